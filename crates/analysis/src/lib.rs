@@ -1,0 +1,14 @@
+//! Model to answers. Nothing here does I/O; every answer is plain data that serialises as it is.
+
+pub mod diagnosis;
+pub mod functions;
+mod intervals;
+pub mod overview;
+mod palette;
+pub mod statistics;
+mod subject;
+pub mod timeline;
+pub mod workers;
+
+pub use palette::{Hue, Palette};
+pub use subject::{SliceRef, Subject, SubjectKind};

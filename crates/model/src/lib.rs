@@ -1,0 +1,22 @@
+//! Plain data: what the readers produce and the analyses consume.
+//!
+//! Nothing here does I/O or knows a file format. Times are integer ticks beside their [`Clock`].
+
+mod finding;
+mod graph;
+mod names;
+mod run;
+mod task_id;
+mod time;
+mod trace;
+pub mod wording;
+
+pub use finding::{Code, Evidence, Finding, Location, Severity};
+pub use graph::{Kernels, Task, TaskKind, TaskTable};
+pub use names::{NameId, Names};
+pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};
+pub use task_id::{IdLayout, TaskId};
+pub use time::{Clock, MAX_TICKS, Ticks};
+pub use trace::{
+    Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, Track, TrackGroup, Tracks,
+};

@@ -1,0 +1,24 @@
+//! Finds, loads and joins artifacts, and answers every question about them.
+//!
+//! The command line calls [`Workspace`]'s methods. A page sends the same questions as [`Query`] values through a
+//! [`Session`], over whichever transport its host has. Neither holds any analysis.
+
+mod artifact;
+mod boards;
+mod error;
+mod find;
+mod load;
+mod query;
+mod record_fields;
+mod session;
+mod tables;
+mod workspace;
+
+pub use artifact::{Artifact, ArtifactKind};
+pub use error::{OpenError, QueryError};
+pub use query::{Answer, Query};
+pub use session::{Connection, Message, Request, Session};
+pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
+pub use tilescope_analysis as analysis;
+pub use tilescope_formats::Limits;
+pub use workspace::{OpenOptions, Progress, Summary, Workspace};

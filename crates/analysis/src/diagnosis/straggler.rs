@@ -1,0 +1,120 @@
+//! Finds the rank that the others wait for.
+//!
+//! Ranks that meet at a collective all take equally long, so makespans do not tell. What does is that one rank spends
+//! longer in some function, and the others longer in a later one, where they wait for it:
+//!
+//! ```text
+//! rank 0   [ matmul ─────────────────── ][ wait ]
+//! rank 1   [ matmul ][ wait ─────────────────── ]
+//! ```
+
+use std::collections::BTreeMap;
+
+use tilescope_model::wording::duration;
+use tilescope_model::{Code, Evidence, Finding, Run};
+
+use crate::intervals::{self, Interval};
+
+const LEAST_SHARE: f64 = 0.1;
+const LEAST_RATIO: f64 = 1.25;
+/// A rank that was launched early waits before anyone computes, so order alone would blame it.
+const WAITING_WORDS: [&str; 9] =
+    ["wait", "barrier", "sync", "recv", "allreduce", "allgather", "alltoall", "reducescatter", "a2a"];
+
+/// The time during which a function ran on any core of a rank.
+#[derive(Clone, Copy)]
+struct Presence {
+    micros: f64,
+    /// Its mean position, in µs from the rank's first slice.
+    centre: f64,
+}
+
+struct Excess<'a> {
+    rank: usize,
+    function: &'a str,
+    own: Presence,
+    /// The median over the other ranks.
+    usual_us: f64,
+}
+
+impl Excess<'_> {
+    fn micros(&self) -> f64 {
+        self.own.micros - self.usual_us
+    }
+}
+
+/// `ranks` are the runs of one dispatch.
+pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
+    let presences: Vec<_> = ranks.iter().map(|run| presences(run)).collect();
+    let makespan = ranks.iter().filter_map(|run| Some(run.clock.micros(run.makespan()?))).reduce(f64::max)?;
+    let mut differences = Vec::new();
+    for (rank, own) in presences.iter().enumerate() {
+        for (&function, &own) in own {
+            let others = presences.iter().enumerate().filter(|(other, _)| *other != rank);
+            let mut others: Vec<f64> = others.filter_map(|(_, it)| Some(it.get(function)?.micros)).collect();
+            others.sort_by(f64::total_cmp);
+            differences.extend(others.get(others.len() / 2).map(|&usual_us| Excess { rank, function, own, usual_us }));
+        }
+    }
+    differences.retain(|it| {
+        let (low, high) = (it.own.micros.min(it.usual_us), it.own.micros.max(it.usual_us));
+        high - low >= LEAST_SHARE * makespan && high >= LEAST_RATIO * low
+    });
+    let computing = differences.iter().filter(|it| it.micros() > 0.0 && !is_waiting(it.function));
+    let cause = computing.min_by(|a, b| a.own.centre.total_cmp(&b.own.centre));
+    // The straggler is the one that does not have to wait.
+    let spared = differences.iter().filter(|it| match cause {
+        Some(cause) => it.rank == cause.rank && it.own.centre > cause.own.centre,
+        None => is_waiting(it.function),
+    });
+    let wait = spared.filter(|it| it.micros() < 0.0).min_by(|a, b| a.micros().total_cmp(&b.micros()));
+    let chief = cause.or(wait)?;
+    let others = if ranks.len() == 2 { "the other rank" } else { "the others" };
+    let cause_text = cause.map(|it| {
+        format!(
+            "`{}` takes {} there, against {} on {others}",
+            it.function,
+            duration(it.own.micros),
+            duration(it.usual_us)
+        )
+    });
+    let wait_text = wait.map(|it| {
+        let spend = if ranks.len() == 2 { "spends" } else { "spend" };
+        format!(
+            "{others} {spend} {} in `{}`, against its {}",
+            duration(it.usual_us),
+            it.function,
+            duration(it.own.micros)
+        )
+    });
+    let reasons: Vec<String> = cause_text.into_iter().chain(wait_text).collect();
+    let name = &ranks[chief.rank].name;
+    let remedy = match cause {
+        Some(_) => "Even out the work between ranks. The wait is a symptom; making it faster gains nothing.",
+        None => "It reaches the collective last without computing longer: look at when the host launches it.",
+    };
+    let finding = Finding::new(Code::StragglerRank, format!("{name} is the straggler: {}.", reasons.join("; ")));
+    let functions = cause.into_iter().chain(wait).map(|it| it.function.to_owned()).collect();
+    let at_stake = (chief.micros().abs() * 1e6).round() / 1e6;
+    Some(finding.in_run(name).at_stake(at_stake).remedy(remedy).evidence(Evidence { functions, ..Evidence::default() }))
+}
+
+fn is_waiting(function: &str) -> bool {
+    let name = function.to_lowercase().replace("async", "").replace('_', "");
+    WAITING_WORDS.iter().any(|word| name.contains(word))
+}
+
+fn presences(run: &Run) -> BTreeMap<&str, Presence> {
+    let first = run.slices.extent().map_or(0, |extent| extent.0);
+    let mut by_name: BTreeMap<&str, Vec<Interval>> = BTreeMap::new();
+    for slice in run.slices.iter() {
+        if let Some(name) = run.function_name(slice.function) {
+            by_name.entry(name).or_default().push((slice.start - first, slice.end - first));
+        }
+    }
+    let presence = |slices: Vec<Interval>| {
+        let centre = slices.iter().map(|slice| slice.0 as f64).sum::<f64>() / slices.len() as f64;
+        Presence { micros: run.clock.micros(intervals::covered(slices)), centre: run.clock.fractional_micros(centre) }
+    };
+    by_name.into_iter().map(|(name, slices)| (name, presence(slices))).collect()
+}

@@ -1,0 +1,201 @@
+//! One event, from its text to a small row. Arguments stay in the file.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Map, Value};
+use tilescope_model::{Code, MAX_TICKS, NameId, Names, RecordRef, Ticks};
+
+use crate::json::{Micros, text_of};
+use crate::tally::{Fault, Tally};
+
+const NO_TIME: Fault = Fault::invalid("event", "left out for want of a usable `ts`");
+const NO_DURATION: Fault = Fault::invalid("event", "left out for a `dur` that is negative or not a number");
+const NO_VALUE: Fault = Fault::invalid("counter event", "left out for want of a numeric value");
+const NO_PHASE: Fault = Fault::invalid("event", "left out for want of a `ph`");
+const UNSHOWN: Fault = Fault {
+    code: Code::UnknownRecords,
+    noun: "event",
+    fate: "of a kind that is not shown, such as samples, objects and memory dumps",
+};
+
+/// Every field is raw, because producers disagree on types: ids and times come as numbers and as strings.
+#[derive(Deserialize)]
+#[serde(expecting = "an event object")]
+pub(crate) struct RawEvent<'a> {
+    #[serde(borrow)]
+    ph: Option<&'a RawValue>,
+    name: Option<&'a RawValue>,
+    cat: Option<&'a RawValue>,
+    pid: Option<&'a RawValue>,
+    tid: Option<&'a RawValue>,
+    ts: Option<&'a RawValue>,
+    dur: Option<&'a RawValue>,
+    id: Option<&'a RawValue>,
+    id2: Option<&'a RawValue>,
+    scope: Option<&'a RawValue>,
+    s: Option<&'a RawValue>,
+    bp: Option<&'a RawValue>,
+    bind_id: Option<&'a RawValue>,
+    flow_in: Option<&'a RawValue>,
+    flow_out: Option<&'a RawValue>,
+    args: Option<&'a RawValue>,
+}
+
+fn text(value: Option<&RawValue>) -> Cow<'_, str> {
+    value.map_or(Cow::Borrowed(""), text_of)
+}
+
+impl<'a> RawEvent<'a> {
+    pub fn is_complete(&self) -> bool {
+        text(self.ph) == "X"
+    }
+
+    pub fn category(&self) -> Cow<'a, str> {
+        text(self.cat)
+    }
+
+    pub fn args<T: Deserialize<'a>>(&self) -> Option<T> {
+        serde_json::from_str(self.args?.get()).ok()
+    }
+
+    /// What ties the events of one flow or asynchronous operation together.
+    fn link_key(&self, family: &str, ids_are_local: bool) -> String {
+        let id2: Value = self.id2.and_then(|id2| serde_json::from_str(id2.get()).ok()).unwrap_or_default();
+        let (id, is_local) = match (id2.get("local"), id2.get("global")) {
+            (Some(id), _) => (id.to_string().into(), true),
+            (_, Some(id)) => (id.to_string().into(), false),
+            _ => (text(self.id), ids_are_local),
+        };
+        let process = text(self.pid.filter(|_| is_local));
+        format!("{family}\0{}\0{}\0{process}\0{id}", self.category(), text(self.scope))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Step {
+    Begin,
+    Middle,
+    End,
+}
+
+#[derive(Debug)]
+pub(super) enum Kind {
+    Complete { end: Ticks },
+    Begin,
+    End,
+    Instant { is_on_thread: bool },
+    Async { step: Step, key: NameId },
+    Flow { step: Step, key: NameId, binds_next: bool },
+    Counter(f64),
+    ProcessName,
+    ProcessLabel,
+    ThreadName,
+    ProcessOrder(i64),
+    ThreadOrder(i64),
+}
+
+#[derive(Debug)]
+pub(super) struct Event {
+    pub kind: Kind,
+    pub name: NameId,
+    pub pid: NameId,
+    pub tid: NameId,
+    pub time: Ticks,
+    pub record: Option<RecordRef>,
+}
+
+/// Neighbouring events, with strings interned among themselves.
+#[derive(Default)]
+pub(super) struct Events {
+    pub rows: Vec<Event>,
+    pub names: Names,
+    /// Process and thread ids, and link keys.
+    pub keys: Names,
+    pub tally: Tally,
+}
+
+impl Events {
+    pub fn add(&mut self, raw: &RawEvent, record: Option<RecordRef>) {
+        if let Err(fault) = self.try_add(raw, record) {
+            self.tally.add(fault, record);
+        }
+    }
+
+    fn try_add(&mut self, raw: &RawEvent, record: Option<RecordRef>) -> Result<(), Fault> {
+        let phase = text(raw.ph);
+        let time = match &*phase {
+            "M" => 0,
+            // Writers that cannot take back a comma close the array with `{}`.
+            "" if raw.ts.or(raw.name).is_none() => return Ok(()),
+            "" => return Err(NO_PHASE),
+            _ => raw.ts.and_then(|ts| Micros::parse(ts.get())).ok_or(NO_TIME)?.0,
+        };
+        let Events { rows, names, keys, .. } = self;
+        let (pid, tid) = (keys.intern(&text(raw.pid)), keys.intern(&text(raw.tid)));
+        let mut push = |kind, name: &str| rows.push(Event { kind, name: names.intern(name), pid, tid, time, record });
+        let name = text(raw.name);
+        let mut link = |family, ids_are_local| keys.intern(&raw.link_key(family, ids_are_local));
+        let kind = match &*phase {
+            "X" => match raw.dur.map(|dur| Micros::parse(dur.get())) {
+                Some(Some(Micros(duration @ 0..))) => Kind::Complete { end: (time + duration).min(MAX_TICKS) },
+                // Chrome writes an event that was still running like this.
+                None | Some(Some(Micros(-1000))) => Kind::Complete { end: Ticks::MAX },
+                _ => return Err(NO_DURATION),
+            },
+            "B" => Kind::Begin,
+            "E" => Kind::End,
+            "i" | "I" | "R" => Kind::Instant { is_on_thread: !matches!(&*text(raw.s), "g" | "p") },
+            "b" | "S" => Kind::Async { step: Step::Begin, key: link("async", true) },
+            "n" | "T" | "p" => Kind::Async { step: Step::Middle, key: link("async", true) },
+            "e" | "F" => Kind::Async { step: Step::End, key: link("async", true) },
+            "s" => Kind::Flow { step: Step::Begin, key: link("flow", false), binds_next: false },
+            "t" => Kind::Flow { step: Step::Middle, key: link("flow", false), binds_next: false },
+            "f" => Kind::Flow { step: Step::End, key: link("flow", false), binds_next: text(raw.bp) != "e" },
+            "C" => return add_counters(raw, &name, push),
+            "M" => {
+                add_metadata(raw, &name, push);
+                return Ok(());
+            }
+            _ => return Err(UNSHOWN),
+        };
+        push(kind, &name);
+        if let Some(id) = raw.bind_id.filter(|_| matches!(&*phase, "X" | "B")) {
+            let step = match [raw.flow_in, raw.flow_out].map(|flag| text(flag) == "true") {
+                [false, true] => Step::Begin,
+                [true, true] => Step::Middle,
+                [true, false] => Step::End,
+                [false, false] => return Ok(()),
+            };
+            push(Kind::Flow { step, key: keys.intern(&format!("bound\0{id}")), binds_next: false }, "flow");
+        }
+        Ok(())
+    }
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_f64().or_else(|| value.as_str()?.parse().ok()).filter(|number| number.is_finite())
+}
+
+fn add_counters(raw: &RawEvent, name: &str, mut push: impl FnMut(Kind, &str)) -> Result<(), Fault> {
+    let series: Map<String, Value> = raw.args().unwrap_or_default();
+    let id = raw.id.map_or(String::new(), |id| format!(" {}", text_of(id)));
+    let values = series.iter().filter_map(|(series, value)| Some((series, number(value)?)));
+    let added = values.map(|(series, value)| push(Kind::Counter(value), &format!("{name}{id} {series}"))).count();
+    if added == 0 { Err(NO_VALUE) } else { Ok(()) }
+}
+
+fn add_metadata(raw: &RawEvent, name: &str, mut push: impl FnMut(Kind, &str)) {
+    let args: Value = raw.args().unwrap_or_default();
+    let order = number(&args["sort_index"]).unwrap_or(0.0) as i64;
+    let (kind, value) = match name {
+        "process_name" => (Kind::ProcessName, &args["name"]),
+        "process_labels" => (Kind::ProcessLabel, &args["labels"]),
+        "thread_name" => (Kind::ThreadName, &args["name"]),
+        "process_sort_index" => (Kind::ProcessOrder(order), &Value::Null),
+        "thread_sort_index" => (Kind::ThreadOrder(order), &Value::Null),
+        _ => return,
+    };
+    push(kind, &value.as_number().map_or(value.as_str().unwrap_or_default().to_owned(), ToString::to_string));
+}

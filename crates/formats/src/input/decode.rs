@@ -1,0 +1,145 @@
+//! Peels compression and encoding off a file, going by its first bytes and never by its name.
+
+use std::fs::File;
+use std::io::{self, Cursor, ErrorKind, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::ReadOptions;
+
+type Stream = Box<dyn Read + Send>;
+
+/// A download tool may compress what was already compressed; more layers than this are a trap.
+const MOST_LAYERS: usize = 3;
+
+/// A file's content as UTF-8.
+pub(crate) struct Text {
+    stream: Stream,
+    plain_from: Option<u64>,
+    decoded: u64,
+    limit: u64,
+    cut_off: Arc<AtomicBool>,
+}
+
+impl Text {
+    pub(super) fn plain(file: File, options: &ReadOptions) -> Text {
+        Text {
+            stream: Box::new(Counted { file, total: options.bytes_read.clone() }),
+            plain_from: Some(0),
+            decoded: 0,
+            limit: options.limits.decoded_size,
+            cut_off: Arc::default(),
+        }
+    }
+
+    pub fn in_memory(bytes: Vec<u8>) -> Text {
+        let stream = Box::new(Cursor::new(bytes));
+        Text { stream, plain_from: None, decoded: 0, limit: u64::MAX, cut_off: Arc::default() }
+    }
+
+    pub(super) fn decode(file: File, options: &ReadOptions) -> io::Result<Text> {
+        let mut text = Text::plain(file, options);
+        for _ in 0..=MOST_LAYERS {
+            let mut head = Vec::new();
+            (&mut text.stream).take(8).read_to_end(&mut head)?;
+            let is_marked_utf8 = head.starts_with(b"\xEF\xBB\xBF");
+            let kept = if is_marked_utf8 { head[3..].to_vec() } else { head.clone() };
+            let stream: Stream = Box::new(Cursor::new(kept).chain(text.stream));
+            let (decoder, format): (Stream, _) = match head[..] {
+                [0x1F, 0x8B, ..] => (Box::new(flate2::read::MultiGzDecoder::new(stream)), "gzip"),
+                [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => {
+                    (Box::new(zstd::Decoder::new(stream)?), "zstd")
+                }
+                _ => {
+                    refuse_unsupported(&head)?;
+                    let (stream, is_transcoded) = transcode(stream, &head);
+                    let plain_from = text.plain_from.filter(|_| !is_transcoded).map(|_| 3 * u64::from(is_marked_utf8));
+                    return Ok(Text { stream, plain_from, ..text });
+                }
+            };
+            text.stream = Box::new(Decompressed { decoder, format, cut_off: text.cut_off.clone() });
+            text.plain_from = None;
+        }
+        Err(io::Error::other(format!("it is compressed more than {MOST_LAYERS} times over")))
+    }
+
+    /// Where the text starts on disk, if it is stored as it is, so that one can seek in it.
+    pub(super) fn plain_from(&self) -> Option<u64> {
+        self.plain_from
+    }
+
+    /// Whether a compressed stream stopped short. Known once the end has been read.
+    pub fn was_cut_off(&self) -> bool {
+        self.cut_off.load(Ordering::Relaxed)
+    }
+}
+
+impl Read for Text {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        self.decoded += count as u64;
+        if self.decoded > self.limit {
+            let limit = self.limit;
+            return Err(io::Error::other(format!("it unpacks past the limit of {limit} bytes (--max-unpacked-size)")));
+        }
+        Ok(count)
+    }
+}
+
+fn transcode(stream: Stream, head: &[u8]) -> (Stream, bool) {
+    let encoding = match head {
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => UTF_16LE,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => UTF_16BE,
+        _ => return (stream, false),
+    };
+    (Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(stream)), true)
+}
+
+fn refuse_unsupported(head: &[u8]) -> io::Result<()> {
+    let cause = match head {
+        [b'P', b'K', 3, 4, ..] => "it is a zip archive; unpack it first",
+        [0xFD, b'7', b'z', b'X', b'Z', ..] => "it is compressed with xz; only gzip and zstd are read",
+        [b'B', b'Z', b'h', b'1'..=b'9', ..] => "it is compressed with bzip2; only gzip and zstd are read",
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "it is UTF-32 text; save it as UTF-8",
+        _ => return Ok(()),
+    };
+    Err(io::Error::other(cause))
+}
+
+struct Counted {
+    file: File,
+    total: Arc<AtomicU64>,
+}
+
+impl Read for Counted {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer)?;
+        self.total.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}
+
+/// Turns a stream that stops short into one that ends, so that readers keep what came before.
+struct Decompressed {
+    decoder: Stream,
+    format: &'static str,
+    cut_off: Arc<AtomicBool>,
+}
+
+impl Read for Decompressed {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.decoder.read(buffer) {
+            Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                self.cut_off.store(true, Ordering::Relaxed);
+                Ok(0)
+            }
+            Err(error) if error.raw_os_error().is_none() => {
+                Err(io::Error::other(format!("its {} data is damaged ({error})", self.format)))
+            }
+            other => other,
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The one place that knows compression, encodings and size limits. Readers see a stream of UTF-8.
+
+mod decode;
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
+use std::time::SystemTime;
+
+use crate::{Error, Result};
+pub(crate) use decode::Text;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Bytes of one file on disk.
+    pub file_size: u64,
+    /// Bytes of one file after decompression.
+    pub decoded_size: u64,
+    /// Bytes of one record, which is held whole.
+    pub record_size: u64,
+    pub nesting: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Limits {
+        Limits { file_size: 32 << 30, decoded_size: 32 << 30, record_size: 256 << 20, nesting: 100 }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub limits: Limits,
+    /// Grows by every byte taken from disk, for whoever shows progress.
+    pub bytes_read: Arc<AtomicU64>,
+}
+
+/// A file that can be read from the start, or from a record, any number of times.
+#[derive(Clone, Debug)]
+pub struct Source {
+    path: PathBuf,
+    size: u64,
+    modified: Option<SystemTime>,
+    options: ReadOptions,
+}
+
+impl Source {
+    pub fn new(path: &Path, options: &ReadOptions) -> Result<Source> {
+        let metadata = path.metadata().map_err(|error| Error::new(path, describe(&error)))?;
+        if !metadata.is_file() {
+            return Err(Error::new(path, "not a regular file; save a pipe's output to a file first"));
+        }
+        let (size, modified) = (metadata.len(), metadata.modified().ok());
+        Ok(Source { path: path.to_owned(), size, modified, options: options.clone() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    pub fn modified(&self) -> Option<SystemTime> {
+        self.modified
+    }
+
+    /// Whether the file on disk is no longer the one that was opened.
+    pub fn has_changed(&self) -> bool {
+        !self.path.metadata().is_ok_and(|now| now.len() == self.size && now.modified().ok() == self.modified)
+    }
+
+    pub(crate) fn limits(&self) -> Limits {
+        self.options.limits
+    }
+
+    pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
+        Error::new(&self.path, cause)
+    }
+
+    pub(crate) fn error_at(&self, offset: u64, cause: impl std::fmt::Display) -> Error {
+        Error { place: self.locate(offset), ..self.error(cause) }
+    }
+
+    pub(crate) fn io_error(&self, error: &io::Error) -> Error {
+        self.error(describe(error))
+    }
+
+    /// The decoded text, from `offset` on.
+    pub(crate) fn open_at(&self, offset: u64) -> Result<Text> {
+        if self.size > self.limits().file_size {
+            let limit = self.limits().file_size;
+            return Err(self.error(format!("its {} bytes are past the limit of {limit} (--max-file-size)", self.size)));
+        }
+        self.try_open_at(offset).map_err(|error| self.io_error(&error))
+    }
+
+    /// The start of the decoded text, whatever the file's size.
+    pub(crate) fn head(&self, most: u64) -> Result<Vec<u8>> {
+        let mut head = Vec::new();
+        let read = self.try_open_at(0).and_then(|text| text.take(most).read_to_end(&mut head));
+        read.map_err(|error| self.io_error(&error))?;
+        Ok(head)
+    }
+
+    /// Calls `line` with each line.
+    pub(crate) fn for_each_line(&self, mut line: impl FnMut(&str)) -> Result<()> {
+        let mut text = BufReader::with_capacity(1 << 16, self.open_at(0)?);
+        let (mut bytes, limit) = (Vec::new(), self.limits().record_size);
+        for number in 1.. {
+            bytes.clear();
+            (&mut text).take(limit + 1).read_until(b'\n', &mut bytes).map_err(|error| self.io_error(&error))?;
+            if bytes.len() as u64 > limit {
+                let cause = format!("one line is past the limit of {limit} bytes (--max-record-size)");
+                return Err(Error { place: Some((number, 1)), ..self.error(cause) });
+            }
+            if bytes.is_empty() {
+                break;
+            }
+            line(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
+        }
+        Ok(())
+    }
+
+    fn try_open_at(&self, offset: u64) -> io::Result<Text> {
+        let mut text = Text::decode(File::open(&self.path)?, &self.options)?;
+        match text.plain_from() {
+            Some(start) if offset > 0 => {
+                let mut file = File::open(&self.path)?;
+                file.seek(SeekFrom::Start(start + offset))?;
+                Ok(Text::plain(file, &self.options))
+            }
+            _ => io::copy(&mut (&mut text).take(offset), &mut io::sink()).map(|_| text),
+        }
+    }
+
+    /// The line and column of an offset. Errors are rare, so reading again beats counting lines all along.
+    pub(crate) fn locate(&self, offset: u64) -> Option<(u64, u64)> {
+        let mut text = BufReader::with_capacity(1 << 16, self.try_open_at(0).ok()?.take(offset));
+        let (mut line, mut column) = (1, 1);
+        loop {
+            let bytes = text.fill_buf().ok()?;
+            let length = bytes.len();
+            if length == 0 {
+                return Some((line, column));
+            }
+            line += memchr::memchr_iter(b'\n', bytes).count() as u64;
+            column = memchr::memrchr(b'\n', bytes).map_or(column + length as u64, |last| (length - last) as u64);
+            text.consume(length);
+        }
+    }
+}
+
+/// An I/O error without the `(os error 2)`.
+pub(crate) fn describe(error: &io::Error) -> String {
+    let text = error.to_string();
+    text.split(" (os error").next().unwrap_or_default().to_owned()
+}

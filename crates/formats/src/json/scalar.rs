@@ -1,0 +1,205 @@
+//! Numbers as producers and the tools between really write them, read without passing through a double.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, SeqAccess, Visitor};
+use serde_json::value::RawValue;
+use tilescope_model::{MAX_TICKS, TaskId, Ticks};
+
+/// A whole number, written as a number or a string.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Int(pub i128);
+
+impl Int {
+    /// `None` if it does not fit, as with the -1 that stands for "unused".
+    pub fn to<T: TryFrom<i128>>(self) -> Option<T> {
+        self.0.try_into().ok()
+    }
+
+    /// A clock reading. Producers write 0 for one that was not taken.
+    pub fn to_time(self) -> Option<Ticks> {
+        self.to().filter(|ticks| (1..=MAX_TICKS).contains(ticks))
+    }
+}
+
+impl<'de> Deserialize<'de> for Int {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Int, D::Error> {
+        deserializer.deserialize_any(IntVisitor)
+    }
+}
+
+struct IntVisitor;
+
+impl Visitor<'_> for IntVisitor {
+    type Value = Int;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("a whole number")
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Int, E> {
+        Ok(Int(number.into()))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Int, E> {
+        Ok(Int(number.into()))
+    }
+
+    fn visit_f64<E: Error>(self, number: f64) -> Result<Int, E> {
+        match number {
+            _ if number.fract() != 0.0 => Err(E::custom(format!("expected a whole number, found {number}"))),
+            _ if number.abs() > (1u64 << 53) as f64 => {
+                Err(E::custom(format!("{number:e} has lost digits; a tool that reads numbers as doubles rewrote it")))
+            }
+            _ => Ok(Int(number as i128)),
+        }
+    }
+
+    fn visit_str<E: Error>(self, text: &str) -> Result<Int, E> {
+        let number = match text.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16).map(i128::from),
+            None => text.parse::<u64>().map(i128::from).or_else(|_| text.parse::<i64>().map(i128::from)),
+        };
+        number.map(Int).map_err(|_| E::invalid_value(serde::de::Unexpected::Str(text), &self))
+    }
+}
+
+/// The first `N` numbers of an array of any length.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ints<const N: usize> {
+    pub values: [Option<Int>; N],
+    pub length: usize,
+}
+
+impl<'de, const N: usize> Deserialize<'de> for Ints<N> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_seq(Ints { values: [None; N], length: 0 })
+    }
+}
+
+impl<'de, const N: usize> Visitor<'de> for Ints<N> {
+    type Value = Self;
+
+    fn expecting(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str("an array of whole numbers")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(mut self, mut elements: A) -> Result<Self, A::Error> {
+        while self.length < N {
+            let Some(value) = elements.next_element()? else { return Ok(self) };
+            self.values[self.length] = value;
+            self.length += 1;
+        }
+        while elements.next_element::<IgnoredAny>()?.is_some() {
+            self.length += 1;
+        }
+        Ok(self)
+    }
+}
+
+/// A task id. Negative ones are unsigned ids that passed through a signed type.
+#[derive(Clone, Copy, Debug, serde::Deserialize)]
+#[serde(from = "Int")]
+pub(crate) struct Id(pub TaskId);
+
+impl From<Int> for Id {
+    fn from(number: Int) -> Id {
+        Id(TaskId(number.0 as u64))
+    }
+}
+
+/// A clock reading in ticks, unless it was not taken.
+#[derive(Clone, Copy, Debug, Default, serde::Deserialize)]
+#[serde(from = "Option<Int>")]
+pub(crate) struct Time(pub Option<Ticks>);
+
+impl From<Option<Int>> for Time {
+    fn from(number: Option<Int>) -> Time {
+        Time(number.and_then(Int::to_time))
+    }
+}
+
+/// Decimal microseconds, held as nanoseconds. A double cannot hold the last digits of a Unix time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Micros(pub i64);
+
+impl Micros {
+    pub fn parse(text: &str) -> Option<Micros> {
+        let text = text.trim_matches('"');
+        let (is_negative, unsigned) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        let (mut digits, mut exponent, mut is_fraction) = (0u128, 3i32, false);
+        for (at, byte) in unsigned.bytes().enumerate() {
+            match byte {
+                b'0'..=b'9' if digits < 10u128.pow(30) => {
+                    digits = digits * 10 + u128::from(byte - b'0');
+                    exponent -= i32::from(is_fraction);
+                }
+                b'0'..=b'9' => exponent += i32::from(!is_fraction),
+                b'.' if !is_fraction => is_fraction = true,
+                b'e' | b'E' if at > 0 => {
+                    exponent = exponent.checked_add(unsigned[at + 1..].parse().ok()?)?;
+                    break;
+                }
+                _ => return None,
+            }
+        }
+        let nanos = match 10u128.checked_pow(exponent.unsigned_abs()) {
+            scale if exponent >= 0 => digits.checked_mul(scale?)?,
+            Some(scale) => (digits + scale / 2) / scale,
+            None => 0,
+        };
+        let nanos = i64::try_from(nanos).ok().filter(|&nanos| nanos <= MAX_TICKS && !unsigned.is_empty())?;
+        Some(Micros(if is_negative { -nanos } else { nanos }))
+    }
+}
+
+impl<'de> Deserialize<'de> for Micros {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Micros, D::Error> {
+        let text = <&RawValue>::deserialize(deserializer)?.get();
+        Micros::parse(text).ok_or_else(|| D::Error::custom(format!("expected a time in microseconds, found {text}")))
+    }
+}
+
+/// A string's content, or any other value's text.
+pub(crate) fn text_of(value: &RawValue) -> Cow<'_, str> {
+    let text = value.get();
+    match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
+        Some(content) if content.contains('\\') => serde_json::from_str(text).map_or(content.into(), Cow::Owned),
+        Some(content) => content.into(),
+        None => text.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{MAX_TICKS, Micros};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn every_spelling_of_a_time_gives_its_nanoseconds(nanos in 1..MAX_TICKS) {
+            let (whole, part, before) = (nanos / 1000, nanos % 1000, nanos - 1);
+            let spellings = [
+                format!("{whole}.{part:03}"),
+                format!("\"{whole}.{part:03}0000000000000000000000000000001\""),
+                format!("{}.{:03}9999999", before / 1000, before % 1000),
+                format!("{nanos}e-3"),
+            ];
+            for text in spellings {
+                prop_assert_eq!(Micros::parse(&text), Some(Micros(nanos)), "{}", text);
+            }
+        }
+    }
+
+    #[test]
+    fn other_text_is_no_time() {
+        for text in ["", "\"\"", "null", "1,5", "1.2.3", "1e400", "\"NaN\"", "e5", "9223372036854775807"] {
+            assert_eq!(Micros::parse(text), None, "{text}");
+        }
+    }
+}

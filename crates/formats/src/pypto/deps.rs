@@ -1,0 +1,61 @@
+//! `deps.json`: the tasks that a program submitted.
+
+use serde::Deserialize;
+use tilescope_model::{Code, Finding, FunctionId, Kernels, Task, TaskTable};
+
+use crate::json::{self, Ending, Id, Int, Ints, Record, Stop};
+use crate::tally::{Fault, Tally};
+use crate::{Result, Source};
+
+const REPEATED: Fault =
+    Fault { code: Code::DuplicateRecords, noun: "task", fate: "left out for having the id of an earlier one" };
+
+#[derive(Deserialize)]
+#[serde(expecting = "a task")]
+struct RawTask<'a> {
+    task_id: Id,
+    scope: Option<&'a str>,
+    kernel_ids: Option<Ints<3>>,
+    block_num: Option<Int>,
+    early_dispatch: Option<bool>,
+}
+
+/// Reads as far as the end of the task list, which is all that naming slices takes.
+pub fn read_tasks(source: &Source, findings: &mut Vec<Finding>) -> Result<TaskTable> {
+    let mut table = TaskTable::default();
+    let mut tally = Tally::default();
+    let mut is_graph = false;
+    let parse = |record: Record| {
+        let raw: RawTask = record.parse()?;
+        Ok(Task {
+            id: raw.task_id.0,
+            kernels: raw.kernel_ids.map(|ids| Kernels(ids.values.map(|id| id?.to().map(FunctionId)))),
+            blocks: raw.block_num.and_then(Int::to),
+            early_dispatch: raw.early_dispatch,
+            manual_scope: raw.scope == Some("manual"),
+            record: record.handle(),
+        })
+    };
+    let ending = json::read_document(source, findings, |stream| {
+        stream.object(|stream, key| {
+            is_graph |= matches!(key, "tasks" | "edges");
+            match key {
+                "runtime" => {
+                    stream.value::<Option<String>>().map(|it| table.id_layout = it.as_deref().map(super::id_layout))
+                }
+                "tasks" => {
+                    stream
+                        .rows(parse, |task| tally.add_many(REPEATED, usize::from(!table.insert(task)), task.record))?;
+                    Err(Stop::Enough)
+                }
+                _ => stream.skip(),
+            }
+        })
+    })?;
+    if !is_graph {
+        return Err(source.error(ending.explain("it has neither `tasks` nor `edges`")));
+    }
+    tally.report(source, findings);
+    table.incomplete = ending == Ending::CutOff;
+    Ok(table)
+}

@@ -1,0 +1,144 @@
+use std::cmp::Ordering;
+use std::path::Path;
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::TaskId;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+macro_rules! codes {
+    ($($variant:ident = $text:literal, $severity:ident;)*) => {
+        /// What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, TS)]
+        pub enum Code {
+            $(#[serde(rename = $text)] $variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self { $(Code::$variant => $text,)* }
+            }
+
+            pub fn severity(self) -> Severity {
+                match self { $(Code::$variant => Severity::$severity,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    UnreadableFile = "unreadable-file", Error;
+    CutOff = "cut-off", Warning;
+    TextAroundData = "text-around-data", Note;
+    RepairedRecords = "repaired-records", Note;
+    InvalidRecords = "invalid-records", Warning;
+    UnknownRecords = "unknown-records", Note;
+    DuplicateRecords = "duplicate-records", Warning;
+    DroppedRecords = "dropped-records", Warning;
+    NoSlices = "no-slices", Warning;
+    NoSchedulerRow = "no-scheduler-row", Warning;
+    OverlappingSlices = "overlapping-slices", Warning;
+    UnfinishedSlices = "unfinished-slices", Warning;
+    MissingDeps = "missing-deps", Note;
+    MissingNames = "missing-names", Note;
+    SeveralNameMaps = "several-name-maps", Warning;
+    SeveralFiles = "several-files", Warning;
+    DepsMismatch = "deps-mismatch", Warning;
+    PmuMismatch = "pmu-mismatch", Warning;
+    UnalignedClocks = "unaligned-clocks", Note;
+    RecordedPath = "recorded-path", Note;
+    UnevenVectorHalves = "uneven-vector-halves", Note;
+    StragglerRank = "straggler-rank", Note;
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Location {
+    pub file: String,
+    pub line: Option<u64>,
+}
+
+/// What to light on a timeline to see a finding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct Evidence {
+    pub functions: Vec<String>,
+    pub tasks: Vec<TaskId>,
+    /// Start and end, in µs from the run's first slice.
+    pub window_us: Option<[f64; 2]>,
+}
+
+/// Something that the user should know: a fault in the input, or a reason why the run is slow.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Finding {
+    pub severity: Severity,
+    pub code: Code,
+    pub message: String,
+    pub location: Option<Location>,
+    /// The run that it is about.
+    pub run: Option<String>,
+    /// How many records, slices or tasks it covers.
+    pub count: Option<usize>,
+    /// The time that mending it could save, at most.
+    pub at_stake_us: Option<f64>,
+    pub remedy: Option<String>,
+    pub evidence: Option<Evidence>,
+}
+
+impl Finding {
+    pub fn new(code: Code, message: impl Into<String>) -> Finding {
+        Finding {
+            severity: code.severity(),
+            code,
+            message: message.into(),
+            location: None,
+            run: None,
+            count: None,
+            at_stake_us: None,
+            remedy: None,
+            evidence: None,
+        }
+    }
+
+    pub fn in_file(self, file: &Path) -> Finding {
+        self.at(file, None)
+    }
+
+    pub fn at(self, file: &Path, line: Option<u64>) -> Finding {
+        Finding { location: Some(Location { file: file.display().to_string(), line }), ..self }
+    }
+
+    pub fn in_run(self, run: &str) -> Finding {
+        Finding { run: Some(run.to_owned()), ..self }
+    }
+
+    pub fn counting(self, count: usize) -> Finding {
+        Finding { count: Some(count), ..self }
+    }
+
+    pub fn at_stake(self, micros: f64) -> Finding {
+        Finding { at_stake_us: Some(micros), ..self }
+    }
+
+    pub fn remedy(self, remedy: impl Into<String>) -> Finding {
+        Finding { remedy: Some(remedy.into()), ..self }
+    }
+
+    pub fn evidence(self, evidence: Evidence) -> Finding {
+        Finding { evidence: Some(evidence), ..self }
+    }
+
+    /// Most severe first, then by the time at stake.
+    pub fn by_importance(a: &Finding, b: &Finding) -> Ordering {
+        let stake = |finding: &Finding| finding.at_stake_us.unwrap_or(-1.0);
+        a.severity.cmp(&b.severity).then(stake(b).total_cmp(&stake(a)))
+    }
+}

@@ -1,0 +1,64 @@
+use serde::Serialize;
+use tilescope_formats::FileKind;
+use ts_rs::TS;
+
+/// A file that was found.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Artifact {
+    pub kind: ArtifactKind,
+    pub path: String,
+    pub bytes: u64,
+    /// False for one that was unreadable or passed over, such as a merged trace beside its records.
+    pub used: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum ArtifactKind {
+    SwimlaneRecords,
+    MergedTrace,
+    ServingTrace,
+    ChromeTrace,
+    Deps,
+    NameMap,
+    Pmu,
+    HostPhases,
+    HostLog,
+    DispatchProgram,
+    DispatchIdentity,
+}
+
+impl From<FileKind> for ArtifactKind {
+    fn from(kind: FileKind) -> ArtifactKind {
+        match kind {
+            FileKind::SwimlaneRecords => ArtifactKind::SwimlaneRecords,
+            FileKind::DerivedTrace => ArtifactKind::MergedTrace,
+            FileKind::ChromeTrace => ArtifactKind::ChromeTrace,
+            FileKind::Deps => ArtifactKind::Deps,
+            FileKind::NameMap => ArtifactKind::NameMap,
+            FileKind::Pmu => ArtifactKind::Pmu,
+            FileKind::HostPhases => ArtifactKind::HostPhases,
+            FileKind::HostLog => ArtifactKind::HostLog,
+            FileKind::DispatchProgram => ArtifactKind::DispatchProgram,
+            FileKind::DispatchIdentity => ArtifactKind::DispatchIdentity,
+        }
+    }
+}
+
+impl ArtifactKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            ArtifactKind::SwimlaneRecords => "records file",
+            ArtifactKind::MergedTrace => "merged trace",
+            ArtifactKind::ServingTrace => "serving trace",
+            ArtifactKind::ChromeTrace => "Chrome trace",
+            ArtifactKind::Deps => "task graph",
+            ArtifactKind::NameMap => "name map",
+            ArtifactKind::Pmu => "PMU table",
+            ArtifactKind::HostPhases => "host phase file",
+            ArtifactKind::HostLog => "host log",
+            ArtifactKind::DispatchProgram => "program name",
+            ArtifactKind::DispatchIdentity => "dispatch identity",
+        }
+    }
+}

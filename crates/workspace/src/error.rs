@@ -1,0 +1,36 @@
+use std::path::PathBuf;
+
+use tilescope_formats::Error;
+
+fn lines(errors: &[Error]) -> String {
+    errors.iter().map(Error::to_string).collect::<Vec<_>>().join("\n")
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum OpenError {
+    #[error("{}", lines(.0))]
+    Unreadable(Vec<Error>),
+    #[error(
+        "{}: found no swimlane records, task graph or trace here\n\
+         To record a run, use RunConfig(enable_chip_swimlane=4, enable_dep_gen=True); it goes to dfx_outputs.",
+        .0.display()
+    )]
+    NothingFound(PathBuf),
+    #[error("{}: it holds more than {limit} files (--max-files); name a folder further down", folder.display())]
+    TooManyFiles { folder: PathBuf, limit: usize },
+}
+
+impl From<Error> for OpenError {
+    fn from(error: Error) -> OpenError {
+        OpenError::Unreadable(vec![error])
+    }
+}
+
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum QueryError {
+    /// The question is sound, but what is open cannot answer it. The text says what could.
+    #[error("{0}")]
+    Unavailable(String),
+    #[error("{0}")]
+    Invalid(String),
+}

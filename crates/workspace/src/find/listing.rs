@@ -1,0 +1,172 @@
+//! Lists folders and recognises their files, each folder once.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use rayon::prelude::*;
+use tilescope_formats::{Error, FileKind, ReadOptions, Recognition, Source, recognise};
+use walkdir::WalkDir;
+
+use crate::OpenError;
+
+/// Folders of tools and packages, which hold no runs but can hold millions of files.
+const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
+/// Not worth opening to see what they are. A file that the user names is opened whatever it is called.
+const SKIPPED_EXTENSIONS: [&str; 24] = [
+    "a",
+    "bin",
+    "c",
+    "cc",
+    "cpp",
+    "d",
+    "h",
+    "hpp",
+    "html",
+    "jpg",
+    "js",
+    "md",
+    "npy",
+    "o",
+    "png",
+    "pt",
+    "py",
+    "pyc",
+    "rlib",
+    "rmeta",
+    "rs",
+    "safetensors",
+    "so",
+    "ts",
+];
+
+#[derive(Clone, Debug)]
+pub(crate) struct File {
+    pub source: Source,
+    pub kind: FileKind,
+    /// Whether the user gave this very path.
+    pub is_named: bool,
+}
+
+impl File {
+    pub fn name(&self) -> String {
+        self.source.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+/// Tells when a file has come into a folder or left it.
+#[derive(Clone, Debug)]
+pub(crate) struct FolderStamp(PathBuf, Option<SystemTime>);
+
+impl FolderStamp {
+    fn of(folder: &Path) -> FolderStamp {
+        FolderStamp(folder.to_owned(), folder.metadata().and_then(|metadata| metadata.modified()).ok())
+    }
+
+    pub fn has_changed(&self) -> bool {
+        FolderStamp::of(&self.0).1 != self.1
+    }
+}
+
+pub(super) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The folder `levels` up, spelt as the user spelt the rest.
+pub(super) fn above(folder: &Path, levels: usize) -> PathBuf {
+    let up = |folder: PathBuf, _| {
+        if folder.file_name().is_some() { folder_of(&folder).to_owned() } else { folder.join("..") }
+    };
+    (0..levels).fold(folder.to_owned(), up)
+}
+
+pub(super) struct Listings {
+    options: ReadOptions,
+    most_files: usize,
+    by_folder: BTreeMap<PathBuf, Vec<File>>,
+    /// Folders whose records are there but cannot be read.
+    broken_records: Vec<PathBuf>,
+    pub errors: Vec<Error>,
+    pub stamps: Vec<FolderStamp>,
+}
+
+impl Listings {
+    pub fn new(options: &ReadOptions, most_files: usize) -> Listings {
+        let (by_folder, broken_records, errors, stamps) = Default::default();
+        Listings { options: options.clone(), most_files, by_folder, broken_records, errors, stamps }
+    }
+
+    /// Lists `root` and every folder below it, and returns those that hold something of ours.
+    pub fn walk(&mut self, root: &Path) -> Result<Vec<PathBuf>, OpenError> {
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            entry.depth() == 0 || !(name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name))
+        };
+        let mut folders = Vec::new();
+        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
+        for (count, entry) in walk.enumerate() {
+            if count > self.most_files {
+                return Err(OpenError::TooManyFiles { folder: root.to_owned(), limit: self.most_files });
+            }
+            // Link loops and dangling links are passed over. A folder that cannot be listed is reported below.
+            folders.extend(entry.ok().filter(|entry| entry.file_type().is_dir()).map(walkdir::DirEntry::into_path));
+        }
+        let mut with_files = Vec::new();
+        for folder in folders {
+            if !self.files_in(&folder)?.is_empty() {
+                with_files.push(folder);
+            }
+        }
+        Ok(with_files)
+    }
+
+    pub fn files_in(&mut self, folder: &Path) -> Result<Vec<File>, OpenError> {
+        if !self.by_folder.contains_key(folder) {
+            let files = self.list(folder)?;
+            self.by_folder.insert(folder.to_owned(), files);
+        }
+        Ok(self.by_folder[folder].clone())
+    }
+
+    /// Among the folders listed so far.
+    pub fn has_records_below(&self, folder: &Path) -> bool {
+        let below = self.by_folder.range(folder.to_owned()..).take_while(|(other, _)| other.starts_with(folder));
+        below.flat_map(|(_, files)| files).any(|file| file.kind == FileKind::SwimlaneRecords)
+            || self.broken_records.iter().any(|other| other == folder)
+    }
+
+    fn list(&mut self, folder: &Path) -> Result<Vec<File>, OpenError> {
+        self.stamps.push(FolderStamp::of(folder));
+        let entries = match folder.read_dir() {
+            Ok(entries) => entries.filter_map(|entry| Some(entry.ok()?.path())),
+            Err(error) => {
+                self.errors.push(Error::new(folder, format!("the folder cannot be listed ({})", error.kind())));
+                return Ok(Vec::new());
+            }
+        };
+        let mut paths: Vec<PathBuf> = entries.filter(|path| is_worth_opening(path)).take(self.most_files + 1).collect();
+        if paths.len() > self.most_files {
+            return Err(OpenError::TooManyFiles { folder: folder.to_owned(), limit: self.most_files });
+        }
+        paths.sort();
+        let sources =
+            paths.par_iter().filter_map(|path| Source::new(path.strip_prefix(".").unwrap_or(path), &self.options).ok());
+        let mut files = Vec::new();
+        for (recognition, source) in sources.map(|source| (recognise(&source), source)).collect::<Vec<_>>() {
+            match recognition {
+                Recognition::Known(kind) => files.push(File { source, kind, is_named: false }),
+                Recognition::Broken(kind, error) => {
+                    self.broken_records.extend((kind == FileKind::SwimlaneRecords).then(|| folder.to_owned()));
+                    self.errors.push(error);
+                }
+                Recognition::Foreign(_) => {}
+            }
+        }
+        Ok(files)
+    }
+}
+
+fn is_worth_opening(path: &Path) -> bool {
+    let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    !is_hidden && !path.extension().is_some_and(|it| SKIPPED_EXTENSIONS.iter().any(|skipped| it == *skipped))
+}

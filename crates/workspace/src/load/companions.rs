@@ -1,0 +1,119 @@
+//! The files around the records. Any can be missing or broken, and the timeline still opens.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use tilescope_formats::pypto::{self, DispatchIdentity, HostLog, HostPhases, PmuTable};
+use tilescope_formats::{FileKind, Result, Source};
+use tilescope_model::wording::listed;
+use tilescope_model::{Code, Finding, Run};
+
+use super::name_maps::NameMaps;
+use super::{GraphFile, Loaded, functions, pmu};
+use crate::ArtifactKind;
+use crate::find::{Capture, File};
+
+#[derive(Default)]
+pub(super) struct Companions {
+    graph: Option<Arc<GraphFile>>,
+    name_maps: NameMaps,
+    pmu: Option<(File, PmuTable)>,
+    host_phases: Option<HostPhases>,
+    host_log: HostLog,
+    program: Option<String>,
+    identity: Option<DispatchIdentity>,
+}
+
+struct Reader<'a> {
+    files: &'a [File],
+    loaded: Loaded,
+}
+
+impl Reader<'_> {
+    fn all(&self, kind: FileKind) -> Vec<File> {
+        let files: Vec<File> = self.files.iter().filter(|file| file.kind == kind).cloned().collect();
+        let is_any_named = files.iter().any(|file| file.is_named);
+        files.into_iter().filter(|file| file.is_named == is_any_named).collect()
+    }
+
+    fn read<T>(&mut self, file: &File, read: impl FnOnce(&Source, &mut Vec<Finding>) -> Result<T>) -> Option<T> {
+        read(&file.source, &mut self.loaded.findings).map_err(|error| self.loaded.errors.push(error)).ok()
+    }
+
+    /// Of several, takes the one with the producer's own name for it, or else the newest.
+    fn read_one<T>(
+        &mut self,
+        kind: FileKind,
+        usual_name: &str,
+        read: impl FnOnce(&Source, &mut Vec<Finding>) -> Result<T>,
+    ) -> Option<(File, T)> {
+        let files = self.all(kind);
+        let is_usual = |file: &File| file.name().starts_with(usual_name);
+        let file =
+            files.iter().max_by_key(|file| (file.name() == usual_name, is_usual(file), file.source.modified()))?;
+        if files.len() > 1 && !is_usual(file) {
+            let names: Vec<String> = files.iter().map(File::name).collect();
+            let noun = ArtifactKind::from(kind).noun();
+            let message = format!("{} could each be this run's {noun}; the newest was used.", listed(&names, 4));
+            let finding = Finding::new(Code::SeveralFiles, message).in_file(file.source.path()).counting(files.len());
+            self.loaded.findings.push(finding.remedy("To choose, give the records file and that one as two paths."));
+        }
+        let content = self.read(file, read)?;
+        self.loaded.used.push(file.source.path().to_owned());
+        Some((file.clone(), content))
+    }
+}
+
+impl Companions {
+    pub fn read(capture: &Capture) -> (Companions, Loaded) {
+        let mut reader = Reader { files: &capture.companions, loaded: Loaded::default() };
+        let graph = reader.read_one(FileKind::Deps, "deps.json", pypto::read_tasks);
+        let mut companions = Companions {
+            graph: graph.map(|(file, tasks)| Arc::new(GraphFile { file, tasks })),
+            pmu: reader.read_one(FileKind::Pmu, "pmu.csv", pypto::read_pmu),
+            host_phases: reader
+                .read_one(FileKind::HostPhases, "host_phase_records.jsonl", pypto::read_host_phases)
+                .map(|it| it.1),
+            program: reader
+                .read_one(FileKind::DispatchProgram, "dispatch_program.json", pypto::read_dispatch_program)
+                .and_then(|it| it.1),
+            identity: reader
+                .read_one(FileKind::DispatchIdentity, "dispatch_identity.json", pypto::read_dispatch_identity)
+                .map(|it| it.1),
+            ..Companions::default()
+        };
+        for file in reader.all(FileKind::NameMap) {
+            companions.name_maps.0.extend(reader.read(&file, pypto::read_name_map).map(|map| (file.clone(), map)));
+        }
+        for file in reader.all(FileKind::HostLog) {
+            let read = reader.read(&file, |source, _| pypto::read_host_log(source, &mut companions.host_log));
+            reader.loaded.used.extend(read.map(|()| file.source.path().to_owned()));
+        }
+        let group = companions.identity.as_ref().and_then(DispatchIdentity::group);
+        let loaded = Loaded { graph: companions.graph.clone(), group, ..reader.loaded };
+        (companions, loaded)
+    }
+
+    /// Gives the runs their names, counters and place on the host's clock.
+    pub fn complete(self, runs: &mut [Run], used: &mut Vec<PathBuf>) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        let is_only_run = runs.len() == 1;
+        if let Some((file, table)) = self.pmu {
+            findings.extend(pmu::attach(runs, table).map(|finding| finding.in_file(file.source.path())));
+        }
+        for run in runs {
+            let mut own = Vec::new();
+            run.program.clone_from(&self.program);
+            own.extend(functions::assign(run, self.graph.as_deref()));
+            used.extend(self.name_maps.apply(run, &mut own));
+            if let Some(phases) = &self.host_phases {
+                phases.add_to(run);
+            }
+            if run.host_link.is_none() && is_only_run {
+                run.host_link = self.host_log.link(run, self.identity.as_ref());
+            }
+            findings.extend(own.into_iter().map(|finding| finding.in_run(&run.name)));
+        }
+        findings
+    }
+}

@@ -1,0 +1,184 @@
+//! A workspace that pages are connected to: it can be reloaded and added to, and tells them when it should be.
+
+mod envelope;
+mod watch;
+
+use std::collections::VecDeque;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use crate::{OpenError, OpenOptions, Query, QueryError, Workspace};
+pub use envelope::{Message, Request};
+use watch::Watch;
+
+const WATCH_EVERY: Duration = Duration::from_millis(700);
+/// Enough that tiles never wait behind findings and a table.
+const THREADS_PER_CONNECTION: usize = 4;
+
+type Sink = dyn Fn(&Message) + Send + Sync;
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Session {
+    options: OpenOptions,
+    /// Held for the whole of a load or a look at the disk, so that those take turns.
+    files: Mutex<(Vec<PathBuf>, Watch)>,
+    workspace: Mutex<Arc<Workspace>>,
+    changed: Mutex<Vec<String>>,
+    listeners: Mutex<Vec<Weak<Sink>>>,
+}
+
+impl Session {
+    /// `workspace` is what `paths` held when they were opened with `options`.
+    pub fn new(workspace: Workspace, paths: Vec<PathBuf>, options: OpenOptions) -> Arc<Session> {
+        let files = Mutex::new((paths, Watch::new(&workspace)));
+        let workspace = Mutex::new(Arc::new(workspace));
+        let session =
+            Arc::new(Session { options, files, workspace, changed: Mutex::default(), listeners: Mutex::default() });
+        let watched = Arc::downgrade(&session);
+        thread::spawn(move || {
+            let mut pause = WATCH_EVERY;
+            loop {
+                thread::sleep(pause);
+                let (Some(session), began) = (watched.upgrade(), Instant::now()) else { break };
+                session.look_for_changes();
+                pause = WATCH_EVERY.max(began.elapsed() * 20);
+            }
+        });
+        session
+    }
+
+    /// Reads everything again, with `added` if given.
+    pub fn load(&self, added: Option<PathBuf>) -> Result<(), OpenError> {
+        let mut files = lock(&self.files);
+        let paths: Vec<PathBuf> = files.0.iter().cloned().chain(added.filter(|it| !files.0.contains(it))).collect();
+        let workspace =
+            Workspace::open(&paths, self.options, |progress| self.broadcast(&Message::Progress { progress }))?;
+        *files = (paths, Watch::new(&workspace));
+        *lock(&self.workspace) = Arc::new(workspace);
+        lock(&self.changed).clear();
+        self.broadcast(&Message::Loaded);
+        Ok(())
+    }
+
+    pub fn workspace(&self) -> Arc<Workspace> {
+        lock(&self.workspace).clone()
+    }
+
+    /// `send` gets every reply and event for one page, from any thread.
+    pub fn connect(self: &Arc<Self>, send: impl Fn(&Message) + Send + Sync + 'static) -> Connection {
+        let sink: Arc<Sink> = Arc::new(send);
+        lock(&self.listeners).push(Arc::downgrade(&sink));
+        let files = lock(&self.changed).clone();
+        if !files.is_empty() {
+            sink(&Message::Changed { files });
+        }
+        let queue = Arc::new(Queue::default());
+        let threads = (0..THREADS_PER_CONNECTION).map(|_| {
+            let (session, queue, sink) = (self.clone(), queue.clone(), sink.clone());
+            thread::spawn(move || {
+                while let Some((id, query)) = queue.next() {
+                    sink(&session.reply(id, query));
+                }
+            })
+        });
+        Connection { threads: threads.collect(), queue, sink }
+    }
+
+    fn reply(&self, id: u32, query: Option<Query>) -> Message {
+        let error = |reason| Message::Error { id: Some(id), reason };
+        let reply = || match query.map(|query| self.workspace().answer(query)) {
+            Some(Ok(answer)) => Message::Answer { id, answer },
+            Some(Err(QueryError::Unavailable(reason))) => Message::Unavailable { id, reason },
+            Some(Err(QueryError::Invalid(reason))) => error(reason),
+            None => self.load(None).map_or_else(|cause| error(cause.to_string()), |()| Message::Done { id }),
+        };
+        catch_unwind(AssertUnwindSafe(reply))
+            .unwrap_or_else(|_| error("tilescope failed; its terminal says where".into()))
+    }
+
+    fn look_for_changes(&self) {
+        let (paths, watch) = &mut *lock(&self.files);
+        let files = watch.changed_files(paths, self.options);
+        if std::mem::replace(&mut *lock(&self.changed), files.clone()) != files {
+            self.broadcast(&Message::Changed { files });
+        }
+    }
+
+    fn broadcast(&self, message: &Message) {
+        lock(&self.listeners).retain(|listener| listener.upgrade().map(|send| send(message)).is_some());
+    }
+}
+
+/// Requests that wait for a thread. One without a query is a reload.
+#[derive(Default)]
+struct Queue {
+    state: Mutex<QueueState>,
+    wake: Condvar,
+}
+
+#[derive(Default)]
+struct QueueState {
+    waiting: VecDeque<(u32, Option<Query>)>,
+    is_closed: bool,
+}
+
+impl Queue {
+    fn change<T>(&self, change: impl FnOnce(&mut QueueState) -> T) -> T {
+        let outcome = change(&mut lock(&self.state));
+        self.wake.notify_all();
+        outcome
+    }
+
+    fn next(&self) -> Option<(u32, Option<Query>)> {
+        let state = self.wake.wait_while(lock(&self.state), |state| state.waiting.is_empty() && !state.is_closed);
+        state.unwrap_or_else(PoisonError::into_inner).waiting.pop_front()
+    }
+}
+
+/// One page's line to a session. Dropping it abandons the requests that still wait.
+pub struct Connection {
+    queue: Arc<Queue>,
+    sink: Arc<Sink>,
+    threads: Vec<JoinHandle<()>>,
+}
+
+impl Connection {
+    /// Takes one [`Request`] as JSON, and returns at once.
+    pub fn receive(&self, text: &str) {
+        match serde_json::from_str(text) {
+            Ok(Request::Query { id, query }) => self.queue.change(|state| state.waiting.push_back((id, Some(query)))),
+            Ok(Request::Reload { id }) => self.queue.change(|state| state.waiting.push_back((id, None))),
+            Ok(Request::Cancel { id }) => {
+                let remove =
+                    |state: &mut QueueState| state.waiting.remove(state.waiting.iter().position(|it| it.0 == id)?);
+                if self.queue.change(remove).is_some() {
+                    (self.sink)(&Message::Cancelled { id });
+                }
+            }
+            Err(error) => {
+                let id = serde_json::from_str::<serde_json::Value>(text)
+                    .ok()
+                    .and_then(|it| it["id"].as_u64()?.try_into().ok());
+                (self.sink)(&Message::Error { id, reason: format!("bad request: {error}") });
+            }
+        }
+    }
+
+    /// Waits until every request has had its reply.
+    pub fn finish(mut self) {
+        self.queue.change(|state| state.is_closed = true);
+        self.threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
+
+impl Drop for Connection {
+    fn drop(&mut self) {
+        self.queue.change(|state| *state = QueueState { waiting: VecDeque::new(), is_closed: true });
+    }
+}

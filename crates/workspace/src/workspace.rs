@@ -1,0 +1,262 @@
+//! Everything that is open. It never changes: reloading makes another.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use tilescope_analysis::functions::{FunctionTable, function_table};
+use tilescope_analysis::overview::{Overview, overview};
+use tilescope_analysis::timeline::Timeline;
+use tilescope_analysis::{Palette, Subject, SubjectKind, diagnosis};
+use tilescope_formats::{Limits, ReadOptions, Source};
+use tilescope_model::wording::listed;
+use tilescope_model::{Finding, Provenance};
+use ts_rs::TS;
+
+use crate::boards::{Board, BoardInfo, Member, rank_boards};
+use crate::find::{FolderStamp, Found, find};
+use crate::load::{GraphFile, Loaded, load};
+use crate::{Artifact, ArtifactKind, OpenError, QueryError};
+
+const PROGRESS_EVERY: Duration = Duration::from_millis(150);
+
+#[derive(Clone, Copy, Debug)]
+pub struct OpenOptions {
+    pub limits: Limits,
+    /// Files and folders looked at under one path.
+    pub most_files: usize,
+}
+
+impl Default for OpenOptions {
+    fn default() -> OpenOptions {
+        OpenOptions { limits: Limits::default(), most_files: 500_000 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Serialize, TS)]
+pub struct Progress {
+    pub done_bytes: u64,
+    pub total_bytes: u64,
+}
+
+/// A run, a trace, or a task graph without timing.
+pub(crate) struct Entry {
+    pub name: String,
+    pub subject: Option<Subject>,
+    pub graph: Option<Arc<GraphFile>>,
+    table: OnceLock<FunctionTable>,
+}
+
+pub struct Workspace {
+    pub(crate) entries: Vec<Entry>,
+    boards: Vec<Board>,
+    artifacts: Vec<Artifact>,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) folders: Vec<FolderStamp>,
+    input_findings: Vec<Finding>,
+    all_findings: OnceLock<Vec<Finding>>,
+    palette: OnceLock<Arc<Palette>>,
+}
+
+/// What is open, without any analysis.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Catalog {
+    pub artifacts: Vec<Artifact>,
+    pub entries: Vec<EntryInfo>,
+    /// Those of several ranks come first.
+    pub boards: Vec<BoardInfo>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct EntryInfo {
+    pub name: String,
+    /// `None` for a task graph without timing.
+    pub kind: Option<SubjectKind>,
+    pub provenance: Provenance,
+    pub file: String,
+    pub graph_tasks: Option<usize>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub struct Summary {
+    pub artifacts: Vec<Artifact>,
+    pub runs: Vec<Overview>,
+    /// Task graphs that have no timing beside them.
+    pub untimed: Vec<EntryInfo>,
+}
+
+impl Workspace {
+    /// Opens all that lies under `paths`. `progress` is called a few times a second, from another thread.
+    pub fn open(
+        paths: &[PathBuf],
+        options: OpenOptions,
+        progress: impl Fn(Progress) + Send,
+    ) -> Result<Workspace, OpenError> {
+        let reading = ReadOptions { limits: options.limits, ..ReadOptions::default() };
+        let found = find(paths, &reading, options.most_files)?;
+        let to_read = found.captures.iter().flat_map(|capture| capture.timed.iter().chain(&capture.companions));
+        let total_bytes = to_read.map(|file| file.source.size()).sum();
+        reading.bytes_read.store(0, Ordering::Relaxed);
+        let loaded = std::thread::scope(|scope| {
+            let (_finishes_when_dropped, finished) = mpsc::channel::<()>();
+            scope.spawn(move || {
+                while finished.recv_timeout(PROGRESS_EVERY) == Err(RecvTimeoutError::Timeout) {
+                    progress(Progress {
+                        done_bytes: reading.bytes_read.load(Ordering::Relaxed).min(total_bytes),
+                        total_bytes,
+                    });
+                }
+            });
+            found.captures.par_iter().map(load).collect()
+        });
+        Workspace::assemble(found, loaded)
+    }
+
+    fn assemble(found: Found, loaded: Vec<Loaded>) -> Result<Workspace, OpenError> {
+        let captures = || found.captures.iter().zip(&loaded);
+        let mut entries = Vec::new();
+        for (capture, loaded) in captures() {
+            let entry = |name: &str, subject| Entry {
+                name: name.into(),
+                subject,
+                graph: loaded.graph.clone(),
+                table: OnceLock::new(),
+            };
+            entries.extend(loaded.subjects.iter().map(|subject| entry(subject.name(), Some(subject.clone()))));
+            entries.extend((loaded.subjects.is_empty() && loaded.graph.is_some()).then(|| entry(&capture.name, None)));
+        }
+        let errors = loaded.iter().flat_map(|loaded| &loaded.errors).chain(&found.errors);
+        if entries.is_empty() {
+            return Err(OpenError::Unreadable(errors.cloned().collect()));
+        }
+        let members = captures().flat_map(|(capture, loaded)| {
+            loaded.subjects.iter().map(|subject| Member { subject, place: &capture.place, group: loaded.group })
+        });
+        let members: Vec<Member> = members.collect();
+        let mut boards = rank_boards(&members);
+        boards.extend(
+            members.iter().map(|member| Board::new(member.subject.name().into(), vec![member.subject.clone()])),
+        );
+
+        let mut findings: Vec<Finding> = errors.map(|error| error.to_finding()).collect();
+        findings.extend(loaded.iter().flat_map(|loaded| loaded.findings.iter().cloned()));
+        findings.extend(boards.iter().filter_map(Board::unaligned_clocks));
+        findings.sort_by(Finding::by_importance);
+        findings.dedup();
+        Ok(Workspace {
+            artifacts: artifacts(&found, &loaded, &entries),
+            sources: found.files().into_iter().map(|file| file.source.clone()).collect(),
+            folders: found.folders,
+            entries,
+            boards,
+            input_findings: findings,
+            all_findings: OnceLock::new(),
+            palette: OnceLock::new(),
+        })
+    }
+
+    /// What was wrong with the files, or missing from them.
+    pub fn input_findings(&self) -> &[Finding] {
+        &self.input_findings
+    }
+
+    /// The input's findings and those about speed, the most important first.
+    pub fn findings(&self) -> &[Finding] {
+        self.all_findings.get_or_init(|| {
+            let diagnose = |board: &Board| match &board.runs()[..] {
+                [run] => diagnosis::diagnose(run),
+                ranks => diagnosis::straggler(ranks).into_iter().collect(),
+            };
+            let mut findings = self.input_findings.clone();
+            findings.extend(self.boards.iter().flat_map(diagnose));
+            findings.sort_by(Finding::by_importance);
+            findings
+        })
+    }
+
+    pub fn catalog(&self) -> Catalog {
+        Catalog {
+            artifacts: self.artifacts.clone(),
+            entries: self.entries.iter().map(Entry::info).collect(),
+            boards: self.boards.iter().map(Board::info).collect(),
+        }
+    }
+
+    pub fn summary(&self) -> Summary {
+        Summary {
+            artifacts: self.artifacts.clone(),
+            runs: self.entries.iter().filter_map(|entry| self.overview(entry)).collect(),
+            untimed: self.entries.iter().filter(|entry| entry.subject.is_none()).map(Entry::info).collect(),
+        }
+    }
+
+    pub(crate) fn overview(&self, entry: &Entry) -> Option<Overview> {
+        Some(overview(entry.subject.as_ref()?, self.function_table(entry)?))
+    }
+
+    pub(crate) fn function_table<'a>(&self, entry: &'a Entry) -> Option<&'a FunctionTable> {
+        let subject = entry.subject.as_ref()?;
+        Some(entry.table.get_or_init(|| function_table(subject, self.palette())))
+    }
+
+    pub(crate) fn palette(&self) -> &Arc<Palette> {
+        let subjects = || self.entries.iter().filter_map(|entry| entry.subject.clone()).collect::<Vec<_>>();
+        self.palette.get_or_init(|| Arc::new(Palette::new(&subjects())))
+    }
+
+    /// The entries called `name` or lying below it (`rank0` for `rank0/d1`); all of them without a name.
+    pub(crate) fn select(&self, name: Option<&str>) -> Result<Vec<&Entry>, QueryError> {
+        let Some(name) = name.map(|name| name.trim_end_matches('/')) else { return Ok(self.entries.iter().collect()) };
+        if let Some(entry) = self.entries.iter().find(|entry| entry.name == name) {
+            return Ok(vec![entry]);
+        }
+        let below: Vec<_> = self.entries.iter().filter(|entry| Path::new(&entry.name).starts_with(name)).collect();
+        if below.is_empty() {
+            let names: Vec<&str> = self.entries.iter().map(|entry| entry.name.as_str()).collect();
+            return Err(QueryError::Invalid(format!("no run is called `{name}`; found {}", listed(&names, 8))));
+        }
+        Ok(below)
+    }
+
+    pub(crate) fn timeline(&self, id: &str) -> Result<&Timeline, QueryError> {
+        let board = self.boards.iter().find(|board| board.id == id);
+        Ok(board.ok_or_else(|| QueryError::Invalid(format!("no timeline is called `{id}`")))?.timeline(self.palette()))
+    }
+}
+
+impl Entry {
+    fn file(&self) -> Option<&Path> {
+        match &self.subject {
+            Some(Subject::Run(run)) => Some(&run.file),
+            Some(Subject::Trace(trace)) => Some(&trace.file),
+            None => self.graph.as_ref().map(|graph| graph.file.source.path()),
+        }
+    }
+
+    fn info(&self) -> EntryInfo {
+        EntryInfo {
+            name: self.name.clone(),
+            kind: self.subject.as_ref().map(Subject::kind),
+            provenance: self.subject.as_ref().map(Subject::provenance).unwrap_or_default(),
+            file: self.file().map(|file| file.display().to_string()).unwrap_or_default(),
+            graph_tasks: self.graph.as_ref().map(|graph| graph.tasks.tasks().len()),
+        }
+    }
+}
+
+fn artifacts(found: &Found, loaded: &[Loaded], entries: &[Entry]) -> Vec<Artifact> {
+    let used: BTreeSet<&Path> = loaded.iter().flat_map(|loaded| &loaded.used).map(PathBuf::as_path).collect();
+    let is_serving = |entry: &&Entry| entry.subject.as_ref().is_some_and(|it| it.kind() == SubjectKind::Serving);
+    let serving: BTreeSet<&Path> = entries.iter().filter(is_serving).filter_map(Entry::file).collect();
+    let artifacts = found.files().into_iter().map(|file| {
+        let path = file.source.path();
+        let kind = if serving.contains(path) { ArtifactKind::ServingTrace } else { file.kind.into() };
+        Artifact { kind, path: path.display().to_string(), bytes: file.source.size(), used: used.contains(path) }
+    });
+    artifacts.collect()
+}
