@@ -1,1 +1,15 @@
-fn main() {}
+//! The `tilescope` binary. It parses arguments, asks the workspace, and prints or serves the answers.
+
+mod arguments;
+mod commands;
+mod reply;
+mod server;
+mod terminal;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let arguments = arguments::parse();
+    let shared = arguments.shared.clone();
+    commands::run(arguments).unwrap_or_else(|error| reply::fail(&error, &shared))
+}

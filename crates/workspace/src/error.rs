@@ -11,7 +11,7 @@ pub enum OpenError {
     #[error("{}", lines(.0))]
     Unreadable(Vec<Error>),
     #[error(
-        "{}: found no swimlane records, task graph or trace here\n\
+        "{}: found no swimlane records, task graph or trace here. \
          To record a run, use RunConfig(enable_chip_swimlane=4, enable_dep_gen=True); it goes to dfx_outputs.",
         .0.display()
     )]

@@ -39,6 +39,8 @@ queries! {
 
     // The queries above are enumerable: a page without a server can hold all their answers. These are open.
 
+    /// Like `Slice`, but reads no file, which in a compressed one can take a while.
+    Hover { board: String, slice: SliceRef } -> SliceDetails;
     /// The slices of a tile that a highlight lights.
     LitTile { board: String, key: TileKey, highlight: Highlight } -> Tile;
     Search { board: String, highlight: Highlight, position: i64 } -> SearchHit;
@@ -48,6 +50,11 @@ queries! {
 impl Workspace {
     pub fn answer(&self, query: Query) -> Result<Answer, QueryError> {
         let table_of = |run| TableQuery { run: Some(run), order: None };
+        let details = |board: &str, slice: &SliceRef| {
+            self.timeline(board)?
+                .details(slice)
+                .ok_or_else(|| QueryError::Invalid("that slice is not in this file".into()))
+        };
         Ok(match query {
             Query::Catalog {} => Answer::Catalog(self.catalog().into()),
             Query::Findings {} => Answer::Findings(self.findings().to_vec().into()),
@@ -62,12 +69,11 @@ impl Workspace {
             Query::Layout { board } => Answer::Layout(self.timeline(&board)?.layout().into()),
             Query::Tile { board, key } => Answer::Tile(self.timeline(&board)?.tile(key, None).into()),
             Query::Slice { board, slice } => {
-                let details = self.timeline(&board)?.details(&slice);
-                let mut details =
-                    details.ok_or_else(|| QueryError::Invalid("that slice is not in this file".into()))?;
+                let mut details = details(&board, &slice)?;
                 self.add_record_fields(&mut details);
                 Answer::Slice(details.into())
             }
+            Query::Hover { board, slice } => Answer::Hover(details(&board, &slice)?.into()),
             Query::LitTile { board, key, highlight } => {
                 Answer::LitTile(self.timeline(&board)?.tile(key, Some(&highlight)).into())
             }

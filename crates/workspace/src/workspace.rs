@@ -13,7 +13,7 @@ use tilescope_analysis::functions::{FunctionTable, function_table};
 use tilescope_analysis::overview::{Overview, overview};
 use tilescope_analysis::timeline::Timeline;
 use tilescope_analysis::{Palette, Subject, SubjectKind, diagnosis};
-use tilescope_formats::{Limits, ReadOptions, Source};
+use tilescope_formats::{Error, Limits, ReadOptions, Source};
 use tilescope_model::wording::listed;
 use tilescope_model::{Finding, Provenance};
 use ts_rs::TS;
@@ -58,6 +58,7 @@ pub struct Workspace {
     artifacts: Vec<Artifact>,
     pub(crate) sources: Vec<Source>,
     pub(crate) folders: Vec<FolderStamp>,
+    errors: Vec<Error>,
     input_findings: Vec<Finding>,
     all_findings: OnceLock<Vec<Finding>>,
     palette: OnceLock<Arc<Palette>>,
@@ -130,9 +131,9 @@ impl Workspace {
             entries.extend(loaded.subjects.iter().map(|subject| entry(subject.name(), Some(subject.clone()))));
             entries.extend((loaded.subjects.is_empty() && loaded.graph.is_some()).then(|| entry(&capture.name, None)));
         }
-        let errors = loaded.iter().flat_map(|loaded| &loaded.errors).chain(&found.errors);
+        let errors: Vec<_> = loaded.iter().flat_map(|loaded| &loaded.errors).chain(&found.errors).cloned().collect();
         if entries.is_empty() {
-            return Err(OpenError::Unreadable(errors.cloned().collect()));
+            return Err(OpenError::Unreadable(errors));
         }
         let members = captures().flat_map(|(capture, loaded)| {
             loaded.subjects.iter().map(|subject| Member { subject, place: &capture.place, group: loaded.group })
@@ -143,7 +144,7 @@ impl Workspace {
             members.iter().map(|member| Board::new(member.subject.name().into(), vec![member.subject.clone()])),
         );
 
-        let mut findings: Vec<Finding> = errors.map(|error| error.to_finding()).collect();
+        let mut findings: Vec<Finding> = errors.iter().map(Error::to_finding).collect();
         findings.extend(loaded.iter().flat_map(|loaded| loaded.findings.iter().cloned()));
         findings.extend(boards.iter().filter_map(Board::unaligned_clocks));
         findings.sort_by(Finding::by_importance);
@@ -154,10 +155,19 @@ impl Workspace {
             folders: found.folders,
             entries,
             boards,
+            errors,
             input_findings: findings,
             all_findings: OnceLock::new(),
             palette: OnceLock::new(),
         })
+    }
+
+    pub(crate) fn expect_something_under(&self, path: &Path) -> Result<(), OpenError> {
+        if self.entries.iter().filter_map(Entry::file).any(|file| file.starts_with(path)) {
+            return Ok(());
+        }
+        let errors: Vec<Error> = self.errors.iter().filter(|error| error.file.starts_with(path)).cloned().collect();
+        Err(if errors.is_empty() { OpenError::NothingFound(path.into()) } else { OpenError::Unreadable(errors) })
     }
 
     /// What was wrong with the files, or missing from them.

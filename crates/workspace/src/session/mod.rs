@@ -53,12 +53,17 @@ impl Session {
         session
     }
 
-    /// Reads everything again, with `added` if given.
-    pub fn load(&self, added: Option<PathBuf>) -> Result<(), OpenError> {
+    /// Opens one more path. It fails, and changes nothing, unless something under it can be read.
+    pub fn add(&self, path: PathBuf) -> Result<(), OpenError> {
+        self.load(Some(path))
+    }
+
+    fn load(&self, added: Option<PathBuf>) -> Result<(), OpenError> {
         let mut files = lock(&self.files);
-        let paths: Vec<PathBuf> = files.0.iter().cloned().chain(added.filter(|it| !files.0.contains(it))).collect();
+        let paths: Vec<PathBuf> = files.0.iter().cloned().chain(added.clone()).collect();
         let workspace =
             Workspace::open(&paths, self.options, |progress| self.broadcast(&Message::Progress { progress }))?;
+        added.map_or(Ok(()), |added| workspace.expect_something_under(&added))?;
         *files = (paths, Watch::new(&workspace));
         *lock(&self.workspace) = Arc::new(workspace);
         lock(&self.changed).clear();

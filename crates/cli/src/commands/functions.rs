@@ -1,0 +1,86 @@
+use tilescope_model::wording::counted;
+use tilescope_workspace::Functions;
+use tilescope_workspace::analysis::SubjectKind;
+use tilescope_workspace::analysis::functions::FunctionRow;
+use tilescope_workspace::analysis::statistics::Statistics;
+
+use crate::terminal::{Page, Table, Unit, decimal, exact, title};
+
+pub fn write(page: &mut Page, answer: &Functions, by_core_kind: bool) {
+    for run in &answer.runs {
+        page.gap();
+        page.line(format!(
+            "{}  {}",
+            title(&run.name, run.provenance),
+            size(run.kind, run.slices, run.cores, run.makespan_us)
+        ));
+        if run.functions.is_empty() {
+            page.line("No functions to list.");
+            continue;
+        }
+        let has_kinds = by_core_kind && run.kind == SubjectKind::Run;
+        page.table(&if has_kinds { core_kind_table(&run.functions) } else { function_table(&run.functions) });
+        if let Some(table) = pmu_table(&run.functions) {
+            page.gap();
+            page.line("PMU counters, mean for a slice");
+            page.table(&table);
+        }
+    }
+}
+
+/// `1,204 slices on 72 cores, makespan 956.98 µs`.
+pub fn size(kind: SubjectKind, slices: usize, cores: usize, makespan_us: Option<f64>) -> String {
+    let cores = counted(cores, if kind == SubjectKind::Run { "core" } else { "thread" });
+    let makespan = makespan_us.map_or(String::new(), |micros| format!(", makespan {}", exact(micros)));
+    format!("{} on {cores}{makespan}", counted(slices, "slice"))
+}
+
+/// Adds the columns that every table of durations has, and returns their unit.
+pub fn add_statistics(table: &mut Table, rows: &[&Statistics], shares: &[f64]) -> Unit {
+    let unit = Unit::fitting(rows.iter().map(|row| row.mean_us));
+    let column = |value: fn(&Statistics) -> f64| rows.iter().map(move |row| value(row));
+    table
+        .counts("Count", rows.iter().map(|row| row.count))
+        .times("Total", unit, column(|row| row.total_us))
+        .shares("Share", shares.iter().copied())
+        .times("Mean", unit, column(|row| row.mean_us))
+        .times("Min", unit, column(|row| row.min_us))
+        .times("Max", unit, column(|row| row.max_us))
+        .times("p50", unit, column(|row| row.p50_us))
+        .times("p95", unit, column(|row| row.p95_us));
+    unit
+}
+
+fn function_table(rows: &[FunctionRow]) -> Table {
+    let mut table = Table::default();
+    table.text("Function", rows.iter().map(|row| &row.label));
+    let statistics: Vec<_> = rows.iter().map(|row| &row.durations.statistics).collect();
+    let unit = add_statistics(&mut table, &statistics, &rows.iter().map(|row| row.share).collect::<Vec<_>>());
+    let overhead = Unit::fitting([0.0]);
+    table
+        .times("Self", unit, rows.iter().map(|row| row.self_us))
+        .times("With setup", unit, rows.iter().map(|row| row.total_with_setup_us))
+        .times("Setup", overhead, rows.iter().map(|row| row.mean_setup_us))
+        .times("Head", overhead, rows.iter().map(|row| row.mean_head_us))
+        .times("Tail", overhead, rows.iter().map(|row| row.mean_tail_us));
+    table
+}
+
+fn core_kind_table(rows: &[FunctionRow]) -> Table {
+    let parts: Vec<_> =
+        rows.iter().flat_map(|row| row.by_core_kind.iter().map(move |part| (&row.label, part))).collect();
+    let mut table = Table::default();
+    table.text("Function", parts.iter().map(|part| part.0)).text("Core", parts.iter().map(|part| &part.1.kind));
+    add_statistics(&mut table, &parts.iter().map(|part| &part.1.statistics).collect::<Vec<_>>(), &[]);
+    table
+}
+
+fn pmu_table(rows: &[FunctionRow]) -> Option<Table> {
+    let rows: Vec<_> = rows.iter().filter_map(|row| Some((&row.label, row.pmu.as_ref()?))).collect();
+    let mut table = Table::default();
+    table.text("Function", rows.iter().map(|row| row.0));
+    for (at, counter) in rows.first()?.1.counters.iter().enumerate() {
+        table.numbers(&counter.name, rows.iter().map(|row| Some(decimal(row.1.counters[at].mean, 0))));
+    }
+    Some(table)
+}

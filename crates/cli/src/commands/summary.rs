@@ -1,0 +1,100 @@
+//! One screenful: what was found, how long it took, where the time went, and what to do about it.
+
+use std::collections::BTreeMap;
+
+use tilescope_model::wording::{counted, listed, percent};
+use tilescope_model::{Engine, Finding};
+use tilescope_workspace::Summary;
+use tilescope_workspace::analysis::overview::Overview;
+
+use super::functions::size;
+use crate::terminal::{Page, Table, Unit, bold, dim, plain, title};
+
+/// More runs than this get a row each instead of a section.
+const MOST_SECTIONS: usize = 2;
+const MOST_ROWS: usize = 32;
+const MOST_FINDINGS: usize = 6;
+
+pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
+    let mut kinds = BTreeMap::new();
+    summary.artifacts.iter().for_each(|artifact| *kinds.entry(artifact.kind).or_default() += 1);
+    let found: Vec<String> =
+        kinds.into_iter().map(|(kind, count)| counted(count, kind.noun()).replace("itys", "ities")).collect();
+    page.prose(&format!("Found {}.", listed(&found, usize::MAX)));
+    if summary.runs.len() > MOST_SECTIONS {
+        page.gap();
+        write_rows(page, &summary.runs);
+    } else {
+        summary.runs.iter().for_each(|run| write_section(page, run, if summary.runs.len() == 1 { 8 } else { 4 }));
+    }
+    for graph in &summary.untimed {
+        page.gap();
+        page.line(format!("{}  a task graph without timing", bold(&graph.name)));
+    }
+    page.gap();
+    if findings.is_empty() {
+        page.line("No findings.");
+    }
+    page.findings(findings, MOST_FINDINGS);
+}
+
+fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
+    page.gap();
+    let facts = [run.program.clone(), Some(run.format.clone()), run.level.map(|level| format!("level {level}"))];
+    let facts: Vec<String> = facts.into_iter().flatten().collect();
+    page.line(format!("{}  {}", title(&run.name, run.provenance), dim(&facts.join(", "))));
+    page.line(size(run.kind, run.slices, run.cores, run.makespan_us));
+    for engine in &run.core_use {
+        let idle = engine.cores - engine.cores_used;
+        let idle = if idle > 0 { format!(", {idle} never used") } else { String::new() };
+        let (name, cores) = (engine.engine.as_str(), counted(engine.cores, "core"));
+        page.line(format!("{name} {} {:>4} busy, {cores}{idle}", meter(engine.busy), percent(engine.busy)));
+    }
+    let top = &run.top_functions[..run.top_functions.len().min(most_functions)];
+    if !top.is_empty() {
+        let unit = Unit::fitting(top.iter().map(|row| row.mean_us));
+        let mut table = Table::default();
+        table
+            .text("Function", top.iter().map(|row| &row.label))
+            .shares("Share", top.iter().map(|row| row.share))
+            .counts("Count", top.iter().map(|row| row.count))
+            .times("Total", unit, top.iter().map(|row| row.total_us))
+            .times("Mean", unit, top.iter().map(|row| row.mean_us));
+        page.gap();
+        page.table(&table);
+    }
+    if run.function_count > top.len() {
+        page.line(dim(&format!("… and {} more; `tilescope functions` lists all.", run.function_count - top.len())));
+    }
+}
+
+fn write_rows(page: &mut Page, all: &[Overview]) {
+    let runs = &all[..all.len().min(MOST_ROWS)];
+    let busy =
+        |engine| runs.iter().map(move |run| run.core_use.iter().find(|it| it.engine == engine).map(|it| it.busy));
+    let name = |run: &Overview| anstream::adapter::strip_str(&title(&run.name, run.provenance)).to_string();
+    let top =
+        |run: &Overview| run.top_functions.first().map(|top| format!("{} ({})", plain(&top.label), percent(top.share)));
+    let mut table = Table::default();
+    table
+        .text("Run", runs.iter().map(name))
+        .times(
+            "Makespan",
+            Unit::fitting(runs.iter().filter_map(|run| run.makespan_us)),
+            runs.iter().map(|run| run.makespan_us),
+        )
+        .counts("Slices", runs.iter().map(|run| run.slices))
+        .shares("AIC busy", busy(Engine::Aic))
+        .shares("AIV busy", busy(Engine::Aiv))
+        .text("Top function", runs.iter().map(|run| top(run).unwrap_or_default()));
+    page.table(&table);
+    if all.len() > runs.len() {
+        page.line(dim(&format!("… and {}; --json lists all.", counted(all.len() - runs.len(), "more run"))));
+    }
+}
+
+fn meter(share: f64) -> String {
+    const CELLS: usize = 24;
+    let full = ((share * CELLS as f64).round() as usize).min(CELLS);
+    "█".repeat(full) + &dim(&"░".repeat(CELLS - full))
+}

@@ -1,0 +1,74 @@
+//! The commands that keep running, to answer a page.
+
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use serde_json::json;
+use tilescope_workspace::Session;
+
+use super::open_owned;
+use crate::arguments::{Shared, Window};
+use crate::reply::{self, Reply};
+use crate::server::Server;
+use crate::terminal::{Page, dim};
+
+pub fn open(paths: Vec<PathBuf>, window: &Window, shared: &Shared) -> Result<ExitCode> {
+    // A port that is taken should not cost a long load first.
+    let server = Server::bind(window.port)?;
+    let session = Session::new(open_owned(&paths, shared)?, paths, shared.open_options());
+    let url = server.url();
+    let status = {
+        let workspace = session.workspace();
+        let reply = Reply { answer: &json!({ "url": url }), findings: workspace.input_findings() };
+        if shared.json {
+            reply::write_out(&(serde_json::to_string(&reply)? + "\n"))?;
+        } else {
+            reply::warn(reply.findings);
+            reply::write_out(&format!("{url}\n"))?;
+        }
+        reply.status(shared)
+    };
+    if status != ExitCode::SUCCESS {
+        return Ok(status);
+    }
+    let mut page = Page::for_stderr();
+    if !window.no_browser && !(has_display() && open::that_detached(&url).is_ok()) {
+        let port = server.port();
+        page.line(dim(&format!("No browser here. From another machine: ssh -L {port}:127.0.0.1:{port} THIS_HOST")));
+    }
+    page.line(dim("Press Ctrl+C to stop."));
+    reply::write_err(&page);
+    server.run(session, shared.open_options())?;
+    Ok(status)
+}
+
+/// Without one, the system's opener would start a text browser in this terminal.
+fn has_display() -> bool {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME"].into_iter().any(is_set)
+}
+
+pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {
+    let folder = tempfile::Builder::new().prefix("tilescope-demo-").tempdir();
+    let folder = folder.and_then(|folder| tilescope_assets::write_examples(folder.path()).map(|()| folder));
+    let folder = folder.context("cannot write the example to a temporary folder")?;
+    open(vec![folder.path().to_owned()], window, shared)
+}
+
+pub fn serve_stdio(paths: Vec<PathBuf>, shared: &Shared) -> Result<ExitCode> {
+    let session = Session::new(open_owned(&paths, shared)?, paths, shared.open_options());
+    let connection = session.connect(|message| {
+        // If the editor has gone, standard input ends too.
+        let _ = serde_json::to_string(message).map(|text| writeln!(io::stdout(), "{text}"));
+    });
+    for line in io::stdin().lock().lines() {
+        let line = line.context("cannot read standard input")?;
+        if !line.trim().is_empty() {
+            connection.receive(&line);
+        }
+    }
+    connection.finish();
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,150 @@
+//! Text for a terminal. All that comes from a file passes through [`plain`], so that it stays text.
+
+mod table;
+
+use std::fmt::Display;
+use std::io;
+
+use anstyle::{AnsiColor, Style};
+use terminal_size::terminal_size_of;
+use tilescope_model::wording::{counted, duration, grouped};
+use tilescope_model::{Finding, Provenance, Severity};
+use unicode_width::UnicodeWidthStr;
+
+pub use table::{Table, Unit};
+
+/// Prose is hard to read in longer lines, however wide the terminal.
+const WIDEST_PROSE: usize = 110;
+
+/// Spells out control characters and those that reorder text, which a terminal would obey.
+pub fn plain(text: &str) -> String {
+    let is_active = |it: char| it.is_control() || matches!(it, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    text.chars().fold(String::new(), |mut plain, it| {
+        if is_active(it) {
+            plain.extend(it.escape_debug())
+        } else {
+            plain.push(it)
+        }
+        plain
+    })
+}
+
+fn styled(style: Style, text: impl Display) -> String {
+    format!("{style}{text}{style:#}")
+}
+
+pub fn bold(text: &str) -> String {
+    styled(Style::new().bold(), plain(text))
+}
+
+pub fn dim(text: &str) -> String {
+    styled(Style::new().dimmed(), plain(text))
+}
+
+pub fn severity(severity: Severity) -> String {
+    let (colour, word) = match severity {
+        Severity::Error => (AnsiColor::Red, "error:"),
+        Severity::Warning => (AnsiColor::Yellow, "warning:"),
+        Severity::Note => (AnsiColor::Cyan, "note:"),
+    };
+    styled(colour.on_default().bold(), word)
+}
+
+/// A run's name, with a label if its times were not measured on a chip.
+pub fn title(name: &str, provenance: Provenance) -> String {
+    match provenance {
+        Provenance::Recorded => bold(name),
+        Provenance::Simulated => format!("{} (simulated)", bold(name)),
+        Provenance::Synthetic => format!("{} (synthetic)", bold(name)),
+    }
+}
+
+/// `1,204.50`.
+pub fn decimal(value: f64, decimals: usize) -> String {
+    let text = format!("{:.decimals$}", value.abs());
+    let (whole, part) = text.split_at(text.find('.').unwrap_or(text.len()));
+    let sign = if value < 0.0 && text.contains(|it| matches!(it, '1'..='9')) { "-" } else { "" };
+    format!("{sign}{}{part}", whole.parse().map_or_else(|_| whole.to_owned(), grouped))
+}
+
+/// A duration to the digits that the clock gives: `956.98 µs`.
+pub fn exact(micros: f64) -> String {
+    if micros.abs() < 1e5 { format!("{} µs", decimal(micros, 2)) } else { format!("{} ms", decimal(micros / 1e3, 3)) }
+}
+
+pub struct Page {
+    text: String,
+    /// `None` in a pipe or a file, where nothing is cut or wrapped.
+    width: Option<usize>,
+}
+
+impl Page {
+    pub fn for_stdout() -> Page {
+        Page { text: String::new(), width: terminal_size_of(io::stdout()).map(|size| size.0.0.into()) }
+    }
+
+    pub fn for_stderr() -> Page {
+        Page { text: String::new(), width: terminal_size_of(io::stderr()).map(|size| size.0.0.into()) }
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// Adds a line as it is. Text from a file must have been made [`plain`].
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.text.extend([line.as_ref().trim_end(), "\n"]);
+    }
+
+    /// A blank line, unless the page is empty or ends in one.
+    pub fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    pub fn prose(&mut self, text: &str) {
+        self.wrap(text, 0, 0).into_iter().for_each(|line| self.line(line));
+    }
+
+    pub fn table(&mut self, table: &Table) {
+        table.lines(self.width).into_iter().for_each(|line| self.line(line));
+    }
+
+    pub fn findings(&mut self, findings: &[Finding], most: usize) {
+        let has_several_runs = findings.iter().any(|it| it.run != findings[0].run);
+        for finding in findings.iter().take(most) {
+            let run = finding.run.as_ref().filter(|run| has_several_runs && !finding.message.starts_with(*run));
+            let message = run.map_or(finding.message.clone(), |run| format!("{run}: {}", finding.message));
+            let mut lines = self.wrap(&message, "warning: ".len(), 2).into_iter();
+            self.line(format!("{} {}", severity(finding.severity), lines.next().unwrap_or_default()));
+            let remedy = finding.remedy.iter().flat_map(|remedy| self.wrap(remedy, 2, 2));
+            lines.chain(remedy).collect::<Vec<_>>().into_iter().for_each(|line| self.line(format!("  {line}")));
+            let stake = finding.at_stake_us.map(|micros| format!("{} at stake", duration(micros)));
+            let place = finding
+                .location
+                .as_ref()
+                .map(|it| it.line.map_or(it.file.clone(), |line| format!("{}:{line}", it.file)));
+            let facts: Vec<String> =
+                [Some(finding.code.as_str().to_owned()), stake, place].into_iter().flatten().collect();
+            self.line(format!("  {}", dim(&facts.join(" · "))));
+        }
+        if findings.len() > most {
+            self.line(dim(&format!("… and {}; --json lists all.", counted(findings.len() - most, "more finding"))));
+        }
+    }
+
+    /// Breaks text into lines that leave room for what goes before the first, and before the others.
+    fn wrap(&self, text: &str, first_indent: usize, indent: usize) -> Vec<String> {
+        let width = self.width.map_or(usize::MAX, |width| width.min(WIDEST_PROSE));
+        let mut lines: Vec<String> = Vec::new();
+        for word in plain(text).split(' ') {
+            let before = if lines.len() == 1 { first_indent } else { indent };
+            match lines.last_mut() {
+                Some(line) if before + line.width() + 1 + word.width() <= width => line.extend([" ", word]),
+                _ => lines.push(word.to_owned()),
+            }
+        }
+        lines
+    }
+}

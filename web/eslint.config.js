@@ -1,0 +1,14 @@
+import js from "@eslint/js";
+import typescript from "typescript-eslint";
+
+export default typescript.config(
+  { ignores: ["dist", "src/host/types.ts"] },
+  js.configs.recommended,
+  typescript.configs.strict,
+  {
+    files: ["src/**", "tools/**"],
+    extends: [typescript.configs.recommendedTypeCheckedOnly],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { "@typescript-eslint/explicit-module-boundary-types": "error" },
+  },
+);

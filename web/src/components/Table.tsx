@@ -1,0 +1,165 @@
+import { ChevronDown, ChevronUp } from "lucide-preact";
+import type { ComponentChildren, JSX } from "preact";
+import { useMemo, useRef, useState } from "preact/hooks";
+import { clamp } from "../format";
+import { drag } from "./drag";
+import { useSize } from "./hooks";
+import { Empty } from "./text";
+
+const ROW_HEIGHT = 24;
+const SPARE_ROWS = 8;
+
+export interface Column<Row> {
+  heading: string;
+  hint?: string;
+  width: number;
+  /** What it sorts by. Text is also what the filter looks at. A column of nothing but nulls is left out. */
+  value: (row: Row) => string | number | null;
+  render?: (row: Row) => ComponentChildren;
+}
+
+interface TableProps<Row> {
+  label: string;
+  rows: Row[];
+  columns: Column<Row>[];
+  filter?: string;
+  /** The heading of the column by which the rows already descend. */
+  sortedBy?: string;
+  isSelected?: (row: Row) => boolean;
+  onSelect?: (row: Row) => void;
+}
+
+interface Order {
+  heading: string | undefined;
+  isAscending: boolean;
+}
+
+/** Sorts, filters and resizes. Only the rows in sight are in the document. */
+export function Table<Row>({
+  label,
+  rows,
+  columns: all,
+  filter = "",
+  sortedBy,
+  isSelected,
+  onSelect,
+}: TableProps<Row>): JSX.Element {
+  const scroller = useRef<HTMLDivElement>(null);
+  const { height } = useSize(scroller).value;
+  const [scrollTop, setScrollTop] = useState(0);
+  const [order, setOrder] = useState<Order>({ heading: sortedBy, isAscending: false });
+  const [widths, setWidths] = useState<Record<string, number>>({});
+  const columns = all.filter((column) => rows.length === 0 || rows.some((row) => column.value(row) !== null));
+  const shown = useMemo(() => arrange(rows, columns, filter, order), [rows, filter, order]);
+
+  const isNumeric = (column: Column<Row>) => rows.every((row) => typeof column.value(row) !== "string");
+  const alignments = useMemo(
+    () => columns.map((column) => (isNumeric(column) ? "number" : "")),
+    [rows, columns.length],
+  );
+  const widthOf = (column: Column<Row>) => widths[column.heading] ?? column.width;
+  const gridTemplateColumns = columns.map((column) => `${widthOf(column)}px`).join(" ");
+  const first = clamp(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0, Math.max(0, shown.length - 1));
+  const visible = shown.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS);
+
+  const sortBy = (column: Column<Row>) => {
+    const isAscending = order.heading === column.heading ? !order.isAscending : !isNumeric(column);
+    setOrder({ heading: column.heading, isAscending });
+  };
+  const resize = (column: Column<Row>, start: PointerEvent) => {
+    const from = widthOf(column);
+    drag(start, (event) =>
+      setWidths({ ...widths, [column.heading]: Math.max(40, from + event.clientX - start.clientX) }),
+    );
+  };
+  const pressKey = (event: KeyboardEvent) => {
+    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!step || !onSelect || !scroller.current) return;
+    event.preventDefault();
+    const index = clamp(shown.findIndex((row) => isSelected?.(row)) + step, 0, shown.length - 1);
+    const row = shown[index];
+    if (row && !isSelected?.(row)) onSelect(row);
+    scroller.current.scrollTop = clamp(scrollTop, (index + 2) * ROW_HEIGHT - height, index * ROW_HEIGHT);
+  };
+
+  const Arrow = order.isAscending ? ChevronUp : ChevronDown;
+  const direction = order.isAscending ? "ascending" : "descending";
+  return (
+    <div
+      class="table"
+      role="grid"
+      tabIndex={0}
+      aria-label={label}
+      aria-rowcount={shown.length + 1}
+      ref={scroller}
+      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+      onKeyDown={pressKey}
+    >
+      <div class="table-head" role="row" style={{ gridTemplateColumns }}>
+        {columns.map((column, at) => (
+          <div
+            key={column.heading}
+            role="columnheader"
+            class={alignments[at]}
+            aria-sort={order.heading === column.heading ? direction : undefined}
+          >
+            <button type="button" title={column.hint ?? column.heading} onClick={() => sortBy(column)}>
+              <span class="ellipsis">{column.heading}</span>
+              {order.heading === column.heading && <Arrow size={12} aria-hidden />}
+            </button>
+            <span class="column-edge" onPointerDown={(event) => resize(column, event)} />
+          </div>
+        ))}
+      </div>
+      <div
+        class="table-body"
+        role="rowgroup"
+        style={{ height: shown.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}
+      >
+        {visible.map((row, at) => (
+          <div
+            key={first + at}
+            role="row"
+            class={onSelect ? "table-row selectable" : "table-row"}
+            aria-rowindex={first + at + 2}
+            aria-selected={isSelected?.(row)}
+            style={{ gridTemplateColumns }}
+            onClick={() => onSelect?.(row)}
+          >
+            {columns.map((column, at) => (
+              <div key={column.heading} role="gridcell" class={alignments[at]}>
+                {column.value(row) === null
+                  ? "–"
+                  : (column.render?.(row) ?? (
+                      <span class="ellipsis" title={String(column.value(row))}>
+                        {column.value(row)}
+                      </span>
+                    ))}
+              </div>
+            ))}
+          </div>
+        ))}
+      </div>
+      {shown.length === 0 && <Empty>{rows.length > 0 ? "No row matches the filter." : "Nothing to list."}</Empty>}
+    </div>
+  );
+}
+
+function arrange<Row>(rows: Row[], columns: Column<Row>[], filter: string, order: Order): Row[] {
+  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
+  const matches = (row: Row) => {
+    const text = columns.map((column) => column.value(row)).filter((value) => typeof value === "string");
+    return words.every((word) => text.some((cell) => cell.toLowerCase().includes(word)));
+  };
+  const kept = words.length > 0 ? rows.filter(matches) : [...rows];
+  const value = columns.find((column) => column.heading === order.heading)?.value;
+  if (!value) return kept;
+  const collator = new Intl.Collator("en", { numeric: true });
+  return kept.sort((first, second) => {
+    const [a, b] = [value(first), value(second)];
+    // Unknown values go last, whichever way the rest go.
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    const ascending = typeof a === "number" && typeof b === "number" ? a - b : collator.compare(String(a), String(b));
+    return order.isAscending ? ascending : -ascending;
+  });
+}

@@ -1,0 +1,35 @@
+import { decimal, type Unit } from "../format";
+import type { Hue } from "../host/types";
+import type { Column } from "./Table";
+import { Meter, Named } from "./text";
+
+type Value<Row> = (row: Row) => number | null;
+
+export function nameColumn<Row extends { hue: Hue }>(
+  heading: string,
+  name: (row: Row) => string,
+  width = 190,
+): Column<Row> {
+  return { heading, width, value: name, render: (row) => <Named hue={row.hue} name={name(row)} /> };
+}
+
+export function countColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {
+  return {
+    heading,
+    hint,
+    width: Math.max(72, heading.length * 7 + 28),
+    value,
+    render: (row) => decimal(value(row) ?? 0),
+  };
+}
+
+/** `value` is in microseconds. */
+export function timeColumn<Row>(name: string, unit: Unit, value: Value<Row>, hint?: string): Column<Row> {
+  const heading = `${name} ${unit.name}`;
+  const render = (row: Row) => decimal(((value(row) ?? 0) * 1e3) / unit.nanos, 2);
+  return { heading, hint, width: Math.max(76, heading.length * 7 + 28), value, render };
+}
+
+export function shareColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {
+  return { heading, hint, width: 108, value, render: (row) => <Meter share={value(row) ?? 0} decimals={1} /> };
+}

@@ -1,0 +1,100 @@
+import type { ComponentChildren, JSX } from "preact";
+import { percent, sentence } from "../format";
+import type { Hue, Provenance } from "../host/types";
+import type { Reply } from "../state/resource";
+
+/** A message from the binary, in which `code` is set off by backticks. It is never read as markup. */
+export function Prose({ text }: { text: string }): JSX.Element {
+  return <>{text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+}
+
+export function Swatch({ hue }: { hue: Hue }): JSX.Element {
+  return <span class="swatch" style={{ background: `var(--hue-${hue})` }} />;
+}
+
+export function Named({ hue, name }: { hue: Hue; name: string }): JSX.Element {
+  return (
+    <span class="named" title={name}>
+      <Swatch hue={hue} />
+      <span class="ellipsis">{name}</span>
+    </span>
+  );
+}
+
+export function Badge({ hint, children }: { hint?: string; children: ComponentChildren }): JSX.Element {
+  return (
+    <span class="badge" title={hint}>
+      {children}
+    </span>
+  );
+}
+
+export function ProvenanceBadge({ provenance }: { provenance: Provenance }): JSX.Element | null {
+  const hint =
+    provenance === "synthetic" ? "These times are invented." : "These times are a simulator's, not a chip's.";
+  return provenance === "recorded" ? null : <Badge hint={hint}>{provenance}</Badge>;
+}
+
+export function Meter({ share, decimals = 0 }: { share: number; decimals?: number }): JSX.Element {
+  return (
+    <span class="meter">
+      <span class="meter-track">
+        <span style={{ width: `${Math.min(100, share * 100)}%` }} />
+      </span>
+      <span class="meter-value">{percent(share, decimals)}</span>
+    </span>
+  );
+}
+
+export function Empty({ children }: { children: ComponentChildren }): JSX.Element {
+  return <p class="empty">{children}</p>;
+}
+
+/** Shows an answer, or why there is none yet. */
+export function Answered<Value>({
+  reply,
+  children,
+}: {
+  reply: Reply<Value>;
+  children: (value: Value) => ComponentChildren;
+}): JSX.Element {
+  if (reply.value !== undefined) return <>{children(reply.value)}</>;
+  if (!reply.failure) return <p class="empty waiting">Working…</p>;
+  return (
+    <p class={reply.failure.isUnavailable ? "empty" : "empty failed"}>
+      <span>
+        <Prose text={sentence(reply.failure.reason)} />
+      </span>
+    </p>
+  );
+}
+
+export type Fact = readonly [name: string, value: ComponentChildren];
+
+/** Names and values under a heading. Facts without a value are left out. */
+export function Facts({
+  title,
+  facts,
+  children,
+}: {
+  title?: string;
+  facts?: Fact[];
+  children?: ComponentChildren;
+}): JSX.Element {
+  return (
+    <section class="facts">
+      {title && <h3>{title}</h3>}
+      <dl>
+        {facts?.map(([name, value], index) =>
+          value == null || value === false ? null : (
+            <div key={index}>
+              <dt title={name}>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ),
+        )}
+      </dl>
+      {children}
+    </section>
+  );
+}

@@ -1,0 +1,67 @@
+const formats = new Map<number, Intl.NumberFormat>();
+
+/** `1,204.50`. The same in every locale, like the command line. */
+export function decimal(value: number, decimals = 0): string {
+  let format = formats.get(decimals);
+  format ??= new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  formats.set(decimals, format);
+  return format.format(value);
+}
+
+export function counted(count: number, noun: string): string {
+  return `${decimal(count)} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+export function percent(share: number, decimals = 0): string {
+  return `${decimal(share * 100, decimals)}%`;
+}
+
+export interface Unit {
+  name: string;
+  nanos: number;
+}
+
+const MICROSECONDS = { name: "µs", nanos: 1e3 };
+const MILLISECONDS = { name: "ms", nanos: 1e6 };
+const SECONDS = { name: "s", nanos: 1e9 };
+
+export function unitFor(nanos: number): Unit {
+  return Math.abs(nanos) >= 1e10 ? SECONDS : Math.abs(nanos) >= 1e7 ? MILLISECONDS : MICROSECONDS;
+}
+
+/** One unit for a whole table: milliseconds if even the least of these times is that long. */
+export function unitForAll(micros: number[]): Unit {
+  return micros.length > 0 && micros.every((value) => value >= 1e3) ? MILLISECONDS : MICROSECONDS;
+}
+
+/** `24.36 µs`, `171.91 ms`. */
+export function duration(micros: number): string {
+  const unit = unitFor(micros * 1e3);
+  const value = (micros * 1e3) / unit.nanos;
+  return `${decimal(value, Math.abs(value) < 1 && Math.round(value * 1000) % 10 !== 0 ? 3 : 2)} ${unit.name}`;
+}
+
+/** A place on the axis, to the nanosecond. */
+export function time(nanos: number): string {
+  const unit = unitFor(nanos);
+  return `${decimal(nanos / unit.nanos, Math.log10(unit.nanos)).replace(/(\.\d\d\d*?)0*$/, "$1")} ${unit.name}`;
+}
+
+export function bytes(count: number): string {
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, count)) / 3));
+  const value = count / 1000 ** power;
+  return `${decimal(value, power > 0 && value < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power] ?? ""}`;
+}
+
+export function fileName(path: string): string {
+  return path.split(/[\\/]/).pop() ?? path;
+}
+
+/** Starts a reason from the binary with a capital, and ends it with a full stop. */
+export function sentence(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+}
+
+export function clamp(value: number, least: number, most: number): number {
+  return Math.max(least, Math.min(most, value));
+}

@@ -1,0 +1,38 @@
+import type { Answer, Message, Query } from "./types";
+
+export type QueryKind = Query["kind"];
+export type QueryOf<Kind extends QueryKind> = Extract<Query, { kind: Kind }>;
+export type AnswerOf<Kind extends QueryKind> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
+
+export type HostEvent = Extract<Message, { type: "progress" | "changed" | "loaded" }> | { type: "disconnected" };
+
+export interface LocalFile {
+  /** Relative to what was dropped or chosen. */
+  path: string;
+  file: File;
+}
+
+/** The question is sound, but this host or these files cannot answer it. The message says what could. */
+export class Unavailable extends Error {}
+
+/** All that the views know of where they run. A host leaves out what it cannot do. */
+export interface Host {
+  query: <Kind extends QueryKind>(
+    query: { kind: Kind } & QueryOf<Kind>,
+    abort?: AbortSignal,
+  ) => Promise<AnswerOf<Kind>>;
+  save: (name: string, content: Blob) => void;
+  listen?: (listener: (event: HostEvent) => void) => void;
+  reload?: () => Promise<void>;
+  open?: (files: LocalFile[]) => Promise<void>;
+}
+
+export function download(name: string, content: Blob): void {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(content), download: name });
+  link.click();
+  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+}
+
+export function reasonOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

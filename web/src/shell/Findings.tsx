@@ -1,0 +1,97 @@
+import { CircleX, Gauge, Info, TriangleAlert } from "lucide-preact";
+import type { JSX } from "preact";
+import { Answered, Prose } from "../components/text";
+import { duration } from "../format";
+import type { Finding } from "../host/types";
+import { type App, useApp } from "../state/app";
+
+const CHIEF = 3;
+const MOST_LISTED = 200;
+
+export function findingTitle({ code }: Finding): string {
+  return (code.charAt(0).toUpperCase() + code.slice(1)).replaceAll("-", " ").replace("Pmu", "PMU");
+}
+
+export function SeverityIcon({ finding: { severity, at_stake_us } }: { finding: Finding }): JSX.Element {
+  const Icon = { error: CircleX, warning: TriangleAlert, note: at_stake_us === null ? Info : Gauge }[severity];
+  return <Icon size={14} class={`severity ${severity}`} role="img" aria-label={severity} />;
+}
+
+/** Goes to a finding's run, and lights its evidence. */
+function showFinding(app: App, finding: Finding, index: number): void {
+  if (app.state.finding.value === index && !app.state.slice.value) return app.select();
+  if (finding.run !== null && !app.isAboutShown(finding)) app.show(finding.run);
+  const { functions = [], tasks = [] } = finding.evidence ?? {};
+  // A straggler is seen by comparing ranks, so its functions are lit in all of them.
+  const run = finding.code === "straggler-rank" ? undefined : (finding.run ?? undefined);
+  const highlight = tasks.length > 0 ? { run, tasks } : functions.length > 0 ? { run, functions } : null;
+  app.select({ finding: index, highlight, search: "", window: null, run: finding.run && app.runToKeep(finding.run) });
+  app.reveal.value = highlight && "lit";
+}
+
+function FindingButton({
+  finding,
+  index,
+  isBrief,
+}: {
+  finding: Finding;
+  index: number;
+  isBrief: boolean;
+}): JSX.Element {
+  const app = useApp();
+  const hasSeveralRuns = isBrief
+    ? (app.catalog.value.value?.entries.length ?? 0) > 1
+    : (app.board.value?.runs.length ?? 0) > 1;
+  const run =
+    hasSeveralRuns && finding.run !== null && (isBrief || !finding.message.startsWith(finding.run)) && finding.run;
+  return (
+    <button
+      type="button"
+      class="list-row"
+      aria-current={app.state.finding.value === index}
+      title={finding.message}
+      onClick={() => showFinding(app, finding, index)}
+    >
+      <SeverityIcon finding={finding} />
+      <span class="ellipsis">
+        {!isBrief && run && <span class="muted">{run} </span>}
+        {isBrief ? findingTitle(finding) : <Prose text={finding.message} />}
+        {isBrief && run && <span class="muted"> {run}</span>}
+      </span>
+      {finding.at_stake_us !== null && (
+        <span class="number muted" title="The most that mending it could save">
+          {duration(finding.at_stake_us).replace(/(\d\d)\.\d+/, "$1")}
+        </span>
+      )}
+    </button>
+  );
+}
+
+/** The few that matter most to what is shown. */
+export function ChiefFindings(): JSX.Element | null {
+  const app = useApp();
+  const own = [...(app.findings.value.value ?? []).entries()].filter(([, finding]) => app.isAboutShown(finding));
+  return own.length === 0 ? null : (
+    <section class="chief-findings" aria-label="Chief findings">
+      {own.slice(0, CHIEF).map(([index, finding]) => (
+        <FindingButton key={index} finding={finding} index={index} isBrief={false} />
+      ))}
+    </section>
+  );
+}
+
+export function AllFindings(): JSX.Element {
+  return (
+    <Answered reply={useApp().findings.value}>
+      {(findings) => (
+        <>
+          {findings.slice(0, MOST_LISTED).map((finding, index) => (
+            <FindingButton key={index} finding={finding} index={index} isBrief />
+          ))}
+          {findings.length === 0 && <p class="list-row muted">None</p>}
+          {findings.length > MOST_LISTED && <p class="list-row muted">and {findings.length - MOST_LISTED} more</p>}
+        </>
+      )}
+    </Answered>
+  );
+}

@@ -1,0 +1,67 @@
+import { ChartGantt, FileText, Layers, Server, Workflow } from "lucide-preact";
+import type { JSX } from "preact";
+import { ProvenanceBadge } from "../components/text";
+import { bytes, fileName } from "../format";
+import type { Catalog } from "../host/types";
+import { useApp } from "../state/app";
+import { AllFindings } from "./Findings";
+
+const MOST_FILES = 200;
+
+export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
+  const app = useApp();
+  const together = catalog.boards.filter((board) => board.runs.length > 1);
+  const rows = [
+    ...together.map(({ id, runs }) => ({ id, hint: runs.join(", "), Icon: Layers, provenance: "recorded" as const })),
+    ...catalog.entries.map(({ name, file, kind, provenance }) => {
+      return {
+        id: name,
+        hint: file,
+        provenance,
+        Icon: kind === null ? Workflow : kind === "serving" ? Server : ChartGantt,
+      };
+    }),
+  ];
+  const folderOf = (path: string) => path.slice(0, -fileName(path).length);
+  const folder = folderOf(app.entry.value?.file ?? "");
+  const files = catalog.artifacts.filter((artifact) => folderOf(artifact.path) === folder).slice(0, MOST_FILES);
+  return (
+    <>
+      <section aria-label="Runs">
+        <h3>Runs</h3>
+        {rows.map(({ id, hint, Icon, provenance }) => (
+          <button
+            key={id}
+            type="button"
+            class="list-row"
+            title={`${id}\n${hint}`}
+            aria-current={id === app.shown.value}
+            onClick={() => app.show(id)}
+          >
+            <Icon size={14} aria-hidden />
+            <span class="ellipsis">{id}</span>
+            <ProvenanceBadge provenance={provenance} />
+          </button>
+        ))}
+      </section>
+      <section aria-label="Findings">
+        <h3>Findings</h3>
+        <AllFindings />
+      </section>
+      <section aria-label="Files">
+        <h3>Files</h3>
+        {files.map(({ path, kind, used, bytes: size }) => (
+          <p
+            key={path}
+            class={used ? "list-row" : "list-row muted"}
+            title={`${path}\n${kind}${used ? "" : ", not used"}`}
+          >
+            <FileText size={14} aria-hidden />
+            <span class="ellipsis">{fileName(path)}</span>
+            <span class="number muted">{used ? bytes(size) : "not used"}</span>
+          </p>
+        ))}
+      </section>
+    </>
+  );
+}

@@ -1,0 +1,158 @@
+import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { createContext } from "preact";
+import { useContext, useMemo } from "preact/hooks";
+import type { AnswerOf, Host, QueryKind } from "../host/host";
+import type { Finding, Highlight, SliceRef } from "../host/types";
+import { type Ask, type Reply, resource } from "./resource";
+import { DEFAULTS, type Span, update, type ViewSignals, type ViewState } from "./view-state";
+
+export type Theme = "light" | "dark";
+
+const NOTHING_SELECTED = { slice: null, highlight: null, finding: null, range: null } satisfies Partial<ViewState>;
+
+/** What the views share: the host, the view state, the answers that several need, and the ways to select. */
+export class App {
+  /** Rises when other files are open, which makes every answer stale. */
+  readonly generation = signal(0);
+  readonly theme = signal<Theme>("light");
+  /** A request to bring the selected slice, or the first lit one, into sight once its place is known. */
+  readonly reveal = signal<"scroll" | "zoom" | "lit" | null>(null);
+
+  readonly catalog;
+  readonly findings;
+  readonly layout;
+  readonly details;
+  readonly functions;
+  /** How many slices a search, a row or a finding lights, and the first of them. */
+  readonly matches;
+
+  constructor(
+    readonly host: Host,
+    readonly state: ViewSignals,
+  ) {
+    this.catalog = this.resource(() => ({ kind: "catalog" }));
+    this.layout = this.resource(() => this.onBoard({ kind: "layout" }));
+    // Findings can take a while, so they are asked for after what the first frame needs.
+    this.findings = this.resource(() => {
+      const isReady = this.catalog.value.value && (!this.board.value || Object.keys(this.layout.value).length > 0);
+      if (isReady) this.findingsWantedFor = this.generation.value;
+      return this.findingsWantedFor === this.generation.value ? { kind: "findings" } : null;
+    });
+    this.details = this.resource(() => state.slice.value && this.onBoard({ kind: "slice", slice: state.slice.value }));
+    this.functions = this.resource(() => this.onRun({ kind: "functions" }));
+    this.matches = this.resource(() => {
+      const highlight = this.chosenHighlight.value;
+      return highlight && this.onBoard({ kind: "search", highlight, position: 0 });
+    });
+  }
+
+  private findingsWantedFor = -1;
+
+  /** The id of the board, or of a task graph without timing, that is shown. */
+  readonly shown = computed(() => {
+    const catalog = this.catalog.value.value;
+    const ids = [...(catalog?.boards.map((board) => board.id) ?? []), ...(catalog?.entries.map((it) => it.name) ?? [])];
+    return ids.find((id) => id === this.state.board.value) ?? ids[0];
+  });
+
+  readonly board = computed(() => this.catalog.value.value?.boards.find((board) => board.id === this.shown.value));
+
+  /** The run or trace whose tables are shown. */
+  readonly entry = computed(() => {
+    const names = this.board.value?.runs ?? [this.shown.value];
+    const name = names.find((name) => name === this.state.run.value) ?? names[0];
+    return this.catalog.value.value?.entries.find((entry) => entry.name === name);
+  });
+
+  /** The search, or else a chosen row or finding. */
+  readonly chosenHighlight = computed((): Highlight | null => {
+    const search = this.state.search.value.trim();
+    return search ? { search } : this.state.highlight.value;
+  });
+
+  /** What is lit: what was chosen, or else all slices of the selected task. */
+  readonly highlight = computed((): Highlight | null => {
+    const { task, placed } = this.details.value.value ?? {};
+    return this.chosenHighlight.value ?? (task && placed ? { run: placed.slice.run, tasks: [task.id] } : null);
+  });
+
+  resource<Kind extends QueryKind>(ask: () => Ask<Kind>): ReadonlySignal<Reply<AnswerOf<Kind>>> {
+    return resource(this.host, this.generation, ask);
+  }
+
+  /** Completes a query about the board that is shown, if one is. */
+  onBoard<const Rest extends object>(rest: Rest): (Rest & { board: string }) | null {
+    return this.board.value ? { ...rest, board: this.board.value.id } : null;
+  }
+
+  /** Completes a query about the run whose tables are shown, if there is one. */
+  onRun<const Rest extends object>(rest: Rest): (Rest & { run: string }) | null {
+    return this.entry.value ? { ...rest, run: this.entry.value.name } : null;
+  }
+
+  update(changes: Partial<ViewState>): void {
+    update(this.state, changes);
+  }
+
+  /** The style sheet changes first, because canvases read their colours from it. */
+  setTheme(theme: Theme): void {
+    document.documentElement.dataset.theme = theme;
+    this.theme.value = theme;
+  }
+
+  /** Lights some slices, and scrolls to the lane of the first. */
+  light(highlight: Highlight): void {
+    this.select({ highlight, search: "" });
+    this.reveal.value = "lit";
+  }
+
+  show(board: string): void {
+    if (board === this.shown.value) return;
+    const { labels, setup, squeezed } = this.state;
+    this.update({ ...DEFAULTS, board, labels: labels.value, setup: setup.value, squeezed: squeezed.value });
+  }
+
+  /** Replaces the whole selection. */
+  select(selection: Partial<ViewState> = {}): void {
+    this.update({ ...NOTHING_SELECTED, ...selection });
+  }
+
+  /** Selects a slice and brings it into sight, leaving what is lit as it is. */
+  goTo(slice: SliceRef, how: "scroll" | "zoom" = "scroll"): void {
+    this.update({ slice, range: null, run: this.runToKeep(slice.run) });
+    this.reveal.value = how;
+  }
+
+  /** On a board of one run there is nothing to choose, and the link stays short. */
+  runToKeep(run: string): string | null {
+    return (this.board.value?.runs.length ?? 0) > 1 ? run : null;
+  }
+
+  /** A stretch of a run, given in µs from its first slice, on the axis. */
+  onAxis(run: string, [start, end]: Span): Span {
+    const zero = this.layout.value.value?.parts.find((part) => part.run === run)?.first_slice_ns ?? 0;
+    return [zero + Math.round(start * 1000), zero + Math.round(end * 1000)];
+  }
+
+  isAboutShown(finding: Finding): boolean {
+    return finding.run === null || finding.run === this.shown.value || !!this.board.value?.runs.includes(finding.run);
+  }
+
+  mark(times: number[]): void {
+    this.update({ markers: [...new Set([...this.state.markers.value, ...times])].sort((a, b) => a - b) });
+  }
+}
+
+export const AppContext = createContext<App | null>(null);
+
+export function useApp(): App {
+  const app = useContext(AppContext);
+  if (!app) throw new Error("a view was rendered outside the app");
+  return app;
+}
+
+/** `ask` may read signals, but no props: it is kept from the first render. */
+export function useQuery<Kind extends QueryKind>(ask: (app: App) => Ask<Kind>): Reply<AnswerOf<Kind>> {
+  const app = useApp();
+  return useMemo(() => app.resource(() => ask(app)), [app]).value;
+}

@@ -1,0 +1,50 @@
+import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
+import { type AnswerOf, type Host, type QueryKind, type QueryOf, reasonOf, Unavailable } from "../host/host";
+
+/** An answer that follows its query. With neither field, it is on its way or was not asked for. */
+export interface Reply<Value> {
+  value?: Value;
+  failure?: { reason: string; isUnavailable: boolean };
+}
+
+export type Ask<Kind extends QueryKind> = ({ kind: Kind } & QueryOf<Kind>) | null;
+
+/**
+ * Asks again whenever the query or the generation changes, and never shows the answer to an earlier one.
+ * Nothing is asked until something reads the signal.
+ */
+export function resource<Kind extends QueryKind>(
+  host: Host,
+  generation: ReadonlySignal<number>,
+  ask: () => Ask<Kind>,
+): ReadonlySignal<Reply<AnswerOf<Kind>>> {
+  const key = computed(() => JSON.stringify([generation.value, ask()]));
+  let stop: (() => void) | undefined;
+  const follow = () => {
+    const asked = key.value;
+    const query = (JSON.parse(asked) as [number, Ask<Kind>])[1];
+    if (query === null || latest.peek().key === asked) return;
+    const abort = new AbortController();
+    const settle = (reply: Reply<AnswerOf<Kind>>) => !abort.signal.aborted && (latest.value = { key: asked, reply });
+    host.query<Kind>(query, abort.signal).then(
+      (value) => settle({ value }),
+      (error) => settle({ failure: { reason: reasonOf(error), isUnavailable: error instanceof Unavailable } }),
+    );
+    return () => abort.abort();
+  };
+  let isWatched = false;
+  // Deferred, because a signal is first watched in the middle of computing whatever reads it.
+  const setWatched = (value: boolean) => {
+    isWatched = value;
+    queueMicrotask(() => {
+      if (isWatched) stop ??= effect(follow);
+      else stop = void stop?.();
+    });
+  };
+  const latest = signal<{ key: string; reply: Reply<AnswerOf<Kind>> }>(
+    { key: "", reply: {} },
+    { watched: () => setWatched(true), unwatched: () => setWatched(false) },
+  );
+  const waiting = {};
+  return computed(() => (latest.value.key === key.value ? latest.value.reply : waiting));
+}

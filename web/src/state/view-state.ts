@@ -1,0 +1,116 @@
+import { batch, type Signal, signal } from "@preact/signals";
+import type { Highlight, SliceRef } from "../host/types";
+
+export type Span = [start: number, end: number];
+export const LABEL_MODES = ["function", "task", "both", "none"] as const;
+export type LabelMode = (typeof LABEL_MODES)[number];
+
+export interface TimeRange {
+  span: Span;
+  /** Positions in the layout's order; null for all cores or threads. */
+  lanes: number[] | null;
+}
+
+/** All that a link must hold to show the same thing. Times are nanoseconds on the timeline's axis. */
+export interface ViewState {
+  board: string | null;
+  /** Whose tables are shown, when the board has several runs. */
+  run: string | null;
+  panel: string | null;
+  /** Null for the whole timeline. */
+  window: Span | null;
+  slice: SliceRef | null;
+  highlight: Highlight | null;
+  finding: number | null;
+  range: TimeRange | null;
+  search: string;
+  markers: number[];
+  pinned: string[];
+  /** Groups and lanes that the user has folded or unfolded. */
+  toggled: string[];
+  labels: LabelMode;
+  setup: boolean;
+  squeezed: boolean;
+}
+
+type Check = (value: unknown) => boolean;
+const isString: Check = (value) => typeof value === "string";
+const isBoolean: Check = (value) => typeof value === "boolean";
+const isIndex: Check = (value) => Number.isInteger(value) && (value as number) >= 0;
+const listOf =
+  (check: Check): Check =>
+  (value) =>
+    Array.isArray(value) && value.every(check);
+const optional =
+  (check: Check): Check =>
+  (value) =>
+    value == null || check(value);
+const isSpan: Check = (value) =>
+  listOf(Number.isFinite)(value) && (value as Span).length === 2 && (value as Span)[0] <= (value as Span)[1];
+const shaped =
+  (fields: Record<string, Check>): Check =>
+  (value) =>
+    value instanceof Object &&
+    Object.entries(fields).every(([key, check]) => check((value as Record<string, unknown>)[key]));
+
+/** Each field's default, and what a link may set it to. */
+const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
+  board: [null, isString],
+  run: [null, isString],
+  panel: [null, isString],
+  window: [null, isSpan],
+  slice: [null, shaped({ run: isString, track: isIndex, index: isIndex })],
+  highlight: [null, shaped({ functions: optional(listOf(isString)), tasks: optional(listOf(isString)) })],
+  finding: [null, isIndex],
+  range: [null, shaped({ span: isSpan, lanes: optional(listOf(isIndex)) })],
+  search: ["", isString],
+  markers: [[], listOf(Number.isFinite)],
+  pinned: [[], listOf(isString)],
+  toggled: [[], listOf(isString)],
+  labels: ["function", (value) => LABEL_MODES.includes(value as LabelMode)],
+  setup: [true, isBoolean],
+  squeezed: [false, isBoolean],
+};
+
+export const KEYS = Object.keys(FIELDS) as (keyof ViewState)[];
+export const DEFAULTS = Object.fromEntries(KEYS.map((key) => [key, FIELDS[key][0]])) as unknown as ViewState;
+
+/** A signal for each field, so that a pan does not redraw a table. */
+export type ViewSignals = { readonly [Key in keyof ViewState]: Signal<ViewState[Key]> };
+
+export function createViewState(): ViewSignals {
+  return Object.fromEntries(KEYS.map((key) => [key, signal(DEFAULTS[key])])) as unknown as ViewSignals;
+}
+
+export function update(state: ViewSignals, changes: Partial<ViewState>): void {
+  batch(() => {
+    for (const key of KEYS.filter((key) => key in changes)) {
+      const field: Signal<unknown> = state[key];
+      if (JSON.stringify(field.peek()) !== JSON.stringify(changes[key])) field.value = changes[key];
+    }
+  });
+}
+
+/** Only what differs from the defaults, as `key=value` with JSON for all but text. */
+export function serialise(state: ViewSignals): string {
+  const changed = KEYS.filter((key) => JSON.stringify(state[key].value) !== JSON.stringify(DEFAULTS[key]));
+  const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
+  return new URLSearchParams(changed.map((key) => [key, text(state[key].value)])).toString();
+}
+
+/** A field that is missing or makes no sense gets its default. */
+export function deserialise(text: string): ViewState {
+  const given = new URLSearchParams(text);
+  const read = (key: keyof ViewState): unknown => {
+    const [fallback, isValid] = FIELDS[key];
+    const raw = given.get(key);
+    if (raw === null) return fallback;
+    try {
+      const value: unknown = isValid(raw) ? raw : JSON.parse(raw);
+      return isValid(value) ? value : fallback;
+    } catch {
+      return fallback;
+    }
+  };
+  return Object.fromEntries(KEYS.map((key) => [key, read(key)])) as unknown as ViewState;
+}

@@ -1,0 +1,32 @@
+import type { JSX } from "preact";
+import { Answered } from "../../components/text";
+import { useApp } from "../../state/app";
+import { FindingDetails } from "./FindingDetails";
+import { FunctionDetails } from "./FunctionDetails";
+import { RunDetails } from "./RunDetails";
+import { SliceDetails } from "./SliceDetails";
+
+/** The narrowest thing that is selected, or the run if nothing is. */
+export function Details(): JSX.Element {
+  const app = useApp();
+  const { slice, finding: index, highlight } = app.state;
+  const finding = app.findings.value.value?.[index.value ?? -1];
+  const { functions: names, group } = highlight.value ?? {};
+  const row =
+    names?.length === 1 &&
+    !group &&
+    app.functions.value.value?.runs[0]?.functions.find((row) => row.label === names[0]);
+  return (
+    <div class="details">
+      {slice.value ? (
+        <Answered reply={app.details.value}>{(details) => <SliceDetails details={details} />}</Answered>
+      ) : finding ? (
+        <FindingDetails finding={finding} />
+      ) : row ? (
+        <FunctionDetails row={row} />
+      ) : (
+        <RunDetails />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,62 @@
+import type { JSX } from "preact";
+import { Histogram } from "../../components/Histogram";
+import { type Fact, Facts, Swatch } from "../../components/text";
+import { counted, decimal, duration, percent } from "../../format";
+import type { FunctionRow, SliceRef } from "../../host/types";
+import { useApp } from "../../state/app";
+
+export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
+  const app = useApp();
+  const known = (micros: number | null) => micros !== null && duration(micros);
+  const jump = (micros: number, slice: SliceRef) => (
+    <button type="button" class="link" onClick={() => app.goTo(slice, "zoom")}>
+      {duration(micros)}
+    </button>
+  );
+  const overheads: Fact[] = [
+    ["Setup", known(row.mean_setup_us)],
+    ["Dispatch to start", known(row.mean_head_us)],
+    ["End to finish", known(row.mean_tail_us)],
+    ["Dispatch to finish", known(row.mean_latency_us)],
+  ];
+  return (
+    <>
+      <header>
+        <h2>
+          <Swatch hue={row.hue} />
+          {row.label}
+        </h2>
+        <p class="muted">
+          {counted(row.count, "slice")}, {percent(row.share, 1)} of the time
+        </p>
+        <Histogram of={row} large />
+      </header>
+      <Facts
+        title="Duration"
+        facts={[
+          ["Total", duration(row.total_us)],
+          ["Self", known(row.self_us)],
+          ["With setup", known(row.total_with_setup_us)],
+          ["Mean", duration(row.mean_us)],
+          ["Median", duration(row.p50_us)],
+          ["95th percentile", duration(row.p95_us)],
+          ["Shortest", jump(row.min_us, row.shortest)],
+          ["Longest", jump(row.max_us, row.longest)],
+        ]}
+      />
+      {row.by_core_kind.length > 0 && (
+        <Facts
+          title="Mean by kind of core"
+          facts={row.by_core_kind.map((part) => [
+            `${part.kind}, ${counted(part.count, "slice")}`,
+            duration(part.mean_us),
+          ])}
+        />
+      )}
+      {overheads.some(([, value]) => value) && <Facts title="Mean overheads" facts={overheads} />}
+      {row.pmu && (
+        <Facts title="Mean PMU counters" facts={row.pmu.counters.map(({ name, mean }) => [name, decimal(mean)])} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,47 @@
+import type { JSX } from "preact";
+import { Button } from "../../components/controls";
+import { Facts, Swatch } from "../../components/text";
+import { duration, time } from "../../format";
+import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
+import { useApp } from "../../state/app";
+import { sliceActions } from "../timeline/slice-actions";
+
+function written(value: FieldValue): string {
+  return "text" in value ? value.text : "time_ns" in value ? time(value.time_ns) : duration(value.duration_us);
+}
+
+export function SliceDetails({ details }: { details: Slice }): JSX.Element {
+  const app = useApp();
+  const run = app.runToKeep(details.placed.slice.run);
+  return (
+    <>
+      <header>
+        <h2>
+          <Swatch hue={details.hue} />
+          {details.name}
+        </h2>
+        <p class="muted">{run ? `${run} · ${details.lane}` : details.lane}</p>
+        <div class="actions">
+          {sliceActions(app, details).map(({ label, run }) => (
+            <Button key={label} label={label} onClick={run} />
+          ))}
+        </div>
+      </header>
+      {details.sections.map(({ title, fields }) => (
+        <Facts key={title} title={title} facts={fields.map(({ name, value }) => [name, written(value)])} />
+      ))}
+      <Links title="Flows in" links={details.links.filter((link) => link.is_incoming)} />
+      <Links title="Flows out" links={details.links.filter((link) => !link.is_incoming)} />
+    </>
+  );
+}
+
+function Links({ title, links }: { title: string; links: Link[] }): JSX.Element | null {
+  const app = useApp();
+  const target = (link: Link) => (
+    <button type="button" class="link" onClick={() => app.goTo(link.other)}>
+      {link.other_name}
+    </button>
+  );
+  return links.length === 0 ? null : <Facts title={title} facts={links.map((link) => [link.name, target(link)])} />;
+}

@@ -1,0 +1,54 @@
+import type { JSX } from "preact";
+import { countColumn, nameColumn, shareColumn, timeColumn } from "../../components/columns";
+import { type Column, Table } from "../../components/Table";
+import { Answered } from "../../components/text";
+import { unitFor, unitForAll } from "../../format";
+import type { FunctionRow, Highlight } from "../../host/types";
+import { useApp } from "../../state/app";
+import { durationColumns, lighting } from "./duration-columns";
+
+/** In every run on the timeline, so that ranks can be compared. */
+export function highlightOfFunction({ label }: { label: string }): Highlight {
+  return { functions: [label] };
+}
+
+export function FunctionsTable({ filter }: { filter: string }): JSX.Element {
+  const app = useApp();
+  return (
+    <Answered reply={app.functions.value}>
+      {({ runs }) => {
+        const rows = runs[0]?.functions ?? [];
+        const [unit, small] = [unitForAll(rows.map((row) => row.mean_us)), unitFor(0)];
+        const counters = rows.find((row) => row.pmu)?.pmu?.counters ?? [];
+        const share = shareColumn<FunctionRow>(
+          "Share",
+          (row) => row.share,
+          "Of all functions' time; in a trace, of self time",
+        );
+        const columns: Column<FunctionRow>[] = [
+          nameColumn("Function", (row) => row.label, runs[0]?.kind === "run" ? 170 : 280),
+          ...durationColumns<FunctionRow>(app, unit, highlightOfFunction, [share]),
+          timeColumn("Self", unit, (row) => row.self_us, "The total, less the time in nested slices"),
+          { heading: "Cores", width: 92, value: (row) => row.by_core_kind.map((part) => part.kind).join(" ") || null },
+          timeColumn("With setup", unit, (row) => row.total_with_setup_us, "The total, from receiving each task"),
+          timeColumn("Setup", small, (row) => row.mean_setup_us, "Mean time from receiving the task to starting it"),
+          timeColumn("Head", small, (row) => row.mean_head_us, "Mean time from dispatch to start"),
+          timeColumn("Tail", small, (row) => row.mean_tail_us, "Mean time from the end until the scheduler saw it"),
+          ...counters.map(({ name }, at) =>
+            countColumn<FunctionRow>(name, (row) => row.pmu?.counters[at]?.mean ?? null, "Mean for a slice"),
+          ),
+        ];
+        return (
+          <Table
+            label="Functions"
+            rows={rows}
+            columns={columns}
+            filter={filter}
+            sortedBy={`Total ${unit.name}`}
+            {...lighting<FunctionRow>(app, highlightOfFunction)}
+          />
+        );
+      }}
+    </Answered>
+  );
+}

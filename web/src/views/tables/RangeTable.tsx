@@ -1,0 +1,69 @@
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { countColumn, nameColumn, shareColumn, timeColumn } from "../../components/columns";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Empty } from "../../components/text";
+import { counted, duration, percent, time, unitForAll } from "../../format";
+import type { RangeRow } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+
+export function RangeTable({ filter }: { filter: string }): JSX.Element {
+  const app = useApp();
+  const latest = useQuery(() => {
+    const range = app.state.range.value;
+    return (
+      range &&
+      app.onBoard({
+        kind: "range",
+        start_ns: Math.round(range.span[0]),
+        end_ns: Math.round(range.span[1]),
+        lanes: range.lanes,
+      })
+    );
+  });
+  // While the range is being dragged, the last answer stays up instead of flickering.
+  const shown = useRef(latest);
+  if (latest.value || latest.failure) shown.current = latest;
+  const range = app.state.range.value;
+  if (!range) return <Empty>Drag across the timeline to measure a range and see what ran in it.</Empty>;
+  const [start, end] = range.span;
+  return (
+    <Answered reply={shown.current}>
+      {({ rows, slices, lanes, usage, rows_left_out }) => {
+        const unit = unitForAll(rows.map((row) => row.mean_us));
+        const varies = (key: "run" | "group") => rows.some((row) => row[key] !== rows[0]?.[key]);
+        const [hasRuns, hasGroups] = [varies("run"), varies("group")];
+        const columns: Column<RangeRow>[] = [
+          nameColumn("Name", (row) => row.name, 220),
+          { heading: "Run", width: 100, value: (row) => (hasRuns ? row.run : null) },
+          { heading: "Lanes", width: 150, value: (row) => (hasGroups ? row.group : null) },
+          countColumn("Count", (row) => row.count, "Slices that touch the range"),
+          timeColumn("In range", unit, (row) => row.inside_us),
+          shareColumn("Share", (row) => row.share, "Of the slices' time in the range, within their group of lanes"),
+          timeColumn("Mean", unit, (row) => row.mean_us, "Of the whole slices"),
+        ];
+        const facts = [
+          `${time(start)} to ${time(end)}`,
+          `${counted(slices, "slice")} in ${counted(lanes, "lane")}`,
+          ...usage.map(({ name, busy }) => `${name} ${percent(busy)} busy`),
+          rows_left_out > 0 && `${counted(rows_left_out, "shorter name")} not listed`,
+        ];
+        return (
+          <>
+            <p class="panel-summary">
+              <strong>{duration((end - start) / 1000)}</strong> {facts.filter(Boolean).join(" · ")}
+            </p>
+            <Table
+              label="Range"
+              rows={rows}
+              columns={columns}
+              filter={filter}
+              isSelected={(row) => app.state.highlight.value?.functions?.[0] === row.name}
+              onSelect={(row) => app.update({ highlight: { functions: [row.name] }, search: "" })}
+            />
+          </>
+        );
+      }}
+    </Answered>
+  );
+}

@@ -1,0 +1,59 @@
+import { countColumn, timeColumn } from "../../components/columns";
+import { Histogram } from "../../components/Histogram";
+import type { Column } from "../../components/Table";
+import type { Unit } from "../../format";
+import type { FunctionRow, Highlight, WorkerRow } from "../../host/types";
+import type { App } from "../../state/app";
+
+type Row = FunctionRow | WorkerRow;
+
+/** How a row of durations lights its slices. */
+export function lighting<Own extends Row>(
+  app: App,
+  highlightOf: (row: Own) => Highlight,
+): { isSelected: (row: Own) => boolean; onSelect: (row: Own) => void } {
+  const isSelected = (row: Own) => JSON.stringify(app.state.highlight.value) === JSON.stringify(highlightOf(row));
+  return { isSelected, onSelect: (row) => (isSelected(row) ? app.select() : app.light(highlightOf(row))) };
+}
+
+/** The columns that functions and workers share. `share` goes after the total. */
+export function durationColumns<Own extends Row>(
+  app: App,
+  unit: Unit,
+  highlightOf: (row: Own) => Highlight,
+  share: Column<Own>[] = [],
+): Column<Own>[] {
+  const extreme = (name: string, value: "min_us" | "max_us", which: "shortest" | "longest"): Column<Own> => {
+    const column = timeColumn<Own>(name, unit, (row) => row[value], `Click a value to go to the ${which} slice`);
+    const jump = (row: Own) => (event: MouseEvent) => {
+      event.stopPropagation();
+      app.select({ highlight: highlightOf(row), search: "" });
+      app.goTo(row[which], "zoom");
+    };
+    return {
+      ...column,
+      render: (row) => (
+        <button type="button" class="link" title={`Go to the ${which} slice`} onClick={jump(row)}>
+          {column.render?.(row)}
+        </button>
+      ),
+    };
+  };
+  return [
+    countColumn("Count", (row) => row.count),
+    { ...timeColumn<Own>("Total", unit, (row) => row.total_us), width: 100 },
+    ...share,
+    timeColumn("Mean", unit, (row) => row.mean_us),
+    extreme("Min", "min_us", "shortest"),
+    extreme("Max", "max_us", "longest"),
+    {
+      heading: "Spread",
+      hint: "Durations from the shortest to the longest. Sorts by their ratio",
+      width: 96,
+      value: (row) => row.max_us / Math.max(row.min_us, 1e-3),
+      render: (row) => <Histogram of={row} />,
+    },
+    timeColumn("p50", unit, (row) => row.p50_us),
+    timeColumn("p95", unit, (row) => row.p95_us),
+  ];
+}

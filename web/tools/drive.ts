@@ -1,0 +1,52 @@
+// Runs the release binary and a real Chromium, for the browser tests, the screenshots and the benchmark.
+
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { delimiter, join, resolve } from "node:path";
+import { createInterface } from "node:readline";
+import { type Browser, chromium, type Page } from "playwright-core";
+
+export const ROOT = resolve(import.meta.dirname, "../..");
+const RELEASE = join(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target"), "release");
+export const TILESCOPE = join(RELEASE, "tilescope");
+export const SYNTH = join(RELEASE, "tilescope-synth");
+
+export function findChromium(): string | undefined {
+  const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
+  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => names.map((name) => join(folder, name)));
+  const onMac = ["Chromium", "Google Chrome"].map((name) => `/Applications/${name}.app/Contents/MacOS/${name}`);
+  return process.env.CHROMIUM ?? [...onPath, ...onMac, chromium.executablePath()].find((path) => existsSync(path));
+}
+
+export function launchBrowser(): Promise<Browser> {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error("No Chromium was found. Install one, or set CHROMIUM to its path.");
+  return chromium.launch({ executablePath, args: ["--disable-quic"], ignoreDefaultArgs: ["--hide-scrollbars"] });
+}
+
+export interface Served {
+  url: string;
+  child: ChildProcess;
+  stop: () => Promise<void>;
+}
+
+/** Runs `tilescope` with these arguments until it has printed its address. */
+export async function serve(...args: string[]): Promise<Served> {
+  const child = spawn(TILESCOPE, [...args, "--no-browser"], { stdio: ["ignore", "pipe", "pipe"] });
+  let complaints = "";
+  child.stderr.on("data", (text: Buffer) => (complaints += text.toString()));
+  const closed = once(child, "close");
+  const failed = closed.then(() => Promise.reject(new Error(`tilescope stopped: ${complaints}`)));
+  const [url] = (await Promise.race([once(createInterface(child.stdout), "line"), failed])) as [string];
+  const stop = async () => {
+    child.kill();
+    await closed;
+  };
+  return { url, child, stop };
+}
+
+/** Waits until the lanes have been painted from the tiles of their own zoom level. */
+export async function painted(page: Page): Promise<void> {
+  await page.locator('canvas.lanes[aria-busy="false"]').waitFor();
+}
