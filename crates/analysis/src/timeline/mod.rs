@@ -30,7 +30,7 @@ pub use highlight::{Highlight, SearchHit};
 pub use layout::Layout;
 pub use range::RangeStatistics;
 use row::{CounterRow, Row};
-pub use tile::{Tile, TileKey};
+pub use tile::{Tile, TileKey, TileRow};
 
 pub struct Timeline {
     parts: Vec<Part>,

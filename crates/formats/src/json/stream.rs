@@ -246,12 +246,12 @@ impl Stream {
             if scanned as u64 > self.limits.record_size {
                 let limit = self.limits.record_size;
                 let cause = format!("one record is past the limit of {limit} bytes (--max-record-size)");
-                return Err(self.explain_runaway(self.invalid(cause)));
+                return Err(self.explain_runaway(scanned, self.invalid(cause)));
             }
             match end {
                 Some(0) => return Err(self.invalid("expected a value")),
                 Some(length) => break length,
-                None => self.fill().map_err(|stop| self.explain_runaway(stop))?,
+                None => self.fill().map_err(|stop| self.explain_runaway(scanned, stop))?,
             }
         };
         self.at += length as u64;
@@ -259,8 +259,8 @@ impl Stream {
     }
 
     /// A lost quote or bracket makes a value run on to the end of the file, which must not pass for a cut.
-    fn explain_runaway(&self, otherwise: Stop) -> Stop {
-        let rest = self.rest();
+    fn explain_runaway(&self, scanned: usize, otherwise: Stop) -> Stop {
+        let rest = &self.rest()[..scanned];
         let held = rest.iter().rposition(|&byte| byte > b' ').map_or(0, |last| last + 1);
         let check = |record: Record| match serde_json::from_str::<IgnoredAny>(record.text()) {
             // A cut inside a number can leave `1.` or `-`, which is a syntax error at the very end.

@@ -1,6 +1,6 @@
 //! Reads a capture's place in its build off its path, and names it: `<build>/dfx_outputs/node0/rank1/d2/swimlane-0`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use tilescope_formats::FileKind;
@@ -98,10 +98,13 @@ pub(super) fn name(captures: &mut [Capture]) {
         captures.iter_mut().zip(&extras).for_each(|(capture, &extra)| capture.name = name(capture, extra));
         let mut uses: BTreeMap<&str, usize> = BTreeMap::new();
         captures.iter().for_each(|capture| *uses.entry(&capture.name).or_default() += 1);
-        if uses.len() == captures.len() {
+        // The captures of one build grow their names together.
+        let family = |capture: &Capture| (capture.place.build().to_vec(), is_trace(capture));
+        let clashing: BTreeSet<_> = captures.iter().filter(|capture| uses[&*capture.name] > 1).map(family).collect();
+        if clashing.is_empty() {
             break;
         }
-        captures.iter().zip(&mut extras).for_each(|(capture, extra)| *extra += usize::from(uses[&*capture.name] > 1));
+        captures.iter().zip(&mut extras).for_each(|(it, extra)| *extra += usize::from(clashing.contains(&family(it))));
     }
 }
 

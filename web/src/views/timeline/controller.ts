@@ -49,7 +49,11 @@ export class TimelineController {
     readonly layout: Layout,
   ) {
     this.lanes = listLanes(layout);
-    this.namesWidth = clamp(this.lanes.reduce((widest, lane) => Math.max(widest, 30 + 6 * lane.name.length), 0), 116, 220);
+    this.namesWidth = clamp(
+      this.lanes.reduce((widest, lane) => Math.max(widest, 30 + 6 * lane.name.length), 0),
+      116,
+      220,
+    );
     this.whole = [0, Math.max(SHORTEST_WINDOW_NS, Math.ceil(layout.duration_ns * 1.005))];
     this.tiles = new TileStore((key, abort) => app.host.query({ kind: "tile", board, key }, abort), this.noteArrival);
   }

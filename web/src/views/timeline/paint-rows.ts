@@ -120,7 +120,10 @@ function fitted(context: CanvasRenderingContext2D, text: string, room: number): 
   if (widthOf(text) <= room) return text;
   for (let letters = Math.ceil((text.length * room) / widthOf(text)); letters >= FEWEST_LETTERS; letters--) {
     // Where there is room for only a few letters, `gate` says more than `gat…`.
-    const shortened = letters < 6 && /\w[_. ]/.test(text.slice(letters - 1, letters + 1)) ? text.slice(0, letters) : `${text.slice(0, letters)}…`;
+    const shortened =
+      letters < 6 && /\w[_. ]/.test(text.slice(letters - 1, letters + 1))
+        ? text.slice(0, letters)
+        : `${text.slice(0, letters)}…`;
     if (widthOf(shortened) <= room && (letters > FEWEST_LETTERS || !shortened.endsWith("…"))) return shortened;
   }
   return undefined;

@@ -1,0 +1,150 @@
+use std::path::{Path, PathBuf};
+use std::process::Output;
+
+use assert_cmd::Command;
+use serde_json::{Value, json};
+use tempfile::TempDir;
+
+pub const BINARY: &str = env!("CARGO_BIN_EXE_tilescope");
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+/// A scratch folder in which commands run. The files under test go in its `case/`.
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Folder {
+        let folder = Folder(TempDir::new().unwrap());
+        std::fs::create_dir(folder.path("")).unwrap();
+        folder
+    }
+
+    pub fn with(name: &str, content: &Value) -> Folder {
+        let folder = Folder::new();
+        folder.put(name, content);
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join("case").join(name)
+    }
+
+    pub fn write(&self, name: &str, content: impl AsRef<[u8]>) -> &Folder {
+        std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        std::fs::write(self.path(name), content).unwrap();
+        self
+    }
+
+    pub fn put(&self, name: &str, content: &Value) -> &Folder {
+        self.write(name, format!("{content:#}\n"))
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    pub fn edit(&self, name: &str, change: impl FnOnce(&mut Value)) -> &Folder {
+        let mut content = serde_json::from_str(&self.read(name)).unwrap();
+        change(&mut content);
+        self.put(name, &content)
+    }
+
+    pub fn remove(&self, name: &str) -> &Folder {
+        std::fs::remove_file(self.path(name)).unwrap();
+        self
+    }
+
+    /// `line` is split at spaces.
+    pub fn command(&self, line: &str) -> Command {
+        let mut command = Command::new(BINARY);
+        command.args(line.split(' ')).current_dir(self.0.path()).timeout(std::time::Duration::from_secs(120));
+        command
+    }
+
+    pub fn run(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
+    }
+
+    pub fn text(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert_eq!(output.status.code(), Some(0), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
+    pub fn ask(&self, line: &str) -> Value {
+        serde_json::from_str(&self.text(&format!("{line} --json"))).unwrap()
+    }
+
+    /// The message of a command that must exit with 2.
+    pub fn refusal(&self, line: &str) -> String {
+        let output = self.run(line);
+        assert_eq!(output.status.code(), Some(2), "{line}: {}", String::from_utf8_lossy(&output.stdout));
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    /// The findings about the input, not those about speed.
+    pub fn faults(&self) -> Vec<String> {
+        let summary = self.ask("summary case");
+        let faults = items(&summary["findings"]).iter().filter(|finding| finding["at_stake_us"].is_null());
+        faults.map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
+    }
+
+    pub fn finding(&self, code: &str) -> Option<Value> {
+        items(&self.ask("summary case")["findings"]).iter().find(|finding| finding["code"] == code).cloned()
+    }
+
+    /// Asks one of the page's queries, through `serve --stdio`.
+    pub fn query(&self, query: Value) -> Value {
+        let request = json!({ "type": "query", "id": 1, "query": query });
+        let output = self.command("serve --stdio case").write_stdin(format!("{request}\n")).output().unwrap();
+        let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(reply["type"], "answer", "{reply}");
+        reply["answer"]["value"].clone()
+    }
+
+    pub fn layout(&self, board: &str) -> Value {
+        self.query(json!({ "kind": "layout", "board": board }))
+    }
+
+    /// The details of the first slice that a search finds.
+    pub fn first_slice(&self, board: &str, search: &str) -> Value {
+        let found =
+            self.query(json!({ "kind": "search", "board": board, "highlight": { "search": search }, "position": 0 }));
+        self.query(json!({ "kind": "slice", "board": board, "slice": found["hit"]["slice"] }))
+    }
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap_or_else(|| panic!("not a list: {list}"))
+}
+
+/// Some fields of each row, as a list of lists; with one key, a flat list.
+pub fn pick(rows: &Value, keys: &[&str]) -> Value {
+    let fields = |row: &Value| keys.iter().map(|key| row[key].clone()).collect::<Value>();
+    items(rows).iter().map(|row| if keys.len() == 1 { row[keys[0]].clone() } else { fields(row) }).collect()
+}
+
+pub fn row<'a>(rows: &'a Value, name: &str) -> &'a Value {
+    items(rows).iter().find(|row| row["name"] == name).unwrap_or_else(|| panic!("no row {name} in {rows}"))
+}
+
+/// A field in a slice's details.
+pub fn field<'a>(details: &'a Value, name: &str) -> &'a Value {
+    let mut fields = items(&details["sections"]).iter().flat_map(|section| items(&section["fields"]));
+    let field = fields.find(|field| field["name"] == name).unwrap_or_else(|| panic!("no field {name} in {details}"));
+    field["value"].as_object().unwrap().values().next().unwrap()
+}
+
+pub fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut encoder, bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[track_caller]
+pub fn assert_contains(text: impl ToString, part: &str) {
+    let text = text.to_string();
+    assert!(text.contains(part), "`{part}` is not in: {text}");
+}

@@ -1,0 +1,132 @@
+import { copyFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { painted, ROOT } from "../tools/drive";
+import {
+  ATTENTION,
+  clickLane,
+  DECODE,
+  details,
+  fullInk,
+  newPage,
+  open,
+  scratchFolder,
+  searchBox,
+  start,
+  tableRow,
+  textOf,
+} from "./window";
+
+const OUTPUTS = join(DECODE, "dfx_outputs");
+const RUN_FILES = ["chip_swimlane_records.json", "deps.json", "name_map.json"];
+
+test("a changed file is offered for reloading, and so is a new one", async () => {
+  const folder = scratchFolder(OUTPUTS);
+  const page = await open(folder);
+  const names = join(folder, "name_map.json");
+  writeFileSync(join(folder, "notes.txt"), "not a run");
+  writeFileSync(names, readFileSync(names, "utf8").replace("attention_aiv", "renamed"));
+  await textOf(page.locator(".notice")).toMatch(/^name_map.json changed on disk/);
+  expect(await tableRow(page, "renamed").count()).toBe(0);
+  await page.getByRole("button", { name: "Reload" }).click();
+  await tableRow(page, "renamed").waitFor();
+  await page.locator(".notice").waitFor({ state: "detached" });
+
+  copyFileSync(join(ROOT, "examples/serving/serving-strace-swimlane.json"), join(folder, "new.json"));
+  await textOf(page.locator(".notice")).toMatch(/^new.json changed on disk/);
+});
+
+test("files can be opened from a dialog or dropped, and a wrong one says why", async () => {
+  const page = await open(join(ROOT, "examples/serving"));
+  await page.getByRole("button", { name: "Open" }).click();
+  const [chooser] = await Promise.all([
+    page.waitForEvent("filechooser"),
+    page.getByRole("menuitem", { name: "Files…" }).click(),
+  ]);
+  await chooser.setFiles(RUN_FILES.map((name) => join(OUTPUTS, name)));
+  await tableRow(page, "attention_aiv").waitFor();
+
+  const drop = async (text: string) => {
+    const dataTransfer = await page.evaluateHandle((text) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([text], "追踪.json"));
+      return transfer;
+    }, text);
+    await page.dispatchEvent("body", "drop", { dataTransfer });
+  };
+  await drop('{"traceEvents": [\n{"ph": X}]}');
+  await textOf(page.getByRole("alert")).toMatch(/^追踪.json:2:8: expected value/);
+  await drop('[{"ph": "X", "name": "dropped_slice", "ts": 0, "dur": 5}]');
+  await tableRow(page, "dropped_slice").waitFor();
+  expect(await page.getByRole("region", { name: "Runs" }).getByRole("button").count()).toBe(3);
+});
+
+test("ranks open together, marked unaligned, and a stopped binary is noticed", async () => {
+  const folder = scratchFolder();
+  for (const rank of ["rank0", "rank1"]) cpSync(OUTPUTS, join(folder, rank, "d0"), { recursive: true });
+  const [server, page] = [await start(folder), await newPage()];
+  await page.goto(server.url);
+  await page.getByText("unaligned clocks", { exact: true }).waitFor();
+  await searchBox(page).fill("rope");
+  await textOf(page.locator(".text-box output")).toBe("40");
+  await page
+    .getByRole("region", { name: "Runs" })
+    .getByRole("button", { name: /^rank1/ })
+    .click();
+  await textOf(details(page)).toMatch(/^rank1\/d0/);
+  await server.stop();
+  await textOf(page.locator(".notice")).toMatch(/has stopped/);
+});
+
+test("the page runs from recorded answers, with no server", async () => {
+  const [server, live, folder] = [await start(DECODE), await newPage(), scratchFolder()];
+  const [asked, recording] = [new Map(), [] as object[]];
+  live.on("websocket", (socket) => {
+    socket.on("framesent", ({ payload }) => {
+      const { id, query } = JSON.parse(String(payload));
+      if (query) asked.set(id, query);
+    });
+    socket.on("framereceived", ({ payload }) => {
+      const { id, answer } = JSON.parse(String(payload));
+      if (answer) recording.push({ query: asked.get(id), answer });
+    });
+  });
+  const tour = async (page: typeof live) => {
+    await page.getByRole("region", { name: "Chief findings" }).waitFor();
+    await textOf(details(page)).toMatch(/864 slices/);
+    await fullInk(page).toBeGreaterThan(0.25);
+    await painted(page);
+    await clickLane(page, "AIC 3", ATTENTION);
+    await textOf(details(page)).toMatch(/^attention_aic/);
+    await fullInk(page).toBeLessThan(0.15);
+    await tableRow(page, "gate_proj").waitFor();
+  };
+  await live.goto(server.url);
+  await tour(live);
+  for (const name of ["app.js", "app.css"])
+    writeFileSync(join(folder, name), await (await fetch(server.url + name)).text());
+  const script = `<script type="application/json" id="recording">${JSON.stringify(recording).replaceAll("<", "\\u003c")}</script>`;
+  writeFileSync(
+    join(folder, "index.html"),
+    (await (await fetch(server.url)).text()).replace("</body>", () => `${script}</body>`),
+  );
+  await server.stop();
+
+  const page = await newPage();
+  await page.goto(pathToFileURL(join(folder, "index.html")).href);
+  await tour(page);
+  await searchBox(page).fill("rope");
+  await textOf(page.locator(".text-box output")).toBe("unavailable");
+  expect(await page.getByRole("button", { name: "Open" }).getAttribute("title")).toMatch(/needs a running tilescope/);
+});
+
+test("a narrow window keeps the timeline and moves the details under it", async () => {
+  const page = await newPage(700);
+  await page.goto((await start(DECODE)).url);
+  await page.getByRole("region", { name: "Chief findings" }).waitFor();
+  await painted(page);
+  await clickLane(page, "AIC 3", ATTENTION);
+  await textOf(page.locator(".drawer .details")).toMatch(/^attention_aic/);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(700);
+});

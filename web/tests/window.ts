@@ -1,0 +1,111 @@
+// A real browser on the real binary, with the moves that tests share.
+
+import { cpSync, mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Browser, Locator, Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { launchBrowser, painted, ROOT, serve } from "../tools/drive";
+
+export const DECODE = join(ROOT, "examples/decode");
+
+let browser: Browser;
+beforeAll(async () => void (browser = await launchBrowser()));
+afterAll(() => browser.close());
+
+export function scratchFolder(copyOf?: string) {
+  const folder = mkdtempSync(join(tmpdir(), "tilescope-test-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  if (copyOf) cpSync(copyOf, folder, { recursive: true });
+  return folder;
+}
+
+/** A page that fails its test if it throws, breaks its content policy or asks anything of another origin. */
+export async function newPage(width = 1440) {
+  const page = await browser.newPage({ viewport: { width, height: 1000 } });
+  const complaints: string[] = [];
+  page.setDefaultTimeout(20_000);
+  page.on("pageerror", (error) => complaints.push(error.message));
+  page.on("console", (message) => /Content Security Policy/.test(message.text()) && complaints.push(message.text()));
+  page.on(
+    "request",
+    (request) => !/^(http:\/\/127\.0\.0\.1:|file:|blob:|data:)/.test(request.url()) && complaints.push(request.url()),
+  );
+  onTestFinished(async () => {
+    await page.close();
+    expect(complaints).toEqual([]);
+  });
+  return page;
+}
+
+export async function start(...args: string[]) {
+  const server = await serve(...args);
+  onTestFinished(server.stop);
+  return server;
+}
+
+export async function open(...args: string[]) {
+  const page = await newPage();
+  await page.goto((await start(...args)).url);
+  await painted(page);
+  await page.getByRole("region", { name: "Findings", exact: true }).locator(".list-row").first().waitFor();
+  return page;
+}
+
+export const textOf = (locator: Locator) => expect.poll(() => locator.innerText());
+export const details = (page: Page) => page.getByRole("complementary", { name: "Details" });
+export const tableRow = (page: Page, name: string) => page.getByRole("row").filter({ hasText: name });
+export const searchBox = (page: Page) => page.getByRole("textbox", { name: "Search function or task" });
+export const column = (page: Page, at: number) => page.locator(`.table-row > :nth-child(${at + 1})`).allInnerTexts();
+
+/** A field of the view state, as the address holds it. */
+export function inAddress(page: Page, key: string) {
+  return expect.poll(() => {
+    const text = new URLSearchParams(new URL(page.url()).hash.slice(1)).get(key);
+    return text && /^[[{\d]/.test(text) ? JSON.parse(text) : text;
+  });
+}
+
+/** The point in a lane at some share of the canvas's width. */
+export async function pointIn(page: Page, lane: string, along: number) {
+  const header = await page
+    .locator(".lane-header")
+    .filter({ has: page.getByText(lane, { exact: true }) })
+    .last()
+    .boundingBox();
+  const canvas = await page.locator("canvas.lanes").boundingBox();
+  if (!header || !canvas) throw new Error(`${lane} is not in sight`);
+  return { x: canvas.x + along * canvas.width, y: header.y + 4 };
+}
+
+export async function clickLane(page: Page, lane: string, along: number, button: "left" | "right" = "left") {
+  const { x, y } = await pointIn(page, lane, along);
+  await page.mouse.click(x, y, { button });
+}
+
+export async function dragBetween(page: Page, from: { x: number; y: number }, to: { x: number; y: number }) {
+  await page.mouse.move(from.x, from.y);
+  await page.mouse.down();
+  await page.mouse.move(to.x, to.y, { steps: 4 });
+  await page.mouse.up();
+}
+
+/** The share of the canvas in a slice's full colour, and the share in a faint one: dimmed, or setup. */
+export function ink(page: Page) {
+  return page.locator("canvas.lanes").evaluate((canvas: HTMLCanvasElement) => {
+    const data =
+      canvas.getContext("2d")?.getImageData(0, 0, canvas.width, canvas.height).data ?? new Uint8ClampedArray();
+    const shares = { full: 0, faint: 0 };
+    for (let at = 0; at < data.length; at += 4) {
+      const [red = 0, green = 0, blue = 0, alpha = 0] = data.subarray(at, at + 4);
+      if (alpha > 40 && Math.max(red, green, blue) - Math.min(red, green, blue) > 24)
+        shares[alpha === 255 ? "full" : "faint"] += 4 / data.length;
+    }
+    return shares;
+  });
+}
+
+export const fullInk = (page: Page) => expect.poll(async () => (await ink(page)).full);
+
+/** Where the example's first `attention` task lies across the whole timeline. */
+export const ATTENTION = 0.17;

@@ -1,0 +1,88 @@
+// The window's speed, measured in a real browser.
+
+import { readFileSync } from "node:fs";
+import type { Browser, Page } from "playwright-core";
+import { painted, serve } from "../drive";
+import type { Cost } from "./measure";
+
+/** A hash of the lanes' pixels, which must not be blank. */
+async function drawnPixels(page: Page): Promise<number> {
+  const [coloured, hash] = await page.locator("canvas.lanes").evaluate((canvas: HTMLCanvasElement) => {
+    // Reading the canvas itself would move it off the GPU.
+    const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d");
+    copy?.drawImage(canvas, 0, 0);
+    const pixels = new Uint32Array(
+      copy?.getImageData(0, 0, canvas.width, canvas.height).data.buffer ?? new ArrayBuffer(0),
+    );
+    const count = pixels.filter((pixel) => Math.abs((pixel & 255) - ((pixel >> 16) & 255)) > 24).length;
+    return [count / pixels.length, pixels.reduce((hash, pixel) => (hash * 31 + pixel) | 0, 0)] as const;
+  });
+  if (!(coloured > 0.01)) throw new Error("the timeline is blank");
+  return hash;
+}
+
+/** From starting the binary until the lanes are painted. The browser is already running. */
+export async function firstFrame(browser: Browser, path: string): Promise<Cost> {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const began = performance.now();
+  const server = await serve(path);
+  await page.goto(server.url);
+  await page.waitForFunction(`document.querySelector('canvas.lanes[aria-busy="false"]')`, null, { timeout: 0 });
+  const seconds = (performance.now() - began) / 1000;
+  const status = process.platform === "linux" ? readFileSync(`/proc/${server.child.pid}/status`, "utf8") : "";
+  await drawnPixels(page);
+  await Promise.all([page.close(), server.stop()]);
+  return { seconds, megabytes: (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6, output: "" };
+}
+
+export interface Smoothness {
+  framesPerSecond: number;
+  workP95: number;
+  largestReply: number;
+}
+
+interface Observed {
+  work: number[];
+  largestReply: number;
+}
+
+const OBSERVE = `
+  window.observed = { work: [], largestReply: 0 };
+  new PerformanceObserver((list) => observed.work.push(...list.getEntries().map((it) => it.duration))).observe({ type: "measure" });
+  window.WebSocket = class extends WebSocket {
+    constructor(url) {
+      super(url);
+      this.addEventListener("message", ({ data }) => (observed.largestReply = Math.max(observed.largestReply, data.length)));
+    }
+  };`;
+
+/** Zooms in step by step, panning both ways at each, by holding the keys. */
+export async function scriptedPan(browser: Browser, path: string): Promise<Smoothness> {
+  const [server, page] = await Promise.all([serve(path), browser.newPage({ viewport: { width: 1920, height: 1080 } })]);
+  await page.addInitScript(OBSERVE);
+  await page.goto(server.url);
+  await painted(page);
+  await page.locator(".waiting").first().waitFor({ state: "detached", timeout: 0 });
+  await page.evaluate("observed.work = []; observed.largestReply = 0");
+  const total = { frames: 0, seconds: 0 };
+  let pixels = await drawnPixels(page);
+  for (let step = 0; step < 4; step++) {
+    for (const [key, milliseconds] of [
+      ["w", 450],
+      ["d", 1500],
+      ["a", 1000],
+    ] as const) {
+      const [before, began] = [await page.evaluate<number>("observed.work.length"), performance.now()];
+      await page.keyboard.press(key, { delay: milliseconds });
+      total.seconds += (performance.now() - began) / 1000;
+      total.frames += (await page.evaluate<number>("observed.work.length")) - before;
+      await painted(page);
+      const earlier = pixels;
+      if ((pixels = await drawnPixels(page)) === earlier) throw new Error("the timeline did not move");
+    }
+  }
+  const { work, largestReply } = await page.evaluate<Observed>("observed");
+  await Promise.all([page.close(), server.stop()]);
+  const workP95 = work.sort((a, b) => a - b)[Math.floor(work.length * 0.95)] ?? NaN;
+  return { framesPerSecond: total.frames / total.seconds, workP95, largestReply };
+}

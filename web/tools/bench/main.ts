@@ -1,0 +1,170 @@
+// Generates inputs, times tilescope beside whichever peers are given, and prints the tables of docs/benchmarks.md.
+
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { parseArgs } from "node:util";
+import { launchBrowser, ROOT, SYNTH, TILESCOPE } from "../drive";
+import { firstFrame, scriptedPan } from "./frames";
+import { type Cost, measure, medianOf } from "./measure";
+
+const { values: options } = parseArgs({
+  options: {
+    simpler: { type: "string" },
+    perfetto: { type: "string" },
+    inputs: { type: "string", default: join(ROOT, "target/bench") },
+    only: { type: "string", default: "" },
+  },
+});
+const REPEATS = 5;
+
+/** An input is generated only if it is not there, so that others can be put in its place. */
+function input(kind: "run" | "trace", slices: number): string {
+  const path = resolve(options.inputs, `${kind}-${slices}${kind === "trace" ? ".json" : ""}`);
+  mkdirSync(options.inputs, { recursive: true });
+  if (!existsSync(path)) execFileSync(SYNTH, [kind, path, "--slices", String(slices)]);
+  return path;
+}
+
+function filesOf(path: string): string[] {
+  return statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
+}
+
+type Peer = [name: string, run: () => Cost];
+
+function jsonLoad(path: string): Peer {
+  const script = "import json, sys; kept = [json.load(open(name)) for name in sys.argv[1:]]";
+  return ["baseline: Python's `json.load`", () => measure(["python3", "-c", script, ...filesOf(path)])];
+}
+
+// The package's own `__init__` imports the built runtime, which its tools do not need.
+const RUN_SIMPLER_TOOL = `
+import runpy, sys, types
+package = sys.modules["simpler_setup"] = types.ModuleType("simpler_setup")
+package.__path__ = [sys.argv.pop(1) + "/simpler_setup"]
+runpy.run_module("simpler_setup.tools." + sys.argv.pop(1), run_name="__main__")`;
+
+/** The tools write beside their input, so they get a scratch folder of links. */
+function simpler(tool: string, run: string, args: (folder: string) => string[]): Peer {
+  const checkout = options.simpler;
+  if (!checkout) return jsonLoad(run);
+  const runTool = () => {
+    const folder = mkdtempSync(join(tmpdir(), "tilescope-bench-"));
+    try {
+      for (const name of readdirSync(run)) symlinkSync(join(run, name), join(folder, name));
+      return measure(["python3", "-B", "-c", RUN_SIMPLER_TOOL, resolve(checkout), tool, ...args(folder)]);
+    } finally {
+      rmSync(folder, { recursive: true });
+    }
+  };
+  return [`simpler \`${tool}\``, runTool];
+}
+
+function perfetto(trace: string, slices: number): Peer {
+  const folder = options.perfetto;
+  if (!folder) return jsonLoad(trace);
+  const runEngine = () => {
+    const cost = measure([
+      process.execPath,
+      ...process.execArgv,
+      join(import.meta.dirname, "perfetto.ts"),
+      resolve(folder),
+      trace,
+    ]);
+    if (Number(cost.output) !== slices) throw new Error(`Perfetto found ${cost.output.trim()} slices`);
+    return cost;
+  };
+  return ["Perfetto's trace processor (wasm)", runEngine];
+}
+
+const printRow = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
+const written = ({ seconds, megabytes }: Cost) => `${seconds.toPrecision(3)} s, ${megabytes.toFixed(0)} MB`;
+const sizeOf = (path: string) =>
+  `${(filesOf(path).reduce((sum, file) => sum + statSync(file).size, 0) / 1e6).toFixed(0)} MB`;
+const isWanted = (title: string) => new RegExp(options.only).test(title);
+const command = (name: string) => (path: string) => measure([TILESCOPE, name, path, "--json"]);
+
+function printHeading(...cells: string[]): void {
+  console.log();
+  printRow(...cells);
+  printRow(...cells.map(() => "---"));
+}
+
+const browser = await launchBrowser();
+const open = (path: string) => firstFrame(browser, path);
+
+async function race(
+  title: string,
+  find: () => string,
+  ours: (path: string) => Cost | Promise<Cost>,
+  peerOn: (path: string) => Peer,
+  target: string,
+): Promise<void> {
+  if (!isWanted(title)) return;
+  const path = find();
+  const [name, runPeer] = peerOn(path);
+  const [own, peer] = [await medianOf(REPEATS, () => ours(path)), runPeer()];
+  const ratios = `${(peer.seconds / own.seconds).toFixed(0)}× faster, 1/${(peer.megabytes / own.megabytes).toFixed(1)} of the memory`;
+  printRow(
+    `${title} (${sizeOf(path)})`,
+    written(own),
+    `${name}: ${written(peer)}`,
+    ratios,
+    name.startsWith("baseline") ? "–" : target,
+  );
+}
+
+async function grow(title: string, ours: (path: string) => Cost | Promise<Cost>): Promise<void> {
+  if (!isWanted(`growth of ${title}`)) return;
+  const [smaller, larger] = [input("run", 100_000), input("run", 1_000_000)];
+  const [small, large] = [await medianOf(REPEATS, () => ours(smaller)), await medianOf(3, () => ours(larger))];
+  printRow(
+    title,
+    written(small),
+    written(large),
+    `${(large.seconds / small.seconds).toFixed(1)}×, ${(large.megabytes / small.megabytes).toFixed(1)}×`,
+  );
+}
+
+try {
+  console.log(
+    `${cpus().length} cores of ${cpus()[0]?.model.trim()}, Chromium ${browser.version()}. All inputs are synthetic.`,
+  );
+  printHeading("Work", "tilescope", "Peer", "Ratio", "Target");
+  const converter = (run: string) =>
+    simpler("swimlane_converter", run, (at) => [
+      join(at, "chip_swimlane_records.json"),
+      "--func-names",
+      join(at, "name_map.json"),
+    ]);
+  await race("`open` to the first drawn frame, 100,000 slices", () => input("run", 100_000), open, converter, "50×");
+  await race(
+    "`functions`, Chrome trace of 1,000,000 slices",
+    () => input("trace", 1_000_000),
+    command("functions"),
+    (trace) => perfetto(trace, 1_000_000),
+    "8×, 1/3",
+  );
+
+  printHeading("Work", "100,000 slices", "1,000,000 slices", "Growth in time and memory (target: 12× at most)");
+  await grow("`open` to the first drawn frame", open);
+
+  printHeading(
+    "Pan and zoom",
+    "Frames a second",
+    "A frame's work, p95 (target: 16 ms)",
+    "Largest reply (target: 200 kB)",
+  );
+  for (const kind of (["run", "trace"] as const).filter((kind) => isWanted(`pan ${kind}`))) {
+    const { framesPerSecond, workP95, largestReply } = await scriptedPan(browser, input(kind, 1_000_000));
+    printRow(
+      `A ${kind} of 1,000,000 slices`,
+      framesPerSecond.toFixed(1),
+      `${workP95.toFixed(1)} ms`,
+      `${(largestReply / 1000).toFixed(0)} kB`,
+    );
+  }
+} finally {
+  await browser.close();
+}

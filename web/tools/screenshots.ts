@@ -1,0 +1,58 @@
+// Writes every view in light, in dark and at 700 px to screenshots/, and with --readme the README's picture too.
+
+import { mkdirSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "playwright-core";
+import { launchBrowser, ROOT, serve } from "./drive";
+
+const LOOKS = [
+  { look: "light", width: 1440, colorScheme: "light" },
+  { look: "dark", width: 1440, colorScheme: "dark" },
+  { look: "narrow", width: 700, colorScheme: "light" },
+] as const;
+
+async function find(page: Page, text: string): Promise<void> {
+  await page.getByRole("textbox", { name: "Search function or task" }).fill(text);
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Escape");
+}
+
+/** Each view's link, and what to do after following it. */
+const VIEWS: Record<string, [string, ((page: Page) => Promise<unknown>)?]> = {
+  timeline: [""],
+  slice: ["window=[60000,260000]", (page) => find(page, "attention_aic")],
+  function: ['highlight={"functions":["qkv_proj"]}'],
+  finding: ["", (page) => page.locator(".chief-findings button").first().click()],
+  range: ['panel=range&range={"span":[200000,300000],"lanes":null}&markers=[100000]&squeezed=true'],
+  scheduler: ['window=[0,60000]&toggled=["AICPU Orchestrator","AICPU Scheduler","Scheduler View"]&labels=both'],
+  serving: ["board=serving-strace-swimlane.json"],
+  help: ["", (page) => page.keyboard.press("?")],
+};
+
+const [server, browser] = await Promise.all([serve("demo"), launchBrowser()]);
+
+async function shoot(view: string, { width, colorScheme }: (typeof LOOKS)[number], path: string): Promise<void> {
+  const [link, act] = VIEWS[view] ?? [""];
+  const page = await browser.newPage({ viewport: { width, height: 900 }, colorScheme });
+  const settle = async () => {
+    await page.waitForTimeout(400);
+    await page.locator('.waiting, [aria-busy="true"]').first().waitFor({ state: "detached" });
+  };
+  await page.goto(`${server.url}#${link}`);
+  await settle();
+  await act?.(page);
+  await settle();
+  await page.screenshot({ path });
+  await page.close();
+  console.log(path);
+}
+
+try {
+  mkdirSync(join(ROOT, "screenshots"), { recursive: true });
+  for (const view of Object.keys(VIEWS)) {
+    for (const look of LOOKS) await shoot(view, look, join(ROOT, `screenshots/${view}-${look.look}.png`));
+  }
+  if (process.argv.includes("--readme")) await shoot("timeline", LOOKS[0], join(ROOT, "docs/timeline.png"));
+} finally {
+  await Promise.all([browser.close(), server.stop()]);
+}
