@@ -21,7 +21,7 @@ export interface Unit {
   nanos: number;
 }
 
-const MICROSECONDS = { name: "µs", nanos: 1e3 };
+export const MICROSECONDS = { name: "µs", nanos: 1e3 };
 const MILLISECONDS = { name: "ms", nanos: 1e6 };
 const SECONDS = { name: "s", nanos: 1e9 };
 
@@ -45,6 +45,11 @@ export function duration(micros: number): string {
 export function time(nanos: number): string {
   const unit = unitFor(nanos);
   return `${decimal(nanos / unit.nanos, Math.log10(unit.nanos)).replace(/(\.\d\d\d*?)0*$/, "$1")} ${unit.name}`;
+}
+
+/** `q_proj r2t13`. */
+export function taskName({ name, label }: { name: string; label: string }): string {
+  return `${name} ${label}`;
 }
 
 export function bytes(count: number): string {

@@ -9,6 +9,8 @@ import "./styles/tokens.css";
 import "./styles/components.css";
 import "./styles/shell.css";
 import "./styles/timeline.css";
+import "./styles/graph.css";
+import "./styles/compare.css";
 
 const recording = document.getElementById("recording")?.textContent;
 const app = new App(recording ? recordedHost(JSON.parse(recording) as Recording) : serverHost(), createViewState());

@@ -1,4 +1,4 @@
-import { copyFileSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -60,6 +60,22 @@ test("files can be opened from a dialog or dropped, and a wrong one says why", a
   await drop('[{"ph": "X", "name": "dropped_slice", "ts": 0, "dur": 5}]');
   await tableRow(page, "dropped_slice").waitFor();
   expect(await page.getByRole("region", { name: "Runs" }).getByRole("button").count()).toBe(3);
+});
+
+test("a name map that is opened later completes the run that is shown, even after another path has gone", async () => {
+  const [folder, doomed] = [scratchFolder(OUTPUTS), scratchFolder(join(ROOT, "examples/serving"))];
+  rmSync(join(folder, "name_map.json"));
+  const page = await open(folder, doomed);
+  await tableRow(page, "function 5").waitFor();
+  rmSync(join(doomed, "serving-strace-swimlane.json"));
+  await page.getByRole("button", { name: "Open", exact: true }).click();
+  const [chooser] = await Promise.all([
+    page.waitForEvent("filechooser"),
+    page.getByRole("menuitem", { name: "Files…" }).click(),
+  ]);
+  await chooser.setFiles(join(OUTPUTS, "name_map.json"));
+  await tableRow(page, "attention_aiv").waitFor();
+  await textOf(page.getByRole("navigation")).toMatch(/Unreadable file/);
 });
 
 test("ranks open together, marked unaligned, and a stopped binary is noticed", async () => {

@@ -27,7 +27,7 @@ test("the demo opens on its timeline, labelled synthetic, with its functions as 
   const groups = await page
     .locator(".group-header")
     .evaluateAll((all) => all.map((it) => it.getAttribute("aria-expanded")));
-  expect(groups.slice(0, 4)).toEqual(["false", "false", "false", "true"]);
+  expect(groups.slice(0, 4)).toEqual(["true", "false", "false", "true"]);
   await fullInk(page).toBeGreaterThan(0.25);
 });
 
@@ -68,6 +68,7 @@ test("search finds by part of a name, by loose letters and by task, and steps bo
   for (const [text, found] of [
     ["qkvprj", "100"],
     ["r2t0", "16"],
+    ["rms_norm(r2t0)", "16"],
     ["attention aiv", "96"],
     ["zzz", "none"],
   ] as const) {

@@ -1,10 +1,14 @@
 //! Model to answers. Nothing here does I/O; every answer is plain data that serialises as it is.
 
+pub mod compare;
 pub mod diagnosis;
 pub mod functions;
+pub mod graph;
+mod grouping;
 mod intervals;
 pub mod overview;
 mod palette;
+pub mod schedule;
 pub mod statistics;
 mod subject;
 pub mod timeline;

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use tilescope_model::wording::counted;
 use tilescope_model::{Engine, GroupRole, Provenance, Run};
 use ts_rs::TS;
 
@@ -37,10 +38,17 @@ pub struct EngineUse {
     pub engine: Engine,
     /// On the chip, where the file says; else those that ran a slice.
     pub cores: usize,
+    pub are_all_cores: bool,
     pub cores_used: usize,
     pub busy_us: f64,
     /// Busy time over `cores` times the makespan.
     pub busy: f64,
+}
+
+impl EngineUse {
+    pub fn cores_in_words(&self) -> String {
+        counted(self.cores, if self.are_all_cores { "core" } else { "used core" })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -58,6 +66,7 @@ pub struct TopFunction {
     pub hue: Hue,
     pub count: usize,
     pub total_us: f64,
+    pub self_us: Option<f64>,
     pub mean_us: f64,
     pub share: f64,
 }
@@ -72,6 +81,7 @@ pub fn overview(subject: &Subject, table: &FunctionTable) -> Overview {
         hue: row.hue,
         count: row.durations.statistics.count,
         total_us: row.durations.statistics.total_us,
+        self_us: row.self_us,
         mean_us: row.durations.statistics.mean_us,
         share: row.share,
     });
@@ -111,6 +121,7 @@ pub(crate) fn core_use(run: &Run) -> Vec<EngineUse> {
         EngineUse {
             engine,
             cores: cores().count(),
+            are_all_cores: run.knows_all_cores,
             cores_used: cores().filter(|(is_used, _)| *is_used).count(),
             busy_us: run.clock.micros(busy),
             busy: fraction(busy as f64, cores().count() as f64 * makespan),

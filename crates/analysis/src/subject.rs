@@ -11,12 +11,12 @@ pub enum Subject {
     Trace(Arc<Trace>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum SubjectKind {
     Run,
-    Serving,
     Trace,
+    Serving,
 }
 
 /// One slice, on whichever timeline it is shown.

@@ -2,15 +2,19 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
-use tilescope_workspace::{Limits, OpenOptions, SortKey};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use tilescope_workspace::analysis::schedule::Scale;
+use tilescope_workspace::{Limits, OpenOptions};
+
+use crate::values::{EdgeModeName, PathName, SortColumn, not_negative, percentage, scale, size};
 
 const EXAMPLES: &str = "\
 Examples:
   tilescope demo                   Open a built-in example
   tilescope build/dfx_outputs      Open a run in the browser
   tilescope summary build          See where the time went
-  tilescope functions build --json
+  tilescope critical-path build --scale attention=0.5
+  tilescope compare before after --fail-above 10%
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
 
@@ -61,6 +65,64 @@ pub enum Command {
         #[command(flatten)]
         table: TableOptions,
     },
+    /// Count a task graph's edges, and find those that other paths imply
+    Deps {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        rows: Rows,
+        /// List the edges of this mode, each with its reasons and the path that implies it
+        #[arg(long, value_name = "MODE")]
+        edges: Option<EdgeModeName>,
+        /// Show one task's tensors, predecessors and successors, by label (r2t13) or id
+        #[arg(long, value_name = "TASK")]
+        task: Option<String>,
+    },
+    /// Find the critical path, what limits the run, and what a faster function would gain
+    CriticalPath {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        rows: Rows,
+        /// List stalls longer than this many µs as gaps
+        #[arg(long, value_name = "US", default_value_t = 1.0, value_parser = not_negative)]
+        gap: f64,
+        /// List the steps of a path instead of its gaps
+        #[arg(long, value_name = "PATH")]
+        steps: Option<PathName>,
+        /// List every task's slack
+        #[arg(long)]
+        slack: bool,
+        /// Estimate the run with a function's time multiplied: 0.5 is twice as fast. May be repeated
+        #[arg(long, value_name = "FUNCTION=FACTOR", value_parser = scale)]
+        scale: Vec<Scale>,
+    },
+    /// Report chains that could be merged, early dispatch, setup times and scheduler overhead
+    Scheduling {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        rows: Rows,
+    },
+    /// Say what changed between two runs, or two folders of repeated runs
+    Compare {
+        before: PathBuf,
+        after: PathBuf,
+        /// Exit with 1 if the makespan rose by more than this, unless that is noise
+        #[arg(long, value_name = "PERCENT", value_parser = percentage)]
+        fail_above: Option<f64>,
+        /// Print Markdown, for a pull request
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
+        /// The most rows in each table
+        #[arg(long, value_name = "N", default_value_t = 12)]
+        top: usize,
+        /// Show both side by side in the browser
+        #[arg(long, conflicts_with_all = ["fail_above", "markdown"])]
+        open: bool,
+        #[command(flatten)]
+        window: Window,
+    },
     /// Answer an editor's queries
     #[command(hide = true)]
     Serve {
@@ -90,6 +152,22 @@ pub struct Window {
 }
 
 #[derive(Debug, Args)]
+pub struct Rows {
+    /// Only this run, or those below it (`rank0` for `rank0/d1`)
+    #[arg(long, value_name = "NAME")]
+    pub run: Option<String>,
+    /// The most rows in each list [default: 10; with --json, all]
+    #[arg(long, value_name = "N")]
+    pub top: Option<usize>,
+}
+
+impl Rows {
+    pub fn most(&self, shared: &Shared) -> usize {
+        self.top.unwrap_or(if shared.json { usize::MAX } else { 10 })
+    }
+}
+
+#[derive(Debug, Args)]
 pub struct TableOptions {
     /// Only this run, or those below it (`rank0` for `rank0/d1`)
     #[arg(long, value_name = "NAME")]
@@ -106,41 +184,6 @@ pub struct TableOptions {
     /// Only the first rows
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum SortColumn {
-    Name,
-    Count,
-    Total,
-    Share,
-    Mean,
-    P50,
-    P95,
-    Min,
-    Max,
-    Setup,
-    Head,
-    Tail,
-}
-
-impl From<SortColumn> for SortKey {
-    fn from(column: SortColumn) -> SortKey {
-        match column {
-            SortColumn::Name => SortKey::Name,
-            SortColumn::Count => SortKey::Count,
-            SortColumn::Total => SortKey::Total,
-            SortColumn::Share => SortKey::Share,
-            SortColumn::Mean => SortKey::Mean,
-            SortColumn::P50 => SortKey::P50,
-            SortColumn::P95 => SortKey::P95,
-            SortColumn::Min => SortKey::Min,
-            SortColumn::Max => SortKey::Max,
-            SortColumn::Setup => SortKey::Setup,
-            SortColumn::Head => SortKey::Head,
-            SortColumn::Tail => SortKey::Tail,
-        }
-    }
 }
 
 #[derive(Clone, Debug, Args)]
@@ -181,15 +224,6 @@ impl Shared {
             most_files: self.max_files.map_or(most_files, |most| most as usize),
         }
     }
-}
-
-fn size(text: &str) -> Result<u64, String> {
-    let upper = text.to_uppercase();
-    let number = upper.trim_end_matches('B').trim_end_matches('I');
-    let power = number.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |position| position + 1);
-    let digits = &number[..number.len() - power.min(1)];
-    let bytes = digits.trim().parse::<u64>().ok().and_then(|count| count.checked_mul(1 << (10 * power)));
-    bytes.filter(|&bytes| bytes < 1 << 62).ok_or_else(|| "expected a size such as 4096, 500M or 64G".into())
 }
 
 /// Parses the command line, on which `open` may be left out.

@@ -5,6 +5,7 @@ mod commands;
 mod reply;
 mod server;
 mod terminal;
+mod values;
 
 use std::process::ExitCode;
 

@@ -52,7 +52,9 @@ impl<Answer: Serialize> Reply<'_, Answer> {
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn write_out(text: &str) -> Result<()> {
-    let mut out = anstream::stdout().lock();
+    // Looking for styles to strip would take as long as writing a large answer in JSON.
+    let mut out: Box<dyn Write> =
+        if text.contains('\x1B') { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.context("cannot write to standard output"),

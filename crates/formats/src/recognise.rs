@@ -65,7 +65,7 @@ fn by_name(name: &str) -> Option<FileKind> {
             FileKind::SwimlaneRecords
         }
         _ if is_any(&["merged_swimlane", "CPM_", "l3_swimlane"]) => FileKind::DerivedTrace,
-        _ if is_any(&["serving-strace-swimlane"]) => FileKind::ChromeTrace,
+        _ if is_any(&["serving-strace-swimlane"]) || is("", ".trace.json") => FileKind::ChromeTrace,
         _ if is_any(&["name_map"]) => FileKind::NameMap,
         _ if is("host.", ".log") || is("host_clock_alignment.", ".log") => FileKind::HostLog,
         "deps.json" => FileKind::Deps,

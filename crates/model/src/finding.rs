@@ -51,14 +51,29 @@ codes! {
     UnfinishedSlices = "unfinished-slices", Warning;
     MissingDeps = "missing-deps", Note;
     MissingNames = "missing-names", Note;
+    NameMapMismatch = "name-map-mismatch", Warning;
     SeveralNameMaps = "several-name-maps", Warning;
     SeveralFiles = "several-files", Warning;
     DepsMismatch = "deps-mismatch", Warning;
     PmuMismatch = "pmu-mismatch", Warning;
     UnalignedClocks = "unaligned-clocks", Note;
     RecordedPath = "recorded-path", Note;
+    DependencyCycle = "dependency-cycle", Error;
+    EdgeAgainstTime = "edge-against-time", Warning;
+    LevelTooLow = "level-too-low", Note;
+    NotAnalysed = "not-analysed", Note;
+    BoundByCores = "bound-by-cores", Note;
+    BoundByDependencies = "bound-by-dependencies", Note;
+    LastWave = "last-wave", Note;
+    IdleWhileReady = "idle-while-ready", Note;
+    TinyTasks = "tiny-tasks", Note;
+    SerialChain = "serial-chain", Note;
+    UnevenBlocks = "uneven-blocks", Note;
     UnevenVectorHalves = "uneven-vector-halves", Note;
     StragglerRank = "straggler-rank", Note;
+    SingleRuns = "single-runs", Note;
+    UnmatchedRuns = "unmatched-runs", Warning;
+    Regression = "regression", Error;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
@@ -72,6 +87,8 @@ pub struct Location {
 pub struct Evidence {
     pub functions: Vec<String>,
     pub tasks: Vec<TaskId>,
+    /// Whether it is the static critical path.
+    pub static_path: bool,
     /// Start and end, in µs from the run's first slice.
     pub window_us: Option<[f64; 2]>,
 }
@@ -87,7 +104,7 @@ pub struct Finding {
     pub run: Option<String>,
     /// How many records, slices or tasks it covers.
     pub count: Option<usize>,
-    /// The time that mending it could save, at most.
+    /// How much of the makespan it accounts for.
     pub at_stake_us: Option<f64>,
     pub remedy: Option<String>,
     pub evidence: Option<Evidence>,

@@ -1,122 +1,140 @@
-//! The tasks that a program submitted.
+//! The dependencies between tasks, as the runtime recorded them.
+
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Core, Engine, FunctionId, IdLayout, RecordRef, TaskId};
+use crate::{Kernels, Run, Task, TaskId, TaskKind, TaskTable};
 
-/// The function for each core of a cluster: AIC, AIV0, AIV1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Kernels(pub [Option<FunctionId>; 3]);
-
-impl Kernels {
-    /// The number of slices in one block.
-    pub fn width(self) -> usize {
-        self.0.iter().flatten().count()
-    }
-
-    pub fn uses(self, engine: Engine) -> bool {
-        match engine {
-            Engine::Aic => self.0[0].is_some(),
-            Engine::Aiv => self.0[1].or(self.0[2]).is_some(),
-        }
-    }
-
-    /// The function that runs on `core`. A lone vector kernel may run on either half.
-    pub fn on(self, core: Core) -> Option<FunctionId> {
-        match (core.engine?, self.0) {
-            (Engine::Aic, [cube, ..]) => cube,
-            (Engine::Aiv, [_, Some(first), Some(second)]) if first != second => {
-                core.vector_half.map(|half| if half == 0 { first } else { second })
-            }
-            (Engine::Aiv, [_, first, second]) => first.or(second),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
-pub enum TaskKind {
-    Aic,
-    Aiv,
-    Mix,
-    /// A barrier: it has edges but no kernel.
-    Dummy,
-    /// Owns buffers. It is on edges but was never submitted.
-    Allocation,
-    /// The file does not say what it runs.
+pub enum EdgeSource {
+    /// The program declared it.
+    Explicit,
+    /// The predecessor owns a buffer that the successor uses, and stays alive for it.
+    Creator,
+    /// The successor's argument overlaps an earlier write.
+    Tensormap,
     Unknown,
 }
 
-impl TaskKind {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            TaskKind::Aic => "AIC",
-            TaskKind::Aiv => "AIV",
-            TaskKind::Mix => "MIX",
-            TaskKind::Dummy => "dummy",
-            TaskKind::Allocation => "allocation",
-            TaskKind::Unknown => "unknown",
-        }
-    }
-}
-
+/// One reason for a dependency. A pair of tasks can have many.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Task {
-    pub id: TaskId,
-    pub kernels: Option<Kernels>,
-    /// More than one for an SPMD task.
-    pub blocks: Option<u32>,
-    /// Whether its consumers may be staged before it finishes.
-    pub early_dispatch: Option<bool>,
-    /// In a manual scope no edges are inferred.
-    pub manual_scope: bool,
-    pub record: Option<RecordRef>,
+pub struct EdgeRow {
+    /// Nodes of the graph.
+    pub pred: u32,
+    pub succ: u32,
+    pub source: EdgeSource,
+    /// The successor's.
+    pub argument: Option<u16>,
+    /// Indexes into the graph's tensors and views.
+    pub tensor: Option<u32>,
+    pub consumer_view: Option<u32>,
+    pub producer_view: Option<u32>,
 }
 
-impl Task {
-    pub fn kind(&self) -> TaskKind {
-        match self.kernels.map(|kernels| Engine::ALL.map(|engine| kernels.uses(engine))) {
-            Some([true, true]) => TaskKind::Mix,
-            Some([true, false]) => TaskKind::Aic,
-            Some([false, true]) => TaskKind::Aiv,
-            Some([false, false]) => TaskKind::Dummy,
-            None => TaskKind::Unknown,
-        }
-    }
+#[derive(Clone, Debug, PartialEq)]
+pub struct Tensor {
+    pub id: u64,
+    /// `None` for one that an edge names but the file does not list.
+    pub buffer: Option<Buffer>,
 }
 
-/// Submitted tasks, in the order of submission.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Buffer {
+    /// In the file's list. Tensors have no names, so this serves as one.
+    pub position: u32,
+    pub address: u64,
+    pub dtype: String,
+    pub elements: u64,
+}
+
+/// A strided part of a tensor, in elements.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct View {
+    pub dtype: Option<String>,
+    pub offset: Option<u64>,
+    pub shape: Vec<i64>,
+    pub strides: Vec<i64>,
+}
+
+/// Its *nodes* are the listed tasks, followed by the ids that only edges name.
 #[derive(Clone, Debug, Default)]
-pub struct TaskTable {
-    tasks: Vec<Task>,
-    positions: FxHashMap<TaskId, u32>,
-    pub id_layout: Option<IdLayout>,
-    /// Whether the list was cut off, so that an absent task proves nothing.
+pub struct TaskGraph {
+    pub listed: Arc<TaskTable>,
+    unlisted: Vec<TaskId>,
+    unlisted_nodes: FxHashMap<TaskId, u32>,
+    pub rows: Vec<EdgeRow>,
+    pub tensors: Vec<Tensor>,
+    pub views: Vec<View>,
+    /// Whether edges are missing, because the file was cut off.
     pub incomplete: bool,
 }
 
-impl TaskTable {
-    /// Adds a task, unless its id is taken.
-    pub fn insert(&mut self, task: Task) -> bool {
-        let next = self.tasks.len() as u32;
-        let is_new = *self.positions.entry(task.id).or_insert(next) == next;
-        if is_new {
-            self.tasks.push(task);
+impl TaskGraph {
+    pub fn new(listed: Arc<TaskTable>) -> TaskGraph {
+        TaskGraph { listed, ..TaskGraph::default() }
+    }
+
+    /// The graph that a run's own records state, if they do.
+    pub fn stated_by(run: &Run) -> Option<TaskGraph> {
+        let edges = run.stated_edges.as_ref()?;
+        let mut kernels: Vec<(TaskId, Kernels)> = Vec::new();
+        let mut slices: Vec<_> = run.slices.iter().collect();
+        slices.sort_by_key(|slice| slice.task);
+        for own in slices.chunk_by(|a, b| a.task == b.task) {
+            let on = |engine| own.iter().find(|slice| run.core(slice.core).engine == Some(engine))?.function;
+            kernels.push((own[0].task, Kernels([on(crate::Engine::Aic), on(crate::Engine::Aiv), None])));
         }
-        is_new
+        // Only tasks that ran are known, so the others cannot be called allocations.
+        let mut table = TaskTable::default();
+        table.incomplete = true;
+        for (id, kernels) in kernels {
+            let kernels = Some(kernels).filter(|kernels| kernels.width() > 0);
+            table.insert(
+                Task { id, kernels, blocks: None, early_dispatch: None, manual_scope: false, record: None },
+                &[],
+            );
+        }
+        let mut graph = TaskGraph::new(Arc::new(table));
+        edges.iter().for_each(|&(pred, succ)| _ = graph.add_row(pred, succ, EdgeSource::Unknown));
+        Some(graph)
     }
 
-    pub fn tasks(&self) -> &[Task] {
-        &self.tasks
+    pub fn node_count(&self) -> usize {
+        self.listed.tasks().len() + self.unlisted.len()
     }
 
-    pub fn position(&self, id: TaskId) -> Option<usize> {
-        self.positions.get(&id).map(|&position| position as usize)
+    pub fn node(&self, id: TaskId) -> Option<u32> {
+        self.listed.position(id).map(|position| position as u32).or_else(|| self.unlisted_nodes.get(&id).copied())
     }
 
-    pub fn get(&self, id: TaskId) -> Option<&Task> {
-        self.position(id).map(|position| &self.tasks[position])
+    pub fn task(&self, node: u32) -> Option<&Task> {
+        self.listed.tasks().get(node as usize)
+    }
+
+    pub fn id(&self, node: u32) -> TaskId {
+        self.task(node).map_or_else(|| self.unlisted[node as usize - self.listed.tasks().len()], |task| task.id)
+    }
+
+    pub fn kind(&self, node: u32) -> TaskKind {
+        let lists_all = !self.listed.incomplete && !self.listed.tasks().is_empty();
+        self.task(node).map_or(if lists_all { TaskKind::Allocation } else { TaskKind::Unknown }, Task::kind)
+    }
+
+    /// Adds a row, for the caller to complete.
+    pub fn add_row(&mut self, pred: TaskId, succ: TaskId, source: EdgeSource) -> &mut EdgeRow {
+        let [pred, succ] = [pred, succ].map(|id| {
+            self.node(id).unwrap_or_else(|| {
+                let node = self.node_count() as u32;
+                self.unlisted.push(id);
+                self.unlisted_nodes.insert(id, node);
+                node
+            })
+        });
+        let (argument, tensor, consumer_view, producer_view) = Default::default();
+        self.rows.push_mut(EdgeRow { pred, succ, source, argument, tensor, consumer_view, producer_view })
     }
 }

@@ -6,15 +6,17 @@ mod finding;
 mod graph;
 mod names;
 mod run;
+mod task;
 mod task_id;
 mod time;
 mod trace;
 pub mod wording;
 
 pub use finding::{Code, Evidence, Finding, Location, Severity};
-pub use graph::{Kernels, Task, TaskKind, TaskTable};
+pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use names::{NameId, Names};
 pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};
+pub use task::{Direction, Kernels, Task, TaskKind, TaskTable};
 pub use task_id::{IdLayout, TaskId};
 pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{

@@ -180,6 +180,8 @@ pub struct Run {
     pub file: PathBuf,
     /// The generation of the file, in words.
     pub format: &'static str,
+    /// Whether it was rebuilt from a converter's trace.
+    pub is_derived: bool,
     pub provenance: Provenance,
     /// How much was collected: 1 core timing, 2 adds dispatch and finish, 3 scheduler phases, 4 the orchestrator.
     pub level: Option<u8>,
@@ -189,6 +191,8 @@ pub struct Run {
     pub id_layout: IdLayout,
     /// Indexed by core id. Every slice's core is here.
     pub cores: Vec<Core>,
+    /// Whether the file lists the chip's cores, and not just those that ran something.
+    pub knows_all_cores: bool,
     pub slices: Slices,
     /// Whether records are known to be missing, so that an absent slice proves nothing.
     pub incomplete: bool,
@@ -197,6 +201,8 @@ pub struct Run {
     pub tracks: Tracks,
     /// Tasks that the scheduler passed over because their predicate was false.
     pub skipped_tasks: Vec<TaskId>,
+    /// Dependencies that the records state themselves, as the oldest do: predecessor and successor.
+    pub stated_edges: Option<Vec<(TaskId, TaskId)>>,
     pub host_link: Option<HostLink>,
     /// Names the boot of the host, whose clock means nothing on another.
     pub host_clock_domain: Option<String>,
@@ -209,6 +215,7 @@ impl Run {
             name: String::new(),
             file,
             format,
+            is_derived: false,
             provenance: Provenance::default(),
             level: None,
             epoch: None,
@@ -216,11 +223,13 @@ impl Run {
             clock,
             id_layout: IdLayout::default(),
             cores: Vec::new(),
+            knows_all_cores: false,
             slices: Slices::default(),
             incomplete: false,
             function_names: BTreeMap::new(),
             tracks: Tracks::default(),
             skipped_tasks: Vec::new(),
+            stated_edges: None,
             host_link: None,
             host_clock_domain: None,
             pmu: None,

@@ -29,6 +29,8 @@ pub enum Shape {
     Instant,
     /// Began, but the file has no end for it. It is drawn to the end of the trace and left out of statistics.
     Unfinished,
+    /// The time for which a profiler recorded. It is drawn, but is not work.
+    Recording,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

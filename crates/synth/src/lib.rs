@@ -43,7 +43,11 @@ pub fn write_run(folder: &Path, spec: &RunSpec) -> io::Result<f64> {
 
 /// Writes the contents of the repository's `examples/`.
 pub fn write_examples(folder: &Path) -> io::Result<()> {
-    write_run(&folder.join("decode/dfx_outputs"), &RunSpec::new(2 * program::SLICES_PER_LAYER))?;
+    let spec = RunSpec::new(2 * program::SLICES_PER_LAYER);
+    write_run(&folder.join("decode/dfx_outputs"), &spec)?;
+    // Something to compare it with.
+    let scales = vec![("attention_aiv".into(), 0.7), ("qkv_proj".into(), 0.8)];
+    write_run(&folder.join("decode-tuned/dfx_outputs"), &RunSpec { seed: 2, scales, ..spec })?;
     std::fs::create_dir_all(folder.join("serving"))?;
     write_serving_trace(&folder.join("serving/serving-strace-swimlane.json"))
 }

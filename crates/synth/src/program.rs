@@ -95,8 +95,11 @@ impl Builder {
         let mut rotated = qkv.chunks(5).map(|heads| self.vector("rope", 1, heads)).collect::<Option<Vec<_>>>()?;
         let mut cache = self.vector("kv_append", 1, &rotated)?;
         for _ in 0..3 {
+            // The cache outlives the layer, so no allocation owns it.
+            self.tasks[cache].owner = None;
             cache = self.vector("kv_append", 1, &[cache])?;
         }
+        self.tasks[cache].owner = None;
         rotated.push(cache);
         let attention = self.submit(["attention_aic", "attention_aiv", "attention_aiv"], 24, &rotated)?;
         let merged = self.vector("merge_heads", 16, &[attention])?;

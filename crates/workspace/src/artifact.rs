@@ -58,7 +58,7 @@ impl ArtifactKind {
             ArtifactKind::HostPhases => "host phase file",
             ArtifactKind::HostLog => "host log",
             ArtifactKind::DispatchProgram => "program name",
-            ArtifactKind::DispatchIdentity => "dispatch identity",
+            ArtifactKind::DispatchIdentity => "identity file",
         }
     }
 }

@@ -5,19 +5,24 @@
 
 mod artifact;
 mod boards;
+mod comparing;
+mod entry;
 mod error;
 mod find;
 mod load;
 mod query;
 mod record_fields;
 mod session;
+mod studies;
 mod tables;
 mod workspace;
 
 pub use artifact::{Artifact, ArtifactKind};
+pub use comparing::{Comparisons, NamedComparison};
 pub use error::{OpenError, QueryError};
 pub use query::{Answer, Query};
 pub use session::{Connection, Message, Request, Session};
+pub use studies::{Deps, PathStudy, Study};
 pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
 pub use tilescope_analysis as analysis;
 pub use tilescope_formats::Limits;

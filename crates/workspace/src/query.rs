@@ -2,21 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::SliceRef;
+use tilescope_analysis::graph::{EdgeDetails, GraphSummary, Picture, PictureOptions, TaskDetails, TaskMatches};
 use tilescope_analysis::overview::Overview;
-use tilescope_analysis::timeline::{Highlight, Layout, RangeStatistics, SearchHit, SliceDetails, Tile, TileKey};
-use tilescope_model::Finding;
+use tilescope_analysis::schedule::{CriticalPath, Limits, PathKind, PathOptions, Reports, Scale, WhatIf};
+use tilescope_analysis::timeline::{Arrow, Highlight, Layout, RangeStatistics, SearchHit, SliceDetails, Tile, TileKey};
+use tilescope_model::{Finding, TaskId};
 use ts_rs::TS;
 
 use crate::workspace::Catalog;
-use crate::{Functions, QueryError, TableQuery, Workers, Workspace};
+use crate::{Comparisons, Functions, QueryError, TableQuery, Workers, Workspace};
 
-/// Keeps each query and its answer under one name, which is how the page's types pair them.
+/// In a list that the page shows. The command line gives all.
+const MOST_ROWS: usize = 2000;
+
+/// Keeps each query, its answer's type and the way to it under one name, which is how the page's types pair them.
 macro_rules! queries {
-    ($($(#[$doc:meta])* $name:ident { $($(#[$meta:meta])* $field:ident: $type:ty),* } -> $answer:ty;)*) => {
+    ($workspace:ident; $($(#[$doc:meta])* $name:ident { $($field:ident: $type:ty),* } -> $answer:ty = $body:expr;)*) => {
         #[derive(Clone, Debug, Deserialize, TS)]
         #[serde(tag = "kind", rename_all = "snake_case")]
         pub enum Query {
-            $($(#[$doc])* $name { $($(#[$meta])* $field: $type),* },)*
+            $($(#[$doc])* $name { $($field: $type),* },)*
         }
 
         #[derive(Clone, Debug, Serialize, TS)]
@@ -24,65 +29,75 @@ macro_rules! queries {
         pub enum Answer {
             $($name(Box<$answer>),)*
         }
+
+        impl Workspace {
+            pub fn answer(&self, query: Query) -> Result<Answer, QueryError> {
+                let $workspace = self;
+                Ok(match query {
+                    $(Query::$name { $($field),* } => Answer::$name(Box::new($body)),)*
+                })
+            }
+        }
     };
 }
 
 queries! {
-    Catalog {} -> Catalog;
-    Findings {} -> Vec<Finding>;
-    Overview { run: String } -> Overview;
-    Functions { run: String } -> Functions;
-    Workers { run: String } -> Workers;
-    Layout { board: String } -> Layout;
-    Tile { board: String, key: TileKey } -> Tile;
-    Slice { board: String, slice: SliceRef } -> SliceDetails;
+    it;
 
-    // The queries above are enumerable: a page without a server can hold all their answers. These are open.
+    // These are enumerable: a page without a server can hold all their answers.
+    Catalog {} -> Catalog = it.catalog();
+    Findings {} -> Vec<Finding> = it.findings().to_vec();
+    Overview { run: String } -> Overview = it.overview(it.entry(&run)?).ok_or_else(no_timing)?;
+    Functions { run: String } -> Functions = it.functions(&TableQuery { run: Some(run), order: None })?;
+    Workers { run: String } -> Workers = it.workers(&TableQuery { run: Some(run), order: None })?;
+    Layout { board: String } -> Layout = it.timeline(&board)?.layout();
+    Tile { board: String, key: TileKey } -> Tile = it.timeline(&board)?.tile(key, None);
+    Slice { board: String, slice: SliceRef } -> SliceDetails = it.with_record_fields(it.slice(&board, &slice)?);
+    Deps { run: String } -> GraphSummary = it.entry(&run)?.graph()?.summary();
+    Task { run: String, task: TaskId } -> TaskDetails = it.task_details(it.entry(&run)?, task)?;
+    Edge { run: String, pred: TaskId, succ: TaskId } -> Option<EdgeDetails> = it.entry(&run)?.graph()?.edge_between(pred, succ);
+    /// It has every gap, for the page to filter.
+    CriticalPath { run: String } -> CriticalPath = {
+        let options = PathOptions { gap_threshold_us: 0.0, most_steps: MOST_ROWS, lists_slack: false };
+        it.entry(&run)?.schedule()?.critical_path(options, it.palette())
+    };
+    PathArrows { board: String, run: String, path: PathKind } -> Vec<Arrow> =
+        it.timeline(&board)?.arrows(&run, &it.entry(&run)?.schedule()?.path_arrows(path));
+    Limits { run: String } -> Limits = it.entry(&run)?.schedule()?.limits().clone();
+    Reports { run: String } -> Reports = it.entry(&run)?.reports(MOST_ROWS);
 
+    // These are open.
     /// Like `Slice`, but reads no file, which in a compressed one can take a while.
-    Hover { board: String, slice: SliceRef } -> SliceDetails;
+    Hover { board: String, slice: SliceRef } -> SliceDetails = it.slice(&board, &slice)?;
     /// The slices of a tile that a highlight lights.
-    LitTile { board: String, key: TileKey, highlight: Highlight } -> Tile;
-    Search { board: String, highlight: Highlight, position: i64 } -> SearchHit;
-    Range { board: String, start_ns: i64, end_ns: i64, lanes: Option<Vec<u32>> } -> RangeStatistics;
+    LitTile { board: String, key: TileKey, highlight: Highlight } -> Tile =
+        it.timeline(&board)?.tile(key, Some(&it.with_path_tasks(highlight)?));
+    Search { board: String, highlight: Highlight, position: i64 } -> SearchHit =
+        it.timeline(&board)?.search(&it.with_path_tasks(highlight)?, position);
+    Range { board: String, start_ns: i64, end_ns: i64, lanes: Option<Vec<u32>> } -> RangeStatistics =
+        it.timeline(&board)?.range_statistics(start_ns, end_ns, lanes.as_deref());
+    Arrows { board: String, run: String, task: TaskId, depth: u32 } -> Vec<Arrow> =
+        it.timeline(&board)?.arrows(&run, &it.entry(&run)?.schedule()?.arrows_around(task, depth));
+    Picture { run: String, options: PictureOptions } -> Picture = it.entry(&run)?.graph()?.picture(&options, it.palette());
+    FindTasks { run: String, text: String } -> TaskMatches = it.entry(&run)?.graph()?.find_tasks(&text);
+    WhatIf { run: String, scales: Vec<Scale> } -> WhatIf =
+        it.entry(&run)?.schedule()?.what_if(&scales).map_err(QueryError::Invalid)?;
+    Compare { before: String, after: String } -> Comparisons = it.compare_sets(&before, &after)?;
+}
+
+fn no_timing() -> QueryError {
+    QueryError::Unavailable("there is no timing; record with `enable_chip_swimlane=4`".into())
 }
 
 impl Workspace {
-    pub fn answer(&self, query: Query) -> Result<Answer, QueryError> {
-        let table_of = |run| TableQuery { run: Some(run), order: None };
-        let details = |board: &str, slice: &SliceRef| {
-            self.timeline(board)?
-                .details(slice)
-                .ok_or_else(|| QueryError::Invalid("that slice is not in this file".into()))
-        };
-        Ok(match query {
-            Query::Catalog {} => Answer::Catalog(self.catalog().into()),
-            Query::Findings {} => Answer::Findings(self.findings().to_vec().into()),
-            Query::Overview { run } => {
-                let overview = self.overview(self.select(Some(&run))?[0]);
-                Answer::Overview(
-                    overview.ok_or_else(|| QueryError::Unavailable(format!("`{run}` has no timing")))?.into(),
-                )
-            }
-            Query::Functions { run } => Answer::Functions(self.functions(&table_of(run))?.into()),
-            Query::Workers { run } => Answer::Workers(self.workers(&table_of(run))?.into()),
-            Query::Layout { board } => Answer::Layout(self.timeline(&board)?.layout().into()),
-            Query::Tile { board, key } => Answer::Tile(self.timeline(&board)?.tile(key, None).into()),
-            Query::Slice { board, slice } => {
-                let mut details = details(&board, &slice)?;
-                self.add_record_fields(&mut details);
-                Answer::Slice(details.into())
-            }
-            Query::Hover { board, slice } => Answer::Hover(details(&board, &slice)?.into()),
-            Query::LitTile { board, key, highlight } => {
-                Answer::LitTile(self.timeline(&board)?.tile(key, Some(&highlight)).into())
-            }
-            Query::Search { board, highlight, position } => {
-                Answer::Search(self.timeline(&board)?.search(&highlight, position).into())
-            }
-            Query::Range { board, start_ns, end_ns, lanes } => {
-                Answer::Range(self.timeline(&board)?.range_statistics(start_ns, end_ns, lanes.as_deref()).into())
-            }
-        })
+    fn slice(&self, board: &str, slice: &SliceRef) -> Result<SliceDetails, QueryError> {
+        self.timeline(board)?.details(slice).ok_or_else(|| QueryError::Invalid("that slice is not in this file".into()))
+    }
+
+    fn with_path_tasks(&self, mut highlight: Highlight) -> Result<Highlight, QueryError> {
+        if let Some((run, path)) = highlight.run.as_ref().zip(highlight.path) {
+            highlight.tasks = Some(self.entry(run)?.schedule()?.path_tasks(path));
+        }
+        Ok(highlight)
     }
 }

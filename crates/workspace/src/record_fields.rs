@@ -30,7 +30,7 @@ const MOST_FIELDS: usize = 200;
 const LONGEST_VALUE: usize = 2000;
 
 impl Workspace {
-    pub(crate) fn add_record_fields(&self, details: &mut SliceDetails) {
+    pub(crate) fn with_record_fields(&self, mut details: SliceDetails) -> SliceDetails {
         let (mut arguments, mut others) = (Vec::new(), Vec::new());
         for handle in &details.records {
             let Some(source) = self.sources.iter().find(|source| source.path() == handle.file) else { continue };
@@ -51,6 +51,7 @@ impl Workspace {
         }
         let sections = [Section::new("Arguments", arguments), Section::new("Record", others)];
         details.sections.extend(sections.into_iter().filter(|section| !section.fields.is_empty()));
+        details
     }
 }
 

@@ -127,7 +127,8 @@ impl Workspace {
     /// A serving trace is not a run, so it is listed only when it is asked for or is all there is.
     pub fn functions(&self, query: &TableQuery) -> Result<Functions, QueryError> {
         let entries = self.select(query.run.as_deref())?;
-        let mut runs: Vec<FunctionTable> = entries.iter().filter_map(|it| self.function_table(it)).cloned().collect();
+        let mut runs: Vec<FunctionTable> =
+            entries.iter().filter_map(|it| it.function_table(self.palette())).cloned().collect();
         if runs.iter().any(|run| run.kind != SubjectKind::Serving) {
             runs.retain(|run| run.kind != SubjectKind::Serving);
         }

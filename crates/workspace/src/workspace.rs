@@ -9,19 +9,23 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tilescope_analysis::functions::{FunctionTable, function_table};
 use tilescope_analysis::overview::{Overview, overview};
+use tilescope_analysis::schedule::Schedule;
 use tilescope_analysis::timeline::Timeline;
-use tilescope_analysis::{Palette, Subject, SubjectKind, diagnosis};
+use tilescope_analysis::workers::WorkerRow;
+use tilescope_analysis::{Palette, SubjectKind, diagnosis};
 use tilescope_formats::{Error, Limits, ReadOptions, Source};
+use tilescope_model::Finding;
 use tilescope_model::wording::listed;
-use tilescope_model::{Finding, Provenance};
 use ts_rs::TS;
 
 use crate::boards::{Board, BoardInfo, Member, rank_boards};
-use crate::find::{FolderStamp, Found, find};
-use crate::load::{GraphFile, Loaded, load};
-use crate::{Artifact, ArtifactKind, OpenError, QueryError};
+use crate::comparing::RunSet;
+use crate::entry::{Entry, EntryInfo};
+use crate::find::{Capture, FolderStamp, Found, Inputs, find};
+use crate::load::{Loaded, load};
+use crate::studies::ranked;
+use crate::{Artifact, ArtifactKind, OpenError, QueryError, TableQuery};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(150);
 
@@ -44,15 +48,8 @@ pub struct Progress {
     pub total_bytes: u64,
 }
 
-/// A run, a trace, or a task graph without timing.
-pub(crate) struct Entry {
-    pub name: String,
-    pub subject: Option<Subject>,
-    pub graph: Option<Arc<GraphFile>>,
-    table: OnceLock<FunctionTable>,
-}
-
 pub struct Workspace {
+    pub(crate) paths: Vec<PathBuf>,
     pub(crate) entries: Vec<Entry>,
     boards: Vec<Board>,
     artifacts: Vec<Artifact>,
@@ -71,22 +68,15 @@ pub struct Catalog {
     pub entries: Vec<EntryInfo>,
     /// Those of several ranks come first.
     pub boards: Vec<BoardInfo>,
-}
-
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct EntryInfo {
-    pub name: String,
-    /// `None` for a task graph without timing.
-    pub kind: Option<SubjectKind>,
-    pub provenance: Provenance,
-    pub file: String,
-    pub graph_tasks: Option<usize>,
+    pub run_sets: Vec<RunSet>,
 }
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Summary {
     pub artifacts: Vec<Artifact>,
     pub runs: Vec<Overview>,
+    /// Of the serving traces.
+    pub workers: Vec<WorkerRow>,
     /// Task graphs that have no timing beside them.
     pub untimed: Vec<EntryInfo>,
 }
@@ -98,8 +88,16 @@ impl Workspace {
         options: OpenOptions,
         progress: impl Fn(Progress) + Send,
     ) -> Result<Workspace, OpenError> {
+        Workspace::open_inputs(&Inputs { paths: paths.to_vec(), ..Inputs::default() }, options, progress)
+    }
+
+    pub(crate) fn open_inputs(
+        inputs: &Inputs,
+        options: OpenOptions,
+        progress: impl Fn(Progress) + Send,
+    ) -> Result<Workspace, OpenError> {
         let reading = ReadOptions { limits: options.limits, ..ReadOptions::default() };
-        let found = find(paths, &reading, options.most_files)?;
+        let found = find(inputs, &reading, options.most_files)?;
         let to_read = found.captures.iter().flat_map(|capture| capture.timed.iter().chain(&capture.companions));
         let total_bytes = to_read.map(|file| file.source.size()).sum();
         reading.bytes_read.store(0, Ordering::Relaxed);
@@ -115,22 +113,12 @@ impl Workspace {
             });
             found.captures.par_iter().map(load).collect()
         });
-        Workspace::assemble(found, loaded)
+        Workspace::assemble(inputs.paths.clone(), found, loaded)
     }
 
-    fn assemble(found: Found, loaded: Vec<Loaded>) -> Result<Workspace, OpenError> {
+    fn assemble(paths: Vec<PathBuf>, found: Found, loaded: Vec<Loaded>) -> Result<Workspace, OpenError> {
         let captures = || found.captures.iter().zip(&loaded);
-        let mut entries = Vec::new();
-        for (capture, loaded) in captures() {
-            let entry = |name: &str, subject| Entry {
-                name: name.into(),
-                subject,
-                graph: loaded.graph.clone(),
-                table: OnceLock::new(),
-            };
-            entries.extend(loaded.subjects.iter().map(|subject| entry(subject.name(), Some(subject.clone()))));
-            entries.extend((loaded.subjects.is_empty() && loaded.graph.is_some()).then(|| entry(&capture.name, None)));
-        }
+        let entries: Vec<Entry> = captures().flat_map(|(capture, loaded)| entries_of(capture, loaded)).collect();
         let errors: Vec<_> = loaded.iter().flat_map(|loaded| &loaded.errors).chain(&found.errors).cloned().collect();
         if entries.is_empty() {
             return Err(OpenError::Unreadable(errors));
@@ -147,16 +135,16 @@ impl Workspace {
         let mut findings: Vec<Finding> = errors.iter().map(Error::to_finding).collect();
         findings.extend(loaded.iter().flat_map(|loaded| loaded.findings.iter().cloned()));
         findings.extend(boards.iter().filter_map(Board::unaligned_clocks));
-        findings.sort_by(Finding::by_importance);
-        findings.dedup();
+
         Ok(Workspace {
+            paths,
             artifacts: artifacts(&found, &loaded, &entries),
             sources: found.files().into_iter().map(|file| file.source.clone()).collect(),
             folders: found.folders,
             entries,
             boards,
             errors,
-            input_findings: findings,
+            input_findings: ranked(findings),
             all_findings: OnceLock::new(),
             palette: OnceLock::new(),
         })
@@ -166,7 +154,8 @@ impl Workspace {
         if self.entries.iter().filter_map(Entry::file).any(|file| file.starts_with(path)) {
             return Ok(());
         }
-        let errors: Vec<Error> = self.errors.iter().filter(|error| error.file.starts_with(path)).cloned().collect();
+        let errors: Vec<Error> =
+            self.errors.iter().filter(|error| error.file.starts_with(path) && error.file != path).cloned().collect();
         Err(if errors.is_empty() { OpenError::NothingFound(path.into()) } else { OpenError::Unreadable(errors) })
     }
 
@@ -178,14 +167,17 @@ impl Workspace {
     /// The input's findings and those about speed, the most important first.
     pub fn findings(&self) -> &[Finding] {
         self.all_findings.get_or_init(|| {
-            let diagnose = |board: &Board| match &board.runs()[..] {
-                [run] => diagnosis::diagnose(run),
-                ranks => diagnosis::straggler(ranks).into_iter().collect(),
-            };
             let mut findings = self.input_findings.clone();
-            findings.extend(self.boards.iter().flat_map(diagnose));
-            findings.sort_by(Finding::by_importance);
-            findings
+            for entry in &self.entries {
+                findings.extend(entry.graph_findings());
+                // With edges missing, tasks would seem to have waited for no reason.
+                let schedule = entry.schedule().ok().filter(|schedule| schedule.has_whole_graph());
+                findings.extend(schedule.and_then(Schedule::edges_against_time));
+                findings.extend(entry.run().into_iter().flat_map(|run| diagnosis::diagnose(run, schedule)));
+            }
+            let ranks = self.boards.iter().map(Board::runs).filter(|runs| runs.len() > 1);
+            findings.extend(ranks.filter_map(|runs| diagnosis::straggler(&runs)));
+            ranked(findings)
         })
     }
 
@@ -194,6 +186,7 @@ impl Workspace {
             artifacts: self.artifacts.clone(),
             entries: self.entries.iter().map(Entry::info).collect(),
             boards: self.boards.iter().map(Board::info).collect(),
+            run_sets: self.run_sets(),
         }
     }
 
@@ -201,17 +194,13 @@ impl Workspace {
         Summary {
             artifacts: self.artifacts.clone(),
             runs: self.entries.iter().filter_map(|entry| self.overview(entry)).collect(),
+            workers: self.workers(&TableQuery::default()).map(|it| it.workers).unwrap_or_default(),
             untimed: self.entries.iter().filter(|entry| entry.subject.is_none()).map(Entry::info).collect(),
         }
     }
 
     pub(crate) fn overview(&self, entry: &Entry) -> Option<Overview> {
-        Some(overview(entry.subject.as_ref()?, self.function_table(entry)?))
-    }
-
-    pub(crate) fn function_table<'a>(&self, entry: &'a Entry) -> Option<&'a FunctionTable> {
-        let subject = entry.subject.as_ref()?;
-        Some(entry.table.get_or_init(|| function_table(subject, self.palette())))
+        Some(overview(entry.subject.as_ref()?, entry.function_table(self.palette())?))
     }
 
     pub(crate) fn palette(&self) -> &Arc<Palette> {
@@ -233,30 +222,27 @@ impl Workspace {
         Ok(below)
     }
 
+    pub(crate) fn entry(&self, name: &str) -> Result<&Entry, QueryError> {
+        Ok(self.select(Some(name))?[0])
+    }
+
     pub(crate) fn timeline(&self, id: &str) -> Result<&Timeline, QueryError> {
         let board = self.boards.iter().find(|board| board.id == id);
         Ok(board.ok_or_else(|| QueryError::Invalid(format!("no timeline is called `{id}`")))?.timeline(self.palette()))
     }
 }
 
-impl Entry {
-    fn file(&self) -> Option<&Path> {
-        match &self.subject {
-            Some(Subject::Run(run)) => Some(&run.file),
-            Some(Subject::Trace(trace)) => Some(&trace.file),
-            None => self.graph.as_ref().map(|graph| graph.file.source.path()),
-        }
-    }
-
-    fn info(&self) -> EntryInfo {
-        EntryInfo {
-            name: self.name.clone(),
-            kind: self.subject.as_ref().map(Subject::kind),
-            provenance: self.subject.as_ref().map(Subject::provenance).unwrap_or_default(),
-            file: self.file().map(|file| file.display().to_string()).unwrap_or_default(),
-            graph_tasks: self.graph.as_ref().map(|graph| graph.tasks.tasks().len()),
-        }
-    }
+fn entries_of(capture: &Capture, loaded: &Loaded) -> Vec<Entry> {
+    let entry = |name: &str| Entry {
+        name: name.into(),
+        dispatch: capture.place.dispatch(),
+        graph_file: loaded.graph.clone(),
+        has_foreign_graph: loaded.with_foreign_graph.iter().any(|run| run == name),
+        function_names: loaded.graph_names.clone(),
+        ..Entry::default()
+    };
+    let timed = loaded.subjects.iter().map(|subject| Entry { subject: Some(subject.clone()), ..entry(subject.name()) });
+    timed.chain((loaded.subjects.is_empty() && loaded.graph.is_some()).then(|| entry(&capture.name))).collect()
 }
 
 fn artifacts(found: &Found, loaded: &[Loaded], entries: &[Entry]) -> Vec<Artifact> {

@@ -9,6 +9,7 @@ const TOKENS = [
   "muted",
   "accent",
   "marker",
+  "error",
   "slice-text",
   "font",
 ] as const;

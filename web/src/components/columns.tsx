@@ -13,6 +13,10 @@ export function nameColumn<Row extends { hue: Hue }>(
   return { heading, width, value: name, render: (row) => <Named hue={row.hue} name={name(row)} /> };
 }
 
+export function textColumn<Row>(heading: string, width: number, value: (row: Row) => string | null): Column<Row> {
+  return { heading, width, value };
+}
+
 export function countColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {
   return {
     heading,

@@ -65,6 +65,34 @@ export function Select<Value extends string>({ label, value, options, onChange }
   );
 }
 
+interface NumberBoxProps {
+  label: string;
+  value: number;
+  step: number;
+  onChange: (value: number) => void;
+}
+
+/** For a number that is not negative. What is half typed is left alone. */
+export function NumberBox({ label, value, step, onChange }: NumberBoxProps): JSX.Element {
+  const change = ({ currentTarget: { valueAsNumber } }: JSX.TargetedEvent<HTMLInputElement>) =>
+    valueAsNumber >= 0 && onChange(valueAsNumber);
+  const show = (input: HTMLInputElement | null) => {
+    if (input && input !== document.activeElement) input.value = String(value);
+  };
+  return (
+    <input
+      class="number-box"
+      type="number"
+      aria-label={label}
+      min={0}
+      step={step}
+      ref={show}
+      onInput={change}
+      onClick={(event) => event.stopPropagation()}
+    />
+  );
+}
+
 interface TextBoxProps {
   label: string;
   icon: LucideIcon;
@@ -101,14 +129,14 @@ export function TextBox({ label, icon: Icon, value, id, onChange, onEnter, child
   );
 }
 
-interface TabsProps {
+interface TabsProps<Id extends string> {
   label: string;
-  tabs: readonly { id: string; title: string }[];
+  tabs: readonly { id: Id; title: string }[];
   current: string | undefined;
-  onChange: (id: string) => void;
+  onChange: (id: Id) => void;
 }
 
-export function Tabs({ label, tabs, current, onChange }: TabsProps): JSX.Element {
+export function Tabs<Id extends string>({ label, tabs, current, onChange }: TabsProps<Id>): JSX.Element {
   return (
     <div class="tabs" role="tablist" aria-label={label}>
       {tabs.map(({ id, title }) => (

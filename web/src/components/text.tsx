@@ -21,6 +21,17 @@ export function Named({ hue, name }: { hue: Hue; name: string }): JSX.Element {
   );
 }
 
+/** For names that differ at their ends, such as `…/rank0/d1`. */
+export function ShortenedInMiddle({ text }: { text: string }): JSX.Element {
+  const letters = [...text];
+  return (
+    <span class="shortened">
+      <span class="ellipsis">{letters.slice(0, -9).join("")}</span>
+      {letters.slice(-9).join("")}
+    </span>
+  );
+}
+
 export function Badge({ hint, children }: { hint?: string; children: ComponentChildren }): JSX.Element {
   return (
     <span class="badge" title={hint}>

@@ -24,7 +24,8 @@ export interface Host {
   save: (name: string, content: Blob) => void;
   listen?: (listener: (event: HostEvent) => void) => void;
   reload?: () => Promise<void>;
-  open?: (files: LocalFile[]) => Promise<void>;
+  /** Files that only complete a run, such as a name map, go to `shownRun`. */
+  open?: (files: LocalFile[], shownRun: string) => Promise<void>;
 }
 
 export function download(name: string, content: Blob): void {

@@ -12,12 +12,12 @@ export function serverHost(): Host {
   return { query: channel.query, reload: channel.reload, listen: channel.listen, save: download, open };
 }
 
-async function open(files: LocalFile[]): Promise<void> {
+async function open(files: LocalFile[], run: string): Promise<void> {
   const batch = String(Date.now());
   for (const { path, file } of files) {
     await call(`upload?${new URLSearchParams({ batch, path })}`, { method: "PUT", body: file });
   }
-  await call(`open?${new URLSearchParams({ batch })}`, { method: "POST" });
+  await call(`open?${new URLSearchParams({ batch, run })}`, { method: "POST" });
 }
 
 async function call(address: string, request: RequestInit): Promise<void> {

@@ -2,9 +2,19 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
-export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: number, };
+export type Argument = { index: number, direction: string,
+/**
+ * `T3`, by its position in the file.
+ */
+tensor: string | null, dtype: string | null, shape: Array<number> | null, strides: Array<number> | null, offset: string | null, };
+
+export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: number,
+/**
+ * Whether it is a dependency that the timing contradicts.
+ */
+is_against_time: boolean, };
 
 /**
  * A file that was found.
@@ -17,6 +27,8 @@ used: boolean, };
 
 export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity";
 
+export type Blocker = "data-wait" | "core-wait" | "front-gap";
+
 export type BoardInfo = { id: string, runs: Array<string>, };
 
 /**
@@ -26,12 +38,38 @@ export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
  */
-boards: Array<BoardInfo>, };
+boards: Array<BoardInfo>, run_sets: Array<RunSet>, };
+
+export type Chain = { length: number, tasks: Array<TaskName>,
+/**
+ * Its first start and last end.
+ */
+window_us: [number, number] | null,
+/**
+ * The time between its tasks, which merging them would save.
+ */
+gaps_us: number | null, };
+
+export type Change = { before: Spread | null, after: Spread | null,
+/**
+ * Of the means. An absent side counts as 0.
+ */
+difference: number,
+/**
+ * Over the mean before.
+ */
+relative: number | null, verdict: Verdict, };
 
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "uneven-vector-halves" | "straggler-rank";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "single-runs" | "unmatched-runs" | "regression";
+
+export type Comparisons = {
+/**
+ * One for each rank and dispatch that both sides have.
+ */
+comparisons: Array<NamedComparison>, };
 
 export type CoreKindRow = { kind: string, count: number, total_us: number, min_us: number, max_us: number, mean_us: number,
 /**
@@ -39,15 +77,77 @@ export type CoreKindRow = { kind: string, count: number, total_us: number, min_u
  */
 p50_us: number, p95_us: number, };
 
+/**
+ * From one slice's end to the start of the next, where that was already dispatched to the core.
+ */
+export type CoreSwitches = { core: number, label: string, count: number, mean_us: number, total_us: number, };
+
 export type CounterMean = { name: string, mean: number, };
 
+export type CriticalPath = { makespan_us: number, static_us: number,
+/**
+ * With the stall, it makes up the makespan.
+ */
+observed_compute_us: number, observed_stall_us: number, stall: Stall,
+/**
+ * Dependencies that the timing does not bear out, and that are on neither path.
+ */
+dropped_edges: number, functions: Array<TimeOnPath>, static_steps: number, static_path: Array<Step>, observed_steps: number, observed_path: Array<Step>, gap_count: number,
+/**
+ * Longest first.
+ */
+gaps: Array<Step>, timed_tasks: number,
+/**
+ * Every timed task, least slack first, if asked for.
+ */
+tasks: Array<Step> | null, };
+
+/**
+ * A task whose predecessors all allow it to be dispatched before they finish.
+ */
+export type EarlyDispatch = { slices: number,
+/**
+ * Null if a predecessor has no timing.
+ */
+early_slices: number | null,
+/**
+ * From its first dispatch to its predecessors' last finish, if it was early.
+ */
+lead_us: number | null, window_us: [number, number] | null, id: TaskId, label: string,
+/**
+ * Its function, or what it is if it has none.
+ */
+name: string, };
+
+export type EdgeDetails = { pred: TaskName, succ: TaskName, reasons: Array<Reason>,
+/**
+ * Null in a graph with a cycle.
+ */
+fate: Fate | null,
+/**
+ * For an implied edge, the tasks between its ends on a shortest other path.
+ */
+implied_by: Array<TaskName> | null,
+/**
+ * Those cut from the middle of a long `implied_by`.
+ */
+implied_by_left_out: number, };
+
+export type EdgeMode = "full" | "reduced" | "omitted" | "reduced-df" | "omitted-df";
+
+export type EdgeSource = "explicit" | "creator" | "tensormap" | "unknown";
+
 export type Engine = "AIC" | "AIV";
+
+export type EngineBound = { engine: Engine, limit: Limit, cores: number, work_us: number, bound_us: number, };
+
+export type EngineOverhead = { engine: Engine, share: number, time_us: number, };
 
 export type EngineUse = { engine: Engine,
 /**
  * On the chip, where the file says; else those that ran a slice.
  */
-cores: number, cores_used: number, busy_us: number,
+cores: number, are_all_cores: boolean, cores_used: number, busy_us: number,
 /**
  * Busy time over `cores` times the makespan.
  */
@@ -57,16 +157,25 @@ export type EntryInfo = { name: string,
 /**
  * `None` for a task graph without timing.
  */
-kind: SubjectKind | null, provenance: Provenance, file: string, graph_tasks: number | null, };
+kind: SubjectKind | null, provenance: Provenance, file: string, has_graph: boolean, };
 
 /**
  * What to light on a timeline to see a finding.
  */
 export type Evidence = { functions: Array<string>, tasks: Array<TaskId>,
 /**
+ * Whether it is the static critical path.
+ */
+static_path: boolean,
+/**
  * Start and end, in µs from the run's first slice.
  */
 window_us: [number, number] | null, };
+
+/**
+ * What reduction makes of an edge.
+ */
+export type Fate = "needed" | "redundant" | "redundant_by_dataflow" | "kept_for_lifetime";
 
 export type Field = { name: string, value: FieldValue, };
 
@@ -85,9 +194,15 @@ run: string | null,
  */
 count: number | null,
 /**
- * The time that mending it could save, at most.
+ * How much of the makespan it accounts for.
  */
 at_stake_us: number | null, remedy: string | null, evidence: Evidence | null, };
+
+export type FunctionChange = {
+/**
+ * Null for all the slices that have no name: their ids cannot be matched.
+ */
+name: string | null, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
 
 /**
  * A function's number within one program. It means nothing in another run.
@@ -140,6 +255,59 @@ functions: Array<FunctionRow>, };
 
 export type Functions = { runs: Array<FunctionTable>, };
 
+/**
+ * The stall before a step.
+ */
+export type Gap = { length_us: number, kind: Blocker, blocker: TaskName | null,
+/**
+ * Until the scheduler saw the blocker finish.
+ */
+detection_us: number | null,
+/**
+ * From then until it dispatched the task.
+ */
+scheduling_us: number | null,
+/**
+ * From then until the core started it.
+ */
+pickup_us: number | null, };
+
+export type GraphChange = { tasks: Change, edges: Change, redundant_edges: Change | null,
+/**
+ * Pairs of functions with an edge between them on one side only.
+ */
+new_dependencies: Array<[string, string]>, vanished_dependencies: Array<[string, string]>, };
+
+export type GraphSummary = {
+/**
+ * Allocations count.
+ */
+tasks: number, edges: number,
+/**
+ * The file's rows, of which an edge can have many.
+ */
+edge_rows: number,
+/**
+ * Edges that a longer path implies. With a cycle, this and the next three are null.
+ */
+implied_edges: number | null,
+/**
+ * Implied, and keeping no buffer alive: the mode Omitted.
+ */
+redundant_edges: number | null,
+/**
+ * The mode Omitted DF.
+ */
+redundant_dataflow_edges: number | null,
+/**
+ * Implied, but left in the mode Reduced for the buffers that they keep alive.
+ */
+kept_for_lifetime: number | null, cycle: Array<TaskName> | null, kinds: Array<KindCount>,
+/**
+ * Tasks with more than one block, of any kind.
+ */
+spmd_tasks: number, };
+
 export type GroupLayout = { run: string, name: string, detail: string | null, starts_folded: boolean, lanes: Array<LaneLayout>, };
 
 /**
@@ -150,6 +318,10 @@ export type Highlight = { run?: string,
  * The name of a group of lanes, such as a serving worker.
  */
 group?: string, functions?: Array<string>, tasks?: Array<TaskId>,
+/**
+ * The tasks on a critical path of `run`. Whoever knows the path puts them in `tasks`.
+ */
+path?: PathKind,
 /**
  * Words, each of which must match the slice's name or its task.
  */
@@ -169,6 +341,8 @@ logarithmic: boolean, counts: Array<number>, };
  */
 export type Hue = number;
 
+export type KindCount = { kind: TaskKind, count: number, };
+
 export type LaneLayout = { name: string, detail: string | null,
 /**
  * For a reference to one of its slices. A counter has none.
@@ -181,6 +355,18 @@ scale: [number, number] | null, };
 
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
 
+export type Limit = "cube-cores" | "vector-cores" | "dependencies" | "scheduling";
+
+export type Limits = { dependency_bound_us: number, engine_bounds: Array<EngineBound>,
+/**
+ * The greatest of the bounds.
+ */
+binding: Limit, bound_us: number,
+/**
+ * In order of time. Like phases of a program that repeats itself are one entry.
+ */
+phases: Array<Phase>, };
+
 /**
  * A flow between the slice and another.
  */
@@ -190,6 +376,37 @@ export type Location = { file: string, line: number | null, };
 
 export type Message = { "type": "answer", id: number, answer: Answer, } | { "type": "done", id: number, } | { "type": "cancelled", id: number, } | { "type": "unavailable", id: number, reason: string, } | { "type": "error", id: number | null, reason: string, } | { "type": "progress", progress: Progress, } | { "type": "changed", files: Array<string>, } | { "type": "loaded" };
 
+export type NamedComparison = {
+/**
+ * The rank and dispatch; empty on one chip.
+ */
+name: string, before: Side, after: Side, makespan_us: Change, slices: Change,
+/**
+ * By the size of the change in total time.
+ */
+functions: Array<FunctionChange>,
+/**
+ * Null unless every run has a task graph.
+ */
+critical_path: PathChange | null, graph: GraphChange | null, };
+
+/**
+ * The runtime's own measure, as shares of the makespan.
+ */
+export type Overhead = {
+/**
+ * An engine is in overhead while one of its tasks waits for dispatch and one of its cores is idle.
+ */
+engines: Array<EngineOverhead>,
+/**
+ * Every engine is.
+ */
+all_overhead: number,
+/**
+ * Every engine with waiting work is.
+ */
+has_overhead: number, switches: Array<CoreSwitches>, };
+
 export type Overview = { name: string, kind: SubjectKind, provenance: Provenance, format: string, level: number | null, program: string | null, epoch: string | null, clock_hz: number | null, slices: number, cores: number, makespan_us: number | null, core_use: Array<EngineUse>, schedulers: Array<SchedulerLoad>, function_count: number, top_functions: Array<TopFunction>, };
 
 export type PartLayout = { run: string, provenance: Provenance,
@@ -197,6 +414,66 @@ export type PartLayout = { run: string, provenance: Provenance,
  * Times in findings and reports count from here.
  */
 first_slice_ns: number, has_tasks: boolean, has_setup: boolean, };
+
+export type PathChange = { static_us: Change, observed_compute_us: Change, observed_stall_us: Change,
+/**
+ * Of each side's first run.
+ */
+binding: [Limit, Limit],
+/**
+ * Compute and stall on the observed path, by the size of the change.
+ */
+functions: Array<PathFunctionChange>, };
+
+export type PathFunctionChange = { name: string, hue: Hue, time_us: Change, };
+
+export type PathKind = "static" | "observed";
+
+export type Phase = { limit: Limit,
+/**
+ * Its chief tasks, by time, and their functions.
+ */
+names: Array<string>, functions: Array<string>,
+/**
+ * How often it occurs, and for how long in all.
+ */
+count: number, total_us: number, share: number,
+/**
+ * Its first occurrence.
+ */
+window_us: [number, number], cube_use: number, vector_use: number, };
+
+export type Picture = { scope: Scope, can_show_all_tasks: boolean, shows_allocations: boolean, nodes: Array<PictureNode>, edges: Array<PictureEdge>, };
+
+export type PictureEdge = {
+/**
+ * Indexes into the nodes.
+ */
+from: number, to: number, count: number,
+/**
+ * Whether a longer path implies all that it stands for.
+ */
+is_implied: boolean, };
+
+export type PictureNode = {
+/**
+ * For a folded node, its first task.
+ */
+task: TaskName, functions: Array<string>, count: number, kind: TaskKind, blocks: number | null, hue: Hue, allows_early_dispatch: boolean, eligible_for_early_dispatch: boolean,
+/**
+ * Its edges to tasks that are not in the picture.
+ */
+hidden_edges: number, layer: number, across: number, };
+
+export type PictureOptions = {
+/**
+ * By the graph's size, if null or impossible.
+ */
+scope: Scope | null, focus: TaskId | null, depth: number, mode: EdgeMode,
+/**
+ * If null, they are shown unless the graph is folded, where they would lead everywhere.
+ */
+allocations: boolean | null, };
 
 /**
  * Where a slice is drawn.
@@ -216,7 +493,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
@@ -232,7 +509,7 @@ inside_us: number,
  */
 mean_us: number,
 /**
- * Of the time inside the range in the same group of lanes.
+ * Of the time that its group of lanes was busy inside the range.
  */
 share: number, };
 
@@ -242,15 +519,41 @@ export type RangeStatistics = { slices: number, lanes: number, usage: Array<Reso
  */
 rows: Array<RangeRow>, rows_left_out: number, };
 
+export type Ranked<Row> = { total: number, rows: Array<Row>, };
+
+export type Reason = { source: EdgeSource, argument: number | null, tensor: string | null, text: string, };
+
+/**
+ * A report that the files cannot give is null.
+ */
+export type Reports = { chains: Ranked<Chain> | null, early_dispatch: Ranked<EarlyDispatch> | null, longest_setups: Ranked<Setup> | null, largest_setup_shares: Ranked<Setup> | null, overhead: Overhead | null, };
+
 export type Request = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, };
 
 export type ResourceUse = { name: string, busy: number, };
+
+/**
+ * Runs that can stand on one side of a comparison: one run, or all under a path that was opened.
+ */
+export type RunSet = { id: string, runs: Array<string>, };
+
+export type Scale = {
+/**
+ * A function, or a MIX task's two halves by their common name.
+ */
+function: string,
+/**
+ * On its durations: 0.5 is twice as fast.
+ */
+factor: number, };
 
 export type SchedulerLoad = { id: number, records: number,
 /**
  * Slices on the cores that it feeds, where the file says which those are.
  */
 slices: number | null, };
+
+export type Scope = "functions" | "tasks" | "around";
 
 export type SearchHit = { total: number,
 /**
@@ -260,7 +563,19 @@ position: number, hit: Placed | null, };
 
 export type Section = { title: string, fields: Array<Field>, };
 
+export type Setup = { slice: SliceRef, core: string, setup_us: number, duration_us: number,
+/**
+ * Of setup and duration together.
+ */
+share: number, id: TaskId, label: string,
+/**
+ * Its function, or what it is if it has none.
+ */
+name: string, };
+
 export type Severity = "error" | "warning" | "note";
+
+export type Side = { runs: Array<string>, provenance: Provenance, };
 
 export type SliceDetails = { placed: Placed, name: string, hue: Hue, lane: string,
 /**
@@ -277,7 +592,36 @@ export type SliceRef = { run: string,
  */
 track: number, index: number, };
 
-export type SubjectKind = "run" | "serving" | "trace";
+export type Spread = { mean: number, min: number, max: number, runs: number, };
+
+/**
+ * The observed stall, by what was waited for and by where the time went.
+ */
+export type Stall = { data_wait_us: number, core_wait_us: number, front_gap_us: number,
+/**
+ * Until the scheduler saw the blocker finish.
+ */
+detection_us: number | null,
+/**
+ * From then until it dispatched the task.
+ */
+scheduling_us: number | null,
+/**
+ * From then until the core started it.
+ */
+pickup_us: number | null, };
+
+export type Step = { hue: Hue, slice: SliceRef, start_us: number, span_us: number, slack_us: number,
+/**
+ * On the observed path.
+ */
+gap: Gap | null, id: TaskId, label: string,
+/**
+ * Its function, or what it is if it has none.
+ */
+name: string, };
+
+export type SubjectKind = "run" | "trace" | "serving";
 
 export type TaskBounds = { id: TaskId, label: string, slices: number,
 /**
@@ -285,10 +629,47 @@ export type TaskBounds = { id: TaskId, label: string, slices: number,
  */
 bounds_ns: [number, number] | null, };
 
+export type TaskDetails = { hue: Hue, kind: TaskKind, functions: Array<string>, blocks: number | null, manual_scope: boolean,
+/**
+ * Whether its consumers may be staged before it finishes.
+ */
+allows_early_dispatch: boolean, eligible_for_early_dispatch: boolean,
+/**
+ * Filled in by a caller that can read `record`.
+ */
+arguments: Array<Argument>,
+/**
+ * Filled in by a caller that has the run.
+ */
+timing: TaskTiming | null, predecessor_count: number, predecessors: Array<EdgeDetails>, successor_count: number, successors: Array<EdgeDetails>, id: TaskId, label: string,
+/**
+ * Its function, or what it is if it has none.
+ */
+name: string, };
+
 /**
  * A task's id within one capture. It is a string in JSON, because a double would merge distinct ids above 2^53.
  */
 export type TaskId = string;
+
+export type TaskKind = "aic" | "aiv" | "mix" | "dummy" | "allocation" | "unknown";
+
+export type TaskMatches = { total: number, tasks: Array<TaskName>, };
+
+/**
+ * A task, as it is shown in lists.
+ */
+export type TaskName = { id: TaskId, label: string,
+/**
+ * Its function, or what it is if it has none.
+ */
+name: string, };
+
+export type TaskTiming = { first_slice: SliceRef, slices: number, start_us: number, span_us: number,
+/**
+ * How much longer it could take before it lengthened the static path.
+ */
+slack_us: number, is_on_static_path: boolean, is_on_observed_path: boolean, };
 
 export type Tile = { rows: Array<TileRow>,
 /**
@@ -312,12 +693,38 @@ column: number, };
 
 export type TileRow = string | Array<number | null>;
 
-export type TopFunction = { name: string | null, label: string, hue: Hue, count: number, total_us: number, mean_us: number, share: number, };
+export type TimeOnPath = { name: string, functions: Array<string>, hue: Hue, static_us: number, observed_tasks: number, observed_compute_us: number, observed_stall_us: number,
+/**
+ * Compute and stall, over the makespan.
+ */
+share: number, };
+
+export type TopFunction = { name: string | null, label: string, hue: Hue, count: number, total_us: number, self_us: number | null, mean_us: number, share: number, };
 
 /**
  * How busy some lanes are over the whole timeline, in percent.
  */
 export type UseSeries = { name: string, percent: Array<number>, };
+
+export type Verdict = "same" | "noise" | "unconfirmed" | "lower" | "higher" | "new" | "vanished";
+
+export type WhatIf = { scales: Array<Scale>,
+/**
+ * The least and the greatest of the two estimates.
+ */
+makespan_us: [number, number], saving_us: [number, number],
+/**
+ * Keeps the recorded cores, order and delays.
+ */
+same_schedule_us: number,
+/**
+ * Schedules anew with median delays, and is corrected for its error on the unchanged run.
+ */
+rescheduled_us: number,
+/**
+ * That error, as a share of the makespan. Negative if it was too quick.
+ */
+rescheduling_error: number, caveat: string, };
 
 export type WorkerRow = {
 /**

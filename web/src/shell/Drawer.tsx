@@ -6,6 +6,10 @@ import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../components/co
 import { Splitter } from "../components/Splitter";
 import { useApp } from "../state/app";
 import { Details } from "../views/details/Details";
+import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
+import { PhasesPanel } from "../views/schedule/PhasesPanel";
+import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
+import { WhatIfPanel } from "../views/schedule/WhatIfPanel";
 import { FunctionsTable } from "../views/tables/FunctionsTable";
 import { RangeTable } from "../views/tables/RangeTable";
 import { WorkersTable } from "../views/tables/WorkersTable";
@@ -23,14 +27,20 @@ export function Drawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Element
   const [isOpen, filter] = [useSignal(true), useSignal("")];
   useCommands("Tables", [{ keys: ["q"], label: "Show or hide the tables", run: () => (isOpen.value = !isOpen.value) }]);
   useSignalEffect(() => {
-    const hasDetails = app.state.slice.value !== null || app.state.finding.value !== null;
-    if (isNarrow.value && hasDetails) app.update({ panel: "details" });
+    const hasDetails = [app.state.slice, app.state.task, app.state.finding].some((it) => it.value !== null);
+    // A table that made the selection stays, so that one can go on to its next row.
+    const isFromTable = document.activeElement?.closest(".drawer");
+    if (isNarrow.value && hasDetails && !isFromTable) app.update({ panel: "details" });
   });
 
   const { kind, name } = app.entry.value ?? {};
   const candidates: (Panel | false)[] = [
     kind === "serving" && { id: "workers", title: "Workers", Content: WorkersTable },
     !!kind && { id: "functions", title: "Functions", Content: FunctionsTable },
+    kind === "run" && { id: "path", title: "Critical path", Content: CriticalPathPanel },
+    kind === "run" && { id: "phases", title: "Phases", Content: PhasesPanel },
+    (kind === "run" || kind === null) && { id: "scheduling", title: "Scheduling", Content: SchedulingPanel },
+    kind === "run" && { id: "what-if", title: "What if", Content: WhatIfPanel },
     !!kind && { id: "range", title: "Range", Content: RangeTable },
     isNarrow.value && { id: "details", title: "Details", Content: Details },
   ];

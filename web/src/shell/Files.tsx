@@ -51,10 +51,10 @@ export class FileActions {
       if (files.length === 0 || !host.open) return;
       this.notice.value = { kind: "busy", text: `Opening ${counted(files.length, "file")}…` };
       const known = new Set(this.app.catalog.value.value?.entries.map((entry) => entry.file));
-      await host.open(files);
+      await host.open(files, this.app.entry.value?.name ?? "");
       const { entries, boards } = await host.query({ kind: "catalog" });
-      const added = entries.find((entry) => !known.has(entry.file))?.name ?? "";
-      this.app.show(boards.find((board) => board.runs.includes(added))?.id ?? added);
+      const added = entries.find((entry) => !known.has(entry.file))?.name;
+      if (added !== undefined) this.app.show(boards.find((board) => board.runs.includes(added))?.id ?? added);
     });
   }
 
@@ -119,7 +119,7 @@ export function NoticeBar({ actions }: { actions: FileActions }): JSX.Element | 
       <span>
         <Prose text={notice.kind === "changed" ? changed(notice.files) : notice.text} />
       </span>
-      {(notice.kind === "changed" || notice.kind === "failed") && (
+      {notice.kind === "changed" && (
         <Button label="Reload" icon={RefreshCw} spelt onClick={() => void actions.reload()} />
       )}
       <Spacer />

@@ -2,7 +2,7 @@ import { CircleX, Gauge, Info, TriangleAlert } from "lucide-preact";
 import type { JSX } from "preact";
 import { Answered, Prose } from "../components/text";
 import { duration } from "../format";
-import type { Finding } from "../host/types";
+import type { Finding, Highlight } from "../host/types";
 import { type App, useApp } from "../state/app";
 
 const CHIEF = 3;
@@ -21,11 +21,20 @@ export function SeverityIcon({ finding: { severity, at_stake_us } }: { finding: 
 function showFinding(app: App, finding: Finding, index: number): void {
   if (app.state.finding.value === index && !app.state.slice.value) return app.select();
   if (finding.run !== null && !app.isAboutShown(finding)) app.show(finding.run);
-  const { functions = [], tasks = [] } = finding.evidence ?? {};
+  const { functions = [], tasks = [], static_path, window_us } = finding.evidence ?? {};
   // A straggler is seen by comparing ranks, so its functions are lit in all of them.
   const run = finding.code === "straggler-rank" ? undefined : (finding.run ?? undefined);
-  const highlight = tasks.length > 0 ? { run, tasks } : functions.length > 0 ? { run, functions } : null;
-  app.select({ finding: index, highlight, search: "", window: null, run: finding.run && app.runToKeep(finding.run) });
+  const highlight: Highlight | null = static_path
+    ? { run, path: "static" }
+    : tasks.length > 0
+      ? { run, tasks }
+      : functions.length > 0
+        ? { run, functions }
+        : null;
+  const selection = { finding: index, highlight, search: "", run: finding.run && app.runToKeep(finding.run) };
+  // The window is placed on the axis, which a run that has only just been shown does not have yet.
+  if (window_us && finding.run && app.layout.value.value) return app.showStretch(finding.run, window_us, selection);
+  app.select({ ...selection, window: null, view: finding.code === "dependency-cycle" ? "graph" : "timeline" });
   app.reveal.value = highlight && "lit";
 }
 
@@ -59,7 +68,7 @@ function FindingButton({
         {isBrief && run && <span class="muted"> {run}</span>}
       </span>
       {finding.at_stake_us !== null && (
-        <span class="number muted" title="The most that mending it could save">
+        <span class="number muted" title="The time at stake">
           {duration(finding.at_stake_us).replace(/(\d\d)\.\d+/, "$1")}
         </span>
       )}

@@ -3,12 +3,14 @@ import { Keyboard, Moon, PanelLeft, PanelRight, Sun } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { useCommands } from "../components/commands";
-import { Button, Spacer } from "../components/controls";
+import { Button, Spacer, Tabs } from "../components/controls";
 import { useWindowEvent } from "../components/hooks";
 import { Splitter } from "../components/Splitter";
 import { Answered, ProvenanceBadge } from "../components/text";
 import { useApp } from "../state/app";
+import { CompareView } from "../views/compare/CompareView";
 import { Details } from "../views/details/Details";
+import { GraphView } from "../views/graph/GraphView";
 import { TimelineView } from "../views/timeline/TimelineView";
 import { Drawer } from "./Drawer";
 import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
@@ -18,6 +20,11 @@ import { Sidebar } from "./Sidebar";
 
 /** Below this there is no room for three columns. */
 const NARROW = 1000;
+const VIEW_TABS = [
+  { id: "timeline", title: "Timeline" },
+  { id: "graph", title: "Task graph" },
+  { id: "compare", title: "Compare" },
+] as const;
 
 export function Shell(): JSX.Element {
   const app = useApp();
@@ -39,6 +46,7 @@ export function Shell(): JSX.Element {
     { keys: ["?"], label: "Show these keys", run: () => (showsHelp.value = true) },
   ]);
 
+  const view = app.view.value;
   const isDark = app.theme.value === "dark";
   return (
     <div class={isNarrow.value ? "shell narrow" : "shell"}>
@@ -52,6 +60,8 @@ export function Shell(): JSX.Element {
         <span class="brand">tilescope</span>
         <h1 class="ellipsis">{app.shown.value}</h1>
         {app.entry.value && <ProvenanceBadge provenance={app.entry.value.provenance} />}
+        <Spacer />
+        <Tabs label="Views" tabs={VIEW_TABS} current={view} onChange={(view) => app.update({ view })} />
         <Spacer />
         <OpenButton actions={actions} />
         <Button
@@ -82,11 +92,17 @@ export function Shell(): JSX.Element {
               </>
             )}
             <main>
-              <ChiefFindings />
-              <TimelineView />
-              <Drawer isNarrow={isNarrow} />
+              {view !== "compare" && <ChiefFindings />}
+              {view === "timeline" ? (
+                <TimelineView />
+              ) : view === "graph" ? (
+                <GraphView key={app.entry.value?.name} />
+              ) : (
+                <CompareView catalog={catalog} />
+              )}
+              {view !== "compare" && <Drawer isNarrow={isNarrow} />}
             </main>
-            {showsDetails.value && !isNarrow.value && (
+            {showsDetails.value && !isNarrow.value && view !== "compare" && (
               <>
                 <Splitter label="Width of the details" pane="right" size={detailsWidth} />
                 <aside aria-label="Details" style={{ width: detailsWidth.value }}>

@@ -1,6 +1,6 @@
 import { ChartGantt, FileText, Layers, Server, Workflow } from "lucide-preact";
 import type { JSX } from "preact";
-import { ProvenanceBadge } from "../components/text";
+import { ProvenanceBadge, ShortenedInMiddle } from "../components/text";
 import { bytes, fileName } from "../format";
 import type { Catalog } from "../host/types";
 import { useApp } from "../state/app";
@@ -39,7 +39,7 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
             onClick={() => app.show(id)}
           >
             <Icon size={14} aria-hidden />
-            <span class="ellipsis">{id}</span>
+            <ShortenedInMiddle text={id} />
             <ProvenanceBadge provenance={provenance} />
           </button>
         ))}
@@ -57,7 +57,7 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
             title={`${path}\n${kind}${used ? "" : ", not used"}`}
           >
             <FileText size={14} aria-hidden />
-            <span class="ellipsis">{fileName(path)}</span>
+            <ShortenedInMiddle text={fileName(path)} />
             <span class="number muted">{used ? bytes(size) : "not used"}</span>
           </p>
         ))}

@@ -6,7 +6,11 @@ const SETTLE_MS = 150;
 /** Keeps the view state in the address, with a step in the history for each new selection. */
 export function followAddressBar(state: ViewSignals): void {
   const selection = () =>
-    JSON.stringify([state.board, state.slice, state.highlight, state.finding].map((it) => it.peek()));
+    JSON.stringify(
+      [state.view, state.board, state.task, state.focus, state.slice, state.highlight, state.finding].map((it) =>
+        it.peek(),
+      ),
+    );
   let lastSelection = "";
   let timer = 0;
   const read = () => {

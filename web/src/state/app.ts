@@ -4,24 +4,31 @@ import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
 import { type Ask, type Reply, resource } from "./resource";
-import { DEFAULTS, type Span, update, type ViewSignals, type ViewState } from "./view-state";
+import { DEFAULTS, type Span, type TaskRef, update, type ViewSignals, type ViewState } from "./view-state";
 
 export type Theme = "light" | "dark";
 
-const NOTHING_SELECTED = { slice: null, highlight: null, finding: null, range: null } satisfies Partial<ViewState>;
+const NOTHING_SELECTED = {
+  slice: null,
+  task: null,
+  highlight: null,
+  finding: null,
+  range: null,
+} satisfies Partial<ViewState>;
 
 /** What the views share: the host, the view state, the answers that several need, and the ways to select. */
 export class App {
   /** Rises when other files are open, which makes every answer stale. */
   readonly generation = signal(0);
   readonly theme = signal<Theme>("light");
-  /** A request to bring the selected slice, or the first lit one, into sight once its place is known. */
-  readonly reveal = signal<"scroll" | "zoom" | "lit" | null>(null);
+  /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
+  readonly reveal = signal<"scroll" | "zoom" | "lit" | "task" | "range" | null>(null);
 
   readonly catalog;
   readonly findings;
   readonly layout;
   readonly details;
+  readonly taskDetails;
   readonly functions;
   /** How many slices a search, a row or a finding lights, and the first of them. */
   readonly matches;
@@ -39,6 +46,9 @@ export class App {
       return this.findingsWantedFor === this.generation.value ? { kind: "findings" } : null;
     });
     this.details = this.resource(() => state.slice.value && this.onBoard({ kind: "slice", slice: state.slice.value }));
+    this.taskDetails = this.resource(
+      () => this.graphTask.value && { kind: "task", run: this.graphTask.value.run, task: this.graphTask.value.id },
+    );
     this.functions = this.resource(() => this.onRun({ kind: "functions" }));
     this.matches = this.resource(() => {
       const highlight = this.chosenHighlight.value;
@@ -64,6 +74,23 @@ export class App {
     return this.catalog.value.value?.entries.find((entry) => entry.name === name);
   });
 
+  /** The task that is selected, itself or by one of its slices. */
+  readonly task = computed((): TaskRef | null => {
+    const { task, placed } = this.details.value.value ?? {};
+    return this.state.task.value ?? (task && placed ? { run: placed.slice.run, id: task.id } : null);
+  });
+
+  /** The same, if its run has a task graph. */
+  readonly graphTask = computed(() => {
+    const entry = this.catalog.value.value?.entries.find(({ name }) => name === this.task.value?.run);
+    return entry?.has_graph ? this.task.value : null;
+  });
+
+  /** A graph without timing has no timeline to show. */
+  readonly view = computed(() =>
+    this.state.view.value === "timeline" && !this.board.value ? "graph" : this.state.view.value,
+  );
+
   /** The search, or else a chosen row or finding. */
   readonly chosenHighlight = computed((): Highlight | null => {
     const search = this.state.search.value.trim();
@@ -72,8 +99,8 @@ export class App {
 
   /** What is lit: what was chosen, or else all slices of the selected task. */
   readonly highlight = computed((): Highlight | null => {
-    const { task, placed } = this.details.value.value ?? {};
-    return this.chosenHighlight.value ?? (task && placed ? { run: placed.slice.run, tasks: [task.id] } : null);
+    const task = this.task.value;
+    return this.chosenHighlight.value ?? (task && { run: task.run, tasks: [task.id] });
   });
 
   resource<Kind extends QueryKind>(ask: () => Ask<Kind>): ReadonlySignal<Reply<AnswerOf<Kind>>> {
@@ -108,8 +135,15 @@ export class App {
 
   show(board: string): void {
     if (board === this.shown.value) return;
-    const { labels, setup, squeezed } = this.state;
-    this.update({ ...DEFAULTS, board, labels: labels.value, setup: setup.value, squeezed: squeezed.value });
+    const { view, labels, setup, squeezed } = this.state;
+    this.update({
+      ...DEFAULTS,
+      board,
+      view: view.value === "compare" ? "timeline" : view.value,
+      labels: labels.value,
+      setup: setup.value,
+      squeezed: squeezed.value,
+    });
   }
 
   /** Replaces the whole selection. */
@@ -119,8 +153,19 @@ export class App {
 
   /** Selects a slice and brings it into sight, leaving what is lit as it is. */
   goTo(slice: SliceRef, how: "scroll" | "zoom" = "scroll"): void {
-    this.update({ slice, range: null, run: this.runToKeep(slice.run) });
+    this.update({ slice, task: null, range: null, run: this.runToKeep(slice.run) });
     this.reveal.value = how;
+  }
+
+  goToTask(task: TaskRef): void {
+    this.select({ task, run: this.runToKeep(task.run) });
+    this.reveal.value = "task";
+  }
+
+  /** Marks a stretch of a run on the timeline and zooms to it. `window` is in µs from the run's first slice. */
+  showStretch(run: string, window: Span, selection: Partial<ViewState> = {}): void {
+    this.select({ view: "timeline", search: "", ...selection, range: { span: this.onAxis(run, window), lanes: null } });
+    this.reveal.value = "range";
   }
 
   /** On a board of one run there is nothing to choose, and the link stays short. */
@@ -128,8 +173,7 @@ export class App {
     return (this.board.value?.runs.length ?? 0) > 1 ? run : null;
   }
 
-  /** A stretch of a run, given in µs from its first slice, on the axis. */
-  onAxis(run: string, [start, end]: Span): Span {
+  private onAxis(run: string, [start, end]: Span): Span {
     const zero = this.layout.value.value?.parts.find((part) => part.run === run)?.first_slice_ns ?? 0;
     return [zero + Math.round(start * 1000), zero + Math.round(end * 1000)];
   }

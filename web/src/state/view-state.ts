@@ -1,9 +1,17 @@
 import { batch, type Signal, signal } from "@preact/signals";
-import type { Highlight, SliceRef } from "../host/types";
+import type { EdgeMode, Highlight, Scale, Scope, SliceRef, TaskId } from "../host/types";
 
 export type Span = [start: number, end: number];
 export const LABEL_MODES = ["function", "task", "both", "none"] as const;
 export type LabelMode = (typeof LABEL_MODES)[number];
+
+export const VIEWS = ["timeline", "graph", "compare"] as const;
+export const EDGE_MODES = ["full", "reduced", "omitted", "reduced-df", "omitted-df"] as const;
+
+export interface TaskRef {
+  run: string;
+  id: TaskId;
+}
 
 export interface TimeRange {
   span: Span;
@@ -13,6 +21,7 @@ export interface TimeRange {
 
 /** All that a link must hold to show the same thing. Times are nanoseconds on the timeline's axis. */
 export interface ViewState {
+  view: (typeof VIEWS)[number];
   board: string | null;
   /** Whose tables are shown, when the board has several runs. */
   run: string | null;
@@ -20,6 +29,8 @@ export interface ViewState {
   /** Null for the whole timeline. */
   window: Span | null;
   slice: SliceRef | null;
+  /** Selected without one of its slices, as in the graph. */
+  task: TaskRef | null;
   highlight: Highlight | null;
   finding: number | null;
   range: TimeRange | null;
@@ -31,11 +42,28 @@ export interface ViewState {
   labels: LabelMode;
   setup: boolean;
   squeezed: boolean;
+  /** How many steps of dependencies are drawn or lit around a task. */
+  depth: number;
+  /** Null lets the graph's size decide, here and for allocations. */
+  scope: Scope | null;
+  focus: TaskId | null;
+  edges: EdgeMode;
+  allocations: boolean | null;
+  downward: boolean;
+  /** The shortest gap that is listed, in µs. */
+  gap: number;
+  scales: Scale[];
+  before: string | null;
+  after: string | null;
 }
 
 type Check = (value: unknown) => boolean;
 const isString: Check = (value) => typeof value === "string";
 const isBoolean: Check = (value) => typeof value === "boolean";
+const oneOf =
+  (values: readonly string[]): Check =>
+  (value) =>
+    values.includes(value as string);
 const isIndex: Check = (value) => Number.isInteger(value) && (value as number) >= 0;
 const listOf =
   (check: Check): Check =>
@@ -55,21 +83,33 @@ const shaped =
 
 /** Each field's default, and what a link may set it to. */
 const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
+  view: ["timeline", oneOf(VIEWS)],
   board: [null, isString],
   run: [null, isString],
   panel: [null, isString],
   window: [null, isSpan],
   slice: [null, shaped({ run: isString, track: isIndex, index: isIndex })],
   highlight: [null, shaped({ functions: optional(listOf(isString)), tasks: optional(listOf(isString)) })],
+  task: [null, shaped({ run: isString, id: isString })],
   finding: [null, isIndex],
   range: [null, shaped({ span: isSpan, lanes: optional(listOf(isIndex)) })],
   search: ["", isString],
   markers: [[], listOf(Number.isFinite)],
   pinned: [[], listOf(isString)],
   toggled: [[], listOf(isString)],
-  labels: ["function", (value) => LABEL_MODES.includes(value as LabelMode)],
+  labels: ["function", oneOf(LABEL_MODES)],
   setup: [true, isBoolean],
   squeezed: [false, isBoolean],
+  depth: [1, isIndex],
+  scope: [null, oneOf(["functions", "tasks", "around"])],
+  focus: [null, isString],
+  edges: ["full", oneOf(EDGE_MODES)],
+  allocations: [null, isBoolean],
+  downward: [false, isBoolean],
+  gap: [1, Number.isFinite],
+  scales: [[], listOf(shaped({ function: isString, factor: Number.isFinite }))],
+  before: [null, isString],
+  after: [null, isString],
 };
 
 export const KEYS = Object.keys(FIELDS) as (keyof ViewState)[];

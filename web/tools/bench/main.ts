@@ -105,7 +105,7 @@ async function race(
   const path = find();
   const [name, runPeer] = peerOn(path);
   const [own, peer] = [await medianOf(REPEATS, () => ours(path)), runPeer()];
-  const ratios = `${(peer.seconds / own.seconds).toFixed(0)}× faster, 1/${(peer.megabytes / own.megabytes).toFixed(1)} of the memory`;
+  const ratios = `${(peer.seconds / own.seconds).toPrecision(3)}× faster, 1/${(peer.megabytes / own.megabytes).toFixed(1)} of the memory`;
   printRow(
     `${title} (${sizeOf(path)})`,
     written(own),
@@ -140,6 +140,22 @@ try {
     ]);
   await race("`open` to the first drawn frame, 100,000 slices", () => input("run", 100_000), open, converter, "50×");
   await race(
+    "`critical-path`, 100,000 slices",
+    () => input("run", 100_000),
+    command("critical-path"),
+    (run) => simpler("critical_path", run, (at) => [at]),
+    "10×, 1/4",
+  );
+  const depsViewer = (run: string) =>
+    simpler("deps_viewer", run, (at) => [
+      join(at, "deps.json"),
+      "--edge-mode",
+      "omitted_dataflow",
+      "-o",
+      join(at, "out.txt"),
+    ]);
+  await race("`deps`, 10,000 slices", () => input("run", 10_000), command("deps"), depsViewer, "100×");
+  await race(
     "`functions`, Chrome trace of 1,000,000 slices",
     () => input("trace", 1_000_000),
     command("functions"),
@@ -149,6 +165,7 @@ try {
 
   printHeading("Work", "100,000 slices", "1,000,000 slices", "Growth in time and memory (target: 12× at most)");
   await grow("`open` to the first drawn frame", open);
+  for (const name of ["critical-path", "deps"]) await grow(`\`${name}\``, command(name));
 
   printHeading(
     "Pan and zoom",

@@ -8,6 +8,7 @@
 //! rank 1   [ matmul ][ wait ─────────────────── ]
 //! ```
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use tilescope_model::wording::duration;
@@ -49,7 +50,7 @@ pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
     let makespan = ranks.iter().filter_map(|run| Some(run.clock.micros(run.makespan()?))).reduce(f64::max)?;
     let mut differences = Vec::new();
     for (rank, own) in presences.iter().enumerate() {
-        for (&function, &own) in own {
+        for (function, &own) in own {
             let others = presences.iter().enumerate().filter(|(other, _)| *other != rank);
             let mut others: Vec<f64> = others.filter_map(|(_, it)| Some(it.get(function)?.micros)).collect();
             others.sort_by(f64::total_cmp);
@@ -60,7 +61,13 @@ pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
         let (low, high) = (it.own.micros.min(it.usual_us), it.own.micros.max(it.usual_us));
         high - low >= LEAST_SHARE * makespan && high >= LEAST_RATIO * low
     });
-    let computing = differences.iter().filter(|it| it.micros() > 0.0 && !is_waiting(it.function));
+    let is_made_up_later = |it: &Excess| {
+        differences
+            .iter()
+            .any(|later| later.rank == it.rank && later.micros() < 0.0 && later.own.centre > it.own.centre)
+    };
+    let computing =
+        differences.iter().filter(|it| it.micros() > 0.0 && (!is_waiting(it.function) || is_made_up_later(it)));
     let cause = computing.min_by(|a, b| a.own.centre.total_cmp(&b.own.centre));
     // The straggler is the one that does not have to wait.
     let spared = differences.iter().filter(|it| match cause {
@@ -104,12 +111,15 @@ fn is_waiting(function: &str) -> bool {
     WAITING_WORDS.iter().any(|word| name.contains(word))
 }
 
-fn presences(run: &Run) -> BTreeMap<&str, Presence> {
+fn presences(run: &Run) -> BTreeMap<Cow<'_, str>, Presence> {
     let first = run.slices.extent().map_or(0, |extent| extent.0);
-    let mut by_name: BTreeMap<&str, Vec<Interval>> = BTreeMap::new();
+    let mut by_name: BTreeMap<Cow<str>, Vec<Interval>> = BTreeMap::new();
     for slice in run.slices.iter() {
-        if let Some(name) = run.function_name(slice.function) {
-            by_name.entry(name).or_default().push((slice.start - first, slice.end - first));
+        if slice.function.is_some() {
+            by_name
+                .entry(run.function_label(slice.function))
+                .or_default()
+                .push((slice.start - first, slice.end - first));
         }
     }
     let presence = |slices: Vec<Interval>| {

@@ -9,6 +9,7 @@ use tilescope_model::{Clock, FlowPoint, RecordRef, Run, Shape, Slice, TaskId, Ti
 use ts_rs::TS;
 
 use super::{Lane, Part, Placed, Source, Timeline};
+use crate::schedule::SlicePair;
 use crate::statistics::Mean;
 use crate::{Hue, SliceRef, Subject};
 
@@ -84,6 +85,8 @@ pub struct Arrow {
     pub from_ns: i64,
     pub to_row: usize,
     pub to_ns: i64,
+    /// Whether it is a dependency that the timing contradicts.
+    pub is_against_time: bool,
 }
 
 impl Section {
@@ -125,7 +128,7 @@ impl Timeline {
             details.duration_us = (span.shape != Shape::Unfinished).then(|| clock.micros(span.end - span.start));
             let end = details.duration_us.map_or(text("never"), |_| FieldValue::TimeNs(details.placed.end_ns));
             let fields = [
-                ("Duration", details.duration_us.filter(|_| span.shape == Shape::Interval).map(FieldValue::DurationUs)),
+                ("Duration", details.duration_us.filter(|_| span.shape != Shape::Instant).map(FieldValue::DurationUs)),
                 ("Start", Some(FieldValue::TimeNs(details.placed.start_ns))),
                 ("End", Some(end).filter(|_| span.shape != Shape::Instant)),
             ];
@@ -145,6 +148,23 @@ impl Timeline {
         }
         details.sections.retain(|section| !section.fields.is_empty());
         Some(details)
+    }
+
+    /// An arrow for each pair of a run's slices, from the end of the first to the start of the second.
+    pub fn arrows(&self, run: &str, pairs: &[SlicePair]) -> Vec<Arrow> {
+        let place =
+            |index| Some(self.locate(&SliceRef { run: run.to_owned(), track: SliceRef::WORKER_VIEW, index })?.1);
+        let arrow = |&SlicePair { from, to, is_against_time }: &SlicePair| {
+            let (from, to) = (place(from)?, place(to)?);
+            Some(Arrow {
+                from_row: from.row,
+                from_ns: from.end_ns,
+                to_row: to.row,
+                to_ns: to.start_ns,
+                is_against_time,
+            })
+        };
+        pairs.iter().filter_map(arrow).collect()
     }
 
     fn links(&self, lane: &Lane, placed: &Placed) -> Vec<Link> {
@@ -173,7 +193,7 @@ impl Timeline {
                 name: trace.tracks.names[flow.name].to_owned(),
                 is_incoming,
                 other_name: part.text(part.item(&far_lane.source, other.slice.index).label).into_owned(),
-                arrow: Arrow { from_row: from.row, from_ns: time(&flow.from, from), to_row: to.row, to_ns: time(&flow.to, to) },
+                arrow: Arrow { from_row: from.row, from_ns: time(&flow.from, from), to_row: to.row, to_ns: time(&flow.to, to), is_against_time: false },
                 other: other.slice,
             })
         });

@@ -9,6 +9,7 @@ use ts_rs::TS;
 
 use super::row::Row;
 use super::{Item, Label, Lane, Part, Placed, Timeline};
+use crate::schedule::PathKind;
 
 /// A slice is lit if it meets every condition that is given.
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, TS)]
@@ -19,6 +20,8 @@ pub struct Highlight {
     pub group: Option<String>,
     pub functions: Option<Vec<String>>,
     pub tasks: Option<Vec<TaskId>>,
+    /// The tasks on a critical path of `run`. Whoever knows the path puts them in `tasks`.
+    pub path: Option<PathKind>,
     /// Words, each of which must match the slice's name or its task.
     pub search: Option<String>,
 }
@@ -86,7 +89,13 @@ impl Timeline {
             let condition = |_| Condition { tasks: tasks.iter().copied().collect(), ..Condition::default() };
             conditions.push(self.parts.iter().map(condition).collect());
         }
-        for word in highlight.search.iter().flat_map(|text| text.split_whitespace()).map(str::to_lowercase) {
+        for word in highlight
+            .search
+            .iter()
+            .flat_map(|text| text.split([' ', '\t', '(', ')']))
+            .filter(|word| !word.is_empty())
+            .map(str::to_lowercase)
+        {
             let mut by_part = by_name(&|name| name.to_lowercase().contains(&word));
             by_part
                 .iter_mut()

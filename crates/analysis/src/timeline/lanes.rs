@@ -1,7 +1,7 @@
 //! Decides which lanes a part has, and fills their rows.
 
 use rayon::prelude::*;
-use tilescope_model::wording::{counted, percent};
+use tilescope_model::wording::percent;
 use tilescope_model::{Engine, GroupRole, Run};
 
 use super::row::{CounterRow, Entry, Row, pack};
@@ -54,7 +54,17 @@ impl Plan {
             });
             let (name, detail) = (group.name.clone(), group.detail.clone());
             let is_secondary = group.role != GroupRole::Process;
-            self.add_group(Group { part: index, name, detail, is_secondary, lanes: 0..0 }, tracks.chain(counters));
+            self.add_group(
+                Group {
+                    part: index,
+                    name,
+                    detail,
+                    is_secondary,
+                    starts_folded: group.role == GroupRole::Scheduler,
+                    lanes: 0..0,
+                },
+                tracks.chain(counters),
+            );
         }
     }
 
@@ -67,7 +77,14 @@ impl Plan {
             let half = run.core(core).vector_half.map(|_| run.core(core).kind().to_owned());
             (run.core_label(core), half, source)
         };
-        let group = |name: String, detail, is_secondary| Group { part, name, detail, is_secondary, lanes: 0..0 };
+        let group = |name: String, detail, is_secondary| Group {
+            part,
+            name,
+            detail,
+            is_secondary,
+            starts_folded: is_secondary,
+            lanes: 0..0,
+        };
 
         let is_scheduled = |slices: &[u32]| slices.iter().any(|&index| run.slices.handoff[index as usize].is_some());
         let scheduled = cores().filter(|(_, slices)| is_scheduled(slices));
@@ -81,7 +98,7 @@ impl Plan {
                 cores().filter(|(core, it)| run.core(*core).engine == engine && (engine.is_some() || !it.is_empty()));
             let name = engine.map_or("Worker View".into(), |engine| format!("Worker View · {}", engine.as_str()));
             let usage = uses.iter().find(|usage| Some(usage.engine) == engine);
-            let detail = usage.map(|usage| format!("{}, {} busy", counted(usage.cores, "core"), percent(usage.busy)));
+            let detail = usage.map(|usage| format!("{}, {} busy", usage.cores_in_words(), percent(usage.busy)));
             self.add_group(group(name, detail, false), own.map(|(core, _)| lane(core, Source::Worker { core })));
         }
         by_core

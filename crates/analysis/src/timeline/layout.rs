@@ -71,7 +71,7 @@ impl Timeline {
             run: self.parts[group.part].subject.name().to_owned(),
             name: group.name.clone(),
             detail: group.detail.clone(),
-            starts_folded: group.is_secondary,
+            starts_folded: group.starts_folded,
             lanes: self.lanes[group.lanes.clone()].iter().map(lane_layout).collect(),
         });
         let all: Vec<&Lane> = self.primary_lanes().collect();

@@ -54,8 +54,9 @@ struct Group {
     part: usize,
     name: String,
     detail: Option<String>,
-    /// Lanes about scheduling start folded, and count in statistics only when asked for.
+    /// Lanes about scheduling count in statistics only when asked for.
     is_secondary: bool,
+    starts_folded: bool,
     lanes: Range<usize>,
 }
 

@@ -39,7 +39,7 @@ pub struct RangeRow {
     pub inside_us: f64,
     /// Their mean whole duration.
     pub mean_us: f64,
-    /// Of the time inside the range in the same group of lanes.
+    /// Of the time that its group of lanes was busy inside the range.
     pub share: f64,
 }
 
@@ -64,13 +64,16 @@ impl Timeline {
         {
             for (from, to, index) in row.overlapping(start, end).map(|at| row.entry(at)) {
                 let item = self.parts[lane.part].item(&lane.source, index);
-                if item.shape != Shape::Unfinished {
+                if matches!(item.shape, Shape::Interval | Shape::Instant) {
                     let inside = (to.min(end) - from.max(start)).max(0);
                     let sums = sums.entry((lane.group, item.label)).or_default();
                     sums.count += 1;
                     sums.inside += i128::from(inside);
                     sums.whole += i128::from(to - from);
-                    by_group[lane.group] += inside as f64;
+                    // Nested time is covered once.
+                    let is_nested = self.parts[lane.part].track(&lane.source).is_some_and(|it| it.1.nests)
+                        && !std::ptr::eq(row, &self.rows[lane.rows.start]);
+                    by_group[lane.group] += if is_nested { 0.0 } else { inside as f64 };
                 }
             }
         }

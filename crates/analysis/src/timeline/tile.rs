@@ -11,7 +11,7 @@
 //! | offset | nanoseconds from the bucket's start to the slice's, backwards if count is 0 |
 //! | duration, setup | nanoseconds |
 //! | index | for a `SliceRef` |
-//! | style | hue, plus 16 for an instant or 32 for an unfinished slice |
+//! | style | hue, plus 16 for an instant or 32 for a slice that statistics leave out |
 //! | busy | 0 to 255 |
 //! | caption | 0, or one more than an index into `captions` |
 
@@ -138,7 +138,7 @@ impl Writer<'_> {
             let shape = match item.shape {
                 Shape::Interval => 0,
                 Shape::Instant => 16,
-                Shape::Unfinished => 32,
+                Shape::Unfinished | Shape::Recording => 32,
             };
             let setup = match (&lane.source, part.subject.run()) {
                 (Source::Worker { .. }, Some(run)) => {

@@ -5,21 +5,20 @@ use tilescope_workspace::analysis::functions::FunctionRow;
 use tilescope_workspace::analysis::statistics::Statistics;
 
 use crate::terminal::{Page, Table, Unit, decimal, exact, title};
+use crate::values::SortColumn;
 
-pub fn write(page: &mut Page, answer: &Functions, by_core_kind: bool) {
+pub fn write(page: &mut Page, answer: &Functions, by_core_kind: bool, sort: Option<SortColumn>) {
     for run in &answer.runs {
-        page.gap();
-        page.line(format!(
-            "{}  {}",
-            title(&run.name, run.provenance),
-            size(run.kind, run.slices, run.cores, run.makespan_us)
-        ));
+        page.heading(&title(&run.name, run.provenance));
+        page.prose(&size(run.kind, run.slices, run.cores, run.makespan_us));
         if run.functions.is_empty() {
             page.line("No functions to list.");
             continue;
         }
         let has_kinds = by_core_kind && run.kind == SubjectKind::Run;
-        page.table(&if has_kinds { core_kind_table(&run.functions) } else { function_table(&run.functions) });
+        let mut table = if has_kinds { core_kind_table(&run.functions) } else { function_table(&run.functions) };
+        table.kept = sort.map(|column| format!("{column:?}").to_lowercase());
+        page.table(&table);
         if let Some(table) = pmu_table(&run.functions) {
             page.gap();
             page.line("PMU counters, mean for a slice");
@@ -35,14 +34,20 @@ pub fn size(kind: SubjectKind, slices: usize, cores: usize, makespan_us: Option<
     format!("{} on {cores}{makespan}", counted(slices, "slice"))
 }
 
-/// Adds the columns that every table of durations has, and returns their unit.
-pub fn add_statistics(table: &mut Table, rows: &[&Statistics], shares: &[f64]) -> Unit {
+/// In a trace, shares are of self time.
+pub fn share_heading(self_us: Option<f64>) -> &'static str {
+    if self_us.is_some() { "Self share" } else { "Share" }
+}
+
+/// Adds the columns that every table of durations has, with shares if the rows are `functions`. Returns their unit.
+pub fn add_statistics(table: &mut Table, rows: &[&Statistics], functions: &[FunctionRow]) -> Unit {
     let unit = Unit::fitting(rows.iter().map(|row| row.mean_us));
     let column = |value: fn(&Statistics) -> f64| rows.iter().map(move |row| value(row));
     table
         .counts("Count", rows.iter().map(|row| row.count))
         .times("Total", unit, column(|row| row.total_us))
-        .shares("Share", shares.iter().copied())
+        .times("Self", unit, functions.iter().map(|row| row.self_us))
+        .shares(share_heading(functions.first().and_then(|row| row.self_us)), functions.iter().map(|row| row.share))
         .times("Mean", unit, column(|row| row.mean_us))
         .times("Min", unit, column(|row| row.min_us))
         .times("Max", unit, column(|row| row.max_us))
@@ -55,10 +60,9 @@ fn function_table(rows: &[FunctionRow]) -> Table {
     let mut table = Table::default();
     table.text("Function", rows.iter().map(|row| &row.label));
     let statistics: Vec<_> = rows.iter().map(|row| &row.durations.statistics).collect();
-    let unit = add_statistics(&mut table, &statistics, &rows.iter().map(|row| row.share).collect::<Vec<_>>());
+    let unit = add_statistics(&mut table, &statistics, rows);
     let overhead = Unit::fitting([0.0]);
     table
-        .times("Self", unit, rows.iter().map(|row| row.self_us))
         .times("With setup", unit, rows.iter().map(|row| row.total_with_setup_us))
         .times("Setup", overhead, rows.iter().map(|row| row.mean_setup_us))
         .times("Head", overhead, rows.iter().map(|row| row.mean_head_us))

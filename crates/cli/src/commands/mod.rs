@@ -1,4 +1,8 @@
+mod compare;
+mod critical_path;
+mod deps;
 mod functions;
+mod scheduling;
 mod summary;
 mod window;
 mod workers;
@@ -8,6 +12,8 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use tilescope_model::Code;
+use tilescope_workspace::analysis::schedule::PathOptions;
 use tilescope_workspace::{TableOrder, TableQuery, Workspace};
 
 use crate::arguments::{Arguments, Command, Shared, TableOptions};
@@ -16,9 +22,9 @@ use crate::reply::{self, Reply};
 pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
     let shared = &shared;
     match command {
-        Command::Open { input, window } => window::open(input.paths, &window, shared),
+        Command::Open { input, window } => window::open(&input.paths, "", &window, shared),
         Command::Demo { window } => window::demo(&window, shared),
-        Command::Serve { input, .. } => window::serve_stdio(input.paths, shared),
+        Command::Serve { input, .. } => window::serve_stdio(&input.paths, shared),
         Command::Summary { input } => {
             let workspace = open(&input.paths, shared)?;
             let reply = Reply { answer: &workspace.summary(), findings: workspace.findings() };
@@ -26,9 +32,44 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
         }
         Command::Functions { input, table, by_core_kind } => {
             let workspace = open(&input.paths, shared)?;
+            let sort = table.sort;
             let answer = &explained(workspace, workspace.functions(&table.into()))?;
             Reply { answer, findings: workspace.input_findings() }
-                .print(shared, |page| functions::write(page, answer, by_core_kind))
+                .print(shared, |page| functions::write(page, answer, by_core_kind, sort))
+        }
+        Command::Deps { input, rows, edges, task } => {
+            let workspace = open(&input.paths, shared)?;
+            let list = edges.map(|mode| (mode.into(), rows.most(shared)));
+            let answer = &explained(workspace, workspace.deps(rows.run.as_deref(), list, task.as_deref()))?;
+            Reply { answer, findings: &answer.findings }.print(shared, |page| deps::write(page, answer))
+        }
+        Command::CriticalPath { input, rows, gap, steps, slack, scale } => {
+            let workspace = open(&input.paths, shared)?;
+            // Whoever asks for a list of steps wants all of it.
+            let most_steps = if steps.is_some() { rows.top.unwrap_or(usize::MAX) } else { rows.most(shared) };
+            let options = PathOptions { gap_threshold_us: gap, most_steps, lists_slack: slack };
+            let answer = &explained(workspace, workspace.critical_path(rows.run.as_deref(), options, &scale))?;
+            Reply { answer, findings: &answer.findings }
+                .print(shared, |page| critical_path::write(page, answer, options, steps))
+        }
+        Command::Scheduling { input, rows } => {
+            let workspace = open(&input.paths, shared)?;
+            let answer = &explained(workspace, workspace.scheduling(rows.run.as_deref(), rows.most(shared)))?;
+            Reply { answer, findings: &answer.findings }.print(shared, |page| scheduling::write(page, answer))
+        }
+        Command::Compare { before, after, open: true, window, .. } => {
+            window::open(&[before, after], "#view=compare", &window, shared)
+        }
+        Command::Compare { before, after, fail_above, markdown, top, .. } => {
+            let answer = &open(&[before], shared)?.compare_with(open(&[after], shared)?, fail_above)?;
+            let status = Reply { answer, findings: &answer.findings }.print(shared, |page| {
+                if markdown {
+                    page.use_markdown();
+                }
+                compare::write(page, answer, top);
+            })?;
+            let has_regressed = answer.findings.iter().any(|finding| finding.code == Code::Regression);
+            Ok(if has_regressed { reply::GATE_FAILED.into() } else { status })
         }
         Command::Workers { input, table } => {
             let workspace = open(&input.paths, shared)?;

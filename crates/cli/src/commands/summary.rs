@@ -7,19 +7,19 @@ use tilescope_model::{Engine, Finding};
 use tilescope_workspace::Summary;
 use tilescope_workspace::analysis::overview::Overview;
 
-use super::functions::size;
-use crate::terminal::{Page, Table, Unit, bold, dim, plain, title};
+use super::functions::{share_heading, size};
+use crate::terminal::{Page, Table, Unit, dim, plain, title};
 
 /// More runs than this get a row each instead of a section.
 const MOST_SECTIONS: usize = 2;
 const MOST_ROWS: usize = 32;
+const MOST_WORKERS: usize = 6;
 const MOST_FINDINGS: usize = 6;
 
 pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     let mut kinds = BTreeMap::new();
     summary.artifacts.iter().for_each(|artifact| *kinds.entry(artifact.kind).or_default() += 1);
-    let found: Vec<String> =
-        kinds.into_iter().map(|(kind, count)| counted(count, kind.noun()).replace("itys", "ities")).collect();
+    let found: Vec<String> = kinds.into_iter().map(|(kind, count)| counted(count, kind.noun())).collect();
     page.prose(&format!("Found {}.", listed(&found, usize::MAX)));
     if summary.runs.len() > MOST_SECTIONS {
         page.gap();
@@ -27,9 +27,19 @@ pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     } else {
         summary.runs.iter().for_each(|run| write_section(page, run, if summary.runs.len() == 1 { 8 } else { 4 }));
     }
-    for graph in &summary.untimed {
+    if !summary.workers.is_empty() {
         page.gap();
-        page.line(format!("{}  a task graph without timing", bold(&graph.name)));
+        page.table(&super::workers::table(&summary.workers[..summary.workers.len().min(MOST_WORKERS)]));
+        if summary.workers.len() > MOST_WORKERS {
+            page.line(dim(&format!(
+                "… and {} more; `tilescope workers` lists all.",
+                summary.workers.len() - MOST_WORKERS
+            )));
+        }
+    }
+    for graph in &summary.untimed {
+        page.heading(&graph.name);
+        page.prose("A task graph without timing; `tilescope deps` describes it.");
     }
     page.gap();
     if findings.is_empty() {
@@ -39,16 +49,16 @@ pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
 }
 
 fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
-    page.gap();
+    page.heading(&title(&run.name, run.provenance));
     let facts = [run.program.clone(), Some(run.format.clone()), run.level.map(|level| format!("level {level}"))];
     let facts: Vec<String> = facts.into_iter().flatten().collect();
-    page.line(format!("{}  {}", title(&run.name, run.provenance), dim(&facts.join(", "))));
-    page.line(size(run.kind, run.slices, run.cores, run.makespan_us));
+    page.prose(&format!("{} ({})", size(run.kind, run.slices, run.cores, run.makespan_us), facts.join(", ")));
     for engine in &run.core_use {
         let idle = engine.cores - engine.cores_used;
         let idle = if idle > 0 { format!(", {idle} never used") } else { String::new() };
-        let (name, cores) = (engine.engine.as_str(), counted(engine.cores, "core"));
-        page.line(format!("{name} {} {:>4} busy, {cores}{idle}", meter(engine.busy), percent(engine.busy)));
+        let (name, cores) = (engine.engine.as_str(), engine.cores_in_words());
+        let meter = meter(engine.busy, if page.is_narrow() { 8 } else { 24 });
+        page.line(format!("{name} {meter} {:>4} busy, {cores}{idle}", percent(engine.busy)));
     }
     let top = &run.top_functions[..run.top_functions.len().min(most_functions)];
     if !top.is_empty() {
@@ -56,7 +66,8 @@ fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
         let mut table = Table::default();
         table
             .text("Function", top.iter().map(|row| &row.label))
-            .shares("Share", top.iter().map(|row| row.share))
+            .shares(share_heading(top[0].self_us), top.iter().map(|row| row.share))
+            .times("Self", unit, top.iter().map(|row| row.self_us))
             .counts("Count", top.iter().map(|row| row.count))
             .times("Total", unit, top.iter().map(|row| row.total_us))
             .times("Mean", unit, top.iter().map(|row| row.mean_us));
@@ -72,7 +83,7 @@ fn write_rows(page: &mut Page, all: &[Overview]) {
     let runs = &all[..all.len().min(MOST_ROWS)];
     let busy =
         |engine| runs.iter().map(move |run| run.core_use.iter().find(|it| it.engine == engine).map(|it| it.busy));
-    let name = |run: &Overview| anstream::adapter::strip_str(&title(&run.name, run.provenance)).to_string();
+    let name = |run: &Overview| title(&run.name, run.provenance);
     let top =
         |run: &Overview| run.top_functions.first().map(|top| format!("{} ({})", plain(&top.label), percent(top.share)));
     let mut table = Table::default();
@@ -93,8 +104,7 @@ fn write_rows(page: &mut Page, all: &[Overview]) {
     }
 }
 
-fn meter(share: f64) -> String {
-    const CELLS: usize = 24;
-    let full = ((share * CELLS as f64).round() as usize).min(CELLS);
-    "█".repeat(full) + &dim(&"░".repeat(CELLS - full))
+fn meter(share: f64, cells: usize) -> String {
+    let full = ((share * cells as f64).round() as usize).min(cells);
+    "█".repeat(full) + &dim(&"░".repeat(cells - full))
 }

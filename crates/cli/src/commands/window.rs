@@ -14,11 +14,12 @@ use crate::reply::{self, Reply};
 use crate::server::Server;
 use crate::terminal::{Page, dim};
 
-pub fn open(paths: Vec<PathBuf>, window: &Window, shared: &Shared) -> Result<ExitCode> {
+/// `link` is the view to start on, as the address holds it.
+pub fn open(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> Result<ExitCode> {
     // A port that is taken should not cost a long load first.
     let server = Server::bind(window.port)?;
-    let session = Session::new(open_owned(&paths, shared)?, paths, shared.open_options());
-    let url = server.url();
+    let session = Session::new(open_owned(paths, shared)?, shared.open_options());
+    let url = server.url() + link;
     let status = {
         let workspace = session.workspace();
         let reply = Reply { answer: &json!({ "url": url }), findings: workspace.input_findings() };
@@ -54,11 +55,11 @@ pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {
     let folder = tempfile::Builder::new().prefix("tilescope-demo-").tempdir();
     let folder = folder.and_then(|folder| tilescope_assets::write_examples(folder.path()).map(|()| folder));
     let folder = folder.context("cannot write the example to a temporary folder")?;
-    open(vec![folder.path().to_owned()], window, shared)
+    open(&[folder.path().to_owned()], "", window, shared)
 }
 
-pub fn serve_stdio(paths: Vec<PathBuf>, shared: &Shared) -> Result<ExitCode> {
-    let session = Session::new(open_owned(&paths, shared)?, paths, shared.open_options());
+pub fn serve_stdio(paths: &[PathBuf], shared: &Shared) -> Result<ExitCode> {
+    let session = Session::new(open_owned(paths, shared)?, shared.open_options());
     let connection = session.connect(|message| {
         // If the editor has gone, standard input ends too.
         let _ = serde_json::to_string(message).map(|text| writeln!(io::stdout(), "{text}"));

@@ -1,4 +1,5 @@
 use tilescope_workspace::Workers;
+use tilescope_workspace::analysis::workers::WorkerRow;
 
 use super::functions::add_statistics;
 use crate::terminal::{Page, Table, title};
@@ -8,12 +9,16 @@ pub fn write(page: &mut Page, answer: &Workers) {
         page.line("No workers to list.");
     }
     for rows in answer.workers.chunk_by(|a, b| a.run == b.run) {
-        page.gap();
-        page.line(title(&rows[0].run, rows[0].provenance));
-        let mut table = Table::default();
-        table.text("Worker", rows.iter().map(|row| &row.name));
-        table.text("Task", rows.iter().map(|row| row.task.trim_start_matches("WorkerProcess.")));
-        add_statistics(&mut table, &rows.iter().map(|row| &row.durations.statistics).collect::<Vec<_>>(), &[]);
-        page.table(&table);
+        page.heading(&title(&rows[0].run, rows[0].provenance));
+        page.table(&table(rows));
     }
+}
+
+pub fn table(rows: &[WorkerRow]) -> Table {
+    let mut table = Table::default();
+    table.kept = Some("mean".into());
+    table.text("Worker", rows.iter().map(|row| &row.name));
+    table.text("Task", rows.iter().map(|row| row.task.trim_start_matches("WorkerProcess.")));
+    add_statistics(&mut table, &rows.iter().map(|row| &row.durations.statistics).collect::<Vec<_>>(), &[]);
+    table
 }

@@ -18,8 +18,8 @@ use super::App;
 type Refusal = (StatusCode, String);
 
 pub(super) struct Uploads {
-    /// Made when the first file comes.
-    root: Mutex<Option<TempDir>>,
+    /// Made when the first file comes, with the batches so far.
+    root: Mutex<Option<(TempDir, Vec<u64>)>>,
     largest: u64,
 }
 
@@ -29,6 +29,8 @@ pub(super) struct Target {
     batch: u64,
     #[serde(default)]
     path: PathBuf,
+    /// The run that the page shows.
+    run: Option<String>,
 }
 
 impl Uploads {
@@ -42,12 +44,15 @@ impl Uploads {
 
     fn folder(&self, batch: u64) -> io::Result<PathBuf> {
         let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
-        let root = match &mut *root {
+        let (root, batches) = match &mut *root {
             Some(root) => root,
-            empty => empty.insert(tempfile::Builder::new().prefix("tilescope-").tempdir()?),
+            empty => empty.insert((tempfile::Builder::new().prefix("tilescope-").tempdir()?, Vec::new())),
         };
+        if !batches.contains(&batch) {
+            batches.push(batch);
+        }
         // A run is named after its folder.
-        Ok(root.path().join(batch.to_string()).join("dropped"))
+        Ok(root.path().join(format!("opened-{}", batches.iter().take_while(|&&other| other != batch).count() + 1)))
     }
 }
 
@@ -85,7 +90,7 @@ pub(super) async fn store(
 pub(super) async fn open(State(app): State<Arc<App>>, Query(target): Query<Target>) -> Result<(), Refusal> {
     let folder = app.uploads.folder(target.batch).map_err(failed)?;
     let load = move || {
-        app.session.add(folder.clone()).map_err(|error| {
+        app.session.add(folder.clone(), target.run.as_deref()).map_err(|error| {
             let reason = match error {
                 OpenError::NothingFound(_) => "None of that is swimlane records, a task graph or a trace.".to_owned(),
                 error => error.to_string().replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), ""),

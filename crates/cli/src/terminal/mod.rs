@@ -29,6 +29,20 @@ pub fn plain(text: &str) -> String {
     })
 }
 
+/// Keeps a name from becoming markup, a mention or a new cell.
+fn markdown_text(text: &str) -> String {
+    text.chars().fold(String::new(), |mut escaped, it| {
+        match it {
+            '@' | '#' | '&' | '<' | '>' | '|' => {
+                escaped += &format!("&#{};{}", it as u32, if matches!(it, '@' | '#') { "&#8203;" } else { "" })
+            }
+            '\\' | '`' | '*' | '_' | '[' | ']' | '~' | '$' => escaped.extend(['\\', it]),
+            _ => escaped.push(it),
+        }
+        escaped
+    })
+}
+
 fn styled(style: Style, text: impl Display) -> String {
     format!("{style}{text}{style:#}")
 }
@@ -53,9 +67,9 @@ pub fn severity(severity: Severity) -> String {
 /// A run's name, with a label if its times were not measured on a chip.
 pub fn title(name: &str, provenance: Provenance) -> String {
     match provenance {
-        Provenance::Recorded => bold(name),
-        Provenance::Simulated => format!("{} (simulated)", bold(name)),
-        Provenance::Synthetic => format!("{} (synthetic)", bold(name)),
+        Provenance::Recorded => name.to_owned(),
+        Provenance::Simulated => format!("{name} (simulated)"),
+        Provenance::Synthetic => format!("{name} (synthetic)"),
     }
 }
 
@@ -76,15 +90,48 @@ pub struct Page {
     text: String,
     /// `None` in a pipe or a file, where nothing is cut or wrapped.
     width: Option<usize>,
+    is_markdown: bool,
 }
 
 impl Page {
     pub fn for_stdout() -> Page {
-        Page { text: String::new(), width: terminal_size_of(io::stdout()).map(|size| size.0.0.into()) }
+        Page {
+            text: String::new(),
+            width: terminal_size_of(io::stdout()).map(|size| size.0.0.into()),
+            is_markdown: false,
+        }
     }
 
     pub fn for_stderr() -> Page {
-        Page { text: String::new(), width: terminal_size_of(io::stderr()).map(|size| size.0.0.into()) }
+        Page {
+            text: String::new(),
+            width: terminal_size_of(io::stderr()).map(|size| size.0.0.into()),
+            is_markdown: false,
+        }
+    }
+
+    /// Makes headings, prose and tables come out as Markdown.
+    pub fn use_markdown(&mut self) {
+        (self.is_markdown, self.width) = (true, None);
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        match self.is_markdown {
+            true => self.text += &format!("### {}\n\n", markdown_text(&plain(text))),
+            false => self.wrap(text, 0, 0).into_iter().for_each(|line| self.line(bold(&line))),
+        }
+    }
+
+    /// Says that a list was cut, if it was.
+    pub fn more(&mut self, total: usize, shown: usize) {
+        if total > shown {
+            self.prose(&format!("… and {} more; see --top.", grouped((total - shown) as u64)));
+        }
+    }
+
+    pub fn is_narrow(&self) -> bool {
+        self.width.is_some_and(|width| width < 76)
     }
 
     pub fn text(&self) -> &str {
@@ -104,15 +151,24 @@ impl Page {
     }
 
     pub fn prose(&mut self, text: &str) {
-        self.wrap(text, 0, 0).into_iter().for_each(|line| self.line(line));
+        match self.is_markdown {
+            true => self.text += &format!("{}\n\n", markdown_text(&plain(text))),
+            false => self.wrap(text, 0, 0).into_iter().for_each(|line| self.line(line)),
+        }
     }
 
     pub fn table(&mut self, table: &Table) {
-        table.lines(self.width).into_iter().for_each(|line| self.line(line));
+        let lines = if self.is_markdown {
+            [table.markdown_lines(), vec![String::new()]].concat()
+        } else {
+            table.lines(self.width)
+        };
+        lines.into_iter().for_each(|line| self.line(line));
     }
 
     pub fn findings(&mut self, findings: &[Finding], most: usize) {
-        let has_several_runs = findings.iter().any(|it| it.run != findings[0].run);
+        let has_several_runs =
+            findings.iter().filter_map(|it| it.run.as_ref()).collect::<std::collections::BTreeSet<_>>().len() > 1;
         for finding in findings.iter().take(most) {
             let run = finding.run.as_ref().filter(|run| has_several_runs && !finding.message.starts_with(*run));
             let message = run.map_or(finding.message.clone(), |run| format!("{run}: {}", finding.message));
@@ -125,8 +181,10 @@ impl Page {
                 .location
                 .as_ref()
                 .map(|it| it.line.map_or(it.file.clone(), |line| format!("{}:{line}", it.file)));
-            let facts: Vec<String> =
-                [Some(finding.code.as_str().to_owned()), stake, place].into_iter().flatten().collect();
+            let facts: Vec<String> = [Some(finding.code.as_str().to_owned()), stake, place.or(finding.run.clone())]
+                .into_iter()
+                .flatten()
+                .collect();
             self.line(format!("  {}", dim(&facts.join(" · "))));
         }
         if findings.len() > most {

@@ -1,13 +1,13 @@
 //! A table that fits the terminal: it shortens long names, and then drops columns from the right.
 
-use tilescope_model::wording::grouped;
+use tilescope_model::wording::{counted, grouped};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{decimal, dim, plain};
+use super::{decimal, dim, markdown_text, plain};
 
 const GUTTER: &str = "  ";
 /// Names are cut to this before any column is dropped.
-const SHORTEST_NAME: usize = 32;
+const SHORTEST_NAME: usize = 24;
 const UNKNOWN: &str = "–";
 
 /// The unit of all of a table's times.
@@ -29,12 +29,16 @@ struct Column {
 }
 
 #[derive(Default)]
-pub struct Table(Vec<Column>);
+pub struct Table {
+    columns: Vec<Column>,
+    /// The start of a heading whose column is never dropped.
+    pub kept: Option<String>,
+}
 
 impl Table {
     pub fn text<T: AsRef<str>>(&mut self, heading: &str, cells: impl IntoIterator<Item = T>) -> &mut Table {
         let cells = cells.into_iter().map(|cell| plain(cell.as_ref())).collect();
-        self.0.push(Column { heading: plain(heading), is_number: false, cells });
+        self.columns.push(Column { heading: plain(heading), is_number: false, cells });
         self
     }
 
@@ -43,7 +47,7 @@ impl Table {
         let cells: Vec<Option<String>> = cells.into_iter().collect();
         if cells.iter().any(Option::is_some) {
             let cells = cells.into_iter().map(|cell| cell.unwrap_or(UNKNOWN.into())).collect();
-            self.0.push(Column { heading: plain(heading), is_number: true, cells });
+            self.columns.push(Column { heading: plain(heading), is_number: true, cells });
         }
         self
     }
@@ -67,33 +71,52 @@ impl Table {
     }
 
     pub(super) fn lines(&self, room: Option<usize>) -> Vec<String> {
-        let widest = |column: &Column| column.cells.iter().chain([&column.heading]).map(|cell| cell.width()).max();
-        let natural: Vec<usize> = self.0.iter().filter_map(widest).collect();
+        let natural =
+            |column: &Column| column.cells.iter().chain([&column.heading]).map(|cell| cell.width()).max().unwrap_or(0);
         let shortest =
-            |(column, &width): (&Column, &usize)| if column.is_number { width } else { width.min(SHORTEST_NAME) };
-        let mut widths: Vec<usize> = self.0.iter().zip(&natural).map(shortest).collect();
-        let used = |widths: &[usize]| widths.iter().sum::<usize>() + GUTTER.len() * widths.len().saturating_sub(1);
+            |column: &Column| if column.is_number { natural(column) } else { natural(column).min(SHORTEST_NAME) };
+        let mut shown: Vec<(&Column, usize)> = self.columns.iter().map(|column| (column, shortest(column))).collect();
+        let used = |shown: &[(&Column, usize)]| {
+            shown.iter().map(|it| it.1 + GUTTER.len()).sum::<usize>().saturating_sub(GUTTER.len())
+        };
+        let is_kept =
+            |column: &Column| self.kept.as_ref().is_some_and(|kept| column.heading.to_lowercase().starts_with(kept));
         let room = room.unwrap_or(usize::MAX);
-        while used(&widths) > room && widths.len() > 2 {
-            widths.pop();
+        while let Some(last) =
+            shown.iter().rposition(|it| !is_kept(it.0)).filter(|&last| last > 1 && used(&shown) > room)
+        {
+            shown.remove(last);
         }
-        for at in 0..widths.len() {
-            widths[at] = natural[at].min(widths[at].saturating_add(room.saturating_sub(used(&widths))));
+        for at in 0..shown.len() {
+            shown[at].1 = natural(shown[at].0).min(shown[at].1.saturating_add(room.saturating_sub(used(&shown))));
         }
         let line = |cell: &dyn Fn(&Column) -> &String| {
-            let cells = self.0.iter().zip(&widths).map(|(column, &width)| fit(cell(column), width, column.is_number));
+            let cells = shown.iter().map(|&(column, width)| fit(cell(column), width, column.is_number));
             cells.collect::<Vec<_>>().join(GUTTER)
         };
-        let rows = 0..self.0.first().map_or(0, |column| column.cells.len());
         let mut lines = vec![dim(line(&|column| &column.heading).trim_end())];
-        lines.extend(rows.map(|row| line(&|column| &column.cells[row])));
-        if widths.len() < self.0.len() {
+        lines.extend((0..self.row_count()).map(|row| line(&|column| &column.cells[row])));
+        if shown.len() < self.columns.len() {
             lines.push(dim(&format!(
-                "{} more columns in a wider terminal, or with --json",
-                self.0.len() - widths.len()
+                "{} left out to fit; see --json",
+                counted(self.columns.len() - shown.len(), "column")
             )));
         }
         lines
+    }
+
+    pub(super) fn markdown_lines(&self) -> Vec<String> {
+        let line = |cell: &dyn Fn(&Column) -> String| {
+            format!("| {} |", self.columns.iter().map(cell).collect::<Vec<_>>().join(" | "))
+        };
+        let mut lines =
+            vec![line(&|it| markdown_text(&it.heading)), line(&|it| if it.is_number { "--:" } else { "---" }.into())];
+        lines.extend((0..self.row_count()).map(|row| line(&|column| markdown_text(&column.cells[row]))));
+        lines
+    }
+
+    fn row_count(&self) -> usize {
+        self.columns.first().map_or(0, |column| column.cells.len())
     }
 }
 

@@ -51,7 +51,9 @@ fn dropped_records_are_counted_however_they_show() {
 
 #[test]
 fn impossible_slices_are_left_out_and_the_finding_points_to_the_first() {
-    for (column, value) in [(4, json!(ticks(1.0))), (3, json!(0)), (0, json!(-1)), (4, json!(u64::MAX))] {
+    for (column, value) in
+        [(4, json!(ticks(1.0))), (3, json!(0)), (0, json!(-1)), (4, Value::Null), (4, json!(u64::MAX))]
+    {
         let folder = planted(|records| records["aicore_tasks"][1][column] = value);
         assert_eq!((folder.faults(), slices(&folder)), (vec!["invalid-records".into()], json!(7)));
         let line = folder.finding("invalid-records").unwrap()["location"]["line"].as_u64().unwrap() as usize;
@@ -208,4 +210,28 @@ fn a_link_loop_is_walked_once() {
     let folder = Sketch::standard().folder();
     std::os::unix::fs::symlink(folder.path(""), folder.path("again")).unwrap();
     assert_eq!(items(&folder.ask("functions case")["runs"]).len(), 1);
+}
+
+#[test]
+fn impossible_scheduler_and_setup_times_stay_out_of_the_means() {
+    let cases = [
+        ("/aicpu_tasks/0", json!([0, 1, ticks(1e6), ticks(2e6)])),
+        ("/aicore_tasks/0/5", json!(4_000_000_000u32)),
+        ("/aicore_tasks/0/5", json!(-5)),
+    ];
+    for (place, value) in cases {
+        let folder = planted(|records| *records.pointer_mut(place).unwrap() = value);
+        assert_eq!(
+            pick(&folder.ask("functions case")["runs"][0]["functions"], &["count", "mean_head_us", "mean_setup_us"])[0],
+            json!([2, 0.5, 0.2])
+        );
+        assert_eq!(folder.faults(), ["invalid-records"], "{place}");
+    }
+}
+
+#[test]
+fn a_merged_trace_stands_in_for_records_that_cannot_be_read() {
+    let folder = Folder::with("merged_swimlane.json", &Sketch::standard().merged_trace(&[]));
+    assert_eq!(slices(folder.write(RECORDS, "{\"x\":")), 8);
+    assert_eq!(folder.write("worker.pt.trace.json", "").faults(), ["unreadable-file", "unreadable-file"]);
 }

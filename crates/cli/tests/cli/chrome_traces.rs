@@ -178,7 +178,8 @@ fn a_pytorch_trace_gives_the_profilers_own_table() {
             );
         }
     }
-    assert_eq!(reply["findings"], json!([]));
+    // The span around the whole recording is not work.
+    assert_eq!((&reply["runs"][0]["cores"], &reply["findings"]), (&json!(1), &json!([])));
 }
 
 #[test]
@@ -193,7 +194,8 @@ fn workers_are_grouped_by_process_and_task() {
         process(2, "serving-worker-1"),
         task(1, 281465702842640, "WorkerProcess.decode", 0.0, 100.0),
         task(1, 7, "WorkerProcess.decode", 0.0, 300.0),
-        task(1, 7, "Executor.run", 1.0, 50.0),
+        task(1, 7, "D01 decode | bind", 1.0, 50.0),
+        task(1, 7, "D02 decode | bind", 60.0, 50.0),
         task(2, 7, "WorkerProcess.decode", 0.0, 40.0),
         task(2, 7, "WorkerProcess.prefill", 50.0, 9.0),
     ]);
@@ -212,5 +214,6 @@ fn workers_are_grouped_by_process_and_task() {
         pick(&folder.ask("workers case --filter WORKER-1 --sort min --reverse")["workers"], &["min_us"]),
         json!([9.0, 40.0])
     );
+    assert_eq!(row(&folder.ask("functions case")["runs"][0]["functions"], "decode | bind")["count"], 2);
     assert_eq!(folder.ask("summary case")["artifacts"][0]["kind"], "serving-trace");
 }

@@ -148,6 +148,10 @@ fn the_straggler_is_the_rank_that_computes_while_others_wait() {
         );
         assert_eq!(finding["at_stake_us"], 79.0);
     }
+    assert_contains(
+        &ranks("matmul_allgather", "wait", &[21.0, 101.0]).finding("straggler-rank").unwrap()["message"],
+        "`matmul_allgather` takes 100 µs there",
+    );
     assert_eq!(ranks("expert", "allreduce_wait", &[99.0, 101.0]).finding("straggler-rank"), None);
 }
 

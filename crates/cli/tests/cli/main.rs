@@ -3,10 +3,14 @@
 mod bad_input;
 mod chrome_traces;
 mod clocks;
+mod comparison;
+mod diagnoses;
 mod fixture;
 mod generations;
+mod graphs;
 mod manual;
 mod names;
+mod paths;
 mod server;
 mod support;
 mod tables;

@@ -7,7 +7,7 @@ use crate::support::{Folder, repository};
 #[test]
 fn every_finding_is_documented_with_its_severity() {
     let manual = std::fs::read_to_string(repository().join("docs/findings.md")).unwrap();
-    let rows = manual.lines().filter(|line| line.starts_with("| `"));
+    let rows = manual.lines().skip_while(|line| !line.starts_with("## ")).filter(|line| line.starts_with("| `"));
     let mut documented: Vec<String> =
         rows.map(|line| line.split('|').skip(1).take(2).collect::<String>().replace('`', "")).collect();
     let mut codes: Vec<String> =
@@ -27,5 +27,8 @@ fn the_examples_are_what_the_generator_writes() {
         let committed = std::fs::read_to_string(repository().join("examples").join(name)).unwrap();
         assert!(committed == folder.read(name), "{name} is stale: cargo run -p tilescope-synth -- examples examples");
     }
-    assert_eq!(crate::support::pick(&summary["runs"], &["provenance"]), serde_json::json!(["synthetic", "synthetic"]));
+    assert_eq!(
+        crate::support::pick(&summary["runs"], &["provenance"]),
+        serde_json::json!(["synthetic", "synthetic", "synthetic"])
+    );
 }

@@ -158,3 +158,32 @@ fn uneven_vector_halves_show_in_the_split_and_as_a_finding() {
     assert_eq!(folder.first_slice("case", "proj_aic")["task"]["slices"], 6);
     assert_eq!(mix_task(50.0, 45.0).finding("uneven-vector-halves"), None);
 }
+
+#[test]
+fn files_named_one_by_one_stay_with_their_own_records() {
+    let folder = Folder::new();
+    one_task("norm", 12.0).write(&folder, "d0/");
+    one_task("wait", 90.0).write(&folder, "d1/");
+    let reply = folder
+        .ask(&format!("functions case/d0/{RECORDS} case/d0/name_map.json case/d1/{RECORDS} case/d1/name_map.json"));
+    assert_eq!([0, 1].map(|at| reply["runs"][at]["functions"][0]["name"].clone()), ["norm", "wait"]);
+    assert_eq!(reply["findings"], json!([]));
+}
+
+#[test]
+fn a_map_that_shows_signs_of_being_another_programs_is_reported() {
+    let merged = Folder::with("merged_swimlane.json", &Sketch::standard().merged_trace(&[]));
+    merged.put("name_map.json", &one_task("other", 1.0).name_map());
+    assert_eq!(function_rows(&merged.ask("functions case")), standard_functions());
+    let (on_wrong_engine, partial) = (Sketch::standard().folder(), Sketch::standard().folder());
+    on_wrong_engine.edit("name_map.json", |map| map["callable_id_to_name"]["0"] = json!("other_aiv"));
+    assert_eq!(labels(&on_wrong_engine)[0], json!([null, 0, 2]));
+    partial.put("name_map.json", &one_task("other", 1.0).name_map());
+    [merged, on_wrong_engine, partial].iter().for_each(|folder| assert_eq!(folder.faults(), ["name-map-mismatch"]));
+}
+
+#[test]
+fn counters_that_name_another_function_are_not_used() {
+    let folder = Sketch::standard().folder();
+    assert_eq!(folder.write("pmu.csv", PMU.replace(",1,1,", ",4,1,")).finding("pmu-mismatch").unwrap()["count"], 3);
+}

@@ -85,7 +85,10 @@ fn a_records_fields_are_found_again_in_any_encoding() {
 #[test]
 fn a_compressed_copy_beside_its_original_is_not_a_second_run() {
     let folder = Sketch::standard().folder();
-    folder.write(&format!("{RECORDS}.gz"), gzip(folder.read(RECORDS).as_bytes()));
+    for name in [RECORDS, "deps.json", "name_map.json"] {
+        folder.write(&format!("{name}.gz"), gzip(folder.read(name).as_bytes()));
+    }
+    assert_eq!(folder.faults(), [""; 0]);
     assert_eq!(folder.ask("functions case")["runs"].as_array().unwrap().len(), 1);
 }
 

@@ -70,6 +70,7 @@ impl Assembler {
             });
             match kind {
                 Kind::Complete { end } => thread.spans.push(Span::new(name, time, end, record)),
+                Kind::Recording { end } => thread.spans.push(Span { shape: Shape::Recording, end, ..instant }),
                 Kind::Begin => thread.edges.push(edge(Step::Begin)),
                 Kind::End => thread.edges.push(edge(Step::End)),
                 Kind::Instant { is_on_thread: true } => thread.spans.push(instant),

@@ -3,11 +3,10 @@
 use std::borrow::Cow;
 
 use serde::Deserialize;
-use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use tilescope_model::{Code, MAX_TICKS, NameId, Names, RecordRef, Ticks};
 
-use crate::json::{Micros, text_of};
+use crate::json::{Micros, Raw, Record, RecordError, split_fields};
 use crate::tally::{Fault, Tally};
 
 const NO_TIME: Fault = Fault::invalid("event", "left out for want of a usable `ts`");
@@ -21,33 +20,60 @@ const UNSHOWN: Fault = Fault {
 };
 
 /// Every field is raw, because producers disagree on types: ids and times come as numbers and as strings.
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(expecting = "an event object")]
 pub(crate) struct RawEvent<'a> {
     #[serde(borrow)]
-    ph: Option<&'a RawValue>,
-    name: Option<&'a RawValue>,
-    cat: Option<&'a RawValue>,
-    pid: Option<&'a RawValue>,
-    tid: Option<&'a RawValue>,
-    ts: Option<&'a RawValue>,
-    dur: Option<&'a RawValue>,
-    id: Option<&'a RawValue>,
-    id2: Option<&'a RawValue>,
-    scope: Option<&'a RawValue>,
-    s: Option<&'a RawValue>,
-    bp: Option<&'a RawValue>,
-    bind_id: Option<&'a RawValue>,
-    flow_in: Option<&'a RawValue>,
-    flow_out: Option<&'a RawValue>,
-    args: Option<&'a RawValue>,
+    ph: Option<Raw<'a>>,
+    name: Option<Raw<'a>>,
+    cat: Option<Raw<'a>>,
+    pid: Option<Raw<'a>>,
+    tid: Option<Raw<'a>>,
+    ts: Option<Raw<'a>>,
+    dur: Option<Raw<'a>>,
+    id: Option<Raw<'a>>,
+    id2: Option<Raw<'a>>,
+    scope: Option<Raw<'a>>,
+    s: Option<Raw<'a>>,
+    bp: Option<Raw<'a>>,
+    bind_id: Option<Raw<'a>>,
+    flow_in: Option<Raw<'a>>,
+    flow_out: Option<Raw<'a>>,
+    args: Option<Raw<'a>>,
 }
 
-fn text(value: Option<&RawValue>) -> Cow<'_, str> {
-    value.map_or(Cow::Borrowed(""), text_of)
+fn text(value: Option<Raw<'_>>) -> Cow<'_, str> {
+    value.map_or(Cow::Borrowed(""), Raw::text)
 }
 
 impl<'a> RawEvent<'a> {
+    pub fn parse(record: Record<'a>) -> Result<RawEvent<'a>, RecordError> {
+        let mut event = RawEvent::default();
+        let split = split_fields(record.text(), |key, value| {
+            match key {
+                "ph" => event.ph = value,
+                "name" => event.name = value,
+                "cat" => event.cat = value,
+                "pid" => event.pid = value,
+                "tid" => event.tid = value,
+                "ts" => event.ts = value,
+                "dur" => event.dur = value,
+                "id" => event.id = value,
+                "id2" => event.id2 = value,
+                "scope" => event.scope = value,
+                "s" => event.s = value,
+                "bp" => event.bp = value,
+                "bind_id" => event.bind_id = value,
+                "flow_in" => event.flow_in = value,
+                "flow_out" => event.flow_out = value,
+                "args" => event.args = value,
+                _ => {}
+            }
+            Some(())
+        });
+        split.map_or_else(|| record.parse(), |()| Ok(event))
+    }
+
     pub fn is_complete(&self) -> bool {
         text(self.ph) == "X"
     }
@@ -57,12 +83,12 @@ impl<'a> RawEvent<'a> {
     }
 
     pub fn args<T: Deserialize<'a>>(&self) -> Option<T> {
-        serde_json::from_str(self.args?.get()).ok()
+        serde_json::from_str(self.args?.0).ok()
     }
 
     /// What ties the events of one flow or asynchronous operation together.
     fn link_key(&self, family: &str, ids_are_local: bool) -> String {
-        let id2: Value = self.id2.and_then(|id2| serde_json::from_str(id2.get()).ok()).unwrap_or_default();
+        let id2: Value = self.id2.and_then(|id2| serde_json::from_str(id2.0).ok()).unwrap_or_default();
         let (id, is_local) = match (id2.get("local"), id2.get("global")) {
             (Some(id), _) => (id.to_string().into(), true),
             (_, Some(id)) => (id.to_string().into(), false),
@@ -83,6 +109,7 @@ pub(super) enum Step {
 #[derive(Debug)]
 pub(super) enum Kind {
     Complete { end: Ticks },
+    Recording { end: Ticks },
     Begin,
     End,
     Instant { is_on_thread: bool },
@@ -130,7 +157,7 @@ impl Events {
             // Writers that cannot take back a comma close the array with `{}`.
             "" if raw.ts.or(raw.name).is_none() => return Ok(()),
             "" => return Err(NO_PHASE),
-            _ => raw.ts.and_then(|ts| Micros::parse(ts.get())).ok_or(NO_TIME)?.0,
+            _ => raw.ts.and_then(|ts| Micros::parse(ts.0)).ok_or(NO_TIME)?.0,
         };
         let Events { rows, names, keys, .. } = self;
         let (pid, tid) = (keys.intern(&text(raw.pid)), keys.intern(&text(raw.tid)));
@@ -138,7 +165,7 @@ impl Events {
         let name = text(raw.name);
         let mut link = |family, ids_are_local| keys.intern(&raw.link_key(family, ids_are_local));
         let kind = match &*phase {
-            "X" => match raw.dur.map(|dur| Micros::parse(dur.get())) {
+            "X" => match raw.dur.map(|dur| Micros::parse(dur.0)) {
                 Some(Some(Micros(duration @ 0..))) => Kind::Complete { end: (time + duration).min(MAX_TICKS) },
                 // Chrome writes an event that was still running like this.
                 None | Some(Some(Micros(-1000))) => Kind::Complete { end: Ticks::MAX },
@@ -160,6 +187,13 @@ impl Events {
             }
             _ => return Err(UNSHOWN),
         };
+        let kind = match kind {
+            // PyTorch's profiler wraps its whole recording in one span.
+            Kind::Complete { end } if end < Ticks::MAX && text(raw.pid) == "Spans" && raw.category() == "Trace" => {
+                Kind::Recording { end }
+            }
+            kind => kind,
+        };
         push(kind, &name);
         if let Some(id) = raw.bind_id.filter(|_| matches!(&*phase, "X" | "B")) {
             let step = match [raw.flow_in, raw.flow_out].map(|flag| text(flag) == "true") {
@@ -168,7 +202,7 @@ impl Events {
                 [true, false] => Step::End,
                 [false, false] => return Ok(()),
             };
-            push(Kind::Flow { step, key: keys.intern(&format!("bound\0{id}")), binds_next: false }, "flow");
+            push(Kind::Flow { step, key: keys.intern(&format!("bound\0{}", id.text())), binds_next: false }, "flow");
         }
         Ok(())
     }
@@ -180,7 +214,7 @@ fn number(value: &Value) -> Option<f64> {
 
 fn add_counters(raw: &RawEvent, name: &str, mut push: impl FnMut(Kind, &str)) -> Result<(), Fault> {
     let series: Map<String, Value> = raw.args().unwrap_or_default();
-    let id = raw.id.map_or(String::new(), |id| format!(" {}", text_of(id)));
+    let id = raw.id.map_or(String::new(), |id| format!(" {}", id.text()));
     let values = series.iter().filter_map(|(series, value)| Some((series, number(value)?)));
     let added = values.map(|(series, value)| push(Kind::Counter(value), &format!("{name}{id} {series}"))).count();
     if added == 0 { Err(NO_VALUE) } else { Ok(()) }

@@ -26,7 +26,7 @@ pub(crate) fn read<Note: Send>(
     let mut notes = Vec::new();
     let mut read_events = |stream: &mut Stream| {
         let parse = |(events, notes): &mut (Events, Notes<Note>), record: Record| {
-            let event: RawEvent = record.parse()?;
+            let event = RawEvent::parse(record)?;
             if event.is_complete() {
                 notes.extend(record.handle().zip(note(&event)));
             }

@@ -105,6 +105,15 @@ impl Source {
         Ok(head)
     }
 
+    /// The last few bytes of a file that is stored as it is, without white space.
+    pub(crate) fn plain_tail(&self) -> Option<Vec<u8>> {
+        self.try_open_at(0).ok()?.plain_from()?;
+        let mut tail = Vec::new();
+        self.try_open_at(self.size.saturating_sub(64)).ok()?.read_to_end(&mut tail).ok()?;
+        tail.retain(|byte| !byte.is_ascii_whitespace());
+        Some(tail)
+    }
+
     /// Calls `line` with each line.
     pub(crate) fn for_each_line(&self, mut line: impl FnMut(&str)) -> Result<()> {
         let mut text = BufReader::with_capacity(1 << 16, self.open_at(0)?);

@@ -3,6 +3,7 @@
 //! A reader walks the few outer levels with [`Stream`], and hands each large array to [`Stream::records`],
 //! which cuts it at record boundaries and parses the pieces on all cores.
 
+mod fields;
 mod records;
 mod scalar;
 mod scan;
@@ -12,8 +13,9 @@ use tilescope_model::{Code, Finding, RecordRef};
 
 use crate::tally::{Fault, Tally};
 use crate::{Result, Source};
+pub(crate) use fields::{Raw, split_fields};
 pub(crate) use records::{Record, RecordError};
-pub(crate) use scalar::{Id, Int, Ints, Micros, Time, text_of};
+pub(crate) use scalar::{Id, Int, Ints, Micros, Time};
 pub(crate) use stream::{Stop, Stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

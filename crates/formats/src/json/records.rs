@@ -1,16 +1,19 @@
-//! Parses the elements of a large array in parallel, while the next batch is read.
+//! Parses the elements of a large array in parallel. Each thread reads a batch, parses it, and hands it on.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use rayon::prelude::*;
 use serde::Deserialize;
 use tilescope_model::RecordRef;
 
 use super::{Stop, Stream};
 
-const BATCH_BYTES: u64 = 2 << 20;
-const RECORDS_PER_JOB: usize = 512;
+/// Small enough to stay in a core's cache from reading to parsing.
+const BATCH_BYTES: u64 = 256 << 10;
+/// Reading is serial, and cannot feed more.
+const MOST_THREADS: usize = 8;
 
 /// One element of an array.
 #[derive(Clone, Copy)]
@@ -89,48 +92,77 @@ fn mend(bytes: &[u8]) -> String {
     mended
 }
 
+/// Whole records, as they lie in the file.
 #[derive(Default)]
 struct Batch {
     offset: u64,
     bytes: Vec<u8>,
     records: Vec<Range<usize>>,
-    /// How the array ended, if it did in this batch.
-    ending: Option<Result<(), Stop>>,
 }
 
 #[derive(Default)]
 struct Parsed<Chunk> {
     chunk: Chunk,
+    /// The offsets of the records that had to be mended.
     mended: Vec<u64>,
     failure: Option<Stop>,
 }
 
+/// The reading end of the work on one array. Threads take turns at it.
+struct Feed<'a> {
+    stream: &'a mut Stream,
+    batches_read: usize,
+    /// How the array ended, once it has.
+    ending: Option<Result<(), Stop>>,
+}
+
+/// The other end, which hands chunks on in the file's order.
+struct Drain<Chunk, Consume> {
+    consume: Consume,
+    next: usize,
+    early: BTreeMap<usize, Parsed<Chunk>>,
+    mended: Vec<u64>,
+    failure: Option<Stop>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Stream {
     /// Consumes an array. `parse` adds a record to a chunk, on any thread, and must leave the chunk as it was if it
-    /// fails. `consume` gets the chunks in the file's order.
+    /// fails. `consume` gets the chunks in the file's order. Neither may use the thread pool itself.
     pub fn records<Chunk: Default + Send>(
         &mut self,
         parse: impl Fn(&mut Chunk, Record) -> Result<(), RecordError> + Sync,
-        mut consume: impl FnMut(Chunk) + Send,
+        consume: impl FnMut(Chunk) + Send,
     ) -> Result<(), Stop> {
         if !self.enter(b'[', b']')? {
             return Ok(());
         }
-        let (mut batch, mut next) = (Batch::default(), Batch::default());
-        self.read_batch(&mut batch);
-        loop {
-            let is_last = batch.ending.is_some();
-            let read_ahead = || (!is_last).then(|| self.read_batch(&mut next));
-            let (_, mended) = rayon::join(read_ahead, || batch.parse(&parse, &mut consume));
-            let mended = mended?;
-            self.repaired += mended.len();
-            self.first_repaired =
-                self.first_repaired.or(mended.first().and_then(|&at| NonZeroU64::new(at)).map(RecordRef));
-            match batch.ending.take() {
-                Some(ending) => return ending,
-                None => std::mem::swap(&mut batch, &mut next),
-            }
+        let feed = Mutex::new(Feed { stream: self, batches_read: 0, ending: None });
+        let drain = Mutex::new(Drain { consume, next: 0, early: BTreeMap::new(), mended: Vec::new(), failure: None });
+        let work_once = |batch: &mut Batch| {
+            let number = lock(&feed).fill(batch)?;
+            let parsed = batch.parse(&parse);
+            lock(&drain).add(number, parsed)
+        };
+        let work = || {
+            let mut batch = Batch::default();
+            while work_once(&mut batch).is_some() {}
+        };
+        // Most arrays fit in one batch, and are not worth waking a thread for.
+        if work_once(&mut Batch::default()).is_some() && lock(&feed).ending.is_none() {
+            rayon::scope(|scope| {
+                (1..rayon::current_num_threads().min(MOST_THREADS)).for_each(|_| scope.spawn(|_| work()));
+                work();
+            });
         }
+        let (mut feed, mut drain) = (lock(&feed), lock(&drain));
+        feed.stream.repaired += drain.mended.len();
+        let first = drain.mended.first().and_then(|&offset| NonZeroU64::new(offset)).map(RecordRef);
+        feed.stream.first_repaired = feed.stream.first_repaired.or(first);
+        drain.failure.take().map(Err).or(feed.ending.take()).unwrap_or(Ok(()))
     }
 
     /// Like [`Stream::records`], for readers that make one row of each record.
@@ -142,51 +174,66 @@ impl Stream {
         let push = |rows: &mut Vec<Row>, record: Record| parse(record).map(|row| rows.push(row));
         self.records(push, |rows| rows.into_iter().for_each(&mut consume))
     }
+}
 
-    fn read_batch(&mut self, batch: &mut Batch) {
-        let offset = self.offset();
-        self.keep_from = Some(offset);
+impl Feed<'_> {
+    /// Returns the batch's number, or `None` after the last.
+    fn fill(&mut self, batch: &mut Batch) -> Option<usize> {
+        if self.ending.is_some() {
+            return None;
+        }
+        let stream = &mut *self.stream;
+        let offset = stream.offset();
+        stream.keep_from = Some(offset);
         batch.records.clear();
-        while batch.ending.is_none() && self.offset() - offset < BATCH_BYTES {
-            let has_more = self.scan_value().and_then(|range| {
+        while self.ending.is_none() && stream.offset() - offset < BATCH_BYTES {
+            let has_more = stream.scan_value().and_then(|range| {
                 batch.records.push((range.start - offset) as usize..(range.end - offset) as usize);
-                self.step(b']')
+                stream.step(b']')
             });
-            batch.ending = match has_more {
+            self.ending = match has_more {
                 Ok(true) => None,
                 other => Some(other.map(drop)),
             };
         }
         batch.offset = offset;
-        self.bytes(offset..self.offset()).clone_into(&mut batch.bytes);
-        self.keep_from = None;
+        stream.bytes(offset..stream.offset()).clone_into(&mut batch.bytes);
+        stream.keep_from = None;
+        self.batches_read += 1;
+        Some(self.batches_read - 1)
     }
 }
 
 impl Batch {
-    /// Returns the offsets of the records that had to be mended.
-    fn parse<Chunk: Default + Send>(
-        &self,
-        parse: &(impl Fn(&mut Chunk, Record) -> Result<(), RecordError> + Sync),
-        consume: &mut impl FnMut(Chunk),
-    ) -> Result<Vec<u64>, Stop> {
-        let parse_job = |ranges: &[Range<usize>]| {
-            let mut parsed = Parsed::<Chunk>::default();
-            for range in ranges {
-                let offset = self.offset + range.start as u64;
-                match parse_mending(&self.bytes[range.clone()], offset, |record| parse(&mut parsed.chunk, record)) {
-                    Ok(((), was_mended)) => parsed.mended.extend(was_mended.then_some(offset)),
-                    Err(stop) => return Parsed { failure: Some(stop), ..parsed },
-                }
+    fn parse<Chunk: Default>(&self, parse: &impl Fn(&mut Chunk, Record) -> Result<(), RecordError>) -> Parsed<Chunk> {
+        let mut parsed = Parsed::<Chunk>::default();
+        // Checked once for all records, which is faster than for each.
+        let text = std::str::from_utf8(&self.bytes).unwrap_or_default();
+        for range in &self.records {
+            let offset = self.offset + range.start as u64;
+            if text.get(range.clone()).is_some_and(|text| parse(&mut parsed.chunk, Record { text, offset }).is_ok()) {
+                continue;
             }
-            parsed
-        };
-        let mut mended = Vec::new();
-        for parsed in self.records.par_chunks(RECORDS_PER_JOB).map(parse_job).collect::<Vec<_>>() {
-            consume(parsed.chunk);
-            mended.extend(parsed.mended);
-            parsed.failure.map_or(Ok(()), Err)?;
+            match parse_mending(&self.bytes[range.clone()], offset, |record| parse(&mut parsed.chunk, record)) {
+                Ok(((), was_mended)) => parsed.mended.extend(was_mended.then_some(offset)),
+                Err(stop) => return Parsed { failure: Some(stop), ..parsed },
+            }
         }
-        Ok(mended)
+        parsed
+    }
+}
+
+impl<Chunk, Consume: FnMut(Chunk)> Drain<Chunk, Consume> {
+    /// Returns `None` once a record has failed.
+    fn add(&mut self, number: usize, parsed: Parsed<Chunk>) -> Option<()> {
+        self.early.insert(number, parsed);
+        while self.failure.is_none()
+            && let Some(parsed) = self.early.remove(&self.next)
+        {
+            (self.consume)(parsed.chunk);
+            self.mended.extend(parsed.mended);
+            (self.next, self.failure) = (self.next + 1, parsed.failure);
+        }
+        self.failure.is_none().then_some(())
     }
 }

@@ -1,11 +1,12 @@
 //! Numbers as producers and the tools between really write them, read without passing through a double.
 
-use std::borrow::Cow;
 use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, Error, IgnoredAny, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 use tilescope_model::{MAX_TICKS, TaskId, Ticks};
+
+use super::Raw;
 
 /// A whole number, written as a number or a string.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,6 +16,12 @@ impl Int {
     /// `None` if it does not fit, as with the -1 that stands for "unused".
     pub fn to<T: TryFrom<i128>>(self) -> Option<T> {
         self.0.try_into().ok()
+    }
+
+    /// The usual spellings only: digits, perhaps in quotes.
+    pub fn plain(value: Raw) -> Option<Int> {
+        let digits = value.0.trim_matches('"');
+        digits.parse::<u64>().map(i128::from).or_else(|_| digits.parse::<i64>().map(i128::from)).ok().map(Int)
     }
 
     /// A clock reading. Producers write 0 for one that was not taken.
@@ -128,6 +135,9 @@ impl Micros {
     pub fn parse(text: &str) -> Option<Micros> {
         let text = text.trim_matches('"');
         let (is_negative, unsigned) = text.strip_prefix('-').map_or((false, text), |rest| (true, rest));
+        if let Some(nanos) = plain_nanos(unsigned) {
+            return Some(Micros(if is_negative { -nanos } else { nanos }));
+        }
         let (mut digits, mut exponent, mut is_fraction) = (0u128, 3i32, false);
         for (at, byte) in unsigned.bytes().enumerate() {
             match byte {
@@ -154,20 +164,24 @@ impl Micros {
     }
 }
 
+/// The common case, without wide arithmetic: up to 15 digits, and up to three decimals.
+fn plain_nanos(text: &str) -> Option<i64> {
+    let (whole, part) = text.as_bytes().split_at(text.bytes().position(|byte| byte == b'.').unwrap_or(text.len()));
+    let part = part.get(1..).unwrap_or_default();
+    if !(1..=15).contains(&whole.len()) || part.len() > 3 {
+        return None;
+    }
+    let digits = whole
+        .iter()
+        .chain(part)
+        .try_fold(0, |sum, byte| byte.is_ascii_digit().then(|| sum * 10 + i64::from(byte - b'0')))?;
+    Some(digits * [1000, 100, 10, 1][part.len()])
+}
+
 impl<'de> Deserialize<'de> for Micros {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Micros, D::Error> {
         let text = <&RawValue>::deserialize(deserializer)?.get();
         Micros::parse(text).ok_or_else(|| D::Error::custom(format!("expected a time in microseconds, found {text}")))
-    }
-}
-
-/// A string's content, or any other value's text.
-pub(crate) fn text_of(value: &RawValue) -> Cow<'_, str> {
-    let text = value.get();
-    match text.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-        Some(content) if content.contains('\\') => serde_json::from_str(text).map_or(content.into(), Cow::Owned),
-        Some(content) => content.into(),
-        None => text.into(),
     }
 }
 
@@ -182,7 +196,7 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
 
         #[test]
-        fn every_spelling_of_a_time_gives_its_nanoseconds(nanos in 1..MAX_TICKS) {
+        fn every_spelling_of_a_time_gives_its_nanoseconds(nanos in prop_oneof![1..MAX_TICKS, 1..1i64 << 40]) {
             let (whole, part, before) = (nanos / 1000, nanos % 1000, nanos - 1);
             let spellings = [
                 format!("{whole}.{part:03}"),

@@ -137,6 +137,18 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, ..Default::default() })]
 
         #[test]
+        fn splitting_a_record_agrees_with_the_general_parser(fields in prop::collection::btree_map("[a-z]{1,9}", any_value(), 1..6), pretty in any::<bool>()) {
+            let record = Value::from_iter(fields);
+            let text = if pretty { format!("{record:#}") } else { record.to_string() };
+            let mut found = serde_json::Map::new();
+            let split = crate::json::split_fields(&text, |key, value| {
+                found.insert(key.into(), value.map_or(Value::Null, |value| value.0.parse().unwrap()));
+                Some(())
+            });
+            prop_assert!(if split.is_some() { Value::from(found) == record } else { text.contains('\\') }, "{}", text);
+        }
+
+        #[test]
         fn a_value_ends_where_its_text_does_however_it_is_split(value in any_value(), step in 1..300usize) {
             let text = value.to_string();
             let input = format!("{text},{}", "]}\"".repeat(40));

@@ -12,7 +12,7 @@ use crate::input::Text;
 use crate::{Error, Limits, Source};
 
 const FIRST_READ: usize = 16 << 10;
-const LARGEST_READ: usize = 1 << 20;
+const LARGEST_READ: usize = 128 << 10;
 
 /// Why a walk ended before the document did.
 #[derive(Debug)]

@@ -1,7 +1,7 @@
 //! `deps.json`: the tasks that a program submitted.
 
 use serde::Deserialize;
-use tilescope_model::{Code, Finding, FunctionId, Kernels, Task, TaskTable};
+use tilescope_model::{Code, Direction, Finding, FunctionId, Kernels, Task, TaskTable};
 
 use crate::json::{self, Ending, Id, Int, Ints, Record, Stop};
 use crate::tally::{Fault, Tally};
@@ -18,6 +18,29 @@ struct RawTask<'a> {
     kernel_ids: Option<Ints<3>>,
     block_num: Option<Int>,
     early_dispatch: Option<bool>,
+    #[serde(borrow)]
+    args: Option<Vec<RawArgument<'a>>>,
+}
+
+#[derive(Deserialize)]
+struct RawArgument<'a> {
+    idx: Option<Int>,
+    #[serde(rename = "type")]
+    direction: Option<&'a str>,
+}
+
+fn directions(arguments: &[RawArgument]) -> Vec<Direction> {
+    let mut directions = Vec::with_capacity(arguments.len());
+    for (position, argument) in arguments.iter().enumerate() {
+        let index = argument.idx.and_then(Int::to::<u16>).map_or(position, usize::from);
+        directions.resize(directions.len().max(index + 1), Direction::Other);
+        directions[index] = match argument.direction {
+            Some("INOUT") => Direction::InOut,
+            Some("OUTPUT_EXISTING") => Direction::OutputExisting,
+            _ => Direction::Other,
+        };
+    }
+    directions
 }
 
 /// Reads as far as the end of the task list, which is all that naming slices takes.
@@ -25,16 +48,20 @@ pub fn read_tasks(source: &Source, findings: &mut Vec<Finding>) -> Result<TaskTa
     let mut table = TaskTable::default();
     let mut tally = Tally::default();
     let mut is_graph = false;
+    // Only a file that ends as a whole one does is spared a look at the rest.
+    let seems_whole = source.plain_tail().is_some_and(|tail| tail.ends_with(b"}]}") || tail.ends_with(b"[]}"));
+    let mut has_all_tasks = false;
     let parse = |record: Record| {
         let raw: RawTask = record.parse()?;
-        Ok(Task {
+        let task = Task {
             id: raw.task_id.0,
             kernels: raw.kernel_ids.map(|ids| Kernels(ids.values.map(|id| id?.to().map(FunctionId)))),
             blocks: raw.block_num.and_then(Int::to),
             early_dispatch: raw.early_dispatch,
             manual_scope: raw.scope == Some("manual"),
             record: record.handle(),
-        })
+        };
+        Ok((task, directions(&raw.args.unwrap_or_default())))
     };
     let ending = json::read_document(source, findings, |stream| {
         stream.object(|stream, key| {
@@ -44,9 +71,11 @@ pub fn read_tasks(source: &Source, findings: &mut Vec<Finding>) -> Result<TaskTa
                     stream.value::<Option<String>>().map(|it| table.id_layout = it.as_deref().map(super::id_layout))
                 }
                 "tasks" => {
-                    stream
-                        .rows(parse, |task| tally.add_many(REPEATED, usize::from(!table.insert(task)), task.record))?;
-                    Err(Stop::Enough)
+                    stream.rows(parse, |(task, directions)| {
+                        tally.add_many(REPEATED, usize::from(!table.insert(task, &directions)), task.record)
+                    })?;
+                    has_all_tasks = true;
+                    if seems_whole { Err(Stop::Enough) } else { Ok(()) }
                 }
                 _ => stream.skip(),
             }
@@ -56,6 +85,6 @@ pub fn read_tasks(source: &Source, findings: &mut Vec<Finding>) -> Result<TaskTa
         return Err(source.error(ending.explain("it has neither `tasks` nor `edges`")));
     }
     tally.report(source, findings);
-    table.incomplete = ending == Ending::CutOff;
+    table.incomplete = ending == Ending::CutOff && !has_all_tasks;
     Ok(table)
 }

@@ -87,7 +87,7 @@ fn bars<'a>(trace: &'a Trace, notes: &'a Notes<Note>, view: [&'a str; 2]) -> imp
 pub(super) fn into_run(trace: Trace, notes: &Notes<Note>, findings: &mut Vec<Finding>) -> Run {
     let mut run = Run::new(trace.file.clone(), "merged trace", Clock::NANOSECONDS);
     run.provenance = trace.provenance;
-    run.incomplete = true;
+    (run.is_derived, run.incomplete) = (true, true);
     add_slices(&trace, notes, &mut run);
     name_functions(&trace, notes, &mut run);
     findings.extend(recorded_path(&trace, notes));

@@ -2,6 +2,7 @@
 
 mod deps;
 mod dispatch;
+mod edges;
 mod host_log;
 mod host_phases;
 mod merged;
@@ -12,6 +13,7 @@ mod trace;
 
 pub use deps::read_tasks;
 pub use dispatch::{DispatchIdentity, read_dispatch_identity, read_dispatch_program};
+pub use edges::read_graph;
 pub use host_log::{HostLog, read_host_log};
 pub use host_phases::{HostPhases, read_host_phases};
 pub use name_map::{NameMap, read_name_map};

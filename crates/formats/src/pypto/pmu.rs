@@ -107,7 +107,7 @@ impl Columns {
     fn row(&self, record: &ByteRecord) -> Result<PmuRow, String> {
         let cell = |at: usize| String::from_utf8_lossy(&record[at]);
         let wrong = |at: usize| format!("`{:.40}` is not a whole number, in column `{}`", cell(at), self.header[at]);
-        let number = |at: usize| cell(at).parse::<u64>().map_err(|_| wrong(at));
+        let number = |at: usize| cell(at).trim_end_matches(".0").parse::<u64>().map_err(|_| wrong(at));
         Ok(PmuRow {
             core: number(self.core)?.try_into().map_err(|_| wrong(self.core))?,
             task: TaskId::parse(&cell(self.task)).ok_or_else(|| wrong(self.task))?,

@@ -18,5 +18,24 @@ pub fn read_trace(source: &Source, findings: &mut Vec<Finding>) -> Result<Timed>
     }
     let names = (0..).map(NameId).zip(trace.tracks.names.iter());
     trace.worker_tasks = names.filter(|(_, name)| name.starts_with("WorkerProcess.")).map(|(id, _)| id).collect();
+    if !trace.worker_tasks.is_empty() {
+        drop_step_numbers(&mut trace);
+    }
     Ok(Timed::Trace(Box::new(trace)))
+}
+
+/// `D07 decode.main | bind` is the same stage in every step. The step stays in the slice's arguments.
+fn drop_step_numbers(trace: &mut Trace) {
+    let is_step = |word: &str| word.strip_prefix(['D', 'P']).is_some_and(|digits| digits.parse::<u32>().is_ok());
+    let stages: Vec<String> = (trace.tracks.names.iter())
+        .map(|name| {
+            name.split_once(' ')
+                .filter(|(step, rest)| is_step(step) && rest.contains(" | "))
+                .map_or(name, |it| it.1)
+                .to_owned()
+        })
+        .collect();
+    let ids: Vec<NameId> = stages.iter().map(|stage| trace.tracks.names.intern(stage)).collect();
+    let tracks = trace.tracks.groups.iter_mut().flat_map(|group| &mut group.tracks);
+    tracks.flat_map(|track| &mut track.spans.name).for_each(|name| *name = ids[name.0 as usize]);
 }

@@ -52,6 +52,13 @@ impl File {
     pub fn name(&self) -> String {
         self.source.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
     }
+
+    /// Whether it is a compressed copy of one of these.
+    pub fn is_copy_among(&self, files: &[File]) -> bool {
+        let path = self.source.path();
+        let is_compressed = path.extension().is_some_and(|extension| extension == "gz" || extension == "zst");
+        is_compressed && files.iter().any(|other| other.source.path() == path.with_extension(""))
+    }
 }
 
 /// Tells when a file has come into a folder or left it.

@@ -13,12 +13,24 @@ pub(crate) use listing::{File, FolderStamp};
 use listing::{Listings, folder_of};
 pub(crate) use naming::Place;
 
+/// What is open.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Inputs {
+    pub paths: Vec<PathBuf>,
+    /// A timed file, and a folder of companions for it that came later.
+    pub attached: Vec<(PathBuf, PathBuf)>,
+    /// Whether a path with nothing readable is only reported. One that was open may have been deleted since.
+    pub is_lenient: bool,
+}
+
 #[derive(Debug)]
 pub(crate) struct Capture {
     pub name: String,
     pub place: Place,
     /// Records or a trace. Without one, the capture is its task graph.
     pub timed: Option<File>,
+    /// A merged trace to read if the records cannot be.
+    pub fallback: Option<File>,
     /// Those that the user named come first.
     pub companions: Vec<File>,
 }
@@ -47,14 +59,26 @@ fn is_timed(kind: FileKind) -> bool {
     matches!(kind, FileKind::SwimlaneRecords | FileKind::DerivedTrace | FileKind::ChromeTrace)
 }
 
-pub(crate) fn find(paths: &[PathBuf], options: &ReadOptions, most_files: usize) -> Result<Found, OpenError> {
+/// Whether a folder's files only complete a run. A task graph does so only for a run that has none.
+pub(crate) fn holds_only_companions(folder: &Path, has_graph: bool, options: &ReadOptions, most_files: usize) -> bool {
+    let mut listings = Listings::new(options, most_files);
+    let files = listings.files_in(folder).unwrap_or_default();
+    !files.is_empty() && files.iter().all(|file| !(is_timed(file.kind) || (has_graph && file.kind == FileKind::Deps)))
+}
+
+pub(crate) fn find(inputs: &Inputs, options: &ReadOptions, most_files: usize) -> Result<Found, OpenError> {
+    let paths = &inputs.paths;
     let mut finder =
         Finder { listings: Listings::new(options, most_files), named: Vec::new(), found: Found::default() };
     for path in paths.iter().filter(|path| !path.is_dir()) {
-        let source = Source::new(path, options)?;
-        match recognise(&source) {
-            Recognition::Known(kind) => finder.named.push(File { source, kind, is_named: true }),
-            Recognition::Broken(_, error) | Recognition::Foreign(error) => return Err(error.into()),
+        let file = Source::new(path, options).and_then(|source| match recognise(&source) {
+            Recognition::Known(kind) => Ok(File { source, kind, is_named: true }),
+            Recognition::Broken(_, error) | Recognition::Foreign(error) => Err(error),
+        });
+        match file {
+            Ok(file) => finder.named.push(file),
+            Err(error) if inputs.is_lenient => finder.listings.errors.push(error),
+            Err(error) => return Err(error.into()),
         }
     }
     for file in finder.named.clone() {
@@ -65,7 +89,20 @@ pub(crate) fn find(paths: &[PathBuf], options: &ReadOptions, most_files: usize) 
         let before = finder.found.captures.len();
         folders.iter().try_for_each(|folder| finder.add_folder(folder, root))?;
         if finder.found.captures.len() == before && finder.listings.errors.is_empty() {
-            return Err(OpenError::NothingFound(root.clone()));
+            if !inputs.is_lenient {
+                return Err(OpenError::NothingFound(root.clone()));
+            }
+            finder.listings.errors.push(Error::new(root, "it holds no swimlane records, task graph or trace"));
+        }
+    }
+    for (timed, folder) in &inputs.attached {
+        let files = finder.listings.files_in(folder)?.into_iter().map(|file| File { is_named: true, ..file });
+        if let Some(capture) =
+            finder.found.captures.iter_mut().find(|it| it.timed.as_ref().is_some_and(|it| it.source.path() == timed))
+        {
+            let files: Vec<File> = files.collect();
+            capture.companions.retain(|old| !old.is_named || files.iter().all(|new| new.kind != old.kind));
+            capture.companions.extend(files);
         }
     }
     let Finder { listings, mut found, .. } = finder;
@@ -112,16 +149,19 @@ impl Finder {
         let best_derived = derived().find(|file| !is_cpm(file)).or(derived().next()).map(File::name);
         let mut has_run = has_records;
         for file in files.iter().filter(|file| is_timed(file.kind)) {
-            let is_copy = |other: &File| [".gz", ".zst"].iter().any(|suffix| other.name() + suffix == file.name());
             let is_spare = file.kind == FileKind::DerivedTrace
                 && (has_own_records
                     || (has_records && file.name().starts_with("l3_"))
                     || (is_cpm(file) && Some(file.name()) != best_derived));
-            if is_spare || files.iter().any(is_copy) {
+            if is_spare || file.is_copy_among(&files) {
                 self.found.passed_over.push(file.clone());
             } else {
                 has_run |= file.kind != FileKind::ChromeTrace;
                 self.add_capture(Some(file.clone()), folder, root)?;
+                if let Some(capture) = self.found.captures.last_mut().filter(|_| file.kind == FileKind::SwimlaneRecords)
+                {
+                    capture.fallback = derived().find(|it| Some(it.name()) == best_derived).cloned();
+                }
             }
         }
         let named_here = self.named.iter().filter(|file| folder_of(file.source.path()) == folder);
@@ -136,9 +176,13 @@ impl Finder {
         let place = Place::new(folder, root);
         let mut companions = Vec::new();
         if timed.as_ref().is_none_or(|file| file.kind != FileKind::ChromeTrace) {
-            // A named companion goes with the named records wherever it lies, and otherwise with its own folder.
-            let goes_here =
-                |file: &&File| timed.as_ref().is_some_and(|it| it.is_named) || folder_of(file.source.path()) == folder;
+            // A named companion goes with its own folder, or with the named records if none are named there.
+            let has_named_run =
+                |folder: &Path| self.named.iter().any(|it| is_timed(it.kind) && folder_of(it.source.path()) == folder);
+            let goes_here = |file: &&File| {
+                let own = folder_of(file.source.path());
+                own == folder || (timed.as_ref().is_some_and(|it| it.is_named) && !has_named_run(own))
+            };
             companions.extend(self.named.iter().filter(goes_here).cloned());
             companions.extend(self.listings.files_in(folder)?);
             for levels in 1..=place.levels_to_build() {
@@ -147,9 +191,14 @@ impl Finder {
                 companions.extend(above.into_iter().filter(is_own));
             }
             let mut seen = BTreeSet::new();
-            companions.retain(|file| !is_timed(file.kind) && seen.insert(file.source.path().canonicalize().ok()));
+            let all = companions.clone();
+            companions.retain(|file| {
+                !is_timed(file.kind)
+                    && (file.is_named || !file.is_copy_among(&all))
+                    && seen.insert(file.source.path().canonicalize().ok())
+            });
         }
-        self.found.captures.push(Capture { name: String::new(), place, timed, companions });
+        self.found.captures.push(Capture { name: String::new(), place, timed, fallback: None, companions });
         Ok(())
     }
 }

@@ -57,6 +57,11 @@ impl Place {
         Some((rank.join("/"), dispatch.join("/")))
     }
 
+    /// `rank1/d2`, or nothing on one chip.
+    pub fn dispatch(&self) -> String {
+        self.parts[self.parts.len() - self.levels..self.parts.len() - self.levels_to_dispatch()].join("/")
+    }
+
     fn last(&self, count: usize) -> String {
         let parts = self.parts[self.parts.len().saturating_sub(count)..].iter().filter(|part| *part != OUTPUTS);
         parts.map(|part| part.trim_matches('/')).collect::<Vec<_>>().join("/")

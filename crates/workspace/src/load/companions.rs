@@ -1,6 +1,5 @@
 //! The files around the records. Any can be missing or broken, and the timeline still opens.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use tilescope_formats::pypto::{self, DispatchIdentity, HostLog, HostPhases, PmuTable};
@@ -9,8 +8,9 @@ use tilescope_model::wording::listed;
 use tilescope_model::{Code, Finding, Run};
 
 use super::name_maps::NameMaps;
-use super::{GraphFile, Loaded, functions, pmu};
+use super::{Loaded, functions, pmu};
 use crate::ArtifactKind;
+use crate::entry::GraphFile;
 use crate::find::{Capture, File};
 
 #[derive(Default)]
@@ -69,7 +69,7 @@ impl Companions {
         let mut reader = Reader { files: &capture.companions, loaded: Loaded::default() };
         let graph = reader.read_one(FileKind::Deps, "deps.json", pypto::read_tasks);
         let mut companions = Companions {
-            graph: graph.map(|(file, tasks)| Arc::new(GraphFile { file, tasks })),
+            graph: graph.map(|(file, tasks)| Arc::new(GraphFile::new(file, tasks))),
             pmu: reader.read_one(FileKind::Pmu, "pmu.csv", pypto::read_pmu),
             host_phases: reader
                 .read_one(FileKind::HostPhases, "host_phase_records.jsonl", pypto::read_host_phases)
@@ -95,22 +95,34 @@ impl Companions {
     }
 
     /// Gives the runs their names, counters and place on the host's clock.
-    pub fn complete(self, runs: &mut [Run], used: &mut Vec<PathBuf>) -> Vec<Finding> {
+    pub fn complete(self, runs: &mut [Run], loaded: &mut Loaded) -> Vec<Finding> {
+        let (graph, is_only_run) = (self.graph.as_deref(), runs.len() == 1);
         let mut findings = Vec::new();
-        let is_only_run = runs.len() == 1;
+        if let Some(graph) = graph.filter(|_| runs.is_empty()) {
+            let (file, names) = self.name_maps.for_graph(graph, &mut findings).unzip();
+            loaded.used.extend(file);
+            loaded.graph_names = names.unwrap_or_default();
+        }
+        for run in runs.iter_mut() {
+            let (is_foreign, finding) = graph.map(|graph| functions::assign(run, graph)).unwrap_or_default();
+            loaded.with_foreign_graph.extend(is_foreign.then(|| run.name.clone()));
+            findings.extend(finding.map(|finding| finding.in_run(&run.name)));
+        }
         if let Some((file, table)) = self.pmu {
             findings.extend(pmu::attach(runs, table).map(|finding| finding.in_file(file.source.path())));
         }
         for run in runs {
-            let mut own = Vec::new();
+            let mut own = Vec::from_iter(functions::missing_deps(run, graph));
             run.program.clone_from(&self.program);
-            own.extend(functions::assign(run, self.graph.as_deref()));
-            used.extend(self.name_maps.apply(run, &mut own));
-            if let Some(phases) = &self.host_phases {
-                phases.add_to(run);
+            // A map that lies beside another run's graph is that run's too.
+            if !loaded.with_foreign_graph.contains(&run.name) {
+                loaded.used.extend(self.name_maps.apply(run, &mut own));
             }
-            if run.host_link.is_none() && is_only_run {
-                run.host_link = self.host_log.link(run, self.identity.as_ref());
+            // A merged trace has put the host on its own axis, and no longer knows the host's clock.
+            if !run.is_derived {
+                self.host_phases.iter().for_each(|phases| phases.add_to(run));
+                run.host_link =
+                    run.host_link.or_else(|| self.host_log.link(run, self.identity.as_ref()).filter(|_| is_only_run));
             }
             findings.extend(own.into_iter().map(|finding| finding.in_run(&run.name)));
         }

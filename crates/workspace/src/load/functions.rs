@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, Evidence, Finding, IdLayout, Run, Task, TaskId};
 
-use super::GraphFile;
+use crate::entry::GraphFile;
 
 /// Data-dependent control flow changes a few tasks. Beyond these shares the graph is taken to be another program's.
 const MOST_CONTRADICTED: f64 = 0.1;
@@ -24,14 +24,13 @@ struct Fit {
     idle: usize,
 }
 
-pub(super) fn assign(run: &mut Run, graph: Option<&GraphFile>) -> Option<Finding> {
-    let lacks_functions = run.slices.function.contains(&None);
-    let Some(graph) = graph else { return lacks_functions.then(|| missing_deps(run, "no `deps.json` is beside them")) };
+/// Also returns whether the graph is of another run.
+pub(super) fn assign(run: &mut Run, graph: &GraphFile) -> (bool, Option<Finding>) {
     if run.id_layout == IdLayout::default() {
         run.id_layout = graph.tasks.id_layout.unwrap_or_default();
     }
-    if graph.tasks.tasks().iter().all(|task| task.kernels.is_none()) {
-        return lacks_functions.then(|| missing_deps(run, "this `deps.json` has no `kernel_ids`"));
+    if graph.tasks.tasks().is_empty() {
+        return (false, None);
     }
     let fit = Fit::of(run, graph);
     if !fit.is_foreign() {
@@ -42,13 +41,22 @@ pub(super) fn assign(run: &mut Run, graph: Option<&GraphFile>) -> Option<Finding
             run.slices.function[index] = run.slices.function[index].or(function);
         }
     }
-    fit.finding().map(|finding| finding.in_file(graph.file.source.path()))
+    (fit.is_foreign(), fit.finding().map(|finding| finding.in_file(graph.file.source.path())))
 }
 
-fn missing_deps(run: &Run, reason: &str) -> Finding {
-    Finding::new(Code::MissingDeps, format!("The records do not say which function each task ran, and {reason}."))
-        .in_file(&run.file)
-        .remedy("Record with `enable_dep_gen=True`, and keep `deps.json` and `name_map*.json` beside the records.")
+pub(super) fn missing_deps(run: &Run, graph: Option<&GraphFile>) -> Option<Finding> {
+    let reason = match graph {
+        _ if !run.slices.function.contains(&None) => return None,
+        None => "no `deps.json` is beside them",
+        Some(graph) if graph.tasks.tasks().iter().all(|task| task.kernels.is_none()) => {
+            "this `deps.json` has no `kernel_ids`"
+        }
+        Some(_) => return None,
+    };
+    let finding =
+        Finding::new(Code::MissingDeps, format!("The records do not say which function each task ran, and {reason}."));
+    let remedy = "Record with `enable_dep_gen=True`, and keep `deps.json` and `name_map*.json` beside the records.";
+    Some(finding.in_file(&run.file).remedy(remedy))
 }
 
 impl Fit {

@@ -5,28 +5,27 @@ mod functions;
 mod name_maps;
 mod pmu;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use tilescope_analysis::Subject;
 use tilescope_formats::pypto::{self, Timed};
 use tilescope_formats::{Error, FileKind};
-use tilescope_model::{Code, Finding, Run, TaskTable};
+use tilescope_model::{Code, Finding, FunctionId, Run};
 
+use crate::entry::GraphFile;
 use crate::find::{Capture, File};
 use companions::Companions;
-
-/// A `deps.json`, read as far as its tasks.
-#[derive(Debug)]
-pub(crate) struct GraphFile {
-    pub file: File,
-    pub tasks: TaskTable,
-}
 
 #[derive(Debug, Default)]
 pub(crate) struct Loaded {
     pub subjects: Vec<Subject>,
     pub graph: Option<Arc<GraphFile>>,
+    /// The runs that it does not fit.
+    pub with_foreign_graph: Vec<String>,
+    /// The names for a graph without a run.
+    pub graph_names: BTreeMap<FunctionId, String>,
     /// What the dispatches of one group of ranks share.
     pub group: Option<(i64, i64)>,
     pub used: Vec<PathBuf>,
@@ -34,23 +33,33 @@ pub(crate) struct Loaded {
     pub errors: Vec<Error>,
 }
 
+/// A file's runs or trace, with its findings.
+fn read_timed(file: &File) -> Result<(Vec<Timed>, Vec<Finding>), Error> {
+    let mut findings = Vec::new();
+    let timed = match file.kind {
+        FileKind::SwimlaneRecords => {
+            pypto::read_records(&file.source, &mut findings)?.into_iter().map(|run| Timed::Run(run.into())).collect()
+        }
+        _ => vec![pypto::read_trace(&file.source, &mut findings)?],
+    };
+    Ok((timed, findings))
+}
+
 pub(crate) fn load(capture: &Capture) -> Loaded {
-    let read_timed = || {
-        let mut findings = Vec::new();
-        let read = capture.timed.as_ref().map(|file| match file.kind {
-            FileKind::SwimlaneRecords => pypto::read_records(&file.source, &mut findings)
-                .map(|runs| runs.into_iter().map(Box::new).map(Timed::Run).collect()),
-            _ => pypto::read_trace(&file.source, &mut findings).map(|timed| vec![timed]),
-        });
-        (read.unwrap_or(Ok(Vec::new())), findings)
+    let read_first_readable = || {
+        let mut errors = Vec::new();
+        let mut files = capture.timed.iter().chain(&capture.fallback);
+        let read = files.find_map(|file| Some((file, read_timed(file).map_err(|error| errors.push(error)).ok()?)));
+        (read, errors)
     };
-    let ((timed, mut findings), (companions, mut loaded)) = rayon::join(read_timed, || Companions::read(capture));
-    let timed = match timed {
-        Ok(timed) => timed,
-        Err(error) => return Loaded { errors: vec![error], ..Loaded::default() },
-    };
+    let ((read, errors), (companions, mut loaded)) = rayon::join(read_first_readable, || Companions::read(capture));
+    if read.is_none() && !errors.is_empty() {
+        return Loaded { errors, ..Loaded::default() };
+    }
+    loaded.errors.extend(errors);
+    loaded.used.extend(read.as_ref().map(|(file, _)| file.source.path().to_owned()));
+    let (timed, mut findings) = read.map(|(_, content)| content).unwrap_or_default();
     findings.append(&mut loaded.findings);
-    loaded.used.extend(capture.timed.iter().map(|file| file.source.path().to_owned()));
     let mut runs = Vec::new();
     for timed in timed {
         match timed {
@@ -71,7 +80,7 @@ pub(crate) fn load(capture: &Capture) -> Loaded {
     if !has_epochs {
         findings = findings.into_iter().map(|finding| finding.in_run(&capture.name)).collect();
     }
-    findings.extend(companions.complete(&mut runs, &mut loaded.used));
+    findings.extend(companions.complete(&mut runs, &mut loaded));
     findings.extend(runs.iter().filter(|run| run.slices.is_empty()).map(no_slices));
     loaded.subjects.extend(runs.into_iter().map(|run| Subject::Run(Arc::new(run))));
     Loaded { findings, ..loaded }

@@ -5,11 +5,14 @@ mod watch;
 
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
+use tilescope_formats::ReadOptions;
+
+use crate::find::{Inputs, holds_only_companions};
 use crate::{OpenError, OpenOptions, Query, QueryError, Workspace};
 pub use envelope::{Message, Request};
 use watch::Watch;
@@ -27,16 +30,17 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 pub struct Session {
     options: OpenOptions,
     /// Held for the whole of a load or a look at the disk, so that those take turns.
-    files: Mutex<(Vec<PathBuf>, Watch)>,
+    files: Mutex<(Inputs, Watch)>,
     workspace: Mutex<Arc<Workspace>>,
     changed: Mutex<Vec<String>>,
     listeners: Mutex<Vec<Weak<Sink>>>,
 }
 
 impl Session {
-    /// `workspace` is what `paths` held when they were opened with `options`.
-    pub fn new(workspace: Workspace, paths: Vec<PathBuf>, options: OpenOptions) -> Arc<Session> {
-        let files = Mutex::new((paths, Watch::new(&workspace)));
+    /// `options` are those that `workspace` was opened with.
+    pub fn new(workspace: Workspace, options: OpenOptions) -> Arc<Session> {
+        let inputs = Inputs { paths: workspace.paths.clone(), is_lenient: true, ..Inputs::default() };
+        let files = Mutex::new((inputs, Watch::new(&workspace)));
         let workspace = Mutex::new(Arc::new(workspace));
         let session =
             Arc::new(Session { options, files, workspace, changed: Mutex::default(), listeners: Mutex::default() });
@@ -53,18 +57,29 @@ impl Session {
         session
     }
 
-    /// Opens one more path. It fails, and changes nothing, unless something under it can be read.
-    pub fn add(&self, path: PathBuf) -> Result<(), OpenError> {
-        self.load(Some(path))
+    /// Opens one more folder. If it holds only files that complete a run, such as a name map, they go to `shown_run`.
+    /// It fails, and changes nothing, unless something in it can be read.
+    pub fn add(&self, folder: PathBuf, shown_run: Option<&str>) -> Result<(), OpenError> {
+        let workspace = self.workspace();
+        let reading = ReadOptions { limits: self.options.limits, ..ReadOptions::default() };
+        let shown = shown_run.and_then(|name| workspace.entry(name).ok()).filter(|entry| {
+            let has_graph = entry.graph_file.is_some() && !entry.has_foreign_graph;
+            holds_only_companions(&folder, has_graph, &reading, self.options.most_files)
+        });
+        match shown.and_then(|entry| entry.run()) {
+            Some(run) => self.load(|inputs| inputs.attached.push((run.file.clone(), folder.clone())), None),
+            None => self.load(|inputs| inputs.paths.push(folder.clone()), Some(&folder)),
+        }
     }
 
-    fn load(&self, added: Option<PathBuf>) -> Result<(), OpenError> {
+    fn load(&self, change: impl FnOnce(&mut Inputs), must_be_readable: Option<&Path>) -> Result<(), OpenError> {
         let mut files = lock(&self.files);
-        let paths: Vec<PathBuf> = files.0.iter().cloned().chain(added.clone()).collect();
+        let mut inputs = files.0.clone();
+        change(&mut inputs);
         let workspace =
-            Workspace::open(&paths, self.options, |progress| self.broadcast(&Message::Progress { progress }))?;
-        added.map_or(Ok(()), |added| workspace.expect_something_under(&added))?;
-        *files = (paths, Watch::new(&workspace));
+            Workspace::open_inputs(&inputs, self.options, |progress| self.broadcast(&Message::Progress { progress }))?;
+        must_be_readable.map_or(Ok(()), |path| workspace.expect_something_under(path))?;
+        *files = (inputs, Watch::new(&workspace));
         *lock(&self.workspace) = Arc::new(workspace);
         lock(&self.changed).clear();
         self.broadcast(&Message::Loaded);
@@ -101,15 +116,15 @@ impl Session {
             Some(Ok(answer)) => Message::Answer { id, answer },
             Some(Err(QueryError::Unavailable(reason))) => Message::Unavailable { id, reason },
             Some(Err(QueryError::Invalid(reason))) => error(reason),
-            None => self.load(None).map_or_else(|cause| error(cause.to_string()), |()| Message::Done { id }),
+            None => self.load(|_| {}, None).map_or_else(|cause| error(cause.to_string()), |()| Message::Done { id }),
         };
         catch_unwind(AssertUnwindSafe(reply))
             .unwrap_or_else(|_| error("tilescope failed; its terminal says where".into()))
     }
 
     fn look_for_changes(&self) {
-        let (paths, watch) = &mut *lock(&self.files);
-        let files = watch.changed_files(paths, self.options);
+        let (inputs, watch) = &mut *lock(&self.files);
+        let files = watch.changed_files(inputs, self.options);
         if std::mem::replace(&mut *lock(&self.changed), files.clone()) != files {
             self.broadcast(&Message::Changed { files });
         }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use tilescope_formats::{ReadOptions, Source};
 
-use crate::find::{FolderStamp, find};
+use crate::find::{FolderStamp, Inputs, find};
 use crate::{OpenOptions, Workspace};
 
 pub(super) struct Watch {
@@ -20,11 +20,11 @@ impl Watch {
     }
 
     /// The files that have been written, removed or added since they were opened.
-    pub fn changed_files(&mut self, paths: &[PathBuf], options: OpenOptions) -> Vec<String> {
+    pub fn changed_files(&mut self, inputs: &Inputs, options: OpenOptions) -> Vec<String> {
         // Any file changes its folder's time, so only a new search can tell whether it was one of ours.
         if self.folders.iter().any(FolderStamp::has_changed)
             && let Ok(found) =
-                find(paths, &ReadOptions { limits: options.limits, ..Default::default() }, options.most_files)
+                find(inputs, &ReadOptions { limits: options.limits, ..Default::default() }, options.most_files)
         {
             let known: BTreeSet<&Path> = self.sources.iter().map(Source::path).collect();
             let paths = found.files().into_iter().map(|file| file.source.path());

@@ -5,6 +5,7 @@ import { FindingDetails } from "./FindingDetails";
 import { FunctionDetails } from "./FunctionDetails";
 import { RunDetails } from "./RunDetails";
 import { SliceDetails } from "./SliceDetails";
+import { TaskDetails } from "./TaskDetails";
 
 /** The narrowest thing that is selected, or the run if nothing is. */
 export function Details(): JSX.Element {
@@ -20,6 +21,8 @@ export function Details(): JSX.Element {
     <div class="details">
       {slice.value ? (
         <Answered reply={app.details.value}>{(details) => <SliceDetails details={details} />}</Answered>
+      ) : app.state.task.value ? (
+        <Answered reply={app.taskDetails.value}>{(task) => <TaskDetails task={task} />}</Answered>
       ) : finding ? (
         <FindingDetails finding={finding} />
       ) : row ? (

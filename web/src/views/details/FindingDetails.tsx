@@ -26,7 +26,7 @@ export function FindingDetails({ finding }: { finding: Finding }): JSX.Element {
       )}
       <Facts
         facts={[
-          ["At stake", at_stake_us !== null && `up to ${duration(at_stake_us)}`],
+          ["At stake", at_stake_us !== null && duration(at_stake_us)],
           ["Run", finding.run],
           ["File", location?.file],
           ["Line", location?.line],

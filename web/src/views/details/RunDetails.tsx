@@ -27,7 +27,7 @@ export function RunDetails(): JSX.Element {
             <Facts
               title="Core use"
               facts={run.core_use.map((it) => [
-                `${it.engine}, ${counted(it.cores, "core")}`,
+                `${it.engine}, ${counted(it.cores, it.are_all_cores ? "core" : "used core")}`,
                 <Meter key={it.engine} share={it.busy} />,
               ])}
             />

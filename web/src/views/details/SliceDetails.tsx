@@ -5,6 +5,7 @@ import { duration, time } from "../../format";
 import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
 import { sliceActions } from "../timeline/slice-actions";
+import { TaskInGraph } from "./TaskDetails";
 
 function written(value: FieldValue): string {
   return "text" in value ? value.text : "time_ns" in value ? time(value.time_ns) : duration(value.duration_us);
@@ -30,6 +31,7 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
       {details.sections.map(({ title, fields }) => (
         <Facts key={title} title={title} facts={fields.map(({ name, value }) => [name, written(value)])} />
       ))}
+      {app.taskDetails.value.value && <TaskInGraph task={app.taskDetails.value.value} />}
       <Links title="Flows in" links={details.links.filter((link) => link.is_incoming)} />
       <Links title="Flows out" links={details.links.filter((link) => !link.is_incoming)} />
     </>

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { countColumn, nameColumn, shareColumn, timeColumn } from "../../components/columns";
 import { type Column, Table } from "../../components/Table";
 import { Answered } from "../../components/text";
-import { unitFor, unitForAll } from "../../format";
+import { MICROSECONDS, unitForAll } from "../../format";
 import type { FunctionRow, Highlight } from "../../host/types";
 import { useApp } from "../../state/app";
 import { durationColumns, lighting } from "./duration-columns";
@@ -18,17 +18,19 @@ export function FunctionsTable({ filter }: { filter: string }): JSX.Element {
     <Answered reply={app.functions.value}>
       {({ runs }) => {
         const rows = runs[0]?.functions ?? [];
-        const [unit, small] = [unitForAll(rows.map((row) => row.mean_us)), unitFor(0)];
+        const [unit, small] = [unitForAll(rows.map((row) => row.mean_us)), MICROSECONDS];
         const counters = rows.find((row) => row.pmu)?.pmu?.counters ?? [];
         const share = shareColumn<FunctionRow>(
-          "Share",
+          runs[0]?.kind === "run" ? "Share" : "Self share",
           (row) => row.share,
           "Of all functions' time; in a trace, of self time",
         );
         const columns: Column<FunctionRow>[] = [
           nameColumn("Function", (row) => row.label, runs[0]?.kind === "run" ? 170 : 280),
-          ...durationColumns<FunctionRow>(app, unit, highlightOfFunction, [share]),
-          timeColumn("Self", unit, (row) => row.self_us, "The total, less the time in nested slices"),
+          ...durationColumns<FunctionRow>(app, unit, highlightOfFunction, [
+            timeColumn("Self", unit, (row) => row.self_us, "The total, less the time in nested slices"),
+            share,
+          ]),
           { heading: "Cores", width: 92, value: (row) => row.by_core_kind.map((part) => part.kind).join(" ") || null },
           timeColumn("With setup", unit, (row) => row.total_with_setup_us, "The total, from receiving each task"),
           timeColumn("Setup", small, (row) => row.mean_setup_us, "Mean time from receiving the task to starting it"),

@@ -39,7 +39,7 @@ export function RangeTable({ filter }: { filter: string }): JSX.Element {
           { heading: "Lanes", width: 150, value: (row) => (hasGroups ? row.group : null) },
           countColumn("Count", (row) => row.count, "Slices that touch the range"),
           timeColumn("In range", unit, (row) => row.inside_us),
-          shareColumn("Share", (row) => row.share, "Of the slices' time in the range, within their group of lanes"),
+          shareColumn("Share", (row) => row.share, "Of the time that its group of lanes was busy in the range"),
           timeColumn("Mean", unit, (row) => row.mean_us, "Of the whole slices"),
         ];
         const facts = [

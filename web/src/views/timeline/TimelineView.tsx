@@ -9,6 +9,7 @@ import { Menu } from "../../components/Menu";
 import { Answered, Badge, Empty } from "../../components/text";
 import type { Layout } from "../../host/types";
 import { useApp } from "../../state/app";
+import { DepthSelect } from "../graph/DepthSelect";
 import { TimelineController } from "./controller";
 import { pointIn, press, useTimelineKeys, wheel } from "./gestures";
 import { LaneHeaders } from "./LaneHeaders";
@@ -185,6 +186,7 @@ function TimelineToolbar({ controller }: { controller: TimelineController }): JS
       {markers.value.length > 0 && (
         <Button label="Remove all markers" icon={FlagOff} onClick={() => app.update({ markers: [] })} />
       )}
+      {app.entry.value?.has_graph && <DepthSelect noun="Arrows" />}
       {hasTasks && (
         <Select
           label="Slice labels"

@@ -42,12 +42,24 @@ export class TimelineController {
   readonly namesWidth: number;
   scroller: HTMLElement | null = null;
   private readonly tiles: TileStore;
+  private readonly dependencyArrows;
+  private readonly pathArrows;
 
   constructor(
     readonly app: App,
     readonly board: string,
     readonly layout: Layout,
   ) {
+    this.dependencyArrows = app.resource(() => {
+      const [task, depth] = [app.graphTask.value, app.state.depth.value];
+      return task && depth > 0 && !app.state.highlight.value?.path
+        ? { kind: "arrows", board, run: task.run, task: task.id, depth }
+        : null;
+    });
+    this.pathArrows = app.resource(() => {
+      const { run, path } = app.chosenHighlight.value ?? {};
+      return run && path ? { kind: "path_arrows", board, run, path } : null;
+    });
     this.lanes = listLanes(layout);
     this.namesWidth = clamp(
       this.lanes.reduce((widest, lane) => Math.max(widest, 30 + 6 * lane.name.length), 0),
@@ -87,6 +99,13 @@ export class TimelineController {
     );
   });
 
+  /** A trace's flows, the selected task's dependencies, and the steps of a path that is lit. */
+  private readonly arrows = computed(() => [
+    ...(this.app.details.value.value?.links.map((link) => link.arrow) ?? []),
+    ...(this.dependencyArrows.value.value ?? []),
+    ...(this.pathArrows.value.value ?? []),
+  ]);
+
   readonly scene: ReadonlySignal<Scene> = computed(() => {
     const { state, details } = this.app;
     const [geometry, scrollTop] = [this.geometry.value, this.scrollTop.value];
@@ -104,7 +123,7 @@ export class TimelineController {
       labels: state.labels.value,
       showsSetup: state.setup.value,
       selected: details.value.value?.placed,
-      arrows: details.value.value?.links.map((link) => link.arrow) ?? [],
+      arrows: this.arrows.value,
       range: state.range.value,
       markers: state.markers.value,
     };
@@ -126,8 +145,19 @@ export class TimelineController {
   followRequests(): () => void {
     return effect(() => {
       const how = this.app.reveal.value;
+      const [range, firstSlice] = [
+        this.app.state.range.value,
+        how === "task" && this.app.taskDetails.value.value?.timing?.first_slice,
+      ];
+      if (firstSlice) return untracked(() => this.app.goTo(firstSlice));
+      if (how === "range" && range) {
+        return untracked(() => {
+          this.fit(range.span, 1);
+          this.app.reveal.value = this.app.state.slice.value ? "scroll" : "lit";
+        });
+      }
       const placed = how === "lit" ? this.app.matches.value.value?.hit : this.app.details.value.value?.placed;
-      if (!how || !placed || this.size.value.width === 0) return;
+      if (!how || how === "task" || !placed || this.size.value.width === 0) return;
       untracked(() => {
         this.app.reveal.value = null;
         if (how === "lit") this.scrollTo(placed.row);
@@ -187,6 +217,8 @@ export class TimelineController {
     const length = placed.end_ns - placed.start_ns;
     if (zooms) {
       this.fit([placed.start_ns, placed.end_ns], 3);
+    } else if (this.app.state.range.value) {
+      // The window was chosen for the range.
     } else if (length > 0 && xOf(this.scene.value, start + length) < 2) {
       this.fit([placed.start_ns, placed.end_ns], 20);
     } else if (placed.start_ns > end - (end - start) / 50 || placed.end_ns < start + (end - start) / 50) {

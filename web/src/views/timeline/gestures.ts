@@ -50,7 +50,7 @@ export function press(controller: TimelineController, start: PointerEvent, isOnA
       span: [Math.min(fromTime, timeOf(to.x)), Math.max(fromTime, timeOf(to.x))] as [number, number],
       lanes: chosen,
     };
-    controller.app.update({ range, slice: null, panel: "range" });
+    controller.app.update({ range, slice: null, task: null, panel: "range" });
   };
   if (start.button === 1) start.preventDefault();
   drag(start, move, () => !hasMoved && !pans && click());
@@ -95,6 +95,13 @@ export function useTimelineKeys(controller: TimelineController): void {
   const { app } = controller;
   const details = () => app.details.value.value;
   const goTo = (slice: SliceRef | null | undefined) => slice && app.goTo(slice);
+  const follow = (isBack: boolean) => {
+    const [task, run] = [app.taskDetails.value.value, app.task.value?.run];
+    const others = isBack ? task?.predecessors.map((edge) => edge.pred) : task?.successors.map((edge) => edge.succ);
+    const other = others?.find(({ name }) => name !== "allocation");
+    if (other && run) app.goToTask({ run, id: other.id });
+    else goTo(details()?.links.find((link) => link.is_incoming === isBack)?.other);
+  };
   const fitSelection = () => {
     controller.fit(controller.selectedSpan() ?? controller.whole);
     if (details()) controller.scrollTo(details()?.placed.row ?? 0);
@@ -122,7 +129,7 @@ export function useTimelineKeys(controller: TimelineController): void {
     {
       keys: ["[", "]"],
       label: "Follow an arrow back and forward",
-      run: (key) => goTo(details()?.links.find((link) => link.is_incoming === (key === "["))?.other),
+      run: (key) => follow(key === "["),
     },
     { keys: ["Drag"], label: "Measure a range; on the axis or with Alt, across all cores" },
     { keys: ["m"], label: "Mark the selection's start and end", run: markSelection },

@@ -41,7 +41,7 @@ export function paintLanes(context: CanvasRenderingContext2D, scene: Scene): voi
     Object.assign(context, { strokeStyle: colours.text, lineWidth: 2 });
     if (!isHidden) context.strokeRect(left, y + 1, Math.max(2, right - left), height - 1);
   }
-  Object.assign(context, { strokeStyle: colours.text, fillStyle: colours.text, lineWidth: 1, globalAlpha: 0.7 });
+  Object.assign(context, { lineWidth: 1, globalAlpha: scene.arrows.length > 40 ? 0.4 : 0.75 });
   for (const arrow of scene.arrows) paintArrow(context, scene, arrow);
   context.globalAlpha = 1;
 }
@@ -66,10 +66,13 @@ function paintArrow(context: CanvasRenderingContext2D, scene: Scene, arrow: Arro
   const x = (at: number) => clamp(xOf(scene, at), -4 * scene.width, 5 * scene.width);
   const [x0, y0, x1, y1] = [x(arrow.from_ns), from.y + from.height / 2, x(arrow.to_ns), to.y + to.height / 2];
   const bend = clamp(Math.abs(x1 - x0) / 2, 18, 120);
+  context.strokeStyle = context.fillStyle = arrow.is_against_time ? scene.colours.error : scene.colours.text;
+  context.setLineDash(arrow.is_against_time ? [4, 2] : []);
   context.beginPath();
   context.moveTo(x0, y0);
   context.bezierCurveTo(x0 + bend, y0, x1 - bend, y1, x1 - 4, y1);
   context.stroke();
+  context.setLineDash([]);
   context.beginPath();
   context.arc(x0, y0, 1.75, 0, 2 * Math.PI);
   context.moveTo(x1, y1);

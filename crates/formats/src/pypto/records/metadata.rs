@@ -82,6 +82,7 @@ impl Metadata {
     pub fn describe(&self, run: &mut Run) {
         let types = self.core_types.iter().flatten().take(usize::from(u16::MAX) + 1);
         run.cores = types.map(|core_type| Core { engine: engine(core_type), ..Core::default() }).collect();
+        run.knows_all_cores = !run.cores.is_empty();
         // With C cube cores first, cube c has the vector cores C + 2c and C + 2c + 1.
         let vectors = run.cores.iter_mut().filter(|core| core.engine == Some(Engine::Aiv));
         vectors.zip([0, 1].into_iter().cycle()).for_each(|(core, half)| core.vector_half = Some(half));

@@ -15,6 +15,9 @@ const BACKWARDS: Fault = Fault::invalid("slice", "left out for ending before the
 const NO_CORE: Fault = Fault::invalid("slice", "left out for a core id that no chip has");
 const UNLISTED_CORE: Fault = Fault::invalid("slice", "on a core that `metadata.core_types` does not describe");
 const BAD_HANDOFF: Fault = Fault::invalid("scheduler row", "left out for want of a dispatch before its finish");
+const STRAY_HANDOFF: Fault = Fault::invalid("scheduler row", "left out for lying wholly before or after the slice");
+const BAD_SETUP: Fault =
+    Fault::invalid("setup time", "left out for being negative, or beginning long before the dispatch");
 const EXTRA_COLUMNS: Fault = Fault { code: Code::UnknownRecords, noun: "row", fate: "with extra columns, not read" };
 const REPEATED: Fault = Fault { code: Code::DuplicateRecords, noun: "slice", fate: "listed twice, and counted once" };
 const NO_HANDOFF: Fault = Fault {
@@ -52,6 +55,7 @@ struct JoinedTask {
     end_time_us: Micros,
     dispatch_time_us: Option<Micros>,
     finish_time_us: Option<Micros>,
+    fanout: Option<Vec<Id>>,
 }
 
 #[derive(Default)]
@@ -60,13 +64,15 @@ pub(super) struct SliceRows {
     handoffs: Vec<(JoinKey, Handoff)>,
     /// The joined shape describes a core only on its slices.
     engines: BTreeMap<u16, Engine>,
+    edges: Option<Vec<(TaskId, TaskId)>>,
     pub columns: usize,
     tally: Tally,
 }
 
 fn columns<const N: usize>(record: Record, layout: &str, least: usize) -> Result<Ints<N>, RecordError> {
     let row: Ints<N> = record.parse()?;
-    if row.values[..least].contains(&None) {
+    // The last two are times, which may be null.
+    if row.length < least || row.values[..least - 2].contains(&None) {
         return Err(RecordError::new(format!("expected a row of {layout}, found {:.80}", record.text())));
     }
     Ok(row)
@@ -94,9 +100,10 @@ impl SliceRows {
                     record: record.handle(),
                 })
             };
-            Ok((slice(), row.length, record.handle()))
+            Ok((slice(), row.length, setup.is_some_and(|it| it.to::<u32>().is_none()), record.handle()))
         };
-        stream.rows(parse, |(row, length, record)| {
+        stream.rows(parse, |(row, length, has_bad_setup, record)| {
+            self.tally.add_many(BAD_SETUP, has_bad_setup.into(), record);
             self.columns = self.columns.max(length);
             self.tally.add_many(EXTRA_COLUMNS, usize::from(length > 7), record);
             self.add(row, record);
@@ -123,6 +130,9 @@ impl SliceRows {
     pub fn read_joined(&mut self, stream: &mut Stream) -> Result<(), Stop> {
         let parse = |record: Record| Ok((record.parse::<JoinedTask>()?, record.handle()));
         stream.rows(parse, |(task, record)| {
+            if let Some(fanout) = &task.fanout {
+                self.edges.get_or_insert_default().extend(fanout.iter().map(|next| (task.task_id.0, next.0)));
+            }
             let handoff = task.dispatch_time_us.zip(task.finish_time_us);
             let handoff = handoff.map(|(dispatch, finish)| Handoff { dispatch: dispatch.0, finish: finish.0 });
             let row = task.core_id.to().ok_or(NO_CORE).and_then(|core| {
@@ -159,12 +169,21 @@ impl SliceRows {
         let has_left_out_rows = self.tally.has(Code::InvalidRecords);
         tally.absorb(std::mem::take(&mut self.tally));
         self.engines.iter().for_each(|(&core, &engine)| run.core_mut(core).engine = Some(engine));
+        run.stated_edges = self.edges.take();
         let unclaimed = self.match_rows(tally);
         if ending == Ending::Complete && !has_left_out_rows {
             tally.add_many(NO_SLICE, unclaimed, None);
         }
-        for row in &self.slices {
+        // The scheduler stamps a dispatch after making it, so a core can seem to receive a task a little before.
+        let leeway = run.clock.ticks_from_micros(10_000.0);
+        for row in &mut self.slices {
             tally.add_many(NO_HANDOFF, usize::from(expects_handoffs && row.handoff.is_none()), row.record);
+            let stray = row.handoff.take_if(|it| it.dispatch - row.end > leeway || it.finish < row.start);
+            tally.add_many(STRAY_HANDOFF, stray.is_some().into(), row.record);
+            let early = row.setup.take_if(|&mut setup| {
+                row.handoff.is_some_and(|it| it.dispatch - row.start + Ticks::from(setup) > leeway)
+            });
+            tally.add_many(BAD_SETUP, early.is_some().into(), row.record);
             tally.add_many(UNLISTED_CORE, usize::from(run.core_mut(row.key.1).engine.is_none()), row.record);
         }
     }

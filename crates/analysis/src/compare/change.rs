@@ -1,0 +1,99 @@
+//! One quantity before and after, and whether the difference is more than repeated runs differ anyway.
+
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::statistics::fraction;
+
+/// Student's t for 95% on two sides, by degrees of freedom from 1.
+const CRITICAL_T: [f64; 20] = [
+    12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23, 2.20, 2.18, 2.16, 2.14, 2.13, 2.12, 2.11, 2.10, 2.09,
+    2.09,
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+pub struct Spread {
+    pub mean: f64,
+    pub min: f64,
+    pub max: f64,
+    pub runs: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Same,
+    /// The runs of one side differ as much among themselves.
+    Noise,
+    /// With one run a side, a change cannot be told from noise.
+    Unconfirmed,
+    Lower,
+    Higher,
+    New,
+    Vanished,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+pub struct Change {
+    pub before: Option<Spread>,
+    pub after: Option<Spread>,
+    /// Of the means. An absent side counts as 0.
+    pub difference: f64,
+    /// Over the mean before.
+    pub relative: Option<f64>,
+    pub verdict: Verdict,
+}
+
+fn rounded(value: f64) -> f64 {
+    (value * 1e6).round() / 1e6
+}
+
+fn spread(values: &[f64]) -> Option<Spread> {
+    let (min, max) = (values.iter().copied().reduce(f64::min)?, values.iter().copied().reduce(f64::max)?);
+    Some(Spread { mean: rounded(values.iter().sum::<f64>() / values.len() as f64), min, max, runs: values.len() })
+}
+
+impl Change {
+    /// From each run's value on either side, by a two-sample t-test with pooled variance.
+    pub fn measured(before_values: &[f64], after_values: &[f64]) -> Change {
+        let (before, after) = (spread(before_values), spread(after_values));
+        let mean = |side: Option<Spread>| side.map_or(0.0, |side| side.mean);
+        let difference = rounded(mean(after) - mean(before));
+        let squares = |values: &[f64], mean: f64| values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
+        let verdict = match (before, after) {
+            (None, Some(_)) => Verdict::New,
+            (Some(_), None) => Verdict::Vanished,
+            (Some(before), Some(after)) if difference != 0.0 => match before.runs + after.runs - 2 {
+                0 => Verdict::Unconfirmed,
+                freedom => {
+                    let variance =
+                        (squares(before_values, before.mean) + squares(after_values, after.mean)) / freedom as f64;
+                    let error = (variance * (1.0 / before.runs as f64 + 1.0 / after.runs as f64)).sqrt();
+                    let critical = CRITICAL_T.get(freedom - 1).copied().unwrap_or(1.96 + 2.5 / freedom as f64);
+                    if difference.abs() <= critical * error { Verdict::Noise } else { direction(difference) }
+                }
+            },
+            _ => Verdict::Same,
+        };
+        let relative =
+            before.zip(after).filter(|it| it.0.mean > 0.0).map(|(before, _)| fraction(difference, before.mean));
+        Change { before, after, difference, relative, verdict }
+    }
+
+    /// For a count, which timing does not disturb: one run a side is enough.
+    pub fn counted(before: &[f64], after: &[f64]) -> Change {
+        let change = Change::measured(before, after);
+        let verdict =
+            if change.verdict == Verdict::Unconfirmed { direction(change.difference) } else { change.verdict };
+        Change { verdict, ..change }
+    }
+
+    /// Whether it rose by more than `share`, and that is not known to be noise.
+    pub fn exceeds(&self, share: f64) -> bool {
+        matches!(self.verdict, Verdict::Higher | Verdict::Unconfirmed) && self.relative.is_some_and(|it| it > share)
+    }
+}
+
+fn direction(difference: f64) -> Verdict {
+    if difference > 0.0 { Verdict::Higher } else { Verdict::Lower }
+}

@@ -1,0 +1,187 @@
+//! What changed between two sets of runs. Functions go by name, as ids and file generations may differ.
+
+mod change;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use tilescope_model::Provenance;
+use ts_rs::TS;
+
+use crate::functions::FunctionTable;
+use crate::graph::Graph;
+use crate::schedule::{CriticalPath, Limit, PathOptions, Schedule};
+use crate::{Hue, Palette};
+pub use change::{Change, Spread, Verdict};
+
+/// One run, as far as its files go.
+#[derive(Clone, Copy)]
+pub struct Sample<'a> {
+    pub table: &'a FunctionTable,
+    pub graph: Option<&'a Graph>,
+    pub schedule: Option<&'a Schedule>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Comparison {
+    pub before: Side,
+    pub after: Side,
+    pub makespan_us: Change,
+    pub slices: Change,
+    /// By the size of the change in total time.
+    pub functions: Vec<FunctionChange>,
+    /// Null unless every run has a task graph.
+    pub critical_path: Option<PathChange>,
+    pub graph: Option<GraphChange>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Side {
+    pub runs: Vec<String>,
+    pub provenance: Provenance,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct FunctionChange {
+    /// Null for all the slices that have no name: their ids cannot be matched.
+    pub name: Option<String>,
+    pub hue: Hue,
+    pub count: Change,
+    pub total_us: Change,
+    pub mean_us: Change,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct PathChange {
+    pub static_us: Change,
+    pub observed_compute_us: Change,
+    pub observed_stall_us: Change,
+    /// Of each side's first run.
+    pub binding: [Limit; 2],
+    /// Compute and stall on the observed path, by the size of the change.
+    pub functions: Vec<PathFunctionChange>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct PathFunctionChange {
+    pub name: String,
+    pub hue: Hue,
+    pub time_us: Change,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct GraphChange {
+    pub tasks: Change,
+    pub edges: Change,
+    pub redundant_edges: Option<Change>,
+    /// Pairs of functions with an edge between them on one side only.
+    pub new_dependencies: Vec<(String, String)>,
+    pub vanished_dependencies: Vec<(String, String)>,
+}
+
+fn values<T>(sides: &[Vec<T>; 2], value: impl Fn(&T) -> Option<f64>) -> [Vec<f64>; 2] {
+    sides.each_ref().map(|side| side.iter().filter_map(&value).collect())
+}
+
+fn measured<T>(sides: &[Vec<T>; 2], value: impl Fn(&T) -> Option<f64>) -> Change {
+    let [before, after] = values(sides, value);
+    Change::measured(&before, &after)
+}
+
+fn counted<T>(sides: &[Vec<T>; 2], value: impl Fn(&T) -> Option<usize>) -> Change {
+    let [before, after] = values(sides, |it| value(it).map(|count| count as f64));
+    Change::counted(&before, &after)
+}
+
+/// `part` of every sample, if every one has it.
+fn of_all<'a, T>(sides: &[Vec<Sample<'a>>; 2], part: impl Fn(&Sample<'a>) -> Option<T>) -> Option<[Vec<T>; 2]> {
+    let [before, after] = sides.each_ref().map(|side| side.iter().map(&part).collect::<Option<Vec<T>>>());
+    Some([before?, after?])
+}
+
+/// Each side is repeated runs of one program, and is not empty.
+pub fn compare(before: Vec<Sample>, after: Vec<Sample>, palette: &Palette) -> Comparison {
+    let sides = [before, after];
+    let [before, after] = sides.each_ref().map(|side| Side {
+        runs: side.iter().map(|sample| sample.table.name.clone()).collect(),
+        provenance: side
+            .iter()
+            .map(|it| it.table.provenance)
+            .find(|&it| it != Provenance::Recorded)
+            .unwrap_or_default(),
+    });
+    Comparison {
+        before,
+        after,
+        makespan_us: measured(&sides, |sample| sample.table.makespan_us),
+        slices: counted(&sides, |sample| Some(sample.table.slices)),
+        functions: function_changes(&sides, palette),
+        critical_path: of_all(&sides, |sample| sample.schedule).map(|schedules| path_change(&schedules, palette)),
+        graph: of_all(&sides, |sample| sample.graph).map(|graphs| graph_change(&graphs)),
+    }
+}
+
+fn function_changes(sides: &[Vec<Sample>; 2], palette: &Palette) -> Vec<FunctionChange> {
+    let by_name = |sample: &Sample| {
+        let mut sums: BTreeMap<Option<String>, (usize, f64)> = BTreeMap::new();
+        for row in &sample.table.functions {
+            let (sum, own) = (sums.entry(row.name.clone()).or_default(), &row.durations.statistics);
+            *sum = (sum.0 + own.count, sum.1 + own.total_us);
+        }
+        sums
+    };
+    let sums = sides.each_ref().map(|side| side.iter().map(by_name).collect::<Vec<_>>());
+    let names: BTreeSet<_> = sums.iter().flatten().flat_map(BTreeMap::keys).collect();
+    let change = |name: &Option<String>| FunctionChange {
+        name: name.clone(),
+        hue: name.as_ref().map_or(Hue::NEUTRAL, |name| palette.hue(name)),
+        count: counted(&sums, |run| Some(run.get(name)?.0)),
+        total_us: measured(&sums, |run| Some(run.get(name)?.1)),
+        mean_us: measured(&sums, |run| run.get(name).map(|(count, total)| total / *count as f64)),
+    };
+    let mut changes: Vec<_> = names.into_iter().map(change).collect();
+    changes.sort_by(|a, b| b.total_us.difference.abs().total_cmp(&a.total_us.difference.abs()));
+    changes
+}
+
+fn path_change(schedules: &[Vec<&Schedule>; 2], palette: &Palette) -> PathChange {
+    let options = PathOptions { gap_threshold_us: f64::INFINITY, most_steps: 0, lists_slack: false };
+    let paths =
+        schedules.each_ref().map(|side| side.iter().map(|it| it.critical_path(options, palette)).collect::<Vec<_>>());
+    let hues: BTreeMap<_, _> =
+        paths.iter().flatten().flat_map(|path| &path.functions).map(|it| (&it.name, it.hue)).collect();
+    // A function that is off a run's path has no time on it, which is a measurement too.
+    let time_of = |name: &String, path: &CriticalPath| {
+        let own = path.functions.iter().filter(|row| row.name == *name);
+        Some(own.fold(0.0, |sum, row| sum + row.observed_compute_us + row.observed_stall_us))
+    };
+    let change = |(name, hue): (&String, Hue)| PathFunctionChange {
+        name: name.clone(),
+        hue,
+        time_us: measured(&paths, |it| time_of(name, it)),
+    };
+    let mut functions: Vec<_> = hues.into_iter().map(change).collect();
+    functions.retain(|it| [it.time_us.before, it.time_us.after].iter().flatten().any(|side| side.max > 0.0));
+    functions.sort_by(|a, b| b.time_us.difference.abs().total_cmp(&a.time_us.difference.abs()));
+    PathChange {
+        static_us: measured(&paths, |path| Some(path.static_us)),
+        observed_compute_us: measured(&paths, |path| Some(path.observed_compute_us)),
+        observed_stall_us: measured(&paths, |path| Some(path.observed_stall_us)),
+        binding: schedules.each_ref().map(|side| side[0].limits().binding),
+        functions,
+    }
+}
+
+fn graph_change(graphs: &[Vec<&Graph>; 2]) -> GraphChange {
+    let summaries = graphs.each_ref().map(|side| side.iter().map(|graph| graph.summary()).collect::<Vec<_>>());
+    let [before, after] =
+        graphs.each_ref().map(|side| side.iter().flat_map(|it| it.function_edges()).collect::<BTreeSet<_>>());
+    let has_no_cycle = summaries.iter().flatten().all(|summary| summary.cycle.is_none());
+    GraphChange {
+        tasks: counted(&summaries, |summary| Some(summary.tasks)),
+        edges: counted(&summaries, |summary| Some(summary.edges)),
+        redundant_edges: has_no_cycle.then(|| counted(&summaries, |summary| summary.redundant_edges)),
+        new_dependencies: after.difference(&before).cloned().collect(),
+        vanished_dependencies: before.difference(&after).cloned().collect(),
+    }
+}

@@ -1,0 +1,68 @@
+//! The bytes that a strided view takes up.
+
+use tilescope_model::TaskGraph;
+
+use crate::intervals::{self, Interval};
+
+/// A view in more pieces than this is not expanded, and proves nothing.
+const MOST_RUNS: usize = 10_000;
+
+/// Sorted, separate ranges of bytes, counted from the start of the buffer at `address`.
+#[derive(Clone, Debug)]
+pub(super) struct Region {
+    pub address: u64,
+    pub runs: Vec<Interval>,
+}
+
+fn element_size(dtype: &str) -> Option<i64> {
+    Some(match dtype.to_uppercase().as_str() {
+        "INT8" | "UINT8" | "BOOL" => 1,
+        "FLOAT16" | "BFLOAT16" | "INT16" | "UINT16" => 2,
+        "FLOAT32" | "INT32" | "UINT32" => 4,
+        "INT64" | "UINT64" => 8,
+        _ => return None,
+    })
+}
+
+impl Region {
+    /// `None` unless the bytes are known exactly.
+    pub fn of(graph: &TaskGraph, tensor: Option<u32>, view: Option<u32>) -> Option<Region> {
+        let (buffer, view) = (graph.tensors[tensor? as usize].buffer.as_ref()?, &graph.views[view? as usize]);
+        let size = element_size(&buffer.dtype)?;
+        let is_sound = view.dtype.as_ref().is_none_or(|dtype| dtype.eq_ignore_ascii_case(&buffer.dtype))
+            && !view.shape.is_empty()
+            && view.shape.len() == view.strides.len()
+            && view.shape.iter().chain(&view.strides).all(|&number| number > 0);
+        let mut dimensions: Vec<(i64, i64)> = view.shape.iter().copied().zip(view.strides.iter().copied()).collect();
+        let first = i64::try_from(view.offset?).ok().filter(|_| is_sound)?;
+        let last = dimensions
+            .iter()
+            .try_fold(first, |last, (length, stride)| last.checked_add((length - 1).checked_mul(*stride)?))?;
+        if last as u64 >= buffer.elements || (last + 1).checked_mul(size).is_none() {
+            return None;
+        }
+        let mut run = 1;
+        while let Some((length, _)) = dimensions.pop_if(|(_, stride)| *stride == run) {
+            run *= length;
+        }
+        let mut starts = vec![first];
+        for (length, stride) in dimensions {
+            (length as usize).checked_mul(starts.len()).filter(|&count| count <= MOST_RUNS)?;
+            starts = starts.iter().flat_map(|start| (0..length).map(move |at| start + at * stride)).collect();
+        }
+        let runs = starts.into_iter().map(|start| (start * size, (start + run) * size));
+        Some(Region { address: buffer.address, runs: intervals::union(runs.collect()) })
+    }
+
+    /// Empty for regions of different buffers.
+    pub fn shared_with(&self, other: &Region) -> Region {
+        let runs =
+            if self.address == other.address { intervals::intersection(&self.runs, &other.runs) } else { Vec::new() };
+        Region { address: self.address, runs }
+    }
+
+    pub fn is_covered_by(&self, parts: impl IntoIterator<Item = Region>) -> bool {
+        let shared = parts.into_iter().flat_map(|part| self.shared_with(&part).runs);
+        intervals::union(shared.collect()) == self.runs
+    }
+}

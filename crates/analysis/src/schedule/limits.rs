@@ -1,0 +1,81 @@
+//! Two lower bounds on the makespan: no schedule beats the dependency path, or an engine's work over its cores.
+
+use serde::Serialize;
+use tilescope_model::Engine;
+use ts_rs::TS;
+
+use super::{Phase, Schedule};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[serde(rename_all = "kebab-case")]
+pub enum Limit {
+    CubeCores,
+    VectorCores,
+    Dependencies,
+    /// Only of a phase: work was ready and cores were free.
+    Scheduling,
+}
+
+impl Limit {
+    pub(super) const OF_ENGINE: [Limit; 2] = [Limit::CubeCores, Limit::VectorCores];
+
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Limit::CubeCores => "cube capacity",
+            Limit::VectorCores => "vector capacity",
+            Limit::Dependencies => "dependencies",
+            Limit::Scheduling => "scheduling",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Limits {
+    pub dependency_bound_us: f64,
+    pub engine_bounds: Vec<EngineBound>,
+    /// The greatest of the bounds.
+    pub binding: Limit,
+    pub bound_us: f64,
+    /// In order of time. Like phases of a program that repeats itself are one entry.
+    pub phases: Vec<Phase>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct EngineBound {
+    pub engine: Engine,
+    pub limit: Limit,
+    pub cores: usize,
+    pub work_us: f64,
+    pub bound_us: f64,
+}
+
+impl Schedule {
+    pub fn limits(&self) -> &Limits {
+        self.limits.get_or_init(|| {
+            let (cores, clock) = (self.core_counts(), self.run.clock);
+            let mut work = [0i128; 2];
+            self.run.slices.iter().for_each(|slice| work[self.engine_of(&slice)] += i128::from(slice.duration()));
+            let engines = (0..2).filter(|&engine| cores[engine] > 0);
+            let bound = |engine: usize| clock.fractional_micros(work[engine] as f64 / cores[engine] as f64);
+            let dependency_bound_us = self.micros(self.paths.static_length);
+            // On a tie the cores win: a task that fills the chip is not a dependency problem.
+            let bounds = [(Limit::Dependencies, dependency_bound_us)].into_iter();
+            let bounds = bounds.chain(engines.clone().map(|engine| (Limit::OF_ENGINE[engine], bound(engine))));
+            let (binding, bound_us) = bounds.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Limit::Dependencies, 0.0));
+            let engine_bound = |it: usize| EngineBound {
+                engine: Engine::ALL[it],
+                limit: Limit::OF_ENGINE[it],
+                cores: cores[it],
+                work_us: clock.micros(work[it]),
+                bound_us: bound(it),
+            };
+            Limits {
+                dependency_bound_us,
+                engine_bounds: engines.map(engine_bound).collect(),
+                binding,
+                bound_us,
+                phases: self.phases(),
+            }
+        })
+    }
+}

@@ -1,0 +1,135 @@
+use tilescope_model::wording::{counted, listed};
+use tilescope_workspace::analysis::compare::{
+    Change, Comparison, FunctionChange, GraphChange, PathChange, Side, Spread, Verdict,
+};
+use tilescope_workspace::{Comparisons, NamedComparison};
+
+use crate::terminal::{Page, Table, decimal, exact, title};
+
+const MOST_NAMED: usize = 8;
+
+pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
+    for NamedComparison { name, comparison } in &answer.comparisons {
+        let side = |side: &Side| match &side.runs[..] {
+            [run] => title(run, side.provenance),
+            runs => title(&counted(runs.len(), "run"), side.provenance),
+        };
+        let prefix = if name.is_empty() { String::new() } else { format!("{name}: ") };
+        page.heading(&format!("{prefix}{} → {}", side(&comparison.before), side(&comparison.after)));
+        page.prose(&headline(&comparison.makespan_us));
+        page.gap();
+        page.table(&change_table("", &totals(comparison)));
+        write_functions(page, &comparison.functions, most);
+        comparison.critical_path.iter().for_each(|path| write_path(page, path, most));
+        comparison.graph.iter().for_each(|graph| write_dependencies(page, graph));
+    }
+}
+
+fn headline(makespan: &Change) -> String {
+    let (Some(before), Some(after)) = (makespan.before, makespan.after) else {
+        return "One side has no slices.".into();
+    };
+    let direction = if makespan.difference > 0.0 { "slower" } else { "faster" };
+    let size = format!("{:.1}% {direction}", makespan.relative.unwrap_or(0.0).abs() * 100.0);
+    let verdict = match makespan.verdict {
+        Verdict::Same => "the same".into(),
+        Verdict::Noise => format!("no change can be shown; {size} is within the spread of the runs"),
+        Verdict::Unconfirmed => format!("{size}, in one run a side, which may be noise"),
+        _ => size,
+    };
+    format!("Makespan {} → {}: {verdict}.", exact(before.mean), exact(after.mean))
+}
+
+/// A name, its change, and its decimals.
+type Row<'a> = (&'a str, &'a Change, usize);
+
+fn totals(comparison: &Comparison) -> Vec<Row<'_>> {
+    let mut rows = vec![("Makespan µs", &comparison.makespan_us, 2)];
+    if let Some(path) = &comparison.critical_path {
+        rows.extend([
+            ("Static path µs", &path.static_us, 2),
+            ("Observed compute µs", &path.observed_compute_us, 2),
+            ("Observed stall µs", &path.observed_stall_us, 2),
+        ]);
+    }
+    rows.push(("Slices", &comparison.slices, 0));
+    if let Some(graph) = &comparison.graph {
+        rows.extend([("Tasks", &graph.tasks, 0), ("Edges", &graph.edges, 0)]);
+        rows.extend(graph.redundant_edges.as_ref().map(|change| ("Redundant edges", change, 0)));
+    }
+    rows
+}
+
+fn change_table(heading: &str, rows: &[Row]) -> Table {
+    let side = |pick: fn(&Change) -> Option<Spread>| {
+        rows.iter().map(move |&(_, change, decimals)| {
+            let Spread { mean, min, max, .. } = pick(change)?;
+            let [mean, low, high] = [mean, min, max].map(|value| decimal(value, decimals));
+            Some(if min == max { mean } else { format!("({low} to {high}) {mean}") })
+        })
+    };
+    let verdict = |change: &Change| match change.verdict {
+        Verdict::Noise => "noise",
+        Verdict::Lower => "lower",
+        Verdict::Higher => "higher",
+        Verdict::New => "new",
+        Verdict::Vanished => "vanished",
+        Verdict::Same | Verdict::Unconfirmed => "",
+    };
+    let signed = |&(_, change, decimals): &Row| {
+        format!("{}{}", if change.difference > 0.0 { "+" } else { "" }, decimal(change.difference, decimals))
+    };
+    let mut table = Table::default();
+    table.kept = Some("verdict".into());
+    table
+        .text(heading, rows.iter().map(|row| row.0))
+        .numbers("Before", side(|change| change.before))
+        .numbers("After", side(|change| change.after))
+        .numbers("Change", rows.iter().map(|row| Some(signed(row))))
+        .numbers("%", rows.iter().map(|row| Some(format!("{:+.1}%", row.1.relative? * 100.0))));
+    if rows.iter().any(|row| !verdict(row.1).is_empty()) {
+        table.text("Verdict", rows.iter().map(|row| verdict(row.1)));
+    }
+    table
+}
+
+fn write_changes(page: &mut Page, heading: &str, mut rows: Vec<Row>, most: usize) {
+    rows.retain(|row| row.1.verdict != Verdict::Same);
+    if !rows.is_empty() {
+        page.heading(heading);
+        page.table(&change_table("Function", &rows[..rows.len().min(most)]));
+        page.more(rows.len(), most);
+    }
+}
+
+fn write_functions(page: &mut Page, functions: &[FunctionChange], most: usize) {
+    let rows: Vec<Row> =
+        functions.iter().map(|it| (it.name.as_deref().unwrap_or("(unnamed)"), &it.total_us, 2)).collect();
+    write_changes(page, "Total time by function, µs", rows.clone(), most);
+    for (word, verdict) in [("New", Verdict::New), ("Vanished", Verdict::Vanished)] {
+        let names: Vec<&str> = rows.iter().filter(|row| row.1.verdict == verdict).map(|row| row.0).collect();
+        if !names.is_empty() {
+            page.prose(&format!("{word}: {}.", listed(&names, MOST_NAMED)));
+        }
+    }
+}
+
+fn write_path(page: &mut Page, path: &PathChange, most: usize) {
+    let rows = path.functions.iter().map(|it| (it.name.as_str(), &it.time_us, 2)).collect();
+    write_changes(page, "Time on the observed path, µs", rows, most);
+    if let [before, after] = path.binding
+        && before != after
+    {
+        page.prose(&format!("The limit moved from {} to {}.", before.in_words(), after.in_words()));
+    }
+}
+
+fn write_dependencies(page: &mut Page, graph: &GraphChange) {
+    for (word, pairs) in [("New", &graph.new_dependencies), ("Vanished", &graph.vanished_dependencies)] {
+        let pairs: Vec<String> = pairs.iter().map(|(pred, succ)| format!("{pred} → {succ}")).collect();
+        if !pairs.is_empty() {
+            page.gap();
+            page.prose(&format!("{word} dependencies: {}.", listed(&pairs, MOST_NAMED)));
+        }
+    }
+}

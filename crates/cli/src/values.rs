@@ -1,0 +1,97 @@
+//! The values that options take.
+
+use clap::ValueEnum;
+use tilescope_workspace::SortKey;
+use tilescope_workspace::analysis::graph::EdgeMode;
+use tilescope_workspace::analysis::schedule::Scale;
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum SortColumn {
+    Name,
+    Count,
+    Total,
+    Share,
+    Mean,
+    P50,
+    P95,
+    Min,
+    Max,
+    Setup,
+    Head,
+    Tail,
+}
+
+impl From<SortColumn> for SortKey {
+    fn from(column: SortColumn) -> SortKey {
+        match column {
+            SortColumn::Name => SortKey::Name,
+            SortColumn::Count => SortKey::Count,
+            SortColumn::Total => SortKey::Total,
+            SortColumn::Share => SortKey::Share,
+            SortColumn::Mean => SortKey::Mean,
+            SortColumn::P50 => SortKey::P50,
+            SortColumn::P95 => SortKey::P95,
+            SortColumn::Min => SortKey::Min,
+            SortColumn::Max => SortKey::Max,
+            SortColumn::Setup => SortKey::Setup,
+            SortColumn::Head => SortKey::Head,
+            SortColumn::Tail => SortKey::Tail,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum EdgeModeName {
+    /// All edges
+    Full,
+    /// All but the omitted ones
+    Reduced,
+    /// Implied edges that keep no buffer alive
+    Omitted,
+    /// All but those of omitted-df
+    ReducedDf,
+    /// The omitted ones, and creator edges in the middle of a chain of in-place updates
+    OmittedDf,
+}
+
+impl From<EdgeModeName> for EdgeMode {
+    fn from(name: EdgeModeName) -> EdgeMode {
+        match name {
+            EdgeModeName::Full => EdgeMode::Full,
+            EdgeModeName::Reduced => EdgeMode::Reduced,
+            EdgeModeName::Omitted => EdgeMode::Omitted,
+            EdgeModeName::ReducedDf => EdgeMode::ReducedDf,
+            EdgeModeName::OmittedDf => EdgeMode::OmittedDf,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum PathName {
+    Static,
+    Observed,
+}
+
+pub fn size(text: &str) -> Result<u64, String> {
+    let upper = text.to_uppercase();
+    let number = upper.trim_end_matches('B').trim_end_matches('I');
+    let power = number.chars().last().and_then(|unit| "KMGT".find(unit)).map_or(0, |position| position + 1);
+    let digits = &number[..number.len() - power.min(1)];
+    let bytes = digits.trim().parse::<u64>().ok().and_then(|count| count.checked_mul(1 << (10 * power)));
+    bytes.filter(|&bytes| bytes < 1 << 62).ok_or_else(|| "expected a size such as 4096, 500M or 64G".into())
+}
+
+pub fn not_negative(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite() && *number >= 0.0);
+    number.ok_or_else(|| "expected a number that is not negative".into())
+}
+
+/// As a share. The sign is needed, as `0.1` could mean a tenth or a thousandth.
+pub fn percentage(text: &str) -> Result<f64, String> {
+    Ok(not_negative(text.strip_suffix('%').ok_or("expected a percentage such as 10%")?)? / 100.0)
+}
+
+pub fn scale(text: &str) -> Result<Scale, String> {
+    let (function, factor) = text.rsplit_once('=').ok_or("expected a function and a factor, such as attention=0.5")?;
+    Ok(Scale { function: function.to_owned(), factor: not_negative(factor)? })
+}

@@ -1,0 +1,152 @@
+//! A run, a trace or a task graph, with the analyses of it that have been asked for so far.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use serde::Serialize;
+use tilescope_analysis::functions::{FunctionTable, function_table};
+use tilescope_analysis::graph::Graph;
+use tilescope_analysis::schedule::Schedule;
+use tilescope_analysis::{Palette, Subject, SubjectKind};
+use tilescope_formats::{Error, pypto};
+use tilescope_model::{Finding, FunctionId, Provenance, Run, TaskGraph, TaskTable};
+use ts_rs::TS;
+
+use crate::QueryError;
+use crate::find::File;
+
+/// A `deps.json`. Its tasks are read at once, and its edges when they are first needed.
+#[derive(Debug)]
+pub(crate) struct GraphFile {
+    pub file: File,
+    pub tasks: Arc<TaskTable>,
+    whole: OnceLock<(Result<Arc<TaskGraph>, Error>, Vec<Finding>)>,
+}
+
+impl GraphFile {
+    pub fn new(file: File, tasks: TaskTable) -> GraphFile {
+        GraphFile { file, tasks: Arc::new(tasks), whole: OnceLock::new() }
+    }
+
+    fn whole(&self) -> &(Result<Arc<TaskGraph>, Error>, Vec<Finding>) {
+        self.whole.get_or_init(|| {
+            let mut findings = Vec::new();
+            let graph = pypto::read_graph(&self.file.source, self.tasks.clone(), &mut findings).map(Arc::new);
+            findings.extend(graph.as_ref().err().map(Error::to_finding));
+            (graph, findings)
+        })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Entry {
+    pub name: String,
+    pub subject: Option<Subject>,
+    /// Its rank and dispatch. Runs that share them are repeats of each other.
+    pub dispatch: String,
+    pub graph_file: Option<Arc<GraphFile>>,
+    /// Whether the graph was found to be another run's.
+    pub has_foreign_graph: bool,
+    /// For a graph without a run.
+    pub function_names: BTreeMap<FunctionId, String>,
+    pub analyses: Analyses,
+}
+
+#[derive(Default)]
+pub(crate) struct Analyses {
+    table: OnceLock<FunctionTable>,
+    graph: OnceLock<Result<Arc<Graph>, QueryError>>,
+    schedule: OnceLock<Result<Schedule, QueryError>>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct EntryInfo {
+    pub name: String,
+    /// `None` for a task graph without timing.
+    pub kind: Option<SubjectKind>,
+    pub provenance: Provenance,
+    pub file: String,
+    pub has_graph: bool,
+}
+
+fn unavailable<T>(reason: &str) -> Result<T, QueryError> {
+    Err(QueryError::Unavailable(reason.into()))
+}
+
+impl Entry {
+    pub fn run(&self) -> Option<&Arc<Run>> {
+        self.subject.as_ref()?.run()
+    }
+
+    pub fn is_trace(&self) -> bool {
+        matches!(self.subject, Some(Subject::Trace(_)))
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        match &self.subject {
+            Some(Subject::Run(run)) => Some(&run.file),
+            Some(Subject::Trace(trace)) => Some(&trace.file),
+            None => self.graph_file.as_ref().map(|graph| graph.file.source.path()),
+        }
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        self.subject.as_ref().map(Subject::provenance).unwrap_or_default()
+    }
+
+    pub fn info(&self) -> EntryInfo {
+        EntryInfo {
+            name: self.name.clone(),
+            kind: self.subject.as_ref().map(Subject::kind),
+            provenance: self.provenance(),
+            file: self.file().map(|file| file.display().to_string()).unwrap_or_default(),
+            has_graph: self.graph_file.is_some() || self.run().is_some_and(|run| run.stated_edges.is_some()),
+        }
+    }
+
+    pub fn function_table(&self, palette: &Palette) -> Option<&FunctionTable> {
+        let subject = self.subject.as_ref()?;
+        Some(self.analyses.table.get_or_init(|| function_table(subject, palette)))
+    }
+
+    pub fn graph(&self) -> Result<&Arc<Graph>, QueryError> {
+        let build = || {
+            let data = match (&self.graph_file, self.run().and_then(|run| TaskGraph::stated_by(run))) {
+                (Some(file), _) => file.whole().0.clone().map_err(|error| QueryError::Invalid(error.to_string()))?,
+                (None, Some(stated)) => Arc::new(stated),
+                (None, None) => {
+                    return unavailable(
+                        "there is no task graph; record with `enable_dep_gen=True` to get a `deps.json`",
+                    );
+                }
+            };
+            let names =
+                self.run().filter(|_| !self.has_foreign_graph).map_or(&self.function_names, |run| &run.function_names);
+            let layout = self.run().map(|run| run.id_layout).or(data.listed.id_layout).unwrap_or_default();
+            Ok(Arc::new(Graph::new(data, names, layout)))
+        };
+        self.analyses.graph.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn schedule(&self) -> Result<&Schedule, QueryError> {
+        let build = || match self.run() {
+            _ if self.is_trace() => unavailable("a trace has no task graph; this needs a PyPTO run"),
+            None => unavailable("there is no timing; record with `enable_chip_swimlane=4`"),
+            Some(_) if self.has_foreign_graph => unavailable("the task graph is of another run"),
+            Some(run) => {
+                Schedule::new(run.clone(), self.graph()?.clone()).map_or_else(|| unavailable("no kernel ran"), Ok)
+            }
+        };
+        self.analyses.schedule.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    /// What is wrong with the edges. Reads them, if that has not been done.
+    pub fn graph_findings(&self) -> Vec<Finding> {
+        let of_file = self.graph_file.iter().flat_map(|file| file.whole().1.clone());
+        let cycle = self.graph().ok().and_then(|graph| graph.cycle_finding());
+        let cycle =
+            cycle.map(|finding| self.graph_file.iter().fold(finding, |it, graph| it.in_file(graph.file.source.path())));
+        of_file.chain(cycle).map(|finding| finding.in_run(&self.name)).collect()
+    }
+}

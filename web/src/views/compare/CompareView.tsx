@@ -1,0 +1,170 @@
+import { useSignal } from "@preact/signals";
+import { ArrowLeftRight, ListFilter } from "lucide-preact";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { nameColumn, textColumn } from "../../components/columns";
+import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { Table } from "../../components/Table";
+import { Answered, Empty } from "../../components/text";
+import { percent } from "../../format";
+import type { Catalog, Change, NamedComparison as Comparison } from "../../host/types";
+import { type App, useApp, useQuery } from "../../state/app";
+import { LIMIT_NAMES } from "../schedule/PhasesPanel";
+import { changeColumns, type ChangeRow } from "./change-columns";
+import { UseStrip } from "./UseStrip";
+
+const TABLES = [
+  { id: "total_us", title: "Total µs" },
+  { id: "mean_us", title: "Mean µs" },
+  { id: "count", title: "Count" },
+  { id: "path", title: "On critical path µs" },
+  { id: "run", title: "Whole run" },
+  { id: "dependencies", title: "Dependencies" },
+] as const;
+type TableId = (typeof TABLES)[number]["id"];
+
+function sidesOf(app: App): { before: string; after: string } | null {
+  const ids = app.catalog.value.value?.run_sets.map((set) => set.id) ?? [];
+  const before = ids.find((id) => id === app.state.before.value) ?? ids[0];
+  const after = ids.find((id) => id === app.state.after.value) ?? ids.find((id) => id !== before);
+  return before !== undefined && after !== undefined ? { before, after } : null;
+}
+
+export function CompareView({ catalog }: { catalog: Catalog }): JSX.Element {
+  const app = useApp();
+  const reply = useQuery(() => {
+    const sides = sidesOf(app);
+    return sides && { kind: "compare", ...sides };
+  });
+  const dispatch = useSignal("");
+  const sides = sidesOf(app);
+  if (!sides)
+    return (
+      <Empty>Open or drop a second run to compare with, or start with: tilescope compare BEFORE AFTER --open</Empty>
+    );
+  const options = (prefix: string) => catalog.run_sets.map(({ id }) => [id, `${prefix}: ${id}`] as const);
+  const all = reply.value?.comparisons ?? [];
+  const shown = all.find(({ name }) => name === dispatch.value) ?? all[0];
+  return (
+    <div class="compare">
+      <Toolbar label="Compare">
+        <Select
+          label="Before"
+          value={sides.before}
+          options={options("Before")}
+          onChange={(before) => app.update({ ...sides, before })}
+        />
+        <Button
+          label="Swap"
+          icon={ArrowLeftRight}
+          onClick={() => app.update({ before: sides.after, after: sides.before })}
+        />
+        <Select
+          label="After"
+          value={sides.after}
+          options={options("After")}
+          onChange={(after) => app.update({ ...sides, after })}
+        />
+        {all.length > 1 && (
+          <Select
+            label="Rank and dispatch"
+            value={shown?.name ?? ""}
+            options={all.map(({ name }) => [name, name] as const)}
+            onChange={(name) => (dispatch.value = name)}
+          />
+        )}
+      </Toolbar>
+      <Answered reply={reply}>{() => shown && <Sides comparison={shown} />}</Answered>
+    </div>
+  );
+}
+
+function headline({ verdict, difference, relative }: Change): [string, string] {
+  const size = `${percent(Math.abs(relative ?? 0), 1)} ${difference > 0 ? "slower" : "faster"}`;
+  if (verdict === "same") return ["The same makespan", ""];
+  if (verdict === "noise") return ["No change can be shown", `${size} is within the spread of the runs.`];
+  return [
+    size,
+    verdict === "unconfirmed" ? "With one run a side, this may be noise. Open a folder of repeated runs for each." : "",
+  ];
+}
+
+function rowsOf(
+  { functions, critical_path: path, graph, makespan_us, slices }: Comparison,
+  table: TableId,
+): ChangeRow[] {
+  if (table === "path")
+    return path?.functions.map(({ name, hue, time_us }) => ({ name, hue, change: time_us, decimals: 2 })) ?? [];
+  if (table !== "run" && table !== "dependencies") {
+    return functions.map((row) => ({
+      name: row.name ?? "(unnamed)",
+      hue: row.hue,
+      change: row[table],
+      decimals: table === "count" ? 0 : 2,
+    }));
+  }
+  const totals = {
+    "Makespan µs": makespan_us,
+    "Static path µs": path?.static_us,
+    "Observed compute µs": path?.observed_compute_us,
+    "Observed stall µs": path?.observed_stall_us,
+    Slices: slices,
+    Tasks: graph?.tasks,
+    Edges: graph?.edges,
+    "Redundant edges": graph?.redundant_edges,
+  };
+  return Object.entries(totals).flatMap(([name, change]) =>
+    change ? [{ name, change, hue: 12, decimals: name.endsWith("µs") ? 2 : 0 }] : [],
+  );
+}
+
+function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
+  const [table, filter] = [useSignal<TableId>("total_us"), useSignal("")];
+  const { before, after, makespan_us: makespan, graph, critical_path } = comparison;
+  const longestUs = Math.max(makespan.before?.max ?? 0, makespan.after?.max ?? 0);
+  const [verdict, caveat] = headline(makespan);
+  const [limitBefore, limitAfter] = critical_path?.binding.map((limit) => LIMIT_NAMES[limit]) ?? [];
+  const rows = useMemo(() => rowsOf(comparison, table.value), [comparison, table.value]);
+  const pairs = useMemo(
+    () => [
+      ...(graph?.new_dependencies.map((pair) => [...pair, "new"]) ?? []),
+      ...(graph?.vanished_dependencies.map((pair) => [...pair, "vanished"]) ?? []),
+    ],
+    [graph],
+  );
+  const isOfFunctions = table.value !== "run";
+  const first = isOfFunctions
+    ? nameColumn<ChangeRow>("Function", (row) => row.name)
+    : textColumn<ChangeRow>("Quantity", 190, (row) => row.name);
+  const pairColumns = ["Predecessor", "Successor", "Verdict"].map((heading, at) =>
+    textColumn<string[]>(heading, 220, (pair) => pair[at] ?? ""),
+  );
+  return (
+    <>
+      <p class="panel-summary" role="status">
+        <strong>{verdict}</strong> {caveat}{" "}
+        {limitBefore !== limitAfter && `The limit moved from ${limitBefore} to ${limitAfter}.`}
+      </p>
+      <UseStrip title="Before" side={before} makespan={makespan.before} longestUs={longestUs} />
+      <UseStrip title="After" side={after} makespan={makespan.after} longestUs={longestUs} />
+      <Toolbar label="Tables">
+        <Tabs label="Tables" tabs={TABLES} current={table.value} onChange={(id) => (table.value = id)} />
+        <Spacer />
+        <TextBox label="Filter" icon={ListFilter} value={filter.value} onChange={(text) => (filter.value = text)} />
+      </Toolbar>
+      {(table.value === "path" && !critical_path) || (table.value === "dependencies" && !graph) ? (
+        <Empty>This needs a task graph beside every run. Record it with enable_dep_gen=True.</Empty>
+      ) : table.value === "dependencies" ? (
+        <Table key="pairs" label="Changed dependencies" rows={pairs} columns={pairColumns} filter={filter.value} />
+      ) : (
+        <Table
+          key={table.value}
+          label="Changes"
+          rows={rows}
+          columns={[first, ...changeColumns(rows, isOfFunctions)]}
+          filter={filter.value}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,138 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { countColumn, nameColumn, shareColumn, textColumn, timeColumn } from "../../components/columns";
+import { Button, NumberBox, Select } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered } from "../../components/text";
+import { decimal, duration, MICROSECONDS as US, taskName } from "../../format";
+import type { CriticalPath, Gap, Step, TimeOnPath } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+
+const LISTS = [
+  ["observed", "Observed path"],
+  ["static", "Static path"],
+  ["gaps", "Gaps"],
+  ["functions", "By function"],
+] as const;
+type List = (typeof LISTS)[number][0];
+
+function waitedFor({ kind, blocker }: Gap): string {
+  return blocker ? `${kind === "core-wait" ? "core" : "data"}: ${taskName(blocker)}` : "nothing known";
+}
+
+const STEP_COLUMNS: Column<Step>[] = [
+  nameColumn<Step>("Task", taskName, 180),
+  timeColumn("Start", US, (step) => step.start_us, "From the run's first slice"),
+  timeColumn("Span", US, (step) => step.span_us),
+  timeColumn(
+    "Slack",
+    US,
+    (step) => step.slack_us,
+    "How much longer it could take before it lengthened the static path",
+  ),
+  timeColumn("Gap", US, (step) => step.gap?.length_us ?? null, "The stall before it"),
+  textColumn("Waited for", 190, (step) => step.gap && waitedFor(step.gap)),
+  timeColumn("Detection", US, (step) => step.gap?.detection_us ?? null, "Until the scheduler saw the blocker finish"),
+  timeColumn("Scheduling", US, (step) => step.gap?.scheduling_us ?? null, "From then until it dispatched the task"),
+  timeColumn("Pickup", US, (step) => step.gap?.pickup_us ?? null, "From then until the core started it"),
+];
+
+const FUNCTION_COLUMNS: Column<TimeOnPath>[] = [
+  nameColumn("Function", (row) => row.name),
+  shareColumn("Share", (row) => row.share, "Compute and stall on the observed path, over the makespan"),
+  countColumn("Tasks", (row) => row.observed_tasks),
+  timeColumn("Compute", US, (row) => row.observed_compute_us),
+  timeColumn("Stall", US, (row) => row.observed_stall_us),
+  timeColumn("On static path", US, (row) => row.static_us),
+];
+
+export function CriticalPathPanel({ filter }: { filter: string }): JSX.Element {
+  return (
+    <Answered reply={useQuery((app) => app.onRun({ kind: "critical_path" }))}>
+      {(path) => <Paths path={path} filter={filter} />}
+    </Answered>
+  );
+}
+
+function Paths({ path, filter }: { path: CriticalPath; filter: string }): JSX.Element {
+  const app = useApp();
+  const list = useSignal<List>(app.state.highlight.value?.path ?? "observed");
+  const [run, threshold] = [app.entry.value?.name ?? "", app.state.gap.value];
+  const overlayFor = (shown: List) => ({ run, path: shown === "static" ? "static" : "observed" }) as const;
+  const highlight = overlayFor(list.value);
+  const isOverlaid = app.state.highlight.value?.path === highlight.path;
+  const gaps = useMemo(() => path.gaps.filter((step) => (step.gap?.length_us ?? 0) > threshold), [path, threshold]);
+  const [steps, total] =
+    list.value === "static"
+      ? [path.static_path, path.static_steps]
+      : list.value === "gaps"
+        ? [gaps, gaps.length]
+        : [path.observed_path, path.observed_steps];
+
+  const choose = (chosen: List) => {
+    list.value = chosen;
+    if (isOverlaid) app.light(overlayFor(chosen));
+  };
+  const selectStep = ({ gap, start_us, slice }: Step) => {
+    if (list.value === "gaps" && gap)
+      return app.showStretch(run, [start_us - gap.length_us, start_us], { highlight, slice });
+    app.select({ highlight, search: "" });
+    app.goTo(slice);
+  };
+  const lengths =
+    list.value === "static"
+      ? `${duration(path.static_us)}: the run's length on endless cores`
+      : `${duration(path.observed_compute_us)} of compute and ${duration(path.observed_stall_us)} of stall`;
+  const notes = [
+    list.value !== "functions" &&
+      total > steps.length &&
+      `the first ${decimal(steps.length)} of ${decimal(total)} steps`,
+    path.stall.pickup_us === null && "splitting gaps needs collection level 2",
+  ];
+  return (
+    <>
+      <div class="panel-summary">
+        <Select label="What to list" value={list.value} options={LISTS} onChange={choose} />
+        <Button
+          label="Light the path"
+          pressed={isOverlaid}
+          onClick={() => (isOverlaid ? app.select() : app.light(highlight))}
+        />
+        {list.value === "gaps" && (
+          <span>
+            over{" "}
+            <NumberBox
+              label="Shortest gap in µs"
+              value={threshold}
+              step={0.5}
+              onChange={(gap) => app.update({ gap })}
+            />{" "}
+            µs ·
+          </span>
+        )}
+        {[lengths, ...notes].filter(Boolean).join(" · ")}
+      </div>
+      {list.value === "functions" ? (
+        <Table
+          key="functions"
+          label="Time on the path"
+          rows={path.functions}
+          columns={FUNCTION_COLUMNS}
+          filter={filter}
+          onSelect={({ functions }) => app.light({ ...highlight, functions })}
+        />
+      ) : (
+        <Table
+          key={list.value}
+          label="Steps"
+          rows={steps}
+          columns={STEP_COLUMNS}
+          filter={filter}
+          isSelected={(step) => step.id === app.task.value?.id}
+          onSelect={selectStep}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,125 @@
+import { useSignal } from "@preact/signals";
+import type { ComponentChildren, JSX } from "preact";
+import { countColumn, shareColumn, textColumn, timeColumn } from "../../components/columns";
+import { Select } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Empty } from "../../components/text";
+import { decimal, MICROSECONDS as US, percent, taskName } from "../../format";
+import type { Chain, CoreSwitches, EarlyDispatch, Overhead, Ranked, Setup } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+
+const REPORTS = [
+  ["chains", "Single-dependency chains"],
+  ["early_dispatch", "Early dispatch"],
+  ["longest_setups", "Longest setups"],
+  ["largest_setup_shares", "Largest shares of setup"],
+  ["overhead", "Scheduler overhead"],
+] as const;
+type Report = (typeof REPORTS)[number][0];
+
+const NO_SETUP = "These records have no setup times; the runtime has written them since June 2026.";
+const NEEDS: Record<Report, string> = {
+  chains: "Chains need the task graph. Record it with enable_dep_gen=True.",
+  early_dispatch: "This needs collection level 2, and a task graph with early_dispatch marks.",
+  longest_setups: NO_SETUP,
+  largest_setup_shares: NO_SETUP,
+  overhead: "This needs collection level 2 and the task graph: enable_chip_swimlane=2, enable_dep_gen=True.",
+};
+
+const CHAIN_COLUMNS: Column<Chain>[] = [
+  textColumn("Chain", 520, (chain) => chain.tasks.map(taskName).join(" → ")),
+  countColumn("Tasks", (chain) => chain.length),
+  timeColumn("Gaps", US, (chain) => chain.gaps_us, "The time between its tasks, which merging them would save"),
+];
+const EARLY_COLUMNS: Column<EarlyDispatch>[] = [
+  textColumn("Task", 280, taskName),
+  textColumn("Early slices", 110, (row) =>
+    row.early_slices === null ? "unknown" : `${row.early_slices} of ${row.slices}`,
+  ),
+  timeColumn("Lead", US, (row) => row.lead_us, "From its first dispatch to its predecessors' last finish"),
+];
+const SETUP_COLUMNS: Column<Setup>[] = [
+  textColumn("Task", 240, taskName),
+  textColumn("Core", 80, (row) => row.core),
+  timeColumn("Setup", US, (row) => row.setup_us),
+  timeColumn("Duration", US, (row) => row.duration_us),
+  shareColumn("Share", (row) => row.share),
+];
+const SWITCH_COLUMNS: Column<CoreSwitches>[] = [
+  textColumn("Core", 100, (row) => row.label),
+  countColumn("Switches", (row) => row.count, "From one slice's end to the start of one that was already dispatched"),
+  timeColumn("Mean", US, (row) => row.mean_us),
+  timeColumn("Total", US, (row) => row.total_us),
+];
+
+function describeOverhead({ engines, all_overhead, has_overhead }: Overhead): string {
+  const shares = [
+    ...engines.map(({ engine, share }) => [engine, share] as const),
+    ["all engines", all_overhead],
+    ["all with work", has_overhead],
+  ] as const;
+  return `A task waited beside an idle core: ${shares.map(([name, share]) => `${name} ${percent(share, 1)}`).join(" · ")}`;
+}
+
+export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {
+  const app = useApp();
+  const report = useSignal<Report>("chains");
+  const run = app.entry.value?.name ?? "";
+  const frame = (summary: string, content: ComponentChildren) => (
+    <>
+      <div class="panel-summary">
+        <Select label="Report" value={report.value} options={REPORTS} onChange={(chosen) => (report.value = chosen)} />
+        {summary}
+      </div>
+      {content}
+    </>
+  );
+  const missing = () => frame("", <Empty>{NEEDS[report.value]}</Empty>);
+  const list = <Row,>(ranked: Ranked<Row> | null, columns: Column<Row>[], onSelect: (row: Row) => void) => {
+    if (!ranked) return missing();
+    const count =
+      ranked.total > ranked.rows.length
+        ? `the first ${decimal(ranked.rows.length)} of ${decimal(ranked.total)}`
+        : `${decimal(ranked.total)} in all`;
+    return frame(
+      count,
+      <Table
+        key={report.value}
+        label="Report"
+        rows={ranked.rows}
+        columns={columns}
+        filter={filter}
+        onSelect={onSelect}
+      />,
+    );
+  };
+  const showChain = ({ tasks, window_us }: Chain) => {
+    const highlight = { run, tasks: tasks.map(({ id }) => id) };
+    if (window_us && app.view.value === "timeline") app.showStretch(run, window_us, { highlight });
+    else app.light(highlight);
+  };
+  const showLead = ({ id, window_us }: EarlyDispatch) => {
+    if (window_us) app.showStretch(run, window_us, { task: { run, id }, highlight: { run, tasks: [id] } });
+    else app.goToTask({ run, id });
+  };
+  return (
+    <Answered reply={useQuery(() => app.onRun({ kind: "reports" }))}>
+      {(reports) => {
+        switch (report.value) {
+          case "chains":
+            return list(reports.chains, CHAIN_COLUMNS, showChain);
+          case "early_dispatch":
+            return list(reports.early_dispatch, EARLY_COLUMNS, showLead);
+          case "overhead":
+            if (!reports.overhead) return missing();
+            return frame(
+              describeOverhead(reports.overhead),
+              <Table label="Switches" rows={reports.overhead.switches} columns={SWITCH_COLUMNS} filter={filter} />,
+            );
+          default:
+            return list(reports[report.value], SETUP_COLUMNS, ({ slice }) => app.goTo(slice, "zoom"));
+        }
+      }}
+    </Answered>
+  );
+}
