@@ -41,6 +41,13 @@ export function duration(micros: number): string {
   return `${decimal(value, Math.abs(value) < 1 && Math.round(value * 1000) % 10 !== 0 ? 3 : 2)} ${unit.name}`;
 }
 
+/** `699 µs`, `42.7 µs`: as findings word it. */
+export function roughDuration(micros: number): string {
+  const unit = unitFor(micros * 1e3);
+  const value = (micros * 1e3) / unit.nanos;
+  return `${decimal(value, value >= 100 ? 0 : value >= 10 ? 1 : 2)} ${unit.name}`;
+}
+
 /** A place on the axis, to the nanosecond. */
 export function time(nanos: number): string {
   const unit = unitFor(nanos);

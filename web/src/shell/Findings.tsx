@@ -1,7 +1,7 @@
 import { CircleX, Gauge, Info, TriangleAlert } from "lucide-preact";
 import type { JSX } from "preact";
 import { Answered, Prose } from "../components/text";
-import { duration } from "../format";
+import { roughDuration } from "../format";
 import type { Finding, Highlight } from "../host/types";
 import { type App, useApp } from "../state/app";
 
@@ -69,7 +69,7 @@ function FindingButton({
       </span>
       {finding.at_stake_us !== null && (
         <span class="number muted" title="The time at stake">
-          {duration(finding.at_stake_us).replace(/(\d\d)\.\d+/, "$1")}
+          {roughDuration(finding.at_stake_us)}
         </span>
       )}
     </button>

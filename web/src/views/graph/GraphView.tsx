@@ -152,7 +152,7 @@ function describe({ nodes, edges }: Picture, summary: GraphSummary): string {
     implied_edges === null
       ? "a cycle, so nothing is reduced"
       : `${decimal(implied_edges)} implied (dashed): ${decimal(redundant_edges ?? 0)} redundant, ${decimal(kept_for_lifetime ?? 0)} kept for lifetime` +
-        ` · ${decimal(redundant_dataflow_edges ?? 0)} redundant by dataflow`;
+        `, of which dataflow frees ${decimal((redundant_dataflow_edges ?? 0) - (redundant_edges ?? 0))}`;
   return `${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")} · ${decimal(pairs ?? 0)} of ${counted(summary.edges, "edge")} · ${implied}`;
 }
 

@@ -65,6 +65,8 @@ function paintArrow(context: CanvasRenderingContext2D, scene: Scene, arrow: Arro
   // Far off the screen, a curve loses precision and takes long to draw.
   const x = (at: number) => clamp(xOf(scene, at), -4 * scene.width, 5 * scene.width);
   const [x0, y0, x1, y1] = [x(arrow.from_ns), from.y + from.height / 2, x(arrow.to_ns), to.y + to.height / 2];
+  // Between neighbours on one row it would only cover their names.
+  if (y0 === y1 && x1 - x0 < 12 && !arrow.is_against_time) return;
   const bend = clamp(Math.abs(x1 - x0) / 2, 18, 120);
   context.strokeStyle = context.fillStyle = arrow.is_against_time ? scene.colours.error : scene.colours.text;
   context.setLineDash(arrow.is_against_time ? [4, 2] : []);
