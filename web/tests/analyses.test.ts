@@ -75,8 +75,8 @@ test("the graph opens folded, lights neighbours, expands, and shares its selecti
   await node(page, /^merge_heads/).click();
   await tab(page, "Timeline").click();
   await textOf(details(page)).toMatch(/^merge_heads\s+Worker View/);
-  await clickLane(page, "AIV 30", ATTENTION);
-  await textOf(details(page)).toMatch(/^attention_aiv/);
+  await clickLane(page, "AIC 3", ATTENTION);
+  await textOf(details(page)).toMatch(/^attention_aic/);
   await details(page).getByRole("button", { name: "show", exact: true }).click();
   await expect.poll(() => node(page, "attention r2t65").getAttribute("aria-pressed")).toBe("true");
 });
@@ -101,11 +101,11 @@ test("the critical path is lit and listed, and a gap, a phase and a chain are dr
   await tab(page, "Critical path").click();
   await page.getByRole("button", { name: "Light the path" }).click();
   await fullInk(page).toBeLessThan(before.full / 2);
-  await tableRow(page, "attention r2t65").click();
+  await tableRow(page, "attention r2t65").first().click();
   await textOf(details(page)).toMatch(/Critical path\s+static and observed/);
 
   await page.getByRole("combobox", { name: "What to list" }).selectOption("gaps");
-  const longest = Number((await column(page, 4))[0]);
+  const longest = Number((await column(page, 3))[0]);
   await page.locator(".table-row").first().click();
   await inAddress(page, "range").toSatisfy((range) => Math.abs(range?.span[1] - range?.span[0] - longest * 1000) < 2);
   await page.getByRole("spinbutton", { name: "Shortest gap in µs" }).fill("500");

@@ -64,6 +64,7 @@ codes! {
     NotAnalysed = "not-analysed", Note;
     BoundByCores = "bound-by-cores", Note;
     BoundByDependencies = "bound-by-dependencies", Note;
+    BoundByStalls = "bound-by-stalls", Note;
     LastWave = "last-wave", Note;
     IdleWhileReady = "idle-while-ready", Note;
     TinyTasks = "tiny-tasks", Note;
@@ -156,6 +157,8 @@ impl Finding {
     /// Most severe first, then by the time at stake.
     pub fn by_importance(a: &Finding, b: &Finding) -> Ordering {
         let stake = |finding: &Finding| finding.at_stake_us.unwrap_or(-1.0);
-        a.severity.cmp(&b.severity).then(stake(b).total_cmp(&stake(a)))
+        // A straggler explains what is found on every other rank.
+        let class = |finding: &Finding| (finding.severity, finding.code != Code::StragglerRank);
+        class(a).cmp(&class(b)).then(stake(b).total_cmp(&stake(a)))
     }
 }

@@ -135,7 +135,7 @@ fn compare_entries<'a>(
         findings.push(Finding::new(Code::UnmatchedRuns, message).counting(unmatched.len()));
     }
     if comparisons.iter().any(|it| it.comparison.makespan_us.verdict == Verdict::Unconfirmed) {
-        let finding = Finding::new(Code::SingleRuns, "With one run a side, a change cannot be told from noise.");
+        let finding = Finding::new(Code::SingleRuns, "With so few runs, the change cannot be told from noise.");
         findings.push(
             finding.remedy("Give each side a folder of three or more runs. Identical code can differ by over 10%."),
         );

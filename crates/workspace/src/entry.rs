@@ -21,8 +21,10 @@ use crate::find::File;
 pub(crate) struct GraphFile {
     pub file: File,
     pub tasks: Arc<TaskTable>,
-    whole: OnceLock<(Result<Arc<TaskGraph>, Error>, Vec<Finding>)>,
+    whole: OnceLock<Reading>,
 }
+
+type Reading = (Result<Arc<TaskGraph>, Error>, Vec<Finding>);
 
 impl GraphFile {
     pub fn new(file: File, tasks: TaskTable) -> GraphFile {

@@ -11,6 +11,9 @@ const CRITICAL_T: [f64; 20] = [
     2.09,
 ];
 
+/// One outlier can hide any change from the test, so sides this far apart are never called noise.
+const FAR_APART: f64 = 1.2;
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
 pub struct Spread {
     pub mean: f64,
@@ -25,7 +28,7 @@ pub enum Verdict {
     Same,
     /// The runs of one side differ as much among themselves.
     Noise,
-    /// With one run a side, a change cannot be told from noise.
+    /// There are too few runs to tell it from noise: one a side, or sides far apart that each vary widely.
     Unconfirmed,
     Lower,
     Higher,
@@ -70,7 +73,11 @@ impl Change {
                         (squares(before_values, before.mean) + squares(after_values, after.mean)) / freedom as f64;
                     let error = (variance * (1.0 / before.runs as f64 + 1.0 / after.runs as f64)).sqrt();
                     let critical = CRITICAL_T.get(freedom - 1).copied().unwrap_or(1.96 + 2.5 / freedom as f64);
-                    if difference.abs() <= critical * error { Verdict::Noise } else { direction(difference) }
+                    match () {
+                        () if difference.abs() > critical * error => direction(difference),
+                        () if before.min.max(after.min) > FAR_APART * before.max.min(after.max) => Verdict::Unconfirmed,
+                        () => Verdict::Noise,
+                    }
                 }
             },
             _ => Verdict::Same,

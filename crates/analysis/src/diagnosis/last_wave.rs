@@ -15,8 +15,8 @@ use super::{MOST_NAMED, evidence, is_worth_telling, quoted};
 use crate::schedule::Schedule;
 use crate::statistics::percentile;
 
-/// The last wave is thin if it takes no more than this share of the cores.
-const THIN: f64 = 0.25;
+/// The last wave is thin if it takes less than this share of the cores.
+const THIN: f64 = 0.5;
 /// Other work makes up for a thin wave if it keeps the engine this busy.
 const FILLED: f64 = 0.75;
 
@@ -54,7 +54,7 @@ pub(super) fn last_waves(schedule: &Schedule) -> Option<Finding> {
         own.sort_by_key(|member| member.start);
         for batch in batches(schedule, own) {
             let (count, cores) = (batch.len(), cores[engine]);
-            if count <= cores || count % cores == 0 || (count % cores) as f64 > THIN * cores as f64 {
+            if count <= cores || count % cores == 0 || (count % cores) as f64 >= THIN * cores as f64 {
                 continue;
             }
             let (earlier, last) = batch.split_at(count - count % cores);

@@ -2,6 +2,7 @@ use tilescope_model::wording::{duration, percent};
 use tilescope_model::{Code, Evidence, Finding};
 
 use super::quoted;
+use super::straggler::is_waiting;
 use crate::schedule::{Limit, Schedule};
 
 /// A bound that is below this share of the makespan does not explain it.
@@ -10,18 +11,26 @@ const BINDING: f64 = 0.5;
 /// The greater lower bound, and the longest phase that it holds up.
 pub(super) fn limit(schedule: &Schedule) -> Option<Finding> {
     let limits = schedule.limits();
-    if schedule.makespan == 0 || limits.bound_us < BINDING * schedule.micros(schedule.makespan) {
+    if limits.binding == Limit::Scheduling
+        || schedule.makespan == 0
+        || limits.bound_us < BINDING * schedule.micros(schedule.makespan)
+    {
         return None;
     }
     let work_us = limits.engine_bounds.iter().map(|engine| engine.bound_us).fold(0.0, f64::max);
     let (work, path) = (duration(work_us), duration(limits.dependency_bound_us));
     if limits.binding == Limit::Dependencies {
+        let longest = schedule.longest_on_static_path();
         let message = format!(
             "Bound by dependencies: a path of {path}, against {work} of work a core. {} has the most time on it.",
-            quoted(schedule.longest_on_static_path())
+            quoted(&longest)
         );
-        let remedy = "More cores will not help. Split the path's longest tasks over more blocks with `pl.spmd`, or drop \
-                      orderings that the data does not need, with `no_dep_args` or `pl.manual_scope()`.";
+        let remedy = if longest.as_deref().is_some_and(is_waiting) {
+            "By its name, that is a wait for other ranks: look at the rank that arrives last."
+        } else {
+            "More cores will not help. Split the path's longest tasks over more blocks with `pl.spmd`, or drop \
+             orderings that the data does not need, with `no_dep_args` or `pl.manual_scope()`."
+        };
         let evidence = Evidence { static_path: true, ..Evidence::default() };
         return Some(
             Finding::new(Code::BoundByDependencies, message)
@@ -30,6 +39,10 @@ pub(super) fn limit(schedule: &Schedule) -> Option<Finding> {
                 .evidence(evidence),
         );
     }
+    let path = match limits.dependency_bound_us > work_us {
+        true => format!("{} if no block waited for a core", duration(limits.unqueued_path_us)),
+        false => path,
+    };
     let is_cube = limits.binding == Limit::CubeCores;
     let (engine, other) = if is_cube { ("cube", "vector") } else { ("vector", "cube") };
     let own_phases = limits.phases.iter().filter(|phase| phase.limit == limits.binding);

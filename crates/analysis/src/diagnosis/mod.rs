@@ -5,6 +5,7 @@ mod last_wave;
 mod limit;
 mod overlap;
 mod serial_chain;
+mod stalls;
 mod straggler;
 mod tiny_tasks;
 mod uneven_blocks;
@@ -22,10 +23,11 @@ const MOST_NAMED: usize = 3;
 
 /// Most rules need to know what each task waited for.
 pub fn diagnose(run: &Run, schedule: Option<&Schedule>) -> Vec<Finding> {
-    let rules = [
+    let rules: [fn(&Schedule) -> Option<Finding>; _] = [
         limit::limit,
         last_wave::last_waves,
-        idle_while_ready::idle_while_ready,
+        // The first says why the path stalls, so it leaves the second nothing to add.
+        |schedule| idle_while_ready::idle_while_ready(schedule).or_else(|| stalls::stalls(schedule)),
         tiny_tasks::tiny_tasks,
         serial_chain::serial_chain,
         uneven_blocks::uneven_blocks,

@@ -54,32 +54,32 @@ pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
             let others = presences.iter().enumerate().filter(|(other, _)| *other != rank);
             let mut others: Vec<f64> = others.filter_map(|(_, it)| Some(it.get(function)?.micros)).collect();
             others.sort_by(f64::total_cmp);
-            differences.extend(others.get(others.len() / 2).map(|&usual_us| Excess { rank, function, own, usual_us }));
+            let middle = others.get(others.len() / 2).map(|upper| upper.midpoint(others[(others.len() - 1) / 2]));
+            differences.extend(middle.map(|usual_us| Excess { rank, function, own, usual_us }));
         }
     }
     differences.retain(|it| {
         let (low, high) = (it.own.micros.min(it.usual_us), it.own.micros.max(it.usual_us));
         high - low >= LEAST_SHARE * makespan && high >= LEAST_RATIO * low
     });
-    let is_made_up_later = |it: &Excess| {
-        differences
-            .iter()
-            .any(|later| later.rank == it.rank && later.micros() < 0.0 && later.own.centre > it.own.centre)
+    let (excesses, savings): (Vec<&Excess>, Vec<&Excess>) = differences.iter().partition(|it| it.micros() > 0.0);
+    let cause_of = |wait: &Excess| {
+        greatest(excesses.iter().copied().filter(|it| it.rank == wait.rank && it.own.centre < wait.own.centre))
     };
-    let computing =
-        differences.iter().filter(|it| it.micros() > 0.0 && (!is_waiting(it.function) || is_made_up_later(it)));
-    let cause = computing.min_by(|a, b| a.own.centre.total_cmp(&b.own.centre));
-    // The straggler is the one that does not have to wait.
-    let spared = differences.iter().filter(|it| match cause {
-        Some(cause) => it.rank == cause.rank && it.own.centre > cause.own.centre,
-        None => is_waiting(it.function),
-    });
-    let wait = spared.filter(|it| it.micros() < 0.0).min_by(|a, b| a.micros().total_cmp(&b.micros()));
+    // The straggler is the one that waits least where the ranks last meet.
+    let waits = savings.iter().filter(|it| is_waiting(it.function) || cause_of(it).is_some());
+    let meeting = waits
+        .max_by(|a, b| is_waiting(a.function).cmp(&is_waiting(b.function)).then(a.own.centre.total_cmp(&b.own.centre)));
+    let wait = meeting.and_then(|last| greatest(savings.iter().copied().filter(|it| it.function == last.function)));
+    let cause = match wait {
+        Some(wait) => cause_of(wait),
+        None => greatest(excesses.iter().copied().filter(|it| !is_waiting(it.function))),
+    };
     let chief = cause.or(wait)?;
-    let others = if ranks.len() == 2 { "the other rank" } else { "the others" };
+    let (others, median) = if ranks.len() == 2 { ("the other rank", "") } else { ("the others", "a median of ") };
     let cause_text = cause.map(|it| {
         format!(
-            "`{}` takes {} there, against {} on {others}",
+            "`{}` takes {} there, against {median}{} on {others}",
             it.function,
             duration(it.own.micros),
             duration(it.usual_us)
@@ -88,7 +88,7 @@ pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
     let wait_text = wait.map(|it| {
         let spend = if ranks.len() == 2 { "spends" } else { "spend" };
         format!(
-            "{others} {spend} {} in `{}`, against its {}",
+            "{others} {spend} {median}{} in `{}`, against its {}",
             duration(it.usual_us),
             it.function,
             duration(it.own.micros)
@@ -106,7 +106,11 @@ pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
     Some(finding.in_run(name).at_stake(at_stake).remedy(remedy).evidence(Evidence { functions, ..Evidence::default() }))
 }
 
-fn is_waiting(function: &str) -> bool {
+fn greatest<'a>(differences: impl Iterator<Item = &'a Excess<'a>>) -> Option<&'a Excess<'a>> {
+    differences.max_by(|a, b| a.micros().abs().total_cmp(&b.micros().abs()))
+}
+
+pub(super) fn is_waiting(function: &str) -> bool {
     let name = function.to_lowercase().replace("async", "").replace('_', "");
     WAITING_WORDS.iter().any(|word| name.contains(word))
 }

@@ -2,16 +2,18 @@
 //!
 //! A task's predecessors are the timed ones, looking through dummies. `p → s` is kept only if `p` started before `s`
 //! and had ended by then. A barrier between a thousand tasks and a thousand more would make a million pairs, so a
-//! dummy stays in as a node of no length wherever all that it waits for passes the test together.
+//! dummy stays in as a node of no length wherever all that it waits for passes the test together. Predecessors that
+//! are too late for most of its successors are left out of it, and tested one by one.
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_model::{TaskKind, Ticks};
 
 use super::{TOLERANCE, Times};
 use crate::graph::Graph;
 use crate::grouping::Lists;
+use crate::statistics::percentile;
 
 #[derive(Debug)]
 pub(crate) struct Dependencies {
@@ -30,18 +32,39 @@ pub(crate) struct Dependencies {
 /// The greatest start and end of a task, or of all that a dummy waits for.
 type Latest = (Ticks, Ticks);
 
+fn precedes((last_start, last_end): Latest, start: Ticks) -> bool {
+    last_start < start && last_end <= start + TOLERANCE
+}
+
 impl Dependencies {
     pub(super) fn new(graph: &Graph, times: &[Option<Times>]) -> Dependencies {
         let is_dummy = |node: u32| times[node as usize].is_none() && graph.data.kind(node) == TaskKind::Dummy;
         let mut latest: Vec<Option<Latest>> = times.iter().map(|it| it.map(|times| (times.start, times.end))).collect();
         let mut edges = Vec::new();
+        let mut left_out: FxHashMap<u32, Vec<u32>> = FxHashMap::default();
         // Dummies in a cycle are not in this order, get no summary, and are looked through one by one.
         let among_dummies = graph.edges.iter().copied().filter(|&(pred, succ)| is_dummy(pred) && is_dummy(succ));
         for dummy in topological(times.len(), &among_dummies.collect::<Vec<_>>()).2 {
             if (dummy as usize) < graph.nodes().len() && is_dummy(dummy) {
-                let known = graph.predecessors(dummy).filter_map(|pred| Some((pred, latest[pred as usize]?)));
-                edges.extend(known.clone().map(|(pred, _)| (pred, dummy)));
-                latest[dummy as usize] = known.map(|it| it.1).reduce(|a, b| (a.0.max(b.0), a.1.max(b.1)));
+                let mut starts: Vec<Ticks> =
+                    graph.successors(dummy).filter_map(|succ| Some(times[succ as usize]?.start)).collect();
+                let usual_start = (!starts.is_empty()).then(|| percentile(&mut starts, 50));
+                let (mut joint, mut late) = (None::<Latest>, Vec::new());
+                for pred in graph.predecessors(dummy) {
+                    match latest[pred as usize] {
+                        Some(own) if usual_start.is_none_or(|start| precedes(own, start)) => {
+                            edges.push((pred, dummy));
+                            joint = Some(joint.map_or(own, |all| (all.0.max(own.0), all.1.max(own.1))));
+                            late.extend(left_out.get(&pred).into_iter().flatten());
+                        }
+                        Some(_) => late.push(pred),
+                        None => late.extend(left_out.contains_key(&pred).then_some(pred)),
+                    }
+                }
+                late.sort_unstable();
+                late.dedup();
+                left_out.extend((!late.is_empty()).then_some((dummy, late)));
+                latest[dummy as usize] = joint;
             }
         }
 
@@ -52,8 +75,9 @@ impl Dependencies {
             seen.clear();
             while let Some(pred) = waiting.pop() {
                 match latest[pred as usize] {
-                    Some((last_start, last_end)) if last_start < start && last_end <= start + TOLERANCE => {
-                        edges.push((pred, succ))
+                    Some(own) if precedes(own, start) => {
+                        edges.push((pred, succ));
+                        waiting.extend(left_out.get(&pred).filter(|_| seen.insert(pred)).into_iter().flatten());
                     }
                     _ if pred == succ || !seen.insert(pred) => {}
                     _ if is_dummy(pred) => waiting.extend(graph.predecessors(pred).rev()),

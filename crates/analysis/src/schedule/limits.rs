@@ -1,7 +1,7 @@
 //! Two lower bounds on the makespan: no schedule beats the dependency path, or an engine's work over its cores.
 
 use serde::Serialize;
-use tilescope_model::Engine;
+use tilescope_model::{Engine, Ticks};
 use ts_rs::TS;
 
 use super::{Phase, Schedule};
@@ -12,7 +12,7 @@ pub enum Limit {
     CubeCores,
     VectorCores,
     Dependencies,
-    /// Only of a phase: work was ready and cores were free.
+    /// Cores were free, and work was ready or on its way to them.
     Scheduling,
 }
 
@@ -32,8 +32,10 @@ impl Limit {
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Limits {
     pub dependency_bound_us: f64,
+    /// The longest path if each task took only as long as its longest slice, with no wave waiting for cores.
+    pub unqueued_path_us: f64,
     pub engine_bounds: Vec<EngineBound>,
-    /// The greatest of the bounds.
+    /// What explains most of the makespan, and how much of it.
     pub binding: Limit,
     pub bound_us: f64,
     /// In order of time. Like phases of a program that repeats itself are one entry.
@@ -58,8 +60,12 @@ impl Schedule {
             let engines = (0..2).filter(|&engine| cores[engine] > 0);
             let bound = |engine: usize| clock.fractional_micros(work[engine] as f64 / cores[engine] as f64);
             let dependency_bound_us = self.micros(self.paths.static_length);
-            // On a tie the cores win: a task that fills the chip is not a dependency problem.
-            let bounds = [(Limit::Dependencies, dependency_bound_us)].into_iter();
+            let unqueued_path_us = self.micros(self.unqueued_path());
+            // A task whose waves fill the chip has a long span, but is not a dependency problem.
+            let is_queueing = engines.clone().any(|it| bound(it) >= unqueued_path_us.max(dependency_bound_us / 2.0));
+            let stall_us = self.micros(self.paths.observed.iter().map(|step| step.stall).sum());
+            let path = (!is_queueing).then_some((Limit::Dependencies, dependency_bound_us));
+            let bounds = [(Limit::Scheduling, stall_us)].into_iter().chain(path);
             let bounds = bounds.chain(engines.clone().map(|engine| (Limit::OF_ENGINE[engine], bound(engine))));
             let (binding, bound_us) = bounds.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Limit::Dependencies, 0.0));
             let engine_bound = |it: usize| EngineBound {
@@ -71,11 +77,22 @@ impl Schedule {
             };
             Limits {
                 dependency_bound_us,
+                unqueued_path_us,
                 engine_bounds: engines.map(engine_bound).collect(),
                 binding,
                 bound_us,
                 phases: self.phases(),
             }
         })
+    }
+
+    fn unqueued_path(&self) -> Ticks {
+        let mut through = vec![0; self.times.len()];
+        for &node in &self.dependencies.order {
+            let before = self.dependencies.before[node].iter().map(|&pred| through[pred as usize]).max();
+            let own = self.slices_of(node).map(|slice| slice.duration()).max();
+            through[node as usize] = before.unwrap_or(0) + own.unwrap_or(0);
+        }
+        through.into_iter().max().unwrap_or(0)
     }
 }

@@ -44,6 +44,9 @@ pub struct Phase {
     pub vector_use: f64,
 }
 
+/// Of like phases: the first, their number, their length in all, and what ran in them.
+type Occurrences = (Interval, usize, Ticks, Load);
+
 /// What ran in some stretch of time.
 #[derive(Clone, Default)]
 struct Load {
@@ -83,13 +86,21 @@ impl Load {
 impl Schedule {
     pub(super) fn phases(&self) -> Vec<Phase> {
         let windows = self.with_stretches_between(self.with_ramps(self.full_stretches()));
-        let mut kinds: BTreeMap<(Limit, Vec<u32>), (Interval, usize, Ticks, Load)> = BTreeMap::new();
+        let stalls = self.paths.observed.iter().filter_map(|step| {
+            self.times[step.node as usize].filter(|_| step.stall > 0).map(|it| (it.start - step.stall, it.start))
+        });
+        let stalls: Vec<Interval> = stalls.collect();
+        let stalled = |(start, end): Interval| {
+            let near = stalls[stalls.partition_point(|stall| stall.1 <= start)..].iter().take_while(|it| it.0 < end);
+            near.map(|stall| stall.1.min(end) - stall.0.max(start)).sum::<Ticks>() as f64
+        };
+        let mut kinds: BTreeMap<(Limit, Vec<u32>), Occurrences> = BTreeMap::new();
         for (&window, load) in windows.iter().zip(self.loads(&windows)) {
             let length = (window.1 - window.0) as f64;
             let busier = usize::from(load.by_engine[1] > load.by_engine[0]);
             let limit = match () {
                 () if load.by_engine[busier] >= LIMITING * length => Limit::OF_ENGINE[busier],
-                () if self.waiting().lost(window) >= length / 2.0 => Limit::Scheduling,
+                () if self.waiting().lost(window).max(stalled(window)) >= length / 2.0 => Limit::Scheduling,
                 () => Limit::Dependencies,
             };
             let mut families = load.chief();

@@ -1,3 +1,4 @@
+use tilescope_model::Severity;
 use tilescope_model::wording::{counted, listed};
 use tilescope_workspace::analysis::compare::{
     Change, Comparison, FunctionChange, GraphChange, PathChange, Side, Spread, Verdict,
@@ -25,6 +26,19 @@ pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
     }
 }
 
+/// A comment on a pull request is read without standard error, so it starts with what went wrong.
+pub fn write_markdown(page: &mut Page, answer: &Comparisons, most: usize) {
+    page.use_markdown();
+    let faults: Vec<_> = answer.findings.iter().filter(|finding| finding.severity != Severity::Note).collect();
+    for finding in faults.iter().take(most) {
+        let sign = if finding.severity == Severity::Error { "❌" } else { "⚠️" };
+        let place = finding.run.as_ref().or(finding.location.as_ref().map(|at| &at.file));
+        page.prose(&format!("{sign} {}{}", place.map_or(String::new(), |it| format!("{it}: ")), finding.message));
+    }
+    page.more(faults.len(), most);
+    write(page, answer, most);
+}
+
 fn headline(makespan: &Change) -> String {
     let (Some(before), Some(after)) = (makespan.before, makespan.after) else {
         return "One side has no slices.".into();
@@ -34,7 +48,7 @@ fn headline(makespan: &Change) -> String {
     let verdict = match makespan.verdict {
         Verdict::Same => "the same".into(),
         Verdict::Noise => format!("no change can be shown; {size} is within the spread of the runs"),
-        Verdict::Unconfirmed => format!("{size}, in one run a side, which may be noise"),
+        Verdict::Unconfirmed => format!("{size}, in too few runs to rule out noise"),
         _ => size,
     };
     format!("Makespan {} → {}: {verdict}.", exact(before.mean), exact(after.mean))

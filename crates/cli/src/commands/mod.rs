@@ -12,7 +12,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tilescope_model::Code;
+use tilescope_model::{Code, Finding, Severity};
 use tilescope_workspace::analysis::schedule::PathOptions;
 use tilescope_workspace::{TableOrder, TableQuery, Workspace};
 
@@ -62,14 +62,15 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
         }
         Command::Compare { before, after, fail_above, markdown, top, .. } => {
             let answer = &open(&[before], shared)?.compare_with(open(&[after], shared)?, fail_above)?;
-            let status = Reply { answer, findings: &answer.findings }.print(shared, |page| {
-                if markdown {
-                    page.use_markdown();
-                }
-                compare::write(page, answer, top);
-            })?;
-            let has_regressed = answer.findings.iter().any(|finding| finding.code == Code::Regression);
-            Ok(if has_regressed { reply::GATE_FAILED.into() } else { status })
+            let write = if markdown { compare::write_markdown } else { compare::write };
+            let status = Reply { answer, findings: &answer.findings }.print(shared, |page| write(page, answer, top))?;
+            // A run that could not be compared has not passed.
+            let fails = |it: &Finding| it.severity == Severity::Error || it.code == Code::UnmatchedRuns;
+            Ok(if fail_above.is_some() && answer.findings.iter().any(fails) {
+                reply::GATE_FAILED.into()
+            } else {
+                status
+            })
         }
         Command::Workers { input, table } => {
             let workspace = open(&input.paths, shared)?;

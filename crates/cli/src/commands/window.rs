@@ -35,7 +35,8 @@ pub fn open(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> 
         return Ok(status);
     }
     let mut page = Page::for_stderr();
-    if !window.no_browser && !(has_display() && open::that_detached(&url).is_ok()) {
+    let launch = || has_display() && open::that_detached(&url).is_ok();
+    if !window.no_browser && !launch() {
         let port = server.port();
         page.line(dim(&format!("No browser here. From another machine: ssh -L {port}:127.0.0.1:{port} THIS_HOST")));
     }

@@ -169,7 +169,13 @@ impl Page {
     pub fn findings(&mut self, findings: &[Finding], most: usize) {
         let has_several_runs =
             findings.iter().filter_map(|it| it.run.as_ref()).collect::<std::collections::BTreeSet<_>>().len() > 1;
-        for finding in findings.iter().take(most) {
+        // Many ranks have the same findings, which must not crowd out those of another kind.
+        let mut earlier = std::collections::HashMap::new();
+        let mut shown: Vec<usize> = (0..findings.len()).collect();
+        shown.sort_by_cached_key(|&at| *earlier.entry(findings[at].code).and_modify(|count| *count += 1).or_insert(0));
+        shown.truncate(most);
+        shown.sort_unstable();
+        for finding in shown.into_iter().map(|at| &findings[at]) {
             let run = finding.run.as_ref().filter(|run| has_several_runs && !finding.message.starts_with(*run));
             let message = run.map_or(finding.message.clone(), |run| format!("{run}: {}", finding.message));
             let mut lines = self.wrap(&message, "warning: ".len(), 2).into_iter();

@@ -146,13 +146,39 @@ fn the_straggler_is_the_rank_that_computes_while_others_wait() {
             (&finding["run"], &finding["evidence"]["functions"]),
             (&json!("rank1/d0"), &json!(["expert", wait]))
         );
-        assert_eq!(finding["at_stake_us"], 79.0);
+        assert_eq!(finding["at_stake_us"], 79.5);
     }
     assert_contains(
         &ranks("matmul_allgather", "wait", &[21.0, 101.0]).finding("straggler-rank").unwrap()["message"],
         "`matmul_allgather` takes 100 µs there",
     );
     assert_eq!(ranks("expert", "allreduce_wait", &[99.0, 101.0]).finding("straggler-rank"), None);
+}
+
+#[test]
+fn of_several_slow_ranks_the_slowest_is_named_first() {
+    let folder = ranks("expert", "allreduce_wait", &[21.0, 21.0, 71.0, 21.0, 21.0, 101.0, 21.0, 21.0]);
+    assert_eq!(
+        pick(&folder.ask("summary case")["findings"], &["code", "run"])[0],
+        json!(["straggler-rank", "rank5/d0"])
+    );
+    assert_contains(folder.text("summary case"), "look at the rank that arrives last");
+    let finding = ranks("expert", "allreduce_wait", &[101.0, 101.0, 21.0]).finding("straggler-rank").unwrap();
+    assert_contains(&finding["message"], "`expert` takes 100 µs there, against a median of 60.0 µs");
+}
+
+#[test]
+fn an_early_excess_that_is_made_up_for_is_not_the_cause() {
+    let folder = Folder::new();
+    for (rank, (gate, expert)) in [(55.0, 75.0), (20.0, 230.0)].into_iter().enumerate() {
+        let mut run = Sketch::new(1);
+        run.task(&[("gate", 0, 1.0, gate)], &[]);
+        run.task(&[("expert", 0, gate + 1.0, expert)], &[0]);
+        run.task(&[("wait", 1, expert + 1.0, 235.0)], &[1]);
+        run.write(&folder, &format!("rank{rank}/d0/"));
+    }
+    let finding = folder.finding("straggler-rank").unwrap();
+    assert_eq!((&finding["run"], &finding["evidence"]["functions"]), (&json!("rank1/d0"), &json!(["expert", "wait"])));
 }
 
 #[test]

@@ -37,6 +37,22 @@ fn noise_is_not_a_change_and_does_not_fail_the_gate() {
 }
 
 #[test]
+fn an_outlier_does_not_hide_a_regression() {
+    let (before, after) = ([762.0, 883.0, 867.0], [1200.0, 1250.0, 2400.0]);
+    assert_eq!(verdict_and_status(&before, &after), (json!("unconfirmed"), Some(1)));
+    let comment = repeats(&before, &after).run(&format!("{COMPARE} --fail-above 10% --markdown")).stdout;
+    assert_contains(String::from_utf8_lossy(&comment), "❌ The makespan rose by 93.1%");
+}
+
+#[test]
+fn a_run_that_cannot_be_read_fails_the_gate() {
+    let folder = repeats(&[800.0, 800.0], &[800.0, 800.0]);
+    folder.write(&format!("after/run1/dfx_outputs/{RECORDS}"), "{ nonsense");
+    assert_eq!(folder.run(&format!("{COMPARE} --fail-above 10%")).status.code(), Some(1));
+    assert_eq!(folder.run(COMPARE).status.code(), Some(0));
+}
+
+#[test]
 fn one_run_a_side_can_fail_the_gate_but_is_called_unconfirmed() {
     assert_eq!(verdict_and_status(&[762.0], &[883.0]), (json!("unconfirmed"), Some(1)));
     let folder = repeats(&[762.0], &[883.0]);

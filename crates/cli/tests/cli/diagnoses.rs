@@ -49,6 +49,26 @@ fn the_greater_bound_is_the_limit() {
 }
 
 #[test]
+fn one_task_whose_waves_fill_the_chip_is_bound_by_cores() {
+    let from = |block: usize| 1.0 + 20.4 * (block / CUBES) as f64;
+    let mut run = Sketch::new(CUBES);
+    run.task(&Vec::from_iter((0..5 * CUBES).map(|at| ("matmul", at % CUBES, from(at), from(at) + 20.0))), &[]);
+    assert_eq!(codes(&run), json!(["bound-by-cores"]));
+    assert_contains(&found(&run, "bound-by-cores")["message"], "a path of 20.0 µs if no block waited for a core");
+}
+
+#[test]
+fn a_run_that_is_mostly_stall_says_so() {
+    let mut run = Sketch::new(CUBES);
+    run.task(&[("first", 0, 1.0, 11.0)], &[]);
+    run.task(&[("late", 1, 501.0, 511.0)], &[]);
+    assert_eq!(codes(&run), json!(["bound-by-stalls"]));
+    assert_contains(&found(&run, "bound-by-stalls")["message"], "500 µs, is before `late`");
+    assert!(!run.folder().text("critical-path case").contains("binds"));
+    assert_eq!(found(&chain(20.0, 0.6, 4), "bound-by-stalls"), Value::Null);
+}
+
+#[test]
 fn phases_have_their_own_limits_and_add_up_to_the_run() {
     let mut run = Sketch::new(CUBES);
     let (first, end) = waves(&mut run, "project", 16, 1.0, &[]);
@@ -70,7 +90,8 @@ fn a_thin_last_wave() {
     let finding = found(&in_waves(17), "last-wave");
     assert_contains(&finding["message"], "`matmul` puts 17 tasks on 8 cores, so the last wave has only 1");
     assert_eq!((&finding["at_stake_us"], &finding["evidence"]["window_us"]), (&json!(17.5), &json!([40.8, 60.8])));
-    assert_eq!([16, 22, 5].map(|count| found(&in_waves(count), "last-wave")), [Value::Null, Value::Null, Value::Null]);
+    assert_contains(&found(&in_waves(11), "last-wave")["message"], "has only 3");
+    assert_eq!([16, 20, 5].map(|count| found(&in_waves(count), "last-wave")), [Value::Null, Value::Null, Value::Null]);
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Splits an ordinary flat record into keys and the texts of their values, twice as fast as a general parser.
+//! Splits an ordinary flat record into keys and the texts of their values, faster than a general parser.
 //!
 //! It is for the records that come in millions. At anything unusual it gives up, and the caller turns to the general
 //! parser, which also words the errors. A nested value is only delimited; whoever uses it parses it.

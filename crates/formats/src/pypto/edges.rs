@@ -144,11 +144,10 @@ pub fn read_graph(source: &Source, tasks: Arc<TaskTable>, findings: &mut Vec<Fin
                 |raw| {
                     let (index, position) =
                         (tensor_index(&mut graph.tensors, raw.tensor_id.0 as u64), positions.next());
-                    let buffer = || {
+                    graph.tensors[index as usize].buffer = position.and_then(|position| {
                         let (address, elements) = (raw.buffer_addr?.to()?, raw.buffer_numel?.to()?);
-                        Some(Buffer { position: position?, address, dtype: raw.dtype?, elements })
-                    };
-                    graph.tensors[index as usize].buffer = buffer();
+                        Some(Buffer { position, address, dtype: raw.dtype?, elements })
+                    });
                 },
             ),
             "edges" => {

@@ -85,7 +85,7 @@ function headline({ verdict, difference, relative }: Change): [string, string] {
   if (verdict === "noise") return ["No change can be shown", `${size} is within the spread of the runs.`];
   return [
     size,
-    verdict === "unconfirmed" ? "With one run a side, this may be noise. Open a folder of repeated runs for each." : "",
+    verdict === "unconfirmed" ? "With so few runs, this may be noise. Open a folder of repeated runs for each." : "",
   ];
 }
 

@@ -12,7 +12,7 @@ export interface ChangeRow {
 const VERDICTS: Record<Verdict, string> = {
   same: "same",
   noise: "noise",
-  unconfirmed: "one run a side",
+  unconfirmed: "too few runs",
   lower: "lower",
   higher: "higher",
   new: "new",

@@ -22,20 +22,20 @@ function waitedFor({ kind, blocker }: Gap): string {
 }
 
 const STEP_COLUMNS: Column<Step>[] = [
-  nameColumn<Step>("Task", taskName, 180),
+  nameColumn<Step>("Task", taskName, 150),
   timeColumn("Start", US, (step) => step.start_us, "From the run's first slice"),
   timeColumn("Span", US, (step) => step.span_us),
+  timeColumn("Gap", US, (step) => step.gap?.length_us ?? null, "The stall before it"),
+  textColumn("Waited for", 150, (step) => step.gap && waitedFor(step.gap)),
+  timeColumn("Detection", US, (step) => step.gap?.detection_us ?? null, "Until the scheduler saw the blocker finish"),
+  timeColumn("Scheduling", US, (step) => step.gap?.scheduling_us ?? null, "From then until it dispatched the task"),
+  timeColumn("Pickup", US, (step) => step.gap?.pickup_us ?? null, "From then until the core started it"),
   timeColumn(
     "Slack",
     US,
     (step) => step.slack_us,
     "How much longer it could take before it lengthened the static path",
   ),
-  timeColumn("Gap", US, (step) => step.gap?.length_us ?? null, "The stall before it"),
-  textColumn("Waited for", 190, (step) => step.gap && waitedFor(step.gap)),
-  timeColumn("Detection", US, (step) => step.gap?.detection_us ?? null, "Until the scheduler saw the blocker finish"),
-  timeColumn("Scheduling", US, (step) => step.gap?.scheduling_us ?? null, "From then until it dispatched the task"),
-  timeColumn("Pickup", US, (step) => step.gap?.pickup_us ?? null, "From then until the core started it"),
 ];
 
 const FUNCTION_COLUMNS: Column<TimeOnPath>[] = [
