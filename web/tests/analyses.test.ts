@@ -133,7 +133,7 @@ test("what if gives a range and says that it is an estimate", async () => {
 test("two runs are compared side by side", async () => {
   const page = await newPage();
   await page.goto((await start("compare", DECODE, join(ROOT, "examples/decode-tuned"), "--open")).url);
-  await textOf(page.getByRole("status")).toMatch(/% faster\s+With one run a side/);
+  await textOf(page.getByRole("status")).toMatch(/% faster\s+With so few runs/);
   expect((await column(page, 0)).slice(0, 2)).toEqual(["attention_aiv", "qkv_proj"]);
   await page.getByRole("button", { name: "Swap" }).click();
   await textOf(page.getByRole("status")).toMatch(/% slower/);
