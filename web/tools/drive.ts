@@ -36,11 +36,13 @@ export async function serve(...args: string[]): Promise<Served> {
   const child = spawn(TILESCOPE, [...args, "--no-browser"], { stdio: ["ignore", "pipe", "pipe"] });
   let complaints = "";
   child.stderr.on("data", (text: Buffer) => (complaints += text.toString()));
-  const closed = once(child, "close");
+  const kill = () => child.kill();
+  process.on("exit", kill);
+  const closed = once(child, "close").finally(() => process.off("exit", kill));
   const failed = closed.then(() => Promise.reject(new Error(`tilescope stopped: ${complaints}`)));
   const [url] = (await Promise.race([once(createInterface(child.stdout), "line"), failed])) as [string];
   const stop = async () => {
-    child.kill();
+    kill();
     await closed;
   };
   return { url, child, stop };

@@ -27,7 +27,8 @@ export async function firstFrame(browser: Browser, path: string): Promise<Cost> 
   const began = performance.now();
   const server = await serve(path);
   await page.goto(server.url);
-  await page.waitForFunction(`document.querySelector('canvas.lanes[aria-busy="false"]')`, null, { timeout: 0 });
+  // A locator looks less and less often, which would add to the time.
+  await page.waitForFunction(() => document.querySelector('canvas.lanes[aria-busy="false"]'), null, { timeout: 0 });
   const seconds = (performance.now() - began) / 1000;
   const status = process.platform === "linux" ? readFileSync(`/proc/${server.child.pid}/status`, "utf8") : "";
   await drawnPixels(page);

@@ -49,10 +49,12 @@ pub(super) fn limit(schedule: &Schedule) -> Option<Finding> {
     let phase = own_phases.max_by(|a, b| a.total_us.total_cmp(&b.total_us));
     let phase_text = phase.map_or(String::new(), |phase| {
         let verb = if phase.names.len() == 1 { "forms" } else { "form" };
-        let what =
-            if phase.count == 1 { "a phase of".to_owned() } else { format!("{} phases of, in all,", phase.count) };
+        let what = match (phase.count, duration(phase.total_us)) {
+            (1, length) => format!("a phase of {length}"),
+            (count, length) => format!("{count} phases, {length} in all,"),
+        };
         let usage = percent(if is_cube { phase.cube_use } else { phase.vector_use });
-        format!(" {} {verb} {what} {} at {usage} {engine} use.", quoted(&phase.names), duration(phase.total_us))
+        format!(" {} {verb} {what} at {usage} {engine} use.", quoted(&phase.names))
     });
     let message = format!("Bound by {engine} capacity: {work} of work a core, against a path of {path}.{phase_text}");
     let remedy = format!(
