@@ -11,6 +11,8 @@ import "./styles/shell.css";
 import "./styles/timeline.css";
 import "./styles/graph.css";
 import "./styles/compare.css";
+import "./styles/code.css";
+import "./styles/builds.css";
 
 const recording = document.getElementById("recording")?.textContent;
 const app = new App(recording ? recordedHost(JSON.parse(recording) as Recording) : serverHost(), createViewState());

@@ -2,12 +2,15 @@
 
 pub mod compare;
 pub mod diagnosis;
+pub mod diff;
 pub mod functions;
 pub mod graph;
 mod grouping;
 mod intervals;
+pub mod memory;
 pub mod overview;
 mod palette;
+pub mod passes;
 pub mod schedule;
 pub mod statistics;
 mod subject;

@@ -71,6 +71,12 @@ pub fn warn(findings: &[Finding]) {
     write_err(&page);
 }
 
+pub fn remark(text: &str) {
+    let mut page = Page::for_stderr();
+    page.line(format!("{} {}", terminal::severity(Severity::Note), terminal::plain(text)));
+    write_err(&page);
+}
+
 pub fn fail(error: &anyhow::Error, shared: &Shared) -> ExitCode {
     let (lines, findings) = match error.downcast_ref() {
         Some(OpenError::Unreadable(errors)) => {

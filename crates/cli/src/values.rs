@@ -1,6 +1,9 @@
 //! The values that options take.
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
+use tilescope_model::{Platform, Space};
 use tilescope_workspace::SortKey;
 use tilescope_workspace::analysis::graph::EdgeMode;
 use tilescope_workspace::analysis::schedule::Scale;
@@ -70,6 +73,24 @@ impl From<EdgeModeName> for EdgeMode {
 pub enum PathName {
     Static,
     Observed,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum ExportFormat {
+    /// The TileLang DevKit's record, version 1
+    Tltrace,
+}
+
+pub fn platform(text: &str) -> Result<Platform, String> {
+    Platform::named(text).ok_or_else(|| "expected a2a3 or a5".into())
+}
+
+pub fn space(text: &str) -> Result<Space, String> {
+    Space::named(text).ok_or_else(|| "expected a space such as Vec, Mat or Acc".into())
+}
+
+pub fn folder(text: &str) -> Result<PathBuf, String> {
+    Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or_else(|| "there is no such folder".into())
 }
 
 pub fn size(text: &str) -> Result<u64, String> {

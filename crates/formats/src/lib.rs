@@ -3,6 +3,7 @@
 //! A reader returns what the file holds, and pushes a counted finding for whatever it skipped or repaired.
 //! It returns an [`Error`] only when going on would mean guessing.
 
+pub mod builds;
 mod chrome;
 mod error;
 mod input;
@@ -14,4 +15,4 @@ mod tally;
 pub use error::{Error, Result};
 pub use input::{Limits, ReadOptions, Source};
 pub use json::read_record;
-pub use recognise::{FileKind, Recognition, recognise};
+pub use recognise::{FileKind, READABLE, Recognition, recognise};

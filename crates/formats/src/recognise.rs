@@ -1,11 +1,13 @@
 //! Tells what a file is from its first bytes. Names only settle what content leaves open.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use memchr::memmem;
+use tilescope_model::Producer;
 
 use crate::json::{self, Stop, Stream};
-use crate::{Error, Source};
+use crate::{Error, Source, builds};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
@@ -20,6 +22,23 @@ pub enum FileKind {
     HostLog,
     DispatchProgram,
     DispatchIdentity,
+    /// PyPTO's printed IR.
+    Snapshot,
+    /// `.tltrace.json`.
+    CompileRecord,
+    CompileEvents,
+    /// One side of a pass, from `TL_LOWER_TRACE`.
+    LowerTraceDump,
+    /// TileLang's printed IR.
+    TirDump,
+    LlvmLog,
+    MlirLog,
+}
+
+impl FileKind {
+    pub fn is_of_compiler(self) -> bool {
+        self >= FileKind::Snapshot
+    }
 }
 
 #[derive(Debug)]
@@ -31,11 +50,18 @@ pub enum Recognition {
     Foreign(Error),
 }
 
+/// All that is read, for messages.
+pub const READABLE: &str = "swimlane records, a task graph, a trace or a compiler's dump";
+
 /// JSON whose first keys say nothing is followed this far. A profiler may put a large table before its events.
 const MOST_UNDECIDED: u64 = 8 << 20;
 
 pub fn recognise(source: &Source) -> Recognition {
-    let named = by_name(&source.path().file_name().unwrap_or_default().to_string_lossy());
+    let named = by_name(source.path());
+    // These may be empty, and only their names tell which pass and side they are.
+    if named == Some(FileKind::LowerTraceDump) {
+        return Recognition::Known(FileKind::LowerTraceDump);
+    }
     let error = match source.head(json::MOST_PREAMBLE) {
         Ok(head) => match (by_content(source, &head), named) {
             (Some(FileKind::ChromeTrace), Some(FileKind::DerivedTrace)) => {
@@ -43,7 +69,9 @@ pub fn recognise(source: &Source) -> Recognition {
             }
             (Some(kind), _) => return Recognition::Known(kind),
             // The reader can say where it goes wrong.
-            (None, Some(kind)) if is_json(&head) || matches!(kind, FileKind::Pmu | FileKind::HostLog) => {
+            (None, Some(kind))
+                if is_json(&head) || matches!(kind, FileKind::Pmu | FileKind::HostLog | FileKind::Snapshot) =>
+            {
                 return Recognition::Known(kind);
             }
             (None, _) => source.error(what_else(&head)),
@@ -56,8 +84,10 @@ pub fn recognise(source: &Source) -> Recognition {
     }
 }
 
-fn by_name(name: &str) -> Option<FileKind> {
-    let name = name.trim_end_matches(".gz").trim_end_matches(".zst");
+fn by_name(path: &Path) -> Option<FileKind> {
+    let name = &builds::plain_name(path)[..];
+    let is_numbered = builds::is_numbered(path);
+    let is_in_dump = path.parent().is_some_and(|folder| builds::plain_name(folder).starts_with("passes_dump"));
     let is = |prefix: &str, suffix: &str| name.starts_with(prefix) && name.ends_with(suffix);
     let is_any = |prefixes: &[&str]| prefixes.iter().any(|prefix| is(prefix, ".json"));
     Some(match name {
@@ -68,6 +98,11 @@ fn by_name(name: &str) -> Option<FileKind> {
         _ if is_any(&["serving-strace-swimlane"]) || is("", ".trace.json") => FileKind::ChromeTrace,
         _ if is_any(&["name_map"]) => FileKind::NameMap,
         _ if is("host.", ".log") || is("host_clock_alignment.", ".log") => FileKind::HostLog,
+        _ if is("", ".tltrace.json") => FileKind::CompileRecord,
+        _ if is_numbered && ["_before.tir", "_after.tir", "_codegen_after.cpp"].iter().any(|end| is("", end)) => {
+            FileKind::LowerTraceDump
+        }
+        _ if is_numbered && is_in_dump && is("", ".py") => FileKind::Snapshot,
         "deps.json" => FileKind::Deps,
         "pmu.csv" => FileKind::Pmu,
         "dispatch_program.json" => FileKind::DispatchProgram,
@@ -81,9 +116,33 @@ fn is_json(head: &[u8]) -> bool {
 }
 
 fn by_content(source: &Source, head: &[u8]) -> Option<FileKind> {
-    let Some(start) = json::document_start(head) else {
-        return crate::pypto::pmu::find_header(head).map(|_| FileKind::Pmu);
+    let of_text = || {
+        let is_table = || crate::pypto::pmu::find_header(head).is_some();
+        printed_ir(source, head).or_else(|| is_table().then_some(FileKind::Pmu))
     };
+    match is_json(head) {
+        true => json_kind(source, head).or_else(of_text),
+        false => of_text().or_else(|| json_kind(source, head)),
+    }
+}
+
+fn printed_ir(source: &Source, head: &[u8]) -> Option<FileKind> {
+    let has_line = |start: &str| head.split(|&byte| byte == b'\n').any(|line| line.starts_with(start.as_bytes()));
+    // A build's log may say much else before its first dump.
+    let is_log = matches!(builds::plain_name(source.path()).rsplit('.').next(), Some("log" | "txt" | "out" | "err"));
+    let further = || builds::producer_of_banners(&source.head(MOST_UNDECIDED).ok()?);
+    let is_partial = head.len() as u64 == json::MOST_PREAMBLE;
+    match builds::producer_of_banners(head).or_else(|| (is_log && is_partial).then(further)?) {
+        Some(Producer::Llvm) => Some(FileKind::LlvmLog),
+        Some(_) => Some(FileKind::MlirLog),
+        None if has_line("# pypto.program:") => Some(FileKind::Snapshot),
+        None if has_line("# from tvm.script import") && !is_log => Some(FileKind::TirDump),
+        None => None,
+    }
+}
+
+fn json_kind(source: &Source, head: &[u8]) -> Option<FileKind> {
+    let start = json::document_start(head)?;
     let mut outline = Outline::of(head[start..].to_vec());
     if outline.kind().is_none() && outline.is_partial && is_json(head) {
         outline = Outline::of(source.head(MOST_UNDECIDED).ok()?.split_off(start));
@@ -100,11 +159,14 @@ fn by_content(source: &Source, head: &[u8]) -> Option<FileKind> {
 struct Outline {
     keys: BTreeSet<String>,
     is_partial: bool,
+    /// At any depth.
+    has_schema_version: bool,
 }
 
 impl Outline {
     fn of(bytes: Vec<u8>) -> Outline {
-        let mut outline = Outline::default();
+        let has_schema_version = memmem::find(&bytes, b"\"schemaVersion\"").is_some();
+        let mut outline = Outline { has_schema_version, ..Outline::default() };
         let mut stream = Stream::over(bytes);
         let outcome = match stream.peek() {
             Ok(b'[') => outline.add_elements(&mut stream, ""),
@@ -149,6 +211,13 @@ impl Outline {
             || (all(&["tasks.task_id"]) && any(&["tasks.kernel_ids", "tasks.scope"]))
         {
             FileKind::Deps
+        } else if all(&["schemaVersion", "kernels"])
+            || all(&["schemaVersion", "provenance"])
+            || all(&["kernels.stages", "kernels.cache"])
+        {
+            FileKind::CompileRecord
+        } else if all(&["type", "record"]) && self.has_schema_version {
+            FileKind::CompileEvents
         } else if any(&["callable_id_to_name"]) {
             FileKind::NameMap
         } else if all(&["inv", "records.start_ns"]) {
@@ -173,8 +242,8 @@ fn what_else(head: &[u8]) -> String {
         let keys = Outline::of(head[start..].to_vec()).keys;
         let keys: Vec<String> = keys.iter().map(|key| format!("`{key:.40}`")).collect();
         let keys = tilescope_model::wording::listed(&keys, 4);
-        format!("it is JSON with the keys {keys}, but not swimlane records, a task graph or a Chrome trace")
+        format!("it is JSON with the keys {keys}, but not {READABLE}")
     } else {
-        "it is not swimlane records, a task graph or a Chrome trace".into()
+        format!("it is not {READABLE}")
     }
 }

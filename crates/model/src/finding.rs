@@ -4,7 +4,7 @@ use std::path::Path;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::TaskId;
+use crate::{Space, TaskId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
 #[serde(rename_all = "lowercase")]
@@ -72,6 +72,18 @@ codes! {
     UnevenBlocks = "uneven-blocks", Note;
     UnevenVectorHalves = "uneven-vector-halves", Note;
     StragglerRank = "straggler-rank", Note;
+    CompileFailed = "compile-failed", Error;
+    CompileUnfinished = "compile-unfinished", Warning;
+    MissingSnapshot = "missing-snapshot", Warning;
+    DuplicateSnapshot = "duplicate-snapshot", Warning;
+    NoPasses = "no-passes", Note;
+    RepeatedCompile = "repeated-compile", Note;
+    CompilerWarning = "compiler-warning", Note;
+    PerfHint = "perf-hint", Note;
+    UnparsedIr = "unparsed-ir", Warning;
+    AssumedPlatform = "assumed-platform", Note;
+    MemoryOverflow = "memory-overflow", Error;
+    MemoryClobber = "memory-clobber", Error;
     SingleRuns = "single-runs", Note;
     UnmatchedRuns = "unmatched-runs", Warning;
     Regression = "regression", Error;
@@ -94,7 +106,20 @@ pub struct Evidence {
     pub window_us: Option<[f64; 2]>,
 }
 
-/// Something that the user should know: a fault in the input, or a reason why the run is slow.
+/// What to show of a build to see a finding.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+pub struct BuildPlace {
+    pub name: String,
+    /// Positions, from 0.
+    pub compilation: usize,
+    pub stage: Option<usize>,
+    pub function: Option<String>,
+    pub space: Option<Space>,
+    /// In the stage's text.
+    pub lines: Vec<u32>,
+}
+
+/// Something that the user should know: a fault in the input or the program, or a reason why the run is slow.
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Finding {
     pub severity: Severity,
@@ -109,6 +134,8 @@ pub struct Finding {
     pub at_stake_us: Option<f64>,
     pub remedy: Option<String>,
     pub evidence: Option<Evidence>,
+    /// The build that it is about.
+    pub build: Option<BuildPlace>,
 }
 
 impl Finding {
@@ -123,6 +150,7 @@ impl Finding {
             at_stake_us: None,
             remedy: None,
             evidence: None,
+            build: None,
         }
     }
 
@@ -136,6 +164,11 @@ impl Finding {
 
     pub fn in_run(self, run: &str) -> Finding {
         Finding { run: Some(run.to_owned()), ..self }
+    }
+
+    pub fn in_build(self, name: &str) -> Finding {
+        let place = BuildPlace { name: name.to_owned(), ..self.build.unwrap_or_default() };
+        Finding { build: Some(place), ..self }
     }
 
     pub fn counting(self, count: usize) -> Finding {

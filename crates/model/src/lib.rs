@@ -2,22 +2,32 @@
 //!
 //! Nothing here does I/O or knows a file format. Times are integer ticks beside their [`Clock`].
 
+mod compilation;
 mod finding;
 mod graph;
 mod names;
+pub mod outline;
+mod platform;
 mod run;
 mod task;
 mod task_id;
+mod text;
 mod time;
 mod trace;
 pub mod wording;
 
-pub use finding::{Code, Evidence, Finding, Location, Severity};
+pub use compilation::{
+    Build, Cache, Compilation, Diagnostic, Failure, InputBasis, LogEntry, Origin, OriginRole, Producer, Script,
+    SourceMap, SourcePlace, Stage, StageKind, Status,
+};
+pub use finding::{BuildPlace, Code, Evidence, Finding, Location, Severity};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use names::{NameId, Names};
+pub use platform::{Platform, Space};
 pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};
 pub use task::{Direction, Kernels, Task, TaskKind, TaskTable};
 pub use task_id::{IdLayout, TaskId};
+pub use text::{Document, Language, LineId, TextId, Texts};
 pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{
     Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, Track, TrackGroup, Tracks,

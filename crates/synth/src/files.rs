@@ -1,5 +1,6 @@
 //! A run's three files, in the arrays shape, which the runtime's own tools read too.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
@@ -134,9 +135,11 @@ fn describe_edges(tasks: &[Task], index: usize, task: &Task) -> Vec<String> {
     declared.chain(read).chain(owned).collect()
 }
 
-pub fn write_name_map(folder: &Path) -> io::Result<()> {
-    let names: serde_json::Map<_, _> =
-        FUNCTIONS.iter().enumerate().map(|(id, it)| (id.to_string(), it.0.into())).collect();
+pub fn write_name_map(folder: &Path, tasks: &[Task]) -> io::Result<()> {
+    let names: serde_json::Map<_, _> = BTreeSet::from_iter(tasks.iter().flat_map(|task| task.kernels).flatten())
+        .into_iter()
+        .map(|id| (id.to_string(), FUNCTIONS[id].0.into()))
+        .collect();
     let map = json!({ "level": 2, "orchestrator_name": null, "callable_id_to_name": names });
     std::fs::write(folder.join("name_map.json"), format!("{map:#}\n"))
 }

@@ -4,7 +4,7 @@
 pub const SLICES_PER_LAYER: usize = 432;
 
 /// Names and typical durations in µs. A function's id is its position.
-pub const FUNCTIONS: [(&str, f64); 14] = [
+pub const FUNCTIONS: [(&str, f64); 16] = [
     ("rms_norm", 6.0),
     ("qkv_proj", 21.0),
     ("rope", 5.0),
@@ -19,6 +19,8 @@ pub const FUNCTIONS: [(&str, f64); 14] = [
     ("swiglu", 9.0),
     ("down_proj", 19.0),
     ("residual_add", 5.0),
+    ("gated_aic", 24.0),
+    ("gated_aiv", 29.0),
 ];
 
 #[derive(Clone, Debug, Default)]
@@ -124,5 +126,16 @@ pub fn decoder(slices: usize) -> Vec<Task> {
     while let Some(output) = builder.layer(&previous) {
         previous = vec![output];
     }
+    builder.tasks
+}
+
+/// The tasks that `examples/feed-forward/kernel.py` submits.
+pub fn feed_forward() -> Vec<Task> {
+    let mut builder = Builder { tasks: Vec::new(), slices_left: usize::MAX, submitted: [0; 3], owner: None };
+    builder.owner = Some(builder.push(1, Task::default()));
+    let normed = Vec::from_iter(builder.vector("rms_norm", 4, &[]));
+    let gated =
+        Vec::from_iter((0..8).filter_map(|_| builder.submit(["gated_aic", "gated_aiv", "gated_aiv"], 1, &normed)));
+    (0..2).for_each(|_| _ = builder.cube("down_proj", &gated));
     builder.tasks
 }

@@ -2,7 +2,7 @@ use serde::Serialize;
 use tilescope_formats::FileKind;
 use ts_rs::TS;
 
-/// A file that was found.
+/// A file, or a folder of dumps, that was found.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Artifact {
     pub kind: ArtifactKind,
@@ -26,6 +26,12 @@ pub enum ArtifactKind {
     HostLog,
     DispatchProgram,
     DispatchIdentity,
+    PassesDump,
+    CompileRecord,
+    CompileEvents,
+    LowerTrace,
+    IrDump,
+    PassLog,
 }
 
 impl From<FileKind> for ArtifactKind {
@@ -41,6 +47,12 @@ impl From<FileKind> for ArtifactKind {
             FileKind::HostLog => ArtifactKind::HostLog,
             FileKind::DispatchProgram => ArtifactKind::DispatchProgram,
             FileKind::DispatchIdentity => ArtifactKind::DispatchIdentity,
+            FileKind::Snapshot => ArtifactKind::PassesDump,
+            FileKind::CompileRecord => ArtifactKind::CompileRecord,
+            FileKind::CompileEvents => ArtifactKind::CompileEvents,
+            FileKind::LowerTraceDump => ArtifactKind::LowerTrace,
+            FileKind::TirDump => ArtifactKind::IrDump,
+            FileKind::LlvmLog | FileKind::MlirLog => ArtifactKind::PassLog,
         }
     }
 }
@@ -59,6 +71,12 @@ impl ArtifactKind {
             ArtifactKind::HostLog => "host log",
             ArtifactKind::DispatchProgram => "program name",
             ArtifactKind::DispatchIdentity => "identity file",
+            ArtifactKind::PassesDump => "PyPTO dump",
+            ArtifactKind::CompileRecord => "compilation record",
+            ArtifactKind::CompileEvents => "event stream",
+            ArtifactKind::LowerTrace => "lowering trace",
+            ArtifactKind::IrDump => "TileLang dump",
+            ArtifactKind::PassLog => "pass log",
         }
     }
 }

@@ -1,15 +1,17 @@
-//! Decides which runs to compare with which.
+//! Decides which runs and builds to compare with which.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use serde::Serialize;
 use tilescope_analysis::compare::{Comparison, Sample, Verdict, compare};
+use tilescope_analysis::passes::{BuildComparison, compare_builds};
 use tilescope_analysis::{Palette, Subject};
 use tilescope_model::wording::{duration, listed};
-use tilescope_model::{Code, Finding};
+use tilescope_model::{Code, Finding, Severity};
 use ts_rs::TS;
 
+use crate::builds::BuildEntry;
 use crate::entry::Entry;
 use crate::studies::ranked;
 use crate::{QueryError, Workspace};
@@ -18,6 +20,7 @@ use crate::{QueryError, Workspace};
 pub struct Comparisons {
     /// One for each rank and dispatch that both sides have.
     pub comparisons: Vec<NamedComparison>,
+    pub builds: Vec<BuildComparison>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -40,7 +43,24 @@ pub struct RunSet {
 impl Workspace {
     /// With `fail_above`, a makespan that rose by more than that share is an error finding.
     pub fn compare_with(&self, after: &Workspace, fail_above: Option<f64>) -> Result<Comparisons, QueryError> {
-        let mut answer = compare_entries(self.select(None)?, after.select(None)?, self.palette())?;
+        let pairs = paired_builds(&self.builds, &after.builds);
+        let has_timing = |side: &Workspace| side.entries.iter().any(|entry| entry.subject.is_some());
+        let mut answer = match (has_timing(self) && has_timing(after)) || fail_above.is_some() {
+            false if !pairs.is_empty() => {
+                Comparisons { comparisons: Vec::new(), builds: Vec::new(), findings: Vec::new() }
+            }
+            false if !self.builds.is_empty() && !after.builds.is_empty() => {
+                return Err(QueryError::Invalid(
+                    "the sides have several builds, and no two of one name; give one each".into(),
+                ));
+            }
+            _ => compare_entries(self.select(None)?, after.select(None)?, self.palette())?,
+        };
+        for [before, after] in pairs {
+            answer.builds.extend(before.open().ok().zip(after.open().ok()).map(|(old, new)| compare_builds(old, new)));
+            let faults = [before, after].into_iter().flat_map(BuildEntry::all_findings);
+            answer.findings.extend(faults.filter(|finding| finding.severity != Severity::Note));
+        }
         let regressions = answer.comparisons.iter().filter_map(|named| regression(named, fail_above?));
         let faults = [self, after].into_iter().flat_map(|side| {
             side.input_findings().iter().cloned().chain(side.entries.iter().flat_map(Entry::graph_findings))
@@ -78,6 +98,12 @@ impl Workspace {
         sets.retain(|set| !set.runs.is_empty() && seen.insert(set.id.clone()));
         sets
     }
+}
+
+/// The only ones, or else those of one name.
+fn paired_builds<'a>(before: &'a [BuildEntry], after: &'a [BuildEntry]) -> Vec<[&'a BuildEntry; 2]> {
+    let is_pair = |[old, new]: &[&BuildEntry; 2]| before.len() * after.len() == 1 || old.found.name == new.found.name;
+    before.iter().flat_map(|old| after.iter().map(move |new| [old, new])).filter(is_pair).collect()
 }
 
 /// Runs of one rank and dispatch are repeats. Traces count only where there is no run.
@@ -140,7 +166,7 @@ fn compare_entries<'a>(
             finding.remedy("Give each side a folder of three or more runs. Identical code can differ by over 10%."),
         );
     }
-    Ok(Comparisons { comparisons, findings })
+    Ok(Comparisons { comparisons, builds: Vec::new(), findings })
 }
 
 fn regression(named: &NamedComparison, share: f64) -> Option<Finding> {

@@ -52,6 +52,8 @@ pub(crate) struct Entry {
     pub has_foreign_graph: bool,
     /// For a graph without a run.
     pub function_names: BTreeMap<FunctionId, String>,
+    /// The name of the build that it is a run of.
+    pub build: Option<String>,
     pub analyses: Analyses,
 }
 
@@ -70,6 +72,7 @@ pub struct EntryInfo {
     pub provenance: Provenance,
     pub file: String,
     pub has_graph: bool,
+    pub build: Option<String>,
 }
 
 fn unavailable<T>(reason: &str) -> Result<T, QueryError> {
@@ -104,6 +107,7 @@ impl Entry {
             provenance: self.provenance(),
             file: self.file().map(|file| file.display().to_string()).unwrap_or_default(),
             has_graph: self.graph_file.is_some() || self.run().is_some_and(|run| run.stated_edges.is_some()),
+            build: self.build.clone(),
         }
     }
 

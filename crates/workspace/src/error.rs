@@ -11,8 +11,9 @@ pub enum OpenError {
     #[error("{}", lines(.0))]
     Unreadable(Vec<Error>),
     #[error(
-        "{}: found no swimlane records, task graph or trace here. \
-         To record a run, use RunConfig(enable_chip_swimlane=4, enable_dep_gen=True); it goes to dfx_outputs.",
+        "{}: found no swimlane records, task graph, trace or compiler's dump here. \
+         To record a run, use RunConfig(enable_chip_swimlane=4, enable_dep_gen=True); it goes to dfx_outputs. \
+         To keep the passes, add dump_passes=True.",
         .0.display()
     )]
     NothingFound(PathBuf),

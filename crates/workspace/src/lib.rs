@@ -5,6 +5,7 @@
 
 mod artifact;
 mod boards;
+mod builds;
 mod comparing;
 mod entry;
 mod error;
@@ -18,6 +19,7 @@ mod tables;
 mod workspace;
 
 pub use artifact::{Artifact, ArtifactKind};
+pub use builds::{CompiledFunction, Memory, MemoryQuery, Passes, PassesQuery, Selection, StageChoice};
 pub use comparing::{Comparisons, NamedComparison};
 pub use error::{OpenError, QueryError};
 pub use query::{Answer, Query};
@@ -25,5 +27,5 @@ pub use session::{Connection, Message, Request, Session};
 pub use studies::{Deps, PathStudy, Study};
 pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
 pub use tilescope_analysis as analysis;
-pub use tilescope_formats::Limits;
+pub use tilescope_formats::{Limits, READABLE};
 pub use workspace::{OpenOptions, Progress, Summary, Workspace};

@@ -2,13 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::SliceRef;
+use tilescope_analysis::diff::TextDiff;
 use tilescope_analysis::graph::{EdgeDetails, GraphSummary, Picture, PictureOptions, TaskDetails, TaskMatches};
+use tilescope_analysis::memory::{MemoryOptions, MemoryPlan, NamedTile};
 use tilescope_analysis::overview::Overview;
+use tilescope_analysis::passes::{BuildComparison, Finds, Focus, LineHistory, Side, StageList, compare_builds};
 use tilescope_analysis::schedule::{CriticalPath, Limits, PathKind, PathOptions, Reports, Scale, WhatIf};
 use tilescope_analysis::timeline::{Arrow, Highlight, Layout, RangeStatistics, SearchHit, SliceDetails, Tile, TileKey};
-use tilescope_model::{Finding, TaskId};
+use tilescope_model::{Finding, SourcePlace, TaskId};
 use ts_rs::TS;
 
+use crate::builds::{Baseline, BuildDetails, CompiledFunction, KernelRef, SourceFile, StageRef};
 use crate::workspace::Catalog;
 use crate::{Comparisons, Functions, QueryError, TableQuery, Workers, Workspace};
 
@@ -65,8 +69,23 @@ queries! {
         it.timeline(&board)?.arrows(&run, &it.entry(&run)?.schedule()?.path_arrows(path));
     Limits { run: String } -> Limits = it.entry(&run)?.schedule()?.limits().clone();
     Reports { run: String } -> Reports = it.entry(&run)?.reports(MOST_ROWS);
+    Build { build: String } -> BuildDetails = it.build_details(&build)?;
+    Stages { kernel: KernelRef, focus: Focus } -> StageList = it.kernel(&kernel)?.stage_list(&focus);
+    /// It is open unless the baseline is nothing or the input.
+    Text { at: StageRef, baseline: Baseline, focus: Focus } -> TextDiff = it.stage_text(&at, &baseline, &focus)?;
+    Tiles { at: StageRef, side: Side } -> Vec<NamedTile> = it.document(&at, side).map(|(kernel, text)| kernel.open.tiles(text))?;
+    SourceMap { at: StageRef, side: Side } -> Vec<(u32, SourcePlace)> =
+        it.document(&at, side).map(|(kernel, text)| kernel.source_map(text))?.into_iter().collect();
+    Source { build: String, file: String } -> SourceFile = it.source_file(&build, &file)?;
+    Memory { kernel: KernelRef, options: MemoryOptions } -> MemoryPlan =
+        it.kernel(&kernel)?.memory(options).map_err(QueryError::Unavailable)?;
+    Function { kernel: KernelRef, name: String } -> CompiledFunction = it.compiled_function(it.kernel(&kernel)?, &name)?;
 
     // These are open.
+    FindText { kernel: KernelRef, text: String, focus: Focus } -> Finds = it.kernel(&kernel)?.find(&text, &focus);
+    History { at: StageRef, side: Side, line: u32 } -> Vec<LineHistory> =
+        it.stage(&at)?.history(at.stage, side, line).ok_or(QueryError::Invalid("that line is not in this stage".into()))?;
+    CompareBuilds { before: String, after: String } -> BuildComparison = compare_builds(it.build(&before)?.1, it.build(&after)?.1);
     /// Like `Slice`, but reads no file, which in a compressed one can take a while.
     Hover { board: String, slice: SliceRef } -> SliceDetails = it.slice(&board, &slice)?;
     /// The slices of a tile that a highlight lights.

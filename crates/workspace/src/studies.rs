@@ -160,7 +160,13 @@ impl Entry {
 pub(crate) fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = rustc_hash::FxHashSet::default();
     findings.retain(|it| {
-        seen.insert((it.code, it.message.clone(), it.location.as_ref().map(|at| at.file.clone()), it.run.clone()))
+        seen.insert((
+            it.code,
+            it.message.clone(),
+            it.location.as_ref().map(|at| at.file.clone()),
+            it.run.clone(),
+            it.build.as_ref().map(|at| at.compilation),
+        ))
     });
     findings.sort_by(Finding::by_importance);
     findings

@@ -10,6 +10,7 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_analysis::overview::{Overview, overview};
+use tilescope_analysis::passes::BuildOverview;
 use tilescope_analysis::schedule::Schedule;
 use tilescope_analysis::timeline::Timeline;
 use tilescope_analysis::workers::WorkerRow;
@@ -20,25 +21,30 @@ use tilescope_model::wording::listed;
 use ts_rs::TS;
 
 use crate::boards::{Board, BoardInfo, Member, rank_boards};
+use crate::builds::{BuildEntry, BuildInfo, build_of};
 use crate::comparing::RunSet;
 use crate::entry::{Entry, EntryInfo};
-use crate::find::{Capture, FolderStamp, Found, Inputs, find};
+use crate::find::{Capture, FolderStamp, Found, FoundBuild, Inputs, find};
 use crate::load::{Loaded, load};
 use crate::studies::ranked;
 use crate::{Artifact, ArtifactKind, OpenError, QueryError, TableQuery};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(150);
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct OpenOptions {
     pub limits: Limits,
     /// Files and folders looked at under one path.
     pub most_files: usize,
+    /// More folders in which to look for source files.
+    pub source_roots: Vec<PathBuf>,
+    /// Whether to leave runs unread, for a question that is only about builds.
+    pub skips_runs: bool,
 }
 
 impl Default for OpenOptions {
     fn default() -> OpenOptions {
-        OpenOptions { limits: Limits::default(), most_files: 500_000 }
+        OpenOptions { limits: Limits::default(), most_files: 500_000, source_roots: Vec::new(), skips_runs: false }
     }
 }
 
@@ -51,6 +57,8 @@ pub struct Progress {
 pub struct Workspace {
     pub(crate) paths: Vec<PathBuf>,
     pub(crate) entries: Vec<Entry>,
+    pub(crate) builds: Vec<BuildEntry>,
+    pub(crate) options: OpenOptions,
     boards: Vec<Board>,
     artifacts: Vec<Artifact>,
     pub(crate) sources: Vec<Source>,
@@ -69,6 +77,7 @@ pub struct Catalog {
     /// Those of several ranks come first.
     pub boards: Vec<BoardInfo>,
     pub run_sets: Vec<RunSet>,
+    pub builds: Vec<BuildInfo>,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -79,6 +88,7 @@ pub struct Summary {
     pub workers: Vec<WorkerRow>,
     /// Task graphs that have no timing beside them.
     pub untimed: Vec<EntryInfo>,
+    pub builds: Vec<BuildOverview>,
 }
 
 impl Workspace {
@@ -97,9 +107,14 @@ impl Workspace {
         progress: impl Fn(Progress) + Send,
     ) -> Result<Workspace, OpenError> {
         let reading = ReadOptions { limits: options.limits, ..ReadOptions::default() };
-        let found = find(inputs, &reading, options.most_files)?;
+        let mut found = find(inputs, &reading, options.most_files)?;
+        found.captures.retain(|_| !options.skips_runs || found.builds.is_empty());
+        let builds: Vec<BuildEntry> = found.builds.iter().cloned().map(BuildEntry::new).collect();
+        // Other builds can wait, but with no run there must be one that can be read.
+        let needed = &builds[..if found.captures.is_empty() { builds.len() } else { 0 }];
         let to_read = found.captures.iter().flat_map(|capture| capture.timed.iter().chain(&capture.companions));
-        let total_bytes = to_read.map(|file| file.source.size()).sum();
+        let first_build = needed.iter().take(1).flat_map(|build| &build.found.files.stages);
+        let total_bytes = to_read.map(|file| &file.source).chain(first_build).map(Source::size).sum();
         reading.bytes_read.store(0, Ordering::Relaxed);
         let loaded = std::thread::scope(|scope| {
             let (_finishes_when_dropped, finished) = mpsc::channel::<()>();
@@ -111,18 +126,27 @@ impl Workspace {
                     });
                 }
             });
+            needed.iter().find(|build| build.open().is_ok());
             found.captures.par_iter().map(load).collect()
         });
-        Workspace::assemble(inputs.paths.clone(), found, loaded)
+        Workspace::assemble(inputs.paths.clone(), found, loaded, builds, options)
     }
 
-    fn assemble(paths: Vec<PathBuf>, found: Found, loaded: Vec<Loaded>) -> Result<Workspace, OpenError> {
+    fn assemble(
+        paths: Vec<PathBuf>,
+        found: Found,
+        loaded: Vec<Loaded>,
+        builds: Vec<BuildEntry>,
+        options: OpenOptions,
+    ) -> Result<Workspace, OpenError> {
         let captures = || found.captures.iter().zip(&loaded);
-        let entries: Vec<Entry> = captures().flat_map(|(capture, loaded)| entries_of(capture, loaded)).collect();
+        let mut entries: Vec<Entry> = captures().flat_map(|(capture, loaded)| entries_of(capture, loaded)).collect();
         let errors: Vec<_> = loaded.iter().flat_map(|loaded| &loaded.errors).chain(&found.errors).cloned().collect();
-        if entries.is_empty() {
-            return Err(OpenError::Unreadable(errors));
+        if entries.is_empty() && builds.iter().all(|build| build.open().is_err()) {
+            let of_builds = builds.iter().filter_map(|build| build.open().err().cloned());
+            return Err(OpenError::Unreadable(errors.into_iter().chain(of_builds).collect()));
         }
+        build_of(&entries, &builds).into_iter().zip(&mut entries).for_each(|(build, entry)| entry.build = build);
         let members = captures().flat_map(|(capture, loaded)| {
             loaded.subjects.iter().map(|subject| Member { subject, place: &capture.place, group: loaded.group })
         });
@@ -139,9 +163,11 @@ impl Workspace {
         Ok(Workspace {
             paths,
             artifacts: artifacts(&found, &loaded, &entries),
-            sources: found.files().into_iter().map(|file| file.source.clone()).collect(),
+            sources: found.sources().cloned().collect(),
             folders: found.folders,
             entries,
+            builds,
+            options,
             boards,
             errors,
             input_findings: ranked(findings),
@@ -151,11 +177,19 @@ impl Workspace {
     }
 
     pub(crate) fn expect_something_under(&self, path: &Path) -> Result<(), OpenError> {
-        if self.entries.iter().filter_map(Entry::file).any(|file| file.starts_with(path)) {
+        let builds = || self.builds.iter().filter(|build| build.path().starts_with(path)).map(BuildEntry::open);
+        if self.entries.iter().filter_map(Entry::file).any(|file| file.starts_with(path))
+            || builds().any(|it| it.is_ok())
+        {
             return Ok(());
         }
-        let errors: Vec<Error> =
-            self.errors.iter().filter(|error| error.file.starts_with(path) && error.file != path).cloned().collect();
+        let errors: Vec<Error> = self
+            .errors
+            .iter()
+            .chain(builds().filter_map(Result::err))
+            .filter(|error| error.file.starts_with(path) && error.file != path)
+            .cloned()
+            .collect();
         Err(if errors.is_empty() { OpenError::NothingFound(path.into()) } else { OpenError::Unreadable(errors) })
     }
 
@@ -164,7 +198,7 @@ impl Workspace {
         &self.input_findings
     }
 
-    /// The input's findings and those about speed, the most important first.
+    /// The input's findings and those about speed and builds, the most important first.
     pub fn findings(&self) -> &[Finding] {
         self.all_findings.get_or_init(|| {
             let mut findings = self.input_findings.clone();
@@ -177,6 +211,7 @@ impl Workspace {
             }
             let ranks = self.boards.iter().map(Board::runs).filter(|runs| runs.len() > 1);
             findings.extend(ranks.filter_map(|runs| diagnosis::straggler(&runs)));
+            findings.extend(self.builds.iter().flat_map(BuildEntry::all_findings));
             ranked(findings)
         })
     }
@@ -187,6 +222,7 @@ impl Workspace {
             entries: self.entries.iter().map(Entry::info).collect(),
             boards: self.boards.iter().map(Board::info).collect(),
             run_sets: self.run_sets(),
+            builds: self.builds.iter().map(BuildEntry::info).collect(),
         }
     }
 
@@ -196,6 +232,7 @@ impl Workspace {
             runs: self.entries.iter().filter_map(|entry| self.overview(entry)).collect(),
             workers: self.workers(&TableQuery::default()).map(|it| it.workers).unwrap_or_default(),
             untimed: self.entries.iter().filter(|entry| entry.subject.is_none()).map(Entry::info).collect(),
+            builds: self.builds.iter().filter_map(|build| Some(build.open().ok()?.overview())).collect(),
         }
     }
 
@@ -210,6 +247,11 @@ impl Workspace {
 
     /// The entries called `name` or lying below it (`rank0` for `rank0/d1`); all of them without a name.
     pub(crate) fn select(&self, name: Option<&str>) -> Result<Vec<&Entry>, QueryError> {
+        if self.entries.is_empty() {
+            let reason = "there is no run, only a compiler's output, which `tilescope passes` shows; \
+                          record one with `RunConfig(enable_chip_swimlane=4)`";
+            return Err(QueryError::Unavailable(reason.into()));
+        }
         let Some(name) = name.map(|name| name.trim_end_matches('/')) else { return Ok(self.entries.iter().collect()) };
         if let Some(entry) = self.entries.iter().find(|entry| entry.name == name) {
             return Ok(vec![entry]);
@@ -254,5 +296,11 @@ fn artifacts(found: &Found, loaded: &[Loaded], entries: &[Entry]) -> Vec<Artifac
         let kind = if serving.contains(path) { ArtifactKind::ServingTrace } else { file.kind.into() };
         Artifact { kind, path: path.display().to_string(), bytes: file.source.size(), used: used.contains(path) }
     });
-    artifacts.collect()
+    let of_builds = found.builds.iter().map(|FoundBuild { files, .. }| Artifact {
+        kind: files.kind.into(),
+        path: files.path.display().to_string(),
+        bytes: files.stages.iter().map(Source::size).sum(),
+        used: true,
+    });
+    artifacts.chain(of_builds).collect()
 }

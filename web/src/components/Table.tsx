@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronUp } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
-import { useMemo, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../format";
 import { drag } from "./drag";
 import { useSize } from "./hooks";
@@ -13,6 +13,8 @@ export interface Column<Row> {
   heading: string;
   hint?: string;
   width: number;
+  /** Whether it takes whatever room the others leave, until it is resized. */
+  grows?: boolean;
   /** What it sorts by. Text is also what the filter looks at. A column of nothing but nulls is left out. */
   value: (row: Row) => string | number | null;
   render?: (row: Row) => ComponentChildren;
@@ -27,6 +29,8 @@ interface TableProps<Row> {
   sortedBy?: string;
   isSelected?: (row: Row) => boolean;
   onSelect?: (row: Row) => void;
+  /** Whether to scroll to a row that was selected elsewhere. */
+  followsSelection?: boolean;
 }
 
 interface Order {
@@ -43,6 +47,7 @@ export function Table<Row>({
   sortedBy,
   isSelected,
   onSelect,
+  followsSelection,
 }: TableProps<Row>): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller).value;
@@ -58,7 +63,10 @@ export function Table<Row>({
     [rows, columns.length],
   );
   const widthOf = (column: Column<Row>) => widths[column.heading] ?? column.width;
-  const gridTemplateColumns = columns.map((column) => `${widthOf(column)}px`).join(" ");
+  const grows = (column: Column<Row>) => column.grows && !(column.heading in widths);
+  const gridTemplateColumns = columns
+    .map((column) => (grows(column) ? "minmax(64px, 1fr)" : `${widthOf(column)}px`))
+    .join(" ");
   const first = clamp(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0, Math.max(0, shown.length - 1));
   const visible = shown.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS);
 
@@ -67,26 +75,32 @@ export function Table<Row>({
     setOrder({ heading: column.heading, isAscending });
   };
   const resize = (column: Column<Row>, start: PointerEvent) => {
-    const from = widthOf(column);
+    const from = (start.currentTarget as Element).parentElement?.offsetWidth ?? widthOf(column);
     drag(start, (event) =>
       setWidths({ ...widths, [column.heading]: Math.max(40, from + event.clientX - start.clientX) }),
     );
   };
+  const scrollToRow = (index: number) =>
+    scroller.current?.scrollTo({
+      top: clamp(scroller.current.scrollTop, (index + 2) * ROW_HEIGHT - height, index * ROW_HEIGHT),
+    });
+  const followed = followsSelection && height > 0 ? shown.findIndex((row) => isSelected?.(row)) : -1;
+  useLayoutEffect(() => void (followed >= 0 && scrollToRow(followed)), [followed]);
   const pressKey = (event: KeyboardEvent) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!step || !onSelect || !scroller.current) return;
+    if (!step || !onSelect) return;
     event.preventDefault();
     const index = clamp(shown.findIndex((row) => isSelected?.(row)) + step, 0, shown.length - 1);
     const row = shown[index];
     if (row && !isSelected?.(row)) onSelect(row);
-    scroller.current.scrollTop = clamp(scrollTop, (index + 2) * ROW_HEIGHT - height, index * ROW_HEIGHT);
+    scrollToRow(index);
   };
 
   const Arrow = order.isAscending ? ChevronUp : ChevronDown;
   const direction = order.isAscending ? "ascending" : "descending";
   return (
     <div
-      class="table"
+      class={columns.some(grows) ? "table fills" : "table"}
       role="grid"
       tabIndex={0}
       aria-label={label}

@@ -46,9 +46,17 @@ export function ProvenanceBadge({ provenance }: { provenance: Provenance }): JSX
   return provenance === "recorded" ? null : <Badge hint={hint}>{provenance}</Badge>;
 }
 
-export function Meter({ share, decimals = 0 }: { share: number; decimals?: number }): JSX.Element {
+export function Meter({
+  share,
+  decimals = 0,
+  isFaulty,
+}: {
+  share: number;
+  decimals?: number;
+  isFaulty?: boolean;
+}): JSX.Element {
   return (
-    <span class="meter">
+    <span class={isFaulty ? "meter faulty" : "meter"}>
       <span class="meter-track">
         <span style={{ width: `${Math.min(100, share * 100)}%` }} />
       </span>

@@ -2,7 +2,7 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": Array<[number, SourcePlace]> } | { "kind": "source", "value": SourceFile } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -17,7 +17,7 @@ export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: 
 is_against_time: boolean, };
 
 /**
- * A file that was found.
+ * A file, or a folder of dumps, that was found.
  */
 export type Artifact = { kind: ArtifactKind, path: string, bytes: number,
 /**
@@ -25,11 +25,45 @@ export type Artifact = { kind: ArtifactKind, path: string, bytes: number,
  */
 used: boolean, };
 
-export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity";
+export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log";
+
+/**
+ * What a stage's output is compared with.
+ */
+export type Baseline = "nothing" | "input" | "previous" | StageRef;
 
 export type Blocker = "data-wait" | "core-wait" | "front-gap";
 
 export type BoardInfo = { id: string, runs: Array<string>, };
+
+export type BuildComparison = { before: string, after: string, compilations: Array<KernelComparison>, new_compilations: Array<string>, vanished_compilations: Array<string>, };
+
+export type BuildDetails = {
+/**
+ * The stage of the first compilation whose file the user named.
+ */
+named_stage: number | null,
+/**
+ * The path of the script that was run, as recorded.
+ */
+script: string | null, environment: Array<[string, string]>, logs: Array<LogEntry>, name: string, path: string, producer: Producer, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
+
+export type BuildInfo = { name: string, producer: Producer, path: string, };
+
+/**
+ * What to show of a build to see a finding.
+ */
+export type BuildPlace = { name: string,
+/**
+ * Positions, from 0.
+ */
+compilation: number, stage: number | null, function: string | null, space: Space | null,
+/**
+ * In the stage's text.
+ */
+lines: Array<number>, };
+
+export type Cache = "hit" | "miss" | "disabled" | "not-applicable" | "unknown";
 
 /**
  * What is open, without any analysis.
@@ -38,7 +72,7 @@ export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
  */
-boards: Array<BoardInfo>, run_sets: Array<RunSet>, };
+boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, };
 
 export type Chain = { length: number, tasks: Array<TaskName>,
 /**
@@ -60,16 +94,40 @@ difference: number,
  */
 relative: number | null, verdict: Verdict, };
 
+export type Clobber = {
+/**
+ * The buffer of the tile that is lost.
+ */
+base: string, offset: number,
+/**
+ * The statement that overwrites it, and the tile that it writes.
+ */
+write_line: number, writer: string,
+/**
+ * The first statement that reads it afterwards, and its name there.
+ */
+read_line: number, read_as: string, };
+
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
  * One for each rank and dispatch that both sides have.
  */
-comparisons: Array<NamedComparison>, };
+comparisons: Array<NamedComparison>, builds: Array<BuildComparison>, };
+
+export type CompiledFunction = { build: string, name: string,
+/**
+ * The position of the last stage that has its IR.
+ */
+last_stage: number | null, memory: Array<SpaceUse>, source: FunctionSource | null,
+/**
+ * `None` if the build has hints, and nothing to say which function each is about.
+ */
+hints: Array<Diagnostic> | null, timings: Array<FunctionTiming>, };
 
 export type CoreKindRow = { kind: string, count: number, total_us: number, min_us: number, max_us: number, mean_us: number,
 /**
@@ -101,6 +159,33 @@ gaps: Array<Step>, timed_tasks: number,
  * Every timed task, least slack first, if asked for.
  */
 tasks: Array<Step> | null, };
+
+/**
+ * A compiler's warning or performance hint.
+ */
+export type Diagnostic = { rule: string | null, message: string,
+/**
+ * In the stage's own text.
+ */
+line: number | null, source: SourcePlace | null, };
+
+export type DiffRow = { change: LineChange,
+/**
+ * Line numbers, from 1.
+ */
+before: number | null, after: number | null,
+/**
+ * The new text, or that of a removed line.
+ */
+text: string,
+/**
+ * The old text of a line that both sides have, if it differs.
+ */
+old_text?: string,
+/**
+ * For a changed line, the changed stretches of the old text and of the new, in UTF-16 units.
+ */
+marks?: [Array<[number, number]>, Array<[number, number]>], };
 
 /**
  * A task whose predecessors all allow it to be dispatched before they finish.
@@ -157,7 +242,7 @@ export type EntryInfo = { name: string,
 /**
  * `None` for a task graph without timing.
  */
-kind: SubjectKind | null, provenance: Provenance, file: string, has_graph: boolean, };
+kind: SubjectKind | null, provenance: Provenance, file: string, has_graph: boolean, build: string | null, };
 
 /**
  * What to light on a timeline to see a finding.
@@ -172,6 +257,8 @@ static_path: boolean,
  */
 window_us: [number, number] | null, };
 
+export type Failure = { phase: string, message: string, traceback: string | null, };
+
 /**
  * What reduction makes of an edge.
  */
@@ -182,7 +269,7 @@ export type Field = { name: string, value: FieldValue, };
 export type FieldValue = { "text": string } | { "duration_us": number } | { "time_ns": number };
 
 /**
- * Something that the user should know: a fault in the input, or a reason why the run is slow.
+ * Something that the user should know: a fault in the input or the program, or a reason why the run is slow.
  */
 export type Finding = { severity: Severity, code: Code, message: string, location: Location | null,
 /**
@@ -196,7 +283,18 @@ count: number | null,
 /**
  * How much of the makespan it accounts for.
  */
-at_stake_us: number | null, remedy: string | null, evidence: Evidence | null, };
+at_stake_us: number | null, remedy: string | null, evidence: Evidence | null,
+/**
+ * The build that it is about.
+ */
+build: BuildPlace | null, };
+
+export type Finds = { compilation: string, finds: Array<TextFind>, };
+
+/**
+ * What counts as a change.
+ */
+export type Focus = { function: string | null, ignores_numbering: boolean, };
 
 export type FunctionChange = {
 /**
@@ -239,6 +337,12 @@ mean_latency_us: number | null, by_core_kind: Array<CoreKindRow>, pmu: PmuMeans 
  */
 p50_us: number, p95_us: number, };
 
+export type FunctionSource = {
+/**
+ * The first line that any of its statements comes from, in the file that most do.
+ */
+place: SourcePlace, lines: Array<number>, };
+
 export type FunctionTable = { name: string, kind: SubjectKind, provenance: Provenance, slices: number,
 /**
  * Cores that ran a slice; in a trace, threads.
@@ -252,6 +356,8 @@ makespan_us: number | null,
  * By total time, greatest first.
  */
 functions: Array<FunctionRow>, };
+
+export type FunctionTiming = { run: string, provenance: Provenance, function: string, count: number, total_us: number, mean_us: number, max_us: number, share: number, longest: SliceRef, };
 
 export type Functions = { runs: Array<FunctionTable>, };
 
@@ -341,6 +447,37 @@ logarithmic: boolean, counts: Array<number>, };
  */
 export type Hue = number;
 
+/**
+ * How well a stage's input is known.
+ */
+export type InputBasis = "recorded" | "previous" | "stale";
+
+export type KernelComparison = { name: string,
+/**
+ * Before and after, as in all pairs here. Positions are from 0.
+ */
+positions: [number, number], statuses: [Status, Status],
+/**
+ * The first stage whose result differs by more than the numbers of temporaries, or that one side lacks.
+ */
+first_difference: StageDifference | null, stages: Array<StageDifference>,
+/**
+ * The spaces whose use differs.
+ */
+memory: Array<MemoryChange>, };
+
+export type KernelOverview = { name: string, status: Status, cache: Cache, cache_source: string | null, passes: number, changing_passes: number,
+/**
+ * Whether it is PyPTO's IR, which has a memory map.
+ */
+is_pypto: boolean, };
+
+export type KernelRef = { build: string,
+/**
+ * Its position, from 0.
+ */
+compilation: number, };
+
 export type KindCount = { kind: TaskKind, count: number, };
 
 export type LaneLayout = { name: string, detail: string | null,
@@ -352,6 +489,8 @@ track: number | null, first_row: number, rows: number,
  * A counter's least and greatest value, with zero among them.
  */
 scale: [number, number] | null, };
+
+export type Language = "pypto" | "python" | "cpp" | "llvm" | "mlir" | "text";
 
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
 
@@ -371,12 +510,42 @@ binding: Limit, bound_us: number,
  */
 phases: Array<Phase>, };
 
+export type LineChange = "same" | "changed" | "added" | "removed";
+
+export type LineEvent = "present" | "introduced" | "changed" | "moved" | "removed";
+
+export type LineHistory = { stage: number, event: LineEvent,
+/**
+ * Where the line is afterwards; for a removed one, where it was.
+ */
+side: StageSide, line: number, text: string, };
+
 /**
  * A flow between the slice and another.
  */
 export type Link = { name: string, is_incoming: boolean, other: SliceRef, other_name: string, arrow: Arrow, };
 
 export type Location = { file: string, line: number | null, };
+
+export type LogEntry = { timestamp: string, stream: string, text: string, };
+
+export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
+
+export type MemoryOptions = {
+/**
+ * By default, the stage that gave addresses, or else the last.
+ */
+stage: number | null, platform: Platform | null, };
+
+export type MemoryPlan = { build: string, compilation: string,
+/**
+ * Its position, from 0. Lines are those of its text.
+ */
+stage: number, stage_name: string, platform: Platform, is_platform_assumed: boolean,
+/**
+ * Whether the compiler has not given addresses yet, so that the buffers are laid end to end as it would.
+ */
+is_projected: boolean, memory: Array<SpaceMap>, };
 
 export type Message = { "type": "answer", id: number, answer: Answer, } | { "type": "done", id: number, } | { "type": "cancelled", id: number, } | { "type": "unavailable", id: number, reason: string, } | { "type": "error", id: number | null, reason: string, } | { "type": "progress", progress: Progress, } | { "type": "changed", files: Array<string>, } | { "type": "loaded" };
 
@@ -393,6 +562,16 @@ functions: Array<FunctionChange>,
  * Null unless every run has a task graph.
  */
 critical_path: PathChange | null, graph: GraphChange | null, };
+
+export type NamedTile = { name: string,
+/**
+ * Of its function.
+ */
+first_line: number, last_line: number, space: Space | null,
+/**
+ * Its base, offset and size.
+ */
+memref: string | null, shape: Array<string>, valid_shape: Array<string> | null, data_type: string, blayout: string | null, slayout: string | null, fractal: number | null, pad: string | null, };
 
 /**
  * The runtime's own measure, as shares of the makespan.
@@ -484,11 +663,17 @@ allocations: boolean | null, };
  */
 export type Placed = { slice: SliceRef, row: number, start_ns: number, end_ns: number, };
 
+export type Platform = "a2a3" | "a5";
+
 export type PmuMeans = {
 /**
  * The slices that have counters.
  */
 slices: number, counters: Array<CounterMean>, };
+
+export type Presence = "present" | "introduced" | "more" | "fewer" | "removed";
+
+export type Producer = "pypto" | "tilelang" | "llvm" | "mlir";
 
 export type Progress = { done_bytes: number, total_bytes: number, };
 
@@ -497,7 +682,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", build: string, file: string, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
@@ -533,6 +718,11 @@ export type Reason = { source: EdgeSource, argument: number | null, tensor: stri
 export type Reports = { chains: Ranked<Chain> | null, early_dispatch: Ranked<EarlyDispatch> | null, longest_setups: Ranked<Setup> | null, largest_setup_shares: Ranked<Setup> | null, overhead: Overhead | null, };
 
 export type Request = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, };
+
+/**
+ * A queue's ring.
+ */
+export type Reserved = { name: string, offset: number, size: number, line: number, };
 
 export type ResourceUse = { name: string, busy: number, };
 
@@ -596,7 +786,80 @@ export type SliceRef = { run: string,
  */
 track: number, index: number, };
 
+export type SourceFile = {
+/**
+ * Where it was found; `None` if the build holds its text.
+ */
+path: string | null, text: TextDiff, };
+
+/**
+ * A place in a user's file, as recorded, perhaps on another machine.
+ */
+export type SourcePlace = { file: string, line: number, };
+
+export type Space = "Vec" | "Mat" | "Left" | "LeftScale" | "Right" | "RightScale" | "Acc" | "Bias" | "DDR";
+
+export type SpaceMap = { function: string, space: Space, limit_bytes: number | null,
+/**
+ * The highest address in use, plus one.
+ */
+peak_bytes: number,
+/**
+ * The most bytes that hold needed data at once, with the reserved ones; and the line at which they do.
+ */
+peak_live_bytes: number, peak_live_line: number,
+/**
+ * Of the function.
+ */
+first_line: number, last_line: number, reserved: Array<Reserved>, buffers: Array<TileBuffer>,
+/**
+ * A line, and the live bytes from there on.
+ */
+live_bytes: Array<[number, number]>, clobbers: Array<Clobber>, };
+
+export type SpaceUse = { function: string, space: Space, peak_bytes: number, limit_bytes: number | null, };
+
 export type Spread = { mean: number, min: number, max: number, runs: number, };
+
+export type StageDifference = { name: string, positions: [number | null, number | null], numbers: [number | null, number | null], differs: boolean,
+/**
+ * Between the two results.
+ */
+added: number | null, removed: number | null, };
+
+export type StageKind = "source" | "frontend" | "pass" | "codegen" | "jit" | "cache";
+
+export type StageList = { build: string, stages: Array<StageRow>,
+/**
+ * In any of its stages.
+ */
+functions: Array<string>, hints: Array<Diagnostic>, name: string, status: Status, cache: Cache, cache_source: string | null, passes: number, changing_passes: number,
+/**
+ * Whether it is PyPTO's IR, which has a memory map.
+ */
+is_pypto: boolean, };
+
+export type StageRef = { stage: number, build: string,
+/**
+ * Its position, from 0.
+ */
+compilation: number, };
+
+export type StageRow = { name: string, kind: StageKind, depth: number,
+/**
+ * The number in its file's name.
+ */
+index: number | null,
+/**
+ * What it is listed and chosen by: its index, or one more than the stage before.
+ */
+number: number,
+/**
+ * Which of the stages of this name it is, from 1, and how many there are.
+ */
+occurrence: number, occurrences: number, unit: string | null, phase: string | null, status: Status, changed: boolean | null, added: number | null, removed: number | null, input_basis: InputBasis | null, duration_ms: number | null, purpose: string | null, warnings: Array<Diagnostic>, error: Failure | null, location: Location | null, };
+
+export type StageSide = "input" | "output";
 
 /**
  * The observed stall, by what was waited for and by where the time went.
@@ -614,6 +877,8 @@ scheduling_us: number | null,
  * From then until the core started it.
  */
 pickup_us: number | null, };
+
+export type Status = "succeeded" | "failed" | "cancelled" | "interrupted" | "running";
 
 export type Step = { hue: Hue, slice: SliceRef, start_us: number, span_us: number, slack_us: number,
 /**
@@ -675,11 +940,61 @@ export type TaskTiming = { first_slice: SliceRef, slices: number, start_us: numb
  */
 slack_us: number, is_on_static_path: boolean, is_on_observed_path: boolean, };
 
+export type TextDiff = {
+/**
+ * What the sides are. A text on its own has no `before`.
+ */
+before: string | null, after: string, language: Language, added: number, removed: number,
+/**
+ * Why it is not the diff that was asked for, or what to bear in mind.
+ */
+note: string | null,
+/**
+ * Whether the text on its own is a stage's input, as it has no output.
+ */
+is_input: boolean,
+/**
+ * The position of the stage that `before` is, if it was asked for as the previous one.
+ */
+previous_stage: number | null, rows: Array<DiffRow>, };
+
+export type TextFind = {
+/**
+ * The stage's position, from 0.
+ */
+stage: number, number: number, name: string, unit: string | null, event: Presence,
+/**
+ * How many lines hold the text.
+ */
+before: number | null, after: number,
+/**
+ * The first line that came, or else the first that went, which is then one of the input.
+ */
+line: number, text: string, };
+
 export type Tile = { rows: Array<TileRow>,
 /**
  * A name and a task, either of which may be empty.
  */
 captions: Array<[string, string]>, };
+
+export type TileBuffer = { name: string, base: string, offset: number,
+/**
+ * The MemRef's, which may be that of a shared buffer.
+ */
+size: number,
+/**
+ * The tile's own.
+ */
+used_bytes: number, first_line: number, last_line: number,
+/**
+ * The later lines that name it, or a carry that stands for it.
+ */
+uses: Array<number>, operation: string | null,
+/**
+ * Whether it is another name for a tile's bytes, or a view of them.
+ */
+is_alias: boolean, source: SourcePlace | null, shape: Array<string>, valid_shape: Array<string> | null, data_type: string, blayout: string | null, slayout: string | null, fractal: number | null, pad: string | null, };
 
 export type TileKey = {
 /**

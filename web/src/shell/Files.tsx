@@ -51,10 +51,13 @@ export class FileActions {
       if (files.length === 0 || !host.open) return;
       this.notice.value = { kind: "busy", text: `Opening ${counted(files.length, "file")}…` };
       const known = new Set(this.app.catalog.value.value?.entries.map((entry) => entry.file));
+      const knownBuilds = new Set(this.app.catalog.value.value?.builds.map((build) => build.path));
       await host.open(files, this.app.entry.value?.name ?? "");
-      const { entries, boards } = await host.query({ kind: "catalog" });
+      const { entries, boards, builds } = await host.query({ kind: "catalog" });
       const added = entries.find((entry) => !known.has(entry.file))?.name;
+      const addedBuild = builds.find((build) => !knownBuilds.has(build.path))?.name;
       if (added !== undefined) this.app.show(boards.find((board) => board.runs.includes(added))?.id ?? added);
+      else if (addedBuild !== undefined) this.app.builds.show(addedBuild, null, { view: "passes" });
     });
   }
 

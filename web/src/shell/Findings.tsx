@@ -9,7 +9,10 @@ const CHIEF = 3;
 const MOST_LISTED = 200;
 
 export function findingTitle({ code }: Finding): string {
-  return (code.charAt(0).toUpperCase() + code.slice(1)).replaceAll("-", " ").replace("Pmu", "PMU");
+  return (code.charAt(0).toUpperCase() + code.slice(1))
+    .replaceAll("-", " ")
+    .replace("Pmu", "PMU")
+    .replace(/ ir$/, " IR");
 }
 
 export function SeverityIcon({ finding: { severity, at_stake_us } }: { finding: Finding }): JSX.Element {
@@ -20,6 +23,10 @@ export function SeverityIcon({ finding: { severity, at_stake_us } }: { finding: 
 /** Goes to a finding's run, and lights its evidence. */
 function showFinding(app: App, finding: Finding, index: number): void {
   if (app.state.finding.value === index && !app.state.slice.value) return app.select();
+  if (finding.build) {
+    const panel = finding.code === "perf-hint" ? "hints" : finding.build.space ? "ir" : "details";
+    return app.builds.showPlace(finding.build, { finding: index, panel });
+  }
   if (finding.run !== null && !app.isAboutShown(finding)) app.show(finding.run);
   const { functions = [], tasks = [], static_path, window_us } = finding.evidence ?? {};
   // A straggler is seen by comparing ranks, so its functions are lit in all of them.
@@ -51,8 +58,10 @@ function FindingButton({
   const hasSeveralRuns = isBrief
     ? (app.catalog.value.value?.entries.length ?? 0) > 1
     : (app.board.value?.runs.length ?? 0) > 1;
+  const ofBuild = isBrief && (app.catalog.value.value?.builds.length ?? 0) > 1 && finding.build?.name;
   const run =
-    hasSeveralRuns && finding.run !== null && (isBrief || !finding.message.startsWith(finding.run)) && finding.run;
+    ofBuild ||
+    (hasSeveralRuns && finding.run !== null && (isBrief || !finding.message.startsWith(finding.run)) && finding.run);
   return (
     <button
       type="button"
@@ -79,7 +88,10 @@ function FindingButton({
 /** The few that matter most to what is shown. */
 export function ChiefFindings(): JSX.Element | null {
   const app = useApp();
-  const own = [...(app.findings.value.value ?? []).entries()].filter(([, finding]) => app.isAboutShown(finding));
+  const own = [...(app.findings.value.value ?? []).entries()].filter(
+    // The memory map says this itself, where it can be changed.
+    ([, finding]) => app.isAboutShown(finding) && finding.code !== "assumed-platform",
+  );
   return own.length === 0 ? null : (
     <section class="chief-findings" aria-label="Chief findings">
       {own.slice(0, CHIEF).map(([index, finding]) => (

@@ -1,4 +1,4 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
+import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
 import { Keyboard, Moon, PanelLeft, PanelRight, Sun } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -11,11 +11,13 @@ import { useApp } from "../state/app";
 import { CompareView } from "../views/compare/CompareView";
 import { Details } from "../views/details/Details";
 import { GraphView } from "../views/graph/GraphView";
+import { MemoryView } from "../views/memory/MemoryView";
+import { PassesView } from "../views/passes/PassesView";
 import { TimelineView } from "../views/timeline/TimelineView";
-import { Drawer } from "./Drawer";
 import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
 import { ChiefFindings } from "./Findings";
 import { Help } from "./Help";
+import { RunDrawer } from "./RunDrawer";
 import { Sidebar } from "./Sidebar";
 
 /** Below this there is no room for three columns. */
@@ -23,6 +25,8 @@ const NARROW = 1000;
 const VIEW_TABS = [
   { id: "timeline", title: "Timeline" },
   { id: "graph", title: "Task graph" },
+  { id: "passes", title: "Passes" },
+  { id: "memory", title: "Memory" },
   { id: "compare", title: "Compare" },
 ] as const;
 
@@ -35,11 +39,13 @@ export function Shell(): JSX.Element {
   useWindowEvent("resize", () => (isNarrow.value = innerWidth < NARROW));
   useSignalEffect(() => {
     // In a narrow window the sidebar covers the view, so it makes way once something is chosen in it.
-    if (isNarrow.value) void [app.shown.value, app.state.finding.value];
-    showsSidebar.value = !isNarrow.value;
+    if (isNarrow.value) void [app.shown.value, app.state.finding.value, app.state.build.value];
+    // A build's views have a list of their own, and code needs the room.
+    showsSidebar.value = !isNarrow.value && !app.showsBuild.value;
   });
+  const title = useComputed(() => (app.showsBuild.value && app.builds.info.value?.name) || app.shown.value);
   useSignalEffect(() => {
-    document.title = [app.shown.value, "tilescope"].filter(Boolean).join(" · ");
+    document.title = [title.value, "tilescope"].filter(Boolean).join(" · ");
   });
   useCommands("Window", [
     { keys: ["Escape"], label: "Clear the selection and the search", run: () => app.select({ search: "" }) },
@@ -47,6 +53,9 @@ export function Shell(): JSX.Element {
   ]);
 
   const view = app.view.value;
+  const provenance = (app.showsBuild.value ? app.builds.details.value.value : app.entry.value)?.provenance;
+  const tabs = VIEW_TABS.slice(app.catalog.value.value?.entries.length === 0 ? 2 : 0);
+  const hasDetails = view !== "compare" && view !== "passes" && !isNarrow.value;
   const isDark = app.theme.value === "dark";
   return (
     <div class={isNarrow.value ? "shell narrow" : "shell"}>
@@ -58,10 +67,10 @@ export function Shell(): JSX.Element {
           onClick={() => (showsSidebar.value = !showsSidebar.value)}
         />
         <span class="brand">tilescope</span>
-        <h1 class="ellipsis">{app.shown.value}</h1>
-        {app.entry.value && <ProvenanceBadge provenance={app.entry.value.provenance} />}
+        <h1 class="ellipsis">{title.value}</h1>
+        {provenance && <ProvenanceBadge provenance={provenance} />}
         <Spacer />
-        <Tabs label="Views" tabs={VIEW_TABS} current={view} onChange={(view) => app.update({ view })} />
+        <Tabs label="Views" tabs={tabs} current={view} onChange={(view) => app.update({ view })} />
         <Spacer />
         <OpenButton actions={actions} />
         <Button
@@ -75,6 +84,7 @@ export function Shell(): JSX.Element {
             label="Details"
             icon={PanelRight}
             pressed={showsDetails.value}
+            unavailable={!hasDetails && "This view has no details beside it"}
             onClick={() => (showsDetails.value = !showsDetails.value)}
           />
         )}
@@ -97,12 +107,16 @@ export function Shell(): JSX.Element {
                 <TimelineView />
               ) : view === "graph" ? (
                 <GraphView key={app.entry.value?.name} />
+              ) : view === "passes" ? (
+                <PassesView isNarrow={isNarrow.value} />
+              ) : view === "memory" ? (
+                <MemoryView isNarrow={isNarrow.value} />
               ) : (
-                <CompareView catalog={catalog} />
+                <CompareView />
               )}
-              {view !== "compare" && <Drawer isNarrow={isNarrow} />}
+              {(view === "timeline" || view === "graph") && <RunDrawer isNarrow={isNarrow} />}
             </main>
-            {showsDetails.value && !isNarrow.value && view !== "compare" && (
+            {showsDetails.value && hasDetails && (
               <>
                 <Splitter label="Width of the details" pane="right" size={detailsWidth} />
                 <aside aria-label="Details" style={{ width: detailsWidth.value }}>

@@ -1,4 +1,4 @@
-import { ChartGantt, FileText, Layers, Server, Workflow } from "lucide-preact";
+import { ChartGantt, FileDiff, FileText, Layers, Server, Workflow } from "lucide-preact";
 import type { JSX } from "preact";
 import { ProvenanceBadge, ShortenedInMiddle } from "../components/text";
 import { bytes, fileName } from "../format";
@@ -23,11 +23,12 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
     }),
   ];
   const folderOf = (path: string) => path.slice(0, -fileName(path).length);
-  const folder = folderOf(app.entry.value?.file ?? "");
+  const build = app.showsBuild.value ? app.builds.info.value : undefined;
+  const folder = folderOf(build?.path ?? app.entry.value?.file ?? "");
   const files = catalog.artifacts.filter((artifact) => folderOf(artifact.path) === folder).slice(0, MOST_FILES);
   return (
     <>
-      <section aria-label="Runs">
+      <section aria-label="Runs" hidden={rows.length === 0}>
         <h3>Runs</h3>
         {rows.map(({ id, hint, Icon, provenance }) => (
           <button
@@ -35,12 +36,28 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
             type="button"
             class="list-row"
             title={`${id}\n${hint}`}
-            aria-current={id === app.shown.value}
+            aria-current={id === app.shown.value && !app.showsBuild.value}
             onClick={() => app.show(id)}
           >
             <Icon size={14} aria-hidden />
             <ShortenedInMiddle text={id} />
             <ProvenanceBadge provenance={provenance} />
+          </button>
+        ))}
+      </section>
+      <section aria-label="Builds" hidden={catalog.builds.length === 0}>
+        <h3>Builds</h3>
+        {catalog.builds.map(({ name, path }) => (
+          <button
+            key={name}
+            type="button"
+            class="list-row"
+            title={path}
+            aria-current={name === build?.name}
+            onClick={() => app.builds.show(name, null, { view: "passes" })}
+          >
+            <FileDiff size={14} aria-hidden />
+            <ShortenedInMiddle text={name} />
           </button>
         ))}
       </section>

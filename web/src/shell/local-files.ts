@@ -36,6 +36,10 @@ async function filesUnder(entry: FileSystemEntry): Promise<LocalFile[]> {
   for (;;) {
     const batch = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
     if (batch.length === 0) return files.flat();
-    files.push(...(await Promise.all(batch.filter(({ name }) => !name.startsWith(".")).map(filesUnder))));
+    files.push(
+      ...(await Promise.all(
+        batch.filter(({ name }) => name === ".run_records" || !name.startsWith(".")).map(filesUnder),
+      )),
+    );
   }
 }

@@ -7,9 +7,19 @@ const SETTLE_MS = 150;
 export function followAddressBar(state: ViewSignals): void {
   const selection = () =>
     JSON.stringify(
-      [state.view, state.board, state.task, state.focus, state.slice, state.highlight, state.finding].map((it) =>
-        it.peek(),
-      ),
+      [
+        state.view,
+        state.board,
+        state.task,
+        state.focus,
+        state.slice,
+        state.highlight,
+        state.finding,
+        state.build,
+        state.compilation,
+        state.stage,
+        state.fn,
+      ].map((it) => it.peek()),
     );
   let lastSelection = "";
   let timer = 0;

@@ -3,6 +3,7 @@ import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
+import { Builds } from "./builds";
 import { type Ask, type Reply, resource } from "./resource";
 import { DEFAULTS, type Span, type TaskRef, update, type ViewSignals, type ViewState } from "./view-state";
 
@@ -14,6 +15,8 @@ const NOTHING_SELECTED = {
   highlight: null,
   finding: null,
   range: null,
+  lines: [],
+  source: null,
 } satisfies Partial<ViewState>;
 
 /** What the views share: the host, the view state, the answers that several need, and the ways to select. */
@@ -32,6 +35,7 @@ export class App {
   readonly functions;
   /** How many slices a search, a row or a finding lights, and the first of them. */
   readonly matches;
+  readonly builds;
 
   constructor(
     readonly host: Host,
@@ -54,6 +58,7 @@ export class App {
       const highlight = this.chosenHighlight.value;
       return highlight && this.onBoard({ kind: "search", highlight, position: 0 });
     });
+    this.builds = new Builds(this);
   }
 
   private findingsWantedFor = -1;
@@ -86,10 +91,14 @@ export class App {
     return entry?.has_graph ? this.task.value : null;
   });
 
-  /** A graph without timing has no timeline to show. */
-  readonly view = computed(() =>
-    this.state.view.value === "timeline" && !this.board.value ? "graph" : this.state.view.value,
-  );
+  /** A graph without timing has no timeline to show, and a build without a run has neither. */
+  readonly view = computed(() => {
+    const view = this.state.view.value;
+    if ((view === "timeline" || view === "graph") && this.catalog.value.value?.entries.length === 0) return "passes";
+    return view === "timeline" && !this.board.value ? "graph" : view;
+  });
+
+  readonly showsBuild = computed(() => this.view.value === "passes" || this.view.value === "memory");
 
   /** The search, or else a chosen row or finding. */
   readonly chosenHighlight = computed((): Highlight | null => {
@@ -134,12 +143,13 @@ export class App {
   }
 
   show(board: string): void {
-    if (board === this.shown.value) return;
-    const { view, labels, setup, squeezed } = this.state;
+    const { labels, setup, squeezed } = this.state;
+    const view = this.state.view.value === "graph" ? "graph" : "timeline";
+    if (board === this.shown.value) return this.update({ view });
     this.update({
       ...DEFAULTS,
       board,
-      view: view.value === "compare" ? "timeline" : view.value,
+      view,
       labels: labels.value,
       setup: setup.value,
       squeezed: squeezed.value,
@@ -179,6 +189,9 @@ export class App {
   }
 
   isAboutShown(finding: Finding): boolean {
+    if (this.showsBuild.value)
+      return finding.build ? finding.build.name === this.builds.info.value?.name : finding.run === null;
+    if (finding.build) return finding.build.name === this.entry.value?.build && finding.severity !== "note";
     return finding.run === null || finding.run === this.shown.value || !!this.board.value?.runs.includes(finding.run);
   }
 

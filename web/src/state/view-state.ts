@@ -1,11 +1,26 @@
 import { batch, type Signal, signal } from "@preact/signals";
-import type { EdgeMode, Highlight, Scale, Scope, SliceRef, TaskId } from "../host/types";
+import type {
+  Baseline,
+  EdgeMode,
+  Highlight,
+  Platform,
+  Scale,
+  Scope,
+  SliceRef,
+  SourcePlace,
+  Space,
+  StageSide,
+  TaskId,
+} from "../host/types";
 
 export type Span = [start: number, end: number];
 export const LABEL_MODES = ["function", "task", "both", "none"] as const;
 export type LabelMode = (typeof LABEL_MODES)[number];
 
-export const VIEWS = ["timeline", "graph", "compare"] as const;
+export const VIEWS = ["timeline", "graph", "passes", "memory", "compare"] as const;
+export const STAGE_FILTERS = ["all", "changed", "unchanged"] as const;
+export const ADDRESS_SCALES = ["even", "used", "capacity"] as const;
+export const PLATFORMS = ["a2a3", "a5"] as const;
 export const EDGE_MODES = ["full", "reduced", "omitted", "reduced-df", "omitted-df"] as const;
 
 export interface TaskRef {
@@ -55,6 +70,31 @@ export interface ViewState {
   scales: Scale[];
   before: string | null;
   after: string | null;
+  comparesBuilds: boolean;
+  /** Null stands for the run's build, the kernel that failed or the first, and the first stage with a change. */
+  build: string | null;
+  compilation: number | null;
+  stage: number | null;
+  baseline: Baseline | null;
+  fn: string | null;
+  /** The selected lines of the stage's input or output. */
+  lines: number[];
+  side: StageSide;
+  source: SourcePlace | null;
+  find: string;
+  stages: (typeof STAGE_FILTERS)[number];
+  /** Whether renumbered temporaries count as a change. */
+  renumbering: boolean;
+  split: boolean;
+  wrap: boolean;
+  foldTypes: boolean;
+  /** The snapshot, space and platform of the memory map. */
+  mapStage: number | null;
+  space: Space | null;
+  platform: Platform | null;
+  /** Which of the tiles that the selected line defines. */
+  tile: string | null;
+  addresses: (typeof ADDRESS_SCALES)[number];
 }
 
 type Check = (value: unknown) => boolean;
@@ -80,6 +120,8 @@ const shaped =
   (value) =>
     value instanceof Object &&
     Object.entries(fields).every(([key, check]) => check((value as Record<string, unknown>)[key]));
+
+const isStage = shaped({ build: isString, compilation: isIndex, stage: isIndex });
 
 /** Each field's default, and what a link may set it to. */
 const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
@@ -110,6 +152,26 @@ const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
   scales: [[], listOf(shaped({ function: isString, factor: Number.isFinite }))],
   before: [null, isString],
   after: [null, isString],
+  comparesBuilds: [false, isBoolean],
+  build: [null, isString],
+  compilation: [null, isIndex],
+  stage: [null, isIndex],
+  baseline: [null, (value) => oneOf(["nothing", "input", "previous"])(value) || isStage(value)],
+  fn: [null, isString],
+  lines: [[], listOf(isIndex)],
+  side: ["output", oneOf(["input", "output"])],
+  source: [null, shaped({ file: isString, line: isIndex })],
+  find: ["", isString],
+  stages: ["all", oneOf(STAGE_FILTERS)],
+  renumbering: [true, isBoolean],
+  split: [true, isBoolean],
+  wrap: [true, isBoolean],
+  foldTypes: [false, isBoolean],
+  mapStage: [null, isIndex],
+  space: [null, isString],
+  platform: [null, oneOf(PLATFORMS)],
+  tile: [null, isString],
+  addresses: ["even", oneOf(ADDRESS_SCALES)],
 };
 
 export const KEYS = Object.keys(FIELDS) as (keyof ViewState)[];

@@ -24,6 +24,7 @@ pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
         comparison.critical_path.iter().for_each(|path| write_path(page, path, most));
         comparison.graph.iter().for_each(|graph| write_dependencies(page, graph));
     }
+    answer.builds.iter().for_each(|builds| super::compare_builds::write(page, builds, most));
 }
 
 /// A comment on a pull request is read without standard error, so it starts with what went wrong.

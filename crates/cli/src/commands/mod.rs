@@ -1,7 +1,10 @@
 mod compare;
+mod compare_builds;
 mod critical_path;
 mod deps;
 mod functions;
+mod memory;
+mod passes;
 mod scheduling;
 mod summary;
 mod window;
@@ -10,11 +13,11 @@ mod workers;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tilescope_model::{Code, Finding, Severity};
 use tilescope_workspace::analysis::schedule::PathOptions;
-use tilescope_workspace::{TableOrder, TableQuery, Workspace};
+use tilescope_workspace::{MemoryQuery, OpenOptions, PassesQuery, TableOrder, TableQuery, Workspace};
 
 use crate::arguments::{Arguments, Command, Shared, TableOptions};
 use crate::reply::{self, Reply};
@@ -57,6 +60,35 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             let answer = &explained(workspace, workspace.scheduling(rows.run.as_deref(), rows.most(shared)))?;
             Reply { answer, findings: &answer.findings }.print(shared, |page| scheduling::write(page, answer))
         }
+        Command::Passes { input, options } => {
+            let workspace = open_builds(&input.paths, shared, options.choice.function.is_none())?;
+            let answer = &workspace.passes(&PassesQuery::from(&options))?;
+            let status = Reply { answer, findings: &answer.findings }
+                .print(shared, |page| passes::write(page, answer, &options));
+            answer
+                .text
+                .iter()
+                .filter(|_| !shared.json)
+                .flat_map(|text| &text.note)
+                .for_each(|note| reply::remark(note));
+            status
+        }
+        Command::Memory { input, options } => {
+            let (workspace, query) = (open_builds(&input.paths, shared, true)?, MemoryQuery::from(&options));
+            let explain = |_: &_| reply::warn(&workspace.build_findings(query.selection.build.as_deref()));
+            let answer = &workspace.memory(&query).inspect_err(explain)?;
+            let lists_tiles = options.choice.function.is_some();
+            Reply { answer, findings: &answer.findings }
+                .print(shared, |page| memory::write(page, answer, lists_tiles, options.top))
+        }
+        Command::Export { input, out, format, build } => {
+            let is_record = format.is_some() || out.to_string_lossy().ends_with(".tltrace.json");
+            ensure!(is_record, "{}: end the name in .tltrace.json, or give --format", out.display());
+            let workspace = open_builds(&input.paths, shared, true)?;
+            let answer = &serde_json::json!({ "build": workspace.export_record(build.as_deref(), &out)?, "out": out.display().to_string() });
+            Reply { answer, findings: &workspace.build_findings(build.as_deref()) }
+                .print(shared, |page| page.prose(&format!("Wrote {}.", out.display())))
+        }
         Command::Compare { before, after, open: true, window, .. } => {
             window::open(&[before, after], "#view=compare", &window, shared)
         }
@@ -65,7 +97,8 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             let write = if markdown { compare::write_markdown } else { compare::write };
             let status = Reply { answer, findings: &answer.findings }.print(shared, |page| write(page, answer, top))?;
             // A run that could not be compared has not passed.
-            let fails = |it: &Finding| it.severity == Severity::Error || it.code == Code::UnmatchedRuns;
+            let fails =
+                |it: &Finding| (it.severity == Severity::Error && it.build.is_none()) || it.code == Code::UnmatchedRuns;
             Ok(if fail_above.is_some() && answer.findings.iter().any(fails) {
                 reply::GATE_FAILED.into()
             } else {
@@ -81,10 +114,10 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
 }
 
 /// Opens with a progress bar, which shows only on a terminal and only if it takes a while.
-fn open_owned(paths: &[PathBuf], shared: &Shared) -> Result<Workspace> {
+fn open_owned(paths: &[PathBuf], options: OpenOptions) -> Result<Workspace> {
     let style = ProgressStyle::with_template("Reading {bytes} of {total_bytes} {wide_bar}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    Ok(Workspace::open(paths, shared.open_options(), move |progress| {
+    Ok(Workspace::open(paths, options, move |progress| {
         bar.set_length(progress.total_bytes);
         bar.set_position(progress.done_bytes);
     })?)
@@ -92,7 +125,11 @@ fn open_owned(paths: &[PathBuf], shared: &Shared) -> Result<Workspace> {
 
 /// For a command that exits when it has answered, and so need not spend time on freeing memory.
 fn open(paths: &[PathBuf], shared: &Shared) -> Result<&'static Workspace> {
-    Ok(Box::leak(Box::new(open_owned(paths, shared)?)))
+    Ok(Box::leak(Box::new(open_owned(paths, shared.open_options())?)))
+}
+
+fn open_builds(paths: &[PathBuf], shared: &Shared, skips_runs: bool) -> Result<&'static Workspace> {
+    Ok(Box::leak(Box::new(open_owned(paths, OpenOptions { skips_runs, ..shared.open_options() })?)))
 }
 
 /// When there is no answer, a file that could not be read is often why.

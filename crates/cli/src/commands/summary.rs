@@ -14,6 +14,7 @@ use crate::terminal::{Page, Table, Unit, dim, plain, title};
 const MOST_SECTIONS: usize = 2;
 const MOST_ROWS: usize = 32;
 const MOST_WORKERS: usize = 6;
+const MOST_KERNELS: usize = 8;
 const MOST_FINDINGS: usize = 6;
 
 pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
@@ -40,6 +41,16 @@ pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     for graph in &summary.untimed {
         page.heading(&graph.name);
         page.prose("A task graph without timing; `tilescope deps` describes it.");
+    }
+    let kernels =
+        || summary.builds.iter().flat_map(|build| build.compilations.iter().map(move |kernel| (build, kernel)));
+    page.gap();
+    for (build, kernel) in kernels().take(MOST_KERNELS) {
+        let name = title(&format!("{} in {}", kernel.name, build.name), build.provenance);
+        page.prose(&format!("{name}: {}", super::passes::outcome(kernel, Some(build))));
+    }
+    if kernels().count() > MOST_KERNELS {
+        page.line(dim(&format!("… and {} more; `tilescope passes` lists all.", kernels().count() - MOST_KERNELS)));
     }
     page.gap();
     if findings.is_empty() {

@@ -18,7 +18,7 @@ use crate::terminal::{Page, dim};
 pub fn open(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> Result<ExitCode> {
     // A port that is taken should not cost a long load first.
     let server = Server::bind(window.port)?;
-    let session = Session::new(open_owned(paths, shared)?, shared.open_options());
+    let session = Session::new(open_owned(paths, shared.open_options())?);
     let url = server.url() + link;
     let status = {
         let workspace = session.workspace();
@@ -60,7 +60,7 @@ pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {
 }
 
 pub fn serve_stdio(paths: &[PathBuf], shared: &Shared) -> Result<ExitCode> {
-    let session = Session::new(open_owned(paths, shared)?, shared.open_options());
+    let session = Session::new(open_owned(paths, shared.open_options())?);
     let connection = session.connect(|message| {
         // If the editor has gone, standard input ends too.
         let _ = serde_json::to_string(message).map(|text| writeln!(io::stdout(), "{text}"));

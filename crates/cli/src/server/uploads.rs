@@ -10,7 +10,7 @@ use axum::http::StatusCode;
 use futures_util::StreamExt;
 use serde::Deserialize;
 use tempfile::TempDir;
-use tilescope_workspace::OpenError;
+use tilescope_workspace::{OpenError, READABLE};
 use tokio::io::AsyncWriteExt;
 
 use super::App;
@@ -92,7 +92,7 @@ pub(super) async fn open(State(app): State<Arc<App>>, Query(target): Query<Targe
     let load = move || {
         app.session.add(folder.clone(), target.run.as_deref()).map_err(|error| {
             let reason = match error {
-                OpenError::NothingFound(_) => "None of that is swimlane records, a task graph or a trace.".to_owned(),
+                OpenError::NothingFound(_) => format!("None of that is {READABLE}."),
                 error => error.to_string().replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), ""),
             };
             let _ = std::fs::remove_dir_all(&folder);

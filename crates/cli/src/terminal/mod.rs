@@ -1,5 +1,6 @@
 //! Text for a terminal. All that comes from a file passes through [`plain`], so that it stays text.
 
+mod code;
 mod table;
 
 use std::fmt::Display;

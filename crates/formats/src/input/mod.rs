@@ -114,8 +114,22 @@ impl Source {
         Some(tail)
     }
 
-    /// Calls `line` with each line.
-    pub(crate) fn for_each_line(&self, mut line: impl FnMut(&str)) -> Result<()> {
+    /// All of a file that counts as one record, and whether its compressed stream stopped short.
+    pub fn text(&self) -> Result<(String, bool)> {
+        let (mut text, limit) = (self.open_at(0)?, self.limits().record_size);
+        let mut bytes = Vec::with_capacity(self.size.min(limit) as usize + 1);
+        (&mut text).take(limit + 1).read_to_end(&mut bytes).map_err(|error| self.io_error(&error))?;
+        if bytes.len() as u64 > limit {
+            return Err(self.error(format!("it is past the limit of {limit} bytes (--max-record-size)")));
+        }
+        // A crash can leave a file padded with zeros.
+        while bytes.pop_if(|last| matches!(last, 0 | 0x1A)).is_some() {}
+        let string = String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+        Ok((string, text.was_cut_off()))
+    }
+
+    /// Calls `line` with each line. Returns whether a compressed stream stopped short.
+    pub(crate) fn for_each_line(&self, mut line: impl FnMut(&str)) -> Result<bool> {
         let mut text = BufReader::with_capacity(1 << 16, self.open_at(0)?);
         let (mut bytes, limit) = (Vec::new(), self.limits().record_size);
         for number in 1.. {
@@ -130,7 +144,7 @@ impl Source {
             }
             line(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
         }
-        Ok(())
+        Ok(text.get_ref().was_cut_off())
     }
 
     fn try_open_at(&self, offset: u64) -> io::Result<Text> {

@@ -22,7 +22,7 @@ struct Invocation {
 pub struct HostLog(BTreeMap<(i64, i64), Invocation>);
 
 pub fn read_host_log(source: &Source, log: &mut HostLog) -> Result<()> {
-    source.for_each_line(|line| _ = log.add(line))
+    source.for_each_line(|line| _ = log.add(line)).map(drop)
 }
 
 impl HostLog {

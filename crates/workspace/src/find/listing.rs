@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use rayon::prelude::*;
-use tilescope_formats::{Error, FileKind, ReadOptions, Recognition, Source, recognise};
+use tilescope_formats::{Error, FileKind, ReadOptions, Recognition, Source, builds, recognise};
 use walkdir::WalkDir;
 
 use crate::OpenError;
@@ -66,7 +66,7 @@ impl File {
 pub(crate) struct FolderStamp(PathBuf, Option<SystemTime>);
 
 impl FolderStamp {
-    fn of(folder: &Path) -> FolderStamp {
+    pub(super) fn of(folder: &Path) -> FolderStamp {
         FolderStamp(folder.to_owned(), folder.metadata().and_then(|metadata| metadata.modified()).ok())
     }
 
@@ -75,7 +75,7 @@ impl FolderStamp {
     }
 }
 
-pub(super) fn folder_of(file: &Path) -> &Path {
+pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
@@ -85,6 +85,17 @@ pub(super) fn above(folder: &Path, levels: usize) -> PathBuf {
         if folder.file_name().is_some() { folder_of(&folder).to_owned() } else { folder.join("..") }
     };
     (0..levels).fold(folder.to_owned(), up)
+}
+
+/// Passes over hidden folders, but for the one in which TileLang keeps its traces.
+pub(crate) fn walk_visible(
+    root: &Path,
+    follows_links: bool,
+) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> + use<> {
+    WalkDir::new(root).follow_links(follows_links).sort_by_file_name().into_iter().filter_entry(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || name == ".run_records" || !(name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name))
+    })
 }
 
 pub(super) struct Listings {
@@ -105,13 +116,8 @@ impl Listings {
 
     /// Lists `root` and every folder below it, and returns those that hold something of ours.
     pub fn walk(&mut self, root: &Path) -> Result<Vec<PathBuf>, OpenError> {
-        let is_wanted = |entry: &walkdir::DirEntry| {
-            let name = entry.file_name().to_string_lossy();
-            entry.depth() == 0 || !(name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name))
-        };
         let mut folders = Vec::new();
-        let walk = WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted);
-        for (count, entry) in walk.enumerate() {
+        for (count, entry) in walk_visible(root, true).enumerate() {
             if count > self.most_files {
                 return Err(OpenError::TooManyFiles { folder: root.to_owned(), limit: self.most_files });
             }
@@ -175,5 +181,7 @@ impl Listings {
 
 fn is_worth_opening(path: &Path) -> bool {
     let is_hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    !is_hidden && !path.extension().is_some_and(|it| SKIPPED_EXTENSIONS.iter().any(|skipped| it == *skipped))
+    let has_ending = |endings: &[&str]| path.extension().is_some_and(|own| endings.iter().any(|it| own == *it));
+    // Compilers number their dumps.
+    !is_hidden && (!has_ending(&SKIPPED_EXTENSIONS) || (has_ending(&["py", "cpp"]) && builds::is_numbered(path)))
 }

@@ -1,5 +1,8 @@
 //! From the paths that a user gave to *captures*: a timed file or a task graph, with the files that complete it.
+//! And to builds.
 
+mod builds;
+mod dumps;
 mod listing;
 mod naming;
 
@@ -9,8 +12,9 @@ use std::path::{Path, PathBuf};
 use tilescope_formats::{Error, FileKind, ReadOptions, Recognition, Source, recognise};
 
 use crate::OpenError;
-pub(crate) use listing::{File, FolderStamp};
-use listing::{Listings, folder_of};
+pub(crate) use builds::FoundBuild;
+pub(crate) use listing::{File, FolderStamp, folder_of, walk_visible};
+use listing::{Listings, above};
 pub(crate) use naming::Place;
 
 /// What is open.
@@ -38,6 +42,7 @@ pub(crate) struct Capture {
 #[derive(Debug, Default)]
 pub(crate) struct Found {
     pub captures: Vec<Capture>,
+    pub builds: Vec<FoundBuild>,
     /// Derived traces beside their records, and compressed copies beside their originals.
     pub passed_over: Vec<File>,
     pub errors: Vec<Error>,
@@ -53,6 +58,12 @@ impl Found {
         files.dedup_by_key(|file| file.source.path());
         files
     }
+
+    /// Those files, and the builds'.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        let of_builds = self.builds.iter().flat_map(|build| build.files.stages.iter().chain(&build.files.companions));
+        self.files().into_iter().map(|file| &file.source).chain(of_builds)
+    }
 }
 
 fn is_timed(kind: FileKind) -> bool {
@@ -63,13 +74,19 @@ fn is_timed(kind: FileKind) -> bool {
 pub(crate) fn holds_only_companions(folder: &Path, has_graph: bool, options: &ReadOptions, most_files: usize) -> bool {
     let mut listings = Listings::new(options, most_files);
     let files = listings.files_in(folder).unwrap_or_default();
-    !files.is_empty() && files.iter().all(|file| !(is_timed(file.kind) || (has_graph && file.kind == FileKind::Deps)))
+    let stands_alone =
+        |kind: FileKind| is_timed(kind) || kind.is_of_compiler() || (has_graph && kind == FileKind::Deps);
+    !files.is_empty() && !files.iter().any(|file| stands_alone(file.kind))
 }
 
 pub(crate) fn find(inputs: &Inputs, options: &ReadOptions, most_files: usize) -> Result<Found, OpenError> {
     let paths = &inputs.paths;
-    let mut finder =
-        Finder { listings: Listings::new(options, most_files), named: Vec::new(), found: Found::default() };
+    let mut finder = Finder {
+        listings: Listings::new(options, most_files),
+        named: Vec::new(),
+        of_compilers: Vec::new(),
+        found: Found::default(),
+    };
     for path in paths.iter().filter(|path| !path.is_dir()) {
         let file = Source::new(path, options).and_then(|source| match recognise(&source) {
             Recognition::Known(kind) => Ok(File { source, kind, is_named: true }),
@@ -86,15 +103,17 @@ pub(crate) fn find(inputs: &Inputs, options: &ReadOptions, most_files: usize) ->
     }
     for root in paths.iter().filter(|path| path.is_dir()) {
         let folders = finder.listings.walk(root)?;
-        let before = finder.found.captures.len();
+        let before = finder.found.captures.len() + finder.of_compilers.len();
         folders.iter().try_for_each(|folder| finder.add_folder(folder, root))?;
-        if finder.found.captures.len() == before && finder.listings.errors.is_empty() {
+        finder.add_dumps_beside(root)?;
+        if finder.found.captures.len() + finder.of_compilers.len() == before && finder.listings.errors.is_empty() {
             if !inputs.is_lenient {
                 return Err(OpenError::NothingFound(root.clone()));
             }
-            finder.listings.errors.push(Error::new(root, "it holds no swimlane records, task graph or trace"));
+            finder.listings.errors.push(Error::new(root, "it holds no swimlane records, task graph, trace or dump"));
         }
     }
+    finder.add_rest_of_builds()?;
     for (timed, folder) in &inputs.attached {
         let files = finder.listings.files_in(folder)?.into_iter().map(|file| File { is_named: true, ..file });
         if let Some(capture) =
@@ -105,7 +124,8 @@ pub(crate) fn find(inputs: &Inputs, options: &ReadOptions, most_files: usize) ->
             capture.companions.extend(files);
         }
     }
-    let Finder { listings, mut found, .. } = finder;
+    let Finder { mut listings, mut found, of_compilers, .. } = finder;
+    found.builds = builds::group(of_compilers, options, &mut listings.stamps);
     let mut seen = BTreeSet::new();
     found.captures.retain(|capture| {
         let file = capture.timed.as_ref().or(capture.companions.iter().find(|file| file.kind == FileKind::Deps));
@@ -119,6 +139,7 @@ struct Finder {
     listings: Listings,
     /// The files that the user named one by one.
     named: Vec<File>,
+    of_compilers: Vec<File>,
     found: Found,
 }
 
@@ -127,6 +148,11 @@ impl Finder {
         let folder = folder_of(file.source.path()).to_owned();
         if is_timed(file.kind) {
             return self.add_capture(Some(file), &folder, &folder);
+        }
+        if file.kind.is_of_compiler() {
+            let build = builds::path_of_build(&file);
+            self.of_compilers.push(file);
+            return if build.is_dir() { self.add_dumps_under(&build) } else { Ok(()) };
         }
         // Beside a named timed file, it only completes that one. Alone, it stands for its folder.
         if !self.named.iter().any(|other| is_timed(other.kind) && other.kind != FileKind::ChromeTrace) {
@@ -142,6 +168,7 @@ impl Finder {
 
     fn add_folder(&mut self, folder: &Path, root: &Path) -> Result<(), OpenError> {
         let files = self.listings.files_in(folder)?;
+        self.add_dumps(&files);
         let has_records = self.listings.has_records_below(folder);
         let has_own_records = files.iter().any(|file| file.kind == FileKind::SwimlaneRecords);
         let is_cpm = |file: &File| file.name().starts_with("CPM_");
@@ -186,7 +213,7 @@ impl Finder {
             companions.extend(self.named.iter().filter(goes_here).cloned());
             companions.extend(self.listings.files_in(folder)?);
             for levels in 1..=place.levels_to_build() {
-                let above = self.listings.files_in(&listing::above(folder, levels))?;
+                let above = self.listings.files_in(&above(folder, levels))?;
                 let is_own = |file: &File| file.kind == FileKind::HostLog || levels <= place.levels_to_dispatch();
                 companions.extend(above.into_iter().filter(is_own));
             }
@@ -194,6 +221,7 @@ impl Finder {
             let all = companions.clone();
             companions.retain(|file| {
                 !is_timed(file.kind)
+                    && !file.kind.is_of_compiler()
                     && (file.is_named || !file.is_copy_among(&all))
                     && seen.insert(file.source.path().canonicalize().ok())
             });

@@ -7,7 +7,7 @@ use tilescope_formats::FileKind;
 
 use super::Capture;
 
-const OUTPUTS: &str = "dfx_outputs";
+pub(super) const OUTPUTS: &str = "dfx_outputs";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Place {

@@ -37,8 +37,8 @@ pub struct Session {
 }
 
 impl Session {
-    /// `options` are those that `workspace` was opened with.
-    pub fn new(workspace: Workspace, options: OpenOptions) -> Arc<Session> {
+    pub fn new(workspace: Workspace) -> Arc<Session> {
+        let options = workspace.options.clone();
         let inputs = Inputs { paths: workspace.paths.clone(), is_lenient: true, ..Inputs::default() };
         let files = Mutex::new((inputs, Watch::new(&workspace)));
         let workspace = Mutex::new(Arc::new(workspace));
@@ -76,8 +76,9 @@ impl Session {
         let mut files = lock(&self.files);
         let mut inputs = files.0.clone();
         change(&mut inputs);
-        let workspace =
-            Workspace::open_inputs(&inputs, self.options, |progress| self.broadcast(&Message::Progress { progress }))?;
+        let workspace = Workspace::open_inputs(&inputs, self.options.clone(), |progress| {
+            self.broadcast(&Message::Progress { progress })
+        })?;
         must_be_readable.map_or(Ok(()), |path| workspace.expect_something_under(path))?;
         *files = (inputs, Watch::new(&workspace));
         *lock(&self.workspace) = Arc::new(workspace);
@@ -124,7 +125,7 @@ impl Session {
 
     fn look_for_changes(&self) {
         let (inputs, watch) = &mut *lock(&self.files);
-        let files = watch.changed_files(inputs, self.options);
+        let files = watch.changed_files(inputs, &self.options);
         if std::mem::replace(&mut *lock(&self.changed), files.clone()) != files {
             self.broadcast(&Message::Changed { files });
         }

@@ -20,14 +20,14 @@ impl Watch {
     }
 
     /// The files that have been written, removed or added since they were opened.
-    pub fn changed_files(&mut self, inputs: &Inputs, options: OpenOptions) -> Vec<String> {
+    pub fn changed_files(&mut self, inputs: &Inputs, options: &OpenOptions) -> Vec<String> {
         // Any file changes its folder's time, so only a new search can tell whether it was one of ours.
         if self.folders.iter().any(FolderStamp::has_changed)
             && let Ok(found) =
                 find(inputs, &ReadOptions { limits: options.limits, ..Default::default() }, options.most_files)
         {
             let known: BTreeSet<&Path> = self.sources.iter().map(Source::path).collect();
-            let paths = found.files().into_iter().map(|file| file.source.path());
+            let paths = found.sources().map(Source::path);
             self.added = paths.filter(|path| !known.contains(path)).map(Path::to_owned).collect();
             // A file that has just been created is still empty, and must be looked at again.
             if found.errors.is_empty() || !self.added.is_empty() {

@@ -1,16 +1,18 @@
 import { useSignal } from "@preact/signals";
-import { ArrowLeftRight, ListFilter } from "lucide-preact";
+import { ListFilter } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { nameColumn, textColumn } from "../../components/columns";
-import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
 import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { percent } from "../../format";
-import type { Catalog, Change, NamedComparison as Comparison } from "../../host/types";
-import { type App, useApp, useQuery } from "../../state/app";
+import type { Change, NamedComparison as Comparison } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
 import { changeColumns, type ChangeRow } from "./change-columns";
+import { CompareBuilds } from "./CompareBuilds";
+import { comparedKind, SidePicker, type Sides as Pair, sidesOf } from "./SidePicker";
 import { UseStrip } from "./UseStrip";
 
 const TABLES = [
@@ -23,48 +25,31 @@ const TABLES = [
 ] as const;
 type TableId = (typeof TABLES)[number]["id"];
 
-function sidesOf(app: App): { before: string; after: string } | null {
-  const ids = app.catalog.value.value?.run_sets.map((set) => set.id) ?? [];
-  const before = ids.find((id) => id === app.state.before.value) ?? ids[0];
-  const after = ids.find((id) => id === app.state.after.value) ?? ids.find((id) => id !== before);
-  return before !== undefined && after !== undefined ? { before, after } : null;
+export function CompareView(): JSX.Element {
+  const app = useApp();
+  const sides = sidesOf(app);
+  if (!sides)
+    return (
+      <Empty>
+        Open or drop a second run or build to compare with, or start with: tilescope compare BEFORE AFTER --open
+      </Empty>
+    );
+  return comparedKind(app) === "builds" ? <CompareBuilds sides={sides} /> : <CompareRuns sides={sides} />;
 }
 
-export function CompareView({ catalog }: { catalog: Catalog }): JSX.Element {
+function CompareRuns({ sides }: { sides: Pair }): JSX.Element {
   const app = useApp();
   const reply = useQuery(() => {
     const sides = sidesOf(app);
     return sides && { kind: "compare", ...sides };
   });
   const dispatch = useSignal("");
-  const sides = sidesOf(app);
-  if (!sides)
-    return (
-      <Empty>Open or drop a second run to compare with, or start with: tilescope compare BEFORE AFTER --open</Empty>
-    );
-  const options = (prefix: string) => catalog.run_sets.map(({ id }) => [id, `${prefix}: ${id}`] as const);
   const all = reply.value?.comparisons ?? [];
   const shown = all.find(({ name }) => name === dispatch.value) ?? all[0];
   return (
     <div class="compare">
       <Toolbar label="Compare">
-        <Select
-          label="Before"
-          value={sides.before}
-          options={options("Before")}
-          onChange={(before) => app.update({ ...sides, before })}
-        />
-        <Button
-          label="Swap"
-          icon={ArrowLeftRight}
-          onClick={() => app.update({ before: sides.after, after: sides.before })}
-        />
-        <Select
-          label="After"
-          value={sides.after}
-          options={options("After")}
-          onChange={(after) => app.update({ ...sides, after })}
-        />
+        <SidePicker sides={sides} />
         {all.length > 1 && (
           <Select
             label="Rank and dispatch"

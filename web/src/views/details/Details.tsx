@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { Answered } from "../../components/text";
 import { useApp } from "../../state/app";
+import { MemoryDetails } from "../memory/panels";
 import { FindingDetails } from "./FindingDetails";
 import { FunctionDetails } from "./FunctionDetails";
 import { RunDetails } from "./RunDetails";
@@ -19,7 +20,12 @@ export function Details(): JSX.Element {
     app.functions.value.value?.runs[0]?.functions.find((row) => row.label === names[0]);
   return (
     <div class="details">
-      {slice.value ? (
+      {app.showsBuild.value ? (
+        <>
+          {finding && <FindingDetails finding={finding} />}
+          {app.view.value === "memory" && <MemoryDetails />}
+        </>
+      ) : slice.value ? (
         <Answered reply={app.details.value}>{(details) => <SliceDetails details={details} />}</Answered>
       ) : app.state.task.value ? (
         <Answered reply={app.taskDetails.value}>{(task) => <TaskDetails task={task} />}</Answered>

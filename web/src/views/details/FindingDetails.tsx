@@ -28,6 +28,7 @@ export function FindingDetails({ finding }: { finding: Finding }): JSX.Element {
         facts={[
           ["At stake", at_stake_us !== null && duration(at_stake_us)],
           ["Run", finding.run],
+          ["Build", finding.build?.name],
           ["File", location?.file],
           ["Line", location?.line],
           ["Code", finding.code],

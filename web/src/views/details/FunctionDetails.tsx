@@ -4,6 +4,7 @@ import { type Fact, Facts, Swatch } from "../../components/text";
 import { counted, decimal, duration, percent } from "../../format";
 import type { FunctionRow, SliceRef } from "../../host/types";
 import { useApp } from "../../state/app";
+import { InBuild } from "./CompiledFunction";
 
 export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
   const app = useApp();
@@ -31,6 +32,7 @@ export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
         </p>
         <Histogram of={row} large />
       </header>
+      {row.name !== null && <InBuild names={[row.name]} />}
       <Facts
         title="Duration"
         facts={[

@@ -5,6 +5,7 @@ import { duration, time } from "../../format";
 import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
 import { sliceActions } from "../timeline/slice-actions";
+import { InBuild } from "./CompiledFunction";
 import { TaskInGraph } from "./TaskDetails";
 
 function written(value: FieldValue): string {
@@ -28,6 +29,7 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
           ))}
         </div>
       </header>
+      {details.task && <InBuild names={[details.name]} />}
       {details.sections.map(({ title, fields }) => (
         <Facts key={title} title={title} facts={fields.map(({ name, value }) => [name, written(value)])} />
       ))}

@@ -5,6 +5,7 @@ import { counted, duration, taskName } from "../../format";
 import type { Argument, EdgeDetails, Fate, TaskDetails as Task, TaskName } from "../../host/types";
 import { useApp } from "../../state/app";
 import { kindName } from "../graph/kinds";
+import { InBuild } from "./CompiledFunction";
 
 const FATES: Record<Fate, string | null> = {
   needed: null,
@@ -34,6 +35,7 @@ export function TaskDetails({ task }: { task: Task }): JSX.Element {
         )}
         <div class="actions">{timing && <Button label="Show on timeline" onClick={showOnTimeline} />}</div>
       </header>
+      <InBuild names={task.functions} />
       <TaskInGraph task={task} />
     </>
   );

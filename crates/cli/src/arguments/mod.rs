@@ -1,3 +1,5 @@
+mod builds;
+
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
@@ -6,7 +8,8 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use tilescope_workspace::analysis::schedule::Scale;
 use tilescope_workspace::{Limits, OpenOptions};
 
-use crate::values::{EdgeModeName, PathName, SortColumn, not_negative, percentage, scale, size};
+use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, percentage, scale, size};
+pub use builds::{MemoryOptions, PassesOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -14,6 +17,8 @@ Examples:
   tilescope build/dfx_outputs      Open a run in the browser
   tilescope summary build          See where the time went
   tilescope critical-path build --scale attention=0.5
+  tilescope passes build --diff MemoryReuse
+  tilescope memory build --function attention
   tilescope compare before after --fail-above 10%
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
@@ -104,7 +109,35 @@ pub enum Command {
         #[command(flatten)]
         rows: Rows,
     },
-    /// Say what changed between two runs, or two folders of repeated runs
+    /// List a compilation's stages, and show what each changed
+    Passes {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: PassesOptions,
+    },
+    /// Map a PyPTO build's tiles, and find overflows and overwritten data
+    Memory {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: MemoryOptions,
+    },
+    /// Write a build as a .tltrace.json record
+    Export {
+        #[command(flatten)]
+        input: Input,
+        /// The file to write
+        #[arg(long, short, value_name = "FILE")]
+        out: PathBuf,
+        /// [default: by the file's ending]
+        #[arg(long)]
+        format: Option<ExportFormat>,
+        /// Which build, if there are several
+        #[arg(long, value_name = "NAME")]
+        build: Option<String>,
+    },
+    /// Say what changed between two runs, two folders of repeated runs, or two builds
     Compare {
         before: PathBuf,
         after: PathBuf,
@@ -194,13 +227,16 @@ pub struct Shared {
     /// Exit with 1 if any finding is an error or a warning
     #[arg(long, global = true, help_heading = "Output")]
     pub strict: bool,
+    /// Look for source files in this folder too. May be repeated
+    #[arg(long, global = true, help_heading = "Output", value_name = "FOLDER", value_parser = crate::values::folder)]
+    source_root: Vec<PathBuf>,
     /// Refuse a larger file [default: 32G]
     #[arg(long, global = true, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
     max_file_size: Option<u64>,
     /// Refuse a file that is larger once decompressed [default: 32G]
     #[arg(long, global = true, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
     max_unpacked_size: Option<u64>,
-    /// Refuse a larger record or line [default: 256M]
+    /// Refuse a larger record, line or snapshot [default: 256M]
     #[arg(long, global = true, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
     max_record_size: Option<u64>,
     /// Refuse JSON that nests deeper [default: 100]
@@ -213,7 +249,7 @@ pub struct Shared {
 
 impl Shared {
     pub fn open_options(&self) -> OpenOptions {
-        let OpenOptions { limits, most_files } = OpenOptions::default();
+        let OpenOptions { limits, most_files, skips_runs, .. } = OpenOptions::default();
         OpenOptions {
             limits: Limits {
                 file_size: self.max_file_size.unwrap_or(limits.file_size),
@@ -222,6 +258,8 @@ impl Shared {
                 nesting: self.max_nesting.unwrap_or(limits.nesting),
             },
             most_files: self.max_files.map_or(most_files, |most| most as usize),
+            source_roots: self.source_root.clone(),
+            skips_runs,
         }
     }
 }

@@ -1,0 +1,176 @@
+//! Overflows and clobbers, in words.
+
+use std::cmp::Reverse;
+
+use tilescope_ir::Function;
+use tilescope_ir::names::stem;
+use tilescope_model::wording::{counted, grouped, listed};
+use tilescope_model::{BuildPlace, Code, Finding, Location, Space, Status};
+
+use super::{Buffer, Clobber, MemoryOptions, MemoryPlan, SpaceMap, maps_of};
+use crate::passes::Kernel;
+
+const MOST_TILES: usize = 4;
+
+impl Kernel<'_> {
+    pub fn memory_findings(&self, plan: Option<&MemoryPlan>) -> Vec<Finding> {
+        let mut findings: Vec<Finding> = self.unparsed().into_iter().collect();
+        let Some(plan) = plan else { return findings };
+        findings.extend(plan.memory.iter().filter_map(|map| self.overflow(plan, map)));
+        findings.extend(self.clobber_findings());
+        if plan.is_platform_assumed {
+            let message = format!(
+                "The build does not name its platform, so the capacities are those of {}.",
+                plan.platform.as_str()
+            );
+            let finding = Finding::new(Code::AssumedPlatform, message).remedy("Choose another with `--platform`.");
+            findings.push(self.locate(finding, self.place(None)));
+        }
+        findings
+    }
+
+    /// All of them, for a caller that has no plan at hand.
+    pub fn default_memory_findings(&self) -> Vec<Finding> {
+        self.memory_findings(self.memory(MemoryOptions::default()).ok().as_ref())
+    }
+
+    fn unparsed(&self) -> Option<Finding> {
+        let (at, document) = self.snapshot(None).ok()?;
+        let program = self.open.program(document)?;
+        // A function for the host may hold any Python.
+        let lines = self.open.lines(document);
+        let has_tiles = |it: &Function| {
+            lines
+                .iter()
+                .take(it.lines.last as usize)
+                .skip(it.lines.first as usize)
+                .any(|line| line.contains("pl.Tile["))
+        };
+        let tileless: Vec<_> = program.functions.iter().filter(|it| !program.is_whole(it) && !has_tiles(it)).collect();
+        let mut problems =
+            program.problems.iter().filter(|problem| !tileless.iter().any(|it| it.lines.contains(problem.line)));
+        let (first, count) = (problems.next()?, problems.count() + 1);
+        let message = format!(
+            "{} cannot be parsed, so the memory map may lack tiles, and those functions are not checked. The first: {}.",
+            counted(count, "line"),
+            first.message
+        );
+        let place = BuildPlace { lines: vec![first.line], ..self.place(Some(at)) };
+        Some(self.locate(Finding::new(Code::UnparsedIr, message).counting(count), place))
+    }
+
+    fn place_in_map(&self, stage: usize, map: &SpaceMap, lines: Vec<u32>) -> BuildPlace {
+        BuildPlace { function: Some(map.function.clone()), space: Some(map.space), lines, ..self.place(Some(stage)) }
+    }
+
+    fn overflow(&self, plan: &MemoryPlan, map: &SpaceMap) -> Option<Finding> {
+        // Until buffers have been merged, a planner may yet make them fit.
+        let is_final = !plan.is_projected || plan.stage_name.ends_with("MemoryReuse");
+        let (needed, limit) = (if is_final { map.peak_bytes } else { map.least_bytes }, map.limit_bytes.unwrap_or(0));
+        if needed <= limit || map.space == Space::Ddr {
+            return None;
+        }
+        let line = map.peak_live_line;
+        let is_live = |it: &Buffer| (it.first_line..=it.last_line).contains(&line);
+        let mut tiles: Vec<&Buffer> =
+            map.buffers.iter().filter(|it| is_live(it) || map.peak_live_bytes <= limit).collect();
+        tiles.sort_by_key(|it| (it.offset, Reverse(it.used_bytes), it.first_line));
+        tiles.dedup_by_key(|it| it.offset);
+        tiles.sort_by_key(|it| Reverse(it.used_bytes));
+        let mut parts: Vec<String> =
+            tiles.iter().map(|it| format!("`{}` ({})", it.name, grouped(it.used_bytes))).collect();
+        parts
+            .splice(0..0, map.reserved.iter().map(|ring| format!("the ring `{}` ({})", ring.name, grouped(ring.size))));
+        let defined = map.buffers.iter().find(|it| it.first_line == line);
+        let reused = defined.and_then(|new| tiles.iter().find(|old| old.offset == new.offset && old.name != new.name));
+        let cause = if map.peak_live_bytes > limit {
+            let operation =
+                defined.and_then(|it| it.operation.as_ref()).map_or(String::new(), |it| format!("the `{it}` on "));
+            let reuse =
+                reused.map_or(String::new(), |old| format!(", whose result reuses the bytes of `{}`", old.name));
+            format!("Live at {operation}line {line}{reuse}: {}.", listed(&parts, MOST_TILES))
+        } else {
+            let live = grouped(map.peak_live_bytes);
+            format!(
+                "At most {live} are live at once, but its buffers do not share them: {}.",
+                listed(&parts, MOST_TILES)
+            )
+        };
+        let (function, space, platform) = (&map.function, map.space.as_str(), plan.platform.as_str());
+        let message = format!(
+            "`{function}` needs {} bytes of {space}, and {platform} has {}. {cause}",
+            grouped(needed),
+            grouped(limit)
+        );
+        let pieces = needed.div_ceil(limit.max(1));
+        let remedy = format!(
+            "Work on smaller slices in a loop, about 1/{pieces} of the size; or use fewer `pl.pipeline` stages{}.",
+            if map.reserved.is_empty() { "" } else { " or `pl.cross_core_slot` slots" }
+        );
+        Some(self.locate(
+            Finding::new(Code::MemoryOverflow, message).remedy(remedy),
+            self.place_in_map(plan.stage, map, vec![line]),
+        ))
+    }
+
+    /// The functions' maps that have clobbers, in one snapshot.
+    fn clobbered(&self, at: usize) -> Vec<SpaceMap> {
+        let program = self.stages[at].output.and_then(|output| self.open.program(output)).unwrap_or_default();
+        let has_addresses = self.has_addresses(at, &program);
+        let whole = program.functions.iter().filter(|function| program.is_whole(function));
+        whole.flat_map(|function| maps_of(function, has_addresses)).filter(|map| !map.clobbers.is_empty()).collect()
+    }
+
+    /// Those of the last snapshot, each where it first appears. One that a later pass mends does no harm.
+    fn clobber_findings(&self) -> Vec<Finding> {
+        let stages: Vec<usize> = self.snapshots().map(|it| it.0).rev().collect();
+        // Between these two passes, carries share bytes and the moves that make that safe are still to come.
+        let is_midway =
+            |&at: &usize| self.stages[at].name == "MaterializeSemanticAliases" && self.status != Status::Succeeded;
+        let Some(&last) = stages.first().filter(|at| !is_midway(at)) else { return Vec::new() };
+        let key = |map: &SpaceMap, it: &Clobber| {
+            (map.function.clone(), stem(&it.writer).to_owned(), stem(&it.read_as).to_owned())
+        };
+        let in_stage = |at: usize| {
+            let maps = self.clobbered(at);
+            Vec::from_iter(
+                maps.iter().flat_map(|map| map.clobbers.iter().map(|it| (key(map, it), self.clobber(at, map, it)))),
+            )
+        };
+        let (mut open, mut findings) = (in_stage(last), Vec::new());
+        for &at in &stages[1..] {
+            if open.is_empty() {
+                break;
+            }
+            let mut earlier = in_stage(at);
+            let (older, newly): (Vec<_>, Vec<_>) =
+                open.into_iter().partition(|it| earlier.iter().any(|other| other.0 == it.0));
+            earlier.retain(|it| older.iter().any(|other| other.0 == it.0));
+            findings.extend(newly.into_iter().map(|it| it.1));
+            open = earlier;
+        }
+        findings.extend(open.into_iter().map(|it| it.1));
+        findings.sort_by_key(|it| it.build.as_ref().map(|place| (place.stage, place.lines.clone())));
+        findings
+    }
+
+    fn clobber(&self, at: usize, map: &SpaceMap, clobber: &Clobber) -> Finding {
+        let (stage, Clobber { base, write_line, writer, read_line, read_as, .. }) = (&self.stages[at], clobber);
+        let when = if read_line <= write_line { " in the next iteration" } else { "" };
+        let file = stage.location.as_ref().and_then(|Location { file, .. }| file.rsplit(['/', '\\']).next());
+        let since = match stage.input {
+            Some(_) => format!(" The first snapshot with this fault is `{}`.", file.unwrap_or(&stage.name)),
+            None => String::new(),
+        };
+        let message = format!(
+            "In `{}`, line {write_line} overwrites `{base}` with `{writer}`, and line {read_line} still reads it as `{read_as}`{when}.{since}",
+            map.function
+        );
+        let remedy = "The compiler's plan is wrong, and so will the result be. Try a newer PyPTO or another \
+                      `memory_planner`, and report it with this snapshot and the one before.";
+        self.locate(
+            Finding::new(Code::MemoryClobber, message).remedy(remedy),
+            self.place_in_map(at, map, vec![*write_line, *read_line]),
+        )
+    }
+}

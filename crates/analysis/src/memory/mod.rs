@@ -1,0 +1,165 @@
+//! The memory map of a PyPTO snapshot: each tile's address and lifetime, by function and space.
+
+mod clobbers;
+mod findings;
+mod layout;
+mod lifetimes;
+mod tile_type;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use tilescope_ir::Program;
+use tilescope_model::{Document, Platform, SourcePlace, Space};
+use ts_rs::TS;
+
+use crate::passes::Kernel;
+pub use clobbers::Clobber;
+pub use layout::Reserved;
+pub use lifetimes::maps_of;
+pub use tile_type::{NamedTile, TileType};
+
+const ALLOCATION: &str = "AllocateMemoryAddr";
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+pub struct MemoryOptions {
+    /// By default, the stage that gave addresses, or else the last.
+    pub stage: Option<usize>,
+    pub platform: Option<Platform>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct MemoryPlan {
+    pub build: String,
+    pub compilation: String,
+    /// Its position, from 0. Lines are those of its text.
+    pub stage: usize,
+    pub stage_name: String,
+    pub platform: Platform,
+    pub is_platform_assumed: bool,
+    /// Whether the compiler has not given addresses yet, so that the buffers are laid end to end as it would.
+    pub is_projected: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Vec<SpaceMap>")]
+    pub memory: Vec<SpaceMap>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct SpaceMap {
+    pub function: String,
+    pub space: Space,
+    pub limit_bytes: Option<u64>,
+    /// The highest address in use, plus one.
+    pub peak_bytes: u64,
+    /// The most bytes that hold needed data at once, with the reserved ones; and the line at which they do.
+    pub peak_live_bytes: u64,
+    pub peak_live_line: u32,
+    /// Of the function.
+    pub first_line: u32,
+    pub last_line: u32,
+    pub reserved: Vec<Reserved>,
+    pub buffers: Vec<Buffer>,
+    /// A line, and the live bytes from there on.
+    pub live_bytes: Vec<(u32, u64)>,
+    pub clobbers: Vec<Clobber>,
+    /// What no plan could do without, even if every operation worked in place.
+    #[serde(skip)]
+    pub least_bytes: u64,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+#[ts(rename = "TileBuffer")]
+pub struct Buffer {
+    pub name: String,
+    pub base: String,
+    pub offset: u64,
+    /// The MemRef's, which may be that of a shared buffer.
+    pub size: u64,
+    /// The tile's own.
+    pub used_bytes: u64,
+    pub first_line: u32,
+    pub last_line: u32,
+    /// The later lines that name it, or a carry that stands for it.
+    pub uses: Vec<u32>,
+    pub operation: Option<String>,
+    /// Whether it is another name for a tile's bytes, or a view of them.
+    pub is_alias: bool,
+    #[serde(flatten)]
+    pub tile: TileType,
+    pub source: Option<SourcePlace>,
+}
+
+impl SpaceMap {
+    pub fn fullness(&self) -> Option<f64> {
+        Some(self.peak_bytes as f64 / self.limit_bytes? as f64)
+    }
+}
+
+impl Kernel<'_> {
+    fn allocation(&self) -> Option<usize> {
+        self.snapshots().rfind(|&(at, _)| self.stages[at].name == ALLOCATION).map(|it| it.0)
+    }
+
+    /// A snapshot on its own does not say whether it has addresses, but then not all of its bases start at 0.
+    fn has_addresses(&self, at: usize, program: &Program) -> bool {
+        match self.allocation() {
+            Some(allocation) => at >= allocation,
+            None => program.functions.iter().any(layout::has_addresses),
+        }
+    }
+
+    fn snapshot(&self, stage: Option<usize>) -> Result<(usize, Document), String> {
+        let last = self
+            .snapshots()
+            .next_back()
+            .ok_or("a memory map needs PyPTO's snapshots; compile with `dump_passes=True`")?;
+        let Some(at) = stage.or(self.allocation()) else { return Ok(last) };
+        self.snapshots().find(|it| it.0 == at).ok_or_else(|| "that stage is not a whole snapshot of PyPTO's IR".into())
+    }
+
+    pub fn memory(&self, options: MemoryOptions) -> Result<MemoryPlan, String> {
+        let (at, document) = self.snapshot(options.stage)?;
+        let (program, stage_name) = (self.open.program(document).unwrap_or_default(), self.stages[at].name.clone());
+        let has_addresses = self.has_addresses(at, &program);
+        let mut memory: Vec<SpaceMap> =
+            program.functions.par_iter().flat_map_iter(|it| maps_of(it, has_addresses)).collect();
+        if memory.is_empty() {
+            return Err(match program.problems.first() {
+                Some(problem) => format!(
+                    "line {} of the snapshot after `{stage_name}` cannot be parsed: {}",
+                    problem.line, problem.message
+                ),
+                None => format!("no tile has a buffer after `{stage_name}`; they get one from `InitMemRef`"),
+            });
+        }
+        let stated = options.platform.or(self.platform.as_ref().map(|it| it.0));
+        let (platform, slack) = capacities(&memory, stated, has_addresses && options.platform.is_none());
+        let sources = self.source_map(document);
+        for map in &mut memory {
+            map.limit_bytes =
+                platform.capacity(map.space).map(|bytes| bytes + if map.space == Space::Vec { slack } else { 0 });
+            map.buffers.iter_mut().for_each(|buffer| buffer.source = sources.get(&buffer.first_line).cloned());
+        }
+        Ok(MemoryPlan {
+            build: self.open.name.clone(),
+            compilation: self.name.clone(),
+            stage: at,
+            stage_name,
+            platform,
+            is_platform_assumed: stated.is_none(),
+            is_projected: !has_addresses,
+            memory,
+        })
+    }
+}
+
+/// The platform, and the bytes of Vec that an older compiler could use on top. A plan that the compiler accepted must
+/// have fitted, which rules out the platforms that it does not fit.
+fn capacities(memory: &[SpaceMap], stated: Option<Platform>, was_accepted: bool) -> (Platform, u64) {
+    let platforms = Platform::ALL.into_iter().filter(|&platform| stated.is_none_or(|stated| stated == platform));
+    let fits = |&(platform, slack): &(Platform, u64)| {
+        let room = |space| platform.capacity(space).unwrap_or(0) + if space == Space::Vec { slack } else { 0 };
+        memory.iter().all(|map| map.space == Space::Ddr || map.peak_bytes <= room(map.space))
+    };
+    let fitting = platforms.flat_map(|platform| [(platform, 0), (platform, Platform::VEC_HELD_BACK)]).find(fits);
+    fitting.filter(|_| was_accepted).unwrap_or((stated.unwrap_or(Platform::A2a3), 0))
+}

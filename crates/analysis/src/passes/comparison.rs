@@ -1,0 +1,147 @@
+//! Where two builds part ways.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use tilescope_model::{Document, Space, Status};
+use ts_rs::TS;
+
+use super::{Kernel, OpenBuild};
+use crate::diff::{self, Leniency};
+use crate::memory::MemoryOptions;
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct BuildComparison {
+    pub before: String,
+    pub after: String,
+    pub compilations: Vec<KernelComparison>,
+    pub new_compilations: Vec<String>,
+    pub vanished_compilations: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct KernelComparison {
+    pub name: String,
+    /// Before and after, as in all pairs here. Positions are from 0.
+    pub positions: [usize; 2],
+    pub statuses: [Status; 2],
+    /// The first stage whose result differs by more than the numbers of temporaries, or that one side lacks.
+    pub first_difference: Option<StageDifference>,
+    pub stages: Vec<StageDifference>,
+    /// The spaces whose use differs.
+    pub memory: Vec<MemoryChange>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct StageDifference {
+    pub name: String,
+    pub positions: [Option<usize>; 2],
+    pub numbers: [Option<u32>; 2],
+    pub differs: bool,
+    /// Between the two results.
+    pub added: Option<u32>,
+    pub removed: Option<u32>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct MemoryChange {
+    pub function: String,
+    pub space: Space,
+    pub limit_bytes: Option<u64>,
+    pub peak_bytes: [Option<u64>; 2],
+    pub peak_live_bytes: [Option<u64>; 2],
+}
+
+pub fn compare_builds(before: &OpenBuild, after: &OpenBuild) -> BuildComparison {
+    let mut unmatched: Vec<Kernel> = after.kernels().collect();
+    let is_one_to_one = before.kernels().count() == 1 && unmatched.len() == 1;
+    let (mut compilations, mut vanished_compilations) = (Vec::new(), Vec::new());
+    for kernel in before.kernels() {
+        match unmatched.iter().position(|other| is_one_to_one || other.name == kernel.name) {
+            Some(at) => compilations.push(compare_kernels([kernel, unmatched.remove(at)])),
+            None => vanished_compilations.push(kernel.name.clone()),
+        }
+    }
+    let new_compilations = unmatched.iter().map(|kernel| kernel.name.clone()).collect();
+    BuildComparison {
+        before: before.name.clone(),
+        after: after.name.clone(),
+        compilations,
+        new_compilations,
+        vanished_compilations,
+    }
+}
+
+fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
+    let rows = kernels.map(|kernel| kernel.rows());
+    // A script or a generated file may be renamed and still be the same stage.
+    let is_named = |kind| kind != tilescope_model::StageKind::Source;
+    let keys = rows
+        .each_ref()
+        .map(|rows| Vec::from_iter(rows.iter().map(|it| (it.kind, is_named(it.kind).then_some(&it.name), &it.unit))));
+    let edits = diff::edits(&keys[0], &keys[1]);
+    let (mut pairs, mut next) = (Vec::new(), (0, 0));
+    for (old, new) in diff::matches(&edits, keys[0].len()).chain([(keys[0].len(), keys[1].len())]) {
+        pairs.extend((next.0..old).map(|at| [Some(at), None]).chain((next.1..new).map(|at| [None, Some(at)])));
+        pairs.push([Some(old), Some(new)]);
+        next = (old + 1, new + 1);
+    }
+    pairs.pop();
+    let difference = |positions: [Option<usize>; 2]| {
+        let own = [0, 1].map(|side| positions[side].map(|at| &rows[side][at]));
+        let texts = [0, 1].map(|side| kernels[side].stages[positions[side]?].shown());
+        let counts = texts[0].zip(texts[1]).map(|(old, new)| counts(kernels, [old, new]));
+        StageDifference {
+            name: own[1].or(own[0]).map(|row| row.title()).unwrap_or_default(),
+            positions,
+            numbers: own.map(|row| Some(row?.number)),
+            differs: counts.is_some_and(|it| it != (0, 0)) || own[0].map(|it| it.status) != own[1].map(|it| it.status),
+            added: counts.map(|it| it.0),
+            removed: counts.map(|it| it.1),
+        }
+    };
+    let stages: Vec<StageDifference> = pairs.into_par_iter().map(difference).collect();
+    KernelComparison {
+        name: kernels[1].name.clone(),
+        positions: kernels.map(|kernel| kernel.position),
+        statuses: kernels.map(|kernel| kernel.status),
+        first_difference: stages.iter().find(|stage| stage.differs).cloned(),
+        stages,
+        memory: memory_changes(kernels),
+    }
+}
+
+fn counts(kernels: [Kernel; 2], documents: [Document; 2]) -> (u32, u32) {
+    let lines = [0, 1].map(|side| kernels[side].open.lines(documents[side]));
+    // Only where ruff was installed are there two blank lines before the class. Printing both again evens that out.
+    let is_formatted = |lines: &[&str]| lines.windows(3).any(|it| it == ["", "", "@pl.program"]);
+    let reprint = |side: usize| {
+        Some(kernels[side].open.program(documents[side]).filter(|it| it.problems.is_empty())?.to_string())
+    };
+    let reprinted = (is_formatted(&lines[0]) != is_formatted(&lines[1])).then(|| reprint(0).zip(reprint(1))).flatten();
+    let [old, new] = reprinted.as_ref().map_or(lines, |(old, new)| [old, new].map(|text| text.lines().collect()));
+    diff::counts(&diff::line_edits(&old, &new, documents[1].language, Leniency { numbering: true, indentation: false }))
+}
+
+fn memory_changes(kernels: [Kernel; 2]) -> Vec<MemoryChange> {
+    let [Ok(before), Ok(after)] = kernels.map(|kernel| kernel.memory(MemoryOptions::default())) else {
+        return Vec::new();
+    };
+    let mut changes = BTreeMap::new();
+    for (side, plan) in [before, after].into_iter().enumerate() {
+        for map in plan.memory {
+            let (function, space) = (map.function.clone(), map.space);
+            let empty =
+                MemoryChange { function, space, limit_bytes: None, peak_bytes: [None; 2], peak_live_bytes: [None; 2] };
+            let change = changes.entry((map.function, space)).or_insert(empty);
+            (change.limit_bytes, change.peak_bytes[side]) = (map.limit_bytes, Some(map.peak_bytes));
+            change.peak_live_bytes[side] = Some(map.peak_live_bytes);
+        }
+    }
+    let differs =
+        |it: &MemoryChange| it.peak_bytes[0] != it.peak_bytes[1] || it.peak_live_bytes[0] != it.peak_live_bytes[1];
+    let mut changes: Vec<_> = changes.into_values().filter(differs).collect();
+    changes.sort_by_key(|it| std::cmp::Reverse(it.peak_bytes[0].unwrap_or(0).abs_diff(it.peak_bytes[1].unwrap_or(0))));
+    changes
+}

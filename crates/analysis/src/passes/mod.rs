@@ -1,0 +1,122 @@
+//! What each stage of a compilation did, for any producer.
+
+mod comparison;
+mod findings;
+mod history;
+mod lineage;
+mod listing;
+mod purposes;
+mod search;
+mod sources;
+mod viewing;
+
+use std::hash::Hash;
+use std::ops::Deref;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rustc_hash::FxHashMap;
+use tilescope_ir::Program;
+use tilescope_model::{Build, BuildPlace, Compilation, Document, Finding, Language, TextId};
+
+use crate::diff::Pair;
+pub use comparison::{BuildComparison, KernelComparison, MemoryChange, StageDifference, compare_builds};
+pub use history::{LineEvent, LineHistory, Side};
+pub use listing::{BuildOverview, Focus, KernelOverview, StageList, StageRow};
+pub use search::{Finds, Presence, TextFind};
+pub use sources::FunctionSource;
+pub use viewing::Against;
+
+/// Keeps the last few results of something costly.
+struct Memo<Key, Value>(Mutex<FxHashMap<Key, Arc<Value>>>, usize);
+
+impl<Key: Hash + Eq, Value> Memo<Key, Value> {
+    fn holding(most: usize) -> Self {
+        Memo(Mutex::default(), most)
+    }
+
+    fn get(&self, key: Key, make: impl FnOnce() -> Value) -> Arc<Value> {
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = lock().get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let (value, mut values) = (Arc::new(make()), lock());
+            if values.len() >= self.1 {
+                values.clear();
+            }
+            values.insert(key, value.clone());
+            value
+        })
+    }
+}
+
+/// A build, with what has been worked out about it so far.
+pub struct OpenBuild {
+    pub name: String,
+    pub build: Build,
+    programs: Memo<TextId, Program>,
+    counts: Memo<[TextId; 2], (u32, u32)>,
+    alignments: Memo<[TextId; 2], Vec<Pair>>,
+}
+
+/// One of a build's compilations.
+#[derive(Clone, Copy)]
+pub struct Kernel<'a> {
+    pub open: &'a OpenBuild,
+    pub position: usize,
+}
+
+impl OpenBuild {
+    pub fn new(name: String, build: Build) -> OpenBuild {
+        OpenBuild {
+            name,
+            build,
+            programs: Memo::holding(4),
+            counts: Memo::holding(usize::MAX),
+            alignments: Memo::holding(256),
+        }
+    }
+
+    pub fn kernels(&self) -> impl Iterator<Item = Kernel<'_>> {
+        (0..self.build.compilations.len()).map(|position| Kernel { open: self, position })
+    }
+
+    pub fn lines(&self, document: Document) -> Vec<&str> {
+        self.build.texts.lines(document)
+    }
+
+    /// `None` for a text in another language.
+    pub fn program(&self, document: Document) -> Option<Arc<Program>> {
+        let parse = || tilescope_ir::parse(&self.build.texts.string(document));
+        (document.language == Language::Pypto).then(|| self.programs.get(document.text, parse))
+    }
+}
+
+impl Deref for Kernel<'_> {
+    type Target = Compilation;
+
+    fn deref(&self) -> &Compilation {
+        &self.open.build.compilations[self.position]
+    }
+}
+
+impl Kernel<'_> {
+    /// The stages whose output is PyPTO's IR.
+    pub(crate) fn snapshots(&self) -> impl DoubleEndedIterator<Item = (usize, Document)> {
+        let outputs =
+            self.stages.iter().enumerate().filter(|(_, stage)| stage.status == tilescope_model::Status::Succeeded);
+        outputs.filter_map(|(at, stage)| Some((at, stage.output.filter(|it| it.language == Language::Pypto)?)))
+    }
+
+    pub(crate) fn place(&self, stage: Option<usize>) -> BuildPlace {
+        BuildPlace { name: self.open.name.clone(), compilation: self.position, stage, ..BuildPlace::default() }
+    }
+
+    /// Points a finding to a place in this kernel, and to the file that holds it.
+    pub(crate) fn locate(&self, finding: Finding, place: BuildPlace) -> Finding {
+        let finding = finding.in_file(&self.open.build.path);
+        let mut location = place.stage.and_then(|at| self.stages[at].location.clone());
+        if let Some((location, &line)) = location.as_mut().zip(place.lines.first()) {
+            location.line = location.line.or(Some(line.into()));
+        }
+        Finding { location: location.or(finding.location), build: Some(place), ..finding }
+    }
+}

@@ -1,0 +1,115 @@
+//! From IR to the user's source. A PyPTO snapshot has no positions, so they are borrowed from the generated code.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+use tilescope_ir::names::stem;
+use tilescope_ir::operations::Family;
+use tilescope_ir::{Statement, StatementKind};
+use tilescope_model::{Diagnostic, Document, Origin, OriginRole, SourceMap, SourcePlace};
+use ts_rs::TS;
+
+use super::{Kernel, lineage};
+use crate::diff::{edits, matches};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct FunctionSource {
+    /// The first line that any of its statements comes from, in the file that most do.
+    pub place: SourcePlace,
+    pub lines: Vec<u32>,
+}
+
+/// What a statement defines and does, as it stays from pass to pass.
+fn gist(statement: &Statement) -> (&str, &str) {
+    let operation = match statement.call().and_then(|call| call.operation_name()) {
+        Some("assemble") => "store",
+        Some("slice") => "load",
+        other => other.unwrap_or_default(),
+    };
+    (statement.targets().first().map_or("", |target| stem(&target.name)), operation)
+}
+
+/// Pairs the statements of the last snapshot with those of the code that was generated from it.
+fn placed<'s, 'o>(
+    statements: impl Iterator<Item = &'s Statement>,
+    origins: &'o [Origin],
+) -> Vec<(&'s Statement, &'o SourcePlace)> {
+    let roles: Vec<OriginRole> = origins.iter().map(|origin| origin.role.clone()).collect();
+    let known: rustc_hash::FxHashSet<&OriginRole> = roles.iter().collect();
+    let role = |statement: &Statement| {
+        if statement.call().and_then(|call| call.family()) == Some(Family::Store) {
+            return Some(OriginRole::Stores);
+        }
+        let target =
+            statement.targets().first().filter(|it| it.annotation.as_ref().is_some_and(|it| it.as_tile().is_some()))?;
+        let named = Some(OriginRole::Defines(target.name.clone())).filter(|role| known.contains(role));
+        matches!(statement.kind, StatementKind::Assign { .. }).then(|| named.unwrap_or(OriginRole::DefinesUnnamed))
+    };
+    let (statements, own_roles): (Vec<_>, Vec<_>) = statements.filter_map(|it| Some((it, role(it)?))).unzip();
+    matches(&edits(&own_roles, &roles), own_roles.len())
+        .map(|(own, at)| (statements[own], &origins[at].place))
+        .collect()
+}
+
+impl Kernel<'_> {
+    pub fn source_map(&self, document: Document) -> SourceMap {
+        let stated = self.open.build.source_maps.get(&document.text).cloned();
+        stated.or_else(|| self.borrowed_source_map(document)).unwrap_or_default()
+    }
+
+    fn borrowed_source_map(&self, document: Document) -> Option<SourceMap> {
+        let (_, last) = self.snapshots().next_back().filter(|_| !self.origins.is_empty())?;
+        let (program, last, lines) =
+            (self.open.program(document)?, self.open.program(last)?, self.open.lines(document));
+        let mut map = SourceMap::new();
+        for (function, origins) in
+            self.origins.iter().filter_map(|(name, origins)| Some((last.function(name)?, origins)))
+        {
+            let placed = placed(function.statements(), origins);
+            let ranges = lineage::ranges(&function.name, &lines, document.language);
+            let is_own = |it: &&Statement| ranges.iter().any(|range| range.contains(&(it.lines.first as usize - 1)));
+            let statements = program.functions.iter().flat_map(|it| it.statements()).filter(is_own);
+            let statements: Vec<_> = statements.filter(|it| it.blocks().is_empty()).collect();
+            let own_gists = Vec::from_iter(statements.iter().map(|it| gist(it)));
+            let last_statements = Vec::from_iter(function.statements().filter(|it| it.blocks().is_empty()));
+            let places: rustc_hash::FxHashMap<u32, _> =
+                placed.into_iter().map(|(it, place)| (it.lines.first, place)).collect();
+            let differences = edits(&own_gists, &Vec::from_iter(last_statements.iter().map(|it| gist(it))));
+            for (own, at) in matches(&differences, own_gists.len()) {
+                if let Some(&place) = places.get(&last_statements[at].lines.first) {
+                    map.extend(
+                        (statements[own].lines.first..=statements[own].lines.last).map(|line| (line, place.clone())),
+                    );
+                }
+            }
+        }
+        Some(map)
+    }
+
+    /// The places of a function's statements, and of its parts' if it is a group.
+    fn origins_of(&self, function: &str) -> Vec<&SourcePlace> {
+        let whole = function.strip_suffix("_spmd").unwrap_or(function);
+        let names = [whole.to_owned(), format!("{whole}_aic"), format!("{whole}_aiv")];
+        names.iter().filter_map(|name| self.origins.get(name)).flatten().map(|origin| &origin.place).collect()
+    }
+
+    pub fn function_source(&self, function: &str) -> Option<FunctionSource> {
+        let mut places = self.origins_of(function);
+        places.sort();
+        let in_one_file = places.chunk_by(|a, b| a.file == b.file).max_by_key(|places| places.len())?;
+        let lines = in_one_file.iter().map(|place| place.line).collect::<BTreeSet<_>>().into_iter().collect();
+        Some(FunctionSource { place: in_one_file[0].clone(), lines })
+    }
+
+    /// A hint names a source line, so without positions it belongs to no function.
+    pub fn hints_of(&self, function: &str) -> Option<Vec<Diagnostic>> {
+        let places = Some(self.origins_of(function)).filter(|places| !places.is_empty() || self.hints.is_empty())?;
+        Some(
+            self.hints
+                .iter()
+                .filter(|hint| hint.source.as_ref().is_some_and(|it| places.contains(&it)))
+                .cloned()
+                .collect(),
+        )
+    }
+}

@@ -1,0 +1,95 @@
+//! A stage's text, alone or against another.
+
+use tilescope_model::{Document, InputBasis, Stage, Status};
+
+use super::{Focus, Kernel, lineage};
+use crate::diff::{Excerpt, TextDiff};
+
+#[derive(Clone, Copy)]
+pub enum Against<'a> {
+    Nothing,
+    /// What the stage was really given.
+    Input,
+    /// The output of the stage before it in the list.
+    Previous,
+    Stage(Kernel<'a>, usize),
+}
+
+impl<'a> Kernel<'a> {
+    pub(super) fn excerpt(&self, stage: &Stage, document: Document, focus: &Focus) -> Excerpt<'a> {
+        let all = self.open.lines(document);
+        let kept: Vec<usize> = match &focus.function {
+            Some(function) => {
+                lineage::in_stage(function, stage, &all, document.language).into_iter().flatten().collect()
+            }
+            None => (0..all.len()).collect(),
+        };
+        let (lines, numbers) = kept.into_iter().map(|at| (all[at], at as u32 + 1)).unzip();
+        Excerpt { label: String::new(), language: document.language, lines, numbers }
+    }
+
+    fn shown(&self, at: usize, focus: &Focus) -> Option<Excerpt<'a>> {
+        let (stage, name) = (&self.stages[at], self.rows()[at].label());
+        let label = if stage.output.is_some() { name } else { format!("Input of {name}") };
+        Some(Excerpt { label, ..self.excerpt(stage, stage.shown()?, focus) })
+    }
+
+    pub fn view(&self, at: usize, against: Against, focus: &Focus) -> Result<TextDiff, String> {
+        let stage = &self.stages[at];
+        let after = self.shown(at, focus).ok_or(match stage.changed() {
+            Some(false) => "this stage changed nothing, and the log does not repeat the text",
+            _ => "no text of this stage was recorded",
+        })?;
+        if stage.output.is_none() {
+            let why = match stage.status {
+                Status::Succeeded => "The stage's result was not recorded".to_owned(),
+                Status::Failed => "The stage failed".to_owned(),
+                Status::Running => "The stage has not ended".to_owned(),
+                status => format!("The stage was {}", status.as_str()),
+            };
+            return Ok(TextDiff {
+                note: Some(why + ", so this is its input."),
+                is_input: true,
+                ..TextDiff::of_one(after)
+            });
+        }
+        let previous_stage =
+            (0..at).rfind(|&it| matches!(against, Against::Previous) && self.stages[it].output.is_some());
+        let before = match against {
+            Against::Nothing => None,
+            Against::Input => {
+                stage.input.map(|input| Excerpt { label: "Input".into(), ..self.excerpt(stage, input, focus) })
+            }
+            Against::Previous => previous_stage.and_then(|it| self.shown(it, focus)),
+            Against::Stage(other, at) => {
+                let before = other.shown(at, focus).ok_or("no text of the other stage was recorded")?;
+                let is_own = other.open.name == self.open.name;
+                Some(if is_own {
+                    before
+                } else {
+                    Excerpt { label: format!("{}: {}", other.open.name, before.label), ..before }
+                })
+            }
+        };
+        let note = match (against, &before, stage.input_basis) {
+            _ if after.lines.is_empty() && before.as_ref().is_none_or(|it| it.lines.is_empty()) => {
+                focus.function.as_ref().map(|function| format!("`{function}` is not in this stage."))
+            }
+            (Against::Input, None, _) if stage.kind == tilescope_model::StageKind::Pass => {
+                Some("The stage's input was not recorded.".into())
+            }
+            (Against::Input, Some(_), InputBasis::Previous) => {
+                Some("The input was not recorded. This compares with the text before it.".into())
+            }
+            (Against::Input, Some(_), InputBasis::Stale) => {
+                Some("The input was not recorded. Earlier passes may have made some of these changes.".into())
+            }
+            _ => None,
+        };
+        let diff = match before {
+            Some(before) => TextDiff::between(before, after, focus.leniency()),
+            None => TextDiff::of_one(after),
+        };
+        Ok(TextDiff { note, previous_stage, ..diff })
+    }
+}

@@ -1,0 +1,85 @@
+use tilescope_model::Space;
+use tilescope_model::wording::{grouped, percent};
+use tilescope_workspace::Memory;
+use tilescope_workspace::analysis::memory::{Buffer, MemoryPlan, SpaceMap};
+
+use crate::terminal::{Page, Table};
+
+/// Of the bar that shows when a tile lives.
+const CELLS: u32 = 32;
+
+pub fn write(page: &mut Page, answer: &Memory, lists_tiles: bool, most: usize) {
+    for plan in &answer.plans {
+        let mut maps: Vec<&SpaceMap> =
+            answer.memory.iter().filter(|it| it.build == plan.build).map(|it| &it.map).collect();
+        maps.sort_by(|a, b| b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0)));
+        page.heading(&format!("{} after {}", plan.build, plan.stage_name));
+        page.prose(&basis(plan));
+        page.gap();
+        if maps.is_empty() {
+            page.line("No tiles there.");
+            continue;
+        }
+        page.table(&overview(&maps[..maps.len().min(most)]));
+        page.more(maps.len(), most);
+        if maps.iter().any(|map| map.space == Space::Ddr) {
+            page.prose(
+                "DDR holds what this compiler left as tensors. They have no addresses, and are laid end to end.",
+            );
+        }
+        maps.iter().filter(|_| lists_tiles).for_each(|map| write_tiles(page, map));
+    }
+}
+
+fn basis(plan: &MemoryPlan) -> String {
+    let assumed = if plan.is_platform_assumed { ", which is assumed" } else { "" };
+    let projected = if plan.is_projected { " There are no addresses yet, so buffers are laid end to end." } else { "" };
+    format!("Capacities of {}{assumed}.{projected}", plan.platform.as_str())
+}
+
+fn overview(maps: &[&SpaceMap]) -> Table {
+    let mut table = Table::default();
+    table
+        .text("Function", maps.iter().map(|map| &map.function))
+        .text("Space", maps.iter().map(|map| map.space.as_str()))
+        .shares("Full", maps.iter().map(|map| map.fullness()))
+        .numbers("Peak bytes", maps.iter().map(|map| Some(grouped(map.peak_bytes))))
+        .numbers("Live bytes", maps.iter().map(|map| Some(grouped(map.peak_live_bytes))))
+        .numbers("Limit bytes", maps.iter().map(|map| map.limit_bytes.map(grouped)))
+        .counts("Tiles", maps.iter().map(|map| map.buffers.len()));
+    table
+}
+
+fn write_tiles(page: &mut Page, map: &SpaceMap) {
+    let full = map.fullness().map_or(String::new(), |share| format!(", {} full", percent(share)));
+    page.heading(&format!("{} {}{full}", map.function, map.space.as_str()));
+    for ring in &map.reserved {
+        page.prose(&format!(
+            "{} bytes at {} are reserved for {}.",
+            grouped(ring.size),
+            grouped(ring.offset),
+            ring.name
+        ));
+    }
+    let tiles = &map.buffers;
+    let first = tiles.iter().map(|it| it.first_line).min().unwrap_or(0);
+    let span = tiles.iter().map(|it| it.last_line).max().unwrap_or(0) - first + 1;
+    let bar = |tile: &Buffer| {
+        let cell = |line: u32| u64::from(line - first) * u64::from(CELLS.min(span)) / u64::from(span);
+        let lit = cell(tile.first_line)..=cell(tile.last_line);
+        (0..CELLS.min(span).into()).map(|at| if lit.contains(&at) { '█' } else { '·' }).collect::<String>()
+    };
+    let layout =
+        |it: &Buffer| Some(format!("{}/{}/{}", it.tile.blayout.as_ref()?, it.tile.slayout.as_ref()?, it.tile.fractal?));
+    let mut table = Table::default();
+    table
+        .text("Tile", tiles.iter().map(|it| &it.name))
+        .numbers("Address", tiles.iter().map(|it| Some(grouped(it.offset))))
+        .numbers("Bytes", tiles.iter().map(|it| Some(grouped(it.used_bytes))))
+        .numbers("Lines", tiles.iter().map(|it| Some(format!("{}–{}", it.first_line, it.last_line))))
+        .text("Lifetime", tiles.iter().map(bar))
+        .text("Type", tiles.iter().map(|it| format!("{} {}", it.tile.shape.join("×"), it.tile.data_type)))
+        .numbers("Source line", tiles.iter().map(|it| Some(it.source.as_ref()?.line.to_string())))
+        .text("Layout", tiles.iter().map(|it| layout(it).unwrap_or_default()));
+    page.table(&table);
+}

@@ -1,0 +1,23 @@
+# pypto.program: _jit_rotation
+import pypto.language as pl
+
+@pl.program
+class _jit_rotation:
+    @pl.function(type=pl.FunctionType.InCore, level=pl.Level.CHIP_DIE, role=pl.Role.SubWorker)
+    def rotation_incore_0(x__ssa_v0: pl.Tensor[[8, 32], pl.FP32], out__ssa_v0: pl.Out[pl.Tensor[[8, 32], pl.FP32]]) -> pl.Tensor[[8, 32], pl.FP32]:
+        x__tile: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = pl.tile.load(x__ssa_v0, [0, 0], [8, 32], [8, 32], target_memory=pl.Mem.Vec)
+        behind__tile: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = pl.tile.adds(x__tile, 1.0)
+        ahead__tile: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = pl.tile.muls(x__tile, 3.0)
+        spare__tile: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = pl.tile.exp(x__tile)
+        for _step__idx_v0, (ahead__iter_v1, behind__iter_v1) in pl.range(3, init_values=(ahead__tile, behind__tile)):
+            fresh__tile: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = pl.tile.mul(behind__iter_v1, ahead__iter_v1)
+            behind__ssa_v3: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = ahead__iter_v1
+            ahead__ssa_v3: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = fresh__tile
+            ahead__rv_v2, behind__rv_v2 = pl.yield_(ahead__ssa_v3, behind__ssa_v3)
+        t__tile: pl.Tile[[8, 32], pl.FP32, pl.Mem.Vec] = pl.tile.add(ahead__rv_v2, behind__rv_v2)
+        out__tile: pl.Tensor[[8, 32], pl.FP32] = pl.tile.store(t__tile, [0, 0], out__ssa_v0)
+        return out__ssa_v0
+    @pl.function(type=pl.FunctionType.Orchestration, level=pl.Level.CHIP, role=pl.Role.Orchestrator)
+    def rotation(self, x__ssa_v0: pl.Tensor[[8, 32], pl.FP32], out__ssa_v0: pl.Out[pl.Tensor[[8, 32], pl.FP32]]) -> pl.Tensor[[8, 32], pl.FP32]:
+        out__ssa_v1: pl.Tensor[[8, 32], pl.FP32] = self.rotation_incore_0(x__ssa_v0, out__ssa_v0)
+        return out__ssa_v1

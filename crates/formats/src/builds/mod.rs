@@ -1,0 +1,125 @@
+//! What compilers write. Each producer's files become one [`Build`].
+
+mod pass_log;
+mod pypto;
+mod tilelang;
+
+use std::path::{Path, PathBuf};
+
+use tilescope_model::wording::listed;
+use tilescope_model::{Build, Code, Document, Finding, Language, Location, Producer, Status, Texts};
+
+use crate::{FileKind, Result, Source};
+pub(crate) use pass_log::producer_of_banners;
+pub use pypto::{OUTPUT_FOLDERS, find_companions};
+pub use tilelang::write_record;
+
+/// The files of one build.
+#[derive(Clone, Debug)]
+pub struct BuildFiles {
+    /// That of its stages' files.
+    pub kind: FileKind,
+    /// A record, a log, or a folder of dumps.
+    pub path: PathBuf,
+    pub stages: Vec<Source>,
+    /// Generated code, reports and warnings.
+    pub companions: Vec<Source>,
+}
+
+impl BuildFiles {
+    pub fn producer(&self) -> Producer {
+        match self.kind {
+            FileKind::Snapshot => Producer::Pypto,
+            FileKind::LlvmLog => Producer::Llvm,
+            FileKind::MlirLog => Producer::Mlir,
+            _ => Producer::Tilelang,
+        }
+    }
+
+    pub fn read(&self, findings: &mut Vec<Finding>) -> Result<Build> {
+        let build = match self.kind {
+            FileKind::Snapshot => pypto::read(self, findings),
+            FileKind::LowerTraceDump => tilelang::read_lower_trace(self, findings),
+            FileKind::TirDump => tilelang::read_dump_folder(self, findings),
+            FileKind::CompileRecord => tilelang::read_record(&self.stages[0], findings),
+            FileKind::CompileEvents => tilelang::read_events(&self.stages[0], findings),
+            _ => pass_log::read(&self.stages[0], findings),
+        }?;
+        Ok(Build { path: self.path.clone(), producer: self.producer(), ..build })
+    }
+}
+
+/// A file's name without the ending that compression gave it.
+pub(crate) fn plain_name(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.trim_end_matches(".gz").trim_end_matches(".zst").to_owned()
+}
+
+/// The `12` and `after_Simplify` of `12_after_Simplify.py`.
+pub(crate) fn numbered(path: &Path) -> (Option<u32>, String) {
+    let name = plain_name(path);
+    let stem = name.rsplit_once('.').map_or(&name[..], |(stem, _)| stem);
+    match stem.split_once('_').and_then(|(number, rest)| Some((number.parse().ok()?, rest))) {
+        Some((number, rest)) => (Some(number), rest.to_owned()),
+        None => (None, stem.to_owned()),
+    }
+}
+
+pub fn is_numbered(path: &Path) -> bool {
+    numbered(path).0.is_some()
+}
+
+fn location(source: &Source, line: Option<u64>) -> Option<Location> {
+    Some(Location { file: source.path().display().to_string(), line })
+}
+
+/// A dump's text. One that is unreadable is reported, and one that is empty or cut off is as good as missing.
+fn read_dump(source: &Source, language: Language, texts: &mut Texts, findings: &mut Vec<Finding>) -> Option<Document> {
+    let (text, was_cut_off) = source.text().map_err(|error| findings.push(error.to_finding())).ok()?;
+    if was_cut_off {
+        findings.push(Finding::new(Code::CutOff, "The file is cut off, so it was left out.").in_file(source.path()));
+    }
+    (!was_cut_off && !text.trim().is_empty()).then(|| texts.add(&text, language))
+}
+
+/// Reports the numbers that a series of dumps lacks or has twice.
+fn check_numbers(numbers: &[u32], folder: &Path, findings: &mut Vec<Finding>) {
+    let gaps = numbers.windows(2).filter(|pair| pair[1] - pair[0] > 1).map(|pair| (pair[0] + 1, pair[1] - 1));
+    let gaps: Vec<_> =
+        numbers.first().filter(|&&first| first > 0).map(|first| (0, first - 1)).into_iter().chain(gaps).collect();
+    if numbers.len() > 1 && !gaps.is_empty() {
+        let written = |&(from, to): &(u32, u32)| if from == to { from.to_string() } else { format!("{from} to {to}") };
+        let listed = listed(&gaps.iter().map(written).collect::<Vec<_>>(), 6);
+        let message = format!("There is no snapshot {listed}. What those passes changed shows in the next one's diff.");
+        let count = gaps.iter().map(|(from, to)| (to - from) as usize + 1).sum();
+        findings.push(Finding::new(Code::MissingSnapshot, message).in_file(folder).counting(count));
+    }
+}
+
+/// Gives a build whose files state no outcome that of its stages.
+fn conclude(build: &mut Build) {
+    let worst = |statuses: &mut dyn Iterator<Item = Status>| {
+        statuses.max_by_key(|&it| (it == Status::Failed, it != Status::Succeeded)).unwrap_or_default()
+    };
+    for compilation in &mut build.compilations {
+        compilation.status = worst(&mut compilation.stages.iter().map(|it| it.status).chain([compilation.status]));
+    }
+    build.status = worst(&mut build.compilations.iter().map(|it| it.status).chain([build.status]));
+}
+
+/// A folder that two compiles wrote to has some numbers twice. The newest file of each is used.
+fn one_of_each_number<'a>(sources: &'a [Source], findings: &mut Vec<Finding>) -> Vec<&'a Source> {
+    let mut sources: Vec<_> = sources.iter().collect();
+    // A copy is newer than its original, and has a longer name.
+    let is_copy = |it: &Source| !numbered(it.path()).1.chars().all(|it| it.is_alphanumeric() || it == '_');
+    sources.sort_by_cached_key(|it| (numbered(it.path()).0, is_copy(it), std::cmp::Reverse(it.modified())));
+    let groups = sources.chunk_by(|a, b| numbered(a.path()).0 == numbered(b.path()).0);
+    let spare: Vec<_> = groups.clone().flat_map(|group| &group[1..]).collect();
+    if let Some(first) = spare.first() {
+        let names: Vec<_> = spare.iter().map(|source| format!("`{}`", plain_name(source.path()))).collect();
+        let message = format!("Several snapshots have the same number; left out: {}.", listed(&names, 4));
+        let finding = Finding::new(Code::DuplicateSnapshot, message).in_file(first.path()).counting(spare.len());
+        findings.push(finding.remedy("Compile into an empty folder, so that two builds do not mix."));
+    }
+    groups.map(|group| group[0]).collect()
+}

@@ -1,0 +1,59 @@
+//! LLVM's and MLIR's pass logs: banners, each followed by the text of the unit that a pass ran on.
+
+mod banner;
+mod dumps;
+mod known;
+mod stages;
+
+use tilescope_model::wording::counted;
+use tilescope_model::{Build, Code, Failure, Finding, Producer, Status};
+
+use super::conclude;
+use crate::{Result, Source};
+use banner::{Banner, Dialect};
+
+pub(crate) fn producer_of_banners(text: &[u8]) -> Option<Producer> {
+    let mut banners = memchr::memmem::find_iter(text, b"IR Dump ").filter_map(|at| {
+        let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |before| before + 1);
+        let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |after| at + after);
+        Banner::parse(&banner::without_colours(&String::from_utf8_lossy(&text[start..end])))
+    });
+    Some(if banners.next()?.dialect == Dialect::Llvm { Producer::Llvm } else { Producer::Mlir })
+}
+
+pub(super) fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<Build> {
+    let mut build = Build::default();
+    let log = dumps::read(source, &mut build.texts)?;
+    build.compilations = stages::assemble(&log, source, &mut build.texts);
+    if build.compilations.iter().all(|compilation| compilation.stages.is_empty()) {
+        return Err(source.error("it has no pass's dump"));
+    }
+    if let Some(report) = &log.crash {
+        let running = report.lines().filter_map(|line| line.split_once("Running pass")).next_back();
+        let message =
+            running.map_or("The compiler crashed.".into(), |(_, pass)| format!("The compiler crashed in pass{pass}"));
+        let error = Failure { phase: "process".into(), message, traceback: Some(report.clone()) };
+        if let Some(compilation) = build.compilations.last_mut() {
+            compilation.status = Status::Failed;
+            if let Some(stage) = compilation.stages.last_mut().filter(|stage| stage.status != Status::Succeeded) {
+                (stage.status, stage.error) = (Status::Failed, Some(error.clone()));
+            }
+        }
+        build.error = Some(error);
+    } else if log.is_cut_off {
+        build.compilations.iter_mut().rev().take(1).for_each(|last| last.status = Status::Interrupted);
+        findings.push(crate::json::cut_off(source));
+    }
+    if let Some(&(line, _)) = log.other_lines.first() {
+        let message = format!("{} between the dumps went to the log.", counted(log.other_lines.len(), "line"));
+        findings.push(Finding::new(Code::TextAroundData, message).at(source.path(), Some(line)));
+    }
+    let entry = |(_, text): (u64, String)| tilescope_model::LogEntry {
+        stream: "stderr".into(),
+        text: text + "\n",
+        ..Default::default()
+    };
+    build.logs = log.other_lines.into_iter().map(entry).collect();
+    conclude(&mut build);
+    Ok(build)
+}

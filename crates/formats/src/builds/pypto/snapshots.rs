@@ -1,0 +1,70 @@
+//! `passes_dump/`: the whole program before any pass, and after each.
+
+use tilescope_model::{Code, Compilation, Document, Finding, InputBasis, Language, Stage, StageKind, Status, Texts};
+
+use crate::builds::{BuildFiles, check_numbers, location, numbered, one_of_each_number, read_dump};
+use crate::{Error, Result, Source};
+
+pub(super) fn read(files: &BuildFiles, texts: &mut Texts, findings: &mut Vec<Finding>) -> Result<Compilation> {
+    let sources = one_of_each_number(&files.stages, findings);
+    let mut stages: Vec<Stage> = Vec::new();
+    let mut previous: Option<(Option<u32>, Document)> = None;
+    for source in sources {
+        let (index, name) = numbered(source.path());
+        let output = read_dump(source, Language::Pypto, texts, findings);
+        let output = output.map(|output| without_noise(output, source, texts, findings));
+        let is_cut_off = output.is_none_or(|output| stops_short(&texts.string(output)));
+        if is_cut_off {
+            let message = if output.is_some() { "The snapshot is cut off." } else { "The snapshot has no text." };
+            findings.push(Finding::new(Code::CutOff, message).in_file(source.path()));
+        }
+        let follows = previous.is_none_or(|(before, _)| before.and_then(|it| it.checked_add(1)) == index);
+        stages.push(Stage {
+            name: name.trim_start_matches("after_").to_owned(),
+            kind: if name == "frontend" || index.is_none() { StageKind::Frontend } else { StageKind::Pass },
+            index,
+            status: if is_cut_off { Status::Interrupted } else { Status::Succeeded },
+            input: previous.map(|(_, text)| text),
+            input_basis: if follows { InputBasis::Recorded } else { InputBasis::Stale },
+            output,
+            location: location(source, None),
+            ..Stage::default()
+        });
+        previous = output.filter(|_| !is_cut_off).map(|output| (index, output)).or(previous);
+    }
+    check_numbers(&stages.iter().filter_map(|stage| stage.index).collect::<Vec<_>>(), &files.path, findings);
+    let first = stages.iter().find_map(|stage| stage.output);
+    let first = first.ok_or_else(|| Error::new(&files.path, "no snapshot has any text"))?;
+    let class = texts.lines(first).into_iter().find_map(|line| line.strip_prefix("class ")?.split([':', '(']).next());
+    let name = class.map_or("program", |name| name.trim_start_matches("_jit_")).to_owned();
+    Ok(Compilation { name, stages, ..Compilation::default() })
+}
+
+/// A printed program that was saved from a terminal may have log lines after it, or before it. The latter become
+/// comments, so that the lines keep their numbers.
+fn without_noise(document: Document, source: &Source, texts: &mut Texts, findings: &mut Vec<Finding>) -> Document {
+    let lines = texts.lines(document);
+    let is_code = |line: &&str| line.is_empty() || line.starts_with([' ', '\t', '#', '@', ')']);
+    let start = lines.iter().position(|line| line.starts_with("# pypto.program")).unwrap_or(0);
+    let class = lines.iter().position(|line| line.starts_with("class ")).map_or(lines.len(), |at| at + 1);
+    let is_noise = |line: &&str| !is_code(line) && !line.starts_with("class ") && !line.starts_with("def ");
+    let end = lines[class..].iter().position(is_noise).map_or(lines.len(), |after| class + after).max(start);
+    let has_more_code =
+        lines[end..].iter().any(|line| line.starts_with("    @pl.") || line.starts_with("        return"));
+    let end = if has_more_code { lines.len() } else { end };
+    if lines[..start].iter().all(is_code) && end == lines.len() {
+        return document;
+    }
+    findings.push(Finding::new(Code::TextAroundData, "Text around the program was ignored.").in_file(source.path()));
+    let before = lines[..start].iter().map(|line| format!("# {line}\n"));
+    let text: String = before.chain(lines[start..end].iter().map(|line| format!("{line}\n"))).collect();
+    texts.add(&text, Language::Pypto)
+}
+
+/// An editor may drop the last line break, so the last statement must also be unfinished.
+fn stops_short(text: &str) -> bool {
+    let Some(last) = text.lines().rev().map(str::trim).find(|line| !line.is_empty()) else { return true };
+    let is_open = last.matches(['(', '[']).count() > last.matches([')', ']']).count() || last.ends_with([':', ',']);
+    let is_ending = last.starts_with("return") || last.ends_with([')', '"']) || last == "pass";
+    is_open || last.starts_with('@') || (!text.ends_with('\n') && !is_ending)
+}

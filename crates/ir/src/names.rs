@@ -1,0 +1,15 @@
+//! The names that the compiler makes up: `acc_inline12__ssa_v3_1`, `acc__tile`.
+
+/// The name in the user's source: `acc`.
+pub fn stem(name: &str) -> &str {
+    let start = name.len() - name.trim_start_matches('_').len();
+    let name = name[start..].find("__").map_or(without_number(name), |end| &name[..start + end]);
+    let without_digits = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    without_digits.strip_suffix("_inline").unwrap_or(name)
+}
+
+/// Without the `_1` that the printer adds to names that clash.
+pub fn without_number(name: &str) -> &str {
+    let without_digits = name.trim_end_matches(|it: char| it.is_ascii_digit());
+    without_digits.strip_suffix('_').filter(|rest| without_digits != name && !rest.is_empty()).unwrap_or(name)
+}

@@ -1,0 +1,154 @@
+use tilescope_model::Space;
+
+use crate::{Call, Expression, keyword};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    Tensor(Box<Shaped>),
+    Tile(Box<Shaped>),
+    Scalar(DataType),
+    Tuple(Vec<Type>),
+    /// A length, and the elements' type.
+    Array(Box<Expression>, DataType),
+    /// The base of a buffer.
+    Pointer,
+    /// One that has no meaning here, such as a communicator's.
+    Other(Box<Expression>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Shaped {
+    pub shape: Vec<Expression>,
+    pub data_type: DataType,
+    pub memref: Option<MemRef>,
+    pub space: Option<Space>,
+    /// `pl.TileView(…)` or `pl.TensorView(…)`, which lists only what is not the default.
+    pub view: Option<Call>,
+    /// Such as a tensor's layout, or a buffer that the user declared and that has no size yet.
+    pub others: Vec<Expression>,
+}
+
+/// The bytes that hold a value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct MemRef {
+    pub base: String,
+    /// Whether the function's body declares the base.
+    pub is_declared: bool,
+    /// From the base until addresses are given, and then the address.
+    pub offset: Expression,
+    /// It may be that of a whole shared buffer.
+    pub size: u64,
+}
+
+macro_rules! data_types {
+    ($($name:ident = $text:literal, $bits:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum DataType {
+            $($name,)*
+        }
+
+        impl DataType {
+            pub fn as_str(self) -> &'static str {
+                match self { $(DataType::$name => $text,)* }
+            }
+
+            pub fn named(name: &str) -> Option<DataType> {
+                match name { $($text => Some(DataType::$name),)* "BFLOAT16" => Some(DataType::Bf16), _ => None }
+            }
+
+            pub fn bits(self) -> u64 {
+                match self { $(DataType::$name => $bits,)* }
+            }
+        }
+    };
+}
+
+data_types! {
+    Bool = "BOOL", 8;
+    Int4 = "INT4", 4;
+    Int8 = "INT8", 8;
+    Int16 = "INT16", 16;
+    Int32 = "INT32", 32;
+    Int64 = "INT64", 64;
+    Uint4 = "UINT4", 4;
+    Uint8 = "UINT8", 8;
+    Uint16 = "UINT16", 16;
+    Uint32 = "UINT32", 32;
+    Uint64 = "UINT64", 64;
+    Fp4 = "FP4", 4;
+    Fp8E4m3 = "FP8E4M3FN", 8;
+    Fp8E5m2 = "FP8E5M2", 8;
+    Fp8E8m0 = "FP8E8M0", 8;
+    Fp16 = "FP16", 16;
+    Fp32 = "FP32", 32;
+    Bf16 = "BF16", 16;
+    Hf4 = "HF4", 4;
+    Hf8 = "HF8", 8;
+    Index = "INDEX", 64;
+    TaskId = "TASK_ID", 64;
+}
+
+/// How a tile's elements are ordered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout<'a> {
+    /// The order of the blocks.
+    pub blayout: &'a str,
+    /// The order within a block; `none_box` if there are no blocks.
+    pub slayout: &'a str,
+    /// A block's bytes.
+    pub fractal: u64,
+}
+
+impl Type {
+    pub fn as_tile(&self) -> Option<&Shaped> {
+        match self {
+            Type::Tile(tile) => Some(tile),
+            _ => None,
+        }
+    }
+
+    /// A tile, or a tensor in a stated space. Old compilers left a kernel's values as tensors, each with a buffer.
+    pub fn as_buffered(&self) -> Option<&Shaped> {
+        match self {
+            Type::Tensor(tensor) if tensor.space.is_some() => Some(tensor),
+            other => other.as_tile(),
+        }
+    }
+}
+
+impl Shaped {
+    pub fn extents(&self) -> Option<Vec<u64>> {
+        self.shape.iter().map(Expression::count).collect()
+    }
+
+    /// The bytes of its elements.
+    pub fn bytes(&self) -> Option<u64> {
+        Some(self.extents()?.into_iter().try_fold(self.data_type.bits(), u64::checked_mul)?.div_ceil(8))
+    }
+
+    pub fn viewed(&self, field: &str) -> Option<&Expression> {
+        keyword(&self.view.as_ref()?.keywords, field)
+    }
+
+    /// A tile's layout, with what its view leaves implicit. It depends on the space, so without one it is unknown.
+    pub fn layout(&self) -> Option<Layout<'_>> {
+        let is_column =
+            matches!(&self.shape[..], [.., rows, columns] if columns.count() == Some(1) && rows.count() != Some(1));
+        let (blayout, slayout, fractal) = match self.space? {
+            Space::Mat | Space::Left => ("col_major", "row_major", 512),
+            Space::Right => ("row_major", "col_major", 512),
+            Space::Acc => ("col_major", "row_major", 1024),
+            Space::LeftScale => ("row_major", "row_major", 32),
+            Space::RightScale => ("col_major", "col_major", 32),
+            Space::Ddr => return None,
+            _ if is_column => ("col_major", "none_box", 512),
+            _ => ("row_major", "none_box", 512),
+        };
+        let member = |field| self.viewed(field).and_then(Expression::as_member);
+        Some(Layout {
+            blayout: member("blayout").unwrap_or(blayout),
+            slayout: member("slayout").unwrap_or(slayout),
+            fractal: self.viewed("fractal").and_then(Expression::count).unwrap_or(fractal),
+        })
+    }
+}

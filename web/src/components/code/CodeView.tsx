@@ -1,0 +1,202 @@
+import type { ComponentChildren, JSX, Ref } from "preact";
+import { useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { counted } from "../../format";
+import type { DiffRow, StageSide, TextDiff } from "../../host/types";
+import { useSize } from "../hooks";
+import { arrange, type Cell, drawnText, type Item, wrappedLines } from "./items";
+import { Line, nameUnder } from "./Line";
+
+const LINE_HEIGHT = 18;
+const SPARE_HEIGHT = 200;
+/** Below this, two columns would be too narrow to read. */
+const NARROWEST_SPLIT = 820;
+
+export interface CodeHandle {
+  /** Scrolls to the next or the previous change. */
+  step: (by: 1 | -1) => void;
+}
+
+interface CodeViewProps {
+  label: string;
+  diff: TextDiff;
+  prefersSplit?: boolean;
+  wraps?: boolean;
+  foldsTypes?: boolean;
+  /** Line numbers on one side. The first selected line, or else the first lit one, is brought into sight. */
+  side?: StageSide;
+  selected?: number[];
+  lit?: number[];
+  /** The line to start at if there is no such line. By default, the first change. */
+  startLine?: number;
+  onSelect?: (side: StageSide, line: number) => void;
+  describe?: (name: string, side: StageSide, line: number) => ComponentChildren;
+  handle?: Ref<CodeHandle>;
+}
+
+/** A text or a diff. Only the lines in sight are in the document; in a monospaced font the others' heights are known. */
+export function CodeView(props: CodeViewProps): JSX.Element {
+  const { diff, wraps = false, foldsTypes = false, side = "output", selected = [], lit = [] } = props;
+  const [scroller, probe] = [useRef<HTMLDivElement>(null), useRef<HTMLSpanElement>(null)];
+  const { width, height } = useSize(scroller).value;
+  const [scroll, setScroll] = useState({ top: 0, left: 0 });
+  const [opened, setOpened] = useState({ diff, runs: [] as [number, number][] });
+  const [hover, setHover] = useState<{ name: string; cell: Cell; x: number; y: number } | null>(null);
+  const isDiff = diff.before !== null && diff.added + diff.removed > 0;
+  const isSplit = isDiff && !!props.prefersSplit && width >= NARROWEST_SPLIT;
+  const numberOn = (row: DiffRow) => (side === "input" && !diff.is_input ? row.before : row.after) ?? -1;
+  const wanted = [...selected, ...lit];
+
+  const items = useMemo(() => {
+    const [runs, lines] = [opened.diff === diff ? opened.runs : [], new Set(wanted)];
+    const isKept = (row: DiffRow, at: number) =>
+      lines.has(numberOn(row)) || runs.some(([from, to]) => from <= at && at < to);
+    return arrange(diff, { isSplit, foldsTypes, isKept });
+  }, [diff, isSplit, foldsTypes, opened, isDiff && wanted.join(), side]);
+
+  const letter = (probe.current?.getBoundingClientRect().width ?? 72) / 10;
+  const digits = useMemo(
+    () => String(diff.rows.reduce((most, row) => Math.max(most, row.before ?? 0, row.after ?? 0), 0)).length,
+    [diff],
+  );
+  const gutter = (digits + 1) * (isDiff && !isSplit ? 2 : 1) + 3;
+  const columns = Math.max(8, Math.floor((isSplit ? (width - 1) / 2 : width) / letter) - gutter - 1);
+  const [tops, longest] = useMemo(() => {
+    const texts = items.map(({ cells = [] }) => cells.map(drawnText));
+    const tops = [0];
+    for (const own of texts) {
+      const lines = wraps ? Math.max(1, ...own.map((text) => wrappedLines(text, columns))) : 1;
+      tops.push((tops.at(-1) ?? 0) + LINE_HEIGHT * lines);
+    }
+    return [tops, texts.flat().reduce((most, text) => Math.max(most, text.length), 0)];
+  }, [items, wraps, columns]);
+  const topOf = (at: number) => tops[at] ?? 0;
+  const itemAt = (y: number) =>
+    Math.max(
+      0,
+      tops.findLastIndex((top) => top <= y),
+    );
+
+  const scrollTo = (top: number) => {
+    scroller.current?.scrollTo({ top });
+    setScroll({ top: scroller.current?.scrollTop ?? 0, left: scroller.current?.scrollLeft ?? 0 });
+  };
+  const lead = 4 * LINE_HEIGHT;
+  const shown = useRef<TextDiff>();
+  useLayoutEffect(() => {
+    if (width === 0) return;
+    const isNew = shown.current !== diff;
+    const holds = ({ cells }: Item) =>
+      cells?.some((cell) => cell?.side === side && cell.number === (wanted[0] ?? (isNew ? props.startLine : -1)));
+    const target = items.findIndex(holds);
+    const top = scroller.current?.scrollTop ?? 0;
+    const isInSight = topOf(target + 1) > top && topOf(target) + LINE_HEIGHT <= top + height;
+    if (target >= 0 && (isNew || !isInSight)) scrollTo(topOf(target) - Math.min(lead, height / 3));
+    else if (isNew)
+      scrollTo(
+        topOf(
+          Math.max(
+            0,
+            items.findIndex((item) => item.cells && item.startsChange),
+          ),
+        ) - lead,
+      );
+    shown.current = diff;
+  }, [diff, wanted[0], side, width === 0]);
+  useImperativeHandle(props.handle ?? null, () => ({
+    step: (by) => {
+      const starts = items.flatMap((item, at) =>
+        item.cells && item.startsChange ? [Math.max(0, topOf(at) - lead)] : [],
+      );
+      const next = by > 0 ? starts.find((top) => top > scroll.top + 1) : starts.findLast((top) => top < scroll.top - 1);
+      if (next !== undefined) scrollTo(next);
+    },
+  }));
+
+  const drawCell = (cell: Cell | null, at: number) => {
+    if (!cell) return <div key={at} class="code-cell absent" />;
+    const number = cell.side === side ? cell.number : side === "input" ? cell.oldNumber : null;
+    const numbers =
+      isDiff && !isSplit
+        ? cell.change === "removed"
+          ? [cell.number, ""]
+          : [cell.oldNumber ?? "", cell.number]
+        : [cell.number];
+    const point = (event: MouseEvent) => {
+      const name = props.describe && nameUnder(event);
+      if (name !== hover?.name) setHover(name ? { name, cell, x: event.clientX, y: event.clientY } : null);
+    };
+    return (
+      <div
+        key={at}
+        class={`code-cell ${cell.change}${lit.includes(number ?? -1) ? " lit" : ""}`}
+        data-line={cell.number}
+        data-side={cell.side}
+        aria-current={selected.includes(number ?? -1)}
+        onPointerDown={() => scroller.current?.setAttribute("data-selecting", isSplit ? cell.side : "")}
+        onClick={() => getSelection()?.isCollapsed && props.onSelect?.(cell.side, cell.number)}
+        onMouseMove={point}
+      >
+        <span class="code-gutter" style={{ width: `${gutter}ch` }}>
+          {numbers.map((it) => String(it).padStart(digits + 1)).join("")}{" "}
+          {{ same: " ", added: "+", removed: "−" }[cell.change]}
+        </span>
+        <span class="code-window">
+          <Line cell={cell} language={diff.language} />
+        </span>
+      </div>
+    );
+  };
+  const unfold = (from: number, count: number) =>
+    setOpened({ diff, runs: [...(opened.diff === diff ? opened.runs : []), [from, from + count]] });
+
+  const first = itemAt(scroll.top - SPARE_HEIGHT);
+  const description = hover && props.describe?.(hover.name, hover.cell.side, hover.cell.number);
+  return (
+    <div
+      class={`code${wraps ? " wraps" : ""}${props.onSelect ? " selectable" : ""}`}
+      role="region"
+      aria-label={props.label}
+      tabIndex={0}
+      ref={scroller}
+      onScroll={({ currentTarget }) => (
+        setScroll({ top: currentTarget.scrollTop, left: currentTarget.scrollLeft }),
+        setHover(null)
+      )}
+      onMouseLeave={() => setHover(null)}
+    >
+      <span class="code-probe" ref={probe} aria-hidden>
+        0123456789
+      </span>
+      <div
+        style={{
+          height: topOf(items.length),
+          paddingTop: topOf(first),
+          width: width + (wraps ? 0 : Math.max(0, longest - columns) * letter),
+        }}
+      >
+        <div class="code-rows" style={{ width, "--shift": `${-scroll.left}px`, "--columns": `${columns + 0.5}ch` }}>
+          {items.slice(first, itemAt(scroll.top + height + SPARE_HEIGHT) + 1).map((item, at) =>
+            item.cells ? (
+              <div key={first + at} class="code-row">
+                {item.cells.map(drawCell)}
+              </div>
+            ) : (
+              <button key={first + at} type="button" class="code-fold" onClick={() => unfold(item.row, item.folded)}>
+                {counted(item.folded, "unchanged line")}
+              </button>
+            ),
+          )}
+        </div>
+      </div>
+      {description && (
+        <div
+          class="tooltip"
+          role="tooltip"
+          style={{ left: Math.min(hover.x, innerWidth - 340), top: Math.min(hover.y + 16, innerHeight - 170) }}
+        >
+          {description}
+        </div>
+      )}
+    </div>
+  );
+}

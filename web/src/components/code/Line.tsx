@@ -1,0 +1,54 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import type { Language } from "../../host/types";
+import type { Cell } from "./items";
+import { colours } from "./syntax";
+
+/** Past this, colours would cost more than they help. */
+const LONGEST_COLOURED = 10_000;
+
+function pieces({ text, marks, hidden }: Cell, language: Language): JSX.Element[] {
+  const coloured = colours(text.slice(0, LONGEST_COLOURED), language);
+  const edges = [...coloured, ...hidden].flatMap(({ start, end }) => [start, end]);
+  const cuts = [...new Set([0, text.length, ...edges, ...marks.flat()])].sort((a, b) => a - b);
+  const next = { colour: 0, mark: 0, fold: 0 };
+  return cuts.slice(0, -1).flatMap((start, at) => {
+    while ((coloured[next.colour]?.end ?? Infinity) <= start) next.colour++;
+    while ((marks[next.mark]?.[1] ?? Infinity) <= start) next.mark++;
+    while ((hidden[next.fold]?.end ?? Infinity) <= start) next.fold++;
+    const [colour, mark, fold] = [coloured[next.colour], marks[next.mark], hidden[next.fold]];
+    if (fold && fold.start <= start) {
+      const Tag = mark && mark[0] < fold.end ? "mark" : "span";
+      const chip = (
+        <Tag key={start} class="folded-type" title={text.slice(fold.start, fold.end)}>
+          {fold.as}
+        </Tag>
+      );
+      return fold.start === start && fold.as ? [chip] : [];
+    }
+    const Tag = mark && mark[0] <= start ? "mark" : "span";
+    return [
+      <Tag key={start} class={colour && colour.start <= start ? colour.as : undefined}>
+        {text.slice(start, cuts[at + 1])}
+      </Tag>,
+    ];
+  });
+}
+
+export function Line({ cell, language }: { cell: Cell; language: Language }): JSX.Element {
+  return useMemo(() => <span class="code-text">{pieces(cell, language)}</span>, [cell, language]);
+}
+
+/** The name that the pointer is over. */
+export function nameUnder(event: MouseEvent): string | undefined {
+  const line = event.target instanceof Element ? event.target.closest(".code-text > *")?.parentElement : null;
+  const caret = line && document.caretPositionFromPoint?.(event.clientX, event.clientY);
+  if (!caret || !line.contains(caret.offsetNode)) return undefined;
+  const before = new Range();
+  before.setStart(line, 0);
+  before.setEnd(caret.offsetNode, caret.offset);
+  const at = before.toString().length;
+  return [...line.textContent.matchAll(/\w+/g)].find(
+    ({ index, 0: word }) => index <= at && at <= index + word.length,
+  )?.[0];
+}

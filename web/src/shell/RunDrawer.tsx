@@ -1,0 +1,49 @@
+import { type Signal, useSignalEffect } from "@preact/signals";
+import type { JSX } from "preact";
+import { Select } from "../components/controls";
+import { useApp } from "../state/app";
+import { Details } from "../views/details/Details";
+import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
+import { PhasesPanel } from "../views/schedule/PhasesPanel";
+import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
+import { WhatIfPanel } from "../views/schedule/WhatIfPanel";
+import { FunctionsTable } from "../views/tables/FunctionsTable";
+import { RangeTable } from "../views/tables/RangeTable";
+import { WorkersTable } from "../views/tables/WorkersTable";
+import { Drawer, type Panel } from "./Drawer";
+
+/** The tables under the timeline or the graph. In a narrow window the details are one of them. */
+export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Element {
+  const app = useApp();
+  useSignalEffect(() => {
+    const hasDetails = [app.state.slice, app.state.task, app.state.finding].some((it) => it.value !== null);
+    // A table that made the selection stays, so that one can go on to its next row.
+    const isFromTable = document.activeElement?.closest(".drawer");
+    if (isNarrow.value && hasDetails && !isFromTable && !app.showsBuild.peek()) app.update({ panel: "details" });
+  });
+
+  const { kind, name } = app.entry.value ?? {};
+  const panels: (Panel | false)[] = [
+    kind === "serving" && { id: "workers", title: "Workers", Content: WorkersTable },
+    !!kind && { id: "functions", title: "Functions", Content: FunctionsTable },
+    kind === "run" && { id: "path", title: "Critical path", Content: CriticalPathPanel },
+    kind === "run" && { id: "phases", title: "Phases", Content: PhasesPanel },
+    (kind === "run" || kind === null) && { id: "scheduling", title: "Scheduling", Content: SchedulingPanel },
+    kind === "run" && { id: "what-if", title: "What if", Content: WhatIfPanel },
+    !!kind && { id: "range", title: "Range", Content: RangeTable },
+    isNarrow.value && { id: "details", title: "Details", Content: Details, isWhole: true },
+  ];
+  const runs = app.board.value?.runs ?? [];
+  return (
+    <Drawer panels={panels} share={0.27}>
+      {runs.length > 1 && (
+        <Select
+          label="Run"
+          value={name ?? ""}
+          options={runs.map((run) => [run, run] as const)}
+          onChange={(run) => app.update({ run })}
+        />
+      )}
+    </Drawer>
+  );
+}

@@ -1,0 +1,146 @@
+import { computed } from "@preact/signals";
+import type { Baseline, BuildPlace, Focus, KernelRef, SourcePlace, StageRef, StageSide } from "../host/types";
+import type { App } from "./app";
+import { DEFAULTS, type ViewState } from "./view-state";
+
+const NOTHING_SELECTED = { lines: [], side: "output", source: null, finding: null } satisfies Partial<ViewState>;
+
+/** The build, kernel and stage that are shown, with the answers about them that several views need. */
+export class Builds {
+  readonly details;
+  readonly stages;
+  readonly plan;
+  /** The lines of the text that is shown, with the source that each comes from. */
+  readonly sourceMap;
+
+  constructor(private readonly app: App) {
+    const { state } = app;
+    this.details = app.resource(() => (this.info.value ? { kind: "build", build: this.info.value.name } : null));
+    this.stages = app.resource(
+      () => this.kernel.value && { kind: "stages", kernel: this.kernel.value, focus: this.focus.value },
+    );
+    this.plan = app.resource(() => {
+      const options = { stage: state.mapStage.value ?? this.namedStage.value, platform: state.platform.value };
+      return this.kernel.value && { kind: "memory", kernel: this.kernel.value, options };
+    });
+    this.sourceMap = app.resource(
+      () => this.at.value && { kind: "source_map", at: this.at.value, side: state.side.value },
+    );
+  }
+
+  /** The one that was chosen, or that of the run, or the first. */
+  readonly info = computed(() => {
+    const builds = this.app.catalog.value.value?.builds ?? [];
+    const wanted = this.app.state.build.value ?? this.app.entry.value?.build;
+    return builds.find(({ name }) => name === wanted) ?? builds[0];
+  });
+
+  readonly kernel = computed((): KernelRef | null => {
+    const details = this.details.value.value;
+    if (!details) return null;
+    const failed = details.compilations.findIndex(({ status }) => status === "failed");
+    const compilation = this.app.state.compilation.value ?? Math.max(0, failed);
+    return { build: details.name, compilation: compilation < details.compilations.length ? compilation : 0 };
+  });
+
+  readonly focus = computed((): Focus => {
+    const { fn, renumbering } = this.app.state;
+    return this.app.view.value === "passes"
+      ? { function: fn.value, ignores_numbering: !renumbering.value }
+      : { function: null, ignores_numbering: false };
+  });
+
+  private readonly namedStage = computed(() => this.details.value.value?.named_stage ?? null);
+
+  /** The position of the one that was chosen or named, or that failed, or else of the first change. */
+  readonly stage = computed((): number | null => {
+    const chosen = this.app.state.stage.value ?? this.namedStage.value;
+    const stages = this.stages.value.value?.stages;
+    if (!stages) return this.app.state.stage.value;
+    const first = [
+      chosen !== null && chosen < stages.length ? chosen : -1,
+      stages.findLastIndex(({ status }) => status === "failed"),
+      stages.findIndex(({ changed }) => changed),
+      stages.length - 1,
+    ];
+    return first.find((at) => at >= 0) ?? null;
+  });
+
+  readonly stageRow = computed(() => this.stages.value.value?.stages[this.stage.value ?? -1]);
+
+  /** The stage whose text is shown, in either view. */
+  readonly at = computed((): StageRef | null => {
+    const stage = this.app.view.value === "memory" ? this.plan.value.value?.stage : this.stage.value;
+    return this.kernel.value && stage != null ? { ...this.kernel.value, stage } : null;
+  });
+
+  /** Generated code has no line in common with its input. */
+  readonly baseline = computed(
+    (): Baseline => this.app.state.baseline.value ?? (this.stageRow.value?.kind === "codegen" ? "nothing" : "input"),
+  );
+
+  /** The chosen function and space, or the fullest. */
+  readonly map = computed(() => {
+    const { fn, space } = this.app.state;
+    const all = [...(this.plan.value.value?.memory ?? [])].sort((a, b) => fullness(b) - fullness(a));
+    const whole = fn.value?.replace(/_spmd$/, "");
+    const own = all.filter((map) => map.function === whole || map.function.replace(/_ai[cv]$/, "") === whole);
+    return (
+      own.find((map) => map.space === space.value) ?? own[0] ?? all.find((map) => map.clobbers.length > 0) ?? all[0]
+    );
+  });
+
+  /** The function that the view is about, if it is about one. */
+  readonly functionName = computed(() =>
+    this.app.view.value === "memory" ? (this.map.value?.function ?? null) : this.app.state.fn.value,
+  );
+
+  /** The source line that was chosen, or that the selected line comes from. */
+  readonly sourcePlace = computed((): SourcePlace | null => {
+    const line = this.app.state.lines.value[0];
+    return this.app.state.source.value ?? this.sourceMap.value.value?.find(([own]) => own === line)?.[1] ?? null;
+  });
+
+  /** The lines that come from the chosen source line. */
+  readonly linesOfSource = computed((): number[] => {
+    const place = this.app.state.source.value;
+    const map = (place && this.sourceMap.value.value) ?? [];
+    return map.filter(([, it]) => it.file === place?.file && it.line === place.line).map(([line]) => line);
+  });
+
+  /** Goes to a kernel, and forgets what was chosen in another. */
+  show(build: string, compilation: number | null, changes: Partial<ViewState> = {}): void {
+    const { stage, mapStage, baseline, fn, space } = DEFAULTS;
+    const view = this.app.view.value === "memory" ? "memory" : "passes";
+    this.app.update({
+      ...NOTHING_SELECTED,
+      stage,
+      mapStage,
+      baseline,
+      fn,
+      space,
+      view,
+      build,
+      compilation,
+      ...changes,
+    });
+  }
+
+  showPlace({ name, compilation, stage, function: fn, space, lines }: BuildPlace, changes: Partial<ViewState>): void {
+    const place = space ? ({ view: "memory", mapStage: stage, space } as const) : ({ view: "passes" } as const);
+    this.show(name, compilation, { ...place, stage, fn, lines, ...changes });
+  }
+
+  select(changes: Partial<ViewState>): void {
+    this.app.update({ ...NOTHING_SELECTED, ...changes });
+  }
+
+  /** The stage stays, as the list that chose it by default may change. */
+  selectLine(side: StageSide, line: number, stage = this.stage.value): void {
+    this.select({ stage, side, lines: [line] });
+  }
+}
+
+export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
+  return limit_bytes ? peak_bytes / limit_bytes : 0;
+}

@@ -1,0 +1,120 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { countColumn, textColumn } from "../../components/columns";
+import { Select, Toolbar } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Empty } from "../../components/text";
+import { decimal } from "../../format";
+import type { KernelComparison, MemoryChange, StageDifference } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+import { ChangeSize } from "../passes/StageList";
+import { SidePicker, type Sides, sidesOf } from "./SidePicker";
+
+function verdict({ positions: [before, after], differs }: StageDifference): string {
+  return before === null ? "Only after" : after === null ? "Only before" : differs ? "Differs" : "Same";
+}
+
+const STAGE_COLUMNS: Column<StageDifference>[] = [
+  { heading: "#", width: 48, value: ({ numbers }) => numbers[1] ?? numbers[0] },
+  { ...textColumn<StageDifference>("Stage", 160, (row) => row.name), grows: true },
+  {
+    heading: "Result",
+    width: 96,
+    value: verdict,
+    render: (row) => <span class={row.differs ? "" : "muted"}>{verdict(row)}</span>,
+  },
+  {
+    heading: "Lines",
+    width: 100,
+    value: (row) => (row.added ?? 0) + (row.removed ?? 0),
+    render: (row) => <ChangeSize {...row} />,
+  },
+];
+
+const growth = ([before, after]: (number | null)[]) => (after ?? 0) - (before ?? 0);
+const growthColumn = (heading: string, sides: (row: MemoryChange) => (number | null)[]): Column<MemoryChange> => ({
+  ...countColumn<MemoryChange>(heading, (row) => growth(sides(row))),
+  render: (row) => (growth(sides(row)) > 0 ? "+" : "") + decimal(growth(sides(row))),
+});
+
+const MEMORY_COLUMNS: Column<MemoryChange>[] = [
+  { ...textColumn<MemoryChange>("Function", 130, (row) => row.function), grows: true },
+  textColumn("Space", 60, (row) => row.space),
+  countColumn("Bytes before", (row) => row.peak_bytes[0]),
+  countColumn("Bytes after", (row) => row.peak_bytes[1]),
+  growthColumn("Change", (row) => row.peak_bytes),
+  growthColumn("Live change", (row) => row.peak_live_bytes),
+];
+
+export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
+  const reply = useQuery((app) => {
+    const sides = sidesOf(app);
+    return sides && { kind: "compare_builds", ...sides };
+  });
+  const chosen = useSignal("0");
+  const { compilations = [], new_compilations = [], vanished_compilations = [] } = reply.value ?? {};
+  const shown = compilations[Number(chosen.value)] ?? compilations[0];
+  const unmatched = [
+    ...new_compilations.map((name) => `${name} is new`),
+    ...vanished_compilations.map((name) => `${name} has vanished`),
+  ];
+  return (
+    <div class="compare">
+      <Toolbar label="Compare">
+        <SidePicker sides={sides} />
+        {compilations.length > 1 && (
+          <Select
+            label="Kernel"
+            value={chosen.value}
+            options={compilations.map(({ name }, at) => [String(at), name] as const)}
+            onChange={(at) => (chosen.value = at)}
+          />
+        )}
+        <span class="muted ellipsis">{unmatched.join("; ")}</span>
+      </Toolbar>
+      <Answered reply={reply}>
+        {() => (shown ? <Kernels sides={sides} kernel={shown} /> : <Empty>The builds have no kernel in common.</Empty>)}
+      </Answered>
+    </div>
+  );
+}
+
+function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }): JSX.Element {
+  const { builds } = useApp();
+  const first = kernel.first_difference;
+  const showStage = ({ positions: [before, after] }: StageDifference) => {
+    if (after === null) return builds.show(sides.before, kernel.positions[0], { stage: before });
+    const baseline = before === null ? null : { build: sides.before, compilation: kernel.positions[0], stage: before };
+    builds.show(sides.after, kernel.positions[1], { stage: after, baseline, renumbering: false });
+  };
+  const showMap = (row: MemoryChange) => {
+    const side = row.peak_bytes[1] === null ? 0 : 1;
+    builds.show(side ? sides.after : sides.before, kernel.positions[side], {
+      view: "memory",
+      fn: row.function,
+      space: row.space,
+    });
+  };
+  return (
+    <>
+      <p class="panel-summary">
+        <strong>{first ? "They first differ at" : "Every stage gives the same result."}</strong>
+        {first && (
+          <button type="button" class="link" onClick={() => showStage(first)}>
+            {first.name}
+          </button>
+        )}
+        {kernel.statuses[0] !== kernel.statuses[1] &&
+          `The first ${kernel.statuses[0]}, and the second ${kernel.statuses[1]}.`}
+      </p>
+      <div class="panes halves">
+        <Table label="Stages" rows={kernel.stages} columns={STAGE_COLUMNS} onSelect={showStage} />
+        {kernel.memory.length > 0 ? (
+          <Table label="Memory" rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
+        ) : (
+          <Empty>No change in memory.</Empty>
+        )}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,176 @@
+import { useSignal } from "@preact/signals";
+import { CircleX, ListFilter, ZoomIn, ZoomOut } from "lucide-preact";
+import type { JSX } from "preact";
+import { textColumn } from "../../components/columns";
+import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { Splitter } from "../../components/Splitter";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Badge, Meter } from "../../components/text";
+import { decimal, percent } from "../../format";
+import type { MemoryPlan, SpaceMap } from "../../host/types";
+import { BuildDrawer } from "../../shell/BuildDrawer";
+import { useApp } from "../../state/app";
+import { fullness } from "../../state/builds";
+import { ADDRESS_SCALES, PLATFORMS } from "../../state/view-state";
+import { NoBuild } from "../passes/PassesView";
+import { KernelPicker, stageTitle } from "../passes/StageList";
+import { MemoryMap } from "./MemoryMap";
+
+const SCALE_NAMES = { even: "Small tiles enlarged", used: "To scale", capacity: "Whole capacity" };
+const MOST_ZOOM = 64;
+
+const OVERVIEW: Column<SpaceMap>[] = [
+  {
+    ...textColumn<SpaceMap>("Function", 110, (map) => map.function),
+    grows: true,
+    render: (map) => (
+      <span class="named" title={map.function}>
+        {map.clobbers.length > 0 && (
+          <CircleX size={14} class="severity error" role="img" aria-label="overwrites live data" />
+        )}
+        <span class="ellipsis">{map.function}</span>
+      </span>
+    ),
+  },
+  textColumn("Space", 60, (map) => map.space),
+  {
+    heading: "Full",
+    width: 108,
+    value: (map) => map.limit_bytes && fullness(map),
+    render: (map) => <Meter share={fullness(map)} isFaulty={fullness(map) > 1} />,
+  },
+];
+
+export function MemoryView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
+  const { builds } = useApp();
+  const [width, filter, zoom] = [useSignal(300), useSignal(""), useSignal(1)];
+  if (!builds.info.value) return <NoBuild />;
+  const [reply, map] = [
+    builds.details.value.failure ? { failure: builds.details.value.failure } : builds.plan.value,
+    builds.map.value,
+  ];
+  return (
+    <div class={isNarrow ? "panes stacked" : "panes"}>
+      <section class="list-pane" aria-label="Functions by fullness" style={isNarrow ? {} : { width: width.value }}>
+        <KernelPicker />
+        <Toolbar label="Functions">
+          <TextBox
+            label="Search functions"
+            icon={ListFilter}
+            value={filter.value}
+            onChange={(text) => (filter.value = text)}
+          />
+        </Toolbar>
+        {reply.value && (
+          <Table
+            label="Functions by fullness"
+            rows={reply.value.memory}
+            columns={OVERVIEW}
+            filter={filter.value}
+            sortedBy="Full"
+            isSelected={(row) => row === map}
+            onSelect={(row) => builds.select({ fn: row.function, space: row.space })}
+            followsSelection
+          />
+        )}
+      </section>
+      {!isNarrow && <Splitter label="Width of the functions" pane="left" size={width} />}
+      <div class="main-pane">
+        <MemoryToolbar plan={reply.value} zoom={zoom.value} setZoom={(value) => (zoom.value = value)} />
+        <Answered reply={reply}>
+          {(plan) =>
+            map && (
+              <>
+                <Heading plan={plan} map={map} />
+                <MemoryMap map={map} zoom={zoom.value} />
+                <BuildDrawer isNarrow={isNarrow} />
+              </>
+            )
+          }
+        </Answered>
+      </div>
+    </div>
+  );
+}
+
+function MemoryToolbar({
+  plan,
+  zoom,
+  setZoom,
+}: {
+  plan?: MemoryPlan;
+  zoom: number;
+  setZoom: (zoom: number) => void;
+}): JSX.Element {
+  const app = useApp();
+  const { builds, state } = app;
+  const map = builds.map.value;
+  const spaces = plan?.memory.filter((other) => other.function === map?.function) ?? [];
+  const stages = [...(builds.stages.value.value?.stages ?? []).entries()].filter(([, row]) => row.kind !== "codegen");
+  const first = Math.max(
+    0,
+    stages.findIndex(([, row]) => row.name === "InitMemRef"),
+  );
+  const kept = { fn: map?.function ?? state.fn.value, space: map?.space };
+  return (
+    <Toolbar label="Memory">
+      <Tabs
+        label="Spaces"
+        tabs={spaces.map(({ space }) => ({ id: space, title: space }))}
+        current={map?.space}
+        onChange={(space) => builds.select({ ...kept, space })}
+      />
+      <Spacer />
+      <Select
+        label="Snapshot"
+        value={String(plan?.stage ?? state.mapStage.value)}
+        options={stages.slice(first).map(([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const)}
+        onChange={(at) => builds.select({ ...kept, space: kept.space ?? null, mapStage: Number(at) })}
+      />
+      {plan && (
+        <Select
+          label="Platform"
+          value={plan.platform}
+          options={PLATFORMS.map(
+            (it) => [it, it === plan.platform && plan.is_platform_assumed ? `${it}, assumed` : it] as const,
+          )}
+          onChange={(platform) => app.update({ platform })}
+        />
+      )}
+      <Select
+        label="Scale"
+        value={state.addresses.value}
+        options={ADDRESS_SCALES.map((it) => [it, SCALE_NAMES[it]] as const)}
+        onChange={(addresses) => app.update({ addresses })}
+      />
+      <Button
+        label="Zoom out"
+        icon={ZoomOut}
+        unavailable={zoom <= 1 && "All lines are in sight"}
+        onClick={() => setZoom(zoom / 2)}
+      />
+      <Button
+        label="Zoom in"
+        icon={ZoomIn}
+        unavailable={zoom >= MOST_ZOOM && "This is the closest"}
+        onClick={() => setZoom(zoom * 2)}
+      />
+    </Toolbar>
+  );
+}
+
+function Heading({ plan, map }: { plan: MemoryPlan; map: SpaceMap }): JSX.Element {
+  const limit = map.limit_bytes && ` of ${decimal(map.limit_bytes)} (${percent(fullness(map), 1)})`;
+  return (
+    <header class="stage-heading">
+      <h2>{map.function}</h2>
+      {(plan.is_projected || map.space === "DDR") && (
+        <Badge hint="The compiler has given no addresses here, so the buffers are laid end to end.">projected</Badge>
+      )}
+      <span class="muted ellipsis">
+        {decimal(map.peak_bytes)} bytes{limit}; at most {decimal(map.peak_live_bytes)} live, at line{" "}
+        {map.peak_live_line}
+      </span>
+    </header>
+  );
+}

@@ -1,0 +1,139 @@
+// What lies under and beside the memory map.
+
+import type { JSX } from "preact";
+import { CodeView } from "../../components/code/CodeView";
+import { countColumn, textColumn } from "../../components/columns";
+import { Button } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Facts } from "../../components/text";
+import { decimal, fileName } from "../../format";
+import type { SpaceMap, TileBuffer } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+import { ShownFunction } from "../details/CompiledFunction";
+import { selectedTile, selectLine, selectTile } from "./selection";
+import { describeTile, typeFacts } from "./TileFacts";
+
+const MOST_SHARERS = 12;
+
+export function IrPanel(): JSX.Element {
+  const app = useApp();
+  const reply = useQuery(({ builds: { at, functionName } }) => {
+    const focus = { function: functionName.value, ignores_numbering: false };
+    return at.value && { kind: "text", at: at.value, baseline: "nothing", focus };
+  });
+  const [selected, lit] = [app.state.lines.value, selectedTile(app)?.uses ?? app.builds.linesOfSource.value];
+  return (
+    <Answered reply={reply}>
+      {(diff) => (
+        <CodeView
+          label="IR"
+          diff={diff}
+          foldsTypes
+          startLine={app.builds.map.value?.buffers.reduce((first, tile) => Math.min(first, tile.first_line), Infinity)}
+          selected={selected}
+          lit={lit}
+          onSelect={(_, line) => selectLine(app, line)}
+          describe={describeTile}
+        />
+      )}
+    </Answered>
+  );
+}
+
+const TILE_COLUMNS: Column<TileBuffer>[] = [
+  textColumn("Tile", 220, (tile) => tile.name),
+  textColumn("Operation", 110, (tile) => tile.operation),
+  textColumn("Buffer", 110, (tile) => tile.base),
+  countColumn("Address", (tile) => tile.offset),
+  countColumn("Bytes", (tile) => tile.used_bytes),
+  countColumn("From line", (tile) => tile.first_line),
+  countColumn("To line", (tile) => tile.last_line),
+  textColumn("Type", 140, (tile) => `${tile.shape.join(" × ")} ${tile.data_type}`),
+];
+
+export function TilesPanel({ filter }: { filter: string }): JSX.Element | null {
+  const app = useApp();
+  const [map, selected] = [app.builds.map.value, selectedTile(app)];
+  if (!map) return null;
+  return (
+    <Table
+      label="Tiles"
+      rows={map.buffers}
+      filter={filter}
+      columns={TILE_COLUMNS}
+      isSelected={(tile) => tile === selected}
+      onSelect={(tile) => selectTile(app, map, tile)}
+      followsSelection
+    />
+  );
+}
+
+export function MemoryDetails(): JSX.Element {
+  const app = useApp();
+  const [map, tile] = [app.builds.map.value, selectedTile(app)];
+  return (
+    <>
+      {map && tile && <TileDetails map={map} tile={tile} />}
+      <ShownFunction />
+    </>
+  );
+}
+
+function TileDetails({ map, tile }: { map: SpaceMap; tile: TileBuffer }): JSX.Element {
+  const app = useApp();
+  const { builds } = app;
+  const overlaps = (other: TileBuffer) =>
+    other.offset < tile.offset + tile.used_bytes && tile.offset < other.offset + other.used_bytes;
+  const distance = (other: TileBuffer) => Math.abs(other.first_line - tile.first_line);
+  const sharers = map.buffers.filter((other) => other !== tile && overlaps(other));
+  const nearest = sharers.toSorted((a, b) => distance(a) - distance(b)).slice(0, MOST_SHARERS);
+  const showHistory = () =>
+    builds.select({
+      view: "passes",
+      stage: builds.at.value?.stage,
+      fn: map.function,
+      lines: [tile.first_line],
+      panel: "line",
+    });
+  return (
+    <>
+      <header>
+        <h2>{tile.name}</h2>
+        <p class="muted">
+          {[tile.operation, tile.is_alias && "another name for a tile's bytes"].filter(Boolean).join(", ")}
+        </p>
+        <div class="actions">
+          <Button label="Which pass made it?" onClick={showHistory} />
+          {tile.source && (
+            <Button
+              label={`${fileName(tile.source.file)}:${tile.source.line}`}
+              onClick={() => app.update({ panel: "source" })}
+            />
+          )}
+        </div>
+      </header>
+      <Facts
+        facts={[
+          ["Buffer", tile.base],
+          ["Address", decimal(tile.offset)],
+          ["Bytes", decimal(tile.used_bytes) + (tile.size === tile.used_bytes ? "" : ` of ${decimal(tile.size)}`)],
+          ["Lines", `${tile.first_line} to ${tile.last_line}`],
+          ...typeFacts(tile),
+        ]}
+      />
+      {sharers.length > 0 && (
+        <Facts title="Shares its bytes with">
+          {sharers
+            .filter((other) => nearest.includes(other))
+            .map((other, at) => (
+              <button key={at} type="button" class="list-row" onClick={() => selectTile(app, map, other)}>
+                <span class="ellipsis">{other.name}</span>
+                <span class="number muted">{other.first_line}</span>
+              </button>
+            ))}
+          {sharers.length > nearest.length && <p class="muted">and {sharers.length - nearest.length} more</p>}
+        </Facts>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,42 @@
+import { decimal } from "../../format";
+import type { SpaceMap } from "../../host/types";
+import type { ViewState } from "../../state/view-state";
+
+/** No stretch between two tiles' edges is drawn smaller than this share of all, when small tiles are enlarged. */
+const LEAST_SHARE = 1 / 32;
+
+export function binaryBytes(count: number): string {
+  const power = Math.min(3, Math.floor(Math.log2(Math.max(1, count)) / 10));
+  const value = count / 1024 ** power;
+  return `${decimal(value, Number.isInteger(value) ? 0 : 1)} ${["B", "KiB", "MiB", "GiB"][power] ?? ""}`;
+}
+
+/** From an address to a share of the height, and the addresses at which a tile starts or ends. */
+export function addressScale(map: SpaceMap, scale: ViewState["addresses"]): [(address: number) => number, number[]] {
+  const top = Math.max(1, map.peak_bytes, scale === "capacity" ? (map.limit_bytes ?? 0) : 0);
+  const starts = [...map.buffers, ...map.reserved].map(({ offset }) => offset);
+  const ends = map.buffers.flatMap((it) => [it.offset + it.size, it.offset + it.used_bytes]);
+  const edges = [...new Set([0, top, ...starts, ...(scale === "even" ? ends : [])])].sort((a, b) => a - b);
+  if (scale !== "even") return [(address) => address / top, edges];
+  const heights = [0];
+  edges
+    .slice(1)
+    .forEach((edge, at) => heights.push((heights[at] ?? 0) + Math.max(edge - (edges[at] ?? 0), top * LEAST_SHARE)));
+  const share = (address: number) => {
+    const at = Math.min(
+      edges.length - 2,
+      edges.findLastIndex((edge) => edge <= address),
+    );
+    const [low = 0, high = top, from = 0, to = top] = [edges[at], edges[at + 1], heights[at], heights[at + 1]];
+    return (from + ((address - low) / (high - low)) * (to - from)) / (heights.at(-1) ?? top);
+  };
+  return [share, edges];
+}
+
+/** Round line numbers, about `spacing` lines apart. */
+export function lineTicks(first: number, last: number, spacing: number): number[] {
+  const power = 10 ** Math.floor(Math.log10(Math.max(1, spacing)));
+  const step = power * ([1, 2, 5].find((factor) => factor * power >= spacing) ?? 10);
+  const start = Math.ceil(first / step) * step;
+  return Array.from({ length: Math.max(0, Math.floor((last - start) / step) + 1) }, (_, at) => start + at * step);
+}

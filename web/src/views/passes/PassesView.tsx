@@ -1,0 +1,47 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { Splitter } from "../../components/Splitter";
+import { Answered, Empty } from "../../components/text";
+import { BuildDrawer } from "../../shell/BuildDrawer";
+import { useApp } from "../../state/app";
+import { StageList } from "./StageList";
+import { StageText } from "./StageText";
+
+export function NoBuild(): JSX.Element {
+  return (
+    <Empty>
+      There is no compiler output. PyPTO writes it with RunConfig(dump_passes=True), TileLang with TL_LOWER_TRACE=both,
+      LLVM with -print-after-all, and Triton with MLIR_ENABLE_DUMP=1.
+    </Empty>
+  );
+}
+
+export function PassesView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
+  const { builds } = useApp();
+  const width = useSignal(360);
+  if (!builds.info.value) return <NoBuild />;
+  return (
+    <Answered reply={builds.details.value}>
+      {({ compilations }) => (
+        <div class={isNarrow ? "panes stacked" : "panes"}>
+          {compilations.length > 0 && (
+            <>
+              <section class="list-pane" aria-label="Stages" style={isNarrow ? {} : { width: width.value }}>
+                <StageList />
+              </section>
+              {!isNarrow && <Splitter label="Width of the stages" pane="left" size={width} />}
+            </>
+          )}
+          <div class="main-pane">
+            {compilations.length > 0 ? (
+              <StageText />
+            ) : (
+              <Empty>No compilation was recorded. The logs may say why.</Empty>
+            )}
+            <BuildDrawer isNarrow={isNarrow} />
+          </div>
+        </div>
+      )}
+    </Answered>
+  );
+}

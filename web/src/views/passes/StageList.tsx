@@ -1,0 +1,186 @@
+import { useSignal } from "@preact/signals";
+import { CircleX, ListFilter, TriangleAlert } from "lucide-preact";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { useCommands } from "../../components/commands";
+import { Select, TextBox, Toolbar } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered } from "../../components/text";
+import { counted, decimal } from "../../format";
+import type { KernelOverview, StageRow } from "../../host/types";
+import { useApp } from "../../state/app";
+import { STAGE_FILTERS } from "../../state/view-state";
+
+type Row = StageRow & { at: number };
+
+export function stageTitle({ name, occurrence, occurrences }: StageRow): string {
+  return occurrences > 1 ? `${name}#${occurrence}` : name;
+}
+
+export function ChangeSize({ added, removed }: { added: number | null; removed: number | null }): JSX.Element | null {
+  if (!added && !removed) return null;
+  return (
+    <span class="change-size">
+      <span class="plus">+{decimal(added ?? 0)}</span> <span class="minus">−{decimal(removed ?? 0)}</span>
+    </span>
+  );
+}
+
+function StageName({ row }: { row: Row }): JSX.Element {
+  const unit = row.kind === "pass" && row.unit;
+  return (
+    <span
+      class={row.changed === false ? "named muted" : "named"}
+      style={{ paddingLeft: Math.min(row.depth, 6) * 12 }}
+      title={[stageTitle(row), unit && `on ${unit}`, row.purpose].filter(Boolean).join("\n")}
+    >
+      {row.status !== "succeeded" && <CircleX size={14} class="severity error" role="img" aria-label={row.status} />}
+      {row.warnings.length > 0 && (
+        <TriangleAlert
+          size={14}
+          class="severity warning"
+          role="img"
+          aria-label={counted(row.warnings.length, "warning")}
+        />
+      )}
+      <span class="ellipsis">
+        {row.name}
+        <span class="muted">
+          {row.occurrences > 1 && `#${row.occurrence}`} {unit}
+        </span>
+      </span>
+    </span>
+  );
+}
+
+const COLUMNS: Column<Row>[] = [
+  { heading: "#", width: 36, value: (row) => row.at, render: (row) => <span class="muted">{row.number}</span> },
+  {
+    heading: "Stage",
+    width: 160,
+    grows: true,
+    value: (row) => `${stageTitle(row)} ${row.unit ?? ""}`,
+    render: (row) => <StageName row={row} />,
+  },
+  {
+    heading: "Lines",
+    hint: "Added and removed",
+    width: 84,
+    value: (row) => (row.added === null ? -1 : row.added + (row.removed ?? 0)),
+    render: (row) =>
+      row.added || row.removed ? <ChangeSize {...row} /> : <span class="muted">{row.changed ? "changed" : ""}</span>,
+  },
+  {
+    heading: "ms",
+    width: 48,
+    value: (row) => row.duration_ms,
+    render: ({ duration_ms: ms }) => decimal(ms ?? 0, (ms ?? 0) < 100 ? 1 : 0),
+  },
+];
+
+export function kernelState({ status, cache, cache_source }: KernelOverview): string {
+  const caching = { hit: `${cache_source ?? ""} cache hit`.trim(), miss: "cache miss", disabled: "cache off" };
+  return [status !== "succeeded" && status, cache in caching && caching[cache as keyof typeof caching]]
+    .filter(Boolean)
+    .join(", ");
+}
+
+/** The build and the kernel, where there is a choice. */
+export function KernelPicker(): JSX.Element | null {
+  const { builds, catalog } = useApp();
+  const [all, kernels] = [catalog.value.value?.builds ?? [], builds.details.value.value?.compilations ?? []];
+  const build = builds.info.value?.name ?? "";
+  if (all.length < 2 && kernels.length < 2) return null;
+  return (
+    <Toolbar label="Kernel">
+      {all.length > 1 && (
+        <Select
+          label="Build"
+          value={build}
+          options={all.map(({ name }) => [name, name] as const)}
+          onChange={(name) => builds.show(name, null)}
+        />
+      )}
+      {kernels.length > 1 && (
+        <Select
+          label="Kernel"
+          value={String(builds.kernel.value?.compilation)}
+          options={kernels.map(
+            (it, at) => [String(at), [`${at + 1} ${it.name}`, kernelState(it)].filter(Boolean).join(": ")] as const,
+          )}
+          onChange={(at) => builds.show(build, Number(at))}
+        />
+      )}
+    </Toolbar>
+  );
+}
+
+export function StageList(): JSX.Element {
+  const app = useApp();
+  const { builds, state } = app;
+  const search = useSignal("");
+  const [list, which] = [builds.stages.value.value, state.stages.value];
+  const rows = useMemo(() => {
+    const words = search.value.toLowerCase().split(/\s+/);
+    const isFound = (row: Row) =>
+      words.every((word) => `${stageTitle(row)} ${row.unit ?? ""}`.toLowerCase().includes(word));
+    const isWanted = (row: Row) => which === "all" || (row.changed === false) === (which === "unchanged");
+    return (list?.stages ?? []).map((row, at) => ({ ...row, at })).filter((row) => isWanted(row) && isFound(row));
+  }, [list, which, search.value]);
+  const current = builds.stage.value ?? -1;
+  const go = (row?: Row) => row && builds.select({ stage: row.at });
+  const step = (key: string) => {
+    const among = rows.filter((row) => key === key.toLowerCase() || row.changed !== false);
+    go(/j/i.test(key) ? among.find(({ at }) => at > current) : among.findLast(({ at }) => at < current));
+  };
+  useCommands("Stages", [
+    { keys: ["j", "k"], label: "Next or previous stage", run: step },
+    { keys: ["J", "K"], label: "Next or previous stage with a change", run: step },
+    { keys: ["/"], label: "Search the stages", run: () => document.getElementById("stage-search")?.focus() },
+  ]);
+  return (
+    <>
+      <KernelPicker />
+      <Toolbar label="Stages">
+        <TextBox
+          id="stage-search"
+          label="Search stages"
+          icon={ListFilter}
+          value={search.value}
+          onChange={(text) => (search.value = text)}
+          onEnter={() => go(rows.find(({ at }) => at > current) ?? rows[0])}
+        />
+        <Select
+          label="Which stages"
+          value={which}
+          options={STAGE_FILTERS.map(
+            (it) => [it, { all: "All", changed: "Changed", unchanged: "Unchanged" }[it]] as const,
+          )}
+          onChange={(stages) => app.update({ stages })}
+        />
+      </Toolbar>
+      <Answered reply={builds.stages.value}>
+        {(list) => (
+          <>
+            <Table
+              label="Stages"
+              rows={rows}
+              columns={COLUMNS}
+              isSelected={(row) => row.at === current}
+              onSelect={go}
+              followsSelection
+            />
+            <p class="pane-footer ellipsis">
+              {[
+                `${decimal(list.changing_passes)} of ${decimal(list.passes)} passes changed ${state.fn.value ?? list.name}`,
+                kernelState(list),
+              ]
+                .filter(Boolean)
+                .join("; ")}
+            </p>
+          </>
+        )}
+      </Answered>
+    </>
+  );
+}

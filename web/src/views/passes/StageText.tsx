@@ -1,0 +1,201 @@
+import { ArrowDown, ArrowUp, Brackets, Columns2, Copy, Hash, Search, WrapText } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { type CodeHandle, CodeView } from "../../components/code/CodeView";
+import { useCommands } from "../../components/commands";
+import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { Answered, Badge, Prose } from "../../components/text";
+import { duration } from "../../format";
+import type { Baseline, StageRow, StageSide, TextDiff } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+import { describeTile } from "../memory/TileFacts";
+import { ChangeSize, stageTitle } from "./StageList";
+
+const MODES = [
+  { id: "diff", title: "Diff" },
+  { id: "code", title: "Code" },
+] as const;
+
+function BaselinePicker(): JSX.Element {
+  const app = useApp();
+  const { kernel, stages, baseline } = app.builds;
+  const chosen = baseline.value;
+  const isForeign = typeof chosen !== "string" && chosen.build !== kernel.value?.build;
+  const options: (readonly [string, string])[] = [
+    ["input", "against its input"],
+    ["previous", "against the previous stage"],
+    ...(isForeign ? [["foreign", `against ${chosen.build}`] as const] : []),
+    ...(stages.value.value?.stages ?? []).map(
+      (row, at) => [String(at), `against ${row.number} ${stageTitle(row)}`] as const,
+    ),
+  ];
+  const choose = (value: string) => {
+    const other: Baseline | null = kernel.value && { ...kernel.value, stage: Number(value) };
+    if (value !== "foreign") app.update({ baseline: value === "input" || value === "previous" ? value : other });
+  };
+  const value = typeof chosen === "string" ? chosen : isForeign ? "foreign" : String(chosen.stage);
+  return <Select label="Compare with" value={value} options={options} onChange={choose} />;
+}
+
+function Heading({ row, diff }: { row: StageRow; diff?: TextDiff }): JSX.Element {
+  return (
+    <header class="stage-heading">
+      <h2>
+        <span class="muted">{row.number}</span> {stageTitle(row)}
+      </h2>
+      {row.status !== "succeeded" && <Badge>{row.status}</Badge>}
+      {diff?.before != null &&
+        (diff.added + diff.removed > 0 ? <ChangeSize {...diff} /> : <span class="muted">no change</span>)}
+      <span class="muted ellipsis" title={row.location?.file}>
+        {[
+          row.kind === "pass" && row.unit && `on ${row.unit}`,
+          row.duration_ms !== null && duration(row.duration_ms * 1e3),
+          row.purpose,
+        ]
+          .filter(Boolean)
+          .join(" · ")}
+      </span>
+    </header>
+  );
+}
+
+export function StageText(): JSX.Element {
+  const app = useApp();
+  const { builds, state } = app;
+  const code = useRef<CodeHandle>(null);
+  const reply = useQuery(({ builds: { at, baseline, focus, stageRow } }) =>
+    at.value && stageRow.value ? { kind: "text", at: at.value, baseline: baseline.value, focus: focus.value } : null,
+  );
+  // The last text stays until the next has come, so that stepping does not flicker.
+  const last = useRef(reply);
+  if (reply.value || reply.failure) last.current = reply;
+  const row = builds.stageRow.value;
+  const isDiff = builds.baseline.value !== "nothing";
+  const toggle = (key: "wrap" | "foldTypes" | "split") => app.update({ [key]: !state[key].value });
+  const setMode = (mode: "diff" | "code") => app.update({ baseline: mode === "code" ? "nothing" : "input" });
+  useCommands("Code", [
+    { keys: ["n", "p"], label: "Next or previous change", run: (key) => code.current?.step(key === "n" ? 1 : -1) },
+    { keys: ["d"], label: "Code or diff", run: () => setMode(isDiff ? "code" : "diff") },
+    { keys: ["w"], label: "Wrap long lines", run: () => toggle("wrap") },
+    { keys: ["t"], label: "Fold types", run: () => toggle("foldTypes") },
+  ]);
+  const copy = () => {
+    const lines = reply.value?.rows.filter((row) => row.after !== null).map((row) => `${row.text}\n`);
+    void navigator.clipboard.writeText(lines?.join("") ?? "");
+  };
+  const select = (side: StageSide, line: number) => {
+    const baseline = builds.baseline.value;
+    // The old side may be another stage's text, and then the line is that stage's.
+    if (side === "input" && !reply.value?.is_input && baseline !== "input") {
+      const other = typeof baseline === "string" ? null : baseline;
+      const place = {
+        stage: other?.stage ?? reply.value?.previous_stage,
+        lines: [line],
+        fn: state.fn.value,
+        panel: "line",
+      };
+      return builds.show(
+        other?.build ?? builds.kernel.value?.build ?? "",
+        (other ?? builds.kernel.value)?.compilation ?? 0,
+        place,
+      );
+    }
+    builds.selectLine(side, line);
+    if (state.panel.value !== "source") app.update({ panel: "line" });
+  };
+  const noChanges = !(reply.value && reply.value.added + reply.value.removed > 0) && "There are no changes";
+  const functions = builds.stages.value.value?.functions ?? (state.fn.value ? [state.fn.value] : []);
+  return (
+    <>
+      <Toolbar label="Code">
+        <Tabs label="Code or diff" tabs={MODES} current={isDiff ? "diff" : "code"} onChange={setMode} />
+        {isDiff && <BaselinePicker />}
+        <Select
+          label="Function"
+          value={state.fn.value ?? ""}
+          options={[["", "All functions"], ...functions.map((name) => [name, name] as const)]}
+          onChange={(name) => builds.select({ fn: name || null, stage: builds.stage.value })}
+        />
+        <Spacer />
+        <TextBox
+          label="Which pass made…"
+          icon={Search}
+          value={state.find.value}
+          onChange={(find) => app.update({ find, panel: "find" })}
+        />
+        <Button
+          label="Previous change"
+          hint="Previous change (P)"
+          icon={ArrowUp}
+          unavailable={noChanges}
+          onClick={() => code.current?.step(-1)}
+        />
+        <Button
+          label="Next change"
+          hint="Next change (N)"
+          icon={ArrowDown}
+          unavailable={noChanges}
+          onClick={() => code.current?.step(1)}
+        />
+        <Button label="Side by side" icon={Columns2} pressed={state.split.value} onClick={() => toggle("split")} />
+        <Button
+          label="Wrap"
+          hint="Wrap (W)"
+          icon={WrapText}
+          pressed={state.wrap.value}
+          onClick={() => toggle("wrap")}
+        />
+        <Button
+          label="Fold types"
+          hint="Fold types (T)"
+          icon={Brackets}
+          pressed={state.foldTypes.value}
+          onClick={() => toggle("foldTypes")}
+        />
+        <Button
+          label="Ignore renumbering"
+          icon={Hash}
+          pressed={!state.renumbering.value}
+          onClick={() => app.update({ renumbering: !state.renumbering.value, stage: builds.stage.value })}
+        />
+        <Button
+          label="Copy"
+          hint="Copy this stage's text"
+          icon={Copy}
+          unavailable={!reply.value && "There is no text"}
+          onClick={copy}
+        />
+      </Toolbar>
+      {row && <Heading row={row} diff={reply.value} />}
+      {row?.error && <pre class="stage-error">{row.error.message}</pre>}
+      <div class="code-holder" aria-busy={!reply.value && !reply.failure}>
+        <Answered reply={last.current}>
+          {(diff) => (
+            <>
+              {diff.note && (
+                <p class="notice">
+                  <span>
+                    <Prose text={diff.note} />
+                  </span>
+                </p>
+              )}
+              <CodeView
+                label="Code"
+                diff={diff}
+                prefersSplit={state.split.value}
+                wraps={state.wrap.value}
+                foldsTypes={state.foldTypes.value}
+                side={state.side.value}
+                selected={state.lines.value}
+                lit={builds.linesOfSource.value}
+                onSelect={select}
+                describe={diff.language === "pypto" ? describeTile : undefined}
+                handle={code}
+              />
+            </>
+          )}
+        </Answered>
+      </div>
+    </>
+  );
+}
