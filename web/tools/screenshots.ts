@@ -31,6 +31,13 @@ const VIEWS: Record<string, [string, ((page: Page) => Promise<unknown>)?]> = {
   "what-if": ['panel=what-if&scales=[{"function":"gate_proj","factor":0.5}]'],
   graph: ["view=graph&downward=true"],
   neighbourhood: ['view=graph&depth=2&task={"run":"decode","id":"8589934657"}'],
+  passes: [
+    "view=passes&stage=34&fn=rms_norm&foldTypes=true",
+    (page) => page.locator(".added .code-gutter").first().click(),
+  ],
+  source: ["view=passes&stage=11&fn=gated&baseline=nothing&panel=source&lines=[19]"],
+  memory: ["view=memory&fn=gated_aiv", (page) => page.locator(".tile").nth(1).click()],
+  joined: ['board=feed-forward&highlight={"functions":["gated_aiv"]}'],
   compare: ["view=compare"],
   serving: ["board=serving-strace-swimlane.json"],
   help: ["", (page) => page.keyboard.press("?")],

@@ -213,7 +213,7 @@ impl Outline {
             FileKind::Deps
         } else if all(&["schemaVersion", "kernels"])
             || all(&["schemaVersion", "provenance"])
-            || all(&["kernels.stages", "kernels.cache"])
+            || all(&["kernels.stages", "kernels.cache", "kernels.symbol"])
         {
             FileKind::CompileRecord
         } else if all(&["type", "record"]) && self.has_schema_version {

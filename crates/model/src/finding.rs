@@ -76,6 +76,7 @@ codes! {
     CompileUnfinished = "compile-unfinished", Warning;
     MissingSnapshot = "missing-snapshot", Warning;
     DuplicateSnapshot = "duplicate-snapshot", Warning;
+    LeftoverFiles = "leftover-files", Warning;
     NoPasses = "no-passes", Note;
     RepeatedCompile = "repeated-compile", Note;
     CompilerWarning = "compiler-warning", Note;
@@ -190,8 +191,8 @@ impl Finding {
     /// Most severe first, then by the time at stake.
     pub fn by_importance(a: &Finding, b: &Finding) -> Ordering {
         let stake = |finding: &Finding| finding.at_stake_us.unwrap_or(-1.0);
-        // A straggler explains what is found on every other rank.
-        let class = |finding: &Finding| (finding.severity, finding.code != Code::StragglerRank);
+        // A straggler explains what is found on every other rank, and an overflow why a compile failed.
+        let class = |it: &Finding| (it.severity, !matches!(it.code, Code::StragglerRank | Code::MemoryOverflow));
         class(a).cmp(&class(b)).then(stake(b).total_cmp(&stake(a)))
     }
 }

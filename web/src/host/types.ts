@@ -98,7 +98,11 @@ export type Clobber = {
 /**
  * The buffer of the tile that is lost.
  */
-base: string, offset: number,
+base: string,
+/**
+ * The bytes that are overwritten.
+ */
+offset: number, size: number,
 /**
  * The statement that overwrites it, and the tile that it writes.
  */
@@ -111,7 +115,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -514,7 +518,7 @@ export type LineChange = "same" | "changed" | "added" | "removed";
 
 export type LineEvent = "present" | "introduced" | "changed" | "moved" | "removed";
 
-export type LineHistory = { stage: number, event: LineEvent,
+export type LineHistory = { stage: number, event: LineEvent, is_certain: boolean,
 /**
  * Where the line is afterwards; for a removed one, where it was.
  */
@@ -963,6 +967,10 @@ export type TextFind = {
  * The stage's position, from 0.
  */
 stage: number, number: number, name: string, unit: string | null, event: Presence,
+/**
+ * False where the stage's true input is not on record, so that an earlier pass may have done it.
+ */
+is_certain: boolean,
 /**
  * How many lines hold the text.
  */

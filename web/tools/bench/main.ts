@@ -1,23 +1,25 @@
 // Generates inputs, times tilescope beside whichever peers are given, and prints the tables of docs/benchmarks.md.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { parseArgs } from "node:util";
-import { launchBrowser, ROOT, SYNTH, TILESCOPE } from "../drive";
+import { launchBrowser, SYNTH } from "../drive";
 import { firstFrame, scriptedPan } from "./frames";
 import { type Cost, measure, medianOf } from "./measure";
-
-const { values: options } = parseArgs({
-  options: {
-    simpler: { type: "string" },
-    perfetto: { type: "string" },
-    inputs: { type: "string", default: join(ROOT, "target/bench") },
-    only: { type: "string", default: "" },
-  },
-});
-const REPEATS = 5;
+import { growRecords, racePasses, stepThroughPasses } from "./passes";
+import {
+  command,
+  filesOf,
+  isWanted,
+  options,
+  type Peer,
+  printHeading,
+  printRow,
+  race,
+  REPEATS,
+  written,
+} from "./report";
 
 /** An input is generated only if it is not there, so that others can be put in its place. */
 function input(kind: "run" | "trace", slices: number): string {
@@ -26,12 +28,6 @@ function input(kind: "run" | "trace", slices: number): string {
   if (!existsSync(path)) execFileSync(SYNTH, [kind, path, "--slices", String(slices)]);
   return path;
 }
-
-function filesOf(path: string): string[] {
-  return statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
-}
-
-type Peer = [name: string, run: () => Cost];
 
 function jsonLoad(path: string): Peer {
   const script = "import json, sys; kept = [json.load(open(name)) for name in sys.argv[1:]]";
@@ -78,42 +74,8 @@ function perfetto(trace: string, slices: number): Peer {
   return ["Perfetto's trace processor (wasm)", runEngine];
 }
 
-const printRow = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
-const written = ({ seconds, megabytes }: Cost) => `${seconds.toPrecision(3)} s, ${megabytes.toFixed(0)} MB`;
-const sizeOf = (path: string) =>
-  `${(filesOf(path).reduce((sum, file) => sum + statSync(file).size, 0) / 1e6).toFixed(0)} MB`;
-const isWanted = (title: string) => new RegExp(options.only).test(title);
-const command = (name: string) => (path: string) => measure([TILESCOPE, name, path, "--json"]);
-
-function printHeading(...cells: string[]): void {
-  console.log();
-  printRow(...cells);
-  printRow(...cells.map(() => "---"));
-}
-
 const browser = await launchBrowser();
 const open = (path: string) => firstFrame(browser, path);
-
-async function race(
-  title: string,
-  find: () => string,
-  ours: (path: string) => Cost | Promise<Cost>,
-  peerOn: (path: string) => Peer,
-  target: string,
-): Promise<void> {
-  if (!isWanted(title)) return;
-  const path = find();
-  const [name, runPeer] = peerOn(path);
-  const [own, peer] = [await medianOf(REPEATS, () => ours(path)), runPeer()];
-  const ratios = `${(peer.seconds / own.seconds).toPrecision(3)}× faster, 1/${(peer.megabytes / own.megabytes).toFixed(1)} of the memory`;
-  printRow(
-    `${title} (${sizeOf(path)})`,
-    written(own),
-    `${name}: ${written(peer)}`,
-    ratios,
-    name.startsWith("baseline") ? "–" : target,
-  );
-}
 
 async function grow(title: string, ours: (path: string) => Cost | Promise<Cost>): Promise<void> {
   if (!isWanted(`growth of ${title}`)) return;
@@ -129,7 +91,7 @@ async function grow(title: string, ours: (path: string) => Cost | Promise<Cost>)
 
 try {
   console.log(
-    `${cpus().length} cores of ${cpus()[0]?.model.trim()}, Chromium ${browser.version()}. All inputs are synthetic.`,
+    `${cpus().length} cores of ${cpus()[0]?.model.trim()}, Chromium ${browser.version()}. All inputs are synthetic${options.dump ? " but the dump" : ""}.`,
   );
   printHeading("Work", "tilescope", "Peer", "Ratio", "Target");
   const converter = (run: string) =>
@@ -163,6 +125,8 @@ try {
     "8×, 1/3",
   );
 
+  await racePasses();
+
   printHeading("Work", "100,000 slices", "1,000,000 slices", "Growth in time and memory (target: 12× at most)");
   await grow("`open` to the first drawn frame", open);
   for (const name of ["critical-path", "deps"]) await grow(`\`${name}\``, command(name));
@@ -182,6 +146,8 @@ try {
       `${(largestReply / 1000).toFixed(0)} kB`,
     );
   }
+  await growRecords();
+  await stepThroughPasses(browser);
 } finally {
   await browser.close();
 }

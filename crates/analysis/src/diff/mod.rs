@@ -29,7 +29,7 @@ pub struct Leniency {
     pub indentation: bool,
 }
 
-/// By Myers' algorithm, which gives up on being minimal only where that would take very long.
+/// By Myers' algorithm with git's heuristics: a common item, such as a blank line, is not matched amid changes.
 pub fn edits<T: Hash + Eq>(old: &[T], new: &[T]) -> Vec<Edit> {
     let start = old.iter().zip(new).take_while(|(a, b)| a == b).count();
     let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(old.len() - start) };

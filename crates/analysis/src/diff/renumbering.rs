@@ -19,6 +19,7 @@ struct Line<'a> {
 /// With its sigil.
 type Name<'a> = (char, &'a str);
 
+/// A function's or an operation's name is never a temporary's.
 fn blank(line: &str, language: Language) -> Line<'_> {
     let has_sigils = matches!(language, Language::Llvm | Language::Mlir);
     let is_part = |it: char| is_word(it) || (has_sigils && it == '.');
@@ -33,7 +34,11 @@ fn blank(line: &str, language: Language) -> Line<'_> {
         if has_sigils && "%!#^".contains(sigil) {
             blanked += word.trim_end_matches(|it: char| it.is_ascii_digit() || it == '.' || it == '_');
             names.push((sigil, word));
-        } else if !has_sigils && !word.starts_with(|it: char| it.is_ascii_digit()) {
+        } else if !has_sigils
+            && !word.starts_with(|it: char| it.is_ascii_digit())
+            && sigil != '.'
+            && !after.starts_with('(')
+        {
             let stem = stem(word);
             blanked.extend(stem.chars().chain(word[stem.len()..].chars().filter(|it| it.is_alphabetic())));
             names.push((' ', word));

@@ -14,7 +14,9 @@ pub struct Clobber {
     pub space: Space,
     /// The buffer of the tile that is lost.
     pub base: String,
+    /// The bytes that are overwritten.
     pub offset: u64,
+    pub size: u64,
     /// The statement that overwrites it, and the tile that it writes.
     pub write_line: u32,
     pub writer: String,
@@ -42,10 +44,12 @@ pub(super) fn find(flow: &Flow, live: &Liveness, regions: &[Option<Region>]) -> 
             let is_hit = |&value: &ValueId| regions[value].is_some_and(|it| it.overlaps(region)) && !is_meant(value);
             let lost: Vec<ValueId> = live.after[at].iter().copied().filter(is_hit).collect();
             let Some((reader, read_as)) = flow.next_read(at, &lost) else { continue };
+            let (start, end) = region.shared_span(regions[read_as].unwrap_or(region));
             clobbers.push(Clobber {
                 space: region.space,
                 base: flow.values[read_as].tile.memref.as_ref().map(|it| it.base.clone()).unwrap_or_default(),
-                offset: region.start,
+                offset: start,
+                size: end - start,
                 write_line: step.lines.first,
                 writer: flow.values[written].name.into(),
                 read_line: flow.steps[reader].lines.first,

@@ -35,6 +35,12 @@ impl Region {
         (0..self.runs).map(move |run| self.start + run * self.stride).map(move |start| (start, start + self.length))
     }
 
+    /// From the first byte that may lie in both to the last.
+    pub fn shared_span(self, other: Region) -> (u64, u64) {
+        let (start, end) = (self.start.max(other.start), |it: Region| it.runs().last().map_or(it.start, |run| run.1));
+        (start, end(self).min(end(other)).max(start))
+    }
+
     pub fn overlaps(self, other: Region) -> bool {
         let meets = |(start, end): (u64, u64)| other.runs().any(|run| start.max(run.0) < end.min(run.1));
         self.space == other.space && self.runs().any(meets)

@@ -128,6 +128,9 @@ impl Kernel<'_> {
                     "line {} of the snapshot after `{stage_name}` cannot be parsed: {}",
                     problem.line, problem.message
                 ),
+                None if self.stages[..=at].iter().any(|stage| stage.name == "InitMemRef") => {
+                    "the program has no tiles".into()
+                }
                 None => format!("no tile has a buffer after `{stage_name}`; they get one from `InitMemRef`"),
             });
         }

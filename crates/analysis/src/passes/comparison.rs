@@ -121,6 +121,12 @@ fn counts(kernels: [Kernel; 2], documents: [Document; 2]) -> (u32, u32) {
     };
     let reprinted = (is_formatted(&lines[0]) != is_formatted(&lines[1])).then(|| reprint(0).zip(reprint(1))).flatten();
     let [old, new] = reprinted.as_ref().map_or(lines, |(old, new)| [old, new].map(|text| text.lines().collect()));
+    // The same code from a file that has moved is the same code.
+    fn unplaced(line: &str) -> &str {
+        line.rsplit_once(" loc(").filter(|_| line.ends_with(')')).map_or(line, |(code, _)| code)
+    }
+    let is_placed = documents[1].language == tilescope_model::Language::Mlir;
+    let [old, new] = [old, new].map(|lines| if is_placed { lines.into_iter().map(unplaced).collect() } else { lines });
     diff::counts(&diff::line_edits(&old, &new, documents[1].language, Leniency { numbering: true, indentation: false }))
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use tilescope_model::{Document, Stage, StageKind};
+use tilescope_model::{Document, InputBasis, Stage, StageKind};
 use ts_rs::TS;
 
 use super::Kernel;
@@ -33,6 +33,7 @@ pub enum LineEvent {
 pub struct LineHistory {
     pub stage: usize,
     pub event: LineEvent,
+    pub is_certain: bool,
     /// Where the line is afterwards; for a removed one, where it was.
     pub side: Side,
     pub line: u32,
@@ -64,9 +65,10 @@ impl Kernel<'_> {
     /// Enters each stage at `entry`, and leaves it at its other side.
     fn follow(&self, mut cursor: Cursor, stages: Vec<usize>, entry: Side) -> Vec<LineHistory> {
         let (mut events, mut earliest) = (Vec::new(), None);
-        let event = |stage, event, side, (document, at): Cursor| {
+        let event = |stage: usize, event, side, (document, at): Cursor| {
             let text = self.open.build.texts.line(self.open.build.texts.line_ids(document)[at]).trim().to_owned();
-            LineHistory { stage, event, side, line: at as u32 + 1, text }
+            let is_certain = event == LineEvent::Present || self.stages[stage].input_basis != InputBasis::Stale;
+            LineHistory { stage, event, is_certain, side, line: at as u32 + 1, text }
         };
         let is_forward = entry == Side::Input;
         for at in stages {

@@ -6,8 +6,14 @@ use tilescope_ir::names::without_number;
 use tilescope_model::outline::{FunctionSpan, end_of_block};
 use tilescope_model::{Language, Stage, StageKind};
 
-/// What compilers append to the names of a function's parts.
-const PARTS: [&str; 4] = ["_aic", "_aiv", "_spmd", "_kernel"];
+/// What a compiler appends to the names of a function's parts.
+fn endings(language: Language) -> &'static [&'static str] {
+    match language {
+        Language::Pypto | Language::Mlir => &["_aic", "_aiv", "_spmd"],
+        Language::Python | Language::Cpp => &["_kernel"],
+        Language::Llvm | Language::Text => &[],
+    }
+}
 
 pub(super) fn in_stage(function: &str, stage: &Stage, lines: &[&str], language: Language) -> Vec<Range<usize>> {
     let found = ranges(function, lines, language);
@@ -22,14 +28,15 @@ pub(super) fn in_stage(function: &str, stage: &Stage, lines: &[&str], language: 
 
 pub(super) fn ranges(function: &str, lines: &[&str], language: Language) -> Vec<Range<usize>> {
     let functions = language.functions(lines);
-    let is_part = |name: &str| name.strip_prefix(function).is_some_and(|rest| rest.is_empty() || PARTS.contains(&rest));
-    let parts: Vec<_> = functions.iter().filter(|it| is_part(it.name)).map(|it| it.lines.clone()).collect();
-    match PARTS.iter().find_map(|part| function.strip_suffix(part)) {
-        _ if !parts.is_empty() => parts,
-        Some(whole) => ranges(whole, lines, language),
-        None if language == Language::Pypto => scope_of(function, lines, &functions).into_iter().collect(),
-        None => Vec::new(),
+    let is_part = |name: &str| {
+        name.strip_prefix(function).is_some_and(|rest| rest.is_empty() || endings(language).contains(&rest))
+    };
+    let mut found: Vec<_> = functions.iter().filter(|it| is_part(it.name)).map(|it| it.lines.clone()).collect();
+    if found.is_empty() && language == Language::Pypto {
+        found = scopes_of(function, lines, &functions);
     }
+    let whole = endings(language).iter().find_map(|ending| function.strip_suffix(ending)).filter(|_| found.is_empty());
+    whole.map_or(found, |whole| ranges(whole, lines, language))
 }
 
 struct Scope {
@@ -37,26 +44,33 @@ struct Scope {
     hint: Option<String>,
 }
 
-/// The `pl.at` or `pl.spmd` block that outlining will turn into this function.
-fn scope_of(function: &str, lines: &[&str], functions: &[FunctionSpan]) -> Option<Range<usize>> {
+/// The `pl.at` or `pl.spmd` block that outlining will turn into this function; all that might be, if it is not certain.
+fn scopes_of(function: &str, lines: &[&str], functions: &[FunctionSpan]) -> Vec<Range<usize>> {
     let scopes = scopes(lines);
     let hinted = |name: &str| {
-        Vec::from_iter(
-            scopes.iter().filter(|it| it.hint.as_deref().is_some_and(|it| it.trim_end_matches("_spmd") == name)),
-        )
+        let has_hint =
+            |scope: &&Scope| scope.hint.as_deref().is_some_and(|hint| hint.trim_end_matches("_spmd") == name);
+        Vec::from_iter(scopes.iter().filter(has_hint).map(|scope| scope.lines.clone()))
     };
-    // The second block with a hint becomes `hint_0`. Before unrolling, one block stands for them all.
+    // Blocks are numbered after unrolling and inlining, which multiply them.
+    let will_multiply =
+        lines.iter().any(|line| line.contains(" in pl.unroll(") || line.contains("FunctionType.Inline"));
+    let nth = |all: Vec<Range<usize>>, at: usize| {
+        all.get(at).filter(|_| !will_multiply).map_or(all.clone(), |it| vec![it.clone()])
+    };
     let base = without_number(function);
     let number: Option<usize> = function[base.len()..].trim_start_matches('_').parse().ok();
-    let repeated = || hinted(base).into_iter().take(number?.saturating_add(2)).next_back();
-    let prefixed =
-        || functions.iter().find_map(|parent| hinted(function.strip_prefix(parent.name)?.strip_prefix('_')?).pop());
-    if let Some(scope) = hinted(function).first().copied().or_else(repeated).or_else(prefixed) {
-        return Some(scope.lines.clone());
-    }
-    let parent = functions.iter().find(|it| Some(it.name) == base.strip_suffix("_incore"))?;
-    let own = scopes.iter().filter(|scope| parent.lines.contains(&scope.lines.start)).nth(number?);
-    Some(own.filter(|scope| scope.hint.is_none()).map_or(&parent.lines, |scope| &scope.lines).clone())
+    let prefixed = functions.iter().filter_map(|parent| function.strip_prefix(parent.name)?.strip_prefix('_'));
+    let unnamed =
+        functions.iter().find(|it| Some(it.name) == base.strip_suffix("_incore")).zip(number).map(|(parent, at)| {
+            let own = scopes.iter().map(|scope| scope.lines.clone()).filter(|it| parent.lines.contains(&it.start));
+            Some(nth(own.collect(), at)).filter(|it| !it.is_empty()).unwrap_or(vec![parent.lines.clone()])
+        });
+    // The second block with a hint becomes `hint_0`.
+    let repeated = number.map(|number| nth(hinted(base), number.saturating_add(1)));
+    let exact = Vec::from_iter(hinted(function).into_iter().take(1));
+    let mut candidates = [exact].into_iter().chain(repeated).chain(prefixed.map(hinted)).chain(unnamed);
+    candidates.find(|found| !found.is_empty()).unwrap_or_default()
 }
 
 /// The outermost ones.

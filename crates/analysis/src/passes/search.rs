@@ -1,7 +1,7 @@
 //! Which stages introduced or removed a text.
 
 use serde::Serialize;
-use tilescope_model::{Document, Stage};
+use tilescope_model::{Document, InputBasis, Stage};
 use ts_rs::TS;
 
 use super::{Focus, Kernel, StageRow};
@@ -25,6 +25,8 @@ pub struct TextFind {
     pub name: String,
     pub unit: Option<String>,
     pub event: Presence,
+    /// False where the stage's true input is not on record, so that an earlier pass may have done it.
+    pub is_certain: bool,
     /// How many lines hold the text.
     pub before: Option<usize>,
     pub after: usize,
@@ -79,6 +81,7 @@ impl Kernel<'_> {
                 name,
                 unit,
                 event,
+                is_certain: stage.input_basis != InputBasis::Stale,
                 before,
                 after,
                 line,

@@ -1,6 +1,6 @@
 //! A stage's text, alone or against another.
 
-use tilescope_model::{Document, InputBasis, Stage, Status};
+use tilescope_model::{Document, InputBasis, Language, Stage, Status};
 
 use super::{Focus, Kernel, lineage};
 use crate::diff::{Excerpt, TextDiff};
@@ -71,10 +71,17 @@ impl<'a> Kernel<'a> {
                 })
             }
         };
+        let defined = || after.lines.iter().filter_map(|line| after.language.function_name(line));
+        let is_elsewhere =
+            |function: &str| after.language == Language::Pypto && !defined().any(|name| name == function);
         let note = match (against, &before, stage.input_basis) {
             _ if after.lines.is_empty() && before.as_ref().is_none_or(|it| it.lines.is_empty()) => {
                 focus.function.as_ref().map(|function| format!("`{function}` is not in this stage."))
             }
+            _ if focus.function.as_ref().is_some_and(|function| is_elsewhere(function)) => focus
+                .function
+                .as_ref()
+                .map(|it| format!("`{it}` is not a function yet. It is made from this code, or a part of it.")),
             (Against::Input, None, _) if stage.kind == tilescope_model::StageKind::Pass => {
                 Some("The stage's input was not recorded.".into())
             }

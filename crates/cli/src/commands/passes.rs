@@ -1,5 +1,5 @@
 use tilescope_model::wording::{counted, duration, grouped, percent};
-use tilescope_model::{Cache, Diagnostic, Provenance, StageKind, Status};
+use tilescope_model::{Cache, Diagnostic, InputBasis, Provenance, StageKind, Status};
 use tilescope_workspace::analysis::passes::{BuildOverview, Finds, KernelOverview, Presence, StageList, StageRow};
 use tilescope_workspace::{CompiledFunction, Passes};
 
@@ -70,8 +70,8 @@ fn write_stages(page: &mut Page, compilation: &StageList, options: &PassesOption
         let kind = (stage.kind != StageKind::Pass).then(|| format!("{:?}", stage.kind).to_lowercase());
         let status = (stage.status != Status::Succeeded).then(|| stage.status.as_str().to_owned());
         let warnings = (!stage.warnings.is_empty()).then(|| counted(stage.warnings.len(), "warning"));
-        let doubt =
-            (stage.changed.is_none() && stage.added.is_some()).then(|| "may include earlier changes".to_owned());
+        let doubt = (stage.input_basis == Some(InputBasis::Stale) && stage.changed != Some(false))
+            .then(|| "may include earlier changes".to_owned());
         let unit = stage.unit.clone().filter(|_| stage.kind == StageKind::Pass);
         [status, warnings, kind.filter(|kind| *kind != stage.name), unit, doubt]
             .into_iter()
@@ -108,7 +108,12 @@ fn write_finds(page: &mut Page, Finds { finds, .. }: &Finds) {
     table
         .numbers("#", finds.iter().map(|it| Some(it.number.to_string())))
         .text("Stage", finds.iter().map(|it| name(&it.name, &it.unit)))
-        .text("", finds.iter().map(|it| event(it.event)))
+        .text(
+            "",
+            finds
+                .iter()
+                .map(|it| format!("{}{}", if it.is_certain { "" } else { "or an earlier pass " }, event(it.event))),
+        )
         .numbers(
             "Lines",
             finds

@@ -29,6 +29,6 @@ fn the_examples_are_what_the_generator_writes() {
     }
     assert_eq!(
         crate::support::pick(&summary["runs"], &["provenance"]),
-        serde_json::json!(["synthetic", "synthetic", "synthetic"])
+        serde_json::json!(["synthetic", "synthetic", "synthetic", "synthetic"])
     );
 }

@@ -45,7 +45,12 @@ impl BuildFiles {
             FileKind::CompileEvents => tilelang::read_events(&self.stages[0], findings),
             _ => pass_log::read(&self.stages[0], findings),
         }?;
-        Ok(Build { path: self.path.clone(), producer: self.producer(), ..build })
+        let is_record = self.kind == FileKind::CompileRecord;
+        Ok(Build {
+            path: self.path.clone(),
+            producer: if is_record { build.producer } else { self.producer() },
+            ..build
+        })
     }
 }
 
@@ -74,12 +79,22 @@ fn location(source: &Source, line: Option<u64>) -> Option<Location> {
 }
 
 /// A dump's text. One that is unreadable is reported, and one that is empty or cut off is as good as missing.
-fn read_dump(source: &Source, language: Language, texts: &mut Texts, findings: &mut Vec<Finding>) -> Option<Document> {
+fn dump_text(source: &Source, findings: &mut Vec<Finding>) -> Option<String> {
     let (text, was_cut_off) = source.text().map_err(|error| findings.push(error.to_finding())).ok()?;
     if was_cut_off {
         findings.push(Finding::new(Code::CutOff, "The file is cut off, so it was left out.").in_file(source.path()));
     }
-    (!was_cut_off && !text.trim().is_empty()).then(|| texts.add(&text, language))
+    (!was_cut_off && !text.trim().is_empty()).then_some(text)
+}
+
+/// Whether a file ends in a line break is up to whoever last saved it.
+fn add_dump(mut text: String, language: Language, texts: &mut Texts) -> Document {
+    text.truncate(text.trim_end_matches(['\r', '\n']).len());
+    texts.add(&(text + "\n"), language)
+}
+
+fn read_dump(source: &Source, language: Language, texts: &mut Texts, findings: &mut Vec<Finding>) -> Option<Document> {
+    Some(add_dump(dump_text(source, findings)?, language, texts))
 }
 
 /// Reports the numbers that a series of dumps lacks or has twice.

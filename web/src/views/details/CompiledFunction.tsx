@@ -89,7 +89,7 @@ function CompiledFunction({ kernel, name, title, showsTimes }: Props): JSX.Eleme
             onClick={() => show({ view: "memory", fn: it.function, space: it.space })}
           >
             <span class="space-name">{it.space}</span>
-            <Meter share={fullness(it)} />
+            <Meter share={fullness(it)} isFaulty={fullness(it) > 1} />
           </button>
         ))}
         <Hints found={found} show={showIr} />

@@ -145,18 +145,25 @@ export function MemoryMap({ map, zoom }: { map: SpaceMap; zoom: number }): JSX.E
           {lines.map((line) => (
             <path key={line} class="cursor" d={`M${x(line)} 0V${liveFloor}`} />
           ))}
-          {map.clobbers.map(({ write_line, read_line, offset, read_as }, at) => (
-            <g
-              key={at}
-              class="clobber"
-              role="img"
-              aria-label={`Line ${write_line} overwrites ${read_as}, which line ${read_line} reads`}
-            >
-              <path d={`M${x(write_line)} ${y(offset) - 9}H${x(read_line)}`} />
-              <path d={`M${x(write_line) - 5} ${y(offset) - 14}l10 10m0 -10l-10 10`} />
-              <circle cx={x(read_line)} cy={y(offset) - 9} r={4} />
-            </g>
-          ))}
+          <pattern id="overwritten" width={6} height={6} patternUnits="userSpaceOnUse" patternTransform="rotate(45)">
+            <rect width={2} height={6} />
+          </pattern>
+          {map.clobbers.map(({ write_line, read_line, offset, size, read_as }, at) => {
+            const height = Math.max(6, y(offset) - y(offset + size));
+            const length = Math.max(6, Math.abs(x(read_line) - x(write_line)));
+            return (
+              <rect
+                key={at}
+                class="clobber"
+                role="img"
+                aria-label={`Line ${write_line} overwrites ${read_as}, which line ${read_line} reads`}
+                x={x(Math.min(write_line, read_line))}
+                width={length}
+                y={y(offset) - height}
+                height={height}
+              />
+            );
+          })}
         </svg>
       </div>
     </div>

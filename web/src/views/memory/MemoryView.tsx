@@ -5,7 +5,7 @@ import { textColumn } from "../../components/columns";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
 import { Splitter } from "../../components/Splitter";
 import { type Column, Table } from "../../components/Table";
-import { Answered, Badge, Meter } from "../../components/text";
+import { Answered, Badge, Meter, ShortenedInMiddle } from "../../components/text";
 import { decimal, percent } from "../../format";
 import type { MemoryPlan, SpaceMap } from "../../host/types";
 import { BuildDrawer } from "../../shell/BuildDrawer";
@@ -28,7 +28,7 @@ const OVERVIEW: Column<SpaceMap>[] = [
         {map.clobbers.length > 0 && (
           <CircleX size={14} class="severity error" role="img" aria-label="overwrites live data" />
         )}
-        <span class="ellipsis">{map.function}</span>
+        <ShortenedInMiddle text={map.function} />
       </span>
     ),
   },

@@ -4,7 +4,7 @@ import { Splitter } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
 import { BuildDrawer } from "../../shell/BuildDrawer";
 import { useApp } from "../../state/app";
-import { StageList } from "./StageList";
+import { KernelPicker, StageList } from "./StageList";
 import { StageText } from "./StageText";
 
 export function NoBuild(): JSX.Element {
@@ -21,27 +21,30 @@ export function PassesView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const width = useSignal(360);
   if (!builds.info.value) return <NoBuild />;
   return (
-    <Answered reply={builds.details.value}>
-      {({ compilations }) => (
-        <div class={isNarrow ? "panes stacked" : "panes"}>
-          {compilations.length > 0 && (
-            <>
-              <section class="list-pane" aria-label="Stages" style={isNarrow ? {} : { width: width.value }}>
-                <StageList />
-              </section>
-              {!isNarrow && <Splitter label="Width of the stages" pane="left" size={width} />}
-            </>
-          )}
-          <div class="main-pane">
-            {compilations.length > 0 ? (
-              <StageText />
-            ) : (
-              <Empty>No compilation was recorded. The logs may say why.</Empty>
+    <>
+      {builds.details.value.failure && <KernelPicker />}
+      <Answered reply={builds.details.value}>
+        {({ compilations }) => (
+          <div class={isNarrow ? "panes stacked" : "panes"}>
+            {compilations.length > 0 && (
+              <>
+                <section class="list-pane" aria-label="Stages" style={isNarrow ? {} : { width: width.value }}>
+                  <StageList />
+                </section>
+                {!isNarrow && <Splitter label="Width of the stages" pane="left" size={width} />}
+              </>
             )}
-            <BuildDrawer isNarrow={isNarrow} />
+            <div class="main-pane">
+              {compilations.length > 0 ? (
+                <StageText />
+              ) : (
+                <Empty>No compilation was recorded. The logs may say why.</Empty>
+              )}
+              <BuildDrawer isNarrow={isNarrow} />
+            </div>
           </div>
-        </div>
-      )}
-    </Answered>
+        )}
+      </Answered>
+    </>
   );
 }

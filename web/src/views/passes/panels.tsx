@@ -28,7 +28,7 @@ function stageName(app: App, at: number): string {
 
 function eventColumns<Row extends TextFind | LineHistory>(app: App, ...more: Column<Row>[]): Column<Row>[] {
   return [
-    textColumn("Stage", 240, (row) => stageName(app, row.stage)),
+    textColumn("Stage", 240, (row) => stageName(app, row.stage) + (row.is_certain ? "" : ", or earlier")),
     textColumn("Event", 104, (row) => EVENTS[row.event]),
     ...more,
     {

@@ -74,8 +74,7 @@ impl Banner {
         let marked = MARKS.into_iter().find_map(|(text, mark)| Some((rest.strip_suffix(text)?, Some(mark))));
         let (rest, mark) = marked.unwrap_or((rest, None));
         // A back end's pass is a description, which may hold an `on`, and an id in brackets.
-        let is_described =
-            rest.ends_with(')') && rest.split(" on ").next().is_some_and(|it| it.contains(' ') && !it.contains('<'));
+        let is_described = rest.ends_with(')') && !rest.contains(" on (");
         let (name, unit) =
             rest.split_once(" on ").filter(|_| !is_described).map_or((rest, None), |(name, unit)| (name, Some(unit)));
         let prefix = prefix.strip_suffix("; ").or(prefix.strip_suffix("# ")).unwrap_or(prefix).into();
@@ -123,4 +122,9 @@ pub(super) fn without_colours(line: &str) -> Cow<'_, str> {
     let Some((first, rest)) = line.split_once("\x1B[") else { return line.into() };
     let texts = rest.split("\x1B[").map(|part| part.split_once('m').map_or(part, |(_, text)| text));
     [first].into_iter().chain(texts).collect::<String>().into()
+}
+
+/// LLVM's old pass manager leaves out the line break after some banners.
+pub(super) fn banner_and_rest(line: &str) -> (&str, &str) {
+    line.split_at(line.find(") ***").map(|at| at + 5).filter(|&end| line.len() > end + 1).unwrap_or(line.len()))
 }

@@ -2,7 +2,7 @@
 
 use tilescope_model::{Document, LineId, Texts};
 
-use super::banner::{Banner, Dialect, Moment, without_colours};
+use super::banner::{Banner, Dialect, Moment, banner_and_rest, without_colours};
 use crate::{Result, Source};
 
 const CRASH_MARKS: [&str; 3] = ["PLEASE submit a bug report", "Stack dump:", "LLVM ERROR:"];
@@ -54,21 +54,21 @@ pub(super) fn read(source: &Source, texts: &mut Texts) -> Result<Log> {
 
 impl Cutter<'_> {
     fn take(&mut self, line: &str) {
+        let (start, glued) = banner_and_rest(line);
         self.number += 1;
-        if let Some(banner) = Banner::parse(line) {
+        if let Some(banner) = Banner::parse(start) {
             self.end_dump();
             // A build goes on after one file's crash.
             self.log.other_lines.extend(self.log.crash.take().map(|report| (self.number, report)));
             self.has_start |= banner.moment == Moment::Start;
             self.is_in_other_text = false;
-            return self.log.dumps.push(Dump {
-                banner,
-                line: self.number,
-                text: None,
-                old_text: None,
-                is_cut_off: false,
-            });
+            self.log.dumps.push(Dump { banner, line: self.number, text: None, old_text: None, is_cut_off: false });
+            return self.take_text(glued);
         }
+        self.take_text(line);
+    }
+
+    fn take_text(&mut self, line: &str) {
         let banner = self.log.dumps.last().map(|dump| &dump.banner);
         let line = banner.map_or(line, |banner| banner.strip_prefix_from(line));
         if self.log.crash.is_some() || CRASH_MARKS.iter().any(|mark| line.starts_with(mark)) || is_assertion(line) {
@@ -82,7 +82,10 @@ impl Cutter<'_> {
             let is_ir = |dialect| if is_machine_code { !has_ended() } else { is_ir(line, dialect) };
             self.is_in_other_text = !banner.is_some_and(|banner| is_ir(banner.dialect));
         }
-        if line.starts_with(" Running pass ") || (line.is_empty() && (self.lines.is_empty() || self.is_in_other_text)) {
+        if line.starts_with(" Running pass ")
+            || line == "Printing <null> Function"
+            || (line.is_empty() && (self.lines.is_empty() || self.is_in_other_text))
+        {
             return;
         }
         match self.is_in_other_text {

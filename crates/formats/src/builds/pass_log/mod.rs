@@ -16,7 +16,7 @@ pub(crate) fn producer_of_banners(text: &[u8]) -> Option<Producer> {
     let mut banners = memchr::memmem::find_iter(text, b"IR Dump ").filter_map(|at| {
         let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |before| before + 1);
         let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |after| at + after);
-        Banner::parse(&banner::without_colours(&String::from_utf8_lossy(&text[start..end])))
+        Banner::parse(banner::banner_and_rest(&banner::without_colours(&String::from_utf8_lossy(&text[start..end]))).0)
     });
     Some(if banners.next()?.dialect == Dialect::Llvm { Producer::Llvm } else { Producer::Mlir })
 }

@@ -26,9 +26,24 @@ pub(super) fn assemble(log: &Log, source: &Source, texts: &mut Texts) -> Vec<Com
             assembly.add(dump, has_afters[dump.banner.dialect as usize], prints_only_changes, texts);
         }
         assembly.end(has_ending && at == last, dumps.last());
+        if is_selection(dumps) {
+            let is_guess =
+                |stage: &&mut Stage| stage.input_basis == InputBasis::Previous || !has_afters.contains(&true);
+            assembly.stages.iter_mut().filter(is_guess).for_each(|stage| stage.input_basis = InputBasis::Stale);
+        }
         Compilation { name, stages: assembly.stages, ..Compilation::default() }
     };
     kernels.into_iter().enumerate().map(compilation).collect()
+}
+
+/// Whether it was asked to print only some passes, so that others ran between any two dumps. Nothing says so, but a
+/// whole pipeline has many, and `opt` starts one with its verifier.
+fn is_selection(dumps: &[Dump]) -> bool {
+    let names = std::collections::BTreeSet::from_iter(dumps.iter().map(|dump| &dump.banner.name[..]));
+    let most = if dumps.iter().all(|dump| dump.banner.dialect == Dialect::Llvm) { 8 } else { 1 };
+    names.len() <= most
+        && !names.contains("VerifierPass")
+        && dumps.iter().all(|dump| dump.banner.moment != Moment::Start)
 }
 
 /// An MLIR module's first function, or an LLVM module's source file.

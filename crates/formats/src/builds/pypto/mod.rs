@@ -1,6 +1,7 @@
 //! A PyPTO build folder: snapshots, and the code and reports beside them.
 
 mod generated;
+mod leftovers;
 mod reports;
 mod snapshots;
 
@@ -40,9 +41,10 @@ pub fn find_companions(dump: &Path, build: Option<&Path>, options: &ReadOptions)
 
 pub(super) fn read(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
     let mut build = Build::default();
-    let mut compilation = snapshots::read(files, &mut build.texts, findings)?;
-    generated::read(&files.companions, &mut compilation, &mut build, findings);
-    reports::read(&files.companions, &mut compilation, &mut build, findings);
+    let (snapshots, companions) = leftovers::of_latest_compile(files, findings);
+    let mut compilation = snapshots::read(&snapshots, &files.path, &mut build.texts, findings)?;
+    generated::read(&companions, &mut compilation, &mut build, findings);
+    reports::read(&companions, &mut compilation, &mut build, findings);
     if let Some(last) = last_before_stop(&compilation) {
         let text = last.output.map(|output| build.texts.lines(output)).unwrap_or_default();
         build.error = Some(stopped_after(&last.name, &text));
@@ -67,10 +69,7 @@ fn stopped_after(pass: &str, lines: &[&str]) -> Failure {
     let mut words = lines.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
     let message = match words.find_map(|word| word.strip_suffix("__FREE_VAR")) {
         Some(name) => format!("The dump ends after `{pass}`, where `{name}` is read but not always set."),
-        None => format!(
-            "The dump ends after `{pass}`: its result was refused, the next pass threw, or the compile was stopped. \
-             PyPTO does not save the message."
-        ),
+        None => format!("The dump ends after `{pass}`, and PyPTO does not save the reason."),
     };
     Failure { phase: pass.to_owned(), message, traceback: None }
 }

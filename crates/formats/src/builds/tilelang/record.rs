@@ -1,6 +1,6 @@
 //! `.tltrace.json`.
 
-use tilescope_model::{Build, Compilation, Finding, Provenance, Status, Texts};
+use tilescope_model::{Build, Compilation, Finding, Language, Producer, Provenance, Status, Texts};
 
 use super::schema::{EntryRecord, ErrorRecord, StageRecord, VERSION, set_environment};
 use crate::json::{self, Ending, Stop, Stream};
@@ -79,6 +79,19 @@ pub(super) fn finish(build: &mut Build) {
         kernel.stages.sort_by_key(|stage| stage.sequence);
         let statuses = kernel.stages.iter_mut().map(|stage| &mut stage.status).chain([&mut kernel.status]);
         statuses.filter(|status| **status == Status::Running).for_each(|status| *status = ending);
+    }
+    let mut languages = build.compilations.iter().flat_map(|it| &it.stages).filter_map(|it| Some(it.shown()?.language));
+    build.producer = match languages.next() {
+        Some(Language::Pypto) => Producer::Pypto,
+        Some(Language::Llvm) => Producer::Llvm,
+        Some(Language::Mlir) => Producer::Mlir,
+        _ => Producer::Tilelang,
+    };
+    // In a record that we wrote of another compiler, the phase holds the unit.
+    for stage in
+        build.compilations.iter_mut().flat_map(|it| &mut it.stages).filter(|_| build.producer != Producer::Tilelang)
+    {
+        stage.unit = stage.phase.take();
     }
     super::map_line_directives(build);
 }

@@ -142,7 +142,7 @@ fn stage_records<'a>(
             Some(Language::Cpp) => "cpp".to_owned(),
             _ => "text".to_owned(),
         };
-        let (added, deleted) = count(stage).unzip();
+        let (added, deleted) = stage.input.and(stage.output).and_then(|_| count(stage)).unzip();
         StageRecord {
             sequence: Some(sequence),
             kind: stage.kind,
@@ -157,7 +157,7 @@ fn stage_records<'a>(
             before_language: language(stage.input),
             after_language: language(stage.output),
             duration_ms: duration(stage.duration_ms),
-            changed: stage.changed(),
+            changed: stage.input.zip(stage.output).map(|(input, output)| input.text != output.text),
             added,
             deleted,
             error: stage.error.as_ref().map(|error| error_record(error, Some(id.clone()))),

@@ -1,0 +1,173 @@
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import type { Page } from "playwright-core";
+import { expect, test } from "vitest";
+import { ROOT } from "../tools/drive";
+import { column, details, inAddress, newPage, open, scratchFolder, searchBox, start, tableRow, textOf } from "./window";
+
+const EXAMPLE = join(ROOT, "examples/feed-forward");
+const RECORDED = join(ROOT, "crates/cli/tests/recorded");
+
+const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+const heading = (page: Page) => textOf(page.locator(".stage-heading"));
+const selectedLine = (page: Page, name: string) => textOf(region(page, name).locator('[aria-current="true"]').first());
+const stageNames = (page: Page) => region(page, "Stages").locator(".table-row .named").allInnerTexts();
+
+async function openBuild(path: string, link = "", width = 1440) {
+  const page = await newPage(width);
+  await page.goto(`${(await start(path)).url}#${link}`);
+  await page.locator(".code-cell").first().waitFor();
+  return page;
+}
+
+test("a slice leads to its IR, its memory and its source line, and back", async () => {
+  const page = await open(EXAMPLE);
+  await textOf(page.locator(".title-bar")).toContain("synthetic");
+  await searchBox(page).fill("rms_norm");
+  await page.keyboard.press("Enter");
+  await inAddress(page, "slice").not.toBeNull();
+
+  await button(page, "IR").click();
+  await textOf(region(page, "Code")).toContain("def rms_norm(");
+  expect(await region(page, "Code").innerText()).not.toContain("def down_proj(");
+  await inAddress(page, "view").toBe("passes");
+
+  await page.goBack();
+  await details(page).getByRole("button", { name: "Memory" }).click();
+  await heading(page).toContain("rms_norm");
+  await page.locator('.tile[aria-label="unit__tile"]').click();
+  await selectedLine(page, "IR").toContain("pl.tile.row_expand_div(");
+
+  await button(page, "kernel.py:20").click();
+  await selectedLine(page, "Source").toContain("unit = pl.row_expand_div(rows,");
+
+  await details(page).locator(".facts", { hasText: "synthetic" }).getByRole("button").click();
+  await inAddress(page, "view").toBeNull();
+  await textOf(details(page).locator("h2")).toBe("rms_norm");
+});
+
+test("the viewer starts at the first change, and keys and filters step through the stages", async () => {
+  const page = await openBuild(EXAMPLE, "view=passes");
+  await heading(page).toMatch(/^4 ConvertToSSA/);
+  await page.keyboard.press("j");
+  await heading(page).toMatch(/^5 Simplify#1\s+no change/);
+  await page.keyboard.press("J");
+  await heading(page).toMatch(/^7 FlattenCallExpr/);
+
+  await page.getByLabel("Which stages").selectOption("unchanged");
+  await expect.poll(() => stageNames(page)).not.toContain("ConvertToSSA");
+  await page.getByLabel("Which stages").selectOption("changed");
+  await page.getByLabel("Search stages").fill("outline");
+  await expect.poll(() => stageNames(page)).toEqual(["OutlineIncoreScopes", "OutlineClusterScopes"]);
+  await page.getByLabel("Function", { exact: true }).selectOption("down_proj");
+  await expect.poll(() => stageNames(page)).toEqual(["OutlineIncoreScopes"]);
+});
+
+test("a diff marks words, folds what is unchanged, and has one column when narrow or asked", async () => {
+  const page = await openBuild(EXAMPLE, "view=passes&stage=25");
+  const code = region(page, "Code");
+  const cellsInRow = () =>
+    expect.poll(() => code.locator(".code-row:has(.added)").first().locator(".code-cell").count());
+  await textOf(code.locator(".added mark")).toBe(", split=1");
+  await cellsInRow().toBe(2);
+  await button(page, "Side by side").click();
+  await cellsInRow().toBe(1);
+
+  await page.keyboard.press("t");
+  await textOf(code).toContain(": Tile… = ");
+  await code.locator(".code-fold").first().click();
+  await code.evaluate((element) => element.scrollTo(0, 0));
+  await textOf(code).toContain("# pypto.program");
+  await page.keyboard.press("n");
+  await code.locator(".added").waitFor();
+
+  await page.getByLabel("Compare with").selectOption("0");
+  await expect.poll(() => code.locator(".added").count()).toBeGreaterThan(1);
+
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await button(page, "Copy").click();
+  const snapshot = readFileSync(join(EXAMPLE, "passes_dump/25_after_StampTfreeSplit.py"), "utf8");
+  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(snapshot);
+
+  const narrow = await openBuild(EXAMPLE, "view=passes&stage=25", 700);
+  expect(await narrow.locator(".code-row:has(.added) .code-cell").count()).toBe(1);
+});
+
+test("a line and a text lead to the pass that made them, and a tile shows its implicit layout", async () => {
+  const page = await openBuild(EXAMPLE, "view=passes&stage=35&baseline=nothing&fn=gated_aic&wrap=false");
+  const pushed = region(page, "Code").locator(".code-cell", { hasText: "tpush_to_aiv" });
+  await pushed
+    .locator(".code-text > span")
+    .last()
+    .hover({ position: { x: 30, y: 6 } });
+  await textOf(page.getByRole("tooltip")).toMatch(/Acc.*col_major.*row_major.*1024/s);
+
+  await pushed.locator(".code-gutter").click();
+  await tableRow(page, "Introduced").click();
+  await heading(page).toMatch(/^22 ExpandMixedKernel/);
+  await selectedLine(page, "Code").toContain("tpush_to_aiv");
+
+  await page.getByLabel("Which pass made…").fill("aiv_shard");
+  await tableRow(page, "Removed").click();
+  await textOf(region(page, "Code").locator('.removed[aria-current="true"]')).toContain("aiv_shard");
+});
+
+test("a clobber opens on the map with both statements, and a line lights its tiles", async () => {
+  const page = await openBuild(join(RECORDED, "rotation"));
+  await region(page, "Chief findings").getByRole("button").first().click();
+  await page.getByRole("img", { name: "Line 19 overwrites behind__ssa_v3, which line 20 reads" }).waitFor();
+  await expect.poll(() => region(page, "IR").locator('[aria-current="true"]').count()).toBe(2);
+
+  await region(page, "IR").locator(".code-cell", { hasText: "pl.tile.add(" }).locator(".code-gutter").click();
+  const lit = () => page.locator(".tile:not(.dimmed)").evaluateAll((tiles) => tiles.map((tile) => tile.ariaLabel));
+  await expect.poll(lit).toEqual(["ahead__ssa_v3_mv", "behind__ssa_v3_mv", "t__tile"]);
+});
+
+test("an overflow shows above the capacity, until a larger platform is chosen", async () => {
+  const page = await openBuild(join(RECORDED, "oversize"), "view=memory");
+  await heading(page).toMatch(/projected\s+196,608 bytes of 188,416/);
+  expect(await page.locator(".limit.exceeded").count()).toBe(1);
+  await page.getByLabel("Platform").selectOption("a5");
+  await heading(page).toContain("of 245,760");
+  expect(await page.locator(".limit.exceeded").count()).toBe(0);
+});
+
+test("a failed stage shows its input and its error, as text", async () => {
+  const folder = scratchFolder();
+  const markup = "<img src=x onerror=alert(1)>";
+  const stage = { kind: "pass", name: markup, status: "failed", beforeText: `${markup}\n`, error: { message: markup } };
+  const kernels = [
+    { name: "sound", status: "succeeded", stages: [] },
+    { name: "broken", status: "failed", stages: [stage] },
+  ];
+  const [entry, logs] = [{ path: "a.py", source: "run_it()\n" }, [{ text: "starting\n" }]];
+  writeFileSync(
+    join(folder, "a.tltrace.json"),
+    JSON.stringify({ schemaVersion: 1, status: "failed", entry, logs, kernels }),
+  );
+  const page = await openBuild(folder);
+  await textOf(page.locator(".stage-error")).toBe(markup);
+  await textOf(page.locator(".code-holder .notice")).toBe("The stage failed, so this is its input.");
+  expect(await page.locator("img, .removed").count()).toBe(0);
+  await page.getByRole("tab", { name: "Logs" }).click();
+  await textOf(region(page, "Logs")).toContain("starting");
+  await page.getByRole("tab", { name: "Source" }).click();
+  await textOf(region(page, "Source")).toContain("run_it()");
+  await page.getByRole("combobox", { name: "Kernel" }).selectOption("0");
+  await textOf(page.locator(".pane-footer")).toContain("sound");
+});
+
+test("two builds lead to their first difference and their change in memory", async () => {
+  const folder = scratchFolder();
+  for (const name of ["new", "old"]) cpSync(join(RECORDED, "rotation"), join(folder, name), { recursive: true });
+  for (const name of readdirSync(join(folder, "old/passes_dump")).sort().slice(35)) {
+    const file = join(folder, "old/passes_dump", name);
+    writeFileSync(file, readFileSync(file, "utf8").replaceAll("pl.const(2048,", "pl.const(8192,"));
+  }
+  const page = await newPage();
+  await page.goto(`${(await start(folder)).url}#view=compare`);
+  await expect.poll(async () => (await column(page, 4)).at(-1)).toBe("+6,144");
+  await button(page, "AllocateMemoryAddr").click();
+  await textOf(region(page, "Code").locator(".added mark").first()).toBe("8192");
+});

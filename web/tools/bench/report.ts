@@ -1,0 +1,65 @@
+// The benchmark's options, and the rows that it prints.
+
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { parseArgs } from "node:util";
+import { ROOT, TILESCOPE } from "../drive";
+import { type Cost, measure, medianOf } from "./measure";
+
+export const { values: options } = parseArgs({
+  options: {
+    simpler: { type: "string" },
+    perfetto: { type: "string" },
+    pypto: { type: "string" },
+    dump: { type: "string" },
+    inputs: { type: "string", default: join(ROOT, "target/bench") },
+    only: { type: "string", default: "" },
+  },
+});
+export const REPEATS = 5;
+
+export type Peer = [name: string, run: () => Cost];
+
+export function filesOf(path: string): string[] {
+  return statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
+}
+
+export const printRow = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
+export const written = ({ seconds, megabytes }: Cost): string =>
+  `${seconds.toPrecision(3)} s, ${megabytes.toFixed(0)} MB`;
+export const sizeOf = (path: string): string =>
+  `${(filesOf(path).reduce((sum, file) => sum + statSync(file).size, 0) / 1e6).toFixed(0)} MB`;
+export const isWanted = (title: string): boolean => new RegExp(options.only).test(title);
+export const command =
+  (name: string) =>
+  (path: string): Cost =>
+    measure([TILESCOPE, name, path, "--json"]);
+
+export function printHeading(...cells: string[]): void {
+  console.log();
+  printRow(...cells);
+  printRow(...cells.map(() => "---"));
+}
+
+export async function race(
+  title: string,
+  find: () => string,
+  ours: (path: string) => Cost | Promise<Cost>,
+  peerOn: (path: string) => Peer,
+  target: string,
+): Promise<void> {
+  if (!isWanted(title)) return;
+  const path = find();
+  const [name, runPeer] = peerOn(path);
+  const [own, peer] = [await medianOf(REPEATS, () => ours(path)), runPeer()];
+  const memory = peer.megabytes / own.megabytes;
+  const share = memory >= 1 ? `1/${memory.toFixed(1)} of the memory` : `${(1 / memory).toFixed(1)}× the memory`;
+  const speed = Number((peer.seconds / own.seconds).toPrecision(3));
+  printRow(
+    `${title} (${sizeOf(path)})`,
+    written(own),
+    `${name}: ${written(peer)}`,
+    `${speed}× faster, ${share}`,
+    name.startsWith("baseline") ? "–" : target,
+  );
+}
