@@ -9,7 +9,7 @@ export function decimal(value: number, decimals = 0): string {
 }
 
 export function counted(count: number, noun: string): string {
-  return `${decimal(count)} ${noun}${count === 1 ? "" : "s"}`;
+  return `${decimal(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
 }
 
 export function percent(share: number, decimals = 0): string {

@@ -75,6 +75,8 @@ test("the graph opens folded, lights neighbours, expands, and shares its selecti
   await node(page, /^merge_heads/).click();
   await tab(page, "Timeline").click();
   await textOf(details(page)).toMatch(/^merge_heads\s+Worker View/);
+  await page.locator("canvas.lanes").hover();
+  await page.mouse.wheel(0, -5000);
   await clickLane(page, "AIC 3", ATTENTION);
   await textOf(details(page)).toMatch(/^attention_aic/);
   await details(page).getByRole("button", { name: "show", exact: true }).click();

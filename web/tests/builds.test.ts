@@ -69,7 +69,7 @@ test("a diff marks words, folds what is unchanged, and has one column when narro
   const code = region(page, "Code");
   const cellsInRow = () =>
     expect.poll(() => code.locator(".code-row:has(.added)").first().locator(".code-cell").count());
-  await textOf(code.locator(".added mark")).toBe(", split=1");
+  await expect.poll(() => code.locator(".added mark").allInnerTexts()).toEqual([", split=", "1"]);
   await cellsInRow().toBe(2);
   await button(page, "Side by side").click();
   await cellsInRow().toBe(1);
@@ -98,8 +98,8 @@ test("a line and a text lead to the pass that made them, and a tile shows its im
   const page = await openBuild(EXAMPLE, "view=passes&stage=35&baseline=nothing&fn=gated_aic&wrap=false");
   const pushed = region(page, "Code").locator(".code-cell", { hasText: "tpush_to_aiv" });
   await pushed
-    .locator(".code-text > span")
-    .last()
+    .locator(".code-text > span", { hasText: "__tile" })
+    .first()
     .hover({ position: { x: 30, y: 6 } });
   await textOf(page.getByRole("tooltip")).toMatch(/Acc.*col_major.*row_major.*1024/s);
 
@@ -152,7 +152,7 @@ test("a failed stage shows its input and its error, as text", async () => {
   expect(await page.locator("img, .removed").count()).toBe(0);
   await page.getByRole("tab", { name: "Logs" }).click();
   await textOf(region(page, "Logs")).toContain("starting");
-  await page.getByRole("tab", { name: "Source" }).click();
+  await page.getByRole("tab", { name: "Source", exact: true }).click();
   await textOf(region(page, "Source")).toContain("run_it()");
   await page.getByRole("combobox", { name: "Kernel" }).selectOption("0");
   await textOf(page.locator(".pane-footer")).toContain("sound");

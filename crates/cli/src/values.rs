@@ -116,3 +116,7 @@ pub fn scale(text: &str) -> Result<Scale, String> {
     let (function, factor) = text.rsplit_once('=').ok_or("expected a function and a factor, such as attention=0.5")?;
     Ok(Scale { function: function.to_owned(), factor: not_negative(factor)? })
 }
+
+pub fn pair(text: &str) -> Result<[String; 2], &'static str> {
+    text.split_once(',').map(|(a, b)| [a, b].map(|it| it.trim().to_owned())).ok_or("give two, parted by a comma")
+}

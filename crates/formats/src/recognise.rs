@@ -33,6 +33,10 @@ pub enum FileKind {
     TirDump,
     LlvmLog,
     MlirLog,
+    /// TritonParse's events, raw or parsed.
+    TritonTrace,
+    /// One of a kernel's files in Triton's cache or dump folder.
+    TritonStage,
 }
 
 impl FileKind {
@@ -55,12 +59,13 @@ pub const READABLE: &str = "swimlane records, a task graph, a trace or a compile
 
 /// JSON whose first keys say nothing is followed this far. A profiler may put a large table before its events.
 const MOST_UNDECIDED: u64 = 8 << 20;
+const EVENT_TYPE: &str = "\"event_type\":";
 
 pub fn recognise(source: &Source) -> Recognition {
     let named = by_name(source.path());
     // These may be empty, and only their names tell which pass and side they are.
-    if named == Some(FileKind::LowerTraceDump) {
-        return Recognition::Known(FileKind::LowerTraceDump);
+    if let Some(kind @ (FileKind::LowerTraceDump | FileKind::TritonStage)) = named {
+        return Recognition::Known(kind);
     }
     let error = match source.head(json::MOST_PREAMBLE) {
         Ok(head) => match (by_content(source, &head), named) {
@@ -103,6 +108,14 @@ fn by_name(path: &Path) -> Option<FileKind> {
             FileKind::LowerTraceDump
         }
         _ if is_numbered && is_in_dump && is("", ".py") => FileKind::Snapshot,
+        _ if builds::TraceName::of(path) != builds::TraceName::Chosen => FileKind::TritonTrace,
+        _ if [".ttir", ".ttgir", ".llir"].iter().any(|end| is("", end)) => FileKind::TritonStage,
+        // Other compilers write these too.
+        _ if [".source", ".ptx", ".amdgcn", ".sass"].iter().any(|end| is("", end))
+            && ["ttir", "ttgir"].iter().any(|it| path.with_extension(it).is_file()) =>
+        {
+            FileKind::TritonStage
+        }
         "deps.json" => FileKind::Deps,
         "pmu.csv" => FileKind::Pmu,
         "dispatch_program.json" => FileKind::DispatchProgram,
@@ -137,6 +150,9 @@ fn printed_ir(source: &Source, head: &[u8]) -> Option<FileKind> {
         Some(_) => Some(FileKind::MlirLog),
         None if has_line("# pypto.program:") => Some(FileKind::Snapshot),
         None if has_line("# from tvm.script import") && !is_log => Some(FileKind::TirDump),
+        None if builds::plain_name(source.path()).ends_with(".source") && has_line("  tt.func ") => {
+            Some(FileKind::TritonStage)
+        }
         None => None,
     }
 }
@@ -144,6 +160,13 @@ fn printed_ir(source: &Source, head: &[u8]) -> Option<FileKind> {
 fn json_kind(source: &Source, head: &[u8]) -> Option<FileKind> {
     let start = json::document_start(head)?;
     let mut outline = Outline::of(head[start..].to_vec());
+    let is_event = |at: usize| {
+        let value = head[at + EVENT_TYPE.len()..].trim_ascii_start();
+        [&b"\"compilation\""[..], b"\"launch\"", b"\"autotune\""].iter().any(|kind| value.starts_with(kind))
+    };
+    if outline.kind().is_none() && memmem::find_iter(head, EVENT_TYPE).any(is_event) {
+        return Some(FileKind::TritonTrace);
+    }
     if outline.kind().is_none() && outline.is_partial && is_json(head) {
         outline = Outline::of(source.head(MOST_UNDECIDED).ok()?.split_off(start));
     }
@@ -220,6 +243,8 @@ impl Outline {
             FileKind::CompileEvents
         } else if any(&["callable_id_to_name"]) {
             FileKind::NameMap
+        } else if all(&["event_type", "payload", "stack"]) {
+            FileKind::TritonTrace
         } else if all(&["inv", "records.start_ns"]) {
             FileKind::HostPhases
         } else {

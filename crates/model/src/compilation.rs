@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Document, Location, Platform, Provenance, TextId, Texts};
+use crate::{Document, Frames, JitKernel, Location, Platform, Provenance, Texts, Tuning, Values};
 
 /// All that one build folder, record or log holds.
 #[derive(Debug, Default)]
@@ -18,8 +18,9 @@ pub struct Build {
     pub provenance: Provenance,
     pub compilations: Vec<Compilation>,
     pub texts: Texts,
-    /// Of the texts that say themselves where their lines come from.
-    pub source_maps: BTreeMap<TextId, SourceMap>,
+    /// What its kernels' metadata and launches refer to.
+    pub values: Values,
+    pub tunings: Vec<Tuning>,
     pub error: Option<Failure>,
     pub script: Option<Script>,
     pub environment: Vec<(String, String)>,
@@ -36,6 +37,7 @@ pub enum Producer {
     #[default]
     Pypto,
     Tilelang,
+    Triton,
     Llvm,
     Mlir,
 }
@@ -45,6 +47,7 @@ impl Producer {
         match self {
             Producer::Pypto => "PyPTO",
             Producer::Tilelang => "TileLang",
+            Producer::Triton => "Triton",
             Producer::Llvm => "LLVM",
             Producer::Mlir => "MLIR",
         }
@@ -103,6 +106,9 @@ pub struct Compilation {
     pub platform: Option<(Platform, PathBuf)>,
     /// Where each function's statements come from, according to the generated code.
     pub origins: BTreeMap<String, Vec<Origin>>,
+    /// Why it failed, if no stage did.
+    pub error: Option<Failure>,
+    pub jit: Option<Box<JitKernel>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
@@ -184,7 +190,7 @@ pub struct Diagnostic {
 }
 
 /// A place in a user's file, as recorded, perhaps on another machine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, TS)]
 pub struct SourcePlace {
     pub file: Arc<str>,
     pub line: u32,
@@ -203,7 +209,7 @@ impl SourcePlace {
 }
 
 /// Lines of a text, from 1, with the source that each comes from.
-pub type SourceMap = BTreeMap<u32, SourcePlace>;
+pub type SourceMap = BTreeMap<u32, Frames>;
 
 /// A statement of a device function that defines or stores a tile.
 #[derive(Clone, Debug, PartialEq)]

@@ -81,6 +81,10 @@ codes! {
     RepeatedCompile = "repeated-compile", Note;
     CompilerWarning = "compiler-warning", Note;
     PerfHint = "perf-hint", Note;
+    LaunchWithoutHash = "launch-without-hash", Warning;
+    LaunchWithoutCompilation = "launch-without-compilation", Note;
+    ManyCompilations = "many-compilations", Note;
+    RegisterSpills = "register-spills", Note;
     UnparsedIr = "unparsed-ir", Warning;
     AssumedPlatform = "assumed-platform", Note;
     MemoryOverflow = "memory-overflow", Error;

@@ -5,6 +5,8 @@
 mod compilation;
 mod finding;
 mod graph;
+mod launch;
+pub mod locations;
 mod names;
 pub mod outline;
 mod platform;
@@ -14,6 +16,7 @@ mod task_id;
 mod text;
 mod time;
 mod trace;
+mod values;
 pub mod wording;
 
 pub use compilation::{
@@ -22,6 +25,9 @@ pub use compilation::{
 };
 pub use finding::{BuildPlace, Code, Evidence, Finding, Location, Severity};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
+pub use launch::{
+    BufferOperations, Frames, JitKernel, Launch, LaunchRole, LoopSchedule, SourceText, StackFrame, Tuning, Work,
+};
 pub use names::{NameId, Names};
 pub use platform::{Platform, Space};
 pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};
@@ -32,3 +38,4 @@ pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{
     Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, Track, TrackGroup, Tracks,
 };
+pub use values::{Value, Values};

@@ -60,6 +60,10 @@ impl Language {
                 let mut names = calls.filter_map(|it| it.rsplit([' ', '*', '&', ')']).next());
                 names.find(|name| !name.is_empty() && !name.starts_with("__"))?
             }
+            Language::Ptx | Language::Amdgcn => line.split_once("-- Begin function ")?.1,
+            Language::Sass => {
+                line.trim_start().strip_prefix("Function:").or(line.strip_prefix(".text."))?.trim_end_matches(':')
+            }
             Language::Text => return None,
         };
         Some(name.trim()).filter(|name| !name.is_empty())
@@ -88,6 +92,7 @@ impl Language {
         let closes = |line: &&str| {
             (indentation(line) == depth && line.trim_start().starts_with('}') && !line.trim_end().ends_with('{'))
                 || line.starts_with("# End machine code")
+                || line.contains("-- End function")
         };
         let rest = &lines[heading + 1..];
         let next = rest.iter().position(|line| self.function_name(line).is_some()).unwrap_or(rest.len());

@@ -23,6 +23,9 @@ pub enum Language {
     Cpp,
     Llvm,
     Mlir,
+    Ptx,
+    Amdgcn,
+    Sass,
     Text,
 }
 

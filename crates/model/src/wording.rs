@@ -2,7 +2,8 @@
 
 /// `1 slice`, `1,204 slices`.
 pub fn counted(count: usize, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+    let ending = if noun.ends_with("ch") || noun.ends_with("ss") { "es" } else { "s" };
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { ending })
 }
 
 /// `1,204`.

@@ -32,6 +32,8 @@ pub enum ArtifactKind {
     LowerTrace,
     IrDump,
     PassLog,
+    TritonTrace,
+    TritonKernels,
 }
 
 impl From<FileKind> for ArtifactKind {
@@ -53,6 +55,8 @@ impl From<FileKind> for ArtifactKind {
             FileKind::LowerTraceDump => ArtifactKind::LowerTrace,
             FileKind::TirDump => ArtifactKind::IrDump,
             FileKind::LlvmLog | FileKind::MlirLog => ArtifactKind::PassLog,
+            FileKind::TritonTrace => ArtifactKind::TritonTrace,
+            FileKind::TritonStage => ArtifactKind::TritonKernels,
         }
     }
 }
@@ -77,6 +81,8 @@ impl ArtifactKind {
             ArtifactKind::LowerTrace => "lowering trace",
             ArtifactKind::IrDump => "TileLang dump",
             ArtifactKind::PassLog => "pass log",
+            ArtifactKind::TritonTrace => "Triton trace",
+            ArtifactKind::TritonKernels => "Triton kernel folder",
         }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use tilescope_analysis::compare::{Comparison, Sample, Verdict, compare};
-use tilescope_analysis::passes::{BuildComparison, compare_builds};
+use tilescope_analysis::passes::{BuildComparison, Kernel, compare_builds, compare_pair};
 use tilescope_analysis::{Palette, Subject};
 use tilescope_model::wording::{duration, listed};
 use tilescope_model::{Code, Finding, Severity};
@@ -14,7 +14,7 @@ use ts_rs::TS;
 use crate::builds::BuildEntry;
 use crate::entry::Entry;
 use crate::studies::ranked;
-use crate::{QueryError, Workspace};
+use crate::{QueryError, Selection, Workspace};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Comparisons {
@@ -67,6 +67,27 @@ impl Workspace {
         });
         answer.findings = ranked(regressions.chain(faults).chain(answer.findings).collect());
         Ok(answer)
+    }
+
+    /// One kernel of each side, by name, number or hash.
+    pub fn compare_kernels(&self, after: &Workspace, names: [&str; 2]) -> Result<Comparisons, QueryError> {
+        let builds = vec![compare_pair([self.only_kernel(names[0])?, after.only_kernel(names[1])?])];
+        let mut findings = [self, after].map(|side| side.build_findings(None)).concat();
+        findings.retain(|finding| finding.severity != Severity::Note);
+        Ok(Comparisons { comparisons: Vec::new(), builds, findings: ranked(findings) })
+    }
+
+    fn only_kernel(&self, name: &str) -> Result<Kernel<'_>, QueryError> {
+        match &self.select_kernels(&Selection { kernel: Some(name.into()), ..Selection::default() })?[..] {
+            [(_, only)] => Ok(*only),
+            several => {
+                let numbers = Vec::from_iter(several.iter().map(|it| (it.1.position + 1).to_string()));
+                Err(QueryError::Invalid(format!(
+                    "several kernels are `{name}`; give one of the numbers {}",
+                    listed(&numbers, 8)
+                )))
+            }
+        }
     }
 
     pub(crate) fn compare_sets(&self, before: &str, after: &str) -> Result<Comparisons, QueryError> {

@@ -19,7 +19,10 @@ mod tables;
 mod workspace;
 
 pub use artifact::{Artifact, ArtifactKind};
-pub use builds::{CompiledFunction, Memory, MemoryQuery, Passes, PassesQuery, Selection, StageChoice};
+pub use builds::{
+    CompiledFunction, Info, Kernels, KernelsQuery, Memory, MemoryQuery, ParseQuery, Parsed, Passes, PassesQuery,
+    Selection, StageChoice,
+};
 pub use comparing::{Comparisons, NamedComparison};
 pub use error::{OpenError, QueryError};
 pub use query::{Answer, Query};

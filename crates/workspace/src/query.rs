@@ -4,15 +4,19 @@ use serde::{Deserialize, Serialize};
 use tilescope_analysis::SliceRef;
 use tilescope_analysis::diff::TextDiff;
 use tilescope_analysis::graph::{EdgeDetails, GraphSummary, Picture, PictureOptions, TaskDetails, TaskMatches};
+use tilescope_analysis::kernels::{KernelDetails, LaunchDetails, LaunchPage};
 use tilescope_analysis::memory::{MemoryOptions, MemoryPlan, NamedTile};
 use tilescope_analysis::overview::Overview;
-use tilescope_analysis::passes::{BuildComparison, Finds, Focus, LineHistory, Side, StageList, compare_builds};
+use tilescope_analysis::passes::{
+    BuildComparison, Finds, Focus, LineHistory, Side, StageList, compare_builds, compare_pair,
+};
 use tilescope_analysis::schedule::{CriticalPath, Limits, PathKind, PathOptions, Reports, Scale, WhatIf};
+use tilescope_analysis::source_maps::LineLinks;
 use tilescope_analysis::timeline::{Arrow, Highlight, Layout, RangeStatistics, SearchHit, SliceDetails, Tile, TileKey};
-use tilescope_model::{Finding, SourcePlace, TaskId};
+use tilescope_model::{Finding, TaskId};
 use ts_rs::TS;
 
-use crate::builds::{Baseline, BuildDetails, CompiledFunction, KernelRef, SourceFile, StageRef};
+use crate::builds::{Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, SourceFile, StageRef};
 use crate::workspace::Catalog;
 use crate::{Comparisons, Functions, QueryError, TableQuery, Workers, Workspace};
 
@@ -74,9 +78,10 @@ queries! {
     /// It is open unless the baseline is nothing or the input.
     Text { at: StageRef, baseline: Baseline, focus: Focus } -> TextDiff = it.stage_text(&at, &baseline, &focus)?;
     Tiles { at: StageRef, side: Side } -> Vec<NamedTile> = it.document(&at, side).map(|(kernel, text)| kernel.open.tiles(text))?;
-    SourceMap { at: StageRef, side: Side } -> Vec<(u32, SourcePlace)> =
-        it.document(&at, side).map(|(kernel, text)| kernel.source_map(text))?.into_iter().collect();
-    Source { build: String, file: String } -> SourceFile = it.source_file(&build, &file)?;
+    SourceMap { at: StageRef, side: Side } -> LineLinks = it.document(&at, side).map(|(kernel, text)| kernel.line_links(text))?;
+    Source { kernel: KernelRef, file: String } -> SourceFile = it.source_file(&kernel, &file)?;
+    Kernels { build: String } -> KernelList = it.kernel_list(&build)?;
+    KernelDetails { kernel: KernelRef } -> KernelDetails = it.jitted(&kernel)?.details();
     Memory { kernel: KernelRef, options: MemoryOptions } -> MemoryPlan =
         it.kernel(&kernel)?.memory(options).map_err(QueryError::Unavailable)?;
     Function { kernel: KernelRef, name: String } -> CompiledFunction = it.compiled_function(it.kernel(&kernel)?, &name)?;
@@ -85,6 +90,12 @@ queries! {
     FindText { kernel: KernelRef, text: String, focus: Focus } -> Finds = it.kernel(&kernel)?.find(&text, &focus);
     History { at: StageRef, side: Side, line: u32 } -> Vec<LineHistory> =
         it.stage(&at)?.history(at.stage, side, line).ok_or(QueryError::Invalid("that line is not in this stage".into()))?;
+    /// It is enumerable without a filter.
+    Launches { kernel: KernelRef, filter: String, start: usize, count: usize } -> LaunchPage =
+        it.jitted(&kernel)?.launch_page(&filter, start..start.saturating_add(count.min(MOST_ROWS))).map_err(QueryError::Invalid)?;
+    Launch { kernel: KernelRef, position: usize } -> LaunchDetails =
+        it.jitted(&kernel)?.launch_details(position).ok_or(QueryError::Invalid("that launch is not in this trace".into()))?;
+    CompareKernels { before: KernelRef, after: KernelRef } -> BuildComparison = compare_pair([it.kernel(&before)?, it.kernel(&after)?]);
     CompareBuilds { before: String, after: String } -> BuildComparison = compare_builds(it.build(&before)?.1, it.build(&after)?.1);
     /// Like `Slice`, but reads no file, which in a compressed one can take a while.
     Hover { board: String, slice: SliceRef } -> SliceDetails = it.slice(&board, &slice)?;

@@ -40,11 +40,19 @@ pub struct OpenOptions {
     pub source_roots: Vec<PathBuf>,
     /// Whether to leave runs unread, for a question that is only about builds.
     pub skips_runs: bool,
+    /// Whether what a process traced before it had a rank belongs to that rank.
+    pub joins_early_files: bool,
 }
 
 impl Default for OpenOptions {
     fn default() -> OpenOptions {
-        OpenOptions { limits: Limits::default(), most_files: 500_000, source_roots: Vec::new(), skips_runs: false }
+        OpenOptions {
+            limits: Limits::default(),
+            most_files: 500_000,
+            source_roots: Vec::new(),
+            skips_runs: false,
+            joins_early_files: true,
+        }
     }
 }
 
@@ -109,6 +117,7 @@ impl Workspace {
         let reading = ReadOptions { limits: options.limits, ..ReadOptions::default() };
         let mut found = find(inputs, &reading, options.most_files)?;
         found.captures.retain(|_| !options.skips_runs || found.builds.is_empty());
+        found.builds.iter_mut().for_each(|build| build.files.joins_early_files = options.joins_early_files);
         let builds: Vec<BuildEntry> = found.builds.iter().cloned().map(BuildEntry::new).collect();
         // Other builds can wait, but with no run there must be one that can be read.
         let needed = &builds[..if found.captures.is_empty() { builds.len() } else { 0 }];

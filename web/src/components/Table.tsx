@@ -31,6 +31,8 @@ interface TableProps<Row> {
   onSelect?: (row: Row) => void;
   /** Whether to scroll to a row that was selected elsewhere. */
   followsSelection?: boolean;
+  /** For a list too long to hold: `rows` are those from `start` on. It is neither sorted nor filtered here. */
+  page?: { start: number; total: number; onScroll: (firstInSight: number) => void };
 }
 
 interface Order {
@@ -48,13 +50,14 @@ export function Table<Row>({
   isSelected,
   onSelect,
   followsSelection,
+  page,
 }: TableProps<Row>): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
   const { height } = useSize(scroller).value;
   const [scrollTop, setScrollTop] = useState(0);
   const [order, setOrder] = useState<Order>({ heading: sortedBy, isAscending: false });
   const [widths, setWidths] = useState<Record<string, number>>({});
-  const columns = all.filter((column) => rows.length === 0 || rows.some((row) => column.value(row) !== null));
+  const columns = all.filter((column) => !!page || rows.length === 0 || rows.some((row) => column.value(row) !== null));
   const shown = useMemo(() => arrange(rows, columns, filter, order), [rows, filter, order]);
 
   const isNumeric = (column: Column<Row>) => rows.every((row) => typeof column.value(row) !== "string");
@@ -67,8 +70,14 @@ export function Table<Row>({
   const gridTemplateColumns = columns
     .map((column) => (grows(column) ? "minmax(64px, 1fr)" : `${widthOf(column)}px`))
     .join(" ");
-  const first = clamp(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0, Math.max(0, shown.length - 1));
-  const visible = shown.slice(first, first + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS);
+  const { start = 0, total = shown.length } = page ?? {};
+  const inSight = clamp(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0, Math.max(0, total - 1));
+  const first = Math.max(start, inSight);
+  const visible = shown.slice(
+    first - start,
+    Math.max(0, inSight - start + Math.ceil(height / ROW_HEIGHT) + 2 * SPARE_ROWS),
+  );
+  useLayoutEffect(() => page?.onScroll(inSight), [inSight]);
 
   const sortBy = (column: Column<Row>) => {
     const isAscending = order.heading === column.heading ? !order.isAscending : !isNumeric(column);
@@ -93,7 +102,7 @@ export function Table<Row>({
     const index = clamp(shown.findIndex((row) => isSelected?.(row)) + step, 0, shown.length - 1);
     const row = shown[index];
     if (row && !isSelected?.(row)) onSelect(row);
-    scrollToRow(index);
+    scrollToRow(start + index);
   };
 
   const Arrow = order.isAscending ? ChevronUp : ChevronDown;
@@ -104,7 +113,7 @@ export function Table<Row>({
       role="grid"
       tabIndex={0}
       aria-label={label}
-      aria-rowcount={shown.length + 1}
+      aria-rowcount={total + 1}
       ref={scroller}
       onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
       onKeyDown={pressKey}
@@ -117,7 +126,12 @@ export function Table<Row>({
             class={alignments[at]}
             aria-sort={order.heading === column.heading ? direction : undefined}
           >
-            <button type="button" title={column.hint ?? column.heading} onClick={() => sortBy(column)}>
+            <button
+              type="button"
+              title={column.hint ?? column.heading}
+              disabled={!!page}
+              onClick={() => sortBy(column)}
+            >
               <span class="ellipsis">{column.heading}</span>
               {order.heading === column.heading && <Arrow size={12} aria-hidden />}
             </button>
@@ -125,11 +139,7 @@ export function Table<Row>({
           </div>
         ))}
       </div>
-      <div
-        class="table-body"
-        role="rowgroup"
-        style={{ height: shown.length * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}
-      >
+      <div class="table-body" role="rowgroup" style={{ height: total * ROW_HEIGHT, paddingTop: first * ROW_HEIGHT }}>
         {visible.map((row, at) => (
           <div
             key={first + at}
@@ -154,7 +164,7 @@ export function Table<Row>({
           </div>
         ))}
       </div>
-      {shown.length === 0 && <Empty>{rows.length > 0 ? "No row matches the filter." : "Nothing to list."}</Empty>}
+      {total === 0 && <Empty>{rows.length > 0 ? "No row matches the filter." : "Nothing to list."}</Empty>}
     </div>
   );
 }

@@ -17,6 +17,16 @@ export function textColumn<Row>(heading: string, width: number, value: (row: Row
   return { heading, width, value };
 }
 
+/** Takes the room that is left, for code or a long value. */
+export function codeColumn<Row>(heading: string, value: (row: Row) => string | null): Column<Row> {
+  const render = (row: Row) => (
+    <code class="ellipsis" title={value(row) ?? ""}>
+      {value(row)}
+    </code>
+  );
+  return { heading, width: 300, grows: true, value, render };
+}
+
 export function countColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {
   return {
     heading,

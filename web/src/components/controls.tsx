@@ -98,12 +98,22 @@ interface TextBoxProps {
   icon: LucideIcon;
   value: string;
   id?: string;
+  isWide?: boolean;
   onChange: (value: string) => void;
   onEnter?: (isBackwards: boolean) => void;
   children?: ComponentChildren;
 }
 
-export function TextBox({ label, icon: Icon, value, id, onChange, onEnter, children }: TextBoxProps): JSX.Element {
+export function TextBox({
+  label,
+  icon: Icon,
+  value,
+  id,
+  isWide,
+  onChange,
+  onEnter,
+  children,
+}: TextBoxProps): JSX.Element {
   const press = (event: JSX.TargetedKeyboardEvent<HTMLInputElement>) => {
     if (event.key === "Enter") onEnter?.(event.shiftKey);
     if (event.key === "Escape") {
@@ -112,7 +122,7 @@ export function TextBox({ label, icon: Icon, value, id, onChange, onEnter, child
     }
   };
   return (
-    <label class="text-box">
+    <label class={isWide ? "text-box wide" : "text-box"}>
       <Icon size={14} aria-hidden />
       <input
         id={id}

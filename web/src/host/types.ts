@@ -2,7 +2,7 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": Array<[number, SourcePlace]> } | { "kind": "source", "value": SourceFile } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -25,7 +25,7 @@ export type Artifact = { kind: ArtifactKind, path: string, bytes: number,
  */
 used: boolean, };
 
-export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log";
+export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels";
 
 /**
  * What a stage's output is compared with.
@@ -35,6 +35,15 @@ export type Baseline = "nothing" | "input" | "previous" | StageRef;
 export type Blocker = "data-wait" | "core-wait" | "front-gap";
 
 export type BoardInfo = { id: string, runs: Array<string>, };
+
+/**
+ * How many of an AMD kernel's accesses to global memory go through buffer instructions.
+ */
+export type BufferOperations = {
+/**
+ * `all_buffer`, `partial`, `none`, or `unknown` if there is no access.
+ */
+status: string, buffer_load_count: number, buffer_store_count: number, buffer_atomic_count: number, global_load_count: number, global_store_count: number, global_atomic_count: number, };
 
 export type BuildComparison = { before: string, after: string, compilations: Array<KernelComparison>, new_compilations: Array<string>, vanished_compilations: Array<string>, };
 
@@ -115,7 +124,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -270,6 +279,8 @@ export type Fate = "needed" | "redundant" | "redundant_by_dataflow" | "kept_for_
 
 export type Field = { name: string, value: FieldValue, };
 
+export type FieldChange = { path: string, values: [string | null, string | null], };
+
 export type FieldValue = { "text": string } | { "duration_us": number } | { "time_ns": number };
 
 /**
@@ -298,7 +309,11 @@ export type Finds = { compilation: string, finds: Array<TextFind>, };
 /**
  * What counts as a change.
  */
-export type Focus = { function: string | null, ignores_numbering: boolean, };
+export type Focus = { function: string | null,
+/**
+ * And source locations.
+ */
+ignores_numbering: boolean, };
 
 export type FunctionChange = {
 /**
@@ -456,6 +471,8 @@ export type Hue = number;
  */
 export type InputBasis = "recorded" | "previous" | "stale";
 
+export type JitChanges = { hashes: [string | null, string | null], launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Array<SourceLineChange>, };
+
 export type KernelComparison = { name: string,
 /**
  * Before and after, as in all pairs here. Positions are from 0.
@@ -468,19 +485,73 @@ first_difference: StageDifference | null, stages: Array<StageDifference>,
 /**
  * The spaces whose use differs.
  */
-memory: Array<MemoryChange>, };
+memory: Array<MemoryChange>,
+/**
+ * For Triton's kernels.
+ */
+jit: JitChanges | null, };
+
+export type KernelDetails = { metadata: Array<[string, string]>,
+/**
+ * The outermost frame comes first.
+ */
+stack: Array<StackFrame>, launch_fields: Array<LaunchField>, tunings: Array<TuningReport>, loop_schedules: Array<LoopSchedule>, buffer_operations: BufferOperations | null,
+/**
+ * As a parsed trace holds them.
+ */
+procedure_checks: Array<[string, string]>, };
+
+export type KernelList = { kernels: Array<KernelRow>, };
 
 export type KernelOverview = { name: string, status: Status, cache: Cache, cache_source: string | null, passes: number, changing_passes: number,
 /**
  * Whether it is PyPTO's IR, which has a memory map.
  */
-is_pypto: boolean, };
+is_pypto: boolean,
+/**
+ * These two are known of Triton's kernels.
+ */
+hash: string | null, launches: number | null, };
 
 export type KernelRef = { build: string,
 /**
  * Its position, from 0.
  */
 compilation: number, };
+
+export type KernelRow = { build: string,
+/**
+ * Its position, from 0.
+ */
+compilation: number, name: string, hash: string | null, rank: number | null, status: Status, launches: number, stages: Array<string>,
+/**
+ * The paths of the launches' fields that vary.
+ */
+launch_diff: Array<string>,
+/**
+ * What tells it from the other kernels of its name.
+ */
+variant: string, target: string | null, num_warps: number | null, num_stages: number | null, shared_bytes: number | null, compile_ms: number | null,
+/**
+ * How often it was compiled or loaded from the disk cache, and how many of those were loads.
+ */
+requests: number, cache_hits: number,
+/**
+ * As `torch.compile` logs it: frame/compilation, and `_attempt` after the first.
+ */
+torch_frame: string | null,
+/**
+ * A thread's vector registers; from SASS, the highest that is named, plus one.
+ */
+registers: number | null, scalar_registers: number | null,
+/**
+ * Spilt registers; from SASS, stores to local memory.
+ */
+spills: number | null,
+/**
+ * Waves on each SIMD.
+ */
+occupancy: number | null, };
 
 export type KindCount = { kind: TaskKind, count: number, };
 
@@ -494,7 +565,45 @@ track: number | null, first_row: number, rows: number,
  */
 scale: [number, number] | null, };
 
-export type Language = "pypto" | "python" | "cpp" | "llvm" | "mlir" | "text";
+export type Language = "pypto" | "python" | "cpp" | "llvm" | "mlir" | "ptx" | "amdgcn" | "sass" | "text";
+
+export type LaunchDetails = {
+/**
+ * Each argument with its fields, statistics included.
+ */
+arguments: Array<[string, Array<[string, string]>]>, stack: Array<StackFrame>, };
+
+export type LaunchField = { path: string, distinct: number,
+/**
+ * The commonest, each with its number of launches. `None` is for launches that lack the field.
+ */
+values: Array<[string | null, number]>,
+/**
+ * The least and the greatest, if all are numbers.
+ */
+range: [number, number] | null, };
+
+export type LaunchPage = {
+/**
+ * How many pass the filter.
+ */
+total: number,
+/**
+ * The arguments' names.
+ */
+arguments: Array<string>, rows: Array<LaunchRow>, };
+
+export type LaunchRole = "plain" | "benchmark" | "winner";
+
+export type LaunchRow = {
+/**
+ * Among the kernel's launches, from 0.
+ */
+position: number, role: LaunchRole, time: string | null, grid: string | null, arguments: Array<string | null>, bytes: number | null,
+/**
+ * Of its dots.
+ */
+flops: number | null, };
 
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
 
@@ -525,6 +634,19 @@ export type LineHistory = { stage: number, event: LineEvent, is_certain: boolean
 side: StageSide, line: number, text: string, };
 
 /**
+ * A source map, with each distinct chain once.
+ */
+export type LineLinks = {
+/**
+ * The innermost frame comes first.
+ */
+chains: Array<Array<SourcePlace>>,
+/**
+ * A line from 1, the position of its chain, and whether it is an instruction.
+ */
+lines: Array<[number, number, boolean]>, };
+
+/**
  * A flow between the slice and another.
  */
 export type Link = { name: string, is_incoming: boolean, other: SliceRef, other_name: string, arrow: Arrow, };
@@ -532,6 +654,11 @@ export type Link = { name: string, is_incoming: boolean, other: SliceRef, other_
 export type Location = { file: string, line: number | null, };
 
 export type LogEntry = { timestamp: string, stream: string, text: string, };
+
+/**
+ * The loads and dots of a pipelined loop, as source lines, in the order in which they run.
+ */
+export type LoopSchedule = { prologue: Array<string>, loop_body: Array<string>, epilogue: Array<string>, };
 
 export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
 
@@ -677,7 +804,7 @@ slices: number, counters: Array<CounterMean>, };
 
 export type Presence = "present" | "introduced" | "more" | "fewer" | "removed";
 
-export type Producer = "pypto" | "tilelang" | "llvm" | "mlir";
+export type Producer = "pypto" | "tilelang" | "triton" | "llvm" | "mlir";
 
 export type Progress = { done_bytes: number, total_bytes: number, };
 
@@ -686,7 +813,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", build: string, file: string, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
@@ -796,6 +923,12 @@ export type SourceFile = {
  */
 path: string | null, text: TextDiff, };
 
+export type SourceLineChange = { stage: string,
+/**
+ * The line's text, which is what pairs it, so that an edit above it makes no difference.
+ */
+text: string, places: [SourcePlace | null, SourcePlace | null], instructions: [number, number], };
+
 /**
  * A place in a user's file, as recorded, perhaps on another machine.
  */
@@ -825,6 +958,12 @@ export type SpaceUse = { function: string, space: Space, peak_bytes: number, lim
 
 export type Spread = { mean: number, min: number, max: number, runs: number, };
 
+export type StackFrame = { filename: string, line: number, name: string,
+/**
+ * The line's text.
+ */
+loc: string | null, };
+
 export type StageDifference = { name: string, positions: [number | null, number | null], numbers: [number | null, number | null], differs: boolean,
 /**
  * Between the two results.
@@ -841,7 +980,11 @@ functions: Array<string>, hints: Array<Diagnostic>, name: string, status: Status
 /**
  * Whether it is PyPTO's IR, which has a memory map.
  */
-is_pypto: boolean, };
+is_pypto: boolean,
+/**
+ * These two are known of Triton's kernels.
+ */
+hash: string | null, launches: number | null, };
 
 export type StageRef = { stage: number, build: string,
 /**
@@ -849,7 +992,7 @@ export type StageRef = { stage: number, build: string,
  */
 compilation: number, };
 
-export type StageRow = { name: string, kind: StageKind, depth: number,
+export type StageRow = { name: string, kind: StageKind, language: Language | null, depth: number,
 /**
  * The number in its file's name.
  */
@@ -1027,6 +1170,22 @@ export type TimeOnPath = { name: string, functions: Array<string>, hue: Hue, sta
 share: number, };
 
 export type TopFunction = { name: string | null, label: string, hue: Hue, count: number, total_us: number, self_us: number | null, mean_us: number, share: number, };
+
+export type TunedConfig = { config: string, median_ms: number | null, is_winner: boolean,
+/**
+ * The position of the kernel that it was compiled to, if only one fits.
+ */
+compilation: number | null, };
+
+export type TuningReport = { name: string, rank: number | null,
+/**
+ * Older tracers record no key and no times; the tuning is then told from its launches.
+ */
+key: string | null, seconds: number | null, is_cached: boolean,
+/**
+ * The fastest comes first.
+ */
+configs: Array<TunedConfig>, };
 
 /**
  * How busy some lanes are over the whole timeline, in percent.

@@ -8,9 +8,13 @@ import { useWindowEvent } from "../components/hooks";
 import { Splitter } from "../components/Splitter";
 import { Answered, ProvenanceBadge } from "../components/text";
 import { useApp } from "../state/app";
+import { isTriton } from "../state/builds";
+import type { ViewState } from "../state/view-state";
 import { CompareView } from "../views/compare/CompareView";
 import { Details } from "../views/details/Details";
 import { GraphView } from "../views/graph/GraphView";
+import { KernelsView } from "../views/kernels/KernelsView";
+import { LinkedView } from "../views/linked/LinkedView";
 import { MemoryView } from "../views/memory/MemoryView";
 import { PassesView } from "../views/passes/PassesView";
 import { TimelineView } from "../views/timeline/TimelineView";
@@ -25,7 +29,9 @@ const NARROW = 1000;
 const VIEW_TABS = [
   { id: "timeline", title: "Timeline" },
   { id: "graph", title: "Task graph" },
+  { id: "kernels", title: "Kernels" },
   { id: "passes", title: "Passes" },
+  { id: "source", title: "Linked source" },
   { id: "memory", title: "Memory" },
   { id: "compare", title: "Compare" },
 ] as const;
@@ -54,8 +60,21 @@ export function Shell(): JSX.Element {
 
   const view = app.view.value;
   const provenance = (app.showsBuild.value ? app.builds.details.value.value : app.entry.value)?.provenance;
-  const tabs = VIEW_TABS.slice(app.catalog.value.value?.entries.length === 0 ? 2 : 0);
-  const hasDetails = view !== "compare" && view !== "passes" && !isNarrow.value;
+  const { entries = [], builds = [] } = app.catalog.value.value ?? {};
+  const isOffered: Partial<Record<typeof view, boolean>> = {
+    timeline: entries.length > 0,
+    graph: entries.length > 0,
+    kernels: builds.some(isTriton),
+    source: builds.length > 0,
+    memory: builds.length === 0 || !builds.every(isTriton),
+  };
+  const tabs = VIEW_TABS.filter(({ id }) => isOffered[id] ?? true);
+  const showView = (view: ViewState["view"]) => {
+    const [shown, triton] = [app.builds.info.value, builds.find(isTriton)];
+    if (view === "kernels" && shown && triton && !isTriton(shown)) app.builds.show(triton.name, null, { view });
+    else app.update({ view });
+  };
+  const hasDetails = ["timeline", "graph", "memory"].includes(view) && !isNarrow.value;
   const isDark = app.theme.value === "dark";
   return (
     <div class={isNarrow.value ? "shell narrow" : "shell"}>
@@ -70,7 +89,7 @@ export function Shell(): JSX.Element {
         <h1 class="ellipsis">{title.value}</h1>
         {provenance && <ProvenanceBadge provenance={provenance} />}
         <Spacer />
-        <Tabs label="Views" tabs={tabs} current={view} onChange={(view) => app.update({ view })} />
+        <Tabs label="Views" tabs={tabs} current={view} onChange={showView} />
         <Spacer />
         <OpenButton actions={actions} />
         <Button
@@ -107,6 +126,10 @@ export function Shell(): JSX.Element {
                 <TimelineView />
               ) : view === "graph" ? (
                 <GraphView key={app.entry.value?.name} />
+              ) : view === "kernels" ? (
+                <KernelsView />
+              ) : view === "source" ? (
+                <LinkedView isNarrow={isNarrow.value} />
               ) : view === "passes" ? (
                 <PassesView isNarrow={isNarrow.value} />
               ) : view === "memory" ? (

@@ -54,7 +54,7 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
             class="list-row"
             title={path}
             aria-current={name === build?.name}
-            onClick={() => app.builds.show(name, null, { view: "passes" })}
+            onClick={() => app.builds.show(name, null, { view: app.builds.firstView(name) })}
           >
             <FileDiff size={14} aria-hidden />
             <ShortenedInMiddle text={name} />
@@ -65,7 +65,7 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
         <h3>Findings</h3>
         <AllFindings />
       </section>
-      <section aria-label="Files">
+      <section aria-label="Files" hidden={files.length === 0}>
         <h3>Files</h3>
         {files.map(({ path, kind, used, bytes: size }) => (
           <p

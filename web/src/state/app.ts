@@ -3,7 +3,7 @@ import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
-import { Builds } from "./builds";
+import { Builds, isTriton } from "./builds";
 import { type Ask, type Reply, resource } from "./resource";
 import { DEFAULTS, type Span, type TaskRef, update, type ViewSignals, type ViewState } from "./view-state";
 
@@ -94,11 +94,13 @@ export class App {
   /** A graph without timing has no timeline to show, and a build without a run has neither. */
   readonly view = computed(() => {
     const view = this.state.view.value;
-    if ((view === "timeline" || view === "graph") && this.catalog.value.value?.entries.length === 0) return "passes";
+    const { entries, builds } = this.catalog.value.value ?? {};
+    if ((view === "timeline" || view === "graph") && entries?.length === 0)
+      return builds?.some(isTriton) ? "kernels" : "passes";
     return view === "timeline" && !this.board.value ? "graph" : view;
   });
 
-  readonly showsBuild = computed(() => this.view.value === "passes" || this.view.value === "memory");
+  readonly showsBuild = computed(() => !["timeline", "graph", "compare"].includes(this.view.value));
 
   /** The search, or else a chosen row or finding. */
   readonly chosenHighlight = computed((): Highlight | null => {

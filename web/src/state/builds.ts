@@ -1,6 +1,16 @@
 import { computed } from "@preact/signals";
-import type { Baseline, BuildPlace, Focus, KernelRef, SourcePlace, StageRef, StageSide } from "../host/types";
+import type {
+  Baseline,
+  BuildInfo,
+  BuildPlace,
+  Focus,
+  KernelRef,
+  SourcePlace,
+  StageRef,
+  StageSide,
+} from "../host/types";
 import type { App } from "./app";
+import { chainOf, linesFrom } from "./links";
 import { DEFAULTS, type ViewState } from "./view-state";
 
 const NOTHING_SELECTED = { lines: [], side: "output", source: null, finding: null } satisfies Partial<ViewState>;
@@ -32,7 +42,10 @@ export class Builds {
   readonly info = computed(() => {
     const builds = this.app.catalog.value.value?.builds ?? [];
     const wanted = this.app.state.build.value ?? this.app.entry.value?.build;
-    return builds.find(({ name }) => name === wanted) ?? builds[0];
+    const prefersTriton = this.app.view.value === "kernels" || !this.app.entry.value;
+    return (
+      builds.find(({ name }) => name === wanted) ?? builds.find((it) => prefersTriton && isTriton(it)) ?? builds[0]
+    );
   });
 
   readonly kernel = computed((): KernelRef | null => {
@@ -98,20 +111,23 @@ export class Builds {
   /** The source line that was chosen, or that the selected line comes from. */
   readonly sourcePlace = computed((): SourcePlace | null => {
     const line = this.app.state.lines.value[0];
-    return this.app.state.source.value ?? this.sourceMap.value.value?.find(([own]) => own === line)?.[1] ?? null;
+    return (
+      this.app.state.source.value ??
+      chainOf(this.sourceMap.value.value, line).at(this.app.state.innermost.value ? 0 : -1) ??
+      null
+    );
   });
 
   /** The lines that come from the chosen source line. */
   readonly linesOfSource = computed((): number[] => {
     const place = this.app.state.source.value;
-    const map = (place && this.sourceMap.value.value) ?? [];
-    return map.filter(([, it]) => it.file === place?.file && it.line === place.line).map(([line]) => line);
+    return place ? linesFrom(this.sourceMap.value.value, place, this.app.state.innermost.value) : [];
   });
 
   /** Goes to a kernel, and forgets what was chosen in another. */
   show(build: string, compilation: number | null, changes: Partial<ViewState> = {}): void {
-    const { stage, mapStage, baseline, fn, space } = DEFAULTS;
-    const view = this.app.view.value === "memory" ? "memory" : "passes";
+    const { stage, mapStage, baseline, fn, space, panes, launch } = DEFAULTS;
+    const view = this.app.showsBuild.value ? this.app.view.value : "passes";
     this.app.update({
       ...NOTHING_SELECTED,
       stage,
@@ -119,6 +135,8 @@ export class Builds {
       baseline,
       fn,
       space,
+      panes,
+      launch,
       view,
       build,
       compilation,
@@ -127,8 +145,13 @@ export class Builds {
   }
 
   showPlace({ name, compilation, stage, function: fn, space, lines }: BuildPlace, changes: Partial<ViewState>): void {
-    const place = space ? ({ view: "memory", mapStage: stage, space } as const) : ({ view: "passes" } as const);
+    const view = stage === null ? this.firstView(name) : "passes";
+    const place = space ? ({ view: "memory", mapStage: stage, space } as const) : ({ view } as const);
     this.show(name, compilation, { ...place, stage, fn, lines, ...changes });
+  }
+
+  firstView(build: string): "kernels" | "passes" {
+    return this.app.catalog.value.value?.builds.some((it) => it.name === build && isTriton(it)) ? "kernels" : "passes";
   }
 
   select(changes: Partial<ViewState>): void {
@@ -140,6 +163,8 @@ export class Builds {
     this.select({ stage, side, lines: [line] });
   }
 }
+
+export const isTriton = ({ producer }: BuildInfo): boolean => producer === "triton";
 
 export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
   return limit_bytes ? peak_bytes / limit_bytes : 0;

@@ -3,6 +3,7 @@ import type {
   Baseline,
   EdgeMode,
   Highlight,
+  KernelRef,
   Platform,
   Scale,
   Scope,
@@ -17,7 +18,7 @@ export type Span = [start: number, end: number];
 export const LABEL_MODES = ["function", "task", "both", "none"] as const;
 export type LabelMode = (typeof LABEL_MODES)[number];
 
-export const VIEWS = ["timeline", "graph", "passes", "memory", "compare"] as const;
+export const VIEWS = ["timeline", "graph", "kernels", "passes", "source", "memory", "compare"] as const;
 export const STAGE_FILTERS = ["all", "changed", "unchanged"] as const;
 export const ADDRESS_SCALES = ["even", "used", "capacity"] as const;
 export const PLATFORMS = ["a2a3", "a5"] as const;
@@ -95,6 +96,15 @@ export interface ViewState {
   /** Which of the tiles that the selected line defines. */
   tile: string | null;
   addresses: (typeof ADDRESS_SCALES)[number];
+  /** The stages beside the source. */
+  panes: number[] | null;
+  /** Whether inlined code belongs to its own line, and not to the calls that brought it. */
+  innermost: boolean;
+  launch: number | null;
+  /** Conditions on the launches that are listed. */
+  where: string;
+  /** Two kernels to compare, in place of whole builds. */
+  pair: KernelRef[] | null;
 }
 
 type Check = (value: unknown) => boolean;
@@ -172,6 +182,11 @@ const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
   platform: [null, oneOf(PLATFORMS)],
   tile: [null, isString],
   addresses: ["even", oneOf(ADDRESS_SCALES)],
+  panes: [null, listOf(isIndex)],
+  innermost: [false, isBoolean],
+  launch: [null, isIndex],
+  where: ["", isString],
+  pair: [null, listOf(shaped({ build: isString, compilation: isIndex }))],
 };
 
 export const KEYS = Object.keys(FIELDS) as (keyof ViewState)[];

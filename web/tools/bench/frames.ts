@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import type { Browser, Page } from "playwright-core";
-import { painted, serve } from "../drive";
+import { painted, serve, type Served } from "../drive";
 import type { Cost } from "./measure";
 
 /** A hash of the lanes' pixels, which must not be blank. */
@@ -21,6 +21,11 @@ async function drawnPixels(page: Page): Promise<number> {
   return hash;
 }
 
+export function peakMegabytes({ child }: Served): number {
+  const status = process.platform === "linux" ? readFileSync(`/proc/${child.pid}/status`, "utf8") : "";
+  return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
+}
+
 /** From starting the binary until the lanes are painted. The browser is already running. */
 export async function firstFrame(browser: Browser, path: string): Promise<Cost> {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
@@ -30,10 +35,10 @@ export async function firstFrame(browser: Browser, path: string): Promise<Cost> 
   // A locator looks less and less often, which would add to the time.
   await page.waitForFunction(() => document.querySelector('canvas.lanes[aria-busy="false"]'), null, { timeout: 0 });
   const seconds = (performance.now() - began) / 1000;
-  const status = process.platform === "linux" ? readFileSync(`/proc/${server.child.pid}/status`, "utf8") : "";
+  const megabytes = peakMegabytes(server);
   await drawnPixels(page);
   await Promise.all([page.close(), server.stop()]);
-  return { seconds, megabytes: (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6, output: "" };
+  return { seconds, megabytes, output: "" };
 }
 
 export interface Smoothness {

@@ -20,6 +20,7 @@ import {
   REPEATS,
   written,
 } from "./report";
+import { raceTriton, scrollLaunches } from "./triton";
 
 /** An input is generated only if it is not there, so that others can be put in its place. */
 function input(kind: "run" | "trace", slices: number): string {
@@ -126,6 +127,7 @@ try {
   );
 
   await racePasses();
+  await raceTriton();
 
   printHeading("Work", "100,000 slices", "1,000,000 slices", "Growth in time and memory (target: 12× at most)");
   await grow("`open` to the first drawn frame", open);
@@ -148,6 +150,7 @@ try {
   }
   await growRecords();
   await stepThroughPasses(browser);
+  await scrollLaunches(browser);
 } finally {
   await browser.close();
 }

@@ -11,6 +11,7 @@ export const { values: options } = parseArgs({
     simpler: { type: "string" },
     perfetto: { type: "string" },
     pypto: { type: "string" },
+    tritonparse: { type: "string" },
     dump: { type: "string" },
     inputs: { type: "string", default: join(ROOT, "target/bench") },
     only: { type: "string", default: "" },

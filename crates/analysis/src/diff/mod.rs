@@ -10,7 +10,7 @@ use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
 use serde::Deserialize;
-use tilescope_model::Language;
+use tilescope_model::{Language, locations};
 use ts_rs::TS;
 
 pub use rows::{Change, Excerpt, Row, TextDiff};
@@ -24,7 +24,7 @@ pub struct Edit {
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
 pub struct Leniency {
-    /// Lines that differ only in the numbers of temporaries count as the same.
+    /// Lines that differ only in the numbers of temporaries, or in source locations, count as the same.
     pub numbering: bool,
     pub indentation: bool,
 }
@@ -58,7 +58,14 @@ pub fn line_edits(old: &[&str], new: &[&str], language: Language, leniency: Leni
         lines.iter().map(|line| if leniency.indentation { line.trim_start() } else { line }).collect()
     }
     let (old, new) = (shown(old, leniency), shown(new, leniency));
-    if leniency.numbering && old != new { renumbering::edits(&old, &new, language) } else { edits(&old, &new) }
+    if !leniency.numbering || old == new {
+        return edits(&old, &new);
+    }
+    let bare = [old, new].map(|lines| {
+        Vec::from_iter(lines.into_iter().map(|it| locations::stripped(it, language).unwrap_or(it.into())))
+    });
+    let [old, new] = bare.each_ref().map(|lines| Vec::from_iter(lines.iter().map(|line| &line[..])));
+    renumbering::edits(&old, &new, language)
 }
 
 /// One row of a diff: the positions of a line on each side that has it.

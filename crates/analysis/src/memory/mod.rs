@@ -140,7 +140,9 @@ impl Kernel<'_> {
         for map in &mut memory {
             map.limit_bytes =
                 platform.capacity(map.space).map(|bytes| bytes + if map.space == Space::Vec { slack } else { 0 });
-            map.buffers.iter_mut().for_each(|buffer| buffer.source = sources.get(&buffer.first_line).cloned());
+            map.buffers
+                .iter_mut()
+                .for_each(|buffer| buffer.source = sources.get(&buffer.first_line).map(|frames| frames[0].0.clone()));
         }
         Ok(MemoryPlan {
             build: self.open.name.clone(),

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tilescope_model::{Document, Space, Status};
+use tilescope_model::{Document, Space, Status, locations};
 use ts_rs::TS;
 
-use super::{Kernel, OpenBuild};
+use super::{Kernel, OpenBuild, pairing};
 use crate::diff::{self, Leniency};
+use crate::kernels::JitChanges;
 use crate::memory::MemoryOptions;
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -31,6 +32,8 @@ pub struct KernelComparison {
     pub stages: Vec<StageDifference>,
     /// The spaces whose use differs.
     pub memory: Vec<MemoryChange>,
+    /// For Triton's kernels.
+    pub jit: Option<JitChanges>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -54,23 +57,21 @@ pub struct MemoryChange {
 }
 
 pub fn compare_builds(before: &OpenBuild, after: &OpenBuild) -> BuildComparison {
-    let mut unmatched: Vec<Kernel> = after.kernels().collect();
-    let is_one_to_one = before.kernels().count() == 1 && unmatched.len() == 1;
-    let (mut compilations, mut vanished_compilations) = (Vec::new(), Vec::new());
-    for kernel in before.kernels() {
-        match unmatched.iter().position(|other| is_one_to_one || other.name == kernel.name) {
-            Some(at) => compilations.push(compare_kernels([kernel, unmatched.remove(at)])),
-            None => vanished_compilations.push(kernel.name.clone()),
-        }
-    }
-    let new_compilations = unmatched.iter().map(|kernel| kernel.name.clone()).collect();
+    let (pairs, [vanished_compilations, new_compilations]) = pairing::pairs(before, after);
     BuildComparison {
         before: before.name.clone(),
         after: after.name.clone(),
-        compilations,
+        compilations: pairs.into_par_iter().map(compare_kernels).collect(),
         new_compilations,
         vanished_compilations,
     }
+}
+
+/// Of two kernels that the user chose.
+pub fn compare_pair(kernels: [Kernel; 2]) -> BuildComparison {
+    let [before, after] = kernels.map(|kernel| kernel.open.name.clone());
+    let compilations = vec![compare_kernels(kernels)];
+    BuildComparison { before, after, compilations, new_compilations: Vec::new(), vanished_compilations: Vec::new() }
 }
 
 fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
@@ -109,6 +110,7 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
         first_difference: stages.iter().find(|stage| stage.differs).cloned(),
         stages,
         memory: memory_changes(kernels),
+        jit: kernels[0].jitted().zip(kernels[1].jitted()).map(|(old, new)| old.changes_to(&new)),
     }
 }
 
@@ -122,11 +124,10 @@ fn counts(kernels: [Kernel; 2], documents: [Document; 2]) -> (u32, u32) {
     let reprinted = (is_formatted(&lines[0]) != is_formatted(&lines[1])).then(|| reprint(0).zip(reprint(1))).flatten();
     let [old, new] = reprinted.as_ref().map_or(lines, |(old, new)| [old, new].map(|text| text.lines().collect()));
     // The same code from a file that has moved is the same code.
-    fn unplaced(line: &str) -> &str {
-        line.rsplit_once(" loc(").filter(|_| line.ends_with(')')).map_or(line, |(code, _)| code)
-    }
-    let is_placed = documents[1].language == tilescope_model::Language::Mlir;
-    let [old, new] = [old, new].map(|lines| if is_placed { lines.into_iter().map(unplaced).collect() } else { lines });
+    let [old, new] = [old, new].map(|mut lines| {
+        lines.retain(|line| locations::stripped(line, documents[1].language).is_some());
+        lines
+    });
     diff::counts(&diff::line_edits(&old, &new, documents[1].language, Leniency { numbering: true, indentation: false }))
 }
 

@@ -29,13 +29,15 @@ impl OpenBuild {
             (status, _) => Some(unfinished("The run", status, None)),
         };
         findings.extend(own.map(|finding| finding.in_file(&build.path).in_build(&self.name)));
-        findings.extend(self.repeats());
+        findings.extend(self.repeats().into_iter().chain(self.jit_findings()));
         findings
     }
 
     fn repeats(&self) -> Vec<Finding> {
         let mut by_program = FxHashMap::<_, Vec<Kernel>>::default();
-        for kernel in self.kernels().filter(|kernel| kernel.cache == Cache::Miss && kernel.status == Status::Succeeded)
+        for kernel in self
+            .kernels()
+            .filter(|kernel| kernel.cache == Cache::Miss && kernel.status == Status::Succeeded && kernel.jit.is_none())
         {
             let ends = [StageKind::Frontend, StageKind::Codegen]
                 .map(|kind| kernel.stages.iter().find(|it| it.kind == kind)?.output);
@@ -81,7 +83,11 @@ impl Kernel<'_> {
         let finding = match self.status {
             Status::Succeeded => return None,
             Status::Failed => {
-                let error = stage.and_then(|stage| stage.error.as_ref()).or(self.open.build.error.as_ref());
+                let error = stage.and_then(|stage| stage.error.as_ref()).or(self.error.as_ref()).or(self
+                    .open
+                    .build
+                    .error
+                    .as_ref());
                 let place = stage.map_or(String::new(), |stage| format!(" in `{}`", stage.name));
                 Finding::new(
                     Code::CompileFailed,
@@ -94,8 +100,8 @@ impl Kernel<'_> {
     }
 
     fn cache_hit(&self) -> Option<Finding> {
-        let is_only_use = self.open.kernels().all(|other| other.name != self.name || other.cache == Cache::Hit);
-        let layer = self.cache_source.as_deref().filter(|_| self.cache == Cache::Hit && is_only_use)?;
+        let is_only_use = || self.open.kernels().all(|other| other.name != self.name || other.cache == Cache::Hit);
+        let layer = self.cache_source.as_deref().filter(|_| self.cache == Cache::Hit && is_only_use())?;
         let finding =
             Finding::new(Code::NoPasses, format!("`{}` came from the {layer} cache, so no pass ran.", self.name));
         Some(self.locate(finding.remedy("Set `TILELANG_DISABLE_CACHE=1` to see its passes."), self.place(None)))

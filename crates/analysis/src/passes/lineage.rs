@@ -11,7 +11,7 @@ fn endings(language: Language) -> &'static [&'static str] {
     match language {
         Language::Pypto | Language::Mlir => &["_aic", "_aiv", "_spmd"],
         Language::Python | Language::Cpp => &["_kernel"],
-        Language::Llvm | Language::Text => &[],
+        _ => &[],
     }
 }
 

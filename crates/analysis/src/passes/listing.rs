@@ -15,6 +15,7 @@ use crate::diff::{self, Leniency};
 #[derive(Clone, Debug, Default, Deserialize, TS)]
 pub struct Focus {
     pub function: Option<String>,
+    /// And source locations.
     pub ignores_numbering: bool,
 }
 
@@ -29,6 +30,7 @@ impl Focus {
 pub struct StageRow {
     pub name: String,
     pub kind: StageKind,
+    pub language: Option<Language>,
     pub depth: u32,
     /// The number in its file's name.
     pub index: Option<u32>,
@@ -61,6 +63,9 @@ pub struct KernelOverview {
     pub changing_passes: usize,
     /// Whether it is PyPTO's IR, which has a memory map.
     pub is_pypto: bool,
+    /// These two are known of Triton's kernels.
+    pub hash: Option<String>,
+    pub launches: Option<usize>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -122,6 +127,8 @@ impl Kernel<'_> {
             passes: passes().count(),
             changing_passes: passes().filter(|stage| stage.changed() == Some(true)).count(),
             is_pypto: self.snapshots().next().is_some(),
+            hash: self.hash().map(Into::into),
+            launches: self.jit.as_ref().map(|jit| jit.launches.len()),
         }
     }
 
@@ -153,6 +160,7 @@ impl Kernel<'_> {
             StageRow {
                 name: stage.name.clone(),
                 kind: stage.kind,
+                language: stage.shown().map(|it| it.language),
                 depth: stage.depth,
                 index: stage.index,
                 number,

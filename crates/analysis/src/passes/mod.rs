@@ -5,48 +5,26 @@ mod findings;
 mod history;
 mod lineage;
 mod listing;
+mod pairing;
 mod purposes;
 mod search;
 mod sources;
 mod viewing;
 
-use std::hash::Hash;
 use std::ops::Deref;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use tilescope_ir::Program;
 use tilescope_model::{Build, BuildPlace, Compilation, Document, Finding, Language, TextId};
 
 use crate::diff::Pair;
-pub use comparison::{BuildComparison, KernelComparison, MemoryChange, StageDifference, compare_builds};
+use crate::memo::Memo;
+pub use comparison::{BuildComparison, KernelComparison, MemoryChange, StageDifference, compare_builds, compare_pair};
 pub use history::{LineEvent, LineHistory, Side};
 pub use listing::{BuildOverview, Focus, KernelOverview, StageList, StageRow};
 pub use search::{Finds, Presence, TextFind};
 pub use sources::FunctionSource;
 pub use viewing::Against;
-
-/// Keeps the last few results of something costly.
-struct Memo<Key, Value>(Mutex<FxHashMap<Key, Arc<Value>>>, usize);
-
-impl<Key: Hash + Eq, Value> Memo<Key, Value> {
-    fn holding(most: usize) -> Self {
-        Memo(Mutex::default(), most)
-    }
-
-    fn get(&self, key: Key, make: impl FnOnce() -> Value) -> Arc<Value> {
-        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = lock().get(&key).cloned();
-        known.unwrap_or_else(|| {
-            let (value, mut values) = (Arc::new(make()), lock());
-            if values.len() >= self.1 {
-                values.clear();
-            }
-            values.insert(key, value.clone());
-            value
-        })
-    }
-}
 
 /// A build, with what has been worked out about it so far.
 pub struct OpenBuild {
@@ -55,6 +33,8 @@ pub struct OpenBuild {
     programs: Memo<TextId, Program>,
     counts: Memo<[TextId; 2], (u32, u32)>,
     alignments: Memo<[TextId; 2], Vec<Pair>>,
+    /// By kernel and filter.
+    pub(crate) filtered_launches: Memo<(usize, String), Result<Vec<usize>, String>>,
 }
 
 /// One of a build's compilations.
@@ -72,6 +52,7 @@ impl OpenBuild {
             programs: Memo::holding(4),
             counts: Memo::holding(usize::MAX),
             alignments: Memo::holding(256),
+            filtered_launches: Memo::holding(4),
         }
     }
 
@@ -99,6 +80,16 @@ impl Deref for Kernel<'_> {
 }
 
 impl Kernel<'_> {
+    /// By name, by its number from 1, or by the start of its hash.
+    pub fn is_called(&self, text: &str) -> bool {
+        let has_hash = text.len() >= 6 && self.hash().is_some_and(|hash| hash.starts_with(text));
+        self.name == text || text.parse() == Ok(self.position + 1) || has_hash
+    }
+
+    pub fn hash(&self) -> Option<&str> {
+        self.jit.as_ref()?.hash.as_deref()
+    }
+
     /// The stages whose output is PyPTO's IR.
     pub(crate) fn snapshots(&self) -> impl DoubleEndedIterator<Item = (usize, Document)> {
         let outputs =

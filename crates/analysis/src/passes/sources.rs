@@ -11,6 +11,7 @@ use ts_rs::TS;
 
 use super::{Kernel, lineage};
 use crate::diff::{edits, matches};
+use crate::source_maps::{LineLinks, stated_in};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct FunctionSource {
@@ -53,8 +54,11 @@ fn placed<'s, 'o>(
 
 impl Kernel<'_> {
     pub fn source_map(&self, document: Document) -> SourceMap {
-        let stated = self.open.build.source_maps.get(&document.text).cloned();
-        stated.or_else(|| self.borrowed_source_map(document)).unwrap_or_default()
+        self.borrowed_source_map(document).unwrap_or_else(|| stated_in(&self.open.lines(document), document.language))
+    }
+
+    pub fn line_links(&self, document: Document) -> LineLinks {
+        LineLinks::new(&self.source_map(document), &self.open.lines(document), document.language)
     }
 
     fn borrowed_source_map(&self, document: Document) -> Option<SourceMap> {
@@ -78,7 +82,8 @@ impl Kernel<'_> {
             for (own, at) in matches(&differences, own_gists.len()) {
                 if let Some(&place) = places.get(&last_statements[at].lines.first) {
                     map.extend(
-                        (statements[own].lines.first..=statements[own].lines.last).map(|line| (line, place.clone())),
+                        (statements[own].lines.first..=statements[own].lines.last)
+                            .map(|line| (line, [(place.clone(), 0)].into())),
                     );
                 }
             }

@@ -1,6 +1,6 @@
 //! A stage's text, alone or against another.
 
-use tilescope_model::{Document, InputBasis, Language, Stage, Status};
+use tilescope_model::{Document, InputBasis, Language, Stage, Status, locations};
 
 use super::{Focus, Kernel, lineage};
 use crate::diff::{Excerpt, TextDiff};
@@ -24,7 +24,9 @@ impl<'a> Kernel<'a> {
             }
             None => (0..all.len()).collect(),
         };
-        let (lines, numbers) = kept.into_iter().map(|at| (all[at], at as u32 + 1)).unzip();
+        let is_code =
+            |&at: &usize| !focus.ignores_numbering || locations::stripped(all[at], document.language).is_some();
+        let (lines, numbers) = kept.into_iter().filter(is_code).map(|at| (all[at], at as u32 + 1)).unzip();
         Excerpt { label: String::new(), language: document.language, lines, numbers }
     }
 
@@ -63,12 +65,13 @@ impl<'a> Kernel<'a> {
             Against::Previous => previous_stage.and_then(|it| self.shown(it, focus)),
             Against::Stage(other, at) => {
                 let before = other.shown(at, focus).ok_or("no text of the other stage was recorded")?;
-                let is_own = other.open.name == self.open.name;
-                Some(if is_own {
-                    before
+                let is_own = other.open.name == self.open.name && other.position == self.position;
+                let owner = if other.open.name == self.open.name {
+                    format!("Kernel {}", other.position + 1)
                 } else {
-                    Excerpt { label: format!("{}: {}", other.open.name, before.label), ..before }
-                })
+                    other.open.name.clone()
+                };
+                Some(if is_own { before } else { Excerpt { label: format!("{owner}: {}", before.label), ..before } })
             }
         };
         let defined = || after.lines.iter().filter_map(|line| after.language.function_name(line));

@@ -11,7 +11,7 @@ pub struct Choice {
     /// Only this build
     #[arg(long, value_name = "NAME")]
     build: Option<String>,
-    /// Only this kernel, by name or by its number from 1
+    /// Only this kernel, by name, by its number from 1, or by the start of its hash
     #[arg(long, value_name = "KERNEL")]
     kernel: Option<String>,
     /// Only this function, followed through outlining and splitting
@@ -56,7 +56,7 @@ pub struct PassesOptions {
     /// List only the stages that changed nothing
     #[arg(long, group = "output")]
     pub unchanged: bool,
-    /// Do not count renumbered temporaries as a change
+    /// Do not count renumbered temporaries or source locations as a change
     #[arg(long)]
     ignore_numbering: bool,
 }

@@ -1,4 +1,5 @@
 mod builds;
+mod triton;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -8,8 +9,9 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use tilescope_workspace::analysis::schedule::Scale;
 use tilescope_workspace::{Limits, OpenOptions};
 
-use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, percentage, scale, size};
+use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, pair, percentage, scale, size};
 pub use builds::{MemoryOptions, PassesOptions};
+pub use triton::{KernelsOptions, ParseOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,6 +21,7 @@ Examples:
   tilescope critical-path build --scale attention=0.5
   tilescope passes build --diff MemoryReuse
   tilescope memory build --function attention
+  tilescope kernels ~/.triton/cache
   tilescope compare before after --fail-above 10%
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
@@ -123,6 +126,26 @@ pub enum Command {
         #[command(flatten)]
         options: MemoryOptions,
     },
+    /// List the kernels of a Triton trace or cache, with their launches and tuning
+    Kernels {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: KernelsOptions,
+    },
+    /// Write a Triton trace in TritonParse's parsed layout, for tools that read it
+    Parse(ParseOptions),
+    /// Count a Triton trace's launches by name, as TritonParse does
+    Info {
+        #[command(flatten)]
+        input: Input,
+        /// List the launches of this name
+        #[arg(long, value_name = "NAME")]
+        kernel: Option<String>,
+        /// Only launches that meet conditions such as 'num_warps=4,x.shape[0]=8'
+        #[arg(long, value_name = "CONDITIONS", requires = "kernel")]
+        args_list: Option<String>,
+    },
     /// Write a build as a .tltrace.json record
     Export {
         #[command(flatten)]
@@ -137,10 +160,14 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         build: Option<String>,
     },
-    /// Say what changed between two runs, two folders of repeated runs, or two builds
+    /// Say what changed between two runs, two folders of repeated runs, two builds or two kernels
     Compare {
         before: PathBuf,
-        after: PathBuf,
+        #[arg(required_unless_present = "kernels")]
+        after: Option<PathBuf>,
+        /// Compare one kernel of each side, by name, number or hash. Without AFTER, both are in BEFORE
+        #[arg(long, value_name = "A,B", value_parser = pair, conflicts_with_all = ["fail_above", "open"])]
+        kernels: Option<[String; 2]>,
         /// Exit with 1 if the makespan rose by more than this, unless that is noise
         #[arg(long, value_name = "PERCENT", value_parser = percentage)]
         fail_above: Option<f64>,
@@ -249,7 +276,7 @@ pub struct Shared {
 
 impl Shared {
     pub fn open_options(&self) -> OpenOptions {
-        let OpenOptions { limits, most_files, skips_runs, .. } = OpenOptions::default();
+        let OpenOptions { limits, most_files, skips_runs, joins_early_files, .. } = OpenOptions::default();
         OpenOptions {
             limits: Limits {
                 file_size: self.max_file_size.unwrap_or(limits.file_size),
@@ -260,6 +287,7 @@ impl Shared {
             most_files: self.max_files.map_or(most_files, |most| most as usize),
             source_roots: self.source_root.clone(),
             skips_runs,
+            joins_early_files,
         }
     }
 }

@@ -1,17 +1,37 @@
-use tilescope_model::wording::{grouped, listed};
+use tilescope_model::wording::{counted, grouped, listed};
+use tilescope_workspace::analysis::kernels::JitChanges;
 use tilescope_workspace::analysis::passes::{BuildComparison, KernelComparison, MemoryChange, StageDifference};
 
 use crate::terminal::{Page, Table};
 
 pub fn write(page: &mut Page, comparison: &BuildComparison, most: usize) {
-    for kernel in &comparison.compilations {
-        page.heading(&format!("{}: {} → {}", kernel.name, comparison.before, comparison.after));
+    let is_same = |it: &&KernelComparison| {
+        comparison.compilations.len() > 1
+            && it.first_difference.is_none()
+            && it.jit.as_ref().is_some_and(|it| {
+                it.metadata.is_empty() && it.launch_fields.is_empty() && it.launches[0] == it.launches[1]
+            })
+    };
+    let (same, different): (Vec<_>, Vec<_>) = comparison.compilations.iter().partition(is_same);
+    for kernel in different {
+        let sides = match &kernel.jit {
+            Some(jit) => [0, 1].map(|side| {
+                format!("#{} {:.8}", kernel.positions[side] + 1, jit.hashes[side].as_deref().unwrap_or_default())
+            }),
+            None => [comparison.before.clone(), comparison.after.clone()],
+        };
+        page.heading(&format!("{}: {}", kernel.name, sides.join(" → ")));
         page.prose(&headline(kernel));
+        kernel.jit.iter().for_each(|jit| write_jit(page, jit, most));
         if !kernel.memory.is_empty() {
             page.gap();
             page.table(&memory_table(&kernel.memory[..kernel.memory.len().min(most)]));
             page.more(kernel.memory.len(), most);
         }
+    }
+    if !same.is_empty() {
+        page.gap();
+        page.prose(&format!("No difference in {}.", counted(same.len(), "kernel")));
     }
     for (word, names) in [("New", &comparison.new_compilations), ("Vanished", &comparison.vanished_compilations)] {
         if !names.is_empty() {
@@ -19,6 +39,41 @@ pub fn write(page: &mut Page, comparison: &BuildComparison, most: usize) {
             page.prose(&format!("{word} compilations: {}.", listed(names, 8)));
         }
     }
+}
+
+fn write_jit(page: &mut Page, jit: &JitChanges, most: usize) {
+    if jit.launches[0] != jit.launches[1] {
+        page.prose(&format!(
+            "The first has {}, and the second {}.",
+            counted(jit.launches[0], "launch"),
+            grouped(jit.launches[1] as u64)
+        ));
+    }
+    let mut write = |table: &mut Table, count: usize| {
+        if count > 0 {
+            page.gap();
+            page.table(table);
+            page.more(count, most);
+        }
+    };
+    for (heading, changes) in [("Setting", &jit.metadata), ("In launches", &jit.launch_fields)] {
+        let side = |side: usize| changes.iter().take(most).map(move |it| it.values[side].as_deref().unwrap_or("–"));
+        write(
+            Table::default()
+                .text(heading, changes.iter().take(most).map(|it| &it.path))
+                .text("Before", side(0))
+                .text("After", side(1)),
+            changes.len(),
+        );
+    }
+    let lines = || jit.source_lines.iter().take(most);
+    let mut table = Table::default();
+    table
+        .text("Stage", lines().map(|it| &it.stage))
+        .counts("Instructions before", lines().map(|it| it.instructions[0]))
+        .counts("After", lines().map(|it| it.instructions[1]))
+        .text("Source line", lines().map(|it| &it.text));
+    write(&mut table, jit.source_lines.len());
 }
 
 fn headline(kernel: &KernelComparison) -> String {

@@ -3,10 +3,12 @@ mod compare_builds;
 mod critical_path;
 mod deps;
 mod functions;
+mod kernels;
 mod memory;
 mod passes;
 mod scheduling;
 mod summary;
+mod tritonparse;
 mod window;
 mod workers;
 
@@ -17,7 +19,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tilescope_model::{Code, Finding, Severity};
 use tilescope_workspace::analysis::schedule::PathOptions;
-use tilescope_workspace::{MemoryQuery, OpenOptions, PassesQuery, TableOrder, TableQuery, Workspace};
+use tilescope_workspace::{MemoryQuery, OpenOptions, ParseQuery, PassesQuery, TableOrder, TableQuery, Workspace};
 
 use crate::arguments::{Arguments, Command, Shared, TableOptions};
 use crate::reply::{self, Reply};
@@ -81,6 +83,29 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             Reply { answer, findings: &answer.findings }
                 .print(shared, |page| memory::write(page, answer, lists_tiles, options.top))
         }
+        Command::Kernels { input, options } => {
+            let workspace = open_builds(&input.paths, shared, true)?;
+            let answer = &explained(workspace, workspace.kernels(&options.query(shared.json)))?;
+            Reply { answer, findings: &answer.findings }
+                .print(shared, |page| kernels::write(page, answer, options.most(false)))
+        }
+        Command::Parse(options) => {
+            let opening = OpenOptions {
+                skips_runs: true,
+                joins_early_files: !options.no_pre_init_attribution,
+                ..shared.open_options()
+            };
+            let workspace = Box::leak(Box::new(open_owned(std::slice::from_ref(&options.source), opening)?));
+            let answer = &workspace.parse(&ParseQuery::from(&options))?;
+            tritonparse::remark_on_unused(&options);
+            Reply { answer, findings: &answer.findings }
+                .print(shared, |page| tritonparse::write_parsed(page, answer, options.verbose))
+        }
+        Command::Info { input, kernel, args_list } => {
+            let answer = &open_builds(&input.paths, shared, true)?
+                .info(kernel.as_deref(), args_list.as_deref().unwrap_or_default())?;
+            Reply { answer, findings: &answer.findings }.print(shared, |page| tritonparse::write_info(page, answer))
+        }
         Command::Export { input, out, format, build } => {
             let is_record = format.is_some() || out.to_string_lossy().ends_with(".tltrace.json");
             ensure!(is_record, "{}: end the name in .tltrace.json, or give --format", out.display());
@@ -90,10 +115,15 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
                 .print(shared, |page| page.prose(&format!("Wrote {}.", out.display())))
         }
         Command::Compare { before, after, open: true, window, .. } => {
-            window::open(&[before, after], "#view=compare", &window, shared)
+            window::open(&Vec::from_iter([before].into_iter().chain(after)), "#view=compare", &window, shared)
         }
-        Command::Compare { before, after, fail_above, markdown, top, .. } => {
-            let answer = &open(&[before], shared)?.compare_with(open(&[after], shared)?, fail_above)?;
+        Command::Compare { before, after, kernels, fail_above, markdown, top, .. } => {
+            let before = open(&[before], shared)?;
+            let after = after.map_or(Ok(before), |after| open(&[after], shared))?;
+            let answer = &match &kernels {
+                Some([old, new]) => before.compare_kernels(after, [old, new])?,
+                None => before.compare_with(after, fail_above)?,
+            };
             let write = if markdown { compare::write_markdown } else { compare::write };
             let status = Reply { answer, findings: &answer.findings }.print(shared, |page| write(page, answer, top))?;
             // A run that could not be compared has not passed.

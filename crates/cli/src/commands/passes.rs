@@ -48,6 +48,7 @@ pub fn outcome(kernel: &KernelOverview, build: Option<&BuildOverview>) -> String
     };
     let producer = build.map_or("", |build| build.producer.as_str());
     let passes = match kernel.passes {
+        0 | 1 if kernel.launches.is_some() => counted(kernel.launches.unwrap_or(0), "launch"),
         0 => "no pass ran".into(),
         1 => format!("1 pass, {} with a change", kernel.changing_passes),
         all => format!("{} passes, {} with a change", grouped(all as u64), grouped(kernel.changing_passes as u64)),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use tilescope_model::wording::{counted, listed, percent};
-use tilescope_model::{Engine, Finding};
+use tilescope_model::{Engine, Finding, Producer};
 use tilescope_workspace::Summary;
 use tilescope_workspace::analysis::overview::Overview;
 
@@ -42,9 +42,19 @@ pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
         page.heading(&graph.name);
         page.prose("A task graph without timing; `tilescope deps` describes it.");
     }
-    let kernels =
-        || summary.builds.iter().flat_map(|build| build.compilations.iter().map(move |kernel| (build, kernel)));
+    let kernels = || {
+        summary
+            .builds
+            .iter()
+            .filter(|build| build.producer != Producer::Triton)
+            .flat_map(|build| build.compilations.iter().map(move |kernel| (build, kernel)))
+    };
     page.gap();
+    for build in summary.builds.iter().filter(|build| build.producer == Producer::Triton) {
+        let (name, kernels) = (title(&build.name, build.provenance), counted(build.compilations.len(), "kernel"));
+        let launches = counted(build.compilations.iter().filter_map(|it| it.launches).sum(), "launch");
+        page.prose(&format!("{name}: Triton, {kernels} and {launches}; `tilescope kernels` lists them."));
+    }
     for (build, kernel) in kernels().take(MOST_KERNELS) {
         let name = title(&format!("{} in {}", kernel.name, build.name), build.provenance);
         page.prose(&format!("{name}: {}", super::passes::outcome(kernel, Some(build))));

@@ -19,4 +19,7 @@ mod server;
 mod support;
 mod tables;
 mod tilelang;
+mod triton;
+mod triton_properties;
+mod tritonparse;
 mod variations;

@@ -163,8 +163,13 @@ fn statements_get_their_source_lines_from_the_generated_code() {
             let line_in =
                 |text: &str| text.lines().position(|line| line.contains(&format!(".{operation}"))).unwrap() + 1;
             let own = line_in(&folder.read(&format!("passes_dump/{file}.py")));
-            let place = items(&map).iter().find(|it| it[0] == own).unwrap_or_else(|| panic!("{operation} in {file}"));
-            assert_eq!(place[1]["line"], line_in(&source), "{operation} in {file}");
+            let place =
+                items(&map["lines"]).iter().find(|it| it[0] == own).unwrap_or_else(|| panic!("{operation} in {file}"));
+            assert_eq!(
+                map["chains"][place[1].as_u64().unwrap() as usize][0]["line"],
+                line_in(&source),
+                "{operation} in {file}"
+            );
         }
     }
     let joined = &folder.ask("passes case --function gated")["function"][0];
@@ -186,7 +191,7 @@ fn only_a_named_source_file_under_an_open_folder_is_served() {
     let recorded = elsewhere.path("rotation/kernel.py").display().to_string();
     folder.rewrite("kernels/aiv/rotation_incore_0.pto", |text| text.replace("rotation/kernel.py", &recorded));
     let ask = |options: &str, file: &str| {
-        let request = json!({ "type": "query", "id": 1, "query": { "kind": "source", "build": "case", "file": file } });
+        let request = json!({ "type": "query", "id": 1, "query": { "kind": "source", "kernel": { "build": "case", "compilation": 0 }, "file": file } });
         let output = folder
             .command(&format!("serve --stdio case{options}"))
             .write_stdin(format!("{request}\n"))

@@ -16,7 +16,7 @@ impl Folder {
         folder
     }
 
-    /// Copies a recording, or the example `feed-forward`, to a place in the folder.
+    /// Copies a recording, or an example, to a place in the folder.
     pub fn copy(&self, name: &str, to: &str) -> &Folder {
         fn copy(folder: &Folder, from: &Path, to: &Path) {
             match from.read_dir() {
@@ -24,7 +24,8 @@ impl Folder {
                 Err(_) => _ = folder.write(to.to_str().unwrap(), std::fs::read(from).unwrap()),
             }
         }
-        let parent = if name.starts_with("feed-forward") { "examples" } else { "crates/cli/tests/recorded" };
+        let parent =
+            if repository().join("examples").join(name).exists() { "examples" } else { "crates/cli/tests/recorded" };
         copy(self, &repository().join(parent).join(name), Path::new(to));
         self
     }

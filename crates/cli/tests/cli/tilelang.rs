@@ -142,7 +142,7 @@ fn tilelangs_two_dump_folders_tell_the_same_story() {
     assert_eq!(names_where(traced, |it| it["kind"] == "codegen"), ["codegen"]);
     let at = json!({ "build": "scale", "compilation": 0, "stage": 61 });
     assert_eq!(
-        items(&folder.query(json!({ "kind": "source_map", "at": at, "side": "output" }))).last().unwrap()[1],
+        items(&folder.query(json!({ "kind": "source_map", "at": at, "side": "output" }))["chains"]).last().unwrap()[0],
         json!({ "file": "scale.py", "line": 10 })
     );
 

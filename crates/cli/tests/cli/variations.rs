@@ -6,9 +6,9 @@ use crate::fixture::{RECORDS, Sketch};
 use crate::names::PMU;
 use crate::support::{Folder, assert_contains, field, gzip};
 
-type Variation = (&'static str, fn(&str) -> Vec<u8>);
+pub type Variation = (&'static str, fn(&str) -> Vec<u8>);
 
-const OF_ANY_TEXT: [Variation; 9] = [
+pub const OF_ANY_TEXT: [Variation; 9] = [
     ("a byte order mark", |text| format!("\u{FEFF}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("blank lines", |text| format!("\n\n{}", text.replace('\n', "\n\n")).into()),

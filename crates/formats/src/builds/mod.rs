@@ -3,6 +3,7 @@
 mod pass_log;
 mod pypto;
 mod tilelang;
+mod triton;
 
 use std::path::{Path, PathBuf};
 
@@ -13,6 +14,7 @@ use crate::{FileKind, Result, Source};
 pub(crate) use pass_log::producer_of_banners;
 pub use pypto::{OUTPUT_FOLDERS, find_companions};
 pub use tilelang::write_record;
+pub use triton::{Derived, ParsedFile, TraceName, write_parsed};
 
 /// The files of one build.
 #[derive(Clone, Debug)]
@@ -22,8 +24,10 @@ pub struct BuildFiles {
     /// A record, a log, or a folder of dumps.
     pub path: PathBuf,
     pub stages: Vec<Source>,
-    /// Generated code, reports and warnings.
+    /// Generated code, reports and warnings; for Triton, pass logs.
     pub companions: Vec<Source>,
+    /// Whether what a process traced before it had a rank belongs to that rank.
+    pub joins_early_files: bool,
 }
 
 impl BuildFiles {
@@ -32,6 +36,7 @@ impl BuildFiles {
             FileKind::Snapshot => Producer::Pypto,
             FileKind::LlvmLog => Producer::Llvm,
             FileKind::MlirLog => Producer::Mlir,
+            FileKind::TritonTrace | FileKind::TritonStage => Producer::Triton,
             _ => Producer::Tilelang,
         }
     }
@@ -43,6 +48,8 @@ impl BuildFiles {
             FileKind::TirDump => tilelang::read_dump_folder(self, findings),
             FileKind::CompileRecord => tilelang::read_record(&self.stages[0], findings),
             FileKind::CompileEvents => tilelang::read_events(&self.stages[0], findings),
+            FileKind::TritonTrace => triton::read_traces(self, findings),
+            FileKind::TritonStage => triton::read_folders(self, findings),
             _ => pass_log::read(&self.stages[0], findings),
         }?;
         let is_record = self.kind == FileKind::CompileRecord;

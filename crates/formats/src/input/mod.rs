@@ -1,5 +1,6 @@
 //! The one place that knows compression, encodings and size limits. Readers see a stream of UTF-8.
 
+mod batches;
 mod decode;
 
 use std::fs::File;
@@ -53,6 +54,11 @@ impl Source {
         }
         let (size, modified) = (metadata.len(), metadata.modified().ok());
         Ok(Source { path: path.to_owned(), size, modified, options: options.clone() })
+    }
+
+    /// Another file, under the same limits.
+    pub(crate) fn beside(&self, path: &Path) -> Result<Source> {
+        Source::new(path, &self.options)
     }
 
     pub fn path(&self) -> &Path {

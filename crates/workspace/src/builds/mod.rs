@@ -2,6 +2,8 @@
 
 mod export;
 mod joins;
+mod kernels;
+mod parsed;
 mod reports;
 mod source_files;
 mod stages;
@@ -20,6 +22,8 @@ use crate::find::FoundBuild;
 use crate::{QueryError, Workspace};
 pub use joins::CompiledFunction;
 pub(crate) use joins::build_of;
+pub use kernels::{Info, KernelList, Kernels, KernelsQuery};
+pub use parsed::{ParseQuery, Parsed};
 pub use reports::{Memory, MemoryQuery, Passes, PassesQuery, Selection, StageChoice};
 pub use source_files::SourceFile;
 pub use stages::{Baseline, BuildDetails, StageRef};
@@ -99,7 +103,7 @@ impl Workspace {
     fn select_builds(&self, name: Option<&str>) -> Result<Vec<&BuildEntry>, QueryError> {
         if self.builds.is_empty() {
             let reason = "there is no compiler output. PyPTO writes it with `RunConfig(dump_passes=True)`, TileLang with \
-                          `TL_LOWER_TRACE=both`, LLVM with `-print-after-all`, and Triton with `MLIR_ENABLE_DUMP=1`";
+                          `TL_LOWER_TRACE=both`, LLVM with `-print-after-all`, and Triton keeps it in `~/.triton/cache`";
             return Err(QueryError::Unavailable(reason.into()));
         }
         let is_meant = |entry: &&BuildEntry| name.is_none_or(|name| entry.found.name == name.trim_end_matches('/'));

@@ -15,7 +15,7 @@ use crate::{QueryError, Workspace};
 #[derive(Clone, Debug, Default)]
 pub struct Selection {
     pub build: Option<String>,
-    /// A name, or a number from 1.
+    /// A name, a number from 1, or the start of a hash.
     pub kernel: Option<String>,
     pub function: Option<String>,
 }
@@ -79,7 +79,7 @@ pub struct BuildMap {
 }
 
 impl Workspace {
-    fn select_kernels(&self, selection: &Selection) -> Result<Vec<(&BuildEntry, Kernel<'_>)>, QueryError> {
+    pub(crate) fn select_kernels(&self, selection: &Selection) -> Result<Vec<(&BuildEntry, Kernel<'_>)>, QueryError> {
         let entries = self.select_builds(selection.build.as_deref())?;
         if let (Err(error), true) = (entries[0].open(), entries.iter().all(|entry| entry.open().is_err())) {
             return Err(QueryError::Invalid(error.to_string()));
@@ -89,7 +89,7 @@ impl Workspace {
         let mut kernels: Vec<_> = entries.into_iter().flat_map(of_entry).collect();
         if let Some(wanted) = &selection.kernel {
             let names = Vec::from_iter(kernels.iter().map(|(_, it)| format!("{} `{}`", it.position + 1, it.name)));
-            kernels.retain(|(_, kernel)| kernel.name == *wanted || wanted.parse() == Ok(kernel.position + 1));
+            kernels.retain(|(_, kernel)| kernel.is_called(wanted));
             if kernels.is_empty() {
                 return Err(QueryError::Invalid(format!("no kernel is `{wanted}`; found {}", listed(&names, 8))));
             }

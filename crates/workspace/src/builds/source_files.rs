@@ -11,7 +11,7 @@ use tilescope_formats::{ReadOptions, Source};
 use tilescope_model::Language;
 use ts_rs::TS;
 
-use super::BuildEntry;
+use super::{BuildEntry, KernelRef};
 use crate::find::{folder_of, walk_visible};
 use crate::{QueryError, Workspace};
 
@@ -34,20 +34,45 @@ fn language_of(name: &str) -> Option<Language> {
 }
 
 fn is_named_by(open: &OpenBuild, file: &str) -> bool {
-    let hints = open.build.compilations.iter().flat_map(|it| &it.hints).filter_map(|hint| hint.source.as_ref());
-    open.build.source_maps.values().flat_map(|map| map.values()).chain(hints).any(|place| *place.file == *file)
+    let mut hints = open.build.compilations.iter().flat_map(|it| &it.hints).filter_map(|hint| hint.source.as_ref());
+    let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+    hints.any(|place| *place.file == *file) || open.build.texts.distinct_lines().any(|line| line.contains(name))
 }
 
-fn whole_text(label: &str, language: Language, lines: Vec<&str>) -> TextDiff {
-    TextDiff::of_one(Excerpt { label: label.into(), language, numbers: (1..).take(lines.len()).collect(), lines })
+fn numbered_text(label: &str, language: Language, first: u32, lines: Vec<&str>) -> TextDiff {
+    let numbers = (0..lines.len() as u32).map(|at| first.saturating_add(at)).collect();
+    TextDiff::of_one(Excerpt { label: label.into(), language, numbers, lines })
 }
 
 impl Workspace {
-    pub(crate) fn source_file(&self, build: &str, file: &str) -> Result<SourceFile, QueryError> {
-        let (entry, open) = self.build(build)?;
+    pub(crate) fn source_file(&self, kernel: &KernelRef, file: &str) -> Result<SourceFile, QueryError> {
+        let (entry, open) = self.build(&kernel.build)?;
+        let recorded = |first, text| SourceFile {
+            path: None,
+            text: numbered_text(file, Language::Python, first, open.lines(text)),
+        };
         if let Some(script) = open.build.script.as_ref().filter(|script| script.path == file) {
-            return Ok(SourceFile { path: None, text: whole_text(file, Language::Python, open.lines(script.source)) });
+            return Ok(recorded(1, script.source));
         }
+        let found = self.source_on_disk(entry, open, file);
+        let jit = open.build.compilations.get(kernel.compilation).and_then(|it| it.jit.as_ref());
+        let Some(own) = jit.and_then(|jit| jit.source.as_ref()).filter(|own| own.path == file) else { return found };
+        // A trace holds only the kernel. The file has its helpers too, but may have been edited since.
+        let own = recorded(own.first_line, own.text);
+        let is_unchanged = |found: &SourceFile| {
+            let there = |line: u32| found.text.rows.get((line as usize).checked_sub(1)?);
+            own.text
+                .rows
+                .iter()
+                .all(|row| row.after.and_then(there).is_some_and(|it| it.text.trim() == row.text.trim()))
+        };
+        Ok(found
+            .ok()
+            .filter(is_unchanged)
+            .map_or(own.clone(), |it| SourceFile { text: TextDiff { note: None, ..it.text }, ..it }))
+    }
+
+    fn source_on_disk(&self, entry: &BuildEntry, open: &OpenBuild, file: &str) -> Result<SourceFile, QueryError> {
         let language = language_of(file).filter(|_| is_named_by(open, file));
         let language =
             language.ok_or_else(|| QueryError::Invalid(format!("`{file}` is not a source file of this build")))?;
@@ -65,7 +90,7 @@ impl Workspace {
         let note = age
             .filter(|age| age.as_secs() > 5)
             .map(|_| "This file is newer than the build, so its lines may have moved.".into());
-        let text = TextDiff { note, ..whole_text(file, language, text.lines().collect()) };
+        let text = TextDiff { note, ..numbered_text(file, language, 1, text.lines().collect()) };
         Ok(SourceFile { path: Some(path.display().to_string()), text })
     }
 

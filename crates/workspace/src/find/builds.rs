@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tilescope_formats::builds::{BuildFiles, find_companions, is_numbered};
+use tilescope_formats::builds::{BuildFiles, TraceName, find_companions, is_numbered};
 use tilescope_formats::{FileKind, ReadOptions};
+use tilescope_model::Producer;
 
 use super::listing::{File, FolderStamp, above, folder_of};
 
@@ -37,6 +38,12 @@ pub(super) fn dumps_in(build: &Path) -> Vec<PathBuf> {
     dumps
 }
 
+/// Triton names a kernel's folder by a digest in base 32, 64 or 16.
+fn is_digest(name: &str) -> bool {
+    matches!(name.len(), 32 | 43 | 52 | 64)
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || it == '-' || it == '_')
+}
+
 /// The file or folder that stands for the whole build that this file is part of.
 pub(super) fn path_of_build(file: &File) -> PathBuf {
     let (path, folder) = (file.source.path(), folder_of(file.source.path()));
@@ -46,6 +53,11 @@ pub(super) fn path_of_build(file: &File) -> PathBuf {
         FileKind::LowerTraceDump if name_of(&above(folder, 2)) == ".run_records" => above(folder, 3),
         FileKind::LowerTraceDump if name_of(&above(folder, 1)).starts_with("run_") => above(folder, 1),
         FileKind::LowerTraceDump => folder.to_owned(),
+        FileKind::TritonTrace | FileKind::TritonStage if file.is_named => path.to_owned(),
+        FileKind::TritonTrace if TraceName::of(path) != TraceName::Chosen => {
+            above(folder, usize::from(TraceName::of(path) == TraceName::Parsed && name_of(folder).starts_with("rank_")))
+        }
+        FileKind::TritonStage => above(folder, usize::from(is_digest(&name_of(folder)))),
         _ => path.to_owned(),
     }
 }
@@ -61,7 +73,13 @@ pub(super) fn group(files: Vec<File>, options: &ReadOptions, stamps: &mut Vec<Fo
         let key = (canonical(&path), file.kind);
         let is_new = seen.insert((canonical(folder_of(file.source.path())), file.name()));
         let build = builds.entry(key).or_insert_with(|| {
-            let files = BuildFiles { kind: file.kind, path, stages: Vec::new(), companions: Vec::new() };
+            let files = BuildFiles {
+                kind: file.kind,
+                path,
+                stages: Vec::new(),
+                companions: Vec::new(),
+                joins_early_files: true,
+            };
             FoundBuild { name: String::new(), files, folder: None, named: None }
         });
         build.named = build.named.take().or(file.is_named.then(|| file.source.path().to_owned()));
@@ -75,6 +93,14 @@ pub(super) fn group(files: Vec<File>, options: &ReadOptions, stamps: &mut Vec<Fo
         let searched;
         (build.files.companions, searched) = find_companions(dump, build.folder.as_deref(), options);
         stamps.extend(searched.iter().map(|folder| FolderStamp::of(folder)));
+    }
+    let logs = builds.values().filter(|it| it.files.kind == FileKind::MlirLog).flat_map(|it| it.files.stages.clone());
+    let logs = Vec::from_iter(logs);
+    for files in builds.values_mut().map(|it| &mut it.files).filter(|it| it.producer() == Producer::Triton) {
+        // Parsed files beside raw ones hold the same events again.
+        let has_raw = files.stages.iter().any(|it| TraceName::of(it.path()) == TraceName::Raw);
+        files.stages.retain(|it| !has_raw || TraceName::of(it.path()) == TraceName::Raw);
+        files.companions.clone_from(&logs);
     }
     name(builds.into_iter().map(|((path, _), build)| (path, build)).collect())
 }

@@ -13,15 +13,17 @@ use crate::OpenError;
 /// Folders of tools and packages, which hold no runs but can hold millions of files.
 const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
 /// Not worth opening to see what they are. A file that the user names is opened whatever it is called.
-const SKIPPED_EXTENSIONS: [&str; 24] = [
+const SKIPPED_EXTENSIONS: [&str; 26] = [
     "a",
     "bin",
     "c",
     "cc",
     "cpp",
+    "cubin",
     "d",
     "h",
     "hpp",
+    "hsaco",
     "html",
     "jpg",
     "js",

@@ -12,7 +12,7 @@ const SPARE_HEIGHT = 200;
 const NARROWEST_SPLIT = 820;
 
 export interface CodeHandle {
-  /** Scrolls to the next or the previous change. */
+  /** Scrolls to the next or the previous change, or run of lit lines if there is no change. */
   step: (by: 1 | -1) => void;
 }
 
@@ -30,6 +30,8 @@ interface CodeViewProps {
   startLine?: number;
   onSelect?: (side: StageSide, line: number) => void;
   describe?: (name: string, side: StageSide, line: number) => ComponentChildren;
+  /** Text of a fixed number of characters, to go beside each line's number. */
+  notes?: { width: number; of: (line: number) => string };
   handle?: Ref<CodeHandle>;
 }
 
@@ -44,7 +46,7 @@ export function CodeView(props: CodeViewProps): JSX.Element {
   const isDiff = diff.before !== null && diff.added + diff.removed > 0;
   const isSplit = isDiff && !!props.prefersSplit && width >= NARROWEST_SPLIT;
   const numberOn = (row: DiffRow) => (side === "input" && !diff.is_input ? row.before : row.after) ?? -1;
-  const wanted = [...selected, ...lit];
+  const [wanted, litLines] = [[...selected, ...lit], new Set(lit)];
 
   const items = useMemo(() => {
     const [runs, lines] = [opened.diff === diff ? opened.runs : [], new Set(wanted)];
@@ -58,7 +60,7 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     () => String(diff.rows.reduce((most, row) => Math.max(most, row.before ?? 0, row.after ?? 0), 0)).length,
     [diff],
   );
-  const gutter = (digits + 1) * (isDiff && !isSplit ? 2 : 1) + 3;
+  const gutter = (digits + 1) * (isDiff && !isSplit ? 2 : 1) + 3 + (props.notes?.width ?? 0);
   const columns = Math.max(8, Math.floor((isSplit ? (width - 1) / 2 : width) / letter) - gutter - 1);
   const [tops, longest] = useMemo(() => {
     const texts = items.map(({ cells = [] }) => cells.map(drawnText));
@@ -104,8 +106,9 @@ export function CodeView(props: CodeViewProps): JSX.Element {
   }, [diff, wanted[0], side, width === 0]);
   useImperativeHandle(props.handle ?? null, () => ({
     step: (by) => {
+      const startsLit = (line = -1) => !isDiff && litLines.has(line) && !litLines.has(line - 1);
       const starts = items.flatMap((item, at) =>
-        item.cells && item.startsChange ? [Math.max(0, topOf(at) - lead)] : [],
+        item.cells && (item.startsChange || startsLit(item.cells[0]?.number)) ? [Math.max(0, topOf(at) - lead)] : [],
       );
       const next = by > 0 ? starts.find((top) => top > scroll.top + 1) : starts.findLast((top) => top < scroll.top - 1);
       if (next !== undefined) scrollTo(next);
@@ -128,7 +131,7 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     return (
       <div
         key={at}
-        class={`code-cell ${cell.change}${lit.includes(number ?? -1) ? " lit" : ""}`}
+        class={`code-cell ${cell.change}${litLines.has(number ?? -1) ? " lit" : ""}`}
         data-line={cell.number}
         data-side={cell.side}
         aria-current={selected.includes(number ?? -1)}
@@ -137,7 +140,8 @@ export function CodeView(props: CodeViewProps): JSX.Element {
         onMouseMove={point}
       >
         <span class="code-gutter" style={{ width: `${gutter}ch` }}>
-          {numbers.map((it) => String(it).padStart(digits + 1)).join("")}{" "}
+          {numbers.map((it) => String(it).padStart(digits + 1)).join("")}
+          {props.notes && <span class="code-note">{props.notes.of(cell.number)}</span>}{" "}
           {{ same: " ", added: "+", removed: "−" }[cell.change]}
         </span>
         <span class="code-window">

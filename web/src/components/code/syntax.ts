@@ -25,6 +25,16 @@ const PYTHON = pattern(
   NUMBER,
 );
 
+const assembly = (comment: string) =>
+  pattern(
+    String.raw`(?<comment>${comment}|^\s*\.(?:loc|file)\b.*)`,
+    STRING,
+    String.raw`(?<keyword>(?<=^\s*)\.\w+\b(?!:))`,
+    String.raw`(?<type>^[\w$.]+:)`,
+    String.raw`(?<call>(?<=^\s+(?:/\*\w+\*/\s+)?(?:@!?%?\w+\s+)?)[A-Za-z][\w.:]*)`,
+    NUMBER,
+  );
+
 const PATTERNS: Record<Language, RegExp | null> = {
   pypto: PYTHON,
   python: PYTHON,
@@ -52,6 +62,9 @@ const PATTERNS: Record<Language, RegExp | null> = {
     keywords("module return attributes to step ins outs"),
     NUMBER,
   ),
+  ptx: assembly("//.*"),
+  amdgcn: assembly(";.*"),
+  sass: assembly(String.raw`//.*|/\*.*?\*/`),
   text: null,
 };
 

@@ -1,13 +1,15 @@
 import { useSignal } from "@preact/signals";
+import { ArrowLeftRight, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { countColumn, textColumn } from "../../components/columns";
-import { Select, Toolbar } from "../../components/controls";
+import { Button, Select, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
-import type { KernelComparison, MemoryChange, StageDifference } from "../../host/types";
+import type { KernelComparison, KernelRef, MemoryChange, SourceLineChange, StageDifference } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { ChangeSize } from "../passes/StageList";
+import { JitTables } from "./JitTables";
 import { SidePicker, type Sides, sidesOf } from "./SidePicker";
 
 function verdict({ positions: [before, after], differs }: StageDifference): string {
@@ -51,9 +53,9 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
     const sides = sidesOf(app);
     return sides && { kind: "compare_builds", ...sides };
   });
-  const chosen = useSignal("0");
+  const chosen = useSignal<number | null>(null);
   const { compilations = [], new_compilations = [], vanished_compilations = [] } = reply.value ?? {};
-  const shown = compilations[Number(chosen.value)] ?? compilations[0];
+  const shown = compilations[chosen.value ?? compilations.findIndex((it) => it.first_difference)] ?? compilations[0];
   const unmatched = [
     ...new_compilations.map((name) => `${name} is new`),
     ...vanished_compilations.map((name) => `${name} has vanished`),
@@ -65,9 +67,12 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
         {compilations.length > 1 && (
           <Select
             label="Kernel"
-            value={chosen.value}
-            options={compilations.map(({ name }, at) => [String(at), name] as const)}
-            onChange={(at) => (chosen.value = at)}
+            value={String(shown && compilations.indexOf(shown))}
+            options={compilations.map(
+              (it, at) =>
+                [String(at), `${it.positions[1] + 1} ${it.name}: ${it.first_difference ? "differs" : "same"}`] as const,
+            )}
+            onChange={(at) => (chosen.value = Number(at))}
           />
         )}
         <span class="muted ellipsis">{unmatched.join("; ")}</span>
@@ -79,6 +84,28 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
   );
 }
 
+export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, KernelRef] }): JSX.Element {
+  const app = useApp();
+  const reply = useQuery(({ state }) => {
+    const [before, after] = state.pair.value ?? [];
+    return before && after ? { kind: "compare_kernels", before, after } : null;
+  });
+  const kernel = reply.value?.compilations[0];
+  return (
+    <div class="compare">
+      <Toolbar label="Compare">
+        <span>Before: kernel {before.compilation + 1}</span>
+        <Button label="Swap" icon={ArrowLeftRight} onClick={() => app.update({ pair: [after, before] })} />
+        <span>
+          After: kernel {after.compilation + 1}, {kernel?.name}
+        </span>
+        <Button label="Compare whole builds or runs" icon={X} onClick={() => app.update({ pair: null })} />
+      </Toolbar>
+      <Answered reply={reply}>{(sides) => kernel && <Kernels sides={sides} kernel={kernel} />}</Answered>
+    </div>
+  );
+}
+
 function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }): JSX.Element {
   const { builds } = useApp();
   const first = kernel.first_difference;
@@ -86,6 +113,15 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
     if (after === null) return builds.show(sides.before, kernel.positions[0], { stage: before });
     const baseline = before === null ? null : { build: sides.before, compilation: kernel.positions[0], stage: before };
     builds.show(sides.after, kernel.positions[1], { stage: after, baseline, renumbering: false });
+  };
+  const showLine = ({ stage, places }: SourceLineChange) => {
+    const side = places[1] ? 1 : 0;
+    const pane = kernel.stages.find(({ name }) => name === stage)?.positions[side];
+    builds.show(side ? sides.after : sides.before, kernel.positions[side], {
+      view: "source",
+      source: places[side],
+      panes: pane == null ? null : [pane],
+    });
   };
   const showMap = (row: MemoryChange) => {
     const side = row.peak_bytes[1] === null ? 0 : 1;
@@ -109,7 +145,9 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
       </p>
       <div class="panes halves">
         <Table label="Stages" rows={kernel.stages} columns={STAGE_COLUMNS} onSelect={showStage} />
-        {kernel.memory.length > 0 ? (
+        {kernel.jit ? (
+          <JitTables changes={kernel.jit} onLine={showLine} />
+        ) : kernel.memory.length > 0 ? (
           <Table label="Memory" rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
         ) : (
           <Empty>No change in memory.</Empty>

@@ -11,7 +11,7 @@ import type { Change, NamedComparison as Comparison } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
 import { changeColumns, type ChangeRow } from "./change-columns";
-import { CompareBuilds } from "./CompareBuilds";
+import { CompareBuilds, ComparePair } from "./CompareBuilds";
 import { comparedKind, SidePicker, type Sides as Pair, sidesOf } from "./SidePicker";
 import { UseStrip } from "./UseStrip";
 
@@ -27,7 +27,8 @@ type TableId = (typeof TABLES)[number]["id"];
 
 export function CompareView(): JSX.Element {
   const app = useApp();
-  const sides = sidesOf(app);
+  const [sides, [before, after] = []] = [sidesOf(app), app.state.pair.value ?? undefined];
+  if (before && after) return <ComparePair pair={[before, after]} />;
   if (!sides)
     return (
       <Empty>

@@ -11,7 +11,7 @@ export function NoBuild(): JSX.Element {
   return (
     <Empty>
       There is no compiler output. PyPTO writes it with RunConfig(dump_passes=True), TileLang with TL_LOWER_TRACE=both,
-      LLVM with -print-after-all, and Triton with MLIR_ENABLE_DUMP=1.
+      LLVM with -print-after-all, and Triton keeps it in ~/.triton/cache.
     </Empty>
   );
 }

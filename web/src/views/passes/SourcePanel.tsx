@@ -9,7 +9,7 @@ function fileOf({ builds }: App): string | undefined {
   return (
     builds.sourcePlace.value?.file ??
     builds.details.value.value?.script ??
-    builds.sourceMap.value.value?.[0]?.[1].file ??
+    builds.sourceMap.value.value?.chains[0]?.at(-1)?.file ??
     builds.stages.value.value?.hints[0]?.source?.file
   );
 }
@@ -18,8 +18,8 @@ export function SourcePanel(): JSX.Element {
   const app = useApp();
   const { builds } = app;
   const reply = useQuery(() => {
-    const [build, file] = [builds.info.value?.name, fileOf(app)];
-    return build && file ? { kind: "source", build, file } : null;
+    const [kernel, file] = [builds.kernel.value, fileOf(app)];
+    return kernel && file ? { kind: "source", kernel, file } : null;
   });
   const [file, place] = [fileOf(app), builds.sourcePlace.value];
   const selected = useMemo(() => (place ? [place.line] : []), [place?.line]);

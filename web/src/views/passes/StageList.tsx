@@ -7,7 +7,7 @@ import { Select, TextBox, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered } from "../../components/text";
 import { counted, decimal } from "../../format";
-import type { KernelOverview, StageRow } from "../../host/types";
+import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp } from "../../state/app";
 import { STAGE_FILTERS } from "../../state/view-state";
 
@@ -85,32 +85,44 @@ export function kernelState({ status, cache, cache_source }: KernelOverview): st
     .join(", ");
 }
 
+export function kernelOptions(kernels: KernelOverview[]): (readonly [string, string])[] {
+  const detail = (it: KernelOverview) => (it.hash && it.status === "succeeded" ? it.hash.slice(0, 8) : kernelState(it));
+  return kernels.map((it, at) => [String(at), [`${at + 1} ${it.name}`, detail(it)].filter(Boolean).join(": ")]);
+}
+
+export function BuildSelect({ among }: { among: BuildInfo[] }): JSX.Element | null {
+  const { builds } = useApp();
+  return among.length < 2 ? null : (
+    <Select
+      label="Build"
+      value={builds.info.value?.name ?? ""}
+      options={among.map(({ name }) => [name, name] as const)}
+      onChange={(name) => builds.show(name, null)}
+    />
+  );
+}
+
+export function KernelSelect(): JSX.Element | null {
+  const { builds } = useApp();
+  const kernels = builds.details.value.value?.compilations ?? [];
+  return kernels.length < 2 ? null : (
+    <Select
+      label="Kernel"
+      value={String(builds.kernel.value?.compilation)}
+      options={kernelOptions(kernels)}
+      onChange={(at) => builds.show(builds.info.value?.name ?? "", Number(at))}
+    />
+  );
+}
+
 /** The build and the kernel, where there is a choice. */
 export function KernelPicker(): JSX.Element | null {
   const { builds, catalog } = useApp();
   const [all, kernels] = [catalog.value.value?.builds ?? [], builds.details.value.value?.compilations ?? []];
-  const build = builds.info.value?.name ?? "";
-  if (all.length < 2 && kernels.length < 2) return null;
-  return (
+  return all.length < 2 && kernels.length < 2 ? null : (
     <Toolbar label="Kernel">
-      {all.length > 1 && (
-        <Select
-          label="Build"
-          value={build}
-          options={all.map(({ name }) => [name, name] as const)}
-          onChange={(name) => builds.show(name, null)}
-        />
-      )}
-      {kernels.length > 1 && (
-        <Select
-          label="Kernel"
-          value={String(builds.kernel.value?.compilation)}
-          options={kernels.map(
-            (it, at) => [String(at), [`${at + 1} ${it.name}`, kernelState(it)].filter(Boolean).join(": ")] as const,
-          )}
-          onChange={(at) => builds.show(build, Number(at))}
-        />
-      )}
+      <BuildSelect among={all} />
+      <KernelSelect />
     </Toolbar>
   );
 }

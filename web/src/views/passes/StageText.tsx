@@ -20,11 +20,13 @@ function BaselinePicker(): JSX.Element {
   const app = useApp();
   const { kernel, stages, baseline } = app.builds;
   const chosen = baseline.value;
-  const isForeign = typeof chosen !== "string" && chosen.build !== kernel.value?.build;
+  const isForeign =
+    typeof chosen !== "string" &&
+    (chosen.build !== kernel.value?.build || chosen.compilation !== kernel.value.compilation);
   const options: (readonly [string, string])[] = [
     ["input", "against its input"],
     ["previous", "against the previous stage"],
-    ...(isForeign ? [["foreign", `against ${chosen.build}`] as const] : []),
+    ...(isForeign ? [["foreign", `against kernel ${chosen.compilation + 1} of ${chosen.build}`] as const] : []),
     ...(stages.value.value?.stages ?? []).map(
       (row, at) => [String(at), `against ${row.number} ${stageTitle(row)}`] as const,
     ),
@@ -154,6 +156,7 @@ export function StageText(): JSX.Element {
         />
         <Button
           label="Ignore renumbering"
+          hint="Ignore renumbering and source locations"
           icon={Hash}
           pressed={!state.renumbering.value}
           onClick={() => app.update({ renumbering: !state.renumbering.value, stage: builds.stage.value })}

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CodeView } from "../../components/code/CodeView";
-import { textColumn } from "../../components/columns";
+import { codeColumn, textColumn } from "../../components/columns";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { fileName } from "../../format";
@@ -31,17 +31,7 @@ function eventColumns<Row extends TextFind | LineHistory>(app: App, ...more: Col
     textColumn("Stage", 240, (row) => stageName(app, row.stage) + (row.is_certain ? "" : ", or earlier")),
     textColumn("Event", 104, (row) => EVENTS[row.event]),
     ...more,
-    {
-      heading: "Line",
-      width: 300,
-      grows: true,
-      value: (row) => row.text,
-      render: ({ text }) => (
-        <code class="ellipsis" title={text}>
-          {text}
-        </code>
-      ),
-    },
+    codeColumn("Line", (row) => row.text),
   ];
 }
 

@@ -6,7 +6,7 @@ mod known;
 mod stages;
 
 use tilescope_model::wording::counted;
-use tilescope_model::{Build, Code, Failure, Finding, Producer, Status};
+use tilescope_model::{Build, Code, Failure, Finding, Producer, Status, Texts};
 
 use super::conclude;
 use crate::{Result, Source};
@@ -22,9 +22,15 @@ pub(crate) fn producer_of_banners(text: &[u8]) -> Option<Producer> {
 }
 
 pub(super) fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<Build> {
-    let mut build = Build::default();
-    let log = dumps::read(source, &mut build.texts)?;
-    build.compilations = stages::assemble(&log, source, &mut build.texts);
+    let mut texts = Texts::default();
+    let build = read_into(source, &mut texts, findings)?;
+    Ok(Build { texts, ..build })
+}
+
+/// The result's stages refer to `texts`.
+pub(super) fn read_into(source: &Source, texts: &mut Texts, findings: &mut Vec<Finding>) -> Result<Build> {
+    let log = dumps::read(source, texts)?;
+    let mut build = Build { compilations: stages::assemble(&log, source, texts), ..Build::default() };
     if build.compilations.iter().all(|compilation| compilation.stages.is_empty()) {
         return Err(source.error("it has no pass's dump"));
     }

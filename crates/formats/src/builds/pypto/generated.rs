@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use tilescope_model::{Build, Compilation, Finding, Language, Origin, OriginRole, Platform, SourceMap, SourcePlace};
+use tilescope_model::{Build, Compilation, Finding, Language, Origin, OriginRole, Platform, SourcePlace};
 use tilescope_model::{Stage, StageKind};
 
 use crate::Source;
@@ -24,8 +24,6 @@ pub(super) fn read(files: &[Source], compilation: &mut Compilation, build: &mut 
         let Some(output) = read_dump(source, language, &mut build.texts, findings) else { continue };
         let lines = build.texts.lines(output);
         if language == Language::Mlir {
-            let map: SourceMap =
-                (1..).zip(&lines).filter_map(|(number, line)| Some((number, place_of(line)?))).collect();
             for function in language.functions(&lines) {
                 let origins = lines[function.lines].iter().filter_map(|line| origin_of(line));
                 compilation.origins.insert(function.name.to_owned(), origins.collect());
@@ -33,7 +31,6 @@ pub(super) fn read(files: &[Source], compilation: &mut Compilation, build: &mut 
             let target = lines.iter().find_map(|line| line.split_once("pto.target_arch = \"")?.1.split('"').next());
             let platform = target.and_then(Platform::named).map(|platform| (platform, source.path().to_owned()));
             compilation.platform = compilation.platform.take().or(platform);
-            build.source_maps.insert(output.text, map);
         }
         let name = plain_name(source.path());
         compilation.stages.push(Stage {

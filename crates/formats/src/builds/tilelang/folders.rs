@@ -77,6 +77,5 @@ fn add_kernel(build: &mut Build, stages: Vec<Stage>, folder: &Path) -> Result<()
         ..Compilation::default()
     });
     conclude(build);
-    super::map_line_directives(build);
     Ok(())
 }

@@ -93,5 +93,4 @@ pub(super) fn finish(build: &mut Build) {
     {
         stage.unit = stage.phase.take();
     }
-    super::map_line_directives(build);
 }

@@ -1,0 +1,147 @@
+//! What a kernel's IR and assembly tell: registers, buffer operations and the schedules of its loops.
+
+use serde::Serialize;
+use tilescope_model::outline::indentation;
+use tilescope_model::{BufferOperations, LoopSchedule, SourcePlace};
+use ts_rs::TS;
+
+use super::Jitted;
+
+/// PTX tells none of these, as its registers are virtual.
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct Resources {
+    /// A thread's vector registers; from SASS, the highest that is named, plus one.
+    pub registers: Option<u64>,
+    pub scalar_registers: Option<u64>,
+    /// Spilt registers; from SASS, stores to local memory.
+    pub spills: Option<u64>,
+    /// Waves on each SIMD.
+    pub occupancy: Option<u64>,
+}
+
+const SCHEDULED: [&str; 8] = [
+    "tt.load",
+    "tt.dot",
+    "buffer_load",
+    "async_copy_global_to_local",
+    "async_tma_copy_global_to_local",
+    "warp_group_dot",
+    "tc_gen5_mma",
+    "descriptor_load",
+];
+
+impl Jitted<'_> {
+    pub(super) fn resources(&self) -> Resources {
+        if let Some(lines) = self.lines("amdgcn") {
+            let number = |key: &str| {
+                lines
+                    .iter()
+                    .rev()
+                    .find_map(|line| line.trim_start_matches([' ', '-', ';']).strip_prefix(key)?.trim().parse().ok())
+            };
+            let spills = number(".vgpr_spill_count:")
+                .zip(number(".sgpr_spill_count:"))
+                .map(|(a, b): (u64, u64)| a.saturating_add(b));
+            return Resources {
+                registers: number(".vgpr_count:"),
+                scalar_registers: number(".sgpr_count:"),
+                spills,
+                occupancy: number("Occupancy:"),
+            };
+        }
+        let Some(lines) = self.lines("sass") else { return Resources::default() };
+        let words = || {
+            lines
+                .iter()
+                .filter(|line| !line.contains("//##"))
+                .flat_map(|line| line.split(|it: char| !it.is_alphanumeric()))
+        };
+        let highest = words().filter_map(|word| word.strip_prefix('R')?.parse::<u8>().ok()).max();
+        let spills = highest.map(|_| words().filter(|&word| word == "STL").count() as u64);
+        Resources { registers: highest.map(|it| u64::from(it) + 1), spills, ..Resources::default() }
+    }
+
+    pub fn buffer_operations(&self) -> Option<BufferOperations> {
+        let lines = self.lines("amdgcn")?;
+        let count = |families: &[&str], access: &str| {
+            let is_one = |line: &&&str| {
+                families
+                    .iter()
+                    .any(|family| line.trim_start().strip_prefix(family).is_some_and(|it| it.starts_with(access)))
+            };
+            lines.iter().filter(is_one).count()
+        };
+        let [buffer, global] = [&["buffer_"][..], &["global_", "flat_"]]
+            .map(|families| ["load", "store", "atomic"].map(|it| count(families, it)));
+        Some(BufferOperations {
+            status: match (buffer == [0; 3], global == [0; 3]) {
+                (true, true) => "unknown",
+                (false, true) => "all_buffer",
+                (true, false) => "none",
+                (false, false) => "partial",
+            },
+            buffer_load_count: buffer[0],
+            buffer_store_count: buffer[1],
+            buffer_atomic_count: buffer[2],
+            global_load_count: global[0],
+            global_store_count: global[1],
+            global_atomic_count: global[2],
+        })
+    }
+
+    /// The text of a line of the kernel's source, or else its place.
+    pub(super) fn source_line(&self, place: &SourcePlace) -> String {
+        let source = self.jit.source.as_ref().filter(|source| *source.path == *place.file);
+        let text = source.and_then(|it| {
+            self.kernel.open.build.texts.line_ids(it.text).get(place.line.checked_sub(it.first_line)? as usize)
+        });
+        let named = || format!("{}:{}", place.file.rsplit(['/', '\\']).next().unwrap_or_default(), place.line);
+        text.map_or_else(named, |&line| self.kernel.open.build.texts.line(line).trim().to_owned())
+    }
+
+    /// Pipelining copies a loop's loads and dots before and after it. The copies keep their source position.
+    pub fn loop_schedules(&self) -> Vec<LoopSchedule> {
+        let Some((lines, map)) =
+            self.text("ttgir").map(|text| (self.kernel.open.lines(text), self.kernel.source_map(text)))
+        else {
+            return Vec::new();
+        };
+        let operation = |at: usize| {
+            lines[at]
+                .split_once(" = ")
+                .filter(|it| it.0.trim_start().starts_with('%'))
+                .map_or(lines[at], |it| it.1)
+                .split_whitespace()
+                .next()
+                .unwrap_or_default()
+        };
+        let is_scheduled = |&at: &usize| {
+            SCHEDULED
+                .iter()
+                .any(|it| operation(at).trim_end_matches("_to_local").ends_with(it.trim_end_matches("_to_local")))
+        };
+        let scheduled = Vec::from_iter(
+            (0..lines.len()).filter(is_scheduled).filter_map(|at| Some((at, map.get(&(at as u32 + 1))?))),
+        );
+        let end_of = |start: usize| {
+            (start + 1..lines.len())
+                .find(|&at| indentation(lines[at]) <= indentation(lines[start]))
+                .unwrap_or(lines.len())
+        };
+        let loops =
+            Vec::from_iter((0..lines.len()).filter(|&at| operation(at) == "scf.for").map(|start| start..end_of(start)));
+        let innermost =
+            loops.iter().filter(|outer| !loops.iter().any(|inner| inner != *outer && outer.contains(&inner.start)));
+        let schedule = |range: &std::ops::Range<usize>| {
+            let inside = Vec::from_iter(scheduled.iter().filter(|it| range.contains(&it.0)).map(|it| it.1));
+            let mut schedule = LoopSchedule::default();
+            for (at, frames) in scheduled.iter().filter(|it| inside.contains(&it.1)) {
+                let part = [&mut schedule.prologue, &mut schedule.loop_body, &mut schedule.epilogue];
+                part[usize::from(*at >= range.start) + usize::from(*at >= range.end)]
+                    .push(self.source_line(&frames[frames.len() - 1].0));
+            }
+            schedule
+        };
+        innermost.map(schedule).filter(|schedule| !schedule.loop_body.is_empty()).collect()
+    }
+}

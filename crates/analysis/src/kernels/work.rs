@@ -1,0 +1,294 @@
+//! The bytes and flops of a launch, from running the integer arithmetic of its TTIR that decides how often each load,
+//! store and dot happens. Where that depends on data, the answer is unknown.
+
+use std::iter::Peekable;
+
+use rustc_hash::FxHashMap;
+use tilescope_model::outline::indentation;
+use tilescope_model::{Language, Launch, Value, Work, locations};
+
+use super::Jitted;
+
+/// Of statements, over all the programs and trips that have to be run one by one.
+const MOST_STEPS: usize = 2_000_000;
+const DEEPEST: usize = 32;
+const NONE: Work = Work { bytes: Some(0.0), flops: Some(0.0) };
+
+enum Node {
+    Scalar {
+        result: String,
+        operation: String,
+        operands: Vec<String>,
+    },
+    Does(Work),
+    Loop {
+        counter: String,
+        bounds: Vec<String>,
+        body: Vec<Node>,
+    },
+    Branch {
+        condition: String,
+        arms: Vec<Vec<Node>>,
+    },
+    /// Runs its body any number of times.
+    Unknown(Vec<Node>),
+}
+
+fn add(a: Work, b: Work) -> Work {
+    Work { bytes: a.bytes.zip(b.bytes).map(|(a, b)| a + b), flops: a.flops.zip(b.flops).map(|(a, b)| a + b) }
+}
+
+/// Nothing stays nothing, however often it is done.
+fn times(work: Work, count: Option<f64>) -> Work {
+    let scaled = |amount: Option<f64>| {
+        if amount == Some(0.0) || count == Some(0.0) { Some(0.0) } else { Some(amount? * count?) }
+    };
+    Work { bytes: scaled(work.bytes), flops: scaled(work.flops) }
+}
+
+/// The extents and the element of `tensor<64x32x!tt.ptr<f16>>`, of a pointer to a tensor, or of a lone pointer.
+fn shape(text: &str) -> (Vec<f64>, &str) {
+    let mut rest =
+        text.trim().trim_start_matches("!tt.ptr<").trim_start_matches("!tt.tensordesc<").trim_start_matches("tensor<");
+    let mut extents = Vec::new();
+    while let Some((extent, after)) =
+        rest.split_once('x').and_then(|(extent, after)| Some((extent.parse().ok()?, after)))
+    {
+        extents.push(extent);
+        rest = after;
+    }
+    (extents, rest.trim_start_matches("!tt.ptr<"))
+}
+
+fn bytes_of(text: &str) -> Option<f64> {
+    let (extents, element) = shape(text);
+    let digits = element.trim_start_matches(char::is_alphabetic).split(|it: char| !it.is_ascii_digit()).next()?;
+    let bits: f64 = if element.starts_with("!tt.ptr") { 64.0 } else { digits.parse().ok()? };
+    Some(extents.iter().product::<f64>() * bits.max(8.0) / 8.0)
+}
+
+fn work_of(operation: &str, types: &str) -> Option<Work> {
+    let moved = |text: &str| Work { bytes: bytes_of(text), ..NONE };
+    let result = types.rsplit("-> ").next().unwrap_or(types);
+    Some(match operation.strip_prefix("tt.")? {
+        "load" | "store" => moved(types),
+        "descriptor_load" | "experimental_descriptor_load" | "descriptor_gather" => moved(result),
+        "descriptor_store" | "experimental_descriptor_store" | "descriptor_reduce" => moved(types.rsplit(", ").next()?),
+        "atomic_rmw" | "atomic_cas" => times(moved(result), Some(2.0)),
+        "dot" => Work {
+            flops: shape(types).0.last().map(|depth| 2.0 * depth * shape(result).0.iter().product::<f64>()),
+            ..NONE
+        },
+        "dot_scaled" => Work { flops: None, ..NONE },
+        "call" => Work::default(),
+        other if other.contains("scatter") => Work { bytes: None, ..NONE },
+        _ => return None,
+    })
+}
+
+fn block(lines: &mut Peekable<impl Iterator<Item = String>>, margin: usize, depth: usize) -> Vec<Node> {
+    let mut nodes = Vec::new();
+    while let Some(line) = lines.next_if(|line| indentation(line) > margin || line.trim_start().starts_with('^')) {
+        let (own_margin, code) = (indentation(&line), line.trim());
+        let (result, code) = code.split_once(" = ").filter(|_| code.starts_with('%')).unwrap_or(("", code));
+        let (operation, rest) = code.split_once(' ').unwrap_or((code, ""));
+        let (operands, types) = rest.rsplit_once(" : ").unwrap_or((rest, ""));
+        let mut words = operands.split([' ', ',']).filter(|word| !word.is_empty()).map(str::to_owned);
+        let (mut arms, mut opens) = (Vec::new(), code.ends_with('{'));
+        while opens {
+            arms.push(if depth < DEEPEST {
+                block(lines, own_margin, depth + 1)
+            } else {
+                vec![Node::Does(Work::default())]
+            });
+            opens = lines.next().is_some_and(|closing| closing.ends_with('{'));
+        }
+        nodes.push(match operation {
+            "scf.for" => {
+                let mut names = words.filter(|word| word.starts_with('%'));
+                Node::Loop {
+                    counter: names.next().unwrap_or_default(),
+                    bounds: names.take(3).collect(),
+                    body: arms.pop().unwrap_or_default(),
+                }
+            }
+            "scf.if" => Node::Branch { condition: words.next().unwrap_or_default(), arms },
+            // Blocks with jumps between them: what follows may or may not run.
+            "cf.cond_br" | "cf.br" => Node::Unknown(if depth < DEEPEST {
+                block(lines, margin, depth + 1)
+            } else {
+                vec![Node::Does(Work::default())]
+            }),
+            _ if !arms.is_empty() => Node::Unknown(arms.into_iter().flatten().collect()),
+            _ => match work_of(operation, types) {
+                Some(work) => Node::Does(work),
+                None if result.is_empty() || types.contains("tensor<") => continue,
+                None => Node::Scalar { result: result.into(), operation: operation.into(), operands: words.collect() },
+            },
+        });
+    }
+    nodes
+}
+
+/// A value, and the outermost of the program's id (0) and the loops' counters (1 and on) that it depends on, as bits.
+type Known = (i64, u64);
+
+struct Run<'a> {
+    scalars: FxHashMap<&'a str, Known>,
+    grid: [i64; 3],
+    program: [i64; 3],
+    /// What the amount of work has depended on so far.
+    sensitivity: u64,
+    steps: usize,
+}
+
+impl<'a> Run<'a> {
+    fn scalar(&self, operation: &str, operands: &[String]) -> Option<Known> {
+        let axis = || ["x", "y", "z"].iter().position(|axis| operands.first().is_some_and(|it| it == axis));
+        let inputs: Vec<Known> = operands
+            .iter()
+            .filter(|it| it.starts_with('%'))
+            .map(|it| self.scalars.get(&it[..]).copied())
+            .collect::<Option<_>>()?;
+        let value = match (operation.rsplit('.').next()?, &Vec::from_iter(inputs.iter().map(|it| it.0))[..]) {
+            ("get_program_id", _) => return Some((self.program[axis()?], 1)),
+            ("get_num_programs", _) => self.grid[axis()?],
+            ("constant", _) => operands.first()?.replace("true", "1").replace("false", "0").parse().ok()?,
+            ("extsi" | "extui" | "trunci" | "index_cast" | "bitcast", &[a]) => a,
+            ("addi", &[a, b]) => a.checked_add(b)?,
+            ("subi", &[a, b]) => a.checked_sub(b)?,
+            ("muli", &[a, b]) => a.checked_mul(b)?,
+            ("divsi" | "divui", &[a, b]) => a.checked_div(b)?,
+            ("remsi" | "remui", &[a, b]) => a.checked_rem(b)?,
+            ("minsi" | "minui", &[a, b]) => a.min(b),
+            ("maxsi" | "maxui", &[a, b]) => a.max(b),
+            ("andi", &[a, b]) => a & b,
+            ("ori", &[a, b]) => a | b,
+            ("select", &[test, a, b]) => [b, a][usize::from(test != 0)],
+            ("cmpi", &[a, b]) => {
+                let tests =
+                    [("eq", a == b), ("ne", a != b), ("lt", a < b), ("le", a <= b), ("gt", a > b), ("ge", a >= b)];
+                tests.iter().find(|it| operands[0].ends_with(it.0))?.1.into()
+            }
+            _ => return None,
+        };
+        Some((value, inputs.iter().fold(0, |bits, it| bits | it.1)))
+    }
+
+    fn deciding(&mut self, name: &str) -> Option<i64> {
+        let (value, bits) = *self.scalars.get(name)?;
+        self.sensitivity |= bits;
+        Some(value)
+    }
+
+    /// Does the first of `count` rounds, and the others too if its work depended on `bit`.
+    fn repeat(&mut self, count: i64, bit: u64, mut round: impl FnMut(&mut Self, i64) -> Work) -> Work {
+        self.sensitivity &= !bit;
+        let first = if count > 0 { round(self, 0) } else { NONE };
+        if self.sensitivity & bit == 0 {
+            return times(first, Some(count.max(0) as f64));
+        }
+        (1..count)
+            .try_fold(first, |sum, at| (self.steps < MOST_STEPS).then(|| add(sum, round(self, at))))
+            .unwrap_or_default()
+    }
+
+    fn block(&mut self, nodes: &'a [Node], depth: usize) -> Work {
+        self.steps += nodes.len() + 1;
+        nodes.iter().fold(NONE, |sum, node| add(sum, self.node(node, depth)))
+    }
+
+    fn node(&mut self, node: &'a Node, depth: usize) -> Work {
+        match node {
+            Node::Does(work) => *work,
+            Node::Scalar { result, operation, operands } => {
+                match self.scalar(operation, operands) {
+                    Some(known) => self.scalars.insert(result, known),
+                    None => self.scalars.remove(&result[..]),
+                };
+                NONE
+            }
+            Node::Unknown(body) => times(self.block(body, depth), None),
+            Node::Branch { condition, arms } => match self.deciding(condition) {
+                Some(value) => arms.get(usize::from(value == 0)).map_or(NONE, |arm| self.block(arm, depth)),
+                None => {
+                    let [a, b] = [0, 1].map(|at| arms.get(at).map_or(NONE, |arm| self.block(arm, depth)));
+                    Work {
+                        bytes: a.bytes.filter(|_| a.bytes == b.bytes),
+                        flops: a.flops.filter(|_| a.flops == b.flops),
+                    }
+                }
+            },
+            Node::Loop { counter, bounds, body } => {
+                let bounds: Option<Vec<i64>> = bounds.iter().map(|bound| self.deciding(bound)).collect();
+                let Some(&[start, stop, step @ (1..)]) = bounds.as_deref() else {
+                    self.scalars.remove(&counter[..]);
+                    return times(self.block(body, depth + 1), None);
+                };
+                let (trips, bit) = (stop.saturating_sub(start).saturating_add(step - 1) / step, 2 << depth);
+                self.repeat(trips, bit, |run, trip| {
+                    run.scalars.insert(counter, (start + trip * step, bit));
+                    run.block(body, depth + 1)
+                })
+            }
+        }
+    }
+}
+
+/// The kernel's parameters in the IR, each with its name in Python, and its body.
+type Entry = (Vec<(String, String)>, Vec<Node>);
+
+pub struct Estimator<'a> {
+    kernel: Jitted<'a>,
+    entry: Option<Entry>,
+    known: FxHashMap<(Option<Value>, Vec<Option<Value>>), Work>,
+}
+
+impl<'a> Jitted<'a> {
+    pub fn estimator(&self) -> Estimator<'a> {
+        let entry = self.lines("ttir").and_then(|lines| {
+            let code = lines
+                .into_iter()
+                .filter_map(|line| locations::stripped(line, Language::Mlir))
+                .map(|line| line.into_owned());
+            let mut code =
+                code.filter(|line| !line.is_empty()).skip_while(|line| !line.contains("tt.func public")).peekable();
+            let heading = code.next()?;
+            let in_ir = Vec::from_iter(heading.split('%').skip(1).filter_map(|it| it.split(':').next()));
+            let all = self.parameter_names().into_iter().enumerate();
+            let passed = Vec::from_iter(
+                all.filter(|it| self.jit.constants.iter().all(|constant| constant.0 != it.0)).map(|it| it.1),
+            );
+            // A tuple or a descriptor becomes several parameters, and then only their names can tell.
+            let name = |(at, own): (usize, &&str)| {
+                (format!("%{own}"), if in_ir.len() == passed.len() { passed[at].clone() } else { (*own).to_owned() })
+            };
+            Some((in_ir.iter().enumerate().map(name).collect(), block(&mut code, indentation(&heading), 0)))
+        });
+        Estimator { kernel: *self, entry, known: FxHashMap::default() }
+    }
+}
+
+impl Estimator<'_> {
+    pub fn work(&mut self, launch: &Launch) -> Work {
+        let (values, Some((parameters, body))) = (self.kernel.values, &self.entry) else { return Work::default() };
+        let given = values.get(launch.fields, "extracted_args");
+        let scalars = Vec::from_iter(parameters.iter().map(|(_, name)| values.get(values.get(given?, name)?, "value")));
+        *self.known.entry((values.get(launch.fields, "grid"), scalars)).or_insert_with_key(|(_, scalars)| {
+            let Some(extents) = values.parsed::<Vec<i64>>(launch.fields, "grid") else { return Work::default() };
+            let grid = [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1).max(0));
+            let number =
+                |value: &Option<Value>| values.json((*value)?).replace("true", "1").replace("false", "0").parse().ok();
+            let scalars = parameters
+                .iter()
+                .zip(scalars)
+                .filter_map(|((name, _), value)| Some((&name[..], (number(value)?, 0))))
+                .collect();
+            let mut run = Run { scalars, grid, program: [0; 3], sensitivity: 0, steps: 0 };
+            run.repeat(grid.iter().fold(1, |all, &it| it.saturating_mul(all)), 1, |run, at| {
+                run.program = [at % grid[0], at / grid[0] % grid[1], at / grid[0] / grid[1]];
+                run.block(body, 0)
+            })
+        })
+    }
+}

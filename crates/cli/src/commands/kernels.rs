@@ -1,0 +1,184 @@
+use tilescope_model::wording::{counted, duration, grouped, listed};
+use tilescope_model::{LaunchRole, Status};
+use tilescope_workspace::Kernels;
+use tilescope_workspace::analysis::kernels::{
+    KernelDetails, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport,
+};
+
+use crate::terminal::{Page, Table, decimal, title};
+
+pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
+    let rows = Vec::from_iter(answer.kernels.iter().map(|it| &it.row));
+    let launches = counted(rows.iter().map(|it| it.launches).sum(), "launch");
+    page.heading(&title(&format!("{}, {launches}", counted(rows.len(), "kernel")), answer.provenance));
+    if !rows.is_empty() {
+        page.table(&table(&rows[..rows.len().min(most)]));
+        page.more(rows.len(), most);
+    }
+    answer.tunings.iter().take(most).for_each(|tuning| write_tuning(page, tuning, most));
+    for kernel in answer.kernels.iter().take(most) {
+        let name = format!("{} {}", kernel.row.compilation + 1, kernel.row.name);
+        match (&kernel.launch_table, &kernel.line_map, &kernel.details) {
+            (Some(launches), ..) if launches.total > 0 => write_launches(page, &name, launches),
+            (None, Some(lines), _) => write_lines(page, &name, lines, kernel.inlined_at.as_ref()),
+            (None, None, Some(details)) => write_details(page, &name, details),
+            _ => {}
+        }
+    }
+    if answer.kernels.iter().all(|it| it.launch_table.as_ref().is_some_and(|it| it.total == 0)) {
+        page.gap();
+        page.line("Nothing matches.");
+    }
+}
+
+fn table(rows: &[&KernelRow]) -> Table {
+    let number = |value: fn(&KernelRow) -> Option<u64>| rows.iter().map(move |row| value(row).map(grouped));
+    let name = |row: &&KernelRow| {
+        if row.status == Status::Succeeded {
+            row.name.clone()
+        } else {
+            format!("{} ({})", row.name, row.status.as_str())
+        }
+    };
+    let mut table = Table::default();
+    table
+        .numbers("#", rows.iter().map(|row| Some((row.compilation + 1).to_string())))
+        .text("Kernel", rows.iter().map(name));
+    if rows.iter().any(|row| row.build != rows[0].build) {
+        table.text("In", rows.iter().map(|row| &row.build));
+    }
+    table
+        .text("Hash", rows.iter().map(|row| format!("{:.8}", row.hash.as_deref().unwrap_or("unknown"))))
+        .numbers("Rank", number(|row| row.rank.map(Into::into)))
+        .counts("Launches", rows.iter().map(|row| rows.iter().any(|it| it.launches > 0).then_some(row.launches)));
+    if rows.iter().any(|row| !row.variant.is_empty()) {
+        table.text("Variant", rows.iter().map(|row| &row.variant));
+    }
+    table
+        .numbers("Warps", number(|row| row.num_warps))
+        .numbers("Shared B", number(|row| row.shared_bytes))
+        .numbers("Registers", number(|row| row.resources.registers))
+        .numbers("Spills", number(|row| row.resources.spills))
+        .numbers("Compile ms", rows.iter().map(|row| Some(decimal(row.compile_ms?, 0))))
+        .numbers("Cache hits", number(|row| (row.cache_hits > 0).then_some(row.cache_hits.into())));
+    if rows.iter().any(|row| row.torch_frame.is_some()) {
+        table.text("Frame", rows.iter().map(|row| row.torch_frame.as_deref().unwrap_or_default()));
+    }
+    table
+}
+
+fn write_tuning(page: &mut Page, tuning: &TuningReport, most: usize) {
+    let key = tuning.key.as_ref().map_or(String::new(), |key| format!(" for {key}"));
+    let cost = if tuning.is_cached {
+        Some(", from the cache".into())
+    } else {
+        tuning.seconds.map(|it| format!(", in {}", duration(it * 1e6)))
+    };
+    page.heading(&format!("Tuning of {}{key}{}", tuning.name, cost.unwrap_or_default()));
+    let configs = || tuning.configs.iter().take(most);
+    let mut table = Table::default();
+    table
+        .numbers("#", configs().map(|it| Some((it.compilation? + 1).to_string())))
+        .text("Configuration", configs().map(|it| &it.config))
+        .numbers("Median ms", configs().map(|it| Some(decimal(it.median_ms?, 4))))
+        .text("", configs().map(|it| if it.is_winner { "winner" } else { "" }));
+    page.table(&table);
+    page.more(tuning.configs.len(), most);
+}
+
+fn write_launches(page: &mut Page, name: &str, LaunchPage { total, arguments, rows }: &LaunchPage) {
+    page.heading(&format!("Launches of {name}"));
+    let mut table = Table::default();
+    table
+        .counts("#", rows.iter().map(|row| row.position))
+        .text("Grid", rows.iter().map(|row| row.grid.as_deref().unwrap_or_default()))
+        .numbers("Bytes", rows.iter().map(|row| Some(decimal(row.work.bytes?, 0))))
+        .numbers("Flops", rows.iter().map(|row| Some(decimal(row.work.flops.filter(|&it| it > 0.0)?, 0))));
+    if rows.iter().any(|row| row.role != LaunchRole::Plain) {
+        table.text("Role", rows.iter().map(|row| format!("{:?}", row.role).to_lowercase()));
+    }
+    for (at, name) in arguments.iter().enumerate() {
+        table.text(name, rows.iter().map(|row| row.arguments[at].as_deref().unwrap_or_default()));
+    }
+    page.table(&table);
+    page.more(*total, rows.len());
+}
+
+/// How many lines of each stage a source line became, with inlined code counted at its call.
+fn write_lines(page: &mut Page, name: &str, lines: &LineTable, calls: Option<&LineTable>) {
+    let mut counts = std::collections::BTreeMap::<_, Vec<Option<usize>>>::new();
+    for (at, (stage, own)) in lines.iter().enumerate() {
+        for (line, place) in own {
+            let place = calls.and_then(|calls| calls.get(stage)?.get(line)).unwrap_or(place);
+            *counts.entry(place).or_insert(vec![None; lines.len()])[at].get_or_insert(0) += 1;
+        }
+    }
+    page.heading(&format!("Lines of {name}"));
+    let mut table = Table::default();
+    table.text(
+        "Source",
+        counts.keys().map(|(file, line)| format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or_default())),
+    );
+    for (at, stage) in lines.keys().enumerate() {
+        table.counts(stage, counts.values().map(|own| own[at]));
+    }
+    page.table(&table);
+}
+
+fn spread(field: &LaunchField) -> String {
+    match field.range {
+        Some([least, most]) if field.distinct > 3 => format!("{least} to {most}"),
+        _ => {
+            let values = field
+                .values
+                .iter()
+                .take(3)
+                .map(|(value, count)| format!("{} ×{count}", value.as_deref().unwrap_or("absent")));
+            values.chain((field.distinct > 3).then(|| "…".into())).collect::<Vec<_>>().join(", ")
+        }
+    }
+}
+
+fn write_details(page: &mut Page, name: &str, details: &KernelDetails) {
+    page.heading(name);
+    let mut table = Table::default();
+    table
+        .text("Setting", details.metadata.iter().map(|it| &it.0))
+        .text("Value", details.metadata.iter().map(|it| &it.1));
+    if !details.metadata.is_empty() {
+        page.table(&table);
+    }
+    let varying = Vec::from_iter(details.launch_fields.iter().filter(|field| field.distinct > 1));
+    if !varying.is_empty() {
+        let mut table = Table::default();
+        table
+            .text("Varies between launches", varying.iter().map(|it| it.path.trim_start_matches("extracted_args.")))
+            .counts("Values", varying.iter().map(|it| it.distinct))
+            .text("", varying.iter().map(|it| spread(it)));
+        page.gap();
+        page.table(&table);
+    }
+    page.gap();
+    for schedule in &details.loop_schedules {
+        let [before, inside, after] = [&schedule.prologue, &schedule.loop_body, &schedule.epilogue].map(Vec::len);
+        page.prose(&format!("A loop has {inside} loads and dots, with {before} moved before it and {after} after it."));
+    }
+    if let Some(it) = &details.buffer_operations {
+        let (buffer, global) = (
+            it.buffer_load_count + it.buffer_store_count + it.buffer_atomic_count,
+            it.global_load_count + it.global_store_count + it.global_atomic_count,
+        );
+        page.prose(&format!(
+            "{buffer} of {} to global memory use buffer instructions.",
+            counted(buffer + global, "access")
+        ));
+    }
+    let callers = details
+        .stack
+        .iter()
+        .filter(|it| !it.filename.contains("/triton"))
+        .map(|it| format!("{}:{}", it.filename, it.line));
+    if let Some(callers) = Some(Vec::from_iter(callers.rev())).filter(|it| !it.is_empty()) {
+        page.prose(&format!("Compiled from {}.", listed(&callers, 3)));
+    }
+}

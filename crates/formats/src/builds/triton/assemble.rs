@@ -1,0 +1,169 @@
+//! Joins the events of a folder's traces into kernels: one for each rank and hash.
+
+use rustc_hash::FxHashMap;
+use tilescope_model::{
+    Build, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, SourceText, StackFrame, Tuning, Value,
+    Values,
+};
+
+use super::events::{self, Content, Event};
+use super::{interleave, ranks, stages};
+use crate::Result;
+use crate::builds::{BuildFiles, location};
+
+/// A rank, and a hash or else a name.
+type Identity = (Option<u32>, Option<Value>, Option<Value>);
+
+#[derive(Default)]
+struct Joining {
+    positions: FxHashMap<Identity, usize>,
+    /// By stack.
+    roles: FxHashMap<Value, LaunchRole>,
+    events_before: u64,
+}
+
+pub(in crate::builds) fn read_traces(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
+    let (mut build, mut joining, mut errors) = (Build::default(), Joining::default(), Vec::new());
+    for (source, rank) in ranks::ranked(&files.stages, files.joins_early_files) {
+        let read = events::read(source, &mut build.texts, &mut build.values, findings);
+        let Ok(events) = read.map_err(|error| errors.push(error)) else { continue };
+        let has_tunings = events.iter().any(|event| matches!(event.content, Content::Autotune));
+        for event in events {
+            if let Some(at) = joining.add(event, rank, has_tunings, &mut build) {
+                build.compilations[at.0]
+                    .stages
+                    .iter_mut()
+                    .for_each(|stage| stage.location = location(source, Some(at.1)));
+            }
+        }
+    }
+    if errors.len() == files.stages.len() {
+        return Err(errors.swap_remove(0));
+    }
+    if build.compilations.is_empty() {
+        return Err(files.stages[0].error("it has no whole compilation or launch; it may be cut off"));
+    }
+    findings.extend(errors.iter().map(crate::Error::to_finding));
+    let mut metadata = build.compilations.iter().filter_map(|kernel| kernel.jit.as_ref()?.metadata);
+    if metadata.any(|it| build.values.parsed(it, "synthetic") == Some(true)) {
+        build.provenance = Provenance::Synthetic;
+    }
+    interleave::add_passes(&mut build, &files.companions);
+    Ok(build)
+}
+
+impl Joining {
+    /// Returns the kernel that got its stages from this event, and the event's line.
+    fn add(
+        &mut self,
+        Event { line, fields, content, .. }: Event,
+        rank: Option<u32>,
+        has_tunings: bool,
+        build: &mut Build,
+    ) -> Option<(usize, u64)> {
+        let Build { values, compilations, texts, tunings, .. } = build;
+        let order = self.events_before;
+        self.events_before += 1;
+        let known = |value: Option<Value>| {
+            value.filter(|&it| !matches!(it, Value::Leaf(text) if matches!(&values.texts[text], "null" | "\"\"")))
+        };
+        let mut kernel = |metadata: Option<Value>| {
+            let (hash, name) = (
+                known(metadata.and_then(|it| values.get(it, "hash"))),
+                known(metadata.and_then(|it| values.get(it, "name"))),
+            );
+            let name = name.or(known(values.get(fields, "name")));
+            *self.positions.entry((rank, hash, name.filter(|_| hash.is_none()))).or_insert_with(|| {
+                let jit = JitKernel { hash: hash.map(|it| values.shown(it)), rank, metadata, ..JitKernel::default() };
+                let name = name.map_or("unknown".into(), |it| values.shown(it));
+                compilations.push(Compilation { name, jit: Some(jit.into()), ..Compilation::default() });
+                compilations.len() - 1
+            })
+        };
+        match content {
+            Content::Launch => {
+                let at = kernel(known(values.get(fields, "compilation_metadata")));
+                let role = values
+                    .get(fields, "stack")
+                    .map(|stack| *self.roles.entry(stack).or_insert_with(|| role(values, fields)));
+                let launch = Launch { fields, order, line: line as u32, role: role.unwrap_or_default() };
+                compilations[at].jit.as_mut()?.launches.push(launch);
+            }
+            Content::Compilation { files, code } => {
+                let metadata = values.get(fields, "payload.metadata");
+                let at = kernel(metadata);
+                let mut jit = *compilations[at].jit.take()?;
+                jit.requests += 1;
+                jit.cache_hits += u32::from(values.parsed(fields, "payload.metadata.cache_hit") == Some(true));
+                jit.torch_frame = jit.torch_frame.or_else(|| torch_frame(values, fields));
+                if jit.event.is_some() {
+                    compilations[at].jit = Some(jit.into());
+                    return None;
+                }
+                (jit.metadata, jit.event, jit.stack) = (metadata, Some((fields, order)), values.get(fields, "stack"));
+                jit.source = code.and_then(|text| {
+                    let number = |key: &str| values.parsed::<u32>(fields, &format!("payload.python_source.{key}"));
+                    let first_line = number("start_line").unwrap_or(1);
+                    let last = number("function_end_line")
+                        .unwrap_or(first_line.saturating_add(texts.line_ids(text).len() as u32));
+                    let function = number("function_start_line").unwrap_or(first_line)..last.saturating_add(1);
+                    Some(SourceText {
+                        path: values.parsed(fields, "payload.python_source.file_path")?,
+                        first_line,
+                        text,
+                        function,
+                    })
+                });
+                compilations[at] =
+                    stages::compilation(std::mem::take(&mut compilations[at].name), files, jit, values, texts);
+                return Some((at, line));
+            }
+            Content::Autotune => tunings.extend(tuning(values, fields, fields, rank, order)),
+            Content::AutotuneAnalysis if has_tunings => {}
+            Content::AutotuneAnalysis => {
+                tunings.extend(tuning(values, fields, values.get(fields, "autotune_result")?, rank, order))
+            }
+            Content::IrAnalysis => {
+                let at = *self.positions.get(&(rank, values.get(fields, "hash"), None))?;
+                compilations[at].jit.as_mut()?.procedure_checks = values.get(fields, "ir_analysis.procedure_checks");
+            }
+        }
+        None
+    }
+}
+
+fn role(values: &Values, launch: Value) -> LaunchRole {
+    let stack: Vec<StackFrame> = values.parsed(launch, "stack").unwrap_or_default();
+    let is_tuner = |frame: &&StackFrame| frame.filename.replace('\\', "/").ends_with("runtime/autotuner.py");
+    match stack.iter().filter(is_tuner).map(|frame| frame.name == "_bench").max() {
+        Some(true) => LaunchRole::Benchmark,
+        Some(false) => LaunchRole::Winner,
+        None => LaunchRole::Plain,
+    }
+}
+
+fn torch_frame(values: &Values, event: Value) -> Option<(u64, u64, u64, Option<u64>)> {
+    let number = |key: &str| values.parsed(event, &format!("payload.pt_info.{key}"));
+    Some((
+        number("frame_id")?,
+        number("frame_compile_id")?,
+        number("attempt").unwrap_or(0),
+        number("compiled_autograd_id"),
+    ))
+}
+
+fn tuning(values: &Values, event: Value, result: Value, rank: Option<u32>, order: u64) -> Option<Tuning> {
+    let timings: serde_json::Map<_, _> = values.parsed(result, "configs_timings").unwrap_or_default();
+    // The first quantile is the median. A configuration that could not run has `inf`.
+    let median = |times: &serde_json::Value| times.get(0).unwrap_or(times).as_f64();
+    Some(Tuning {
+        name: values.parsed(event, "kernel_name").or_else(|| values.parsed(event, "name"))?,
+        rank,
+        key: values.get(result, "autotune_key").map(|key| values.shown(key)),
+        best: values.parsed(result, "best_config")?,
+        timings: timings.iter().map(|(config, times)| (config.clone(), median(times))).collect(),
+        seconds: values.parsed(result, "duration").or_else(|| values.parsed(result, "benchmark_duration")),
+        is_cached: values.parsed(result, "cache_hit") == Some(true),
+        event: (event, order),
+    })
+}

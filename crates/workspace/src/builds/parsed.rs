@@ -1,0 +1,117 @@
+//! `parse`: a trace in the layout that TritonParse's tools read.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tilescope_analysis::kernels::Jitted;
+use tilescope_formats::FileKind;
+use tilescope_formats::builds::{Derived, ParsedFile, write_parsed};
+use tilescope_model::Finding;
+use tilescope_model::wording::listed;
+
+use crate::find::folder_of;
+use crate::{QueryError, Workspace};
+
+const FILE_LIST: &str = "log_file_list.json";
+
+#[derive(Clone, Debug, Default)]
+pub struct ParseQuery {
+    /// Without one, a new temporary folder.
+    pub out: Option<PathBuf>,
+    pub overwrites: bool,
+    /// The inner `None` is for processes without a rank.
+    pub rank: Option<Option<u32>>,
+    pub allowed_names: Vec<glob::Pattern>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Parsed {
+    pub file_list: PathBuf,
+    pub files: Vec<ParsedFile>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+fn derived(kernel: &Jitted) -> Derived {
+    let mut estimator = kernel.estimator();
+    let maps = kernel.stages().filter_map(|stage| Some((stage.name.clone(), kernel.kernel.source_map(stage.output?))));
+    Derived {
+        maps: maps.collect(),
+        loop_schedules: kernel.loop_schedules(),
+        buffer_operations: kernel.buffer_operations(),
+        work: kernel.jit.launches.iter().map(|launch| estimator.work(launch)).collect(),
+    }
+}
+
+impl Workspace {
+    /// The folder appears whole or not at all.
+    pub fn parse(&self, query: &ParseQuery) -> Result<Parsed, QueryError> {
+        let invalid = |reason: String| Err::<Parsed, _>(QueryError::Invalid(reason));
+        let (entry, open) =
+            match &Vec::from_iter(self.builds.iter().filter(|it| it.found.files.kind == FileKind::TritonTrace))[..] {
+                [only] => self.build(&only.found.name)?,
+                [] => return invalid("there is no Triton trace".into()),
+                several => {
+                    let paths = Vec::from_iter(several.iter().map(|it| it.path().display().to_string()));
+                    return invalid(format!("there are several traces; name one of {}", listed(&paths, 8)));
+                }
+            };
+        let is_wanted = |it: &Jitted| {
+            query.rank.is_none_or(|rank| rank == it.jit.rank)
+                && (query.allowed_names.is_empty()
+                    || query.allowed_names.iter().any(|pattern| pattern.matches(&it.kernel.name)))
+        };
+        let kernels = Vec::from_iter(open.kernels().filter_map(|it| it.jitted()).filter(is_wanted));
+        if kernels.is_empty() {
+            return invalid("no kernel has that rank and name; `tilescope kernels` lists them".into());
+        }
+        query.out.as_ref().map(|out| self.check_replaceable(out, query.overwrites)).transpose()?;
+        let write = || -> io::Result<Parsed> {
+            let parent = query.out.as_ref().map_or_else(std::env::temp_dir, |out| folder_of(out).to_owned());
+            std::fs::create_dir_all(&parent)?;
+            let scratch = tempfile::Builder::new()
+                .prefix(if query.out.is_some() { ".tilescope-" } else { "tilescope-" })
+                .tempdir_in(parent)?;
+            let partial = scratch.path().join("parsed");
+            std::fs::create_dir(&partial)?;
+            let mut files = write_parsed(
+                &open.build,
+                &entry.found.files,
+                &Vec::from_iter(kernels.iter().map(|it| it.kernel.position)),
+                &|at| derived(&kernels[at]),
+                &partial,
+            )?;
+            if let Some(out) = &query.out {
+                // What was there goes away with the scratch folder.
+                out.exists().then(|| std::fs::rename(out, scratch.path().join("replaced"))).transpose()?;
+                std::fs::rename(&partial, out)?;
+            }
+            let out = query.out.clone().unwrap_or_else(|| scratch.keep().join("parsed"));
+            files.iter_mut().for_each(|file| file.path = out.join(&file.path));
+            Ok(Parsed {
+                file_list: std::path::absolute(out.join(FILE_LIST))?,
+                files,
+                findings: self.build_findings(Some(&open.name)),
+            })
+        };
+        let out = query.out.as_deref().unwrap_or(Path::new("a temporary folder"));
+        write().or_else(|error| invalid(format!("cannot write {}: {}", out.display(), error.kind())))
+    }
+
+    fn check_replaceable(&self, out: &Path, overwrites: bool) -> Result<(), QueryError> {
+        let Ok(folder) = out.canonicalize() else { return Ok(()) };
+        let reason = if self.sources.iter().any(|it| it.path().canonicalize().is_ok_and(|it| it.starts_with(&folder))) {
+            "holds the input; choose another folder"
+        } else if folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+            return Ok(());
+        } else if !folder.join(FILE_LIST).is_file() {
+            "is there already and is not a parsed trace, so it is not replaced; choose another folder"
+        } else if !overwrites {
+            "is there already; add --overwrite to replace it"
+        } else {
+            return Ok(());
+        };
+        Err(QueryError::Invalid(format!("{} {reason}", out.display())))
+    }
+}

@@ -1,0 +1,39 @@
+"""Lets Triton's real JIT, caches, autotuner and hooks run on CPU tensors. No kernel executes."""
+
+import itertools
+from types import SimpleNamespace
+
+import torch
+import triton
+from triton.backends.compiler import GPUTarget
+
+
+def pretend(arch):
+    """`arch` is 90 for NVIDIA's sm90, or a name such as "gfx942". The autotuner's timings are invented."""
+    target = GPUTarget("cuda", arch, 32) if isinstance(arch, int) else GPUTarget("hip", arch, 64)
+    addresses, milliseconds = itertools.count(1), itertools.cycle([0.84, 0.52, 0.61, 0.73])
+
+    def launch(*call):
+        details, before, after = call[6:9]
+        for hook in filter(None, (before, after)):
+            hook(details)
+
+    def benchmark(run, quantiles, **options):
+        run()
+        return len(quantiles) * [next(milliseconds)]
+
+    device = SimpleNamespace(
+        get_device_properties=lambda index: {"max_shared_mem": 1 << 18},
+        load_binary=lambda *binary: (next(addresses), next(addresses), 0, 0, 1024),
+        unload_module=lambda module: None,
+    )
+    driver = SimpleNamespace(
+        utils=device,
+        launcher_cls=lambda source, metadata: launch,
+        get_benchmarker=lambda: benchmark,
+        get_current_target=lambda: target,
+        get_current_device=lambda: 0,
+        get_current_stream=lambda index=0: 0,
+        get_active_torch_device=lambda: torch.device("cpu"),
+    )
+    triton.runtime.driver.set_active(driver)

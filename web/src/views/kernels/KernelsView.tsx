@@ -1,0 +1,116 @@
+import { useSignal } from "@preact/signals";
+import { Search } from "lucide-preact";
+import type { JSX } from "preact";
+import { countColumn, textColumn } from "../../components/columns";
+import { useCommands } from "../../components/commands";
+import { Button, Select, Spacer, TextBox, Toolbar } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Badge } from "../../components/text";
+import { Drawer, type Panel } from "../../shell/Drawer";
+import { counted } from "../../format";
+import type { KernelRow } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+import { isTriton } from "../../state/builds";
+import { Details } from "../details/Details";
+import { logOf, LogsPanel } from "../passes/panels";
+import { BuildSelect, kernelOptions } from "../passes/StageList";
+import { LaunchesPanel } from "./LaunchesPanel";
+import { AnalysesPanel, LaunchDiffPanel, MetadataPanel, StackPanel, TuningPanel } from "./panels";
+
+const COLUMNS: Column<KernelRow>[] = [
+  { heading: "#", width: 48, value: (row) => row.compilation + 1 },
+  {
+    ...textColumn<KernelRow>("Kernel", 200, (row) => row.name),
+    render: ({ name, status }) => (
+      <span class="named" title={name}>
+        <span class="ellipsis">{name}</span>
+        {status !== "succeeded" && <Badge>{status}</Badge>}
+      </span>
+    ),
+  },
+  textColumn("Variant", 260, (row) => row.variant || null),
+  {
+    ...textColumn<KernelRow>("Hash", 88, (row) => row.hash),
+    render: ({ hash }) => <code title={hash ?? ""}>{hash?.slice(0, 8)}</code>,
+  },
+  countColumn("Rank", (row) => row.rank),
+  textColumn("Target", 72, (row) => row.target),
+  countColumn("Launches", (row) => row.launches || null),
+  countColumn("Warps", (row) => row.num_warps),
+  countColumn("Stages", (row) => row.num_stages, "num_stages: how deeply loops are pipelined"),
+  countColumn("Shared B", (row) => row.shared_bytes),
+  countColumn("Registers", (row) => row.registers, "Of one thread, from AMDGCN or SASS"),
+  countColumn("Spills", (row) => row.spills),
+  countColumn("Compile ms", (row) => row.compile_ms),
+  countColumn("Cache hits", (row) => row.cache_hits || null),
+  textColumn("Frame", 64, (row) => row.torch_frame),
+];
+
+export function KernelsView(): JSX.Element {
+  const app = useApp();
+  const { builds, catalog, state } = app;
+  const search = useSignal("");
+  const reply = useQuery(({ builds: { info } }) => (info.value ? { kind: "kernels", build: info.value.name } : null));
+  useCommands("Kernels", [
+    { keys: ["/"], label: "Search the kernels", run: () => document.getElementById("kernel-search")?.focus() },
+  ]);
+  const [kernel, kernels] = [builds.kernel.value, reply.value?.kernels ?? []];
+  const row = kernels.find((it) => it.compilation === kernel?.compilation);
+  const launches = kernels.reduce((sum, it) => sum + it.launches, 0);
+  const noStages = !row?.stages.length && "This kernel has no IR on record";
+  const compare = (other: string) =>
+    kernel && other && app.update({ view: "compare", pair: [kernel, { ...kernel, compilation: Number(other) }] });
+  const panels: (Panel | false)[] = [
+    launches > 0 && { id: "launches", title: "Launches", Content: LaunchesPanel, isWhole: true },
+    launches > 0 && { id: "varies", title: "Launch diff", Content: LaunchDiffPanel },
+    { id: "metadata", title: "Metadata", Content: MetadataPanel },
+    { id: "tuning", title: "Autotuning", Content: TuningPanel },
+    { id: "analyses", title: "IR analyses", Content: AnalysesPanel },
+    { id: "stack", title: "Stack", Content: StackPanel },
+    logOf(app) !== "" && { id: "logs", title: "Logs", Content: LogsPanel },
+    state.finding.value !== null && { id: "details", title: "Details", Content: Details, isWhole: true },
+  ];
+  return (
+    <>
+      <Toolbar label="Kernels">
+        <BuildSelect among={catalog.value.value?.builds.filter(isTriton) ?? []} />
+        <TextBox
+          id="kernel-search"
+          label="Search kernels"
+          icon={Search}
+          value={search.value}
+          onChange={(text) => (search.value = text)}
+        />
+        <span class="muted ellipsis">
+          {reply.value && `${counted(kernels.length, "kernel")}, ${counted(launches, "launch")}`}
+        </span>
+        <Spacer />
+        <Button label="Source and IR" unavailable={noStages} onClick={() => app.update({ view: "source" })} />
+        {kernels.length > 1 && (
+          <Select
+            label="Compare with"
+            value=""
+            options={[["", "Compare with…"], ...kernelOptions(builds.details.value.value?.compilations ?? [])]}
+            onChange={compare}
+          />
+        )}
+      </Toolbar>
+      <Answered reply={reply}>
+        {() => (
+          <>
+            <Table
+              label="Kernels"
+              rows={kernels}
+              columns={COLUMNS}
+              filter={search.value}
+              isSelected={(it) => it === row}
+              onSelect={(it) => builds.show(it.build, it.compilation)}
+              followsSelection
+            />
+            <Drawer panels={panels} share={0.5} />
+          </>
+        )}
+      </Answered>
+    </>
+  );
+}

@@ -1,0 +1,117 @@
+import { type Signal, useSignal } from "@preact/signals";
+import { ListFilter } from "lucide-preact";
+import type { JSX } from "preact";
+import { useRef } from "preact/hooks";
+import { countColumn, textColumn } from "../../components/columns";
+import { TextBox, Toolbar } from "../../components/controls";
+import { type Column, Table } from "../../components/Table";
+import { Answered, Facts, Prose } from "../../components/text";
+import { counted, decimal, fileName } from "../../format";
+import type { LaunchPage, LaunchRow } from "../../host/types";
+import { useApp, useQuery } from "../../state/app";
+
+/** Pages start at multiples of this, and reach a step behind and three ahead. */
+const STEP = 128;
+
+function columnsOf({ arguments: names, rows }: LaunchPage): Column<LaunchRow>[] {
+  const widthOf = (name: string, at: number) =>
+    Math.min(200, 28 + 7 * Math.max(6, name.length, rows[0]?.arguments[at]?.length ?? 0));
+  const work = "Over all programs and loop trips; unknown where that depends on data";
+  return [
+    countColumn("#", (row) => row.position),
+    textColumn("Time", 80, (row) => row.time?.split("T").pop() ?? null),
+    textColumn("Role", 100, (row) => (row.role === "plain" ? null : row.role)),
+    textColumn("Grid", 88, (row) => row.grid),
+    { ...countColumn<LaunchRow>("Bytes", (row) => row.bytes, work), width: 104 },
+    { ...countColumn<LaunchRow>("Dot flops", (row) => row.flops, work), width: 120 },
+    ...names.map((name, at) => textColumn<LaunchRow>(name, widthOf(name, at), (row) => row.arguments[at] ?? null)),
+  ];
+}
+
+export function LaunchesPanel(): JSX.Element {
+  const app = useApp();
+  const { builds, state } = app;
+  const start = useSignal(0);
+  const reply = useQuery(
+    ({ builds: { kernel }, state: { where } }) =>
+      kernel.value && {
+        kind: "launches",
+        kernel: kernel.value,
+        filter: where.value,
+        start: start.value,
+        count: 4 * STEP,
+      },
+  );
+  // The last page stays until the next has come, and while a condition is half typed.
+  const last = useRef<{ page: LaunchPage; start: number; key: string }>();
+  if (reply.value) {
+    last.current = {
+      page: reply.value,
+      start: start.value,
+      key: JSON.stringify([builds.kernel.value, state.where.value]),
+    };
+  }
+  return (
+    <>
+      <Toolbar label="Launches">
+        <TextBox
+          label="Conditions, such as n>=128, x.shape[0]=8"
+          icon={ListFilter}
+          isWide
+          value={state.where.value}
+          onChange={(where) => app.update({ where })}
+        />
+        <span class="muted ellipsis" role="status">
+          {reply.failure ? (
+            <Prose text={reply.failure.reason} />
+          ) : (
+            last.current && counted(last.current.page.total, "launch")
+          )}
+        </span>
+      </Toolbar>
+      <div class="panes">
+        {last.current && <Launches {...last.current} key={last.current.key} wanted={start} />}
+        {state.launch.value !== null && <ChosenLaunch />}
+      </div>
+    </>
+  );
+}
+
+function Launches({ page, start, wanted }: { page: LaunchPage; start: number; wanted: Signal<number> }): JSX.Element {
+  const app = useApp();
+  const onScroll = (first: number) => void (wanted.value = Math.max(0, Math.floor(first / STEP) - 1) * STEP);
+  return (
+    <Table
+      label="Launches"
+      rows={page.rows}
+      columns={columnsOf(page)}
+      page={{ start, total: page.total, onScroll }}
+      isSelected={(row) => row.position === app.state.launch.value}
+      onSelect={(row) => app.update({ launch: row.position })}
+    />
+  );
+}
+
+function ChosenLaunch(): JSX.Element {
+  const position = useApp().state.launch.value;
+  const reply = useQuery(({ builds: { kernel }, state: { launch } }) =>
+    kernel.value && launch.value !== null ? { kind: "launch", kernel: kernel.value, position: launch.value } : null,
+  );
+  return (
+    <section class="launch-details details" aria-label="Launch">
+      <Answered reply={reply}>
+        {({ arguments: all, stack }) => (
+          <>
+            <header>
+              <h2>Launch {decimal(position ?? 0)}</h2>
+            </header>
+            {all.map(([name, facts]) => (
+              <Facts key={name} title={name} facts={facts} />
+            ))}
+            <Facts title="Stack" facts={stack.map((it) => [it.name, `${fileName(it.filename)}:${it.line}`])} />
+          </>
+        )}
+      </Answered>
+    </section>
+  );
+}

@@ -1,0 +1,103 @@
+// The source beside any stages. A click in one pane lights the lines of the same origin in all.
+
+import { Plus } from "lucide-preact";
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { Button, Spacer, Tabs, Toolbar } from "../../components/controls";
+import { Answered, Empty } from "../../components/text";
+import { fileName } from "../../format";
+import type { Language, StageRow } from "../../host/types";
+import { useApp } from "../../state/app";
+import { chainOf } from "../../state/links";
+import { NoBuild } from "../passes/PassesView";
+import { BuildSelect, KernelSelect } from "../passes/StageList";
+import { SourcePane } from "./SourcePane";
+import { StagePane } from "./StagePane";
+
+const MOST_PANES = 6;
+const FRAMES = [
+  { id: "call", title: "By call site" },
+  { id: "innermost", title: "By innermost line" },
+] as const;
+
+/** The last of the IR, and the code that was generated from it. */
+function firstPanes(stages: StageRow[]): number[] {
+  const isIn = (row: StageRow, ...languages: Language[]) =>
+    row.depth === 0 && row.status === "succeeded" && languages.some((it) => it === row.language);
+  const ir = stages.findLastIndex((row) => row.kind !== "codegen" && isIn(row, "pypto", "mlir", "python", "llvm"));
+  const code = stages.findIndex((row) => row.kind === "codegen" && isIn(row, "ptx", "amdgcn", "mlir", "cpp"));
+  return [ir, code].filter((at) => at >= 0);
+}
+
+export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
+  const app = useApp();
+  const { builds, state, catalog } = app;
+  const stages = builds.stages.value.value?.stages ?? [];
+  const chosen = [...new Set(state.panes.value?.filter((at) => at < stages.length))];
+  const panes = chosen.length > 0 ? chosen : firstPanes(stages);
+  const resources = useMemo(
+    () =>
+      panes.map((stage) =>
+        app.resource(
+          () => builds.kernel.value && { kind: "source_map", at: { ...builds.kernel.value, stage }, side: "output" },
+        ),
+      ),
+    [panes.join()],
+  );
+  if (!builds.info.value) return <NoBuild />;
+  const links = resources.map((resource) => resource.value.value);
+  const chain = chainOf(links[panes.indexOf(state.stage.value ?? -1)], state.lines.value[0]);
+  const place = state.source.value ?? chain.at(state.innermost.value ? 0 : -1);
+  const unused = stages.flatMap((row, at) => (row.language && !panes.includes(at) ? [at] : []));
+  const next = unused.find((at) => at > Math.max(...panes)) ?? unused.at(-1);
+  return (
+    <>
+      <Toolbar label="Linked source">
+        <BuildSelect among={catalog.value.value?.builds ?? []} />
+        <KernelSelect />
+        <Tabs
+          label="Where inlined code belongs"
+          tabs={FRAMES}
+          current={state.innermost.value ? "innermost" : "call"}
+          onChange={(id) => app.update({ innermost: id === "innermost" })}
+        />
+        <Spacer />
+        <Button
+          label="Add a stage"
+          icon={Plus}
+          spelt={!isNarrow}
+          unavailable={(next === undefined || panes.length >= MOST_PANES) && "No more can be shown"}
+          onClick={() => app.update({ panes: [...panes, next ?? 0].sort((a, b) => a - b) })}
+        />
+      </Toolbar>
+      <Answered<unknown> reply={builds.details.value.failure ? builds.details.value : builds.stages.value}>
+        {() =>
+          panes.length === 0 ? (
+            <Empty>This kernel has no IR on record.</Empty>
+          ) : (
+            <div class={isNarrow ? "panes stacked" : "panes"}>
+              <SourcePane links={links} names={panes.map((at) => stages[at]?.name ?? "")} place={place} />
+              {panes.map((stage, at) => (
+                <StagePane key={stage} stage={stage} panes={panes} links={links[at]} place={place} />
+              ))}
+            </div>
+          )
+        }
+      </Answered>
+      <p class="pane-footer ellipsis" role="status">
+        {chain.map((frame, at) => (
+          <span key={at}>
+            {at > 0 && ", inlined at "}
+            <button type="button" class="link" title={frame.file} onClick={() => app.update({ source: frame })}>
+              {fileName(frame.file)}:{frame.line}
+            </button>
+          </span>
+        ))}
+        {chain.length === 0 &&
+          (state.lines.value.length > 0
+            ? "The selected line has no known source line."
+            : "Click a line in any pane to light its relatives in the others.")}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,73 @@
+import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { CodeView } from "../../components/code/CodeView";
+import { Select, Spacer, Toolbar } from "../../components/controls";
+import { Answered, Empty } from "../../components/text";
+import { fileName } from "../../format";
+import type { LineLinks, SourcePlace } from "../../host/types";
+import { useApp } from "../../state/app";
+import { instructionCounts } from "../../state/links";
+
+interface SourcePaneProps {
+  /** Of the other panes, with their stages' names. */
+  links: (LineLinks | undefined)[];
+  names: string[];
+  place: SourcePlace | undefined;
+}
+
+export function SourcePane({ links, names, place }: SourcePaneProps): JSX.Element {
+  const app = useApp();
+  const { builds, state } = app;
+  const chains = links.flatMap((it) => it?.chains ?? []);
+  // The kernel's own file comes first.
+  const frames = [...chains.flatMap((chain) => chain.slice(-1)), ...chains.flat(), ...(place ? [place] : [])];
+  const files = [...new Set(frames.map(({ file }) => file))];
+  const file = place?.file ?? files[0];
+  const reply = useMemo(
+    () =>
+      app.resource(() => (builds.kernel.value && file ? { kind: "source", kernel: builds.kernel.value, file } : null)),
+    [file],
+  ).value;
+  const counts = links.map((it) => instructionCounts(it, file ?? "", state.innermost.value));
+  const widths = counts.map((own) => String(Math.max(0, ...own.values())).length + 1);
+  const notes = {
+    width: widths.reduce((sum, width) => sum + width, 0),
+    of: (line: number) => counts.map((own, at) => String(own.get(line) ?? "").padStart(widths[at] ?? 0)).join(""),
+  };
+  const lines = frames.filter((it) => it.file === file).map(({ line }) => line);
+  return (
+    <section class="linked-pane">
+      <Toolbar label="Source file">
+        {file && (
+          <Select
+            label="Source file"
+            value={file}
+            options={files.map((it) => [it, fileName(it)] as const)}
+            onChange={(file) => builds.select({ source: frames.find((it) => it.file === file) ?? null })}
+          />
+        )}
+        <Spacer />
+        <span class="muted ellipsis" title={reply.value?.path ?? `${file ?? ""}, as recorded`}>
+          {reply.value?.text.note ?? `Instructions in ${names.join(", ")}`}
+        </span>
+      </Toolbar>
+      {file ? (
+        <Answered reply={reply}>
+          {({ text }) => (
+            <CodeView
+              label="Source"
+              diff={text}
+              wraps
+              notes={notes}
+              selected={place ? [place.line] : []}
+              startLine={lines[0]}
+              onSelect={(_, line) => builds.select({ source: { file, line } })}
+            />
+          )}
+        </Answered>
+      ) : (
+        <Empty>{links.includes(undefined) ? "Working…" : "These stages name no source line."}</Empty>
+      )}
+    </section>
+  );
+}
