@@ -11,6 +11,7 @@ const OUTPUTS: [&str; 2] = ["app.js", "app.css"];
 fn main() -> ExitCode {
     println!("cargo::rerun-if-env-changed={PREBUILT}");
     println!("cargo::rerun-if-changed=../../examples");
+    println!("cargo::rerun-if-changed=../../python/tilescope");
     match embed() {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {

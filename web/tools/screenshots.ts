@@ -42,6 +42,7 @@ const VIEWS: Record<string, [string, ((page: Page) => Promise<unknown>)?]> = {
   tuning: ["view=kernels&panel=tuning"],
   linked: ["view=source&build=triton-sm90&compilation=2&stage=3&lines=[62]"],
   "compare-kernels": ["view=compare&comparesBuilds=true&before=triton-gfx942&after=triton-sm90"],
+  captured: ["view=source&build=tilelang-softmax", (page) => page.getByText("T.exp").first().click()],
   joined: ['board=feed-forward&highlight={"functions":["gated_aiv"]}'],
   compare: ["view=compare"],
   serving: ["board=serving-strace-swimlane.json"],

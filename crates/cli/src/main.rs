@@ -1,6 +1,7 @@
 //! The `tilescope` binary. It parses arguments, asks the workspace, and prints or serves the answers.
 
 mod arguments;
+mod child;
 mod commands;
 mod reply;
 mod server;

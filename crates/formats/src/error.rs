@@ -19,6 +19,11 @@ impl Error {
         Error { file: file.to_owned(), place: None, cause: cause.to_string() }
     }
 
+    /// Whether compressed data could not be unpacked.
+    pub(crate) fn is_damage(&self) -> bool {
+        self.cause.contains("data is damaged")
+    }
+
     pub fn to_finding(&self) -> Finding {
         let column = self.place.map_or(String::new(), |(_, column)| format!(" (column {column})"));
         Finding::new(Code::UnreadableFile, format!("Cannot read this file: {}{column}.", self.cause))

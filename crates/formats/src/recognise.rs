@@ -37,6 +37,8 @@ pub enum FileKind {
     TritonTrace,
     /// One of a kernel's files in Triton's cache or dump folder.
     TritonStage,
+    /// One process's part of our own capture.
+    Capture,
 }
 
 impl FileKind {
@@ -81,6 +83,10 @@ pub fn recognise(source: &Source) -> Recognition {
             }
             (None, _) => source.error(what_else(&head)),
         },
+        // Its reader goes on after a damaged member.
+        Err(error) if error.is_damage() && named == Some(FileKind::TritonTrace) => {
+            return Recognition::Known(FileKind::TritonTrace);
+        }
         Err(error) => error,
     };
     match named {
@@ -103,6 +109,7 @@ fn by_name(path: &Path) -> Option<FileKind> {
         _ if is_any(&["serving-strace-swimlane"]) || is("", ".trace.json") => FileKind::ChromeTrace,
         _ if is_any(&["name_map"]) => FileKind::NameMap,
         _ if is("host.", ".log") || is("host_clock_alignment.", ".log") => FileKind::HostLog,
+        _ if name.rsplit('.').next() == Some(builds::CAPTURE_EXTENSION) => FileKind::Capture,
         _ if is("", ".tltrace.json") => FileKind::CompileRecord,
         _ if is_numbered && ["_before.tir", "_after.tir", "_codegen_after.cpp"].iter().any(|end| is("", end)) => {
             FileKind::LowerTraceDump
@@ -245,6 +252,8 @@ impl Outline {
             FileKind::NameMap
         } else if all(&["event_type", "payload", "stack"]) {
             FileKind::TritonTrace
+        } else if all(&["event", "version", "pid", "time"]) {
+            FileKind::Capture
         } else if all(&["inv", "records.start_ns"]) {
             FileKind::HostPhases
         } else {

@@ -13,7 +13,7 @@ mod program;
 mod types;
 
 pub use expression::{BinaryOperator, Call, Callee, Expression, Keyword, UnaryOperator, keyword};
-pub use parse::parse;
+pub use parse::{parse, too_deep};
 pub use program::{
     Block, Carry, Direction, Function, FunctionKind, Lines, Loop, Parameter, Problem, Program, Statement,
     StatementKind, Target,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
-use crate::{Document, Frames, JitKernel, Location, Platform, Provenance, Texts, Tuning, Values};
+use crate::{Document, Frames, JitKernel, Location, Platform, Provenance, TextId, Texts, Tuning, Values};
 
 /// All that one build folder, record or log holds.
 #[derive(Debug, Default)]
@@ -21,6 +21,10 @@ pub struct Build {
     /// What its kernels' metadata and launches refer to.
     pub values: Values,
     pub tunings: Vec<Tuning>,
+    /// Whether our own collectors recorded it. They keep these two: source files by path, and where lines came from.
+    pub is_capture: bool,
+    pub sources: BTreeMap<String, Document>,
+    pub spans: BTreeMap<TextId, SourceMap>,
     pub error: Option<Failure>,
     pub script: Option<Script>,
     pub environment: Vec<(String, String)>,
@@ -31,7 +35,7 @@ pub struct Build {
     pub duration_ms: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Producer {
     #[default]
@@ -40,6 +44,9 @@ pub enum Producer {
     Triton,
     Llvm,
     Mlir,
+    /// A script that used several compilers, or none.
+    #[serde(other)]
+    Python,
 }
 
 impl Producer {
@@ -50,6 +57,7 @@ impl Producer {
             Producer::Triton => "Triton",
             Producer::Llvm => "LLVM",
             Producer::Mlir => "MLIR",
+            Producer::Python => "Python",
         }
     }
 }
@@ -108,6 +116,7 @@ pub struct Compilation {
     pub origins: BTreeMap<String, Vec<Origin>>,
     /// Why it failed, if no stage did.
     pub error: Option<Failure>,
+    pub error_place: Option<SourcePlace>,
     pub jit: Option<Box<JitKernel>>,
 }
 
@@ -172,7 +181,7 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
 pub struct Failure {
     pub phase: String,
     pub message: String,

@@ -85,6 +85,11 @@ codes! {
     LaunchWithoutCompilation = "launch-without-compilation", Note;
     ManyCompilations = "many-compilations", Note;
     RegisterSpills = "register-spills", Note;
+    CollectorFault = "collector-fault", Warning;
+    UnknownVersion = "unknown-version", Note;
+    CodeMismatch = "code-mismatch", Warning;
+    NotRecorded = "not-recorded", Note;
+    IncompleteReproducer = "incomplete-reproducer", Warning;
     UnparsedIr = "unparsed-ir", Warning;
     AssumedPlatform = "assumed-platform", Note;
     MemoryOverflow = "memory-overflow", Error;

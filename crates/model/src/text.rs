@@ -59,7 +59,8 @@ impl Texts {
         Document { text: self.add_pieces(lines), language }
     }
 
-    fn add_pieces(&mut self, pieces: Vec<LineId>) -> TextId {
+    /// Adds the text that has a line break between each two of these.
+    pub fn add_pieces(&mut self, pieces: Vec<LineId>) -> TextId {
         if let Some(&id) = self.ids.get(&pieces[..]) {
             return id;
         }

@@ -34,6 +34,7 @@ pub enum ArtifactKind {
     PassLog,
     TritonTrace,
     TritonKernels,
+    Capture,
 }
 
 impl From<FileKind> for ArtifactKind {
@@ -57,6 +58,7 @@ impl From<FileKind> for ArtifactKind {
             FileKind::LlvmLog | FileKind::MlirLog => ArtifactKind::PassLog,
             FileKind::TritonTrace => ArtifactKind::TritonTrace,
             FileKind::TritonStage => ArtifactKind::TritonKernels,
+            FileKind::Capture => ArtifactKind::Capture,
         }
     }
 }
@@ -82,6 +84,7 @@ impl ArtifactKind {
             ArtifactKind::IrDump => "TileLang dump",
             ArtifactKind::PassLog => "pass log",
             ArtifactKind::TritonTrace => "Triton trace",
+            ArtifactKind::Capture => "capture",
             ArtifactKind::TritonKernels => "Triton kernel folder",
         }
     }

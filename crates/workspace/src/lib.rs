@@ -21,7 +21,7 @@ mod workspace;
 pub use artifact::{Artifact, ArtifactKind};
 pub use builds::{
     CompiledFunction, Info, Kernels, KernelsQuery, Memory, MemoryQuery, ParseQuery, Parsed, Passes, PassesQuery,
-    Selection, StageChoice,
+    ReproduceQuery, Selection, StageChoice,
 };
 pub use comparing::{Comparisons, NamedComparison};
 pub use error::{OpenError, QueryError};
@@ -30,5 +30,6 @@ pub use session::{Connection, Message, Request, Session};
 pub use studies::{Deps, PathStudy, Study};
 pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
 pub use tilescope_analysis as analysis;
+pub use tilescope_formats::builds::{RunLog, ScriptRecord};
 pub use tilescope_formats::{Limits, READABLE};
 pub use workspace::{OpenOptions, Progress, Summary, Workspace};

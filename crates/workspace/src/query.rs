@@ -16,7 +16,9 @@ use tilescope_analysis::timeline::{Arrow, Highlight, Layout, RangeStatistics, Se
 use tilescope_model::{Finding, TaskId};
 use ts_rs::TS;
 
-use crate::builds::{Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, SourceFile, StageRef};
+use crate::builds::{
+    Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, ReproducerScript, SourceFile, StageRef,
+};
 use crate::workspace::Catalog;
 use crate::{Comparisons, Functions, QueryError, TableQuery, Workers, Workspace};
 
@@ -95,6 +97,7 @@ queries! {
         it.jitted(&kernel)?.launch_page(&filter, start..start.saturating_add(count.min(MOST_ROWS))).map_err(QueryError::Invalid)?;
     Launch { kernel: KernelRef, position: usize } -> LaunchDetails =
         it.jitted(&kernel)?.launch_details(position).ok_or(QueryError::Invalid("that launch is not in this trace".into()))?;
+    Reproducer { kernel: KernelRef, position: usize } -> ReproducerScript = it.reproducer(&kernel, position)?;
     CompareKernels { before: KernelRef, after: KernelRef } -> BuildComparison = compare_pair([it.kernel(&before)?, it.kernel(&after)?]);
     CompareBuilds { before: String, after: String } -> BuildComparison = compare_builds(it.build(&before)?.1, it.build(&after)?.1);
     /// Like `Slice`, but reads no file, which in a compressed one can take a while.

@@ -4,7 +4,8 @@ export type QueryKind = Query["kind"];
 export type QueryOf<Kind extends QueryKind> = Extract<Query, { kind: Kind }>;
 export type AnswerOf<Kind extends QueryKind> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
 
-export type HostEvent = Extract<Message, { type: "progress" | "changed" | "loaded" }> | { type: "disconnected" };
+export type HostEvent =
+  Extract<Message, { type: "progress" | "changed" | "loaded" | "grown" }> | { type: "disconnected" };
 
 export interface LocalFile {
   /** Relative to what was dropped or chosen. */

@@ -2,7 +2,7 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -25,7 +25,7 @@ export type Artifact = { kind: ArtifactKind, path: string, bytes: number,
  */
 used: boolean, };
 
-export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels";
+export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels" | "capture";
 
 /**
  * What a stage's output is compared with.
@@ -55,9 +55,9 @@ named_stage: number | null,
 /**
  * The path of the script that was run, as recorded.
  */
-script: string | null, environment: Array<[string, string]>, logs: Array<LogEntry>, name: string, path: string, producer: Producer, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
+script: string | null, environment: Array<[string, string]>, logs: Array<LogEntry>, name: string, path: string, producer: Producer, is_capture: boolean, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
 
-export type BuildInfo = { name: string, producer: Producer, path: string, };
+export type BuildInfo = { name: string, producer: Producer, path: string, has_triton: boolean, };
 
 /**
  * What to show of a build to see a finding.
@@ -124,7 +124,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -507,7 +507,7 @@ export type KernelOverview = { name: string, status: Status, cache: Cache, cache
 /**
  * Whether it is PyPTO's IR, which has a memory map.
  */
-is_pypto: boolean,
+is_pypto: boolean, error: Failure | null,
 /**
  * These two are known of Triton's kernels.
  */
@@ -678,7 +678,7 @@ stage: number, stage_name: string, platform: Platform, is_platform_assumed: bool
  */
 is_projected: boolean, memory: Array<SpaceMap>, };
 
-export type Message = { "type": "answer", id: number, answer: Answer, } | { "type": "done", id: number, } | { "type": "cancelled", id: number, } | { "type": "unavailable", id: number, reason: string, } | { "type": "error", id: number | null, reason: string, } | { "type": "progress", progress: Progress, } | { "type": "changed", files: Array<string>, } | { "type": "loaded" };
+export type Message = { "type": "answer", id: number, answer: Answer, } | { "type": "done", id: number, } | { "type": "cancelled", id: number, } | { "type": "unavailable", id: number, reason: string, } | { "type": "error", id: number | null, reason: string, } | { "type": "progress", progress: Progress, } | { "type": "changed", files: Array<string>, } | { "type": "loaded" } | { "type": "grown" };
 
 export type NamedComparison = {
 /**
@@ -804,7 +804,7 @@ slices: number, counters: Array<CounterMean>, };
 
 export type Presence = "present" | "introduced" | "more" | "fewer" | "removed";
 
-export type Producer = "pypto" | "tilelang" | "triton" | "llvm" | "mlir";
+export type Producer = "pypto" | "tilelang" | "triton" | "llvm" | "mlir" | "python";
 
 export type Progress = { done_bytes: number, total_bytes: number, };
 
@@ -813,7 +813,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
@@ -847,6 +847,12 @@ export type Reason = { source: EdgeSource, argument: number | null, tensor: stri
  * A report that the files cannot give is null.
  */
 export type Reports = { chains: Ranked<Chain> | null, early_dispatch: Ranked<EarlyDispatch> | null, longest_setups: Ranked<Setup> | null, largest_setup_shares: Ranked<Setup> | null, overhead: Overhead | null, };
+
+export type ReproducerScript = { name: string, text: string,
+/**
+ * What keeps it from being the same launch.
+ */
+warnings: Array<string>, };
 
 export type Request = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, };
 
@@ -980,7 +986,7 @@ functions: Array<string>, hints: Array<Diagnostic>, name: string, status: Status
 /**
  * Whether it is PyPTO's IR, which has a memory map.
  */
-is_pypto: boolean,
+is_pypto: boolean, error: Failure | null,
 /**
  * These two are known of Triton's kernels.
  */
@@ -1179,7 +1185,7 @@ compilation: number | null, };
 
 export type TuningReport = { name: string, rank: number | null,
 /**
- * Older tracers record no key and no times; the tuning is then told from its launches.
+ * Older tracers record no key and no times; the tuning is then told from its launches and their arguments.
  */
 key: string | null, seconds: number | null, is_cached: boolean,
 /**

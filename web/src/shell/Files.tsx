@@ -19,6 +19,7 @@ export class FileActions {
   constructor(readonly app: App) {
     app.host.listen?.((event) => {
       if (event.type === "loaded") app.generation.value++;
+      if (event.type === "grown") app.growth.value++;
       if (event.type === "progress") {
         this.notice.value = {
           kind: "busy",
@@ -57,7 +58,10 @@ export class FileActions {
       const added = entries.find((entry) => !known.has(entry.file))?.name;
       const addedBuild = builds.find((build) => !knownBuilds.has(build.path))?.name;
       if (added !== undefined) this.app.show(boards.find((board) => board.runs.includes(added))?.id ?? added);
-      else if (addedBuild !== undefined) this.app.builds.show(addedBuild, null, { view: "passes" });
+      else if (addedBuild !== undefined)
+        this.app.builds.show(addedBuild, null, {
+          view: builds.some((it) => it.name === addedBuild && it.has_triton) ? "kernels" : "passes",
+        });
     });
   }
 

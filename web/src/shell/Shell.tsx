@@ -66,7 +66,7 @@ export function Shell(): JSX.Element {
     graph: entries.length > 0,
     kernels: builds.some(isTriton),
     source: builds.length > 0,
-    memory: builds.length === 0 || !builds.every(isTriton),
+    memory: builds.length === 0 || builds.some(({ producer }) => producer !== "triton"),
   };
   const tabs = VIEW_TABS.filter(({ id }) => isOffered[id] ?? true);
   const showView = (view: ViewState["view"]) => {

@@ -23,6 +23,8 @@ const NOTHING_SELECTED = {
 export class App {
   /** Rises when other files are open, which makes every answer stale. */
   readonly generation = signal(0);
+  /** Rises when a capture has grown, which only adds to the answers. */
+  readonly growth = signal(0);
   readonly theme = signal<Theme>("light");
   /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
   readonly reveal = signal<"scroll" | "zoom" | "lit" | "task" | "range" | null>(null);
@@ -115,7 +117,7 @@ export class App {
   });
 
   resource<Kind extends QueryKind>(ask: () => Ask<Kind>): ReadonlySignal<Reply<AnswerOf<Kind>>> {
-    return resource(this.host, this.generation, ask);
+    return resource(this.host, this.generation, this.growth, ask);
   }
 
   /** Completes a query about the board that is shown, if one is. */

@@ -164,7 +164,7 @@ export class Builds {
   }
 }
 
-export const isTriton = ({ producer }: BuildInfo): boolean => producer === "triton";
+export const isTriton = ({ has_triton }: BuildInfo): boolean => has_triton;
 
 export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
   return limit_bytes ? peak_bytes / limit_bytes : 0;

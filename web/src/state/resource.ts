@@ -11,21 +11,30 @@ export type Ask<Kind extends QueryKind> = ({ kind: Kind } & QueryOf<Kind>) | nul
 
 /**
  * Asks again whenever the query or the generation changes, and never shows the answer to an earlier one.
+ * After growth it asks again too, but the answer stays until another has come.
  * Nothing is asked until something reads the signal.
  */
 export function resource<Kind extends QueryKind>(
   host: Host,
   generation: ReadonlySignal<number>,
+  growth: ReadonlySignal<number>,
   ask: () => Ask<Kind>,
 ): ReadonlySignal<Reply<AnswerOf<Kind>>> {
   const key = computed(() => JSON.stringify([generation.value, ask()]));
+  let answeredAt = 0;
   let stop: (() => void) | undefined;
   const follow = () => {
-    const asked = key.value;
+    const [asked, grown] = [key.value, growth.value];
     const query = (JSON.parse(asked) as [number, Ask<Kind>])[1];
-    if (query === null || latest.peek().key === asked) return;
+    if (query === null || (latest.peek().key === asked && answeredAt === grown)) return;
     const abort = new AbortController();
-    const settle = (reply: Reply<AnswerOf<Kind>>) => !abort.signal.aborted && (latest.value = { key: asked, reply });
+    const settle = (reply: Reply<AnswerOf<Kind>>) => {
+      if (abort.signal.aborted) return;
+      answeredAt = grown;
+      // A view scrolls back to the start of a new text, so the same text must stay the same object.
+      const isSame = latest.peek().key === asked && JSON.stringify(latest.peek().reply) === JSON.stringify(reply);
+      if (!isSame) latest.value = { key: asked, reply };
+    };
     host.query<Kind>(query, abort.signal).then(
       (value) => settle({ value }),
       (error) => settle({ failure: { reason: reasonOf(error), isUnavailable: error instanceof Unavailable } }),

@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } 
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { launchBrowser, SYNTH } from "../drive";
+import { measureCapture } from "./capture";
 import { firstFrame, scriptedPan } from "./frames";
 import { type Cost, measure, medianOf } from "./measure";
 import { growRecords, racePasses, stepThroughPasses } from "./passes";
@@ -151,6 +152,7 @@ try {
   await growRecords();
   await stepThroughPasses(browser);
   await scrollLaunches(browser);
+  measureCapture();
 } finally {
   await browser.close();
 }

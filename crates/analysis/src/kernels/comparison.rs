@@ -45,13 +45,17 @@ fn changes(sides: [Vec<(String, String)>; 2]) -> Vec<FieldChange> {
     for (side, fields) in sides.into_iter().enumerate() {
         fields.into_iter().for_each(|(path, value)| all.entry(path).or_default()[side] = Some(value));
     }
+    // Writers of JSON differ in their spaces.
+    let differs = |values: &[Option<String>; 2]| {
+        values.iter().map(|it| it.as_ref().map(|it| it.replace(", ", ","))).collect::<BTreeSet<_>>().len() > 1
+    };
     let matters = |path: &str| {
         !path.ends_with(".data_ptr")
             && !INCIDENTAL.iter().any(|it| path == *it || (it.ends_with('.') && path.starts_with(it)))
     };
     let mut changes = Vec::from_iter(
         all.into_iter()
-            .filter(|(path, values)| values[0] != values[1] && matters(path))
+            .filter(|(path, values)| differs(values) && matters(path))
             .map(|(path, values)| FieldChange { path, values }),
     );
     // What only one side has is mostly another version's or target's options.
@@ -68,7 +72,8 @@ impl Jitted<'_> {
         self.settings()
             .into_iter()
             .filter(|it| it.0 != "hash")
-            .map(|(path, value)| (path, self.values.shown(value)))
+            .map(|(path, value)| (self.written(&path, value), path))
+            .map(|(value, path)| (path, value))
             .chain(used)
             .collect()
     }
@@ -109,7 +114,7 @@ impl Jitted<'_> {
         let mut lines = BTreeMap::<(usize, String), LineChange>::new();
         for (at, stage) in self.stages().enumerate() {
             let (Some(old), Some(new)) = (stage.output, other.text(&stage.name)) else { continue };
-            if self.kernel.open.lines(old) == other.kernel.open.lines(new) {
+            if self.bare_lines(&stage.name) == other.bare_lines(&stage.name) {
                 continue;
             }
             for (side, text) in [old, new].into_iter().enumerate() {

@@ -70,7 +70,12 @@ fn recompiled(group: &[Jitted]) -> Option<Finding> {
         return None;
     }
     let mut causes = variants::differing(&group);
-    causes.retain(|(path, _)| !tuned.contains(&path[..]));
+    // What follows from the tuned settings, as a heuristic's does, is the tuner's too.
+    let configs = Vec::from_iter(
+        (0..group.len())
+            .map(|at| Vec::from_iter(causes.iter().filter(|it| tuned.contains(&it.0[..])).map(|it| it.1[at]))),
+    );
+    causes.retain(|(_, own)| BTreeSet::from_iter(configs.iter().zip(own)).len() > BTreeSet::from_iter(&configs).len());
     if BTreeSet::from_iter((0..group.len()).map(|at| Vec::from_iter(causes.iter().map(|it| it.1[at])))).len() < MANY {
         return None;
     }
@@ -84,6 +89,22 @@ fn recompiled(group: &[Jitted]) -> Option<Finding> {
             format!("`{name}` is sometimes a multiple of 16 and sometimes not"),
             "Name such arguments in `do_not_specialize`.",
         ),
+        None if values.len() == 2 && values.contains(&"1".into()) && own.contains(&None) => (
+            format!("`{chief}` is sometimes 1, which Triton compiles in"),
+            "Name such arguments in `do_not_specialize`.",
+        ),
+        None if chief.ends_with(".dtype") || chief.starts_with("signature.") => (
+            format!("`{}` is {}", chief.trim_start_matches("signature."), listed(&values, 5)),
+            "Give it arguments of fewer types.",
+        ),
+        None if chief != "src_cache_key"
+            && group[0].jit.metadata.is_some_and(|it| group[0].values.get(it, chief).is_some()) =>
+        {
+            (
+                format!("the option `{chief}` takes the values {}", listed(&values, 5)),
+                "Keep to one value, or let the autotuner choose.",
+            )
+        }
         None if chief == "src_cache_key" => {
             ("its source text differs".into(), "Define the kernel once, and pass what varies as an argument.")
         }

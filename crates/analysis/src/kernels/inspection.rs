@@ -135,13 +135,29 @@ impl Jitted<'_> {
         let schedule = |range: &std::ops::Range<usize>| {
             let inside = Vec::from_iter(scheduled.iter().filter(|it| range.contains(&it.0)).map(|it| it.1));
             let mut schedule = LoopSchedule::default();
-            for (at, frames) in scheduled.iter().filter(|it| inside.contains(&it.1)) {
+            // Unrolling makes several loops from the same lines. What lies between two is the later one's prologue, as
+            // far as the first has one.
+            let is_twin = |other: &&std::ops::Range<usize>| {
+                scheduled.iter().any(|it| other.contains(&it.0) && inside.contains(&it.1))
+            };
+            let twins = Vec::from_iter(innermost.clone().filter(is_twin));
+            let own = Vec::from_iter(scheduled.iter().filter(|it| inside.contains(&it.1)));
+            let before = |line: usize| own.partition_point(|it| it.0 < line);
+            let prologue = twins.first().map_or(0, |first| before(first.start));
+            let after_previous = twins.iter().rfind(|it| it.start < range.start).map_or(0, |it| before(it.end));
+            let next = twins
+                .iter()
+                .find(|it| it.start > range.start)
+                .map(|it| before(it.start).saturating_sub(prologue).max(before(range.end)));
+            for (at, frames) in
+                &own[before(range.start).saturating_sub(prologue).max(after_previous)..next.unwrap_or(own.len())]
+            {
                 let part = [&mut schedule.prologue, &mut schedule.loop_body, &mut schedule.epilogue];
                 part[usize::from(*at >= range.start) + usize::from(*at >= range.end)]
                     .push(self.source_line(&frames[frames.len() - 1].0));
             }
             schedule
         };
-        innermost.map(schedule).filter(|schedule| !schedule.loop_body.is_empty()).collect()
+        innermost.clone().map(schedule).filter(|schedule| !schedule.loop_body.is_empty()).collect()
     }
 }

@@ -65,6 +65,15 @@ impl Jitted<'_> {
 
     /// A stack is told by its last frame outside Triton and its tracer.
     pub(super) fn written(&self, path: &str, value: Value) -> String {
+        if path.starts_with("assumed of ") {
+            return self
+                .values
+                .json(value)
+                .replace("],[", " and ")
+                .replace(['[', ']', '"'], "")
+                .replace("tt.", "")
+                .replace(',', " ");
+        }
         let stack =
             (path == "stack").then(|| serde_json::from_str::<Vec<StackFrame>>(&self.values.json(value)).ok()).flatten();
         let is_outside = |frame: &&StackFrame| {

@@ -6,16 +6,18 @@ mod findings;
 mod inspection;
 mod launch_diff;
 mod launches;
+mod ttir;
 mod tuning;
 mod variants;
 mod work;
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tilescope_model::{BufferOperations, Document, JitKernel, LoopSchedule, StackFrame, Status, Values};
+use tilescope_model::{BufferOperations, Document, JitKernel, LoopSchedule, StackFrame, Status, Values, locations};
 use ts_rs::TS;
 
 use crate::passes::{Kernel, OpenBuild};
@@ -117,6 +119,12 @@ impl<'a> Jitted<'a> {
         Some(self.kernel.open.lines(self.text(stage)?))
     }
 
+    /// A stage's code without its source locations.
+    pub(crate) fn bare_lines(&self, stage: &str) -> Option<Vec<Cow<'a, str>>> {
+        let language = self.text(stage)?.language;
+        Some(self.lines(stage)?.into_iter().filter_map(|line| locations::stripped(line, language)).collect())
+    }
+
     /// Its own stages, without a pass log's and without the IR before any pass.
     pub fn stages(&self) -> impl Iterator<Item = &tilescope_model::Stage> {
         self.kernel.stages.iter().filter(|stage| stage.depth == 0 && stage.name != "source")
@@ -153,7 +161,7 @@ impl<'a> Jitted<'a> {
     }
 
     pub fn details(&self) -> KernelDetails {
-        let shown = |(path, value)| (path, self.values.shown(value));
+        let shown = |(path, value): (String, _)| (path.clone(), self.written(&path, value));
         let checks = self.jit.procedure_checks.map(|it| self.values.leaves(it)).unwrap_or_default();
         KernelDetails {
             metadata: self.settings().into_iter().map(shown).collect(),

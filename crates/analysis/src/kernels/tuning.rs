@@ -1,7 +1,9 @@
 //! The autotuner's configurations, timings and winners.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use serde::Serialize;
-use tilescope_model::{LaunchRole, Tuning};
+use tilescope_model::{LaunchRole, Tuning, Value};
 use ts_rs::TS;
 
 use super::{Jitted, variants};
@@ -11,7 +13,7 @@ use crate::passes::OpenBuild;
 pub struct TuningReport {
     pub name: String,
     pub rank: Option<u32>,
-    /// Older tracers record no key and no times; the tuning is then told from its launches.
+    /// Older tracers record no key and no times; the tuning is then told from its launches and their arguments.
     pub key: Option<String>,
     pub seconds: Option<f64>,
     pub is_cached: bool,
@@ -64,10 +66,26 @@ fn reports(group: &[Jitted]) -> Vec<TuningReport> {
         let compilation = |config: &str| {
             let has = |at: usize, (key, wanted): (&str, &str)| {
                 let own = settings[at].iter().find(|it| it.0 == key).map(|it| group[at].values.shown(it.1));
-                wanted == "None" || own.is_none_or(|own| own.eq_ignore_ascii_case(wanted))
+                own.is_none_or(|own| own.eq_ignore_ascii_case(wanted) || (wanted, &own[..]) == ("None", "null"))
             };
             let mut fitting =
                 Vec::from_iter((0..group.len()).filter(|&at| settings_in(config).all(|setting| has(at, setting))));
+            // A key ends in the types of the tensors.
+            let types =
+                Vec::from_iter(tuning.key.iter().flat_map(|key| key.split('\'')).filter(|it| it.starts_with("torch.")));
+            fitting.retain(|&at| {
+                let arguments =
+                    group[at].jit.launches.first().and_then(|it| group[at].values.get(it.fields, "extracted_args"));
+                let own = Vec::from_iter(
+                    group[at]
+                        .values
+                        .entries(arguments)
+                        .filter_map(|it| group[at].values.parsed::<String>(it.1, "dtype")),
+                );
+                types.is_empty()
+                    || own.is_empty()
+                    || BTreeSet::from_iter(own.iter().map(|it| &it[..])) == BTreeSet::from_iter(types.iter().copied())
+            });
             if fitting.len() > 1 {
                 fitting.retain(|&at| {
                     group[at]
@@ -82,7 +100,9 @@ fn reports(group: &[Jitted]) -> Vec<TuningReport> {
         let untimed = tuning.timings.is_empty().then(|| (tuning.best.clone(), None));
         let mut configs = Vec::from_iter(tuning.timings.iter().cloned().chain(untimed).map(|(config, median_ms)| {
             let set = Vec::from_iter(
-                settings_in(&config).filter(|it| it.1 != "None").map(|(key, value)| format!("{key}={value}")),
+                settings_in(&config)
+                    .filter(|it| !matches!(it, ("maxnreg" | "ir_override", "None")))
+                    .map(|(key, value)| format!("{key}={value}")),
             );
             TunedConfig {
                 median_ms,
@@ -98,36 +118,49 @@ fn reports(group: &[Jitted]) -> Vec<TuningReport> {
     recorded.into_iter().map(report).collect()
 }
 
-/// A tuning is a run of benchmarks, and its winner is launched next.
+/// Each configuration is timed on the arguments of the call that began a tuning, and the winner is launched on them.
+/// The order of the launches is no help, since old parsed files do not keep it.
 fn from_launches(group: &[Jitted]) -> Vec<TuningReport> {
-    let tuned = |(at, kernel): (usize, &Jitted<'_>)| {
-        Vec::from_iter(
-            kernel.jit.launches.iter().filter(|it| it.role != LaunchRole::Plain).map(|it| (it.order, it.role, at)),
-        )
-    };
-    let mut launches = Vec::from_iter(group.iter().enumerate().flat_map(tuned));
-    launches.sort_by_key(|it| it.0);
-    let labels = if launches.is_empty() { Vec::new() } else { variants::labels(group) };
-    let rounds =
-        launches.split_inclusive(|it| it.1 == LaunchRole::Winner).filter(|round| round[0].1 == LaunchRole::Benchmark);
-    let report = |round: &[(u64, LaunchRole, usize)]| {
-        let winner = round.last().filter(|it| it.1 == LaunchRole::Winner).map(|it| it.2);
-        let tried = std::collections::BTreeSet::from_iter(round.iter().map(|it| (Some(it.2) != winner, it.2)));
-        let config = |(has_lost, at): (bool, usize)| TunedConfig {
+    let mut rounds = BTreeMap::<Vec<(&str, Value)>, (u64, BTreeSet<usize>, Option<usize>)>::new();
+    for (at, kernel) in group.iter().enumerate() {
+        for launch in kernel.jit.launches.iter().filter(|it| it.role != LaunchRole::Plain) {
+            let arguments = kernel.values.entries(kernel.values.get(launch.fields, "extracted_args")).enumerate();
+            let passed = arguments.filter(|it| kernel.jit.constants.iter().all(|constant| constant.0 != it.0));
+            let fields = passed.flat_map(|(_, (name, it))| {
+                ["value", "shape", "dtype"].map(|key| Some((name, kernel.values.get(it, key)?)))
+            });
+            let round = rounds.entry(fields.flatten().collect()).or_insert((launch.order, BTreeSet::new(), None));
+            if launch.role == LaunchRole::Benchmark { _ = round.1.insert(at) } else { round.2 = Some(at) }
+        }
+    }
+    let mut rounds = Vec::from_iter(rounds.into_iter().filter(|it| !it.1.1.is_empty()));
+    rounds.sort_by_key(|it| it.1.0);
+    let labels = if rounds.is_empty() { Vec::new() } else { variants::labels(group) };
+    let reports = rounds.iter().map(|(arguments, (_, tried, winner))| {
+        let is_shared = |field: &&(&str, Value)| rounds.len() > 1 && rounds.iter().all(|other| other.0.contains(field));
+        let own = arguments
+            .iter()
+            .filter(|it| !is_shared(it))
+            .map(|(name, it)| format!("{name}={}", group[0].values.shown(*it)));
+        let mut own = Vec::from_iter(own);
+        own.sort_by_key(|it| it.contains('[') || it.contains("torch."));
+        let config = |&at: &usize| TunedConfig {
             config: labels[at].clone(),
             median_ms: None,
-            is_winner: !has_lost,
+            is_winner: Some(at) == *winner,
             compilation: Some(group[at].kernel.position),
         };
-        let (name, rank) = (group[0].kernel.name.clone(), group[0].jit.rank);
+        let mut configs = Vec::from_iter(tried.iter().map(config));
+        configs.sort_by_key(|it| !it.is_winner);
+        let (name, rank, key) = (group[0].kernel.name.clone(), group[0].jit.rank, own[..own.len().min(3)].join(", "));
         TuningReport {
             name,
             rank,
-            key: None,
+            key: Some(key).filter(|it| !it.is_empty()),
             seconds: None,
             is_cached: false,
-            configs: tried.into_iter().map(config).collect(),
+            configs,
         }
-    };
-    rounds.map(report).collect()
+    });
+    reports.collect()
 }

@@ -118,7 +118,7 @@ pub(super) fn labels(group: &[Jitted]) -> Vec<String> {
             Some(match path.strip_prefix("assumed of ") {
                 Some(name) if value.contains("divisibility") => format!("{name}%16=0"),
                 _ if path == "src_cache_key" => format!("source {value:.6}"),
-                _ => format!("{}={value:.24}", path.trim_start_matches("target.")),
+                _ => format!("{}={value:.24}", path.trim_start_matches("target.").trim_start_matches("signature.")),
             })
         };
         columns.iter().filter_map(part).take(MOST_IN_LABEL).collect::<Vec<_>>().join(", ")

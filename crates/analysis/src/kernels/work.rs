@@ -1,134 +1,15 @@
 //! The bytes and flops of a launch, from running the integer arithmetic of its TTIR that decides how often each load,
 //! store and dot happens. Where that depends on data, the answer is unknown.
 
-use std::iter::Peekable;
-
 use rustc_hash::FxHashMap;
 use tilescope_model::outline::indentation;
 use tilescope_model::{Language, Launch, Value, Work, locations};
 
 use super::Jitted;
+use super::ttir::{NONE, Node, add, block, times};
 
 /// Of statements, over all the programs and trips that have to be run one by one.
 const MOST_STEPS: usize = 2_000_000;
-const DEEPEST: usize = 32;
-const NONE: Work = Work { bytes: Some(0.0), flops: Some(0.0) };
-
-enum Node {
-    Scalar {
-        result: String,
-        operation: String,
-        operands: Vec<String>,
-    },
-    Does(Work),
-    Loop {
-        counter: String,
-        bounds: Vec<String>,
-        body: Vec<Node>,
-    },
-    Branch {
-        condition: String,
-        arms: Vec<Vec<Node>>,
-    },
-    /// Runs its body any number of times.
-    Unknown(Vec<Node>),
-}
-
-fn add(a: Work, b: Work) -> Work {
-    Work { bytes: a.bytes.zip(b.bytes).map(|(a, b)| a + b), flops: a.flops.zip(b.flops).map(|(a, b)| a + b) }
-}
-
-/// Nothing stays nothing, however often it is done.
-fn times(work: Work, count: Option<f64>) -> Work {
-    let scaled = |amount: Option<f64>| {
-        if amount == Some(0.0) || count == Some(0.0) { Some(0.0) } else { Some(amount? * count?) }
-    };
-    Work { bytes: scaled(work.bytes), flops: scaled(work.flops) }
-}
-
-/// The extents and the element of `tensor<64x32x!tt.ptr<f16>>`, of a pointer to a tensor, or of a lone pointer.
-fn shape(text: &str) -> (Vec<f64>, &str) {
-    let mut rest =
-        text.trim().trim_start_matches("!tt.ptr<").trim_start_matches("!tt.tensordesc<").trim_start_matches("tensor<");
-    let mut extents = Vec::new();
-    while let Some((extent, after)) =
-        rest.split_once('x').and_then(|(extent, after)| Some((extent.parse().ok()?, after)))
-    {
-        extents.push(extent);
-        rest = after;
-    }
-    (extents, rest.trim_start_matches("!tt.ptr<"))
-}
-
-fn bytes_of(text: &str) -> Option<f64> {
-    let (extents, element) = shape(text);
-    let digits = element.trim_start_matches(char::is_alphabetic).split(|it: char| !it.is_ascii_digit()).next()?;
-    let bits: f64 = if element.starts_with("!tt.ptr") { 64.0 } else { digits.parse().ok()? };
-    Some(extents.iter().product::<f64>() * bits.max(8.0) / 8.0)
-}
-
-fn work_of(operation: &str, types: &str) -> Option<Work> {
-    let moved = |text: &str| Work { bytes: bytes_of(text), ..NONE };
-    let result = types.rsplit("-> ").next().unwrap_or(types);
-    Some(match operation.strip_prefix("tt.")? {
-        "load" | "store" => moved(types),
-        "descriptor_load" | "experimental_descriptor_load" | "descriptor_gather" => moved(result),
-        "descriptor_store" | "experimental_descriptor_store" | "descriptor_reduce" => moved(types.rsplit(", ").next()?),
-        "atomic_rmw" | "atomic_cas" => times(moved(result), Some(2.0)),
-        "dot" => Work {
-            flops: shape(types).0.last().map(|depth| 2.0 * depth * shape(result).0.iter().product::<f64>()),
-            ..NONE
-        },
-        "dot_scaled" => Work { flops: None, ..NONE },
-        "call" => Work::default(),
-        other if other.contains("scatter") => Work { bytes: None, ..NONE },
-        _ => return None,
-    })
-}
-
-fn block(lines: &mut Peekable<impl Iterator<Item = String>>, margin: usize, depth: usize) -> Vec<Node> {
-    let mut nodes = Vec::new();
-    while let Some(line) = lines.next_if(|line| indentation(line) > margin || line.trim_start().starts_with('^')) {
-        let (own_margin, code) = (indentation(&line), line.trim());
-        let (result, code) = code.split_once(" = ").filter(|_| code.starts_with('%')).unwrap_or(("", code));
-        let (operation, rest) = code.split_once(' ').unwrap_or((code, ""));
-        let (operands, types) = rest.rsplit_once(" : ").unwrap_or((rest, ""));
-        let mut words = operands.split([' ', ',']).filter(|word| !word.is_empty()).map(str::to_owned);
-        let (mut arms, mut opens) = (Vec::new(), code.ends_with('{'));
-        while opens {
-            arms.push(if depth < DEEPEST {
-                block(lines, own_margin, depth + 1)
-            } else {
-                vec![Node::Does(Work::default())]
-            });
-            opens = lines.next().is_some_and(|closing| closing.ends_with('{'));
-        }
-        nodes.push(match operation {
-            "scf.for" => {
-                let mut names = words.filter(|word| word.starts_with('%'));
-                Node::Loop {
-                    counter: names.next().unwrap_or_default(),
-                    bounds: names.take(3).collect(),
-                    body: arms.pop().unwrap_or_default(),
-                }
-            }
-            "scf.if" => Node::Branch { condition: words.next().unwrap_or_default(), arms },
-            // Blocks with jumps between them: what follows may or may not run.
-            "cf.cond_br" | "cf.br" => Node::Unknown(if depth < DEEPEST {
-                block(lines, margin, depth + 1)
-            } else {
-                vec![Node::Does(Work::default())]
-            }),
-            _ if !arms.is_empty() => Node::Unknown(arms.into_iter().flatten().collect()),
-            _ => match work_of(operation, types) {
-                Some(work) => Node::Does(work),
-                None if result.is_empty() || types.contains("tensor<") => continue,
-                None => Node::Scalar { result: result.into(), operation: operation.into(), operands: words.collect() },
-            },
-        });
-    }
-    nodes
-}
 
 /// A value, and the outermost of the program's id (0) and the loops' counters (1 and on) that it depends on, as bits.
 type Known = (i64, u64);
@@ -162,6 +43,9 @@ impl<'a> Run<'a> {
             ("remsi" | "remui", &[a, b]) => a.checked_rem(b)?,
             ("minsi" | "minui", &[a, b]) => a.min(b),
             ("maxsi" | "maxui", &[a, b]) => a.max(b),
+            ("shli", &[a, b]) => a.checked_mul(2_i64.checked_pow(b.try_into().ok()?)?)?,
+            ("shrsi" | "shrui", &[a, b]) => a.checked_shr(b.try_into().ok()?)?,
+            ("xori", &[a, b]) => a ^ b,
             ("andi", &[a, b]) => a & b,
             ("ori", &[a, b]) => a | b,
             ("select", &[test, a, b]) => [b, a][usize::from(test != 0)],
@@ -195,12 +79,34 @@ impl<'a> Run<'a> {
 
     fn block(&mut self, nodes: &'a [Node], depth: usize) -> Work {
         self.steps += nodes.len() + 1;
-        nodes.iter().fold(NONE, |sum, node| add(sum, self.node(node, depth)))
+        let (mut sum, mut rest) = (NONE, nodes);
+        while let Some((node, after)) = rest.split_first() {
+            rest = after;
+            if let Node::Jump { condition, targets } = node {
+                let taken = condition.as_ref().map_or(Some(0), |it| self.deciding(it).map(|it| usize::from(it == 0)));
+                let label = taken.and_then(|at| {
+                    rest.iter().position(|it| matches!(it, Node::Label(own) if Some(own) == targets.get(at)))
+                });
+                rest = match label {
+                    Some(at) => &rest[at..],
+                    None if targets.is_empty() => break,
+                    None => {
+                        return add(
+                            sum,
+                            times(rest.iter().fold(NONE, |sum, node| add(sum, self.node(node, depth))), None),
+                        );
+                    }
+                };
+            }
+            sum = add(sum, self.node(node, depth));
+        }
+        sum
     }
 
     fn node(&mut self, node: &'a Node, depth: usize) -> Work {
         match node {
             Node::Does(work) => *work,
+            Node::Label(_) | Node::Jump { .. } => NONE,
             Node::Scalar { result, operation, operands } => {
                 match self.scalar(operation, operands) {
                     Some(known) => self.scalars.insert(result, known),

@@ -78,9 +78,15 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
     let rows = kernels.map(|kernel| kernel.rows());
     // A script or a generated file may be renamed and still be the same stage.
     let is_named = |kind| kind != tilescope_model::StageKind::Source;
-    let keys = rows
-        .each_ref()
-        .map(|rows| Vec::from_iter(rows.iter().map(|it| (it.kind, is_named(it.kind).then_some(&it.name), &it.unit))));
+    // Only a cache keeps the IR from before any pass.
+    let is_comparable =
+        kernels.iter().all(|it| it.jit.is_none() || it.stages.first().is_some_and(|it| it.name == "source"));
+    let keys =
+        rows.each_ref().map(|rows| {
+            Vec::from_iter(rows.iter().map(|it| {
+                (kernels[0].jit.is_none().then_some(it.kind), is_named(it.kind).then_some(&it.name), &it.unit)
+            }))
+        });
     let edits = diff::edits(&keys[0], &keys[1]);
     let (mut pairs, mut next) = (Vec::new(), (0, 0));
     for (old, new) in diff::matches(&edits, keys[0].len()).chain([(keys[0].len(), keys[1].len())]) {
@@ -89,6 +95,9 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
         next = (old + 1, new + 1);
     }
     pairs.pop();
+    pairs.retain(|pair| {
+        is_comparable || [0, 1].iter().all(|&side| pair[side].is_none_or(|at| rows[side][at].name != "source"))
+    });
     let difference = |positions: [Option<usize>; 2]| {
         let own = [0, 1].map(|side| positions[side].map(|at| &rows[side][at]));
         let texts = [0, 1].map(|side| kernels[side].stages[positions[side]?].shown());

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::wording::counted;
-use tilescope_model::{BuildPlace, Cache, Code, Failure, Finding, Location, StageKind, Status};
+use tilescope_model::{BuildPlace, Cache, Code, Failure, Finding, Location, SourcePlace, StageKind, Status};
 
 use super::{Kernel, OpenBuild};
 
@@ -16,7 +16,7 @@ impl OpenBuild {
         let build = &self.build;
         let is_explained = build.compilations.iter().any(|it| it.status != Status::Succeeded);
         let own = match (build.status, &build.error) {
-            _ if is_explained => None,
+            _ if is_explained && build.compilations.iter().any(|it| it.status == build.status) => None,
             (Status::Failed, Some(error)) => Some(Finding::new(
                 Code::CompileFailed,
                 format!("The run failed in `{}`: {}", error.phase, first_line(error)),
@@ -24,7 +24,9 @@ impl OpenBuild {
             (Status::Failed, None) => Some(Finding::new(Code::CompileFailed, "The run failed.")),
             (Status::Succeeded, _) => build.compilations.is_empty().then(|| {
                 Finding::new(Code::NoPasses, "The script ran, but no compilation was recorded.")
-                    .remedy("The DevKit does not see `tilelang.lower`, or a compilation in another process.")
+                    .remedy(if build.is_capture {
+"Check `--kernel`, and that the script calls a TileLang, Triton or PyPTO kernel. Python started with `-I`, `-E` or `-S` is not recorded."
+} else {"The DevKit does not see `tilelang.lower`, or a compilation in another process; `tilescope capture` does."})
             }),
             (status, _) => Some(unfinished("The run", status, None)),
         };
@@ -96,7 +98,22 @@ impl Kernel<'_> {
             }
             status => unfinished(&subject, status, stage.map(|stage| &stage.name[..])),
         };
-        Some(self.locate(finding, self.place(at.or(self.stages.len().checked_sub(1)))))
+        let finding = self.locate(finding, self.place(at.or(self.stages.len().checked_sub(1))));
+        let source = self.error_place.clone().or_else(|| self.place_of_assembler_error());
+        Some(Finding {
+            location: source
+                .map(|it| Location { file: it.file.to_string(), line: Some(it.line.into()) })
+                .or(finding.location),
+            ..finding
+        })
+    }
+
+    /// `ptxas` names a line of the PTX, as in `line 45; error`.
+    fn place_of_assembler_error(&self) -> Option<SourcePlace> {
+        let line =
+            self.error.as_ref()?.message.split("line ").find_map(|rest| rest.split_once("; ")?.0.parse().ok())?;
+        let ptx = self.stages.iter().find(|stage| stage.name == "ptx")?.output?;
+        Some(self.source_map(ptx).get(&line)?.last()?.0.clone())
     }
 
     fn cache_hit(&self) -> Option<Finding> {
@@ -104,7 +121,12 @@ impl Kernel<'_> {
         let layer = self.cache_source.as_deref().filter(|_| self.cache == Cache::Hit && is_only_use())?;
         let finding =
             Finding::new(Code::NoPasses, format!("`{}` came from the {layer} cache, so no pass ran.", self.name));
-        Some(self.locate(finding.remedy("Set `TILELANG_DISABLE_CACHE=1` to see its passes."), self.place(None)))
+        let remedy = if self.open.build.is_capture {
+            "Capture with `--no-cache` to see its passes."
+        } else {
+            "Set `TILELANG_DISABLE_CACHE=1` to see its passes."
+        };
+        Some(self.locate(finding.remedy(remedy), self.place(None)))
     }
 
     fn warnings(&self) -> Option<Finding> {

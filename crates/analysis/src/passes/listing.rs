@@ -63,6 +63,7 @@ pub struct KernelOverview {
     pub changing_passes: usize,
     /// Whether it is PyPTO's IR, which has a memory map.
     pub is_pypto: bool,
+    pub error: Option<Failure>,
     /// These two are known of Triton's kernels.
     pub hash: Option<String>,
     pub launches: Option<usize>,
@@ -84,6 +85,7 @@ pub struct BuildOverview {
     pub name: String,
     pub path: String,
     pub producer: Producer,
+    pub is_capture: bool,
     pub status: Status,
     pub provenance: Provenance,
     pub duration_ms: Option<f64>,
@@ -98,6 +100,7 @@ impl OpenBuild {
             name: self.name.clone(),
             path: build.path.display().to_string(),
             producer: build.producer,
+            is_capture: build.is_capture,
             status: build.status,
             provenance: build.provenance,
             duration_ms: build.duration_ms,
@@ -127,6 +130,7 @@ impl Kernel<'_> {
             passes: passes().count(),
             changing_passes: passes().filter(|stage| stage.changed() == Some(true)).count(),
             is_pypto: self.snapshots().next().is_some(),
+            error: self.error.clone(),
             hash: self.hash().map(Into::into),
             launches: self.jit.as_ref().map(|jit| jit.launches.len()),
         }

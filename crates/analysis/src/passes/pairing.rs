@@ -11,8 +11,9 @@ pub(super) fn pairs<'a>(before: &'a OpenBuild, after: &'a OpenBuild) -> (Vec<[Ke
     let mut left = [before, after].map(|open| BTreeMap::from_iter(open.kernels().map(|it| (it.position, it))));
     let is_one_to_one = left.iter().all(|side| side.len() == 1);
     // From the surest sign to the least sure.
-    let keys: [Key; 4] = [
+    let keys: [Key; 5] = [
         &|kernel| kernel.hash().map(Into::into),
+        &|kernel| Some(kernel.jitted()?.bare_lines("ttir")?.join("\n")),
         &|kernel| Some(kernel.name.clone()),
         &|kernel| Some(kernel.jitted()?.body()?.join("\n")),
         &|_| is_one_to_one.then(String::new),

@@ -54,7 +54,10 @@ fn placed<'s, 'o>(
 
 impl Kernel<'_> {
     pub fn source_map(&self, document: Document) -> SourceMap {
-        self.borrowed_source_map(document).unwrap_or_else(|| stated_in(&self.open.lines(document), document.language))
+        let recorded = self.open.build.spans.get(&document.text).cloned();
+        recorded
+            .or_else(|| self.borrowed_source_map(document))
+            .unwrap_or_else(|| stated_in(&self.open.lines(document), document.language))
     }
 
     pub fn line_links(&self, document: Document) -> LineLinks {
@@ -95,7 +98,22 @@ impl Kernel<'_> {
     fn origins_of(&self, function: &str) -> Vec<&SourcePlace> {
         let whole = function.strip_suffix("_spmd").unwrap_or(function);
         let names = [whole.to_owned(), format!("{whole}_aic"), format!("{whole}_aiv")];
-        names.iter().filter_map(|name| self.origins.get(name)).flatten().map(|origin| &origin.place).collect()
+        let last =
+            self.snapshots().next_back().and_then(|(_, text)| Some((text, self.open.build.spans.get(&text.text)?)));
+        let Some((text, spans)) = last else {
+            return names
+                .iter()
+                .filter_map(|name| self.origins.get(name))
+                .flatten()
+                .map(|origin| &origin.place)
+                .collect();
+        };
+        let ranges = lineage::ranges(whole, &self.open.lines(text), text.language);
+        ranges
+            .into_iter()
+            .flat_map(|it| spans.range(it.start as u32 + 1..=it.end as u32))
+            .map(|it| &it.1[0].0)
+            .collect()
     }
 
     pub fn function_source(&self, function: &str) -> Option<FunctionSource> {

@@ -1,4 +1,5 @@
 mod builds;
+mod capture;
 mod triton;
 
 use std::ffi::OsString;
@@ -11,7 +12,8 @@ use tilescope_workspace::{Limits, OpenOptions};
 
 use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, pair, percentage, scale, size};
 pub use builds::{MemoryOptions, PassesOptions};
-pub use triton::{KernelsOptions, ParseOptions};
+pub use capture::CaptureOptions;
+pub use triton::{KernelsOptions, ParseOptions, ReproduceOptions};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +24,7 @@ Examples:
   tilescope passes build --diff MemoryReuse
   tilescope memory build --function attention
   tilescope kernels ~/.triton/cache
+  tilescope capture --open train.py --size 128
   tilescope compare before after --fail-above 10%
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
@@ -133,6 +136,15 @@ pub enum Command {
         #[command(flatten)]
         options: KernelsOptions,
     },
+    /// Run a Python script, and record its TileLang, Triton and PyPTO compilations and its Triton launches
+    Capture(CaptureOptions),
+    /// Write a script that replays one Triton launch on its own
+    Reproduce {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: ReproduceOptions,
+    },
     /// Write a Triton trace in TritonParse's parsed layout, for tools that read it
     Parse(ParseOptions),
     /// Count a Triton trace's launches by name, as TritonParse does
@@ -143,7 +155,7 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         kernel: Option<String>,
         /// Only launches that meet conditions such as 'num_warps=4,x.shape[0]=8'
-        #[arg(long, value_name = "CONDITIONS", requires = "kernel")]
+        #[arg(long, value_name = "CONDITIONS")]
         args_list: Option<String>,
     },
     /// Write a build as a .tltrace.json record

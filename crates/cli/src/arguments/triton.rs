@@ -1,9 +1,10 @@
-//! The options of the commands about Triton's kernels. Those of `parse` and `info` are TritonParse's.
+//! The options of the commands about Triton's kernels. Those of `parse`, `info` and `reproduce` are TritonParse's.
 
 use std::path::PathBuf;
 
-use clap::Args;
-use tilescope_workspace::{KernelsQuery, ParseQuery, Selection};
+use anyhow::{Context, Result, ensure};
+use clap::{Args, ValueEnum};
+use tilescope_workspace::{KernelsQuery, ParseQuery, ReproduceQuery, Selection};
 
 #[derive(Debug, Args)]
 pub struct KernelsOptions {
@@ -75,6 +76,9 @@ pub struct ParseOptions {
     /// Keep what a process traced before it had a rank apart from that rank
     #[arg(long)]
     pub no_pre_init_attribution: bool,
+    /// Do not give each of torch.compile's frames a file of its own
+    #[arg(long)]
+    no_split: bool,
     /// Give each file's numbers of kernels and launches
     #[arg(long, short)]
     pub verbose: bool,
@@ -91,8 +95,67 @@ impl From<&ParseOptions> for ParseQuery {
         ParseQuery {
             out: options.out.clone(),
             overwrites: options.overwrite,
+            keeps_frames_together: options.no_split,
             rank: options.rank.filter(|_| !options.all_ranks).map(|rank| rank.0),
             allowed_names: options.kernel_allowlist.clone(),
         }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum KernelImport {
+    /// The same as copy
+    Default,
+    /// Copy the kernel and all that it calls
+    Copy,
+    /// Also compile the recorded TTIR in place of the source's
+    OverrideTtir,
+}
+
+#[derive(Debug, Args)]
+pub struct ReproduceOptions {
+    /// Only this trace or capture
+    #[arg(long, value_name = "NAME")]
+    build: Option<String>,
+    /// The kernel, by name, by its number from 1, or by the start of its hash
+    #[arg(long, value_name = "KERNEL")]
+    kernel: Option<String>,
+    /// Which of its launches, from 0
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    launch_id: usize,
+    /// The launch on this line of the file, from 0
+    #[arg(long, value_name = "N", conflicts_with_all = ["kernel", "launch_id"])]
+    line: Option<u32>,
+    /// The script goes into a folder of the kernel's name, in this one
+    #[arg(long, short, alias = "out", value_name = "FOLDER", default_value = "repro_output")]
+    out_dir: PathBuf,
+    /// A file with TritonParse's placeholders
+    #[arg(long, value_name = "FILE", default_value = "example")]
+    template: PathBuf,
+    #[arg(long, value_name = "HOW", default_value = "default")]
+    kernel_import: KernelImport,
+    /// Do not write the launch as JSON beside the script, which never needs it
+    #[arg(long)]
+    embed_context: bool,
+}
+
+impl ReproduceOptions {
+    pub fn query(&self) -> Result<ReproduceQuery> {
+        ensure!(
+            self.template.as_os_str() != "tritonbench",
+            "the `tritonbench` template is TritonParse's; give the path of its file"
+        );
+        let read = || {
+            std::fs::read_to_string(&self.template).with_context(|| format!("cannot read {}", self.template.display()))
+        };
+        Ok(ReproduceQuery {
+            selection: Selection { build: self.build.clone(), kernel: self.kernel.clone(), function: None },
+            line: self.line,
+            launch_id: self.launch_id,
+            out: self.out_dir.clone(),
+            template: (self.template.as_os_str() != "example").then(read).transpose()?,
+            overrides_ir: self.kernel_import == KernelImport::OverrideTtir,
+            writes_context: !self.embed_context,
+        })
     }
 }

@@ -8,6 +8,24 @@ use tilescope_workspace::analysis::kernels::{
 use crate::terminal::{Page, Table, decimal, title};
 
 pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
+    if answer.kernels.iter().any(|it| it.launch_table.is_some()) {
+        let listed = Vec::from_iter(
+            answer.kernels.iter().filter_map(|it| Some((&it.row, it.launch_table.as_ref().filter(|it| it.total > 0)?))),
+        );
+        for (row, launches) in listed.iter().take(most) {
+            write_launches(
+                page,
+                &title(format!("{} {} {}", row.compilation + 1, row.name, row.variant).trim_end(), answer.provenance),
+                launches,
+            );
+        }
+        if listed.is_empty() {
+            page.line(
+                "No launch matches. One that lacks a field never does; --launches alone shows the arguments' names.",
+            );
+        }
+        return page.more(listed.len(), most);
+    }
     let rows = Vec::from_iter(answer.kernels.iter().map(|it| &it.row));
     let launches = counted(rows.iter().map(|it| it.launches).sum(), "launch");
     page.heading(&title(&format!("{}, {launches}", counted(rows.len(), "kernel")), answer.provenance));
@@ -18,16 +36,11 @@ pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
     answer.tunings.iter().take(most).for_each(|tuning| write_tuning(page, tuning, most));
     for kernel in answer.kernels.iter().take(most) {
         let name = format!("{} {}", kernel.row.compilation + 1, kernel.row.name);
-        match (&kernel.launch_table, &kernel.line_map, &kernel.details) {
-            (Some(launches), ..) if launches.total > 0 => write_launches(page, &name, launches),
-            (None, Some(lines), _) => write_lines(page, &name, lines, kernel.inlined_at.as_ref()),
-            (None, None, Some(details)) => write_details(page, &name, details),
+        match (&kernel.line_map, &kernel.details) {
+            (Some(lines), _) => write_lines(page, &name, lines, kernel.inlined_at.as_ref()),
+            (None, Some(details)) => write_details(page, &name, details),
             _ => {}
         }
-    }
-    if answer.kernels.iter().all(|it| it.launch_table.as_ref().is_some_and(|it| it.total == 0)) {
-        page.gap();
-        page.line("Nothing matches.");
     }
 }
 
@@ -98,7 +111,7 @@ fn write_launches(page: &mut Page, name: &str, LaunchPage { total, arguments, ro
         table.text("Role", rows.iter().map(|row| format!("{:?}", row.role).to_lowercase()));
     }
     for (at, name) in arguments.iter().enumerate() {
-        table.text(name, rows.iter().map(|row| row.arguments[at].as_deref().unwrap_or_default()));
+        table.text(name, rows.iter().map(|row| format!("{:.40}", row.arguments[at].as_deref().unwrap_or_default())));
     }
     page.table(&table);
     page.more(*total, rows.len());

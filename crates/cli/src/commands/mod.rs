@@ -1,3 +1,4 @@
+mod capture;
 mod compare;
 mod compare_builds;
 mod critical_path;
@@ -23,6 +24,7 @@ use tilescope_workspace::{MemoryQuery, OpenOptions, ParseQuery, PassesQuery, Tab
 
 use crate::arguments::{Arguments, Command, Shared, TableOptions};
 use crate::reply::{self, Reply};
+use crate::terminal::plain;
 
 pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
     let shared = &shared;
@@ -89,6 +91,12 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             Reply { answer, findings: &answer.findings }
                 .print(shared, |page| kernels::write(page, answer, options.most(false)))
         }
+        Command::Capture(options) => capture::run(&options, shared),
+        Command::Reproduce { input, options } => {
+            let answer = &open_builds(&input.paths, shared, true)?.reproduce(&options.query()?)?;
+            Reply { answer, findings: &answer.findings }
+                .print(shared, |page| page.line(plain(&answer.repro_script.display().to_string())))
+        }
         Command::Parse(options) => {
             let opening = OpenOptions {
                 skips_runs: true,
@@ -104,7 +112,8 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
         Command::Info { input, kernel, args_list } => {
             let answer = &open_builds(&input.paths, shared, true)?
                 .info(kernel.as_deref(), args_list.as_deref().unwrap_or_default())?;
-            Reply { answer, findings: &answer.findings }.print(shared, |page| tritonparse::write_info(page, answer))
+            Reply { answer, findings: &answer.findings }
+                .print(shared, |page| tritonparse::write_info(page, answer, &input.paths[0], args_list.as_deref()))
         }
         Command::Export { input, out, format, build } => {
             let is_record = format.is_some() || out.to_string_lossy().ends_with(".tltrace.json");

@@ -1,5 +1,7 @@
 //! `parse` and `info`, whose lines keep the shape that scripts written for TritonParse look for.
 
+use std::path::Path;
+
 use tilescope_model::wording::counted;
 use tilescope_workspace::{Info, Parsed};
 
@@ -24,21 +26,24 @@ pub fn write_parsed(page: &mut Page, answer: &Parsed, is_verbose: bool) {
     page.line(plain(&format!("tritonparse log file list: {}", answer.file_list.display())));
 }
 
-pub fn write_info(page: &mut Page, answer: &Info) {
-    let Some(launches) = &answer.launches else {
+pub fn write_info(page: &mut Page, answer: &Info, path: &Path, conditions: Option<&str>) {
+    let (path, rule) = (plain(&path.display().to_string()), "-".repeat(60));
+    page.line(format!("Using trace file: {path}\n"));
+    let Some((launches, kernel)) = answer.launches.as_ref().zip(answer.kernels.first()) else {
+        page.line(format!("Kernels in {path}:\n{rule}"));
         for kernel in &answer.kernels {
             let ids = kernel.launches.checked_sub(1).map_or(String::new(), |last| format!(" (id: 0-{last})"));
             page.line(format!("  {:30} {:3} launches{ids}", plain(&kernel.name), kernel.launches));
         }
         return;
     };
+    page.line(format!("Launches for '{}':\n{rule}", plain(&kernel.name)));
+    let has_ranks = launches.iter().any(|it| it.rank != launches[0].rank);
     for launch in launches {
         let grid = launch.grid.as_ref().map_or("N/A".into(), |grid| format!("{grid:?}"));
-        page.line(format!("  id={:3}  line {:5}  grid={grid}", launch.id, launch.line));
+        let rank = launch.rank.filter(|_| has_ranks).map_or(String::new(), |rank| format!("  rank={rank}"));
+        page.line(format!("  id={:3}  line {:5}  grid={grid}{rank}", launch.id, launch.line));
     }
-    page.line(format!(
-        "Total: {} of {} launches.",
-        launches.len(),
-        answer.kernels.iter().map(|it| it.launches).sum::<usize>()
-    ));
+    page.line(format!("{rule}\nTotal: {} of {} launches.", launches.len(), kernel.launches));
+    conditions.into_iter().for_each(|it| page.line(format!("Filtered by: {}", plain(it))));
 }

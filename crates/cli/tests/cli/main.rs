@@ -1,6 +1,7 @@
 //! The binary, as its users meet it. One test program, so that it is linked once.
 
 mod bad_input;
+mod capture;
 mod chrome_traces;
 mod clocks;
 mod comparison;

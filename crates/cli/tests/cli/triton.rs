@@ -52,8 +52,10 @@ fn kernels_have_their_variants_resources_and_tuning() {
 fn a_tuning_without_its_event_is_told_from_its_launches() {
     let mut events = events("sm90");
     events.retain(|event| event["event_type"] != "autotune");
+    // Old parsed files are not in the order of time.
+    events[..6].rotate_left(2);
     let configs = &traced(&events).ask("kernels case")["tunings"][0]["configs"];
-    assert_eq!(pick(configs, &["compilation", "median_ms", "is_winner"]), json!([[1, null, true], [0, null, false]]));
+    assert_eq!(pick(configs, &["compilation", "median_ms", "is_winner"]), json!([[0, null, true], [1, null, false]]));
 }
 
 #[test]
@@ -159,6 +161,31 @@ fn damage_loses_only_what_it_touches() {
     let finding = folder.write(TRACE, lines.join("\n")).finding("invalid-records").unwrap();
     assert_eq!((launches(&folder), &finding["location"]["line"]), (json!([0, 3, 3, 1, 1, 1]), &json!(2)));
     assert_contains(folder.write(TRACE, &text[..900]).refusal("kernels case"), "cut off");
+}
+
+#[test]
+fn a_damaged_member_loses_only_its_event() {
+    let (events, folder) = (events("sm90"), Folder::new());
+    for compress in [gzip, |bytes: &[u8]| zstd::encode_all(bytes, 1).unwrap()] {
+        let mut members = Vec::from_iter(events.iter().map(|event| compress(format!("{event}\n").as_bytes())));
+        members[1][4..40].fill(0xFF);
+        folder.write(TRACE, members.concat());
+        assert_eq!((launches(&folder), &folder.faults()[0][..]), (json!([0, 3, 3, 1, 1, 1]), "invalid-records"));
+    }
+}
+
+#[test]
+fn an_early_return_saves_its_programs_work() {
+    let ttir = "  tt.func public @k(%n: i32) {\n    %id = tt.get_program_id x : i32\n    %over = arith.cmpi sge, %id, %n : i32\n    \
+                cf.cond_br %over, ^bb1, ^bb2\n  ^bb1:  // pred: ^bb0\n    tt.return\n  ^bb2:  // pred: ^bb0\n    \
+                %x = tt.load %p : tensor<4x!tt.ptr<f32>>\n    tt.return\n  }\n";
+    let metadata = json!({ "name": "k", "hash": "1" });
+    let folder = traced(&[
+        json!({ "event_type": "compilation", "payload": { "metadata": metadata, "file_content": { "k.ttir": ttir, "k.ptx": "<too large>" } } }),
+        json!({ "event_type": "launch", "compilation_metadata": metadata, "grid": [8], "extracted_args": { "n": { "value": 3 } } }),
+    ]);
+    assert_eq!(folder.ask("kernels case --launches")["kernels"][0]["launch_table"]["rows"][0]["bytes"], 48.0);
+    assert_eq!(folder.faults(), ["not-recorded"]);
 }
 
 #[test]

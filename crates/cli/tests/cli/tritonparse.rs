@@ -63,9 +63,9 @@ fn only_an_earlier_result_is_replaced() {
 fn info_numbers_launches_by_name_and_line() {
     let folder = traced(&events("sm90"));
     assert_eq!(pick(&folder.ask("info case")["kernels"], &["name", "launches"]), json!([["mix", 6], ["project", 4]]));
-    assert_eq!(
+    assert_contains(
         folder.text("info case --kernel mix --args-list a.shape[0]=192"),
-        "  id=  3  line    12  grid=[1]\nTotal: 1 of 6 launches.\n"
+        &format!("-\n  id=  3  line    12  grid=[1]\n{}\nTotal: 1 of 6 launches.\n", "-".repeat(60)),
     );
     assert_contains(folder.refusal("info case --kernel proj"), "found project and mix");
 }

@@ -1,7 +1,9 @@
 //! What compilers write. Each producer's files become one [`Build`].
 
+mod capture;
 mod pass_log;
 mod pypto;
+mod reproducer;
 mod tilelang;
 mod triton;
 
@@ -11,10 +13,13 @@ use tilescope_model::wording::listed;
 use tilescope_model::{Build, Code, Document, Finding, Language, Location, Producer, Status, Texts};
 
 use crate::{FileKind, Result, Source};
+pub(crate) use capture::EXTENSION as CAPTURE_EXTENSION;
+pub use capture::{RunLog, ScriptRecord};
 pub(crate) use pass_log::producer_of_banners;
 pub use pypto::{OUTPUT_FOLDERS, find_companions};
+pub use reproducer::{ReproducerOptions, write_reproducer};
 pub use tilelang::write_record;
-pub use triton::{Derived, ParsedFile, TraceName, write_parsed};
+pub use triton::{Derived, Layout, ParsedFile, TraceName, write_parsed};
 
 /// The files of one build.
 #[derive(Clone, Debug)]
@@ -36,6 +41,7 @@ impl BuildFiles {
             FileKind::Snapshot => Producer::Pypto,
             FileKind::LlvmLog => Producer::Llvm,
             FileKind::MlirLog => Producer::Mlir,
+            FileKind::Capture => Producer::Python,
             FileKind::TritonTrace | FileKind::TritonStage => Producer::Triton,
             _ => Producer::Tilelang,
         }
@@ -48,11 +54,12 @@ impl BuildFiles {
             FileKind::TirDump => tilelang::read_dump_folder(self, findings),
             FileKind::CompileRecord => tilelang::read_record(&self.stages[0], findings),
             FileKind::CompileEvents => tilelang::read_events(&self.stages[0], findings),
+            FileKind::Capture => capture::read(self, findings),
             FileKind::TritonTrace => triton::read_traces(self, findings),
             FileKind::TritonStage => triton::read_folders(self, findings),
             _ => pass_log::read(&self.stages[0], findings),
         }?;
-        let is_record = self.kind == FileKind::CompileRecord;
+        let is_record = matches!(self.kind, FileKind::CompileRecord | FileKind::Capture);
         Ok(Build {
             path: self.path.clone(),
             producer: if is_record { build.producer } else { self.producer() },

@@ -19,14 +19,17 @@ pub(crate) struct LineBatches<'a> {
 
 impl Source {
     pub(crate) fn line_batches(&self) -> Result<LineBatches<'_>> {
-        Ok(LineBatches {
-            source: self,
-            text: self.open_at(0)?,
-            rest: Vec::new(),
-            next_line: 1,
-            has_ended: false,
-            damage: None,
-        })
+        Ok(self.batches_of(self.open_at(0)?))
+    }
+
+    /// Of the compressed members that are whole.
+    pub(crate) fn salvaged_line_batches(&self) -> Result<LineBatches<'_>> {
+        let file = std::fs::File::open(self.path()).map_err(|error| self.io_error(&error))?;
+        Ok(self.batches_of(Text::by_members(file, &self.options)))
+    }
+
+    fn batches_of(&self, text: Text) -> LineBatches<'_> {
+        LineBatches { source: self, text, rest: Vec::new(), next_line: 1, has_ended: false, damage: None }
     }
 }
 
@@ -40,7 +43,7 @@ impl LineBatches<'_> {
             let outcome = (&mut self.text).take(BATCH_BYTES).read_to_end(batch);
             self.has_ended = !matches!(outcome, Ok(1..));
             match outcome.map_err(|error| self.source.io_error(&error)) {
-                Err(error) if error.cause.contains("damaged") && (self.next_line > 1 || !batch.is_empty()) => {
+                Err(error) if error.is_damage() && (self.next_line > 1 || !batch.is_empty()) => {
                     self.damage = Some(error)
                 }
                 Err(error) => return Err(error),

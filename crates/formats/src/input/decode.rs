@@ -35,6 +35,11 @@ impl Text {
         }
     }
 
+    pub(super) fn by_members(file: File, options: &ReadOptions) -> Text {
+        let stream = Box::new(super::members::Members::new(file, options.limits.record_size));
+        Text { stream, plain_from: None, decoded: 0, limit: options.limits.decoded_size, cut_off: Arc::default() }
+    }
+
     pub fn in_memory(bytes: Vec<u8>) -> Text {
         let stream = Box::new(Cursor::new(bytes));
         Text { stream, plain_from: None, decoded: 0, limit: u64::MAX, cut_off: Arc::default() }

@@ -2,6 +2,7 @@
 
 mod batches;
 mod decode;
+mod members;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -11,6 +12,7 @@ use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 
 use crate::{Error, Result};
+pub(crate) use batches::LineBatches;
 pub(crate) use decode::Text;
 
 #[derive(Clone, Copy, Debug)]

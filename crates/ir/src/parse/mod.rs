@@ -11,6 +11,8 @@ use ruff_text_size::{Ranged, TextRange};
 
 use crate::{Direction, Expression, Function, FunctionKind, Lines, Parameter, Problem, Program};
 
+pub use nesting::too_deep;
+
 /// Never fails: what is not understood is listed in the program's problems.
 pub fn parse(text: &str) -> Program {
     if let Some(problem) = nesting::too_deep(text) {

@@ -8,7 +8,7 @@ use crate::Problem;
 /// Of blocks, brackets and chained operators together. Real snapshots stay below 40.
 const DEEPEST: usize = 150;
 
-pub(super) fn too_deep(text: &str) -> Option<Problem> {
+pub fn too_deep(text: &str) -> Option<Problem> {
     let mut tokens = lexer::lex(text, Mode::Module);
     // For each open block or bracket, how many operators have been chained in it since the last comma.
     let (mut chains, mut depth, mut line) = (vec![0_usize], 1, 1);

@@ -63,7 +63,11 @@ pub(crate) fn build_of(entries: &[Entry], builds: &[BuildEntry]) -> Vec<Option<S
         folder.ancestors().find_map(|above| folders.iter().find(|it| it.0 == above)).map(|it| it.1.clone())
     };
     let holders: Vec<_> = entries.iter().map(holder).collect();
-    match &Vec::from_iter(builds.iter().filter(|it| it.found.files.producer() == Producer::Pypto))[..] {
+    let mut candidates = Vec::from_iter(builds.iter().filter(|it| it.found.files.producer() == Producer::Pypto));
+    if candidates.is_empty() && !entries.is_empty() {
+        candidates.extend(builds.iter().filter(|it| it.producer() == Producer::Pypto));
+    }
+    match &candidates[..] {
         [only] if holders.iter().all(Option::is_none) => {
             entries.iter().map(|entry| (!entry.is_trace()).then(|| only.found.name.clone())).collect()
         }

@@ -74,6 +74,7 @@ pub struct NumberedLaunch {
     /// Among those of its name, and in its file; both from 0.
     pub id: usize,
     pub line: u32,
+    pub rank: Option<u32>,
     pub grid: Option<Vec<i64>>,
 }
 
@@ -146,6 +147,7 @@ impl Workspace {
                     NumberedLaunch {
                         id: earlier + at,
                         line: launch.line - 1,
+                        rank: it.jit.rank,
                         grid: it.kernel.open.build.values.parsed(launch.fields, "grid"),
                     }
                 }));

@@ -5,6 +5,7 @@ mod joins;
 mod kernels;
 mod parsed;
 mod reports;
+mod reproducing;
 mod source_files;
 mod stages;
 
@@ -13,7 +14,7 @@ use std::sync::OnceLock;
 
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::passes::{Kernel, OpenBuild};
-use tilescope_formats::Error;
+use tilescope_formats::{Error, FileKind};
 use tilescope_model::wording::listed;
 use tilescope_model::{Finding, Producer};
 use ts_rs::TS;
@@ -25,6 +26,7 @@ pub(crate) use joins::build_of;
 pub use kernels::{Info, KernelList, Kernels, KernelsQuery};
 pub use parsed::{ParseQuery, Parsed};
 pub use reports::{Memory, MemoryQuery, Passes, PassesQuery, Selection, StageChoice};
+pub use reproducing::{ReproduceQuery, ReproducerScript};
 pub use source_files::SourceFile;
 pub use stages::{Baseline, BuildDetails, StageRef};
 
@@ -38,6 +40,7 @@ pub struct BuildInfo {
     pub name: String,
     pub producer: Producer,
     pub path: String,
+    pub has_triton: bool,
 }
 
 #[derive(Clone, Debug, Deserialize, TS)]
@@ -56,10 +59,21 @@ impl BuildEntry {
         &self.found.files.path
     }
 
+    /// Only reading a capture tells which compilers it saw.
+    fn capture(&self) -> Option<&OpenBuild> {
+        (self.found.files.kind == FileKind::Capture).then(|| self.open().ok()).flatten()
+    }
+
+    pub fn producer(&self) -> Producer {
+        self.capture().map_or(self.found.files.producer(), |open| open.build.producer)
+    }
+
     pub fn info(&self) -> BuildInfo {
         BuildInfo {
             name: self.found.name.clone(),
-            producer: self.found.files.producer(),
+            producer: self.producer(),
+            has_triton: self.producer() == Producer::Triton
+                || self.capture().is_some_and(|it| it.kernels().any(|it| it.jit.is_some())),
             path: self.path().display().to_string(),
         }
     }

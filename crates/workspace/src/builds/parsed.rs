@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use tilescope_analysis::kernels::Jitted;
 use tilescope_formats::FileKind;
-use tilescope_formats::builds::{Derived, ParsedFile, write_parsed};
-use tilescope_model::Finding;
+use tilescope_formats::builds::{Derived, Layout, ParsedFile, write_parsed};
 use tilescope_model::wording::listed;
+use tilescope_model::{Finding, Status};
 
 use crate::find::folder_of;
 use crate::{QueryError, Workspace};
@@ -20,6 +20,7 @@ pub struct ParseQuery {
     /// Without one, a new temporary folder.
     pub out: Option<PathBuf>,
     pub overwrites: bool,
+    pub keeps_frames_together: bool,
     /// The inner `None` is for processes without a rank.
     pub rank: Option<Option<u32>>,
     pub allowed_names: Vec<glob::Pattern>,
@@ -48,22 +49,25 @@ impl Workspace {
     /// The folder appears whole or not at all.
     pub fn parse(&self, query: &ParseQuery) -> Result<Parsed, QueryError> {
         let invalid = |reason: String| Err::<Parsed, _>(QueryError::Invalid(reason));
-        let (entry, open) =
-            match &Vec::from_iter(self.builds.iter().filter(|it| it.found.files.kind == FileKind::TritonTrace))[..] {
-                [only] => self.build(&only.found.name)?,
-                [] => return invalid("there is no Triton trace".into()),
-                several => {
-                    let paths = Vec::from_iter(several.iter().map(|it| it.path().display().to_string()));
-                    return invalid(format!("there are several traces; name one of {}", listed(&paths, 8)));
-                }
-            };
+        let (entry, open) = match &Vec::from_iter(
+            self.builds.iter().filter(|it| matches!(it.found.files.kind, FileKind::TritonTrace | FileKind::Capture)),
+        )[..]
+        {
+            [only] => self.build(&only.found.name)?,
+            [] => return invalid("there is no Triton trace".into()),
+            several => {
+                let paths = Vec::from_iter(several.iter().map(|it| it.path().display().to_string()));
+                return invalid(format!("there are several traces; name one of {}", listed(&paths, 8)));
+            }
+        };
         let is_wanted = |it: &Jitted| {
-            query.rank.is_none_or(|rank| rank == it.jit.rank)
+            it.kernel.status == Status::Succeeded
+                && query.rank.is_none_or(|rank| rank == it.jit.rank)
                 && (query.allowed_names.is_empty()
                     || query.allowed_names.iter().any(|pattern| pattern.matches(&it.kernel.name)))
         };
         let kernels = Vec::from_iter(open.kernels().filter_map(|it| it.jitted()).filter(is_wanted));
-        if kernels.is_empty() {
+        if kernels.is_empty() && (query.rank.is_some() || !query.allowed_names.is_empty()) {
             return invalid("no kernel has that rank and name; `tilescope kernels` lists them".into());
         }
         query.out.as_ref().map(|out| self.check_replaceable(out, query.overwrites)).transpose()?;
@@ -77,7 +81,7 @@ impl Workspace {
             std::fs::create_dir(&partial)?;
             let mut files = write_parsed(
                 &open.build,
-                &entry.found.files,
+                Layout { files: &entry.found.files, splits_frames: !query.keeps_frames_together },
                 &Vec::from_iter(kernels.iter().map(|it| it.kernel.position)),
                 &|at| derived(&kernels[at]),
                 &partial,

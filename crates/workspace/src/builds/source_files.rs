@@ -51,8 +51,9 @@ impl Workspace {
             path: None,
             text: numbered_text(file, Language::Python, first, open.lines(text)),
         };
-        if let Some(script) = open.build.script.as_ref().filter(|script| script.path == file) {
-            return Ok(recorded(1, script.source));
+        let script = open.build.script.as_ref().filter(|script| script.path == file).map(|script| script.source);
+        if let Some(text) = open.build.sources.get(file).copied().or(script) {
+            return Ok(recorded(1, text));
         }
         let found = self.source_on_disk(entry, open, file);
         let jit = open.build.compilations.get(kernel.compilation).and_then(|it| it.jit.as_ref());
@@ -95,7 +96,7 @@ impl Workspace {
     }
 
     /// The file whose path ends most like the recorded one; of those, the one nearest to the build.
-    fn find_source(&self, entry: &BuildEntry, recorded: &str) -> Option<PathBuf> {
+    pub(super) fn find_source(&self, entry: &BuildEntry, recorded: &str) -> Option<PathBuf> {
         let parts: Vec<&str> = recorded.split(['/', '\\']).filter(|it| !matches!(*it, "" | "." | "..")).collect();
         let opened = self.paths.iter().map(|path| if path.is_dir() { path } else { folder_of(path) });
         let roots =

@@ -53,7 +53,7 @@ impl Workspace {
         Ok(BuildDetails {
             overview: open.overview(),
             named_stage: open.kernels().next().and_then(|kernel| entry.named_stage(kernel)),
-            script: script.map(|script| script.path.clone()),
+            script: script.filter(|it| !open.lines(it.source).is_empty()).map(|script| script.path.clone()),
             environment: build.environment.iter().cloned().chain(of_run).collect(),
             logs: build.logs.clone(),
         })

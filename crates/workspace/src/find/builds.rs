@@ -53,6 +53,7 @@ pub(super) fn path_of_build(file: &File) -> PathBuf {
         FileKind::LowerTraceDump if name_of(&above(folder, 2)) == ".run_records" => above(folder, 3),
         FileKind::LowerTraceDump if name_of(&above(folder, 1)).starts_with("run_") => above(folder, 1),
         FileKind::LowerTraceDump => folder.to_owned(),
+        FileKind::Capture if !file.is_named || path.file_stem().is_some_and(|it| it == "run") => folder.to_owned(),
         FileKind::TritonTrace | FileKind::TritonStage if file.is_named => path.to_owned(),
         FileKind::TritonTrace if TraceName::of(path) != TraceName::Chosen => {
             above(folder, usize::from(TraceName::of(path) == TraceName::Parsed && name_of(folder).starts_with("rank_")))
@@ -96,7 +97,11 @@ pub(super) fn group(files: Vec<File>, options: &ReadOptions, stamps: &mut Vec<Fo
     }
     let logs = builds.values().filter(|it| it.files.kind == FileKind::MlirLog).flat_map(|it| it.files.stages.clone());
     let logs = Vec::from_iter(logs);
-    for files in builds.values_mut().map(|it| &mut it.files).filter(|it| it.producer() == Producer::Triton) {
+    for files in builds
+        .values_mut()
+        .map(|it| &mut it.files)
+        .filter(|it| matches!(it.producer(), Producer::Triton | Producer::Python))
+    {
         // Parsed files beside raw ones hold the same events again.
         let has_raw = files.stages.iter().any(|it| TraceName::of(it.path()) == TraceName::Raw);
         files.stages.retain(|it| !has_raw || TraceName::of(it.path()) == TraceName::Raw);

@@ -53,4 +53,6 @@ pub enum Message {
     },
     /// Something else is open now, and every earlier answer is stale.
     Loaded,
+    /// A capture has more events. Earlier answers still hold, but may be incomplete.
+    Grown,
 }

@@ -10,7 +10,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError, Weak};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
-use tilescope_formats::ReadOptions;
+use tilescope_formats::{FileKind, ReadOptions};
 
 use crate::find::{Inputs, holds_only_companions};
 use crate::{OpenError, OpenOptions, Query, QueryError, Workspace};
@@ -125,7 +125,25 @@ impl Session {
 
     fn look_for_changes(&self) {
         let (inputs, watch) = &mut *lock(&self.files);
-        let files = watch.changed_files(inputs, &self.options);
+        let mut files = watch.changed_files(inputs, &self.options);
+        // A capture is only ever appended to, so what the user is looking at stays valid.
+        let workspace = self.workspace();
+        let captures = Vec::from_iter(workspace.builds.iter().filter(|it| it.found.files.kind == FileKind::Capture));
+        let is_captured = |file: &String| {
+            captures.iter().any(|it| {
+                Path::new(file).starts_with(it.path())
+                    || Path::new(file).parent() == Some(Path::new("")) && it.path() == Path::new(".")
+            })
+        };
+        if !files.is_empty()
+            && files.iter().all(is_captured)
+            && let Ok(grown) = Workspace::open_inputs(inputs, self.options.clone(), |_| {})
+        {
+            let has_same_runs = workspace.entries.is_empty() && grown.entries.is_empty();
+            (*watch, files) = (Watch::new(&grown), Vec::new());
+            *lock(&self.workspace) = Arc::new(grown);
+            self.broadcast(if has_same_runs { &Message::Grown } else { &Message::Loaded });
+        }
         if std::mem::replace(&mut *lock(&self.changed), files.clone()) != files {
             self.broadcast(&Message::Changed { files });
         }

@@ -1,13 +1,14 @@
 import { useSignal } from "@preact/signals";
 import { Search } from "lucide-preact";
 import type { JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import { countColumn, textColumn } from "../../components/columns";
 import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, TextBox, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Badge } from "../../components/text";
 import { Drawer, type Panel } from "../../shell/Drawer";
-import { counted } from "../../format";
+import { clamp, counted } from "../../format";
 import type { KernelRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { isTriton } from "../../state/builds";
@@ -17,7 +18,7 @@ import { BuildSelect, kernelOptions } from "../passes/StageList";
 import { LaunchesPanel } from "./LaunchesPanel";
 import { AnalysesPanel, LaunchDiffPanel, MetadataPanel, StackPanel, TuningPanel } from "./panels";
 
-const COLUMNS: Column<KernelRow>[] = [
+const columnsOf = (rows: KernelRow[]): Column<KernelRow>[] => [
   { heading: "#", width: 48, value: (row) => row.compilation + 1 },
   {
     ...textColumn<KernelRow>("Kernel", 200, (row) => row.name),
@@ -28,7 +29,12 @@ const COLUMNS: Column<KernelRow>[] = [
       </span>
     ),
   },
-  textColumn("Variant", 260, (row) => row.variant || null),
+
+  textColumn(
+    "Variant",
+    rows.reduce((most, row) => clamp(row.variant.length * 7.5 + 20, most, 440), 80),
+    (row) => row.variant || null,
+  ),
   {
     ...textColumn<KernelRow>("Hash", 88, (row) => row.hash),
     render: ({ hash }) => <code title={hash ?? ""}>{hash?.slice(0, 8)}</code>,
@@ -56,7 +62,13 @@ export function KernelsView(): JSX.Element {
   ]);
   const [kernel, kernels] = [builds.kernel.value, reply.value?.kernels ?? []];
   const row = kernels.find((it) => it.compilation === kernel?.compilation);
+  // A capture may hold other compilers' kernels too.
+  useLayoutEffect(
+    () => void (kernel && !row && kernels[0] && builds.show(kernels[0].build, kernels[0].compilation)),
+    [row, kernels[0], !kernel],
+  );
   const launches = kernels.reduce((sum, it) => sum + it.launches, 0);
+  const error = builds.details.value.value?.compilations[kernel?.compilation ?? -1]?.error;
   const noStages = !row?.stages.length && "This kernel has no IR on record";
   const compare = (other: string) =>
     kernel && other && app.update({ view: "compare", pair: [kernel, { ...kernel, compilation: Number(other) }] });
@@ -101,12 +113,13 @@ export function KernelsView(): JSX.Element {
             <Table
               label="Kernels"
               rows={kernels}
-              columns={COLUMNS}
+              columns={columnsOf(kernels)}
               filter={search.value}
               isSelected={(it) => it === row}
               onSelect={(it) => builds.show(it.build, it.compilation)}
               followsSelection
             />
+            {error && <pre class="stage-error">{error.message}</pre>}
             <Drawer panels={panels} share={0.5} />
           </>
         )}

@@ -1,12 +1,13 @@
 import { type Signal, useSignal } from "@preact/signals";
-import { ListFilter } from "lucide-preact";
+import { Download, ListFilter } from "lucide-preact";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { countColumn, textColumn } from "../../components/columns";
-import { TextBox, Toolbar } from "../../components/controls";
+import { Button, TextBox, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Facts, Prose } from "../../components/text";
-import { counted, decimal, fileName } from "../../format";
+import { counted, decimal, fileName, sentence } from "../../format";
+import { reasonOf } from "../../host/host";
 import type { LaunchPage, LaunchRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 
@@ -19,7 +20,7 @@ function columnsOf({ arguments: names, rows }: LaunchPage): Column<LaunchRow>[] 
   const work = "Over all programs and loop trips; unknown where that depends on data";
   return [
     countColumn("#", (row) => row.position),
-    textColumn("Time", 80, (row) => row.time?.split("T").pop() ?? null),
+    textColumn("Time", 116, (row) => row.time?.split("T").pop() ?? null),
     textColumn("Role", 100, (row) => (row.role === "plain" ? null : row.role)),
     textColumn("Grid", 88, (row) => row.grid),
     { ...countColumn<LaunchRow>("Bytes", (row) => row.bytes, work), width: 104 },
@@ -92,6 +93,34 @@ function Launches({ page, start, wanted }: { page: LaunchPage; start: number; wa
   );
 }
 
+function ReproduceButton(): JSX.Element {
+  const { host, builds, state } = useApp();
+  const remarks = useSignal<string[]>([]);
+  const save = async () => {
+    const [kernel, position] = [builds.kernel.value, state.launch.value];
+    if (!kernel || position === null) return;
+    const { name, text, warnings } = await host.query({ kind: "reproducer", kernel, position });
+    host.save(name, new Blob([text], { type: "text/x-python" }));
+    remarks.value = warnings;
+  };
+  return (
+    <>
+      <Button
+        label="Save a reproducer"
+        hint="A script that replays this launch on its own"
+        icon={Download}
+        spelt
+        onClick={() => void save().catch((error) => (remarks.value = [sentence(reasonOf(error))]))}
+      />
+      {remarks.value.map((remark) => (
+        <p key={remark} role="alert">
+          <Prose text={remark} />
+        </p>
+      ))}
+    </>
+  );
+}
+
 function ChosenLaunch(): JSX.Element {
   const position = useApp().state.launch.value;
   const reply = useQuery(({ builds: { kernel }, state: { launch } }) =>
@@ -104,6 +133,7 @@ function ChosenLaunch(): JSX.Element {
           <>
             <header>
               <h2>Launch {decimal(position ?? 0)}</h2>
+              <ReproduceButton key={position} />
             </header>
             {all.map(([name, facts]) => (
               <Facts key={name} title={name} facts={facts} />

@@ -20,7 +20,12 @@ export function SourcePane({ links, names, place }: SourcePaneProps): JSX.Elemen
   const { builds, state } = app;
   const chains = links.flatMap((it) => it?.chains ?? []);
   // The kernel's own file comes first.
-  const frames = [...chains.flatMap((chain) => chain.slice(-1)), ...chains.flat(), ...(place ? [place] : [])];
+  const isLibrary = ({ file }: SourcePlace) => Number(file.includes("site-packages"));
+  const frames = [
+    ...chains.flatMap((chain) => chain.slice(-1)).sort((a, b) => isLibrary(a) - isLibrary(b)),
+    ...chains.flat(),
+    ...(place ? [place] : []),
+  ];
   const files = [...new Set(frames.map(({ file }) => file))];
   const file = place?.file ?? files[0];
   const reply = useMemo(

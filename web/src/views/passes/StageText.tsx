@@ -8,6 +8,7 @@ import { Answered, Badge, Prose } from "../../components/text";
 import { duration } from "../../format";
 import type { Baseline, StageRow, StageSide, TextDiff } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
+import type { Reply } from "../../state/resource";
 import { describeTile } from "../memory/TileFacts";
 import { ChangeSize, stageTitle } from "./StageList";
 
@@ -15,6 +16,8 @@ const MODES = [
   { id: "diff", title: "Diff" },
   { id: "code", title: "Code" },
 ] as const;
+
+const NO_STAGES: Reply<TextDiff> = { failure: { reason: "this kernel has no IR on record", isUnavailable: true } };
 
 function BaselinePicker(): JSX.Element {
   const app = useApp();
@@ -72,6 +75,8 @@ export function StageText(): JSX.Element {
   const last = useRef(reply);
   if (reply.value || reply.failure) last.current = reply;
   const row = builds.stageRow.value;
+  const list = builds.stages.value.value;
+  const error = list?.stages.some((it) => it.error) ? row?.error : list?.error;
   const isDiff = builds.baseline.value !== "nothing";
   const toggle = (key: "wrap" | "foldTypes" | "split") => app.update({ [key]: !state[key].value });
   const setMode = (mode: "diff" | "code") => app.update({ baseline: mode === "code" ? "nothing" : "input" });
@@ -170,9 +175,9 @@ export function StageText(): JSX.Element {
         />
       </Toolbar>
       {row && <Heading row={row} diff={reply.value} />}
-      {row?.error && <pre class="stage-error">{row.error.message}</pre>}
+      {error && <pre class="stage-error">{error.message}</pre>}
       <div class="code-holder" aria-busy={!reply.value && !reply.failure}>
-        <Answered reply={last.current}>
+        <Answered reply={list?.stages.length === 0 ? NO_STAGES : last.current}>
           {(diff) => (
             <>
               {diff.note && (

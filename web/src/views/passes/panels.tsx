@@ -133,9 +133,11 @@ export function HintsPanel({ filter }: { filter: string }): JSX.Element {
 
 export function logOf({ builds }: App): string {
   const { logs = [], error } = builds.details.value.value ?? {};
-  const tracebacks = [error, ...(builds.stages.value.value?.stages ?? []).map((row) => row.error)].map(
-    (it) => it?.traceback,
-  );
+  const tracebacks = [
+    error,
+    builds.stages.value.value?.error,
+    ...(builds.stages.value.value?.stages ?? []).map((row) => row.error),
+  ].map((it) => it?.traceback);
   return [logs.map(({ text }) => text).join(""), ...new Set(tracebacks)].filter(Boolean).join("\n");
 }
 

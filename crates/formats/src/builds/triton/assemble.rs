@@ -2,9 +2,11 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::{
-    Build, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, SourceText, StackFrame, Tuning, Value,
-    Values,
+    Build, Code, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, SourceText, StackFrame, Tuning,
+    Value, Values,
 };
+
+use tilescope_model::wording::counted;
 
 use super::events::{self, Content, Event};
 use super::{interleave, ranks, stages};
@@ -15,7 +17,7 @@ use crate::builds::{BuildFiles, location};
 type Identity = (Option<u32>, Option<Value>, Option<Value>);
 
 #[derive(Default)]
-struct Joining {
+pub(in crate::builds) struct Joining {
     positions: FxHashMap<Identity, usize>,
     /// By stack.
     roles: FxHashMap<Value, LaunchRole>,
@@ -23,20 +25,23 @@ struct Joining {
 }
 
 pub(in crate::builds) fn read_traces(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
-    let (mut build, mut joining, mut errors) = (Build::default(), Joining::default(), Vec::new());
+    let (mut build, mut values, mut joining, mut errors) =
+        (Build::default(), Values::default(), Joining::default(), Vec::new());
     for (source, rank) in ranks::ranked(&files.stages, files.joins_early_files) {
-        let read = events::read(source, &mut build.texts, &mut build.values, findings);
+        let read = events::read(source, &mut build.texts, &mut values, findings);
         let Ok(events) = read.map_err(|error| errors.push(error)) else { continue };
         let has_tunings = events.iter().any(|event| matches!(event.content, Content::Autotune));
         for event in events {
-            if let Some(at) = joining.add(event, rank, has_tunings, &mut build) {
-                build.compilations[at.0]
+            let line = event.line;
+            if let Some(at) = joining.add(event, rank, has_tunings, &values, &mut build) {
+                build.compilations[at]
                     .stages
                     .iter_mut()
-                    .for_each(|stage| stage.location = location(source, Some(at.1)));
+                    .for_each(|stage| stage.location = location(source, Some(line)));
             }
         }
     }
+    build.values = values;
     if errors.len() == files.stages.len() {
         return Err(errors.swap_remove(0));
     }
@@ -48,20 +53,38 @@ pub(in crate::builds) fn read_traces(files: &BuildFiles, findings: &mut Vec<Find
     if metadata.any(|it| build.values.parsed(it, "synthetic") == Some(true)) {
         build.provenance = Provenance::Synthetic;
     }
+    let lacking = build
+        .compilations
+        .iter()
+        .flat_map(|it| it.stages.iter().map(move |stage| (it, stage)))
+        .filter(|it| it.1.output.is_none());
+    if let lacking @ [(kernel, stage), ..] = &Vec::from_iter(lacking)[..] {
+        let message = format!(
+            "The tracer left out the text of {}, such as `{}` of `{}`. It does so past 10 MiB, or if it cannot disassemble.",
+            counted(lacking.len(), "stage"),
+            stage.name,
+            kernel.name
+        );
+        findings.push(Finding {
+            location: stage.location.clone(),
+            ..Finding::new(Code::NotRecorded, message).counting(lacking.len())
+        });
+    }
     interleave::add_passes(&mut build, &files.companions);
     Ok(build)
 }
 
 impl Joining {
-    /// Returns the kernel that got its stages from this event, and the event's line.
-    fn add(
+    /// Returns the kernel that got its stages from this event.
+    pub fn add(
         &mut self,
         Event { line, fields, content, .. }: Event,
         rank: Option<u32>,
         has_tunings: bool,
+        values: &Values,
         build: &mut Build,
-    ) -> Option<(usize, u64)> {
-        let Build { values, compilations, texts, tunings, .. } = build;
+    ) -> Option<usize> {
+        let Build { compilations, texts, tunings, .. } = build;
         let order = self.events_before;
         self.events_before += 1;
         let known = |value: Option<Value>| {
@@ -93,8 +116,9 @@ impl Joining {
                 let metadata = values.get(fields, "payload.metadata");
                 let at = kernel(metadata);
                 let mut jit = *compilations[at].jit.take()?;
-                jit.requests += 1;
-                jit.cache_hits += u32::from(values.parsed(fields, "payload.metadata.cache_hit") == Some(true));
+                let was_cached = values.parsed::<bool>(fields, "payload.metadata.cache_hit");
+                jit.requests += u32::from(was_cached.is_some() || jit.event.is_none());
+                jit.cache_hits += u32::from(was_cached == Some(true));
                 jit.torch_frame = jit.torch_frame.or_else(|| torch_frame(values, fields));
                 if jit.event.is_some() {
                     compilations[at].jit = Some(jit.into());
@@ -116,7 +140,7 @@ impl Joining {
                 });
                 compilations[at] =
                     stages::compilation(std::mem::take(&mut compilations[at].name), files, jit, values, texts);
-                return Some((at, line));
+                return Some(at);
             }
             Content::Autotune => tunings.extend(tuning(values, fields, fields, rank, order)),
             Content::AutotuneAnalysis if has_tunings => {}

@@ -8,7 +8,8 @@ use tilescope_model::{Code, Document, Finding, Language, Texts, Value, Values};
 
 use super::interning::{Interner, split};
 use super::stages::language_of;
-use crate::{Result, Source, json};
+use crate::input::LineBatches;
+use crate::{Error, Result, Source, json};
 
 /// Reading is serial, and cannot feed more.
 const MOST_THREADS: usize = 8;
@@ -16,7 +17,7 @@ const MOST_THREADS: usize = 8;
 const DERIVED_FIELDS: [&str; 5] =
     ["occurrence_id", "launch_group_hash", "autotune_launch_type", "source_mappings", "ir_stages"];
 
-pub(super) enum Content {
+pub(in crate::builds) enum Content {
     /// With its texts by file name, and its Python source.
     Compilation {
         files: Vec<(String, Document)>,
@@ -29,7 +30,7 @@ pub(super) enum Content {
     IrAnalysis,
 }
 
-pub(super) struct Event {
+pub(in crate::builds) struct Event {
     pub line: u64,
     /// In a parsed file, its place in the raw one.
     pub occurrence: Option<u64>,
@@ -59,7 +60,31 @@ pub(super) fn read(
     values: &mut Values,
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Event>> {
-    let (lines, shared_texts) = (Mutex::new(source.line_batches()?), Mutex::new(texts));
+    let mut attempt = |lines: Result<LineBatches>| {
+        let mut own = Vec::new();
+        read_lines(source, lines?, texts, values, &mut own).map(|(events, is_damaged)| (events, is_damaged, own))
+    };
+    let mut outcome = attempt(source.line_batches());
+    if outcome.as_ref().map_or_else(Error::is_damage, |it| it.1) {
+        let salvaged = attempt(source.salvaged_line_batches())?;
+        if salvaged.0.len() > outcome.as_ref().map_or(0, |it| it.0.len()) {
+            outcome = Ok(salvaged);
+        }
+    }
+    let (events, _, own) = outcome?;
+    findings.extend(own);
+    Ok(events)
+}
+
+/// Also says whether it stopped at compressed data that it could not unpack.
+fn read_lines(
+    source: &Source,
+    lines: LineBatches,
+    texts: &mut Texts,
+    values: &mut Values,
+    findings: &mut Vec<Finding>,
+) -> Result<(Vec<Event>, bool)> {
+    let (lines, shared_texts) = (Mutex::new(lines), Mutex::new(texts));
     let work = |_| {
         let (mut share, mut batch) = (Share::default(), Vec::new());
         loop {
@@ -98,7 +123,7 @@ pub(super) fn read(
         .in_file(source.path())
     }));
     report(&skipped, source, findings);
-    Ok(events)
+    Ok((events, lines.damage().is_some() || lines.was_cut_off()))
 }
 
 fn report(skipped: &[(u64, Skip)], source: &Source, findings: &mut Vec<Finding>) {

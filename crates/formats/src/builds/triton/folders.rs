@@ -40,6 +40,12 @@ pub(in crate::builds) fn read_folders(files: &BuildFiles, findings: &mut Vec<Fin
             let fields = split(&text).map_err(|error| findings.push(source.error(error).to_finding()));
             jit.metadata = fields.ok().map(|fields| interner.object(fields, 0));
         }
+        let signature =
+            texts.iter().find(|it| it.0.ends_with(".ttir")).and_then(|it| signature(&build.texts.lines(it.1)));
+        if let Some((metadata, signature)) = jit.metadata.zip(signature) {
+            let last = (interner.values.texts.intern("signature"), interner.value(&signature, 1, true));
+            jit.metadata = Some(interner.values.add_object(&[interner.values.fields(metadata), &[last]].concat()));
+        }
         let has = |ending: &str| sources.contains_key(&format!("{name}.{ending}"));
         let is_cached = has("source") || has("json");
         let stated = jit.metadata.and_then(|metadata| interner.values.parsed(metadata, "hash"));
@@ -59,6 +65,18 @@ pub(in crate::builds) fn read_folders(files: &BuildFiles, findings: &mut Vec<Fin
     interleave::add_passes(&mut build, &files.companions);
     conclude(&mut build);
     Ok(build)
+}
+
+/// The types of the entry's parameters, as a JSON object. They are all that a cache tells of a kernel's arguments.
+fn signature(ttir: &[&str]) -> Option<String> {
+    let heading = ttir.iter().find(|line| line.contains("tt.func public"))?;
+    let parameters = heading.split('%').skip(1).filter_map(|parameter| {
+        let (name, rest) = parameter.split_once(": ")?;
+        let own = rest.split([' ', ',', ')']).next()?;
+        let kind = own.strip_prefix("!tt.ptr<").map_or(own.to_owned(), |it| format!("*{}", it.trim_end_matches('>')));
+        Some((name.to_owned(), (kind + if rest.contains("divisibility = 16") { ":16" } else { "" }).into()))
+    });
+    Some(serde_json::Value::Object(parameters.collect()).to_string())
 }
 
 /// A cache folder's name is the hash in base 32.

@@ -6,7 +6,7 @@ use crate::Source;
 use crate::builds::pass_log;
 
 /// A log has no hashes. A kernel is the same if each of its MLIR stages is the input of some pass, positions aside.
-pub(super) fn add_passes(build: &mut Build, logs: &[Source]) {
+pub(in crate::builds) fn add_passes(build: &mut Build, logs: &[Source]) {
     // Each log is also open on its own, and its faults are reported there.
     for source in logs {
         let Ok(log) = pass_log::read_into(source, &mut build.texts, &mut Vec::new()) else { continue };

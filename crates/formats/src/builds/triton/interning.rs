@@ -12,7 +12,7 @@ const DEEPEST: usize = 12;
 const LARGEST_CACHE: usize = 16 << 20;
 
 /// An object's keys, without their quotes, and the texts of its values.
-pub(super) fn split(text: &str) -> serde_json::Result<Vec<(&str, &str)>> {
+pub(in crate::builds) fn split(text: &str) -> serde_json::Result<Vec<(&str, &str)>> {
     struct Fields;
     impl<'a> Visitor<'a> for Fields {
         type Value = Vec<(&'a str, &'a str)>;
@@ -35,7 +35,7 @@ pub(super) fn split(text: &str) -> serde_json::Result<Vec<(&str, &str)>> {
 }
 
 #[derive(Default)]
-pub(super) struct Interner {
+pub(in crate::builds) struct Interner {
     pub values: Values,
     /// Objects by their text, which saves splitting those that every launch repeats.
     known: FxHashMap<Box<str>, Value>,

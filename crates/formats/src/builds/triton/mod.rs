@@ -11,7 +11,11 @@ mod ranks;
 mod stages;
 mod write;
 
-pub(super) use assemble::read_traces;
+pub(super) use assemble::{Joining, read_traces};
+pub(super) use events::{Content, Event};
 pub(super) use folders::read_folders;
+pub(super) use interleave::add_passes;
+pub(super) use interning::{Interner, split};
 pub use ranks::TraceName;
-pub use write::{Derived, ParsedFile, write_parsed};
+pub(super) use stages::language_of;
+pub use write::{Derived, Layout, ParsedFile, write_parsed};

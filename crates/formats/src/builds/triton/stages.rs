@@ -18,7 +18,7 @@ pub(super) fn ending(file: &str) -> &str {
     file.rsplit('.').next().unwrap_or(file)
 }
 
-pub(super) fn language_of(file: &str) -> Language {
+pub(in crate::builds) fn language_of(file: &str) -> Language {
     KNOWN.iter().find(|it| it.0 == ending(file)).map_or(Language::Text, |it| it.1)
 }
 
@@ -58,13 +58,11 @@ pub(super) fn compilation(
     let mut stages: Vec<Stage> = Vec::new();
     for (_, file, text) in ordered {
         // A text that was too long, or could not be made, is replaced by a line in angle brackets.
-        let excuse = match texts.line_ids(text) {
-            [] => Some("The trace has no text for this stage."),
-            &[line] => texts.line(line).strip_prefix('<').and_then(|it| it.strip_suffix('>')),
-            _ => None,
+        let is_lacking = match texts.line_ids(text) {
+            &[line] => texts.line(line).starts_with('<') && texts.line(line).ends_with('>'),
+            lines => lines.is_empty(),
         };
-        let input =
-            stages.last().and_then(|last| last.output).filter(|it| it.language == text.language && excuse.is_none());
+        let input = stages.last().and_then(|last| last.output).filter(|it| it.language == text.language && !is_lacking);
         stages.push(Stage {
             name: ending(&file).to_owned(),
             kind: match (stages.is_empty(), input) {
@@ -73,14 +71,8 @@ pub(super) fn compilation(
                 (_, None) => StageKind::Codegen,
             },
             input,
-            output: excuse.is_none().then_some(text),
+            output: (!is_lacking).then_some(text),
             duration_ms: times.iter().find(|it| it.0 == ending(&file)).map(|it| it.1 / 1e3),
-            warnings: Vec::from_iter(excuse.map(|it| tilescope_model::Diagnostic {
-                rule: None,
-                message: it.into(),
-                line: None,
-                source: None,
-            })),
             ..Stage::default()
         });
     }

@@ -9,7 +9,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Map, Value as Json, json};
 use tilescope_model::{
-    BufferOperations, Build, JitKernel, Language, LaunchRole, LoopSchedule, SourceMap, Value, Values, Work,
+    BufferOperations, Build, JitKernel, Language, Launch, LaunchRole, LoopSchedule, SourceMap, Tuning, Value, Values,
+    Work,
 };
 
 use super::gzip::{Member, Piece};
@@ -37,10 +38,17 @@ pub struct ParsedFile {
     pub launches: usize,
 }
 
+/// How kernels are shared out among files.
+pub struct Layout<'a> {
+    pub files: &'a BuildFiles,
+    /// Whether each of `torch.compile`'s frames gets a file of its own.
+    pub splits_frames: bool,
+}
+
 /// `positions` are of kernels in the build, and `derive` takes an index into them. The result's paths are relative to `out`.
 pub fn write_parsed(
     build: &Build,
-    files: &BuildFiles,
+    Layout { files, splits_frames }: Layout,
     positions: &[usize],
     derive: &(dyn Fn(usize) -> Derived + Sync),
     out: &Path,
@@ -50,10 +58,11 @@ pub fn write_parsed(
     for (at, jit) in
         positions.iter().enumerate().filter_map(|(at, &kernel)| Some((at, &**build.compilations[kernel].jit.as_ref()?)))
     {
-        let name = jit.torch_frame.map_or_else(
+        let name = jit.torch_frame.filter(|_| splits_frames).map_or_else(
             || {
                 let own = inputs.iter().filter(|it| it.1 == jit.rank).map(|it| plain_name(it.0.path()));
                 let first = own.min_by_key(|name| name.contains("_rank_none_")).unwrap_or_default();
+                let first = if build.is_capture { "capture".into() } else { first };
                 first.trim_end_matches(".ndjson").trim_end_matches(".bin").trim_end_matches("_mapped").to_owned()
                     + "_mapped"
             },
@@ -68,9 +77,13 @@ pub fn write_parsed(
         let folder = rank.map_or(PathBuf::new(), |rank| format!("rank_{rank}").into());
         std::fs::create_dir_all(out.join(&folder))?;
         let mut member = Member::start(BufWriter::new(File::create(out.join(&folder).join(&name))?))?;
+        let of_rank = build.compilations.iter().filter_map(|it| it.jit.as_ref()).filter(|jit| jit.rank == rank);
+        let mut orders = Vec::from_iter(of_rank.flat_map(|jit| &jit.launches).map(|launch| launch.order));
+        orders.sort();
         for batch in kernels.chunks(BATCH) {
-            let piece =
-                |&(at, jit): &(usize, &JitKernel)| Piece::of(events(build, positions[at], jit, derive(at)).as_bytes());
+            let piece = |&(at, jit): &(usize, &JitKernel)| {
+                Piece::of(events(build, positions[at], jit, derive(at), &orders).as_bytes())
+            };
             batch
                 .par_iter()
                 .map(piece)
@@ -80,12 +93,8 @@ pub fn write_parsed(
         }
         let is_own = |name: &str| kernels.iter().any(|&(at, _)| build.compilations[positions[at]].name == name);
         let mut tunings = String::new();
-        for tuning in build
-            .tunings
-            .iter()
-            .filter(|it| it.rank == rank && is_own(&it.name) && build.values.get(it.event.0, "event_type").is_some())
-        {
-            add_event(&build.values, tuning.event, "", &mut tunings);
+        for tuning in build.tunings.iter().filter(|it| it.rank == rank && is_own(&it.name)) {
+            add_tuning(&build.values, tuning, &mut tunings);
         }
         member.add(Piece::of(tunings.as_bytes())?)?;
         member.finish()?;
@@ -93,7 +102,7 @@ pub fn write_parsed(
         if entry.is_null() {
             *entry = json!({ "regular_files": [], "mapped_file": null, "rank_suffix": "" });
         }
-        match entry["regular_files"].as_array_mut().filter(|_| kernels[0].1.torch_frame.is_some()) {
+        match entry["regular_files"].as_array_mut().filter(|_| splits_frames && kernels[0].1.torch_frame.is_some()) {
             Some(names) => names.push(json!(name)),
             None => entry["mapped_file"] = json!(name),
         }
@@ -117,13 +126,26 @@ fn open_object(values: &Values, object: Value, but: &str, out: &mut String) {
     }
 }
 
+/// One that came from a parsed file or a capture lacks some of the raw event's keys.
+fn add_tuning(values: &Values, tuning: &Tuning, out: &mut String) {
+    let (event, order) = tuning.event;
+    let own = values.get(event, "autotune_result").unwrap_or(event);
+    let mut fields = json!({ "event_type": "autotune", "kernel_name": tuning.name, "cache_key": "", "autotune_key": "", "duration": tuning.seconds.unwrap_or(0.0), "occurrence_id": order });
+    let own: Map<String, Json> = serde_json::from_str(&values.json(own)).unwrap_or_default();
+    own.into_iter().filter(|it| !it.1.is_null()).for_each(|(key, value)| fields[key] = value);
+    *out += &format!("{fields}\n");
+}
+
 fn add_event(values: &Values, (event, order): (Value, u64), more: &str, out: &mut String) {
     open_object(values, event, "", out);
     out.push_str(&format!("{more}\"occurrence_id\":{order}}}\n"));
 }
 
-fn events(build: &Build, at: usize, jit: &JitKernel, derived: Derived) -> String {
+/// `orders` are those of all the rank's launches, by which they are numbered.
+fn events(build: &Build, at: usize, jit: &JitKernel, derived: Derived, orders: &[u64]) -> String {
+    let index = |launch: &Launch| orders.partition_point(|&order| order < launch.order);
     let (values, name, mut out) = (&build.values, &build.compilations[at].name, String::new());
+    let hash = jit.hash.as_deref().unwrap_or_default();
     add_compilation(build, at, jit, &derived.maps, &mut out);
     for launch in &jit.launches {
         let role = match launch.role {
@@ -135,26 +157,30 @@ fn events(build: &Build, at: usize, jit: &JitKernel, derived: Derived) -> String
     }
     let checks = jit.procedure_checks.and_then(|it| values.json(it).parse::<Json>().ok());
     let mut analysis = json!({ "loop_schedules": derived.loop_schedules, "amd_buffer_ops": derived.buffer_operations, "procedure_checks": checks });
+    if let Some(operations) = &derived.buffer_operations {
+        analysis["amd_buffer_ops"]["enabled"] = matches!(operations.status, "all_buffer" | "partial").into();
+    }
     analysis.as_object_mut().into_iter().for_each(|it| it.retain(|_, value| !value.is_null()));
-    out += &format!("{}\n", json!({ "event_type": "ir_analysis", "hash": jit.hash, "ir_analysis": analysis }));
+    out += &format!("{}\n", json!({ "event_type": "ir_analysis", "hash": hash, "ir_analysis": analysis }));
     if jit.launches.is_empty() {
         return out;
     }
-    let per_launch = jit.launches.iter().zip(&derived.work).enumerate().map(|(at, (launch, Work { bytes, flops }))| {
+    let per_launch = jit.launches.iter().zip(&derived.work).map(|(launch, Work { bytes, flops })| {
         let (grid, intensity) = (values.parsed::<Vec<f64>>(launch.fields, "grid"), flops.zip(*bytes).map(|(flops, bytes)| flops / bytes));
         json!({
-            "launch_index": at, "occurrence_id": launch.order, "grid": values.parsed::<Json>(launch.fields, "grid"),
-            "num_ctas": grid.map(|it| it.iter().product::<f64>() as u64), "bytes_moved": bytes, "flops": flops, "arithmetic_intensity": intensity,
+            "launch_index": index(launch), "occurrence_id": launch.order, "grid": values.parsed::<Json>(launch.fields, "grid"),
+            "num_ctas": grid.map(|it| it.iter().product::<f64>() as u64), "bytes_moved": bytes.map(|it| it as u64), "flops": flops.map(|it| it as u64), "arithmetic_intensity": intensity,
         })
     });
     let is_gemm = derived.work.iter().any(|it| it.flops != Some(0.0));
-    let roofline = json!({ "is_gemm": is_gemm, "estimation_method": "ttir_loop_trips", "per_launch": per_launch.collect::<Vec<_>>() });
-    out += &format!("{}\n", json!({ "event_type": "roofline", "hash": jit.hash, "name": name, "roofline": roofline }));
+    let roofline = json!({ "is_gemm": is_gemm, "estimation_method": "ttir_static_x_launch", "bytes_moved_per_cta": null, "flops_per_cta": null, "notes": ["Loop trips are counted."],
+ "per_launch": per_launch.collect::<Vec<_>>() });
+    out += &format!("{}\n", json!({ "event_type": "roofline", "hash": hash, "name": name, "roofline": roofline }));
     let all = Vec::from_iter(jit.launches.iter().map(|launch| Some(launch.fields)));
     let (sames, diffs) = differences(values, &all, "");
-    let places = ranges(jit.launches.iter().map(|launch| launch.order as usize));
+    let places = ranges(jit.launches.iter().map(index));
     let diff = json!({
-        "event_type": "launch_diff", "hash": jit.hash, "name": name, "total_launches": all.len(),
+        "event_type": "launch_diff", "hash": hash, "name": name, "total_launches": all.len(),
         "launch_index_map": places, "diffs": diffs, "sames": sames,
     });
     out + &format!("{diff}\n")

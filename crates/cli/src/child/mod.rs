@@ -1,0 +1,126 @@
+//! Runs a script, passes its output on while recording it, and ends it when told to.
+
+#[cfg_attr(unix, path = "unix.rs")]
+#[cfg_attr(not(unix), path = "other.rs")]
+mod system;
+
+use std::io::{self, IsTerminal, Read, Write};
+use std::process::Command;
+use std::sync::mpsc::{self, Receiver};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use tilescope_model::Status;
+use tilescope_workspace::RunLog;
+
+use system::Group;
+
+/// A process that the script left behind may hold its output open for ever.
+const LAST_OUTPUT: Duration = Duration::from_secs(1);
+
+struct Record {
+    log: RunLog,
+    last_error_line: String,
+    /// Of bytes passed on, to tell a slow reader from a silent writer.
+    progress: u64,
+    is_writing: usize,
+}
+
+fn lock(record: &Mutex<Record>) -> MutexGuard<'_, Record> {
+    record.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub struct Child {
+    process: std::process::Child,
+    group: Group,
+    record: Arc<Mutex<Record>>,
+    /// Closes when all output has been passed on.
+    output_ends: Receiver<()>,
+}
+
+impl Child {
+    pub fn start(mut command: Command, log: RunLog, keeps_stdout_clear: bool) -> Result<Child> {
+        let (stdout, to_stdout) = system::channel(io::stdout().is_terminal() && !keeps_stdout_clear)?;
+        let (stderr, to_stderr) = system::channel(io::stderr().is_terminal())?;
+        let group = Group::prepare(command.stdout(to_stdout).stderr(to_stderr))?;
+        let process = command.spawn().map_err(|error| {
+            anyhow!(
+                "cannot run {}: {}; name an interpreter with --python",
+                command.get_program().display(),
+                error.kind()
+            )
+        })?;
+        let record = Arc::new(Mutex::new(Record { log, last_error_line: String::new(), progress: 0, is_writing: 0 }));
+        let (is_open, output_ends) = mpsc::channel();
+        let out: Box<dyn Write + Send> =
+            if keeps_stdout_clear { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+        for (stream, from, to) in [("stdout", stdout, out), ("stderr", stderr, Box::new(io::stderr()))] {
+            let (record, is_open) = (record.clone(), is_open.clone());
+            thread::spawn(move || (pass_on(stream, from, to, &record), drop(is_open)));
+        }
+        Ok(Child { process, group, record, output_ends })
+    }
+
+    /// Gives the exit status as a shell would.
+    pub fn wait_in_background(mut self) -> JoinHandle<io::Result<u8>> {
+        thread::spawn(move || {
+            let (status, was_cancelled) = self.group.wait(&mut self.process)?;
+            let mut seen = u64::MAX;
+            for round in 0.. {
+                let is_open = self.output_ends.recv_timeout(LAST_OUTPUT) == Err(mpsc::RecvTimeoutError::Timeout);
+                let record = lock(&self.record);
+                let is_moving = std::mem::replace(&mut seen, record.progress) != record.progress && round < 2;
+                if !is_open || !(is_moving || (record.is_writing > 0 && !was_cancelled)) {
+                    break;
+                }
+            }
+            let (mut record, signal) = (lock(&self.record), system::signal_of(status));
+            let (outcome, reason) = match (status.code(), signal) {
+                (Some(0), _) if !was_cancelled => (Status::Succeeded, None),
+                _ if was_cancelled => (Status::Cancelled, None),
+                (_, Some(signal)) => (Status::Interrupted, Some(format!("It was ended by signal {signal}."))),
+                (code, _) => (
+                    Status::Failed,
+                    Some(format!("It exited with {}. {}", code.unwrap_or(1), record.last_error_line).trim_end().into()),
+                ),
+            };
+            // A full disk must not change the script's result; the capture then shows as not ended.
+            let _: io::Result<()> = record.log.finish(outcome, reason);
+            Ok(signal.map(|signal| 128 + signal).or(status.code()).and_then(|it| it.try_into().ok()).unwrap_or(1))
+        })
+    }
+}
+
+/// If our own reader goes away, the script finds its pipe closed, as it would without us.
+fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write + Send>, record: &Mutex<Record>) {
+    let (mut buffer, mut held) = (vec![0; 1 << 16], Vec::new());
+    loop {
+        let count = match from.read(&mut buffer) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
+            Ok(0) | Err(_) => return,
+            Ok(count) => count,
+        };
+        held.extend(&buffer[..count]);
+        // A character may be split between two reads.
+        let whole = std::str::from_utf8(&held)
+            .err()
+            .filter(|it| it.error_len().is_none())
+            .map_or(held.len(), |it| it.valid_up_to());
+        let text = String::from_utf8_lossy(held.drain(..whole).as_slice()).into_owned();
+        {
+            let mut record = lock(record);
+            let _: io::Result<()> = record.log.output(stream, &text);
+            if let Some(line) = text.lines().rfind(|line| stream == "stderr" && !line.trim().is_empty()) {
+                record.last_error_line = format!("{line:.300}");
+            }
+            (record.progress, record.is_writing) = (record.progress + count as u64, record.is_writing + 1);
+        }
+        let outcome = to.write_all(&buffer[..count]).and_then(|()| to.flush());
+        lock(record).is_writing -= 1;
+        if outcome.is_err() {
+            return;
+        }
+    }
+}

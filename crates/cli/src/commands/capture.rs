@@ -1,0 +1,120 @@
+//! Runs a script with the collectors on its path.
+
+use std::ffi::OsString;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use serde_json::json;
+use tilescope_model::wording::counted;
+use tilescope_workspace::{RunLog, ScriptRecord};
+
+use crate::arguments::{CaptureOptions, Shared};
+use crate::child::Child;
+use crate::reply::{self, Reply};
+use crate::terminal::{Page, plain};
+
+const LARGEST_SCRIPT: u64 = 4 << 20;
+
+fn active_python() -> PathBuf {
+    let inside = if cfg!(windows) { ["Scripts/python.exe", "python.exe"] } else { ["bin/python"; 2] };
+    let environments = ["VIRTUAL_ENV", "CONDA_PREFIX"].into_iter().zip(inside);
+    let mut found = environments.filter_map(|(name, inside)| Some(Path::new(&std::env::var_os(name)?).join(inside)));
+    found.find(|path| path.is_file()).unwrap_or(if cfg!(windows) { "python" } else { "python3" }.into())
+}
+
+fn new_folder(script: &Path) -> PathBuf {
+    let name = format!(
+        "{}-{}",
+        script.file_stem().unwrap_or_default().display(),
+        jiff::Zoned::now().strftime("%Y%m%d-%H%M%S")
+    );
+    let numbered = (1..).map(|count| {
+        Path::new("tilescope-captures").join(if count == 1 { name.clone() } else { format!("{name}-{count}") })
+    });
+    numbered.into_iter().find(|path| !path.exists()).unwrap_or_default()
+}
+
+fn command(options: &CaptureOptions, out: &Path, collectors: &Path) -> Result<Command> {
+    // What the user named is meant from here, wherever the script is to run.
+    let from_here = |path: &Path, is_path: bool| {
+        if is_path && options.cwd.is_some() { std::path::absolute(path) } else { Ok(path.to_owned()) }
+    };
+    let python = options.python.clone().unwrap_or_else(active_python);
+    let mut command = Command::new(from_here(&python, python.components().count() > 1)?);
+    let users_path = std::env::var_os("PYTHONPATH").filter(|it| !it.is_empty());
+    let path = [collectors.to_owned()].into_iter().chain(users_path.iter().flat_map(std::env::split_paths));
+    let CaptureOptions { kernels, no_cache, passes, sass, statistics, tensors, tensor_quota, .. } = options;
+    let settings = json!({
+        "out": std::path::absolute(out)?.to_str().context("the capture's folder must have a UTF-8 path")?,
+        "kernels": kernels, "no_cache": no_cache, "passes": passes, "sass": sass, "launches": !options.no_launches,
+        "statistics": statistics, "tensors": tensors, "tensor_quota": tensor_quota,
+    });
+    command
+        .args(options.is_module.then_some("-m"))
+        .arg(from_here(options.command[0].as_ref(), !options.is_module)?)
+        .args(&options.command[1..])
+        .current_dir(options.cwd.as_deref().unwrap_or(Path::new(".")))
+        .env("PYTHONPATH", std::env::join_paths(path)?)
+        .env("TILESCOPE", std::env::current_exe()?)
+        .env("TILESCOPE_CAPTURE", settings.to_string());
+    Ok(command)
+}
+
+fn start_log(options: &CaptureOptions, out: &Path) -> Result<RunLog> {
+    let (script, text) = (Path::new(&options.command[0]), |it: &OsString| it.display().to_string());
+    ensure!(options.is_module || script.exists(), "{}: there is no such script", script.display());
+    let is_readable =
+        !options.is_module && script.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT);
+    let source = is_readable.then(|| std::fs::read(script).ok()).flatten().unwrap_or_default();
+    let record = ScriptRecord {
+        path: if options.is_module { script.to_owned() } else { std::path::absolute(script)? }.display().to_string(),
+        source: String::from_utf8_lossy(&source).trim_start_matches('\u{FEFF}').into(),
+        args: options.command[1..].iter().map(text).collect(),
+        cwd: std::path::absolute(options.cwd.as_deref().unwrap_or(Path::new(".")))?.display().to_string(),
+    };
+    RunLog::create(out, record).map_err(|error| match error.kind() {
+        ErrorKind::AlreadyExists if out.is_dir() => {
+            anyhow!("{} holds a capture already; choose another folder", out.display())
+        }
+        kind => anyhow!("cannot write to {}: {kind}", out.display()),
+    })
+}
+
+pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
+    let out = options.out.clone().unwrap_or_else(|| new_folder(options.command[0].as_ref()));
+    let collectors = tempfile::Builder::new().prefix("tilescope-").tempdir();
+    let collectors = collectors.and_then(|folder| tilescope_assets::write_collectors(folder.path()).map(|()| folder));
+    let collectors = collectors.context("cannot write the collectors to a temporary folder")?;
+    let (command, log) = (command(options, &out, collectors.path())?, start_log(options, &out)?);
+    // With --json, standard output holds the answer alone.
+    let child = Child::start(command, log, shared.json).inspect_err(|_| RunLog::discard(&out))?;
+    let (status, paths) = (child.wait_in_background(), std::slice::from_ref(&out));
+    if options.open {
+        // The script goes on even if the window cannot.
+        super::window::open(paths, "", &options.window, shared)
+            .err()
+            .iter()
+            .for_each(|error| reply::remark(&format!("{error:#}")));
+    }
+    let status = status.join().map_err(|_| anyhow!("lost track of the script"))??;
+    let workspace = super::open_builds(paths, shared, true)?;
+    let builds = workspace.summary().builds;
+    let compilations = Vec::from_iter(builds.iter().filter(|it| it.is_capture).flat_map(|it| &it.compilations));
+    let launches: usize = compilations.iter().filter_map(|it| it.launches).sum();
+    let answer = json!({ "out": out.display().to_string(), "exit_status": status, "compilations": compilations.len(), "launches": launches });
+    let reply = Reply { answer: &answer, findings: &workspace.build_findings(None) };
+    let gate = reply.print(shared, |_| {})?;
+    if !shared.json {
+        let launches = if launches > 0 { format!(" and {}", counted(launches, "launch")) } else { String::new() };
+        let mut page = Page::for_stderr();
+        page.line(plain(&format!(
+            "Recorded {}{launches}. To see them: tilescope {}",
+            counted(compilations.len(), "compilation"),
+            out.display()
+        )));
+        reply::write_err(&page);
+    }
+    Ok(if status == 0 { gate } else { status.into() })
+}

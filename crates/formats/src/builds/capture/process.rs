@@ -1,0 +1,202 @@
+//! Folds one file's events into the build.
+
+use rustc_hash::FxHashMap;
+use tilescope_model::wording::counted;
+use tilescope_model::{
+    Code, Compilation, Finding, Frames, Language, LogEntry, Platform, Producer, Script, SourcePlace,
+};
+use tilescope_model::{Stage, StageKind, Status, Value};
+
+use super::events::{Event, Header};
+use super::texts::TextTable;
+use super::{VERSION, Whole, timestamp};
+use crate::builds::location;
+use crate::builds::triton::split;
+use crate::{Result, Source, json};
+
+const COLLECTORS_CODES: [Code; 3] = [Code::UnknownVersion, Code::CodeMismatch, Code::NotRecorded];
+
+pub(super) struct Process<'a> {
+    pub whole: &'a mut Whole,
+    pub source: &'a Source,
+    pub line: u64,
+    pub header: Option<Header>,
+    pub texts: TextTable,
+    pub values: FxHashMap<u64, Value>,
+    /// By id: a compilation's position, and a stage's in its compilation.
+    compilations: FxHashMap<u64, usize>,
+    stages: FxHashMap<u64, (usize, usize)>,
+    findings: Vec<Finding>,
+}
+
+enum Skip {
+    Noise,
+    Unknown,
+    Damaged,
+    Short,
+    Newer(u64),
+}
+
+impl<'a> Process<'a> {
+    pub fn read(source: &'a Source, whole: &'a mut Whole, findings: &mut Vec<Finding>) -> Result<()> {
+        let (texts, values, compilations, stages) = Default::default();
+        let mut process =
+            Process { whole, source, line: 0, header: None, texts, values, compilations, stages, findings: Vec::new() };
+        let mut skipped = Vec::new();
+        let was_cut_off = source.for_each_line(|line| {
+            process.line += 1;
+            if !matches!(skipped.last(), Some((_, Skip::Newer(_)))) {
+                skipped.extend(process.take(line.trim_end_matches('\0')).err().map(|skip| (process.line, skip)));
+            }
+        })?;
+        if let Some((_, Skip::Newer(version))) = skipped.last() {
+            return Err(source.error(format!("it is a capture of version {version}, which needs a newer tilescope")));
+        }
+        if process.header.is_none() {
+            return Err(source.error("it lacks the line that a capture starts with"));
+        }
+        let is_short = skipped.pop_if(|it| it.0 == process.line && matches!(it.1, Skip::Short)).is_some();
+        findings.extend((was_cut_off || is_short).then(|| json::cut_off(source)));
+        let kind = |skip: &Skip| match skip {
+            Skip::Noise => (Code::TextAroundData, "of other text ignored"),
+            Skip::Unknown => (Code::UnknownRecords, "with an unknown event left out"),
+            _ => (Code::InvalidRecords, "left out for being damaged, or for needing a line that is"),
+        };
+        skipped.sort_by_key(|it| kind(&it.1).1);
+        for alike in skipped.chunk_by(|a, b| kind(&a.1) == kind(&b.1)) {
+            let (code, fate) = kind(&alike[0].1);
+            let finding = Finding::new(code, format!("{} {fate}.", counted(alike.len(), "line")));
+            findings.push(finding.at(source.path(), Some(alike[0].0)).counting(alike.len()));
+        }
+        findings.append(&mut process.findings);
+        Ok(())
+    }
+
+    fn take(&mut self, line: &str) -> Result<(), Skip> {
+        let Some(start) = line.starts_with('{').then_some(0).or_else(|| json::document_start(line.as_bytes())) else {
+            return if line.trim().is_empty() { Ok(()) } else { Err(Skip::Noise) };
+        };
+        let line = &line[start..];
+        let fields = split(line).map_err(|error| if error.is_eof() { Skip::Short } else { Skip::Damaged })?;
+        let field = |name: &str| fields.iter().find(|it| it.0 == name).map(|it| it.1).ok_or(Skip::Damaged);
+        match field("event").or(Err(Skip::Unknown))? {
+            r#""launch""# => self.launch(line).ok_or(Skip::Damaged),
+            r#""value""# => {
+                let id = field("id")?.parse().or(Err(Skip::Damaged))?;
+                self.values.insert(id, self.whole.interner.value(field("value")?, 1, false));
+                Ok(())
+            }
+            _ => match serde_json::from_str(line).or(Err(Skip::Damaged))? {
+                Event::Unknown => Err(Skip::Unknown),
+                Event::Capture(Header { version, .. }) if version > VERSION => Err(Skip::Newer(version)),
+                event => self.apply(event).ok_or(Skip::Damaged),
+            },
+        }
+    }
+
+    fn state(&mut self, name: &str, value: String) {
+        let (environment, entry) = (&mut self.whole.build.environment, (name.to_owned(), value));
+        if !environment.contains(&entry) {
+            environment.push(entry);
+        }
+    }
+
+    fn begin_file(&mut self, mut header: Header) {
+        header.python.take().into_iter().for_each(|version| self.state("Python", version));
+        let Whole { build, has_runner, started, .. } = &mut self.whole;
+        if let Some(script) = &header.script {
+            let source = build.texts.add(&script.source, Language::Python);
+            let (path, args, cwd) = (script.path.clone(), Some(script.args.clone()), Some(script.cwd.clone()));
+            build.script = Some(Script { path, function: "__main__".into(), source, args, cwd, keywords: "{}".into() });
+            *has_runner = true;
+        }
+        *started = Some(started.map_or(header.time, |it| it.min(header.time)));
+        build.created_at = started.map(timestamp);
+        // Files that were joined into one each number their own things.
+        (self.texts, self.values, self.compilations, self.stages) = Default::default();
+        self.header = Some(header);
+    }
+
+    fn language(&self, compilation: usize, stage: &Stage, is_input: bool) -> Language {
+        match (self.whole.beginnings[compilation].1, stage.kind) {
+            (Producer::Pypto, StageKind::Codegen) if stage.name.ends_with(".pto") => Language::Mlir,
+            (_, StageKind::Codegen) if !is_input => Language::Cpp,
+            (_, StageKind::Jit) => Language::Cpp,
+            (Producer::Pypto, _) => Language::Pypto,
+            _ => Language::Python,
+        }
+    }
+
+    fn apply(&mut self, event: Event) -> Option<()> {
+        let build = &mut self.whole.build;
+        match event {
+            Event::Capture(header) => self.begin_file(header),
+            Event::Compiler { name, version } => self.state(&name, version),
+            Event::Folder { path } => self.state("build folder", path),
+            Event::Text { id, first, lines } => {
+                self.texts.add(id, first, &lines, self.source.limits().record_size as usize / 4, &mut build.texts)?;
+            }
+            Event::Source { path, text } => {
+                _ = build.sources.insert(path, self.texts.get(Some(text), Language::Python)?)
+            }
+            Event::Spans { text, files } => {
+                let text = self.texts.get(Some(text), Language::Text)?;
+                let lines = 1..=build.texts.line_ids(text).len() as u32;
+                let places = files.iter().flat_map(|(path, numbers)| {
+                    let file = std::sync::Arc::<str>::from(&path[..]);
+                    numbers
+                        .chunks_exact(2)
+                        .map(move |it| (it[0], Frames::from([(SourcePlace { file: file.clone(), line: it[1] }, 0)])))
+                });
+                build.spans.insert(text.text, places.filter(|it| lines.contains(&it.0)).collect());
+            }
+            Event::Begin { id, compiler, name, time } => {
+                self.compilations.insert(id, build.compilations.len());
+                build.compilations.push(Compilation { name, status: Status::Running, ..Compilation::default() });
+                self.whole.beginnings.push((time, compiler));
+            }
+            Event::Stage { id, of, kind, name, depth, phase, input } => {
+                let (at, location) = (*self.compilations.get(&of)?, location(self.source, Some(self.line)));
+                let mut stage =
+                    Stage { kind, name, depth, phase, status: Status::Running, location, ..Stage::default() };
+                stage.input = self.texts.get(input, self.language(at, &stage, true));
+                let stages = &mut self.whole.build.compilations[at].stages;
+                self.stages.insert(id, (at, stages.len()));
+                stages.push(stage);
+            }
+            Event::Done { id, output, ms } => {
+                let (at, place) = *self.stages.get(&id)?;
+                let output =
+                    self.texts.get(output, self.language(at, &self.whole.build.compilations[at].stages[place], false));
+                let stage = &mut self.whole.build.compilations[at].stages[place];
+                (stage.status, stage.output, stage.duration_ms) = (Status::Succeeded, output, ms);
+            }
+            Event::End { of, status, error, cache, layer, platform } => {
+                let compilation = &mut build.compilations[*self.compilations.get(&of)?];
+                for stage in compilation.stages.iter_mut().filter(|stage| stage.status == Status::Running) {
+                    (stage.status, stage.error) = (status, error.clone());
+                }
+                (compilation.status, compilation.error, compilation.cache, compilation.cache_source) =
+                    (status, error, cache, layer);
+                let platform =
+                    platform.and_then(|name| Platform::named(&name)).map(|it| (it, self.source.path().to_owned()));
+                compilation.platform = platform.or(compilation.platform.take());
+            }
+            Event::Kernel(kernel) => self.kernel(*kernel)?,
+            Event::Tuning { fields } => self.tuning(fields),
+            Event::Finding { code, message } => {
+                let code = COLLECTORS_CODES.into_iter().find(|it| it.as_str() == code).unwrap_or(Code::CollectorFault);
+                self.findings.push(Finding::new(code, message).at(self.source.path(), Some(self.line)));
+            }
+            Event::Log { time, stream, text } => build.logs.push(LogEntry { timestamp: timestamp(time), stream, text }),
+            Event::Finish { time, status, error } => {
+                let header = self.header.as_ref()?;
+                (build.ended_at, build.duration_ms) = (Some(timestamp(time)), Some((time - header.time) * 1e3));
+                build.error = error.or(build.error.take());
+                self.whole.endings.push((header.script.is_some(), status));
+            }
+            Event::Unknown => {}
+        }
+        Some(())
+    }
+}

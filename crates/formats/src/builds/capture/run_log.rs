@@ -1,0 +1,71 @@
+//! Writes the runner's file: what was run, what it printed, and how it ended.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use tilescope_model::{Code, Failure, Status};
+
+use super::events::{Event, Header, ScriptRecord};
+use super::{EXTENSION, VERSION};
+
+const MOST_OUTPUT: usize = 8 << 20;
+
+pub struct RunLog {
+    file: File,
+    output_bytes: usize,
+}
+
+fn now() -> f64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
+}
+
+impl RunLog {
+    /// Fails with `AlreadyExists` if the folder holds a capture.
+    pub fn create(folder: &Path, script: ScriptRecord) -> io::Result<RunLog> {
+        std::fs::create_dir_all(folder)?;
+        if folder.read_dir()?.flatten().any(|entry| entry.path().extension().is_some_and(|it| it == EXTENSION)) {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
+        let mut log = RunLog { file: File::create_new(folder.join("run").with_extension(EXTENSION))?, output_bytes: 0 };
+        let header = Header {
+            version: VERSION,
+            time: now(),
+            pid: std::process::id(),
+            script: Some(script),
+            ..Header::default()
+        };
+        log.write(&Event::Capture(header)).map(|()| log)
+    }
+
+    /// For a script that never started.
+    pub fn discard(folder: &Path) {
+        let _: io::Result<()> = std::fs::remove_file(folder.join("run").with_extension(EXTENSION))
+            .and_then(|()| std::fs::remove_dir(folder));
+    }
+
+    fn write(&mut self, event: &Event) -> io::Result<()> {
+        self.file.write_all((serde_json::to_string(event)? + "\n").as_bytes())
+    }
+
+    pub fn output(&mut self, stream: &str, text: &str) -> io::Result<()> {
+        let Some(room) = MOST_OUTPUT.checked_sub(self.output_bytes) else { return Ok(()) };
+        self.output_bytes += text.len();
+        self.write(&Event::Log {
+            time: now(),
+            stream: stream.into(),
+            text: text[..text.floor_char_boundary(room)].into(),
+        })?;
+        if text.len() > room {
+            let message = format!("Only the first {} MiB of the script's output were recorded.", MOST_OUTPUT >> 20);
+            self.write(&Event::Finding { code: Code::NotRecorded.as_str().into(), message })?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, status: Status, reason: Option<String>) -> io::Result<()> {
+        let error = reason.map(|message| Failure { phase: "script".into(), message, traceback: None });
+        self.write(&Event::Finish { time: now(), status, error })
+    }
+}

@@ -1,0 +1,1 @@
+"""One module for each compiler. `install` is given the compiler's module once that has been imported."""
