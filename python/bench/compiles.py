@@ -8,10 +8,13 @@ import tilelang.language as T
 from tvm.target import Target
 
 tilelang.disable_cache()
-Matrix = T.Tensor((256, 256), "float16")
 
 
-def for_cuda(left: Matrix, right: Matrix, out: Matrix):
+def matrix(dtype: str) -> object:
+    return T.Tensor((256, 256), dtype)
+
+
+def for_cuda(left: matrix("float16"), right: matrix("float16"), out: matrix("float16")):
     with T.Kernel(4, 4, threads=128) as (column, row):
         a, b = T.alloc_shared((64, 32), "float16"), T.alloc_shared((32, 64), "float16")
         total = T.alloc_fragment((64, 64), "float32")
@@ -23,7 +26,7 @@ def for_cuda(left: Matrix, right: Matrix, out: Matrix):
         T.copy(total, out[row * 64, column * 64])
 
 
-def for_cpu(left: Matrix, right: Matrix, out: Matrix):
+def for_cpu(left: matrix("float32"), right: matrix("float32"), out: matrix("float32")):
     with T.Kernel(4, 4) as (column, row):
         for i, j, k in T.grid(64, 64, 256):
             out[row * 64 + i, column * 64 + j] += left[row * 64 + i, k] * right[k, column * 64 + j]

@@ -19,10 +19,14 @@ export function findChromium(): string | undefined {
   return process.env.CHROMIUM ?? [...onPath, ...onMac, chromium.executablePath()].find((path) => existsSync(path));
 }
 
-export function launchBrowser(): Promise<Browser> {
+export function launchBrowser(...flags: string[]): Promise<Browser> {
   const executablePath = findChromium();
   if (!executablePath) throw new Error("No Chromium was found. Install one, or set CHROMIUM to its path.");
-  return chromium.launch({ executablePath, args: ["--disable-quic"], ignoreDefaultArgs: ["--hide-scrollbars"] });
+  return chromium.launch({
+    executablePath,
+    args: ["--disable-quic", ...flags],
+    ignoreDefaultArgs: ["--hide-scrollbars"],
+  });
 }
 
 export interface Served {

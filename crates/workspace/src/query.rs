@@ -17,7 +17,7 @@ use tilescope_model::{Finding, TaskId};
 use ts_rs::TS;
 
 use crate::builds::{
-    Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, ReproducerScript, SourceFile, StageRef,
+    Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, Marks, ReproducerScript, SourceFile, StageRef,
 };
 use crate::workspace::Catalog;
 use crate::{Comparisons, Functions, QueryError, TableQuery, Workers, Workspace};
@@ -97,6 +97,9 @@ queries! {
         it.jitted(&kernel)?.launch_page(&filter, start..start.saturating_add(count.min(MOST_ROWS))).map_err(QueryError::Invalid)?;
     Launch { kernel: KernelRef, position: usize } -> LaunchDetails =
         it.jitted(&kernel)?.launch_details(position).ok_or(QueryError::Invalid("that launch is not in this trace".into()))?;
+    /// These two are for an editor, and give paths on this machine.
+    Marks {} -> Marks = it.marks();
+    Locate { build: String, file: String } -> Option<String> = it.locate(&build, &file)?;
     Reproducer { kernel: KernelRef, position: usize } -> ReproducerScript = it.reproducer(&kernel, position)?;
     CompareKernels { before: KernelRef, after: KernelRef } -> BuildComparison = compare_pair([it.kernel(&before)?, it.kernel(&after)?]);
     CompareBuilds { before: String, after: String } -> BuildComparison = compare_builds(it.build(&before)?.1, it.build(&after)?.1);

@@ -23,6 +23,8 @@ export interface Host {
     abort?: AbortSignal,
   ) => Promise<AnswerOf<Kind>>;
   save: (name: string, content: Blob) => void;
+  /** An editor opens files itself. */
+  isInEditor?: boolean;
   listen?: (listener: (event: HostEvent) => void) => void;
   reload?: () => Promise<void>;
   /** Files that only complete a run, such as a name map, go to `shownRun`. */

@@ -2,7 +2,7 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -660,6 +660,8 @@ export type LogEntry = { timestamp: string, stream: string, text: string, };
  */
 export type LoopSchedule = { prologue: Array<string>, loop_body: Array<string>, epilogue: Array<string>, };
 
+export type Marks = { sites: Array<Site>, problems: Array<Problem>, };
+
 export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
 
 export type MemoryOptions = {
@@ -804,6 +806,8 @@ slices: number, counters: Array<CounterMean>, };
 
 export type Presence = "present" | "introduced" | "more" | "fewer" | "removed";
 
+export type Problem = { path: string, line: number | null, severity: Severity, code: Code, message: string, };
+
 export type Producer = "pypto" | "tilelang" | "triton" | "llvm" | "mlir" | "python";
 
 export type Progress = { done_bytes: number, total_bytes: number, };
@@ -813,7 +817,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
@@ -907,6 +911,19 @@ name: string, };
 export type Severity = "error" | "warning" | "note";
 
 export type Side = { runs: Array<string>, provenance: Provenance, };
+
+/**
+ * A kernel, or one of a PyPTO kernel's functions, with its lines.
+ */
+export type Site = { build: string, compilation: number, name: string, function: string | null,
+/**
+ * As recorded, and where that file is here.
+ */
+place: SourcePlace, last_line: number, path: string | null,
+/**
+ * A slice's mean, or the autotuner's median.
+ */
+time_us: number | null, time_provenance: Provenance, run: string | null, compile_ms: number | null, fullest: SpaceUse | null, shared_bytes: number | null, registers: number | null, };
 
 export type SliceDetails = { placed: Placed, name: string, hue: Hue, lane: string,
 /**

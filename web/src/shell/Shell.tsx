@@ -91,7 +91,7 @@ export function Shell(): JSX.Element {
         <Spacer />
         <Tabs label="Views" tabs={tabs} current={view} onChange={showView} />
         <Spacer />
-        <OpenButton actions={actions} />
+        {!app.host.isInEditor && <OpenButton actions={actions} />}
         <Button
           label={isDark ? "Light theme" : "Dark theme"}
           icon={isDark ? Sun : Moon}

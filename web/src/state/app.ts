@@ -26,6 +26,8 @@ export class App {
   /** Rises when a capture has grown, which only adds to the answers. */
   readonly growth = signal(0);
   readonly theme = signal<Theme>("light");
+  /** Rises with each change of colours: an editor has many themes of one kind. */
+  readonly palette = signal(1);
   /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
   readonly reveal = signal<"scroll" | "zoom" | "lit" | "task" | "range" | null>(null);
 
@@ -138,6 +140,7 @@ export class App {
   setTheme(theme: Theme): void {
     document.documentElement.dataset.theme = theme;
     this.theme.value = theme;
+    this.palette.value = this.palette.peek() + 1;
   }
 
   /** Lights some slices, and scrolls to the lane of the first. */

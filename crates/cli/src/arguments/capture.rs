@@ -34,6 +34,9 @@ pub struct CaptureOptions {
     /// Show the capture in the browser while it grows
     #[arg(long)]
     pub open: bool,
+    /// For an editor: the script gets no input, and is interrupted when ours ends
+    #[arg(long, hide = true)]
+    pub supervised: bool,
     #[command(flatten)]
     pub window: Window,
     /// Record the IR at each pass, and so compile everything again

@@ -198,8 +198,11 @@ pub enum Command {
     /// Answer an editor's queries
     #[command(hide = true)]
     Serve {
-        #[command(flatten)]
-        input: Input,
+        #[arg(required_unless_present = "demo", value_name = "PATH")]
+        paths: Vec<PathBuf>,
+        /// Serve the built-in examples
+        #[arg(long)]
+        demo: bool,
         /// One JSON message a line, on standard input and output
         #[arg(long, required = true)]
         stdio: bool,

@@ -5,7 +5,7 @@
 mod system;
 
 use std::io::{self, IsTerminal, Read, Write};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
@@ -41,10 +41,19 @@ pub struct Child {
 }
 
 impl Child {
-    pub fn start(mut command: Command, log: RunLog, keeps_stdout_clear: bool) -> Result<Child> {
+    pub fn start(mut command: Command, log: RunLog, keeps_stdout_clear: bool, is_supervised: bool) -> Result<Child> {
         let (stdout, to_stdout) = system::channel(io::stdout().is_terminal() && !keeps_stdout_clear)?;
         let (stderr, to_stderr) = system::channel(io::stderr().is_terminal())?;
-        let group = Group::prepare(command.stdout(to_stdout).stderr(to_stderr))?;
+        let group = Group::prepare(command.stdout(to_stdout).stderr(to_stderr), is_supervised)?;
+        if is_supervised {
+            command.stdin(Stdio::null());
+            thread::spawn(|| {
+                (
+                    io::copy(&mut io::stdin(), &mut io::sink()),
+                    signal_hook::low_level::raise(signal_hook::consts::SIGINT),
+                )
+            });
+        }
         let process = command.spawn().map_err(|error| {
             anyhow!(
                 "cannot run {}: {}; name an interpreter with --python",

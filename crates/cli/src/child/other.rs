@@ -13,15 +13,27 @@ pub fn signal_of(_: ExitStatus) -> Option<i32> {
     None
 }
 
-pub struct Group(Arc<AtomicBool>);
+pub struct Group {
+    was_told: Arc<AtomicBool>,
+    is_supervised: bool,
+}
 
 impl Group {
-    pub fn prepare(_: &mut Command) -> io::Result<Group> {
+    pub fn prepare(_: &mut Command, is_supervised: bool) -> io::Result<Group> {
         let was_told = Arc::default();
-        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&was_told)).map(|_| Group(was_told))
+        signal_hook::flag::register(signal_hook::consts::SIGINT, Arc::clone(&was_told))
+            .map(|_| Group { was_told, is_supervised })
     }
 
     pub fn wait(&mut self, child: &mut Child) -> io::Result<(ExitStatus, bool)> {
-        Ok((child.wait()?, self.0.load(Ordering::Relaxed)))
+        loop {
+            let was_told = self.was_told.load(Ordering::Relaxed);
+            match child.try_wait()? {
+                Some(status) => return Ok((status, was_told)),
+                None if was_told && self.is_supervised => child.kill()?,
+                None => {}
+            }
+            std::thread::sleep(std::time::Duration::from_millis(10));
+        }
     }
 }

@@ -51,8 +51,9 @@ pub struct Group {
 }
 
 impl Group {
-    pub fn prepare(command: &mut Command) -> io::Result<Group> {
-        let is_shared = File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
+    pub fn prepare(command: &mut Command, is_supervised: bool) -> io::Result<Group> {
+        let is_shared =
+            !is_supervised && File::open("/dev/tty").is_ok_and(|terminal| tcgetpgrp(terminal) == Ok(getpgrp()));
         if !is_shared {
             command.process_group(0);
         }

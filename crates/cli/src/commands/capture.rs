@@ -89,7 +89,7 @@ pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
     let collectors = collectors.context("cannot write the collectors to a temporary folder")?;
     let (command, log) = (command(options, &out, collectors.path())?, start_log(options, &out)?);
     // With --json, standard output holds the answer alone.
-    let child = Child::start(command, log, shared.json).inspect_err(|_| RunLog::discard(&out))?;
+    let child = Child::start(command, log, shared.json, options.supervised).inspect_err(|_| RunLog::discard(&out))?;
     let (status, paths) = (child.wait_in_background(), std::slice::from_ref(&out));
     if options.open {
         // The script goes on even if the window cannot.

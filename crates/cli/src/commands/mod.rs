@@ -31,7 +31,8 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
     match command {
         Command::Open { input, window } => window::open(&input.paths, "", &window, shared),
         Command::Demo { window } => window::demo(&window, shared),
-        Command::Serve { input, .. } => window::serve_stdio(&input.paths, shared),
+        Command::Serve { demo: true, .. } => window::serve_stdio(&[window::examples()?.path().to_owned()], shared),
+        Command::Serve { paths, .. } => window::serve_stdio(&paths, shared),
         Command::Summary { input } => {
             let workspace = open(&input.paths, shared)?;
             let reply = Reply { answer: &workspace.summary(), findings: workspace.findings() };

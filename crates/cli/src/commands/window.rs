@@ -52,11 +52,15 @@ fn has_display() -> bool {
     !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER", "WSL_DISTRO_NAME"].into_iter().any(is_set)
 }
 
-pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {
+/// The folder is removed when it is dropped.
+pub fn examples() -> Result<tempfile::TempDir> {
     let folder = tempfile::Builder::new().prefix("tilescope-demo-").tempdir();
     let folder = folder.and_then(|folder| tilescope_assets::write_examples(folder.path()).map(|()| folder));
-    let folder = folder.context("cannot write the example to a temporary folder")?;
-    open(&[folder.path().to_owned()], "", window, shared)
+    folder.context("cannot write the example to a temporary folder")
+}
+
+pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {
+    open(&[examples()?.path().to_owned()], "", window, shared)
 }
 
 pub fn serve_stdio(paths: &[PathBuf], shared: &Shared) -> Result<ExitCode> {

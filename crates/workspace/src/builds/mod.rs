@@ -3,6 +3,7 @@
 mod export;
 mod joins;
 mod kernels;
+mod marks;
 mod parsed;
 mod reports;
 mod reproducing;
@@ -24,6 +25,7 @@ use crate::{QueryError, Workspace};
 pub use joins::CompiledFunction;
 pub(crate) use joins::build_of;
 pub use kernels::{Info, KernelList, Kernels, KernelsQuery};
+pub use marks::Marks;
 pub use parsed::{ParseQuery, Parsed};
 pub use reports::{Memory, MemoryQuery, Passes, PassesQuery, Selection, StageChoice};
 pub use reproducing::{ReproduceQuery, ReproducerScript};

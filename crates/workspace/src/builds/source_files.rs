@@ -25,7 +25,7 @@ pub struct SourceFile {
     pub text: TextDiff,
 }
 
-fn language_of(name: &str) -> Option<Language> {
+pub(super) fn language_of(name: &str) -> Option<Language> {
     match name.rsplit_once('.')?.1 {
         "py" | "pyi" => Some(Language::Python),
         "c" | "cc" | "cpp" | "cu" | "cuh" | "h" | "hpp" | "hip" => Some(Language::Cpp),

@@ -21,11 +21,13 @@ const FRAMES = [
 ] as const;
 
 /** The last of the IR, and the code that was generated from it. */
-function firstPanes(stages: StageRow[]): number[] {
+function firstPanes(stages: StageRow[], fn: string | null): number[] {
   const isIn = (row: StageRow, ...languages: Language[]) =>
     row.depth === 0 && row.status === "succeeded" && languages.some((it) => it === row.language);
   const ir = stages.findLastIndex((row) => row.kind !== "codegen" && isIn(row, "pypto", "mlir", "python", "llvm"));
-  const code = stages.findIndex((row) => row.kind === "codegen" && isIn(row, "ptx", "amdgcn", "mlir", "cpp"));
+  const isCode = (row: StageRow) => row.kind === "codegen" && isIn(row, "ptx", "amdgcn", "mlir", "cpp");
+  const own = stages.findIndex((row) => isCode(row) && row.name.startsWith(fn ?? ""));
+  const code = own >= 0 ? own : stages.findIndex(isCode);
   return [ir, code].filter((at) => at >= 0);
 }
 
@@ -34,7 +36,7 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const { builds, state, catalog } = app;
   const stages = builds.stages.value.value?.stages ?? [];
   const chosen = [...new Set(state.panes.value?.filter((at) => at < stages.length))];
-  const panes = chosen.length > 0 ? chosen : firstPanes(stages);
+  const panes = chosen.length > 0 ? chosen : firstPanes(stages, state.fn.value);
   const resources = useMemo(
     () =>
       panes.map((stage) =>

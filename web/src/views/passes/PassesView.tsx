@@ -24,7 +24,7 @@ export function PassesView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
     <>
       {builds.details.value.failure && <KernelPicker />}
       <Answered reply={builds.details.value}>
-        {({ compilations }) => (
+        {({ compilations, status }) => (
           <div class={isNarrow ? "panes stacked" : "panes"}>
             {compilations.length > 0 && (
               <>
@@ -38,7 +38,11 @@ export function PassesView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
               {compilations.length > 0 ? (
                 <StageText />
               ) : (
-                <Empty>No compilation was recorded. The logs may say why.</Empty>
+                <Empty>
+                  {status === "running"
+                    ? "Nothing has been compiled yet."
+                    : "No compilation was recorded. The logs may say why."}
+                </Empty>
               )}
               <BuildDrawer isNarrow={isNarrow} />
             </div>

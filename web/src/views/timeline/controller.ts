@@ -86,7 +86,7 @@ export class TimelineController {
 
   readonly sight = computed(() => inSight(this.geometry.value, this.scrollTop.value, this.size.value.height));
   private readonly rows = computed(() => rowsInSight(this.sight.value));
-  readonly colours = computed(() => this.app.theme.value && readColours());
+  readonly colours = computed(() => (void this.app.palette.value, readColours()));
   private readonly highlightText = computed(() => JSON.stringify(this.app.highlight.value));
 
   private readonly litTiles = computed(() => {

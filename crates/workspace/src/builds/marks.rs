@@ -1,0 +1,194 @@
+//! What an editor shows in source files: each kernel's figures, and the findings and hints that have a place.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Serialize;
+use tilescope_analysis::passes::Kernel;
+use tilescope_model::{Code, Provenance, Severity, SourcePlace};
+use ts_rs::TS;
+
+use super::BuildEntry;
+use super::joins::SpaceUse;
+use crate::{QueryError, Workspace};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Marks {
+    pub sites: Vec<Site>,
+    pub problems: Vec<Problem>,
+}
+
+/// A kernel, or one of a PyPTO kernel's functions, with its lines.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Site {
+    pub build: String,
+    pub compilation: usize,
+    pub name: String,
+    pub function: Option<String>,
+    /// As recorded, and where that file is here.
+    pub place: SourcePlace,
+    pub last_line: u32,
+    pub path: Option<String>,
+    /// A slice's mean, or the autotuner's median.
+    pub time_us: Option<f64>,
+    pub time_provenance: Provenance,
+    pub run: Option<String>,
+    pub compile_ms: Option<f64>,
+    pub fullest: Option<SpaceUse>,
+    pub shared_bytes: Option<u64>,
+    pub registers: Option<u64>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Problem {
+    pub path: String,
+    pub line: Option<u64>,
+    pub severity: Severity,
+    pub code: Code,
+    pub message: String,
+}
+
+fn site(kernel: Kernel, place: SourcePlace, last_line: u32) -> Site {
+    Site {
+        build: kernel.open.name.clone(),
+        compilation: kernel.position,
+        name: kernel.name.clone(),
+        function: None,
+        place,
+        last_line,
+        path: None,
+        time_us: None,
+        time_provenance: kernel.open.build.provenance,
+        run: None,
+        compile_ms: None,
+        fullest: None,
+        shared_bytes: None,
+        registers: None,
+    }
+}
+
+/// From the lines that its first text with any comes from.
+fn whole_kernel(kernel: Kernel) -> Option<Site> {
+    let map = kernel
+        .stages
+        .iter()
+        .filter_map(|stage| stage.output)
+        .map(|text| kernel.source_map(text))
+        .find(|it| !it.is_empty())?;
+    let places = || map.values().filter_map(|frames| Some(&frames.last()?.0));
+    let file = &places().next()?.file;
+    let own = || places().filter(|it| it.file == *file);
+    let times = kernel.stages.iter().filter(|stage| stage.depth == 0).filter_map(|stage| stage.duration_ms);
+    Some(Site { compile_ms: times.reduce(|a, b| a + b), ..site(kernel, own().min()?.clone(), own().max()?.line) })
+}
+
+impl Workspace {
+    pub(crate) fn locate(&self, build: &str, file: &str) -> Result<Option<String>, QueryError> {
+        let found =
+            self.find_source(self.build(build)?.0, file).filter(|_| super::source_files::language_of(file).is_some());
+        Ok(found.map(|path| path.display().to_string()))
+    }
+
+    fn functions_of(&self, kernel: Kernel) -> Vec<Site> {
+        let function = |name: String| {
+            let source = kernel
+                .function_source(&name)
+                .filter(|_| !["_spmd", "_aic", "_aiv"].iter().any(|it| name.ends_with(it)))?;
+            let found = self.compiled_function(kernel, &name).ok()?;
+            let timing = found.timings.iter().max_by(|a, b| a.mean_us.total_cmp(&b.mean_us));
+            let share = |it: &SpaceUse| it.limit_bytes.map_or(0, |limit| it.peak_bytes * 1000 / limit.max(1));
+            Some(Site {
+                time_us: timing.map(|it| it.mean_us),
+                time_provenance: timing.map(|it| it.provenance).unwrap_or_default(),
+                run: timing.map(|it| it.run.clone()),
+                fullest: found.memory.iter().max_by_key(|it| share(it)).cloned(),
+                function: Some(name.clone()),
+                name,
+                ..site(kernel, source.place, *source.lines.last()?)
+            })
+        };
+        kernel.functions().into_iter().filter_map(function).collect()
+    }
+
+    fn sites_of(&self, entry: &BuildEntry) -> Vec<Site> {
+        let Ok(open) = entry.open() else { return Vec::new() };
+        let (rows, tunings) =
+            (BTreeMap::from_iter(open.kernel_rows().into_iter().map(|it| (it.compilation, it))), open.tunings());
+        let of_kernel = |kernel: Kernel| {
+            let Some(row) = rows.get(&kernel.position) else {
+                return if kernel.overview().is_pypto {
+                    self.functions_of(kernel)
+                } else {
+                    Vec::from_iter(whole_kernel(kernel))
+                };
+            };
+            let recorded = kernel.jit.as_ref().and_then(|jit| jit.source.as_ref()).map(|it| {
+                site(
+                    kernel,
+                    SourcePlace { file: it.path[..].into(), line: it.function.start },
+                    it.function.end.saturating_sub(1),
+                )
+            });
+            let won = tunings
+                .iter()
+                .flat_map(|it| &it.configs)
+                .rfind(|it| it.is_winner && it.compilation == Some(kernel.position));
+            Vec::from_iter(recorded.or_else(|| whole_kernel(kernel)).map(|site| Site {
+                time_us: won.and_then(|it| it.median_ms).map(|ms| ms * 1e3),
+                compile_ms: row.compile_ms,
+                shared_bytes: row.shared_bytes,
+                registers: row.resources.registers,
+                ..site
+            }))
+        };
+        open.kernels().flat_map(of_kernel).collect()
+    }
+
+    pub(crate) fn marks(&self) -> Marks {
+        let mut known = BTreeMap::new();
+        let mut locate = |build: &str, file: &str| {
+            known
+                .entry((build.to_owned(), file.to_owned()))
+                .or_insert_with(|| self.locate(build, file).ok().flatten())
+                .clone()
+        };
+        let mut sites = Vec::from_iter(self.builds.iter().flat_map(|entry| self.sites_of(entry)));
+        sites.iter_mut().for_each(|site| site.path = locate(&site.build, &site.place.file));
+        let mut problems = Vec::new();
+        for finding in self.findings().iter().filter(|it| !matches!(it.code, Code::PerfHint | Code::CompileUnfinished))
+        {
+            let Some(location) = &finding.location else { continue };
+            let path = match self.sources.iter().any(|it| it.path() == Path::new(&location.file)) {
+                true => Some(location.file.clone()),
+                false => finding.build.as_ref().and_then(|build| locate(&build.name, &location.file)),
+            };
+            let message = [Some(&finding.message[..]), finding.remedy.as_deref()]
+                .into_iter()
+                .flatten()
+                .collect::<Vec<_>>()
+                .join(" ");
+            problems.extend(path.map(|path| Problem {
+                path,
+                line: location.line,
+                severity: finding.severity,
+                code: finding.code,
+                message,
+            }));
+        }
+        for open in self.builds.iter().filter_map(|entry| entry.open().ok()) {
+            for (hint, place) in
+                open.build.compilations.iter().flat_map(|it| &it.hints).filter_map(|it| Some((it, it.source.as_ref()?)))
+            {
+                let (line, message) = (Some(place.line.into()), hint.message.clone());
+                problems.extend(locate(&open.name, &place.file).map(|path| Problem {
+                    path,
+                    line,
+                    severity: Severity::Note,
+                    code: Code::PerfHint,
+                    message,
+                }));
+            }
+        }
+        Marks { sites, problems }
+    }
+}

@@ -1,0 +1,151 @@
+// One `tilescope serve --stdio` for a set of paths. It starts when it is asked something, and again if it dies.
+
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { createInterface } from "node:readline";
+import * as vscode from "vscode";
+import type { Answer, Message, Query, Request } from "../../../web/src/host/types";
+import { type Binary, settings, workspaceFolders } from "./binary";
+
+export type AnswerOf<Kind extends Query["kind"]> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
+
+/** Stands for the built-in examples, in place of a path. */
+export const DEMO = "--demo";
+const IDLE_MS = 60_000;
+/** One question that kills it this often will not be answered. */
+const MOST_DEATHS = 3;
+
+export class Backend implements vscode.Disposable {
+  private readonly events = new vscode.EventEmitter<Message>();
+  readonly onEvent = this.events.event;
+  private readonly pending = new Map<number, { request: Request; reply: (message: Message) => void }>();
+  private process?: Promise<ChildProcessWithoutNullStreams>;
+  private lastId = 0;
+  private deaths = 0;
+  private holders = 0;
+  private idle?: NodeJS.Timeout;
+
+  constructor(
+    private readonly binary: Binary,
+    readonly paths: string[],
+  ) {}
+
+  get isHeld(): boolean {
+    return this.holders > 0;
+  }
+
+  /** Keeps it running, and so watching its files. */
+  hold(): vscode.Disposable {
+    this.holders++;
+    return new vscode.Disposable(() => (this.holders--, this.stopLater()));
+  }
+
+  /** Many may ask, so the request gets an id of this process's own. Returns how to cancel it. */
+  send(asked: Request, reply: (message: Message) => void): () => void {
+    const request = { ...asked, id: ++this.lastId };
+    this.pending.set(request.id, { request, reply: (message) => reply({ ...message, id: asked.id } as Message) });
+    this.write(request);
+    return () => this.pending.has(request.id) && this.write({ type: "cancel", id: request.id });
+  }
+
+  query<Kind extends Query["kind"]>(query: { kind: Kind } & Extract<Query, { kind: Kind }>): Promise<AnswerOf<Kind>> {
+    return new Promise((resolve, reject) =>
+      this.send({ type: "query", id: 0, query }, (message) =>
+        message.type === "answer"
+          ? resolve(message.answer.value as AnswerOf<Kind>)
+          : reject(new Error("reason" in message ? message.reason : message.type)),
+      ),
+    );
+  }
+
+  /** If no view depends on what was read, the next question reads the files afresh. */
+  forget(): void {
+    if (!this.isHeld && this.pending.size === 0) this.dispose();
+  }
+
+  dispose(): void {
+    clearTimeout(this.idle);
+    // It ends once its input does, and cleans up after itself.
+    void this.process?.then((child) => child.stdin.end()).catch(() => undefined);
+    this.process = undefined;
+  }
+
+  private stopLater(): void {
+    clearTimeout(this.idle);
+    this.idle = setTimeout(() => this.forget(), IDLE_MS);
+  }
+
+  private write(request: Request): void {
+    const process = (this.process ??= this.start());
+    process.then(
+      (child) => child.stdin.write(`${JSON.stringify(request)}\n`),
+      (error: Error) => this.process === process && this.fail(error.message),
+    );
+  }
+
+  private async start(): Promise<ChildProcessWithoutNullStreams> {
+    const isRecord = this.paths.every((path) => path.endsWith(".tltrace.json"));
+    const limit = isRecord ? [`--max-file-size=${settings().get<number>("maxRecordSizeMiB", 1024)}M`] : [];
+    const roots = workspaceFolders().map((folder) => `--source-root=${folder}`);
+    const child = await this.binary.start(["serve", "--stdio", ...limit, ...roots, ...this.paths]);
+    const own = this.process;
+    let complaints = "";
+    child.stderr.setEncoding("utf8").on("data", (text: string) => (complaints = (complaints + text).slice(-4000)));
+    createInterface(child.stdout).on("line", (line) => line.endsWith("}") && this.receive(JSON.parse(line) as Message));
+    child.on("close", (status, signal) => {
+      if (this.process !== own) return;
+      this.process = undefined;
+      const reason = complaints
+        .replace(/^error: /gm, "")
+        .trim()
+        .replace("(--max-file-size)", "(tilescope.maxRecordSizeMiB)");
+      if (status === 2) return this.fail(reason);
+      const death = `tilescope ended with ${signal ?? `status ${status}`}`;
+      if (++this.deaths >= MOST_DEATHS)
+        return this.fail(`${death} each time. If memory ran out, open a smaller part. ${reason}`);
+      void vscode.window.showWarningMessage(`${death}, and was restarted.`);
+      this.pending.forEach(({ request }) => this.write(request));
+      this.events.fire({ type: "loaded" });
+    });
+    return child;
+  }
+
+  private receive(message: Message): void {
+    if (!("id" in message)) return this.events.fire(message);
+    const pending = this.pending.get(message.id ?? -1);
+    this.pending.delete(message.id ?? -1);
+    if (this.pending.size === 0) this.deaths = 0;
+    pending?.reply(message);
+    this.stopLater();
+  }
+
+  private fail(reason: string): void {
+    [this.process, this.deaths] = [undefined, 0];
+    for (const id of [...this.pending.keys()]) this.receive({ type: "error", id, reason });
+  }
+}
+
+/** The views, the sidebar and the lenses share one process for the same paths. */
+export class Backends implements vscode.Disposable {
+  private readonly all = new Map<string, Backend>();
+  private readonly changes = new vscode.EventEmitter<Backend>();
+  /** Its answers are no longer what they were. */
+  readonly onChange = this.changes.event;
+
+  constructor(private readonly binary: Binary) {}
+
+  of(...paths: string[]): Backend {
+    const known = this.all.get(JSON.stringify(paths));
+    if (known) return known;
+    const backend = new Backend(this.binary, paths);
+    backend.onEvent(({ type }) => {
+      if (type === "changed") backend.forget();
+      if (type === "loaded" || type === "grown" || (type === "changed" && !backend.isHeld)) this.changes.fire(backend);
+    });
+    this.all.set(JSON.stringify(paths), backend);
+    return backend;
+  }
+
+  dispose(): void {
+    this.all.forEach((backend) => backend.dispose());
+  }
+}

@@ -1,0 +1,116 @@
+// What to run, as rows that a click edits.
+
+import { basename, resolve } from "node:path";
+import * as vscode from "vscode";
+import { ownSetting, workspaceFolders } from "./binary";
+
+export interface Entry {
+  script: string;
+  python: string;
+  args: string[];
+  cwd: string;
+  usesCache: boolean;
+}
+
+interface PythonExtension {
+  environments: { getActiveEnvironmentPath: (file?: vscode.Uri) => { path: string } };
+}
+
+const EMPTY: Entry = { script: "", python: "", args: [], cwd: "", usesCache: false };
+
+function listIn(text: string): string[] | undefined {
+  try {
+    const list: unknown = JSON.parse(text.trim() || "[]");
+    return Array.isArray(list) && list.every((it) => typeof it === "string") ? list : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
+  private readonly changes = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changes.event;
+  private isRunning = false;
+
+  constructor(private readonly context: vscode.ExtensionContext) {
+    context.subscriptions.push(vscode.window.registerTreeDataProvider("tilescope.capture", this));
+  }
+
+  get entry(): Entry {
+    return { ...EMPTY, ...this.context.workspaceState.get<Partial<Entry>>("entry") };
+  }
+
+  async change(changes: Partial<Entry>): Promise<void> {
+    // One script's arguments and folder mean nothing to another.
+    const isOther = changes.script !== undefined && changes.script !== this.entry.script;
+    await this.context.workspaceState.update("entry", {
+      ...this.entry,
+      ...(isOther && { args: [], cwd: "" }),
+      ...changes,
+    });
+    this.changes.fire(undefined);
+  }
+
+  setRunning(isRunning: boolean): void {
+    this.isRunning = isRunning;
+    void vscode.commands.executeCommand("setContext", "tilescope.isCapturing", isRunning);
+    this.changes.fire(undefined);
+  }
+
+  /** Empty leaves the choice to the binary. */
+  async interpreter(): Promise<string> {
+    const chosen = this.entry.python || ownSetting("python");
+    if (chosen) return chosen;
+    const extension = await vscode.extensions.getExtension<PythonExtension>("ms-python.python")?.activate();
+    const path = extension?.environments.getActiveEnvironmentPath(vscode.Uri.file(this.entry.script)).path ?? "";
+    return path === "python" ? "" : path;
+  }
+
+  async edit(field: keyof Entry): Promise<void> {
+    const { entry } = this;
+    const ask = (prompt: string, value: string, validateInput?: (text: string) => string | undefined) =>
+      vscode.window.showInputBox({ prompt, value, validateInput });
+    if (field === "usesCache") return this.change({ usesCache: !entry.usesCache });
+    if (field === "script") {
+      const [file] = (await vscode.window.showOpenDialog({ filters: { Python: ["py"] }, openLabel: "Choose" })) ?? [];
+      if (file) await this.change({ script: file.fsPath });
+    } else if (field === "args") {
+      const prompt = 'A JSON list, such as ["--size", "128"]. No shell reads it';
+      const text = await ask(prompt, JSON.stringify(entry.args), (text) => (listIn(text) ? undefined : prompt));
+      if (text !== undefined) await this.change({ args: listIn(text) ?? [] });
+    } else {
+      const what =
+        field === "cwd" ? "The working folder; empty for the workspace's" : "The interpreter; empty for the active one";
+      const text = (await ask(what, entry[field]))?.trim();
+      const isPath = !!text && (field === "cwd" || /[\\/]/.test(text));
+      if (text !== undefined)
+        await this.change({ [field]: isPath ? resolve(workspaceFolders()[0] ?? "", text) : text });
+    }
+  }
+
+  getTreeItem(item: vscode.TreeItem): vscode.TreeItem {
+    return item;
+  }
+
+  getChildren(): vscode.TreeItem[] {
+    const { script, python, args, cwd, usesCache } = this.entry;
+    const row = (label: string, icon: string, command: string, description?: string, ...args: unknown[]) => ({
+      label,
+      description,
+      iconPath: new vscode.ThemeIcon(icon),
+      command: { title: label, command: `tilescope.${command}`, arguments: args },
+    });
+    return [
+      this.isRunning ? row("Cancel", "debug-stop", "cancel") : row("Save and run", "play", "capture"),
+      {
+        ...row("Script", "file-code", "editEntry", basename(script) || "none", "script"),
+        tooltip: script,
+        contextValue: script && "script",
+      },
+      row("Interpreter", "terminal", "editEntry", python || ownSetting("python") || "the active one", "python"),
+      row("Arguments", "symbol-array", "editEntry", JSON.stringify(args), "args"),
+      row("Working folder", "folder", "editEntry", cwd || "the workspace's", "cwd"),
+      row("Cache", "database", "editEntry", usesCache ? "on" : "off", "usesCache"),
+    ];
+  }
+}

@@ -1,0 +1,104 @@
+import { copyFile, mkdir } from "node:fs/promises";
+import { join } from "node:path";
+import * as vscode from "vscode";
+import type { Destination } from "../../../web/src/host/editor-messages";
+import { Backends, DEMO } from "./backend";
+import { Binary } from "./binary";
+import { CaptureForm, type Entry } from "./capture-form";
+import { asPlainText, Capturing } from "./capturing";
+import { SourceMarks } from "./marks";
+import { Recordings } from "./recordings";
+import { type Node, Sidebar } from "./sidebar";
+import { linkSources } from "./source-links";
+import { askWhereToSave } from "./view";
+import { titleOf, Views } from "./views";
+
+/** From the explorer, or from our sidebar. */
+type Chosen = vscode.Uri | Node;
+
+const pathOf = (chosen: Chosen) => (chosen instanceof vscode.Uri ? chosen.fsPath : chosen.path);
+
+async function askForPath(
+  openLabel: string,
+  options: vscode.OpenDialogOptions = { canSelectFolders: true },
+): Promise<string | undefined> {
+  return (await vscode.window.showOpenDialog({ canSelectFiles: true, openLabel, ...options }))?.[0]?.fsPath;
+}
+
+export function activate(context: vscode.ExtensionContext): void {
+  const binary = new Binary(context);
+  const [backends, recordings, form] = [new Backends(binary), new Recordings(context), new CaptureForm(context)];
+  const views = new Views(context, backends);
+  const sidebar = new Sidebar(context, recordings, backends, views);
+  const capturing = new Capturing({ binary, form, recordings, backends, views });
+  new SourceMarks(context, recordings, backends, views);
+
+  const open = (path?: string) => void (path && views.open([path]));
+
+  async function compare(first?: Chosen, all: Chosen[] = []): Promise<void> {
+    const before = all.length === 2 ? pathOf(all[0] as Chosen) : first ? pathOf(first) : await askForPath("Before");
+    const known = recordings.all
+      .filter(({ path }) => path !== before)
+      .map(({ path, kind }) => ({ label: titleOf(path), description: kind, path }));
+    const pick = async () => {
+      const choice = await vscode.window.showQuickPick([...known, { label: "Another file or folder…", path: "" }], {
+        title: "Compare with",
+      });
+      return choice && (choice.path || askForPath("After"));
+    };
+    const after = before && (all.length === 2 ? pathOf(all[1] as Chosen) : await pick());
+    if (before && after) views.open([before, after], { to: { view: "compare" } });
+  }
+
+  async function exportRecord(node?: Node): Promise<void> {
+    const backend = node?.path
+      ? backends.of(node.path)
+      : (views.active ?? (recordings.all[0] && backends.of(recordings.all[0].path)));
+    if (!backend || backend.paths[0] === DEMO) throw new Error("Open a build or a capture of your own first.");
+    const names = (await backend.query({ kind: "catalog" })).builds.map(({ name }) => name);
+    if (names.length === 0) throw new Error("There is no compilation in it to export.");
+    const build =
+      node?.kernel?.build ??
+      (names.length > 1 ? await vscode.window.showQuickPick(names, { title: "Export which build?" }) : names[0]);
+    const target = build && (await askWhereToSave(`${build.replace(/\.tltrace\.json$/, "")}.tltrace.json`));
+    if (target)
+      await binary.run("export", ...backend.paths, `--build=${build}`, "--format=tltrace", `--out=${target.fsPath}`);
+  }
+
+  async function openExample(): Promise<void> {
+    const script = join(context.globalStorageUri.fsPath, "example.py");
+    await mkdir(context.globalStorageUri.fsPath, { recursive: true });
+    await copyFile(context.asAbsolutePath("media/example.py"), script);
+    await form.change({ script, args: ["128"], usesCache: false });
+    await vscode.window.showTextDocument(vscode.Uri.file(script));
+  }
+
+  const commands: Record<string, (...args: never[]) => unknown> = {
+    open: async (chosen?: Chosen) => open(chosen ? pathOf(chosen) : await askForPath("Open in tilescope")),
+    import: async () => open(await askForPath("Import", { filters: { Records: ["json", "jsonl", "tscap"] } })),
+    demo: () => open(DEMO),
+    go: (paths: string[], to?: Destination) => views.open(paths, { to, beside: true }),
+    reopenAsText: (uri: vscode.Uri) => vscode.commands.executeCommand("vscode.openWith", uri, "default"),
+    compare,
+    export: exportRecord,
+    refresh: () => recordings.refresh(),
+    searchStages: () => sidebar.askForSearch(),
+    hideUnchanged: () => sidebar.filter({ hidesUnchanged: true }),
+    showUnchanged: () => sidebar.filter({ hidesUnchanged: false }),
+    capture: () => capturing.run(),
+    captureFile: (file = vscode.window.activeTextEditor?.document.uri) => capturing.run(file),
+    cancel: () => capturing.cancel(),
+    editEntry: (field: keyof Entry) => form.edit(field),
+    editScript: () => vscode.window.showTextDocument(vscode.Uri.file(form.entry.script)),
+    example: openExample,
+  };
+  const register = ([name, run]: [string, (...args: never[]) => unknown]) =>
+    vscode.commands.registerCommand(`tilescope.${name}`, async (...args: never[]) => {
+      try {
+        await run(...args);
+      } catch (error) {
+        void vscode.window.showErrorMessage(asPlainText((error as Error).message));
+      }
+    });
+  context.subscriptions.push(backends, capturing, linkSources(views), ...Object.entries(commands).map(register));
+}

@@ -1,0 +1,79 @@
+// Opens views: as the editor of a file, for any paths, and again after a reload.
+
+import { basename, dirname } from "node:path";
+import * as vscode from "vscode";
+import type { Destination } from "../../../web/src/host/editor-messages";
+import { type Backend, type Backends, DEMO } from "./backend";
+import { type Selection, View } from "./view";
+
+const PANEL = "tilescope.view";
+const KEEPS_STATE = { retainContextWhenHidden: true };
+
+export class Views {
+  readonly all = new Set<View>();
+  private readonly selections = new vscode.EventEmitter<[View, Selection]>();
+  private readonly openings = new vscode.EventEmitter<void>();
+  readonly onSelect = this.selections.event;
+  readonly onOpenOrClose = this.openings.event;
+
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly backends: Backends,
+  ) {
+    const editor: vscode.CustomReadonlyEditorProvider = {
+      openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
+      resolveCustomEditor: ({ uri: { fsPath: path } }, panel) =>
+        void this.fill(
+          panel,
+          [path.endsWith(".tscap") ? dirname(path) : path],
+          basename(path) === "deps.json" ? "view=graph" : "",
+        ),
+    };
+    context.subscriptions.push(
+      vscode.window.registerCustomEditorProvider("tilescope.editor", editor, {
+        webviewOptions: KEEPS_STATE,
+        supportsMultipleEditorsPerDocument: true,
+      }),
+      vscode.window.registerWebviewPanelSerializer(PANEL, {
+        deserializeWebviewPanel: (panel, state?: { paths?: string[] }) =>
+          Promise.resolve(void (state?.paths ? this.fill(panel, state.paths, "") : panel.dispose())),
+      }),
+    );
+  }
+
+  get active(): Backend | undefined {
+    return [...this.all].find(({ panel }) => panel.active)?.backend;
+  }
+
+  /** Uses the view of these paths if there is one. `beside` leaves the focus and the source where they are. */
+  open(paths: string[], { to, beside = false }: { to?: Destination; beside?: boolean } = {}): void {
+    let view = [...this.all].find(({ backend }) => backend === this.backends.of(...paths));
+    view?.panel.reveal(undefined, beside);
+    if (!view) {
+      const title = paths[0] === DEMO ? "tilescope demo" : paths.map(titleOf).join(" ↔ ");
+      const ours = [...this.all].find(({ panel }) => panel.visible)?.panel.viewColumn;
+      const hasSource = beside && vscode.window.visibleTextEditors.some((it) => it.viewColumn !== undefined);
+      const viewColumn = ours ?? (hasSource ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
+      view = this.fill(
+        vscode.window.createWebviewPanel(PANEL, title, { viewColumn, preserveFocus: beside }, KEEPS_STATE),
+        paths,
+        "",
+      );
+    }
+    if (to) view.post({ kind: "go", to });
+  }
+
+  private fill(panel: vscode.WebviewPanel, paths: string[], link: string): View {
+    const page = { folder: vscode.Uri.joinPath(this.context.extensionUri, "dist/page"), link };
+    const view = new View(panel, this.backends.of(...paths), page, (...event) => this.selections.fire(event));
+    this.all.add(view);
+    panel.onDidDispose(() => (this.all.delete(view), this.openings.fire()));
+    this.openings.fire();
+    return view;
+  }
+}
+
+/** Every build has a folder of these names. */
+export function titleOf(path: string): string {
+  return /^(dfx_outputs|passes_dump)$/.test(basename(path)) ? basename(dirname(path)) : basename(path);
+}

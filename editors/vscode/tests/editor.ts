@@ -1,0 +1,163 @@
+// A real VS Code (code-server) with the built VSIX in it, driven in Chromium.
+
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join } from "node:path";
+import { createInterface } from "node:readline";
+import type { FrameLocator, Locator, Page } from "playwright-core";
+import { expect } from "vitest";
+import { launchBrowser, ROOT } from "../../../web/tools/drive";
+
+const VSIX = join(ROOT, `dist/tilescope-${process.platform}-${process.arch}.vsix`);
+const QUIET = {
+  "telemetry.telemetryLevel": "off",
+  "workbench.startupEditor": "none",
+  "workbench.colorTheme": "Default Light Modern",
+  "workbench.enableExperiments": false,
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "chat.disableAIFeatures": true,
+  "extensions.autoUpdate": false,
+  "extensions.autoCheckUpdates": false,
+  "extensions.ignoreRecommendations": true,
+  "json.schemaDownload.enable": false,
+  "explorer.compactFolders": false,
+  "files.autoSave": "off",
+  "security.workspace.trust.startupPrompt": "never",
+};
+
+export const textOf = (locator: Locator) =>
+  expect.poll(async () => (await locator.allInnerTexts()).join("\n").replaceAll("\u00a0", " "));
+
+export class Editor {
+  readonly home = realpathSync(mkdtempSync(join(tmpdir(), "tilescope-vscode-")));
+  readonly workspace = join(this.home, "workspace");
+  page!: Page;
+  private readonly stops: (() => unknown)[] = [];
+
+  async start(options: { isTrusted: boolean; settings?: object }): Promise<void> {
+    const server = process.env.CODE_SERVER;
+    if (!server) throw new Error("CODE_SERVER is not set. Run scripts/test-vscode.");
+    const env = {
+      ...process.env,
+      PATH: dirname(server) + delimiter + process.env.PATH,
+      EXTENSIONS_GALLERY: "{}",
+      XDG_CONFIG_HOME: join(this.home, "config"),
+      XDG_DATA_HOME: join(this.home, "data"),
+      TILELANG_CACHE_DIR: join(this.home, "tilelang"),
+    };
+    const common = [`--user-data-dir=${this.home}/user`, `--extensions-dir=${this.home}/extensions`];
+    common.push("--disable-telemetry", "--disable-update-check");
+    this.configure(options.settings);
+    execFileSync(server, [...common, "--install-extension", VSIX], { env, stdio: "pipe" });
+
+    const serving = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-proxy"];
+    if (options.isTrusted) serving.push("--disable-workspace-trust");
+    const child = spawn(server, [...common, ...serving], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    // The launcher is a script that does not exec, so its whole group is stopped.
+    this.stops.push(() => (process.kill(-Number(child.pid), "SIGKILL"), once(child, "exit")));
+    const address = await new Promise<string>((resolve) =>
+      createInterface(child.stdout).on("line", (line) => {
+        const found = /HTTP server listening on (\S+)/.exec(line)?.[1];
+        if (found) resolve(found);
+      }),
+    );
+
+    const browser = await launchBrowser("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
+    this.stops.push(() => browser.close());
+    this.page = await browser.newPage({ viewport: { width: 1600, height: 950 } });
+    this.page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
+    await this.page.goto(`${address}?folder=${this.workspace}`);
+    await this.showSidebar();
+  }
+
+  async stop(): Promise<void> {
+    for (const stop of this.stops.reverse()) await stop();
+    rmSync(this.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+
+  write(path: string, text: string): void {
+    mkdirSync(dirname(join(this.workspace, path)), { recursive: true });
+    writeFileSync(join(this.workspace, path), text);
+  }
+
+  copy(fromRepository: string, to: string): void {
+    cpSync(join(ROOT, fromRepository), join(this.workspace, to), { recursive: true });
+  }
+
+  configure(settings: object = {}): void {
+    mkdirSync(join(this.home, "user/User"), { recursive: true });
+    writeFileSync(join(this.home, "user/User/settings.json"), JSON.stringify({ ...QUIET, ...settings }));
+  }
+
+  /** Its rows come from the extension, so they also show that it is active. */
+  async showSidebar(): Promise<void> {
+    const tab = this.page.locator(".activitybar").getByRole("tab", { name: /^tilescope/ });
+    if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+    await this.row(/^Interpreter/).waitFor();
+  }
+
+  row(name: string | RegExp): Locator {
+    return this.page.locator(".sidebar").getByRole("treeitem", { name }).first();
+  }
+
+  async expand(name: string | RegExp): Promise<void> {
+    const row = this.row(name);
+    if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
+  }
+
+  /** Types into the quick input, and takes the first entry that has `wanted`. */
+  async pick(text: string, wanted: string): Promise<void> {
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: wanted }).first().click();
+  }
+
+  async answer(text: string): Promise<void> {
+    const input = this.page.locator(".quick-input-box input");
+    await input.fill(text);
+    await input.press("Enter");
+  }
+
+  async command(title: string): Promise<void> {
+    await this.page.locator(".command-center-center").click();
+    await this.pick(`>${title}`, title);
+  }
+
+  async openFile(path: string): Promise<void> {
+    await this.page.locator(".command-center-center").click();
+    await this.pick(path, path.split("/").at(-1) ?? "");
+  }
+
+  async closeAll(): Promise<void> {
+    await this.command("Notifications: Clear All Notifications");
+    await this.command("View: Close All Editor Groups");
+    await expect.poll(() => this.page.locator(".tabs-container .tab").count()).toBe(0);
+  }
+
+  get view(): FrameLocator {
+    return this.page.locator("iframe.webview.ready:visible").last().contentFrame().frameLocator("#active-frame");
+  }
+
+  get notifications(): Locator {
+    return this.page.locator(".notification-list-item-message");
+  }
+
+  /** The processes of the binary that this VS Code has installed. */
+  processes(): number[] {
+    const listing = execFileSync("ps", ["-eo", "pid=,args="], { encoding: "utf8", maxBuffer: 1 << 26 });
+    const own = listing.split("\n").filter((line) => line.trim().split(" ")[1]?.startsWith(`${this.home}/extensions`));
+    return own.map((line) => parseInt(line));
+  }
+
+  read(path: string): string {
+    return readFileSync(join(this.workspace, path), "utf8");
+  }
+
+  /** With SCREENSHOTS set to a folder. */
+  async photograph(name: string): Promise<void> {
+    if (!process.env.SCREENSHOTS) return;
+    await this.page.waitForTimeout(1000);
+    await this.page.screenshot({ path: join(process.env.SCREENSHOTS, `vscode-${name}.png`) });
+  }
+}

@@ -1,0 +1,214 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { Editor, textOf } from "./editor";
+
+const editor = new Editor();
+const SETTINGS = { "tilescope.python": process.env.PYTHON };
+const tabs = () => editor.page.locator(".tabs-container .tab");
+const painted = () => editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
+const heading = () => textOf(editor.view.locator(".stage-heading"));
+const sourceLine = (text: string) => editor.page.locator(".monaco-editor .view-line", { hasText: text }).first();
+const captureThisFile = () => editor.page.getByRole("button", { name: "Capture This File" }).click();
+const isAlive = (pid: number) => existsSync(`/proc/${pid}`);
+
+beforeAll(async () => {
+  editor.copy("examples/feed-forward", "feed-forward");
+  editor.copy("examples/decode", "decode");
+  editor.copy("examples/decode-tuned", "tuned");
+  editor.copy("editors/vscode/media/example.py", "average.py");
+  const wait = 'import os, time\nopen("pid", "w").write(str(os.getpid()))\ntime.sleep(600)\n';
+  editor.write("endless.py", editor.read("average.py") + wait);
+  editor.write(
+    "broken.py",
+    editor.read("average.py").replace("(left[i] + right[i])", 'T.call_extern("float32", "nowhere", left[i])'),
+  );
+  await editor.start({ isTrusted: true, settings: SETTINGS });
+});
+afterEach(async ({ task }) => {
+  if (task.result?.state === "fail") await editor.photograph(`failed-${task.name.slice(0, 20).replace(/\W/g, "-")}`);
+  if (!editor.page.isClosed()) await editor.closeAll();
+});
+afterAll(() => editor.stop());
+
+test("a run opens in its own editor, a slice leads to its source line, and the cursor lights the IR", async () => {
+  await editor.openFile("feed-forward/dfx_outputs/chip_swimlane_records.json");
+  await painted();
+  await editor.view.getByRole("searchbox").first().fill("rms_norm");
+  await editor.page.keyboard.press("Enter");
+  await editor.photograph("timeline");
+  await editor.view.getByRole("button", { name: /^kernel\.py:\d+$/ }).click();
+  await textOf(tabs()).toContain("kernel.py");
+  await textOf(editor.page.locator(".active-line-number")).toMatch(/^(17|18)$/);
+
+  await sourceLine("damping = pl.add").click();
+  await textOf(editor.view.locator(".lit")).toContain("pl.tile.exp(");
+  await editor.photograph("source");
+});
+
+test("a lens gives a kernel's time and memory and opens them, and hints are problems", async () => {
+  await editor.openFile("feed-forward/kernel.py");
+  const lenses = editor.page.locator(".codelens-decoration", { hasText: "rms_norm" });
+  await textOf(lenses).toMatch(/[\d.]+ µs \(synthetic\).*Vec [\d.]+% full/s);
+  await lenses.getByText(/Vec/).click();
+  await heading().toContain("rms_norm");
+  await editor.view.locator(".tile").first().waitFor();
+
+  await editor.command("View: Focus Problems");
+  await textOf(editor.page.locator(".markers-panel")).toMatch(/kernel\.py.*perf-hint/s);
+  await editor.photograph("memory");
+  await editor.command("View: Toggle Panel Visibility");
+});
+
+test("the sidebar and the viewer step through the passes together", async () => {
+  await editor.expand(/^feed-forward build/);
+  await editor.row(/4 ConvertToSSA/).click();
+  await heading().toMatch(/^4 ConvertToSSA/);
+  await editor.view.locator(".stage-heading").click({ position: { x: 4, y: 4 } });
+  await editor.page.keyboard.press("J");
+  await heading().toMatch(/^7 FlattenCallExpr/);
+  await textOf(editor.page.locator('.sidebar [aria-selected="true"]')).toContain("7 FlattenCallExpr");
+  await editor.photograph("passes");
+
+  const sidebar = textOf(editor.page.locator(".sidebar"));
+  await sidebar.toContain("5 Simplify");
+  await editor.command("tilescope: Hide Unchanged Stages");
+  await sidebar.not.toContain("5 Simplify");
+  await editor.command("tilescope: Search Stages");
+  await editor.answer("outline");
+  await sidebar.not.toContain("ConvertToSSA");
+  await sidebar.toContain("OutlineIncoreScopes");
+  await editor.command("tilescope: Search Stages");
+  await editor.answer("");
+  await editor.command("tilescope: Show Unchanged Stages");
+
+  // A hidden tab keeps its place.
+  await editor.openFile("average.py");
+  await tabs().filter({ hasText: "feed-forward" }).click();
+  await heading().toMatch(/^7 FlattenCallExpr/);
+  await editor
+    .row(/^feed-forward build/)
+    .locator(".monaco-tl-twistie")
+    .click();
+});
+
+test("a graph opens as one, and as text when asked", async () => {
+  await editor.openFile("feed-forward/dfx_outputs/deps.json");
+  await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toContain("Graph");
+  await editor.photograph("graph");
+  await editor.page.getByRole("button", { name: "Reopen as Text" }).click();
+  await sourceLine('"tasks"').waitFor();
+});
+
+test("the sidebar follows the disk, and two runs are compared", async () => {
+  editor.copy("examples/serving", "later");
+  await textOf(editor.page.locator('.sidebar [aria-label="Runs and builds"] [role="treeitem"]').first()).toContain(
+    "serving",
+  );
+  await editor.row(/^decode run/).click({ button: "right" });
+  await editor.page.getByRole("menuitem", { name: /Compare with/ }).click({ delay: 300 });
+  await editor.pick("tuned", "tuned");
+  await textOf(editor.view.locator("main")).toMatch(/makespan/i);
+  await editor.photograph("compare");
+});
+
+test("a TileLang script is captured, exported and imported, and outlasts a reload", async () => {
+  await editor.openFile("average.py");
+  await captureThisFile();
+  await editor.row(/^Cancel/).waitFor();
+  await editor.row(/^Save and run/).waitFor();
+  await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
+  await textOf(editor.page.locator(".codelens-decoration")).toContain("compiled in");
+  await editor.photograph("capture");
+
+  await editor.command("tilescope: Export a Record");
+  await editor.answer(join(editor.workspace, "kept.tltrace.json"));
+  await editor.row(/^kept\.tltrace\.json/).waitFor();
+  expect(JSON.parse(editor.read("kept.tltrace.json"))).toMatchObject({ schemaVersion: 1, status: "succeeded" });
+
+  await editor.page.reload();
+  await editor.showSidebar();
+  await editor.row(/^average-\d+-\d+ capture/).waitFor();
+  await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
+
+  await editor.closeAll();
+  await editor.command("tilescope: Import a Record");
+  await editor.answer(join(editor.workspace, "kept.tltrace.json"));
+  await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
+});
+
+test("a failure selects the stage that failed", async () => {
+  await editor.openFile("broken.py");
+  await captureThisFile();
+  await textOf(editor.notifications).toMatch(/fail/);
+  await heading().toMatch(/native_compile|module_load/);
+  await textOf(editor.view.locator("main")).toContain("nowhere");
+  await editor.photograph("failure");
+});
+
+test("closing the view cancels nothing, and cancelling ends the script and keeps its stages", async () => {
+  await editor.openFile("endless.py");
+  await captureThisFile();
+  await editor.view.locator(".stage-heading").waitFor();
+  await editor.closeAll();
+  await expect.poll(() => Number(editor.read("pid"))).toBeGreaterThan(0);
+  const pid = Number(editor.read("pid"));
+  expect(isAlive(pid)).toBe(true);
+
+  await editor.row(/^Cancel/).click();
+  await editor.row(/^Save and run/).waitFor();
+  expect(isAlive(pid)).toBe(false);
+  await editor.row(/^endless-/).click();
+  await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
+});
+
+test("the demo follows the theme, unless one is chosen", async () => {
+  await editor.command("tilescope: Open the Demo");
+  await painted();
+  const background = () =>
+    expect.poll(() => editor.view.locator("body").evaluate((it) => getComputedStyle(it).backgroundColor));
+  await background().toBe("rgb(255, 255, 255)");
+  for (const [theme, colour] of [
+    ["Default High Contrast", "rgb(0, 0, 0)"],
+    ["Default Dark Modern", "rgb(31, 31, 31)"],
+  ] as const) {
+    editor.configure({ ...SETTINGS, "workbench.colorTheme": theme });
+    await background().toBe(colour);
+    await editor.photograph(theme.toLowerCase().replaceAll(" ", "-"));
+  }
+  editor.configure({ ...SETTINGS, "workbench.colorTheme": "Default Dark Modern", "tilescope.theme": "light" });
+  await background().toBe("rgb(255, 255, 255)");
+  editor.configure(SETTINGS);
+});
+
+test("a binary that dies is restarted, and one that is missing or foreign is named", async () => {
+  await editor.row(/^decode run/).click();
+  await painted();
+  editor.processes().forEach((pid) => process.kill(pid, "SIGKILL"));
+  await textOf(editor.notifications).toContain("ended with SIGKILL, and was restarted");
+  await editor.view.getByRole("tab", { name: "Functions" }).click();
+  await editor.view.locator(".table-row").first().waitFor();
+
+  await editor.closeAll();
+  editor.configure({ ...SETTINGS, "tilescope.binary": join(editor.home, "absent") });
+  await editor.page.waitForTimeout(2000);
+  await editor.row(/^tuned run/).click();
+  await textOf(editor.notifications).toMatch(/absent is missing.*tilescope\.binary/);
+  await editor.photograph("missing");
+  editor.configure({ ...SETTINGS, "tilescope.binary": process.execPath });
+  await textOf(editor.notifications).toContain("is not a tilescope");
+  editor.configure(SETTINGS);
+  await painted();
+});
+
+test("no process outlives the window", async () => {
+  editor.write("pid", "");
+  await editor.openFile("endless.py");
+  await captureThisFile();
+  await expect.poll(() => Number(editor.read("pid"))).toBeGreaterThan(0);
+  expect(editor.processes()).not.toEqual([]);
+  await editor.page.goto("about:blank");
+  await editor.page.close();
+  await expect.poll(() => editor.processes()).toEqual([]);
+  expect(isAlive(Number(editor.read("pid")))).toBe(false);
+});

@@ -1,0 +1,28 @@
+// What passes between the page and the VS Code extension. The extension imports these types too.
+
+import type { KernelRef, Message, Request, SourcePlace } from "./types";
+
+export type ThemeChoice = "auto" | "light" | "dark";
+
+/** Where to go. What is left out of a build's place is chosen as on opening: the failure, or else the first change. */
+export interface Destination {
+  view: "timeline" | "graph" | "kernels" | "passes" | "source" | "memory" | "compare";
+  build?: string;
+  compilation?: number;
+  stage?: number;
+  function?: string;
+  run?: string;
+}
+
+export type FromPage =
+  | { kind: "ready" }
+  | { kind: "request"; request: Request }
+  | { kind: "save"; name: string; bytes: Uint8Array }
+  | { kind: "stage"; kernel: KernelRef; stage: number }
+  | { kind: "source"; kernel: KernelRef; place: SourcePlace };
+
+export type ToPage =
+  | { kind: "reply"; message: Message }
+  | { kind: "go"; to: Destination }
+  | { kind: "cursor"; path: string; line: number }
+  | { kind: "theme"; theme: ThemeChoice };
