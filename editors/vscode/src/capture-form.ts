@@ -33,7 +33,10 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
   private isRunning = false;
 
   constructor(private readonly context: vscode.ExtensionContext) {
-    context.subscriptions.push(vscode.window.registerTreeDataProvider("tilescope.capture", this));
+    context.subscriptions.push(
+      vscode.window.registerTreeDataProvider("tilescope.capture", this),
+      vscode.workspace.onDidChangeConfiguration(() => this.changes.fire(undefined)),
+    );
   }
 
   get entry(): Entry {
@@ -109,7 +112,7 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
       },
       row("Interpreter", "terminal", "editEntry", python || ownSetting("python") || "the active one", "python"),
       row("Arguments", "symbol-array", "editEntry", JSON.stringify(args), "args"),
-      row("Working folder", "folder", "editEntry", cwd || "the workspace's", "cwd"),
+      row("Working folder", "folder-opened", "editEntry", cwd || "the workspace's", "cwd"),
       row("Cache", "database", "editEntry", usesCache ? "on" : "off", "usesCache"),
     ];
   }

@@ -54,7 +54,13 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     if (search !== undefined) this.filter({ search });
   }
 
-  filter({ search = this.search, hidesUnchanged = this.hidesUnchanged }: { search?: string; hidesUnchanged?: boolean }): void {
+  filter({
+    search = this.search,
+    hidesUnchanged = this.hidesUnchanged,
+  }: {
+    search?: string;
+    hidesUnchanged?: boolean;
+  }): void {
     [this.search, this.hidesUnchanged] = [search.trim(), hidesUnchanged];
     this.tree.description = [this.search && `“${this.search}”`, hidesUnchanged && "changed"].filter(Boolean).join(", ");
     void vscode.commands.executeCommand("setContext", "tilescope.hidesUnchanged", hidesUnchanged);
@@ -62,6 +68,13 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   }
 
   getTreeItem(node: Node): Node {
+    // A screen reader would be given the tooltip alone.
+    node.accessibilityInformation = {
+      label: [node.label, node.description]
+        .filter((it) => typeof it === "string")
+        .join(" ")
+        .trim(),
+    };
     return node;
   }
 

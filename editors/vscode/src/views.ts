@@ -66,6 +66,7 @@ export class Views {
   private fill(panel: vscode.WebviewPanel, paths: string[], link: string): View {
     const page = { folder: vscode.Uri.joinPath(this.context.extensionUri, "dist/page"), link };
     const view = new View(panel, this.backends.of(...paths), page, (...event) => this.selections.fire(event));
+    panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "media/icon.svg");
     this.all.add(view);
     panel.onDidDispose(() => (this.all.delete(view), this.openings.fire()));
     this.openings.fire();

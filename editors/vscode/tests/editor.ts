@@ -14,7 +14,7 @@ const VSIX = join(ROOT, `dist/tilescope-${process.platform}-${process.arch}.vsix
 const QUIET = {
   "telemetry.telemetryLevel": "off",
   "workbench.startupEditor": "none",
-  "workbench.colorTheme": "Default Light Modern",
+  "workbench.colorTheme": "Light Modern",
   "workbench.enableExperiments": false,
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "chat.disableAIFeatures": true,
@@ -87,8 +87,11 @@ export class Editor {
   }
 
   configure(settings: object = {}): void {
-    mkdirSync(join(this.home, "user/User"), { recursive: true });
-    writeFileSync(join(this.home, "user/User/settings.json"), JSON.stringify({ ...QUIET, ...settings }));
+    // As over Remote SSH, the extension's machine has settings of its own.
+    for (const [scope, values] of Object.entries({ User: QUIET, Machine: settings })) {
+      mkdirSync(join(this.home, "user", scope), { recursive: true });
+      writeFileSync(join(this.home, "user", scope, "settings.json"), JSON.stringify(values));
+    }
   }
 
   /** Its rows come from the extension, so they also show that it is active. */

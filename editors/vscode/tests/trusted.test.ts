@@ -34,7 +34,7 @@ afterAll(() => editor.stop());
 test("a run opens in its own editor, a slice leads to its source line, and the cursor lights the IR", async () => {
   await editor.openFile("feed-forward/dfx_outputs/chip_swimlane_records.json");
   await painted();
-  await editor.view.getByRole("searchbox").first().fill("rms_norm");
+  await editor.view.getByRole("textbox", { name: "Search function or task" }).fill("rms_norm");
   await editor.page.keyboard.press("Enter");
   await editor.photograph("timeline");
   await editor.view.getByRole("button", { name: /^kernel\.py:\d+$/ }).click();
@@ -94,7 +94,7 @@ test("the sidebar and the viewer step through the passes together", async () => 
 
 test("a graph opens as one, and as text when asked", async () => {
   await editor.openFile("feed-forward/dfx_outputs/deps.json");
-  await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toContain("Graph");
+  await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toContain("Task graph");
   await editor.photograph("graph");
   await editor.page.getByRole("button", { name: "Reopen as Text" }).click();
   await sourceLine('"tasks"').waitFor();
@@ -170,13 +170,13 @@ test("the demo follows the theme, unless one is chosen", async () => {
   await background().toBe("rgb(255, 255, 255)");
   for (const [theme, colour] of [
     ["Default High Contrast", "rgb(0, 0, 0)"],
-    ["Default Dark Modern", "rgb(31, 31, 31)"],
+    ["Dark Modern", "rgb(31, 31, 31)"],
   ] as const) {
     editor.configure({ ...SETTINGS, "workbench.colorTheme": theme });
     await background().toBe(colour);
     await editor.photograph(theme.toLowerCase().replaceAll(" ", "-"));
   }
-  editor.configure({ ...SETTINGS, "workbench.colorTheme": "Default Dark Modern", "tilescope.theme": "light" });
+  editor.configure({ ...SETTINGS, "workbench.colorTheme": "Dark Modern", "tilescope.theme": "light" });
   await background().toBe("rgb(255, 255, 255)");
   editor.configure(SETTINGS);
 });

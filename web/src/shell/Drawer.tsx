@@ -28,6 +28,16 @@ interface DrawerProps {
 export function Drawer({ panels: candidates, share, children }: DrawerProps): JSX.Element | null {
   const app = useApp();
   const height = useSignal(Math.round(Math.min(TALLEST, innerHeight) * share));
+  useSignalEffect(() => {
+    // An editor's pane often shrinks after it has opened, and the view above must keep its part.
+    let before = innerHeight;
+    const follow = () => {
+      if (before > 0 && innerHeight > 0) height.value = Math.round((height.peek() * innerHeight) / before);
+      before = innerHeight || before;
+    };
+    addEventListener("resize", follow);
+    return () => removeEventListener("resize", follow);
+  });
   const [isOpen, filter] = [useSignal(true), useSignal("")];
   useCommands("Tables", [{ keys: ["q"], label: "Show or hide the tables", run: () => (isOpen.value = !isOpen.value) }]);
   useSignalEffect(() => {

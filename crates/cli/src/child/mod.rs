@@ -22,7 +22,8 @@ const LAST_OUTPUT: Duration = Duration::from_secs(1);
 
 struct Record {
     log: RunLog,
-    last_error_line: String,
+    /// The end of standard error. A line may come in several pieces.
+    last_errors: String,
     /// Of bytes passed on, to tell a slow reader from a silent writer.
     progress: u64,
     is_writing: usize,
@@ -61,7 +62,7 @@ impl Child {
                 error.kind()
             )
         })?;
-        let record = Arc::new(Mutex::new(Record { log, last_error_line: String::new(), progress: 0, is_writing: 0 }));
+        let record = Arc::new(Mutex::new(Record { log, last_errors: String::new(), progress: 0, is_writing: 0 }));
         let (is_open, output_ends) = mpsc::channel();
         let out: Box<dyn Write + Send> =
             if keeps_stdout_clear { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
@@ -86,13 +87,15 @@ impl Child {
                 }
             }
             let (mut record, signal) = (lock(&self.record), system::signal_of(status));
+            let last_line = record.last_errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
+            let last_line = format!("{last_line:.300}");
             let (outcome, reason) = match (status.code(), signal) {
                 (Some(0), _) if !was_cancelled => (Status::Succeeded, None),
                 _ if was_cancelled => (Status::Cancelled, None),
                 (_, Some(signal)) => (Status::Interrupted, Some(format!("It was ended by signal {signal}."))),
                 (code, _) => (
                     Status::Failed,
-                    Some(format!("It exited with {}. {}", code.unwrap_or(1), record.last_error_line).trim_end().into()),
+                    Some(format!("It exited with {}. {}", code.unwrap_or(1), last_line).trim_end().into()),
                 ),
             };
             // A full disk must not change the script's result; the capture then shows as not ended.
@@ -121,8 +124,9 @@ fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write +
         {
             let mut record = lock(record);
             let _: io::Result<()> = record.log.output(stream, &text);
-            if let Some(line) = text.lines().rfind(|line| stream == "stderr" && !line.trim().is_empty()) {
-                record.last_error_line = format!("{line:.300}");
+            if stream == "stderr" {
+                let all = std::mem::take(&mut record.last_errors) + &text;
+                record.last_errors = all[all.ceil_char_boundary(all.len().saturating_sub(1 << 16))..].to_owned();
             }
             (record.progress, record.is_writing) = (record.progress + count as u64, record.is_writing + 1);
         }
