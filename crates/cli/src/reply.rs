@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use serde::Serialize;
 use tilescope_model::{Finding, Severity};
-use tilescope_workspace::OpenError;
+use tilescope_workspace::{OpenError, ProgramError};
 
 use crate::arguments::Shared;
 use crate::terminal::{self, Page};
@@ -44,6 +44,11 @@ impl<Answer: Serialize> Reply<'_, Answer> {
         Ok(self.status(shared))
     }
 
+    /// For a command that is a gate.
+    pub fn failing_on(&self, fails: impl Fn(&Finding) -> bool, otherwise: ExitCode) -> ExitCode {
+        if self.findings.iter().any(fails) { GATE_FAILED.into() } else { otherwise }
+    }
+
     pub fn status(&self, shared: &Shared) -> ExitCode {
         let has_fault = self.findings.iter().any(|finding| finding.severity != Severity::Note);
         if shared.strict && has_fault { GATE_FAILED.into() } else { ExitCode::SUCCESS }
@@ -78,7 +83,9 @@ pub fn remark(text: &str) {
 }
 
 pub fn fail(error: &anyhow::Error, shared: &Shared) -> ExitCode {
-    let (lines, findings) = match error.downcast_ref() {
+    let of_program =
+        || error.downcast_ref().and_then(|it| if let ProgramError::Open(it) = it { Some(it) } else { None });
+    let (lines, findings) = match error.downcast_ref().or_else(of_program) {
         Some(OpenError::Unreadable(errors)) => {
             (errors.iter().map(ToString::to_string).collect(), errors.iter().map(|it| it.to_finding()).collect())
         }

@@ -7,6 +7,7 @@ use tilescope_model::{Platform, Space};
 use tilescope_workspace::SortKey;
 use tilescope_workspace::analysis::graph::EdgeMode;
 use tilescope_workspace::analysis::schedule::Scale;
+use tilescope_workspace::semantics::{DataType, Number, StatedShape};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 pub enum SortColumn {
@@ -119,4 +120,43 @@ pub fn scale(text: &str) -> Result<Scale, String> {
 
 pub fn pair(text: &str) -> Result<[String; 2], &'static str> {
     text.split_once(',').map(|(a, b)| [a, b].map(|it| it.trim().to_owned())).ok_or("give two, parted by a comma")
+}
+
+/// `x=16x64:FP16`, `16,64` or `[16, 64]`.
+pub fn shape(text: &str) -> Result<StatedShape, &'static str> {
+    let (name, rest) = text.split_once('=').map_or((None, text), |(name, rest)| (Some(name.trim().to_owned()), rest));
+    let (extents, data_type) = rest.split_once(':').map_or((rest, None), |(extents, it)| (extents, Some(it)));
+    let named = |it: &str| {
+        DataType::named(
+            &it.trim().trim_start_matches("pl.").to_uppercase().replace("BFLOAT", "BF").replace("FLOAT", "FP"),
+        )
+    };
+    let data_type =
+        data_type.map(|it| named(it).ok_or("expected a type such as FP32, FP16, BF16 or INT32")).transpose()?;
+    let extents = extents
+        .trim_matches(['[', ']', '(', ')', ' '])
+        .split(['x', '×', ','])
+        .map(|it| it.trim().parse().ok().filter(|it| (1..1 << 48).contains(it)));
+    Ok(StatedShape {
+        name,
+        extents: extents.collect::<Option<_>>().ok_or("expected a shape such as 16x64, or x=16x64:FP16")?,
+        data_type,
+    })
+}
+
+pub fn constant(text: &str) -> Result<(String, String), &'static str> {
+    let is_name = |it: &str| !it.is_empty() && it.trim().chars().all(|it| it.is_alphanumeric() || it == '_');
+    let parts = text.split_once('=').filter(|(name, value)| is_name(name) && !value.trim().is_empty());
+    parts
+        .map(|(name, value)| (name.trim().into(), value.trim().into()))
+        .ok_or("expected a name and a value, such as ROWS=64")
+}
+
+pub fn scalar(text: &str) -> Result<(String, Number), &'static str> {
+    let (name, value) = constant(text)?;
+    let whole = value.parse().ok().or(value.to_lowercase().parse::<bool>().ok().map(i64::from));
+    Ok((
+        name,
+        whole.map(Number::Integer).or(value.parse().ok().map(Number::Float)).ok_or("expected a number after the =")?,
+    ))
 }

@@ -102,8 +102,33 @@ binary_operators! {
 }
 
 impl BinaryOperator {
+    /// As Python computes it on floats, which gives a float or a truth.
+    pub fn on_floats(self, a: f64, b: f64) -> Option<Expression> {
+        use BinaryOperator::*;
+        Some(match self {
+            Add => Expression::Float(a + b),
+            Subtract => Expression::Float(a - b),
+            Multiply => Expression::Float(a * b),
+            Divide => Expression::Float(a / b),
+            FloorDivide => Expression::Float((a / b).floor()),
+            Modulo => Expression::Float(a - b * (a / b).floor()),
+            Power => Expression::Float(a.powf(b)),
+            Equal => Expression::Boolean(a == b),
+            NotEqual => Expression::Boolean(a != b),
+            Less => Expression::Boolean(a < b),
+            LessOrEqual => Expression::Boolean(a <= b),
+            Greater => Expression::Boolean(a > b),
+            GreaterOrEqual => Expression::Boolean(a >= b),
+            _ => return None,
+        })
+    }
+
+    pub fn gives_truth(self) -> bool {
+        self.precedence() <= BinaryOperator::Equal.precedence()
+    }
+
     /// As Python computes it on integers, with 1 for true.
-    fn apply(self, a: i64, b: i64) -> Option<i64> {
+    pub fn apply(self, a: i64, b: i64) -> Option<i64> {
         use BinaryOperator::*;
         let floor = || Some(a.checked_div(b)? - i64::from(a % b != 0 && (a < 0) != (b < 0)));
         match self {
@@ -132,6 +157,23 @@ impl BinaryOperator {
 }
 
 impl Call {
+    /// What `target[index] = source` in a user's file is parsed as, until types say what it means.
+    pub const SUBSCRIPT_WRITE: &str = "__setitem__";
+
+    /// Whether it is `pl.submit(self.f, …)` or the like, whose result ends with a task's id.
+    pub fn is_submission(&self) -> bool {
+        matches!(self.builtin(), Some("submit" | "spmd_submit"))
+    }
+
+    /// The function that it calls or submits.
+    pub fn function(&self) -> Option<&str> {
+        match (&self.callee, self.arguments.first()) {
+            (Callee::Function(name), _) => Some(name),
+            (_, Some(Expression::Attribute(_, name))) if self.is_submission() => Some(name),
+            _ => None,
+        }
+    }
+
     pub fn builtin(&self) -> Option<&str> {
         match &self.callee {
             Callee::Builtin(name) => Some(name),
@@ -166,6 +208,14 @@ impl Expression {
     pub fn as_member(&self) -> Option<&str> {
         match self {
             Expression::Symbol(path) => path.rsplit('.').next(),
+            _ => None,
+        }
+    }
+
+    /// In a dictionary.
+    pub fn entry(&self, key: &str) -> Option<&Expression> {
+        match self {
+            Expression::Dictionary(pairs) => pairs.iter().find(|it| it.0.as_text() == Some(key)).map(|it| &it.1),
             _ => None,
         }
     }

@@ -13,9 +13,9 @@ mod program;
 mod types;
 
 pub use expression::{BinaryOperator, Call, Callee, Expression, Keyword, UnaryOperator, keyword};
-pub use parse::{parse, too_deep};
+pub use parse::{Binding, Kernel, Module, ModulePath, parse, parse_module, too_deep};
 pub use program::{
     Block, Carry, Direction, Function, FunctionKind, Lines, Loop, Parameter, Problem, Program, Statement,
-    StatementKind, Target,
+    StatementKind, Target, statements_in,
 };
 pub use types::{DataType, Layout, MemRef, Shaped, Type};

@@ -13,3 +13,8 @@ pub fn without_number(name: &str) -> &str {
     let without_digits = name.trim_end_matches(|it: char| it.is_ascii_digit());
     without_digits.strip_suffix('_').filter(|rest| without_digits != name && !rest.is_empty()).unwrap_or(name)
 }
+
+/// The stem of a name that the compiler made, and any other as it is: a user may write `acc_1`.
+pub fn in_source(name: &str) -> &str {
+    if name.contains("__") || name.contains("_inline") { stem(name) } else { name }
+}

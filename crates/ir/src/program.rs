@@ -59,6 +59,11 @@ pub enum FunctionKind {
 }
 
 impl FunctionKind {
+    /// Whether it runs on a core, and not on the control plane.
+    pub fn is_on_core(self) -> bool {
+        matches!(self, FunctionKind::InCore | FunctionKind::Aic | FunctionKind::Aiv | FunctionKind::Group)
+    }
+
     const ALL: [FunctionKind; 8] = {
         use FunctionKind::*;
         [Opaque, Orchestration, InCore, Aic, Aiv, Group, Spmd, Inline]
@@ -164,8 +169,12 @@ impl Loop {
         if !matches!(self.range.builtin()?, "range" | "parallel" | "unroll" | "pipeline") {
             return None;
         }
-        let bounds: Vec<i128> =
-            self.range.arguments.iter().map(|it| it.constant().map(i128::from)).collect::<Option<_>>()?;
+        Loop::trips_within(&self.range.arguments.iter().map(Expression::constant).collect::<Option<Vec<_>>>()?)
+    }
+
+    /// For the arguments of a `range`.
+    pub fn trips_within(bounds: &[i64]) -> Option<u64> {
+        let bounds = Vec::from_iter(bounds.iter().copied().map(i128::from));
         let (span, step) = match bounds[..] {
             [stop] => (stop, 1),
             [start, stop] => (stop - start, 1),
@@ -193,6 +202,27 @@ impl Statement {
         }
     }
 
+    /// Those of its own line, without its blocks'.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        match &self.kind {
+            StatementKind::Assign { value, .. } | StatementKind::Evaluate(value) => vec![value],
+            StatementKind::While { condition, .. } | StatementKind::If { condition, .. } => vec![condition],
+            StatementKind::Yield { values, .. } | StatementKind::Return(values) => values.iter().collect(),
+            StatementKind::For(looped) => {
+                looped.range.arguments.iter().chain(looped.carries.iter().map(|it| &it.initial)).collect()
+            }
+            StatementKind::With { scope, .. } => scope.arguments.iter().collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Every call in its expressions, however deep.
+    pub fn calls(&self) -> impl Iterator<Item = &Call> {
+        let mut waiting = self.expressions();
+        let parts = std::iter::from_fn(move || waiting.pop().inspect(|next| waiting.extend(next.parts())));
+        parts.filter_map(Expression::as_call)
+    }
+
     /// The call that it makes or assigns.
     pub fn call(&self) -> Option<&Call> {
         match &self.kind {
@@ -203,15 +233,30 @@ impl Statement {
 }
 
 impl Function {
-    /// Every statement, in the order of the text.
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
-        let mut waiting: Vec<&Statement> = self.body.iter().rev().collect();
-        std::iter::from_fn(move || {
-            let next = waiting.pop()?;
-            waiting.extend(next.blocks().into_iter().flatten().rev());
-            Some(next)
-        })
+        statements_in(&self.body)
     }
+
+    /// From `pl.func_attr`, or in old compilers from the decorator.
+    pub fn attribute(&self, name: &str) -> Option<&Expression> {
+        let stated = self.body.iter().map_while(|it| it.call().filter(|it| it.builtin() == Some("func_attr")));
+        stated.flat_map(|it| &it.arguments).chain(crate::keyword(&self.options, "attrs")).find_map(|it| it.entry(name))
+    }
+
+    /// The functions that it calls or submits.
+    pub fn callees(&self) -> Vec<&str> {
+        self.statements().flat_map(Statement::calls).filter_map(Call::function).collect()
+    }
+}
+
+/// Every statement, in the order of the text.
+pub fn statements_in(block: &[Statement]) -> impl Iterator<Item = &Statement> {
+    let mut waiting: Vec<&Statement> = block.iter().rev().collect();
+    std::iter::from_fn(move || {
+        let next = waiting.pop()?;
+        waiting.extend(next.blocks().into_iter().flatten().rev());
+        Some(next)
+    })
 }
 
 impl Program {

@@ -42,7 +42,7 @@ pub struct MemRef {
 
 macro_rules! data_types {
     ($($name:ident = $text:literal, $bits:literal;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum DataType {
             $($name,)*
         }
@@ -88,6 +88,33 @@ data_types! {
     TaskId = "TASK_ID", 64;
 }
 
+impl DataType {
+    pub fn is_float(self) -> bool {
+        ["FP", "BF", "HF"].iter().any(|it| self.as_str().starts_with(it))
+    }
+
+    pub fn is_unsigned(self) -> bool {
+        matches!(
+            self,
+            DataType::Bool | DataType::Uint4 | DataType::Uint8 | DataType::Uint16 | DataType::Uint32 | DataType::Uint64
+        )
+    }
+
+    pub fn bytes(self) -> usize {
+        self.bits().div_ceil(8) as usize
+    }
+
+    /// The type of a result from operands of these two.
+    pub fn promoted(self, other: DataType) -> DataType {
+        if (other.is_float(), other.bits()) > (self.is_float(), self.bits()) { other } else { self }
+    }
+
+    /// What the cube sums products of this type in.
+    pub fn accumulator(self) -> DataType {
+        if self.is_float() { DataType::Fp32 } else { DataType::Int32 }
+    }
+}
+
 /// How a tile's elements are ordered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Layout<'a> {
@@ -100,6 +127,13 @@ pub struct Layout<'a> {
 }
 
 impl Type {
+    pub fn as_shaped(&self) -> Option<&Shaped> {
+        match self {
+            Type::Tensor(shaped) | Type::Tile(shaped) => Some(shaped),
+            _ => None,
+        }
+    }
+
     pub fn as_tile(&self) -> Option<&Shaped> {
         match self {
             Type::Tile(tile) => Some(tile),

@@ -94,6 +94,38 @@ codes! {
     AssumedPlatform = "assumed-platform", Note;
     MemoryOverflow = "memory-overflow", Error;
     MemoryClobber = "memory-clobber", Error;
+    SyntaxError = "syntax-error", Error;
+    UnsupportedSyntax = "unsupported-syntax", Error;
+    UndefinedName = "undefined-name", Error;
+    EscapedName = "escaped-name", Error;
+    UnknownOperation = "unknown-operation", Error;
+    BadArguments = "bad-arguments", Error;
+    MissingAnnotation = "missing-annotation", Error;
+    ShapeMismatch = "shape-mismatch", Error;
+    TypeMismatch = "type-mismatch", Error;
+    WindowPastEnd = "window-past-end", Error;
+    MisplacedOperation = "misplaced-operation", Error;
+    StaleOutput = "stale-output", Error;
+    FailedAssertion = "failed-assertion", Error;
+    UndeclaredOutput = "undeclared-output", Warning;
+    UnwrittenOutput = "unwritten-output", Warning;
+    ReboundOutput = "rebound-output", Warning;
+    MixedTypes = "mixed-types", Warning;
+    UnwrittenRead = "unwritten-read", Warning;
+    IndexPastEnd = "index-past-end", Warning;
+    UnalignedRows = "unaligned-rows", Warning;
+    OpaqueCall = "opaque-call", Warning;
+    MisusedKernel = "misused-kernel", Warning;
+    Deadlock = "deadlock", Warning;
+    UnsupportedOperation = "unsupported-operation", Note;
+    FactoryProgram = "factory-program", Note;
+    NotChecked = "not-checked", Note;
+    GeneratedInputs = "generated-inputs", Note;
+    NotFinite = "not-finite", Warning;
+    WrongResult = "wrong-result", Error;
+    WrongPass = "wrong-pass", Error;
+    UncheckedStage = "unchecked-stage", Warning;
+    Race = "race", Error;
     SingleRuns = "single-runs", Note;
     UnmatchedRuns = "unmatched-runs", Warning;
     Regression = "regression", Error;
@@ -103,6 +135,15 @@ codes! {
 pub struct Location {
     pub file: String,
     pub line: Option<u64>,
+}
+
+/// The line that a finding is about.
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Excerpt {
+    pub text: String,
+    /// Of what is at fault, in characters from 0, and without the end.
+    pub start: usize,
+    pub end: usize,
 }
 
 /// What to light on a timeline to see a finding.
@@ -146,6 +187,9 @@ pub struct Finding {
     pub evidence: Option<Evidence>,
     /// The build that it is about.
     pub build: Option<BuildPlace>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub excerpt: Option<Box<Excerpt>>,
 }
 
 impl Finding {
@@ -161,6 +205,7 @@ impl Finding {
             remedy: None,
             evidence: None,
             build: None,
+            excerpt: None,
         }
     }
 

@@ -23,7 +23,7 @@ pub use compilation::{
     Build, Cache, Compilation, Diagnostic, Failure, InputBasis, LogEntry, Origin, OriginRole, Producer, Script,
     SourceMap, SourcePlace, Stage, StageKind, Status,
 };
-pub use finding::{BuildPlace, Code, Evidence, Finding, Location, Severity};
+pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use launch::{
     BufferOperations, Frames, JitKernel, Launch, LaunchRole, LoopSchedule, SourceText, StackFrame, Tuning, Work,

@@ -44,3 +44,19 @@ pub fn listed<T: AsRef<str>>(items: &[T], most: usize) -> String {
         _ => shown.concat(),
     }
 }
+
+/// With at most this many significant digits: `3.64`, `0.0125`, `1.5e-7`, `NaN`.
+pub fn significant(value: f64, digits: usize) -> String {
+    let rounded: f64 = format!("{value:.*e}", digits - 1).parse().unwrap_or(value);
+    match rounded.abs() {
+        size if size.fract() == 0.0 && size < 1e15 && value.fract() == 0.0 => value.to_string(),
+        size if size.is_finite() && !(1e-4..1e7).contains(&size) => format!("{rounded:e}"),
+        _ => rounded.to_string(),
+    }
+}
+
+/// With a capital and a full stop.
+pub fn sentence(text: &str) -> String {
+    let mut rest = text.trim_end_matches('.').chars();
+    format!("{}{}.", String::from_iter(rest.next().into_iter().flat_map(char::to_uppercase)), rest.as_str())
+}

@@ -11,6 +11,8 @@ mod entry;
 mod error;
 mod find;
 mod load;
+mod output;
+mod programs;
 mod query;
 mod record_fields;
 mod session;
@@ -20,11 +22,12 @@ mod workspace;
 
 pub use artifact::{Artifact, ArtifactKind};
 pub use builds::{
-    CompiledFunction, Info, Kernels, KernelsQuery, Memory, MemoryQuery, ParseQuery, Parsed, Passes, PassesQuery,
-    ReproduceQuery, Selection, StageChoice,
+    CompiledFunction, Culprit, Info, Judgement, Kernels, KernelsQuery, Memory, MemoryQuery, ParseQuery, Parsed, Passes,
+    PassesQuery, Races, ReproduceQuery, Selection, StageChoice, StageVerdict, Verified, VerifiedSubject, VerifyQuery,
 };
 pub use comparing::{Comparisons, NamedComparison};
 pub use error::{OpenError, QueryError};
+pub use programs::{Checked, InputQuery, ProgramError, Ran, RunQuery, SourceQuery, Values, check, run};
 pub use query::{Answer, Query};
 pub use session::{Connection, Message, Request, Session};
 pub use studies::{Deps, PathStudy, Study};
@@ -32,4 +35,5 @@ pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
 pub use tilescope_analysis as analysis;
 pub use tilescope_formats::builds::{RunLog, ScriptRecord};
 pub use tilescope_formats::{Limits, READABLE};
+pub use tilescope_semantics as semantics;
 pub use workspace::{OpenOptions, Progress, Summary, Workspace};

@@ -20,7 +20,7 @@ use crate::builds::{
     Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, Marks, ReproducerScript, SourceFile, StageRef,
 };
 use crate::workspace::Catalog;
-use crate::{Comparisons, Functions, QueryError, TableQuery, Workers, Workspace};
+use crate::{Comparisons, Functions, InputQuery, QueryError, Races, TableQuery, Verified, Workers, Workspace};
 
 /// In a list that the page shows. The command line gives all.
 const MOST_ROWS: usize = 2000;
@@ -103,6 +103,9 @@ queries! {
     Reproducer { kernel: KernelRef, position: usize } -> ReproducerScript = it.reproducer(&kernel, position)?;
     CompareKernels { before: KernelRef, after: KernelRef } -> BuildComparison = compare_pair([it.kernel(&before)?, it.kernel(&after)?]);
     CompareBuilds { before: String, after: String } -> BuildComparison = compare_builds(it.build(&before)?.1, it.build(&after)?.1);
+    /// These two run the program, on generated inputs.
+    Verify { kernel: KernelRef, function: Option<String> } -> Verified = it.verify_one(&kernel, function)?;
+    Races { run: String } -> Races = it.races_of(it.entry(&run)?, &InputQuery::default())?;
     /// Like `Slice`, but reads no file, which in a compressed one can take a while.
     Hover { board: String, slice: SliceRef } -> SliceDetails = it.slice(&board, &slice)?;
     /// The slices of a tile that a highlight lights.

@@ -6,6 +6,7 @@ mod dataflow;
 mod layering;
 mod order;
 mod picture;
+mod reach;
 mod reduction;
 mod regions;
 mod summary;
@@ -22,6 +23,7 @@ use ts_rs::TS;
 use crate::grouping::Lists;
 use crate::{Hue, Palette};
 pub use picture::{Picture, PictureOptions, Scope};
+pub use reach::Reach;
 pub use summary::{EdgeList, GraphSummary, TaskMatches};
 pub use task::{Argument, EdgeDetails, TaskDetails};
 

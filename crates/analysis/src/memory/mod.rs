@@ -100,7 +100,7 @@ impl Kernel<'_> {
     }
 
     /// A snapshot on its own does not say whether it has addresses, but then not all of its bases start at 0.
-    fn has_addresses(&self, at: usize, program: &Program) -> bool {
+    pub fn has_addresses(&self, at: usize, program: &Program) -> bool {
         match self.allocation() {
             Some(allocation) => at >= allocation,
             None => program.functions.iter().any(layout::has_addresses),

@@ -91,18 +91,18 @@ impl Kernel<'_> {
     }
 
     /// The stages whose output is PyPTO's IR.
-    pub(crate) fn snapshots(&self) -> impl DoubleEndedIterator<Item = (usize, Document)> {
+    pub fn snapshots(&self) -> impl DoubleEndedIterator<Item = (usize, Document)> {
         let outputs =
             self.stages.iter().enumerate().filter(|(_, stage)| stage.status == tilescope_model::Status::Succeeded);
         outputs.filter_map(|(at, stage)| Some((at, stage.output.filter(|it| it.language == Language::Pypto)?)))
     }
 
-    pub(crate) fn place(&self, stage: Option<usize>) -> BuildPlace {
+    pub fn place(&self, stage: Option<usize>) -> BuildPlace {
         BuildPlace { name: self.open.name.clone(), compilation: self.position, stage, ..BuildPlace::default() }
     }
 
     /// Points a finding to a place in this kernel, and to the file that holds it.
-    pub(crate) fn locate(&self, finding: Finding, place: BuildPlace) -> Finding {
+    pub fn locate(&self, finding: Finding, place: BuildPlace) -> Finding {
         let finding = finding.in_file(&self.open.build.path);
         let mut location = place.stage.and_then(|at| self.stages[at].location.clone());
         if let Some((location, &line)) = location.as_mut().zip(place.lines.first()) {

@@ -1,5 +1,6 @@
 mod builds;
 mod capture;
+mod programs;
 mod triton;
 
 use std::ffi::OsString;
@@ -13,6 +14,7 @@ use tilescope_workspace::{Limits, OpenOptions};
 use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, pair, percentage, scale, size};
 pub use builds::{MemoryOptions, PassesOptions};
 pub use capture::CaptureOptions;
+pub use programs::{CheckOptions, RunOptions, VerifyOptions};
 pub use triton::{KernelsOptions, ParseOptions, ReproduceOptions};
 
 const EXAMPLES: &str = "\
@@ -23,6 +25,9 @@ Examples:
   tilescope critical-path build --scale attention=0.5
   tilescope passes build --diff MemoryReuse
   tilescope memory build --function attention
+  tilescope check kernel.py        Find mistakes, with no PyPTO and no NPU
+  tilescope run kernel.py --print acc
+  tilescope verify build           Find the pass that breaks the result
   tilescope kernels ~/.triton/cache
   tilescope capture --open train.py --size 128
   tilescope compare before after --fail-above 10%
@@ -128,6 +133,17 @@ pub enum Command {
         input: Input,
         #[command(flatten)]
         options: MemoryOptions,
+    },
+    /// Find the mistakes in PyPTO kernels, without running the file
+    Check(CheckOptions),
+    /// Run a PyPTO kernel on this CPU
+    Run(RunOptions),
+    /// Run each snapshot of a PyPTO build, and name the first pass that changes the result
+    Verify {
+        #[command(flatten)]
+        input: Input,
+        #[command(flatten)]
+        options: VerifyOptions,
     },
     /// List the kernels of a Triton trace or cache, with their launches and tuning
     Kernels {

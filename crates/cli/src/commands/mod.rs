@@ -1,4 +1,5 @@
 mod capture;
+mod check;
 mod compare;
 mod compare_builds;
 mod critical_path;
@@ -7,9 +8,11 @@ mod functions;
 mod kernels;
 mod memory;
 mod passes;
+mod run;
 mod scheduling;
 mod summary;
 mod tritonparse;
+mod verify;
 mod window;
 mod workers;
 
@@ -85,6 +88,20 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             let lists_tiles = options.choice.function.is_some();
             Reply { answer, findings: &answer.findings }
                 .print(shared, |page| memory::write(page, answer, lists_tiles, options.top))
+        }
+        Command::Check(options) => check::run(&options, shared),
+        Command::Run(options) => run::run(&options, shared),
+        Command::Verify { input, options } => {
+            let (workspace, query) = (open_builds(&input.paths, shared, !options.races)?, (&options).into());
+            let spinner = ProgressBar::new_spinner().with_message("Running").with_finish(ProgressFinish::AndClear);
+            spinner.enable_steady_tick(std::time::Duration::from_millis(150));
+            let answer =
+                if options.races { workspace.races(options.run.as_deref(), &query) } else { workspace.verify(&query) };
+            drop(spinner);
+            let answer = &explained(workspace, answer)?;
+            let reply = Reply { answer, findings: &answer.findings };
+            let status = reply.print(shared, |page| verify::write(page, answer))?;
+            Ok(reply.failing_on(|it| matches!(it.code, Code::WrongPass | Code::UncheckedStage | Code::Race), status))
         }
         Command::Kernels { input, options } => {
             let workspace = open_builds(&input.paths, shared, true)?;

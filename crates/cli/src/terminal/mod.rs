@@ -1,6 +1,7 @@
 //! Text for a terminal. All that comes from a file passes through [`plain`], so that it stays text.
 
 mod code;
+mod excerpts;
 mod table;
 
 use std::fmt::Display;

@@ -25,9 +25,11 @@ impl Parser<'_> {
 
     fn known_expression(&mut self, expression: &Expr) -> Option<Expression> {
         Some(match expression {
-            Expr::Name(name) => Expression::Name(name.id.to_string()),
-            Expr::Attribute(attribute) => match dotted(expression).as_deref().and_then(|it| it.strip_prefix("pl.")) {
-                Some(symbol) => Expression::Symbol(symbol.to_owned()),
+            Expr::Name(name) => {
+                self.in_language(&name.id).map_or_else(|| Expression::Name(name.id.to_string()), Expression::Symbol)
+            }
+            Expr::Attribute(attribute) => match dotted(expression).and_then(|it| self.in_language(&it)) {
+                Some(symbol) => Expression::Symbol(symbol),
                 None => Expression::Attribute(self.expression(&attribute.value).into(), attribute.attr.to_string()),
             },
             Expr::NumberLiteral(number) => match &number.value {
@@ -84,11 +86,11 @@ impl Parser<'_> {
 
     pub(super) fn call(&mut self, call: &ast::ExprCall) -> Option<Call> {
         let path = dotted(&call.func)?;
-        let callee = match path.split_once('.') {
-            Some(("pl", name)) => {
-                Callee::Builtin(name.strip_prefix("block.").map_or(name.into(), |it| format!("tile.{it}")))
+        let callee = match (self.in_language(&path), path.strip_prefix("self.")) {
+            (Some(name), _) => {
+                Callee::Builtin(name.strip_prefix("block.").map(|it| format!("tile.{it}")).unwrap_or(name))
             }
-            Some(("self", name)) => Callee::Function(name.into()),
+            (_, Some(name)) => Callee::Function(name.into()),
             _ => Callee::Other(path),
         };
         let keywords = call.arguments.keywords.iter();

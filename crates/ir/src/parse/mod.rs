@@ -1,6 +1,7 @@
 //! From a snapshot's text to the IR, through Python's syntax tree.
 
 mod expressions;
+mod module;
 mod nesting;
 mod old_syntax;
 mod statements;
@@ -11,6 +12,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use crate::{Direction, Expression, Function, FunctionKind, Lines, Parameter, Problem, Program};
 
+pub use module::{Binding, Kernel, Module, ModulePath, parse_module};
 pub use nesting::too_deep;
 
 /// Never fails: what is not understood is listed in the program's problems.
@@ -24,8 +26,7 @@ pub fn parse(text: &str) -> Program {
         text = old_syntax::mended(&text);
         tree = ruff_python_parser::parse_unchecked_source(&text, PySourceType::Python);
     }
-    let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-    let mut parser = Parser { text: &text, line_starts, problems: Vec::new() };
+    let mut parser = Parser::new(&text);
     for error in tree.errors() {
         parser.complain(error.location, error.error.to_string());
     }
@@ -40,9 +41,27 @@ struct Parser<'a> {
     text: &'a str,
     line_starts: Vec<usize>,
     problems: Vec<Problem>,
+    /// What stands for the language or one of its names, with that name.
+    prefixes: Vec<(String, String)>,
+    /// Whether a user wrote it, and so may assign to a subscript.
+    is_source: bool,
 }
 
 impl Parser<'_> {
+    fn new(text: &str) -> Parser<'_> {
+        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let prefixes = ["pl", "pypto.language"].map(|it| (it.into(), String::new())).into();
+        Parser { text, line_starts, problems: Vec::new(), prefixes, is_source: false }
+    }
+
+    /// The `tile.add` of `pl.tile.add`, however it was imported.
+    fn in_language(&self, path: &str) -> Option<String> {
+        self.prefixes.iter().find_map(|(prefix, name)| match path.strip_prefix(&prefix[..])? {
+            rest if name.is_empty() => rest.strip_prefix('.').map(str::to_owned),
+            rest => (rest.is_empty() || rest.starts_with('.')).then(|| format!("{name}{rest}")),
+        })
+    }
+
     fn lines(&self, range: TextRange) -> Lines {
         let line = |offset: usize| self.line_starts.partition_point(|&start| start <= offset) as u32;
         let start = range.start().to_usize();
@@ -91,7 +110,7 @@ impl Parser<'_> {
         let mut options = decorator.as_ref().and_then(Expression::as_call).map_or(Vec::new(), |it| it.keywords.clone());
         let kind = crate::keyword(&options, "type").and_then(|kind| FunctionKind::named(kind.as_member()?));
         options.retain(|(key, _)| kind.is_none() || key != "type");
-        let listed = &function.parameters.args;
+        let listed = &Vec::from_iter(function.parameters.iter_non_variadic_params());
         if listed.len() != function.parameters.len() {
             self.give_up(function.parameters.range(), "list of parameters");
         }

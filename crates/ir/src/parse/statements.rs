@@ -2,7 +2,7 @@ use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Parser;
-use crate::{Block, Carry, Expression, Loop, Statement, StatementKind, Target, Type};
+use crate::{Block, Call, Callee, Carry, Expression, Loop, Statement, StatementKind, Target, Type};
 
 fn name_of(expression: &Expr) -> Option<String> {
     Some(expression.as_name_expr()?.id.to_string())
@@ -41,6 +41,14 @@ impl Parser<'_> {
                 self.assignment(vec![name_of(&assignment.target)?], Some(annotation), assignment.value.as_ref()?)
             }
             Stmt::Assign(assignment) => match &assignment.targets[..] {
+                [Expr::Subscript(window)] if self.is_source => {
+                    let arguments =
+                        [&window.value, &window.slice, &assignment.value].map(|it| self.expression(it)).into();
+                    let call =
+                        Call { callee: Callee::Builtin(Call::SUBSCRIPT_WRITE.into()), arguments, keywords: Vec::new() };
+                    let targets = vec![Target { name: name_of(&window.value)?, annotation: None }];
+                    StatementKind::Assign { targets, value: Expression::Call(call.into()) }
+                }
                 [target] => self.assignment(names_of(target)?, None, &assignment.value),
                 _ => return None,
             },

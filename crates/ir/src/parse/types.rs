@@ -18,6 +18,12 @@ impl Parser<'_> {
     }
 }
 
+impl From<Expression> for Type {
+    fn from(expression: Expression) -> Type {
+        known_type(&expression).unwrap_or_else(|| Type::Other(expression.into()))
+    }
+}
+
 fn known_type(expression: &Expression) -> Option<Type> {
     let (name, fields) = match expression {
         Expression::Symbol(name) => return matches!(&name[..], "Ptr" | "MemRefType").then_some(Type::Pointer),

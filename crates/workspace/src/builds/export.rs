@@ -1,11 +1,10 @@
-use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use tilescope_analysis::passes::BuildOverview;
 use tilescope_formats::builds::write_record;
 use tilescope_model::wording::listed;
 
-use crate::find::folder_of;
+use crate::output::write_whole;
 use crate::{QueryError, Workspace};
 
 impl Workspace {
@@ -27,16 +26,8 @@ impl Workspace {
         {
             return Err(QueryError::Invalid(format!("{} is one of the inputs; choose another name", out.display())));
         }
-        let write = || -> io::Result<()> {
-            // Unlike the library's own files, this one gets the usual permissions.
-            let partial = tempfile::Builder::new().make_in(folder_of(out), |path| std::fs::File::create_new(path))?;
-            let mut writer = BufWriter::new(partial.as_file());
-            write_record(&open.build, &open.name, &|stage| open.counts(stage), &mut writer)?;
-            writer.flush()?;
-            drop(writer);
-            partial.persist(out).map(drop).map_err(|failure| failure.error)
-        };
-        write().map_err(|error| QueryError::Invalid(format!("cannot write {}: {}", out.display(), error.kind())))?;
+        write_whole(out, |writer| write_record(&open.build, &open.name, &|stage| open.counts(stage), writer))
+            .map_err(|error| QueryError::Invalid(format!("cannot write {}: {}", out.display(), error.kind())))?;
         Ok(open.overview())
     }
 }

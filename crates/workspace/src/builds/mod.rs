@@ -5,10 +5,12 @@ mod joins;
 mod kernels;
 mod marks;
 mod parsed;
+mod races;
 mod reports;
 mod reproducing;
 mod source_files;
 mod stages;
+mod verifying;
 
 use std::path::Path;
 use std::sync::OnceLock;
@@ -27,10 +29,12 @@ pub(crate) use joins::build_of;
 pub use kernels::{Info, KernelList, Kernels, KernelsQuery};
 pub use marks::Marks;
 pub use parsed::{ParseQuery, Parsed};
+pub use races::Races;
 pub use reports::{Memory, MemoryQuery, Passes, PassesQuery, Selection, StageChoice};
 pub use reproducing::{ReproduceQuery, ReproducerScript};
 pub use source_files::SourceFile;
 pub use stages::{Baseline, BuildDetails, StageRef};
+pub use verifying::{Culprit, Judgement, StageVerdict, Verified, VerifiedSubject, VerifyQuery};
 
 pub(crate) struct BuildEntry {
     pub found: FoundBuild,

@@ -1,6 +1,6 @@
 //! `reproduce`: chooses a launch, and writes its script with the tensors that were saved for it.
 
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -68,10 +68,7 @@ fn saved_tensors(kernel: &Jitted, launch: &Launch) -> Vec<PathBuf> {
 }
 
 fn write_whole(path: &Path, mut content: impl io::Read) -> io::Result<PathBuf> {
-    std::fs::create_dir_all(folder_of(path))?;
-    let mut partial = tempfile::Builder::new().make_in(folder_of(path), |path| std::fs::File::create_new(path))?;
-    io::copy(&mut content, &mut partial).and_then(|_| partial.flush())?;
-    partial.persist(path).map(|_| path.to_owned()).map_err(|failure| failure.error)
+    crate::output::write_whole(path, |writer| io::copy(&mut content, writer).map(drop)).map(|()| path.to_owned())
 }
 
 impl Workspace {

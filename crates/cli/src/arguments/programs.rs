@@ -1,0 +1,171 @@
+//! The options of the commands that give a PyPTO program its meaning.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use tilescope_model::Platform;
+use tilescope_workspace::semantics::{Limits, Number, StatedShape, Tolerance};
+use tilescope_workspace::{InputQuery, RunQuery, SourceQuery, VerifyQuery};
+
+use super::builds::Choice;
+use crate::values::{constant, folder, not_negative, platform, scalar, shape, size};
+
+#[derive(Debug, Args)]
+pub struct Given {
+    /// A folder of <parameter>.npy
+    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    inputs: Option<PathBuf>,
+    /// The shape of a bare pl.Tensor, such as x=16x64:FP16; without a name, of all others. May be repeated
+    #[arg(long, value_name = "[NAME=]DIMS[:TYPE]", value_parser = shape)]
+    shape: Vec<StatedShape>,
+    /// The value of a scalar parameter. May be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = scalar)]
+    scalar: Vec<(String, Number)>,
+}
+
+#[derive(Debug, Args)]
+pub struct Running {
+    /// Compare the outputs with the <parameter>.npy in this folder
+    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    expect: Option<PathBuf>,
+    /// The relative tolerance [default: by type]
+    #[arg(long, value_name = "SHARE", value_parser = not_negative)]
+    rtol: Option<f64>,
+    /// The absolute tolerance [default: the relative one, times the mean size of the expected values]
+    #[arg(long, value_name = "VALUE", value_parser = not_negative)]
+    atol: Option<f64>,
+    /// For the inputs that are generated
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u64,
+    /// Stop a run that needs more memory [default: 4G]
+    #[arg(long, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
+    max_memory: Option<u64>,
+    /// Stop a run that takes more steps [default: 200000000]
+    #[arg(long, help_heading = "Limits", value_name = "N")]
+    max_steps: Option<u64>,
+}
+
+impl Given {
+    fn query(&self, running: Option<&Running>) -> InputQuery {
+        let given = InputQuery {
+            inputs: self.inputs.clone(),
+            shapes: self.shape.clone(),
+            scalars: self.scalar.clone(),
+            ..InputQuery::default()
+        };
+        let Some(it) = running else { return given };
+        let limits = Limits {
+            memory: it.max_memory.map_or(given.limits.memory, |it| it as usize),
+            steps: it.max_steps.unwrap_or(given.limits.steps),
+        };
+        InputQuery {
+            expect: it.expect.clone(),
+            seed: it.seed,
+            tolerance: Tolerance { relative: it.rtol, absolute: it.atol },
+            limits,
+            ..given
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct SourceOptions {
+    /// The function to start from, if there are several
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Take this for a module's constant. May be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = constant)]
+    constant: Vec<(String, String)>,
+    /// Take the capacities of a2a3 or a5 [default: a2a3]
+    #[arg(long, value_parser = platform)]
+    platform: Option<Platform>,
+    #[command(flatten)]
+    given: Given,
+}
+
+impl SourceOptions {
+    pub fn query(&self, running: Option<&Running>) -> SourceQuery {
+        SourceQuery {
+            entry: self.entry.clone(),
+            constants: self.constant.clone(),
+            platform: self.platform,
+            inputs: self.given.query(running),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct CheckOptions {
+    /// Kernel files, or folders of them
+    #[arg(required = true, value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Read the file's text from standard input, as an editor does before it saves
+    #[arg(long)]
+    pub stdin: bool,
+    #[command(flatten)]
+    pub source: SourceOptions,
+}
+
+#[derive(Clone, Copy, Debug, ValueEnum)]
+enum Engine {
+    Interpreter,
+}
+
+#[derive(Debug, Args)]
+pub struct RunOptions {
+    /// A kernel file, or a snapshot of PyPTO's printed IR
+    #[arg(value_name = "KERNEL")]
+    pub path: PathBuf,
+    /// Write each output to <parameter>.npy in this folder, and generated inputs to inputs/ below it
+    #[arg(long, short, value_name = "FOLDER")]
+    out: Option<PathBuf>,
+    /// Show the values that a name takes. May be repeated
+    #[arg(long, value_name = "NAME")]
+    print: Vec<String>,
+    /// What runs it
+    #[arg(long, default_value = "interpreter")]
+    engine: Engine,
+    #[command(flatten)]
+    source: SourceOptions,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl From<&RunOptions> for RunQuery {
+    fn from(options: &RunOptions) -> RunQuery {
+        RunQuery {
+            source: options.source.query(Some(&options.running)),
+            out: options.out.clone(),
+            prints: options.print.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Args)]
+pub struct VerifyOptions {
+    #[command(flatten)]
+    choice: Choice,
+    /// Verify each kernel alone, which suits a large model
+    #[arg(long, conflicts_with = "function")]
+    each_function: bool,
+    /// Instead, look for tasks that touch the same bytes and that deps.json does not order, and count the bytes moved
+    #[arg(long, conflicts_with_all = ["function", "each_function", "expect", "build", "kernel"])]
+    pub races: bool,
+    /// With --races, only this run
+    #[arg(long, value_name = "NAME", requires = "races")]
+    pub run: Option<String>,
+    #[command(flatten)]
+    given: Given,
+    #[command(flatten)]
+    running: Running,
+}
+
+impl From<&VerifyOptions> for VerifyQuery {
+    fn from(options: &VerifyOptions) -> VerifyQuery {
+        VerifyQuery {
+            selection: (&options.choice).into(),
+            takes_each_function: options.each_function,
+            inputs: options.given.query(Some(&options.running)),
+        }
+    }
+}

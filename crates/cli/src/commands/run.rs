@@ -1,0 +1,78 @@
+use std::process::ExitCode;
+
+use anyhow::Result;
+use tilescope_model::Severity;
+use tilescope_model::wording::{grouped, significant};
+use tilescope_workspace::{Ran, Values};
+
+use crate::arguments::{RunOptions, Shared};
+use crate::reply::{self, Reply};
+use crate::terminal::{Page, Table, dim};
+
+/// Of the rows and of the columns that are shown, at each end.
+const EDGE: usize = 4;
+
+fn dimensions(shape: &[usize]) -> String {
+    if shape.is_empty() { "scalar".into() } else { Vec::from_iter(shape.iter().map(ToString::to_string)).join("×") }
+}
+
+/// `None` stands for those in the middle.
+fn ends(count: usize) -> Vec<Option<usize>> {
+    if count <= 2 * EDGE + 1 {
+        (0..count).map(Some).collect()
+    } else {
+        (0..EDGE).map(Some).chain([None]).chain((count - EDGE..count).map(Some)).collect()
+    }
+}
+
+fn write_values(page: &mut Page, it: &Values, turn: usize) {
+    let turn = if it.of > 1 { format!(", value {turn} of {}", grouped(it.of as u64)) } else { String::new() };
+    page.heading(&format!("{}: {} {}{turn}", it.name, dimensions(&it.shape), it.data_type));
+    page.line(dim(&format!("{}:{}", it.location.file, it.location.line.unwrap_or(0))));
+    let width = it.shape.last().map_or(1, |it| *it.max(&1));
+    let cell = |row: Option<usize>, column: Option<usize>| {
+        row.zip(column).map_or("…".into(), |(row, column)| significant(it.values[row * width + column], 5))
+    };
+    let rows = Vec::from_iter(
+        ends(it.values.len() / width)
+            .into_iter()
+            .map(|row| Vec::from_iter(ends(width).into_iter().map(|column| cell(row, column)))),
+    );
+    let widest = rows.iter().flatten().map(|it| it.chars().count()).max().unwrap_or(0) + 2;
+    rows.iter().for_each(|row| page.line(String::from_iter(row.iter().map(|it| format!("{it:>widest$}")))));
+}
+
+fn write(page: &mut Page, answer: &Ran) {
+    for (at, it) in answer.printed.iter().enumerate() {
+        write_values(page, it, answer.printed[..=at].iter().filter(|other| other.name == it.name).count());
+    }
+    let (Some(entry), outputs) = (&answer.entry, &answer.outputs) else { return };
+    page.heading(&format!("{entry}, run on this CPU"));
+    if outputs.is_empty() {
+        return page.line("It has no outputs.");
+    }
+    let figure = |value: Option<f64>| value.map(|it| significant(it, 5));
+    let mut table = Table::default();
+    table
+        .text("Output", outputs.iter().map(|it| &it.name))
+        .text("Type", outputs.iter().map(|it| format!("{} {}", dimensions(&it.shape), it.data_type)))
+        .text("As expected", outputs.iter().map(|it| it.matches.map_or("", |it| if it { "yes" } else { "no" })))
+        .numbers("Min", outputs.iter().map(|it| figure(it.min)))
+        .numbers("Max", outputs.iter().map(|it| figure(it.max)))
+        .numbers("Mean", outputs.iter().map(|it| figure(it.mean)))
+        .counts("Not finite", outputs.iter().map(|it| Some(it.not_finite).filter(|it| *it > 0)))
+        .text("File", outputs.iter().map(|it| it.file.as_deref().unwrap_or_default()));
+    page.table(&table);
+}
+
+pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {
+    let answer = &tilescope_workspace::run(&options.path, &options.into(), &shared.open_options())?;
+    let reply = Reply { answer, findings: &answer.findings };
+    let status = reply.print_whole(shared, |page| write(page, answer))?;
+    if !shared.json {
+        let mut page = Page::for_stderr();
+        page.excerpts(&answer.findings);
+        reply::write_err(&page);
+    }
+    Ok(reply.failing_on(|it| it.severity == Severity::Error, status))
+}

@@ -1,0 +1,132 @@
+//! NumPy's `.npy` files of plain numbers. One that holds objects is a pickle, and is refused.
+
+use std::fs::File;
+use std::io::Read;
+
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use tilescope_ir::DataType;
+
+use crate::{Result, Source};
+
+const MAGIC: &[u8] = b"\x93NUMPY";
+/// NumPy's own is a little over a hundred bytes, and has one pair of brackets.
+const LONGEST_HEADER: usize = 4096;
+
+/// Row by row, and little-endian.
+pub struct Npy {
+    pub data_type: DataType,
+    /// Whether the file has float64, which is rounded to FP32 here.
+    pub was_double: bool,
+    pub shape: Vec<usize>,
+    pub bytes: Vec<u8>,
+}
+
+const TYPES: [(DataType, TypeChar); 11] = [
+    (DataType::Bool, TypeChar::Bool),
+    (DataType::Int8, TypeChar::Int),
+    (DataType::Int16, TypeChar::Int),
+    (DataType::Int32, TypeChar::Int),
+    (DataType::Int64, TypeChar::Int),
+    (DataType::Uint8, TypeChar::Uint),
+    (DataType::Uint16, TypeChar::Uint),
+    (DataType::Uint32, TypeChar::Uint),
+    (DataType::Uint64, TypeChar::Uint),
+    (DataType::Fp16, TypeChar::Float),
+    (DataType::Fp32, TypeChar::Float),
+];
+
+fn header(start: &[u8]) -> std::result::Result<(NpyHeader, usize), String> {
+    if !start.starts_with(MAGIC) {
+        return Err(if start.starts_with(b"PK") {
+            "it is an archive; save each array with `numpy.save`"
+        } else {
+            "it is not a .npy file"
+        }
+        .into());
+    }
+    let field = start.get(8..if start.get(6) == Some(&1) { 10 } else { 12 }).ok_or("it ends within its header")?;
+    let end = 8 + field.len() + field.iter().rfold(0, |length, byte| length << 8 | usize::from(*byte));
+    let text = start.get(..end).ok_or("its header is cut off, or too long for an array of numbers")?;
+    if text[8 + field.len()..].iter().filter(|it| b"([{".contains(it)).count() > 2 {
+        return Err("it holds records, and not plain numbers".into());
+    }
+    // The library multiplies the extents without a check.
+    let numbers = text[8 + field.len()..].split(|it| !it.is_ascii_digit()).filter(|it| !it.is_empty());
+    if numbers.map(|it| String::from_utf8_lossy(it).parse().unwrap_or(f64::MAX).max(1.0)).product::<f64>() > 1e18 {
+        return Err("its shape is too large".into());
+    }
+    NpyHeader::from_reader(text)
+        .map(|it| (it, end))
+        .map_err(|error| format!("its header cannot be read: {}", error.to_string().lines().next().unwrap_or_default()))
+}
+
+/// The first axis varies fastest in `bytes`.
+fn from_fortran_order(bytes: &[u8], shape: &[usize], width: usize) -> Vec<u8> {
+    let (mut starts, mut stride) = (vec![0], width);
+    for &extent in shape {
+        starts = starts.iter().flat_map(|start| (0..extent).map(move |at| start + at * stride)).collect();
+        stride *= extent;
+    }
+    starts.into_iter().flat_map(|at| &bytes[at..at + width]).copied().collect()
+}
+
+/// `most_bytes` is the interpreter's memory.
+pub fn read_npy(source: &Source, most_bytes: usize) -> Result<Npy> {
+    let mut file = File::open(source.path()).map_err(|error| source.io_error(&error))?;
+    let mut bytes = Vec::new();
+    (&mut file).take(LONGEST_HEADER as u64).read_to_end(&mut bytes).map_err(|error| source.io_error(&error))?;
+    let (header, start) = header(&bytes).map_err(|cause| source.error(cause))?;
+    let DType::Plain(stated) = header.dtype() else {
+        return Err(source.error("it holds records, and not plain numbers"));
+    };
+    let (kind, width) = (stated.type_char(), stated.num_bytes().unwrap_or(0));
+    let was_double = (kind, width) == (TypeChar::Float, 8);
+    let known = TYPES
+        .iter()
+        .find(|it| (it.1, it.0.bytes()) == (kind, width))
+        .map(|it| it.0)
+        .or(was_double.then_some(DataType::Fp32));
+    let data_type =
+        known.ok_or_else(|| source.error(format!("its type, `{stated}`, is none of PyPTO's; save BF16 as float32")))?;
+    let shape = Vec::from_iter(header.shape().iter().map(|it| *it as usize));
+    let size = shape.iter().fold(width, |all, it| all.saturating_mul(*it));
+    if size > most_bytes {
+        return Err(source.error(format!("it needs more than {most_bytes} bytes of memory (--max-memory)")));
+    }
+    bytes.drain(..start);
+    file.take(size as u64).read_to_end(&mut bytes).map_err(|error| source.io_error(&error))?;
+    if bytes.len() < size {
+        return Err(source.error(format!("it is cut off: {shape:?} takes {size} bytes, and it has {}", bytes.len())));
+    }
+    bytes.truncate(size);
+    if stated.endianness() == Endianness::Big {
+        bytes.chunks_exact_mut(width).for_each(<[u8]>::reverse);
+    }
+    if header.order() == Order::Fortran && size > 0 {
+        bytes = from_fortran_order(&bytes, &shape, width);
+    }
+    if was_double {
+        bytes = bytes.as_chunks().0.iter().flat_map(|it| (f64::from_le_bytes(*it) as f32).to_le_bytes()).collect();
+    }
+    Ok(Npy { data_type, was_double, shape, bytes })
+}
+
+/// The type in which values of this one are saved.
+pub fn npy_type(of: DataType) -> DataType {
+    let otherwise = if of.is_float() { DataType::Fp32 } else { DataType::Int64 };
+    TYPES.iter().find(|it| it.0 == of).map_or(otherwise, |it| it.0)
+}
+
+/// What stands before the bytes, in version 1.
+pub fn npy_header(data_type: DataType, shape: &[usize]) -> Vec<u8> {
+    let kind = TYPES.iter().find(|it| it.0 == data_type).map_or("V", |it| it.1.to_str());
+    let (order, extents) =
+        (if data_type.bytes() == 1 { '|' } else { '<' }, String::from_iter(shape.iter().map(|it| format!("{it}, "))));
+    let text = format!(
+        "{{'descr': '{order}{kind}{}', 'fortran_order': False, 'shape': ({}), }}",
+        data_type.bytes(),
+        extents.trim_end()
+    );
+    let length = (text.len() + 11).next_multiple_of(64) - 10;
+    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{text:0$}\n", length - 1).as_bytes()].concat()
+}

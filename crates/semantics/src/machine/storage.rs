@@ -1,0 +1,154 @@
+//! The bytes behind tensors and tiles. A tensor keeps only the pages that were written, so a large one costs little.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use crate::fault::{Cause, Result};
+use crate::inputs::Fill;
+
+pub(crate) const PAGE: usize = 4096;
+/// As a float of any width this is a NaN.
+pub(crate) const UNDEFINED: u8 = 0xFF;
+
+/// Counts the bytes that one run holds.
+pub(crate) struct Heap {
+    limit: usize,
+    used: Cell<usize>,
+    made: Cell<usize>,
+}
+
+impl Heap {
+    pub fn new(limit: usize) -> Rc<Heap> {
+        Rc::new(Heap { limit, used: Cell::new(0), made: Cell::new(0) })
+    }
+
+    pub fn require_room(&self, bytes: usize) -> Result<()> {
+        match self.used.get().saturating_add(bytes) > self.limit {
+            true => {
+                Err(Cause::Limit.because(format!("it needs more than {} bytes of memory (--max-memory)", self.limit)))
+            }
+            false => Ok(()),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Pages {
+    pub fill: Fill,
+    pub written: BTreeMap<usize, Box<[u8]>>,
+}
+
+impl Pages {
+    pub fn read(&self, start: usize, into: &mut [u8]) {
+        let mut done = 0;
+        while done < into.len() {
+            let (page, within) = ((start + done) / PAGE, (start + done) % PAGE);
+            let length = (PAGE - within).min(into.len() - done);
+            match self.written.get(&page) {
+                Some(bytes) => into[done..done + length].copy_from_slice(&bytes[within..within + length]),
+                None => self.fill.read(start + done, &mut into[done..done + length]),
+            }
+            done += length;
+        }
+    }
+
+    pub fn write(&mut self, mut start: usize, mut bytes: &[u8]) {
+        while !bytes.is_empty() {
+            let (page, within) = (start / PAGE, start % PAGE);
+            let (part, rest) = bytes.split_at((PAGE - within).min(bytes.len()));
+            let fresh = || {
+                let mut bytes = vec![0; PAGE].into_boxed_slice();
+                self.fill.read(page * PAGE, &mut bytes);
+                bytes
+            };
+            self.written.entry(page).or_insert_with(fresh)[within..within + part.len()].copy_from_slice(part);
+            (start, bytes) = (start + part.len(), rest);
+        }
+    }
+}
+
+pub(crate) enum Content {
+    /// It grows as it is written, and is undefined past its end.
+    Bytes(Vec<u8>),
+    Pages(Pages),
+    /// A rehearsal does not know it.
+    Hollow,
+}
+
+impl Content {
+    pub fn read(&self, start: usize, into: &mut [u8]) {
+        match self {
+            Content::Bytes(bytes) => {
+                let held = bytes.get(start..).unwrap_or_default();
+                let (known, rest) = into.split_at_mut(held.len().min(into.len()));
+                known.copy_from_slice(&held[..known.len()]);
+                rest.fill(UNDEFINED);
+            }
+            Content::Pages(pages) => pages.read(start, into),
+            Content::Hollow => {}
+        }
+    }
+
+    pub fn write(&mut self, start: usize, new: &[u8]) {
+        match self {
+            Content::Bytes(bytes) => {
+                bytes.resize(bytes.len().max(start + new.len()), UNDEFINED);
+                bytes[start..start + new.len()].copy_from_slice(new);
+            }
+            Content::Pages(pages) => pages.write(start, new),
+            Content::Hollow => {}
+        }
+    }
+
+    fn size(&self) -> usize {
+        match self {
+            Content::Bytes(bytes) => bytes.len(),
+            Content::Pages(pages) => pages.written.len() * PAGE,
+            Content::Hollow => 0,
+        }
+    }
+}
+
+pub(crate) struct Storage {
+    /// Its turn among those of the run.
+    pub id: usize,
+    pub name: String,
+    /// Whether it is off the core, where other tasks see it.
+    pub is_global: bool,
+    /// Whether it held nothing of meaning at first.
+    pub starts_undefined: Cell<bool>,
+    pub content: RefCell<Content>,
+    heap: Rc<Heap>,
+}
+
+impl Storage {
+    pub fn new(heap: &Rc<Heap>, name: &str, is_global: bool, content: Content) -> Rc<Storage> {
+        let (id, starts_undefined) = (heap.made.replace(heap.made.get() + 1), Cell::new(false));
+        Rc::new(Storage {
+            id,
+            name: name.into(),
+            is_global,
+            starts_undefined,
+            content: content.into(),
+            heap: heap.clone(),
+        })
+    }
+
+    pub fn is_hollow(&self) -> bool {
+        matches!(*self.content.borrow(), Content::Hollow)
+    }
+
+    pub fn change<T>(&self, change: impl FnOnce(&mut Content) -> T) -> T {
+        let mut content = self.content.borrow_mut();
+        let (others, result) = (self.heap.used.get() - content.size(), change(&mut content));
+        self.heap.used.set(others + content.size());
+        result
+    }
+}
+
+impl Drop for Storage {
+    fn drop(&mut self) {
+        self.change(|content| *content = Content::Hollow);
+    }
+}

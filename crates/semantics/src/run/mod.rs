@@ -1,0 +1,192 @@
+//! Runs one program by value, and explains its outputs.
+
+mod origins;
+
+use std::collections::BTreeMap;
+
+use tilescope_ir::operations::Meaning;
+use tilescope_ir::{DataType, Direction, Function, Program, names};
+
+use crate::compare::{Comparison, Difference, Tolerance, mean_size, precision};
+use crate::compute::Dense;
+use crate::fault::{Place, Result, Site, invalid};
+use crate::inputs::{Input, Supplied, entry_of, require_type};
+use crate::machine::{Array, Limits, Machine, Mode, Value, Watcher};
+use crate::shape;
+pub use origins::Birth;
+
+/// A loop may bind a name millions of times.
+const MOST_PRINTS: usize = 16;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The names whose values to keep.
+    pub prints: Vec<String>,
+    pub tolerance: Tolerance,
+    pub limits: Limits,
+    /// Whether to return the inputs that were generated.
+    pub keeps_inputs: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub entry: String,
+    pub outputs: Vec<Output>,
+    /// The inputs that nobody gave, each with its values if they were asked for.
+    pub generated: Vec<(String, Option<Dense>)>,
+    /// The first few values of each name.
+    pub printed: Vec<Printed>,
+    /// How many each had.
+    pub bindings: BTreeMap<String, usize>,
+}
+
+#[derive(Debug)]
+pub struct Output {
+    pub name: String,
+    pub values: Dense,
+    /// `None` if nothing was expected of it.
+    pub difference: Option<Option<Difference>>,
+    pub not_finite: Option<NotFinite>,
+}
+
+#[derive(Debug)]
+pub struct NotFinite {
+    pub count: usize,
+    /// The first NaN, or else the first infinity.
+    pub at: Vec<usize>,
+    pub value: f64,
+    /// `None` if no statement wrote it.
+    pub origin: Option<(Place, Birth)>,
+}
+
+#[derive(Debug)]
+pub struct Printed {
+    pub name: String,
+    pub place: Place,
+    /// Its valid part.
+    pub values: Dense,
+}
+
+#[derive(Default)]
+struct Observer<'a> {
+    wanted: &'a [String],
+    printed: Vec<Printed>,
+    bindings: BTreeMap<String, usize>,
+    coarsest: f64,
+    written: rustc_hash::FxHashSet<usize>,
+}
+
+impl<'p> Watcher<'p> for Observer<'_> {
+    fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
+        self.coarsest = self.coarsest.max(if meaning.only_moves() { 0.0 } else { precision(array.data_type) });
+        self.written.extend(array.storage.is_global.then_some(array.storage.id));
+    }
+
+    fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {
+        let Some(wanted) = self.wanted.iter().find(|it| *it == name || *it == names::in_source(name)) else { return };
+        let count = self.bindings.entry(wanted.clone()).or_default();
+        *count += 1;
+        let values = match value {
+            _ if *count > MOST_PRINTS => None,
+            Value::Array(array) => (shape::count(&array.shape) >> 24 == 0).then(|| array.read().valid_part()),
+            Value::Float(_) => value.dense(DataType::Fp32).ok(),
+            _ => value.dense(DataType::Int64).ok(),
+        };
+        self.printed.extend(values.map(|values| Printed { name: name.into(), place: site.place(), values }));
+    }
+}
+
+fn compared(
+    name: &str,
+    values: &Dense,
+    expected: &Dense,
+    tolerance: Tolerance,
+    coarsest: f64,
+) -> Result<Option<Difference>> {
+    if expected.shape != values.shape {
+        return invalid(format!(
+            "the expected {name}.npy has the shape {:?}, and `{name}` has {:?}",
+            expected.shape, values.shape
+        ));
+    }
+    // A reference is often computed in a wider type.
+    if expected.data_type.is_float() != values.data_type.is_float() {
+        require_type(name, expected, values.data_type)?;
+    }
+    let mut comparison = Comparison::new(tolerance, values.data_type, coarsest, mean_size(expected.elements.iter()));
+    expected
+        .elements
+        .iter()
+        .zip(values.elements.iter())
+        .enumerate()
+        .for_each(|(at, (expected, found))| comparison.add(at, expected, found));
+    Ok(comparison.finish(name, &values.shape))
+}
+
+/// It takes a second run, which is slower.
+fn explain(
+    program: &Program,
+    entry: &Function,
+    inputs: &[Input],
+    limits: Limits,
+    outputs: &mut [Output],
+) -> Result<()> {
+    let mut origins = origins::Origins::default();
+    let arrays = Machine::new(program, Mode::Value, limits, &mut origins).call_with(entry, inputs, 0)?;
+    for Output { name, values, not_finite, .. } in outputs {
+        let count = values.elements.iter().filter(|it| !it.is_finite()).count();
+        let first = values.elements.iter().position(f64::is_nan).or(values.elements.iter().position(f64::is_infinite));
+        *not_finite = first.map(|position| {
+            let origin = arrays.iter().find(|it| it.0 == *name).and_then(|it| origins.of(&it.1, position));
+            let origin = origin.map(|(site, birth)| (site.place(), birth.clone()));
+            NotFinite {
+                count,
+                at: shape::index_of(position, &values.shape),
+                value: values.elements.get(position),
+                origin,
+            }
+        });
+    }
+    Ok(())
+}
+
+/// Without an `entry`, the function that nothing calls.
+pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options: &Options) -> Result<Outcome> {
+    let entry = entry.map_or_else(
+        || entry_of(program),
+        |name| program.function(name).map_or_else(|| invalid(format!("there is no function `{name}`")), Ok),
+    )?;
+    supplied.require_known_names(entry)?;
+    let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, options.limits), true)?;
+    let mut observer = Observer { wanted: &options.prints, ..Observer::default() };
+    let arrays = Machine::new(program, Mode::Value, options.limits, &mut observer).call_with(entry, &inputs, 0)?;
+
+    let mut unwatched = ();
+    let reader = Machine::new(program, Mode::Value, options.limits, &mut unwatched);
+    let is_input = |name: &str| {
+        inputs.iter().zip(&entry.parameters).any(|(input, it)| input.name == name && it.direction == Direction::In)
+    };
+    let mut outcome = Outcome { entry: entry.name.clone(), ..Outcome::default() };
+    for (name, array) in
+        arrays.iter().filter(|(name, array)| !is_input(name) || observer.written.contains(&array.storage.id))
+    {
+        let values = reader.read_whole(array)?;
+        let difference = supplied
+            .expected
+            .get(name)
+            .map(|it| compared(name, &values, it, options.tolerance, observer.coarsest))
+            .transpose()?;
+        outcome.outputs.push(Output { name: name.clone(), values, difference, not_finite: None });
+    }
+    for input in inputs.iter().filter(|it| it.is_generated) {
+        let values = || match reader.argument(input)? {
+            Value::Array(array) => reader.read_whole(&array),
+            scalar => scalar.dense(input.data_type),
+        };
+        outcome.generated.push((input.name.clone(), options.keeps_inputs.then(values).transpose()?));
+    }
+    if outcome.outputs.iter().any(|it| !it.values.elements.iter().all(f64::is_finite)) {
+        explain(program, entry, &inputs, options.limits, &mut outcome.outputs)?;
+    }
+    Ok(Outcome { printed: observer.printed, bindings: observer.bindings, ..outcome })
+}

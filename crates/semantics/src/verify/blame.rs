@@ -1,0 +1,162 @@
+//! Finds the statement at fault, by running a wrong snapshot beside a right run and comparing what each value hashes to.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use tilescope_ir::operations::Meaning;
+use tilescope_ir::{Function, Program};
+
+use super::cases::Case;
+use crate::compute::Dense;
+use crate::fault::{Place, Site};
+use crate::machine::{Array, Limits, Machine, Mode, Region, Watcher};
+
+#[derive(Clone, Debug)]
+pub enum Blame {
+    /// The first statement on the way to the wrong element whose value the snapshot before never had.
+    Value(Place),
+    /// A statement reads other bytes than it would by value.
+    Overwritten { reader: Place, operand: Option<String>, writer: Option<Place> },
+    /// Nothing writes the wrong element.
+    Unwritten,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Trial<'p> {
+    pub program: &'p Program,
+    pub function: &'p Function,
+    pub case: &'p Case,
+    pub limits: Limits,
+}
+
+impl<'p> Trial<'p> {
+    fn watched<W: Watcher<'p>>(self, mode: Mode, mut watcher: W) -> Option<W> {
+        let inputs = self.case.inputs_for(self.function).ok()?;
+        Machine::new(self.program, mode, self.limits, &mut watcher)
+            .call_with(self.function, &inputs, self.case.blocks)
+            .ok()?;
+        Some(watcher)
+    }
+}
+
+/// Of the valid part, whatever its shape. `None` if that holds a NaN, which may stand for any bytes.
+fn fingerprint(dense: &Dense) -> Option<u64> {
+    let mut hasher = FxHasher::default();
+    let values = dense.clone().valid_part().elements;
+    values.iter().try_for_each(|it| (!it.is_nan()).then(|| it.to_bits().hash(&mut hasher)))?;
+    Some(hasher.finish())
+}
+
+#[derive(Default)]
+struct Seen {
+    reads: Vec<Option<u64>>,
+    values: FxHashSet<u64>,
+}
+
+impl<'p> Watcher<'p> for Seen {
+    fn read(&mut self, _: Site<'p>, array: &Array, dense: &Dense) {
+        let print = fingerprint(dense);
+        self.reads.push(print.filter(|_| array.data_type.is_float() || !array.storage.starts_undefined.get()));
+        self.values.extend(print);
+    }
+
+    fn write(&mut self, _: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
+        self.values.extend(fingerprint(&as_stored(array, dense)));
+    }
+}
+
+fn as_stored(array: &Array, dense: &Dense) -> Dense {
+    dense.holding(dense.elements.cast(array.data_type, crate::numbers::Rounding::Even))
+}
+
+struct Overwrites<'p> {
+    by_value: std::vec::IntoIter<Option<u64>>,
+    /// The last write of each statement to each place, with its turn.
+    writes: FxHashMap<(usize, usize, u32), (usize, Region, Site<'p>)>,
+    turn: usize,
+    operands: FxHashMap<(usize, usize), &'p str>,
+    found: Option<Blame>,
+}
+
+impl<'p> Watcher<'p> for Overwrites<'p> {
+    fn operand(&mut self, name: &'p str, array: &Array) {
+        self.operands.insert((array.storage.id, array.offset), name);
+    }
+
+    fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
+        let Some(wanted) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else { return };
+        if fingerprint(dense) != Some(wanted) {
+            let region = array.region();
+            let writer =
+                self.writes.values().filter(|it| it.1.overlaps(&region)).max_by_key(|it| it.0).map(|it| it.2.place());
+            let operand = self.operands.get(&(array.storage.id, array.offset)).map(|it| (*it).to_owned());
+            self.found = Some(Blame::Overwritten { reader: site.place(), operand, writer });
+        }
+    }
+
+    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, _: &Dense, _: bool) {
+        self.spoil(site, array);
+    }
+
+    fn spoil(&mut self, site: Site<'p>, array: &Array) {
+        self.turn += 1;
+        if self.found.is_none() {
+            self.writes.insert((array.storage.id, array.offset, site.line()), (self.turn, array.region(), site));
+        }
+    }
+}
+
+/// A value that the right run never had is suspect, and so is all that follows from it until a known one comes out.
+/// That clears the partial sums of a product that a pass has cut into steps.
+struct Novelties<'p> {
+    known: FxHashSet<u64>,
+    suspects: FxHashMap<usize, (usize, Site<'p>)>,
+    pending: Option<(usize, Site<'p>)>,
+    turn: usize,
+    /// The storage and address of the wrong element.
+    wrong: (usize, usize),
+    found: Option<(usize, Site<'p>)>,
+}
+
+impl<'p> Watcher<'p> for Novelties<'p> {
+    fn read(&mut self, _: Site<'p>, array: &Array, dense: &Dense) {
+        let suspect = self
+            .suspects
+            .get(&array.storage.id)
+            .filter(|_| !fingerprint(dense).is_some_and(|it| self.known.contains(&it)));
+        self.pending = self.pending.into_iter().chain(suspect.copied()).min_by_key(|it| it.0);
+    }
+
+    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
+        self.turn += 1;
+        let is_known = fingerprint(&as_stored(array, dense)).is_some_and(|it| self.known.contains(&it));
+        let suspect = self.pending.take().filter(|_| !is_known).unwrap_or((self.turn, site));
+        if !is_known {
+            self.suspects.entry(array.storage.id).or_insert(suspect);
+        }
+        if array.storage.id == self.wrong.0 && array.region().runs().any(|it| it.contains(&self.wrong.1)) {
+            self.found = Some(suspect);
+        }
+    }
+
+    fn forget_reads(&mut self) {
+        self.pending = None;
+    }
+}
+
+pub(super) fn in_memory(wrong: Trial, mode: Mode) -> Option<Blame> {
+    let by_value = wrong.watched(Mode::Value, Seen::default())?.reads.into_iter();
+    wrong
+        .watched(
+            mode,
+            Overwrites { by_value, writes: Default::default(), turn: 0, operands: Default::default(), found: None },
+        )?
+        .found
+}
+
+pub(super) fn by_value<'p>(right: Trial<'p>, wrong: Trial<'p>, element: (usize, usize)) -> Option<Blame> {
+    let known = right.watched(Mode::Value, Seen::default())?.values;
+    let watcher =
+        Novelties { known, suspects: Default::default(), pending: None, turn: 0, wrong: element, found: None };
+    Some(wrong.watched(Mode::Value, watcher)?.found.map_or(Blame::Unwritten, |it| Blame::Value(it.1.place())))
+}

@@ -1,0 +1,149 @@
+//! The arguments on which snapshots are compared: the entry's, or those of one kernel's calls.
+
+use std::collections::BTreeMap;
+
+use tilescope_ir::{DataType, Function, Program, Type};
+
+use crate::fault::{Cause, Fault, Result, invalid};
+use crate::inputs::{Draw, Fill, Input, Number, Supplied, entry_of, parameter_keys};
+use crate::machine::{Limits, Machine, Mode, Value, Watcher};
+use crate::shape;
+
+/// Of an integer tensor whose content is taken from a call.
+const LARGEST_TABLE: usize = 1 << 20;
+
+#[derive(Clone, Debug)]
+pub(super) struct Case {
+    pub inputs: Vec<Input>,
+    pub blocks: i64,
+}
+
+impl Case {
+    /// Passes reorder parameters, and add some for results and for room to work in.
+    pub fn inputs_for(&self, function: &Function) -> Result<Vec<Input>> {
+        let input = |(key, parameter): (String, &tilescope_ir::Parameter)| {
+            let stated = parameter.annotation.as_ref().and_then(Type::as_shaped);
+            let extents =
+                stated.and_then(|it| it.extents()).map(|it| Vec::from_iter(it.into_iter().map(|it| it as usize)));
+            match (self.inputs.iter().find(|it| it.name == key), stated, extents) {
+                (Some(known), _, Some(shape)) if shape::count(&shape) != shape::count(&known.shape) => {
+                    invalid(format!("its parameter `{key}` changed from {:?} to {shape:?}", known.shape))
+                }
+                (Some(known), ..) => Ok(known.clone()),
+                (None, Some(stated), Some(shape))
+                    if parameter.direction != tilescope_ir::Direction::In || key.starts_with("__") =>
+                {
+                    Ok(Input {
+                        name: key,
+                        data_type: stated.data_type,
+                        shape,
+                        is_scalar: false,
+                        is_generated: false,
+                        fill: Fill::Undefined,
+                    })
+                }
+                _ => invalid(format!("it has a new parameter, `{key}`, whose value is not known")),
+            }
+        };
+        parameter_keys(function).into_iter().zip(&function.parameters).map(input).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Argument {
+    Scalar(Option<Number>),
+    /// With its content, if it holds integers that the rehearsal knew.
+    Tensor(DataType, Vec<usize>, Option<Vec<u8>>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct CallSite {
+    arguments: Vec<Argument>,
+    blocks: i64,
+}
+
+/// Each function's first and last call, where their arguments differ.
+#[derive(Default)]
+pub(super) struct CallSites {
+    by_function: BTreeMap<String, Vec<CallSite>>,
+    /// Why the rehearsal stopped short, if it did.
+    fault: Option<Fault>,
+}
+
+impl<'p> Watcher<'p> for CallSites {
+    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64) {
+        let argument = |value: &Value| match value {
+            Value::Array(array) => {
+                let is_table = !array.storage.is_hollow()
+                    && array.data_type.bits() >= 32
+                    && shape::count(&array.shape) <= LARGEST_TABLE;
+                Argument::Tensor(
+                    array.data_type,
+                    array.shape.clone(),
+                    is_table.then(|| array.read().elements.encode(array.data_type)),
+                )
+            }
+            Value::Integer(value) => Argument::Scalar(Some(Number::Integer(*value))),
+            Value::Float(value) => Argument::Scalar(Some(Number::Float(*value))),
+            _ => Argument::Scalar(None),
+        };
+        let (call, calls) = (
+            CallSite { arguments: arguments.iter().map(argument).collect(), blocks },
+            self.by_function.entry(function.name.clone()).or_default(),
+        );
+        if calls.first() != Some(&call) {
+            calls.truncate(1);
+            calls.push(call);
+        }
+    }
+
+    fn tolerates(&mut self, fault: &Fault) -> bool {
+        fault.cause != Cause::Limit
+    }
+}
+
+impl CallSites {
+    /// Rehearses the whole program, which follows every index and computes no float.
+    pub fn of(program: &Program, supplied: &Supplied, limits: Limits) -> CallSites {
+        let mut calls = CallSites::default();
+        let mut rehearse = || {
+            let entry = entry_of(program)?;
+            let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, limits), false)?;
+            Machine::new(program, Mode::Rehearsal, limits, &mut calls).call_with(entry, &inputs, 0).map(drop)
+        };
+        let fault = rehearse().err();
+        CallSites { fault, ..calls }
+    }
+
+    pub fn calls_of(&self, function: &str) -> Result<&[CallSite]> {
+        let reason = || {
+            self.fault
+                .as_ref()
+                .map_or("the entry never calls it".into(), |it| format!("no call of it was reached: {it}"))
+        };
+        self.by_function.get(function).map_or_else(|| invalid(reason()), |calls| Ok(&calls[..]))
+    }
+}
+
+impl CallSite {
+    pub fn case(&self, function: &Function, supplied: &Supplied, draw: Draw) -> Result<Case> {
+        let input = |((key, parameter), argument): ((String, &tilescope_ir::Parameter), &Argument)| {
+            let (generated, known) = match (argument, &parameter.annotation) {
+                (Argument::Scalar(number), Some(Type::Scalar(to))) => {
+                    (supplied.scalar(&key, *to, draw)?, number.map(|it| it.fill(*to)))
+                }
+                (Argument::Tensor(data_type, shape, content), _) => {
+                    let known = content.as_ref().filter(|it| !it.is_empty()).map(|it| Fill::Repeated(it[..].into()));
+                    (supplied.tensor(&key, *data_type, shape.clone(), draw)?, known)
+                }
+                _ => return invalid(format!("what it is given as `{key}` is not known")),
+            };
+            Ok(match known.filter(|_| generated.is_generated) {
+                Some(fill) => Input { fill, ..generated },
+                None => generated,
+            })
+        };
+        let inputs = parameter_keys(function).into_iter().zip(&function.parameters).zip(&self.arguments).map(input);
+        Ok(Case { inputs: inputs.collect::<Result<_>>()?, blocks: self.blocks })
+    }
+}

@@ -1,0 +1,173 @@
+//! What a run left in its tensors. Only the pages that it wrote are kept or compared.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use tilescope_ir::operations::Meaning;
+use tilescope_ir::{DataType, Function, Program};
+
+use super::cases::Case;
+use crate::compare::{Comparison, Difference, Tolerance, mean_size, precision};
+use crate::compute::Dense;
+use crate::fault::{Result, Site, invalid};
+use crate::inputs::{Fill, require_type};
+use crate::machine::{Array, Content, Limits, Machine, Mode, PAGE, Pages, Watcher};
+use crate::numbers::Elements;
+use crate::shape;
+
+struct Tensor {
+    data_type: DataType,
+    shape: Vec<usize>,
+    pages: Pages,
+    storage: usize,
+    /// Of what the run changed.
+    mean_size: f64,
+}
+
+#[derive(Default)]
+pub(super) struct Results {
+    tensors: BTreeMap<String, Tensor>,
+    coarsest: f64,
+    /// Of the values that it stored to tensors.
+    pub finite: usize,
+    pub not_finite: usize,
+}
+
+struct Rounded(f64);
+
+impl<'p> Watcher<'p> for Rounded {
+    fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
+        self.0 = self.0.max(if meaning.only_moves() { 0.0 } else { precision(array.data_type) });
+    }
+}
+
+fn pages_of(dense: &Dense, data_type: DataType) -> Pages {
+    let mut pages = Pages { fill: Fill::Undefined, written: BTreeMap::new() };
+    pages.write(0, &dense.elements.encode(data_type));
+    pages
+}
+
+impl Tensor {
+    fn page(&self, number: usize, from: impl Fn(usize, &mut [u8])) -> Elements {
+        let size = shape::count(&self.shape) * self.data_type.bytes();
+        let mut bytes = vec![0; size.saturating_sub(number * PAGE).min(PAGE)];
+        from(number * PAGE, &mut bytes);
+        Elements::decode(&bytes, self.data_type)
+    }
+
+    fn values(&self, number: usize) -> Elements {
+        self.page(number, |start, into| self.pages.read(start, into))
+    }
+
+    fn changed_values(&self) -> Vec<f64> {
+        let mut changed = Vec::new();
+        for &number in self.pages.written.keys() {
+            let (before, after) =
+                (self.page(number, |start, into| self.pages.fill.read(start, into)), self.values(number));
+            changed.extend(before.iter().zip(after.iter()).filter(|(before, after)| before != after).map(|it| it.1));
+        }
+        changed
+    }
+}
+
+impl Results {
+    pub fn of(program: &Program, function: &Function, case: &Case, mode: Mode, limits: Limits) -> Result<Results> {
+        let (mut rounded, mut tensors) = (Rounded(0.0), BTreeMap::new());
+        let (machine, inputs) = (Machine::new(program, mode, limits, &mut rounded), case.inputs_for(function)?);
+        for (name, array) in machine.call_with(function, &inputs, case.blocks)? {
+            let own = array.storage.change(|content| match content {
+                Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => {
+                    Some(Pages { fill: pages.fill.clone(), written: std::mem::take(&mut pages.written) })
+                }
+                _ => None,
+            });
+            let pages = own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it, it.data_type)), Ok)?;
+            tensors.insert(
+                name,
+                Tensor {
+                    data_type: array.data_type,
+                    shape: array.shape.clone(),
+                    pages,
+                    storage: array.storage.id,
+                    mean_size: 0.0,
+                },
+            );
+        }
+        drop(machine);
+        Ok(Results { tensors, coarsest: rounded.0, ..Results::default() })
+    }
+
+    /// Works out what it takes to judge other runs by this one.
+    pub fn as_truth(mut self) -> Results {
+        (self.finite, self.not_finite) = (0, 0);
+        for tensor in self.tensors.values_mut() {
+            let changed = tensor.changed_values();
+            let finite = changed.iter().filter(|it| it.is_finite()).count();
+            (self.finite, self.not_finite) = (self.finite + finite, self.not_finite + changed.len() - finite);
+            tensor.mean_size = mean_size(changed.into_iter());
+        }
+        self
+    }
+
+    /// With these in place of what the run computed.
+    pub fn corrected(mut self, expected: &BTreeMap<String, Dense>) -> Result<Results> {
+        for (name, tensor, given) in
+            self.tensors.iter_mut().filter_map(|(name, it)| Some((name, it, expected.get(name)?)))
+        {
+            if given.shape != tensor.shape {
+                return invalid(format!(
+                    "the expected {name}.npy has the shape {:?}, and `{name}` has {:?}",
+                    given.shape, tensor.shape
+                ));
+            }
+            if given.data_type.is_float() != tensor.data_type.is_float() {
+                require_type(name, given, tensor.data_type)?;
+            }
+            tensor.pages = pages_of(given, tensor.data_type);
+        }
+        Ok(self.as_truth())
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.tensors.contains_key(name)
+    }
+
+    /// The storage and the address of the worst element.
+    pub fn address_of(&self, difference: &Difference) -> (usize, usize) {
+        let tensor = &self.tensors[&difference.output];
+        let position: usize =
+            difference.at.iter().zip(shape::strides(&tensor.shape)).map(|(at, stride)| at * stride).sum();
+        (tensor.storage, position * tensor.data_type.bytes())
+    }
+
+    /// Where the truth has a NaN it holds nothing of meaning, so anything agrees with it.
+    pub fn differs_from(&self, truth: &Results, tolerance: Tolerance) -> Result<Option<Difference>> {
+        for (name, wanted) in &truth.tensors {
+            let is_alike = |it: &&Tensor| {
+                it.data_type == wanted.data_type && shape::count(&it.shape) == shape::count(&wanted.shape)
+            };
+            let Some(found) = self.tensors.get(name).filter(is_alike) else {
+                if wanted.pages.written.is_empty() {
+                    continue;
+                }
+                return invalid(format!("it has no result like `{name}` to compare"));
+            };
+            if wanted.pages.written == found.pages.written {
+                continue;
+            }
+            let mut comparison = Comparison::new(tolerance, wanted.data_type, truth.coarsest, wanted.mean_size);
+            for &number in BTreeSet::from_iter(wanted.pages.written.keys().chain(found.pages.written.keys())) {
+                let (expected, values, first) =
+                    (wanted.values(number), found.values(number), number * PAGE / wanted.data_type.bytes());
+                for (at, (expected, found)) in
+                    expected.iter().zip(values.iter()).enumerate().filter(|it| !it.1.0.is_nan())
+                {
+                    comparison.add(first + at, expected, found);
+                }
+            }
+            if let Some(difference) = comparison.finish(name, &wanted.shape) {
+                return Ok(Some(difference));
+            }
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,314 @@
+//! Verifies a build's snapshots, and says where the first wrong one goes wrong.
+
+use rayon::prelude::*;
+use serde::Serialize;
+use tilescope_analysis::passes::Kernel;
+use tilescope_model::wording::{counted, listed};
+use tilescope_model::{BuildPlace, Code, Document, Finding, SourcePlace};
+use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
+use tilescope_semantics::{Difference, Mode, Place};
+use ts_rs::TS;
+
+use super::races::Races;
+use super::{BuildEntry, Selection};
+use crate::studies::ranked;
+use crate::{InputQuery, QueryError, Workspace};
+
+#[derive(Clone, Debug, Default)]
+pub struct VerifyQuery {
+    pub selection: Selection,
+    /// Each kernel alone, and not the whole program.
+    pub takes_each_function: bool,
+    pub inputs: InputQuery,
+}
+
+#[derive(Clone, Debug, Default, Serialize, TS)]
+pub struct Verified {
+    /// The earliest of any subject.
+    pub first_wrong: Option<FirstWrong>,
+    pub unchecked: Vec<Unchecked>,
+    pub subjects: Vec<VerifiedSubject>,
+    /// By run, with `--races`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(skip)]
+    pub runs: Vec<Races>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+/// A whole program, or one function.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct VerifiedSubject {
+    pub build: String,
+    pub kernel: String,
+    pub function: Option<String>,
+    /// The stage whose result the others were held to; `None` if that was given, or if none ran.
+    pub truth: Option<String>,
+    pub runs: usize,
+    pub stages: Vec<StageVerdict>,
+    pub first_wrong: Option<FirstWrong>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum Judgement {
+    Right,
+    Wrong,
+    Unchecked,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct StageVerdict {
+    /// Among the compilation's stages, from 0.
+    pub position: usize,
+    pub index: Option<u32>,
+    pub name: String,
+    pub verdict: Judgement,
+    /// Whether it also ran with each tile in its planned bytes.
+    pub in_memory: bool,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Unchecked {
+    pub index: Option<u32>,
+    pub name: String,
+    pub function: Option<String>,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct FirstWrong {
+    pub index: Option<u32>,
+    pub name: String,
+    #[ts(type = "\"value\" | \"memory\"")]
+    pub mode: &'static str,
+    pub difference: Difference,
+    pub message: String,
+    /// The one whose value went wrong, or that overwrote live data.
+    pub statement: Option<Culprit>,
+    /// The one that then read that data.
+    pub reader: Option<Culprit>,
+    pub place: BuildPlace,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct Culprit {
+    pub function: String,
+    /// In the snapshot.
+    pub line: u32,
+    pub text: String,
+    /// What it sets or, for a reader, what it reads.
+    pub name: Option<String>,
+    pub source: Option<SourcePlace>,
+}
+
+pub(super) fn snapshots_of(kernel: Kernel) -> Result<Vec<(usize, Document)>, QueryError> {
+    let reason = "only PyPTO's snapshots can be run; compile with `RunConfig(dump_passes=True)`";
+    Some(Vec::from_iter(kernel.snapshots())).filter(|it| !it.is_empty()).ok_or(QueryError::Unavailable(reason.into()))
+}
+
+fn parsed<'a>(kernel: Kernel<'a>, stages: &[(usize, Document)]) -> Vec<Snapshot<'a>> {
+    let starts = Vec::from_iter(stages.chunk_by(|a, b| a.1.text == b.1.text));
+    let programs: Vec<_> = starts.par_iter().map(|same| kernel.open.program(same[0].1).unwrap_or_default()).collect();
+    let snapshot = |&(at, document): &(usize, Document), program: &std::sync::Arc<_>| {
+        let is_reused = kernel.stages[..=at].iter().any(|it| it.name.ends_with("MemoryReuse"));
+        let memory =
+            if kernel.has_addresses(at, program) { Some(Mode::Addresses) } else { is_reused.then_some(Mode::Buffers) };
+        Snapshot { program: program.clone(), lines: kernel.open.lines(document), memory }
+    };
+    starts.iter().zip(&programs).flat_map(|(same, program)| same.iter().map(move |it| snapshot(it, program))).collect()
+}
+
+fn first_wrong(
+    kernel: Kernel,
+    (at, document): (usize, Document),
+    mode: Mode,
+    difference: &Difference,
+    blame: Option<&Blame>,
+) -> FirstWrong {
+    let (sources, lines) = (kernel.source_map(document), kernel.open.lines(document));
+    let culprit = |place: &Place, name: &Option<String>| Culprit {
+        function: place.function.clone(),
+        line: place.line,
+        text: lines.get(place.line as usize - 1).map_or("", |it| it.trim()).into(),
+        name: name.clone(),
+        source: sources.get(&place.line).and_then(|frames| Some(frames.last()?.0.clone())),
+    };
+    let (statement, reader) = match blame {
+        Some(Blame::Value(place)) => (Some(culprit(place, &place.target)), None),
+        Some(Blame::Overwritten { reader, operand, writer }) => {
+            (writer.as_ref().map(|it| culprit(it, &it.target)), Some(culprit(reader, operand)))
+        }
+        Some(Blame::Unwritten) | None => (None, None),
+    };
+    let named = |before: &str, it: &Culprit| it.name.as_ref().map_or(String::new(), |name| format!("{before}`{name}`"));
+    let cause = match (&statement, &reader, blame) {
+        (Some(writer), Some(reader), _) => format!(
+            " Line {}{} overwrites bytes that line {} still reads{}.",
+            writer.line,
+            named(", ", writer) + if writer.name.is_some() { "," } else { "" },
+            reader.line,
+            named(" as ", reader)
+        ),
+        (None, Some(reader), _) => {
+            format!(" Line {} reads bytes{} that nothing has written.", reader.line, named(" as ", reader))
+        }
+        (Some(it), None, _) => format!(" The first value to go wrong is that of line {}{}.", it.line, named(", ", it)),
+        (None, None, Some(Blame::Unwritten)) => " Nothing writes that element.".into(),
+        _ => String::new(),
+    };
+    let (stage, is_value) = (&kernel.stages[at], mode == Mode::Value);
+    let how = if is_value { "the result is wrong" } else { "the result is right by value and wrong in memory" };
+    let culprits = || statement.iter().chain(&reader);
+    let program = kernel.open.program(document).unwrap_or_default();
+    let mut statements = program
+        .functions
+        .iter()
+        .flat_map(|it| it.statements())
+        .filter(|it| culprits().any(|own| own.line == it.lines.first));
+    let space = statements.find_map(|it| it.targets().first()?.annotation.as_ref()?.as_tile()?.space);
+    let place = BuildPlace {
+        function: culprits().next().map(|it| it.function.clone()),
+        space,
+        lines: culprits().map(|it| it.line).collect(),
+        ..kernel.place(Some(at))
+    };
+    let message = format!("After `{}` {how}. {difference}.{cause}", stage.name);
+    FirstWrong {
+        index: stage.index,
+        name: stage.name.clone(),
+        mode: if is_value { "value" } else { "memory" },
+        difference: difference.clone(),
+        message,
+        statement,
+        reader,
+        place,
+    }
+}
+
+fn subject(
+    kernel: Kernel,
+    stages: &[(usize, Document)],
+    snapshots: &[Snapshot],
+    function: Option<&str>,
+    found: Verification,
+) -> VerifiedSubject {
+    let all = || stages.iter().zip(snapshots).zip(&found.verdicts);
+    let stage = |((&(position, _), snapshot), verdict): ((&(usize, Document), &Snapshot), &Verdict)| {
+        let (verdict, reason) = match verdict {
+            Verdict::Absent => return None,
+            Verdict::Right => (Judgement::Right, None),
+            Verdict::Wrong { difference, .. } => (Judgement::Wrong, Some(difference.to_string())),
+            Verdict::Unchecked(reason) => (Judgement::Unchecked, Some(reason.clone())),
+        };
+        let (own, in_memory) = (&kernel.stages[position], snapshot.memory.is_some() && verdict != Judgement::Unchecked);
+        Some(StageVerdict { position, index: own.index, name: own.name.clone(), verdict, in_memory, reason })
+    };
+    let wrong = |((stage, _), verdict): ((&(usize, Document), _), &Verdict)| match verdict {
+        Verdict::Wrong { mode, difference } => {
+            Some(first_wrong(kernel, *stage, *mode, difference, found.blame.as_ref()))
+        }
+        _ => None,
+    };
+    VerifiedSubject {
+        build: kernel.open.name.clone(),
+        kernel: kernel.name.clone(),
+        function: function.map(str::to_owned),
+        truth: found.truth.map(|at| kernel.stages[stages[at].0].name.clone()),
+        runs: found.runs,
+        stages: all().filter_map(stage).collect(),
+        first_wrong: all().find_map(wrong),
+    }
+}
+
+impl Verified {
+    fn add(&mut self, kernel: Kernel, subject: VerifiedSubject) {
+        let whose = subject.function.as_ref().map_or(String::new(), |name| format!(" of `{name}`"));
+        if let Some(wrong) = &subject.first_wrong {
+            let message =
+                subject.function.as_ref().map_or(wrong.message.clone(), |name| format!("`{name}`: {}", wrong.message));
+            self.findings.push(kernel.locate(Finding::new(Code::WrongPass, message), wrong.place.clone()));
+            self.first_wrong = self.first_wrong.take().into_iter().chain([wrong.clone()]).min_by_key(|it| it.index);
+        }
+        let unchecked = Vec::from_iter(subject.stages.iter().filter(|it| it.verdict == Judgement::Unchecked));
+        if let Some(first) = unchecked.first() {
+            let message = format!(
+                "{}{whose} could not be run. After `{}`: {}.",
+                counted(unchecked.len(), "snapshot"),
+                first.name,
+                first.reason.as_deref().unwrap_or_default()
+            );
+            self.findings.push(kernel.locate(
+                Finding::new(Code::UncheckedStage, message).counting(unchecked.len()),
+                kernel.place(Some(first.position)),
+            ));
+        }
+        let row = |it: &&StageVerdict| Unchecked {
+            index: it.index,
+            name: it.name.clone(),
+            function: subject.function.clone(),
+            reason: it.reason.clone().unwrap_or_default(),
+        };
+        self.unchecked.extend(unchecked.iter().map(row));
+        self.subjects.push(subject);
+    }
+}
+
+impl Workspace {
+    pub(crate) fn verify_kernels(
+        &self,
+        kernels: &[(&BuildEntry, Kernel)],
+        query: &VerifyQuery,
+    ) -> Result<Verified, QueryError> {
+        let supplied = query.inputs.supplied(&self.options).map_err(|it| QueryError::Invalid(it.to_string()))?;
+        let mut verified = Verified::default();
+        let mut runnable = Vec::from_iter(kernels.iter().filter(|it| it.1.snapshots().next().is_some()));
+        runnable.extend(kernels.first().filter(|_| runnable.is_empty()));
+        for &&(entry, kernel) in &runnable {
+            let stages = snapshots_of(kernel)?;
+            let snapshots = parsed(kernel, &stages);
+            let verifier = Verifier::new(&snapshots, &supplied, query.inputs.tolerance, query.inputs.limits);
+            let functions = match &query.selection.function {
+                Some(name) => vec![Some(verifier.whole_of(name))],
+                None if query.takes_each_function => verifier.kernels().into_iter().map(Some).collect(),
+                None => {
+                    verifier.check_inputs().map(|()| vec![None]).map_err(|it| QueryError::Invalid(it.to_string()))?
+                }
+            };
+            let verify = |function: &Option<String>| {
+                subject(kernel, &stages, &snapshots, function.as_deref(), verifier.verify(function.as_deref()))
+            };
+            functions.iter().map(verify).filter(|it| !it.stages.is_empty()).for_each(|it| verified.add(kernel, it));
+            let own = Vec::from_iter(
+                entry
+                    .findings()
+                    .into_iter()
+                    .filter(|it| it.severity != tilescope_model::Severity::Note && !verified.findings.contains(it)),
+            );
+            verified.findings.extend(own);
+        }
+        if verified.subjects.is_empty() {
+            let names = Vec::from_iter(runnable.iter().map(|it| &it.1.name));
+            return Err(QueryError::Unavailable(format!(
+                "no snapshot of {} holds such a kernel; they are outlined by `OutlineIncoreScopes`",
+                listed(&names, 4)
+            )));
+        }
+        Ok(Verified { findings: ranked(verified.findings), ..verified })
+    }
+
+    pub fn verify(&self, query: &VerifyQuery) -> Result<Verified, QueryError> {
+        self.verify_kernels(&self.select_kernels(&query.selection)?, query)
+    }
+
+    /// For the page, which has no inputs to give.
+    pub(crate) fn verify_one(
+        &self,
+        kernel: &super::KernelRef,
+        function: Option<String>,
+    ) -> Result<Verified, QueryError> {
+        let query = VerifyQuery { selection: Selection { function, ..Selection::default() }, ..VerifyQuery::default() };
+        self.verify_kernels(&[(self.build(&kernel.build)?.0, self.kernel(kernel)?)], &query)
+    }
+}

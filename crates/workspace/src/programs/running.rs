@@ -1,0 +1,219 @@
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tilescope_model::wording::{counted, listed, significant};
+use tilescope_model::{Code, Finding, Location};
+use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
+use tilescope_semantics::{Dense, Difference, Place, Supplied};
+
+use super::arrays::write_array;
+use super::{ProgramError, SourceQuery, read_source};
+use crate::OpenOptions;
+
+#[derive(Clone, Debug, Default)]
+pub struct RunQuery {
+    pub source: SourceQuery,
+    pub out: Option<PathBuf>,
+    pub prints: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Ran {
+    /// `None` if the kernel has errors, and was not run.
+    pub entry: Option<String>,
+    pub outputs: Vec<Output>,
+    pub generated: Vec<String>,
+    pub printed: Vec<Values>,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Output {
+    pub name: String,
+    pub shape: Vec<usize>,
+    pub data_type: &'static str,
+    /// Of the finite values.
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub mean: Option<f64>,
+    pub not_finite: usize,
+    pub file: Option<String>,
+    /// `None` if nothing was expected.
+    pub matches: Option<bool>,
+    pub difference: Option<Difference>,
+}
+
+/// What a name held at one time.
+#[derive(Debug, Serialize)]
+pub struct Values {
+    pub name: String,
+    pub location: Location,
+    pub shape: Vec<usize>,
+    pub data_type: &'static str,
+    /// Row by row. In JSON a NaN or an infinity is `null`.
+    pub values: Vec<f64>,
+    /// How many values the name had in all.
+    pub of: usize,
+}
+
+fn location(place: &Place, path: &Path) -> Location {
+    let (file, line) =
+        place.source.as_ref().map_or((path.display().to_string(), place.line), |it| (it.file.to_string(), it.line));
+    Location { file, line: Some(line.into()) }
+}
+
+fn not_finite(name: &str, found: &NotFinite, path: &Path) -> Finding {
+    let what = if found.value.is_nan() { "NaN" } else { "infinity" };
+    let (how, remedy) = match found.origin.as_ref().map(|it| &it.1) {
+        Some(Birth::Computed) => {
+            (format!("This statement makes the {what}"), "Look at its operands with --print.".to_owned())
+        }
+        Some(Birth::Filled) => {
+            (format!("This statement puts the {what} there"), "Store only the valid part, if that is not meant.".into())
+        }
+        Some(Birth::Padding) => {
+            ("This statement reads outside a valid part".into(), "Set what lies there with `pl.fillpad`.".into())
+        }
+        Some(Birth::Unwritten(of)) => (
+            format!("This statement reads `{of}` where nothing has written it"),
+            "Write it first, or make it with `pl.full`.".into(),
+        ),
+        Some(Birth::Input(of)) => {
+            (format!("This statement reads the {what} from the input `{of}`"), format!("Look at {of}.npy."))
+        }
+        None => ("Nothing writes that element".into(), "Write all of it.".into()),
+    };
+    let message = format!(
+        "`{name}` has {} that {} not finite, such as {} at {:?}. {how}.",
+        counted(found.count, "value"),
+        if found.count == 1 { "is" } else { "are" },
+        significant(found.value, 1),
+        found.at
+    );
+    let finding = Finding::new(Code::NotFinite, message).counting(found.count).remedy(remedy).in_file(path);
+    Finding { location: found.origin.as_ref().map(|it| location(&it.0, path)).or(finding.location), ..finding }
+}
+
+fn summarised(name: &str, values: &Dense, difference: Option<Option<Difference>>, file: Option<String>) -> Output {
+    let finite = || values.elements.iter().filter(|it| it.is_finite());
+    let count = finite().count();
+    Output {
+        name: name.into(),
+        shape: values.shape.clone(),
+        data_type: values.data_type.as_str(),
+        min: finite().reduce(f64::min),
+        max: finite().reduce(f64::max),
+        mean: (count > 0).then(|| finite().sum::<f64>() / count as f64),
+        not_finite: values.elements.len() - count,
+        file,
+        matches: difference.as_ref().map(Option::is_none),
+        difference: difference.flatten(),
+    }
+}
+
+/// A run whose inputs or expected files are not all there would pass or fail for no reason.
+fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Result<(), String> {
+    let generated = Vec::from_iter(outcome.generated.iter().map(|it| format!("{}.npy", it.0)));
+    let outputs = Vec::from_iter(outcome.outputs.iter().map(|it| format!("{}.npy", it.name)));
+    match query.prints.iter().find(|it| !outcome.bindings.contains_key(*it)) {
+        Some(name) => Err(format!("nothing that ran sets `{name}`, so it cannot be printed")),
+        None if supplied.expected.is_empty() => Ok(()),
+        None if outcome.outputs.iter().all(|it| it.difference.is_none()) => {
+            Err(format!("--expect has none of {}", listed(&outputs, 8)))
+        }
+        None if !supplied.arrays.is_empty() && !generated.is_empty() => {
+            Err(format!("--inputs lacks {}, so the outputs cannot be as expected", listed(&generated, 8)))
+        }
+        None => Ok(()),
+    }
+}
+
+pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, ProgramError> {
+    let (inputs, invalid) =
+        (&query.source.inputs, |reason: String| ProgramError::Invalid(format!("{}: {reason}", path.display())));
+    query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
+    let supplied = inputs.supplied(options)?;
+    let reading = query.source.read(read_source(path, options)?, &supplied, options)?;
+    let mut ran = Ran { findings: reading.findings(), ..Ran::default() };
+    // A tile that is too large for the chip still has a value.
+    if ran.findings.iter().any(|it| it.severity == tilescope_model::Severity::Error && it.code != Code::MemoryOverflow)
+    {
+        return Ok(ran);
+    }
+    let entry = reading.only_entry().map_err(invalid)?;
+    let running = Options {
+        prints: query.prints.clone(),
+        tolerance: inputs.tolerance,
+        limits: inputs.limits,
+        keeps_inputs: query.out.is_some(),
+    };
+    let outcome =
+        tilescope_semantics::run::run(&entry.program, Some(&entry.function), &supplied, &running).map_err(|fault| {
+            let cause = ran
+                .findings
+                .iter()
+                .find(|it| it.code == Code::NotChecked && fault.cause == tilescope_semantics::Cause::Unknown);
+            let cause = cause
+                .map_or(String::new(), |it| format!(". {} {}", it.message, it.remedy.as_deref().unwrap_or_default()));
+            if fault.place.as_ref().is_some_and(|it| it.source.is_some()) {
+                ProgramError::Invalid(format!("{fault}{cause}"))
+            } else {
+                invalid(fault.to_string())
+            }
+        })?;
+    require_sense(&outcome, &supplied, query).map_err(invalid)?;
+    ran.findings.retain(|it| it.code != Code::FactoryProgram);
+
+    let write = |below: &str, name: &str, values: &Dense| {
+        query.out.as_ref().map(|out| write_array(&out.join(below), name, values)).transpose()
+    };
+    for (name, values) in &outcome.generated {
+        values.iter().try_for_each(|it| write("inputs", name, it).map(drop))?;
+        ran.generated.push(name.clone());
+    }
+    if !ran.generated.is_empty() {
+        let names = listed(&Vec::from_iter(ran.generated.iter().map(|it| format!("`{it}`"))), 6);
+        let message = format!(
+            "Nobody gave {names}, so {} synthetic: random, with the seed {}.",
+            if ran.generated.len() == 1 { "it is" } else { "they are" },
+            inputs.seed
+        );
+        ran.findings
+            .push(Finding::new(Code::GeneratedInputs, message).remedy("Give your own with --inputs and --scalar."));
+    }
+    for output in outcome.outputs {
+        ran.findings.extend(output.not_finite.iter().map(|it| not_finite(&output.name, it, path)));
+        ran.findings.extend(
+            output
+                .difference
+                .iter()
+                .flatten()
+                .map(|it| Finding::new(Code::WrongResult, format!("{it}.")).counting(it.wrong).in_file(path)),
+        );
+        ran.outputs.push(summarised(
+            &output.name,
+            &output.values,
+            output.difference,
+            write("", &output.name, &output.values)?,
+        ));
+    }
+    for it in outcome.printed {
+        let of = outcome
+            .bindings
+            .get(&it.name)
+            .or(outcome.bindings.get(tilescope_ir::names::in_source(&it.name)))
+            .copied()
+            .unwrap_or(1);
+        let (location, values) = (location(&it.place, path), it.values.elements.iter().collect());
+        ran.printed.push(Values {
+            name: it.name,
+            location,
+            shape: it.values.shape,
+            data_type: it.values.data_type.as_str(),
+            values,
+            of,
+        });
+    }
+    Ok(Ran { entry: Some(entry.name.clone()), ..ran })
+}
