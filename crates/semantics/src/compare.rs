@@ -62,8 +62,12 @@ impl Comparison {
         Comparison { relative, absolute, wrong: 0, compared: 0, worst: (-1.0, 0, 0.0, 0.0) }
     }
 
+    /// A NaN among the expected values stands for what is not defined, such as padding, so anything agrees with it.
     pub fn add(&mut self, position: usize, expected: f64, found: f64) {
-        let is_same = expected == found || expected.is_nan() && found.is_nan();
+        if expected.is_nan() {
+            return;
+        }
+        let is_same = expected == found;
         let error = if is_same {
             0.0
         } else {

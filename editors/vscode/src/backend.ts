@@ -102,7 +102,8 @@ export class Backend implements vscode.Disposable {
       const death = `tilescope ended with ${signal ?? `status ${status}`}`;
       if (++this.deaths >= MOST_DEATHS)
         return this.fail(`${death} each time. If memory ran out, open a smaller part. ${reason}`);
-      void vscode.window.showWarningMessage(`${death}, and was restarted.`);
+      // One that no view shows is not missed.
+      if (this.isHeld) void vscode.window.showWarningMessage(`${death}, and was restarted.`);
       this.pending.forEach(({ request }) => this.write(request));
       this.events.fire({ type: "loaded" });
     });

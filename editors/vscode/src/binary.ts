@@ -48,6 +48,13 @@ export class Binary {
     return child;
   }
 
+  /** What it prints for this input, whatever its status. */
+  async ask(args: string[], input: string): Promise<string> {
+    const child = await this.start(args);
+    child.stdin.end(input);
+    return (await ended(child)).stdout;
+  }
+
   async run(...args: string[]): Promise<void> {
     const { status, stderr } = await ended(await this.start(args));
     if (status !== 0) throw new Error(stderr.replace(/^error: /, "").trim());

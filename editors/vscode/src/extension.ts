@@ -6,6 +6,7 @@ import { Backends, DEMO } from "./backend";
 import { Binary } from "./binary";
 import { CaptureForm, type Entry } from "./capture-form";
 import { asPlainText, Capturing } from "./capturing";
+import { Checks } from "./checks";
 import { SourceMarks } from "./marks";
 import { Recordings } from "./recordings";
 import { type Node, Sidebar } from "./sidebar";
@@ -31,6 +32,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const views = new Views(context, backends);
   const sidebar = new Sidebar(context, recordings, backends, views);
   const capturing = new Capturing({ binary, form, recordings, backends, views });
+  new Checks(context, binary);
   new SourceMarks(context, recordings, backends, views);
 
   const open = (path?: string) => void (path && views.open([path]));

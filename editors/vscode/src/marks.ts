@@ -62,17 +62,21 @@ export class SourceMarks implements vscode.CodeLensProvider {
     private readonly backends: Backends,
     private readonly views: Views,
   ) {
-    const later = () =>
-      (this.timer ??= setTimeout(() => void this.update().finally(() => (this.timer = undefined)), SETTLE_MS));
     let isStale = false;
-    const again = () => (this.timer ? (isStale = true) : later());
+    const finish = () => {
+      this.timer = undefined;
+      if (isStale) again();
+    };
+    const again = () => {
+      isStale = !!this.timer;
+      this.timer ??= setTimeout(() => ((isStale = false), void this.update().finally(finish)), SETTLE_MS);
+    };
     context.subscriptions.push(
       this.problems,
       vscode.languages.registerCodeLensProvider({ language: "python", scheme: "file" }, this),
       recordings.onChange(again),
       views.onOpenOrClose(again),
       backends.onChange((backend) => (this.known.delete(backend), again())),
-      this.onDidChangeCodeLenses(() => isStale && ((isStale = false), setTimeout(again))),
     );
   }
 
@@ -114,9 +118,13 @@ export class SourceMarks implements vscode.CodeLensProvider {
       const marks = await this.known.get(backend)?.marks;
       if (marks) shown.push({ backend, marks });
     }
+    const lensesOf = (all: typeof this.shown) =>
+      JSON.stringify(all.map(({ backend, marks }) => [backend.paths, marks.sites]));
+    // A click on a lens that is being redrawn is lost.
+    const isSame = lensesOf(shown) === lensesOf(this.shown);
     this.shown = shown;
+    if (!isSame) this.changes.fire();
     await this.showProblems();
-    this.changes.fire();
   }
 
   /** A file's problems are those of the newest recording that it is part of, so that a mended one goes away. */

@@ -26,6 +26,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   private readonly tree = vscode.window.createTreeView("tilescope.recordings", {
     treeDataProvider: this,
     canSelectMany: true,
+    showCollapseAll: true,
   });
   private search = "";
   private hidesUnchanged = false;

@@ -111,7 +111,7 @@ export class Editor {
   }
 
   /** Types into the quick input, and takes the first entry that has `wanted`. */
-  async pick(text: string, wanted: string): Promise<void> {
+  async pick(text: string, wanted: string | RegExp): Promise<void> {
     await this.page.locator(".quick-input-box input").fill(text);
     await this.page.locator(".quick-input-list .monaco-list-row", { hasText: wanted }).first().click();
   }
@@ -129,13 +129,17 @@ export class Editor {
 
   async openFile(path: string): Promise<void> {
     await this.page.locator(".command-center-center").click();
-    await this.pick(path, path.split("/").at(-1) ?? "");
+    await this.pick(path, new RegExp(`^\\s*${path.split("/").at(-1) ?? ""}`));
   }
 
   async closeAll(): Promise<void> {
     await this.command("Notifications: Clear All Notifications");
     await this.command("View: Close All Editor Groups");
     await expect.poll(() => this.page.locator(".tabs-container .tab").count()).toBe(0);
+    // Only the rows in sight are in the document.
+    await this.page.locator('.sidebar [aria-label="Runs and builds"][role="tree"]').focus();
+    await this.page.keyboard.press("Control+ArrowLeft");
+    await this.page.keyboard.press("Home");
   }
 
   get view(): FrameLocator {

@@ -70,14 +70,14 @@ test("the sidebar and the viewer step through the passes together", async () => 
   await textOf(editor.page.locator('.sidebar [aria-selected="true"]')).toContain("7 FlattenCallExpr");
   await editor.photograph("passes");
 
-  const sidebar = textOf(editor.page.locator(".sidebar"));
-  await sidebar.toContain("5 Simplify");
+  const sidebar = () => textOf(editor.page.locator(".sidebar"));
+  await sidebar().toMatch(/^5 Simplify/m);
   await editor.command("tilescope: Hide Unchanged Stages");
-  await sidebar.not.toContain("5 Simplify");
+  await sidebar().not.toMatch(/^5 Simplify/m);
   await editor.command("tilescope: Search Stages");
   await editor.answer("outline");
-  await sidebar.not.toContain("ConvertToSSA");
-  await sidebar.toContain("OutlineIncoreScopes");
+  await sidebar().not.toContain("ConvertToSSA");
+  await sidebar().toContain("OutlineIncoreScopes");
   await editor.command("tilescope: Search Stages");
   await editor.answer("");
   await editor.command("tilescope: Show Unchanged Stages");
@@ -86,10 +86,22 @@ test("the sidebar and the viewer step through the passes together", async () => 
   await editor.openFile("average.py");
   await tabs().filter({ hasText: "feed-forward" }).click();
   await heading().toMatch(/^7 FlattenCallExpr/);
-  await editor
-    .row(/^feed-forward build/)
-    .locator(".monaco-tl-twistie")
-    .click();
+});
+
+test("a kernel is checked as it is typed, and the problem goes with the mistake", async () => {
+  await editor.openFile("feed-forward/kernel.py");
+  await sourceLine("damping = pl.add").click();
+  await editor.page.keyboard.press("End");
+  await editor.page.keyboard.insertText("; extra = pl.expp(damping)");
+  await editor.command("View: Focus Problems");
+  const problems = () => textOf(editor.page.locator(".markers-panel"));
+  await problems().toMatch(/no operation `pl\.expp`\. Did you mean `exp`\?.*unknown-operation/s);
+  await editor.page.locator(".squiggly-error").waitFor();
+  await editor.photograph("check");
+  await sourceLine("damping = pl.add").click();
+  await editor.command("File: Revert File");
+  await problems().not.toContain("unknown-operation");
+  await editor.command("View: Toggle Panel Visibility");
 });
 
 test("a graph opens as one, and as text when asked", async () => {
@@ -108,7 +120,7 @@ test("the sidebar follows the disk, and two runs are compared", async () => {
   await editor.row(/^decode run/).click({ button: "right" });
   await editor.page.getByRole("menuitem", { name: /Compare with/ }).click({ delay: 300 });
   await editor.pick("tuned", "tuned");
-  await textOf(editor.view.locator("main")).toMatch(/makespan/i);
+  await textOf(editor.view.locator("main")).toMatch(/[\d.]+% faster.*attention_aiv/s);
   await editor.photograph("compare");
 });
 

@@ -2,7 +2,7 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "verify", "value": Verified } | { "kind": "races", "value": Races } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -124,7 +124,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -173,6 +173,16 @@ gaps: Array<Step>, timed_tasks: number,
  */
 tasks: Array<Step> | null, };
 
+export type Culprit = { function: string,
+/**
+ * In the snapshot.
+ */
+line: number, text: string,
+/**
+ * What it sets or, for a reader, what it reads.
+ */
+name: string | null, source: SourcePlace | null, };
+
 /**
  * A compiler's warning or performance hint.
  */
@@ -199,6 +209,16 @@ old_text?: string,
  * For a changed line, the changed stretches of the old text and of the new, in UTF-16 units.
  */
 marks?: [Array<[number, number]>, Array<[number, number]>], };
+
+export type Difference = { output: string, wrong: number, compared: number,
+/**
+ * It is `null` in JSON if the value is not finite.
+ */
+largest_error: number,
+/**
+ * Where that is, and the two values there.
+ */
+at: Array<number>, expected: number, found: number, };
 
 /**
  * A task whose predecessors all allow it to be dispatched before they finish.
@@ -270,6 +290,15 @@ static_path: boolean,
  */
 window_us: [number, number] | null, };
 
+/**
+ * The line that a finding is about.
+ */
+export type Excerpt = { text: string,
+/**
+ * Of what is at fault, in characters from 0, and without the end.
+ */
+start: number, end: number, };
+
 export type Failure = { phase: string, message: string, traceback: string | null, };
 
 /**
@@ -302,9 +331,19 @@ at_stake_us: number | null, remedy: string | null, evidence: Evidence | null,
 /**
  * The build that it is about.
  */
-build: BuildPlace | null, };
+build: BuildPlace | null, excerpt?: Excerpt, };
 
 export type Finds = { compilation: string, finds: Array<TextFind>, };
+
+export type FirstWrong = { index: number | null, name: string, mode: "value" | "memory", difference: Difference, message: string,
+/**
+ * The one whose value went wrong, or that overwrote live data.
+ */
+statement: Culprit | null,
+/**
+ * The one that then read that data.
+ */
+reader: Culprit | null, place: BuildPlace, };
 
 /**
  * What counts as a change.
@@ -472,6 +511,8 @@ export type Hue = number;
 export type InputBasis = "recorded" | "previous" | "stale";
 
 export type JitChanges = { hashes: [string | null, string | null], launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Array<SourceLineChange>, };
+
+export type Judgement = "right" | "wrong" | "unchecked";
 
 export type KernelComparison = { name: string,
 /**
@@ -817,7 +858,23 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "verify", kernel: KernelRef, function: string | null, } | { "kind": "races", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+
+export type Race = { tensor: string,
+/**
+ * Each of these has the one that was submitted first, and the other.
+ */
+functions: [string, string], accesses: [string, string],
+/**
+ * In the last snapshot.
+ */
+lines: [number, number], count: number, pairs: Array<[TaskName, TaskName]>, bytes: number, };
+
+export type Races = { name: string, build: string, tasks: number, races: Array<Race>, traffic: Array<Traffic>,
+/**
+ * The integer inputs that were generated, on which addresses and counts may depend.
+ */
+generated: Array<string>, };
 
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
@@ -1031,6 +1088,16 @@ occurrence: number, occurrences: number, unit: string | null, phase: string | nu
 
 export type StageSide = "input" | "output";
 
+export type StageVerdict = {
+/**
+ * Among the compilation's stages, from 0.
+ */
+position: number, index: number | null, name: string, verdict: Judgement,
+/**
+ * Whether it also ran with each tile in its planned bytes.
+ */
+in_memory: boolean, reason: string | null, };
+
 /**
  * The observed stall, by what was waited for and by where the time went.
  */
@@ -1194,6 +1261,19 @@ share: number, };
 
 export type TopFunction = { name: string | null, label: string, hue: Hue, count: number, total_us: number, self_us: number | null, mean_us: number, share: number, };
 
+/**
+ * Between a function's tasks and global memory.
+ */
+export type Traffic = { function: string,
+/**
+ * Its rows in the table of functions.
+ */
+rows: Array<string>, tasks: number, read_bytes: number, written_bytes: number,
+/**
+ * Over the total time of its slices, so for one core.
+ */
+gb_per_s: number | null, };
+
 export type TunedConfig = { config: string, median_ms: number | null, is_winner: boolean,
 /**
  * The position of the kernel that it was compiled to, if only one fits.
@@ -1210,12 +1290,29 @@ key: string | null, seconds: number | null, is_cached: boolean,
  */
 configs: Array<TunedConfig>, };
 
+export type Unchecked = { index: number | null, name: string, function: string | null, reason: string, };
+
 /**
  * How busy some lanes are over the whole timeline, in percent.
  */
 export type UseSeries = { name: string, percent: Array<number>, };
 
 export type Verdict = "same" | "noise" | "unconfirmed" | "lower" | "higher" | "new" | "vanished";
+
+export type Verified = {
+/**
+ * The earliest of any subject.
+ */
+first_wrong: FirstWrong | null, unchecked: Array<Unchecked>, subjects: Array<VerifiedSubject>, };
+
+/**
+ * A whole program, or one function.
+ */
+export type VerifiedSubject = { build: string, kernel: string, function: string | null,
+/**
+ * The stage whose result the others were held to; `None` if that was given, or if none ran.
+ */
+truth: string | null, runs: number, stages: Array<StageVerdict>, first_wrong: FirstWrong | null, };
 
 export type WhatIf = { scales: Array<Scale>,
 /**

@@ -9,6 +9,7 @@ import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
 import { WhatIfPanel } from "../views/schedule/WhatIfPanel";
 import { FunctionsTable } from "../views/tables/FunctionsTable";
 import { RangeTable } from "../views/tables/RangeTable";
+import { CountBytesButton } from "../views/tables/traffic";
 import { WorkersTable } from "../views/tables/WorkersTable";
 import { Drawer, type Panel } from "./Drawer";
 
@@ -36,6 +37,7 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
   const runs = app.board.value?.runs ?? [];
   return (
     <Drawer panels={panels} share={0.27}>
+      {kind === "run" && (app.state.panel.value ?? "functions") === "functions" && <CountBytesButton />}
       {runs.length > 1 && (
         <Select
           label="Run"

@@ -4,6 +4,7 @@ import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
 import { Builds, isTriton } from "./builds";
+import { Verification } from "./verification";
 import { type Ask, type Reply, resource } from "./resource";
 import { DEFAULTS, type Span, type TaskRef, update, type ViewSignals, type ViewState } from "./view-state";
 
@@ -40,6 +41,7 @@ export class App {
   /** How many slices a search, a row or a finding lights, and the first of them. */
   readonly matches;
   readonly builds;
+  readonly verification: Verification;
 
   constructor(
     readonly host: Host,
@@ -63,6 +65,7 @@ export class App {
       return highlight && this.onBoard({ kind: "search", highlight, position: 0 });
     });
     this.builds = new Builds(this);
+    this.verification = new Verification(this);
   }
 
   private findingsWantedFor = -1;

@@ -53,7 +53,8 @@ export function followEditor(app: App, api: EditorApi): void {
   let known = JSON.stringify(state.source.peek());
   effect(() => {
     const isWanted = app.showsBuild.value && (state.source.value !== null || state.lines.value.length > 0);
-    const [place, kernel] = [isWanted ? builds.sourcePlace.value : null, builds.kernel.peek()];
+    const [place, kernel] = [isWanted ? builds.sourcePlace.value : null, builds.kernel.value];
+    if (place && !kernel) return;
     if (place && kernel && JSON.stringify(place) !== known) api.postMessage({ kind: "source", kernel, place });
     known = JSON.stringify(place);
   });
@@ -71,7 +72,8 @@ export function followEditor(app: App, api: EditorApi): void {
     known = JSON.stringify(source);
     if (site && site.compilation !== builds.kernel.value?.compilation)
       builds.show(site.build, site.compilation, { source });
-    else builds.select({ source, stage: builds.stage.value });
+    // A function that is followed gives way to the one that the cursor is in.
+    else builds.select({ source, stage: builds.stage.value, fn: state.fn.value && (site?.function ?? state.fn.value) });
   };
   onEditorMessage((message) => {
     if (message.kind === "go") go(app, message.to);

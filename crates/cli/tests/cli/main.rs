@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod capture;
+mod checking;
 mod chrome_traces;
 mod clocks;
 mod comparison;
@@ -16,6 +17,7 @@ mod pass_logs;
 mod paths;
 mod pypto_builds;
 mod recorded;
+mod running;
 mod server;
 mod support;
 mod tables;
@@ -24,3 +26,4 @@ mod triton;
 mod triton_properties;
 mod tritonparse;
 mod variations;
+mod verifying;

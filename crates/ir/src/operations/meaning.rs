@@ -66,6 +66,8 @@ pub enum Meaning {
     /// Where only one operand is valid, that one.
     Partial(Binary),
     Expand(Each, Binary),
+    /// Writes its first operand, broadcast, to all of its second.
+    Spread,
     Fold(Each, Binary),
     /// The position of the first maximum or minimum.
     Locate(Each, Binary),

@@ -88,7 +88,7 @@ pub(super) const TABLE: &[(Family, &[Entry])] = &[
         ("col_expand_max", Expand(Column, Maximum), "pnt", "lhs rhs", "The greater of lhs[i, j] and rhs[0, j]"),
         ("col_expand_min", Expand(Column, Minimum), "pnt", "lhs rhs", "The lesser of lhs[i, j] and rhs[0, j]"),
         ("col_expand_expdif", Expand(Column, ExpOfDifference), "pnt", "lhs rhs", "exp(lhs[i, j] − rhs[0, j])"),
-        ("expand_clone", Unsupported, "pn", "*", ""),
+        ("expand_clone", Spread, "pn", "input target", "target, with input repeated along its axes of one"),
     ]),
     (Family::Reduction, &[
         ("row_sum", Fold(Row, Add), "pnt", "input ?tmp", "The sum of each row's valid part"),
@@ -97,7 +97,7 @@ pub(super) const TABLE: &[(Family, &[Entry])] = &[
         ("row_min", Fold(Row, Minimum), "pnt", "input ?tmp", "Its least"),
         ("row_argmax", Locate(Row, Maximum), "pnt", "input ?tmp", "The position of its first greatest"),
         ("row_argmin", Locate(Row, Minimum), "pnt", "input ?tmp", "The position of its first least"),
-        ("col_sum", Fold(Column, Add), "pnt", "input ?tmp", "The sum of each column's valid part"),
+        ("col_sum", Fold(Column, Add), "pnt", "input ?tmp", "The sum of each column's valid part, rounded at each step; in pairs with tmp"),
         ("col_prod", Fold(Column, Multiply), "pnt", "input", "Its product"),
         ("col_max", Fold(Column, Maximum), "pnt", "input", "Its greatest"),
         ("col_min", Fold(Column, Minimum), "pnt", "input", "Its least"),

@@ -4,7 +4,7 @@ use tilescope_ir::operations::{Binary, Each};
 use super::Dense;
 use super::elementwise::{on_floats, on_integers};
 use crate::fault::{Result, invalid};
-use crate::numbers::Elements;
+use crate::numbers::{Elements, Rounding};
 use crate::shape;
 
 type Line = std::iter::Take<std::iter::StepBy<std::ops::RangeFrom<usize>>>;
@@ -19,10 +19,25 @@ fn lines(each: Each, input: &Dense) -> Result<(Dense, impl Iterator<Item = Line>
     Ok((result, starts.map(move |start| (start..).step_by(step).take(length))))
 }
 
-pub(crate) fn fold(each: Each, function: Binary, input: Dense) -> Result<Dense> {
+/// The device adds whole rows, and rounds after each: one by one, or in pairs if it has room to work in.
+fn column_sum(mut values: Vec<f32>, data_type: DataType, in_pairs: bool) -> f32 {
+    let add = |a: f32, b: f32| Rounding::Even.to_float(f64::from(a) + f64::from(b), data_type);
+    while in_pairs && values.len() > 1 {
+        let (pairs, odd) = values.as_chunks();
+        let mut sums = Vec::from_iter(pairs.iter().map(|&[a, b]| add(a, b)));
+        odd.iter().for_each(|&last| sums[0] = add(sums[0], last));
+        values = sums;
+    }
+    values.into_iter().reduce(add).unwrap_or(0.0)
+}
+
+pub(crate) fn fold(each: Each, function: Binary, input: Dense, has_scratch: bool) -> Result<Dense> {
     let (result, lines) = lines(each, &input)?;
     let elements = match &input.elements {
-        // The device sums in a tree, which loses less than a running FP32 sum would.
+        Elements::Floats(values) if (each, function) == (Each::Column, Binary::Add) => Elements::Floats(
+            lines.map(|line| column_sum(line.map(|at| values[at]).collect(), input.data_type, has_scratch)).collect(),
+        ),
+        // The device sums a row in a tree, which loses less than a running FP32 sum would.
         Elements::Floats(values) if function == Binary::Add => {
             Elements::Floats(lines.map(|line| line.map(|at| f64::from(values[at])).sum::<f64>() as f32).collect())
         }

@@ -91,10 +91,12 @@ impl Number {
     }
 }
 
-/// BF16 travels as FP32.
+/// BF16 travels as FP32, and from torch an unsigned integer as a signed one.
 pub(crate) fn require_type(name: &str, given: &Dense, wanted: DataType) -> Result<()> {
-    let is_carrier =
-        matches!((given.data_type, wanted), (DataType::Fp32, DataType::Bf16) | (DataType::Int64, DataType::Index));
+    let is_carrier = matches!((given.data_type, wanted), (DataType::Fp32, DataType::Bf16))
+        || !given.data_type.is_float()
+            && (wanted.is_unsigned() || wanted == DataType::Index)
+            && given.data_type.bits() == wanted.bits();
     match given.data_type == wanted || is_carrier {
         true => Ok(()),
         false => invalid(format!("{name}.npy holds {}, and `{name}` is {}", given.data_type.as_str(), wanted.as_str())),
@@ -173,16 +175,18 @@ impl Supplied {
                 dynamic.entry(symbol.to_string()).or_insert(extent);
             }
         }
-        let extents = |stated: &Shaped| {
-            let extent = |it: &tilescope_ir::Expression| {
-                it.count().map(|it| it as usize).or(dynamic.get(&it.to_string()).copied())
+        let extents = |key: &str, stated: &Shaped| {
+            // PyPTO does not make two tensors agree on a dynamic extent.
+            let own = self.type_of(key).map_or(Vec::new(), |it| it.0);
+            let extent = |(axis, it): (usize, &tilescope_ir::Expression)| {
+                it.count().map(|it| it as usize).or(own.get(axis).or(dynamic.get(&it.to_string())).copied())
             };
-            Vec::from_iter(stated.shape.iter().map(|it| extent(it).unwrap_or(draw.extent)))
+            Vec::from_iter(stated.shape.iter().enumerate().map(|it| extent(it).unwrap_or(draw.extent)))
         };
         let input = |(key, parameter): (&String, &Parameter)| match &parameter.annotation {
             Some(Type::Scalar(data_type)) => self.scalar(key, *data_type, draw),
             Some(Type::Tensor(stated)) => {
-                let input = self.tensor(key, stated.data_type, extents(stated), draw)?;
+                let input = self.tensor(key, stated.data_type, extents(key, stated), draw)?;
                 let is_cleared = clears_outputs && input.is_generated && parameter.direction == Direction::Out;
                 Ok(if is_cleared { Input { fill: Fill::zeros(), is_generated: false, ..input } } else { input })
             }

@@ -171,7 +171,9 @@ impl<'p> Step<'_, 'p, '_> {
             }
             Meaning::Partial(function) => self.pair().and_then(|(a, b)| compute::partial(function, a, b))?,
             Meaning::Expand(each, function) => self.pair().and_then(|(a, b)| compute::expand(each, function, a, b))?,
-            Meaning::Fold(each, function) => compute::fold(each, function, self.read("input")?)?,
+            Meaning::Fold(each, function) => {
+                compute::fold(each, function, self.read("input")?, self.optional("tmp").is_some())?
+            }
             Meaning::Locate(each, function) => compute::locate(each, function, self.read("input")?)?,
             Meaning::Compare => self.pair().and_then(|(a, b)| {
                 compute::compare(self.optional_integer("cmp_type")?.unwrap_or(0), a, b, self.is_tile)
@@ -187,6 +189,14 @@ impl<'p> Step<'_, 'p, '_> {
                 let (first, second) = (self.read("lhs")?, self.read("rhs")?);
                 let axis = first.shape.len().saturating_sub(1);
                 first.joined(second, axis)?
+            }
+            Meaning::Spread => {
+                let (input, target) = (self.read("input")?, self.array("target")?);
+                if shape::broadcast(&input.shape, &target.shape).as_ref() != Some(&target.shape) {
+                    return invalid(format!("{:?} cannot be expanded to {:?}", input.shape, target.shape));
+                }
+                self.machine.afford(&target.shape, input.is_absent())?;
+                return self.write(&target, input.broadcast_to(&target.shape), false).map(|()| (*target).clone());
             }
             Meaning::Product => return self.product(),
             Meaning::FillPad => return self.fill_padding(),

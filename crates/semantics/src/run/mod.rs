@@ -113,6 +113,10 @@ fn compared(
     if expected.data_type.is_float() != values.data_type.is_float() {
         require_type(name, expected, values.data_type)?;
     }
+    let expected = match values.data_type.is_unsigned() {
+        true => &expected.clone().cast(values.data_type, crate::numbers::Rounding::Even),
+        false => expected,
+    };
     let mut comparison = Comparison::new(tolerance, values.data_type, coarsest, mean_size(expected.elements.iter()));
     expected
         .elements

@@ -48,20 +48,31 @@ fn fingerprint(dense: &Dense) -> Option<u64> {
 }
 
 #[derive(Default)]
-struct Seen {
-    reads: Vec<Option<u64>>,
+struct Seen<'p> {
+    /// Each with the operand's name. In memory two operands may have one address, and here none have.
+    reads: Vec<Option<(u64, Option<&'p str>)>>,
+    operands: FxHashMap<(usize, usize), &'p str>,
     values: FxHashSet<u64>,
 }
 
-impl<'p> Watcher<'p> for Seen {
+impl<'p> Watcher<'p> for Seen<'p> {
+    fn operand(&mut self, name: &'p str, array: &Array) {
+        self.operands.insert((array.storage.id, array.offset), name);
+    }
+
     fn read(&mut self, _: Site<'p>, array: &Array, dense: &Dense) {
         let print = fingerprint(dense);
-        self.reads.push(print.filter(|_| array.data_type.is_float() || !array.storage.starts_undefined.get()));
+        let (is_defined, name) = (
+            array.data_type.is_float() || !array.storage.starts_undefined.get(),
+            self.operands.get(&(array.storage.id, array.offset)),
+        );
+        self.reads.push(print.filter(|_| is_defined).map(|it| (it, name.copied())));
         self.values.extend(print);
     }
 
     fn write(&mut self, _: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
         self.values.extend(fingerprint(&as_stored(array, dense)));
+        self.operands.clear();
     }
 }
 
@@ -70,26 +81,21 @@ fn as_stored(array: &Array, dense: &Dense) -> Dense {
 }
 
 struct Overwrites<'p> {
-    by_value: std::vec::IntoIter<Option<u64>>,
+    by_value: std::vec::IntoIter<Option<(u64, Option<&'p str>)>>,
     /// The last write of each statement to each place, with its turn.
     writes: FxHashMap<(usize, usize, u32), (usize, Region, Site<'p>)>,
     turn: usize,
-    operands: FxHashMap<(usize, usize), &'p str>,
     found: Option<Blame>,
 }
 
 impl<'p> Watcher<'p> for Overwrites<'p> {
-    fn operand(&mut self, name: &'p str, array: &Array) {
-        self.operands.insert((array.storage.id, array.offset), name);
-    }
-
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
-        let Some(wanted) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else { return };
+        let Some((wanted, operand)) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else { return };
         if fingerprint(dense) != Some(wanted) {
             let region = array.region();
             let writer =
                 self.writes.values().filter(|it| it.1.overlaps(&region)).max_by_key(|it| it.0).map(|it| it.2.place());
-            let operand = self.operands.get(&(array.storage.id, array.offset)).map(|it| (*it).to_owned());
+            let operand = operand.map(str::to_owned);
             self.found = Some(Blame::Overwritten { reader: site.place(), operand, writer });
         }
     }
@@ -146,12 +152,7 @@ impl<'p> Watcher<'p> for Novelties<'p> {
 
 pub(super) fn in_memory(wrong: Trial, mode: Mode) -> Option<Blame> {
     let by_value = wrong.watched(Mode::Value, Seen::default())?.reads.into_iter();
-    wrong
-        .watched(
-            mode,
-            Overwrites { by_value, writes: Default::default(), turn: 0, operands: Default::default(), found: None },
-        )?
-        .found
+    wrong.watched(mode, Overwrites { by_value, writes: Default::default(), turn: 0, found: None })?.found
 }
 
 pub(super) fn by_value<'p>(right: Trial<'p>, wrong: Trial<'p>, element: (usize, usize)) -> Option<Blame> {

@@ -139,7 +139,6 @@ impl Results {
         (tensor.storage, position * tensor.data_type.bytes())
     }
 
-    /// Where the truth has a NaN it holds nothing of meaning, so anything agrees with it.
     pub fn differs_from(&self, truth: &Results, tolerance: Tolerance) -> Result<Option<Difference>> {
         for (name, wanted) in &truth.tensors {
             let is_alike = |it: &&Tensor| {
@@ -158,9 +157,7 @@ impl Results {
             for &number in BTreeSet::from_iter(wanted.pages.written.keys().chain(found.pages.written.keys())) {
                 let (expected, values, first) =
                     (wanted.values(number), found.values(number), number * PAGE / wanted.data_type.bytes());
-                for (at, (expected, found)) in
-                    expected.iter().zip(values.iter()).enumerate().filter(|it| !it.1.0.is_nan())
-                {
+                for (at, (expected, found)) in expected.iter().zip(values.iter()).enumerate() {
                     comparison.add(first + at, expected, found);
                 }
             }

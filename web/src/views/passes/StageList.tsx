@@ -10,6 +10,7 @@ import { counted, decimal } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp } from "../../state/app";
 import { STAGE_FILTERS } from "../../state/view-state";
+import { VerdictSummary, verdictColumn, VerifyButton } from "./Verdicts";
 
 type Row = StageRow & { at: number };
 
@@ -170,14 +171,16 @@ export function StageList(): JSX.Element {
           )}
           onChange={(stages) => app.update({ stages })}
         />
+        {list?.is_pypto && <VerifyButton />}
       </Toolbar>
+      <VerdictSummary />
       <Answered reply={builds.stages.value}>
         {(list) => (
           <>
             <Table
               label="Stages"
               rows={rows}
-              columns={COLUMNS}
+              columns={[...COLUMNS, verdictColumn(app.verification.subject.value)]}
               isSelected={(row) => row.at === current}
               onSelect={go}
               followsSelection

@@ -6,6 +6,7 @@ import { MICROSECONDS, unitForAll } from "../../format";
 import type { FunctionRow, Highlight } from "../../host/types";
 import { useApp } from "../../state/app";
 import { durationColumns, lighting } from "./duration-columns";
+import { RaceSummary, trafficColumns } from "./traffic";
 
 /** In every run on the timeline, so that ranks can be compared. */
 export function highlightOfFunction({ label }: { label: string }): Highlight {
@@ -30,6 +31,7 @@ export function FunctionsTable({ filter }: { filter: string }): JSX.Element {
           ...durationColumns<FunctionRow>(app, unit, highlightOfFunction, [
             timeColumn("Self", unit, (row) => row.self_us, "The total, less the time in nested slices"),
             share,
+            ...trafficColumns(app.verification.races.value.value),
           ]),
           { heading: "Cores", width: 92, value: (row) => row.by_core_kind.map((part) => part.kind).join(" ") || null },
           timeColumn("With setup", unit, (row) => row.total_with_setup_us, "The total, from receiving each task"),
@@ -41,14 +43,17 @@ export function FunctionsTable({ filter }: { filter: string }): JSX.Element {
           ),
         ];
         return (
-          <Table
-            label="Functions"
-            rows={rows}
-            columns={columns}
-            filter={filter}
-            sortedBy={`Total ${unit.name}`}
-            {...lighting<FunctionRow>(app, highlightOfFunction)}
-          />
+          <>
+            <RaceSummary />
+            <Table
+              label="Functions"
+              rows={rows}
+              columns={columns}
+              filter={filter}
+              sortedBy={`Total ${unit.name}`}
+              {...lighting<FunctionRow>(app, highlightOfFunction)}
+            />
+          </>
         );
       }}
     </Answered>

@@ -20,6 +20,8 @@ impl Body<'_, '_> {
             application.arguments.iter().filter_map(|(_, it)| Some((it.expression.as_name(), it.sort.grid()?))),
         );
         match operation.family {
+            // On its way to another product, the cube casts a result itself.
+            _ if operation.meaning == Meaning::Cast && operands.iter().any(|it| it.1.space == Some(Space::Acc)) => {}
             Family::Elementwise | Family::Broadcast | Family::Reduction => {
                 self.require_room(application, Space::Vec, &operands);
                 self.require_room(application, Space::Vec, &[(None, result)]);

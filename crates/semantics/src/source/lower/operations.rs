@@ -9,10 +9,11 @@ use super::{Body, Outcome, Plane};
 use crate::source::report::Mistake;
 use crate::source::sort::{Grid, Sort, Typed};
 
-const ALIASES: [(&str, &str); 4] = [
+const ALIASES: [(&str, &str); 5] = [
     ("create_tensor", "tensor.create"),
     ("create_tile", "tile.create"),
     ("arange", "tensor.ci"),
+    ("tensor.arange", "tensor.ci"),
     ("tile.arange", "tile.ci"),
 ];
 /// What other libraries have, and what to write here.

@@ -149,7 +149,7 @@ impl Body<'_, '_> {
     fn note_mixed(&mut self, application: &Application, a: &Grid, b: &Grid) {
         if let Some((a, b)) = a.data_type.zip(b.data_type).filter(|it| it.0 != it.1) {
             let message = format!(
-                "`{}` has operands of {} and {}, and the device converts neither.",
+                "`{}` has operands of {} and {}, and PyPTO adds no cast.",
                 application.spelling,
                 a.as_str(),
                 b.as_str()

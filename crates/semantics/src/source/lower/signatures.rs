@@ -52,7 +52,17 @@ impl Lowering<'_> {
             .enumerate()
             .map(|(position, it)| body.parameter(position, it, given.map(|it| &it[position])))
             .collect();
-        let block = body.block(&source.body);
+        // A sub-worker's body is Python, which runs on the host.
+        let option = |key| tilescope_ir::keyword(&options, key).and_then(Expression::as_member);
+        let is_python = (option("role"), option("level")) == (Some("SubWorker"), Some("HOST"));
+        let block = if is_python { vec![] } else { body.block(&source.body) };
+        // The other half may write it, and a task that does nothing only makes the runtime allocate it.
+        if is_python
+            || matches!(kind, FunctionKind::Aic | FunctionKind::Aiv)
+            || kind.is_on_core() && source.statements().all(|it| it.calls().next().is_none())
+        {
+            body.usages.iter_mut().for_each(|it| it.escapes = true);
+        }
         body.lines = header;
         body.check_directions(given.is_none() && kind != FunctionKind::Inline && !kind.is_on_core());
         let (usages, returns) = (body.usages, body.returns.unwrap_or(Sort::Unknown));
@@ -163,6 +173,7 @@ impl Body<'_, '_> {
             (Some(Type::Other(_)) | None, Sort::Scalar(data_type)) => data_type.map(Type::Scalar),
             (stated, _) => stated,
         };
+        self.usages[position].escapes = sort.grid().is_none_or(|it| it.is_tile);
         self.names.define(name, sort);
         Parameter { annotation, ..parameter.clone() }
     }

@@ -139,7 +139,7 @@ impl Body<'_, '_> {
             let mistake = Mistake::new(
                 Code::MixedTypes,
                 format!(
-                    "A value of {} is written to a {} of {}, and the device does not convert it.",
+                    "A value of {} is written to a {} of {}, and PyPTO adds no cast.",
                     from.as_str(),
                     target.level(),
                     to.as_str()
@@ -166,7 +166,13 @@ impl Body<'_, '_> {
         };
         let constant = |name| application.get(name).and_then(|it| it.expression.constant());
         let (grid, is_new) = match meaning {
+            Meaning::Assemble | Meaning::Store
+                if application.get("target").is_none_or(|it| it.sort == Sort::Unknown) =>
+            {
+                return Ok(Sort::Unknown);
+            }
             Meaning::Assemble | Meaning::Store => (self.written(application)?, false),
+            Meaning::Spread => (self.written(application)?, false),
             Meaning::Write => (input().inspect(|it| self.note_write(&Sort::Grid(it.clone())))?, false),
             Meaning::Slice => {
                 let window = application.window()?;

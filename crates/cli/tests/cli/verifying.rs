@@ -1,0 +1,170 @@
+//! `verify`, on real builds and on those with a planted fault.
+
+use serde_json::{Value, json};
+
+use crate::checking::reply;
+use crate::running::floats;
+use crate::support::{Folder, assert_contains, items, pick, repository, row};
+
+fn copy_of(build: &str) -> Folder {
+    let folder = Folder::new();
+    for part in ["passes_dump", "dfx_outputs"] {
+        for file in repository().join(build).join(part).read_dir().into_iter().flatten().flatten() {
+            folder.write(&format!("{part}/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
+        }
+    }
+    folder
+}
+
+/// Changes each line that has `part`, in these snapshots.
+fn plant(folder: &Folder, snapshots: std::ops::Range<u32>, part: &str, change: impl Fn(&str) -> String) {
+    for name in folder.path("passes_dump").read_dir().unwrap().map(|it| it.unwrap().file_name().into_string().unwrap())
+    {
+        let (path, index) = (format!("passes_dump/{name}"), name[..2].parse().unwrap());
+        if snapshots.contains(&index) {
+            assert_contains(folder.read(&path), part);
+            folder.write(
+                &path,
+                String::from_iter(
+                    folder.read(&path).lines().map(|it| if it.contains(part) { change(it) } else { it.into() } + "\n"),
+                ),
+            );
+        }
+    }
+}
+
+fn first_wrong(found: &Value) -> Value {
+    pick(&json!([found["first_wrong"]]), &["index", "name", "mode"])[0].clone()
+}
+
+#[test]
+fn a_real_miscompile_is_found_in_memory_with_both_statements() {
+    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    let (status, found) = reply(&folder, "verify case");
+    assert_eq!(
+        (status, first_wrong(&found), &found["unchecked"]),
+        (1, json!([34, "MemoryReuse", "memory"]), &json!([]))
+    );
+    let (writer, reader) = (&found["first_wrong"]["statement"], &found["first_wrong"]["reader"]);
+    assert_contains(&writer["text"], "pl.tile.move(");
+    assert_eq!(reader["line"], writer["line"].as_u64().unwrap() + 1);
+    assert_contains(&reader["text"], &format!("pl.tile.move({}", reader["name"].as_str().unwrap()));
+    assert_eq!(pick(&found["findings"], &["code"]), json!(["wrong-pass"]));
+    assert!(found["subjects"][0]["runs"].as_u64().unwrap() < 25, "identical snapshots run once");
+}
+
+#[test]
+fn a_sound_build_with_queues_and_blocks_is_right_as_a_whole_and_by_kernel() {
+    let folder = copy_of("examples/feed-forward");
+    let whole = folder.ask("verify --strict case");
+    assert_eq!(pick(&whole["subjects"][0]["stages"], &["verdict"]), json!(vec!["right"; 50]));
+    let each = folder.ask("verify --strict --each-function case");
+    assert_eq!(
+        pick(&each["subjects"], &["function", "truth"]),
+        json!([
+            ["down_proj", "OutlineIncoreScopes"],
+            ["gated", "OutlineIncoreScopes"],
+            ["rms_norm", "OutlineIncoreScopes"]
+        ])
+    );
+    assert_eq!(folder.ask("verify case --function gated_aiv")["subjects"][0]["function"], "gated");
+}
+
+#[test]
+fn a_wrong_value_is_traced_to_its_statement() {
+    let folder = copy_of("examples/feed-forward");
+    plant(&folder, 22..50, "pl.tile.neg(", |it| it.replace("tile.neg(", "tile.abs("));
+    let (_, found) = reply(&folder, "verify case");
+    assert_eq!(first_wrong(&found), json!([22, "ExpandMixedKernel", "value"]));
+    assert_contains(&found["first_wrong"]["statement"]["text"], "pl.tile.abs(");
+    folder.ask("verify case --function rms_norm");
+    assert_eq!(first_wrong(&reply(&folder, "verify case --function gated").1), first_wrong(&found));
+}
+
+#[test]
+fn a_wrong_address_shows_only_in_memory() {
+    let folder = copy_of("examples/feed-forward");
+    plant(&folder, 35..50, "def rms_norm(", str::to_owned);
+    let to_start = |line: &str| {
+        let (head, rest) = line.split_once("pl.const(").unwrap();
+        format!("{head}pl.const(0,{}", rest.split_once(',').unwrap().1)
+    };
+    plant(&folder, 35..50, "damping__tile: ", to_start);
+    plant(&folder, 35..50, "= pl.tile.mul(rows__tile", to_start);
+    plant(&folder, 35..50, "rows__tile: ", to_start);
+    assert_eq!(
+        first_wrong(&reply(&folder, "verify case --function rms_norm").1),
+        json!([35, "AllocateMemoryAddr", "memory"])
+    );
+}
+
+#[test]
+fn a_missing_store_cannot_hide_and_nor_can_a_fault_behind_nans() {
+    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    plant(&folder, 20..21, "pl.tile.store(", |it| format!("{} = out__ssa_v0", it.split(':').next().unwrap()));
+    let found = reply(&folder, "verify case").1;
+    assert_eq!(found["first_wrong"]["index"], 20);
+    assert_contains(&found["first_wrong"]["message"], "Nothing writes that element");
+
+    // With signed inputs every row's sum of roots is a NaN.
+    let program = |factor| {
+        format!(
+            "# pypto.program: _jit_f\nimport pypto.language as pl\n@pl.program\nclass _jit_f:\n    @pl.function\n    def f(self, x: pl.Tensor[[8, 64], pl.FP32], y: pl.Out[pl.Tensor[[8, 1], pl.FP32]]):\n        y = pl.tensor.assemble(y, pl.tensor.muls(pl.tensor.row_sum(pl.tensor.sqrt(x)), {factor}), [0, 0])\n        return y\n"
+        )
+    };
+    let folder = Folder::new();
+    folder
+        .write("passes_dump/00_frontend.py", program("2.0"))
+        .write("passes_dump/01_after_Simplify.py", program("2.01"));
+    assert_eq!(first_wrong(&reply(&folder, "verify case").1), json!([1, "Simplify", "value"]));
+
+    folder.write("in/x.npy", floats("8, 64", [4.0; 512])).write("want/y.npy", floats("8, 1", [128.0 * 2.01; 8]));
+    let held = reply(&folder, "verify case --inputs case/in --expect case/want").1;
+    assert_eq!(pick(&held["subjects"][0]["stages"], &["verdict"]), json!(["wrong", "right"]));
+}
+
+#[test]
+fn what_cannot_be_run_is_unchecked_and_fails_the_gate() {
+    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    plant(&folder, 13..14, "pl.tile.muls(", |it| it.replace("tile.muls(", "tile.novel("));
+    plant(&folder, 15..16, "pl.tile.load(", |it| it.replace("[0, 0]", "[4, 0]"));
+    (34..50).for_each(|index| {
+        glob::glob(&format!("{}/{index}_*", folder.path("passes_dump").display()))
+            .unwrap()
+            .for_each(|it| std::fs::remove_file(it.unwrap()).unwrap())
+    });
+    let (status, found) = reply(&folder, "verify case");
+    assert_eq!(
+        (status, &found["first_wrong"], pick(&found["unchecked"], &["index"])),
+        (1, &Value::Null, json!([13, 15]))
+    );
+    assert_contains(&found["unchecked"][0]["reason"], "`pl.tile.novel` is not supported");
+    assert_contains(&found["unchecked"][1]["reason"], "indices 4 to 11 on axis 0 of `x`");
+    assert_contains(pick(&found["findings"], &["code"]), "unchecked-stage");
+}
+
+#[test]
+fn a_missing_edge_is_a_race_and_bytes_are_counted() {
+    let folder = copy_of("examples/feed-forward");
+    let sound = &folder.ask("verify --races --strict case")["runs"][0];
+    assert_eq!((&sound["tasks"], &sound["races"]), (&json!(11), &json!([])));
+    let norm = items(&sound["traffic"]).iter().find(|it| it["function"] == "rms_norm").unwrap();
+    assert_eq!((&norm["read_bytes"], &norm["written_bytes"]), (&json!(64 * 256 * 4), &json!(64 * 256 * 2)));
+    let total_us = row(&folder.ask("functions case")["runs"][0]["functions"], "rms_norm")["total_us"].as_f64().unwrap();
+    assert!((norm["gb_per_s"].as_f64().unwrap() - 64.0 * 256.0 * 6.0 / total_us / 1e3).abs() < 1e-9);
+
+    folder.edit("dfx_outputs/deps.json", |graph| {
+        let last = items(&graph["edges"]).iter().rfind(|it| it["source"] == "tensormap").unwrap().clone();
+        graph["edges"]
+            .as_array_mut()
+            .unwrap()
+            .retain(|it| (&it["pred"], &it["succ"]) != (&last["pred"], &last["succ"]));
+    });
+    let (status, found) = reply(&folder, "verify --races case");
+    let races = pick(&found["runs"][0]["races"], &["functions", "accesses", "tensor", "count", "bytes"]);
+    assert_eq!((status, races), (1, json!([[["gated", "down_proj"], ["writes", "reads"], "hidden", 1, 64 * 128 * 2]])));
+    assert_eq!(pick(&found["findings"], &["code"]), json!(["race"]));
+
+    folder.edit("dfx_outputs/deps.json", |graph| _ = graph["tasks"].as_array_mut().unwrap().pop());
+    assert_contains(folder.refusal("verify --races case"), "the build submits 11 tasks, and the graph has 10");
+}

@@ -1,0 +1,47 @@
+import { computed, signal } from "@preact/signals";
+import type { FirstWrong, KernelRef } from "../host/types";
+import type { App } from "./app";
+
+/** The answers that take a run of the program, and so wait until the user asks. */
+export class Verification {
+  readonly reply;
+  /** The bytes that the run's tasks touch. */
+  readonly races;
+  private readonly request = signal<{ kernel: KernelRef; function: string | null } | null>(null);
+  private readonly countedRun = signal<string | null>(null);
+
+  constructor(private readonly app: App) {
+    this.reply = app.resource(() => this.asked.value && { kind: "verify", ...this.asked.value });
+    this.races = app.resource(() =>
+      this.isCounting.value ? { kind: "races", run: this.countedRun.value ?? "" } : null,
+    );
+  }
+
+  /** What was asked about the kernel that is shown. */
+  readonly asked = computed(() => {
+    const request = this.request.value;
+    return JSON.stringify(request?.kernel) === JSON.stringify(this.app.builds.kernel.value) ? request : null;
+  });
+
+  readonly subject = computed(() => this.reply.value.value?.subjects[0]);
+
+  readonly isCounting = computed(() => this.countedRun.value === this.app.entry.value?.name);
+
+  /** The function that is followed, or else the whole program. */
+  verify(): void {
+    const kernel = this.app.builds.kernel.value;
+    this.request.value = kernel && { kernel, function: this.app.state.fn.value };
+  }
+
+  countBytes(): void {
+    this.countedRun.value = this.app.entry.value?.name ?? null;
+  }
+
+  showInDiff({ place }: FirstWrong): void {
+    this.app.builds.showPlace({ ...place, space: null, function: this.asked.value?.function ?? null }, {});
+  }
+
+  showInMemory({ place }: FirstWrong): void {
+    this.app.builds.showPlace(place, {});
+  }
+}
