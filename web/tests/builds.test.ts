@@ -12,7 +12,7 @@ const region = (page: Page, name: string) => page.getByRole("region", { name, ex
 const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const heading = (page: Page) => textOf(page.locator(".stage-heading"));
 const selectedLine = (page: Page, name: string) => textOf(region(page, name).locator('[aria-current="true"]').first());
-const stageNames = (page: Page) => region(page, "Stages").locator(".table-row .named").allInnerTexts();
+const stageNames = (page: Page) => region(page, "Stages").locator(".table-row > :nth-child(2) .named").allInnerTexts();
 
 async function openBuild(path: string, link = "", width = 1440) {
   const page = await newPage(width);
@@ -170,4 +170,27 @@ test("two builds lead to their first difference and their change in memory", asy
   await expect.poll(async () => (await column(page, 4)).at(-1)).toBe("+6,144");
   await button(page, "AllocateMemoryAddr").click();
   await textOf(region(page, "Code").locator(".added mark").first()).toBe("8192");
+});
+
+test("Verify marks each stage, and opens the wrong statement in the diff and on the memory map", async () => {
+  const page = await openBuild(join(RECORDED, "rotation"));
+  await button(page, "Verify").click();
+  await textOf(page.getByRole("status", { name: "Verdict" })).toMatch(/MemoryReuse.*wrong in memory.*overwrites/s);
+  await heading(page).toContain("MemoryReuse");
+  await selectedLine(page, "Code").toContain("pl.tile.move(");
+  const mark = (stage: string) => tableRow(page, stage).getByRole("img").getAttribute("aria-label");
+  expect([await mark("InitMemRef"), await mark("MemoryReuse")]).toEqual(["right", "wrong"]);
+
+  await button(page, "Show on the memory map").click();
+  await inAddress(page, "view").toBe("memory");
+  await selectedLine(page, "IR").toContain("pl.tile.move(");
+  await page.goBack();
+  await textOf(page.getByRole("status", { name: "Verdict" })).toContain("wrong in memory");
+});
+
+test("counting bytes fills the table of functions, and looks for races", async () => {
+  const page = await open(EXAMPLE);
+  await button(page, "Count bytes").click();
+  await textOf(page.getByRole("status", { name: "Races" })).toBe("No race among 11 tasks.");
+  await textOf(tableRow(page, "rms_norm")).toMatch(/64(\.0)? KiB\s+32(\.0)? KiB/);
 });

@@ -17,6 +17,11 @@ async function find(page: Page, text: string): Promise<void> {
   await page.keyboard.press("Escape");
 }
 
+async function press(page: Page, button: string, answer: RegExp): Promise<void> {
+  await page.getByRole("button", { name: button }).click();
+  await page.getByText(answer).waitFor();
+}
+
 /** Each view's link, and what to do after following it. */
 const VIEWS: Record<string, [string, ((page: Page) => Promise<unknown>)?]> = {
   timeline: [""],
@@ -36,6 +41,8 @@ const VIEWS: Record<string, [string, ((page: Page) => Promise<unknown>)?]> = {
     (page) => page.locator(".added .code-gutter").first().click(),
   ],
   source: ["view=passes&stage=11&fn=gated&baseline=nothing&panel=source&lines=[19]"],
+  verified: ["view=passes&stage=34", (page) => press(page, "Verify", /right in/)],
+  traffic: ["board=feed-forward", (page) => press(page, "Count bytes", /No race/)],
   memory: ["view=memory&fn=gated_aiv", (page) => page.locator(".tile").nth(1).click()],
   kernels: ["view=kernels&compilation=1&launch=1"],
   "launch-diff": ["view=kernels&compilation=2&panel=varies"],

@@ -111,7 +111,7 @@ export class Editor {
   }
 
   /** Types into the quick input, and takes the first entry that has `wanted`. */
-  async pick(text: string, wanted: string | RegExp): Promise<void> {
+  async pick(text: string, wanted: string): Promise<void> {
     await this.page.locator(".quick-input-box input").fill(text);
     await this.page.locator(".quick-input-list .monaco-list-row", { hasText: wanted }).first().click();
   }
@@ -129,7 +129,8 @@ export class Editor {
 
   async openFile(path: string): Promise<void> {
     await this.page.locator(".command-center-center").click();
-    await this.pick(path, new RegExp(`^\\s*${path.split("/").at(-1) ?? ""}`));
+    // A whole path has one match, so the list does not change under the click.
+    await this.pick(join(this.workspace, path), path.split("/").at(-1) ?? "");
   }
 
   async closeAll(): Promise<void> {

@@ -50,7 +50,8 @@ test("a lens gives a kernel's time and memory and opens them, and hints are prob
   await editor.openFile("feed-forward/kernel.py");
   const lenses = editor.page.locator(".codelens-decoration", { hasText: "rms_norm" });
   await textOf(lenses).toMatch(/[\d.]+ µs \(synthetic\).*Vec [\d.]+% full/s);
-  await lenses.getByText(/Vec/).click();
+  // VS Code first shows the lenses that it remembers, which do nothing.
+  await expect.poll(async () => (await lenses.getByText(/Vec/).click(), tabs().count()), { interval: 1000 }).toBe(2);
   await heading().toContain("rms_norm");
   await editor.view.locator(".tile").first().waitFor();
 

@@ -9,6 +9,7 @@ import { measureCapture } from "./capture";
 import { firstFrame, scriptedPan } from "./frames";
 import { type Cost, measure, medianOf } from "./measure";
 import { growRecords, racePasses, stepThroughPasses } from "./passes";
+import { raceVerify, timePrograms } from "./programs";
 import {
   command,
   filesOf,
@@ -128,7 +129,9 @@ try {
   );
 
   await racePasses();
+  await raceVerify();
   await raceTriton();
+  await timePrograms();
 
   printHeading("Work", "100,000 slices", "1,000,000 slices", "Growth in time and memory (target: 12× at most)");
   await grow("`open` to the first drawn frame", open);

@@ -28,8 +28,10 @@ export function filesOf(path: string): string[] {
 export const printRow = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
 export const written = ({ seconds, megabytes }: Cost): string =>
   `${seconds.toPrecision(3)} s, ${megabytes.toFixed(0)} MB`;
-export const sizeOf = (path: string): string =>
-  `${(filesOf(path).reduce((sum, file) => sum + statSync(file).size, 0) / 1e6).toFixed(0)} MB`;
+export function sizeOf(path: string): string {
+  const bytes = filesOf(path).reduce((sum, file) => sum + statSync(file).size, 0);
+  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(0)} kB` : `${(bytes / 1e6).toFixed(0)} MB`;
+}
 export const isWanted = (title: string): boolean => new RegExp(options.only).test(title);
 export const command =
   (name: string) =>

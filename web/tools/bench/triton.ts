@@ -67,7 +67,7 @@ const SCROLL = `new Promise((resolve) => {
 
 export async function scrollLaunches(browser: Browser): Promise<void> {
   if (!isWanted("Triton launches")) return;
-  const [path, page] = [trace(6, 430_000), await browser.newPage({ viewport: { width: 1920, height: 1080 } })];
+  const [path, page] = [trace(6, 600_000), await browser.newPage({ viewport: { width: 1920, height: 1080 } })];
   const began = performance.now();
   const server = await serve(path);
   await page.goto(server.url);
@@ -84,7 +84,7 @@ export async function scrollLaunches(browser: Browser): Promise<void> {
   );
   const megabytes = peakMegabytes(server).toFixed(0);
   printRow(
-    `430,000 (${sizeOf(path)})`,
+    `600,000 (${sizeOf(path)})`,
     `${seconds.toFixed(1)} s`,
     `${megabytes} MB`,
     rate.toFixed(1),

@@ -56,12 +56,14 @@ fn write(page: &mut Page, answer: &Ran) {
     table
         .text("Output", outputs.iter().map(|it| &it.name))
         .text("Type", outputs.iter().map(|it| format!("{} {}", dimensions(&it.shape), it.data_type)))
-        .text("As expected", outputs.iter().map(|it| it.matches.map_or("", |it| if it { "yes" } else { "no" })))
+        .numbers("As expected", outputs.iter().map(|it| it.matches.map(|it| if it { "yes" } else { "no" }.into())))
         .numbers("Min", outputs.iter().map(|it| figure(it.min)))
         .numbers("Max", outputs.iter().map(|it| figure(it.max)))
         .numbers("Mean", outputs.iter().map(|it| figure(it.mean)))
-        .counts("Not finite", outputs.iter().map(|it| Some(it.not_finite).filter(|it| *it > 0)))
-        .text("File", outputs.iter().map(|it| it.file.as_deref().unwrap_or_default()));
+        .counts("Not finite", outputs.iter().map(|it| Some(it.not_finite).filter(|it| *it > 0)));
+    if outputs.iter().any(|it| it.file.is_some()) {
+        table.text("File", outputs.iter().flat_map(|it| &it.file));
+    }
     page.table(&table);
 }
 

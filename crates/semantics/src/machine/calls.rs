@@ -10,6 +10,7 @@ use super::statements::Outcome;
 use super::{Frame, Machine, Seat, Value};
 use crate::fault::{Result, invalid, unsupported};
 use crate::inputs::Fill;
+use crate::shape;
 
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
@@ -191,7 +192,11 @@ impl<'p> Machine<'p, '_> {
             if let (Some(Type::Tensor(stated)), Some(Value::Array(array))) =
                 (&parameter.annotation, frame.names.get(&parameter.name[..]).cloned())
             {
-                let narrowed = self.narrowed(&mut frame, (*array).clone(), stated);
+                // A window of a larger tensor may come with leading axes of one.
+                let seen = Some(shape::with_rank(&array.shape, stated.shape.len()))
+                    .filter(|it| *it != array.shape)
+                    .and_then(|it| array.reshaped(&it));
+                let narrowed = self.narrowed(&mut frame, seen.unwrap_or_else(|| (*array).clone()), stated);
                 frame.names.insert(&parameter.name, narrowed.into());
             }
         }

@@ -176,6 +176,17 @@ impl Body<'_, '_> {
                     wrong_type(format!("`{expression}` is an index, which `{}` does not take.", application.spelling));
                 return Err(mistake.fix(format!("Write `pl.cast({expression}, pl.INT32)`.")));
             }
+            // PyPTO types this as the wider of the two, and then lowers it to an operation in the tensor's own type.
+            Some(Typed { sort: Sort::Scalar(scalar), expression })
+                if each.is_none() && !a.is_tile && expression.constant().is_none() =>
+            {
+                return Ok(Grid {
+                    data_type: a
+                        .data_type
+                        .filter(|own| scalar.map_or(*own == DataType::Fp32, |it| own.promoted(it) == *own)),
+                    ..a
+                });
+            }
             Some(Typed { sort: Sort::Scalar(_), .. }) if each.is_none() => return Ok(a),
             _ => {}
         }

@@ -1,0 +1,60 @@
+// The speed of checking a kernel, and of verifying its build.
+
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { ROOT, TILESCOPE } from "../drive";
+import { measure, medianOf } from "./measure";
+import { command, isWanted, options, type Peer, printHeading, printRow, race, REPEATS, written } from "./report";
+
+const EXAMPLE = join(ROOT, "examples/feed-forward");
+const SOFTMAX = `import pypto.language as pl
+
+@pl.jit
+def softmax(x: pl.Tensor[[32, 128], pl.FP32], y: pl.Out[pl.Tensor[[32, 128], pl.FP32]]):
+    with pl.at(level=pl.Level.CORE_GROUP):
+        weights = pl.exp(pl.row_expand_sub(x, pl.row_max(x)))
+        y[:] = pl.row_expand_div(weights, pl.row_sum(weights))
+    return y
+
+if __name__ == "__main__":
+    from pypto.runtime import RunConfig
+    softmax.compile(config=RunConfig(dump_passes=True, save_kernels=True, save_kernels_dir=__file__[:-3]))
+`;
+
+// It prints how long the validator took, which leaves out the import of torch.
+const VALIDATE = `
+import sys, time, torch
+from pypto.debug.torch_codegen import validate_pass_ir_codegen_results
+x = torch.randn(32, 128)
+began = time.perf_counter()
+validate_pass_ir_codegen_results(sys.argv[1], {"x": x, "y": torch.zeros_like(x)}, {"y": x.softmax(1)})
+print("\\n", time.perf_counter() - began)`;
+
+export async function raceVerify(): Promise<void> {
+  const [python, build] = [options.pypto, resolve(options.inputs, "softmax")];
+  if (!python) return;
+  const compile = () => {
+    mkdirSync(options.inputs, { recursive: true });
+    writeFileSync(`${build}.py`, SOFTMAX);
+    measure([python, `${build}.py`]);
+    return join(build, "passes_dump");
+  };
+  const validate = (dump: string) => {
+    const cost = measure([python, "-c", VALIDATE, dump]);
+    return { ...cost, seconds: Number(cost.output.trim().split(/\s+/).at(-1)) };
+  };
+  const peer = (dump: string): Peer => ["PyPTO's validator, after its import", () => validate(dump)];
+  await race("`verify`, 50 snapshots of a softmax", compile, command("verify"), peer, "20×");
+}
+
+export async function timePrograms(): Promise<void> {
+  const rows: [string, string[], string][] = [
+    ["`check`, the feed-forward example", ["check", join(EXAMPLE, "kernel.py")], "50 ms"],
+    ["`run`, the same", ["run", join(EXAMPLE, "kernel.py")], "–"],
+    ["`verify`, its build", ["verify", EXAMPLE], "–"],
+  ];
+  if (options.dump) rows.push(["`verify --each-function`, the dump", ["verify", "--each-function", options.dump], "–"]);
+  printHeading("Work", "tilescope", "Target");
+  for (const [title, args, target] of rows.filter(([title]) => isWanted(title)))
+    printRow(title, written(await medianOf(REPEATS, () => measure([TILESCOPE, ...args, "--json"]))), target);
+}
