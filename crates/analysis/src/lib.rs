@@ -1,6 +1,7 @@
 //! Model to answers. Nothing here does I/O; every answer is plain data that serialises as it is.
 
 pub mod compare;
+pub mod cycles;
 pub mod diagnosis;
 pub mod diff;
 pub mod functions;

@@ -17,6 +17,7 @@ pub enum SubjectKind {
     Run,
     Trace,
     Serving,
+    Cycles,
 }
 
 /// One slice, on whichever timeline it is shown.
@@ -45,6 +46,7 @@ impl Subject {
     pub fn kind(&self) -> SubjectKind {
         match self {
             Subject::Run(_) => SubjectKind::Run,
+            Subject::Trace(trace) if trace.cycles.is_some() => SubjectKind::Cycles,
             Subject::Trace(trace) if trace.worker_tasks.is_empty() => SubjectKind::Trace,
             Subject::Trace(_) => SubjectKind::Serving,
         }

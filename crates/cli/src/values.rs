@@ -160,3 +160,12 @@ pub fn scalar(text: &str) -> Result<(String, Number), &'static str> {
         whole.map(Number::Integer).or(value.parse().ok().map(Number::Float)).ok_or("expected a number after the =")?,
     ))
 }
+
+/// `240000000`, `2.4e8` or `240MHz`.
+pub fn rate(text: &str) -> Result<f64, &'static str> {
+    let upper = text.to_uppercase();
+    let number = upper.trim_end_matches("HZ");
+    let power = number.chars().last().and_then(|unit| "KMG".find(unit)).map_or(0, |position| position + 1);
+    let hertz = number[..number.len() - power.min(1)].trim().parse().map(|it: f64| it * 1e3_f64.powi(power as i32));
+    hertz.ok().filter(|it| (1.0..=1e12).contains(it)).ok_or("expected a rate such as 240M or 1.2e9")
+}

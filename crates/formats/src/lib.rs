@@ -5,6 +5,7 @@
 
 pub mod builds;
 mod chrome;
+mod cycles;
 mod error;
 mod input;
 mod json;
@@ -13,6 +14,7 @@ pub mod pypto;
 mod recognise;
 mod tally;
 
+pub use cycles::read_cycles;
 pub use error::{Error, Result};
 pub use input::{Limits, ReadOptions, Source};
 pub use json::read_record;

@@ -7,7 +7,7 @@ use memchr::memmem;
 use tilescope_model::Producer;
 
 use crate::json::{self, Stop, Stream};
-use crate::{Error, Source, builds};
+use crate::{Error, Source, builds, cycles};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum FileKind {
@@ -15,6 +15,7 @@ pub enum FileKind {
     /// A Chrome trace that the runtime's converter made from records.
     DerivedTrace,
     ChromeTrace,
+    CycleLog,
     Deps,
     NameMap,
     Pmu,
@@ -42,6 +43,11 @@ pub enum FileKind {
 }
 
 impl FileKind {
+    /// Whether it has times of its own, and no companions.
+    pub fn stands_alone(self) -> bool {
+        matches!(self, FileKind::ChromeTrace | FileKind::CycleLog)
+    }
+
     pub fn is_of_compiler(self) -> bool {
         self >= FileKind::Snapshot
     }
@@ -57,7 +63,7 @@ pub enum Recognition {
 }
 
 /// All that is read, for messages.
-pub const READABLE: &str = "swimlane records, a task graph, a trace or a compiler's dump";
+pub const READABLE: &str = "swimlane records, a task graph, a trace, a log of cycles or a compiler's dump";
 
 /// JSON whose first keys say nothing is followed this far. A profiler may put a large table before its events.
 const MOST_UNDECIDED: u64 = 8 << 20;
@@ -152,10 +158,19 @@ fn printed_ir(source: &Source, head: &[u8]) -> Option<FileKind> {
     let is_log = matches!(builds::plain_name(source.path()).rsplit('.').next(), Some("log" | "txt" | "out" | "err"));
     let further = || builds::producer_of_banners(&source.head(MOST_UNDECIDED).ok()?);
     let is_partial = head.len() as u64 == json::MOST_PREAMBLE;
+    // Source and manuals quote such lines.
+    let is_prose =
+        matches!(builds::plain_name(source.path()).rsplit('.').next(), Some("c" | "h" | "py" | "md" | "rst"));
+    let has_cycles = || {
+        !is_prose
+            && (cycles::is_in(head)
+                || is_log && is_partial && source.head(MOST_UNDECIDED).is_ok_and(|it| cycles::is_in(&it)))
+    };
     match builds::producer_of_banners(head).or_else(|| (is_log && is_partial).then(further)?) {
         Some(Producer::Llvm) => Some(FileKind::LlvmLog),
         Some(_) => Some(FileKind::MlirLog),
         None if has_line("# pypto.program:") => Some(FileKind::Snapshot),
+        None if has_cycles() => Some(FileKind::CycleLog),
         None if has_line("# from tvm.script import") && !is_log => Some(FileKind::TirDump),
         None if builds::plain_name(source.path()).ends_with(".source") && has_line("  tt.func ") => {
             Some(FileKind::TritonStage)

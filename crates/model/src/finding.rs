@@ -126,6 +126,13 @@ codes! {
     WrongPass = "wrong-pass", Error;
     UncheckedStage = "unchecked-stage", Warning;
     Race = "race", Error;
+    WrongOutput = "wrong-output", Error;
+    LikelyWrap = "likely-wrap", Warning;
+    ProbesOverflowed = "probes-overflowed", Warning;
+    UnparsedC = "unparsed-c", Warning;
+    ColdRun = "cold-run", Note;
+    BoundByDma = "bound-by-dma", Note;
+    AssumedClock = "assumed-clock", Note;
     SingleRuns = "single-runs", Note;
     UnmatchedRuns = "unmatched-runs", Warning;
     Regression = "regression", Error;

@@ -3,6 +3,7 @@
 //! Nothing here does I/O or knows a file format. Times are integer ticks beside their [`Clock`].
 
 mod compilation;
+mod cycles;
 mod finding;
 mod graph;
 mod launch;
@@ -23,6 +24,7 @@ pub use compilation::{
     Build, Cache, Compilation, Diagnostic, Failure, InputBasis, LogEntry, Origin, OriginRole, Producer, Script,
     SourceMap, SourcePlace, Stage, StageKind, Status,
 };
+pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling};
 pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use launch::{

@@ -2,11 +2,12 @@
 
 use std::num::NonZeroU64;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{NameId, Names, TaskId, Ticks};
+use crate::{CycleProfile, NameId, Names, TaskId, Ticks};
 
 /// Where times came from. Anything but `Recorded` is labelled wherever it shows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
@@ -228,4 +229,6 @@ pub struct Trace {
     pub flows: Vec<Flow>,
     /// The span names that stand for a serving worker's tasks. Empty unless this is a serving trace.
     pub worker_tasks: Vec<NameId>,
+    /// The profile that it shows one run of, and which.
+    pub cycles: Option<(Arc<CycleProfile>, usize)>,
 }

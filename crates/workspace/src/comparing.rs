@@ -131,6 +131,9 @@ fn paired_builds<'a>(before: &'a [BuildEntry], after: &'a [BuildEntry]) -> Vec<[
 fn repeats(mut entries: Vec<&Entry>) -> BTreeMap<&str, Vec<&Entry>> {
     let rank = |entry: &Entry| entry.subject.as_ref().map(Subject::kind);
     entries.retain(|entry| entry.subject.is_some());
+    // A run that went wrong or is not all there would look faster.
+    let is_sound = |entry: &&Entry| entry.cycles().is_none_or(|(_, run)| !run.is_wrong() && !run.is_partial);
+    entries.retain(is_sound);
     let best = entries.iter().filter_map(|entry| rank(entry)).min();
     let mut groups: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
     entries
@@ -145,7 +148,11 @@ fn compare_entries<'a>(
     after: Vec<&'a Entry>,
     palette: &Palette,
 ) -> Result<Comparisons, QueryError> {
+    let has_cycles = before.iter().chain(&after).any(|it| it.cycles().is_some());
     let (before, mut after) = (repeats(before), repeats(after));
+    if has_cycles && (before.is_empty() || after.is_empty()) {
+        return Err(QueryError::Unavailable("one side has no run that is whole and whose outputs are right".into()));
+    }
     if before.is_empty() || after.is_empty() {
         return Err(QueryError::Unavailable("both sides need timing; record with `enable_chip_swimlane=4`".into()));
     }

@@ -10,7 +10,7 @@ use tilescope_analysis::graph::Graph;
 use tilescope_analysis::schedule::Schedule;
 use tilescope_analysis::{Palette, Subject, SubjectKind};
 use tilescope_formats::{Error, pypto};
-use tilescope_model::{Finding, FunctionId, Provenance, Run, TaskGraph, TaskTable};
+use tilescope_model::{CycleProfile, CycleRun, Finding, FunctionId, Provenance, Run, TaskGraph, TaskTable};
 use ts_rs::TS;
 
 use crate::QueryError;
@@ -82,6 +82,12 @@ fn unavailable<T>(reason: &str) -> Result<T, QueryError> {
 impl Entry {
     pub fn run(&self) -> Option<&Arc<Run>> {
         self.subject.as_ref()?.run()
+    }
+
+    /// The profile that it is a run of, and that run.
+    pub fn cycles(&self) -> Option<(&CycleProfile, &CycleRun)> {
+        let Some(Subject::Trace(trace)) = &self.subject else { return None };
+        trace.cycles.as_ref().map(|(profile, run)| (&**profile, &profile.runs[*run]))
     }
 
     pub fn is_trace(&self) -> bool {

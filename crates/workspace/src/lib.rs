@@ -7,6 +7,7 @@ mod artifact;
 mod boards;
 mod builds;
 mod comparing;
+mod cycles;
 mod entry;
 mod error;
 mod find;
@@ -26,6 +27,7 @@ pub use builds::{
     PassesQuery, Races, ReproduceQuery, Selection, StageChoice, StageVerdict, Verified, VerifiedSubject, VerifyQuery,
 };
 pub use comparing::{Comparisons, NamedComparison};
+pub use cycles::{Cycles, InstrumentQuery, Instrumented, cycles, instrument};
 pub use error::{OpenError, QueryError};
 pub use programs::{Checked, InputQuery, ProgramError, Ran, RunQuery, SourceQuery, Values, check, run};
 pub use query::{Answer, Query};
@@ -35,5 +37,6 @@ pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
 pub use tilescope_analysis as analysis;
 pub use tilescope_formats::builds::{RunLog, ScriptRecord};
 pub use tilescope_formats::{Limits, READABLE};
+pub use tilescope_probes as probes;
 pub use tilescope_semantics as semantics;
 pub use workspace::{OpenOptions, Progress, Summary, Workspace};

@@ -19,6 +19,7 @@ use ts_rs::TS;
 use crate::builds::{
     Baseline, BuildDetails, CompiledFunction, KernelList, KernelRef, Marks, ReproducerScript, SourceFile, StageRef,
 };
+use crate::cycles::{BlockSource, Cycles};
 use crate::workspace::Catalog;
 use crate::{Comparisons, Functions, InputQuery, QueryError, Races, TableQuery, Verified, Workers, Workspace};
 
@@ -75,6 +76,8 @@ queries! {
         it.timeline(&board)?.arrows(&run, &it.entry(&run)?.schedule()?.path_arrows(path));
     Limits { run: String } -> Limits = it.entry(&run)?.schedule()?.limits().clone();
     Reports { run: String } -> Reports = it.entry(&run)?.reports(MOST_ROWS);
+    Cycles { run: String } -> Cycles = it.cycles(&run)?;
+    BlockSource { run: String, label: String } -> BlockSource = it.block_source(&run, &label)?;
     Build { build: String } -> BuildDetails = it.build_details(&build)?;
     Stages { kernel: KernelRef, focus: Focus } -> StageList = it.kernel(&kernel)?.stage_list(&focus);
     /// It is open unless the baseline is nothing or the input.

@@ -42,6 +42,8 @@ pub struct OpenOptions {
     pub skips_runs: bool,
     /// Whether what a process traced before it had a rank belongs to that rank.
     pub joins_early_files: bool,
+    /// The rate at which a log's cycles were counted.
+    pub clock_hz: Option<f64>,
 }
 
 impl Default for OpenOptions {
@@ -52,6 +54,7 @@ impl Default for OpenOptions {
             source_roots: Vec::new(),
             skips_runs: false,
             joins_early_files: true,
+            clock_hz: None,
         }
     }
 }
@@ -136,7 +139,7 @@ impl Workspace {
                 }
             });
             needed.iter().find(|build| build.open().is_ok());
-            found.captures.par_iter().map(load).collect()
+            found.captures.par_iter().map(|it| load(it, options.clock_hz)).collect()
         });
         Workspace::assemble(inputs.paths.clone(), found, loaded, builds, options)
     }

@@ -7,6 +7,7 @@ import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
 import { PhasesPanel } from "../views/schedule/PhasesPanel";
 import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
 import { WhatIfPanel } from "../views/schedule/WhatIfPanel";
+import { BlockSourcePanel, CyclesTable } from "../views/tables/CyclesTable";
 import { FunctionsTable } from "../views/tables/FunctionsTable";
 import { RangeTable } from "../views/tables/RangeTable";
 import { CountBytesButton } from "../views/tables/traffic";
@@ -26,6 +27,8 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
   const { kind, name } = app.entry.value ?? {};
   const panels: (Panel | false)[] = [
     kind === "serving" && { id: "workers", title: "Workers", Content: WorkersTable },
+    kind === "cycles" && { id: "cycles", title: "Cycles", Content: CyclesTable },
+    kind === "cycles" && { id: "c", title: "C", Content: BlockSourcePanel, isWhole: true },
     !!kind && { id: "functions", title: "Functions", Content: FunctionsTable },
     kind === "run" && { id: "path", title: "Critical path", Content: CriticalPathPanel },
     kind === "run" && { id: "phases", title: "Phases", Content: PhasesPanel },

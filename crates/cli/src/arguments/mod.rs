@@ -1,5 +1,6 @@
 mod builds;
 mod capture;
+mod cycles;
 mod programs;
 mod triton;
 
@@ -14,6 +15,7 @@ use tilescope_workspace::{Limits, OpenOptions};
 use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, pair, percentage, scale, size};
 pub use builds::{MemoryOptions, PassesOptions};
 pub use capture::CaptureOptions;
+pub use cycles::InstrumentOptions;
 pub use programs::{CheckOptions, RunOptions, VerifyOptions};
 pub use triton::{KernelsOptions, ParseOptions, ReproduceOptions};
 
@@ -30,6 +32,8 @@ Examples:
   tilescope verify build           Find the pass that breaks the result
   tilescope kernels ~/.triton/cache
   tilescope capture --open train.py --size 128
+  tilescope instrument Network.c --out probed/Network.c
+  tilescope cycles run.log --clock-hz 240M
   tilescope compare before after --fail-above 10%
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
@@ -174,6 +178,16 @@ pub enum Command {
         #[arg(long, value_name = "CONDITIONS")]
         args_list: Option<String>,
     },
+    /// Wrap the blocks of a C file in cycle probes
+    Instrument(InstrumentOptions),
+    /// List where the cycles went, from the log of our probes or of Deeploy's
+    Cycles {
+        /// [default: standard input]
+        log: Option<PathBuf>,
+        /// The most rows in each table
+        #[arg(long, value_name = "N", default_value_t = 24)]
+        top: usize,
+    },
     /// Write a build as a .tltrace.json record
     Export {
         #[command(flatten)]
@@ -288,6 +302,9 @@ pub struct Shared {
     /// Look for source files in this folder too. May be repeated
     #[arg(long, global = true, help_heading = "Output", value_name = "FOLDER", value_parser = crate::values::folder)]
     source_root: Vec<PathBuf>,
+    /// The rate at which a log's cycles were counted, such as 240M
+    #[arg(long, global = true, help_heading = "Output", value_name = "RATE", value_parser = crate::values::rate)]
+    clock_hz: Option<f64>,
     /// Refuse a larger file [default: 32G]
     #[arg(long, global = true, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
     max_file_size: Option<u64>,
@@ -319,6 +336,7 @@ impl Shared {
             source_roots: self.source_root.clone(),
             skips_runs,
             joins_early_files,
+            clock_hz: self.clock_hz,
         }
     }
 }

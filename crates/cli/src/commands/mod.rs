@@ -3,6 +3,7 @@ mod check;
 mod compare;
 mod compare_builds;
 mod critical_path;
+mod cycles;
 mod deps;
 mod functions;
 mod kernels;
@@ -133,6 +134,8 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             Reply { answer, findings: &answer.findings }
                 .print(shared, |page| tritonparse::write_info(page, answer, &input.paths[0], args_list.as_deref()))
         }
+        Command::Instrument(options) => cycles::instrument(&options, shared),
+        Command::Cycles { log, top } => cycles::cycles(log.as_deref(), top, shared),
         Command::Export { input, out, format, build } => {
             let is_record = format.is_some() || out.to_string_lossy().ends_with(".tltrace.json");
             ensure!(is_record, "{}: end the name in .tltrace.json, or give --format", out.display());

@@ -67,7 +67,7 @@ impl Found {
 }
 
 fn is_timed(kind: FileKind) -> bool {
-    matches!(kind, FileKind::SwimlaneRecords | FileKind::DerivedTrace | FileKind::ChromeTrace)
+    matches!(kind, FileKind::SwimlaneRecords | FileKind::DerivedTrace) || kind.stands_alone()
 }
 
 /// Whether a folder's files only complete a run. A task graph does so only for a run that has none.
@@ -155,7 +155,7 @@ impl Finder {
             return if build.is_dir() { self.add_dumps_under(&build) } else { Ok(()) };
         }
         // Beside a named timed file, it only completes that one. Alone, it stands for its folder.
-        if !self.named.iter().any(|other| is_timed(other.kind) && other.kind != FileKind::ChromeTrace) {
+        if !self.named.iter().any(|other| is_timed(other.kind) && !other.kind.stands_alone()) {
             let before = self.found.captures.len();
             self.add_folder(&folder, &folder)?;
             if self.found.captures.len() == before && self.listings.errors.is_empty() {
@@ -183,7 +183,7 @@ impl Finder {
             if is_spare || file.is_copy_among(&files) {
                 self.found.passed_over.push(file.clone());
             } else {
-                has_run |= file.kind != FileKind::ChromeTrace;
+                has_run |= !file.kind.stands_alone();
                 self.add_capture(Some(file.clone()), folder, root)?;
                 if let Some(capture) = self.found.captures.last_mut().filter(|_| file.kind == FileKind::SwimlaneRecords)
                 {
@@ -202,7 +202,7 @@ impl Finder {
     fn add_capture(&mut self, timed: Option<File>, folder: &Path, root: &Path) -> Result<(), OpenError> {
         let place = Place::new(folder, root);
         let mut companions = Vec::new();
-        if timed.as_ref().is_none_or(|file| file.kind != FileKind::ChromeTrace) {
+        if timed.as_ref().is_none_or(|file| !file.kind.stands_alone()) {
             // A named companion goes with its own folder, or with the named records if none are named there.
             let has_named_run =
                 |folder: &Path| self.named.iter().any(|it| is_timed(it.kind) && folder_of(it.source.path()) == folder);

@@ -3,8 +3,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use tilescope_formats::FileKind;
-
 use super::Capture;
 
 pub(super) const OUTPUTS: &str = "dfx_outputs";
@@ -80,7 +78,7 @@ impl Place {
 
 /// Orders the captures, and gives each the shortest name that tells it from the others.
 pub(super) fn name(captures: &mut [Capture]) {
-    let is_trace = |capture: &Capture| capture.timed.as_ref().is_some_and(|file| file.kind == FileKind::ChromeTrace);
+    let is_trace = |capture: &Capture| capture.timed.as_ref().is_some_and(|file| file.kind.stands_alone());
     let file_name = |capture: &Capture| capture.timed.as_ref().map(|file| file.name()).unwrap_or_default();
     captures.sort_by_cached_key(|capture| {
         let parts = capture.place.parts.iter().cloned().chain([file_name(capture)]);

@@ -34,22 +34,27 @@ pub(crate) struct Loaded {
 }
 
 /// A file's runs or trace, with its findings.
-fn read_timed(file: &File) -> Result<(Vec<Timed>, Vec<Finding>), Error> {
+fn read_timed(file: &File, clock_hz: Option<f64>) -> Result<(Vec<Timed>, Vec<Finding>), Error> {
     let mut findings = Vec::new();
     let timed = match file.kind {
         FileKind::SwimlaneRecords => {
             pypto::read_records(&file.source, &mut findings)?.into_iter().map(|run| Timed::Run(run.into())).collect()
         }
+        FileKind::CycleLog => crate::cycles::traces(&file.source, clock_hz, &mut findings)?
+            .into_iter()
+            .map(|it| Timed::Trace(Box::new(it)))
+            .collect(),
         _ => vec![pypto::read_trace(&file.source, &mut findings)?],
     };
     Ok((timed, findings))
 }
 
-pub(crate) fn load(capture: &Capture) -> Loaded {
+pub(crate) fn load(capture: &Capture, clock_hz: Option<f64>) -> Loaded {
     let read_first_readable = || {
         let mut errors = Vec::new();
         let mut files = capture.timed.iter().chain(&capture.fallback);
-        let read = files.find_map(|file| Some((file, read_timed(file).map_err(|error| errors.push(error)).ok()?)));
+        let read =
+            files.find_map(|file| Some((file, read_timed(file, clock_hz).map_err(|error| errors.push(error)).ok()?)));
         (read, errors)
     };
     let ((read, errors), (companions, mut loaded)) = rayon::join(read_first_readable, || Companions::read(capture));
@@ -60,12 +65,16 @@ pub(crate) fn load(capture: &Capture) -> Loaded {
     loaded.used.extend(read.as_ref().map(|(file, _)| file.source.path().to_owned()));
     let (timed, mut findings) = read.map(|(_, content)| content).unwrap_or_default();
     findings.append(&mut loaded.findings);
-    let mut runs = Vec::new();
+    let (mut runs, has_repeats) = (Vec::new(), timed.len() > 1);
     for timed in timed {
         match timed {
             Timed::Run(run) => runs.push(*run),
             Timed::Trace(mut trace) => {
-                trace.name.clone_from(&capture.name);
+                trace.name = trace
+                    .cycles
+                    .as_ref()
+                    .filter(|_| has_repeats)
+                    .map_or(capture.name.clone(), |it| format!("{}/run{}", capture.name, it.1 + 1));
                 loaded.subjects.push(Subject::Trace(trace.into()));
             }
         }
@@ -78,7 +87,8 @@ pub(crate) fn load(capture: &Capture) -> Loaded {
         };
     }
     if !has_epochs {
-        findings = findings.into_iter().map(|finding| finding.in_run(&capture.name)).collect();
+        let name = loaded.subjects.first().map_or(&capture.name[..], Subject::name);
+        findings = findings.into_iter().map(|finding| finding.in_run(name)).collect();
     }
     findings.extend(companions.complete(&mut runs, &mut loaded));
     findings.extend(runs.iter().filter(|run| run.slices.is_empty()).map(no_slices));

@@ -1,0 +1,74 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use tilescope_formats::{Error, ReadOptions, Source};
+use tilescope_model::wording::counted;
+use tilescope_model::{Code, Finding};
+use tilescope_probes::{Block, Refusal, Settings};
+
+use crate::output::write_whole;
+use crate::{OpenError, OpenOptions};
+
+#[derive(Clone, Debug, Default)]
+pub struct InstrumentQuery {
+    pub out: PathBuf,
+    pub removes: bool,
+    pub functions: Vec<glob::Pattern>,
+    pub settings: Settings,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Instrumented {
+    pub out: String,
+    pub blocks: Vec<Block>,
+    /// Events, for each core.
+    pub capacity: u32,
+    /// Of static memory, where a pointer has 4 bytes.
+    pub buffer_bytes: u64,
+    /// Where it has 8.
+    pub buffer_bytes_64: u64,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
+}
+
+/// Its very bytes, which must come back as they are.
+pub(super) fn read_c(path: &Path, options: &OpenOptions) -> Result<Vec<u8>, Error> {
+    let limit = options.limits.record_size;
+    match Source::new(path, &ReadOptions::default())?.size() > limit {
+        true => Err(Error::new(path, format!("it is past the limit of {limit} bytes (--max-record-size)"))),
+        false => std::fs::read(path).map_err(|error| Error::new(path, error.kind())),
+    }
+}
+
+pub fn instrument(path: &Path, query: &InstrumentQuery, options: &OpenOptions) -> Result<Instrumented, OpenError> {
+    let refused = |it: Refusal| Error { place: it.line.map(|line| (line.into(), 1)), ..Error::new(path, it.cause) };
+    if query.out.canonicalize().is_ok_and(|out| path.canonicalize().is_ok_and(|it| it == out)) {
+        return Err(Error::new(path, "an input is never changed; choose another --out").into());
+    }
+    let (input, mut answer) =
+        (read_c(path, options)?, Instrumented { out: query.out.display().to_string(), ..Instrumented::default() });
+    let text = if query.removes {
+        tilescope_probes::remove(&input).map_err(refused)?
+    } else {
+        let settings = Settings {
+            file_name: path.file_name().unwrap_or_default().to_string_lossy().into(),
+            ..query.settings.clone()
+        };
+        let done = tilescope_probes::instrument(&input, &query.functions, &settings).map_err(refused)?;
+        answer.findings.extend(done.unparsed.first().map(|&line| {
+            let message = format!(
+                "{} outside what is measured could not be parsed, and stay as they are. A function there is not found.",
+                counted(done.unparsed.len(), "line")
+            );
+            Finding::new(Code::UnparsedC, message).counting(done.unparsed.len()).at(path, Some(line.into()))
+        }));
+        let (capacity, [buffer_bytes, buffer_bytes_64]) =
+            (done.capacity, [4, 8].map(|it| settings.bytes(done.capacity, it)));
+        answer = Instrumented { blocks: done.blocks, capacity, buffer_bytes, buffer_bytes_64, ..answer };
+        done.text
+    };
+    write_whole(&query.out, |out| out.write_all(&text))
+        .map_err(|error| Error::new(&query.out, format!("cannot write it: {}", error.kind())))?;
+    Ok(answer)
+}
