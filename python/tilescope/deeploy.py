@@ -16,15 +16,18 @@ _PROBE = NodeTemplate("\n${probe}\n")
 
 
 def _c_string(text: str) -> str:
-    plain = (chr(byte) if chr(byte).isalnum() and byte < 128 or chr(byte) in " _-.%;" else f"\\{byte:03o}" for byte in text.encode())
+    plain = (
+        chr(byte) if (chr(byte).isalnum() and byte < 128) or chr(byte) in " _-.%;" else f"\\{byte:03o}"
+        for byte in text.encode()
+    )
     return '"' + "".join(plain) + '"'
 
 
 class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
     """Wraps each execution block in probes. Put one instance last in every `CodeTransformation` that is to be measured.
 
-    The report is printed after the last block or, with `report="manual"`, by `tilescope_report()`; the buffer then holds
-    `runs` inferences. `declare_counter=False` is for platforms whose headers declare `getCycles`.
+    The report is printed after the last block or, with `report="manual"`, by `tilescope_report()`; the buffer then
+    holds `runs` inferences. `declare_counter=False` is for platforms whose headers declare `getCycles`.
     """
 
     def __init__(
@@ -55,7 +58,7 @@ class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
     def apply(
         self,
         ctxt: NetworkContext,
-        executionBlock: ExecutionBlock,  # noqa: N803
+        executionBlock: ExecutionBlock,
         name: str,
         verbose: CodeGenVerbosity = None,
     ) -> tuple[NetworkContext, ExecutionBlock]:
@@ -67,7 +70,9 @@ class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
             # No block knows that it is the last, so each ends the run until another comes.
             self._last_end["probe"] = "tilescope_event(0);"
         self._blocks += 1
-        capacity = f"#ifndef TILESCOPE_CAPACITY\n#define TILESCOPE_CAPACITY {2 * (self._blocks + 1) * self._runs}\n#endif\n"
+        capacity = (
+            f"#ifndef TILESCOPE_CAPACITY\n#define TILESCOPE_CAPACITY {2 * (self._blocks + 1) * self._runs}\n#endif\n"
+        )
         runtime = Path(__file__).with_name("probes.h").read_text()
         ctxt.lookup(_RUNTIME).definition = f"\n{self._settings}{capacity}{runtime}"
 

@@ -94,6 +94,8 @@ uint32_t getCycles(void);
 static inline tilescope_count tilescope_now(void) { return (uint32_t)getCycles(); }
 #endif
 
+static inline unsigned long tilescope_core(void) { return (unsigned long)(TILESCOPE_CORE()); }
+
 /* An event's text says which block begins. An empty one begins a function that only holds blocks, and none ends. */
 static struct tilescope_log {
   uint32_t used, lost, depth;
@@ -103,7 +105,7 @@ static struct tilescope_log {
 
 TILESCOPE_PROBE void tilescope_event(const char *text) {
   const tilescope_count now = tilescope_now();
-  const unsigned long core = (unsigned long)(TILESCOPE_CORE());
+  const unsigned long core = tilescope_core();
   struct tilescope_log *const own = &tilescope_logs[core < TILESCOPE_CORES ? core : 0];
   const uint32_t at = own->used;
   if (at < TILESCOPE_CAPACITY && core < TILESCOPE_CORES) {
@@ -173,7 +175,7 @@ static tilescope_count tilescope_cost(struct tilescope_log *own) {
 
 static void tilescope_print(unsigned long core) {
   struct tilescope_log *const own = &tilescope_logs[core];
-  const unsigned long here = (unsigned long)(TILESCOPE_CORE());
+  const unsigned long here = tilescope_core();
   char line[128];
   char *const start = tilescope_digits(tilescope_text(line, "@ts1 "), (tilescope_count)core, 16);
   char *end = start;
@@ -208,7 +210,7 @@ void TILESCOPE_REPORT(void) {
 #define tilescope_leave() tilescope_event(0)
 #else
 static inline void tilescope_enter(const char *text) {
-  const unsigned long core = (unsigned long)(TILESCOPE_CORE());
+  const unsigned long core = tilescope_core();
   if (core < TILESCOPE_CORES) tilescope_logs[core].depth++;
   tilescope_event(text);
 }
@@ -216,7 +218,7 @@ static inline void tilescope_enter(const char *text) {
 static inline void tilescope_leave(void) {
   unsigned long core;
   tilescope_event(0);
-  core = (unsigned long)(TILESCOPE_CORE());
+  core = tilescope_core();
   if (core < TILESCOPE_CORES && tilescope_logs[core].depth && --tilescope_logs[core].depth == 0) tilescope_print(core);
 }
 #endif

@@ -2,14 +2,16 @@
 
 use serde::Serialize;
 use tilescope_ir::DataType;
+use tilescope_ir::operations::Meaning;
 use ts_rs::TS;
 
+use crate::machine::Array;
 use crate::shape;
 
 /// A value agrees if it is within `absolute + relative × |expected|`.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Tolerance {
-    /// By default, a few units in the last place of the coarsest type that the run rounded to.
+    /// By default, a few units in the last place of the coarsest type that the output was computed in.
     pub relative: Option<f64>,
     /// By default, `relative` times the mean size of the expected values: a sum's error goes by its terms.
     pub absolute: Option<f64>,
@@ -37,7 +39,7 @@ pub(crate) struct Comparison {
     worst: (f64, usize, f64, f64),
 }
 
-pub(crate) fn precision(data_type: DataType) -> f64 {
+fn precision(data_type: DataType) -> f64 {
     match data_type {
         DataType::Bf16 => 1.6e-2,
         DataType::Fp16 => 2e-3,
@@ -54,7 +56,7 @@ pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 impl Comparison {
-    /// `coarsest` is the [`precision`] of what the run rounded to.
+    /// `coarsest` is the [`precision`] of what the values were computed in.
     pub fn new(tolerance: Tolerance, data_type: DataType, coarsest: f64, mean_size: f64) -> Comparison {
         let relative =
             tolerance.relative.unwrap_or(if data_type.is_float() { precision(data_type).max(coarsest) } else { 0.0 });
@@ -112,5 +114,30 @@ impl std::fmt::Display for Difference {
             significant(self.found, 5),
             significant(self.expected, 5)
         )
+    }
+}
+
+/// By storage, the [`precision`] of the coarsest type that its values were computed in.
+#[derive(Default)]
+pub(crate) struct Roundings {
+    coarse: rustc_hash::FxHashMap<usize, f64>,
+    pending: f64,
+}
+
+impl Roundings {
+    pub fn of(&self, array: &Array) -> f64 {
+        self.coarse.get(&array.storage.id).copied().unwrap_or(0.0)
+    }
+
+    pub fn read(&mut self, array: &Array) {
+        self.pending = self.pending.max(self.of(array));
+    }
+
+    pub fn write(&mut self, meaning: Meaning, array: &Array) {
+        let own = if meaning.only_moves() { 0.0 } else { precision(array.data_type) };
+        let coarsest = std::mem::take(&mut self.pending).max(own).max(self.of(array));
+        if coarsest > precision(DataType::Fp32) {
+            self.coarse.insert(array.storage.id, coarsest);
+        }
     }
 }

@@ -149,8 +149,11 @@ fn floats(it: &World) -> Vec<Case<'_>> {
     }
 }
 
+type OfIntegers = fn(i16, i16) -> i16;
+type Decoder = fn(u16) -> f64;
+
 /// On INT16, so that they wrap.
-const INTEGERS: [(&str, fn(i16, i16) -> i16); 15] = [
+const INTEGERS: [(&str, OfIntegers); 15] = [
     ("pl.add(a, b)", i16::wrapping_add),
     ("pl.sub(a, b)", i16::wrapping_sub),
     ("pl.mul(a, b)", i16::wrapping_mul),
@@ -221,7 +224,7 @@ proptest! {
             prop_assert_eq!((found.elements.len(), found.shape.last()), (height * width, Some(&width)), "{}", text);
             for (at, found) in found.elements.iter().enumerate() {
                 let wanted = reference(at / width, at % width);
-                prop_assert!(found == wanted || (found - wanted).abs() <= 1e-5 * wanted.abs().min(1e3).max(1e-3), "{text}: {found} at {at}, not {wanted}");
+                prop_assert!(found == wanted || (found - wanted).abs() <= 1e-5 * wanted.abs().clamp(1e-3, 1e3), "{text}: {found} at {at}, not {wanted}");
             }
         }
     }
@@ -241,7 +244,7 @@ proptest! {
         values in prop::collection::vec((-8192..8192, -36..1).prop_map(|(digits, exponent)| (f64::from(digits) * 2_f64.powi(exponent)) as f32), 64),
     ) {
         let x = [("x", row_of(DataType::Fp32, Elements::Floats(values.clone())))];
-        let decoders: [(&str, fn(u16) -> f64); 3] = [("FP16", |it| f16::from_bits(it).to_f64()), ("BF16", |it| bf16::from_bits(it).to_f64()), ("INT16", |it| (it as i16).into())];
+        let decoders: [(&str, Decoder); 3] = [("FP16", |it| f16::from_bits(it).to_f64()), ("BF16", |it| bf16::from_bits(it).to_f64()), ("INT16", |it| (it as i16).into())];
         for (name, decode) in decoders {
             let mut held = Vec::from_iter((0..=u16::MAX).map(|bits| (decode(bits), bits)).filter(|it| it.0.is_finite()));
             held.sort_by(|a, b| a.0.total_cmp(&b.0));

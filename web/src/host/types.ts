@@ -2,7 +2,7 @@
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "verify", "value": Verified } | { "kind": "races", "value": Races } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "cycles", "value": Cycles } | { "kind": "block_source", "value": BlockSource } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "verify", "value": Verified } | { "kind": "races", "value": Races } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -25,12 +25,14 @@ export type Artifact = { kind: ArtifactKind, path: string, bytes: number,
  */
 used: boolean, };
 
-export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels" | "capture";
+export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "cycle-log" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels" | "capture";
 
 /**
  * What a stage's output is compared with.
  */
 export type Baseline = "nothing" | "input" | "previous" | StageRef;
+
+export type BlockSource = { path: string, text: TextDiff, };
 
 export type Blocker = "data-wait" | "core-wait" | "front-gap";
 
@@ -124,7 +126,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -182,6 +184,22 @@ line: number, text: string,
  * What it sets or, for a reader, what it reads.
  */
 name: string | null, source: SourcePlace | null, };
+
+export type CycleGroup = { name: string | null, total_cycles: number, share: number, };
+
+export type Cycles = {
+/**
+ * The C file, if it was found.
+ */
+source: string | null, provenance: Provenance, runs: number,
+/**
+ * Of the outermost samples, over all runs.
+ */
+total_cycles: number, operations: Array<Operation>, tiled: Array<Tiled>,
+/**
+ * A node's levels together, and the nodes of one operator together. Both come greatest first.
+ */
+nodes: Array<CycleGroup>, types: Array<CycleGroup>, runtime_cycles: Array<number>, errors: Array<number>, counter: string | null, probe_cycles: number | null, clock_hz: number | null, is_reconstructed: boolean, };
 
 /**
  * A compiler's warning or performance hint.
@@ -747,6 +765,16 @@ first_line: number, last_line: number, space: Space | null,
  */
 memref: string | null, shape: Array<string>, valid_shape: Array<string> | null, data_type: string, blayout: string | null, slayout: string | null, fractal: number | null, pad: string | null, };
 
+export type Operation = { name: string, label: string, op: string | null,
+/**
+ * The fewest samples that held one of its own.
+ */
+depth: number, count: number, total_cycles: number, self_cycles: number, min_cycles: number, median_cycles: number, max_cycles: number,
+/**
+ * Of its own cycles, so that shares add up to one.
+ */
+share: number, total_us: number | null, };
+
 /**
  * The runtime's own measure, as shares of the makespan.
  */
@@ -858,7 +886,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
  */
 export type Provenance = "recorded" | "simulated" | "synthetic";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "verify", kernel: KernelRef, function: string | null, } | { "kind": "races", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "cycles", run: string, } | { "kind": "block_source", run: string, label: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "verify", kernel: KernelRef, function: string | null, } | { "kind": "races", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
 export type Race = { tensor: string,
 /**
@@ -1127,7 +1155,7 @@ gap: Gap | null, id: TaskId, label: string,
  */
 name: string, };
 
-export type SubjectKind = "run" | "trace" | "serving";
+export type SubjectKind = "run" | "trace" | "serving" | "cycles";
 
 export type TaskBounds = { id: TaskId, label: string, slices: number,
 /**
@@ -1253,6 +1281,12 @@ column: number, };
 
 export type TileRow = string | Array<number | null>;
 
+export type Tiled = { name: string, buffering: string, ops: number, pre_cycles: number, kernel_cycles: number, post_cycles: number,
+/**
+ * Of the three, that before and after the kernel.
+ */
+dma_share: number, };
+
 export type TimeOnPath = { name: string, functions: Array<string>, hue: Hue, static_us: number, observed_tasks: number, observed_compute_us: number, observed_stall_us: number,
 /**
  * Compute and stall, over the makespan.
@@ -1312,7 +1346,15 @@ export type VerifiedSubject = { build: string, kernel: string, function: string 
 /**
  * The stage whose result the others were held to; `None` if that was given, or if none ran.
  */
-truth: string | null, runs: number, stages: Array<StageVerdict>, first_wrong: FirstWrong | null, };
+truth: string | null, runs: number,
+/**
+ * The inputs that nobody gave.
+ */
+generated: Array<string>,
+/**
+ * The lines of the truth's operations that no input reached.
+ */
+unreached: Array<number>, stages: Array<StageVerdict>, first_wrong: FirstWrong | null, };
 
 export type WhatIf = { scales: Array<Scale>,
 /**

@@ -9,6 +9,7 @@ import { measureCapture } from "./capture";
 import { firstFrame, scriptedPan } from "./frames";
 import { type Cost, measure, medianOf } from "./measure";
 import { growRecords, racePasses, stepThroughPasses } from "./passes";
+import { measureProbes } from "./probes";
 import { raceVerify, timePrograms } from "./programs";
 import {
   command,
@@ -156,6 +157,7 @@ try {
   await stepThroughPasses(browser);
   await scrollLaunches(browser);
   measureCapture();
+  measureProbes();
 } finally {
   await browser.close();
 }

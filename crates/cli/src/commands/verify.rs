@@ -1,4 +1,4 @@
-use tilescope_model::wording::{counted, grouped, significant};
+use tilescope_model::wording::{counted, grouped, listed, significant};
 use tilescope_workspace::{Culprit, Judgement, Races, Verified, VerifiedSubject};
 
 use crate::terminal::{Page, Table, dim, plain};
@@ -30,8 +30,13 @@ fn write_subject(page: &mut Page, subject: &VerifiedSubject) {
     page.heading(&subject.function.as_ref().map_or(subject.kernel.clone(), |name| format!("{name}, alone")));
     let truth = subject.truth.as_ref().map_or("the expected files".into(), |name| format!("the result of `{name}`"));
     if subject.runs > 0 {
+        let synthetic = if subject.generated.is_empty() {
+            String::new()
+        } else {
+            format!(" Synthetic inputs: {}.", listed(&subject.generated, 6))
+        };
         page.prose(&format!(
-            "{} in {}, held to {truth}.",
+            "{} in {}, held to {truth}.{synthetic}",
             counted(subject.stages.len(), "snapshot"),
             counted(subject.runs, "run")
         ));
@@ -75,7 +80,7 @@ fn write_overview(page: &mut Page, subjects: &[VerifiedSubject]) {
 }
 
 fn write_races(page: &mut Page, run: &Races) {
-    page.heading(&format!("{}, of {}", run.name, run.build));
+    page.heading(&if run.name == run.build { run.name.clone() } else { format!("{}, of {}", run.name, run.build) });
     let races = if run.races.is_empty() { "no race".into() } else { counted(run.races.len(), "race") };
     page.prose(&format!(
         "{}: {races}. Bytes go to or from global memory; GB/s is over the time of the slices, so for one core.",

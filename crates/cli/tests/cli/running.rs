@@ -158,3 +158,41 @@ fn bad_input_is_refused_with_its_cause() {
     assert_contains(folder.refusal("run case/k.py"), "--entry among scale and endless");
     assert_contains(folder.refusal("run case/k.py --entry endless --max-steps 1000"), "does not end within 1000 steps");
 }
+
+#[test]
+fn a_constant_that_the_file_changes_is_asked_for() {
+    let entry = "@pl.jit\ndef main(a: F, out: pl.Out[F]):\n    CORE:\n        out[:] = pl.add(pl.mul(a, 0.0), S)\n    return out\n";
+    let folder = Folder::new();
+    for start in [
+        "S = 2.0\nS += 1",
+        "if 1:\n    S = 3.0",
+        "C = {'s': 2.0}\nC['s'] = 3.0\nS = C['s']",
+        "C = [1]\nC.append(2)\nS = len(C)",
+        "S = 2.0\ndef f():\n    global S\n    S = 3.0\nf()",
+    ] {
+        assert_contains(
+            folder.write("k.py", kernel(&format!("{start}\n{entry}"))).refusal("run case/k.py"),
+            "--constant S=",
+        );
+        assert_eq!(folder.ask("run case/k.py --constant S=3.0")["outputs"][0]["mean"], 3.0);
+    }
+    assert_contains(folder.refusal("run case/k.py --constant s=3.0"), "no module has a constant `s`");
+}
+
+#[test]
+fn a_false_predicate_skips_its_task_and_a_slice_keeps_what_it_loaded() {
+    let text = "@pl.jit
+def main(gate: pl.Tensor[[1], pl.INT32], io: pl.InOut[F], out: pl.Out[F]):
+    with pl.spmd(1, predicate=(gate[0] > 0)) as task:
+        old = io[0:16, :]
+        io[:] = pl.mul(old, 2.0)
+        out[:] = pl.add(old, 1.0)
+    return out
+";
+    let folder = Folder::new();
+    folder.write("k.py", kernel(text)).write("in/io.npy", floats("16, 64", [3.0; 1024]));
+    for (gate, means) in [(1_i32, [6.0, 4.0]), (0, [3.0, 0.0])] {
+        folder.write("in/gate.npy", npy("<i4", "1,", gate.to_le_bytes()));
+        assert_eq!(pick(&folder.ask("run case/k.py --inputs case/in")["outputs"], &["mean"]), json!(means));
+    }
+}

@@ -50,7 +50,7 @@ fn a_real_miscompile_is_found_in_memory_with_both_statements() {
     assert_eq!(reader["line"], writer["line"].as_u64().unwrap() + 1);
     assert_contains(&reader["text"], &format!("pl.tile.move({}", reader["name"].as_str().unwrap()));
     assert_eq!(pick(&found["findings"], &["code"]), json!(["wrong-pass"]));
-    assert!(found["subjects"][0]["runs"].as_u64().unwrap() < 25, "identical snapshots run once");
+    assert!(found["subjects"][0]["runs"].as_u64().unwrap() < 66, "identical snapshots run once");
 }
 
 #[test]
@@ -167,4 +167,50 @@ fn a_missing_edge_is_a_race_and_bytes_are_counted() {
 
     folder.edit("dfx_outputs/deps.json", |graph| _ = graph["tasks"].as_array_mut().unwrap().pop());
     assert_contains(folder.refusal("verify --races case"), "the build submits 11 tasks, and the graph has 10");
+}
+
+/// A build of two snapshots, which differ in what stands for `?`.
+fn pair(body: &str, right: &str, wrong: &str) -> Folder {
+    let head = "# pypto.program: _jit_f\nimport pypto.language as pl\n@pl.program\nclass _jit_f:\n    @pl.function\n    def f(self, g: pl.Tensor[[1], pl.INT32], x: pl.Tensor[[8, 64], pl.FP32], y: pl.Out[pl.Tensor[[8, 64], pl.FP32]], z: pl.Out[pl.Tensor[[8, 64], pl.BF16]]):\n";
+    let text = format!("{head}        z = pl.tensor.assemble(z, pl.tensor.cast(x, pl.BF16), [0, 0])\n        {body}\n");
+    let folder = Folder::new();
+    folder
+        .write("passes_dump/00_frontend.py", text.replace('?', right))
+        .write("passes_dump/01_after_Simplify.py", text.replace('?', wrong));
+    folder
+}
+
+#[test]
+fn faults_show_that_need_a_zero_an_extreme_or_a_fine_tolerance() {
+    let store = |value: &str| format!("y = pl.tensor.assemble(y, {value}, [0, 0])");
+    for (body, right, wrong) in [
+        (format!("if pl.tensor.read(g, [0]) == 0:\n            {}", store("pl.tensor.muls(x, ?)")), "2.0", "9.0"),
+        (store("pl.tensor.maximum(pl.tensor.row_max(x), ?)"), "-9.0", "0.0"),
+        (store("pl.tensor.minimum(x, ?)"), "6.0", "1.5"),
+        (store("pl.tensor.muls(x, ?)"), "2.0", "2.01"),
+    ] {
+        assert_eq!(reply(&pair(&body, right, wrong), "verify case").1["first_wrong"]["index"], 1, "{body}");
+    }
+    let folder = pair(
+        &format!("if pl.tensor.read(g, [0]) == 5000:\n            {}", store("pl.tensor.muls(x, ?)")),
+        "2.0",
+        "9.0",
+    );
+    let hidden = folder.ask("verify case");
+    assert_eq!(
+        (pick(&hidden["findings"], &["code"]), &hidden["subjects"][0]["unreached"]),
+        (json!(["not-checked"]), &json!([9]))
+    );
+
+    folder
+        .write("want/y.npy", floats("8, 64", [1.0; 512]))
+        .write("in/x.npy", floats("8, 64", [1.0; 512]))
+        .write("nan/y.npy", floats("8, 64", [f32::NAN; 512]));
+    for (options, cause) in [
+        ("case/want --inputs case/in", "--inputs lacks g.npy"),
+        ("case/in", "has none of y.npy and z.npy"),
+        ("case/nan", "only NaNs"),
+    ] {
+        assert_contains(folder.refusal(&format!("verify case --expect {options}")), cause);
+    }
 }

@@ -18,6 +18,8 @@ pub struct Module {
     /// Calls such as `kernel.compile(…)`, each with its line.
     pub method_calls: Vec<(Call, u32)>,
     pub syntax_errors: Vec<Problem>,
+    /// The names that a function sets, whenever it is called.
+    pub set_later: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,7 +70,18 @@ struct Survey<'a, 'p> {
     has_kernel: bool,
 }
 
+/// The methods that change a list or a dictionary.
+const CHANGERS: [&str; 10] =
+    ["append", "extend", "insert", "pop", "remove", "clear", "sort", "reverse", "update", "setdefault"];
+
 impl Survey<'_, '_> {
+    fn change(&mut self, mut changed: &Expr) {
+        while let Expr::Subscript(it) = changed {
+            changed = &it.value;
+        }
+        changed.as_name_expr().into_iter().for_each(|it| self.bind(&it.id));
+    }
+
     fn bind(&mut self, name: &str) {
         self.module.bindings.extend((self.depth == 0).then(|| (name.to_owned(), Binding::Opaque)));
     }
@@ -82,6 +95,7 @@ impl<'t> Visitor<'t> for Survey<'_, '_> {
             Stmt::Import(_) | Stmt::ImportFrom(_) if self.depth == 0 => {
                 return self.parser.top_level(statement, self.module);
             }
+            Stmt::Global(it) => return self.module.set_later.extend(it.names.iter().map(ToString::to_string)),
             _ => return visitor::walk_stmt(self, statement),
         };
         self.has_kernel |= self.parser.decorator(decorators).is_some();
@@ -94,6 +108,10 @@ impl<'t> Visitor<'t> for Survey<'_, '_> {
     fn visit_expr(&mut self, expression: &'t Expr) {
         match expression {
             Expr::Name(name) if name.ctx == ExprContext::Store => self.bind(&name.id),
+            Expr::Subscript(it) if it.ctx != ExprContext::Load => self.change(&it.value),
+            Expr::Attribute(it) if it.ctx != ExprContext::Load || CHANGERS.contains(&it.attr.as_str()) => {
+                self.change(&it.value)
+            }
             Expr::Call(call) if call.func.as_attribute_expr().is_some_and(|it| it.value.is_name_expr()) => {
                 let line = self.parser.lines(call.range()).first;
                 self.module.method_calls.extend(self.parser.call(call).map(|it| (it, line)));
@@ -219,7 +237,8 @@ impl Parser<'_> {
             }
             _ => return,
         };
-        module.bindings.truncate(before);
+        let is_changed_in_place = targets.iter().any(|it| it.is_subscript_expr() || it.is_attribute_expr());
+        module.bindings.truncate(if is_changed_in_place { usize::MAX } else { before });
         let value = self.expression(value);
         targets.iter().for_each(|target| self.bind_values(target, value.clone(), module));
     }

@@ -31,6 +31,8 @@ pub(crate) struct Draw {
 impl Draw {
     /// Signs show the most faults. The others keep roots, logarithms and exponentials finite.
     pub const FLOATS: [(f32, f32); 3] = [(-1.0, 1.0), (0.25, 1.25), (0.001, 0.03)];
+    /// A wrong maximum shows only among negative values, and a wrong clamp only among large ones.
+    pub const EXTREMES: [(f32, f32); 2] = [(-1.25, -0.25), (-8.0, 8.0)];
     pub const INDICES: [i64; 7] = [300, 60, 15, 7, 3, 1, 0];
     pub const EXTENTS: [usize; 4] = [128, 64, 256, 16];
     pub const FIRST: Draw =

@@ -186,6 +186,16 @@ impl Supplied {
         let input = |(key, parameter): (&String, &Parameter)| match &parameter.annotation {
             Some(Type::Scalar(data_type)) => self.scalar(key, *data_type, draw),
             Some(Type::Tensor(stated)) => {
+                if let Some(other) = self.shapes.iter().find(|it| {
+                    it.name.as_ref() == Some(key)
+                        && (it.extents != extents(key, stated) || it.data_type.is_some_and(|it| it != stated.data_type))
+                }) {
+                    return invalid(format!(
+                        "--shape gives {:?}, and `{key}` is declared as {}",
+                        other.extents,
+                        Type::Tensor(stated.clone())
+                    ));
+                }
                 let input = self.tensor(key, stated.data_type, extents(key, stated), draw)?;
                 let is_cleared = clears_outputs && input.is_generated && parameter.direction == Direction::Out;
                 Ok(if is_cleared { Input { fill: Fill::zeros(), is_generated: false, ..input } } else { input })

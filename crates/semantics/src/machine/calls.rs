@@ -8,7 +8,7 @@ use tilescope_ir::{Call, Direction, Expression, Function, FunctionKind, Statemen
 use super::queues::Queues;
 use super::statements::Outcome;
 use super::{Frame, Machine, Seat, Value};
-use crate::fault::{Result, invalid, unsupported};
+use crate::fault::{Result, invalid};
 use crate::inputs::Fill;
 use crate::shape;
 
@@ -51,7 +51,15 @@ impl<'p> Machine<'p, '_> {
         let blocks = keyword(&call.keywords, "core_num").or(attribute).or(function.attribute("core_num"));
         let blocks = blocks.map(|it| self.evaluate(frame, it)?.integer()).transpose()?.unwrap_or(0);
         let arguments = self.arguments(frame, call)?;
-        let result = self.launch(&frame.seat, function, arguments, blocks)?;
+        let result = if self.is_dispatched(frame, call)? {
+            self.launch(&frame.seat, function, arguments, blocks)?
+        } else {
+            // It still has its place among the tasks, and its outputs stay as they are.
+            [Some(function), None].into_iter().for_each(|it| self.watcher.borrow_mut().task(it));
+            let outputs = arguments.into_iter().zip(&function.parameters).filter(|it| it.1.direction != Direction::In);
+            let mut outputs = Vec::from_iter(outputs.map(|it| it.0));
+            if outputs.len() == 1 { outputs.remove(0) } else { Value::List(outputs.into()) }
+        };
         Ok(match (call.is_submission(), result) {
             (false, result) | (true, result @ Value::Unknown) => result,
             (true, Value::List(results)) => Value::List([&results[..], &[Value::NOTHING]].concat().into()),
@@ -162,7 +170,7 @@ impl<'p> Machine<'p, '_> {
             ));
         }
         if let Some(problem) = self.program.problems.iter().find(|it| function.lines.contains(it.line)) {
-            return unsupported(format!("line {}, where {},", problem.line, problem.message));
+            return invalid(format!("line {} cannot be read: {}", problem.line, problem.message));
         }
         for (parameter, mut value) in function.parameters.iter().zip(arguments) {
             match (&parameter.annotation, &value) {

@@ -58,6 +58,7 @@ pub enum Mode {
 /// What one operation does: it reads, and then it writes once or gives a scalar.
 #[allow(unused_variables)]
 pub(crate) trait Watcher<'p> {
+    fn statement(&mut self, site: Site<'p>) {}
     /// What an operation calls an operand, before it reads any.
     fn operand(&mut self, name: &'p str, array: &Array) {}
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {}
@@ -180,6 +181,10 @@ impl<'p, 'w> Machine<'p, 'w> {
             arrays.extend(own.map(|it| (format!("ret{at}"), it)));
         }
         Ok(arrays)
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps.get()
     }
 
     fn spend(&self, steps: u64) -> Result<()> {

@@ -64,6 +64,9 @@ impl Step<'_, '_, '_> {
         let (shape, data_type) = (self.extents("shape")?, data_type(self.expression("dtype"))?);
         if !self.is_tile && !self.frame.seat.is_on_core {
             let initial = self.optional("init_value").map(|it| it.dense(data_type)).transpose()?;
+            if self.machine.mode != super::Mode::Rehearsal && initial.as_ref().is_some_and(Dense::is_absent) {
+                return crate::fault::unknown();
+            }
             let fill = initial.map_or(Fill::Undefined, |it| Fill::of(&it.elements, data_type));
             return self.machine.tensor(self.name(), data_type, &shape, fill);
         }
@@ -173,7 +176,8 @@ impl Step<'_, '_, '_> {
         if self.is_tile || !self.frame.seat.is_on_core || !written.storage.is_global || written.storage.is_hollow() {
             return Ok(());
         }
-        let (span, target, site) = (written.region().span(), self.array("target")?, self.frame.site);
+        let (span, target, site) =
+            (written.region().span(), self.expression("target").and_then(Expression::as_name), self.frame.site);
         let is_changed = |it: &Array| {
             it.storage.id == written.storage.id
                 && it.is_loaded
@@ -181,9 +185,7 @@ impl Step<'_, '_, '_> {
                 && span.start < it.region().span().end
         };
         let slices = self.frame.names.iter().filter_map(|(name, value)| Some((*name, value.array().ok()?)));
-        for (name, slice) in Vec::from_iter(
-            slices.filter(|it| is_changed(&it.1) && (it.1.offset, &it.1.shape) != (target.offset, &target.shape)),
-        ) {
+        for (name, slice) in Vec::from_iter(slices.filter(|it| is_changed(&it.1) && Some(it.0) != target)) {
             let copy = self.machine.read(site, &slice).and_then(|dense| self.copy(dense))?;
             self.frame.names.insert(name, Value::from(copy));
         }

@@ -38,11 +38,16 @@ impl<'p> Machine<'p, '_> {
             Meaning::Unsupported => return unsupported(format!("the operation `{}`", call.callee)),
             _ => {}
         }
-        let positional = call.arguments.iter().zip(self.evaluate_all(frame, &call.arguments)?);
+        let mut positional = Vec::from_iter(call.arguments.iter().zip(self.evaluate_all(frame, &call.arguments)?));
+        // The compiler prints this as an operand, in the place where a user would have `a_trans`.
+        let is_accumulation = operation.name == "matmul_acc" && positional.len() == 4;
+        let condition = positional.pop_if(|_| is_accumulation).map(|it| ("init_cond", it));
         let keywords = call.keywords.iter().filter(|it| it.0 != "attrs");
         let keywords: Vec<_> =
             keywords.map(|(key, it)| Ok((&key[..], (it, self.evaluate(frame, it)?)))).collect::<Result<_>>()?;
-        let arguments = operation.bind(positional, keywords).map_err(|reason| Cause::Unsupported.because(reason))?;
+        let arguments = operation
+            .bind(positional, keywords.into_iter().chain(condition))
+            .map_err(|reason| Cause::Unsupported.because(reason))?;
         for (_, (expression, value)) in arguments.iter() {
             if let (Expression::Name(name), Value::Array(array)) = (expression, value) {
                 self.watcher.borrow_mut().operand(name, array);
@@ -261,17 +266,14 @@ impl<'p> Step<'_, 'p, '_> {
     }
 
     fn product(&mut self) -> Result<Array> {
-        // The tile form's only option is printed where the tensor form has `a_trans`.
-        let starts_afresh =
-            if self.call.arguments.len() == 4 && self.optional("acc").is_some() { "a_trans" } else { "init_cond" };
-        let operand = |name, flag| match flag != starts_afresh && self.flag(flag)? {
+        let operand = |name, flag| match self.flag(flag)? {
             true => self.machine.read(self.frame.site, &self.array(name)?.transposed(-2, -1)?),
             false => self.read(name),
         };
         let (a, b) = (operand("lhs", "a_trans")?, operand("rhs", "b_trans")?);
 
         let added = ["bias", "acc"].into_iter().find(|it| self.optional(it).is_some());
-        let start = if self.flag(starts_afresh)? { None } else { added.map(|it| self.read(it)).transpose()? };
+        let start = if self.flag("init_cond")? { None } else { added.map(|it| self.read(it)).transpose()? };
         let (columns, is_absent) = (b.shape.last().copied().unwrap_or(1), a.is_absent() || b.is_absent());
         self.machine.afford(
             &[&a.shape[..a.shape.len().saturating_sub(1)], &b.shape[..b.shape.len().saturating_sub(2)], &[columns]]

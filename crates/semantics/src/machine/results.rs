@@ -5,7 +5,7 @@ use tilescope_ir::{DataType, Expression, Shaped, Type};
 use super::operations::Step;
 use super::{Array, Content, Frame, Machine, Mode, Storage, UNDEFINED, Value};
 use crate::compute::Dense;
-use crate::fault::{Result, invalid};
+use crate::fault::{Result, invalid, unknown};
 use crate::numbers::Elements;
 use crate::shape;
 
@@ -73,6 +73,9 @@ impl<'p> Step<'_, 'p, '_> {
     }
 
     pub(super) fn write(&mut self, array: &Array, dense: Dense, is_atomic: bool) -> Result<()> {
+        if dense.is_absent() && self.machine.mode != Mode::Rehearsal {
+            return unknown();
+        }
         self.machine.afford(&array.backed, dense.is_absent())?;
         let dense = dense.resized(&array.backed);
         self.machine.watcher.borrow_mut().write(

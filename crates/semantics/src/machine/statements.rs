@@ -6,6 +6,9 @@ use tilescope_ir::{Block, Call, Expression, Loop, Statement, StatementKind, Targ
 use super::{Content, DEEPEST, Frame, Machine, Mode, Value};
 use crate::fault::{Cause, Result, invalid, unsupported};
 
+/// It is most likely endless if it runs long, so each trip counts for more.
+const STEPS_IN_A_WHILE: u64 = 32;
+
 pub(super) enum Outcome<'p> {
     Next,
     Break,
@@ -93,6 +96,7 @@ impl<'p> Machine<'p, '_> {
     async fn statement(&self, frame: &mut Frame<'p>, statement: &'p Statement) -> Result<Outcome<'p>> {
         frame.site.statement = Some(statement);
         self.spend(1)?;
+        self.watcher.borrow_mut().statement(frame.site);
         if frame.seat.queues.is_some() {
             self.wait_for_queues(frame, statement).await?;
         }
@@ -128,7 +132,7 @@ impl<'p> Machine<'p, '_> {
             }
             StatementKind::While { condition, body } => {
                 while self.evaluate(frame, condition)?.number()? != 0.0 {
-                    self.spend(1)?;
+                    self.spend(STEPS_IN_A_WHILE)?;
                     match Box::pin(self.block(frame, body)).await? {
                         Outcome::Break => break,
                         returned @ Outcome::Return(_) => return Ok(returned),
@@ -170,7 +174,19 @@ impl<'p> Machine<'p, '_> {
         Ok(())
     }
 
+    /// Whether the runtime would start this task.
+    pub(super) fn is_dispatched(&self, frame: &mut Frame<'p>, call: &'p Call) -> Result<bool> {
+        let predicate =
+            keyword(&call.keywords, "predicate").or_else(|| keyword(&call.keywords, "attrs")?.entry("predicate"));
+        predicate
+            .filter(|it| **it != Expression::None)
+            .map_or(Ok(true), |it| Ok(self.evaluate(frame, it)?.number()? != 0.0))
+    }
+
     fn block_count(&self, frame: &mut Frame<'p>, call: &'p Call) -> Result<i64> {
+        if !self.is_dispatched(frame, call)? {
+            return Ok(0);
+        }
         let Some(count) = call.arguments.first().or(keyword(&call.keywords, "core_num")) else {
             return invalid("`pl.spmd` needs a count");
         };

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use tilescope_ir::operations::Meaning;
 use tilescope_ir::{DataType, Direction, Function, Program, names};
 
-use crate::compare::{Comparison, Difference, Tolerance, mean_size, precision};
+use crate::compare::{Comparison, Difference, Roundings, Tolerance, mean_size};
 use crate::compute::Dense;
 use crate::fault::{Place, Result, Site, invalid};
 use crate::inputs::{Input, Supplied, entry_of, require_type};
@@ -72,13 +72,17 @@ struct Observer<'a> {
     wanted: &'a [String],
     printed: Vec<Printed>,
     bindings: BTreeMap<String, usize>,
-    coarsest: f64,
+    roundings: Roundings,
     written: rustc_hash::FxHashSet<usize>,
 }
 
 impl<'p> Watcher<'p> for Observer<'_> {
+    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
+        self.roundings.read(array);
+    }
+
     fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
-        self.coarsest = self.coarsest.max(if meaning.only_moves() { 0.0 } else { precision(array.data_type) });
+        self.roundings.write(meaning, array);
         self.written.extend(array.storage.is_global.then_some(array.storage.id));
     }
 
@@ -178,7 +182,7 @@ pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options:
         let difference = supplied
             .expected
             .get(name)
-            .map(|it| compared(name, &values, it, options.tolerance, observer.coarsest))
+            .map(|it| compared(name, &values, it, options.tolerance, observer.roundings.of(array)))
             .transpose()?;
         outcome.outputs.push(Output { name: name.clone(), values, difference, not_finite: None });
     }

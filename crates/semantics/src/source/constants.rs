@@ -6,6 +6,8 @@ use tilescope_ir::{BinaryOperator, Callee, Expression, UnaryOperator};
 
 use super::modules::{Global, Loaded, Modules};
 
+type OfFloat = fn(f64) -> f64;
+
 /// A list that holds another twice, and so on, would fill the memory.
 const LARGEST: usize = 4096;
 
@@ -84,7 +86,7 @@ pub(super) fn call(name: &str, arguments: &[Expression]) -> Option<Expression> {
         ("ceil", [only]) => whole(number(only)?.ceil()),
         ("floor", [only]) => whole(number(only)?.floor()),
         (name, [only]) => {
-            let functions: [(&str, fn(f64) -> f64); 5] =
+            let functions: [(&str, OfFloat); 5] =
                 [("float", |it| it), ("sqrt", f64::sqrt), ("exp", f64::exp), ("log", f64::ln), ("log2", f64::log2)];
             Some(Expression::Float(functions.iter().find(|it| it.0 == name)?.1(number(only)?)))
         }

@@ -53,6 +53,8 @@ pub struct Reading {
     pub entries: Vec<Entry>,
     /// How many functions were checked, entries or not.
     pub functions: usize,
+    /// The given constants that no module has.
+    pub strange_constants: Vec<String>,
     report: Report,
 }
 
@@ -74,7 +76,12 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     report.remember(&file);
     if file.text.lines().take(5).any(|line| line.starts_with("# pypto.program")) {
         let entries = printed(&file, &mut report);
-        return Reading { functions: entries.iter().map(|it| it.program.functions.len()).sum(), entries, report };
+        return Reading {
+            functions: entries.iter().map(|it| it.program.functions.len()).sum(),
+            entries,
+            report,
+            strange_constants: Vec::new(),
+        };
     }
     // What the parser makes of the text after an error is a guess.
     if let Some(first) = file.module.syntax_errors.iter().min_by_key(|it| it.line) {
@@ -83,7 +90,7 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
             first.line,
             Mistake::new(Code::SyntaxError, format!("This is not valid Python: {}.", first.message)),
         );
-        return Reading { entries: Vec::new(), functions: 0, report };
+        return Reading { entries: Vec::new(), functions: 0, report, strange_constants: Vec::new() };
     }
     let (entries, functions) = lower::all(&file, &modules, options, &mut report);
     misuse::find(&file, &modules, &mut report);
@@ -101,7 +108,7 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
                 .fix("Record it with `tilescope capture`, or give its printed IR: passes_dump/00_frontend.py."),
         );
     }
-    Reading { entries, functions, report }
+    Reading { entries, functions, report, strange_constants: modules.strange_constants() }
 }
 
 impl Reading {

@@ -64,11 +64,14 @@ impl KernelAt {
     }
 }
 
+/// The file that imports, and what it names.
+type Import = (Arc<str>, ModulePath);
+
 pub(super) struct Modules<'a> {
     importer: Importer<'a>,
     overrides: Module,
     files: RefCell<FxHashMap<String, Rc<Loaded>>>,
-    imports: RefCell<FxHashMap<(Arc<str>, ModulePath), Option<Rc<Loaded>>>>,
+    imports: RefCell<FxHashMap<Import, Option<Rc<Loaded>>>>,
     depth: Cell<usize>,
 }
 
@@ -77,6 +80,17 @@ impl<'a> Modules<'a> {
         let overrides =
             parse_module(&String::from_iter(constants.iter().map(|(name, value)| format!("{name} = {value}\n"))));
         Modules { importer, overrides, files: RefCell::default(), imports: RefCell::default(), depth: Cell::new(0) }
+    }
+
+    /// Those that the caller gave, and that no file which was read binds.
+    pub fn strange_constants(&self) -> Vec<String> {
+        let is_bound = |name: &String| {
+            self.files
+                .borrow()
+                .values()
+                .any(|it| !it.module.wildcards.is_empty() || it.module.bindings.iter().any(|it| it.0 == *name))
+        };
+        self.overrides.bindings.iter().map(|it| it.0.clone()).filter(|it| !is_bound(it)).collect()
     }
 
     pub fn add(&self, SourceFile { path, text }: SourceFile) -> Rc<Loaded> {
@@ -103,6 +117,7 @@ impl<'a> Modules<'a> {
             bindings.iter().rposition(|it| it.0 == name),
         ) {
             (Some((_, Binding::Value(value))), _) => self.evaluate(file, value, 0),
+            _ if file.module.set_later.iter().any(|it| it == name) => Global::Opaque,
             (_, Some(at)) => self.binding(file, at),
             _ => self.starred(file, name),
         };

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::operations::{Binary, Meaning};
-use tilescope_ir::{Function, Lines};
+use tilescope_ir::{Direction, Function, Lines};
 use tilescope_model::Code;
 use tilescope_model::wording::{listed, sentence};
 
@@ -13,7 +13,7 @@ use super::report::{Mistake, Report};
 use crate::compute::Dense;
 use crate::fault::{Cause, Fault, Place, Site};
 use crate::inputs::{Draw, Fill, Input, Supplied, parameter_keys};
-use crate::machine::{Array, Limits, Machine, Mode, Watcher};
+use crate::machine::{Array, Limits, Machine, Mode, Value, Watcher};
 
 /// Small enough to check as the user types.
 const LIMITS: Limits = Limits { memory: 256 << 20, steps: 12_000 };
@@ -21,6 +21,9 @@ const LIMITS: Limits = Limits { memory: 256 << 20, steps: 12_000 };
 #[derive(Default)]
 struct Auditor {
     wants_only_ends: bool,
+    has_begun: bool,
+    /// How many storages the entry was given.
+    parameters: usize,
     faults: Vec<Fault>,
     /// By storage, from the first byte written to the last of each write.
     written: FxHashMap<usize, Vec<Range<usize>>>,
@@ -47,7 +50,8 @@ impl<'p> Watcher<'p> for Auditor {
     }
 
     fn write(&mut self, site: Site<'p>, meaning: Meaning, array: &Array, dense: &Dense, is_atomic: bool) {
-        if is_atomic {
+        // The caller may clear an output for its tasks to add to.
+        if is_atomic && array.storage.id >= self.parameters {
             self.read(site, array, dense);
         }
         let (storage, taint) = (&array.storage, self.pending.take());
@@ -67,6 +71,16 @@ impl<'p> Watcher<'p> for Auditor {
             Some(taint) if storage.is_global && !self.unwritten.contains(&taint) => self.unwritten.push(taint),
             Some(taint) if !storage.is_global && !discards => _ = self.tainted.insert(storage.id, taint),
             _ => {}
+        }
+    }
+
+    fn call(&mut self, function: &'p Function, arguments: &[Value], _: i64) {
+        // The first call is the entry's, whose outputs hold nothing yet.
+        let outputs =
+            arguments.iter().zip(&function.parameters).filter(|it| it.1.direction == Direction::Out && !self.has_begun);
+        outputs.filter_map(|it| it.0.array().ok()).for_each(|it| it.storage.starts_undefined.set(true));
+        if !std::mem::replace(&mut self.has_begun, true) {
+            self.parameters = arguments.iter().filter(|it| it.array().is_ok()).count();
         }
     }
 
@@ -160,6 +174,9 @@ pub(super) fn rehearse(entry: &Entry, path: &str, supplied: &Supplied, report: &
             Code::UnwrittenRead,
             format!("`{name}` is read before anything writes it, and the result is stored."),
         );
-        add(Some(&place), mistake.about(&name).fix("Write it first, or make it with `pl.full`."));
+        add(
+            Some(&place),
+            mistake.about(&name).fix("Write it first. If the caller fills it, declare it as `pl.InOut`."),
+        );
     }
 }

@@ -17,6 +17,8 @@ pub enum Blame {
     Value(Place),
     /// A statement reads other bytes than it would by value.
     Overwritten { reader: Place, operand: Option<String>, writer: Option<Place> },
+    /// A statement reads older bytes than those that it would read by value, which lie elsewhere.
+    Unmoved { reader: Place, operand: Option<String>, producer: Place },
     /// Nothing writes the wrong element.
     Unwritten,
 }
@@ -47,10 +49,16 @@ fn fingerprint(dense: &Dense) -> Option<u64> {
     Some(hasher.finish())
 }
 
+/// A fingerprint, the operand's name, and what produced it.
+type Read<'p> = (u64, Option<&'p str>, Option<(usize, Site<'p>)>);
+
 #[derive(Default)]
 struct Seen<'p> {
     /// Each with the operand's name. In memory two operands may have one address, and here none have.
-    reads: Vec<Option<(u64, Option<&'p str>)>>,
+    reads: Vec<Option<Read<'p>>>,
+    /// By storage, its last write and that write's turn.
+    producers: FxHashMap<usize, (usize, Site<'p>)>,
+    turn: usize,
     operands: FxHashMap<(usize, usize), &'p str>,
     values: FxHashSet<u64>,
 }
@@ -66,11 +74,15 @@ impl<'p> Watcher<'p> for Seen<'p> {
             array.data_type.is_float() || !array.storage.starts_undefined.get(),
             self.operands.get(&(array.storage.id, array.offset)),
         );
-        self.reads.push(print.filter(|_| is_defined).map(|it| (it, name.copied())));
+        self.reads.push(
+            print.filter(|_| is_defined).map(|it| (it, name.copied(), self.producers.get(&array.storage.id).copied())),
+        );
         self.values.extend(print);
     }
 
-    fn write(&mut self, _: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
+    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
+        self.turn += 1;
+        self.producers.insert(array.storage.id, (self.turn, site));
         self.values.extend(fingerprint(&as_stored(array, dense)));
         self.operands.clear();
     }
@@ -81,7 +93,7 @@ fn as_stored(array: &Array, dense: &Dense) -> Dense {
 }
 
 struct Overwrites<'p> {
-    by_value: std::vec::IntoIter<Option<(u64, Option<&'p str>)>>,
+    by_value: std::vec::IntoIter<Option<Read<'p>>>,
     /// The last write of each statement to each place, with its turn.
     writes: FxHashMap<(usize, usize, u32), (usize, Region, Site<'p>)>,
     turn: usize,
@@ -90,22 +102,26 @@ struct Overwrites<'p> {
 
 impl<'p> Watcher<'p> for Overwrites<'p> {
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
-        let Some((wanted, operand)) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else { return };
+        let Some((wanted, operand, producer)) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else {
+            return;
+        };
         if fingerprint(dense) != Some(wanted) {
             let region = array.region();
-            let writer =
-                self.writes.values().filter(|it| it.1.overlaps(&region)).max_by_key(|it| it.0).map(|it| it.2.place());
+            let writer = self.writes.values().filter(|it| it.1.overlaps(&region)).max_by_key(|it| it.0);
             let operand = operand.map(str::to_owned);
-            self.found = Some(Blame::Overwritten { reader: site.place(), operand, writer });
+            self.found = Some(match producer.filter(|it| writer.is_none_or(|writer| writer.0 < it.0)) {
+                Some((_, producer)) => Blame::Unmoved { reader: site.place(), operand, producer: producer.place() },
+                None => Blame::Overwritten { reader: site.place(), operand, writer: writer.map(|it| it.2.place()) },
+            });
         }
     }
 
     fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, _: &Dense, _: bool) {
+        self.turn += 1;
         self.spoil(site, array);
     }
 
     fn spoil(&mut self, site: Site<'p>, array: &Array) {
-        self.turn += 1;
         if self.found.is_none() {
             self.writes.insert((array.storage.id, array.offset, site.line()), (self.turn, array.region(), site));
         }

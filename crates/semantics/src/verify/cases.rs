@@ -11,6 +11,7 @@ use crate::shape;
 
 /// Of an integer tensor whose content is taken from a call.
 const LARGEST_TABLE: usize = 1 << 20;
+const MOST_CALLS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Case {
@@ -62,7 +63,7 @@ pub(super) struct CallSite {
     blocks: i64,
 }
 
-/// Each function's first and last call, where their arguments differ.
+/// Each function's first few calls and its last, where their arguments differ.
 #[derive(Default)]
 pub(super) struct CallSites {
     by_function: BTreeMap<String, Vec<CallSite>>,
@@ -91,8 +92,8 @@ impl<'p> Watcher<'p> for CallSites {
             CallSite { arguments: arguments.iter().map(argument).collect(), blocks },
             self.by_function.entry(function.name.clone()).or_default(),
         );
-        if calls.first() != Some(&call) {
-            calls.truncate(1);
+        if !calls.contains(&call) {
+            calls.truncate(MOST_CALLS - 1);
             calls.push(call);
         }
     }

@@ -3,17 +3,19 @@
 mod blame;
 mod cases;
 mod results;
+mod truths;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tilescope_ir::{Function, FunctionKind, Program};
+use tilescope_ir::{Direction, Function, FunctionKind, Program};
+use tilescope_model::wording::listed;
 
 use crate::compare::{Difference, Tolerance};
 use crate::fault::{Cause, Result, invalid};
-use crate::inputs::{Draw, Supplied, entry_of};
+use crate::inputs::{Draw, Input, Supplied, entry_of};
 use crate::machine::{Limits, Mode};
 pub use blame::Blame;
 use blame::Trial;
@@ -47,6 +49,10 @@ pub struct Verification {
     pub truth: Option<usize>,
     /// For the first wrong one.
     pub blame: Option<Blame>,
+    /// The lines of the truth's operations that no input reached.
+    pub unreached: Vec<u32>,
+    /// The inputs that nobody gave.
+    pub generated: Vec<String>,
     /// How many runs it took.
     pub runs: usize,
 }
@@ -66,8 +72,8 @@ impl Snapshot<'_> {
         function.map_or_else(|| Some(entry_of(&self.program)), |name| self.program.function(name).map(Ok))
     }
 
-    /// The text of a function and of all that it calls.
-    fn text_of(&self, function: &Function) -> Vec<&[&str]> {
+    /// A function, and all that it calls.
+    fn with_callees<'s>(&'s self, function: &'s Function) -> Vec<&'s Function> {
         let (mut reached, mut at) = (vec![function], 0);
         while let Some(next) = reached.get(at) {
             for callee in next.callees().into_iter().filter_map(|name| self.program.function(name)) {
@@ -77,7 +83,14 @@ impl Snapshot<'_> {
             }
             at += 1;
         }
-        reached.iter().filter_map(|it| self.lines.get(it.lines.first as usize - 1..it.lines.last as usize)).collect()
+        reached
+    }
+
+    fn text_of(&self, function: &Function) -> Vec<&[&str]> {
+        self.with_callees(function)
+            .iter()
+            .filter_map(|it| self.lines.get(it.lines.first as usize - 1..it.lines.last as usize))
+            .collect()
     }
 }
 
@@ -112,71 +125,31 @@ impl<'a> Verifier<'a> {
     pub fn check_inputs(&self) -> Result<()> {
         let Some(Ok(entry)) = self.snapshots.first().and_then(|it| it.subject(None)) else { return Ok(()) };
         self.supplied.require_known_names(entry)?;
-        let (keys, expected) = (crate::inputs::parameter_keys(entry), &self.supplied.expected);
-        if !expected.is_empty() && !expected.keys().any(|it| keys.contains(it) || it.starts_with("ret")) {
-            return invalid(format!("no expected file is named after a parameter of `{}`", entry.name));
-        }
-        self.supplied
-            .inputs(entry, Draw::FIRST, false)
-            .err()
-            .filter(|it| it.cause == Cause::Invalid)
-            .map_or(Ok(()), Err)
-    }
-
-    /// The cases to run, each with the result of this snapshot.
-    fn truths(&self, at: usize, function: &Function, is_kernel: bool) -> Result<Vec<(Case, Results)>> {
-        let (program, supplied) = (&*self.snapshots[at].program, self.supplied);
-        let run = |case: Result<Case>| {
-            let case = case?;
-            Results::of(program, function, &case, Mode::Value, self.limits).map(|it| (case, it.as_truth()))
+        let inputs = match self.supplied.inputs(entry, Draw::FIRST, true) {
+            Err(fault) if fault.cause == Cause::Invalid => return Err(fault),
+            inputs => inputs.unwrap_or_default(),
         };
-        // Another draw joins the first only if fewer of its results are NaN or infinite.
-        let with_floats = |draw: Draw, case: &dyn Fn(Draw) -> Result<Case>| {
-            let mut truths = vec![run(case(draw))?];
-            for floats in Draw::FLOATS.into_iter().skip(1) {
-                let fewest = truths.last().map_or(0, |it| it.1.not_finite);
-                truths.extend(
-                    (fewest > 0)
-                        .then(|| run(case(Draw { floats, ..draw })).ok())
-                        .flatten()
-                        .filter(|it| it.1.not_finite < fewest),
-                );
-            }
-            Ok(truths)
+        let files = |wanted: &dyn Fn(&Input, Direction) -> bool| {
+            let chosen = inputs.iter().zip(&entry.parameters).filter(|(input, it)| wanted(input, it.direction));
+            listed(&Vec::from_iter(chosen.map(|it| format!("{}.npy", it.0.name))), 8)
         };
-        let mut truths = Vec::new();
-        if is_kernel {
-            let calls = self
-                .calls
-                .lock()
-                .unwrap_or_else(|it| it.into_inner())
-                .entry(at)
-                .or_insert_with(|| CallSites::of(program, supplied, self.limits).into())
-                .clone();
-            for call in calls.calls_of(&function.name)? {
-                let attempt = |greatest_index| {
-                    with_floats(Draw { greatest_index, ..Draw::FIRST }, &|draw| call.case(function, supplied, draw))
-                };
-                let is_outside =
-                    |it: &Result<_>| it.as_ref().is_err_and(|it: &crate::Fault| it.cause == Cause::OutOfBounds);
-                truths.extend(
-                    Draw::INDICES.into_iter().map(attempt).find(|it| !is_outside(it)).unwrap_or_else(|| attempt(0))?,
-                );
+        let expected = &self.supplied.expected;
+        let is_compared = |name: &String| {
+            name.starts_with("ret")
+                || inputs
+                    .iter()
+                    .zip(&entry.parameters)
+                    .any(|(input, it)| input.name == *name && it.direction != Direction::In)
+        };
+        match files(&|it, _| it.is_generated) {
+            _ if expected.is_empty() => Ok(()),
+            _ if !expected.keys().any(is_compared) => {
+                invalid(format!("--expect has none of {}", files(&|_, it| it != Direction::In)))
             }
-        } else {
-            let is_expected = !supplied.expected.is_empty();
-            let case = |draw| Ok(Case { inputs: supplied.inputs(function, draw, is_expected)?, blocks: 0 });
-            truths = with_floats(supplied.draw_in_range(program, function, self.limits), &case)?;
-        }
-        if supplied.expected.keys().any(|name| truths[0].1.has(name)) {
-            let (case, results) = truths.swap_remove(0);
-            return Ok(vec![(case, results.corrected(&supplied.expected)?)]);
-        }
-        let wrote = truths.iter().any(|it| it.1.not_finite > 0);
-        truths.retain(|it| it.1.finite > 0);
-        match truths.is_empty() {
-            true => invalid(if wrote { "all that it writes is NaN or infinite" } else { "it writes nothing" }),
-            false => Ok(truths),
+            missing if !missing.is_empty() => {
+                invalid(format!("--inputs lacks {missing}, so the outputs cannot be as expected"))
+            }
+            _ => Ok(()),
         }
     }
 
@@ -242,6 +215,14 @@ impl<'a> Verifier<'a> {
         };
         let outcomes: FxHashMap<_, _> = Vec::from_iter(wanted).into_par_iter().filter_map(judged).collect();
 
+        let statements = held(first)
+            .into_iter()
+            .flat_map(|it| self.snapshots[first].with_callees(it))
+            .flat_map(Function::statements);
+        let lines = statements.filter(|it| it.calls().any(|it| it.operation().is_some())).map(|it| it.lines.first);
+        let unreached = lines.filter(|line| truths.iter().all(|it| !it.1.reached.contains(line))).collect();
+        let generated = truths[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
+
         let (mut blame, mut last_right) = (None, None);
         for at in (first..subjects.len()).filter(|at| twins[*at].is_some()) {
             let trial = |at: usize, miss: &Miss| {
@@ -272,6 +253,8 @@ impl<'a> Verifier<'a> {
             truth: (!is_given).then_some(first),
             blame: blame.flatten(),
             runs: outcomes.len() * truths.len(),
+            unreached,
+            generated,
         }
     }
 }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashSet;
 use tilescope_ir::operations::Meaning;
 use tilescope_ir::{DataType, Function, Program};
 
 use super::cases::Case;
-use crate::compare::{Comparison, Difference, Tolerance, mean_size, precision};
+use crate::compare::{Comparison, Difference, Roundings, Tolerance, mean_size};
 use crate::compute::Dense;
 use crate::fault::{Result, Site, invalid};
 use crate::inputs::{Fill, require_type};
@@ -19,6 +20,7 @@ struct Tensor {
     shape: Vec<usize>,
     pages: Pages,
     storage: usize,
+    coarsest: f64,
     /// Of what the run changed.
     mean_size: f64,
 }
@@ -26,17 +28,31 @@ struct Tensor {
 #[derive(Default)]
 pub(super) struct Results {
     tensors: BTreeMap<String, Tensor>,
-    coarsest: f64,
+    /// The lines of the statements that ran.
+    pub reached: FxHashSet<u32>,
+    pub steps: u64,
     /// Of the values that it stored to tensors.
     pub finite: usize,
     pub not_finite: usize,
 }
 
-struct Rounded(f64);
+#[derive(Default)]
+struct Observer {
+    roundings: Roundings,
+    reached: FxHashSet<u32>,
+}
 
-impl<'p> Watcher<'p> for Rounded {
+impl<'p> Watcher<'p> for Observer {
+    fn statement(&mut self, site: Site<'p>) {
+        self.reached.insert(site.line());
+    }
+
+    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
+        self.roundings.read(array);
+    }
+
     fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
-        self.0 = self.0.max(if meaning.only_moves() { 0.0 } else { precision(array.data_type) });
+        self.roundings.write(meaning, array);
     }
 }
 
@@ -71,9 +87,10 @@ impl Tensor {
 
 impl Results {
     pub fn of(program: &Program, function: &Function, case: &Case, mode: Mode, limits: Limits) -> Result<Results> {
-        let (mut rounded, mut tensors) = (Rounded(0.0), BTreeMap::new());
-        let (machine, inputs) = (Machine::new(program, mode, limits, &mut rounded), case.inputs_for(function)?);
-        for (name, array) in machine.call_with(function, &inputs, case.blocks)? {
+        let (mut observer, mut tensors) = (Observer::default(), BTreeMap::new());
+        let (machine, inputs) = (Machine::new(program, mode, limits, &mut observer), case.inputs_for(function)?);
+        let arrays = machine.call_with(function, &inputs, case.blocks)?;
+        for (name, array) in arrays.iter().cloned() {
             let own = array.storage.change(|content| match content {
                 Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => {
                     Some(Pages { fill: pages.fill.clone(), written: std::mem::take(&mut pages.written) })
@@ -88,16 +105,21 @@ impl Results {
                     shape: array.shape.clone(),
                     pages,
                     storage: array.storage.id,
+                    coarsest: 0.0,
                     mean_size: 0.0,
                 },
             );
         }
+        let steps = machine.steps();
         drop(machine);
-        Ok(Results { tensors, coarsest: rounded.0, ..Results::default() })
+        arrays.iter().for_each(|(name, array)| {
+            _ = tensors.entry(name.clone()).and_modify(|it| it.coarsest = observer.roundings.of(array))
+        });
+        Ok(Results { tensors, reached: observer.reached, steps, ..Results::default() })
     }
 
     /// Works out what it takes to judge other runs by this one.
-    pub fn as_truth(mut self) -> Results {
+    pub fn into_truth(mut self) -> Results {
         (self.finite, self.not_finite) = (0, 0);
         for tensor in self.tensors.values_mut() {
             let changed = tensor.changed_values();
@@ -124,7 +146,7 @@ impl Results {
             }
             tensor.pages = pages_of(given, tensor.data_type);
         }
-        Ok(self.as_truth())
+        Ok(self.into_truth())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -153,7 +175,7 @@ impl Results {
             if wanted.pages.written == found.pages.written {
                 continue;
             }
-            let mut comparison = Comparison::new(tolerance, wanted.data_type, truth.coarsest, wanted.mean_size);
+            let mut comparison = Comparison::new(tolerance, wanted.data_type, wanted.coarsest, wanted.mean_size);
             for &number in BTreeSet::from_iter(wanted.pages.written.keys().chain(found.pages.written.keys())) {
                 let (expected, values, first) =
                     (wanted.values(number), found.values(number), number * PAGE / wanted.data_type.bytes());

@@ -45,6 +45,10 @@ pub struct VerifiedSubject {
     /// The stage whose result the others were held to; `None` if that was given, or if none ran.
     pub truth: Option<String>,
     pub runs: usize,
+    /// The inputs that nobody gave.
+    pub generated: Vec<String>,
+    /// The lines of the truth's operations that no input reached.
+    pub unreached: Vec<u32>,
     pub stages: Vec<StageVerdict>,
     pub first_wrong: Option<FirstWrong>,
 }
@@ -140,10 +144,19 @@ fn first_wrong(
         Some(Blame::Overwritten { reader, operand, writer }) => {
             (writer.as_ref().map(|it| culprit(it, &it.target)), Some(culprit(reader, operand)))
         }
+        Some(Blame::Unmoved { reader, operand, producer }) => {
+            (Some(culprit(producer, &producer.target)), Some(culprit(reader, operand)))
+        }
         Some(Blame::Unwritten) | None => (None, None),
     };
     let named = |before: &str, it: &Culprit| it.name.as_ref().map_or(String::new(), |name| format!("{before}`{name}`"));
     let cause = match (&statement, &reader, blame) {
+        (Some(producer), Some(reader), Some(Blame::Unmoved { .. })) => format!(
+            " Line {} should read{} what line {} made, which lies in other bytes and is never moved.",
+            reader.line,
+            named(" as ", reader),
+            producer.line
+        ),
         (Some(writer), Some(reader), _) => format!(
             " Line {}{} overwrites bytes that line {} still reads{}.",
             writer.line,
@@ -217,6 +230,8 @@ fn subject(
         function: function.map(str::to_owned),
         truth: found.truth.map(|at| kernel.stages[stages[at].0].name.clone()),
         runs: found.runs,
+        generated: found.generated.clone(),
+        unreached: found.unreached.clone(),
         stages: all().filter_map(stage).collect(),
         first_wrong: all().find_map(wrong),
     }
@@ -230,6 +245,22 @@ impl Verified {
                 subject.function.as_ref().map_or(wrong.message.clone(), |name| format!("`{name}`: {}", wrong.message));
             self.findings.push(kernel.locate(Finding::new(Code::WrongPass, message), wrong.place.clone()));
             self.first_wrong = self.first_wrong.take().into_iter().chain([wrong.clone()]).min_by_key(|it| it.index);
+        }
+        let truth = subject.stages.iter().find(|it| it.verdict != Judgement::Unchecked);
+        if let Some(truth) = truth.filter(|_| !subject.unreached.is_empty()) {
+            let lines = listed(&Vec::from_iter(subject.unreached.iter().map(u32::to_string)), 6);
+            let message = format!(
+                "No input reached {}{whose}, so a fault there would not show. After `{}` the lines are {lines}.",
+                counted(subject.unreached.len(), "statement"),
+                truth.name
+            );
+            let finding = Finding::new(Code::NotChecked, message)
+                .counting(subject.unreached.len())
+                .remedy("Give --inputs or --scalar that lead there.");
+            self.findings.push(kernel.locate(
+                finding,
+                BuildPlace { lines: subject.unreached.clone(), ..kernel.place(Some(truth.position)) },
+            ));
         }
         let unchecked = Vec::from_iter(subject.stages.iter().filter(|it| it.verdict == Judgement::Unchecked));
         if let Some(first) = unchecked.first() {

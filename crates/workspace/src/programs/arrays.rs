@@ -27,7 +27,7 @@ impl InputQuery {
     fn read_folder(
         &self,
         folder: Option<&Path>,
-        takes_doubles: bool,
+        is_expected: bool,
         options: &OpenOptions,
     ) -> Result<BTreeMap<String, Dense>, Error> {
         let Some(folder) = folder else { return Ok(BTreeMap::new()) };
@@ -37,11 +37,17 @@ impl InputQuery {
             Some((path.file_name()?.to_str()?.strip_suffix(".npy").filter(|it| !it.starts_with('.'))?.to_owned(), path))
         });
         let read = |(name, path): (String, PathBuf)| match read_npy(&source_of(&path, options)?, self.limits.memory)? {
-            it if it.was_double && !takes_doubles && !it.shape.is_empty() => Err(Error::new(
+            it if it.was_double && !is_expected && !it.shape.is_empty() => Err(Error::new(
                 &path,
                 "it holds float64, which PyPTO does not have; save `array.astype(numpy.float32)`",
             )),
-            it => Ok((name, Dense::new(it.data_type, &it.shape, Elements::decode(&it.bytes, it.data_type)))),
+            it => match Elements::decode(&it.bytes, it.data_type) {
+                values if is_expected && values.iter().all(f64::is_nan) => Err(Error::new(
+                    &path,
+                    "it holds only NaNs, which stand for what is not defined, so nothing would be compared",
+                )),
+                values => Ok((name, Dense::new(it.data_type, &it.shape, values))),
+            },
         };
         let arrays: BTreeMap<_, _> = named.map(read).collect::<Result<_, _>>()?;
         if arrays.is_empty() {

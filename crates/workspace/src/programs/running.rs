@@ -141,6 +141,9 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
     {
         return Ok(ran);
     }
+    if let Some(name) = reading.strange_constants.first() {
+        return Err(invalid(format!("no module has a constant `{name}`")));
+    }
     let entry = reading.only_entry().map_err(invalid)?;
     let running = Options {
         prints: query.prints.clone(),

@@ -27,7 +27,9 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
           {sliceActions(app, details).map(({ label, run }) => (
             <Button key={label} label={label} onClick={run} />
           ))}
-          {app.entry.value?.kind === "cycles" && <Button label="Show its C" onClick={() => app.update({ panel: "c" })} />}
+          {app.entry.value?.kind === "cycles" && (
+            <Button label="Show its C" onClick={() => app.update({ panel: "c" })} />
+          )}
         </div>
       </header>
       {details.task && <InBuild names={[details.name]} />}

@@ -49,7 +49,9 @@ export function CyclesTable({ filter }: { filter: string }): JSX.Element {
             <span class="ellipsis">
               Cycles over {counted(cycles.runs, "run")}
               {cycles.probe_cycles !== null && `, less ${decimal(cycles.probe_cycles)} for each probe`}.{" "}
-              {cycles.types.flatMap(({ name, share }) => (name ? `${name} ${decimal(share * 100, 1)}%` : [])).join(", ")}
+              {cycles.types
+                .flatMap(({ name, share }) => (name ? `${name} ${decimal(share * 100, 1)}%` : []))
+                .join(", ")}
             </span>
           </p>
           <Table

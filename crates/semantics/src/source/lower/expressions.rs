@@ -1,4 +1,4 @@
-use tilescope_ir::{BinaryOperator, Call, Callee, DataType, Expression, UnaryOperator};
+use tilescope_ir::{BinaryOperator, Call, Callee, Expression, UnaryOperator};
 use tilescope_model::Code;
 
 use super::{Body, Outcome};
@@ -124,15 +124,8 @@ impl Body<'_, '_> {
             Expression::Attribute(of, name) => self.attribute(expression, of, name),
             Expression::Index(parts) => self.subscript(&parts[0], &parts[1]),
             Expression::Call(call) => self.call(call).map_err(|it| it.about(&call.callee)),
-            Expression::Symbol(name) if is_misspelt_type(name) => {
-                let known = [
-                    "FP16", "FP32", "BF16", "INT8", "INT16", "INT32", "INT64", "UINT8", "UINT16", "UINT32", "BOOL",
-                    "INDEX",
-                ];
-                Err(Mistake::new(Code::UndefinedName, format!("There is no type `pl.{name}`."))
-                    .about(name)
-                    .fix(format!("Use one of {}.", known.join(", ")))
-                    .suggesting(name, known))
+            Expression::Symbol(name) => {
+                super::symbols::require_known(name).map(|()| Typed::constant(expression.clone()))
             }
             Expression::Dictionary(_) => Ok(Typed { expression: self.folded(expression), sort: Sort::Option }),
             Expression::Unparsed(text) if text.starts_with(['f', 'F']) && text[1..].starts_with(['"', '\'']) => {
@@ -171,11 +164,4 @@ impl Body<'_, '_> {
         };
         Ok(known.unwrap_or(Typed::UNKNOWN))
     }
-}
-
-fn is_misspelt_type(name: &str) -> bool {
-    let family = name.trim_end_matches(|it: char| it.is_ascii_digit()).to_uppercase();
-    family.len() < name.len()
-        && DataType::named(name).is_none()
-        && matches!(&family[..], "FP" | "BF" | "INT" | "UINT" | "FLOAT" | "F" | "BFLOAT")
 }

@@ -9,6 +9,7 @@ mod rules;
 mod signatures;
 mod statements;
 mod subscripts;
+mod symbols;
 mod windows;
 
 use std::rc::Rc;
@@ -73,6 +74,8 @@ struct Body<'b, 'a> {
     plane: Plane,
     /// Whether two vector lanes share the work, so that each tile may be half its size.
     is_split: bool,
+    /// Whether a constant condition leaves this code out, so that it takes no memory.
+    is_dead: bool,
     /// Of the statement at hand.
     lines: Lines,
     usages: Vec<Usage>,

@@ -167,10 +167,14 @@ impl Body<'_, '_> {
                         .about(name)
                         .fix("Make the two agree, with `pl.cast` for a type, or give the result a new name."),
                 );
+                self.names.variables.insert(name.into(), Variable { state: State::Live, ..before.clone() });
                 return self.note_escape(&before.sort);
             }
             match (&sort, position) {
-                (Sort::Grid(grid), Some(position)) if grid.parameter != Some(position) => {
+                (Sort::Grid(grid), Some(position))
+                    if grid.parameter != Some(position)
+                        && (grid.is_computed || self.usages[position].written.is_none()) =>
+                {
                     _ = self.usages[position].rebound.get_or_insert(lines)
                 }
                 (Sort::Unknown, _) => self.note_escape(&before.sort),

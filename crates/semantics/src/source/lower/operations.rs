@@ -138,7 +138,7 @@ impl Body<'_, '_> {
                     .fix("Put it under `with pl.at(level=pl.Level.CORE_GROUP):`, or in a `@pl.jit.incore` function."),
             );
         }
-        if let (Plane::Core, Sort::Grid(result)) = (self.plane, &sort) {
+        if let (Plane::Core, Sort::Grid(result), false) = (self.plane, &sort, self.is_dead) {
             self.check_room(&application, result);
         }
         let prefix = if name.starts_with("array.") {
@@ -150,6 +150,12 @@ impl Body<'_, '_> {
         };
         let callee = Callee::Builtin(format!("{prefix}{name}"));
         let sort = if is_level_known { sort } else { Sort::Unknown };
+        // The interpreter reads a fourth operand as the compiler prints it.
+        let (mut arguments, mut keywords) = (arguments, keywords);
+        if name == "matmul_acc" {
+            let options = operation.parameters[3..].iter().map(|it| it.0.to_owned());
+            keywords.extend(options.zip(arguments.split_off(arguments.len().min(3))));
+        }
         let call = Call {
             callee,
             arguments: arguments.into_iter().map(|it| it.expression).collect(),

@@ -176,6 +176,16 @@ impl Body<'_, '_> {
                     wrong_type(format!("`{expression}` is an index, which `{}` does not take.", application.spelling));
                 return Err(mistake.fix(format!("Write `pl.cast({expression}, pl.INT32)`.")));
             }
+            Some(Typed { expression: Expression::Float(value), .. })
+                if value.fract() != 0.0 && a.data_type.is_some_and(|it| !it.is_float()) =>
+            {
+                let mistake = Mistake::new(
+                    Code::MixedTypes,
+                    format!("`{}` works in integers here, which cannot hold {value}.", application.spelling),
+                );
+                self.report(mistake.about(&application.spelling).fix("Cast to `pl.FP32` first."));
+                return Ok(Grid { data_type: None, ..a });
+            }
             // PyPTO types this as the wider of the two, and then lowers it to an operation in the tensor's own type.
             Some(Typed { sort: Sort::Scalar(scalar), expression })
                 if each.is_none() && !a.is_tile && expression.constant().is_none() =>

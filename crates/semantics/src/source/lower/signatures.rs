@@ -40,6 +40,7 @@ impl Lowering<'_> {
             names: Names::of(source),
             plane,
             is_split: kind == FunctionKind::Inline,
+            is_dead: false,
             lines: header,
             usages,
             returns: None,
@@ -158,8 +159,12 @@ impl Body<'_, '_> {
                 (_, Some("bool")) => Sort::TRUTH,
                 _ => given.cloned().unwrap_or(Sort::Unknown),
             },
-            // An inline function's body is pasted, so its annotations bind nothing.
-            Some(_) if kind_of(self.at.kernel()) == FunctionKind::Inline && given.is_some() => {
+            // `@pl.jit` compiles a callee for what it is given, whatever its annotations say.
+            Some(stated)
+                if given.is_some()
+                    && (kind_of(self.at.kernel()) == FunctionKind::Inline
+                        || self.is_jit() && stated.as_shaped().is_some()) =>
+            {
                 given.cloned().unwrap_or(Sort::Unknown)
             }
             Some(stated) => Sort::of(stated),
@@ -171,6 +176,7 @@ impl Body<'_, '_> {
         let annotation = match (stated, &sort) {
             (Some(Type::Other(_)) | None, Sort::Grid(grid)) => grid.annotation(),
             (Some(Type::Other(_)) | None, Sort::Scalar(data_type)) => data_type.map(Type::Scalar),
+            (Some(_), Sort::Grid(grid)) if given.is_some() && self.is_jit() => grid.annotation(),
             (stated, _) => stated,
         };
         self.usages[position].escapes = sort.grid().is_none_or(|it| it.is_tile);
@@ -194,6 +200,14 @@ impl Body<'_, '_> {
                         Mistake::new(Code::UndeclaredOutput, message)
                             .fix(format!("Declare it as `{name}: pl.Out[…]`, or as `pl.InOut[…]` if it is read too.")),
                     )
+                }
+                (
+                    Direction::Out | Direction::InOut,
+                    Usage { written: Some(first), rebound: Some(lines), escapes: false },
+                ) if first.first < lines.first && is_entry => {
+                    let message =
+                        format!("This gives the name `{name}` to a new value, which never reaches the output.");
+                    (lines, Mistake::new(Code::ReboundOutput, message).fix(format!("Write `{name}[:] = …`.")))
                 }
                 (Direction::In, _) | (_, Usage { written: Some(_), .. } | Usage { escapes: true, .. }) => continue,
                 (_, Usage { rebound: Some(lines), .. }) => {

@@ -8,11 +8,31 @@ use super::{Body, Outcome, Plane, kind_of};
 use crate::source::report::Mistake;
 use crate::source::sort::{Grid, Sort, Typed};
 
+const OPTIONS_OF_AT: [&str; 10] = [
+    "level",
+    "name_hint",
+    "optimizations",
+    "deps",
+    "role",
+    "no_dep_args",
+    "dumps",
+    "allow_early_resolve",
+    "windowize",
+    "attrs",
+];
 const LOOPS: [&str; 7] = ["range", "parallel", "unroll", "pipeline", "spmd", "while_", "split_aiv"];
 
 fn yielded(block: &[Statement]) -> Vec<&str> {
     let yields = statements_in(block).filter(|it| matches!(it.kind, StatementKind::Yield { .. }));
     yields.flat_map(Statement::targets).map(|it| &it.name[..]).collect()
+}
+
+/// Whether it leaves the loop whose body it is.
+fn breaks(block: &[Statement]) -> bool {
+    let is_loop = |it: &Statement| matches!(it.kind, StatementKind::For(_) | StatementKind::While { .. });
+    block
+        .iter()
+        .any(|it| it.kind == StatementKind::Break || !is_loop(it) && it.blocks().into_iter().any(|it| breaks(it)))
 }
 
 fn not_in_the_language(text: &str) -> Mistake {
@@ -63,7 +83,7 @@ impl Body<'_, '_> {
         let option = |(key, value): &Keyword| {
             (
                 key.clone(),
-                if matches!(&key[..], "core_num" | "deps") {
+                if matches!(&key[..], "core_num" | "deps" | "predicate" | "level") {
                     self.expression(value).expression
                 } else {
                     self.folded(value)
@@ -95,9 +115,13 @@ impl Body<'_, '_> {
             }
             StatementKind::If { condition, then, otherwise } => {
                 let (condition, before) = (self.condition(condition), self.names.clone());
+                let (truth, was_dead) = (condition.constant().map(|it| it != 0), self.is_dead);
+                self.is_dead = was_dead || truth == Some(false);
                 let lowered = self.block(then);
                 let first = std::mem::replace(&mut self.names, before);
+                self.is_dead = was_dead || truth == Some(true);
                 let kind = StatementKind::If { condition, then: lowered, otherwise: self.block(otherwise) };
+                self.is_dead = was_dead;
                 self.names.join(first, "one arm of an `if`", &[yielded(then), yielded(otherwise)].concat());
                 kind
             }
@@ -252,6 +276,12 @@ impl Body<'_, '_> {
         let level = lowered.arguments.first().or(keyword(&lowered.keywords, "level")).and_then(Expression::as_member);
         let dispatches =
             || statements_in(body).flat_map(Statement::calls).any(|it| it.builtin().is_none() || it.is_submission());
+        let strange =
+            scope.keywords.iter().find(|it| scope.builtin() == Some("at") && !OPTIONS_OF_AT.contains(&&it.0[..]));
+        if let Some((key, _)) = strange {
+            let mistake = Mistake::new(Code::BadArguments, format!("`pl.at` has no parameter `{key}`.")).about(key);
+            self.report(mistake.fix(format!("It has {}.", OPTIONS_OF_AT.join(", "))));
+        }
         match scope.builtin() {
             Some("at") if level == Some("CORE_GROUP") => self.enter_core(scope),
             Some("spmd") if !dispatches() => self.enter_core(scope),
@@ -279,7 +309,9 @@ impl Body<'_, '_> {
         if !(1..=3).contains(&bounds.len()) {
             return Err(bad("A loop takes a stop, and may take a start before it and a step after it."));
         }
-        if let Some(bound) = bounds.iter().find(|it| matches!(it.sort, Sort::Grid(_) | Sort::Items(_))) {
+        if let Some(bound) = bounds.iter().find(|it| {
+            matches!(it.sort, Sort::Grid(_) | Sort::Items(_)) || matches!(it.expression, Expression::Float(_))
+        }) {
             return Err(Mistake::new(
                 Code::TypeMismatch,
                 format!("A loop's bound must be an integer, and this is {}.", bound.sort),
@@ -312,6 +344,16 @@ impl Body<'_, '_> {
             Some("spmd") => self.enter_core(&range),
             Some("split_aiv") => (self.is_split, self.plane) = (true, Plane::Core),
             _ => {}
+        }
+        if range.builtin() == Some("parallel") && breaks(&looped.body) {
+            self.report(
+                Mistake::new(
+                    Code::UnsupportedSyntax,
+                    "The trips of `pl.parallel` are independent, so none can `break`.",
+                )
+                .about(&range.callee)
+                .fix("Use `pl.range`."),
+            );
         }
         let before = self.names.clone();
         self.names.depth += 1;

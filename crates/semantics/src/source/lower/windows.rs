@@ -55,6 +55,17 @@ impl Application<'_> {
         } else {
             shape.clone()
         };
+        if let Some((valid, shape)) = valid
+            .as_ref()
+            .zip(shape.as_ref())
+            .filter(|it| it.0.iter().zip(it.1).any(|(a, b)| a.zip(*b).is_some_and(|(a, b)| a > b)))
+        {
+            return wrong_shape(format!(
+                "The valid part, {}, is larger than the window, {}.",
+                spelt(valid),
+                spelt(shape)
+            ));
+        }
         for (axis, start) in offset.iter().flatten().enumerate().filter_map(|(axis, it)| Some((axis, (*it)?))) {
             let [extent, whole] = [&valid, &input.shape].map(|it| it.as_ref().and_then(|it| *it.get(axis)?));
             let past = |message| Mistake::new(Code::WindowPastEnd, message);
@@ -130,6 +141,21 @@ impl Body<'_, '_> {
         let (target, source) = (application.grid("target")?, application.grid("source")?);
         self.note_write(&Sort::Grid(target.clone()));
         application.require_rank("offset", application.extents("offset")?.as_ref(), &target)?;
+        let ends =
+            [application.extents("offset")?, source.shape.clone(), target.shape.clone()].map(Option::unwrap_or_default);
+        if application.arguments.operation.meaning == Meaning::Store
+            && !source.is_narrowed
+            && ends.iter().all(|it| it.len() == ends[0].len())
+        {
+            let end = |axis: usize| Some((axis, ends[0][axis]?.saturating_add(ends[1][axis]?), ends[2][axis]?));
+            if let Some((axis, end, whole)) = (0..ends[0].len()).filter_map(end).find(|it| it.1 > it.2) {
+                return Err(Mistake::new(
+                    Code::WindowPastEnd,
+                    format!("The tile ends at {end} on axis {axis}, which has {whole}."),
+                )
+                .fix("Store it further in, or narrow it with `pl.set_validshape`."));
+            }
+        }
         // The cube converts as it stores.
         if let Some((from, to)) = source
             .data_type
