@@ -176,7 +176,7 @@ static tilescope_count tilescope_cost(struct tilescope_log *own) {
 static void tilescope_print(unsigned long core) {
   struct tilescope_log *const own = &tilescope_logs[core];
   const unsigned long here = tilescope_core();
-  char line[128];
+  char line[160];
   char *const start = tilescope_digits(tilescope_text(line, "@ts1 "), (tilescope_count)core, 16);
   char *end = start;
   uint32_t at;
@@ -189,9 +189,9 @@ static void tilescope_print(unsigned long core) {
       end = start;
     }
   }
-  own->used = 0;
-  end = tilescope_digits(tilescope_text(end, " done "), own->lost, 16);
-  own->lost = 0;
+  end = tilescope_digits(tilescope_text(end, " done "), own->used, 16);
+  end = tilescope_digits(tilescope_text(end, " "), own->lost, 16);
+  own->used = own->lost = 0;
   /* Only this core's probes can be timed here. */
   if (core == here) tilescope_digits(tilescope_text(end, " "), tilescope_cost(own), 16);
   TILESCOPE_PRINT(line, " ;\n");

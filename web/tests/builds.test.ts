@@ -192,5 +192,5 @@ test("counting bytes fills the table of functions, and looks for races", async (
   const page = await open(EXAMPLE);
   await button(page, "Count bytes").click();
   await textOf(page.getByRole("status", { name: "Races" })).toBe("No race among 11 tasks.");
-  await textOf(tableRow(page, "rms_norm")).toMatch(/64(\.0)? KiB\s+32(\.0)? KiB/);
+  await textOf(tableRow(page, "rms_norm")).toMatch(/66 kB\s+33 kB/);
 });

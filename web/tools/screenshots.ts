@@ -53,8 +53,8 @@ const VIEWS: Record<string, [string, ((page: Page) => Promise<unknown>)?]> = {
   joined: ['board=feed-forward&highlight={"functions":["gated_aiv"]}'],
   compare: ["view=compare"],
   serving: ["board=serving-strace-swimlane.json"],
-  cycles: ["board=run.log/run1"],
-  "cycles-c": ['board=run.log/run1&panel=c&highlight={"functions":["hidden"]}'],
+  cycles: ["board=mlp.log/run1"],
+  "cycles-c": ['board=mlp.log/run1&panel=c&highlight={"functions":["hidden"]}'],
   help: ["", (page) => page.keyboard.press("?")],
 };
 

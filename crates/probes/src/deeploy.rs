@@ -9,7 +9,7 @@ use crate::syntax::{Definition, Parsed, children, descendants};
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
     Allocation,
-    /// The comment with the node's name.
+    /// The comment with the node's name, or what a `Concat` starts with in its place.
     Name,
     /// The struct of a closure's arguments.
     Arguments,
@@ -38,6 +38,11 @@ fn closure_of(callee: &str) -> Option<&str> {
     callee.strip_suffix("_closure_L3").or(callee.strip_suffix("_closure"))
 }
 
+/// `char *x_tf = (char *)x;`
+fn is_of_concat(parsed: &Parsed, item: Node) -> bool {
+    item.kind() == "declaration" && parsed.of(item).split_once('=').is_some_and(|it| it.0.trim_end().ends_with("_tf"))
+}
+
 fn part(parsed: &Parsed, item: Node) -> Option<Part> {
     let (text, callee) = (parsed.of(item), callees(parsed, item).next().unwrap_or_default());
     let is_simple = !matches!(item.kind(), "compound_statement" | "for_statement" | "while_statement");
@@ -57,6 +62,11 @@ fn part(parsed: &Parsed, item: Node) -> Option<Part> {
             }
         }
         _ if callee == "printf" && text.contains(" took %u cycles") => Part::Free,
+        "declaration"
+            if is_of_concat(parsed, item) && !item.prev_named_sibling().is_some_and(|it| is_of_concat(parsed, it)) =>
+        {
+            Part::Name
+        }
         "declaration" => Part::Work,
         _ if is_simple && (callee.ends_with("alloc") || callee.is_empty() && text.contains("_MEMORYARENA_")) => {
             Part::Allocation
@@ -75,11 +85,8 @@ fn groups<'t>(parsed: &Parsed, body: Node<'t>) -> Vec<Vec<Node<'t>>> {
     let items = children(body);
     let is_prologue =
         |it: &Node| matches!((it.kind(), part(parsed, *it)), ("declaration", Some(Part::Work)) | ("comment", None));
-    // The prologue declares tensors and counters. A block with no name comment may start with declarations too.
-    let is_own = |it: &Node| {
-        it.kind() == "comment" || parsed.of(*it).split('=').next().is_some_and(|it| !it.trim_end().ends_with("_tf"))
-    };
-    let items = &items[items.iter().take_while(|it| is_prologue(it) && is_own(it)).count()..];
+    // The prologue declares tensors and counters.
+    let items = &items[items.iter().take_while(|it| is_prologue(it)).count()..];
     if items.iter().all(|it| it.kind() == "comment" || is_braced(parsed, *it)) {
         return items.iter().filter(|it| it.kind() != "comment").map(|it| vec![*it]).collect();
     }
@@ -144,7 +151,14 @@ pub(crate) fn spans<'t>(
         let (name, op) = identity(parsed, &items, definitions, number);
         // Just after a statement, a probe would look as if an `if` before it guarded it.
         let end = last.next_sibling().map_or(last.end_byte(), |it| it.start_byte());
-        Some(Span { name, op, function, gaps: first.start_byte()..end, bytes: first.start_byte()..last.end_byte() })
+        Some(Span {
+            name,
+            op,
+            function,
+            gaps: first.start_byte()..end,
+            bytes: first.start_byte()..last.end_byte(),
+            ends_in_jump: false,
+        })
     };
     (1..).zip(groups(parsed, body)).filter_map(span).collect()
 }

@@ -54,6 +54,7 @@ struct Span<'t> {
     gaps: Range<usize>,
     /// Its own text.
     bytes: Range<usize>,
+    ends_in_jump: bool,
 }
 
 impl Span<'_> {
@@ -81,6 +82,7 @@ fn spans<'t>(parsed: &'t Parsed, functions: &[glob::Pattern]) -> Result<(Vec<Spa
                 function,
                 gaps: body.start_byte() + 1..body.end_byte() - 1,
                 bytes: function.byte_range(),
+                ends_in_jump: false,
             });
         } else if is_deeploy && name == "RunNetwork" {
             spans.extend(deeploy::spans(parsed, function, body, &definitions));
@@ -102,6 +104,15 @@ fn spans<'t>(parsed: &'t Parsed, functions: &[glob::Pattern]) -> Result<(Vec<Spa
     Ok((spans, is_deeploy))
 }
 
+/// As late as every measured function still sees it, so that the file's own declarations come first. It goes just after
+/// what precedes a definition, as that may start with a macro which the parser was not shown.
+fn place_for_runtime(spans: &[Span]) -> usize {
+    let last = spans.last().map_or(0, |it| it.function.start_byte());
+    let holds_all = |it: Node| last < it.child_by_field_name("alternative").map_or(it.end_byte(), |it| it.start_byte());
+    let mut around = std::iter::successors(spans.first().map(|it| it.function), Node::parent);
+    around.find(|it| it.parent().is_none_or(holds_all)).and_then(|it| it.prev_sibling()).map_or(0, |it| it.end_byte())
+}
+
 /// Those that `instrument` would find with no function named.
 pub fn blocks(text: &[u8]) -> Result<Vec<Block>, Refusal> {
     let original = remove(text)?;
@@ -118,9 +129,8 @@ pub fn instrument(text: &[u8], functions: &[glob::Pattern], settings: &Settings)
     let capacity = settings.capacity(runs_once.then_some(blocks.len()));
 
     let mut insertions = Insertions::new(&original);
-    let top =
-        std::iter::successors(Some(spans[0].function), Node::parent).take_while(|it| it.parent().is_some()).last();
-    settings.insert_runtime(&mut insertions, top.map_or(0, |it| it.start_byte()), &parsed, capacity);
+    let name = runtime::recorded_name(text).unwrap_or_else(|| runtime::percent_encoded(&settings.file_name));
+    settings.insert_runtime(&mut insertions, place_for_runtime(&spans), &parsed, capacity, &name);
     let mut numbered = (1..).zip(&blocks).map(|(number, block)| settings.text_of(number, block));
     for own in spans.chunk_by(|a, b| a.function == b.function) {
         let (function, texts) = (own[0].function, Vec::from_iter(numbered.by_ref().take(own.len())));
@@ -130,7 +140,8 @@ pub fn instrument(text: &[u8], functions: &[glob::Pattern], settings: &Settings)
         insertions.open(body.start_byte() + 1, format!("tilescope_enter({frame});"));
         for (span, text) in inner.iter().zip(&texts[skipped..]) {
             insertions.open(span.gaps.start, format!("tilescope_event({text});"));
-            insertions.close(span.gaps.end, "tilescope_event(0);");
+            // After a jump it would seem to fall through to the next `case`.
+            insertions.close(span.gaps.end, if span.ends_in_jump { "" } else { "tilescope_event(0);" });
         }
         exits::wrap(&parsed, function, body, &Vec::from_iter(inner.iter().map(|it| it.gaps.clone())), &mut insertions)?;
         insertions.finish(body.end_byte() - 1, "tilescope_leave();");

@@ -2,12 +2,21 @@
 
 use tree_sitter::Node;
 
-use crate::syntax::{Parsed, descendants};
+use crate::syntax::{Parsed, children, descendants};
 use crate::{Refusal, Span};
 
 fn holds_statements(node: Node) -> bool {
     matches!(node.kind(), "compound_statement" | "case_statement")
         || node.kind().starts_with("preproc_") && node.parent().is_some_and(holds_statements)
+}
+
+fn follows_jump(comment: Node) -> bool {
+    let before = std::iter::successors(comment.prev_named_sibling(), |it| {
+        children(*it).pop().filter(|_| it.kind() == "case_statement")
+    });
+    before.last().is_some_and(|it| {
+        matches!(it.kind(), "break_statement" | "continue_statement" | "goto_statement" | "return_statement")
+    })
 }
 
 pub(crate) fn spans<'t>(parsed: &'t Parsed) -> Result<Vec<Span<'t>>, Refusal> {
@@ -22,6 +31,14 @@ pub(crate) fn spans<'t>(parsed: &'t Parsed) -> Result<Vec<Span<'t>>, Refusal> {
         let (Some(function), true) = (function, comment.parent().is_some_and(holds_statements)) else {
             return Err(parsed.refusal(comment, "a marker must stand between two statements, within braces"));
         };
+        let is_loop = comment
+            .next_named_sibling()
+            .is_some_and(|it| matches!(it.kind(), "for_statement" | "while_statement" | "do_statement"));
+        if is_loop && comment.prev_named_sibling().is_some_and(|it| parsed.of(it).starts_with("#pragma")) {
+            return Err(
+                parsed.refusal(comment, "a probe here would part the `#pragma` from its loop; put the marker above it")
+            );
+        }
         // A comment at the end of a `case` is put in the `switch` around it.
         let level =
             |it: Node<'t>| it.parent().map(|it| if it.kind() == "case_statement" { it.parent() } else { Some(it) });
@@ -34,6 +51,7 @@ pub(crate) fn spans<'t>(parsed: &'t Parsed) -> Result<Vec<Span<'t>>, Refusal> {
                     function,
                     gaps: begin.start_byte()..comment.start_byte(),
                     bytes: begin.start_byte()..comment.end_byte(),
+                    ends_in_jump: follows_jump(comment),
                 });
             }
             ("end", Some((begin, _))) => {

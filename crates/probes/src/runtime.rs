@@ -4,9 +4,11 @@ use memchr::memmem;
 
 use crate::Block;
 use crate::insertions::Insertions;
-use crate::syntax::Parsed;
+use crate::syntax::{Parsed, descendants};
 
 const RUNTIME: &str = include_str!("../../../python/tilescope/probes.h");
+const BOM: &[u8] = b"\xEF\xBB\xBF";
+const HEADERS_WITH_COUNTER: [&str; 4] = ["DeeployMath.h", "DeeployPULPMath.h", "DeeploySnitchMath.h", "CycleCounter.h"];
 /// Events, where blocks may run any number of times.
 const DEFAULT_CAPACITY: u32 = 4096;
 /// The inferences that fit the buffer until a manual report.
@@ -52,8 +54,14 @@ fn escaped(text: &str, kept: &str, escape: fn(u8) -> String) -> String {
         .collect()
 }
 
-fn percent_encoded(text: &str) -> String {
+pub(crate) fn percent_encoded(text: &str) -> String {
     escaped(text, "_-.", |it| format!("%{it:02X}"))
+}
+
+/// The name in the probes that a file has already, still encoded.
+pub(crate) fn recorded_name(text: &[u8]) -> Option<String> {
+    let definition = text[memmem::find(text, b"#define TILESCOPE_SOURCE \"")?..].split(|it| *it == b'"').nth(1)?;
+    Some(String::from_utf8_lossy(definition).rsplit(' ').next()?.into())
 }
 
 /// Nothing in it can end a comment or make a trigraph.
@@ -78,7 +86,8 @@ impl Settings {
 
     pub(crate) fn text_of(&self, number: usize, Block { name, op, first_line, last_line }: &Block) -> String {
         match self.in_deeploy_style {
-            true => c_string(&format!(" {name}")),
+            // A reader takes the last word before `took`.
+            true => c_string(&format!(" {}", name.replace([' ', '\t', ']'], "_"))),
             false => c_string(&format!(
                 " {number}:{first_line}:{last_line}:{}:{} ;\n",
                 percent_encoded(op.as_deref().unwrap_or_default()),
@@ -87,12 +96,22 @@ impl Settings {
         }
     }
 
-    pub(crate) fn insert_runtime(&self, insertions: &mut Insertions, at: usize, parsed: &Parsed, capacity: u32) {
+    pub(crate) fn insert_runtime(
+        &self,
+        insertions: &mut Insertions,
+        at: usize,
+        parsed: &Parsed,
+        capacity: u32,
+        name: &str,
+    ) {
+        let at = if at == 0 && parsed.text.starts_with(BOM) { BOM.len() } else { at };
         let has = |text: &str| memmem::find(&parsed.text[..at], text.as_bytes()).is_some();
         // A second declaration may clash with the first: `unsigned int` is not `uint32_t` everywhere.
-        let is_declared = ["getCycles", "DeeployMath.h", "DeeployPULPMath.h", "DeeploySnitchMath.h", "CycleCounter.h"]
-            .into_iter()
-            .any(has);
+        let is_declared = descendants(parsed.root()).take_while(|it| it.start_byte() < at).any(|it| match it.kind() {
+            "identifier" => parsed.of(it) == "getCycles",
+            "preproc_include" => HEADERS_WITH_COUNTER.iter().any(|name| parsed.of(it).contains(name)),
+            _ => false,
+        });
         let counter = ["", "COUNTER_X86_64", "COUNTER_AARCH64", "COUNTER_CORTEX_M", "COUNTER_RISCV", "COUNTER_POSIX"]
             [self.counter as usize];
         let switches = [
@@ -102,8 +121,7 @@ impl Settings {
             ("HAS_GETCYCLES", is_declared),
         ];
         let provenance = if self.is_simulated { "simulated" } else { "recorded" };
-        let source =
-            c_string(&format!("{provenance} {:x} {}", fingerprint(parsed.text), percent_encoded(&self.file_name)));
+        let source = c_string(&format!("{provenance} {:x} {name}", fingerprint(parsed.text)));
         let mut settings = vec![("SOURCE", format!(" {source}")), ("CAPACITY", format!(" {capacity}"))];
         settings.extend(switches.into_iter().filter(|it| it.1).map(|it| (it.0, String::new())));
         settings.extend(
@@ -121,7 +139,7 @@ impl Settings {
             if has("#line") || has("\n# 1 \"") { String::new() } else { format!("#line {}\n", parsed.line_at(at)) }
         };
         if self.counter == Counter::Posix && !has("_SOURCE") {
-            let start = if parsed.text.starts_with(b"\xEF\xBB\xBF") { 3 } else { 0 };
+            let start = if parsed.text.starts_with(BOM) { BOM.len() } else { 0 };
             insertions.open(start, format!("\n#if defined __STRICT_ANSI__ && !defined _POSIX_C_SOURCE\n#define _POSIX_C_SOURCE 199309L\n#endif\n{}", resume(start)));
         }
         insertions.open(at, format!("\n{definitions}{RUNTIME}{}", resume(at)));

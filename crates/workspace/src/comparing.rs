@@ -143,6 +143,24 @@ fn repeats(mut entries: Vec<&Entry>) -> BTreeMap<&str, Vec<&Entry>> {
     groups
 }
 
+/// A log that ends after a few blocks has nothing in it to say so, but beside another it shows.
+fn stops_early(before: &BTreeMap<&str, Vec<&Entry>>, after: &BTreeMap<&str, Vec<&Entry>>) -> Option<Finding> {
+    let [first, second] = [before, after].map(|side| side.values().flatten().find_map(|it| Some(it.cycles()?.0)));
+    let mut sides = [first?, second?];
+    sides.sort_by_key(|it| it.blocks.len());
+    let [short, long] = sides;
+    let is_start = short.blocks.iter().zip(&long.blocks).all(|(a, b)| a.label == b.label);
+    let has_end = short.runs.iter().any(|it| it.stated_cycles.or(it.cycles).is_some());
+    let missing = long.blocks.get(short.blocks.len()).filter(|_| is_start && !has_end)?;
+    Some(
+        Finding::new(
+            Code::UnmatchedRuns,
+            format!("This log ends before `{}`, where the other goes on.", missing.label),
+        )
+        .in_file(&short.file),
+    )
+}
+
 fn compare_entries<'a>(
     before: Vec<&'a Entry>,
     after: Vec<&'a Entry>,
@@ -163,6 +181,7 @@ fn compare_entries<'a>(
         };
         entries.iter().filter_map(sample).collect()
     };
+    let stops_early = stops_early(&before, &after);
     let is_one_to_one = before.len() == 1 && after.len() == 1;
     let (mut comparisons, mut unmatched) = (Vec::new(), Vec::new());
     for (name, own) in &before {
@@ -184,6 +203,7 @@ fn compare_entries<'a>(
         )));
     }
     let mut findings = Vec::new();
+    findings.extend(stops_early);
     if !unmatched.is_empty() {
         let message = format!("Only one side has {}, so nothing is said of that.", listed(&unmatched, 6));
         findings.push(Finding::new(Code::UnmatchedRuns, message).counting(unmatched.len()));

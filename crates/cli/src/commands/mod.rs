@@ -94,11 +94,9 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
         Command::Run(options) => run::run(&options, shared),
         Command::Verify { input, options } => {
             let (workspace, query) = (open_builds(&input.paths, shared, !options.races)?, (&options).into());
-            let spinner = ProgressBar::new_spinner().with_message("Running").with_finish(ProgressFinish::AndClear);
-            spinner.enable_steady_tick(std::time::Duration::from_millis(150));
-            let answer =
-                if options.races { workspace.races(options.run.as_deref(), &query) } else { workspace.verify(&query) };
-            drop(spinner);
+            let answer = running(|| {
+                if options.races { workspace.races(options.run.as_deref(), &query) } else { workspace.verify(&query) }
+            });
             let answer = &explained(workspace, answer)?;
             let reply = Reply { answer, findings: &answer.findings };
             let status = reply.print(shared, |page| verify::write(page, answer))?;
@@ -181,6 +179,13 @@ fn open_owned(paths: &[PathBuf], options: OpenOptions) -> Result<Workspace> {
         bar.set_length(progress.total_bytes);
         bar.set_position(progress.done_bytes);
     })?)
+}
+
+/// With a spinner, which shows only on a terminal.
+fn running<T>(work: impl FnOnce() -> T) -> T {
+    let spinner = ProgressBar::new_spinner().with_message("Running").with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(std::time::Duration::from_millis(150));
+    work()
 }
 
 /// For a command that exits when it has answered, and so need not spend time on freeing memory.

@@ -29,7 +29,7 @@ fn codes(log: &str) -> Value {
 
 #[test]
 fn a_log_reads_the_same_among_noise_colours_and_prefixes() {
-    let example = std::fs::read_to_string(repository().join("examples/mlp-cycles/run.log")).unwrap();
+    let example = std::fs::read_to_string(repository().join("examples/mlp-cycles/mlp.log")).unwrap();
     for log in [
         run_of(100, 30, 0) + &run_of(104, 20, 0) + &run_of(101, 25, 0),
         tile("fc_L2", 0, [1, 200_000, 2]) + &tile("fc_L2", 1, [1, 5, 2]),
@@ -48,6 +48,7 @@ fn a_log_reads_the_same_among_noise_colours_and_prefixes() {
             prefixed.into_bytes(),
             echoed.into_bytes(),
             gzip(log.as_bytes()),
+            log.replace(' ', "\u{A0}").into_bytes(),
             log.replace(" \n", "\n").replace('\n', "\r").into_bytes(),
         ] {
             assert_eq!(read(bytes), clean);
@@ -129,7 +130,7 @@ fn each_finding_has_its_fault() {
 
 #[test]
 fn a_cut_log_gives_what_it_holds_and_never_a_wrong_count() {
-    let example = std::fs::read_to_string(repository().join("examples/mlp-cycles/run.log")).unwrap();
+    let example = std::fs::read_to_string(repository().join("examples/mlp-cycles/mlp.log")).unwrap();
     let (whole, second) = (read(&example), example.match_indices(" report ").nth(1).unwrap().0);
     for end in (second + 60..second + 250).step_by(19) {
         let cut = read(&example[..end]);
@@ -141,6 +142,13 @@ fn a_cut_log_gives_what_it_holds_and_never_a_wrong_count() {
             );
         }
     }
+    let dropped =
+        read(String::from_iter(example.split_inclusive('\n').enumerate().filter(|it| it.0 != 3).map(|it| it.1)));
+    assert_eq!(
+        (pick(&dropped["findings"], &["code"]), &dropped["operations"][0]["count"]),
+        (json!(["invalid-records"]), &json!(2))
+    );
+    assert_eq!(codes(&run_of(100, 30, 0).replace("30 cycles", "30 cy[uart]")), json!(["invalid-records"]));
     assert_eq!(codes(&(run_of(100, 30, 0) + "fc took 100 cycles \n took 3")), json!(["cut-off"]));
     assert_contains(
         Folder::new().write("run.log", example.replace("@ts1", "@ts2")).refusal("cycles case/run.log"),
@@ -167,6 +175,14 @@ fn two_logs_are_compared_and_a_wrong_run_is_never_faster() {
         "fc"
     );
     assert_eq!(reply(&folder, "compare case/a.log case/slow.log --fail-above 10%").0, 1);
+    assert_eq!(
+        reply(
+            folder.write("short.log", "fc took 1000 cycles \n"),
+            "compare case/a.log case/short.log --fail-above 10%"
+        )
+        .0,
+        1
+    );
     let (status, found) = reply(&folder, "compare case/a.log case/wrong.log --fail-above 10%");
     assert_eq!(
         (status, &found["comparisons"][0]["makespan_us"]["difference"], &found["findings"][0]["code"]),

@@ -27,7 +27,7 @@ fn measured(text: &str, options: &str) -> (Folder, Value) {
     let (folder, text) = (Folder::new(), format!("{START}{text}"));
     let line = |from, to| format!("instrument case/{from} --out case/{to} {options}").trim_end().to_owned();
     folder.write("a.c", &text).ask(&line("a.c", "once/a.c"));
-    folder.ask(&line("once/a.c", "twice/a.c"));
+    folder.write("renamed.c", folder.read("once/a.c")).ask(&line("renamed.c", "twice/a.c"));
     assert_eq!(folder.read("once/a.c"), folder.read("twice/a.c"));
     folder.ask("instrument case/once/a.c --out case/back.c --remove");
     assert_eq!(folder.read("back.c"), text);
@@ -49,7 +49,8 @@ fn totals(cycles: &Value) -> Value {
 fn every_kind_of_return_is_measured_after_its_value() {
     let text = r#"
 struct pair { int a, b; };
-static const char *text_f(int n) { if (work(n) > 10) return "long"; else return "short"; }
+#define PRIVATE static
+PRIVATE const char *text_f(int n) { if (work(n) > 10) return "long"; else return "short"; }
 static inline struct pair pair_f(void) { return (struct pair){work(1), work(2)}; }
 static int (*pointer_f(void))(int) { work(4); return(work); }
 static void void_f(int n) {
@@ -126,11 +127,21 @@ fn markers_nest_take_any_name_and_end_at_each_jump() {
 }
 
 #[test]
+fn a_marked_case_does_not_fall_through_and_unlike_calls_are_one_run() {
+    let text = "static void pick(int n) {\n  switch (n) {\n  case 0:\n    // tilescope: begin zero\n    work(5);\n    break;\n    // tilescope: end\n  default:\n    work(9);\n  }\n}\nstatic void other(void) { work(2); }\nint main(void) { pick(0), other(); return 0; }\n";
+    let (_, cycles) = measured(text, "--function other");
+    assert_eq!(
+        (totals(&cycles), &cycles["runtime_cycles"]),
+        (json!([["zero", 1, 5, 5], ["other", 1, 2, 2]]), &json!([7]))
+    );
+}
+
+#[test]
 fn deeploys_style_is_its_lines_and_no_others() {
     let (folder, _) = measured(&MARKED.replace("i < 4", "i < 1"), "--style deeploy");
     assert_eq!(
         folder.read("run.log"),
-        "100% \"odd\" ??/ \\n é:; took 13 cycles \n took 53 cycles \nouter took 82 cycles \nouter took 503 cycles \n"
+        "100%_\"odd\"_??/_\\n_é:; took 13 cycles \n took 53 cycles \nouter took 82 cycles \nouter took 503 cycles \n"
     );
 }
 
@@ -182,7 +193,7 @@ fn blocks_of(body: &str) -> Value {
 #[test]
 fn deeploys_blocks_are_found_in_every_layout() {
     let first = "DeeployNetwork_a = (float *)deeploy_malloc(4);\n// Pad (x -> y) (Name: pad, Op: Pad)\nBEGIN_SINGLE_CORE\n// NCHW\nf();\nEND_SINGLE_CORE\n";
-    let unnamed = "DeeployNetwork_b = (float *)deeploy_malloc(4);\nchar *b_tf = (char *)DeeployNetwork_b;\ng(b_tf);\nSINGLE_CORE deeploy_free(DeeployNetwork_a);\n";
+    let unnamed = "char *a_tf = (char *)DeeployNetwork_a;\nchar *b_tf = (char *)DeeployNetwork_b;\ng(b_tf);\nSINGLE_CORE deeploy_free(DeeployNetwork_a);\n";
     let last = "// Relu (Name: , Op: Relu)\nSINGLE_CORE h();\n";
     let network = |blocks: [String; 3]| {
         format!("void RunNetwork(int core_id) {{\nfloat *DeeployNetwork_a, *DeeployNetwork_b;\n{}}}\n", blocks.concat())

@@ -199,7 +199,7 @@ fn faults_show_that_need_a_zero_an_extreme_or_a_fine_tolerance() {
     let hidden = folder.ask("verify case");
     assert_eq!(
         (pick(&hidden["findings"], &["code"]), &hidden["subjects"][0]["unreached"]),
-        (json!(["not-checked"]), &json!([9]))
+        (json!(["compile-failed", "not-checked"]), &json!([9]))
     );
 
     folder

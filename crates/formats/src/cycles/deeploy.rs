@@ -16,8 +16,8 @@ pub(super) enum Line<'a> {
     Took(&'a str, u64),
     /// 0, 1 and 2 are before, in and after the kernel, and 3 is their total.
     TilePart(Tile<'a>, usize, u64),
-    /// The start of a tile's line, without its count.
-    BrokenTile,
+    /// The start of a count's line, with a wrong end.
+    Broken,
     Statistics(&'a str),
     Cycles(u64),
     /// With whether it is indented, as the test runner's repetition is.
@@ -50,15 +50,18 @@ impl<'a> Line<'a> {
     pub fn of(line: &'a str) -> Option<Line<'a>> {
         let after = |word: &str| line.rsplit_once(word).filter(|it| !it.0.ends_with(|it: char| it.is_alphanumeric()));
         if line.contains("][SB][") || line.contains("][DB][") {
-            Some(tile(line).unwrap_or(Line::BrokenTile))
+            Some(tile(line).unwrap_or(Line::Broken))
         } else if let Some((head, rest)) = line.rsplit_once(" took ").or(line.strip_prefix("took ").map(|it| ("", it)))
         {
             let name = head.rsplit([' ', '\t']).next()?;
+            if !rest.ends_with(" cycles") {
+                return rest
+                    .trim_start_matches(|it: char| it.is_ascii_digit())
+                    .starts_with(" cy")
+                    .then_some(Line::Broken);
+            }
             // A prefix may run straight into an empty name.
-            Some(Line::Took(
-                name.rsplit_once(']').map_or(name, |it| it.1),
-                count_of(rest).filter(|_| rest.ends_with(" cycles"))?,
-            ))
+            Some(Line::Took(name.rsplit_once(']').map_or(name, |it| it.1), count_of(rest)?))
         } else if let Some((_, rest)) = line.split_once("=== Performance Statistics:") {
             Some(Line::Statistics(rest.strip_suffix("===")?.trim()))
         } else if let Some((head, rest)) = after("Runtime:") {
@@ -156,7 +159,7 @@ impl Reader {
         match line {
             Line::Took(name, cycles) => self.add(name, cycles),
             Line::TilePart(tile, part, cycles) => self.add_part(tile, part, cycles),
-            Line::BrokenTile => self.broken = Some(self.log.line),
+            Line::Broken => self.broken = Some(self.log.line),
             Line::Statistics(name) => self.statistics = Some(name.into()),
             Line::Cycles(cycles) => self.statistics.take().into_iter().for_each(|name| self.add(&name, cycles)),
             Line::Lost(events) => self.log.lost_events = self.log.lost_events.saturating_add(events),

@@ -11,7 +11,7 @@ use tilescope_model::{Code, CycleProfile, CycleRun, Finding};
 
 use crate::{Result, Source};
 
-/// Without colours and other escape sequences.
+/// Without colours and other escape sequences, and with the spaces that a web page had kept from breaking.
 fn plain(line: &str) -> String {
     let mut parts = line.split('\x1B');
     let first = parts.next().unwrap_or_default();
@@ -19,7 +19,7 @@ fn plain(line: &str) -> String {
         it.strip_prefix('[')
             .map_or(it, |it| it.trim_start_matches(|it: char| !it.is_ascii_alphabetic()).get(1..).unwrap_or_default())
     });
-    [first].into_iter().chain(rest).collect::<String>().trim_end().to_owned()
+    [first].into_iter().chain(rest).collect::<String>().trim_end().replace('\u{A0}', " ")
 }
 
 pub(crate) fn is_in(head: &[u8]) -> bool {

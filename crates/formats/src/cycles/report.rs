@@ -129,7 +129,13 @@ impl Reader {
                 (("<", time), _) => (Event::End, time, rest),
                 ((">", time), [text]) if text.contains(':') => (Event::Begin(Some(self.block(text)?)), time, &[][..]),
                 ((">", time), _) => (Event::Begin(None), time, rest),
-                (_, [lost, cost @ ..]) if *word == "done" => {
+                (_, [count, lost, cost @ ..]) if *word == "done" => {
+                    // A whole line may be missing, and nothing says which.
+                    let report = self.open.get_mut(&core)?;
+                    if !report.is_damaged && hex(count)? != report.events.len() as u64 {
+                        report.events.clear();
+                        self.log.note_damage();
+                    }
                     let (lost, cost) = (hex(lost)?, cost.first().and_then(|it| hex(it)));
                     self.log.lost_events = self.log.lost_events.saturating_add(lost);
                     self.log.profile.probe_cost = cost.or(self.log.profile.probe_cost);
@@ -200,6 +206,29 @@ impl Reader {
         // A last line that is cut short is no damage besides.
         self.log.damaged.0 -= usize::from(is_cut && self.log.damaged == (1, line));
         open.into_iter().for_each(|(core, report)| self.close(core, report, true));
+        self.join_unlike_runs();
         (self.log, is_cut)
+    }
+
+    /// Calls of different outermost functions are no repeats of each other, but parts of one run.
+    fn join_unlike_runs(&mut self) {
+        let runs = &mut self.log.profile.runs;
+        let mut firsts = runs
+            .iter()
+            .filter_map(|run| Some(run.samples.iter().min_by_key(|it| (it.depth, it.core, it.start))?.block));
+        let first = firsts.next();
+        if firsts.all(|it| Some(it) == first) {
+            return;
+        }
+        let mut whole = CycleRun::default();
+        for run in runs.drain(..) {
+            let before = whole.cycles.unwrap_or(0);
+            whole.cycles = Some(before.saturating_add(run.cycles.unwrap_or(run.measured())));
+            whole
+                .samples
+                .extend(run.samples.iter().map(|it| CycleSample { start: it.start.saturating_add(before), ..*it }));
+            (whole.errors, whole.is_partial) = (whole.errors.max(run.errors), whole.is_partial || run.is_partial);
+        }
+        runs.push(whole);
     }
 }

@@ -245,7 +245,11 @@ impl<'p> Step<'_, 'p, '_> {
             return invalid(format!("{:?} cannot be padded to {shape:?}", input.shape));
         }
         self.machine.afford(&shape, input.is_absent())?;
-        let sign = match self.expression("pad_value").and_then(Expression::as_member) {
+        // Code is generated from the result's type, where that says.
+        let stated =
+            self.stated().and_then(|it| it.viewed("pad")).filter(|it| it.as_member().is_some_and(|it| it != "null"));
+        let sign = match stated.or(self.expression("pad_value")).and_then(Expression::as_member) {
+            Some("zero") => 0.0,
             Some("min") => -1.0,
             Some("max") => 1.0,
             _ => self.optional("pad_value").map_or(Ok(0.0), Value::number)?,

@@ -152,7 +152,7 @@ fn first_wrong(
     let named = |before: &str, it: &Culprit| it.name.as_ref().map_or(String::new(), |name| format!("{before}`{name}`"));
     let cause = match (&statement, &reader, blame) {
         (Some(producer), Some(reader), Some(Blame::Unmoved { .. })) => format!(
-            " Line {} should read{} what line {} made, which lies in other bytes and is never moved.",
+            " Line {} reads old bytes{}: the result of line {} lies elsewhere, and nothing moves it there.",
             reader.line,
             named(" as ", reader),
             producer.line
