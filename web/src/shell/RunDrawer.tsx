@@ -40,7 +40,7 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
   const runs = app.board.value?.runs ?? [];
   return (
     // A log of cycles has few lanes, and leaves room for its C.
-<Drawer key={kind === "cycles"} panels={panels} share={kind === "cycles" ? 0.55 : 0.27}>
+    <Drawer key={kind === "cycles"} panels={panels} share={kind === "cycles" ? 0.55 : 0.27}>
       {kind === "run" && (app.state.panel.value ?? "functions") === "functions" && <CountBytesButton />}
       {runs.length > 1 && (
         <Select

@@ -16,7 +16,7 @@ use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negati
 pub use builds::{MemoryOptions, PassesOptions};
 pub use capture::CaptureOptions;
 pub use cycles::InstrumentOptions;
-pub use programs::{CheckOptions, RunOptions, VerifyOptions};
+pub use programs::*;
 pub use triton::{KernelsOptions, ParseOptions, ReproduceOptions};
 
 const EXAMPLES: &str = "\
@@ -138,10 +138,8 @@ pub enum Command {
         #[command(flatten)]
         options: MemoryOptions,
     },
-    /// Find the mistakes in PyPTO kernels, without running the file
-    Check(CheckOptions),
-    /// Run a PyPTO kernel on this CPU
-    Run(RunOptions),
+    #[command(flatten)]
+    Program(ProgramCommand),
     /// Run each snapshot of a PyPTO build, and name the first pass that changes the result
     Verify {
         #[command(flatten)]

@@ -2,13 +2,21 @@
 
 use std::path::PathBuf;
 
-use clap::{Args, ValueEnum};
+use clap::{Args, Subcommand, ValueEnum};
 use tilescope_model::Platform;
 use tilescope_workspace::semantics::{Limits, Number, StatedShape, Tolerance};
 use tilescope_workspace::{InputQuery, RunQuery, SourceQuery, VerifyQuery};
 
 use super::builds::Choice;
 use crate::values::{constant, folder, not_negative, platform, scalar, shape, size};
+
+#[derive(Debug, Subcommand)]
+pub enum ProgramCommand {
+    /// Find the mistakes in PyPTO kernels, without running the file
+    Check(CheckOptions),
+    /// Run a PyPTO kernel on this CPU
+    Run(RunOptions),
+}
 
 #[derive(Debug, Args)]
 pub struct Given {

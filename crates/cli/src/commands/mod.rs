@@ -1,5 +1,4 @@
 mod capture;
-mod check;
 mod compare;
 mod compare_builds;
 mod critical_path;
@@ -9,7 +8,7 @@ mod functions;
 mod kernels;
 mod memory;
 mod passes;
-mod run;
+mod programs;
 mod scheduling;
 mod summary;
 mod tritonparse;
@@ -90,8 +89,7 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             Reply { answer, findings: &answer.findings }
                 .print(shared, |page| memory::write(page, answer, lists_tiles, options.top))
         }
-        Command::Check(options) => check::run(&options, shared),
-        Command::Run(options) => run::run(&options, shared),
+        Command::Program(command) => programs::run(&command, shared),
         Command::Verify { input, options } => {
             let (workspace, query) = (open_builds(&input.paths, shared, !options.races)?, (&options).into());
             let answer = running(|| {

@@ -68,7 +68,8 @@ fn write(page: &mut Page, answer: &Ran) {
 }
 
 pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {
-    let answer = &super::running(|| tilescope_workspace::run(&options.path, &options.into(), &shared.open_options()))?;
+    let answer =
+        &crate::commands::running(|| tilescope_workspace::run(&options.path, &options.into(), &shared.open_options()))?;
     let reply = Reply { answer, findings: &answer.findings };
     let status = reply.print_whole(shared, |page| write(page, answer))?;
     if !shared.json {
