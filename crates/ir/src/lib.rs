@@ -3,6 +3,7 @@
 //! A name may be bound again, as it is before `ConvertToSSA`. What the parser does not understand stays in the tree as
 //! text, and is listed in [`Program::problems`].
 
+mod edit;
 mod expression;
 pub mod flow;
 pub mod names;
@@ -12,8 +13,9 @@ mod print;
 mod program;
 mod types;
 
+pub use edit::for_each_statement;
 pub use expression::{BinaryOperator, Call, Callee, Expression, Keyword, UnaryOperator, keyword};
-pub use parse::{Binding, Kernel, Module, ModulePath, parse, parse_module, too_deep};
+pub use parse::{Binding, Kernel, Module, ModulePath, is_identifier, parse, parse_module, too_deep};
 pub use program::{
     Block, Carry, Direction, Function, FunctionKind, Lines, Loop, Parameter, Problem, Program, Statement,
     StatementKind, Target, statements_in,

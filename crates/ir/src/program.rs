@@ -1,5 +1,6 @@
 use tilescope_model::SourcePlace;
 
+use crate::operations::Meaning;
 use crate::{Call, Expression, Keyword, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -233,6 +234,45 @@ impl Statement {
 }
 
 impl Function {
+    pub fn new(name: &str, kind: FunctionKind, parameters: Vec<Parameter>, body: Block) -> Function {
+        let (options, lines) = Default::default();
+        Function { name: name.into(), kind, options, takes_self: true, parameters, returns: None, body, lines }
+    }
+
+    /// The extents that its parameters' types name, and that a call binds.
+    pub fn symbols(&self) -> Vec<&str> {
+        let stated = self.parameters.iter().filter_map(|it| it.annotation.as_ref()?.as_shaped());
+        let extents = stated.flat_map(|it| {
+            it.shape.iter().chain(it.viewed("valid_shape").and_then(Expression::as_items).unwrap_or_default())
+        });
+        extents
+            .filter_map(Expression::as_name)
+            .filter(|name| self.parameters.iter().all(|it| it.name != *name))
+            .collect()
+    }
+
+    fn has(&self, wanted: &[Meaning]) -> bool {
+        self.statements().flat_map(Statement::calls).filter_map(Call::meaning).any(|it| wanted.contains(&it))
+    }
+
+    pub fn uses_queues(&self) -> bool {
+        self.has(&[Meaning::Push, Meaning::Pop])
+    }
+
+    /// How many vector lanes each run it. Until the compiler has divided the work, one does all of it.
+    pub fn lanes(&self) -> usize {
+        let has_regions = self
+            .statements()
+            .any(|it| matches!(&it.kind, StatementKind::For(it) if it.range.builtin() == Some("split_aiv")));
+        let is_dual = self.attribute("dual_aiv_dispatch").is_some_and(|it| it.constant() == Some(1));
+        let is_split = self.attribute("split").is_some() || self.attribute("split_aiv").is_some();
+        let is_divided = self.has(&[Meaning::Shard, Meaning::Join])
+            || self.has(&[Meaning::Lane]) && (is_split || self.uses_queues());
+        let has_two =
+            matches!(self.kind, FunctionKind::Aiv | FunctionKind::InCore) && !has_regions && (is_dual || is_divided);
+        if has_two { 2 } else { 1 }
+    }
+
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {
         statements_in(&self.body)
     }
@@ -262,6 +302,18 @@ pub fn statements_in(block: &[Statement]) -> impl Iterator<Item = &Statement> {
 impl Program {
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions.iter().find(|function| function.name == name)
+    }
+
+    /// Drops the functions that the entry does not call, however indirectly.
+    pub fn keep_reached_from(&mut self, entry: &str) {
+        let (mut reached, mut waiting) = (Vec::new(), vec![entry]);
+        while let Some(name) = waiting.pop() {
+            if !reached.iter().any(|it| it == name) {
+                waiting.extend(self.function(name).into_iter().flat_map(Function::callees));
+                reached.push(name.to_owned());
+            }
+        }
+        self.functions.retain(|it| reached.contains(&it.name));
     }
 
     /// Whether all of a function was understood.

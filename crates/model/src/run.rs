@@ -20,15 +20,18 @@ pub enum Engine {
     Aic,
     /// Vector cores.
     Aiv,
+    /// The threads that run a kernel which tilescope compiled.
+    Cpu,
 }
 
 impl Engine {
-    pub const ALL: [Engine; 2] = [Engine::Aic, Engine::Aiv];
+    pub const ALL: [Engine; 3] = [Engine::Aic, Engine::Aiv, Engine::Cpu];
 
     pub fn as_str(self) -> &'static str {
         match self {
             Engine::Aic => "AIC",
             Engine::Aiv => "AIV",
+            Engine::Cpu => "CPU",
         }
     }
 }

@@ -20,6 +20,7 @@ impl Kernels {
         match engine {
             Engine::Aic => self.0[0].is_some(),
             Engine::Aiv => self.0[1].or(self.0[2]).is_some(),
+            Engine::Cpu => self.width() > 0,
         }
     }
 
@@ -31,6 +32,7 @@ impl Kernels {
                 core.vector_half.map(|half| if half == 0 { first } else { second })
             }
             (Engine::Aiv, [_, first, second]) => first.or(second),
+            (Engine::Cpu, kernels) => kernels.into_iter().flatten().next(),
         }
     }
 }
@@ -77,7 +79,7 @@ pub struct Task {
 
 impl Task {
     pub fn kind(&self) -> TaskKind {
-        match self.kernels.map(|kernels| Engine::ALL.map(|engine| kernels.uses(engine))) {
+        match self.kernels.map(|kernels| [Engine::Aic, Engine::Aiv].map(|engine| kernels.uses(engine))) {
             Some([true, true]) => TaskKind::Mix,
             Some([true, false]) => TaskKind::Aic,
             Some([false, true]) => TaskKind::Aiv,

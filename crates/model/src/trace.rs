@@ -18,6 +18,8 @@ pub enum Provenance {
     Recorded,
     Simulated,
     Synthetic,
+    /// Measured on a CPU, for a kernel that is meant for an NPU.
+    Cpu,
 }
 
 /// Where a record starts in its file's decoded text. Its other fields stay there until someone asks for them.

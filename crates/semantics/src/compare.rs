@@ -39,7 +39,7 @@ pub(crate) struct Comparison {
     worst: (f64, usize, f64, f64),
 }
 
-fn precision(data_type: DataType) -> f64 {
+pub(crate) fn precision(data_type: DataType) -> f64 {
     match data_type {
         DataType::Bf16 => 1.6e-2,
         DataType::Fp16 => 2e-3,

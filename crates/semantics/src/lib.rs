@@ -19,6 +19,6 @@ pub use compare::{Difference, Tolerance};
 pub use compute::Dense;
 pub use fault::{Cause, Fault, Place};
 pub use inputs::{Number, StatedShape, Supplied};
-pub use machine::{Limits, Mode};
-pub use numbers::Elements;
+pub use machine::{Limits, Mode, literal_of, result_of};
+pub use numbers::{Elements, Rounding, bounds, require_supported};
 pub use tilescope_ir::DataType;

@@ -16,7 +16,7 @@ pub enum Elements {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rounding {
+pub enum Rounding {
     Even,
     Away,
     Floor,
@@ -69,7 +69,7 @@ impl Rounding {
     }
 }
 
-pub(crate) fn require_supported(data_type: DataType) -> Result<DataType> {
+pub fn require_supported(data_type: DataType) -> Result<DataType> {
     match data_type.bits() < if data_type.is_float() { 16 } else { 8 } {
         true => unsupported(format!("the type {}", data_type.as_str())),
         false => Ok(data_type),
@@ -82,7 +82,7 @@ pub(crate) fn wrapped(value: i64, to: DataType) -> i64 {
 }
 
 /// An integer type's least and greatest.
-pub(crate) fn bounds(of: DataType) -> (i64, i64) {
+pub fn bounds(of: DataType) -> (i64, i64) {
     let greatest = (u64::MAX >> (64 - of.bits() + u64::from(!of.is_unsigned()))).min(i64::MAX as u64) as i64;
     (if of.is_unsigned() { 0 } else { -greatest - 1 }, greatest)
 }

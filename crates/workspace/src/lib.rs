@@ -29,7 +29,7 @@ pub use builds::{
 pub use comparing::{Comparisons, NamedComparison};
 pub use cycles::{Cycles, InstrumentQuery, Instrumented, cycles, instrument};
 pub use error::{OpenError, QueryError};
-pub use programs::{Checked, InputQuery, ProgramError, Ran, RunQuery, SourceQuery, Values, check, run};
+pub use programs::*;
 pub use query::{Answer, Query};
 pub use session::{Connection, Message, Request, Session};
 pub use studies::{Deps, PathStudy, Study};

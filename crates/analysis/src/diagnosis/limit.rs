@@ -43,6 +43,11 @@ pub(super) fn limit(schedule: &Schedule) -> Option<Finding> {
         true => format!("{} if no block waited for a core", duration(limits.unqueued_path_us)),
         false => path,
     };
+    if limits.binding == Limit::Threads {
+        let message = format!("Bound by this CPU's threads: {work} of work a thread, against a path of {path}.");
+        let remedy = "An NPU has many more cores, so look at the critical path, which they cannot shorten.";
+        return Some(Finding::new(Code::BoundByCores, message).at_stake(limits.bound_us).remedy(remedy));
+    }
     let is_cube = limits.binding == Limit::CubeCores;
     let (engine, other) = if is_cube { ("cube", "vector") } else { ("vector", "cube") };
     let own_phases = limits.phases.iter().filter(|phase| phase.limit == limits.binding);

@@ -11,18 +11,27 @@ use super::{Phase, Schedule};
 pub enum Limit {
     CubeCores,
     VectorCores,
+    /// Those of a run on a CPU.
+    Threads,
     Dependencies,
     /// Cores were free, and work was ready or on its way to them.
     Scheduling,
 }
 
 impl Limit {
-    pub(super) const OF_ENGINE: [Limit; 2] = [Limit::CubeCores, Limit::VectorCores];
+    pub(super) fn of(engine: Engine) -> Limit {
+        match engine {
+            Engine::Aic => Limit::CubeCores,
+            Engine::Aiv => Limit::VectorCores,
+            Engine::Cpu => Limit::Threads,
+        }
+    }
 
     pub fn in_words(self) -> &'static str {
         match self {
             Limit::CubeCores => "cube capacity",
             Limit::VectorCores => "vector capacity",
+            Limit::Threads => "CPU threads",
             Limit::Dependencies => "dependencies",
             Limit::Scheduling => "scheduling",
         }
@@ -66,11 +75,11 @@ impl Schedule {
             let stall_us = self.micros(self.paths.observed.iter().map(|step| step.stall).sum());
             let path = (!is_queueing).then_some((Limit::Dependencies, dependency_bound_us));
             let bounds = [(Limit::Scheduling, stall_us)].into_iter().chain(path);
-            let bounds = bounds.chain(engines.clone().map(|engine| (Limit::OF_ENGINE[engine], bound(engine))));
+            let bounds = bounds.chain(engines.clone().map(|engine| (Limit::of(self.engine_at(engine)), bound(engine))));
             let (binding, bound_us) = bounds.max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((Limit::Dependencies, 0.0));
             let engine_bound = |it: usize| EngineBound {
-                engine: Engine::ALL[it],
-                limit: Limit::OF_ENGINE[it],
+                engine: self.engine_at(it),
+                limit: Limit::of(self.engine_at(it)),
                 cores: cores[it],
                 work_us: clock.micros(work[it]),
                 bound_us: bound(it),

@@ -194,6 +194,12 @@ impl Schedule {
         usize::from(self.run.core(slice.core).engine != Some(Engine::Aic))
     }
 
+    /// The engine with that index. A CPU's threads stand in the place of the vector cores.
+    pub(crate) fn engine_at(&self, index: usize) -> Engine {
+        let is_cpu = index == 1 && self.run.cores.first().is_some_and(|it| it.engine == Some(Engine::Cpu));
+        if is_cpu { Engine::Cpu } else { Engine::ALL[index] }
+    }
+
     /// The chip's cube and vector cores.
     pub(crate) fn core_counts(&self) -> [usize; 2] {
         let mut counts = [0; 2];

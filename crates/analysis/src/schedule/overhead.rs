@@ -106,7 +106,7 @@ impl Schedule {
         });
         let share = |ticks: Ticks| fraction(ticks as f64, self.makespan as f64);
         let engines = (0..2).filter(|&it| cores[it] > 0).map(|it| EngineOverhead {
-            engine: Engine::ALL[it],
+            engine: self.engine_at(it),
             share: share(by_engine[it]),
             time_us: self.micros(by_engine[it]),
         });

@@ -99,7 +99,7 @@ impl Schedule {
             let length = (window.1 - window.0) as f64;
             let busier = usize::from(load.by_engine[1] > load.by_engine[0]);
             let limit = match () {
-                () if load.by_engine[busier] >= LIMITING * length => Limit::OF_ENGINE[busier],
+                () if load.by_engine[busier] >= LIMITING * length => Limit::of(self.engine_at(busier)),
                 () if self.waiting().lost(window).max(stalled(window)) >= length / 2.0 => Limit::Scheduling,
                 () => Limit::Dependencies,
             };

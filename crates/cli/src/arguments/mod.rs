@@ -299,7 +299,7 @@ pub struct Shared {
     pub strict: bool,
     /// Look for source files in this folder too. May be repeated
     #[arg(long, global = true, help_heading = "Output", value_name = "FOLDER", value_parser = crate::values::folder)]
-    source_root: Vec<PathBuf>,
+    pub source_root: Vec<PathBuf>,
     /// The rate at which a log's cycles were counted, such as 240M
     #[arg(long, global = true, help_heading = "Output", value_name = "RATE", value_parser = crate::values::rate)]
     clock_hz: Option<f64>,

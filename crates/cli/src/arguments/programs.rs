@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 use tilescope_model::Platform;
 use tilescope_workspace::semantics::{Limits, Number, StatedShape, Tolerance};
-use tilescope_workspace::{InputQuery, RunQuery, SourceQuery, VerifyQuery};
+use tilescope_workspace::{Engine, InputQuery, RunQuery, SourceQuery, VerifyQuery};
 
+use super::Window;
 use super::builds::Choice;
 use crate::values::{constant, folder, not_negative, platform, scalar, shape, size};
 
@@ -14,6 +15,8 @@ use crate::values::{constant, folder, not_negative, platform, scalar, shape, siz
 pub enum ProgramCommand {
     /// Find the mistakes in PyPTO kernels, without running the file
     Check(CheckOptions),
+    /// Compile a PyPTO kernel to C for this CPU, with a snapshot after each pass
+    Compile(CompileOptions),
     /// Run a PyPTO kernel on this CPU
     Run(RunOptions),
 }
@@ -87,6 +90,9 @@ pub struct SourceOptions {
     /// Take the capacities of a2a3 or a5 [default: a2a3]
     #[arg(long, value_parser = platform)]
     platform: Option<Platform>,
+    /// For the Python API: the modules' texts, as it has them at run time
+    #[arg(long, hide = true)]
+    modules: Option<PathBuf>,
     #[command(flatten)]
     given: Given,
 }
@@ -97,6 +103,7 @@ impl SourceOptions {
             entry: self.entry.clone(),
             constants: self.constant.clone(),
             platform: self.platform,
+            modules: self.modules.clone(),
             inputs: self.given.query(running),
         }
     }
@@ -114,9 +121,24 @@ pub struct CheckOptions {
     pub source: SourceOptions,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-enum Engine {
+#[derive(Debug, Args)]
+pub struct CompileOptions {
+    /// A kernel file, or a snapshot of PyPTO's printed IR
+    #[arg(value_name = "KERNEL")]
+    pub path: PathBuf,
+    /// The build folder [default: a new one in $PYPTO_PROG_BUILD_DIR, or else in build_output]
+    #[arg(long, short, value_name = "FOLDER")]
+    pub out: Option<PathBuf>,
+    #[command(flatten)]
+    pub source: SourceOptions,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum EngineName {
+    /// It needs nothing else, and can show any value
     Interpreter,
+    /// Generated C on a pool of threads. It needs a C compiler, and leaves its build and its timeline in --out
+    Compiled,
 }
 
 #[derive(Debug, Args)]
@@ -126,26 +148,43 @@ pub struct RunOptions {
     pub path: PathBuf,
     /// Write each output to <parameter>.npy in this folder, and generated inputs to inputs/ below it
     #[arg(long, short, value_name = "FOLDER")]
-    out: Option<PathBuf>,
+    pub out: Option<PathBuf>,
     /// Show the values that a name takes. May be repeated
     #[arg(long, value_name = "NAME")]
     print: Vec<String>,
-    /// What runs it
-    #[arg(long, default_value = "interpreter")]
-    engine: Engine,
+    /// What runs it [default: interpreter, or with --open or --threads compiled]
+    #[arg(long)]
+    engine: Option<EngineName>,
+    /// How many threads run a compiled kernel's tasks [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Show the build and the timeline in the browser
+    #[arg(long)]
+    pub open: bool,
+    #[command(flatten)]
+    pub window: Window,
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
     running: Running,
 }
 
-impl From<&RunOptions> for RunQuery {
-    fn from(options: &RunOptions) -> RunQuery {
-        RunQuery {
-            source: options.source.query(Some(&options.running)),
-            out: options.out.clone(),
-            prints: options.print.clone(),
-        }
+impl RunOptions {
+    pub fn query(&self) -> anyhow::Result<RunQuery> {
+        let needs_code = self.open || self.threads.is_some();
+        let is_compiled = self.engine.map_or(needs_code, |it| it == EngineName::Compiled);
+        anyhow::ensure!(is_compiled || !needs_code, "--open and --threads need --engine compiled");
+        anyhow::ensure!(!is_compiled || self.print.is_empty(), "--print needs --engine interpreter");
+        Ok(RunQuery {
+            engine: if is_compiled {
+                Engine::Compiled { threads: self.threads.map(Into::into) }
+            } else {
+                Engine::Interpreter
+            },
+            source: self.source.query(Some(&self.running)),
+            out: self.out.clone(),
+            prints: self.print.clone(),
+        })
     }
 }
 

@@ -71,6 +71,7 @@ pub fn title(name: &str, provenance: Provenance) -> String {
     match provenance {
         Provenance::Recorded => name.to_owned(),
         Provenance::Simulated => format!("{name} (simulated)"),
+        Provenance::Cpu => format!("{name} (CPU times)"),
         Provenance::Synthetic => format!("{name} (synthetic)"),
     }
 }

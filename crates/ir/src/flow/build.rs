@@ -6,7 +6,7 @@ use crate::{Block, Carry, Expression, Function, Lines, Shaped, Statement, Statem
 
 pub(super) fn flow(function: &Function) -> Flow<'_> {
     let mut builder = Builder::default();
-    let heading_end = function.body.first().map_or(function.lines.last, |first| first.lines.first - 1);
+    let heading_end = function.body.first().map_or(function.lines.last, |first| first.lines.first.saturating_sub(1));
     let entry = builder.add(Step { lines: Lines { first: heading_end, last: heading_end }, ..Step::default() });
     for parameter in &function.parameters {
         if let Some(tile) = parameter.annotation.as_ref().and_then(Type::as_buffered) {
@@ -52,7 +52,8 @@ impl<'a> Builder<'a> {
 
     fn add_statement(&mut self, statement: &'a Statement, named: impl IntoIterator<Item = &'a Expression>) -> StepId {
         let first_inside = statement.blocks().first().and_then(|block| block.first()).map(|it| it.lines.first);
-        let last = first_inside.map_or(statement.lines.last, |inside| (inside - 1).max(statement.lines.first));
+        let last =
+            first_inside.map_or(statement.lines.last, |inside| inside.saturating_sub(1).max(statement.lines.first));
         let mentions = named.into_iter().flat_map(|it| self.named_in(it)).collect();
         self.add(Step {
             lines: Lines { last, ..statement.lines },

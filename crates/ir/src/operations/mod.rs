@@ -89,6 +89,10 @@ impl<T> Bound<T> {
         self.slots[self.operation.parameters.iter().position(|it| it.0 == name)?].as_ref()
     }
 
+    pub fn into_pairs(self) -> impl Iterator<Item = (&'static str, T)> {
+        self.operation.parameters.iter().zip(self.slots).filter_map(|(parameter, slot)| Some((parameter.0, slot?)))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = (&'static str, &T)> {
         self.operation
             .parameters

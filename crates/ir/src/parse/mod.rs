@@ -137,3 +137,8 @@ impl Parser<'_> {
         Parameter { name: parameter.name.to_string(), direction, annotation: annotation.map(|it| self.annotation(it)) }
     }
 }
+
+/// Whether Python takes it for a name, which it does not for a keyword.
+pub fn is_identifier(text: &str) -> bool {
+    ruff_python_parser::parse_expression(text).is_ok_and(|it| it.expr().as_name_expr().is_some_and(|it| it.id == text))
+}

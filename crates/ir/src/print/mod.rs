@@ -4,6 +4,8 @@ mod expressions;
 
 use std::fmt::{self, Display, Formatter};
 
+use tilescope_model::SourcePlace;
+
 use crate::{
     Block, Callee, Direction, Expression, Function, FunctionKind, Loop, MemRef, Parameter, Program, Shaped, Statement,
     StatementKind, Target, Type,
@@ -22,6 +24,35 @@ impl Display for Program {
         }
         writeln!(out, "@pl.program\nclass {}:", self.name)?;
         self.functions.iter().try_for_each(|function| function.fmt(out))
+    }
+}
+
+impl Program {
+    /// Each line of its printed form that has a place in the source, from 1.
+    pub fn spans(&self) -> Vec<(u32, SourcePlace)> {
+        let mut places = vec![None; self.imports.len().max(1) + 2];
+        if !self.declarations.is_empty() {
+            add_places(&mut places, &self.declarations);
+            places.push(None);
+        }
+        places.extend([None; 2]);
+        for function in &self.functions {
+            places.extend([None; 2]);
+            add_places(&mut places, &function.body);
+        }
+        (1..).zip(places).filter_map(|(line, place)| Some((line, place?.clone()))).collect()
+    }
+}
+
+/// One for each line of [`write_block`].
+fn add_places<'a>(places: &mut Vec<Option<&'a SourcePlace>>, block: &'a Block) {
+    places.extend(block.is_empty().then_some(None));
+    for statement in block {
+        places.extend(statement.comments.iter().map(|_| None).chain([statement.source.as_ref()]));
+        for (at, inner) in statement.blocks().into_iter().enumerate().filter(|(at, it)| *at == 0 || !it.is_empty()) {
+            places.extend((at > 0).then_some(None));
+            add_places(places, inner);
+        }
     }
 }
 
@@ -78,10 +109,14 @@ fn write_block(out: &mut Formatter, block: &Block, depth: usize) -> fmt::Result 
 impl Statement {
     /// Its first line as printed.
     pub fn heading(&self) -> String {
+        // Python cannot annotate the names of a tuple.
+        let named = |targets: &[Target]| {
+            if let [only] = targets { only.to_string() } else { joined(targets.iter().map(|it| &it.name)) }
+        };
         match &self.kind {
-            StatementKind::Assign { targets, value } => format!("{} = {value}", joined(targets)),
+            StatementKind::Assign { targets, value } => format!("{} = {value}", named(targets)),
             StatementKind::Yield { targets, values } if targets.is_empty() => format!("pl.yield_({})", joined(values)),
-            StatementKind::Yield { targets, values } => format!("{} = pl.yield_({})", joined(targets), joined(values)),
+            StatementKind::Yield { targets, values } => format!("{} = pl.yield_({})", named(targets), joined(values)),
             StatementKind::Evaluate(value) => value.to_string(),
             StatementKind::Return(values) => format!("return {}", joined(values)).trim_end().to_owned(),
             StatementKind::For(looped) => loop_heading(looped),

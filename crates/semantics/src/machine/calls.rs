@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{Call, Direction, Expression, Function, FunctionKind, Statement, Type, keyword};
+use tilescope_ir::{Call, Direction, Expression, Function, FunctionKind, Type, keyword};
 
 use super::queues::Queues;
 use super::statements::Outcome;
@@ -20,17 +19,8 @@ pub(super) struct Traits {
 
 impl<'p> Machine<'p, '_> {
     fn traits(&self, function: &'p Function) -> Traits {
-        *self.traits.borrow_mut().entry(&function.name).or_insert_with(|| {
-            let meanings = Vec::from_iter(function.statements().flat_map(Statement::calls).filter_map(|it| Some(it.operation()?.meaning)));
-            let has = |wanted: &[Meaning]| meanings.iter().any(|it| wanted.contains(it));
-            let has_regions = function.statements().any(|it| matches!(&it.kind, tilescope_ir::StatementKind::For(it) if it.range.builtin() == Some("split_aiv")));
-            let is_dual = function.attribute("dual_aiv_dispatch").is_some_and(|it| it.constant() == Some(1));
-            // Until the compiler has divided the work, one lane does all of it.
-            let is_split = function.attribute("split").is_some() || function.attribute("split_aiv").is_some();
-            let is_divided = has(&[Meaning::Shard, Meaning::Join]) || has(&[Meaning::Lane]) && (is_split || has(&[Meaning::Push, Meaning::Pop]));
-            let has_two = matches!(function.kind, FunctionKind::Aiv | FunctionKind::InCore) && !has_regions && (is_dual || is_divided);
-            Traits { has_queues: has(&[Meaning::Push, Meaning::Pop]), lanes: if has_two { 2 } else { 1 } }
-        })
+        let traits = || Traits { has_queues: function.uses_queues(), lanes: function.lanes() };
+        *self.traits.borrow_mut().entry(&function.name).or_insert_with(traits)
     }
 
     fn callee(&self, call: &'p Call) -> Result<&'p Function> {

@@ -6,6 +6,7 @@ mod calls;
 mod expressions;
 mod movement;
 mod operations;
+mod prediction;
 mod queues;
 mod results;
 mod statements;
@@ -25,6 +26,7 @@ use crate::inputs::{Fill, Input};
 use crate::numbers::{Elements, require_supported};
 use crate::shape;
 pub(crate) use array::{Array, Region};
+pub use prediction::{literal_of, result_of};
 pub(crate) use storage::{Content, PAGE, Pages, Storage, UNDEFINED};
 pub(crate) use value::Value;
 

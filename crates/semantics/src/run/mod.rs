@@ -1,5 +1,6 @@
 //! Runs one program by value, and explains its outputs.
 
+mod elsewhere;
 mod origins;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use crate::fault::{Place, Result, Site, invalid};
 use crate::inputs::{Input, Supplied, entry_of, require_type};
 use crate::machine::{Array, Limits, Machine, Mode, Value, Watcher};
 use crate::shape;
+pub use elsewhere::{Argument, Arguments};
 pub use origins::Birth;
 
 /// A loop may bind a name millions of times.
@@ -159,13 +161,22 @@ fn explain(
 }
 
 /// Without an `entry`, the function that nothing calls.
-pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options: &Options) -> Result<Outcome> {
+fn entry_and_inputs<'p>(
+    program: &'p Program,
+    entry: Option<&str>,
+    supplied: &Supplied,
+    limits: Limits,
+) -> Result<(&'p Function, Vec<Input>)> {
     let entry = entry.map_or_else(
         || entry_of(program),
         |name| program.function(name).map_or_else(|| invalid(format!("there is no function `{name}`")), Ok),
     )?;
     supplied.require_known_names(entry)?;
-    let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, options.limits), true)?;
+    Ok((entry, supplied.inputs(entry, supplied.draw_in_range(program, entry, limits), true)?))
+}
+
+pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options: &Options) -> Result<Outcome> {
+    let (entry, inputs) = entry_and_inputs(program, entry, supplied, options.limits)?;
     let mut observer = Observer { wanted: &options.prints, ..Observer::default() };
     let arrays = Machine::new(program, Mode::Value, options.limits, &mut observer).call_with(entry, &inputs, 0)?;
 

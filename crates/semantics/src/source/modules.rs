@@ -90,7 +90,7 @@ impl<'a> Modules<'a> {
                 .values()
                 .any(|it| !it.module.wildcards.is_empty() || it.module.bindings.iter().any(|it| it.0 == *name))
         };
-        self.overrides.bindings.iter().map(|it| it.0.clone()).filter(|it| !is_bound(it)).collect()
+        self.overrides.bindings.iter().map(|it| it.0.clone()).filter(|it| !is_bound(it) && it != WORLD_SIZE).collect()
     }
 
     pub fn add(&self, SourceFile { path, text }: SourceFile) -> Rc<Loaded> {
@@ -184,3 +184,6 @@ impl<'a> Modules<'a> {
         })
     }
 }
+
+/// The constant that `pld.world_size()` gives, since no cluster is there to ask.
+pub(super) const WORLD_SIZE: &str = "world_size";

@@ -86,7 +86,5 @@ pub(super) fn write_array(folder: &Path, name: &str, values: &Dense) -> Result<S
         out.write_all(&npy_header(data_type, &values.shape))
             .and_then(|()| out.write_all(&values.elements.encode(data_type)))
     });
-    written
-        .map(|()| path.display().to_string())
-        .map_err(|error| ProgramError::Invalid(format!("cannot write {}: {}", path.display(), error.kind())))
+    written.map(|()| path.display().to_string()).map_err(|error| super::compiling::unwritable(&path, &error))
 }

@@ -71,7 +71,8 @@ pub fn check(
     }
     let supplied = query.inputs.supplied(options)?;
     let check = |file: SourceFile| {
-        let (path, mut reading) = (file.path.clone(), query.read(file, &supplied, options)?);
+        let (path, mut reading) =
+            (file.path.clone(), query.read(file.path.as_ref(), Some(file.text), &supplied, options)?);
         reading.rehearse(&path, &supplied);
         Ok((
             CheckedFile {

@@ -1,21 +1,26 @@
-//! Kernel files, which are checked and run. They stand apart from the workspace: nothing is searched for or joined.
+//! Kernel files, which are checked, compiled and run. They stand apart from the workspace: nothing is searched for or joined.
 
 mod arrays;
 mod checking;
+mod compiling;
+mod executing;
 mod running;
+mod toolchain;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tilescope_formats::{ReadOptions, Source};
 use tilescope_ir::ModulePath;
-use tilescope_model::Platform;
-use tilescope_semantics::Supplied;
-use tilescope_semantics::source::{self, Reading, SourceFile};
+use tilescope_model::{Code, Finding, Platform, Severity};
+use tilescope_semantics::source::{self, Entry, Reading, SourceFile};
+use tilescope_semantics::{Cause, Fault, Supplied};
 
 use crate::{OpenError, OpenOptions};
 pub use arrays::InputQuery;
 pub use checking::{Checked, check};
-pub use running::{Ran, RunQuery, Values, run};
+pub use compiling::{Built, BuiltFunction, compile};
+pub use running::{Engine, Ran, RunQuery, Values, run};
 
 /// A kernel file is small. A larger one is something else, and would take long to parse.
 const LARGEST_SOURCE: u64 = 16 << 20;
@@ -26,6 +31,8 @@ pub struct SourceQuery {
     pub constants: Vec<(String, String)>,
     pub platform: Option<Platform>,
     pub inputs: InputQuery,
+    /// A JSON file with a path and a text for each module. It stands in for the kernel's file and for its imports.
+    pub modules: Option<PathBuf>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -80,8 +87,28 @@ fn find_import(from: &Path, module: &ModulePath, roots: &[PathBuf]) -> Option<Pa
 }
 
 impl SourceQuery {
-    fn read(&self, file: SourceFile, supplied: &Supplied, options: &OpenOptions) -> Result<Reading, ProgramError> {
+    fn given_modules(&self, options: &OpenOptions) -> Result<BTreeMap<String, (String, String)>, ProgramError> {
+        let Some(path) = &self.modules else { return Ok(BTreeMap::new()) };
+        Ok(serde_json::from_str(&read_source(path, options)?.text)
+            .map_err(|it| tilescope_formats::Error::new(path, it))?)
+    }
+
+    fn read(
+        &self,
+        path: &Path,
+        text: Option<String>,
+        supplied: &Supplied,
+        options: &OpenOptions,
+    ) -> Result<Reading, ProgramError> {
+        let modules = self.given_modules(options)?;
+        let given = |(path, text): &(String, String)| SourceFile { path: path.clone(), text: text.clone() };
+        let own = text.map(|text| SourceFile { path: path.display().to_string(), text });
+        let own = own.or(modules.values().find(|it| Path::new(&it.0) == path).map(given));
+        let file = own.map_or_else(|| read_source(path, options), Ok)?;
         let importer = |from: &str, module: &ModulePath| {
+            if self.modules.is_some() {
+                return modules.get(&module.dotted).map(given);
+            }
             read_source(&find_import(Path::new(from), module, &options.source_roots)?, options).ok()
         };
         let (platform, entry, path) =
@@ -93,6 +120,55 @@ impl SourceQuery {
         match entry.filter(|_| reading.entries.is_empty() && !reading.has_errors()) {
             Some(name) => Err(ProgramError::Invalid(format!("{path}: it has no kernel `{name}` at its top level"))),
             None => Ok(reading),
+        }
+    }
+}
+
+/// A file that is read in order to be compiled or run.
+struct Kernel<'a> {
+    path: &'a Path,
+    query: &'a SourceQuery,
+    supplied: Supplied,
+    reading: Reading,
+}
+
+impl<'a> Kernel<'a> {
+    fn read(path: &'a Path, query: &'a SourceQuery, options: &OpenOptions) -> Result<Kernel<'a>, ProgramError> {
+        let supplied = query.inputs.supplied(options)?;
+        Ok(Kernel { path, query, reading: query.read(path, None, &supplied, options)?, supplied })
+    }
+
+    fn invalid(&self, reason: String) -> ProgramError {
+        ProgramError::Invalid(format!("{}: {reason}", self.path.display()))
+    }
+
+    /// `None` if the kernel has errors. A tile that is too large for the chip is none, since it still has a value.
+    fn entry(&self) -> Result<Option<&Entry>, ProgramError> {
+        if self.findings_beside_a_plan().iter().any(|it| it.severity == Severity::Error) {
+            return Ok(None);
+        }
+        match self.reading.strange_constants.first() {
+            Some(name) => Err(self.invalid(format!("no module has a constant `{name}`"))),
+            None => self.reading.only_entry().map(Some).map_err(|it| self.invalid(it)),
+        }
+    }
+
+    /// A memory plan knows better what fits.
+    fn findings_beside_a_plan(&self) -> Vec<Finding> {
+        self.reading
+            .findings()
+            .into_iter()
+            .filter(|it| !matches!(it.code, Code::MemoryOverflow | Code::FactoryProgram))
+            .collect()
+    }
+
+    fn fault(&self, fault: &Fault) -> ProgramError {
+        let cause =
+            self.reading.findings().into_iter().find(|it| it.code == Code::NotChecked && fault.cause == Cause::Unknown);
+        let cause = cause.map_or(String::new(), |it| format!(". {} {}", it.message, it.remedy.unwrap_or_default()));
+        match fault.place.as_ref().is_some_and(|it| it.source.is_some()) {
+            true => ProgramError::Invalid(format!("{fault}{cause}")),
+            false => self.invalid(fault.to_string()),
         }
     }
 }

@@ -7,11 +7,21 @@ use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
 use tilescope_semantics::{Dense, Difference, Place, Supplied};
 
 use super::arrays::write_array;
-use super::{ProgramError, SourceQuery, read_source};
+use super::executing::Execution;
+use super::{Kernel, ProgramError, SourceQuery};
 use crate::OpenOptions;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Engine {
+    #[default]
+    Interpreter,
+    /// Without `threads`, one for each core.
+    Compiled { threads: Option<usize> },
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct RunQuery {
+    pub engine: Engine,
     pub source: SourceQuery,
     pub out: Option<PathBuf>,
     pub prints: Vec<String>,
@@ -24,6 +34,11 @@ pub struct Ran {
     pub outputs: Vec<Output>,
     pub generated: Vec<String>,
     pub printed: Vec<Values>,
+    /// `None` for the interpreter.
+    pub compiled: Option<Execution>,
+    /// Whether snapshots were written, as they are for a compile that fails too.
+    #[serde(skip)]
+    pub has_build: bool,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -130,43 +145,37 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
 }
 
 pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, ProgramError> {
-    let (inputs, invalid) =
-        (&query.source.inputs, |reason: String| ProgramError::Invalid(format!("{}: {reason}", path.display())));
+    let inputs = &query.source.inputs;
     query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
-    let supplied = inputs.supplied(options)?;
-    let reading = query.source.read(read_source(path, options)?, &supplied, options)?;
-    let mut ran = Ran { findings: reading.findings(), ..Ran::default() };
-    // A tile that is too large for the chip still has a value.
-    if ran.findings.iter().any(|it| it.severity == tilescope_model::Severity::Error && it.code != Code::MemoryOverflow)
-    {
-        return Ok(ran);
-    }
-    if let Some(name) = reading.strange_constants.first() {
-        return Err(invalid(format!("no module has a constant `{name}`")));
-    }
-    let entry = reading.only_entry().map_err(invalid)?;
+    let kernel = Kernel::read(path, &query.source, options)?;
+    let mut ran = Ran { findings: kernel.reading.findings(), ..Ran::default() };
+    let Some(entry) = kernel.entry()? else { return Ok(ran) };
     let running = Options {
         prints: query.prints.clone(),
         tolerance: inputs.tolerance,
         limits: inputs.limits,
         keeps_inputs: query.out.is_some(),
     };
-    let outcome =
-        tilescope_semantics::run::run(&entry.program, Some(&entry.function), &supplied, &running).map_err(|fault| {
-            let cause = ran
-                .findings
-                .iter()
-                .find(|it| it.code == Code::NotChecked && fault.cause == tilescope_semantics::Cause::Unknown);
-            let cause = cause
-                .map_or(String::new(), |it| format!(". {} {}", it.message, it.remedy.as_deref().unwrap_or_default()));
-            if fault.place.as_ref().is_some_and(|it| it.source.is_some()) {
-                ProgramError::Invalid(format!("{fault}{cause}"))
-            } else {
-                invalid(fault.to_string())
+    let outcome = match query.engine {
+        Engine::Interpreter => {
+            ran.findings.retain(|it| it.code != Code::FactoryProgram);
+            tilescope_semantics::run::run(&entry.program, Some(&entry.function), &kernel.supplied, &running)
+                .map_err(|it| kernel.fault(&it))?
+        }
+        Engine::Compiled { threads } => {
+            ran.findings = kernel.findings_beside_a_plan();
+            match kernel.execute(entry, query.out.as_deref(), threads, &running)? {
+                Ok((outcome, execution)) => {
+                    (ran.compiled, ran.has_build) = (Some(execution), true);
+                    outcome
+                }
+                Err(failure) => {
+                    return Ok(Ran { findings: [ran.findings, failure].concat(), has_build: true, ..Ran::default() });
+                }
             }
-        })?;
-    require_sense(&outcome, &supplied, query).map_err(invalid)?;
-    ran.findings.retain(|it| it.code != Code::FactoryProgram);
+        }
+    };
+    require_sense(&outcome, &kernel.supplied, query).map_err(|it| kernel.invalid(it))?;
 
     let write = |below: &str, name: &str, values: &Dense| {
         query.out.as_ref().map(|out| write_array(&out.join(below), name, values)).transpose()

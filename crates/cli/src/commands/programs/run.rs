@@ -1,12 +1,11 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use tilescope_model::Severity;
-use tilescope_model::wording::{grouped, significant};
+use tilescope_model::wording::{counted, duration, grouped, significant};
 use tilescope_workspace::{Ran, Values};
 
 use crate::arguments::{RunOptions, Shared};
-use crate::reply::{self, Reply};
+use crate::commands::{running, window};
 use crate::terminal::{Page, Table, dim};
 
 /// Of the rows and of the columns that are shown, at each end.
@@ -48,6 +47,13 @@ fn write(page: &mut Page, answer: &Ran) {
     }
     let (Some(entry), outputs) = (&answer.entry, &answer.outputs) else { return };
     page.heading(&format!("{entry}, run on this CPU"));
+    if let Some(it) = &answer.compiled {
+        let (tasks, threads) = (counted(it.tasks, "task"), counted(it.threads, "thread"));
+        page.line(dim(&format!(
+            "{tasks} on {threads} took {}. That says nothing of an NPU's time.",
+            duration(it.cpu_time_us)
+        )));
+    }
     if outputs.is_empty() {
         return page.line("It has no outputs.");
     }
@@ -68,14 +74,17 @@ fn write(page: &mut Page, answer: &Ran) {
 }
 
 pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {
-    let answer =
-        &crate::commands::running(|| tilescope_workspace::run(&options.path, &options.into(), &shared.open_options()))?;
-    let reply = Reply { answer, findings: &answer.findings };
-    let status = reply.print_whole(shared, |page| write(page, answer))?;
-    if !shared.json {
-        let mut page = Page::for_stderr();
-        page.excerpts(&answer.findings);
-        reply::write_err(&page);
-    }
-    Ok(reply.failing_on(|it| it.severity == Severity::Error, status))
+    let mut query = options.query()?;
+    let scratch = (options.open && query.out.is_none())
+        .then(|| tempfile::Builder::new().prefix("tilescope-").tempdir())
+        .transpose()?;
+    let name = options.path.file_stem().unwrap_or_default();
+    query.out = query.out.or(scratch.as_ref().map(|it| it.path().join(name)));
+    let answer = &running(|| tilescope_workspace::run(&options.path, &query, &shared.open_options()))?;
+    let status = super::reply_with_excerpts(answer, &answer.findings, shared, |page| write(page, answer))?;
+    // A failed compile leaves its snapshots, and a kernel with errors nothing.
+    let Some(out) = query.out.filter(|_| options.open && answer.has_build) else { return Ok(status) };
+    let mut shared = shared.clone();
+    shared.source_root.extend(options.path.parent().filter(|it| it.is_dir()).map(Into::into));
+    window::open(&[out], "", &options.window, &shared).map(|own| if status == ExitCode::SUCCESS { own } else { status })
 }

@@ -2,6 +2,7 @@
 
 mod generated;
 mod leftovers;
+mod manifest;
 mod reports;
 mod snapshots;
 

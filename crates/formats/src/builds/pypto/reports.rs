@@ -11,6 +11,7 @@ use crate::{Result, Source, json};
 
 #[derive(Clone, Copy)]
 enum Report {
+    Manifest,
     Meta,
     Profile,
     Hints,
@@ -21,6 +22,7 @@ enum Report {
 
 fn kind_of(path: &Path) -> Option<Report> {
     Some(match &plain_name(path)[..] {
+        super::manifest::NAME => Report::Manifest,
         "compiled_meta.json" => Report::Meta,
         "pipeline_profile.json" => Report::Profile,
         "perf_hints.log" => Report::Hints,
@@ -38,6 +40,7 @@ pub(super) fn is_report(path: &Path) -> bool {
 pub(super) fn read(files: &[Source], compilation: &mut Compilation, build: &mut Build, findings: &mut Vec<Finding>) {
     for (source, kind) in files.iter().filter_map(|source| Some((source, kind_of(source.path())?))) {
         let outcome = match kind {
+            Report::Manifest => super::manifest::read(source, compilation, build, findings),
             Report::Meta => read_meta(source, compilation, build, findings),
             Report::Profile => read_profile(source, compilation, build, findings),
             Report::Hints => source.text().map(|(text, _)| compilation.hints.extend(text.lines().filter_map(hint))),

@@ -94,6 +94,8 @@ impl Metadata {
         let provider = self.clock_anchors.as_ref().and_then(|anchors| anchors.provider.as_deref());
         run.provenance = if self.synthetic == Some(true) {
             Provenance::Synthetic
+        } else if self.platform.as_deref() == Some("cpu") {
+            Provenance::Cpu
         } else if provider == Some("sim_syscnt") || self.platform.as_ref().is_some_and(|it| it.ends_with("sim")) {
             Provenance::Simulated
         } else {

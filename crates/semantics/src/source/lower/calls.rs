@@ -7,7 +7,7 @@ use super::expressions::builtin;
 use super::names::State;
 use super::{Body, Outcome, Plane, kind_of};
 use crate::source::constants;
-use crate::source::modules::{Global, KernelAt};
+use crate::source::modules::{Global, KernelAt, WORLD_SIZE};
 use crate::source::report::Mistake;
 use crate::source::sort::{Grid, Sort, Typed};
 
@@ -133,6 +133,11 @@ impl Body<'_, '_> {
         };
         if let Global::Kernel(at) = found {
             return self.kernel_call(&at, arguments, keywords).map_err(|it| it.about(path));
+        }
+        if path.rsplit_once('.').is_some_and(|it| it.1 == WORLD_SIZE)
+            && let Global::Constant(ranks) = self.all.modules.lookup(&self.at.file, WORLD_SIZE, usize::MAX)
+        {
+            return Ok(Typed::constant(ranks));
         }
         let mut given = self.expressions(arguments);
         if let Some(value) = constants::call(path, &Vec::from_iter(given.iter().map(|it| it.expression.clone()))) {

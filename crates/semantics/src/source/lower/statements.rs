@@ -83,7 +83,7 @@ impl Body<'_, '_> {
         let option = |(key, value): &Keyword| {
             (
                 key.clone(),
-                if matches!(&key[..], "core_num" | "deps" | "predicate" | "level") {
+                if matches!(&key[..], "core_num" | "deps" | "predicate" | "level" | "device") {
                     self.expression(value).expression
                 } else {
                     self.folded(value)

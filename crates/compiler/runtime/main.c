@@ -1,0 +1,157 @@
+/* The program that runs a kernel:  PROGRAM THREADS MOST_BYTES MOST_TRIPS
+ * Standard input holds the bytes of each argument in turn. Standard output gets a line for each task, edge and slice,
+ * and then each result as a line and its bytes. A failure is a line on standard error, and the exit status 3. */
+#include "runtime.h"
+
+#include <pthread.h>
+#include <stdarg.h>
+#include <unistd.h>
+
+#define ALIGNMENT 64
+#define TS_NAME(name) #name,
+static const char *const type_names[] = {TS_TYPES(TS_NAME)};
+
+FILE *ts_report;
+int64_t ts_most_trips;
+static int64_t most_bytes, held_bytes, buffers;
+static int parameters;
+static pthread_mutex_t failing = PTHREAD_MUTEX_INITIALIZER;
+
+typedef struct {
+  int position;
+  ts_type type;
+  ts_value tensor;
+} ts_result;
+static TS_LIST(ts_result) results;
+
+void ts_fail(TS_PLACE, const char *format, ...) {
+  va_list details;
+  pthread_mutex_lock(&failing);
+  if (file) fprintf(stderr, "%s:%d: ", file, line);
+  va_start(details, format);
+  vfprintf(stderr, format, details);
+  va_end(details);
+  _exit(3);
+}
+
+void *ts_resize(void *block, int64_t bytes) {
+  void *const resized = realloc(block, (size_t)ts_max(bytes, 1));
+  ts_require(0, 0, resized != 0, "this machine has no more memory");
+  return resized;
+}
+
+void ts_account(TS_PLACE, int64_t bytes) {
+  if (bytes > most_bytes || __atomic_add_fetch(&held_bytes, bytes, __ATOMIC_RELAXED) > most_bytes)
+    ts_fail(file, line, "it needs more than %lld bytes of memory (--max-memory)", (long long)most_bytes);
+}
+
+/* Its content is undefined, which all bits set show as NaN. */
+ts_buffer *ts_create(TS_PLACE, ts_type type, int count, const int64_t *factors) {
+  int64_t bytes = 1;
+  EACH(at, count) if (__builtin_mul_overflow(bytes, factors[at], &bytes)) bytes = INT64_MAX;
+  ts_account(file, line, bytes);
+  ts_account(file, line, sizeof(ts_buffer) + ALIGNMENT);
+  char *const room = ts_resize(0, bytes + ALIGNMENT), *const data = room + (-(uintptr_t)room & (ALIGNMENT - 1));
+  ts_buffer *const buffer = ts_resize(0, sizeof *buffer);
+  *buffer = (ts_buffer){.data = memset(data, 0xFF, (size_t)bytes), .number = buffers++, .bytes = bytes, .type = type};
+  fprintf(ts_report, "tensor %lld %s %lld\n", (long long)buffer->number, type_names[type], (long long)bytes);
+  return buffer;
+}
+
+void *ts_data(ts_buffer *buffer) { return buffer->data; }
+
+static void copy_axis(char *to, const char *from, const ts_value *sides[2], const int64_t *extents, int64_t axis) {
+  const int64_t width = sides[0]->width, rank = sides[0]->rank;
+  if (axis == rank)
+    memcpy(to, from, (size_t)width);
+  else if (axis == rank - 1 && sides[0]->strides[axis] == 1 && sides[1]->strides[axis] == 1)
+    memcpy(to, from, (size_t)(extents[axis] * width));
+  else
+    EACH(at, extents[axis])
+      copy_axis(to + at * sides[0]->strides[axis] * width, from + at * sides[1]->strides[axis] * width, sides, extents, axis + 1);
+}
+
+void ts_copy(const ts_value *to, const ts_value *from, const int64_t *extents) {
+  copy_axis(to->data, from->data, (const ts_value *[]){to, from}, extents, 0);
+}
+
+int64_t ts_pack(ts_value *packed, const ts_value *like, void *data) {
+  int64_t count = 1;
+  *packed = *like;
+  packed->data = data;
+  for (int64_t axis = like->rank; axis-- > 0; count *= like->shape[axis]) packed->strides[axis] = count;
+  return count * like->width;
+}
+
+static int64_t count_of(const int64_t *extents, int64_t rank) {
+  int64_t count = 1;
+  EACH(axis, rank) if (__builtin_mul_overflow(count, extents[axis], &count)) return -1;
+  return count;
+}
+
+ts_value ts_reshape(TS_PLACE, const ts_value *from, const ts_value *to, int is_partial) {
+  ts_value old, result = *to, new;
+  const int64_t valid = count_of(from->valid, from->rank), count = count_of(from->shape, from->rank);
+  ts_require(file, line, count >= 0 && count == count_of(to->shape, to->rank), "a reshape cannot change the number of elements");
+  ts_pack(&old, from, 0);
+  ts_pack(&new, to, 0);
+  /* An axis that is cut short keeps a leading part of each span of its own size. */
+  EACH(cut, from->rank) {
+    const int64_t span = old.shape[cut] * old.strides[cut], kept = old.valid[cut] * old.strides[cut];
+    int64_t axis = 0;
+    while (axis < to->rank && new.shape[axis] * new.strides[axis] != span) axis++;
+    for (; axis < to->rank && kept < span && valid > 0; axis++) {
+      result.valid[axis] = ts_min(result.valid[axis], (kept + new.strides[axis] - 1) / new.strides[axis]);
+      if (kept >= new.strides[axis]) break;
+    }
+  }
+  if (valid == 0) memset(result.valid, 0, sizeof result.valid);
+  ts_require(file, line, !is_partial || valid == count_of(result.valid, to->rank), "the valid part of this window does not fit its new shape");
+  return result;
+}
+
+void ts_return(int position, ts_type type, const ts_value *tensor) {
+  if (tensor->buffer->number >= parameters) TS_APPEND(results, (ts_result){position, type, *tensor});
+}
+
+static void write_result(const ts_result *result) {
+  ts_value packed;
+  const int64_t bytes = ts_pack(&packed, &result->tensor, 0);
+  ts_account(0, 0, bytes);
+  packed.data = memset(ts_resize(0, bytes), 0xFF, (size_t)bytes);
+  ts_copy(&packed, &result->tensor, packed.valid);
+  fprintf(ts_report, "result %lld %d %s", (long long)bytes, result->position, type_names[result->type]);
+  EACH(axis, packed.rank) fprintf(ts_report, " %lld", (long long)packed.shape[axis]);
+  fputc('\n', ts_report);
+  fwrite(packed.data, 1, (size_t)bytes, ts_report);
+}
+
+int main(int count, char **options) {
+  ts_require(0, 0, count == 4, "usage: PROGRAM THREADS MOST_BYTES MOST_TRIPS");
+  most_bytes = atoll(options[2]);
+  ts_most_trips = atoll(options[3]);
+  /* The report waits in memory, so that a slow reader does not show in the times. */
+  char *report;
+  size_t report_bytes;
+  ts_report = open_memstream(&report, &report_bytes);
+  while (ts_parameters[parameters].name) parameters++;
+  ts_value *const arguments = ts_resize(0, parameters * (int64_t)sizeof *arguments);
+  EACH(at, parameters) {
+    ts_buffer *const buffer = ts_create(0, 0, ts_parameters[at].type, 1, &ts_parameters[at].bytes);
+    ts_require(0, 0, (int64_t)fread(buffer->data, 1, (size_t)buffer->bytes, stdin) == buffer->bytes, "an argument is cut off");
+    arguments[at] = (ts_value){.buffer = buffer, .data = buffer->data};
+  }
+  ts_start_workers(atoi(options[1]));
+  ts_orchestrate(arguments);
+  ts_finish_tasks();
+  fclose(ts_report);
+  fwrite(report, 1, report_bytes, ts_report = stdout);
+  EACH(at, parameters) {
+    const ts_buffer *const buffer = arguments[at].buffer;
+    if (!buffer->is_written && !ts_parameters[at].is_output) continue;
+    fprintf(ts_report, "output %lld %lld\n", (long long)buffer->bytes, (long long)at);
+    fwrite(buffer->data, 1, (size_t)buffer->bytes, ts_report);
+  }
+  EACH(at, results.count) write_result(&results.items[at]);
+  return fflush(stdout) != 0;
+}

@@ -1,0 +1,129 @@
+/* What generated code needs of the runtime. Build with -fwrapv and -fno-strict-aliasing: tiles of any type share bytes. */
+#include "numbers.h"
+
+#define TS_MOST_AXES 8
+#define EACH(index, count) for (int64_t index = 0; index < (count); index++)
+
+/* The kernel's own file and line, by way of #line. */
+#define HERE __FILE__, __LINE__
+#define TS_PLACE const char *file, int line
+
+/* The names that the runtime reports. */
+#define TS_TYPES(each) \
+  each(BOOL) each(INT8) each(INT16) each(INT32) each(INT64) each(UINT8) each(UINT16) each(UINT32) each(UINT64) \
+  each(FP16) each(BF16) each(FP32) each(INDEX) each(TASK_ID)
+#define TS_ENUMERATOR(name) TS_##name,
+typedef enum { TS_TYPES(TS_ENUMERATOR) } ts_type;
+typedef enum { TS_VEC, TS_MAT, TS_LEFT, TS_LEFTSCALE, TS_RIGHT, TS_RIGHTSCALE, TS_ACC, TS_BIAS, TS_SPACES } ts_space;
+typedef enum { TS_READS, TS_WRITES } ts_access;
+
+/* The bytes behind a tensor and all its windows. */
+typedef struct ts_buffer ts_buffer;
+
+/* A tensor, a tile or a scalar. Strides count elements, and only the valid part may be touched. */
+typedef struct {
+  ts_buffer *buffer;
+  void *data;
+  int64_t width, rank, shape[TS_MOST_AXES], strides[TS_MOST_AXES], valid[TS_MOST_AXES];
+  int64_t integer;
+  double real;
+} ts_value;
+#define TENSOR(buffer, data, ...) ((ts_value){buffer, data, sizeof *(data), __VA_ARGS__, 0, 0})
+
+/* The cube or one vector lane, while it runs one block of a task. */
+typedef struct {
+  char *memory[TS_SPACES];
+  int64_t block, blocks, lane;
+  int is_cube;
+  struct ts_task *task;
+  struct ts_group *group;
+} ts_core;
+
+typedef struct {
+  int number;
+  void (*run)(ts_core *, const ts_value *);
+  /* Calls ts_touch for all that `run` will read and write. */
+  void (*footprint)(ts_core *, const ts_value *);
+  int cubes, lanes;
+} ts_kernel;
+
+typedef struct {
+  const char *name;
+  ts_type type;
+  int64_t bytes;
+  int is_output;
+} ts_parameter;
+
+/* The generated entry. The table ends with a row that has no name. */
+extern const ts_parameter ts_parameters[];
+void ts_orchestrate(const ts_value *arguments);
+
+void ts_fail(TS_PLACE, const char *format, ...) __attribute__((noreturn, cold, format(printf, 3, 4)));
+
+/* For the entry. */
+ts_buffer *ts_create(TS_PLACE, ts_type type, int count, const int64_t *factors);
+void *ts_data(ts_buffer *buffer);
+void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value *arguments, int count);
+void ts_touch(ts_core *core, ts_access access, const ts_value *tensor, const int64_t *offset, const int64_t *extents);
+void ts_wait(ts_buffer *buffer, ts_access access);
+void ts_choose_rank(TS_PLACE, int64_t rank);
+void ts_return(int position, ts_type type, const ts_value *tensor);
+
+/* For kernels. */
+void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_value *tile);
+ts_value ts_pop(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, int64_t split, int64_t stride, const ts_value *into);
+void ts_begin_atomic(void);
+void ts_end_atomic(void);
+/* Gives `to` with the valid part of `from`. */
+ts_value ts_reshape(TS_PLACE, const ts_value *from, const ts_value *to, int is_partial);
+
+typedef struct {
+  void *data;
+  ts_type type;
+  int64_t row_stride, column_stride;
+} ts_matrix;
+#define MATRIX(...) ((ts_matrix){__VA_ARGS__})
+/* sums = a @ b, added to what it holds if it `keeps` that. It is FP32, with unbroken rows. */
+void ts_product(ts_matrix sums, ts_matrix a, ts_matrix b, int64_t rows, int64_t depth, int64_t columns, int keeps);
+
+extern int64_t ts_most_trips;
+
+TS_INLINE void ts_require(TS_PLACE, int holds, const char *otherwise) {
+  if (!holds) ts_fail(file, line, "%s", otherwise);
+}
+
+TS_INLINE void ts_require_inside(TS_PLACE, const char *name, int axis, int64_t start, int64_t length, int64_t extent) {
+  if (start < 0 || length > extent - start)
+    ts_fail(file, line, "it reaches indices %lld to %lld on axis %d of `%s`, which has %lld", (long long)start,
+            (long long)(start + ts_max(length, 1) - 1), axis, name, (long long)extent);
+}
+
+TS_INLINE int64_t ts_index(TS_PLACE, int64_t index, int64_t length) {
+  if (index < 0 || index >= length)
+    ts_fail(file, line, "it reaches index %lld of an array of %lld", (long long)index, (long long)length);
+  return index;
+}
+
+TS_INLINE void ts_count_trip(TS_PLACE, int64_t trips) {
+  if (trips > ts_most_trips) ts_fail(file, line, "it does not end within %lld trips (--max-steps)", (long long)ts_most_trips);
+}
+
+TS_INLINE int ts_goes_on(TS_PLACE, int64_t counter, int64_t stop, int64_t step) {
+  ts_require(file, line, step != 0, "a loop needs a step that is not 0");
+  return step > 0 ? counter < stop : counter > stop;
+}
+
+/* As in Python. */
+TS_INLINE int64_t ts_floor_divide(TS_PLACE, int64_t a, int64_t b) {
+  ts_require(file, line, b != 0, "it divides by 0");
+  return b == -1 ? -a : a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+TS_INLINE int64_t ts_modulo(TS_PLACE, int64_t a, int64_t b) { return a - ts_floor_divide(file, line, a, b) * b; }
+
+TS_INLINE int64_t ts_power(TS_PLACE, int64_t base, int64_t exponent) {
+  int64_t power = 1;
+  ts_require(file, line, exponent >= 0, "an integer has no negative power");
+  for (; exponent > 0; exponent /= 2, base *= base) power *= exponent % 2 ? base : 1;
+  return power;
+}

@@ -1,0 +1,87 @@
+//! A build folder's files, laid out as PyPTO lays out its own.
+
+use serde_json::{Value, json};
+use tilescope_ir::Type;
+use tilescope_ir::names::in_source;
+use tilescope_model::Platform;
+
+use crate::passes::addresses::laid_out;
+use crate::{Compiled, File};
+
+/// What PyPTO's folders do not hold: where each statement comes from, and why a compile failed.
+pub const MANIFEST: &str = "report/tilescope_build.json";
+const MANIFEST_VERSION: u32 = 1;
+
+impl Compiled {
+    pub fn files(&self) -> Vec<File> {
+        let file = |path: &str, text: String| File { path: path.into(), text };
+        let mut files = Vec::from_iter(self.snapshots.iter().enumerate().map(|(at, it)| {
+            file(&format!("passes_dump/{at:02}_{}{}.py", if at == 0 { "" } else { "after_" }, it.pass), it.text.clone())
+        }));
+        files.push(file(MANIFEST, format!("{}\n", self.manifest())));
+        files.push(file("report/pipeline_profile.json", format!("{:#}\n", self.profile())));
+        if self.failure.is_none() {
+            files.push(file("compiled_meta.json", format!("{:#}\n", self.meta())));
+            files.push(file("report/perf_hints.log", crate::hints::of(&self.program)));
+            files.push(file("report/memory_after_AllocateMemoryAddr.txt", self.memory()));
+            files.extend(self.code.iter().map(|it| file(&it.path, it.text.clone())));
+        }
+        files
+    }
+
+    fn manifest(&self) -> Value {
+        let mut files: Vec<String> = Vec::new();
+        let mut span = |(line, place): &(u32, tilescope_model::SourcePlace)| {
+            let at = files.iter().position(|it| **it == *place.file).unwrap_or(files.len());
+            files.extend((at == files.len()).then(|| place.file.to_string()));
+            [*line, at as u32, place.line]
+        };
+        let spans = Vec::from_iter(self.snapshots.iter().map(|it| Vec::from_iter(it.spans.iter().map(&mut span))));
+        let failure = self.failure.as_ref().map(|(pass, it)| json!({ "pass": pass, "message": it.to_string() }));
+        json!({ "version": MANIFEST_VERSION, "platform": self.platform, "failure": failure, "files": files, "spans": spans })
+    }
+
+    fn profile(&self) -> Value {
+        let passes = Vec::from_iter(
+            self.snapshots.iter().skip(1).map(|it| json!({ "name": it.pass, "seconds": it.took.as_secs_f64() })),
+        );
+        let seconds: f64 = self.snapshots.iter().map(|it| it.took.as_secs_f64()).sum();
+        json!({ "total_seconds": self.took.as_secs_f64(), "stages": [{ "name": "passes", "seconds": seconds, "children": passes }] })
+    }
+
+    fn backend(&self) -> &'static str {
+        if self.platform == Platform::A5 { "Ascend950" } else { "Ascend910B" }
+    }
+
+    fn meta(&self) -> Value {
+        let parameters = self.program.function(&self.entry).into_iter().flat_map(|it| &it.parameters).map(|it| {
+            let (shape, data_type) = match &it.annotation {
+                Some(Type::Scalar(data_type)) => (None, Some(*data_type)),
+                other => other
+                    .as_ref()
+                    .and_then(Type::as_shaped)
+                    .map_or((None, None), |it| (it.extents(), Some(it.data_type))),
+            };
+            let (direction, data_type) =
+                (format!("{:?}", it.direction), data_type.map(|it| it.as_str().to_lowercase()));
+            json!({ "name": in_source(&it.name), "direction": direction, "shape": shape, "dtype": data_type })
+        });
+        json!({ "schema": 1, "params": Vec::from_iter(parameters), "platform": self.platform, "backend_type": self.backend() })
+    }
+
+    fn memory(&self) -> String {
+        let mut text =
+            format!("Backend: {}\n\n{:<40} {:<6} {:>9} {:>9}\n", self.backend(), "Function", "Space", "Bytes", "Limit");
+        for function in &self.program.functions {
+            for (space, bytes) in laid_out(function).1 {
+                text += &format!(
+                    "{:<40} {:<6} {bytes:>9} {:>9}\n",
+                    function.name,
+                    space.as_str(),
+                    self.platform.capacity(space).unwrap_or(0)
+                );
+            }
+        }
+        text
+    }
+}
