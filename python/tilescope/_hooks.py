@@ -77,12 +77,15 @@ def _attach(module: ModuleType) -> None:
 
 class _ImportWatcher:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
-        if name not in _waiting:
+        if name not in _waiting and name != "pypto":
             return None
         others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
         spec = next(filter(None, (finder.find_spec(name, path, target) for finder in others)), None)
+        if name == "pypto" and spec is None and active:
+            advice = "`tilescope capture --host` compiles and runs the script's kernels on this CPU without it."
+            active._writer.finding("missing-pypto", f"PyPTO is not installed. {advice}")
         loader: Any = spec and spec.loader
-        if hasattr(loader, "exec_module"):
+        if name in _waiting and hasattr(loader, "exec_module"):
             execute = loader.exec_module
 
             def execute_and_attach(module: ModuleType) -> None:

@@ -102,4 +102,10 @@ def start_from_environment() -> None:
     """A process that compiles nothing writes no file. The runner records how the script ended."""
     options = os.environ.get("TILESCOPE_CAPTURE")
     if options:
-        Capture(**json.loads(options))._start()
+        settings = json.loads(options)
+        is_host = settings.pop("host", False)
+        Capture(**settings)._start()
+        if is_host:
+            from ._kernels import standing_in
+
+            standing_in.install()

@@ -86,6 +86,7 @@ codes! {
     ManyCompilations = "many-compilations", Note;
     RegisterSpills = "register-spills", Note;
     CollectorFault = "collector-fault", Warning;
+    MissingPypto = "missing-pypto", Warning;
     UnknownVersion = "unknown-version", Note;
     CodeMismatch = "code-mismatch", Warning;
     NotRecorded = "not-recorded", Note;

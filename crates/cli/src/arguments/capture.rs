@@ -25,6 +25,9 @@ pub struct CaptureOptions {
     /// The script's working folder
     #[arg(long, value_name = "FOLDER", value_parser = folder)]
     pub cwd: Option<PathBuf>,
+    /// Let `import pypto` give tilescope's own API, which compiles and runs kernels on this CPU
+    #[arg(long)]
+    pub host: bool,
     /// Compile again what is in TileLang's or Triton's cache
     #[arg(long)]
     pub no_cache: bool,

@@ -16,6 +16,7 @@ use crate::reply::{self, Reply};
 use crate::terminal::{Page, plain};
 
 const LARGEST_SCRIPT: u64 = 4 << 20;
+const BUILD_FOLDER: &str = "PYPTO_PROG_BUILD_DIR";
 
 fn active_python() -> PathBuf {
     let inside = if cfg!(windows) { ["Scripts/python.exe", "python.exe"] } else { ["bin/python"; 2] };
@@ -49,7 +50,7 @@ fn command(options: &CaptureOptions, out: &Path, collectors: &Path) -> Result<Co
     let settings = json!({
         "out": std::path::absolute(out)?.to_str().context("the capture's folder must have a UTF-8 path")?,
         "kernels": kernels, "no_cache": no_cache, "passes": passes, "sass": sass, "launches": !options.no_launches,
-        "statistics": statistics, "tensors": tensors, "tensor_quota": tensor_quota,
+        "statistics": statistics, "tensors": tensors, "tensor_quota": tensor_quota, "host": options.host,
     });
     command
         .args(options.is_module.then_some("-m"))
@@ -59,6 +60,9 @@ fn command(options: &CaptureOptions, out: &Path, collectors: &Path) -> Result<Co
         .env("PYTHONPATH", std::env::join_paths(path)?)
         .env("TILESCOPE", std::env::current_exe()?)
         .env("TILESCOPE_CAPTURE", settings.to_string());
+    if options.host && std::env::var_os(BUILD_FOLDER).is_none() {
+        command.env(BUILD_FOLDER, std::path::absolute(out)?);
+    }
     Ok(command)
 }
 
@@ -101,7 +105,7 @@ pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
     let status = status.join().map_err(|_| anyhow!("lost track of the script"))??;
     let workspace = super::open_builds(paths, shared, true)?;
     let builds = workspace.summary().builds;
-    let compilations = Vec::from_iter(builds.iter().filter(|it| it.is_capture).flat_map(|it| &it.compilations));
+    let compilations = Vec::from_iter(builds.iter().filter(|it| it.is_capture || options.host).flat_map(|it| &it.compilations));
     let launches: usize = compilations.iter().filter_map(|it| it.launches).sum();
     let answer = json!({ "out": out.display().to_string(), "exit_status": status, "compilations": compilations.len(), "launches": launches });
     let reply = Reply { answer: &answer, findings: &workspace.build_findings(None) };

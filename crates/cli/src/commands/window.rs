@@ -1,7 +1,7 @@
 //! The commands that keep running, to answer a page.
 
 use std::io::{self, BufRead, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
@@ -56,7 +56,16 @@ fn has_display() -> bool {
 pub fn examples() -> Result<tempfile::TempDir> {
     let folder = tempfile::Builder::new().prefix("tilescope-demo-").tempdir();
     let folder = folder.and_then(|folder| tilescope_assets::write_examples(folder.path()).map(|()| folder));
-    folder.context("cannot write the example to a temporary folder")
+    let folder = folder.context("cannot write the example to a temporary folder")?;
+    compile_example(&folder.path().join("transformer-block")).map(|()| folder)
+}
+
+/// Its build is made afresh. Its run was recorded, so that the demo needs no C compiler.
+fn compile_example(folder: &Path) -> Result<()> {
+    let (run, aside) = (folder.join("dfx_outputs"), folder.join("recorded"));
+    std::fs::rename(&run, &aside)?;
+    tilescope_workspace::compile(&folder.join("kernel.py"), &Default::default(), Some(folder), &Default::default())?;
+    Ok(std::fs::rename(aside, run)?)
 }
 
 pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {

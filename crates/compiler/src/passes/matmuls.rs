@@ -1,16 +1,16 @@
-//! Cuts a product into pieces that fit Left, Right and Acc. The inner axis can always be cut. Rows and columns are cut
-//! where the product goes straight to a tensor, so that each piece can be stored by itself.
+//! Cuts a product into pieces that fit Left, Right and Acc. Pieces of the inner axis are summed in place. Pieces of the
+//! rows and columns are stored one by one if the product goes straight to a tensor, and else gathered in a larger tile.
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::operations::Meaning;
-use tilescope_ir::{BinaryOperator, Call, Expression, Function, Loop, Statement, StatementKind, Target};
+use tilescope_ir::{BinaryOperator, Call, Expression, Function, Loop, Statement, StatementKind, Target, Type};
 use tilescope_model::{Platform, Space};
 
 use super::simplifying::fold;
 use crate::links::NameSet;
 use crate::refusal::Result;
 use crate::types::wide;
-use crate::writing::{Rewrite, Writer, binary, builtin, integer, memory, name, target};
+use crate::writing::{Rewrite, Writer, binary, builtin, data_type, integer, memory, name, target};
 
 /// The cube works on blocks of this many rows and columns.
 const BLOCK: u64 = 16;
@@ -20,19 +20,24 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     let mut reads = FxHashMap::<_, usize>::default();
     function.statements().flat_map(Statement::names_read).for_each(|it| *reads.entry(it).or_default() += 1);
     let blocks = function.statements().flat_map(Statement::blocks).chain([&function.body]);
-    let only_stored = |pair: &[Statement]| {
-        let store =
-            pair[1].call().filter(|it| it.meaning() == Some(Meaning::Store) && it.operand("shape").is_none())?;
-        let own = store.operand_name("source").filter(|it| reads[it] == 1 && pair[0].names_bound() == [*it])?;
-        (store.operand("offset")?.as_items()?.len() > 1).then(|| own.to_owned())
+    let is_passed_on = |pair: &&[Statement]| {
+        let ([own], Some(next)) = (&pair[0].names_bound()[..], pair[1].call()) else { return false };
+        let has_two_axes = next.operand("offset").is_some_and(|it| it.parts().len() > 1) && next.operand("shape").is_none();
+        let takes_pieces = next.meaning() == Some(Meaning::Cast) || next.meaning() == Some(Meaning::Store) && has_two_axes;
+        takes_pieces && reads.get(own) == Some(&1) && next.arguments.first() == Some(&name(own))
     };
-    let stored = blocks.flat_map(|it| it.windows(2)).filter_map(only_stored).collect();
+    let passed_on = blocks.flat_map(|it| it.windows(2)).filter(is_passed_on).map(|it| it[0].targets()[0].name.clone()).collect();
+    let narrows = |it: &Statement| {
+        let is_stated = it.targets().iter().any(|it| it.annotation.as_ref().and_then(Type::as_shaped).is_some_and(|it| it.view.is_some()));
+        is_stated || it.call().is_some_and(|call| ["valid_shape", "valid_rows", "clamp"].iter().any(|it| call.operand(it).is_some()))
+    };
+    let can_gather = !function.statements().any(narrows);
     let is_placed = |it: &&Statement| {
         matches!(it.call().and_then(|it| it.operand("target_memory")?.as_member()), Some("Left" | "Right"))
     };
     let placed = function.statements().filter(is_placed).flat_map(Statement::names_bound);
     let placed = crate::links::aliases(function, placed);
-    Cutter { writer: Writer::new(function), platform, stored, placed, waiting: None }.block(&mut function.body)
+    Cutter { writer: Writer::new(function), platform, passed_on, can_gather, placed, waiting: None }.block(&mut function.body)
 }
 
 #[derive(Clone)]
@@ -45,14 +50,19 @@ struct Product {
     bytes: u64,
 }
 
+/// What to do with a piece of a product, and its offset.
+type Take<'a> = &'a mut dyn FnMut(&mut Writer, Expression, [Expression; 2]) -> Result<()>;
+
 /// An offset and an extent.
 type Piece = (Expression, u64);
 
 struct Cutter {
     writer: Writer,
     platform: Platform,
-    /// The products that only the next statement reads, to store them.
-    stored: NameSet,
+    /// The products that only the next statement reads, to store or to cast them.
+    passed_on: NameSet,
+    /// A tile of gathered pieces is valid throughout.
+    can_gather: bool,
     /// The operands that the author has put in Left or Right.
     placed: NameSet,
     waiting: Option<Product>,
@@ -151,22 +161,43 @@ impl Cutter {
         Ok(sums)
     }
 
-    fn store_in_pieces(&mut self, product: &Product, store: &Call) -> Result<()> {
+    fn gather(&mut self, product: &Product, whole: &Target, cast: Option<&Call>) -> Result<()> {
+        let Some(stated) = whole.annotation.as_ref().and_then(Type::as_shaped) else { return Ok(()) };
+        let blank = builtin("tile.create", [Expression::List(stated.shape.clone())], [("dtype", data_type(stated.data_type))]);
+        let gathered = self.writer.bind(whole.clone(), blank, None)?;
+        self.in_pieces(product, &mut |writer, mut piece, offset| {
+            if let Some(mut cast) = cast.cloned() {
+                cast.arguments[0] = piece;
+                piece = writer.define(&whole.name, "piece", cast)?;
+            }
+            writer.perform(builtin("tile.assemble", [gathered.clone(), piece, Expression::List(offset.into())], []));
+            Ok(())
+        })
+    }
+
+    fn store(&mut self, product: &Product, store: &Call) -> Result<()> {
+        self.in_pieces(product, &mut |writer, piece, within| {
+            let mut store = store.clone();
+            store.arguments[0] = piece;
+            for (offset, within) in store.arguments[1].parts_mut().into_iter().rev().zip(within.into_iter().rev()) {
+                *offset = binary(BinaryOperator::Add, offset.clone(), within);
+                fold(offset);
+            }
+            writer.perform(store);
+            Ok(())
+        })
+    }
+
+    fn in_pieces(&mut self, product: &Product, take: Take) -> Result<()> {
         let [all_rows, _, all_columns] = product.extents;
         let height = all_rows.min(MOST_ROWS);
         let mut width = (self.room(Space::Acc) / 4 / height).min(self.room(Space::Right) / BLOCK / product.bytes);
         width = if product.call.operand("bias").is_some() { width.min(self.room(Space::Bias) / 4) } else { width };
         self.pieces("m", 0, all_rows, height, &mut |cutter, rows| {
             cutter.pieces("n", 0, all_columns, width / BLOCK * BLOCK, &mut |cutter, columns| {
-                let (piece, mut store) =
-                    (target(&cutter.writer.names.fresh(&product.result.name, "piece")), store.clone());
-                store.arguments[0] = cutter.sum(product, piece, &rows, &columns)?;
-                for (offset, within) in store.arguments[1].parts_mut().into_iter().rev().zip([&columns.0, &rows.0]) {
-                    *offset = binary(BinaryOperator::Add, offset.clone(), within.clone());
-                    fold(offset);
-                }
-                cutter.writer.perform(store);
-                Ok(())
+                let piece = target(&cutter.writer.names.fresh(&product.result.name, "piece"));
+                let piece = cutter.sum(product, piece, &rows, &columns)?;
+                take(&mut cutter.writer, piece, [rows.0.clone(), columns.0])
             })
         })
     }
@@ -178,20 +209,25 @@ impl Rewrite for Cutter {
     }
 
     fn statement(&mut self, own: Statement) -> Result<()> {
-        if let Some((product, store)) = self.waiting.take().zip(own.call()) {
-            return self.store_in_pieces(&product, store);
+        if let Some((product, next)) = self.waiting.take().zip(own.call()) {
+            return match own.targets() {
+                [] => self.store(&product, next),
+                [cast, ..] if self.can_gather => self.gather(&product, cast, Some(next)),
+                _ => self.writer.bind(product.result, product.call, None).and_then(|_| self.keep(own)),
+            };
         }
         let Some(product) = self.product(&own) else { return self.keep(own) };
         let [rows, inner, columns] = product.extents;
         let (depth, is_too_large) = (self.depth(&product, rows, columns), rows * columns * 4 > self.room(Space::Acc));
         let is_narrowed = product.result.annotation.as_ref().and_then(|it| it.as_shaped()?.view.as_ref()).is_some();
-        if (is_too_large || depth == 0)
-            && self.stored.contains(&product.result.name)
-            && !is_narrowed
-            && product.call.operand("acc").is_none()
-        {
-            self.waiting = Some(product);
-            return Ok(());
+        if (is_too_large || depth == 0) && !is_narrowed && product.call.operand("acc").is_none() {
+            if self.passed_on.contains(&product.result.name) {
+                self.waiting = Some(product);
+                return Ok(());
+            }
+            if self.can_gather {
+                return self.gather(&product, &product.result, None);
+            }
         }
         // What cannot be made to fit is left for the memory plan to explain.
         if depth == inner || depth == 0 {

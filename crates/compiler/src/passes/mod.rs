@@ -10,6 +10,7 @@ mod exits;
 mod flattening;
 mod inlining;
 mod interference;
+mod joining;
 pub(crate) mod lanes;
 mod matmuls;
 pub(crate) mod mixed;

@@ -4,17 +4,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::operations::{Family, Meaning};
-use tilescope_ir::{
-    BinaryOperator, Block, Call, Callee, DataType, Expression, Function, Loop, Program, Statement, StatementKind,
-    Target, Type,
-};
+use tilescope_ir::{BinaryOperator, Call, Callee, DataType, Expression, Function, Program, Statement, StatementKind, Target, Type};
 
 use super::{Context, dead_code};
 use crate::refusal::{Refusal, Result, refuse};
-use crate::types::{Types, either, is_on_tiles, plain, wide};
-use crate::writing::{
-    Rewrite, Writer, builtin, close, data_type, name, open, returned, substitute, substitute_in, value,
-};
+use crate::types::{Types, is_on_tiles, wide};
+use crate::writing::{Rewrite, Writer, returned, substitute, value};
 
 pub(super) fn run(program: &mut Program, context: &Context) -> Result<()> {
     let mut functions = Functions { old: std::mem::take(&mut program.functions), ..Functions::default() };
@@ -125,11 +120,11 @@ impl Functions {
     }
 }
 
-struct Simplifier<'a> {
-    writer: Writer,
+pub(super) struct Simplifier<'a> {
+    pub writer: Writer,
     functions: &'a mut Functions,
     /// The names that stand for another, or for a constant.
-    values: FxHashMap<String, Expression>,
+    pub values: FxHashMap<String, Expression>,
     /// The tiles that are part of another.
     windows: FxHashSet<String>,
 }
@@ -231,88 +226,6 @@ impl Simplifier<'_> {
         Ok(())
     }
 
-    /// Types the result of a loop or a branch, which has one of these values.
-    fn result(&mut self, name: &str, values: [&Expression; 2]) -> Result<Target> {
-        let found = either(&self.writer.types.carried(values[0])?, &self.writer.types.carried(values[1])?)?;
-        self.writer.types.set(name, found.clone());
-        Ok(Target { name: name.into(), annotation: Some(found) })
-    }
-
-    fn branch(&mut self, condition: Expression, mut then: Block, mut otherwise: Block) -> Result<()> {
-        if let Some(truth) = condition.constant() {
-            let mut taken = if truth != 0 { then } else { otherwise };
-            self.block(&mut taken)?;
-            self.values.extend(open(&mut taken).into_iter().map(|(target, value)| (target.name, value)));
-            self.writer.append(taken);
-            return Ok(());
-        }
-        self.block(&mut then)?;
-        self.block(&mut otherwise)?;
-        let mut results = [Vec::new(), Vec::new()];
-        for ((old, a), (_, b)) in open(&mut then).into_iter().zip(open(&mut otherwise)) {
-            if a == b {
-                self.values.insert(old.name, a);
-                continue;
-            }
-            let result = self.result(&old.name, [&a, &b])?;
-            results[0].push((result.clone(), a));
-            results[1].push((result, b));
-        }
-        [&mut then, &mut otherwise]
-            .into_iter()
-            .zip(results)
-            .for_each(|(arm, results)| close(arm, results, &self.writer.source));
-        self.writer.push(StatementKind::If { condition, then, otherwise });
-        Ok(())
-    }
-
-    fn repetition(&mut self, mut looped: Loop) -> Result<()> {
-        if looped.trips() == Some(0) {
-            let results = open(&mut looped.body).into_iter().zip(looped.carries);
-            self.values.extend(results.map(|(result, carry)| (result.0.name, carry.initial)));
-            return Ok(());
-        }
-        looped.counter.iter().for_each(|it| self.writer.types.set(it, wide(false)));
-        let mut carried: Vec<_> =
-            looped.carries.iter().map(|it| self.writer.types.carried(&it.initial)).collect::<Result<_>>()?;
-        // An integer that the body makes a float was one all along, and an extent that it changes is not known.
-        let (mut body, results) = loop {
-            looped
-                .carries
-                .iter()
-                .zip(&carried)
-                .for_each(|(carry, own)| self.writer.types.set(&carry.name, own.clone()));
-            let (mut body, values) = (self.writer.names.copy(&looped.body)?, self.values.clone());
-            self.block(&mut body)?;
-            let results = open(&mut body);
-            let widened =
-                |(own, next): (&Type, &(Target, Expression))| either(own, &self.writer.types.carried(&next.1)?);
-            let wider: Vec<_> = carried.iter().zip(&results).map(widened).collect::<Result<_>>()?;
-            if wider.iter().map(plain).eq(carried.iter().map(plain)) {
-                break (body, results);
-            }
-            (carried, self.values) = (wider, values);
-        };
-        let (mut kept, mut unchanged) = (Vec::new(), FxHashMap::default());
-        for ((mut carry, own), (result, next)) in
-            std::mem::take(&mut looped.carries).into_iter().zip(carried).zip(results)
-        {
-            if next == name(&carry.name) || next == carry.initial {
-                unchanged.insert(carry.name, carry.initial.clone());
-                self.values.insert(result.name, carry.initial);
-                continue;
-            }
-            if own == wide(true) && self.writer.types.carried(&carry.initial)? != own {
-                carry.initial = value(builtin("cast", [carry.initial, data_type(DataType::Fp32)], []));
-            }
-            kept.push((self.result(&result.name, [&name(&carry.name), &next])?, next));
-            looped.carries.push(carry);
-        }
-        close(&mut body, kept, &self.writer.source);
-        substitute_in(&mut body, &unchanged);
-        self.writer.push(StatementKind::For(Loop { body, ..looped }.into()));
-        Ok(())
-    }
 }
 
 impl Rewrite for Simplifier<'_> {

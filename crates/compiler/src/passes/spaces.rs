@@ -63,7 +63,8 @@ impl Demands {
         let followers = calls()
             .filter(|it| follows_input(it.1))
             .filter_map(|(own, call)| Some((&own?.name[..], call.operand_name("input")?)));
-        let links = Vec::from_iter(followers.chain(joins(function)));
+        let gathered = calls().filter(|it| it.1.meaning() == Some(Meaning::Assemble)).filter_map(|it| it.1.operand_name("target").zip(it.1.operand_name("source")));
+        let links = Vec::from_iter(followers.chain(gathered).chain(joins(function)));
         let read_in = |wanted: fn(Option<Space>, &Call, &str) -> bool| {
             let operands = calls().flat_map(|(_, call)| {
                 call.operands().into_iter().flat_map(|it| it.into_pairs()).map(move |it| (call, it))

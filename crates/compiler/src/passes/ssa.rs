@@ -36,6 +36,11 @@ fn assigned_in(blocks: &[&Block]) -> Vec<String> {
     targets.filter(|it| seen.insert(&it.name)).map(|it| it.name.clone()).collect()
 }
 
+/// `None` stands for what is not set yet. A list cannot be handed on.
+fn handed_on(current: &FxHashMap<String, Expression>, name: &str) -> Expression {
+    current.get(name).map_or(Expression::None, |it| if it.as_items().is_some() { Expression::Ellipsis } else { it.clone() })
+}
+
 impl Renamer {
     fn bind(&mut self, old: &str, role: &str) -> String {
         let new = self.writer.names.version(old, role);
@@ -50,7 +55,7 @@ impl Renamer {
     fn read(&self, expression: &mut Expression) -> Result<()> {
         if let Some(unset) = expression.names().into_iter().find(|it| self.is_unset(it)) {
             return refuse(format!(
-                "`{}` is read here, and is not always set; set it before the loop or the branch",
+                "`{}` has no value here",
                 in_source(unset)
             ));
         }
@@ -76,16 +81,9 @@ impl Renamer {
     }
 
     fn repetition(&mut self, mut looped: Loop, mut condition: Option<Expression>) -> Result<()> {
-        let (mut changed, mut before) = (assigned_in(&[&looped.body]), self.current.clone());
-        // A list cannot be carried, so it is unset until the body sets it.
-        changed
-            .iter()
-            .filter(|it| before.get(*it).is_some_and(|it| it.as_name().is_none()))
-            .for_each(|it| _ = self.current.remove(it));
-        before.retain(|name, _| self.current.contains_key(name));
-        changed.retain(|it| before.contains_key(it) && Some(it) != looped.counter.as_ref());
-        looped.carries =
-            changed.iter().map(|it| Carry { initial: before[it].clone(), name: self.bind(it, "iter") }).collect();
+        let (mut changed, before) = (assigned_in(&[&looped.body]), self.current.clone());
+        changed.retain(|it| Some(it) != looped.counter.as_ref());
+        looped.carries = changed.iter().map(|it| Carry { initial: handed_on(&before, it), name: self.bind(it, "iter") }).collect();
         looped.counter = looped.counter.map(|it| self.bind(&it, "idx"));
         condition.iter_mut().try_for_each(|it| self.read(it))?;
         self.block(&mut looped.body)?;
@@ -97,7 +95,7 @@ impl Renamer {
         let after = std::mem::replace(&mut self.current, before);
         let results = changed
             .iter()
-            .map(|it| (target(&self.bind(it, "rv")), after.get(it).cloned().unwrap_or(Expression::Ellipsis)));
+            .map(|it| (target(&self.bind(it, "rv")), handed_on(&after, it)));
         close(&mut looped.body, results.collect(), &source);
         self.writer.push(StatementKind::For(looped.into()));
         Ok(())
@@ -110,13 +108,8 @@ impl Renamer {
         self.block(&mut otherwise)?;
         let mut results = [Vec::new(), Vec::new()];
         for old in changed {
-            if let (Some(a @ Expression::Name(_)), Some(b @ Expression::Name(_))) =
-                (first.get(&old), self.current.remove(&old))
-            {
-                let result = target(&self.bind(&old, "phi"));
-                results[0].push((result.clone(), a.clone()));
-                results[1].push((result, b));
-            }
+            let (values, result) = ([handed_on(&first, &old), handed_on(&self.current, &old)], target(&self.bind(&old, "phi")));
+            results.iter_mut().zip(values).for_each(|(arm, value)| arm.push((result.clone(), value)));
         }
         [&mut then, &mut otherwise]
             .into_iter()

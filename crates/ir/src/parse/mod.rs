@@ -50,7 +50,7 @@ struct Parser<'a> {
 impl Parser<'_> {
     fn new(text: &str) -> Parser<'_> {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
-        let prefixes = ["pl", "pypto.language"].map(|it| (it.into(), String::new())).into();
+        let prefixes = ["pl", "pypto.language", "tilescope.language"].map(|it| (it.into(), String::new())).into();
         Parser { text, line_starts, problems: Vec::new(), prefixes, is_source: false }
     }
 

@@ -156,7 +156,7 @@ impl Parser<'_> {
             Binding::Imported(path, member) => format!("{}.{member}", path.dotted),
             _ => return,
         };
-        match path.strip_prefix("pypto.language") {
+        match path.strip_prefix("pypto.language").or(path.strip_prefix("tilescope.language")) {
             Some("") => self.prefixes.push((name.into(), String::new())),
             Some(member) if !member.contains("distributed") => {
                 self.prefixes.push((name.into(), member.rsplit('.').next().unwrap_or_default().into()));

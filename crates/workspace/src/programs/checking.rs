@@ -49,7 +49,7 @@ fn kernel_files(folder: &Path, options: &OpenOptions) -> Result<Vec<SourceFile>,
         paths.iter().filter(|it| it.file_type().is_file() && it.path().extension().is_some_and(|it| it == "py"));
     let files: Vec<_> = scripts
         .map(|it| read_source(it.path(), options))
-        .filter(|it| it.as_ref().map_or(true, |it| it.text.contains("pypto")))
+        .filter(|it| it.as_ref().map_or(true, |it| it.text.contains("pypto") || it.text.contains("tilescope")))
         .collect::<Result<_, _>>()?;
     if files.is_empty() { Err(Error::new(folder, "no Python file here imports `pypto`").into()) } else { Ok(files) }
 }

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 from typing import Any
+
+from ... import _binary
 
 
 def unified_parse(
@@ -24,9 +25,7 @@ def unified_parse(
     **unused: Any,
 ) -> str:
     """Runs `tilescope parse`, and returns the folder that it wrote. `TILESCOPE` may name the binary."""
-    binary = os.environ.get("TILESCOPE") or shutil.which("tilescope")
-    if not binary:
-        raise FileNotFoundError("`tilescope` is not on PATH; install it, or set TILESCOPE to its path")
+    binary = _binary.find()
     values = {
         "out": out,
         "rank": rank,

@@ -14,7 +14,7 @@ use crate::builds::location;
 use crate::builds::triton::split;
 use crate::{Result, Source, json};
 
-const COLLECTORS_CODES: [Code; 3] = [Code::UnknownVersion, Code::CodeMismatch, Code::NotRecorded];
+const COLLECTORS_CODES: [Code; 4] = [Code::MissingPypto, Code::UnknownVersion, Code::CodeMismatch, Code::NotRecorded];
 
 pub(super) struct Process<'a> {
     pub whole: &'a mut Whole,

@@ -1,0 +1,131 @@
+"""A kernel and all that it names, as modules for the binary to parse.
+
+Each function keeps its file and its lines. What it names gets the value that it has now, so a kernel may be made in a
+function or in a notebook, from constants that only running could tell.
+"""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import math
+import re
+from collections.abc import Callable, Iterator, Mapping
+from types import ModuleType
+from typing import Any
+
+from .words import spelt
+
+MISSING = object()
+LANGUAGE = __name__.partition(".")[0] + ".language"
+
+
+class Parsed:
+    """A decorated function, whose text is read at once: its file may change later."""
+
+    def __init__(self, function: Callable[..., Any], around: Mapping[str, Any]) -> None:
+        self._function = function
+        try:
+            lines, self._first_line = inspect.getsourcelines(function)
+        except OSError as error:
+            raise OSError(f"`{function.__name__}` is parsed from its source, which cannot be found.") from error
+        indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
+        self._lines = [line.removeprefix(indent).rstrip("\r\n") for line in lines]
+        self._paths = sorted(set(_paths_in(ast.parse("\n".join(self._lines)))))
+        # What only an annotation names is in no closure.
+        is_nested = around is not function.__globals__
+        self._around = {path[0]: around[path[0]] for path in self._paths if is_nested and path[0] in around}
+
+    @property
+    def _file(self) -> str:
+        return self._function.__code__.co_filename
+
+    def _value_of(self, name: str) -> Any:
+        code = self._function.__code__
+        cell = dict(zip(code.co_freevars, self._function.__closure__ or ())).get(name)
+        try:
+            return cell.cell_contents if cell else self._around.get(name, self._function.__globals__.get(name, MISSING))
+        except ValueError:
+            return MISSING
+
+
+def _paths_in(node: ast.AST) -> Iterator[tuple[str, ...]]:
+    """Each name, with the attributes that are taken of it."""
+    attributes: list[str] = []
+    while isinstance(node, ast.Attribute):
+        attributes.insert(0, node.attr)
+        node = node.value
+    if isinstance(node, ast.Name):
+        yield (node.id, *attributes)
+    for child in ast.iter_child_nodes(node):
+        yield from _paths_in(child)
+
+
+class _Module:
+    def __init__(self, name: str, path: str) -> None:
+        self.name, self.path = name, path
+        self.functions: list[Parsed] = []
+        self.bindings: dict[str, str] = {}
+
+    def bind(self, name: str, statement: str) -> None:
+        if self.bindings.setdefault(name, statement) != statement:
+            raise ValueError(f"{self.path}: `{name}` means two things to the functions of one kernel; rename one.")
+
+    def text(self) -> str:
+        lines = [""] * max((it._first_line + len(it._lines) for it in self.functions), default=1)
+        for function in self.functions:
+            lines[function._first_line - 1 : function._first_line - 1 + len(function._lines)] = function._lines
+        # The language's name must be known before the first decorator.
+        imports = [it for it in self.bindings.values() if it.startswith(("import pypto", "from pypto"))]
+        lines[0] = lines[0] or "; ".join(imports)
+        return "\n".join([*lines, *self.bindings.values(), ""])
+
+
+class Modules:
+    def __init__(self, entry: Parsed, ranks: int) -> None:
+        self._modules: dict[object, _Module] = {}
+        self._ranks = ranks
+        self._add(entry)
+
+    def texts(self) -> dict[str, tuple[str, str]]:
+        return {it.name: (it.path, it.text()) for it in self._modules.values()}
+
+    def _module(self, key: object, path: str = "") -> _Module:
+        name = f"module_{len(self._modules)}"
+        return self._modules.setdefault(key, _Module(name, path or name))
+
+    def _add(self, kernel: Parsed) -> _Module:
+        module = self._module(kernel._file, kernel._file)
+        if kernel not in module.functions:
+            module.functions.append(kernel)
+            module.bind(kernel._function.__name__, f"# Line {kernel._first_line}, at {id(kernel._function):x}")
+            own = kernel._function.__code__.co_varnames
+            for name, *attributes in kernel._paths:
+                if name not in own:
+                    self._bind(module, name, kernel._value_of(name), attributes)
+            if any(path[1:] == ("world_size",) for path in kernel._paths):
+                module.bindings["world_size"] = f"world_size = {self._ranks}"
+        return module
+
+    def _bind(self, module: _Module, name: str, value: Any, attributes: list[str]) -> None:
+        from .jit import jit
+
+        spelling = spelt(value)
+        if value is MISSING:
+            return
+        if isinstance(value, Parsed):
+            home, own = self._add(value), value._function.__name__
+            if (home, own) != (module, name):
+                module.bind(name, f"from {home.name} import {own} as {name}")
+        elif isinstance(value, ModuleType) and (value is math or value.__name__.startswith(LANGUAGE)):
+            module.bind(name, f"import {value.__name__.replace(LANGUAGE, 'pypto.language')} as {name}")
+        elif value is jit or re.fullmatch(r"pl\.\w+", spelling or ""):
+            module.bind(name, f"from pypto.language import {(spelling or 'jit').removeprefix('pl.')} as {name}")
+        elif spelling:
+            module.bind(name, f"{name} = {spelling}")
+        elif attributes:
+            inner = self._module(id(value))
+            module.bind(name, f"import {inner.name} as {name}")
+            self._bind(inner, attributes[0], getattr(value, attributes[0], MISSING), attributes[1:])
+        else:
+            module.bind(name, f"{name} = not_a_constant()")
