@@ -39,6 +39,7 @@ macro_rules! codes {
 codes! {
     UnreadableFile = "unreadable-file", Error;
     CutOff = "cut-off", Warning;
+    ChangedWhileRead = "changed-while-read", Warning;
     TextAroundData = "text-around-data", Note;
     RepairedRecords = "repaired-records", Note;
     InvalidRecords = "invalid-records", Warning;

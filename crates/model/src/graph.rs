@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::task_index::TaskIndex;
 use crate::{Kernels, Run, Task, TaskId, TaskKind, TaskTable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
@@ -65,7 +65,7 @@ pub struct View {
 pub struct TaskGraph {
     pub listed: Arc<TaskTable>,
     unlisted: Vec<TaskId>,
-    unlisted_nodes: FxHashMap<TaskId, u32>,
+    unlisted_nodes: TaskIndex,
     pub rows: Vec<EdgeRow>,
     pub tensors: Vec<Tensor>,
     pub views: Vec<View>,
@@ -108,7 +108,7 @@ impl TaskGraph {
     }
 
     pub fn node(&self, id: TaskId) -> Option<u32> {
-        self.listed.position(id).map(|position| position as u32).or_else(|| self.unlisted_nodes.get(&id).copied())
+        self.listed.position(id).map(|position| position as u32).or_else(|| self.unlisted_nodes.get(id))
     }
 
     pub fn task(&self, node: u32) -> Option<&Task> {
@@ -130,8 +130,7 @@ impl TaskGraph {
             self.node(id).unwrap_or_else(|| {
                 let node = self.node_count() as u32;
                 self.unlisted.push(id);
-                self.unlisted_nodes.insert(id, node);
-                node
+                self.unlisted_nodes.get_or_insert(id, node)
             })
         });
         let (argument, tensor, consumer_view, producer_view) = Default::default();

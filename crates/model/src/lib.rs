@@ -14,6 +14,7 @@ mod platform;
 mod run;
 mod task;
 mod task_id;
+mod task_index;
 mod text;
 mod time;
 mod trace;
@@ -40,4 +41,4 @@ pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{
     Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, Track, TrackGroup, Tracks,
 };
-pub use values::{Value, Values};
+pub use values::{Field, Value, Values};

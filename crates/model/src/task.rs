@@ -1,9 +1,9 @@
 //! The tasks that a program submitted.
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::task_index::TaskIndex;
 use crate::{Core, Engine, FunctionId, IdLayout, RecordRef, TaskId};
 
 /// The function for each core of a cluster: AIC, AIV0, AIV1.
@@ -102,7 +102,7 @@ pub enum Direction {
 #[derive(Clone, Debug, Default)]
 pub struct TaskTable {
     tasks: Vec<Task>,
-    positions: FxHashMap<TaskId, u32>,
+    positions: TaskIndex,
     /// Every task's arguments in order, and where each task's end.
     directions: Vec<Direction>,
     directions_end: Vec<usize>,
@@ -115,7 +115,7 @@ impl TaskTable {
     /// Adds a task, unless its id is taken.
     pub fn insert(&mut self, task: Task, directions: &[Direction]) -> bool {
         let next = self.tasks.len() as u32;
-        let is_new = *self.positions.entry(task.id).or_insert(next) == next;
+        let is_new = self.positions.get_or_insert(task.id, next) == next;
         if is_new {
             self.tasks.push(task);
             self.directions.extend(directions);
@@ -129,7 +129,7 @@ impl TaskTable {
     }
 
     pub fn position(&self, id: TaskId) -> Option<usize> {
-        self.positions.get(&id).map(|&position| position as usize)
+        self.positions.get(id).map(|position| position as usize)
     }
 
     pub fn direction(&self, position: usize, argument: u16) -> Direction {

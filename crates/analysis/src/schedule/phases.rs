@@ -201,10 +201,23 @@ impl Schedule {
     }
 
     fn for_each_overlap(&self, windows: &[Interval], mut visit: impl FnMut(usize, &tilescope_model::Slice, u32)) {
+        let mut first = 0;
         for (slice, &node) in self.run.slices.iter().zip(&self.node_of_slice) {
-            let first = windows.partition_point(|window| window.1 <= slice.start);
+            first = partition_point_near(windows, first, |window| window.1 <= slice.start);
             let overlapping = (first..windows.len()).take_while(|&at| windows[at].0 < slice.end);
             overlapping.for_each(|at| visit(at, &slice, self.family_of[node as usize]));
         }
     }
+}
+
+/// Slices come in about the order of time, so a search of all windows for each would grow faster than the run.
+fn partition_point_near(windows: &[Interval], guess: usize, is_before: impl Fn(&Interval) -> bool) -> usize {
+    let (mut low, mut high, mut step) = (guess, guess, 1);
+    while low > 0 && !is_before(&windows[low - 1]) {
+        (low, step) = (low.saturating_sub(step), step * 2);
+    }
+    while windows.get(high).is_some_and(&is_before) {
+        (high, step) = (windows.len().min(high + step), step * 2);
+    }
+    low + windows[low..high].partition_point(is_before)
 }

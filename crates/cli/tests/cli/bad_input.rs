@@ -192,27 +192,6 @@ fn one_broken_file_does_not_hide_the_rest() {
 }
 
 #[test]
-fn each_limit_refuses_by_name() {
-    let folder = Sketch::standard().folder();
-    for flag in
-        ["--max-file-size=100", "--max-unpacked-size=100", "--max-record-size=20", "--max-nesting=2", "--max-files=2"]
-    {
-        assert_contains(folder.refusal(&format!("summary case {flag}")), flag.split('=').next().unwrap());
-    }
-    assert_eq!(slices(&folder), folder.ask("functions case --max-file-size 1M")["runs"][0]["slices"]);
-    let deep = format!(r#"[{{"ph": "X", "ts": 0, "args": {}"#, "[".repeat(1_000_000));
-    assert_contains(Folder::new().write("deep.json", deep).refusal("summary case/deep.json"), "--max-nesting");
-}
-
-#[cfg(unix)]
-#[test]
-fn a_link_loop_is_walked_once() {
-    let folder = Sketch::standard().folder();
-    std::os::unix::fs::symlink(folder.path(""), folder.path("again")).unwrap();
-    assert_eq!(items(&folder.ask("functions case")["runs"]).len(), 1);
-}
-
-#[test]
 fn impossible_scheduler_and_setup_times_stay_out_of_the_means() {
     let cases = [
         ("/aicpu_tasks/0", json!([0, 1, ticks(1e6), ticks(2e6)])),

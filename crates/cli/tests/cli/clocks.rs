@@ -6,7 +6,7 @@ use crate::fixture::{RECORDS, Sketch, ticks};
 use crate::support::{Folder, assert_contains, pick};
 
 const TOGETHER: &str = "all ranks/d0";
-const HOST_ZERO: i64 = 9_000_000_000;
+pub const HOST_ZERO: i64 = 9_000_000_000;
 
 /// Each rank runs `first` and then `second`, and all end together.
 fn ranks(first: &str, second: &str, first_ends: &[f64]) -> Folder {
@@ -88,7 +88,7 @@ fn the_host_log_places_each_rank_in_its_own_invocation() {
     assert_eq!(first_slices(&folder).0, "unaligned");
 }
 
-fn host_orchestrated(last_anchor_us: f64) -> Folder {
+pub fn host_orchestrated(last_anchor_us: f64) -> Folder {
     let folder = Sketch::standard().folder();
     let sample = |position: &str, micros: f64, trip: i64, late: i64| {
         let middle = HOST_ZERO + 100_000 + (micros * 1e3) as i64 + late;

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use crate::checking::reply;
 use crate::support::{Folder, assert_contains, gzip, items, pick, repository};
 
-fn run_of(first: u64, second: u64, errors: u64) -> String {
+pub fn run_of(first: u64, second: u64, errors: u64) -> String {
     format!(
         "Running network...\nfc took {first} cycles \n took {second} cycles \nRuntime: {} cycles\r\nErrors: {errors} out of 80 \r\n",
         first + second + 90
     )
 }
 
-fn tile(label: &str, number: u32, [before, kernel, after]: [u64; 3]) -> String {
+pub fn tile(label: &str, number: u32, [before, kernel, after]: [u64; 3]) -> String {
     let (head, total) = (format!("[{label}][SB][64 ops][Tile {number}]"), before + kernel + after);
     format!(
         "{head} Pre-Kernel :{before:6} cycles \n{head} Kernel     :{kernel:6} cycles \n{head} Post-Kernel:{after:6} cycles \n{head} Total      :{total:6} cycles (1.0% Kernel + 99.0% Overhead, 1 + 1)\n"

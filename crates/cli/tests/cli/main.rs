@@ -9,9 +9,13 @@ mod comparison;
 mod cycles;
 mod diagnoses;
 mod fixture;
+#[cfg(unix)]
+mod fuzzing;
 mod generations;
 mod graphs;
 mod instrumenting;
+#[cfg(unix)]
+mod limits;
 mod manual;
 mod memory;
 mod names;
@@ -20,6 +24,7 @@ mod paths;
 mod pypto_builds;
 mod recorded;
 mod running;
+mod samples;
 mod server;
 mod support;
 mod tables;

@@ -3,10 +3,12 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
+use std::time::Duration;
 
 use serde_json::{Value, json};
+use tungstenite::WebSocket;
 
-use crate::fixture::Sketch;
+use crate::fixture::{RECORDS, Sketch};
 use crate::support::{BINARY, Folder, assert_contains, pick};
 
 struct Server {
@@ -38,8 +40,42 @@ impl Server {
         response
     }
 
+    fn client(&self) -> Client {
+        let stream = TcpStream::connect(&self.address).unwrap();
+        stream.set_read_timeout(Some(Duration::from_secs(120))).unwrap();
+        Client(tungstenite::client(format!("ws://{}/{}/socket", self.address, self.token), stream).unwrap().0)
+    }
+
     fn status(&self, request: &str, headers: &str) -> u16 {
         self.send(request, headers, "")[9..12].parse().unwrap()
+    }
+}
+
+struct Client(WebSocket<TcpStream>);
+
+impl Client {
+    fn send(&mut self, request: Value) {
+        self.0.send(request.to_string().into()).unwrap();
+    }
+
+    fn send_all(&mut self, queries: &[Value]) {
+        queries
+            .iter()
+            .enumerate()
+            .for_each(|(id, query)| self.send(json!({ "type": "query", "id": id, "query": query })));
+    }
+
+    /// The next replies, in the order of their ids.
+    fn replies(&mut self, count: usize) -> Vec<Value> {
+        let messages = std::iter::repeat_with(|| self.0.read().unwrap().to_text().unwrap().parse::<Value>().unwrap());
+        let mut replies = Vec::from_iter(messages.filter(|message| message.get("id").is_some()).take(count));
+        replies.sort_by_key(|reply| reply["id"].as_u64());
+        replies
+    }
+
+    fn ask(&mut self, queries: &[Value]) -> Vec<Value> {
+        self.send_all(queries);
+        self.replies(queries.len())
     }
 }
 
@@ -129,4 +165,94 @@ fn requests_that_still_wait_can_be_cancelled() {
         String::from_utf8(folder.command("serve --stdio case").write_stdin(input).output().unwrap().stdout).unwrap();
     assert_contains(&output, r#"{"type":"cancelled","id":12}"#);
     assert_eq!(output.matches(r#""done","#).count(), 11);
+}
+
+/// Many of these share work that is done once, by whichever comes first.
+fn questions() -> Vec<Value> {
+    let kernel = json!({ "build": "case", "compilation": 0 });
+    let of_run = ["critical_path", "deps", "overview", "functions", "limits", "reports"]
+        .map(|kind| json!({ "kind": kind, "run": "case" }));
+    let others = [
+        json!({ "kind": "findings" }),
+        json!({ "kind": "layout", "board": "case" }),
+        json!({ "kind": "tile", "board": "case", "key": { "band": 0, "level": 8, "column": 0 } }),
+        json!({ "kind": "stages", "kernel": kernel, "focus": { "function": null, "ignores_numbering": false } }),
+        json!({ "kind": "memory", "kernel": kernel, "options": { "stage": null, "platform": null } }),
+    ];
+    of_run.into_iter().chain(others).collect()
+}
+
+#[test]
+fn parallel_clients_get_the_answers_of_a_lone_one_while_others_reload_stall_and_leave() {
+    let (folder, questions) = (Folder::recorded("feed-forward"), questions());
+    let alone = Server::start(&folder, &[]).client().ask(&questions);
+    assert!(alone.iter().all(|reply| reply["type"] == "answer"), "{alone:?}");
+    let server = Server::start(&folder, &[]);
+    // This one never reads, and the next never ends its request.
+    let mut stalled = (server.client(), TcpStream::connect(&server.address).unwrap());
+    stalled.0.send_all(&vec![questions[9].clone(); 1000]);
+    write!(stalled.1, "GET /{}/ HTTP/1.1\r\n", server.token).unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..6 {
+            scope.spawn(|| (0..3).for_each(|_| assert!(server.client().ask(&questions) == alone)));
+            scope.spawn(|| server.client().send_all(&questions));
+        }
+        let mut client = server.client();
+        for id in 0..3 {
+            client.send(json!({ "type": "reload", "id": id }));
+            assert_eq!(client.replies(1), [json!({ "type": "done", "id": id })]);
+        }
+    });
+    assert!(server.client().ask(&questions) == alone);
+}
+
+/// Waits for what the server does on its own.
+fn eventually(holds: impl Fn() -> bool) -> bool {
+    (0..6000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1)
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn clients_that_leave_take_their_threads_and_sockets_along() {
+    let folder = Folder::recorded("feed-forward");
+    let server = Server::start(&folder, &[]);
+    let held = |kind: &str| std::fs::read_dir(format!("/proc/{}/{kind}", server.child.id())).unwrap().count();
+    let mut staying = server.client();
+    staying.ask(&questions());
+    let before = (held("task"), held("fd"));
+    (0..20).for_each(|_| server.client().send_all(&questions()));
+    staying.ask(&questions());
+    assert!(eventually(|| held("task") <= before.0 && held("fd") <= before.1));
+}
+
+#[test]
+fn an_upload_that_is_abandoned_leaves_no_file() {
+    let folder = Sketch::standard().folder();
+    let server = Server::start(&folder, &[]);
+    let count =
+        || walkdir::WalkDir::new(folder.path("..")).into_iter().flatten().filter(|it| it.file_type().is_file()).count();
+    let (before, mut stream) = (count(), TcpStream::connect(&server.address).unwrap());
+    let Server { token, address, .. } = &server;
+    write!(
+        stream,
+        "PUT /{token}/upload?batch=1&path=t.json HTTP/1.1\r\nHost: {address}\r\nContent-Length: 99\r\n\r\n["
+    )
+    .unwrap();
+    assert!(eventually(|| count() > before));
+    drop(stream);
+    assert!(eventually(|| count() == before));
+    assert_eq!(server.status("POST /{token}/open?batch=1", OWN_HOST), 422);
+}
+
+#[test]
+fn files_that_change_under_an_open_window_never_give_a_wrong_answer_in_silence() {
+    let (folder, questions) = (Folder::recorded("feed-forward"), questions());
+    let server = Server::start(&folder, &[]);
+    folder.write("dfx_outputs/deps.json", "{}").write(&format!("dfx_outputs/{RECORDS}"), "");
+    folder.rewrite(crate::recorded::AFTER_REUSE, |text| text + "\n");
+    let mut client = server.client();
+    let replies = client.ask(&questions);
+    assert_contains(&replies[1]["reason"], "it has changed since it was opened");
+    assert_eq!(replies[3]["answer"]["value"]["runs"][0]["name"], "case");
+    assert_contains(&replies[6], "changed-while-read");
 }

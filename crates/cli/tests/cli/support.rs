@@ -56,6 +56,25 @@ impl Folder {
         self
     }
 
+    /// Every file's name, in order.
+    pub fn files(&self) -> Vec<String> {
+        let entries = walkdir::WalkDir::new(self.path("")).sort_by_file_name().into_iter().flatten();
+        let files = entries.filter(|entry| entry.file_type().is_file());
+        files.map(|it| it.path().strip_prefix(self.path("")).unwrap().to_string_lossy().into_owned()).collect()
+    }
+
+    /// Runs under the shell's `ulimit` options, such as `-t 10`. They bound work, so a busy machine does not matter.
+    pub fn capped(&self, caps: &[&str], line: &str) -> Command {
+        let caps = String::from_iter(caps.iter().map(|cap| format!("ulimit {cap}; ")));
+        let mut command = Command::new("sh");
+        // Past a cap on file size, a write then fails as on a full disk.
+        command.args(["-c", &format!("trap '' XFSZ; {caps}exec \"$@\""), "sh", BINARY]).args(line.split(' '));
+        // Each thread reserves memory that counts against a cap.
+        command.env("RAYON_NUM_THREADS", "2").env("MALLOC_ARENA_MAX", "1").env_remove("RUST_BACKTRACE");
+        command.current_dir(self.0.path()).timeout(std::time::Duration::from_secs(300));
+        command
+    }
+
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
         let mut command = Command::new(BINARY);

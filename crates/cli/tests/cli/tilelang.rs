@@ -16,7 +16,7 @@ fn stage(sequence: u32, kind: &str, name: &str, before: Option<&str>, after: Opt
 }
 
 /// Written by hand, in the DevKit's format.
-fn record() -> Value {
+pub fn record() -> Value {
     let mut nested = stage(4, "pass", "tl.Simplify", Some("b\n"), Some("b\n"));
     (nested["depth"], nested["parentId"]) = (json!(1), json!("stage-2"));
     let stages = [
@@ -35,7 +35,7 @@ fn record() -> Value {
     })
 }
 
-fn events() -> Vec<Value> {
+pub fn events() -> Vec<Value> {
     let (mut skeleton, mut kernel) = (record(), record()["kernels"][0].take());
     let stages = std::mem::replace(&mut kernel["stages"], json!([]));
     (skeleton["kernels"], skeleton["status"], kernel["status"]) = (json!([]), json!("running"), json!("running"));

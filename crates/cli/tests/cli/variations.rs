@@ -4,14 +4,16 @@ use serde_json::{Value, json};
 
 use crate::fixture::{RECORDS, Sketch};
 use crate::names::PMU;
+use crate::samples::{self, ACTIVE_TEXT, Sample, active_text_in, is_active};
 use crate::support::{Folder, assert_contains, field, gzip};
 
 pub type Variation = (&'static str, fn(&str) -> Vec<u8>);
 
-pub const OF_ANY_TEXT: [Variation; 9] = [
+pub const OF_ANY_TEXT: [Variation; 10] = [
     ("a byte order mark", |text| format!("\u{FEFF}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("blank lines", |text| format!("\n\n{}", text.replace('\n', "\n\n")).into()),
+    ("no last line break", |text| text.trim_end().into()),
     ("UTF-16", |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
     ("UTF-16 without a mark", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
     ("gzip", |text| gzip(text.as_bytes())),
@@ -42,8 +44,150 @@ fn functions(folder: &Folder) -> Value {
         .unwrap()
 }
 
+/// Drops what may differ between two copies of one input.
+fn without(keys: &[&str], value: &mut Value) {
+    match value {
+        Value::Object(fields) => {
+            fields.retain(|key, _| !keys.contains(&key.as_str()));
+            fields.values_mut().for_each(|it| without(keys, it));
+        }
+        Value::Array(items) => items.iter_mut().for_each(|it| without(keys, it)),
+        _ => {}
+    }
+}
+
+/// The names, counts and outcomes in an answer, which stay when lines move.
+fn outline(value: &Value) -> Vec<String> {
+    const KEPT: [&str; 8] = ["name", "status", "count", "total_us", "total_cycles", "peak_bytes", "code", "launches"];
+    let of_field = |(key, value): (&String, &Value)| match value {
+        Value::String(_) | Value::Number(_) if KEPT.contains(&key.as_str()) => vec![format!("{key}: {value}")],
+        _ => outline(value),
+    };
+    match value {
+        Value::Object(fields) => fields.iter().flat_map(of_field).collect(),
+        Value::Array(items) => items.iter().flat_map(outline).collect(),
+        _ => Vec::new(),
+    }
+}
+
+impl Sample {
+    /// Of its first commands, with `root` in place of `case`.
+    fn answers(&self, root: &str, situation: &str) -> Value {
+        let answer = |line: &&str| {
+            let mut command = self.folder.command("--json");
+            let output = command.args(line.split(' ').map(|word| word.replacen("case", root, 1))).output().unwrap();
+            let errors = String::from_utf8_lossy(&output.stderr);
+            assert_eq!(output.status.code(), Some(0), "{} with {situation}: {line}: {errors}", self.title);
+            let mut answer = String::from_utf8(output.stdout).unwrap().replace(root, "case").parse().unwrap();
+            without(&["artifacts"], &mut answer);
+            answer
+        };
+        self.commands.iter().take(4).map(answer).collect()
+    }
+}
+
+/// Says where they differ, as whole answers are too long to read.
+fn difference(found: &Value, clean: &Value) -> Option<String> {
+    let (found, clean) = (format!("{found:#}"), format!("{clean:#}"));
+    let pair = found.lines().zip(clean.lines()).find(|(a, b)| a != b)?;
+    Some(format!("`{}` for `{}`", pair.0.trim(), pair.1.trim()))
+}
+
 #[test]
-fn every_reader_takes_every_variation_under_any_name() {
+fn every_reader_takes_every_variation() {
+    let mut misread = Vec::new();
+    for sample in samples::all() {
+        let (texts, clean) = (sample.texts(), sample.answers("case", "no change"));
+        // A C file comes back byte for byte, for a compiler, which takes none of the others.
+        let variations = OF_ANY_TEXT.iter().take(if sample.is_c() { 4 } else { usize::MAX });
+        for (variation, vary) in variations {
+            texts.iter().for_each(|(name, text)| _ = sample.folder.write(name, vary(text)));
+            let found = sample.answers("case", variation);
+            let difference = match *variation {
+                "blank lines" => difference(&outline(&found).into(), &outline(&clean).into()),
+                _ => difference(&found, &clean),
+            };
+            misread.extend(difference.map(|it| format!("{} with {variation}: {it}", sample.title)));
+        }
+    }
+    assert!(misread.is_empty(), "{misread:#?}");
+}
+
+#[test]
+fn every_reader_takes_any_path_and_a_single_file_any_name() {
+    const ROOT: &str = "数据 (1)/прогон #2 [é]/case";
+    for sample in samples::all() {
+        let (folder, clean) = (&sample.folder, sample.answers("case", "no change"));
+        let moved = folder.path("..").canonicalize().unwrap().join(ROOT);
+        std::fs::create_dir_all(moved.parent().unwrap()).unwrap();
+        std::fs::rename(folder.path(""), &moved).unwrap();
+        assert_eq!(difference(&sample.answers(ROOT, "another path"), &clean), None, "{}", sample.title);
+        std::fs::rename(&moved, folder.path("")).unwrap();
+        if sample.takes_any_name {
+            let name = folder.files().remove(0);
+            std::fs::rename(folder.path(&name), folder.path("副本 (2)")).unwrap();
+            let found = sample.answers("case", "another name");
+            let own = |answer: &Value, name: &str| {
+                Value::from_iter(outline(answer).into_iter().filter(|it| !it.contains(name) && !it.contains("\"case")))
+            };
+            assert_eq!(difference(&own(&found, "副本"), &own(&clean, &name)), None, "{}", sample.title);
+        }
+    }
+}
+
+#[test]
+fn names_of_any_script_are_kept_and_active_ones_stay_text() {
+    let mut faults = Vec::new();
+    for sample in samples::all() {
+        let printed = |ending: &dyn Fn(&str) -> String, texts: &[(String, String)]| {
+            for (name, text) in texts {
+                sample.folder.write(name, text.replace(sample.name, &format!("{}{}", sample.name, ending(name))));
+            }
+            let outputs = sample
+                .commands
+                .iter()
+                .map(|line| sample.folder.command(line).env("CLICOLOR_FORCE", "1").output().unwrap());
+            String::from_iter(outputs.map(|it| String::from_utf8([it.stdout, it.stderr].concat()).unwrap()))
+        };
+        let texts = sample.texts();
+        if !printed(&|_| "矩阵é".into(), &texts).contains(&format!("{}矩阵é", sample.name)) {
+            faults.push(format!("{} loses a name", sample.title));
+        }
+        let text = printed(&active_text_in, &texts);
+        faults.extend(
+            text.lines()
+                .find(|it| is_active(it) || it.contains("panicked"))
+                .map(|it| format!("{}: {it:?}", sample.title)),
+        );
+    }
+    assert!(faults.is_empty(), "{faults:#?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_path_that_is_active_or_not_unicode_stays_text() {
+    use std::os::unix::ffi::OsStrExt;
+    let name = [ACTIVE_TEXT.as_bytes(), if cfg!(target_os = "linux") { b"\xE9t\xE9" } else { b"" }].concat();
+    let name = std::path::Path::new(std::ffi::OsStr::from_bytes(&name));
+    for sample in samples::all() {
+        std::fs::rename(sample.folder.path(""), sample.folder.path("..").canonicalize().unwrap().join(name)).unwrap();
+        // An option's folder must be Unicode, and is refused otherwise.
+        let lines = sample.commands.iter().filter(|line| !line.contains("--inputs"));
+        for (line, format) in lines.flat_map(|line| [(line, "--strict"), (line, "--json")]) {
+            let moved = |word: &str| {
+                word.strip_prefix("case").map_or(word.into(), |rest| name.join(rest.trim_start_matches('/')))
+            };
+            let words = line.split(' ').filter(|it| *it != "--markdown").map(moved);
+            let output = sample.folder.command(format).args(words).env("CLICOLOR_FORCE", "1").output().unwrap();
+            let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+            assert!(matches!(output.status.code(), Some(0 | 1)), "{}: {line} {format}: {text:?}", sample.title);
+            assert!(format == "--json" || !is_active(&text), "{}: {line}: {text:?}", sample.title);
+        }
+    }
+}
+
+#[test]
+fn each_file_of_a_run_takes_every_variation_under_any_name() {
     let run = Sketch::standard().folder();
     run.write("pmu.csv", PMU);
     let merged = Folder::with("merged_swimlane.json", &Sketch::standard().merged_trace(&[]));

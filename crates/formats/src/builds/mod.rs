@@ -4,6 +4,7 @@ mod capture;
 mod pass_log;
 mod pypto;
 mod reproducer;
+mod skipped;
 mod tilelang;
 mod triton;
 
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use tilescope_model::wording::listed;
 use tilescope_model::{Build, Code, Document, Finding, Language, Location, Producer, Status, Texts};
 
-use crate::{FileKind, Result, Source};
+use crate::{Error, FileKind, Result, Source};
 pub(crate) use capture::EXTENSION as CAPTURE_EXTENSION;
 pub use capture::{RunLog, ScriptRecord};
 pub(crate) use pass_log::producer_of_banners;
@@ -58,7 +59,11 @@ impl BuildFiles {
             FileKind::TritonTrace => triton::read_traces(self, findings),
             FileKind::TritonStage => triton::read_folders(self, findings),
             _ => pass_log::read(&self.stages[0], findings),
-        }?;
+        };
+        // A capture is only ever appended to, and is meant to be read while it grows.
+        let whole_files = self.stages.iter().chain(&self.companions).filter(|_| self.kind != FileKind::Capture);
+        findings.extend(whole_files.filter_map(Source::change_finding).take(1));
+        let build = build?;
         let is_record = matches!(self.kind, FileKind::CompileRecord | FileKind::Capture);
         Ok(Build {
             path: self.path.clone(),
@@ -99,6 +104,11 @@ fn dump_text(source: &Source, findings: &mut Vec<Finding>) -> Option<String> {
         findings.push(Finding::new(Code::CutOff, "The file is cut off, so it was left out.").in_file(source.path()));
     }
     (!was_cut_off && !text.trim().is_empty()).then_some(text)
+}
+
+/// For a folder in which no dump has any text. If they cannot be read, that is the cause to give.
+fn without_text<'a>(sources: impl IntoIterator<Item = &'a Source>, folder: &Path) -> Error {
+    sources.into_iter().find_map(|it| it.text().err()).unwrap_or_else(|| Error::new(folder, "no dump has any text"))
 }
 
 /// Whether a file ends in a line break is up to whoever last saved it.

@@ -25,7 +25,7 @@ impl Source {
     /// Of the compressed members that are whole.
     pub(crate) fn salvaged_line_batches(&self) -> Result<LineBatches<'_>> {
         let file = std::fs::File::open(self.path()).map_err(|error| self.io_error(&error))?;
-        Ok(self.batches_of(Text::by_members(file, &self.options)))
+        Ok(self.batches_of(Text::by_members(file, self.size, &self.options)))
     }
 
     fn batches_of(&self, text: Text) -> LineBatches<'_> {

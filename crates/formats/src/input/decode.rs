@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use encoding_rs::{UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::ReadOptions;
+use super::{Limits, ReadOptions};
 
 type Stream = Box<dyn Read + Send>;
 
@@ -19,33 +19,25 @@ const MOST_LAYERS: usize = 3;
 pub(crate) struct Text {
     stream: Stream,
     plain_from: Option<u64>,
-    decoded: u64,
-    limit: u64,
     cut_off: Arc<AtomicBool>,
 }
 
 impl Text {
     pub(super) fn plain(file: File, options: &ReadOptions) -> Text {
-        Text {
-            stream: Box::new(Counted { file, total: options.bytes_read.clone() }),
-            plain_from: Some(0),
-            decoded: 0,
-            limit: options.limits.decoded_size,
-            cut_off: Arc::default(),
-        }
+        let stream = Box::new(Counted { file, total: options.bytes_read.clone() });
+        Text { stream: Bounded::boxed(stream, u64::MAX, options), plain_from: Some(0), cut_off: Arc::default() }
     }
 
-    pub(super) fn by_members(file: File, options: &ReadOptions) -> Text {
+    pub(super) fn by_members(file: File, size: u64, options: &ReadOptions) -> Text {
         let stream = Box::new(super::members::Members::new(file, options.limits.record_size));
-        Text { stream, plain_from: None, decoded: 0, limit: options.limits.decoded_size, cut_off: Arc::default() }
+        Text { stream: Bounded::boxed(stream, size, options), plain_from: None, cut_off: Arc::default() }
     }
 
     pub fn in_memory(bytes: Vec<u8>) -> Text {
-        let stream = Box::new(Cursor::new(bytes));
-        Text { stream, plain_from: None, decoded: 0, limit: u64::MAX, cut_off: Arc::default() }
+        Text { stream: Box::new(Cursor::new(bytes)), plain_from: None, cut_off: Arc::default() }
     }
 
-    pub(super) fn decode(file: File, options: &ReadOptions) -> io::Result<Text> {
+    pub(super) fn decode(file: File, size: u64, options: &ReadOptions) -> io::Result<Text> {
         let mut text = Text::plain(file, options);
         for _ in 0..=MOST_LAYERS {
             let mut head = Vec::new();
@@ -65,7 +57,9 @@ impl Text {
                     return Ok(Text { stream, plain_from, ..text });
                 }
             };
-            text.stream = Box::new(Decompressed { decoder, format, cut_off: text.cut_off.clone() });
+            // Each layer is bounded, since one may unpack to gigabytes from which the next makes nothing.
+            let layer = Box::new(Decompressed { decoder, format, cut_off: text.cut_off.clone() });
+            text.stream = Bounded::boxed(layer, size, options);
             text.plain_from = None;
         }
         Err(io::Error::other(format!("it is compressed more than {MOST_LAYERS} times over")))
@@ -84,13 +78,29 @@ impl Text {
 
 impl Read for Text {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.stream.read(buffer)
+    }
+}
+
+struct Bounded {
+    stream: Stream,
+    decoded: u64,
+    file_size: u64,
+    limits: Limits,
+}
+
+impl Bounded {
+    fn boxed(stream: Stream, file_size: u64, options: &ReadOptions) -> Stream {
+        Box::new(Bounded { stream, decoded: 0, file_size, limits: options.limits })
+    }
+}
+
+impl Read for Bounded {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.stream.read(buffer)?;
         self.decoded += count as u64;
-        if self.decoded > self.limit {
-            let limit = self.limit;
-            return Err(io::Error::other(format!("it unpacks past the limit of {limit} bytes (--max-unpacked-size)")));
-        }
-        Ok(count)
+        let outcome = self.limits.check_unpacked(self.decoded, self.file_size);
+        outcome.map(|()| count).map_err(|cause| io::Error::new(ErrorKind::FileTooLarge, cause))
     }
 }
 
@@ -141,7 +151,7 @@ impl Read for Decompressed {
                 self.cut_off.store(true, Ordering::Relaxed);
                 Ok(0)
             }
-            Err(error) if error.raw_os_error().is_none() => {
+            Err(error) if error.raw_os_error().is_none() && error.kind() != ErrorKind::FileTooLarge => {
                 Err(io::Error::other(format!("its {} data is damaged ({error})", self.format)))
             }
             other => other,

@@ -11,6 +11,8 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 
+use tilescope_model::{Code, Finding};
+
 use crate::{Error, Result};
 pub(crate) use batches::LineBatches;
 pub(crate) use decode::Text;
@@ -29,6 +31,35 @@ pub struct Limits {
 impl Default for Limits {
     fn default() -> Limits {
         Limits { file_size: 32 << 30, decoded_size: 32 << 30, record_size: 256 << 20, nesting: 100 }
+    }
+}
+
+impl Limits {
+    /// By default a file may unpack to 1 GiB, or to 512 times its size up to the whole limit, so that a few megabytes
+    /// cannot ask for all the memory there is.
+    fn check_unpacked(&self, bytes: u64, file_size: u64) -> Result<(), String> {
+        let share = (self.decoded_size >> 26).saturating_mul(file_size);
+        let limit = share.max(self.decoded_size / 32).max(1 << 30).min(self.decoded_size);
+        let scope = if limit < self.decoded_size { " for so small a file" } else { "" };
+        match bytes > limit {
+            true => Err(format!("it unpacks past the limit of {limit} bytes{scope} (--max-unpacked-size)")),
+            false => Ok(()),
+        }
+    }
+
+    /// Of one text. A line costs memory however short it is.
+    pub(crate) fn most_lines(&self) -> u64 {
+        (self.record_size / 32).max(1 << 16)
+    }
+
+    /// Refuses a text that is held whole.
+    pub(crate) fn check_text(&self, bytes: u64, lines: u64) -> Result<(), String> {
+        let (limit, most_lines) = (self.record_size, self.most_lines());
+        match (bytes > limit, lines > most_lines) {
+            (true, _) => Err(format!("past the limit of {limit} bytes (--max-record-size)")),
+            (_, true) => Err(format!("past the limit of {most_lines} lines (--max-record-size)")),
+            _ => Ok(()),
+        }
     }
 }
 
@@ -51,6 +82,9 @@ pub struct Source {
 impl Source {
     pub fn new(path: &Path, options: &ReadOptions) -> Result<Source> {
         let metadata = path.metadata().map_err(|error| Error::new(path, describe(&error)))?;
+        if metadata.is_dir() {
+            return Err(Error::new(path, "it is a folder; name a file in it"));
+        }
         if !metadata.is_file() {
             return Err(Error::new(path, "not a regular file; save a pipe's output to a file first"));
         }
@@ -80,8 +114,25 @@ impl Source {
         !self.path.metadata().is_ok_and(|now| now.len() == self.size && now.modified().ok() == self.modified)
     }
 
+    /// To ask once it has been read.
+    pub fn change_finding(&self) -> Option<Finding> {
+        self.has_changed().then(|| {
+            Finding::new(
+                Code::ChangedWhileRead,
+                "The file changed while it was read, so this may mix two versions of it.",
+            )
+            .in_file(&self.path)
+            .remedy("Read it again once its producer has finished.")
+        })
+    }
+
     pub(crate) fn limits(&self) -> Limits {
         self.options.limits
+    }
+
+    /// For a format that has a compression of its own.
+    pub(crate) fn check_unpacked(&self, bytes: u64) -> Result<()> {
+        self.limits().check_unpacked(bytes, self.size).map_err(|cause| self.error(cause))
     }
 
     pub(crate) fn error(&self, cause: impl std::fmt::Display) -> Error {
@@ -126,10 +177,9 @@ impl Source {
     pub fn text(&self) -> Result<(String, bool)> {
         let (mut text, limit) = (self.open_at(0)?, self.limits().record_size);
         let mut bytes = Vec::with_capacity(self.size.min(limit) as usize + 1);
-        (&mut text).take(limit + 1).read_to_end(&mut bytes).map_err(|error| self.io_error(&error))?;
-        if bytes.len() as u64 > limit {
-            return Err(self.error(format!("it is past the limit of {limit} bytes (--max-record-size)")));
-        }
+        (&mut text).take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(|error| self.io_error(&error))?;
+        let lines = memchr::memchr_iter(b'\n', &bytes).count() as u64;
+        self.limits().check_text(bytes.len() as u64, lines).map_err(|cause| self.error(format!("it is {cause}")))?;
         // A crash can leave a file padded with zeros.
         while bytes.pop_if(|last| matches!(last, 0 | 0x1A)).is_some() {}
         let string = String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
@@ -138,11 +188,21 @@ impl Source {
 
     /// Calls `line` with each line. Returns whether a compressed stream stopped short.
     pub(crate) fn for_each_line(&self, mut line: impl FnMut(&str)) -> Result<bool> {
+        self.try_for_each_line(|text| {
+            line(text);
+            Ok(())
+        })
+    }
+
+    pub(crate) fn try_for_each_line(&self, mut line: impl FnMut(&str) -> Result<()>) -> Result<bool> {
         let mut text = BufReader::with_capacity(1 << 16, self.open_at(0)?);
         let (mut bytes, limit) = (Vec::new(), self.limits().record_size);
         for number in 1.. {
             bytes.clear();
-            (&mut text).take(limit + 1).read_until(b'\n', &mut bytes).map_err(|error| self.io_error(&error))?;
+            (&mut text)
+                .take(limit.saturating_add(1))
+                .read_until(b'\n', &mut bytes)
+                .map_err(|error| self.io_error(&error))?;
             if bytes.len() as u64 > limit {
                 let cause = format!("one line is past the limit of {limit} bytes (--max-record-size)");
                 return Err(Error { place: Some((number, 1)), ..self.error(cause) });
@@ -150,13 +210,13 @@ impl Source {
             if bytes.is_empty() {
                 break;
             }
-            line(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']));
+            line(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']))?;
         }
         Ok(text.get_ref().was_cut_off())
     }
 
     fn try_open_at(&self, offset: u64) -> io::Result<Text> {
-        let mut text = Text::decode(File::open(&self.path)?, &self.options)?;
+        let mut text = Text::decode(File::open(&self.path)?, self.size, &self.options)?;
         match text.plain_from() {
             Some(start) if offset > 0 => {
                 let mut file = File::open(&self.path)?;

@@ -7,6 +7,7 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
+use wide::u8x16;
 
 use super::scan::Scanner;
 
@@ -33,37 +34,90 @@ impl<'de: 'a, 'a> Deserialize<'de> for Raw<'a> {
     }
 }
 
+fn after_space(bytes: &[u8], mut at: usize) -> usize {
+    while bytes.get(at).is_some_and(u8::is_ascii_whitespace) {
+        at += 1;
+    }
+    at
+}
+
+#[inline(always)]
+fn after(bytes: &[u8], at: usize, wanted: u8) -> Option<usize> {
+    let at = if bytes.get(at) == Some(&wanted) { at } else { after_space(bytes, at) };
+    (bytes.get(at) == Some(&wanted)).then_some(at + 1)
+}
+
+/// From inside a string. Gives up at an escape or a control character.
+#[inline(always)]
+fn after_string(bytes: &[u8], mut at: usize) -> Option<usize> {
+    let end = loop {
+        let Some(&lane) = bytes[at..].first_chunk::<16>() else {
+            break at + bytes[at..].iter().position(|&byte| byte == b'"' || byte == b'\\' || byte < b' ')?;
+        };
+        let (lane, all) = (u8x16::new(lane), u8x16::splat);
+        match (lane.cmp_eq(all(b'"')) | lane.cmp_eq(all(b'\\')) | lane.min(all(0x1F)).cmp_eq(lane)).move_mask() {
+            0 => at += 16,
+            stops => break at + stops.trailing_zeros() as usize,
+        }
+    };
+    (bytes[end] == b'"').then_some(end + 1)
+}
+
+#[inline(always)]
+fn after_value(bytes: &[u8], start: usize) -> Option<usize> {
+    let rest = &bytes[start..];
+    let length = match rest.first()? {
+        b'"' => return after_string(bytes, start + 1),
+        b'-' | b'0'..=b'9' => rest.iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'-' | b'.'))?,
+        // A shape is over before the scanner has started.
+        b'[' => match 1 + rest[1..].iter().position(|byte| !matches!(byte, b','..=b'9' | b' '))? {
+            at if rest[at] == b']' => at + 1,
+            _ => Scanner::default().feed(rest)?,
+        },
+        b'{' => Scanner::default().feed(rest)?,
+        _ => ["true", "false", "null"].iter().find(|word| rest.starts_with(word.as_bytes()))?.len(),
+    };
+    Some(start + length)
+}
+
 /// Calls `field` with each key and value, or `None` for a null. Returns `None` if it, or `field`, gave up.
 #[inline]
-pub(crate) fn split_fields<'a>(
-    text: &'a str,
-    mut field: impl FnMut(&str, Option<Raw<'a>>) -> Option<()>,
+pub(crate) fn split_fields<'a>(text: &'a str, field: impl FnMut(&str, Option<Raw<'a>>) -> Option<()>) -> Option<()> {
+    (after_object(text, 0, field)? == text.len()).then_some(())
+}
+
+/// The same for a list of such records. `field` also gets each one's position.
+pub(crate) fn split_each<'a>(
+    list: Raw<'a>,
+    mut field: impl FnMut(usize, &str, Option<Raw<'a>>) -> Option<()>,
 ) -> Option<()> {
+    let bytes = list.0.as_bytes();
+    let (mut at, mut position) = (after(bytes, 0, b'[')?, 0);
+    while after(bytes, at, b']').is_none() {
+        let start = if position == 0 { at } else { after(bytes, at, b',')? };
+        at = after_object(list.0, start, |key, value| field(position, key, value))?;
+        position += 1;
+    }
+    Some(())
+}
+
+#[inline]
+fn after_object<'a>(
+    text: &'a str,
+    start: usize,
+    mut field: impl FnMut(&str, Option<Raw<'a>>) -> Option<()>,
+) -> Option<usize> {
     let bytes = text.as_bytes();
-    let after_space = |at: usize| at + bytes[at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
-    let after =
-        |at: usize, wanted: u8| Some(after_space(at)).filter(|&at| bytes.get(at) == Some(&wanted)).map(|at| at + 1);
-    let after_string = |at: usize| {
-        let end = at + bytes[at..].iter().position(|&byte| byte == b'"' || byte == b'\\' || byte < b' ')?;
-        (bytes[end] == b'"').then_some(end + 1)
-    };
-    let mut at = after(0, b'{')?;
+    let mut at = after(bytes, start, b'{')?;
     loop {
-        let key_start = after(at, b'"')?;
-        let key_end = after_string(key_start)?;
-        let start = after_space(after(key_end, b':')?);
-        let end = match bytes.get(start)? {
-            b'"' => after_string(start + 1)?,
-            b'{' | b'[' => start + Scanner::default().feed(&bytes[start..])?,
-            b'-' | b'0'..=b'9' => {
-                start + bytes[start..].iter().position(|byte| !matches!(byte, b'0'..=b'9' | b'-' | b'.'))?
-            }
-            _ => start + ["true", "false", "null"].iter().find(|word| text[start..].starts_with(**word))?.len(),
-        };
+        let key_start = after(bytes, at, b'"')?;
+        let key_end = after_string(bytes, key_start)?;
+        let start = after_space(bytes, after(bytes, key_end, b':')?);
+        let end = after_value(bytes, start)?;
         field(&text[key_start..key_end - 1], Some(Raw(&text[start..end])).filter(|_| bytes[start] != b'n'))?;
-        match after(end, b',') {
+        match after(bytes, end, b',') {
             Some(next) => at = next,
-            None => return after(end, b'}').filter(|&end| end == bytes.len()).map(drop),
+            None => return after(bytes, end, b'}'),
         }
     }
 }

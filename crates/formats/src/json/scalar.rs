@@ -20,14 +20,35 @@ impl Int {
 
     /// The usual spellings only: digits, perhaps in quotes.
     pub fn plain(value: Raw) -> Option<Int> {
-        let digits = value.0.trim_matches('"');
-        digits.parse::<u64>().map(i128::from).or_else(|_| digits.parse::<i64>().map(i128::from)).ok().map(Int)
+        let (digits, sign) = match value.0.as_bytes() {
+            [b'"', b'-', digits @ .., b'"'] | [b'-', digits @ ..] => (digits, -1),
+            [b'"', digits @ .., b'"'] | digits => (digits, 1),
+        };
+        let (eights, rest) = digits.as_chunks::<8>();
+        let number = eights
+            .iter()
+            .try_fold(0u64, |sum, eight| sum.checked_mul(100_000_000)?.checked_add(eight_digits(*eight)?))?;
+        let number = rest
+            .iter()
+            .try_fold(number, |sum, byte| sum.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?.into()))?;
+        (!digits.is_empty() && (sign == 1 || number <= 1 << 63)).then(|| Int(i128::from(number) * sign))
     }
 
     /// A clock reading. Producers write 0 for one that was not taken.
     pub fn to_time(self) -> Option<Ticks> {
         self.to().filter(|ticks| (1..=MAX_TICKS).contains(ticks))
     }
+}
+
+/// Ids have up to twenty digits. Each step joins neighbouring groups: into pairs, fours, and all eight.
+fn eight_digits(text: [u8; 8]) -> Option<u64> {
+    let each = |byte: u8| u64::from_le_bytes([byte; 8]);
+    let digits = u64::from_le_bytes(text) ^ each(b'0');
+    ((digits | digits.wrapping_add(each(6))) & each(0xF0) == 0).then(|| {
+        let pairs = (digits * 10 + (digits >> 8)) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_FFFF_0000_FFFF;
+        (fours & 0xFFFF) * 10_000 + (fours >> 32)
+    })
 }
 
 impl<'de> Deserialize<'de> for Int {
@@ -77,6 +98,22 @@ impl Visitor<'_> for IntVisitor {
 pub(crate) struct Ints<const N: usize> {
     pub values: [Option<Int>; N],
     pub length: usize,
+}
+
+impl<const N: usize> Ints<N> {
+    /// The usual spelling only: bare numbers, with no null among them.
+    pub fn plain(list: Raw) -> Option<Ints<N>> {
+        let (mut ints, mut rest) = (Ints { values: [None; N], length: 0 }, list.0.strip_prefix('[')?);
+        loop {
+            let end = rest.bytes().position(|byte| byte == b',' || byte == b']')?;
+            *ints.values.get_mut(ints.length)? = Some(Int::plain(Raw(rest[..end].trim_ascii()))?);
+            ints.length += 1;
+            if rest.as_bytes()[end] == b']' {
+                return (end + 1 == rest.len()).then_some(ints);
+            }
+            rest = &rest[end + 1..];
+        }
+    }
 }
 
 impl<'de, const N: usize> Deserialize<'de> for Ints<N> {
@@ -190,10 +227,17 @@ mod tests {
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::{MAX_TICKS, Micros};
+    use super::{Int, MAX_TICKS, Micros, Raw};
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_plain_number_is_what_the_standard_library_reads(text in "-?[0-9]{0,21}|[0-9/:é]{8,9}|1844674407370955161[56]") {
+            let expected = text.parse::<u64>().map(i128::from).or(text.parse::<i64>().map(i128::from)).ok().map(Int);
+            prop_assert_eq!(Int::plain(Raw(&text)), expected);
+            prop_assert_eq!(Int::plain(Raw(&format!("\"{text}\""))), expected);
+        }
 
         #[test]
         fn every_spelling_of_a_time_gives_its_nanoseconds(nanos in prop_oneof![1..MAX_TICKS, 1..1i64 << 40]) {

@@ -13,6 +13,8 @@ use crate::{Error, Limits, Source};
 
 const FIRST_READ: usize = 16 << 10;
 const LARGEST_READ: usize = 128 << 10;
+/// Of earlier records, for the batch that they are part of.
+const MOST_KEPT: u64 = 1 << 20;
 
 /// Why a walk ended before the document did.
 #[derive(Debug)]
@@ -158,6 +160,20 @@ impl Stream {
         }
     }
 
+    /// Passes over an array that was read before, without a look at what precedes its element `known`.
+    pub fn skip_array_from(&mut self, known: Option<RecordRef>) -> Result<(), Stop> {
+        self.array(|stream| {
+            let offset = known.map_or(0, |record| record.0.get());
+            while stream.at < offset {
+                stream.at = offset.min(stream.at + stream.rest().len() as u64);
+                if stream.at < offset {
+                    stream.fill()?;
+                }
+            }
+            stream.skip()
+        })
+    }
+
     /// Reads to the end of the file, which also checks a compressed one. Returns whether text follows the document.
     pub(super) fn finish(&mut self) -> Result<bool, Stop> {
         let start = self.at;
@@ -284,7 +300,13 @@ impl Stream {
         let keep_from = self.keep_from.unwrap_or(self.at);
         self.buffer.drain(..(keep_from - self.base) as usize);
         self.base = keep_from;
-        let filled = self.buffer.len();
+        let (filled, limit) = (self.buffer.len(), self.limits.record_size);
+        // Only white space, which is kept with the records around it, can have taken the buffer this far.
+        if filled as u64 > limit.saturating_mul(2).saturating_add(MOST_KEPT) {
+            return Err(
+                self.invalid(format!("white space runs on past the limit of {limit} bytes (--max-record-size)"))
+            );
+        }
         self.buffer.resize(filled + self.next_read, 0);
         let outcome = self.text.read(&mut self.buffer[filled..]);
         let count = *outcome.as_ref().unwrap_or(&0);

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tilescope_model::{Code, Direction, Finding, FunctionId, Kernels, Task, TaskTable};
 
-use crate::json::{self, Ending, Id, Int, Ints, Record, Stop};
+use crate::json::{self, Ending, Id, Int, Ints, Raw, Record, Stop, split_each, split_fields};
 use crate::tally::{Fault, Tally};
 use crate::{Result, Source};
 
@@ -22,11 +22,51 @@ struct RawTask<'a> {
     args: Option<Vec<RawArgument<'a>>>,
 }
 
-#[derive(Deserialize)]
+impl<'a> RawTask<'a> {
+    fn split(record: Record<'a>) -> Option<RawTask<'a>> {
+        let mut id = None;
+        let (mut scope, mut kernel_ids, mut block_num, mut early_dispatch, mut args) = Default::default();
+        split_fields(record.text(), |key, value| {
+            match key {
+                "task_id" => id = Some(Int::plain(value?)?.into()),
+                "scope" => scope = Some(string(value?)?),
+                "kernel_ids" => kernel_ids = Some(Ints::plain(value?)?),
+                "block_num" => block_num = Some(Int::plain(value?)?),
+                "early_dispatch" => early_dispatch = Some(value?.0.parse().ok()?),
+                "args" => args = Some(RawArgument::split(value?)?),
+                _ => {}
+            }
+            Some(())
+        })?;
+        Some(RawTask { task_id: id?, scope, kernel_ids, block_num, early_dispatch, args })
+    }
+}
+
+fn string(value: Raw<'_>) -> Option<&str> {
+    value.0.strip_prefix('"')?.strip_suffix('"')
+}
+
+#[derive(Default, Deserialize)]
 struct RawArgument<'a> {
     idx: Option<Int>,
     #[serde(rename = "type")]
     direction: Option<&'a str>,
+}
+
+impl<'a> RawArgument<'a> {
+    fn split(list: Raw<'a>) -> Option<Vec<RawArgument<'a>>> {
+        let mut arguments: Vec<RawArgument> = Vec::new();
+        split_each(list, |position, key, value| {
+            arguments.resize_with(position + 1, RawArgument::default);
+            match key {
+                "idx" => arguments[position].idx = Some(Int::plain(value?)?),
+                "type" => arguments[position].direction = Some(string(value?)?),
+                _ => {}
+            }
+            Some(())
+        })?;
+        Some(arguments)
+    }
 }
 
 fn directions(arguments: &[RawArgument]) -> Vec<Direction> {
@@ -52,7 +92,7 @@ pub fn read_tasks(source: &Source, findings: &mut Vec<Finding>) -> Result<TaskTa
     let seems_whole = source.plain_tail().is_some_and(|tail| tail.ends_with(b"}]}") || tail.ends_with(b"[]}"));
     let mut has_all_tasks = false;
     let parse = |record: Record| {
-        let raw: RawTask = record.parse()?;
+        let raw = RawTask::split(record).map_or_else(|| record.parse(), Ok)?;
         let task = Task {
             id: raw.task_id.0,
             kernels: raw.kernel_ids.map(|ids| Kernels(ids.values.map(|id| id?.to().map(FunctionId)))),

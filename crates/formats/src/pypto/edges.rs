@@ -162,6 +162,7 @@ pub fn read_graph(source: &Source, tasks: Arc<TaskTable>, findings: &mut Vec<Fin
                     }
                 })
             }
+            "tasks" => stream.skip_array_from(graph.listed.tasks().last().and_then(|task| task.record)),
             _ => stream.skip(),
         })
     })?;

@@ -8,12 +8,13 @@ use std::sync::Arc;
 use serde::Serialize;
 use tilescope_analysis::cycles::{self, CycleTable};
 use tilescope_analysis::diff::{Excerpt, TextDiff};
-use tilescope_formats::{Error, ReadOptions, Source, read_cycles};
+use tilescope_formats::{Error, FileKind, ReadOptions, Source, read_cycles};
+use tilescope_model::wording::listed;
 use tilescope_model::{Code, CycleProfile, Finding, Language, Trace};
 use tilescope_probes::Block;
 use ts_rs::TS;
 
-use crate::find::{folder_of, walk_visible};
+use crate::find::{Inputs, find, folder_of, walk_visible};
 use crate::studies::ranked;
 use crate::{OpenError, OpenOptions, QueryError, Workspace};
 pub use instrumenting::{InstrumentQuery, Instrumented, instrument};
@@ -93,6 +94,7 @@ fn answer(profile: &CycleProfile, opened: &[PathBuf], options: &OpenOptions) -> 
 
 /// `is_spooled` says that the file only holds what came on standard input.
 pub fn cycles(log: &Path, is_spooled: bool, options: &OpenOptions) -> Result<Cycles, OpenError> {
+    let log = &if log.is_dir() { only_log_under(log, options)? } else { log.to_owned() };
     let (mut findings, shown) = (Vec::new(), if is_spooled { Path::new("standard input") } else { log });
     let read = Source::new(log, &ReadOptions { limits: options.limits, ..ReadOptions::default() })
         .and_then(|it| read_cycles(&it, &mut findings));
@@ -103,6 +105,21 @@ pub fn cycles(log: &Path, is_spooled: bool, options: &OpenOptions) -> Result<Cyc
         findings: ranked(findings),
         ..answer(&profile, &Vec::from_iter((!is_spooled).then(|| log.to_owned())), options)
     })
+}
+
+fn only_log_under(folder: &Path, options: &OpenOptions) -> Result<PathBuf, OpenError> {
+    let inputs = Inputs { paths: vec![folder.to_owned()], is_lenient: true, ..Inputs::default() };
+    let found = find(&inputs, &ReadOptions { limits: options.limits, ..ReadOptions::default() }, options.most_files)?;
+    let logs = found.captures.iter().flat_map(|it| &it.timed).filter(|it| it.kind == FileKind::CycleLog);
+    let cause = match &Vec::from_iter(logs.map(|it| it.source.path()))[..] {
+        [only] => return Ok(only.into()),
+        [] => "it holds no log of cycles".into(),
+        several => {
+            let paths = Vec::from_iter(several.iter().map(|it| it.display().to_string()));
+            format!("it holds several logs of cycles; name one of {}", listed(&paths, 8))
+        }
+    };
+    Err(Error::new(folder, cause).into())
 }
 
 /// One for each run that has a sample.

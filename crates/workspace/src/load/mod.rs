@@ -65,6 +65,11 @@ pub(crate) fn load(capture: &Capture, clock_hz: Option<f64>) -> Loaded {
     loaded.used.extend(read.as_ref().map(|(file, _)| file.source.path().to_owned()));
     let (timed, mut findings) = read.map(|(_, content)| content).unwrap_or_default();
     findings.append(&mut loaded.findings);
+    let files = capture.timed.iter().chain(&capture.fallback).chain(&capture.companions);
+    // The host's log is shared with runs that come later.
+    let used =
+        files.filter(|it| it.kind != FileKind::HostLog && loaded.used.iter().any(|path| path == it.source.path()));
+    findings.extend(used.filter_map(|file| file.source.change_finding()));
     let (mut runs, has_repeats) = (Vec::new(), timed.len() > 1);
     for timed in timed {
         match timed {

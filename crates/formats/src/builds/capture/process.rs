@@ -1,9 +1,8 @@
 //! Folds one file's events into the build.
 
 use rustc_hash::FxHashMap;
-use tilescope_model::wording::counted;
 use tilescope_model::{
-    Code, Compilation, Finding, Frames, Language, LogEntry, Platform, Producer, Script, SourcePlace,
+    Code, Compilation, Finding, Frames, Language, LineId, LogEntry, Platform, Producer, Script, SourcePlace,
 };
 use tilescope_model::{Stage, StageKind, Status, Value};
 
@@ -11,6 +10,7 @@ use super::events::{Event, Header};
 use super::texts::TextTable;
 use super::{VERSION, Whole, timestamp};
 use crate::builds::location;
+use crate::builds::skipped::{Skip, SkippedLines};
 use crate::builds::triton::split;
 use crate::{Result, Source, json};
 
@@ -27,47 +27,43 @@ pub(super) struct Process<'a> {
     compilations: FxHashMap<u64, usize>,
     stages: FxHashMap<u64, (usize, usize)>,
     findings: Vec<Finding>,
-}
-
-enum Skip {
-    Noise,
-    Unknown,
-    Damaged,
-    Short,
-    Newer(u64),
+    /// Of all its texts. They repeat earlier lines by number, which is a kind of compression.
+    text_lines: u64,
 }
 
 impl<'a> Process<'a> {
     pub fn read(source: &'a Source, whole: &'a mut Whole, findings: &mut Vec<Finding>) -> Result<()> {
         let (texts, values, compilations, stages) = Default::default();
-        let mut process =
-            Process { whole, source, line: 0, header: None, texts, values, compilations, stages, findings: Vec::new() };
-        let mut skipped = Vec::new();
-        let was_cut_off = source.for_each_line(|line| {
+        let mut process = Process {
+            whole,
+            source,
+            line: 0,
+            header: None,
+            texts,
+            values,
+            compilations,
+            stages,
+            findings: Vec::new(),
+            text_lines: 0,
+        };
+        let mut skipped = SkippedLines::default();
+        let was_cut_off = source.try_for_each_line(|line| {
             process.line += 1;
-            if !matches!(skipped.last(), Some((_, Skip::Newer(_)))) {
-                skipped.extend(process.take(line.trim_end_matches('\0')).err().map(|skip| (process.line, skip)));
+            if let Err(skip) = process.take(line.trim_end_matches('\0')) {
+                skipped.add(process.line, skip);
+            }
+            match process.header.as_ref().map(|header| header.version).filter(|&version| version > VERSION) {
+                Some(version) => {
+                    Err(source.error(format!("it is a capture of version {version}, which needs a newer tilescope")))
+                }
+                None => source.check_unpacked(process.text_lines * size_of::<LineId>() as u64),
             }
         })?;
-        if let Some((_, Skip::Newer(version))) = skipped.last() {
-            return Err(source.error(format!("it is a capture of version {version}, which needs a newer tilescope")));
-        }
         if process.header.is_none() {
             return Err(source.error("it lacks the line that a capture starts with"));
         }
-        let is_short = skipped.pop_if(|it| it.0 == process.line && matches!(it.1, Skip::Short)).is_some();
-        findings.extend((was_cut_off || is_short).then(|| json::cut_off(source)));
-        let kind = |skip: &Skip| match skip {
-            Skip::Noise => (Code::TextAroundData, "of other text ignored"),
-            Skip::Unknown => (Code::UnknownRecords, "with an unknown event left out"),
-            _ => (Code::InvalidRecords, "left out for being damaged, or for needing a line that is"),
-        };
-        skipped.sort_by_key(|it| kind(&it.1).1);
-        for alike in skipped.chunk_by(|a, b| kind(&a.1) == kind(&b.1)) {
-            let (code, fate) = kind(&alike[0].1);
-            let finding = Finding::new(code, format!("{} {fate}.", counted(alike.len(), "line")));
-            findings.push(finding.at(source.path(), Some(alike[0].0)).counting(alike.len()));
-        }
+        findings.extend((skipped.take_cut(process.line) || was_cut_off).then(|| json::cut_off(source)));
+        findings.extend(skipped.findings(source, "being damaged, or for needing a line that is", "event"));
         findings.append(&mut process.findings);
         Ok(())
     }
@@ -77,7 +73,7 @@ impl<'a> Process<'a> {
             return if line.trim().is_empty() { Ok(()) } else { Err(Skip::Noise) };
         };
         let line = &line[start..];
-        let fields = split(line).map_err(|error| if error.is_eof() { Skip::Short } else { Skip::Damaged })?;
+        let fields = split(line)?;
         let field = |name: &str| fields.iter().find(|it| it.0 == name).map(|it| it.1).ok_or(Skip::Damaged);
         match field("event").or(Err(Skip::Unknown))? {
             r#""launch""# => self.launch(line).ok_or(Skip::Damaged),
@@ -88,7 +84,6 @@ impl<'a> Process<'a> {
             }
             _ => match serde_json::from_str(line).or(Err(Skip::Damaged))? {
                 Event::Unknown => Err(Skip::Unknown),
-                Event::Capture(Header { version, .. }) if version > VERSION => Err(Skip::Newer(version)),
                 event => self.apply(event).ok_or(Skip::Damaged),
             },
         }
@@ -134,7 +129,8 @@ impl<'a> Process<'a> {
             Event::Compiler { name, version } => self.state(&name, version),
             Event::Folder { path } => self.state("build folder", path),
             Event::Text { id, first, lines } => {
-                self.texts.add(id, first, &lines, self.source.limits().record_size as usize / 4, &mut build.texts)?;
+                let most = self.source.limits().most_lines() as usize;
+                self.text_lines += self.texts.add(id, first, &lines, most, &mut build.texts)? as u64;
             }
             Event::Source { path, text } => {
                 _ = build.sources.insert(path, self.texts.get(Some(text), Language::Python)?)

@@ -13,8 +13,8 @@ pub(super) struct TextTable {
 }
 
 impl TextTable {
-    /// Fails if it has a line that was lost, or more than `most`.
-    pub fn add(&mut self, id: u64, first: usize, parts: &[Part], most: usize, texts: &mut Texts) -> Option<()> {
+    /// Returns its number of lines. Fails if it has one that was lost, or more than `most`.
+    pub fn add(&mut self, id: u64, first: usize, parts: &[Part], most: usize, texts: &mut Texts) -> Option<usize> {
         let last = self.lines.last_key_value().filter(|(start, lines)| start.checked_add(lines.len()) == Some(first));
         let (start, mut pieces) = (last.map_or(first, |it| *it.0), Some(Vec::new()));
         for part in parts {
@@ -35,8 +35,9 @@ impl TextTable {
                 pieces
             });
         }
+        let count = pieces.as_ref()?.len();
         self.documents.insert(id, Document { text: texts.add_pieces(pieces?), language: Language::Text });
-        Some(())
+        Some(count)
     }
 
     pub fn get(&self, id: Option<u64>, language: Language) -> Option<Document> {

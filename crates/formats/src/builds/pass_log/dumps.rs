@@ -3,11 +3,13 @@
 use tilescope_model::{Document, LineId, Texts};
 
 use super::banner::{Banner, Dialect, Moment, banner_and_rest, without_colours};
-use crate::{Result, Source};
+use crate::{Error, Result, Source};
 
 const CRASH_MARKS: [&str; 3] = ["PLEASE submit a bug report", "Stack dump:", "LLVM ERROR:"];
 /// Of the lines between dumps. A whole build's output may be there.
 const MOST_OTHER_LINES: usize = 100_000;
+/// Nothing marks the end of a crash's report, so the rest of a build's output may follow it.
+const LONGEST_CRASH: usize = 1 << 20;
 
 pub(super) struct Dump {
     pub banner: Banner,
@@ -36,12 +38,20 @@ struct Cutter<'a> {
     is_in_other_text: bool,
     /// The diff form is only ever printed with `-print-changed`.
     has_start: bool,
+    /// The bytes and lines that are held since the last banner.
+    held: (u64, u64),
 }
 
 pub(super) fn read(source: &Source, texts: &mut Texts) -> Result<Log> {
-    let mut cutter =
-        Cutter { log: Log::default(), texts, number: 0, lines: Vec::new(), is_in_other_text: true, has_start: false };
-    let was_cut_off = source.for_each_line(|line| cutter.take(&without_colours(line)))?;
+    let (log, lines) = Default::default();
+    let mut cutter = Cutter { log, texts, number: 0, lines, is_in_other_text: true, has_start: false, held: (0, 0) };
+    let was_cut_off = source.try_for_each_line(|line| {
+        cutter.take(&without_colours(line));
+        source.limits().check_text(cutter.held.0, cutter.held.1).map_err(|cause| Error {
+            place: cutter.log.dumps.last().map(|dump| (dump.line, 1)),
+            ..source.error(format!("one dump is {cause}"))
+        })
+    })?;
     let stops_short = cutter.stops_short();
     cutter.end_dump();
     let mut log = cutter.log;
@@ -61,7 +71,7 @@ impl Cutter<'_> {
             // A build goes on after one file's crash.
             self.log.other_lines.extend(self.log.crash.take().map(|report| (self.number, report)));
             self.has_start |= banner.moment == Moment::Start;
-            self.is_in_other_text = false;
+            (self.is_in_other_text, self.held) = (false, (0, 0));
             self.log.dumps.push(Dump { banner, line: self.number, text: None, old_text: None, is_cut_off: false });
             return self.take_text(glued);
         }
@@ -72,7 +82,11 @@ impl Cutter<'_> {
         let banner = self.log.dumps.last().map(|dump| &dump.banner);
         let line = banner.map_or(line, |banner| banner.strip_prefix_from(line));
         if self.log.crash.is_some() || CRASH_MARKS.iter().any(|mark| line.starts_with(mark)) || is_assertion(line) {
-            return self.log.crash.get_or_insert_default().extend([line, "\n"]);
+            let report = self.log.crash.get_or_insert_default();
+            if report.len() < LONGEST_CRASH {
+                report.extend([line, "\n"]);
+            }
+            return;
         }
         let is_machine_code =
             self.lines.first().is_some_and(|&first| self.texts.line(first).starts_with("# Machine code"));
@@ -93,7 +107,10 @@ impl Cutter<'_> {
                 self.log.other_lines.push((self.number, line.into()))
             }
             true => {}
-            false => self.lines.push(self.texts.add_line(line)),
+            false => {
+                self.held = (self.held.0 + line.len() as u64 + 1, self.held.1 + 1);
+                self.lines.push(self.texts.add_line(line))
+            }
         }
     }
 

@@ -4,8 +4,8 @@ use std::path::Path;
 
 use tilescope_model::{Code, Compilation, Document, Finding, InputBasis, Language, Stage, StageKind, Status, Texts};
 
-use crate::builds::{add_dump, check_numbers, dump_text, location, numbered};
-use crate::{Error, Result, Source};
+use crate::builds::{add_dump, check_numbers, dump_text, location, numbered, without_text};
+use crate::{Result, Source};
 
 pub(super) fn read(
     sources: &[&Source],
@@ -42,7 +42,7 @@ pub(super) fn read(
     }
     check_numbers(&stages.iter().filter_map(|stage| stage.index).collect::<Vec<_>>(), folder, findings);
     let first = stages.iter().find_map(|stage| stage.output);
-    let first = first.ok_or_else(|| Error::new(folder, "no snapshot has any text"))?;
+    let first = first.ok_or_else(|| without_text(sources.iter().copied(), folder))?;
     let class = texts.lines(first).into_iter().find_map(|line| line.strip_prefix("class ")?.split([':', '(']).next());
     let name = class.map_or("program", |name| name.trim_start_matches("_jit_")).to_owned();
     Ok(Compilation { name, stages, ..Compilation::default() })

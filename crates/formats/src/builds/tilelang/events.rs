@@ -83,11 +83,12 @@ impl Folding {
             ("environment", _) => set_environment(build, &event.environment.unwrap_or_default()),
             ("log", _) => build.logs.extend(event.log),
             ("kernel", _) => {
-                let mut kernel = Compilation::default();
+                let (mut kernel, mut id) = (Compilation::default(), None);
                 fields.object(|stream, key| match key {
-                    "id" => stream.value().map(|id| _ = self.kernels.insert(id, build.compilations.len())),
+                    "id" => stream.value().map(|it| id = Some(it)),
                     _ => read_kernel_field(stream, key, &mut kernel, &mut build.texts),
                 })?;
+                self.kernels.extend(id.map(|id| (id, build.compilations.len())));
                 build.compilations.push(kernel);
             }
             ("kernel-update", Some(at)) => {

@@ -6,9 +6,9 @@ use std::path::Path;
 use tilescope_model::{Build, Compilation, Failure, Finding, InputBasis, Language, Stage, StageKind, Status};
 
 use crate::builds::{
-    BuildFiles, check_numbers, conclude, location, numbered, one_of_each_number, plain_name, read_dump,
+    BuildFiles, check_numbers, conclude, location, numbered, one_of_each_number, plain_name, read_dump, without_text,
 };
-use crate::{Error, Result, Source};
+use crate::{Result, Source};
 
 /// `<run>/<phase>/<NN>_<Pass>_before.tir` and `_after.tir`, with a run folder for each compilation.
 pub(in crate::builds) fn read_lower_trace(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
@@ -44,7 +44,7 @@ pub(in crate::builds) fn read_lower_trace(files: &BuildFiles, findings: &mut Vec
     }
     for (folder, stages) in runs {
         check_numbers(&stages.keys().filter_map(|key| key.0).collect::<Vec<_>>(), folder, findings);
-        add_kernel(&mut build, stages.into_values().collect(), folder)?;
+        add_kernel(&mut build, stages.into_values().collect(), files)?;
     }
     Ok(build)
 }
@@ -64,12 +64,12 @@ pub(in crate::builds) fn read_dump_folder(files: &BuildFiles, findings: &mut Vec
     };
     let stages: Vec<Stage> = sources.into_iter().map(read).collect();
     check_numbers(&stages.iter().filter_map(|stage| stage.index).collect::<Vec<_>>(), &files.path, findings);
-    add_kernel(&mut build, stages, &files.path)?;
+    add_kernel(&mut build, stages, files)?;
     Ok(build)
 }
 
-fn add_kernel(build: &mut Build, stages: Vec<Stage>, folder: &Path) -> Result<()> {
-    let first = stages.iter().find_map(Stage::shown).ok_or_else(|| Error::new(folder, "no dump has any text"))?;
+fn add_kernel(build: &mut Build, stages: Vec<Stage>, files: &BuildFiles) -> Result<()> {
+    let first = stages.iter().find_map(Stage::shown).ok_or_else(|| without_text(&files.stages, &files.path))?;
     let name = build.texts.lines(first).into_iter().find_map(|line| first.language.function_name(line));
     build.compilations.push(Compilation {
         name: name.unwrap_or("kernel").to_owned(),

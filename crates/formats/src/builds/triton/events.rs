@@ -3,11 +3,12 @@
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use tilescope_model::wording::counted;
 use tilescope_model::{Code, Document, Finding, Language, Texts, Value, Values};
 
 use super::interning::{Interner, split};
+use super::repeats::Repeats;
 use super::stages::language_of;
+use crate::builds::skipped::{Skip, SkippedLines};
 use crate::input::LineBatches;
 use crate::{Error, Result, Source, json};
 
@@ -38,19 +39,12 @@ pub(in crate::builds) struct Event {
     pub content: Content,
 }
 
-enum Skip {
-    Blank,
-    Derived,
-    Noise,
-    Unknown,
-    Damaged { is_short: bool },
-}
-
 #[derive(Default)]
 struct Share {
     interner: Interner,
+    repeats: Repeats,
     events: Vec<Event>,
-    skipped: Vec<(u64, Skip)>,
+    skipped: SkippedLines,
 }
 
 /// In the order in which they happened.
@@ -91,30 +85,27 @@ fn read_lines(
             let next = lines.lock().unwrap_or_else(PoisonError::into_inner).fill(&mut batch)?;
             let Some(first) = next else { return Ok(share) };
             let text = std::str::from_utf8(&batch).map_or_else(|_| String::from_utf8_lossy(&batch), Into::into);
-            for (line, text) in (first..).zip(text.split_terminator('\n')) {
-                match event(line, text, &mut share.interner, &shared_texts) {
-                    Ok(event) => share.events.push(event),
-                    Err(Skip::Blank | Skip::Derived) => {}
-                    Err(skip) => share.skipped.push((line, skip)),
+            let mut start = 0;
+            for (line, end) in (first..).zip(memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()])) {
+                match event(line, &text[std::mem::replace(&mut start, end + 1)..end], &mut share, &shared_texts) {
+                    Ok(event) => share.events.extend(event),
+                    Err(skip) => share.skipped.add(line, skip),
                 }
             }
         }
     };
     let shares: Vec<Share> =
         (0..rayon::current_num_threads().min(MOST_THREADS)).into_par_iter().map(work).collect::<Result<_>>()?;
-    let (mut events, mut skipped) = (Vec::new(), Vec::new());
+    let (mut events, mut skipped) = (Vec::new(), SkippedLines::default());
     for share in shares {
         let translate = values.absorb(share.interner.values);
         events.extend(share.events.into_iter().map(|event| Event { fields: translate(event.fields), ..event }));
-        skipped.extend(share.skipped);
+        skipped.absorb(share.skipped);
     }
     events.sort_by_key(|event| (event.occurrence.unwrap_or(event.line), event.line));
-    skipped.sort_by_key(|it| it.0);
     let lines = lines.into_inner().unwrap_or_else(PoisonError::into_inner);
     let last_line = events.iter().map(|event| event.line).max().unwrap_or(0);
-    let stops_short =
-        skipped.pop_if(|(line, skip)| *line > last_line && matches!(skip, Skip::Damaged { is_short: true }));
-    findings.extend((stops_short.is_some() || lines.was_cut_off()).then(|| json::cut_off(source)));
+    findings.extend((skipped.take_cut(last_line + 1) || lines.was_cut_off()).then(|| json::cut_off(source)));
     findings.extend(lines.damage().map(|error| {
         Finding::new(
             Code::CutOff,
@@ -122,51 +113,48 @@ fn read_lines(
         )
         .in_file(source.path())
     }));
-    report(&skipped, source, findings);
+    findings.extend(skipped.findings(source, "not being whole JSON", "`event_type`"));
     Ok((events, lines.damage().is_some() || lines.was_cut_off()))
 }
 
-fn report(skipped: &[(u64, Skip)], source: &Source, findings: &mut Vec<Finding>) {
-    let kind = |skip: &Skip| match skip {
-        Skip::Noise => (Code::TextAroundData, "of other text ignored"),
-        Skip::Unknown => (Code::UnknownRecords, "with an unknown `event_type` left out"),
-        _ => (Code::InvalidRecords, "left out for not being whole JSON"),
-    };
-    for code in [Code::InvalidRecords, Code::UnknownRecords, Code::TextAroundData] {
-        let mut own = skipped.iter().filter(|it| kind(&it.1).0 == code);
-        if let Some((line, skip)) = own.next() {
-            let count = own.count() + 1;
-            let message = format!("{} {}.", counted(count, "line"), kind(skip).1);
-            findings.push(Finding::new(code, message).at(source.path(), Some(*line)).counting(count));
-        }
-    }
-}
-
-fn event(line: u64, text: &str, interner: &mut Interner, texts: &Mutex<&mut Texts>) -> Result<Event, Skip> {
+/// `None` for a blank line, and for what `parse` derived.
+fn event(line: u64, text: &str, share: &mut Share, texts: &Mutex<&mut Texts>) -> Result<Option<Event>, Skip> {
+    let Share { interner, repeats, .. } = share;
     let text = text.trim_matches(|it: char| it.is_ascii_whitespace() || it == '\0' || it == '\u{FEFF}');
     let start = if text.starts_with('{') { Some(0) } else { json::document_start(text.as_bytes()) };
-    let start = start.ok_or(if text.is_empty() { Skip::Blank } else { Skip::Noise })?;
-    let mut fields = split(&text[start..]).map_err(|error| Skip::Damaged { is_short: error.is_eof() })?;
+    let Some(start) = start else { return if text.is_empty() { Ok(None) } else { Err(Skip::Noise) } };
+    let text = &text[start..];
+    if let Some(fields) = repeats.read(text, interner) {
+        return Ok(Some(Event { line, occurrence: None, fields, content: Content::Launch }));
+    }
+    let mut fields = split(text)?;
+    let count = fields.len();
     let field = |fields: &[(&str, &'_ str)], name: &str| fields.iter().position(|it| it.0 == name);
     let occurrence = field(&fields, "occurrence_id").and_then(|at| fields[at].1.parse().ok());
     fields.retain(|it| !DERIVED_FIELDS.contains(&it.0));
     let mut keep = |kept: &[&str]| interner.object(fields.iter().copied().filter(|it| kept.contains(&it.0)), 0);
     let (fields, content) = match field(&fields, "event_type").map(|at| fields[at].1.trim_matches('"')) {
-        Some("launch") => (interner.object(fields, 0), Content::Launch),
+        Some("launch") => {
+            let (is_raw, launch) = (fields.len() == count, interner.object(fields, 0));
+            if is_raw {
+                repeats.remember(text, launch);
+            }
+            (launch, Content::Launch)
+        }
         Some("autotune") => (interner.object(fields, 0), Content::Autotune),
         Some("autotune_analysis") => (keep(&["name", "autotune_result"]), Content::AutotuneAnalysis),
         Some("ir_analysis") => (keep(&["hash", "ir_analysis"]), Content::IrAnalysis),
-        Some("compilation") if fields.contains(&("is_fake", "true")) => return Err(Skip::Derived),
+        Some("compilation") if fields.contains(&("is_fake", "true")) => return Ok(None),
         Some("compilation") => {
-            let payload = fields.remove(field(&fields, "payload").ok_or(Skip::Damaged { is_short: false })?).1;
-            compilation(fields, payload, interner, texts).map_err(|_| Skip::Damaged { is_short: false })?
+            let payload = fields.remove(field(&fields, "payload").ok_or(Skip::Damaged)?).1;
+            compilation(fields, payload, interner, texts).map_err(|_| Skip::Damaged)?
         }
         Some("launch_diff" | "roofline" | "autotune_summary" | "compilation_diff" | "trace_diff") => {
-            return Err(Skip::Derived);
+            return Ok(None);
         }
         _ => return Err(Skip::Unknown),
     };
-    Ok(Event { line, occurrence, fields, content })
+    Ok(Some(Event { line, occurrence, fields, content }))
 }
 
 /// The texts go where a build's texts are, and the rest stays a value.

@@ -8,6 +8,7 @@ mod interleave;
 mod interning;
 mod mappings;
 mod ranks;
+mod repeats;
 mod stages;
 mod write;
 

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use tilescope_model::{Code, Engine, FunctionId, Handoff, RecordRef, Run, Slice, Slices, TaskId, Ticks};
 
 use super::Epoch;
-use crate::json::{Ending, Id, Int, Ints, Micros, Record, RecordError, Stop, Stream};
+use crate::json::{Ending, Id, Int, Ints, Micros, Raw, Record, RecordError, Stop, Stream};
 use crate::tally::{Fault, Tally};
 
 const UNTIMED: Fault = Fault::invalid("slice", "left out for want of a start or an end");
@@ -70,7 +70,7 @@ pub(super) struct SliceRows {
 }
 
 fn columns<const N: usize>(record: Record, layout: &str, least: usize) -> Result<Ints<N>, RecordError> {
-    let row: Ints<N> = record.parse()?;
+    let row: Ints<N> = Ints::plain(Raw(record.text())).map_or_else(|| record.parse(), Ok)?;
     // The last two are times, which may be null.
     if row.length < least || row.values[..least - 2].contains(&None) {
         return Err(RecordError::new(format!("expected a row of {layout}, found {:.80}", record.text())));
