@@ -13,7 +13,8 @@ pub enum OpenError {
     #[error(
         "{}: found no swimlane records, task graph, trace or compiler's dump here. \
          To record a run, use RunConfig(enable_chip_swimlane=4, enable_dep_gen=True); it goes to dfx_outputs. \
-         To keep the passes, add dump_passes=True.",
+         To keep the passes, add dump_passes=True. For Triton or TileLang, use `tilescope capture SCRIPT`. \
+         To see an example, use `tilescope demo`.",
         .0.display()
     )]
     NothingFound(PathBuf),

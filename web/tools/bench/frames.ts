@@ -45,6 +45,8 @@ export interface Smoothness {
   framesPerSecond: number;
   workP95: number;
   largestReply: number;
+  /** The binary's peak. */
+  megabytes: number;
 }
 
 interface Observed {
@@ -88,7 +90,8 @@ export async function scriptedPan(browser: Browser, path: string): Promise<Smoot
     }
   }
   const { work, largestReply } = await page.evaluate<Observed>("observed");
+  const megabytes = peakMegabytes(server);
   await Promise.all([page.close(), server.stop()]);
   const workP95 = work.sort((a, b) => a - b)[Math.floor(work.length * 0.95)] ?? NaN;
-  return { framesPerSecond: total.frames / total.seconds, workP95, largestReply };
+  return { framesPerSecond: total.frames / total.seconds, workP95, largestReply, megabytes };
 }

@@ -8,7 +8,7 @@ import { launchBrowser, SYNTH } from "../drive";
 import { measureCapture } from "./capture";
 import { firstFrame, scriptedPan } from "./frames";
 import { type Cost, measure, medianOf } from "./measure";
-import { growRecords, racePasses, stepThroughPasses } from "./passes";
+import { generatedDump, growRecords, racePasses, stepThroughPasses } from "./passes";
 import { measureProbes } from "./probes";
 import { raceVerify, timePrograms } from "./programs";
 import {
@@ -21,9 +21,10 @@ import {
   printRow,
   race,
   REPEATS,
+  sizeOf,
   written,
 } from "./report";
-import { raceTriton, scrollLaunches } from "./triton";
+import { raceTriton, scrollLaunches, tritonTrace } from "./triton";
 
 /** An input is generated only if it is not there, so that others can be put in its place. */
 function input(kind: "run" | "trace", slices: number): string {
@@ -81,14 +82,19 @@ function perfetto(trace: string, slices: number): Peer {
 const browser = await launchBrowser();
 const open = (path: string) => firstFrame(browser, path);
 
-async function grow(title: string, ours: (path: string) => Cost | Promise<Cost>): Promise<void> {
+/** `inputAt` gives the input at 1 or 10 times its size. */
+async function grow(
+  title: string,
+  inputAt: (scale: number) => string,
+  ours: (path: string) => Cost | Promise<Cost>,
+): Promise<void> {
   if (!isWanted(`growth of ${title}`)) return;
-  const [smaller, larger] = [input("run", 100_000), input("run", 1_000_000)];
+  const [smaller, larger] = [inputAt(1), inputAt(10)];
   const [small, large] = [await medianOf(REPEATS, () => ours(smaller)), await medianOf(3, () => ours(larger))];
   printRow(
     title,
-    written(small),
-    written(large),
+    `${sizeOf(smaller)}: ${written(small)}`,
+    `${sizeOf(larger)}: ${written(large)}`,
     `${(large.seconds / small.seconds).toFixed(1)}×, ${(large.megabytes / small.megabytes).toFixed(1)}×`,
   );
 }
@@ -134,23 +140,37 @@ try {
   await raceTriton();
   await timePrograms();
 
-  printHeading("Work", "100,000 slices", "1,000,000 slices", "Growth in time and memory (target: 12× at most)");
-  await grow("`open` to the first drawn frame", open);
-  for (const name of ["critical-path", "deps"]) await grow(`\`${name}\``, command(name));
+  printHeading("Work", "Input", "Ten times that", "Growth in time and memory (target: 12× at most)");
+  const runAt = (scale: number) => input("run", 100_000 * scale);
+  const traceAt = (scale: number) => input("trace", 1_000_000 * scale);
+  await grow("`open`, a run of 100,000 slices", runAt, open);
+  for (const name of ["critical-path", "deps"]) await grow(`\`${name}\`, the same run`, runAt, command(name));
+  await grow("`open`, a Chrome trace of 1,000,000 slices", traceAt, open);
+  await grow("`functions`, the same Chrome trace", traceAt, command("functions"));
+  await grow("`passes`, a generated PyPTO dump", generatedDump, command("passes"));
+  await grow("`kernels`, a Triton trace of 43,000 launches", tritonTrace, command("kernels"));
 
   printHeading(
     "Pan and zoom",
     "Frames a second",
     "A frame's work, p95 (target: 16 ms)",
     "Largest reply (target: 200 kB)",
+    "Memory (target: 2,000 MB)",
   );
-  for (const kind of (["run", "trace"] as const).filter((kind) => isWanted(`pan ${kind}`))) {
-    const { framesPerSecond, workP95, largestReply } = await scriptedPan(browser, input(kind, 1_000_000));
+  for (const [kind, slices] of [
+    ["run", 1_000_000],
+    ["trace", 1_000_000],
+    ["trace", 10_000_000],
+  ] as const) {
+    const title = `${kind} of ${slices.toLocaleString("en")} slices`;
+    if (!isWanted(`pan ${title}`)) continue;
+    const { framesPerSecond, workP95, largestReply, megabytes } = await scriptedPan(browser, input(kind, slices));
     printRow(
-      `A ${kind} of 1,000,000 slices`,
+      `A ${title}`,
       framesPerSecond.toFixed(1),
       `${workP95.toFixed(1)} ms`,
       `${(largestReply / 1000).toFixed(0)} kB`,
+      `${megabytes.toFixed(0)} MB`,
     );
   }
   await growRecords();

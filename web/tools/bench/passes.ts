@@ -20,18 +20,18 @@ import {
 
 const COPIES = 22;
 
-/** The given dump, or the example's with its functions repeated under other names, to the size of a model's layer. */
-function dump(): string {
-  const [path, example] = [
-    resolve(options.dump ?? join(options.inputs, "passes_dump")),
-    join(ROOT, "examples/feed-forward/passes_dump"),
-  ];
-  if (options.dump || existsSync(path)) return path;
+const dump = (): string => (options.dump ? resolve(options.dump) : generatedDump(1));
+
+/** The example's dump with its functions repeated under other names, to the size of `layers` of a model. */
+export function generatedDump(layers: number): string {
+  const path = resolve(options.inputs, `passes_dump-${layers}`);
+  const example = join(ROOT, "examples/feed-forward/passes_dump");
+  if (existsSync(path)) return path;
   mkdirSync(path, { recursive: true });
   for (const name of readdirSync(example)) {
     const [head = "", body = ""] = readFileSync(join(example, name), "utf8").split(/(?<=^class .*\n)/m);
     const copy = (at: number) => body.replace(/\b(?=[a-z]\w*__)|(?<=def |self\.)/g, `layer${at}_`);
-    writeFileSync(join(path, name), head + Array.from({ length: COPIES }, (_, at) => copy(at)).join(""));
+    writeFileSync(join(path, name), head + Array.from({ length: COPIES * layers }, (_, at) => copy(at)).join(""));
   }
   return path;
 }

@@ -33,6 +33,8 @@ function trace(kernels: number, launches: number): string {
   return folder;
 }
 
+export const tritonTrace = (scale: number): string => trace(600 * scale, 43_000 * scale);
+
 export async function raceTriton(): Promise<void> {
   const out = resolve(options.inputs, "parsed");
   const parse = (program: string[], path: string) => {
@@ -46,7 +48,7 @@ export async function raceTriton(): Promise<void> {
     options.tritonparse
       ? ["TritonParse `parse`", () => (cost ??= parse([options.tritonparse ?? "", "-m", "tritonparse"], path))]
       : ["baseline: Python's `json.loads`", () => (cost ??= measure(["python3", "-c", readLines, path]))];
-  const input = () => trace(600, 43_000);
+  const input = () => tritonTrace(1);
   await race("`kernels`, a Triton trace", input, command("kernels"), peer, "100×, 1/5");
   await race("`parse`, the same Triton trace", input, (path) => parse([TILESCOPE], path), peer, "15×");
   rmSync(out, { recursive: true, force: true });
