@@ -68,14 +68,16 @@ impl Values {
         value.map_or(&[][..], |value| self.fields(value)).iter().map(|&(key, value)| (&self.texts[key], value))
     }
 
-    /// Each key that any of these objects has, with its value in each.
-    pub fn columns(&self, objects: &[Option<Value>]) -> Vec<(NameId, Vec<Option<Value>>)> {
-        let (mut columns, mut places) = (Vec::new(), FxHashMap::default());
+    /// Each key that any of these objects has, with the positions of those that have it and its value in each.
+    pub fn columns(&self, objects: &[Option<Value>]) -> Vec<(NameId, Vec<(usize, Value)>)> {
+        let (mut columns, mut places) = (Vec::<(NameId, Vec<(usize, Value)>)>::new(), FxHashMap::default());
         for (row, object) in objects.iter().enumerate() {
             for &(key, value) in object.map_or(&[][..], |object| self.fields(object)) {
                 let at = *places.entry(key).or_insert(columns.len());
-                columns.extend((at == columns.len()).then(|| (key, vec![None; objects.len()])));
-                columns[at].1[row] = Some(value);
+                columns.extend((at == columns.len()).then(|| (key, Vec::new())));
+                // Of a key that comes twice, the last counts.
+                columns[at].1.pop_if(|last| last.0 == row);
+                columns[at].1.push((row, value));
             }
         }
         columns

@@ -150,15 +150,20 @@ fn path_change(schedules: &[Vec<&Schedule>; 2], palette: &Palette) -> PathChange
         schedules.each_ref().map(|side| side.iter().map(|it| it.critical_path(options, palette)).collect::<Vec<_>>());
     let hues: BTreeMap<_, _> =
         paths.iter().flatten().flat_map(|path| &path.functions).map(|it| (&it.name, it.hue)).collect();
-    // A function that is off a run's path has no time on it, which is a measurement too.
-    let time_of = |name: &String, path: &CriticalPath| {
-        let own = path.functions.iter().filter(|row| row.name == *name);
-        Some(own.fold(0.0, |sum, row| sum + row.observed_compute_us + row.observed_stall_us))
+    let by_name = |path: &CriticalPath| {
+        let mut sums = BTreeMap::<String, f64>::new();
+        for row in &path.functions {
+            let sum = sums.entry(row.name.clone()).or_default();
+            *sum = *sum + row.observed_compute_us + row.observed_stall_us;
+        }
+        sums
     };
+    let times = paths.each_ref().map(|side| Vec::from_iter(side.iter().map(by_name)));
+    // A function that is off a run's path has no time on it, which is a measurement too.
     let change = |(name, hue): (&String, Hue)| PathFunctionChange {
         name: name.clone(),
         hue,
-        time_us: measured(&paths, |it| time_of(name, it)),
+        time_us: measured(&times, |run| Some(run.get(name).copied().unwrap_or(0.0))),
     };
     let mut functions: Vec<_> = hues.into_iter().map(change).collect();
     functions.retain(|it| [it.time_us.before, it.time_us.after].iter().flatten().any(|side| side.max > 0.0));

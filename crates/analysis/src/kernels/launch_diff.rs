@@ -40,9 +40,15 @@ fn descend(values: &Values, path: &str, counts: Counts, skips_same: bool, leaf: 
     if counts.iter().any(|it| matches!(it.0, Some(Value::Leaf(_)))) {
         leaf(path, counts.clone());
     }
+    let total: usize = counts.iter().map(|it| it.1).sum();
     for (key, own) in values.columns(&Vec::from_iter(counts.iter().map(|it| it.0))) {
         let path = [path, &values.texts[key]].join(if path.is_empty() { "" } else { "." });
-        descend(values, &path, tallied(own.into_iter().zip(counts.iter().map(|it| it.1))), skips_same, leaf);
+        let first_lacking = own.iter().zip(0..).take_while(|(own, row)| own.0 == *row).count();
+        let mut own = Counts::from_iter(own.into_iter().map(|(row, value)| (Some(value), counts[row].1)));
+        if let lacking @ 1.. = total - own.iter().map(|it| it.1).sum::<usize>() {
+            own.insert(first_lacking, (None, lacking));
+        }
+        descend(values, &path, tallied(own.into_iter()), skips_same, leaf);
     }
 }
 

@@ -110,6 +110,18 @@ fn lines_that_are_skipped_are_only_counted() {
 }
 
 #[test]
+fn memory_follows_the_file_and_not_the_numbers_or_keys_in_it() {
+    let task =
+        |id: u32| json!({ "task_id": id, "kernel_ids": [0, -1, -1], "args": [{ "idx": 65535, "type": "INOUT" }] });
+    let graph = Folder::with("deps.json", &json!({ "tasks": Vec::from_iter((0..10_000).map(task)), "edges": [] }));
+    assert_contains(graph.within_caps("deps case"), "10,000 tasks");
+
+    let launch = |at: u32| json!({ "event_type": "launch", "name": "k", "extracted_args": { format!("key{at}"): at } });
+    let trace = crate::triton::traced(&Vec::from_iter((0..10_000).map(launch)));
+    assert_contains(trace.within_caps("kernels case --json"), "extracted_args.key9999");
+}
+
+#[test]
 fn nesting_is_refused_before_the_stack_runs_out() {
     for (open, flag) in [("[", ""), (r#"{"a":"#, " --max-nesting 500")] {
         for start in [r#"[{"ph": "X", "ts": 0, "args": "#, r#"{"traceEvents": [], "other": "#] {

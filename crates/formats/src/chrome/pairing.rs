@@ -1,5 +1,6 @@
 //! Joins events that come in pairs: begin and end, and the two ends of a flow.
 
+use rustc_hash::FxHashMap;
 use tilescope_model::{Code, Flow, FlowPoint, NameId, Names, RecordRef, Shape, Span, Ticks};
 
 use super::event::Step;
@@ -23,21 +24,23 @@ pub(super) struct Edge {
 pub(super) fn pair_edges(mut edges: Vec<Edge>, by_name: Option<&Names>, tally: &mut Tally) -> Vec<Span> {
     edges.sort_by_key(|edge| edge.time);
     let mut spans: Vec<Span> = Vec::new();
-    let mut open: Vec<usize> = Vec::new();
+    // A span that is closed through one of these stays in the other until it comes to the top.
+    let (mut open, mut open_by_name) = (Vec::new(), FxHashMap::<NameId, Vec<usize>>::default());
     for Edge { step, name, time, record } in edges {
         match step {
             Step::Begin => {
                 open.push(spans.len());
+                if by_name.is_some() {
+                    open_by_name.entry(name).or_default().push(spans.len());
+                }
                 spans.push(Span::new(name, time, Ticks::MAX, record));
             }
             Step::Middle => spans.push(Span { shape: Shape::Instant, ..Span::new(name, time, time, record) }),
             Step::End => {
                 let closes_any = by_name.is_none_or(|names| names[name].is_empty());
-                match open.iter().rposition(|&index| closes_any || spans[index].name == name) {
-                    Some(position) => {
-                        let span = &mut spans[open.remove(position)];
-                        (span.end, span.second_record) = (time, record);
-                    }
+                let candidates = if closes_any { &mut open } else { open_by_name.entry(name).or_default() };
+                match std::iter::from_fn(|| candidates.pop()).find(|&index| spans[index].end == Ticks::MAX) {
+                    Some(index) => (spans[index].end, spans[index].second_record) = (time, record),
                     None => tally.add(NO_BEGINNING, record),
                 }
             }

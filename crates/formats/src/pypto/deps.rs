@@ -10,6 +10,9 @@ use crate::{Result, Source};
 const REPEATED: Fault =
     Fault { code: Code::DuplicateRecords, noun: "task", fate: "left out for having the id of an earlier one" };
 
+/// Only tensors are listed, so their indexes may skip. One that skips more has no known direction, and proves nothing.
+const MOST_SCALARS: usize = 255;
+
 #[derive(Deserialize)]
 #[serde(expecting = "a task")]
 struct RawTask<'a> {
@@ -73,6 +76,9 @@ fn directions(arguments: &[RawArgument]) -> Vec<Direction> {
     let mut directions = Vec::with_capacity(arguments.len());
     for (position, argument) in arguments.iter().enumerate() {
         let index = argument.idx.and_then(Int::to::<u16>).map_or(position, usize::from);
+        if index > position + MOST_SCALARS {
+            continue;
+        }
         directions.resize(directions.len().max(index + 1), Direction::Other);
         directions[index] = match argument.direction {
             Some("INOUT") => Direction::InOut,

@@ -117,9 +117,13 @@ fn name(builds: Vec<(PathBuf, FoundBuild)>) -> Vec<FoundBuild> {
         parts.filter(|part| part != DUMP && part != "/").collect::<Vec<_>>()
     };
     let all: Vec<Vec<String>> = builds.iter().map(parts).collect();
+    let mut sorted = Vec::from_iter(&all);
+    sorted.sort();
     let named = builds.into_iter().enumerate().map(|(at, (path, build))| {
         let shared = |other: &Vec<String>| other.iter().zip(&all[at]).take_while(|(a, b)| a == b).count();
-        let others = all.iter().enumerate().filter(|&(other, _)| other != at).map(|(_, other)| shared(other));
+        // None shares more with it than its neighbours in that order.
+        let place = sorted.partition_point(|other| **other < all[at]);
+        let others = sorted[..place].last().into_iter().chain(sorted.get(place + 1)).map(|other| shared(other));
         let length = (others.max().unwrap_or(0) + 1).max(1 + usize::from(is_dump(&path) && name_of(&path) != DUMP));
         let mut name = all[at].iter().take(length).rev().cloned().collect::<Vec<_>>().join("/");
         if length > all[at].len() {

@@ -242,8 +242,9 @@ fn ranges(numbers: impl Iterator<Item = usize>) -> Json {
 fn differences(values: &Values, objects: &[Option<Value>], parent: &str) -> (Map<String, Json>, Map<String, Json>) {
     let (mut sames, mut diffs) = (Map::new(), Map::new());
     let json = |value: Option<Value>| value.and_then(|it| values.json(it).parse().ok()).unwrap_or(Json::Null);
-    for (key, own) in values.columns(objects) {
-        let key = &values.texts[key];
+    for (key, present) in values.columns(objects) {
+        let (key, mut own) = (&values.texts[key], vec![None; objects.len()]);
+        present.into_iter().for_each(|(at, value)| own[at] = Some(value));
         let mut launches = BTreeMap::<Option<Value>, Vec<usize>>::new();
         own.iter().enumerate().for_each(|(at, &value)| launches.entry(value).or_default().push(at));
         if launches.len() == 1 {
