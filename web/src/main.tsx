@@ -1,6 +1,8 @@
 import { render } from "preact";
 import { editorHost } from "./host/editor";
-import { recordedHost, type Recording } from "./host/recorded";
+import { type Host, reasonOf } from "./host/host";
+import { recordedHost } from "./host/recorded";
+import { Recording } from "./host/recording";
 import { serverHost } from "./host/server";
 import { Shell } from "./shell/Shell";
 import { followAddressBar } from "./state/address-bar";
@@ -17,24 +19,35 @@ import "./styles/code.css";
 import "./styles/builds.css";
 import "./styles/editor.css";
 
-const recording = document.getElementById("recording")?.textContent;
+const root = document.getElementById("app") ?? document.body;
 const editor = typeof acquireVsCodeApi === "undefined" ? null : acquireVsCodeApi();
-const host = editor ? editorHost(editor) : recording ? recordedHost(JSON.parse(recording) as Recording) : serverHost();
-const app = new App(host, createViewState());
 
-if (editor) {
-  followEditor(app, editor);
-} else {
-  followAddressBar(app.state);
-  const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-  const followSystem = () => app.setTheme(prefersDark.matches ? "dark" : "light");
-  prefersDark.addEventListener("change", followSystem);
-  followSystem();
+function start(host: Host): void {
+  const app = new App(host, createViewState());
+  if (editor) {
+    followEditor(app, editor);
+  } else {
+    if (host.exported?.link && !location.hash) history.replaceState(null, "", `#${host.exported.link}`);
+    followAddressBar(app.state);
+    const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+    const followSystem = () => app.setTheme(prefersDark.matches ? "dark" : "light");
+    prefersDark.addEventListener("change", followSystem);
+    followSystem();
+  }
+  render(
+    <AppContext.Provider value={app}>
+      <Shell />
+    </AppContext.Provider>,
+    root,
+  );
 }
 
-render(
-  <AppContext.Provider value={app}>
-    <Shell />
-  </AppContext.Provider>,
-  document.getElementById("app") ?? document.body,
-);
+const packed = document.getElementById("recording")?.textContent;
+if (packed) {
+  Recording.unpack(packed).then(
+    (recording) => start(recordedHost(recording)),
+    (error) => render(<p class="empty failed">This page cannot be read: {reasonOf(error)}</p>, root),
+  );
+} else {
+  start(editor ? editorHost(editor) : serverHost());
+}

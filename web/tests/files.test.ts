@@ -95,48 +95,6 @@ test("ranks open together, marked unaligned, and a stopped binary is noticed", a
   await textOf(page.locator(".notice")).toMatch(/has stopped/);
 });
 
-test("the page runs from recorded answers, with no server", async () => {
-  const [server, live, folder] = [await start(DECODE), await newPage(), scratchFolder()];
-  const [asked, recording] = [new Map(), [] as object[]];
-  live.on("websocket", (socket) => {
-    socket.on("framesent", ({ payload }) => {
-      const { id, query } = JSON.parse(String(payload));
-      if (query) asked.set(id, query);
-    });
-    socket.on("framereceived", ({ payload }) => {
-      const { id, answer } = JSON.parse(String(payload));
-      if (answer) recording.push({ query: asked.get(id), answer });
-    });
-  });
-  const tour = async (page: typeof live) => {
-    await page.getByRole("region", { name: "Chief findings" }).waitFor();
-    await textOf(details(page)).toMatch(/864 slices/);
-    await fullInk(page).toBeGreaterThan(0.25);
-    await painted(page);
-    await clickLane(page, "AIC 3", ATTENTION);
-    await textOf(details(page)).toMatch(/^attention_aic/);
-    await fullInk(page).toBeLessThan(0.15);
-    await tableRow(page, "gate_proj").waitFor();
-  };
-  await live.goto(server.url);
-  await tour(live);
-  for (const name of ["app.js", "app.css"])
-    writeFileSync(join(folder, name), await (await fetch(server.url + name)).text());
-  const script = `<script type="application/json" id="recording">${JSON.stringify(recording).replaceAll("<", "\\u003c")}</script>`;
-  writeFileSync(
-    join(folder, "index.html"),
-    (await (await fetch(server.url)).text()).replace("</body>", () => `${script}</body>`),
-  );
-  await server.stop();
-
-  const page = await newPage();
-  await page.goto(pathToFileURL(join(folder, "index.html")).href);
-  await tour(page);
-  await searchBox(page).fill("rope");
-  await textOf(page.locator(".text-box output")).toBe("unavailable");
-  expect(await page.getByRole("button", { name: "Open" }).getAttribute("title")).toMatch(/needs a running tilescope/);
-});
-
 test("a narrow window keeps the timeline and moves the details under it", async () => {
   const page = await newPage(700);
   await page.goto((await start(DECODE)).url);

@@ -1,24 +1,17 @@
 // A real browser on the real binary, with the moves that tests share.
 
-import { cpSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { launchBrowser, painted, ROOT, serve } from "../tools/drive";
+
+export { scratchFolder } from "./scratch";
 
 export const DECODE = join(ROOT, "examples/decode");
 
 let browser: Browser;
 beforeAll(async () => void (browser = await launchBrowser()));
 afterAll(() => browser.close());
-
-export function scratchFolder(copyOf?: string) {
-  const folder = mkdtempSync(join(tmpdir(), "tilescope-test-"));
-  onTestFinished(() => rmSync(folder, { recursive: true }));
-  if (copyOf) cpSync(copyOf, folder, { recursive: true });
-  return folder;
-}
 
 /** A page that fails its test if it throws, breaks its content policy or asks anything of another origin. */
 export async function newPage(width = 1440) {

@@ -14,6 +14,7 @@ pub mod memory;
 pub mod overview;
 mod palette;
 pub mod passes;
+pub mod ranks;
 pub mod schedule;
 pub mod source_maps;
 pub mod statistics;

@@ -3,8 +3,10 @@
 mod arguments;
 mod child;
 mod commands;
+mod mcp;
 mod reply;
 mod server;
+mod tabulate;
 mod terminal;
 mod values;
 

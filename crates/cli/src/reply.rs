@@ -9,6 +9,7 @@ use tilescope_model::{Finding, Severity};
 use tilescope_workspace::{OpenError, ProgramError};
 
 use crate::arguments::Shared;
+use crate::tabulate;
 use crate::terminal::{self, Page};
 
 pub const GATE_FAILED: u8 = 1;
@@ -26,7 +27,7 @@ impl<Answer: Serialize> Reply<'_, Answer> {
     /// Prints the answer on standard output, and the findings on standard error.
     pub fn print(&self, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
         let status = self.print_whole(shared, text)?;
-        if !shared.json {
+        if !shared.json || shared.csv.is_some() {
             warn(self.findings);
         }
         Ok(status)
@@ -34,7 +35,9 @@ impl<Answer: Serialize> Reply<'_, Answer> {
 
     /// For a command whose text includes the findings.
     pub fn print_whole(&self, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
-        if shared.json {
+        if let Some(list) = &shared.csv {
+            write_out(&tabulate::csv(&serde_json::to_value(self)?, list)?)?;
+        } else if shared.json {
             write_out(&(serde_json::to_string_pretty(self)? + "\n"))?;
         } else {
             let mut page = Page::for_stdout();
@@ -96,7 +99,7 @@ pub fn fail(error: &anyhow::Error, shared: &Shared) -> ExitCode {
         .iter()
         .for_each(|line| page.line(format!("{} {}", terminal::severity(Severity::Error), terminal::plain(line))));
     write_err(&page);
-    if shared.json {
+    if shared.json && shared.csv.is_none() {
         // The error is on standard error already, should this fail too.
         let _ = Reply { answer: &serde_json::json!({ "error": lines.join("\n") }), findings: &findings }
             .print_whole(shared, |_| {});

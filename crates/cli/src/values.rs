@@ -76,12 +76,6 @@ pub enum PathName {
     Observed,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum ExportFormat {
-    /// The TileLang DevKit's record, version 1
-    Tltrace,
-}
-
 pub fn platform(text: &str) -> Result<Platform, String> {
     Platform::named(text).ok_or_else(|| "expected a2a3 or a5".into())
 }

@@ -7,6 +7,7 @@ pub mod builds;
 mod chrome;
 mod cycles;
 mod error;
+pub mod exports;
 mod input;
 mod json;
 mod npy;

@@ -62,6 +62,7 @@ codes! {
     EdgeAgainstTime = "edge-against-time", Warning;
     LevelTooLow = "level-too-low", Note;
     NotAnalysed = "not-analysed", Note;
+    IncompletePage = "incomplete-page", Note;
     BoundByCores = "bound-by-cores", Note;
     BoundByDependencies = "bound-by-dependencies", Note;
     BoundByStalls = "bound-by-stalls", Note;

@@ -47,6 +47,7 @@ pub(crate) struct Entry {
     pub subject: Option<Subject>,
     /// Its rank and dispatch. Runs that share them are repeats of each other.
     pub dispatch: String,
+    pub rank: Option<u32>,
     pub graph_file: Option<Arc<GraphFile>>,
     /// Whether the graph was found to be another run's.
     pub has_foreign_graph: bool,

@@ -24,7 +24,7 @@ use crate::workspace::Catalog;
 use crate::{Comparisons, Functions, InputQuery, QueryError, Races, TableQuery, Verified, Workers, Workspace};
 
 /// In a list that the page shows. The command line gives all.
-const MOST_ROWS: usize = 2000;
+pub(crate) const MOST_ROWS: usize = 2000;
 
 /// Keeps each query, its answer's type and the way to it under one name, which is how the page's types pair them.
 macro_rules! queries {
@@ -127,7 +127,7 @@ queries! {
     Compare { before: String, after: String } -> Comparisons = it.compare_sets(&before, &after)?;
 }
 
-fn no_timing() -> QueryError {
+pub(crate) fn no_timing() -> QueryError {
     QueryError::Unavailable("there is no timing; record with `enable_chip_swimlane=4`".into())
 }
 
@@ -136,7 +136,7 @@ impl Workspace {
         self.timeline(board)?.details(slice).ok_or_else(|| QueryError::Invalid("that slice is not in this file".into()))
     }
 
-    fn with_path_tasks(&self, mut highlight: Highlight) -> Result<Highlight, QueryError> {
+    pub(crate) fn with_path_tasks(&self, mut highlight: Highlight) -> Result<Highlight, QueryError> {
         if let Some((run, path)) = highlight.run.as_ref().zip(highlight.path) {
             highlight.tasks = Some(self.entry(run)?.schedule()?.path_tasks(path));
         }

@@ -10,11 +10,8 @@ use std::time::Duration;
 use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_analysis::overview::{Overview, overview};
-use tilescope_analysis::passes::BuildOverview;
-use tilescope_analysis::schedule::Schedule;
 use tilescope_analysis::timeline::Timeline;
-use tilescope_analysis::workers::WorkerRow;
-use tilescope_analysis::{Palette, SubjectKind, diagnosis};
+use tilescope_analysis::{Palette, SubjectKind};
 use tilescope_formats::{Error, Limits, ReadOptions, Source};
 use tilescope_model::Finding;
 use tilescope_model::wording::listed;
@@ -27,7 +24,7 @@ use crate::entry::{Entry, EntryInfo};
 use crate::find::{Capture, FolderStamp, Found, FoundBuild, Inputs, find};
 use crate::load::{Loaded, load};
 use crate::studies::ranked;
-use crate::{Artifact, ArtifactKind, OpenError, QueryError, TableQuery};
+use crate::{Artifact, ArtifactKind, OpenError, QueryError};
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(150);
 
@@ -70,8 +67,8 @@ pub struct Workspace {
     pub(crate) entries: Vec<Entry>,
     pub(crate) builds: Vec<BuildEntry>,
     pub(crate) options: OpenOptions,
-    boards: Vec<Board>,
-    artifacts: Vec<Artifact>,
+    pub(crate) boards: Vec<Board>,
+    pub(crate) artifacts: Vec<Artifact>,
     pub(crate) sources: Vec<Source>,
     pub(crate) folders: Vec<FolderStamp>,
     errors: Vec<Error>,
@@ -91,17 +88,6 @@ pub struct Catalog {
     pub builds: Vec<BuildInfo>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-pub struct Summary {
-    pub artifacts: Vec<Artifact>,
-    pub runs: Vec<Overview>,
-    /// Of the serving traces.
-    pub workers: Vec<WorkerRow>,
-    /// Task graphs that have no timing beside them.
-    pub untimed: Vec<EntryInfo>,
-    pub builds: Vec<BuildOverview>,
-}
-
 impl Workspace {
     /// Opens all that lies under `paths`. `progress` is called a few times a second, from another thread.
     pub fn open(
@@ -116,6 +102,16 @@ impl Workspace {
         inputs: &Inputs,
         options: OpenOptions,
         progress: impl Fn(Progress) + Send,
+    ) -> Result<Workspace, OpenError> {
+        let clock_hz = options.clock_hz;
+        Workspace::open_with(inputs, options, progress, |all| all.par_iter().map(|it| load(it, clock_hz)).collect())
+    }
+
+    pub(crate) fn open_with(
+        inputs: &Inputs,
+        options: OpenOptions,
+        progress: impl Fn(Progress) + Send,
+        load_all: impl FnOnce(&[Capture]) -> Vec<Loaded>,
     ) -> Result<Workspace, OpenError> {
         let reading = ReadOptions { limits: options.limits, ..ReadOptions::default() };
         let mut found = find(inputs, &reading, options.most_files)?;
@@ -139,7 +135,7 @@ impl Workspace {
                 }
             });
             needed.iter().find(|build| build.open().is_ok());
-            found.captures.par_iter().map(|it| load(it, options.clock_hz)).collect()
+            load_all(&found.captures)
         });
         Workspace::assemble(inputs.paths.clone(), found, loaded, builds, options)
     }
@@ -212,20 +208,7 @@ impl Workspace {
 
     /// The input's findings and those about speed and builds, the most important first.
     pub fn findings(&self) -> &[Finding] {
-        self.all_findings.get_or_init(|| {
-            let mut findings = self.input_findings.clone();
-            for entry in &self.entries {
-                findings.extend(entry.graph_findings());
-                // With edges missing, tasks would seem to have waited for no reason.
-                let schedule = entry.schedule().ok().filter(|schedule| schedule.has_whole_graph());
-                findings.extend(schedule.and_then(Schedule::edges_against_time));
-                findings.extend(entry.run().into_iter().flat_map(|run| diagnosis::diagnose(run, schedule)));
-            }
-            let ranks = self.boards.iter().map(Board::runs).filter(|runs| runs.len() > 1);
-            findings.extend(ranks.filter_map(|runs| diagnosis::straggler(&runs)));
-            findings.extend(self.builds.iter().flat_map(BuildEntry::all_findings));
-            ranked(findings)
-        })
+        self.all_findings.get_or_init(|| self.summary().findings)
     }
 
     pub fn catalog(&self) -> Catalog {
@@ -235,16 +218,6 @@ impl Workspace {
             boards: self.boards.iter().map(Board::info).collect(),
             run_sets: self.run_sets(),
             builds: self.builds.iter().map(BuildEntry::info).collect(),
-        }
-    }
-
-    pub fn summary(&self) -> Summary {
-        Summary {
-            artifacts: self.artifacts.clone(),
-            runs: self.entries.iter().filter_map(|entry| self.overview(entry)).collect(),
-            workers: self.workers(&TableQuery::default()).map(|it| it.workers).unwrap_or_default(),
-            untimed: self.entries.iter().filter(|entry| entry.subject.is_none()).map(Entry::info).collect(),
-            builds: self.builds.iter().filter_map(|build| Some(build.open().ok()?.overview())).collect(),
         }
     }
 
@@ -286,10 +259,11 @@ impl Workspace {
     }
 }
 
-fn entries_of(capture: &Capture, loaded: &Loaded) -> Vec<Entry> {
+pub(crate) fn entries_of(capture: &Capture, loaded: &Loaded) -> Vec<Entry> {
     let entry = |name: &str| Entry {
         name: name.into(),
         dispatch: capture.place.dispatch(),
+        rank: capture.place.rank(),
         graph_file: loaded.graph.clone(),
         has_foreign_graph: loaded.with_foreign_graph.iter().any(|run| run == name),
         function_names: loaded.graph_names.clone(),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use tilescope_workspace::{Message, Request};
+use tilescope_workspace::{About, Message, Request};
 use ts_rs::{Config, TS, TypeVisitor};
 
 struct Declarations {
@@ -26,6 +26,7 @@ fn the_committed_types_are_current() {
     let mut declarations = Declarations { config: Config::new().with_large_int("number"), by_name: BTreeMap::new() };
     declarations.visit::<Request>();
     declarations.visit::<Message>();
+    declarations.visit::<About>();
     let header = "// Generated from the Rust types by crates/workspace/tests/typescript.rs. Do not edit.\n".to_owned();
     let text = [header].into_iter().chain(declarations.by_name.into_values()).collect::<Vec<_>>().join("\n");
     let text: String = text.lines().map(|line| line.trim_end().to_owned() + "\n").collect();

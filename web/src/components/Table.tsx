@@ -4,6 +4,7 @@ import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../format";
 import { drag } from "./drag";
 import { useSize } from "./hooks";
+import { SaveCsv } from "./SaveCsv";
 import { Empty } from "./text";
 
 const ROW_HEIGHT = 24;
@@ -18,6 +19,8 @@ export interface Column<Row> {
   /** What it sorts by. Text is also what the filter looks at. A column of nothing but nulls is left out. */
   value: (row: Row) => string | number | null;
   render?: (row: Row) => ComponentChildren;
+  /** For CSV, where `value` is not in the heading's unit. */
+  saved?: (row: Row) => number | null;
 }
 
 interface TableProps<Row> {
@@ -32,7 +35,7 @@ interface TableProps<Row> {
   /** Whether to scroll to a row that was selected elsewhere. */
   followsSelection?: boolean;
   /** For a list too long to hold: `rows` are those from `start` on. It is neither sorted nor filtered here. */
-  page?: { start: number; total: number; onScroll: (firstInSight: number) => void };
+  page?: { start: number; total: number; onScroll: (firstInSight: number) => void; all: () => Promise<Row[]> };
 }
 
 interface Order {
@@ -107,7 +110,7 @@ export function Table<Row>({
 
   const Arrow = order.isAscending ? ChevronUp : ChevronDown;
   const direction = order.isAscending ? "ascending" : "descending";
-  return (
+  const grid = (
     <div
       class={columns.some(grows) ? "table fills" : "table"}
       role="grid"
@@ -165,6 +168,16 @@ export function Table<Row>({
         ))}
       </div>
       {total === 0 && <Empty>{rows.length > 0 ? "No row matches the filter." : "Nothing to list."}</Empty>}
+    </div>
+  );
+  const cells = async () => [
+    columns.map((column) => column.heading),
+    ...(page ? await page.all() : shown).map((row) => columns.map((column) => (column.saved ?? column.value)(row))),
+  ];
+  return (
+    <div class="table-frame">
+      {grid}
+      {total > 0 && <SaveCsv name={label} cells={cells} />}
     </div>
   );
 }

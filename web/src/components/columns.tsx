@@ -40,8 +40,12 @@ export function countColumn<Row>(heading: string, value: Value<Row>, hint?: stri
 /** `value` is in microseconds. */
 export function timeColumn<Row>(name: string, unit: Unit, value: Value<Row>, hint?: string): Column<Row> {
   const heading = `${name} ${unit.name}`;
-  const render = (row: Row) => decimal(((value(row) ?? 0) * 1e3) / unit.nanos, 2);
-  return { heading, hint, width: Math.max(76, heading.length * 7 + 28), value, render };
+  const saved = (row: Row) => {
+    const micros = value(row);
+    return micros === null ? null : Math.round(micros * 1e6) / (unit.nanos * 1e3);
+  };
+  const render = (row: Row) => decimal(saved(row) ?? 0, 2);
+  return { heading, hint, width: Math.max(76, heading.length * 7 + 28), value, render, saved };
 }
 
 export function shareColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {

@@ -1,4 +1,4 @@
-import type { Answer, Message, Query } from "./types";
+import type { About, Answer, Message, Query } from "./types";
 
 export type QueryKind = Query["kind"];
 export type QueryOf<Kind extends QueryKind> = Extract<Query, { kind: Kind }>;
@@ -25,6 +25,8 @@ export interface Host {
   save: (name: string, content: Blob) => void;
   /** An editor opens files itself. */
   isInEditor?: boolean;
+  /** What an exported page says of itself. */
+  exported?: About;
   listen?: (listener: (event: HostEvent) => void) => void;
   reload?: () => Promise<void>;
   /** Files that only complete a run, such as a name map, go to `shownRun`. */

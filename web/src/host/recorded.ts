@@ -1,24 +1,54 @@
-import { download, type Host, Unavailable } from "./host";
-import type { Answer, Query } from "./types";
+import { download, type Host, type QueryKind, Unavailable } from "./host";
+import type { Recording } from "./recording";
+import type { Query, SearchHit } from "./types";
 
-export type Recording = { query: Query; answer: Answer }[];
+/** The questions that have too many forms to record, or that run a program. */
+export const NEEDS_BINARY = {
+  search: "Searching the timeline",
+  find_tasks: "Searching the task graph",
+  range: "Measuring a range",
+  what_if: "Estimating a change",
+  find_text: "Searching the passes",
+  history: "Tracing a line through the passes",
+  text: "Comparing any two stages",
+  launches: "Filtering launches",
+  reproducer: "Writing a reproducer",
+  verify: "Verifying",
+  races: "Counting bytes and races",
+} satisfies Partial<Record<QueryKind, string>>;
 
 /** Answers from a recording in the page itself. Whatever it lacks is unavailable. */
 export function recordedHost(recording: Recording): Host {
-  const answers = new Map(recording.map(({ query, answer }) => [canonical(query), answer.value]));
   return {
     query: (query) => {
-      const answer = answers.get(canonical(query));
-      if (answer === undefined) return Promise.reject(new Unavailable("This needs a running tilescope"));
-      return Promise.resolve(answer as never);
+      const found = recording.find(asRecorded(query, recording)) ?? { refusal: lack(query, recording) };
+      return "answer" in found
+        ? Promise.resolve(found.answer as never)
+        : Promise.reject(new Unavailable(found.refusal));
     },
     save: download,
+    exported: recording.about,
   };
 }
 
-/** The same text for equal queries, whatever the order of their keys. */
-function canonical(query: Query): string {
-  const isRecord = (value: unknown): value is object => value instanceof Object && !Array.isArray(value);
-  const sorted = (value: object) => Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return JSON.stringify(query, (_, value: unknown) => (isRecord(value) ? sorted(value) : value));
+/** Of the queries that have one answer, the one that was recorded. */
+function asRecorded(query: Query, recording: Recording): Query {
+  if (query.kind === "hover") return { ...query, kind: "slice" };
+  if (query.kind === "picture" && query.options.scope !== "around")
+    return { ...query, options: { ...query.options, focus: null } };
+  if (query.kind !== "search") return query;
+  const first = recording.find({ ...query, position: 0 });
+  const total = first && "answer" in first ? (first.answer as SearchHit).total : 0;
+  return { ...query, position: total && ((query.position % total) + total) % total };
+}
+
+function lack(query: Query, { about }: Recording): string {
+  if ((query.kind === "source" || query.kind === "block_source") && !about.embeds_source)
+    return "This page was exported without source";
+  const isLeftOut =
+    (query.kind === "text" && typeof query.baseline === "string") ||
+    (query.kind === "launches" && query.filter === "") ||
+    (query.kind === "search" && query.highlight.search === undefined);
+  const what = !isLeftOut && (NEEDS_BINARY as Partial<Record<QueryKind, string>>)[query.kind];
+  return what ? `${what} needs a running tilescope` : "This was left out of the page, and needs a running tilescope";
 }

@@ -1,5 +1,14 @@
 // Generated from the Rust types by crates/workspace/tests/typescript.rs. Do not edit.
 
+/**
+ * What an exported page says of itself.
+ */
+export type About = {
+/**
+ * The version of tilescope that wrote it.
+ */
+writer: string, link: string, embeds_source: boolean, sources: Array<string>, left_out: Array<LeftOut>, };
+
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
 export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "cycles", "value": Cycles } | { "kind": "block_source", "value": BlockSource } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "verify", "value": Verified } | { "kind": "races", "value": Races } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
@@ -126,7 +135,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -665,6 +674,12 @@ position: number, role: LaunchRole, time: string | null, grid: string | null, ar
 flops: number | null, };
 
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
+
+export type LeftOut = { what: string, kept: number,
+/**
+ * `None` where counting would take as long as keeping.
+ */
+total: number | null, };
 
 export type Limit = "cube-cores" | "vector-cores" | "dependencies" | "scheduling";
 

@@ -81,7 +81,6 @@ export function OpenButton({ actions }: { actions: FileActions }): JSX.Element {
     const { left, bottom } = (event.currentTarget as Element).getBoundingClientRect();
     menuAt.value = { x: left, y: bottom + 2 };
   };
-  const unavailable = !actions.app.host.open && "Opening files needs a running tilescope";
   return (
     <>
       <Button
@@ -89,7 +88,6 @@ export function OpenButton({ actions }: { actions: FileActions }): JSX.Element {
         hint="Open more files, or drop them on the window"
         icon={FolderOpen}
         spelt
-        unavailable={unavailable}
         onClick={showMenu}
       />
       {menuAt.value && <Menu {...menuAt.value} items={items} onClose={() => (menuAt.value = null)} />}

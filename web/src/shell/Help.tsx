@@ -1,8 +1,6 @@
-import { X } from "lucide-preact";
 import type { JSX } from "preact";
-import { useLayoutEffect, useRef } from "preact/hooks";
 import { type Command, commandSets } from "../components/commands";
-import { Button } from "../components/controls";
+import { Dialog } from "../components/Dialog";
 import { Facts } from "../components/text";
 
 function written(key: string, command: Command): string {
@@ -11,24 +9,12 @@ function written(key: string, command: Command): string {
 }
 
 export function Help({ onClose }: { onClose: () => void }): JSX.Element {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
   const keysOf = (command: Command) => command.keys.map((key) => <kbd key={key}>{written(key, command)}</kbd>);
   return (
-    <dialog
-      class="help"
-      ref={dialog}
-      aria-label="Keys"
-      onClose={onClose}
-      onClick={(event) => event.target === dialog.current && onClose()}
-    >
-      <header>
-        <h2>Keys</h2>
-        <Button label="Close" icon={X} onClick={onClose} />
-      </header>
+    <Dialog title="Keys" onClose={onClose}>
       {commandSets.value.map(({ title, commands }) => (
         <Facts key={title} title={title} facts={commands.map((command) => [command.label, keysOf(command)])} />
       ))}
-    </dialog>
+    </Dialog>
   );
 }

@@ -18,6 +18,7 @@ import { LinkedView } from "../views/linked/LinkedView";
 import { MemoryView } from "../views/memory/MemoryView";
 import { PassesView } from "../views/passes/PassesView";
 import { TimelineView } from "../views/timeline/TimelineView";
+import { AboutPage } from "./AboutPage";
 import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
 import { ChiefFindings } from "./Findings";
 import { Help } from "./Help";
@@ -91,7 +92,11 @@ export function Shell(): JSX.Element {
         <Spacer />
         <Tabs label="Views" tabs={tabs} current={view} onChange={showView} />
         <Spacer />
-        {!app.host.isInEditor && <OpenButton actions={actions} />}
+        {app.host.exported ? (
+          <AboutPage about={app.host.exported} />
+        ) : (
+          !app.host.isInEditor && <OpenButton actions={actions} />
+        )}
         <Button
           label={isDark ? "Light theme" : "Dark theme"}
           icon={isDark ? Sun : Moon}

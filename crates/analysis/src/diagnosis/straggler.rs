@@ -8,13 +8,10 @@
 //! rank 1   [ matmul ][ wait ─────────────────── ]
 //! ```
 
-use std::borrow::Cow;
-use std::collections::BTreeMap;
-
 use tilescope_model::wording::duration;
-use tilescope_model::{Code, Evidence, Finding, Run};
+use tilescope_model::{Code, Evidence, Finding};
 
-use crate::intervals::{self, Interval};
+use crate::ranks::{self, Excess, RankProfile};
 
 const LEAST_SHARE: f64 = 0.1;
 const LEAST_RATIO: f64 = 1.25;
@@ -22,42 +19,10 @@ const LEAST_RATIO: f64 = 1.25;
 const WAITING_WORDS: [&str; 9] =
     ["wait", "barrier", "sync", "recv", "allreduce", "allgather", "alltoall", "reducescatter", "a2a"];
 
-/// The time during which a function ran on any core of a rank.
-#[derive(Clone, Copy)]
-struct Presence {
-    micros: f64,
-    /// Its mean position, in µs from the rank's first slice.
-    centre: f64,
-}
-
-struct Excess<'a> {
-    rank: usize,
-    function: &'a str,
-    own: Presence,
-    /// The median over the other ranks.
-    usual_us: f64,
-}
-
-impl Excess<'_> {
-    fn micros(&self) -> f64 {
-        self.own.micros - self.usual_us
-    }
-}
-
 /// `ranks` are the runs of one dispatch.
-pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
-    let presences: Vec<_> = ranks.iter().map(|run| presences(run)).collect();
-    let makespan = ranks.iter().filter_map(|run| Some(run.clock.micros(run.makespan()?))).reduce(f64::max)?;
-    let mut differences = Vec::new();
-    for (rank, own) in presences.iter().enumerate() {
-        for (function, &own) in own {
-            let others = presences.iter().enumerate().filter(|(other, _)| *other != rank);
-            let mut others: Vec<f64> = others.filter_map(|(_, it)| Some(it.get(function)?.micros)).collect();
-            others.sort_by(f64::total_cmp);
-            let middle = others.get(others.len() / 2).map(|upper| upper.midpoint(others[(others.len() - 1) / 2]));
-            differences.extend(middle.map(|usual_us| Excess { rank, function, own, usual_us }));
-        }
-    }
+pub fn straggler(ranks: &[&RankProfile]) -> Option<Finding> {
+    let makespan = ranks.iter().filter_map(|rank| rank.makespan_us).reduce(f64::max)?;
+    let mut differences = ranks::excesses(ranks);
     differences.retain(|it| {
         let (low, high) = (it.own.micros.min(it.usual_us), it.own.micros.max(it.usual_us));
         high - low >= LEAST_SHARE * makespan && high >= LEAST_RATIO * low
@@ -102,7 +67,7 @@ pub fn straggler(ranks: &[&Run]) -> Option<Finding> {
     };
     let finding = Finding::new(Code::StragglerRank, format!("{name} is the straggler: {}.", reasons.join("; ")));
     let functions = cause.into_iter().chain(wait).map(|it| it.function.to_owned()).collect();
-    let at_stake = (chief.micros().abs() * 1e6).round() / 1e6;
+    let at_stake = chief.micros().abs();
     Some(finding.in_run(name).at_stake(at_stake).remedy(remedy).evidence(Evidence { functions, ..Evidence::default() }))
 }
 
@@ -110,25 +75,7 @@ fn greatest<'a>(differences: impl Iterator<Item = &'a Excess<'a>>) -> Option<&'a
     differences.max_by(|a, b| a.micros().abs().total_cmp(&b.micros().abs()))
 }
 
-pub(super) fn is_waiting(function: &str) -> bool {
+pub(crate) fn is_waiting(function: &str) -> bool {
     let name = function.to_lowercase().replace("async", "").replace('_', "");
     WAITING_WORDS.iter().any(|word| name.contains(word))
-}
-
-fn presences(run: &Run) -> BTreeMap<Cow<'_, str>, Presence> {
-    let first = run.slices.extent().map_or(0, |extent| extent.0);
-    let mut by_name: BTreeMap<Cow<str>, Vec<Interval>> = BTreeMap::new();
-    for slice in run.slices.iter() {
-        if slice.function.is_some() {
-            by_name
-                .entry(run.function_label(slice.function))
-                .or_default()
-                .push((slice.start - first, slice.end - first));
-        }
-    }
-    let presence = |slices: Vec<Interval>| {
-        let centre = slices.iter().map(|slice| slice.0 as f64).sum::<f64>() / slices.len() as f64;
-        Presence { micros: run.clock.micros(intervals::covered(slices)), centre: run.clock.fractional_micros(centre) }
-    };
-    by_name.into_iter().map(|(name, slices)| (name, presence(slices))).collect()
 }

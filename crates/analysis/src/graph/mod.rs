@@ -4,6 +4,7 @@
 
 mod dataflow;
 mod layering;
+mod listing;
 mod order;
 mod picture;
 mod reach;
@@ -22,6 +23,7 @@ use ts_rs::TS;
 
 use crate::grouping::Lists;
 use crate::{Hue, Palette};
+pub use listing::{ListedEdge, ListedTask};
 pub use picture::{Picture, PictureOptions, Scope};
 pub use reach::Reach;
 pub use summary::{EdgeList, GraphSummary, TaskMatches};

@@ -42,6 +42,14 @@ impl Schedule {
         pairs.into_iter().filter_map(|(pred, succ)| self.pair(pred, succ)).collect()
     }
 
+    /// Every edge between tasks that ran, looking through dummies.
+    pub fn all_arrows(&self) -> impl Iterator<Item = SlicePair> {
+        let timed = self.graph.nodes().filter(|&node| self.times[node as usize].is_some());
+        timed.flat_map(move |pred| {
+            self.timed_neighbours(pred, true).into_iter().filter_map(move |succ| self.pair(pred, succ))
+        })
+    }
+
     pub fn path_tasks(&self, kind: PathKind) -> Vec<TaskId> {
         match kind {
             PathKind::Static => self.paths.longest.iter().map(|&node| self.id(node)).collect(),

@@ -8,6 +8,7 @@ mod details;
 mod highlight;
 mod lanes;
 mod layout;
+mod listing;
 mod peaks;
 mod range;
 mod row;
@@ -28,6 +29,7 @@ pub use details::{Arrow, Field, FieldValue, Link, RecordHandle, Section, SliceDe
 use highlight::Lit;
 pub use highlight::{Highlight, SearchHit};
 pub use layout::Layout;
+pub use listing::{ListedFlow, ListedRow, ListedSlice};
 pub use range::RangeStatistics;
 use row::{CounterRow, Row};
 pub use tile::{Tile, TileKey, TileRow};

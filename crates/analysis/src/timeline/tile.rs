@@ -25,12 +25,12 @@ use super::row::Row;
 use super::{Highlight, Label, Lane, Source, Timeline};
 use crate::Hue;
 
-const ROWS: usize = 16;
-const BUCKETS: i64 = 256;
+pub(super) const ROWS: usize = 16;
+pub(super) const BUCKETS: i64 = 256;
 /// No text fits in a slice that is narrower than this many buckets.
-const CAPTIONED_FROM: i64 = 8;
+pub(super) const CAPTIONED_FROM: i64 = 8;
 const LONGEST_CAPTION: usize = 120;
-const HIGHEST_LEVEL: u32 = 53;
+pub(super) const HIGHEST_LEVEL: u32 = 53;
 
 #[derive(Clone, Copy, Debug, Deserialize, TS)]
 pub struct TileKey {

@@ -1,6 +1,7 @@
 mod builds;
 mod capture;
 mod cycles;
+mod export;
 mod programs;
 mod triton;
 
@@ -12,10 +13,11 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use tilescope_workspace::analysis::schedule::Scale;
 use tilescope_workspace::{Limits, OpenOptions};
 
-use crate::values::{EdgeModeName, ExportFormat, PathName, SortColumn, not_negative, pair, percentage, scale, size};
+use crate::values::{EdgeModeName, PathName, SortColumn, not_negative, pair, percentage, scale, size};
 pub use builds::{MemoryOptions, PassesOptions};
 pub use capture::CaptureOptions;
 pub use cycles::InstrumentOptions;
+pub use export::{ExportOptions, Format};
 pub use programs::*;
 pub use triton::{KernelsOptions, ParseOptions, ReproduceOptions};
 
@@ -35,6 +37,7 @@ Examples:
   tilescope instrument Network.c --out probed/Network.c
   tilescope cycles run.log --clock-hz 240M
   tilescope compare before after --fail-above 10%
+  tilescope export build --out report.html
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
 
@@ -186,19 +189,12 @@ pub enum Command {
         #[arg(long, value_name = "N", default_value_t = 24)]
         top: usize,
     },
-    /// Write a build as a .tltrace.json record
+    /// Write a page to share, a Perfetto trace, a graph, or tables as CSV or Parquet
     Export {
         #[command(flatten)]
         input: Input,
-        /// The file to write
-        #[arg(long, short, value_name = "FILE")]
-        out: PathBuf,
-        /// [default: by the file's ending]
-        #[arg(long)]
-        format: Option<ExportFormat>,
-        /// Which build, if there are several
-        #[arg(long, value_name = "NAME")]
-        build: Option<String>,
+        #[command(flatten)]
+        options: ExportOptions,
     },
     /// Say what changed between two runs, two folders of repeated runs, two builds or two kernels
     Compare {
@@ -212,7 +208,7 @@ pub enum Command {
         #[arg(long, value_name = "PERCENT", value_parser = percentage)]
         fail_above: Option<f64>,
         /// Print Markdown, for a pull request
-        #[arg(long, conflicts_with = "json")]
+        #[arg(long, conflicts_with_all = ["json", "csv"])]
         markdown: bool,
         /// The most rows in each table
         #[arg(long, value_name = "N", default_value_t = 12)]
@@ -223,6 +219,13 @@ pub enum Command {
         #[command(flatten)]
         window: Window,
     },
+    /// Serve the commands that only read as tools for a coding assistant, over MCP on standard input and output
+    Mcp {
+        #[command(flatten)]
+        input: Input,
+    },
+    /// Print a script that completes tilescope's commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// Answer an editor's queries
     #[command(hide = true)]
     Serve {
@@ -294,6 +297,9 @@ pub struct Shared {
     /// Print the answer as JSON
     #[arg(long, global = true, help_heading = "Output")]
     pub json: bool,
+    /// Print one list of that JSON as CSV, such as `functions`, `stages` or `findings`
+    #[arg(long, global = true, help_heading = "Output", value_name = "LIST", conflicts_with = "json")]
+    pub csv: Option<String>,
     /// Exit with 1 if any finding is an error or a warning
     #[arg(long, global = true, help_heading = "Output")]
     pub strict: bool,
@@ -321,6 +327,20 @@ pub struct Shared {
 }
 
 impl Shared {
+    /// Those about reading, spelt for another run of this program.
+    pub fn reading_options(&self) -> Vec<OsString> {
+        let numbers = [
+            ("--clock-hz", self.clock_hz.map(|rate| rate.to_string())),
+            ("--max-file-size", self.max_file_size.map(|most| most.to_string())),
+            ("--max-unpacked-size", self.max_unpacked_size.map(|most| most.to_string())),
+            ("--max-record-size", self.max_record_size.map(|most| most.to_string())),
+            ("--max-nesting", self.max_nesting.map(|most| most.to_string())),
+            ("--max-files", self.max_files.map(|most| most.to_string())),
+        ];
+        let numbers = numbers.into_iter().filter_map(|(option, value)| Some([option.into(), value?.into()]));
+        numbers.chain(self.source_root.iter().map(|root| ["--source-root".into(), root.into()])).flatten().collect()
+    }
+
     pub fn open_options(&self) -> OpenOptions {
         let OpenOptions { limits, most_files, skips_runs, joins_early_files, .. } = OpenOptions::default();
         OpenOptions {
@@ -342,7 +362,7 @@ impl Shared {
 /// Parses the command line, on which `open` may be left out.
 pub fn parse() -> Arguments {
     let mut words: Vec<OsString> = std::env::args_os().collect();
-    Arguments::try_parse_from(&words).unwrap_or_else(|error| {
+    let mut arguments = Arguments::try_parse_from(&words).unwrap_or_else(|error| {
         let has_command =
             words.iter().skip(1).any(|word| word == "help" || Arguments::command().find_subcommand(word).is_some());
         let is_misspelt = error.get(ContextKind::SuggestedSubcommand).is_some()
@@ -353,5 +373,8 @@ pub fn parse() -> Arguments {
         }
         words.insert(1, "open".into());
         Arguments::parse_from(words)
-    })
+    });
+    // CSV is made from the JSON, so a command need not know of it.
+    arguments.shared.json |= arguments.shared.csv.is_some();
+    arguments
 }

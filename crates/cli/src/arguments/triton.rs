@@ -127,7 +127,7 @@ pub struct ReproduceOptions {
     #[arg(long, value_name = "N", conflicts_with_all = ["kernel", "launch_id"])]
     line: Option<u32>,
     /// The script goes into a folder of the kernel's name, in this one
-    #[arg(long, short, alias = "out", value_name = "FOLDER", default_value = "repro_output")]
+    #[arg(long = "out", short, visible_alias = "out-dir", value_name = "FOLDER", default_value = "repro_output")]
     out_dir: PathBuf,
     /// A file with TritonParse's placeholders
     #[arg(long, value_name = "FILE", default_value = "example")]

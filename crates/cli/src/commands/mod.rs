@@ -4,11 +4,13 @@ mod compare_builds;
 mod critical_path;
 mod cycles;
 mod deps;
+mod export;
 mod functions;
 mod kernels;
 mod memory;
 mod passes;
 mod programs;
+mod ranks;
 mod scheduling;
 mod summary;
 mod tritonparse;
@@ -20,10 +22,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
+use clap::CommandFactory;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use tilescope_model::{Code, Finding, Severity};
 use tilescope_workspace::analysis::schedule::PathOptions;
-use tilescope_workspace::{MemoryQuery, OpenOptions, ParseQuery, PassesQuery, TableOrder, TableQuery, Workspace};
+use tilescope_workspace::{
+    MemoryQuery, OpenOptions, ParseQuery, PassesQuery, Progress, TableOrder, TableQuery, Workspace, summarise,
+};
 
 use crate::arguments::{Arguments, Command, Shared, TableOptions};
 use crate::reply::{self, Reply};
@@ -31,15 +36,16 @@ use crate::terminal::plain;
 
 pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
     let shared = &shared;
+    let serves = matches!(command, Command::Open { .. } | Command::Demo { .. } | Command::Compare { open: true, .. });
+    ensure!(!serves || shared.csv.is_none(), "--csv needs a command that prints an answer, such as `functions`");
     match command {
         Command::Open { input, window } => window::open(&input.paths, "", &window, shared),
         Command::Demo { window } => window::demo(&window, shared),
         Command::Serve { demo: true, .. } => window::serve_stdio(&[window::examples()?.path().to_owned()], shared),
         Command::Serve { paths, .. } => window::serve_stdio(&paths, shared),
         Command::Summary { input } => {
-            let workspace = open(&input.paths, shared)?;
-            let reply = Reply { answer: &workspace.summary(), findings: workspace.findings() };
-            reply.print_whole(shared, |page| summary::write(page, reply.answer, reply.findings))
+            let answer = &summarise(&input.paths, shared.open_options(), progress_bar()?)?;
+            Reply { answer, findings: &answer.findings }.print_whole(shared, |page| summary::write(page, answer))
         }
         Command::Functions { input, table, by_core_kind } => {
             let workspace = open(&input.paths, shared)?;
@@ -132,13 +138,12 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
         }
         Command::Instrument(options) => cycles::instrument(&options, shared),
         Command::Cycles { log, top } => cycles::cycles(log.as_deref(), top, shared),
-        Command::Export { input, out, format, build } => {
-            let is_record = format.is_some() || out.to_string_lossy().ends_with(".tltrace.json");
-            ensure!(is_record, "{}: end the name in .tltrace.json, or give --format", out.display());
-            let workspace = open_builds(&input.paths, shared, true)?;
-            let answer = &serde_json::json!({ "build": workspace.export_record(build.as_deref(), &out)?, "out": out.display().to_string() });
-            Reply { answer, findings: &workspace.build_findings(build.as_deref()) }
-                .print(shared, |page| page.prose(&format!("Wrote {}.", out.display())))
+        Command::Export { input, options } => export::run(&input.paths, &options, shared),
+        Command::Mcp { input } => crate::mcp::serve(input.paths, shared),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "tilescope", &mut script);
+            reply::write_out(&String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
         }
         Command::Compare { before, after, open: true, window, .. } => {
             window::open(&Vec::from_iter([before].into_iter().chain(after)), "#view=compare", &window, shared)
@@ -169,14 +174,18 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
     }
 }
 
-/// Opens with a progress bar, which shows only on a terminal and only if it takes a while.
-fn open_owned(paths: &[PathBuf], options: OpenOptions) -> Result<Workspace> {
+/// It shows only on a terminal, and only if reading takes a while.
+fn progress_bar() -> Result<impl Fn(Progress) + Send> {
     let style = ProgressStyle::with_template("Reading {bytes} of {total_bytes} {wide_bar}")?;
     let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    Ok(Workspace::open(paths, options, move |progress| {
+    Ok(move |progress: Progress| {
         bar.set_length(progress.total_bytes);
         bar.set_position(progress.done_bytes);
-    })?)
+    })
+}
+
+fn open_owned(paths: &[PathBuf], options: OpenOptions) -> Result<Workspace> {
+    Ok(Workspace::open(paths, options, progress_bar()?)?)
 }
 
 /// With a spinner, which shows only on a terminal.

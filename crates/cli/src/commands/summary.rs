@@ -1,9 +1,9 @@
 //! One screenful: what was found, how long it took, where the time went, and what to do about it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use tilescope_model::wording::{counted, listed, percent};
-use tilescope_model::{Engine, Finding, Producer};
+use tilescope_model::{Engine, Producer};
 use tilescope_workspace::Summary;
 use tilescope_workspace::analysis::overview::Overview;
 
@@ -17,14 +17,17 @@ const MOST_WORKERS: usize = 6;
 const MOST_KERNELS: usize = 8;
 const MOST_FINDINGS: usize = 6;
 
-pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
+pub fn write(page: &mut Page, summary: &Summary) {
     let mut kinds = BTreeMap::new();
     summary.artifacts.iter().for_each(|artifact| *kinds.entry(artifact.kind).or_default() += 1);
     let found: Vec<String> = kinds.into_iter().map(|(kind, count)| counted(count, kind.noun())).collect();
     page.prose(&format!("Found {}.", listed(&found, usize::MAX)));
+    super::ranks::write(page, &summary.dispatches);
+    // Many ranks have their rows in the tables above.
+    let wide = summary.dispatches.iter().filter(|it| it.ranks.len() > super::ranks::MOST_RANKS);
+    let ranked = BTreeSet::from_iter(wide.flat_map(|it| &it.ranks).map(|rank| &rank.name));
     if summary.runs.len() > MOST_SECTIONS {
-        page.gap();
-        write_rows(page, &summary.runs);
+        write_rows(page, &Vec::from_iter(summary.runs.iter().filter(|run| !ranked.contains(&run.name))));
     } else {
         summary.runs.iter().for_each(|run| write_section(page, run, if summary.runs.len() == 1 { 8 } else { 4 }));
     }
@@ -63,10 +66,10 @@ pub fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
         page.line(dim(&format!("… and {} more; `tilescope passes` lists all.", kernels().count() - MOST_KERNELS)));
     }
     page.gap();
-    if findings.is_empty() {
+    if summary.findings.is_empty() {
         page.line("No findings.");
     }
-    page.findings(findings, MOST_FINDINGS);
+    page.findings(&summary.findings, MOST_FINDINGS);
 }
 
 fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
@@ -100,11 +103,15 @@ fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
     }
 }
 
-fn write_rows(page: &mut Page, all: &[Overview]) {
+fn write_rows(page: &mut Page, all: &[&Overview]) {
+    if all.is_empty() {
+        return;
+    }
+    page.gap();
     let runs = &all[..all.len().min(MOST_ROWS)];
     let busy =
         |engine| runs.iter().map(move |run| run.core_use.iter().find(|it| it.engine == engine).map(|it| it.busy));
-    let name = |run: &Overview| title(&run.name, run.provenance);
+    let name = |run: &&Overview| title(&run.name, run.provenance);
     let top =
         |run: &Overview| run.top_functions.first().map(|top| format!("{} ({})", plain(&top.label), percent(top.share)));
     let mut table = Table::default();

@@ -158,7 +158,7 @@ fn an_exported_record_is_the_one_that_was_read() {
     assert_eq!(folder.read("copy.tltrace.json").parse::<Value>().unwrap(), record());
     assert_contains(folder.refusal(&format!("export case/{RECORD} --out case/{RECORD}")), "is one of the inputs");
     assert_contains(folder.refusal("export case --out all.tltrace.json"), "choose with --build");
-    assert_contains(folder.refusal("export case --out all.json"), "end the name in .tltrace.json");
+    assert_contains(folder.refusal("export case --out all.txt"), "or .tltrace.json");
 }
 
 #[test]

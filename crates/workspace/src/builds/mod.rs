@@ -1,6 +1,5 @@
 //! The builds that were found. Each is read when it is first asked about, so that a folder of hundreds opens at once.
 
-mod export;
 mod joins;
 mod kernels;
 mod marks;
@@ -120,7 +119,7 @@ impl BuildEntry {
 
 impl Workspace {
     /// The one called `name`; all of them without a name.
-    fn select_builds(&self, name: Option<&str>) -> Result<Vec<&BuildEntry>, QueryError> {
+    pub(crate) fn select_builds(&self, name: Option<&str>) -> Result<Vec<&BuildEntry>, QueryError> {
         if self.builds.is_empty() {
             let reason = "there is no compiler output. PyPTO writes it with `RunConfig(dump_passes=True)`, TileLang with \
                           `TL_LOWER_TRACE=both`, LLVM with `-print-after-all`, and Triton keeps it in `~/.triton/cache`";

@@ -55,6 +55,10 @@ impl Place {
         Some((rank.join("/"), dispatch.join("/")))
     }
 
+    pub fn rank(&self) -> Option<u32> {
+        self.parts[self.parts.len() - self.levels..].iter().find_map(|part| part.strip_prefix("rank")?.parse().ok())
+    }
+
     /// `rank1/d2`, or nothing on one chip.
     pub fn dispatch(&self) -> String {
         self.parts[self.parts.len() - self.levels..self.parts.len() - self.levels_to_dispatch()].join("/")

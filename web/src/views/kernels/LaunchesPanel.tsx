@@ -81,12 +81,18 @@ export function LaunchesPanel(): JSX.Element {
 function Launches({ page, start, wanted }: { page: LaunchPage; start: number; wanted: Signal<number> }): JSX.Element {
   const app = useApp();
   const onScroll = (first: number) => void (wanted.value = Math.max(0, Math.floor(first / STEP) - 1) * STEP);
+  const all = async () => {
+    const [kernel, filter, rows] = [app.builds.kernel.value, app.state.where.value, [] as LaunchRow[]];
+    for (let start = 0; kernel && start < page.total; start += 4 * STEP)
+      rows.push(...(await app.host.query({ kind: "launches", kernel, filter, start, count: 4 * STEP })).rows);
+    return rows;
+  };
   return (
     <Table
       label="Launches"
       rows={page.rows}
       columns={columnsOf(page)}
-      page={{ start, total: page.total, onScroll }}
+      page={{ start, total: page.total, onScroll, all }}
       isSelected={(row) => row.position === app.state.launch.value}
       onSelect={(row) => app.update({ launch: row.position })}
     />

@@ -1,11 +1,13 @@
 // Fetches, unpacks and keeps tiles. `crates/analysis/src/timeline/tile.rs` defines the grid and the packing.
 
+import { Unavailable } from "../../host/host";
 import type { Tile, TileKey } from "../../host/types";
 
 export const ROWS_PER_BAND = 16;
 const BUCKETS = 256;
 /** A bucket is between half this and this many pixels wide. */
 const WIDEST_BUCKET = 3;
+const HIGHEST_LEVEL = 53;
 const MOST_KEPT = 400;
 const MOST_IN_FLIGHT = 12;
 const STAND_IN_LEVELS = 8;
@@ -155,9 +157,20 @@ export class TileStore {
     return tile;
   }
 
+  /** An exported page lacks the tiles that would show no more than one above them. */
+  private async nearest(key: TileKey, abort?: AbortSignal): Promise<LoadedTile> {
+    try {
+      return unpack(await this.fetch(key, abort), key);
+    } catch (error) {
+      if (!(error instanceof Unavailable) || key.level >= HIGHEST_LEVEL) throw error;
+      const above = { band: key.band, level: key.level + 1, column: Math.floor(key.column / 2) };
+      return this.get(above) ?? this.nearest(above, abort);
+    }
+  }
+
   private async load(key: TileKey, mostKept: number, abort?: AbortSignal): Promise<void> {
     try {
-      this.tiles.set(nameOf(key), unpack(await this.fetch(key, abort), key));
+      this.tiles.set(nameOf(key), await this.nearest(key, abort));
     } catch {
       if (!abort?.aborted) this.tiles.set(nameOf(key), null);
     }

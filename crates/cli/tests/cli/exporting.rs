@@ -1,0 +1,139 @@
+//! Traces, graphs and CSV for other programs, and what `export` refuses. The page itself is tested in a browser.
+
+use serde_json::{Value, json};
+
+use crate::fixture::Sketch;
+use crate::support::{Folder, assert_contains, items, pick, row};
+
+/// `a` leads to `b` and `c`, and `b` to `c`, so that one edge is implied.
+fn triangle(names: [&str; 3]) -> Sketch {
+    let mut run = Sketch::new(1);
+    let first = run.task(&[(names[0], 0, 1.0, 11.0)], &[]);
+    let second = run.task(&[(names[1], 1, 12.0, 17.5), (names[1], 2, 12.0, 15.0)], &[first]);
+    run.task(&[(names[2], 0, 20.0, 22.0)], &[first, second]);
+    run
+}
+
+fn written(folder: &Folder, name: &str, options: &str) -> String {
+    folder.text(format!("export case --out {name} {options}").trim());
+    folder.read(&format!("../{name}"))
+}
+
+#[test]
+fn a_perfetto_trace_has_each_slice_and_a_flow_for_each_edge() {
+    let folder = triangle(["a", "b", "c"]).folder();
+    let trace: Value = serde_json::from_str(&written(&folder, "trace.json", "")).unwrap();
+    let events = |phase: &'static str| items(&trace["traceEvents"]).iter().filter(move |event| event["ph"] == phase);
+    let slice_at = |end: &Value| events("X").find(|it| ["tid", "ts"].iter().all(|key| it[key] == end[key])).unwrap();
+    let ends = events("s").zip(events("f")).inspect(|(from, to)| assert_eq!(from["id"], to["id"]));
+    let flows = ends.map(|(from, to)| json!([slice_at(from)["name"], slice_at(to)["name"], slice_at(from)["dur"]]));
+    assert_eq!(Value::from_iter(flows), json!([["a", "b", 10.0], ["a", "c", 10.0], ["b", "c", 5.5]]));
+
+    let workers = events("M").find(|it| it["args"]["name"] == "Worker View").unwrap();
+    let on_cores = Value::from_iter(events("X").filter(|it| it["pid"] == workers["pid"]).cloned());
+    assert_eq!(pick(&on_cores, &["name", "dur"]), json!([["a", 10.0], ["c", 2.0], ["b", 5.5], ["b", 3.0]]));
+    assert_eq!((&on_cores[0]["args"]["setup_us"], &on_cores[0]["args"]["task"]), (&json!(0.2), &json!("r1t0")));
+}
+
+#[test]
+fn a_chrome_trace_keeps_its_nesting_counters_and_flows() {
+    let slice =
+        |name, tid, ts: f64, dur: f64| json!({ "ph": "X", "name": name, "pid": 1, "tid": tid, "ts": ts, "dur": dur });
+    let end = |ph, tid, ts| json!({ "ph": ph, "name": "launch", "cat": "c", "id": 1, "bp": "e", "pid": 1, "tid": tid, "ts": ts });
+    let counter = json!({ "ph": "C", "name": "bytes", "pid": 1, "ts": 3, "args": { "value": 7 } });
+    let events = [
+        slice("outer", 1, 0.0, 10.0),
+        slice("inner", 1, 2.001, 3.0),
+        slice("far", 2, 20.0, 1.0),
+        end("s", 1, 3),
+        end("f", 2, 20),
+        counter,
+    ];
+    let folder = Folder::with("trace.json", &json!(events));
+    let text = written(&folder, "copy.json", "");
+    let copy = Folder::with("trace.json", &serde_json::from_str(&text).unwrap());
+    let table = |it: &Folder| pick(&it.ask("functions case")["runs"][0]["functions"], &["name", "total_us", "self_us"]);
+    assert_eq!(table(&copy), table(&folder));
+    assert_eq!(
+        pick(&copy.first_slice("trace.json", "inner")["links"], &["name", "other_name"]),
+        json!([["launch", "far"]])
+    );
+    assert_contains(&text, r#""ts":2.001,"#);
+    assert_contains(&text, r#""args":{"value":7.0}"#);
+}
+
+#[test]
+fn a_graph_keeps_names_as_text_and_marks_implied_edges() {
+    let folder = triangle(["say \"x\"]; evil", "back\\N &amp;", "line\nbreak"]).folder();
+    insta::assert_snapshot!(written(&folder, "graph.dot", ""));
+    assert_eq!(written(&folder, "graph.gv", "--edges reduced").matches(" -> ").count(), 2);
+    triangle(["a", "b", "c"]).write(&folder, "other/");
+    assert_contains(folder.refusal("export case --out graph.dot"), "choose with --run");
+    assert_contains(written(&folder, "graph.dot", "--run other"), "label=\"a\\n");
+}
+
+#[test]
+fn no_cell_of_csv_is_a_formula() {
+    let folder = triangle(["=SUM(A1,\"x\")", " -1;@b", "\u{1b}[2J"]).folder();
+    for text in [written(&folder, "slices.csv", ""), folder.text("functions case --csv functions")] {
+        for cell in [r#","'=SUM(A1,""x"")","#, ", '-1;'@b,", r",\u{1b}[2J,"] {
+            assert_contains(&text, cell);
+        }
+    }
+    let edges = written(&folder, "edges.csv", "--table edges");
+    assert_eq!(edges.lines().next(), Some("rank,run_name,pred,succ,sources,fate"));
+    assert_eq!(edges.lines().filter(|line| line.ends_with(",redundant")).count(), 1);
+}
+
+#[test]
+fn any_list_of_any_command_is_csv_with_the_names_of_what_it_lies_in() {
+    let folder = Folder::new();
+    folder.copy("feed-forward", "build");
+    let (text, reply) = (folder.text("memory case --csv buffers"), folder.ask("memory case"));
+    let buffers = items(&reply["memory"]).iter().map(|map| items(&map["buffers"]).len());
+    assert_eq!(text.lines().count(), 1 + buffers.sum::<usize>());
+    assert!(text.starts_with("memory.build,memory.function,memory.space,name,base,offset,size,"), "{text}");
+    assert!(text.lines().next().unwrap().ends_with(",source.file,source.line"));
+    let map = items(&reply["memory"]).iter().find(|map| map["function"] == "rms_norm").unwrap();
+    let tile = row(&map["buffers"], "unit__tile");
+    assert_contains(
+        &text,
+        &format!("build,rms_norm,Vec,unit__tile,{},{},", tile["base"].as_str().unwrap(), tile["offset"]),
+    );
+    assert_contains(folder.refusal("passes case --csv stage"), "compilations.stages");
+    assert_contains(folder.refusal("open case --csv runs"), "needs a command that prints");
+}
+
+#[test]
+fn a_page_names_its_sources_first_and_says_what_it_lacks() {
+    let folder = Folder::new();
+    folder.copy("rotation", "build");
+    let output = folder.run("export case --out page.html");
+    assert_contains(String::from_utf8(output.stderr).unwrap(), "build/kernel.py\n");
+    assert_contains(folder.refusal("export case --format html --out case/build/kernel.py"), "is one of the inputs");
+    let whole = folder.ask("export case --out page.html --no-source");
+    assert_eq!(pick(&json!([whole]), &["sources", "left_out", "findings"]), json!([[[], [], []]]));
+
+    tilescope_synth::write_chrome_trace(&folder.path("trace.json"), 50_000).unwrap();
+    let cut = folder.ask("export case/trace.json --out page.html --max-size 1M");
+    assert_eq!(pick(&cut["findings"], &["code"]), json!(["incomplete-page"]));
+    assert!(cut["files"][0]["bytes"].as_u64().unwrap() < 1 << 20);
+}
+
+#[test]
+fn what_cannot_be_written_is_refused() {
+    let folder = triangle(["a", "b", "c"]).folder();
+    for (options, reason) in [
+        ("--out x.txt", "end the name in .html"),
+        ("--out x.csv --no-source", "--no-source does not apply to the format csv"),
+        ("--out case/deps.json", "is one of the inputs"),
+        ("--out x.csv --table stages", "there is no compiler output"),
+        ("--out x.parquet --table launches", "there are no rows"),
+        ("--out case/deps.json/x.html", "cannot write"),
+        ("--out case/deps.json --format parquet", "cannot write"),
+        ("--out x.html --max-size 10K", "at least 1M"),
+    ] {
+        assert_contains(folder.refusal(&format!("export case {options}")), reason);
+    }
+    assert_eq!(folder.path("..").read_dir().unwrap().count(), 1);
+}

@@ -1,0 +1,115 @@
+//! The answers that an exported page holds: each enumerable query, as the views ask it, until the page is full.
+
+mod builds;
+mod recorder;
+mod redaction;
+mod runs;
+mod sources;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+use tilescope_formats::exports::Recording;
+use tilescope_model::wording::{grouped, listed};
+use tilescope_model::{Code, Finding};
+use ts_rs::TS;
+
+use super::{Exported, refuse_input};
+use crate::{QueryError, Workspace};
+use recorder::Recorder;
+use redaction::Redaction;
+use sources::Sources;
+
+#[derive(Clone, Debug)]
+pub struct PageOptions {
+    /// Without it, paths are shortened too.
+    pub embeds_source: bool,
+    pub most_bytes: u64,
+    /// The view to start on, as an address holds it.
+    pub link: String,
+}
+
+/// What an exported page says of itself.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct About {
+    /// The version of tilescope that wrote it.
+    pub writer: String,
+    pub link: String,
+    pub embeds_source: bool,
+    pub sources: Vec<String>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct LeftOut {
+    pub what: &'static str,
+    pub kept: usize,
+    /// `None` where counting would take as long as keeping.
+    pub total: Option<usize>,
+}
+
+/// A page whose source files are known, and of which nothing is written yet.
+pub struct PlannedPage<'a> {
+    workspace: &'a Workspace,
+    options: PageOptions,
+    sources: Sources,
+}
+
+impl Workspace {
+    pub fn plan_page(&self, options: PageOptions) -> PlannedPage<'_> {
+        let sources = if options.embeds_source { Sources::of(self) } else { Sources::default() };
+        PlannedPage { workspace: self, options, sources }
+    }
+}
+
+impl PlannedPage<'_> {
+    pub fn sources(&self) -> Vec<String> {
+        self.sources.names.iter().cloned().collect()
+    }
+
+    /// The answers go between the two parts of `frame`.
+    pub fn write(&self, frame: [&str; 2], out: &Path) -> Result<Exported, QueryError> {
+        refuse_input(out, self.sources.names.iter().map(Path::new))?;
+        let mut left_out = Vec::new();
+        let exported = self.workspace.export(out, |writer| {
+            let (recording, about) =
+                self.record(self.options.most_bytes.saturating_sub(frame.concat().len() as u64))?;
+            let answers = recording.finish(&serde_json::to_value(&about)?)?;
+            left_out = about.left_out;
+            [frame[0], &answers, frame[1]].iter().try_for_each(|part| writer.write_all(part.as_bytes())).map(|()| None)
+        })?;
+        let findings = exported.findings.into_iter().chain(incomplete(&left_out)).collect();
+        Ok(Exported { sources: self.sources(), left_out, findings, ..exported })
+    }
+
+    fn record(&self, room: u64) -> io::Result<(Recording, About)> {
+        let redaction = (!self.options.embeds_source).then(Redaction::default);
+        let mut recorder = Recorder::new(self.workspace, redaction, room);
+        let (runs, builds) = (runs::Runs::of(self.workspace), builds::Builds::of(self.workspace));
+        // What matters most comes first, and gets the most room.
+        runs.record_overviews(&mut recorder)?;
+        builds.record_overviews(&mut recorder)?;
+        self.sources.record(&mut recorder)?;
+        runs.record_timelines(&mut recorder)?;
+        builds.record_stages(&mut recorder)?;
+        runs.record_details(&mut recorder)?;
+        builds.record_comparisons(&mut recorder)?;
+        runs.record_variants(&mut recorder)?;
+        builds.record_variants(&mut recorder)?;
+        let (recording, left_out) = recorder.finish();
+        let PageOptions { embeds_source, link, .. } = self.options.clone();
+        let writer = env!("CARGO_PKG_VERSION").into();
+        Ok((recording, About { writer, link, embeds_source, sources: self.sources(), left_out }))
+    }
+}
+
+fn incomplete(left_out: &[LeftOut]) -> Option<Finding> {
+    let part = |it: &LeftOut| match it.total {
+        Some(total) => format!("{} ({} of {} kept)", it.what, grouped(it.kept as u64), grouped(total as u64)),
+        None => it.what.to_owned(),
+    };
+    let parts = Some(Vec::from_iter(left_out.iter().map(part))).filter(|parts| !parts.is_empty())?;
+    let finding = Finding::new(Code::IncompletePage, format!("The page lacks some {}.", listed(&parts, usize::MAX)));
+    Some(finding.remedy("Raise --max-size, or export a folder further down.").counting(parts.len()))
+}

@@ -1,0 +1,50 @@
+import { useSignal } from "@preact/signals";
+import { Info, TriangleAlert } from "lucide-preact";
+import type { JSX } from "preact";
+import { Button } from "../components/controls";
+import { Dialog } from "../components/Dialog";
+import { Facts } from "../components/text";
+import { decimal } from "../format";
+import { NEEDS_BINARY } from "../host/recorded";
+import type { About, LeftOut } from "../host/types";
+
+function lacking({ what, kept, total }: LeftOut): string {
+  return total === null ? `Some ${what}` : `${decimal(total - kept)} of ${decimal(total)} ${what}`;
+}
+
+function List({ title, items }: { title: string; items: string[] }): JSX.Element {
+  return (
+    <Facts title={title}>
+      <ul>
+        {items.map((item) => (
+          <li key={item}>{item}</li>
+        ))}
+      </ul>
+    </Facts>
+  );
+}
+
+/** What an exported page holds, what it left out, and what it cannot do. */
+export function AboutPage({ about }: { about: About }): JSX.Element {
+  const isOpen = useSignal(false);
+  const isWhole = about.left_out.length === 0;
+  const noSource = about.embeds_source ? "None was found." : "None: source was left out, and paths were shortened.";
+  return (
+    <>
+      <Button
+        label={isWhole ? "Exported" : "Exported in part"}
+        hint={`What this page holds. Written by tilescope ${about.writer}`}
+        icon={isWhole ? Info : TriangleAlert}
+        spelt
+        onClick={() => (isOpen.value = true)}
+      />
+      {isOpen.value && (
+        <Dialog title="About this page" onClose={() => (isOpen.value = false)}>
+          {!isWhole && <List title="Left out, for size" items={about.left_out.map(lacking)} />}
+          <List title="Source files in it" items={about.sources.length > 0 ? about.sources : [noSource]} />
+          <List title="Needs tilescope and the files" items={Object.values(NEEDS_BINARY)} />
+        </Dialog>
+      )}
+    </>
+  );
+}

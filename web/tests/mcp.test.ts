@@ -1,0 +1,99 @@
+// `tilescope mcp`, through the protocol's own client.
+
+import { execFileSync } from "node:child_process";
+import { readdirSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { Client } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { expect, onTestFinished, test } from "vitest";
+import { ROOT, SYNTH, TILESCOPE } from "../tools/drive";
+import { scratchFolder } from "./scratch";
+
+const EXAMPLES = join(ROOT, "examples");
+
+async function connect(...args: string[]) {
+  const client = new Client({ name: "test", version: "1" });
+  await client.connect(new StdioClientTransport({ command: TILESCOPE, args: ["mcp", ...args] }));
+  onTestFinished(() => client.close());
+  const call = async (name: string, given: Record<string, unknown> = {}) => {
+    const { content, isError } = await client.callTool({ name, arguments: given });
+    return { text: (content as { text: string }[])[0]?.text ?? "", isError };
+  };
+  return { client, call };
+}
+
+test("every tool answers briefly, and changes no file", async () => {
+  const folder = scratchFolder(EXAMPLES);
+  const stamps = () =>
+    readdirSync(folder, { recursive: true }).map((name) => [name, statSync(join(folder, String(name))).mtimeMs]);
+  const [before, { client, call }] = [stamps(), await connect(folder)];
+  const calls: Record<string, [Record<string, unknown>, RegExp]> = {
+    summary: [{}, /^Found /],
+    functions: [{ run: "decode", sort: "count", filter: "gate", by_core_kind: true }, /gate_proj.* 96 /],
+    workers: [{}, /^Worker /m],
+    deps: [{ run: "decode", edges: "omitted", top: 2 }, /edges/],
+    critical_path: [{ path: "decode", scale: ["attention=0.5", "gate_proj=2"], gap: 0.5 }, /attention/],
+    scheduling: [{ run: "decode" }, /chain/i],
+    passes: [{ build: "feed-forward", diff: "MemoryReuse", function: "rms_norm" }, /^\W*\d*\s*\+.*MemRef/m],
+    memory: [{ build: "feed-forward", function: "rms_norm" }, /unit__tile/],
+    kernels: [{ build: "triton-sm90" }, /Launches/],
+    verify: [{ path: "feed-forward", function: "rms_norm" }, /rms_norm/],
+    check: [{ kernel: "feed-forward/kernel.py" }, /no (errors|mistakes|findings)/i],
+    cycles: [{ log: "mlp-cycles/mlp.log" }, /Gemm/],
+    compare: [{ before: "decode", after: "decode-tuned" }, /faster/],
+  };
+  const { tools } = await client.listTools();
+  expect(tools.map(({ name, annotations }) => [name, annotations?.readOnlyHint])).toEqual(
+    Object.keys(calls).map((name) => [name, true]),
+  );
+  for (const { name, inputSchema } of tools) {
+    const [given = {}, expected = /./] = calls[name] ?? [];
+    expect(Object.keys(inputSchema.properties ?? {})).toEqual(expect.arrayContaining(Object.keys(given)));
+    const { text, isError } = await call(name, given);
+    expect({ name, isError, text }).toEqual({ name, isError: false, text: expect.stringMatching(expected) });
+    expect(text.length).toBeLessThan(8100);
+  }
+  expect(stamps()).toEqual(before);
+  expect(tools.find(({ name }) => name === "functions")?.inputSchema.properties).toMatchObject({
+    sort: { enum: expect.arrayContaining(["p95"]) },
+    top: { type: "integer" },
+    reverse: { type: "boolean" },
+  });
+}, 300_000);
+
+test("a long answer comes in pages that make up the whole", async () => {
+  const { call } = await connect(join(EXAMPLES, "decode"));
+  const ask = (page: number) => call("deps", { edges: "full", top: 200, page });
+  const count = Number(/\[Page 1 of (\d+)/.exec((await ask(1)).text)?.[1]);
+  expect(count).toBeGreaterThan(1);
+  let whole = "";
+  for (let page = 1; page <= count; page++) whole += (await ask(page)).text.replace(/\[Page .*$/, "");
+  expect(whole).toBe(
+    execFileSync(TILESCOPE, ["deps", join(EXAMPLES, "decode"), "--edges=full", "--top=200"]).toString(),
+  );
+  expect(await ask(count + 1)).toEqual({ isError: true, text: `the last page is ${count}` });
+});
+
+test("a wrong call is explained, and nothing outside the served folder is read", async () => {
+  const [folder, outside] = [scratchFolder(join(EXAMPLES, "decode")), scratchFolder(join(EXAMPLES, "serving"))];
+  symlinkSync(outside, join(folder, "link"));
+  const { client, call } = await connect(folder);
+  const refusal = (text: string) => ({ isError: true, text: expect.stringContaining(text) });
+  for (const path of [outside, "..", "link"])
+    expect(await call("summary", { path })).toEqual(refusal("is not a file or folder under"));
+  expect(await call("functions", { out: "x" })).toEqual(refusal("has no argument `out`"));
+  expect(await call("functions", { run: "--json" })).toEqual(refusal("no run is called `--json`"));
+  expect(await call("functions", { sort: "size" })).toEqual(refusal("possible values"));
+  expect(await call("compare", { before: "." })).toEqual(refusal("`after` must be a path"));
+  await expect(client.callTool({ name: "capture" })).rejects.toThrow("there is no tool `capture`");
+});
+
+test("each call sees the files as they are, within the server's limits", async () => {
+  const folder = scratchFolder();
+  const { call } = await connect(folder, "--max-file-size", "1M");
+  expect((await call("functions")).isError).toBe(true);
+  execFileSync(SYNTH, ["trace", join(folder, "trace.json"), "--slices", "100"]);
+  expect((await call("functions")).text).toContain("100 slices");
+  execFileSync(SYNTH, ["trace", join(folder, "trace.json"), "--slices", "30000"]);
+  expect((await call("functions")).text).toContain("--max-file-size");
+});
