@@ -39,7 +39,9 @@ def test_the_job_agrees_with_functions_and_summary(tmp_path: Path) -> None:
     for row in rows:
         function = expected[row["run_name"], row["name"]]
         _, rank, dispatch = row["run_name"].split("/")
-        peers = [it["total_us"] for (run, name), it in expected.items() if run.endswith(dispatch) and name == row["name"]]
+        peers = [
+            it["total_us"] for (run, name), it in expected.items() if run.endswith(dispatch) and name == row["name"]
+        ]
         assert (row["run"], f"rank{row['rank']}") == (f"job 1/{dispatch}", rank)
         assert row["slices"] == function["count"]
         assert row["total_us"] == pytest.approx(function["total_us"], abs=1e-3)

@@ -1,6 +1,5 @@
 import { copyFileSync, cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { painted, ROOT } from "../tools/drive";
 import {
@@ -8,7 +7,6 @@ import {
   clickLane,
   DECODE,
   details,
-  fullInk,
   newPage,
   open,
   scratchFolder,

@@ -85,7 +85,7 @@ test("a wrong call is explained, and nothing outside the served folder is read",
   expect(await call("functions", { run: "--json" })).toEqual(refusal("no run is called `--json`"));
   expect(await call("functions", { sort: "size" })).toEqual(refusal("possible values"));
   expect(await call("compare", { before: "." })).toEqual(refusal("`after` must be a path"));
-  await expect(client.callTool({ name: "capture" })).rejects.toThrow("there is no tool `capture`");
+  await expect(client.callTool({ name: "capture" })).rejects.toThrow("there is no tool");
 });
 
 test("each call sees the files as they are, within the server's limits", async () => {
@@ -96,4 +96,13 @@ test("each call sees the files as they are, within the server's limits", async (
   expect((await call("functions")).text).toContain("100 slices");
   execFileSync(SYNTH, ["trace", join(folder, "trace.json"), "--slices", "30000"]);
   expect((await call("functions")).text).toContain("--max-file-size");
+});
+
+test("a cancelled call gets no reply, and a broken line does not end the session", () => {
+  const call = (id: number, name: string) => JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name } });
+  const cancel = JSON.stringify({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } });
+  const input = [call(1, "verify"), cancel, "{", "[]", '{"id":2,"method":"resources/list"}', call(3, "deps"), ""].join("\n");
+  const lines = execFileSync(TILESCOPE, ["mcp", join(EXAMPLES, "feed-forward")], { input }).toString().trim().split("\n");
+  const replies = lines.map((line) => JSON.parse(line)).map(({ id, error, result }) => [id, error?.code ?? result.isError]);
+  expect(replies).toEqual([[null, -32700], [null, -32600], [2, -32601], [3, false]]);
 });

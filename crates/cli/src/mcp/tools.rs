@@ -101,7 +101,7 @@ impl Tool {
     }
 
     /// What it does, and the JSON schema of its arguments.
-    pub fn describe(&self) -> (String, Map<String, Value>) {
+    pub fn describe(&self) -> (String, Value) {
         let command = Arguments::command().find_subcommand(self.command).cloned().unwrap_or_default();
         let paths =
             self.paths.iter().map(|(name, help)| (spelt(name), json!({ "type": "string", "description": help })));
@@ -111,16 +111,9 @@ impl Tool {
         let properties =
             Map::from_iter(paths.chain(offered.map(|(name, it)| (spelt(name), schema_of(it)))).chain([page]));
         let required = Vec::from_iter(self.paths.iter().map(|it| it.0).filter(|name| *name != "path"));
-        let schema = [
-            ("type", "object".into()),
-            ("properties", properties.into()),
-            ("required", required.into()),
-            ("additionalProperties", false.into()),
-        ];
-        (
-            command.get_about().map(ToString::to_string).unwrap_or_default(),
-            schema.into_iter().map(|(key, it)| (key.into(), it)).collect(),
-        )
+        let schema =
+            json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
+        (command.get_about().map(ToString::to_string).unwrap_or_default(), schema)
     }
 
     /// The command line for a call. Values are joined to their options, so that none can pass for another option.

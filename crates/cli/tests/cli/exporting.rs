@@ -29,8 +29,9 @@ fn a_perfetto_trace_has_each_slice_and_a_flow_for_each_edge() {
     let flows = ends.map(|(from, to)| json!([slice_at(from)["name"], slice_at(to)["name"], slice_at(from)["dur"]]));
     assert_eq!(Value::from_iter(flows), json!([["a", "b", 10.0], ["a", "c", 10.0], ["b", "c", 5.5]]));
 
-    let workers = events("M").find(|it| it["args"]["name"] == "Worker View").unwrap();
-    let on_cores = Value::from_iter(events("X").filter(|it| it["pid"] == workers["pid"]).cloned());
+    let workers = events("M").filter(|it| it["args"]["name"].as_str().is_some_and(|it| it.starts_with("Worker View")));
+    let workers = Vec::from_iter(workers.map(|it| &it["pid"]));
+    let on_cores = Value::from_iter(events("X").filter(|it| workers.contains(&&it["pid"])).cloned());
     assert_eq!(pick(&on_cores, &["name", "dur"]), json!([["a", 10.0], ["c", 2.0], ["b", 5.5], ["b", 3.0]]));
     assert_eq!((&on_cores[0]["args"]["setup_us"], &on_cores[0]["args"]["task"]), (&json!(0.2), &json!("r1t0")));
 }
