@@ -93,15 +93,15 @@ test("each view reads as it does with the binary behind it", async () => {
   const kernels = JSON.stringify([0, 1].map((compilation) => ({ build: "triton-sm90", compilation })));
   const links = {
     "board=decode&panel=path": "Observed",
-    "board=decode&panel=scheduling": "Chains",
+    "board=decode&panel=scheduling": "Single-dependency chains",
     "board=decode&view=graph&scope=tasks&edges=reduced": "attention",
     "board=serving-strace-swimlane.json&panel=workers": "Worker",
-    "board=mlp.log&panel=cycles": "Gemm",
+    "board=mlp.log/run1&panel=cycles": "Gemm",
     "view=compare": "faster",
     "view=compare&comparesBuilds=true&before=triton-gfx942&after=triton-sm90": "first differ",
     [`view=compare&pair=${kernels}`]: "After: kernel 2",
     "view=passes&build=feed-forward&stage=11&fn=rms_norm&renumbering=false": "pl.tile.load",
-    "view=passes&build=feed-forward&stage=20&baseline=previous": "no change",
+    "view=passes&build=feed-forward&stage=20&baseline=previous": "unchanged lines",
     "view=memory&build=feed-forward&mapStage=33&platform=a5": "Mat",
     "view=kernels&build=triton-sm90&compilation=1&launch=0": "Launch 0",
     "view=source&build=triton-sm90&compilation=1": "tl.load",
@@ -135,8 +135,8 @@ test("--no-source leaves out source and folders, and the links still work", asyn
     "unit = pl.row_expand_div(rows,",
     "tl.load(",
     "tl.dot(",
-    "[grid](",
-    "@T.prim_func\\n    def",
+    "mix[(1,)](",
+    "tile = T.alloc_fragment((TILE, WIDTH)",
     "DeeployNetwork_input_0",
   ];
   const whole = unpacked(exported(home).file);
@@ -145,7 +145,7 @@ test("--no-source leaves out source and folders, and the links still work", asyn
     home,
     "--no-source",
     "--link",
-    "http://127.0.0.1:1/token/#view=memory&build=feed-forward&fn=rms_norm",
+    "http://127.0.0.1:1/token/#view=memory&build=feed-forward&fn=rms_norm&before=%2Fprivate project",
   );
   expect([reply.sources, [...secrets, "token"].filter((secret) => unpacked(file).includes(secret))]).toEqual([[], []]);
 

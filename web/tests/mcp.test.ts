@@ -99,10 +99,23 @@ test("each call sees the files as they are, within the server's limits", async (
 });
 
 test("a cancelled call gets no reply, and a broken line does not end the session", () => {
-  const call = (id: number, name: string) => JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name } });
+  const call = (id: number, name: string) =>
+    JSON.stringify({ jsonrpc: "2.0", id, method: "tools/call", params: { name } });
   const cancel = JSON.stringify({ jsonrpc: "2.0", method: "notifications/cancelled", params: { requestId: 1 } });
-  const input = [call(1, "verify"), cancel, "{", "[]", '{"id":2,"method":"resources/list"}', call(3, "deps"), ""].join("\n");
-  const lines = execFileSync(TILESCOPE, ["mcp", join(EXAMPLES, "feed-forward")], { input }).toString().trim().split("\n");
-  const replies = lines.map((line) => JSON.parse(line)).map(({ id, error, result }) => [id, error?.code ?? result.isError]);
-  expect(replies).toEqual([[null, -32700], [null, -32600], [2, -32601], [3, false]]);
+  const input = [call(1, "verify"), cancel, "{", "[]", '{"id":2,"method":"resources/list"}', call(3, "deps"), ""].join(
+    "\n",
+  );
+  const lines = execFileSync(TILESCOPE, ["mcp", join(EXAMPLES, "feed-forward")], { input })
+    .toString()
+    .trim()
+    .split("\n");
+  const replies = lines
+    .map((line) => JSON.parse(line))
+    .map(({ id, error, result }) => [id, error?.code ?? result.isError]);
+  expect(replies).toEqual([
+    [null, -32700],
+    [null, -32600],
+    [2, -32601],
+    [3, false],
+  ]);
 });

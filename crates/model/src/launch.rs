@@ -67,6 +67,8 @@ pub enum LaunchRole {
 #[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
 #[serde(default)]
 pub struct StackFrame {
+    #[serde(rename(serialize = "file"))]
+    #[ts(rename = "file")]
     pub filename: String,
     pub line: u32,
     pub name: String,

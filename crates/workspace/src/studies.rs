@@ -198,7 +198,7 @@ fn arguments(graph: &Graph, task: TaskId, recorded: &Value) -> Vec<Argument> {
         tensor: text(&it["tensor_id"])
             .and_then(|id| graph.tensor_name(id.parse().ok()?))
             .or(created.clone().filter(|_| is_allocated(it))),
-        dtype: text(&it["dtype"]),
+        data_type: text(&it["dtype"]),
         shape: numbers(&it["shape"]),
         strides: numbers(&it["strides"]),
         offset: text(&it["start_offset"]),

@@ -47,7 +47,7 @@ pub struct Argument {
     pub direction: String,
     /// `T3`, by its position in the file.
     pub tensor: Option<String>,
-    pub dtype: Option<String>,
+    pub data_type: Option<String>,
     pub shape: Option<Vec<i64>>,
     pub strides: Option<Vec<i64>>,
     pub offset: Option<String>,

@@ -15,7 +15,7 @@ pub struct TuningReport {
     pub rank: Option<u32>,
     /// Older tracers record no key and no times; the tuning is then told from its launches and their arguments.
     pub key: Option<String>,
-    pub seconds: Option<f64>,
+    pub duration_ms: Option<f64>,
     pub is_cached: bool,
     /// The fastest comes first.
     pub configs: Vec<TunedConfig>,
@@ -113,7 +113,7 @@ fn reports(group: &[Jitted]) -> Vec<TuningReport> {
         }));
         configs.sort_by(|a, b| a.median_ms.unwrap_or(f64::MAX).total_cmp(&b.median_ms.unwrap_or(f64::MAX)));
         let Tuning { name, rank, key, seconds, is_cached, .. } = tuning.clone();
-        TuningReport { name, rank, key, seconds, is_cached, configs }
+        TuningReport { name, rank, key, duration_ms: seconds.map(|it| it * 1e3), is_cached, configs }
     };
     recorded.into_iter().map(report).collect()
 }
@@ -157,7 +157,7 @@ fn from_launches(group: &[Jitted]) -> Vec<TuningReport> {
             name,
             rank,
             key: Some(key).filter(|it| !it.is_empty()),
-            seconds: None,
+            duration_ms: None,
             is_cached: false,
             configs,
         }

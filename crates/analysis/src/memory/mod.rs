@@ -30,7 +30,7 @@ pub struct MemoryOptions {
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct MemoryPlan {
     pub build: String,
-    pub compilation: String,
+    pub kernel: String,
     /// Its position, from 0. Lines are those of its text.
     pub stage: usize,
     pub stage_name: String,
@@ -146,7 +146,7 @@ impl Kernel<'_> {
         }
         Ok(MemoryPlan {
             build: self.open.name.clone(),
-            compilation: self.name.clone(),
+            kernel: self.name.clone(),
             stage: at,
             stage_name,
             platform,

@@ -37,7 +37,7 @@ pub struct TextFind {
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Finds {
-    pub compilation: String,
+    pub kernel: String,
     pub finds: Vec<TextFind>,
 }
 
@@ -88,6 +88,6 @@ impl Kernel<'_> {
                 text: texts.line(id).trim().into(),
             });
         }
-        Finds { compilation: self.name.clone(), finds }
+        Finds { kernel: self.name.clone(), finds }
     }
 }

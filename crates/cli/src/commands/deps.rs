@@ -89,7 +89,7 @@ fn write_task(page: &mut Page, task: &TaskDetails) {
             .counts("Argument", arguments().map(|it| it.index))
             .text("Direction", arguments().map(|it| &it.direction))
             .text("Tensor", arguments().map(|it| it.tensor.as_deref().unwrap_or("–")))
-            .text("Type", arguments().map(|it| it.dtype.as_deref().unwrap_or("–")))
+            .text("Type", arguments().map(|it| it.data_type.as_deref().unwrap_or("–")))
             .text("Shape", arguments().map(|it| it.shape.as_ref().map_or("–".into(), |shape| format!("{shape:?}"))))
             .numbers("Offset", arguments().map(|it| it.offset.clone()));
         page.gap();

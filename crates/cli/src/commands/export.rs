@@ -72,7 +72,9 @@ pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Resul
 fn write_page(workspace: &Workspace, options: &ExportOptions) -> Result<Exported> {
     let link = options.link.as_deref().unwrap_or_default();
     // An address without a view is still no view, and holds the server's token.
-    let link = link.split_once('#').map_or(if link.contains("://") { "" } else { link }, |(_, view)| view).into();
+    let link = link.split_once('#').map_or(if link.contains("://") { "" } else { link }, |(_, view)| view);
+    let has_path = |field: &str| ["=/", "=%2F", "%22%2F", "%22/", "\"/", "%5C"].iter().any(|it| field.contains(it));
+    let link = Vec::from_iter(link.split('&').filter(|field| !(options.no_source && has_path(field)))).join("&");
     let most_bytes = options.max_size.unwrap_or(USUAL_PAGE_SIZE);
     let page = workspace.plan_page(PageOptions { embeds_source: !options.no_source, most_bytes, link });
     announce(&page.sources());

@@ -85,7 +85,7 @@ fn write_tuning(page: &mut Page, tuning: &TuningReport, most: usize) {
     let cost = if tuning.is_cached {
         Some(", from the cache".into())
     } else {
-        tuning.seconds.map(|it| format!(", in {}", duration(it * 1e6)))
+        tuning.duration_ms.map(|it| format!(", in {}", duration(it * 1e3)))
     };
     page.heading(&format!("Tuning of {}{key}{}", tuning.name, cost.unwrap_or_default()));
     let configs = || tuning.configs.iter().take(most);

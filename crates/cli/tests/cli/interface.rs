@@ -36,7 +36,7 @@ const CALLS: &str = "\
     instrument case/cycles/Network.c --remove --out plain.c
     instrument plain.c --out probed.c
     cycles case/cycles/mlp.log
-    export case/run --out page.html --max-size 1M
+    export case/rotation --out page.html
     export case/run --out slices.csv
     compare case/run case/tuned
     compare case/build case/rotation

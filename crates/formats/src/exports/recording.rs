@@ -86,6 +86,11 @@ impl Recording {
         Ok(())
     }
 
+    /// Makes [`Recording::bytes`] exact.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.values.flush().and_then(|()| self.index.flush())
+    }
+
     /// So far, less what the compressors hold back.
     pub fn bytes(&self) -> u64 {
         (self.values.total_out() + self.index.total_out()) * 4 / 3

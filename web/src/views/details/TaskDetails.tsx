@@ -80,9 +80,9 @@ export function TaskInGraph({ task }: { task: Task }): JSX.Element {
   );
 }
 
-function describeArgument({ tensor, dtype, shape, offset }: Argument): string {
+function describeArgument({ tensor, data_type, shape, offset }: Argument): string {
   return (
-    [tensor, dtype?.toLowerCase(), shape?.join("×"), offset && offset !== "0" && `at ${offset}`]
+    [tensor, data_type?.toLowerCase(), shape?.join("×"), offset && offset !== "0" && `at ${offset}`]
       .filter(Boolean)
       .join(" ") || "–"
   );

@@ -144,7 +144,7 @@ function ChosenLaunch(): JSX.Element {
             {all.map(([name, facts]) => (
               <Facts key={name} title={name} facts={facts} />
             ))}
-            <Facts title="Stack" facts={stack.map((it) => [it.name, `${fileName(it.filename)}:${it.line}`])} />
+            <Facts title="Stack" facts={stack.map((it) => [it.name, `${fileName(it.file)}:${it.line}`])} />
           </>
         )}
       </Answered>

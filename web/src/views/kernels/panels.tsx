@@ -100,8 +100,8 @@ const TRIAL_COLUMNS: Column<Trial>[] = [
 export function TuningPanel({ filter }: Filtered): JSX.Element {
   const { builds } = useApp();
   const trials = ({ tunings }: KernelDetails) =>
-    tunings.flatMap(({ key, configs, seconds, is_cached }, at) => {
-      const cost = is_cached ? "cached" : seconds === null ? null : duration(seconds * 1e6);
+    tunings.flatMap(({ key, configs, duration_ms, is_cached }, at) => {
+      const cost = is_cached ? "cached" : duration_ms === null ? null : duration(duration_ms * 1e3);
       return configs.map((config) => ({ ...config, key: key ?? `Tuning ${at + 1}`, cost }));
     });
   return (
@@ -143,7 +143,7 @@ export function AnalysesPanel({ filter }: Filtered): JSX.Element {
 
 const FRAME_COLUMNS: Column<StackFrame>[] = [
   textColumn("Function", 160, (row) => row.name),
-  textColumn("Place", 480, (row) => `${row.filename}:${row.line}`),
+  textColumn("Place", 480, (row) => `${row.file}:${row.line}`),
   codeColumn("Line", (row) => row.loc),
 ];
 

@@ -10,7 +10,6 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use serde::Serialize;
-use tilescope_formats::exports::Recording;
 use tilescope_model::wording::{grouped, listed};
 use tilescope_model::{Code, Finding};
 use ts_rs::TS;
@@ -20,6 +19,9 @@ use crate::{QueryError, Workspace};
 use recorder::Recorder;
 use redaction::Redaction;
 use sources::Sources;
+
+/// For what the compressors hold back, and for the page's account of itself.
+const SPARE_BYTES: u64 = 128 << 10;
 
 #[derive(Clone, Debug)]
 pub struct PageOptions {
@@ -73,9 +75,7 @@ impl PlannedPage<'_> {
         refuse_input(out, self.sources.names.iter().map(Path::new))?;
         let mut left_out = Vec::new();
         let exported = self.workspace.export(out, |writer| {
-            let (recording, about) =
-                self.record(self.options.most_bytes.saturating_sub(frame.concat().len() as u64))?;
-            let answers = recording.finish(&serde_json::to_value(&about)?)?;
+            let (answers, about) = self.fit(self.options.most_bytes.saturating_sub(frame.concat().len() as u64))?;
             left_out = about.left_out;
             [frame[0], &answers, frame[1]].iter().try_for_each(|part| writer.write_all(part.as_bytes())).map(|()| None)
         })?;
@@ -83,7 +83,19 @@ impl PlannedPage<'_> {
         Ok(Exported { sources: self.sources(), left_out, findings, ..exported })
     }
 
-    fn record(&self, room: u64) -> io::Result<(Recording, About)> {
+    /// An answer's size is known only once it is in, so the last of a part can overfill the page.
+    fn fit(&self, most_bytes: u64) -> io::Result<(String, About)> {
+        let mut room = most_bytes.saturating_sub(SPARE_BYTES);
+        loop {
+            let (answers, about) = self.record(room)?;
+            if answers.len() as u64 <= most_bytes || room <= most_bytes / 8 {
+                return Ok((answers, about));
+            }
+            room /= 2;
+        }
+    }
+
+    fn record(&self, room: u64) -> io::Result<(String, About)> {
         let redaction = (!self.options.embeds_source).then(Redaction::default);
         let mut recorder = Recorder::new(self.workspace, redaction, room);
         let (runs, builds) = (runs::Runs::of(self.workspace), builds::Builds::of(self.workspace));
@@ -100,7 +112,8 @@ impl PlannedPage<'_> {
         let (recording, left_out) = recorder.finish();
         let PageOptions { embeds_source, link, .. } = self.options.clone();
         let writer = env!("CARGO_PKG_VERSION").into();
-        Ok((recording, About { writer, link, embeds_source, sources: self.sources(), left_out }))
+        let about = About { writer, link, embeds_source, sources: self.sources(), left_out };
+        Ok((recording.finish(&serde_json::to_value(&about)?)?, about))
     }
 }
 

@@ -77,6 +77,7 @@ impl<'a> Recorder<'a> {
         total: Option<usize>,
         mut record: impl FnMut(&mut Self, T) -> io::Result<()>,
     ) -> io::Result<()> {
+        self.recording.flush()?;
         (self.full_at, self.steps) = (self.recording.bytes().midpoint(self.room), 0);
         for (kept, item) in items.enumerate() {
             if self.is_full() {

@@ -5,8 +5,8 @@
 use rustc_hash::FxHashMap;
 use serde_json::Value;
 
-/// Fields that quote source, or that may: a stack frame's line, a finding's, and what a script printed.
-const QUOTING: [&str; 5] = ["loc", "excerpt", "traceback", "logs", "loop_schedules"];
+/// Fields that quote source, or that may: such as a stack frame's line, or what a script printed.
+const QUOTING: [&str; 6] = ["loc", "excerpt", "source_lines", "traceback", "logs", "loop_schedules"];
 const ENDS_PATH: [char; 12] = ['"', '\'', '`', ':', ',', ';', '(', ')', '<', '>', '\n', '\t'];
 
 #[derive(Default)]
