@@ -38,11 +38,13 @@ fn the_stubs_are_current() {
         text += &if indent.is_empty() { String::new() } else { format!("\nclass {namespace}:") };
         let own = Operation::all().iter().filter(|it| it.namespaces.contains(&namespace) && !it.name.contains('.'));
         for it in own.filter(|it| it.meaning != Meaning::Unsupported) {
-            let typed = |&(name, is_needed): &(&str, bool)| format!("{name}: Any{}", if is_needed { "" } else { " = ..." });
+            let typed =
+                |&(name, is_needed): &(&str, bool)| format!("{name}: Any{}", if is_needed { "" } else { " = ..." });
             let rest = it.signature().contains('…').then(|| "*args: Any, **options: Any".to_owned());
             let parameters = Vec::from_iter(it.parameters.iter().map(typed).chain(rest)).join(", ");
             text += if indent.is_empty() { "" } else { "\n    @staticmethod" };
-            text += &format!("\n{indent}def {}({parameters}) -> Any:\n{indent}    \"\"\"{}.\"\"\"\n", it.name, it.summary);
+            text +=
+                &format!("\n{indent}def {}({parameters}) -> Any:\n{indent}    \"\"\"{}.\"\"\"\n", it.name, it.summary);
         }
     }
     require_current("python/tilescope/language/_operations.pyi", &text);

@@ -105,7 +105,8 @@ pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
     let status = status.join().map_err(|_| anyhow!("lost track of the script"))??;
     let workspace = super::open_builds(paths, shared, true)?;
     let builds = workspace.summary().builds;
-    let compilations = Vec::from_iter(builds.iter().filter(|it| it.is_capture || options.host).flat_map(|it| &it.compilations));
+    let compilations =
+        Vec::from_iter(builds.iter().filter(|it| it.is_capture || options.host).flat_map(|it| &it.compilations));
     let launches: usize = compilations.iter().filter_map(|it| it.launches).sum();
     let answer = json!({ "out": out.display().to_string(), "exit_status": status, "compilations": compilations.len(), "launches": launches });
     let reply = Reply { answer: &answer, findings: &workspace.build_findings(None) };

@@ -5,15 +5,18 @@ mod capture;
 mod checking;
 mod chrome_traces;
 mod clocks;
+mod clusters;
 mod comparison;
 mod cycles;
 mod diagnoses;
+mod exporting;
 mod fixture;
 #[cfg(unix)]
 mod fuzzing;
 mod generations;
 mod graphs;
 mod instrumenting;
+mod interface;
 #[cfg(unix)]
 mod limits;
 mod manual;

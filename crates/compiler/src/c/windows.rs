@@ -72,7 +72,7 @@ impl Emitter<'_> {
                 asked.least(&of.valid[axis].minus(&start).greatest(&0.into()))
             };
             window.valid[axis] = self.named("valid", valid);
-            window.is_partial |= !inside(&shape[axis]) && !(is_proved && wanted[axis] == shape[axis]);
+            window.is_partial |= !(inside(&shape[axis]) || (is_proved && wanted[axis] == shape[axis]));
             skipped = skipped.plus(&start.times(&of.strides[axis]));
         }
         if !skipped.is(0) {

@@ -14,7 +14,10 @@ use crate::writing::{Rewrite, builtin, close, data_type, integer, name, open, su
 const UNSET: Expression = Expression::None;
 
 fn is_from_outside(value: &Expression, block: &[Statement], own: &[&str]) -> bool {
-    value.names().iter().all(|it| !own.contains(it) && statements_in(block).all(|inner| !inner.names_bound().contains(it)))
+    value
+        .names()
+        .iter()
+        .all(|it| !own.contains(it) && statements_in(block).all(|inner| !inner.names_bound().contains(it)))
 }
 
 impl Simplifier<'_> {
@@ -32,7 +35,8 @@ impl Simplifier<'_> {
             other => return Ok(if other == wide(true) { Expression::Float(0.0) } else { integer(0) }),
         };
         let shape = own.shape.iter().map(|it| integer(it.count().unwrap_or(0))).collect();
-        let made = builtin(&format!("{level}.create"), [Expression::List(shape)], [("dtype", data_type(own.data_type))]);
+        let made =
+            builtin(&format!("{level}.create"), [Expression::List(shape)], [("dtype", data_type(own.data_type))]);
         self.writer.define(&like.to_string(), "unset", made)
     }
 
@@ -68,7 +72,12 @@ impl Simplifier<'_> {
 
     /// The body with what it yields, under these types for the carries, some of which are taken to keep their first
     /// values. It leaves no alias behind.
-    fn trip(&mut self, looped: &Loop, carried: &[Type], as_initial: &NameSet) -> Result<(Block, Vec<(Target, Expression)>)> {
+    fn trip(
+        &mut self,
+        looped: &Loop,
+        carried: &[Type],
+        as_initial: &NameSet,
+    ) -> Result<(Block, Vec<(Target, Expression)>)> {
         let (mut body, values) = (self.writer.names.copy(&looped.body)?, self.values.clone());
         for (carry, own) in looped.carries.iter().zip(carried) {
             self.writer.types.set(&carry.name, own.clone());
@@ -87,10 +96,14 @@ impl Simplifier<'_> {
             return Ok(());
         }
         looped.counter.iter().for_each(|it| self.writer.types.set(it, wide(false)));
-        let mut carried: Vec<_> = looped.carries.iter().map(|it| self.writer.types.carried(&it.initial)).collect::<Result<_>>()?;
+        let mut carried: Vec<_> =
+            looped.carries.iter().map(|it| self.writer.types.carried(&it.initial)).collect::<Result<_>>()?;
         let heading = Vec::from_iter(looped.counter.iter().chain(looped.carries.iter().map(|it| &it.name)).cloned());
         // A tensor is taken to stay the same until the body shows otherwise, which most never does.
-        let is_steady = |it: &&Carry| it.initial == UNSET || self.writer.types.get(&it.initial.to_string()).is_some_and(|it| matches!(it, Type::Tensor(_)));
+        let is_steady = |it: &&Carry| {
+            it.initial == UNSET
+                || self.writer.types.get(&it.initial.to_string()).is_some_and(|it| matches!(it, Type::Tensor(_)))
+        };
         let mut unchanged = NameSet::from_iter(looped.carries.iter().filter(is_steady).map(|it| it.name.clone()));
         // An integer that the body makes a float was one all along, and an extent that it changes is not known.
         let (mut body, results) = loop {
@@ -113,7 +126,9 @@ impl Simplifier<'_> {
             }
         };
         let (mut kept, mut unchanged) = (Vec::new(), FxHashMap::default());
-        for ((mut carry, own), (result, next)) in std::mem::take(&mut looped.carries).into_iter().zip(carried).zip(results) {
+        for ((mut carry, own), (result, next)) in
+            std::mem::take(&mut looped.carries).into_iter().zip(carried).zip(results)
+        {
             if next == name(&carry.name) || next == carry.initial {
                 unchanged.insert(carry.name, carry.initial.clone());
                 self.values.insert(result.name, carry.initial);

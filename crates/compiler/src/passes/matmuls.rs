@@ -22,14 +22,23 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     let blocks = function.statements().flat_map(Statement::blocks).chain([&function.body]);
     let is_passed_on = |pair: &&[Statement]| {
         let ([own], Some(next)) = (&pair[0].names_bound()[..], pair[1].call()) else { return false };
-        let has_two_axes = next.operand("offset").is_some_and(|it| it.parts().len() > 1) && next.operand("shape").is_none();
-        let takes_pieces = next.meaning() == Some(Meaning::Cast) || next.meaning() == Some(Meaning::Store) && has_two_axes;
+        let has_two_axes =
+            next.operand("offset").is_some_and(|it| it.parts().len() > 1) && next.operand("shape").is_none();
+        let takes_pieces =
+            next.meaning() == Some(Meaning::Cast) || next.meaning() == Some(Meaning::Store) && has_two_axes;
         takes_pieces && reads.get(own) == Some(&1) && next.arguments.first() == Some(&name(own))
     };
-    let passed_on = blocks.flat_map(|it| it.windows(2)).filter(is_passed_on).map(|it| it[0].targets()[0].name.clone()).collect();
+    let passed_on =
+        blocks.flat_map(|it| it.windows(2)).filter(is_passed_on).map(|it| it[0].targets()[0].name.clone()).collect();
     let narrows = |it: &Statement| {
-        let is_stated = it.targets().iter().any(|it| it.annotation.as_ref().and_then(Type::as_shaped).is_some_and(|it| it.view.is_some()));
-        is_stated || it.call().is_some_and(|call| ["valid_shape", "valid_rows", "clamp"].iter().any(|it| call.operand(it).is_some()))
+        let is_stated = it
+            .targets()
+            .iter()
+            .any(|it| it.annotation.as_ref().and_then(Type::as_shaped).is_some_and(|it| it.view.is_some()));
+        is_stated
+            || it
+                .call()
+                .is_some_and(|call| ["valid_shape", "valid_rows", "clamp"].iter().any(|it| call.operand(it).is_some()))
     };
     let can_gather = !function.statements().any(narrows);
     let is_placed = |it: &&Statement| {
@@ -37,7 +46,8 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     };
     let placed = function.statements().filter(is_placed).flat_map(Statement::names_bound);
     let placed = crate::links::aliases(function, placed);
-    Cutter { writer: Writer::new(function), platform, passed_on, can_gather, placed, waiting: None }.block(&mut function.body)
+    Cutter { writer: Writer::new(function), platform, passed_on, can_gather, placed, waiting: None }
+        .block(&mut function.body)
 }
 
 #[derive(Clone)]
@@ -163,7 +173,8 @@ impl Cutter {
 
     fn gather(&mut self, product: &Product, whole: &Target, cast: Option<&Call>) -> Result<()> {
         let Some(stated) = whole.annotation.as_ref().and_then(Type::as_shaped) else { return Ok(()) };
-        let blank = builtin("tile.create", [Expression::List(stated.shape.clone())], [("dtype", data_type(stated.data_type))]);
+        let blank =
+            builtin("tile.create", [Expression::List(stated.shape.clone())], [("dtype", data_type(stated.data_type))]);
         let gathered = self.writer.bind(whole.clone(), blank, None)?;
         self.in_pieces(product, &mut |writer, mut piece, offset| {
             if let Some(mut cast) = cast.cloned() {

@@ -4,7 +4,9 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::operations::{Family, Meaning};
-use tilescope_ir::{BinaryOperator, Call, Callee, DataType, Expression, Function, Program, Statement, StatementKind, Target, Type};
+use tilescope_ir::{
+    BinaryOperator, Call, Callee, DataType, Expression, Function, Program, Statement, StatementKind, Target, Type,
+};
 
 use super::{Context, dead_code};
 use crate::refusal::{Refusal, Result, refuse};
@@ -225,7 +227,6 @@ impl Simplifier<'_> {
         self.writer.push(own.kind);
         Ok(())
     }
-
 }
 
 impl Rewrite for Simplifier<'_> {

@@ -38,7 +38,9 @@ fn assigned_in(blocks: &[&Block]) -> Vec<String> {
 
 /// `None` stands for what is not set yet. A list cannot be handed on.
 fn handed_on(current: &FxHashMap<String, Expression>, name: &str) -> Expression {
-    current.get(name).map_or(Expression::None, |it| if it.as_items().is_some() { Expression::Ellipsis } else { it.clone() })
+    current
+        .get(name)
+        .map_or(Expression::None, |it| if it.as_items().is_some() { Expression::Ellipsis } else { it.clone() })
 }
 
 impl Renamer {
@@ -54,10 +56,7 @@ impl Renamer {
 
     fn read(&self, expression: &mut Expression) -> Result<()> {
         if let Some(unset) = expression.names().into_iter().find(|it| self.is_unset(it)) {
-            return refuse(format!(
-                "`{}` has no value here",
-                in_source(unset)
-            ));
+            return refuse(format!("`{}` has no value here", in_source(unset)));
         }
         substitute(expression, &self.current);
         expression.rewrite(&mut |it| {
@@ -83,7 +82,8 @@ impl Renamer {
     fn repetition(&mut self, mut looped: Loop, mut condition: Option<Expression>) -> Result<()> {
         let (mut changed, before) = (assigned_in(&[&looped.body]), self.current.clone());
         changed.retain(|it| Some(it) != looped.counter.as_ref());
-        looped.carries = changed.iter().map(|it| Carry { initial: handed_on(&before, it), name: self.bind(it, "iter") }).collect();
+        looped.carries =
+            changed.iter().map(|it| Carry { initial: handed_on(&before, it), name: self.bind(it, "iter") }).collect();
         looped.counter = looped.counter.map(|it| self.bind(&it, "idx"));
         condition.iter_mut().try_for_each(|it| self.read(it))?;
         self.block(&mut looped.body)?;
@@ -93,9 +93,7 @@ impl Renamer {
             condition.map(|it| statement(StatementKind::Evaluate(value(builtin("cond", [it], []))), &source)),
         );
         let after = std::mem::replace(&mut self.current, before);
-        let results = changed
-            .iter()
-            .map(|it| (target(&self.bind(it, "rv")), handed_on(&after, it)));
+        let results = changed.iter().map(|it| (target(&self.bind(it, "rv")), handed_on(&after, it)));
         close(&mut looped.body, results.collect(), &source);
         self.writer.push(StatementKind::For(looped.into()));
         Ok(())
@@ -108,7 +106,8 @@ impl Renamer {
         self.block(&mut otherwise)?;
         let mut results = [Vec::new(), Vec::new()];
         for old in changed {
-            let (values, result) = ([handed_on(&first, &old), handed_on(&self.current, &old)], target(&self.bind(&old, "phi")));
+            let (values, result) =
+                ([handed_on(&first, &old), handed_on(&self.current, &old)], target(&self.bind(&old, "phi")));
             results.iter_mut().zip(values).for_each(|(arm, value)| arm.push((result.clone(), value)));
         }
         [&mut then, &mut otherwise]

@@ -1,0 +1,123 @@
+//! Serves the commands that only read as MCP tools: JSON-RPC, a message a line, on standard input and output.
+//!
+//! Tools need four methods and one notification. The protocol's SDK would add minutes to every release build for them.
+
+mod calls;
+mod tools;
+
+use std::ffi::OsString;
+use std::io::{self, BufRead, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::thread::{self, Scope};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Map, Value, json};
+use tilescope_model::wording::listed;
+
+use crate::arguments::Shared;
+use calls::{Calls, page_of};
+use tools::{TOOLS, Tool};
+
+/// They agree on all that is used here. The latest comes first.
+const VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const NOT_JSON: i32 = -32700;
+const NOT_A_REQUEST: i32 = -32600;
+const NO_SUCH_METHOD: i32 = -32601;
+const WRONG_PARAMETERS: i32 = -32602;
+
+struct Server {
+    paths: Vec<PathBuf>,
+    /// The limits and source roots that the server was given.
+    shared: Vec<OsString>,
+    calls: Calls,
+}
+
+pub fn serve(paths: Vec<PathBuf>, shared: &Shared) -> Result<ExitCode> {
+    for path in &paths {
+        ensure!(path.exists(), "{}: there is no such file or folder", path.display());
+    }
+    let server = Server { paths, shared: shared.reading_options(), calls: Calls::default() };
+    thread::scope(|scope| {
+        for line in io::stdin().lock().split(b'\n') {
+            let line = line.context("cannot read standard input")?;
+            match serde_json::from_slice(&line) {
+                Ok(message) => server.receive(&message, scope),
+                Err(_) if line.trim_ascii().is_empty() => {}
+                Err(error) => refuse(&Value::Null, NOT_JSON, &error.to_string()),
+            }
+        }
+        Ok(ExitCode::SUCCESS)
+    })
+}
+
+fn send(id: &Value, key: &str, content: Value) {
+    // If the client has gone, standard input ends too.
+    let _ = writeln!(io::stdout().lock(), "{}", json!({ "jsonrpc": "2.0", "id": id, key: content }));
+}
+
+fn refuse(id: &Value, code: i32, message: &str) {
+    send(id, "error", json!({ "code": code, "message": message }));
+}
+
+/// A call that went wrong is a result too, so that the model can read why.
+fn send_text(id: &Value, outcome: Result<(String, bool)>) {
+    let (text, has_answered) = outcome.unwrap_or_else(|error| (format!("{error:#}"), false));
+    send(id, "result", json!({ "content": [{ "type": "text", "text": text }], "isError": !has_answered }));
+}
+
+fn described(tool: &Tool) -> Value {
+    let (description, schema) = tool.describe();
+    let annotations = json!({ "readOnlyHint": true, "idempotentHint": true, "openWorldHint": false });
+    json!({ "name": tool.name(), "description": description, "inputSchema": schema, "annotations": annotations })
+}
+
+impl Server {
+    fn receive<'a>(&'a self, message: &Value, scope: &'a Scope<'a, '_>) {
+        let (id, given) = (&message["id"], &message["params"]);
+        match message["method"].as_str() {
+            None => refuse(id, NOT_A_REQUEST, "expected one request, with a `method`"),
+            Some("notifications/cancelled") => self.calls.cancel(&given["requestId"].to_string()),
+            Some(_) if id.is_null() => {}
+            Some("initialize") => send(id, "result", self.introduction(&given["protocolVersion"])),
+            Some("ping") => send(id, "result", json!({})),
+            Some("tools/list") => send(id, "result", json!({ "tools": Value::from_iter(TOOLS.iter().map(described)) })),
+            Some("tools/call") => match TOOLS.iter().find(|tool| given["name"] == tool.name()) {
+                Some(tool) => {
+                    let arguments = given["arguments"].as_object().cloned().unwrap_or_default();
+                    self.call(id.clone(), tool, &arguments, scope).unwrap_or_else(|error| send_text(id, Err(error)))
+                }
+                None => refuse(id, WRONG_PARAMETERS, &format!("there is no tool {}", given["name"])),
+            },
+            Some(other) => refuse(id, NO_SUCH_METHOD, &format!("there is no method `{other}`")),
+        }
+    }
+
+    fn introduction(&self, wanted: &Value) -> Value {
+        let paths = Vec::from_iter(self.paths.iter().map(|path| path.display().to_string()));
+        let instructions = format!(
+            "Reads the accelerator runs, traces and compiler output under {}, as they are at each call. Start with \
+             `summary`. A command or option that an answer names is a tool or an argument here, with _ for -.",
+            listed(&paths, 8)
+        );
+        json!({
+            "protocolVersion": VERSIONS.into_iter().find(|version| wanted == version).unwrap_or(VERSIONS[0]),
+            "capabilities": { "tools": {} },
+            "serverInfo": { "name": "tilescope", "version": env!("CARGO_PKG_VERSION") },
+            "instructions": instructions,
+        })
+    }
+
+    fn call<'a>(&'a self, id: Value, tool: &Tool, given: &Map<String, Value>, scope: &'a Scope<'a, '_>) -> Result<()> {
+        let page = given.get("page").filter(|it| !it.is_null()).map_or(Some(1), Value::as_u64);
+        let page = page.filter(|&page| page > 0).context("`page` counts from 1")? as usize;
+        let words = [self.shared.clone(), tool.command_line(given, &self.paths)?].concat();
+        let output = self.calls.start(&id.to_string(), &words)?;
+        scope.spawn(move || {
+            if let Some((text, has_answered)) = self.calls.finish(&id.to_string(), output) {
+                send_text(&id, page_of(&text, page).map(|page| (page, has_answered)));
+            }
+        });
+        Ok(())
+    }
+}
