@@ -22,6 +22,18 @@ pub enum Provenance {
     Cpu,
 }
 
+impl Provenance {
+    /// Wherever times show that are not a device's, their name says so.
+    pub fn label(self, name: &str) -> String {
+        match self {
+            Provenance::Recorded => name.to_owned(),
+            Provenance::Simulated => format!("{name} (simulated)"),
+            Provenance::Synthetic => format!("{name} (synthetic)"),
+            Provenance::Cpu => format!("{name} (CPU times)"),
+        }
+    }
+}
+
 /// Where a record starts in its file's decoded text. Its other fields stay there until someone asks for them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RecordRef(pub NonZeroU64);

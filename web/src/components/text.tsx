@@ -40,10 +40,14 @@ export function Badge({ hint, children }: { hint?: string; children: ComponentCh
   );
 }
 
+const PROVENANCE_HINTS = {
+  synthetic: "These times are invented.",
+  simulated: "These times are a simulator's, not a chip's.",
+  cpu: "These times are a CPU's, and say nothing of an NPU's.",
+};
+
 export function ProvenanceBadge({ provenance }: { provenance: Provenance }): JSX.Element | null {
-  const hint =
-    provenance === "synthetic" ? "These times are invented." : "These times are a simulator's, not a chip's.";
-  return provenance === "recorded" ? null : <Badge hint={hint}>{provenance}</Badge>;
+  return provenance === "recorded" ? null : <Badge hint={PROVENANCE_HINTS[provenance]}>{provenance}</Badge>;
 }
 
 export function Meter({

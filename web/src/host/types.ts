@@ -17,7 +17,7 @@ export type Argument = { index: number, direction: string,
 /**
  * `T3`, by its position in the file.
  */
-tensor: string | null, dtype: string | null, shape: Array<number> | null, strides: Array<number> | null, offset: string | null, };
+tensor: string | null, data_type: string | null, shape: Array<number> | null, strides: Array<number> | null, offset: string | null, };
 
 export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: number,
 /**
@@ -135,7 +135,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression";
 
 export type Comparisons = {
 /**
@@ -282,7 +282,7 @@ export type EdgeMode = "full" | "reduced" | "omitted" | "reduced-df" | "omitted-
 
 export type EdgeSource = "explicit" | "creator" | "tensormap" | "unknown";
 
-export type Engine = "AIC" | "AIV";
+export type Engine = "AIC" | "AIV" | "CPU";
 
 export type EngineBound = { engine: Engine, limit: Limit, cores: number, work_us: number, bound_us: number, };
 
@@ -360,7 +360,7 @@ at_stake_us: number | null, remedy: string | null, evidence: Evidence | null,
  */
 build: BuildPlace | null, excerpt?: Excerpt, };
 
-export type Finds = { compilation: string, finds: Array<TextFind>, };
+export type Finds = { kernel: string, finds: Array<TextFind>, };
 
 export type FirstWrong = { index: number | null, name: string, mode: "value" | "memory", difference: Difference, message: string,
 /**
@@ -681,7 +681,7 @@ export type LeftOut = { what: string, kept: number,
  */
 total: number | null, };
 
-export type Limit = "cube-cores" | "vector-cores" | "dependencies" | "scheduling";
+export type Limit = "cube-cores" | "vector-cores" | "threads" | "dependencies" | "scheduling";
 
 export type Limits = { dependency_bound_us: number,
 /**
@@ -744,7 +744,7 @@ export type MemoryOptions = {
  */
 stage: number | null, platform: Platform | null, };
 
-export type MemoryPlan = { build: string, compilation: string,
+export type MemoryPlan = { build: string, kernel: string,
 /**
  * Its position, from 0. Lines are those of its text.
  */
@@ -899,7 +899,7 @@ export type Progress = { done_bytes: number, total_bytes: number, };
 /**
  * Where times came from. Anything but `Recorded` is labelled wherever it shows.
  */
-export type Provenance = "recorded" | "simulated" | "synthetic";
+export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 
 export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "cycles", run: string, } | { "kind": "block_source", run: string, label: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "verify", kernel: KernelRef, function: string | null, } | { "kind": "races", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
 
@@ -1081,7 +1081,7 @@ export type SpaceUse = { function: string, space: Space, peak_bytes: number, lim
 
 export type Spread = { mean: number, min: number, max: number, runs: number, };
 
-export type StackFrame = { filename: string, line: number, name: string,
+export type StackFrame = { file: string, line: number, name: string,
 /**
  * The line's text.
  */
@@ -1333,7 +1333,7 @@ export type TuningReport = { name: string, rank: number | null,
 /**
  * Older tracers record no key and no times; the tuning is then told from its launches and their arguments.
  */
-key: string | null, seconds: number | null, is_cached: boolean,
+key: string | null, duration_ms: number | null, is_cached: boolean,
 /**
  * The fastest comes first.
  */

@@ -1,5 +1,5 @@
 use tilescope_model::wording::{duration, percent};
-use tilescope_model::{Code, Evidence, Finding};
+use tilescope_model::{Code, Evidence, Finding, Provenance};
 
 use crate::schedule::Schedule;
 
@@ -29,10 +29,17 @@ pub(super) fn idle_while_ready(schedule: &Schedule) -> Option<Finding> {
     } else {
         " Record at level 4 to see whether the orchestrator submits them late."
     };
-    let remedy = format!(
-        "Give the scheduler less to do: one `pl.spmd` in place of many tasks, and `allow_early_resolve=True` on the \
-         producers along the critical path.{unknown}"
-    );
+    let remedy = match schedule.run.provenance {
+        Provenance::Cpu => {
+            "These are this CPU's threads, which wake slowly and share their cores with the entry and with \
+                            other programs. It says nothing of an NPU's scheduler."
+                .into()
+        }
+        _ => format!(
+            "Give the scheduler less to do: one `pl.spmd` in place of many tasks, and `allow_early_resolve=True` on the \
+             producers along the critical path.{unknown}"
+        ),
+    };
     let window_us =
         (step.stall > 0).then(|| [times.start - step.stall, times.start].map(|time| schedule.since_start(time)));
     let evidence = Evidence { tasks: vec![schedule.id(step.node)], window_us, ..Evidence::default() };

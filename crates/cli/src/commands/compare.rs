@@ -5,15 +5,15 @@ use tilescope_workspace::analysis::compare::{
 };
 use tilescope_workspace::{Comparisons, NamedComparison};
 
-use crate::terminal::{Page, Table, decimal, exact, title};
+use crate::terminal::{Page, Table, decimal, exact};
 
 const MOST_NAMED: usize = 8;
 
 pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
     for NamedComparison { name, comparison } in &answer.comparisons {
         let side = |side: &Side| match &side.runs[..] {
-            [run] => title(run, side.provenance),
-            runs => title(&counted(runs.len(), "run"), side.provenance),
+            [run] => side.provenance.label(run),
+            runs => side.provenance.label(&counted(runs.len(), "run")),
         };
         let prefix = if name.is_empty() { String::new() } else { format!("{name}: ") };
         page.heading(&format!("{prefix}{} → {}", side(&comparison.before), side(&comparison.after)));

@@ -3,13 +3,13 @@ use tilescope_workspace::analysis::schedule::{Blocker, CriticalPath, Limit, Limi
 use tilescope_workspace::{PathStudy, Study};
 
 use super::deps::named;
-use crate::terminal::{Page, Table, Unit, exact, title};
+use crate::terminal::{Page, Table, Unit, exact};
 use crate::values::PathName;
 
 pub fn write(page: &mut Page, study: &Study<PathStudy>, options: PathOptions, steps: Option<PathName>) {
     for run in &study.runs {
         let PathStudy { path, limits, what_if } = &run.answer;
-        page.heading(&title(&run.name, run.provenance));
+        page.heading(&run.provenance.label(&run.name));
         write_lengths(page, path, limits);
         match (what_if, steps, &path.tasks) {
             (Some(what_if), ..) => write_what_if(page, what_if),

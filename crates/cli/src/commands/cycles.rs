@@ -9,7 +9,7 @@ use tilescope_workspace::{Cycles, Instrumented};
 
 use crate::arguments::{InstrumentOptions, Shared};
 use crate::reply::Reply;
-use crate::terminal::{Page, Table, Unit, decimal, title};
+use crate::terminal::{Page, Table, Unit, decimal};
 
 fn counts<T>(rows: &[T], count: impl Fn(&T) -> u64) -> Vec<Option<String>> {
     rows.iter().map(|it| Some(grouped(count(it)))).collect()
@@ -66,7 +66,7 @@ fn write_tiles(page: &mut Page, answer: &CycleTable, most: usize) {
 }
 
 fn write(page: &mut Page, name: &str, Cycles { table: answer, source, .. }: &Cycles, most: usize) {
-    page.heading(&title(name, answer.provenance));
+    page.heading(&answer.provenance.label(name));
     let whole = match (answer.runtime_cycles.iter().min(), answer.runtime_cycles.iter().max()) {
         (Some(least), Some(most)) if least != most => format!(" of {} to {}", grouped(*least), grouped(*most)),
         (Some(only), _) => format!(" of {}", grouped(*only)),

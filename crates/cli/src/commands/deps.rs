@@ -2,11 +2,11 @@ use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_workspace::analysis::graph::{EdgeDetails, Fate, GraphSummary, TaskDetails, TaskName};
 use tilescope_workspace::{Deps, Study};
 
-use crate::terminal::{Page, Table, exact, title};
+use crate::terminal::{Page, Table, exact};
 
 pub fn write(page: &mut Page, study: &Study<Deps>) {
     for run in &study.runs {
-        page.heading(&title(&run.name, run.provenance));
+        page.heading(&run.provenance.label(&run.name));
         write_counts(page, &run.answer.summary);
         if let Some(list) = &run.answer.listed {
             page.heading(&counted(list.total, "edge"));

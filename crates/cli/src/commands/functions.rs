@@ -4,12 +4,12 @@ use tilescope_workspace::analysis::SubjectKind;
 use tilescope_workspace::analysis::functions::FunctionRow;
 use tilescope_workspace::analysis::statistics::Statistics;
 
-use crate::terminal::{Page, Table, Unit, decimal, exact, title};
+use crate::terminal::{Page, Table, Unit, decimal, exact};
 use crate::values::SortColumn;
 
 pub fn write(page: &mut Page, answer: &Functions, by_core_kind: bool, sort: Option<SortColumn>) {
     for run in &answer.runs {
-        page.heading(&title(&run.name, run.provenance));
+        page.heading(&run.provenance.label(&run.name));
         page.prose(&size(run.kind, run.slices, run.cores, run.makespan_us));
         if run.functions.is_empty() {
             page.line("No functions to list.");

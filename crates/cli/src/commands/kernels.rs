@@ -5,7 +5,7 @@ use tilescope_workspace::analysis::kernels::{
     KernelDetails, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport,
 };
 
-use crate::terminal::{Page, Table, decimal, title};
+use crate::terminal::{Page, Table, decimal};
 
 pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
     if answer.kernels.iter().any(|it| it.launch_table.is_some()) {
@@ -15,7 +15,7 @@ pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
         for (row, launches) in listed.iter().take(most) {
             write_launches(
                 page,
-                &title(format!("{} {} {}", row.compilation + 1, row.name, row.variant).trim_end(), answer.provenance),
+                &answer.provenance.label(format!("{} {} {}", row.compilation + 1, row.name, row.variant).trim_end()),
                 launches,
             );
         }
@@ -28,7 +28,7 @@ pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
     }
     let rows = Vec::from_iter(answer.kernels.iter().map(|it| &it.row));
     let launches = counted(rows.iter().map(|it| it.launches).sum(), "launch");
-    page.heading(&title(&format!("{}, {launches}", counted(rows.len(), "kernel")), answer.provenance));
+    page.heading(&answer.provenance.label(&format!("{}, {launches}", counted(rows.len(), "kernel"))));
     if !rows.is_empty() {
         page.table(&table(&rows[..rows.len().min(most)]));
         page.more(rows.len(), most);

@@ -4,7 +4,7 @@ use tilescope_workspace::analysis::passes::{BuildOverview, Finds, KernelOverview
 use tilescope_workspace::{CompiledFunction, Passes};
 
 use crate::arguments::PassesOptions;
-use crate::terminal::{Page, Table, bold, decimal, dim, plain, title};
+use crate::terminal::{Page, Table, bold, decimal, dim, plain};
 
 pub fn write(page: &mut Page, answer: &Passes, options: &PassesOptions) {
     if let Some(text) = &answer.text {
@@ -26,7 +26,7 @@ pub fn write(page: &mut Page, answer: &Passes, options: &PassesOptions) {
         let build = answer.builds.iter().find(|build| build.name == compilation.build);
         let shown_build = if answer.builds.len() > 1 { format!("{}: ", compilation.build) } else { String::new() };
         let provenance = build.map_or(Provenance::Recorded, |build| build.provenance);
-        page.heading(&title(&format!("{shown_build}{}", compilation.kernel.name), provenance));
+        page.heading(&provenance.label(&format!("{shown_build}{}", compilation.kernel.name)));
         page.prose(&outcome(&compilation.kernel, build));
         page.gap();
         match &answer.found {
@@ -162,7 +162,7 @@ fn write_function(page: &mut Page, function: &CompiledFunction) {
         ));
     }
     for it in &function.timings {
-        let (slices, mean, run) = (counted(it.count, "slice"), duration(it.mean_us), title(&it.run, it.provenance));
+        let (slices, mean, run) = (counted(it.count, "slice"), duration(it.mean_us), it.provenance.label(&it.run));
         page.prose(&format!("Time: {} has {slices} of {mean} on average, {} of {run}", it.function, percent(it.share)));
     }
     if let Some(hints) = function.hints.as_ref().filter(|hints| !hints.is_empty()) {

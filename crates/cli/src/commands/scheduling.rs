@@ -3,14 +3,14 @@ use tilescope_workspace::Study;
 use tilescope_workspace::analysis::schedule::{Chain, EarlyDispatch, Overhead, Ranked, Reports, Setup};
 
 use super::deps::named;
-use crate::terminal::{Page, Table, Unit, exact, title};
+use crate::terminal::{Page, Table, Unit, exact};
 
 const MOST_NAMED: usize = 4;
 
 pub fn write(page: &mut Page, study: &Study<Reports>) {
     for run in &study.runs {
         let Reports { chains, early_dispatch, longest_setups, largest_setup_shares, overhead } = &run.answer;
-        page.heading(&title(&run.name, run.provenance));
+        page.heading(&run.provenance.label(&run.name));
         overhead.iter().for_each(|overhead| write_overhead(page, overhead));
         write_ranked(page, chains, |total| counted(total, "single-dependency chain"), chain_table);
         write_ranked(

@@ -8,7 +8,7 @@ use tilescope_workspace::Summary;
 use tilescope_workspace::analysis::overview::Overview;
 
 use super::functions::{share_heading, size};
-use crate::terminal::{Page, Table, Unit, dim, plain, title};
+use crate::terminal::{Page, Table, Unit, dim, plain};
 
 /// More runs than this get a row each instead of a section.
 const MOST_SECTIONS: usize = 2;
@@ -54,12 +54,12 @@ pub fn write(page: &mut Page, summary: &Summary) {
     };
     page.gap();
     for build in summary.builds.iter().filter(|build| build.producer == Producer::Triton) {
-        let (name, kernels) = (title(&build.name, build.provenance), counted(build.compilations.len(), "kernel"));
+        let (name, kernels) = (build.provenance.label(&build.name), counted(build.compilations.len(), "kernel"));
         let launches = counted(build.compilations.iter().filter_map(|it| it.launches).sum(), "launch");
         page.prose(&format!("{name}: Triton, {kernels} and {launches}; `tilescope kernels` lists them."));
     }
     for (build, kernel) in kernels().take(MOST_KERNELS) {
-        let name = title(&format!("{} in {}", kernel.name, build.name), build.provenance);
+        let name = build.provenance.label(&format!("{} in {}", kernel.name, build.name));
         page.prose(&format!("{name}: {}", super::passes::outcome(kernel, Some(build))));
     }
     if kernels().count() > MOST_KERNELS {
@@ -73,7 +73,7 @@ pub fn write(page: &mut Page, summary: &Summary) {
 }
 
 fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
-    page.heading(&title(&run.name, run.provenance));
+    page.heading(&run.provenance.label(&run.name));
     let facts = [run.program.clone(), Some(run.format.clone()), run.level.map(|level| format!("level {level}"))];
     let facts: Vec<String> = facts.into_iter().flatten().collect();
     page.prose(&format!("{} ({})", size(run.kind, run.slices, run.cores, run.makespan_us), facts.join(", ")));
@@ -111,7 +111,7 @@ fn write_rows(page: &mut Page, all: &[&Overview]) {
     let runs = &all[..all.len().min(MOST_ROWS)];
     let busy =
         |engine| runs.iter().map(move |run| run.core_use.iter().find(|it| it.engine == engine).map(|it| it.busy));
-    let name = |run: &&Overview| title(&run.name, run.provenance);
+    let name = |run: &&Overview| run.provenance.label(&run.name);
     let top =
         |run: &Overview| run.top_functions.first().map(|top| format!("{} ({})", plain(&top.label), percent(top.share)));
     let mut table = Table::default();
@@ -125,6 +125,7 @@ fn write_rows(page: &mut Page, all: &[&Overview]) {
         .counts("Slices", runs.iter().map(|run| run.slices))
         .shares("AIC busy", busy(Engine::Aic))
         .shares("AIV busy", busy(Engine::Aiv))
+        .shares("CPU busy", busy(Engine::Cpu))
         .text("Top function", runs.iter().map(|run| top(run).unwrap_or_default()));
     page.table(&table);
     if all.len() > runs.len() {

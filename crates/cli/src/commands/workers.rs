@@ -2,14 +2,14 @@ use tilescope_workspace::Workers;
 use tilescope_workspace::analysis::workers::WorkerRow;
 
 use super::functions::add_statistics;
-use crate::terminal::{Page, Table, title};
+use crate::terminal::{Page, Table};
 
 pub fn write(page: &mut Page, answer: &Workers) {
     if answer.workers.is_empty() {
         page.line("No workers to list.");
     }
     for rows in answer.workers.chunk_by(|a, b| a.run == b.run) {
-        page.heading(&title(&rows[0].run, rows[0].provenance));
+        page.heading(&rows[0].provenance.label(&rows[0].run));
         page.table(&table(rows));
     }
 }

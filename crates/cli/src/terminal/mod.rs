@@ -10,7 +10,7 @@ use std::io;
 use anstyle::{AnsiColor, Style};
 use terminal_size::terminal_size_of;
 use tilescope_model::wording::{counted, duration, grouped};
-use tilescope_model::{Finding, Provenance, Severity};
+use tilescope_model::{Finding, Severity};
 use unicode_width::UnicodeWidthStr;
 
 pub use table::{Table, Unit};
@@ -64,16 +64,6 @@ pub fn severity(severity: Severity) -> String {
         Severity::Note => (AnsiColor::Cyan, "note:"),
     };
     styled(colour.on_default().bold(), word)
-}
-
-/// A run's name, with a label if its times were not measured on a chip.
-pub fn title(name: &str, provenance: Provenance) -> String {
-    match provenance {
-        Provenance::Recorded => name.to_owned(),
-        Provenance::Simulated => format!("{name} (simulated)"),
-        Provenance::Cpu => format!("{name} (CPU times)"),
-        Provenance::Synthetic => format!("{name} (synthetic)"),
-    }
 }
 
 /// `1,204.50`.

@@ -26,6 +26,8 @@ const CALLS: &str = "\
     check case/build/kernel.py
     check case/wrong.py
     run case/rotation/kernel.py --out arrays
+    run case/rotation/kernel.py --engine compiled --out ran
+    compile case/rotation/kernel.py --out built
     verify case/rotation
     verify case/build --races
     kernels case/triton --kernel 2 --launches --lines

@@ -7,6 +7,10 @@ mod chrome_traces;
 mod clocks;
 mod clusters;
 mod comparison;
+#[cfg(unix)]
+mod compiled_properties;
+#[cfg(unix)]
+mod compiling;
 mod cycles;
 mod diagnoses;
 mod exporting;

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tilescope_analysis::timeline::{ListedRow, Timeline};
 use tilescope_analysis::{SliceRef, Subject};
 use tilescope_formats::exports::{ChromeWriter, Thread};
-use tilescope_model::{Provenance, Shape};
+use tilescope_model::Shape;
 
 use super::Exported;
 use crate::boards::Board;
@@ -116,10 +116,6 @@ fn write_lanes(
 }
 
 fn process_name(row: &ListedRow, subject: &Subject, names_run: bool) -> String {
-    let caveat = match subject.provenance() {
-        Provenance::Recorded => "",
-        Provenance::Simulated => " (simulated)",
-        Provenance::Synthetic => " (synthetic)",
-    };
-    if names_run { format!("{}: {}{caveat}", row.run, row.group.1) } else { format!("{}{caveat}", row.group.1) }
+    let name = subject.provenance().label(&row.group.1);
+    if names_run { format!("{}: {name}", row.run) } else { name }
 }

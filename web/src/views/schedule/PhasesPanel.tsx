@@ -9,6 +9,7 @@ import { useApp, useQuery } from "../../state/app";
 export const LIMIT_NAMES: Record<Limit, string> = {
   "cube-cores": "cube capacity",
   "vector-cores": "vector capacity",
+  threads: "threads",
   dependencies: "dependencies",
   scheduling: "scheduling",
 };

@@ -8,7 +8,7 @@ const TITLE_HEIGHT = 24;
 const RATIO = 2;
 /** Browsers refuse a canvas of more than 16,384 pixels a side. */
 const TALLEST = 8000;
-const CAVEATS = ["synthetic", "simulated", "unaligned"];
+const CAVEATS = ["synthetic", "simulated", "cpu", "unaligned"];
 
 /** Saves the current window as a PNG, with every unfolded lane and not only those in sight. */
 export async function savePicture(controller: TimelineController): Promise<void> {

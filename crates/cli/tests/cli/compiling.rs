@@ -1,0 +1,260 @@
+//! `compile`, and `run --engine compiled`.
+
+use serde_json::{Value, json};
+
+use crate::checking::{kernel, reply};
+use crate::running::floats;
+use crate::support::{Folder, assert_contains, items, pick, repository, row};
+
+const CHAIN: &str = "@pl.jit
+def chain(x: F1, y: pl.Out[F1]):
+    with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"blend\"):
+        grown = pl.exp(x)
+        y[:] = pl.mul(pl.add(grown, x), grown)
+    return y
+";
+
+fn with_kernel(text: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("k.py", kernel(text));
+    folder
+}
+
+/// Runs `k.py` with both engines, and leaves the build in `build`.
+#[track_caller]
+fn assert_engines_agree(folder: &Folder, options: &str) -> Value {
+    folder.ask(format!("run case/k.py --out case/want {options}").trim());
+    let given = format!("--inputs case/want/inputs --expect case/want {options}");
+    let ran = folder.ask(format!("run case/k.py --threads 4 --out case/build {given}").trim());
+    assert!(items(&ran["outputs"]).iter().all(|it| it["matches"] == true) && ran["outputs"] != json!([]), "{ran}");
+    let verified = folder.ask(format!("verify case/build {given}").trim());
+    assert_eq!((&verified["first_wrong"], &verified["unchecked"]), (&Value::Null, &json!([])));
+    ran
+}
+
+fn last_snapshot(folder: &Folder) -> String {
+    folder.files().into_iter().rfind(|it| it.starts_with("build/passes_dump")).unwrap()
+}
+
+#[test]
+fn a_build_has_the_folders_of_pyptos_and_every_viewer_reads_it() {
+    let folder = with_kernel(CHAIN);
+    let built = folder.ask("compile case/k.py --out case/build");
+    assert_eq!((&built["entry"], &built["findings"]), (&json!("chain"), &json!([])));
+    insta::assert_snapshot!(folder.files().join("\n"));
+
+    let passes = folder.ask("passes case/build");
+    let stages = &passes["compilations"][0]["stages"];
+    assert_eq!((&passes["status"], &row(stages, "MemoryReuse")["changed"]), (&json!("succeeded"), &json!(true)));
+    assert!(row(stages, "ConvertToSSA")["duration_ms"].is_number());
+    let memory = &folder.ask("memory case/build")["memory"];
+    assert_eq!(pick(memory, &["function", "space", "peak_bytes"]), json!([["blend", "Vec", 2 * 16 * 64 * 4]]));
+    assert_eq!(row(&built["functions"], "blend")["peak_bytes"]["Vec"], memory[0]["peak_bytes"]);
+    let grown = items(&memory[0]["buffers"]).iter().find(|it| it["name"].as_str().unwrap().starts_with("grown"));
+    assert_eq!(grown.unwrap()["source"]["line"], 5);
+    let code = folder.files().into_iter().find(|it| it.starts_with("build/kernels")).unwrap();
+    assert_contains(folder.read(&code), "#line 5 \"");
+}
+
+#[test]
+fn each_example_compiles_and_gives_the_interpreters_result() {
+    for name in ["softmax", "rms_norm", "swiglu", "matmul"] {
+        let folder = Folder::new();
+        folder.write("k.py", std::fs::read(repository().join(format!("examples/kernels/{name}.py"))).unwrap());
+        assert_engines_agree(&folder, if name == "matmul" { "--constant SIZE=256" } else { "--constant ROWS=16" });
+    }
+    let folder = Folder::new();
+    folder.write("k.py", std::fs::read(repository().join("examples/transformer-block/kernel.py")).unwrap());
+    assert_engines_agree(&folder, "--constant TOKENS=64");
+}
+
+#[test]
+fn a_wrong_address_in_the_plan_changes_the_result() {
+    let folder = with_kernel(CHAIN);
+    assert_engines_agree(&folder, "");
+    let snapshot = folder.read(&last_snapshot(&folder));
+    let planted = snapshot.replace("pl.const(4096, pl.INT64)", "pl.const(0, pl.INT64)");
+    assert_ne!(planted, snapshot);
+    for (text, matches) in [(snapshot, true), (planted, false)] {
+        let line = "run case/last.py --engine compiled --inputs case/want/inputs --expect case/want";
+        assert_eq!(reply(folder.write("last.py", text), line).1["outputs"][0]["matches"], matches);
+    }
+}
+
+#[test]
+fn an_overflow_is_explained_and_leaves_the_snapshots_before_it() {
+    let folder = with_kernel(
+        "@pl.jit
+def wide(x: pl.Tensor[[128, 128], pl.FP32], y: pl.Out[pl.Tensor[[128, 128], pl.FP32]]):
+    CORE:
+        first = pl.exp(x)
+        second = pl.neg(x)
+        third = pl.abs(x)
+        y[:] = pl.add(pl.mul(pl.add(first, second), third), pl.mul(first, x))
+    return y
+",
+    );
+    let (status, built) = reply(&folder, "compile case/k.py --out case/build");
+    assert_eq!((status, pick(&built["findings"], &["code"])), (1, json!(["memory-overflow"])));
+    assert_contains(&built["findings"][0]["message"], "Vec");
+    assert!(last_snapshot(&folder).ends_with("MemoryReuse.py"), "{:?}", folder.files());
+    assert!(!folder.path("build/kernels").exists());
+    assert_eq!(folder.ask("passes case/build")["status"], "failed");
+    assert_eq!(reply(&folder, "run case/k.py --engine compiled").0, 1);
+}
+
+#[test]
+fn a_kernel_with_errors_writes_nothing() {
+    let folder = with_kernel(&CHAIN.replace("pl.exp(x)", "pl.exp(z)"));
+    let (status, built) = reply(&folder, "compile case/k.py --out case/build");
+    assert_eq!((status, &built["findings"][0]["location"]["line"], folder.files().len()), (1, &json!(5), 1));
+}
+
+#[test]
+fn only_an_earlier_build_of_ours_is_replaced() {
+    let folder = with_kernel(CHAIN);
+    folder.write("theirs/kernels/mine.cpp", "kept");
+    assert_contains(folder.refusal("compile case/k.py --out case/theirs"), "is not from `tilescope compile`");
+    assert_eq!(folder.read("theirs/kernels/mine.cpp"), "kept");
+
+    folder.ask("run case/k.py --engine compiled --out case/build");
+    folder.write("k.py", kernel(&CHAIN.replace("blend", "other"))).write("build/notes.txt", "kept");
+    folder.ask("compile case/k.py --out case/build");
+    assert!(!folder.files().iter().any(|it| it.contains("blend") || it.contains("dfx_outputs")));
+    assert_eq!(folder.read("build/notes.txt"), "kept");
+    assert_contains(folder.refusal(&format!("compile case/{} --out case/build", last_snapshot(&folder))), "is read");
+}
+
+#[test]
+fn without_out_each_build_gets_a_folder_of_its_own() {
+    let folder = with_kernel(CHAIN);
+    for _ in 0..2 {
+        folder.command("compile case/k.py").env("PYPTO_PROG_BUILD_DIR", "case/builds").assert().success();
+    }
+    assert_eq!(std::fs::read_dir(folder.path("builds")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_missing_or_failing_c_compiler_is_named() {
+    let folder = with_kernel(CHAIN);
+    for (name, value, said) in
+        [("CC", "no-such-cc", "`no-such-cc` was not found"), ("CFLAGS", "-include absent.h", "absent.h")]
+    {
+        let output = folder.command("run case/k.py --engine compiled").env(name, value).output().unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        assert_contains(String::from_utf8_lossy(&output.stderr), said);
+    }
+}
+
+#[test]
+fn code_is_built_once_for_its_content() {
+    let folder = with_kernel(CHAIN);
+    let cached = || {
+        folder.command("run case/k.py --engine compiled").env("TILESCOPE_CACHE", "case/cache").assert().success();
+        let files = std::fs::read_dir(folder.path("cache/compiled")).unwrap().flatten();
+        std::collections::BTreeSet::from_iter(files.map(|it| (it.path(), it.metadata().unwrap().modified().unwrap())))
+    };
+    let first = cached();
+    assert_eq!(cached(), first);
+    folder.write("k.py", kernel(&CHAIN.replace("pl.exp", "pl.neg")));
+    assert_eq!(cached().difference(&first).count(), 2, "the kernel's object, and the program");
+}
+
+#[test]
+fn an_index_that_only_the_data_tells_is_checked_as_it_runs() {
+    let folder = with_kernel(
+        "@pl.jit
+def pick(x: F1, at: pl.Tensor[[1], pl.FP32], y: pl.Out[pl.Tensor[[8, 64], pl.FP32]]):
+    CORE:
+        top = pl.cast(pl.cast(pl.read(at, [0]), pl.INT32), pl.INDEX)
+        y[:] = pl.neg(pl.slice(x, [8, 64], [top, 0]))
+    return y
+",
+    );
+    let line = "run case/k.py --engine compiled --inputs case/in";
+    folder.write("in/at.npy", floats("1,", [8.0])).ask(line);
+    for outside in [9.0, -1.0, 2e9] {
+        let said = folder.write("in/at.npy", floats("1,", [outside])).refusal(line);
+        assert_contains(&said, "k.py:6: it reaches indices");
+        assert_contains(&said, "on axis 0 of `x`, which has 16");
+    }
+}
+
+#[test]
+fn tasks_wait_for_the_regions_that_they_touch_and_no_others() {
+    let folder = with_kernel(
+        "@pl.jit
+def halves(x: F1, y: pl.Out[F1]):
+    middle = pl.create_tensor([16, 64], dtype=pl.FP32)
+    for left in pl.parallel(0, 64, 32):
+        with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"write\"):
+            middle[:, left : left + 32] = pl.exp(x[:, left : left + 32])
+    for left in pl.parallel(0, 64, 32):
+        with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"read\"):
+            y[:, left : left + 32] = pl.neg(middle[:, left : left + 32])
+    for row in pl.spmd(16, name_hint=\"overwrite\"):
+        middle[row : row + 1, :] = pl.neg(x[row : row + 1, :])
+    with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"join\"):
+        y[0:8, 0:32] = pl.add(y[0:8, 0:32], middle[0:8, 0:32])
+    return y
+",
+    );
+    assert_engines_agree(&folder, "");
+    let graph: Value = serde_json::from_str(&folder.read("build/dfx_outputs/deps.json")).unwrap();
+    let edges = items(&graph["edges"]).iter().map(|it| format!("{}>{}", it["pred"], it["succ"]).replace('"', ""));
+    let edges = Vec::from_iter(std::collections::BTreeSet::from_iter(edges));
+    assert_eq!(edges, ["0>2", "0>4", "1>3", "1>4", "2>4", "2>5", "3>4", "4>5"]);
+
+    let run = &folder.ask("functions case/build")["runs"][0];
+    assert_eq!((&run["provenance"], &run["cores"]), (&json!("cpu"), &json!(4)));
+    assert_eq!(["write", "overwrite"].map(|name| &row(&run["functions"], name)["count"]), [2, 16]);
+    assert_eq!(folder.ask("verify case/build --races")["runs"][0]["races"], json!([]));
+    assert_contains(folder.text("summary case/build"), "CPU");
+}
+
+#[test]
+fn a_large_product_is_cut_to_fit_and_shares_its_scope_with_vector_work() {
+    let folder = with_kernel(
+        "@pl.jit
+def layer(a: pl.Tensor[[64, 1024], pl.FP16], b: pl.Tensor[[1024, 128], pl.FP16], c: pl.Out[pl.Tensor[[64, 128], pl.FP32]]):
+    with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"dense\", optimizations=[pl.split(pl.SplitMode.UP_DOWN)]):
+        c[:] = pl.maximum(pl.matmul(a, b, out_dtype=pl.FP32), 0.0)
+    return c
+",
+    );
+    assert_engines_agree(&folder, "");
+    let memory = &folder.ask("memory case/build")["memory"];
+    let places = pick(memory, &["function", "space"]);
+    for place in [["dense_aic", "Left"], ["dense_aic", "Right"], ["dense_aic", "Acc"], ["dense_aiv", "Vec"]] {
+        assert!(items(&places).contains(&json!(place)), "{places}");
+    }
+    assert!(items(memory).iter().all(|it| it["peak_bytes"].as_u64() <= it["limit_bytes"].as_u64()));
+    assert_contains(folder.read(&last_snapshot(&folder)), "pl.Tile[[32, 128], pl.FP32");
+}
+
+#[test]
+fn a_name_that_only_a_loop_sets_may_be_read_after_it() {
+    let folder = with_kernel(
+        "@pl.jit.incore
+def rows(x: F1, count: pl.Scalar[pl.INDEX], y: pl.Out[F1]):
+    for row in pl.range(count):
+        done = pl.store(pl.neg(pl.load(x, [row, 0], [1, 64])), [row, 0], y)
+    return done
+
+@pl.jit
+def all_rows(x: F1, count: pl.Scalar[pl.INDEX], y: pl.Out[F1]):
+    return rows(x, count, y)
+",
+    );
+    assert_engines_agree(&folder, "--scalar count=16");
+}
+
+#[test]
+fn a_build_of_version_1_still_opens() {
+    let folder = Folder::new();
+    folder.copy("compiled-1", "build");
+    let buffers = &folder.ask("memory case/build")["memory"][0]["buffers"];
+    assert_eq!(Vec::from_iter(items(buffers).iter().map(|it| &it["source"]["line"])), [5, 5, 6, 6]);
+    folder.edit("build/report/tilescope_build.json", |it| it["version"] = json!(2));
+    assert_contains(folder.ask("passes case/build")["findings"].clone(), "it has version 2");
+}
