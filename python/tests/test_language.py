@@ -55,21 +55,22 @@ def test_compile_gives_a_folder_and_lower_only_the_program(lab):
         lab,
         BLEND,
         """
-        import pathlib
+        import os, pathlib
         x = torch.empty(16, 16)
         lowered = blend.lower(x, x, x).as_python()
-        assert "pl.tile.add" in lowered and not pathlib.Path("build_output").exists()
+        assert "pl.tile.add" in lowered and not list(pathlib.Path(os.environ["PYPTO_PROG_BUILD_DIR"]).glob("_jit*"))
         compiled = blend.compile(x, x, x)
         assert compiled.program.as_python() == lowered and blend.compile(x, x, x) is compiled
         assert {"kernels", "orchestration", "report", "debug", "passes_dump"} <= {it.name for it in compiled.output_dir.iterdir()}
         torch.testing.assert_close(compiled(torch.ones(16, 16), torch.ones(16, 16)), torch.full((16, 16), 4.0))
         """,
     )
-    [build] = (lab.folder / "build_output").iterdir()
+    [build] = (lab.folder / "out").glob("_jit*")
     assert "out" in lab.python(build / "debug/run.py").stdout
     lines = {it["source"]["line"] for it in lab.ask("memory", build)["memory"][0]["buffers"]}
     assert lab.line_of("script.py", "pl.mul(total, b)") in lines
-    assert [it["status"] for it in lab.ask("passes", "out")["compilations"]] == ["succeeded"]
+    passes = lab.ask("passes", "out")
+    assert ([it["status"] for it in passes["compilations"]], codes(passes)) == (["succeeded"], [])
 
 
 def test_helpers_are_found_across_modules_and_closures(lab):

@@ -1,8 +1,9 @@
+import { execFileSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { ROOT } from "../tools/drive";
+import { ROOT, TILESCOPE } from "../tools/drive";
 import { column, details, inAddress, newPage, open, scratchFolder, searchBox, start, tableRow, textOf } from "./window";
 
 const EXAMPLE = join(ROOT, "examples/feed-forward");
@@ -45,6 +46,33 @@ test("a slice leads to its IR, its memory and its source line, and back", async 
   await details(page).locator(".facts", { hasText: "synthetic" }).getByRole("button").click();
   await inAddress(page, "view").toBeNull();
   await textOf(details(page).locator("h2")).toBe("rms_norm");
+});
+
+test("in the demo, the slowest slice of a compiled run leads to its passes, its memory and its source line", async () => {
+  const page = await open("demo");
+  await page.locator(".list-row", { hasText: "transformer-block" }).first().click();
+  await textOf(page.locator(".title-bar")).toMatch(/transformer-block\s+cpu/);
+  const run = join(ROOT, "examples/transformer-block");
+  const { runs } = JSON.parse(execFileSync(TILESCOPE, ["functions", run, "--sort=max", "--json"], { encoding: "utf8" }));
+  const { name } = runs[0].functions[0];
+  await tableRow(page, name).click();
+  await details(page).getByRole("button", { name: /longest/i }).click();
+  await inAddress(page, "slice").not.toBeNull();
+
+  await button(page, "IR").first().click();
+  await textOf(region(page, "Code")).toContain(`def ${name}`);
+  await expect.poll(() => stageNames(page)).toContain("MemoryReuse");
+
+  await page.goBack();
+  await details(page).getByRole("button", { name: "Memory" }).first().click();
+  await heading(page).toContain(name);
+  await page.locator(".tile").first().click();
+  const place = page.getByRole("button", { name: /^kernel\.py:\d+$/ }).first();
+  const line = Number((await place.innerText()).split(":")[1]);
+  await place.click();
+  const text = readFileSync(join(run, "kernel.py"), "utf8").split("\n")[line - 1]?.trim();
+  expect(text).toMatch(/ = /);
+  await selectedLine(page, "Source").toContain(text);
 });
 
 test("the viewer starts at the first change, and keys and filters step through the stages", async () => {

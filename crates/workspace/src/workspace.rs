@@ -117,7 +117,7 @@ impl Workspace {
         let mut found = find(inputs, &reading, options.most_files)?;
         found.captures.retain(|_| !options.skips_runs || found.builds.is_empty());
         found.builds.iter_mut().for_each(|build| build.files.joins_early_files = options.joins_early_files);
-        let builds: Vec<BuildEntry> = found.builds.iter().cloned().map(BuildEntry::new).collect();
+        let builds: Vec<BuildEntry> = found.builds.iter().map(|it| BuildEntry::new(it, &found.builds)).collect();
         // Other builds can wait, but with no run there must be one that can be read.
         let needed = &builds[..if found.captures.is_empty() { builds.len() } else { 0 }];
         let to_read = found.captures.iter().flat_map(|capture| capture.timed.iter().chain(&capture.companions));

@@ -32,7 +32,9 @@ class JITFunction(Parsed):
     def _specialised(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], config: RunConfig) -> Specialisation:
         name = self._function.__name__
         if self._decorator not in ("jit", "jit.host"):
-            raise TypeError(f"`{name}` is `@pl.{self._decorator}`, which only a kernel can call. Call it from `@pl.jit`.")
+            raise TypeError(
+                f"`{name}` is `@pl.{self._decorator}`, which only a kernel can call. Call it from `@pl.jit`."
+            )
         given = bound(self._signature, args, kwargs)
         shapes = [f"--shape={arrays.described(key, it)}" for key, it in given.items() if arrays.is_array(it)]
         ranks = len(config.distributed_config.device_ids) if config.distributed_config else 1

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 import shutil
 import subprocess
 import tempfile
@@ -47,6 +48,12 @@ def _explained(finding: Mapping[str, Any]) -> str:
     return " ".join(filter(None, [finding["message"], finding.get("remedy"), f"[{finding['code']}]"]))
 
 
+def _for_python(reason: str) -> str:
+    """The binary speaks of its flags."""
+    reason = reason.replace("--shape gives", "the argument is")
+    return re.sub(r"give --shape .*", "pass sample tensors, as in `kernel.compile(a, b, out)`", reason)
+
+
 def _place(finding: Mapping[str, Any]) -> tuple[str, int]:
     location = finding["location"] or {}
     return location.get("file", "kernel"), location.get("line") or 0
@@ -64,14 +71,23 @@ class Specialisation:
         with tempfile.TemporaryDirectory(prefix="tilescope-") as folder:
             modules = Path(folder, "modules.json")
             modules.write_text(self._modules, encoding="utf-8")
-            line = [_binary.find(), command, "--json", f"--modules={modules}", *self._options, *options, "--", self._file]
+            line = [
+                _binary.find(),
+                command,
+                "--json",
+                f"--modules={modules}",
+                *self._options,
+                *options,
+                "--",
+                self._file,
+            ]
             done = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
         reply: dict[str, Any] = json.loads(done.stdout or "{}")
         findings = reply.get("findings", [])
         errors = ["{}:{}: {}".format(*_place(it), _explained(it)) for it in findings if it["severity"] == "error"]
         if done.returncode != 0:
             reason = reply.get("error") or "\n".join(errors) or done.stderr
-            raise KernelError(reason.replace("--shape gives", "the argument has the shape"), findings)
+            raise KernelError(_for_python(reason), findings)
         for finding in findings:
             if finding["severity"] == "warning" and finding["message"] not in self._warned:
                 self._warned.add(finding["message"])

@@ -32,7 +32,9 @@ class SplitMode:
     UP_DOWN: Word
     LEFT_RIGHT: Word
 
-def at(level: Word, *, name_hint: str = ..., optimizations: Sequence[Any] = ..., **options: Any) -> AbstractContextManager[Any]:
+def at(
+    level: Word, *, name_hint: str = ..., optimizations: Sequence[Any] = ..., **options: Any
+) -> AbstractContextManager[Any]:
     """With `pl.Level.CORE_GROUP`, its body is one task on a core."""
 
 def split(mode: Word) -> Any:

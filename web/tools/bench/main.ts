@@ -6,6 +6,7 @@ import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { launchBrowser, SYNTH } from "../drive";
 import { measureCapture } from "./capture";
+import { raceNumpy } from "./compiled";
 import { firstFrame, scriptedPan } from "./frames";
 import { type Cost, measure, medianOf } from "./measure";
 import { generatedDump, growRecords, racePasses, stepThroughPasses } from "./passes";
@@ -139,6 +140,7 @@ try {
   await raceVerify();
   await raceTriton();
   await timePrograms();
+  raceNumpy();
 
   printHeading("Work", "Input", "Ten times that", "Growth in time and memory (target: 12× at most)");
   const runAt = (scale: number) => input("run", 100_000 * scale);

@@ -1,4 +1,4 @@
-// The speed of checking a kernel, and of verifying its build.
+// The speed of checking and compiling a kernel, and of verifying its build.
 
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -7,6 +7,7 @@ import { measure, medianOf } from "./measure";
 import { command, isWanted, options, type Peer, printHeading, printRow, race, REPEATS, written } from "./report";
 
 const EXAMPLE = join(ROOT, "examples/feed-forward");
+const BLOCK = join(ROOT, "examples/transformer-block/kernel.py");
 const SOFTMAX = `import pypto.language as pl
 
 @pl.jit
@@ -48,10 +49,13 @@ export async function raceVerify(): Promise<void> {
 }
 
 export async function timePrograms(): Promise<void> {
+  const built = resolve(options.inputs, "built");
   const rows: [string, string[], string][] = [
     ["`check`, the feed-forward example", ["check", join(EXAMPLE, "kernel.py")], "50 ms"],
     ["`run`, the same", ["run", join(EXAMPLE, "kernel.py")], "–"],
-    ["`verify`, its build", ["verify", EXAMPLE], "–"],
+    ["`compile`, the same", ["compile", join(EXAMPLE, "kernel.py"), "--out", built], "50 ms"],
+    ["`compile`, the transformer block", ["compile", BLOCK, "--out", built], "50 ms"],
+    ["`verify`, PyPTO's build of the feed-forward example", ["verify", EXAMPLE], "–"],
   ];
   if (options.dump) rows.push(["`verify --each-function`, the dump", ["verify", "--each-function", options.dump], "–"]);
   printHeading("Work", "tilescope", "Target");

@@ -12,6 +12,7 @@ export const { values: options } = parseArgs({
     perfetto: { type: "string" },
     pypto: { type: "string" },
     tritonparse: { type: "string" },
+    numpy: { type: "string" },
     deeploy: { type: "string" },
     dump: { type: "string" },
     inputs: { type: "string", default: join(ROOT, "target/bench") },

@@ -23,10 +23,14 @@ impl OpenBuild {
             )),
             (Status::Failed, None) => Some(Finding::new(Code::CompileFailed, "The run failed.")),
             (Status::Succeeded, _) => build.compilations.is_empty().then(|| {
-                Finding::new(Code::NoPasses, "The script ran, but no compilation was recorded.")
-                    .remedy(if build.is_capture {
-"Check `--kernel`, and that the script calls a TileLang, Triton or PyPTO kernel. Python started with `-I`, `-E` or `-S` is not recorded."
-} else {"The DevKit does not see `tilelang.lower`, or a compilation in another process; `tilescope capture` does."})
+                let remedy = if build.is_capture {
+                    "Check `--kernel`, and that the script calls a TileLang, Triton or PyPTO kernel. Python started \
+                     with `-I`, `-E` or `-S` is not recorded."
+                } else {
+                    "The DevKit does not see `tilelang.lower`, or a compilation in another process; `tilescope \
+                     capture` does."
+                };
+                Finding::new(Code::NoPasses, "The script ran, but no compilation was recorded.").remedy(remedy)
             }),
             (status, _) => Some(unfinished("The run", status, None)),
         };

@@ -190,8 +190,9 @@ impl Supplied {
                     it.name.as_ref() == Some(key)
                         && (it.extents != extents(key, stated) || it.data_type.is_some_and(|it| it != stated.data_type))
                 }) {
+                    let data_type = other.data_type.map_or(String::new(), |it| format!(" of {}", it.as_str()));
                     return invalid(format!(
-                        "--shape gives {:?}, and `{key}` is declared as {}",
+                        "--shape gives {:?}{data_type}, and `{key}` is declared as {}",
                         other.extents,
                         Type::Tensor(stated.clone())
                     ));
@@ -203,9 +204,8 @@ impl Supplied {
             None => invalid(format!(
                 "the shape of `{key}` is not stated; give --shape {key}=64x64, or {key}.npy in --inputs"
             )),
-            Some(_) => {
-                Err(Cause::Unsupported.because(format!("the parameter `{key}` is neither a tensor nor a scalar")))
-            }
+            Some(other) => Err(Cause::Unsupported
+                .because(format!("the parameter `{key}` is a `{other}`, which is neither a tensor nor a scalar"))),
         };
         parameters().map(input).collect()
     }

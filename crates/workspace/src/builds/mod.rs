@@ -18,7 +18,7 @@ use serde::{Deserialize, Serialize};
 use tilescope_analysis::passes::{Kernel, OpenBuild};
 use tilescope_formats::{Error, FileKind};
 use tilescope_model::wording::listed;
-use tilescope_model::{Finding, Producer};
+use tilescope_model::{Code, Finding, Producer};
 use ts_rs::TS;
 
 use crate::find::FoundBuild;
@@ -37,6 +37,8 @@ pub use verifying::{Culprit, Judgement, StageVerdict, Verified, VerifiedSubject,
 
 pub(crate) struct BuildEntry {
     pub found: FoundBuild,
+    /// What `capture --host` compiles lies in folders of its own, inside the capture's.
+    holds_builds: bool,
     reading: OnceLock<(Result<OpenBuild, Error>, Vec<Finding>)>,
 }
 
@@ -56,8 +58,11 @@ pub struct KernelRef {
 }
 
 impl BuildEntry {
-    pub fn new(found: FoundBuild) -> BuildEntry {
-        BuildEntry { found, reading: OnceLock::new() }
+    pub fn new(found: &FoundBuild, all: &[FoundBuild]) -> BuildEntry {
+        let is_inside =
+            |it: &FoundBuild| it.files.path != found.files.path && it.files.path.starts_with(&found.files.path);
+        let holds_builds = found.files.kind == FileKind::Capture && all.iter().any(is_inside);
+        BuildEntry { found: found.clone(), holds_builds, reading: OnceLock::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -88,6 +93,7 @@ impl BuildEntry {
             let mut findings = Vec::new();
             let open = self.found.files.read(&mut findings).map(|build| OpenBuild::new(self.found.name.clone(), build));
             findings.extend(open.as_ref().map_or_else(|error| vec![error.to_finding()], OpenBuild::findings));
+            findings.retain(|it| !(self.holds_builds && it.code == Code::NoPasses));
             (open, findings.into_iter().map(|finding| finding.in_build(&self.found.name)).collect())
         })
     }

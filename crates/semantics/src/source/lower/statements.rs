@@ -1,3 +1,4 @@
+use tilescope_ir::operations::Meaning;
 use tilescope_ir::{
     Block, Call, Carry, Expression, FunctionKind, Keyword, Lines, Loop, Statement, StatementKind, Target, Type,
     keyword, statements_in,
@@ -25,6 +26,14 @@ const LOOPS: [&str; 7] = ["range", "parallel", "unroll", "pipeline", "spmd", "wh
 fn yielded(block: &[Statement]) -> Vec<&str> {
     let yields = statements_in(block).filter(|it| matches!(it.kind, StatementKind::Yield { .. }));
     yields.flat_map(Statement::targets).map(|it| &it.name[..]).collect()
+}
+
+/// A name for a tensor that was there before a loop outlives it: PyPTO starts its carry from that tensor.
+fn written_tensors(block: &[Statement]) -> Vec<&str> {
+    let gives_back =
+        |it: &Call| it.builtin().is_none() || matches!(it.meaning(), Some(Meaning::Store | Meaning::Assemble));
+    let writes = statements_in(block).filter(|it| it.call().is_some_and(gives_back));
+    writes.flat_map(Statement::targets).map(|it| &it.name[..]).collect()
 }
 
 /// Whether it leaves the loop whose body it is.
@@ -128,7 +137,7 @@ impl Body<'_, '_> {
             StatementKind::While { condition, body } => {
                 let (condition, before) = (self.condition(condition), self.names.clone());
                 let body = self.block(body);
-                self.names.join(before, "a loop", &[]);
+                self.names.join(before, "a loop", &written_tensors(&body));
                 StatementKind::While { condition, body }
             }
             StatementKind::For(looped) => StatementKind::For(self.within_plane(|body| body.repetition(looped)).into()),
@@ -369,7 +378,10 @@ impl Body<'_, '_> {
         let all = Vec::from_iter(self.names.variables.keys().cloned());
         let holds = match range.builtin() {
             Some("unroll" | "spmd" | "split_aiv") => all.iter().map(String::as_str).collect(),
-            _ => [yielded(&looped.body), looped.carries.iter().map(|it| &it.name[..]).collect()].concat(),
+            _ => {
+                [yielded(&looped.body), written_tensors(&body), looped.carries.iter().map(|it| &it.name[..]).collect()]
+                    .concat()
+            }
         };
         self.names.join(before, "a loop", &holds);
         let carries = looped
