@@ -17,6 +17,7 @@ def matmul(
             with pl.at(level=pl.Level.CORE_GROUP, name_hint="block"):
                 sums = pl.matmul(a[top : top + HEIGHT, 0:DEPTH], b[0:DEPTH, left : left + WIDTH])
                 for k in pl.range(DEPTH, SIZE, DEPTH):
-                    sums = pl.matmul_acc(sums, a[top : top + HEIGHT, k : k + DEPTH], b[k : k + DEPTH, left : left + WIDTH])
+                    rows = a[top : top + HEIGHT, k : k + DEPTH]
+                    sums = pl.matmul_acc(sums, rows, b[k : k + DEPTH, left : left + WIDTH])
                 c[top : top + HEIGHT, left : left + WIDTH] = sums
     return c

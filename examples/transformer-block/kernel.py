@@ -1,6 +1,6 @@
 """One transformer block: attention and a gated feed-forward network, each after an RMS norm and with a residual.
 
-`tilescope run kernel.py --open` compiles it, runs it on this CPU and shows the run. The one beside this file was made so.
+`tilescope run kernel.py --open` compiles it, runs it on this CPU and shows the run.
 """
 
 import pypto.language as pl

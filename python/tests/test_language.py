@@ -36,7 +36,7 @@ def test_a_call_is_specialised_and_cached_by_shape_and_type(lab):
         BLEND,
         """
         for shape, dtype in [((16, 32), torch.float32), ((16, 32), torch.bfloat16), ((8, 64), torch.float32)] * 2:
-            a, b, out = torch.randn(shape, dtype=dtype), torch.randn(shape, dtype=dtype), torch.zeros(shape, dtype=dtype)
+            a, b, out = torch.randn(3, *shape, dtype=dtype)
             blend(a, b, out, config=RunConfig(platform="a2a3sim"))
             torch.testing.assert_close(out, (a + b + a + a) * b)
         a = numpy.arange(256, dtype="float32").reshape(16, 16)
@@ -61,7 +61,8 @@ def test_compile_gives_a_folder_and_lower_only_the_program(lab):
         assert "pl.tile.add" in lowered and not list(pathlib.Path(os.environ["PYPTO_PROG_BUILD_DIR"]).glob("_jit*"))
         compiled = blend.compile(x, x, x)
         assert compiled.program.as_python() == lowered and blend.compile(x, x, x) is compiled
-        assert {"kernels", "orchestration", "report", "debug", "passes_dump"} <= {it.name for it in compiled.output_dir.iterdir()}
+        for part in ("kernels", "orchestration", "report", "debug", "passes_dump"):
+            assert (compiled.output_dir / part).is_dir()
         torch.testing.assert_close(compiled(torch.ones(16, 16), torch.ones(16, 16)), torch.full((16, 16), 4.0))
         """,
     )
@@ -103,7 +104,7 @@ def test_helpers_are_found_across_modules_and_closures(lab):
                 return y
 
             @pl.jit
-            def entry(x: pl.Tensor[[rows, 16], pl.FP32], by: pl.Scalar[pl.FP32], y: pl.Out[pl.Tensor[[rows, 16], pl.FP32]]):
+            def entry(x: pl.Tensor[[rows, 16], pl.FP32], by: pl.Scalar[pl.FP32], y: pl.Out[pl.Tensor]):
                 middle = pl.create_tensor([rows, 16], dtype=pl.FP32)
                 middle = parts.shift(x, by, middle)
                 return negate(middle, y)
@@ -112,7 +113,8 @@ def test_helpers_are_found_across_modules_and_closures(lab):
 
         for rows in (4, 8):
             x = torch.randn(rows, 16)
-            torch.testing.assert_close(make(rows)(x, 1.5), -(x / 2 + 1.5))
+            make(rows)(x, 1.5, y := torch.zeros_like(x))
+            torch.testing.assert_close(y, -(x / 2 + 1.5))
         """,
     )
 

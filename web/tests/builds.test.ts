@@ -53,10 +53,14 @@ test("in the demo, the slowest slice of a compiled run leads to its passes, its 
   await page.locator(".list-row", { hasText: "transformer-block" }).first().click();
   await textOf(page.locator(".title-bar")).toMatch(/transformer-block\s+cpu/);
   const run = join(ROOT, "examples/transformer-block");
-  const { runs } = JSON.parse(execFileSync(TILESCOPE, ["functions", run, "--sort=max", "--json"], { encoding: "utf8" }));
+  const { runs } = JSON.parse(
+    execFileSync(TILESCOPE, ["functions", run, "--sort=max", "--json"], { encoding: "utf8" }),
+  );
   const { name } = runs[0].functions[0];
   await tableRow(page, name).click();
-  await details(page).getByRole("button", { name: /longest/i }).click();
+  await details(page)
+    .getByRole("button", { name: /longest/i })
+    .click();
   await inAddress(page, "slice").not.toBeNull();
 
   await button(page, "IR").first().click();

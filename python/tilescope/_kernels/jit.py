@@ -32,9 +32,7 @@ class JITFunction(Parsed):
     def _specialised(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], config: RunConfig) -> Specialisation:
         name = self._function.__name__
         if self._decorator not in ("jit", "jit.host"):
-            raise TypeError(
-                f"`{name}` is `@pl.{self._decorator}`, which only a kernel can call. Call it from `@pl.jit`."
-            )
+            raise TypeError(f"`{name}` is `@pl.{self._decorator}`, so call it from a `@pl.jit` entry.")
         given = bound(self._signature, args, kwargs)
         shapes = [f"--shape={arrays.described(key, it)}" for key, it in given.items() if arrays.is_array(it)]
         ranks = len(config.distributed_config.device_ids) if config.distributed_config else 1
@@ -68,7 +66,7 @@ class _Decorator:
     @overload
     def __call__(self, function: Callable[..., Any], /) -> JITFunction: ...
     @overload
-    def __call__(self, **options: Any) -> _Decorator: ...
+    def __call__(self, /, **options: Any) -> _Decorator: ...
     def __call__(self, function: Callable[..., Any] | None = None, /, **options: Any) -> JITFunction | _Decorator:
         # The options are read from the source, as all else is.
         return JITFunction(function, sys._getframe(1).f_locals, self._name) if function else self

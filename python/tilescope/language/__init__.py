@@ -1,6 +1,6 @@
 """PyPTO's kernel language: `import tilescope.language as pl`.
 
-A kernel is parsed, and never run by Python. So an operation is only a name here, and `_operations.pyi` has its signature.
+A kernel is parsed, and never run by Python. An operation is only a name here; `_operations.pyi` has its signature.
 """
 
 from __future__ import annotations

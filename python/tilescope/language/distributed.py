@@ -1,4 +1,4 @@
-"""PyPTO's `pld`. Only `world_size()` has a meaning here; a collective is refused by name when its kernel is compiled."""
+"""PyPTO's `pld`. Only `world_size()` has a meaning here; a collective is refused by name when it is compiled."""
 
 from typing import Any
 

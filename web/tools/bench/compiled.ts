@@ -21,7 +21,7 @@ export function raceNumpy(): void {
       const run = ["run", join(ROOT, `examples/kernels/${name}.py`), `--constant=${constant}=${rows}`, "--json"];
       const seconds = () => {
         const { output } = measure([TILESCOPE, ...run, `--threads=${threads}`]);
-        return (JSON.parse(output) as { execution: { cpu_time_us: number } }).execution.cpu_time_us / 1e6;
+        return (JSON.parse(output) as { compiled: { cpu_time_us: number } }).compiled.cpu_time_us / 1e6;
       };
       const own = Math.min(...Array.from({ length: REPEATS }, seconds));
       const script = [join(ROOT, "python/bench/kernels.py"), name, `${rows}`, `${width}`];

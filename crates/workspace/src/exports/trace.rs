@@ -116,6 +116,6 @@ fn write_lanes(
 }
 
 fn process_name(row: &ListedRow, subject: &Subject, names_run: bool) -> String {
-    let name = subject.provenance().label(&row.group.1);
+    let name = subject.provenance().label(row.group.1);
     if names_run { format!("{}: {name}", row.run) } else { name }
 }

@@ -29,7 +29,7 @@ fn head(line: &str) -> Option<&[u8]> {
     Some(&start[..memchr::memchr2(b'[', b'{', start)?])
 }
 
-fn after<'a>(text: &'a str, mark: char) -> Option<&'a str> {
+fn after(text: &str, mark: char) -> Option<&str> {
     text.trim_start_matches(' ').strip_prefix(mark)
 }
 
