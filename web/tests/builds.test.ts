@@ -57,10 +57,7 @@ test("in the demo, the slowest slice of a compiled run leads to its passes, its 
     execFileSync(TILESCOPE, ["functions", run, "--sort=max", "--json"], { encoding: "utf8" }),
   );
   const { name } = runs[0].functions[0];
-  await tableRow(page, name).click();
-  await details(page)
-    .getByRole("button", { name: /longest/i })
-    .click();
+  await tableRow(page, name).getByTitle("Go to the longest slice").click();
   await inAddress(page, "slice").not.toBeNull();
 
   await button(page, "IR").first().click();

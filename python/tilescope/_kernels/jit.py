@@ -40,7 +40,7 @@ class JITFunction(Parsed):
         return Specialisation(self._file, Modules(self, ranks).texts(), options)
 
     def compile(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> CompiledProgram:
-        """The arguments are the kernel's, and only their shapes and types are read. With full annotations it needs none."""
+        """Only the shapes and types of the kernel's arguments are read. With full annotations it needs none."""
         config = config or RunConfig()
         specialisation = self._specialised(args, kwargs, config)
         key = (specialisation.key, config.save_kernels_dir)
