@@ -200,3 +200,31 @@ def test_the_stubs_let_a_type_checker_follow_a_kernel(lab):
     check += ["--disable-error-code=name-defined", "--follow-imports=silent"]
     lab.run(*check, "right.py", MYPYPATH=str(ROOT / "python"))
     assert "col_expand_mul" in lab.run(*check, "wrong.py", status=1, MYPYPATH=str(ROOT / "python")).stdout
+
+
+def test_one_factory_makes_two_helpers_and_outputs_may_not_share_memory(lab):
+    hosted(
+        lab,
+        f"""
+        def scaler(factor):
+            @pl.jit.incore
+            def scale(x: {SQUARE}, y: pl.Out[{SQUARE}]):
+                y[:] = pl.mul(x, factor)
+                return y
+            return scale
+
+        twice, thrice = scaler(2.0), scaler(3.0)
+
+        @pl.jit
+        def both(x: {SQUARE}, a: pl.Out[{SQUARE}], b: pl.Out[{SQUARE}]):
+            twice(x, a)
+            thrice(x, b)
+
+        x, out = torch.randn(16, 16), torch.zeros(16, 32)
+        both(x, out[:, :16], out[:, 16:])
+        torch.testing.assert_close(out, torch.cat([2 * x, 3 * x], 1))
+        with pytest.raises(ValueError, match="`a` and `b` share memory"):
+            both(x, out[:, :16], out[:, 8:24])
+        assert sorted(it.func_type for it in both.lower().functions.values()) == ["AIV", "AIV", "Orchestration"]
+        """,
+    )

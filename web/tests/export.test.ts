@@ -67,6 +67,22 @@ test("a slice leads to its memory map, its source line and its passes", async ()
   await textOf(region(page, "Code")).toContain("def rms_norm(");
 });
 
+test("a whole model's build fits in 5 MB, and leads from a slice to its memory map", async ({ skip }) => {
+  const build = process.env.TILESCOPE_MODEL_BUILD;
+  if (!build) return skip("TILESCOPE_MODEL_BUILD names no build folder with a run, and none may be shipped");
+  const { file } = exported(build);
+  expect(statSync(file).size).toBeLessThan(5e6);
+  const page = await offline(file);
+  await painted(page);
+  await page.getByTitle("Go to the longest slice").first().click();
+  await inAddress(page, "slice").not.toBeNull();
+  const name = await details(page).locator("h2").innerText();
+  await details(page).getByRole("button", { name: "Memory" }).first().click();
+  await textOf(page.locator(".stage-heading")).toContain(name);
+  await page.locator(".tile").first().click();
+  await textOf(region(page, "IR").locator('[aria-current="true"]').first()).toContain("pl.Tile[");
+});
+
 test("the timeline lights, steps and zooms, and says what needs the binary", async () => {
   const page = await offline(exported(DECODE).file);
   await fullInk(page).toBeGreaterThan(0.25);
@@ -127,7 +143,7 @@ test("a close zoom is drawn as the binary draws it", async () => {
 });
 
 test("--no-source leaves out source and folders, and the links still work", async () => {
-  const home = join(scratchFolder(), "private project");
+  const home = join(scratchFolder(), "work (v1.2), 'private project'");
   for (const name of ["feed-forward", "triton-mlp", "tilelang-softmax", "mlp-cycles"])
     cpSync(example(name), join(home, name), { recursive: true });
   const secrets = [

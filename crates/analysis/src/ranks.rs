@@ -136,7 +136,8 @@ pub fn rank_table(name: &str, ranks: &[&RankProfile], straggler: Option<&str>) -
     for excess in excesses(ranks).iter().filter(|it| !is_waiting(it.function)) {
         let row = &mut rows[excess.rank];
         if row.excess_us.is_none_or(|most| excess.micros() > most) {
-            (row.excess_us, row.excess_function) = (Some(excess.micros()), Some(excess.function.into()));
+            (row.excess_us, row.excess_function) =
+                (Some(excess.micros()), (excess.micros() > 0.0).then(|| excess.function.into()));
         }
     }
     let excess = |row: &RankRow| row.excess_us.unwrap_or(f64::NEG_INFINITY);

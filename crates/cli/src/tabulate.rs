@@ -8,18 +8,25 @@ use tilescope_model::wording::listed;
 use tilescope_workspace::{Cell, write_csv};
 
 /// The keys by which an object tells its lists from those of the next.
-const NAMING: [&str; 8] = ["build", "compilation", "name", "function", "space", "hash", "rank", "path"];
+const NAMING: [&str; 9] = ["build", "compilation", "name", "label", "function", "space", "hash", "rank", "path"];
 
 type Row = Map<String, Value>;
 
-/// `wanted` is a list's key, or the end of its path: `functions`, `runs.functions`, `chains.rows`.
+/// `wanted` is a list's key, or the end of its path: `functions`, `runs.functions`. `chains` will do for `chains.rows`.
 pub fn csv(reply: &Value, wanted: &str) -> Result<String> {
     let mut lists = Vec::new();
     collect(reply, "", &Row::new(), &mut lists);
     let paths = BTreeSet::from_iter(lists.iter().map(|list| list.path.as_str()));
-    let is_wanted = |path: &&str| *path == wanted || path.ends_with(&format!(".{wanted}"));
-    let Some(path) = paths.iter().copied().filter(is_wanted).min_by_key(|path| path.matches('.').count()) else {
-        bail!("the answer has no list `{wanted}`; it has {}", listed(&Vec::from_iter(paths), usize::MAX));
+    let endings = [format!(".{wanted}"), format!(".{wanted}.rows")];
+    let is_wanted = |path: &&str| endings.iter().any(|ending| format!(".{path}").ends_with(ending));
+    let (mut found, depth) =
+        (Vec::from_iter(paths.iter().copied().filter(is_wanted)), |it: &str| it.split('.').count());
+    let least = found.iter().map(|it| depth(it)).min();
+    found.retain(|it| Some(depth(it)) == least);
+    let path = match found[..] {
+        [only] => only,
+        [] => bail!("the answer has no list `{wanted}`; it has {}", listed(&Vec::from_iter(paths), usize::MAX)),
+        _ => bail!("`{wanted}` is more than one list; choose among {}", listed(&found, usize::MAX)),
     };
     let own = lists.iter().filter(|list| list.path == path);
     let rows = Vec::from_iter(own.flat_map(|list| list.items.iter().map(|item| flattened(list.names.clone(), item))));

@@ -7,6 +7,7 @@ mod c;
 mod entry;
 mod hints;
 mod links;
+mod narrowing;
 mod passes;
 mod refusal;
 mod reports;

@@ -2,12 +2,14 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::operations::{Family, Meaning};
-use tilescope_ir::{Call, Direction, Function, Statement, StatementKind};
+use tilescope_ir::{Call, Direction, Expression, Function, Statement, StatementKind};
 
 use crate::types::is_on_tiles;
 use crate::writing::results;
 
 pub(crate) type NameSet = FxHashSet<String>;
+
+pub(crate) const OVERLAPPING: &str = "overlapping";
 
 /// The value whose bytes the result lies in.
 pub(crate) fn viewed(call: &Call) -> Option<&str> {
@@ -82,6 +84,33 @@ pub(crate) fn aliases<'a>(function: &'a Function, names: impl IntoIterator<Item 
 /// The names that are written through, and those whose bytes they may lie in.
 pub(crate) fn changed(function: &Function) -> NameSet {
     origins(function, function.statements().filter_map(Statement::call).filter_map(written))
+}
+
+/// The parameters that may lie in each other's bytes.
+pub(crate) fn overlapping(function: &Function) -> impl Iterator<Item = &str> {
+    function.attribute(OVERLAPPING).and_then(Expression::as_items).into_iter().flatten().filter_map(Expression::as_text)
+}
+
+/// The names whose content a write may change.
+pub(crate) fn unsteady(function: &Function) -> NameSet {
+    aliases(function, changed(function).iter().map(String::as_str).chain(overlapping(function)))
+}
+
+/// For each name that may share bytes with another, one name that stands for all of them.
+pub(crate) fn families(function: &Function) -> FxHashMap<&str, &str> {
+    let given = overlapping(function).zip(overlapping(function).skip(1));
+    let (mut next, mut heads) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
+    for (from, to) in views(function).chain(joins(function)).chain(given).flat_map(|it| [it, reversed(it)]) {
+        next.entry(from).or_default().push(to);
+    }
+    for head in Vec::from_iter(next.keys().copied()) {
+        let mut waiting = vec![head];
+        while let Some(name) = waiting.pop() {
+            heads.entry(name).or_insert(head);
+            waiting.extend(next.remove(name).unwrap_or_default());
+        }
+    }
+    heads
 }
 
 /// Makes an output of each input that the function writes.

@@ -262,10 +262,9 @@ impl Types {
         for (parameter, operand) in sample.operands_mut() {
             match self.shaped(operand) {
                 Some(own) if own.extents().is_none() => {
-                    return refuse(format!(
-                        "the shape of `{}` must be known when it compiles",
-                        tilescope_ir::names::in_source(&operand.to_string())
-                    ));
+                    let remedy = "take a slice of a constant shape, with a `valid_shape`";
+                    let of = format!("the shape of `{parameter}` in `{}`", call.operation_name().unwrap_or_default());
+                    return refuse(format!("{of} must be known when it compiles; {remedy}"));
                 }
                 Some(_) => {}
                 None if operand.names().is_empty() => {}

@@ -3,6 +3,7 @@
 //! A name may be bound again, as it is before `ConvertToSSA`. What the parser does not understand stays in the tree as
 //! text, and is listed in [`Program::problems`].
 
+mod distance;
 mod edit;
 mod expression;
 pub mod flow;
@@ -13,6 +14,7 @@ mod print;
 mod program;
 mod types;
 
+pub use distance::constant_distance;
 pub use edit::for_each_statement;
 pub use expression::{BinaryOperator, Call, Callee, Expression, Keyword, UnaryOperator, keyword};
 pub use parse::{Binding, Kernel, Module, ModulePath, is_identifier, parse, parse_module, too_deep};

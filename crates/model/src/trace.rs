@@ -245,4 +245,6 @@ pub struct Trace {
     pub worker_tasks: Vec<NameId>,
     /// The profile that it shows one run of, and which.
     pub cycles: Option<(Arc<CycleProfile>, usize)>,
+    /// Its times are cycles, drawn as if each took a nanosecond.
+    pub is_clock_assumed: bool,
 }

@@ -6,6 +6,7 @@ import ast
 import ctypes
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 # By the name that both libraries use: the language's, and that of `.npy`. BF16 travels as FP32.
@@ -36,6 +37,23 @@ def _type_of(name: str, array: Any) -> tuple[str, str]:
     if own not in TYPES:
         raise TypeError(f"`{name}` holds {own}, which a kernel cannot take. Convert it, to float32 for instance.")
     return TYPES[own]
+
+
+def overlap(first: Any, second: Any) -> bool:
+    """Without NumPy, only tensors that start at one address are found."""
+    numpy = sys.modules.get("numpy")
+    if not numpy:
+        return bool(first.data_ptr() == second.data_ptr())
+
+    def seen(array: Any) -> Any:
+        if not _is_torch(array):
+            return array
+        size = array.element_size()
+        strides, data = tuple(it * size for it in array.stride()), (array.data_ptr(), True)
+        interface = {"version": 3, "typestr": f"|V{size}", "shape": tuple(array.shape), "strides": strides, "data": data}
+        return numpy.asarray(SimpleNamespace(__array_interface__=interface))
+
+    return bool(numpy.shares_memory(seen(first), seen(second)))
 
 
 def described(name: str, array: Any) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import itertools
 import json
 import re
 import shutil
@@ -11,7 +12,7 @@ import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import _binary
 from . import arrays
@@ -32,11 +33,17 @@ class KernelWarning(UserWarning):
     """A kernel has a fault that does not stop it."""
 
 
+class Function(NamedTuple):
+    name: str
+    func_type: str
+
+
 class Program:
     """The IR after the last pass."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, functions: Sequence[Mapping[str, Any]]) -> None:
         self._text = text
+        self.functions = {it["name"]: Function(it["name"], it["kind"]) for it in functions}
 
     def as_python(self) -> str:
         return self._text
@@ -97,7 +104,8 @@ class Specialisation:
     def compile(self, out: Path | None) -> tuple[Path, Program]:
         reply = self.ask("compile", *([f"--out={out}"] if out else []))
         folder = Path(reply["out"]).resolve()
-        return folder, Program((folder / "passes_dump" / reply["snapshots"][-1]).read_text(encoding="utf-8"))
+        last = folder / "passes_dump" / reply["snapshots"][-1]
+        return folder, Program(last.read_text(encoding="utf-8"), reply["functions"])
 
 
 def bound(signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
@@ -123,6 +131,7 @@ class CompiledProgram:
     def __call__(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Any:
         """Outputs that are passed are written in place. Those that are left out are returned."""
         given, threads = bound(self._signature, args, kwargs), (config or self._config).threads
+        self._refuse_shared_outputs(given)
         with tempfile.TemporaryDirectory(prefix="tilescope-") as name:
             folder = Path(name)
             options = self._hand_over(given, folder) + ([f"--threads={threads}"] if threads else [])
@@ -131,6 +140,13 @@ class CompiledProgram:
                 shutil.rmtree(self.output_dir / "dfx_outputs", ignore_errors=True)
                 shutil.copytree(folder / "out/dfx_outputs", self.output_dir / "dfx_outputs", dirs_exist_ok=True)
             return self._take_back(given, reply["outputs"])
+
+    def _refuse_shared_outputs(self, given: Mapping[str, Any]) -> None:
+        """Each array travels as a copy, so one output would undo the other."""
+        outputs = [name for name, it in self._parameters.items() if it["direction"] != "In"]
+        for first, second in itertools.combinations([it for it in outputs if arrays.is_array(given.get(it))], 2):
+            if arrays.overlap(given[first], given[second]):
+                raise ValueError(f"the outputs `{first}` and `{second}` share memory; give each an array of its own")
 
     def _hand_over(self, given: Mapping[str, Any], folder: Path) -> list[str]:
         options = []

@@ -95,7 +95,9 @@ class Modules:
         return self._modules.setdefault(key, _Module(name, path or name))
 
     def _add(self, kernel: Parsed) -> _Module:
-        module = self._module(kernel._file, kernel._file)
+        # One factory's functions share their lines, but not their constants.
+        is_made = "<locals>" in kernel._function.__qualname__
+        module = self._module(kernel if is_made else kernel._file, kernel._file)
         if kernel not in module.functions:
             module.functions.append(kernel)
             module.bind(kernel._function.__name__, f"# Line {kernel._first_line}, at {id(kernel._function):x}")

@@ -92,12 +92,22 @@ export class Builds {
     (): Baseline => this.app.state.baseline.value ?? (this.stageRow.value?.kind === "codegen" ? "nothing" : "input"),
   );
 
+  /** The fullest first. */
+  private readonly maps = computed(() =>
+    [...(this.plan.value.value?.memory ?? [])].sort((a, b) => fullness(b) - fullness(a)),
+  );
+
+  private readonly chosenMaps = computed(() => {
+    const whole = this.app.state.fn.value?.replace(/_spmd$/, "");
+    return this.maps.value.filter((map) => [map.function, map.function.replace(/_ai[cv]$/, "")].includes(whole ?? ""));
+  });
+
+  /** The chosen function, if it has no map. */
+  readonly absentFunction = computed(() => (this.chosenMaps.value.length > 0 ? null : this.app.state.fn.value));
+
   /** The chosen function and space, or the fullest. */
   readonly map = computed(() => {
-    const { fn, space } = this.app.state;
-    const all = [...(this.plan.value.value?.memory ?? [])].sort((a, b) => fullness(b) - fullness(a));
-    const whole = fn.value?.replace(/_spmd$/, "");
-    const own = all.filter((map) => map.function === whole || map.function.replace(/_ai[cv]$/, "") === whole);
+    const [{ space }, all, own] = [this.app.state, this.maps.value, this.chosenMaps.value];
     return (
       own.find((map) => map.space === space.value) ?? own[0] ?? all.find((map) => map.clobbers.length > 0) ?? all[0]
     );

@@ -11,6 +11,7 @@ pub fn trace_of(profile: &Arc<CycleProfile>, run: usize, clock_hz: Option<f64>) 
         file: profile.file.clone(),
         provenance: profile.provenance,
         cycles: Some((profile.clone(), run)),
+        is_clock_assumed: clock_hz.is_none(),
         ..Trace::default()
     };
     let nanos = |cycles: u64| (cycles as f64 * 1e9 / clock_hz.unwrap_or(1e9)).round().min(1e18) as i64;

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use indicatif::HumanBytes;
 use serde::Serialize;
@@ -31,6 +31,10 @@ struct Answer<'a> {
 
 pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Result<ExitCode> {
     let out = &options.out;
+    ensure!(
+        out.as_os_str() != "-",
+        "export writes a file, and not to standard output; for a table, a command's --csv does"
+    );
     let format = options.format.or(Format::of(out)).with_context(|| {
         format!(
             "{}: end the name in .html, .json, .dot, .csv, .parquet or .tltrace.json, or give --format",

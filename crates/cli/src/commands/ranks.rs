@@ -3,7 +3,7 @@
 use tilescope_model::wording::counted;
 use tilescope_workspace::analysis::ranks::RankTable;
 
-use crate::terminal::{Page, Table, Unit, dim};
+use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim};
 
 pub const MOST_RANKS: usize = 8;
 const MOST_DISPATCHES: usize = 3;
@@ -16,7 +16,7 @@ pub fn write(page: &mut Page, dispatches: &[RankTable]) {
     ordered.into_iter().take(MOST_DISPATCHES).for_each(|dispatch| write_one(page, dispatch));
     if dispatches.len() > MOST_DISPATCHES {
         page.line(dim(&format!(
-            "… and {}; --json lists all.",
+            "… and {}; {HOW_TO_LIST_ALL}",
             counted(dispatches.len() - MOST_DISPATCHES, "more dispatch")
         )));
     }
@@ -40,6 +40,6 @@ fn write_one(page: &mut Page, RankTable { name, functions, ranks }: &RankTable) 
     table.times("Makespan", unit, rows.iter().map(|rank| rank.makespan_us).chain([None]));
     page.table(&table);
     if ranks.len() > rows.len() {
-        page.line(dim(&format!("… and {}; --json lists all.", counted(ranks.len() - rows.len(), "more rank"))));
+        page.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(ranks.len() - rows.len(), "more rank"))));
     }
 }

@@ -8,7 +8,7 @@ use tilescope_workspace::Summary;
 use tilescope_workspace::analysis::overview::Overview;
 
 use super::functions::{share_heading, size};
-use crate::terminal::{Page, Table, Unit, dim, plain};
+use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim, plain};
 
 /// More runs than this get a row each instead of a section.
 const MOST_SECTIONS: usize = 2;
@@ -129,7 +129,7 @@ fn write_rows(page: &mut Page, all: &[&Overview]) {
         .text("Top function", runs.iter().map(|run| top(run).unwrap_or_default()));
     page.table(&table);
     if all.len() > runs.len() {
-        page.line(dim(&format!("… and {}; --json lists all.", counted(all.len() - runs.len(), "more run"))));
+        page.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(all.len() - runs.len(), "more run"))));
     }
 }
 

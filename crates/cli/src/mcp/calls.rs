@@ -10,6 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::{Context, Result, ensure};
 
 use crate::reply::GATE_FAILED;
+use crate::terminal::HOW_TO_LIST_ALL;
 
 /// About 2,500 tokens.
 const PAGE_LENGTH: usize = 8000;
@@ -41,7 +42,8 @@ impl Calls {
         let is_whole = output.read_to_end(&mut bytes).is_ok();
         let mut child = self.running().remove(id)?;
         let has_answered = child.wait().is_ok_and(|it| it.success() || it.code() == Some(GATE_FAILED.into()));
-        Some((String::from_utf8_lossy(&bytes).into_owned(), is_whole && has_answered))
+        let text = String::from_utf8_lossy(&bytes).replace(HOW_TO_LIST_ALL, "ask about less to see them.");
+        Some((text, is_whole && has_answered))
     }
 
     pub fn cancel(&self, id: &str) {

@@ -13,13 +13,14 @@ use crate::arguments::Arguments;
 /// The default for `top`, where a command would list more.
 const USUAL_ROWS: usize = 12;
 const PATH: &str = "A file or folder under those that are served, to ask about that alone";
+const OPTIONAL_PATHS: [&str; 2] = ["path", "after"];
 const PAGE: &str = "Which page of a long answer, from 1";
 
 pub struct Tool {
     pub command: &'static str,
     /// None of them writes, or names a file.
     options: &'static [&'static str],
-    /// The arguments that are paths. With just `path`, it may be left out.
+    /// The arguments that are paths.
     paths: &'static [(&'static str, &'static str)],
 }
 
@@ -53,17 +54,20 @@ pub const TOOLS: [Tool; 13] = [
     ),
     tool("memory", &["build", "kernel", "function", "stage", "space", "platform", "top"]),
     tool("kernels", &["build", "kernel", "filter", "launches", "top"]),
-    tool("verify", &["build", "kernel", "function", "races", "run"]),
+    tool("verify", &["build", "kernel", "function", "each-function", "races", "run"]),
     Tool {
         command: "check",
         options: &["entry", "shape", "constant", "platform"],
         paths: &[("kernel", "A kernel's Python file, or a folder of them")],
     },
-    Tool { command: "cycles", options: &["top"], paths: &[("log", "A log of cycles")] },
+    Tool { command: "cycles", options: &["clock-hz", "top"], paths: &[("log", "A log of cycles")] },
     Tool {
         command: "compare",
         options: &["kernels", "top"],
-        paths: &[("before", "A run, a folder of repeated runs, or a build"), ("after", "The same, after the change")],
+        paths: &[
+            ("before", "A run, a folder of repeated runs, or a build"),
+            ("after", "The same, after the change. With `kernels` it may be left out"),
+        ],
     },
 ];
 
@@ -102,7 +106,10 @@ impl Tool {
 
     /// What it does, and the JSON schema of its arguments.
     pub fn describe(&self) -> (String, Value) {
-        let command = Arguments::command().find_subcommand(self.command).cloned().unwrap_or_default();
+        let mut all = Arguments::command();
+        // It gives each command the shared options.
+        all.build();
+        let command = all.find_subcommand(self.command).cloned().unwrap_or_default();
         let paths =
             self.paths.iter().map(|(name, help)| (spelt(name), json!({ "type": "string", "description": help })));
         let offered =
@@ -110,7 +117,7 @@ impl Tool {
         let page = ("page".to_owned(), json!({ "type": "integer", "minimum": 1, "description": PAGE }));
         let properties =
             Map::from_iter(paths.chain(offered.map(|(name, it)| (spelt(name), schema_of(it)))).chain([page]));
-        let required = Vec::from_iter(self.paths.iter().map(|it| it.0).filter(|name| *name != "path"));
+        let required = Vec::from_iter(self.paths.iter().map(|it| it.0).filter(|name| !OPTIONAL_PATHS.contains(name)));
         let schema =
             json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
         (command.get_about().map(ToString::to_string).unwrap_or_default(), schema)
@@ -141,6 +148,7 @@ impl Tool {
             match given.get(*name).filter(|it| !it.is_null()) {
                 Some(Value::String(path)) => words.push(within(served, path)?.into()),
                 None if *name == "path" => words.extend(served.iter().map(Into::into)),
+                None if *name == "after" && given.contains_key("kernels") => {}
                 _ => bail!("`{name}` must be a path"),
             }
         }

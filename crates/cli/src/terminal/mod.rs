@@ -16,6 +16,7 @@ use unicode_width::UnicodeWidthStr;
 pub use table::{Table, Unit};
 
 /// Prose is hard to read in longer lines, however wide the terminal.
+pub const HOW_TO_LIST_ALL: &str = "--json lists all.";
 const WIDEST_PROSE: usize = 110;
 
 /// Spells out control characters and those that reorder text, which a terminal would obey.
@@ -165,7 +166,11 @@ impl Page {
         // Many ranks have the same findings, which must not crowd out those of another kind.
         let mut earlier = std::collections::HashMap::new();
         let mut shown: Vec<usize> = (0..findings.len()).collect();
-        shown.sort_by_cached_key(|&at| *earlier.entry(findings[at].code).and_modify(|count| *count += 1).or_insert(0));
+        shown.sort_by_cached_key(|&at| {
+            let Finding { code, severity, .. } = findings[at];
+            let repeat = *earlier.entry(code).and_modify(|count| *count += 1).or_insert(0);
+            (severity != Severity::Error, repeat, severity == Severity::Note)
+        });
         shown.truncate(most);
         shown.sort_unstable();
         for finding in shown.into_iter().map(|at| &findings[at]) {
@@ -187,7 +192,7 @@ impl Page {
             self.line(format!("  {}", dim(&facts.join(" · "))));
         }
         if findings.len() > most {
-            self.line(dim(&format!("… and {}; --json lists all.", counted(findings.len() - most, "more finding"))));
+            self.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(findings.len() - most, "more finding"))));
         }
     }
 

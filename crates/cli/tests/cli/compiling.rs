@@ -14,7 +14,7 @@ def chain(x: F, y: pl.Out[F]):
     return y
 ";
 
-fn with_kernel(text: &str) -> Folder {
+pub fn with_kernel(text: &str) -> Folder {
     let folder = Folder::new();
     folder.write("k.py", kernel(text));
     folder
@@ -22,7 +22,7 @@ fn with_kernel(text: &str) -> Folder {
 
 /// Runs `k.py` with both engines, and leaves the build in `build`.
 #[track_caller]
-fn assert_engines_agree(folder: &Folder, options: &str) -> Value {
+pub fn assert_engines_agree(folder: &Folder, options: &str) -> Value {
     folder.ask(format!("run case/k.py --out case/want {options}").trim());
     let given = format!("--inputs case/want/inputs --expect case/want {options}");
     let ran = folder.ask(format!("run case/k.py --threads 4 --out case/build {given}").trim());

@@ -33,6 +33,8 @@ fn a_perfetto_trace_has_each_slice_and_a_flow_for_each_edge() {
     let workers = Vec::from_iter(workers.map(|it| &it["pid"]));
     let on_cores = Value::from_iter(events("X").filter(|it| workers.contains(&&it["pid"])).cloned());
     assert_eq!(pick(&on_cores, &["name", "dur"]), json!([["a", 10.0], ["c", 2.0], ["b", 5.5], ["b", 3.0]]));
+    let named = |name: &str| events("X").filter(|it| it["name"] == name).count();
+    assert_eq!([named("a"), named("a (scheduled)")], [1, 1]);
     assert_eq!((&on_cores[0]["args"]["setup_us"], &on_cores[0]["args"]["task"]), (&json!(0.2), &json!("r1t0")));
 }
 
@@ -87,6 +89,14 @@ fn no_cell_of_csv_is_a_formula() {
 }
 
 #[test]
+fn cycles_have_no_times_unless_their_rate_is_known() {
+    let folder = Folder::new();
+    folder.write("run.log", "_Add took 500 cycles\n");
+    assert_contains(written(&folder, "slices.csv", ""), ",_Add,,,,,,,0,500,\n");
+    assert_contains(written(&folder, "slices.csv", "--clock-hz 5M"), ",_Add,,0,100,");
+}
+
+#[test]
 fn any_list_of_any_command_is_csv_with_the_names_of_what_it_lies_in() {
     let folder = Folder::new();
     folder.copy("feed-forward", "build");
@@ -102,6 +112,8 @@ fn any_list_of_any_command_is_csv_with_the_names_of_what_it_lies_in() {
         &format!("build,rms_norm,Vec,unit__tile,{},{},", tile["base"].as_str().unwrap(), tile["offset"]),
     );
     assert_contains(folder.refusal("passes case --csv stage"), "compilations.stages");
+    assert_contains(folder.refusal("scheduling case --csv rows"), "runs.chains.rows");
+    assert_contains(folder.text("scheduling case --csv longest_setups"), "runs.name,");
     assert_contains(folder.refusal("open case --csv runs"), "needs a command that prints");
 }
 
@@ -126,6 +138,7 @@ fn what_cannot_be_written_is_refused() {
     let folder = triangle(["a", "b", "c"]).folder();
     for (options, reason) in [
         ("--out x.txt", "end the name in .html"),
+        ("--out - --format csv", "not to standard output"),
         ("--out x.csv --no-source", "--no-source does not apply to the format csv"),
         ("--out case/deps.json", "is one of the inputs"),
         ("--out x.csv --table stages", "there is no compiler output"),

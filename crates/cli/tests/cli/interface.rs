@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use serde_json::Value;
 
+use crate::checking::kernel;
 use crate::support::{BINARY, Folder, assert_contains};
 
 const WITHOUT_JSON: [&str; 2] = ["mcp", "completions"];
@@ -17,6 +18,7 @@ const USUAL_CALLS: [&str; 2] = ["case", "case/build/kernel.py"];
 const CALLS: &str = "\
     summary case
     summary case/ranks
+    summary case/serving case/graph
     functions case
     deps case/run --edges omitted --task r2t1
     critical-path case/run --slack --scale attention=0.5
@@ -25,26 +27,35 @@ const CALLS: &str = "\
     passes case/tilelang --logs
     check case/build/kernel.py
     check case/wrong.py
-    run case/rotation/kernel.py --out arrays
+    run case/rotation/kernel.py --out arrays --print fresh
     run case/rotation/kernel.py --engine compiled --out ran
     compile case/rotation/kernel.py --out built
     verify case/rotation
     verify case/build --races
+    verify case/racing/build --races
     kernels case/triton --kernel 2 --launches --lines
     capture --out captured case/empty.py
     reproduce case/triton --kernel 2
     parse case/triton --out parsed
     info case/triton
+    info case/triton --kernel mix
     instrument case/cycles/Network.c --remove --out plain.c
     instrument plain.c --out probed.c
     cycles case/cycles/mlp.log
     export case/rotation --out page.html
+    export case --out small.html --max-size 1M
     export case/run --out slices.csv
     compare case/run case/tuned
     compare case/build case/rotation
     compare case/triton --kernels 2,3
     open case/run --no-browser
     demo --no-browser";
+const RACING: &str = "@pl.jit
+def racing(x: F, y: pl.Out[F]):
+    for row in pl.spmd(2):
+        y[0:1, :] = pl.neg(x[row : row + 1, :])
+    return y
+";
 
 /// A line for each paragraph, whatever the widths of the columns.
 fn help(folder: &Folder, line: &str) -> Vec<String> {
@@ -120,6 +131,8 @@ fn each_commands_json_keeps_its_shape() {
     folder.copy("rotation", "rotation").write("empty.py", "");
     folder.copy("decode/dfx_outputs", "ranks/rank0/d0").copy("decode-tuned/dfx_outputs", "ranks/rank1/d0");
     folder.write("wrong.py", folder.read("build/kernel.py").replacen("pl.row_expand_div(rows,", "pl.nothing(rows,", 1));
+    folder.write("graph/deps.json", folder.read("run/dfx_outputs/deps.json")).write("racing/k.py", kernel(RACING));
+    folder.ask("compile case/racing/k.py --out case/racing/build");
     let mut findings = Vec::new();
     for command in commands(&folder).iter().filter(|command| !WITHOUT_JSON.contains(&command.as_str())) {
         let own = CALLS.lines().map(str::trim).filter(|line| line.split(' ').next() == Some(command));

@@ -8,8 +8,9 @@ mod clocks;
 mod clusters;
 mod comparison;
 #[cfg(unix)]
-mod compiled_properties;
+mod compiled_aliases;
 #[cfg(unix)]
+mod compiled_properties;
 mod compiling;
 mod cycles;
 mod diagnoses;

@@ -140,6 +140,8 @@ fn tilelangs_two_dump_folders_tell_the_same_story() {
         pick(&json!([row(traced, "FlattenBuffer")]), &["changed", "added"])
     );
     assert_eq!(names_where(traced, |it| it["kind"] == "codegen"), ["codegen"]);
+    let net = ["added", "removed"].map(|key| row(traced, "codegen")[key].as_i64().unwrap());
+    assert_eq!(net[0] - net[1], 23 - 13, "the C's last blank lines count");
     let at = json!({ "build": "scale", "compilation": 0, "stage": 61 });
     assert_eq!(
         items(&folder.query(json!({ "kind": "source_map", "at": at, "side": "output" }))["chains"]).last().unwrap()[0],

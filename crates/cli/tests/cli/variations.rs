@@ -13,7 +13,7 @@ pub const OF_ANY_TEXT: [Variation; 10] = [
     ("a byte order mark", |text| format!("\u{FEFF}{text}").into()),
     ("CRLF", |text| text.replace('\n', "\r\n").into()),
     ("blank lines", |text| format!("\n\n{}", text.replace('\n', "\n\n")).into()),
-    ("no last line break", |text| text.trim_end().into()),
+    ("no last line break", |text| if text.ends_with("\n\n") { text } else { text.trim_end() }.into()),
     ("UTF-16", |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
     ("UTF-16 without a mark", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
     ("gzip", |text| gzip(text.as_bytes())),

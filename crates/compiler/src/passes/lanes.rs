@@ -9,7 +9,7 @@ use tilescope_ir::{
 
 use super::mixed::accessed;
 use super::simplifying::fold;
-use crate::links::{aliases, changed, written};
+use crate::links::{unsteady, written};
 use crate::refusal::Result;
 use crate::types::{Types, is_set, wide};
 use crate::writing::{Names, binary, builtin, integer, name, statement, value};
@@ -42,8 +42,7 @@ pub(crate) fn wanted_axis(function: &Function) -> Option<usize> {
 
 /// The first statement that cannot be halved. A tile with one row or column is the same in both lanes.
 pub(crate) fn obstacle(function: &Function, axis: usize) -> Option<&Statement> {
-    let (types, changed) = (Types::of(function), changed(function));
-    let unsteady = aliases(function, changed.iter().map(String::as_str));
+    let (types, unsteady) = (Types::of(function), unsteady(function));
     let extents = |name: &str| {
         types
             .get(name)?

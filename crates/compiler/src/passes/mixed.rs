@@ -10,7 +10,7 @@ use tilescope_ir::{
 use tilescope_model::Space;
 
 use super::spaces::is_on_cube;
-use crate::links::{NameSet, aliases, changed, origins, written};
+use crate::links::{NameSet, aliases, changed, origins, overlapping, written};
 use crate::refusal::{Result, refuse_at};
 use crate::types::{Types, shaped};
 use crate::writing::{Rewrite, Writer, builtin, close, data_type, integer, memory, name, statement, value};
@@ -71,7 +71,8 @@ fn contested(function: &Function, types: &Types) -> NameSet {
         )
     };
     let (changed, cube, vector) = (changed(function), touched(true), touched(false));
-    aliases(function, changed.iter().filter(|it| cube.contains(*it) && vector.contains(*it)).map(String::as_str))
+    let by_both = changed.iter().filter(|it| cube.contains(*it) && vector.contains(*it));
+    aliases(function, by_both.map(String::as_str).chain(overlapping(function)))
 }
 
 fn half(whole: &Function, name: &str, is_cube: bool) -> Result<Function> {

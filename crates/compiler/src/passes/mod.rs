@@ -16,8 +16,10 @@ mod matmuls;
 pub(crate) mod mixed;
 pub(crate) mod normalising;
 mod outlining;
+mod overlaps;
 mod returning;
 mod reuse;
+mod sharing;
 mod simplifying;
 mod spaces;
 mod ssa;
@@ -56,7 +58,10 @@ pub(crate) const PIPELINE: &[(&str, Pass)] = &[
     ("OutlineIncoreScopes", outlining::run),
     ("ReturnThroughParameters", |program, _| returning::run(program)),
     ("Simplify", simplifying::run),
-    ("ConvertTensorToTileOps", |program, _| on_cores(program, tiles::run)),
+    ("ConvertTensorToTileOps", |program, _| {
+        overlaps::run(program);
+        on_cores(program, tiles::run)
+    }),
     ("AutoTileMatmulL0", |program, context| on_cores(program, |it| matmuls::run(it, context.platform))),
     ("InferTileMemorySpace", |program, _| on_cores(program, spaces::run)),
     ("ExpandMixedKernel", |program, _| mixed::run(program)),

@@ -9,7 +9,8 @@ use tilescope_ir::{
 
 use super::normalising::is_task;
 use super::{Context, dead_code};
-use crate::links::{derive_directions, viewed};
+use crate::links::{NameSet, changed, derive_directions, unsteady, viewed};
+use crate::narrowing::Narrowed;
 use crate::refusal::Result;
 use crate::types::plain;
 use crate::writing::{Rewrite, Writer, builtin, name, statement, value};
@@ -18,7 +19,9 @@ pub(super) fn run(program: &mut Program, context: &Context) -> Result<()> {
     let Some(mut entry) = program.functions.pop() else { return Ok(()) };
     let mut reads = FxHashMap::<_, usize>::default();
     entry.statements().flat_map(Statement::names_read).for_each(|it| *reads.entry(it.to_owned()).or_default() += 1);
-    let mut outliner = Outliner { writer: Writer::new(&entry), program, entry: context.entry, reads, unnamed: 0 };
+    let (writer, narrowed, overwritten) =
+        (Writer::new(&entry), Narrowed::of(&entry), &unsteady(&entry) - &changed(&entry));
+    let mut outliner = Outliner { writer, program, entry: context.entry, reads, narrowed, overwritten, unnamed: 0 };
     outliner.block(&mut entry.body)?;
     dead_code::remove(&mut entry);
     program.functions.push(entry);
@@ -49,6 +52,9 @@ struct Outliner<'a> {
     entry: &'a str,
     /// How often the entry reads each name.
     reads: FxHashMap<String, usize>,
+    narrowed: Narrowed,
+    /// Views of what is written by another name. A core's slice keeps the content that it was taken with.
+    overwritten: NameSet,
     unnamed: usize,
 }
 
@@ -80,7 +86,8 @@ impl Outliner<'_> {
         let mut hoisted = FxHashSet::default();
         for own in body.iter().filter(|it| matches!(it.kind, StatementKind::Assign { .. })) {
             let is_free = own.call().is_none_or(|it| {
-                it.operation().is_none() || viewed(it).is_some() || it.meaning() == Some(Meaning::Extent)
+                let is_copy = it.meaning() == Some(Meaning::Slice) && self.overwritten.contains(&own.targets()[0].name);
+                it.operation().is_none() || viewed(it).is_some() && !is_copy || it.meaning() == Some(Meaning::Extent)
             });
             if is_free && own.names_read().iter().all(|it| !inside.contains(it)) {
                 inside.remove(&own.targets()[0].name[..]);
@@ -113,6 +120,7 @@ impl Outliner<'_> {
             |it: &&str| self.reads.get(*it) > reads.get(it) && !hoisted.contains(*it) && seen.insert(it.to_string());
         let target = |it: &str| Target { name: it.into(), annotation: types.get(it).map(plain) };
         let targets = Vec::from_iter(bound.iter().copied().filter(escapes).map(target));
+        targets.iter().try_for_each(|it| self.narrowed.require_whole(&it.name))?;
 
         let source = self.writer.source.clone();
         let returned = StatementKind::Return(targets.iter().map(|it| name(&it.name)).collect());

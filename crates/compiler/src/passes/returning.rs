@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use tilescope_ir::{Direction, Expression, Function, Parameter, Program, Statement, StatementKind, Type};
 
+use crate::narrowing::Narrowed;
 use crate::refusal::{Result, refuse, refuse_at};
 use crate::types::{Types, shaped};
 use crate::writing::{Rewrite, Writer, builtin, data_type, integer, name, origin, statement, target, value};
@@ -31,7 +32,7 @@ fn room_for(result: &Type) -> Result<Type> {
 }
 
 fn add_parameters(function: &mut Function) -> Result<Added> {
-    let (types, mut added) = (Types::of(function), Added::new());
+    let (types, narrowed, mut added) = (Types::of(function), Narrowed::of(function), Added::new());
     let Some(mut last) = function.body.pop_if(|it| matches!(it.kind, StatementKind::Return(_))) else {
         return Ok(added);
     };
@@ -41,6 +42,7 @@ fn add_parameters(function: &mut Function) -> Result<Added> {
         if found.as_shaped().is_some() && function.parameters.iter().any(|it| Some(&it.name[..]) == result.as_name()) {
             continue;
         }
+        narrowed.require_whole(&result.to_string()).map_err(|it| it.at(&source))?;
         let (own, room) = (format!("ret{at}__out"), room_for(&found).map_err(|it| it.at(&source))?);
         let given = std::mem::replace(result, name(&own));
         let write = match &found {

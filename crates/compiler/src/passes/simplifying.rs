@@ -11,7 +11,10 @@ use tilescope_ir::{
 use super::{Context, dead_code};
 use crate::refusal::{Refusal, Result, refuse};
 use crate::types::{Types, is_on_tiles, wide};
-use crate::writing::{Rewrite, Writer, returned, substitute, value};
+use crate::writing::{Rewrite, Writer, integer, returned, substitute, value};
+
+/// In characters. Sums of sums would grow without end.
+const LONGEST_SUM: usize = 200;
 
 pub(super) fn run(program: &mut Program, context: &Context) -> Result<()> {
     let mut functions = Functions { old: std::mem::take(&mut program.functions), ..Functions::default() };
@@ -109,7 +112,8 @@ impl Functions {
         let values = given.as_ref().map_or(Ok(FxHashMap::default()), |it| adopt_shapes(&mut function, it))?;
         let mut writer = Writer::new(&function);
         writer.types = Types::of(&Function { body: Vec::new(), ..function.clone() });
-        let mut simplifier = Simplifier { writer, functions: self, values, windows: FxHashSet::default() };
+        let (windows, sums) = Default::default();
+        let mut simplifier = Simplifier { writer, functions: self, values, windows, sums };
         simplifier.block(&mut function.body)?;
         let returns =
             returned(&function).iter().map(|it| simplifier.writer.types.of_value(it)).collect::<Result<_>>()?;
@@ -129,12 +133,29 @@ pub(super) struct Simplifier<'a> {
     pub values: FxHashMap<String, Expression>,
     /// The tiles that are part of another.
     windows: FxHashSet<String>,
+    /// The integers that are short sums and products of others, written out.
+    sums: FxHashMap<String, Expression>,
 }
 
 impl Simplifier<'_> {
+    fn written_out(&self, expression: &Expression) -> Option<Expression> {
+        let is_integer =
+            matches!(expression, Expression::Binary(..)) && self.writer.types.of_value(expression).ok()? == wide(false);
+        let mut whole = is_integer.then(|| expression.clone())?;
+        substitute(&mut whole, &self.sums);
+        Some(whole)
+    }
+
+    /// Of `high - low`, after `high = low + 8`.
+    fn constant_difference(&self, expression: &Expression) -> Option<i64> {
+        matches!(expression, Expression::Binary(BinaryOperator::Subtract, _)).then_some(())?;
+        tilescope_ir::constant_distance(&Expression::Integer(0), &self.written_out(expression)?)
+    }
+
     fn simplify(&self, expression: &mut Expression) {
         substitute(expression, &self.values);
         expression.rewrite(&mut |it| {
+            self.constant_difference(it).into_iter().for_each(|difference| *it = integer(difference));
             let Expression::Call(call) = it else { return };
             let (types, first) = (&self.writer.types, call.arguments.first());
             let simpler = match (call.builtin(), call.meaning(), first) {
@@ -196,6 +217,10 @@ impl Simplifier<'_> {
             self.values.insert(target.name, given);
             return Ok(());
         }
+        match self.written_out(&given).filter(|it| it.to_string().len() <= LONGEST_SUM) {
+            Some(sum) => self.sums.insert(target.name.clone(), sum),
+            None => self.sums.remove(&target.name),
+        };
         let family = given.as_call().and_then(Call::family);
         if family == Some(Family::Window)
             || family == Some(Family::View) && given.names().iter().any(|it| self.windows.contains(*it))

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use tilescope_ir::operations::{Each, Family, Meaning, Operation};
 use tilescope_ir::{Block, Call, Callee, DataType, Expression, Function, Shaped, Statement, Target, Type};
 
-use crate::links::{NameSet, aliases, changed, viewed, written};
+use crate::links::{NameSet, aliases, changed, unsteady, viewed, written};
 use crate::refusal::{Refusal, Result};
 use crate::types::{is_on_tiles, is_set, plain};
 use crate::writing::{Rewrite, Writer, builtin, data_type, integer, origin, target};
@@ -18,8 +18,8 @@ pub(super) fn run(function: &mut Function) -> Result<()> {
     let computed = function.statements().filter(computes).flat_map(Statement::targets);
     let computed = computed.filter(|it| it.annotation.as_ref().is_some_and(|it| it.as_shaped().is_some()));
     let (local, changed) = (aliases(function, computed.map(|it| &it.name[..])), changed(function));
-    let unsteady = aliases(function, changed.iter().map(String::as_str));
-    let (loaded, unrounded) = Default::default();
+    super::sharing::check(function, &local)?;
+    let (unsteady, (loaded, unrounded)) = (unsteady(function), Default::default());
     Converter { writer: Writer::new(function), local, changed, unsteady, loaded, unrounded }
         .block(&mut function.body)?;
     super::dead_code::remove(function);
@@ -87,7 +87,8 @@ impl Converter {
         let (input, mut twin) = (call.arguments[0].clone(), call.clone());
         let named = Target { name: self.writer.names.fresh(&own.name, "tile"), annotation: own.annotation.clone() };
         match (call.meaning(), self.loaded.get(&input.to_string())) {
-            (Some(Meaning::Slice), _) => {
+            // The tensor may have changed since a slice of it was loaded.
+            (Some(Meaning::Slice), tile) if tile.is_none() || !self.unsteady.contains(&own.name) => {
                 let operand = |it| call.operand(it).cloned().unwrap_or(Expression::None);
                 twin = builtin("tile.load", [input, operand("offset"), operand("shape")], []);
                 twin.arguments.extend(call.operand("valid_shape").cloned());
@@ -154,7 +155,7 @@ impl Converter {
             call.arguments[0] = self.writer.define(&own.name, "wide", rounded(call.arguments[0].clone(), summed))?;
         }
         let sums = self.writer.define(&own.name, "sums", call)?;
-        self.unrounded.insert(own.name.clone(), sums.clone());
+        self.unrounded.extend((!self.changed.contains(&own.name)).then(|| (own.name.clone(), sums.clone())));
         self.emit(Some(own), rounded(sums, wanted))
     }
 

@@ -111,9 +111,14 @@ fn without_text<'a>(sources: impl IntoIterator<Item = &'a Source>, folder: &Path
     sources.into_iter().find_map(|it| it.text().err()).unwrap_or_else(|| Error::new(folder, "no dump has any text"))
 }
 
-/// Whether a file ends in a line break is up to whoever last saved it.
+/// Whether a file ends in a line break is up to whoever last saved it. Generated C keeps its last blank lines, which git
+/// would count; in IR they would make a pass look as if it had changed something.
 fn add_dump(mut text: String, language: Language, texts: &mut Texts) -> Document {
-    text.truncate(text.trim_end_matches(['\r', '\n']).len());
+    let kept = match language {
+        Language::Cpp => text.strip_suffix('\n').unwrap_or(&text).trim_end_matches('\r'),
+        _ => text.trim_end_matches(['\r', '\n']),
+    };
+    text.truncate(kept.len());
     texts.add(&(text + "\n"), language)
 }
 

@@ -23,7 +23,7 @@ pub fn write_dot(
     edges: impl Iterator<Item = DotEdge>,
     out: &mut impl Write,
 ) -> io::Result<()> {
-    writeln!(out, "digraph \"{}\" {{\n  rankdir=LR;", escaped(name))?;
+    writeln!(out, "digraph \"{0}\" {{\n  label=\"{0}\";\n  rankdir=LR;", escaped(name))?;
     writeln!(out, "  node [shape=box, style=\"rounded,filled\", fontname=\"sans-serif\", fontsize=11];")?;
     for DotNode { id, kind, lines } in nodes {
         let fill = match kind {

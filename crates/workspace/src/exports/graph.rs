@@ -35,7 +35,8 @@ impl Workspace {
             is_implied: fate.is_some_and(|it| it != Fate::Needed),
         };
         let (nodes, edges) = (graph.listed_tasks().map(node), graph.listed_edges(mode).map(edge));
-        let mut exported = self.export(out, |writer| write_dot(&entry.name, nodes, edges, writer).map(|()| None))?;
+        let title = entry.provenance().label(&entry.name);
+        let mut exported = self.export(out, |writer| write_dot(&title, nodes, edges, writer).map(|()| None))?;
         exported.findings.extend(entry.graph_findings());
         Ok(exported)
     }

@@ -134,7 +134,8 @@ fn spans(trace: &Trace) -> Rows<'_> {
         let spans = tracks.flat_map(|(group, track)| track.spans.iter().map(move |span| (group, track, span)));
         spans.filter(|(.., span)| span.shape == Shape::Interval)
     };
-    let (first, clock) = (all().map(|(.., span)| span.start).min().unwrap_or(0), Clock::NANOSECONDS);
+    let first = all().map(|(.., span)| span.start).min().unwrap_or(0);
+    let clock = Some(Clock::NANOSECONDS).filter(|_| !trace.is_clock_assumed);
     let provenance = word(trace.provenance);
     Box::new(all().map(move |(group, track, span)| {
         row![
@@ -146,14 +147,14 @@ fn spans(trace: &Trace) -> Rows<'_> {
             Cell::Null,
             &trace.tracks.names[span.name],
             Cell::Null,
-            clock.micros(span.start - first),
-            clock.micros(span.end - span.start),
+            clock.map(|it| it.micros(span.start - first)),
+            clock.map(|it| it.micros(span.end - span.start)),
             Cell::Null,
             Cell::Null,
             Cell::Null,
             span.start,
             span.end,
-            clock.hz(),
+            clock.map(|it| it.hz()),
         ]
     }))
 }

@@ -98,7 +98,10 @@ fn write_lanes(
         if own_row == row.number {
             writer.thread(thread, row.lane)?;
         }
-        for slice in timeline.slices_in(row.number) {
+        for mut slice in timeline.slices_in(row.number) {
+            if subject.run().is_some() && row.track == Some(SliceRef::SCHEDULER_VIEW) {
+                *slice.name.to_mut() += " (scheduled)";
+            }
             let mut arguments = json!({});
             if let Some((run, task)) = subject.run().zip(slice.task) {
                 arguments = json!({ "task": run.id_layout.label(task), "task_id": task });

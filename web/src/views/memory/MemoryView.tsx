@@ -82,6 +82,9 @@ export function MemoryView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
             map && (
               <>
                 <Heading plan={plan} map={map} />
+                {builds.absentFunction.value && (
+                  <p class="notice">{builds.absentFunction.value} has no tiles here, so another function is shown.</p>
+                )}
                 <MemoryMap map={map} zoom={zoom.value} />
                 <BuildDrawer isNarrow={isNarrow} />
               </>

@@ -1,7 +1,5 @@
 //! `x[a:b, i]` and `x[a:b, i] = y`, as the slices, reads and assembles that they stand for.
 
-use std::collections::BTreeMap;
-
 use tilescope_ir::{BinaryOperator, Expression};
 use tilescope_model::Code;
 
@@ -11,34 +9,10 @@ use crate::source::constants;
 use crate::source::report::Mistake;
 use crate::source::sort::{Grid, Sort, Typed, differ, spelt};
 
-/// Adds `factor` times the expression to a sum of multiples of terms, in which `""` stands for 1.
-fn gather(expression: &Expression, factor: i64, terms: &mut BTreeMap<String, i64>) -> Option<()> {
-    let mut add = |term: String, times: i64| {
-        terms.insert(term.clone(), terms.get(&term).unwrap_or(&0).checked_add(times)?).map(drop).or(Some(()))
-    };
-    match (expression.constant(), expression) {
-        (Some(value), _) => add(String::new(), factor.checked_mul(value)?),
-        (_, Expression::Binary(operator @ (BinaryOperator::Add | BinaryOperator::Subtract), sides)) => {
-            gather(&sides[0], factor, terms)?;
-            gather(&sides[1], if *operator == BinaryOperator::Add { factor } else { factor.checked_neg()? }, terms)
-        }
-        (_, Expression::Binary(BinaryOperator::Multiply, sides)) if sides.iter().any(|it| it.constant().is_some()) => {
-            let at = usize::from(sides[0].constant().is_none());
-            gather(&sides[1 - at], factor.checked_mul(sides[at].constant()?)?, terms)
-        }
-        (_, Expression::Ellipsis) => None,
-        _ => add(expression.to_string(), factor),
-    }
-}
-
-/// It is a constant wherever the names cancel, as in `i * 8 : (i + 1) * 8`.
 fn distance(start: &Typed, stop: Typed) -> Outcome<Typed> {
-    let mut terms = BTreeMap::new();
-    let is_linear =
-        gather(&stop.expression, 1, &mut terms).and_then(|()| gather(&start.expression, -1, &mut terms)).is_some();
-    match is_linear && terms.iter().all(|(term, times)| term.is_empty() || *times == 0) {
-        true => Ok(Typed::integer(terms.get("").copied().unwrap_or(0))),
-        false => binary(BinaryOperator::Subtract, stop, start.clone()),
+    match tilescope_ir::constant_distance(&start.expression, &stop.expression) {
+        Some(distance) => Ok(Typed::integer(distance)),
+        None => binary(BinaryOperator::Subtract, stop, start.clone()),
     }
 }
 

@@ -96,7 +96,8 @@ impl PlannedPage<'_> {
     }
 
     fn record(&self, room: u64) -> io::Result<(String, About)> {
-        let redaction = (!self.options.embeds_source).then(Redaction::default);
+        let redaction = (!self.options.embeds_source).then(|| Redaction::new(&sources::paths_in(self.workspace)));
+        let redaction = redaction.transpose().map_err(io::Error::other)?;
         let mut recorder = Recorder::new(self.workspace, redaction, room);
         let (runs, builds) = (runs::Runs::of(self.workspace), builds::Builds::of(self.workspace));
         // What matters most comes first, and gets the most room.

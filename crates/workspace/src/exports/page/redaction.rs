@@ -2,15 +2,17 @@
 //!
 //! Each folder keeps one number, so that paths which differed still do, and what referred to a file still finds it.
 
-use rustc_hash::FxHashMap;
+use aho_corasick::{AhoCorasick, Anchored, Input, MatchKind, StartKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 /// Fields that quote source, or that may: such as a stack frame's line, or what a script printed.
 const QUOTING: [&str; 6] = ["loc", "excerpt", "source_lines", "traceback", "logs", "loop_schedules"];
 const ENDS_PATH: [char; 12] = ['"', '\'', '`', ':', ',', ';', '(', ')', '<', '>', '\n', '\t'];
 
-#[derive(Default)]
 pub(super) struct Redaction {
+    /// Only knowing a path tells where it ends if it has commas or brackets, or that it is one if it is relative.
+    known: AhoCorasick,
     folders: FxHashMap<String, usize>,
 }
 
@@ -20,6 +22,7 @@ fn is_separator(letter: char) -> bool {
 
 /// The length of the folders of the path that `text` starts with, if it starts with one.
 fn folders_in(text: &str) -> Option<usize> {
+    text.strip_prefix("~/.triton/").is_none().then_some(())?;
     let drive = text.get(1..3).filter(|it| text.as_bytes()[0].is_ascii_alphabetic() && [":\\", ":/"].contains(it));
     let root = drive.map(|_| 3).or(["/", "~/", "../"].iter().find(|it| text.starts_with(**it)).map(|it| it.len()))?;
     let rest = text[root..].split(ENDS_PATH).next().filter(|it| !it.starts_with([' ', '/', '*']))?;
@@ -36,6 +39,28 @@ fn folders_in(text: &str) -> Option<usize> {
 }
 
 impl Redaction {
+    pub fn new(paths: &[String]) -> Result<Redaction, aho_corasick::BuildError> {
+        let mut known = FxHashSet::default();
+        for path in paths.iter().map(|it| it.trim_end_matches(is_separator)) {
+            let is_absolute = path.starts_with(is_separator) || path.get(1..2) == Some(":");
+            known.insert(path);
+            known.extend(path.match_indices(is_separator).filter(|_| is_absolute).map(|(at, _)| &path[..at]));
+        }
+        known.retain(|it| it.rfind(is_separator).is_some_and(|at| at > 0));
+        let mut builder = AhoCorasick::builder();
+        let known = builder.match_kind(MatchKind::LeftmostLongest).start_kind(StartKind::Anchored).build(known)?;
+        Ok(Redaction { known, folders: FxHashMap::default() })
+    }
+
+    /// As [`folders_in`], for a text that starts with a known path.
+    fn known_folders_in(&self, text: &str) -> Option<usize> {
+        let (known, rest) = text.split_at(self.known.find(Input::new(text).anchored(Anchored::Yes))?.end());
+        match rest.starts_with(is_separator) {
+            true => Some(known.len() + folders_in(rest).unwrap_or(0)),
+            false => known.rfind(is_separator),
+        }
+    }
+
     /// Returns whether any text changed.
     pub fn apply(&mut self, value: &mut Value) -> bool {
         match value {
@@ -65,7 +90,8 @@ impl Redaction {
         for (at, letter) in text.char_indices() {
             let may_start = at >= copied && (before.is_whitespace() || "\"'`([{<=,;@:".contains(before));
             let is_start = may_start || (at >= copied && text[..at].ends_with("file://"));
-            if let Some(length) = is_start.then(|| folders_in(&text[at..])).flatten() {
+            let folders = || self.known_folders_in(&text[at..]).max(folders_in(&text[at..]));
+            if let Some(length) = is_start.then(folders).flatten() {
                 let next = self.folders.len() + 1;
                 let number = *self.folders.entry(text[at..at + length].into()).or_insert(next);
                 short += &format!("{}…{number}", &text[copied..at]);

@@ -48,6 +48,21 @@ fn named_files(kernel: Kernel) -> BTreeSet<String> {
     places.map(|place| place.file.to_string()).chain(of_jit).chain(script).collect()
 }
 
+/// Those that were read and those that the builds name, but none that is also a run's or a build's name.
+pub(super) fn paths_in(workspace: &Workspace) -> Vec<String> {
+    let given = workspace.paths.iter().flat_map(|it| [Some(it.clone()), it.canonicalize().ok()]).flatten();
+    let read = workspace.sources.iter().map(|it| it.path().to_owned());
+    let mut paths = BTreeSet::from_iter(given.chain(read).map(|it| it.display().to_string()));
+    paths.extend(workspace.artifacts.iter().map(|it| it.path.clone()));
+    for kernel in Builds::of(workspace).kernels {
+        paths.extend(named_files(kernel));
+    }
+    for name in workspace.entries.iter().map(|it| &it.name).chain(workspace.builds.iter().map(|it| &it.found.name)) {
+        paths.remove(name);
+    }
+    paths.into_iter().collect()
+}
+
 impl Sources {
     pub fn of(workspace: &Workspace) -> Sources {
         // Finding a file walks folders, and hundreds of kernels name the same few.
