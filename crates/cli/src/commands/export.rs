@@ -35,6 +35,7 @@ pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Resul
         out.as_os_str() != "-",
         "export writes a file, and not to standard output; for a table, a command's --csv does"
     );
+    ensure!(shared.csv.is_none(), "--csv does not apply to export; end --out in .csv, and choose with --table");
     let format = options.format.or(Format::of(out)).with_context(|| {
         format!(
             "{}: end the name in .html, .json, .dot, .csv, .parquet or .tltrace.json, or give --format",

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::checking::kernel;
 use crate::support::{BINARY, Folder, assert_contains};
 
 const WITHOUT_JSON: [&str; 2] = ["mcp", "completions"];
@@ -32,7 +31,7 @@ const CALLS: &str = "\
     compile case/rotation/kernel.py --out built
     verify case/rotation
     verify case/build --races
-    verify case/racing/build --races
+    verify case/racing --races
     kernels case/triton --kernel 2 --launches --lines
     capture --out captured case/empty.py
     reproduce case/triton --kernel 2
@@ -50,12 +49,6 @@ const CALLS: &str = "\
     compare case/triton --kernels 2,3
     open case/run --no-browser
     demo --no-browser";
-const RACING: &str = "@pl.jit
-def racing(x: F, y: pl.Out[F]):
-    for row in pl.spmd(2):
-        y[0:1, :] = pl.neg(x[row : row + 1, :])
-    return y
-";
 
 /// A line for each paragraph, whatever the widths of the columns.
 fn help(folder: &Folder, line: &str) -> Vec<String> {
@@ -131,8 +124,8 @@ fn each_commands_json_keeps_its_shape() {
     folder.copy("rotation", "rotation").write("empty.py", "");
     folder.copy("decode/dfx_outputs", "ranks/rank0/d0").copy("decode-tuned/dfx_outputs", "ranks/rank1/d0");
     folder.write("wrong.py", folder.read("build/kernel.py").replacen("pl.row_expand_div(rows,", "pl.nothing(rows,", 1));
-    folder.write("graph/deps.json", folder.read("run/dfx_outputs/deps.json")).write("racing/k.py", kernel(RACING));
-    folder.ask("compile case/racing/k.py --out case/racing/build");
+    folder.write("graph/deps.json", folder.read("run/dfx_outputs/deps.json"));
+    folder.copy("feed-forward", "racing").edit("racing/dfx_outputs/deps.json", |graph| graph["edges"] = json!([]));
     let mut findings = Vec::new();
     for command in commands(&folder).iter().filter(|command| !WITHOUT_JSON.contains(&command.as_str())) {
         let own = CALLS.lines().map(str::trim).filter(|line| line.split(' ').next() == Some(command));

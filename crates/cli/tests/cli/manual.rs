@@ -27,7 +27,8 @@ const STAND_IN_FILES: [(&str, &str); 14] = [
 ];
 
 /// The same for what they name inside those.
-const STAND_IN_WORDS: [(&str, &str); 4] = [
+const STAND_IN_WORDS: [(&str, &str); 5] = [
+    ("/shared/tables", "tables"),
     ("run1 --kernel attention", "logs --kernel mix"),
     ("build --scale attention", "build --scale rms_norm"),
     ("--function attention", "--function rms_norm"),
@@ -43,6 +44,7 @@ fn pages() -> Vec<(PathBuf, String)> {
 /// All that a line of shell prints. A window is closed once it has its address.
 fn shown_by(line: &str, folder: &Folder) -> String {
     let (line, comment) = line.split_once(" # ").unwrap_or((line, ""));
+    assert!(!line.contains(" /"), "`{line}` needs a stand-in, as it reaches outside the test's folder");
     let (first, rest) = line.split_once(' ').unwrap_or((line, ""));
     let serves = ["demo", "open"].contains(&first) || rest.contains("--open");
     let is_path = first.starts_with('~') || first.contains(['/', '.']);
