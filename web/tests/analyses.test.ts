@@ -17,11 +17,11 @@ import {
   scratchFolder,
   searchBox,
   start,
+  tab,
   tableRow,
   textOf,
 } from "./window";
 
-const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true });
 const node = (page: Page, name: string | RegExp) => page.locator(".whole").getByRole("button", { name, exact: true });
 const footer = (page: Page) => page.locator(".graph > .panel-summary");
 

@@ -4,13 +4,24 @@ import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT, TILESCOPE } from "../tools/drive";
-import { column, details, inAddress, newPage, open, scratchFolder, searchBox, start, tableRow, textOf } from "./window";
+import {
+  button,
+  column,
+  details,
+  inAddress,
+  newPage,
+  open,
+  region,
+  scratchFolder,
+  searchBox,
+  start,
+  tableRow,
+  textOf,
+} from "./window";
 
 const EXAMPLE = join(ROOT, "examples/feed-forward");
 const RECORDED = join(ROOT, "crates/cli/tests/recorded");
 
-const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
 const heading = (page: Page) => textOf(page.locator(".stage-heading"));
 const selectedLine = (page: Page, name: string) => textOf(region(page, name).locator('[aria-current="true"]').first());
 const stageNames = (page: Page) => region(page, "Stages").locator(".table-row > :nth-child(2) .named").allInnerTexts();

@@ -11,23 +11,23 @@ import { Recording } from "../src/host/recording";
 import { painted, ROOT, SYNTH, TILESCOPE } from "../tools/drive";
 import {
   ATTENTION,
+  button,
   clickLane,
   DECODE,
   details,
   fullInk,
   inAddress,
   newPage,
+  region,
   scratchFolder,
   searchBox,
   start,
+  tab,
   tableRow,
   textOf,
 } from "./window";
 
 const example = (name: string) => join(ROOT, "examples", name);
-const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
-const tab = (page: Page, name: string) => page.getByRole("tab", { name, exact: true });
 
 function exported(...args: string[]) {
   const file = join(scratchFolder(), "report.html");

@@ -4,12 +4,10 @@ import { gunzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { inAddress, newPage, scratchFolder, start, tableRow, textOf } from "./window";
+import { inAddress, newPage, region, scratchFolder, start, tab, tableRow, textOf } from "./window";
 
 const EXAMPLE = join(ROOT, "examples/triton-mlp");
 
-const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
-const tab = (page: Page, name: string | RegExp) => page.getByRole("tab", { name, exact: true });
 const click = (page: Page, pane: string, text: string, at = 0) =>
   region(page, pane).locator(".code-cell", { hasText: text }).nth(at).locator(".code-gutter").click();
 const lit = (page: Page, pane: string) =>

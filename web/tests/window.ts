@@ -41,11 +41,14 @@ export async function open(...args: string[]) {
   const page = await newPage();
   await page.goto((await start(...args)).url);
   await painted(page);
-  await page.getByRole("region", { name: "Findings", exact: true }).locator(".list-row").first().waitFor();
+  await region(page, "Findings").locator(".list-row").first().waitFor();
   return page;
 }
 
 export const textOf = (locator: Locator) => expect.poll(() => locator.innerText());
+export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
+export const button = (page: Page, name: string) => page.getByRole("button", { name, exact: true });
+export const tab = (page: Page, name: string | RegExp) => page.getByRole("tab", { name, exact: true });
 export const details = (page: Page) => page.getByRole("complementary", { name: "Details" });
 export const tableRow = (page: Page, name: string) => page.getByRole("row").filter({ hasText: name });
 export const searchBox = (page: Page) => page.getByRole("textbox", { name: "Search function or task" });
@@ -71,9 +74,9 @@ export async function pointIn(page: Page, lane: string, along: number) {
   return { x: canvas.x + along * canvas.width, y: header.y + 4 };
 }
 
-export async function clickLane(page: Page, lane: string, along: number, button: "left" | "right" = "left") {
+export async function clickLane(page: Page, lane: string, along: number, side: "left" | "right" = "left") {
   const { x, y } = await pointIn(page, lane, along);
-  await page.mouse.click(x, y, { button });
+  await page.mouse.click(x, y, { button: side });
 }
 
 export async function dragBetween(page: Page, from: { x: number; y: number }, to: { x: number; y: number }) {

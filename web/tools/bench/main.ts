@@ -1,7 +1,7 @@
 // Generates inputs, times tilescope beside whichever peers are given, and prints the tables of docs/benchmarks.md.
 
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
+import { existsSync, linkSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { launchBrowser, SYNTH } from "../drive";
@@ -32,6 +32,18 @@ function input(kind: "run" | "trace", slices: number): string {
   const path = resolve(options.inputs, `${kind}-${slices}${kind === "trace" ? ".json" : ""}`);
   mkdirSync(options.inputs, { recursive: true });
   if (!existsSync(path)) execFileSync(SYNTH, [kind, path, "--slices", String(slices)]);
+  return path;
+}
+
+/** The same run of 10,000 slices on each rank. */
+function ranks(count: number): string {
+  const [path, run] = [resolve(options.inputs, `ranks-${count}`), input("run", 10_000)];
+  if (existsSync(path)) return path;
+  for (let rank = 0; rank < count; rank++) {
+    const folder = join(path, `rank${rank}/d0`);
+    mkdirSync(folder, { recursive: true });
+    for (const name of readdirSync(run)) linkSync(join(run, name), join(folder, name));
+  }
   return path;
 }
 
@@ -147,6 +159,7 @@ try {
   const traceAt = (scale: number) => input("trace", 1_000_000 * scale);
   await grow("`open`, a run of 100,000 slices", runAt, open);
   for (const name of ["critical-path", "deps"]) await grow(`\`${name}\`, the same run`, runAt, command(name));
+  await grow("`summary`, 32 ranks of 10,000 slices", (scale) => ranks(32 * scale), command("summary"));
   await grow("`open`, a Chrome trace of 1,000,000 slices", traceAt, open);
   await grow("`functions`, the same Chrome trace", traceAt, command("functions"));
   await grow("`passes`, a generated PyPTO dump", generatedDump, command("passes"));

@@ -24,7 +24,7 @@ export const REPEATS = 5;
 export type Peer = [name: string, run: () => Cost];
 
 export function filesOf(path: string): string[] {
-  return statSync(path).isDirectory() ? readdirSync(path).map((name) => join(path, name)) : [path];
+  return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesOf(join(path, name))) : [path];
 }
 
 export const printRow = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);

@@ -139,6 +139,7 @@ fn what_cannot_be_written_is_refused() {
     for (options, reason) in [
         ("--out x.txt", "end the name in .html"),
         ("--out - --format csv", "not to standard output"),
+        ("--out slices.csv --csv slices", "choose with --table"),
         ("--out x.csv --no-source", "--no-source does not apply to the format csv"),
         ("--out case/deps.json", "is one of the inputs"),
         ("--out x.csv --table stages", "there is no compiler output"),
