@@ -63,6 +63,7 @@ test("in the demo, the slowest slice of a compiled run leads to its passes, its 
   const page = await open("demo");
   await page.locator(".list-row", { hasText: "transformer-block" }).first().click();
   await textOf(page.locator(".title-bar")).toMatch(/transformer-block\s+cpu/);
+  await textOf(page.locator(".minimap")).toBe("CPU busy");
   const run = join(ROOT, "examples/transformer-block");
   const { runs } = JSON.parse(
     execFileSync(TILESCOPE, ["functions", run, "--sort=max", "--json"], { encoding: "utf8" }),
@@ -74,6 +75,7 @@ test("in the demo, the slowest slice of a compiled run leads to its passes, its 
   await button(page, "IR").first().click();
   await textOf(region(page, "Code")).toContain(`def ${name}`);
   await expect.poll(() => stageNames(page)).toContain("MemoryReuse");
+  await inAddress(page, "view").toBe("passes");
 
   await page.goBack();
   await details(page).getByRole("button", { name: "Memory" }).first().click();

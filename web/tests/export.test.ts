@@ -74,7 +74,7 @@ test("a whole model's build fits in 5 MB, and leads from a slice to its memory m
   expect(statSync(file).size).toBeLessThan(5e6);
   const page = await offline(file);
   await painted(page);
-  await page.getByTitle("Go to the longest slice").first().click();
+  await page.getByRole("gridcell").getByTitle("Go to the longest slice").first().click();
   await inAddress(page, "slice").not.toBeNull();
   const name = await details(page).locator("h2").innerText();
   await details(page).getByRole("button", { name: "Memory" }).first().click();
@@ -112,7 +112,7 @@ test("each view reads as it does with the binary behind it", async () => {
     "board=decode&panel=scheduling": "Single-dependency chains",
     "board=decode&view=graph&scope=tasks&edges=reduced": "attention",
     "board=serving-strace-swimlane.json&panel=workers": "Worker",
-    "board=mlp.log/run1&panel=cycles": "Gemm",
+    "board=mlp.log/run1&panel=cycles": "MatMul",
     "view=compare": "faster",
     "view=compare&comparesBuilds=true&before=triton-gfx942&after=triton-sm90": "first differ",
     [`view=compare&pair=${kernels}`]: "After: kernel 2",
@@ -161,9 +161,9 @@ test("--no-source leaves out source and folders, and the links still work", asyn
     home,
     "--no-source",
     "--link",
-    "http://127.0.0.1:1/token/#view=memory&build=feed-forward&fn=rms_norm&before=%2Fprivate project",
+    "http://127.0.0.1:1/s3cr3t/#view=memory&build=feed-forward&fn=rms_norm&before=%2Fprivate project",
   );
-  expect([reply.sources, [...secrets, "token"].filter((secret) => unpacked(file).includes(secret))]).toEqual([[], []]);
+  expect([reply.sources, [...secrets, "s3cr3t"].filter((secret) => unpacked(file).includes(secret))]).toEqual([[], []]);
 
   const page = await offline(file);
   await page.locator('.tile[aria-label="unit__tile"]').click();

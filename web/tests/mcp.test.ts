@@ -39,7 +39,7 @@ test("every tool answers briefly, and changes no file", async () => {
     kernels: [{ build: "triton-sm90" }, /Launches/],
     verify: [{ path: "feed-forward", function: "rms_norm" }, /rms_norm/],
     check: [{ kernel: "feed-forward/kernel.py" }, /no (errors|mistakes|findings)/i],
-    cycles: [{ log: "mlp-cycles/mlp.log" }, /Gemm/],
+    cycles: [{ log: "mlp-cycles/mlp.log" }, /MatMul/],
     compare: [{ before: "decode", after: "decode-tuned" }, /faster/],
   };
   const { tools } = await client.listTools();

@@ -90,7 +90,7 @@ impl Timeline {
         self.lanes.iter().filter(|lane| !self.groups[lane.group].is_secondary)
     }
 
-    /// Sorts lanes into cube cores, vector cores and threads, leaving out the rest.
+    /// Sorts lanes into each kind of core and threads, leaving out the rest.
     pub(super) fn by_resource<'a>(&self, lanes: &[&'a Lane]) -> Vec<(&'static str, Vec<&'a Lane>)> {
         let resource = |lane: &Lane| match (&lane.source, self.parts[lane.part].subject.run()) {
             (&Source::Worker { core }, Some(run)) => Some(run.core(core).engine.map_or("Cores", Engine::as_str)),
@@ -98,8 +98,8 @@ impl Timeline {
             _ => None,
         };
         let members = |name| lanes.iter().copied().filter(|lane| resource(lane) == Some(name)).collect::<Vec<_>>();
-        let resources = ["AIC", "AIV", "Cores", "Threads"].into_iter().map(|name| (name, members(name)));
-        resources.filter(|(_, lanes)| !lanes.is_empty()).collect()
+        let names = Engine::ALL.map(Engine::as_str).into_iter().chain(["Cores", "Threads"]);
+        names.map(|name| (name, members(name))).filter(|(_, lanes)| !lanes.is_empty()).collect()
     }
 
     /// The share of `start..end` in which the lanes' top rows are busy.

@@ -81,8 +81,13 @@ function writeMarks(line: Uint32Array, { tile, from, to }: Piece, row: number, o
   const thinnest = Math.round(scene.ratio);
   for (const mark of tile.marks[row] ?? []) {
     const [first, last] = [pixelAt(mark.start), pixelAt(mark.end)];
-    if (first > right + 8 || last < left - 8) continue;
     const colour = scene.colours.pixels[mark.hue] ?? 0;
+    if (mark.count > 1) {
+      // A coarser tile's bucket can fill the piece while its one slice lies outside.
+      const [opens, closes] = [pixelAt(mark.bucketStart), pixelAt(mark.bucketStart + tile.bucketWidth)];
+      fill(colour, OPACITY.sparse + (1 - OPACITY.sparse) * mark.busy, Math.max(opens, left), Math.min(closes, right));
+    }
+    if (first > right + 8 || last < left - 8) continue;
     if (scene.showsSetup && mark.setup * scale >= 0.5) {
       const faint = colour | ((OPACITY.setup * opacity * 255) << 24);
       // Only into empty or fainter pixels: the slice before matters more.
@@ -90,11 +95,7 @@ function writeMarks(line: Uint32Array, { tile, from, to }: Piece, row: number, o
         if ((line[x] ?? 0) >>> 24 < faint >>> 24) line[x] = faint;
       }
     }
-    if (mark.count > 1) {
-      const strength = OPACITY.sparse + (1 - OPACITY.sparse) * mark.busy;
-      fill(colour, strength, pixelAt(mark.bucketStart), pixelAt(mark.bucketStart + tile.bucketWidth));
-      if (last - first <= thinnest) continue;
-    }
+    if (mark.count > 1 && last - first <= thinnest) continue;
     const stop = Math.max(last, first + (mark.isInstant ? 2 : 1) * thinnest);
     // A long slice is in each tile that it crosses, and those may be dimmed differently.
     fill(colour, mark.isUnfinished ? OPACITY.unfinished : 1, Math.max(first, left), last > right ? right : stop);
