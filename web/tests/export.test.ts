@@ -80,7 +80,7 @@ test("a whole model's build fits in 5 MB, and leads from a slice to its memory m
   await details(page).getByRole("button", { name: "Memory" }).first().click();
   await textOf(page.locator(".stage-heading")).toContain(name);
   await page.locator(".tile").first().click();
-  await textOf(region(page, "IR").locator('[aria-current="true"]').first()).toContain("pl.Tile[");
+  await textOf(region(page, "IR").locator('[aria-current="true"]').first()).toContain(": Tile");
 });
 
 test("the timeline lights, steps and zooms, and says what needs the binary", async () => {

@@ -50,7 +50,13 @@ def overlap(first: Any, second: Any) -> bool:
             return array
         size = array.element_size()
         strides, data = tuple(it * size for it in array.stride()), (array.data_ptr(), True)
-        interface = {"version": 3, "typestr": f"|V{size}", "shape": tuple(array.shape), "strides": strides, "data": data}
+        interface = {
+            "version": 3,
+            "typestr": f"|V{size}",
+            "shape": tuple(array.shape),
+            "strides": strides,
+            "data": data,
+        }
         return numpy.asarray(SimpleNamespace(__array_interface__=interface))
 
     return bool(numpy.shares_memory(seen(first), seen(second)))
