@@ -16,6 +16,7 @@ import {
   DECODE,
   details,
   fullInk,
+  ink,
   inAddress,
   newPage,
   region,
@@ -178,7 +179,8 @@ test("a large run is cut to size, and the page says what it lacks", async () => 
   expect(statSync(file).size).toBeLessThan(2 ** 20);
   expect(reply.findings.map(({ code }: { code: string }) => code)).toEqual(["incomplete-page"]);
   const page = await offline(file, "window=[1000000,1010000]");
-  await fullInk(page).toBeGreaterThan(0.02);
+  // Buckets of a wider zoom stand in for the slices, and are drawn faint.
+  await expect.poll(async () => (await ink(page)).faint).toBeGreaterThan(0.2);
   await button(page, "Exported in part").click();
   await textOf(page.getByRole("dialog")).toMatch(/[\d,]+ of [\d,]+ slices' details/);
 });
