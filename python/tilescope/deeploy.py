@@ -24,7 +24,7 @@ def _c_string(text: str) -> str:
 
 
 class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
-    """Wraps each execution block in probes. Put one instance last in every `CodeTransformation` that is to be measured.
+    """Wraps each execution block in probes. Put it last in every `CodeTransformation` that is to be measured.
 
     The report is printed after the last block or, with `report="manual"`, by `tilescope_report()`; the buffer then
     holds `runs` inferences. `declare_counter=False` is for platforms whose headers declare `getCycles`.
@@ -52,8 +52,6 @@ class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
         self._settings += f'#define TILESCOPE_SOURCE "{"simulated" if simulated else "recorded"} 0 Network.c"\n'
         self._runs = runs if report == "manual" else 1
         self._style = style
-        self._blocks = 0
-        self._last_end: dict[str, Any] = {}
 
     def apply(
         self,
@@ -65,24 +63,25 @@ class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
         is_first = not ctxt.is_global(_RUNTIME)
         if is_first:
             ctxt.hoistGlobalDefinition(_RUNTIME, "")
-            self._blocks = 0
-        else:
+            # Deeploy copies a transformer's passes for each layer, so what blocks share is kept in the context.
+            ctxt.lookup(_RUNTIME).block_ends = []
+        ends: list[dict[str, str]] = ctxt.lookup(_RUNTIME).block_ends
+        if ends:
             # No block knows that it is the last, so each ends the run until another comes.
-            self._last_end["probe"] = "tilescope_event(0);"
-        self._blocks += 1
+            ends[-1]["probe"] = "tilescope_event(0);"
+        ends.append({"probe": "tilescope_event(0);tilescope_leave();"})
         capacity = (
-            f"#ifndef TILESCOPE_CAPACITY\n#define TILESCOPE_CAPACITY {2 * (self._blocks + 1) * self._runs}\n#endif\n"
+            f"#ifndef TILESCOPE_CAPACITY\n#define TILESCOPE_CAPACITY {2 * (len(ends) + 1) * self._runs}\n#endif\n"
         )
         runtime = Path(__file__).with_name("probes.h").read_text()
         ctxt.lookup(_RUNTIME).definition = f"\n{self._settings}{capacity}{runtime}"
 
         snippets = executionBlock.codeSnippets
         op = next((it.operatorRepresentation["nodeOp"] for it in snippets if "nodeOp" in it.operatorRepresentation), "")
-        own = f" {self._blocks}:0:0:{quote(op, safe='')}:{quote(name, safe='')} ;\n"
+        own = f" {len(ends)}:0:0:{quote(op, safe='')}:{quote(name, safe='')} ;\n"
         begin = f"tilescope_event({_c_string(' ' + name if self._style == 'deeploy' else own)});"
         executionBlock.addLeft(_PROBE, {"probe": ('tilescope_enter("");' if is_first else "") + begin})
-        self._last_end = {"probe": "tilescope_event(0);tilescope_leave();"}
-        executionBlock.addRight(_PROBE, self._last_end)
+        executionBlock.addRight(_PROBE, ends[-1])
         return ctxt, executionBlock
 
     def add_to(self, deployer: Any) -> None:
