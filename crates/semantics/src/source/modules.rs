@@ -13,6 +13,8 @@ use super::{Importer, SourceFile};
 const DEEPEST: usize = 64;
 
 pub(super) struct Loaded {
+    /// A path is not enough: each function that a factory made is a module of its own, in the factory's file.
+    pub number: usize,
     pub path: Arc<str>,
     pub text: String,
     pub module: Module,
@@ -59,8 +61,8 @@ impl KernelAt {
         matches!(binding, Binding::Program(_)).then_some(name)
     }
 
-    pub fn id(&self) -> (Arc<str>, usize, usize) {
-        (self.file.path.clone(), self.binding, self.member)
+    pub fn id(&self) -> (usize, usize, usize) {
+        (self.file.number, self.binding, self.member)
     }
 }
 
@@ -70,7 +72,7 @@ type Import = (Arc<str>, ModulePath);
 pub(super) struct Modules<'a> {
     importer: Importer<'a>,
     overrides: Module,
-    files: RefCell<FxHashMap<String, Rc<Loaded>>>,
+    files: RefCell<Vec<Rc<Loaded>>>,
     imports: RefCell<FxHashMap<Import, Option<Rc<Loaded>>>>,
     depth: Cell<usize>,
 }
@@ -87,17 +89,20 @@ impl<'a> Modules<'a> {
         let is_bound = |name: &String| {
             self.files
                 .borrow()
-                .values()
+                .iter()
                 .any(|it| !it.module.wildcards.is_empty() || it.module.bindings.iter().any(|it| it.0 == *name))
         };
         self.overrides.bindings.iter().map(|it| it.0.clone()).filter(|it| !is_bound(it) && it != WORLD_SIZE).collect()
     }
 
     pub fn add(&self, SourceFile { path, text }: SourceFile) -> Rc<Loaded> {
-        let load = |path: &String| {
-            Loaded { path: path[..].into(), module: parse_module(&text), text, values: RefCell::default() }.into()
-        };
-        self.files.borrow_mut().entry(path).or_insert_with_key(load).clone()
+        let mut files = self.files.borrow_mut();
+        let number = files.iter().position(|it| *it.path == path && it.text == text).unwrap_or(files.len());
+        if number == files.len() {
+            let module = parse_module(&text);
+            files.push(Loaded { number, path: path.into(), module, text, values: RefCell::default() }.into());
+        }
+        files[number].clone()
     }
 
     fn import(&self, from: &Loaded, path: &ModulePath) -> Option<Rc<Loaded>> {

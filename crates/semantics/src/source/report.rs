@@ -1,9 +1,9 @@
 //! Findings, each with its line of the source and the part of it that is at fault.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
 use tilescope_ir::Lines;
 use tilescope_model::{Code, Excerpt, Finding};
 
@@ -46,7 +46,7 @@ impl Mistake {
 #[derive(Default)]
 pub(super) struct Report {
     pub findings: Vec<Finding>,
-    files: FxHashMap<String, Rc<Loaded>>,
+    files: BTreeMap<usize, Rc<Loaded>>,
 }
 
 /// Where `word` stands on its own, in bytes.
@@ -61,7 +61,7 @@ fn find_word(line: &str, word: &str) -> Option<usize> {
 
 impl Report {
     pub fn remember(&mut self, file: &Rc<Loaded>) {
-        self.files.entry(file.path.to_string()).or_insert_with(|| file.clone());
+        self.files.entry(file.number).or_insert_with(|| file.clone());
     }
 
     pub fn at_line(&mut self, file: &Rc<Loaded>, line: u32, mistake: Mistake) {
@@ -71,7 +71,10 @@ impl Report {
 
     /// One line has one finding of each kind, however often its function is called.
     pub fn add(&mut self, path: &str, lines: Lines, Mistake { code, message, remedy, culprit }: Mistake) {
-        let text = self.files.get(path).map_or("", |it| &it.text);
+        let has_line =
+            |text: &&str| text.lines().nth(lines.first.saturating_sub(1) as usize).is_some_and(|it| !it.is_empty());
+        let text = self.files.values().filter(|it| &*it.path == path).map(|it| &it.text[..]).find(has_line);
+        let text = text.unwrap_or_default();
         let own =
             || text.lines().zip(1..).skip(lines.first.saturating_sub(1) as usize).take_while(|it| it.1 <= lines.last);
         let culprit = [&culprit[..], culprit.trim_start_matches("pl.")].into_iter();

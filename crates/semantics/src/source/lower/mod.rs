@@ -13,7 +13,6 @@ mod symbols;
 mod windows;
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::{Binding, Function, FunctionKind, Kernel, Lines, Program};
@@ -24,7 +23,7 @@ use super::sort::Sort;
 use super::{Entry, Options};
 
 type Outcome<T> = Result<T, Mistake>;
-type KernelId = (Arc<str>, usize, usize);
+type KernelId = (usize, usize, usize);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Plane {
