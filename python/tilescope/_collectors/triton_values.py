@@ -40,6 +40,9 @@ def plain(value: Any) -> Any:
         return [plain(item) for item in value]
     if hasattr(value, "__dataclass_fields__"):
         return plain(vars(value))
+    if type(value).__name__ == "dtype" and type(value).__module__.startswith("triton."):
+        # As TritonParse spells it, so that its trace and a capture compare as equal.
+        return f"triton.language.core.dtype('{value}')"
     return plain(value.value) if type(value).__name__ == "constexpr" else str(value)
 
 
