@@ -12,6 +12,17 @@ const sourceLine = (text: string) => editor.page.locator(".monaco-editor .view-l
 const captureThisFile = () => editor.page.getByRole("button", { name: "Capture This File" }).click();
 const isAlive = (pid: number) => existsSync(`/proc/${pid}`);
 
+/** Lenses push the lines down as they come, so a click may miss. */
+function putCursorOn(text: string) {
+  const number =
+    editor
+      .read("feed-forward/kernel.py")
+      .split("\n")
+      .findIndex((line) => line.includes(text)) + 1;
+  const click = async () => (await sourceLine(text).click(), editor.page.locator(".active-line-number").innerText());
+  return expect.poll(click, { interval: 500 }).toBe(String(number));
+}
+
 beforeAll(async () => {
   editor.copy("examples/feed-forward", "feed-forward");
   editor.copy("examples/decode", "decode");
@@ -41,7 +52,8 @@ test("a run opens in its own editor, a slice leads to its source line, and the c
   await textOf(tabs()).toContain("kernel.py");
   await textOf(editor.page.locator(".active-line-number")).toMatch(/^(17|18)$/);
 
-  await sourceLine("damping = pl.add").click();
+  await textOf(editor.page.locator(".codelens-decoration")).toContain("gated");
+  await putCursorOn("damping = pl.add");
   await textOf(editor.view.locator(".lit")).toContain("pl.tile.exp(");
   await editor.photograph("source");
 });
@@ -91,15 +103,15 @@ test("the sidebar and the viewer step through the passes together", async () => 
 
 test("a kernel is checked as it is typed, and the problem goes with the mistake", async () => {
   await editor.openFile("feed-forward/kernel.py");
-  await sourceLine("damping = pl.add").click();
+  await putCursorOn("damping = pl.add");
   await editor.page.keyboard.press("End");
   await editor.page.keyboard.insertText("; extra = pl.expp(damping)");
   await editor.command("View: Focus Problems");
   const problems = () => textOf(editor.page.locator(".markers-panel"));
   await problems().toMatch(/no operation `pl\.expp`\. Did you mean `exp`\?.*unknown-operation/s);
+  await editor.page.locator(".markers-panel").getByText("pl.expp").dblclick();
   await editor.page.locator(".squiggly-error").waitFor();
   await editor.photograph("check");
-  await sourceLine("damping = pl.add").click();
   await editor.command("File: Revert File");
   await problems().not.toContain("unknown-operation");
   await editor.command("View: Toggle Panel Visibility");
