@@ -80,7 +80,7 @@ def describe(value: Any, inspect: Callable[[Any], dict[str, Any]] | None = None)
         return {"type": kind, "base": describe(value.base, inspect), "dtype": repr(value.dtype)}
     if is_function(value):
         return {"type": "function", "repr": value.fn.__name__, "id": function_id(value)}
-    return {"type": kind, "repr": repr(value)[:200]}
+    return {"type": kind, "repr": str(value) if kind == "dtype" else repr(value)[:200]}
 
 
 def stack_id(writer: Writer) -> int:
