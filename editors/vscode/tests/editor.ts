@@ -117,8 +117,19 @@ export class Editor {
   }
 
   async answer(text: string): Promise<void> {
+    // The palette has the same input, and may not have gone yet.
+    await this.page.locator(".quick-input-message", { hasText: "to confirm" }).waitFor();
     const input = this.page.locator(".quick-input-box input");
     await input.fill(text);
+    await input.press("Enter");
+  }
+
+  /** The dialog for files overwrites its input when it has listed a folder. */
+  async choosePath(inWorkspace: string): Promise<void> {
+    const [input, path] = [this.page.locator(".quick-input-box input"), join(this.workspace, inWorkspace)];
+    await this.page.locator(".quick-input-list").getByText("..", { exact: true }).waitFor();
+    const typed = async () => (await input.fill(path), await this.page.waitForTimeout(1000), input.inputValue());
+    await expect.poll(typed).toBe(path);
     await input.press("Enter");
   }
 

@@ -147,7 +147,7 @@ test("a TileLang script is captured, exported and imported, and outlasts a reloa
   await editor.photograph("capture");
 
   await editor.command("tilescope: Export a Record");
-  await editor.answer(join(editor.workspace, "kept.tltrace.json"));
+  await editor.choosePath("kept.tltrace.json");
   await editor.row(/^kept\.tltrace\.json/).waitFor();
   expect(JSON.parse(editor.read("kept.tltrace.json"))).toMatchObject({ schemaVersion: 1, status: "succeeded" });
 
@@ -158,7 +158,7 @@ test("a TileLang script is captured, exported and imported, and outlasts a reloa
 
   await editor.closeAll();
   await editor.command("tilescope: Import a Record");
-  await editor.answer(join(editor.workspace, "kept.tltrace.json"));
+  await editor.choosePath("kept.tltrace.json");
   await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
 });
 
