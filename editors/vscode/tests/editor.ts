@@ -7,10 +7,11 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import type { FrameLocator, Locator, Page } from "playwright-core";
-import { expect } from "vitest";
+import { expect, vi } from "vitest";
 import { launchBrowser, ROOT } from "../../../web/tools/drive";
 
 const VSIX = join(ROOT, `dist/tilescope-${process.platform}-${process.arch}.vsix`);
+const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const QUIET = {
   "telemetry.telemetryLevel": "off",
   "workbench.startupEditor": "none",
@@ -67,7 +68,7 @@ export class Editor {
     const browser = await launchBrowser("--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
     this.stops.push(() => browser.close());
     this.page = await browser.newPage({ viewport: { width: 1600, height: 950 } });
-    this.page.setDefaultTimeout(Number(process.env.PATIENCE_MS ?? 90_000));
+    this.page.setDefaultTimeout(PATIENCE_MS);
     await this.page.goto(`${address}?folder=${this.workspace}`);
     await this.showSidebar();
   }
@@ -111,9 +112,19 @@ export class Editor {
   }
 
   /** Types into the quick input, and takes the first entry that has `wanted`. */
-  async pick(text: string, wanted: string): Promise<void> {
-    await this.page.locator(".quick-input-box input").fill(text);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: wanted }).first().click();
+  async pick(text: string, wanted: string, patience: { timeout?: number } = {}): Promise<void> {
+    await this.page.locator(".quick-input-box input").fill(text, patience);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: wanted }).first().click(patience);
+  }
+
+  /** The palette closes if an editor takes the focus late, and is then opened again. */
+  private async pickInPalette(text: string, wanted: string): Promise<void> {
+    const [centre, patience] = [this.page.locator(".command-center-center"), { timeout: 4000 }];
+    const attempt = async () => {
+      if (await centre.isVisible()) await centre.click(patience);
+      await this.pick(text, wanted, patience);
+    };
+    await vi.waitFor(attempt, { timeout: PATIENCE_MS });
   }
 
   async answer(text: string): Promise<void> {
@@ -134,14 +145,12 @@ export class Editor {
   }
 
   async command(title: string): Promise<void> {
-    await this.page.locator(".command-center-center").click();
-    await this.pick(`>${title}`, title);
+    await this.pickInPalette(`>${title}`, title);
   }
 
   async openFile(path: string): Promise<void> {
-    await this.page.locator(".command-center-center").click();
     // A whole path has one match, so the list does not change under the click.
-    await this.pick(join(this.workspace, path), path.split("/").at(-1) ?? "");
+    await this.pickInPalette(join(this.workspace, path), path.split("/").at(-1) ?? "");
   }
 
   async closeAll(): Promise<void> {

@@ -109,7 +109,7 @@ test("a kernel is checked as it is typed, and the problem goes with the mistake"
   await editor.command("View: Focus Problems");
   const problems = () => textOf(editor.page.locator(".markers-panel"));
   await problems().toMatch(/no operation `pl\.expp`\. Did you mean `exp`\?.*unknown-operation/s);
-  await editor.page.locator(".markers-panel").getByText("pl.expp").dblclick();
+  await editor.page.locator(".markers-panel").getByText("pl.expp").click();
   await editor.page.locator(".squiggly-error").waitFor();
   await editor.photograph("check");
   await editor.command("File: Revert File");
