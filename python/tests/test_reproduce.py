@@ -1,5 +1,4 @@
 import json
-import re
 import shutil
 from pathlib import Path
 
@@ -134,7 +133,8 @@ def test_a_tritonparse_trace_compiles_again_with_its_helpers_and_options(lab, tm
         reply = lab.ask("reproduce", "logs", "--kernel", "blend", "--kernel-import", how, "--out-dir", how)
         assert (codes(reply), len(reply["tensors"])) == ([], 2)
         script = alone(lab, reply, tmp_path_factory)
-        assert not re.search(r"(import|from) tritonparse", script.read_text())
+        # The folder is named after this test.
+        assert "tritonparse" not in script.read_text().replace(str(lab.folder), "")
         shutil.copy(lab.folder / "run.py", script.parent)
         lab.capture("--statistics", "run.py", script, cwd=script.parent, out=lab.folder / f"again-{how}")
         (pair,) = lab.ask("compare", "logs", f"again-{how}")["builds"][0]["compilations"]
