@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 JOBS = Path(__file__).parent
-RELEASE = JOBS.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "release"
+BUILD = JOBS.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
 JOB = JOBS / f"stragglers_{os.environ.get('TILESCOPE_ENGINE', 'duckdb')}.py"
 RANKS = 8
 STRAGGLER = 5
@@ -26,13 +26,13 @@ def test_the_job_agrees_with_functions_and_summary(tmp_path: Path) -> None:
         for dispatch in range(2):
             slower = ["--scale", "gate_proj=4"] if (rank, dispatch) == (STRAGGLER, 1) else []
             folder = outputs / f"node{rank // 4}/rank{rank}/d{dispatch}"
-            output(RELEASE / "tilescope-synth", "run", folder, "--slices", 900, "--seed", 2 * rank + dispatch, *slower)
+            output(BUILD / "tilescope-synth", "run", folder, "--slices", 900, "--seed", 2 * rank + dispatch, *slower)
     for node in outputs.iterdir():
-        output(RELEASE / "tilescope", "export", node, "--format", "parquet", "--out", tree, "--label", "job 1")
+        output(BUILD / "tilescope", "export", node, "--format", "parquet", "--out", tree, "--label", "job 1")
 
     rows = [json.loads(line) for line in output(sys.executable, JOB, tree, "--top", 100_000).splitlines()]
 
-    runs = json.loads(output(RELEASE / "tilescope", "functions", outputs, "--json"))["runs"]
+    runs = json.loads(output(BUILD / "tilescope", "functions", outputs, "--json"))["runs"]
     expected = {(run["name"], function["label"]): function for run in runs for function in run["functions"]}
     assert len(runs) == 2 * RANKS
     assert sorted((row["run_name"], row["name"]) for row in rows) == sorted(expected)
@@ -48,5 +48,5 @@ def test_the_job_agrees_with_functions_and_summary(tmp_path: Path) -> None:
         assert row["median_us"] == pytest.approx(statistics.median(peers), abs=1e-3)
 
     assert (rows[0]["run_name"], rows[0]["name"]) == (f"node1/rank{STRAGGLER}/d1", "gate_proj")
-    first = json.loads(output(RELEASE / "tilescope", "summary", outputs, "--json"))["dispatches"][1]["ranks"][0]
+    first = json.loads(output(BUILD / "tilescope", "summary", outputs, "--json"))["dispatches"][1]["ranks"][0]
     assert (first["name"], first["excess_function"]) == (rows[0]["run_name"], rows[0]["name"])

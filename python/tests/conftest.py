@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = os.environ.get("TILESCOPE") or str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "release/tilescope")
+BINARY = os.environ.get("TILESCOPE") or str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/tilescope")
 
 
 class Lab:

@@ -1,4 +1,4 @@
-// Runs the release binary and a real Chromium, for the browser tests, the screenshots and the benchmark.
+// Runs the binary and a real Chromium, for the browser tests, the screenshots and the benchmark.
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
@@ -8,9 +8,9 @@ import { createInterface } from "node:readline";
 import { type Browser, chromium, type Page } from "playwright-core";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
-const RELEASE = join(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target"), "release");
-export const TILESCOPE = join(RELEASE, "tilescope");
-export const SYNTH = join(RELEASE, "tilescope-synth");
+const BUILD = join(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target"), process.env.TILESCOPE_BUILD ?? "debug");
+export const TILESCOPE = join(BUILD, "tilescope");
+export const SYNTH = join(BUILD, "tilescope-synth");
 
 export function findChromium(): string | undefined {
   const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];

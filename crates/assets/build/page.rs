@@ -1,31 +1,15 @@
 //! Builds a copy of `web/` in `OUT_DIR`, so that the checkout stays clean and no bundle is committed.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitCode};
+use std::process::Command;
 use std::{env, fs, io};
 
-const PREBUILT: &str = "TILESCOPE_WEB_BUNDLE";
+pub const PREBUILT: &str = "TILESCOPE_WEB_BUNDLE";
 const INPUTS: [&str; 6] = ["src", ".npmrc", "package.json", "package-lock.json", "tsconfig.json", "vite.config.ts"];
 const OUTPUTS: [&str; 2] = ["app.js", "app.css"];
 
-fn main() -> ExitCode {
+pub fn write_bundle(out: &Path) -> io::Result<()> {
     println!("cargo::rerun-if-env-changed={PREBUILT}");
-    println!("cargo::rerun-if-changed=../../examples");
-    println!("cargo::rerun-if-changed=../../python/tilescope");
-    match embed() {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("Cannot build tilescope's page: {error}");
-            eprintln!(
-                "It needs Node.js 20.19 or later with npm, or {PREBUILT} set to a folder with app.js and app.css."
-            );
-            ExitCode::FAILURE
-        }
-    }
-}
-
-fn embed() -> io::Result<()> {
-    let out = PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default());
     let bundle = match env::var_os(PREBUILT).map(PathBuf::from) {
         Some(bundle) => {
             println!("cargo::rerun-if-changed={}", bundle.display());
