@@ -229,15 +229,20 @@ impl Expression {
 
     /// Its value, if it is an integer that depends on no name.
     pub fn constant(&self) -> Option<i64> {
+        self.evaluate(&|_| None)
+    }
+
+    /// Its value as an integer. `leaf` is asked about names, calls and whatever else is not plain arithmetic.
+    pub fn evaluate(&self, leaf: &dyn Fn(&Expression) -> Option<i64>) -> Option<i64> {
         match self {
             Expression::Integer(value) => (*value).try_into().ok(),
             Expression::Boolean(value) => Some((*value).into()),
-            Expression::Unary(UnaryOperator::Negate, operand) => operand.constant()?.checked_neg(),
-            Expression::Unary(UnaryOperator::Not, operand) => Some((operand.constant()? == 0).into()),
-            Expression::Unary(UnaryOperator::Invert, operand) => Some(!operand.constant()?),
-            Expression::Binary(operator, sides) => operator.apply(sides[0].constant()?, sides[1].constant()?),
-            Expression::Call(call) if call.builtin() == Some("const") => call.arguments.first()?.constant(),
-            _ => None,
+            Expression::Unary(UnaryOperator::Negate, operand) => operand.evaluate(leaf)?.checked_neg(),
+            Expression::Unary(UnaryOperator::Not, operand) => Some((operand.evaluate(leaf)? == 0).into()),
+            Expression::Unary(UnaryOperator::Invert, operand) => Some(!operand.evaluate(leaf)?),
+            Expression::Binary(operator, sides) => operator.apply(sides[0].evaluate(leaf)?, sides[1].evaluate(leaf)?),
+            Expression::Call(call) if call.builtin() == Some("const") => call.arguments.first()?.evaluate(leaf),
+            _ => leaf(self),
         }
     }
 

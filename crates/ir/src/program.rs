@@ -165,12 +165,14 @@ pub struct Carry {
 }
 
 impl Loop {
+    /// The arguments of its range, if it counts as Python's `range` does.
+    pub fn bounds(&self) -> Option<&[Expression]> {
+        matches!(self.range.builtin()?, "range" | "parallel" | "unroll" | "pipeline").then_some(&self.range.arguments)
+    }
+
     /// How often the body runs, if that is a constant.
     pub fn trips(&self) -> Option<u64> {
-        if !matches!(self.range.builtin()?, "range" | "parallel" | "unroll" | "pipeline") {
-            return None;
-        }
-        Loop::trips_within(&self.range.arguments.iter().map(Expression::constant).collect::<Option<Vec<_>>>()?)
+        Loop::trips_within(&self.bounds()?.iter().map(Expression::constant).collect::<Option<Vec<_>>>()?)
     }
 
     /// For the arguments of a `range`.

@@ -97,6 +97,8 @@ codes! {
     AssumedPlatform = "assumed-platform", Note;
     MemoryOverflow = "memory-overflow", Error;
     MemoryClobber = "memory-clobber", Error;
+    PossibleClobber = "possible-clobber", Warning;
+    UncheckedMemory = "unchecked-memory", Warning;
     SyntaxError = "syntax-error", Error;
     UnsupportedSyntax = "unsupported-syntax", Error;
     UndefinedName = "undefined-name", Error;

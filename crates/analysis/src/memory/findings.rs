@@ -1,13 +1,12 @@
-//! Overflows and clobbers, in words.
+//! What is wrong with a memory plan, and overflows in words.
 
 use std::cmp::Reverse;
 
 use tilescope_ir::Function;
-use tilescope_ir::names::stem;
 use tilescope_model::wording::{counted, grouped, listed};
-use tilescope_model::{BuildPlace, Code, Finding, Location, Space, Status};
+use tilescope_model::{BuildPlace, Code, Finding, Space};
 
-use super::{Buffer, Clobber, MemoryOptions, MemoryPlan, SpaceMap, maps_of};
+use super::{Buffer, MemoryOptions, MemoryPlan, SpaceMap};
 use crate::passes::Kernel;
 
 const MOST_TILES: usize = 4;
@@ -15,10 +14,11 @@ const MOST_TILES: usize = 4;
 impl Kernel<'_> {
     pub fn memory_findings(&self, plan: Option<&MemoryPlan>) -> Vec<Finding> {
         let mut findings: Vec<Finding> = self.unparsed().into_iter().collect();
-        let Some(plan) = plan else { return findings };
-        findings.extend(plan.memory.iter().filter_map(|map| self.overflow(plan, map)));
+        if let Some(plan) = plan {
+            findings.extend(plan.memory.iter().filter_map(|map| self.overflow(plan, map)));
+        }
         findings.extend(self.clobber_findings());
-        if plan.is_platform_assumed {
+        if let Some(plan) = plan.filter(|plan| plan.is_platform_assumed) {
             let message = format!(
                 "The build does not name its platform, so the capacities are those of {}.",
                 plan.platform.as_str()
@@ -59,7 +59,7 @@ impl Kernel<'_> {
         Some(self.locate(Finding::new(Code::UnparsedIr, message).counting(count), place))
     }
 
-    fn place_in_map(&self, stage: usize, map: &SpaceMap, lines: Vec<u32>) -> BuildPlace {
+    pub(super) fn place_in_map(&self, stage: usize, map: &SpaceMap, lines: Vec<u32>) -> BuildPlace {
         BuildPlace { function: Some(map.function.clone()), space: Some(map.space), lines, ..self.place(Some(stage)) }
     }
 
@@ -111,66 +111,5 @@ impl Kernel<'_> {
             Finding::new(Code::MemoryOverflow, message).remedy(remedy),
             self.place_in_map(plan.stage, map, vec![line]),
         ))
-    }
-
-    /// The functions' maps that have clobbers, in one snapshot.
-    fn clobbered(&self, at: usize) -> Vec<SpaceMap> {
-        let program = self.stages[at].output.and_then(|output| self.open.program(output)).unwrap_or_default();
-        let has_addresses = self.has_addresses(at, &program);
-        let whole = program.functions.iter().filter(|function| program.is_whole(function));
-        whole.flat_map(|function| maps_of(function, has_addresses)).filter(|map| !map.clobbers.is_empty()).collect()
-    }
-
-    /// Those of the last snapshot, each where it first appears. One that a later pass mends does no harm.
-    fn clobber_findings(&self) -> Vec<Finding> {
-        let stages: Vec<usize> = self.snapshots().map(|it| it.0).rev().collect();
-        // Between these two passes, carries share bytes and the moves that make that safe are still to come.
-        let is_midway =
-            |&at: &usize| self.stages[at].name == "MaterializeSemanticAliases" && self.status != Status::Succeeded;
-        let Some(&last) = stages.first().filter(|at| !is_midway(at)) else { return Vec::new() };
-        let key = |map: &SpaceMap, it: &Clobber| {
-            (map.function.clone(), stem(&it.writer).to_owned(), stem(&it.read_as).to_owned())
-        };
-        let in_stage = |at: usize| {
-            let maps = self.clobbered(at);
-            Vec::from_iter(
-                maps.iter().flat_map(|map| map.clobbers.iter().map(|it| (key(map, it), self.clobber(at, map, it)))),
-            )
-        };
-        let (mut open, mut findings) = (in_stage(last), Vec::new());
-        for &at in &stages[1..] {
-            if open.is_empty() {
-                break;
-            }
-            let mut earlier = in_stage(at);
-            let (older, newly): (Vec<_>, Vec<_>) =
-                open.into_iter().partition(|it| earlier.iter().any(|other| other.0 == it.0));
-            earlier.retain(|it| older.iter().any(|other| other.0 == it.0));
-            findings.extend(newly.into_iter().map(|it| it.1));
-            open = earlier;
-        }
-        findings.extend(open.into_iter().map(|it| it.1));
-        findings.sort_by_key(|it| it.build.as_ref().map(|place| (place.stage, place.lines.clone())));
-        findings
-    }
-
-    fn clobber(&self, at: usize, map: &SpaceMap, clobber: &Clobber) -> Finding {
-        let (stage, Clobber { base, write_line, writer, read_line, read_as, .. }) = (&self.stages[at], clobber);
-        let when = if read_line <= write_line { " in the next iteration" } else { "" };
-        let file = stage.location.as_ref().and_then(|Location { file, .. }| file.rsplit(['/', '\\']).next());
-        let since = match stage.input {
-            Some(_) => format!(" The first snapshot with this fault is `{}`.", file.unwrap_or(&stage.name)),
-            None => String::new(),
-        };
-        let message = format!(
-            "In `{}`, line {write_line} overwrites `{base}` with `{writer}`, and line {read_line} still reads it as `{read_as}`{when}.{since}",
-            map.function
-        );
-        let remedy = "The compiler's plan is wrong, and so will the result be. Try a newer PyPTO or another \
-                      `memory_planner`, and report it with this snapshot and the one before.";
-        self.locate(
-            Finding::new(Code::MemoryClobber, message).remedy(remedy),
-            self.place_in_map(at, map, vec![*write_line, *read_line]),
-        )
     }
 }

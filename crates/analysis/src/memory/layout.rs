@@ -3,9 +3,12 @@
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use tilescope_ir::flow::{Flow, Storage, ValueId};
-use tilescope_ir::{BinaryOperator, Expression, Function, FunctionKind, MemRef, Shaped, keyword};
+use tilescope_ir::{BinaryOperator, Expression, Function, FunctionKind, MemRef, Shaped, Statement, keyword};
 use tilescope_model::Space;
 use ts_rs::TS;
+
+use super::region::Region;
+use super::scalars::Scalars;
 
 const ALIGNMENT: u64 = 32;
 /// Far above any chip's memory. It keeps sums of a damaged file's numbers from overflowing.
@@ -18,33 +21,6 @@ pub struct Reserved {
     pub offset: u64,
     pub size: u64,
     pub line: u32,
-}
-
-/// Equal runs of bytes at equal distances. Only a window into a wider tile has several.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Region {
-    pub space: Space,
-    pub start: u64,
-    length: u64,
-    runs: u64,
-    stride: u64,
-}
-
-impl Region {
-    pub fn runs(self) -> impl Iterator<Item = (u64, u64)> {
-        (0..self.runs).map(move |run| self.start + run * self.stride).map(move |start| (start, start + self.length))
-    }
-
-    /// From the first byte that may lie in both to the last.
-    pub fn shared_span(self, other: Region) -> (u64, u64) {
-        let (start, end) = (self.start.max(other.start), |it: Region| it.runs().last().map_or(it.start, |run| run.1));
-        (start, end(self).min(end(other)).max(start))
-    }
-
-    pub fn overlaps(self, other: Region) -> bool {
-        let meets = |(start, end): (u64, u64)| other.runs().any(|run| start.max(run.0) < end.min(run.1));
-        self.space == other.space && self.runs().any(meets)
-    }
 }
 
 pub(super) struct Layout<'a> {
@@ -123,55 +99,34 @@ impl<'a> Layout<'a> {
         tile.bytes().into_iter().chain(size).min().unwrap_or(0).min(LARGEST)
     }
 
-    /// For each value; `None` where that is not known.
+    /// For each value, whatever the loop counters are; `None` where that is not known.
     pub fn regions(&self, flow: &Flow) -> Vec<Option<Region>> {
-        let mut regions: Vec<Option<Region>> = Vec::new();
-        for (id, value) in flow.values.iter().enumerate() {
-            let own = value
-                .tile
-                .memref
-                .as_ref()
-                .filter(|it| it.offset.count().is_some() && it.size > 0)
-                .zip(value.tile.space);
-            let own = own.map(|(memref, space)| Region {
-                space,
-                start: self.extent(memref).0,
-                length: Layout::used_bytes(value.tile),
-                runs: 1,
-                stride: 0,
-            });
-            regions.push(match value.storage {
-                Storage::Own => own,
-                Storage::Ring => None,
-                Storage::SameAs(older) => regions[older],
-                Storage::Within(whole) => regions[whole].map(|it| window(flow, id, whole, it).unwrap_or(it)),
-            });
+        let no_scalars = Scalars::default();
+        let mut regions = Vec::new();
+        for value in 0..flow.values.len() {
+            regions.push(self.region(flow, value, &regions, &no_scalars));
         }
         regions
     }
-}
 
-/// The part of a row-major tile that a slice at constant offsets shows.
-fn window(flow: &Flow, part: ValueId, whole: ValueId, region: Region) -> Option<Region> {
-    let (part, whole) = (&flow.values[part], flow.values[whole].tile);
-    let call = flow.steps[flow.definitions[part.definition].step].statement?.call()?;
-    let offsets: Vec<u64> = call.arguments.get(2)?.as_items()?.iter().map(Expression::count).collect::<Option<_>>()?;
-    whole.layout().filter(|layout| (layout.blayout, layout.slayout) == ("row_major", "none_box"))?;
-    let (&[row, column], &[rows, columns], &[height, width]) =
-        (&offsets[..], &part.tile.extents()?[..], &whole.extents()?[..])
-    else {
-        return None;
-    };
-    let fits = row.checked_add(rows)? <= height && column.checked_add(columns)? <= width && height.max(width) < 1 << 16;
-    let bytes = |elements: u64| elements * whole.data_type.bits() / 8;
-    fits.then(|| {
-        let stride = if region.runs > 1 { region.stride } else { bytes(width) };
-        Region {
-            start: region.start + row * stride + bytes(column),
-            length: bytes(columns),
-            runs: rows,
-            stride,
-            ..region
+    /// Where a value lies, given where the `older` ones do.
+    pub fn region(&self, flow: &Flow, id: ValueId, older: &[Option<Region>], scalars: &Scalars) -> Option<Region> {
+        let value = &flow.values[id];
+        match value.storage {
+            Storage::Own => {
+                let memref = value.tile.memref.as_ref()?;
+                if memref.offset.count().is_none() || memref.size == 0 {
+                    return None;
+                }
+                Some(Region::contiguous(value.tile.space?, self.extent(memref).0, Layout::used_bytes(value.tile)))
+            }
+            Storage::Ring => None,
+            Storage::SameAs(same) => older[same],
+            Storage::Within(whole) => {
+                let slice = flow.steps[flow.definitions[value.definition].step].statement.and_then(Statement::call);
+                let offsets = slice.and_then(|call| scalars.offsets(call.arguments.get(2)?.as_items()?));
+                Some(older[whole]?.window(flow.values[whole].tile, offsets.as_deref(), value.tile.extents().as_deref()))
+            }
         }
-    })
+    }
 }

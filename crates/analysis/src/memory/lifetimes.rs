@@ -4,78 +4,121 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use tilescope_ir::Function;
-use tilescope_ir::flow::{Flow, Liveness, Storage, ValueId};
+use tilescope_ir::flow::{Flow, Liveness, Point, Storage, ValueId};
 use tilescope_model::Space;
 
-use super::layout::{Layout, Region};
-use super::{Buffer, SpaceMap, TileType, clobbers};
+use super::coverage::Coverage;
+use super::layout::Layout;
+use super::region::Region;
+use super::{Buffer, Clobber, Reserved, SpaceMap, TileType, clobbers};
 
 /// One for each space that the function uses, without its limit.
 pub fn maps_of(function: &Function, has_addresses: bool) -> Vec<SpaceMap> {
     let flow = Flow::of(function);
-    let (layout, live) = (Layout::new(function, &flow, has_addresses), flow.liveness());
+    let layout = Layout::new(function, &flow, has_addresses);
+    let liveness = flow.liveness();
     let regions = layout.regions(&flow);
-    let clobbers = clobbers::find(&flow, &live, &regions);
+    let clobbers = clobbers::find(&flow, &liveness, &layout, &regions);
+
     let mut by_space: BTreeMap<Space, Vec<Buffer>> = BTreeMap::new();
-    by_space.extend((!layout.reserved.is_empty()).then_some((layout.ring_space, Vec::new())));
-    for (space, buffer) in buffers(&flow, &live, &layout) {
+    if !layout.reserved.is_empty() {
+        by_space.insert(layout.ring_space, Vec::new());
+    }
+    for (space, buffer) in buffers(&flow, &liveness, &layout) {
         by_space.entry(space).or_default().push(buffer);
     }
-    let map = |(space, mut buffers): (Space, Vec<Buffer>)| {
+
+    let mut maps = Vec::new();
+    for (space, mut buffers) in by_space {
         buffers.sort_by_key(|buffer| (buffer.offset, buffer.first_line));
         let reserved = if space == layout.ring_space { layout.reserved.clone() } else { Vec::new() };
-        let bytes_of = |values: &mut dyn Iterator<Item = &ValueId>| {
-            let runs = values.filter_map(|&value| regions[value]).filter(|it| it.space == space).flat_map(Region::runs);
-            covered(runs.chain(reserved.iter().map(|ring| (ring.offset, ring.offset + ring.size))).collect())
-        };
-        let (mut by_line, mut least_bytes, mut peak) = (BTreeMap::<u32, u64>::new(), 0, (0, false, Reverse(0)));
-        for (at, step) in flow.steps.iter().enumerate().filter(|&(at, _)| live.is_reached[at]) {
-            let bytes = bytes_of(&mut live.before[at].iter().chain(&step.writes).chain(&step.defines));
-            by_line.entry(step.lines.first).and_modify(|most| *most = bytes.max(*most)).or_insert(bytes);
-            // Of the lines at the peak, one that uses the data says more than one that loads the last of it.
-            peak = peak.max((bytes, !step.reads.is_empty(), Reverse(step.lines.first)));
-            least_bytes = least_bytes.max(bytes_of(&mut live.before[at].iter()));
-        }
-        let mut live_bytes: Vec<(u32, u64)> = by_line.into_iter().collect();
-        live_bytes.dedup_by_key(|it| it.1);
-        let ends = buffers.iter().map(|it| it.offset + it.size).chain(reserved.iter().map(|it| it.offset + it.size));
-        SpaceMap {
+        let usage = usage(&flow, &liveness, &regions, space, &reserved);
+        let buffer_ends = buffers.iter().map(|buffer| buffer.offset + buffer.size);
+        let ring_ends = reserved.iter().map(|ring| ring.offset + ring.size);
+        let in_space = |all: &[Clobber]| all.iter().filter(|clobber| clobber.space == space).cloned().collect();
+        maps.push(SpaceMap {
             function: function.name.clone(),
             space,
             limit_bytes: None,
-            peak_bytes: ends.max().unwrap_or(0),
-            peak_live_bytes: peak.0,
-            peak_live_line: peak.2.0.max(function.lines.first),
+            peak_bytes: buffer_ends.chain(ring_ends).max().unwrap_or(0),
+            peak_live_bytes: usage.peak_bytes,
+            peak_live_line: usage.peak_line.max(function.lines.first),
             first_line: function.lines.first,
             last_line: function.lines.last,
             reserved,
             buffers,
-            live_bytes,
-            clobbers: clobbers.iter().filter(|clobber| clobber.space == space).cloned().collect(),
-            least_bytes,
-        }
-    };
-    by_space.into_iter().map(map).collect()
+            live_bytes: usage.by_line,
+            clobbers: in_space(&clobbers.certain),
+            possible_clobbers: in_space(&clobbers.possible),
+            is_search_incomplete: clobbers.is_incomplete,
+            least_bytes: usage.least_bytes,
+        });
+    }
+    maps
 }
 
-/// How many bytes lie in at least one of the runs.
-fn covered(mut runs: Vec<(u64, u64)>) -> u64 {
-    runs.sort_unstable();
-    runs.iter()
-        .fold((0, 0), |(total, reached), &(start, end)| {
-            (total + end.saturating_sub(start.max(reached)), end.max(reached))
-        })
-        .0
+/// How many bytes of one space hold needed data. [`SpaceMap`] explains the fields.
+struct Usage {
+    by_line: Vec<(u32, u64)>,
+    peak_bytes: u64,
+    peak_line: u32,
+    least_bytes: u64,
+}
+
+fn usage(flow: &Flow, liveness: &Liveness, regions: &[Option<Region>], space: Space, reserved: &[Reserved]) -> Usage {
+    let runs_of =
+        |value: ValueId| regions[value].filter(|region| region.space == space).into_iter().flat_map(Region::runs);
+    let rings = reserved.iter().map(|ring| (ring.offset, ring.offset + ring.size));
+    let mut coverage = Coverage::for_runs((0..regions.len()).flat_map(runs_of).chain(rings.clone()));
+    for ring in rings {
+        coverage.change(ring, 1);
+    }
+
+    let mut by_line = BTreeMap::<u32, u64>::new();
+    let mut least_bytes = 0;
+    let mut peak = (0, false, Reverse(0));
+    let mut sweep = liveness.sweep();
+    for (id, step) in flow.steps.iter().enumerate() {
+        for change in sweep.advance_to(Point::before(id)) {
+            for run in runs_of(change.value) {
+                coverage.change(run, if change.is_live { 1 } else { -1 });
+            }
+        }
+        if !liveness.is_reached[id] {
+            continue;
+        }
+        least_bytes = least_bytes.max(coverage.covered_bytes());
+
+        let results = || step.writes.iter().chain(&step.defines).copied().flat_map(runs_of);
+        results().for_each(|run| coverage.change(run, 1));
+        let bytes = coverage.covered_bytes();
+        results().for_each(|run| coverage.change(run, -1));
+
+        let on_line = by_line.entry(step.lines.first).or_default();
+        *on_line = bytes.max(*on_line);
+        // Of the lines at the peak, one that uses the data says more than one that loads the last of it.
+        peak = peak.max((bytes, !step.reads.is_empty(), Reverse(step.lines.first)));
+    }
+    let mut by_line: Vec<(u32, u64)> = by_line.into_iter().collect();
+    by_line.dedup_by_key(|&mut (_, bytes)| bytes);
+    let (peak_bytes, _, Reverse(peak_line)) = peak;
+    Usage { by_line, peak_bytes, peak_line, least_bytes }
 }
 
 fn buffers<'a>(flow: &'a Flow, live: &Liveness, layout: &'a Layout) -> impl Iterator<Item = (Space, Buffer)> + use<'a> {
     let mut last_lines: Vec<u32> = flow.definitions.iter().map(|it| flow.steps[it.step].lines.last).collect();
     let mut uses = vec![BTreeSet::new(); flow.definitions.len()];
-    for (step, before) in flow.steps.iter().zip(&live.before) {
-        for definition in before.iter().chain(&step.mentions).map(|&value| flow.values[value].definition) {
-            last_lines[definition] = last_lines[definition].max(step.lines.last);
+    for (id, value) in flow.values.iter().enumerate() {
+        if let Some(step) = live.last_step(id) {
+            last_lines[value.definition] = last_lines[value.definition].max(flow.steps[step].lines.last);
         }
-        step.mentions.iter().for_each(|&value| _ = uses[flow.values[value].definition].insert(step.lines.first));
+    }
+    for step in &flow.steps {
+        for &value in &step.mentions {
+            let definition = flow.values[value].definition;
+            last_lines[definition] = last_lines[definition].max(step.lines.last);
+            uses[definition].insert(step.lines.first);
+        }
     }
     flow.definitions.iter().zip(last_lines).zip(uses).filter_map(|((definition, last_line), uses)| {
         let (value, step, memref) =

@@ -1,9 +1,13 @@
 //! The memory map of a PyPTO snapshot: each tile's address and lifetime, by function and space.
 
+mod clobber_findings;
 mod clobbers;
+mod coverage;
 mod findings;
 mod layout;
 mod lifetimes;
+mod region;
+mod scalars;
 mod tile_type;
 
 use rayon::prelude::*;
@@ -19,6 +23,9 @@ pub use lifetimes::maps_of;
 pub use tile_type::{NamedTile, TileType};
 
 const ALLOCATION: &str = "AllocateMemoryAddr";
+/// The type that `LowerTileToBuffer` puts in the place of tiles.
+const BUFFER_TYPE: &str = "ir.BufferType(";
+const IN_BUFFER_IR: &str = "a memory map needs a snapshot with tiles, and Buffer IR has none";
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
 pub struct MemoryOptions {
@@ -61,6 +68,12 @@ pub struct SpaceMap {
     /// A line, and the live bytes from there on.
     pub live_bytes: Vec<(u32, u64)>,
     pub clobbers: Vec<Clobber>,
+    /// Whether these do harm depends on an offset that is known only when the kernel runs.
+    #[serde(skip)]
+    pub possible_clobbers: Vec<Clobber>,
+    /// Whether the search for clobbers gave up before the function's end.
+    #[serde(skip)]
+    pub is_search_incomplete: bool,
     /// What no plan could do without, even if every operation worked in place.
     #[serde(skip)]
     pub least_bytes: u64,
@@ -107,17 +120,31 @@ impl Kernel<'_> {
         }
     }
 
+    /// Without those in Buffer IR, which no longer says which value a buffer holds.
+    fn tile_snapshots(&self) -> impl DoubleEndedIterator<Item = (usize, Document)> {
+        self.snapshots().filter(|&(_, document)| !self.is_buffer_ir(document))
+    }
+
+    fn is_buffer_ir(&self, document: Document) -> bool {
+        self.open.lines(document).iter().any(|line| line.contains(BUFFER_TYPE))
+    }
+
     fn snapshot(&self, stage: Option<usize>) -> Result<(usize, Document), String> {
-        let last = self
-            .snapshots()
-            .next_back()
-            .ok_or("a memory map needs PyPTO's snapshots; compile with `dump_passes=True`")?;
-        let Some(at) = stage.or(self.allocation()) else { return Ok(last) };
-        self.snapshots().find(|it| it.0 == at).ok_or_else(|| "that stage is not a whole snapshot of PyPTO's IR".into())
+        if self.snapshots().next().is_none() {
+            return Err("a memory map needs PyPTO's snapshots; compile with `dump_passes=True`".into());
+        }
+        let Some(wanted) = stage.or(self.allocation()) else {
+            return self.tile_snapshots().next_back().ok_or_else(|| IN_BUFFER_IR.into());
+        };
+        let found = self.snapshots().find(|&(at, _)| at == wanted);
+        found.ok_or_else(|| "that stage is not a whole snapshot of PyPTO's IR".into())
     }
 
     pub fn memory(&self, options: MemoryOptions) -> Result<MemoryPlan, String> {
         let (at, document) = self.snapshot(options.stage)?;
+        if self.is_buffer_ir(document) {
+            return Err(IN_BUFFER_IR.into());
+        }
         let (program, stage_name) = (self.open.program(document).unwrap_or_default(), self.stages[at].name.clone());
         let has_addresses = self.has_addresses(at, &program);
         let mut memory: Vec<SpaceMap> =

@@ -196,3 +196,108 @@ fn an_old_compilers_tensors_are_mapped_in_ddr() {
     assert_eq!(pick(&answer["memory"], &["space", "limit_bytes", "peak_bytes"]), json!([["DDR", null, 256]]));
     assert_eq!(answer["findings"], json!([]));
 }
+
+/// Reads `pool`, which has 8 rows of 32 bytes, a row a trip; and overwrites one of its rows in each trip.
+fn row_by_row(range: &str, row: &str, overwritten_row: u32) -> Vec<String> {
+    let body = [
+        "pool: [8, 8]@0 = pl.tile.load(x)",
+        &format!("for i in pl.range({range}):"),
+        &format!("    at = {row}"),
+        "    row: [1, 8]@0 = pl.tile.slice(pool, [1, 8], [at, 0])",
+        &format!("    twice: [1, 8]@{} = pl.tile.muls(row, 2.0)", overwritten_row * 32),
+        "    pl.tile.store(twice, [i, 0], x)",
+    ];
+    kernel(&body).codes("memory case --platform a2a3")
+}
+
+#[test]
+fn a_clobber_needs_bytes_that_a_later_trip_really_reads() {
+    for (range, row, overwritten_row) in
+        [("8", "i", 0), ("n", "i", 0), ("4", "2 * i", 3), ("4", "i", 5), ("7, -1, -1", "i", 7), ("100000", "i % 2", 2)]
+    {
+        assert_eq!(row_by_row(range, row, overwritten_row), [""; 0], "{range}; {row}; {overwritten_row}");
+    }
+    for (range, row, overwritten_row) in
+        [("8", "i", 1), ("n", "i", 7), ("4", "2 * i", 4), ("7, -1, -1", "i", 0), ("100000", "i % 2", 0)]
+    {
+        assert_eq!(row_by_row(range, row, overwritten_row), ["memory-clobber"], "{range}; {row}; {overwritten_row}");
+    }
+}
+
+#[test]
+fn an_offset_that_comes_from_data_is_neither_an_error_nor_passed() {
+    assert_eq!(row_by_row("8", "pl.tensor.read(x, [i])", 0), ["possible-clobber"]);
+    // If the whole tile is lost, it does not matter which row is read.
+    let body = [
+        "pool: [8, 8]@0 = pl.tile.load(x)",
+        "other: [8, 8]@0 = pl.tile.load(x)",
+        "row: [1, 8]@512 = pl.tile.extract(pool, n, 0, [1, 8])",
+    ];
+    assert_eq!(clobbers(&body), json!([[7, 8]]));
+}
+
+#[test]
+fn bytes_that_are_written_again_or_never_read_are_no_clobber() {
+    let (pool, stray) = ("pool: [2, 8]@0 = pl.tile.load(x)", "stray: [1, 8]@32 = pl.tile.load(x)");
+    let refilled = |row: u32| {
+        let assemble = format!("whole: [2, 8]@0 = pl.tile.assemble(pool, fresh, [{row}, 0])");
+        clobbers(&[pool, stray, "fresh: [1, 8]@64 = pl.tile.load(x)", &assemble, "pl.tile.store(whole, [0, 0], x)"])
+    };
+    assert_eq!([refilled(1), refilled(0)], [json!([]), json!([[7, 10]])]);
+    let element = |row: u32| clobbers(&[pool, stray, &format!("value = pl.tile.read(pool, [{row}, 3])")]);
+    assert_eq!([element(0), element(1)], [json!([]), json!([[7, 8]])]);
+    let in_trip = |trip: u32| {
+        clobbers(&[
+            pool,
+            "for i in pl.range(4):",
+            "    pl.tile.store(pool, [0, 0], x)",
+            &format!("    if i == {trip}:"),
+            &format!("        {stray}"),
+        ])
+    };
+    assert_eq!([in_trip(3), in_trip(2)], [json!([]), json!([[10, 8]])]);
+}
+
+const IN_BUFFER_IR: &str = "# pypto.program: p
+@pl.program
+class p:
+    @pl.function(type=pl.FunctionType.AIV)
+    def f(x, n):
+        m_buffer: pypto.ir.BufferType([1, 8], pypto.ir.DataType.FP32, pypto.ir.MemorySpace.Vec) = pl.buffer.alloc([], 0)
+        pl.buffer.neg(m_buffer, m_buffer)
+";
+
+#[test]
+fn a_last_snapshot_without_the_tiles_hides_no_clobber() {
+    let body = ["kept: [1, 8]@0 = pl.tile.load(x)", "b: [1, 8]@0 = pl.tile.load(x)", "pl.tile.store(kept, [0, 0], x)"];
+    let last = AFTER_ALLOCATION.replace("35_after_AllocateMemoryAddr", "36_after_LowerTileToBuffer");
+    let without_f =
+        "# pypto.program: p\n@pl.program\nclass p:\n    @pl.function(type=pl.FunctionType.AIV)\n    def g(x):\n        pass\n";
+    for text in [IN_BUFFER_IR, without_f] {
+        let folder = kernel(&body);
+        folder.write(&last, text);
+        for command in ["memory case --platform a2a3", "summary case"] {
+            let codes = folder.codes(command);
+            assert!(codes.contains(&"memory-clobber".into()) && codes.contains(&"not-checked".into()), "{codes:?}");
+        }
+    }
+    let alone = Folder::new();
+    alone.write(&last, IN_BUFFER_IR);
+    assert!(alone.finding("unchecked-memory").is_some());
+    assert_contains(alone.refusal("memory case"), "Buffer IR");
+}
+
+#[test]
+fn a_plan_with_countless_overlaps_says_that_it_was_not_checked_to_its_end() {
+    let codes = |spacing: usize| {
+        let loads = (0..100).map(|tile| format!("t{tile}: [1, 8]@{} = pl.tile.load(x)", tile * spacing));
+        let stores = (0..100).map(|tile| format!("pl.tile.store(t{tile}, [0, 0], x)"));
+        let body: Vec<String> = loads.chain(stores).collect();
+        let mut codes =
+            kernel(&body.iter().map(String::as_str).collect::<Vec<_>>()).codes("memory case --platform a2a3");
+        codes.dedup();
+        codes
+    };
+    assert_eq!(codes(0), ["memory-clobber", "unchecked-memory"]);
+    assert_eq!(codes(32), [""; 0]);
+}

@@ -1,7 +1,9 @@
 //! Which tiles must share a buffer, and which buffers must not share bytes.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
-use tilescope_ir::flow::{Flow, Step, Storage, ValueId};
+use tilescope_ir::flow::{Flow, Point, Step, Storage, ValueId};
 use tilescope_ir::operations::{Family, Meaning, Unary};
 use tilescope_ir::{Call, Function, Statement};
 use tilescope_model::Space;
@@ -78,7 +80,17 @@ impl Buffers {
                 buffers.merge(buffers.find(old), buffers.find(new));
             }
         }
-        for (step, live) in flow.steps.iter().zip(flow.liveness().after) {
+        let liveness = flow.liveness();
+        let mut sweep = liveness.sweep();
+        let mut live = BTreeSet::new();
+        for (id, step) in flow.steps.iter().enumerate() {
+            for change in sweep.advance_to(Point::after(id)) {
+                if change.is_live {
+                    live.insert(change.value);
+                } else {
+                    live.remove(&change.value);
+                }
+            }
             // A tile that is only made holds nothing until something is written to it.
             for &changed in step.writes.iter().chain(step.defines.iter().filter(|it| live.contains(it))) {
                 live.iter().chain(&step.writes).for_each(|&other| buffers.relate(changed, other, false));

@@ -1,8 +1,8 @@
 use rustc_hash::FxHashMap;
 
-use super::{Definition, Flow, Step, StepId, Storage, Value, ValueId};
+use super::{Definition, Flow, Node, Step, StepId, Storage, Value, ValueId};
 use crate::operations::Family;
-use crate::{Block, Carry, Expression, Function, Lines, Shaped, Statement, StatementKind, Target, Type};
+use crate::{Block, Carry, Expression, Function, Lines, Loop, Shaped, Statement, StatementKind, Target, Type};
 
 pub(super) fn flow(function: &Function) -> Flow<'_> {
     let mut builder = Builder::default();
@@ -14,7 +14,9 @@ pub(super) fn flow(function: &Function) -> Flow<'_> {
             builder.flow.steps[entry].defines.push(value);
         }
     }
-    builder.block(&function.body);
+    builder.flow.body = vec![Node::Step(entry)];
+    let body = builder.block(&function.body);
+    builder.flow.body.extend(body);
     builder.flow
 }
 
@@ -78,9 +80,15 @@ impl<'a> Builder<'a> {
     }
 
     fn value(&mut self, value: Value<'a>) -> ValueId {
-        self.tiles.insert(value.name, self.flow.values.len());
+        let id = self.flow.values.len();
+        let root = match value.storage {
+            Storage::SameAs(older) | Storage::Within(older) => self.flow.root(older),
+            Storage::Own | Storage::Ring => id,
+        };
+        self.tiles.insert(value.name, id);
         self.flow.values.push(value);
-        self.flow.values.len() - 1
+        self.flow.roots.push(root);
+        id
     }
 
     fn annotated(&mut self, name: &'a str, tile: &'a Shaped, storage: Storage, step: StepId) -> ValueId {
@@ -98,45 +106,63 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn block(&mut self, block: &'a Block) {
-        block.iter().for_each(|statement| self.statement(statement));
+    fn block(&mut self, block: &'a Block) -> Vec<Node<'a>> {
+        let mut nodes = Vec::new();
+        for statement in block {
+            match &statement.kind {
+                StatementKind::Assign { targets, value } => {
+                    nodes.push(Node::Step(self.assignment(statement, targets, value)))
+                }
+                StatementKind::Evaluate(value) => nodes.push(Node::Step(self.assignment(statement, &[], value))),
+                StatementKind::Yield { targets, values } => {
+                    nodes.push(Node::Step(self.yielding(statement, targets, values)))
+                }
+                StatementKind::Return(values) => {
+                    nodes.push(Node::Return(self.add_reader(statement, values)));
+                    self.open.clear();
+                }
+                StatementKind::For(looped) => nodes.push(self.repeat(statement, Some(looped), &looped.body)),
+                StatementKind::While { body, .. } => nodes.push(self.repeat(statement, None, body)),
+                StatementKind::If { condition, then, otherwise } => {
+                    nodes.push(self.branch(statement, condition, [then, otherwise]))
+                }
+                StatementKind::With { body, .. } => nodes.extend(self.block(body)),
+                StatementKind::Break | StatementKind::Continue => nodes.extend(self.jump(statement)),
+                StatementKind::Pass | StatementKind::Unparsed(_) => {}
+            }
+        }
+        nodes
     }
 
-    fn statement(&mut self, statement: &'a Statement) {
-        match &statement.kind {
-            StatementKind::Assign { targets, value } => self.assignment(statement, targets, value),
-            StatementKind::Evaluate(value) => self.assignment(statement, &[], value),
-            StatementKind::Yield { targets, values } => self.yielding(statement, targets, values),
-            StatementKind::Return(values) => {
-                self.add_reader(statement, values);
-                self.open.clear();
-            }
-            StatementKind::For(looped) => self.repeat(statement, &looped.carries, looped.trips(), &looped.body),
-            StatementKind::While { body, .. } => self.repeat(statement, &[], None, body),
-            StatementKind::If { condition, then, otherwise } => {
-                let (test, known) = (self.add_reader(statement, [condition]), condition.constant().map(|it| it != 0));
-                self.enclosing.push(Enclosing::default());
-                let mut ends = Vec::new();
-                for (block, outcome) in [(then, true), (otherwise, false)] {
-                    self.open = if known == Some(!outcome) { Vec::new() } else { vec![test] };
-                    self.block(block);
-                    ends.append(&mut self.open);
-                }
-                self.enclosing.pop();
-                self.open = ends;
-            }
-            StatementKind::With { body, .. } => self.block(body),
-            StatementKind::Break | StatementKind::Continue => {
-                if let Some(looped) = self.enclosing.iter_mut().rfind(|it| it.carries.is_some()) {
-                    let is_break = statement.kind == StatementKind::Break;
-                    (if is_break { &mut looped.breaks } else { &mut looped.continues }).append(&mut self.open);
-                }
-            }
-            StatementKind::Pass | StatementKind::Unparsed(_) => {}
+    fn branch(&mut self, statement: &'a Statement, condition: &'a Expression, blocks: [&'a Block; 2]) -> Node<'a> {
+        let test = self.add_reader(statement, [condition]);
+        let outcome = condition.constant().map(|value| value != 0);
+        self.enclosing.push(Enclosing::default());
+        let mut ends = Vec::new();
+        let arms = [(blocks[0], true), (blocks[1], false)].map(|(block, taken_when)| {
+            self.open = if outcome == Some(!taken_when) { Vec::new() } else { vec![test] };
+            let arm = self.block(block);
+            ends.append(&mut self.open);
+            arm
+        });
+        self.enclosing.pop();
+        self.open = ends;
+        Node::If { test, condition, arms }
+    }
+
+    /// Outside a loop it means nothing.
+    fn jump(&mut self, statement: &Statement) -> Option<Node<'a>> {
+        let looped = self.enclosing.iter_mut().rfind(|enclosing| enclosing.carries.is_some())?;
+        if statement.kind == StatementKind::Break {
+            looped.breaks.append(&mut self.open);
+            Some(Node::Break)
+        } else {
+            looped.continues.append(&mut self.open);
+            Some(Node::Continue)
         }
     }
 
-    fn assignment(&mut self, statement: &'a Statement, targets: &'a [Target], value: &'a Expression) {
+    fn assignment(&mut self, statement: &'a Statement, targets: &'a [Target], value: &'a Expression) -> StepId {
         let id = self.add_reader(statement, [value]);
         let call = value.as_call();
         let (family, scratch) = call.and_then(|it| it.operation()).map(|it| (it.family, it.scratch)).unzip();
@@ -182,12 +208,13 @@ impl<'a> Builder<'a> {
             }
             step.writes.extend((storage == Storage::Own && family != Some(Family::Create)).then_some(new));
         }
+        id
     }
 
-    fn yielding(&mut self, statement: &'a Statement, targets: &'a [Target], values: &'a [Expression]) {
+    fn yielding(&mut self, statement: &'a Statement, targets: &'a [Target], values: &'a [Expression]) -> StepId {
         let id = self.add_statement(statement, values);
         let yielded: Vec<_> = values.iter().map(|value| self.tile(value)).collect();
-        let Some(mut enclosing) = self.enclosing.pop() else { return };
+        let Some(mut enclosing) = self.enclosing.pop() else { return id };
         for (at, old) in yielded.into_iter().enumerate().filter_map(|(at, old)| Some((at, old?))) {
             let carry = enclosing.carries.as_ref().and_then(|carries| *carries.get(at)?);
             let result = match (enclosing.results.get(&at), targets.get(at)) {
@@ -205,9 +232,12 @@ impl<'a> Builder<'a> {
             self.flow.steps[id].passes_on.extend(carry.or(result).map(|new| (new, old)));
         }
         self.enclosing.push(enclosing);
+        id
     }
 
-    fn repeat(&mut self, statement: &'a Statement, carries: &'a [Carry], trips: Option<u64>, body: &'a Block) {
+    fn repeat(&mut self, statement: &'a Statement, header: Option<&'a Loop>, body: &'a Block) -> Node<'a> {
+        let carries = header.map_or(&[][..], |header| &header.carries);
+        let trips = header.and_then(Loop::trips);
         let entry = self.add_statement(statement, carries.iter().map(|carry| &carry.initial));
         let initial: Vec<_> = carries.iter().map(|carry| self.tile(&carry.initial)).collect();
         let carry = |(carry, old): (&'a Carry, Option<ValueId>)| {
@@ -221,7 +251,7 @@ impl<'a> Builder<'a> {
         }
         let start = self.add(one_line(statement.lines.first));
         self.enclosing.push(Enclosing { carries: Some(carries.clone()), ..Enclosing::default() });
-        self.block(body);
+        let body = self.block(body);
         let Enclosing { results, breaks, continues, .. } = self.enclosing.pop().unwrap_or_default();
         self.open.extend(continues);
         let end = self.add(one_line(statement.lines.last));
@@ -229,6 +259,7 @@ impl<'a> Builder<'a> {
         self.open.extend(breaks.into_iter().chain(trips.is_none_or(|trips| trips == 0).then_some(entry)));
         let passes_on =
             carries.iter().enumerate().filter_map(|(at, &carry)| Some((*results.get(&at)?, carry?))).collect();
-        self.add(Step { passes_on, ..one_line(statement.lines.last) });
+        let exit = self.add(Step { passes_on, ..one_line(statement.lines.last) });
+        Node::Loop { entry, header, body, exit }
     }
 }

@@ -5,8 +5,8 @@
 mod build;
 mod liveness;
 
-use crate::{Function, Lines, Shaped, Statement};
-pub use liveness::Liveness;
+use crate::{Expression, Function, Lines, Loop, Shaped, Statement};
+pub use liveness::{Change, Liveness, Point, Sweep};
 
 pub type ValueId = usize;
 pub type StepId = usize;
@@ -17,6 +17,31 @@ pub struct Flow<'a> {
     /// In the order of the text.
     pub steps: Vec<Step<'a>>,
     pub definitions: Vec<Definition<'a>>,
+    /// The steps as the text nests them.
+    pub body: Vec<Node<'a>>,
+    roots: Vec<ValueId>,
+}
+
+#[derive(Debug)]
+pub enum Node<'a> {
+    Step(StepId),
+    Return(StepId),
+    Break,
+    Continue,
+    If {
+        test: StepId,
+        condition: &'a Expression,
+        arms: [Vec<Node<'a>>; 2],
+    },
+    Loop {
+        /// Passes the initial values on to the carries.
+        entry: StepId,
+        /// A `while` has none.
+        header: Option<&'a Loop>,
+        body: Vec<Node<'a>>,
+        /// Passes the carries on to the results.
+        exit: StepId,
+    },
 }
 
 /// A tile under one name.
@@ -77,10 +102,7 @@ impl<'a> Flow<'a> {
     }
 
     /// The value whose bytes this one shares.
-    pub fn root(&self, mut value: ValueId) -> ValueId {
-        while let Storage::SameAs(older) | Storage::Within(older) = self.values[value].storage {
-            value = older;
-        }
-        value
+    pub fn root(&self, value: ValueId) -> ValueId {
+        self.roots[value]
     }
 }

@@ -1,0 +1,333 @@
+//! Follows overwritten bytes forward through a function, to the statements that read them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashSet;
+use tilescope_ir::flow::{Flow, Liveness, Node, Point, StepId, Storage, ValueId};
+use tilescope_ir::{Loop, StatementKind};
+
+use super::accesses::{WindowAccess, window_access};
+use super::suspects::Suspect;
+use super::{Clobber, Clobbers};
+use crate::memory::layout::Layout;
+use crate::memory::region::{ByteSet, Region};
+use crate::memory::scalars::Scalars;
+
+/// A loop's counter is known for this many trips. Offsets that follow it have left any tile by then, or repeat.
+const MAX_UNROLLED_TRIPS: u64 = 512;
+/// In steps, and in runs of lost bytes at each step. It bounds the search to about a second.
+const BUDGET: usize = 10_000_000;
+
+/// Bytes that no longer hold what a tile's name promises.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+struct Loss {
+    /// The step that overwrote them, and the value that it wrote.
+    write: (StepId, ValueId),
+    victim: ValueId,
+    bytes: ByteSet,
+    share: Share,
+}
+
+/// How many of a loss's bytes are lost.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Share {
+    All,
+    AtLeastOne,
+    Unknown,
+}
+
+/// The losses on any way to a point. `None` says that no way leads there.
+type State = Option<BTreeSet<Loss>>;
+
+fn join(state: &mut State, other: State) {
+    if let Some(losses) = other {
+        state.get_or_insert_default().extend(losses);
+    }
+}
+
+/// The ways that have left a loop's body early.
+#[derive(Default)]
+struct Jumps {
+    breaks: State,
+    continues: State,
+}
+
+struct Tracer<'a> {
+    flow: &'a Flow<'a>,
+    liveness: &'a Liveness,
+    layout: &'a Layout<'a>,
+    suspects: &'a [Suspect],
+    accesses: Vec<Option<WindowAccess<'a>>>,
+    /// Loops over these counters are unrolled.
+    index_names: FxHashSet<&'a str>,
+    /// Where each value lies in the current trip.
+    regions: Vec<Option<Region>>,
+    scalars: Scalars<'a>,
+    loops: Vec<Jumps>,
+    /// Whether a loop has outlasted its unrolled trips, which have shown all that its offsets can reach.
+    is_past_unrolling: bool,
+    work: usize,
+    certain: BTreeMap<(StepId, ValueId), Clobber>,
+    possible: BTreeMap<(StepId, ValueId), Clobber>,
+}
+
+pub(super) fn trace<'a>(
+    flow: &'a Flow<'a>,
+    liveness: &'a Liveness,
+    layout: &'a Layout<'a>,
+    regions: &[Option<Region>],
+    suspects: &'a [Suspect],
+    unrolls: bool,
+) -> Clobbers {
+    let accesses: Vec<_> = flow.steps.iter().map(|step| window_access(flow, step)).collect();
+    let mut tracer = Tracer {
+        flow,
+        liveness,
+        layout,
+        suspects,
+        index_names: if unrolls { index_names(flow, &accesses) } else { FxHashSet::default() },
+        accesses,
+        regions: regions.to_vec(),
+        scalars: Scalars::of(flow),
+        loops: Vec::new(),
+        is_past_unrolling: false,
+        work: 0,
+        certain: BTreeMap::new(),
+        possible: BTreeMap::new(),
+    };
+    tracer.block(&flow.body, Some(BTreeSet::new()));
+    let Tracer { certain, mut possible, work, .. } = tracer;
+    possible.retain(|write, _| !certain.contains_key(write));
+    Clobbers {
+        certain: certain.into_values().collect(),
+        possible: possible.into_values().collect(),
+        is_incomplete: work > BUDGET,
+    }
+}
+
+/// The scalars that an offset into a tile, or a branch, depends on.
+fn index_names<'a>(flow: &Flow<'a>, accesses: &[Option<WindowAccess>]) -> FxHashSet<&'a str> {
+    let mut names = FxHashSet::default();
+    for (step, access) in flow.steps.iter().zip(accesses).rev() {
+        let Some(statement) = step.statement else { continue };
+        let makes_window =
+            step.passes_on.iter().any(|&(new, _)| matches!(flow.values[new].storage, Storage::Within(_)));
+        let matters = match &statement.kind {
+            StatementKind::If { .. } => true,
+            StatementKind::For(looped) => looped.counter.as_deref().is_some_and(|counter| names.contains(counter)),
+            _ if makes_window || (access.is_some() && !step.reads.is_empty()) => true,
+            _ => statement.targets().iter().any(|target| names.contains(target.name.as_str())),
+        };
+        if matters {
+            names.extend(statement.expressions().into_iter().flat_map(|expression| expression.names()));
+        }
+    }
+    names
+}
+
+impl<'a> Tracer<'a> {
+    fn block(&mut self, block: &'a [Node<'a>], state: State) -> State {
+        let mut losses = state?;
+        for node in block {
+            if self.work > BUDGET {
+                return None;
+            }
+            losses = match node {
+                Node::Step(id) => self.step(*id, losses),
+                Node::Return(id) => {
+                    self.step(*id, losses);
+                    return None;
+                }
+                Node::Break | Node::Continue => {
+                    let jumps = self.loops.last_mut()?;
+                    let target = if matches!(node, Node::Break) { &mut jumps.breaks } else { &mut jumps.continues };
+                    join(target, Some(losses));
+                    return None;
+                }
+                Node::If { test, condition, arms } => {
+                    let losses = self.step(*test, losses);
+                    let outcome = self.scalars.evaluate(condition).map(|value| value != 0);
+                    let mut after = None;
+                    for (arm, taken_when) in arms.iter().zip([true, false]) {
+                        if outcome.is_none_or(|outcome| outcome == taken_when) {
+                            join(&mut after, self.block(arm, Some(losses.clone())));
+                        }
+                    }
+                    after?
+                }
+                Node::Loop { entry, header, body, exit } => {
+                    let mut losses = self.step(*entry, losses);
+                    let has_suspects = self.suspects_from(*entry).first().is_some_and(|next| next.step < *exit);
+                    if has_suspects || !losses.is_empty() {
+                        losses = self.repeat(*header, body, losses)?;
+                    }
+                    self.step(*exit, losses)
+                }
+            };
+        }
+        Some(losses)
+    }
+
+    fn suspects_from(&self, step: StepId) -> &'a [Suspect] {
+        &self.suspects[self.suspects.partition_point(|suspect| suspect.step < step)..]
+    }
+
+    fn repeat(&mut self, header: Option<&'a Loop>, body: &'a [Node<'a>], losses: BTreeSet<Loss>) -> State {
+        let counter = header.and_then(|header| header.counter.as_deref());
+        let range = header.map(|header| self.scalars.range_of(header)).unwrap_or_default();
+        let unrolled = counter.filter(|counter| self.index_names.contains(counter)).zip(range.start_and_step);
+        let was_past_unrolling = self.is_past_unrolling;
+        self.loops.push(Jumps::default());
+
+        let mut state = Some(losses);
+        let mut after = None;
+        for trip in 0.. {
+            if range.trips.is_none_or(|trips| trips == trip) {
+                join(&mut after, state.clone());
+            }
+            if state.is_none() || range.trips == Some(trip) || self.work > BUDGET {
+                break;
+            }
+            let mut counter_value = None;
+            if let Some((_, (start, step))) = unrolled {
+                self.is_past_unrolling |= trip >= MAX_UNROLLED_TRIPS;
+                if trip < MAX_UNROLLED_TRIPS {
+                    counter_value = step.checked_mul(trip as i64).and_then(|distance| start.checked_add(distance));
+                }
+            }
+            if let Some(counter) = counter {
+                self.scalars.set(counter, counter_value);
+            }
+            self.work += 1;
+            let mut next = self.block(body, state.clone());
+            join(&mut next, self.loops.last_mut().and_then(|jumps| jumps.continues.take()));
+            if counter_value.is_none() && trip > 0 {
+                // All further trips look alike, so they are followed until they bring nothing new.
+                join(&mut next, state.clone());
+                if next == state {
+                    join(&mut after, next);
+                    break;
+                }
+            }
+            state = next;
+        }
+
+        self.is_past_unrolling = was_past_unrolling;
+        if let Some(counter) = counter {
+            self.scalars.set(counter, None);
+        }
+        join(&mut after, self.loops.pop().and_then(|jumps| jumps.breaks));
+        after
+    }
+
+    fn step(&mut self, id: StepId, losses: BTreeSet<Loss>) -> BTreeSet<Loss> {
+        let step = &self.flow.steps[id];
+        self.work += 1 + losses.iter().map(|loss| loss.bytes.run_count()).sum::<usize>();
+        for loss in &losses {
+            self.check_reads(id, loss);
+        }
+        if let Some(statement) = step.statement {
+            self.scalars.assign(statement);
+        }
+        for new in step.passes_on.iter().map(|&(new, _)| new).chain(step.defines.iter().copied()) {
+            self.regions[new] = self.layout.region(self.flow, new, &self.regions, &self.scalars);
+        }
+
+        let mut after = Vec::new();
+        for mut loss in losses {
+            for &(new, old) in &step.passes_on {
+                if old == loss.victim {
+                    after.push(Loss { victim: new, ..loss.clone() });
+                }
+            }
+            if let Some(&target) = step.updates.first()
+                && self.overwrites_window(id)
+                && self.flow.root(target) == self.flow.root(loss.victim)
+            {
+                self.repair(id, target, &mut loss);
+                if target == loss.victim {
+                    after.extend(step.defines.iter().map(|&victim| Loss { victim, ..loss.clone() }));
+                }
+            }
+            if !step.binds(loss.victim) {
+                after.push(loss);
+            }
+        }
+        for suspect in self.suspects_from(id).iter().take_while(|suspect| suspect.step == id) {
+            let Some(region) = self.accessed(id, suspect.written) else { continue };
+            let share = if region.is_exact { Share::All } else { Share::AtLeastOne };
+            after.push(Loss {
+                write: (id, suspect.written),
+                victim: suspect.victim,
+                bytes: ByteSet::of(region),
+                share,
+            });
+        }
+        after.retain(|loss| {
+            let is_open = !loss.bytes.is_empty() && !self.certain.contains_key(&loss.write);
+            is_open && self.liveness.is_live(loss.victim, Point::after(id))
+        });
+        after.into_iter().collect()
+    }
+
+    fn overwrites_window(&self, id: StepId) -> bool {
+        self.accesses[id].as_ref().is_some_and(|access| access.overwrites)
+    }
+
+    /// The bytes of this operand that the step touches.
+    fn accessed(&self, id: StepId, operand: ValueId) -> Option<Region> {
+        let region = self.regions[operand]?;
+        match &self.accesses[id] {
+            Some(access) if self.flow.steps[id].reads.first() == Some(&operand) => {
+                let offsets = self.scalars.offsets(access.offsets.iter().copied());
+                Some(region.window(self.flow.values[operand].tile, offsets.as_deref(), access.size.as_deref()))
+            }
+            _ => Some(region),
+        }
+    }
+
+    /// A write into the victim itself makes those bytes right again.
+    fn repair(&self, id: StepId, target: ValueId, loss: &mut Loss) {
+        let Some(region) = self.accessed(id, target) else { return };
+        let rest = loss.bytes.without(&ByteSet::of(region));
+        if rest != loss.bytes && !(region.is_exact && loss.share == Share::All) {
+            loss.share = Share::Unknown;
+        }
+        if region.is_exact {
+            loss.bytes = rest;
+        }
+    }
+
+    fn check_reads(&mut self, id: StepId, loss: &Loss) {
+        let step = &self.flow.steps[id];
+        let operands = step.reads.get(usize::from(self.overwrites_window(id))..).unwrap_or_default();
+        if !operands.contains(&loss.victim) {
+            return;
+        }
+        let Some(region) = self.accessed(id, loss.victim) else { return };
+        let read = ByteSet::of(region);
+        let shared = read.shared_with(&loss.bytes);
+        let Some((start, end)) = shared.span() else { return };
+        let is_certain = match loss.share {
+            Share::All => region.is_exact || shared == read,
+            Share::AtLeastOne => region.is_exact && shared == loss.bytes,
+            Share::Unknown => false,
+        };
+        if !is_certain && self.is_past_unrolling {
+            return;
+        }
+        let (write_step, written) = loss.write;
+        let victim = &self.flow.values[loss.victim];
+        let clobbers = if is_certain { &mut self.certain } else { &mut self.possible };
+        clobbers.entry(loss.write).or_insert_with(|| Clobber {
+            space: region.space,
+            base: victim.tile.memref.as_ref().map(|memref| memref.base.clone()).unwrap_or_default(),
+            offset: start,
+            size: end - start,
+            write_line: self.flow.steps[write_step].lines.first,
+            writer: self.flow.values[written].name.into(),
+            read_line: step.lines.first,
+            read_as: victim.name.into(),
+        });
+    }
+}

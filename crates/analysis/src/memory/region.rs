@@ -1,0 +1,114 @@
+//! The bytes that a tile, or a window of one, lies in.
+
+use tilescope_ir::Shaped;
+use tilescope_model::Space;
+
+/// The first byte, and the one after the last.
+pub(super) type Run = (u64, u64);
+
+/// Equal runs of bytes at equal distances. Only a window into a wider tile has several.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Region {
+    pub space: Space,
+    pub start: u64,
+    length: u64,
+    runs: u64,
+    stride: u64,
+    /// If not, the bytes are some part of these, and which part is not known.
+    pub is_exact: bool,
+}
+
+impl Region {
+    pub fn contiguous(space: Space, start: u64, length: u64) -> Region {
+        Region { space, start, length, runs: 1, stride: 0, is_exact: true }
+    }
+
+    pub fn runs(self) -> impl Iterator<Item = Run> {
+        (0..self.runs).map(move |run| self.start + run * self.stride).map(move |start| (start, start + self.length))
+    }
+
+    pub fn end(self) -> u64 {
+        self.start + self.runs.saturating_sub(1) * self.stride + self.length
+    }
+
+    /// The part of `tile`, which lies here, that has `size` and starts at `offsets`. Either may be unknown.
+    pub fn window(self, tile: &Shaped, offsets: Option<&[u64]>, size: Option<&[u64]>) -> Region {
+        let exact = offsets.zip(size).and_then(|(offsets, size)| self.exact_window(tile, offsets, size));
+        exact.unwrap_or(Region { is_exact: false, ..self })
+    }
+
+    fn exact_window(self, tile: &Shaped, offsets: &[u64], size: &[u64]) -> Option<Region> {
+        let extents = tile.extents()?;
+        if size == extents && offsets.iter().all(|&offset| offset == 0) {
+            return Some(self);
+        }
+        let layout = tile.layout()?;
+        let (&[row, column], &[rows, columns], &[height, width]) = (offsets, size, &extents[..]) else { return None };
+        let is_row_major = (layout.blayout, layout.slayout) == ("row_major", "none_box");
+        if !self.is_exact || !is_row_major || height.max(width) >= 1 << 16 {
+            return None;
+        }
+        // What lies past the tile's edge is none of its bytes.
+        let (row, column) = (row.min(height), column.min(width));
+        let bytes = |elements: u64| elements * tile.data_type.bits() / 8;
+        let stride = if self.runs > 1 { self.stride } else { bytes(width) };
+        Some(Region {
+            start: self.start + row * stride + bytes(column),
+            length: bytes(columns.min(width - column)),
+            runs: rows.min(height - row),
+            stride,
+            ..self
+        })
+    }
+}
+
+/// Runs in order, none of which touch.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct ByteSet(Vec<Run>);
+
+impl ByteSet {
+    pub fn of(region: Region) -> ByteSet {
+        let mut runs: Vec<Run> = Vec::new();
+        for (start, end) in region.runs().filter(|(start, end)| start < end) {
+            match runs.last_mut() {
+                Some(last) if start <= last.1 => last.1 = end,
+                _ => runs.push((start, end)),
+            }
+        }
+        ByteSet(runs)
+    }
+
+    pub fn without(&self, other: &ByteSet) -> ByteSet {
+        let mut kept = Vec::new();
+        for &(mut start, end) in &self.0 {
+            let first_hole = other.0.partition_point(|hole| hole.1 <= start);
+            for &(hole_start, hole_end) in other.0[first_hole..].iter().take_while(|hole| hole.0 < end) {
+                if start < hole_start {
+                    kept.push((start, hole_start));
+                }
+                start = hole_end;
+            }
+            if start < end {
+                kept.push((start, end));
+            }
+        }
+        ByteSet(kept)
+    }
+
+    pub fn shared_with(&self, other: &ByteSet) -> ByteSet {
+        self.without(&self.without(other))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn run_count(&self) -> usize {
+        self.0.len()
+    }
+
+    /// From its first byte to its last.
+    pub fn span(&self) -> Option<Run> {
+        Some((self.0.first()?.0, self.0.last()?.1))
+    }
+}
