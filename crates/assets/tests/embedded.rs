@@ -12,7 +12,8 @@ fn the_binary_holds_the_tracked_examples_and_python_package_and_nothing_else() {
     let mut git = Command::new("git");
     let listing = git.args(["ls-files", "examples", "python/tilescope"]).current_dir(repository).output().unwrap();
     assert!(listing.status.success());
-    let mut tracked: BTreeSet<PathBuf> = String::from_utf8(listing.stdout).unwrap().lines().map(PathBuf::from).collect();
+    let mut tracked: BTreeSet<PathBuf> =
+        String::from_utf8(listing.stdout).unwrap().lines().map(PathBuf::from).collect();
     tracked.insert("python/sitecustomize.py".into());
 
     let scratch = tempfile::tempdir().unwrap();

@@ -17,7 +17,7 @@ mod tally;
 
 pub use cycles::read_cycles;
 pub use error::{Error, Result};
-pub use input::{Limits, ReadOptions, Source};
+pub use input::{Limits, ReadOptions, Source, decode_python};
 pub use json::read_record;
-pub use npy::{Npy, npy_header, npy_type, read_npy};
+pub use npy::{Npy, npy_type, read_npy, write_npy};
 pub use recognise::{FileKind, READABLE, Recognition, recognise};

@@ -1,9 +1,9 @@
 //! NumPy's `.npy` files of plain numbers. One that holds objects is a pickle, and is refused.
 
 use std::fs::File;
-use std::io::Read;
+use std::io::{self, Read, Write};
 
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use tilescope_ir::DataType;
 
 use crate::{Result, Source};
@@ -35,29 +35,37 @@ const TYPES: [(DataType, TypeChar); 11] = [
     (DataType::Fp32, TypeChar::Float),
 ];
 
-fn header(start: &[u8]) -> std::result::Result<(NpyHeader, usize), String> {
+/// Leaves `start` at the first element.
+fn read_header(start: &mut &[u8]) -> std::result::Result<NpyHeader, String> {
+    if start.starts_with(b"PK") {
+        return Err("it is an archive; save each array with `numpy.save`".into());
+    }
     if !start.starts_with(MAGIC) {
-        return Err(if start.starts_with(b"PK") {
-            "it is an archive; save each array with `numpy.save`"
-        } else {
-            "it is not a .npy file"
-        }
-        .into());
+        return Err("it is not a .npy file".into());
     }
-    let field = start.get(8..if start.get(6) == Some(&1) { 10 } else { 12 }).ok_or("it ends within its header")?;
-    let end = 8 + field.len() + field.iter().rfold(0, |length, byte| length << 8 | usize::from(*byte));
-    let text = start.get(..end).ok_or("its header is cut off, or too long for an array of numbers")?;
-    if text[8 + field.len()..].iter().filter(|it| b"([{".contains(it)).count() > 2 {
-        return Err("it holds records, and not plain numbers".into());
-    }
-    // The library multiplies the extents without a check.
-    let numbers = text[8 + field.len()..].split(|it| !it.is_ascii_digit()).filter(|it| !it.is_empty());
-    if numbers.map(|it| String::from_utf8_lossy(it).parse().unwrap_or(f64::MAX).max(1.0)).product::<f64>() > 1e18 {
-        return Err("its shape is too large".into());
-    }
-    NpyHeader::from_reader(text)
-        .map(|it| (it, end))
+    refuse_costly_header(start)?;
+    NpyHeader::from_reader(start)
         .map_err(|error| format!("its header cannot be read: {}", error.to_string().lines().next().unwrap_or_default()))
+}
+
+/// The library trusts a header: it reserves the stated length, takes exponential time over nested brackets, and
+/// multiplies the extents without a check.
+fn refuse_costly_header(start: &[u8]) -> std::result::Result<(), &'static str> {
+    let (length, rest) = match start[MAGIC.len()..] {
+        [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
+        [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
+        _ => return Err("it ends within its header"),
+    };
+    let text = rest.get(..length as usize).ok_or("its header is cut off, or too long for an array of numbers")?;
+    if text.iter().filter(|byte| b"([{".contains(byte)).count() > 2 {
+        return Err("it holds records, and not plain numbers");
+    }
+    let text = String::from_utf8_lossy(text);
+    let numbers = text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse::<f64>().ok());
+    if numbers.map(|number| number.max(1.0)).product::<f64>() > 1e18 {
+        return Err("its shape is too large");
+    }
+    Ok(())
 }
 
 /// The first axis varies fastest in `bytes`.
@@ -75,7 +83,9 @@ pub fn read_npy(source: &Source, most_bytes: usize) -> Result<Npy> {
     let mut file = File::open(source.path()).map_err(|error| source.io_error(&error))?;
     let mut bytes = Vec::new();
     (&mut file).take(LONGEST_HEADER as u64).read_to_end(&mut bytes).map_err(|error| source.io_error(&error))?;
-    let (header, start) = header(&bytes).map_err(|cause| source.error(cause))?;
+    let mut unread = &bytes[..];
+    let header = read_header(&mut unread).map_err(|cause| source.error(cause))?;
+    let start = bytes.len() - unread.len();
     let DType::Plain(stated) = header.dtype() else {
         return Err(source.error("it holds records, and not plain numbers"));
     };
@@ -117,16 +127,14 @@ pub fn npy_type(of: DataType) -> DataType {
     TYPES.iter().find(|it| it.0 == of).map_or(otherwise, |it| it.0)
 }
 
-/// What stands before the bytes, in version 1.
-pub fn npy_header(data_type: DataType, shape: &[usize]) -> Vec<u8> {
-    let kind = TYPES.iter().find(|it| it.0 == data_type).map_or("V", |it| it.1.to_str());
-    let (order, extents) =
-        (if data_type.bytes() == 1 { '|' } else { '<' }, String::from_iter(shape.iter().map(|it| format!("{it}, "))));
-    let text = format!(
-        "{{'descr': '{order}{kind}{}', 'fortran_order': False, 'shape': ({}), }}",
-        data_type.bytes(),
-        extents.trim_end()
-    );
-    let length = (text.len() + 11).next_multiple_of(64) - 10;
-    [MAGIC, &[1, 0], &(length as u16).to_le_bytes(), format!("{text:0$}\n", length - 1).as_bytes()].concat()
+/// `bytes` are little-endian and row by row, of a type that [`npy_type`] gives.
+pub fn write_npy(out: impl Write, data_type: DataType, shape: &[usize], bytes: &[u8]) -> io::Result<()> {
+    let Some((_, kind)) = TYPES.iter().find(|(known, _)| *known == data_type) else {
+        return Err(io::Error::other(format!("NumPy has no type for {data_type:?}")));
+    };
+    let order = if data_type.bytes() == 1 { Endianness::Irrelevant } else { Endianness::Little };
+    let type_name = format!("{}{}{}", order.to_str(), kind.to_str(), data_type.bytes());
+    let dtype = DType::Plain(type_name.parse().map_err(io::Error::other)?);
+    let shape: Vec<u64> = shape.iter().map(|&extent| extent as u64).collect();
+    WriteOptions::new_header_only().dtype(dtype).shape(&shape).writer(out).write_header_only()?.write_all(bytes)
 }

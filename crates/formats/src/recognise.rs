@@ -287,6 +287,8 @@ fn what_else(head: &[u8]) -> String {
         "it is an HTML or XML page; download the raw file".into()
     } else if head.get(257..262) == Some(b"ustar") {
         "it is a tar archive; unpack it first".into()
+    } else if head.contains(&0) {
+        "it holds NUL bytes; if it is text, save it as UTF-8, or as UTF-16 with a byte order mark".into()
     } else if let Some(start) = json::document_start(head) {
         let keys = Outline::of(head[start..].to_vec()).keys;
         let keys: Vec<String> = keys.iter().map(|key| format!("`{key:.40}`")).collect();

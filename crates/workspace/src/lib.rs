@@ -42,7 +42,7 @@ pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
 pub use tilescope_analysis as analysis;
 pub use tilescope_formats::builds::{RunLog, ScriptRecord};
 pub use tilescope_formats::exports::{Cell, write_csv};
-pub use tilescope_formats::{Limits, READABLE};
+pub use tilescope_formats::{Limits, READABLE, decode_python};
 pub use tilescope_probes as probes;
 pub use tilescope_semantics as semantics;
 pub use workspace::{OpenOptions, Progress, Workspace};

@@ -74,7 +74,8 @@ fn start_log(options: &CaptureOptions, out: &Path) -> Result<RunLog> {
     let source = is_readable.then(|| std::fs::read(script).ok()).flatten().unwrap_or_default();
     let record = ScriptRecord {
         path: if options.is_module { script.to_owned() } else { std::path::absolute(script)? }.display().to_string(),
-        source: String::from_utf8_lossy(&source).trim_start_matches('\u{FEFF}').into(),
+        // Python may know an encoding that we do not, so the script still runs.
+        source: tilescope_workspace::decode_python(&source).unwrap_or_default(),
         args: options.command[1..].iter().map(text).collect(),
         cwd: std::path::absolute(options.cwd.as_deref().unwrap_or(Path::new(".")))?.display().to_string(),
     };

@@ -14,6 +14,7 @@ mod compiled_properties;
 mod compiling;
 mod cycles;
 mod diagnoses;
+mod encodings;
 mod exporting;
 mod fixture;
 #[cfg(unix)]

@@ -15,7 +15,7 @@ pub const OF_ANY_TEXT: [Variation; 10] = [
     ("blank lines", |text| format!("\n\n{}", text.replace('\n', "\n\n")).into()),
     ("no last line break", |text| if text.ends_with("\n\n") { text } else { text.trim_end() }.into()),
     ("UTF-16", |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
-    ("UTF-16 without a mark", |text| text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+    ("big-endian UTF-16", |text| format!("\u{FEFF}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()),
     ("gzip", |text| gzip(text.as_bytes())),
     ("gzip twice, of a marked file", |text| gzip(&gzip(format!("\u{FEFF}{text}").as_bytes()))),
     ("gzip in two members", |text| [gzip(&text.as_bytes()[..50]), gzip(&text.as_bytes()[50..])].concat()),

@@ -5,7 +5,7 @@ use std::io::{self, Cursor, ErrorKind, Read};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::{Limits, ReadOptions};
@@ -42,9 +42,7 @@ impl Text {
         for _ in 0..=MOST_LAYERS {
             let mut head = Vec::new();
             (&mut text.stream).take(8).read_to_end(&mut head)?;
-            let is_marked_utf8 = head.starts_with(b"\xEF\xBB\xBF");
-            let kept = if is_marked_utf8 { head[3..].to_vec() } else { head.clone() };
-            let stream: Stream = Box::new(Cursor::new(kept).chain(text.stream));
+            let stream: Stream = Box::new(Cursor::new(head.clone()).chain(text.stream));
             let (decoder, format): (Stream, _) = match head[..] {
                 [0x1F, 0x8B, ..] => (Box::new(flate2::read::MultiGzDecoder::new(stream)), "gzip"),
                 [0x28, 0xB5, 0x2F, 0xFD, ..] | [0x50..=0x5F, 0x2A, 0x4D, 0x18, ..] => {
@@ -52,9 +50,9 @@ impl Text {
                 }
                 _ => {
                     refuse_unsupported(&head)?;
-                    let (stream, is_transcoded) = transcode(stream, &head);
-                    let plain_from = text.plain_from.filter(|_| !is_transcoded).map(|_| 3 * u64::from(is_marked_utf8));
-                    return Ok(Text { stream, plain_from, ..text });
+                    let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
+                    let plain_from = text.plain_from.and(start_of_utf8(&head));
+                    return Ok(Text { stream: Box::new(decoder), plain_from, ..text });
                 }
             };
             // Each layer is bounded, since one may unpack to gigabytes from which the next makes nothing.
@@ -104,13 +102,10 @@ impl Read for Bounded {
     }
 }
 
-fn transcode(stream: Stream, head: &[u8]) -> (Stream, bool) {
-    let encoding = match head {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => UTF_16LE,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => UTF_16BE,
-        _ => return (stream, false),
-    };
-    (Box::new(DecodeReaderBytesBuilder::new().encoding(Some(encoding)).strip_bom(true).build(stream)), true)
+/// Where the text starts, if the decoder passes it on unchanged.
+fn start_of_utf8(head: &[u8]) -> Option<u64> {
+    let (encoding, mark_length) = Encoding::for_bom(head).unwrap_or((UTF_8, 0));
+    (encoding == UTF_8).then_some(mark_length as u64)
 }
 
 fn refuse_unsupported(head: &[u8]) -> io::Result<()> {
@@ -118,7 +113,6 @@ fn refuse_unsupported(head: &[u8]) -> io::Result<()> {
         [b'P', b'K', 3, 4, ..] => "it is a zip archive; unpack it first",
         [0xFD, b'7', b'z', b'X', b'Z', ..] => "it is compressed with xz; only gzip and zstd are read",
         [b'B', b'Z', b'h', b'1'..=b'9', ..] => "it is compressed with bzip2; only gzip and zstd are read",
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => "it is UTF-32 text; save it as UTF-8",
         _ => return Ok(()),
     };
     Err(io::Error::other(cause))

@@ -3,6 +3,7 @@
 mod batches;
 mod decode;
 mod members;
+mod python;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
@@ -11,11 +12,13 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 
+use encoding_rs::UTF_8;
 use tilescope_model::{Code, Finding};
 
 use crate::{Error, Result};
 pub(crate) use batches::LineBatches;
 pub(crate) use decode::Text;
+pub use python::decode_python;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
@@ -175,6 +178,17 @@ impl Source {
 
     /// All of a file that counts as one record, and whether its compressed stream stopped short.
     pub fn text(&self) -> Result<(String, bool)> {
+        let (bytes, was_cut_off) = self.whole()?;
+        Ok((UTF_8.decode_without_bom_handling(&bytes).0.into_owned(), was_cut_off))
+    }
+
+    /// As [`Source::text`], in the encoding that the file's coding line names.
+    pub fn python_text(&self) -> Result<(String, bool)> {
+        let (bytes, was_cut_off) = self.whole()?;
+        Ok((decode_python(&bytes).map_err(|cause| self.error(cause))?, was_cut_off))
+    }
+
+    fn whole(&self) -> Result<(Vec<u8>, bool)> {
         let (mut text, limit) = (self.open_at(0)?, self.limits().record_size);
         let mut bytes = Vec::with_capacity(self.size.min(limit) as usize + 1);
         (&mut text).take(limit.saturating_add(1)).read_to_end(&mut bytes).map_err(|error| self.io_error(&error))?;
@@ -182,8 +196,7 @@ impl Source {
         self.limits().check_text(bytes.len() as u64, lines).map_err(|cause| self.error(format!("it is {cause}")))?;
         // A crash can leave a file padded with zeros.
         while bytes.pop_if(|last| matches!(last, 0 | 0x1A)).is_some() {}
-        let string = String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
-        Ok((string, text.was_cut_off()))
+        Ok((bytes, text.was_cut_off()))
     }
 
     /// Calls `line` with each line. Returns whether a compressed stream stopped short.

@@ -1,10 +1,9 @@
 //! Folders of `<parameter>.npy`.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use tilescope_formats::{Error, npy_header, npy_type, read_npy};
+use tilescope_formats::{Error, npy_type, read_npy, write_npy};
 use tilescope_semantics::{Dense, Elements, Limits, Number, StatedShape, Supplied, Tolerance};
 
 use super::{ProgramError, source_of};
@@ -82,9 +81,7 @@ impl InputQuery {
 
 pub(super) fn write_array(folder: &Path, name: &str, values: &Dense) -> Result<String, ProgramError> {
     let (path, data_type) = (folder.join(format!("{name}.npy")), npy_type(values.data_type));
-    let written = write_whole(&path, |out| {
-        out.write_all(&npy_header(data_type, &values.shape))
-            .and_then(|()| out.write_all(&values.elements.encode(data_type)))
-    });
+    let bytes = values.elements.encode(data_type);
+    let written = write_whole(&path, |out| write_npy(out, data_type, &values.shape, &bytes));
     written.map(|()| path.display().to_string()).map_err(|error| super::compiling::unwritable(&path, &error))
 }

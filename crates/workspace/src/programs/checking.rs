@@ -7,7 +7,7 @@ use tilescope_model::Finding;
 use tilescope_semantics::source::SourceFile;
 use walkdir::WalkDir;
 
-use super::{ProgramError, SourceQuery, read_source};
+use super::{ProgramError, SourceQuery, read_source, source_file};
 use crate::{OpenError, OpenOptions};
 
 #[derive(Debug, Default, Serialize)]
@@ -64,7 +64,7 @@ pub fn check(
     let mut files = Vec::new();
     for path in paths {
         match unsaved.take() {
-            Some(text) => files.push(SourceFile { path: path.display().to_string(), text }),
+            Some(text) => files.push(source_file(path, &text)),
             None if path.is_dir() => files.extend(kernel_files(path, options)?),
             None => files.push(read_source(path, options)?),
         }

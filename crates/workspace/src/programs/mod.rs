@@ -55,14 +55,17 @@ fn source_of(path: &Path, options: &OpenOptions) -> tilescope_formats::Result<So
 
 fn read_source(path: &Path, options: &OpenOptions) -> tilescope_formats::Result<SourceFile> {
     let refuse = |cause| Err(tilescope_formats::Error::new(path, cause));
-    match source_of(path, options)?.text()? {
+    match source_of(path, options)?.python_text()? {
         (_, true) => refuse("its compressed data is cut off"),
         (text, _) if text.len() as u64 > LARGEST_SOURCE => refuse("it is larger than 16 MiB, which no kernel file is"),
-        (text, _) if text.contains('\0') => refuse("it is not text"),
-        (text, _) => {
-            Ok(SourceFile { path: path.display().to_string(), text: text.replace("\r\n", "\n").replace('\r', "\n") })
-        }
+        (text, _) if text.contains('\0') => refuse("it holds NUL bytes; if it is text, save it as UTF-8"),
+        (text, _) => Ok(source_file(path, &text)),
     }
+}
+
+/// Python reads each kind of line ending as `\n`.
+fn source_file(path: &Path, text: &str) -> SourceFile {
+    SourceFile { path: path.display().to_string(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
 }
 
 /// Python looks beside the script. A package's root lies above it, and the working folder serves `python -m`.

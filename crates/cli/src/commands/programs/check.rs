@@ -15,7 +15,8 @@ fn unsaved() -> Result<String> {
     let mut bytes = Vec::new();
     std::io::stdin().take(LONGEST_UNSAVED + 1).read_to_end(&mut bytes).context("cannot read standard input")?;
     ensure!(bytes.len() as u64 <= LONGEST_UNSAVED, "standard input is larger than 16 MiB, which no kernel file is");
-    Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{FEFF}').replace("\r\n", "\n"))
+    // An editor sends the text that it has decoded already, so a coding line does not apply.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
 fn verdict(answer: &Checked) -> String {
