@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 JOBS = Path(__file__).parent
-BUILD = JOBS.parent / os.environ.get("CARGO_TARGET_DIR", "target") / "debug"
+BUILD = JOBS.parent / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("TILESCOPE_BUILD", "debug")
 JOB = JOBS / f"stragglers_{os.environ.get('TILESCOPE_ENGINE', 'duckdb')}.py"
 RANKS = 8
 STRAGGLER = 5

@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-BINARY = os.environ.get("TILESCOPE") or str(ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug/tilescope")
+BUILD = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / os.environ.get("TILESCOPE_BUILD", "debug")
+BINARY = os.environ.get("TILESCOPE") or str(BUILD / "tilescope")
 
 
 class Lab:

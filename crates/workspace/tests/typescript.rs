@@ -1,4 +1,6 @@
-//! The page's types are generated from Rust's. `UPDATE_TYPES=1 cargo test -p tilescope-workspace` rewrites them.
+//! The page's types are generated from Rust's. `UPDATE_TYPES=1 cargo test --test typescript` rewrites them.
+
+#![cfg(debug_assertions)]
 
 use std::collections::BTreeMap;
 use std::path::Path;
