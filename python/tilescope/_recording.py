@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import atexit
+import contextlib
 import fnmatch
 import json
 import os
@@ -52,13 +53,21 @@ class Capture:
     def _wants(self, name: str) -> bool:
         return not self.kernels or any(fnmatch.fnmatchcase(name, pattern) for pattern in self.kernels)
 
+    def _new_pass_log(self) -> str:
+        """Triton truncates the file, and in a container an earlier process may have had our id."""
+        path = os.path.join(self.path, f"triton-passes-{os.getpid()}-{os.urandom(4).hex()}.log")
+        # Triton would make it readable by all, so in a folder that others can enter we make it first.
+        with contextlib.suppress(OSError):
+            if os.stat(self.path).st_mode & 0o077:
+                os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600))
+        return path
+
     def _start(self) -> None:
         settings: dict[str, str] = {}
         if self.no_cache:
             settings.update(TILELANG_DISABLE_CACHE="1", TRITON_ALWAYS_COMPILE="1")
         if self.passes:
-            log = os.path.join(self.path, f"triton-passes-{os.getpid()}.log")
-            settings.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=log, TRITON_ALWAYS_COMPILE="1")
+            settings.update(MLIR_ENABLE_DUMP="1", MLIR_DUMP_PATH=self._new_pass_log(), TRITON_ALWAYS_COMPILE="1")
         if self.launches:
             # Inductor's own launcher goes around Triton, where no hook sees it.
             settings.update(TORCHINDUCTOR_USE_STATIC_CUDA_LAUNCHER="0")
@@ -82,7 +91,7 @@ class Capture:
         self._writer.close()
 
     def __enter__(self) -> Capture:
-        os.makedirs(self.path, exist_ok=True)
+        os.makedirs(self.path, mode=0o700, exist_ok=True)
         self._writer.open()
         self._start()
         return self

@@ -61,8 +61,9 @@ class Writer:
             self.restart()
 
     def open(self) -> None:
+        """The file holds the user's source, so nobody else may read it."""
         name = f"process-{os.getpid()}-{os.urandom(4).hex()}.tscap"
-        self._file = os.open(os.path.join(self.folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o666)
+        self._file = os.open(os.path.join(self.folder, name), os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
         python = sys.version.split()[0]
         self.event("capture", version=VERSION, time=time.time(), pid=os.getpid(), rank=_rank(), python=python)
 

@@ -6,6 +6,7 @@ mod commands;
 mod mcp;
 mod reply;
 mod server;
+mod signals;
 mod tabulate;
 mod terminal;
 mod values;
@@ -15,5 +16,6 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let arguments = arguments::parse();
     let shared = arguments.shared.clone();
-    commands::run(arguments).unwrap_or_else(|error| reply::fail(&error, &shared))
+    let outcome = signals::clean_up_on_signal().and_then(|()| commands::run(arguments));
+    outcome.unwrap_or_else(|error| reply::fail(&error, &shared))
 }

@@ -60,6 +60,10 @@ impl<Answer: Serialize> Reply<'_, Answer> {
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn write_out(text: &str) -> Result<()> {
+    if tilescope_workspace::has_written_file_to_stdout() {
+        let _: io::Result<()> = anstream::stderr().write_all(text.as_bytes());
+        return Ok(());
+    }
     // Looking for styles to strip would take as long as writing a large answer in JSON.
     let mut out: Box<dyn Write> =
         if text.contains('\x1B') { Box::new(anstream::stdout()) } else { Box::new(io::stdout()) };

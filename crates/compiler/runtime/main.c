@@ -1,9 +1,12 @@
 /* The program that runs a kernel:  PROGRAM THREADS MOST_BYTES MOST_TRIPS
  * Standard input holds the bytes of each argument in turn. Standard output gets a line for each task, edge and slice,
- * and then each result as a line and its bytes. A failure is a line on standard error, and the exit status 3. */
+ * and then each result as a line and its bytes. A failure is a line on standard error, and the exit status 3.
+ * The caller keeps standard input open. When it closes, the caller has gone, and the program ends at once. */
 #include "runtime.h"
 
+#include <errno.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
 
@@ -126,7 +129,17 @@ static void write_result(const ts_result *result) {
   fwrite(packed.data, 1, (size_t)bytes, ts_report);
 }
 
+static void *end_with_caller(void *unused) {
+  char byte;
+  (void)unused;
+  while (read(STDIN_FILENO, &byte, 1) < 0 && errno == EINTR) continue;
+  _exit(1);
+}
+
 int main(int count, char **options) {
+  /* A terminal sends these to the caller too, which then ends this program. */
+  signal(SIGINT, SIG_IGN);
+  signal(SIGHUP, SIG_IGN);
   ts_require(0, 0, count == 4, "usage: PROGRAM THREADS MOST_BYTES MOST_TRIPS");
   most_bytes = atoll(options[2]);
   ts_most_trips = atoll(options[3]);
@@ -141,6 +154,8 @@ int main(int count, char **options) {
     ts_require(0, 0, (int64_t)fread(buffer->data, 1, (size_t)buffer->bytes, stdin) == buffer->bytes, "an argument is cut off");
     arguments[at] = (ts_value){.buffer = buffer, .data = buffer->data};
   }
+  pthread_t watcher;
+  ts_require(0, 0, pthread_create(&watcher, 0, end_with_caller, 0) == 0, "this machine has no more threads");
   ts_start_workers(atoi(options[1]));
   ts_orchestrate(arguments);
   ts_finish_tasks();

@@ -23,7 +23,6 @@ use tilescope_model::{Platform, SourcePlace, Space};
 
 pub use entry::Target;
 pub use refusal::Refusal;
-pub use reports::MANIFEST;
 
 pub struct File {
     /// Within the build folder, with `/`.

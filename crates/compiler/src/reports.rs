@@ -9,7 +9,7 @@ use crate::passes::addresses::laid_out;
 use crate::{Compiled, File};
 
 /// What PyPTO's folders do not hold: where each statement comes from, and why a compile failed.
-pub const MANIFEST: &str = "report/tilescope_build.json";
+const MANIFEST: &str = "report/tilescope_build.json";
 const MANIFEST_VERSION: u32 = 1;
 
 impl Compiled {

@@ -92,6 +92,7 @@ codes! {
     UnknownVersion = "unknown-version", Note;
     CodeMismatch = "code-mismatch", Warning;
     NotRecorded = "not-recorded", Note;
+    TimelineNotSaved = "timeline-not-saved", Warning;
     IncompleteReproducer = "incomplete-reproducer", Warning;
     UnparsedIr = "unparsed-ir", Warning;
     AssumedPlatform = "assumed-platform", Note;

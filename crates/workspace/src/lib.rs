@@ -33,6 +33,7 @@ pub use comparing::{Comparisons, NamedComparison};
 pub use cycles::{Cycles, InstrumentQuery, Instrumented, cycles, instrument};
 pub use error::{OpenError, QueryError};
 pub use exports::{About, Chosen, Exported, PageOptions, Partitioning, PlannedPage, TableName, export_parquet};
+pub use output::{ChildProcess, TemporaryFolder, clean_up_before_exit, has_written_file_to_stdout};
 pub use programs::*;
 pub use query::{Answer, Query};
 pub use session::{Connection, Message, Request, Session};

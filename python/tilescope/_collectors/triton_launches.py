@@ -104,7 +104,7 @@ def _save(capture: Capture, torch: Any, tensor: Any) -> dict[str, Any]:
         name = hashlib.blake2b(contents, digest_size=16).hexdigest() + ".bin"
         path = os.path.join(capture.path, "tensors", name)
         if not os.path.exists(path) and used + size <= capture.tensor_quota:
-            os.makedirs(os.path.dirname(path), exist_ok=True)
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
             partial = f"{path}.{os.urandom(4).hex()}"
             with open(partial, "wb") as file:
                 file.write(contents)

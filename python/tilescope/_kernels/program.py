@@ -6,7 +6,6 @@ import inspect
 import itertools
 import json
 import re
-import shutil
 import subprocess
 import tempfile
 import warnings
@@ -135,10 +134,8 @@ class CompiledProgram:
         with tempfile.TemporaryDirectory(prefix="tilescope-") as name:
             folder = Path(name)
             options = self._hand_over(given, folder) + ([f"--threads={threads}"] if threads else [])
+            options.append(f"--timeline-to={self.output_dir}")
             reply = self._specialisation.ask("run", "--engine=compiled", f"--out={folder / 'out'}", *options)
-            if (folder / "out/dfx_outputs").is_dir() and self.output_dir.is_dir():
-                shutil.rmtree(self.output_dir / "dfx_outputs", ignore_errors=True)
-                shutil.copytree(folder / "out/dfx_outputs", self.output_dir / "dfx_outputs", dirs_exist_ok=True)
             return self._take_back(given, reply["outputs"])
 
     def _refuse_shared_outputs(self, given: Mapping[str, Any]) -> None:

@@ -149,6 +149,9 @@ pub struct RunOptions {
     /// Write each output to <parameter>.npy in this folder, and generated inputs to inputs/ below it
     #[arg(long, short, value_name = "FOLDER")]
     pub out: Option<PathBuf>,
+    /// For the Python API: the build folder that gets the timeline
+    #[arg(long, hide = true)]
+    timeline_to: Option<PathBuf>,
     /// Show the values that a name takes. May be repeated
     #[arg(long, value_name = "NAME")]
     print: Vec<String>,
@@ -183,6 +186,7 @@ impl RunOptions {
             },
             source: self.source.query(Some(&self.running)),
             out: self.out.clone(),
+            timeline_to: self.timeline_to.clone(),
             prints: self.print.clone(),
         })
     }

@@ -15,6 +15,7 @@ use anyhow::{Result, anyhow};
 use tilescope_model::Status;
 use tilescope_workspace::RunLog;
 
+use crate::signals;
 use system::Group;
 
 /// A process that the script left behind may hold its output open for ever.
@@ -39,29 +40,43 @@ pub struct Child {
     record: Arc<Mutex<Record>>,
     /// Closes when all output has been passed on.
     output_ends: Receiver<()>,
+    is_supervised: bool,
+}
+
+/// Also returns our ends of the script's standard output and standard error.
+fn spawn(
+    mut command: Command,
+    keeps_stdout_clear: bool,
+    is_supervised: bool,
+) -> Result<(std::process::Child, Group, [Box<dyn Read + Send>; 2])> {
+    let (stdout, to_stdout) = system::channel(io::stdout().is_terminal() && !keeps_stdout_clear)?;
+    let (stderr, to_stderr) = system::channel(io::stderr().is_terminal())?;
+    let group = Group::prepare(command.stdout(to_stdout).stderr(to_stderr), is_supervised)?;
+    signals::take_over();
+    if is_supervised {
+        command.stdin(Stdio::null());
+        // The supervisor asks us to stop by closing our input.
+        thread::spawn(|| {
+            let _ = io::copy(&mut io::stdin(), &mut io::sink());
+            signal_hook::low_level::raise(signal_hook::consts::SIGINT)
+        });
+    }
+    let process = command.spawn().map_err(|error| {
+        anyhow!("cannot run {}: {}; name an interpreter with --python", command.get_program().display(), error.kind())
+    })?;
+    Ok((process, group, [stdout, stderr]))
 }
 
 impl Child {
-    pub fn start(mut command: Command, log: RunLog, keeps_stdout_clear: bool, is_supervised: bool) -> Result<Child> {
-        let (stdout, to_stdout) = system::channel(io::stdout().is_terminal() && !keeps_stdout_clear)?;
-        let (stderr, to_stderr) = system::channel(io::stderr().is_terminal())?;
-        let group = Group::prepare(command.stdout(to_stdout).stderr(to_stderr), is_supervised)?;
-        if is_supervised {
-            command.stdin(Stdio::null());
-            thread::spawn(|| {
-                (
-                    io::copy(&mut io::stdin(), &mut io::sink()),
-                    signal_hook::low_level::raise(signal_hook::consts::SIGINT),
-                )
-            });
-        }
-        let process = command.spawn().map_err(|error| {
-            anyhow!(
-                "cannot run {}: {}; name an interpreter with --python",
-                command.get_program().display(),
-                error.kind()
-            )
-        })?;
+    /// If the script cannot be started, the log is discarded.
+    pub fn start(command: Command, log: RunLog, keeps_stdout_clear: bool, is_supervised: bool) -> Result<Child> {
+        let (process, group, [stdout, stderr]) = match spawn(command, keeps_stdout_clear, is_supervised) {
+            Ok(started) => started,
+            Err(error) => {
+                log.discard();
+                return Err(error);
+            }
+        };
         let record = Arc::new(Mutex::new(Record { log, last_errors: String::new(), progress: 0, is_writing: 0 }));
         let (is_open, output_ends) = mpsc::channel();
         let out: Box<dyn Write + Send> =
@@ -70,13 +85,17 @@ impl Child {
             let (record, is_open) = (record.clone(), is_open.clone());
             thread::spawn(move || (pass_on(stream, from, to, &record), drop(is_open)));
         }
-        Ok(Child { process, group, record, output_ends })
+        Ok(Child { process, group, record, output_ends, is_supervised })
     }
 
     /// Gives the exit status as a shell would.
     pub fn wait_in_background(mut self) -> JoinHandle<io::Result<u8>> {
         thread::spawn(move || {
             let (status, was_cancelled) = self.group.wait(&mut self.process)?;
+            // A supervisor may close our input at any time, and still wants the script's status.
+            if !was_cancelled && !self.is_supervised {
+                signals::give_back();
+            }
             let mut seen = u64::MAX;
             for round in 0.. {
                 let is_open = self.output_ends.recv_timeout(LAST_OUTPUT) == Err(mpsc::RecvTimeoutError::Timeout);
@@ -107,20 +126,17 @@ impl Child {
 
 /// If our own reader goes away, the script finds its pipe closed, as it would without us.
 fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write + Send>, record: &Mutex<Record>) {
-    let (mut buffer, mut held) = (vec![0; 1 << 16], Vec::new());
+    let mut buffer = vec![0; 1 << 16];
+    // A character may be split between two reads.
+    let mut decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
     loop {
         let count = match from.read(&mut buffer) {
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
             Ok(0) | Err(_) => return,
             Ok(count) => count,
         };
-        held.extend(&buffer[..count]);
-        // A character may be split between two reads.
-        let whole = std::str::from_utf8(&held)
-            .err()
-            .filter(|it| it.error_len().is_none())
-            .map_or(held.len(), |it| it.valid_up_to());
-        let text = String::from_utf8_lossy(held.drain(..whole).as_slice()).into_owned();
+        let mut text = String::with_capacity(decoder.max_utf8_buffer_length(count).unwrap_or_default());
+        let _ = decoder.decode_to_string(&buffer[..count], &mut text, false);
         {
             let mut record = lock(record);
             let _: io::Result<()> = record.log.output(stream, &text);

@@ -57,7 +57,12 @@ impl Group {
         if !is_shared {
             command.process_group(0);
         }
-        Ok(Group { signals: Signals::new([SIGINT, SIGTERM, SIGHUP])?, is_shared })
+        let signals = Signals::new([SIGINT, SIGTERM])?;
+        // Under `nohup`, the script must inherit the ignored SIGHUP, and must not get one from us.
+        if !crate::signals::is_ignored(SIGHUP) {
+            signals.add_signal(SIGHUP)?;
+        }
+        Ok(Group { signals, is_shared })
     }
 
     /// Also says whether it was told to end.

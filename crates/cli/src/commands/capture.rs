@@ -8,7 +8,7 @@ use std::process::{Command, ExitCode};
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
 use tilescope_model::wording::counted;
-use tilescope_workspace::{RunLog, ScriptRecord};
+use tilescope_workspace::{RunLog, ScriptRecord, TemporaryFolder};
 
 use crate::arguments::{CaptureOptions, Shared};
 use crate::child::Child;
@@ -89,12 +89,13 @@ fn start_log(options: &CaptureOptions, out: &Path) -> Result<RunLog> {
 
 pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
     let out = options.out.clone().unwrap_or_else(|| new_folder(options.command[0].as_ref()));
-    let collectors = tempfile::Builder::new().prefix("tilescope-").tempdir();
-    let collectors = collectors.and_then(|folder| tilescope_assets::write_collectors(folder.path()).map(|()| folder));
-    let collectors = collectors.context("cannot write the collectors to a temporary folder")?;
-    let (command, log) = (command(options, &out, collectors.path())?, start_log(options, &out)?);
+    let unwritable = "cannot write the collectors to a temporary folder";
+    let collectors = TemporaryFolder::new().context(unwritable)?;
+    collectors.fill(tilescope_assets::write_collectors).context(unwritable)?;
+    let command = command(options, &out, collectors.path())?;
+    let log = start_log(options, &out)?;
     // With --json, standard output holds the answer alone.
-    let child = Child::start(command, log, shared.json, options.supervised).inspect_err(|_| RunLog::discard(&out))?;
+    let child = Child::start(command, log, shared.json, options.supervised)?;
     let (status, paths) = (child.wait_in_background(), std::slice::from_ref(&out));
     if options.open {
         // The script goes on even if the window cannot.

@@ -1,3 +1,4 @@
+use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 use std::process::ExitCode;
@@ -5,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use tilescope_model::wording::{counted, grouped};
 use tilescope_workspace::analysis::cycles::{CycleGroup, CycleTable};
-use tilescope_workspace::{Cycles, Instrumented};
+use tilescope_workspace::{Cycles, Instrumented, TemporaryFolder};
 
 use crate::arguments::{InstrumentOptions, Shared};
 use crate::reply::Reply;
@@ -98,16 +99,18 @@ fn write(page: &mut Page, name: &str, Cycles { table: answer, source, .. }: &Cyc
 
 pub fn cycles(log: Option<&Path>, most: usize, shared: &Shared) -> Result<ExitCode> {
     let (options, log) = (shared.open_options(), log.filter(|it| *it != Path::new("-")));
-    let spool = || {
-        ensure!(!std::io::stdin().is_terminal(), "name a log, or pipe one in");
-        let mut file = tempfile::NamedTempFile::new()?;
-        std::io::copy(&mut std::io::stdin().take(options.limits.file_size + 1), &mut file)
-            .context("cannot keep standard input")?;
-        Ok(file.into_temp_path())
-    };
     let answer = &match log {
         Some(log) => tilescope_workspace::cycles(log, false, &options)?,
-        None => tilescope_workspace::cycles(&spool()?, true, &options)?,
+        None => {
+            ensure!(!std::io::stdin().is_terminal(), "name a log, or pipe one in");
+            let folder = TemporaryFolder::new().context("cannot keep standard input")?;
+            let spooled = folder.path().join("standard-input");
+            let mut input = std::io::stdin().take(options.limits.file_size + 1);
+            File::create_new(&spooled)
+                .and_then(|mut file| std::io::copy(&mut input, &mut file))
+                .context("cannot keep standard input")?;
+            tilescope_workspace::cycles(&spooled, true, &options)?
+        }
     };
     let name = log.map_or("standard input".into(), |it| it.display().to_string());
     Reply { answer, findings: &answer.findings }.print(shared, |page| write(page, &name, answer, most))

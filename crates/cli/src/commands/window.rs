@@ -1,12 +1,12 @@
 //! The commands that keep running, to answer a page.
 
 use std::io::{self, BufRead, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use serde_json::json;
-use tilescope_workspace::Session;
+use tilescope_workspace::{Session, TemporaryFolder};
 
 use super::open_owned;
 use crate::arguments::{Shared, Window};
@@ -53,19 +53,14 @@ fn has_display() -> bool {
 }
 
 /// The folder is removed when it is dropped.
-pub fn examples() -> Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new().prefix("tilescope-demo-").tempdir();
-    let folder = folder.and_then(|folder| tilescope_assets::write_examples(folder.path()).map(|()| folder));
-    let folder = folder.context("cannot write the example to a temporary folder")?;
-    compile_example(&folder.path().join("transformer-block")).map(|()| folder)
-}
-
-/// Its build is made afresh. Its run was recorded, so that the demo needs no C compiler.
-fn compile_example(folder: &Path) -> Result<()> {
-    let (run, aside) = (folder.join("dfx_outputs"), folder.join("recorded"));
-    std::fs::rename(&run, &aside)?;
-    tilescope_workspace::compile(&folder.join("kernel.py"), &Default::default(), Some(folder), &Default::default())?;
-    Ok(std::fs::rename(aside, run)?)
+pub fn examples() -> Result<TemporaryFolder> {
+    let unwritable = "cannot write the example to a temporary folder";
+    let folder = TemporaryFolder::new().context(unwritable)?;
+    folder.fill(tilescope_assets::write_examples).context(unwritable)?;
+    // This example's build is made afresh. Its run was recorded, so that the demo needs no C compiler.
+    let example = folder.path().join("transformer-block");
+    tilescope_workspace::compile(&example.join("kernel.py"), &Default::default(), Some(&example), &Default::default())?;
+    Ok(folder)
 }
 
 pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {

@@ -4,10 +4,11 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::{self, Read};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, ensure};
+use tilescope_workspace::ChildProcess;
 
 use crate::reply::GATE_FAILED;
 use crate::terminal::HOW_TO_LIST_ALL;
@@ -18,10 +19,10 @@ const LONGEST_LINE: usize = 600;
 
 /// Those that are running, by their request's id.
 #[derive(Default)]
-pub struct Calls(Mutex<BTreeMap<String, Child>>);
+pub struct Calls(Mutex<BTreeMap<String, ChildProcess>>);
 
 impl Calls {
-    fn running(&self) -> MutexGuard<'_, BTreeMap<String, Child>> {
+    fn running(&self) -> MutexGuard<'_, BTreeMap<String, ChildProcess>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -32,7 +33,7 @@ impl Calls {
         let (output, input) = io::pipe()?;
         let mut command = Command::new(std::env::current_exe()?);
         command.args(words).env("NO_COLOR", "1").stdin(Stdio::null()).stdout(input.try_clone()?).stderr(input);
-        running.insert(id.into(), command.spawn().context("cannot run tilescope")?);
+        running.insert(id.into(), ChildProcess::spawn(&mut command).context("cannot run tilescope")?);
         Ok(output)
     }
 

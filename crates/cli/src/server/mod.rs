@@ -15,6 +15,7 @@ use axum::{Router, middleware};
 use tilescope_assets::{PAGE, SCRIPT, STYLES};
 use tilescope_workspace::{OpenOptions, Session};
 
+use crate::signals;
 use uploads::Uploads;
 
 pub struct Server {
@@ -81,16 +82,25 @@ impl Server {
     }
 }
 
+#[cfg(unix)]
 async fn told_to_stop() -> std::io::Result<()> {
-    #[cfg(unix)]
-    {
-        use tokio::signal::unix::{SignalKind, signal};
-        let mut terminate = signal(SignalKind::terminate())?;
-        tokio::select! {
-            outcome = tokio::signal::ctrl_c() => outcome,
-            _ = terminate.recv() => Ok(()),
-        }
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let is_under_nohup = signals::is_ignored(SignalKind::hangup().as_raw_value());
+    let mut hangup = if is_under_nohup { None } else { Some(signal(SignalKind::hangup())?) };
+    signals::take_over();
+    tokio::select! {
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+        Some(()) = async { hangup.as_mut()?.recv().await } => {}
     }
-    #[cfg(not(unix))]
+    Ok(())
+}
+
+#[cfg(not(unix))]
+async fn told_to_stop() -> std::io::Result<()> {
+    signals::take_over();
     tokio::signal::ctrl_c().await
 }

@@ -9,8 +9,7 @@ use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
 use serde::Deserialize;
-use tempfile::TempDir;
-use tilescope_workspace::{OpenError, READABLE};
+use tilescope_workspace::{OpenError, READABLE, TemporaryFolder};
 use tokio::io::AsyncWriteExt;
 
 use super::App;
@@ -19,7 +18,7 @@ type Refusal = (StatusCode, String);
 
 pub(super) struct Uploads {
     /// Made when the first file comes, with the batches so far.
-    root: Mutex<Option<(TempDir, Vec<u64>)>>,
+    root: Mutex<Option<(TemporaryFolder, Vec<u64>)>>,
     largest: u64,
 }
 
@@ -46,7 +45,7 @@ impl Uploads {
         let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
         let (root, batches) = match &mut *root {
             Some(root) => root,
-            empty => empty.insert((tempfile::Builder::new().prefix("tilescope-").tempdir()?, Vec::new())),
+            empty => empty.insert((TemporaryFolder::new()?, Vec::new())),
         };
         if !batches.contains(&batch) {
             batches.push(batch);

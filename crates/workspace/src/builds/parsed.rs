@@ -1,7 +1,6 @@
 //! `parse`: a trace in the layout that TritonParse's tools read.
 
-use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use serde::Serialize;
 use tilescope_analysis::kernels::Jitted;
@@ -10,10 +9,11 @@ use tilescope_formats::builds::{Derived, Layout, ParsedFile, write_parsed};
 use tilescope_model::wording::listed;
 use tilescope_model::{Finding, Status};
 
-use crate::find::folder_of;
+use crate::output::{OutputFolder, TemporaryFolder, WriteError, has_record, is_empty_folder};
 use crate::{QueryError, Workspace};
 
 const FILE_LIST: &str = "log_file_list.json";
+const RECORD: &str = "parsed";
 
 #[derive(Clone, Debug, Default)]
 pub struct ParseQuery {
@@ -46,7 +46,6 @@ fn derived(kernel: &Jitted) -> Derived {
 }
 
 impl Workspace {
-    /// The folder appears whole or not at all.
     pub fn parse(&self, query: &ParseQuery) -> Result<Parsed, QueryError> {
         let invalid = |reason: String| Err::<Parsed, _>(QueryError::Invalid(reason));
         let (entry, open) = match &Vec::from_iter(
@@ -70,46 +69,44 @@ impl Workspace {
         if kernels.is_empty() && (query.rank.is_some() || !query.allowed_names.is_empty()) {
             return invalid("no kernel has that rank and name; `tilescope kernels` lists them".into());
         }
-        query.out.as_ref().map(|out| self.check_replaceable(out, query.overwrites)).transpose()?;
-        let write = || -> io::Result<Parsed> {
-            let parent = query.out.as_ref().map_or_else(std::env::temp_dir, |out| folder_of(out).to_owned());
-            std::fs::create_dir_all(&parent)?;
-            let scratch = tempfile::Builder::new()
-                .prefix(if query.out.is_some() { ".tilescope-" } else { "tilescope-" })
-                .tempdir_in(parent)?;
-            let partial = scratch.path().join("parsed");
-            std::fs::create_dir(&partial)?;
+        let write = |out: &Path| -> Result<Parsed, WriteError> {
+            let folder = OutputFolder::new(out, self.sources.iter().map(|source| source.path()));
             let mut files = write_parsed(
                 &open.build,
                 Layout { files: &entry.found.files, splits_frames: !query.keeps_frames_together },
                 &Vec::from_iter(kernels.iter().map(|it| it.kernel.position)),
                 &|at| derived(&kernels[at]),
-                &partial,
-            )?;
-            if let Some(out) = &query.out {
-                // What was there goes away with the scratch folder.
-                out.exists().then(|| std::fs::rename(out, scratch.path().join("replaced"))).transpose()?;
-                std::fs::rename(&partial, out)?;
+                &folder.staged_root()?,
+            )
+            .map_err(WriteError::at(out))?;
+            for file in &mut files {
+                folder.add_staged(RECORD, &file.path.to_string_lossy().replace(MAIN_SEPARATOR, "/"))?;
+                file.path = out.join(&file.path);
             }
-            let out = query.out.clone().unwrap_or_else(|| scratch.keep().join("parsed"));
-            files.iter_mut().for_each(|file| file.path = out.join(&file.path));
-            Ok(Parsed {
-                file_list: std::path::absolute(out.join(FILE_LIST))?,
-                files,
-                findings: self.build_findings(Some(&open.name)),
-            })
+            folder.add_staged(RECORD, FILE_LIST)?;
+            folder.replace_all(RECORD);
+            folder.commit()?;
+            let file_list = std::path::absolute(out.join(FILE_LIST)).map_err(WriteError::at(out))?;
+            Ok(Parsed { file_list, files, findings: self.build_findings(Some(&open.name)) })
         };
-        let out = query.out.as_deref().unwrap_or(Path::new("a temporary folder"));
-        write().or_else(|error| invalid(format!("cannot write {}: {}", out.display(), error.kind())))
+        if let Some(out) = &query.out {
+            self.check_replaceable(out, query.overwrites)?;
+            return Ok(write(out)?);
+        }
+        let temporary = TemporaryFolder::new().map_err(WriteError::at(&std::env::temp_dir()))?;
+        let out = temporary.path().join("parsed");
+        let parsed = write(&out)?;
+        temporary.keep().map_err(WriteError::at(&out))?;
+        Ok(parsed)
     }
 
     fn check_replaceable(&self, out: &Path, overwrites: bool) -> Result<(), QueryError> {
         let Ok(folder) = out.canonicalize() else { return Ok(()) };
         let reason = if self.sources.iter().any(|it| it.path().canonicalize().is_ok_and(|it| it.starts_with(&folder))) {
             "holds the input; choose another folder"
-        } else if folder.read_dir().is_ok_and(|mut entries| entries.next().is_none()) {
+        } else if is_empty_folder(&folder) {
             return Ok(());
-        } else if !folder.join(FILE_LIST).is_file() {
+        } else if !folder.join(FILE_LIST).is_file() && !has_record(&folder, RECORD) {
             "is there already and is not a parsed trace, so it is not replaced; choose another folder"
         } else if !overwrites {
             "is there already; add --overwrite to replace it"

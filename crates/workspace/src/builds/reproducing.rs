@@ -1,6 +1,5 @@
 //! `reproduce`: chooses a launch, and writes its script with the tensors that were saved for it.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -13,6 +12,7 @@ use ts_rs::TS;
 
 use super::{KernelRef, Selection};
 use crate::find::folder_of;
+use crate::output::OutputFolder;
 use crate::{QueryError, Workspace};
 
 #[derive(Clone, Debug, Default)]
@@ -65,10 +65,6 @@ fn saved_tensors(kernel: &Jitted, launch: &Launch) -> Vec<PathBuf> {
         }
     });
     Vec::from_iter(std::collections::BTreeSet::from_iter(saved))
-}
-
-fn write_whole(path: &Path, mut content: impl io::Read) -> io::Result<PathBuf> {
-    crate::output::write_whole(path, |writer| io::copy(&mut content, writer).map(drop)).map(|()| path.to_owned())
 }
 
 impl Workspace {
@@ -187,19 +183,17 @@ impl Workspace {
             );
             Finding::new(Code::IncompleteReproducer, message)
         }));
-        let write = || -> io::Result<Reproduced> {
-            let copy = |(name, path): &(_, PathBuf)| {
-                write_whole(&folder.join("tensors").join(name), std::fs::File::open(path)?)
-            };
-            let tensors = found.iter().map(copy).collect::<io::Result<_>>()?;
-            ir.map(|text| write_whole(&folder.join(&ir_file), open.build.texts.string(text).as_bytes())).transpose()?;
-            let context = query
-                .writes_context
-                .then(|| write_whole(&folder.join(context_file), open.build.values.json(launch.fields).as_bytes()));
-            let (repro_context, repro_script) =
-                (context.transpose()?, write_whole(&folder.join(name("", "py")), script.as_bytes())?);
-            Ok(Reproduced { kernel: kernel.kernel.name.clone(), repro_script, repro_context, tensors, findings })
-        };
-        write().map_err(|error| QueryError::Invalid(format!("cannot write to {}: {}", folder.display(), error.kind())))
+        let output = OutputFolder::new(&folder, self.sources.iter().map(|source| source.path()));
+        let write = |name: &str, text: &str| output.write_text("reproducers", name, text);
+        let mut tensors = Vec::new();
+        for (name, path) in &found {
+            tensors.push(output.copy("reproducers", &format!("tensors/{}", name.display()), path)?);
+        }
+        ir.map(|text| write(&ir_file, &open.build.texts.string(text))).transpose()?;
+        let context = query.writes_context.then(|| write(context_file, &open.build.values.json(launch.fields)));
+        let repro_context = context.transpose()?;
+        let repro_script = write(&name("", "py"), &script)?;
+        output.commit()?;
+        Ok(Reproduced { kernel: kernel.kernel.name.clone(), repro_script, repro_context, tensors, findings })
     }
 }

@@ -7,8 +7,8 @@ use tilescope_model::wording::counted;
 use tilescope_model::{Code, Finding};
 use tilescope_probes::{Block, Refusal, Settings};
 
-use crate::output::write_whole;
-use crate::{OpenError, OpenOptions};
+use crate::output::{refuse_input, write_whole};
+use crate::{OpenOptions, ProgramError};
 
 #[derive(Clone, Debug, Default)]
 pub struct InstrumentQuery {
@@ -41,11 +41,9 @@ pub(super) fn read_c(path: &Path, options: &OpenOptions) -> Result<Vec<u8>, Erro
     }
 }
 
-pub fn instrument(path: &Path, query: &InstrumentQuery, options: &OpenOptions) -> Result<Instrumented, OpenError> {
+pub fn instrument(path: &Path, query: &InstrumentQuery, options: &OpenOptions) -> Result<Instrumented, ProgramError> {
     let refused = |it: Refusal| Error { place: it.line.map(|line| (line.into(), 1)), ..Error::new(path, it.cause) };
-    if query.out.canonicalize().is_ok_and(|out| path.canonicalize().is_ok_and(|it| it == out)) {
-        return Err(Error::new(path, "an input is never changed; choose another --out").into());
-    }
+    refuse_input(&query.out, [path])?;
     let (input, mut answer) =
         (read_c(path, options)?, Instrumented { out: query.out.display().to_string(), ..Instrumented::default() });
     let text = if query.removes {
@@ -68,7 +66,6 @@ pub fn instrument(path: &Path, query: &InstrumentQuery, options: &OpenOptions) -
         answer = Instrumented { blocks: done.blocks, capacity, buffer_bytes, buffer_bytes_64, ..answer };
         done.text
     };
-    write_whole(&query.out, |out| out.write_all(&text))
-        .map_err(|error| Error::new(&query.out, format!("cannot write it: {}", error.kind())))?;
+    write_whole(&query.out, |out| out.write_all(&text))?;
     Ok(answer)
 }

@@ -6,8 +6,7 @@ mod partitions;
 mod rows;
 mod trace;
 
-use std::fs::File;
-use std::io::{self, BufWriter};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -16,7 +15,7 @@ use tilescope_formats::exports::write_csv;
 use tilescope_model::Finding;
 use tilescope_model::wording::listed;
 
-use crate::output::write_whole;
+use crate::output::{Writer, refuse_input, write_whole};
 use crate::studies::ranked;
 use crate::{QueryError, Workspace};
 pub use page::{About, PageOptions, PlannedPage};
@@ -47,20 +46,6 @@ pub struct WrittenFile {
 pub struct Chosen<'a> {
     pub run: Option<&'a str>,
     pub build: Option<&'a str>,
-}
-
-/// `write` returns the table that it wrote, if it was one, and the number of its rows.
-fn write_file(
-    out: &Path,
-    write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<Option<(TableName, usize)>>,
-) -> Result<WrittenFile, QueryError> {
-    let mut content = None;
-    let bytes =
-        write_whole(out, |writer| write(writer).map(|it| content = it)).and_then(|()| Ok(out.metadata()?.len()));
-    let bytes =
-        bytes.map_err(|error| QueryError::Invalid(format!("cannot write {}: {}", out.display(), error.kind())))?;
-    let (table, rows) = content.map(|(table, rows)| (table.as_str(), rows)).unzip();
-    Ok(WrittenFile { path: out.display().to_string(), bytes, table, rows })
 }
 
 fn only<T>(mut all: Vec<T>, name: impl Fn(&T) -> &str, holds: &str, option: &str) -> Result<T, QueryError> {
@@ -106,24 +91,25 @@ impl Workspace {
         Ok(Exported { findings: ranked(findings), ..exported })
     }
 
+    /// `write` returns the table that it wrote, if it was one, and the number of its rows.
     fn export(
         &self,
         out: &Path,
-        write: impl FnOnce(&mut BufWriter<&File>) -> io::Result<Option<(TableName, usize)>>,
+        write: impl FnOnce(&mut Writer) -> io::Result<Option<(TableName, usize)>>,
     ) -> Result<Exported, QueryError> {
-        refuse_input(out, self.sources.iter().map(|source| source.path()))?;
+        // A named file that could not be read is not among the sources.
+        let named = self.paths.iter().map(PathBuf::as_path).filter(|path| path.is_file());
+        refuse_input(out, self.sources.iter().map(|source| source.path()).chain(named))?;
+        let mut content = None;
+        let bytes = write_whole(out, |writer| {
+            content = write(writer)?;
+            Ok(())
+        })?;
+        let (table, rows) = content.map(|(table, rows)| (table.as_str(), rows)).unzip();
         Ok(Exported {
-            files: vec![write_file(out, write)?],
+            files: vec![WrittenFile { path: out.display().to_string(), bytes, table, rows }],
             findings: self.input_findings().to_vec(),
             ..Exported::default()
         })
-    }
-}
-
-fn refuse_input<'a>(out: &Path, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), QueryError> {
-    let is_input = |out: PathBuf| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == out));
-    match out.canonicalize().is_ok_and(is_input) {
-        true => Err(QueryError::Invalid(format!("{} is one of the inputs; choose another name", out.display()))),
-        false => Ok(()),
     }
 }

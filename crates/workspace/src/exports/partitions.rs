@@ -1,19 +1,23 @@
 //! A tree of Parquet files: `slices/run=d0/rank=3/part.parquet`.
 //!
-//! A file's place follows from its run's name alone, so nodes can write their ranks into one tree without a lock, and
-//! writing a rank again replaces it.
+//! A file's place follows from its run's name alone, so nodes can write their ranks into one tree. Two jobs often have
+//! runs of one name, so each partition of each job has a record of its own, and a job replaces only its own files.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::UNIX_EPOCH;
 
+use sha2::{Digest, Sha256};
+use tilescope_formats::Source;
 use tilescope_formats::exports::{partition_value, write_parquet};
 
 use super::rows::{self, Rows, SCHEMA_VERSION};
-use super::{Exported, TableName, WrittenFile, write_file};
+use super::{Exported, TableName, WrittenFile};
 use crate::entry::Entry;
 use crate::find::Capture;
 use crate::in_turns::open_in_turns;
+use crate::output::{OutputFolder, WriteError};
 use crate::studies::ranked;
 use crate::{OpenError, OpenOptions, Progress, QueryError};
 
@@ -29,8 +33,20 @@ pub struct Partitioning {
 
 struct Tree<'a> {
     root: &'a Path,
+    folder: OutputFolder,
     options: &'a Partitioning,
-    written: Mutex<BTreeSet<PathBuf>>,
+    written: Mutex<BTreeSet<String>>,
+}
+
+/// The rows of one run or build, on one rank.
+struct Partition<'a> {
+    is_of_builds: bool,
+    run: &'a str,
+    rank: Option<u32>,
+    file_stem: &'a str,
+    /// The file or folder that the rows come from, and the files that were read.
+    origin: &'a Path,
+    sources: &'a [Source],
 }
 
 /// Holds only a few runs at a time.
@@ -41,7 +57,7 @@ pub fn export_parquet(
     options: &Partitioning,
     root: &Path,
 ) -> Result<Result<Exported, QueryError>, OpenError> {
-    let tree = Tree { root, options, written: Mutex::default() };
+    let tree = Tree { root, folder: OutputFolder::new(root, []), options, written: Mutex::default() };
     let visit = |capture: &Capture, entry: &Entry| (tree.add_entry(capture, entry), entry.graph_findings());
     let (workspace, visited) = open_in_turns(paths, opening, progress, visit)?;
     let (mut files, of_graphs): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
@@ -54,15 +70,18 @@ pub fn export_parquet(
         }
         for (rank, kernels) in &by_rank {
             let rows = |table| Box::new(kernels.iter().flat_map(move |&kernel| rows::of_kernel(table, kernel))) as Rows;
-            files.push(tree.add(true, &build.found.name, *rank, "part", rows));
+            let partition = Partition {
+                is_of_builds: true,
+                run: &build.found.name,
+                rank: *rank,
+                file_stem: "part",
+                origin: &build.found.files.path,
+                sources: &build.found.files.stages,
+            };
+            files.push(tree.add(&partition, rows));
         }
     }
-    Ok(files.into_iter().collect::<Result<Vec<_>, _>>().map(|files| files.concat()).and_then(|files| {
-        match files.len() {
-            0 => Err(QueryError::Unavailable("there are no rows to write".into())),
-            _ => Ok(Exported { files, findings: ranked(findings), ..Exported::default() }),
-        }
-    }))
+    Ok(tree.commit(files).map(|files| Exported { files, findings: ranked(findings), ..Exported::default() }))
 }
 
 impl Tree<'_> {
@@ -76,37 +95,87 @@ impl Tree<'_> {
         let place = capture.place.rank_and_dispatch().map(|(rank, _)| rank).unwrap_or_default();
         let run =
             Vec::from_iter(entry.name.split('/').filter(|part| !place.split('/').any(|it| it == *part))).join("/");
-        let node = place.split_once('/').map_or("part", |(node, _)| node);
-        let run = if run.is_empty() { "run" } else { &run };
-        self.add(false, run, entry.rank.or(self.options.rank), node, |table| rows::of_entry(table, entry))
+        let main_file = capture.timed.as_ref().or(entry.graph_file.as_ref().map(|graph| &graph.file));
+        let main_source = main_file.map(|file| &file.source);
+        let partition = Partition {
+            is_of_builds: false,
+            run: if run.is_empty() { "run" } else { &run },
+            rank: entry.rank.or(self.options.rank),
+            file_stem: place.split_once('/').map_or("part", |(node, _)| node),
+            origin: main_source.map_or(Path::new(""), Source::path),
+            sources: main_source.map_or(&[], std::slice::from_ref),
+        };
+        self.add(&partition, |table| rows::of_entry(table, entry))
+    }
+
+    /// A job is known by its label and the path of its input. Without a label, the next job may have written to the
+    /// same path, so the input must also be unchanged.
+    fn record_name(&self, partition: &Partition, place: &str) -> String {
+        let origin = partition.origin.canonicalize().unwrap_or_else(|_| partition.origin.to_owned());
+        let mut job = Sha256::new().chain_update(origin.as_os_str().as_encoded_bytes()).chain_update([0]);
+        job.update(place);
+        if self.options.label.is_none() {
+            for source in partition.sources {
+                let modified = source.modified().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+                job.update(source.size().to_le_bytes());
+                job.update(modified.unwrap_or_default().as_nanos().to_le_bytes());
+            }
+        }
+        format!("tables-{:.32x}", job.finalize())
     }
 
     fn add<'a>(
         &self,
-        of_builds: bool,
-        run: &str,
-        rank: Option<u32>,
-        file: &str,
+        partition: &Partition,
         rows: impl Fn(TableName) -> Rows<'a>,
     ) -> Result<Vec<WrittenFile>, QueryError> {
-        let run = self.options.label.as_ref().map_or(run.into(), |label| format!("{label}/{run}"));
-        let [run_value, rank] =
-            [Some(run.clone()), rank.map(|it| it.to_string())].map(|it| partition_value(it.as_deref()));
+        let run = match &self.options.label {
+            Some(label) => format!("{label}/{}", partition.run),
+            None => partition.run.to_owned(),
+        };
+        let rank = partition_value(partition.rank.map(|rank| rank.to_string()).as_deref());
+        let place = format!("run={}/rank={rank}/{}.parquet", partition_value(Some(&run)), partition.file_stem);
+        let record_name = self.record_name(partition, &place);
         let mut files = Vec::new();
-        for table in self.tables(of_builds) {
+        for table in self.tables(partition.is_of_builds) {
             let mut rows = rows(table).peekable();
             if rows.peek().is_none() {
                 continue;
             }
-            let path = self.root.join(format!("{}/run={run_value}/rank={rank}/{file}.parquet", table.as_str()));
+            let path = format!("{}/{place}", table.as_str());
             if !self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone()) {
                 let reason = format!("two inputs are both `{run}` on one rank; export each with a --label of its own");
                 return Err(QueryError::Invalid(reason));
             }
             let version = ("tilescope.schema_version", SCHEMA_VERSION.to_string());
-            files
-                .push(write_file(&path, |out| Ok(Some((table, write_parquet(table.columns(), rows, version, out)?))))?);
+            let mut row_count = 0;
+            let bytes = self.folder.write(&record_name, &path, |writer| {
+                row_count = write_parquet(table.columns(), rows, version, writer)?;
+                Ok(())
+            })?;
+            let path = self.root.join(path).display().to_string();
+            files.push(WrittenFile { path, bytes, table: Some(table.as_str()), rows: Some(row_count) });
         }
         Ok(files)
+    }
+
+    /// The tree gets all the partitions, or none.
+    fn commit(&self, partitions: Vec<Result<Vec<WrittenFile>, QueryError>>) -> Result<Vec<WrittenFile>, QueryError> {
+        let mut files = Vec::new();
+        for partition in partitions {
+            files.extend(partition?);
+        }
+        if files.is_empty() {
+            return Err(QueryError::Unavailable("there are no rows to write".into()));
+        }
+        match self.folder.commit() {
+            Ok(()) => Ok(files),
+            Err(WriteError::Foreign(path)) => Err(QueryError::Invalid(format!(
+                "{} holds the rows of another job, and so is not replaced; give this job a --label of its own, or \
+                 move that file away",
+                path.display()
+            ))),
+            Err(error) => Err(error.into()),
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Folders of `<parameter>.npy`.
 
 use std::collections::BTreeMap;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tilescope_formats::{Error, npy_type, read_npy, write_npy};
@@ -8,7 +9,6 @@ use tilescope_semantics::{Dense, Elements, Limits, Number, StatedShape, Supplied
 
 use super::{ProgramError, source_of};
 use crate::OpenOptions;
-use crate::output::write_whole;
 
 /// What a program is run on, and what is expected of it.
 #[derive(Clone, Debug, Default)]
@@ -66,6 +66,12 @@ impl InputQuery {
         })
     }
 
+    /// Every file in the folders that are read.
+    pub(super) fn array_files(&self) -> Vec<PathBuf> {
+        let listings = self.inputs.iter().chain(&self.expect).filter_map(|folder| folder.read_dir().ok());
+        listings.flatten().flatten().map(|entry| entry.path()).collect()
+    }
+
     pub(super) fn require_apart(&self, out: &Path) -> Result<(), ProgramError> {
         let is_same =
             |folder: &&PathBuf| out.canonicalize().is_ok_and(|out| folder.canonicalize().is_ok_and(|it| it == out));
@@ -79,9 +85,7 @@ impl InputQuery {
     }
 }
 
-pub(super) fn write_array(folder: &Path, name: &str, values: &Dense) -> Result<String, ProgramError> {
-    let (path, data_type) = (folder.join(format!("{name}.npy")), npy_type(values.data_type));
-    let bytes = values.elements.encode(data_type);
-    let written = write_whole(&path, |out| write_npy(out, data_type, &values.shape, &bytes));
-    written.map(|()| path.display().to_string()).map_err(|error| super::compiling::unwritable(&path, &error))
+pub(super) fn write_array(writer: &mut impl Write, values: &Dense) -> io::Result<()> {
+    let data_type = npy_type(values.data_type);
+    write_npy(writer, data_type, &values.shape, &values.elements.encode(data_type))
 }

@@ -5,14 +5,17 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde::Serialize;
+use tilescope_compiler::Compiled;
 use tilescope_compiler::trace::Trace;
 use tilescope_model::Finding;
 use tilescope_semantics::run::{Arguments, Options, Outcome};
 use tilescope_semantics::source::Entry;
 use tilescope_semantics::{Dense, Elements, Limits};
 
-use super::compiling::{require_replaceable, unwritable, write_build};
+use super::build_folder::{BuildFolder, replace_timeline};
+use super::cache::Cache;
 use super::{Kernel, ProgramError, toolchain};
+use crate::output::{ChildProcess, TemporaryFolder, WriteError};
 
 /// The exit status of a kernel that has said what went wrong.
 const FAULT: i32 = 3;
@@ -24,19 +27,25 @@ pub struct Execution {
     pub tasks: usize,
     /// From before the first submission until the last task had ended.
     pub cpu_time_us: f64,
+    #[serde(skip)]
+    pub findings: Vec<Finding>,
 }
 
-fn report_of(program: &Path, arguments: &Arguments, threads: usize, limits: Limits) -> Result<Vec<u8>, String> {
+/// Builds the program, runs it, and returns what it wrote.
+fn report_of(compiled: &Compiled, arguments: &Arguments, threads: usize, limits: Limits) -> Result<Vec<u8>, String> {
+    let cache = Cache::open()?;
+    let program = toolchain::build(&compiled.code, &cache)?;
     let options = [threads as u64, limits.memory as u64, limits.steps].map(|it| it.min(i64::MAX as u64).to_string());
-    let child =
-        Command::new(program).args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
-    let mut child = child.map_err(|error| format!("{} cannot be started: {}", program.display(), error.kind()))?;
-    // It reads all its input before it writes. If it ends before that, its status says why.
-    child
-        .stdin
-        .take()
-        .into_iter()
-        .for_each(|mut pipe| _ = arguments.all.iter().try_for_each(|it| pipe.write_all(&it.bytes())));
+    let mut command = Command::new(&program);
+    command.args(options).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = ChildProcess::spawn(&mut command)
+        .map_err(|error| format!("{} cannot be started: {}", program.display(), error.kind()))?;
+    // The program ends when this pipe closes, and so cannot outlive us. The pipe stays open until it has finished.
+    let mut input = child.stdin.take();
+    if let Some(pipe) = &mut input {
+        // It reads all its input before it writes. If it ends before that, its status says why.
+        let _ = arguments.all.iter().try_for_each(|argument| pipe.write_all(&argument.bytes()));
+    }
     let output = child.wait_with_output().map_err(|error| format!("the compiled kernel was lost: {}", error.kind()))?;
     let said = String::from_utf8_lossy(&output.stderr);
     match output.status.code() {
@@ -47,37 +56,53 @@ fn report_of(program: &Path, arguments: &Arguments, threads: usize, limits: Limi
 }
 
 impl Kernel<'_> {
-    /// The inner error is why it did not compile.
+    /// The snapshots explain a failure, so they are written even without `out`.
+    fn write_failed_build(&self, compiled: &Compiled, out: Option<&BuildFolder>) -> Result<Vec<Finding>, WriteError> {
+        let Some(out) = out else {
+            let scratch = TemporaryFolder::new().map_err(WriteError::at(&std::env::temp_dir()))?;
+            return self.write_failed_build(compiled, Some(&BuildFolder::new(scratch.path(), self.path, self.query)));
+        };
+        out.add_build(&compiled.files())?;
+        out.commit()?;
+        Ok(self.failure_of(compiled, out.path()))
+    }
+
+    /// The inner error is why it did not compile. After a run that succeeds, the caller commits `out`.
     pub(super) fn execute(
         &self,
         entry: &Entry,
-        out: Option<&Path>,
+        out: Option<&BuildFolder>,
+        earlier_build: Option<&Path>,
         threads: Option<usize>,
         options: &Options,
     ) -> Result<Result<(Outcome, Execution), Vec<Finding>>, ProgramError> {
-        out.iter().try_for_each(|out| require_replaceable(out, self.path))?;
+        if let Some(out) = out {
+            out.start_build()?;
+        }
         let (arguments, compiled) = self.compile(entry)?;
-        let scratch = tempfile::Builder::new()
-            .prefix("tilescope-")
-            .tempdir()
-            .map_err(|it| unwritable(&std::env::temp_dir(), &it))?;
         if compiled.failure.is_some() {
-            let out = out.unwrap_or(scratch.path());
-            return write_build(out, compiled.files()).map(|()| Err(self.failure_of(&compiled, out)));
+            return Ok(Err(self.write_failed_build(&compiled, out)?));
         }
         arguments.require_room(options.limits).map_err(|it| self.fault(&it))?;
         let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, Into::into));
-        let report = toolchain::build(&compiled.code, scratch.path())
-            .and_then(|it| report_of(&it, &arguments, threads, options.limits));
-        let trace = report
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|it| Trace::parse(it).ok_or("the compiled kernel's report is damaged".into()));
-        // The build is worth a look even if it did not run.
-        let files =
-            || compiled.files().into_iter().chain(trace.iter().flat_map(|it| it.files(&compiled, threads))).collect();
-        out.iter().try_for_each(|out| write_build(out, files()))?;
+        let report = report_of(&compiled, &arguments, threads, options.limits);
+        let trace = match &report {
+            Ok(report) => Trace::parse(report).ok_or("the compiled kernel's report is damaged".into()),
+            Err(reason) => Err(reason.clone()),
+        };
+        if let Some(out) = out {
+            out.add_build(&compiled.files())?;
+            match &trace {
+                Ok(trace) => out.add_timeline(&trace.files(&compiled, threads))?,
+                // The build is worth a look even if it did not run.
+                Err(_) => out.commit()?,
+            }
+        }
         let trace = trace.map_err(ProgramError::Invalid)?;
+        let mut findings = Vec::new();
+        if let Some(build) = earlier_build.filter(|build| build.is_dir()) {
+            findings.extend(replace_timeline(build, &trace.files(&compiled, threads)));
+        }
         let outputs =
             trace.outputs.iter().map(|&(at, bytes)| (arguments.all[at].name.clone(), arguments.all[at].holding(bytes)));
         let results = trace
@@ -87,6 +112,7 @@ impl Kernel<'_> {
         let outcome = arguments
             .outcome(&compiled.program, outputs.chain(results).collect(), &self.supplied, options)
             .map_err(|it| self.fault(&it))?;
-        Ok(Ok((outcome, Execution { threads, tasks: trace.tasks(), cpu_time_us: trace.nanoseconds as f64 / 1e3 })))
+        let cpu_time_us = trace.nanoseconds as f64 / 1e3;
+        Ok(Ok((outcome, Execution { threads, tasks: trace.tasks(), cpu_time_us, findings })))
     }
 }

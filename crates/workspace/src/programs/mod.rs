@@ -1,6 +1,8 @@
 //! Kernel files, which are checked, compiled and run. They stand apart from the workspace: nothing is searched for or joined.
 
 mod arrays;
+mod build_folder;
+mod cache;
 mod checking;
 mod compiling;
 mod executing;

@@ -6,7 +6,7 @@ use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
 use tilescope_semantics::{Dense, Difference, Place, Supplied};
 
-use super::arrays::write_array;
+use super::build_folder::BuildFolder;
 use super::executing::Execution;
 use super::{Kernel, ProgramError, SourceQuery};
 use crate::OpenOptions;
@@ -24,6 +24,8 @@ pub struct RunQuery {
     pub engine: Engine,
     pub source: SourceQuery,
     pub out: Option<PathBuf>,
+    /// A build of the same kernel, which gets the timeline of a compiled run.
+    pub timeline_to: Option<PathBuf>,
     pub prints: Vec<String>,
 }
 
@@ -156,6 +158,7 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
         limits: inputs.limits,
         keeps_inputs: query.out.is_some(),
     };
+    let out = query.out.as_ref().map(|out| BuildFolder::new(out, path, &query.source));
     let outcome = match query.engine {
         Engine::Interpreter => {
             ran.findings.retain(|it| it.code != Code::FactoryProgram);
@@ -164,8 +167,9 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
         }
         Engine::Compiled { threads } => {
             ran.findings = kernel.findings_beside_a_plan();
-            match kernel.execute(entry, query.out.as_deref(), threads, &running)? {
+            match kernel.execute(entry, out.as_ref(), query.timeline_to.as_deref(), threads, &running)? {
                 Ok((outcome, execution)) => {
+                    ran.findings.extend(execution.findings.clone());
                     (ran.compiled, ran.has_build) = (Some(execution), true);
                     outcome
                 }
@@ -178,10 +182,10 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
     require_sense(&outcome, &kernel.supplied, query).map_err(|it| kernel.invalid(it))?;
 
     let write = |below: &str, name: &str, values: &Dense| {
-        query.out.as_ref().map(|out| write_array(&out.join(below), name, values)).transpose()
+        out.as_ref().map(|out| out.add_array(below, name, values)).transpose()
     };
     for (name, values) in &outcome.generated {
-        values.iter().try_for_each(|it| write("inputs", name, it).map(drop))?;
+        values.iter().try_for_each(|it| write("inputs/", name, it).map(drop))?;
         ran.generated.push(name.clone());
     }
     if !ran.generated.is_empty() {
@@ -210,6 +214,7 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
             write("", &output.name, &output.values)?,
         ));
     }
+    out.iter().try_for_each(BuildFolder::commit)?;
     for it in outcome.printed {
         let of = outcome
             .bindings

@@ -1,18 +1,21 @@
 //! Builds generated C with the system's compiler. Each object and each program is cached by all that went into it.
 
-use std::io::ErrorKind;
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::{env, fs};
 
 use rayon::prelude::*;
-use sha2::{Digest, Sha256};
 use tilescope_compiler::File;
+
+use super::cache::{Cache, key_of};
+use crate::output::ChildProcess;
 
 /// Tiles of any type share bytes, integers wrap, and no float operation traps or sets `errno`, so loops can vectorise.
 const FLAGS: [&str; 7] =
     ["-std=gnu11", "-O3", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math", "-pthread"];
-const MOST_LINES: usize = 12;
+const MAX_ERROR_LINES: usize = 12;
 
 struct Toolchain {
     /// The program, and the options that `CC` gave with it.
@@ -20,21 +23,6 @@ struct Toolchain {
     flags: Vec<String>,
     /// Its version, and what this CPU can do.
     identity: String,
-}
-
-/// `fallback` is used where no cache can be made.
-fn cache_folder(fallback: &Path) -> PathBuf {
-    let set = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
-    let shared =
-        || set("XDG_CACHE_HOME").or(env::home_dir().map(|it| it.join(".cache"))).map(|it| it.join("tilescope"));
-    let folder = set("TILESCOPE_CACHE").or_else(shared).map(|it| it.join("compiled"));
-    let is_usable = |it: &PathBuf| fs::create_dir_all(it).and_then(|()| tempfile::tempfile_in(it)).is_ok();
-    folder.filter(is_usable).and_then(|it| it.canonicalize().ok()).unwrap_or(fallback.into())
-}
-
-fn digest<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    let hash = parts.into_iter().fold(Sha256::new(), |hash, it| hash.chain_update(it).chain_update([0]));
-    String::from_iter(hash.finalize()[..16].iter().map(|it| format!("{it:02x}")))
 }
 
 impl Toolchain {
@@ -64,64 +52,76 @@ impl Toolchain {
         arguments: impl IntoIterator<Item = impl AsRef<std::ffi::OsStr>>,
     ) -> Result<String, String> {
         let name = &self.command[0];
-        let output = Command::new(name).args(&self.command[1..]).args(arguments).current_dir(folder).output().map_err(
-            |error| match error.kind() {
-                ErrorKind::NotFound => {
-                    format!("the C compiler `{name}` was not found; install GCC or Clang, or name one in CC")
-                }
-                kind => format!("the C compiler `{name}` cannot be started: {kind}"),
-            },
-        )?;
+        let mut command = Command::new(name);
+        command.args(&self.command[1..]).args(arguments).current_dir(folder);
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let output = ChildProcess::spawn_group(&mut command).and_then(ChildProcess::wait_with_output);
+        let output = output.map_err(|error| match error.kind() {
+            ErrorKind::NotFound => {
+                format!("the C compiler `{name}` was not found; install GCC or Clang, or name one in CC")
+            }
+            kind => format!("the C compiler `{name}` cannot be started: {kind}"),
+        })?;
         let said = String::from_utf8_lossy(&output.stderr);
         match output.status.success() {
             true => Ok(String::from_utf8_lossy(&output.stdout).into()),
             false => Err(format!(
                 "the C compiler `{name}` failed ({}): {}",
                 output.status,
-                Vec::from_iter(said.lines().take(MOST_LINES)).join(" ")
+                Vec::from_iter(said.lines().take(MAX_ERROR_LINES)).join(" ")
             )),
         }
     }
 
-    /// Makes a file of the cache, unless it is there. It appears whole or not at all.
-    fn make(&self, made: PathBuf, folder: &Path, arguments: &[String]) -> Result<PathBuf, String> {
-        if !made.is_file() {
-            let unwritable = |error: std::io::Error| format!("cannot write {}: {}", made.display(), error.kind());
-            let aside = tempfile::tempdir_in(made.parent().unwrap_or(folder)).map_err(unwritable)?;
-            let partial = aside.path().join("partial").display().to_string();
-            self.run(folder, self.flags.iter().chain(arguments).chain(&["-o".into(), partial.clone()]))?;
-            fs::rename(partial, &made).map_err(unwritable)?;
-        }
-        Ok(made)
+    /// Makes a file in the cache's work folder, and keeps it in the cache.
+    fn make(&self, cache: &Cache, name: &str, arguments: &[&str]) -> Result<(), String> {
+        let flags = self.flags.iter().map(String::as_str);
+        self.run(cache.work_folder().path(), flags.chain(arguments.iter().copied()).chain(["-o", name]))?;
+        cache.store(name);
+        Ok(())
+    }
+
+    /// Compiles the sources whose objects are not cached, and links them all.
+    fn make_program(&self, cache: &Cache, name: &str, objects: &BTreeMap<String, &File>) -> Result<(), String> {
+        objects.par_iter().try_for_each(|(object, source)| match cache.fetch(object) {
+            true => Ok(()),
+            false => self.make(cache, object, &["-Iruntime", "-c", &source.path]),
+        })?;
+        self.make(cache, name, &Vec::from_iter(objects.keys().map(String::as_str).chain(["-lm"])))
     }
 }
 
-/// Gives the program. `scratch` is an empty folder that outlives it.
-pub(super) fn build(code: &[File], scratch: &Path) -> Result<PathBuf, String> {
+fn write_code(code: &[File], folder: &Path) -> io::Result<()> {
+    for file in code {
+        let path = folder.join(&file.path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, &file.text)?;
+    }
+    Ok(())
+}
+
+/// Returns the program, which lasts as long as `cache` is open.
+pub(super) fn build(code: &[File], cache: &Cache) -> Result<PathBuf, String> {
     if cfg!(windows) {
         return Err("compiled kernels need POSIX threads; use WSL, or --engine interpreter".into());
     }
-    let (toolchain, cache) = (Toolchain::find()?, cache_folder(scratch));
-    let (sources, headers): (Vec<_>, Vec<_>) = code.iter().partition(|it| it.path.ends_with(".c"));
+    let toolchain = Toolchain::find()?;
+    let (sources, headers): (Vec<_>, Vec<_>) = code.iter().partition(|file| file.path.ends_with(".c"));
     let settings = toolchain.command.iter().chain(&toolchain.flags).chain([&toolchain.identity]);
-    let common = digest(settings.chain(headers.iter().map(|it| &it.text)).map(String::as_str));
-    let keys = Vec::from_iter(sources.iter().map(|it| digest([&common[..], &it.text])));
-    let program = cache.join(digest(keys.iter().map(String::as_str)));
-    if program.is_file() {
-        return Ok(program);
+    let common_key = key_of(settings.chain(headers.iter().map(|header| &header.text)).map(String::as_str));
+    let mut objects = BTreeMap::new();
+    for source in sources {
+        objects.insert(key_of([common_key.as_str(), &source.text]) + ".o", source);
     }
-    for file in code {
-        let path = scratch.join(&file.path);
-        let written = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| fs::write(&path, &file.text));
-        written.map_err(|error| format!("cannot write {}: {}", path.display(), error.kind()))?;
+    let program = key_of(objects.keys().map(String::as_str));
+
+    let work = cache.work_folder();
+    if !cache.fetch(&program) {
+        work.fill(|folder| write_code(code, folder))
+            .map_err(|error| format!("cannot write {}: {}", work.path().display(), error.kind()))?;
+        let made = toolchain.make_program(cache, &program, &objects);
+        cache.evict();
+        made?;
     }
-    let object = |(source, key): (&&File, &String)| {
-        toolchain.make(cache.join(format!("{key}.o")), scratch, &["-Iruntime".into(), "-c".into(), source.path.clone()])
-    };
-    let objects: Vec<PathBuf> = sources.par_iter().zip(&keys).map(object).collect::<Result<_, _>>()?;
-    toolchain.make(
-        program,
-        scratch,
-        &Vec::from_iter(objects.iter().map(|it| it.display().to_string()).chain(["-lm".into()])),
-    )
+    Ok(work.path().join(program))
 }

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use tilescope_model::wording::{counted, duration, grouped, significant};
-use tilescope_workspace::{Ran, Values};
+use tilescope_workspace::{Ran, TemporaryFolder, Values};
 
 use crate::arguments::{RunOptions, Shared};
 use crate::commands::{running, window};
@@ -75,9 +75,7 @@ fn write(page: &mut Page, answer: &Ran) {
 
 pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {
     let mut query = options.query()?;
-    let scratch = (options.open && query.out.is_none())
-        .then(|| tempfile::Builder::new().prefix("tilescope-").tempdir())
-        .transpose()?;
+    let scratch = if options.open && query.out.is_none() { Some(TemporaryFolder::new()?) } else { None };
     let name = options.path.file_stem().unwrap_or_default();
     query.out = query.out.or(scratch.as_ref().map(|it| it.path().join(name)));
     let answer = &running(|| tilescope_workspace::run(&options.path, &query, &shared.open_options()))?;

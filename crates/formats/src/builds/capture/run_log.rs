@@ -1,8 +1,8 @@
 //! Writes the runner's file: what was run, what it printed, and how it ended.
 
-use std::fs::File;
+use std::fs::{self, DirBuilder, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use tilescope_model::{Code, Failure, Status};
@@ -10,10 +10,13 @@ use tilescope_model::{Code, Failure, Status};
 use super::events::{Event, Header, ScriptRecord};
 use super::{EXTENSION, VERSION};
 
-const MOST_OUTPUT: usize = 8 << 20;
+const MAX_OUTPUT: usize = 8 << 20;
 
 pub struct RunLog {
     file: File,
+    path: PathBuf,
+    /// The capture's folder, unless it was there before.
+    new_folder: Option<PathBuf>,
     output_bytes: usize,
 }
 
@@ -21,14 +24,40 @@ fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
 
+/// A capture holds a script's source, arguments and output, so only its user may read it. Returns false if the folder
+/// was there already. Its mode is then the user's choice.
+fn create_private_folder(folder: &Path) -> io::Result<bool> {
+    if let Some(parent) = folder.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    let mut builder = DirBuilder::new();
+    builder.recursive(false);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    match builder.create(folder) {
+        Ok(()) => Ok(true),
+        Err(_) if folder.is_dir() => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+fn create_private_file(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.write(true).create_new(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path)
+}
+
 impl RunLog {
     /// Fails with `AlreadyExists` if the folder holds a capture.
     pub fn create(folder: &Path, script: ScriptRecord) -> io::Result<RunLog> {
-        std::fs::create_dir_all(folder)?;
+        let new_folder = create_private_folder(folder)?.then(|| folder.to_owned());
         if folder.read_dir()?.flatten().any(|entry| entry.path().extension().is_some_and(|it| it == EXTENSION)) {
             return Err(io::ErrorKind::AlreadyExists.into());
         }
-        let mut log = RunLog { file: File::create_new(folder.join("run").with_extension(EXTENSION))?, output_bytes: 0 };
+        let path = folder.join("run").with_extension(EXTENSION);
+        let mut log = RunLog { file: create_private_file(&path)?, path, new_folder, output_bytes: 0 };
         let header = Header {
             version: VERSION,
             time: now(),
@@ -36,13 +65,20 @@ impl RunLog {
             script: Some(script),
             ..Header::default()
         };
-        log.write(&Event::Capture(header)).map(|()| log)
+        if let Err(error) = log.write(&Event::Capture(header)) {
+            log.discard();
+            return Err(error);
+        }
+        Ok(log)
     }
 
-    /// For a script that never started.
-    pub fn discard(folder: &Path) {
-        let _: io::Result<()> = std::fs::remove_file(folder.join("run").with_extension(EXTENSION))
-            .and_then(|()| std::fs::remove_dir(folder));
+    /// Removes what `create` made, for a script that never started.
+    pub fn discard(self) {
+        drop(self.file);
+        let _: io::Result<()> = fs::remove_file(self.path);
+        if let Some(folder) = self.new_folder {
+            let _: io::Result<()> = fs::remove_dir(folder);
+        }
     }
 
     fn write(&mut self, event: &Event) -> io::Result<()> {
@@ -50,7 +86,7 @@ impl RunLog {
     }
 
     pub fn output(&mut self, stream: &str, text: &str) -> io::Result<()> {
-        let Some(room) = MOST_OUTPUT.checked_sub(self.output_bytes) else { return Ok(()) };
+        let Some(room) = MAX_OUTPUT.checked_sub(self.output_bytes) else { return Ok(()) };
         self.output_bytes += text.len();
         self.write(&Event::Log {
             time: now(),
@@ -58,7 +94,7 @@ impl RunLog {
             text: text[..text.floor_char_boundary(room)].into(),
         })?;
         if text.len() > room {
-            let message = format!("Only the first {} MiB of the script's output were recorded.", MOST_OUTPUT >> 20);
+            let message = format!("Only the first {} MiB of the script's output were recorded.", MAX_OUTPUT >> 20);
             self.write(&Event::Finding { code: Code::NotRecorded.as_str().into(), message })?;
         }
         Ok(())
