@@ -97,7 +97,7 @@ impl Workspace {
                 .iter()
                 .find(|set| set.id == id)
                 .ok_or_else(|| QueryError::Invalid(format!("`{id}` is not open")))?;
-            Ok(self.entries.iter().filter(|entry| set.runs.contains(&entry.name)).collect())
+            Ok::<_, QueryError>(self.entries.iter().filter(|entry| set.runs.contains(&entry.name)).collect())
         };
         compare_entries(entries(before)?, entries(after)?, self.palette())
     }

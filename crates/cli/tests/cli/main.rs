@@ -28,6 +28,8 @@ mod limits;
 mod manual;
 mod memory;
 mod names;
+#[cfg(target_os = "linux")]
+mod outputs;
 mod pass_logs;
 mod paths;
 mod pypto_builds;

@@ -56,13 +56,12 @@ impl TemporaryFolder {
 
     fn create(parent: &Path, prefix: &str) -> io::Result<TemporaryFolder> {
         remove_abandoned(parent, prefix);
-        // Dropping the folder takes the hold, so the folder must outlive this one.
-        let mut folder;
         let mut pending = cleanup::hold();
         let made =
             tempfile::Builder::new().prefix(prefix).disable_cleanup(true).make_in(parent, private::create_folder)?;
-        folder = TemporaryFolder { path: made.path().to_owned(), lock: None, is_kept: false };
+        let mut folder = TemporaryFolder { path: made.path().to_owned(), lock: None, is_kept: false };
         pending.folders.push(folder.path.clone());
+        drop(pending);
 
         let mut lock = File::create_new(folder.path.join(LOCK_FILE))?;
         // Where nothing can be locked, the file stays empty, and the folder is never taken for abandoned.

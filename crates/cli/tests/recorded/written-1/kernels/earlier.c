@@ -1,0 +1,1 @@
+/* A function of an earlier build. */
