@@ -87,6 +87,20 @@ fn start_log(options: &CaptureOptions, out: &Path) -> Result<RunLog> {
     })
 }
 
+/// The collector writes `tensors/DIGEST.bin.RANDOM` and then renames it. A script that is ended may stop in between.
+fn remove_partial_tensors(out: &Path) {
+    let Ok(entries) = out.join("tensors").read_dir() else { return };
+    let is_hex = |text: &str, digits: usize| text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    for entry in entries.flatten() {
+        if let Some((digest, random)) = entry.file_name().to_string_lossy().split_once(".bin.")
+            && is_hex(digest, 32)
+            && is_hex(random, 8)
+        {
+            let _: std::io::Result<()> = std::fs::remove_file(entry.path());
+        }
+    }
+}
+
 pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
     let out = options.out.clone().unwrap_or_else(|| new_folder(options.command[0].as_ref()));
     let unwritable = "cannot write the collectors to a temporary folder";
@@ -105,6 +119,9 @@ pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
             .for_each(|error| reply::remark(&format!("{error:#}")));
     }
     let status = status.join().map_err(|_| anyhow!("lost track of the script"))??;
+    if status != 0 {
+        remove_partial_tensors(&out);
+    }
     let workspace = super::open_builds(paths, shared, true)?;
     let builds = workspace.summary().builds;
     let compilations =

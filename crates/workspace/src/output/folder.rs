@@ -22,6 +22,7 @@ use super::record::{self, Record, digest_of};
 use super::{TemporaryFolder, WriteError, Writer, cleanup};
 use crate::find::folder_of;
 
+const STAGED_FILES: &str = "files";
 const LOCK_POLL_INTERVAL: Duration = Duration::from_millis(10);
 
 pub(crate) struct OutputFolder {
@@ -96,7 +97,7 @@ impl OutputFolder {
 
     /// Where files wait for the commit. What is written there directly must be named to [`OutputFolder::add_staged`].
     pub fn staged_root(&self) -> Result<PathBuf, WriteError> {
-        self.staging_folder(Path::new("files")).map_err(WriteError::at(&self.root))
+        self.staging_folder(Path::new(STAGED_FILES)).map_err(WriteError::at(&self.root))
     }
 
     pub fn add_staged(&self, record_name: &str, path: &str) -> Result<(), WriteError> {
@@ -115,7 +116,7 @@ impl OutputFolder {
         if !record::stays_inside(path) {
             return Err(WriteError::Io(target, io::ErrorKind::InvalidFilename));
         }
-        self.staging_folder(&Path::new("files").join(folder_of(Path::new(path)))).map_err(WriteError::at(&target))?;
+        self.staging_folder(folder_of(&Path::new(STAGED_FILES).join(path))).map_err(WriteError::at(&target))?;
         let created = create(&self.staged_root()?.join(path)).map_err(WriteError::at(&target))?;
         self.add_staged(record_name, path)?;
         Ok(created)

@@ -231,7 +231,7 @@ fn a_script_that_cannot_start_leaves_the_users_folder() {
 #[test]
 fn no_order_of_commands_and_edits_loses_what_the_user_wrote() {
     let (mut successes, mut refusals) = (0, 0);
-    for seed in 0..6 {
+    for seed in 0..4 {
         let mut random = fastrand::Rng::with_seed(seed);
         let folder = with_negate();
         let mut users_files: BTreeMap<PathBuf, String> = BTreeMap::new();

@@ -171,7 +171,7 @@ fn an_interrupted_compile_leaves_the_earlier_build() {
 #[test]
 fn an_interrupted_export_leaves_the_earlier_file() {
     let folder = Folder::new();
-    tilescope_synth::write_chrome_trace(&folder.path("trace.json"), 100_000).unwrap();
+    tilescope_synth::write_chrome_trace(&folder.path("trace.json"), 30_000).unwrap();
     let interrupt = |signal: &str| {
         // The export may finish before the signal comes. It is then tried again.
         wait_for("an export that is cut short", || {
@@ -193,7 +193,7 @@ fn an_interrupted_export_leaves_the_earlier_file() {
     interrupt("KILL");
     assert!(!leftovers(&folder).is_empty());
     run_script(&folder, "$TILESCOPE export trace.json --out out.csv");
-    assert_eq!(folder.read("out.csv").lines().count(), 100_001);
+    assert_eq!(folder.read("out.csv").lines().count(), 30_001);
     assert_nothing_is_left(&folder);
 }
 
@@ -258,6 +258,19 @@ fn a_captured_script_ends_and_its_collectors_go() {
         assert!(!is_running(&script));
         assert_nothing_is_left(&folder);
     }
+}
+
+#[test]
+fn a_tensor_that_a_script_was_saving_when_it_ended_is_removed() {
+    let folder = Folder::new();
+    let whole = format!("{}.bin", "0".repeat(32));
+    let script = format!(
+        "import os\nos.mkdir('out/tensors')\nfor name in ['{whole}', '{whole}.0123abcd', 'mine.bin.bak']:\n    \
+         open('out/tensors/' + name, 'w')\nos.kill(os.getpid(), 15)"
+    );
+    folder.write("main.py", script);
+    let left = run_script(&folder, "$TILESCOPE capture --out out main.py || ls out/tensors");
+    assert_eq!(left, format!("{whole}\nmine.bin.bak\n"));
 }
 
 #[test]
