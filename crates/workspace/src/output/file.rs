@@ -28,7 +28,11 @@ pub(crate) struct CountingFile {
 
 impl Write for CountingFile {
     fn write(&mut self, buffer: &[u8]) -> io::Result<usize> {
-        let count = self.file.write(buffer)?;
+        let count = match self.file.write(buffer) {
+            // A reader that has seen enough, such as `head`, is no error.
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe && has_written_file_to_stdout() => buffer.len(),
+            outcome => outcome?,
+        };
         self.bytes += count as u64;
         Ok(count)
     }
@@ -103,14 +107,6 @@ fn open_stream(path: &Path) -> io::Result<File> {
     File::options().append(true).open(path)
 }
 
-fn write_stream(path: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -> io::Result<u64> {
-    match fill(open_stream(path)?, write) {
-        // A reader that has seen enough, such as `head`, is no error.
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe && has_written_file_to_stdout() => Ok(0),
-        outcome => outcome,
-    }
-}
-
 fn replace(path: &Path, old: Option<Metadata>, write: impl FnOnce(&mut Writer) -> io::Result<()>) -> io::Result<u64> {
     let staging = TemporaryFolder::near(folder_of(path))?;
     let partial = staging.path().join("partial");
@@ -129,7 +125,7 @@ fn replace(path: &Path, old: Option<Metadata>, write: impl FnOnce(&mut Writer) -
 pub(crate) fn write_whole(path: &Path, write: impl FnOnce(&mut Writer) -> io::Result<()>) -> Result<u64, WriteError> {
     let target = follow_links(path);
     let written = match target.metadata() {
-        Ok(old) if !old.is_file() || is_descriptor(&target) => write_stream(&target, write),
+        Ok(old) if !old.is_file() || is_descriptor(&target) => open_stream(&target).and_then(|file| fill(file, write)),
         Ok(old) if old.permissions().readonly() => return Err(WriteError::ReadOnly(path.to_owned())),
         Ok(old) => replace(&target, Some(old), write),
         Err(error) if error.kind() == io::ErrorKind::NotFound => replace(&target, None, write),

@@ -90,6 +90,14 @@ fn standard_output_gets_the_file_and_nothing_else() {
 }
 
 #[test]
+fn a_reader_that_has_seen_enough_is_no_error() {
+    let folder = Folder::new();
+    tilescope_synth::write_chrome_trace(&folder.path("trace.json"), 5_000).unwrap();
+    run_script(&folder, "($TILESCOPE export trace.json --format csv --out /proc/self/fd/1 && touch passed) | head -1");
+    assert!(folder.path("passed").exists());
+}
+
+#[test]
 fn an_input_is_not_replaced_under_another_name() {
     let folder = with_inputs();
     symlink("run/deps.json", folder.path("graph")).unwrap();
