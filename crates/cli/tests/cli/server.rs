@@ -229,8 +229,9 @@ fn clients_that_leave_take_their_threads_and_sockets_along() {
 fn an_upload_that_is_abandoned_leaves_no_file() {
     let folder = Sketch::standard().folder();
     let server = Server::start(&folder, &[]);
-    let count =
-        || walkdir::WalkDir::new(folder.path("..")).into_iter().flatten().filter(|it| it.file_type().is_file()).count();
+    // The temporary folder keeps its lock for as long as the server runs.
+    let is_upload = |entry: &walkdir::DirEntry| entry.file_type().is_file() && entry.file_name() != ".tilescope-lock";
+    let count = || walkdir::WalkDir::new(folder.path("..")).into_iter().flatten().filter(is_upload).count();
     let (before, mut stream) = (count(), TcpStream::connect(&server.address).unwrap());
     let Server { token, address, .. } = &server;
     write!(
