@@ -1,7 +1,7 @@
 // `tilescope mcp`, through the protocol's own client.
 
 import { execFileSync } from "node:child_process";
-import { readdirSync, statSync, symlinkSync } from "node:fs";
+import { readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -117,5 +117,37 @@ test("a cancelled call gets no reply, and a broken line does not end the session
     [null, -32600],
     [2, -32601],
     [3, false],
+  ]);
+});
+
+test("a long name is shortened, and every number stays", async () => {
+  const folder = scratchFolder();
+  const slice = (name: string, ts: number, dur: number) => ({ ph: "X", name, pid: 1, tid: 1, ts, dur });
+  const events = [slice("gemm", 0, 462), slice(`elementwise<${"é, ".repeat(400)}half>`, 500, 137)];
+  writeFileSync(join(folder, "trace.json"), JSON.stringify(events));
+  const { call } = await connect(folder);
+  for (const tool of ["functions", "summary"]) {
+    const { text } = await call(tool);
+    expect(text).toMatch(/^gemm .* 462\.00/m);
+    expect(text).toMatch(/^elementwise<.*….*half> .* 137\.00/m);
+    expect(Math.max(...text.split("\n").map((line) => Buffer.byteLength(line)))).toBeLessThanOrEqual(600);
+  }
+});
+
+test("a batch gets one reply, with an answer to each of its requests", () => {
+  const notification = { jsonrpc: "2.0", method: "notifications/initialized" };
+  const batch = [
+    { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: "deps" } },
+    notification,
+    { jsonrpc: "2.0", id: 2, method: "ping" },
+    { jsonrpc: "2.0", id: 3, method: "resources/list" },
+  ];
+  const input = `${JSON.stringify([notification])}\n${JSON.stringify(batch)}\n`;
+  const output = execFileSync(TILESCOPE, ["mcp", join(EXAMPLES, "decode")], { input }).toString();
+  const replies = JSON.parse(output) as { id: number }[];
+  expect(replies.sort((a, b) => a.id - b.id)).toMatchObject([
+    { id: 1, result: { isError: false } },
+    { id: 2, result: {} },
+    { id: 3, error: { code: -32601 } },
   ]);
 });

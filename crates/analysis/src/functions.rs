@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tilescope_model::{Clock, FunctionId, Provenance, Run, Shape, Ticks, Track};
+use tilescope_model::{Clock, FunctionId, NameId, Provenance, Run, Shape, Ticks, Trace, Track};
 use ts_rs::TS;
 
 use crate::statistics::{Distribution, Mean, Samples, Statistics, fraction};
@@ -29,7 +29,9 @@ pub struct FunctionTable {
 pub struct FunctionRow {
     pub name: Option<String>,
     pub id: Option<FunctionId>,
-    /// The name, or a stand-in for it.
+    /// In a trace, its events' `cat`.
+    pub category: Option<String>,
+    /// The name, or a stand-in for it. If two functions of a trace share a name, it starts with the category.
     pub label: String,
     pub hue: Hue,
     #[serde(flatten)]
@@ -73,7 +75,7 @@ pub struct CounterMean {
 pub fn function_table(subject: &Subject, palette: &Palette) -> FunctionTable {
     let (mut functions, cores, makespan) = match subject {
         Subject::Run(run) => (run_functions(run, palette), cores_used(run), run.makespan()),
-        Subject::Trace(_) => trace_functions(subject, palette),
+        Subject::Trace(trace) => trace_functions(subject, trace, palette),
     };
     let own_time = |row: &FunctionRow| row.self_us.unwrap_or(row.durations.statistics.total_us);
     let whole = functions.iter().map(own_time).sum();
@@ -94,8 +96,9 @@ pub fn function_table(subject: &Subject, palette: &Palette) -> FunctionTable {
 impl FunctionRow {
     fn new(label: String, hue: Hue, durations: Distribution) -> FunctionRow {
         FunctionRow {
-            name: Some(label.clone()),
+            name: None,
             id: None,
+            category: None,
             label,
             hue,
             durations,
@@ -171,7 +174,7 @@ fn pmu_means(run: &Run, indexes: &[usize]) -> Option<PmuMeans> {
 }
 
 /// Also returns the number of threads with a slice, and the makespan.
-fn trace_functions(subject: &Subject, palette: &Palette) -> (Vec<FunctionRow>, usize, Option<Ticks>) {
+fn trace_functions(subject: &Subject, trace: &Trace, palette: &Palette) -> (Vec<FunctionRow>, usize, Option<Ticks>) {
     let names: Vec<&str> = subject.tracks().names.iter().collect();
     let mut by_name = vec![(Samples::default(), 0i128); names.len()];
     let (mut threads, mut first, mut last) = (0, Ticks::MAX, Ticks::MIN);
@@ -186,10 +189,15 @@ fn trace_functions(subject: &Subject, palette: &Palette) -> (Vec<FunctionRow>, u
         }
     }
     let clock = Clock::NANOSECONDS;
-    let rows = names.into_par_iter().zip(by_name).filter(|(_, (samples, _))| !samples.is_empty());
-    let rows = rows.map(|(name, (samples, own_time))| FunctionRow {
-        self_us: Some(clock.micros(own_time)),
-        ..FunctionRow::new(name.to_owned(), palette.hue(name), samples.distribution(subject.name(), clock))
+    let rows = names.into_par_iter().zip(by_name).enumerate().filter(|(_, (_, (samples, _)))| !samples.is_empty());
+    let rows = rows.map(|(id, (label, (samples, own_time)))| {
+        let (name, category) = trace.function(NameId(id as u32));
+        FunctionRow {
+            name: Some(name.to_owned()),
+            category: category.map(str::to_owned),
+            self_us: Some(clock.micros(own_time)),
+            ..FunctionRow::new(label.to_owned(), palette.hue(label), samples.distribution(subject.name(), clock))
+        }
     });
     (rows.collect(), threads, (threads > 0).then(|| last - first))
 }

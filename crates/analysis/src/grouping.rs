@@ -23,6 +23,11 @@ impl Lists {
         Lists { ends, items }
     }
 
+    /// Adds empty lists until there are `count`.
+    pub fn pad_to(&mut self, count: usize) {
+        self.ends.resize(count, self.items.len() as u32);
+    }
+
     pub fn sort_each_by_key<K: Ord>(&mut self, key: impl Fn(u32) -> K) {
         let mut start = 0;
         for &end in &self.ends {

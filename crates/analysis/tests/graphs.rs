@@ -221,6 +221,8 @@ proptest! {
         prop_assert_eq!(path.observed_path.iter().map(|step| step.task.id).collect::<Vec<_>>(), naive.observed());
         prop_assert_eq!(path.observed_compute_us + path.observed_stall_us, path.makespan_us);
         prop_assert_eq!(path.dropped_edges, naive.timed().into_iter().map(|it| naive.through_dummies(it).len() - naive.kept(it).len()).sum::<usize>());
+        let leads = naive.timed().into_iter().flat_map(|task| Vec::from_iter(naive.through_dummies(task).into_iter().map(|pred| naive.end(pred) - naive.start(task))));
+        prop_assert_eq!(schedule.edges_against_time().and_then(|finding| finding.count).unwrap_or(0), leads.filter(|&lead| lead > 2).count());
         let last = *naive.timed().last().unwrap();
         let slack = schedule.task_timing(id(last)).unwrap().slack_us as i64;
         prop_assert_eq!([slack, slack + 1].map(|by| naive.static_length(last, by)), [length, length + 1]);

@@ -142,6 +142,7 @@ codes! {
     SingleRuns = "single-runs", Note;
     UnmatchedRuns = "unmatched-runs", Warning;
     Regression = "regression", Error;
+    Undecided = "undecided", Error;
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]

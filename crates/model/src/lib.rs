@@ -39,6 +39,7 @@ pub use task_id::{IdLayout, TaskId};
 pub use text::{Document, Language, LineId, TextId, Texts};
 pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{
-    Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, Track, TrackGroup, Tracks,
+    Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, TraceFunction, Track,
+    TrackGroup, Tracks,
 };
 pub use values::{Field, Value, Values};

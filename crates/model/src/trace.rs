@@ -233,6 +233,22 @@ pub struct Flow {
     pub to: FlowPoint,
 }
 
+/// What the slices with one label have in common. Slices of one name but two categories are two functions.
+#[derive(Clone, Debug)]
+pub struct TraceFunction {
+    /// The name as the file has it.
+    pub name: NameId,
+    /// Empty if the file gives none.
+    pub category: Arc<str>,
+}
+
+impl TraceFunction {
+    /// The label of a function that shares its name with another. The category comes first, as long names are cut.
+    pub fn qualified(name: &str, category: &str) -> String {
+        format!("[{}] {name}", if category.is_empty() { "no category" } else { category })
+    }
+}
+
 /// Processes and threads on one clock. Times are nanoseconds.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
@@ -240,11 +256,29 @@ pub struct Trace {
     pub file: PathBuf,
     pub provenance: Provenance,
     pub tracks: Tracks,
+    /// Indexed by the label that a span has for its `name`.
+    pub functions: Vec<Option<TraceFunction>>,
     pub flows: Vec<Flow>,
+    /// The rank that the file states, in a distributed job.
+    pub rank: Option<u32>,
+    /// Whether it is an array without its `]`. The format allows that, but a killed producer leaves the same.
+    pub is_unclosed: bool,
     /// The span names that stand for a serving worker's tasks. Empty unless this is a serving trace.
     pub worker_tasks: Vec<NameId>,
     /// The profile that it shows one run of, and which.
     pub cycles: Option<(Arc<CycleProfile>, usize)>,
     /// Its times are cycles, drawn as if each took a nanosecond.
     pub is_clock_assumed: bool,
+}
+
+impl Trace {
+    /// The name and the category of the spans with this label.
+    pub fn function(&self, label: NameId) -> (&str, Option<&str>) {
+        match self.functions.get(label.0 as usize) {
+            Some(Some(TraceFunction { name, category })) => {
+                (&self.tracks.names[*name], Some(&**category).filter(|category| !category.is_empty()))
+            }
+            _ => (&self.tracks.names[label], None),
+        }
+    }
 }

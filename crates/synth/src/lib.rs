@@ -6,12 +6,14 @@
 mod chip;
 mod files;
 mod program;
+mod shapes;
 mod traces;
 
 use std::io;
 use std::path::Path;
 
-pub use traces::{write_chrome_trace, write_serving_trace};
+pub use shapes::{RunShape, write_live_tiles, write_shaped_run};
+pub use traces::{write_chrome_trace, write_many_names, write_serving_trace};
 
 #[derive(Clone, Debug)]
 pub struct RunSpec {

@@ -2,7 +2,7 @@ use std::io;
 use std::path::PathBuf;
 
 use clap::Parser;
-use tilescope_synth::RunSpec;
+use tilescope_synth::{RunShape, RunSpec};
 
 /// Writes synthetic inputs for tilescope.
 #[derive(Parser)]
@@ -24,6 +24,25 @@ enum Command {
         #[arg(long)]
         slices: usize,
     },
+    /// A PyPTO run of an extreme shape
+    Shape {
+        shape: RunShape,
+        folder: PathBuf,
+        #[arg(long)]
+        slices: usize,
+    },
+    /// A Chrome trace in which every operator and its kernel have a name of their own
+    Names {
+        file: PathBuf,
+        #[arg(long)]
+        slices: usize,
+    },
+    /// A PyPTO snapshot whose tiles are all live together
+    LiveTiles {
+        file: PathBuf,
+        #[arg(long)]
+        tiles: usize,
+    },
     /// The built-in examples
     Examples { folder: PathBuf },
 }
@@ -39,6 +58,9 @@ fn main() -> io::Result<()> {
             tilescope_synth::write_run(&folder, &RunSpec { slices, seed, scales: scale }).map(drop)
         }
         Command::Trace { file, slices } => tilescope_synth::write_chrome_trace(&file, slices),
+        Command::Shape { shape, folder, slices } => tilescope_synth::write_shaped_run(&folder, shape, slices),
+        Command::Names { file, slices } => tilescope_synth::write_many_names(&file, slices),
+        Command::LiveTiles { file, tiles } => tilescope_synth::write_live_tiles(&file, tiles),
         Command::Examples { folder } => tilescope_synth::write_examples(&folder),
     }
 }

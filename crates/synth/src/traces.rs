@@ -45,6 +45,25 @@ pub fn write_chrome_trace(file: &Path, slices: usize) -> io::Result<()> {
     write_trace(file, operators.take(slices))
 }
 
+/// Pairs of an operator and the kernel that it launches, joined by a flow. Each pair has a name of its own.
+pub fn write_many_names(file: &Path, slices: usize) -> io::Result<()> {
+    let events = (0..slices / 2).flat_map(|index| {
+        let event = |phase: &str, category: &str, name: &str, pid: u32, rest: &str| {
+            let ts = 10 * index + pid as usize;
+            format!(r#"{{"ph":"{phase}","cat":"{category}","name":"{name}","pid":{pid},"tid":1,"ts":{ts},{rest}}}"#)
+        };
+        let name = format!("fused_{index}");
+        let link = format!(r#""id":{index},"bp":"e""#);
+        [
+            event("X", "cpu_op", &name, 1, r#""dur":6"#),
+            event("s", "ac2g", "ac2g", 1, &link),
+            event("X", "kernel", &name, 2, r#""dur":3"#),
+            event("f", "ac2g", "ac2g", 2, &link),
+        ]
+    });
+    write_trace(file, events)
+}
+
 /// One request on two workers: a prefill, and then steps of decoding.
 pub fn write_serving_trace(file: &Path) -> io::Result<()> {
     let mut random = Rng::with_seed(1);

@@ -54,6 +54,7 @@ fn emptied(mut loaded: Loaded) -> Loaded {
             Subject::Trace(trace) => {
                 let trace = Arc::make_mut(trace);
                 trace.flows = Vec::new();
+                trace.functions = Vec::new();
                 keep_extents(&mut trace.tracks);
             }
         }

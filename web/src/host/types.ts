@@ -135,7 +135,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression";
+export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "failed-assertion" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
 
 export type Comparisons = {
 /**
@@ -385,7 +385,11 @@ export type FunctionChange = {
 /**
  * Null for all the slices that have no name: their ids cannot be matched.
  */
-name: string | null, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
+name: string | null,
+/**
+ * The name or a stand-in for it, after the category if two functions of a trace share the name.
+ */
+label: string, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
 
 /**
  * A function's number within one program. It means nothing in another run.
@@ -394,7 +398,11 @@ export type FunctionId = number;
 
 export type FunctionRow = { name: string | null, id: FunctionId | null,
 /**
- * The name, or a stand-in for it.
+ * In a trace, its events' `cat`.
+ */
+category: string | null,
+/**
+ * The name, or a stand-in for it. If two functions of a trace share a name, it starts with the category.
  */
 label: string, hue: Hue,
 /**
@@ -1010,7 +1018,11 @@ name: string, };
 
 export type Severity = "error" | "warning" | "note";
 
-export type Side = { runs: Array<string>, provenance: Provenance, };
+export type Side = { runs: Array<string>, provenance: Provenance,
+/**
+ * Whether a run is cut off or lacks records, so that its times may be too low.
+ */
+is_incomplete: boolean, };
 
 /**
  * A kernel, or one of a PyPTO kernel's functions, with its lines.

@@ -8,23 +8,12 @@ import { launchBrowser, SYNTH } from "../drive";
 import { measureCapture } from "./capture";
 import { raceNumpy } from "./compiled";
 import { firstFrame, scriptedPan } from "./frames";
-import { type Cost, measure, medianOf } from "./measure";
+import { measure } from "./measure";
 import { generatedDump, growRecords, racePasses, stepThroughPasses } from "./passes";
 import { measureProbes } from "./probes";
 import { raceVerify, timePrograms } from "./programs";
-import {
-  command,
-  filesOf,
-  isWanted,
-  options,
-  type Peer,
-  printHeading,
-  printRow,
-  race,
-  REPEATS,
-  sizeOf,
-  written,
-} from "./report";
+import { command, filesOf, grow, isWanted, options, type Peer, printHeading, printRow, race } from "./report";
+import { growShapes } from "./shapes";
 import { raceTriton, scrollLaunches, tritonTrace } from "./triton";
 
 /** An input is generated only if it is not there, so that others can be put in its place. */
@@ -95,23 +84,6 @@ function perfetto(trace: string, slices: number): Peer {
 const browser = await launchBrowser();
 const open = (path: string) => firstFrame(browser, path);
 
-/** `inputAt` gives the input at 1 or 10 times its size. */
-async function grow(
-  title: string,
-  inputAt: (scale: number) => string,
-  ours: (path: string) => Cost | Promise<Cost>,
-): Promise<void> {
-  if (!isWanted(`growth of ${title}`)) return;
-  const [smaller, larger] = [inputAt(1), inputAt(10)];
-  const [small, large] = [await medianOf(REPEATS, () => ours(smaller)), await medianOf(3, () => ours(larger))];
-  printRow(
-    title,
-    `${sizeOf(smaller)}: ${written(small)}`,
-    `${sizeOf(larger)}: ${written(large)}`,
-    `${(large.seconds / small.seconds).toFixed(1)}×, ${(large.megabytes / small.megabytes).toFixed(1)}×`,
-  );
-}
-
 try {
   console.log(
     `${cpus().length} cores of ${cpus()[0]?.model.trim()}, Chromium ${browser.version()}. All inputs are synthetic${options.dump ? " but the dump" : ""}.`,
@@ -164,6 +136,7 @@ try {
   await grow("`functions`, the same Chrome trace", traceAt, command("functions"));
   await grow("`passes`, a generated PyPTO dump", generatedDump, command("passes"));
   await grow("`kernels`, a Triton trace of 43,000 launches", tritonTrace, command("kernels"));
+  await growShapes();
 
   printHeading(
     "Pan and zoom",

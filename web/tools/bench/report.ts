@@ -68,3 +68,20 @@ export async function race(
     name.startsWith("baseline") ? "–" : target,
   );
 }
+
+/** `inputAt` gives the input at 1 or 10 times its size. */
+export async function grow(
+  title: string,
+  inputAt: (scale: number) => string,
+  ours: (path: string) => Cost | Promise<Cost>,
+): Promise<void> {
+  if (!isWanted(`growth of ${title}`)) return;
+  const [smaller, larger] = [inputAt(1), inputAt(10)];
+  const [small, large] = [await medianOf(REPEATS, () => ours(smaller)), await medianOf(3, () => ours(larger))];
+  printRow(
+    title,
+    `${sizeOf(smaller)}: ${written(small)}`,
+    `${sizeOf(larger)}: ${written(large)}`,
+    `${(large.seconds / small.seconds).toFixed(1)}×, ${(large.megabytes / small.megabytes).toFixed(1)}×`,
+  );
+}

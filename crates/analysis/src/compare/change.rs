@@ -56,13 +56,22 @@ fn spread(values: &[f64]) -> Option<Spread> {
     Some(Spread { mean: rounded(values.iter().sum::<f64>() / values.len() as f64), min, max, runs: values.len() })
 }
 
+pub(super) fn critical_t(freedom: usize) -> f64 {
+    CRITICAL_T.get(freedom - 1).copied().unwrap_or(1.96 + 2.5 / freedom as f64)
+}
+
+/// The sum of the squared distances from the mean.
+pub(super) fn squared_deviations(values: &[f64]) -> f64 {
+    let mean = values.iter().sum::<f64>() / values.len() as f64;
+    values.iter().map(|value| (value - mean).powi(2)).sum()
+}
+
 impl Change {
     /// From each run's value on either side, by a two-sample t-test with pooled variance.
     pub fn measured(before_values: &[f64], after_values: &[f64]) -> Change {
         let (before, after) = (spread(before_values), spread(after_values));
         let mean = |side: Option<Spread>| side.map_or(0.0, |side| side.mean);
         let difference = rounded(mean(after) - mean(before));
-        let squares = |values: &[f64], mean: f64| values.iter().map(|value| (value - mean).powi(2)).sum::<f64>();
         let verdict = match (before, after) {
             (None, Some(_)) => Verdict::New,
             (Some(_), None) => Verdict::Vanished,
@@ -70,11 +79,10 @@ impl Change {
                 0 => Verdict::Unconfirmed,
                 freedom => {
                     let variance =
-                        (squares(before_values, before.mean) + squares(after_values, after.mean)) / freedom as f64;
+                        (squared_deviations(before_values) + squared_deviations(after_values)) / freedom as f64;
                     let error = (variance * (1.0 / before.runs as f64 + 1.0 / after.runs as f64)).sqrt();
-                    let critical = CRITICAL_T.get(freedom - 1).copied().unwrap_or(1.96 + 2.5 / freedom as f64);
                     match () {
-                        () if difference.abs() > critical * error => direction(difference),
+                        () if difference.abs() > critical_t(freedom) * error => direction(difference),
                         () if before.min.max(after.min) > FAR_APART * before.max.min(after.max) => Verdict::Unconfirmed,
                         () => Verdict::Noise,
                     }
@@ -93,11 +101,6 @@ impl Change {
         let verdict =
             if change.verdict == Verdict::Unconfirmed { direction(change.difference) } else { change.verdict };
         Change { verdict, ..change }
-    }
-
-    /// Whether it rose by more than `share`, and that is not known to be noise.
-    pub fn exceeds(&self, share: f64) -> bool {
-        matches!(self.verdict, Verdict::Higher | Verdict::Unconfirmed) && self.relative.is_some_and(|it| it > share)
     }
 }
 

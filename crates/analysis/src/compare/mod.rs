@@ -1,11 +1,12 @@
 //! What changed between two sets of runs. Functions go by name, as ids and file generations may differ.
 
 mod change;
+mod gate;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use tilescope_model::Provenance;
+use tilescope_model::{Provenance, TraceFunction};
 use ts_rs::TS;
 
 use crate::functions::FunctionTable;
@@ -13,6 +14,7 @@ use crate::graph::Graph;
 use crate::schedule::{CriticalPath, Limit, PathOptions, Schedule};
 use crate::{Hue, Palette};
 pub use change::{Change, Spread, Verdict};
+pub use gate::{Outcome, judge};
 
 /// One run, as far as its files go.
 #[derive(Clone, Copy)]
@@ -20,6 +22,7 @@ pub struct Sample<'a> {
     pub table: &'a FunctionTable,
     pub graph: Option<&'a Graph>,
     pub schedule: Option<&'a Schedule>,
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -39,12 +42,16 @@ pub struct Comparison {
 pub struct Side {
     pub runs: Vec<String>,
     pub provenance: Provenance,
+    /// Whether a run is cut off or lacks records, so that its times may be too low.
+    pub is_incomplete: bool,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct FunctionChange {
     /// Null for all the slices that have no name: their ids cannot be matched.
     pub name: Option<String>,
+    /// The name or a stand-in for it, after the category if two functions of a trace share the name.
+    pub label: String,
     pub hue: Hue,
     pub count: Change,
     pub total_us: Change,
@@ -109,6 +116,7 @@ pub fn compare(before: Vec<Sample>, after: Vec<Sample>, palette: &Palette) -> Co
             .map(|it| it.table.provenance)
             .find(|&it| it != Provenance::Recorded)
             .unwrap_or_default(),
+        is_incomplete: side.iter().any(|sample| sample.is_incomplete),
     });
     Comparison {
         before,
@@ -121,25 +129,44 @@ pub fn compare(before: Vec<Sample>, after: Vec<Sample>, palette: &Palette) -> Co
     }
 }
 
-fn function_changes(sides: &[Vec<Sample>; 2], palette: &Palette) -> Vec<FunctionChange> {
-    let by_name = |sample: &Sample| {
-        let mut sums: BTreeMap<Option<String>, (usize, f64)> = BTreeMap::new();
+/// A function's name, and its category where the name is not enough.
+type FunctionKey<'a> = (Option<&'a str>, Option<&'a str>);
+
+fn function_changes<'a>(sides: &[Vec<Sample<'a>>; 2], palette: &Palette) -> Vec<FunctionChange> {
+    // Profilers rename their categories between versions, so a category counts only where a run needs it.
+    let all_rows = sides.iter().flatten().flat_map(|sample| &sample.table.functions);
+    let shared_names: BTreeSet<&str> =
+        all_rows.filter_map(|row| row.name.as_deref().filter(|&name| name != row.label)).collect();
+    let by_function = |sample: &Sample<'a>| {
+        let mut sums: BTreeMap<FunctionKey<'a>, (usize, f64)> = BTreeMap::new();
         for row in &sample.table.functions {
-            let (sum, own) = (sums.entry(row.name.clone()).or_default(), &row.durations.statistics);
-            *sum = (sum.0 + own.count, sum.1 + own.total_us);
+            let name = row.name.as_deref();
+            let is_shared = name.is_some_and(|name| shared_names.contains(name));
+            let category = is_shared.then(|| row.category.as_deref().unwrap_or_default());
+            let (count, total_us) = sums.entry((name, category)).or_default();
+            *count += row.durations.statistics.count;
+            *total_us += row.durations.statistics.total_us;
         }
         sums
     };
-    let sums = sides.each_ref().map(|side| side.iter().map(by_name).collect::<Vec<_>>());
-    let names: BTreeSet<_> = sums.iter().flatten().flat_map(BTreeMap::keys).collect();
-    let change = |name: &Option<String>| FunctionChange {
-        name: name.clone(),
-        hue: name.as_ref().map_or(Hue::NEUTRAL, |name| palette.hue(name)),
-        count: counted(&sums, |run| Some(run.get(name)?.0)),
-        total_us: measured(&sums, |run| Some(run.get(name)?.1)),
-        mean_us: measured(&sums, |run| run.get(name).map(|(count, total)| total / *count as f64)),
+    let sums = sides.each_ref().map(|side| side.iter().map(by_function).collect::<Vec<_>>());
+    let keys: BTreeSet<_> = sums.iter().flatten().flat_map(BTreeMap::keys).collect();
+    let change = |key: &FunctionKey<'a>| {
+        let label = match *key {
+            (Some(name), Some(category)) => TraceFunction::qualified(name, category),
+            (Some(name), None) => name.to_owned(),
+            (None, _) => "(unnamed)".to_owned(),
+        };
+        FunctionChange {
+            name: key.0.map(str::to_owned),
+            hue: key.0.map_or(Hue::NEUTRAL, |_| palette.hue(&label)),
+            label,
+            count: counted(&sums, |run| Some(run.get(key)?.0)),
+            total_us: measured(&sums, |run| Some(run.get(key)?.1)),
+            mean_us: measured(&sums, |run| run.get(key).map(|(count, total)| total / *count as f64)),
+        }
     };
-    let mut changes: Vec<_> = names.into_iter().map(change).collect();
+    let mut changes: Vec<_> = keys.into_iter().map(change).collect();
     changes.sort_by(|a, b| b.total_us.difference.abs().total_cmp(&a.total_us.difference.abs()));
     changes
 }

@@ -1,12 +1,38 @@
 //! Which slices to join on the timeline. An edge is one arrow, however many blocks its tasks have: from the slice
 //! that ended last to the one that started first.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_model::{TaskId, TaskKind};
 
+use super::dependencies::dummies_in_order;
 use super::{PathKind, Schedule, TOLERANCE, Wait};
 
 const MOST_ARROWS: usize = 1000;
+/// A dummy that waits for more than this is drawn, so that arrows stay in proportion to edges.
+const MAX_LOOKED_THROUGH: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ArrowEnd {
+    Slice(u32),
+    /// An index into [`AllArrows::barriers`].
+    Barrier(usize),
+}
+
+/// A dummy task that arrows meet in.
+#[derive(Clone, Copy, Debug)]
+pub struct Barrier {
+    pub task: TaskId,
+    /// Of all the slices that it waits for, the one that ended last.
+    pub last_before: u32,
+    /// Of the slices that wait for it directly, the one that started first.
+    pub first_after: Option<u32>,
+}
+
+#[derive(Debug, Default)]
+pub struct AllArrows {
+    pub barriers: Vec<Barrier>,
+    pub arrows: Vec<[ArrowEnd; 2]>,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct SlicePair {
@@ -42,12 +68,48 @@ impl Schedule {
         pairs.into_iter().filter_map(|(pred, succ)| self.pair(pred, succ)).collect()
     }
 
-    /// Every edge between tasks that ran, looking through dummies.
-    pub fn all_arrows(&self) -> impl Iterator<Item = SlicePair> {
-        let timed = self.graph.nodes().filter(|&node| self.times[node as usize].is_some());
-        timed.flat_map(move |pred| {
-            self.timed_neighbours(pred, true).into_iter().filter_map(move |succ| self.pair(pred, succ))
-        })
+    /// Every edge between tasks that ran. A dummy is looked through, unless it waits for many tasks.
+    pub fn all_arrows(&self) -> AllArrows {
+        let slices = &self.run.slices;
+        let last_slices = Vec::from_iter(self.graph.nodes().map(|node| self.last_slice(node)));
+        let tails_into = |node: u32, of_dummies: &FxHashMap<u32, Vec<ArrowEnd>>| {
+            let mut tails = Vec::new();
+            for pred in self.graph.predecessors(node) {
+                tails.extend(last_slices[pred as usize].map(ArrowEnd::Slice));
+                tails.extend(of_dummies.get(&pred).into_iter().flatten());
+            }
+            tails.sort_unstable();
+            tails.dedup();
+            tails
+        };
+        let mut all = AllArrows::default();
+        // For each dummy, where the arrows that leave it start.
+        let mut of_dummies = FxHashMap::default();
+        let (ordered, in_cycles) = dummies_in_order(&self.graph, &self.times);
+        for dummy in ordered.into_iter().chain(in_cycles) {
+            let mut tails = tails_into(dummy, &of_dummies);
+            let slices_before = tails.iter().map(|tail| match *tail {
+                ArrowEnd::Slice(slice) => slice,
+                ArrowEnd::Barrier(index) => all.barriers[index].last_before,
+            });
+            if tails.len() > MAX_LOOKED_THROUGH
+                && let Some(last_before) = slices_before.max_by_key(|&slice| slices.end[slice as usize])
+            {
+                let slices_after = self.graph.successors(dummy).filter_map(|succ| self.slices[succ].first().copied());
+                let first_after = slices_after.min_by_key(|&slice| slices.start[slice as usize]);
+                let barrier = ArrowEnd::Barrier(all.barriers.len());
+                all.barriers.push(Barrier { task: self.id(dummy), last_before, first_after });
+                all.arrows.extend(tails.drain(..).map(|tail| [tail, barrier]));
+                tails.push(barrier);
+            }
+            of_dummies.insert(dummy, tails);
+        }
+        for node in self.graph.nodes() {
+            if let Some(&first) = self.slices[node].first() {
+                all.arrows.extend(tails_into(node, &of_dummies).into_iter().map(|tail| [tail, ArrowEnd::Slice(first)]));
+            }
+        }
+        all
     }
 
     pub fn path_tasks(&self, kind: PathKind) -> Vec<TaskId> {
@@ -91,9 +153,13 @@ impl Schedule {
         found
     }
 
+    fn last_slice(&self, node: u32) -> Option<u32> {
+        self.slices[node].iter().copied().max_by_key(|&slice| self.run.slices.end[slice as usize])
+    }
+
     fn pair(&self, pred: u32, succ: u32) -> Option<SlicePair> {
         let slices = &self.run.slices;
-        let from = *self.slices[pred].iter().max_by_key(|&&slice| slices.end[slice as usize])?;
+        let from = self.last_slice(pred)?;
         let to = *self.slices[succ].first()?;
         Some(SlicePair { from, to, is_against_time: slices.end[from as usize] > slices.start[to as usize] + TOLERANCE })
     }

@@ -244,18 +244,19 @@ impl Schedule {
 
     pub fn edges_against_time(&self) -> Option<Finding> {
         let all = &self.dependencies.against_time;
+        let count = self.dependencies.against_time_count;
         let &(pred, succ, lead) = all.iter().max_by_key(|edge| edge.2)?;
         let [first, second] =
             [pred, succ].map(|node| self.task_name(node)).map(|it| format!("`{}` ({})", it.name, it.label));
-        let subject = if all.len() == 1 {
+        let subject = if count == 1 {
             "An edge contradicts the timing:".into()
         } else {
-            format!("{} contradict the timing. At worst,", counted(all.len(), "edge"))
+            format!("{} contradict the timing. At worst,", counted(count, "edge"))
         };
         let message = format!(
             "{subject} {second} started {} before {first} ended. The critical path leaves {} out.",
             duration(self.micros(lead)),
-            if all.len() == 1 { "it" } else { "them" }
+            if count == 1 { "it" } else { "them" }
         );
         let mut tasks: Vec<_> = [(pred, succ, lead)]
             .iter()
@@ -265,7 +266,7 @@ impl Schedule {
             .collect();
         let mut seen = rustc_hash::FxHashSet::default();
         tasks.retain(|&task| seen.insert(task));
-        let finding = Finding::new(Code::EdgeAgainstTime, message).in_run(&self.run.name).counting(all.len());
+        let finding = Finding::new(Code::EdgeAgainstTime, message).in_run(&self.run.name).counting(count);
         let remedy =
             "Either the graph is of another execution, or the dependency was not enforced and the result may be wrong.";
         Some(finding.remedy(remedy).evidence(Evidence { tasks, ..Evidence::default() }))

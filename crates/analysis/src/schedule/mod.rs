@@ -24,7 +24,7 @@ use crate::SliceRef;
 use crate::graph::{Family, Graph, TaskName};
 use crate::grouping::Lists;
 use crate::statistics::fraction;
-pub use arrows::SlicePair;
+pub use arrows::{AllArrows, ArrowEnd, Barrier, SlicePair};
 pub use critical_path::{Blocker, CriticalPath, PathOptions, Step};
 use dependencies::Dependencies;
 pub use limits::{Limit, Limits};
@@ -39,7 +39,7 @@ pub use what_if::{Scale, WhatIf};
 /// The clocks of two cores may disagree by this much.
 const TOLERANCE: Ticks = 2;
 
-/// Its nodes are the graph's, followed by any tasks that ran without being in it.
+/// Its nodes are the graph's, followed by any tasks that ran without being in it, and by the dependencies' joins.
 #[derive(Debug)]
 pub struct Schedule {
     pub(crate) run: Arc<Run>,
@@ -105,10 +105,14 @@ impl Schedule {
             let (columns, at) = (&run.slices, slice as usize);
             (columns.start[at], columns.end[at], columns.task[at])
         });
-        let times: Vec<_> = (0..count as u32).map(|node| Times::of(&run, &slices[node])).collect();
+        let mut times: Vec<_> = (0..count as u32).map(|node| Times::of(&run, &slices[node])).collect();
+        let dependencies = Dependencies::new(&graph, &times);
+        let count = dependencies.node_count();
+        times.resize(count, None);
+        slices.pad_to(count);
         let (families, family_of) = families(&run, &slices, count);
         let mut schedule = Schedule {
-            dependencies: Dependencies::new(&graph, &times),
+            dependencies,
             paths: Paths::default(),
             run,
             graph,
@@ -141,8 +145,8 @@ impl Schedule {
             start_us: self.since_start(times.start),
             span_us: self.micros(times.end - times.start),
             slack_us: self.micros(self.paths.slack[node as usize]),
-            is_on_static_path: self.paths.longest.contains(&node),
-            is_on_observed_path: self.paths.observed.iter().any(|step| step.node == node),
+            is_on_static_path: self.paths.is_on_static[node as usize],
+            is_on_observed_path: self.paths.is_on_observed[node as usize],
         })
     }
 

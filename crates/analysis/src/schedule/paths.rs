@@ -42,6 +42,9 @@ pub(crate) struct Paths {
     pub static_length: Ticks,
     pub slack: Vec<Ticks>,
     pub observed: Vec<ObservedStep>,
+    /// Both are indexed by node.
+    pub is_on_static: Vec<bool>,
+    pub is_on_observed: Vec<bool>,
 }
 
 impl Paths {
@@ -66,7 +69,12 @@ impl Paths {
         longest.reverse();
         let static_length = last.map_or(0, |node| through[node as usize]);
         let slack = through.iter().zip(&beyond).map(|(through, beyond)| static_length - through - beyond).collect();
-        Paths { longest, static_length, slack, observed: observed(schedule) }
+        let observed = observed(schedule);
+        let mut is_on_static = vec![false; schedule.times.len()];
+        longest.iter().for_each(|&node| is_on_static[node as usize] = true);
+        let mut is_on_observed = vec![false; schedule.times.len()];
+        observed.iter().for_each(|step| is_on_observed[step.node as usize] = true);
+        Paths { longest, static_length, slack, observed, is_on_static, is_on_observed }
     }
 }
 
@@ -82,7 +90,10 @@ fn observed(schedule: &Schedule) -> Vec<ObservedStep> {
             (schedule.run.slices.end[slice as usize], schedule.node_of_slice[slice as usize], Wait::Core { slice })
         });
         let holder = holder.filter(|&(_, holder, _)| start(holder) < start(node));
-        let producers = last_producers(schedule, node).into_iter().map(|(end, pred)| (end, pred, Wait::Data));
+        // Behind a barrier, looking for producers at every step would be quadratic.
+        let waited_for_core = holder.map(|(end, ..)| end) > schedule.dependencies.last_end[node as usize];
+        let producers = if waited_for_core { Vec::new() } else { last_producers(schedule, node) };
+        let producers = producers.into_iter().map(|(end, pred)| (end, pred, Wait::Data));
         // Ties go by id as a decimal string, as in the runtime's own tool.
         let blocker =
             producers.chain(holder).max_by_key(|&(end, other, wait)| (end, schedule.id(other).0.to_string(), wait));

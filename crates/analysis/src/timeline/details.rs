@@ -5,15 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 use tilescope_model::wording::grouped;
-use tilescope_model::{Clock, FlowPoint, RecordRef, Run, Shape, Slice, TaskId, Ticks};
+use tilescope_model::{Clock, RecordRef, Run, Shape, Slice, TaskId, Ticks};
 use ts_rs::TS;
 
-use super::{Lane, Part, Placed, Source, Timeline};
+use super::{Part, Placed, Source, Timeline};
 use crate::schedule::SlicePair;
 use crate::statistics::Mean;
-use crate::{Hue, SliceRef, Subject};
-
-const MOST_LINKS: usize = 100;
+use crate::{Hue, SliceRef};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct SliceDetails {
@@ -165,55 +163,6 @@ impl Timeline {
             })
         };
         pairs.iter().filter_map(arrow).collect()
-    }
-
-    fn links(&self, lane: &Lane, placed: &Placed) -> Vec<Link> {
-        let part = &self.parts[lane.part];
-        let (Subject::Trace(trace), &Source::Track { group, track, .. }) = (&part.subject, &lane.source) else {
-            return Vec::new();
-        };
-        let is_ours = |point: &FlowPoint| {
-            let time = part.placement.of(point.time);
-            (point.group as usize, point.track as usize) == (group, track)
-                && time <= placed.end_ns
-                && (point.binds_next || time >= placed.start_ns)
-                && self.bind(lane, point).is_some_and(|bound| bound.slice == placed.slice)
-        };
-        let ends = trace.flows.iter().flat_map(|flow| [(flow, true), (flow, false)]);
-        let links = ends.filter_map(|(flow, is_incoming)| {
-            let (own, far) = if is_incoming { (&flow.to, &flow.from) } else { (&flow.from, &flow.to) };
-            is_ours(own).then_some(())?;
-            let far_lane = self.lanes.iter().filter(|it| it.part == lane.part).find(|it| {
-                matches!(it.source, Source::Track { group, track, .. } if (group, track) == (far.group as usize, far.track as usize))
-            })?;
-            let other = self.bind(far_lane, far)?;
-            let (from, to) = if is_incoming { (&other, placed) } else { (placed, &other) };
-            let time = |point: &FlowPoint, slice: &Placed| part.placement.of(point.time).clamp(slice.start_ns, slice.end_ns);
-            Some(Link {
-                name: trace.tracks.names[flow.name].to_owned(),
-                is_incoming,
-                other_name: part.text(part.item(&far_lane.source, other.slice.index).label).into_owned(),
-                arrow: Arrow { from_row: from.row, from_ns: time(&flow.from, from), to_row: to.row, to_ns: time(&flow.to, to), is_against_time: false },
-                other: other.slice,
-            })
-        });
-        links.take(MOST_LINKS).collect()
-    }
-
-    /// The slice that one end of a flow belongs to.
-    fn bind(&self, lane: &Lane, point: &FlowPoint) -> Option<Placed> {
-        let time = self.parts[lane.part].placement.of(point.time);
-        let rows = lane.rows.clone().map(|number| (number, &self.rows[number]));
-        let (number, row, at) = if point.binds_next {
-            let next = rows.map(|(number, row)| (number, row, row.starting_before(time)));
-            next.filter(|(_, row, at)| *at < row.len()).min_by_key(|(_, row, at)| row.start[*at])?
-        } else {
-            let last =
-                rows.filter_map(|(number, row)| Some((number, row, row.starting_before(time + 1).checked_sub(1)?)));
-            last.filter(|(_, row, at)| row.end[*at] >= time)
-                .max_by_key(|(_, row, at)| (row.start[*at], -row.end[*at]))?
-        };
-        Some(self.placed(lane, number, row, at))
     }
 }
 

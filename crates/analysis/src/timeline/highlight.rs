@@ -83,7 +83,8 @@ impl Timeline {
         };
         let mut conditions = Vec::new();
         if let Some(names) = &highlight.functions {
-            conditions.push(by_name(&|name| names.iter().any(|wanted| wanted == name)));
+            let wanted = FxHashSet::from_iter(names.iter().map(String::as_str));
+            conditions.push(by_name(&|name| wanted.contains(name)));
         }
         if let Some(tasks) = &highlight.tasks {
             let condition = |_| Condition { tasks: tasks.iter().copied().collect(), ..Condition::default() };

@@ -1,5 +1,7 @@
 //! Decides which lanes a part has, and fills their rows.
 
+use std::sync::OnceLock;
+
 use rayon::prelude::*;
 use tilescope_model::wording::percent;
 use tilescope_model::{Engine, GroupRole, Run};
@@ -36,7 +38,15 @@ impl Plan {
     /// `lanes` gives each one's name, detail and source. A group without lanes is left out.
     fn add_group(&mut self, group: Group, lanes: impl IntoIterator<Item = (String, Option<String>, Source)>) {
         let (first, part, index) = (self.lanes.len(), group.part, self.groups.len());
-        let lane = |(name, detail, source)| Lane { part, group: index, name, detail, source, rows: 0..0 };
+        let lane = |(name, detail, source)| Lane {
+            part,
+            group: index,
+            name,
+            detail,
+            source,
+            rows: 0..0,
+            flow_ends: OnceLock::new(),
+        };
         self.lanes.extend(lanes.into_iter().map(lane));
         if self.lanes.len() > first {
             self.groups.push(Group { lanes: first..self.lanes.len(), ..group });

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use tilescope_model::{FlowPoint, Shape, TaskId};
 
 use super::tile::{BUCKETS, CAPTIONED_FROM, HIGHEST_LEVEL, ROWS};
-use super::{Highlight, Source, TileKey, Timeline};
+use super::{Highlight, Label, Source, TileKey, Timeline};
 use crate::Subject;
 
 /// A narrow window shows the whole timeline in a quarter of a tile.
@@ -32,7 +32,9 @@ pub struct ListedRow<'a> {
 
 pub struct ListedSlice<'a> {
     pub index: u32,
+    /// For a trace, these two are as its file has them.
     pub name: Cow<'a, str>,
+    pub category: Option<&'a str>,
     pub task: Option<TaskId>,
     pub shape: Shape,
     pub bounds_ns: [i64; 2],
@@ -77,13 +79,14 @@ impl Timeline {
         (0..row.len()).map(move |at| {
             let (start, end, index) = row.entry(at);
             let item = part.item(&lane.source, index);
-            ListedSlice {
-                index,
-                name: part.text(item.label),
-                task: item.task,
-                shape: item.shape,
-                bounds_ns: [start, end],
-            }
+            let (name, category) = match (&part.subject, item.label) {
+                (Subject::Trace(trace), Label::Name(label)) => {
+                    let (name, category) = trace.function(label);
+                    (name.into(), category)
+                }
+                _ => (part.text(item.label), None),
+            };
+            ListedSlice { index, name, category, task: item.task, shape: item.shape, bounds_ns: [start, end] }
         })
     }
 

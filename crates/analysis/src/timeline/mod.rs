@@ -8,6 +8,7 @@ mod details;
 mod highlight;
 mod lanes;
 mod layout;
+mod links;
 mod listing;
 mod peaks;
 mod range;
@@ -15,7 +16,7 @@ mod row;
 mod tile;
 
 use std::ops::Range;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::Serialize;
 use tilescope_model::{FunctionId, NameId, Shape, TaskId, Track, TrackGroup};
@@ -29,6 +30,7 @@ pub use details::{Arrow, Field, FieldValue, Link, RecordHandle, Section, SliceDe
 use highlight::Lit;
 pub use highlight::{Highlight, SearchHit};
 pub use layout::Layout;
+use links::FlowEnd;
 pub use listing::{ListedFlow, ListedRow, ListedSlice};
 pub use range::RangeStatistics;
 use row::{CounterRow, Row};
@@ -69,6 +71,8 @@ struct Lane {
     detail: Option<String>,
     source: Source,
     rows: Range<usize>,
+    /// In order of time. They are collected when a slice of the lane is first selected.
+    flow_ends: OnceLock<Vec<FlowEnd>>,
 }
 
 enum Source {

@@ -204,7 +204,7 @@ pub enum Command {
         /// Compare one kernel of each side, by name, number or hash. Without AFTER, both are in BEFORE
         #[arg(long, value_name = "A,B", value_parser = pair, conflicts_with_all = ["fail_above", "open"])]
         kernels: Option<[String; 2]>,
-        /// Exit with 1 if the makespan rose by more than this, unless that is noise
+        /// Exit with 1 unless the runs show that the makespan rose by at most this
         #[arg(long, value_name = "PERCENT", value_parser = percentage)]
         fail_above: Option<f64>,
         /// Print Markdown, for a pull request

@@ -17,7 +17,7 @@ pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
         };
         let prefix = if name.is_empty() { String::new() } else { format!("{name}: ") };
         page.heading(&format!("{prefix}{} → {}", side(&comparison.before), side(&comparison.after)));
-        page.prose(&headline(&comparison.makespan_us));
+        page.prose(&headline(comparison));
         page.gap();
         page.table(&change_table("", &totals(comparison)));
         write_functions(page, &comparison.functions, most);
@@ -40,13 +40,17 @@ pub fn write_markdown(page: &mut Page, answer: &Comparisons, most: usize) {
     write(page, answer, most);
 }
 
-fn headline(makespan: &Change) -> String {
+fn headline(comparison: &Comparison) -> String {
+    let makespan = &comparison.makespan_us;
     let (Some(before), Some(after)) = (makespan.before, makespan.after) else {
         return "One side has no slices.".into();
     };
     let direction = if makespan.difference > 0.0 { "slower" } else { "faster" };
     let size = format!("{:.1}% {direction}", makespan.relative.unwrap_or(0.0).abs() * 100.0);
     let verdict = match makespan.verdict {
+        _ if comparison.before.is_incomplete || comparison.after.is_incomplete => {
+            "no change can be shown, as a run is incomplete".into()
+        }
         Verdict::Same => "the same".into(),
         Verdict::Noise => format!("no change can be shown; {size} is within the spread of the runs"),
         Verdict::Unconfirmed => format!("{size}, in too few runs to rule out noise"),
@@ -118,8 +122,7 @@ fn write_changes(page: &mut Page, heading: &str, mut rows: Vec<Row>, most: usize
 }
 
 fn write_functions(page: &mut Page, functions: &[FunctionChange], most: usize) {
-    let rows: Vec<Row> =
-        functions.iter().map(|it| (it.name.as_deref().unwrap_or("(unnamed)"), &it.total_us, 2)).collect();
+    let rows: Vec<Row> = functions.iter().map(|function| (function.label.as_str(), &function.total_us, 2)).collect();
     write_changes(page, "Total time by function, µs", rows.clone(), most);
     for (word, verdict) in [("New", Verdict::New), ("Vanished", Verdict::Vanished)] {
         let names: Vec<&str> = rows.iter().filter(|row| row.1.verdict == verdict).map(|row| row.0).collect();

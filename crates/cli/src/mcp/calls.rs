@@ -11,11 +11,13 @@ use anyhow::{Context, Result, ensure};
 use tilescope_workspace::ChildProcess;
 
 use crate::reply::GATE_FAILED;
-use crate::terminal::HOW_TO_LIST_ALL;
+use crate::terminal::{GUTTER, HOW_TO_LIST_ALL};
 
 /// About 2,500 tokens.
 const PAGE_LENGTH: usize = 8000;
-const LONGEST_LINE: usize = 600;
+const MAX_LINE_LENGTH: usize = 600;
+/// No cell is cut to less than this, which is more than any number takes.
+const MIN_CELL_LENGTH: usize = 40;
 
 /// Those that are running, by their request's id.
 #[derive(Default)]
@@ -55,12 +57,33 @@ impl Calls {
     }
 }
 
+/// Shortens a line's longest cells, which are names, so that its numbers stay.
+fn shortened_line(line: &str) -> String {
+    let mut shortened = line.to_owned();
+    let mut cell_length = MAX_LINE_LENGTH;
+    while shortened.len() > MAX_LINE_LENGTH && cell_length >= MIN_CELL_LENGTH {
+        shortened = Vec::from_iter(line.split(GUTTER).map(|cell| without_middle(cell, cell_length))).join(GUTTER);
+        cell_length = cell_length * 3 / 4;
+    }
+    without_middle(&shortened, MAX_LINE_LENGTH)
+}
+
+/// Keeps both ends, as the names of a template's instances often differ only near the end.
+fn without_middle(text: &str, max_length: usize) -> String {
+    if text.len() <= max_length {
+        return text.to_owned();
+    }
+    let half = (max_length - '…'.len_utf8()) / 2;
+    let head = &text[..text.floor_char_boundary(half)];
+    let tail = &text[text.ceil_char_boundary(text.len() - half)..];
+    format!("{head}…{tail}")
+}
+
 /// Whole lines, and a last one that says how to go on.
 pub fn page_of(text: &str, number: usize) -> Result<String> {
     let mut pages = vec![String::new()];
     for line in text.lines() {
-        let kept = &line[..line.floor_char_boundary(LONGEST_LINE)];
-        let line = format!("{kept}{}\n", if kept.len() < line.len() { "…" } else { "" });
+        let line = shortened_line(line) + "\n";
         match pages.last_mut().filter(|page| page.len() + line.len() <= PAGE_LENGTH) {
             Some(page) => *page += &line,
             None => pages.push(line),

@@ -3,12 +3,14 @@
 //! Tools need four methods and one notification. The protocol's SDK would add minutes to every release build for them.
 
 mod calls;
+mod replies;
 mod tools;
 
 use std::ffi::OsString;
-use std::io::{self, BufRead, Write};
+use std::io::{self, BufRead};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 use std::thread::{self, Scope};
 
 use anyhow::{Context, Result, ensure};
@@ -17,6 +19,7 @@ use tilescope_model::wording::listed;
 
 use crate::arguments::Shared;
 use calls::{Calls, page_of};
+use replies::Replies;
 use tools::{TOOLS, Tool};
 
 /// They agree on all that is used here. The latest comes first.
@@ -42,28 +45,17 @@ pub fn serve(paths: Vec<PathBuf>, shared: &Shared) -> Result<ExitCode> {
         for line in io::stdin().lock().split(b'\n') {
             let line = line.context("cannot read standard input")?;
             match serde_json::from_slice(&line) {
-                Ok(message) => server.receive(&message, scope),
+                Ok(Value::Array(batch)) if !batch.is_empty() => {
+                    let replies = Arc::new(Replies::to_batch());
+                    batch.iter().for_each(|message| server.receive(message, &replies, scope));
+                }
+                Ok(message) => server.receive(&message, &Arc::new(Replies::to_single()), scope),
                 Err(_) if line.trim_ascii().is_empty() => {}
-                Err(error) => refuse(&Value::Null, NOT_JSON, &error.to_string()),
+                Err(error) => Replies::to_single().refuse(&Value::Null, NOT_JSON, &error.to_string()),
             }
         }
         Ok(ExitCode::SUCCESS)
     })
-}
-
-fn send(id: &Value, key: &str, content: Value) {
-    // If the client has gone, standard input ends too.
-    let _ = writeln!(io::stdout().lock(), "{}", json!({ "jsonrpc": "2.0", "id": id, key: content }));
-}
-
-fn refuse(id: &Value, code: i32, message: &str) {
-    send(id, "error", json!({ "code": code, "message": message }));
-}
-
-/// A call that went wrong is a result too, so that the model can read why.
-fn send_text(id: &Value, outcome: Result<(String, bool)>) {
-    let (text, has_answered) = outcome.unwrap_or_else(|error| (format!("{error:#}"), false));
-    send(id, "result", json!({ "content": [{ "type": "text", "text": text }], "isError": !has_answered }));
 }
 
 fn described(tool: &Tool) -> Value {
@@ -73,23 +65,25 @@ fn described(tool: &Tool) -> Value {
 }
 
 impl Server {
-    fn receive<'a>(&'a self, message: &Value, scope: &'a Scope<'a, '_>) {
+    fn receive<'a>(&'a self, message: &Value, replies: &Arc<Replies>, scope: &'a Scope<'a, '_>) {
         let (id, given) = (&message["id"], &message["params"]);
         match message["method"].as_str() {
-            None => refuse(id, NOT_A_REQUEST, "expected one request, with a `method`"),
+            None => replies.refuse(id, NOT_A_REQUEST, "expected a request, with a `method`"),
             Some("notifications/cancelled") => self.calls.cancel(&given["requestId"].to_string()),
             Some(_) if id.is_null() => {}
-            Some("initialize") => send(id, "result", self.introduction(&given["protocolVersion"])),
-            Some("ping") => send(id, "result", json!({})),
-            Some("tools/list") => send(id, "result", json!({ "tools": Value::from_iter(TOOLS.iter().map(described)) })),
+            Some("initialize") => replies.answer(id, self.introduction(&given["protocolVersion"])),
+            Some("ping") => replies.answer(id, json!({})),
+            Some("tools/list") => replies.answer(id, json!({ "tools": Value::from_iter(TOOLS.iter().map(described)) })),
             Some("tools/call") => match TOOLS.iter().find(|tool| given["name"] == tool.name()) {
                 Some(tool) => {
                     let arguments = given["arguments"].as_object().cloned().unwrap_or_default();
-                    self.call(id.clone(), tool, &arguments, scope).unwrap_or_else(|error| send_text(id, Err(error)))
+                    if let Err(error) = self.call(id.clone(), tool, &arguments, replies.clone(), scope) {
+                        replies.answer_with_text(id, Err(error));
+                    }
                 }
-                None => refuse(id, WRONG_PARAMETERS, &format!("there is no tool {}", given["name"])),
+                None => replies.refuse(id, WRONG_PARAMETERS, &format!("there is no tool {}", given["name"])),
             },
-            Some(other) => refuse(id, NO_SUCH_METHOD, &format!("there is no method `{other}`")),
+            Some(other) => replies.refuse(id, NO_SUCH_METHOD, &format!("there is no method `{other}`")),
         }
     }
 
@@ -108,14 +102,21 @@ impl Server {
         })
     }
 
-    fn call<'a>(&'a self, id: Value, tool: &Tool, given: &Map<String, Value>, scope: &'a Scope<'a, '_>) -> Result<()> {
+    fn call<'a>(
+        &'a self,
+        id: Value,
+        tool: &Tool,
+        given: &Map<String, Value>,
+        replies: Arc<Replies>,
+        scope: &'a Scope<'a, '_>,
+    ) -> Result<()> {
         let page = given.get("page").filter(|it| !it.is_null()).map_or(Some(1), Value::as_u64);
         let page = page.filter(|&page| page > 0).context("`page` counts from 1")? as usize;
         let words = [self.shared.clone(), tool.command_line(given, &self.paths)?].concat();
         let output = self.calls.start(&id.to_string(), &words)?;
         scope.spawn(move || {
             if let Some((text, has_answered)) = self.calls.finish(&id.to_string(), output) {
-                send_text(&id, page_of(&text, page).map(|page| (page, has_answered)));
+                replies.answer_with_text(&id, page_of(&text, page).map(|page| (page, has_answered)));
             }
         });
         Ok(())

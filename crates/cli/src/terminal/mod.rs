@@ -13,10 +13,10 @@ use tilescope_model::wording::{counted, duration, grouped};
 use tilescope_model::{Finding, Severity};
 use unicode_width::UnicodeWidthStr;
 
-pub use table::{Table, Unit};
+pub use table::{GUTTER, Table, Unit};
 
-/// Prose is hard to read in longer lines, however wide the terminal.
 pub const HOW_TO_LIST_ALL: &str = "--json lists all.";
+/// Prose is hard to read in longer lines, however wide the terminal.
 const WIDEST_PROSE: usize = 110;
 
 /// Spells out control characters and those that reorder text, which a terminal would obey.

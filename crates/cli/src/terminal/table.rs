@@ -5,9 +5,11 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::{decimal, dim, markdown_text, plain};
 
-const GUTTER: &str = "  ";
+pub const GUTTER: &str = "  ";
 /// Names are cut to this before any column is dropped.
 const SHORTEST_NAME: usize = 24;
+/// In a pipe nothing is cut. A longer cell pushes the rest of its own row to the right, and no other row.
+const MAX_ALIGNED_WIDTH: usize = 100;
 const UNKNOWN: &str = "–";
 
 /// The unit of all of a table's times.
@@ -71,8 +73,11 @@ impl Table {
     }
 
     pub(super) fn lines(&self, room: Option<usize>) -> Vec<String> {
-        let natural =
-            |column: &Column| column.cells.iter().chain([&column.heading]).map(|cell| cell.width()).max().unwrap_or(0);
+        let has_edge = room.is_some();
+        let natural = |column: &Column| {
+            let widths = column.cells.iter().chain([&column.heading]).map(|cell| cell.width());
+            widths.filter(|&width| has_edge || width <= MAX_ALIGNED_WIDTH).max().unwrap_or(0)
+        };
         let shortest =
             |column: &Column| if column.is_number { natural(column) } else { natural(column).min(SHORTEST_NAME) };
         let mut shown: Vec<(&Column, usize)> = self.columns.iter().map(|column| (column, shortest(column))).collect();
@@ -91,7 +96,10 @@ impl Table {
             shown[at].1 = natural(shown[at].0).min(shown[at].1.saturating_add(room.saturating_sub(used(&shown))));
         }
         let line = |cell: &dyn Fn(&Column) -> &String| {
-            let cells = shown.iter().map(|&(column, width)| fit(cell(column), width, column.is_number));
+            let cells = shown.iter().map(|&(column, width)| {
+                let text = cell(column);
+                fit(text, if has_edge { width } else { width.max(text.width()) }, column.is_number)
+            });
             cells.collect::<Vec<_>>().join(GUTTER)
         };
         let mut lines = vec![dim(line(&|column| &column.heading).trim_end())];

@@ -27,9 +27,10 @@ fn verdict_and_status(before: &[f64], after: &[f64]) -> (Value, Option<i32>) {
 }
 
 #[test]
-fn noise_is_not_a_change_and_does_not_fail_the_gate() {
-    assert_eq!(verdict_and_status(&[762.0], &[883.0, 867.0]), (json!("noise"), Some(0)));
-    assert_eq!(verdict_and_status(&[762.0, 883.0, 867.0], &[940.0, 1010.0, 890.0]), (json!("noise"), Some(0)));
+fn noise_is_not_a_change_but_is_no_excuse_at_the_gate() {
+    assert_eq!(verdict_and_status(&[762.0], &[883.0, 867.0]), (json!("noise"), Some(1)));
+    assert_eq!(verdict_and_status(&[762.0, 883.0, 867.0], &[940.0, 1010.0, 890.0]), (json!("noise"), Some(1)));
+    assert_eq!(verdict_and_status(&[800.0, 830.0, 815.0], &[810.0, 840.0, 820.0]), (json!("noise"), Some(0)));
     assert_eq!(verdict_and_status(&[762.0, 883.0, 867.0], &[1150.0, 1210.0, 1090.0]), (json!("higher"), Some(1)));
     assert_eq!(verdict_and_status(&[800.0, 802.0, 801.0], &[840.0, 842.0, 841.0]), (json!("higher"), Some(0)));
     assert_eq!(verdict_and_status(&[800.0, 802.0, 801.0], &[600.0, 602.0]), (json!("lower"), Some(0)));

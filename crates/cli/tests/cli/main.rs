@@ -1,12 +1,14 @@
 //! The binary, as its users meet it. One test program, so that it is linked once.
 
 mod bad_input;
+mod barriers;
 mod capture;
 mod checking;
 mod chrome_traces;
 mod clocks;
 mod clusters;
 mod comparison;
+mod comparison_gate;
 #[cfg(unix)]
 mod compiled_aliases;
 #[cfg(unix)]
@@ -32,6 +34,7 @@ mod names;
 mod outputs;
 mod pass_logs;
 mod paths;
+mod profiler_traces;
 mod pypto_builds;
 mod recorded;
 mod running;

@@ -10,7 +10,11 @@ use tilescope_model::{
 };
 
 use super::event::{Event, Events, Kind, Step};
-use super::pairing::{Edge, FlowEvent, pair_edges, pair_flows};
+use super::flows::{FlowEvent, pair_flows};
+use super::functions::Functions;
+use super::operations::Operation;
+use super::pairing::{Edge, Unmatched, pair_edges};
+use super::untimed::{self, Extent};
 use crate::Source;
 use crate::tally::{Fault, Tally};
 
@@ -27,7 +31,8 @@ struct Process {
     order: i64,
     /// Instants that belong to no thread.
     marks: Spans,
-    operations: BTreeMap<NameId, Vec<Edge>>,
+    /// The spans of asynchronous operations, by the name of their lane.
+    asynchronous: BTreeMap<String, Spans>,
     counters: BTreeMap<NameId, Vec<(Ticks, f64)>>,
 }
 
@@ -38,6 +43,8 @@ struct Thread {
     order: i64,
     spans: Spans,
     edges: Vec<Edge>,
+    /// Which of the file's documents has its slices.
+    document: Option<u32>,
 }
 
 #[derive(Default)]
@@ -48,58 +55,130 @@ pub(super) struct Assembler {
     threads: Vec<Thread>,
     thread_numbers: FxHashMap<(NameId, NameId), u32>,
     flows: Vec<FlowEvent>,
-    latest: Option<Ticks>,
+    operations: BTreeMap<NameId, Operation>,
+    functions: Functions,
+    extent: Extent,
+    document: u32,
+    has_thread_in_two_documents: bool,
     tally: Tally,
 }
 
 impl Assembler {
     pub fn add(&mut self, events: Events) {
-        let (names, keys) = (self.names.absorb(&events.names), self.keys.absorb(&events.keys));
+        let names = self.names.absorb(&events.names);
+        let keys = self.keys.absorb(&events.keys);
         let key = |local: NameId| keys[local.0 as usize];
+        let no_name = self.names.find("");
         self.tally.absorb(events.tally);
-        for Event { kind, name, pid, tid, time, record } in events.rows {
-            let (name, pid) = (names[name.0 as usize], key(pid));
+        for Event { kind, name, category, pid, tid, time, record } in events.rows {
+            let name = names[name.0 as usize];
+            let pid = key(pid);
             let number = self.thread_number(pid, key(tid));
             let thread = &mut self.threads[number as usize];
-            let process = self.processes.entry(pid).or_default();
-            let edge = |step| Edge { step, name, time, record };
-            let instant = Span { shape: Shape::Instant, ..Span::new(name, time, time, record) };
-            self.latest = self.latest.max(match kind {
-                Kind::Complete { end } if end < Ticks::MAX => Some(end),
-                _ => Some(time),
-            });
+            let mut label = name;
+            if matches!(kind, Kind::Complete { .. } | Kind::Begin { .. } | Kind::Async { step: Step::Begin, .. }) {
+                label = self.functions.label(name, key(category), &mut self.names, &self.keys);
+                self.has_thread_in_two_documents |= *thread.document.get_or_insert(self.document) != self.document;
+            }
             match kind {
-                Kind::Complete { end } => thread.spans.push(Span::new(name, time, end, record)),
+                Kind::Complete { end } | Kind::Recording { end } if end < Ticks::MAX => self.extent.add(time, end),
+                Kind::Instant { .. } | Kind::Flow { .. } | Kind::Counter(_) => self.extent.add(time, time),
+                Kind::Complete { .. } | Kind::Begin { .. } | Kind::End { .. } | Kind::Async { .. } => {
+                    self.extent.add_edge(time)
+                }
+                _ => {}
+            }
+            let own_name = Some(name).filter(|&name| Some(name) != no_name);
+            let edge = |step, scope| Edge { step, name: own_name, label, scope, time, record };
+            let instant = Span { shape: Shape::Instant, ..Span::new(name, time, time, record) };
+            match kind {
+                Kind::Complete { end } => thread.spans.push(Span::new(label, time, end, record)),
                 Kind::Recording { end } => thread.spans.push(Span { shape: Shape::Recording, end, ..instant }),
-                Kind::Begin => thread.edges.push(edge(Step::Begin)),
-                Kind::End => thread.edges.push(edge(Step::End)),
+                Kind::Begin { id } => thread.edges.push(edge(Step::Begin, id.map(key))),
+                Kind::End { id } => thread.edges.push(edge(Step::End, id.map(key))),
                 Kind::Instant { is_on_thread: true } => thread.spans.push(instant),
-                Kind::Instant { is_on_thread: false } => process.marks.push(instant),
-                Kind::Async { step, key: id } => process.operations.entry(key(id)).or_default().push(edge(step)),
+                Kind::Instant { is_on_thread: false } => self.process(pid).marks.push(instant),
+                Kind::Async { step, key: id, is_global } => {
+                    let operation = self.operations.entry(key(id)).or_default();
+                    operation.is_global |= is_global;
+                    operation.edges.push(edge(step, Some(pid)));
+                }
                 Kind::Flow { step, key: id, binds_next } => {
                     let point = FlowPoint { group: 0, track: number, time, binds_next };
                     self.flows.push(FlowEvent { key: key(id), step, name, point, record });
                 }
-                Kind::Counter(value) => process.counters.entry(name).or_default().push((time, value)),
-                Kind::ProcessName => process.name = self.names[name].to_owned(),
-                Kind::ProcessLabel => process.label = self.names[name].to_owned(),
+                Kind::Counter(value) => self.process(pid).counters.entry(name).or_default().push((time, value)),
+                Kind::ProcessName => self.process(pid).name = self.names[name].to_owned(),
+                Kind::ProcessLabel => self.process(pid).label = self.names[name].to_owned(),
                 Kind::ThreadName => thread.name = self.names[name].to_owned(),
-                Kind::ProcessOrder(order) => process.order = order,
+                Kind::ProcessOrder(order) => self.process(pid).order = order,
                 Kind::ThreadOrder(order) => thread.order = order,
             }
         }
     }
 
+    /// Says that the next events are from another document in the same file.
+    pub fn begin_document(&mut self) {
+        self.document += 1;
+    }
+
+    pub fn has_thread_in_two_documents(&self) -> bool {
+        self.has_thread_in_two_documents
+    }
+
+    fn process(&mut self, pid: NameId) -> &mut Process {
+        self.processes.entry(pid).or_default()
+    }
+
     fn thread_number(&mut self, pid: NameId, tid: NameId) -> u32 {
         *self.thread_numbers.entry((pid, tid)).or_insert_with(|| {
-            let (name, order, spans, edges) = Default::default();
-            self.threads.push(Thread { pid, tid, name, order, spans, edges });
+            self.processes.entry(pid).or_default();
+            let spans = Spans::default();
+            self.threads.push(Thread {
+                pid,
+                tid,
+                name: String::new(),
+                order: 0,
+                spans,
+                edges: Vec::new(),
+                document: None,
+            });
             self.threads.len() as u32 - 1
         })
     }
 
-    pub fn finish(self, source: &Source, findings: &mut Vec<Finding>) -> Trace {
-        let Assembler { names, keys, processes, threads, flows, latest, mut tally, .. } = self;
+    /// An operation's spans go on the lane named after its first, so that like operations share a lane.
+    fn pair_operations(&mut self) {
+        for operation in std::mem::take(&mut self.operations).into_values() {
+            operation.pair(&mut self.tally, |pid, spans| {
+                let Some(first) = spans.first() else { return };
+                let lanes = &mut self.processes.entry(pid).or_default().asynchronous;
+                let lane = lanes.entry(self.names[first.name].to_owned()).or_default();
+                spans.into_iter().for_each(|span| lane.push(span));
+            });
+        }
+    }
+
+    fn remove_untimed(&mut self) {
+        for thread in &mut self.threads {
+            untimed::remove_spans(&mut thread.spans, &mut self.tally);
+        }
+        for process in self.processes.values_mut() {
+            untimed::remove_spans(&mut process.marks, &mut self.tally);
+            for samples in process.counters.values_mut() {
+                untimed::remove_samples(samples, &mut self.tally);
+            }
+            process.counters.retain(|_, samples| !samples.is_empty());
+        }
+        self.flows.retain(|event| !untimed::is_at_zero(event.point.time));
+    }
+
+    pub fn finish(mut self, source: &Source, findings: &mut Vec<Finding>) -> Trace {
+        self.pair_operations();
+        if self.extent.is_zero_untimed() {
+            self.remove_untimed();
+        }
+        let Assembler { mut names, keys, processes, threads, flows, functions, extent, mut tally, .. } = self;
         // Numeric ids in their order, then the others by text.
         let id_order = |id: NameId| (keys[id].parse::<i128>().unwrap_or(i128::MAX), keys[id].to_owned());
         let mut threads: Vec<(u32, Thread)> = (0..).zip(threads).collect();
@@ -114,53 +193,39 @@ impl Assembler {
         for (pid, process) in processes {
             let mut tracks = Vec::new();
             for (number, Thread { tid, name, mut spans, edges, .. }) in threads_of.remove(&pid).unwrap_or_default() {
-                pair_edges(edges, None, &mut tally).into_iter().for_each(|span| spans.push(span));
+                pair_edges(edges, Unmatched::ClosesInnermost, &mut tally).into_iter().for_each(|span| spans.push(span));
                 if !spans.is_empty() {
                     places.insert(number, (groups.len() as u32, tracks.len() as u32));
                     let name = name_or_id(name, "thread", &keys[tid]);
                     tracks.push(Track { name, id: None, nests: true, spans });
                 }
             }
-            let group = process.into_group(&keys[pid], tracks, &names, source, &mut tally);
+            let group = process.into_group(&keys[pid], tracks, &names, source);
             if !group.tracks.is_empty() || !group.counters.is_empty() {
                 groups.push(group);
             }
         }
         let mut tracks: Vec<&mut Track> = groups.iter_mut().flat_map(|group| &mut group.tracks).collect();
-        tracks.iter_mut().for_each(|track| close_unfinished(&mut track.spans, latest.unwrap_or(0), &mut tally));
+        tracks.iter_mut().for_each(|track| close_unfinished(&mut track.spans, extent.end(), &mut tally));
+        let functions = functions.finish(&mut tracks, &mut names, &keys);
         tracks.into_par_iter().for_each(|track| track.spans.sort());
         let flows = pair_flows(flows, |number| places.get(&number).copied(), &mut tally);
         tally.report(source, findings);
-        Trace { file: source.path().to_owned(), tracks: Tracks { names, groups }, flows, ..Trace::default() }
+        Trace { file: source.path().to_owned(), tracks: Tracks { names, groups }, functions, flows, ..Trace::default() }
     }
 }
 
 impl Process {
-    fn into_group(
-        self,
-        pid: &str,
-        tracks: Vec<Track>,
-        names: &Names,
-        source: &Source,
-        tally: &mut Tally,
-    ) -> TrackGroup {
+    fn into_group(self, pid: &str, tracks: Vec<Track>, names: &Names, source: &Source) -> TrackGroup {
         let detail = [self.label, if self.name.is_empty() { String::new() } else { format!("pid {pid}") }];
         let detail: Vec<String> = detail.into_iter().filter(|part| !part.is_empty()).collect();
         let mut group =
             TrackGroup::new(name_or_id(self.name, "process", pid), GroupRole::Process, source.path().into());
         group.detail = Some(detail.join(", ")).filter(|detail| !detail.is_empty());
         group.tracks = tracks;
-        // An operation's spans go on the track named after its first, so that like operations share a lane.
-        let mut asynchronous: BTreeMap<&str, Spans> = BTreeMap::new();
-        for edges in self.operations.into_values() {
-            let spans = pair_edges(edges, Some(names), tally);
-            if let Some(first) = spans.first() {
-                let track = asynchronous.entry(&names[first.name]).or_default();
-                spans.into_iter().for_each(|span| track.push(span));
-            }
-        }
-        let loose = asynchronous.into_iter().chain((!self.marks.is_empty()).then_some(("marks", self.marks)));
-        group.tracks.extend(loose.map(|(name, spans)| Track { name: name.into(), id: None, nests: false, spans }));
+        let marks = (!self.marks.is_empty()).then(|| ("marks".to_owned(), self.marks));
+        let loose = self.asynchronous.into_iter().chain(marks);
+        group.tracks.extend(loose.map(|(name, spans)| Track { name, id: None, nests: false, spans }));
         let counters = self.counters.into_iter();
         group.counters = counters.map(|(name, samples)| Counter::from_samples(names[name].into(), samples)).collect();
         group

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 use tilescope_model::{Code, MAX_TICKS, NameId, Names, RecordRef, Ticks};
 
+use super::untimed::{UNTIMED, lacks_start};
 use crate::json::{Micros, Raw, Record, RecordError, split_fields};
 use crate::tally::{Fault, Tally};
 
@@ -46,6 +47,11 @@ fn text(value: Option<Raw<'_>>) -> Cow<'_, str> {
     value.map_or(Cow::Borrowed(""), Raw::text)
 }
 
+fn is_misread_path(name: &str) -> bool {
+    let Some((path, _)) = name.split_once(".py(") else { return false };
+    path.contains(['\u{8}', '\u{c}', '\n', '\r', '\t']) && !path.contains(['/', '\\', '"'])
+}
+
 impl<'a> RawEvent<'a> {
     pub fn parse(record: Record<'a>) -> Result<RawEvent<'a>, RecordError> {
         let mut event = RawEvent::default();
@@ -82,21 +88,44 @@ impl<'a> RawEvent<'a> {
         text(self.cat)
     }
 
+    /// The name. On Windows, Kineto leaves the backslashes in `torch\nn\functional.py(9): relu` unescaped, and there they
+    /// happen to be valid escapes.
+    fn name(&self) -> Cow<'a, str> {
+        match (text(self.name), self.name) {
+            (Cow::Owned(name), Some(Raw(written))) if is_misread_path(&name) => written.trim_matches('"').into(),
+            (name, _) => name,
+        }
+    }
+
     pub fn args<T: Deserialize<'a>>(&self) -> Option<T> {
         serde_json::from_str(self.args?.0).ok()
     }
 
-    /// What ties the events of one flow or asynchronous operation together.
-    fn link_key(&self, family: &str, ids_are_local: bool) -> String {
-        let id2: Value = self.id2.and_then(|id2| serde_json::from_str(id2.0).ok()).unwrap_or_default();
-        let (id, is_local) = match (id2.get("local"), id2.get("global")) {
-            (Some(id), _) => (id.to_string().into(), true),
-            (_, Some(id)) => (id.to_string().into(), false),
-            _ => (text(self.id), ids_are_local),
-        };
-        let process = text(self.pid.filter(|_| is_local));
-        format!("{family}\0{}\0{}\0{process}\0{id}", self.category(), text(self.scope))
+    fn asynchronous(&self, step: Step, keys: &mut Names) -> Kind {
+        let (key, is_global) = self.link_key("async");
+        Kind::Async { step, key: keys.intern(&key), is_global }
     }
+
+    fn flow(&self, step: Step, keys: &mut Names) -> Kind {
+        let binds_next = step == Step::End && text(self.bp) != "e";
+        Kind::Flow { step, key: keys.intern(&self.link_key("flow").0), binds_next }
+    }
+
+    /// What ties the events of one flow or asynchronous operation together, and whether the id says that it is global.
+    fn link_key(&self, family: &str) -> (String, bool) {
+        let id2: Id2 = self.id2.and_then(|id2| serde_json::from_str(id2.0).ok()).unwrap_or_default();
+        let id = text(id2.local.or(id2.global).or(self.id));
+        let process = text(self.pid.filter(|_| id2.local.is_some()));
+        let key = format!("{family}\0{}\0{}\0{process}\0{id}", self.category(), text(self.scope));
+        (key, id2.global.is_some())
+    }
+}
+
+#[derive(Default, Deserialize)]
+struct Id2<'a> {
+    #[serde(borrow)]
+    local: Option<Raw<'a>>,
+    global: Option<Raw<'a>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -110,10 +139,10 @@ pub(super) enum Step {
 pub(super) enum Kind {
     Complete { end: Ticks },
     Recording { end: Ticks },
-    Begin,
-    End,
+    Begin { id: Option<NameId> },
+    End { id: Option<NameId> },
     Instant { is_on_thread: bool },
-    Async { step: Step, key: NameId },
+    Async { step: Step, key: NameId, is_global: bool },
     Flow { step: Step, key: NameId, binds_next: bool },
     Counter(f64),
     ProcessName,
@@ -127,6 +156,7 @@ pub(super) enum Kind {
 pub(super) struct Event {
     pub kind: Kind,
     pub name: NameId,
+    pub category: NameId,
     pub pid: NameId,
     pub tid: NameId,
     pub time: Ticks,
@@ -138,7 +168,7 @@ pub(super) struct Event {
 pub(super) struct Events {
     pub rows: Vec<Event>,
     pub names: Names,
-    /// Process and thread ids, and link keys.
+    /// Categories, process and thread ids, and link keys.
     pub keys: Names,
     pub tally: Tally,
 }
@@ -161,25 +191,31 @@ impl Events {
         };
         let Events { rows, names, keys, .. } = self;
         let (pid, tid) = (keys.intern(&text(raw.pid)), keys.intern(&text(raw.tid)));
-        let mut push = |kind, name: &str| rows.push(Event { kind, name: names.intern(name), pid, tid, time, record });
-        let name = text(raw.name);
-        let mut link = |family, ids_are_local| keys.intern(&raw.link_key(family, ids_are_local));
+        let category = match raw.cat {
+            // PyTorch's older profiler has no categories, and names each kernel after its operator.
+            None if text(raw.pid) == "CUDA functions" => keys.intern("kernel"),
+            _ => keys.intern(&raw.category()),
+        };
+        let mut push =
+            |kind, name: &str| rows.push(Event { kind, name: names.intern(name), category, pid, tid, time, record });
+        let name = raw.name();
         let kind = match &*phase {
             "X" => match raw.dur.map(|dur| Micros::parse(dur.0)) {
+                Some(Some(Micros(duration))) if lacks_start(time, duration) => return Err(UNTIMED),
                 Some(Some(Micros(duration @ 0..))) => Kind::Complete { end: (time + duration).min(MAX_TICKS) },
                 // Chrome writes an event that was still running like this.
                 None | Some(Some(Micros(-1000))) => Kind::Complete { end: Ticks::MAX },
                 _ => return Err(NO_DURATION),
             },
-            "B" => Kind::Begin,
-            "E" => Kind::End,
+            "B" => Kind::Begin { id: raw.id.map(|id| keys.intern(&id.text())) },
+            "E" => Kind::End { id: raw.id.map(|id| keys.intern(&id.text())) },
             "i" | "I" | "R" => Kind::Instant { is_on_thread: !matches!(&*text(raw.s), "g" | "p") },
-            "b" | "S" => Kind::Async { step: Step::Begin, key: link("async", true) },
-            "n" | "T" | "p" => Kind::Async { step: Step::Middle, key: link("async", true) },
-            "e" | "F" => Kind::Async { step: Step::End, key: link("async", true) },
-            "s" => Kind::Flow { step: Step::Begin, key: link("flow", false), binds_next: false },
-            "t" => Kind::Flow { step: Step::Middle, key: link("flow", false), binds_next: false },
-            "f" => Kind::Flow { step: Step::End, key: link("flow", false), binds_next: text(raw.bp) != "e" },
+            "b" | "S" => raw.asynchronous(Step::Begin, keys),
+            "n" | "T" | "p" => raw.asynchronous(Step::Middle, keys),
+            "e" | "F" => raw.asynchronous(Step::End, keys),
+            "s" => raw.flow(Step::Begin, keys),
+            "t" => raw.flow(Step::Middle, keys),
+            "f" => raw.flow(Step::End, keys),
             "C" => return add_counters(raw, &name, push),
             "M" => {
                 add_metadata(raw, &name, push);

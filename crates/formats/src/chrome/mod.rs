@@ -2,12 +2,16 @@
 
 mod assemble;
 mod event;
+mod flows;
+mod functions;
+mod operations;
 mod pairing;
+mod untimed;
 
 use serde_json::Value;
 use tilescope_model::{Code, Finding, Provenance, RecordRef, Trace};
 
-use crate::json::{self, Record, Stop, Stream};
+use crate::json::{self, Int, Quoting, Record, Stop, Stream};
 use crate::{Result, Source};
 use assemble::Assembler;
 use event::Events;
@@ -22,9 +26,94 @@ pub(crate) fn read<Note: Send>(
     findings: &mut Vec<Finding>,
     note: impl Fn(&RawEvent) -> Option<Note> + Sync,
 ) -> Result<(Trace, Notes<Note>)> {
-    let mut assembler = Assembler::default();
-    let mut notes = Vec::new();
-    let mut read_events = |stream: &mut Stream| {
+    json::with_any_quoting(|quoting| read_as(source, quoting, findings, &note))
+}
+
+fn read_as<Note: Send>(
+    source: &Source,
+    quoting: Quoting,
+    findings: &mut Vec<Finding>,
+    note: &(dyn Fn(&RawEvent) -> Option<Note> + Sync),
+) -> Result<(Trace, Notes<Note>)> {
+    let mut reader =
+        Reader { assembler: Assembler::default(), note, notes: Vec::new(), has_events: false, facts: Trace::default() };
+    let ending = json::read_document(source, findings, |stream| {
+        stream.quoting = quoting;
+        if stream.peek()? == b'[' { reader.read_bare_array(stream) } else { reader.read_objects(stream) }
+    })?;
+    if !reader.has_events {
+        return Err(source.error(ending.explain("it has no `traceEvents`")));
+    }
+    let Trace { provenance, rank, is_unclosed, .. } = reader.facts;
+    let trace = Trace { provenance, rank, is_unclosed, ..reader.assembler.finish(source, findings) };
+    if trace.tracks.groups.is_empty() {
+        findings.push(Finding::new(Code::NoSlices, "The trace has no timed events.").in_file(source.path()));
+    }
+    Ok((trace, reader.notes))
+}
+
+struct Reader<'a, Note> {
+    assembler: Assembler,
+    note: &'a (dyn Fn(&RawEvent) -> Option<Note> + Sync),
+    notes: Notes<Note>,
+    has_events: bool,
+    /// What the file says outside its events.
+    facts: Trace,
+}
+
+impl<Note: Send> Reader<'_, Note> {
+    fn read_bare_array(&mut self, stream: &mut Stream) -> Result<(), Stop> {
+        match self.read_events(stream) {
+            // The format lets a bare array go without its `]`, so only half an event is a cut.
+            Err(Stop::CutOff) if stream.is_spent() => {
+                self.facts.is_unclosed = true;
+                Err(Stop::Enough)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Proton writes one document for each stream. Documents that share a thread are separate recordings.
+    fn read_objects(&mut self, stream: &mut Stream) -> Result<(), Stop> {
+        stream.object(|stream, key| self.read_field(stream, key))?;
+        while stream.is_before_object()? {
+            let refusal = stream.second_document();
+            self.assembler.begin_document();
+            let mut has_events = false;
+            stream.object(|stream, key| {
+                has_events |= key == "traceEvents";
+                self.read_field(stream, key)
+            })?;
+            if !has_events || self.assembler.has_thread_in_two_documents() {
+                return Err(refusal);
+            }
+        }
+        Ok(())
+    }
+
+    fn read_field(&mut self, stream: &mut Stream, key: &str) -> Result<(), Stop> {
+        match key {
+            "traceEvents" => self.read_events(stream),
+            "metadata" => {
+                if stream.value::<Value>()?["synthetic"] == true {
+                    self.facts.provenance = Provenance::Synthetic;
+                }
+                Ok(())
+            }
+            "distributedInfo" if stream.peek()? == b'{' => stream.object(|stream, key| {
+                if key != "rank" {
+                    return stream.skip();
+                }
+                self.facts.rank = serde_json::from_value::<Int>(stream.value()?).ok().and_then(Int::to);
+                Ok(())
+            }),
+            _ => stream.skip(),
+        }
+    }
+
+    fn read_events(&mut self, stream: &mut Stream) -> Result<(), Stop> {
+        self.has_events = true;
+        let note = self.note;
         let parse = |(events, notes): &mut (Events, Notes<Note>), record: Record| {
             let event = RawEvent::parse(record)?;
             if event.is_complete() {
@@ -33,40 +122,9 @@ pub(crate) fn read<Note: Send>(
             events.add(&event, record.handle());
             Ok(())
         };
-        stream.records(parse, |(events, chunk_notes)| {
-            assembler.add(events);
-            notes.extend(chunk_notes);
+        stream.records(parse, |(events, notes)| {
+            self.assembler.add(events);
+            self.notes.extend(notes);
         })
-    };
-    let (mut has_events, mut provenance) = (false, Provenance::Recorded);
-    let ending = json::read_document(source, findings, |stream| {
-        if stream.peek()? == b'[' {
-            has_events = true;
-            // The format lets a bare array go without its `]`, so only half an event is a cut.
-            return match read_events(stream) {
-                Err(Stop::CutOff) if stream.is_spent() => Err(Stop::Enough),
-                outcome => outcome,
-            };
-        }
-        stream.object(|stream, key| match key {
-            "traceEvents" => {
-                has_events = true;
-                read_events(stream)
-            }
-            "metadata" => stream.value::<Value>().map(|metadata| {
-                if metadata["synthetic"] == true {
-                    provenance = Provenance::Synthetic;
-                }
-            }),
-            _ => stream.skip(),
-        })
-    })?;
-    if !has_events {
-        return Err(source.error(ending.explain("it has no `traceEvents`")));
     }
-    let trace = Trace { provenance, ..assembler.finish(source, findings) };
-    if trace.tracks.groups.is_empty() {
-        findings.push(Finding::new(Code::NoSlices, "The trace has no timed events.").in_file(source.path()));
-    }
-    Ok((trace, notes))
 }

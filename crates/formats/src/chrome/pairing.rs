@@ -1,88 +1,143 @@
-//! Joins events that come in pairs: begin and end, and the two ends of a flow.
+//! Joins begin and end events into spans.
+//!
+//! Events may come in any order, so they are paired in order of time. Where one span ends just as another begins, that
+//! is not enough, and the names and the order in the file decide:
+//!
+//! ```text
+//! B wait 2, E wait 9, B set 1, E set 2     the end at 2 is that of `set`
+//! B 2, E 9, B 1, E 2                       the same: time steps back between the two events at 2
+//! B 1, B 2, E 2, E 9                       a span of no length, inside another
+//! ```
 
 use rustc_hash::FxHashMap;
-use tilescope_model::{Code, Flow, FlowPoint, NameId, Names, RecordRef, Shape, Span, Ticks};
+use tilescope_model::{NameId, RecordRef, Shape, Span, Ticks};
 
 use super::event::Step;
 use crate::tally::{Fault, Tally};
 
 const NO_BEGINNING: Fault = Fault::invalid("end event", "left out for want of a beginning");
-const LOOSE_FLOW: Fault = Fault { code: Code::UnknownRecords, noun: "flow event", fate: "without its other end" };
 
 /// The beginning or end of a span, or an instant within one.
 pub(super) struct Edge {
     pub step: Step,
-    pub name: NameId,
+    /// `None` if the event has no name.
+    pub name: Option<NameId>,
+    /// What a span that begins here is called.
+    pub label: NameId,
+    /// An end prefers a beginning with the same scope: its `id` on a thread, or its process if it is asynchronous.
+    pub scope: Option<NameId>,
     pub time: Ticks,
     pub record: Option<RecordRef>,
 }
 
+/// What an end closes if no open span has its name.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Unmatched {
+    /// Spans on a thread nest, and some producers give an end a name of its own.
+    ClosesInnermost,
+    ClosesNothing,
+}
+
 /// Pairs the edges of one thread or one asynchronous id. Spans left open end at `Ticks::MAX`.
-///
-/// On a thread an end closes the innermost span, whatever it is called; `by_name` is for asynchronous events,
-/// which may end in any order.
-pub(super) fn pair_edges(mut edges: Vec<Edge>, by_name: Option<&Names>, tally: &mut Tally) -> Vec<Span> {
-    edges.sort_by_key(|edge| edge.time);
-    let mut spans: Vec<Span> = Vec::new();
-    // A span that is closed through one of these stays in the other until it comes to the top.
-    let (mut open, mut open_by_name) = (Vec::new(), FxHashMap::<NameId, Vec<usize>>::default());
-    for Edge { step, name, time, record } in edges {
-        match step {
-            Step::Begin => {
-                open.push(spans.len());
-                if by_name.is_some() {
-                    open_by_name.entry(name).or_default().push(spans.len());
-                }
-                spans.push(Span::new(name, time, Ticks::MAX, record));
+pub(super) fn pair_edges(mut edges: Vec<Edge>, unmatched: Unmatched, tally: &mut Tally) -> Vec<Span> {
+    if !edges.is_sorted_by_key(|edge| edge.time) {
+        edges = sorted_by_time(edges);
+    }
+    let mut spans = OpenSpans::default();
+    let mut postponed = Vec::new();
+    for simultaneous in edges.chunk_by(|a, b| a.time == b.time) {
+        for edge in simultaneous {
+            match edge.step {
+                Step::Begin => spans.begin(edge),
+                Step::Middle => spans.add_instant(edge),
+                // The beginning of a span of no length may be still to come.
+                Step::End if !spans.close_matching(edge) => postponed.push(edge),
+                Step::End => {}
             }
-            Step::Middle => spans.push(Span { shape: Shape::Instant, ..Span::new(name, time, time, record) }),
-            Step::End => {
-                let closes_any = by_name.is_none_or(|names| names[name].is_empty());
-                let candidates = if closes_any { &mut open } else { open_by_name.entry(name).or_default() };
-                match std::iter::from_fn(|| candidates.pop()).find(|&index| spans[index].end == Ticks::MAX) {
-                    Some(index) => (spans[index].end, spans[index].second_record) = (time, record),
-                    None => tally.add(NO_BEGINNING, record),
-                }
+        }
+        for end in postponed.drain(..) {
+            let has_closed =
+                spans.close_matching(end) || (unmatched == Unmatched::ClosesInnermost && spans.close(None, end));
+            if !has_closed {
+                tally.add(NO_BEGINNING, end.record);
             }
         }
     }
-    spans
+    spans.all
 }
 
-pub(super) struct FlowEvent {
-    pub key: NameId,
-    pub step: Step,
-    pub name: NameId,
-    /// `track` is a thread's number until the tracks are in order.
-    pub point: FlowPoint,
-    pub record: Option<RecordRef>,
-}
-
-/// Chains the events of each flow. `place` finds a thread's group and track, if it has any spans.
-pub(super) fn pair_flows(
-    mut events: Vec<FlowEvent>,
-    place: impl Fn(u32) -> Option<(u32, u32)>,
-    tally: &mut Tally,
-) -> Vec<Flow> {
-    events.sort_by_key(|event| (event.key, event.point.time, event.step));
-    let placed = |point: FlowPoint| place(point.track).map(|(group, track)| FlowPoint { group, track, ..point });
-    let mut flows = Vec::new();
-    for chain in events.chunk_by_mut(|a, b| a.key == b.key) {
-        // With one beginning the id is not reused, so an arrow may point back in time.
-        if chain.iter().filter(|event| event.step == Step::Begin).count() == 1 {
-            chain.sort_by_key(|event| event.step);
+/// At one instant, the ends of spans that began earlier come first. Otherwise the file's order stays.
+fn sorted_by_time(edges: Vec<Edge>) -> Vec<Edge> {
+    let mut keyed = Vec::with_capacity(edges.len());
+    let mut instant = None;
+    // Counts the spans that began since the file came to this instant, and are still open.
+    let mut just_begun = 0usize;
+    for edge in edges {
+        if instant.replace(edge.time) != Some(edge.time) {
+            just_begun = 0;
         }
-        let mut tail: Option<&FlowEvent> = None;
-        for event in chain.iter() {
-            let flow = tail
-                .filter(|_| event.step != Step::Begin)
-                .and_then(|tail| Some(Flow { name: tail.name, from: placed(tail.point)?, to: placed(event.point)? }));
-            if flow.is_none() && (event.step != Step::Begin || chain.len() == 1) {
-                tally.add(LOOSE_FLOW, event.record);
-            }
-            flows.extend(flow);
-            tail = if event.step == Step::End { tail } else { Some(event) };
+        let ends_earlier_span = edge.step == Step::End && just_begun == 0;
+        match edge.step {
+            Step::Begin => just_begun += 1,
+            Step::End => just_begun = just_begun.saturating_sub(1),
+            Step::Middle => {}
+        }
+        keyed.push((!ends_earlier_span, edge));
+    }
+    keyed.sort_by_key(|(comes_later, edge)| (edge.time, *comes_later));
+    keyed.into_iter().map(|(_, edge)| edge).collect()
+}
+
+/// A name and a scope.
+type Key = (Option<NameId>, Option<NameId>);
+
+/// Stacks of indexes into `all`. A span that is closed through one stack stays in the others until it comes to the top.
+#[derive(Default)]
+struct OpenSpans {
+    all: Vec<Span>,
+    innermost: Vec<usize>,
+    by_key: FxHashMap<Key, Vec<usize>>,
+}
+
+impl OpenSpans {
+    fn begin(&mut self, edge: &Edge) {
+        let index = self.all.len();
+        self.all.push(Span::new(edge.label, edge.time, Ticks::MAX, edge.record));
+        self.innermost.push(index);
+        if edge.scope.is_some() {
+            self.by_key.entry((edge.name, edge.scope)).or_default().push(index);
+        }
+        if edge.name.is_some() {
+            self.by_key.entry((edge.name, None)).or_default().push(index);
         }
     }
-    flows
+
+    fn add_instant(&mut self, edge: &Edge) {
+        self.all.push(Span { shape: Shape::Instant, ..Span::new(edge.label, edge.time, edge.time, edge.record) });
+    }
+
+    /// Closes the innermost span with the end's name. An end without a name matches any span.
+    fn close_matching(&mut self, end: &Edge) -> bool {
+        if end.scope.is_some() && self.close(Some((end.name, end.scope)), end) {
+            return true;
+        }
+        self.close(end.name.map(|name| (Some(name), None)), end)
+    }
+
+    fn close(&mut self, key: Option<Key>, end: &Edge) -> bool {
+        let stack = match key {
+            Some(key) => self.by_key.get_mut(&key),
+            None => Some(&mut self.innermost),
+        };
+        let Some(stack) = stack else { return false };
+        while let Some(index) = stack.pop() {
+            let span = &mut self.all[index];
+            if span.end == Ticks::MAX {
+                span.end = end.time;
+                span.second_record = end.record;
+                return true;
+            }
+        }
+        false
+    }
 }

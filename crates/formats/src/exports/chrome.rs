@@ -46,14 +46,19 @@ impl<W: Write> ChromeWriter<W> {
         self.describe("thread", thread, name, thread.id)
     }
 
-    pub fn slice(&mut self, thread: Thread, name: &str, [start, end]: [i64; 2], arguments: &Value) -> io::Result<()> {
-        let rest = format!("\"ts\":{},\"dur\":{},\"args\":{arguments}", micros(start), micros(end - start));
-        self.event('X', name, thread, &rest)
-    }
-
-    /// A slice that never ended.
-    pub fn begin(&mut self, thread: Thread, name: &str, start: i64, arguments: &Value) -> io::Result<()> {
-        self.event('B', name, thread, &format!("\"ts\":{},\"args\":{arguments}", micros(start)))
+    /// Without an `end`, it is a slice that never ended.
+    pub fn slice(
+        &mut self,
+        thread: Thread,
+        (name, category): (&str, Option<&str>),
+        start: i64,
+        end: Option<i64>,
+        arguments: &Value,
+    ) -> io::Result<()> {
+        let category = category.map_or(String::new(), |category| format!("\"cat\":{},", Value::from(category)));
+        let duration = end.map_or(String::new(), |end| format!("\"dur\":{},", micros(end - start)));
+        let rest = format!("{category}\"ts\":{},{duration}\"args\":{arguments}", micros(start));
+        self.event(if end.is_some() { 'X' } else { 'B' }, name, thread, &rest)
     }
 
     pub fn instant(&mut self, thread: Thread, name: &str, time: i64, arguments: &Value) -> io::Result<()> {

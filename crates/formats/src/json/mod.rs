@@ -4,6 +4,8 @@
 //! which cuts it at record boundaries and parses the pieces on all cores.
 
 mod fields;
+mod kineto;
+mod mending;
 mod records;
 mod scalar;
 mod scan;
@@ -16,7 +18,7 @@ use crate::{Result, Source};
 pub(crate) use fields::{Raw, split_each, split_fields};
 pub(crate) use records::{Record, RecordError};
 pub(crate) use scalar::{Id, Int, Ints, Micros, Time};
-pub(crate) use stream::{Stop, Stream};
+pub(crate) use stream::{Quoting, Stop, Stream};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Ending {
@@ -37,7 +39,7 @@ impl Ending {
 const REPAIRED: Fault = Fault {
     code: Code::RepairedRecords,
     noun: "record",
-    fate: "read after mending NaN, Infinity, a raw control character or text that is not UTF-8",
+    fate: "read after mending what JSON forbids, such as NaN, an unescaped character or text that is not UTF-8",
 };
 
 /// How far into a file its document may start.
@@ -99,5 +101,17 @@ pub fn read_record(source: &Source, record: RecordRef) -> Result<serde_json::Val
         return Err(source.error("it has changed since it was opened"));
     }
     let offset = record.0.get();
-    Stream::new(source.open_at(offset)?, offset, source.limits()).value().map_err(|stop| stop.into_error(source))
+    with_any_quoting(|quoting| {
+        let mut stream = Stream::new(source.open_at(offset)?, offset, source.limits());
+        stream.quoting = quoting;
+        stream.value().map_err(|stop| stop.into_error(source))
+    })
+}
+
+/// Reads strictly, which is faster, and reads again only after an error in the syntax.
+pub(crate) fn with_any_quoting<T>(mut read: impl FnMut(Quoting) -> Result<T>) -> Result<T> {
+    match read(Quoting::Strict) {
+        Err(error) if error.place.is_some() => read(Quoting::Kineto),
+        outcome => outcome,
+    }
 }

@@ -8,6 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use serde::Deserialize;
 use tilescope_model::RecordRef;
 
+use super::kineto::mend_event;
+use super::mending::mend;
 use super::{Stop, Stream};
 
 /// Small enough to stay in a core's cache from reading to parsing.
@@ -66,30 +68,15 @@ pub(super) fn parse_mending<T>(
     if let Some(Ok(value)) = as_written {
         return Ok((value, false));
     }
-    parse(Record { text: &mend(bytes), offset }).map(|value| (value, true)).map_err(|after_mending| {
-        let error = as_written.and_then(Result::err).unwrap_or(after_mending);
-        Stop::Invalid { offset: offset + error.offset as u64, cause: error.cause }
-    })
-}
-
-/// Rewrites what Python's `json` and some profilers write but JSON forbids.
-fn mend(bytes: &[u8]) -> String {
-    let text = String::from_utf8_lossy(bytes);
-    let mut mended = String::with_capacity(text.len());
-    let (mut rest, mut in_string, mut escaped) = (&*text, false, false);
-    while let Some(next) = rest.chars().next() {
-        let word = ["NaN", "Infinity", "-Infinity"].into_iter().find(|word| !in_string && rest.starts_with(word));
-        match word {
-            Some(word) => mended.extend(["\"", word, "\""]),
-            // A line break in a string is far more often a lost quote.
-            None if in_string && next < ' ' && next != '\n' => mended += &format!("\\u{:04x}", next as u32),
-            None => mended.push(next),
-        }
-        in_string ^= next == '"' && !escaped;
-        escaped = in_string && next == '\\' && !escaped;
-        rest = &rest[word.map_or(next.len_utf8(), str::len)..];
+    let after_mending = match parse(Record { text: &mend(bytes), offset }) {
+        Ok(value) => return Ok((value, true)),
+        Err(error) => error,
+    };
+    if let Some(Ok(value)) = mend_event(bytes).map(|text| parse(Record { text: &text, offset })) {
+        return Ok((value, true));
     }
-    mended
+    let error = as_written.and_then(Result::err).unwrap_or(after_mending);
+    Err(Stop::Invalid { offset: offset + error.offset as u64, cause: error.cause })
 }
 
 /// Whole records, as they lie in the file.

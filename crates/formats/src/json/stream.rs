@@ -6,15 +6,28 @@ use std::ops::Range;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use tilescope_model::RecordRef;
 
+use super::kineto::Unescaped;
 use super::records::{Record, RecordError, parse_mending};
 use super::scan::Scanner;
 use crate::input::Text;
 use crate::{Error, Limits, Source};
 
+const SECOND_DOCUMENT: &str = "a second JSON document starts here; keep one in each file";
 const FIRST_READ: usize = 16 << 10;
 const LARGEST_READ: usize = 128 << 10;
 /// Of earlier records, for the batch that they are part of.
 const MOST_KEPT: u64 = 1 << 20;
+
+/// How far to look for the end of one of Kineto's events, or for another document.
+const LOOKAHEAD: usize = 64 << 10;
+
+/// Whether the quotes in a record tell where its strings end.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Quoting {
+    Strict,
+    /// The names and arguments of Kineto's events may hold any text.
+    Kineto,
+}
 
 /// Why a walk ended before the document did.
 #[derive(Debug)]
@@ -51,6 +64,7 @@ pub(crate) struct Stream {
     next_read: usize,
     depth: u32,
     limits: Limits,
+    pub quoting: Quoting,
     pub(super) repaired: usize,
     pub(super) first_repaired: Option<RecordRef>,
 }
@@ -70,6 +84,7 @@ impl Stream {
             next_read: FIRST_READ,
             depth: 0,
             limits,
+            quoting: Quoting::Strict,
             repaired: 0,
             first_repaired: None,
         }
@@ -174,6 +189,32 @@ impl Stream {
         })
     }
 
+    /// After a document: whether an object follows, or the start of one that was cut off.
+    pub fn is_before_object(&mut self) -> Result<bool, Stop> {
+        let Some(inside) = self.look_ahead()?.trim_ascii_start().strip_prefix(b"{") else { return Ok(false) };
+        if !matches!(inside.trim_ascii_start().first(), None | Some(b'"')) {
+            return Ok(false);
+        }
+        self.peek().map(|_| true)
+    }
+
+    /// The error for a document that starts here.
+    pub fn second_document(&self) -> Stop {
+        self.invalid(SECOND_DOCUMENT)
+    }
+
+    /// The next [`LOOKAHEAD`] bytes, or as many as there are.
+    fn look_ahead(&mut self) -> Result<&[u8], Stop> {
+        while self.rest().len() < LOOKAHEAD {
+            match self.fill() {
+                Err(Stop::CutOff) => break,
+                outcome => outcome?,
+            }
+        }
+        let rest = self.rest();
+        Ok(&rest[..rest.len().min(LOOKAHEAD)])
+    }
+
     /// Reads to the end of the file, which also checks a compressed one. Returns whether text follows the document.
     pub(super) fn finish(&mut self) -> Result<bool, Stop> {
         let start = self.at;
@@ -183,9 +224,7 @@ impl Stream {
         let invalid = |at: usize, cause: &str| Err(Stop::Invalid { offset: start + at as u64, cause: cause.into() });
         match first {
             Some(at) if matches!(after[at], b',' | b']' | b'}') => invalid(at, "the JSON ends here, but data follows"),
-            Some(at) if super::document_start(&after) == Some(at) => {
-                invalid(at, "a second JSON document starts here; keep one in each file")
-            }
+            Some(at) if super::document_start(&after) == Some(at) => invalid(at, SECOND_DOCUMENT),
             _ => io::copy(&mut self.text, &mut io::sink()).map(|_| first.is_some()).map_err(Stop::Io),
         }
     }
@@ -255,6 +294,16 @@ impl Stream {
         self.peek()?;
         let mut scanner = Scanner::default();
         let mut scanned = 0;
+        if self.quoting == Quoting::Kineto
+            && let Some(Unescaped { name, arguments }) = Unescaped::find(self.look_ahead()?)
+        {
+            for skipped in [Some(name), arguments].into_iter().flatten() {
+                if scanner.feed(&self.rest()[scanned..skipped.start]).is_some() {
+                    return Err(self.invalid("the event ends before its `args`"));
+                }
+                scanned = skipped.end;
+            }
+        }
         let length = loop {
             let end = scanner.feed(&self.rest()[scanned..]).map(|end| scanned + end);
             scanned = end.unwrap_or(self.rest().len());

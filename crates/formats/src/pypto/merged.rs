@@ -84,7 +84,7 @@ fn bars<'a>(trace: &'a Trace, notes: &'a Notes<Note>, view: [&'a str; 2]) -> imp
     })
 }
 
-pub(super) fn into_run(trace: Trace, notes: &Notes<Note>, findings: &mut Vec<Finding>) -> Run {
+pub(super) fn into_run(mut trace: Trace, notes: &Notes<Note>, findings: &mut Vec<Finding>) -> Run {
     let mut run = Run::new(trace.file.clone(), "merged trace", Clock::NANOSECONDS);
     run.provenance = trace.provenance;
     (run.is_derived, run.incomplete) = (true, true);
@@ -92,8 +92,8 @@ pub(super) fn into_run(trace: Trace, notes: &Notes<Note>, findings: &mut Vec<Fin
     name_functions(&trace, notes, &mut run);
     findings.extend(recorded_path(&trace, notes));
     let is_view = |group: &TrackGroup| WORKER_VIEWS.iter().chain(&SCHEDULER_VIEWS).any(|name| *name == group.name);
-    for group in trace.tracks.groups.into_iter().filter(|group| !is_view(group)) {
-        let group = control_group(group, &trace.tracks.names, notes, &mut run.tracks.names);
+    for group in std::mem::take(&mut trace.tracks.groups).into_iter().filter(|group| !is_view(group)) {
+        let group = control_group(group, &trace, notes, &mut run.tracks.names);
         run.tracks.groups.push(group);
     }
     run
@@ -135,7 +135,7 @@ fn name_functions(trace: &Trace, notes: &Notes<Note>, run: &mut Run) {
     let spmd: FxHashSet<_> = repeats.map(|slice| slice.function).collect();
     for Bar { span, note, .. } in bars(trace, notes, WORKER_VIEWS).chain(bars(trace, notes, SCHEDULER_VIEWS)) {
         let Some(function) = note.function else { continue };
-        let name = stem(&trace.tracks.names[span.name]);
+        let name = stem(trace.function(span.name).0);
         let name = name.strip_suffix("_spmd").filter(|_| spmd.contains(&note.function)).unwrap_or(name);
         if !run.function_names.contains_key(&function) && !is_stand_in(name, function) {
             run.function_names.insert(function, name.to_owned());
@@ -153,7 +153,7 @@ fn is_stand_in(name: &str, FunctionId(id): FunctionId) -> bool {
 }
 
 fn recorded_path(trace: &Trace, notes: &Notes<Note>) -> Option<Finding> {
-    let is_off_path = |bar: &Bar| stem(&trace.tracks.names[bar.span.name]) == OFF_PATH;
+    let is_off_path = |bar: &Bar| stem(trace.function(bar.span.name).0) == OFF_PATH;
     bars(trace, notes, WORKER_VIEWS).find(is_off_path)?;
     let tasks: BTreeSet<_> =
         bars(trace, notes, WORKER_VIEWS).filter(|bar| !is_off_path(bar)).map(|bar| bar.note.task).collect();
@@ -162,7 +162,7 @@ fn recorded_path(trace: &Trace, notes: &Notes<Note>) -> Option<Finding> {
     Some(finding.evidence(Evidence { tasks: tasks.into_iter().collect(), ..Evidence::default() }))
 }
 
-fn control_group(mut group: TrackGroup, old_names: &Names, notes: &Notes<Note>, names: &mut Names) -> TrackGroup {
+fn control_group(mut group: TrackGroup, trace: &Trace, notes: &Notes<Note>, names: &mut Names) -> TrackGroup {
     group.detail = None;
     group.role = match &group.name {
         name if name.ends_with("Scheduler") => GroupRole::Scheduler,
@@ -172,7 +172,7 @@ fn control_group(mut group: TrackGroup, old_names: &Names, notes: &Notes<Note>, 
     for track in &mut group.tracks {
         track.id = track.name.strip_prefix("Sched_").and_then(|id| id.parse().ok());
         let renamed = |span: Span| Span {
-            name: names.intern(stem(&old_names[span.name])),
+            name: names.intern(stem(trace.function(span.name).0)),
             task: note_of(notes, &span).map(|note| note.task),
             ..span
         };

@@ -1,7 +1,7 @@
 //! `pmu.csv`: hardware counters for each slice. The counters vary with the event group, so columns go by the header.
 
 use csv::{ByteRecord, ReaderBuilder, Trim};
-use tilescope_model::{Finding, FunctionId, TaskId};
+use tilescope_model::{Code, Finding, FunctionId, TaskId};
 
 use crate::json::{self, MOST_PREAMBLE};
 use crate::{Error, Result, Source};
@@ -47,7 +47,8 @@ pub fn read_pmu(source: &Source, findings: &mut Vec<Finding>) -> Result<PmuTable
     let mut reader = ReaderBuilder::new().delimiter(delimiter).flexible(true).trim(Trim::All).from_reader(text);
     let header: Vec<String> = reader.byte_headers().map_err(|it| source.error(it))?.iter().map(column_name).collect();
     let columns = Columns::new(header).ok_or_else(|| source.error("its header has no `core_id`"))?;
-    let mut table = PmuTable { counters: columns.counter_names(), rows: Vec::new() };
+    let mut rows = Vec::new();
+    let mut others = vec![OtherCells::default(); columns.counters.len()];
     let mut record = ByteRecord::new();
     // A bad row is an error unless it proves to be the last, and short.
     let mut short_row: Option<Error> = None;
@@ -57,26 +58,73 @@ pub fn read_pmu(source: &Source, findings: &mut Vec<Finding>) -> Result<PmuTable
         }
         short_row.map_or(Ok(()), Err)?;
         let offset = start as u64 + record.position().map_or(0, csv::Position::byte);
-        // With CRLF a record's position is that of the line feed before it.
-        let error = |cause: String| Error {
-            place: source.locate(offset + 1).map(|(line, _)| (line, 1)),
-            ..source.error(cause)
-        };
         short_row = None;
         if record.len() < columns.needed {
-            short_row = Some(error(format!("the row has {} cells, but the header {}", record.len(), columns.needed)));
+            let cause = format!("the row has {} cells, but the header {}", record.len(), columns.needed);
+            short_row = Some(error_in_row(source, offset, cause));
         } else {
-            table.rows.push(columns.row(&record).map_err(error)?);
+            let note_other = |counter: usize, cause: String| {
+                others[counter].count += 1;
+                others[counter].first.get_or_insert((offset, cause));
+            };
+            rows.push(columns.row(&record, note_other).map_err(|cause| error_in_row(source, offset, cause))?);
         }
     }
     if short_row.is_some() || reader.get_ref().was_cut_off() {
         findings.push(json::cut_off(source));
     }
-    Ok(table)
+    without_added_columns(source, &columns, rows, others, findings)
+}
+
+fn error_in_row(source: &Source, offset: u64, cause: String) -> Error {
+    // With CRLF a record's position is that of the line feed before it.
+    Error { place: source.locate(offset + 1).map(|(line, _)| (line, 1)), ..source.error(cause) }
+}
+
+/// The cells of one column that are not whole numbers.
+#[derive(Clone, Default)]
+struct OtherCells {
+    count: usize,
+    /// The offset of the first one's row, and what is wrong with it.
+    first: Option<(u64, String)>,
+}
+
+/// Leaves out the columns that someone added, such as remarks or ratios. A counter with a damaged cell is an error.
+fn without_added_columns(
+    source: &Source,
+    columns: &Columns,
+    mut rows: Vec<PmuRow>,
+    others: Vec<OtherCells>,
+    findings: &mut Vec<Finding>,
+) -> Result<PmuTable> {
+    let mut kept = Vec::new();
+    for (counter, OtherCells { count, first }) in others.into_iter().enumerate() {
+        let Some((offset, cause)) = first else {
+            kept.push(counter);
+            continue;
+        };
+        let column = columns.counters[counter];
+        let name = &columns.header[column];
+        let error = error_in_row(source, offset, cause);
+        let is_mostly_numbers = 2 * count < rows.len();
+        if name.ends_with("_cycles") || (is_mostly_numbers && column < columns.needed) {
+            return Err(error);
+        }
+        let message = format!("A column was left out, as it holds no counter: {}.", error.cause);
+        findings.push(Finding::new(Code::UnknownRecords, message).at(source.path(), error.place.map(|(line, _)| line)));
+    }
+    if kept.len() < columns.counters.len() {
+        for row in &mut rows {
+            row.values = kept.iter().map(|&counter| row.values[counter]).collect();
+        }
+    }
+    let counters = kept.iter().map(|&counter| columns.header[columns.counters[counter]].clone()).collect();
+    Ok(PmuTable { counters, rows })
 }
 
 struct Columns {
     header: Vec<String>,
+    /// How many cells a whole row has at least.
     needed: usize,
     core: usize,
     task: usize,
@@ -89,8 +137,14 @@ impl Columns {
     fn new(header: Vec<String>) -> Option<Columns> {
         let find = |name: &str| header.iter().position(|column| column == name);
         let is_counter = |&at: &usize| !header[at].is_empty() && !IDENTIFYING.contains(&header[at].as_str());
+        // The runtime writes `event_type` after its counters, so a row may lack only what was added after that.
+        let is_ours = |name: &String| IDENTIFYING.contains(&name.as_str()) || name.ends_with("_cycles");
+        let last_needed = match find("event_type") {
+            Some(_) => header.iter().rposition(is_ours)?,
+            None => header.iter().rposition(|name| !name.is_empty())?,
+        };
         Some(Columns {
-            needed: header.iter().rposition(|name| !name.is_empty())? + 1,
+            needed: last_needed + 1,
             core: find("core_id")?,
             task: find("task_id")?,
             function: find("func_id"),
@@ -100,21 +154,25 @@ impl Columns {
         })
     }
 
-    fn counter_names(&self) -> Vec<String> {
-        self.counters.iter().map(|&at| self.header[at].clone()).collect()
-    }
-
-    fn row(&self, record: &ByteRecord) -> Result<PmuRow, String> {
-        let cell = |at: usize| String::from_utf8_lossy(&record[at]);
+    /// Calls `note_other` with each counter whose cell is not a whole number, and a message that says so.
+    fn row(&self, record: &ByteRecord, mut note_other: impl FnMut(usize, String)) -> Result<PmuRow, String> {
+        let cell = |at: usize| String::from_utf8_lossy(record.get(at).unwrap_or_default());
         let wrong = |at: usize| format!("`{:.40}` is not a whole number, in column `{}`", cell(at), self.header[at]);
         let number = |at: usize| cell(at).trim_end_matches(".0").parse::<u64>().map_err(|_| wrong(at));
+        let mut values = Vec::with_capacity(self.counters.len());
+        for (counter, &at) in self.counters.iter().enumerate() {
+            values.push(number(at).unwrap_or_else(|cause| {
+                note_other(counter, cause);
+                0
+            }));
+        }
         Ok(PmuRow {
             core: number(self.core)?.try_into().map_err(|_| wrong(self.core))?,
             task: TaskId::parse(&cell(self.task)).ok_or_else(|| wrong(self.task))?,
             // An unknown function is -1, which the runtime prints as unsigned.
             function: self.function.and_then(|at| cell(at).parse::<i32>().ok()?.try_into().ok()).map(FunctionId),
             epoch: self.epoch.map(number).transpose()?,
-            values: self.counters.iter().map(|&at| number(at)).collect::<Result<_, _>>()?,
+            values: values.into(),
         })
     }
 }

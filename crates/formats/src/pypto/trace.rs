@@ -16,8 +16,8 @@ pub fn read_trace(source: &Source, findings: &mut Vec<Finding>) -> Result<Timed>
     if merged::is_converted_run(&trace, &notes) {
         return Ok(Timed::Run(Box::new(merged::into_run(trace, &notes, findings))));
     }
-    let names = (0..).map(NameId).zip(trace.tracks.names.iter());
-    trace.worker_tasks = names.filter(|(_, name)| name.starts_with("WorkerProcess.")).map(|(id, _)| id).collect();
+    let labels = (0..trace.tracks.names.iter().len() as u32).map(NameId);
+    trace.worker_tasks = labels.filter(|&label| trace.function(label).0.starts_with("WorkerProcess.")).collect();
     if !trace.worker_tasks.is_empty() {
         drop_step_numbers(&mut trace);
     }

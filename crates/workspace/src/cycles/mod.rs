@@ -19,7 +19,7 @@ use crate::studies::ranked;
 use crate::{OpenError, OpenOptions, QueryError, Workspace};
 pub use instrumenting::{InstrumentQuery, Instrumented, instrument};
 
-/// Of one log, in the window and in a comparison. The table has all.
+/// Of one log, in the window. The table and `compare` have all.
 const MOST_TIMELINES: usize = 32;
 /// Under one folder. The working folder may be a whole home.
 const MOST_SEARCHED: usize = 20_000;
@@ -49,7 +49,7 @@ struct Measured {
 }
 
 /// The rate of the counter, where the counter tells.
-fn clock_of(profile: &CycleProfile, stated: Option<f64>) -> Option<f64> {
+pub(crate) fn clock_of(profile: &CycleProfile, stated: Option<f64>) -> Option<f64> {
     stated.or((profile.counter.as_deref() == Some("posix")).then_some(1e9))
 }
 
@@ -139,7 +139,7 @@ pub(crate) fn traces(source: &Source, clock_hz: Option<f64>, findings: &mut Vec<
     }
     if runs.len() > MOST_TIMELINES {
         let message = format!(
-            "Only the first {MOST_TIMELINES} of {} runs have a timeline and are compared. `cycles` counts all.",
+            "Only the first {MOST_TIMELINES} of {} runs have a timeline. `cycles` and `compare` count all.",
             runs.len()
         );
         findings.push(Finding::new(Code::NotAnalysed, message).in_file(source.path()));

@@ -1,13 +1,17 @@
 //! Timelines as one Chrome trace for Perfetto: a process for each group of lanes, and a flow for each dependency.
+//!
+//! A barrier between a thousand tasks and a thousand more would make a million flows. It is drawn as an instant instead,
+//! with a thousand flows into it and a thousand out of it.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use serde_json::{Value, json};
+use tilescope_analysis::schedule::{AllArrows, ArrowEnd};
 use tilescope_analysis::timeline::{ListedRow, Timeline};
 use tilescope_analysis::{SliceRef, Subject};
 use tilescope_formats::exports::{ChromeWriter, Thread};
-use tilescope_model::Shape;
+use tilescope_model::{Run, Shape};
 
 use super::Exported;
 use crate::boards::Board;
@@ -33,40 +37,69 @@ impl Workspace {
             for board in boards {
                 let timeline = board.timeline(self.palette());
                 let threads = write_lanes(&mut writer, board, timeline, numbered, names_runs)?;
-                self.write_flows(&mut writer, board, timeline, &threads)?;
                 numbered = threads.iter().map(|it| it.process.max(it.id) + 1).max().unwrap_or(numbered);
+                for flow in timeline.listed_flows() {
+                    writer.flow(flow.name, flow.ends.map(|(row, time)| (threads[row], time)), flow.binds_next)?;
+                }
+                for run in board.runs() {
+                    let Ok(schedule) = self.entry(&run.name).and_then(|entry| entry.schedule()) else { continue };
+                    let arrows = schedule.all_arrows();
+                    let barriers = Thread { process: numbered, id: numbered + 1 };
+                    if !arrows.barriers.is_empty() {
+                        let name = if names_runs { format!("{}: Barriers", run.name) } else { "Barriers".into() };
+                        writer.process(barriers.process, &name)?;
+                        writer.thread(barriers, "Dummy tasks")?;
+                        numbered += 2;
+                    }
+                    write_dependencies(&mut writer, run, &arrows, &slice_places(run, timeline, &threads), barriers)?;
+                }
             }
             writer.finish().map(|()| None)
         })
     }
+}
 
-    fn write_flows(
-        &self,
-        writer: &mut ChromeWriter<impl Write>,
-        board: &Board,
-        timeline: &Timeline,
-        threads: &[Thread],
-    ) -> io::Result<()> {
-        for flow in timeline.listed_flows() {
-            writer.flow(flow.name, flow.ends.map(|(row, time)| (threads[row], time)), flow.binds_next)?;
+/// A slice's thread, and its start and end.
+type Place = (Thread, [i64; 2]);
+
+/// Indexed by slice.
+fn slice_places(run: &Run, timeline: &Timeline, threads: &[Thread]) -> Vec<Option<Place>> {
+    let mut places = vec![None; run.slices.len()];
+    for row in timeline.listed_rows().filter(|row| row.run == run.name && row.track == Some(SliceRef::WORKER_VIEW)) {
+        for slice in timeline.slices_in(row.number) {
+            places[slice.index as usize] = Some((threads[row.number], slice.bounds_ns));
         }
-        for run in board.runs() {
-            let Ok(schedule) = self.entry(&run.name).and_then(|entry| entry.schedule()) else { continue };
-            let mut places = vec![None; run.slices.len()];
-            for row in timeline.listed_rows().filter(|it| it.run == run.name && it.track == Some(SliceRef::WORKER_VIEW))
-            {
-                for slice in timeline.slices_in(row.number) {
-                    places[slice.index as usize] = Some((threads[row.number], slice.bounds_ns[0]));
-                }
-            }
-            for pair in schedule.all_arrows() {
-                if let (Some(from), Some(to)) = (places[pair.from as usize], places[pair.to as usize]) {
-                    writer.flow("dependency", [from, to], false)?;
-                }
-            }
-        }
-        Ok(())
     }
+    places
+}
+
+fn write_dependencies(
+    writer: &mut ChromeWriter<impl Write>,
+    run: &Run,
+    all: &AllArrows,
+    places: &[Option<Place>],
+    barrier_thread: Thread,
+) -> io::Result<()> {
+    let bounds = |slice: u32| places[slice as usize].map(|(_, bounds)| bounds);
+    let mut barrier_times = Vec::new();
+    for barrier in &all.barriers {
+        let released = bounds(barrier.last_before).map_or(0, |[_, end]| end);
+        // Perfetto drops a flow that points back in time.
+        let time = barrier.first_after.and_then(bounds).map_or(released, |[start, _]| start.min(released));
+        let arguments = json!({ "task": run.id_layout.label(barrier.task), "task_id": barrier.task });
+        writer.instant(barrier_thread, "barrier", time, &arguments)?;
+        barrier_times.push(time);
+    }
+    let point = |end: ArrowEnd| match end {
+        ArrowEnd::Slice(slice) => places[slice as usize].map(|(thread, [start, _])| (thread, start)),
+        ArrowEnd::Barrier(index) => Some((barrier_thread, barrier_times[index])),
+    };
+    for ends in &all.arrows {
+        if let [Some(from), Some(to)] = ends.map(point) {
+            writer.flow("dependency", [from, to], false)?;
+        }
+    }
+    Ok(())
 }
 
 /// Returns each row's thread. Processes and threads are numbered from `first`.
@@ -108,10 +141,12 @@ fn write_lanes(
                 let setup = (row.track == Some(SliceRef::WORKER_VIEW)).then(|| run.slices.setup[slice.index as usize]);
                 setup.flatten().into_iter().for_each(|it| arguments["setup_us"] = Value::from(run.clock.micros(it)));
             }
+            let function = (&*slice.name, slice.category);
+            let [start, end] = slice.bounds_ns;
             match slice.shape {
-                Shape::Interval | Shape::Recording => writer.slice(thread, &slice.name, slice.bounds_ns, &arguments),
-                Shape::Instant => writer.instant(thread, &slice.name, slice.bounds_ns[0], &arguments),
-                Shape::Unfinished => writer.begin(thread, &slice.name, slice.bounds_ns[0], &arguments),
+                Shape::Interval | Shape::Recording => writer.slice(thread, function, start, Some(end), &arguments),
+                Shape::Instant => writer.instant(thread, &slice.name, start, &arguments),
+                Shape::Unfinished => writer.slice(thread, function, start, None, &arguments),
             }?;
         }
     }

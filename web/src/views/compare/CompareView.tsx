@@ -83,7 +83,7 @@ function rowsOf(
     return path?.functions.map(({ name, hue, time_us }) => ({ name, hue, change: time_us, decimals: 2 })) ?? [];
   if (table !== "run" && table !== "dependencies") {
     return functions.map((row) => ({
-      name: row.name ?? "(unnamed)",
+      name: row.label,
       hue: row.hue,
       change: row[table],
       decimals: table === "count" ? 0 : 2,
@@ -108,7 +108,8 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
   const [table, filter] = [useSignal<TableId>("total_us"), useSignal("")];
   const { before, after, makespan_us: makespan, graph, critical_path } = comparison;
   const longestUs = Math.max(makespan.before?.max ?? 0, makespan.after?.max ?? 0);
-  const [verdict, caveat] = headline(makespan);
+  const isIncomplete = before.is_incomplete || after.is_incomplete;
+  const [verdict, caveat] = isIncomplete ? ["No change can be shown", "A run is incomplete."] : headline(makespan);
   const [limitBefore, limitAfter] = critical_path?.binding.map((limit) => LIMIT_NAMES[limit]) ?? [];
   const rows = useMemo(() => rowsOf(comparison, table.value), [comparison, table.value]);
   const pairs = useMemo(

@@ -1,20 +1,29 @@
-//! Decides which runs and builds to compare with which.
+//! Compares two sets of runs or builds.
 
-use std::collections::BTreeMap;
+mod completeness;
+mod gate;
+mod matching;
+
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::Serialize;
 use tilescope_analysis::compare::{Comparison, Sample, Verdict, compare};
+use tilescope_analysis::cycles::trace_of;
 use tilescope_analysis::passes::{BuildComparison, Kernel, compare_builds, compare_pair};
 use tilescope_analysis::{Palette, Subject};
-use tilescope_model::wording::{duration, listed};
-use tilescope_model::{Code, Finding, Severity};
+use tilescope_model::wording::listed;
+use tilescope_model::{Code, Finding, Severity, Trace};
 use ts_rs::TS;
 
 use crate::builds::BuildEntry;
+use crate::cycles::clock_of;
 use crate::entry::Entry;
 use crate::studies::ranked;
 use crate::{QueryError, Selection, Workspace};
+use completeness::Faults;
+use gate::{Gate, incomplete_runs};
+use matching::{Side, match_runs};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Comparisons {
@@ -41,7 +50,7 @@ pub struct RunSet {
 }
 
 impl Workspace {
-    /// With `fail_above`, a makespan that rose by more than that share is an error finding.
+    /// With `fail_above`, each reason why the runs do not show a rise of at most that share is an error finding.
     pub fn compare_with(&self, after: &Workspace, fail_above: Option<f64>) -> Result<Comparisons, QueryError> {
         let pairs = paired_builds(&self.builds, &after.builds);
         let has_timing = |side: &Workspace| side.entries.iter().any(|entry| entry.subject.is_some());
@@ -54,19 +63,53 @@ impl Workspace {
                     "the sides have several builds, and no two of one name; give one each".into(),
                 ));
             }
-            _ => compare_entries(self.select(None)?, after.select(None)?, self.palette())?,
+            _ => self.compare_all_runs(after, fail_above)?,
         };
         for [before, after] in pairs {
             answer.builds.extend(before.open().ok().zip(after.open().ok()).map(|(old, new)| compare_builds(old, new)));
             let faults = [before, after].into_iter().flat_map(BuildEntry::all_findings);
             answer.findings.extend(faults.filter(|finding| finding.severity != Severity::Note));
         }
-        let regressions = answer.comparisons.iter().filter_map(|named| regression(named, fail_above?));
         let faults = [self, after].into_iter().flat_map(|side| {
             side.input_findings().iter().cloned().chain(side.entries.iter().flat_map(Entry::graph_findings))
         });
-        answer.findings = ranked(regressions.chain(faults).chain(answer.findings).collect());
+        answer.findings = ranked(faults.chain(answer.findings).collect());
         Ok(answer)
+    }
+
+    fn compare_all_runs(&self, after: &Workspace, fail_above: Option<f64>) -> Result<Comparisons, QueryError> {
+        let workspaces = [self, after];
+        let without_timelines = workspaces.map(Workspace::runs_without_timelines);
+        let side = |index: usize| {
+            let mut entries = workspaces[index].select(None)?;
+            entries.extend(&without_timelines[index]);
+            Ok::<_, QueryError>(Side { entries, roots: &workspaces[index].paths })
+        };
+        let faults = workspaces.map(|workspace| Faults::new(workspace.input_findings()));
+        compare_runs([side(0)?, side(1)?], faults, self.palette(), fail_above)
+    }
+
+    /// Only the first runs in a log of cycles are entries of the workspace. These are the others.
+    fn runs_without_timelines(&self) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for of_file in self.entries.chunk_by(|a, b| a.file() == b.file()) {
+            let last = &of_file[of_file.len() - 1];
+            let Some(Subject::Trace(trace)) = &last.subject else { continue };
+            let Some((profile, last_run)) = &trace.cycles else { continue };
+            let log = last.name.rsplit_once('/').map_or(last.name.as_str(), |(log, _)| log);
+            for run in (last_run + 1..profile.runs.len()).filter(|&run| !profile.runs[run].samples.is_empty()) {
+                let name = format!("{log}/run{}", run + 1);
+                let trace = trace_of(profile, run, clock_of(profile, self.options.clock_hz));
+                let subject = Subject::Trace(Arc::new(Trace { name: name.clone(), ..trace }));
+                entries.push(Entry {
+                    name,
+                    subject: Some(subject),
+                    dispatch: last.dispatch.clone(),
+                    ..Entry::default()
+                });
+            }
+        }
+        entries
     }
 
     /// One kernel of each side, by name, number or hash.
@@ -92,14 +135,16 @@ impl Workspace {
 
     pub(crate) fn compare_sets(&self, before: &str, after: &str) -> Result<Comparisons, QueryError> {
         let sets = self.run_sets();
-        let entries = |id: &str| {
+        let side = |id: &str| {
             let set = sets
                 .iter()
                 .find(|set| set.id == id)
                 .ok_or_else(|| QueryError::Invalid(format!("`{id}` is not open")))?;
-            Ok::<_, QueryError>(self.entries.iter().filter(|entry| set.runs.contains(&entry.name)).collect())
+            let entries = self.entries.iter().filter(|entry| set.runs.contains(&entry.name)).collect();
+            Ok::<_, QueryError>(Side { entries, roots: &self.paths })
         };
-        compare_entries(entries(before)?, entries(after)?, self.palette())
+        let faults = [(); 2].map(|()| Faults::new(self.input_findings()));
+        compare_runs([side(before)?, side(after)?], faults, self.palette(), None)
     }
 
     /// The opened paths in their order, if there are several, and then each run.
@@ -127,88 +172,24 @@ fn paired_builds<'a>(before: &'a [BuildEntry], after: &'a [BuildEntry]) -> Vec<[
     before.iter().flat_map(|old| after.iter().map(move |new| [old, new])).filter(is_pair).collect()
 }
 
-/// Runs of one rank and dispatch are repeats. Traces count only where there is no run.
-fn repeats(mut entries: Vec<&Entry>) -> BTreeMap<&str, Vec<&Entry>> {
-    let rank = |entry: &Entry| entry.subject.as_ref().map(Subject::kind);
-    entries.retain(|entry| entry.subject.is_some());
-    // A run that went wrong or is not all there would look faster.
-    let is_sound = |entry: &&Entry| entry.cycles().is_none_or(|(_, run)| !run.is_wrong() && !run.is_partial);
-    entries.retain(is_sound);
-    let best = entries.iter().filter_map(|entry| rank(entry)).min();
-    let mut groups: BTreeMap<&str, Vec<&Entry>> = BTreeMap::new();
-    entries
-        .into_iter()
-        .filter(|entry| rank(entry) == best)
-        .for_each(|entry| groups.entry(&entry.dispatch).or_default().push(entry));
-    groups
-}
-
-/// A log that ends after a few blocks has nothing in it to say so, but beside another it shows.
-fn stops_early(before: &BTreeMap<&str, Vec<&Entry>>, after: &BTreeMap<&str, Vec<&Entry>>) -> Option<Finding> {
-    let [first, second] = [before, after].map(|side| side.values().flatten().find_map(|it| Some(it.cycles()?.0)));
-    let mut sides = [first?, second?];
-    sides.sort_by_key(|it| it.blocks.len());
-    let [short, long] = sides;
-    let is_start = short.blocks.iter().zip(&long.blocks).all(|(a, b)| a.label == b.label);
-    let has_end = short.runs.iter().any(|it| it.stated_cycles.or(it.cycles).is_some());
-    let missing = long.blocks.get(short.blocks.len()).filter(|_| is_start && !has_end)?;
-    Some(
-        Finding::new(
-            Code::UnmatchedRuns,
-            format!("This log ends before `{}`, where the other goes on.", missing.label),
-        )
-        .in_file(&short.file),
-    )
-}
-
-fn compare_entries<'a>(
-    before: Vec<&'a Entry>,
-    after: Vec<&'a Entry>,
+fn compare_runs(
+    sides: [Side; 2],
+    faults: [Faults; 2],
     palette: &Palette,
+    fail_above: Option<f64>,
 ) -> Result<Comparisons, QueryError> {
-    let has_cycles = before.iter().chain(&after).any(|it| it.cycles().is_some());
-    let (before, mut after) = (repeats(before), repeats(after));
-    if has_cycles && (before.is_empty() || after.is_empty()) {
-        return Err(QueryError::Unavailable("one side has no run that is whole and whose outputs are right".into()));
+    let (matches, mut findings) = match_runs(&sides)?;
+    let mut comparisons = Vec::new();
+    for matched in &matches {
+        let [before, after] = [0, 1].map(|side| samples(&matched.sides[side], &faults[side], palette));
+        let compared = NamedComparison { name: matched.name.clone(), comparison: compare(before, after, palette) };
+        findings.extend(fail_above.and_then(|limit| Gate { limit, palette }.check(matched, &compared)));
+        comparisons.push(compared);
     }
-    if before.is_empty() || after.is_empty() {
-        return Err(QueryError::Unavailable("both sides need timing; record with `enable_chip_swimlane=4`".into()));
+    if fail_above.is_some() {
+        findings.extend(incomplete_runs(&sides, &faults));
     }
-    let samples = |entries: &[&'a Entry]| {
-        let sample = |entry: &&'a Entry| {
-            let graph = entry.graph().ok().filter(|_| !entry.has_foreign_graph).map(|graph| &**graph);
-            Some(Sample { table: entry.function_table(palette)?, graph, schedule: entry.schedule().ok() })
-        };
-        entries.iter().filter_map(sample).collect()
-    };
-    let stops_early = stops_early(&before, &after);
-    let is_one_to_one = before.len() == 1 && after.len() == 1;
-    let (mut comparisons, mut unmatched) = (Vec::new(), Vec::new());
-    for (name, own) in &before {
-        match if is_one_to_one { after.pop_first() } else { after.remove_entry(name) } {
-            Some((_, other)) => {
-                comparisons.push(NamedComparison {
-                    name: (*name).to_owned(),
-                    comparison: compare(samples(own), samples(&other), palette),
-                });
-            }
-            None => unmatched.push(own[0].name.as_str()),
-        }
-    }
-    unmatched.extend(after.values().map(|entries| entries[0].name.as_str()));
-    if comparisons.is_empty() {
-        return Err(QueryError::Invalid(format!(
-            "the sides have no rank and dispatch in common; found {}",
-            listed(&unmatched, 8)
-        )));
-    }
-    let mut findings = Vec::new();
-    findings.extend(stops_early);
-    if !unmatched.is_empty() {
-        let message = format!("Only one side has {}, so nothing is said of that.", listed(&unmatched, 6));
-        findings.push(Finding::new(Code::UnmatchedRuns, message).counting(unmatched.len()));
-    }
-    if comparisons.iter().any(|it| it.comparison.makespan_us.verdict == Verdict::Unconfirmed) {
+    if comparisons.iter().any(|named| named.comparison.makespan_us.verdict == Verdict::Unconfirmed) {
         let finding = Finding::new(Code::SingleRuns, "With so few runs, the change cannot be told from noise.");
         findings.push(
             finding.remedy("Give each side a folder of three or more runs. Identical code can differ by over 10%."),
@@ -217,13 +198,14 @@ fn compare_entries<'a>(
     Ok(Comparisons { comparisons, builds: Vec::new(), findings })
 }
 
-fn regression(named: &NamedComparison, share: f64) -> Option<Finding> {
-    let change = Some(named.comparison.makespan_us).filter(|change| change.exceeds(share))?;
-    let (before, after) = (duration(change.before?.mean), duration(change.after?.mean));
-    let (rise, allowed) = (change.relative? * 100.0, (share * 1e8).round() / 1e6);
-    let finding = Finding::new(
-        Code::Regression,
-        format!("The makespan rose by {rise:.1}%, from {before} to {after}; {allowed}% is allowed."),
-    );
-    Some(Finding { run: Some(named.name.clone()).filter(|name| !name.is_empty()), ..finding })
+fn samples<'a>(entries: &[&'a Entry], faults: &Faults, palette: &Palette) -> Vec<Sample<'a>> {
+    let sample = |entry: &&'a Entry| {
+        Some(Sample {
+            table: entry.function_table(palette)?,
+            graph: entry.graph().ok().filter(|_| !entry.has_foreign_graph).map(|graph| &**graph),
+            schedule: entry.schedule().ok(),
+            is_incomplete: faults.of(entry).is_some(),
+        })
+    };
+    entries.iter().filter_map(sample).collect()
 }

@@ -1,0 +1,54 @@
+//! The replies to one line of input: a request, or a batch of them.
+
+use std::io::{self, Write};
+use std::sync::{Mutex, PoisonError};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+/// Dropping it sends what it holds. Each running call shares it, so a batch is answered when its last call ends.
+pub struct Replies {
+    is_batch: bool,
+    messages: Mutex<Vec<Value>>,
+}
+
+impl Replies {
+    pub fn to_single() -> Replies {
+        Replies { is_batch: false, messages: Mutex::default() }
+    }
+
+    pub fn to_batch() -> Replies {
+        Replies { is_batch: true, messages: Mutex::default() }
+    }
+
+    pub fn answer(&self, id: &Value, result: Value) {
+        self.add(json!({ "jsonrpc": "2.0", "id": id, "result": result }));
+    }
+
+    pub fn refuse(&self, id: &Value, code: i32, message: &str) {
+        self.add(json!({ "jsonrpc": "2.0", "id": id, "error": { "code": code, "message": message } }));
+    }
+
+    /// A call that went wrong is a result too, so that the model can read why.
+    pub fn answer_with_text(&self, id: &Value, outcome: Result<(String, bool)>) {
+        let (text, has_answered) = outcome.unwrap_or_else(|error| (format!("{error:#}"), false));
+        self.answer(id, json!({ "content": [{ "type": "text", "text": text }], "isError": !has_answered }));
+    }
+
+    fn add(&self, message: Value) {
+        self.messages.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+    }
+}
+
+impl Drop for Replies {
+    fn drop(&mut self) {
+        let mut messages = std::mem::take(self.messages.get_mut().unwrap_or_else(PoisonError::into_inner));
+        // Notifications and cancelled calls get no reply, not even an empty batch.
+        if messages.is_empty() {
+            return;
+        }
+        let line = if self.is_batch { Value::from(messages) } else { messages.remove(0) };
+        // If the client has gone, standard input ends too.
+        let _ = writeln!(io::stdout().lock(), "{line}");
+    }
+}
