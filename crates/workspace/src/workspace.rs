@@ -41,6 +41,8 @@ pub struct OpenOptions {
     pub joins_early_files: bool,
     /// The rate at which a log's cycles were counted.
     pub clock_hz: Option<f64>,
+    /// What keeps private data out of an export.
+    pub redactor: Option<Arc<crate::Redactor>>,
 }
 
 impl Default for OpenOptions {
@@ -52,6 +54,7 @@ impl Default for OpenOptions {
             skips_runs: false,
             joins_early_files: true,
             clock_hz: None,
+            redactor: None,
         }
     }
 }
@@ -117,7 +120,8 @@ impl Workspace {
         let mut found = find(inputs, &reading, options.most_files)?;
         found.captures.retain(|_| !options.skips_runs || found.builds.is_empty());
         found.builds.iter_mut().for_each(|build| build.files.joins_early_files = options.joins_early_files);
-        let builds: Vec<BuildEntry> = found.builds.iter().map(|it| BuildEntry::new(it, &found.builds)).collect();
+        let builds: Vec<BuildEntry> =
+            found.builds.iter().map(|it| BuildEntry::new(it, &found.builds, &options)).collect();
         // Other builds can wait, but with no run there must be one that can be read.
         let needed = &builds[..if found.captures.is_empty() { builds.len() } else { 0 }];
         let to_read = found.captures.iter().flat_map(|capture| capture.timed.iter().chain(&capture.companions));

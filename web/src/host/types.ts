@@ -7,7 +7,7 @@ export type About = {
 /**
  * The version of tilescope that wrote it.
  */
-writer: string, link: string, embeds_source: boolean, sources: Array<string>, left_out: Array<LeftOut>, };
+writer: string, link: string, embeds_source: boolean, sources: Array<string>, left_out: Array<LeftOut>, private_data: PrivacyReport, };
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
@@ -82,6 +82,23 @@ compilation: number, stage: number | null, function: string | null, space: Space
  * In the stage's text.
  */
 lines: Array<number>, };
+
+/**
+ * A source file as a build saw it. The lines of sites and problems count in this text, whatever was edited since.
+ */
+export type BuiltFile = { build: string,
+/**
+ * Where it is here.
+ */
+path: string,
+/**
+ * Tells this build from a later one in the same place. It counts milliseconds.
+ */
+built_at: number | null,
+/**
+ * Empty if the file has been edited, and the build has no copy. A trace has only the lines of its kernels.
+ */
+lines: Array<string | null>, };
 
 export type Cache = "hit" | "miss" | "disabled" | "not-applicable" | "unknown";
 
@@ -742,7 +759,7 @@ export type LogEntry = { timestamp: string, stream: string, text: string, };
  */
 export type LoopSchedule = { prologue: Array<string>, loop_body: Array<string>, epilogue: Array<string>, };
 
-export type Marks = { sites: Array<Site>, problems: Array<Problem>, };
+export type Marks = { sites: Array<Site>, problems: Array<Problem>, files: Array<BuiltFile>, };
 
 export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
 
@@ -898,7 +915,16 @@ slices: number, counters: Array<CounterMean>, };
 
 export type Presence = "present" | "introduced" | "more" | "fewer" | "removed";
 
-export type Problem = { path: string, line: number | null, severity: Severity, code: Code, message: string, };
+/**
+ * Which kinds of private data an export holds, and which it was cleared of.
+ */
+export type PrivacyReport = { included: Array<string>, left_out: Array<string>, };
+
+export type Problem = {
+/**
+ * The build whose source file it is in.
+ */
+build: string | null, path: string, line: number | null, severity: Severity, code: Code, message: string, };
 
 export type Producer = "pypto" | "tilelang" | "triton" | "llvm" | "mlir" | "python";
 

@@ -12,6 +12,10 @@ function lacking({ what, kept, total }: LeftOut): string {
   return total === null ? `Some ${what}` : `${decimal(total - kept)} of ${decimal(total)} ${what}`;
 }
 
+function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 function List({ title, items }: { title: string; items: string[] }): JSX.Element {
   return (
     <Facts title={title}>
@@ -28,7 +32,8 @@ function List({ title, items }: { title: string; items: string[] }): JSX.Element
 export function AboutPage({ about }: { about: About }): JSX.Element {
   const isOpen = useSignal(false);
   const isWhole = about.left_out.length === 0;
-  const noSource = about.embeds_source ? "None was found." : "None: source was left out, and paths were shortened.";
+  const noSource = about.embeds_source ? "None was found." : "None: source was left out.";
+  const { included, left_out } = about.private_data;
   return (
     <>
       <Button
@@ -41,6 +46,8 @@ export function AboutPage({ about }: { about: About }): JSX.Element {
       {isOpen.value && (
         <Dialog title="About this page" onClose={() => (isOpen.value = false)}>
           {!isWhole && <List title="Left out, for size" items={about.left_out.map(lacking)} />}
+          {left_out.length > 0 && <List title="Left out, as private" items={left_out.map(capitalised)} />}
+          {included.length > 0 && <List title="Private data in it" items={included.map(capitalised)} />}
           <List title="Source files in it" items={about.sources.length > 0 ? about.sources : [noSource]} />
           <List title="Needs tilescope and the files" items={Object.values(NEEDS_BINARY)} />
         </Dialog>

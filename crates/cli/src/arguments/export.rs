@@ -27,7 +27,10 @@ pub struct ExportOptions {
     /// Which edges to draw. For dot [default: full]
     #[arg(long, value_name = "MODE")]
     pub edges: Option<EdgeModeName>,
-    /// Leave source files out, and shorten paths
+    /// Put in the script's arguments and output, tracebacks, environment variables, whole paths, and user and host names
+    #[arg(long)]
+    pub include_private: bool,
+    /// Leave source files out
     #[arg(long, help_heading = "HTML")]
     pub no_source: bool,
     /// The view to open on: the window's address, or what follows its #
@@ -105,11 +108,12 @@ impl ExportOptions {
     /// An option that was given, and that this format would pass over in silence.
     pub fn misplaced(&self, format: Format) -> Option<&'static str> {
         use Format::{Csv, Dot, Html, Parquet, Perfetto, Tltrace};
-        let options: [(_, _, &[Format]); 9] = [
+        let options: [(_, _, &[Format]); 10] = [
             ("--run", self.run.is_some(), &[Perfetto, Dot, Csv]),
             ("--build", self.build.is_some(), &[Tltrace, Csv]),
             ("--table", self.table.is_some(), &[Csv, Parquet]),
             ("--edges", self.edges.is_some(), &[Dot]),
+            ("--include-private", self.include_private, &[Html, Perfetto, Csv, Parquet, Tltrace]),
             ("--no-source", self.no_source, &[Html]),
             ("--link", self.link.is_some(), &[Html]),
             ("--max-size", self.max_size.is_some(), &[Html]),

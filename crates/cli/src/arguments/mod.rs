@@ -355,6 +355,7 @@ impl Shared {
             skips_runs,
             joins_early_files,
             clock_hz: self.clock_hz,
+            redactor: None,
         }
     }
 }

@@ -2,17 +2,21 @@
 
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use indicatif::HumanBytes;
 use serde::Serialize;
 use tilescope_assets::{PAGE, SCRIPT, STYLES};
-use tilescope_model::wording::counted;
+use tilescope_model::wording::{counted, listed};
 use tilescope_workspace::analysis::graph::EdgeMode;
-use tilescope_workspace::{Chosen, Exported, PageOptions, Partitioning, TableName, Workspace, export_parquet};
+use tilescope_workspace::{
+    Chosen, Exported, OpenOptions, PageOptions, Partitioning, PrivacyReport, PrivateData, Redactor, TableName,
+    Workspace, export_parquet,
+};
 
-use super::{explained, open, open_builds, progress_bar, running};
+use super::{explained, open_owned, progress_bar, running};
 use crate::arguments::{ExportOptions, Format, Shared};
 use crate::reply::{self, Reply};
 use crate::terminal::{Page, dim, plain};
@@ -27,6 +31,7 @@ struct Answer<'a> {
     format: &'a str,
     #[serde(flatten)]
     exported: &'a Exported,
+    private_data: &'a PrivacyReport,
 }
 
 pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Result<ExitCode> {
@@ -47,22 +52,46 @@ pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Resul
         bail!("{option} does not apply to the format {}", name.get_name());
     }
     let (run, build, table) = (options.run.as_deref(), options.build.as_deref(), options.table.map(TableName::from));
+    let redactor = (!options.include_private).then(Arc::<Redactor>::default);
+    let opening = OpenOptions { redactor: redactor.clone(), ..shared.open_options() };
+    // Freeing a workspace takes a while, and the process is about to end.
+    let open = |opening| open_owned(paths, opening).map(|workspace| &*Box::leak(Box::new(workspace)));
     let of_all = |write: &dyn Fn(&Workspace) -> Result<Exported>| {
-        let workspace = open(paths, shared)?;
+        let workspace = open(opening.clone())?;
         explained(workspace, write(workspace))
     };
+    // The private data that this format has a place for. Tables and timelines have only names.
+    let mut included = Vec::from(PrivateData::IN_PATHS);
+    let mut page_report = None;
     let exported = &match format {
-        Format::Html => of_all(&|it| write_page(it, options))?,
+        Format::Html => {
+            let workspace = open(opening)?;
+            let (exported, report) = explained(workspace, write_page(workspace, options))?;
+            page_report = Some(report);
+            exported
+        }
         Format::Perfetto => of_all(&|it| Ok(it.export_trace(run, out)?))?,
         Format::Dot => of_all(&|it| Ok(it.export_dot(run, options.edges.map_or(EdgeMode::Full, Into::into), out)?))?,
         Format::Csv => of_all(&|it| Ok(it.export_csv(table, Chosen { run, build }, out)?))?,
-        Format::Tltrace => open_builds(paths, shared, true)?.export_record(build, out)?,
+        Format::Tltrace => {
+            let workspace = open(OpenOptions { skips_runs: true, ..opening })?;
+            let exported = workspace.export_record(build, out)?;
+            included = workspace.private_data(build).into_iter().collect();
+            Exported { sources: workspace.recorded_script(build).into_iter().collect(), ..exported }
+        }
         Format::Parquet => {
             let partitioning = Partitioning { label: options.label.clone(), rank: options.rank, table };
-            export_parquet(paths, shared.open_options(), progress_bar()?, &partitioning, out)??
+            export_parquet(paths, opening, progress_bar()?, &partitioning, out)??
         }
     };
-    let answer = &Answer { out: out.display().to_string(), format: name.get_name(), exported };
+    let private_data = &page_report.unwrap_or_else(|| match redactor {
+        Some(redactor) => {
+            let is_relevant = |kind: &PrivateData| format == Format::Tltrace || included.contains(kind);
+            PrivacyReport::new([], redactor.removed().into_iter().filter(is_relevant))
+        }
+        None => PrivacyReport::new(included, []),
+    });
+    let answer = &Answer { out: out.display().to_string(), format: name.get_name(), exported, private_data };
     Reply { answer, findings: &exported.findings }.print(shared, |page| {
         let bytes = HumanBytes(exported.files.iter().map(|file| file.bytes).sum());
         let rows = TableName::ALL.into_iter().filter_map(|table| {
@@ -71,20 +100,40 @@ pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Resul
             Some(format!(", {} of {}", counted(count, "row"), table.as_str()))
         });
         page.prose(&format!("Wrote {} ({bytes}{}).", answer.out, String::from_iter(rows)));
+        describe_contents(page, answer, options);
     })
 }
 
-fn write_page(workspace: &Workspace, options: &ExportOptions) -> Result<Exported> {
-    let link = options.link.as_deref().unwrap_or_default();
-    // An address without a view is still no view, and holds the server's token.
-    let link = link.split_once('#').map_or(if link.contains("://") { "" } else { link }, |(_, view)| view);
-    let has_path = |field: &str| ["=/", "=%2F", "%22%2F", "%22/", "\"/", "%5C"].iter().any(|it| field.contains(it));
-    let link = Vec::from_iter(link.split('&').filter(|field| !(options.no_source && has_path(field)))).join("&");
-    let most_bytes = options.max_size.unwrap_or(USUAL_PAGE_SIZE);
-    let page = workspace.plan_page(PageOptions { embeds_source: !options.no_source, most_bytes, link });
+fn describe_contents(page: &mut Page, answer: &Answer, options: &ExportOptions) {
+    let PrivacyReport { included, left_out } = answer.private_data;
+    let sources = answer.exported.sources.len();
+    let mut held = Vec::from_iter(included.iter().map(|kind| kind.to_string()));
+    if sources > 0 {
+        held.insert(0, counted(sources, "source file"));
+    }
+    if !held.is_empty() {
+        page.prose(&format!("It holds {}.", listed(&held, usize::MAX)));
+    }
+    if !left_out.is_empty() {
+        let remedy = if options.include_private {
+            "--no-source always leaves these out"
+        } else {
+            "To put these in, add --include-private"
+        };
+        page.prose(&format!("Left out: {}. {remedy}.", listed(left_out, usize::MAX)));
+    }
+}
+
+fn write_page(workspace: &Workspace, options: &ExportOptions) -> Result<(Exported, PrivacyReport)> {
+    let page = workspace.plan_page(PageOptions {
+        embeds_source: !options.no_source,
+        most_bytes: options.max_size.unwrap_or(USUAL_PAGE_SIZE),
+        link: options.link.clone().unwrap_or_default(),
+    })?;
     announce(&page.sources());
     let (before, after) = frame().context("the page's template has changed")?;
-    Ok(running(|| page.write([&before, &after], &options.out))?)
+    let exported = running(|| page.write([&before, &after], &options.out))?;
+    Ok((exported, page.privacy_report()))
 }
 
 fn announce(sources: &[String]) {
@@ -94,7 +143,7 @@ fn announce(sources: &[String]) {
     let mut page = Page::for_stderr();
     page.line(format!("Embedding {}:", counted(sources.len(), "source file")));
     sources.iter().for_each(|source| page.line(format!("  {}", plain(source))));
-    page.line(dim("--no-source leaves source out, and shortens paths."));
+    page.line(dim("--no-source leaves source out."));
     reply::write_err(&page);
 }
 

@@ -34,6 +34,7 @@ mod names;
 mod outputs;
 mod pass_logs;
 mod paths;
+mod private_data;
 mod profiler_traces;
 mod pypto_builds;
 mod recorded;

@@ -156,7 +156,7 @@ fn tilelangs_two_dump_folders_tell_the_same_story() {
 #[test]
 fn an_exported_record_is_the_one_that_was_read() {
     let folder = Folder::with(RECORD, &record());
-    folder.text(&format!("export case/{RECORD} --out case/copy.tltrace.json"));
+    folder.text(&format!("export case/{RECORD} --out case/copy.tltrace.json --include-private"));
     assert_eq!(folder.read("copy.tltrace.json").parse::<Value>().unwrap(), record());
     assert_contains(folder.refusal(&format!("export case/{RECORD} --out case/{RECORD}")), "is one of the inputs");
     assert_contains(folder.refusal("export case --out all.tltrace.json"), "choose with --build");

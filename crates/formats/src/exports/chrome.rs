@@ -1,5 +1,6 @@
 //! The Chrome trace format, which Perfetto opens. Times come in nanoseconds, and are written exactly.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use serde_json::{Value, json};
@@ -10,7 +11,11 @@ pub struct Thread {
     pub id: usize,
 }
 
+type Rename = Box<dyn Fn(&str) -> Cow<'_, str>>;
+
 pub struct ChromeWriter<W> {
+    /// Every name goes through this before it is written.
+    pub rename: Rename,
     out: W,
     events: usize,
     flows: usize,
@@ -23,18 +28,23 @@ fn micros(nanos: i64) -> String {
 impl<W: Write> ChromeWriter<W> {
     pub fn new(mut out: W) -> io::Result<Self> {
         write!(out, r#"{{"displayTimeUnit":"ns","traceEvents":["#)?;
-        Ok(ChromeWriter { out, events: 0, flows: 0 })
+        Ok(ChromeWriter { rename: Box::new(|name| name.into()), out, events: 0, flows: 0 })
     }
 
     fn event(&mut self, phase: char, name: &str, Thread { process, id }: Thread, rest: &str) -> io::Result<()> {
-        let (comma, name) = (if self.events > 0 { "," } else { "" }, Value::from(name));
+        let (comma, name) = (if self.events > 0 { "," } else { "" }, Value::from((self.rename)(name)));
         self.events += 1;
         write!(self.out, "{comma}\n{{\"ph\":\"{phase}\",\"name\":{name},\"pid\":{process},\"tid\":{id},{rest}}}")
     }
 
     /// Names a `process` or a `thread`, and keeps it in the order of its number.
     fn describe(&mut self, what: &str, thread: Thread, name: &str, order: usize) -> io::Result<()> {
-        self.event('M', &format!("{what}_name"), thread, &format!("\"args\":{}", json!({ "name": name })))?;
+        self.event(
+            'M',
+            &format!("{what}_name"),
+            thread,
+            &format!("\"args\":{}", json!({ "name": (self.rename)(name) })),
+        )?;
         self.event('M', &format!("{what}_sort_index"), thread, &format!("\"args\":{{\"sort_index\":{order}}}"))
     }
 

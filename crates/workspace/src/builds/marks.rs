@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
@@ -10,12 +11,27 @@ use ts_rs::TS;
 
 use super::BuildEntry;
 use super::joins::SpaceUse;
+use super::source_files::{built_at, is_newer_than_build};
+use super::source_search::RecordedText;
 use crate::{QueryError, Workspace};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Marks {
     pub sites: Vec<Site>,
     pub problems: Vec<Problem>,
+    pub files: Vec<BuiltFile>,
+}
+
+/// A source file as a build saw it. The lines of sites and problems count in this text, whatever was edited since.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct BuiltFile {
+    pub build: String,
+    /// Where it is here.
+    pub path: String,
+    /// Tells this build from a later one in the same place. It counts milliseconds.
+    pub built_at: Option<f64>,
+    /// Empty if the file has been edited, and the build has no copy. A trace has only the lines of its kernels.
+    pub lines: Vec<Option<String>>,
 }
 
 /// A kernel, or one of a PyPTO kernel's functions, with its lines.
@@ -41,6 +57,8 @@ pub struct Site {
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Problem {
+    /// The build whose source file it is in.
+    pub build: Option<String>,
     pub path: String,
     pub line: Option<u64>,
     pub severity: Severity,
@@ -168,6 +186,7 @@ impl Workspace {
                 .collect::<Vec<_>>()
                 .join(" ");
             problems.extend(path.map(|path| Problem {
+                build: finding.build.as_ref().map(|build| build.name.clone()),
                 path,
                 line: location.line,
                 severity: finding.severity,
@@ -181,6 +200,7 @@ impl Workspace {
             {
                 let (line, message) = (Some(place.line.into()), hint.message.clone());
                 problems.extend(locate(&open.name, &place.file).map(|path| Problem {
+                    build: Some(open.name.clone()),
                     path,
                     line,
                     severity: Severity::Note,
@@ -189,6 +209,23 @@ impl Workspace {
                 }));
             }
         }
-        Marks { sites, problems }
+        let files =
+            known.into_iter().filter_map(|((build, file), path)| self.built_file(build, &file, path?)).collect();
+        Marks { sites, problems, files }
+    }
+
+    fn built_file(&self, build: String, file: &str, path: String) -> Option<BuiltFile> {
+        let (entry, open) = self.build(&build).ok()?;
+        let recorded = RecordedText::of(open, file);
+        let mut lines = recorded.lines_with_gaps();
+        if let Ok((source, text)) = self.read_source(Path::new(&path)) {
+            let is_as_built =
+                if recorded.is_empty() { !is_newer_than_build(&source, entry) } else { recorded.is_in_place(&text) };
+            if is_as_built {
+                lines = text.lines().map(|line| Some(line.to_owned())).collect();
+            }
+        }
+        let since_epoch = built_at(entry).and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Some(BuiltFile { build, path, built_at: since_epoch.map(|time| time.as_millis() as f64), lines })
     }
 }

@@ -8,11 +8,12 @@ mod races;
 mod reports;
 mod reproducing;
 mod source_files;
+mod source_search;
 mod stages;
 mod verifying;
 
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::passes::{Kernel, OpenBuild};
@@ -22,7 +23,7 @@ use tilescope_model::{Code, Finding, Producer};
 use ts_rs::TS;
 
 use crate::find::FoundBuild;
-use crate::{QueryError, Workspace};
+use crate::{OpenOptions, QueryError, Redactor, Workspace};
 pub use joins::CompiledFunction;
 pub(crate) use joins::build_of;
 pub use kernels::{Info, KernelList, Kernels, KernelsQuery};
@@ -39,6 +40,7 @@ pub(crate) struct BuildEntry {
     pub found: FoundBuild,
     /// What `capture --host` compiles lies in folders of its own, inside the capture's.
     holds_builds: bool,
+    redactor: Option<Arc<Redactor>>,
     reading: OnceLock<(Result<OpenBuild, Error>, Vec<Finding>)>,
 }
 
@@ -58,11 +60,11 @@ pub struct KernelRef {
 }
 
 impl BuildEntry {
-    pub fn new(found: &FoundBuild, all: &[FoundBuild]) -> BuildEntry {
+    pub fn new(found: &FoundBuild, all: &[FoundBuild], options: &OpenOptions) -> BuildEntry {
         let is_inside =
             |it: &FoundBuild| it.files.path != found.files.path && it.files.path.starts_with(&found.files.path);
         let holds_builds = found.files.kind == FileKind::Capture && all.iter().any(is_inside);
-        BuildEntry { found: found.clone(), holds_builds, reading: OnceLock::new() }
+        BuildEntry { found: found.clone(), holds_builds, redactor: options.redactor.clone(), reading: OnceLock::new() }
     }
 
     pub fn path(&self) -> &Path {
@@ -91,7 +93,11 @@ impl BuildEntry {
     fn reading(&self) -> &(Result<OpenBuild, Error>, Vec<Finding>) {
         self.reading.get_or_init(|| {
             let mut findings = Vec::new();
-            let open = self.found.files.read(&mut findings).map(|build| OpenBuild::new(self.found.name.clone(), build));
+            let mut build = self.found.files.read(&mut findings);
+            if let (Some(redactor), Ok(build)) = (&self.redactor, &mut build) {
+                redactor.redact_build(build, &mut findings);
+            }
+            let open = build.map(|build| OpenBuild::new(self.found.name.clone(), build));
             findings.extend(open.as_ref().map_or_else(|error| vec![error.to_finding()], OpenBuild::findings));
             findings.retain(|it| !(self.holds_builds && it.code == Code::NoPasses));
             (open, findings.into_iter().map(|finding| finding.in_build(&self.found.name)).collect())

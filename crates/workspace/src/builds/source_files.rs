@@ -1,22 +1,17 @@
-//! Finds the source file that a build names. The name is data, often from another machine, so it is only ever matched
-//! against source files under the folders that the user gave.
+//! The text of a source file that a build names: as the build recorded it, or as it is on this machine.
 
-use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::SystemTime;
 
 use serde::Serialize;
 use tilescope_analysis::diff::{Excerpt, TextDiff};
 use tilescope_analysis::passes::OpenBuild;
-use tilescope_formats::{ReadOptions, Source};
+use tilescope_formats::{Error, ReadOptions, Source};
 use tilescope_model::Language;
 use ts_rs::TS;
 
 use super::{BuildEntry, KernelRef};
-use crate::find::{folder_of, walk_visible};
 use crate::{QueryError, Workspace};
-
-/// Under one folder. The working folder may be a whole home.
-const MOST_SEARCHED: usize = 50_000;
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct SourceFile {
@@ -44,7 +39,24 @@ fn numbered_text(label: &str, language: Language, first: u32, lines: Vec<&str>) 
     TextDiff::of_one(Excerpt { label: label.into(), language, numbers, lines })
 }
 
+/// When the last of its files was written.
+pub(super) fn built_at(entry: &BuildEntry) -> Option<SystemTime> {
+    entry.found.files.stages.iter().filter_map(Source::modified).max()
+}
+
+pub(super) fn is_newer_than_build(source: &Source, entry: &BuildEntry) -> bool {
+    let Some((edited, built)) = source.modified().zip(built_at(entry)) else { return false };
+    // Copying a build and its source gives them times that are close together, in any order.
+    edited.duration_since(built).is_ok_and(|age| age.as_secs() > 5)
+}
+
 impl Workspace {
+    pub(super) fn read_source(&self, path: &Path) -> Result<(Source, String), Error> {
+        let source = Source::new(path, &ReadOptions { limits: self.options.limits, ..ReadOptions::default() })?;
+        let text = source.text()?.0;
+        Ok((source, text))
+    }
+
     pub(crate) fn source_file(&self, kernel: &KernelRef, file: &str) -> Result<SourceFile, QueryError> {
         let (entry, open) = self.build(&kernel.build)?;
         let recorded = |first, text| SourceFile {
@@ -79,45 +91,14 @@ impl Workspace {
             language.ok_or_else(|| QueryError::Invalid(format!("`{file}` is not a source file of this build")))?;
         let path = self.find_source(entry, file).ok_or_else(|| {
             QueryError::Unavailable(format!(
-                "`{file}` is not under the open folders; name the folder that has it with `--source-root`"
+                "`{file}` is not under the open folders. Name the folder above your copy with `--source-root`; a \
+                 file of that name counts only if its folder has the same name too"
             ))
         })?;
-        let source = Source::new(&path, &ReadOptions { limits: self.options.limits, ..Default::default() });
-        let (source, (text, _)) =
-            source.and_then(|it| Ok((it.clone(), it.text()?))).map_err(|it| QueryError::Invalid(it.to_string()))?;
-        // Copying a build and its source gives them times that are close together, in any order.
-        let built = entry.found.files.stages.iter().filter_map(Source::modified).max();
-        let age = source.modified().zip(built).and_then(|(edited, built)| edited.duration_since(built).ok());
-        let note = age
-            .filter(|age| age.as_secs() > 5)
-            .map(|_| "This file is newer than the build, so its lines may have moved.".into());
+        let (source, text) = self.read_source(&path).map_err(|error| QueryError::Invalid(error.to_string()))?;
+        let note = is_newer_than_build(&source, entry)
+            .then(|| "This file is newer than the build, so its lines may have moved.".into());
         let text = TextDiff { note, ..numbered_text(file, language, 1, text.lines().collect()) };
         Ok(SourceFile { path: Some(path.display().to_string()), text })
-    }
-
-    /// The file whose path ends most like the recorded one; of those, the one nearest to the build.
-    pub(super) fn find_source(&self, entry: &BuildEntry, recorded: &str) -> Option<PathBuf> {
-        let parts: Vec<&str> = recorded.split(['/', '\\']).filter(|it| !matches!(*it, "" | "." | "..")).collect();
-        let opened = self.paths.iter().map(|path| if path.is_dir() { path } else { folder_of(path) });
-        let roots =
-            self.options.source_roots.iter().map(PathBuf::as_path).chain(entry.found.folder.as_deref()).chain(opened);
-        let roots: Vec<PathBuf> = roots.chain([Path::new(".")]).filter_map(|root| root.canonicalize().ok()).collect();
-        let build = entry.path().canonicalize().unwrap_or_default();
-        let name = *parts.last()?;
-        let candidates = roots.iter().flat_map(|root| {
-            let joined = (0..parts.len()).map(|start| root.join(PathBuf::from_iter(&parts[start..])));
-            let walked = walk_visible(root, false).take(MOST_SEARCHED).flatten().filter(|it| it.file_name() == name);
-            // A link may lead out of the folder, or to a file of another kind.
-            let found =
-                joined.chain(walked.map(walkdir::DirEntry::into_path)).filter_map(|path| path.canonicalize().ok());
-            found.filter(move |path| path.starts_with(root) && path.ends_with(name) && path.is_file())
-        });
-        candidates.min_by_key(|path| {
-            let alike = path.iter().rev().zip(parts.iter().rev()).take_while(|(own, part)| own == *part).count();
-            let shared = path.iter().zip(&build).take_while(|(a, b)| a == b).count();
-            let is_given =
-                self.options.source_roots.iter().any(|root| root.canonicalize().is_ok_and(|it| path.starts_with(it)));
-            (Reverse((alike, is_given, shared)), path.iter().count())
-        })
     }
 }

@@ -3,6 +3,7 @@
 mod graph;
 mod page;
 mod partitions;
+mod record;
 mod rows;
 mod trace;
 
@@ -10,12 +11,12 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use tilescope_formats::builds::write_record;
 use tilescope_formats::exports::write_csv;
 use tilescope_model::Finding;
 use tilescope_model::wording::listed;
 
 use crate::output::{Writer, refuse_input, write_whole};
+use crate::privacy::redact_row;
 use crate::studies::ranked;
 use crate::{QueryError, Workspace};
 pub use page::{About, PageOptions, PlannedPage};
@@ -59,9 +60,7 @@ impl Workspace {
     pub fn export_record(&self, build: Option<&str>, out: &Path) -> Result<Exported, QueryError> {
         let entry = only(self.select_builds(build)?, |it| &it.found.name, "a record holds one build", "--build")?;
         let (_, open) = self.build(&entry.found.name)?;
-        let exported = self.export(out, |writer| {
-            write_record(&open.build, &open.name, &|stage| open.counts(stage), writer).map(|()| None)
-        })?;
+        let exported = self.export(out, |writer| self.write_redacted_record(open, writer).map(|()| None))?;
         Ok(Exported { findings: self.build_findings(build), ..exported })
     }
 
@@ -84,7 +83,7 @@ impl Workspace {
             }
         }
         let rows = parts.into_iter().flat_map(|(rank, rows)| rows.map(move |row| [vec![rank.into()], row].concat()));
-        let mut rows = rows.peekable();
+        let mut rows = rows.map(|row| redact_row(self.options.redactor.as_deref(), row)).peekable();
         rows.peek().ok_or_else(|| QueryError::Unavailable(format!("there are no {} to write", table.as_str())))?;
         let headings = ["rank"].into_iter().chain(table.columns().iter().map(|column| column.0));
         let exported = self.export(out, |writer| Ok(Some((table, write_csv(headings, rows, writer)?))))?;

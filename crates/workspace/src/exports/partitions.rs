@@ -18,6 +18,7 @@ use crate::entry::Entry;
 use crate::find::Capture;
 use crate::in_turns::open_in_turns;
 use crate::output::{OutputFolder, WriteError};
+use crate::privacy::{redact_name, redact_row};
 use crate::studies::ranked;
 use crate::{OpenError, OpenOptions, Progress, QueryError};
 
@@ -35,6 +36,7 @@ struct Tree<'a> {
     root: &'a Path,
     folder: OutputFolder,
     options: &'a Partitioning,
+    redactor: Option<&'a crate::Redactor>,
     written: Mutex<BTreeSet<String>>,
 }
 
@@ -57,7 +59,9 @@ pub fn export_parquet(
     options: &Partitioning,
     root: &Path,
 ) -> Result<Result<Exported, QueryError>, OpenError> {
-    let tree = Tree { root, folder: OutputFolder::new(root, []), options, written: Mutex::default() };
+    let redactor = opening.redactor.clone();
+    let folder = OutputFolder::new(root, []);
+    let tree = Tree { root, folder, options, redactor: redactor.as_deref(), written: Mutex::default() };
     let visit = |capture: &Capture, entry: &Entry| (tree.add_entry(capture, entry), entry.graph_findings());
     let (workspace, visited) = open_in_turns(paths, opening, progress, visit)?;
     let (mut files, of_graphs): (Vec<_>, Vec<_>) = visited.into_iter().unzip();
@@ -129,16 +133,17 @@ impl Tree<'_> {
         partition: &Partition,
         rows: impl Fn(TableName) -> Rows<'a>,
     ) -> Result<Vec<WrittenFile>, QueryError> {
+        let run = redact_name(self.redactor, partition.run);
         let run = match &self.options.label {
-            Some(label) => format!("{label}/{}", partition.run),
-            None => partition.run.to_owned(),
+            Some(label) => format!("{label}/{run}"),
+            None => run.to_string(),
         };
         let rank = partition_value(partition.rank.map(|rank| rank.to_string()).as_deref());
         let place = format!("run={}/rank={rank}/{}.parquet", partition_value(Some(&run)), partition.file_stem);
         let record_name = self.record_name(partition, &place);
         let mut files = Vec::new();
         for table in self.tables(partition.is_of_builds) {
-            let mut rows = rows(table).peekable();
+            let mut rows = rows(table).map(|row| redact_row(self.redactor, row)).peekable();
             if rows.peek().is_none() {
                 continue;
             }

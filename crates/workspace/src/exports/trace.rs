@@ -34,6 +34,8 @@ impl Workspace {
         let names_runs = boards.iter().map(|board| board.subjects.len()).sum::<usize>() > 1;
         self.export(out, |out| {
             let (mut writer, mut numbered) = (ChromeWriter::new(out)?, 1);
+            let redactor = self.options.redactor.clone();
+            writer.rename = Box::new(move |name| crate::privacy::redact_name(redactor.as_deref(), name));
             for board in boards {
                 let timeline = board.timeline(self.palette());
                 let threads = write_lanes(&mut writer, board, timeline, numbered, names_runs)?;

@@ -1,11 +1,13 @@
 //! The answers that an exported page holds: each enumerable query, as the views ask it, until the page is full.
 
 mod builds;
+mod link;
 mod recorder;
 mod redaction;
 mod runs;
 mod sources;
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::Path;
 
@@ -15,9 +17,11 @@ use tilescope_model::{Code, Finding};
 use ts_rs::TS;
 
 use super::{Exported, refuse_input};
-use crate::{QueryError, Workspace};
+use crate::privacy::Context;
+use crate::{PrivacyReport, PrivateData, QueryError, Workspace};
+use link::Link;
 use recorder::Recorder;
-use redaction::Redaction;
+pub(super) use redaction::Redaction;
 use sources::Sources;
 
 /// For what the compressors hold back, and for the page's account of itself.
@@ -25,10 +29,10 @@ const SPARE_BYTES: u64 = 128 << 10;
 
 #[derive(Clone, Debug)]
 pub struct PageOptions {
-    /// Without it, paths are shortened too.
+    /// Without it, paths are shortened even if private data is included.
     pub embeds_source: bool,
     pub most_bytes: u64,
-    /// The view to start on, as an address holds it.
+    /// The view to start on, as an address or what follows its `#`.
     pub link: String,
 }
 
@@ -41,6 +45,7 @@ pub struct About {
     pub embeds_source: bool,
     pub sources: Vec<String>,
     pub left_out: Vec<LeftOut>,
+    pub private_data: PrivacyReport,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -56,18 +61,40 @@ pub struct PlannedPage<'a> {
     workspace: &'a Workspace,
     options: PageOptions,
     sources: Sources,
+    link: Link,
+    redaction: Redaction,
 }
 
 impl Workspace {
-    pub fn plan_page(&self, options: PageOptions) -> PlannedPage<'_> {
+    pub fn plan_page(&self, options: PageOptions) -> Result<PlannedPage<'_>, QueryError> {
+        let link = Link::parse(&options.link).and_then(|link| link.check(self).map(|()| link));
+        let link = link.map_err(|reason| QueryError::Invalid(format!("--link: {reason}")))?;
+        let redaction = Redaction::new(self, !options.embeds_source);
+        let redaction = redaction.map_err(|error| QueryError::Invalid(error.to_string()))?;
         let sources = if options.embeds_source { Sources::of(self) } else { Sources::default() };
-        PlannedPage { workspace: self, options, sources }
+        Ok(PlannedPage { workspace: self, options, sources, link, redaction })
     }
 }
 
 impl PlannedPage<'_> {
     pub fn sources(&self) -> Vec<String> {
         self.sources.names.iter().cloned().collect()
+    }
+
+    /// It is complete once the page is written.
+    pub fn privacy_report(&self) -> PrivacyReport {
+        let mut left_out = BTreeSet::from_iter(self.redaction.redactor.iter().flat_map(|redactor| redactor.removed()));
+        let mut included = BTreeSet::new();
+        if self.workspace.options.redactor.is_none() {
+            included = self.workspace.private_data(None);
+        }
+        if self.redaction.removes_source {
+            // These two may quote source.
+            left_out
+                .extend([PrivateData::Output, PrivateData::Tracebacks].iter().filter_map(|kind| included.take(kind)));
+            included.retain(|kind| !PrivateData::IN_PATHS.contains(kind));
+        }
+        PrivacyReport::new(included, left_out)
     }
 
     /// The answers go between the two parts of `frame`.
@@ -96,9 +123,7 @@ impl PlannedPage<'_> {
     }
 
     fn record(&self, room: u64) -> io::Result<(String, About)> {
-        let redaction = (!self.options.embeds_source).then(|| Redaction::new(&sources::paths_in(self.workspace)));
-        let redaction = redaction.transpose().map_err(io::Error::other)?;
-        let mut recorder = Recorder::new(self.workspace, redaction, room);
+        let mut recorder = Recorder::new(self.workspace, &self.redaction, room);
         let (runs, builds) = (runs::Runs::of(self.workspace), builds::Builds::of(self.workspace));
         // What matters most comes first, and gets the most room.
         runs.record_overviews(&mut recorder)?;
@@ -111,9 +136,14 @@ impl PlannedPage<'_> {
         runs.record_variants(&mut recorder)?;
         builds.record_variants(&mut recorder)?;
         let (recording, left_out) = recorder.finish();
-        let PageOptions { embeds_source, link, .. } = self.options.clone();
-        let writer = env!("CARGO_PKG_VERSION").into();
-        let about = About { writer, link, embeds_source, sources: self.sources(), left_out };
+        let about = About {
+            writer: env!("CARGO_PKG_VERSION").into(),
+            link: self.link.redacted(&self.redaction),
+            embeds_source: self.options.embeds_source,
+            sources: self.sources.names.iter().map(|name| self.redaction.apply_to_text(name, Context::Prose)).collect(),
+            left_out,
+            private_data: self.privacy_report(),
+        };
         Ok((recording.finish(&serde_json::to_value(&about)?)?, about))
     }
 }

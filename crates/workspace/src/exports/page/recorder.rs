@@ -8,6 +8,7 @@ use tilescope_formats::exports::Recording;
 
 use super::LeftOut;
 use super::redaction::Redaction;
+use crate::privacy::Context;
 use crate::{Answer, Query, QueryError, Workspace};
 
 /// Answers that repeat take no room, but they take time. So a page's size also buys a number of steps, such as one
@@ -19,7 +20,7 @@ const STEPS_PER_QUERY: u64 = 2000;
 pub(super) struct Recorder<'a> {
     workspace: &'a Workspace,
     recording: Recording,
-    redaction: Option<Redaction>,
+    redaction: &'a Redaction,
     room: u64,
     /// These two are of the part in hand.
     full_at: u64,
@@ -28,7 +29,7 @@ pub(super) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(workspace: &'a Workspace, redaction: Option<Redaction>, room: u64) -> Recorder<'a> {
+    pub fn new(workspace: &'a Workspace, redaction: &'a Redaction, room: u64) -> Recorder<'a> {
         Recorder {
             workspace,
             recording: Recording::default(),
@@ -45,7 +46,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn leaves_out_source(&self) -> bool {
-        self.redaction.is_some()
+        self.redaction.removes_source
     }
 
     /// Counts work that the size of an answer does not show.
@@ -116,11 +117,9 @@ impl<'a> Recorder<'a> {
         self.keep(&key, answer)
     }
 
-    fn key(&mut self, query: &Value) -> Value {
+    fn key(&self, query: &Value) -> Value {
         let mut key = query.clone();
-        if let Some(redaction) = &mut self.redaction {
-            redaction.apply(&mut key);
-        }
+        self.redaction.apply(&mut key, Context::Code);
         key
     }
 
@@ -130,10 +129,11 @@ impl<'a> Recorder<'a> {
             Ok(answer) => serde_json::to_value(answer)?["value"].take(),
             Err(reason) => reason.to_string().into(),
         };
-        if let Some(redaction) = &mut self.redaction {
+        match answer {
             // A tile's marks are in base 64, which has slashes.
-            let is_tile = matches!(answer, Ok(Answer::Tile(_) | Answer::LitTile(_)));
-            redaction.apply(if is_tile { &mut value["captions"] } else { &mut value });
+            Ok(Answer::Tile(_) | Answer::LitTile(_)) => self.redaction.apply(&mut value["captions"], Context::Code),
+            Ok(_) => self.redaction.apply(&mut value, Context::Code),
+            Err(_) => self.redaction.apply(&mut value, Context::Prose),
         }
         self.recording.add(key, answer.as_ref().map(|_| &value).map_err(|_| value.as_str().unwrap_or_default()))
     }

@@ -16,7 +16,7 @@ use crate::boards::Board;
 use crate::entry::Entry;
 use crate::{Answer, Query, TableQuery, Workspace};
 
-const EDGE_MODES: [&str; 5] = ["full", "reduced", "omitted", "reduced-df", "omitted-df"];
+pub(super) const EDGE_MODES: [&str; 5] = ["full", "reduced", "omitted", "reduced-df", "omitted-df"];
 /// Of one timeline, the slices that are ranked by their length. No page has room for more.
 const MOST_RANKED: usize = 1_000_000;
 /// To look at one slice for a highlight, against one step to pass over its task.

@@ -1,0 +1,174 @@
+//! Takes the folders out of the paths in a text: `/home/ada/secret/kernel.py:7` becomes `…/kernel.py:7`.
+//!
+//! A file of the same name in another folder becomes `…2/kernel.py`. So paths that differed still do, and what referred
+//! to a file still finds it.
+
+use aho_corasick::{AhoCorasick, Anchored, BuildError, Input, MatchKind, StartKind};
+use rustc_hash::FxHashSet;
+
+use super::{PrivateData, Redactor};
+
+const BEFORE_PATH: &str = "\"'`([{<=,;@:";
+const PATH_PREFIXES: [&str; 3] = ["file://", " -I", " -L"];
+const AFTER_PATH: [char; 12] = ['"', '\'', '`', ':', ',', ';', '(', ')', '<', '>', '\n', '\t'];
+/// Each user has a folder of their own name in these.
+const HOME_FOLDERS: [&str; 2] = ["home", "Users"];
+const USUAL_TOP_FOLDERS: [&str; 16] = [
+    "home",
+    "Users",
+    "root",
+    "tmp",
+    "var",
+    "usr",
+    "opt",
+    "srv",
+    "mnt",
+    "media",
+    "data",
+    "scratch",
+    "work",
+    "workspace",
+    "private",
+    "Volumes",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Context {
+    /// Whatever has the form of a path is one.
+    Prose,
+    /// In code and names, `/encoder/layer.0/MatMul` may be a node of a model. A path there must be known, start in a
+    /// usual folder, or end in a file's extension.
+    Code,
+}
+
+#[derive(Default)]
+pub(crate) struct PathFinder {
+    /// Only knowing a path tells where it ends if it has commas or brackets, or that it is one if it is relative.
+    known: Option<AhoCorasick>,
+}
+
+fn is_separator(letter: char) -> bool {
+    matches!(letter, '/' | '\\')
+}
+
+fn starts_with_drive(text: &str) -> bool {
+    matches!(text.as_bytes(), [letter, b':', b'\\' | b'/', ..] if letter.is_ascii_alphabetic())
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(is_separator) || starts_with_drive(path)
+}
+
+/// The name of the file or folder that `text` starts with.
+fn first_name(text: &str) -> &str {
+    let is_end = |letter: char| letter.is_whitespace() || is_separator(letter) || AFTER_PATH.contains(&letter);
+    text.split(is_end).next().unwrap_or_default()
+}
+
+/// The length of the folders of the path that `text` starts with, if it starts with one.
+fn folders_length(text: &str) -> Option<usize> {
+    // Our own advice names this folder, which is the same for everyone.
+    if text.starts_with("~/.triton/") {
+        return None;
+    }
+    let root = match ["/", "~/", "../"].into_iter().find(|root| text.starts_with(root)) {
+        Some(root) => root.len(),
+        None if starts_with_drive(text) => "C:/".len(),
+        None => return None,
+    };
+    let rest = text[root..].split(AFTER_PATH).next()?;
+    // A division or a comment starts like this.
+    if rest.starts_with([' ', '/', '*']) {
+        return None;
+    }
+    // A folder's name may have spaces, so the path goes on until a word that is a file's name or starts another path.
+    let mut length = 0;
+    let mut last_separator = None;
+    for word in rest.split_inclusive(' ').take_while(|word| !word.starts_with('/')) {
+        if let Some(position) = word.rfind(is_separator) {
+            last_separator = Some(length + position);
+        }
+        length += word.len();
+        if word.rsplit(is_separator).next().is_some_and(|name| name.contains('.')) {
+            break;
+        }
+    }
+    Some(root + last_separator?)
+}
+
+fn is_on_disk(folders: &str, name: &str) -> bool {
+    let is_in_usual_folder =
+        folders.strip_prefix('/').is_some_and(|rest| USUAL_TOP_FOLDERS.contains(&first_name(rest)));
+    let has_extension = name.rsplit_once('.').is_some_and(|(_, extension)| {
+        extension.len() <= 7 && extension.starts_with(|letter: char| letter.is_ascii_lowercase())
+    });
+    is_in_usual_folder || has_extension || folders.starts_with('~') || starts_with_drive(folders)
+}
+
+impl PathFinder {
+    /// Relative paths are mostly what the user typed to name a run. They count only with `includes_relative`.
+    pub fn knowing(paths: &[String], includes_relative: bool) -> Result<PathFinder, BuildError> {
+        let mut known = FxHashSet::default();
+        for path in paths {
+            let path = path.trim_end_matches(is_separator);
+            if is_absolute(path) {
+                known.insert(path);
+                known.extend(path.match_indices(is_separator).map(|(position, _)| &path[..position]));
+            } else if includes_relative {
+                known.insert(path);
+            }
+        }
+        known.retain(|path| path.rfind(is_separator).is_some_and(|position| position > 0));
+        let mut builder = AhoCorasick::builder();
+        builder.match_kind(MatchKind::LeftmostLongest).start_kind(StartKind::Anchored);
+        Ok(PathFinder { known: Some(builder.build(known)?) })
+    }
+
+    /// As [`folders_length`], with the help of the known paths.
+    fn folders_length(&self, text: &str, context: Context) -> Option<usize> {
+        let known = self.known.as_ref().and_then(|known| known.find(Input::new(text).anchored(Anchored::Yes)));
+        let Some(known) = known else {
+            let length = folders_length(text)?;
+            let is_path = context == Context::Prose || is_on_disk(&text[..length], first_name(&text[length + 1..]));
+            return is_path.then_some(length);
+        };
+        let (known, rest) = text.split_at(known.end());
+        match rest.strip_prefix(is_separator) {
+            Some("") => known.rfind(is_separator),
+            Some(_) => Some(known.len() + folders_length(rest).unwrap_or(0)).max(folders_length(text)),
+            None => known.rfind(is_separator).max(folders_length(text)),
+        }
+    }
+}
+
+impl Redactor {
+    pub(super) fn without_folders(&self, text: &str, finder: &PathFinder, context: Context) -> Option<String> {
+        if !text.contains(is_separator) {
+            return None;
+        }
+        let mut shortened = String::new();
+        let mut copied = 0;
+        let mut previous = ' ';
+        for (start, letter) in text.char_indices() {
+            let may_start = previous.is_whitespace()
+                || BEFORE_PATH.contains(previous)
+                || (letter == '/' && PATH_PREFIXES.iter().any(|prefix| text[..start].ends_with(prefix)));
+            previous = letter;
+            if start < copied || !may_start {
+                continue;
+            }
+            let Some(length) = finder.folders_length(&text[start..], context) else { continue };
+            let mut end = start + length;
+            let name = first_name(&text[end + 1..]);
+            let is_user_name =
+                text[start..end].rsplit(is_separator).next().is_some_and(|last| HOME_FOLDERS.contains(&last));
+            if is_user_name {
+                end += 1 + name.len();
+            }
+            let suffix = self.hide(PrivateData::Folders, &text[start..end], if is_user_name { "~" } else { name });
+            shortened += &format!("{}…{suffix}", &text[copied..start]);
+            copied = end;
+        }
+        (copied > 0).then(|| shortened + &text[copied..])
+    }
+}
