@@ -3,12 +3,11 @@
 import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import { inflateSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { Recording } from "../src/host/recording";
-import { painted, ROOT, SYNTH, TILESCOPE } from "../tools/drive";
+import { painted, ROOT, SYNTH } from "../tools/drive";
+import { example, exported, offline, unpacked } from "./exported";
 import {
   ATTENTION,
   button,
@@ -27,31 +26,6 @@ import {
   tableRow,
   textOf,
 } from "./window";
-
-const example = (name: string) => join(ROOT, "examples", name);
-
-function exported(...args: string[]) {
-  const file = join(scratchFolder(), "report.html");
-  const reply = JSON.parse(
-    execFileSync(TILESCOPE, ["export", ...args, "--out", file, "--json"], { stdio: "pipe" }).toString(),
-  );
-  return { file, reply };
-}
-
-async function offline(file: string, link = "") {
-  const page = await newPage();
-  await page.context().setOffline(true);
-  await page.goto(pathToFileURL(file).href + (link && `#${link}`));
-  return page;
-}
-
-const packedIn = (file: string) => /<script id="recording"[^>]*>([^<]*)</.exec(readFileSync(file, "utf8"))?.[1] ?? "";
-
-/** All the text that a page holds. */
-function unpacked(file: string) {
-  const { index, values, about } = JSON.parse(packedIn(file));
-  return [index, values].map((it) => inflateSync(Buffer.from(it, "base64")).toString()).join() + JSON.stringify(about);
-}
 
 test("a slice leads to its memory map, its source line and its passes", async () => {
   const { file, reply } = exported(example("feed-forward"));
@@ -106,7 +80,11 @@ test("the timeline lights, steps and zooms, and says what needs the binary", asy
 
 test("each view reads as it does with the binary behind it", async () => {
   const paths = ["decode", "decode-tuned", "feed-forward", "triton-mlp", "mlp-cycles", "serving"].map(example);
-  const [page, live, { url }] = [await offline(exported(...paths).file), await newPage(), await start(...paths)];
+  const [page, live, { url }] = [
+    await offline(exported(...paths, "--include-private").file),
+    await newPage(),
+    await start(...paths),
+  ];
   const kernels = JSON.stringify([0, 1].map((compilation) => ({ build: "triton-sm90", compilation })));
   const links = {
     "board=decode&panel=path": "Observed",
@@ -156,13 +134,13 @@ test("--no-source leaves out source and folders, and the links still work", asyn
     "tile = T.alloc_fragment((TILE, WIDTH)",
     "DeeployNetwork_input_0",
   ];
-  const whole = unpacked(exported(home).file);
+  const whole = unpacked(exported(home, "--include-private").file);
   expect(secrets.filter((secret) => !whole.includes(secret))).toEqual([]);
   const { file, reply } = exported(
     home,
     "--no-source",
     "--link",
-    "http://127.0.0.1:1/s3cr3t/#view=memory&build=feed-forward&fn=rms_norm&before=%2Fprivate project",
+    `http://127.0.0.1:1/s3cr3t/#view=memory&build=feed-forward&fn=rms_norm&find=${encodeURIComponent(home)}/x.py`,
   );
   expect([reply.sources, [...secrets, "s3cr3t"].filter((secret) => unpacked(file).includes(secret))]).toEqual([[], []]);
 
@@ -171,6 +149,43 @@ test("--no-source leaves out source and folders, and the links still work", asyn
   await button(page, "kernel.py:20").click();
   await textOf(page.locator(".drawer")).toContain("exported without source");
 }, 300_000);
+
+test("a page without folders still links IR to source, and says what it left out", async () => {
+  const source = JSON.stringify({ file: "/home/user/triton-mlp/mlp.py", line: 24 });
+  const link = `view=source&build=triton-sm90&compilation=1&source=${source}`;
+  const { file } = exported(example("triton-mlp"), "--link", link);
+  expect([ROOT, "/home/user", "host_example"].filter((secret) => unpacked(file).includes(secret))).toEqual([]);
+  const page = await offline(file);
+  const line = readFileSync(example("triton-mlp/mlp.py"), "utf8").split("\n")[23]?.trim();
+  await textOf(region(page, "Source").locator('[aria-current="true"]')).toContain(line);
+  await page.locator(".lit").first().waitFor();
+  await button(page, "Exported").click();
+  await textOf(page.getByRole("dialog")).toMatch(/Left out, as private[^]*environment variables[^]*User and host/i);
+});
+
+test("arrows that a page lacks are not dropped in silence", async () => {
+  const page = await offline(exported(DECODE).file, "depth=2");
+  await painted(page);
+  await clickLane(page, "AIC 3", ATTENTION);
+  await textOf(details(page)).toMatch(/^attention_aic/);
+  const notice = page.locator(".notice", { hasText: "rrows" });
+  expect(await notice.count()).toBe(0);
+  const depth = page.getByLabel("Depth of dependencies");
+  const picture = async () => {
+    await painted(page);
+    return page.locator("canvas.lanes").evaluate((canvas: HTMLCanvasElement) => canvas.toDataURL());
+  };
+  await depth.selectOption("5");
+  await textOf(notice).toBe("Arrows are drawn 2 steps deep. Deeper ones need a running tilescope.");
+  // The same canvas with and without its arrows shows that those two steps are drawn.
+  await notice.evaluate((element: HTMLElement) => (element.style.display = "none"));
+  await page.waitForTimeout(500);
+  const deep = await picture();
+  await depth.selectOption("0");
+  await expect.poll(picture).not.toBe(deep);
+  await depth.selectOption("2");
+  await expect.poll(picture).toBe(deep);
+});
 
 test("a large run is cut to size, and the page says what it lacks", async () => {
   const folder = scratchFolder();

@@ -24,5 +24,5 @@ export type FromPage =
 export type ToPage =
   | { kind: "reply"; message: Message }
   | { kind: "go"; to: Destination }
-  | { kind: "cursor"; path: string; line: number }
+  | { kind: "cursor"; build: string; path: string; line: number }
   | { kind: "theme"; theme: ThemeChoice };

@@ -2,10 +2,14 @@ import { download, type Host, type QueryKind, Unavailable } from "./host";
 import type { Recording } from "./recording";
 import type { Query, SearchHit } from "./types";
 
+/** A page holds the arrows of a task up to this many steps. */
+export const MAX_RECORDED_DEPTH = 2;
+
 /** The questions that have too many forms to record, or that run a program. */
 export const NEEDS_BINARY = {
   search: "Searching the timeline",
   find_tasks: "Searching the task graph",
+  arrows: `Drawing arrows more than ${MAX_RECORDED_DEPTH} steps deep`,
   range: "Measuring a range",
   what_if: "Estimating a change",
   find_text: "Searching the passes",
@@ -34,6 +38,7 @@ export function recordedHost(recording: Recording): Host {
 /** Of the queries that have one answer, the one that was recorded. */
 function asRecorded(query: Query, recording: Recording): Query {
   if (query.kind === "hover") return { ...query, kind: "slice" };
+  if (query.kind === "arrows") return { ...query, depth: Math.min(query.depth, MAX_RECORDED_DEPTH) };
   if (query.kind === "picture" && query.options.scope !== "around")
     return { ...query, options: { ...query.options, focus: null } };
   if (query.kind !== "search") return query;
@@ -46,6 +51,7 @@ function lack(query: Query, { about }: Recording): string {
   if ((query.kind === "source" || query.kind === "block_source") && !about.embeds_source)
     return "This page was exported without source";
   const isLeftOut =
+    query.kind === "arrows" ||
     (query.kind === "text" && typeof query.baseline === "string") ||
     (query.kind === "launches" && query.filter === "") ||
     (query.kind === "search" && query.highlight.search === undefined);

@@ -19,9 +19,11 @@ import { MemoryView } from "../views/memory/MemoryView";
 import { PassesView } from "../views/passes/PassesView";
 import { TimelineView } from "../views/timeline/TimelineView";
 import { AboutPage } from "./AboutPage";
+import { ArrowsNotice } from "./ArrowsNotice";
 import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
 import { ChiefFindings } from "./Findings";
 import { Help } from "./Help";
+import { LinkNotice, MissingPlace, useMissingPlace } from "./LinkCheck";
 import { RunDrawer } from "./RunDrawer";
 import { Sidebar } from "./Sidebar";
 
@@ -60,6 +62,7 @@ export function Shell(): JSX.Element {
   ]);
 
   const view = app.view.value;
+  const missingPlace = useMissingPlace();
   const provenance = (app.showsBuild.value ? app.builds.details.value.value : app.entry.value)?.provenance;
   const { entries = [], builds = [] } = app.catalog.value.value ?? {};
   const isOffered: Partial<Record<typeof view, boolean>> = {
@@ -75,7 +78,7 @@ export function Shell(): JSX.Element {
     if (view === "kernels" && shown && triton && !isTriton(shown)) app.builds.show(triton.name, null, { view });
     else app.update({ view });
   };
-  const hasDetails = ["timeline", "graph", "memory"].includes(view) && !isNarrow.value;
+  const hasDetails = ["timeline", "graph", "memory"].includes(view) && !isNarrow.value && !missingPlace;
   const isDark = app.theme.value === "dark";
   return (
     <div class={isNarrow.value ? "shell narrow" : "shell"}>
@@ -114,6 +117,7 @@ export function Shell(): JSX.Element {
         )}
       </header>
       <NoticeBar actions={actions} />
+      <LinkNotice />
       <Answered reply={app.catalog.value}>
         {(catalog) => (
           <div class="columns">
@@ -127,10 +131,13 @@ export function Shell(): JSX.Element {
             )}
             <main>
               {view !== "compare" && <ChiefFindings />}
+              {view === "timeline" && app.host.exported && <ArrowsNotice />}
               {view === "timeline" ? (
                 <TimelineView />
               ) : view === "graph" ? (
                 <GraphView key={app.entry.value?.name} />
+              ) : missingPlace ? (
+                <MissingPlace {...missingPlace} />
               ) : view === "kernels" ? (
                 <KernelsView />
               ) : view === "source" ? (

@@ -77,7 +77,7 @@ export function followEditor(app: App, api: EditorApi): void {
   };
   onEditorMessage((message) => {
     if (message.kind === "go") go(app, message.to);
-    if (message.kind === "cursor") light(message.path, message.line);
+    if (message.kind === "cursor" && message.build === builds.kernel.value?.build) light(message.path, message.line);
   });
   api.postMessage({ kind: "ready" });
 }

@@ -7,7 +7,7 @@ import { Button, Spacer, Tabs, Toolbar } from "../../components/controls";
 import { Answered, Empty } from "../../components/text";
 import { fileName } from "../../format";
 import type { Language, StageRow } from "../../host/types";
-import { useApp } from "../../state/app";
+import { useApp, useQuery } from "../../state/app";
 import { chainOf } from "../../state/links";
 import { NoBuild } from "../passes/PassesView";
 import { BuildSelect, KernelSelect } from "../passes/StageList";
@@ -46,10 +46,14 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
       ),
     [panes.join()],
   );
+  const followed = useQuery(({ builds: { kernel }, state: { fn } }) =>
+    kernel.value && fn.value ? { kind: "function", kernel: kernel.value, name: fn.value } : null,
+  );
   if (!builds.info.value) return <NoBuild />;
   const links = resources.map((resource) => resource.value.value);
   const chain = chainOf(links[panes.indexOf(state.stage.value ?? -1)], state.lines.value[0]);
-  const place = state.source.value ?? chain.at(state.innermost.value ? 0 : -1);
+  const start = state.lines.value.length === 0 ? followed.value?.source?.place : undefined;
+  const place = state.source.value ?? chain.at(state.innermost.value ? 0 : -1) ?? start;
   const unused = stages.flatMap((row, at) => (row.language && !panes.includes(at) ? [at] : []));
   const next = unused.find((at) => at > Math.max(...panes)) ?? unused.at(-1);
   return (

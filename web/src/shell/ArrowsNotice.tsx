@@ -1,0 +1,29 @@
+import { Info } from "lucide-preact";
+import type { JSX } from "preact";
+import { MAX_RECORDED_DEPTH } from "../host/recorded";
+import { useApp, useQuery } from "../state/app";
+
+/** The timeline has no place for a reason, so this says which arrows an exported page cannot draw. */
+export function ArrowsNotice(): JSX.Element | null {
+  const app = useApp();
+  const dependencies = useQuery(({ graphTask, state: { depth, highlight } }) => {
+    const task = graphTask.value;
+    if (!task || depth.value === 0 || highlight.value?.path) return null;
+    return app.onBoard({ kind: "arrows", run: task.run, task: task.id, depth: depth.value });
+  });
+  const path = useQuery(({ chosenHighlight }) => {
+    const { run, path } = chosenHighlight.value ?? {};
+    return run && path ? app.onBoard({ kind: "path_arrows", run, path }) : null;
+  });
+  const isLeftOut = Boolean(dependencies.failure ?? path.failure);
+  const isCut = Boolean(dependencies.value) && app.state.depth.value > MAX_RECORDED_DEPTH;
+  if (!isLeftOut && !isCut) return null;
+  return (
+    <div class="notice" role="status">
+      <Info size={14} aria-hidden />
+      {isLeftOut
+        ? "These arrows were left out of the page, and need a running tilescope."
+        : `Arrows are drawn ${MAX_RECORDED_DEPTH} steps deep. Deeper ones need a running tilescope.`}
+    </div>
+  );
+}
