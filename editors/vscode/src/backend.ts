@@ -23,6 +23,8 @@ export class Backend implements vscode.Disposable {
   private deaths = 0;
   private holders = 0;
   private idle?: NodeJS.Timeout;
+  /** The files that are no longer as the process read them. Only a view keeps such a process. */
+  changedFiles: string[] = [];
 
   constructor(
     private readonly binary: Binary,
@@ -35,8 +37,13 @@ export class Backend implements vscode.Disposable {
 
   /** Keeps it running, and so watching its files. */
   hold(): vscode.Disposable {
+    if (this.isStale) this.reload();
     this.holders++;
-    return new vscode.Disposable(() => (this.holders--, this.stopLater()));
+    return new vscode.Disposable(() => {
+      this.holders--;
+      this.reloadIfStale();
+      this.stopLater();
+    });
   }
 
   /** Many may ask, so the request gets an id of this process's own. Returns how to cancel it. */
@@ -57,7 +64,7 @@ export class Backend implements vscode.Disposable {
     );
   }
 
-  /** If no view depends on what was read, the next question reads the files afresh. */
+  /** If nothing depends on what was read, the next question reads the files afresh. */
   forget(): void {
     if (!this.isHeld && this.pending.size === 0) this.dispose();
   }
@@ -67,6 +74,22 @@ export class Backend implements vscode.Disposable {
     // It ends once its input does, and cleans up after itself.
     void this.process?.then((child) => child.stdin.end()).catch(() => undefined);
     this.process = undefined;
+    this.changedFiles = [];
+  }
+
+  private get isStale(): boolean {
+    return !this.isHeld && this.changedFiles.length > 0;
+  }
+
+  /** Questions that wait are answered first, or files that never stop changing would get no answer. */
+  private reloadIfStale(): void {
+    if (this.isStale && this.pending.size === 0) this.reload();
+  }
+
+  private reload(): void {
+    this.dispose();
+    this.pending.forEach(({ request }) => this.write(request));
+    this.events.fire({ type: "loaded" });
   }
 
   private stopLater(): void {
@@ -75,25 +98,31 @@ export class Backend implements vscode.Disposable {
   }
 
   private write(request: Request): void {
-    const process = (this.process ??= this.start());
+    const process: Promise<ChildProcessWithoutNullStreams> = (this.process ??= this.start(
+      () => this.process === process,
+    ));
     process.then(
       (child) => child.stdin.write(`${JSON.stringify(request)}\n`),
       (error: Error) => this.process === process && this.fail(error.message),
     );
   }
 
-  private async start(): Promise<ChildProcessWithoutNullStreams> {
+  /** `isCurrent` turns false once the process is dropped, which may be before it has started. */
+  private async start(isCurrent: () => boolean): Promise<ChildProcessWithoutNullStreams> {
     const isRecord = this.paths.every((path) => path.endsWith(".tltrace.json"));
     const limit = isRecord ? [`--max-file-size=${settings().get<number>("maxRecordSizeMiB", 1024)}M`] : [];
     const roots = workspaceFolders().map((folder) => `--source-root=${folder}`);
     const child = await this.binary.start(["serve", "--stdio", ...limit, ...roots, ...this.paths]);
-    const own = this.process;
     let complaints = "";
     child.stderr.setEncoding("utf8").on("data", (text: string) => (complaints = (complaints + text).slice(-4000)));
-    createInterface(child.stdout).on("line", (line) => line.endsWith("}") && this.receive(JSON.parse(line) as Message));
+    createInterface(child.stdout).on("line", (line) => {
+      // A process that was dropped still answers what it was asked, from the old files.
+      if (isCurrent() && line.endsWith("}")) this.receive(JSON.parse(line) as Message);
+    });
     child.on("close", (status, signal) => {
-      if (this.process !== own) return;
+      if (!isCurrent()) return;
       this.process = undefined;
+      this.changedFiles = [];
       const reason = complaints
         .replace(/^error: /gm, "")
         .trim()
@@ -111,11 +140,17 @@ export class Backend implements vscode.Disposable {
   }
 
   private receive(message: Message): void {
-    if (!("id" in message)) return this.events.fire(message);
+    if (!("id" in message)) {
+      if (message.type === "changed") this.changedFiles = message.files;
+      else if (message.type !== "progress") this.changedFiles = [];
+      this.events.fire(message);
+      return this.reloadIfStale();
+    }
     const pending = this.pending.get(message.id ?? -1);
     this.pending.delete(message.id ?? -1);
     if (this.pending.size === 0) this.deaths = 0;
     pending?.reply(message);
+    this.reloadIfStale();
     this.stopLater();
   }
 
@@ -139,8 +174,7 @@ export class Backends implements vscode.Disposable {
     if (known) return known;
     const backend = new Backend(this.binary, paths);
     backend.onEvent(({ type }) => {
-      if (type === "changed") backend.forget();
-      if (type === "loaded" || type === "grown" || (type === "changed" && !backend.isHeld)) this.changes.fire(backend);
+      if (type === "loaded" || type === "grown") this.changes.fire(backend);
     });
     this.all.set(JSON.stringify(paths), backend);
     return backend;

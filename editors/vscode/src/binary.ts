@@ -55,9 +55,11 @@ export class Binary {
     return (await ended(child)).stdout;
   }
 
-  async run(...args: string[]): Promise<void> {
-    const { status, stderr } = await ended(await this.start(args));
+  /** What it prints. Throws if it fails. */
+  async run(...args: string[]): Promise<string> {
+    const { status, stdout, stderr } = await ended(await this.start(args));
     if (status !== 0) throw new Error(stderr.replace(/^error: /, "").trim());
+    return stdout;
   }
 }
 

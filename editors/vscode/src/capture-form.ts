@@ -12,6 +12,8 @@ export interface Entry {
   usesCache: boolean;
 }
 
+type ScriptOptions = Pick<Entry, "args" | "cwd">;
+
 interface PythonExtension {
   environments: { getActiveEnvironmentPath: (file?: vscode.Uri) => { path: string } };
 }
@@ -43,14 +45,19 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
     return { ...EMPTY, ...this.context.workspaceState.get<Partial<Entry>>("entry") };
   }
 
-  async change(changes: Partial<Entry>): Promise<void> {
-    // One script's arguments and folder mean nothing to another.
-    const isOther = changes.script !== undefined && changes.script !== this.entry.script;
-    await this.context.workspaceState.update("entry", {
-      ...this.entry,
-      ...(isOther && { args: [], cwd: "" }),
-      ...changes,
-    });
+  /** Each script keeps its own arguments and folder. `firstTime` is for one that has never been chosen. */
+  async chooseScript(script: string, firstTime: Partial<ScriptOptions> = {}): Promise<void> {
+    const { script: previous, args, cwd } = this.entry;
+    const byScript: Record<string, ScriptOptions | undefined> = {
+      ...this.context.workspaceState.get<Record<string, ScriptOptions>>("optionsByScript"),
+      [previous]: { args, cwd },
+    };
+    await this.context.workspaceState.update("optionsByScript", byScript);
+    await this.change({ script, ...(byScript[script] ?? { args: [], cwd: "", ...firstTime }) });
+  }
+
+  private async change(changes: Partial<Entry>): Promise<void> {
+    await this.context.workspaceState.update("entry", { ...this.entry, ...changes });
     this.changes.fire(undefined);
   }
 
@@ -76,7 +83,7 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
     if (field === "usesCache") return this.change({ usesCache: !entry.usesCache });
     if (field === "script") {
       const [file] = (await vscode.window.showOpenDialog({ filters: { Python: ["py"] }, openLabel: "Choose" })) ?? [];
-      if (file) await this.change({ script: file.fsPath });
+      if (file) await this.chooseScript(file.fsPath);
     } else if (field === "args") {
       const prompt = 'A JSON list, such as ["--size", "128"]. No shell reads it';
       const text = await ask(prompt, JSON.stringify(entry.args), (text) => (listIn(text) ? undefined : prompt));

@@ -35,7 +35,7 @@ export class Capturing implements vscode.Disposable {
     const active = vscode.window.activeTextEditor?.document;
     const chosen = file ?? (!form.entry.script && active?.languageId === "python" ? active.uri : undefined);
     if (chosen && chosen.scheme !== "file") throw new Error("Save the script as a file first.");
-    if (chosen) await form.change({ script: chosen.fsPath });
+    if (chosen) await form.chooseScript(chosen.fsPath);
     if (!form.entry.script) await form.edit("script");
     if (!form.entry.script) return;
     if (this.child) throw new Error("A capture is running. Cancel it first.");
@@ -112,12 +112,14 @@ export class Capturing implements vscode.Disposable {
   }
 
   private async removeOld(): Promise<void> {
-    const { recordings, backends } = this.parts;
+    const { recordings, views } = this.parts;
     await recordings.refresh();
+    // A view may show it as one side of a comparison.
+    const shown = [...views.all].flatMap(({ backend }) => backend.paths);
     const own = recordings.all.filter(
       ({ path }) => dirname(path) === recordings.captures && !settings().get("keepCaptures"),
     );
-    for (const { path } of own.slice(MOST_KEPT).filter(({ path }) => !backends.of(path).isHeld))
+    for (const { path } of own.slice(MOST_KEPT).filter(({ path }) => !shown.includes(path)))
       await rm(path, { recursive: true, force: true });
     await recordings.refresh();
   }

@@ -1,17 +1,19 @@
+import { existsSync } from "node:fs";
 import { copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import { Backends, DEMO } from "./backend";
 import { Binary } from "./binary";
+import { BuiltFiles } from "./built-files";
 import { CaptureForm, type Entry } from "./capture-form";
 import { asPlainText, Capturing } from "./capturing";
 import { Checks } from "./checks";
+import { exportRecord } from "./exporting";
 import { SourceMarks } from "./marks";
 import { Recordings } from "./recordings";
 import { type Node, Sidebar } from "./sidebar";
 import { linkSources } from "./source-links";
-import { askWhereToSave } from "./view";
 import { titleOf, Views } from "./views";
 
 /** From the explorer, or from our sidebar. */
@@ -29,11 +31,12 @@ async function askForPath(
 export function activate(context: vscode.ExtensionContext): void {
   const binary = new Binary(context);
   const [backends, recordings, form] = [new Backends(binary), new Recordings(context), new CaptureForm(context)];
-  const views = new Views(context, backends);
+  const builtFiles = new BuiltFiles(context);
+  const views = new Views(context, backends, builtFiles);
   const sidebar = new Sidebar(context, recordings, backends, views);
   const capturing = new Capturing({ binary, form, recordings, backends, views });
   new Checks(context, binary);
-  new SourceMarks(context, recordings, backends, views);
+  new SourceMarks(context, recordings, backends, views, builtFiles);
 
   const open = (path?: string) => void (path && views.open([path]));
 
@@ -52,26 +55,12 @@ export function activate(context: vscode.ExtensionContext): void {
     if (before && after) views.open([before, after], { to: { view: "compare" } });
   }
 
-  async function exportRecord(node?: Node): Promise<void> {
-    const backend = node?.path
-      ? backends.of(node.path)
-      : (views.active ?? (recordings.all[0] && backends.of(recordings.all[0].path)));
-    if (!backend || backend.paths[0] === DEMO) throw new Error("Open a build or a capture of your own first.");
-    const names = (await backend.query({ kind: "catalog" })).builds.map(({ name }) => name);
-    if (names.length === 0) throw new Error("There is no compilation in it to export.");
-    const build =
-      node?.kernel?.build ??
-      (names.length > 1 ? await vscode.window.showQuickPick(names, { title: "Export which build?" }) : names[0]);
-    const target = build && (await askWhereToSave(`${build.replace(/\.tltrace\.json$/, "")}.tltrace.json`));
-    if (target)
-      await binary.run("export", ...backend.paths, `--build=${build}`, "--format=tltrace", `--out=${target.fsPath}`);
-  }
-
   async function openExample(): Promise<void> {
     const script = join(context.globalStorageUri.fsPath, "example.py");
     await mkdir(context.globalStorageUri.fsPath, { recursive: true });
-    await copyFile(context.asAbsolutePath("media/example.py"), script);
-    await form.change({ script, args: ["128"], usesCache: false });
+    // Once it is there, it is the user's own.
+    if (!existsSync(script)) await copyFile(context.asAbsolutePath("media/example.py"), script);
+    await form.chooseScript(script, { args: ["128"] });
     await vscode.window.showTextDocument(vscode.Uri.file(script));
   }
 
@@ -82,7 +71,7 @@ export function activate(context: vscode.ExtensionContext): void {
     go: (paths: string[], to?: Destination) => views.open(paths, { to, beside: true }),
     reopenAsText: (uri: vscode.Uri) => vscode.commands.executeCommand("vscode.openWith", uri, "default"),
     compare,
-    export: exportRecord,
+    export: (node?: Node) => exportRecord({ binary, backends, recordings, sidebar, views }, node),
     refresh: () => recordings.refresh(),
     searchStages: () => sidebar.askForSearch(),
     hideUnchanged: () => sidebar.filter({ hidesUnchanged: true }),
@@ -102,5 +91,10 @@ export function activate(context: vscode.ExtensionContext): void {
         void vscode.window.showErrorMessage(asPlainText((error as Error).message));
       }
     });
-  context.subscriptions.push(backends, capturing, linkSources(views), ...Object.entries(commands).map(register));
+  context.subscriptions.push(
+    backends,
+    capturing,
+    linkSources(views, builtFiles),
+    ...Object.entries(commands).map(register),
+  );
 }

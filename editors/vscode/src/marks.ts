@@ -5,8 +5,10 @@ import { bytes, percent, roughDuration } from "../../../web/src/format";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { Marks, Problem, Site } from "../../../web/src/host/types";
 import { type Backend, type Backends, DEMO } from "./backend";
+import { type BuiltFiles, currentLines, linesOf } from "./built-files";
+import { LineMap } from "./line-map";
+import { realPathOf, uriOf } from "./paths";
 import type { Recordings } from "./recordings";
-import { realPathOf, uriOf } from "./source-links";
 import type { Views } from "./views";
 
 /** Each is read without being asked for, so they are few. */
@@ -15,12 +17,20 @@ const SETTLE_MS = 1000;
 const { Error, Warning, Information } = vscode.DiagnosticSeverity;
 const SEVERITIES = { error: Error, warning: Warning, note: Information };
 
-function diagnostic({ line, severity, code, message }: Problem): vscode.Diagnostic {
-  const at = Math.max(0, (line ?? 1) - 1);
-  return Object.assign(new vscode.Diagnostic(new vscode.Range(at, 0, at, 1e4), message, SEVERITIES[severity]), {
-    code,
-    source: "tilescope",
-  });
+/** `lines` follows the edits since the build. Without it, the problem is not in a source file. */
+function diagnostic({ line, severity, code, message }: Problem, lines?: LineMap): vscode.Diagnostic {
+  const lineNow = lines && line !== null ? lines.now(line) : line;
+  const text = lineNow === undefined ? `On line ${line}, before the file was edited: ${message}` : message;
+  const row = Math.max(0, (lineNow ?? 1) - 1);
+  const range = new vscode.Range(row, 0, row, lineNow === undefined ? 0 : 1e4);
+  return Object.assign(new vscode.Diagnostic(range, text, SEVERITIES[severity]), { code, source: "tilescope" });
+}
+
+/** The one line that defines a kernel or gives a scope its name, if there is just one. */
+function lineNaming(name: string, lines: string[]): number | undefined {
+  const forms = [`def ${name}(`, `name_hint="${name}"`, `name_hint='${name}'`];
+  const found = lines.flatMap((line, index) => (forms.some((form) => line.includes(form)) ? [index + 1] : []));
+  return found.length === 1 ? found[0] : undefined;
 }
 
 function figures(site: Site): [string, Destination][] {
@@ -61,6 +71,7 @@ export class SourceMarks implements vscode.CodeLensProvider {
     private readonly recordings: Recordings,
     private readonly backends: Backends,
     private readonly views: Views,
+    private readonly builtFiles: BuiltFiles,
   ) {
     let isStale = false;
     const finish = () => {
@@ -76,38 +87,51 @@ export class SourceMarks implements vscode.CodeLensProvider {
       vscode.languages.registerCodeLensProvider({ language: "python", scheme: "file" }, this),
       recordings.onChange(again),
       views.onOpenOrClose(again),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === "file" && again()),
+      // Closing a file drops the edits that were not saved, and opening one shows those made by other programs.
+      vscode.workspace.onDidCloseTextDocument(again),
+      vscode.workspace.onDidOpenTextDocument(again),
       backends.onChange((backend) => (this.known.delete(backend), again())),
     );
   }
 
-  async provideCodeLenses({ uri }: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-    const [path, seen] = [await realPathOf(uri), new Set<string>()];
-    return this.shown.flatMap(({ backend, marks }) =>
-      // Of a kernel's variants: one that has a time, or else the last.
-      marks.sites
-        .filter((site) => site.path === path)
-        .reverse()
-        .sort((a, b) => Number(a.time_us === null) - Number(b.time_us === null))
-        .filter(({ name }) => !seen.has(name) && seen.add(name))
-        .flatMap((site) => {
-          const line = Math.max(0, site.place.line - 1);
-          const lens = ([title, to]: [string, Destination]) =>
-            new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
-              title,
-              command: "tilescope.go",
-              arguments: [backend.paths, to],
-            });
-          return figures(site).map(lens);
-        }),
-    );
+  async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+    const path = await realPathOf(document.uri);
+    const lines = linesOf(document.getText());
+    const seen = new Set<string>();
+    const lenses = [];
+    for (const { backend, marks } of this.shown) {
+      const lineMaps = this.lineMaps(backend, path, lines);
+      // Of a kernel's variants, one that has a time is shown, or else the last.
+      const sites = marks.sites.filter((site) => site.path === path).reverse();
+      sites.sort((a, b) => Number(a.time_us === null) - Number(b.time_us === null));
+      for (const site of sites) {
+        if (seen.has(site.name)) continue;
+        seen.add(site.name);
+        const line = lineMaps.get(site.build)?.now(site.place.line) ?? lineNaming(site.name, lines);
+        if (line === undefined) continue;
+        const range = new vscode.Range(line - 1, 0, line - 1, 0);
+        for (const [title, to] of figures(site))
+          lenses.push(new vscode.CodeLens(range, { title, command: "tilescope.go", arguments: [backend.paths, to] }));
+      }
+    }
+    return lenses;
+  }
+
+  /** For each of a backend's builds, from the file as it was built to these lines. */
+  private lineMaps(backend: Backend, path: string, lines: string[]): Map<string | null, LineMap> {
+    return new Map(this.builtFiles.versions(backend, path).map((file) => [file.build, new LineMap(file.lines, lines)]));
   }
 
   private async update(): Promise<void> {
     const { all } = this.recordings;
     const newest = all.filter(({ kind }) => kind !== "run").slice(0, NEWEST);
     const opened = [...this.views.all].map(({ backend }) => backend).filter(({ paths }) => paths[0] !== DEMO);
+    const wanted = new Set([...newest.map(({ path }) => this.backends.of(path)), ...opened]);
+    // Nothing watches the files of the others.
+    for (const backend of this.known.keys()) if (!wanted.has(backend)) this.known.delete(backend);
     const shown = [];
-    for (const backend of new Set([...newest.map(({ path }) => this.backends.of(path)), ...opened])) {
+    for (const backend of wanted) {
       // A run that comes later gives its build times.
       const folder = backend.paths[0]?.replace(/passes_dump[^\\/]*$/, "") ?? "";
       const modified = all.find(({ path }) => path.startsWith(folder))?.modified;
@@ -116,10 +140,14 @@ export class SourceMarks implements vscode.CodeLensProvider {
         this.known.set(backend, { modified, marks: backend.query({ kind: "marks" }).catch(() => undefined) });
       }
       const marks = await this.known.get(backend)?.marks;
-      if (marks) shown.push({ backend, marks });
+      if (!marks) continue;
+      if (!this.shown.some((old) => old.marks === marks)) this.builtFiles.learn(backend, marks.files);
+      shown.push({ backend, marks });
     }
     const lensesOf = (all: typeof this.shown) =>
-      JSON.stringify(all.map(({ backend, marks }) => [backend.paths, marks.sites]));
+      JSON.stringify(
+        all.map(({ backend, marks }) => [backend.paths, marks.sites, marks.files.map((file) => file.built_at)]),
+      );
     // A click on a lens that is being redrawn is lost.
     const isSame = lensesOf(shown) === lensesOf(this.shown);
     this.shown = shown;
@@ -129,20 +157,18 @@ export class SourceMarks implements vscode.CodeLensProvider {
 
   /** A file's problems are those of the newest recording that it is part of, so that a mended one goes away. */
   private async showProblems(): Promise<void> {
-    const byFile = new Map<string, Problem[]>();
-    for (const { problems, sites } of this.shown.map(({ marks }) => marks)) {
-      for (const { path } of [...problems, ...sites]) {
-        if (path && !byFile.has(path))
-          byFile.set(
-            path,
-            problems.filter((it) => it.path === path),
-          );
+    const byFile = new Map<string, [vscode.Uri, vscode.Diagnostic[]]>();
+    for (const { backend, marks } of this.shown) {
+      for (const { path } of [...marks.problems, ...marks.sites]) {
+        if (!path || byFile.has(path)) continue;
+        const problems = marks.problems.filter((problem) => problem.path === path);
+        const isSource = problems.length > 0 && this.builtFiles.versions(backend, path).length > 0;
+        const lineMaps = this.lineMaps(backend, path, isSource ? await currentLines(path) : []);
+        const diagnostics = problems.map((problem) => diagnostic(problem, lineMaps.get(problem.build)));
+        byFile.set(path, [await uriOf(path), diagnostics]);
       }
     }
-    const entries = await Promise.all(
-      [...byFile].map(async ([path, own]) => [await uriOf(path), own.map(diagnostic)] as const),
-    );
     this.problems.clear();
-    entries.forEach(([uri, diagnostics]) => this.problems.set(uri, diagnostics));
+    byFile.forEach(([uri, diagnostics]) => this.problems.set(uri, diagnostics));
   }
 }

@@ -47,6 +47,11 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     );
   }
 
+  /** The row that the user can see is selected, if there is just one. */
+  get selected(): Node | undefined {
+    return this.tree.visible && this.tree.selection.length === 1 ? this.tree.selection[0] : undefined;
+  }
+
   async askForSearch(): Promise<void> {
     const search = await vscode.window.showInputBox({
       prompt: "Show only stages whose names have these words",

@@ -1,32 +1,21 @@
 // A click in a view opens its line in an editor, and an editor's cursor lights its IR in the views.
 
-import { realpath } from "node:fs/promises";
 import * as vscode from "vscode";
 import type { KernelRef, SourcePlace } from "../../../web/src/host/types";
-import { workspaceFolders } from "./binary";
+import { type BuiltFiles, linesOf } from "./built-files";
+import { LineMap } from "./line-map";
+import { realPathOf, uriOf } from "./paths";
 import type { View } from "./view";
 import type { Views } from "./views";
 
 const RECORDED = "tilescope-recorded";
 
-/** The binary resolves links, and the editor does not. */
-export const realPathOf = ({ fsPath }: vscode.Uri): Promise<string> => realpath(fsPath).catch(() => fsPath);
-
-export async function uriOf(realPath: string): Promise<vscode.Uri> {
-  for (const folder of workspaceFolders()) {
-    const real = await realPathOf(vscode.Uri.file(folder));
-    if (realPath.startsWith(`${real}/`)) return vscode.Uri.file(folder + realPath.slice(real.length));
-  }
-  return vscode.Uri.file(realPath);
-}
-
-export function linkSources(views: Views): vscode.Disposable {
+export function linkSources(views: Views, builtFiles: BuiltFiles): vscode.Disposable {
   const recorded = new Map<string, string>();
+  const recordedChanges = new vscode.EventEmitter<vscode.Uri>();
 
   /** A file that is not here opens as the trace has it, if it does. */
-  async function documentOf({ backend }: View, kernel: KernelRef, file: string): Promise<vscode.Uri> {
-    const path = await backend.query({ kind: "locate", build: kernel.build, file });
-    if (path) return uriOf(path);
+  async function recordedDocument({ backend }: View, kernel: KernelRef, file: string): Promise<vscode.Uri> {
     const { rows } = (await backend.query({ kind: "source", kernel, file })).text;
     const uri = vscode.Uri.from({
       scheme: RECORDED,
@@ -34,11 +23,15 @@ export function linkSources(views: Views): vscode.Disposable {
       query: JSON.stringify([backend.paths, kernel]),
     });
     recorded.set(uri.toString(), "\n".repeat((rows[0]?.after ?? 1) - 1) + rows.map(({ text }) => text).join("\n"));
+    recordedChanges.fire(uri);
     return uri;
   }
 
-  async function show(view: View, kernel: KernelRef, { file, line }: SourcePlace): Promise<void> {
-    const uri = await documentOf(view, kernel, file);
+  async function show(view: View, kernel: KernelRef, place: SourcePlace): Promise<void> {
+    const path = await view.backend.query({ kind: "locate", build: kernel.build, file: place.file });
+    const line = path ? await builtFiles.lineNow(view.backend, kernel.build, path, place.line) : place.line;
+    if (line === undefined) throw new Error(`Line ${place.line} cannot be found: the file was edited after the build.`);
+    const uri = path ? await uriOf(path) : await recordedDocument(view, kernel, place.file);
     const others = vscode.window.visibleTextEditors.filter((it) => it.viewColumn !== undefined);
     const editor = others.find((it) => it.document.uri.toString() === uri.toString()) ?? others[0];
     const at = new vscode.Position(Math.max(0, line - 1), 0);
@@ -51,17 +44,22 @@ export function linkSources(views: Views): vscode.Disposable {
     selections: [selection],
     kind,
   }: vscode.TextEditorSelectionChangeEvent): Promise<void> {
-    // Our own moves have no kind. In an edited file, lines are no longer where they were.
-    if (kind === undefined || !selection || textEditor.document.uri.scheme !== "file" || textEditor.document.isDirty)
-      return;
+    // Our own moves have no kind.
+    if (kind === undefined || !selection || textEditor.document.uri.scheme !== "file") return;
     const visible = [...views.all].filter(({ panel }) => panel.visible);
     if (visible.length === 0 || vscode.window.activeTextEditor !== textEditor) return;
     const path = await realPathOf(textEditor.document.uri);
-    visible.forEach((view) => view.post({ kind: "cursor", path, line: selection.active.line + 1 }));
+    for (const view of visible) {
+      for (const { build, lines } of builtFiles.versions(view.backend, path)) {
+        const line = new LineMap(lines, linesOf(textEditor.document.getText())).atBuild(selection.active.line + 1);
+        if (line !== undefined) view.post({ kind: "cursor", build, path, line });
+      }
+    }
   }
 
   return vscode.Disposable.from(
     vscode.workspace.registerTextDocumentContentProvider(RECORDED, {
+      onDidChange: recordedChanges.event,
       provideTextDocumentContent: (uri) => recorded.get(uri.toString()),
     }),
     vscode.window.onDidChangeTextEditorSelection((event) => void tell(event)),

@@ -3,8 +3,10 @@
 import { basename, join } from "node:path";
 import * as vscode from "vscode";
 import type { FromPage, ThemeChoice, ToPage } from "../../../web/src/host/editor-messages";
+import type { Message, Request } from "../../../web/src/host/types";
 import type { Backend } from "./backend";
 import { settings, workspaceFolders } from "./binary";
+import type { BuiltFiles } from "./built-files";
 
 const attribute = (text: string) => text.replace(/[&"<>]/g, (letter) => `&#${letter.charCodeAt(0)};`);
 
@@ -18,6 +20,7 @@ export class View {
   constructor(
     readonly panel: vscode.WebviewPanel,
     readonly backend: Backend,
+    private readonly builtFiles: BuiltFiles,
     page: { folder: vscode.Uri; link: string },
     private readonly onSelect: (view: View, selection: Selection) => void,
   ) {
@@ -66,6 +69,9 @@ export class View {
       this.waiting = null;
       waiting.forEach((it) => this.post(it));
       this.sendTheme();
+      // Another view of the same files may have been told before this one was opened.
+      const files = this.backend.changedFiles;
+      if (files.length > 0) this.post({ kind: "reply", message: { type: "changed", files } });
     } else if (message.kind === "save") {
       void save(message.name, message.bytes);
     } else if (message.kind !== "request") {
@@ -73,13 +79,27 @@ export class View {
     } else if (message.request.type === "cancel") {
       this.cancels.get(message.request.id)?.();
     } else {
-      const { id } = message.request;
-      const cancel = this.backend.send(message.request, (message) => {
-        this.cancels.delete(id);
-        this.post({ kind: "reply", message });
+      const { request } = message;
+      const cancel = this.backend.send(request, (reply) => {
+        this.cancels.delete(request.id);
+        this.restoreSource(request, reply);
+        this.post({ kind: "reply", message: reply });
       });
-      this.cancels.set(id, cancel);
+      this.cancels.set(request.id, cancel);
     }
+  }
+
+  /** The binary can only show an edited file as it is now, where the IR's line numbers mean other lines. */
+  private restoreSource(request: Request, reply: Message): void {
+    if (request.type !== "query" || reply.type !== "answer") return;
+    if (reply.answer.kind === "marks") this.builtFiles.learn(this.backend, reply.answer.value.files);
+    if (request.query.kind !== "source" || reply.answer.kind !== "source") return;
+    const { path, text } = reply.answer.value;
+    const lines = path && this.builtFiles.version(this.backend, request.query.kernel.build, path)?.lines;
+    if (!lines || lines.length === 0 || lines.includes(null)) return;
+    const isEdited = lines.length !== text.rows.length || lines.some((line, index) => line !== text.rows[index]?.text);
+    text.note = isEdited ? "As it was built. The file has been edited since." : null;
+    text.rows = lines.map((line, index) => ({ change: "same", before: null, after: index + 1, text: line ?? "" }));
   }
 }
 

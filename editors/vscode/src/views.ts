@@ -3,13 +3,15 @@
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import type { Destination } from "../../../web/src/host/editor-messages";
-import { type Backend, type Backends, DEMO } from "./backend";
+import { type Backends, DEMO } from "./backend";
+import type { BuiltFiles } from "./built-files";
 import { type Selection, View } from "./view";
 
 const PANEL = "tilescope.view";
 const KEEPS_STATE = { retainContextWhenHidden: true };
 
 export class Views {
+  /** The one that was last opened, chosen or clicked comes last. */
   readonly all = new Set<View>();
   private readonly selections = new vscode.EventEmitter<[View, Selection]>();
   private readonly openings = new vscode.EventEmitter<void>();
@@ -19,6 +21,7 @@ export class Views {
   constructor(
     private readonly context: vscode.ExtensionContext,
     private readonly backends: Backends,
+    private readonly builtFiles: BuiltFiles,
   ) {
     const editor: vscode.CustomReadonlyEditorProvider = {
       openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
@@ -41,8 +44,9 @@ export class Views {
     );
   }
 
-  get active(): Backend | undefined {
-    return [...this.all].find(({ panel }) => panel.active)?.backend;
+  /** The view that the user is looking at. One that was opened from the sidebar or a lens does not have the focus. */
+  get shown(): View | undefined {
+    return [...this.all].filter(({ panel }) => panel.visible).at(-1);
   }
 
   /** Uses the view of these paths if there is one. `beside` leaves the focus and the source where they are. */
@@ -60,14 +64,22 @@ export class Views {
         "",
       );
     }
+    this.putLast(view);
     if (to) view.post({ kind: "go", to });
+  }
+
+  private putLast(view: View): void {
+    if (this.all.delete(view)) this.all.add(view);
   }
 
   private fill(panel: vscode.WebviewPanel, paths: string[], link: string): View {
     const page = { folder: vscode.Uri.joinPath(this.context.extensionUri, "dist/page"), link };
-    const view = new View(panel, this.backends.of(...paths), page, (...event) => this.selections.fire(event));
+    const view = new View(panel, this.backends.of(...paths), this.builtFiles, page, (...event) =>
+      this.selections.fire(event),
+    );
     panel.iconPath = vscode.Uri.joinPath(this.context.extensionUri, "media/icon.svg");
     this.all.add(view);
+    panel.onDidChangeViewState(() => panel.active && this.putLast(view));
     panel.onDidDispose(() => (this.all.delete(view), this.openings.fire()));
     this.openings.fire();
     return view;
