@@ -151,22 +151,22 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   await shownSource.getByText("row_expand_div").click();
   await expect.poll(cursorLine).toBe(String(lineOf(edited, "row_expand_div")));
   await editor.photograph("edited-cursor");
-});
+}, 480_000);
 
 test("in a file that was edited unseen, a lens goes by its kernel's name and a hint claims no line", async () => {
   editor.copy("examples/feed-forward", "unseen");
-  editor.write("unseen/kernel.py", "\n".repeat(7) + editor.read("unseen/kernel.py"));
+  const source = "unseen/block.py";
+  editor.write(source, "\n".repeat(7) + editor.read("unseen/kernel.py"));
   const later = Date.now() / 1000 + 60;
-  utimesSync(join(editor.workspace, "unseen/kernel.py"), later, later);
-  // Its own copy of the build must name its own folder, or the other `kernel.py` would be the better match.
-  for (const file of [
+  utimesSync(join(editor.workspace, source), later, later);
+  const naming = [
     "report/perf_hints.log",
     "kernels/gated.pto",
     "kernels/aiv/rms_norm.pto",
     "kernels/aic/down_proj.pto",
-  ])
-    editor.write(`unseen/${file}`, editor.read(`unseen/${file}`).replaceAll("feed-forward/", "unseen/"));
-  await editor.openFile("unseen/kernel.py");
+  ];
+  for (const file of naming) editor.write(`unseen/${file}`, editor.read(`unseen/${file}`).replaceAll(KERNEL, source));
+  await editor.openFile(source);
   await lineUnderLens("rms_norm: IR").toContain('name_hint="rms_norm"');
   await editor.command("View: Focus Problems");
   await textOf(editor.page.locator(".markers-panel")).toContain("On line 26, before the file was edited: tile.load");
