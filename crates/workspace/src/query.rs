@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use tilescope_analysis::SliceRef;
 use tilescope_analysis::diff::TextDiff;
 use tilescope_analysis::graph::{EdgeDetails, GraphSummary, Picture, PictureOptions, TaskDetails, TaskMatches};
-use tilescope_analysis::kernels::{KernelDetails, LaunchDetails, LaunchPage};
+use tilescope_analysis::kernels::{KernelDetails, LaunchDetails, LaunchFilter, LaunchPage};
 use tilescope_analysis::memory::{MemoryOptions, MemoryPlan, NamedTile};
 use tilescope_analysis::overview::Overview;
 use tilescope_analysis::passes::{
@@ -96,8 +96,11 @@ queries! {
     History { at: StageRef, side: Side, line: u32 } -> Vec<LineHistory> =
         it.stage(&at)?.history(at.stage, side, line).ok_or(QueryError::Invalid("that line is not in this stage".into()))?;
     /// It is enumerable without a filter.
-    Launches { kernel: KernelRef, filter: String, start: usize, count: usize } -> LaunchPage =
-        it.jitted(&kernel)?.launch_page(&filter, start..start.saturating_add(count.min(MOST_ROWS))).map_err(QueryError::Invalid)?;
+    Launches { kernel: KernelRef, filter: String, start: usize, count: usize } -> LaunchPage = {
+        let jitted = it.jitted(&kernel)?;
+        LaunchFilter::check(&filter, [&jitted]).map_err(QueryError::Invalid)?;
+        jitted.launch_page(&filter, start..start.saturating_add(count.min(MOST_ROWS))).map_err(QueryError::Invalid)?
+    };
     Launch { kernel: KernelRef, position: usize } -> LaunchDetails =
         it.jitted(&kernel)?.launch_details(position).ok_or(QueryError::Invalid("that launch is not in this trace".into()))?;
     /// These two are for an editor, and give paths on this machine.

@@ -39,8 +39,7 @@ pub struct LaunchDetails {
 impl Jitted<'_> {
     /// The positions of those that pass.
     pub fn filtered(&self, filter: &str) -> Result<Vec<usize>, String> {
-        let mut filter = LaunchFilter::parse(filter)?;
-        Ok((0..self.jit.launches.len()).filter(|&at| filter.admits(self.values, &self.jit.launches[at])).collect())
+        Ok(LaunchFilter::parse(filter)?.passing(*self))
     }
 
     pub fn launch_page(&self, filter: &str, rows: Range<usize>) -> Result<LaunchPage, String> {

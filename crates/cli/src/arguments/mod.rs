@@ -176,7 +176,7 @@ pub enum Command {
         #[arg(long, value_name = "NAME")]
         kernel: Option<String>,
         /// Only launches that meet conditions such as 'num_warps=4,x.shape[0]=8'
-        #[arg(long, value_name = "CONDITIONS")]
+        #[arg(long, value_name = "CONDITIONS", requires = "kernel")]
         args_list: Option<String>,
     },
     /// Wrap the blocks of a C file in cycle probes

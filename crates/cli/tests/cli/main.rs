@@ -14,6 +14,7 @@ mod compiled_aliases;
 #[cfg(unix)]
 mod compiled_properties;
 mod compiling;
+mod conditions;
 mod cycles;
 mod diagnoses;
 mod encodings;

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tilescope_analysis::kernels::{Jitted, KernelDetails, KernelRow, LaunchPage, LineTable, TuningReport};
+use tilescope_analysis::kernels::{
+    Jitted, KernelDetails, KernelRow, LaunchFilter, LaunchPage, LineTable, TuningReport,
+};
 use tilescope_model::wording::listed;
 use tilescope_model::{Finding, Provenance};
 use ts_rs::TS;
@@ -96,6 +98,9 @@ impl Workspace {
 
     pub fn kernels(&self, query: &KernelsQuery) -> Result<Kernels, QueryError> {
         let (chosen, build) = (self.select_jitted(&query.selection)?, query.selection.build.as_deref());
+        if let Some((conditions, _)) = &query.launches {
+            LaunchFilter::check(conditions, &chosen).map_err(QueryError::Invalid)?;
+        }
         let filter = query.filter.as_deref().unwrap_or_default().to_lowercase();
         let mut answer = Kernels {
             provenance: Provenance::Recorded,
@@ -140,6 +145,7 @@ impl Workspace {
                 names.sort_by_key(|it| !it.to_lowercase().contains(&name.to_lowercase()));
                 return Err(format!("no kernel is called `{name}`; found {}", listed(&names, 8)));
             }
+            LaunchFilter::check(conditions, all.iter().filter(|jitted| jitted.kernel.name == name))?;
             let (mut launches, mut earlier) = (Vec::new(), 0);
             for it in all.iter().filter(|it| it.kernel.name == name) {
                 launches.extend(it.filtered(conditions)?.into_iter().map(|at| {
