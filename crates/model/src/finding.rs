@@ -197,6 +197,10 @@ pub struct Finding {
     pub count: Option<usize>,
     /// How much of the makespan it accounts for.
     pub at_stake_us: Option<f64>,
+    /// Whether that time is the least that the run can take, and not a possible saving.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[ts(as = "Option<bool>", optional)]
+    pub is_lower_bound: bool,
     pub remedy: Option<String>,
     pub evidence: Option<Evidence>,
     /// The build that it is about.
@@ -216,6 +220,7 @@ impl Finding {
             run: None,
             count: None,
             at_stake_us: None,
+            is_lower_bound: false,
             remedy: None,
             evidence: None,
             build: None,
@@ -246,6 +251,10 @@ impl Finding {
 
     pub fn at_stake(self, micros: f64) -> Finding {
         Finding { at_stake_us: Some(micros), ..self }
+    }
+
+    pub fn lower_bound(self, micros: f64) -> Finding {
+        Finding { is_lower_bound: true, ..self.at_stake(micros) }
     }
 
     pub fn remedy(self, remedy: impl Into<String>) -> Finding {

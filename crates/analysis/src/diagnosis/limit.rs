@@ -34,19 +34,19 @@ pub(super) fn limit(schedule: &Schedule) -> Option<Finding> {
         let evidence = Evidence { static_path: true, ..Evidence::default() };
         return Some(
             Finding::new(Code::BoundByDependencies, message)
-                .at_stake(limits.bound_us)
+                .lower_bound(limits.bound_us)
                 .remedy(remedy)
                 .evidence(evidence),
         );
     }
-    let path = match limits.dependency_bound_us > work_us {
+    let path = match limits.is_path_queued {
         true => format!("{} if no block waited for a core", duration(limits.unqueued_path_us)),
         false => path,
     };
     if limits.binding == Limit::Threads {
         let message = format!("Bound by this CPU's threads: {work} of work a thread, against a path of {path}.");
         let remedy = "An NPU has many more cores, so look at the critical path, which they cannot shorten.";
-        return Some(Finding::new(Code::BoundByCores, message).at_stake(limits.bound_us).remedy(remedy));
+        return Some(Finding::new(Code::BoundByCores, message).lower_bound(limits.bound_us).remedy(remedy));
     }
     let is_cube = limits.binding == Limit::CubeCores;
     let (engine, other) = if is_cube { ("cube", "vector") } else { ("vector", "cube") };
@@ -71,5 +71,5 @@ pub(super) fn limit(schedule: &Schedule) -> Option<Finding> {
         window_us: Some(it.window_us),
         ..Evidence::default()
     });
-    Some(Finding { evidence, ..Finding::new(Code::BoundByCores, message).at_stake(limits.bound_us).remedy(remedy) })
+    Some(Finding { evidence, ..Finding::new(Code::BoundByCores, message).lower_bound(limits.bound_us).remedy(remedy) })
 }

@@ -1,48 +1,100 @@
+//! Finds stretches of the observed path on which one-slice tasks wait for each other while the other cores are idle.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use tilescope_model::wording::{counted, duration};
-use tilescope_model::{Code, Evidence, Finding, Ticks};
+use tilescope_model::{Code, Engine, Evidence, Finding, Ticks};
 
 use super::{evidence, is_worth_telling, quoted};
 use crate::schedule::{Schedule, Wait};
 
-const SHORTEST: usize = 3;
-/// A task runs alone if no more cores than this are busy on average, its own among them.
-const ALONE: f64 = 2.0;
-const MOST_EVIDENCE: usize = 200;
+const MIN_LENGTH: usize = 3;
+/// A task runs alone if, on average, at most one other core is busy, and at most this share of the others.
+const MAX_BUSY_SHARE: f64 = 0.25;
+const MAX_EVIDENCE: usize = 200;
 
-/// Stretches of the observed path on which one-slice tasks wait for each other while the chip is all but empty.
+/// Chains of the same functions, which are one problem.
+#[derive(Default)]
+struct Chains {
+    count: usize,
+    total: Ticks,
+    saving: f64,
+    longest: Vec<u32>,
+}
+
 pub(super) fn serial_chain(schedule: &Schedule) -> Option<Finding> {
-    let window = |node: u32| schedule.times[node as usize].map_or((0, 0), |times| (times.start, times.end));
-    let runs_alone = |node: u32| {
-        let (start, end) = window(node);
-        let busy = || schedule.busy_in(0, (start, end)) + schedule.busy_in(1, (start, end));
-        schedule.slices_of(node).len() == 1 && busy() <= ALONE * (end - start) as f64
-    };
-    let steps: Vec<_> = schedule.paths.observed.iter().map(|step| (step, runs_alone(step.node))).collect();
-    // Chains of the same functions are one problem: their time, their number, and the longest.
-    let mut kinds: BTreeMap<BTreeSet<u32>, (Ticks, usize, Vec<u32>)> = BTreeMap::new();
-    for chain in steps.chunk_by(|a, b| a.1 && b.1 && b.0.wait == Some(Wait::Data)).filter(|it| it.len() >= SHORTEST) {
-        let nodes: Vec<u32> = chain.iter().map(|(step, _)| step.node).collect();
-        let kind = kinds.entry(nodes.iter().map(|&node| schedule.family_of[node as usize]).collect()).or_default();
-        (kind.0, kind.1) = (kind.0 + window(nodes[nodes.len() - 1]).1 - window(nodes[0]).0, kind.1 + 1);
-        if nodes.len() > kind.2.len() {
-            kind.2 = nodes;
+    let cores = available_cores(schedule);
+    let steps: Vec<_> =
+        schedule.paths.observed.iter().map(|step| (step, runs_alone(schedule, step.node, cores))).collect();
+    let stretches = steps.chunk_by(|(_, first_is_alone), (second, second_is_alone)| {
+        *first_is_alone && *second_is_alone && second.wait == Some(Wait::Data)
+    });
+    let mut by_families: BTreeMap<BTreeSet<u32>, Chains> = BTreeMap::new();
+    for stretch in stretches.filter(|stretch| stretch.len() >= MIN_LENGTH) {
+        let nodes: Vec<u32> = stretch.iter().map(|(step, _)| step.node).collect();
+        let families = nodes.iter().map(|&node| schedule.family_of[node as usize]).collect();
+        let (start, end) = extent(schedule, &nodes);
+        let chains = by_families.entry(families).or_default();
+        chains.count += 1;
+        chains.total += end - start;
+        chains.saving += (end - start) as f64 - time_in_parallel(schedule, &nodes, cores);
+        if nodes.len() > chains.longest.len() {
+            chains.longest = nodes;
         }
     }
-    let (families, (total, count, nodes)) = kinds.into_iter().max_by_key(|(_, kind)| kind.0)?;
-    let repeats = if count == 1 { String::new() } else { format!(", {count} times") };
+    let (families, chains) = by_families.into_iter().max_by(|a, b| a.1.saving.total_cmp(&b.1.saving))?;
+    if !is_worth_telling(schedule, chains.saving) {
+        return None;
+    }
+
+    let others = if schedule.engine_at(1) == Engine::Cpu { "threads" } else { "cores" };
+    let repeats = if chains.count == 1 { String::new() } else { format!(", {} times", chains.count) };
     let message = format!(
-        "{} of {} run one after another on an empty chip{repeats}, for {}.",
-        counted(nodes.len(), "task"),
+        "{} of {} run one after another while the other {others} are nearly idle{repeats}, for {}.",
+        counted(chains.longest.len(), "task"),
         quoted(families.iter().map(|&family| &schedule.families[family as usize].name)),
-        duration(schedule.micros(total))
+        duration(schedule.micros(chains.total))
     );
     let remedy = "If each needs the last one's result, merge them into one `pl.at` block. If they only write different parts \
                   of one tensor, pass each its own `pl.slice`, or list the tensor in `no_dep_args`.";
-    let tasks = nodes.iter().take(MOST_EVIDENCE).map(|&node| schedule.id(node)).collect();
-    let evidence =
-        Evidence { tasks, ..evidence(schedule, [], Some((window(nodes[0]).0, window(nodes[nodes.len() - 1]).1))) };
-    let finding = Finding::new(Code::SerialChain, message).at_stake(schedule.micros(total)).counting(count);
-    is_worth_telling(schedule, total as f64).then(|| finding.remedy(remedy).evidence(evidence))
+    let tasks = chains.longest.iter().take(MAX_EVIDENCE).map(|&node| schedule.id(node)).collect();
+    let evidence = Evidence { tasks, ..evidence(schedule, [], Some(extent(schedule, &chains.longest))) };
+    let finding =
+        Finding::new(Code::SerialChain, message).at_stake(schedule.run.clock.fractional_micros(chains.saving));
+    Some(finding.counting(chains.count).remedy(remedy).evidence(evidence))
+}
+
+/// For each engine. A file that lists only the cores that were used says nothing of how many more the chip has.
+fn available_cores(schedule: &Schedule) -> [f64; 2] {
+    if schedule.run.knows_all_cores { schedule.core_counts().map(|count| count as f64) } else { [f64::INFINITY; 2] }
+}
+
+/// From the first task's start to the last one's end.
+fn extent(schedule: &Schedule, nodes: &[u32]) -> (Ticks, Ticks) {
+    let start = schedule.times[nodes[0] as usize].map_or(0, |times| times.start);
+    let end = schedule.times[nodes[nodes.len() - 1] as usize].map_or(0, |times| times.end);
+    (start, end)
+}
+
+fn runs_alone(schedule: &Schedule, node: u32, cores: [f64; 2]) -> bool {
+    let other_cores = cores[0] + cores[1] - 1.0;
+    if schedule.slices_of(node).len() != 1 || other_cores < 1.0 {
+        return false;
+    }
+    let window = extent(schedule, &[node]);
+    let length = (window.1 - window.0) as f64;
+    let busy_elsewhere = schedule.busy_in(0, window) + schedule.busy_in(1, window) - length;
+    busy_elsewhere <= (MAX_BUSY_SHARE * other_cores).min(1.0) * length
+}
+
+/// The least time that the tasks would take if none waited for another.
+fn time_in_parallel(schedule: &Schedule, nodes: &[u32], cores: [f64; 2]) -> f64 {
+    let mut longest: f64 = 0.0;
+    let mut work_per_core = [0.0; 2];
+    for slice in nodes.iter().flat_map(|&node| schedule.slices_of(node)) {
+        let engine = schedule.engine_of(&slice);
+        longest = longest.max(slice.duration() as f64);
+        work_per_core[engine] += slice.duration() as f64 / cores[engine];
+    }
+    longest.max(work_per_core[0]).max(work_per_core[1])
 }

@@ -43,6 +43,9 @@ pub struct Limits {
     pub dependency_bound_us: f64,
     /// The longest path if each task took only as long as its longest slice, with no wave waiting for cores.
     pub unqueued_path_us: f64,
+    /// Whether the static path outlasts each engine's work only because its blocks wait for cores. The unqueued path
+    /// is then the bound that the dependencies set.
+    pub is_path_queued: bool,
     pub engine_bounds: Vec<EngineBound>,
     /// What explains most of the makespan, and how much of it.
     pub binding: Limit,
@@ -72,6 +75,7 @@ impl Schedule {
             let unqueued_path_us = self.micros(self.unqueued_path());
             // A task whose waves fill the chip has a long span, but is not a dependency problem.
             let is_queueing = engines.clone().any(|it| bound(it) >= unqueued_path_us.max(dependency_bound_us / 2.0));
+            let is_path_queued = is_queueing && engines.clone().all(|engine| bound(engine) < dependency_bound_us);
             let stall_us = self.micros(self.paths.observed.iter().map(|step| step.stall).sum());
             let path = (!is_queueing).then_some((Limit::Dependencies, dependency_bound_us));
             let bounds = [(Limit::Scheduling, stall_us)].into_iter().chain(path);
@@ -87,6 +91,7 @@ impl Schedule {
             Limits {
                 dependency_bound_us,
                 unqueued_path_us,
+                is_path_queued,
                 engine_bounds: engines.map(engine_bound).collect(),
                 binding,
                 bound_us,

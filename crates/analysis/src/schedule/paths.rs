@@ -1,6 +1,6 @@
 //! The two critical paths, over whole tasks.
 //!
-//! The *static* path is the chain of dependencies with the greatest sum of spans: the run's length on endless cores.
+//! The *static* path is the chain of dependencies with the greatest sum of spans.
 //! The *observed* path goes back from the last task through whatever each task waited for last, data or a core.
 
 use serde::{Deserialize, Serialize};

@@ -36,15 +36,20 @@ fn write_lengths(page: &mut Page, path: &CriticalPath, limits: &Limits) {
         exact(path.observed_compute_us),
         exact(path.observed_stall_us)
     ));
-    let dependencies = (
-        format!("Static path of {}", counted(path.static_steps, "task")),
-        Limit::Dependencies,
-        limits.dependency_bound_us,
-    );
-    let engines = limits
-        .engine_bounds
-        .iter()
-        .map(|it| (format!("{} work over {}", it.engine.as_str(), counted(it.cores, "core")), it.limit, it.bound_us));
+    let dependencies = if limits.is_path_queued {
+        page.prose(&format!("The static path takes {}, but its blocks wait for cores.", exact(path.static_us)));
+        ("Path if no block waited for a core".into(), Limit::Dependencies, limits.unqueued_path_us)
+    } else {
+        (
+            format!("Static path of {}", counted(path.static_steps, "task")),
+            Limit::Dependencies,
+            limits.dependency_bound_us,
+        )
+    };
+    let engines = limits.engine_bounds.iter().map(|bound| {
+        let cores = counted(bound.cores, if bound.limit == Limit::Threads { "thread" } else { "core" });
+        (format!("{} work over {cores}", bound.engine.as_str()), bound.limit, bound.bound_us)
+    });
     let bounds: Vec<_> = [dependencies].into_iter().chain(engines).collect();
     let mut table = Table::default();
     table
@@ -70,10 +75,14 @@ fn write_phases(page: &mut Page, limits: &Limits, most: usize) {
         )
         .text("Limit", phases.iter().map(|it| it.limit.in_words()))
         .times("Length", unit, phases.iter().map(|it| it.total_us))
-        .counts("Times", phases.iter().map(|it| phases.iter().any(|it| it.count > 1).then_some(it.count)))
-        .shares("Cube use", phases.iter().map(|it| it.cube_use))
-        .shares("Vector use", phases.iter().map(|it| it.vector_use))
-        .times("From", unit, phases.iter().map(|it| it.window_us[0]));
+        .counts("Times", phases.iter().map(|it| phases.iter().any(|it| it.count > 1).then_some(it.count)));
+    if limits.engine_bounds.iter().any(|bound| bound.limit == Limit::Threads) {
+        table.shares("Thread use", phases.iter().map(|phase| phase.vector_use));
+    } else {
+        table.shares("Cube use", phases.iter().map(|phase| phase.cube_use));
+        table.shares("Vector use", phases.iter().map(|phase| phase.vector_use));
+    }
+    table.times("From", unit, phases.iter().map(|it| it.window_us[0]));
     page.heading("Phases");
     page.table(&table);
     page.more(limits.phases.len(), phases.len());

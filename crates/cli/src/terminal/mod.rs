@@ -180,7 +180,9 @@ impl Page {
             self.line(format!("{} {}", severity(finding.severity), lines.next().unwrap_or_default()));
             let remedy = finding.remedy.iter().flat_map(|remedy| self.wrap(remedy, 2, 2));
             lines.chain(remedy).collect::<Vec<_>>().into_iter().for_each(|line| self.line(format!("  {line}")));
-            let stake = finding.at_stake_us.map(|micros| format!("{} at stake", duration(micros)));
+            let stake = finding.at_stake_us.map(duration).map(|time| {
+                if finding.is_lower_bound { format!("lower bound {time}") } else { format!("{time} at stake") }
+            });
             let place = finding
                 .location
                 .as_ref()

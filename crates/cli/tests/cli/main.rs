@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod barriers;
+mod bounds;
 mod capture;
 mod checking;
 mod chrome_traces;
