@@ -14,6 +14,7 @@ mod exports;
 mod find;
 mod in_turns;
 mod load;
+mod opened_sides;
 mod output;
 mod privacy;
 mod programs;

@@ -23,6 +23,8 @@ use crate::comparing::RunSet;
 use crate::entry::{Entry, EntryInfo};
 use crate::find::{Capture, FolderStamp, Found, FoundBuild, Inputs, find};
 use crate::load::{Loaded, load};
+use crate::opened_sides::OpenedSides;
+use crate::session::Attachment;
 use crate::studies::ranked;
 use crate::{Artifact, ArtifactKind, OpenError, QueryError};
 
@@ -67,6 +69,8 @@ pub struct Progress {
 
 pub struct Workspace {
     pub(crate) paths: Vec<PathBuf>,
+    /// A run's records, and a folder that was added to that run.
+    pub(crate) attached: Vec<(PathBuf, PathBuf)>,
     pub(crate) entries: Vec<Entry>,
     pub(crate) builds: Vec<BuildEntry>,
     pub(crate) options: OpenOptions,
@@ -74,7 +78,7 @@ pub struct Workspace {
     pub(crate) artifacts: Vec<Artifact>,
     pub(crate) sources: Vec<Source>,
     pub(crate) folders: Vec<FolderStamp>,
-    errors: Vec<Error>,
+    pub(crate) errors: Vec<Error>,
     input_findings: Vec<Finding>,
     all_findings: OnceLock<Vec<Finding>>,
     palette: OnceLock<Arc<Palette>>,
@@ -89,6 +93,8 @@ pub struct Catalog {
     pub boards: Vec<BoardInfo>,
     pub run_sets: Vec<RunSet>,
     pub builds: Vec<BuildInfo>,
+    pub opened_sides: OpenedSides,
+    pub attachments: Vec<Attachment>,
 }
 
 impl Workspace {
@@ -141,11 +147,11 @@ impl Workspace {
             needed.iter().find(|build| build.open().is_ok());
             load_all(&found.captures)
         });
-        Workspace::assemble(inputs.paths.clone(), found, loaded, builds, options)
+        Workspace::assemble(inputs, found, loaded, builds, options)
     }
 
     fn assemble(
-        paths: Vec<PathBuf>,
+        inputs: &Inputs,
         found: Found,
         loaded: Vec<Loaded>,
         builds: Vec<BuildEntry>,
@@ -173,7 +179,8 @@ impl Workspace {
         findings.extend(boards.iter().filter_map(Board::unaligned_clocks));
 
         Ok(Workspace {
-            paths,
+            paths: inputs.paths.clone(),
+            attached: inputs.attached.clone(),
             artifacts: artifacts(&found, &loaded, &entries),
             sources: found.sources().cloned().collect(),
             folders: found.folders,
@@ -216,11 +223,14 @@ impl Workspace {
     }
 
     pub fn catalog(&self) -> Catalog {
+        let run_sets = self.run_sets();
         Catalog {
             artifacts: self.artifacts.clone(),
             entries: self.entries.iter().map(Entry::info).collect(),
             boards: self.boards.iter().map(Board::info).collect(),
-            run_sets: self.run_sets(),
+            opened_sides: self.opened_sides(&run_sets),
+            attachments: self.attachments(),
+            run_sets,
             builds: self.builds.iter().map(BuildEntry::info).collect(),
         }
     }

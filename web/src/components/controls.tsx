@@ -65,34 +65,6 @@ export function Select<Value extends string>({ label, value, options, onChange }
   );
 }
 
-interface NumberBoxProps {
-  label: string;
-  value: number;
-  step: number;
-  onChange: (value: number) => void;
-}
-
-/** For a number that is not negative. What is half typed is left alone. */
-export function NumberBox({ label, value, step, onChange }: NumberBoxProps): JSX.Element {
-  const change = ({ currentTarget: { valueAsNumber } }: JSX.TargetedEvent<HTMLInputElement>) =>
-    valueAsNumber >= 0 && onChange(valueAsNumber);
-  const show = (input: HTMLInputElement | null) => {
-    if (input && input !== document.activeElement) input.value = String(value);
-  };
-  return (
-    <input
-      class="number-box"
-      type="number"
-      aria-label={label}
-      min={0}
-      step={step}
-      ref={show}
-      onInput={change}
-      onClick={(event) => event.stopPropagation()}
-    />
-  );
-}
-
 interface TextBoxProps {
   label: string;
   icon: LucideIcon;

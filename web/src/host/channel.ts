@@ -25,6 +25,10 @@ export class Channel {
     await this.request({ type: "reload", id: ++this.lastId });
   };
 
+  readonly detach = async (attachment: string): Promise<void> => {
+    await this.request({ type: "detach", id: ++this.lastId, attachment });
+  };
+
   readonly listen = (listener: (event: HostEvent) => void): void => {
     this.listeners.push(listener);
   };

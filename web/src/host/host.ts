@@ -31,6 +31,8 @@ export interface Host {
   reload?: () => Promise<void>;
   /** Files that only complete a run, such as a name map, go to `shownRun`. */
   open?: (files: LocalFile[], shownRun: string) => Promise<void>;
+  /** Takes such files off their run again. */
+  detach?: (attachment: string) => Promise<void>;
 }
 
 export function download(name: string, content: Blob): void {

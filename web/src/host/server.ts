@@ -9,7 +9,8 @@ export function serverHost(): Host {
   const channel = new Channel((request) => void opened.then(() => socket.send(JSON.stringify(request))));
   socket.addEventListener("message", (event) => channel.receive(JSON.parse(event.data as string) as Message));
   socket.addEventListener("close", () => channel.close());
-  return { query: channel.query, reload: channel.reload, listen: channel.listen, save: download, open };
+  const { query, reload, detach, listen } = channel;
+  return { query, reload, detach, listen, save: download, open };
 }
 
 async function open(files: LocalFile[], run: string): Promise<void> {

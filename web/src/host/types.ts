@@ -36,6 +36,16 @@ used: boolean, };
 
 export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "cycle-log" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels" | "capture";
 
+export type Attachment = {
+/**
+ * What a request to detach it gives.
+ */
+id: string,
+/**
+ * The records that it completes.
+ */
+run_file: string, files: Array<Artifact>, };
+
 /**
  * What a stage's output is compared with.
  */
@@ -109,7 +119,7 @@ export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
  */
-boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, };
+boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, opened_sides: OpenedSides, attachments: Array<Attachment>, };
 
 export type Chain = { length: number, tasks: Array<TaskName>,
 /**
@@ -371,7 +381,11 @@ count: number | null,
 /**
  * How much of the makespan it accounts for.
  */
-at_stake_us: number | null, remedy: string | null, evidence: Evidence | null,
+at_stake_us: number | null,
+/**
+ * Whether that time is the least that the run can take, and not a possible saving.
+ */
+is_lower_bound?: boolean, remedy: string | null, evidence: Evidence | null,
 /**
  * The build that it is about.
  */
@@ -712,7 +726,12 @@ export type Limits = { dependency_bound_us: number,
 /**
  * The longest path if each task took only as long as its longest slice, with no wave waiting for cores.
  */
-unqueued_path_us: number, engine_bounds: Array<EngineBound>,
+unqueued_path_us: number,
+/**
+ * Whether the static path outlasts each engine's work only because its blocks wait for cores. The unqueued path
+ * is then the bound that the dependencies set.
+ */
+is_path_queued: boolean, engine_bounds: Array<EngineBound>,
 /**
  * What explains most of the makespan, and how much of it.
  */
@@ -804,6 +823,16 @@ first_line: number, last_line: number, space: Space | null,
  * Its base, offset and size.
  */
 memref: string | null, shape: Array<string>, valid_shape: Array<string> | null, data_type: string, blayout: string | null, slayout: string | null, fractal: number | null, pad: string | null, };
+
+export type OpenedSides = {
+/**
+ * The run set that stands for each opened path with runs, in the order in which the paths were given.
+ */
+run_sets: Array<string>,
+/**
+ * A build from each of the first two paths that have one.
+ */
+builds: [string, string] | null, };
 
 export type Operation = { name: string, label: string, op: string | null,
 /**
@@ -992,7 +1021,7 @@ export type ReproducerScript = { name: string, text: string,
  */
 warnings: Array<string>, };
 
-export type Request = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, };
+export type Request = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, } | { "type": "detach", id: number, attachment: string, };
 
 /**
  * A queue's ring.

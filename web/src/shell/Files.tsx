@@ -10,7 +10,7 @@ import { type LocalFile, reasonOf } from "../host/host";
 import type { App } from "../state/app";
 import { chooseFiles, droppedFiles } from "./local-files";
 
-type Notice = { kind: "busy" | "failed" | "stopped"; text: string } | { kind: "changed"; files: string[] };
+type Notice = { kind: "busy" | "failed" | "stopped" | "detached"; text: string } | { kind: "changed"; files: string[] };
 
 /** Opens and reloads files, and keeps what there is to say about it. */
 export class FileActions {
@@ -37,11 +37,29 @@ export class FileActions {
     });
   }
 
-  /** A slice's number means nothing in a rewritten file. */
+  /** The number of a slice, a line or a launch means nothing in a rewritten file. */
   reload(): Promise<void> {
     return this.attempt("Reading…", async () => {
-      this.app.update({ slice: null, finding: null });
+      this.app.update({ slice: null, finding: null, lines: [], launch: null });
+      const earlier = this.app.catalog.value.value?.attachments ?? [];
       await this.app.host.reload?.();
+      if (earlier.length === 0) return;
+      const { attachments } = await this.app.host.query({ kind: "catalog" });
+      const lost = earlier.filter(({ id }) => !attachments.some((attachment) => attachment.id === id));
+      const names = lost.flatMap(({ files }) => files.map(({ path }) => fileName(path))).join(", ");
+      if (names !== "") {
+        this.notice.value = {
+          kind: "detached",
+          text: `The run has changed, so what you added to it was removed: ${names}.`,
+        };
+      }
+    });
+  }
+
+  detach(attachment: string): Promise<void> {
+    return this.attempt("Reading…", async () => {
+      this.app.update({ finding: null });
+      await this.app.host.detach?.(attachment);
     });
   }
 
@@ -54,6 +72,7 @@ export class FileActions {
       const known = new Set(this.app.catalog.value.value?.entries.map((entry) => entry.file));
       const knownBuilds = new Set(this.app.catalog.value.value?.builds.map((build) => build.path));
       await host.open(files, this.app.entry.value?.name ?? "");
+      this.app.update({ finding: null });
       const { entries, boards, builds } = await host.query({ kind: "catalog" });
       const added = entries.find((entry) => !known.has(entry.file))?.name;
       const addedBuild = builds.find((build) => !knownBuilds.has(build.path))?.name;

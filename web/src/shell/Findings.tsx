@@ -77,7 +77,11 @@ function FindingButton({
         {isBrief && run && <span class="muted"> {run}</span>}
       </span>
       {finding.at_stake_us !== null && (
-        <span class="number muted" title="The time at stake">
+        <span
+          class="number muted"
+          title={finding.is_lower_bound ? "A lower bound on the run's length" : "The time at stake"}
+        >
+          {finding.is_lower_bound && (isBrief ? "≥ " : "lower bound ")}
           {roughDuration(finding.at_stake_us)}
         </span>
       )}

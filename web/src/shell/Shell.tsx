@@ -124,7 +124,7 @@ export function Shell(): JSX.Element {
             {showsSidebar.value && (
               <>
                 <nav class="sidebar" style={{ width: sidebarWidth.value }}>
-                  <Sidebar catalog={catalog} />
+                  <Sidebar catalog={catalog} actions={actions} />
                 </nav>
                 {!isNarrow.value && <Splitter label="Width of the sidebar" pane="left" size={sidebarWidth} />}
               </>

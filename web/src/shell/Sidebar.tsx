@@ -1,14 +1,16 @@
-import { ChartGantt, FileDiff, FileText, Layers, Server, Workflow } from "lucide-preact";
+import { ChartGantt, FileDiff, FileText, Layers, Server, Workflow, X } from "lucide-preact";
 import type { JSX } from "preact";
+import { Button, Spacer } from "../components/controls";
 import { ProvenanceBadge, ShortenedInMiddle } from "../components/text";
 import { bytes, fileName } from "../format";
 import type { Catalog } from "../host/types";
 import { useApp } from "../state/app";
+import type { FileActions } from "./Files";
 import { AllFindings } from "./Findings";
 
 const MOST_FILES = 200;
 
-export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
+export function Sidebar({ catalog, actions }: { catalog: Catalog; actions: FileActions }): JSX.Element {
   const app = useApp();
   const together = catalog.boards.filter((board) => board.runs.length > 1);
   const rows = [
@@ -26,6 +28,7 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
   const build = app.showsBuild.value ? app.builds.info.value : undefined;
   const folder = folderOf(build?.path ?? app.entry.value?.file ?? "");
   const files = catalog.artifacts.filter((artifact) => folderOf(artifact.path) === folder).slice(0, MOST_FILES);
+  const attachments = build ? [] : catalog.attachments.filter(({ run_file }) => run_file === app.entry.value?.file);
   return (
     <>
       <section aria-label="Runs" hidden={rows.length === 0}>
@@ -78,6 +81,20 @@ export function Sidebar({ catalog }: { catalog: Catalog }): JSX.Element {
             <span class="number muted">{used ? bytes(size) : "not used"}</span>
           </p>
         ))}
+      </section>
+      <section aria-label="Added files" hidden={attachments.length === 0}>
+        <h3>Added files</h3>
+        {attachments.map(({ id, files }) => {
+          const names = files.map(({ path, used }) => fileName(path) + (used ? "" : " (not used)")).join(", ");
+          return (
+            <p key={id} class="list-row" title={names}>
+              <FileText size={14} aria-hidden />
+              <ShortenedInMiddle text={names} />
+              <Spacer />
+              <Button label={`Remove ${names}`} icon={X} onClick={() => void actions.detach(id)} />
+            </p>
+          );
+        })}
       </section>
     </>
   );

@@ -4,6 +4,7 @@ import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
 import { Builds, isTriton } from "./builds";
+import { Comparison } from "./comparison";
 import { Verification } from "./verification";
 import { type Ask, type Reply, resource } from "./resource";
 import { DEFAULTS, type Span, type TaskRef, update, type ViewSignals, type ViewState } from "./view-state";
@@ -41,6 +42,7 @@ export class App {
   /** How many slices a search, a row or a finding lights, and the first of them. */
   readonly matches;
   readonly builds;
+  readonly comparison: Comparison;
   readonly verification: Verification;
 
   constructor(
@@ -65,6 +67,7 @@ export class App {
       return highlight && this.onBoard({ kind: "search", highlight, position: 0 });
     });
     this.builds = new Builds(this);
+    this.comparison = new Comparison(this);
     this.verification = new Verification(this);
   }
 
@@ -84,6 +87,18 @@ export class App {
     const names = this.board.value?.runs ?? [this.shown.value];
     const name = names.find((name) => name === this.state.run.value) ?? names[0];
     return this.catalog.value.value?.entries.find((entry) => entry.name === name);
+  });
+
+  /** Where the axis shows 0: at the first slice, from which reports, exports and the commands count too. */
+  readonly axisZeroNs = computed(() => {
+    const starts = this.layout.value.value?.parts.map((part) => part.first_slice_ns) ?? [];
+    return starts.length > 0 ? Math.min(...starts) : 0;
+  });
+
+  /** What to add to a time in a report to get the axis's. It is 0 but for a rank that starts after another. */
+  readonly reportOffsetUs = computed(() => {
+    const part = this.layout.value.value?.parts.find(({ run }) => run === this.entry.value?.name);
+    return part ? (part.first_slice_ns - this.axisZeroNs.value) / 1000 : 0;
   });
 
   /** The task that is selected, itself or by one of its slices. */
@@ -136,7 +151,7 @@ export class App {
   }
 
   update(changes: Partial<ViewState>): void {
-    update(this.state, changes);
+    update(this.state, { ...this.builds.changesToCarryLines(changes), ...changes });
   }
 
   /** The style sheet changes first, because canvases read their colours from it. */

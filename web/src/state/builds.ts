@@ -11,9 +11,24 @@ import type {
 } from "../host/types";
 import type { App } from "./app";
 import { chainOf, linesFrom } from "./links";
-import { DEFAULTS, type ViewState } from "./view-state";
+import type { ViewState } from "./view-state";
 
-const NOTHING_SELECTED = { lines: [], side: "output", source: null, finding: null } satisfies Partial<ViewState>;
+const NO_LINES = { lines: [], side: "output" } satisfies Partial<ViewState>;
+const NOTHING_SELECTED = { ...NO_LINES, source: null, finding: null } satisfies Partial<ViewState>;
+/** The choices that hold for one kernel only. */
+const NOTHING_CHOSEN = {
+  ...NOTHING_SELECTED,
+  stage: null,
+  baseline: null,
+  fn: null,
+  panes: null,
+  mapStage: null,
+  space: null,
+  platform: null,
+  tile: null,
+  launch: null,
+  where: "",
+} satisfies Partial<ViewState>;
 
 /** The build, kernel and stage that are shown, with the answers about them that several views need. */
 export class Builds {
@@ -87,29 +102,52 @@ export class Builds {
     return this.kernel.value && stage != null ? { ...this.kernel.value, stage } : null;
   });
 
-  /** Generated code has no line in common with its input. */
-  readonly baseline = computed(
-    (): Baseline => this.app.state.baseline.value ?? (this.stageRow.value?.kind === "codegen" ? "nothing" : "input"),
-  );
+  /** What the stage is compared with. */
+  readonly baseline = computed((): Baseline => {
+    // Generated code has no line in common with its input.
+    const usual = this.stageRow.value?.kind === "codegen" ? "nothing" : "input";
+    const foreign = this.app.comparison.foreignBaseline.value;
+    if (!foreign) return this.app.state.baseline.value ?? usual;
+    const counterpart = this.app.comparison.shownStagePair.value?.positions[0] ?? null;
+    return counterpart === null ? usual : { ...foreign, stage: counterpart };
+  });
+
+  /** The selected lines, unless they are on the old side of a diff. */
+  readonly outputLines = computed(() => (this.app.state.side.value === "output" ? this.app.state.lines.value : []));
+
+  /** The stages whose tiles have buffers, with their positions. */
+  readonly mappedStages = computed(() => {
+    const snapshots = [...(this.stages.value.value?.stages ?? []).entries()].filter(
+      ([, row]) => row.kind !== "codegen",
+    );
+    const first = snapshots.findIndex(([, row]) => row.name === "InitMemRef");
+    return snapshots.slice(Math.max(0, first));
+  });
 
   /** The fullest first. */
   private readonly maps = computed(() =>
     [...(this.plan.value.value?.memory ?? [])].sort((a, b) => fullness(b) - fullness(a)),
   );
 
-  private readonly chosenMaps = computed(() => {
-    const whole = this.app.state.fn.value?.replace(/_spmd$/, "");
-    return this.maps.value.filter((map) => [map.function, map.function.replace(/_ai[cv]$/, "")].includes(whole ?? ""));
-  });
+  private readonly chosenMaps = computed(() =>
+    this.maps.value.filter((map) => isPartOf(map.function, this.app.state.fn.value ?? "")),
+  );
 
   /** The chosen function, if it has no map. */
   readonly absentFunction = computed(() => (this.chosenMaps.value.length > 0 ? null : this.app.state.fn.value));
 
-  /** The chosen function and space, or the fullest. */
+  /** The chosen function and space, or those of the selected line, or the fullest. */
   readonly map = computed(() => {
-    const [{ space }, all, own] = [this.app.state, this.maps.value, this.chosenMaps.value];
+    const all = this.maps.value;
+    const own = this.chosenMaps.value;
+    const line = this.app.state.lines.value[0] ?? -1;
     return (
-      own.find((map) => map.space === space.value) ?? own[0] ?? all.find((map) => map.clobbers.length > 0) ?? all[0]
+      own.find((map) => map.space === this.app.state.space.value) ??
+      all.find((map) => map.buffers.some((tile) => tile.first_line === line)) ??
+      all.find((map) => map.first_line <= line && line <= map.last_line) ??
+      own[0] ??
+      all.find((map) => map.clobbers.length > 0) ??
+      all[0]
     );
   });
 
@@ -134,24 +172,29 @@ export class Builds {
     return place ? linesFrom(this.sourceMap.value.value, place, this.app.state.innermost.value) : [];
   });
 
+  /**
+   * A line's number holds only in its own text. This gives what must change along with `changes`, so that the selected
+   * lines either stay with their text or are dropped.
+   */
+  changesToCarryLines(changes: Partial<ViewState>): Partial<ViewState> {
+    const { state } = this.app;
+    if (!("view" in changes || "baseline" in changes) || "lines" in changes || state.lines.value.length === 0)
+      return {};
+    const isInMemory = this.app.view.value === "memory";
+    const willBeInMemory = changes.view ? changes.view === "memory" : isInMemory;
+    const stage = this.at.value?.stage ?? null;
+    if (isInMemory && !willBeInMemory) return stage === null ? NO_LINES : { stage };
+    if (willBeInMemory && !isInMemory) {
+      const hasMap = state.side.value === "output" && this.mappedStages.value.some(([position]) => position === stage);
+      return hasMap ? { mapStage: stage, space: null } : NO_LINES;
+    }
+    return changes.baseline && state.side.value === "input" ? NO_LINES : {};
+  }
+
   /** Goes to a kernel, and forgets what was chosen in another. */
-  show(build: string, compilation: number | null, changes: Partial<ViewState> = {}): void {
-    const { stage, mapStage, baseline, fn, space, panes, launch } = DEFAULTS;
+  show(build: string | null, compilation: number | null, changes: Partial<ViewState> = {}): void {
     const view = this.app.showsBuild.value ? this.app.view.value : "passes";
-    this.app.update({
-      ...NOTHING_SELECTED,
-      stage,
-      mapStage,
-      baseline,
-      fn,
-      space,
-      panes,
-      launch,
-      view,
-      build,
-      compilation,
-      ...changes,
-    });
+    this.app.update({ ...NOTHING_CHOSEN, view, build, compilation, ...changes });
   }
 
   showPlace({ name, compilation, stage, function: fn, space, lines }: BuildPlace, changes: Partial<ViewState>): void {
@@ -175,6 +218,11 @@ export class Builds {
 }
 
 export const isTriton = ({ has_triton }: BuildInfo): boolean => has_triton;
+
+/** Whether `name` is that function, or its cube or vector half. */
+export function isPartOf(name: string, functionName: string): boolean {
+  return name === functionName || [name, name.replace(/_ai[cv]$/, "")].includes(functionName.replace(/_spmd$/, ""));
+}
 
 export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
   return limit_bytes ? peak_bytes / limit_bytes : 0;

@@ -32,7 +32,7 @@ function go(app: App, { view, build, compilation, stage, function: fn, run }: De
   } else if (build !== undefined) {
     app.builds.show(build, compilation ?? null, { view, stage: stage ?? null, fn: fn ?? null });
   } else {
-    app.update({ view, compilation: null, stage: null });
+    app.builds.show(app.state.build.value, null, { view });
   }
 }
 

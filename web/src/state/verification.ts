@@ -17,10 +17,11 @@ export class Verification {
     );
   }
 
-  /** What was asked about the kernel that is shown. */
+  /** What was asked about the kernel and the function that are shown. */
   readonly asked = computed(() => {
     const request = this.request.value;
-    return JSON.stringify(request?.kernel) === JSON.stringify(this.app.builds.kernel.value) ? request : null;
+    const isOfKernel = JSON.stringify(request?.kernel) === JSON.stringify(this.app.builds.kernel.value);
+    return isOfKernel && request?.function === this.app.state.fn.value ? request : null;
   });
 
   readonly subject = computed(() => this.reply.value.value?.subjects[0]);

@@ -35,7 +35,7 @@ export interface TimeRange {
   lanes: number[] | null;
 }
 
-/** All that a link must hold to show the same thing. Times are nanoseconds on the timeline's axis. */
+/** All that a link must hold to show the same thing. Times are nanoseconds from the timeline's left end. */
 export interface ViewState {
   view: (typeof VIEWS)[number];
   board: string | null;
@@ -71,11 +71,13 @@ export interface ViewState {
   scales: Scale[];
   before: string | null;
   after: string | null;
-  comparesBuilds: boolean;
+  /** Null lets what was opened decide. */
+  comparesBuilds: boolean | null;
   /** Null stands for the run's build, the kernel that failed or the first, and the first stage with a change. */
   build: string | null;
   compilation: number | null;
   stage: number | null;
+  /** A stage of another kernel stands for whichever of its stages matches the one that is shown. */
   baseline: Baseline | null;
   fn: string | null;
   /** The selected lines of the stage's input or output. */
@@ -162,7 +164,7 @@ const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
   scales: [[], listOf(shaped({ function: isString, factor: Number.isFinite }))],
   before: [null, isString],
   after: [null, isString],
-  comparesBuilds: [false, isBoolean],
+  comparesBuilds: [null, isBoolean],
   build: [null, isString],
   compilation: [null, isIndex],
   stage: [null, isIndex],

@@ -104,14 +104,14 @@ pub(super) fn place(subjects: &[Subject]) -> (Vec<Placement>, Alignment) {
     }
     let Some(starts) = clocks.iter().map(Clocks::linked_start).collect::<Option<Vec<_>>>() else {
         return apart(
-            "Each chip has its own clock, and nothing relates them. Every rank is drawn from 0, \
+            "Each chip has its own clock, and nothing relates them. Every rank is drawn from the left edge, \
              so durations can be compared but positions cannot.",
         );
     };
     let domains: Vec<_> = subjects.iter().map(|it| it.run().and_then(|run| run.host_clock_domain.as_ref())).collect();
     if domains.iter().any(|domain| domain.is_none() || *domain != domains[0]) {
         return apart(
-            "The ranks are not known to share one host's clock (`host_clock_domain_id`). Every rank is drawn from 0, \
+            "The ranks are not known to share one host's clock (`host_clock_domain_id`). Every rank is drawn from the left edge, \
              so durations can be compared but positions cannot.",
         );
     }

@@ -20,6 +20,11 @@ pub enum Request {
     Reload {
         id: u32,
     },
+    /// Takes files that were added to a run off it again.
+    Detach {
+        id: u32,
+        attachment: String,
+    },
 }
 
 #[derive(Debug, Serialize, TS)]

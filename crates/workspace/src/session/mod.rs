@@ -1,5 +1,6 @@
 //! A workspace that pages are connected to: it can be reloaded and added to, and tells them when it should be.
 
+mod attachments;
 mod envelope;
 mod watch;
 
@@ -14,6 +15,8 @@ use tilescope_formats::{FileKind, ReadOptions};
 
 use crate::find::{Inputs, holds_only_companions};
 use crate::{OpenError, OpenOptions, Query, QueryError, Workspace};
+pub(crate) use attachments::Attachment;
+use attachments::attachment_id;
 pub use envelope::{Message, Request};
 use watch::Watch;
 
@@ -58,7 +61,7 @@ impl Session {
     }
 
     /// Opens one more folder. If it holds only files that complete a run, such as a name map, they go to `shown_run`.
-    /// It fails, and changes nothing, unless something in it can be read.
+    /// It fails, and changes nothing, unless something in it can be read, and fits the run that it goes to.
     pub fn add(&self, folder: PathBuf, shown_run: Option<&str>) -> Result<(), OpenError> {
         let workspace = self.workspace();
         let reading = ReadOptions { limits: self.options.limits, ..ReadOptions::default() };
@@ -67,19 +70,37 @@ impl Session {
             holds_only_companions(&folder, has_graph, &reading, self.options.most_files)
         });
         match shown.and_then(|entry| entry.run()) {
-            Some(run) => self.load(|inputs| inputs.attached.push((run.file.clone(), folder.clone())), None),
-            None => self.load(|inputs| inputs.paths.push(folder.clone()), Some(&folder)),
+            Some(run) => self.load(
+                |inputs| inputs.attached.push((run.file.clone(), folder.clone())),
+                |loaded| loaded.check_attachment(&folder, run),
+            ),
+            None => {
+                self.load(|inputs| inputs.paths.push(folder.clone()), |loaded| loaded.expect_something_under(&folder))
+            }
         }
     }
 
-    fn load(&self, change: impl FnOnce(&mut Inputs), must_be_readable: Option<&Path>) -> Result<(), OpenError> {
+    /// Records that were rewritten may be another program's, so they lose what was added to them.
+    fn still_valid(&self, inputs: &Inputs) -> Inputs {
+        let workspace = self.workspace();
+        let mut inputs = inputs.clone();
+        inputs.attached.retain(|(run_file, _)| !workspace.has_changed_on_disk(run_file));
+        inputs
+    }
+
+    /// Reads the files again, with a change to what is open. The result is kept only if it passes `check`.
+    fn load(
+        &self,
+        change: impl FnOnce(&mut Inputs),
+        check: impl FnOnce(&Workspace) -> Result<(), OpenError>,
+    ) -> Result<(), OpenError> {
         let mut files = lock(&self.files);
-        let mut inputs = files.0.clone();
+        let mut inputs = self.still_valid(&files.0);
         change(&mut inputs);
         let workspace = Workspace::open_inputs(&inputs, self.options.clone(), |progress| {
             self.broadcast(&Message::Progress { progress })
         })?;
-        must_be_readable.map_or(Ok(()), |path| workspace.expect_something_under(path))?;
+        check(&workspace)?;
         *files = (inputs, Watch::new(&workspace));
         *lock(&self.workspace) = Arc::new(workspace);
         lock(&self.changed).clear();
@@ -103,21 +124,30 @@ impl Session {
         let threads = (0..THREADS_PER_CONNECTION).map(|_| {
             let (session, queue, sink) = (self.clone(), queue.clone(), sink.clone());
             thread::spawn(move || {
-                while let Some((id, query)) = queue.next() {
-                    sink(&session.reply(id, query));
+                while let Some((id, job)) = queue.next() {
+                    sink(&session.reply(id, job));
                 }
             })
         });
         Connection { threads: threads.collect(), queue, sink }
     }
 
-    fn reply(&self, id: u32, query: Option<Query>) -> Message {
+    fn reply(&self, id: u32, job: Job) -> Message {
         let error = |reason| Message::Error { id: Some(id), reason };
-        let reply = || match query.map(|query| self.workspace().answer(query)) {
-            Some(Ok(answer)) => Message::Answer { id, answer },
-            Some(Err(QueryError::Unavailable(reason))) => Message::Unavailable { id, reason },
-            Some(Err(QueryError::Invalid(reason))) => error(reason),
-            None => self.load(|_| {}, None).map_or_else(|cause| error(cause.to_string()), |()| Message::Done { id }),
+        let reload = |change: &dyn Fn(&mut Inputs)| match self.load(change, |_| Ok(())) {
+            Ok(()) => Message::Done { id },
+            Err(cause) => error(cause.to_string()),
+        };
+        let reply = || match job {
+            Job::Answer(query) => match self.workspace().answer(query) {
+                Ok(answer) => Message::Answer { id, answer },
+                Err(QueryError::Unavailable(reason)) => Message::Unavailable { id, reason },
+                Err(QueryError::Invalid(reason)) => error(reason),
+            },
+            Job::Reload => reload(&|_| {}),
+            Job::Detach(attachment) => {
+                reload(&|inputs| inputs.attached.retain(|(_, folder)| attachment_id(folder) != attachment))
+            }
         };
         catch_unwind(AssertUnwindSafe(reply))
             .unwrap_or_else(|_| error("tilescope failed; its terminal says where".into()))
@@ -137,8 +167,10 @@ impl Session {
         };
         if !files.is_empty()
             && files.iter().all(is_captured)
-            && let Ok(grown) = Workspace::open_inputs(inputs, self.options.clone(), |_| {})
+            && let valid_inputs = self.still_valid(inputs)
+            && let Ok(grown) = Workspace::open_inputs(&valid_inputs, self.options.clone(), |_| {})
         {
+            *inputs = valid_inputs;
             let has_same_runs = workspace.entries.is_empty() && grown.entries.is_empty();
             (*watch, files) = (Watch::new(&grown), Vec::new());
             *lock(&self.workspace) = Arc::new(grown);
@@ -154,7 +186,14 @@ impl Session {
     }
 }
 
-/// Requests that wait for a thread. One without a query is a reload.
+enum Job {
+    Answer(Query),
+    Reload,
+    /// It has the id of an attachment.
+    Detach(String),
+}
+
+/// Requests that wait for a thread.
 #[derive(Default)]
 struct Queue {
     state: Mutex<QueueState>,
@@ -163,7 +202,7 @@ struct Queue {
 
 #[derive(Default)]
 struct QueueState {
-    waiting: VecDeque<(u32, Option<Query>)>,
+    waiting: VecDeque<(u32, Job)>,
     is_closed: bool,
 }
 
@@ -174,7 +213,11 @@ impl Queue {
         outcome
     }
 
-    fn next(&self) -> Option<(u32, Option<Query>)> {
+    fn push(&self, id: u32, job: Job) {
+        self.change(|state| state.waiting.push_back((id, job)));
+    }
+
+    fn next(&self) -> Option<(u32, Job)> {
         let state = self.wake.wait_while(lock(&self.state), |state| state.waiting.is_empty() && !state.is_closed);
         state.unwrap_or_else(PoisonError::into_inner).waiting.pop_front()
     }
@@ -191,8 +234,9 @@ impl Connection {
     /// Takes one [`Request`] as JSON, and returns at once.
     pub fn receive(&self, text: &str) {
         match serde_json::from_str(text) {
-            Ok(Request::Query { id, query }) => self.queue.change(|state| state.waiting.push_back((id, Some(query)))),
-            Ok(Request::Reload { id }) => self.queue.change(|state| state.waiting.push_back((id, None))),
+            Ok(Request::Query { id, query }) => self.queue.push(id, Job::Answer(query)),
+            Ok(Request::Reload { id }) => self.queue.push(id, Job::Reload),
+            Ok(Request::Detach { id, attachment }) => self.queue.push(id, Job::Detach(attachment)),
             Ok(Request::Cancel { id }) => {
                 let remove =
                     |state: &mut QueueState| state.waiting.remove(state.waiting.iter().position(|it| it.0 == id)?);

@@ -7,10 +7,11 @@ import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
 import type { KernelComparison, KernelRef, MemoryChange, SourceLineChange, StageDifference } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp } from "../../state/app";
+import type { Sides } from "../../state/comparison";
 import { ChangeSize } from "../passes/StageList";
 import { JitTables } from "./JitTables";
-import { SidePicker, type Sides, sidesOf } from "./SidePicker";
+import { SidePicker } from "./SidePicker";
 
 function verdict({ positions: [before, after], differs }: StageDifference): string {
   return before === null ? "Only after" : after === null ? "Only before" : differs ? "Differs" : "Same";
@@ -49,10 +50,7 @@ const MEMORY_COLUMNS: Column<MemoryChange>[] = [
 ];
 
 export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
-  const reply = useQuery((app) => {
-    const sides = sidesOf(app);
-    return sides && { kind: "compare_builds", ...sides };
-  });
+  const reply = useApp().comparison.ofBuilds.value;
   const chosen = useSignal<number | null>(null);
   const { compilations = [], new_compilations = [], vanished_compilations = [] } = reply.value ?? {};
   const shown = compilations[chosen.value ?? compilations.findIndex((it) => it.first_difference)] ?? compilations[0];
@@ -86,10 +84,7 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
 
 export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, KernelRef] }): JSX.Element {
   const app = useApp();
-  const reply = useQuery(({ state }) => {
-    const [before, after] = state.pair.value ?? [];
-    return before && after ? { kind: "compare_kernels", before, after } : null;
-  });
+  const reply = app.comparison.ofKernels.value;
   const kernel = reply.value?.compilations[0];
   return (
     <div class="compare">
@@ -111,7 +106,7 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
   const first = kernel.first_difference;
   const showStage = ({ positions: [before, after] }: StageDifference) => {
     if (after === null) return builds.show(sides.before, kernel.positions[0], { stage: before });
-    const baseline = before === null ? null : { build: sides.before, compilation: kernel.positions[0], stage: before };
+    const baseline = { build: sides.before, compilation: kernel.positions[0], stage: before ?? 0 };
     builds.show(sides.after, kernel.positions[1], { stage: after, baseline, renumbering: false });
   };
   const showLine = ({ stage, places }: SourceLineChange) => {

@@ -9,10 +9,11 @@ import { Answered, Empty } from "../../components/text";
 import { percent } from "../../format";
 import type { Change, NamedComparison as Comparison } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
+import type { Sides as Pair } from "../../state/comparison";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
 import { changeColumns, type ChangeRow } from "./change-columns";
 import { CompareBuilds, ComparePair } from "./CompareBuilds";
-import { comparedKind, SidePicker, type Sides as Pair, sidesOf } from "./SidePicker";
+import { SidePicker } from "./SidePicker";
 import { UseStrip } from "./UseStrip";
 
 const TABLES = [
@@ -27,7 +28,8 @@ type TableId = (typeof TABLES)[number]["id"];
 
 export function CompareView(): JSX.Element {
   const app = useApp();
-  const [sides, [before, after] = []] = [sidesOf(app), app.state.pair.value ?? undefined];
+  const sides = app.comparison.sides.value;
+  const [before, after] = app.state.pair.value ?? [];
   if (before && after) return <ComparePair pair={[before, after]} />;
   if (!sides)
     return (
@@ -35,15 +37,11 @@ export function CompareView(): JSX.Element {
         Open or drop a second run or build to compare with, or start with: tilescope compare BEFORE AFTER --open
       </Empty>
     );
-  return comparedKind(app) === "builds" ? <CompareBuilds sides={sides} /> : <CompareRuns sides={sides} />;
+  return app.comparison.kind.value === "builds" ? <CompareBuilds sides={sides} /> : <CompareRuns sides={sides} />;
 }
 
 function CompareRuns({ sides }: { sides: Pair }): JSX.Element {
-  const app = useApp();
-  const reply = useQuery(() => {
-    const sides = sidesOf(app);
-    return sides && { kind: "compare", ...sides };
-  });
+  const reply = useQuery(({ comparison: { sides } }) => sides.value && { kind: "compare", ...sides.value });
   const dispatch = useSignal("");
   const all = reply.value?.comparisons ?? [];
   const shown = all.find(({ name }) => name === dispatch.value) ?? all[0];

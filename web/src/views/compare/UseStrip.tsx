@@ -23,6 +23,12 @@ export function UseStrip({ title, side, makespan, longestUs }: UseStripProps): J
     const [width, floor] = [(layout?.duration_ns ?? 0) / 1000 / percents.length, (series + 1) * 110];
     return `M0,${floor}${percents.map((busy, at) => `V${floor - busy}H${(at + 1) * width}`).join("")}V${floor}z`;
   };
+  const showTimeline = () => {
+    const { before, after, comparesBuilds } = app.state;
+    const sides = { before: before.value, after: after.value, comparesBuilds: comparesBuilds.value };
+    app.show(board);
+    app.update(sides);
+  };
   return (
     <section class="use-strip" aria-label={title}>
       <header>
@@ -35,11 +41,7 @@ export function UseStrip({ title, side, makespan, longestUs }: UseStripProps): J
         </p>
         <ProvenanceBadge provenance={side.provenance} />
       </header>
-      <button
-        type="button"
-        title={`Core use of ${board}. Click for its timeline`}
-        onClick={() => app.update({ view: "timeline", board, window: null, slice: null, task: null })}
-      >
+      <button type="button" title={`Core use of ${board}. Click for its timeline`} onClick={showTimeline}>
         <span class="strip-title">
           {layout?.minimap.map(({ name }) => (
             <span key={name}>{name}</span>

@@ -4,7 +4,7 @@ import { Facts, Meter, Prose } from "../../components/text";
 import { counted, decimal, duration, fileName, percent, sentence } from "../../format";
 import type { CompiledFunction as Compiled, FunctionTiming, KernelRef } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
-import { fullness } from "../../state/builds";
+import { fullness, isPartOf } from "../../state/builds";
 import type { ViewState } from "../../state/view-state";
 
 /** The way from a function of the shown run into its build. */
@@ -55,9 +55,14 @@ function CompiledFunction({ kernel, name, title, showsTimes }: Props): JSX.Eleme
       </Facts>
     ) : null;
   }
-  const { source, memory, last_stage: stage } = found;
+  const { source, last_stage: stage } = found;
+  // Beside the memory map, the figures are those of its snapshot and platform, and a click keeps both.
+  const isBesideMap = app.view.value === "memory";
+  const plannedMaps = isBesideMap ? app.builds.plan.value.value?.memory : undefined;
+  const memory = plannedMaps?.filter((map) => isPartOf(map.function, name)) ?? found.memory;
+  const mapChoices = isBesideMap ? { mapStage: app.state.mapStage.value, platform: app.state.platform.value } : {};
   const show = (changes: Partial<ViewState>) =>
-    app.builds.show(kernel.build, kernel.compilation, { fn: name, ...changes });
+    app.builds.show(kernel.build, kernel.compilation, { fn: name, ...mapChoices, ...changes });
   const showIr = (changes: Partial<ViewState>) => show({ view: "passes", stage, baseline: "nothing", ...changes });
   return (
     <>

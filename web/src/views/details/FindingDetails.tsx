@@ -26,7 +26,7 @@ export function FindingDetails({ finding }: { finding: Finding }): JSX.Element {
       )}
       <Facts
         facts={[
-          ["At stake", at_stake_us !== null && duration(at_stake_us)],
+          [finding.is_lower_bound ? "Lower bound" : "At stake", at_stake_us !== null && duration(at_stake_us)],
           ["Run", finding.run],
           ["Build", finding.build?.name],
           ["File", location?.file],

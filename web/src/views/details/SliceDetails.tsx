@@ -8,8 +8,9 @@ import { sliceActions } from "../timeline/slice-actions";
 import { InBuild } from "./CompiledFunction";
 import { TaskInGraph } from "./TaskDetails";
 
-function written(value: FieldValue): string {
-  return "text" in value ? value.text : "time_ns" in value ? time(value.time_ns) : duration(value.duration_us);
+function written(value: FieldValue, zeroNs: number): string {
+  if ("text" in value) return value.text;
+  return "time_ns" in value ? time(value.time_ns - zeroNs) : duration(value.duration_us);
 }
 
 export function SliceDetails({ details }: { details: Slice }): JSX.Element {
@@ -34,7 +35,11 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
       </header>
       {details.task && <InBuild names={[details.name]} />}
       {details.sections.map(({ title, fields }) => (
-        <Facts key={title} title={title} facts={fields.map(({ name, value }) => [name, written(value)])} />
+        <Facts
+          key={title}
+          title={title}
+          facts={fields.map(({ name, value }) => [name, written(value, app.axisZeroNs.value)])}
+        />
       ))}
       {app.taskDetails.value.value && <TaskInGraph task={app.taskDetails.value.value} />}
       <Links title="Flows in" links={details.links.filter((link) => link.is_incoming)} />

@@ -43,7 +43,7 @@ export function LaunchesPanel(): JSX.Element {
         count: 4 * STEP,
       },
   );
-  // The last page stays until the next has come, and while a condition is half typed.
+  // The last page stays until the next has come.
   const last = useRef<{ page: LaunchPage; start: number; key: string }>();
   if (reply.value) {
     last.current = {
@@ -52,6 +52,7 @@ export function LaunchesPanel(): JSX.Element {
       key: JSON.stringify([builds.kernel.value, state.where.value]),
     };
   }
+  if (reply.failure) last.current = undefined;
   return (
     <>
       <Toolbar label="Launches">
@@ -63,14 +64,11 @@ export function LaunchesPanel(): JSX.Element {
           onChange={(where) => app.update({ where })}
         />
         <span class="muted ellipsis" role="status">
-          {reply.failure ? (
-            <Prose text={reply.failure.reason} />
-          ) : (
-            last.current && counted(last.current.page.total, "launch")
-          )}
+          {last.current && counted(last.current.page.total, "launch")}
         </span>
       </Toolbar>
       <div class="panes">
+        {reply.failure && <Answered reply={reply}>{() => null}</Answered>}
         {last.current && <Launches {...last.current} key={last.current.key} wanted={start} />}
         {state.launch.value !== null && <ChosenLaunch />}
       </div>

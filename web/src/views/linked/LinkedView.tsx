@@ -51,8 +51,8 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   );
   if (!builds.info.value) return <NoBuild />;
   const links = resources.map((resource) => resource.value.value);
-  const chain = chainOf(links[panes.indexOf(state.stage.value ?? -1)], state.lines.value[0]);
-  const start = state.lines.value.length === 0 ? followed.value?.source?.place : undefined;
+  const chain = chainOf(links[panes.indexOf(state.stage.value ?? -1)], builds.outputLines.value[0]);
+  const start = builds.outputLines.value.length === 0 ? followed.value?.source?.place : undefined;
   const place = state.source.value ?? chain.at(state.innermost.value ? 0 : -1) ?? start;
   const unused = stages.flatMap((row, at) => (row.language && !panes.includes(at) ? [at] : []));
   const next = unused.find((at) => at > Math.max(...panes)) ?? unused.at(-1);
@@ -100,7 +100,7 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
           </span>
         ))}
         {chain.length === 0 &&
-          (state.lines.value.length > 0
+          (builds.outputLines.value.length > 0
             ? "The selected line has no known source line."
             : "Click a line in any pane to light its relatives in the others.")}
       </p>

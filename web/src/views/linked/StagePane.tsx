@@ -70,7 +70,7 @@ export function StagePane({ stage, panes, links, place }: StagePaneProps): JSX.E
             label={titles[stage]?.[1] ?? ""}
             diff={text}
             lit={lit}
-            selected={state.stage.value === stage ? state.lines.value : []}
+            selected={state.stage.value === stage ? builds.outputLines.value : []}
             startLine={links?.lines.find(([, , isInstruction]) => isInstruction)?.[0]}
             onSelect={(_, line) => builds.selectLine("output", line, stage)}
             handle={code}

@@ -109,11 +109,6 @@ function MemoryToolbar({
   const { builds, state } = app;
   const map = builds.map.value;
   const spaces = plan?.memory.filter((other) => other.function === map?.function) ?? [];
-  const stages = [...(builds.stages.value.value?.stages ?? []).entries()].filter(([, row]) => row.kind !== "codegen");
-  const first = Math.max(
-    0,
-    stages.findIndex(([, row]) => row.name === "InitMemRef"),
-  );
   const kept = { fn: map?.function ?? state.fn.value, space: map?.space };
   return (
     <Toolbar label="Memory">
@@ -127,7 +122,9 @@ function MemoryToolbar({
       <Select
         label="Snapshot"
         value={String(plan?.stage ?? state.mapStage.value)}
-        options={stages.slice(first).map(([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const)}
+        options={builds.mappedStages.value.map(
+          ([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const,
+        )}
         onChange={(at) => builds.select({ ...kept, space: kept.space ?? null, mapStage: Number(at) })}
       />
       {plan && (

@@ -6,7 +6,7 @@ import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
 import { Answered, Badge, Prose } from "../../components/text";
 import { duration } from "../../format";
-import type { Baseline, StageRow, StageSide, TextDiff } from "../../host/types";
+import type { Baseline, KernelRef, StageRow, StageSide, TextDiff } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import type { Reply } from "../../state/resource";
 import { describeTile } from "../memory/TileFacts";
@@ -19,17 +19,17 @@ const MODES = [
 
 const NO_STAGES: Reply<TextDiff> = { failure: { reason: "this kernel has no IR on record", isUnavailable: true } };
 
+const kernelTitle = ({ build, compilation }: KernelRef) => `kernel ${compilation + 1} of ${build}`;
+
 function BaselinePicker(): JSX.Element {
   const app = useApp();
   const { kernel, stages, baseline } = app.builds;
   const chosen = baseline.value;
-  const isForeign =
-    typeof chosen !== "string" &&
-    (chosen.build !== kernel.value?.build || chosen.compilation !== kernel.value.compilation);
+  const foreign = app.comparison.foreignBaseline.value;
   const options: (readonly [string, string])[] = [
     ["input", "against its input"],
     ["previous", "against the previous stage"],
-    ...(isForeign ? [["foreign", `against kernel ${chosen.compilation + 1} of ${chosen.build}`] as const] : []),
+    ...(foreign ? [["foreign", `against ${kernelTitle(foreign)}`] as const] : []),
     ...(stages.value.value?.stages ?? []).map(
       (row, at) => [String(at), `against ${row.number} ${stageTitle(row)}`] as const,
     ),
@@ -38,8 +38,25 @@ function BaselinePicker(): JSX.Element {
     const other: Baseline | null = kernel.value && { ...kernel.value, stage: Number(value) };
     if (value !== "foreign") app.update({ baseline: value === "input" || value === "previous" ? value : other });
   };
-  const value = typeof chosen === "string" ? chosen : isForeign ? "foreign" : String(chosen.stage);
+  const value = foreign ? "foreign" : typeof chosen === "string" ? chosen : String(chosen.stage);
   return <Select label="Compare with" value={value} options={options} onChange={choose} />;
+}
+
+/** Says which stage of another kernel is on the old side, or that it has none to go with this one. */
+function ForeignBaselineNotice(): JSX.Element | null {
+  const { builds, comparison } = useApp();
+  const foreign = comparison.foreignBaseline.value;
+  if (!foreign || comparison.isPairingStages.value) return null;
+  const pair = comparison.shownStagePair.value;
+  const number = pair?.numbers[0] ?? null;
+  const instead = builds.baseline.value === "input" ? "compared with its own input" : "shown alone";
+  return (
+    <p class="notice" role="status" aria-label="Baseline">
+      {pair && number !== null
+        ? `Compared with stage ${number}, ${pair.name}, of ${kernelTitle(foreign)}.`
+        : `No stage of ${kernelTitle(foreign)} matches this one, so it is ${instead}.`}
+    </p>
+  );
 }
 
 function Heading({ row, diff }: { row: StageRow; diff?: TextDiff }): JSX.Element {
@@ -68,8 +85,10 @@ export function StageText(): JSX.Element {
   const app = useApp();
   const { builds, state } = app;
   const code = useRef<CodeHandle>(null);
-  const reply = useQuery(({ builds: { at, baseline, focus, stageRow } }) =>
-    at.value && stageRow.value ? { kind: "text", at: at.value, baseline: baseline.value, focus: focus.value } : null,
+  const reply = useQuery(({ builds: { at, baseline, focus, stageRow }, comparison }) =>
+    at.value && stageRow.value && !comparison.isPairingStages.value
+      ? { kind: "text", at: at.value, baseline: baseline.value, focus: focus.value }
+      : null,
   );
   // The last text stays until the next has come, so that stepping does not flicker.
   const last = useRef(reply);
@@ -175,6 +194,7 @@ export function StageText(): JSX.Element {
         />
       </Toolbar>
       {row && <Heading row={row} diff={reply.value} />}
+      <ForeignBaselineNotice />
       {error && <pre class="stage-error">{error.message}</pre>}
       <div class="code-holder" aria-busy={!reply.value && !reply.failure}>
         <Answered reply={list?.stages.length === 0 ? NO_STAGES : last.current}>

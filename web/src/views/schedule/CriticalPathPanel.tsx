@@ -2,9 +2,10 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { countColumn, nameColumn, shareColumn, textColumn, timeColumn } from "../../components/columns";
-import { Button, NumberBox, Select } from "../../components/controls";
+import { Button, Select } from "../../components/controls";
+import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox";
 import { type Column, Table } from "../../components/Table";
-import { Answered } from "../../components/text";
+import { Answered, Empty } from "../../components/text";
 import { decimal, duration, MICROSECONDS as US, taskName } from "../../format";
 import type { CriticalPath, Gap, Step, TimeOnPath } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
@@ -21,9 +22,9 @@ function waitedFor({ kind, blocker }: Gap): string {
   return blocker ? `${kind === "core-wait" ? "core" : "data"}: ${taskName(blocker)}` : "nothing known";
 }
 
-const STEP_COLUMNS: Column<Step>[] = [
+const stepColumns = (offsetUs: number): Column<Step>[] => [
   nameColumn<Step>("Task", taskName, 150),
-  timeColumn("Start", US, (step) => step.start_us, "From the run's first slice"),
+  timeColumn("Start", US, (step) => step.start_us + offsetUs, "On the timeline's axis"),
   timeColumn("Span", US, (step) => step.span_us),
   timeColumn("Gap", US, (step) => step.gap?.length_us ?? null, "The stall before it"),
   textColumn("Waited for", 150, (step) => step.gap && waitedFor(step.gap)),
@@ -59,6 +60,12 @@ function Paths({ path, filter }: { path: CriticalPath; filter: string }): JSX.El
   const app = useApp();
   const list = useSignal<List>(app.state.highlight.value?.path ?? "observed");
   const [run, threshold] = [app.entry.value?.name ?? "", app.state.gap.value];
+  const typedThreshold = useSignal<string | undefined>(undefined);
+  const thresholdText = textOfAmount(typedThreshold.value, threshold, 0);
+  const typeThreshold = (text: string) => {
+    typedThreshold.value = text;
+    app.update({ gap: parseAmount(text, 0) ?? 0 });
+  };
   const overlayFor = (shown: List) => ({ run, path: shown === "static" ? "static" : "observed" }) as const;
   const highlight = overlayFor(list.value);
   const isOverlaid = app.state.highlight.value?.path === highlight.path;
@@ -82,7 +89,7 @@ function Paths({ path, filter }: { path: CriticalPath; filter: string }): JSX.El
   };
   const lengths =
     list.value === "static"
-      ? `${duration(path.static_us)}: the run's length on endless cores`
+      ? `${duration(path.static_us)}: the longest chain of dependent tasks, by their recorded spans`
       : `${duration(path.observed_compute_us)} of compute and ${duration(path.observed_stall_us)} of stall`;
   const notes = [
     list.value !== "functions" &&
@@ -104,16 +111,19 @@ function Paths({ path, filter }: { path: CriticalPath; filter: string }): JSX.El
             over{" "}
             <NumberBox
               label="Shortest gap in µs"
-              value={threshold}
+              text={thresholdText}
+              fallback={0}
               step={0.5}
-              onChange={(gap) => app.update({ gap })}
+              onChange={typeThreshold}
             />{" "}
             µs ·
           </span>
         )}
         {[lengths, ...notes].filter(Boolean).join(" · ")}
       </div>
-      {list.value === "functions" ? (
+      {list.value === "gaps" && parseAmount(thresholdText, 0) === null ? (
+        <Empty>The shortest gap must be a number that is not negative, such as 0.5.</Empty>
+      ) : list.value === "functions" ? (
         <Table
           key="functions"
           label="Time on the path"
@@ -127,7 +137,7 @@ function Paths({ path, filter }: { path: CriticalPath; filter: string }): JSX.El
           key={list.value}
           label="Steps"
           rows={steps}
-          columns={STEP_COLUMNS}
+          columns={stepColumns(app.reportOffsetUs.value)}
           filter={filter}
           isSelected={(step) => step.id === app.task.value?.id}
           onSelect={selectStep}

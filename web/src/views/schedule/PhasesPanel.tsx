@@ -3,7 +3,7 @@ import { countColumn, shareColumn, textColumn, timeColumn } from "../../componen
 import { type Column, Table } from "../../components/Table";
 import { Answered } from "../../components/text";
 import { duration, MICROSECONDS as US } from "../../format";
-import type { Limit, Phase } from "../../host/types";
+import type { Limit, Limits, Phase } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 
 export const LIMIT_NAMES: Record<Limit, string> = {
@@ -14,6 +14,19 @@ export const LIMIT_NAMES: Record<Limit, string> = {
   scheduling: "scheduling",
 };
 
+/** The times from which the limit was chosen. It is the greatest of them. */
+function describeBounds(limits: Limits): string[] {
+  const path = limits.is_path_queued
+    ? `dependency path ${duration(limits.unqueued_path_us)} if no block waited for a core`
+    : `dependency path ${duration(limits.dependency_bound_us)}`;
+  const engines = limits.engine_bounds.map(
+    ({ engine, limit, bound_us }) =>
+      `${engine} work ${duration(bound_us)} a ${limit === "threads" ? "thread" : "core"}`,
+  );
+  const stall = limits.binding === "scheduling" ? [`stall ${duration(limits.bound_us)}`] : [];
+  return [...stall, path, ...engines];
+}
+
 export function PhasesPanel({ filter }: { filter: string }): JSX.Element {
   const app = useApp();
   const show = ({ window_us, functions }: Phase) => {
@@ -22,25 +35,29 @@ export function PhasesPanel({ filter }: { filter: string }): JSX.Element {
   };
   return (
     <Answered reply={useQuery(() => app.onRun({ kind: "limits" }))}>
-      {({ phases, binding, dependency_bound_us, engine_bounds }) => {
+      {(limits) => {
+        const { phases, binding, engine_bounds } = limits;
+        const offsetUs = app.reportOffsetUs.value;
+        const isOnCpu = engine_bounds.some(({ limit }) => limit === "threads");
         const repeats = phases.some((phase) => phase.count > 1);
         const columns: Column<Phase>[] = [
           textColumn("Functions", 250, (phase) => phase.names.join(", ") || "(idle)"),
           textColumn("Limit", 120, (phase) => LIMIT_NAMES[phase.limit]),
-          timeColumn("From", US, (phase) => phase.window_us[0], "Its first occurrence"),
+          timeColumn(
+            "From",
+            US,
+            (phase) => phase.window_us[0] + offsetUs,
+            "Its first occurrence, on the timeline's axis",
+          ),
           timeColumn("Length", US, (phase) => phase.total_us, "Of all its occurrences"),
           countColumn("Times", (phase) => (repeats ? phase.count : null)),
-          shareColumn("Cube use", (phase) => phase.cube_use),
-          shareColumn("Vector use", (phase) => phase.vector_use),
-        ];
-        const bounds = [
-          `dependency path ${duration(dependency_bound_us)}`,
-          ...engine_bounds.map((it) => `${it.engine} work ${duration(it.bound_us)} a core`),
+          shareColumn("Cube use", (phase) => (isOnCpu ? null : phase.cube_use)),
+          shareColumn(isOnCpu ? "Thread use" : "Vector use", (phase) => phase.vector_use),
         ];
         return (
           <>
             <p class="panel-summary">
-              <strong>Bound by {LIMIT_NAMES[binding]}</strong> {bounds.join(" · ")}
+              <strong>Bound by {LIMIT_NAMES[binding]}</strong> {describeBounds(limits).join(" · ")}
             </p>
             <Table label="Phases" rows={phases} columns={columns} filter={filter} onSelect={show} />
           </>

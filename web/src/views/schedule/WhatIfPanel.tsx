@@ -1,8 +1,10 @@
+import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { nameColumn, shareColumn, timeColumn } from "../../components/columns";
-import { Button, NumberBox } from "../../components/controls";
+import { Button } from "../../components/controls";
+import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox";
 import { type Column, Table } from "../../components/Table";
-import { Answered } from "../../components/text";
+import { Answered, Prose } from "../../components/text";
 import { duration, MICROSECONDS as US, percent, sentence } from "../../format";
 import type { CriticalPath, FunctionRow, WhatIf } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
@@ -48,7 +50,17 @@ export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
   );
   const scales = app.state.scales.value;
   const factorOf = (row: Row) => scales.find((scale) => row.functions.includes(scale.function))?.factor ?? 1;
-  const setFactor = (row: Row, factor: number) => {
+  const rows = path.value ? rowsOf(app.functions.value.value?.runs[0]?.functions ?? [], path.value) : [];
+  const typed = useSignal(new Map<string, string>());
+  const textOf = (row: Row) => textOfAmount(typed.value.get(row.name), factorOf(row), 1);
+  const refused = rows.find((row) => parseAmount(textOf(row), 1) === null);
+  const reset = () => {
+    typed.value = new Map();
+    app.update({ scales: [] });
+  };
+  const typeFactor = (row: Row, text: string) => {
+    typed.value = new Map(typed.value).set(row.name, text);
+    const factor = parseAmount(text, 1) ?? 1;
     const others = scales.filter((scale) => !row.functions.includes(scale.function));
     app.update({
       scales: factor === 1 ? others : [...others, ...row.functions.map((name) => ({ function: name, factor }))],
@@ -65,9 +77,10 @@ export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
         <NumberBox
           key={row.name}
           label={`Factor for ${row.name}`}
-          value={factorOf(row)}
+          text={textOf(row)}
+          fallback={1}
           step={0.1}
-          onChange={(factor) => setFactor(row, factor)}
+          onChange={(text) => typeFactor(row, text)}
         />
       ),
     },
@@ -81,18 +94,23 @@ export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
       : "Give a function a factor to estimate the run with it faster: 0.5 is twice as fast.";
   return (
     <Answered reply={path}>
-      {(path) => (
+      {() => (
         <>
           <div class="panel-summary estimate">
-            {estimate.value ? <Estimate estimate={estimate.value} /> : <span>{waiting}</span>}
-            {scales.length > 0 && <Button label="Reset" onClick={() => app.update({ scales: [] })} />}
+            {refused ? (
+              <span role="alert">
+                The factor for {refused.name} must be a number that is not negative, such as 0.5.
+              </span>
+            ) : estimate.value ? (
+              <Estimate estimate={estimate.value} />
+            ) : (
+              <span>
+                <Prose text={waiting} />
+              </span>
+            )}
+            {(scales.length > 0 || refused) && <Button label="Reset" onClick={reset} />}
           </div>
-          <Table
-            label="Factors"
-            rows={rowsOf(app.functions.value.value?.runs[0]?.functions ?? [], path)}
-            columns={columns}
-            filter={filter}
-          />
+          <Table label="Factors" rows={rows} columns={columns} filter={filter} />
         </>
       )}
     </Answered>

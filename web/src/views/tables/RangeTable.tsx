@@ -26,7 +26,8 @@ export function RangeTable({ filter }: { filter: string }): JSX.Element {
   if (latest.value || latest.failure) shown.current = latest;
   const range = app.state.range.value;
   if (!range) return <Empty>Drag across the timeline to measure a range and see what ran in it.</Empty>;
-  const [start, end] = range.span;
+  const start = range.span[0] - app.axisZeroNs.value;
+  const end = range.span[1] - app.axisZeroNs.value;
   return (
     <Answered reply={shown.current}>
       {({ rows, slices, lanes, usage, rows_left_out }) => {

@@ -114,6 +114,7 @@ export class TimelineController {
       ratio: devicePixelRatio,
       window: this.window.value,
       duration: this.layout.duration_ns,
+      zero: this.app.axisZeroNs.value,
       sight: this.sight.value,
       rows: this.rows.value,
       whereIs: (row) => whereIs(row, this.lanes, geometry, scrollTop),

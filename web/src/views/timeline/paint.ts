@@ -9,14 +9,19 @@ export const AXIS_HEIGHT = 24;
 const TICK_SPACING = 96;
 const FLAG_HEIGHT = 16;
 
-function ticksOf({ window: [start, end], width }: Scene): { at: number; label: string }[] {
-  const rough = Math.max(1, ((end - start) / width) * TICK_SPACING);
+function ticksOf({ window, width, zero }: Scene): { at: number; label: string }[] {
+  const start = Math.max(0, window[0]) - zero;
+  const end = window[1] - zero;
+  const rough = Math.max(1, ((window[1] - window[0]) / width) * TICK_SPACING);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
-  const unit = unitFor(end);
+  const unit = unitFor(Math.max(-start, end));
   const decimals = Math.max(0, Math.ceil(Math.log10(unit.nanos / step) - 1e-9));
-  const first = Math.max(0, Math.ceil(start / step));
-  const tick = (at: number) => ({ at, label: `${decimal(at / unit.nanos, decimals)} ${unit.name}` });
+  const first = Math.ceil(start / step);
+  const tick = (shown: number) => ({
+    at: zero + shown,
+    label: `${decimal(shown / unit.nanos, decimals)} ${unit.name}`,
+  });
   return Array.from({ length: Math.floor(end / step) - first + 1 }, (_, index) => tick((first + index) * step));
 }
 
@@ -111,12 +116,13 @@ export function paintAxis(context: CanvasRenderingContext2D, scene: Scene): Flag
   }
   const flags = scene.markers.map((at, index) => {
     const x = Math.round(xOf(scene, at));
-    const width = context.measureText(time(at)).width + 8;
+    const label = time(at - scene.zero);
+    const width = context.measureText(label).width + 8;
     // The first of two close markers flies its flag to the left.
     const isCrowded = Math.min(xOf(scene, scene.markers[index + 1] ?? Infinity), scene.width) < x + width;
     const left = isCrowded && x > width && x <= scene.width ? x - width + 1 : x;
     verticalLine(context, x, 8, AXIS_HEIGHT, colours.marker);
-    return { at, left, right: flag(time(at), left, colours.marker) };
+    return { at, left, right: flag(label, left, colours.marker) };
   });
   if (scene.range) {
     const [start, end] = scene.range.span;

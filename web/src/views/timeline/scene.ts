@@ -10,6 +10,8 @@ export interface Scene {
   ratio: number;
   window: Span;
   duration: number;
+  /** Where the axis shows 0. */
+  zero: number;
   sight: Geometry;
   rows: RowBox[];
   whereIs: (row: number) => { y: number; height: number; isHidden: boolean };
