@@ -39,11 +39,18 @@ def _type_of(name: str, array: Any) -> tuple[str, str]:
     return TYPES[own]
 
 
+def _span(tensor: Any) -> range:
+    """The addresses from a PyTorch tensor's first byte to its last."""
+    last = sum((extent - 1) * stride for extent, stride in zip(tensor.shape, tensor.stride()))
+    return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size() * bool(tensor.numel()))
+
+
 def overlap(first: Any, second: Any) -> bool:
-    """Without NumPy, only tensors that start at one address are found."""
+    """Without NumPy, tensors whose rows interleave count as overlapping too."""
     numpy = sys.modules.get("numpy")
     if not numpy:
-        return bool(first.data_ptr() == second.data_ptr())
+        spans = _span(first), _span(second)
+        return max(span.start for span in spans) < min(span.stop for span in spans)
 
     def seen(array: Any) -> Any:
         if not _is_torch(array):

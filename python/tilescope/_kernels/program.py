@@ -139,11 +139,15 @@ class CompiledProgram:
             return self._take_back(given, reply["outputs"])
 
     def _refuse_shared_outputs(self, given: Mapping[str, Any]) -> None:
-        """Each array travels as a copy, so one output would undo the other."""
-        outputs = [name for name, it in self._parameters.items() if it["direction"] != "In"]
-        for first, second in itertools.combinations([it for it in outputs if arrays.is_array(given.get(it))], 2):
-            if arrays.overlap(given[first], given[second]):
-                raise ValueError(f"the outputs `{first}` and `{second}` share memory; give each an array of its own")
+        """Each array travels as a copy, so an input would miss what is written, and one output would undo another."""
+        tensors = [name for name in self._parameters if arrays.is_array(given.get(name))]
+        for first, second in itertools.combinations(tensors, 2):
+            are_inputs = all(self._parameters[name]["direction"] == "In" for name in (first, second))
+            if not are_inputs and arrays.overlap(given[first], given[second]):
+                raise ValueError(
+                    f"`{first}` and `{second}` share memory, and the kernel writes it. "
+                    "Pass a copy for one of them, or use one `pl.InOut` parameter for both."
+                )
 
     def _hand_over(self, given: Mapping[str, Any], folder: Path) -> list[str]:
         options = []
