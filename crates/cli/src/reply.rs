@@ -27,16 +27,19 @@ impl<Answer: Serialize> Reply<'_, Answer> {
     /// Prints the answer on standard output, and the findings on standard error.
     pub fn print(&self, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
         let status = self.print_whole(shared, text)?;
-        if !shared.json || shared.csv.is_some() {
+        if !shared.json {
             warn(self.findings);
         }
         Ok(status)
     }
 
-    /// For a command whose text includes the findings.
+    /// For a command whose text includes the findings. CSV has no place for them, so they go to standard error then.
     pub fn print_whole(&self, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
         if let Some(list) = &shared.csv {
-            write_out(&tabulate::csv(&serde_json::to_value(self)?, list)?)?;
+            let written = tabulate::csv(&serde_json::to_value(self)?, list).and_then(|text| write_out(&text));
+            // A finding may be why the list is missing.
+            warn(self.findings);
+            written?;
         } else if shared.json {
             write_out(&(serde_json::to_string_pretty(self)? + "\n"))?;
         } else {
