@@ -113,6 +113,7 @@ codes! {
     MisplacedOperation = "misplaced-operation", Error;
     StaleOutput = "stale-output", Error;
     FailedAssertion = "failed-assertion", Error;
+    NoKernel = "no-kernel", Error;
     UndeclaredOutput = "undeclared-output", Warning;
     UnwrittenOutput = "unwritten-output", Warning;
     ReboundOutput = "rebound-output", Warning;
@@ -131,6 +132,8 @@ codes! {
     WrongResult = "wrong-result", Error;
     WrongPass = "wrong-pass", Error;
     UncheckedStage = "unchecked-stage", Warning;
+    UncheckedOutput = "unchecked-output", Warning;
+    UncheckedOrder = "unchecked-order", Warning;
     Race = "race", Error;
     WrongOutput = "wrong-output", Error;
     LikelyWrap = "likely-wrap", Warning;

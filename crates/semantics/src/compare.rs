@@ -5,8 +5,15 @@ use tilescope_ir::DataType;
 use tilescope_ir::operations::Meaning;
 use ts_rs::TS;
 
-use crate::machine::Array;
+use crate::compute::Dense;
+use crate::fault::{Result, Site, invalid};
+use crate::inputs::require_type;
+use crate::machine::{Array, Watcher};
+use crate::numbers::{Elements, Rounding, bounds};
 use crate::shape;
+
+/// Attention masks are filled with -1e9, -1e30 or their type's least value. A value of this size is taken for one.
+const MIN_MASK_SIZE: f64 = 1e8;
 
 /// A value agrees if it is within `absolute + relative × |expected|`.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,11 +55,52 @@ pub(crate) fn precision(data_type: DataType) -> f64 {
     }
 }
 
-/// Of those that are finite.
+/// Infinities, NaNs and the values of a mask are left out. One of them would give a tolerance that lets anything pass.
 pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
-    let (sum, count) =
-        values.filter(|it| it.is_finite()).fold((0.0, 0.0), |(sum, count), it| (sum + it.abs(), count + 1.0));
+    let mut sum = 0.0;
+    let mut count = 0.0;
+    for size in values.map(f64::abs) {
+        if size < MIN_MASK_SIZE && size != half::f16::MAX.to_f64() {
+            sum += size;
+            count += 1.0;
+        }
+    }
     sum / f64::max(count, 1.0)
+}
+
+/// The values of an expected file, if they can be compared with an output of this type and shape.
+pub(crate) fn expected_values(name: &str, expected: &Dense, data_type: DataType, shape: &[usize]) -> Result<Elements> {
+    if expected.shape != shape {
+        return invalid(format!(
+            "the expected {name}.npy has the shape {:?}, and `{name}` has {shape:?}",
+            expected.shape
+        ));
+    }
+    // A reference is often computed in a wider type, so only a float and an integer cannot be compared.
+    if expected.data_type.is_float() != data_type.is_float() {
+        require_type(name, expected, data_type)?;
+    }
+    let Elements::Integers(integers) = &expected.elements else { return Ok(expected.elements.clone()) };
+    // PyTorch saves an unsigned type as the signed type of the same width.
+    if data_type.is_unsigned() && data_type.bits() == expected.data_type.bits() {
+        return Ok(expected.elements.cast(data_type, Rounding::Even));
+    }
+    let (least, greatest) = bounds(data_type);
+    match integers.iter().find(|value| !(least..=greatest).contains(value)) {
+        Some(value) => {
+            invalid(format!("the expected {name}.npy holds {value}, and `{name}` is {}", data_type.as_str()))
+        }
+        None => Ok(expected.elements.clone()),
+    }
+}
+
+/// What a NaN among the expected values means.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ExpectedNan {
+    /// The user gave it, so only a NaN agrees with it.
+    Literal,
+    /// The interpreter left it where nothing is defined, as in padding, so anything agrees with it.
+    Undefined,
 }
 
 impl Comparison {
@@ -64,22 +112,23 @@ impl Comparison {
         Comparison { relative, absolute, wrong: 0, compared: 0, worst: (-1.0, 0, 0.0, 0.0) }
     }
 
-    /// A NaN among the expected values stands for what is not defined, such as padding, so anything agrees with it.
-    pub fn add(&mut self, position: usize, expected: f64, found: f64) {
-        if expected.is_nan() {
-            return;
-        }
-        let is_same = expected == found;
-        let error = if is_same {
-            0.0
-        } else {
-            Some((expected - found).abs()).filter(|it| it.is_finite()).unwrap_or(f64::INFINITY)
-        };
-        self.compared += 1;
-        if error == f64::INFINITY || error > self.absolute + self.relative * expected.abs() {
-            self.wrong += 1;
-            if error > self.worst.0 {
-                self.worst = (error, position, expected, found);
+    /// `first` is the position of the first element in its output.
+    pub fn add(&mut self, first: usize, expected: &Elements, found: &Elements, nan: ExpectedNan) {
+        for at in 0..expected.len() {
+            let expected_value = expected.get(at);
+            let found_value = found.get(at);
+            let error = match (expected, found) {
+                // Large integers that differ may be the same as floats.
+                (Elements::Integers(expected), Elements::Integers(found)) => expected[at].abs_diff(found[at]) as f64,
+                _ if expected_value.is_nan() && nan == ExpectedNan::Undefined => continue,
+                _ => distance(expected_value, found_value),
+            };
+            self.compared += 1;
+            if error == f64::INFINITY || error > self.absolute + self.relative * expected_value.abs() {
+                self.wrong += 1;
+                if error > self.worst.0 {
+                    self.worst = (error, first + at, expected_value, found_value);
+                }
             }
         }
     }
@@ -96,6 +145,17 @@ impl Comparison {
             expected,
             found,
         })
+    }
+}
+
+/// A NaN or an infinity is infinitely far from everything but itself.
+fn distance(expected: f64, found: f64) -> f64 {
+    if expected == found || (expected.is_nan() && found.is_nan()) {
+        0.0
+    } else if expected.is_finite() && found.is_finite() {
+        (expected - found).abs()
+    } else {
+        f64::INFINITY
     }
 }
 
@@ -128,12 +188,14 @@ impl Roundings {
     pub fn of(&self, array: &Array) -> f64 {
         self.coarse.get(&array.storage.id).copied().unwrap_or(0.0)
     }
+}
 
-    pub fn read(&mut self, array: &Array) {
+impl<'p> Watcher<'p> for Roundings {
+    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
         self.pending = self.pending.max(self.of(array));
     }
 
-    pub fn write(&mut self, meaning: Meaning, array: &Array) {
+    fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
         let own = if meaning.only_moves() { 0.0 } else { precision(array.data_type) };
         let coarsest = std::mem::take(&mut self.pending).max(own).max(self.of(array));
         if coarsest > precision(DataType::Fp32) {

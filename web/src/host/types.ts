@@ -974,9 +974,17 @@ functions: [string, string], accesses: [string, string],
 /**
  * In the last snapshot.
  */
-lines: [number, number], count: number, pairs: Array<[TaskName, TaskName]>, bytes: number, };
+lines: [number, number], count: number, pairs: Array<[TaskName, TaskName]>,
+/**
+ * If the blocks of one task race, two of those blocks. Each pair then has one task twice.
+ */
+blocks: [number, number] | null, bytes: number, };
 
-export type Races = { name: string, build: string, tasks: number, races: Array<Race>, traffic: Array<Traffic>,
+export type Races = { name: string, build: string, tasks: number, races: Array<Race>,
+/**
+ * Why there may be more races than these.
+ */
+unchecked: string | null, traffic: Array<Traffic>,
 /**
  * The integer inputs that were generated, on which addresses and counts may depend.
  */

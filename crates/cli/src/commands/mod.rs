@@ -82,7 +82,7 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
             answer
                 .text
                 .iter()
-                .filter(|_| !shared.json)
+                .filter(|_| !shared.json || shared.csv.is_some())
                 .flat_map(|text| &text.note)
                 .for_each(|note| reply::remark(note));
             status
@@ -102,9 +102,9 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
                 if options.races { workspace.races(options.run.as_deref(), &query) } else { workspace.verify(&query) }
             });
             let answer = &explained(workspace, answer)?;
-            let reply = Reply { answer, findings: &answer.findings };
-            let status = reply.print(shared, |page| verify::write(page, answer))?;
-            Ok(reply.failing_on(|it| matches!(it.code, Code::WrongPass | Code::UncheckedStage | Code::Race), status))
+            let status =
+                Reply { answer, findings: &answer.findings }.print(shared, |page| verify::write(page, answer))?;
+            Ok(if answer.has_passed() { status } else { reply::GATE_FAILED.into() })
         }
         Command::Kernels { input, options } => {
             let workspace = open_builds(&input.paths, shared, true)?;

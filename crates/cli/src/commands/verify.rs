@@ -29,7 +29,7 @@ fn write_culprit(page: &mut Page, it: &Culprit) {
 fn write_subject(page: &mut Page, subject: &VerifiedSubject) {
     page.heading(&subject.function.as_ref().map_or(subject.kernel.clone(), |name| format!("{name}, alone")));
     let truth = subject.truth.as_ref().map_or("the expected files".into(), |name| format!("the result of `{name}`"));
-    if subject.runs > 0 {
+    if subject.stages.iter().any(|stage| stage.verdict != Judgement::Unchecked) {
         let synthetic = if subject.generated.is_empty() {
             String::new()
         } else {
@@ -81,7 +81,11 @@ fn write_overview(page: &mut Page, subjects: &[VerifiedSubject]) {
 
 fn write_races(page: &mut Page, run: &Races) {
     page.heading(&if run.name == run.build { run.name.clone() } else { format!("{}, of {}", run.name, run.build) });
-    let races = if run.races.is_empty() { "no race".into() } else { counted(run.races.len(), "race") };
+    let races = match (run.races.len(), &run.unchecked) {
+        (0, None) => "no race".into(),
+        (0, Some(_)) => "their order is unchecked".into(),
+        (count, _) => counted(count, "race"),
+    };
     page.prose(&format!(
         "{}: {races}. Bytes go to or from global memory; GB/s is over the time of the slices, so for one core.",
         counted(run.tasks, "task")

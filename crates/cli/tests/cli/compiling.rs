@@ -208,7 +208,9 @@ def halves(x: F, y: pl.Out[F]):
     let run = &folder.ask("functions case/build")["runs"][0];
     assert_eq!(run["provenance"], "cpu");
     assert_eq!(["write", "overwrite"].map(|name| &row(&run["functions"], name)["count"]), [2, 16]);
-    assert_eq!(folder.ask("verify case/build --races")["runs"][0]["races"], json!([]));
+    // These edges order everything here. The device does not order a write after a read.
+    let races = &reply(&folder, "verify case/build --races").1["runs"][0]["races"];
+    assert_eq!(pick(races, &["functions", "accesses"]), json!([[["read", "overwrite"], ["reads", "writes"]]]));
     assert_contains(folder.text("summary case/build"), "CPU");
 }
 

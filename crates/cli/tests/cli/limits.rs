@@ -133,14 +133,15 @@ fn nesting_is_refused_before_the_stack_runs_out() {
 }
 
 #[test]
-fn links_pipes_and_devices_are_passed_over() {
+fn loops_pipes_and_devices_are_passed_over_and_broken_links_are_named() {
     let folder = Sketch::standard().folder();
     for (name, target) in [("again", "."), ("itself", "itself"), ("gone", "nowhere"), ("zeros.json", "/dev/zero")] {
         std::os::unix::fs::symlink(target, folder.path(name)).unwrap();
     }
     assert!(std::process::Command::new("mkfifo").arg(folder.path("pmu.csv")).status().unwrap().success());
     let reply: serde_json::Value = folder.within_caps("functions case --json").parse().unwrap();
-    assert_eq!((items(&reply["runs"]).len(), &reply["findings"]), (1, &json!([])));
+    let broken_links = Vec::from_iter(items(&reply["findings"]).iter().map(|finding| &finding["location"]["file"]));
+    assert_eq!((items(&reply["runs"]).len(), json!(broken_links)), (1, json!(["case/gone", "case/itself"])));
     for name in ["zeros.json", "pmu.csv"] {
         assert_contains(folder.within_caps(&format!("summary case/{name}")), "not a regular file");
     }

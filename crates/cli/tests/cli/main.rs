@@ -23,6 +23,7 @@ mod exporting;
 mod fixture;
 #[cfg(unix)]
 mod fuzzing;
+mod gates;
 mod generations;
 mod graphs;
 mod instrumenting;

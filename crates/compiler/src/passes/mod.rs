@@ -21,6 +21,7 @@ mod returning;
 mod reuse;
 mod sharing;
 mod simplifying;
+mod slices;
 mod spaces;
 mod ssa;
 mod tiles;

@@ -19,6 +19,7 @@ pub(super) fn run(function: &mut Function) -> Result<()> {
     let computed = computed.filter(|it| it.annotation.as_ref().is_some_and(|it| it.as_shaped().is_some()));
     let (local, changed) = (aliases(function, computed.map(|it| &it.name[..])), changed(function));
     super::sharing::check(function, &local)?;
+    super::slices::check(function, &local)?;
     let (unsteady, (loaded, unrounded)) = (unsteady(function), Default::default());
     Converter { writer: Writer::new(function), local, changed, unsteady, loaded, unrounded }
         .block(&mut function.body)?;

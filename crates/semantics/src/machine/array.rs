@@ -18,8 +18,8 @@ pub(crate) struct Array {
     pub is_tile: bool,
     /// Whether it is a slice of something larger.
     pub is_window: bool,
-    /// Whether a core took that slice, which the compiler turns into a load.
-    pub is_loaded: bool,
+    /// The numbers of the slices that a core took on the way to it, the outermost first.
+    pub slices: Vec<u64>,
     /// In bytes.
     pub offset: usize,
     pub shape: Vec<usize>,
@@ -59,9 +59,15 @@ impl Region {
     }
 
     pub fn overlaps(&self, other: &Region) -> bool {
-        let meets = |a: &Range<usize>, b: Range<usize>| a.start < b.end && b.start < a.end;
-        self.storage == other.storage
-            && self.runs().any(|own| meets(&own, other.span()) && other.runs().any(|it| meets(&own, it)))
+        if self.storage != other.storage || self.span().end <= other.offset || other.span().end <= self.offset {
+            return false;
+        }
+        let mut own_runs = Vec::from_iter(self.runs());
+        own_runs.sort_unstable_by_key(|run| run.start);
+        other.runs().any(|run| {
+            let next = own_runs.partition_point(|own| own.end <= run.start);
+            own_runs.get(next).is_some_and(|own| own.start < run.end)
+        })
     }
 
     /// From its first byte to its last.
@@ -79,7 +85,7 @@ impl Array {
             data_type,
             is_tile,
             is_window: false,
-            is_loaded: false,
+            slices: Vec::new(),
             offset: 0,
             shape: shape.into(),
             strides,

@@ -122,6 +122,7 @@ impl<'p> Machine<'p, '_> {
         for block in 0..blocks.max(1) {
             if blocks > 0 {
                 (seat.block, seat.blocks) = (block, blocks);
+                self.watcher.borrow_mut().block(block);
             }
             result = self.together(&seat, vec![(function, arguments.clone())])?.swap_remove(0);
         }

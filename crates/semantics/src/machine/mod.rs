@@ -9,6 +9,7 @@ mod operations;
 mod prediction;
 mod queues;
 mod results;
+mod slices;
 mod statements;
 mod storage;
 mod value;
@@ -74,6 +75,8 @@ pub(crate) trait Watcher<'p> {
     fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64) {}
     /// Work begins on the cores or, with `None`, has ended.
     fn task(&mut self, function: Option<&'p Function>) {}
+    /// A block of a launch on several cores begins.
+    fn block(&mut self, index: i64) {}
     /// Whether a loop may leave out all but its first and last trips.
     fn wants_only_ends(&self) -> bool {
         false
@@ -93,6 +96,8 @@ pub(crate) struct Machine<'p, 'w> {
     heap: Rc<storage::Heap>,
     watcher: RefCell<&'w mut dyn Watcher<'p>>,
     steps: Cell<u64>,
+    /// How many slices the cores have taken.
+    slices: Cell<u64>,
     traits: RefCell<FxHashMap<&'p str, calls::Traits>>,
 }
 
@@ -138,6 +143,7 @@ impl<'p, 'w> Machine<'p, 'w> {
             heap,
             watcher: watcher.into(),
             steps: Cell::new(0),
+            slices: Cell::new(0),
             traits: RefCell::default(),
         }
     }

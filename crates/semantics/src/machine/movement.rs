@@ -3,9 +3,9 @@
 use tilescope_ir::operations::{Binary, Meaning};
 use tilescope_ir::{Expression, FunctionKind};
 
+use super::Array;
 use super::expressions::data_type;
 use super::operations::Step;
-use super::{Array, Value};
 use crate::compute::{self, Dense};
 use crate::fault::{Result, invalid, unsupported};
 use crate::inputs::Fill;
@@ -24,6 +24,7 @@ impl Step<'_, '_, '_> {
         let view = match meaning {
             Meaning::Write => {
                 let element = self.element()?;
+                self.before_write(&element)?;
                 let value = self.value("value")?.dense(input.data_type)?.reshaped(&element.shape);
                 return self.write(&element, value, false).map(|()| (*input).clone());
             }
@@ -85,7 +86,7 @@ impl Step<'_, '_, '_> {
         let window = input.window(&offset, &shape, &self.valid_or(&shape)?, clamps)?;
         let dropped = self.optional("drop_dims").map_or(Ok(Vec::new()), |_| self.extents("drop_dims"))?;
         let kept = Vec::from_iter((0..shape.len()).filter(|axis| !dropped.contains(axis) || shape[*axis] != 1));
-        let window = Array { is_loaded: self.frame.seat.is_on_core, ..window.with_axes(&kept) };
+        let window = self.numbered(window.with_axes(&kept));
         Ok(if window.is_tile && kept.len() < 2 {
             window.reshaped(&shape::with_rank(&window.shape, 2)).unwrap_or(window)
         } else {
@@ -164,32 +165,11 @@ impl Step<'_, '_, '_> {
             let before = Dense { valid: shape, ..window.read() };
             part = compute::zip(Binary::Add, before, part.cast(target.data_type, Rounding::Even))?;
         }
-        self.keep_loaded_slices(&window)?;
+        self.before_write(&window)?;
         self.write(&window, part, is_atomic)?;
         let ends = self.extents("offset")?.into_iter().zip(&window.shape).map(|(at, extent)| at + extent);
         let valid = Vec::from_iter(ends.zip(&target.valid).map(|(end, valid)| end.max(*valid)));
         Ok(if target.storage.is_global { target } else { target.with_valid(&valid) })
-    }
-
-    /// A tensor's slice on a core has been loaded, so a later write to the tensor does not change it.
-    fn keep_loaded_slices(&mut self, written: &Array) -> Result<()> {
-        if self.is_tile || !self.frame.seat.is_on_core || !written.storage.is_global || written.storage.is_hollow() {
-            return Ok(());
-        }
-        let (span, target, site) =
-            (written.region().span(), self.expression("target").and_then(Expression::as_name), self.frame.site);
-        let is_changed = |it: &Array| {
-            it.storage.id == written.storage.id
-                && it.is_loaded
-                && it.region().span().start < span.end
-                && span.start < it.region().span().end
-        };
-        let slices = self.frame.names.iter().filter_map(|(name, value)| Some((*name, value.array().ok()?)));
-        for (name, slice) in Vec::from_iter(slices.filter(|it| is_changed(&it.1) && Some(it.0) != target)) {
-            let copy = self.machine.read(site, &slice).and_then(|dense| self.copy(dense))?;
-            self.frame.names.insert(name, Value::from(copy));
-        }
-        Ok(())
     }
 
     /// Until a function is cut in two, both of its lanes do the cube's work, and one store of it is enough.

@@ -201,6 +201,7 @@ impl<'p> Step<'_, 'p, '_> {
                     return invalid(format!("{:?} cannot be expanded to {:?}", input.shape, target.shape));
                 }
                 self.machine.afford(&target.shape, input.is_absent())?;
+                self.before_write(&target)?;
                 return self.write(&target, input.broadcast_to(&target.shape), false).map(|()| (*target).clone());
             }
             Meaning::Product => return self.product(),

@@ -118,6 +118,10 @@ pub(crate) struct Storage {
     pub is_global: bool,
     /// Whether it held nothing of meaning at first.
     pub starts_undefined: Cell<bool>,
+    /// Whether a core has taken a slice of it.
+    pub is_sliced: Cell<bool>,
+    /// Whether it is a copy of a slice, made before a write to the slice's tensor.
+    pub is_old_slice: Cell<bool>,
     pub content: RefCell<Content>,
     heap: Rc<Heap>,
 }
@@ -130,6 +134,8 @@ impl Storage {
             name: name.into(),
             is_global,
             starts_undefined,
+            is_sliced: Cell::new(false),
+            is_old_slice: Cell::new(false),
             content: content.into(),
             heap: heap.clone(),
         })

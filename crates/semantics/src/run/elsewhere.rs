@@ -1,13 +1,15 @@
 //! A run by compiled code gets the same arguments as the interpreter would, and its outputs are judged the same way.
 
-use tilescope_ir::{DataType, Function, Program, Statement};
+use std::collections::BTreeMap;
+
+use tilescope_ir::{DataType, Function, Program};
 
 use super::{Options, Outcome, Output, compared, entry_and_inputs, explain};
-use crate::compare::precision;
+use crate::compare::Roundings;
 use crate::compute::Dense;
 use crate::fault::{Cause, Result};
-use crate::inputs::{Input, Supplied};
-use crate::machine::Limits;
+use crate::inputs::{Fill, Input, Supplied};
+use crate::machine::{Limits, Machine, Mode};
 use crate::numbers::Elements;
 use crate::shape;
 
@@ -64,27 +66,48 @@ impl<'p> Arguments<'p> {
         }
     }
 
-    /// Nothing has watched the run, so the tolerance is that of the coarsest type that `compiled` computes in.
-    pub fn outcome(
-        &self,
-        compiled: &Program,
-        outputs: Vec<(String, Dense)>,
-        supplied: &Supplied,
-        options: &Options,
-    ) -> Result<Outcome> {
-        let computes = |it: &&Statement| it.call().and_then(|it| it.meaning()).is_some_and(|it| !it.only_moves());
-        let computed =
-            compiled.functions.iter().flat_map(Function::statements).filter(computes).flat_map(Statement::targets);
-        let coarsest = computed
-            .filter_map(|it| Some(precision(it.annotation.as_ref()?.as_shaped()?.data_type)))
-            .fold(0.0, f64::max);
-        let mut outcome = Outcome { entry: self.entry.name.clone(), ..Outcome::default() };
+    /// By output, the precision of the coarsest type that it is computed in. Nothing watches compiled code, so the
+    /// interpreter follows the same run.
+    fn precisions(&self, limits: Limits) -> Result<BTreeMap<String, f64>> {
+        let follow = |mode: Mode| -> Result<BTreeMap<String, f64>> {
+            let mut inputs = Vec::from_iter(self.all.iter().map(|argument| argument.input.clone()));
+            for input in &mut inputs {
+                // Narrow integers are mostly quantised data, whose products would take long.
+                if mode == Mode::Rehearsal && !input.is_scalar && input.data_type.bits() < 32 {
+                    input.fill = Fill::Unknown;
+                }
+            }
+            let mut roundings = Roundings::default();
+            let arrays = Machine::new(self.program, mode, limits, &mut roundings).call_with(self.entry, &inputs, 0)?;
+            Ok(arrays.into_iter().map(|(name, array)| (name, roundings.of(&array))).collect())
+        };
+        match follow(Mode::Rehearsal) {
+            // An index that is computed from data takes a real run.
+            Err(fault) if fault.cause == Cause::Unknown => follow(Mode::Value),
+            precisions => precisions,
+        }
+    }
+
+    pub fn outcome(&self, outputs: Vec<(String, Dense)>, supplied: &Supplied, options: &Options) -> Result<Outcome> {
+        let mut outcome = Outcome::new(self.entry);
+        let mut precisions = None;
         for (name, values) in outputs {
-            let difference = supplied
-                .expected
-                .get(&name)
-                .map(|it| compared(&name, &values, it, options.tolerance, coarsest))
-                .transpose()?;
+            let mut difference = None;
+            if let Some(expected) = supplied.expected.get(&name) {
+                // What agrees within its own type's tolerance agrees within any coarser one.
+                let mut found = compared(&name, &values, expected, options.tolerance, 0.0)?;
+                if found.is_some() && values.data_type.is_float() && options.tolerance.relative.is_none() {
+                    if precisions.is_none() {
+                        precisions = Some(self.precisions(options.limits).map_err(|mut fault| {
+                            fault.message += &format!(", so the tolerance of `{name}` is not known; give --rtol");
+                            fault
+                        })?);
+                    }
+                    let coarsest = precisions.as_ref().and_then(|all| all.get(&name).copied()).unwrap_or(0.0);
+                    found = compared(&name, &values, expected, options.tolerance, coarsest)?;
+                }
+                difference = Some(found);
+            }
             outcome.outputs.push(Output { name, values, difference, not_finite: None });
         }
         let generated = self.all.iter().filter(|it| it.input.is_generated);

@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use tilescope_ir::operations::Meaning;
 use tilescope_ir::{DataType, Direction, Function, Program, names};
 
-use crate::compare::{Comparison, Difference, Roundings, Tolerance, mean_size};
+use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
 use crate::compute::Dense;
 use crate::fault::{Place, Result, Site, invalid};
-use crate::inputs::{Input, Supplied, entry_of, require_type};
+use crate::inputs::{Input, Supplied, entry_of, parameter_keys};
 use crate::machine::{Array, Limits, Machine, Mode, Value, Watcher};
 use crate::shape;
 pub use elsewhere::{Argument, Arguments};
@@ -33,6 +33,8 @@ pub struct Options {
 #[derive(Debug, Default)]
 pub struct Outcome {
     pub entry: String,
+    /// The names of the entry's parameters.
+    pub parameters: Vec<String>,
     pub outputs: Vec<Output>,
     /// The inputs that nobody gave, each with its values if they were asked for.
     pub generated: Vec<(String, Option<Dense>)>,
@@ -40,6 +42,12 @@ pub struct Outcome {
     pub printed: Vec<Printed>,
     /// How many each had.
     pub bindings: BTreeMap<String, usize>,
+}
+
+impl Outcome {
+    fn new(entry: &Function) -> Outcome {
+        Outcome { entry: entry.name.clone(), parameters: parameter_keys(entry), ..Outcome::default() }
+    }
 }
 
 #[derive(Debug)]
@@ -79,12 +87,12 @@ struct Observer<'a> {
 }
 
 impl<'p> Watcher<'p> for Observer<'_> {
-    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
-        self.roundings.read(array);
+    fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
+        self.roundings.read(site, array, dense);
     }
 
-    fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
-        self.roundings.write(meaning, array);
+    fn write(&mut self, site: Site<'p>, meaning: Meaning, array: &Array, dense: &Dense, is_atomic: bool) {
+        self.roundings.write(site, meaning, array, dense, is_atomic);
         self.written.extend(array.storage.is_global.then_some(array.storage.id));
     }
 
@@ -109,27 +117,9 @@ fn compared(
     tolerance: Tolerance,
     coarsest: f64,
 ) -> Result<Option<Difference>> {
-    if expected.shape != values.shape {
-        return invalid(format!(
-            "the expected {name}.npy has the shape {:?}, and `{name}` has {:?}",
-            expected.shape, values.shape
-        ));
-    }
-    // A reference is often computed in a wider type.
-    if expected.data_type.is_float() != values.data_type.is_float() {
-        require_type(name, expected, values.data_type)?;
-    }
-    let expected = match values.data_type.is_unsigned() {
-        true => &expected.clone().cast(values.data_type, crate::numbers::Rounding::Even),
-        false => expected,
-    };
-    let mut comparison = Comparison::new(tolerance, values.data_type, coarsest, mean_size(expected.elements.iter()));
-    expected
-        .elements
-        .iter()
-        .zip(values.elements.iter())
-        .enumerate()
-        .for_each(|(at, (expected, found))| comparison.add(at, expected, found));
+    let expected = expected_values(name, expected, values.data_type, &values.shape)?;
+    let mut comparison = Comparison::new(tolerance, values.data_type, coarsest, mean_size(expected.iter()));
+    comparison.add(0, &expected, &values.elements, ExpectedNan::Literal);
     Ok(comparison.finish(name, &values.shape))
 }
 
@@ -185,7 +175,7 @@ pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options:
     let is_input = |name: &str| {
         inputs.iter().zip(&entry.parameters).any(|(input, it)| input.name == name && it.direction == Direction::In)
     };
-    let mut outcome = Outcome { entry: entry.name.clone(), ..Outcome::default() };
+    let mut outcome = Outcome::new(entry);
     for (name, array) in
         arrays.iter().filter(|(name, array)| !is_input(name) || observer.written.contains(&array.storage.id))
     {

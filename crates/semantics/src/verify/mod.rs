@@ -27,6 +27,8 @@ pub struct Snapshot<'a> {
     pub lines: Vec<&'a str>,
     /// How its tiles lie in memory, once they share any.
     pub memory: Option<Mode>,
+    /// Whether its file ends early or has no text. Its program is then empty.
+    pub is_cut_off: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -69,7 +71,24 @@ pub struct Verifier<'a> {
 impl Snapshot<'_> {
     /// `None` if it does not hold the function.
     fn subject(&self, function: Option<&str>) -> Option<Result<&Function>> {
+        if self.is_cut_off {
+            return Some(invalid("its file is cut off, or cannot be read"));
+        }
         function.map_or_else(|| Some(entry_of(&self.program)), |name| self.program.function(name).map(Ok))
+    }
+
+    /// Whether all of its text was understood.
+    fn is_whole(&self) -> bool {
+        self.program.problems.is_empty() && !self.program.functions.is_empty()
+    }
+
+    /// The functions that run on cores, with a cube and its vector half as one.
+    fn kernels(&self) -> impl Iterator<Item = &str> {
+        let functions = &self.program.functions;
+        let groups = functions.iter().filter(|function| function.kind == FunctionKind::Group);
+        let halves = Vec::from_iter(groups.flat_map(Function::callees));
+        let on_cores = functions.iter().filter(|function| function.kind.is_on_core());
+        on_cores.map(|function| function.name.as_str()).filter(move |name| !halves.contains(name))
     }
 
     /// A function, and all that it calls.
@@ -99,15 +118,21 @@ impl<'a> Verifier<'a> {
         Verifier { snapshots, supplied, tolerance, limits, calls: Mutex::default() }
     }
 
-    /// The functions that run on cores, with a cube and its vector half as one.
+    /// Those of the last snapshot. A damaged one may have lost some, so the snapshots before it then count too.
     pub fn kernels(&self) -> Vec<String> {
-        let functions = || self.snapshots.last().into_iter().flat_map(|it| &it.program.functions);
-        let halves =
-            Vec::from_iter(functions().filter(|it| it.kind == FunctionKind::Group).flat_map(Function::callees));
-        functions()
-            .filter(|it| it.kind.is_on_core() && !halves.contains(&&it.name[..]))
-            .map(|it| it.name.clone())
-            .collect()
+        let mut kernels = Vec::new();
+        for snapshot in self.snapshots.iter().rev() {
+            for name in snapshot.kernels() {
+                let whole = self.whole_of(name);
+                if !kernels.contains(&whole) {
+                    kernels.push(whole);
+                }
+            }
+            if snapshot.is_whole() {
+                break;
+            }
+        }
+        kernels
     }
 
     /// A cube's or a vector's half cannot run without the other.
@@ -173,6 +198,13 @@ impl<'a> Verifier<'a> {
             Some(Ok(_)) => Verdict::Right,
             Some(Err(fault)) => Verdict::Unchecked(fault.to_string()),
         }));
+        // A pass may inline a function. A snapshot that was not understood may only seem to lack it.
+        let first_holder = (0..subjects.len()).find(|&at| held(at).is_some()).unwrap_or(subjects.len());
+        for (verdict, snapshot) in verdicts.iter_mut().zip(self.snapshots).skip(first_holder) {
+            if matches!(verdict, Verdict::Absent) && !snapshot.is_whole() {
+                *verdict = Verdict::Unchecked("the function is not in the part of it that can be read".into());
+            }
+        }
         // Snapshots with the same text run once.
         let mut firsts = FxHashMap::default();
         let twins = Vec::from_iter(
@@ -246,6 +278,12 @@ impl<'a> Verifier<'a> {
                     });
                     verdicts[at] = Verdict::Wrong { mode, difference: miss.difference };
                 }
+            }
+        }
+        let compared = verdicts.iter().filter(|verdict| matches!(verdict, Verdict::Right | Verdict::Wrong { .. }));
+        if let Some(gap) = self.gap_in(&truths, compared.count() == 1) {
+            for verdict in verdicts.iter_mut().filter(|verdict| matches!(verdict, Verdict::Right)) {
+                *verdict = Verdict::Unchecked(gap.clone());
             }
         }
         Verification {

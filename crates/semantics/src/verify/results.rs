@@ -7,10 +7,10 @@ use tilescope_ir::operations::Meaning;
 use tilescope_ir::{DataType, Function, Program};
 
 use super::cases::Case;
-use crate::compare::{Comparison, Difference, Roundings, Tolerance, mean_size};
+use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
 use crate::compute::Dense;
 use crate::fault::{Result, Site, invalid};
-use crate::inputs::{Fill, require_type};
+use crate::inputs::Fill;
 use crate::machine::{Array, Content, Limits, Machine, Mode, PAGE, Pages, Watcher};
 use crate::numbers::Elements;
 use crate::shape;
@@ -23,6 +23,10 @@ struct Tensor {
     coarsest: f64,
     /// Of what the run changed.
     mean_size: f64,
+    /// Whether the run left nothing but NaNs where it changed the tensor.
+    is_all_nan: bool,
+    /// Whether it holds an expected file in place of what the run computed.
+    is_given: bool,
 }
 
 #[derive(Default)]
@@ -47,18 +51,18 @@ impl<'p> Watcher<'p> for Observer {
         self.reached.insert(site.line());
     }
 
-    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
-        self.roundings.read(array);
+    fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
+        self.roundings.read(site, array, dense);
     }
 
-    fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
-        self.roundings.write(meaning, array);
+    fn write(&mut self, site: Site<'p>, meaning: Meaning, array: &Array, dense: &Dense, is_atomic: bool) {
+        self.roundings.write(site, meaning, array, dense, is_atomic);
     }
 }
 
-fn pages_of(dense: &Dense, data_type: DataType) -> Pages {
+fn pages_of(elements: &Elements, data_type: DataType) -> Pages {
     let mut pages = Pages { fill: Fill::Undefined, written: BTreeMap::new() };
-    pages.write(0, &dense.elements.encode(data_type));
+    pages.write(0, &elements.encode(data_type));
     pages
 }
 
@@ -97,7 +101,8 @@ impl Results {
                 }
                 _ => None,
             });
-            let pages = own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it, it.data_type)), Ok)?;
+            let pages =
+                own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it.elements, it.data_type)), Ok)?;
             tensors.insert(
                 name,
                 Tensor {
@@ -107,6 +112,8 @@ impl Results {
                     storage: array.storage.id,
                     coarsest: 0.0,
                     mean_size: 0.0,
+                    is_all_nan: false,
+                    is_given: false,
                 },
             );
         }
@@ -125,6 +132,7 @@ impl Results {
             let changed = tensor.changed_values();
             let finite = changed.iter().filter(|it| it.is_finite()).count();
             (self.finite, self.not_finite) = (self.finite + finite, self.not_finite + changed.len() - finite);
+            tensor.is_all_nan = !changed.is_empty() && changed.iter().all(|value| value.is_nan());
             tensor.mean_size = mean_size(changed.into_iter());
         }
         self
@@ -135,22 +143,26 @@ impl Results {
         for (name, tensor, given) in
             self.tensors.iter_mut().filter_map(|(name, it)| Some((name, it, expected.get(name)?)))
         {
-            if given.shape != tensor.shape {
-                return invalid(format!(
-                    "the expected {name}.npy has the shape {:?}, and `{name}` has {:?}",
-                    given.shape, tensor.shape
-                ));
-            }
-            if given.data_type.is_float() != tensor.data_type.is_float() {
-                require_type(name, given, tensor.data_type)?;
-            }
-            tensor.pages = pages_of(given, tensor.data_type);
+            let values = expected_values(name, given, tensor.data_type, &tensor.shape)?;
+            tensor.pages = pages_of(&values, tensor.data_type);
+            tensor.is_given = true;
         }
         Ok(self.into_truth())
     }
 
     pub fn has(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
+    }
+
+    /// The tensors that the run wrote, and that no expected file stands in for.
+    pub fn computed(&self) -> impl Iterator<Item = &str> {
+        let computed = self.tensors.iter().filter(|(_, tensor)| !tensor.is_given && !tensor.pages.written.is_empty());
+        computed.map(|(name, _)| name.as_str())
+    }
+
+    /// Whether the run wrote some value other than NaN to the tensor.
+    pub fn defines(&self, name: &str) -> bool {
+        self.tensors.get(name).is_some_and(|tensor| !tensor.pages.written.is_empty() && !tensor.is_all_nan)
     }
 
     /// The storage and the address of the worst element.
@@ -176,12 +188,10 @@ impl Results {
                 continue;
             }
             let mut comparison = Comparison::new(tolerance, wanted.data_type, wanted.coarsest, wanted.mean_size);
+            let nan = if wanted.is_given { ExpectedNan::Literal } else { ExpectedNan::Undefined };
             for &number in BTreeSet::from_iter(wanted.pages.written.keys().chain(found.pages.written.keys())) {
-                let (expected, values, first) =
-                    (wanted.values(number), found.values(number), number * PAGE / wanted.data_type.bytes());
-                for (at, (expected, found)) in expected.iter().zip(values.iter()).enumerate() {
-                    comparison.add(first + at, expected, found);
-                }
+                let first = number * PAGE / wanted.data_type.bytes();
+                comparison.add(first, &wanted.values(number), &found.values(number), nan);
             }
             if let Some(difference) = comparison.finish(name, &wanted.shape) {
                 return Ok(Some(difference));

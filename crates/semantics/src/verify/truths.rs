@@ -1,6 +1,9 @@
 //! Chooses the inputs on which snapshots are compared, and works out their right results.
 
+use std::collections::BTreeSet;
+
 use tilescope_ir::Function;
+use tilescope_model::wording::listed;
 
 use super::Verifier;
 use super::cases::{CallSites, Case};
@@ -43,6 +46,30 @@ fn reaches_more(truth: &Truth, others: &[Truth]) -> bool {
 }
 
 impl Verifier<'_> {
+    /// Why a snapshot that agrees with these results has still not been shown to be right. `is_alone` says that no
+    /// second snapshot could be compared with them.
+    pub(super) fn gap_in(&self, truths: &[Truth], is_alone: bool) -> Option<String> {
+        let (case, results) = truths.first()?;
+        let computed = BTreeSet::from_iter(truths.iter().flat_map(|(_, results)| results.computed()));
+        let files = listed(&Vec::from_iter(computed.iter().map(|name| format!("{name}.npy"))), 8);
+        let expected = &self.supplied.expected;
+        if !expected.is_empty() && !expected.keys().any(|name| results.has(name)) {
+            return Some(format!("--expect has none of {files}"));
+        }
+        if computed.is_empty() {
+            return None;
+        }
+        let is_known = |name: &str| results.has(name) || case.inputs.iter().any(|input| input.name == name);
+        if let Some(stray) = expected.keys().find(|name| !is_known(name)) {
+            return Some(format!("--expect lacks {files}, and its {stray}.npy is named after no parameter"));
+        }
+        if is_alone {
+            return Some(format!("there is no other snapshot to compare it with; give {files} with --expect"));
+        }
+        let undefined = computed.iter().find(|name| !truths.iter().any(|(_, results)| results.defines(name)))?;
+        Some(format!("all that it writes to `{undefined}` is NaN, so that output is not compared"))
+    }
+
     /// The cases to run, each with the result of this snapshot.
     pub(super) fn truths(&self, at: usize, function: &Function, is_kernel: bool) -> Result<Vec<Truth>> {
         let (program, supplied) = (&*self.snapshots[at].program, self.supplied);

@@ -6,17 +6,21 @@ use serde::Serialize;
 use tilescope_analysis::graph::{Reach, TaskName};
 use tilescope_analysis::passes::Kernel;
 use tilescope_model::wording::{counted, grouped, listed};
-use tilescope_model::{BuildPlace, Code, Evidence, Finding};
-use tilescope_semantics::races::{self, Access, Record};
+use tilescope_model::{BuildPlace, Code, Evidence, Finding, Provenance};
+use tilescope_semantics::races::{self, Access, DeviceOrder, Record};
 use ts_rs::TS;
 
 use super::joins::is_part;
-use super::verifying::{Verified, VerifyQuery, snapshots_of};
+use super::verifying::{Verified, VerifyQuery, no_snapshots};
 use crate::entry::Entry;
 use crate::{InputQuery, QueryError, Workspace};
 
 /// Of the pairs of tasks that a race lists.
-const MOST_PAIRS: usize = 100;
+const MAX_PAIRS: usize = 100;
+/// The words with which a program orders tasks by hand.
+const ADDS_ORDER: [&str; 2] = ["deps", "manual_dep_edges"];
+/// The words with which it tells the runtime not to order them.
+const DROPS_ORDER: [&str; 5] = ["manual_scope", "MANUAL", "manual_dep", "no_dep", "no_dep_args"];
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Races {
@@ -24,6 +28,8 @@ pub struct Races {
     pub build: String,
     pub tasks: usize,
     pub races: Vec<Race>,
+    /// Why there may be more races than these.
+    pub unchecked: Option<String>,
     pub traffic: Vec<Traffic>,
     /// The integer inputs that were generated, on which addresses and counts may depend.
     pub generated: Vec<String>,
@@ -41,6 +47,8 @@ pub struct Race {
     pub lines: [u32; 2],
     pub count: usize,
     pub pairs: Vec<[TaskName; 2]>,
+    /// If the blocks of one task race, two of those blocks. Each pair then has one task twice.
+    pub blocks: Option<[usize; 2]>,
     pub bytes: u64,
 }
 
@@ -97,28 +105,57 @@ fn described(race: races::Race, reach: &Reach) -> Race {
         accesses: race.sides.each_ref().map(|it| verb(it.access)),
         lines: race.sides.each_ref().map(|it| it.place.line),
         count: race.pairs.len(),
-        pairs: race.pairs.iter().take(MOST_PAIRS).map(|pair| pair.map(|it| reach.tasks[it].clone())).collect(),
+        pairs: race.pairs.iter().take(MAX_PAIRS).map(|pair| pair.map(|it| reach.tasks[it].clone())).collect(),
+        blocks: race.blocks.map(|blocks| blocks.map(|block| block as usize)),
         bytes: race.bytes,
     }
 }
 
-fn finding(race: &Race, kernel: Kernel, stage: usize) -> Finding {
-    let (Race { functions: [first, second], accesses: [a, b], tensor, .. }, [earlier, later]) = (race, &race.pairs[0]);
-    let pairs = format!(
-        "{}{} and {}",
-        if race.count > 1 { format!("{}, such as ", counted(race.count, "pair")) } else { String::new() },
-        earlier.label,
-        later.label
-    );
-    let message = format!(
-        "`{first}` {a} {} bytes of `{tensor}` that `{second}` {b}, and nothing orders their tasks: {pairs}.",
-        grouped(race.bytes)
-    );
-    let evidence = Evidence { tasks: race.pairs.iter().flatten().map(|it| it.id).collect(), ..Evidence::default() };
-    let finding = Finding::new(Code::Race, message)
-        .counting(race.count)
-        .evidence(evidence)
-        .remedy(format!("Add the task of `{first}` to the `deps` of `{second}`."));
+/// A run on this CPU orders every two tasks that share bytes, whatever the program says, so its graph proves nothing.
+/// Gives the races that the device would have, or why that cannot be told. `source` is the first snapshot.
+fn races_on_device(record: &Record, reach: &Reach, source: &[&str]) -> Result<Vec<races::Race>, String> {
+    let words = || source.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    let dropping = words().find(|word| DROPS_ORDER.contains(word));
+    let by_hand = dropping.or_else(|| words().find(|word| ADDS_ORDER.contains(word)));
+    let inferred = DeviceOrder::of(record);
+    let races = record.races(|a, b| dropping.is_none() && inferred.is_ordered(a, b) && reach.is_ordered(a, b));
+    let (Some(word), Some(race)) = (by_hand, races.first()) else { return Ok(races) };
+    let [first, second] = race.sides.each_ref().map(|side| plain_name(&side.function));
+    Err(format!(
+        "`{first}` and `{second}` share bytes of `{}`, and the program orders its tasks by hand, with `{word}`. A run \
+         on this CPU ignores that, so it cannot show that they are ordered.",
+        race.tensor
+    ))
+}
+
+fn finding(race: &Race, kernel: Kernel, stage: usize, is_cpu_run: bool) -> Finding {
+    let Race { functions: [first, second], accesses: [a, b], tensor, .. } = race;
+    let [earlier, later] = &race.pairs[0];
+    let bytes = grouped(race.bytes);
+    let several =
+        |noun| if race.count > 1 { format!("{}, such as ", counted(race.count, noun)) } else { String::new() };
+    let finding = if let Some([one, other]) = race.blocks {
+        let message = format!(
+            "The blocks of `{first}` run at the same time, and share {bytes} bytes of `{tensor}` in {}{}: block {one} \
+             {a} bytes that block {other} {b}.",
+            several("task"),
+            earlier.label
+        );
+        let remedy = "Give each block its own part, add atomically, or move one of the two steps to a later task.";
+        Finding::new(Code::Race, message).remedy(remedy)
+    } else {
+        let message = format!(
+            "`{first}` {a} {bytes} bytes of `{tensor}` that `{second}` {b}, and nothing orders their tasks{}: {}{} and {}.",
+            if is_cpu_run { " on the device" } else { "" },
+            several("pair"),
+            earlier.label,
+            later.label
+        );
+        Finding::new(Code::Race, message).remedy(format!("Add the task of `{first}` to the `deps` of `{second}`."))
+    };
+    let mut tasks = Vec::from_iter(race.pairs.iter().flatten().map(|task| task.id));
+    tasks.dedup();
+    let finding = finding.counting(race.count).evidence(Evidence { tasks, ..Evidence::default() });
     kernel.locate(finding, BuildPlace { lines: race.lines.into(), ..kernel.place(Some(stage)) })
 }
 
@@ -158,7 +195,7 @@ impl Workspace {
             inputs.supplied(&self.options).map_err(|it| QueryError::Invalid(it.to_string()))?,
         );
         let of_kernel = |kernel: Kernel| {
-            let (stage, document) = snapshots_of(kernel)?.pop().ok_or_else(no_build)?;
+            let (stage, document) = kernel.snapshots().next_back().ok_or_else(no_snapshots)?;
             let program = open.program(document).unwrap_or_default();
             let record = Record::of(&program, &supplied, inputs.limits)
                 .map_err(|it| QueryError::Unavailable(format!("the last snapshot cannot be run: {it}")))?;
@@ -166,9 +203,20 @@ impl Workspace {
                 if record.generated.is_empty() { "" } else { ", or give that run's integer inputs with --inputs" };
             require_same_tasks(&record, &reach)
                 .map_err(|it| QueryError::Unavailable(format!("{it}. Name a run of this very build{advice}")))?;
-            let races =
-                Vec::from_iter(record.races(|a, b| reach.is_ordered(a, b)).into_iter().map(|it| described(it, &reach)));
-            let mut findings = Vec::from_iter(races.iter().map(|it| finding(it, kernel, stage).in_run(&entry.name)));
+            let is_cpu_run = entry.provenance() == Provenance::Cpu;
+            let between_tasks = match kernel.snapshots().next() {
+                Some((_, source)) if is_cpu_run => races_on_device(&record, &reach, &open.lines(source)),
+                _ => Ok(record.races(|a, b| reach.is_ordered(a, b))),
+            };
+            let unchecked = between_tasks.as_ref().err().cloned();
+            let all = between_tasks.into_iter().flatten().chain(record.races_between_blocks());
+            let races = Vec::from_iter(all.map(|race| described(race, &reach)));
+            let mut findings =
+                Vec::from_iter(races.iter().map(|race| finding(race, kernel, stage, is_cpu_run).in_run(&entry.name)));
+            if let Some(reason) = &unchecked {
+                let remedy = "Name a run from the device or its simulator, recorded with `enable_dep_gen=True`.";
+                findings.push(Finding::new(Code::UncheckedOrder, reason).remedy(remedy).in_run(&entry.name));
+            }
             if !record.generated.is_empty() {
                 let names = listed(&Vec::from_iter(record.generated.iter().map(|it| format!("`{it}`"))), 6);
                 let note = Finding::new(
@@ -180,26 +228,35 @@ impl Workspace {
                 findings.push(note.remedy("Give the run's own with --inputs.").in_run(&entry.name));
             }
             let (name, build, traffic) = (entry.name.clone(), open.name.clone(), self.traffic(entry, &record));
-            Ok(Races { name, build, tasks: record.tasks.len(), races, traffic, generated: record.generated, findings })
+            let tasks = record.tasks.len();
+            Ok(Races { name, build, tasks, races, unchecked, traffic, generated: record.generated, findings })
         };
         open.kernels().map(of_kernel).reduce(Result::or).unwrap_or_else(|| Err(no_build()))
     }
 
     pub fn races(&self, run: Option<&str>, query: &VerifyQuery) -> Result<Verified, QueryError> {
         let reason = "races need a run's `deps.json` beside the build; record with `enable_dep_gen=True`";
-        let entries = Vec::from_iter(
-            self.select(run)
-                .or_else(|it| if run.is_some() { Err(it) } else { Ok(Vec::new()) })?
-                .into_iter()
-                .filter(|it| it.info().has_graph),
-        );
-        let runs: Vec<Races> =
-            entries.into_iter().map(|it| self.races_of(it, &query.inputs)).collect::<Result<_, _>>()?;
-        let findings = crate::studies::ranked(runs.iter().flat_map(|it| it.findings.clone()).collect());
-        if runs.is_empty() {
-            Err(QueryError::Unavailable(reason.into()))
-        } else {
-            Ok(Verified { runs, findings, ..Verified::default() })
+        let entries = match self.select(run) {
+            Err(_) if run.is_none() => Vec::new(),
+            entries => entries?,
+        };
+        let mut verified = Verified::default();
+        for entry in entries {
+            if entry.info().has_graph {
+                let races = self.races_of(entry, &query.inputs)?;
+                verified.findings.extend(races.findings.iter().cloned());
+                verified.runs.push(races);
+            } else if !entry.is_trace() {
+                let message = format!("`{}` has no `deps.json`, so its tasks are not checked.", entry.name);
+                let remedy = "Record it with `enable_dep_gen=True`, or choose another with --run.";
+                verified.findings.push(Finding::new(Code::UncheckedOrder, message).remedy(remedy).in_run(&entry.name));
+            }
         }
+        if verified.runs.is_empty() {
+            return Err(QueryError::Unavailable(reason.into()));
+        }
+        let unreadable = self.input_findings().iter().filter(|finding| finding.code == Code::UnreadableFile);
+        verified.findings.extend(unreadable.cloned());
+        Ok(Verified { findings: crate::studies::ranked(verified.findings), ..verified })
     }
 }

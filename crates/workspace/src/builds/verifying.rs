@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
 use tilescope_model::wording::{counted, listed};
-use tilescope_model::{BuildPlace, Code, Document, Finding, SourcePlace};
+use tilescope_model::{BuildPlace, Code, Document, Finding, Language, SourcePlace, Status};
 use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
 use tilescope_semantics::{Difference, Mode, Place};
 use ts_rs::TS;
@@ -107,19 +107,39 @@ pub struct Culprit {
     pub source: Option<SourcePlace>,
 }
 
-pub(super) fn snapshots_of(kernel: Kernel) -> Result<Vec<(usize, Document)>, QueryError> {
-    let reason = "only PyPTO's snapshots can be run; compile with `RunConfig(dump_passes=True)`";
-    Some(Vec::from_iter(kernel.snapshots())).filter(|it| !it.is_empty()).ok_or(QueryError::Unavailable(reason.into()))
+/// A stage's position, and its snapshot unless that is cut off.
+type Dumped = (usize, Option<Document>);
+
+pub(super) fn no_snapshots() -> QueryError {
+    QueryError::Unavailable("only PyPTO's snapshots can be run; compile with `RunConfig(dump_passes=True)`".into())
 }
 
-fn parsed<'a>(kernel: Kernel<'a>, stages: &[(usize, Document)]) -> Vec<Snapshot<'a>> {
-    let starts = Vec::from_iter(stages.chunk_by(|a, b| a.1.text == b.1.text));
-    let programs: Vec<_> = starts.par_iter().map(|same| kernel.open.program(same[0].1).unwrap_or_default()).collect();
-    let snapshot = |&(at, document): &(usize, Document), program: &std::sync::Arc<_>| {
+/// The stages that have a snapshot, or should have one.
+fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
+    let is_pypto = |document: Document| document.language == Language::Pypto;
+    if !kernel.stages.iter().any(|stage| stage.output.is_some_and(is_pypto)) {
+        return Vec::new();
+    }
+    let mut dumped = Vec::from_iter(kernel.snapshots().map(|(at, document)| (at, Some(document))));
+    for (at, stage) in kernel.stages.iter().enumerate() {
+        if stage.status == Status::Interrupted && stage.output.is_none_or(is_pypto) {
+            dumped.push((at, None));
+        }
+    }
+    dumped.sort_by_key(|(at, _)| *at);
+    dumped
+}
+
+fn parsed<'a>(kernel: Kernel<'a>, stages: &[Dumped]) -> Vec<Snapshot<'a>> {
+    let starts = Vec::from_iter(stages.chunk_by(|a, b| a.1 == b.1));
+    let program_of = |same: &&[Dumped]| same[0].1.and_then(|text| kernel.open.program(text)).unwrap_or_default();
+    let programs: Vec<_> = starts.par_iter().map(program_of).collect();
+    let snapshot = |&(at, document): &Dumped, program: &std::sync::Arc<_>| {
         let is_reused = kernel.stages[..=at].iter().any(|it| it.name.ends_with("MemoryReuse"));
         let memory =
             if kernel.has_addresses(at, program) { Some(Mode::Addresses) } else { is_reused.then_some(Mode::Buffers) };
-        Snapshot { program: program.clone(), lines: kernel.open.lines(document), memory }
+        let lines = document.map(|document| kernel.open.lines(document)).unwrap_or_default();
+        Snapshot { program: program.clone(), lines, memory, is_cut_off: document.is_none() }
     };
     starts.iter().zip(&programs).flat_map(|(same, program)| same.iter().map(move |it| snapshot(it, program))).collect()
 }
@@ -202,13 +222,13 @@ fn first_wrong(
 
 fn subject(
     kernel: Kernel,
-    stages: &[(usize, Document)],
+    stages: &[Dumped],
     snapshots: &[Snapshot],
     function: Option<&str>,
     found: Verification,
 ) -> VerifiedSubject {
     let all = || stages.iter().zip(snapshots).zip(&found.verdicts);
-    let stage = |((&(position, _), snapshot), verdict): ((&(usize, Document), &Snapshot), &Verdict)| {
+    let stage = |((&(position, _), snapshot), verdict): ((&Dumped, &Snapshot), &Verdict)| {
         let (verdict, reason) = match verdict {
             Verdict::Absent => return None,
             Verdict::Right => (Judgement::Right, None),
@@ -218,9 +238,9 @@ fn subject(
         let (own, in_memory) = (&kernel.stages[position], snapshot.memory.is_some() && verdict != Judgement::Unchecked);
         Some(StageVerdict { position, index: own.index, name: own.name.clone(), verdict, in_memory, reason })
     };
-    let wrong = |((stage, _), verdict): ((&(usize, Document), _), &Verdict)| match verdict {
+    let wrong = |((&(position, document), _), verdict): ((&Dumped, _), &Verdict)| match verdict {
         Verdict::Wrong { mode, difference } => {
-            Some(first_wrong(kernel, *stage, *mode, difference, found.blame.as_ref()))
+            Some(first_wrong(kernel, (position, document?), *mode, difference, found.blame.as_ref()))
         }
         _ => None,
     };
@@ -238,6 +258,13 @@ fn subject(
 }
 
 impl Verified {
+    /// Whether all that was asked about was read, checked and found right.
+    pub fn has_passed(&self) -> bool {
+        use Code::{LeftoverFiles, Race, UncheckedOrder, UncheckedStage, UnreadableFile, WrongPass};
+        let fails = [WrongPass, Race, UncheckedStage, UncheckedOrder, UnreadableFile, LeftoverFiles];
+        !self.findings.iter().any(|finding| fails.contains(&finding.code))
+    }
+
     fn add(&mut self, kernel: Kernel, subject: VerifiedSubject) {
         let whose = subject.function.as_ref().map_or(String::new(), |name| format!(" of `{name}`"));
         if let Some(wrong) = &subject.first_wrong {
@@ -265,7 +292,7 @@ impl Verified {
         let unchecked = Vec::from_iter(subject.stages.iter().filter(|it| it.verdict == Judgement::Unchecked));
         if let Some(first) = unchecked.first() {
             let message = format!(
-                "{}{whose} could not be run. After `{}`: {}.",
+                "{}{whose} could not be checked. After `{}`: {}.",
                 counted(unchecked.len(), "snapshot"),
                 first.name,
                 first.reason.as_deref().unwrap_or_default()
@@ -294,11 +321,14 @@ impl Workspace {
     ) -> Result<Verified, QueryError> {
         let supplied = query.inputs.supplied(&self.options).map_err(|it| QueryError::Invalid(it.to_string()))?;
         let mut verified = Verified::default();
-        let mut runnable = Vec::from_iter(kernels.iter().filter(|it| it.1.snapshots().next().is_some()));
-        runnable.extend(kernels.first().filter(|_| runnable.is_empty()));
-        for &&(entry, kernel) in &runnable {
-            let stages = snapshots_of(kernel)?;
-            let snapshots = parsed(kernel, &stages);
+        let mut runnable =
+            Vec::from_iter(kernels.iter().map(|&(entry, kernel)| (entry, kernel, dumped_stages(kernel))));
+        runnable.retain(|(_, _, stages)| !stages.is_empty());
+        if runnable.is_empty() {
+            return Err(no_snapshots());
+        }
+        for &(entry, kernel, ref stages) in &runnable {
+            let snapshots = parsed(kernel, stages);
             let verifier = Verifier::new(&snapshots, &supplied, query.inputs.tolerance, query.inputs.limits);
             let functions = match &query.selection.function {
                 Some(name) => vec![Some(verifier.whole_of(name))],
@@ -307,8 +337,12 @@ impl Workspace {
                     verifier.check_inputs().map(|()| vec![None]).map_err(|it| QueryError::Invalid(it.to_string()))?
                 }
             };
+            if functions.is_empty() {
+                let message = format!("The last snapshot of `{}` holds no kernel to run alone.", kernel.name);
+                verified.findings.push(kernel.locate(Finding::new(Code::UncheckedStage, message), kernel.place(None)));
+            }
             let verify = |function: &Option<String>| {
-                subject(kernel, &stages, &snapshots, function.as_deref(), verifier.verify(function.as_deref()))
+                subject(kernel, stages, &snapshots, function.as_deref(), verifier.verify(function.as_deref()))
             };
             functions.iter().map(verify).filter(|it| !it.stages.is_empty()).for_each(|it| verified.add(kernel, it));
             let own = Vec::from_iter(
@@ -330,7 +364,11 @@ impl Workspace {
     }
 
     pub fn verify(&self, query: &VerifyQuery) -> Result<Verified, QueryError> {
-        self.verify_kernels(&self.select_kernels(&query.selection)?, query)
+        let mut verified = self.verify_kernels(&self.select_kernels(&query.selection)?, query)?;
+        // A file or folder that cannot be read may be a snapshot, or a whole build.
+        let of_builds = self.build_findings(query.selection.build.as_deref());
+        verified.findings.extend(of_builds.into_iter().filter(|finding| finding.code == Code::UnreadableFile));
+        Ok(Verified { findings: ranked(verified.findings), ..verified })
     }
 
     /// For the page, which has no inputs to give.

@@ -1,6 +1,7 @@
 //! Lists folders and recognises their files, each folder once.
 
 use std::collections::BTreeMap;
+use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -100,20 +101,38 @@ pub(crate) fn walk_visible(
     })
 }
 
+fn unreachable(path: &Path, error: &io::Error) -> Error {
+    if path.is_dir() {
+        Error::new(path, format!("the folder cannot be listed ({})", error.kind()))
+    } else if path.is_symlink() && !path.exists() {
+        Error::new(path, format!("the link cannot be followed ({})", error.kind()))
+    } else {
+        Error::new(path, error.kind())
+    }
+}
+
+/// `None` for a loop of links, which hides nothing.
+pub(crate) fn walk_error(error: &walkdir::Error, root: &Path) -> Option<Error> {
+    Some(unreachable(error.path().unwrap_or(root), error.io_error()?))
+}
+
 pub(super) struct Listings {
     options: ReadOptions,
     most_files: usize,
     by_folder: BTreeMap<PathBuf, Vec<File>>,
     /// Folders whose records are there but cannot be read.
     broken_records: Vec<PathBuf>,
+    /// By folder, the files that cannot be opened and whose names do not say what they are. They count as errors only
+    /// under a folder that the user gave, and not beside a file that the user named.
+    unopened: BTreeMap<PathBuf, Vec<Error>>,
     pub errors: Vec<Error>,
     pub stamps: Vec<FolderStamp>,
 }
 
 impl Listings {
     pub fn new(options: &ReadOptions, most_files: usize) -> Listings {
-        let (by_folder, broken_records, errors, stamps) = Default::default();
-        Listings { options: options.clone(), most_files, by_folder, broken_records, errors, stamps }
+        let (by_folder, broken_records, unopened, errors, stamps) = Default::default();
+        Listings { options: options.clone(), most_files, by_folder, broken_records, unopened, errors, stamps }
     }
 
     /// Lists `root` and every folder below it, and returns those that hold something of ours.
@@ -123,12 +142,14 @@ impl Listings {
             if count > self.most_files {
                 return Err(OpenError::TooManyFiles { folder: root.to_owned(), limit: self.most_files });
             }
-            // Link loops and dangling links are passed over. A folder that cannot be listed is reported below.
+            // What cannot be reached is reported when the folder that holds it is listed.
             folders.extend(entry.ok().filter(|entry| entry.file_type().is_dir()).map(walkdir::DirEntry::into_path));
         }
         let mut with_files = Vec::new();
         for folder in folders {
-            if !self.files_in(&folder)?.is_empty() {
+            let is_empty = self.files_in(&folder)?.is_empty();
+            self.errors.extend(self.unopened.remove(&folder).unwrap_or_default());
+            if !is_empty {
                 with_files.push(folder);
             }
         }
@@ -155,7 +176,7 @@ impl Listings {
         let entries = match folder.read_dir() {
             Ok(entries) => entries.filter_map(|entry| Some(entry.ok()?.path())),
             Err(error) => {
-                self.errors.push(Error::new(folder, format!("the folder cannot be listed ({})", error.kind())));
+                self.errors.push(unreachable(folder, &error));
                 return Ok(Vec::new());
             }
         };
@@ -164,21 +185,49 @@ impl Listings {
             return Err(OpenError::TooManyFiles { folder: folder.to_owned(), limit: self.most_files });
         }
         paths.sort();
-        let sources =
-            paths.par_iter().filter_map(|path| Source::new(path.strip_prefix(".").unwrap_or(path), &self.options).ok());
+        let inspect = |path: &PathBuf| {
+            let path = path.strip_prefix(".").unwrap_or(path);
+            match Source::new(path, &self.options) {
+                Ok(source) => Ok((recognise(&source), source)),
+                Err(_) => Err(why_unreachable(path)),
+            }
+        };
         let mut files = Vec::new();
-        for (recognition, source) in sources.map(|source| (recognise(&source), source)).collect::<Vec<_>>() {
+        let mut unopened = Vec::new();
+        for inspected in paths.par_iter().map(inspect).collect::<Vec<_>>() {
+            let (recognition, source) = match inspected {
+                Ok(inspected) => inspected,
+                Err(Some(error)) if builds::is_numbered(&error.file) => {
+                    self.errors.push(error);
+                    continue;
+                }
+                Err(error) => {
+                    unopened.extend(error);
+                    continue;
+                }
+            };
             match recognition {
                 Recognition::Known(kind) => files.push(File { source, kind, is_named: false }),
                 Recognition::Broken(kind, error) => {
                     self.broken_records.extend((kind == FileKind::SwimlaneRecords).then(|| folder.to_owned()));
                     self.errors.push(error);
                 }
+                Recognition::Foreign(error) if std::fs::File::open(source.path()).is_err() => unopened.push(error),
                 Recognition::Foreign(_) => {}
             }
         }
+        self.unopened.insert(folder.to_owned(), unopened);
         Ok(files)
     }
+}
+
+/// For a path that is no regular file. A pipe or a device hides nothing, and a real folder is listed in its own turn.
+fn why_unreachable(path: &Path) -> Option<Error> {
+    let error = match path.metadata() {
+        Ok(metadata) if metadata.is_dir() && path.is_symlink() => path.read_dir().err()?,
+        outcome => outcome.err()?,
+    };
+    Some(unreachable(path, &error))
 }
 
 fn is_worth_opening(path: &Path) -> bool {

@@ -13,7 +13,7 @@ use tilescope_formats::{Error, FileKind, ReadOptions, Recognition, Source, recog
 
 use crate::OpenError;
 pub(crate) use builds::FoundBuild;
-pub(crate) use listing::{File, FolderStamp, folder_of, walk_visible};
+pub(crate) use listing::{File, FolderStamp, folder_of, walk_error, walk_visible};
 use listing::{Listings, above};
 pub(crate) use naming::Place;
 

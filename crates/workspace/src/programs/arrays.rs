@@ -41,10 +41,9 @@ impl InputQuery {
                 "it holds float64, which PyPTO does not have; save `array.astype(numpy.float32)`",
             )),
             it => match Elements::decode(&it.bytes, it.data_type) {
-                values if is_expected && values.iter().all(f64::is_nan) => Err(Error::new(
-                    &path,
-                    "it holds only NaNs, which stand for what is not defined, so nothing would be compared",
-                )),
+                values if is_expected && values.iter().all(f64::is_nan) => {
+                    Err(Error::new(&path, "it holds only NaNs, so no value would be compared"))
+                }
                 values => Ok((name, Dense::new(it.data_type, &it.shape, values))),
             },
         };

@@ -110,7 +110,7 @@ impl Kernel<'_> {
             .iter()
             .map(|(at, of, shape, bytes)| (format!("ret{at}"), Dense::new(*of, shape, Elements::decode(bytes, *of))));
         let outcome = arguments
-            .outcome(&compiled.program, outputs.chain(results).collect(), &self.supplied, options)
+            .outcome(outputs.chain(results).collect(), &self.supplied, options)
             .map_err(|it| self.fault(&it))?;
         let cpu_time_us = trace.nanoseconds as f64 / 1e3;
         Ok(Ok((outcome, Execution { threads, tasks: trace.tasks(), cpu_time_us, findings })))

@@ -9,6 +9,7 @@ mod executing;
 mod running;
 mod toolchain;
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
@@ -110,11 +111,13 @@ impl SourceQuery {
         let own = text.map(|text| SourceFile { path: path.display().to_string(), text });
         let own = own.or(modules.values().find(|it| Path::new(&it.0) == path).map(given));
         let file = own.map_or_else(|| read_source(path, options), Ok)?;
+        let unreadable = RefCell::new(Vec::new());
         let importer = |from: &str, module: &ModulePath| {
             if self.modules.is_some() {
                 return modules.get(&module.dotted).map(given);
             }
-            read_source(&find_import(Path::new(from), module, &options.source_roots)?, options).ok()
+            let path = find_import(Path::new(from), module, &options.source_roots)?;
+            read_source(&path, options).map_err(|error| unreadable.borrow_mut().push(error)).ok()
         };
         let (platform, entry, path) =
             (self.platform.unwrap_or(Platform::A2a3), self.entry.as_deref(), file.path.clone());
@@ -122,6 +125,10 @@ impl SourceQuery {
             file,
             &source::Options { importer: &importer, constants: &self.constants, supplied, platform, entry },
         );
+        // Its names would count as not known, which raises only a note.
+        if let Some(error) = unreadable.into_inner().pop() {
+            return Err(error.into());
+        }
         match entry.filter(|_| reading.entries.is_empty() && !reading.has_errors()) {
             Some(name) => Err(ProgramError::Invalid(format!("{path}: it has no kernel `{name}` at its top level"))),
             None => Ok(reading),

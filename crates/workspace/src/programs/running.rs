@@ -131,19 +131,32 @@ fn summarised(name: &str, values: &Dense, difference: Option<Option<Difference>>
 
 /// A run whose inputs or expected files are not all there would pass or fail for no reason.
 fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Result<(), String> {
-    let generated = Vec::from_iter(outcome.generated.iter().map(|it| format!("{}.npy", it.0)));
-    let outputs = Vec::from_iter(outcome.outputs.iter().map(|it| format!("{}.npy", it.name)));
-    match query.prints.iter().find(|it| !outcome.bindings.contains_key(*it)) {
-        Some(name) => Err(format!("nothing that ran sets `{name}`, so it cannot be printed")),
-        None if supplied.expected.is_empty() => Ok(()),
-        None if outcome.outputs.iter().all(|it| it.difference.is_none()) => {
-            Err(format!("--expect has none of {}", listed(&outputs, 8)))
-        }
-        None if !supplied.arrays.is_empty() && !generated.is_empty() => {
-            Err(format!("--inputs lacks {}, so the outputs cannot be as expected", listed(&generated, 8)))
-        }
-        None => Ok(()),
+    if let Some(name) = query.prints.iter().find(|name| !outcome.bindings.contains_key(*name)) {
+        return Err(format!("nothing that ran sets `{name}`, so it cannot be printed"));
     }
+    if supplied.expected.is_empty() {
+        return Ok(());
+    }
+    if outcome.outputs.is_empty() {
+        return Err("it has no output to compare with --expect".into());
+    }
+    let uncompared = outcome.outputs.iter().filter(|output| output.difference.is_none());
+    let missing = Vec::from_iter(uncompared.map(|output| format!("{}.npy", output.name)));
+    if missing.len() == outcome.outputs.len() {
+        return Err(format!("--expect has none of {}", listed(&missing, 8)));
+    }
+    let is_known =
+        |name: &String| outcome.parameters.contains(name) || outcome.outputs.iter().any(|output| output.name == *name);
+    if let Some(stray) = supplied.expected.keys().find(|name| !is_known(name))
+        && !missing.is_empty()
+    {
+        return Err(format!("--expect lacks {}, and its {stray}.npy is named after no parameter", listed(&missing, 8)));
+    }
+    let generated = Vec::from_iter(outcome.generated.iter().map(|(name, _)| format!("{name}.npy")));
+    if !supplied.arrays.is_empty() && !generated.is_empty() {
+        return Err(format!("--inputs lacks {}, so the outputs cannot be as expected", listed(&generated, 8)));
+    }
+    Ok(())
 }
 
 pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, ProgramError> {
@@ -199,6 +212,10 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
             .push(Finding::new(Code::GeneratedInputs, message).remedy("Give your own with --inputs and --scalar."));
     }
     for output in outcome.outputs {
+        if inputs.expect.is_some() && output.difference.is_none() {
+            let message = format!("`{0}` is not compared, as --expect has no {0}.npy.", output.name);
+            ran.findings.push(Finding::new(Code::UncheckedOutput, message).in_file(path));
+        }
         ran.findings.extend(output.not_finite.iter().map(|it| not_finite(&output.name, it, path)));
         ran.findings.extend(
             output

@@ -53,7 +53,7 @@ function conclusion({ stages, function: name }: VerifiedSubject): string {
   const unchecked = stages.filter(({ verdict }) => verdict === "unchecked");
   const right = `${name ? `\`${name}\` is` : "The result is"} right in ${counted(stages.length - unchecked.length, "snapshot")}, on synthetic inputs.`;
   if (!unchecked[0]) return right;
-  const rest = `${counted(unchecked.length, "snapshot")} could not be run: ${unchecked[0].reason ?? ""}.`;
+  const rest = `${counted(unchecked.length, "snapshot")} could not be checked: ${unchecked[0].reason ?? ""}.`;
   return unchecked.length < stages.length ? `${right} ${rest}` : rest;
 }
 

@@ -56,7 +56,7 @@ export function RaceSummary(): JSX.Element | null {
     value &&
     (races?.length
       ? `${counted(races.length, "race")}: ${races.join(" ")}`
-      : `No race among ${counted(value.tasks, "task")}.`);
+      : (value.unchecked ?? `No race among ${counted(value.tasks, "task")}.`));
   return (
     <div class={races?.length ? "verdict wrong" : "verdict"} role="status" aria-label="Races">
       <p>
