@@ -175,8 +175,18 @@ fn printed_ir(source: &Source, head: &[u8]) -> Option<FileKind> {
         None if builds::plain_name(source.path()).ends_with(".source") && has_line("  tt.func ") => {
             Some(FileKind::TritonStage)
         }
+        None if is_triton_ir(source, head) => Some(FileKind::TritonStage),
         None => None,
     }
+}
+
+fn is_triton_ir(source: &Source, head: &[u8]) -> bool {
+    let has_stage = |bytes: &[u8]| builds::stage_of_text(&String::from_utf8_lossy(bytes)).is_some();
+    // LLVM IR names its producer only at its end.
+    if head.starts_with(builds::LLVM_HEADING.as_bytes()) {
+        return source.head(MOST_UNDECIDED).is_ok_and(|text| has_stage(&text));
+    }
+    memmem::find(head, b"tt.func ").is_some() && has_stage(head)
 }
 
 fn json_kind(source: &Source, head: &[u8]) -> Option<FileKind> {

@@ -85,6 +85,8 @@ codes! {
     PerfHint = "perf-hint", Note;
     LaunchWithoutHash = "launch-without-hash", Warning;
     LaunchWithoutCompilation = "launch-without-compilation", Note;
+    RefusedLaunch = "refused-launch", Warning;
+    MissingLaunches = "missing-launches", Warning;
     ManyCompilations = "many-compilations", Note;
     RegisterSpills = "register-spills", Note;
     CollectorFault = "collector-fault", Warning;

@@ -30,7 +30,24 @@ pub struct JitKernel {
     /// Texts that are no stage, by file name.
     pub attachments: Vec<(String, Document)>,
     pub procedure_checks: Option<Value>,
+    pub cubin: Option<CubinUsage>,
     pub launches: Vec<Launch>,
+    /// Launches that were asked for, and never ran.
+    pub refusals: Vec<Refusal>,
+}
+
+/// What NVIDIA's binary says that each thread needs.
+#[derive(Clone, Copy, Debug)]
+pub struct CubinUsage {
+    pub registers: u32,
+    /// For spilt registers and for local arrays.
+    pub stack_bytes: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub reason: String,
+    pub role: LaunchRole,
 }
 
 /// Some or all of a source file, as it was.

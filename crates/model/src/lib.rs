@@ -29,7 +29,8 @@ pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, T
 pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use launch::{
-    BufferOperations, Frames, JitKernel, Launch, LaunchRole, LoopSchedule, SourceText, StackFrame, Tuning, Work,
+    BufferOperations, CubinUsage, Frames, JitKernel, Launch, LaunchRole, LoopSchedule, Refusal, SourceText, StackFrame,
+    Tuning, Work,
 };
 pub use names::{NameId, Names};
 pub use platform::{Platform, Space};

@@ -648,11 +648,11 @@ requests: number, cache_hits: number,
  */
 torch_frame: string | null,
 /**
- * A thread's vector registers; from SASS, the highest that is named, plus one.
+ * A thread's vector registers.
  */
 registers: number | null, scalar_registers: number | null,
 /**
- * Spilt registers; from SASS, stores to local memory.
+ * Spilt registers; from SASS, the instructions that store them.
  */
 spills: number | null,
 /**

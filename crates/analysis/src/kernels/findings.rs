@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tilescope_model::wording::{counted, duration, listed};
 use tilescope_model::{Code, Finding, LaunchRole};
 
-use super::{Jitted, tuning, variants};
+use super::{Jitted, lost_launches, tuning, variants};
 use crate::passes::{Kernel, OpenBuild};
 
 /// Fewer variants than this are what specialising usually gives.
@@ -41,7 +41,7 @@ impl OpenBuild {
                 .remedy(remedy);
             kernels[0].kernel.locate(finding, kernels[0].kernel.place(None))
         });
-        let spilling = Vec::from_iter(all.iter().filter(|it| it.resources().spills.is_some_and(|spills| spills > 0)));
+        let spilling = Vec::from_iter(all.iter().filter(|kernel| kernel.is_spilling()));
         let spills = spilling.first().map(|first| {
             let finding =
                 Finding::new(Code::RegisterSpills, format!("Registers are spilt to memory in {}.", names(&spilling)))
@@ -51,11 +51,18 @@ impl OpenBuild {
                 first.kernel.place(None),
             )
         });
-        orphans.chain(self.namesakes().iter().filter_map(|group| recompiled(group))).chain(spills).collect()
+        let namesakes = self.namesakes();
+        let mut findings = Vec::from_iter(orphans);
+        findings.extend(all.iter().filter_map(lost_launches::refused));
+        findings.extend(lost_launches::in_graphs(&all));
+        findings.extend(lost_launches::of_inductor(&namesakes));
+        findings.extend(namesakes.iter().filter_map(|group| recompiled(group)));
+        findings.extend(spills);
+        findings
     }
 }
 
-fn names(kernels: &[&Jitted]) -> String {
+pub(super) fn names(kernels: &[&Jitted]) -> String {
     listed(&Vec::from_iter(BTreeSet::from_iter(kernels.iter().map(|it| format!("`{}`", it.kernel.name)))), 3)
 }
 

@@ -1,23 +1,9 @@
-//! What a kernel's IR and assembly tell: registers, buffer operations and the schedules of its loops.
+//! What a kernel's IR and assembly tell: how it reaches memory, and the schedules of its loops.
 
-use serde::Serialize;
 use tilescope_model::outline::indentation;
-use tilescope_model::{BufferOperations, LoopSchedule, SourcePlace};
-use ts_rs::TS;
+use tilescope_model::{BufferOperations, Language, LoopSchedule, SourcePlace};
 
 use super::Jitted;
-
-/// PTX tells none of these, as its registers are virtual.
-#[derive(Clone, Debug, Default, Serialize, TS)]
-pub struct Resources {
-    /// A thread's vector registers; from SASS, the highest that is named, plus one.
-    pub registers: Option<u64>,
-    pub scalar_registers: Option<u64>,
-    /// Spilt registers; from SASS, stores to local memory.
-    pub spills: Option<u64>,
-    /// Waves on each SIMD.
-    pub occupancy: Option<u64>,
-}
 
 const SCHEDULED: [&str; 8] = [
     "tt.load",
@@ -31,34 +17,13 @@ const SCHEDULED: [&str; 8] = [
 ];
 
 impl Jitted<'_> {
-    pub(super) fn resources(&self) -> Resources {
-        if let Some(lines) = self.lines("amdgcn") {
-            let number = |key: &str| {
-                lines
-                    .iter()
-                    .rev()
-                    .find_map(|line| line.trim_start_matches([' ', '-', ';']).strip_prefix(key)?.trim().parse().ok())
-            };
-            let spills = number(".vgpr_spill_count:")
-                .zip(number(".sgpr_spill_count:"))
-                .map(|(a, b): (u64, u64)| a.saturating_add(b));
-            return Resources {
-                registers: number(".vgpr_count:"),
-                scalar_registers: number(".sgpr_count:"),
-                spills,
-                occupancy: number("Occupancy:"),
-            };
-        }
-        let Some(lines) = self.lines("sass") else { return Resources::default() };
-        let words = || {
-            lines
-                .iter()
-                .filter(|line| !line.contains("//##"))
-                .flat_map(|line| line.split(|it: char| !it.is_alphanumeric()))
-        };
-        let highest = words().filter_map(|word| word.strip_prefix('R')?.parse::<u8>().ok()).max();
-        let spills = highest.map(|_| words().filter(|&word| word == "STL").count() as u64);
-        Resources { registers: highest.map(|it| u64::from(it) + 1), spills, ..Resources::default() }
+    /// As a grouped matmul does with its table of addresses.
+    pub fn makes_pointers_from_integers(&self) -> bool {
+        let first_text = self.kernel.stages.iter().filter(|stage| stage.depth == 0).find_map(|stage| stage.output);
+        let Some(text) = first_text else { return false };
+        // An interpreted kernel has only its Python text.
+        let conversion = if text.language == Language::Python { "pointer_type(" } else { "tt.int_to_ptr" };
+        self.kernel.open.lines(text).iter().any(|line| line.contains(conversion))
     }
 
     pub fn buffer_operations(&self) -> Option<BufferOperations> {

@@ -6,6 +6,9 @@ mod findings;
 mod inspection;
 mod launch_diff;
 mod launches;
+mod lost_launches;
+mod resources;
+mod sass;
 mod ttir;
 mod tuning;
 mod variants;
@@ -23,9 +26,9 @@ use ts_rs::TS;
 use crate::passes::{Kernel, OpenBuild};
 pub use comparison::{FieldChange, JitChanges, LineChange};
 pub use filter::LaunchFilter;
-pub use inspection::Resources;
 pub use launch_diff::LaunchField;
 pub use launches::{LaunchDetails, LaunchPage};
+pub use resources::Resources;
 pub use tuning::TuningReport;
 
 /// By stage and line: a file and a line in it.

@@ -7,12 +7,13 @@ use tilescope_model::Value;
 use super::Jitted;
 
 /// Metadata that follows from the rest, or from when it was compiled.
-const OUTCOMES: [&str; 12] = [
+const OUTCOMES: [&str; 13] = [
     "hash",
     "name",
     "cache_hit",
     "times",
     "shared",
+    "total_warps",
     "tmem_size",
     "global_scratch_size",
     "global_scratch_align",
@@ -24,7 +25,7 @@ const OUTCOMES: [&str; 12] = [
 const MOST_IN_LABEL: usize = 5;
 
 impl Jitted<'_> {
-    /// From a launch, or else from the source.
+    /// From a launch, unless the source has more: a launch may lack the arguments that were compiled in.
     pub(super) fn parameter_names(&self) -> Vec<String> {
         let arguments = self.jit.launches.first().and_then(|launch| self.values.get(launch.fields, "extracted_args"));
         let launched =
@@ -47,7 +48,11 @@ impl Jitted<'_> {
                 .map(|it| it.trim().to_owned());
             Some(Vec::from_iter(names.filter(|name| !name.is_empty())))
         };
-        if launched.is_empty() { declared().unwrap_or_default() } else { launched }
+        if self.jit.constants.is_empty() && !launched.is_empty() {
+            return launched;
+        }
+        let has_all_launched = |names: &Vec<String>| launched.iter().all(|name| names.contains(name));
+        declared().filter(|names| names.len() > launched.len() && has_all_launched(names)).unwrap_or(launched)
     }
 
     /// Constants by their parameters' names, what is assumed of the other arguments, and then the metadata.

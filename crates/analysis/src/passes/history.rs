@@ -73,6 +73,9 @@ impl Kernel<'_> {
         let is_forward = entry == Side::Input;
         for at in stages {
             let stage = &self.stages[at];
+            if is_forward && self.is_one_half_of_a_split(at) {
+                continue;
+            }
             let (near, far) = if is_forward { (stage.input, stage.output) } else { (stage.output, stage.input) };
             let Some(entered) = near.and_then(|near| self.find_again(cursor, near)) else { continue };
             let (Some(far), Some(pairs)) =

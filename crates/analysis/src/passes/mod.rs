@@ -15,7 +15,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use tilescope_ir::Program;
-use tilescope_model::{Build, BuildPlace, Compilation, Document, Finding, Language, TextId};
+use tilescope_model::{Build, BuildPlace, Compilation, Document, Finding, Language, Stage, TextId};
 
 use crate::diff::Pair;
 use crate::memo::Memo;
@@ -84,6 +84,17 @@ impl Kernel<'_> {
     pub fn is_called(&self, text: &str) -> bool {
         let has_hash = text.len() >= 6 && self.hash().is_some_and(|hash| hash.starts_with(text));
         self.name == text || text.parse() == Ok(self.position + 1) || has_hash
+    }
+
+    /// TileLang runs `Filter` twice on one text, to pick the host's functions and then the device's. What one half
+    /// leaves out has not been removed.
+    fn is_one_half_of_a_split(&self, at: usize) -> bool {
+        let stage = &self.stages[at];
+        let is_other_half =
+            |other: &Stage| other.name == stage.name && other.input == stage.input && other.output != stage.output;
+        let neighbours = [at.checked_sub(1), Some(at + 1)];
+        stage.name.ends_with("Filter")
+            && neighbours.into_iter().flatten().filter_map(|other| self.stages.get(other)).any(is_other_half)
     }
 
     pub fn hash(&self) -> Option<&str> {

@@ -6,12 +6,12 @@ use serde::Serialize;
 use tilescope_ir::names::stem;
 use tilescope_ir::operations::Family;
 use tilescope_ir::{Statement, StatementKind};
-use tilescope_model::{Diagnostic, Document, Origin, OriginRole, SourceMap, SourcePlace};
+use tilescope_model::{Diagnostic, Document, Language, Origin, OriginRole, SourceMap, SourcePlace};
 use ts_rs::TS;
 
 use super::{Kernel, lineage};
 use crate::diff::{edits, matches};
-use crate::source_maps::{LineLinks, stated_in};
+use crate::source_maps::{LineLinks, stated_in, stated_in_sass};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct FunctionSource {
@@ -57,11 +57,20 @@ impl Kernel<'_> {
         let recorded = self.open.build.spans.get(&document.text).cloned();
         recorded
             .or_else(|| self.borrowed_source_map(document))
+            .or_else(|| self.sass_source_map(document))
             .unwrap_or_else(|| stated_in(&self.open.lines(document), document.language))
     }
 
     pub fn line_links(&self, document: Document) -> LineLinks {
         LineLinks::new(&self.source_map(document), &self.open.lines(document), document.language)
+    }
+
+    fn sass_source_map(&self, document: Document) -> Option<SourceMap> {
+        if document.language != Language::Sass {
+            return None;
+        }
+        let ptx = self.stages.iter().filter_map(|stage| stage.output).find(|text| text.language == Language::Ptx)?;
+        Some(stated_in_sass(&self.open.lines(document), &self.open.lines(ptx)))
     }
 
     fn borrowed_source_map(&self, document: Document) -> Option<SourceMap> {

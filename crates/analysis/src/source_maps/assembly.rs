@@ -28,6 +28,34 @@ fn file_entry(line: &str) -> Option<(u32, String)> {
     })
 }
 
+/// Triton 3.9 adds one to the source line for each line of inline assembly, so a `.loc` inside such a block is wrong:
+///
+/// ```text
+/// .loc 1 8 14
+/// // begin inline asm
+/// mov.u32 %r1, 0x0;
+/// .loc 1 9 14
+/// ld.global.b32 { %r1 }, [ %rd1 + 0 ];    // This load is on line 8.
+/// // end inline asm
+/// ```
+#[derive(Default)]
+struct InlineAssembly {
+    is_open: bool,
+    /// Whether the latest `.loc` stood inside a block. `ptxas` goes by it, even after the block has ended.
+    has_latest_loc: bool,
+}
+
+impl InlineAssembly {
+    fn read(&mut self, line: &str) {
+        match line.trim() {
+            "// begin inline asm" => self.is_open = true,
+            "// end inline asm" => self.is_open = false,
+            _ if directive(line, ".loc").is_some() => self.has_latest_loc = self.is_open,
+            _ => {}
+        }
+    }
+}
+
 pub(super) fn by_directives(lines: &[&str]) -> Vec<(usize, Frames)> {
     let files: Vec<(u32, String)> = lines.iter().filter_map(|line| file_entry(line)).collect();
     let frame_at = |[file, line, column]: Position| frame(&files.iter().find(|it| it.0 == file)?.1, line, column);
@@ -44,8 +72,11 @@ pub(super) fn by_directives(lines: &[&str]) -> Vec<(usize, Frames)> {
     // `inlined_at` names only the direct caller, whose own callers are those that it last appeared with.
     let mut latest = FxHashMap::<Position, Frames>::default();
     let (mut chains, mut current) = (Vec::new(), None::<Frames>);
+    let mut inline_assembly = InlineAssembly::default();
     for (at, line) in lines.iter().enumerate() {
-        if let Some((own, text)) = directive(line, ".loc").and_then(|text| Some((position(text)?, text))) {
+        let loc = directive(line, ".loc").filter(|_| !inline_assembly.is_open);
+        inline_assembly.read(line);
+        if let Some((own, text)) = loc.and_then(|text| Some((position(text)?, text))) {
             let callers: Vec<Frame> = match text.split_once("inlined_at").and_then(|(_, caller)| position(caller)) {
                 Some(caller) => latest.get(&caller).map_or(frame_at(caller).into_iter().collect(), |it| it.to_vec()),
                 None => text.split("@[").skip(1).filter_map(commented).collect(),
@@ -64,7 +95,31 @@ pub(super) fn by_directives(lines: &[&str]) -> Vec<(usize, Frames)> {
     chains
 }
 
-pub(super) fn by_comments(lines: &[&str]) -> Vec<(usize, Frames)> {
+/// The line of the PTX, from 0, that a comment in SASS names.
+pub(crate) fn ptx_line_in(sass_line: &str) -> Option<usize> {
+    let rest = sass_line.trim().strip_prefix("//## File \".nv_debug_ptx_txt")?;
+    let number: usize = rest.split_once(", line ")?.1.split_whitespace().next()?.parse().ok()?;
+    number.checked_sub(1)
+}
+
+/// The right frames for each line of the PTX that `ptxas` takes a wrong place for. SASS has no columns.
+fn corrections(ptx: &[&str]) -> FxHashMap<usize, Frames> {
+    let right = FxHashMap::from_iter(by_directives(ptx));
+    let mut corrections = FxHashMap::default();
+    let mut inline_assembly = InlineAssembly::default();
+    for (at, line) in ptx.iter().enumerate() {
+        inline_assembly.read(line);
+        if let Some(frames) = right.get(&at).filter(|_| inline_assembly.has_latest_loc) {
+            corrections.insert(at, frames.iter().map(|(place, _)| (place.clone(), 0)).collect());
+        }
+    }
+    corrections
+}
+
+/// `ptx` is what the SASS was made from, or empty.
+pub(super) fn by_comments(lines: &[&str], ptx: &[&str]) -> Vec<(usize, Frames)> {
+    let corrections = corrections(ptx);
+    let mut correction = None;
     let places = |comment: &str| {
         let parts: Vec<&str> = comment.split('"').skip(1).collect();
         let place = |pair: &[&str]| {
@@ -75,13 +130,17 @@ pub(super) fn by_comments(lines: &[&str]) -> Vec<(usize, Frames)> {
     let (mut chains, mut current) = (Vec::new(), Frames::from([]));
     let mut group: Vec<(usize, Vec<Frame>)> = Vec::new();
     for (at, code) in lines.iter().map(|line| line.trim()).enumerate() {
-        if code.starts_with("//## File") && !code.contains(".nv_debug_ptx_txt") {
+        if code.starts_with("//## File") && code.contains(".nv_debug_ptx_txt") {
+            correction = ptx_line_in(code).and_then(|line| corrections.get(&line));
+        } else if code.starts_with("//## File") {
             group.extend(Some((at, places(code))).filter(|it| !it.1.is_empty()));
         } else if code.starts_with("Function:") {
             current = Frames::from([]);
+            correction = None;
         } else if code.starts_with("/*") {
             // Each comment of a group names one frame and its caller, from the innermost outwards.
             let mut outer: Vec<Frame> = Vec::new();
+            let innermost = group.first().map(|(at, _)| *at);
             for (at, own) in group.drain(..).rev() {
                 outer = if own.get(1).is_some_and(|caller| outer.first() == Some(caller)) {
                     [&own[..1], &outer].concat()
@@ -90,9 +149,11 @@ pub(super) fn by_comments(lines: &[&str]) -> Vec<(usize, Frames)> {
                 };
                 outer.truncate(MOST_FRAMES);
                 current = outer[..].into();
-                chains.push((at, current.clone()));
+                // The comments on the callers are right as they stand.
+                let is_innermost = Some(at) == innermost;
+                chains.push((at, correction.filter(|_| is_innermost).unwrap_or(&current).clone()));
             }
-            chains.push((at, current.clone()));
+            chains.push((at, correction.unwrap_or(&current).clone()));
         }
     }
     chains

@@ -8,6 +8,8 @@ use serde::Serialize;
 use tilescope_model::{Frames, Language, SourceMap, SourcePlace};
 use ts_rs::TS;
 
+pub(crate) use assembly::ptx_line_in;
+
 /// Longer chains are a damaged file's cycles.
 const MOST_FRAMES: usize = 64;
 
@@ -23,10 +25,19 @@ pub fn stated_in(lines: &[&str], language: Language) -> SourceMap {
         Language::Mlir => mlir::chains(lines),
         Language::Llvm => llvm::chains(lines),
         Language::Ptx | Language::Amdgcn => assembly::by_directives(lines),
-        Language::Sass => assembly::by_comments(lines),
+        Language::Sass => assembly::by_comments(lines, &[]),
         Language::Cpp => by_line_directives(lines),
         Language::Pypto | Language::Python | Language::Text => Vec::new(),
     };
+    numbered(chains)
+}
+
+/// SASS inherits wrong lines from inline assembly in its PTX, and that PTX has the right ones.
+pub fn stated_in_sass(sass: &[&str], ptx: &[&str]) -> SourceMap {
+    numbered(assembly::by_comments(sass, ptx))
+}
+
+fn numbered(chains: Vec<(usize, Frames)>) -> SourceMap {
     chains.into_iter().filter(|(_, frames)| !frames.is_empty()).map(|(at, frames)| (at as u32 + 1, frames)).collect()
 }
 

@@ -8,6 +8,8 @@ pub fn write(page: &mut Page, comparison: &BuildComparison, most: usize) {
     let is_same = |it: &&KernelComparison| {
         comparison.compilations.len() > 1
             && it.first_difference.is_none()
+            && lacking_text(it) == 0
+            && !it.stages.is_empty()
             && it.jit.as_ref().is_some_and(|it| {
                 it.metadata.is_empty() && it.launch_fields.is_empty() && it.launches[0] == it.launches[1]
             })
@@ -76,11 +78,30 @@ fn write_jit(page: &mut Page, jit: &JitChanges, most: usize) {
     write(&mut table, jit.source_lines.len());
 }
 
+/// How many of a Triton kernel's stages could not be compared, because the tracer left out their text.
+fn lacking_text(kernel: &KernelComparison) -> usize {
+    kernel.stages.iter().filter(|stage| kernel.jit.is_some() && stage.added.is_none()).count()
+}
+
+fn without_difference(kernel: &KernelComparison) -> String {
+    let lacking = lacking_text(kernel);
+    match kernel.stages.len() - lacking {
+        0 => "No stage has a text on both sides, so no code was compared.".into(),
+        compared if lacking > 0 => format!(
+            "No difference in {}. {} could not be compared, for lack of text.",
+            counted(compared, "stage"),
+            counted(lacking, "stage")
+        ),
+        1 => format!("Their one stage, {}, is the same.", kernel.stages[0].name),
+        compared => format!("All {compared} stages give the same result."),
+    }
+}
+
 fn headline(kernel: &KernelComparison) -> String {
     let [before, after] = kernel.statuses.map(|status| status.as_str());
     let outcome = if before == after { String::new() } else { format!("The first {before}, and the second {after}. ") };
     let Some(first @ StageDifference { name, numbers, .. }) = &kernel.first_difference else {
-        return format!("{outcome}All {} stages give the same result.", kernel.stages.len());
+        return outcome + &without_difference(kernel);
     };
     let how = match (numbers, first.added.zip(first.removed)) {
         ([None, _], _) => "which only the second has".into(),

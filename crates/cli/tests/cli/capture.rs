@@ -169,6 +169,6 @@ fn a_capture_survives_saving_cutting_and_damage() {
     let after = [0, 20, 61, 62].map(shown);
     assert!(after.iter().zip(&before).all(|(now, then)| now == then || now.is_empty()) && after[3] == before[3]);
 
-    folder.remove("run.tscap").write(PROCESS, text.replacen(r#""version":1"#, r#""version":2"#, 1));
-    assert_contains(folder.refusal("passes case"), "version 2, which needs a newer tilescope");
+    folder.remove("run.tscap").write(PROCESS, text.replacen(r#""version":1"#, r#""version":3"#, 1));
+    assert_contains(folder.refusal("passes case"), "version 3, which needs a newer tilescope");
 }

@@ -48,6 +48,7 @@ mod support;
 mod tables;
 mod tilelang;
 mod triton;
+mod triton_figures;
 mod triton_properties;
 mod tritonparse;
 mod variations;

@@ -21,6 +21,7 @@ pub use pypto::{OUTPUT_FOLDERS, find_companions};
 pub use reproducer::{ReproducerOptions, write_reproducer};
 pub use tilelang::write_record;
 pub use triton::{Derived, Layout, ParsedFile, TraceName, write_parsed};
+pub(crate) use triton::{LLVM_HEADING, stage_of_text};
 
 /// The files of one build.
 #[derive(Clone, Debug)]
@@ -48,6 +49,15 @@ impl BuildFiles {
         }
     }
 
+    /// Whether this is a capture, and `capture --passes` wrote that log for it.
+    pub fn owns_log(&self, log: &Path) -> bool {
+        if self.kind != FileKind::Capture || !is_log_of_a_capture(log) {
+            return false;
+        }
+        let folder = log.with_file_name(".").canonicalize();
+        folder.is_ok_and(|folder| self.path.canonicalize().is_ok_and(|own| own == folder))
+    }
+
     pub fn read(&self, findings: &mut Vec<Finding>) -> Result<Build> {
         let build = match self.kind {
             FileKind::Snapshot => pypto::read(self, findings),
@@ -71,6 +81,11 @@ impl BuildFiles {
             ..build
         })
     }
+}
+
+pub fn is_log_of_a_capture(path: &Path) -> bool {
+    let name = plain_name(path);
+    name.starts_with("triton-passes-") && name.ends_with(".log")
 }
 
 /// A file's name without the ending that compression gave it.

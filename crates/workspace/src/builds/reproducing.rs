@@ -1,5 +1,6 @@
 //! `reproduce`: chooses a launch, and writes its script with the tensors that were saved for it.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -64,7 +65,7 @@ fn saved_tensors(kernel: &Jitted, launch: &Launch) -> Vec<PathBuf> {
             _ => None,
         }
     });
-    Vec::from_iter(std::collections::BTreeSet::from_iter(saved))
+    Vec::from_iter(BTreeSet::from_iter(saved))
 }
 
 impl Workspace {
@@ -89,25 +90,27 @@ impl Workspace {
         };
         let written =
             write_reproducer(&open.build, kernel.jit, launch, &find, options).map_err(QueryError::Unavailable)?;
+        let mut findings = Vec::new();
         let lacks = [
-            (
-                written.unresolved,
-                "a definition of",
-                "Name the folder of the kernel's source with `--source-root`, or record with `tilescope capture`.",
-            ),
-            (
-                written.unknown_arguments,
-                "the value of",
-                "Fill it in under `ARGUMENTS`, or record with `tilescope capture`.",
-            ),
+            (written.unresolved, "a definition of", "Name the folder of the kernel's source with `--source-root`"),
+            (written.unknown_arguments, "the value of", "Fill it in under `ARGUMENTS`"),
         ];
-        let findings = lacks.into_iter().filter(|it| !it.0.is_empty()).map(|(names, what, remedy)| {
-            let names =
-                Vec::from_iter(std::collections::BTreeSet::from_iter(names.iter().map(|name| format!("`{name}`"))));
-            Finding::new(Code::IncompleteReproducer, format!("The script lacks {what} {}.", listed(&names, 8)))
-                .remedy(remedy)
-        });
-        Ok((written.script, findings.collect()))
+        for (names, what, remedy) in lacks.into_iter().filter(|(names, ..)| !names.is_empty()) {
+            let names = Vec::from_iter(BTreeSet::from_iter(names.iter().map(|name| format!("`{name}`"))));
+            let message = format!("The script lacks {what} {}.", listed(&names, 8));
+            let remedy = match open.build.is_capture {
+                true => "Fill it in by hand.".into(),
+                false => format!("{remedy}, or record with `tilescope capture`."),
+            };
+            findings.push(Finding::new(Code::IncompleteReproducer, message).remedy(remedy));
+        }
+        if kernel.makes_pointers_from_integers() {
+            let message = "The kernel turns integers into pointers. Addresses from the recorded run are not valid in a \
+                           replay, so the script may crash.";
+            let remedy = "Before the launch, put the addresses of real tensors into those arguments.";
+            findings.push(Finding::new(Code::IncompleteReproducer, message).remedy(remedy));
+        }
+        Ok((written.script, findings))
     }
 
     /// For the window, which can hand over one file.

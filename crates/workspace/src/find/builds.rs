@@ -95,19 +95,36 @@ pub(super) fn group(files: Vec<File>, options: &ReadOptions, stamps: &mut Vec<Fo
         (build.files.companions, searched) = find_companions(dump, build.folder.as_deref(), options);
         stamps.extend(searched.iter().map(|folder| FolderStamp::of(folder)));
     }
-    let logs = builds.values().filter(|it| it.files.kind == FileKind::MlirLog).flat_map(|it| it.files.stages.clone());
-    let logs = Vec::from_iter(logs);
-    for files in builds
-        .values_mut()
-        .map(|it| &mut it.files)
-        .filter(|it| matches!(it.producer(), Producer::Triton | Producer::Python))
-    {
+    add_pass_logs(&mut builds);
+    for build in builds.values_mut().filter(|build| may_have_triton(build)) {
         // Parsed files beside raw ones hold the same events again.
-        let has_raw = files.stages.iter().any(|it| TraceName::of(it.path()) == TraceName::Raw);
-        files.stages.retain(|it| !has_raw || TraceName::of(it.path()) == TraceName::Raw);
-        files.companions.clone_from(&logs);
+        let stages = &mut build.files.stages;
+        let has_raw = stages.iter().any(|source| TraceName::of(source.path()) == TraceName::Raw);
+        stages.retain(|source| !has_raw || TraceName::of(source.path()) == TraceName::Raw);
     }
     name(builds.into_iter().map(|((path, _), build)| (path, build)).collect())
+}
+
+fn may_have_triton(build: &FoundBuild) -> bool {
+    matches!(build.files.producer(), Producer::Triton | Producer::Python)
+}
+
+/// A capture's own log is a part of it. Any other log is a build, and may also belong to any of Triton's kernels.
+fn add_pass_logs(builds: &mut BTreeMap<(PathBuf, FileKind), FoundBuild>) {
+    let log_keys = Vec::from_iter(builds.keys().filter(|(_, kind)| *kind == FileKind::MlirLog).cloned());
+    for key in log_keys {
+        let log = builds[&key].clone();
+        if let Some(capture) = builds.values_mut().find(|build| build.files.owns_log(&log.files.path)) {
+            capture.files.companions.extend(log.files.stages);
+            if log.named.is_none() {
+                builds.remove(&key);
+            }
+            continue;
+        }
+        for build in builds.values_mut().filter(|build| may_have_triton(build)) {
+            build.files.companions.extend_from_slice(&log.files.stages);
+        }
+    }
 }
 
 /// Each gets the fewest last parts of its path that tell it from the others.

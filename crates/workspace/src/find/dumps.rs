@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use tilescope_formats::FileKind;
+use tilescope_formats::builds::is_log_of_a_capture;
 
 use super::Finder;
 use super::builds::{dumps_in, is_dump, name_of, path_of_build};
@@ -25,7 +26,7 @@ impl Finder {
         let is_tree = self.of_compilers.last().is_some_and(|file| file.kind == FileKind::LowerTraceDump);
         for folder in if is_tree { self.listings.walk(path)? } else { vec![path.to_owned()] } {
             let mut files = self.listings.files_in(&folder)?;
-            files.retain(|file| path_of_build(file).is_dir());
+            files.retain(|file| path_of_build(file).is_dir() || is_log_of_a_capture(file.source.path()));
             self.add_dumps(&files);
         }
         Ok(())

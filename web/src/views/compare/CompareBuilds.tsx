@@ -101,6 +101,11 @@ export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, Kerne
   );
 }
 
+function withoutDifference({ stages, jit }: KernelComparison): string {
+  const isWhole = stages.length > 0 && (!jit || stages.every((stage) => stage.added !== null));
+  return isWhole ? "Every stage gives the same result." : "Some code could not be compared, for lack of text.";
+}
+
 function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }): JSX.Element {
   const { builds } = useApp();
   const first = kernel.first_difference;
@@ -129,7 +134,7 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
   return (
     <>
       <p class="panel-summary">
-        <strong>{first ? "They first differ at" : "Every stage gives the same result."}</strong>
+        <strong>{first ? "They first differ at" : withoutDifference(kernel)}</strong>
         {first && (
           <button type="button" class="link" onClick={() => showStage(first)}>
             {first.name}

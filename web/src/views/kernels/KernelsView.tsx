@@ -45,7 +45,7 @@ const columnsOf = (rows: KernelRow[]): Column<KernelRow>[] => [
   countColumn("Warps", (row) => row.num_warps),
   countColumn("Stages", (row) => row.num_stages, "num_stages: how deeply loops are pipelined"),
   countColumn("Shared B", (row) => row.shared_bytes),
-  countColumn("Registers", (row) => row.registers, "Of one thread, from AMDGCN or SASS"),
+  countColumn("Registers", (row) => row.registers, "Of one thread, from the cubin, SASS or AMDGCN"),
   countColumn("Spills", (row) => row.spills),
   countColumn("Compile ms", (row) => row.compile_ms),
   countColumn("Cache hits", (row) => row.cache_hits || null),

@@ -58,6 +58,12 @@ pub(super) enum Event {
         platform: Option<String>,
     },
     Kernel(Box<Kernel>),
+    /// The launch that has this `site` and `time` never ran.
+    Refusal {
+        site: u64,
+        time: f64,
+        message: String,
+    },
     Tuning {
         fields: Map<String, Json>,
     },
@@ -122,6 +128,8 @@ pub(super) struct Kernel {
     pub source: Option<Json>,
     pub code: Option<u64>,
     pub definitions: Option<u64>,
+    /// Compressed with zlib, in base 64.
+    pub cubin: Option<String>,
     #[serde(default)]
     pub status: Status,
     pub error: Option<Failure>,

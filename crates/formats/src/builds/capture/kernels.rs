@@ -1,15 +1,19 @@
 //! Spells Triton's events out in the shape of TritonParse's, so that the same code joins both and `parse` writes both.
 
+use std::io::Read;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::read::ZlibDecoder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value as Json};
-use tilescope_model::{Language, Producer, SourcePlace, Value};
+use tilescope_model::{CubinUsage, Language, Producer, SourcePlace, Value};
 
 use super::events::Kernel;
 use super::process::Process;
-use super::timestamp;
+use super::{interpreted, timestamp};
 use crate::builds::location;
-use crate::builds::triton::{Content, Event, language_of};
+use crate::builds::triton::{Content, Event, language_of, read_cubin, unreadable_cubin};
 
 #[derive(Deserialize)]
 struct Launch<'a> {
@@ -19,6 +23,13 @@ struct Launch<'a> {
     grid: &'a RawValue,
     /// Each is a whole number, a tensor as `[layout, address]`, or a description.
     args: Vec<&'a RawValue>,
+}
+
+fn unpack(packed: &str, max_bytes: u64) -> Option<Vec<u8>> {
+    let compressed = BASE64_STANDARD.decode(packed).ok()?;
+    let mut bytes = Vec::new();
+    ZlibDecoder::new(&compressed[..]).take(max_bytes).read_to_end(&mut bytes).ok()?;
+    Some(bytes)
 }
 
 impl Process<'_> {
@@ -36,10 +47,17 @@ impl Process<'_> {
         self.values.get(&id?).copied()
     }
 
+    fn timestamp(&mut self, time: f64) -> Value {
+        self.json(&format!("\"{}\"", timestamp(time)))
+    }
+
     fn opening(&mut self, kind: &str, time: f64) -> [(&'static str, Option<Value>); 3] {
         let pid = self.header.as_ref().map_or(0, |header| header.pid).to_string();
-        [("event_type", format!("\"{kind}\"")), ("pid", pid), ("timestamp", format!("\"{}\"", timestamp(time)))]
-            .map(|(key, text)| (key, Some(self.json(&text))))
+        [
+            ("event_type", Some(self.json(&format!("\"{kind}\"")))),
+            ("pid", Some(self.json(&pid))),
+            ("timestamp", Some(self.timestamp(time))),
+        ]
     }
 
     /// Returns the kernel that got its stages from it.
@@ -68,16 +86,40 @@ impl Process<'_> {
             .files
             .iter()
             .filter_map(|(name, id)| Some((name.clone(), self.texts.get(id.as_u64(), language_of(name))?)));
-        let content =
-            Content::Compilation { files: files.collect(), code: self.texts.get(kernel.code, Language::Python) };
+        let mut files = Vec::from_iter(files);
+        let values = &self.whole.interner.values;
+        if let Some(definitions) = definitions.filter(|_| values.parsed(metadata, "interpreted") == Some(true)) {
+            let text = interpreted::program_text(values, definitions);
+            files.push(("source".into(), self.whole.build.texts.add(&text, Language::Python)));
+        }
+        let content = Content::Compilation { files, code: self.texts.get(kernel.code, Language::Python) };
         let fields = self.object(&fields);
         if let Some(at) = self.join(fields, content, kernel.time) {
+            let cubin = kernel.cubin.and_then(|packed| self.cubin(&packed));
             let compilation = &mut self.whole.build.compilations[at];
             compilation.stages.iter_mut().for_each(|stage| stage.location = location(self.source, Some(self.line)));
             (compilation.status, compilation.error) = (kernel.status, kernel.error);
             compilation.error_place = kernel.place.map(|(file, line)| SourcePlace { file: file.into(), line });
+            compilation.jit.as_mut()?.cubin = cubin;
         }
         Some(())
+    }
+
+    fn cubin(&mut self, packed: &str) -> Option<CubinUsage> {
+        let usage = unpack(packed, self.source.limits().record_size).as_deref().and_then(read_cubin);
+        if usage.is_none() {
+            self.findings.push(unreadable_cubin().at(self.source.path(), Some(self.line)));
+        }
+        usage
+    }
+
+    pub fn refusal(&mut self, site: u64, time: f64, reason: String) -> Option<()> {
+        let timestamp = self.timestamp(time);
+        let metadata = self.known(self.whole.interner.values.parsed(self.known(Some(site))?, "kernel"))?;
+        let rank = self.header.as_ref()?.rank;
+        let whole = &mut *self.whole;
+        let values = &whole.interner.values;
+        whole.joining.refuse(rank, values.get(metadata, "hash")?, timestamp, reason, values, &mut whole.build)
     }
 
     pub fn tuning(&mut self, mut fields: Map<String, Json>) {

@@ -1,14 +1,16 @@
 //! Our own captures: a file of events for each process, and one for the runner. `docs/capture.md` defines them.
 
 mod events;
+mod interpreted;
 mod kernels;
 mod process;
 mod run_log;
 mod texts;
+mod version_1;
 
 use tilescope_model::{Build, Cache, Code, Finding, Producer, Status};
 
-use super::triton::{Interner, Joining, add_passes};
+use super::triton::{Interner, Joining, add_passes, restore_warp_options};
 use super::{BuildFiles, conclude};
 use crate::Result;
 pub use events::ScriptRecord;
@@ -16,7 +18,7 @@ use process::Process;
 pub use run_log::RunLog;
 
 pub const EXTENSION: &str = "tscap";
-const VERSION: u64 = 1;
+const VERSION: u64 = 2;
 
 /// What the files add up to. Each compilation has the time at which it began, and its compiler.
 #[derive(Default)]
@@ -26,6 +28,7 @@ struct Whole {
     interner: Interner,
     joining: Joining,
     has_runner: bool,
+    has_version_1: bool,
     /// How each file says that it ended, and whether it is the runner's.
     endings: Vec<(bool, Status)>,
     started: Option<f64>,
@@ -42,11 +45,15 @@ pub(super) fn read(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Bu
     findings.extend(errors.iter().map(crate::Error::to_finding));
     // Each process says these for itself.
     let mut said = std::collections::BTreeSet::new();
-    findings
-        .retain(|it| !matches!(it.code, Code::UnknownVersion | Code::NotRecorded) || said.insert(it.message.clone()));
+    let may_repeat = [Code::UnknownVersion, Code::NotRecorded, Code::MissingLaunches];
+    findings.retain(|finding| !may_repeat.contains(&finding.code) || said.insert(finding.message.clone()));
 
-    let Whole { mut build, beginnings, interner, has_runner, endings, .. } = whole;
+    let Whole { mut build, beginnings, interner, has_runner, has_version_1, endings, .. } = whole;
     build.values = interner.values;
+    if has_version_1 {
+        version_1::mend(&mut build);
+    }
+    restore_warp_options(&mut build);
     let is_open = has_runner || build.compilations.iter().any(|it| it.status == Status::Running);
     let ending =
         endings.iter().filter(|it| it.0 == has_runner).map(|it| it.1).max_by_key(|&it| it != Status::Succeeded);
@@ -64,7 +71,7 @@ pub(super) fn read(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Bu
     build.compilations = timed.into_iter().map(|it| it.1).collect();
     let producer = beginnings.first().map(|it| it.1).filter(|&first| beginnings.iter().all(|it| it.1 == first));
     (build.producer, build.is_capture) = (producer.unwrap_or(Producer::Python), true);
-    add_passes(&mut build, &files.companions);
+    add_passes(&mut build, files, findings);
     conclude(&mut build);
     Ok(build)
 }

@@ -14,7 +14,8 @@ use crate::builds::skipped::{Skip, SkippedLines};
 use crate::builds::triton::split;
 use crate::{Result, Source, json};
 
-const COLLECTORS_CODES: [Code; 4] = [Code::MissingPypto, Code::UnknownVersion, Code::CodeMismatch, Code::NotRecorded];
+const COLLECTORS_CODES: [Code; 5] =
+    [Code::MissingPypto, Code::UnknownVersion, Code::CodeMismatch, Code::NotRecorded, Code::MissingLaunches];
 
 pub(super) struct Process<'a> {
     pub whole: &'a mut Whole,
@@ -26,7 +27,7 @@ pub(super) struct Process<'a> {
     /// By id: a compilation's position, and a stage's in its compilation.
     compilations: FxHashMap<u64, usize>,
     stages: FxHashMap<u64, (usize, usize)>,
-    findings: Vec<Finding>,
+    pub findings: Vec<Finding>,
     /// Of all its texts. They repeat earlier lines by number, which is a kind of compression.
     text_lines: u64,
 }
@@ -98,6 +99,7 @@ impl<'a> Process<'a> {
 
     fn begin_file(&mut self, mut header: Header) {
         header.python.take().into_iter().for_each(|version| self.state("Python", version));
+        self.whole.has_version_1 |= header.version == 1;
         let Whole { build, has_runner, started, .. } = &mut self.whole;
         if let Some(script) = &header.script {
             let source = build.texts.add(&script.source, Language::Python);
@@ -179,6 +181,7 @@ impl<'a> Process<'a> {
                 compilation.platform = platform.or(compilation.platform.take());
             }
             Event::Kernel(kernel) => self.kernel(*kernel)?,
+            Event::Refusal { site, time, message } => self.refusal(site, time, message)?,
             Event::Tuning { fields } => self.tuning(fields),
             Event::Finding { code, message } => {
                 let code = COLLECTORS_CODES.into_iter().find(|it| it.as_str() == code).unwrap_or(Code::CollectorFault);

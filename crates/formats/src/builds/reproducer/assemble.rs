@@ -5,8 +5,9 @@ use super::{Program, Use, literal};
 /// What the rest of the script imports, and the other names that it takes.
 const IMPORTED: [(&str, &str); 4] =
     [("math", "math"), ("torch", "torch"), ("triton", "triton"), ("tl", "triton.language")];
-const TAKEN: &str = "ast collections gzip os re sys Any Arguments beside_script compile_options provide_scratch_memory \
-                     rebuilt GRID ARGUMENTS METADATA FUNCTIONS imported_kernel_function launch_kernel results logger logging";
+const TAKEN: &str = "ast collections dataclasses gzip importlib os pkgutil re sys Any Arguments beside_script compile_options \
+                     gluon_layout is_interpreted literal_or_layout provide_scratch_memory rebuilt tensors_by_name GRID \
+                     ARGUMENTS METADATA FUNCTIONS imported_kernel_function launch_kernel results logger logging";
 
 struct Names(Vec<(String, Use)>);
 

@@ -37,16 +37,23 @@ pub(super) fn statements(text: &str) -> Result<Vec<Stmt>, String> {
     Ok(module.into_syntax().body.into_iter().collect())
 }
 
-pub(super) fn is_literal(text: &str) -> bool {
+/// Whether `replay.py` can build a value from its `repr`: a literal, or a Gluon layout made of such values.
+pub(super) fn can_be_rebuilt(text: &str) -> bool {
     fn is_plain(expression: &Expr) -> bool {
         match expression {
-            Expr::Tuple(it) => it.elts.iter().all(is_plain),
-            Expr::List(it) => it.elts.iter().all(is_plain),
-            Expr::UnaryOp(it) => is_plain(&it.operand),
+            Expr::Tuple(tuple) => tuple.elts.iter().all(is_plain),
+            Expr::List(list) => list.elts.iter().all(is_plain),
+            Expr::UnaryOp(unary) => is_plain(&unary.operand),
             other => other.is_literal_expr(),
         }
     }
-    matches!(statements(text).as_deref(), Ok([Stmt::Expr(only)]) if is_plain(&only.value))
+    fn is_plain_or_layout(expression: &Expr) -> bool {
+        let Expr::Call(call) = expression else { return is_plain(expression) };
+        call.func.as_name_expr().is_some_and(|name| name.id.ends_with("Layout"))
+            && call.arguments.args.is_empty()
+            && call.arguments.keywords.iter().all(|keyword| is_plain_or_layout(&keyword.value))
+    }
+    matches!(statements(text).as_deref(), Ok([Stmt::Expr(only)]) if is_plain_or_layout(&only.value))
 }
 
 #[derive(Default)]

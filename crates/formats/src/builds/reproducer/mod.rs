@@ -7,7 +7,7 @@ mod literal;
 mod recorded;
 mod searched;
 
-use tilescope_model::{Build, JitKernel, Launch, Value};
+use tilescope_model::{Build, JitKernel, Launch, Value, Values};
 
 use function::Function;
 pub use searched::FindFile;
@@ -100,13 +100,28 @@ pub fn write_reproducer(
             _ => return None,
         })
     };
-    let is_unknown = |&(_, argument): &(&str, Value)| {
-        let text = values.parsed::<String>(argument, "repr");
-        let is_named = matches!(values.parsed::<String>(argument, "type").as_deref(), Some("function" | "dtype"));
-        text.is_some_and(|text| !is_named && !function::is_literal(&text))
-    };
-    let unknown_arguments = values.entries(Some(arguments)).filter(is_unknown).map(|it| it.0.to_owned()).collect();
+    let unknown = values.entries(Some(arguments)).filter(|&(_, argument)| is_unknown(values, argument));
+    let unknown_arguments = unknown.map(|(name, _)| name.to_owned()).collect();
     Ok(Reproducer { script: filled(template, filling)?, unresolved: program.unresolved.clone(), unknown_arguments })
+}
+
+/// Whether the trace holds too little of a value, or of a part of it, for `replay.py` to build it.
+fn is_unknown(values: &Values, described: Value) -> bool {
+    let mut parts = values.entries(values.get(described, "items")).map(|(_, item)| item);
+    if parts.any(|item| is_unknown(values, item)) {
+        return true;
+    }
+    if let Some(inner) = values.get(described, "of") {
+        return is_unknown(values, inner);
+    }
+    match values.parsed::<String>(described, "type").as_deref() {
+        Some("function" | "dtype") => false,
+        // Of Gluon's descriptors, only NVIDIA's are built.
+        Some("TensorDescriptor") => {
+            values.get(described, "layout").is_some() && values.get(described, "layout.swizzle_byte_width").is_none()
+        }
+        _ => values.parsed::<String>(described, "repr").is_some_and(|text| !function::can_be_rebuilt(&text)),
+    }
 }
 
 /// In one pass, so that what is put in is never taken for a placeholder. After `# `, it keeps the line's indentation.

@@ -2,7 +2,7 @@
 
 use tilescope_model::{Value, Values};
 
-use super::{Function, Program, Use, literal};
+use super::{Function, Program, Use, is_unknown, literal};
 
 impl Use {
     /// A reproducer needs no other packages.
@@ -17,10 +17,10 @@ fn expression(values: &Values, value: Value) -> Option<String> {
     let plain = values
         .get(value, "value")
         .filter(|&it| values.parsed(value, "type") != Some("float".to_owned()) || !values.json(it).starts_with('"'));
-    match (plain, values.get(value, "of"), values.parsed::<String>(value, "repr")) {
-        (Some(plain), ..) => Some(literal::of(values, plain)),
-        (_, Some(inner), _) => Some(format!("tl.constexpr({})", expression(values, inner)?)),
-        (.., Some(text)) if text.starts_with('<') => None,
+    match (plain, values.get(value, "of")) {
+        (Some(plain), _) => Some(literal::of(values, plain)),
+        (_, Some(inner)) => Some(format!("tl.constexpr({})", expression(values, inner)?)),
+        _ if is_unknown(values, value) => None,
         _ => Some(format!("rebuilt({})", literal::of(values, value))),
     }
 }

@@ -2,16 +2,19 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::{
-    Build, Code, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, SourceText, StackFrame, Tuning,
-    Value, Values,
+    Build, Cache, Code, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, Refusal, SourceText,
+    StackFrame, Tuning, Value, Values,
 };
 
 use tilescope_model::wording::counted;
 
 use super::events::{self, Content, Event};
-use super::{interleave, ranks, stages};
+use super::{interleave, ranks, stages, warps};
 use crate::Result;
 use crate::builds::{BuildFiles, location};
+
+/// `@triton.heuristics` shares its file and its method's name with the autotuner. Only this line tells them apart.
+const CALL_IN_HEURISTICS: &str = "return self.fn.run(*args, **kwargs)";
 
 /// A rank, and a hash or else a name.
 type Identity = (Option<u32>, Option<Value>, Option<Value>);
@@ -70,7 +73,8 @@ pub(in crate::builds) fn read_traces(files: &BuildFiles, findings: &mut Vec<Find
             ..Finding::new(Code::NotRecorded, message).counting(lacking.len())
         });
     }
-    interleave::add_passes(&mut build, &files.companions);
+    warps::restore_warp_options(&mut build);
+    interleave::add_passes(&mut build, files, findings);
     Ok(build)
 }
 
@@ -116,11 +120,15 @@ impl Joining {
                 let metadata = values.get(fields, "payload.metadata");
                 let at = kernel(metadata);
                 let mut jit = *compilations[at].jit.take()?;
-                let was_cached = values.parsed::<bool>(fields, "payload.metadata.cache_hit");
-                jit.requests += u32::from(was_cached.is_some() || jit.event.is_none());
-                jit.cache_hits += u32::from(was_cached == Some(true));
+                let cache = stages::cache_of(metadata, values);
+                let earlier = jit.event.map(|_| compilations[at].cache);
+                // A process that only launches a kernel records it too, which is no request of its own.
+                let is_counted =
+                    if cache == Cache::Unknown { earlier.is_none() } else { earlier != Some(Cache::Unknown) };
+                jit.requests += u32::from(is_counted);
+                jit.cache_hits += u32::from(cache == Cache::Hit);
                 jit.torch_frame = jit.torch_frame.or_else(|| torch_frame(values, fields));
-                if jit.event.is_some() {
+                if earlier.is_some_and(|earlier| completeness(earlier) >= completeness(cache)) {
                     compilations[at].jit = Some(jit.into());
                     return None;
                 }
@@ -154,16 +162,50 @@ impl Joining {
         }
         None
     }
+
+    /// Takes back the latest launch at `timestamp` of the kernel with this hash.
+    pub fn refuse(
+        &self,
+        rank: Option<u32>,
+        hash: Value,
+        timestamp: Value,
+        reason: String,
+        values: &Values,
+        build: &mut Build,
+    ) -> Option<()> {
+        let jit = build.compilations[*self.positions.get(&(rank, Some(hash), None))?].jit.as_mut()?;
+        let at = jit.launches.iter().rposition(|launch| values.get(launch.fields, "timestamp") == Some(timestamp))?;
+        let role = jit.launches.remove(at).role;
+        jit.refusals.push(Refusal { reason, role });
+        Some(())
+    }
+}
+
+/// Files are read in any order, and of a kernel's records the one that tells most is kept. Only the process that
+/// compiled it knows how long that took, and one that was handed it may not even have its functions.
+fn completeness(cache: Cache) -> u8 {
+    match cache {
+        Cache::Miss => 2,
+        Cache::Hit => 1,
+        _ => 0,
+    }
 }
 
 fn role(values: &Values, launch: Value) -> LaunchRole {
     let stack: Vec<StackFrame> = values.parsed(launch, "stack").unwrap_or_default();
-    let is_tuner = |frame: &&StackFrame| frame.filename.replace('\\', "/").ends_with("runtime/autotuner.py");
-    match stack.iter().filter(is_tuner).map(|frame| frame.name == "_bench").max() {
-        Some(true) => LaunchRole::Benchmark,
-        Some(false) => LaunchRole::Winner,
-        None => LaunchRole::Plain,
+    let mut role = LaunchRole::Plain;
+    for frame in &stack {
+        if !frame.filename.replace('\\', "/").ends_with("runtime/autotuner.py") {
+            continue;
+        }
+        if frame.name == "_bench" {
+            return LaunchRole::Benchmark;
+        }
+        if frame.loc.as_deref().map(str::trim) != Some(CALL_IN_HEURISTICS) {
+            role = LaunchRole::Winner;
+        }
     }
+    role
 }
 
 fn torch_frame(values: &Values, event: Value) -> Option<(u64, u64, u64, Option<u64>)> {

@@ -3,68 +3,139 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use tilescope_model::{Build, Failure, Finding, JitKernel, Status};
+use tilescope_model::{Build, Compilation, CubinUsage, Document, Failure, Finding, JitKernel, Language, Status, Texts};
 
+use super::cubin::{read_cubin, unreadable_cubin};
 use super::interning::{Interner, split};
-use super::{interleave, stages};
+use super::{interleave, renamed, stages, warps};
 use crate::builds::{BuildFiles, conclude, dump_text, location, plain_name};
 use crate::{Result, Source};
 
 const BINARIES: [&str; 7] = ["cubin", "hsaco", "so", "npubin", "spv", "bc", "o"];
 
 pub(in crate::builds) fn read_folders(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
-    let (mut build, mut interner) = (Build::default(), Interner::default());
-    let stem = |path: &Path| plain_name(path).rsplit_once('.').map(|it| it.0.to_owned());
-    let kernels =
-        BTreeMap::from_iter(files.stages.iter().filter_map(|it| Some(((stem(it.path())?, it.path().parent()?), it))));
+    let mut reader = Reader { texts: Texts::default(), interner: Interner::default(), findings };
+    let mut kernels = BTreeMap::new();
+    let mut renamed_files = Vec::new();
+    for source in &files.stages {
+        let file = plain_name(source.path());
+        match stem(&file).zip(source.path().parent()) {
+            Some((name, folder)) if stages::language_of(&file) != Language::Text => {
+                kernels.insert((name.to_owned(), folder), source);
+            }
+            _ => renamed_files.push(source),
+        }
+    }
+    let mut compilations = Vec::new();
     for ((name, folder), known) in kernels {
-        let listed = (if folder.as_os_str().is_empty() { Path::new(".") } else { folder })
-            .read_dir()
-            .into_iter()
-            .flatten()
-            .flatten();
-        let is_own =
-            |path: &Path| stem(path).as_ref() == Some(&name) && !BINARIES.contains(&stages::ending(&plain_name(path)));
-        let paths = listed
-            .map(|entry| folder.join(entry.file_name()))
-            .filter(|path| is_own(path) && !plain_name(path).ends_with(".py"));
-        let sources: BTreeMap<String, Source> =
-            paths.filter_map(|path| Some((plain_name(&path), known.beside(&path).ok()?))).collect();
-        let (mut texts, mut jit) = (Vec::new(), JitKernel::default());
+        compilations.push(reader.kernel(&name, folder, known));
+    }
+    for source in renamed_files {
+        compilations.extend(reader.renamed_kernel(source));
+    }
+    let mut build = Build { compilations, texts: reader.texts, values: reader.interner.values, ..Build::default() };
+    warps::restore_warp_options(&mut build);
+    interleave::add_passes(&mut build, files, findings);
+    conclude(&mut build);
+    Ok(build)
+}
+
+fn stem(file: &str) -> Option<&str> {
+    Some(file.rsplit_once('.')?.0)
+}
+
+/// A kernel's files by name, the binaries included.
+fn files_of(name: &str, folder: &Path, known: &Source) -> BTreeMap<String, Source> {
+    let listed = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
+    let mut sources = BTreeMap::new();
+    for entry in listed.read_dir().into_iter().flatten().flatten() {
+        let path = folder.join(entry.file_name());
+        let file = plain_name(&path);
+        if stem(&file) == Some(name) && !file.ends_with(".py") {
+            sources.extend(known.beside(&path).ok().map(|source| (file, source)));
+        }
+    }
+    sources
+}
+
+struct Reader<'a> {
+    texts: Texts,
+    interner: Interner,
+    findings: &'a mut Vec<Finding>,
+}
+
+impl Reader<'_> {
+    fn kernel(&mut self, name: &str, folder: &Path, known: &Source) -> Compilation {
+        let sources = files_of(name, folder, known);
+        let mut documents = Vec::new();
+        let mut jit = JitKernel::default();
         for (file, source) in &sources {
-            let Some(text) = dump_text(source, findings) else { continue };
-            if stages::ending(file) != "json" {
-                texts.push((file.clone(), build.texts.add(&text, stages::language_of(file))));
+            let ending = stages::ending(file);
+            if ending == "cubin" {
+                jit.cubin = self.cubin(source);
+            }
+            if BINARIES.contains(&ending) {
                 continue;
             }
-            let fields = split(&text).map_err(|error| findings.push(source.error(error).to_finding()));
-            jit.metadata = fields.ok().map(|fields| interner.object(fields, 0));
+            let Some(text) = dump_text(source, self.findings) else { continue };
+            if ending != "json" {
+                documents.push((file.clone(), self.texts.add(&text, stages::language_of(file))));
+                continue;
+            }
+            match split(&text) {
+                Ok(fields) => jit.metadata = Some(self.interner.object(fields, 0)),
+                Err(error) => self.findings.push(source.error(error).to_finding()),
+            }
         }
-        let signature =
-            texts.iter().find(|it| it.0.ends_with(".ttir")).and_then(|it| signature(&build.texts.lines(it.1)));
-        if let Some((metadata, signature)) = jit.metadata.zip(signature) {
-            let last = (interner.values.texts.intern("signature"), interner.value(&signature, 1, true));
-            jit.metadata = Some(interner.values.add_object(&[interner.values.fields(metadata), &[last]].concat()));
-        }
+        self.add_signature(&mut jit, &documents);
         let has = |ending: &str| sources.contains_key(&format!("{name}.{ending}"));
         let is_cached = has("source") || has("json");
-        let stated = jit.metadata.and_then(|metadata| interner.values.parsed(metadata, "hash"));
+        let stated = jit.metadata.and_then(|metadata| self.interner.values.parsed(metadata, "hash"));
         jit.hash = stated.or_else(|| hash_in(&plain_name(folder)).filter(|_| is_cached));
-        let mut kernel = stages::compilation(name.clone(), texts, jit, &interner.values, &build.texts);
+        let mut kernel = stages::compilation(name.to_owned(), documents, jit, &self.interner.values, &self.texts);
         for stage in &mut kernel.stages {
             stage.location = sources.get(&format!("{name}.{}", stage.name)).and_then(|source| location(source, None));
         }
         if has("source") && !has("json") {
             let phase = kernel.stages.last().map_or("source", |stage| &stage.name).to_owned();
             let message = format!("It got as far as `{phase}`. Triton's cache does not save the reason.");
-            (kernel.status, kernel.error) = (Status::Failed, Some(Failure { phase, message, traceback: None }));
+            kernel.status = Status::Failed;
+            kernel.error = Some(Failure { phase, message, traceback: None });
         }
-        build.compilations.push(kernel);
+        kernel
     }
-    build.values = interner.values;
-    interleave::add_passes(&mut build, &files.companions);
-    conclude(&mut build);
-    Ok(build)
+
+    /// Its name says nothing, so no file beside it is taken for another of its stages.
+    fn renamed_kernel(&mut self, source: &Source) -> Option<Compilation> {
+        let text = dump_text(source, self.findings)?;
+        let name = renamed::kernel_name(&text).map_or_else(|| plain_name(source.path()), str::to_owned);
+        let file = format!("{name}.{}", renamed::stage_of_text(&text).unwrap_or("ttir"));
+        let document = self.texts.add(&text, stages::language_of(&file));
+        let mut kernel =
+            stages::compilation(name, vec![(file, document)], JitKernel::default(), &self.interner.values, &self.texts);
+        kernel.stages[0].location = location(source, None);
+        Some(kernel)
+    }
+
+    fn cubin(&mut self, source: &Source) -> Option<CubinUsage> {
+        let is_small_enough = source.size() <= source.limits().record_size;
+        let bytes = if is_small_enough { std::fs::read(source.path()).ok() } else { None };
+        let usage = bytes.as_deref().and_then(read_cubin);
+        if usage.is_none() {
+            self.findings.push(unreadable_cubin().in_file(source.path()));
+        }
+        usage
+    }
+
+    fn add_signature(&mut self, jit: &mut JitKernel, documents: &[(String, Document)]) {
+        let ttir = documents.iter().find(|(file, _)| file.ends_with(".ttir"));
+        let signature = ttir.and_then(|&(_, document)| signature(&self.texts.lines(document)));
+        if let Some((metadata, signature)) = jit.metadata.zip(signature) {
+            let last = (self.interner.values.texts.intern("signature"), self.interner.value(&signature, 1, true));
+            let values = &mut self.interner.values;
+            jit.metadata = Some(values.add_object(&[values.fields(metadata), &[last]].concat()));
+        }
+    }
 }
 
 /// The types of the entry's parameters, as a JSON object. They are all that a cache tells of a kernel's arguments.

@@ -1,23 +1,48 @@
 //! Puts the passes of an MLIR log between the stages of the kernel that they made.
 
-use tilescope_model::{Build, Compilation, Document, Language, Stage, Texts, locations};
+use tilescope_model::{Build, Compilation, Document, Finding, Language, Stage, Status, Texts, locations};
 
-use crate::Source;
-use crate::builds::pass_log;
+use crate::builds::{BuildFiles, pass_log};
 
 /// A log has no hashes. A kernel is the same if each of its MLIR stages is the input of some pass, positions aside.
-pub(in crate::builds) fn add_passes(build: &mut Build, logs: &[Source]) {
-    // Each log is also open on its own, and its faults are reported there.
-    for source in logs {
-        let Ok(log) = pass_log::read_into(source, &mut build.texts, &mut Vec::new()) else { continue };
-        for kernel in build.compilations.iter_mut().filter(|kernel| kernel.stages.iter().all(|stage| stage.depth == 0))
-        {
-            let mut namesakes = log.compilations.iter().filter(|logged| logged.name == kernel.name);
-            if let Some(stages) = namesakes.find_map(|logged| interleaved(kernel, logged, &build.texts)) {
-                kernel.stages = stages;
+pub(in crate::builds) fn add_passes(build: &mut Build, files: &BuildFiles, findings: &mut Vec<Finding>) {
+    let mut left_over = Vec::new();
+    for source in &files.companions {
+        // Any log but a capture's own is also open as a build, and its faults are reported there.
+        let is_own = files.owns_log(source.path());
+        let mut faults = Vec::new();
+        match pass_log::read_into(source, &mut build.texts, &mut faults) {
+            Ok(mut log) => {
+                interleave_log(build, &log.compilations);
+                log.compilations.retain(|logged| is_own && !is_shown_whole(logged, build));
+                left_over.append(&mut log.compilations);
             }
+            Err(error) => faults.push(error.to_finding()),
+        }
+        if is_own {
+            findings.append(&mut faults);
         }
     }
+    // These hold the passes of a compilation that failed, or that the process did not survive.
+    build.compilations.append(&mut left_over);
+}
+
+fn interleave_log(build: &mut Build, log: &[Compilation]) {
+    for kernel in &mut build.compilations {
+        if kernel.stages.iter().any(|stage| stage.depth > 0) {
+            continue;
+        }
+        let mut namesakes = log.iter().filter(|logged| logged.name == kernel.name);
+        if let Some(stages) = namesakes.find_map(|logged| interleaved(kernel, logged, &build.texts)) {
+            kernel.stages = stages;
+        }
+    }
+}
+
+fn is_shown_whole(logged: &Compilation, build: &Build) -> bool {
+    let finished = build.compilations.iter().filter(|kernel| kernel.status == Status::Succeeded);
+    let mut namesakes = finished.filter(|kernel| kernel.name == logged.name);
+    namesakes.any(|kernel| interleaved(kernel, logged, &build.texts).is_some())
 }
 
 fn interleaved(kernel: &Compilation, logged: &Compilation, texts: &Texts) -> Option<Vec<Stage>> {
@@ -26,7 +51,7 @@ fn interleaved(kernel: &Compilation, logged: &Compilation, texts: &Texts) -> Opt
         Vec::from_iter(lines.filter_map(|line| locations::stripped(line, Language::Mlir)))
     };
     let (mut stages, mut rest, mut has_match) = (Vec::new(), &logged.stages[..], false);
-    for stage in &kernel.stages {
+    for stage in kernel.stages.iter().filter(|stage| stage.depth == 0) {
         let count = match stage.output {
             _ if stage.name == "source" => 0,
             Some(output) if output.language == Language::Mlir => {

@@ -1,6 +1,7 @@
 //! Triton: TritonParse's traces, raw or parsed, and Triton's own cache and dump folders.
 
 mod assemble;
+mod cubin;
 mod events;
 mod folders;
 mod gzip;
@@ -8,15 +9,20 @@ mod interleave;
 mod interning;
 mod mappings;
 mod ranks;
+mod renamed;
 mod repeats;
 mod stages;
+mod warps;
 mod write;
 
 pub(super) use assemble::{Joining, read_traces};
+pub(super) use cubin::{read_cubin, unreadable_cubin};
 pub(super) use events::{Content, Event};
 pub(super) use folders::read_folders;
 pub(super) use interleave::add_passes;
 pub(super) use interning::{Interner, split};
 pub use ranks::TraceName;
+pub(crate) use renamed::{LLVM_HEADING, stage_of_text};
 pub(super) use stages::language_of;
+pub(super) use warps::restore_warp_options;
 pub use write::{Derived, Layout, ParsedFile, write_parsed};

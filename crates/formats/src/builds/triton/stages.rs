@@ -76,10 +76,13 @@ pub(super) fn compilation(
             ..Stage::default()
         });
     }
-    let cache = match metadata.and_then(|it| values.parsed(it, "cache_hit")) {
+    Compilation { name, cache: cache_of(metadata, values), stages, jit: Some(jit.into()), ..Compilation::default() }
+}
+
+pub(super) fn cache_of(metadata: Option<Value>, values: &Values) -> Cache {
+    match metadata.and_then(|metadata| values.parsed(metadata, "cache_hit")) {
         Some(true) => Cache::Hit,
         Some(false) => Cache::Miss,
         None => Cache::Unknown,
-    };
-    Compilation { name, cache, stages, jit: Some(jit.into()), ..Compilation::default() }
+    }
 }
