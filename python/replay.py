@@ -1,8 +1,11 @@
 import ast
 import collections
+import dataclasses
 import gzip
+import importlib
 import math
 import os
+import pkgutil
 import re
 import sys
 from typing import Any
@@ -16,12 +19,35 @@ def beside_script(*parts: str) -> str:
     return os.path.join(os.path.dirname(os.path.abspath(__file__)), *parts)
 
 
+def is_interpreted() -> bool:
+    return os.environ.get("TRITON_INTERPRET", "").lower() in ("1", "true", "on", "yes", "y")
+
+
+def gluon_layout(name: str, fields: dict[str, Any]) -> Any:
+    """Only the data classes that Gluon calls layouts are ever built from a trace's text."""
+    language = importlib.import_module("triton.experimental.gluon.language")
+    modules = pkgutil.walk_packages(language.__path__, f"{language.__name__}.")
+    for module in (language.__name__, *(module.name for module in modules)):
+        found = getattr(importlib.import_module(module), name, None)
+        if name.endswith("Layout") and isinstance(found, type) and dataclasses.is_dataclass(found):
+            accepted = {field.name for field in dataclasses.fields(found) if field.init}
+            return found(**{key: value for key, value in fields.items() if key in accepted})
+    raise ValueError(f"this Triton has no layout {name!r}")
+
+
+def literal_or_layout(node: ast.expr) -> Any:
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and not node.args:
+        fields = {str(keyword.arg): literal_or_layout(keyword.value) for keyword in node.keywords}
+        return gluon_layout(node.func.id, fields)
+    return ast.literal_eval(node)
+
+
 class Arguments:
     """Rebuilds a launch's arguments. Tensors that shared memory do so again."""
 
     def __init__(self, described: dict[str, Any], functions: dict[str, Any]) -> None:
         self.functions = functions
-        self.device = "cuda" if torch.cuda.is_available() and not triton.knobs.runtime.interpret else "cpu"
+        self.device = "cuda" if torch.cuda.is_available() and not is_interpreted() else "cpu"
         self.generator = torch.Generator().manual_seed(0)
         self.storages: dict[Any, Any] = {}
         tensors = list(self.tensors_in(described))
@@ -97,10 +123,7 @@ class Arguments:
         if kind == "tensor":
             return self.view(self.storages[self.address(argument)], argument)
         if kind == "TensorDescriptor":
-            from triton.tools.tensor_descriptor import TensorDescriptor
-
-            fields = {name: argument[name] for name in TensorDescriptor.__dataclass_fields__ if name in argument}
-            return TensorDescriptor(**{**fields, "base": self.build(argument["base"])})
+            return self.descriptor(argument)
         if kind == "TensorWrapper":
             return triton.reinterpret(self.build(argument["base"]), self.from_repr(argument["dtype"]))
         if "items" in argument:
@@ -115,6 +138,15 @@ class Arguments:
             return float(argument["value"]) if kind == "float" else argument["value"]
         return self.from_repr(argument["repr"])
 
+    def descriptor(self, argument: dict[str, Any]) -> Any:
+        fields = {**argument, "base": self.build(argument["base"])}
+        module = "triton.tools.tensor_descriptor"
+        if "layout" in argument:
+            module = "triton.experimental.gluon.nvidia.hopper"
+            fields["layout"] = gluon_layout("NVMMASharedLayout", argument["layout"])
+        descriptor = importlib.import_module(module).TensorDescriptor
+        return descriptor(**{name: fields[name] for name in descriptor.__dataclass_fields__ if name in fields})
+
     def from_repr(self, text: str) -> Any:
         name = re.fullmatch(r"(torch|triton\.language)\.(\w+)", text)
         dtype = name and getattr(torch if name[1] == "torch" else tl, name[2], None)
@@ -123,7 +155,7 @@ class Arguments:
         if tl.dtype.is_dtype(text):
             return tl.dtype(text)
         try:
-            return ast.literal_eval(text)
+            return literal_or_layout(ast.parse(text, mode="eval").body)
         except (SyntaxError, ValueError):
             raise ValueError(f"the trace has too little of this argument to rebuild it: {text!r}") from None
 
@@ -134,7 +166,7 @@ def rebuilt(described: dict[str, Any]) -> Any:
 
 def compile_options(metadata: dict[str, Any]) -> dict[str, Any]:
     """All that this machine's back end takes; for another target, only those that mean the same everywhere."""
-    if triton.knobs.runtime.interpret:
+    if is_interpreted():
         return {}
     target = triton.runtime.driver.active.get_current_target()
     names = set(vars(triton.compiler.make_backend(target).parse_options({})))
@@ -150,4 +182,20 @@ def compile_options(metadata: dict[str, Any]) -> dict[str, Any]:
 
 
 def provide_scratch_memory(device: str) -> None:
-    triton.set_allocator(lambda size, alignment, stream: torch.empty(size, dtype=torch.int8, device=device))
+    # Triton 3.2 has no scratch memory.
+    if hasattr(triton, "set_allocator"):
+        triton.set_allocator(lambda size, alignment, stream: torch.empty(size, dtype=torch.int8, device=device))
+
+
+def tensors_by_name(arguments: dict[str, Any]) -> dict[str, Any]:
+    """Copies to the CPU. A descriptor stands for its tensor, and a tuple's items get names such as `pair.0`."""
+    tensors = {}
+    for name, value in arguments.items():
+        if isinstance(value, tuple):
+            keys = getattr(value, "_fields", range(len(value)))
+            tensors.update(tensors_by_name({f"{name}.{key}": item for key, item in zip(keys, value)}))
+        elif torch.is_tensor(value):
+            tensors[name] = value.cpu()
+        elif hasattr(value, "base"):
+            tensors.update(tensors_by_name({name: value.base}))
+    return tensors

@@ -109,8 +109,9 @@ def test_tuples_descriptors_closures_and_functions_are_arguments_too(lab, tmp_pa
 
 
         out, tiles = torch.zeros(4), TensorDescriptor.from_tensor(torch.randn(8, 4), [4, 4])
-        make(2)[(1,)](out, (torch.randn(4), 0.1), tiles, None, negate, "it's \\"odd\\"\\n{{GRID_PLACEHOLDER}}")
-        torch.save({"out": out}, "expected.pt")
+        pair = (torch.randn(4), 0.1)
+        make(2)[(1,)](out, pair, tiles, None, negate, "it's \\"odd\\"\\n{{GRID_PLACEHOLDER}}")
+        torch.save({"out": out, "tiles": tiles.base, "pair.0": pair[0]}, "expected.pt")
         """,
     )
     lab.capture("--tensors", "main.py", TRITON_INTERPRET="1")

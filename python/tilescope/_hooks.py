@@ -26,6 +26,8 @@ active: Capture | None = None
 _waiting = {
     "triton": "triton_compiles",
     "triton.runtime.interpreter": "triton_interpreter",
+    "torch._inductor.runtime.triton_heuristics": "inductor",
+    "torch.cuda.graphs": "cuda_graphs",
     "tilelang": "tilelang",
     "pypto.ir.compile": "pypto",
 }
@@ -60,11 +62,14 @@ def around(owner: Any, name: str, hook: Callable[..., Any]) -> None:
     setattr(owner, name, call)
 
 
-def note_version(capture: Capture, compiler: str, version: str, tested: str) -> None:
+def note_version(capture: Capture, compiler: str, version: str, *tested: str) -> None:
+    """`tested` has the versions that recording was tested with, the oldest first."""
     if capture._writer.is_new(compiler):
         capture._writer.event("compiler", name=compiler, version=version)
-        if not f"{version.partition('+')[0]}.".startswith(f"{tested}."):
-            message = f"Recording was tested with {compiler} {tested}, and this is {version}."
+        release = version.partition("+")[0] + "."
+        if not any(release.startswith(f"{known}.") for known in tested):
+            span = tested[0] if len(tested) == 1 else f"{tested[0]} to {tested[-1]}"
+            message = f"Recording was tested with {compiler} {span}, and this is {version}."
             capture._writer.finding("unknown-version", message)
 
 

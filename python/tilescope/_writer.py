@@ -13,7 +13,7 @@ import traceback
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-VERSION = 1
+VERSION = 2
 LARGEST_SOURCE = 4 << 20
 
 encode = json.JSONEncoder(separators=(",", ":"), allow_nan=False).encode

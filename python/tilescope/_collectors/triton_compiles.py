@@ -1,28 +1,33 @@
-"""Triton's compilations and tunings. Methods are wrapped, so that its hooks stay free for the script."""
+"""Triton's compilations. Methods are wrapped, so that its hooks stay free for the script."""
 
 from __future__ import annotations
 
-import math
+import base64
+import functools
 import os
 import re
 import subprocess
 import sys
+import tempfile
 import threading
 import time
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._hooks import around, guarded, note_version
 from .._writer import failure
-from . import triton_launches
+from . import triton_launches, triton_tuning
 from .triton_sources import error_place, python_fields
-from .triton_values import plain, stack_id
+from .triton_values import assumptions_of, constants_of, plain, stack_id
 
 if TYPE_CHECKING:
     from .._recording import Capture
 
-TESTED = "3.9"
+TESTED = ("3.2", "3.3", "3.4", "3.5", "3.6", "3.7", "3.8", "3.9")
+# Triton cuts the names of its cache files to this length.
+MAX_FILE_STEM = 150
 BINARIES = (".cubin", ".hsaco", ".so", ".npubin", ".spv", ".bc", ".o")
 
 
@@ -47,12 +52,35 @@ class _Listener:
             self.previous(**report)
 
 
+def _knobs() -> Any:
+    """Triton's settings and hooks, which it has from 3.4 on."""
+    return sys.modules.get("triton.knobs")
+
+
 @guarded
 def _listen() -> None:
-    from triton import knobs
-
-    if not isinstance(knobs.compilation.listener, _Listener):
+    knobs = _knobs()
+    if knobs and not isinstance(knobs.compilation.listener, _Listener):
         knobs.compilation.listener = _Listener(knobs.compilation.listener)
+
+
+@guarded
+def _time_stages(manager: Any, facts: dict[str, Any]) -> None:
+    """Stands in for the listener before Triton 3.4. Each stage ends by putting its result into the cache."""
+    put = manager.put
+    stages: list[tuple[str, int]] = []
+    started = time.perf_counter()
+
+    def put_and_time(data: Any, filename: str, *args: Any, **kwargs: Any) -> Any:
+        nonlocal started
+        stage = filename.rpartition(".")[2]
+        if stage != "json":
+            stages.append((stage, round((time.perf_counter() - started) * 1e6)))
+            facts.update(cache_hit=False, times={"lowering_stages": stages})
+        started = time.perf_counter()
+        return put(data, filename, *args, **kwargs)
+
+    manager.put = put_and_time
 
 
 def _torch_frame() -> dict[str, Any] | None:
@@ -65,22 +93,37 @@ def _torch_frame() -> dict[str, Any] | None:
 
 
 @guarded
-def _sass(cubin: str) -> str:
-    from triton import knobs
+def _sass(cubin: bytes) -> str:
+    import triton
 
-    return subprocess.check_output([knobs.nvidia.nvdisasm.path, "-c", "-gp", "-g", "-gi", cubin], text=True)
+    knobs = _knobs()
+    shipped = Path(triton.__file__).parent / "backends/nvidia/bin/nvdisasm"
+    nvdisasm = knobs.nvidia.nvdisasm.path if knobs else os.environ.get("TRITON_NVDISASM_PATH", shipped)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "kernel.cubin")
+        path.write_bytes(cubin)
+        # Its warnings must not mix with the script's output.
+        return subprocess.check_output([nvdisasm, "-c", "-gp", "-g", "-gi", path], text=True, stderr=subprocess.PIPE)
+
+
+def _note_version(capture: Capture) -> None:
+    import triton
+
+    note_version(capture, "Triton", triton.__version__, *TESTED)
+    if capture.passes and triton.__version__.startswith("3.2."):
+        message = "Triton 3.2 prints its passes to standard error. Save that to a file, and open it with the capture."
+        capture._writer.finding("not-recorded", message)
 
 
 def write_kernel(capture: Capture, source: Any, metadata: dict[str, Any], files: dict[str, str], **more: Any) -> int:
     """Returns the id of the metadata, by which launches refer to it."""
-    import triton
-
-    note_version(capture, "Triton", triton.__version__, TESTED)
-    writer, constants = capture._writer, getattr(source, "constants", {})
-    metadata = {**metadata, "src_constants": constants, "src_attrs": getattr(source, "attrs", {})}
+    _note_version(capture)
+    writer = capture._writer
+    constants = constants_of(source)
+    metadata = {**metadata, "src_constants": constants, "src_attrs": assumptions_of(source)}
     function = getattr(source, "fn", None)
-    if hasattr(function, "cache_key"):
-        metadata["src_cache_key"] = guarded(getattr)(function, "hash")
+    if hasattr(type(function), "cache_key"):
+        metadata["src_cache_key"] = getattr(function, "hash", None)
     known = writer.value(plain(metadata))
     writer.event(
         "kernel",
@@ -89,35 +132,40 @@ def write_kernel(capture: Capture, source: Any, metadata: dict[str, Any], files:
         stack=stack_id(writer),
         files={name: writer.text(text) for name, text in files.items()},
         pt_info=guarded(_torch_frame)(),
-        **(function and python_fields(capture, function, constants.values())) or {},
+        **(function and python_fields(capture, function, constants.values(), files)) or {},
         **more,
     )
     writer.known["kernel", metadata["hash"]] = known
     return known
 
 
-def _texts(capture: Capture, paths: list[str]) -> dict[str, str]:
+@guarded
+def record_kernel(capture: Capture, kernel: Any, facts: dict[str, Any] | None = None) -> int:
+    """Without `facts`, it is one that is launched now but was compiled before the capture or by another process."""
+    stem = kernel.name[:MAX_FILE_STEM]
+    files = {f"{stem}.{stage}": text for stage, text in kernel.asm.items() if isinstance(text, str)}
+    cubin = kernel.asm.get("cubin")
+    if cubin and capture.sass:
+        files[f"{stem}.sass"] = _sass(cubin) or "<nvdisasm failed>"
+    # Only the cubin has the exact number of registers.
+    packed = base64.b64encode(zlib.compress(cubin)).decode() if cubin else None
+    return write_kernel(capture, kernel.src, {**kernel.metadata._asdict(), **(facts or {})}, files, cubin=packed)
+
+
+def _finished_stages(folder: str, name: str) -> dict[str, str]:
     files = {}
-    for path in map(Path, paths):
-        if path.suffix == ".cubin" and capture.sass:
-            files[f"{path.stem}.sass"] = _sass(str(path)) or "<nvdisasm failed>"
-        elif path.suffix not in (*BINARIES, ".json") and path.exists():
+    for path in sorted(Path(folder).iterdir()):
+        if path.stem == name[:MAX_FILE_STEM] and path.suffix not in (*BINARIES, ".json"):
             files[path.name] = path.read_text(errors="replace")
     return files
 
 
 @guarded
-def record_kernel(capture: Capture, kernel: Any, facts: dict[str, Any] | None = None) -> int:
-    """Without `facts`, it is one that is launched now but was compiled before the capture or by another process."""
-    paths = list(kernel.metadata_group.values())
-    return write_kernel(capture, kernel.src, {**kernel.metadata._asdict(), **(facts or {})}, _texts(capture, paths))
-
-
-@guarded
 def _record_failure(capture: Capture, source: Any, error: BaseException, facts: dict[str, Any]) -> None:
     folder = facts.pop("folder", None)
-    paths = [os.path.join(folder, name) for name in sorted(os.listdir(folder))] if folder else []
-    files = _texts(capture, [path for path in paths if os.path.basename(path).startswith(f"{source.name[:150]}.")])
+    files = _finished_stages(folder, source.name) if folder else {}
+    # Whether the cache was hit tells a finished compilation from others of its hash.
+    facts.pop("cache_hit", None)
     metadata = {"name": source.name, "hash": None, **facts}
     ending, place = failure(error, "compile"), error_place(error, getattr(source, "fn", None))
     if "error" in ending:
@@ -143,6 +191,8 @@ def _compile(capture: Capture, original: Callable[..., Any], src: Any, *args: An
     finally:
         _thread.facts = outer
     facts.pop("folder", None)
+    if not _knobs():
+        facts.setdefault("cache_hit", True)
     record_kernel(capture, kernel, facts)
     return kernel
 
@@ -152,41 +202,27 @@ def _cache_manager(capture: Capture, original: Callable[..., Any], key: str) -> 
     manager = original(key)
     if _thread.facts is not None and "hash" not in _thread.facts:
         _thread.facts.update(hash=key, folder=getattr(manager, "cache_dir", None))
+        if not _knobs():
+            _time_stages(manager, _thread.facts)
     return manager
 
 
-def _jit_compile(capture: Capture, original: Callable[..., Any], function: Any, *args: Any, **kwargs: Any) -> Any:
-    import triton
-
+def _jit_run(capture: Capture, original: Callable[..., Any], function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    compile = sys.modules["triton"].compile
     # A function that was launched before the first capture still holds the plain `compile`.
-    if getattr(function, "compile", None) is getattr(triton.compile, "__wrapped__", ...):
-        function.compile = triton.compile
-    return original(function, *args, **kwargs)
+    if getattr(function, "compile", None) is getattr(compile, "__wrapped__", ...):
+        function.compile = compile
+    return triton_launches.watch_for_refusal(capture, original, function, *args, **kwargs)
 
 
-@guarded
-def _record_tuning(capture: Capture, tuner: Any, seconds_before: float | None) -> None:
-    key, seconds = next(reversed(tuner.cache)), getattr(tuner, "bench_time", None)
-    timings, was_timed = getattr(tuner, "configs_timings", {}), seconds is not seconds_before
-    if capture._wants(tuner.base_fn.__name__):
-        fields = {
-            "kernel_name": tuner.base_fn.__name__,
-            "autotune_key": str(key),
-            "best_config": str(tuner.cache[key]),
-            "configs_timings": {str(config): times for config, times in timings.items()},
-            "duration": seconds if was_timed and math.isfinite(seconds or 0) else None,
-            "cache_hit": not was_timed,
-        }
-        capture._writer.event("tuning", fields=plain(fields))
+def _launcher(capture: Capture, original: Callable[..., Any], kernel: Any, grid: Any) -> Any:
+    return functools.partial(triton_launches.watch_for_refusal, capture, original(kernel, grid))
 
 
-def _tune(capture: Capture, original: Callable[..., Any], tuner: Any, *args: Any, **kwargs: Any) -> Any:
-    keys, seconds = len(getattr(tuner, "cache", ())), getattr(tuner, "bench_time", None)
-    try:
-        return original(tuner, *args, **kwargs)
-    finally:
-        if len(getattr(tuner, "cache", ())) > keys:
-            _record_tuning(capture, tuner, seconds)
+def _launch(capture: Capture, original: Callable[..., Any], kernel: Any, grid: Any, stream: Any, *args: Any) -> Any:
+    if capture.launches:
+        triton_launches.record_compiled(capture, kernel, grid, stream, args, record_kernel)
+    return original(kernel, grid, stream, *args)
 
 
 def install(triton: Any) -> None:
@@ -194,13 +230,8 @@ def install(triton: Any) -> None:
     around(compiler, "compile", _compile)
     triton.compile = triton.compiler.compile = compiler.compile
     around(compiler, "get_cache_manager", _cache_manager)
-    around(triton.JITFunction, "_do_compile", _jit_compile)
-    around(triton.runtime.Autotuner, "run", _tune)
-
-    def launch(capture: Capture, original: Callable[..., Any], kernel: Any, grid: Any, stream: Any, *args: Any) -> Any:
-        if capture.launches:
-            triton_launches.record_compiled(capture, kernel, grid, stream, args, record_kernel)
-        return original(kernel, grid, stream, *args)
-
+    around(triton.JITFunction, "run", _jit_run)
+    around(triton.runtime.Autotuner, "run", triton_tuning.tune)
+    around(compiler.CompiledKernel, "__getitem__", _launcher)
     # The JIT, a compiled kernel's own launcher and Inductor all ask for this just before they launch.
-    around(compiler.CompiledKernel, "launch_metadata", launch)
+    around(compiler.CompiledKernel, "launch_metadata", _launch)

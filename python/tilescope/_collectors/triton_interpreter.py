@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -23,7 +24,7 @@ def _record(capture: Capture, function: Any, grid: Any, args: tuple[Any, ...], k
     bound.apply_defaults()
     parameters = zip(signature.parameters.values(), bound.arguments.values())
     constants = {(at,): value for at, (it, value) in enumerate(parameters) if "constexpr" in str(it.annotation)}
-    options = {name: value for name, value in kwargs.items() if name not in signature.parameters}
+    options = {name: value for name, value in kwargs.items() if name not in (*signature.parameters, "grid", "warmup")}
     code = function.fn.__code__
     # There is no compiler's hash, so kernels are told apart by what one would depend on.
     digest = hashlib.sha256(repr((code.co_filename, code.co_firstlineno, constants, options)).encode()).hexdigest()
@@ -35,18 +36,30 @@ def _record(capture: Capture, function: Any, grid: Any, args: tuple[Any, ...], k
         triton_launches.record(capture, metadata, tuple(bound.arguments), grid, None, tuple(bound.arguments.values()))
 
 
-def _run(capture: Capture, original: Callable[..., Any], function: Any, *args: Any, **kwargs: Any) -> Any:
-    grid, warmup = kwargs.pop("grid"), kwargs.pop("warmup")
+def _rewrite(capture: Capture, original: Callable[..., Any], function: Any) -> Any:
+    """Each launch asks for the rewritten function, which is all that its executor knows of the kernel."""
+    rewritten = original(function)
+    capture._writer.known["rewritten", rewritten] = function
+    return rewritten
+
+
+def _execute(capture: Capture, original: Callable[..., Any], executor: Any, /, *args: Any, **kwargs: Any) -> Any:
+    triton_launches.thread.seen += 1
+    function = capture._writer.known.get(("rewritten", executor.fn))
+    if function is None or not capture._wants(function.__name__):
+        return original(executor, *args, **kwargs)
 
     # The interpreter asks for the grid once, just before it runs.
     def recording_grid(arguments: dict[str, Any]) -> Any:
-        extents = grid(arguments) if callable(grid) else grid
+        extents = executor.grid(arguments) if callable(executor.grid) else executor.grid
         _record(capture, function, extents, args, kwargs)
         return extents
 
-    own_grid = recording_grid if capture._wants(function.__name__) else grid
-    return original(function, *args, grid=own_grid, warmup=warmup, **kwargs)
+    recording = copy.copy(executor)
+    recording.grid = recording_grid
+    return original(recording, *args, **kwargs)
 
 
 def install(module: Any) -> None:
-    around(module.InterpretedFunction, "run", _run)
+    around(module.InterpretedFunction, "rewrite", _rewrite)
+    around(module.GridExecutor, "__call__", _execute)

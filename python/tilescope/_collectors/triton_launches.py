@@ -6,33 +6,83 @@ import ctypes
 import hashlib
 import os
 import sys
+import threading
 import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from .._hooks import guarded
 from .._writer import encode
-from .triton_values import describe, is_tensor, plain, stack_id, tensor_fields
+from .triton_values import constants_of, describe, is_tensor, plain, stack_id, tensor_fields
 
 if TYPE_CHECKING:
     from .._recording import Capture
+
+# With these, a kernel's own fault is raised by the call that launched it.
+BLOCKING = ("CUDA_LAUNCH_BLOCKING", "HIP_LAUNCH_BLOCKING")
+
+
+class _Thread(threading.local):
+    # How many launches have come by, recorded or not.
+    seen = 0
+    # The site and the time of the launch that was just recorded, and that may still be refused.
+    pending: tuple[int, float] | None = None
+
+
+thread = _Thread()
+
+
+def watch_for_refusal(capture: Capture, launch: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A launch is recorded before it is made, in case it never returns. If it is refused, that is recorded too."""
+    thread.pending = None
+    try:
+        return launch(*args, **kwargs)
+    except Exception as error:
+        _record_refusal(capture, error)
+        raise
+    finally:
+        thread.pending = None
+
+
+@guarded
+def _record_refusal(capture: Capture, error: Exception) -> None:
+    may_have_run = isinstance(error, RuntimeError) and any(os.environ.get(name) == "1" for name in BLOCKING)
+    if thread.pending and not may_have_run:
+        site, launch_time = thread.pending
+        capture._writer.event("refusal", site=site, time=launch_time, message=f"{type(error).__name__}: {error}")
+
+
+def _left_out(source: Any, count: int) -> dict[int, Any]:
+    """The constants that are not among a launch's `count` arguments, by position.
+
+    Triton 3.2 leaves out the `tl.constexpr` parameters, and Inductor may leave out all that was compiled in.
+    """
+    constants = {path[0]: value for path, value in constants_of(source).items() if len(path) == 1}
+    declared = {at: value for at, value in constants.items() if at in source.fn.constexprs}
+    for left_out in ({}, declared, constants):
+        if count + len(left_out) == len(source.fn.arg_names):
+            return dict(sorted(left_out.items()))
+    raise ValueError(f"{count} arguments do not fit the parameters of {source.name}")
 
 
 @guarded
 def record_compiled(
     capture: Capture, kernel: Any, grid: Any, stream: Any, args: tuple[Any, ...], record_kernel: Callable[..., Any]
 ) -> None:
+    thread.seen += 1
     known, key = capture._writer.known, ("launched", kernel.hash, len(args))
     if key not in known:
         metadata = known.get(("kernel", kernel.hash))
         if metadata is None and capture._wants(kernel.name):
             metadata = record_kernel(capture, kernel)
-        names = getattr(getattr(kernel.src, "fn", None), "arg_names", [f"arg{at}" for at in range(len(args))])
-        if len(names) != len(args):
-            # Inductor may leave out what was compiled in.
-            names = [name for at, name in enumerate(names) if (at,) not in kernel.src.constants]
-        known[key] = (metadata, tuple(names))
-    metadata, names = known[key]
+        left_out = guarded(_left_out)(kernel.src, len(args)) if hasattr(kernel.src, "fn") else None
+        if left_out is None:
+            known[key] = (metadata, tuple(f"arg{at}" for at in range(len(args))), {})
+        else:
+            known[key] = (metadata, tuple(kernel.src.fn.arg_names), left_out)
+    metadata, names, left_out = known[key]
+    for at, value in left_out.items():
+        args = (*args[:at], value, *args[at:])
     if metadata is not None:
         record(capture, metadata, names, grid, stream, args)
 
@@ -60,7 +110,9 @@ def record(capture: Capture, kernel: int, names: tuple[str, ...], grid: Any, str
         else:
             parts.append(encode(describe(argument, inspect)))
     extents, arguments = ",".join([str(int(extent)) for extent in grid]), ",".join(parts)
-    writer.write(f'{{"event":"launch","site":{site},"time":{time.time():.3f},"grid":[{extents}],"args":[{arguments}]}}')
+    now = round(time.time(), 3)
+    writer.write(f'{{"event":"launch","site":{site},"time":{now},"grid":[{extents}],"args":[{arguments}]}}')
+    thread.pending = (site, now)
 
 
 def _is_profiling() -> bool:

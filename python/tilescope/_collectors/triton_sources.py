@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import inspect
 import linecache
+import re
 import textwrap
 from collections.abc import Iterable, Iterator
 from types import ModuleType
@@ -100,8 +101,28 @@ def _definition(function: Any, is_kernel: bool) -> dict[str, Any]:
     }
 
 
+def _fields_from_file(capture: Capture, kernel: Any, stages: dict[str, str]) -> dict[str, Any]:
+    """Inductor's workers strip a kernel of its function and globals. The whole file is recorded in their place."""
+    ttir = next((text for name, text in stages.items() if name.endswith(".ttir")), "")
+    paths = re.findall(r'^#loc\d* = loc\("([^"]+)":', ttir, re.MULTILINE)
+    path = getattr(kernel, "file_name", None) or next(iter(paths), "")
+    first = kernel.starting_line_number
+    lines = linecache.getlines(path)
+    if len(lines) < first:
+        # The file is gone. The kernel keeps its own text, from `def` on.
+        source = {"file_path": path, "start_line": getattr(kernel, "def_file_line_number", first)}
+        return {"source": source, "code": capture._writer.text(kernel.src)}
+    last = first + len(inspect.getblock(lines[first - 1 :])) - 1
+    source = {"file_path": path, "start_line": 1, "end_line": len(lines)}
+    source.update(function_start_line=first, function_end_line=last)
+    capture._writer.source(path)
+    return {"source": source, "code": capture._writer.text("".join(lines))}
+
+
 @guarded
-def python_fields(capture: Capture, kernel: Any, constants: Iterable[Any]) -> dict[str, Any]:
+def python_fields(capture: Capture, kernel: Any, constants: Iterable[Any], stages: dict[str, str]) -> dict[str, Any]:
+    if kernel.fn is None:
+        return _fields_from_file(capture, kernel, stages)
     writer, path = capture._writer, kernel.fn.__code__.co_filename
     lines, first = _lines(kernel)
     source = {"file_path": path, "start_line": first, "end_line": first + len(lines) - 1}

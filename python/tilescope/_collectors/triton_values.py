@@ -46,6 +46,23 @@ def plain(value: Any) -> Any:
     return plain(value.value) if type(value).__name__ == "constexpr" else str(value)
 
 
+def constants_of(source: Any) -> dict[tuple[int, ...], Any]:
+    """What was compiled in, by the parameter's position. Triton 3.2 goes by its name."""
+    constants = {}
+    for key, value in getattr(source, "constants", {}).items():
+        constants[(source.fn.arg_names.index(key),) if isinstance(key, str) else key] = value
+    return constants
+
+
+def assumptions_of(source: Any) -> Any:
+    """What the compiler may assume, by the parameter's position. Triton 3.2 has a class for this."""
+    attrs: Any = getattr(source, "attrs", {})
+    if not hasattr(attrs, "get_fn_attrs"):
+        return attrs
+    constants = constants_of(source)
+    return {(at,): assumed for at, assumed in attrs.get_fn_attrs().items() if (at,) not in constants}
+
+
 def tensor_fields(tensor: Any) -> dict[str, Any]:
     return {
         "type": "tensor",
@@ -80,6 +97,9 @@ def describe(value: Any, inspect: Callable[[Any], dict[str, Any]] | None = None)
         return {"type": kind, "base": describe(value.base, inspect), "dtype": repr(value.dtype)}
     if is_function(value):
         return {"type": "function", "repr": value.fn.__name__, "id": function_id(value)}
+    if kind.endswith("Layout") and type(value).__module__.startswith("triton."):
+        # A reproducer builds a Gluon layout from this text, so it must be whole.
+        return {"type": kind, "repr": repr(value)}
     return {"type": kind, "repr": str(value) if kind == "dtype" else repr(value)[:200]}
 
 
