@@ -39,7 +39,9 @@ COMPILED = """
 
     no_gpu.pretend(80, shared_bytes=1024)
     x = torch.ones(1024)
-    tuned = triton.autotune([triton.Config({"BLOCK": 512}), triton.Config({"BLOCK": 1024})], ["count"])(scale)
+    # A configuration's default number of stages depends on the version.
+    configs = [triton.Config({"BLOCK": size}, num_stages=3) for size in (512, 1024)]
+    tuned = triton.autotune(configs, ["count"])(scale)
     tuned[(1,)](x, target=x, count=512, step=1, function=2.0)
     guessed = triton.heuristics({"BLOCK": lambda arguments: 512})(scale)
     guessed[(1,)](x, target=x, count=256, step=1, function=2.0)
