@@ -271,8 +271,7 @@ class p:
 fn a_last_snapshot_without_the_tiles_hides_no_clobber() {
     let body = ["kept: [1, 8]@0 = pl.tile.load(x)", "b: [1, 8]@0 = pl.tile.load(x)", "pl.tile.store(kept, [0, 0], x)"];
     let last = AFTER_ALLOCATION.replace("35_after_AllocateMemoryAddr", "36_after_LowerTileToBuffer");
-    let without_f =
-        "# pypto.program: p\n@pl.program\nclass p:\n    @pl.function(type=pl.FunctionType.AIV)\n    def g(x):\n        pass\n";
+    let without_f = "# pypto.program: p\n@pl.program\nclass p:\n    @pl.function(type=pl.FunctionType.AIV)\n    def g(x):\n        pass\n";
     for text in [IN_BUFFER_IR, without_f] {
         let folder = kernel(&body);
         folder.write(&last, text);

@@ -86,7 +86,7 @@ impl Workspace {
                 .all(|(a, b)| a == b);
             let source =
                 Source::new(&path, &ReadOptions { limits: self.options.limits, ..ReadOptions::default() }).ok()?;
-            Some(source.text().ok().filter(|_| is_alike)?.0)
+            Some(source.python_text().ok().filter(|_| is_alike)?.0)
         };
         let written =
             write_reproducer(&open.build, kernel.jit, launch, &find, options).map_err(QueryError::Unavailable)?;

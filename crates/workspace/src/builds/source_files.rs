@@ -53,7 +53,8 @@ pub(super) fn is_newer_than_build(source: &Source, entry: &BuildEntry) -> bool {
 impl Workspace {
     pub(super) fn read_source(&self, path: &Path) -> Result<(Source, String), Error> {
         let source = Source::new(path, &ReadOptions { limits: self.options.limits, ..ReadOptions::default() })?;
-        let text = source.text()?.0;
+        let is_python = source.path().extension().is_some_and(|extension| extension == "py");
+        let (text, _) = if is_python { source.python_text()? } else { source.text()? };
         Ok((source, text))
     }
 
