@@ -1,4 +1,4 @@
-//! `docs/operations.md` and the stubs for editors are generated from the table. `UPDATE_DOCS=1 cargo test -p tilescope-ir`
+//! `docs/operations.md` and the stubs for editors are generated from the table. `UPDATE_DOCS=1 cargo test`
 //! rewrites them.
 
 use tilescope_ir::operations::{Meaning, Operation};
