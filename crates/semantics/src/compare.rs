@@ -55,17 +55,30 @@ pub(crate) fn precision(data_type: DataType) -> f64 {
     }
 }
 
-/// Infinities, NaNs and the values of a mask are left out. One of them would give a tolerance that lets anything pass.
+/// Infinities, NaNs and the values of a mask are left out. They would give a tolerance that lets anything pass.
+/// A mask's values are large, and a wide gap parts them from the others: -10000.5 and -9998.1 beside 0.3 and -2.
 pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
-    let mut sum = 0.0;
-    let mut count = 0.0;
-    for size in values.map(f64::abs) {
-        if size < MIN_MASK_SIZE && size != half::f16::MAX.to_f64() {
-            sum += size;
-            count += 1.0;
-        }
+    const FIRST_MASK_OCTAVE: usize = 12;
+    const MIN_GAP_OCTAVES: usize = 6;
+    // The sum and the count of the sizes, by the whole part of their binary logarithm. Those below 1 join the first.
+    let mut octaves = [(0.0, 0_usize); 64];
+    for size in values.map(f64::abs).filter(|&size| size < MIN_MASK_SIZE) {
+        let (sum, count) = &mut octaves[(size as u64).max(1).ilog2() as usize];
+        *sum += size;
+        *count += 1;
     }
-    sum / f64::max(count, 1.0)
+    let mut total = 0.0;
+    let mut total_count = 0;
+    let mut previous_octave = None;
+    for (octave, (sum, count)) in octaves.into_iter().enumerate().filter(|&(_, (_, count))| count > 0) {
+        if octave >= FIRST_MASK_OCTAVE && previous_octave.is_some_and(|previous| octave - previous > MIN_GAP_OCTAVES) {
+            break;
+        }
+        total += sum;
+        total_count += count;
+        previous_octave = Some(octave);
+    }
+    total / total_count.max(1) as f64
 }
 
 /// The values of an expected file, if they can be compared with an output of this type and shape.

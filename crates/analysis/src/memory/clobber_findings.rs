@@ -119,7 +119,7 @@ impl Kernel<'_> {
                           `memory_planner`, and report it with this snapshot and the one before.";
             ("still reads", remedy)
         } else {
-            let remedy = "It depends on an offset that is known only when the kernel runs. Run `tilescope verify` \
+            let remedy = "It depends on an offset or a number of trips that could not be worked out. Run `tilescope verify` \
                           with real inputs.";
             ("may still read", remedy)
         };

@@ -44,21 +44,63 @@ impl Region {
         }
         let layout = tile.layout()?;
         let (&[row, column], &[rows, columns], &[height, width]) = (offsets, size, &extents[..]) else { return None };
-        let is_row_major = (layout.blayout, layout.slayout) == ("row_major", "none_box");
-        if !self.is_exact || !is_row_major || height.max(width) >= 1 << 16 {
+        if !self.is_exact || height.max(width) >= 1 << 16 {
             return None;
         }
-        // What lies past the tile's edge is none of its bytes.
-        let (row, column) = (row.min(height), column.min(width));
-        let bytes = |elements: u64| elements * tile.data_type.bits() / 8;
-        let stride = if self.runs > 1 { self.stride } else { bytes(width) };
-        Some(Region {
-            start: self.start + row * stride + bytes(column),
-            length: bytes(columns.min(width - column)),
-            runs: rows.min(height - row),
-            stride,
-            ..self
-        })
+        let down = Axis::clipped(row, rows, height);
+        let across = Axis::clipped(column, columns, width);
+        let bits = tile.data_type.bits();
+        let has_fractals = matches!(self.space, Space::Mat | Space::Acc);
+        match (layout.blayout, layout.slayout) {
+            ("row_major", "none_box") => self.lines(down, across, bits),
+            ("col_major", "none_box") => self.lines(across, down, bits),
+            ("col_major", "row_major") if has_fractals => self.strips(across, down, bits, layout.fractal),
+            ("row_major", "col_major") if has_fractals => self.strips(down, across, bits, layout.fractal),
+            _ => None,
+        }
+    }
+
+    /// A window of a tile that is stored line by line. `inner` runs along a line.
+    fn lines(self, outer: Axis, inner: Axis, element_bits: u64) -> Option<Region> {
+        let bytes = |elements: u64| elements * element_bits / 8;
+        let stride = if self.runs <= 1 || self.length == self.stride {
+            bytes(inner.extent)
+        } else if (self.runs, self.length) == (outer.extent, bytes(inner.extent)) {
+            self.stride
+        } else {
+            return None;
+        };
+        let start = self.start + outer.offset * stride + bytes(inner.offset);
+        Some(Region { start, length: bytes(inner.size), runs: outer.size, stride, ..self })
+    }
+
+    /// A window of a tile that is stored in strips, each one fractal wide. `outer` runs from strip to strip.
+    fn strips(self, outer: Axis, inner: Axis, element_bits: u64, fractal_bytes: u64) -> Option<Region> {
+        const FRACTAL_LINES: u64 = 16;
+        let strip_bits = fractal_bytes.min(1 << 16) / FRACTAL_LINES * 8;
+        let strip_width = strip_bits.checked_div(element_bits).filter(|&width| width > 0)?;
+        let is_aligned = [outer.offset, outer.size].iter().all(|count| count.is_multiple_of(strip_width));
+        if !is_aligned || !inner.extent.is_multiple_of(FRACTAL_LINES) {
+            return None;
+        }
+        let [offset, size, extent] = [outer.offset, outer.size, outer.extent].map(|count| count / strip_width);
+        self.lines(Axis { offset, size, extent }, inner, strip_bits)
+    }
+}
+
+/// A window along one axis of its tile.
+#[derive(Clone, Copy)]
+struct Axis {
+    offset: u64,
+    size: u64,
+    extent: u64,
+}
+
+impl Axis {
+    /// What lies past the tile's edge is none of its bytes.
+    fn clipped(offset: u64, size: u64, extent: u64) -> Axis {
+        let offset = offset.min(extent);
+        Axis { offset, size: size.min(extent - offset), extent }
     }
 }
 

@@ -43,12 +43,14 @@ pub struct Child {
     is_supervised: bool,
 }
 
-/// Also returns our ends of the script's standard output and standard error.
+/// Our ends of the script's standard output and standard error.
+type Streams = [Box<dyn Read + Send>; 2];
+
 fn spawn(
     mut command: Command,
     keeps_stdout_clear: bool,
     is_supervised: bool,
-) -> Result<(std::process::Child, Group, [Box<dyn Read + Send>; 2])> {
+) -> Result<(std::process::Child, Group, Streams)> {
     let (stdout, to_stdout) = system::channel(io::stdout().is_terminal() && !keeps_stdout_clear)?;
     let (stderr, to_stderr) = system::channel(io::stderr().is_terminal())?;
     let group = Group::prepare(command.stdout(to_stdout).stderr(to_stderr), is_supervised)?;

@@ -74,7 +74,8 @@ pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Resul
         Format::Dot => of_all(&|it| Ok(it.export_dot(run, options.edges.map_or(EdgeMode::Full, Into::into), out)?))?,
         Format::Csv => of_all(&|it| Ok(it.export_csv(table, Chosen { run, build }, out)?))?,
         Format::Tltrace => {
-            let workspace = open(OpenOptions { skips_runs: true, ..opening })?;
+            // A file that would be replaced may belong to a run, which must then be known as an input.
+            let workspace = open(OpenOptions { skips_runs: !out.exists(), ..opening })?;
             let exported = workspace.export_record(build, out)?;
             included = workspace.private_data(build).into_iter().collect();
             Exported { sources: workspace.recorded_script(build).into_iter().collect(), ..exported }

@@ -118,7 +118,8 @@ fn each_rank_is_compared_with_itself_however_it_is_named() {
             folder.put(&format!("{side}/{}", pattern.replace('#', &rank.to_string())), &trace);
         }
     };
-    let writers: [&dyn Fn(&Folder, &str, u32, Value); 4] =
+    type Writer<'a> = &'a dyn Fn(&Folder, &str, u32, Value);
+    let writers: [Writer; 4] =
         [&stated, &in_path("rank#/trace.json"), &in_path("rank_#/step5/trace.json"), &in_path("trace-rank-0#.json")];
     for write in writers {
         assert_eq!(objections(&job(None, write)), [""; 0]);

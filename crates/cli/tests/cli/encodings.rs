@@ -31,7 +31,8 @@ fn a_python_files_coding_line_is_honoured() {
             Some(1)
         );
     }
-    assert_contains(folder.write("k.py", script("# coding: rot13\n", b"")).refusal("check case/k.py"), "`rot13`");
+    assert_contains(folder.write("k.py", script("# coding: cp437\n", b"\x80")).refusal("check case/k.py"), "`cp437`");
+    folder.write("k.py", script("# coding: cp437\n", b"")).text("check case/k.py --strict");
 }
 
 #[test]

@@ -152,3 +152,23 @@ fn what_cannot_be_written_is_refused() {
     }
     assert_eq!(folder.path("..").read_dir().unwrap().count(), 1);
 }
+
+#[test]
+fn a_record_of_the_build_never_replaces_a_file_of_its_run() {
+    let folder = Folder::recorded("feed-forward");
+    let graph = folder.read("dfx_outputs/deps.json");
+    assert_contains(folder.refusal("export case --format tltrace --out case/dfx_outputs/deps.json"), "input");
+    assert_eq!(folder.read("dfx_outputs/deps.json"), graph);
+}
+
+#[test]
+fn a_rank_that_is_exported_again_keeps_no_table_of_its_old_run() {
+    let folder = Folder::recorded("feed-forward");
+    let has_edges = || {
+        folder.text("export case/dfx_outputs --format parquet --label nightly --out tables");
+        folder.path("../tables/edges").exists()
+    };
+    assert!(has_edges());
+    folder.remove("dfx_outputs/deps.json");
+    assert!(!has_edges());
+}

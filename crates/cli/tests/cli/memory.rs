@@ -213,13 +213,18 @@ fn row_by_row(range: &str, row: &str, overwritten_row: u32) -> Vec<String> {
 #[test]
 fn a_clobber_needs_bytes_that_a_later_trip_really_reads() {
     for (range, row, overwritten_row) in
-        [("8", "i", 0), ("n", "i", 0), ("4", "2 * i", 3), ("4", "i", 5), ("7, -1, -1", "i", 7), ("100000", "i % 2", 2)]
+        [("8", "i", 0), ("n", "i", 0), ("4", "2 * i", 3), ("4", "i", 5), ("7, -1, -1", "i", 7), ("5000", "i % 2", 2)]
     {
         assert_eq!(row_by_row(range, row, overwritten_row), [""; 0], "{range}; {row}; {overwritten_row}");
     }
-    for (range, row, overwritten_row) in
-        [("8", "i", 1), ("n", "i", 7), ("4", "2 * i", 4), ("7, -1, -1", "i", 0), ("100000", "i % 2", 0)]
-    {
+    for (range, row, overwritten_row) in [
+        ("8", "i", 1),
+        ("n", "i", 7),
+        ("1024", "i // 128", 6),
+        ("4", "2 * i", 4),
+        ("7, -1, -1", "i", 0),
+        ("5000", "i % 2", 0),
+    ] {
         assert_eq!(row_by_row(range, row, overwritten_row), ["memory-clobber"], "{range}; {row}; {overwritten_row}");
     }
 }
@@ -227,6 +232,7 @@ fn a_clobber_needs_bytes_that_a_later_trip_really_reads() {
 #[test]
 fn an_offset_that_comes_from_data_is_neither_an_error_nor_passed() {
     assert_eq!(row_by_row("8", "pl.tensor.read(x, [i])", 0), ["possible-clobber"]);
+    assert_eq!(row_by_row("n", "i // 128", 6), ["possible-clobber"]);
     // If the whole tile is lost, it does not matter which row is read.
     let body = [
         "pool: [8, 8]@0 = pl.tile.load(x)",
@@ -299,4 +305,58 @@ fn a_plan_with_countless_overlaps_says_that_it_was_not_checked_to_its_end() {
     };
     assert_eq!(codes(0), ["memory-clobber", "unchecked-memory"]);
     assert_eq!(codes(32), [""; 0]);
+}
+
+#[test]
+fn windows_are_followed_through_reshapes_and_branches() {
+    let after_reshape = |address: u32| {
+        clobbers(&[
+            "pool: [8, 16]@0 = pl.tile.load(x)",
+            "top: [4, 16]@0 = pl.tile.slice(pool, [4, 16], [0, 0])",
+            "narrow: [8, 8]@0 = pl.tile.reshape(top, [8, 8])",
+            "row: [1, 8]@0 = pl.tile.slice(narrow, [1, 8], [3, 0])",
+            &format!("stray: [1, 8]@{address} = pl.tile.load(x)"),
+            "pl.tile.store(row, [0, 0], x)",
+        ])
+    };
+    assert_eq!([after_reshape(96), after_reshape(192)], [json!([[10, 11]]), json!([])]);
+    let in_second_arm = |address: u32| {
+        clobbers(&[
+            "pool: [2, 8]@0 = pl.tile.load(x)",
+            "if n > 0:",
+            "    first: [1, 8]@0 = pl.tile.slice(pool, [1, 8], [0, 0])",
+            "    chosen = pl.yield_(first)",
+            "else:",
+            "    second: [1, 8]@32 = pl.tile.slice(pool, [1, 8], [1, 0])",
+            &format!("    stray: [1, 8]@{address} = pl.tile.load(x)"),
+            "    chosen = pl.yield_(second)",
+            "pl.tile.store(chosen, [0, 0], x)",
+        ])
+    };
+    assert_eq!([in_second_arm(32), in_second_arm(0)], [json!([[12, 14]]), json!([])]);
+}
+
+#[test]
+fn a_window_covers_only_valid_rows_and_follows_the_fractals_of_mat() {
+    let count = |body: &[&str], from: &str, to: &str| {
+        let folder = kernel(body);
+        folder.write(AFTER_ALLOCATION, folder.read(AFTER_ALLOCATION).replace(from, to));
+        folder.codes("memory case --platform a2a3").iter().filter(|code| *code == "memory-clobber").count()
+    };
+    // In Mat, FP32 is stored in strips of 8 columns, so the second 512 bytes hold columns 8 to 15.
+    let extracted_from = |column: u32| {
+        let extract = format!("part: [16, 8]@4096 = pl.tile.extract(pool, 0, {column}, [16, 8])");
+        let body = ["pool: [16, 16]@0 = pl.tile.load(x)", "stray: [1, 8]@512 = pl.tile.load(x)", &extract];
+        count(&body, "Mem.Vec", "Mem.Mat")
+    };
+    assert_eq!([extracted_from(0), extracted_from(8)], [0, 1]);
+    let stored_with = |valid_rows: u32| {
+        let body = [
+            "pool: [8, 8]@0 = pl.tile.full([8, 8])",
+            "stray: [1, 8]@160 = pl.tile.load(x)",
+            "pl.tile.store(pool, [0, 0], x)",
+        ];
+        count(&body, "] = pl.tile.full", &format!(", pl.TileView(valid_shape=[{valid_rows}, 8])] = pl.tile.full"))
+    };
+    assert_eq!([stored_with(5), stored_with(6)], [0, 1]);
 }

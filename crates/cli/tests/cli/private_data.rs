@@ -220,3 +220,21 @@ fn a_link_that_cannot_be_followed_is_refused() {
     }
     assert!(!folder.path("../page.html").exists());
 }
+
+#[test]
+fn parts_of_arguments_and_the_folder_in_debug_information_stay_out() {
+    let mut record = tilelang::record();
+    record["entry"]["args"] = json!(["-kfirstsecret", "secondsecret,other", "thirdsecret"]);
+    let stage = &mut record["kernels"][0]["stages"][4];
+    stage["beforeText"] = json!("!1 = !DIFile(filename: \"k.py\", directory: \"/data/people/lovelace\")\n");
+    stage["status"] = json!("failed");
+    stage["error"] = json!({ "phase": "tirx.Filter", "message": "denied: firstsecret secondsecret runthirdsecret" });
+    let secrets = ["firstsecret", "secondsecret", "thirdsecret", "lovelace"];
+    assert_hidden_by_default(
+        &Folder::with("run.tltrace.json", &record),
+        "page.html",
+        "",
+        &secrets,
+        &["denied", "DIFile"],
+    );
+}

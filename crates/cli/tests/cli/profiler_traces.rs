@@ -262,3 +262,11 @@ fn one_long_name_does_not_widen_the_other_rows() {
     assert!(text.lines().any(|line| line.starts_with(&long_name) && line.contains(" 137.00 ")), "{text}");
     assert!(text.lines().any(|line| line.starts_with("gemm") && line.len() < 120), "{text}");
 }
+
+#[test]
+fn an_end_with_a_name_of_its_own_closes_the_span_before_the_one_that_touches_it() {
+    let edge =
+        |phase: &str, name: &str, time: u32| json!({ "ph": phase, "name": name, "pid": 1, "tid": 1, "ts": time });
+    let events = json!([edge("B", "a", 1), edge("E", "end", 6), edge("B", "b", 6), edge("E", "end", 9)]);
+    assert_eq!(totals(&Folder::with(TRACE, &events)), json!([["a", 1, 5.0], ["b", 1, 3.0]]));
+}

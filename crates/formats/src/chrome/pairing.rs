@@ -9,7 +9,7 @@
 //! B 1, B 2, E 2, E 9                       a span of no length, inside another
 //! ```
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_model::{NameId, RecordRef, Shape, Span, Ticks};
 
 use super::event::Step;
@@ -46,12 +46,20 @@ pub(super) fn pair_edges(mut edges: Vec<Edge>, unmatched: Unmatched, tally: &mut
     let mut spans = OpenSpans::default();
     let mut postponed = Vec::new();
     for simultaneous in edges.chunk_by(|a, b| a.time == b.time) {
+        let mut begun_names: Option<FxHashSet<_>> = None;
         for edge in simultaneous {
             match edge.step {
                 Step::Begin => spans.begin(edge),
                 Step::Middle => spans.add_instant(edge),
-                // The beginning of a span of no length may be still to come.
-                Step::End if !spans.close_matching(edge) => postponed.push(edge),
+                Step::End if !spans.close_matching(edge) => {
+                    let begins = simultaneous.iter().filter(|other| other.step == Step::Begin);
+                    let names = begun_names.get_or_insert_with(|| begins.map(|begin| begin.name).collect());
+                    // The beginning of a span of no length may be still to come.
+                    let waits = names.contains(&edge.name) || unmatched == Unmatched::ClosesNothing;
+                    if waits || !spans.close(None, edge) {
+                        postponed.push(edge);
+                    }
+                }
                 Step::End => {}
             }
         }

@@ -5,6 +5,7 @@ use encoding_rs::{Encoding, UTF_8};
 /// Decodes a script as Python would. The error names an encoding that is not known.
 pub fn decode_python(bytes: &[u8]) -> Result<String, String> {
     let encoding = match declared_encoding(bytes) {
+        _ if bytes.is_ascii() => UTF_8,
         Some(name) => encoding_named(&name)
             .ok_or_else(|| format!("its coding line names `{name}`, which is not supported; save it as UTF-8"))?,
         None => UTF_8,

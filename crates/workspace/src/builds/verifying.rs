@@ -273,6 +273,15 @@ impl Verified {
             self.findings.push(kernel.locate(Finding::new(Code::WrongPass, message), wrong.place.clone()));
             self.first_wrong = self.first_wrong.take().into_iter().chain([wrong.clone()]).min_by_key(|it| it.index);
         }
+        let first_number = kernel.snapshots().next().and_then(|(at, _)| kernel.stages[at].index);
+        if let Some(number) = first_number.filter(|&number| number > 0)
+            && subject.truth.is_some()
+            && subject.function.is_none()
+        {
+            let message = format!("The snapshots before number {number} are missing, so their passes are not checked.");
+            let finding = Finding::new(Code::UncheckedStage, message).remedy("Give `--inputs` and `--expect`.");
+            self.findings.push(kernel.locate(finding, kernel.place(None)));
+        }
         let truth = subject.stages.iter().find(|it| it.verdict != Judgement::Unchecked);
         if let Some(truth) = truth.filter(|_| !subject.unreached.is_empty()) {
             let lines = listed(&Vec::from_iter(subject.unreached.iter().map(u32::to_string)), 6);

@@ -26,17 +26,17 @@ fn is_unclosed(entry: &&Entry) -> bool {
 
 /// One error for each side and reason, at the first run that it applies to.
 pub(super) fn incomplete_runs(sides: &[Side; 2], faults: &[Faults; 2]) -> Vec<Finding> {
-    let lacks_timing = |side: &Side| side.entries.iter().any(|entry| entry.subject.is_none());
+    let untimed_count = |side: &Side| side.entries.iter().filter(|entry| entry.subject.is_none()).count();
     let mut findings = Vec::new();
     for (index, word) in ["before", "after"].into_iter().enumerate() {
         let other = &sides[1 - index];
         // A graph may be recorded apart from its timing, and some producers never close their array.
-        let other_lacks_timing = lacks_timing(other);
+        let has_more_untimed = untimed_count(&sides[index]) > untimed_count(other);
         let other_is_unclosed = other.entries.iter().any(is_unclosed);
         let mut by_reason = std::collections::BTreeMap::<_, Vec<&Entry>>::new();
         for entry in &sides[index].entries {
             let reason = if entry.subject.is_none() {
-                (!other_lacks_timing).then_some("it has a task graph but no timing")
+                has_more_untimed.then_some("it has a task graph but no timing")
             } else if is_unclosed(entry) && !other_is_unclosed {
                 Some("its file is cut off, as its array is not closed like the other side's")
             } else {
@@ -63,7 +63,7 @@ impl Gate<'_> {
     }
 
     fn unlike_sides(&self, matched: &Match) -> Option<Finding> {
-        if let Some([before, after]) = matched.other_rank() {
+        if let Some([before, after]) = matched.other_place() {
             return Some(undecided(format!("one side has only {before}, and the other only {after}")));
         }
         let first = matched.sides[0][0];

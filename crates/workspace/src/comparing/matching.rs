@@ -111,9 +111,13 @@ pub(super) struct Match<'a> {
 
 impl Match<'_> {
     /// Whether the sides were matched only because each has nothing else.
-    pub fn other_rank(&self) -> Option<[&str; 2]> {
-        let [before, after] = self.places.each_ref().map(|place| place.rank.as_str());
-        (before != after && !before.is_empty() && !after.is_empty()).then_some([before, after])
+    pub fn other_place(&self) -> Option<[&str; 2]> {
+        let [before, after] = &self.places;
+        let ranks = [before.rank.as_str(), after.rank.as_str()];
+        let dispatches = [before.dispatch.as_str(), after.dispatch.as_str()];
+        [ranks, dispatches]
+            .into_iter()
+            .find(|[before, after]| before != after && !before.is_empty() && !after.is_empty())
     }
 }
 

@@ -141,6 +141,10 @@ impl Tree<'_> {
         let rank = partition_value(partition.rank.map(|rank| rank.to_string()).as_deref());
         let place = format!("run={}/rank={rank}/{}.parquet", partition_value(Some(&run)), partition.file_stem);
         let record_name = self.record_name(partition, &place);
+        // A table that the new run lacks must not keep the old run's rows.
+        if self.options.table.is_none() {
+            self.folder.replace_all(&record_name);
+        }
         let mut files = Vec::new();
         for table in self.tables(partition.is_of_builds) {
             let mut rows = rows(table).map(|row| redact_row(self.redactor, row)).peekable();

@@ -45,6 +45,8 @@ pub(crate) enum Context {
 pub(crate) struct PathFinder {
     /// Only knowing a path tells where it ends if it has commas or brackets, or that it is one if it is relative.
     known: Option<AhoCorasick>,
+    /// The folders above the known paths.
+    folders: FxHashSet<String>,
 }
 
 fn is_separator(letter: char) -> bool {
@@ -109,11 +111,16 @@ impl PathFinder {
     /// Relative paths are mostly what the user typed to name a run. They count only with `includes_relative`.
     pub fn knowing(paths: &[String], includes_relative: bool) -> Result<PathFinder, BuildError> {
         let mut known = FxHashSet::default();
+        let mut folders = FxHashSet::default();
         for path in paths {
             let path = path.trim_end_matches(is_separator);
             if is_absolute(path) {
                 known.insert(path);
-                known.extend(path.match_indices(is_separator).map(|(position, _)| &path[..position]));
+                for (position, _) in path.match_indices(is_separator) {
+                    if known.insert(&path[..position]) {
+                        folders.insert(path[..position].to_owned());
+                    }
+                }
             } else if includes_relative {
                 known.insert(path);
             }
@@ -121,7 +128,7 @@ impl PathFinder {
         known.retain(|path| path.rfind(is_separator).is_some_and(|position| position > 0));
         let mut builder = AhoCorasick::builder();
         builder.match_kind(MatchKind::LeftmostLongest).start_kind(StartKind::Anchored);
-        Ok(PathFinder { known: Some(builder.build(known)?) })
+        Ok(PathFinder { known: Some(builder.build(known)?), folders })
     }
 
     /// As [`folders_length`], with the help of the known paths.
@@ -162,10 +169,16 @@ impl Redactor {
             let name = first_name(&text[end + 1..]);
             let is_user_name =
                 text[start..end].rsplit(is_separator).next().is_some_and(|last| HOME_FOLDERS.contains(&last));
-            if is_user_name {
+            // Debug information names the source's folder on its own, and any folder may be named after its user.
+            let before = &text[..start];
+            let is_source_folder = before.ends_with("directory: \"")
+                || ((before.ends_with("; ") || before.ends_with("\t\""))
+                    && finder.folders.contains(&text[start..end + 1 + name.len()]));
+            let hides_name = is_user_name || is_source_folder;
+            if hides_name {
                 end += 1 + name.len();
             }
-            let suffix = self.hide(PrivateData::Folders, &text[start..end], if is_user_name { "~" } else { name });
+            let suffix = self.hide(PrivateData::Folders, &text[start..end], if hides_name { "~" } else { name });
             shortened += &format!("{}…{suffix}", &text[copied..start]);
             copied = end;
         }

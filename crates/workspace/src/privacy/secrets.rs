@@ -13,8 +13,8 @@ use super::{PrivateData, Redactor};
 
 /// A shorter argument tells nothing, and would be found everywhere.
 const MIN_ARGUMENT_LENGTH: usize = 3;
-/// Shorter values of environment variables are switches, such as `true`.
-const MIN_VARIABLE_LENGTH: usize = 8;
+/// A shorter text is a switch or a common word, such as `true`, and may be a part of another word by chance.
+const MIN_DISTINCTIVE_LENGTH: usize = 8;
 const NAME_VARIABLES: [&str; 5] = ["USER", "USERNAME", "LOGNAME", "HOSTNAME", "COMPUTERNAME"];
 
 pub(super) struct Secrets<'a> {
@@ -33,12 +33,16 @@ fn add_scalars(value: &Value, texts: &mut Vec<String>) {
     }
 }
 
-/// Each argument, the value of each `name=value`, and the values of keyword arguments.
+/// Each argument, the value of each `name=value`, the long parts of `a,b` and `-kVALUE`, and the values of keyword arguments.
 pub(super) fn arguments_of(script: &Script) -> Vec<String> {
     let mut texts = Vec::new();
     for argument in script.args.iter().flatten() {
         texts.push(argument.clone());
         texts.extend(argument.split_once('=').map(|(_, value)| value.to_owned()));
+        let after_flag =
+            argument.strip_prefix('-').filter(|rest| !rest.starts_with('-')).and_then(|rest| rest.get(1..));
+        let parts = argument.split([',', ':', ';', ' ', '=', '@']).chain(after_flag);
+        texts.extend(parts.filter(|part| part.len() >= MIN_DISTINCTIVE_LENGTH).map(String::from));
     }
     add_scalars(&serde_json::from_str(&script.keywords).unwrap_or_default(), &mut texts);
     texts
@@ -51,19 +55,19 @@ fn environment_values() -> BTreeMap<String, PrivateData> {
         let Ok(value) = value.into_string() else { continue };
         if NAME_VARIABLES.iter().any(|known| name == *known) {
             values.insert(value, PrivateData::UserAndHostNames);
-        } else if value.len() >= MIN_VARIABLE_LENGTH {
+        } else if value.len() >= MIN_DISTINCTIVE_LENGTH {
             values.entry(value).or_insert(PrivateData::EnvironmentValues);
         }
     }
     values
 }
 
-/// The places where `text` has `value` as a whole word, with the characters before and after each.
+/// The places where `text` has `value`, with the characters before and after each. A short one must be a whole word.
 fn occurrences<'t>(text: &'t str, value: &'t str) -> impl Iterator<Item = (usize, [Option<char>; 2])> + 't {
     text.match_indices(value).filter_map(move |(start, _)| {
         let neighbours = [text[..start].chars().next_back(), text[start + value.len()..].chars().next()];
         let is_inside_word = neighbours.iter().flatten().any(|letter| letter.is_alphanumeric());
-        (!is_inside_word).then_some((start, neighbours))
+        (!is_inside_word || value.len() >= MIN_DISTINCTIVE_LENGTH).then_some((start, neighbours))
     })
 }
 

@@ -1,8 +1,8 @@
 //! Operations that read or write only a window of their first operand.
 
-use tilescope_ir::Expression;
 use tilescope_ir::flow::{Flow, Step};
 use tilescope_ir::operations::Meaning;
+use tilescope_ir::{Expression, Shaped};
 
 pub(super) struct WindowAccess<'a> {
     pub offsets: Vec<&'a Expression>,
@@ -11,9 +11,23 @@ pub(super) struct WindowAccess<'a> {
     pub overwrites: bool,
 }
 
+static ZERO: Expression = Expression::Integer(0);
+
+/// `None` if they are known only when the kernel runs.
+fn valid_extents(tile: &Shaped) -> Option<Vec<u64>> {
+    match tile.viewed("valid_shape").and_then(Expression::as_items) {
+        Some(extents) => extents.iter().map(Expression::count).collect(),
+        None => tile.extents(),
+    }
+}
+
 pub(super) fn window_access<'a>(flow: &Flow<'a>, step: &Step<'a>) -> Option<WindowAccess<'a>> {
     let call = step.statement?.call()?;
     let operation = call.operation()?;
+    if operation.meaning == Meaning::Store {
+        let size = valid_extents(flow.values[*step.reads.first()?].tile)?;
+        return Some(WindowAccess { offsets: vec![&ZERO; size.len()], size: Some(size), overwrites: false });
+    }
     if !matches!(operation.meaning, Meaning::Assemble | Meaning::Write | Meaning::Read | Meaning::Extract) {
         return None;
     }
@@ -25,7 +39,7 @@ pub(super) fn window_access<'a>(flow: &Flow<'a>, step: &Step<'a>) -> Option<Wind
     };
     let size = match operation.meaning {
         Meaning::Extract => arguments.get("shape")?.as_items()?.iter().map(Expression::count).collect(),
-        Meaning::Assemble => step.reads.get(1).and_then(|&source| flow.values[source].tile.extents()),
+        Meaning::Assemble => step.reads.get(1).and_then(|&source| valid_extents(flow.values[source].tile)),
         _ => Some(vec![1; offsets.len()]),
     };
     let overwrites = match operation.meaning {

@@ -13,10 +13,10 @@ use crate::memory::layout::Layout;
 use crate::memory::region::{ByteSet, Region};
 use crate::memory::scalars::Scalars;
 
-/// A loop's counter is known for this many trips. Offsets that follow it have left any tile by then, or repeat.
-const MAX_UNROLLED_TRIPS: u64 = 512;
-/// In steps, and in runs of lost bytes at each step. It bounds the search to about a second.
-const BUDGET: usize = 10_000_000;
+/// If a loop's end is not known, its counter is known for this many trips.
+const MAX_OPEN_TRIPS: u64 = 512;
+/// In steps, and in runs of lost bytes at each step. Past it, the search starts again without any counter.
+const BUDGET: usize = 1_000_000;
 
 /// Bytes that no longer hold what a tile's name promises.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,8 +64,10 @@ struct Tracer<'a> {
     regions: Vec<Option<Region>>,
     scalars: Scalars<'a>,
     loops: Vec<Jumps>,
-    /// Whether a loop has outlasted its unrolled trips, which have shown all that its offsets can reach.
+    /// Whether a loop has outlasted its unrolled trips. Nothing that is found then is certain.
     is_past_unrolling: bool,
+    /// The steps whose window had moved off its tile in the latest unrolled trip.
+    reads_past_edge: FxHashSet<StepId>,
     work: usize,
     certain: BTreeMap<(StepId, ValueId), Clobber>,
     possible: BTreeMap<(StepId, ValueId), Clobber>,
@@ -85,12 +87,13 @@ pub(super) fn trace<'a>(
         liveness,
         layout,
         suspects,
-        index_names: if unrolls { index_names(flow, &accesses) } else { FxHashSet::default() },
+        index_names: if unrolls { index_names(flow, &accesses, suspects) } else { FxHashSet::default() },
         accesses,
         regions: regions.to_vec(),
         scalars: Scalars::of(flow),
         loops: Vec::new(),
         is_past_unrolling: false,
+        reads_past_edge: FxHashSet::default(),
         work: 0,
         certain: BTreeMap::new(),
         possible: BTreeMap::new(),
@@ -105,17 +108,25 @@ pub(super) fn trace<'a>(
     }
 }
 
-/// The scalars that an offset into a tile, or a branch, depends on.
-fn index_names<'a>(flow: &Flow<'a>, accesses: &[Option<WindowAccess>]) -> FxHashSet<&'a str> {
+/// The scalars that decide which bytes of the suspects' tiles are touched, and whether they are.
+fn index_names<'a>(flow: &Flow<'a>, accesses: &[Option<WindowAccess<'a>>], suspects: &[Suspect]) -> FxHashSet<&'a str> {
+    let values = suspects.iter().flat_map(|suspect| [suspect.victim, suspect.written]);
+    let roots: FxHashSet<ValueId> = values.map(|value| flow.root(value)).collect();
     let mut names = FxHashSet::default();
+    let mut next_involved_line = u32::MAX;
     for (step, access) in flow.steps.iter().zip(accesses).rev() {
         let Some(statement) = step.statement else { continue };
+        let is_involved = step.mentions.iter().chain(&step.writes).any(|&value| roots.contains(&flow.root(value)));
+        if is_involved {
+            next_involved_line = step.lines.first;
+            names.extend(access.iter().flat_map(|access| &access.offsets).flat_map(|offset| offset.names()));
+        }
         let makes_window =
             step.passes_on.iter().any(|&(new, _)| matches!(flow.values[new].storage, Storage::Within(_)));
         let matters = match &statement.kind {
-            StatementKind::If { .. } => true,
+            StatementKind::If { .. } => statement.lines.contains(next_involved_line),
             StatementKind::For(looped) => looped.counter.as_deref().is_some_and(|counter| names.contains(counter)),
-            _ if makes_window || (access.is_some() && !step.reads.is_empty()) => true,
+            _ if is_involved && makes_window => true,
             _ => statement.targets().iter().any(|target| names.contains(target.name.as_str())),
         };
         if matters {
@@ -190,8 +201,9 @@ impl<'a> Tracer<'a> {
             }
             let mut counter_value = None;
             if let Some((_, (start, step))) = unrolled {
-                self.is_past_unrolling |= trip >= MAX_UNROLLED_TRIPS;
-                if trip < MAX_UNROLLED_TRIPS {
+                if range.trips.is_none() && trip >= MAX_OPEN_TRIPS {
+                    self.is_past_unrolling = true;
+                } else {
                     counter_value = step.checked_mul(trip as i64).and_then(|distance| start.checked_add(distance));
                 }
             }
@@ -237,7 +249,7 @@ impl<'a> Tracer<'a> {
         for mut loss in losses {
             for &(new, old) in &step.passes_on {
                 if old == loss.victim {
-                    after.push(Loss { victim: new, ..loss.clone() });
+                    after.extend(self.passed_on(&loss, new));
                 }
             }
             if let Some(&target) = step.updates.first()
@@ -268,6 +280,19 @@ impl<'a> Tracer<'a> {
             is_open && self.liveness.is_live(loss.victim, Point::after(id))
         });
         after.into_iter().collect()
+    }
+
+    /// The result of an `if` counts as lying where the first arm's tile does, so another arm's loss moves there.
+    fn passed_on(&self, loss: &Loss, new: ValueId) -> Option<Loss> {
+        let is_window = matches!(self.flow.values[new].storage, Storage::Within(_));
+        match (self.regions[loss.victim], self.regions[new]) {
+            (Some(from), Some(to)) if from != to && !is_window => {
+                ByteSet::of(from).shared_with(&loss.bytes).span()?;
+                let share = if from.is_exact && loss.share == Share::All { Share::AtLeastOne } else { Share::Unknown };
+                Some(Loss { write: loss.write, victim: new, bytes: ByteSet::of(to), share })
+            }
+            _ => Some(Loss { victim: new, ..loss.clone() }),
+        }
     }
 
     fn overwrites_window(&self, id: StepId) -> bool {
@@ -306,6 +331,15 @@ impl<'a> Tracer<'a> {
         }
         let Some(region) = self.accessed(id, loss.victim) else { return };
         let read = ByteSet::of(region);
+        if self.is_past_unrolling {
+            if self.reads_past_edge.contains(&id) {
+                return;
+            }
+        } else if read.is_empty() {
+            self.reads_past_edge.insert(id);
+        } else {
+            self.reads_past_edge.remove(&id);
+        }
         let shared = read.shared_with(&loss.bytes);
         let Some((start, end)) = shared.span() else { return };
         let is_certain = match loss.share {
@@ -313,12 +347,9 @@ impl<'a> Tracer<'a> {
             Share::AtLeastOne => region.is_exact && shared == loss.bytes,
             Share::Unknown => false,
         };
-        if !is_certain && self.is_past_unrolling {
-            return;
-        }
         let (write_step, written) = loss.write;
         let victim = &self.flow.values[loss.victim];
-        let clobbers = if is_certain { &mut self.certain } else { &mut self.possible };
+        let clobbers = if is_certain && !self.is_past_unrolling { &mut self.certain } else { &mut self.possible };
         clobbers.entry(loss.write).or_insert_with(|| Clobber {
             space: region.space,
             base: victim.tile.memref.as_ref().map(|memref| memref.base.clone()).unwrap_or_default(),

@@ -59,7 +59,7 @@ fn a_nan_or_an_infinity_agrees_only_with_itself() {
 #[test]
 fn the_value_of_a_mask_does_not_loosen_the_tolerance() {
     let folder = with_kernel(NEGATE);
-    for mask in [-1e9, f32::MIN, -65504.0] {
+    for mask in [-1e9, f32::MIN, -65504.0, -65503.2, -1e6, -9998.5] {
         folder.write("in/x.npy", tensor(-mask, 1.0));
         assert_eq!(matches(folder.write("want/y.npy", tensor(mask, -1.0))), json!([true]));
         assert_eq!(matches(folder.write("want/y.npy", tensor(mask, -1.001))), json!([false]), "{mask}");

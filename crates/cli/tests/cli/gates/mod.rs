@@ -1,6 +1,7 @@
 //! A gate fails closed: what was not read, checked or compared never passes.
 
 #[cfg(unix)]
+mod comparisons;
 mod expected;
 #[cfg(unix)]
 mod races;

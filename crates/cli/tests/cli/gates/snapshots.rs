@@ -108,3 +108,12 @@ fn a_snapshot_that_is_cut_off_or_damaged_is_unchecked() {
         folder.write(&file, whole).ask("verify --strict case/build");
     }
 }
+
+#[test]
+fn a_dump_that_lacks_its_first_snapshots_does_not_pass() {
+    let folder = Folder::new();
+    let text = snapshot("x", "pl.tensor.neg(x)");
+    folder.write(SECOND, &text).write("passes_dump/02_after_UnrollLoops.py", &text);
+    assert_eq!(verdicts(&folder, "").0, 1);
+    assert_eq!(verdicts(folder.write(FIRST, &text), "").0, 0);
+}
