@@ -42,7 +42,10 @@ test("a slice leads to its memory map, its source line and its passes", async ()
   await textOf(region(page, "Code")).toContain("def rms_norm(");
 });
 
-test("a whole model's build fits in 5 MB, and leads from a slice to its memory map", async ({ skip }) => {
+// The lightly optimised test build needs minutes to export a whole model.
+const SLOW = { timeout: 1_200_000 };
+
+test("a whole model's build fits in 5 MB, and leads from a slice to its memory map", SLOW, async ({ skip }) => {
   const build = process.env.TILESCOPE_MODEL_BUILD;
   if (!build) return skip("TILESCOPE_MODEL_BUILD names no build folder with a run, and none may be shipped");
   const { file } = exported(build);
