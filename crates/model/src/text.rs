@@ -45,7 +45,13 @@ pub struct Texts {
 
 impl Texts {
     pub fn add(&mut self, text: &str, language: Language) -> Document {
-        let pieces = text.split('\n').map(|line| self.add_line(line.trim_end_matches('\r'))).collect();
+        // `str::split` searches without SIMD, and all of a dump passes through here.
+        let mut pieces = Vec::new();
+        let mut start = 0;
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]) {
+            pieces.push(self.add_line(text[start..end].trim_end_matches('\r')));
+            start = end + 1;
+        }
         Document { text: self.add_pieces(pieces), language }
     }
 

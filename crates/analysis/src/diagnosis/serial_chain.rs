@@ -83,7 +83,7 @@ fn runs_alone(schedule: &Schedule, node: u32, cores: [f64; 2]) -> bool {
     }
     let window = extent(schedule, &[node]);
     let length = (window.1 - window.0) as f64;
-    let busy_elsewhere = schedule.busy_in(0, window) + schedule.busy_in(1, window) - length;
+    let busy_elsewhere = schedule.busy_in(None, window) - length;
     busy_elsewhere <= (MAX_BUSY_SHARE * other_cores).min(1.0) * length
 }
 

@@ -214,21 +214,21 @@ impl Schedule {
         counts
     }
 
-    /// The busy time of one engine's cores in a stretch of time.
-    pub(crate) fn busy_in(&self, engine: usize, (start, end): (Ticks, Ticks)) -> f64 {
+    /// The busy time of one engine's cores, or of all cores, in a stretch of time.
+    pub(crate) fn busy_in(&self, engine: Option<usize>, (start, end): (Ticks, Ticks)) -> f64 {
         let slices = &self.run.slices;
         let on_core = |own: &[u32]| {
             let first = own.partition_point(|&slice| slices.start[slice as usize] <= start).saturating_sub(1);
             let near =
                 own[first..].iter().map(|&slice| slices.get(slice as usize)).take_while(|slice| slice.start < end);
-            let near = near.filter(|slice| self.engine_of(slice) == engine);
+            let near = near.filter(|slice| engine.is_none_or(|engine| self.engine_of(slice) == engine));
             near.map(|slice| (slice.end.min(end) - slice.start.max(start)).max(0) as f64).sum::<f64>()
         };
         (0..self.run.cores.len() as u32).map(|core| on_core(&self.by_core[core])).sum()
     }
 
     pub(crate) fn engine_use(&self, engine: usize, window: (Ticks, Ticks)) -> f64 {
-        fraction(self.busy_in(engine, window), (window.1 - window.0) as f64 * self.core_counts()[engine] as f64)
+        fraction(self.busy_in(Some(engine), window), (window.1 - window.0) as f64 * self.core_counts()[engine] as f64)
     }
 
     /// When the orchestrator had submitted each node, where that is known on the chip's clock.

@@ -12,7 +12,6 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::time::SystemTime;
 
-use encoding_rs::UTF_8;
 use tilescope_model::{Code, Finding};
 
 use crate::{Error, Result};
@@ -179,7 +178,8 @@ impl Source {
     /// All of a file that counts as one record, and whether its compressed stream stopped short.
     pub fn text(&self) -> Result<(String, bool)> {
         let (bytes, was_cut_off) = self.whole()?;
-        Ok((UTF_8.decode_without_bom_handling(&bytes).0.into_owned(), was_cut_off))
+        let text = String::from_utf8(bytes).unwrap_or_else(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+        Ok((text, was_cut_off))
     }
 
     /// As [`Source::text`], in the encoding that the file's coding line names.

@@ -8,7 +8,6 @@ use rustc_hash::FxHashSet;
 
 use super::{PrivateData, Redactor};
 
-const BEFORE_PATH: &str = "\"'`([{<=,;@:";
 const PATH_PREFIXES: [&str; 3] = ["file://", " -I", " -L"];
 const AFTER_PATH: [char; 12] = ['"', '\'', '`', ':', ',', ';', '(', ')', '<', '>', '\n', '\t'];
 /// Each user has a folder of their own name in these.
@@ -51,6 +50,10 @@ pub(crate) struct PathFinder {
 
 fn is_separator(letter: char) -> bool {
     matches!(letter, '/' | '\\')
+}
+
+fn may_precede_path(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '"' | '\'' | '`' | '(' | '[' | '{' | '<' | '=' | ',' | ';' | '@' | ':')
 }
 
 fn starts_with_drive(text: &str) -> bool {
@@ -150,15 +153,12 @@ impl PathFinder {
 
 impl Redactor {
     pub(super) fn without_folders(&self, text: &str, finder: &PathFinder, context: Context) -> Option<String> {
-        if !text.contains(is_separator) {
-            return None;
-        }
+        let last_separator = memchr::memrchr2(b'/', b'\\', text.as_bytes())?;
         let mut shortened = String::new();
         let mut copied = 0;
         let mut previous = ' ';
-        for (start, letter) in text.char_indices() {
-            let may_start = previous.is_whitespace()
-                || BEFORE_PATH.contains(previous)
+        for (start, letter) in text[..=last_separator].char_indices() {
+            let may_start = may_precede_path(previous)
                 || (letter == '/' && PATH_PREFIXES.iter().any(|prefix| text[..start].ends_with(prefix)));
             previous = letter;
             if start < copied || !may_start {
