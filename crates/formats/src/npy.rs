@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
-use tilescope_ir::DataType;
+use tilescope_syntax::DataType;
 
 use crate::{Result, Source};
 

@@ -1,25 +1,30 @@
-//! The PyPTO language. Text is parsed and never run; nothing here does I/O.
+//! PyPTO's typed IR. Nothing here does I/O.
 //!
-//! A name may be bound again, as it is before `ConvertToSSA`. What the parser does not understand stays in the tree as
-//! text, and is listed in [`Program::problems`].
+//! A [`Function`] is in SSA form: each value has an id, a type and one definition. Loops, branches and scopes hold
+//! blocks of [`Instruction`]s, and each instruction knows its place in the text.
+//!
+//! - [`ops`] defines each operation once: its signature, its types, its effects and its meaning.
+//! - [`lower`] makes the IR from a syntax tree, and [`print`] makes a syntax tree from the IR.
+//! - [`alias`] and [`flow`] say which values share bytes, and when each is live. [`verify`] checks the IR itself.
 
-mod distance;
-mod edit;
-mod expression;
+pub mod alias;
+pub mod data;
+mod diagnostic;
 pub mod flow;
-pub mod names;
-pub mod operations;
-mod parse;
-mod print;
+pub mod infer;
+pub mod lower;
+pub mod ops;
+pub mod print;
 mod program;
+mod scalar;
 mod types;
+pub mod verify;
 
-pub use distance::constant_distance;
-pub use edit::for_each_statement;
-pub use expression::{BinaryOperator, Call, Callee, Expression, Keyword, UnaryOperator, keyword};
-pub use parse::{Binding, Kernel, Module, ModulePath, is_identifier, parse, parse_module, too_deep};
+pub use diagnostic::{Cause, Diagnostic, Fault, Place};
 pub use program::{
-    Block, Carry, Direction, Function, FunctionKind, Lines, Loop, Parameter, Problem, Program, Statement,
-    StatementKind, Target, statements_in,
+    Attributes, Block, Call, Exit, Function, If, Instruction, Kind, Loop, LoopKind, Parameter, Placement, Program,
+    Range, RangeStyle, Scope, ScopeKind, Span, Task, ValueInfo,
 };
-pub use types::{DataType, Layout, MemRef, Shaped, Type};
+pub use scalar::{Affine, Expr, Number, ScalarOp, ScalarUnary, ValueId};
+pub use tilescope_syntax::{DataType, Direction, FunctionKind, Lines};
+pub use types::{ArrayType, Axis, Dimension, Level, MemRef, Pad, TensorLayout, TileLayout, Type, format_shape};

@@ -1,304 +1,499 @@
+//! Programs, functions, blocks and instructions.
+
+use std::sync::Arc;
+
 use tilescope_model::SourcePlace;
+use tilescope_syntax::{Direction, FunctionKind, Lines};
 
-use crate::operations::Meaning;
-use crate::{Call, Expression, Keyword, Type};
+use crate::ops::{Aliasing, CoreQuery, Effects, Op, TypeTable};
+use crate::scalar::{Expr, ValueId};
+use crate::types::{ArrayType, Axis, Type};
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Program {
     pub name: String,
-    /// As they are spelt.
-    pub imports: Vec<String>,
-    /// What stands before the class, such as `n = pl.dynamic("n")`.
-    pub declarations: Block,
+    /// Each comes after those that it calls.
     pub functions: Vec<Function>,
-    pub problems: Vec<Problem>,
 }
 
-/// Text that is not part of the language.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Problem {
-    pub line: u32,
-    pub message: String,
+/// Where code runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Placement {
+    /// The host's entry, which gives work to chips.
+    Host,
+    /// Where tasks are submitted.
+    Control,
+    Core,
+    /// Nothing says, as for a helper that nothing calls.
+    Unknown,
 }
 
-/// From 1, and inclusive.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Lines {
-    pub first: u32,
-    pub last: u32,
-}
-
-impl Lines {
-    pub fn contains(self, line: u32) -> bool {
-        (self.first..=self.last).contains(&line)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Function {
     pub name: String,
     pub kind: FunctionKind,
-    /// The decorator's keywords, but for `type`.
-    pub options: Vec<Keyword>,
-    pub takes_self: bool,
+    /// An inline function has that of its caller.
+    pub placement: Placement,
     pub parameters: Vec<Parameter>,
-    pub returns: Option<Type>,
+    pub attributes: Attributes,
     pub body: Block,
-    pub lines: Lines,
+    /// By [`ValueId`]. It may still hold values that a pass has removed.
+    pub values: Vec<ValueInfo>,
+    pub span: Span,
+    /// Those of its decorator and its signature.
+    pub heading: Lines,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum FunctionKind {
-    Opaque,
-    Orchestration,
-    InCore,
-    Aic,
-    Aiv,
-    Group,
-    Spmd,
-    Inline,
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    /// The axis along which two vector lanes share the work.
+    pub split: Option<Axis>,
+    /// Whether both vector lanes run it, though it is not split.
+    pub is_dual: bool,
+    /// The parameters for which a caller may give the same bytes.
+    pub overlapping: Vec<ValueId>,
+    /// Whether its tiles share data through their addresses, so that it has no meaning by value.
+    pub has_buffer_ir: bool,
 }
 
-impl FunctionKind {
-    /// Whether it runs on a core, and not on the control plane.
-    pub fn is_on_core(self) -> bool {
-        matches!(self, FunctionKind::InCore | FunctionKind::Aic | FunctionKind::Aiv | FunctionKind::Group)
-    }
-
-    const ALL: [FunctionKind; 8] = {
-        use FunctionKind::*;
-        [Opaque, Orchestration, InCore, Aic, Aiv, Group, Spmd, Inline]
-    };
-
-    pub fn as_str(self) -> &'static str {
-        ["Opaque", "Orchestration", "InCore", "AIC", "AIV", "Group", "Spmd", "Inline"][self as usize]
-    }
-
-    pub fn named(name: &str) -> Option<FunctionKind> {
-        FunctionKind::ALL.into_iter().find(|kind| kind.as_str() == name)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Parameter {
-    pub name: String,
+    pub value: ValueId,
     pub direction: Direction,
-    pub annotation: Option<Type>,
+    /// For each axis, the `pl.dynamic` that names its extent.
+    pub symbols: Vec<Option<String>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    In,
-    Out,
-    InOut,
-}
-
-pub type Block = Vec<Statement>;
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Statement {
-    pub kind: StatementKind,
-    /// In the text that it was parsed from, with its body.
-    pub lines: Lines,
-    /// In the user's kernel. A snapshot does not say.
-    pub source: Option<SourcePlace>,
-    /// The comment lines above it, which PyPTO carries from the source through every pass.
-    pub comments: Vec<String>,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum StatementKind {
-    Assign {
-        targets: Vec<Target>,
-        value: Expression,
-    },
-    /// Ends a loop's body or a branch. It gives the carries their next values all at once, and its targets name the
-    /// results afterwards.
-    Yield {
-        targets: Vec<Target>,
-        values: Vec<Expression>,
-    },
-    Evaluate(Expression),
-    Return(Vec<Expression>),
-    For(Box<Loop>),
-    While {
-        condition: Expression,
-        body: Block,
-    },
-    If {
-        condition: Expression,
-        then: Block,
-        otherwise: Block,
-    },
-    /// `pl.at`, `pl.spmd` or `pl.scope`.
-    With {
-        scope: Call,
-        task: Option<String>,
-        body: Block,
-    },
-    Break,
-    Continue,
-    Pass,
-    Unparsed(String),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Target {
+#[derive(Clone, Debug)]
+pub struct ValueInfo {
+    /// It is empty for the value of a nested expression. Several values may have one name.
     pub name: String,
-    pub annotation: Option<Type>,
+    pub ty: Type,
+    /// Whether the text states the type. An operation's result then takes that shape and element type.
+    pub is_annotated: bool,
+    /// Whether PyPTO's front end may give its elements another type than the device computes in.
+    pub is_loosely_typed: bool,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Span {
+    /// In the text that it was parsed from, with its blocks.
+    pub lines: Lines,
+    /// The user's file. A snapshot does not say.
+    pub file: Option<Arc<str>>,
+}
+
+impl Span {
+    pub fn source(&self) -> Option<SourcePlace> {
+        Some(SourcePlace { file: self.file.clone()?, line: self.lines.first })
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub instructions: Vec<Instruction>,
+    pub exit: Exit,
+    /// What the exit hands on.
+    pub values: Vec<Expr>,
+    pub exit_span: Span,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Exit {
+    /// Gives a branch its results, or a loop's carries their next values.
+    #[default]
+    Yield,
+    /// Gives the carries of the innermost loop their next values, and ends the trip.
+    Continue,
+    /// Gives the innermost loop its results.
+    Break,
+    Return,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub kind: Kind,
+    pub results: Vec<ValueId>,
+    /// The valid shape that an annotation states for the first result. It may be smaller than the operation gives.
+    pub valid_limit: Option<Vec<Expr>>,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    Op(Op),
+    Call(Call),
+    If(If),
+    Loop(Loop),
+    Scope(Scope),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Call {
+    pub callee: String,
+    pub arguments: Vec<Expr>,
+    /// For each result, the position of the argument that it is.
+    pub returned: Vec<Option<usize>>,
+    /// How many cores run it side by side.
+    pub blocks: Option<Expr>,
+    /// It runs only if this holds.
+    pub predicate: Option<Expr>,
+    /// The chip that a host's entry gives it to.
+    pub device: Option<Expr>,
+}
+
+#[derive(Clone, Debug)]
+pub struct If {
+    pub condition: Expr,
+    pub arms: [Block; 2],
+}
+
+/// Its results are its carries after the last trip.
+#[derive(Clone, Debug)]
 pub struct Loop {
-    /// `pl.while_` has none.
-    pub counter: Option<String>,
-    pub carries: Vec<Carry>,
-    /// `pl.range(0, 8, 2)` or the like, without its `init_values`.
-    pub range: Call,
+    pub kind: LoopKind,
+    pub carries: Vec<ValueId>,
+    pub initial: Vec<Expr>,
     pub body: Block,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Carry {
-    pub name: String,
-    pub initial: Expression,
+#[derive(Clone, Debug)]
+pub enum LoopKind {
+    Counted(Range),
+    /// The condition is tested before each trip, and may name the carries.
+    While(Expr),
 }
 
-impl Loop {
-    /// The arguments of its range, if it counts as Python's `range` does.
-    pub fn bounds(&self) -> Option<&[Expression]> {
-        matches!(self.range.builtin()?, "range" | "parallel" | "unroll" | "pipeline").then_some(&self.range.arguments)
+#[derive(Clone, Debug)]
+pub struct Range {
+    pub counter: ValueId,
+    pub start: Expr,
+    pub stop: Expr,
+    pub step: Expr,
+    /// The `pl.range`, `pl.parallel`, `pl.unroll` or `pl.pipeline` that it is written with. All count alike.
+    pub style: RangeStyle,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RangeStyle {
+    Sequential,
+    Parallel,
+    Unroll,
+    Pipeline,
+}
+
+impl RangeStyle {
+    pub const NAMES: [(&str, RangeStyle); 4] = [
+        ("range", RangeStyle::Sequential),
+        ("parallel", RangeStyle::Parallel),
+        ("unroll", RangeStyle::Unroll),
+        ("pipeline", RangeStyle::Pipeline),
+    ];
+}
+
+impl Range {
+    /// `None` if the step is 0.
+    pub fn count_trips(start: i64, stop: i64, step: i64) -> Option<u64> {
+        let step = i128::from(step);
+        let span = (i128::from(stop) - i128::from(start)) * step.signum();
+        u64::try_from((span.max(0) + step.abs() - 1).checked_div(step.abs())?).ok()
     }
 
     /// How often the body runs, if that is a constant.
     pub fn trips(&self) -> Option<u64> {
-        Loop::trips_within(&self.bounds()?.iter().map(Expression::constant).collect::<Option<Vec<_>>>()?)
-    }
-
-    /// For the arguments of a `range`.
-    pub fn trips_within(bounds: &[i64]) -> Option<u64> {
-        let bounds = Vec::from_iter(bounds.iter().copied().map(i128::from));
-        let (span, step) = match bounds[..] {
-            [stop] => (stop, 1),
-            [start, stop] => (stop - start, 1),
-            [start, stop, step] if step != 0 => ((stop - start) * step.signum(), step.abs()),
-            _ => return None,
-        };
-        u64::try_from((span.max(0) + step - 1) / step).ok()
+        Range::count_trips(self.start.known()?, self.stop.known()?, self.step.known()?)
     }
 }
 
-impl Statement {
-    pub fn blocks(&self) -> Vec<&Block> {
-        match &self.kind {
-            StatementKind::For(looped) => vec![&looped.body],
-            StatementKind::While { body, .. } | StatementKind::With { body, .. } => vec![body],
-            StatementKind::If { then, otherwise, .. } => vec![then, otherwise],
-            _ => Vec::new(),
+/// What its body defines can be used after it, and its body has no exit of its own.
+#[derive(Clone, Debug)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub body: Block,
+}
+
+#[derive(Clone, Debug)]
+pub enum ScopeKind {
+    /// Its body is one task on the cores.
+    Task(Task),
+    /// Each task that its body starts runs on so many cores, if the predicate holds.
+    Launch { blocks: Expr, predicate: Option<Expr> },
+    /// Each of the two vector lanes runs its body: a `pl.split_aiv`.
+    Lanes(Option<Axis>),
+    /// Its tasks are those of this chip.
+    Rank(Expr),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Task {
+    pub name_hint: String,
+    pub blocks: Option<Expr>,
+    pub predicate: Option<Expr>,
+    pub split: Option<Axis>,
+}
+
+impl Block {
+    pub fn new(instructions: Vec<Instruction>, exit: Exit, values: Vec<Expr>, exit_span: Span) -> Block {
+        Block { instructions, exit, values, exit_span }
+    }
+
+    /// Every instruction in it, however deep, in the order of the text.
+    pub fn walk(&self) -> impl Iterator<Item = &Instruction> {
+        walk(&self.instructions)
+    }
+
+    /// Calls `change` on every instruction in it, each before those inside it.
+    pub fn walk_mut(&mut self, change: &mut impl FnMut(&mut Instruction)) {
+        for instruction in &mut self.instructions {
+            change(instruction);
+            instruction.blocks_mut().iter_mut().for_each(|block| block.walk_mut(change));
         }
     }
 
-    pub fn targets(&self) -> &[Target] {
-        match &self.kind {
-            StatementKind::Assign { targets, .. } | StatementKind::Yield { targets, .. } => targets,
-            _ => &[],
+    /// It, and every block in it.
+    pub fn all_blocks(&self) -> impl Iterator<Item = &Block> {
+        std::iter::once(self).chain(self.walk().flat_map(Instruction::blocks))
+    }
+
+    pub fn ops(&self) -> impl Iterator<Item = &Op> {
+        self.walk().filter_map(Instruction::op)
+    }
+
+    /// Every use of a value in it, however deep.
+    pub fn for_each_use(&self, visit: &mut dyn FnMut(ValueId)) {
+        self.walk().for_each(|instruction| instruction.for_each_use(visit));
+        for block in self.all_blocks() {
+            block.values.iter().for_each(|value| value.for_each_value(visit));
         }
     }
 
-    /// Those of its own line, without its blocks'.
-    pub fn expressions(&self) -> Vec<&Expression> {
-        match &self.kind {
-            StatementKind::Assign { value, .. } | StatementKind::Evaluate(value) => vec![value],
-            StatementKind::While { condition, .. } | StatementKind::If { condition, .. } => vec![condition],
-            StatementKind::Yield { values, .. } | StatementKind::Return(values) => values.iter().collect(),
-            StatementKind::For(looped) => {
-                looped.range.arguments.iter().chain(looped.carries.iter().map(|it| &it.initial)).collect()
+    /// Replaces uses, however deep.
+    pub fn substitute(&mut self, replacement: &dyn Fn(ValueId) -> Option<Expr>) {
+        for instruction in &mut self.instructions {
+            instruction.substitute(replacement);
+            instruction.blocks_mut().iter_mut().for_each(|block| block.substitute(replacement));
+        }
+        self.values.iter_mut().for_each(|value| *value = value.substituted(replacement));
+    }
+
+    /// The blocks that end a trip of the loop whose body this is, or that leave that loop.
+    pub fn loop_exits(&self) -> Vec<&Block> {
+        let mut exits = Vec::from_iter((self.exit != Exit::Return).then_some(self));
+        let mut waiting = Vec::from_iter(&self.instructions);
+        while let Some(instruction) = waiting.pop() {
+            if matches!(instruction.kind, Kind::Loop(_)) {
+                continue;
             }
-            StatementKind::With { scope, .. } => scope.arguments.iter().collect(),
-            _ => Vec::new(),
+            for block in instruction.blocks() {
+                exits.extend(matches!(block.exit, Exit::Break | Exit::Continue).then_some(block));
+                waiting.extend(&block.instructions);
+            }
         }
+        exits
+    }
+}
+
+fn walk(instructions: &[Instruction]) -> impl Iterator<Item = &Instruction> {
+    let mut waiting: Vec<&Instruction> = instructions.iter().rev().collect();
+    std::iter::from_fn(move || {
+        let next = waiting.pop()?;
+        waiting.extend(next.blocks().iter().flat_map(|block| &block.instructions).rev());
+        Some(next)
+    })
+}
+
+/// The scalar operands of anything but an operation. `$kind` is a shared or a mutable reference, and so are they.
+macro_rules! operands {
+    ($kind:expr) => {
+        match $kind {
+            Kind::Op(_) | Kind::Scope(Scope { kind: ScopeKind::Lanes(_), .. }) => Vec::new(),
+            Kind::Call(Call { arguments, blocks, predicate, device, .. }) => {
+                arguments.into_iter().chain(blocks).chain(predicate).chain(device).collect()
+            }
+            Kind::If(If { condition, .. }) | Kind::Scope(Scope { kind: ScopeKind::Rank(condition), .. }) => {
+                vec![condition]
+            }
+            Kind::Loop(Loop { kind: LoopKind::Counted(Range { start, stop, step, .. }), initial, .. }) => {
+                [start, stop, step].into_iter().chain(initial).collect()
+            }
+            Kind::Loop(Loop { kind: LoopKind::While(condition), initial, .. }) => {
+                [condition].into_iter().chain(initial).collect()
+            }
+            Kind::Scope(Scope { kind: ScopeKind::Task(Task { blocks, predicate, .. }), .. }) => {
+                blocks.into_iter().chain(predicate).collect()
+            }
+            Kind::Scope(Scope { kind: ScopeKind::Launch { blocks, predicate }, .. }) => {
+                [blocks].into_iter().chain(predicate).collect()
+            }
+        }
+    };
+}
+
+impl Instruction {
+    pub fn new(kind: Kind, results: Vec<ValueId>, span: Span) -> Instruction {
+        Instruction { kind, results, valid_limit: None, span }
     }
 
-    /// Every call in its expressions, however deep.
-    pub fn calls(&self) -> impl Iterator<Item = &Call> {
-        let mut waiting = self.expressions();
-        let parts = std::iter::from_fn(move || waiting.pop().inspect(|next| waiting.extend(next.parts())));
-        parts.filter_map(Expression::as_call)
+    pub fn op(&self) -> Option<&Op> {
+        if let Kind::Op(op) = &self.kind { Some(op) } else { None }
     }
 
-    /// The call that it makes or assigns.
     pub fn call(&self) -> Option<&Call> {
+        if let Kind::Call(call) = &self.kind { Some(call) } else { None }
+    }
+
+    pub fn result(&self) -> Option<ValueId> {
+        self.results.first().copied()
+    }
+
+    pub fn blocks(&self) -> &[Block] {
         match &self.kind {
-            StatementKind::Assign { value, .. } | StatementKind::Evaluate(value) => value.as_call(),
-            _ => None,
+            Kind::Op(_) | Kind::Call(_) => &[],
+            Kind::If(branch) => &branch.arms,
+            Kind::Loop(Loop { body, .. }) | Kind::Scope(Scope { body, .. }) => std::slice::from_ref(body),
         }
+    }
+
+    pub fn blocks_mut(&mut self) -> &mut [Block] {
+        match &mut self.kind {
+            Kind::Op(_) | Kind::Call(_) => &mut [],
+            Kind::If(branch) => &mut branch.arms,
+            Kind::Loop(Loop { body, .. }) | Kind::Scope(Scope { body, .. }) => std::slice::from_mut(body),
+        }
+    }
+
+    /// It, and every instruction in it.
+    pub fn walk(&self) -> impl Iterator<Item = &Instruction> {
+        walk(std::slice::from_ref(self))
+    }
+
+    /// Its results, and a loop's counter and carries.
+    pub fn definitions(&self) -> Vec<ValueId> {
+        let mut definitions = self.results.clone();
+        if let Kind::Loop(looped) = &self.kind {
+            definitions.extend(&looped.carries);
+            if let LoopKind::Counted(range) = &looped.kind {
+                definitions.push(range.counter);
+            }
+        }
+        definitions
+    }
+
+    /// Its own uses, without those of its blocks.
+    pub fn for_each_use(&self, visit: &mut dyn FnMut(ValueId)) {
+        if let Kind::Op(op) = &self.kind {
+            op.for_each_value(visit);
+        }
+        let operands: Vec<&Expr> = operands!(&self.kind);
+        operands.into_iter().chain(self.valid_limit.iter().flatten()).for_each(|operand| operand.for_each_value(visit));
+    }
+
+    pub fn uses(&self) -> Vec<ValueId> {
+        let mut uses = Vec::new();
+        self.for_each_use(&mut |value| uses.push(value));
+        uses
+    }
+
+    /// Replaces its own uses, without those of its blocks.
+    pub fn substitute(&mut self, replacement: &dyn Fn(ValueId) -> Option<Expr>) {
+        self.rewrite_operands(&mut |operand| *operand = operand.substituted(replacement));
+    }
+
+    /// Calls `change` on each of its own operands. A tensor or a tile must stay a value.
+    pub fn rewrite_operands(&mut self, change: &mut dyn FnMut(&mut Expr)) {
+        if let Kind::Op(op) = &mut self.kind {
+            op.rewrite_operands(change);
+        }
+        let operands: Vec<&mut Expr> = operands!(&mut self.kind);
+        operands.into_iter().chain(self.valid_limit.iter_mut().flatten()).for_each(change);
+    }
+}
+
+impl TypeTable for Function {
+    fn type_of(&self, value: ValueId) -> &Type {
+        &self.values[value.index()].ty
     }
 }
 
 impl Function {
-    pub fn new(name: &str, kind: FunctionKind, parameters: Vec<Parameter>, body: Block) -> Function {
-        let (options, lines) = Default::default();
-        Function { name: name.into(), kind, options, takes_self: true, parameters, returns: None, body, lines }
+    pub fn new(name: &str, kind: FunctionKind, placement: Placement, span: Span) -> Function {
+        Function {
+            name: name.into(),
+            kind,
+            placement,
+            parameters: Vec::new(),
+            attributes: Attributes::default(),
+            body: Block { exit: Exit::Return, exit_span: span.clone(), ..Block::default() },
+            values: Vec::new(),
+            heading: span.lines,
+            span,
+        }
     }
 
-    /// The extents that its parameters' types name, and that a call binds.
-    pub fn symbols(&self) -> Vec<&str> {
-        let stated = self.parameters.iter().filter_map(|it| it.annotation.as_ref()?.as_shaped());
-        let extents = stated.flat_map(|it| {
-            it.shape.iter().chain(it.viewed("valid_shape").and_then(Expression::as_items).unwrap_or_default())
-        });
-        extents
-            .filter_map(Expression::as_name)
-            .filter(|name| self.parameters.iter().all(|it| it.name != *name))
-            .collect()
+    pub fn add_value(&mut self, name: impl Into<String>, ty: Type) -> ValueId {
+        self.values.push(ValueInfo { name: name.into(), ty, is_annotated: false, is_loosely_typed: false });
+        ValueId(self.values.len() as u32 - 1)
     }
 
-    fn has(&self, wanted: &[Meaning]) -> bool {
-        self.statements().flat_map(Statement::calls).filter_map(Call::meaning).any(|it| wanted.contains(&it))
+    pub fn name_of(&self, value: ValueId) -> &str {
+        &self.values[value.index()].name
     }
 
-    pub fn uses_queues(&self) -> bool {
-        self.has(&[Meaning::Push, Meaning::Pop])
+    pub fn ty(&self, value: ValueId) -> &Type {
+        &self.values[value.index()].ty
+    }
+
+    pub fn expr_type(&self, expression: &Expr) -> Type {
+        expression.ty(&|value| self.ty(value))
+    }
+
+    pub fn array(&self, value: ValueId) -> Option<&ArrayType> {
+        self.ty(value).as_array()
+    }
+
+    pub fn tile(&self, value: ValueId) -> Option<&ArrayType> {
+        self.ty(value).as_tile()
+    }
+
+    pub fn parameter_position(&self, value: ValueId) -> Option<usize> {
+        self.parameters.iter().position(|parameter| parameter.value == value)
+    }
+
+    /// The effects of an operation as it stands here. With no result to take the change, it changes its operand.
+    pub fn effects(&self, instruction: &Instruction) -> Option<Effects> {
+        let mut effects = instruction.op()?.effects(self);
+        if let (Aliasing::Tied(operand), []) = (effects.result, &instruction.results[..]) {
+            effects.change_in_place(operand);
+        }
+        Some(effects)
+    }
+
+    /// The functions that it calls or submits.
+    pub fn callees(&self) -> impl Iterator<Item = &str> {
+        self.body.walk().filter_map(Instruction::call).map(|call| call.callee.as_str())
+    }
+
+    /// Whether it runs together with the other half of a mixed kernel.
+    pub fn has_partner(&self) -> bool {
+        let is_half = matches!(self.kind, FunctionKind::Aic | FunctionKind::Aiv);
+        self.body.ops().any(|op| match op {
+            Op::Push(_) | Op::Pop(_) => true,
+            Op::SetEvent(_) | Op::WaitEvent(_) | Op::Barrier(_) => is_half,
+            _ => false,
+        })
     }
 
     /// How many vector lanes each run it. Until the compiler has divided the work, one does all of it.
     pub fn lanes(&self) -> usize {
-        let has_regions = self
-            .statements()
-            .any(|it| matches!(&it.kind, StatementKind::For(it) if it.range.builtin() == Some("split_aiv")));
-        let is_dual = self.attribute("dual_aiv_dispatch").is_some_and(|it| it.constant() == Some(1));
-        let is_split = self.attribute("split").is_some() || self.attribute("split_aiv").is_some();
-        let is_divided = self.has(&[Meaning::Shard, Meaning::Join])
-            || self.has(&[Meaning::Lane]) && (is_split || self.uses_queues());
-        let has_two =
-            matches!(self.kind, FunctionKind::Aiv | FunctionKind::InCore) && !has_regions && (is_dual || is_divided);
-        if has_two { 2 } else { 1 }
+        let is_region = |own: &Instruction| matches!(own.kind, Kind::Scope(Scope { kind: ScopeKind::Lanes(_), .. }));
+        if !matches!(self.kind, FunctionKind::Aiv | FunctionKind::InCore) || self.body.walk().any(is_region) {
+            return 1;
+        }
+        let asks_lane = self.body.ops().any(|op| matches!(op, Op::Query(query) if query.what == CoreQuery::Lane));
+        let has_halves = self.body.ops().any(|op| matches!(op, Op::Shard(_) | Op::JoinShards(_)));
+        let is_divided = has_halves || asks_lane && (self.attributes.split.is_some() || self.has_partner());
+        if self.attributes.is_dual || is_divided { 2 } else { 1 }
     }
-
-    pub fn statements(&self) -> impl Iterator<Item = &Statement> {
-        statements_in(&self.body)
-    }
-
-    /// From `pl.func_attr`, or in old compilers from the decorator.
-    pub fn attribute(&self, name: &str) -> Option<&Expression> {
-        let stated = self.body.iter().map_while(|it| it.call().filter(|it| it.builtin() == Some("func_attr")));
-        stated.flat_map(|it| &it.arguments).chain(crate::keyword(&self.options, "attrs")).find_map(|it| it.entry(name))
-    }
-
-    /// The functions that it calls or submits.
-    pub fn callees(&self) -> Vec<&str> {
-        self.statements().flat_map(Statement::calls).filter_map(Call::function).collect()
-    }
-}
-
-/// Every statement, in the order of the text.
-pub fn statements_in(block: &[Statement]) -> impl Iterator<Item = &Statement> {
-    let mut waiting: Vec<&Statement> = block.iter().rev().collect();
-    std::iter::from_fn(move || {
-        let next = waiting.pop()?;
-        waiting.extend(next.blocks().into_iter().flatten().rev());
-        Some(next)
-    })
 }
 
 impl Program {
@@ -306,20 +501,18 @@ impl Program {
         self.functions.iter().find(|function| function.name == name)
     }
 
-    /// Drops the functions that the entry does not call, however indirectly.
-    pub fn keep_reached_from(&mut self, entry: &str) {
-        let (mut reached, mut waiting) = (Vec::new(), vec![entry]);
-        while let Some(name) = waiting.pop() {
-            if !reached.iter().any(|it| it == name) {
-                waiting.extend(self.function(name).into_iter().flat_map(Function::callees));
-                reached.push(name.to_owned());
+    /// A function, and all that it calls, however indirectly.
+    pub fn with_callees<'p>(&'p self, function: &'p Function) -> Vec<&'p Function> {
+        let mut reached = vec![function];
+        let mut next = 0;
+        while let Some(caller) = reached.get(next) {
+            for callee in caller.callees().filter_map(|name| self.function(name)) {
+                if !reached.iter().any(|known| known.name == callee.name) {
+                    reached.push(callee);
+                }
             }
+            next += 1;
         }
-        self.functions.retain(|it| reached.contains(&it.name));
-    }
-
-    /// Whether all of a function was understood.
-    pub fn is_whole(&self, function: &Function) -> bool {
-        !self.problems.iter().any(|problem| function.lines.contains(problem.line))
+        reached
     }
 }

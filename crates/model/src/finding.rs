@@ -114,6 +114,7 @@ codes! {
     WindowPastEnd = "window-past-end", Error;
     MisplacedOperation = "misplaced-operation", Error;
     StaleOutput = "stale-output", Error;
+    MixedStores = "mixed-stores", Error;
     FailedAssertion = "failed-assertion", Error;
     NoKernel = "no-kernel", Error;
     UndeclaredOutput = "undeclared-output", Warning;
@@ -122,6 +123,8 @@ codes! {
     MixedTypes = "mixed-types", Warning;
     UnwrittenRead = "unwritten-read", Warning;
     IndexPastEnd = "index-past-end", Warning;
+    UndefinedResult = "undefined-result", Warning;
+    SharedCacheLine = "shared-cache-line", Warning;
     UnalignedRows = "unaligned-rows", Warning;
     OpaqueCall = "opaque-call", Warning;
     MisusedKernel = "misused-kernel", Warning;

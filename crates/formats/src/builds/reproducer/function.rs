@@ -30,7 +30,7 @@ pub(super) fn dotted(expression: &Expr) -> Option<String> {
 }
 
 pub(super) fn statements(text: &str) -> Result<Vec<Stmt>, String> {
-    if let Some(problem) = tilescope_ir::too_deep(text) {
+    if let Some(problem) = tilescope_syntax::too_deep(text) {
         return Err(problem.message);
     }
     let module = ruff_python_parser::parse_module(text).map_err(|error| error.error.to_string())?;

@@ -1,0 +1,82 @@
+//! A whole value, row by row, apart from where it lies.
+
+use tilescope_syntax::DataType;
+
+use super::numbers::{Elements, Rounding};
+use super::shape;
+
+#[derive(Clone, Debug)]
+pub struct Dense {
+    pub data_type: DataType,
+    pub shape: Vec<usize>,
+    /// The leading part of each axis that holds data.
+    pub valid: Vec<usize>,
+    pub elements: Elements,
+}
+
+impl Dense {
+    pub fn new(data_type: DataType, shape: &[usize], elements: Elements) -> Dense {
+        Dense { data_type, shape: shape.into(), valid: shape.into(), elements }
+    }
+
+    pub fn holding(&self, elements: Elements) -> Dense {
+        Dense { data_type: self.data_type, shape: self.shape.clone(), valid: self.valid.clone(), elements }
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        matches!(self.elements, Elements::Unknown)
+    }
+
+    /// The extent of its last axis.
+    pub fn columns(&self) -> usize {
+        self.shape.last().copied().unwrap_or(1)
+    }
+
+    pub fn valid_columns(&self) -> usize {
+        self.valid.last().copied().unwrap_or(1)
+    }
+
+    /// Cut or grown to `shape`, which has the same rank. What is new is undefined.
+    pub fn resized(self, shape: &[usize]) -> Dense {
+        if self.shape == shape {
+            return self;
+        }
+        let elements = match self.is_unknown() {
+            true => Elements::Unknown,
+            false => self.elements.picked(shape::within(shape, &self.shape, &self.shape)),
+        };
+        Dense { data_type: self.data_type, shape: shape.into(), valid: shape::lesser(&self.valid, shape), elements }
+    }
+
+    pub fn valid_part(self) -> Dense {
+        let valid = self.valid.clone();
+        self.resized(&valid)
+    }
+
+    /// The same elements in a shape that has as many, all of them valid.
+    pub fn reshaped(self, shape: &[usize]) -> Dense {
+        Dense::new(self.data_type, shape, self.elements)
+    }
+
+    pub fn broadcast_to(self, shape: &[usize]) -> Dense {
+        if self.shape == shape {
+            return self;
+        }
+        let elements = match self.is_unknown() {
+            true => Elements::Unknown,
+            false => self.elements.picked(shape::broadcast_positions(&self.shape, shape).map(Some)),
+        };
+        Dense::new(self.data_type, shape, elements)
+    }
+
+    pub fn cast(self, to: DataType, rounding: Rounding) -> Dense {
+        if self.data_type == to {
+            return self;
+        }
+        Dense { data_type: to, elements: self.elements.cast(to, rounding), ..self }
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        self.elements.encode(self.data_type)
+    }
+}

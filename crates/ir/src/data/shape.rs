@@ -1,0 +1,66 @@
+//! Extents, and positions within them. The last axis varies fastest.
+
+pub fn count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |all, extent| all.saturating_mul(*extent))
+}
+
+pub fn strides(shape: &[usize]) -> Vec<usize> {
+    (1..=shape.len()).map(|axis| count(&shape[axis..])).collect()
+}
+
+pub fn index_of(position: usize, shape: &[usize]) -> Vec<usize> {
+    shape.iter().zip(strides(shape)).map(|(extent, stride)| position / stride.max(1) % extent.max(&1)).collect()
+}
+
+/// With leading axes of one added or dropped, as far as they can be.
+pub fn with_rank(shape: &[usize], rank: usize) -> Vec<usize> {
+    let spare = shape.iter().take(shape.len().saturating_sub(rank)).take_while(|extent| **extent == 1).count();
+    [&vec![1; rank.saturating_sub(shape.len())], &shape[spare..]].concat()
+}
+
+pub fn lesser(a: &[usize], b: &[usize]) -> Vec<usize> {
+    a.iter().zip(b).map(|(a, b)| *a.min(b)).collect()
+}
+
+/// As NumPy broadcasts.
+pub fn broadcast(a: &[usize], b: &[usize]) -> Option<Vec<usize>> {
+    let rank = a.len().max(b.len());
+    let pairs = with_rank(a, rank).into_iter().zip(with_rank(b, rank));
+    pairs.map(|(a, b)| if a == b || b == 1 { Some(a) } else { (a == 1).then_some(b) }).collect()
+}
+
+/// Where each row of `extents` starts, under these strides.
+pub fn row_starts(extents: &[usize], strides: &[usize]) -> Vec<usize> {
+    let mut starts = if extents.contains(&0) { Vec::new() } else { vec![0] };
+    for (&extent, &stride) in extents[..extents.len().saturating_sub(1)].iter().zip(strides) {
+        starts = starts.iter().flat_map(|start| (0..extent).map(move |at| start + at * stride)).collect();
+    }
+    starts
+}
+
+/// Where each element of `extents` lies, under these strides.
+pub fn positions(extents: &[usize], strides: &[usize]) -> impl Iterator<Item = usize> + use<> {
+    let (width, step) = (extents.last().copied().unwrap_or(1), strides.last().copied().unwrap_or(1));
+    row_starts(extents, strides).into_iter().flat_map(move |start| (0..width).map(move |at| start + at * step))
+}
+
+/// For each element of `to`, its position in `from`, which is broadcast to it.
+pub fn broadcast_positions(from: &[usize], to: &[usize]) -> impl Iterator<Item = usize> + use<> {
+    let from = with_rank(from, to.len());
+    positions(
+        to,
+        &Vec::from_iter(
+            strides(&from).into_iter().zip(&from).map(|(stride, extent)| stride * usize::from(*extent != 1)),
+        ),
+    )
+}
+
+/// For each element of `shape`, its position in `from` if it lies within `part`.
+pub fn within(shape: &[usize], part: &[usize], from: &[usize]) -> Vec<Option<usize>> {
+    let mut found = vec![None; count(shape)];
+    let part = lesser(part, shape);
+    positions(&part, &strides(shape))
+        .zip(positions(&part, &strides(from)))
+        .for_each(|(to, from)| found[to] = Some(from));
+    found
+}

@@ -1,0 +1,280 @@
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expression {
+    Name(String),
+    /// A name of the language, without `pl.`: `FP32`, `Mem.Vec`.
+    Symbol(String),
+    Integer(i128),
+    Float(f64),
+    Boolean(bool),
+    Text(String),
+    None,
+    Ellipsis,
+    List(Vec<Expression>),
+    Tuple(Vec<Expression>),
+    Dictionary(Vec<(Expression, Expression)>),
+    Unary(UnaryOperator, Box<Expression>),
+    Binary(BinaryOperator, Box<[Expression; 2]>),
+    Attribute(Box<Expression>, String),
+    /// What is indexed, and the index.
+    Index(Box<[Expression; 2]>),
+    /// Start, stop and step, in an index.
+    Slice(Box<[Option<Expression>; 3]>),
+    Call(Box<Call>),
+    /// The condition, the value if it holds, and the other. This and the next four occur only in a user's file.
+    Conditional(Box<[Expression; 3]>),
+    /// The links of `a < b < c`.
+    Comparisons(Vec<Expression>),
+    Comprehension(Box<Comprehension>),
+    /// The parts of an f-string.
+    Formatted(Vec<Expression>),
+    Starred(Box<Expression>),
+    Unparsed(String),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Comprehension {
+    /// For a dictionary.
+    pub key: Option<Expression>,
+    pub element: Expression,
+    pub clauses: Vec<Clause>,
+}
+
+/// `for target in iterable if condition`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Clause {
+    pub target: Expression,
+    pub iterable: Expression,
+    pub conditions: Vec<Expression>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    pub callee: Callee,
+    pub arguments: Vec<Expression>,
+    pub keywords: Vec<Keyword>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Callee {
+    /// Without `pl.`, but with `pld.`: `tile.add`, `range`, `pld.tile.put`.
+    Builtin(String),
+    /// `self.name`.
+    Function(String),
+    /// Any other name, with its dots: `min`, `math.sqrt`.
+    Other(String),
+    /// A method of something that is not a name, as in `"a b".split()`.
+    Method(Box<Expression>, String),
+}
+
+pub type Keyword = (String, Expression);
+
+pub fn keyword<'a>(keywords: &'a [Keyword], name: &str) -> Option<&'a Expression> {
+    keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UnaryOperator {
+    Negate,
+    Not,
+    Invert,
+}
+
+macro_rules! binary_operators {
+    ($($name:ident = $text:literal, $precedence:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum BinaryOperator {
+            $($name,)*
+        }
+
+        impl BinaryOperator {
+            pub fn as_str(self) -> &'static str {
+                match self { $(BinaryOperator::$name => $text,)* }
+            }
+
+            pub fn from_symbol(text: &str) -> Option<BinaryOperator> {
+                match text { $($text => Some(BinaryOperator::$name),)* _ => None }
+            }
+
+            /// Python's: a greater one binds more tightly.
+            pub fn precedence(self) -> u8 {
+                match self { $(BinaryOperator::$name => $precedence,)* }
+            }
+        }
+    };
+}
+
+binary_operators! {
+    Or = "or", 1;
+    And = "and", 2;
+    Equal = "==", 4;
+    NotEqual = "!=", 4;
+    Less = "<", 4;
+    LessOrEqual = "<=", 4;
+    Greater = ">", 4;
+    GreaterOrEqual = ">=", 4;
+    In = "in", 4;
+    NotIn = "not in", 4;
+    Is = "is", 4;
+    IsNot = "is not", 4;
+    BitOr = "|", 5;
+    BitXor = "^", 6;
+    BitAnd = "&", 7;
+    ShiftLeft = "<<", 8;
+    ShiftRight = ">>", 8;
+    Add = "+", 9;
+    Subtract = "-", 9;
+    Multiply = "*", 10;
+    MatrixMultiply = "@", 10;
+    Divide = "/", 10;
+    FloorDivide = "//", 10;
+    Modulo = "%", 10;
+    Power = "**", 12;
+}
+
+impl BinaryOperator {
+
+
+    pub fn gives_truth(self) -> bool {
+        self.precedence() <= BinaryOperator::Equal.precedence()
+    }
+
+
+}
+
+impl Call {
+    /// What `target[index] = source` in a user's file is parsed as, until types say what it means.
+    pub const SUBSCRIPT_WRITE: &str = "__setitem__";
+
+    /// `path` is without `pl.`.
+    pub fn of_language(path: &str, arguments: Vec<Expression>) -> Call {
+        Call { callee: Callee::Builtin(path.into()), arguments, keywords: Vec::new() }
+    }
+
+    /// From a keyword, or from the compiler's `attrs`.
+    pub fn option(&self, name: &str) -> Option<&Expression> {
+        let given = keyword(&self.keywords, name).or_else(|| keyword(&self.keywords, "attrs")?.entry(name));
+        given.filter(|value| **value != Expression::None)
+    }
+
+    /// Whether it is `pl.submit(self.f, …)` or the like, whose result ends with a task's id.
+    pub fn is_submission(&self) -> bool {
+        matches!(self.builtin(), Some("submit" | "spmd_submit"))
+    }
+
+    /// The function that it calls or submits.
+    pub fn function(&self) -> Option<&str> {
+        match (&self.callee, self.arguments.first()) {
+            (Callee::Function(name), _) => Some(name),
+            (_, Some(Expression::Attribute(_, name))) if self.is_submission() => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn builtin(&self) -> Option<&str> {
+        match &self.callee {
+            Callee::Builtin(name) => Some(name),
+            _ => None,
+        }
+    }
+}
+
+impl Expression {
+    pub fn as_name(&self) -> Option<&str> {
+        match self {
+            Expression::Name(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn as_call(&self) -> Option<&Call> {
+        match self {
+            Expression::Call(call) => Some(call),
+            _ => None,
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        match self {
+            Expression::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// The `Vec` of `pl.Mem.Vec`.
+    pub fn as_member(&self) -> Option<&str> {
+        match self {
+            Expression::Symbol(path) => path.rsplit('.').next(),
+            _ => None,
+        }
+    }
+
+    /// In a dictionary.
+    pub fn entry(&self, key: &str) -> Option<&Expression> {
+        match self {
+            Expression::Dictionary(pairs) => pairs.iter().find(|it| it.0.as_text() == Some(key)).map(|it| &it.1),
+            _ => None,
+        }
+    }
+
+    pub fn as_items(&self) -> Option<&[Expression]> {
+        match self {
+            Expression::List(items) | Expression::Tuple(items) => Some(items),
+            _ => None,
+        }
+    }
+
+    /// Its value, if it is an integer that depends on no name.
+    pub fn constant(&self) -> Option<i64> {
+        match self {
+            Expression::Integer(value) => (*value).try_into().ok(),
+            Expression::Boolean(truth) => Some((*truth).into()),
+            Expression::Unary(UnaryOperator::Negate, operand) => operand.constant()?.checked_neg(),
+            Expression::Binary(operator, sides) => {
+                crate::literals::on_integers(*operator, sides[0].constant()?, sides[1].constant()?)
+            }
+            Expression::Call(call) if call.builtin() == Some("const") => call.arguments.first()?.constant(),
+            _ => None,
+        }
+    }
+
+
+
+    /// A constant that is not negative.
+    pub fn count(&self) -> Option<u64> {
+        self.constant()?.try_into().ok()
+    }
+
+    pub fn parts(&self) -> Vec<&Expression> {
+        match self {
+            Expression::List(items)
+            | Expression::Tuple(items)
+            | Expression::Comparisons(items)
+            | Expression::Formatted(items) => items.iter().collect(),
+            Expression::Conditional(parts) => parts.iter().collect(),
+            Expression::Comprehension(comprehension) => {
+                let clauses = comprehension.clauses.iter();
+                let sources = clauses.flat_map(|clause| clause.conditions.iter().chain([&clause.iterable]));
+                sources.chain(&comprehension.key).chain([&comprehension.element]).collect()
+            }
+            Expression::Dictionary(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).collect(),
+            Expression::Unary(_, inner) | Expression::Attribute(inner, _) | Expression::Starred(inner) => vec![inner],
+            Expression::Binary(_, sides) | Expression::Index(sides) => sides.iter().collect(),
+            Expression::Slice(bounds) => bounds.iter().flatten().collect(),
+            Expression::Call(call) => call.arguments.iter().chain(call.keywords.iter().map(|it| &it.1)).collect(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Every name that it mentions.
+    pub fn names(&self) -> Vec<&str> {
+        let mut names = Vec::new();
+        let mut waiting = vec![self];
+        while let Some(expression) = waiting.pop() {
+            match expression {
+                Expression::Name(name) => names.push(name.as_str()),
+                _ => waiting.extend(expression.parts().into_iter().rev()),
+            }
+        }
+        names
+    }
+}

@@ -1,0 +1,181 @@
+use ruff_python_ast::{self as ast, Expr, Number, UnaryOp};
+use ruff_text_size::Ranged;
+
+use super::Parser;
+use crate::{BinaryOperator, Call, Callee, Clause, Comprehension, Expression, UnaryOperator};
+
+/// `a.b.c`, if the expression is nothing but that.
+fn dotted(expression: &Expr) -> Option<String> {
+    match expression {
+        Expr::Name(name) => Some(name.id.to_string()),
+        Expr::Attribute(attribute) => Some(dotted(&attribute.value)? + "." + attribute.attr.as_str()),
+        _ => None,
+    }
+}
+
+impl Parser<'_> {
+    pub(super) fn expression(&mut self, expression: &Expr) -> Expression {
+        self.known_expression(expression)
+            .unwrap_or_else(|| Expression::Unparsed(self.give_up(expression.range(), "expression")))
+    }
+
+    fn expressions(&mut self, expressions: &[Expr]) -> Vec<Expression> {
+        expressions.iter().map(|it| self.expression(it)).collect()
+    }
+
+    fn known_expression(&mut self, expression: &Expr) -> Option<Expression> {
+        Some(match expression {
+            Expr::Name(name) => {
+                self.in_language(&name.id).map_or_else(|| Expression::Name(name.id.to_string()), Expression::Symbol)
+            }
+            Expr::Attribute(attribute) => match dotted(expression).and_then(|it| self.in_language(&it)) {
+                Some(symbol) => Expression::Symbol(symbol),
+                None => Expression::Attribute(self.expression(&attribute.value).into(), attribute.attr.to_string()),
+            },
+            Expr::NumberLiteral(number) => match &number.value {
+                Number::Int(integer) => Expression::Integer(integer.as_u64()?.into()),
+                Number::Float(float) => Expression::Float(*float),
+                Number::Complex { .. } => return None,
+            },
+            Expr::BooleanLiteral(boolean) => Expression::Boolean(boolean.value),
+            Expr::StringLiteral(text) => Expression::Text(text.value.to_str().to_owned()),
+            Expr::NoneLiteral(_) => Expression::None,
+            Expr::EllipsisLiteral(_) => Expression::Ellipsis,
+            Expr::List(list) => Expression::List(self.expressions(&list.elts)),
+            Expr::Tuple(tuple) => Expression::Tuple(self.expressions(&tuple.elts)),
+            Expr::Dict(dictionary) => {
+                let pair =
+                    |item: &ast::DictItem| Some((self.expression(item.key.as_ref()?), self.expression(&item.value)));
+                Expression::Dictionary(dictionary.items.iter().map(pair).collect::<Option<_>>()?)
+            }
+            Expr::UnaryOp(unary) => match (unary.op, self.expression(&unary.operand)) {
+                (UnaryOp::UAdd, operand) => operand,
+                (UnaryOp::USub, Expression::Integer(value)) if value > 0 => Expression::Integer(-value),
+                (UnaryOp::USub, Expression::Float(value)) if value.is_sign_positive() => Expression::Float(-value),
+                (UnaryOp::USub, operand) => Expression::Unary(UnaryOperator::Negate, operand.into()),
+                (UnaryOp::Not, operand) => Expression::Unary(UnaryOperator::Not, operand.into()),
+                (UnaryOp::Invert, operand) => Expression::Unary(UnaryOperator::Invert, operand.into()),
+            },
+            Expr::BinOp(binary) => self.chain(binary.op.as_str(), [&*binary.left, &*binary.right])?,
+            Expr::BoolOp(chain) => self.chain(chain.op.as_str(), &chain.values)?,
+            Expr::Compare(comparison) => match (&comparison.ops[..], &comparison.comparators[..]) {
+                ([operator], [right]) => self.chain(operator.as_str(), [&*comparison.left, right])?,
+ _ => self.python_expression(expression)?,
+            },
+            Expr::Subscript(indexed) => {
+                Expression::Index([self.expression(&indexed.value), self.expression(&indexed.slice)].into())
+            }
+            Expr::Slice(slice) => {
+                let bounds = [&slice.lower, &slice.upper, &slice.step];
+                Expression::Slice(bounds.map(|bound| bound.as_ref().map(|it| self.expression(it))).into())
+            }
+            Expr::Call(call) => match self.call(call)? {
+                Call { callee: Callee::Other(name), arguments, .. } if name == "__list__" => {
+                    Expression::List(arguments)
+                }
+                call => Expression::Call(call.into()),
+            },
+            _ => self.python_expression(expression)?,
+        })
+    }
+
+    /// What a user's file may hold, and a snapshot may not.
+    fn python_expression(&mut self, expression: &Expr) -> Option<Expression> {
+        if !self.is_source {
+            return None;
+        }
+        let as_set = |items| {
+            let call = Call { callee: Callee::Other("set".into()), arguments: vec![items], keywords: Vec::new() };
+            Expression::Call(call.into())
+        };
+        Some(match expression {
+            Expr::If(choice) => {
+                let parts = [&choice.test, &choice.body, &choice.orelse];
+                Expression::Conditional(parts.map(|part| self.expression(part)).into())
+            }
+            Expr::Compare(comparison) => {
+                let mut links = Vec::new();
+                let mut left = &*comparison.left;
+                for (operator, right) in comparison.ops.iter().zip(&comparison.comparators) {
+                    links.push(self.chain(operator.as_str(), [left, right])?);
+                    left = right;
+                }
+                Expression::Comparisons(links)
+            }
+            Expr::ListComp(list) => self.comprehension(None, &list.elt, &list.generators),
+            Expr::Generator(generator) => self.comprehension(None, &generator.elt, &generator.generators),
+            Expr::SetComp(set) => as_set(self.comprehension(None, &set.elt, &set.generators)),
+            Expr::DictComp(dictionary) => {
+                self.comprehension(Some(dictionary.key.as_deref()?), &dictionary.value, &dictionary.generators)
+            }
+            Expr::Set(set) => as_set(Expression::List(self.expressions(&set.elts))),
+            Expr::Starred(starred) => Expression::Starred(self.expression(&starred.value).into()),
+            Expr::FString(text) => self.formatted(text),
+            _ => return None,
+        })
+    }
+
+    fn comprehension(&mut self, key: Option<&Expr>, element: &Expr, generators: &[ast::Comprehension]) -> Expression {
+        let mut clauses = Vec::new();
+        for generator in generators {
+            clauses.push(Clause {
+                target: self.expression(&generator.target),
+                iterable: self.expression(&generator.iter),
+                conditions: self.expressions(&generator.ifs),
+            });
+        }
+        let key = key.map(|key| self.expression(key));
+        Expression::Comprehension(Comprehension { key, element: self.expression(element), clauses }.into())
+    }
+
+    fn formatted(&mut self, text: &ast::ExprFString) -> Expression {
+        let mut parts = Vec::new();
+        for part in &text.value {
+            let elements = match part {
+                ast::FStringPart::Literal(literal) => {
+                    parts.push(Expression::Text(literal.value.to_string()));
+                    continue;
+                }
+                ast::FStringPart::FString(inner) => &inner.elements,
+            };
+            for element in elements {
+                parts.push(match element {
+                    ast::InterpolatedStringElement::Literal(literal) => Expression::Text(literal.value.to_string()),
+                    ast::InterpolatedStringElement::Interpolation(field)
+                        if field.format_spec.is_none() && field.debug_text.is_none() && field.conversion.is_none() =>
+                    {
+                        self.expression(&field.expression)
+                    }
+                    other => Expression::Unparsed(self.spelling(other.range())),
+                });
+            }
+        }
+        Expression::Formatted(parts)
+    }
+
+    fn chain<'e>(&mut self, operator: &str, operands: impl IntoIterator<Item = &'e Expr>) -> Option<Expression> {
+        let operator = BinaryOperator::from_symbol(operator)?;
+        operands.into_iter().map(|it| self.expression(it)).reduce(|a, b| Expression::Binary(operator, [a, b].into()))
+    }
+
+    fn callee(&mut self, called: &Expr) -> Option<Callee> {
+        let Some(path) = dotted(called) else {
+            let method = called.as_attribute_expr().filter(|_| self.is_source)?;
+            return Some(Callee::Method(self.expression(&method.value).into(), method.attr.to_string()));
+        };
+        Some(match (self.in_language(&path), path.strip_prefix("self.")) {
+            (Some(name), _) => Callee::Builtin(name),
+            (_, Some(name)) => Callee::Function(name.into()),
+            _ => Callee::Other(path),
+        })
+    }
+
+    pub(super) fn call(&mut self, call: &ast::ExprCall) -> Option<Call> {
+        let callee = self.callee(&call.func)?;
+        let mut keywords = Vec::new();
+        for keyword in &call.arguments.keywords {
+            keywords.push((keyword.arg.as_ref()?.to_string(), self.expression(&keyword.value)));
+        }
+        Some(Call { callee, arguments: self.expressions(&call.arguments.args), keywords })
+    }
+}

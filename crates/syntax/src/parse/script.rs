@@ -1,0 +1,271 @@
+//! From a user's Python file to a [`Script`]. Nothing is resolved here.
+
+use std::rc::Rc;
+
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
+use ruff_text_size::Ranged;
+
+use super::{Parser, nesting};
+use crate::script::{Class, Def, Factory, Kernel, ModulePath, Script, Statement};
+use crate::{BinaryOperator, Expression};
+
+pub fn parse_script(text: &str) -> Script {
+    if let Some(problem) = nesting::too_deep(text) {
+        return Script { syntax_errors: vec![problem], ..Script::default() };
+    }
+    let tree = ruff_python_parser::parse_unchecked_source(text, PySourceType::Python);
+    let mut parser = Parser::new(text);
+    for error in tree.errors() {
+        parser.complain(error.location, error.error.to_string());
+    }
+    let mut script = Script { syntax_errors: std::mem::take(&mut parser.problems), ..Script::default() };
+    parser.is_source = true;
+    script.statements = parser.python_block(tree.suite());
+
+    for statement in tree.suite() {
+        let mut survey = Survey { parser: &mut parser, script: &mut script, kernel_lines: Vec::new() };
+        survey.visit_stmt(statement);
+        let kernel_lines = survey.kernel_lines;
+        let name = match statement {
+            Stmt::FunctionDef(function) => Some(&function.name),
+            Stmt::ClassDef(class) => Some(&class.name),
+            _ => None,
+        };
+        if !kernel_lines.is_empty() {
+            let line = parser.lines(name.map_or(statement.range(), Ranged::range)).first;
+            let name = name.map_or(String::new(), ToString::to_string);
+            script.factories.push(Factory { name, line, kernel_lines });
+        }
+    }
+    script
+}
+
+/// Looks through all the code, whether or not it would run.
+struct Survey<'a, 'p> {
+    parser: &'a mut Parser<'p>,
+    script: &'a mut Script,
+    kernel_lines: Vec<u32>,
+}
+
+impl<'t> Visitor<'t> for Survey<'_, '_> {
+    fn visit_stmt(&mut self, statement: &'t Stmt) {
+        match statement {
+            Stmt::FunctionDef(function) if self.parser.kernel_decorator(&function.decorator_list).is_some() => {
+                self.kernel_lines.push(self.parser.lines(function.range).first);
+            }
+            Stmt::Global(global) => self.script.mutable_globals.extend(global.names.iter().map(ToString::to_string)),
+            _ => visitor::walk_stmt(self, statement),
+        }
+    }
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        if let Expr::Call(call) = expression
+            && call.func.as_attribute_expr().is_some_and(|method| method.value.is_name_expr())
+            && let Some(parsed) = self.parser.call(call)
+        {
+            self.script.method_calls.push((parsed, self.parser.lines(call.range()).first));
+        }
+        visitor::walk_expr(self, expression);
+    }
+}
+
+fn decorator_names(decorators: &[ast::Decorator]) -> Vec<String> {
+    let last_part = |decorator: &ast::Decorator| {
+        let called = decorator.expression.as_call_expr().map_or(&decorator.expression, |call| &call.func);
+        match called {
+            Expr::Name(name) => name.id.to_string(),
+            Expr::Attribute(attribute) => attribute.attr.to_string(),
+            _ => String::new(),
+        }
+    };
+    decorators.iter().map(last_part).collect()
+}
+
+impl Parser<'_> {
+    fn kernel_decorator(&mut self, decorators: &[ast::Decorator]) -> Option<String> {
+        decorators.iter().rev().find_map(|decorator| match self.expression(&decorator.expression) {
+            Expression::Symbol(name) => Some(name),
+            other => other.as_call()?.builtin().map(str::to_owned),
+        })
+    }
+
+    fn kernel(&mut self, function: &ast::StmtFunctionDef) -> Option<Rc<Kernel>> {
+        let decorator = self.kernel_decorator(&function.decorator_list)?;
+        let mut defaults = Vec::new();
+        for (name, default) in self.python_parameters(function) {
+            defaults.extend(default.map(|value| (name, value)));
+        }
+        Some(Rc::new(Kernel { decorator, function: self.function(function), defaults }))
+    }
+
+    fn python_parameters(&mut self, function: &ast::StmtFunctionDef) -> Vec<(String, Option<Expression>)> {
+        let mut parameters = Vec::new();
+        for parameter in function.parameters.iter_non_variadic_params() {
+            let default = parameter.default().map(|value| self.expression(value));
+            parameters.push((parameter.name().to_string(), default));
+        }
+        parameters
+    }
+
+    /// An import of the language binds no name. The parser reads what starts with that name as the language's.
+    fn import(&mut self, module: ModulePath, member: Option<&str>, name: &str) -> Option<Statement> {
+        let path = member.map_or(module.dotted.clone(), |member| format!("{}.{member}", module.dotted));
+        let within_language = path.strip_prefix("pypto.language").or(path.strip_prefix("tilescope.language"));
+        let last_part = path.rsplit('.').next().unwrap_or_default();
+        let stands_for = match within_language {
+            Some("") => String::new(),
+            Some(".distributed") => "pld".into(),
+            Some(rest) if rest.starts_with(".distributed.") => format!("pld.{last_part}"),
+            Some(_) => last_part.into(),
+            None if matches!(&path[..], "pypto.jit" | "pypto.jit.jit" | "pypto.jit.decorator.jit") => "jit".into(),
+            None => return Some(Statement::Import { module, member: member.map(Into::into), name: name.into() }),
+        };
+        self.prefixes.push((name.into(), stands_for));
+        None
+    }
+
+    fn python_block(&mut self, statements: &[Stmt]) -> Vec<Statement> {
+        let mut block = Vec::new();
+        for statement in statements {
+            match statement {
+                Stmt::Import(import) => {
+                    for alias in &import.names {
+                        let package = alias.name.split('.').next().unwrap_or_default();
+                        let name = alias.asname.as_deref().unwrap_or(package);
+                        let dotted = if alias.asname.is_some() { alias.name.as_str() } else { package };
+                        block.extend(self.import(ModulePath { level: 0, dotted: dotted.into() }, None, name));
+                    }
+                }
+                Stmt::ImportFrom(import) => {
+                    let dotted = import.module.as_deref().unwrap_or_default().into();
+                    let module = ModulePath { level: import.level, dotted };
+                    for alias in &import.names {
+                        let name = alias.asname.as_deref().unwrap_or(&alias.name);
+                        block.extend(match alias.name.as_str() {
+                            "*" => Some(Statement::ImportAll(module.clone())),
+                            member => self.import(module.clone(), Some(member), name),
+                        });
+                    }
+                }
+                Stmt::Try(attempt) if attempt.handlers.is_empty() => {
+                    block.extend(self.python_block(&attempt.body));
+                    block.extend(self.python_block(&attempt.finalbody));
+                }
+                // A body that would raise is not followed to its end either, so what it sets is not taken for known.
+                Stmt::Try(attempt) => {
+                    let mut guarded = self.python_block(&attempt.body);
+                    if guarded.iter().any(|inner| matches!(inner, Statement::Raise)) {
+                        guarded = vec![Statement::Uncertain(guarded)];
+                    }
+                    block.extend(guarded);
+                    block.extend(self.python_block(&attempt.orelse));
+                    block.extend(self.python_block(&attempt.finalbody));
+                }
+                _ => block.extend(self.python_statement(statement)),
+            }
+        }
+        block
+    }
+
+    /// `None` if it binds nothing.
+    fn python_statement(&mut self, statement: &Stmt) -> Option<Statement> {
+        Some(match statement {
+            Stmt::FunctionDef(function) => match self.kernel(function) {
+                Some(kernel) => Statement::Kernel(kernel),
+                None => Statement::Def(Rc::new(Def {
+                    name: function.name.to_string(),
+                    parameters: self.python_parameters(function),
+                    has_variadics: function.parameters.vararg.is_some() || function.parameters.kwarg.is_some(),
+                    decorators: decorator_names(&function.decorator_list),
+                    body: self.python_block(&function.body),
+                })),
+            },
+            Stmt::ClassDef(class) => self.class(class),
+            Stmt::Assign(assignment) => Statement::Assign {
+                targets: assignment.targets.iter().map(|target| self.expression(target)).collect(),
+                value: self.expression(&assignment.value),
+            },
+            Stmt::AnnAssign(assignment) => Statement::Assign {
+                targets: vec![self.expression(&assignment.target)],
+                value: self.expression(assignment.value.as_ref()?),
+            },
+            Stmt::AugAssign(assignment) => {
+                let target = self.expression(&assignment.target);
+                let sides = [target.clone(), self.expression(&assignment.value)];
+                let operator = BinaryOperator::from_symbol(assignment.op.as_str())?;
+                Statement::Assign { targets: vec![target], value: Expression::Binary(operator, sides.into()) }
+            }
+            Stmt::Expr(bare) => Statement::Evaluate(self.expression(&bare.value)),
+            Stmt::If(branch) => self.python_branch(&branch.test, &branch.body, &branch.elif_else_clauses),
+            Stmt::For(looped) => {
+                let (target, iterable) = (self.expression(&looped.target), self.expression(&looped.iter));
+                let statement = Statement::For { target, iterable, body: self.python_block(&looped.body) };
+                self.with_else(statement, &looped.orelse)
+            }
+            Stmt::While(looped) => {
+                let condition = self.expression(&looped.test);
+                let statement = Statement::While { condition, body: self.python_block(&looped.body) };
+                self.with_else(statement, &looped.orelse)
+            }
+            Stmt::With(with) => {
+                let names = with.items.iter().filter_map(|item| item.optional_vars.as_deref());
+                let targets = names.map(|name| self.expression(name)).collect();
+                let mut body = vec![Statement::Assign { targets, value: Expression::None }];
+                body.extend(self.python_block(&with.body));
+                Statement::Uncertain(body)
+            }
+            Stmt::Match(choice) => {
+                Statement::Uncertain(choice.cases.iter().flat_map(|case| self.python_block(&case.body)).collect())
+            }
+            Stmt::Delete(deletion) => {
+                let targets = deletion.targets.iter().map(|target| self.expression(target)).collect();
+                Statement::Uncertain(vec![Statement::Assign { targets, value: Expression::None }])
+            }
+            Stmt::Return(returned) => {
+                Statement::Return(returned.value.as_ref().map_or(Expression::None, |value| self.expression(value)))
+            }
+            Stmt::Break(_) => Statement::Break,
+            Stmt::Continue(_) => Statement::Continue,
+            Stmt::Raise(_) => Statement::Raise,
+            _ => return None,
+        })
+    }
+
+    fn with_else(&mut self, looped: Statement, otherwise: &[Stmt]) -> Statement {
+        if otherwise.is_empty() {
+            return looped;
+        }
+        let mut both = vec![looped];
+        both.extend(self.python_block(otherwise));
+        Statement::Uncertain(both)
+    }
+
+    fn python_branch(&mut self, condition: &Expr, then: &[Stmt], rest: &[ast::ElifElseClause]) -> Statement {
+        let (condition, then) = (self.expression(condition), self.python_block(then));
+        let otherwise = match rest {
+            [ast::ElifElseClause { test: Some(test), body, .. }, later @ ..] => {
+                vec![self.python_branch(test, body, later)]
+            }
+            [last, ..] => self.python_block(&last.body),
+            [] => Vec::new(),
+        };
+        Statement::If { condition, then, otherwise }
+    }
+
+    fn class(&mut self, class: &ast::StmtClassDef) -> Statement {
+        let name = class.name.to_string();
+        if self.kernel_decorator(&class.decorator_list).is_some() {
+            let kernels = class.body.iter().filter_map(|member| self.kernel(member.as_function_def_stmt()?));
+            return Statement::Program { name, kernels: kernels.collect() };
+        }
+        let annotated = class.body.iter().filter_map(|member| member.as_ann_assign_stmt()?.target.as_name_expr());
+        Statement::Class(Rc::new(Class {
+            name,
+            bases: class.bases().iter().map(|base| self.expression(base)).collect(),
+            decorators: decorator_names(&class.decorator_list),
+            fields: annotated.map(|field| field.id.to_string()).collect(),
+            body: self.python_block(&class.body),
+        }))
+    }
+}

@@ -1,0 +1,86 @@
+//! A user's Python file: the ordinary Python that works out its constants, and the kernels within it.
+
+use std::rc::Rc;
+
+use crate::{Call, Expression, Function, Keyword, Problem};
+
+#[derive(Debug, Default)]
+pub struct Script {
+    pub statements: Vec<Statement>,
+    /// The functions and classes at its top level that hold kernels.
+    pub factories: Vec<Factory>,
+    /// Calls such as `kernel.compile(…)`, each with its line.
+    pub method_calls: Vec<(Call, u32)>,
+    /// The names that a function declares `global`, and so may set whenever it is called.
+    pub mutable_globals: Vec<String>,
+    pub syntax_errors: Vec<Problem>,
+}
+
+#[derive(Debug)]
+pub struct Factory {
+    /// It is empty for a statement such as `if __name__ == "__main__":`.
+    pub name: String,
+    pub line: u32,
+    /// Where each of its kernels starts.
+    pub kernel_lines: Vec<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ModulePath {
+    /// The dots before it.
+    pub level: u32,
+    pub dotted: String,
+}
+
+#[derive(Debug)]
+pub enum Statement {
+    /// `import a.b as name`, or with a `member`, `from a.b import member as name`.
+    Import { module: ModulePath, member: Option<String>, name: String },
+    ImportAll(ModulePath),
+    Assign { targets: Vec<Expression>, value: Expression },
+    Evaluate(Expression),
+    If { condition: Expression, then: Vec<Statement>, otherwise: Vec<Statement> },
+    For { target: Expression, iterable: Expression, body: Vec<Statement> },
+    While { condition: Expression, body: Vec<Statement> },
+    Return(Expression),
+    Break,
+    Continue,
+    Raise,
+    Def(Rc<Def>),
+    Class(Rc<Class>),
+    Kernel(Rc<Kernel>),
+    /// A `@pl.program`.
+    Program { name: String, kernels: Vec<Rc<Kernel>> },
+    /// Python that is not followed here. What its statements bind is not known.
+    Uncertain(Vec<Statement>),
+}
+
+/// A plain Python function.
+#[derive(Debug)]
+pub struct Def {
+    pub name: String,
+    /// Each with its default.
+    pub parameters: Vec<(String, Option<Expression>)>,
+    pub has_variadics: bool,
+    /// The last part of each one's name, such as `property`.
+    pub decorators: Vec<String>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub struct Class {
+    pub name: String,
+    pub bases: Vec<Expression>,
+    pub decorators: Vec<String>,
+    /// The names that its body annotates, which are a dataclass's fields.
+    pub fields: Vec<String>,
+    pub body: Vec<Statement>,
+}
+
+#[derive(Debug)]
+pub struct Kernel {
+    /// Without `pl.`: `jit`, `jit.incore`, `function`.
+    pub decorator: String,
+    pub function: Function,
+    pub defaults: Vec<Keyword>,
+}
