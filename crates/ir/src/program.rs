@@ -291,6 +291,24 @@ impl Block {
         }
         exits
     }
+
+    /// Calls `change` on each of its [`Block::loop_exits`].
+    pub fn for_each_loop_exit(&mut self, change: &mut impl FnMut(&mut Block)) {
+        fn within(block: &mut Block, change: &mut impl FnMut(&mut Block)) {
+            for instruction in block.instructions.iter_mut().filter(|own| !matches!(own.kind, Kind::Loop(_))) {
+                for inner in instruction.blocks_mut() {
+                    within(inner, change);
+                    if matches!(inner.exit, Exit::Break | Exit::Continue) {
+                        change(inner);
+                    }
+                }
+            }
+        }
+        within(self, change);
+        if self.exit != Exit::Return {
+            change(self);
+        }
+    }
 }
 
 fn walk(instructions: &[Instruction]) -> impl Iterator<Item = &Instruction> {

@@ -199,6 +199,28 @@ impl Statement {
         }
     }
 
+    /// The names that its own line reads, with those in options and annotations.
+    pub fn names_read(&self) -> Vec<&str> {
+        let header = match &self.kind {
+            StatementKind::With { scope, .. } => Some(scope),
+            StatementKind::For(looped) => Some(&looped.range),
+            _ => self.targets().first().and_then(|target| target.annotation.as_ref()?.as_shaped()?.view.as_ref()),
+        };
+        let options = header.into_iter().flat_map(|call| &call.keywords).map(|(_, value)| value);
+        self.expressions().into_iter().chain(options).flat_map(Expression::names).collect()
+    }
+
+    /// The names that its own line binds.
+    pub fn names_bound(&self) -> Vec<&str> {
+        match &self.kind {
+            StatementKind::For(looped) => {
+                looped.counter.iter().chain(looped.carries.iter().map(|carry| &carry.name)).map(String::as_str).collect()
+            }
+            StatementKind::With { task, .. } => task.iter().map(String::as_str).collect(),
+            _ => self.targets().iter().map(|target| target.name.as_str()).collect(),
+        }
+    }
+
     /// Its own lines, without those of its blocks.
     pub fn heading_lines(&self) -> Lines {
         let Some(inside) = self.blocks().first().and_then(|block| block.first()) else { return self.lines };

@@ -1,0 +1,25 @@
+//! From a syntax tree to the typed IR.
+//!
+//! A name that is bound again becomes a new value, a loop's carry or a branch's result. Lists, tuples and what Python
+//! itself holds exist only here. A function is lowered once for each set of argument types that it is called with.
+//!
+//! Lowering never fails. What cannot be given a meaning becomes an [`crate::ops::Opaque`] operation, and in a user's
+//! file also a [`Report`].
+
+mod annotations;
+mod assignments;
+mod calls;
+mod context;
+mod control;
+mod environment;
+mod expressions;
+mod functions;
+mod operations;
+mod scopes;
+mod snapshot;
+mod subscripts;
+
+pub use context::{Lowered, Report};
+pub use environment::{Definition, DefinitionId, Dialect, Environment, Global};
+pub use functions::lower_entry;
+pub use snapshot::lower_snapshot;

@@ -1,0 +1,231 @@
+//! The state of lowering: of the whole program, and of one function.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tilescope_syntax::{Lines, Target};
+
+use super::environment::{Definition, DefinitionId, Dialect, Environment};
+use crate::diagnostic::Diagnostic;
+use crate::ops::{Argument, Op, Opaque};
+use crate::program::{Block, Exit, Function, Instruction, Kind, Placement, Program, Span};
+use crate::scalar::{Affine, Expr, ValueId};
+use crate::types::{Axis, Type};
+
+pub(super) type Outcome<T> = Result<T, Diagnostic>;
+
+#[derive(Debug)]
+pub struct Report {
+    /// The file, and the lines of the statement without those of its blocks.
+    pub span: Span,
+    pub diagnostic: Diagnostic,
+}
+
+#[derive(Default)]
+pub struct Lowered {
+    pub program: Program,
+    pub reports: Vec<Report>,
+    /// The definitions that went into the program.
+    pub reached: Vec<DefinitionId>,
+}
+
+/// What a call needs to know of a function that has been lowered.
+#[derive(Clone)]
+pub(super) struct Signature {
+    /// In the program.
+    pub name: String,
+    /// Each result's type, and the position of the parameter that it is.
+    pub results: Vec<(Type, Option<usize>)>,
+}
+
+pub(super) struct Lowering<'e> {
+    pub environment: &'e dyn Environment,
+    pub lowered: Lowered,
+    /// By definition, and by what it was given.
+    pub signatures: FxHashMap<(DefinitionId, String), Signature>,
+    /// The functions that are being lowered, each called by the one before.
+    pub open: Vec<DefinitionId>,
+}
+
+impl<'e> Lowering<'e> {
+    pub fn new(environment: &'e dyn Environment) -> Lowering<'e> {
+        Lowering { environment, lowered: Lowered::default(), signatures: FxHashMap::default(), open: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Variable {
+    pub value: Argument,
+    /// That of the block which first set it. A parameter's is 0.
+    pub depth: usize,
+    /// Where it was first set, if that was in a block which may not have run.
+    pub escaped: Option<(&'static str, u32)>,
+    pub line: u32,
+}
+
+/// Where the extent that a `pl.dynamic` names can be had.
+#[derive(Clone, Copy)]
+pub(super) struct Symbol {
+    pub array: ValueId,
+    pub axis: usize,
+    pub is_valid_extent: bool,
+}
+
+/// A `pl.yield_` that has not yet reached its loop or branch.
+pub(super) struct Yielded<'e> {
+    pub targets: &'e [Target],
+    pub values: Vec<Argument>,
+    pub span: Span,
+}
+
+/// One function, while it is lowered.
+pub(super) struct Body<'l, 'e> {
+    pub all: &'l mut Lowering<'e>,
+    pub id: DefinitionId,
+    pub definition: Definition<'e>,
+    pub dialect: Dialect,
+    pub function: Function,
+
+    /// The block at hand. Nothing is added once it has an exit.
+    pub instructions: Vec<Instruction>,
+    pub exit: Option<(Exit, Vec<Expr>, Span)>,
+    pub yielded: Option<Yielded<'e>>,
+    pub depth: usize,
+    pub placement: Placement,
+    /// That of the `pl.split_aiv` at hand.
+    pub split: Option<Axis>,
+    /// For each loop around the statement at hand, its carries with their names.
+    pub loops: Vec<Vec<(&'e str, ValueId)>>,
+    /// Of the statement at hand, with and without its blocks.
+    pub span: Span,
+    pub heading: Lines,
+
+    pub variables: FxHashMap<&'e str, Variable>,
+    pub symbols: FxHashMap<String, Symbol>,
+    /// The names that went to a function as an output, with that function and the line.
+    pub spent: FxHashMap<&'e str, (String, u32)>,
+    /// The last line on which each name is read.
+    pub last_reads: FxHashMap<&'e str, u32>,
+
+    /// The values that are another one under a new name, or after a write to it.
+    pub same_as: FxHashMap<ValueId, ValueId>,
+    /// The tiles that are a part of another.
+    pub windows: FxHashSet<ValueId>,
+    /// The scalars that PyPTO knows as it compiles: counters of `pl.unroll`, and what follows from them.
+    pub unrolled: FxHashSet<ValueId>,
+    pub sums: FxHashMap<ValueId, Affine>,
+}
+
+impl<'l, 'e> Body<'l, 'e> {
+    pub fn new(all: &'l mut Lowering<'e>, id: DefinitionId, placement: Placement) -> Body<'l, 'e> {
+        let definition = all.environment.definition(id);
+        let syntax = definition.syntax;
+        let span = Span { lines: syntax.lines, file: definition.file.clone() };
+        let mut function = Function::new(&syntax.name, definition.kind(), placement, span.clone());
+        function.heading = syntax.heading_lines();
+
+        let mut last_reads = FxHashMap::default();
+        for statement in syntax.statements() {
+            for name in statement.names_read() {
+                last_reads.insert(name, statement.lines.first);
+            }
+        }
+        Body {
+            all,
+            id,
+            dialect: definition.dialect(),
+            definition,
+            heading: function.heading,
+            function,
+            instructions: Vec::new(),
+            exit: None,
+            yielded: None,
+            depth: 0,
+            placement,
+            split: None,
+            loops: Vec::new(),
+            span,
+            variables: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            spent: FxHashMap::default(),
+            last_reads,
+            same_as: FxHashMap::default(),
+            windows: FxHashSet::default(),
+            unrolled: FxHashSet::default(),
+            sums: FxHashMap::default(),
+        }
+    }
+
+    pub fn is_source(&self) -> bool {
+        self.dialect != Dialect::Printed
+    }
+
+    /// A snapshot breaks no rule of the front end, so nothing is reported of one.
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        if self.is_source() {
+            let span = Span { lines: self.heading, file: self.span.file.clone() };
+            self.all.lowered.reports.push(Report { span, diagnostic });
+        }
+    }
+
+    pub fn push(&mut self, kind: Kind, results: Vec<ValueId>) {
+        self.instructions.push(Instruction::new(kind, results, self.span.clone()));
+    }
+
+    /// An operation with one result, whose type is known to the caller.
+    pub fn push_op(&mut self, op: impl Into<Op>, ty: Type) -> ValueId {
+        let result = self.function.add_value("", ty);
+        self.push(Kind::Op(op.into()), vec![result]);
+        result
+    }
+
+    /// Stands for something with no meaning here. A run that reaches it stops with the `reason`.
+    pub fn push_opaque(&mut self, name: &str, reason: Option<String>, operands: Vec<ValueId>) -> Argument {
+        Argument::Operand(self.push_op(Opaque { name: name.into(), reason, operands }, Type::Unknown).into())
+    }
+
+    /// Lowers what `fill` adds into a block of its own.
+    pub fn nested(&mut self, fill: impl FnOnce(&mut Self)) -> Block {
+        let outer = (std::mem::take(&mut self.instructions), self.exit.take(), self.span.clone(), self.heading);
+        fill(self);
+        let last_line = Span { lines: Lines { first: outer.2.lines.last, ..outer.2.lines }, ..outer.2.clone() };
+        let (exit, values, exit_span) = self.exit.take().unwrap_or((Exit::Yield, Vec::new(), last_line));
+        let instructions = std::mem::replace(&mut self.instructions, outer.0);
+        (self.exit, self.span, self.heading) = (outer.1, outer.2, outer.3);
+        Block::new(instructions, exit, values, exit_span)
+    }
+
+    pub fn type_of(&self, argument: &Argument) -> Type {
+        argument.to_expr().map_or(Type::Unknown, |operand| self.function.expr_type(&operand))
+    }
+
+    /// For messages.
+    pub fn describe(&self, argument: &Argument) -> String {
+        match argument {
+            Argument::List(_) => "a list".into(),
+            Argument::Literal(literal) if argument.to_expr().is_none() => format!("`{literal}`"),
+            Argument::Literal(literal) => format!("the scalar {literal}"),
+            Argument::Operand(_) => self.type_of(argument).to_string(),
+        }
+    }
+
+    /// The first value that this one is the same as.
+    pub fn original(&self, operand: &Expr) -> Expr {
+        let Some(mut value) = operand.as_value() else { return operand.clone() };
+        while let Some(older) = self.same_as.get(&value) {
+            value = *older;
+        }
+        value.into()
+    }
+
+    pub fn define(&mut self, name: &'e str, value: Argument) {
+        self.spent.remove(name);
+        self.variables.insert(name, Variable { value, depth: self.depth, escaped: None, line: self.heading.first });
+    }
+
+    /// Gives a name a new value, and keeps what is known of where it was first set.
+    pub fn rebind(&mut self, name: &'e str, value: Argument) {
+        match self.variables.get_mut(name).filter(|variable| variable.escaped.is_none()) {
+            Some(variable) => variable.value = value,
+            None => self.define(name, value),
+        }
+    }
+}

@@ -1,0 +1,457 @@
+//! Statements, and the loops and branches at which names become carries and results.
+
+use rustc_hash::FxHashSet;
+use tilescope_model::Code;
+use tilescope_syntax::{self as syntax, DataType, Expression, FunctionKind, Statement, StatementKind, Target, keyword, statements_in};
+
+use super::context::{Body, Outcome, Variable, Yielded};
+use crate::diagnostic::Diagnostic;
+use crate::ops::Argument;
+use crate::program::{Block, Exit, If, Kind, Loop, LoopKind, Placement, Range, RangeStyle, Span};
+use crate::scalar::{Expr, ScalarUnary, ValueId};
+use crate::types::{Dimension, Type};
+
+fn not_in_the_language(text: &str) -> Diagnostic {
+    let word = text.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default();
+    let first_line = text.lines().next().unwrap_or_default();
+    let in_place = ["+=", "-=", "*=", "/=", "%=", "|=", "&="].into_iter().find(|operator| first_line.contains(operator));
+    let (message, remedy) = match (word, in_place) {
+        ("assert", _) => (
+            "`assert` is not part of the language: a kernel is parsed, and never run by Python.".into(),
+            "Use `pl.static_assert` for what is known when it compiles.",
+        ),
+        ("for", _) => (
+            "A loop takes one counter, and with `init_values` a name for each.".into(),
+            "Write `for i in pl.range(n):`, or `for i, (a,) in pl.range(n, init_values=(a0,)):`.",
+        ),
+        (_, Some(operator)) => (
+            format!("`{operator}` is not part of the language."),
+            "Write `x = x + 1` for a scalar, and `x = pl.add(x, y)` for a tensor or a tile.",
+        ),
+        _ => (
+            "This statement is not part of the language.".into(),
+            "A kernel has assignments to one name or one window, calls, `for`, `while`, `if`, `with` and `return`.",
+        ),
+    };
+    Diagnostic::new(Code::UnsupportedSyntax, message).about(in_place.unwrap_or_default()).remedy(remedy)
+}
+
+/// The names that these blocks bind, in the order of the text, each once.
+fn bound_in<'e>(blocks: &[&'e [Statement]]) -> Vec<&'e str> {
+    let mut seen = FxHashSet::default();
+    let statements = blocks.iter().flat_map(|block| statements_in(block));
+    statements.flat_map(Statement::names_bound).filter(|name| seen.insert(*name)).collect()
+}
+
+/// Whether a `break` or a `continue` in it is for the loop whose body it is.
+pub(super) fn has_exit(block: &[Statement], is_wanted: fn(&StatementKind) -> bool) -> bool {
+    block.iter().any(|statement| match statement.kind {
+        StatementKind::For(_) | StatementKind::While { .. } => false,
+        _ => is_wanted(&statement.kind) || statement.blocks().into_iter().any(|inner| has_exit(inner, is_wanted)),
+    })
+}
+
+/// A loop before it is lowered.
+pub(super) struct LoopHeader<'e> {
+    /// With the name of its counter.
+    pub range: Option<(Range, Option<&'e str>)>,
+    pub condition: Option<&'e Expression>,
+    /// Those of `init_values`.
+    pub carries: &'e [syntax::Carry],
+}
+
+/// One arm of an `if`, once it is lowered.
+struct Arm<'e> {
+    block: Block,
+    yielded: Option<Yielded<'e>>,
+    /// For each name that either arm binds.
+    variables: Vec<Option<Variable>>,
+}
+
+impl<'e> Body<'_, 'e> {
+    /// What follows a `return`, a `break` or a `continue` never runs, and is left out.
+    pub(super) fn statements(&mut self, statements: &'e [Statement]) {
+        self.depth += 1;
+        for statement in statements {
+            if self.exit.is_some() {
+                break;
+            }
+            (self.span.lines, self.heading) = (statement.lines, statement.heading_lines());
+            self.statement(statement);
+        }
+        self.depth -= 1;
+    }
+
+    fn statement(&mut self, statement: &'e Statement) {
+        match &statement.kind {
+            StatementKind::Assign { targets, value } => self.assignment(targets, value),
+            StatementKind::Evaluate(value) => self.evaluate(value),
+            StatementKind::Yield { targets, values } => {
+                let values = self.expressions(values);
+                self.yielded = Some(Yielded { targets, values, span: self.span.clone() });
+            }
+            StatementKind::Return(values) => {
+                let mut values = self.expressions(values);
+                if let [Argument::List(items)] = &values[..] {
+                    values = items.clone();
+                }
+                values.retain(|value| !value.is_none());
+                let values = values.iter().map(|value| value.to_expr().unwrap_or(Expr::Unknown)).collect();
+                self.exit = Some((Exit::Return, values, self.span.clone()));
+            }
+            StatementKind::If { condition, then, otherwise } => self.branch(condition, [then, otherwise]),
+            StatementKind::While { condition, body } => {
+                self.repeat(LoopHeader { range: None, condition: Some(condition), carries: &[] }, body);
+            }
+            StatementKind::For(looped) => self.for_loop(looped),
+            StatementKind::With { scope, task, body } => self.with(scope, task.as_deref(), body),
+            StatementKind::Break => self.leave(Exit::Break),
+            StatementKind::Continue => self.leave(Exit::Continue),
+            StatementKind::Pass => {}
+            StatementKind::Unparsed(text) => {
+                let diagnostic = not_in_the_language(text);
+                let parameters = self.function.parameters.iter().map(|parameter| parameter.value).collect();
+                self.push_opaque("", Some(diagnostic.clause()), parameters);
+                self.report(diagnostic);
+            }
+        }
+    }
+
+    /// What the innermost loop's carries stand for now.
+    fn carried(&self) -> Vec<Expr> {
+        let carries = self.loops.last().into_iter().flatten();
+        let current = |(name, carry): &(&str, ValueId)| match self.variables.get(name) {
+            Some(variable) => variable.value.to_expr().unwrap_or(Expr::Unknown),
+            None => (*carry).into(),
+        };
+        carries.map(current).collect()
+    }
+
+    fn leave(&mut self, exit: Exit) {
+        if self.loops.is_empty() {
+            return self.report(Diagnostic::new(Code::UnsupportedSyntax, "This is not within a loop."));
+        }
+        self.exit = Some((exit, self.carried(), self.span.clone()));
+    }
+
+    fn condition(&mut self, condition: &Expression) -> Expr {
+        let value = self.expression(condition);
+        if !matches!(self.type_of(&value), Type::Scalar(DataType::Bool) | Type::Unknown) {
+            let message = format!("A condition must be true or false, and this is {}.", self.describe(&value));
+            self.report(Diagnostic::new(Code::TypeMismatch, message).about(condition).remedy("Compare a scalar: `x != 0`."));
+        }
+        value.to_expr().filter(|_| self.type_of(&value).level().is_none()).unwrap_or(Expr::Unknown)
+    }
+
+    /// Whether a statement after the one at hand may read the name. In a loop, an earlier one may too.
+    fn is_read_later(&self, name: &str) -> bool {
+        let is_carried = self.loops.iter().flatten().any(|(carried, _)| *carried == name);
+        is_carried || self.last_reads.get(name).is_some_and(|line| *line > self.span.lines.last)
+    }
+
+    /// The type of a value that may be any of these.
+    fn joined_type<'v>(&self, values: impl IntoIterator<Item = &'v Expr>) -> (Type, bool) {
+        let values = Vec::from_iter(values.into_iter().filter(|value| **value != Expr::Unset));
+        let is_loose = values.iter().filter_map(|value| value.as_value()).any(|value| self.function.values[value.index()].is_loosely_typed);
+        let join = |mut a: Type, mut b: Type| {
+            if let (Type::Array(a), Type::Array(b), true) = (&mut a, &mut b, is_loose) {
+                a.data_type = a.data_type.promoted(b.data_type);
+                b.data_type = a.data_type;
+            }
+            a.join(&b).unwrap_or(Type::Unknown)
+        };
+        (values.into_iter().map(|value| self.function.expr_type(value)).reduce(join).unwrap_or(Type::Unknown), is_loose)
+    }
+
+    /// A value for what a loop or a branch hands on.
+    fn add_result(&mut self, name: &str, values: &[Expr]) -> ValueId {
+        let (ty, is_loose) = self.joined_type(values);
+        let result = self.function.add_value(name, ty);
+        self.function.values[result.index()].is_loosely_typed = is_loose;
+        result
+    }
+
+    /// Names the result for one target of a `pl.yield_`.
+    fn bind_yielded(&mut self, target: &'e Target, result: ValueId) {
+        if let Some(annotation) = &target.annotation {
+            let annotation = self.resolve(annotation);
+            let stated = self.annotated_type(&annotation);
+            self.annotate(result, &target.name, &stated);
+        }
+        self.define(&target.name, Argument::Operand(result.into()));
+    }
+
+    /// The tensor from before `first_new` that all these are, however they were written.
+    fn common_tensor(&self, values: &[Expr], first_new: usize) -> Option<ValueId> {
+        let mut originals = values.iter().filter(|value| **value != Expr::Unset).map(|value| self.original(value));
+        let first = originals.next()?.as_value().filter(|first| first.index() < first_new)?;
+        let is_tensor = self.function.ty(first).level() == Some(crate::Level::Tensor);
+        (is_tensor && originals.all(|other| other == first.into())).then_some(first)
+    }
+
+    fn branch(&mut self, condition: &Expression, blocks: [&'e [Statement]; 2]) {
+        let condition = self.condition(condition);
+        let (names, first_new) = (bound_in(&blocks), self.function.values.len());
+        let before = Vec::from_iter(names.iter().map(|name| self.variables.get(name).cloned()));
+        let (spent_before, outer_yield) = (self.spent.clone(), self.yielded.take());
+        let mut spent_after = self.spent.clone();
+
+        let mut arms = blocks.map(|statements| {
+            let block = self.nested(|body| body.statements(statements));
+            let variables = names.iter().map(|name| self.variables.remove(name)).collect();
+            self.variables.extend(names.iter().zip(&before).filter_map(|(name, old)| Some((*name, old.clone()?))));
+            spent_after.extend(std::mem::replace(&mut self.spent, spent_before.clone()));
+            Arm { block, yielded: self.yielded.take(), variables }
+        });
+        spent_after.retain(|name, _| !names.contains(name));
+        (self.spent, self.yielded) = (spent_after, outer_yield);
+
+        let mut results = Vec::new();
+        let mut joining = Vec::from_iter(arms.iter_mut().filter(|arm| arm.block.exit == Exit::Yield));
+        let targets = joining.iter().find_map(|arm| arm.yielded.as_ref()).map_or(&[][..], |yielded| yielded.targets);
+        for (position, target) in targets.iter().enumerate() {
+            let yielded = |arm: &&mut Arm| arm.yielded.as_ref()?.values.get(position)?.to_expr();
+            let values = Vec::from_iter(joining.iter().map(|arm| yielded(arm).unwrap_or(Expr::Unset)));
+            let result = self.add_result(&target.name, &values);
+            self.same_as.extend(self.common_tensor(&values, first_new).map(|same| (result, same)));
+            self.bind_yielded(target, result);
+            results.push(result);
+            joining.iter_mut().zip(values).for_each(|(arm, value)| arm.block.values.push(value));
+        }
+        for arm in &mut joining {
+            arm.yielded.iter().for_each(|yielded| arm.block.exit_span = yielded.span.clone());
+        }
+
+        for (position, name) in names.iter().copied().enumerate() {
+            if targets.iter().any(|target| target.name == name) || !self.is_read_later(name) {
+                continue;
+            }
+            let variables = Vec::from_iter(joining.iter().map(|arm| arm.variables[position].clone()));
+            let Some(set) = variables.iter().flatten().next().cloned() else { continue };
+            let operand = |variable: &Option<Variable>| variable.as_ref().map_or(Some(Expr::Unset), |own| own.value.to_expr());
+            let values: Option<Vec<Expr>> = variables.iter().map(operand).collect();
+            let is_unchanged = variables.iter().all(|variable| variable.as_ref().is_some_and(|own| own.value == set.value))
+                && set.value.values().iter().all(|value| value.index() < first_new);
+            let value = match values {
+                _ if is_unchanged => set.value.clone(),
+                None => Argument::UNKNOWN,
+                Some(values) => Argument::Operand(Expr::Value(self.common_tensor(&values, first_new).unwrap_or_else(|| {
+                    let result = self.add_result(name, &values);
+                    results.push(result);
+                    joining.iter_mut().zip(values).for_each(|(arm, value)| arm.block.values.push(value));
+                    result
+                }))),
+            };
+            let escaped = match variables.iter().any(Option::is_none) {
+                true => Some(("one arm of an `if`", set.line)),
+                false => variables.iter().flatten().find_map(|variable| variable.escaped),
+            };
+            self.variables.insert(name, Variable { value, depth: set.depth.min(self.depth), escaped, line: set.line });
+        }
+        self.push(Kind::If(If { condition, arms: arms.map(|arm| arm.block) }), results);
+    }
+
+    fn range(&mut self, header: &syntax::Call, style: RangeStyle, counter: Option<&str>) -> Outcome<Range> {
+        let bad = |message: &str| Diagnostic::new(Code::BadArguments, message);
+        let mut bounds = Vec::new();
+        for written in &header.arguments {
+            let bound = self.expression(written);
+            match (bound.to_expr(), self.type_of(&bound)) {
+                (Some(bound), Type::Unknown) => bounds.push(bound),
+                (Some(bound), Type::Scalar(of)) if !of.is_float() => bounds.push(bound),
+                _ => {
+                    let message = format!("A loop's bound must be an integer, and this is {}.", self.describe(&bound));
+                    return Err(Diagnostic::new(Code::TypeMismatch, message).about(written));
+                }
+            }
+        }
+        let [start, stop, step] = match &bounds[..] {
+            [stop] => [Expr::ZERO, stop.clone(), Expr::ONE],
+            [start, stop] => [start.clone(), stop.clone(), Expr::ONE],
+            [start, stop, step] => [start.clone(), stop.clone(), step.clone()],
+            _ => return Err(bad("A loop takes a stop, and may take a start before it and a step after it.")),
+        };
+
+        let is_variable = |bound: &Expr| !self.is_unrolled(bound) && self.function.expr_type(bound) != Type::Unknown;
+        let refusal = match (style, step.known()) {
+            (_, Some(0)) => Some(bad("A loop's step cannot be 0.")),
+            (RangeStyle::Sequential, Some(..0)) if self.placement == Placement::Core => Some(
+                bad("On a core a loop's step must be positive.").remedy("Count upwards, and subtract the counter from the last index."),
+            ),
+            (RangeStyle::Unroll, _) if bounds.iter().any(is_variable) && self.function.kind != FunctionKind::Inline => {
+                Some(bad("The bounds of `pl.unroll` must be known when it compiles.").remedy("Use constants, or `pl.range`."))
+            }
+            (RangeStyle::Pipeline, _) if keyword(&header.keywords, "stage").is_none() => {
+                Some(bad("`pl.pipeline` needs `stage`.").remedy("Add `stage=2`."))
+            }
+            _ => None,
+        };
+        refusal.into_iter().for_each(|refusal| self.report(refusal.about(&header.callee)));
+        let counter = self.function.add_value(counter.unwrap_or_default(), Type::INDEX);
+        self.unrolled.extend((style == RangeStyle::Unroll).then_some(counter));
+        Ok(Range { counter, start, stop, step, style })
+    }
+
+    fn for_loop(&mut self, looped: &'e syntax::Loop) {
+        let (header, counter, carries) = (&looped.range, looped.counter.as_deref(), &looped.carries[..]);
+        let style = RangeStyle::NAMES.iter().find(|(name, _)| header.builtin() == Some(name)).map(|(_, style)| *style);
+        let range = match (header.builtin(), style) {
+            (Some("spmd" | "split_aiv"), _) => return self.loop_over_cores(looped),
+            (Some("while_"), _) => {
+                let test = looped.body.first().and_then(Statement::call).filter(|call| call.builtin() == Some("cond"));
+                let condition = test.and_then(|test| test.arguments.first());
+                return self.repeat(LoopHeader { range: None, condition, carries }, &looped.body[usize::from(test.is_some())..]);
+            }
+            (_, Some(style)) => self.range(header, style, counter),
+            (_, None) => {
+                let diagnostic = Diagnostic::new(Code::UnsupportedSyntax, format!("A loop cannot run over `{}`.", header.callee));
+                Err(diagnostic.remedy("Use `pl.range`, `pl.parallel`, `pl.unroll`, `pl.pipeline` or `pl.spmd`."))
+            }
+        };
+        let range = range.unwrap_or_else(|diagnostic| {
+            self.push_opaque("", Some(diagnostic.clause()), Vec::new());
+            self.report(diagnostic.about(&header.callee));
+            let counter = self.function.add_value(counter.unwrap_or_default(), Type::INDEX);
+            Range { counter, start: Expr::ZERO, stop: Expr::Unknown, step: Expr::ONE, style: RangeStyle::Sequential }
+        });
+        if style == Some(RangeStyle::Parallel) && has_exit(&looped.body, |kind| *kind == StatementKind::Break) {
+            let message = "The trips of `pl.parallel` are independent, so none can `break`.";
+            self.report(Diagnostic::new(Code::UnsupportedSyntax, message).about(&header.callee).remedy("Use `pl.range`."));
+        }
+        self.repeat(LoopHeader { range: Some((range, counter)), condition: None, carries }, &looped.body);
+    }
+
+    /// The type of a carry within its loop. A later trip may have more of it valid than the first.
+    fn add_carry(&mut self, name: &str, initial: &Expr) -> ValueId {
+        let carry = self.add_result(name, std::slice::from_ref(initial));
+        if let Type::Array(array) = &mut self.function.values[carry.index()].ty {
+            for dimension in array.dimensions.iter_mut().filter(|dimension| !dimension.is_whole()) {
+                *dimension = Dimension::new(dimension.extent.clone(), Expr::Unknown);
+            }
+        }
+        carry
+    }
+
+    /// A condition that needs instructions is tested at the start of the body.
+    fn loop_condition(&mut self, condition: Option<&Expression>) -> Expr {
+        let Some(condition) = condition else { return Expr::Bool(true) };
+        let holds = self.condition(condition);
+        if self.instructions.is_empty() {
+            return holds;
+        }
+        let leave = Block::new(Vec::new(), Exit::Break, self.carried(), self.span.clone());
+        let condition = Expr::unary(ScalarUnary::Not, holds);
+        self.push(Kind::If(If { condition, arms: [leave, Block::default()] }), Vec::new());
+        Expr::Bool(true)
+    }
+
+    pub(super) fn repeat(&mut self, header: LoopHeader<'e>, statements: &'e [Statement]) {
+        let first_new = self.function.values.len() - usize::from(header.range.is_some());
+        let counter_name = header.range.as_ref().and_then(|(_, name)| *name);
+        let mut names = bound_in(&[statements]);
+        names.retain(|name| Some(*name) != counter_name && header.carries.iter().all(|carry| carry.name != *name));
+
+        // Those of `init_values` come first, then the names that the body changes, or sets for what follows it.
+        let mut initial = Vec::from_iter(header.carries.iter().map(|carry| {
+            let value = self.expression(&carry.initial);
+            (carry.name.as_str(), if value.is_none() { Expr::Unset } else { value.to_expr().unwrap_or(Expr::Unknown) })
+        }));
+        let before = Vec::from_iter(names.iter().map(|name| self.variables.get(name).cloned()));
+        let is_result = |name: &str| statements_in(statements).any(|own| matches!(own.kind, StatementKind::Yield { .. }) && own.names_bound().contains(&name));
+        for (name, before) in names.iter().zip(&before) {
+            match before.as_ref().filter(|variable| variable.escaped.is_none()) {
+                Some(variable) => initial.push((*name, variable.value.to_expr().unwrap_or(Expr::Unknown))),
+                None if self.is_read_later(name) && !is_result(name) => initial.push((*name, Expr::Unset)),
+                None => {}
+            }
+        }
+        let carries = Vec::from_iter(initial.iter().map(|(name, value)| (*name, self.add_carry(name, value))));
+        self.depth += 1;
+        for (position, ((name, carry), (_, value))) in carries.iter().zip(&initial).enumerate() {
+            match position < header.carries.len() {
+                true => self.define(name, Argument::Operand((*carry).into())),
+                false if *value != Expr::Unset => self.rebind(name, Argument::Operand((*carry).into())),
+                false => _ = self.variables.remove(name),
+            }
+        }
+        let shadowed = counter_name.and_then(|name| self.variables.remove(name));
+        if let Some((range, Some(name))) = &header.range {
+            self.define(name, Argument::Operand(range.counter.into()));
+        }
+        self.depth -= 1;
+
+        self.loops.push(carries.clone());
+        let (outer_yield, mut condition) = (self.yielded.take(), Expr::Bool(true));
+        let mut body = self.nested(|body| {
+            condition = body.loop_condition(header.condition);
+            body.statements(statements);
+            let yielded = body.yielded.as_ref();
+            if body.exit.is_none() {
+                let mut next = body.carried();
+                let explicit = yielded.into_iter().flat_map(|yielded| &yielded.values);
+                next[..header.carries.len()].iter_mut().zip(explicit).for_each(|(own, value)| *own = value.to_expr().unwrap_or(Expr::Unknown));
+                let last_line = syntax::Lines { first: body.span.lines.last, ..body.span.lines };
+                let span = yielded.map_or(Span { lines: last_line, ..body.span.clone() }, |yielded| yielded.span.clone());
+                body.exit = Some((Exit::Yield, next, span));
+            }
+        });
+        self.loops.pop();
+        let yielded = std::mem::replace(&mut self.yielded, outer_yield);
+        if let Some(count) = yielded.as_ref().map(|own| own.values.len()).filter(|count| *count != header.carries.len()) {
+            let message = format!("The loop has {} carries, and yields {count}.", header.carries.len());
+            self.recover(&Expression::None, Diagnostic::new(Code::TypeMismatch, message));
+        }
+
+        let is_unrolled = header.range.as_ref().is_some_and(|(range, _)| range.style == RangeStyle::Unroll);
+        let after = Vec::from_iter(names.iter().map(|name| self.variables.remove(name)));
+        self.variables.extend(names.iter().zip(before).filter_map(|(name, old)| Some((*name, old?))));
+        if let Some(name) = counter_name {
+            let escaped = Variable { value: Argument::UNKNOWN, depth: self.depth, escaped: Some(("a loop", self.heading.first)), line: 0 };
+            self.variables.insert(name, shadowed.unwrap_or(escaped));
+        }
+
+        let mut looped = Loop { kind: LoopKind::While(condition), carries: Vec::new(), initial: Vec::new(), body: Block::default() };
+        let (mut results, mut is_kept, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, ((name, carry), (_, first))) in carries.into_iter().zip(initial).enumerate() {
+            let next = body.loop_exits().into_iter().map(|exit| exit.values[position].clone());
+            let changes = next.filter(|value| self.original(value) != carry.into());
+            let values = Vec::from_iter([first.clone()].into_iter().chain(changes));
+            let tensor = self.common_tensor(&values, first_new);
+            let target = yielded.as_ref().and_then(|own| own.targets.get(position)).filter(|_| position < header.carries.len());
+
+            // A tensor is a reference, so one that the body only writes needs no carry.
+            is_kept.push(tensor.is_none() || position < header.carries.len());
+            if let (Some(tensor), false) = (tensor, is_kept[position]) {
+                replaced.push((carry, tensor));
+                self.rebind(name, Argument::Operand(tensor.into()));
+                continue;
+            }
+            let result = self.add_result(target.map_or(name, |target| &target.name), &values);
+            self.same_as.extend(tensor.map(|same| (result, same)));
+            self.rebind(name, Argument::Operand(result.into()));
+            target.into_iter().for_each(|target| self.bind_yielded(target, result));
+            if first == Expr::Unset {
+                self.function.values[carry.index()].ty = self.function.ty(result).clone();
+                let set = names.iter().position(|own| *own == name).and_then(|at| after[at].as_ref());
+                let escaped = set.and_then(|set| if is_unrolled { set.escaped } else { Some(("a loop", set.line)) });
+                self.variables.entry(name).and_modify(|variable| variable.escaped = escaped);
+            }
+            results.push(result);
+            looped.carries.push(carry);
+            looped.initial.push(first);
+        }
+        body.for_each_loop_exit(&mut |exit| {
+            let mut is_kept = is_kept.iter();
+            exit.values.retain(|_| is_kept.next() == Some(&true));
+        });
+        if !replaced.is_empty() {
+            body.substitute(&|value| replaced.iter().find(|(carry, _)| *carry == value).map(|(_, tensor)| (*tensor).into()));
+            self.same_as.extend(replaced);
+        }
+        looped.body = body;
+        if let Some((range, _)) = header.range {
+            looped.kind = LoopKind::Counted(range);
+        }
+        self.push(Kind::Loop(looped), results);
+    }
+}

@@ -1,0 +1,209 @@
+//! A function: its parameters, its attributes and what it returns.
+
+use tilescope_model::Code;
+use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, keyword};
+
+use super::context::{Body, Lowered, Lowering, Signature};
+use super::environment::{DefinitionId, Dialect, Environment};
+use crate::diagnostic::Diagnostic;
+use crate::ops::{Alias, Argument, Split};
+use crate::program::{Exit, Parameter, Placement};
+use crate::scalar::Expr;
+use crate::types::{ArrayType, Level, Type};
+
+/// What a call gives for a parameter.
+#[derive(Clone, Debug)]
+pub(super) enum Given {
+    Value(Type),
+    /// Something that only Python holds, such as a type. The function is lowered for it, and has no such parameter.
+    Constant(Argument),
+}
+
+/// A function and all that it calls. The function comes last.
+pub fn lower_entry(environment: &dyn Environment, id: DefinitionId) -> Lowered {
+    let mut lowering = Lowering::new(environment);
+    let signature = lowering.function(id, None, Placement::Unknown);
+    lowering.lowered.program.name = format!("_jit_{}", signature.name);
+    lowering.lowered
+}
+
+impl Lowering<'_> {
+    /// `given` is `None` where the user calls it.
+    pub(super) fn function(&mut self, id: DefinitionId, given: Option<&[Given]>, caller: Placement) -> Signature {
+        let definition = self.environment.definition(id);
+        let placement = match definition.kind() {
+            _ if definition.is_on_host() => Placement::Host,
+            FunctionKind::Inline => caller,
+            FunctionKind::Orchestration => Placement::Control,
+            kind if kind.is_on_core() => Placement::Core,
+            _ => Placement::Unknown,
+        };
+        let given = given.filter(|_| definition.dialect() != Dialect::Printed);
+        let key = (id, given.map_or(String::new(), |given| format!("{placement:?} {given:?}")));
+        if let Some(known) = self.signatures.get(&key) {
+            return known.clone();
+        }
+
+        self.lowered.reached.push(id);
+        self.open.push(id);
+        let mut body = Body::new(self, id, placement);
+        body.lower(given);
+        let results = body.results();
+        let mut function = body.function;
+        self.open.pop();
+
+        let functions = &mut self.lowered.program.functions;
+        let own_name = function.name.clone();
+        for number in 1.. {
+            if functions.iter().all(|other| other.name != function.name) {
+                break;
+            }
+            function.name = format!("{own_name}_{number}");
+        }
+        let signature = Signature { name: function.name.clone(), results };
+        functions.push(function);
+        self.signatures.insert(key, signature.clone());
+        signature
+    }
+}
+
+impl<'e> Body<'_, 'e> {
+    fn lower(&mut self, given: Option<&[Given]>) {
+        let syntax = self.definition.syntax;
+        let split = syntax.attribute("split").or(keyword(&syntax.options, "split")).and_then(Expression::as_member);
+        let split = Split::NAMES.iter().find(|(name, _)| Some(*name) == split).and_then(|(_, split)| split.0);
+        self.function.attributes.split = split;
+        self.function.attributes.has_buffer_ir = syntax.has_buffer_ir;
+        let asks_lane = || syntax.statements().flat_map(|own| own.calls()).any(|call| call.builtin().is_some_and(|path| path.ends_with("get_subblock_idx")));
+        self.function.attributes.is_dual = syntax.attribute("dual_aiv_dispatch").is_some_and(|dual| dual.constant() == Some(1))
+            || syntax.attribute("split_aiv").is_some() && asks_lane();
+
+        for (position, parameter) in syntax.parameters.iter().enumerate() {
+            self.parameter(parameter, given.map(|given| given.get(position)));
+        }
+        let overlapping = syntax.attribute("overlapping").and_then(Expression::as_items).unwrap_or_default();
+        for name in overlapping.iter().filter_map(Expression::as_text) {
+            let value = self.variables.get(name).and_then(|variable| variable.value.to_expr()?.as_value());
+            self.function.attributes.overlapping.extend(value);
+        }
+
+        let mut body = self.nested(|body| {
+            if let Some(problem) = body.definition.problem.clone() {
+                body.push_opaque("", Some(problem), Vec::new());
+            }
+            syntax.parameters.iter().for_each(|parameter| body.limit_parameter(parameter));
+            match body.definition.foreign_language() {
+                Some(language) => body.foreign_body(language),
+                None => body.statements(&syntax.body),
+            }
+        });
+        body.exit = Exit::Return;
+        self.function.body = body;
+    }
+
+    /// It may do anything to its parameters, and it gives back its outputs.
+    fn foreign_body(&mut self, language: &str) {
+        let name = &self.definition.syntax.name;
+        let message = format!("`{name}` is written in {language}, so what it does is not checked, and it cannot be run.");
+        let note = Diagnostic::new(Code::NotChecked, message).about(name);
+        let parameters = &self.function.parameters;
+        let outputs = parameters.iter().filter(|parameter| parameter.direction != Direction::In);
+        let outputs = outputs.map(|parameter| parameter.value.into()).collect();
+        self.push_opaque(name, Some(note.clause()), parameters.iter().map(|parameter| parameter.value).collect());
+        self.report(note);
+        self.exit = Some((Exit::Return, outputs, self.span.clone()));
+    }
+
+    /// `given` is `None` for an entry, and holds `None` where a call leaves the argument out.
+    fn parameter(&mut self, parameter: &'e syntax::Parameter, given: Option<Option<&Given>>) {
+        let name = parameter.name.as_str();
+        let is_entry = given.is_none();
+        let given = match given.flatten() {
+            Some(Given::Constant(constant)) => return self.define(name, constant.clone()),
+            Some(Given::Value(given)) => Some(given.clone()),
+            None if is_entry => self.all.environment.given_type(name).map(Type::Array),
+            None => None,
+        };
+        self.require_annotation(parameter);
+        let annotation = parameter.annotation.as_ref().map(|annotation| self.resolve(annotation));
+        let stated = annotation.as_ref().map_or(Type::Unknown, |annotation| self.annotated_type(annotation));
+
+        let is_inline = self.function.kind == FunctionKind::Inline;
+        let ty = match (&stated, given) {
+            (Type::Scalar(_), _) | (_, None | Some(Type::Unknown)) => stated,
+            (Type::Unknown | Type::Unranked(_), Some(given)) => given,
+            // `@pl.jit` compiles a callee for what it is given, whatever its annotations say.
+            (Type::Array(stated), Some(Type::Array(given))) if !is_entry && (is_inline || self.dialect == Dialect::Jit) => {
+                Type::Array(ArrayType { layout: if given.layout == Default::default() { stated.layout } else { given.layout }, ..given })
+            }
+            _ => stated,
+        };
+        let is_annotated = ty.as_array().is_some_and(|array| array.memref.is_some() || array.is_tile()) && !self.is_source();
+        let value = self.function.add_value(name, ty);
+        self.function.values[value.index()].is_annotated = is_annotated;
+
+        let shaped = annotation.as_ref().and_then(syntax::Type::as_shaped);
+        let symbols = shaped.map_or(Vec::new(), |shaped| self.declare_symbols(value, shaped));
+        self.function.parameters.push(Parameter { value, direction: parameter.direction, symbols });
+        self.define(name, Argument::Operand(value.into()));
+    }
+
+    fn require_annotation(&mut self, parameter: &syntax::Parameter) {
+        let name = &parameter.name;
+        let diagnostic = match (&parameter.annotation, self.dialect) {
+            (None, Dialect::Function) => Diagnostic::new(Code::MissingAnnotation, format!("`{name}` has no type."))
+                .remedy("Write `pl.Tensor[[…], pl.FP32]` or `pl.Scalar[pl.INDEX]`."),
+            (Some(written @ syntax::Type::Other(alias)), Dialect::Jit)
+                if alias.as_name().is_some() && matches!(self.resolve(written), syntax::Type::Tensor(_)) =>
+            {
+                let message = format!("`{name}` is annotated through the alias `{alias}`, which `@pl.jit` does not follow.");
+                Diagnostic::new(Code::MissingAnnotation, message).remedy("Write `pl.Tensor[[…], dtype]` out in the signature.")
+            }
+            _ => return,
+        };
+        self.report(diagnostic.about(name));
+    }
+
+    /// A parameter's annotation may state that less of it is valid than its caller knows.
+    fn limit_parameter(&mut self, parameter: &'e syntax::Parameter) {
+        let Some(annotation) = &parameter.annotation else { return };
+        let Some(input) = self.variables.get(&parameter.name[..]).and_then(|own| own.value.to_expr()?.as_value()) else { return };
+        let Some(syntax::Type::Tensor(shaped)) = Some(self.resolve(annotation)) else { return };
+        let Some(limit) = self.valid_limit(&shaped) else { return };
+        let limited = self.push_op(Alias { input }, self.function.ty(input).clone());
+        self.function.values[limited.index()].name = parameter.name.clone();
+        self.instructions.last_mut().into_iter().for_each(|alias| alias.valid_limit = Some(limit.clone()));
+        self.same_as.insert(limited, input);
+        self.rebind(&parameter.name, Argument::Operand(limited.into()));
+    }
+
+    fn results(&self) -> Vec<(Type, Option<usize>)> {
+        let returns = self.function.body.all_blocks().filter(|block| block.exit == Exit::Return && !block.values.is_empty());
+        let returns = Vec::from_iter(returns.map(|block| &block.values));
+        let mut results = Vec::new();
+        for position in 0..returns.first().map_or(0, |values| values.len()) {
+            let all = Vec::from_iter(returns.iter().map(|values| values.get(position).unwrap_or(&Expr::Unknown)));
+            let types = all.iter().map(|value| self.function.expr_type(value));
+            let ty = types.reduce(|a, b| a.join(&b).unwrap_or(Type::Unknown)).unwrap_or(Type::Unknown);
+            let original = self.original(all[0]);
+            let parameter = original.as_value().and_then(|value| self.function.parameter_position(value));
+            let is_always = all.iter().all(|value| self.original(value) == original) && !matches!(ty, Type::Scalar(_));
+            let ty = ty.as_array().map_or(ty.clone(), |array| array.viewed_as(array.dimensions.clone()).into());
+            results.push((ty, parameter.filter(|_| is_always)));
+        }
+        results
+    }
+}
+
+/// The type that a bare name gives, as in `x: pl.Tensor` or `n: int`.
+pub(super) fn named_type(annotation: &Expression) -> Type {
+    match (annotation.as_member(), annotation.as_name()) {
+        (Some("Tensor" | "DistributedTensor"), _) => Type::Unranked(Level::Tensor),
+        (Some("Tile"), _) => Type::Unranked(Level::Tile),
+        (Some(member), _) => DataType::named(member).map_or(Type::Unknown, Type::Scalar),
+        (_, Some("int")) => Type::INDEX,
+        (_, Some("float")) => Type::Scalar(DataType::Fp32),
+        (_, Some("bool")) => Type::BOOL,
+        _ => Type::Unknown,
+    }
+}
