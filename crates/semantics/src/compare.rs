@@ -1,16 +1,16 @@
 //! Whether two results agree.
 
 use serde::Serialize;
-use tilescope_ir::DataType;
-use tilescope_ir::operations::Meaning;
+use tilescope_ir::data::numbers::bounds;
+use tilescope_ir::data::{Array, Dense, Elements, Rounding, shape};
+use tilescope_ir::ops::Op;
+use tilescope_ir::{DataType, Fault};
 use ts_rs::TS;
 
-use crate::compute::Dense;
-use crate::fault::{Result, Site, invalid};
+use crate::Result;
 use crate::inputs::require_type;
-use crate::machine::{Array, Watcher};
-use crate::numbers::{Elements, Rounding, bounds};
-use crate::shape;
+use crate::interpreter::{Site, Watcher};
+
 
 /// Attention masks are filled with -1e9, -1e30 or their type's least value. A value of this size is taken for one.
 const MIN_MASK_SIZE: f64 = 1e8;
@@ -48,7 +48,10 @@ pub(crate) struct Comparison {
 
 pub(crate) fn precision(data_type: DataType) -> f64 {
     match data_type {
-        DataType::Bf16 => 1.6e-2,
+        DataType::Fp4 | DataType::Fp8E8m0 => 0.5,
+ DataType::Fp8E5m2 | DataType::Hf8 => 0.25,
+ DataType::Fp8E4m3 => 0.125,
+ DataType::Bf16 => 1.6e-2,
         DataType::Fp16 => 2e-3,
         DataType::Fp32 => 1e-4,
         _ => 0.0,
@@ -84,10 +87,10 @@ pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
 /// The values of an expected file, if they can be compared with an output of this type and shape.
 pub(crate) fn expected_values(name: &str, expected: &Dense, data_type: DataType, shape: &[usize]) -> Result<Elements> {
     if expected.shape != shape {
-        return invalid(format!(
+        return Err(Fault::invalid(format!(
             "the expected {name}.npy has the shape {:?}, and `{name}` has {shape:?}",
             expected.shape
-        ));
+        )));
     }
     // A reference is often computed in a wider type, so only a float and an integer cannot be compared.
     if expected.data_type.is_float() != data_type.is_float() {
@@ -101,7 +104,7 @@ pub(crate) fn expected_values(name: &str, expected: &Dense, data_type: DataType,
     let (least, greatest) = bounds(data_type);
     match integers.iter().find(|value| !(least..=greatest).contains(value)) {
         Some(value) => {
-            invalid(format!("the expected {name}.npy holds {value}, and `{name}` is {}", data_type.as_str()))
+            Err(Fault::invalid(format!("the expected {name}.npy holds {value}, and `{name}` is {}", data_type.as_str())))
         }
         None => Ok(expected.elements.clone()),
     }
@@ -190,6 +193,11 @@ impl std::fmt::Display for Difference {
     }
 }
 
+/// Whether its result may be another number than any that it was given.
+fn rounds(op: &Op) -> bool {
+    matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Partial(_) | Op::Reduce(_) | Op::Cast(_) | Op::Matmul(_) | Op::Collective(_))
+}
+
 /// By storage, the [`precision`] of the coarsest type that its values were computed in.
 #[derive(Default)]
 pub(crate) struct Roundings {
@@ -208,8 +216,8 @@ impl<'p> Watcher<'p> for Roundings {
         self.pending = self.pending.max(self.of(array));
     }
 
-    fn write(&mut self, _: Site<'p>, meaning: Meaning, array: &Array, _: &Dense, _: bool) {
-        let own = if meaning.only_moves() { 0.0 } else { precision(array.data_type) };
+    fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
+        let own = if site.op().is_some_and(rounds) { precision(array.data_type) } else { 0.0 };
         let coarsest = std::mem::take(&mut self.pending).max(own).max(self.of(array));
         if coarsest > precision(DataType::Fp32) {
             self.coarse.insert(array.storage.id, coarsest);

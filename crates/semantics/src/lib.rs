@@ -3,22 +3,20 @@
 //! [`source`] turns a user's file into the IR and checks it. One interpreter runs that IR and every snapshot, for
 //! [`run`], [`verify`] and [`races`], each of which watches it in its own way.
 
+mod check;
 mod compare;
-mod compute;
-mod fault;
 mod inputs;
-mod machine;
-mod numbers;
+mod interpreter;
+mod python;
 pub mod races;
 pub mod run;
-mod shape;
 pub mod source;
 pub mod verify;
 
 pub use compare::{Difference, Tolerance};
-pub use compute::Dense;
-pub use fault::{Cause, Fault, Place};
-pub use inputs::{Number, StatedShape, Supplied};
-pub use machine::{Limits, Mode, literal_of, result_of};
-pub use numbers::{Elements, Rounding, bounds, require_supported};
-pub use tilescope_ir::DataType;
+pub use inputs::{StatedShape, Supplied};
+pub use interpreter::{Limits, Mode, Settings};
+pub use tilescope_ir::data::{Dense, Elements};
+pub use tilescope_ir::{Cause, DataType, Fault, Number, Place};
+
+type Result<T> = std::result::Result<T, Fault>;

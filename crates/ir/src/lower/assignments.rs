@@ -13,7 +13,10 @@ use crate::types::{Dimension, Level, Type};
 
 impl<'e> Body<'_, 'e> {
     pub(super) fn evaluate(&mut self, expression: &Expression) {
-        let Expression::Call(call) = expression else { return _ = self.expression(expression) };
+        let Expression::Call(call) = expression else {
+ self.expression(expression);
+ return;
+ };
         if let Err(diagnostic) = self.call(call, Some(Usage::Discarded)) {
             self.recover(expression, diagnostic.about(&call.callee));
         }

@@ -159,7 +159,7 @@ pub(super) fn known_shapes(of: &ArrayType) -> Result<(Vec<usize>, Vec<usize>), F
 }
 
 /// The same bytes in another shape. `None` if that takes a copy.
-pub(super) fn reshaped_view(array: &Array, shape: &[usize]) -> Option<Array> {
+pub fn reshaped_view(array: &Array, shape: &[usize]) -> Option<Array> {
     let extents = Vec::from_iter(shape.iter().map(|extent| Expr::of_count(*extent)));
     let reshape = |part: &[usize]| {
         let own = Array { valid: part.into(), ..array.clone() };

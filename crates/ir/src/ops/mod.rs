@@ -39,7 +39,7 @@ pub use cores::*;
 pub use definition::{Access, AccessMode, Aliasing, Effects, Operation, TypeTable, Typing, Window};
 pub use distributed::*;
 pub use elementwise::*;
-pub use evaluation::{CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Value, array_type};
+pub use evaluation::{CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Value, array_type, reshaped_view};
 pub use fields::{Argument, Atomic, CallSite, Mismatch, OnCore, Split};
 pub use fill::*;
 pub use gather::*;

@@ -46,7 +46,7 @@ impl Record<'_> {
     pub fn races_between_blocks(&self) -> Vec<Race> {
         let mut races = BTreeMap::new();
         for (tensor, touches) in self.touches.values() {
-            for of_task in touches.chunk_by(|a, b| a.task == b.task) {
+            for of_task in touches.chunk_by(|a, b| (a.task, a.phase) == (b.task, b.phase)) {
                 let has_several_blocks = of_task.iter().any(|touch| touch.block != of_task[0].block);
                 if !has_several_blocks || of_task.iter().all(|touch| touch.access == Access::Read) {
                     continue;

@@ -7,7 +7,7 @@ mod record;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::fault::Place;
+use tilescope_ir::Place;
 pub use device::DeviceOrder;
 use record::Touch;
 pub use record::{Access, Record, Task};

@@ -1,15 +1,14 @@
-//! The bytes that each task reads, writes and adds to, from a rehearsal of the whole program.
+//! The bytes that each task reads, writes and adds to, from a dry run of the whole program.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{Direction, Function, Program};
+use tilescope_ir::data::{Array, Dense, Region, numbers, shape};
+use tilescope_ir::ops::Value;
+use tilescope_ir::{Cause, Direction, Function, Program};
 
-use crate::compute::Dense;
-use crate::fault::{Cause, Fault, Result, Site};
+use crate::Result;
 use crate::inputs::{Supplied, entry_of};
-use crate::machine::{Array, Limits, Machine, Mode, Region, Value, Watcher};
-use crate::shape;
+use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
@@ -40,6 +39,8 @@ pub(super) struct TaskTensors {
 pub(super) struct Touch<'p> {
     pub task: usize,
     pub block: i64,
+ /// How many barriers the task had passed. They order what its blocks do.
+ pub phase: usize,
     pub access: Access,
     pub region: Region,
     pub site: Site<'p>,
@@ -53,48 +54,45 @@ pub struct Record<'p> {
     pub generated: Vec<String>,
     /// By storage, with its name.
     pub(super) touches: BTreeMap<usize, (String, Vec<Touch<'p>>)>,
-    is_in_task: bool,
-    block: i64,
+    /// By task, how many barriers it has passed.
+ barriers: BTreeMap<usize, usize>,
     next_tensors: TaskTensors,
 }
 
 impl<'p> Record<'p> {
-    pub fn of(program: &'p Program, supplied: &Supplied, limits: Limits) -> Result<Record<'p>> {
+    pub fn of(program: &'p Program, supplied: &Supplied, settings: Settings) -> Result<Record<'p>> {
         let entry = entry_of(program)?;
-        let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, limits), false)?;
-        let record = |mode| {
-            let generated = inputs
-                .iter()
-                .filter(|it| it.is_generated && !it.data_type.is_float())
-                .map(|it| it.name.clone())
-                .collect();
-            let mut record = Record { generated, ..Record::default() };
-            Machine::new(program, mode, limits, &mut record).call_with(entry, &inputs, 0)?;
+        let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, settings), false)?;
+        let record = |mode| -> Result<Record<'p>> {
+            let generated = inputs.iter().filter(|input| input.is_generated && !input.data_type.is_float());
+            let mut record = Record { generated: generated.map(|input| input.name.clone()).collect(), ..Record::default() };
+            Interpreter::new(program, mode, settings, &mut record).run(entry, &inputs, 0)?;
+            record.touches.values_mut().for_each(|(_, touches)| touches.sort_by_key(|touch| (touch.task, touch.phase)));
             Ok(record)
         };
         // An index that is computed from floats takes a real run.
-        record(Mode::Rehearsal)
-            .or_else(|fault: Fault| if fault.cause == Cause::Unknown { record(Mode::Value) } else { Err(fault) })
+        record(Mode::DryRun).or_else(|fault| if fault.cause == Cause::Unknown { record(Mode::Value) } else { Err(fault) })
     }
 
     fn touch(&mut self, site: Site<'p>, array: &Array, access: Access) {
-        if !array.storage.is_global {
+        // The kernels' own signals order the use of a window.
+        if !array.storage.is_global || array.storage.window.get().is_some() {
             return;
         }
-        let Some(own) = self.tasks.last_mut().filter(|_| self.is_in_task) else {
+        let Some(task) = site.task else {
             self.next_tensors.awaited.insert(array.storage.id);
             return;
         };
-        let bytes = (shape::count(&array.backed) * array.data_type.bytes()) as u64;
+        let (own, bytes) = (&mut self.tasks[task], numbers::byte_count(shape::count(&array.backed), array.data_type) as u64);
         if access == Access::Read {
             own.read_bytes += bytes;
         } else {
             own.written_bytes += bytes;
             own.tensors.outputs.insert(array.storage.id);
         }
-        let task = self.tasks.len() - 1;
-        let touches = self.touches.entry(array.storage.id).or_insert_with(|| (array.storage.name.clone(), Vec::new()));
-        touches.1.push(Touch { task, block: self.block, access, region: array.region(), site });
+        let (_, touches) = self.touches.entry(array.storage.id).or_insert_with(|| (array.storage.name.clone(), Vec::new()));
+        let phase = self.barriers.get(&task).copied().unwrap_or(0);
+        touches.push(Touch { task, block: site.block, phase, access, region: array.region(), site });
     }
 }
 
@@ -103,12 +101,16 @@ impl<'p> Watcher<'p> for Record<'p> {
         self.touch(site, array, Access::Read);
     }
 
-    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, _: &Dense, is_atomic: bool) {
+    fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, is_atomic: bool) {
         self.touch(site, array, if is_atomic { Access::Add } else { Access::Write });
     }
 
-    fn call(&mut self, function: &'p Function, arguments: &[Value], _: i64) {
-        if self.is_in_task {
+    fn barrier(&mut self, site: Site<'p>) {
+        site.task.into_iter().for_each(|task| *self.barriers.entry(task).or_default() += 1);
+    }
+
+    fn call(&mut self, function: &'p Function, arguments: &[Value], _: i64, is_in_task: bool) {
+        if is_in_task {
             return;
         }
         let tensors = &mut self.next_tensors;
@@ -123,16 +125,8 @@ impl<'p> Watcher<'p> for Record<'p> {
         }
     }
 
-    fn task(&mut self, function: Option<&'p Function>) {
-        self.is_in_task = function.is_some();
-        self.block = 0;
-        if let Some(function) = function {
-            let tensors = std::mem::take(&mut self.next_tensors);
-            self.tasks.push(Task { function: function.name.clone(), read_bytes: 0, written_bytes: 0, tensors });
-        }
-    }
-
-    fn block(&mut self, index: i64) {
-        self.block = index;
+    fn task(&mut self, name: &str) {
+        let tensors = std::mem::take(&mut self.next_tensors);
+        self.tasks.push(Task { function: name.into(), read_bytes: 0, written_bytes: 0, tensors });
     }
 }

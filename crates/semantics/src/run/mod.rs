@@ -1,31 +1,33 @@
 //! Runs one program by value, and explains its outputs.
 
-mod elsewhere;
+mod compiled;
 mod origins;
 
 use std::collections::BTreeMap;
 
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{DataType, Direction, Function, Program, names};
+use tilescope_ir::data::{Array, Dense, shape};
+use tilescope_ir::ops::Value;
+use tilescope_ir::{DataType, Diagnostic, Direction, Function, Number, Place, Program};
+use tilescope_syntax::names;
 
+use crate::Result;
 use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
-use crate::compute::Dense;
-use crate::fault::{Place, Result, Site, invalid};
-use crate::inputs::{Input, Supplied, entry_of, parameter_keys};
-use crate::machine::{Array, Limits, Machine, Mode, Value, Watcher};
-use crate::shape;
-pub use elsewhere::{Argument, Arguments};
+use crate::inputs::{Supplied, parameter_keys};
+use crate::interpreter::{Input, Interpreter, Mode, Settings, Site, Watcher};
+
+
+pub use compiled::{Argument, Arguments};
 pub use origins::Birth;
 
 /// A loop may bind a name millions of times.
-const MOST_PRINTS: usize = 16;
+const MAX_PRINTS: usize = 16;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Options {
     /// The names whose values to keep.
     pub prints: Vec<String>,
     pub tolerance: Tolerance,
-    pub limits: Limits,
+    pub settings: Settings,
     /// Whether to return the inputs that were generated.
     pub keeps_inputs: bool,
 }
@@ -42,6 +44,8 @@ pub struct Outcome {
     pub printed: Vec<Printed>,
     /// How many each had.
     pub bindings: BTreeMap<String, usize>,
+ /// Where the device's result is undefined, or is not what the text suggests.
+ pub hazards: Vec<(Place, Diagnostic)>,
 }
 
 impl Outcome {
@@ -82,8 +86,9 @@ struct Observer<'a> {
     wanted: &'a [String],
     printed: Vec<Printed>,
     bindings: BTreeMap<String, usize>,
-    roundings: Roundings,
-    written: rustc_hash::FxHashSet<usize>,
+    hazards: Vec<(Place, Diagnostic)>,
+ roundings: Roundings,
+ written: rustc_hash::FxHashSet<usize>,
 }
 
 impl<'p> Watcher<'p> for Observer<'_> {
@@ -91,9 +96,16 @@ impl<'p> Watcher<'p> for Observer<'_> {
         self.roundings.read(site, array, dense);
     }
 
-    fn write(&mut self, site: Site<'p>, meaning: Meaning, array: &Array, dense: &Dense, is_atomic: bool) {
-        self.roundings.write(site, meaning, array, dense, is_atomic);
+    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
+        self.roundings.write(site, array, dense, is_atomic);
         self.written.extend(array.storage.is_global.then_some(array.storage.id));
+    }
+
+    fn warn(&mut self, site: Site<'p>, hazard: Diagnostic) {
+        let is_known = |(place, known): &(Place, Diagnostic)| (place.line, known.code) == (site.line(), hazard.code) && place.function == site.function.name;
+        if !self.hazards.iter().any(is_known) {
+            self.hazards.push((site.place(), hazard));
+        }
     }
 
     fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {
@@ -101,10 +113,11 @@ impl<'p> Watcher<'p> for Observer<'_> {
         let count = self.bindings.entry(wanted.clone()).or_default();
         *count += 1;
         let values = match value {
-            _ if *count > MOST_PRINTS => None,
+            _ if *count > MAX_PRINTS => None,
             Value::Array(array) => (shape::count(&array.shape) >> 24 == 0).then(|| array.read().valid_part()),
-            Value::Float(_) => value.dense(DataType::Fp32).ok(),
-            _ => value.dense(DataType::Int64).ok(),
+            Value::Number(Number::Float(_)) => Some(value.to_dense(DataType::Fp32)),
+ Value::Number(Number::Integer(_)) => Some(value.to_dense(DataType::Int64)),
+ _ => None,
         };
         self.printed.extend(values.map(|values| Printed { name: name.into(), place: site.place(), values }));
     }
@@ -128,11 +141,11 @@ fn explain(
     program: &Program,
     entry: &Function,
     inputs: &[Input],
-    limits: Limits,
+    settings: Settings,
     outputs: &mut [Output],
 ) -> Result<()> {
     let mut origins = origins::Origins::default();
-    let arrays = Machine::new(program, Mode::Value, limits, &mut origins).call_with(entry, inputs, 0)?;
+    let arrays = Interpreter::new(program, Mode::Value, settings, &mut origins).run(entry, inputs, 0)?;
     for Output { name, values, not_finite, .. } in outputs {
         let count = values.elements.iter().filter(|it| !it.is_finite()).count();
         let first = values.elements.iter().position(f64::is_nan).or(values.elements.iter().position(f64::is_infinite));
@@ -150,28 +163,18 @@ fn explain(
     Ok(())
 }
 
-/// Without an `entry`, the function that nothing calls.
-fn entry_and_inputs<'p>(
-    program: &'p Program,
-    entry: Option<&str>,
-    supplied: &Supplied,
-    limits: Limits,
-) -> Result<(&'p Function, Vec<Input>)> {
-    let entry = entry.map_or_else(
-        || entry_of(program),
-        |name| program.function(name).map_or_else(|| invalid(format!("there is no function `{name}`")), Ok),
-    )?;
+fn entry_inputs(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Result<Vec<Input>> {
     supplied.require_known_names(entry)?;
-    Ok((entry, supplied.inputs(entry, supplied.draw_in_range(program, entry, limits), true)?))
+    supplied.inputs(entry, supplied.draw_in_range(program, entry, settings), true)
 }
 
-pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options: &Options) -> Result<Outcome> {
-    let (entry, inputs) = entry_and_inputs(program, entry, supplied, options.limits)?;
+pub fn run(program: &Program, entry: &Function, supplied: &Supplied, options: &Options) -> Result<Outcome> {
+ let inputs = entry_inputs(program, entry, supplied, options.settings)?;
     let mut observer = Observer { wanted: &options.prints, ..Observer::default() };
-    let arrays = Machine::new(program, Mode::Value, options.limits, &mut observer).call_with(entry, &inputs, 0)?;
+    let arrays = Interpreter::new(program, Mode::Value, options.settings, &mut observer).run(entry, &inputs, 0)?;
 
     let mut unwatched = ();
-    let reader = Machine::new(program, Mode::Value, options.limits, &mut unwatched);
+    let reader = Interpreter::new(program, Mode::Value, options.settings, &mut unwatched);
     let is_input = |name: &str| {
         inputs.iter().zip(&entry.parameters).any(|(input, it)| input.name == name && it.direction == Direction::In)
     };
@@ -190,12 +193,12 @@ pub fn run(program: &Program, entry: Option<&str>, supplied: &Supplied, options:
     for input in inputs.iter().filter(|it| it.is_generated) {
         let values = || match reader.argument(input)? {
             Value::Array(array) => reader.read_whole(&array),
-            scalar => scalar.dense(input.data_type),
+            scalar => Ok(scalar.to_dense(input.data_type)),
         };
         outcome.generated.push((input.name.clone(), options.keeps_inputs.then(values).transpose()?));
     }
     if outcome.outputs.iter().any(|it| !it.values.elements.iter().all(f64::is_finite)) {
-        explain(program, entry, &inputs, options.limits, &mut outcome.outputs)?;
+        explain(program, entry, &inputs, options.settings, &mut outcome.outputs)?;
     }
-    Ok(Outcome { printed: observer.printed, bindings: observer.bindings, ..outcome })
+    Ok(Outcome { printed: observer.printed, bindings: observer.bindings, hazards: observer.hazards, ..outcome })
 }

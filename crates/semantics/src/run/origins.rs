@@ -1,12 +1,12 @@
 //! Follows each NaN and infinity back to the statement that made it.
 
 use rustc_hash::FxHashMap;
-use tilescope_ir::operations::{Each, Meaning};
+use tilescope_ir::Axis;
+use tilescope_ir::data::{Array, Dense, Rounding, shape};
+use tilescope_ir::ops::Op;
 
-use crate::compute::Dense;
-use crate::fault::Site;
-use crate::machine::{Array, Watcher};
-use crate::shape;
+use crate::interpreter::{Site, Watcher};
+
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Birth {
@@ -16,7 +16,9 @@ pub enum Birth {
     /// The name of a tensor or tile that was read where nothing had been written.
     Unwritten(String),
     Padding,
-    Input(String),
+ /// The name of a tensor or tile that was read past its end.
+ Outside(String),
+ Input(String),
 }
 
 pub(super) type Origin<'p> = (Site<'p>, Birth);
@@ -26,7 +28,7 @@ struct Operand {
     /// By position: whether it is a NaN, and an index into the origins.
     marks: FxHashMap<usize, (bool, usize)>,
     /// The first of each kind in the valid part, by row, by column, and anywhere.
-    firsts: FxHashMap<(bool, Option<Each>, usize), usize>,
+    firsts: FxHashMap<(bool, Option<Axis>, usize), usize>,
 }
 
 #[derive(Default)]
@@ -52,20 +54,20 @@ impl<'p> Origins<'p> {
     }
 
     /// A NaN comes only from a NaN: where two infinities meet, that statement made it.
-    fn inherited(&self, meaning: Meaning, shape: &[usize], position: usize, is_nan: bool) -> Option<usize> {
+    fn inherited(&self, op: Option<&Op>, shape: &[usize], position: usize, is_nan: bool) -> Option<usize> {
         let width = shape.last().map_or(1, |it| *it.max(&1));
         let from = |operand: &Operand| {
             let first = |each, at| operand.firsts.get(&(is_nan, each, at)).copied();
-            let (row, column) = (first(Some(Each::Row), position / width), first(Some(Each::Column), position % width));
-            match meaning {
-                Meaning::Fold(Each::Row, _) => row,
-                Meaning::Fold(Each::Column, _) => column,
-                Meaning::Product | Meaning::Concat => row.or(column).or(first(None, 0)),
+            let (row, column) = (first(Some(Axis::Rows), position / width), first(Some(Axis::Columns), position % width));
+            match op {
+ Some(Op::Reduce(reduce)) if reduce.kind.axis == Axis::Columns => row,
+ Some(Op::Reduce(_)) => column,
+ Some(Op::Matmul(_) | Op::Concat(_)) => row.or(column).or(first(None, 0)),
                 _ if shape::count(&operand.shape) == shape::count(shape) => {
                     operand.marks.get(&position).filter(|it| it.0 == is_nan).map(|it| it.1)
                 }
-                Meaning::Zip(_) | Meaning::Expand(..) if operand.shape.last() == Some(&1) => row,
-                Meaning::Zip(_) | Meaning::Expand(..) => column,
+                Some(Op::Binary(_)) if operand.shape.last() == Some(&1) => row,
+                Some(Op::Binary(_)) => column,
                 _ => row.or(first(None, 0)),
             }
         };
@@ -86,6 +88,7 @@ impl<'p> Watcher<'p> for Origins<'p> {
             let known = backed[position].and_then(|at| self.marks.get(&(storage.id, addresses[at])).copied());
             let origin = known.unwrap_or_else(|| match valid[position] {
                 None => self.intern(site, Birth::Padding),
+ Some(_) if backed[position].is_none() && array.overrun.is_some() => self.intern(site, Birth::Outside(storage.name.clone())),
                 Some(_) if storage.is_global && !storage.starts_undefined.get() => {
                     self.intern(site, Birth::Input(storage.name.clone()))
                 }
@@ -94,7 +97,7 @@ impl<'p> Watcher<'p> for Origins<'p> {
             operand.marks.insert(position, (value.is_nan(), origin));
             if valid[position].is_some() {
                 for (each, at) in
-                    [(Some(Each::Row), position / width), (Some(Each::Column), position % width), (None, 0)]
+                    [(Some(Axis::Rows), position / width), (Some(Axis::Columns), position % width), (None, 0)]
                 {
                     operand.firsts.entry((value.is_nan(), each, at)).or_insert(origin);
                 }
@@ -103,17 +106,17 @@ impl<'p> Watcher<'p> for Origins<'p> {
         self.operands.push(operand);
     }
 
-    fn write(&mut self, site: Site<'p>, meaning: Meaning, array: &Array, dense: &Dense, is_atomic: bool) {
+    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
         // The value before rounding may be finite where the stored one is not.
-        let stored = dense.elements.cast(array.data_type, crate::numbers::Rounding::Even);
+        let stored = dense.elements.cast(array.data_type, Rounding::Even);
         for (position, (value, address)) in stored.iter().zip(array.region().addresses()).enumerate() {
             let key = (array.storage.id, address);
             if value.is_finite() {
                 self.marks.remove(&key);
             } else if !(is_atomic && self.marks.contains_key(&key)) {
-                let inherited = self.inherited(meaning, &dense.shape, position, value.is_nan());
-                let origin = inherited.unwrap_or_else(|| match meaning {
-                    Meaning::FillPad | Meaning::Full => self.intern(site, Birth::Filled),
+                let inherited = self.inherited(site.op(), &dense.shape, position, value.is_nan());
+                let origin = inherited.unwrap_or_else(|| match site.op() {
+ Some(Op::FillPad(_) | Op::Full(_)) => self.intern(site, Birth::Filled),
                     _ if is_atomic && array.storage.starts_undefined.get() => {
                         self.intern(site, Birth::Unwritten(array.storage.name.clone()))
                     }
@@ -125,7 +128,7 @@ impl<'p> Watcher<'p> for Origins<'p> {
         self.operands.clear();
     }
 
-    fn forget_reads(&mut self) {
+    fn end_operation(&mut self) {
         self.operands.clear();
     }
 }

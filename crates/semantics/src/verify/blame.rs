@@ -3,13 +3,13 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{Function, Program};
+use tilescope_ir::data::{Array, Dense, Region, Rounding};
+use tilescope_ir::{Function, Place, Program};
 
 use super::cases::Case;
-use crate::compute::Dense;
-use crate::fault::{Place, Site};
-use crate::machine::{Array, Limits, Machine, Mode, Region, Watcher};
+use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
+
+
 
 #[derive(Clone, Debug)]
 pub enum Blame {
@@ -28,14 +28,14 @@ pub(super) struct Trial<'p> {
     pub program: &'p Program,
     pub function: &'p Function,
     pub case: &'p Case,
-    pub limits: Limits,
+    pub settings: Settings,
 }
 
 impl<'p> Trial<'p> {
     fn watched<W: Watcher<'p>>(self, mode: Mode, mut watcher: W) -> Option<W> {
         let inputs = self.case.inputs_for(self.function).ok()?;
-        Machine::new(self.program, mode, self.limits, &mut watcher)
-            .call_with(self.function, &inputs, self.case.blocks)
+        Interpreter::new(self.program, mode, self.settings, &mut watcher)
+            .run(self.function, &inputs, self.case.blocks)
             .ok()?;
         Some(watcher)
     }
@@ -80,7 +80,7 @@ impl<'p> Watcher<'p> for Seen<'p> {
         self.values.extend(print);
     }
 
-    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
+    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, _: bool) {
         self.turn += 1;
         self.producers.insert(array.storage.id, (self.turn, site));
         self.values.extend(fingerprint(&as_stored(array, dense)));
@@ -89,7 +89,7 @@ impl<'p> Watcher<'p> for Seen<'p> {
 }
 
 fn as_stored(array: &Array, dense: &Dense) -> Dense {
-    dense.holding(dense.elements.cast(array.data_type, crate::numbers::Rounding::Even))
+    dense.holding(dense.elements.cast(array.data_type, Rounding::Even))
 }
 
 struct Overwrites<'p> {
@@ -116,7 +116,7 @@ impl<'p> Watcher<'p> for Overwrites<'p> {
         }
     }
 
-    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, _: &Dense, _: bool) {
+    fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
         self.turn += 1;
         self.spoil(site, array);
     }
@@ -149,7 +149,7 @@ impl<'p> Watcher<'p> for Novelties<'p> {
         self.pending = self.pending.into_iter().chain(suspect.copied()).min_by_key(|it| it.0);
     }
 
-    fn write(&mut self, site: Site<'p>, _: Meaning, array: &Array, dense: &Dense, _: bool) {
+    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, _: bool) {
         self.turn += 1;
         let is_known = fingerprint(&as_stored(array, dense)).is_some_and(|it| self.known.contains(&it));
         let suspect = self.pending.take().filter(|_| !is_known).unwrap_or((self.turn, site));
@@ -161,7 +161,7 @@ impl<'p> Watcher<'p> for Novelties<'p> {
         }
     }
 
-    fn forget_reads(&mut self) {
+    fn end_operation(&mut self) {
         self.pending = None;
     }
 }

@@ -2,16 +2,19 @@
 
 use std::collections::BTreeMap;
 
-use tilescope_ir::{DataType, Function, Program, Type};
+use tilescope_ir::data::{Fill, shape};
+use tilescope_ir::ops::Value;
+use tilescope_ir::{Cause, DataType, Fault, Function, Number, Program, Type};
 
-use crate::fault::{Cause, Fault, Result, invalid};
-use crate::inputs::{Draw, Fill, Input, Number, Supplied, entry_of, parameter_keys};
-use crate::machine::{Limits, Machine, Mode, Value, Watcher};
-use crate::shape;
+use crate::Result;
+use crate::inputs::{Draw, Supplied, entry_of, fill_with, parameter_keys};
+use crate::interpreter::{Input, Interpreter, Mode, Settings, Watcher};
+
+
 
 /// Of an integer tensor whose content is taken from a call.
-const LARGEST_TABLE: usize = 1 << 20;
-const MOST_CALLS: usize = 8;
+const MAX_TABLE: usize = 1 << 20;
+const MAX_CALLS: usize = 8;
 
 #[derive(Clone, Debug)]
 pub(super) struct Case {
@@ -23,12 +26,11 @@ impl Case {
     /// Passes reorder parameters, and add some for results and for room to work in.
     pub fn inputs_for(&self, function: &Function) -> Result<Vec<Input>> {
         let input = |(key, parameter): (String, &tilescope_ir::Parameter)| {
-            let stated = parameter.annotation.as_ref().and_then(Type::as_shaped);
-            let extents =
-                stated.and_then(|it| it.extents()).map(|it| Vec::from_iter(it.into_iter().map(|it| it as usize)));
+            let stated = function.array(parameter.value);
+ let extents = stated.and_then(|stated| stated.known_shape());
             match (self.inputs.iter().find(|it| it.name == key), stated, extents) {
                 (Some(known), _, Some(shape)) if shape::count(&shape) != shape::count(&known.shape) => {
-                    invalid(format!("its parameter `{key}` changed from {:?} to {shape:?}", known.shape))
+                    Err(Fault::invalid(format!("its parameter `{key}` changed from {:?} to {shape:?}", known.shape)))
                 }
                 (Some(known), ..) => Ok(known.clone()),
                 (None, Some(stated), Some(shape))
@@ -43,7 +45,7 @@ impl Case {
                         fill: Fill::Undefined,
                     })
                 }
-                _ => invalid(format!("it has a new parameter, `{key}`, whose value is not known")),
+                _ => Err(Fault::invalid(format!("it has a new parameter, `{key}`, whose value is not known"))),
             }
         };
         parameter_keys(function).into_iter().zip(&function.parameters).map(input).collect()
@@ -53,7 +55,7 @@ impl Case {
 #[derive(Clone, Debug, PartialEq)]
 enum Argument {
     Scalar(Option<Number>),
-    /// With its content, if it holds integers that the rehearsal knew.
+    /// With its content, if it holds integers that the dry run knew.
     Tensor(DataType, Vec<usize>, Option<Vec<u8>>),
 }
 
@@ -67,25 +69,24 @@ pub(super) struct CallSite {
 #[derive(Default)]
 pub(super) struct CallSites {
     by_function: BTreeMap<String, Vec<CallSite>>,
-    /// Why the rehearsal stopped short, if it did.
+    /// Why the dry run stopped short, if it did.
     fault: Option<Fault>,
 }
 
 impl<'p> Watcher<'p> for CallSites {
-    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64) {
+    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, _: bool) {
         let argument = |value: &Value| match value {
             Value::Array(array) => {
-                let is_table = !array.storage.is_hollow()
+                let is_table = !array.storage.is_unknown()
                     && array.data_type.bits() >= 32
-                    && shape::count(&array.shape) <= LARGEST_TABLE;
+                    && shape::count(&array.shape) <= MAX_TABLE;
                 Argument::Tensor(
                     array.data_type,
                     array.shape.clone(),
                     is_table.then(|| array.read().elements.encode(array.data_type)),
                 )
             }
-            Value::Integer(value) => Argument::Scalar(Some(Number::Integer(*value))),
-            Value::Float(value) => Argument::Scalar(Some(Number::Float(*value))),
+            Value::Number(number) => Argument::Scalar(Some(*number)),
             _ => Argument::Scalar(None),
         };
         let (call, calls) = (
@@ -93,7 +94,7 @@ impl<'p> Watcher<'p> for CallSites {
             self.by_function.entry(function.name.clone()).or_default(),
         );
         if !calls.contains(&call) {
-            calls.truncate(MOST_CALLS - 1);
+            calls.truncate(MAX_CALLS - 1);
             calls.push(call);
         }
     }
@@ -104,15 +105,15 @@ impl<'p> Watcher<'p> for CallSites {
 }
 
 impl CallSites {
-    /// Rehearses the whole program, which follows every index and computes no float.
-    pub fn of(program: &Program, supplied: &Supplied, limits: Limits) -> CallSites {
+    /// Makes a dry run of the whole program, which follows every index and computes no float.
+    pub fn of(program: &Program, supplied: &Supplied, settings: Settings) -> CallSites {
         let mut calls = CallSites::default();
-        let mut rehearse = || {
+        let mut dry_run = || {
             let entry = entry_of(program)?;
-            let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, limits), false)?;
-            Machine::new(program, Mode::Rehearsal, limits, &mut calls).call_with(entry, &inputs, 0).map(drop)
+            let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, settings), false)?;
+            Interpreter::new(program, Mode::DryRun, settings, &mut calls).run(entry, &inputs, 0).map(drop)
         };
-        let fault = rehearse().err();
+        let fault = dry_run().err();
         CallSites { fault, ..calls }
     }
 
@@ -122,22 +123,22 @@ impl CallSites {
                 .as_ref()
                 .map_or("the entry never calls it".into(), |it| format!("no call of it was reached: {it}"))
         };
-        self.by_function.get(function).map_or_else(|| invalid(reason()), |calls| Ok(&calls[..]))
+        self.by_function.get(function).map_or_else(|| Err(Fault::invalid(reason())), |calls| Ok(&calls[..]))
     }
 }
 
 impl CallSite {
     pub fn case(&self, function: &Function, supplied: &Supplied, draw: Draw) -> Result<Case> {
         let input = |((key, parameter), argument): ((String, &tilescope_ir::Parameter), &Argument)| {
-            let (generated, known) = match (argument, &parameter.annotation) {
-                (Argument::Scalar(number), Some(Type::Scalar(to))) => {
-                    (supplied.scalar(&key, *to, draw)?, number.map(|it| it.fill(*to)))
+            let (generated, known) = match (argument, function.ty(parameter.value)) {
+                (Argument::Scalar(number), Type::Scalar(to)) => {
+                    (supplied.scalar(&key, *to, draw)?, number.map(|number| fill_with(number, *to)))
                 }
                 (Argument::Tensor(data_type, shape, content), _) => {
                     let known = content.as_ref().filter(|it| !it.is_empty()).map(|it| Fill::Repeated(it[..].into()));
                     (supplied.tensor(&key, *data_type, shape.clone(), draw)?, known)
                 }
-                _ => return invalid(format!("what it is given as `{key}` is not known")),
+                _ => return Err(Fault::invalid(format!("what it is given as `{key}` is not known"))),
             };
             Ok(match known.filter(|_| generated.is_generated) {
                 Some(fill) => Input { fill, ..generated },

@@ -3,27 +3,32 @@
 mod blame;
 mod cases;
 mod results;
-mod truths;
+mod references;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tilescope_ir::{Direction, Function, FunctionKind, Program};
+use tilescope_ir::ops::Op;
+use tilescope_ir::{Cause, Direction, Fault, Function, FunctionKind, Program};
 use tilescope_model::wording::listed;
 
+use crate::Result;
 use crate::compare::{Difference, Tolerance};
-use crate::fault::{Cause, Result, invalid};
-use crate::inputs::{Draw, Input, Supplied, entry_of};
-use crate::machine::{Limits, Mode};
-pub use blame::Blame;
+use crate::inputs::{Draw, Supplied, entry_of};
+use crate::interpreter::{Input, Mode, Settings};
 use blame::Trial;
 use cases::{CallSites, Case};
 use results::Results;
 
+
+pub use blame::Blame;
+
 pub struct Snapshot<'a> {
     pub program: Arc<Program>,
+ /// The first part of its text that was not understood.
+ pub problem: Option<String>,
     pub lines: Vec<&'a str>,
     /// How its tiles lie in memory, once they share any.
     pub memory: Option<Mode>,
@@ -48,10 +53,10 @@ pub struct Verification {
     /// By snapshot.
     pub verdicts: Vec<Verdict>,
     /// The snapshot whose result the others were held to, unless that was given.
-    pub truth: Option<usize>,
+    pub reference: Option<usize>,
     /// For the first wrong one.
     pub blame: Option<Blame>,
-    /// The lines of the truth's operations that no input reached.
+    /// The lines of the reference's operations that no input reached.
     pub unreached: Vec<u32>,
     /// The inputs that nobody gave.
     pub generated: Vec<String>,
@@ -63,8 +68,8 @@ pub struct Verifier<'a> {
     snapshots: &'a [Snapshot<'a>],
     supplied: &'a Supplied,
     tolerance: Tolerance,
-    limits: Limits,
-    /// By snapshot. One rehearsal serves all its functions.
+    settings: Settings,
+    /// By snapshot. One dry run serves all its functions.
     calls: Mutex<BTreeMap<usize, Arc<CallSites>>>,
 }
 
@@ -72,14 +77,17 @@ impl Snapshot<'_> {
     /// `None` if it does not hold the function.
     fn subject(&self, function: Option<&str>) -> Option<Result<&Function>> {
         if self.is_cut_off {
-            return Some(invalid("its file is cut off, or cannot be read"));
+            return Some(Err(Fault::invalid("its file is cut off, or cannot be read")));
+        }
+        if let Some(problem) = self.problem.as_ref().filter(|_| function.is_none() && self.program.functions.is_empty()) {
+            return Some(Err(Fault::invalid(problem)));
         }
         function.map_or_else(|| Some(entry_of(&self.program)), |name| self.program.function(name).map(Ok))
     }
 
     /// Whether all of its text was understood.
     fn is_whole(&self) -> bool {
-        self.program.problems.is_empty() && !self.program.functions.is_empty()
+        self.problem.is_none() && !self.program.functions.is_empty()
     }
 
     /// The functions that run on cores, with a cube and its vector half as one.
@@ -91,31 +99,19 @@ impl Snapshot<'_> {
         on_cores.map(|function| function.name.as_str()).filter(move |name| !halves.contains(name))
     }
 
-    /// A function, and all that it calls.
-    fn with_callees<'s>(&'s self, function: &'s Function) -> Vec<&'s Function> {
-        let (mut reached, mut at) = (vec![function], 0);
-        while let Some(next) = reached.get(at) {
-            for callee in next.callees().into_iter().filter_map(|name| self.program.function(name)) {
-                if !reached.iter().any(|it| it.name == callee.name) {
-                    reached.push(callee);
-                }
-            }
-            at += 1;
-        }
-        reached
-    }
+
 
     fn text_of(&self, function: &Function) -> Vec<&[&str]> {
-        self.with_callees(function)
+        self.program.with_callees(function)
             .iter()
-            .filter_map(|it| self.lines.get(it.lines.first as usize - 1..it.lines.last as usize))
+            .filter_map(|it| self.lines.get(it.span.lines.first as usize - 1..it.span.lines.last as usize))
             .collect()
     }
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(snapshots: &'a [Snapshot<'a>], supplied: &'a Supplied, tolerance: Tolerance, limits: Limits) -> Self {
-        Verifier { snapshots, supplied, tolerance, limits, calls: Mutex::default() }
+    pub fn new(snapshots: &'a [Snapshot<'a>], supplied: &'a Supplied, tolerance: Tolerance, settings: Settings) -> Self {
+        Verifier { snapshots, supplied, tolerance, settings, calls: Mutex::default() }
     }
 
     /// Those of the last snapshot. A damaged one may have lost some, so the snapshots before it then count too.
@@ -143,7 +139,7 @@ impl<'a> Verifier<'a> {
             .rev()
             .flat_map(|it| &it.program.functions)
             .filter(|it| it.kind == FunctionKind::Group);
-        groups.find(|it| it.callees().contains(&function)).map_or(function, |it| &it.name).into()
+        groups.find(|it| it.callees().any(|callee| callee == function)).map_or(function, |it| &it.name).into()
     }
 
     /// Whether what the user gave fits the entry.
@@ -169,20 +165,20 @@ impl<'a> Verifier<'a> {
         match files(&|it, _| it.is_generated) {
             _ if expected.is_empty() => Ok(()),
             _ if !expected.keys().any(is_compared) => {
-                invalid(format!("--expect has none of {}", files(&|_, it| it != Direction::In)))
+                Err(Fault::invalid(format!("--expect has none of {}", files(&|_, it| it != Direction::In))))
             }
             missing if !missing.is_empty() => {
-                invalid(format!("--inputs lacks {missing}, so the outputs cannot be as expected"))
+                Err(Fault::invalid(format!("--inputs lacks {missing}, so the outputs cannot be as expected")))
             }
             _ => Ok(()),
         }
     }
 
     /// The first case that goes wrong, with the storage and address of its worst element.
-    fn judge(&self, at: usize, function: &Function, mode: Mode, truths: &[(Case, Results)]) -> Result<Option<Miss>> {
-        for (number, (case, truth)) in truths.iter().enumerate() {
-            let results = Results::of(&self.snapshots[at].program, function, case, mode, self.limits)?;
-            if let Some(difference) = results.differs_from(truth, self.tolerance)? {
+    fn judge(&self, at: usize, function: &Function, mode: Mode, references: &[(Case, Results)]) -> Result<Option<Miss>> {
+        for (number, (case, reference)) in references.iter().enumerate() {
+            let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings)?;
+            if let Some(difference) = results.differs_from(reference, self.tolerance)? {
                 return Ok(Some(Miss { case: number, element: results.address_of(&difference), difference }));
             }
         }
@@ -212,13 +208,13 @@ impl<'a> Verifier<'a> {
                 .map(|at| held(at).map(|it| *firsts.entry(self.snapshots[at].text_of(it)).or_insert(at))),
         );
 
-        let mut truth = None;
+        let mut reference = None;
         for (at, subject) in (0..subjects.len()).filter_map(|at| Some((at, held(at)?))) {
             let earlier = twins[at].filter(|&twin| twin < at).map(|twin| verdicts[twin].clone());
-            verdicts[at] = match earlier.ok_or(()).map_err(|()| self.truths(at, subject, function.is_some())) {
+            verdicts[at] = match earlier.ok_or(()).map_err(|()| self.references(at, subject, function.is_some())) {
                 Ok(verdict) => verdict,
-                Err(Ok(truths)) => {
-                    truth = Some((at, truths));
+                Err(Ok(references)) => {
+                    reference = Some((at, references));
                     break;
                 }
                 // No pass makes a program small enough, and each try takes long.
@@ -232,9 +228,9 @@ impl<'a> Verifier<'a> {
                 Err(Err(fault)) => Verdict::Unchecked(fault.to_string()),
             };
         }
-        let Some((first, truths)) = truth else { return Verification { verdicts, ..Verification::default() } };
+        let Some((first, references)) = reference else { return Verification { verdicts, ..Verification::default() } };
 
-        let is_given = self.supplied.expected.keys().any(|name| truths[0].1.has(name));
+        let is_given = self.supplied.expected.keys().any(|name| references[0].1.has(name));
         let runs_of = |at: usize| {
             twins[at].into_iter().flat_map(move |twin| {
                 [Some(Mode::Value), self.snapshots[at].memory].into_iter().flatten().map(move |mode| (twin, mode))
@@ -243,17 +239,18 @@ impl<'a> Verifier<'a> {
         let wanted = rustc_hash::FxHashSet::from_iter((first..subjects.len()).flat_map(runs_of));
         let judged = |(at, mode)| match (at, mode) == (first, Mode::Value) && !is_given {
             true => Some(((at, mode), Ok(None))),
-            false => Some(((at, mode), self.judge(at, held(at)?, mode, &truths))),
+            false => Some(((at, mode), self.judge(at, held(at)?, mode, &references))),
         };
         let outcomes: FxHashMap<_, _> = Vec::from_iter(wanted).into_par_iter().filter_map(judged).collect();
 
         let statements = held(first)
             .into_iter()
-            .flat_map(|it| self.snapshots[first].with_callees(it))
-            .flat_map(Function::statements);
-        let lines = statements.filter(|it| it.calls().any(|it| it.operation().is_some())).map(|it| it.lines.first);
-        let unreached = lines.filter(|line| truths.iter().all(|it| !it.1.reached.contains(line))).collect();
-        let generated = truths[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
+            .flat_map(|it| self.snapshots[first].program.with_callees(it)).flat_map(|function| function.body.walk());
+        let operations = statements.filter(|own| own.op().is_some_and(|op| !matches!(op, Op::Let(_) | Op::Alias(_))));
+        let lines = operations.map(|operation| operation.span.lines.first);
+        let mut unreached = Vec::from_iter(lines.filter(|line| references.iter().all(|(_, results)| !results.reached.contains(line))));
+        unreached.dedup();
+        let generated = references[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
 
         let (mut blame, mut last_right) = (None, None);
         for at in (first..subjects.len()).filter(|at| twins[*at].is_some()) {
@@ -261,8 +258,8 @@ impl<'a> Verifier<'a> {
                 Some(Trial {
                     program: &self.snapshots[at].program,
                     function: held(at)?,
-                    case: &truths[miss.case].0,
-                    limits: self.limits,
+                    case: &references[miss.case].0,
+                    settings: self.settings,
                 })
             };
             match runs_of(at).find_map(|run| outcomes[&run].clone().transpose().map(|it| (run.1, it))) {
@@ -281,16 +278,16 @@ impl<'a> Verifier<'a> {
             }
         }
         let compared = verdicts.iter().filter(|verdict| matches!(verdict, Verdict::Right | Verdict::Wrong { .. }));
-        if let Some(gap) = self.gap_in(&truths, compared.count() == 1) {
+        if let Some(gap) = self.gap_in(&references, compared.count() == 1) {
             for verdict in verdicts.iter_mut().filter(|verdict| matches!(verdict, Verdict::Right)) {
                 *verdict = Verdict::Unchecked(gap.clone());
             }
         }
         Verification {
             verdicts,
-            truth: (!is_given).then_some(first),
+            reference: (!is_given).then_some(first),
             blame: blame.flatten(),
-            runs: outcomes.len() * truths.len(),
+            runs: outcomes.len() * references.len(),
             unreached,
             generated,
         }

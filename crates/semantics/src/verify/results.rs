@@ -3,17 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{DataType, Function, Program};
+use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, PAGE, Pages, numbers, shape};
+use tilescope_ir::{DataType, Diagnostic, Fault, Function, Program};
+use tilescope_model::Code;
 
 use super::cases::Case;
+use crate::Result;
 use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
-use crate::compute::Dense;
-use crate::fault::{Result, Site, invalid};
-use crate::inputs::Fill;
-use crate::machine::{Array, Content, Limits, Machine, Mode, PAGE, Pages, Watcher};
-use crate::numbers::Elements;
-use crate::shape;
+use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
+
+
 
 struct Tensor {
     data_type: DataType,
@@ -34,7 +33,8 @@ pub(super) struct Results {
     tensors: BTreeMap<String, Tensor>,
     /// The lines of the statements that ran.
     pub reached: FxHashSet<u32>,
-    pub steps: u64,
+    pub reads_outside: bool,
+ pub steps: u64,
     /// Of the values that it stored to tensors.
     pub finite: usize,
     pub not_finite: usize,
@@ -43,11 +43,16 @@ pub(super) struct Results {
 #[derive(Default)]
 struct Observer {
     roundings: Roundings,
-    reached: FxHashSet<u32>,
+ reached: FxHashSet<u32>,
+ reads_outside: bool,
 }
 
 impl<'p> Watcher<'p> for Observer {
-    fn statement(&mut self, site: Site<'p>) {
+    fn warn(&mut self, _: Site<'p>, hazard: Diagnostic) {
+ self.reads_outside |= hazard.code == Code::IndexPastEnd;
+}
+
+ fn instruction(&mut self, site: Site<'p>) {
         self.reached.insert(site.line());
     }
 
@@ -55,8 +60,8 @@ impl<'p> Watcher<'p> for Observer {
         self.roundings.read(site, array, dense);
     }
 
-    fn write(&mut self, site: Site<'p>, meaning: Meaning, array: &Array, dense: &Dense, is_atomic: bool) {
-        self.roundings.write(site, meaning, array, dense, is_atomic);
+    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
+        self.roundings.write(site, array, dense, is_atomic);
     }
 }
 
@@ -68,7 +73,7 @@ fn pages_of(elements: &Elements, data_type: DataType) -> Pages {
 
 impl Tensor {
     fn page(&self, number: usize, from: impl Fn(usize, &mut [u8])) -> Elements {
-        let size = shape::count(&self.shape) * self.data_type.bytes();
+        let size = numbers::byte_count(shape::count(&self.shape), self.data_type);
         let mut bytes = vec![0; size.saturating_sub(number * PAGE).min(PAGE)];
         from(number * PAGE, &mut bytes);
         Elements::decode(&bytes, self.data_type)
@@ -90,10 +95,10 @@ impl Tensor {
 }
 
 impl Results {
-    pub fn of(program: &Program, function: &Function, case: &Case, mode: Mode, limits: Limits) -> Result<Results> {
+    pub fn of(program: &Program, function: &Function, case: &Case, mode: Mode, settings: Settings) -> Result<Results> {
         let (mut observer, mut tensors) = (Observer::default(), BTreeMap::new());
-        let (machine, inputs) = (Machine::new(program, mode, limits, &mut observer), case.inputs_for(function)?);
-        let arrays = machine.call_with(function, &inputs, case.blocks)?;
+        let (machine, inputs) = (Interpreter::new(program, mode, settings, &mut observer), case.inputs_for(function)?);
+        let arrays = machine.run(function, &inputs, case.blocks)?;
         for (name, array) in arrays.iter().cloned() {
             let own = array.storage.change(|content| match content {
                 Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => {
@@ -122,11 +127,11 @@ impl Results {
         arrays.iter().for_each(|(name, array)| {
             _ = tensors.entry(name.clone()).and_modify(|it| it.coarsest = observer.roundings.of(array))
         });
-        Ok(Results { tensors, reached: observer.reached, steps, ..Results::default() })
+        Ok(Results { tensors, reached: observer.reached, reads_outside: observer.reads_outside, steps, ..Results::default() })
     }
 
     /// Works out what it takes to judge other runs by this one.
-    pub fn into_truth(mut self) -> Results {
+    pub fn into_reference(mut self) -> Results {
         (self.finite, self.not_finite) = (0, 0);
         for tensor in self.tensors.values_mut() {
             let changed = tensor.changed_values();
@@ -147,7 +152,7 @@ impl Results {
             tensor.pages = pages_of(&values, tensor.data_type);
             tensor.is_given = true;
         }
-        Ok(self.into_truth())
+        Ok(self.into_reference())
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -170,11 +175,11 @@ impl Results {
         let tensor = &self.tensors[&difference.output];
         let position: usize =
             difference.at.iter().zip(shape::strides(&tensor.shape)).map(|(at, stride)| at * stride).sum();
-        (tensor.storage, position * tensor.data_type.bytes())
+        (tensor.storage, position * tensor.data_type.bits() as usize / 8)
     }
 
-    pub fn differs_from(&self, truth: &Results, tolerance: Tolerance) -> Result<Option<Difference>> {
-        for (name, wanted) in &truth.tensors {
+    pub fn differs_from(&self, reference: &Results, tolerance: Tolerance) -> Result<Option<Difference>> {
+        for (name, wanted) in &reference.tensors {
             let is_alike = |it: &&Tensor| {
                 it.data_type == wanted.data_type && shape::count(&it.shape) == shape::count(&wanted.shape)
             };
@@ -182,7 +187,7 @@ impl Results {
                 if wanted.pages.written.is_empty() {
                     continue;
                 }
-                return invalid(format!("it has no result like `{name}` to compare"));
+                return Err(Fault::invalid(format!("it has no result like `{name}` to compare")));
             };
             if wanted.pages.written == found.pages.written {
                 continue;
@@ -190,7 +195,7 @@ impl Results {
             let mut comparison = Comparison::new(tolerance, wanted.data_type, wanted.coarsest, wanted.mean_size);
             let nan = if wanted.is_given { ExpectedNan::Literal } else { ExpectedNan::Undefined };
             for &number in BTreeSet::from_iter(wanted.pages.written.keys().chain(found.pages.written.keys())) {
-                let first = number * PAGE / wanted.data_type.bytes();
+                let first = number * PAGE * 8 / wanted.data_type.bits() as usize;
                 comparison.add(first, &wanted.values(number), &found.values(number), nan);
             }
             if let Some(difference) = comparison.finish(name, &wanted.shape) {

@@ -1,0 +1,17 @@
+//! The interpreter. It runs any stage of a program: by value, with each tile in its planned bytes, or as a dry run
+//! that follows indices and computes no floats.
+//!
+//! What an operation does is in its definition. This is the rest: control flow, tasks, memory, and the turns that
+//! cores and ranks take. It is `async` only so that those can wait for each other on one thread.
+
+mod control;
+mod machine;
+mod ranks;
+mod scheduling;
+mod state;
+mod tasks;
+mod watcher;
+
+pub(crate) use state::{Input, Interpreter};
+pub use state::{Limits, Mode, Settings};
+pub(crate) use watcher::{Site, Watcher};

@@ -1,0 +1,246 @@
+//! Python's own functions and methods, and those of a few of its modules.
+
+use std::f64::consts;
+
+use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
+
+use super::value::{MAX_SIZE, Value};
+
+pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
+
+const FUNCTIONS: [&str; 30] = [
+    "abs", "all", "any", "bool", "dict", "divmod", "enumerate", "float", "frozenset", "getattr", "int", "isinstance",
+    "len", "list", "map", "max", "min", "next", "object", "pow", "print", "range", "reversed", "round", "set", "sorted",
+    "str", "sum", "tuple", "zip",
+];
+
+pub(super) fn named(name: &str) -> Option<Value> {
+    FUNCTIONS.contains(&name).then(|| Value::Builtin(name.into()))
+}
+
+fn float(value: f64) -> Value {
+    Value::Literal(Expression::Float(value))
+}
+
+pub(super) fn member(module: &str, name: &str) -> Value {
+    match (module, name) {
+        ("math", "pi") => float(consts::PI),
+        ("math", "e") => float(consts::E),
+        ("math", "tau") => float(consts::TAU),
+        ("math", "inf") => float(f64::INFINITY),
+        ("math", "nan") => float(f64::NAN),
+        ("typing", "TYPE_CHECKING") => Value::truth(false),
+        ("sys", "argv") => Value::list(vec![Value::text("kernel.py")]),
+        ("os", "environ") => Value::dictionary(Vec::new()),
+        _ => Value::Builtin(format!("{module}.{name}").into()),
+    }
+}
+
+/// The outer `None` says that it cannot be told.
+pub(super) fn position<'a>(items: impl IntoIterator<Item = &'a Value>, wanted: &Value) -> Option<Option<usize>> {
+    for (position, item) in items.into_iter().enumerate() {
+        if item.equals(wanted)? {
+            return Some(Some(position));
+        }
+    }
+    Some(None)
+}
+
+fn list_position(length: usize, index: &Value) -> Option<usize> {
+    let index = index.as_integer()?;
+    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|position| *position < length)
+}
+
+/// The outer `None` says that it cannot be told.
+pub(super) fn get_item(container: &Value, key: &Value) -> Option<Option<Value>> {
+    if let Value::Dictionary(pairs) = container {
+        let pairs = pairs.borrow();
+        let pairs = pairs.as_ref()?;
+        return Some(position(pairs.iter().map(|(key, _)| key), key)?.map(|position| pairs[position].1.clone()));
+    }
+    let mut items = container.items()?;
+    Some(list_position(items.len(), key).map(|position| items.swap_remove(position)))
+}
+
+pub(super) fn set_item(container: &Value, key: Value, value: Value) -> Option<()> {
+    match container {
+        Value::Dictionary(pairs) => {
+            key.equals(&key)?;
+            let known = position(pairs.borrow().as_ref()?.iter().map(|(key, _)| key), &key)?;
+            let mut pairs = pairs.borrow_mut();
+            let pairs = pairs.as_mut().filter(|pairs| pairs.len() < MAX_SIZE / 16)?;
+            match known {
+                Some(position) => pairs[position].1 = value,
+                None => pairs.push((key, value)),
+            }
+        }
+        Value::List(items) => {
+            let mut items = items.borrow_mut();
+            let items = items.as_mut()?;
+            let position = list_position(items.len(), &key)?;
+            items[position] = value;
+        }
+        _ => return None,
+    }
+    Some(())
+}
+
+fn arithmetic(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
+    literals::binary(operator, left.as_literal()?, right.as_literal()?).map(Value::Literal)
+}
+
+fn whole(value: f64) -> Option<Value> {
+    (value.abs() < 9e18).then(|| Value::integer(value as i64))
+}
+
+fn sorted(items: Vec<Value>) -> Option<Vec<Value>> {
+    let mut keyed: Vec<(f64, Value)> = items.into_iter().map(|item| Some((item.as_number()?, item))).collect::<Option<_>>()?;
+    keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    Some(keyed.into_iter().map(|(_, item)| item).collect())
+}
+
+fn range(bounds: &[Value]) -> Option<Value> {
+    let (start, stop, step) = match bounds.iter().map(Value::as_integer).collect::<Option<Vec<_>>>()?[..] {
+        [stop] => (0, stop, 1),
+        [start, stop] => (start, stop, 1),
+        [start, stop, step] => (start, stop, step),
+        _ => return None,
+    };
+    let trips = tilescope_ir::Range::count_trips(start, stop, step).filter(|trips| *trips <= MAX_SIZE as u64)?;
+    Some(Value::list((0..trips as i64).map(|trip| Value::integer(start + trip * step)).collect()))
+}
+
+fn on_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
+    let first = arguments.first()?;
+    let number = first.as_number()?;
+    match (name, &arguments[1..]) {
+        ("int" | "round" | "math.ceil" | "math.floor" | "math.trunc", []) if first.as_integer().is_some() => first.as_integer().map(Value::integer),
+        ("int" | "math.trunc", []) => whole(number.trunc()),
+        ("round", []) => whole(number.round_ties_even()),
+        ("math.ceil", []) => whole(number.ceil()),
+        ("math.floor", []) => whole(number.floor()),
+        ("math.isqrt", []) => first.as_integer()?.checked_isqrt().map(Value::integer),
+        ("abs", []) if number < 0.0 => literals::unary(UnaryOperator::Negate, first.as_literal()?).map(Value::Literal),
+        ("abs", []) => Some(first.clone()),
+        ("float", []) => Some(float(number)),
+        ("math.sqrt", []) => Some(float(number.sqrt())),
+        ("math.exp", []) => Some(float(number.exp())),
+        ("math.log", []) => Some(float(number.ln())),
+        ("math.log2", []) => Some(float(number.log2())),
+        ("math.log10", []) => Some(float(number.log10())),
+        ("math.pow", [exponent]) => Some(float(number.powf(exponent.as_number()?))),
+        ("pow", [exponent]) => arithmetic(BinaryOperator::Power, first, exponent),
+        ("divmod", [divisor]) => {
+            let parts = [BinaryOperator::FloorDivide, BinaryOperator::Modulo].map(|operator| arithmetic(operator, first, divisor));
+            parts.into_iter().collect::<Option<_>>().map(Value::list)
+        }
+        ("math.gcd" | "math.lcm", [other]) => {
+            let (a, b) = (first.as_integer()?.checked_abs()?, other.as_integer()?.checked_abs()?);
+            let (mut divisor, mut rest) = (a, b);
+            while rest != 0 {
+                (divisor, rest) = (rest, divisor % rest);
+            }
+            Some(Value::integer(if name == "math.gcd" { divisor } else { a.checked_div(divisor)?.checked_mul(b)? }))
+        }
+        _ => None,
+    }
+}
+
+pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Value)]) -> Option<Value> {
+    match (name, keywords) {
+        ("dict", _) if arguments.is_empty() => {
+            return Some(Value::dictionary(keywords.iter().map(|(key, value)| (Value::text(key), value.clone())).collect()));
+        }
+        ("dataclasses.field", _) => return keywords.iter().find(|(key, _)| key == "default").map(|(_, value)| value.clone()),
+        (_, []) => {}
+        _ => return None,
+    }
+    let items = || if let [only] = arguments { only.items() } else { Some(arguments.to_vec()) };
+    let truths = || items()?.iter().map(Value::is_true).collect::<Option<Vec<bool>>>();
+    Some(match (name, arguments) {
+        ("os.getenv", [_, default @ ..]) => default.first().cloned().unwrap_or(Value::NONE),
+        ("range", _) => range(arguments)?,
+        ("len", [only]) => Value::integer(only.items()?.len() as i64),
+        ("list" | "tuple", [] | [_]) => Value::list(items()?),
+        ("set" | "frozenset", [] | [_]) => {
+            let mut distinct = Vec::new();
+            for item in items().filter(|items| items.len() < MAX_SIZE / 64)? {
+                if position(&distinct, &item)?.is_none() {
+                    distinct.push(item);
+                }
+            }
+            Value::list(distinct)
+        }
+        ("reversed", [only]) => Value::list(only.items()?.into_iter().rev().collect()),
+        ("sorted", [only]) => Value::list(sorted(only.items()?)?),
+        ("enumerate", [only]) => Value::list((0..).zip(only.items()?).map(|(at, item)| Value::list(vec![Value::integer(at), item])).collect()),
+        ("zip", [first, second]) => Value::list(first.items()?.into_iter().zip(second.items()?).map(|(a, b)| Value::list(vec![a, b])).collect()),
+        ("min", _) => sorted(items()?)?.first()?.clone(),
+        ("max", _) => sorted(items()?)?.pop()?,
+        ("sum", [only]) => only.items()?.iter().try_fold(Value::integer(0), |sum, item| arithmetic(BinaryOperator::Add, &sum, item))?,
+        ("math.prod", [only]) => only.items()?.iter().try_fold(Value::integer(1), |all, item| arithmetic(BinaryOperator::Multiply, &all, item))?,
+        ("any", [_]) => Value::truth(truths()?.contains(&true)),
+        ("all", [_]) => Value::truth(!truths()?.contains(&false)),
+        ("bool", [only]) => Value::truth(only.is_true()?),
+        ("str", [only]) => Value::text(only.to_text()?),
+        ("int", [Value::Literal(Expression::Text(text))]) => Value::integer(text.trim().parse().ok()?),
+        ("float", [Value::Literal(Expression::Text(text))]) => float(text.trim().parse().ok()?),
+        _ => on_numbers(name, arguments)?,
+    })
+}
+
+fn text_method(text: &str, name: &str, arguments: &[Value]) -> Option<Value> {
+    Some(match (name, arguments.first().and_then(Value::as_text), arguments) {
+        ("lower", _, []) => Value::text(text.to_lowercase()),
+        ("upper", _, []) => Value::text(text.to_uppercase()),
+        ("strip", _, []) => Value::text(text.trim()),
+        ("startswith", Some(start), [_]) => Value::truth(text.starts_with(start)),
+        ("endswith", Some(end), [_]) => Value::truth(text.ends_with(end)),
+        ("split", Some(separator), [_]) if !separator.is_empty() => Value::list(text.split(separator).map(Value::text).collect()),
+        ("join", _, [parts]) => {
+            let parts = parts.items().filter(|parts| parts.len() <= MAX_SIZE / 64)?;
+            Value::text(parts.iter().map(Value::as_text).collect::<Option<Vec<_>>>()?.join(text))
+        }
+        _ => return None,
+    })
+}
+
+/// Changes a list or a dictionary.
+fn change(owner: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
+    match (owner, name, arguments) {
+        (Value::List(items), "append" | "extend", [added]) => {
+            let added = if name == "append" { vec![added.clone()] } else { added.items()? };
+            items.borrow_mut().as_mut().filter(|items| items.len() + added.len() <= MAX_SIZE)?.extend(added);
+            Some(Value::NONE)
+        }
+        (Value::Dictionary(_), "setdefault", [key, default]) => match get_item(owner, key)? {
+            Some(known) => Some(known),
+            None => set_item(owner, key.clone(), default.clone()).map(|()| default.clone()),
+        },
+        _ => None,
+    }
+}
+
+pub(super) fn method(owner: &Value, name: &str, arguments: &[Value], is_uncertain: bool) -> Option<Value> {
+    if let Some(text) = owner.as_text() {
+        return text_method(text, name, arguments);
+    }
+    let pairs = || if let Value::Dictionary(pairs) = owner { pairs.borrow().clone() } else { None };
+    Some(match (name, arguments) {
+        ("bit_length", []) => Value::integer((u64::BITS - owner.as_integer()?.unsigned_abs().leading_zeros()).into()),
+        ("get", [key, default @ ..]) => get_item(owner, key)?.or(default.first().cloned()).unwrap_or(Value::NONE),
+        ("keys", []) => Value::list(owner.items()?),
+        ("values", []) => Value::list(pairs()?.into_iter().map(|(_, value)| value).collect()),
+        ("items", []) => Value::list(pairs()?.into_iter().map(|(key, value)| Value::list(vec![key, value])).collect()),
+        ("index", [wanted]) => Value::integer(position(&owner.items()?, wanted)?? as i64),
+        ("count", [wanted]) => Value::integer(owner.items()?.iter().map(|item| item.equals(wanted).map(i64::from)).sum::<Option<i64>>()?),
+        ("copy", []) => pairs().map(Value::dictionary).or_else(|| owner.items().map(Value::list))?,
+        _ => {
+            let changed = (!is_uncertain).then(|| change(owner, name, arguments)).flatten();
+            if changed.is_none() {
+                owner.spoil();
+            }
+            changed?
+        }
+    })
+}

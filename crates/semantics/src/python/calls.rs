@@ -1,0 +1,113 @@
+//! Calls of a file's own functions and classes.
+
+use std::rc::Rc;
+
+use tilescope_syntax::script::Def;
+use tilescope_syntax::{Call, Callee, DataType, Expression};
+
+use super::builtins;
+use super::modules::Modules;
+use super::statements::Flow;
+use super::value::{Class, Namespace, Value};
+
+type Keywords = Vec<(String, Value)>;
+
+/// A call of something in `pl`.
+fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Option<Value> {
+    let data_type = path.split_once('.').and_then(|(owner, method)| Some((DataType::named(owner)?, method)));
+    Some(match (path, data_type, positional) {
+        ("dynamic", _, [name]) => Value::Dynamic(name.as_text()?.into()),
+        (_, Some((data_type, "get_byte")), []) => Value::integer(data_type.bytes() as i64),
+        (_, Some((data_type, "get_bit")), []) => Value::integer(data_type.bits() as i64),
+        // Such as `pl.split(…)`, which says how to compile.
+        _ => {
+            let arguments = positional.iter().map(Value::to_expression).collect::<Option<_>>()?;
+            let keywords = keywords.iter().map(|(key, value)| Some((key.clone(), value.to_expression()?))).collect::<Option<_>>()?;
+            Value::Literal(Expression::Call(Call { keywords, ..Call::of_language(path, arguments) }.into()))
+        }
+    })
+}
+
+impl Modules<'_> {
+    pub(super) fn call(&self, scope: &Rc<Namespace>, call: &Call) -> Option<Value> {
+        let called = match &call.callee {
+            Callee::Builtin(path) => Value::Literal(Expression::Symbol(path.clone())),
+            Callee::Method(owner, name) => self.attribute(&self.evaluate(scope, owner), name),
+            Callee::Function(_) | Callee::Other(_) => {
+                let path = call.callee.to_string();
+                let mut parts = path.split('.');
+                let first = self.find(scope, parts.next()?)?;
+                parts.fold(first, |owner, name| self.attribute(&owner, name))
+            }
+        };
+        let positional = self.evaluate_all(scope, &call.arguments)?;
+        let keywords = call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))).collect();
+        Some(self.apply(&called, positional, keywords))
+    }
+
+    pub(super) fn apply(&self, called: &Value, mut positional: Vec<Value>, keywords: Keywords) -> Value {
+        let result = match called {
+            Value::Literal(Expression::Symbol(path)) => language_call(path, &positional, &keywords),
+            Value::Function(def, closure) => self.run(def, closure, positional, keywords),
+            Value::Class(class) => self.construct(class, positional, keywords),
+            Value::Method(parts) => match &**parts {
+                [Value::Builtin(name), owner] => builtins::method(owner, name, &positional, self.is_uncertain.get()),
+                [function, owner] => {
+                    positional.insert(0, owner.clone());
+                    Some(self.apply(function, positional, keywords))
+                }
+            },
+            Value::Builtin(name) if &**name == "dataclasses.replace" => self.replace(positional.first(), keywords),
+            Value::Builtin(name) if &**name == "getattr" => match &positional[..] {
+                [owner, name] => name.as_text().map(|name| self.attribute(owner, name)),
+                _ => None,
+            },
+            Value::Builtin(name) => {
+                builtins::function(name, &positional, &keywords).or_else(|| Some(Value::unknown_from(&positional)))
+            }
+            _ => None,
+        };
+        result.unwrap_or(Value::UNKNOWN)
+    }
+
+    fn run(&self, def: &Def, closure: &Rc<Namespace>, positional: Vec<Value>, keywords: Keywords) -> Option<Value> {
+        if def.has_variadics || positional.len() > def.parameters.len() || !self.spend(10) {
+            return None;
+        }
+        let locals = self.namespace(Some(closure), &closure.file);
+        let mut positional = positional.into_iter();
+        for (name, default) in &def.parameters {
+            let given = positional.next().or_else(|| Some(keywords.iter().find(|(key, _)| key == name)?.1.clone()));
+            locals.set(name, given.or_else(|| Some(self.evaluate(closure, default.as_ref()?)))?);
+        }
+        match self.nested(|| self.follow(&locals, &def.body))? {
+            Flow::Return(value) => Some(value),
+            _ => Some(Value::NONE),
+        }
+    }
+
+    fn construct(&self, class: &Rc<Class>, mut positional: Vec<Value>, keywords: Keywords) -> Option<Value> {
+        let names = self.namespace(Some(&class.members), &class.members.file);
+        let instance = Value::Instance(class.clone(), names.clone());
+        if let Some(initialiser) = class.member("__init__") {
+            positional.insert(0, instance.clone());
+            let has_ended = self.apply(&initialiser, positional, keywords).equals(&Value::NONE)?;
+            return has_ended.then_some(instance);
+        }
+        let mut positional = positional.into_iter();
+        for field in class.fields.iter().flatten() {
+            let given = positional.next().or_else(|| Some(keywords.iter().find(|(key, _)| key == field)?.1.clone()));
+            names.set(field, given.or_else(|| class.member(field))?);
+        }
+        if let Some(finisher) = class.member("__post_init__") {
+            self.apply(&finisher, vec![instance.clone()], Vec::new()).equals(&Value::NONE)?;
+        }
+        Some(instance)
+    }
+
+    fn replace(&self, original: Option<&Value>, mut changes: Keywords) -> Option<Value> {
+        let Value::Instance(class, names) = original? else { return None };
+        changes.extend(class.fields.as_ref()?.iter().filter_map(|field| Some((field.clone(), names.own(field)?))));
+        self.construct(class, Vec::new(), changes)
+    }
+}

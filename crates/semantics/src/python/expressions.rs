@@ -1,0 +1,173 @@
+//! Python's expressions.
+
+use std::rc::Rc;
+
+use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals};
+
+use super::builtins;
+use super::modules::Modules;
+use super::value::{MAX_SIZE, Namespace, Value};
+
+fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
+    use BinaryOperator::*;
+    if let (Value::Literal(left), Value::Literal(right)) = (left, right)
+        && let Some(number) = literals::binary(operator, left, right)
+    {
+        return Some(Value::Literal(number));
+    }
+    Some(match (operator, left.as_text(), right.as_text()) {
+        (Equal | Is, ..) => Value::truth(left.equals(right)?),
+        (NotEqual | IsNot, ..) => Value::truth(!left.equals(right)?),
+        (In | NotIn, Some(part), Some(whole)) => Value::truth(whole.contains(part) == (operator == In)),
+        (In | NotIn, ..) => Value::truth(builtins::position(&right.items()?, left)?.is_some() == (operator == In)),
+        (Add, Some(first), Some(second)) => Value::text(format!("{first}{second}")),
+        (Add, None, None) => Value::list([left.items()?, right.items()?].concat()),
+        (Multiply, None, None) => {
+            let (items, count) = left.items().zip(right.as_integer()).or_else(|| right.items().zip(left.as_integer()))?;
+            let length = items.len().checked_mul(count.max(0) as usize).filter(|length| *length <= MAX_SIZE)?;
+            Value::list(items.into_iter().cycle().take(length).collect())
+        }
+        _ => return None,
+    })
+}
+
+/// The items that `start:stop` takes.
+fn slice(items: &[Value], [start, stop]: [Option<i64>; 2]) -> Vec<Value> {
+    let length = items.len() as i64;
+    let place = |bound: i64| (if bound < 0 { bound + length } else { bound }).clamp(0, length) as usize;
+    items.get(start.map_or(0, place)..stop.map_or(items.len(), place)).unwrap_or_default().to_vec()
+}
+
+impl Modules<'_> {
+    pub(super) fn evaluate(&self, scope: &Rc<Namespace>, expression: &Expression) -> Value {
+        // Past the limit a name or a literal still has its value, so that the rest of the file keeps most of its.
+        let is_cheap = expression.parts().is_empty() && expression.as_call().is_none();
+        if !self.spend(1) && !is_cheap {
+            return Value::UNKNOWN;
+        }
+        let value = self.nested(|| self.try_evaluate(scope, expression)).flatten().unwrap_or(Value::UNKNOWN);
+        match &value {
+            Value::List(items) => self.spend(items.borrow().as_ref().map_or(0, Vec::len) / 4),
+            Value::Dictionary(pairs) => self.spend(pairs.borrow().as_ref().map_or(0, Vec::len) / 4),
+            other => self.spend(other.as_text().map_or(0, str::len) / 16),
+        };
+        value
+    }
+
+    /// With each `*items` written out. `None` if one of those is not known.
+    pub(super) fn evaluate_all(&self, scope: &Rc<Namespace>, expressions: &[Expression]) -> Option<Vec<Value>> {
+        let mut values = Vec::new();
+        for expression in expressions {
+            match expression {
+                Expression::Starred(inner) => values.extend(self.evaluate(scope, inner).items()?),
+                _ => values.push(self.evaluate(scope, expression)),
+            }
+        }
+        Some(values)
+    }
+
+    fn try_evaluate(&self, scope: &Rc<Namespace>, expression: &Expression) -> Option<Value> {
+        let evaluate = |part: &Expression| self.evaluate(scope, part);
+        Some(match expression {
+            Expression::Name(name) => self.find(scope, name)?,
+            Expression::List(items) | Expression::Tuple(items) => Value::list(self.evaluate_all(scope, items)?),
+            Expression::Dictionary(pairs) => {
+                let dictionary = Value::dictionary(Vec::new());
+                pairs.iter().try_for_each(|(key, value)| builtins::set_item(&dictionary, evaluate(key), evaluate(value)))?;
+                dictionary
+            }
+            Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
+            Expression::Unary(operator, operand) => {
+                let operand = evaluate(operand);
+                let result = operand.as_literal().and_then(|literal| literals::unary(*operator, literal));
+                result.map_or_else(|| Value::unknown_from([&operand]), Value::Literal)
+            }
+            Expression::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), sides) => {
+                let left = evaluate(&sides[0]);
+                if left.is_true()? == (*operator == BinaryOperator::And) { evaluate(&sides[1]) } else { left }
+            }
+            Expression::Binary(operator, sides) => {
+                let [left, right] = sides.each_ref().map(evaluate);
+                binary(*operator, &left, &right).unwrap_or_else(|| Value::unknown_from([&left, &right]))
+            }
+            Expression::Comparisons(links) => {
+                Value::truth(links.iter().try_fold(true, |holds, link| Some(holds && evaluate(link).is_true()?))?)
+            }
+            Expression::Conditional(parts) => evaluate(&parts[if evaluate(&parts[0]).is_true()? { 1 } else { 2 }]),
+            Expression::Attribute(owner, name) => self.attribute(&evaluate(owner), name),
+            Expression::Index(parts) => self.item(scope, &evaluate(&parts[0]), &parts[1])?,
+            Expression::Call(call) => self.call(scope, call)?,
+            Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension)?,
+            Expression::Formatted(parts) => Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?),
+            Expression::Slice(_) | Expression::Starred(_) | Expression::Ellipsis | Expression::Unparsed(_) => return None,
+            literal => Value::Literal(literal.clone()),
+        })
+    }
+
+    fn item(&self, scope: &Rc<Namespace>, container: &Value, index: &Expression) -> Option<Value> {
+        match (container, index) {
+            // A type, such as `pl.Tensor[[ROWS, 64], pl.FP32]`.
+            (Value::Literal(name @ Expression::Symbol(_)), _) => {
+                let fields = self.evaluate(scope, index).to_expression()?;
+                let fields = if let (Expression::Tuple(_), Expression::List(items)) = (index, &fields) { Expression::Tuple(items.clone()) } else { fields };
+                Some(Value::Literal(Expression::Index([name.clone(), fields].into())))
+            }
+            (_, Expression::Slice(bounds)) if bounds[2].is_none() => {
+                let bound = |bound: &Option<Expression>| bound.as_ref().map_or(Some(None), |own| self.evaluate(scope, own).as_integer().map(Some));
+                let items = slice(&container.items()?, [bound(&bounds[0])?, bound(&bounds[1])?]);
+                Some(if container.as_text().is_some() { Value::text(String::from_iter(items.iter().filter_map(Value::as_text))) } else { Value::list(items) })
+            }
+            _ => builtins::get_item(container, &self.evaluate(scope, index))?,
+        }
+    }
+
+    pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
+        let (class, own) = match owner {
+            Value::Module(module, path) => return self.member_of_module(module, path, name),
+            Value::Builtin(module) => return builtins::member(module, name),
+            Value::Literal(Expression::Symbol(path)) => return Value::Literal(Expression::Symbol(format!("{path}.{name}"))),
+            Value::Literal(_) | Value::List(_) | Value::Dictionary(_) => {
+                return Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]));
+            }
+            Value::Instance(class, names) => (class, names.own(name)),
+            Value::Class(class) => (class, None),
+            _ => return Value::UNKNOWN,
+        };
+        let Some(member) = own.clone().or_else(|| class.member(name)) else { return Value::UNKNOWN };
+        let (Value::Function(def, _), None) = (&member, own) else { return member };
+        let is_instance = matches!(owner, Value::Instance(..));
+        match def.decorators.first().map(String::as_str) {
+            Some("property" | "cached_property") if is_instance => self.apply(&member, vec![owner.clone()], Vec::new()),
+            Some("classmethod") => Value::Method(Rc::new([member, Value::Class(class.clone())])),
+            Some("staticmethod") => member,
+            _ if is_instance => Value::Method(Rc::new([member, owner.clone()])),
+            _ => member,
+        }
+    }
+
+    fn comprehension(&self, scope: &Rc<Namespace>, comprehension: &Comprehension) -> Option<Value> {
+        let own = self.namespace(Some(scope), &scope.file);
+        let (dictionary, mut elements) = (Value::dictionary(Vec::new()), Vec::new());
+        self.clauses(&own, &comprehension.clauses, &mut || {
+            let element = self.evaluate(&own, &comprehension.element);
+            match &comprehension.key {
+                Some(key) => builtins::set_item(&dictionary, self.evaluate(&own, key), element),
+                None => (elements.len() < MAX_SIZE).then(|| elements.push(element)),
+            }
+        })?;
+        Some(if comprehension.key.is_some() { dictionary } else { Value::list(elements) })
+    }
+
+    fn clauses(&self, scope: &Rc<Namespace>, clauses: &[Clause], add: &mut dyn FnMut() -> Option<()>) -> Option<()> {
+        let [clause, inner @ ..] = clauses else { return add() };
+        for item in self.evaluate(scope, &clause.iterable).items()? {
+            self.spend(1).then_some(())?;
+            self.assign(scope, &clause.target, item);
+            let holds = |holds: bool, condition: &Expression| Some(holds && self.evaluate(scope, condition).is_true()?);
+            if clause.conditions.iter().try_fold(true, holds)? {
+                self.clauses(scope, inner, add)?;
+            }
+        }
+        Some(())
+    }
+}

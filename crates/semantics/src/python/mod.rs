@@ -1,0 +1,16 @@
+//! Works out a file's constants, by following its Python without running any.
+//!
+//! It knows numbers, texts, containers, plain functions and classes, dataclasses, and imports of the user's own files.
+//! It has no way to do anything: all else is an unknown value, and so is whatever an unknown condition guards. The
+//! script is taken to start with no arguments and no environment variables.
+
+mod builtins;
+mod calls;
+mod expressions;
+mod modules;
+mod statements;
+mod value;
+
+pub(crate) use modules::{KernelAt, Modules};
+pub use modules::{Importer, SourceFile};
+pub(crate) use value::File;

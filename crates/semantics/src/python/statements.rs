@@ -1,0 +1,196 @@
+//! Python's statements.
+
+use std::rc::Rc;
+
+use tilescope_syntax::Expression;
+use tilescope_syntax::script::{self, Kernel, Statement};
+
+use super::modules::{KernelAt, Modules};
+use super::value::{Class, Namespace, Value};
+
+pub(super) enum Flow {
+    Next,
+    Break,
+    Continue,
+    Return(Value),
+    /// A `break` or a `continue` may or may not have run.
+    Lost,
+}
+
+impl Modules<'_> {
+    pub(super) fn follow(&self, scope: &Rc<Namespace>, statements: &[Statement]) -> Flow {
+        for statement in statements {
+            match self.nested(|| self.statement(scope, statement)).unwrap_or(Flow::Return(Value::UNKNOWN)) {
+                Flow::Next => {}
+                // At a file's top level, the kernels that come later are still wanted.
+                Flow::Return(_) if scope.outer.is_none() => {}
+                other => return other,
+            }
+        }
+        Flow::Next
+    }
+
+    /// Follows what may or may not run.
+    fn follow_uncertain(&self, scope: &Rc<Namespace>, blocks: &[&[Statement]]) -> Flow {
+        let was_uncertain = self.is_uncertain.replace(true);
+        let mut flow = Flow::Next;
+        for statement in blocks.iter().copied().flatten() {
+            flow = match (flow, self.follow(scope, std::slice::from_ref(statement))) {
+                (Flow::Return(_), _) | (_, Flow::Return(_)) => Flow::Return(Value::UNKNOWN),
+                (Flow::Next, Flow::Next) => Flow::Next,
+                _ => Flow::Lost,
+            };
+        }
+        self.is_uncertain.set(was_uncertain);
+        flow
+    }
+
+    /// The trips of a loop that cannot be counted.
+    fn uncertain_trips(&self, scope: &Rc<Namespace>, target: Option<&Expression>, body: &[Statement]) -> Flow {
+        target.into_iter().for_each(|target| self.assign(scope, target, Value::UNKNOWN));
+        match self.follow_uncertain(scope, &[body, body]) {
+            returned @ Flow::Return(_) => returned,
+            _ => Flow::Next,
+        }
+    }
+
+    fn statement(&self, scope: &Rc<Namespace>, statement: &Statement) -> Flow {
+        match statement {
+            Statement::Import { module, member, name } => {
+                let imported = self.package(scope, module);
+                let value = member.as_ref().map_or(imported.clone(), |member| self.attribute(&imported, member));
+                let was_uncertain = self.is_uncertain.replace(false);
+                self.bind(scope, name, value);
+                self.is_uncertain.set(was_uncertain);
+            }
+            Statement::ImportAll(path) => {
+                if let Some(Value::Module(module, _)) = self.import(scope, path) {
+                    let names = module.names.borrow().clone();
+                    names.into_iter().filter(|(name, _)| !name.starts_with('_')).for_each(|(name, value)| scope.set(&name, value));
+                }
+            }
+            Statement::Assign { targets, value } => {
+                let value = self.evaluate(scope, value);
+                targets.iter().for_each(|target| self.assign(scope, target, value.clone()));
+            }
+            Statement::Evaluate(expression) => _ = self.evaluate(scope, expression),
+            Statement::If { condition, then, otherwise } => {
+                return match self.evaluate(scope, condition).is_true() {
+                    Some(holds) => self.follow(scope, if holds { then } else { otherwise }),
+                    None => self.follow_uncertain(scope, &[then, otherwise]),
+                };
+            }
+            Statement::For { target, iterable, body } => {
+                let Some(items) = self.evaluate(scope, iterable).items() else { return self.uncertain_trips(scope, Some(target), body) };
+                let mut items = items.into_iter();
+                return self.repeat(scope, body, || Some(items.next().map(|item| self.assign(scope, target, item)).is_some()));
+            }
+            Statement::While { condition, body } => return self.repeat(scope, body, || self.evaluate(scope, condition).is_true()),
+            Statement::Return(value) => return Flow::Return(self.evaluate(scope, value)),
+            Statement::Break => return Flow::Break,
+            Statement::Continue => return Flow::Continue,
+            // A script that raises compiles nothing, so a check that may fail is taken to pass.
+            Statement::Raise if self.is_uncertain.get() => {}
+            Statement::Raise => return Flow::Return(Value::UNKNOWN),
+            Statement::Def(def) => {
+                let is_plain = |name: &String| ["property", "cached_property", "staticmethod", "classmethod", "cache", "lru_cache"].contains(&&name[..]);
+                let value = if def.decorators.iter().all(is_plain) { Value::Function(def.clone(), scope.clone()) } else { Value::UNKNOWN };
+                self.bind(scope, &def.name, value);
+            }
+            Statement::Class(class) => self.bind(scope, &class.name, self.class(scope, class)),
+            Statement::Kernel(kernel) => self.bind(scope, &kernel.function.name, Value::Kernel(self.add_kernels(scope, None, std::slice::from_ref(kernel)))),
+            Statement::Program { name, kernels } => {
+                self.add_kernels(scope, Some(name), kernels);
+                self.bind(scope, name, Value::UNKNOWN);
+            }
+            Statement::Uncertain(statements) => return self.follow_uncertain(scope, &[statements]),
+        }
+        Flow::Next
+    }
+
+    /// `goes_on` starts each trip, and gives `None` if it cannot tell whether there is one.
+    fn repeat(&self, scope: &Rc<Namespace>, body: &[Statement], mut goes_on: impl FnMut() -> Option<bool>) -> Flow {
+        loop {
+            let flow = match goes_on().filter(|_| self.spend(1)) {
+                Some(true) => self.follow(scope, body),
+                Some(false) => Flow::Break,
+                None => Flow::Lost,
+            };
+            match flow {
+                Flow::Next | Flow::Continue => {}
+                Flow::Break => return Flow::Next,
+                Flow::Lost => return self.uncertain_trips(scope, None, body),
+                returned @ Flow::Return(_) => return returned,
+            }
+        }
+    }
+
+    /// Gives the id of the first.
+    fn add_kernels(&self, scope: &Rc<Namespace>, class: Option<&str>, added: &[Rc<Kernel>]) -> usize {
+        let mut kernels = self.kernels.borrow_mut();
+        let first = kernels.len();
+        self.spend(100 * added.len());
+        for kernel in added {
+            let class = class.map(|name| (name.to_owned(), first..first + added.len()));
+            kernels.push(KernelAt { kernel: kernel.clone(), file: scope.file.clone(), class, scope: scope.clone() });
+        }
+        first
+    }
+
+    fn class(&self, scope: &Rc<Namespace>, class: &script::Class) -> Value {
+        let mut is_dataclass = class.decorators.iter().any(|name| name == "dataclass");
+        let base = match &Vec::from_iter(class.bases.iter().map(|base| self.evaluate(scope, base)))[..] {
+            [] => None,
+            [Value::Class(base)] => Some(base.clone()),
+            [Value::Builtin(name)] if &**name == "typing.NamedTuple" => {
+                is_dataclass = true;
+                None
+            }
+            _ => return Value::UNKNOWN,
+        };
+        if class.decorators.iter().any(|name| name != "dataclass") {
+            return Value::UNKNOWN;
+        }
+        let members = self.namespace(Some(scope), &scope.file);
+        self.follow(&members, &class.body);
+        // A method sees the names around its class, and not the class's own.
+        for member in members.names.borrow_mut().values_mut() {
+            if let Value::Function(_, closure) = member
+                && Rc::ptr_eq(closure, &members)
+            {
+                *closure = scope.clone();
+            }
+        }
+        let mut fields = base.as_ref().and_then(|base| base.fields.clone());
+        if is_dataclass {
+            let fields = fields.get_or_insert_default();
+            fields.extend(Vec::from_iter(class.fields.iter().filter(|field| !fields.contains(field)).cloned()));
+        }
+        Value::Class(Rc::new(Class { members, base, fields }))
+    }
+
+    pub(super) fn assign(&self, scope: &Rc<Namespace>, target: &Expression, value: Value) {
+        match target {
+            Expression::Name(name) => self.bind(scope, name, value),
+            Expression::Starred(inner) => self.assign(scope, inner, Value::UNKNOWN),
+            Expression::List(targets) | Expression::Tuple(targets) => {
+                let items = value.items().filter(|items| items.len() == targets.len());
+                for (position, target) in targets.iter().enumerate() {
+                    self.assign(scope, target, items.as_ref().map_or(Value::UNKNOWN, |items| items[position].clone()));
+                }
+            }
+            Expression::Attribute(owner, name) => match self.evaluate(scope, owner) {
+                Value::Module(names, _) | Value::Instance(_, names) => self.bind(&names, name, value),
+                Value::Class(class) => self.bind(&class.members, name, value),
+                _ => {}
+            },
+            Expression::Index(parts) => {
+                let (container, key) = (self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]));
+                if self.is_uncertain.get() || super::builtins::set_item(&container, key, value).is_none() {
+                    container.spoil();
+                }
+            }
+            _ => {}
+        }
+    }
+}

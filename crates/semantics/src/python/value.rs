@@ -1,0 +1,199 @@
+//! Python's values, as far as constants need them.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tilescope_ir::lower::DefinitionId;
+use tilescope_syntax::Expression;
+use tilescope_syntax::script::{Def, ModulePath, Script};
+
+/// Of the items in a container, and the bytes in a text. A list that holds another twice, and so on, would fill the
+/// memory.
+pub(super) const MAX_SIZE: usize = 1 << 16;
+/// Of containers within each other.
+const MAX_NESTING: usize = 16;
+
+pub(crate) struct File {
+    pub path: Arc<str>,
+    pub text: String,
+    pub script: Script,
+}
+
+/// `None` once something unknown may have changed it.
+pub(super) type Mutable<T> = Rc<RefCell<Option<Vec<T>>>>;
+
+#[derive(Clone)]
+pub(super) enum Value {
+    /// A number, a text, `None`, or something of the language such as a type.
+    Literal(Expression),
+    /// A `pl.dynamic`.
+    Dynamic(String),
+    /// Also a tuple, a set and a range.
+    List(Mutable<Value>),
+    Dictionary(Mutable<(Value, Value)>),
+    Function(Rc<Def>, Rc<Namespace>),
+    /// A method, and what it is called on.
+    Method(Rc<[Value; 2]>),
+    Class(Rc<Class>),
+    Instance(Rc<Class>, Rc<Namespace>),
+    Module(Rc<Namespace>, ModulePath),
+    Kernel(DefinitionId),
+    /// One of Python's own functions or modules, by its dotted name.
+    Builtin(Rc<str>),
+    /// With the first name at a file's top level that was given it.
+    Unknown(Option<Rc<str>>),
+}
+
+pub(super) struct Class {
+    pub members: Rc<Namespace>,
+    pub base: Option<Rc<Class>>,
+    /// `None` unless it is a dataclass.
+    pub fields: Option<Vec<String>>,
+}
+
+impl Class {
+    pub fn member(&self, name: &str) -> Option<Value> {
+        self.members.own(name).or_else(|| self.base.as_ref()?.member(name))
+    }
+}
+
+/// The names of a module, a class, an instance or one call.
+pub(super) struct Namespace {
+    pub names: RefCell<FxHashMap<String, Value>>,
+    /// A module has none.
+    pub outer: Option<Rc<Namespace>>,
+    pub file: Rc<File>,
+}
+
+impl Namespace {
+    pub fn own(&self, name: &str) -> Option<Value> {
+        self.names.borrow().get(name).cloned()
+    }
+
+    pub fn set(&self, name: &str, value: Value) {
+        self.names.borrow_mut().insert(name.into(), value);
+    }
+}
+
+impl Value {
+    pub const UNKNOWN: Value = Value::Unknown(None);
+    pub const NONE: Value = Value::Literal(Expression::None);
+
+    pub fn integer(value: i64) -> Value {
+        Value::Literal(Expression::Integer(value.into()))
+    }
+
+    pub fn truth(holds: bool) -> Value {
+        Value::Literal(Expression::Boolean(holds))
+    }
+
+    pub fn text(text: impl Into<String>) -> Value {
+        Some(text.into()).filter(|text| text.len() <= MAX_SIZE).map_or(Value::UNKNOWN, |text| Value::Literal(Expression::Text(text)))
+    }
+
+    pub fn list(items: Vec<Value>) -> Value {
+        Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))))
+    }
+
+    pub fn dictionary(pairs: Vec<(Value, Value)>) -> Value {
+        Value::Dictionary(Rc::new(RefCell::new(Some(pairs))))
+    }
+
+    /// An unknown value, for the same cause as the first of these that is one.
+    pub fn unknown_from<'a>(operands: impl IntoIterator<Item = &'a Value>) -> Value {
+        operands.into_iter().find(|operand| matches!(operand, Value::Unknown(_))).cloned().unwrap_or(Value::UNKNOWN)
+    }
+
+    pub fn as_literal(&self) -> Option<&Expression> {
+        if let Value::Literal(literal) = self { Some(literal) } else { None }
+    }
+
+    pub fn as_integer(&self) -> Option<i64> {
+        self.as_literal()?.constant()
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        self.as_literal()?.as_number()
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        self.as_literal()?.as_text()
+    }
+
+    /// What a loop over it gives.
+    pub fn items(&self) -> Option<Vec<Value>> {
+        match self {
+            Value::List(items) => items.borrow().clone(),
+            Value::Dictionary(pairs) => Some(pairs.borrow().as_ref()?.iter().map(|(key, _)| key.clone()).collect()),
+            _ => Some(self.as_text()?.chars().map(Value::text).collect()),
+        }
+    }
+
+    pub fn is_true(&self) -> Option<bool> {
+        match self {
+            Value::Literal(Expression::None) => Some(false),
+            Value::Literal(Expression::Text(text)) => Some(!text.is_empty()),
+            Value::Literal(literal) => Some(literal.as_number() != Some(0.0)),
+            Value::List(items) => Some(!items.borrow().as_ref()?.is_empty()),
+            Value::Dictionary(pairs) => Some(!pairs.borrow().as_ref()?.is_empty()),
+            Value::Unknown(_) | Value::Builtin(_) => None,
+            _ => Some(true),
+        }
+    }
+
+    /// As `str` gives it.
+    pub fn to_text(&self) -> Option<String> {
+        Some(match self.as_literal()? {
+            Expression::Text(text) => text.clone(),
+            literal @ (Expression::Integer(_) | Expression::Boolean(_) | Expression::None) => literal.to_string(),
+            _ => return None,
+        })
+    }
+
+    /// `None` if it cannot be told.
+    pub fn equals(&self, other: &Value) -> Option<bool> {
+        match (self, other) {
+            (Value::Instance(_, own), Value::Instance(_, other)) if Rc::ptr_eq(own, other) => Some(true),
+            (Value::Unknown(_) | Value::Builtin(_), _) | (_, Value::Unknown(_) | Value::Builtin(_)) => None,
+            (Value::Literal(Expression::None), other) | (other, Value::Literal(Expression::None)) => {
+                Some(other.as_literal() == Some(&Expression::None))
+            }
+            _ => match self.as_number().zip(other.as_number()) {
+                Some((own, other)) => Some(own == other),
+                None => Some(self.to_expression()? == other.to_expression()?),
+            },
+        }
+    }
+
+    /// As a kernel sees it. A `pl.dynamic` is a name.
+    pub fn to_expression(&self) -> Option<Expression> {
+        self.to_expression_within(MAX_NESTING, &mut 4096)
+    }
+
+    fn to_expression_within(&self, nesting: usize, room: &mut usize) -> Option<Expression> {
+        *room = room.checked_sub(1)?;
+        let mut part = |part: &Value| part.to_expression_within(nesting.checked_sub(1)?, room);
+        match self {
+            Value::Literal(literal) => Some(literal.clone()),
+            Value::Dynamic(name) => Some(Expression::Name(name.clone())),
+            Value::List(items) => items.borrow().as_ref()?.iter().map(part).collect::<Option<_>>().map(Expression::List),
+            Value::Dictionary(pairs) => {
+                let pairs = pairs.borrow();
+                let pairs = pairs.as_ref()?.iter().map(|(key, value)| Some((part(key)?, part(value)?)));
+                pairs.collect::<Option<_>>().map(Expression::Dictionary)
+            }
+            _ => None,
+        }
+    }
+
+    /// Something that is not followed may have changed it.
+    pub fn spoil(&self) {
+        match self {
+            Value::List(items) => *items.borrow_mut() = None,
+            Value::Dictionary(pairs) => *pairs.borrow_mut() = None,
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! A run by compiled code gets the same arguments as the interpreter would, and its outputs are judged the same way.
+
+use std::collections::BTreeMap;
+
+use tilescope_ir::data::{Dense, Elements, Fill, numbers, shape};
+use tilescope_ir::{Cause, DataType, Fault, Function, Program};
+
+use super::{Options, Outcome, Output, compared, entry_inputs, explain};
+use crate::Result;
+use crate::compare::Roundings;
+use crate::inputs::Supplied;
+use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings};
+
+
+
+pub struct Argument {
+    pub name: String,
+    pub data_type: DataType,
+    pub shape: Vec<usize>,
+    input: Input,
+}
+
+impl Argument {
+    fn size(&self) -> usize {
+        numbers::byte_count(shape::count(&self.shape), self.data_type)
+    }
+
+    /// Row by row.
+    pub fn bytes(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.size()];
+        self.input.fill.read(0, &mut bytes);
+        bytes
+    }
+
+    pub fn holding(&self, bytes: &[u8]) -> Dense {
+        Dense::new(self.data_type, &self.shape, Elements::decode(bytes, self.data_type))
+    }
+}
+
+pub struct Arguments<'p> {
+    program: &'p Program,
+    entry: &'p Function,
+    /// One for each parameter.
+    pub all: Vec<Argument>,
+}
+
+impl<'p> Arguments<'p> {
+    pub fn of(program: &'p Program, entry: &'p Function, supplied: &Supplied, settings: Settings) -> Result<Arguments<'p>> {
+ let inputs = entry_inputs(program, entry, supplied, settings)?;
+        let argument = |input: Input| Argument {
+            name: input.name.clone(),
+            data_type: input.data_type,
+            shape: input.shape.clone(),
+            input,
+        };
+        Ok(Arguments { program, entry, all: inputs.into_iter().map(argument).collect() })
+    }
+
+    pub fn require_room(&self, limits: Limits) -> Result<()> {
+        match self.all.iter().fold(0_usize, |all, it| all.saturating_add(it.size())) > limits.memory {
+            true => {
+                Err(Fault::new(Cause::Limit, format!("it needs more than {} bytes of memory (--max-memory)", limits.memory)))
+            }
+            false => Ok(()),
+        }
+    }
+
+    /// By output, the precision of the coarsest type that it is computed in. Nothing watches compiled code, so the
+    /// interpreter follows the same run.
+    fn precisions(&self, settings: Settings) -> Result<BTreeMap<String, f64>> {
+        let follow = |mode: Mode| -> Result<BTreeMap<String, f64>> {
+            let mut inputs = Vec::from_iter(self.all.iter().map(|argument| argument.input.clone()));
+            for input in &mut inputs {
+                // Narrow integers are mostly quantised data, whose products would take long.
+                if mode == Mode::DryRun && !input.is_scalar && input.data_type.bits() < 32 {
+                    input.fill = Fill::Unknown;
+                }
+            }
+            let mut roundings = Roundings::default();
+            let arrays = Interpreter::new(self.program, mode, settings, &mut roundings).run(self.entry, &inputs, 0)?;
+            Ok(arrays.into_iter().map(|(name, array)| (name, roundings.of(&array))).collect())
+        };
+        match follow(Mode::DryRun) {
+            // An index that is computed from data takes a real run.
+            Err(fault) if fault.cause == Cause::Unknown => follow(Mode::Value),
+            precisions => precisions,
+        }
+    }
+
+    pub fn outcome(&self, outputs: Vec<(String, Dense)>, supplied: &Supplied, options: &Options) -> Result<Outcome> {
+        let mut outcome = Outcome::new(self.entry);
+        let mut precisions = None;
+        for (name, values) in outputs {
+            let mut difference = None;
+            if let Some(expected) = supplied.expected.get(&name) {
+                // What agrees within its own type's tolerance agrees within any coarser one.
+                let mut found = compared(&name, &values, expected, options.tolerance, 0.0)?;
+                if found.is_some() && values.data_type.is_float() && options.tolerance.relative.is_none() {
+                    if precisions.is_none() {
+                        precisions = Some(self.precisions(options.settings).map_err(|mut fault| {
+                            fault.message += &format!(", so the tolerance of `{name}` is not known; give --rtol");
+                            fault
+                        })?);
+                    }
+                    let coarsest = precisions.as_ref().and_then(|all| all.get(&name).copied()).unwrap_or(0.0);
+                    found = compared(&name, &values, expected, options.tolerance, coarsest)?;
+                }
+                difference = Some(found);
+            }
+            outcome.outputs.push(Output { name, values, difference, not_finite: None });
+        }
+        let generated = self.all.iter().filter(|it| it.input.is_generated);
+        outcome.generated =
+            generated.map(|it| (it.name.clone(), options.keeps_inputs.then(|| it.holding(&it.bytes())))).collect();
+        if outcome.outputs.iter().any(|it| !it.values.elements.iter().all(f64::is_finite)) {
+            // A run that is too long for the interpreter goes unexplained.
+            let inputs = Vec::from_iter(self.all.iter().map(|it| it.input.clone()));
+            explain(self.program, self.entry, &inputs, options.settings, &mut outcome.outputs).ok();
+        }
+        Ok(outcome)
+    }
+}

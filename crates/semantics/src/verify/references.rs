@@ -1,0 +1,122 @@
+//! Chooses the inputs on which snapshots are compared, and works out their right results.
+
+use std::collections::BTreeSet;
+
+use tilescope_ir::{Cause, Fault, Function};
+use tilescope_model::wording::listed;
+
+use super::Verifier;
+use super::cases::{CallSites, Case};
+use super::results::Results;
+use crate::Result;
+use crate::inputs::Draw;
+use crate::interpreter::Mode;
+
+
+
+/// A run of more steps is not repeated on extreme values. It takes about a tenth of a second.
+const LONG_RUN: u64 = 1_000_000;
+
+type Reference = (Case, Results);
+
+/// `run` gives a draw's reference. Another draw joins the first only if it shows more.
+fn varied(draw: Draw, run: &dyn Fn(Draw) -> Result<Reference>, is_thorough: bool) -> Result<Vec<Reference>> {
+    let mut references = vec![run(draw)?];
+    let is_drawn =
+        |is_float| references[0].0.inputs.iter().any(|it| it.is_generated && it.data_type.is_float() == is_float);
+    let (has_floats, has_integers) = (is_drawn(true), is_drawn(false));
+    for floats in Draw::FLOATS.into_iter().skip(1).filter(|_| has_floats) {
+        let fewest = references.last().map_or(0, |it| it.1.not_finite);
+        references.extend(
+            (fewest > 0).then(|| run(Draw { floats, ..draw }).ok()).flatten().filter(|it| it.1.not_finite < fewest),
+        );
+    }
+    if is_thorough && references[0].1.steps < LONG_RUN {
+        references.extend(
+            Draw::EXTREMES.into_iter().filter(|_| has_floats).filter_map(|floats| run(Draw { floats, ..draw }).ok()),
+        );
+        for greatest_index in [1, 0].into_iter().filter(|_| has_integers) {
+            let other = run(Draw { greatest_index, ..draw }).ok().filter(|it| reaches_more(it, &references));
+            references.extend(other);
+        }
+    }
+    Ok(references)
+}
+
+fn reaches_more(reference: &Reference, others: &[Reference]) -> bool {
+    reference.1.reached.iter().any(|line| others.iter().all(|it| !it.1.reached.contains(line)))
+}
+
+impl Verifier<'_> {
+    /// Why a snapshot that agrees with these results has still not been shown to be right. `is_alone` says that no
+    /// second snapshot could be compared with them.
+    pub(super) fn gap_in(&self, references: &[Reference], is_alone: bool) -> Option<String> {
+        let (case, results) = references.first()?;
+        let computed = BTreeSet::from_iter(references.iter().flat_map(|(_, results)| results.computed()));
+        let files = listed(&Vec::from_iter(computed.iter().map(|name| format!("{name}.npy"))), 8);
+        let expected = &self.supplied.expected;
+        if !expected.is_empty() && !expected.keys().any(|name| results.has(name)) {
+            return Some(format!("--expect has none of {files}"));
+        }
+        if computed.is_empty() {
+            return None;
+        }
+        let is_known = |name: &str| results.has(name) || case.inputs.iter().any(|input| input.name == name);
+        if let Some(stray) = expected.keys().find(|name| !is_known(name)) {
+            return Some(format!("--expect lacks {files}, and its {stray}.npy is named after no parameter"));
+        }
+        if is_alone {
+            return Some(format!("there is no other snapshot to compare it with; give {files} with --expect"));
+        }
+        let undefined = computed.iter().find(|name| !references.iter().any(|(_, results)| results.defines(name)))?;
+        Some(format!("all that it writes to `{undefined}` is NaN, so that output is not compared"))
+    }
+
+    /// The cases to run, each with the result of this snapshot.
+    pub(super) fn references(&self, at: usize, function: &Function, is_kernel: bool) -> Result<Vec<Reference>> {
+        let (program, supplied) = (&*self.snapshots[at].program, self.supplied);
+        let run = |case: Case| {
+            Results::of(program, function, &case, Mode::Value, self.settings).map(|it| (case, it.into_reference()))
+        };
+        let mut references = Vec::new();
+        if is_kernel {
+            let dry_run = || CallSites::of(program, supplied, self.settings).into();
+            let sites =
+                self.calls.lock().unwrap_or_else(|it| it.into_inner()).entry(at).or_insert_with(dry_run).clone();
+            let calls = sites.calls_of(&function.name)?;
+            for (number, call) in calls.iter().enumerate() {
+                let attempt = |greatest_index| {
+                    varied(
+                        Draw { greatest_index, ..Draw::FIRST },
+                        &|draw| run(call.case(function, supplied, draw)?),
+                        number == 0,
+                    )
+                };
+                let is_outside =
+                    |outcome: &Result<Vec<Reference>>| match outcome {
+                    Ok(references) => references[0].1.reads_outside,
+                    Err(fault) => fault.cause == Cause::OutOfBounds,
+                };
+                let own =
+                    Draw::INDICES.into_iter().map(attempt).find(|it| !is_outside(it)).unwrap_or_else(|| attempt(0))?;
+                if number + 1 == calls.len() || reaches_more(&own[0], &references) {
+                    references.extend(own);
+                }
+            }
+        } else {
+            let case =
+                |draw| Ok(Case { inputs: supplied.inputs(function, draw, !supplied.expected.is_empty())?, blocks: 0 });
+            references = varied(supplied.draw_in_range(program, function, self.settings), &|draw| run(case(draw)?), true)?;
+        }
+        if supplied.expected.keys().any(|name| references[0].1.has(name)) {
+            let (case, results) = references.swap_remove(0);
+            return Ok(vec![(case, results.corrected(&supplied.expected)?)]);
+        }
+        let wrote = references.iter().any(|it| it.1.not_finite > 0);
+        references.retain(|it| it.1.finite > 0);
+        match references.is_empty() {
+            true => Err(Fault::invalid(if wrote { "all that it writes is NaN or infinite" } else { "it writes nothing" })),
+            false => Ok(references),
+        }
+    }
+}
