@@ -1,9 +1,10 @@
+//! Why a program cannot be compiled.
+
 use std::fmt;
 
-use tilescope_ir::Statement;
+use tilescope_ir::{Diagnostic, Instruction, Span};
 use tilescope_model::SourcePlace;
 
-/// Why a program cannot be compiled.
 #[derive(Clone, Debug)]
 pub struct Refusal {
     pub message: String,
@@ -18,21 +19,23 @@ impl Refusal {
     }
 
     /// The innermost place stands.
-    pub(crate) fn at(self, source: &Option<SourcePlace>) -> Refusal {
-        Refusal { source: self.source.or_else(|| source.clone()), ..self }
+    pub(crate) fn at(self, span: &Span) -> Refusal {
+        Refusal { source: self.source.or_else(|| span.source()), ..self }
     }
 }
 
 impl fmt::Display for Refusal {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.source.iter().try_for_each(|it| write!(out, "{}:{}: ", it.file, it.line))?;
+        if let Some(source) = &self.source {
+            write!(out, "{}:{}: ", source.file, source.line)?;
+        }
         out.write_str(&self.message)
     }
 }
 
-impl From<tilescope_semantics::Fault> for Refusal {
-    fn from(fault: tilescope_semantics::Fault) -> Refusal {
-        Refusal::new(fault.message)
+impl From<Diagnostic> for Refusal {
+    fn from(diagnostic: Diagnostic) -> Refusal {
+        Refusal::new(diagnostic.clause())
     }
 }
 
@@ -40,6 +43,6 @@ pub(crate) fn refuse<T>(message: impl Into<String>) -> Result<T> {
     Err(Refusal::new(message))
 }
 
-pub(crate) fn refuse_at<T>(statement: &Statement, message: impl Into<String>) -> Result<T> {
-    Err(Refusal::new(message).at(&statement.source))
+pub(crate) fn refuse_at<T>(instruction: &Instruction, message: impl Into<String>) -> Result<T> {
+    Err(Refusal::new(message).at(&instruction.span))
 }

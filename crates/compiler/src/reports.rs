@@ -1,12 +1,13 @@
 //! A build folder's files, laid out as PyPTO lays out its own.
 
 use serde_json::{Value, json};
-use tilescope_ir::Type;
-use tilescope_ir::names::in_source;
+use tilescope_ir::{Parameter, Type};
 use tilescope_model::Platform;
+use tilescope_syntax::names::in_source;
 
-use crate::passes::addresses::laid_out;
-use crate::{Compiled, File};
+use crate::c::File;
+use crate::compilation::Compiled;
+use crate::passes::peak_bytes;
 
 /// What PyPTO's folders do not hold: where each statement comes from, and why a compile failed.
 const MANIFEST: &str = "report/tilescope_build.json";
@@ -54,26 +55,30 @@ impl Compiled {
     }
 
     fn meta(&self) -> Value {
-        let parameters = self.program.function(&self.entry).into_iter().flat_map(|it| &it.parameters).map(|it| {
-            let (shape, data_type) = match &it.annotation {
-                Some(Type::Scalar(data_type)) => (None, Some(*data_type)),
-                other => other
-                    .as_ref()
-                    .and_then(Type::as_shaped)
-                    .map_or((None, None), |it| (it.extents(), Some(it.data_type))),
-            };
-            let (direction, data_type) =
-                (format!("{:?}", it.direction), data_type.map(|it| it.as_str().to_lowercase()));
-            json!({ "name": in_source(&it.name), "direction": direction, "shape": shape, "dtype": data_type })
-        });
-        json!({ "schema": 1, "params": Vec::from_iter(parameters), "platform": self.platform, "backend_type": self.backend() })
+        let mut parameters = Vec::new();
+        if let Some(entry) = self.program.function(&self.entry) {
+            for Parameter { value, direction, .. } in &entry.parameters {
+                let (shape, data_type) = match entry.ty(*value) {
+                    Type::Scalar(data_type) => (None, Some(*data_type)),
+                    Type::Array(array) => (array.known_shape(), Some(array.data_type)),
+                    _ => (None, None),
+                };
+                parameters.push(json!({
+                    "name": in_source(entry.name_of(*value)),
+                    "direction": format!("{direction:?}"),
+                    "shape": shape,
+                    "dtype": data_type.map(|data_type| data_type.as_str().to_lowercase()),
+                }));
+            }
+        }
+        json!({ "schema": 1, "params": parameters, "platform": self.platform, "backend_type": self.backend() })
     }
 
     fn memory(&self) -> String {
         let mut text =
             format!("Backend: {}\n\n{:<40} {:<6} {:>9} {:>9}\n", self.backend(), "Function", "Space", "Bytes", "Limit");
         for function in &self.program.functions {
-            for (space, bytes) in laid_out(function).1 {
+            for (space, bytes) in peak_bytes(function) {
                 text += &format!(
                     "{:<40} {:<6} {bytes:>9} {:>9}\n",
                     function.name,

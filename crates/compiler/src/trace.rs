@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use tilescope_ir::{DataType, FunctionKind};
 
-use crate::{Compiled, File};
+use crate::c::File;
+use crate::compilation::Compiled;
 
 #[derive(Default)]
 pub struct Trace<'a> {

@@ -38,7 +38,9 @@ pub fn views(function: &Function) -> Vec<(ValueId, ValueId)> {
     for instruction in function.body.walk() {
         if let Some(call) = instruction.call() {
             let returned = instruction.results.iter().zip(&call.returned);
-            views.extend(returned.filter_map(|(result, position)| Some((*result, call.arguments[(*position)?].as_value()?))));
+            views.extend(
+                returned.filter_map(|(result, position)| Some((*result, call.arguments[(*position)?].as_value()?))),
+            );
         } else if let Some(effects) = function.effects(instruction) {
             views.extend(instruction.result().zip(effects.result.shared()));
         }
@@ -85,7 +87,11 @@ pub struct Aliases<'f> {
 impl<'f> Aliases<'f> {
     pub fn of(function: &'f Function) -> Aliases<'f> {
         let edges = [views(function), joins(function)].concat();
-        Aliases { function, to_origins: edges.iter().copied().collect(), from_origins: edges.into_iter().map(reversed).collect() }
+        Aliases {
+            function,
+            to_origins: edges.iter().copied().collect(),
+            from_origins: edges.into_iter().map(reversed).collect(),
+        }
     }
 
     /// These values, and those whose bytes they may lie in.

@@ -2,13 +2,10 @@
 
 use tilescope_model::Platform;
 
-
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Op, TypeTable, Typing};
 use crate::scalar::Expr;
 use crate::types::Type;
-
-
 
 pub struct Inferred {
     pub results: Vec<Type>,
@@ -19,7 +16,9 @@ pub struct Inferred {
 /// The types of an operation's results before anything runs.
 pub fn result_types(op: &Op, table: &dyn TypeTable, platform: Platform) -> Result<Inferred, Diagnostic> {
     let mut is_known = true;
-    op.for_each_array(table, &mut |operand| is_known &= !matches!(table.type_of(operand), Type::Unknown | Type::Unranked(_)));
+    op.for_each_array(table, &mut |operand| {
+        is_known &= !matches!(table.type_of(operand), Type::Unknown | Type::Unranked(_))
+    });
     if !is_known {
         return Ok(Inferred { results: vec![Type::Unknown; op.definition().result_count()], hazards: Vec::new() });
     }

@@ -1,10 +1,16 @@
 //! From the IR to a syntax tree, which prints as PyPTO prints its own. Lowering that text gives the same program.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tilescope_syntax::{self as syntax, BinaryOperator, Callee, DataType, Expression, Shaped, Statement, StatementKind, Target, UnaryOperator};
+use tilescope_syntax::{
+    self as syntax, BinaryOperator, Callee, DataType, Expression, Shaped, Statement, StatementKind, Target,
+    UnaryOperator,
+};
 
 use crate::ops::{Argument, Op, Split};
-use crate::program::{Block, Call, Exit, Function, Instruction, Kind, Loop, LoopKind, Placement, Program, RangeStyle, Scope, ScopeKind, Span};
+use crate::program::{
+    Block, Call, Exit, Function, Instruction, Kind, Loop, LoopKind, Placement, Program, RangeStyle, Scope, ScopeKind,
+    Span,
+};
 use crate::scalar::{Expr, ScalarOp, ScalarUnary, ValueId};
 use crate::types::{ArrayType, Axis, Level, Pad, TensorLayout, Type};
 
@@ -58,9 +64,11 @@ impl<'f> Printer<'f> {
         let parameters = function.parameters.iter().map(|parameter| parameter.value);
         let defined = Vec::from_iter(parameters.chain(function.body.walk().flat_map(Instruction::definitions)));
         let all_names: FxHashSet<&str> = defined.iter().map(|value| function.name_of(*value)).collect();
-        let (mut seen, mut versions, mut names) = (FxHashSet::from_iter([""]), FxHashMap::default(), FxHashMap::default());
+        let (mut seen, mut versions, mut names) =
+            (FxHashSet::from_iter([""]), FxHashMap::default(), FxHashMap::default());
         for value in defined.into_iter().filter(|value| !seen.insert(function.name_of(*value))) {
-            let stem = Some(syntax::names::in_source(function.name_of(value))).filter(|own| !own.is_empty()).unwrap_or("t");
+            let stem =
+                Some(syntax::names::in_source(function.name_of(value))).filter(|own| !own.is_empty()).unwrap_or("t");
             let version = versions.entry(stem).or_insert(0);
             let mut candidates = std::iter::repeat_with(|| {
                 *version += 1;
@@ -85,7 +93,8 @@ impl<'f> Printer<'f> {
         let mut attributes = Vec::new();
         attributes.extend(function.attributes.split.map(|axis| ("split", split_mode(Some(axis)))));
         attributes.extend(function.attributes.is_dual.then_some(("dual_aiv_dispatch", Expression::Boolean(true))));
-        let overlapping = Vec::from_iter(function.attributes.overlapping.iter().map(|value| Expression::Text(self.name(*value))));
+        let overlapping =
+            Vec::from_iter(function.attributes.overlapping.iter().map(|value| Expression::Text(self.name(*value))));
         attributes.extend((!overlapping.is_empty()).then_some(("overlapping", Expression::List(overlapping))));
 
         let mut body = Vec::new();
@@ -99,7 +108,9 @@ impl<'f> Printer<'f> {
         syntax::Function {
             name: function.name.clone(),
             kind: function.kind,
-            options: Vec::from_iter((function.placement == Placement::Host).then(|| ("level".into(), symbol("Level.HOST")))),
+            options: Vec::from_iter(
+                (function.placement == Placement::Host).then(|| ("level".into(), symbol("Level.HOST"))),
+            ),
             takes_self: true,
             parameters: function.parameters.iter().map(parameter).collect(),
             returns: None,
@@ -121,9 +132,11 @@ impl<'f> Printer<'f> {
             offset: self.expression(&memref.offset.clone().cast(DataType::Int64)),
             size: memref.size,
         });
-        let mut view = Vec::from_iter(valid_limit.map(|limit| ("valid_shape", Expression::List(self.expressions(limit)))));
+        let mut view =
+            Vec::from_iter(valid_limit.map(|limit| ("valid_shape", Expression::List(self.expressions(limit)))));
         view.extend(array.pad.map(|pad| ("pad", symbol(format!("PadValue.{}", name_among(&Pad::NAMES, pad))))));
-        shaped.view = (!view.is_empty()).then(|| call(if array.is_tile() { "TileView" } else { "TensorView" }, Vec::new(), view));
+        shaped.view =
+            (!view.is_empty()).then(|| call(if array.is_tile() { "TileView" } else { "TensorView" }, Vec::new(), view));
         shaped
     }
 
@@ -141,7 +154,10 @@ impl<'f> Printer<'f> {
     }
 
     fn targets(&self, values: &[ValueId]) -> Vec<Target> {
-        values.iter().map(|value| Target { name: self.name(*value), annotation: self.annotation(*value, None) }).collect()
+        values
+            .iter()
+            .map(|value| Target { name: self.name(*value), annotation: self.annotation(*value, None) })
+            .collect()
     }
 
     fn expressions(&self, expressions: &[Expr]) -> Vec<Expression> {
@@ -221,7 +237,8 @@ impl<'f> Printer<'f> {
         };
         let own = level.map(Level::as_str).filter(|level| spelling.namespaces.contains(level));
         let namespace = own.unwrap_or(spelling.namespaces[spelling.namespaces.len() - 1]);
-        let mut printed = call(format!("{namespace}.{}", spelling.name).trim_start_matches('.'), Vec::new(), Vec::new());
+        let mut printed =
+            call(format!("{namespace}.{}", spelling.name).trim_start_matches('.'), Vec::new(), Vec::new());
         let arguments = op.definition().arguments();
         for (position, (parameter, _)) in spelling.parameters.iter().enumerate() {
             let Some((_, argument)) = arguments.iter().find(|(name, _)| name == parameter) else { continue };
@@ -241,7 +258,10 @@ impl<'f> Printer<'f> {
     fn function_call(&self, own: &Call) -> Expression {
         let mut options = self.options([("core_num", &own.blocks), ("predicate", &own.predicate)]);
         options.extend(own.device.as_ref().map(|device| ("device", self.expression(device))));
-        value_of(syntax::Call { callee: Callee::Function(own.callee.clone()), ..call("", self.expressions(&own.arguments), options) })
+        value_of(syntax::Call {
+            callee: Callee::Function(own.callee.clone()),
+            ..call("", self.expressions(&own.arguments), options)
+        })
     }
 
     /// `results` take what it yields, and `carries` are those of the innermost loop.
@@ -256,7 +276,8 @@ impl<'f> Printer<'f> {
             Exit::Break | Exit::Continue => {
                 // These take no values in Python, so the carries' own names are set.
                 if !values.is_empty() {
-                    let targets = carries.iter().map(|carry| Target { name: self.name(*carry), annotation: None }).collect();
+                    let targets =
+                        carries.iter().map(|carry| Target { name: self.name(*carry), annotation: None }).collect();
                     let value = if let [only] = &values[..] { only.clone() } else { Expression::Tuple(values) };
                     statements.push(statement(StatementKind::Assign { targets, value }, &block.exit_span));
                 }
@@ -282,7 +303,10 @@ impl<'f> Printer<'f> {
                 // With no yield to name them, the results are what the carries' names last stood for.
                 if looped.body.exit != Exit::Yield {
                     for (target, carry) in self.targets(results).into_iter().zip(&looped.carries) {
-                        add(StatementKind::Assign { targets: vec![target], value: Expression::Name(self.name(*carry)) });
+                        add(StatementKind::Assign {
+                            targets: vec![target],
+                            value: Expression::Name(self.name(*carry)),
+                        });
                     }
                 }
                 return;
@@ -292,17 +316,22 @@ impl<'f> Printer<'f> {
         match &results[..] {
             [] => add(StatementKind::Evaluate(value)),
             [only] => {
-                let target = Target { name: self.name(*only), annotation: self.annotation(*only, instruction.valid_limit.as_ref()) };
+                let target = Target {
+                    name: self.name(*only),
+                    annotation: self.annotation(*only, instruction.valid_limit.as_ref()),
+                };
                 add(StatementKind::Assign { targets: vec![target], value });
             }
             _ if instruction.op().is_none() => add(StatementKind::Assign { targets: self.targets(results), value }),
             // Python cannot annotate the names of a tuple, and these need their MemRefs.
             [first, ..] => {
                 let (tuple, targets) = (format!("{}_tuple", self.name(*first)), self.targets(results));
-                let annotation = Some(syntax::Type::Tuple(targets.iter().filter_map(|target| target.annotation.clone()).collect()));
+                let annotation =
+                    Some(syntax::Type::Tuple(targets.iter().filter_map(|target| target.annotation.clone()).collect()));
                 add(StatementKind::Assign { targets: vec![Target { name: tuple.clone(), annotation }], value });
                 for (position, target) in (0..).zip(targets) {
-                    let item = Expression::Index([Expression::Name(tuple.clone()), Expression::Integer(position)].into());
+                    let item =
+                        Expression::Index([Expression::Name(tuple.clone()), Expression::Integer(position)].into());
                     add(StatementKind::Assign { targets: vec![target], value: item });
                 }
             }
@@ -315,7 +344,8 @@ impl<'f> Printer<'f> {
             LoopKind::Counted(range) => {
                 let bounds = [range.start.clone(), range.stop.clone(), range.step.clone()];
                 let is_plain = range.start.is(0) && range.step.is(1);
-                let stage = Vec::from_iter((range.style == RangeStyle::Pipeline).then_some(("stage", Expression::Integer(1))));
+                let stage =
+                    Vec::from_iter((range.style == RangeStyle::Pipeline).then_some(("stage", Expression::Integer(1))));
                 let bounds = self.expressions(if is_plain { &bounds[1..2] } else { &bounds });
                 (Some(self.name(range.counter)), call(name_among(&RangeStyle::NAMES, range.style), bounds, stage))
             }
@@ -325,7 +355,10 @@ impl<'f> Printer<'f> {
                 (None, call("while_", Vec::new(), Vec::new()))
             }
         };
-        let carry = |(carry, initial): (&ValueId, &Expr)| syntax::Carry { name: self.name(*carry), initial: self.expression(initial) };
+        let carry = |(carry, initial): (&ValueId, &Expr)| syntax::Carry {
+            name: self.name(*carry),
+            initial: self.expression(initial),
+        };
         let carries = looped.carries.iter().zip(&looped.initial).map(carry).collect();
         StatementKind::For(syntax::Loop { counter, carries, range, body }.into())
     }
@@ -336,7 +369,9 @@ impl<'f> Printer<'f> {
             ScopeKind::Task(task) => {
                 let mut options = self.options([("core_num", &task.blocks), ("predicate", &task.predicate)]);
                 options.extend(task.blocks.is_none().then(|| ("level", symbol("Level.CORE_GROUP"))));
-                options.extend((!task.name_hint.is_empty()).then(|| ("name_hint", Expression::Text(task.name_hint.clone()))));
+                options.extend(
+                    (!task.name_hint.is_empty()).then(|| ("name_hint", Expression::Text(task.name_hint.clone()))),
+                );
                 let split = task.split.map(|axis| value_of(call("split", vec![split_mode(Some(axis))], Vec::new())));
                 options.extend(split.map(|split| ("optimizations", Expression::List(vec![split]))));
                 call(if task.blocks.is_some() { "spmd" } else { "at" }, Vec::new(), options)
@@ -347,7 +382,9 @@ impl<'f> Printer<'f> {
             ScopeKind::Rank(device) => call("scope", Vec::new(), vec![("device", self.expression(device))]),
             ScopeKind::Lanes(split) => {
                 let range = call("split_aiv", vec![Expression::Integer(2)], vec![("mode", split_mode(*split))]);
-                return StatementKind::For(syntax::Loop { counter: Some("_".into()), carries: Vec::new(), range, body }.into());
+                return StatementKind::For(
+                    syntax::Loop { counter: Some("_".into()), carries: Vec::new(), range, body }.into(),
+                );
             }
         };
         StatementKind::With { scope: header, task: None, body }

@@ -519,6 +519,13 @@ impl Program {
         self.functions.iter().find(|function| function.name == name)
     }
 
+    /// Drops each function that the named one does not call, however indirectly.
+    pub fn keep_reached_from(&mut self, name: &str) {
+        let reached = self.function(name).map_or(Vec::new(), |function| self.with_callees(function));
+        let reached = Vec::from_iter(reached.into_iter().map(|function| function.name.clone()));
+        self.functions.retain(|function| reached.contains(&function.name));
+    }
+
     /// A function, and all that it calls, however indirectly.
     pub fn with_callees<'p>(&'p self, function: &'p Function) -> Vec<&'p Function> {
         let mut reached = vec![function];

@@ -452,7 +452,13 @@ impl fmt::Display for Type {
         match self {
             Type::Scalar(data_type) => write!(out, "a scalar of {}", data_type.as_str()),
             Type::Array(array) => {
-                write!(out, "a {} of {} {}", array.level.as_str(), format_shape(&array.shape()), array.data_type.as_str())
+                write!(
+                    out,
+                    "a {} of {} {}",
+                    array.level.as_str(),
+                    format_shape(&array.shape()),
+                    array.data_type.as_str()
+                )
             }
             Type::List(..) => out.write_str("an array"),
             Type::Unranked(level) => write!(out, "a {}", level.as_str()),

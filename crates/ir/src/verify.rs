@@ -12,9 +12,12 @@ use crate::types::Type;
 pub fn verify(program: &Program, platform: Platform) -> Result<(), String> {
     for function in &program.functions {
         let count = function.values.len();
-        let mut verifier = Verifier { program, function, platform, is_defined: vec![false; count], is_visible: vec![false; count] };
+        let mut verifier =
+            Verifier { program, function, platform, is_defined: vec![false; count], is_visible: vec![false; count] };
         let outcome = function.parameters.iter().try_for_each(|parameter| verifier.define(parameter.value));
-        outcome.and_then(|()| verifier.block(&function.body, None, None)).map_err(|reason| format!("in `{}`, {reason}", function.name))?;
+        outcome
+            .and_then(|()| verifier.block(&function.body, None, None))
+            .map_err(|reason| format!("in `{}`, {reason}", function.name))?;
     }
     Ok(())
 }
@@ -74,7 +77,9 @@ impl Verifier<'_> {
         self.require_visible(block.values.iter().flat_map(Expr::values).collect())?;
         match (block.exit, results, carries) {
             (Exit::Return, ..) => Ok(()),
-            (Exit::Yield, Some(targets), _) | (Exit::Break | Exit::Continue, _, Some(targets)) => self.require_fit(&block.values, targets),
+            (Exit::Yield, Some(targets), _) | (Exit::Break | Exit::Continue, _, Some(targets)) => {
+                self.require_fit(&block.values, targets)
+            }
             (exit, ..) => Err(format!("a block ends with {exit:?}, and nothing takes that")),
         }
     }
@@ -89,16 +94,25 @@ impl Verifier<'_> {
         self.require_visible(instruction.uses())?;
         match &instruction.kind {
             Kind::Op(op) => {
-                let inferred = result_types(op, self.function, self.platform).map_err(|error| format!("`{}`: {}", op.name(), error.clause()))?;
+                let inferred = result_types(op, self.function, self.platform)
+                    .map_err(|error| format!("`{}`: {}", op.name(), error.clause()))?;
                 for (result, inferred) in instruction.results.iter().zip(inferred.results) {
                     let info = &self.function.values[result.index()];
                     if !info.is_annotated && !agree(&info.ty, &inferred) {
-                        return Err(format!("{} is {}, and `{}` gives {inferred}", self.name(*result), info.ty, op.name()));
+                        return Err(format!(
+                            "{} is {}, and `{}` gives {inferred}",
+                            self.name(*result),
+                            info.ty,
+                            op.name()
+                        ));
                     }
                 }
             }
             Kind::Call(call) => {
-                let callee = self.program.function(&call.callee).ok_or_else(|| format!("there is no function `{}`", call.callee))?;
+                let callee = self
+                    .program
+                    .function(&call.callee)
+                    .ok_or_else(|| format!("there is no function `{}`", call.callee))?;
                 if callee.parameters.len() != call.arguments.len() || call.returned.len() != instruction.results.len() {
                     return Err(format!("a call of `{}` has other arguments or results than that has", call.callee));
                 }
@@ -111,7 +125,10 @@ impl Verifier<'_> {
             }
             Kind::Loop(looped) => {
                 self.require_fit(&looped.initial, &looped.carries)?;
-                self.require_fit(&Vec::from_iter(looped.carries.iter().map(|carry| Expr::Value(*carry))), &instruction.results)?;
+                self.require_fit(
+                    &Vec::from_iter(looped.carries.iter().map(|carry| Expr::Value(*carry))),
+                    &instruction.results,
+                )?;
                 self.block(&looped.body, Some(&looped.carries), Some(&looped.carries))?;
                 self.hide(&looped.body);
                 own_of_loop.iter().for_each(|value| self.is_visible[value.index()] = false);

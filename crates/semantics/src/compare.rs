@@ -11,7 +11,6 @@ use crate::Result;
 use crate::inputs::require_type;
 use crate::interpreter::{Site, Watcher};
 
-
 /// Attention masks are filled with -1e9, -1e30 or their type's least value. A value of this size is taken for one.
 const MIN_MASK_SIZE: f64 = 1e8;
 
@@ -49,9 +48,9 @@ pub(crate) struct Comparison {
 pub(crate) fn precision(data_type: DataType) -> f64 {
     match data_type {
         DataType::Fp4 | DataType::Fp8E8m0 => 0.5,
- DataType::Fp8E5m2 | DataType::Hf8 => 0.25,
- DataType::Fp8E4m3 => 0.125,
- DataType::Bf16 => 1.6e-2,
+        DataType::Fp8E5m2 | DataType::Hf8 => 0.25,
+        DataType::Fp8E4m3 => 0.125,
+        DataType::Bf16 => 1.6e-2,
         DataType::Fp16 => 2e-3,
         DataType::Fp32 => 1e-4,
         _ => 0.0,
@@ -103,9 +102,10 @@ pub(crate) fn expected_values(name: &str, expected: &Dense, data_type: DataType,
     }
     let (least, greatest) = bounds(data_type);
     match integers.iter().find(|value| !(least..=greatest).contains(value)) {
-        Some(value) => {
-            Err(Fault::invalid(format!("the expected {name}.npy holds {value}, and `{name}` is {}", data_type.as_str())))
-        }
+        Some(value) => Err(Fault::invalid(format!(
+            "the expected {name}.npy holds {value}, and `{name}` is {}",
+            data_type.as_str()
+        ))),
         None => Ok(expected.elements.clone()),
     }
 }
@@ -195,7 +195,17 @@ impl std::fmt::Display for Difference {
 
 /// Whether its result may be another number than any that it was given.
 fn rounds(op: &Op) -> bool {
-    matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Partial(_) | Op::Reduce(_) | Op::Cast(_) | Op::Matmul(_) | Op::Collective(_))
+    matches!(
+        op,
+        Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Ternary(_)
+            | Op::Partial(_)
+            | Op::Reduce(_)
+            | Op::Cast(_)
+            | Op::Matmul(_)
+            | Op::Collective(_)
+    )
 }
 
 /// By storage, the [`precision`] of the coarsest type that its values were computed in.

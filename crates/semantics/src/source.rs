@@ -62,7 +62,13 @@ struct Sources<'a> {
 impl Environment for Sources<'_> {
     fn definition(&self, id: DefinitionId) -> Definition<'_> {
         let KernelAt { kernel, file, .. } = &self.kernels[id];
-        Definition { syntax: &kernel.function, decorator: &kernel.decorator, defaults: &kernel.defaults, file: Some(file.path.clone()), problem: None }
+        Definition {
+            syntax: &kernel.function,
+            decorator: &kernel.decorator,
+            defaults: &kernel.defaults,
+            file: Some(file.path.clone()),
+            problem: None,
+        }
     }
 
     fn lookup(&self, from: DefinitionId, expression: &Expression) -> Global {
@@ -100,9 +106,12 @@ impl Sources<'_> {
     fn is_entry(&self, id: DefinitionId) -> bool {
         let KernelAt { kernel, class, .. } = &self.kernels[id];
         let Some((_, siblings)) = class else { return matches!(&kernel.decorator[..], "jit" | "jit.host") };
-        let is_called = siblings.clone().any(|other| self.kernels[other].kernel.function.callees().contains(&&kernel.function.name[..]));
+        let is_called = siblings
+            .clone()
+            .any(|other| self.kernels[other].kernel.function.callees().contains(&&kernel.function.name[..]));
         let definition = self.definition(id);
-        let is_control = matches!(definition.kind(), FunctionKind::Orchestration | FunctionKind::Opaque) && definition.foreign_language().is_none();
+        let is_control = matches!(definition.kind(), FunctionKind::Orchestration | FunctionKind::Opaque)
+            && definition.foreign_language().is_none();
         !is_called && (is_control || siblings.len() == 1)
     }
 
@@ -146,7 +155,10 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     for factory in &file.script.factories {
         if !kernels.iter().any(|kernel| factory.kernel_lines.contains(&kernel.function.lines.first)) {
             let what = if factory.name.is_empty() { "This statement".into() } else { format!("`{}`", factory.name) };
-            let note = Diagnostic::new(Code::FactoryProgram, format!("{what} builds a kernel when it runs, so that kernel is not read."));
+            let note = Diagnostic::new(
+                Code::FactoryProgram,
+                format!("{what} builds a kernel when it runs, so that kernel is not read."),
+            );
             let remedy = "Record it with `tilescope capture`, or give its printed IR: passes_dump/00_frontend.py.";
             reading.findings.add_at_line(factory.line, note.about(&factory.name).remedy(remedy));
         }
@@ -157,13 +169,15 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
 /// What the compiler prints has passed its front end already.
 fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform) -> Reading {
     let snapshot = tilescope_syntax::read_snapshot(&text);
-    let mut reading = Reading::new(vec![Rc::new(File { path: path.into(), text, script: Default::default() })], platform);
+    let mut reading =
+        Reading::new(vec![Rc::new(File { path: path.into(), text, script: Default::default() })], platform);
     for problem in &snapshot.problems {
         let diagnostic = Diagnostic::new(Code::SyntaxError, format!("This cannot be read: {}.", problem.message));
         reading.findings.add_at_line(problem.line, diagnostic);
     }
     let program = lower_snapshot(&snapshot);
-    let entry = entry_of(&program).ok().and_then(|entry| program.functions.iter().position(|own| own.name == entry.name));
+    let entry =
+        entry_of(&program).ok().and_then(|entry| program.functions.iter().position(|own| own.name == entry.name));
     if let Some(position) = entry {
         reading.functions = program.functions.len();
         reading.entries.push(Entry { name: program.functions[position].name.clone(), program, position });
@@ -173,7 +187,13 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform) -> R
 
 impl Reading {
     fn new(files: Vec<Rc<File>>, platform: Platform) -> Reading {
-        Reading { entries: Vec::new(), functions: 0, unused_constants: Vec::new(), platform, findings: Findings::new(files) }
+        Reading {
+            entries: Vec::new(),
+            functions: 0,
+            unused_constants: Vec::new(),
+            platform,
+            findings: Findings::new(files),
+        }
     }
 
     /// Lowers and checks a function. Gives it and all that it calls.
@@ -182,7 +202,8 @@ impl Reading {
         for report in lowered.reports {
             self.findings.add(&report.span, report.diagnostic);
         }
-        let entry = Entry { name: sources.name(id), position: lowered.program.functions.len() - 1, program: lowered.program };
+        let entry =
+            Entry { name: sources.name(id), position: lowered.program.functions.len() - 1, program: lowered.program };
         check_operations(&entry.program, entry.function(), self.platform, &mut self.findings);
         check_outputs(&entry.program, entry.function(), &mut self.findings);
         self.entries.extend(sources.is_wanted(id).then_some(entry));
@@ -196,7 +217,10 @@ impl Reading {
         }
         let mut gaps: Vec<(Gap, Vec<&Entry>)> = Vec::new();
         for entry in &self.entries {
-            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, self.platform, &mut self.findings) else { continue };
+            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, self.platform, &mut self.findings)
+            else {
+                continue;
+            };
             match gaps.iter_mut().find(|(known, _)| std::mem::discriminant(known) == std::mem::discriminant(&gap)) {
                 Some((_, entries)) => entries.push(entry),
                 None => gaps.push((gap, vec![entry])),
@@ -204,7 +228,8 @@ impl Reading {
         }
         for (gap, entries) in gaps {
             let (first, names) = (entries[0].function(), Vec::from_iter(entries.iter().map(|entry| &entry.name[..])));
-            self.findings.add(&Span { lines: first.heading, ..first.span.clone() }, gap.note(&names).about(&first.name));
+            self.findings
+                .add(&Span { lines: first.heading, ..first.span.clone() }, gap.note(&names).about(&first.name));
         }
     }
 
@@ -216,7 +241,10 @@ impl Reading {
     pub fn findings(&self) -> Vec<Finding> {
         let mut findings = self.findings.all.clone();
         findings.sort_by_key(|finding| {
-            (finding.severity == Severity::Note, finding.location.as_ref().map(|place| (place.file.clone(), place.line)))
+            (
+                finding.severity == Severity::Note,
+                finding.location.as_ref().map(|place| (place.file.clone(), place.line)),
+            )
         });
         findings
     }

@@ -132,13 +132,9 @@ binary_operators! {
 }
 
 impl BinaryOperator {
-
-
     pub fn gives_truth(self) -> bool {
         self.precedence() <= BinaryOperator::Equal.precedence()
     }
-
-
 }
 
 impl Call {
@@ -236,8 +232,6 @@ impl Expression {
             _ => None,
         }
     }
-
-
 
     /// A constant that is not negative.
     pub fn count(&self) -> Option<u64> {

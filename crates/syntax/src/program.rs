@@ -1,6 +1,5 @@
 use tilescope_model::SourcePlace;
 
-
 use crate::{Call, Expression, Keyword, Type};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -44,9 +43,9 @@ pub struct Function {
     pub parameters: Vec<Parameter>,
     pub returns: Option<Type>,
     pub body: Block,
- pub lines: Lines,
- /// Whether it was printed as Buffer IR, whose buffers share data through their addresses.
- pub has_buffer_ir: bool,
+    pub lines: Lines,
+    /// Whether it was printed as Buffer IR, whose buffers share data through their addresses.
+    pub has_buffer_ir: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -166,8 +165,6 @@ pub struct Carry {
     pub initial: Expression,
 }
 
-
-
 impl Statement {
     pub fn blocks(&self) -> Vec<&Block> {
         match &self.kind {
@@ -213,9 +210,12 @@ impl Statement {
     /// The names that its own line binds.
     pub fn names_bound(&self) -> Vec<&str> {
         match &self.kind {
-            StatementKind::For(looped) => {
-                looped.counter.iter().chain(looped.carries.iter().map(|carry| &carry.name)).map(String::as_str).collect()
-            }
+            StatementKind::For(looped) => looped
+                .counter
+                .iter()
+                .chain(looped.carries.iter().map(|carry| &carry.name))
+                .map(String::as_str)
+                .collect(),
             StatementKind::With { task, .. } => task.iter().map(String::as_str).collect(),
             _ => self.targets().iter().map(|target| target.name.as_str()).collect(),
         }
@@ -244,16 +244,6 @@ impl Statement {
 }
 
 impl Function {
-
-
-
-
-
-
-
-
-
-
     /// Those of its decorator and its signature.
     pub fn heading_lines(&self) -> Lines {
         let last = self.body.first().map_or(self.lines.last, |inside| inside.lines.first.saturating_sub(1));
@@ -290,8 +280,6 @@ impl Program {
     pub fn function(&self, name: &str) -> Option<&Function> {
         self.functions.iter().find(|function| function.name == name)
     }
-
-
 
     /// Whether all of a function was understood.
     pub fn is_whole(&self, function: &Function) -> bool {

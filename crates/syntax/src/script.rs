@@ -35,13 +35,31 @@ pub struct ModulePath {
 #[derive(Debug)]
 pub enum Statement {
     /// `import a.b as name`, or with a `member`, `from a.b import member as name`.
-    Import { module: ModulePath, member: Option<String>, name: String },
+    Import {
+        module: ModulePath,
+        member: Option<String>,
+        name: String,
+    },
     ImportAll(ModulePath),
-    Assign { targets: Vec<Expression>, value: Expression },
+    Assign {
+        targets: Vec<Expression>,
+        value: Expression,
+    },
     Evaluate(Expression),
-    If { condition: Expression, then: Vec<Statement>, otherwise: Vec<Statement> },
-    For { target: Expression, iterable: Expression, body: Vec<Statement> },
-    While { condition: Expression, body: Vec<Statement> },
+    If {
+        condition: Expression,
+        then: Vec<Statement>,
+        otherwise: Vec<Statement>,
+    },
+    For {
+        target: Expression,
+        iterable: Expression,
+        body: Vec<Statement>,
+    },
+    While {
+        condition: Expression,
+        body: Vec<Statement>,
+    },
     Return(Expression),
     Break,
     Continue,
@@ -50,7 +68,10 @@ pub enum Statement {
     Class(Rc<Class>),
     Kernel(Rc<Kernel>),
     /// A `@pl.program`.
-    Program { name: String, kernels: Vec<Rc<Kernel>> },
+    Program {
+        name: String,
+        kernels: Vec<Rc<Kernel>>,
+    },
     /// Python that is not followed here. What its statements bind is not known.
     Uncertain(Vec<Statement>),
 }

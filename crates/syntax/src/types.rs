@@ -26,8 +26,8 @@ pub struct Shaped {
     pub view: Option<Call>,
     /// Such as a tensor's layout, or a buffer that the user declared and that has no size yet.
     pub others: Vec<Expression>,
- /// Whether it is a `pld.DistributedTensor`, of which each rank has a copy.
- pub is_distributed: bool,
+    /// Whether it is a `pld.DistributedTensor`, of which each rank has a copy.
+    pub is_distributed: bool,
 }
 
 /// The bytes that hold a value.
@@ -104,14 +104,14 @@ impl DataType {
     }
 
     /// Of one element. A type of 4 bits counts as one.
- pub fn bytes(self) -> usize {
+    pub fn bytes(self) -> usize {
         self.bits().div_ceil(8) as usize
     }
 
     /// The type of a result from operands of these two.
     pub fn promoted(self, other: DataType) -> DataType {
         let rank = |of: DataType| (of.is_float(), of.bits(), !of.is_unsigned());
- if rank(other) > rank(self) { other } else { self }
+        if rank(other) > rank(self) { other } else { self }
     }
 
     /// What the cube sums products of this type in.
@@ -119,8 +119,6 @@ impl DataType {
         if self.is_float() { DataType::Fp32 } else { DataType::Int32 }
     }
 }
-
-
 
 impl Type {
     pub fn as_shaped(&self) -> Option<&Shaped> {
@@ -136,8 +134,6 @@ impl Type {
             _ => None,
         }
     }
-
-
 }
 
 impl Shaped {
@@ -157,6 +153,4 @@ impl Shaped {
     pub fn viewed(&self, field: &str) -> Option<&Expression> {
         keyword(&self.view.as_ref()?.keywords, field)
     }
-
-
 }

@@ -165,7 +165,8 @@ impl Array {
     pub fn window(&self, offset: &[i64], shape: &[usize], valid: &[usize]) -> Result<Array, Fault> {
         let rank = self.shape.len();
         if [offset.len(), shape.len(), valid.len()] != [rank; 3] {
-            let message = format!("a window of {shape:?} at {offset:?} does not have the {rank} axes of {:?}", self.shape);
+            let message =
+                format!("a window of {shape:?} at {offset:?} does not have the {rank} axes of {:?}", self.shape);
             return Err(Fault::invalid(message));
         }
         let mut window = Array { shape: shape.into(), ..self.clone() };

@@ -288,7 +288,9 @@ impl Elements {
     pub fn followed_by(&self, other: &Elements) -> Elements {
         match (self, other) {
             (Elements::Unknown, _) | (_, Elements::Unknown) => Elements::Unknown,
-            (Elements::Integers(first), Elements::Integers(second)) => Elements::Integers([&first[..], second].concat()),
+            (Elements::Integers(first), Elements::Integers(second)) => {
+                Elements::Integers([&first[..], second].concat())
+            }
             (Elements::Floats(first), Elements::Floats(second)) => Elements::Floats([&first[..], second].concat()),
             _ => Elements::Floats(self.iter().chain(other.iter()).map(|value| value as f32).collect()),
         }

@@ -158,8 +158,8 @@ pub struct Storage {
     /// Whether it is a copy of a slice, made before a write to the slice's tensor.
     pub is_old_slice: Cell<bool>,
     /// The window buffer that it is one rank's copy of.
- pub window: Cell<Option<usize>>,
- pub content: RefCell<Content>,
+    pub window: Cell<Option<usize>>,
+    pub content: RefCell<Content>,
     heap: Rc<Heap>,
 }
 
@@ -174,7 +174,7 @@ impl Storage {
             is_sliced: Cell::new(false),
             is_old_slice: Cell::new(false),
             window: Cell::new(None),
- content: content.into(),
+            content: content.into(),
             heap: heap.clone(),
         })
     }

@@ -112,7 +112,9 @@ impl<'a> Builder<'a> {
         let storage = Storage::SameAs(home);
         match self.stated(value) {
             Some(ty) => self.define(value, ty, storage, step),
-            None => self.add_tile(Tile { value, name: self.flow.function.name_of(value), storage, ..self.flow.tiles[old] }),
+            None => {
+                self.add_tile(Tile { value, name: self.flow.function.name_of(value), storage, ..self.flow.tiles[old] })
+            }
         }
     }
 
@@ -202,7 +204,8 @@ impl<'a> Builder<'a> {
     fn operation(&mut self, instruction: &'a Instruction) -> StepId {
         let id = self.add_instruction(instruction);
         let mentions = self.flow.steps[id].mentions.clone();
-        let effects = self.flow.function.effects(instruction).filter(|_| !matches!(instruction.op(), Some(Op::Opaque(_))));
+        let effects =
+            self.flow.function.effects(instruction).filter(|_| !matches!(instruction.op(), Some(Op::Opaque(_))));
         let Some(effects) = effects else {
             // What has no known meaning may read and change all that it is given.
             (self.flow.steps[id].reads, self.flow.steps[id].updates) = (mentions.clone(), mentions);
@@ -227,13 +230,18 @@ impl<'a> Builder<'a> {
         let viewed = effects.result.viewed().and_then(|operand| self.flow.tile_of(operand));
         for result in &instruction.results {
             let Some(old) = viewed else {
-                let storage = changed.map_or(if effects.result == Aliasing::Ring { Storage::Ring } else { Storage::Own }, Storage::SameAs);
+                let storage = changed.map_or(
+                    if effects.result == Aliasing::Ring { Storage::Ring } else { Storage::Own },
+                    Storage::SameAs,
+                );
                 self.result(*result, storage, effects.result != Aliasing::Uninitialised, id);
                 continue;
             };
             let new = match (effects.result, self.buffered(*result)) {
                 (Aliasing::Window(_), Some(ty)) => self.define(*result, ty, Storage::Within(old), id),
-                (_, Some(ty)) if !matches!(instruction.op(), Some(Op::Alias(_))) => self.define(*result, ty, Storage::SameAs(old), id),
+                (_, Some(ty)) if !matches!(instruction.op(), Some(Op::Alias(_))) => {
+                    self.define(*result, ty, Storage::SameAs(old), id)
+                }
                 _ => self.alias(*result, old, old, id),
             };
             self.flow.steps[id].passes_on.push((new, old));
@@ -255,7 +263,8 @@ impl<'a> Builder<'a> {
         for (carry, initial) in header.carries.iter().zip(&header.initial) {
             carries.push(self.tile(initial).map(|old| {
                 let name = self.flow.function.name_of(*carry);
-                let new = self.add_tile(Tile { value: *carry, name, storage: Storage::SameAs(old), ..self.flow.tiles[old] });
+                let new =
+                    self.add_tile(Tile { value: *carry, name, storage: Storage::SameAs(old), ..self.flow.tiles[old] });
                 self.flow.steps[entry].passes_on.push((new, old));
                 new
             }));

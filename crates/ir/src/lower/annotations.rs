@@ -50,7 +50,12 @@ impl Body<'_, '_> {
         match &mut resolved {
             syntax::Type::Tensor(shaped) | syntax::Type::Tile(shaped) if self.is_source() => {
                 let viewed = shaped.view.iter_mut().flat_map(|view| &mut view.keywords).map(|(_, value)| value);
-                shaped.shape.iter_mut().chain(viewed).chain(&mut shaped.others).for_each(|part| *part = self.fold(part));
+                shaped
+                    .shape
+                    .iter_mut()
+                    .chain(viewed)
+                    .chain(&mut shaped.others)
+                    .for_each(|part| *part = self.fold(part));
             }
             syntax::Type::Array(length, _) => **length = self.fold(length),
             _ => {}
@@ -83,7 +88,8 @@ impl Body<'_, '_> {
             true => Dimension::whole(self.extent(extent)),
             false => Dimension::new(self.extent(extent), self.extent(valid)),
         };
-        let mut array = ArrayType::new(level, shaped.data_type, shaped.shape.iter().zip(valid).map(dimension).collect());
+        let mut array =
+            ArrayType::new(level, shaped.data_type, shaped.shape.iter().zip(valid).map(dimension).collect());
         let layouts = shaped.others.iter().chain(shaped.viewed("layout"));
         array.layout = layouts.filter_map(|layout| member(&TensorLayout::NAMES, layout)).next().unwrap_or_default();
         array.is_distributed = shaped.is_distributed;

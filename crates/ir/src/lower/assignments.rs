@@ -14,9 +14,9 @@ use crate::types::{Dimension, Level, Type};
 impl<'e> Body<'_, 'e> {
     pub(super) fn evaluate(&mut self, expression: &Expression) {
         let Expression::Call(call) = expression else {
- self.expression(expression);
- return;
- };
+            self.expression(expression);
+            return;
+        };
         if let Err(diagnostic) = self.call(call, Some(Usage::Discarded)) {
             self.recover(expression, diagnostic.about(&call.callee));
         }
@@ -25,11 +25,14 @@ impl<'e> Body<'_, 'e> {
     pub(super) fn assignment(&mut self, targets: &'e [Target], expression: &Expression) {
         let annotation = targets.first().and_then(|target| target.annotation.as_ref()).map(|own| self.resolve(own));
         let stated = annotation.as_ref().map_or(Type::Unknown, |annotation| self.annotated_type(annotation));
-        let valid_limit = annotation.as_ref().and_then(syntax::Type::as_shaped).and_then(|shaped| self.valid_limit(shaped));
+        let valid_limit =
+            annotation.as_ref().and_then(syntax::Type::as_shaped).and_then(|shaped| self.valid_limit(shaped));
 
         let first_new = self.function.values.len();
         let outcome = match expression {
-            Expression::Call(call) => self.call(call, stated.as_array().map(Usage::Annotated)).map_err(|own| own.about(&call.callee)),
+            Expression::Call(call) => {
+                self.call(call, stated.as_array().map(Usage::Annotated)).map_err(|own| own.about(&call.callee))
+            }
             _ => self.try_expression(expression),
         };
         let value = outcome.unwrap_or_else(|diagnostic| self.recover(expression, diagnostic));
@@ -42,7 +45,9 @@ impl<'e> Body<'_, 'e> {
                 }
             }
             let named = self.name_value(&target.name, value, &stated, first_new);
-            if let Some(defined) = self.instructions.last_mut().filter(|last| last.result().map(Expr::Value) == named.to_expr()) {
+            if let Some(defined) =
+                self.instructions.last_mut().filter(|last| last.result().map(Expr::Value) == named.to_expr())
+            {
                 defined.valid_limit = valid_limit.filter(|_| defined.op().is_some());
             }
             return self.assign(&target.name, named);
@@ -51,11 +56,15 @@ impl<'e> Body<'_, 'e> {
         let values = match value {
             Argument::List(items) if items.len() == targets.len() => items,
             // A submission's results may also come as one tuple before the task's id.
-            Argument::List(mut items) if targets.len() == 2 && expression.as_call().is_some_and(syntax::Call::is_submission) => {
+            Argument::List(mut items)
+                if targets.len() == 2 && expression.as_call().is_some_and(syntax::Call::is_submission) =>
+            {
                 let id = items.pop().unwrap_or(Argument::UNKNOWN);
                 vec![Argument::List(items), id]
             }
-            unknown if self.type_of(&unknown) == Type::Unknown && unknown.to_expr().is_some() => vec![unknown; targets.len()],
+            unknown if self.type_of(&unknown) == Type::Unknown && unknown.to_expr().is_some() => {
+                vec![unknown; targets.len()]
+            }
             other => {
                 let found = if let Argument::List(items) = &other { items.len() } else { 1 };
                 let message = format!("{} names are given {}.", targets.len(), counted(found, "value"));
@@ -119,10 +128,13 @@ impl<'e> Body<'_, 'e> {
         let (stated, found) = match (stated, &info.ty) {
             (Type::Array(stated), Type::Array(found)) => (stated, found),
             (Type::Unknown | Type::Unranked(_), _) => return,
-            (_, Type::Unknown | Type::Unranked(_)) => return (info.ty, info.is_annotated) = (stated.clone(), !is_source),
+            (_, Type::Unknown | Type::Unranked(_)) => {
+                return (info.ty, info.is_annotated) = (stated.clone(), !is_source);
+            }
             _ => return,
         };
-        if info.is_loosely_typed && (is_source || is_product && stated.level == Level::Tensor && stated.space.is_none()) {
+        if info.is_loosely_typed && (is_source || is_product && stated.level == Level::Tensor && stated.space.is_none())
+        {
             return;
         }
         if !is_source {
@@ -132,9 +144,12 @@ impl<'e> Body<'_, 'e> {
         // The compiler flattens tiles, and lets an annotation say so.
         let is_flattened = stated.is_tile() && stated.rank() != found.rank() && stated.count() == found.count();
         let is_padded = is_product && stated.is_tile() && stated.rank() == found.rank();
-        let differs = stated.level != found.level || stated.data_type != found.data_type || stated.has_other_shape(found) && !is_padded;
+        let differs = stated.level != found.level
+            || stated.data_type != found.data_type
+            || stated.has_other_shape(found) && !is_padded;
         if differs && !is_flattened {
-            let message = format!("`{name}` is declared as {}, and its value is {}.", Type::from(stated.clone()), info.ty);
+            let message =
+                format!("`{name}` is declared as {}, and its value is {}.", Type::from(stated.clone()), info.ty);
             info.ty = Type::Unknown;
             return self.report(Diagnostic::new(Code::TypeMismatch, message).about(name));
         }
@@ -142,25 +157,29 @@ impl<'e> Body<'_, 'e> {
         conformed.layout = found.layout;
         for (own, stated) in conformed.dimensions.iter_mut().zip(&stated.dimensions) {
             if own.extent == Expr::Unknown {
-                *own = if own.is_whole() { stated.clone() } else { Dimension::new(stated.extent.clone(), Expr::Unknown) };
+                *own =
+                    if own.is_whole() { stated.clone() } else { Dimension::new(stated.extent.clone(), Expr::Unknown) };
             } else if !stated.is_whole() {
                 *own = own.limited(stated.valid().clone());
             }
         }
-        (info.ty, info.is_annotated) = (Type::from(conformed).erased(), is_flattened || is_padded || stated.pad.is_some());
+        (info.ty, info.is_annotated) =
+            (Type::from(conformed).erased(), is_flattened || is_padded || stated.pad.is_some());
     }
 
     /// `@pl.jit` renames a name that is set again in the block that first set it. Elsewhere it must keep its type.
     pub(super) fn assign(&mut self, name: &'e str, value: Argument) {
         self.spent.remove(name);
-        let Some(before) = self.variables.get(name).filter(|before| before.escaped.is_none() && self.is_source()) else {
+        let Some(before) = self.variables.get(name).filter(|before| before.escaped.is_none() && self.is_source())
+        else {
             return self.define(name, value);
         };
         let is_renamed = before.depth == self.depth && before.depth > 0;
         if is_renamed || !self.conflicts(&before.value, &value) {
             return self.rebind(name, value);
         }
-        let message = format!("`{name}` is {}, and cannot become {}.", self.describe(&before.value), self.describe(&value));
+        let message =
+            format!("`{name}` is {}, and cannot become {}.", self.describe(&before.value), self.describe(&value));
         let operands = before.value.values();
         let remedy = "Make the two agree, with `pl.cast` for a type, or give the result a new name.";
         let diagnostic = Diagnostic::new(Code::TypeMismatch, message).about(name).remedy(remedy);
@@ -170,7 +189,8 @@ impl<'e> Body<'_, 'e> {
 
     /// Whether one name cannot hold both. Scalars convert.
     fn conflicts(&self, old: &Argument, new: &Argument) -> bool {
-        let is_loose = |own: &Argument| own.values().iter().any(|value| self.function.values[value.index()].is_loosely_typed);
+        let is_loose =
+            |own: &Argument| own.values().iter().any(|value| self.function.values[value.index()].is_loosely_typed);
         match (self.type_of(old), self.type_of(new)) {
             (Type::Array(a), Type::Array(b)) => {
                 let has_other_elements = a.data_type != b.data_type && !is_loose(old) && !is_loose(new);

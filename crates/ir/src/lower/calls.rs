@@ -2,7 +2,9 @@
 
 use tilescope_model::Code;
 use tilescope_model::wording::counted;
-use tilescope_syntax::{self as syntax, BinaryOperator, Callee, DataType, Direction, Expression, FunctionKind, keyword};
+use tilescope_syntax::{
+    self as syntax, BinaryOperator, Callee, DataType, Direction, Expression, FunctionKind, keyword,
+};
 
 use super::context::{Body, Outcome, Symbol};
 use super::environment::{Definition, DefinitionId, Dialect, Global};
@@ -50,7 +52,9 @@ impl<'e> Body<'_, 'e> {
             "dynamic" => return Ok(Argument::UNKNOWN),
             // Such as `pl.MemRef(…)`, which makes something for the compiler.
             _ if last_part.starts_with(char::is_uppercase) => return nothing,
-            _ if last_part.starts_with("get_b") && DataType::named(path.split('.').next().unwrap_or_default()).is_some() => {
+            _ if last_part.starts_with("get_b")
+                && DataType::named(path.split('.').next().unwrap_or_default()).is_some() =>
+            {
                 let global = self.all.environment.lookup(self.id, &Expression::Call(call.clone().into()));
                 return self.global(global, &dotted(path));
             }
@@ -72,8 +76,12 @@ impl<'e> Body<'_, 'e> {
         let first = given.first().and_then(as_scalar);
         let scalar = match (path, first, given) {
             ("static_assert", Some(truth), [_, reason @ ..]) if truth.is(0) => {
-                let reason = reason.first().and_then(Argument::as_text).map_or(String::new(), |text| format!(": {text}"));
-                self.report(Diagnostic::new(Code::FailedAssertion, format!("This assertion fails{reason}.")).about(&call.callee));
+                let reason =
+                    reason.first().and_then(Argument::as_text).map_or(String::new(), |text| format!(": {text}"));
+                self.report(
+                    Diagnostic::new(Code::FailedAssertion, format!("This assertion fails{reason}."))
+                        .about(&call.callee),
+                );
                 Expr::ZERO
             }
             ("static_assert", ..) => Expr::ZERO,
@@ -95,7 +103,9 @@ impl<'e> Body<'_, 'e> {
             }
             ("min" | "max", ..) => {
                 let remedy = format!("Use `pl.{path}imum` for two operands, or `pl.row_{path}` for one.");
-                return Err(Diagnostic::new(Code::TypeMismatch, format!("`pl.{path}` takes two scalars.")).remedy(remedy));
+                return Err(
+                    Diagnostic::new(Code::TypeMismatch, format!("`pl.{path}` takes two scalars.")).remedy(remedy)
+                );
             }
             ("add" | "sub" | "mul" | "div", Some(left), [_, right]) if as_scalar(right).is_some() => {
                 let operator = match path {
@@ -129,7 +139,9 @@ impl<'e> Body<'_, 'e> {
         }
         if let (Some(tensor), [axis, symbol]) = (path.strip_suffix(".bind_dynamic"), &call.arguments[..]) {
             let array = self.expression(&dotted(tensor)).values().pop();
-            if let (Some(array), Some(axis), Expression::Name(symbol)) = (array, self.scalar(axis).count(), self.fold(symbol)) {
+            if let (Some(array), Some(axis), Expression::Name(symbol)) =
+                (array, self.scalar(axis).count(), self.fold(symbol))
+            {
                 self.symbols.insert(symbol, Symbol { array, axis, is_valid_extent: false });
             }
             return Ok(Argument::UNKNOWN);
@@ -152,7 +164,9 @@ impl<'e> Body<'_, 'e> {
                 }
                 (_, Global::Missing) if !self.has_locals(&dotted(&path)) => return Err(self.undefined(&path)),
                 _ => {
-                    let message = format!("`{path}` is not a kernel that is known here: its result is not checked, and it cannot be run.");
+                    let message = format!(
+                        "`{path}` is not a kernel that is known here: its result is not checked, and it cannot be run."
+                    );
                     return Err(Diagnostic::new(Code::UnsupportedOperation, message));
                 }
             },
@@ -167,14 +181,23 @@ impl<'e> Body<'_, 'e> {
             ("float", [Expression::Text(text)], _) if text.parse::<f64>().is_ok() => {
                 Ok(Argument::Literal(Expression::Float(text.parse().unwrap_or(f64::NAN))))
             }
-            ("min" | "max" | "abs", ..) => self.call(&syntax::Call { callee: Callee::Builtin(path.into()), ..call.clone() }, usage),
-            (_, _, Callee::Function(name)) => Err(Diagnostic::new(Code::UndefinedName, format!("There is no function `{name}`."))),
+            ("min" | "max" | "abs", ..) => {
+                self.call(&syntax::Call { callee: Callee::Builtin(path.into()), ..call.clone() }, usage)
+            }
+            (_, _, Callee::Function(name)) => {
+                Err(Diagnostic::new(Code::UndefinedName, format!("There is no function `{name}`.")))
+            }
             _ => Err(Diagnostic::new(Code::UnsupportedOperation, format!("The operation `{path}` is not supported."))),
         }
     }
 
     /// Its results end with the task's id.
-    fn submission(&mut self, call: &syntax::Call, function: &Expression, arguments: &[Expression]) -> Outcome<Argument> {
+    fn submission(
+        &mut self,
+        call: &syntax::Call,
+        function: &Expression,
+        arguments: &[Expression],
+    ) -> Outcome<Argument> {
         let callee = self.callee_of(self.id, call).ok_or_else(|| self.undefined(&function.to_string()))?;
         let mut results = self.kernel_call(callee, call, arguments)?;
         results.push(task_id());
@@ -183,7 +206,8 @@ impl<'e> Body<'_, 'e> {
 
     fn check_callee(&mut self, id: DefinitionId, callee: &Definition) -> Outcome<()> {
         let name = &callee.syntax.name;
-        let misplaced = |message: String, remedy: &str| Err(Diagnostic::new(Code::MisplacedOperation, message).remedy(remedy));
+        let misplaced =
+            |message: String, remedy: &str| Err(Diagnostic::new(Code::MisplacedOperation, message).remedy(remedy));
         if self.all.open.contains(&id) {
             return misplaced(format!("`{name}` calls itself."), "Use a loop.");
         }
@@ -199,20 +223,30 @@ impl<'e> Body<'_, 'e> {
             let message = format!("PyPTO fails to generate code for a call of `{name}`, which is `@pl.jit.opaque`.");
             self.report(Diagnostic::new(Code::OpaqueCall, message).about(name).remedy("Make it `@pl.jit.inline`."));
         }
-        let limit = match (self.all.open.len() >= MAX_CALL_DEPTH, self.all.lowered.program.functions.len() >= MAX_FUNCTIONS) {
-            (true, _) => format!("calls nest past the limit of {MAX_CALL_DEPTH}"),
-            (_, true) if self.is_source() => format!("the program passes the limit of {MAX_FUNCTIONS} functions"),
-            _ => return Ok(()),
-        };
-        Err(Diagnostic::new(Code::UnsupportedOperation, format!("This call of `{name}` is not followed, since {limit}.")))
+        let limit =
+            match (self.all.open.len() >= MAX_CALL_DEPTH, self.all.lowered.program.functions.len() >= MAX_FUNCTIONS) {
+                (true, _) => format!("calls nest past the limit of {MAX_CALL_DEPTH}"),
+                (_, true) if self.is_source() => format!("the program passes the limit of {MAX_FUNCTIONS} functions"),
+                _ => return Ok(()),
+            };
+        Err(Diagnostic::new(
+            Code::UnsupportedOperation,
+            format!("This call of `{name}` is not followed, since {limit}."),
+        ))
     }
 
     /// In the order of the parameters.
-    fn bind_arguments(&mut self, id: DefinitionId, call: &syntax::Call, positional: &[Expression]) -> Outcome<Vec<Argument>> {
+    fn bind_arguments(
+        &mut self,
+        id: DefinitionId,
+        call: &syntax::Call,
+        positional: &[Expression],
+    ) -> Outcome<Vec<Argument>> {
         let callee = self.all.environment.definition(id);
         let (name, parameters) = (&callee.syntax.name, &callee.syntax.parameters);
         if positional.len() > parameters.len() {
-            let message = format!("`{name}` takes {}, not {}.", counted(parameters.len(), "argument"), positional.len());
+            let message =
+                format!("`{name}` takes {}, not {}.", counted(parameters.len(), "argument"), positional.len());
             return Err(Diagnostic::new(Code::BadArguments, message));
         }
         let mut arguments = self.expressions(positional);
@@ -245,13 +279,22 @@ impl<'e> Body<'_, 'e> {
             return Given::Constant(argument.clone());
         }
         Given::Value(match self.type_of(argument) {
-            Type::Array(array) if callee.kind() == FunctionKind::Inline => array.viewed_as(array.dimensions.clone()).into(),
-            Type::Array(array) => array.viewed_as(array.shape().into_iter().map(crate::Dimension::whole).collect()).into(),
+            Type::Array(array) if callee.kind() == FunctionKind::Inline => {
+                array.viewed_as(array.dimensions.clone()).into()
+            }
+            Type::Array(array) => {
+                array.viewed_as(array.shape().into_iter().map(crate::Dimension::whole).collect()).into()
+            }
             other => other,
         })
     }
 
-    fn kernel_call(&mut self, id: DefinitionId, call: &syntax::Call, positional: &[Expression]) -> Outcome<Vec<Argument>> {
+    fn kernel_call(
+        &mut self,
+        id: DefinitionId,
+        call: &syntax::Call,
+        positional: &[Expression],
+    ) -> Outcome<Vec<Argument>> {
         let callee = self.all.environment.definition(id);
         let arguments = self.bind_arguments(id, call, positional)?;
         self.check_callee(id, &callee)?;
@@ -275,7 +318,9 @@ impl<'e> Body<'_, 'e> {
             let rank = |ty: &Type| ty.as_array().map(ArrayType::rank);
             let is_same = own.as_ref().is_some_and(|own| rank(own) == rank(ty) || rank(ty).is_none());
             let ty = own.filter(|_| is_same).unwrap_or(ty.clone());
-            let result = self.function.add_value("", ty.as_array().map_or(ty.clone(), |of| of.viewed_as(of.dimensions.clone()).into()));
+            let result = self
+                .function
+                .add_value("", ty.as_array().map_or(ty.clone(), |of| of.viewed_as(of.dimensions.clone()).into()));
             self.same_as.extend(same.filter(|_| is_same && ty.as_tile().is_none()).map(|same| (result, same)));
             results.push(result);
         }

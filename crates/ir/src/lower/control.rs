@@ -2,7 +2,9 @@
 
 use rustc_hash::FxHashSet;
 use tilescope_model::Code;
-use tilescope_syntax::{self as syntax, DataType, Expression, FunctionKind, Statement, StatementKind, Target, keyword, statements_in};
+use tilescope_syntax::{
+    self as syntax, DataType, Expression, FunctionKind, Statement, StatementKind, Target, keyword, statements_in,
+};
 
 use super::context::{Body, Outcome, Variable, Yielded};
 use crate::diagnostic::Diagnostic;
@@ -14,7 +16,8 @@ use crate::types::{Dimension, Type};
 fn not_in_the_language(text: &str) -> Diagnostic {
     let word = text.split(|letter: char| !letter.is_alphanumeric()).next().unwrap_or_default();
     let first_line = text.lines().next().unwrap_or_default();
-    let in_place = ["+=", "-=", "*=", "/=", "%=", "|=", "&="].into_iter().find(|operator| first_line.contains(operator));
+    let in_place =
+        ["+=", "-=", "*=", "/=", "%=", "|=", "&="].into_iter().find(|operator| first_line.contains(operator));
     let (message, remedy) = match (word, in_place) {
         ("assert", _) => (
             "`assert` is not part of the language: a kernel is parsed, and never run by Python.".into(),
@@ -138,7 +141,9 @@ impl<'e> Body<'_, 'e> {
         let value = self.expression(condition);
         if !matches!(self.type_of(&value), Type::Scalar(DataType::Bool) | Type::Unknown) {
             let message = format!("A condition must be true or false, and this is {}.", self.describe(&value));
-            self.report(Diagnostic::new(Code::TypeMismatch, message).about(condition).remedy("Compare a scalar: `x != 0`."));
+            self.report(
+                Diagnostic::new(Code::TypeMismatch, message).about(condition).remedy("Compare a scalar: `x != 0`."),
+            );
         }
         value.to_expr().filter(|_| self.type_of(&value).level().is_none()).unwrap_or(Expr::Unknown)
     }
@@ -152,7 +157,10 @@ impl<'e> Body<'_, 'e> {
     /// The type of a value that may be any of these.
     fn joined_type<'v>(&self, values: impl IntoIterator<Item = &'v Expr>) -> (Type, bool) {
         let values = Vec::from_iter(values.into_iter().filter(|value| **value != Expr::Unset));
-        let is_loose = values.iter().filter_map(|value| value.as_value()).any(|value| self.function.values[value.index()].is_loosely_typed);
+        let is_loose = values
+            .iter()
+            .filter_map(|value| value.as_value())
+            .any(|value| self.function.values[value.index()].is_loosely_typed);
         let join = |mut a: Type, mut b: Type| {
             if let (Type::Array(a), Type::Array(b), true) = (&mut a, &mut b, is_loose) {
                 a.data_type = a.data_type.promoted(b.data_type);
@@ -228,19 +236,23 @@ impl<'e> Body<'_, 'e> {
             }
             let variables = Vec::from_iter(joining.iter().map(|arm| arm.variables[position].clone()));
             let Some(set) = variables.iter().flatten().next().cloned() else { continue };
-            let operand = |variable: &Option<Variable>| variable.as_ref().map_or(Some(Expr::Unset), |own| own.value.to_expr());
+            let operand =
+                |variable: &Option<Variable>| variable.as_ref().map_or(Some(Expr::Unset), |own| own.value.to_expr());
             let values: Option<Vec<Expr>> = variables.iter().map(operand).collect();
-            let is_unchanged = variables.iter().all(|variable| variable.as_ref().is_some_and(|own| own.value == set.value))
-                && set.value.values().iter().all(|value| value.index() < first_new);
+            let is_unchanged =
+                variables.iter().all(|variable| variable.as_ref().is_some_and(|own| own.value == set.value))
+                    && set.value.values().iter().all(|value| value.index() < first_new);
             let value = match values {
                 _ if is_unchanged => set.value.clone(),
                 None => Argument::UNKNOWN,
-                Some(values) => Argument::Operand(Expr::Value(self.common_tensor(&values, first_new).unwrap_or_else(|| {
-                    let result = self.add_result(name, &values);
-                    results.push(result);
-                    joining.iter_mut().zip(values).for_each(|(arm, value)| arm.block.values.push(value));
-                    result
-                }))),
+                Some(values) => {
+                    Argument::Operand(Expr::Value(self.common_tensor(&values, first_new).unwrap_or_else(|| {
+                        let result = self.add_result(name, &values);
+                        results.push(result);
+                        joining.iter_mut().zip(values).for_each(|(arm, value)| arm.block.values.push(value));
+                        result
+                    })))
+                }
             };
             let escaped = match variables.iter().any(Option::is_none) {
                 true => Some(("one arm of an `if`", set.line)),
@@ -276,10 +288,14 @@ impl<'e> Body<'_, 'e> {
         let refusal = match (style, step.known()) {
             (_, Some(0)) => Some(bad("A loop's step cannot be 0.")),
             (RangeStyle::Sequential, Some(..0)) if self.placement == Placement::Core => Some(
-                bad("On a core a loop's step must be positive.").remedy("Count upwards, and subtract the counter from the last index."),
+                bad("On a core a loop's step must be positive.")
+                    .remedy("Count upwards, and subtract the counter from the last index."),
             ),
             (RangeStyle::Unroll, _) if bounds.iter().any(is_variable) && self.function.kind != FunctionKind::Inline => {
-                Some(bad("The bounds of `pl.unroll` must be known when it compiles.").remedy("Use constants, or `pl.range`."))
+                Some(
+                    bad("The bounds of `pl.unroll` must be known when it compiles.")
+                        .remedy("Use constants, or `pl.range`."),
+                )
             }
             (RangeStyle::Pipeline, _) if keyword(&header.keywords, "stage").is_none() => {
                 Some(bad("`pl.pipeline` needs `stage`.").remedy("Add `stage=2`."))
@@ -300,11 +316,15 @@ impl<'e> Body<'_, 'e> {
             (Some("while_"), _) => {
                 let test = looped.body.first().and_then(Statement::call).filter(|call| call.builtin() == Some("cond"));
                 let condition = test.and_then(|test| test.arguments.first());
-                return self.repeat(LoopHeader { range: None, condition, carries }, &looped.body[usize::from(test.is_some())..]);
+                return self.repeat(
+                    LoopHeader { range: None, condition, carries },
+                    &looped.body[usize::from(test.is_some())..],
+                );
             }
             (_, Some(style)) => self.range(header, style, counter),
             (_, None) => {
-                let diagnostic = Diagnostic::new(Code::UnsupportedSyntax, format!("A loop cannot run over `{}`.", header.callee));
+                let diagnostic =
+                    Diagnostic::new(Code::UnsupportedSyntax, format!("A loop cannot run over `{}`.", header.callee));
                 Err(diagnostic.remedy("Use `pl.range`, `pl.parallel`, `pl.unroll`, `pl.pipeline` or `pl.spmd`."))
             }
         };
@@ -316,7 +336,9 @@ impl<'e> Body<'_, 'e> {
         });
         if style == Some(RangeStyle::Parallel) && has_exit(&looped.body, |kind| *kind == StatementKind::Break) {
             let message = "The trips of `pl.parallel` are independent, so none can `break`.";
-            self.report(Diagnostic::new(Code::UnsupportedSyntax, message).about(&header.callee).remedy("Use `pl.range`."));
+            self.report(
+                Diagnostic::new(Code::UnsupportedSyntax, message).about(&header.callee).remedy("Use `pl.range`."),
+            );
         }
         self.repeat(LoopHeader { range: Some((range, counter)), condition: None, carries }, &looped.body);
     }
@@ -357,7 +379,10 @@ impl<'e> Body<'_, 'e> {
             (carry.name.as_str(), if value.is_none() { Expr::Unset } else { value.to_expr().unwrap_or(Expr::Unknown) })
         }));
         let before = Vec::from_iter(names.iter().map(|name| self.variables.get(name).cloned()));
-        let is_result = |name: &str| statements_in(statements).any(|own| matches!(own.kind, StatementKind::Yield { .. }) && own.names_bound().contains(&name));
+        let is_result = |name: &str| {
+            statements_in(statements)
+                .any(|own| matches!(own.kind, StatementKind::Yield { .. }) && own.names_bound().contains(&name))
+        };
         for (name, before) in names.iter().zip(&before) {
             match before.as_ref().filter(|variable| variable.escaped.is_none()) {
                 Some(variable) => initial.push((*name, variable.value.to_expr().unwrap_or(Expr::Unknown))),
@@ -389,15 +414,20 @@ impl<'e> Body<'_, 'e> {
             if body.exit.is_none() {
                 let mut next = body.carried();
                 let explicit = yielded.into_iter().flat_map(|yielded| &yielded.values);
-                next[..header.carries.len()].iter_mut().zip(explicit).for_each(|(own, value)| *own = value.to_expr().unwrap_or(Expr::Unknown));
+                next[..header.carries.len()]
+                    .iter_mut()
+                    .zip(explicit)
+                    .for_each(|(own, value)| *own = value.to_expr().unwrap_or(Expr::Unknown));
                 let last_line = syntax::Lines { first: body.span.lines.last, ..body.span.lines };
-                let span = yielded.map_or(Span { lines: last_line, ..body.span.clone() }, |yielded| yielded.span.clone());
+                let span =
+                    yielded.map_or(Span { lines: last_line, ..body.span.clone() }, |yielded| yielded.span.clone());
                 body.exit = Some((Exit::Yield, next, span));
             }
         });
         self.loops.pop();
         let yielded = std::mem::replace(&mut self.yielded, outer_yield);
-        if let Some(count) = yielded.as_ref().map(|own| own.values.len()).filter(|count| *count != header.carries.len()) {
+        if let Some(count) = yielded.as_ref().map(|own| own.values.len()).filter(|count| *count != header.carries.len())
+        {
             let message = format!("The loop has {} carries, and yields {count}.", header.carries.len());
             self.recover(&Expression::None, Diagnostic::new(Code::TypeMismatch, message));
         }
@@ -406,18 +436,25 @@ impl<'e> Body<'_, 'e> {
         let after = Vec::from_iter(names.iter().map(|name| self.variables.remove(name)));
         self.variables.extend(names.iter().zip(before).filter_map(|(name, old)| Some((*name, old?))));
         if let Some(name) = counter_name {
-            let escaped = Variable { value: Argument::UNKNOWN, depth: self.depth, escaped: Some(("a loop", self.heading.first)), line: 0 };
+            let escaped = Variable {
+                value: Argument::UNKNOWN,
+                depth: self.depth,
+                escaped: Some(("a loop", self.heading.first)),
+                line: 0,
+            };
             self.variables.insert(name, shadowed.unwrap_or(escaped));
         }
 
-        let mut looped = Loop { kind: LoopKind::While(condition), carries: Vec::new(), initial: Vec::new(), body: Block::default() };
+        let mut looped =
+            Loop { kind: LoopKind::While(condition), carries: Vec::new(), initial: Vec::new(), body: Block::default() };
         let (mut results, mut is_kept, mut replaced) = (Vec::new(), Vec::new(), Vec::new());
         for (position, ((name, carry), (_, first))) in carries.into_iter().zip(initial).enumerate() {
             let next = body.loop_exits().into_iter().map(|exit| exit.values[position].clone());
             let changes = next.filter(|value| self.original(value) != carry.into());
             let values = Vec::from_iter([first.clone()].into_iter().chain(changes));
             let tensor = self.common_tensor(&values, first_new);
-            let target = yielded.as_ref().and_then(|own| own.targets.get(position)).filter(|_| position < header.carries.len());
+            let target =
+                yielded.as_ref().and_then(|own| own.targets.get(position)).filter(|_| position < header.carries.len());
 
             // A tensor is a reference, so one that the body only writes needs no carry.
             is_kept.push(tensor.is_none() || position < header.carries.len());
@@ -445,7 +482,9 @@ impl<'e> Body<'_, 'e> {
             exit.values.retain(|_| is_kept.next() == Some(&true));
         });
         if !replaced.is_empty() {
-            body.substitute(&|value| replaced.iter().find(|(carry, _)| *carry == value).map(|(_, tensor)| (*tensor).into()));
+            body.substitute(&|value| {
+                replaced.iter().find(|(carry, _)| *carry == value).map(|(_, tensor)| (*tensor).into())
+            });
             self.same_as.extend(replaced);
         }
         looped.body = body;

@@ -13,8 +13,7 @@ use crate::types::Type;
 
 const TYPES: &str = "FP16 FP32 BF16 INT8 INT16 INT32 INT64 UINT8 UINT16 UINT32 BOOL INDEX";
 const SPACES: &str = "Vec Mat Left Right Acc Bias DDR LeftScale RightScale ScalarLocal";
-const LEVELS: &str =
-    "CORE_GROUP AIV AIC CHIP_DIE CHIP HOST CLUSTER_0 CLUSTER_1 CLUSTER_2 GLOBAL L2CACHE PROCESSOR UMA NODE POD CLOS1 CLOS2";
+const LEVELS: &str = "CORE_GROUP AIV AIC CHIP_DIE CHIP HOST CLUSTER_0 CLUSTER_1 CLUSTER_2 GLOBAL L2CACHE PROCESSOR UMA NODE POD CLOS1 CLOS2";
 const ENUMERATIONS: [(&str, &str); 7] = [
     ("Level", LEVELS),
     ("Mem", SPACES),
@@ -28,9 +27,12 @@ const ENUMERATIONS: [(&str, &str); 7] = [
 /// `path` is without `pl.`.
 fn require_known_symbol(path: &str) -> Outcome<()> {
     let family = path.trim_end_matches(|letter: char| letter.is_ascii_digit()).to_uppercase();
-    let looks_like_type = family.len() < path.len() && ["FP", "BF", "INT", "UINT", "FLOAT", "F", "BFLOAT"].contains(&&family[..]);
+    let looks_like_type =
+        family.len() < path.len() && ["FP", "BF", "INT", "UINT", "FLOAT", "F", "BFLOAT"].contains(&&family[..]);
     let (member, known) = match path.split_once('.') {
-        Some((owner, member)) => (member, ENUMERATIONS.iter().find(|(name, _)| *name == owner).map(|(_, known)| *known)),
+        Some((owner, member)) => {
+            (member, ENUMERATIONS.iter().find(|(name, _)| *name == owner).map(|(_, known)| *known))
+        }
         None => (path, (looks_like_type && DataType::named(path).is_none()).then_some(TYPES)),
     };
     let known = Vec::from_iter(known.into_iter().flat_map(|known| known.split(' ')));
@@ -44,7 +46,9 @@ fn require_known_symbol(path: &str) -> Outcome<()> {
 fn not_in_the_language(expression: &Expression) -> Diagnostic {
     let diagnostic = Diagnostic::new(Code::UnsupportedSyntax, "This expression is not part of the language.");
     match expression {
-        Expression::Conditional(_) => diagnostic.about("if").remedy("Use an `if` statement that sets the name in both arms."),
+        Expression::Conditional(_) => {
+            diagnostic.about("if").remedy("Use an `if` statement that sets the name in both arms.")
+        }
         Expression::Comparisons(_) => diagnostic.remedy("Join two comparisons with `and`."),
         _ => diagnostic.about(expression),
     }
@@ -95,9 +99,11 @@ impl<'e> Body<'_, 'e> {
     pub(super) fn try_expression(&mut self, expression: &Expression) -> Outcome<Argument> {
         match expression {
             Expression::Name(name) => self.name(name),
-            Expression::Integer(_) | Expression::Float(_) | Expression::Boolean(_) | Expression::Text(_) | Expression::None => {
-                Ok(Argument::Literal(expression.clone()))
-            }
+            Expression::Integer(_)
+            | Expression::Float(_)
+            | Expression::Boolean(_)
+            | Expression::Text(_)
+            | Expression::None => Ok(Argument::Literal(expression.clone())),
             Expression::Symbol(path) => {
                 if self.is_source() {
                     require_known_symbol(path)?;
@@ -116,7 +122,9 @@ impl<'e> Body<'_, 'e> {
             Expression::Attribute(owner, name) => self.attribute(expression, owner, name),
             Expression::Index(parts) => self.subscript(&parts[0], &parts[1]).map_err(|error| error.about(&parts[0])),
             Expression::Call(call) => self.call(call, None).map_err(|error| error.about(&call.callee)),
-            Expression::Comprehension(comprehension) if comprehension.key.is_none() => self.comprehension(comprehension),
+            Expression::Comprehension(comprehension) if comprehension.key.is_none() => {
+                self.comprehension(comprehension)
+            }
             Expression::Dictionary(_) => Ok(Argument::Literal(self.fold(expression))),
             Expression::Formatted(_) => Ok(Argument::Literal(match self.fold(expression) {
                 text @ Expression::Text(_) => text,
@@ -155,11 +163,15 @@ impl<'e> Body<'_, 'e> {
 
         let expression = Expression::Name(name.into());
         let global = self.all.environment.lookup(self.id, &expression);
-        if let Global::Constant(value @ (Expression::List(_) | Expression::Tuple(_) | Expression::Text(_) | Expression::Dictionary(_))) = &global
+        if let Global::Constant(
+            value @ (Expression::List(_) | Expression::Tuple(_) | Expression::Text(_) | Expression::Dictionary(_)),
+        ) = &global
             && self.definition.decorator == "jit"
         {
             let message = format!("`{name}` is not a number, and `@pl.jit` takes only numbers from the module.");
-            return Err(Diagnostic::new(Code::UndefinedName, message).about(name).remedy(format!("Write `{value}` here.")));
+            return Err(Diagnostic::new(Code::UndefinedName, message)
+                .about(name)
+                .remedy(format!("Write `{value}` here.")));
         }
         self.global(global, &expression)
     }
@@ -239,7 +251,8 @@ impl<'e> Body<'_, 'e> {
     /// As in `deps=[done[i] for i in range(4)]`. It is written out.
     fn comprehension(&mut self, comprehension: &Comprehension) -> Outcome<Argument> {
         let [clause] = &comprehension.clauses[..] else { return Ok(Argument::UNKNOWN) };
-        let counter = clause.target.as_name().and_then(|name| self.last_reads.get_key_value(name)).map(|(name, _)| *name);
+        let counter =
+            clause.target.as_name().and_then(|name| self.last_reads.get_key_value(name)).map(|(name, _)| *name);
         let items = match self.fold(&clause.iterable) {
             Expression::List(items) | Expression::Tuple(items) if clause.conditions.is_empty() => items,
             _ => return Ok(Argument::UNKNOWN),

@@ -74,9 +74,15 @@ impl<'e> Body<'_, 'e> {
         let split = Split::NAMES.iter().find(|(name, _)| Some(*name) == split).and_then(|(_, split)| split.0);
         self.function.attributes.split = split;
         self.function.attributes.has_buffer_ir = syntax.has_buffer_ir;
-        let asks_lane = || syntax.statements().flat_map(|own| own.calls()).any(|call| call.builtin().is_some_and(|path| path.ends_with("get_subblock_idx")));
-        self.function.attributes.is_dual = syntax.attribute("dual_aiv_dispatch").is_some_and(|dual| dual.constant() == Some(1))
-            || syntax.attribute("split_aiv").is_some() && asks_lane();
+        let asks_lane = || {
+            syntax
+                .statements()
+                .flat_map(|own| own.calls())
+                .any(|call| call.builtin().is_some_and(|path| path.ends_with("get_subblock_idx")))
+        };
+        self.function.attributes.is_dual =
+            syntax.attribute("dual_aiv_dispatch").is_some_and(|dual| dual.constant() == Some(1))
+                || syntax.attribute("split_aiv").is_some() && asks_lane();
 
         for (position, parameter) in syntax.parameters.iter().enumerate() {
             self.parameter(parameter, given.map(|given| given.get(position)));
@@ -104,7 +110,8 @@ impl<'e> Body<'_, 'e> {
     /// It may do anything to its parameters, and it gives back its outputs.
     fn foreign_body(&mut self, language: &str) {
         let name = &self.definition.syntax.name;
-        let message = format!("`{name}` is written in {language}, so what it does is not checked, and it cannot be run.");
+        let message =
+            format!("`{name}` is written in {language}, so what it does is not checked, and it cannot be run.");
         let note = Diagnostic::new(Code::NotChecked, message).about(name);
         let parameters = &self.function.parameters;
         let outputs = parameters.iter().filter(|parameter| parameter.direction != Direction::In);
@@ -133,12 +140,18 @@ impl<'e> Body<'_, 'e> {
             (Type::Scalar(_), _) | (_, None | Some(Type::Unknown)) => stated,
             (Type::Unknown | Type::Unranked(_), Some(given)) => given,
             // `@pl.jit` compiles a callee for what it is given, whatever its annotations say.
-            (Type::Array(stated), Some(Type::Array(given))) if !is_entry && (is_inline || self.dialect == Dialect::Jit) => {
-                Type::Array(ArrayType { layout: if given.layout == Default::default() { stated.layout } else { given.layout }, ..given })
+            (Type::Array(stated), Some(Type::Array(given)))
+                if !is_entry && (is_inline || self.dialect == Dialect::Jit) =>
+            {
+                Type::Array(ArrayType {
+                    layout: if given.layout == Default::default() { stated.layout } else { given.layout },
+                    ..given
+                })
             }
             _ => stated,
         };
-        let is_annotated = ty.as_array().is_some_and(|array| array.memref.is_some() || array.is_tile()) && !self.is_source();
+        let is_annotated =
+            ty.as_array().is_some_and(|array| array.memref.is_some() || array.is_tile()) && !self.is_source();
         let value = self.function.add_value(name, ty);
         self.function.values[value.index()].is_annotated = is_annotated;
 
@@ -156,8 +169,10 @@ impl<'e> Body<'_, 'e> {
             (Some(written @ syntax::Type::Other(alias)), Dialect::Jit)
                 if alias.as_name().is_some() && matches!(self.resolve(written), syntax::Type::Tensor(_)) =>
             {
-                let message = format!("`{name}` is annotated through the alias `{alias}`, which `@pl.jit` does not follow.");
-                Diagnostic::new(Code::MissingAnnotation, message).remedy("Write `pl.Tensor[[…], dtype]` out in the signature.")
+                let message =
+                    format!("`{name}` is annotated through the alias `{alias}`, which `@pl.jit` does not follow.");
+                Diagnostic::new(Code::MissingAnnotation, message)
+                    .remedy("Write `pl.Tensor[[…], dtype]` out in the signature.")
             }
             _ => return,
         };
@@ -167,7 +182,10 @@ impl<'e> Body<'_, 'e> {
     /// A parameter's annotation may state that less of it is valid than its caller knows.
     fn limit_parameter(&mut self, parameter: &'e syntax::Parameter) {
         let Some(annotation) = &parameter.annotation else { return };
-        let Some(input) = self.variables.get(&parameter.name[..]).and_then(|own| own.value.to_expr()?.as_value()) else { return };
+        let Some(input) = self.variables.get(&parameter.name[..]).and_then(|own| own.value.to_expr()?.as_value())
+        else {
+            return;
+        };
         let Some(syntax::Type::Tensor(shaped)) = Some(self.resolve(annotation)) else { return };
         let Some(limit) = self.valid_limit(&shaped) else { return };
         let limited = self.push_op(Alias { input }, self.function.ty(input).clone());
@@ -178,7 +196,8 @@ impl<'e> Body<'_, 'e> {
     }
 
     fn results(&self) -> Vec<(Type, Option<usize>)> {
-        let returns = self.function.body.all_blocks().filter(|block| block.exit == Exit::Return && !block.values.is_empty());
+        let returns =
+            self.function.body.all_blocks().filter(|block| block.exit == Exit::Return && !block.values.is_empty());
         let returns = Vec::from_iter(returns.map(|block| &block.values));
         let mut results = Vec::new();
         for position in 0..returns.first().map_or(0, |values| values.len()) {

@@ -38,7 +38,8 @@ fn full_name(namespace: &str, name: &str) -> String {
 }
 
 fn unknown_operation(namespace: &str, name: &str) -> Diagnostic {
-    let diagnostic = Diagnostic::new(Code::UnknownOperation, format!("There is no operation `{}`.", full_name(namespace, name)));
+    let diagnostic =
+        Diagnostic::new(Code::UnknownOperation, format!("There is no operation `{}`.", full_name(namespace, name)));
     if let Some(elsewhere) = Overload::named(name).first() {
         return diagnostic.remedy(format!("Did you mean `{}`?", full_name(elsewhere.spelling.namespaces[0], name)));
     }
@@ -52,7 +53,8 @@ impl Body<'_, '_> {
     /// The compiler has a few operations in namespaces in which a user does not find them.
     fn overloads(&self, namespace: &str, name: &str) -> Vec<&'static Overload> {
         let named = Overload::named(name).iter().copied();
-        let (mut own, others): (Vec<_>, Vec<_>) = named.partition(|overload| overload.spelling.namespaces.contains(&namespace));
+        let (mut own, others): (Vec<_>, Vec<_>) =
+            named.partition(|overload| overload.spelling.namespaces.contains(&namespace));
         let is_plain = |namespace: &&str| ["", "tensor", "tile", "system"].contains(namespace);
         if !self.is_source() && is_plain(&namespace) {
             own.extend(others.into_iter().filter(|overload| overload.spelling.namespaces.iter().any(is_plain)));
@@ -74,7 +76,10 @@ impl Body<'_, '_> {
         if overloads.is_empty() {
             return Err(match self.is_source() {
                 true => unknown_operation(namespace, name),
-                false => Diagnostic::new(Code::UnsupportedOperation, format!("The operation `{}` is not supported.", call.callee)),
+                false => Diagnostic::new(
+                    Code::UnsupportedOperation,
+                    format!("The operation `{}` is not supported.", call.callee),
+                ),
             });
         }
         let mut keywords = Vec::new();
@@ -95,14 +100,21 @@ impl Body<'_, '_> {
             };
             let type_of = |value| self.function.ty(value);
             let stated = if let Some(Usage::Annotated(stated)) = usage { Some(stated) } else { None };
-            let site = CallSite { type_of: &type_of, level, is_on_core: self.placement == Placement::Core, split: self.split, stated };
-            let mut op = match overload.spelling.bind(&positional, &keywords).and_then(|bound| overload.build(&bound, &site)) {
-                Ok(op) => op,
-                Err(mismatch) => {
-                    mismatches.push((overload, mismatch));
-                    continue;
-                }
+            let site = CallSite {
+                type_of: &type_of,
+                level,
+                is_on_core: self.placement == Placement::Core,
+                split: self.split,
+                stated,
             };
+            let mut op =
+                match overload.spelling.bind(&positional, &keywords).and_then(|bound| overload.build(&bound, &site)) {
+                    Ok(op) => op,
+                    Err(mismatch) => {
+                        mismatches.push((overload, mismatch));
+                        continue;
+                    }
+                };
             let hazard = op.canonicalize(&site);
             hazard.into_iter().for_each(|hazard| self.report(hazard.about(&call.callee)));
             if !namespace.starts_with("pld") {
@@ -125,7 +137,11 @@ impl Body<'_, '_> {
         let usage = format!("It is `{}`.", overload.spelling.text);
         match mismatch {
             Mismatch::Argument { parameter, wanted, found } => {
-                let message = format!("`{}` needs {wanted} as `{parameter}`, and this is {}.", call.callee, self.describe(&found));
+                let message = format!(
+                    "`{}` needs {wanted} as `{parameter}`, and this is {}.",
+                    call.callee,
+                    self.describe(&found)
+                );
                 match (wanted == "a tensor or a tile", parameter) {
                     (true, "lhs") => Diagnostic::new(Code::TypeMismatch, message).remedy("Put the scalar second."),
                     (true, _) => Diagnostic::new(Code::TypeMismatch, message),
@@ -211,17 +227,22 @@ impl Body<'_, '_> {
     fn note_aliasing(&mut self, result: ValueId, op: &Op, aliasing: Aliasing) {
         match aliasing {
             Aliasing::Window(whole) if self.function.tile(whole).is_some() => _ = self.windows.insert(result),
-            Aliasing::View(whole) | Aliasing::InPlace(whole) if self.windows.contains(&whole) => _ = self.windows.insert(result),
+            Aliasing::View(whole) | Aliasing::InPlace(whole) if self.windows.contains(&whole) => {
+                _ = self.windows.insert(result)
+            }
             _ => {}
         }
         let Some(operand) = aliasing.shared() else { return };
         let own = self.function.ty(operand);
-        if *self.function.ty(result) == Type::Unknown && matches!(op, Op::Alias(_) | Op::Assemble(_) | Op::Store(_) | Op::Write(_)) {
+        if *self.function.ty(result) == Type::Unknown
+            && matches!(op, Op::Alias(_) | Op::Assemble(_) | Op::Store(_) | Op::Write(_))
+        {
             self.function.values[result.index()].ty = own.clone();
         }
         // A write can make more of a core's own tensor valid, and then the result is not the same.
         let own = self.function.ty(operand);
-        let keeps_valid = !matches!(op, Op::Assemble(_)) || own.as_array().is_none_or(|own| !own.has_partial_valid_shape());
+        let keeps_valid =
+            !matches!(op, Op::Assemble(_)) || own.as_array().is_none_or(|own| !own.has_partial_valid_shape());
         let is_same = matches!(op, Op::Alias(_)) || matches!(aliasing, Aliasing::InPlace(_));
         if is_same && keeps_valid && own.level() != Some(Level::Tile) {
             self.same_as.insert(result, operand);
@@ -231,9 +252,12 @@ impl Body<'_, '_> {
     /// PyPTO types a tensor's product by `out_dtype`, and a tensor with a wider scalar by that scalar. Then it lowers
     /// both to tiles of another type, and adds no cast.
     fn is_loosely_typed(&self, op: &Op) -> bool {
-        let tensor_type = |value: ValueId| self.function.array(value).filter(|array| !array.is_tile()).map(|array| array.data_type);
+        let tensor_type =
+            |value: ValueId| self.function.array(value).filter(|array| !array.is_tile()).map(|array| array.data_type);
         let mut inherits = false;
-        op.for_each_array(&self.function, &mut |operand| inherits |= self.function.values[operand.index()].is_loosely_typed);
+        op.for_each_array(&self.function, &mut |operand| {
+            inherits |= self.function.values[operand.index()].is_loosely_typed
+        });
         match op {
             Op::Cast(_) | Op::Store(_) => false,
             Op::Assemble(assemble) => self.function.values[assemble.target.index()].is_loosely_typed,
@@ -242,7 +266,9 @@ impl Body<'_, '_> {
                 (None, own) => own.is_some_and(|own| product.out_dtype.unwrap_or(own) != own.accumulator()),
             },
             Op::Binary(binary) => match (tensor_type(binary.lhs), self.function.expr_type(&binary.rhs)) {
-                (Some(own), Type::Scalar(scalar)) if !matches!(binary.rhs, Expr::Integer(_)) => inherits || own.promoted(scalar) != own,
+                (Some(own), Type::Scalar(scalar)) if !matches!(binary.rhs, Expr::Integer(_)) => {
+                    inherits || own.promoted(scalar) != own
+                }
                 _ => inherits,
             },
             _ => inherits,

@@ -14,7 +14,16 @@ use crate::scalar::Expr;
 use crate::types::{Axis, Type};
 
 const OPTIONS_OF_AT: [&str; 10] = [
-    "level", "name_hint", "optimizations", "deps", "role", "no_dep_args", "dumps", "allow_early_resolve", "windowize", "attrs",
+    "level",
+    "name_hint",
+    "optimizations",
+    "deps",
+    "role",
+    "no_dep_args",
+    "dumps",
+    "allow_early_resolve",
+    "windowize",
+    "attrs",
 ];
 
 /// Of inline functions within each other, when looking for a task in them.
@@ -33,7 +42,9 @@ impl<'e> Body<'_, 'e> {
         }
         let optimisations = header.option("optimizations").and_then(Expression::as_items).unwrap_or_default();
         let split = optimisations.iter().filter_map(Expression::as_call).find(|call| call.builtin() == Some("split"));
-        let mode = split.and_then(|split| split.arguments.first().or(keyword(&split.keywords, "mode"))).map(|mode| self.fold(mode));
+        let mode = split
+            .and_then(|split| split.arguments.first().or(keyword(&split.keywords, "mode")))
+            .map(|mode| self.fold(mode));
         let name_hint = header.option("name_hint").map(|hint| self.fold(hint));
         let count = header.arguments.first().or(header.option("core_num")).filter(|_| header.builtin() == Some("spmd"));
         Task {
@@ -70,9 +81,12 @@ impl<'e> Body<'_, 'e> {
             Some(kind) => {
                 let mut body = self.nested(fill);
                 let Block { exit, values, exit_span, .. } = &mut body;
-                let leaves = (*exit != Exit::Yield).then(|| (std::mem::take(exit), std::mem::take(values), exit_span.clone()));
+                let leaves =
+                    (*exit != Exit::Yield).then(|| (std::mem::take(exit), std::mem::take(values), exit_span.clone()));
                 self.push(Kind::Scope(Scope { kind, body }), Vec::new());
-                self.exit = leaves.map(|(exit, values, span)| (exit, values.iter().map(|value| self.outer_tensor(value, first_new)).collect(), span));
+                self.exit = leaves.map(|(exit, values, span)| {
+                    (exit, values.iter().map(|value| self.outer_tensor(value, first_new)).collect(), span)
+                });
             }
         }
         (self.placement, self.split) = outer;
@@ -87,7 +101,11 @@ impl<'e> Body<'_, 'e> {
     fn after_scope(&mut self, statements: &'e [Statement], first_new: usize) {
         for name in statements_in(statements).flat_map(Statement::names_bound) {
             let Some(variable) = self.variables.get(name) else { continue };
-            let value = variable.value.to_expr().filter(|value| value.as_value().is_some()).map(|value| self.outer_tensor(&value, first_new));
+            let value = variable
+                .value
+                .to_expr()
+                .filter(|value| value.as_value().is_some())
+                .map(|value| self.outer_tensor(&value, first_new));
             let depth = self.depth;
             self.variables.entry(name).and_modify(|variable| {
                 variable.depth = variable.depth.min(depth);
@@ -101,14 +119,16 @@ impl<'e> Body<'_, 'e> {
         if self.placement != Placement::Core {
             return Some(ScopeKind::Task(task));
         }
-        let diagnostic = Diagnostic::new(Code::MisplacedOperation, "This code runs on a core already, and cannot start a task.");
+        let diagnostic =
+            Diagnostic::new(Code::MisplacedOperation, "This code runs on a core already, and cannot start a task.");
         self.report(diagnostic.about(&header.callee).remedy("Close the outer scope first."));
         None
     }
 
     fn check_options_of_at(&mut self, header: &syntax::Call) {
         if let Some((key, _)) = header.keywords.iter().find(|(key, _)| !OPTIONS_OF_AT.contains(&&key[..])) {
-            let diagnostic = Diagnostic::new(Code::BadArguments, format!("`pl.at` has no parameter `{key}`.")).about(key);
+            let diagnostic =
+                Diagnostic::new(Code::BadArguments, format!("`pl.at` has no parameter `{key}`.")).about(key);
             self.report(diagnostic.remedy(format!("It has {}.", OPTIONS_OF_AT.join(", "))));
         }
     }
@@ -129,10 +149,13 @@ impl<'e> Body<'_, 'e> {
                 (Some(ScopeKind::Launch { blocks, predicate: task.predicate }), self.placement)
             }
             Some("spmd") => (self.enter_core(header, task), Placement::Core),
-            Some("scope") => (header.option("device").map(|device| ScopeKind::Rank(self.scalar(device))), self.placement),
+            Some("scope") => {
+                (header.option("device").map(|device| ScopeKind::Rank(self.scalar(device))), self.placement)
+            }
             Some("manual_scope" | "cluster") => (None, self.placement),
             _ => {
-                let diagnostic = Diagnostic::new(Code::UnsupportedSyntax, format!("`{}` is not a scope.", header.callee));
+                let diagnostic =
+                    Diagnostic::new(Code::UnsupportedSyntax, format!("`{}` is not a scope.", header.callee));
                 let remedy = "Use `pl.at`, `pl.spmd`, `pl.cluster`, `pl.scope` or `pl.manual_scope`.";
                 self.recover(&Expression::None, diagnostic.about(&header.callee).remedy(remedy));
                 (None, Placement::Unknown)
@@ -169,7 +192,8 @@ impl<'e> Body<'_, 'e> {
             self.function.values[index.index()].name = name.into();
             self.define(name, Argument::Operand(index.into()));
         }
-        let leaves_early = has_exit(&looped.body, |kind| matches!(kind, StatementKind::Break | StatementKind::Continue));
+        let leaves_early =
+            has_exit(&looped.body, |kind| matches!(kind, StatementKind::Break | StatementKind::Continue));
         if !leaves_early && looped.carries.is_empty() {
             return self.statements(&looped.body);
         }

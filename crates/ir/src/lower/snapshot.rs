@@ -22,7 +22,9 @@ impl Environment for Snapshot<'_> {
         match expression {
             Expression::Attribute(_, name) => function_named(name).map_or(Global::Missing, Global::Function),
             // Not every compiler declares its dynamic extents, and they are all that a snapshot has at its top level.
-            Expression::Name(name) => function_named(name).map_or_else(|| Global::Constant(expression.clone()), Global::Function),
+            Expression::Name(name) => {
+                function_named(name).map_or_else(|| Global::Constant(expression.clone()), Global::Function)
+            }
             _ => Global::Missing,
         }
     }

@@ -22,7 +22,11 @@ impl Body<'_, '_> {
         let indices = if let Expression::Tuple(items) = index { &items[..] } else { std::slice::from_ref(index) };
         let known_rank = self.function.array(array).map(|of| of.rank());
         if let Some(rank) = known_rank.filter(|rank| *rank < indices.len()) {
-            let message = format!("There are {} indices, and this is {}, with {rank} axes.", indices.len(), self.function.ty(array));
+            let message = format!(
+                "There are {} indices, and this is {}, with {rank} axes.",
+                indices.len(),
+                self.function.ty(array)
+            );
             return Err(Diagnostic::new(Code::ShapeMismatch, message));
         }
         let mut subscript = Subscript::default();
@@ -80,7 +84,10 @@ impl Body<'_, '_> {
         let array = match (&of, self.type_of(&of)) {
             (Argument::List(items), _) => {
                 let position = self.scalar(index).known().map(|at| if at < 0 { at + items.len() as i64 } else { at });
-                return Ok(position.and_then(|at| items.get(usize::try_from(at).ok()?)).cloned().unwrap_or(Argument::UNKNOWN));
+                return Ok(position
+                    .and_then(|at| items.get(usize::try_from(at).ok()?))
+                    .cloned()
+                    .unwrap_or(Argument::UNKNOWN));
             }
             (Argument::Operand(Expr::Value(array)), Type::List(..)) => {
                 let get = ListGet { array: *array, index: self.scalar(index) };
@@ -94,13 +101,19 @@ impl Body<'_, '_> {
                     operands.extend(self.expression(&Expression::Name(part.into())).values());
                 }
                 let opaque = self.push_opaque("", None, operands);
-                let is_window = matches!(index, Expression::Slice(_)) || index.parts().iter().any(|part| matches!(part, Expression::Slice(_)));
+                let is_window = matches!(index, Expression::Slice(_))
+                    || index.parts().iter().any(|part| matches!(part, Expression::Slice(_)));
                 if let (Some(level), true, [value]) = (self.type_of(&of).level(), is_window, &opaque.values()[..]) {
                     self.function.values[value.index()].ty = Type::Unranked(level);
                 }
                 return Ok(opaque);
             }
-            _ => return Err(Diagnostic::new(Code::TypeMismatch, format!("This is {}, which has no items.", self.describe(&of)))),
+            _ => {
+                return Err(Diagnostic::new(
+                    Code::TypeMismatch,
+                    format!("This is {}, which has no items.", self.describe(&of)),
+                ));
+            }
         };
 
         let subscript = self.subscript_window(array, index)?;
@@ -111,7 +124,12 @@ impl Body<'_, '_> {
         self.emit(Slice { drop_dims, ..self.slice_of_tile(array, &subscript) }.into(), None)
     }
 
-    pub(super) fn subscript_write(&mut self, target: &Expression, index: &Expression, source: &Expression) -> Outcome<Argument> {
+    pub(super) fn subscript_write(
+        &mut self,
+        target: &Expression,
+        index: &Expression,
+        source: &Expression,
+    ) -> Outcome<Argument> {
         let (of, given) = (self.expression(target), self.expression(source));
         let (target, level) = match (of.to_expr().and_then(|of| of.as_value()), self.type_of(&of)) {
             (Some(array), Type::List(..)) => {
@@ -136,17 +154,24 @@ impl Body<'_, '_> {
         let subscript = self.subscript_window(target, index)?;
         let is_kept = |axis: &usize| !subscript.dropped.contains(&(*axis as i64));
         if let Some(own) = self.function.array(source).filter(|_| self.function.array(target).is_some()).cloned() {
-            let kept = Vec::from_iter((0..subscript.shape.len()).filter(is_kept).map(|axis| subscript.shape[axis].clone()));
+            let kept =
+                Vec::from_iter((0..subscript.shape.len()).filter(is_kept).map(|axis| subscript.shape[axis].clone()));
             let padding = if own.is_tile() { 2_usize.saturating_sub(kept.len()) } else { 0 };
             let window = [vec![Expr::ONE; padding], kept].concat();
-            let is_unlike = |(own, wanted): (&crate::Dimension, &Expr)| own.extent.differs(wanted) && own.valid().differs(wanted);
+            let is_unlike =
+                |(own, wanted): (&crate::Dimension, &Expr)| own.extent.differs(wanted) && own.valid().differs(wanted);
             if own.rank() != window.len() || own.dimensions.iter().zip(&window).any(is_unlike) {
-                let message = format!("The window is {}, and the value is {}.", format_shape(&window), format_shape(&own.shape()));
+                let message = format!(
+                    "The window is {}, and the value is {}.",
+                    format_shape(&window),
+                    format_shape(&own.shape())
+                );
                 return Err(Diagnostic::new(Code::ShapeMismatch, message));
             }
             if own.rank() != subscript.shape.len() {
                 let mut extents = self.shape_of(source).unwrap_or_default().into_iter().skip(padding);
-                let lifted = (0..subscript.shape.len()).filter_map(|axis| if is_kept(&axis) { extents.next() } else { Some(Expr::ONE) });
+                let lifted = (0..subscript.shape.len())
+                    .filter_map(|axis| if is_kept(&axis) { extents.next() } else { Some(Expr::ONE) });
                 let reshaped = self.emit(Reshape { input: source, shape: lifted.collect() }.into(), None)?;
                 source = reshaped.values().pop().unwrap_or(source);
             }

@@ -89,7 +89,8 @@ impl Operation for Compare {
         run.produce(|result_shape| {
             let shape = shape::broadcast(&left.shape, &right.shape).unwrap_or_default();
             let [left, right] = aligned(left, right, &shape);
-            let truths = left.elements.iter().zip(right.elements.iter()).map(|(a, b)| i64::from(comparison.holds(a, b)));
+            let truths =
+                left.elements.iter().zip(right.elements.iter()).map(|(a, b)| i64::from(comparison.holds(a, b)));
             if !is_mask {
                 return Ok(Elements::Integers(truths.collect()).cast(data_type, Rounding::Even));
             }

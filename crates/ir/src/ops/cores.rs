@@ -86,7 +86,9 @@ operation! {
 
 impl Operation for Pop {
     fn infer(&self, typing: &Typing) -> Inferred {
-        let Some((shape, data_type)) = self.shape.as_ref().zip(self.dtype) else { return one(Type::Unranked(Level::Tile)) };
+        let Some((shape, data_type)) = self.shape.as_ref().zip(self.dtype) else {
+            return one(Type::Unranked(Level::Tile));
+        };
         // The tile that comes says how much of it is valid.
         let dimensions = typing.extents(shape).into_iter().map(|extent| Dimension::new(extent, Expr::Unknown));
         one(ArrayType::new(Level::Tile, data_type, dimensions.collect()))
@@ -103,7 +105,9 @@ impl Operation for Pop {
                 let whole = joined(run.read_array(first)?, run.read_array(second)?, self.split)?;
                 run.copy(whole, Level::Tile)?
             }
-            [whole] if !self.is_to_cube && ask(run, CoreQuery::LaneCount) > 1 => half(run, whole, self.split, self.lane_stride)?,
+            [whole] if !self.is_to_cube && ask(run, CoreQuery::LaneCount) > 1 => {
+                half(run, whole, self.split, self.lane_stride)?
+            }
             _ => tiles.swap_remove(0),
         };
         run.give(tile)

@@ -89,7 +89,10 @@ impl<'a> Typing<'a> {
     pub(super) fn matrix(&self, value: ValueId) -> Result<ArrayType, Diagnostic> {
         let array = self.array(value)?;
         if array.rank() != 2 {
-            return Err(wrong_shape(format!("This needs two axes, and its operand is {}.", format_shape(&array.shape()))));
+            return Err(wrong_shape(format!(
+                "This needs two axes, and its operand is {}.",
+                format_shape(&array.shape())
+            )));
         }
         Ok(array)
     }

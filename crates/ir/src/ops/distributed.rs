@@ -51,7 +51,10 @@ operation! {
 
 impl Operation for OpenWindow {
     fn infer(&self, typing: &Typing) -> Inferred {
-        one(ArrayType { is_distributed: true, ..ArrayType::whole(Level::Tensor, self.dtype, typing.extents(&self.shape)) })
+        one(ArrayType {
+            is_distributed: true,
+            ..ArrayType::whole(Level::Tensor, self.dtype, typing.extents(&self.shape))
+        })
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {
@@ -62,7 +65,8 @@ impl Operation for OpenWindow {
         let (buffer, shape) = (run.array(self.input)?, run.result_shapes()?.0);
         let (needed, held) = (byte_count(shape::count(&shape), self.dtype), shape::count(&buffer.shape));
         if needed > held {
-            let message = format!("a window of {needed} bytes does not fit `{}`, which has {held}", buffer.storage.name);
+            let message =
+                format!("a window of {needed} bytes does not fit `{}`, which has {held}", buffer.storage.name);
             return Err(Fault::new(Cause::OutOfBounds, message));
         }
         Ok(Array::new(buffer.storage.clone(), self.dtype, &shape, false).into())
@@ -87,7 +91,8 @@ impl Operation for RankQuery {
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
-        let answer = run.machine.rank(&*run.array(self.input)?).map(|(rank, count)| if self.gives_count { count } else { rank });
+        let answer =
+            run.machine.rank(&*run.array(self.input)?).map(|(rank, count)| if self.gives_count { count } else { rank });
         Ok(answer.map_or(Value::Unknown, Value::from))
     }
 }
@@ -167,7 +172,10 @@ impl Operation for WaitSignal {
         let rank = run.machine.rank(&signal).map_or(0, |(rank, _)| rank);
         let wanted = if self.cmp == WaitUntil::AtLeast { format!("at least {expected}") } else { expected.to_string() };
         let name = &signal.storage.name;
-        Err(Fault::new(Cause::Deadlock, format!("deadlock: rank {rank} waits for `{name}`{index:?} to be {wanted}, and it stays {found}")))
+        Err(Fault::new(
+            Cause::Deadlock,
+            format!("deadlock: rank {rank} waits for `{name}`{index:?} to be {wanted}, and it stays {found}"),
+        ))
     }
 }
 
@@ -181,7 +189,8 @@ operation! {
 impl Operation for RemoteLoad {
     fn infer(&self, typing: &Typing) -> Inferred {
         let window = typing.array(self.target)?;
-        let dimensions = window_dimensions(typing, &window, (&self.offset, &self.shape), self.valid_shape.as_ref(), false)?;
+        let dimensions =
+            window_dimensions(typing, &window, (&self.offset, &self.shape), self.valid_shape.as_ref(), false)?;
         one(ArrayType::new(Level::Tile, window.data_type, dimensions))
     }
 
@@ -255,7 +264,11 @@ impl Operation for RemoteCopy {
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {
         let effects = Effects::default().and_global(AccessMode::Read, self.src, None);
-        effects.and_global(write_mode(self.atomic), self.dst, None).and_scratch(self.stage).and_scratch(self.stage2).observable()
+        effects
+            .and_global(write_mode(self.atomic), self.dst, None)
+            .and_scratch(self.stage)
+            .and_scratch(self.stage2)
+            .observable()
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
@@ -348,13 +361,17 @@ impl Collective {
             CollectiveKind::Broadcast => {
                 let root = self.root.as_ref().map_or(Ok(0), |root| run.integer(root))?;
                 let values = usize::try_from(root).ok().and_then(|root| all.get(root));
-                values.ok_or_else(|| Fault::invalid(format!("there is no rank {root} among {count}")))?[0].elements.clone()
+                values.ok_or_else(|| Fault::invalid(format!("there is no rank {root} among {count}")))?[0]
+                    .elements
+                    .clone()
             }
             CollectiveKind::AllGather => one_after_another(all.iter().map(|sent| sent[0].elements.clone())),
             CollectiveKind::AllToAll => one_after_another(all.iter().map(|sent| share(&sent[0], rank, count))),
             CollectiveKind::ReduceScatter => {
                 let sum = self.reduce(all)?;
-                one_after_another((0..count).map(|row| share(if row == rank { &sum } else { &all[rank][0] }, row, count)))
+                one_after_another(
+                    (0..count).map(|row| share(if row == rank { &sum } else { &all[rank][0] }, row, count)),
+                )
             }
         })
     }
@@ -390,7 +407,8 @@ impl Operation for Collective {
         if self.kind == CollectiveKind::Barrier {
             return Ok(Value::Array(target));
         }
-        if all.iter().any(|sent| sent.iter().map(|values| &values.shape).ne(all[0].iter().map(|values| &values.shape))) {
+        if all.iter().any(|sent| sent.iter().map(|values| &values.shape).ne(all[0].iter().map(|values| &values.shape)))
+        {
             return Err(Fault::invalid("the ranks come to this with different shapes, or to different collectives"));
         }
 
@@ -407,7 +425,11 @@ impl Operation for Collective {
             };
             let received: Option<Vec<i64>> = all.iter().map(count_from).collect();
             let received = received.filter(|received| received.len() == shape::count(&counts.shape));
-            run.machine.write(&counts, Dense::new(counts.data_type, &counts.shape, received.map_or(Elements::Unknown, Elements::Integers)), false)?;
+            run.machine.write(
+                &counts,
+                Dense::new(counts.data_type, &counts.shape, received.map_or(Elements::Unknown, Elements::Integers)),
+                false,
+            )?;
         }
         Ok(Value::Array(target))
     }

@@ -96,8 +96,12 @@ impl Operation for Unary {
         let input = run.read(self.input)?;
         run.produce(|_| {
             Ok(match (&input.elements, self.function.on_integers()) {
-                (Elements::Integers(values), Some(apply)) => Elements::Integers(values.iter().copied().map(apply).collect()),
-                (values, _) => Elements::Floats(values.iter().map(|value| self.function.on_floats(value as f32)).collect()),
+                (Elements::Integers(values), Some(apply)) => {
+                    Elements::Integers(values.iter().copied().map(apply).collect())
+                }
+                (values, _) => {
+                    Elements::Floats(values.iter().map(|value| self.function.on_floats(value as f32)).collect())
+                }
             })
         })
     }
@@ -152,7 +156,9 @@ impl BinaryFunction {
             ExpOfDifference => |a, b| (a - b).exp(),
             LeakyRelu => |a, b| if a > 0.0 { a } else { a * b },
             Second => |_, b| b,
-            And | Or | Xor | ShiftLeft | ShiftRight => return Err(Fault::invalid("a bitwise operation needs integers")),
+            And | Or | Xor | ShiftLeft | ShiftRight => {
+                return Err(Fault::invalid("a bitwise operation needs integers"));
+            }
         })
     }
 
@@ -165,7 +171,9 @@ impl BinaryFunction {
             Multiply => i64::wrapping_mul,
             Divide => |a, b| a.checked_div(b).unwrap_or(-1),
             Fmod => |a, b| a.checked_rem(b).unwrap_or(-1),
-            Remainder => |a, b| a.checked_rem(b).map_or(-1, |rest| if rest != 0 && (rest < 0) != (b < 0) { rest + b } else { rest }),
+            Remainder => |a, b| {
+                a.checked_rem(b).map_or(-1, |rest| if rest != 0 && (rest < 0) != (b < 0) { rest + b } else { rest })
+            },
             Maximum => i64::max,
             Minimum => i64::min,
             And => |a, b| a & b,
@@ -348,7 +356,9 @@ impl Binary {
             (Some(Axis::Rows), [rows, _], [one, own]) if one.is(1) && own.is_same(rows) && !own.is(1) => {
                 Expansion::RowAsColumn
             }
-            (Some(Axis::Columns), [_, columns], [rows, own]) if own.is_same(columns) && !rows.is(1) => Expansion::FirstRow,
+            (Some(Axis::Columns), [_, columns], [rows, own]) if own.is_same(columns) && !rows.is(1) => {
+                Expansion::FirstRow
+            }
             _ => Expansion::Broadcast,
         }
     }
@@ -406,7 +416,8 @@ impl Operation for Binary {
                 Expansion::FirstRow => right.resized(&[1, shape[1]]),
                 Expansion::RepeatedBlock(block) => {
                     let (columns, block) = (shape[1], block as usize);
-                    let positions = (0..shape::count(shape)).map(|at| Some(at / columns * block + at % columns % block));
+                    let positions =
+                        (0..shape::count(shape)).map(|at| Some(at / columns * block + at % columns % block));
                     Dense::new(right.data_type, shape, right.elements.picked(positions))
                 }
             };
@@ -460,7 +471,9 @@ impl Operation for Ternary {
         let first = run.read(self.lhs)?;
         let second = run.read_operand(&self.rhs, first.data_type)?;
         let third = run.read(self.rhs2)?;
-        run.produce(|shape| Ok(BinaryFunction::Add.apply(self.function.apply(first, second, shape)?, third, shape)?.elements))
+        run.produce(|shape| {
+            Ok(BinaryFunction::Add.apply(self.function.apply(first, second, shape)?, third, shape)?.elements)
+        })
     }
 }
 

@@ -173,7 +173,7 @@ pub fn reshaped_view(array: &Array, shape: &[usize]) -> Option<Array> {
 pub struct Evaluation<'a> {
     pub machine: &'a mut dyn Machine,
     table: &'a dyn TypeTable,
- /// What [`Operation::infer`] gave for the operands at hand.
+    /// What [`Operation::infer`] gave for the operands at hand.
     inferred: Vec<Type>,
     /// For each result of the instruction, the type that its annotation states.
     stated: Vec<Option<&'a ArrayType>>,
@@ -262,7 +262,8 @@ impl<'a> Evaluation<'a> {
         }
         for (axis, start) in offset.iter_mut().enumerate().filter(|(_, start)| **start < 0) {
             let name = &array.storage.name;
-            let message = format!("It starts at {start} on axis {axis} of `{name}`, and the device starts at 0 instead.");
+            let message =
+                format!("It starts at {start} on axis {axis} of `{name}`, and the device starts at 0 instead.");
             let remedy = "Keep the offset from being negative. On the device, `%` has the sign of its left side.";
             self.machine.warn(Diagnostic::new(Code::IndexPastEnd, message).remedy(remedy));
             *start = 0;

@@ -56,7 +56,8 @@ impl Operation for Create {
         let initial = self.init_value.as_ref().map(|value| run.read_operand(value, self.dtype)).transpose()?;
         if self.level == Level::Tensor && !run.machine.is_on_core() {
             // Two elements make a whole byte of any type.
-            let fill = initial.map_or(Fill::Undefined, |value| Fill::of(&value.broadcast_to(&[2]).elements, self.dtype));
+            let fill =
+                initial.map_or(Fill::Undefined, |value| Fill::of(&value.broadcast_to(&[2]).elements, self.dtype));
             let shape = run.result_shapes()?.0;
             return run.machine.create_tensor(self.dtype, &shape, fill).map(Value::from);
         }
@@ -190,7 +191,8 @@ impl Random {
 
 impl Operation for Random {
     fn infer(&self, typing: &Typing) -> Inferred {
-        let result = made(typing, self.level, self.dtype.unwrap_or(DataType::Uint32), &self.shape, self.valid_shape.as_ref());
+        let result =
+            made(typing, self.level, self.dtype.unwrap_or(DataType::Uint32), &self.shape, self.valid_shape.as_ref());
         if result.rank() != 2 || result.data_type.is_float() || !matches!(self.round_count(), 7 | 10) {
             return Err(wrong_shape("Random bits come as integers with two axes, after 7 or 10 rounds."));
         }

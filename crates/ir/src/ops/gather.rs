@@ -23,7 +23,8 @@ pub(super) fn indexed_axis(dim: i64, array: &ArrayType, index: &ArrayType) -> Re
         return Err(wrong_shape(format!("{} has no axis {dim}.", format_shape(&array.shape()))));
     }
     let axis = dim.rem_euclid(rank) as usize;
-    let is_too_long = |other: usize| other != axis && index.dimensions[other].extent.exceeds(&array.dimensions[other].extent);
+    let is_too_long =
+        |other: usize| other != axis && index.dimensions[other].extent.exceeds(&array.dimensions[other].extent);
     if index.rank() != array.rank() || (0..array.rank()).any(is_too_long) {
         let [index, array] = [index, array].map(|side| format_shape(&side.shape()));
         return Err(wrong_shape(format!("Indices of {index} do not fit {array}.")));
@@ -46,8 +47,12 @@ impl Indexed for GatherAlong {
         let result = ArrayType::whole(input.level, input.data_type, index.shape());
         let (point, mut picked) = (flat(&index, &counters(index.rank())), counters(index.rank()));
         picked[axis] = IndexedCopy::found(0);
-        let copy = IndexedCopy::new(Background::Undefined, index.shape(), self.input, flat(&input, &picked), point.clone());
-        Ok((result, copy.looking_up(self.index, point).within(IndexedCopy::found(0), input.dimensions[axis].extent.clone())))
+        let copy =
+            IndexedCopy::new(Background::Undefined, index.shape(), self.input, flat(&input, &picked), point.clone());
+        Ok((
+            result,
+            copy.looking_up(self.index, point).within(IndexedCopy::found(0), input.dimensions[axis].extent.clone()),
+        ))
     }
 }
 
@@ -60,7 +65,13 @@ impl Indexed for GatherFlat {
     fn plan(&self, typing: &Typing) -> Plan {
         let (input, index) = (typing.array(self.input)?, typing.array(self.index)?);
         let point = IndexedCopy::counter(0);
-        let copy = IndexedCopy::new(Background::Undefined, vec![index.count()], self.input, IndexedCopy::found(0), point.clone());
+        let copy = IndexedCopy::new(
+            Background::Undefined,
+            vec![index.count()],
+            self.input,
+            IndexedCopy::found(0),
+            point.clone(),
+        );
         Ok((ArrayType::whole(input.level, input.data_type, index.shape()), copy.looking_up(self.index, point)))
     }
 
@@ -84,7 +95,8 @@ impl Indexed for GatherBlocks {
         let result = ArrayType::new(input.level, data_type, vec![offsets.dimensions[0].clone(), columns]);
 
         let (point, from) = (flat(&offsets, &counters(2)), IndexedCopy::found(0).quotient(width));
-        let copy = IndexedCopy::new(Background::Undefined, offsets.valid_shape(), self.input, from, point.clone() * in_block);
+        let copy =
+            IndexedCopy::new(Background::Undefined, offsets.valid_shape(), self.input, from, point.clone() * in_block);
         Ok((result, IndexedCopy { run: Expr::Integer(32 / width), ..copy.looking_up(self.index, point) }))
     }
 }
@@ -128,12 +140,16 @@ impl Indexed for GatherMask {
         let data_type = self.output_dtype.unwrap_or(input.data_type);
         let (rows, columns) = (&input.dimensions[0], &input.dimensions[1]);
         if columns.extent.clone().remainder(step).differs(&Expr::ZERO) {
-            return Err(wrong_shape(format!("This takes one of each {step} columns, and it has {}.", format_shape(&input.shape()))));
+            return Err(wrong_shape(format!(
+                "This takes one of each {step} columns, and it has {}.",
+                format_shape(&input.shape())
+            )));
         }
         if data_type.bits() != input.data_type.bits() {
             return Err(wrong_type(format!("{} cannot be seen as {}.", input.data_type.as_str(), data_type.as_str())));
         }
-        let result = ArrayType::whole(input.level, data_type, [rows.extent.clone(), columns.extent.clone().quotient(step)]);
+        let result =
+            ArrayType::whole(input.level, data_type, [rows.extent.clone(), columns.extent.clone().quotient(step)]);
         let picked = columns.valid().clone().quotient(step);
         let (row, column) = (IndexedCopy::counter(0), IndexedCopy::counter(1));
         let from = flat(&input, &[row.clone(), column.clone() * step + first]);
@@ -181,7 +197,9 @@ impl Operation for GatherCompare {
         let matches = |row: usize| {
             let columns = if row < input.valid[0] { input.valid_columns() } else { 0 };
             let positions = (0..columns).map(|column| row * input.columns() + column);
-            Vec::from_iter(positions.filter(|at| self.cmp_mode.holds(input.elements.get(*at), threshold.elements.get(0))))
+            Vec::from_iter(
+                positions.filter(|at| self.cmp_mode.holds(input.elements.get(*at), threshold.elements.get(0))),
+            )
         };
         let positions = run.produce_at(0, |shape| {
             let mut positions = vec![-1; shape::count(shape)];
@@ -192,7 +210,9 @@ impl Operation for GatherCompare {
             }
             Ok(Elements::Integers(positions))
         })?;
-        let counts = run.produce_at(1, |shape| Ok(Elements::Integers((0..shape[1]).map(|row| matches(row).len() as i64).collect())))?;
+        let counts = run.produce_at(1, |shape| {
+            Ok(Elements::Integers((0..shape[1]).map(|row| matches(row).len() as i64).collect()))
+        })?;
         Ok(Value::List(vec![positions.into(), counts.into()].into()))
     }
 
@@ -309,7 +329,8 @@ impl Indexed for GatherGlobal {
                 (vec![rows.clone(), Dimension::whole(width.clone())], width)
             }
         };
-        let mut result = ArrayType { space: self.target_memory, ..ArrayType::new(Level::Tile, input.data_type, dimensions) };
+        let mut result =
+            ArrayType { space: self.target_memory, ..ArrayType::new(Level::Tile, input.data_type, dimensions) };
         for (dimension, limit) in result.dimensions.iter_mut().zip(self.valid_shape.iter().flatten()) {
             *dimension = dimension.limited(typing.scalar(limit));
         }
@@ -324,7 +345,13 @@ impl Indexed for GatherGlobal {
         };
         let background = if self.gather_oob == Outside::Zero { Background::Zero } else { Background::Undefined };
         let point = flat(&index, &counters(2));
-        let copy = IndexedCopy::new(background, index.valid_shape(), self.input, picked * run.clone(), point.clone() * run.clone());
+        let copy = IndexedCopy::new(
+            background,
+            index.valid_shape(),
+            self.input,
+            picked * run.clone(),
+            point.clone() * run.clone(),
+        );
         Ok((result, IndexedCopy { run, warns: false, ..copy.looking_up(self.index, point) }))
     }
 
@@ -335,7 +362,9 @@ impl Indexed for GatherGlobal {
             Some(Space::Mat) => effects.and_global(AccessMode::Read, self.index, None),
             _ => effects.and(AccessMode::Read, self.index, None),
         };
-        self.scratch.into_iter().fold(effects, |effects, scratch| effects.and_global(AccessMode::Scratch, scratch, None))
+        self.scratch
+            .into_iter()
+            .fold(effects, |effects, scratch| effects.and_global(AccessMode::Scratch, scratch, None))
     }
 }
 
@@ -374,7 +403,8 @@ impl Indexed for PagedGather {
 
         let (shape, copy) = if self.is_trans {
             let column = IndexedCopy::counter(1);
-            let (from, to) = (flat(&input, &[row, column.clone() + start]), column * self.max_indices + position.clone());
+            let (from, to) =
+                (flat(&input, &[row, column.clone() + start]), column * self.max_indices + position.clone());
             let copy = IndexedCopy::new(Background::Undefined, vec![rows, self.size.into()], self.input, from, to);
             ([self.size, self.max_indices], copy)
         } else {

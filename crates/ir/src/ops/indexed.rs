@@ -72,7 +72,9 @@ impl IndexedCopy {
     pub fn variable(&self, value: ValueId) -> Option<usize> {
         match u32::MAX - value.0 {
             axis if axis < IndexedCopy::MAX_AXES => Some(axis as usize),
-            later => Some((later - IndexedCopy::MAX_AXES) as usize).filter(|lookup| *lookup < self.lookups.len()).map(|lookup| self.domain.len() + lookup),
+            later => Some((later - IndexedCopy::MAX_AXES) as usize)
+                .filter(|lookup| *lookup < self.lookups.len())
+                .map(|lookup| self.domain.len() + lookup),
         }
     }
 
@@ -186,14 +188,23 @@ impl IndexedCopy {
         Ok(result)
     }
 
-    fn scatter_to_tensor(&self, run: &mut Evaluation, target: ValueId, domain: &[usize], tables: &[Dense]) -> Evaluated {
+    fn scatter_to_tensor(
+        &self,
+        run: &mut Evaluation,
+        target: ValueId,
+        domain: &[usize],
+        tables: &[Dense],
+    ) -> Evaluated {
         let (target, source) = (run.array(target)?, run.read(self.source)?);
         if tables.iter().any(Dense::is_unknown) {
             return Err(Fault::unknown());
         }
         for point in self.points(domain, tables) {
             let Some((from, element)) = point.and_then(|[from, to]| Some((from, flat_window(&target, to, 1)?))) else {
-                return Err(Fault::new(crate::Cause::OutOfBounds, format!("an index lies outside `{}`", target.storage.name)));
+                return Err(Fault::new(
+                    crate::Cause::OutOfBounds,
+                    format!("an index lies outside `{}`", target.storage.name),
+                ));
             };
             let value = Dense::new(source.data_type, &element.shape, source.elements.picked([Some(from)]));
             run.machine.write(&element, value, false)?;

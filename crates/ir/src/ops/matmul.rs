@@ -96,7 +96,10 @@ impl Matmul {
     fn factor(typing: &Typing, value: ValueId, is_transposed: bool) -> Result<ArrayType, Diagnostic> {
         let mut factor = typing.array(value)?;
         let Some(rows) = Axis::Rows.position(factor.rank()) else {
-            return Err(wrong_shape(format!("A product needs two axes, and this is {}.", format_shape(&factor.shape()))));
+            return Err(wrong_shape(format!(
+                "A product needs two axes, and this is {}.",
+                format_shape(&factor.shape())
+            )));
         };
         if is_transposed {
             factor.dimensions.swap(rows, rows + 1);
@@ -118,7 +121,8 @@ impl Matmul {
 
     fn mismatch(&self, left: &ArrayType, right: &ArrayType) -> Diagnostic {
         let [left_shape, right_shape] = [left, right].map(|factor| format_shape(&factor.shape()));
-        let mismatch = wrong_shape(format!("{left_shape} cannot be multiplied by {right_shape}: the inner extents differ."));
+        let mismatch =
+            wrong_shape(format!("{left_shape} cannot be multiplied by {right_shape}: the inner extents differ."));
         let would_fit = left.dimension(Axis::Columns).extent.is_same(&right.dimension(Axis::Columns).extent);
         match (would_fit && !left.is_tile(), self.b_trans) {
             (true, true) => mismatch.remedy("Leave out `b_trans`."),
@@ -146,7 +150,8 @@ impl Matmul {
         let zero = Dense::new(data_type, &[], Elements::Integers(vec![0]).cast(data_type, Rounding::Even));
         let start = start.map_or(zero, |start| {
             let own = shape::with_rank(&start.shape, product_shape.len());
-            let part = Vec::from_iter(own.iter().zip(&product_shape).map(|(own, all)| if *own == 1 { 1 } else { *all }));
+            let part =
+                Vec::from_iter(own.iter().zip(&product_shape).map(|(own, all)| if *own == 1 { 1 } else { *all }));
             start.reshaped(&own).resized(&part).cast(data_type, Rounding::Even)
         });
         let mut sums = start.broadcast_to(&product_shape);
@@ -156,7 +161,8 @@ impl Matmul {
         let is_empty = rows * sizes.inner * sizes.columns == 0;
         for index in 0..if is_empty { 0 } else { shape::count(&batch) } {
             let part = |size: usize| index * size..(index + 1) * size;
-            let (own, of_left, of_right) = (part(rows * sizes.columns), part(rows * sizes.inner), part(sizes.inner * sizes.columns));
+            let (own, of_left, of_right) =
+                (part(rows * sizes.columns), part(rows * sizes.inner), part(sizes.inner * sizes.columns));
             match (&mut sums.elements, &left.elements, &right.elements) {
                 (Elements::Floats(sums), Elements::Floats(left), Elements::Floats(right)) => {
                     accumulate(&mut sums[own], &left[of_left], &right[of_right], sizes, |sum, a, b| sum + a * b);
@@ -186,7 +192,8 @@ impl Operation for Matmul {
 
         if left_inner.valid().exceeds(right_inner.valid()) {
             let [summed, valid] = [left_inner, right_inner].map(|inner| inner.valid().known().unwrap_or(0));
-            let message = format!("The device sums {summed} terms, but only {valid} rows of the right operand are valid.");
+            let message =
+                format!("The device sums {summed} terms, but only {valid} rows of the right operand are valid.");
             typing.hazard(message, "Give the left operand as many valid columns, or zero the rest with `pl.fillpad`.");
         }
         for (scale, factor, inner) in [(self.lhs_scale, &left, Axis::Columns), (self.rhs_scale, &right, Axis::Rows)] {
@@ -228,7 +235,8 @@ impl Operation for Matmul {
         };
         let is_first = self.init_cond.as_ref().map_or(Ok(0), |condition| run.integer(condition))? != 0;
         let start = self.acc.or(self.bias).filter(|_| !is_first).map(|added| run.read(added)).transpose()?;
-        run.machine.spend((left.elements.len().saturating_mul(right.columns()) / MULTIPLICATIONS_IN_A_STEP) as u64, 0)?;
+        run.machine
+            .spend((left.elements.len().saturating_mul(right.columns()) / MULTIPLICATIONS_IN_A_STEP) as u64, 0)?;
 
         let product = |shape: &[usize]| {
             Ok(match scales {

@@ -39,7 +39,9 @@ pub use cores::*;
 pub use definition::{Access, AccessMode, Aliasing, Effects, Operation, TypeTable, Typing, Window};
 pub use distributed::*;
 pub use elementwise::*;
-pub use evaluation::{CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Value, array_type, reshaped_view};
+pub use evaluation::{
+    CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Value, array_type, reshaped_view,
+};
 pub use fields::{Argument, Atomic, CallSite, Mismatch, OnCore, Split};
 pub use fill::*;
 pub use gather::*;
@@ -163,7 +165,8 @@ impl Op {
 
     /// That of its result if that is a tensor or a tile, and else that of its first such operand.
     pub fn level(&self, result: Option<&Type>, types: &dyn TypeTable) -> Option<Level> {
-        let of_operand = || self.definition().arrays(types).into_iter().find_map(|operand| types.type_of(operand).level());
+        let of_operand =
+            || self.definition().arrays(types).into_iter().find_map(|operand| types.type_of(operand).level());
         result.and_then(Type::level).or_else(of_operand)
     }
 
@@ -172,7 +175,8 @@ impl Op {
         let arguments = self.definition().arguments();
         let own = Overload::all().iter().filter(|overload| (overload.has_variant_of)(self));
         let fitting = own.map(|overload| &overload.spelling).filter(|spelling| spelling.fits(&arguments));
-        let is_elsewhere = |spelling: &&Spelling| level.is_some_and(|level| !spelling.namespaces.contains(&level.as_str()));
+        let is_elsewhere =
+            |spelling: &&Spelling| level.is_some_and(|level| !spelling.namespaces.contains(&level.as_str()));
         fitting.min_by_key(is_elsewhere)
     }
 

@@ -86,7 +86,9 @@ impl Reduce {
         Ok(match (&input.elements, function, axis) {
             (Elements::Floats(values), BinaryFunction::Add, Axis::Rows) => {
                 let columns = lines.map(|line| line.map(|at| values[at]).collect());
-                Elements::Floats(columns.map(|column| column_sum(column, input.data_type, self.tmp.is_some())).collect())
+                Elements::Floats(
+                    columns.map(|column| column_sum(column, input.data_type, self.tmp.is_some())).collect(),
+                )
             }
             // The device sums a row in a tree, which loses less than a running FP32 sum would.
             (Elements::Floats(values), BinaryFunction::Add, Axis::Columns) => {
@@ -94,7 +96,9 @@ impl Reduce {
             }
             (Elements::Floats(values), ..) => {
                 let apply = function.on_floats()?;
-                Elements::Floats(lines.map(|line| line.map(|at| values[at]).reduce(apply).unwrap_or(f32::NAN)).collect())
+                Elements::Floats(
+                    lines.map(|line| line.map(|at| values[at]).reduce(apply).unwrap_or(f32::NAN)).collect(),
+                )
             }
             (Elements::Integers(values), ..) => {
                 let apply = function.on_integers()?;

@@ -45,7 +45,8 @@ impl Indexed for ScatterAlong {
         place[axis] = IndexedCopy::found(0);
         let background = Background::CopyOf(self.input);
         let copy = IndexedCopy::new(background, index.valid_shape(), self.source, point.clone(), flat(&input, &place));
-        let copy = copy.looking_up(self.index, point).within(IndexedCopy::found(0), input.dimensions[axis].extent.clone());
+        let copy =
+            copy.looking_up(self.index, point).within(IndexedCopy::found(0), input.dimensions[axis].extent.clone());
         Ok((input.with_data_type(input.data_type), copy))
     }
 }

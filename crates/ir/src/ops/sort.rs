@@ -36,7 +36,9 @@ fn merge(mut lists: Vec<&[Record]>, data_type: DataType, stops_when_one_ends: bo
     let mut merged = Vec::new();
     loop {
         let heads = lists.iter().enumerate().filter_map(|(list, rest)| Some((list, key(rest.first()?, data_type))));
-        let Some((best, _)) = heads.reduce(|best, next| if next.1 > best.1 { next } else { best }) else { return merged };
+        let Some((best, _)) = heads.reduce(|best, next| if next.1 > best.1 { next } else { best }) else {
+            return merged;
+        };
         merged.push(lists[best][0]);
         lists[best] = &lists[best][1..];
         if stops_when_one_ends && lists[best].is_empty() {
@@ -90,7 +92,8 @@ impl Operation for Sort32 {
             let (values, indices) = (input.bytes(), index.elements.encode(DataType::Uint32));
             let (columns, width) = (input.columns(), data_type.bytes());
             // One row of indices serves all the rows.
-            let has_one_row = shape::count(&index.valid) <= index.valid_columns() || index.elements.len() < input.elements.len();
+            let has_one_row =
+                shape::count(&index.valid) <= index.valid_columns() || index.elements.len() < input.elements.len();
             let record_at = |position: usize| {
                 let of_index = if has_one_row { position % columns } else { position };
                 let mut record = [0; RECORD_BYTES];
@@ -101,7 +104,9 @@ impl Operation for Sort32 {
             let mut sorted = Vec::new();
             for start in (0..input.elements.len()).step_by(SORTED_BLOCK) {
                 let mut block = Vec::from_iter((start..start + SORTED_BLOCK).map(record_at));
-                block.sort_by(|a, b| key(b, data_type).partial_cmp(&key(a, data_type)).unwrap_or(std::cmp::Ordering::Equal));
+                block.sort_by(|a, b| {
+                    key(b, data_type).partial_cmp(&key(a, data_type)).unwrap_or(std::cmp::Ordering::Equal)
+                });
                 // The device leaves out a block that is not valid throughout.
                 if start % columns + SORTED_BLOCK > input.valid_columns() {
                     block.fill([UNDEFINED; RECORD_BYTES]);
@@ -204,7 +209,11 @@ impl Operation for MergeLists {
         let data_type = lists[0].data_type;
         run.produce(|shape| {
             let lists = Vec::from_iter(lists.iter().map(records));
-            Ok(elements_of(merge(lists.iter().map(Vec::as_slice).collect(), data_type, self.exhausted), data_type, shape))
+            Ok(elements_of(
+                merge(lists.iter().map(Vec::as_slice).collect(), data_type, self.exhausted),
+                data_type,
+                shape,
+            ))
         })
     }
 }

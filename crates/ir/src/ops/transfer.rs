@@ -79,7 +79,8 @@ impl Load {
 impl Operation for Load {
     fn infer(&self, typing: &Typing) -> Inferred {
         let input = typing.array(self.input)?;
-        let window = window_dimensions(typing, &input, (&self.offset, &self.shape), self.valid_shape.as_ref(), self.clamp)?;
+        let window =
+            window_dimensions(typing, &input, (&self.offset, &self.shape), self.valid_shape.as_ref(), self.clamp)?;
         let mut tile = transposed_if(self.transpose, ArrayType::new(Level::Tile, input.data_type, window))?;
         tile.space = self.target_memory;
         one(tile)
@@ -93,7 +94,8 @@ impl Operation for Load {
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
         let input = run.array(self.input)?;
         let offset = run.offset_into(&input, &self.offset)?;
-        let is_packed = |of: &&ArrayType| matches!(of.layout, TensorLayout::MxLeft | TensorLayout::MxRight) && of.rank() == 2;
+        let is_packed =
+            |of: &&ArrayType| matches!(of.layout, TensorLayout::MxLeft | TensorLayout::MxRight) && of.rank() == 2;
         if let Some(of) = run.operand_type(self.input).filter(is_packed) {
             return self.unpack_scales(run, of, &offset);
         }
@@ -226,7 +228,10 @@ impl Operation for Assemble {
     fn effects(&self, types: &dyn TypeTable) -> Effects {
         let window = written_window(types, self.source, &self.offset);
         if types.type_of(self.target).level() == Some(Level::Tile) && !self.atomic.0 {
-            return Effects { window, ..Effects::reading([self.target, self.source]).giving(Aliasing::Tied(self.target)) };
+            return Effects {
+                window,
+                ..Effects::reading([self.target, self.source]).giving(Aliasing::Tied(self.target))
+            };
         }
         let effects = Effects::reading([self.source]).and(write_mode(self.atomic), self.target, window);
         effects.giving(Aliasing::InPlace(self.target))
@@ -261,7 +266,8 @@ impl Extract {
 impl Operation for Extract {
     fn infer(&self, typing: &Typing) -> Inferred {
         let input = typing.array(self.input)?;
-        let mut tile = input.with_dimensions(window_dimensions(typing, &input, (&self.offset(), &self.shape), None, false)?);
+        let mut tile =
+            input.with_dimensions(window_dimensions(typing, &input, (&self.offset(), &self.shape), None, false)?);
         tile.space = self.target_memory;
         one(tile)
     }
@@ -361,7 +367,9 @@ impl Operation for Concat {
             let (start, first_of_right) = (left.valid_columns(), left.elements.len());
             let positions = (0..shape::count(shape)).map(|position| match (position / shape[1], position % shape[1]) {
                 (row, column) if column < start => Some(row * left.columns() + column),
-                (row, column) => (column - start < right.columns()).then(|| first_of_right + row * right.columns() + column - start),
+                (row, column) => {
+                    (column - start < right.columns()).then(|| first_of_right + row * right.columns() + column - start)
+                }
             });
             Ok(left.elements.followed_by(&right.elements.cast(left.data_type, Rounding::Even)).picked(positions))
         })
@@ -385,7 +393,9 @@ impl Operation for ExpandClone {
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {
-        Effects::reading([self.input]).and_global(AccessMode::Write, self.target, None).giving(Aliasing::InPlace(self.target))
+        Effects::reading([self.input])
+            .and_global(AccessMode::Write, self.target, None)
+            .giving(Aliasing::InPlace(self.target))
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
@@ -472,7 +482,9 @@ impl Operation for Write {
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {
-        Effects::default().and(AccessMode::Write, self.input, self.offset.window()).giving(Aliasing::InPlace(self.input))
+        Effects::default()
+            .and(AccessMode::Write, self.input, self.offset.window())
+            .giving(Aliasing::InPlace(self.input))
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {

@@ -67,7 +67,8 @@ pub(super) fn window_dimensions(
     for (axis, (own, extent)) in source.dimensions.iter().zip(shape).enumerate() {
         let mut dimension = Dimension::whole(extent);
         // An extent that is not known is still the same in a window and in its valid shape.
-        if let Some(wanted) = wanted.as_ref().filter(|_| valid_shape.is_some_and(|valid| valid[axis] != window.1[axis])) {
+        if let Some(wanted) = wanted.as_ref().filter(|_| valid_shape.is_some_and(|valid| valid[axis] != window.1[axis]))
+        {
             dimension = dimension.limited(wanted[axis].clone());
         }
         if clamp || !own.is_whole() {
@@ -99,7 +100,8 @@ impl Slice {
     }
 
     pub fn kept_axes(&self) -> Vec<usize> {
-        let is_dropped = |axis: usize| self.shape[axis].is(1) && self.drop_dims.iter().flatten().any(|at| *at == axis as i64);
+        let is_dropped =
+            |axis: usize| self.shape[axis].is(1) && self.drop_dims.iter().flatten().any(|at| *at == axis as i64);
         (0..self.shape.len()).filter(|axis| !is_dropped(*axis)).collect()
     }
 
@@ -211,7 +213,9 @@ impl View {
     /// Whether it only swaps the last two axes, as a change between ND and DN does.
     pub fn transposes(&self, input: &ArrayType) -> bool {
         let is_dn = |layout: TensorLayout| layout == TensorLayout::Dn;
-        self.shape.is_none() && input.rank() >= 2 && self.layout.is_some_and(|layout| is_dn(layout) != is_dn(input.layout))
+        self.shape.is_none()
+            && input.rank() >= 2
+            && self.layout.is_some_and(|layout| is_dn(layout) != is_dn(input.layout))
     }
 }
 
@@ -294,7 +298,8 @@ impl Operation for Reinterpret {
         // A column's elements follow each other down its rows.
         let last_long = view.dimensions.iter().rposition(|dimension| !dimension.extent.is(1));
         if let Some(axis) = last_long.or(input.rank().checked_sub(1)) {
-            let scale = |count: &Expr| (count.clone() * input.data_type.bits() as i64).quotient(self.dtype.bits() as i64);
+            let scale =
+                |count: &Expr| (count.clone() * input.data_type.bits() as i64).quotient(self.dtype.bits() as i64);
             let own = &input.dimensions[axis];
             let whole = Dimension::whole(scale(&own.extent));
             view.dimensions[axis] = if own.is_whole() { whole } else { whole.limited(scale(own.valid())) };
@@ -323,8 +328,10 @@ impl Operation for Reinterpret {
             return run.give(view.with_valid(&valid));
         }
         // The rows of a window lie apart, and each is seen as the other type where it lies.
-        let (row_bytes, last) = (|array: &Array| byte_count(array.shape[array.shape.len() - 1], array.data_type), shape.len() - 1);
-        let keeps_rows = shape.len() == input.shape.len() && row_bytes(&view) == row_bytes(&input) && input.strides[last] == 1;
+        let (row_bytes, last) =
+            (|array: &Array| byte_count(array.shape[array.shape.len() - 1], array.data_type), shape.len() - 1);
+        let keeps_rows =
+            shape.len() == input.shape.len() && row_bytes(&view) == row_bytes(&input) && input.strides[last] == 1;
         let pitches = input.strides[..last].iter().map(|stride| byte_count(*stride, input.data_type));
         if !keeps_rows || input.overrun.is_some() || pitches.clone().any(|pitch| pitch % self.dtype.bytes() != 0) {
             return Err(Fault::unsupported("seeing a window as another type and shape"));

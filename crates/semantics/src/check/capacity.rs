@@ -23,17 +23,28 @@ pub(super) fn check(application: &Application, follows_overflow: bool) -> Vec<Di
     let (demands, loaded) = match application.op {
         // On its way to another product, the cube casts a result itself.
         Op::Cast(cast) if provenance(cast.input).space == Some(Space::Acc) => return Vec::new(),
-        Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Partial(_) | Op::Cast(_) | Op::Compare(_) | Op::Select(_) | Op::Reduce(_) => {
-            (vec![(Some(Space::Vec), operands), (Some(Space::Vec), result)], not_yet_loaded)
-        }
+        Op::Unary(_)
+        | Op::Binary(_)
+        | Op::Ternary(_)
+        | Op::Partial(_)
+        | Op::Cast(_)
+        | Op::Compare(_)
+        | Op::Select(_)
+        | Op::Reduce(_) => (vec![(Some(Space::Vec), operands), (Some(Space::Vec), result)], not_yet_loaded),
         // Both factors are loaded whole, and only then cut to fit.
         Op::Matmul(_) if !is_on_tiles => (vec![(Some(Space::Mat), not_yet_loaded)], Vec::new()),
-        Op::Load(load) if load.target_memory != Some(Space::Mat) => (vec![(load.target_memory, result.clone())], result),
-        Op::Load(_) | Op::Move(_) | Op::Create(_) if is_on_tiles => (vec![(provenance(result[0]).space, result)], Vec::new()),
+        Op::Load(load) if load.target_memory != Some(Space::Mat) => {
+            (vec![(load.target_memory, result.clone())], result)
+        }
+        Op::Load(_) | Op::Move(_) | Op::Create(_) if is_on_tiles => {
+            (vec![(provenance(result[0]).space, result)], Vec::new())
+        }
         _ => return Vec::new(),
     };
     let is_consequence = |tiles: &[ValueId]| {
-        follows_overflow && !matches!(application.op, Op::Load(_)) && tiles.iter().any(|tile| provenance(*tile).is_computed)
+        follows_overflow
+            && !matches!(application.op, Op::Load(_))
+            && tiles.iter().any(|tile| provenance(*tile).is_computed)
     };
     let demands = demands.into_iter().filter(|(_, tiles)| !is_consequence(tiles));
     let overflow = demands.filter_map(|(space, tiles)| overflow(application, space?, &tiles)).next();
@@ -42,25 +53,39 @@ pub(super) fn check(application: &Application, follows_overflow: bool) -> Vec<Di
 
 fn overflow(application: &Application, space: Space, tiles: &[ValueId]) -> Option<Diagnostic> {
     let function = application.function;
-    let sized = |tile: &ValueId| Some(((application.provenance)(*tile).buffer, (function.array(*tile)?.bytes()?, function.name_of(*tile))));
+    let sized = |tile: &ValueId| {
+        Some(((application.provenance)(*tile).buffer, (function.array(*tile)?.bytes()?, function.name_of(*tile))))
+    };
     let by_buffer = BTreeMap::from_iter(tiles.iter().filter_map(sized));
     let lanes = if application.is_split && space == Space::Vec { 2 } else { 1 };
     let needed = by_buffer.values().fold(0_u64, |all, (bytes, _)| all.saturating_add(*bytes)) / lanes;
     let capacity = application.platform.capacity(space).filter(|capacity| needed > *capacity)?;
 
-    let part = |(bytes, name): &(u64, &str)| if name.is_empty() { grouped(*bytes) } else { format!("{} for `{name}`", grouped(*bytes)) };
-    let parts = if by_buffer.len() > 1 { format!(": {}", listed(&Vec::from_iter(by_buffer.values().map(part)), 4)) } else { String::new() };
+    let part = |(bytes, name): &(u64, &str)| {
+        if name.is_empty() { grouped(*bytes) } else { format!("{} for `{name}`", grouped(*bytes)) }
+    };
+    let parts = if by_buffer.len() > 1 {
+        format!(": {}", listed(&Vec::from_iter(by_buffer.values().map(part)), 4))
+    } else {
+        String::new()
+    };
     let (space, platform) = (space.as_str(), application.platform.as_str());
-    let message = format!("This needs {} bytes of {space} at once{parts}. On {platform} there are {}.", grouped(needed), grouped(capacity));
-    let remedy = format!("Loop over windows of at most 1/{} of this size.", needed.div_ceil(capacity).next_power_of_two());
+    let message = format!(
+        "This needs {} bytes of {space} at once{parts}. On {platform} there are {}.",
+        grouped(needed),
+        grouped(capacity)
+    );
+    let remedy =
+        format!("Loop over windows of at most 1/{} of this size.", needed.div_ceil(capacity).next_power_of_two());
     Some(Diagnostic::new(Code::MemoryOverflow, message).remedy(remedy))
 }
 
 fn misalignment(tile: &ArrayType) -> Option<Diagnostic> {
-    let (what, extent) = match (tile.dimension(Axis::Rows).extent.count(), tile.dimension(Axis::Columns).extent.count()?) {
-        (Some(rows @ 2..), 1) => ("column", rows),
-        (_, columns) => ("row", columns),
-    };
+    let (what, extent) =
+        match (tile.dimension(Axis::Rows).extent.count(), tile.dimension(Axis::Columns).extent.count()?) {
+            (Some(rows @ 2..), 1) => ("column", rows),
+            (_, columns) => ("row", columns),
+        };
     let bits = tile.data_type.bits();
     let bytes = (extent as u64).saturating_mul(bits) / 8;
     if bytes.is_multiple_of(ALIGNMENT) {
@@ -68,5 +93,8 @@ fn misalignment(tile: &ArrayType) -> Option<Diagnostic> {
     }
     let padded = (bytes / ALIGNMENT + 1).saturating_mul(ALIGNMENT * 8) / bits;
     let message = format!("This tile's {what} has {bytes} bytes, and the device needs a multiple of {ALIGNMENT}.");
-    Some(Diagnostic::new(Code::UnalignedRows, message).remedy(format!("Make it {padded} elements long, with {extent} of them in `valid_shape`.")))
+    Some(
+        Diagnostic::new(Code::UnalignedRows, message)
+            .remedy(format!("Make it {padded} elements long, with {extent} of them in `valid_shape`.")),
+    )
 }

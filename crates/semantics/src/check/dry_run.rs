@@ -89,7 +89,15 @@ impl<'p> Watcher<'p> for Auditor {
         }
         // These take only a part of an operand, or go on to replace a part of it.
         let discards = site.op().is_some_and(|op| {
-            matches!(op, Op::Assemble(_) | Op::Select(_) | Op::FillPad(_) | Op::ScatterAlong(_) | Op::ScatterMask(_) | Op::ScatterRows(_))
+            matches!(
+                op,
+                Op::Assemble(_)
+                    | Op::Select(_)
+                    | Op::FillPad(_)
+                    | Op::ScatterAlong(_)
+                    | Op::ScatterMask(_)
+                    | Op::ScatterRows(_)
+            )
         });
         match self.pending.take() {
             Some((place, name)) if storage.is_global => {
@@ -130,8 +138,12 @@ impl<'p> Watcher<'p> for Auditor {
 
     fn tolerates(&mut self, fault: &Fault) -> bool {
         let found = match fault.cause {
-            Cause::Deadlock => Some((Code::Deadlock, "Each wait needs its signal or its push, before the other side waits itself.")),
-            Cause::OutOfBounds => Some((Code::IndexPastEnd, "Shorten the loop, or give the last window a `valid_shape`.")),
+            Cause::Deadlock => {
+                Some((Code::Deadlock, "Each wait needs its signal or its push, before the other side waits itself."))
+            }
+            Cause::OutOfBounds => {
+                Some((Code::IndexPastEnd, "Shorten the loop, or give the last window a `valid_shape`."))
+            }
             _ => None,
         };
         if let Some(((code, remedy), place)) = found.zip(fault.place.as_deref()) {
@@ -147,7 +159,9 @@ fn known_inputs(function: &Function, supplied: &Supplied) -> Result<Vec<Input>, 
     let mut open = Vec::new();
     for (key, parameter) in parameter_keys(function).into_iter().zip(&function.parameters) {
         let is_open = match function.ty(parameter.value) {
-            Type::Array(array) => array.known_shape().is_none() && supplied.extents(function, &key, parameter).contains(&None),
+            Type::Array(array) => {
+                array.known_shape().is_none() && supplied.extents(function, &key, parameter).contains(&None)
+            }
             other => matches!(other, Type::Unranked(_) | Type::Unknown),
         };
         open.extend(is_open.then(|| format!("`{key}`")));
@@ -156,11 +170,20 @@ fn known_inputs(function: &Function, supplied: &Supplied) -> Result<Vec<Input>, 
         return Err(open);
     }
     let inputs = supplied.inputs(function, Draw::NOTHING, false).map_err(|_| Vec::new())?;
-    Ok(inputs.into_iter().map(|input| if input.is_generated { Input { fill: Fill::Unknown, ..input } } else { input }).collect())
+    Ok(inputs
+        .into_iter()
+        .map(|input| if input.is_generated { Input { fill: Fill::Unknown, ..input } } else { input })
+        .collect())
 }
 
 /// Follows the indices of an entry. It gives a clause that says what was left out, if anything was.
-pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, platform: Platform, findings: &mut Findings) -> Option<Gap> {
+pub(crate) fn dry_run(
+    program: &Program,
+    entry: &Function,
+    supplied: &Supplied,
+    platform: Platform,
+    findings: &mut Findings,
+) -> Option<Gap> {
     let inputs = match known_inputs(entry, supplied) {
         Ok(inputs) => inputs,
         Err(open) if open.is_empty() => return None,
@@ -168,7 +191,8 @@ pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, 
     };
     let audit = |wants_only_ends| {
         let mut auditor = Auditor { wants_only_ends, ..Auditor::default() };
-        let outcome = Interpreter::new(program, Mode::DryRun, Settings { limits: LIMITS, platform }, &mut auditor).run(entry, &inputs, 0);
+        let outcome = Interpreter::new(program, Mode::DryRun, Settings { limits: LIMITS, platform }, &mut auditor)
+            .run(entry, &inputs, 0);
         (auditor.found, outcome.is_err_and(|fault| fault.cause == Cause::Limit))
     };
     let (mut found, is_cut) = audit(false);
@@ -180,7 +204,10 @@ pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, 
     }
     for (place, diagnostic) in found {
         let line = place.source.as_ref().map_or(place.line, |source| source.line);
-        findings.add(&Span { lines: Lines { first: line, last: line }, file: place.source.map(|source| source.file) }, diagnostic);
+        findings.add(
+            &Span { lines: Lines { first: line, last: line }, file: place.source.map(|source| source.file) },
+            diagnostic,
+        );
     }
     gap
 }
@@ -200,12 +227,17 @@ impl Gap {
         let names = listed(&Vec::from_iter(entries.iter().map(|name| format!("`{name}`"))), 4);
         let runs = if entries.len() == 1 { "runs long, so" } else { "run long, so in each" };
         let (message, remedy) = match self {
-            Gap::Shapes(open) => (format!("The indices of {names} are not checked, as the shapes of {open} are not stated."), "Give --shape, or --inputs."),
+            Gap::Shapes(open) => (
+                format!("The indices of {names} are not checked, as the shapes of {open} are not stated."),
+                "Give --shape, or --inputs.",
+            ),
             Gap::MiddleTrips => (
                 format!("{names} {runs} after its start only the first and last trip of each loop were followed."),
                 "`tilescope run` follows all of it.",
             ),
-            Gap::AllButTheStart => (format!("{names} {runs} only its start was followed."), "`tilescope run` follows all of it."),
+            Gap::AllButTheStart => {
+                (format!("{names} {runs} only its start was followed."), "`tilescope run` follows all of it.")
+            }
         };
         Diagnostic::new(Code::NotChecked, message).remedy(remedy)
     }

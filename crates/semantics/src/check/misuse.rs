@@ -12,12 +12,20 @@ pub(crate) fn check_calls_from_python(script: &Script, kernels: &[&Kernel], find
     for (call, line) in &script.method_calls {
         let Callee::Other(path) = &call.callee else { continue };
         let Some((name, method @ ("as_python" | "compile" | "lower"))) = path.split_once('.') else { continue };
-        let Some(kernel) = kernels.iter().find(|kernel| kernel.function.name == name && kernel.decorator.starts_with("jit")) else {
+        let Some(kernel) =
+            kernels.iter().find(|kernel| kernel.function.name == name && kernel.decorator.starts_with("jit"))
+        else {
             continue;
         };
         if method == "as_python" {
-            let diagnostic = Diagnostic::new(Code::MisusedKernel, format!("`{name}` has no `as_python`: that is a method of the IR."));
-            findings.add_at_line(*line, diagnostic.about(method).remedy(format!("Write `{name}.compile(…).program.as_python()`.")));
+            let diagnostic = Diagnostic::new(
+                Code::MisusedKernel,
+                format!("`{name}` has no `as_python`: that is a method of the IR."),
+            );
+            findings.add_at_line(
+                *line,
+                diagnostic.about(method).remedy(format!("Write `{name}.compile(…).program.as_python()`.")),
+            );
         }
         let is_parameter = |key: &str| kernel.function.parameters.iter().any(|parameter| parameter.name == key);
         for (key, _) in call.keywords.iter().filter(|(key, _)| key != "config" && !is_parameter(key)) {

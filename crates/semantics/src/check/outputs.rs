@@ -26,10 +26,12 @@ pub(crate) fn check_outputs(program: &Program, entry: &Function, findings: &mut 
     for function in &program.functions {
         let mut own = usages_of(function, &usages);
         // The compiler works out the directions of all but an entry's parameters.
-        let is_entry = function.name == entry.name && function.kind != FunctionKind::Inline && !function.kind.is_on_core();
+        let is_entry =
+            function.name == entry.name && function.kind != FunctionKind::Inline && !function.kind.is_on_core();
         for (parameter, usage) in function.parameters.iter().zip(&mut own) {
             let is_window = function.array(parameter.value).is_some_and(|array| array.is_distributed);
-            let found = mistake(function, parameter.value, parameter.direction, *usage, is_entry).filter(|_| !is_window);
+            let found =
+                mistake(function, parameter.value, parameter.direction, *usage, is_entry).filter(|_| !is_window);
             if let Some((span, diagnostic)) = found {
                 findings.add(&span, diagnostic.about(function.name_of(parameter.value)));
                 // Its caller has nothing to add.
@@ -40,22 +42,34 @@ pub(crate) fn check_outputs(program: &Program, entry: &Function, findings: &mut 
     }
 }
 
-fn mistake(function: &Function, parameter: ValueId, direction: Direction, usage: Usage, is_entry: bool) -> Option<(Span, Diagnostic)> {
+fn mistake(
+    function: &Function,
+    parameter: ValueId,
+    direction: Direction,
+    usage: Usage,
+    is_entry: bool,
+) -> Option<(Span, Diagnostic)> {
     let name = function.name_of(parameter);
     let (span, code, message, remedy) = match (direction, usage) {
         (Direction::In, Usage { written: Some(span), .. }) if is_entry => (
             span.clone(),
             Code::UndeclaredOutput,
-            format!("`{name}` is written, but it is not declared as an output, so the caller may never see the result."),
+            format!(
+                "`{name}` is written, but it is not declared as an output, so the caller may never see the result."
+            ),
             format!("Declare it as `{name}: pl.Out[…]`, or as `pl.InOut[…]` if it is read too."),
         ),
         (Direction::In, _) | (_, Usage { escapes: true, .. }) => return None,
-        (_, Usage { written: Some(first), rebound: Some(span), .. }) if first.lines.first < span.lines.first && is_entry => (
-            span.clone(),
-            Code::ReboundOutput,
-            format!("This gives the name `{name}` to a new value, which never reaches the output."),
-            format!("Write `{name}[:] = …`."),
-        ),
+        (_, Usage { written: Some(first), rebound: Some(span), .. })
+            if first.lines.first < span.lines.first && is_entry =>
+        {
+            (
+                span.clone(),
+                Code::ReboundOutput,
+                format!("This gives the name `{name}` to a new value, which never reaches the output."),
+                format!("Write `{name}[:] = …`."),
+            )
+        }
         (_, Usage { written: Some(_), .. }) => return None,
         (_, Usage { rebound: Some(span), .. }) => (
             span.clone(),
@@ -78,7 +92,13 @@ fn mistake(function: &Function, parameter: ValueId, direction: Direction, usage:
 fn touched(function: &Function, instruction: &Instruction, known: &Usages) -> (Vec<ValueId>, Vec<ValueId>) {
     if let Some(call) = instruction.call() {
         let passed = call.arguments.iter().zip(known.get(&call.callee[..]).into_iter().flatten());
-        let those = |is_wanted: fn(&Usage) -> bool| passed.clone().filter(|(_, usage)| is_wanted(usage)).filter_map(|(argument, _)| argument.as_value()).collect();
+        let those = |is_wanted: fn(&Usage) -> bool| {
+            passed
+                .clone()
+                .filter(|(_, usage)| is_wanted(usage))
+                .filter_map(|(argument, _)| argument.as_value())
+                .collect()
+        };
         return (those(|usage| usage.written.is_some()), those(|usage| usage.escapes));
     }
     match (instruction.op(), function.effects(instruction)) {
@@ -91,19 +111,27 @@ fn touched(function: &Function, instruction: &Instruction, known: &Usages) -> (V
 fn usages_of<'p>(function: &'p Function, known: &Usages) -> Vec<Usage<'p>> {
     let aliases = Aliases::of(function);
     // The other half may write it, and a task that does nothing only makes the runtime allocate it.
-    let is_unseen = matches!(function.kind, FunctionKind::Aic | FunctionKind::Aiv) || (function.kind.is_on_core() && function.body.instructions.is_empty());
-    let touches = Vec::from_iter(function.body.walk().map(|instruction| (instruction, touched(function, instruction, known))));
+    let is_unseen = matches!(function.kind, FunctionKind::Aic | FunctionKind::Aiv)
+        || (function.kind.is_on_core() && function.body.instructions.is_empty());
+    let touches =
+        Vec::from_iter(function.body.walk().map(|instruction| (instruction, touched(function, instruction, known))));
 
     let usage_of = |parameter: ValueId| {
         let derived: ValueSet = aliases.derived([parameter]);
-        let mut usage = Usage { escapes: is_unseen || function.ty(parameter).level() != Some(Level::Tensor), ..Usage::default() };
+        let mut usage =
+            Usage { escapes: is_unseen || function.ty(parameter).level() != Some(Level::Tensor), ..Usage::default() };
         for (instruction, (written, escaping)) in &touches {
             if written.iter().any(|value| derived.contains(value)) {
                 usage.written.get_or_insert(&instruction.span);
             }
             usage.escapes |= escaping.iter().any(|value| derived.contains(value));
-            let takes_name = |result: &&ValueId| function.name_of(**result) == function.name_of(parameter) && !derived.contains(result);
-            let Some(other) = instruction.results.iter().find(takes_name).filter(|_| instruction.blocks().is_empty()) else { continue };
+            let takes_name = |result: &&ValueId| {
+                function.name_of(**result) == function.name_of(parameter) && !derived.contains(result)
+            };
+            let Some(other) = instruction.results.iter().find(takes_name).filter(|_| instruction.blocks().is_empty())
+            else {
+                continue;
+            };
             let is_computed = function.effects(instruction).is_some_and(|effects| effects.result == Aliasing::Own);
             if *function.ty(*other) == Type::Unknown {
                 usage.escapes = true;

@@ -34,17 +34,25 @@ impl Provenance {
     ) -> Provenance {
         match (effects.result, op) {
             (Aliasing::Window(whole), _) if known(whole).is_computed => {
-                let (mut slice, offset) = (known(whole), effects.window.as_ref().map_or(Vec::new(), |window| window.offset.clone()));
+                let (mut slice, offset) =
+                    (known(whole), effects.window.as_ref().map_or(Vec::new(), |window| window.offset.clone()));
                 slice.slice_of = match slice.slice_of {
-                    Some((outer, shape)) if outer.len() == offset.len() => Some((outer.into_iter().zip(offset).map(|(a, b)| a + b).collect(), shape)),
+                    Some((outer, shape)) if outer.len() == offset.len() => {
+                        Some((outer.into_iter().zip(offset).map(|(a, b)| a + b).collect(), shape))
+                    }
                     _ => function.array(whole).map(|whole| (offset, whole.shape())),
                 };
                 slice
             }
             (Aliasing::Window(whole), _) => Provenance { buffer: number, ..known(whole) },
-            (Aliasing::View(same) | Aliasing::InPlace(same), Op::Alias(_) | Op::Assemble(_) | Op::Store(_) | Op::Write(_)) => known(same),
+            (
+                Aliasing::View(same) | Aliasing::InPlace(same),
+                Op::Alias(_) | Op::Assemble(_) | Op::Store(_) | Op::Write(_),
+            ) => known(same),
             // PyPTO does not follow a tensor through a reshape.
-            (Aliasing::View(same), Op::Reshape(_)) => Provenance { tensor: known(same).tensor.map(|_| number), slice_of: None, ..known(same) },
+            (Aliasing::View(same), Op::Reshape(_)) => {
+                Provenance { tensor: known(same).tensor.map(|_| number), slice_of: None, ..known(same) }
+            }
             (Aliasing::View(same) | Aliasing::InPlace(same), _) => Provenance { slice_of: None, ..known(same) },
             (_, Op::Create(_)) if placement != Placement::Core => Provenance::global(number),
             _ => {
@@ -55,10 +63,21 @@ impl Provenance {
                     Op::Create(create) => create.target_memory,
                     Op::Extract(extract) => extract.target_memory,
                     Op::Assemble(assemble) => known(assemble.target).space,
-                    Op::Pop(_) | Op::PagedGather(_) | Op::GatherGlobal(_) | Op::JoinShards(_) | Op::Opaque(_) | Op::Transpose(_) => None,
+                    Op::Pop(_)
+                    | Op::PagedGather(_)
+                    | Op::GatherGlobal(_)
+                    | Op::JoinShards(_)
+                    | Op::Opaque(_)
+                    | Op::Transpose(_) => None,
                     _ => Some(Space::Vec),
                 };
-                Provenance { buffer: number, is_computed: true, space, is_filled: matches!(op, Op::Full(_)), ..Provenance::default() }
+                Provenance {
+                    buffer: number,
+                    is_computed: true,
+                    space,
+                    is_filled: matches!(op, Op::Full(_)),
+                    ..Provenance::default()
+                }
             }
         }
     }

@@ -18,16 +18,25 @@ pub(super) fn when_parsed(application: &Application) -> Verdict {
     element_types(application)?;
     match application.op {
         Op::Cast(cast) if application.data_type(cast.input) == Some(cast.target_type) => {
-            let message = format!("This is {} already, and PyPTO refuses a cast that changes nothing.", cast.target_type.as_str());
+            let message = format!(
+                "This is {} already, and PyPTO refuses a cast that changes nothing.",
+                cast.target_type.as_str()
+            );
             refuse(Code::TypeMismatch, message, "Leave the cast out.")
         }
         Op::Binary(binary) => {
             scalar_operand(application, &binary.rhs)?;
             let tiles = function.tile(binary.lhs).zip(binary.rhs.as_value().and_then(|rhs| function.tile(rhs)));
             let needs_equal_shapes = matches!(binary.kind.function, BinaryFunction::Subtract | BinaryFunction::Divide);
-            match tiles.filter(|(left, right)| needs_equal_shapes && binary.kind.expand.is_none() && left.has_other_shape(right)) {
+            match tiles.filter(|(left, right)| {
+                needs_equal_shapes && binary.kind.expand.is_none() && left.has_other_shape(right)
+            }) {
                 Some((left, right)) => {
-                    let message = format!("The tiles are {} and {}, and are not broadcast.", format_shape(&left.shape()), format_shape(&right.shape()));
+                    let message = format!(
+                        "The tiles are {} and {}, and are not broadcast.",
+                        format_shape(&left.shape()),
+                        format_shape(&right.shape())
+                    );
                     refuse(Code::ShapeMismatch, message, "Use a `pl.row_expand_…` or `pl.col_expand_…` operation.")
                 }
                 None => Ok(()),
@@ -36,18 +45,29 @@ pub(super) fn when_parsed(application: &Application) -> Verdict {
         Op::Compare(compare) => scalar_operand(application, &compare.rhs),
         Op::Reduce(reduce) => reduction(application, reduce),
         Op::Matmul(product) => matmul(application, product),
-        Op::Slice(slice) => window(function.array(slice.input), &slice.offset, (&slice.shape, slice.valid_shape.as_deref()), slice.clamp),
+        Op::Slice(slice) => window(
+            function.array(slice.input),
+            &slice.offset,
+            (&slice.shape, slice.valid_shape.as_deref()),
+            slice.clamp,
+        ),
         Op::Load(load) if load.target_memory.is_some_and(|space| !matches!(space, Space::Vec | Space::Mat)) => {
             refuse(Code::BadArguments, "A load goes to Vec or to Mat.", "Load to Mat, and then use `pl.move`.")
         }
-        Op::Load(load) => window(function.array(load.input), &load.offset, (&load.shape, load.valid_shape.as_deref()), load.clamp),
+        Op::Load(load) => {
+            window(function.array(load.input), &load.offset, (&load.shape, load.valid_shape.as_deref()), load.clamp)
+        }
         Op::Store(store) => written_window(application, store.source, store.target, &store.offset),
         Op::Assemble(store) => written_window(application, store.source, store.target, &store.offset),
         Op::SetValidShape(narrowing) => {
             let extents = function.array(narrowing.input).map_or(Vec::new(), ArrayType::shape);
             let mut pairs = extents.iter().rev().zip([&narrowing.valid_cols, &narrowing.valid_rows]);
             match pairs.find(|(extent, valid)| valid.exceeds(extent) || Expr::ZERO.exceeds(valid)) {
-                Some(_) => refuse(Code::ShapeMismatch, format!("This valid part does not lie within {}.", format_shape(&extents)), "Make it smaller."),
+                Some(_) => refuse(
+                    Code::ShapeMismatch,
+                    format!("This valid part does not lie within {}.", format_shape(&extents)),
+                    "Make it smaller.",
+                ),
                 None => Ok(()),
             }
         }
@@ -72,26 +92,45 @@ pub(super) fn in_later_passes(application: &Application) -> Verdict {
     }
     let provenance = application.provenance;
     match application.op {
-        Op::SetValidShape(narrowing) if provenance(narrowing.input).slice_of.is_some() && provenance(narrowing.input).space != Some(Space::Acc) => {
+        Op::SetValidShape(narrowing)
+            if provenance(narrowing.input).slice_of.is_some()
+                && provenance(narrowing.input).space != Some(Space::Acc) =>
+        {
             let (offset, shape) = provenance(narrowing.input).slice_of.unwrap_or_default();
             let bytes = application.function.array(narrowing.input).map_or(1, |slice| slice.data_type.bytes() as i64);
-            let start = offset.into_iter().zip(shape).fold(Expr::ZERO, |outer, (index, extent)| outer * extent + index) * bytes;
+            let start =
+                offset.into_iter().zip(shape).fold(Expr::ZERO, |outer, (index, extent)| outer * extent + index) * bytes;
             // PyPTO copies a slice that does not start at a multiple of 32 bytes, and the copy can be narrowed.
             if !start.remainder(32).is(0) {
                 return Ok(());
             }
-            refuse(Code::BadArguments, "The valid part of a tile's slice cannot be set.", "Give the slice a `valid_shape` as you take it.")
+            refuse(
+                Code::BadArguments,
+                "The valid part of a tile's slice cannot be set.",
+                "Give the slice a `valid_shape` as you take it.",
+            )
         }
         Op::Matmul(Matmul { acc: Some(accumulator), .. }) => accumulator_window(application, *accumulator),
-        Op::Assemble(store) if store.atomic.0 && application.placement == Placement::Core && provenance(store.target).is_computed => {
-            refuse(Code::MisplacedOperation, "Only a tensor in global memory can be added to atomically.", "Use `pl.add`.")
+        Op::Assemble(store)
+            if store.atomic.0 && application.placement == Placement::Core && provenance(store.target).is_computed =>
+        {
+            refuse(
+                Code::MisplacedOperation,
+                "Only a tensor in global memory can be added to atomically.",
+                "Use `pl.add`.",
+            )
         }
         Op::Assemble(store) => stored_product(application, store.source, store.target),
         Op::Store(store) => stored_product(application, store.source, store.target),
         Op::Cast(cast) => {
             let types = application.data_type(cast.input).into_iter().chain([cast.target_type]);
             let is_missing = |of: &DataType| match of {
-                DataType::Uint16 | DataType::Uint32 | DataType::Fp8E4m3 | DataType::Fp8E5m2 | DataType::Hf8 | DataType::Fp4 => application.platform == Platform::A2a3,
+                DataType::Uint16
+                | DataType::Uint32
+                | DataType::Fp8E4m3
+                | DataType::Fp8E5m2
+                | DataType::Hf8
+                | DataType::Fp4 => application.platform == Platform::A2a3,
                 other => matches!(other, DataType::Fp8E8m0 | DataType::Hf4 | DataType::Uint4 | DataType::Uint64),
             };
             match types.into_iter().find(is_missing) {
@@ -108,18 +147,35 @@ pub(super) fn in_later_passes(application: &Application) -> Verdict {
 
 fn off_the_cores(application: &Application) -> Verdict {
     let inside = "Put it under `with pl.at(level=pl.Level.CORE_GROUP):`, or in a `@pl.jit.incore` function.";
-    let on_tiles = application.op.level(application.result.map(|result| application.function.ty(result)), application.function) == Some(tilescope_ir::Level::Tile);
+    let on_tiles =
+        application.op.level(application.result.map(|result| application.function.ty(result)), application.function)
+            == Some(tilescope_ir::Level::Tile);
     let is_allowed = match application.op {
-        Op::Assemble(store) if store.atomic.0 => return refuse(Code::MisplacedOperation, "Only a core can add atomically.", inside),
-        Op::Create(_) | Op::Read(_) | Op::Write(_) | Op::Slice(_) | Op::Reshape(_) | Op::Transpose(_) | Op::View(_) | Op::Assemble(_) => !on_tiles,
-        Op::Alias(_) | Op::Let(_) | Op::Dim(_) | Op::Query(_) | Op::ListCreate(_) | Op::ListGet(_) | Op::ListSet(_) => true,
+        Op::Assemble(store) if store.atomic.0 => {
+            return refuse(Code::MisplacedOperation, "Only a core can add atomically.", inside);
+        }
+        Op::Create(_)
+        | Op::Read(_)
+        | Op::Write(_)
+        | Op::Slice(_)
+        | Op::Reshape(_)
+        | Op::Transpose(_)
+        | Op::View(_)
+        | Op::Assemble(_) => !on_tiles,
+        Op::Alias(_) | Op::Let(_) | Op::Dim(_) | Op::Query(_) | Op::ListCreate(_) | Op::ListGet(_) | Op::ListSet(_) => {
+            true
+        }
         Op::RankQuery(_) | Op::Allocate(_) | Op::ReserveBuffer(_) | Op::Hint(_) | Op::Opaque(_) => true,
         _ => false,
     };
     if is_allowed {
         return Ok(());
     }
-    refuse(Code::MisplacedOperation, format!("`{}` needs a core, and this code only submits tasks.", application.spelling()), inside)
+    refuse(
+        Code::MisplacedOperation,
+        format!("`{}` needs a core, and this code only submits tasks.", application.spelling()),
+        inside,
+    )
 }
 
 fn element_types(application: &Application) -> Verdict {
@@ -131,11 +187,13 @@ fn element_types(application: &Application) -> Verdict {
             UnaryFunction::Not => (unary.input, &[Int16, Uint16]),
             _ => return Ok(()),
         },
-        Op::Binary(binary) => match (binary.kind.function, binary.kind.expand, application.function.expr_type(&binary.rhs)) {
-            (BinaryFunction::Divide, None, Type::Array(_)) => (binary.lhs, &[Int16, Int32, Fp16, Fp32]),
-            (BinaryFunction::Add, Some(Axis::Rows), _) => (binary.lhs, &[Int8, Int16, Int32, Fp16, Fp32]),
-            _ => return Ok(()),
-        },
+        Op::Binary(binary) => {
+            match (binary.kind.function, binary.kind.expand, application.function.expr_type(&binary.rhs)) {
+                (BinaryFunction::Divide, None, Type::Array(_)) => (binary.lhs, &[Int16, Int32, Fp16, Fp32]),
+                (BinaryFunction::Add, Some(Axis::Rows), _) => (binary.lhs, &[Int8, Int16, Int32, Fp16, Fp32]),
+                _ => return Ok(()),
+            }
+        }
         Op::GatherAlong(gather) => (gather.input, &[Int16, Int32, Fp16, Fp32]),
         Op::GatherFlat(gather) => (gather.input, &[Int16, Int32, Fp16, Fp32]),
         Op::Assemble(store) if store.atomic.0 => (store.target, &[Int8, Int16, Int32, Fp16, Bf16, Fp32]),
@@ -143,7 +201,11 @@ fn element_types(application: &Application) -> Verdict {
     };
     let Some(found) = application.data_type(operand).filter(|found| !allowed.contains(found)) else { return Ok(()) };
     let names = Vec::from_iter(allowed.iter().map(|of| of.as_str())).join(", ");
-    refuse(Code::TypeMismatch, format!("`{}` takes {names}, and this is {}.", application.spelling(), found.as_str()), "Use `pl.cast` first.")
+    refuse(
+        Code::TypeMismatch,
+        format!("`{}` takes {names}, and this is {}.", application.spelling(), found.as_str()),
+        "Use `pl.cast` first.",
+    )
 }
 
 fn scalar_operand(application: &Application, operand: &Expr) -> Verdict {
@@ -173,10 +235,14 @@ fn reduction(application: &Application, reduce: &Reduce) -> Verdict {
             let message = format!("On a tile, `{spelling}` needs a second tile to work in.");
             refuse(Code::BadArguments, message, "Pass `pl.create_tile(…)` of the same shape and type.")
         }
-        (false, Some(_)) => refuse(Code::BadArguments, format!("On a tensor, `{spelling}` takes one operand."), "Leave the second out."),
-        _ if input.valid_shape().iter().any(|valid| valid.is(0)) => {
-            refuse(Code::ShapeMismatch, "Nothing of its operand is valid, so there is nothing to reduce.", "Guard it with an `if`.")
+        (false, Some(_)) => {
+            refuse(Code::BadArguments, format!("On a tensor, `{spelling}` takes one operand."), "Leave the second out.")
         }
+        _ if input.valid_shape().iter().any(|valid| valid.is(0)) => refuse(
+            Code::ShapeMismatch,
+            "Nothing of its operand is valid, so there is nothing to reduce.",
+            "Guard it with an `if`.",
+        ),
         _ => Ok(()),
     }
 }
@@ -186,7 +252,11 @@ fn matmul(application: &Application, product: &Matmul) -> Verdict {
     one_type(application, [product.lhs, product.rhs], "A product needs")?;
     let Some((left, right)) = function.array(product.lhs).zip(function.array(product.rhs)) else { return Ok(()) };
     if left.is_tile() && (product.a_trans || product.b_trans) {
-        return refuse(Code::BadArguments, "A product of tiles takes no `a_trans` or `b_trans`.", "Pass `pl.tile.transpose_view(b)`.");
+        return refuse(
+            Code::BadArguments,
+            "A product of tiles takes no `a_trans` or `b_trans`.",
+            "Pass `pl.tile.transpose_view(b)`.",
+        );
     }
     let Some(accumulator) = product.acc.and_then(|accumulator| function.array(accumulator)) else { return Ok(()) };
     let rows = &left.dimension(if product.a_trans { Axis::Columns } else { Axis::Rows }).extent;
@@ -195,7 +265,11 @@ fn matmul(application: &Application, product: &Matmul) -> Verdict {
     let is_exact = !rows.is(1) && ![left, right, accumulator].iter().any(|array| array.has_partial_valid_shape());
     if is_exact && (is_other(Axis::Rows, rows) || is_other(Axis::Columns, columns)) {
         let (own, wanted) = (format_shape(&accumulator.shape()), format_shape(&[rows.clone(), columns.clone()]));
-        return refuse(Code::ShapeMismatch, format!("The accumulator is {own}, and the product is {wanted}."), "Give both one shape.");
+        return refuse(
+            Code::ShapeMismatch,
+            format!("The accumulator is {own}, and the product is {wanted}."),
+            "Give both one shape.",
+        );
     }
     Ok(())
 }
@@ -203,38 +277,64 @@ fn matmul(application: &Application, product: &Matmul) -> Verdict {
 /// The cube keeps its sums in strips of 16 columns, and adds only to a part whose bytes follow each other.
 fn accumulator_window(application: &Application, accumulator: ValueId) -> Verdict {
     let own = (application.provenance)(accumulator);
-    let (Some((offset, whole)), Some(window)) = (own.slice_of.filter(|_| own.space == Some(Space::Acc)), application.function.array(accumulator)) else {
+    let (Some((offset, whole)), Some(window)) =
+        (own.slice_of.filter(|_| own.space == Some(Space::Acc)), application.function.array(accumulator))
+    else {
         return Ok(());
     };
-    let ([_, first_column], [all_rows, _], [rows, columns]) = (&offset[..], &whole[..], &window.shape()[..]) else { return Ok(()) };
+    let ([_, first_column], [all_rows, _], [rows, columns]) = (&offset[..], &whole[..], &window.shape()[..]) else {
+        return Ok(());
+    };
     let end_in_strip = first_column.clone().remainder(16) + columns.clone();
     if !rows.differs(all_rows) || end_in_strip.known().is_some_and(|end| end <= 16) {
         return Ok(());
     }
-    let message = format!("The cube cannot add to a window of {} in an accumulator of {}.", format_shape(&window.shape()), format_shape(&whole));
-    refuse(Code::ShapeMismatch, message, "Take a window of all the rows, or give each band of rows an accumulator of its own.")
+    let message = format!(
+        "The cube cannot add to a window of {} in an accumulator of {}.",
+        format_shape(&window.shape()),
+        format_shape(&whole)
+    );
+    refuse(
+        Code::ShapeMismatch,
+        message,
+        "Take a window of all the rows, or give each band of rows an accumulator of its own.",
+    )
 }
 
 fn stored_product(application: &Application, source: ValueId, target: ValueId) -> Verdict {
-    let is_stored = (application.provenance)(source).space == Some(Space::Acc) && (application.provenance)(target).tensor.is_some();
+    let is_stored =
+        (application.provenance)(source).space == Some(Space::Acc) && (application.provenance)(target).tensor.is_some();
     let allowed = [DataType::Int32, DataType::Fp32, DataType::Fp16, DataType::Bf16];
     match application.data_type(target).filter(|to| is_stored && !allowed.contains(to)) {
-        Some(to) => refuse(Code::TypeMismatch, format!("The cube cannot store a product as {}.", to.as_str()), "Use `pl.cast` first."),
+        Some(to) => refuse(
+            Code::TypeMismatch,
+            format!("The cube cannot store a product as {}.", to.as_str()),
+            "Use `pl.cast` first.",
+        ),
         None => Ok(()),
     }
 }
 
 fn positive_shape(shape: &[Expr]) -> Verdict {
     if shape.iter().any(|extent| Expr::ONE.exceeds(extent)) {
-        return Err(Diagnostic::new(Code::ShapeMismatch, format!("The shape {} has no elements.", format_shape(shape))));
+        return Err(Diagnostic::new(
+            Code::ShapeMismatch,
+            format!("The shape {} has no elements.", format_shape(shape)),
+        ));
     }
     Ok(())
 }
 
-fn window(source: Option<&ArrayType>, offset: &[Expr], (shape, valid): (&[Expr], Option<&[Expr]>), clamp: bool) -> Verdict {
+fn window(
+    source: Option<&ArrayType>,
+    offset: &[Expr],
+    (shape, valid): (&[Expr], Option<&[Expr]>),
+    clamp: bool,
+) -> Verdict {
     positive_shape(shape)?;
     if let Some(valid) = valid.filter(|valid| valid.iter().zip(shape).any(|(valid, extent)| valid.exceeds(extent))) {
-        let message = format!("The valid part, {}, is larger than the window, {}.", format_shape(valid), format_shape(shape));
+        let message =
+            format!("The valid part, {}, is larger than the window, {}.", format_shape(valid), format_shape(shape));
         return Err(Diagnostic::new(Code::ShapeMismatch, message));
     }
     let extents = source.map_or(Vec::new(), ArrayType::shape);
@@ -248,15 +348,22 @@ fn window(source: Option<&ArrayType>, offset: &[Expr], (shape, valid): (&[Expr],
             && start.saturating_add(reach) > extent
             && !clamp
         {
-            let message = format!("The window ends at {} on axis {axis}, which has {extent}.", start.saturating_add(reach));
-            return refuse(Code::WindowPastEnd, message, "Make it smaller, or give the part that exists as `valid_shape`.");
+            let message =
+                format!("The window ends at {} on axis {axis}, which has {extent}.", start.saturating_add(reach));
+            return refuse(
+                Code::WindowPastEnd,
+                message,
+                "Make it smaller, or give the part that exists as `valid_shape`.",
+            );
         }
     }
     Ok(())
 }
 
 fn written_window(application: &Application, source: ValueId, target: ValueId, offset: &[Expr]) -> Verdict {
-    let [Some(source), Some(target)] = [source, target].map(|value| application.function.array(value)) else { return Ok(()) };
+    let [Some(source), Some(target)] = [source, target].map(|value| application.function.array(value)) else {
+        return Ok(());
+    };
     if source.rank() != target.rank() {
         return Ok(());
     }
@@ -274,7 +381,14 @@ fn written_window(application: &Application, source: ValueId, target: ValueId, o
 pub(super) fn mixed_types(application: &Application) -> Option<Diagnostic> {
     let (function, spelling) = (application.function, application.spelling());
     let (left, right) = match application.op {
-        Op::Binary(binary) if matches!(binary.kind.function, BinaryFunction::Second | BinaryFunction::ShiftLeft | BinaryFunction::ShiftRight) => return None,
+        Op::Binary(binary)
+            if matches!(
+                binary.kind.function,
+                BinaryFunction::Second | BinaryFunction::ShiftLeft | BinaryFunction::ShiftRight
+            ) =>
+        {
+            return None;
+        }
         Op::Binary(binary) => (binary.lhs, &binary.rhs),
         Op::Compare(compare) => (compare.lhs, &compare.rhs),
         Op::Assemble(store) => return mixed_store(application, store.source, store.target),
@@ -284,13 +398,20 @@ pub(super) fn mixed_types(application: &Application) -> Option<Diagnostic> {
     let own = application.data_type(left)?;
     if let Expr::Float(value) = right {
         let message = format!("`{spelling}` works in integers here, which cannot hold {value}.");
-        return (value.fract() != 0.0 && !own.is_float()).then(|| Diagnostic::new(Code::MixedTypes, message).remedy("Cast to `pl.FP32` first."));
+        return (value.fract() != 0.0 && !own.is_float())
+            .then(|| Diagnostic::new(Code::MixedTypes, message).remedy("Cast to `pl.FP32` first."));
     }
     let other = application.data_type(right.as_value()?).filter(|other| *other != own)?;
     let wider = own.promoted(other);
-    let narrower = Some(function.name_of(if wider == own { right.as_value()? } else { left })).filter(|name| !name.is_empty());
-    let message = format!("`{spelling}` has operands of {} and {}, and PyPTO adds no cast.", own.as_str(), other.as_str());
-    Some(Diagnostic::new(Code::MixedTypes, message).remedy(format!("Write `pl.cast({}, pl.{})`.", narrower.unwrap_or("…"), wider.as_str())))
+    let narrower =
+        Some(function.name_of(if wider == own { right.as_value()? } else { left })).filter(|name| !name.is_empty());
+    let message =
+        format!("`{spelling}` has operands of {} and {}, and PyPTO adds no cast.", own.as_str(), other.as_str());
+    Some(Diagnostic::new(Code::MixedTypes, message).remedy(format!(
+        "Write `pl.cast({}, pl.{})`.",
+        narrower.unwrap_or("…"),
+        wider.as_str()
+    )))
 }
 
 fn mixed_store(application: &Application, source: ValueId, target: ValueId) -> Option<Diagnostic> {
@@ -300,7 +421,8 @@ fn mixed_store(application: &Application, source: ValueId, target: ValueId) -> O
         return None;
     }
     let level = application.function.ty(target).level()?.as_str();
-    let message = format!("A value of {} is written to a {level} of {}, and PyPTO adds no cast.", from.as_str(), to.as_str());
+    let message =
+        format!("A value of {} is written to a {level} of {}, and PyPTO adds no cast.", from.as_str(), to.as_str());
     let diagnostic = Diagnostic::new(Code::MixedTypes, message).about(application.function.name_of(target));
     Some(diagnostic.remedy(format!("Write `pl.cast(…, pl.{})` first.", to.as_str())))
 }

@@ -51,7 +51,9 @@ impl Findings {
         let lines = Vec::from_iter(text.unwrap_or_default().lines().zip(1..=span.lines.last).skip(skipped));
 
         let words = [&culprit[..], culprit.trim_start_matches("pl.")];
-        let found = words.iter().find_map(|word| lines.iter().find_map(|(text, line)| Some((*text, *line, find_word(text, word)?))));
+        let found = words
+            .iter()
+            .find_map(|word| lines.iter().find_map(|(text, line)| Some((*text, *line, find_word(text, word)?))));
         let whole = |(text, line): &(&'_ str, u32)| {
             let start = text.len() - text.trim_start().len();
             (*line, start..text.trim_end().len().max(start))
@@ -59,10 +61,16 @@ impl Findings {
         let found = found.or_else(|| lines.first().map(|first| (first.0, whole(first).0, whole(first).1)));
         let line = found.as_ref().map_or(span.lines.first, |(_, line, _)| *line);
         let excerpt = found.map(|(text, _, part)| {
-            Excerpt { text: text.into(), start: text[..part.start].chars().count(), end: text[..part.end].chars().count() }.into()
+            Excerpt {
+                text: text.into(),
+                start: text[..part.start].chars().count(),
+                end: text[..part.end].chars().count(),
+            }
+            .into()
         });
 
-        let finding = Finding { remedy, excerpt, ..Finding::new(code, message).at(Path::new(&*path), Some(line.into())) };
+        let finding =
+            Finding { remedy, excerpt, ..Finding::new(code, message).at(Path::new(&*path), Some(line.into())) };
         let is_repeat = |known: &Finding| {
             let is_same_part = known.excerpt == finding.excerpt || (code.severity() != Severity::Error && !is_gap);
             (known.code, &known.location) == (code, &finding.location) && is_same_part

@@ -2,7 +2,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::ops::Op;
-use tilescope_ir::{Block, Diagnostic, Expr, Function, FunctionKind, Instruction, Kind, LoopKind, Placement, Program, ScopeKind, ValueId};
+use tilescope_ir::{
+    Block, Diagnostic, Expr, Function, FunctionKind, Instruction, Kind, LoopKind, Placement, Program, ScopeKind,
+    ValueId,
+};
 use tilescope_model::{Code, Platform};
 
 use super::provenance::{Application, Provenance};
@@ -13,8 +16,13 @@ use super::{capacity, refusals};
 const MAX_VISITS: usize = 16;
 
 pub(crate) fn check_operations(program: &Program, entry: &Function, platform: Platform, findings: &mut Findings) {
-    let mut checker = Checker { program, platform, findings, numbers: 0, visits: FxHashMap::default(), stores: Stores::default() };
-    checker.function(entry, Vec::new(), Surroundings { placement: entry.placement, is_split: entry.kind == FunctionKind::Inline, is_dead: false });
+    let mut checker =
+        Checker { program, platform, findings, numbers: 0, visits: FxHashMap::default(), stores: Stores::default() };
+    checker.function(
+        entry,
+        Vec::new(),
+        Surroundings { placement: entry.placement, is_split: entry.kind == FunctionKind::Inline, is_dead: false },
+    );
 }
 
 #[derive(Clone, Copy)]
@@ -66,7 +74,12 @@ impl<'a> Checker<'a> {
     }
 
     /// Gives the provenance of its results.
-    fn function(&mut self, function: &'a Function, given: Vec<Provenance>, mut around: Surroundings) -> Vec<Provenance> {
+    fn function(
+        &mut self,
+        function: &'a Function,
+        given: Vec<Provenance>,
+        mut around: Surroundings,
+    ) -> Vec<Provenance> {
         let visits = self.visits.entry(&function.name).or_default();
         *visits += usize::from(!around.is_dead || *visits < MAX_VISITS / 2);
         if *visits > MAX_VISITS || (around.is_dead && *visits >= MAX_VISITS / 2) {
@@ -77,7 +90,9 @@ impl<'a> Checker<'a> {
         for (position, parameter) in function.parameters.iter().enumerate() {
             let number = self.next_number();
             let own = match function.tile(parameter.value) {
-                Some(tile) => Provenance { buffer: number, is_computed: true, space: tile.space, ..Provenance::default() },
+                Some(tile) => {
+                    Provenance { buffer: number, is_computed: true, space: tile.space, ..Provenance::default() }
+                }
                 None => Provenance::global(number),
             };
             frame.known.insert(parameter.value, given.get(position).filter(|_| is_inline).cloned().unwrap_or(own));
@@ -96,16 +111,24 @@ impl<'a> Checker<'a> {
                 Kind::Op(op) => self.operation(frame, instruction, op, around),
                 Kind::Call(call) => {
                     let given = Vec::from_iter(call.arguments.iter().map(|argument| frame.provenance(argument)));
-                    let results = self.program.function(&call.callee).map_or(Vec::new(), |callee| self.function(callee, given.clone(), around));
+                    let results = self
+                        .program
+                        .function(&call.callee)
+                        .map_or(Vec::new(), |callee| self.function(callee, given.clone(), around));
                     for (position, result) in instruction.results.iter().enumerate() {
-                        let own = call.returned[position].map(|argument| &given[argument]).or(results.get(position)).cloned();
+                        let own =
+                            call.returned[position].map(|argument| &given[argument]).or(results.get(position)).cloned();
                         frame.known.insert(*result, own.unwrap_or_else(|| Provenance::global(self.next_number())));
                     }
                 }
                 Kind::If(branch) => {
                     let truth = branch.condition.number().map(|truth| truth.is_true());
                     for (arm, runs_when) in branch.arms.iter().zip([true, false]).rev() {
-                        self.block(frame, arm, Surroundings { is_dead: around.is_dead || truth == Some(!runs_when), ..around });
+                        self.block(
+                            frame,
+                            arm,
+                            Surroundings { is_dead: around.is_dead || truth == Some(!runs_when), ..around },
+                        );
                         frame.hand_on(&instruction.results, &arm.values);
                     }
                 }
@@ -135,7 +158,13 @@ impl<'a> Checker<'a> {
         let Some(effects) = function.effects(instruction) else { return };
         for result in &instruction.results {
             let number = self.next_number();
-            let own = Provenance::of_result(function, (op, &effects), &|value| frame.provenance(&value.into()), around.placement, number);
+            let own = Provenance::of_result(
+                function,
+                (op, &effects),
+                &|value| frame.provenance(&value.into()),
+                around.placement,
+                number,
+            );
             frame.known.insert(*result, own);
         }
         let application = Application {
@@ -182,8 +211,12 @@ impl<'a> Checker<'a> {
         let (own, other) = if is_bulk { (in_bulk, by_element) } else { (by_element, in_bulk) };
         (own.insert(tensor) && other.contains(&tensor)).then(|| {
             let name = application.function.name_of(target);
-            let message = format!("One task writes `{name}` both in windows and with `pl.write`, and the two do not see each other.");
-            Diagnostic::new(Code::MixedStores, message).about(name).remedy("Write it in one way, or give each way a task of its own.")
+            let message = format!(
+                "One task writes `{name}` both in windows and with `pl.write`, and the two do not see each other."
+            );
+            Diagnostic::new(Code::MixedStores, message)
+                .about(name)
+                .remedy("Write it in one way, or give each way a task of its own.")
         })
     }
 }

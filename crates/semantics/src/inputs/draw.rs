@@ -7,8 +7,6 @@ use tilescope_ir::data::{Elements, Fill};
 /// A larger tensor repeats its values. A prime lines up with no stride, so a wrong offset still shows.
 const PERIOD: usize = 131_071;
 
-
-
 /// How the values that nobody gave are drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Draw {
@@ -37,8 +35,8 @@ impl Draw {
             return Fill::Unknown;
         }
         let (mut random, count) = (fastrand::Rng::with_seed(seed), count.clamp(1, PERIOD));
- // Two 4-bit elements share a byte.
- let count = if data_type.bits() < 8 { count.next_multiple_of(2) } else { count };
+        // Two 4-bit elements share a byte.
+        let count = if data_type.bits() < 8 { count.next_multiple_of(2) } else { count };
         let elements = if data_type.is_float() {
             let (least, greatest) = self.floats;
             Elements::Floats((0..count).map(|_| least + (greatest - least) * random.f32()).collect())
@@ -54,5 +52,3 @@ impl Draw {
         Fill::of(&elements, data_type)
     }
 }
-
-

@@ -9,7 +9,10 @@ pub(crate) use draw::Draw;
 use rustc_hash::FxBuildHasher;
 use tilescope_ir::data::{Dense, Fill, shape};
 use tilescope_ir::ops::Value;
-use tilescope_ir::{ArrayType, Cause, DataType, Diagnostic, Direction, Fault, Function, FunctionKind, Number, Parameter, Program, Type, format_shape};
+use tilescope_ir::{
+    ArrayType, Cause, DataType, Diagnostic, Direction, Fault, Function, FunctionKind, Number, Parameter, Program, Type,
+    format_shape,
+};
 use tilescope_model::Code;
 use tilescope_model::wording::listed;
 use tilescope_syntax::names::in_source;
@@ -38,11 +41,13 @@ pub struct Supplied {
 
 /// A name for each parameter that stays the same from one snapshot to the next.
 pub(crate) fn parameter_keys(function: &Function) -> Vec<String> {
-    let stems = Vec::from_iter(function.parameters.iter().map(|parameter| in_source(function.name_of(parameter.value))));
-    let key = |(position, stem): (usize, &&str)| match stems[..position].iter().filter(|earlier| *earlier == stem).count() {
-        0 => (*stem).to_owned(),
-        earlier => format!("{stem}#{}", earlier + 1),
-    };
+    let stems =
+        Vec::from_iter(function.parameters.iter().map(|parameter| in_source(function.name_of(parameter.value))));
+    let key =
+        |(position, stem): (usize, &&str)| match stems[..position].iter().filter(|earlier| *earlier == stem).count() {
+            0 => (*stem).to_owned(),
+            earlier => format!("{stem}#{}", earlier + 1),
+        };
     stems.iter().enumerate().map(key).collect()
 }
 
@@ -59,7 +64,10 @@ pub(crate) fn entry_of(program: &Program) -> Result<&Function> {
     match roots[..] {
         [only] => Ok(only),
         [] => Err(Fault::invalid("it has no entry")),
-        _ => Err(Fault::invalid(format!("it has several entries: {}", listed(&Vec::from_iter(roots.iter().map(|root| &root.name)), 6)))),
+        _ => Err(Fault::invalid(format!(
+            "it has several entries: {}",
+            listed(&Vec::from_iter(roots.iter().map(|root| &root.name)), 6)
+        ))),
     }
 }
 
@@ -73,7 +81,11 @@ pub(crate) fn require_type(name: &str, given: &Dense, wanted: DataType) -> Resul
     let found = given.data_type;
     let is_carrier = match wanted.is_float() {
         true => found == DataType::Fp32 && wanted != DataType::Fp16,
-        false => !found.is_float() && found.bytes() == wanted.bytes() && (wanted.is_unsigned() || matches!(wanted, DataType::Index | DataType::Int4)),
+        false => {
+            !found.is_float()
+                && found.bytes() == wanted.bytes()
+                && (wanted.is_unsigned() || matches!(wanted, DataType::Index | DataType::Int4))
+        }
     };
     if found == wanted || is_carrier {
         return Ok(());
@@ -97,8 +109,12 @@ impl Supplied {
         let stated = |wanted: Option<&str>| self.shapes.iter().rfind(|shape| shape.name.as_deref() == wanted);
         let (own, common) = (stated(Some(name)), stated(None));
         let given = self.arrays.get(name).or(self.expected.get(name));
-        let extents = own.map(|own| &own.extents).or(given.map(|given| &given.shape)).or(common.map(|common| &common.extents))?;
-        let data_type = own.and_then(|own| own.data_type).or(given.map(|given| given.data_type)).or(common.and_then(|common| common.data_type));
+        let extents =
+            own.map(|own| &own.extents).or(given.map(|given| &given.shape)).or(common.map(|common| &common.extents))?;
+        let data_type = own
+            .and_then(|own| own.data_type)
+            .or(given.map(|given| given.data_type))
+            .or(common.and_then(|common| common.data_type));
         Some((extents.clone(), data_type.unwrap_or(DataType::Fp32)))
     }
 
@@ -111,7 +127,12 @@ impl Supplied {
             all.find_map(|(key, other)| given(&key, other.symbols.iter().position(|own| own.as_ref() == Some(symbol))?))
         };
         let stated = function.array(parameter.value).map_or(Vec::new(), ArrayType::shape);
-        let extent = |axis: usize| stated[axis].count().or_else(|| given(key, axis)).or_else(|| of_symbol(parameter.symbols.get(axis)?.as_ref()?));
+        let extent = |axis: usize| {
+            stated[axis]
+                .count()
+                .or_else(|| given(key, axis))
+                .or_else(|| of_symbol(parameter.symbols.get(axis)?.as_ref()?))
+        };
         (0..stated.len()).map(extent).collect()
     }
 
@@ -119,7 +140,11 @@ impl Supplied {
         let keys = parameter_keys(function);
         let mut names = self.scalars.keys().chain(self.shapes.iter().flat_map(|shape| &shape.name));
         match names.find(|name| !keys.contains(name)) {
-            Some(name) => Err(Fault::invalid(format!("`{}` has no parameter `{name}`; it has {}", function.name, listed(&keys, 12)))),
+            Some(name) => Err(Fault::invalid(format!(
+                "`{}` has no parameter `{name}`; it has {}",
+                function.name,
+                listed(&keys, 12)
+            ))),
             None => Ok(()),
         }
     }
@@ -135,7 +160,12 @@ impl Supplied {
             }
             (Some(number), _) => Some(fill_with(*number, data_type)),
             (_, Some(array)) if array.elements.len() == 1 => Some(Fill::of(&array.elements, data_type)),
-            (_, Some(array)) => return Err(Fault::invalid(format!("{name}.npy has the shape {:?}, and `{name}` is a scalar", array.shape))),
+            (_, Some(array)) => {
+                return Err(Fault::invalid(format!(
+                    "{name}.npy has the shape {:?}, and `{name}` is a scalar",
+                    array.shape
+                )));
+            }
             _ => None,
         };
         let is_generated = given.is_none();
@@ -146,12 +176,22 @@ impl Supplied {
     pub(crate) fn tensor(&self, name: &str, data_type: DataType, shape: Vec<usize>, draw: Draw) -> Result<Input> {
         let fill = match self.arrays.get(name) {
             Some(given) if given.shape != shape => {
-                return Err(Fault::invalid(format!("{name}.npy has the shape {:?}, and `{name}` has {shape:?}", given.shape)));
+                return Err(Fault::invalid(format!(
+                    "{name}.npy has the shape {:?}, and `{name}` has {shape:?}",
+                    given.shape
+                )));
             }
             Some(given) => require_type(name, given, data_type).map(|()| Fill::of(&given.elements, data_type))?,
             None => draw.fill(data_type, shape::count(&shape), self.seed_for(name)),
         };
-        Ok(Input { name: name.into(), data_type, shape, is_scalar: false, is_generated: !self.arrays.contains_key(name), fill })
+        Ok(Input {
+            name: name.into(),
+            data_type,
+            shape,
+            is_scalar: false,
+            is_generated: !self.arrays.contains_key(name),
+            fill,
+        })
     }
 
     fn input(&self, function: &Function, key: &str, parameter: &Parameter, draw: Draw) -> Result<Input> {
@@ -159,16 +199,29 @@ impl Supplied {
             Type::Scalar(data_type) => return self.scalar(key, *data_type, draw),
             Type::Array(stated) if !stated.is_tile() => stated,
             Type::Unranked(_) | Type::Unknown => {
-                return Err(Fault::invalid(format!("the shape of `{key}` is not stated; give --shape {key}=64x64, or {key}.npy in --inputs")));
+                return Err(Fault::invalid(format!(
+                    "the shape of `{key}` is not stated; give --shape {key}=64x64, or {key}.npy in --inputs"
+                )));
             }
-            other => return Err(Fault::new(Cause::Unsupported, format!("the parameter `{key}` is {other}, and neither a tensor nor a scalar"))),
+            other => {
+                return Err(Fault::new(
+                    Cause::Unsupported,
+                    format!("the parameter `{key}` is {other}, and neither a tensor nor a scalar"),
+                ));
+            }
         };
-        let extents = Vec::from_iter(self.extents(function, key, parameter).into_iter().map(|extent| extent.unwrap_or(draw.extent)));
-        let disagrees = |given: &&StatedShape| given.extents != extents || given.data_type.is_some_and(|of| of != stated.data_type);
+        let extents = Vec::from_iter(
+            self.extents(function, key, parameter).into_iter().map(|extent| extent.unwrap_or(draw.extent)),
+        );
+        let disagrees =
+            |given: &&StatedShape| given.extents != extents || given.data_type.is_some_and(|of| of != stated.data_type);
         if let Some(given) = self.shapes.iter().filter(|given| given.name.as_deref() == Some(key)).find(disagrees) {
             let of = given.data_type.map_or(String::new(), |of| format!(" of {}", of.as_str()));
             let declared = format!("{} of {}", format_shape(&stated.shape()), stated.data_type.as_str());
-            return Err(Fault::invalid(format!("--shape gives {:?}{of}, and `{key}` is declared as {declared}", given.extents)));
+            return Err(Fault::invalid(format!(
+                "--shape gives {:?}{of}, and `{key}` is declared as {declared}",
+                given.extents
+            )));
         }
         self.tensor(key, stated.data_type, extents, draw)
     }
@@ -188,8 +241,12 @@ impl Supplied {
 
     /// The widest draws of indices and extents that a dry run finds in range. The first, if none is.
     pub(crate) fn draw_in_range(&self, program: &Program, function: &Function, settings: Settings) -> Draw {
-        let is_dynamic = function.parameters.iter().any(|own| function.array(own.value).is_some_and(|array| array.known_shape().is_none()));
-        let is_index = |input: &Input| input.is_generated && !input.data_type.is_float() && input.data_type.bits() >= 32;
+        let is_dynamic = function
+            .parameters
+            .iter()
+            .any(|own| function.array(own.value).is_some_and(|array| array.known_shape().is_none()));
+        let is_index =
+            |input: &Input| input.is_generated && !input.data_type.is_float() && input.data_type.bits() >= 32;
         let has_indices = self.inputs(function, Draw::FIRST, true).is_ok_and(|inputs| inputs.iter().any(is_index));
         if !has_indices && !is_dynamic {
             return Draw::FIRST;
@@ -199,7 +256,9 @@ impl Supplied {
         for &greatest_index in &Draw::INDICES[..if has_indices { Draw::INDICES.len() } else { 1 }] {
             for &extent in &Draw::EXTENTS[..if is_dynamic { Draw::EXTENTS.len() } else { 1 }] {
                 let (draw, mut strays) = (Draw { greatest_index, extent, ..Draw::FIRST }, Strays::default());
-                let run = |inputs: Vec<Input>| Interpreter::new(program, Mode::DryRun, settings, &mut strays).run(function, &inputs, 0);
+                let run = |inputs: Vec<Input>| {
+                    Interpreter::new(program, Mode::DryRun, settings, &mut strays).run(function, &inputs, 0)
+                };
                 let fault = self.inputs(function, draw, true).and_then(run).err();
                 match (fault.is_none_or(|fault| matches!(fault.cause, Cause::Unknown | Cause::Unsupported)), strays.0) {
                     (true, false) => return draw,

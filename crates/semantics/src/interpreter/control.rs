@@ -101,7 +101,12 @@ impl<'p> Interpreter<'p, '_> {
         }
     }
 
-    pub(super) async fn operation(&self, frame: &mut Frame<'p>, instruction: &'p Instruction, op: &'p Op) -> Result<Vec<Value>> {
+    pub(super) async fn operation(
+        &self,
+        frame: &mut Frame<'p>,
+        instruction: &'p Instruction,
+        op: &'p Op,
+    ) -> Result<Vec<Value>> {
         loop {
             match self.operate(frame, instruction, op) {
                 Err(fault) if fault.cause != Cause::Deadlock => return Err(fault),
@@ -117,7 +122,12 @@ impl<'p> Interpreter<'p, '_> {
     }
 
     /// A watcher may let the run go on without an instruction that failed.
-    fn go_on_after(&self, fault: Fault, frame: &mut Frame<'p>, instruction: &'p Instruction) -> Result<Option<Outcome>> {
+    fn go_on_after(
+        &self,
+        fault: Fault,
+        frame: &mut Frame<'p>,
+        instruction: &'p Instruction,
+    ) -> Result<Option<Outcome>> {
         frame.instruction = Some(instruction);
         let fault = frame.site().locate(fault);
         if !self.watcher.borrow_mut().tolerates(&fault) {
@@ -138,12 +148,22 @@ impl<'p> Interpreter<'p, '_> {
     }
 
     /// Whatever these might have changed is no longer known.
-    pub(super) fn forget_effects(&self, frame: &mut Frame<'p>, skipped: impl Iterator<Item = &'p Instruction>, keeps_arrays: bool) {
+    pub(super) fn forget_effects(
+        &self,
+        frame: &mut Frame<'p>,
+        skipped: impl Iterator<Item = &'p Instruction>,
+        keeps_arrays: bool,
+    ) {
         for instruction in skipped {
-            let effects = frame.function.effects(instruction).filter(|_| !matches!(instruction.op(), Some(Op::Opaque(_))));
+            let effects =
+                frame.function.effects(instruction).filter(|_| !matches!(instruction.op(), Some(Op::Opaque(_))));
             let changed = match &effects {
                 Some(effects) => effects.written().chain(effects.result.shared()).collect(),
-                None => [instruction.uses(), instruction.blocks().iter().flat_map(|block| &block.values).flat_map(Expr::values).collect()].concat(),
+                None => [
+                    instruction.uses(),
+                    instruction.blocks().iter().flat_map(|block| &block.values).flat_map(Expr::values).collect(),
+                ]
+                .concat(),
             };
             changed.into_iter().for_each(|value| forget(&frame.values[value.index()]));
             let may_signal = effects.map_or(instruction.blocks().is_empty(), |effects| effects.is_observable);
@@ -183,7 +203,9 @@ impl<'p> Interpreter<'p, '_> {
             }
             looped.carries.iter().zip(&carried).for_each(|(carry, value)| frame.set(*carry, value.clone()));
             match &looped.kind {
-                LoopKind::Counted(range) => frame.set(range.counter, start.wrapping_add(step.wrapping_mul(trip as i64)).into()),
+                LoopKind::Counted(range) => {
+                    frame.set(range.counter, start.wrapping_add(step.wrapping_mul(trip as i64)).into())
+                }
                 LoopKind::While(condition) if !frame.number(condition)?.is_true() => break,
                 LoopKind::While(_) => {}
             }
@@ -191,7 +213,8 @@ impl<'p> Interpreter<'p, '_> {
             if exit == Exit::Return {
                 return Ok((exit, next));
             }
-            carried = carried.into_iter().zip(next).map(|(carry, next)| self.next_carried(frame, carry, next)).collect();
+            carried =
+                carried.into_iter().zip(next).map(|(carry, next)| self.next_carried(frame, carry, next)).collect();
             if exit == Exit::Break {
                 break;
             }
@@ -201,7 +224,8 @@ impl<'p> Interpreter<'p, '_> {
 
     /// In planned memory a carry is its first value's bytes, and a yield moves none.
     fn next_carried(&self, frame: &Frame, carry: Value, next: Value) -> Value {
-        let is_planned = matches!(self.mode, Mode::Buffers | Mode::Addresses) && !frame.function.attributes.has_buffer_ir;
+        let is_planned =
+            matches!(self.mode, Mode::Buffers | Mode::Addresses) && !frame.function.attributes.has_buffer_ir;
         match (&carry, &next) {
             (Value::Array(carry), Value::Array(next)) if is_planned && carry.is_tile && carry.shape == next.shape => {
                 (**carry).clone().with_valid(&next.valid).into()

@@ -29,7 +29,9 @@ impl<'p> Interpreter<'p, '_> {
         let function = frame.function;
         match op {
             Op::Opaque(opaque) => return Err(opaque.fault()),
-            Op::Alias(alias) if frame.values[alias.input.index()].as_array().is_none() => return frame.hand_on(&alias.input.into()),
+            Op::Alias(alias) if frame.values[alias.input.index()].as_array().is_none() => {
+                return frame.hand_on(&alias.input.into());
+            }
             Op::Store(store) if is_cube_work_again(frame, store.source) => return frame.evaluate(&store.target.into()),
             _ => {}
         }
@@ -43,9 +45,11 @@ impl<'p> Interpreter<'p, '_> {
             }
         }
 
-        let limit = instruction.valid_limit.iter().flatten().map(|extent| Some(frame.integer(extent).ok()?.max(0) as usize));
+        let limit =
+            instruction.valid_limit.iter().flatten().map(|extent| Some(frame.integer(extent).ok()?.max(0) as usize));
         let valid_limit = limit.collect::<Option<Vec<usize>>>().filter(|_| instruction.valid_limit.is_some());
-        let stated = |result: &ValueId| function.array(*result).filter(|_| function.values[result.index()].is_annotated);
+        let stated =
+            |result: &ValueId| function.array(*result).filter(|_| function.values[result.index()].is_annotated);
         let stated = instruction.results.iter().map(stated).collect();
         let mut step = Step { interpreter: self, frame, instruction };
         let outcome = Evaluation::run(op.definition(), &mut step, function, stated, valid_limit);
@@ -71,7 +75,11 @@ impl<'p> Step<'_, 'p, '_> {
     }
 
     fn group(&self) -> Result<Rc<CoreGroup>> {
-        self.frame.context.group.clone().ok_or_else(|| Fault::invalid("a queue is used outside a cube or vector function"))
+        self.frame
+            .context
+            .group
+            .clone()
+            .ok_or_else(|| Fault::invalid("a queue is used outside a cube or vector function"))
     }
 
     fn own_part(&self, is_cube: bool) -> Part {
@@ -140,9 +148,10 @@ impl<'p> Step<'_, 'p, '_> {
     fn arrive(&mut self, party: Party, own: Vec<Dense>) -> Result<Option<Rc<super::scheduling::Meeting>>> {
         let context = &self.frame.context;
         Ok(match party {
-            Party::Lanes => context.group.as_ref().map(|group| {
-                group.lanes_meet.arrive(context.lane as i64, 1, group.lanes as u64, own)
-            }),
+            Party::Lanes => context
+                .group
+                .as_ref()
+                .map(|group| group.lanes_meet.arrive(context.lane as i64, 1, group.lanes as u64, own)),
             Party::Cores(kind) => {
                 let weight = |share: Share| match kind {
                     CoreKind::Cube => share.cube,
@@ -154,7 +163,8 @@ impl<'p> Step<'_, 'p, '_> {
                 barriers.map(|barriers| barriers[kind as usize].arrive(0, weight(context.share), needed, own))
             }
             Party::Ranks(window) => {
-                let (windows, (rank, count)) = (self.interpreter.windows.borrow(), self.rank(window).ok_or_else(Fault::unknown)?);
+                let (windows, (rank, count)) =
+                    (self.interpreter.windows.borrow(), self.rank(window).ok_or_else(Fault::unknown)?);
                 window.storage.window.get().map(|buffer| windows[buffer].ranks_meet.arrive(rank, 1, count as u64, own))
             }
         })
@@ -205,7 +215,8 @@ impl Machine for Step<'_, '_, '_> {
         array.require_whole_bytes()?;
         self.spend(0, if array.storage.is_unknown() { 0 } else { shape::count(&array.shape) })?;
         if let Some(overrun) = &array.overrun {
-            let hazard = Diagnostic::new(Code::IndexPastEnd, format!("{} What it reads there is undefined.", sentence(overrun)));
+            let hazard =
+                Diagnostic::new(Code::IndexPastEnd, format!("{} What it reads there is undefined.", sentence(overrun)));
             self.warn(hazard.remedy("Shorten the loop, or give the last window a `valid_shape`."));
         }
         let values = array.read();
@@ -269,14 +280,21 @@ impl Machine for Step<'_, '_, '_> {
     fn push(&mut self, is_to_cube: bool, pipe: i64, tile: Array) -> Result<()> {
         let group = self.group()?;
         for receiver in group.others(!is_to_cube) {
-            group.queues.borrow_mut().entry((self.own_part(!is_to_cube), receiver, pipe)).or_default().push_back(tile.clone());
+            group
+                .queues
+                .borrow_mut()
+                .entry((self.own_part(!is_to_cube), receiver, pipe))
+                .or_default()
+                .push_back(tile.clone());
         }
         Ok(())
     }
 
     fn pop(&mut self, is_to_cube: bool, pipe: i64) -> Result<Vec<Array>> {
         let group = self.group()?;
-        let routes = Vec::from_iter(group.others(is_to_cube).into_iter().map(|sender| (sender, self.own_part(is_to_cube), pipe)));
+        let routes = Vec::from_iter(
+            group.others(is_to_cube).into_iter().map(|sender| (sender, self.own_part(is_to_cube), pipe)),
+        );
         let mut queues = group.queues.borrow_mut();
         if routes.iter().any(|route| queues.get(route).is_none_or(|queue| queue.is_empty())) {
             let name = if is_to_cube { "tpop_from_aiv" } else { "tpop_from_aic" };
@@ -319,7 +337,9 @@ impl Machine for Step<'_, '_, '_> {
             }
         }
         // Code that stands for both halves runs in the order of its text.
-        let Some(group) = self.frame.context.group.clone().filter(|_| share.cube == 0 || share.vector == 0) else { return Ok(()) };
+        let Some(group) = self.frame.context.group.clone().filter(|_| share.cube == 0 || share.vector == 0) else {
+            return Ok(());
+        };
         let own = self.own_part(is_cube);
         for other in group.others(is_cube) {
             let route = if receivers == EventReceivers::OtherHalf { (own, other, event) } else { (other, own, event) };
@@ -330,9 +350,12 @@ impl Machine for Step<'_, '_, '_> {
 
     fn wait_event(&mut self, event: i64) -> Result<()> {
         let share = self.frame.context.share;
-        let Some(group) = self.frame.context.group.clone().filter(|_| share.cube == 0 || share.vector == 0) else { return Ok(()) };
+        let Some(group) = self.frame.context.group.clone().filter(|_| share.cube == 0 || share.vector == 0) else {
+            return Ok(());
+        };
         let is_cube = share.vector == 0;
-        let routes = Vec::from_iter(group.others(is_cube).into_iter().map(|sender| (sender, self.own_part(is_cube), event)));
+        let routes =
+            Vec::from_iter(group.others(is_cube).into_iter().map(|sender| (sender, self.own_part(is_cube), event)));
         let mut events = group.events.borrow_mut();
         if routes.iter().any(|route| events.get(route).is_none_or(|count| *count == 0)) {
             return Err(waits(&format!("this waits for event {event}, which nothing will set")));
@@ -371,7 +394,12 @@ impl Machine for Step<'_, '_, '_> {
             None => (rank == 0).then(|| window.storage.clone()),
         };
         let count = self.rank(window).map_or(1, |(_, count)| count);
-        let missing = || Fault::new(Cause::OutOfBounds, format!("it reaches rank {rank}, and `{}` is shared by {count}", window.storage.name));
+        let missing = || {
+            Fault::new(
+                Cause::OutOfBounds,
+                format!("it reaches rank {rank}, and `{}` is shared by {count}", window.storage.name),
+            )
+        };
         Ok(Array { storage: storage.ok_or_else(missing)?, slices: Vec::new(), ..window.clone() })
     }
 

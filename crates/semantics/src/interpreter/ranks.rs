@@ -29,7 +29,9 @@ impl<'p> Interpreter<'p, '_> {
     /// Whether it gave the instruction to a chip. Before the host itself touches data, the chips must have ended.
     pub(super) async fn on_host(&self, frame: &mut Frame<'p>, instruction: &'p Instruction) -> Result<bool> {
         let (device, returned) = match &instruction.kind {
-            Kind::Op(Op::Collective(collective)) => (frame.context.device, vec![Some(frame.evaluate(&collective.target.into())?)]),
+            Kind::Op(Op::Collective(collective)) => {
+                (frame.context.device, vec![Some(frame.evaluate(&collective.target.into())?)])
+            }
             Kind::Call(call) if self.callee(call)?.placement == Placement::Host => return Ok(false),
             Kind::Call(call) => {
                 let in_turn = self.chip_calls.replace(self.chip_calls.get() + 1);
@@ -79,13 +81,19 @@ impl<'p> Interpreter<'p, '_> {
 
     /// The chips that have a copy of a window among the operands.
     fn devices_sharing(&self, work: &ChipWork) -> BTreeSet<i64> {
-        let arrays = work.instruction.uses().into_iter().filter_map(|operand| work.frame.values[operand.index()].as_array());
+        let arrays =
+            work.instruction.uses().into_iter().filter_map(|operand| work.frame.values[operand.index()].as_array());
         let windows = self.windows.borrow();
-        arrays.filter_map(|array| array.storage.window.get()).flat_map(|buffer| windows[buffer].copies.keys().copied()).collect()
+        arrays
+            .filter_map(|array| array.storage.window.get())
+            .flat_map(|buffer| windows[buffer].copies.keys().copied())
+            .collect()
     }
 
     fn footprint(&self, work: &ChipWork) -> Footprint {
-        let Some((call, Ok(callee))) = work.instruction.call().map(|call| (call, self.callee(call))) else { return Vec::new() };
+        let Some((call, Ok(callee))) = work.instruction.call().map(|call| (call, self.callee(call))) else {
+            return Vec::new();
+        };
         let mut footprint = Footprint::new();
         for (argument, parameter) in call.arguments.iter().zip(&callee.parameters) {
             let array = argument.as_value().and_then(|value| work.frame.values[value.index()].as_array());
@@ -129,7 +137,9 @@ impl<'p> Interpreter<'p, '_> {
         let mut running: Vec<Running<()>> = Vec::new();
         for (turn, work) in all.into_iter().enumerate() {
             let ((device, footprint), is_done) = (&known[turn], &is_done);
-            let awaited = Vec::from_iter((0..turn).filter(|earlier| known[*earlier].0 == *device || conflict(&known[*earlier].1, footprint)));
+            let awaited = Vec::from_iter(
+                (0..turn).filter(|earlier| known[*earlier].0 == *device || conflict(&known[*earlier].1, footprint)),
+            );
             running.push(Box::pin(async move {
                 while !awaited.iter().all(|earlier| is_done[*earlier].get()) {
                     give_way().await;

@@ -56,7 +56,7 @@ pub(super) async fn side_by_side<T>(mut all: Vec<Running<'_, T>>) -> Result<Vec<
                 *result = Some(outcome?);
             }
         }
-        if results.iter().all(Option::is_some) { Poll::Ready(Ok(())) } else { Poll::Pending }
+        if results.iter().all(Option::is_some) { Poll::Ready(Result::Ok(())) } else { Poll::Pending }
     })
     .await?;
     Ok(results.into_iter().flatten().collect())

@@ -82,7 +82,6 @@ pub(super) struct Traits {
 }
 
 pub(crate) struct Interpreter<'p, 'w> {
-    pub(super) program: &'p Program,
     pub(super) mode: Mode,
     pub(super) settings: Settings,
     pub(super) heap: Rc<Heap>,
@@ -156,7 +155,12 @@ impl<'p> Frame<'p> {
     }
 
     pub fn site(&self) -> Site<'p> {
-        Site { function: self.function, instruction: self.instruction, task: self.context.task, block: self.context.block }
+        Site {
+            function: self.function,
+            instruction: self.instruction,
+            task: self.context.task,
+            block: self.context.block,
+        }
     }
 
     pub fn set(&mut self, id: ValueId, value: Value) {
@@ -186,7 +190,8 @@ impl<'p> Frame<'p> {
         if let Expr::Value(id) = operand {
             return self.require_set(*id).cloned();
         }
-        let number_of = |id: ValueId| if let Value::Number(number) = self.values[id.index()] { Some(number) } else { None };
+        let number_of =
+            |id: ValueId| if let Value::Number(number) = self.values[id.index()] { Some(number) } else { None };
         if let Some(number) = operand.evaluate(&number_of) {
             return Ok(Value::Number(number));
         }
@@ -194,7 +199,11 @@ impl<'p> Frame<'p> {
         for id in operand.values() {
             is_known &= matches!(self.require_set(id)?, Value::Number(_));
         }
-        if is_known { Err(Fault::invalid("it divides by 0, or its arithmetic has no result")) } else { Ok(Value::Unknown) }
+        if is_known {
+            Err(Fault::invalid("it divides by 0, or its arithmetic has no result"))
+        } else {
+            Ok(Value::Unknown)
+        }
     }
 
     pub fn number(&self, operand: &Expr) -> Result<Number> {
@@ -212,7 +221,6 @@ impl<'p> Frame<'p> {
 impl<'p, 'w> Interpreter<'p, 'w> {
     pub fn new(program: &'p Program, mode: Mode, settings: Settings, watcher: &'w mut dyn Watcher<'p>) -> Self {
         Interpreter {
-            program,
             mode,
             settings,
             heap: Heap::new(settings.limits.memory),
@@ -252,7 +260,8 @@ impl<'p, 'w> Interpreter<'p, 'w> {
         }
         let is_undefined = matches!(fill, Fill::Undefined);
         let is_unknown = matches!(fill, Fill::Unknown) || self.skips(data_type);
-        let content = if is_unknown { Content::Unknown } else { Content::Pages(Pages { fill, written: Default::default() }) };
+        let content =
+            if is_unknown { Content::Unknown } else { Content::Pages(Pages { fill, written: Default::default() }) };
         let storage = Storage::new(&self.heap, name, true, content);
         storage.starts_undefined.set(is_undefined);
         Ok(Array::new(storage, data_type, shape, false))

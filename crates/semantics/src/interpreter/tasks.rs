@@ -21,7 +21,8 @@ impl<'p> Interpreter<'p, '_> {
         let named = |(input, argument): (&Input, &Value)| Some((input.name.clone(), argument.as_array()?.clone()));
         let mut arrays = Vec::from_iter(inputs.iter().zip(&arguments).filter_map(named));
         let results = self.scheduler.run(async {
-            let results = self.launch(&ExecContext::default(), function, arguments, (blocks > 0).then_some(blocks)).await?;
+            let results =
+                self.launch(&ExecContext::default(), function, arguments, (blocks > 0).then_some(blocks)).await?;
             self.finish_chip_work().await.map(|()| results)
         })?;
         for (position, result) in results.iter().enumerate() {
@@ -49,7 +50,11 @@ impl<'p> Interpreter<'p, '_> {
         if let Some(known) = self.traits.borrow().get(&function.name[..]) {
             return *known;
         }
-        let traits = Traits { has_partner: function.has_partner(), lanes: function.lanes(), blocks_wait: self.blocks_wait(&function.body) };
+        let traits = Traits {
+            has_partner: function.has_partner(),
+            lanes: function.lanes(),
+            blocks_wait: self.blocks_wait(&function.body),
+        };
         self.traits.borrow_mut().insert(&function.name, traits);
         traits
     }
@@ -61,7 +66,8 @@ impl<'p> Interpreter<'p, '_> {
             (callee.kind.is_on_core() && self.traits(callee).has_partner).then_some(callee.kind)
         };
         let first = kind_of_half(&instructions[0])?;
-        let is_other_half = |later: &Instruction| kind_of_half(later).is_some_and(|kind| kind != first || kind == FunctionKind::InCore);
+        let is_other_half =
+            |later: &Instruction| kind_of_half(later).is_some_and(|kind| kind != first || kind == FunctionKind::InCore);
         Some(1 + instructions[1..].iter().position(is_other_half)?)
     }
 
@@ -74,8 +80,14 @@ impl<'p> Interpreter<'p, '_> {
         Ok(count.or(frame.context.next_blocks).map(|count| count.max(0)))
     }
 
-    pub(super) async fn call(&self, frame: &mut Frame<'p>, call: &'p Call, partner: Option<&'p Instruction>) -> Result<Vec<Value>> {
-        let arguments = |call: &Call| call.arguments.iter().map(|argument| frame.evaluate(argument)).collect::<Result<Vec<_>>>();
+    pub(super) async fn call(
+        &self,
+        frame: &mut Frame<'p>,
+        call: &'p Call,
+        partner: Option<&'p Instruction>,
+    ) -> Result<Vec<Value>> {
+        let arguments =
+            |call: &Call| call.arguments.iter().map(|argument| frame.evaluate(argument)).collect::<Result<Vec<_>>>();
         let (callee, given) = (self.callee(call)?, arguments(call)?);
         if let Some((partner, other)) = partner.and_then(|partner| Some((partner, partner.call()?))) {
             let halves = vec![(callee, given), (self.callee(other)?, arguments(other)?)];
@@ -90,7 +102,11 @@ impl<'p> Interpreter<'p, '_> {
         }
         // It still has its place among the tasks, and its outputs stay as they are.
         self.start_task(&callee.name);
-        Ok(call.returned.iter().map(|position| position.map_or(Value::Unset, |position| given[position].clone())).collect())
+        Ok(call
+            .returned
+            .iter()
+            .map(|position| position.map_or(Value::Unset, |position| given[position].clone()))
+            .collect())
     }
 
     fn start_task(&self, name: &str) -> usize {
@@ -99,7 +115,13 @@ impl<'p> Interpreter<'p, '_> {
     }
 
     /// A context for each block of a new task that is to be run. They have barriers if they must run side by side.
-    fn blocks_of_task(&self, outer: &ExecContext, name: &str, blocks: Option<i64>, wait: bool) -> Result<impl Iterator<Item = ExecContext> + use<>> {
+    fn blocks_of_task(
+        &self,
+        outer: &ExecContext,
+        name: &str,
+        blocks: Option<i64>,
+        wait: bool,
+    ) -> Result<impl Iterator<Item = ExecContext> + use<>> {
         let count = blocks.unwrap_or(1);
         let only_ends = self.watcher.borrow().wants_only_ends();
         if !only_ends && self.mode != super::Mode::DryRun || wait && !only_ends {
@@ -116,7 +138,13 @@ impl<'p> Interpreter<'p, '_> {
         Ok((0..count).step_by(step).map(move |block| ExecContext { block, ..first.clone() }))
     }
 
-    pub(super) async fn launch(&self, outer: &ExecContext, function: &'p Function, arguments: Vec<Value>, blocks: Option<i64>) -> Result<Vec<Value>> {
+    pub(super) async fn launch(
+        &self,
+        outer: &ExecContext,
+        function: &'p Function,
+        arguments: Vec<Value>,
+        blocks: Option<i64>,
+    ) -> Result<Vec<Value>> {
         let is_in_task = outer.task.is_some();
         if outer.block == 0 {
             self.watcher.borrow_mut().call(function, &arguments, blocks.unwrap_or(outer.blocks), is_in_task);
@@ -129,7 +157,8 @@ impl<'p> Interpreter<'p, '_> {
             return run_on(ExecContext { next_blocks: blocks.filter(|_| !is_in_task), ..outer.clone() }).await;
         }
 
-        let mut contexts = self.blocks_of_task(outer, &function.name, blocks, self.traits(function).blocks_wait)?.peekable();
+        let mut contexts =
+            self.blocks_of_task(outer, &function.name, blocks, self.traits(function).blocks_wait)?.peekable();
         if contexts.peek().is_some_and(|first| first.barriers.is_some()) {
             return Ok(side_by_side(contexts.map(run_on).collect()).await?.pop().unwrap_or_default());
         }
@@ -161,7 +190,8 @@ impl<'p> Interpreter<'p, '_> {
                 if function.kind.is_on_core() {
                     let (Share { cube, vector }, count) = (share_of(function), traits.lanes as u64);
                     (context.is_on_core, context.lane, context.group) = (true, lane, Some(group.clone()));
-                    (context.share, context.block_share) = (Share { cube: cube / count, vector: vector / count }, block_share);
+                    (context.share, context.block_share) =
+                        (Share { cube: cube / count, vector: vector / count }, block_share);
                 }
                 running.push(Box::pin(self.enter(Frame::new(function, context), arguments.clone())));
             }
@@ -173,13 +203,15 @@ impl<'p> Interpreter<'p, '_> {
     async fn enter(&self, mut frame: Frame<'p>, arguments: Vec<Value>) -> Result<Vec<Value>> {
         let function = frame.function;
         if arguments.len() != function.parameters.len() {
-            let message = format!("`{}` takes {} arguments, not {}", function.name, function.parameters.len(), arguments.len());
+            let message =
+                format!("`{}` takes {} arguments, not {}", function.name, function.parameters.len(), arguments.len());
             return Err(Fault::invalid(message));
         }
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
             // A window of a larger tensor may come with leading axes of one.
             let seen = argument.as_array().zip(function.array(parameter.value)).and_then(|(array, stated)| {
-                let shape = Some(shape::with_rank(&array.shape, stated.rank())).filter(|shape| *shape != array.shape)?;
+                let shape =
+                    Some(shape::with_rank(&array.shape, stated.rank())).filter(|shape| *shape != array.shape)?;
                 reshaped_view(array, &shape)
             });
             let value = converted(&frame, parameter.value, seen.map_or(argument, Value::from));
@@ -219,7 +251,8 @@ impl<'p> Interpreter<'p, '_> {
 
     async fn task_scope(&self, frame: &mut Frame<'p>, task: &Task, body: &'p Block) -> Result<Outcome> {
         let blocks = self.block_count(frame, task.blocks.as_ref(), task.predicate.as_ref())?;
-        let on_core = ExecContext { is_on_core: true, share: WHOLE_BLOCK, block_share: WHOLE_BLOCK, ..frame.context.clone() };
+        let on_core =
+            ExecContext { is_on_core: true, share: WHOLE_BLOCK, block_share: WHOLE_BLOCK, ..frame.context.clone() };
         let wait = blocks.is_some_and(|count| count > 1) && self.blocks_wait(body);
         let mut contexts = self.blocks_of_task(&on_core, &task.name_hint, blocks, wait)?.peekable();
         if contexts.peek().is_some_and(|first| first.barriers.is_some()) {
@@ -246,7 +279,8 @@ impl<'p> Interpreter<'p, '_> {
         let outer = &frame.context;
         let share = Share { cube: outer.share.cube / 2, vector: outer.share.vector / 2 };
         let group = Some(Rc::new(CoreGroup { lanes: 2, ..CoreGroup::default() }));
-        let lanes = (0..2).map(|lane| ExecContext { lane, share, is_on_core: true, group: group.clone(), ..outer.clone() });
+        let lanes =
+            (0..2).map(|lane| ExecContext { lane, share, is_on_core: true, group: group.clone(), ..outer.clone() });
         self.fork(frame, lanes.collect(), body).await
     }
 

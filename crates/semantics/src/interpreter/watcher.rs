@@ -70,9 +70,9 @@ pub(crate) trait Watcher<'p> {
     fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {}
 
     /// The last of a task's cores has come to a barrier.
- fn barrier(&mut self, site: Site<'p>) {}
+    fn barrier(&mut self, site: Site<'p>) {}
 
- /// A task is submitted. Its sites have the next turn.
+    /// A task is submitted. Its sites have the next turn.
     fn task(&mut self, name: &str) {}
 
     /// Whether a loop or a task may leave out all but its first and last trips.

@@ -9,9 +9,36 @@ use super::value::{MAX_SIZE, Value};
 pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
 
 const FUNCTIONS: [&str; 30] = [
-    "abs", "all", "any", "bool", "dict", "divmod", "enumerate", "float", "frozenset", "getattr", "int", "isinstance",
-    "len", "list", "map", "max", "min", "next", "object", "pow", "print", "range", "reversed", "round", "set", "sorted",
-    "str", "sum", "tuple", "zip",
+    "abs",
+    "all",
+    "any",
+    "bool",
+    "dict",
+    "divmod",
+    "enumerate",
+    "float",
+    "frozenset",
+    "getattr",
+    "int",
+    "isinstance",
+    "len",
+    "list",
+    "map",
+    "max",
+    "min",
+    "next",
+    "object",
+    "pow",
+    "print",
+    "range",
+    "reversed",
+    "round",
+    "set",
+    "sorted",
+    "str",
+    "sum",
+    "tuple",
+    "zip",
 ];
 
 pub(super) fn named(name: &str) -> Option<Value> {
@@ -94,7 +121,8 @@ fn whole(value: f64) -> Option<Value> {
 }
 
 fn sorted(items: Vec<Value>) -> Option<Vec<Value>> {
-    let mut keyed: Vec<(f64, Value)> = items.into_iter().map(|item| Some((item.as_number()?, item))).collect::<Option<_>>()?;
+    let mut keyed: Vec<(f64, Value)> =
+        items.into_iter().map(|item| Some((item.as_number()?, item))).collect::<Option<_>>()?;
     keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
     Some(keyed.into_iter().map(|(_, item)| item).collect())
 }
@@ -114,7 +142,9 @@ fn on_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
     let first = arguments.first()?;
     let number = first.as_number()?;
     match (name, &arguments[1..]) {
-        ("int" | "round" | "math.ceil" | "math.floor" | "math.trunc", []) if first.as_integer().is_some() => first.as_integer().map(Value::integer),
+        ("int" | "round" | "math.ceil" | "math.floor" | "math.trunc", []) if first.as_integer().is_some() => {
+            first.as_integer().map(Value::integer)
+        }
         ("int" | "math.trunc", []) => whole(number.trunc()),
         ("round", []) => whole(number.round_ties_even()),
         ("math.ceil", []) => whole(number.ceil()),
@@ -131,7 +161,8 @@ fn on_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
         ("math.pow", [exponent]) => Some(float(number.powf(exponent.as_number()?))),
         ("pow", [exponent]) => arithmetic(BinaryOperator::Power, first, exponent),
         ("divmod", [divisor]) => {
-            let parts = [BinaryOperator::FloorDivide, BinaryOperator::Modulo].map(|operator| arithmetic(operator, first, divisor));
+            let parts = [BinaryOperator::FloorDivide, BinaryOperator::Modulo]
+                .map(|operator| arithmetic(operator, first, divisor));
             parts.into_iter().collect::<Option<_>>().map(Value::list)
         }
         ("math.gcd" | "math.lcm", [other]) => {
@@ -149,9 +180,13 @@ fn on_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
 pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Value)]) -> Option<Value> {
     match (name, keywords) {
         ("dict", _) if arguments.is_empty() => {
-            return Some(Value::dictionary(keywords.iter().map(|(key, value)| (Value::text(key), value.clone())).collect()));
+            return Some(Value::dictionary(
+                keywords.iter().map(|(key, value)| (Value::text(key), value.clone())).collect(),
+            ));
         }
-        ("dataclasses.field", _) => return keywords.iter().find(|(key, _)| key == "default").map(|(_, value)| value.clone()),
+        ("dataclasses.field", _) => {
+            return keywords.iter().find(|(key, _)| key == "default").map(|(_, value)| value.clone());
+        }
         (_, []) => {}
         _ => return None,
     }
@@ -173,12 +208,21 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
         }
         ("reversed", [only]) => Value::list(only.items()?.into_iter().rev().collect()),
         ("sorted", [only]) => Value::list(sorted(only.items()?)?),
-        ("enumerate", [only]) => Value::list((0..).zip(only.items()?).map(|(at, item)| Value::list(vec![Value::integer(at), item])).collect()),
-        ("zip", [first, second]) => Value::list(first.items()?.into_iter().zip(second.items()?).map(|(a, b)| Value::list(vec![a, b])).collect()),
+        ("enumerate", [only]) => Value::list(
+            (0..).zip(only.items()?).map(|(at, item)| Value::list(vec![Value::integer(at), item])).collect(),
+        ),
+        ("zip", [first, second]) => {
+            Value::list(first.items()?.into_iter().zip(second.items()?).map(|(a, b)| Value::list(vec![a, b])).collect())
+        }
         ("min", _) => sorted(items()?)?.first()?.clone(),
         ("max", _) => sorted(items()?)?.pop()?,
-        ("sum", [only]) => only.items()?.iter().try_fold(Value::integer(0), |sum, item| arithmetic(BinaryOperator::Add, &sum, item))?,
-        ("math.prod", [only]) => only.items()?.iter().try_fold(Value::integer(1), |all, item| arithmetic(BinaryOperator::Multiply, &all, item))?,
+        ("sum", [only]) => {
+            only.items()?.iter().try_fold(Value::integer(0), |sum, item| arithmetic(BinaryOperator::Add, &sum, item))?
+        }
+        ("math.prod", [only]) => only
+            .items()?
+            .iter()
+            .try_fold(Value::integer(1), |all, item| arithmetic(BinaryOperator::Multiply, &all, item))?,
         ("any", [_]) => Value::truth(truths()?.contains(&true)),
         ("all", [_]) => Value::truth(!truths()?.contains(&false)),
         ("bool", [only]) => Value::truth(only.is_true()?),
@@ -196,7 +240,9 @@ fn text_method(text: &str, name: &str, arguments: &[Value]) -> Option<Value> {
         ("strip", _, []) => Value::text(text.trim()),
         ("startswith", Some(start), [_]) => Value::truth(text.starts_with(start)),
         ("endswith", Some(end), [_]) => Value::truth(text.ends_with(end)),
-        ("split", Some(separator), [_]) if !separator.is_empty() => Value::list(text.split(separator).map(Value::text).collect()),
+        ("split", Some(separator), [_]) if !separator.is_empty() => {
+            Value::list(text.split(separator).map(Value::text).collect())
+        }
         ("join", _, [parts]) => {
             let parts = parts.items().filter(|parts| parts.len() <= MAX_SIZE / 64)?;
             Value::text(parts.iter().map(Value::as_text).collect::<Option<Vec<_>>>()?.join(text))
@@ -233,7 +279,9 @@ pub(super) fn method(owner: &Value, name: &str, arguments: &[Value], is_uncertai
         ("values", []) => Value::list(pairs()?.into_iter().map(|(_, value)| value).collect()),
         ("items", []) => Value::list(pairs()?.into_iter().map(|(key, value)| Value::list(vec![key, value])).collect()),
         ("index", [wanted]) => Value::integer(position(&owner.items()?, wanted)?? as i64),
-        ("count", [wanted]) => Value::integer(owner.items()?.iter().map(|item| item.equals(wanted).map(i64::from)).sum::<Option<i64>>()?),
+        ("count", [wanted]) => {
+            Value::integer(owner.items()?.iter().map(|item| item.equals(wanted).map(i64::from)).sum::<Option<i64>>()?)
+        }
         ("copy", []) => pairs().map(Value::dictionary).or_else(|| owner.items().map(Value::list))?,
         _ => {
             let changed = (!is_uncertain).then(|| change(owner, name, arguments)).flatten();

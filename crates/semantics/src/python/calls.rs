@@ -22,7 +22,10 @@ fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Optio
         // Such as `pl.split(…)`, which says how to compile.
         _ => {
             let arguments = positional.iter().map(Value::to_expression).collect::<Option<_>>()?;
-            let keywords = keywords.iter().map(|(key, value)| Some((key.clone(), value.to_expression()?))).collect::<Option<_>>()?;
+            let keywords = keywords
+                .iter()
+                .map(|(key, value)| Some((key.clone(), value.to_expression()?)))
+                .collect::<Option<_>>()?;
             Value::Literal(Expression::Call(Call { keywords, ..Call::of_language(path, arguments) }.into()))
         }
     })

@@ -23,7 +23,8 @@ fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value
         (Add, Some(first), Some(second)) => Value::text(format!("{first}{second}")),
         (Add, None, None) => Value::list([left.items()?, right.items()?].concat()),
         (Multiply, None, None) => {
-            let (items, count) = left.items().zip(right.as_integer()).or_else(|| right.items().zip(left.as_integer()))?;
+            let (items, count) =
+                left.items().zip(right.as_integer()).or_else(|| right.items().zip(left.as_integer()))?;
             let length = items.len().checked_mul(count.max(0) as usize).filter(|length| *length <= MAX_SIZE)?;
             Value::list(items.into_iter().cycle().take(length).collect())
         }
@@ -73,7 +74,9 @@ impl Modules<'_> {
             Expression::List(items) | Expression::Tuple(items) => Value::list(self.evaluate_all(scope, items)?),
             Expression::Dictionary(pairs) => {
                 let dictionary = Value::dictionary(Vec::new());
-                pairs.iter().try_for_each(|(key, value)| builtins::set_item(&dictionary, evaluate(key), evaluate(value)))?;
+                pairs
+                    .iter()
+                    .try_for_each(|(key, value)| builtins::set_item(&dictionary, evaluate(key), evaluate(value)))?;
                 dictionary
             }
             Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
@@ -98,8 +101,12 @@ impl Modules<'_> {
             Expression::Index(parts) => self.item(scope, &evaluate(&parts[0]), &parts[1])?,
             Expression::Call(call) => self.call(scope, call)?,
             Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension)?,
-            Expression::Formatted(parts) => Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?),
-            Expression::Slice(_) | Expression::Starred(_) | Expression::Ellipsis | Expression::Unparsed(_) => return None,
+            Expression::Formatted(parts) => {
+                Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?)
+            }
+            Expression::Slice(_) | Expression::Starred(_) | Expression::Ellipsis | Expression::Unparsed(_) => {
+                return None;
+            }
             literal => Value::Literal(literal.clone()),
         })
     }
@@ -109,13 +116,23 @@ impl Modules<'_> {
             // A type, such as `pl.Tensor[[ROWS, 64], pl.FP32]`.
             (Value::Literal(name @ Expression::Symbol(_)), _) => {
                 let fields = self.evaluate(scope, index).to_expression()?;
-                let fields = if let (Expression::Tuple(_), Expression::List(items)) = (index, &fields) { Expression::Tuple(items.clone()) } else { fields };
+                let fields = if let (Expression::Tuple(_), Expression::List(items)) = (index, &fields) {
+                    Expression::Tuple(items.clone())
+                } else {
+                    fields
+                };
                 Some(Value::Literal(Expression::Index([name.clone(), fields].into())))
             }
             (_, Expression::Slice(bounds)) if bounds[2].is_none() => {
-                let bound = |bound: &Option<Expression>| bound.as_ref().map_or(Some(None), |own| self.evaluate(scope, own).as_integer().map(Some));
+                let bound = |bound: &Option<Expression>| {
+                    bound.as_ref().map_or(Some(None), |own| self.evaluate(scope, own).as_integer().map(Some))
+                };
                 let items = slice(&container.items()?, [bound(&bounds[0])?, bound(&bounds[1])?]);
-                Some(if container.as_text().is_some() { Value::text(String::from_iter(items.iter().filter_map(Value::as_text))) } else { Value::list(items) })
+                Some(if container.as_text().is_some() {
+                    Value::text(String::from_iter(items.iter().filter_map(Value::as_text)))
+                } else {
+                    Value::list(items)
+                })
             }
             _ => builtins::get_item(container, &self.evaluate(scope, index))?,
         }
@@ -125,7 +142,9 @@ impl Modules<'_> {
         let (class, own) = match owner {
             Value::Module(module, path) => return self.member_of_module(module, path, name),
             Value::Builtin(module) => return builtins::member(module, name),
-            Value::Literal(Expression::Symbol(path)) => return Value::Literal(Expression::Symbol(format!("{path}.{name}"))),
+            Value::Literal(Expression::Symbol(path)) => {
+                return Value::Literal(Expression::Symbol(format!("{path}.{name}")));
+            }
             Value::Literal(_) | Value::List(_) | Value::Dictionary(_) => {
                 return Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]));
             }

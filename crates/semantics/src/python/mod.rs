@@ -11,6 +11,6 @@ mod modules;
 mod statements;
 mod value;
 
-pub(crate) use modules::{KernelAt, Modules};
 pub use modules::{Importer, SourceFile};
+pub(crate) use modules::{KernelAt, Modules};
 pub(crate) use value::File;

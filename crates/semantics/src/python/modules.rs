@@ -100,7 +100,8 @@ impl<'a> Modules<'a> {
     /// The given constants that no file has.
     pub fn unused_constants(&self) -> Vec<String> {
         let (overrides, overridden) = (self.overrides.borrow(), self.overridden.borrow());
-        let mut unused = Vec::from_iter(overrides.keys().filter(|name| !overridden.contains(*name) && *name != WORLD_SIZE).cloned());
+        let mut unused =
+            Vec::from_iter(overrides.keys().filter(|name| !overridden.contains(*name) && *name != WORLD_SIZE).cloned());
         unused.sort();
         unused
     }
@@ -114,20 +115,27 @@ impl<'a> Modules<'a> {
         if let (Expression::Attribute(_, name), Some("self")) = (expression, root.as_name()) {
             let Some((_, siblings)) = &from.class else { return self.lookup(from, &Expression::Name(name.clone())) };
             let kernels = self.kernels.borrow();
-            return siblings.clone().find(|id| kernels[*id].kernel.function.name == *name).map_or(Global::Missing, Global::Function);
+            return siblings
+                .clone()
+                .find(|id| kernels[*id].kernel.function.name == *name)
+                .map_or(Global::Missing, Global::Function);
         }
         if root.as_name().is_some_and(|name| self.find(&from.scope, name).is_none() && name != "self") {
             return Global::Missing;
         }
         self.steps.set(self.steps.get().min(MAX_STEPS / 2));
         let is_mutable = |name: &&str| from.file.script.mutable_globals.iter().any(|global| global == name);
-        if let Some(name) = expression.names().into_iter().find(|name| is_mutable(name) && !self.overrides.borrow().contains_key(*name)) {
+        if let Some(name) =
+            expression.names().into_iter().find(|name| is_mutable(name) && !self.overrides.borrow().contains_key(*name))
+        {
             return Global::Unknown(name.into());
         }
         match self.evaluate(&from.scope, expression) {
             Value::Kernel(id) => Global::Function(id),
             Value::Unknown(Some(cause)) => Global::Unknown(cause.to_string()),
-            Value::Builtin(_) | Value::Function(..) | Value::Class(_) | Value::Module(..) => Global::Unknown(String::new()),
+            Value::Builtin(_) | Value::Function(..) | Value::Class(_) | Value::Module(..) => {
+                Global::Unknown(String::new())
+            }
             // Arithmetic on a dynamic extent is known when the kernel runs.
             _ if self.names_dynamic_extent(from, expression) => Global::Unknown(String::new()),
             value => value.to_expression().map_or_else(|| Global::Unknown(expression.to_string()), Global::Constant),
@@ -142,9 +150,15 @@ impl<'a> Modules<'a> {
     /// The names at the top level of a kernel's file.
     pub fn names(&self, from: &KernelAt) -> Vec<String> {
         let outermost = std::iter::successors(Some(&from.scope), |scope| scope.outer.as_ref());
-        let mut names = Vec::from_iter(outermost.flat_map(|scope| Vec::from_iter(scope.names.borrow().keys().cloned())));
+        let mut names =
+            Vec::from_iter(outermost.flat_map(|scope| Vec::from_iter(scope.names.borrow().keys().cloned())));
         let kernels = self.kernels.borrow();
-        names.extend(from.class.iter().flat_map(|(_, siblings)| siblings.clone()).map(|id| kernels[id].kernel.function.name.clone()));
+        names.extend(
+            from.class
+                .iter()
+                .flat_map(|(_, siblings)| siblings.clone())
+                .map(|id| kernels[id].kernel.function.name.clone()),
+        );
         names
     }
 
@@ -174,8 +188,17 @@ impl<'a> Modules<'a> {
     pub(super) fn find(&self, scope: &Rc<Namespace>, name: &str) -> Option<Value> {
         let found = std::iter::successors(Some(scope), |scope| scope.outer.as_ref()).find_map(|scope| scope.own(name));
         // A file that could not be read may have given any name.
-        let is_open = || scope.file.script.statements.iter().any(|own| matches!(own, Statement::ImportAll(path) if self.import(scope, path).is_none()));
-        found.or_else(|| super::builtins::named(name)).or_else(|| is_open().then(|| self.overridden_or(name, Value::UNKNOWN)))
+        let is_open = || {
+            scope
+                .file
+                .script
+                .statements
+                .iter()
+                .any(|own| matches!(own, Statement::ImportAll(path) if self.import(scope, path).is_none()))
+        };
+        found
+            .or_else(|| super::builtins::named(name))
+            .or_else(|| is_open().then(|| self.overridden_or(name, Value::UNKNOWN)))
     }
 
     fn overridden_or(&self, name: &str, value: Value) -> Value {
@@ -196,7 +219,9 @@ impl<'a> Modules<'a> {
 
     fn load(&self, SourceFile { path, text }: SourceFile) -> Rc<Namespace> {
         // A path is not enough: each function that a factory made is a module of its own, in the factory's file.
-        if let Some(known) = self.modules.borrow().iter().find(|known| *known.file.path == path && known.file.text == text) {
+        if let Some(known) =
+            self.modules.borrow().iter().find(|known| *known.file.path == path && known.file.text == text)
+        {
             return known.clone();
         }
         let file = Rc::new(File { path: path.into(), script: parse_script(&text), text });
@@ -229,7 +254,8 @@ impl<'a> Modules<'a> {
         module.own(name).unwrap_or_else(|| {
             let dotted = format!("{}.{name}", path.dotted).trim_start_matches('.').into();
             let is_package = module.file.path.ends_with("__init__.py") && !module.names.borrow().is_empty();
-            let below = if is_package { ModulePath { level: 1, dotted: name.into() } } else { ModulePath { dotted, ..*path } };
+            let below =
+                if is_package { ModulePath { level: 1, dotted: name.into() } } else { ModulePath { dotted, ..*path } };
             self.import(module, &below).unwrap_or(Value::UNKNOWN)
         })
     }

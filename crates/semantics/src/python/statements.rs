@@ -66,7 +66,10 @@ impl Modules<'_> {
             Statement::ImportAll(path) => {
                 if let Some(Value::Module(module, _)) = self.import(scope, path) {
                     let names = module.names.borrow().clone();
-                    names.into_iter().filter(|(name, _)| !name.starts_with('_')).for_each(|(name, value)| scope.set(&name, value));
+                    names
+                        .into_iter()
+                        .filter(|(name, _)| !name.starts_with('_'))
+                        .for_each(|(name, value)| scope.set(&name, value));
                 }
             }
             Statement::Assign { targets, value } => {
@@ -81,11 +84,16 @@ impl Modules<'_> {
                 };
             }
             Statement::For { target, iterable, body } => {
-                let Some(items) = self.evaluate(scope, iterable).items() else { return self.uncertain_trips(scope, Some(target), body) };
+                let Some(items) = self.evaluate(scope, iterable).items() else {
+                    return self.uncertain_trips(scope, Some(target), body);
+                };
                 let mut items = items.into_iter();
-                return self.repeat(scope, body, || Some(items.next().map(|item| self.assign(scope, target, item)).is_some()));
+                return self
+                    .repeat(scope, body, || Some(items.next().map(|item| self.assign(scope, target, item)).is_some()));
             }
-            Statement::While { condition, body } => return self.repeat(scope, body, || self.evaluate(scope, condition).is_true()),
+            Statement::While { condition, body } => {
+                return self.repeat(scope, body, || self.evaluate(scope, condition).is_true());
+            }
             Statement::Return(value) => return Flow::Return(self.evaluate(scope, value)),
             Statement::Break => return Flow::Break,
             Statement::Continue => return Flow::Continue,
@@ -93,12 +101,23 @@ impl Modules<'_> {
             Statement::Raise if self.is_uncertain.get() => {}
             Statement::Raise => return Flow::Return(Value::UNKNOWN),
             Statement::Def(def) => {
-                let is_plain = |name: &String| ["property", "cached_property", "staticmethod", "classmethod", "cache", "lru_cache"].contains(&&name[..]);
-                let value = if def.decorators.iter().all(is_plain) { Value::Function(def.clone(), scope.clone()) } else { Value::UNKNOWN };
+                let is_plain = |name: &String| {
+                    ["property", "cached_property", "staticmethod", "classmethod", "cache", "lru_cache"]
+                        .contains(&&name[..])
+                };
+                let value = if def.decorators.iter().all(is_plain) {
+                    Value::Function(def.clone(), scope.clone())
+                } else {
+                    Value::UNKNOWN
+                };
                 self.bind(scope, &def.name, value);
             }
             Statement::Class(class) => self.bind(scope, &class.name, self.class(scope, class)),
-            Statement::Kernel(kernel) => self.bind(scope, &kernel.function.name, Value::Kernel(self.add_kernels(scope, None, std::slice::from_ref(kernel)))),
+            Statement::Kernel(kernel) => self.bind(
+                scope,
+                &kernel.function.name,
+                Value::Kernel(self.add_kernels(scope, None, std::slice::from_ref(kernel))),
+            ),
             Statement::Program { name, kernels } => {
                 self.add_kernels(scope, Some(name), kernels);
                 self.bind(scope, name, Value::UNKNOWN);

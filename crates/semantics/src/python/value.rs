@@ -90,7 +90,9 @@ impl Value {
     }
 
     pub fn text(text: impl Into<String>) -> Value {
-        Some(text.into()).filter(|text| text.len() <= MAX_SIZE).map_or(Value::UNKNOWN, |text| Value::Literal(Expression::Text(text)))
+        Some(text.into())
+            .filter(|text| text.len() <= MAX_SIZE)
+            .map_or(Value::UNKNOWN, |text| Value::Literal(Expression::Text(text)))
     }
 
     pub fn list(items: Vec<Value>) -> Value {
@@ -178,7 +180,9 @@ impl Value {
         match self {
             Value::Literal(literal) => Some(literal.clone()),
             Value::Dynamic(name) => Some(Expression::Name(name.clone())),
-            Value::List(items) => items.borrow().as_ref()?.iter().map(part).collect::<Option<_>>().map(Expression::List),
+            Value::List(items) => {
+                items.borrow().as_ref()?.iter().map(part).collect::<Option<_>>().map(Expression::List)
+            }
             Value::Dictionary(pairs) => {
                 let pairs = pairs.borrow();
                 let pairs = pairs.as_ref()?.iter().map(|(key, value)| Some((part(key)?, part(value)?)));

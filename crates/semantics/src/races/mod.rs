@@ -7,10 +7,10 @@ mod record;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use tilescope_ir::Place;
 pub use device::DeviceOrder;
 use record::Touch;
 pub use record::{Access, Record, Task};
+use tilescope_ir::Place;
 
 /// All between two functions on one tensor.
 #[derive(Debug)]

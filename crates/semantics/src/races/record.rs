@@ -39,8 +39,8 @@ pub(super) struct TaskTensors {
 pub(super) struct Touch<'p> {
     pub task: usize,
     pub block: i64,
- /// How many barriers the task had passed. They order what its blocks do.
- pub phase: usize,
+    /// How many barriers the task had passed. They order what its blocks do.
+    pub phase: usize,
     pub access: Access,
     pub region: Region,
     pub site: Site<'p>,
@@ -55,7 +55,7 @@ pub struct Record<'p> {
     /// By storage, with its name.
     pub(super) touches: BTreeMap<usize, (String, Vec<Touch<'p>>)>,
     /// By task, how many barriers it has passed.
- barriers: BTreeMap<usize, usize>,
+    barriers: BTreeMap<usize, usize>,
     next_tensors: TaskTensors,
 }
 
@@ -65,13 +65,15 @@ impl<'p> Record<'p> {
         let inputs = supplied.inputs(entry, supplied.draw_in_range(program, entry, settings), false)?;
         let record = |mode| -> Result<Record<'p>> {
             let generated = inputs.iter().filter(|input| input.is_generated && !input.data_type.is_float());
-            let mut record = Record { generated: generated.map(|input| input.name.clone()).collect(), ..Record::default() };
+            let mut record =
+                Record { generated: generated.map(|input| input.name.clone()).collect(), ..Record::default() };
             Interpreter::new(program, mode, settings, &mut record).run(entry, &inputs, 0)?;
             record.touches.values_mut().for_each(|(_, touches)| touches.sort_by_key(|touch| (touch.task, touch.phase)));
             Ok(record)
         };
         // An index that is computed from floats takes a real run.
-        record(Mode::DryRun).or_else(|fault| if fault.cause == Cause::Unknown { record(Mode::Value) } else { Err(fault) })
+        record(Mode::DryRun)
+            .or_else(|fault| if fault.cause == Cause::Unknown { record(Mode::Value) } else { Err(fault) })
     }
 
     fn touch(&mut self, site: Site<'p>, array: &Array, access: Access) {
@@ -83,14 +85,16 @@ impl<'p> Record<'p> {
             self.next_tensors.awaited.insert(array.storage.id);
             return;
         };
-        let (own, bytes) = (&mut self.tasks[task], numbers::byte_count(shape::count(&array.backed), array.data_type) as u64);
+        let (own, bytes) =
+            (&mut self.tasks[task], numbers::byte_count(shape::count(&array.backed), array.data_type) as u64);
         if access == Access::Read {
             own.read_bytes += bytes;
         } else {
             own.written_bytes += bytes;
             own.tensors.outputs.insert(array.storage.id);
         }
-        let (_, touches) = self.touches.entry(array.storage.id).or_insert_with(|| (array.storage.name.clone(), Vec::new()));
+        let (_, touches) =
+            self.touches.entry(array.storage.id).or_insert_with(|| (array.storage.name.clone(), Vec::new()));
         let phase = self.barriers.get(&task).copied().unwrap_or(0);
         touches.push(Touch { task, block: site.block, phase, access, region: array.region(), site });
     }

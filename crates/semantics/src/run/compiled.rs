@@ -11,8 +11,6 @@ use crate::compare::Roundings;
 use crate::inputs::Supplied;
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings};
 
-
-
 pub struct Argument {
     pub name: String,
     pub data_type: DataType,
@@ -45,8 +43,13 @@ pub struct Arguments<'p> {
 }
 
 impl<'p> Arguments<'p> {
-    pub fn of(program: &'p Program, entry: &'p Function, supplied: &Supplied, settings: Settings) -> Result<Arguments<'p>> {
- let inputs = entry_inputs(program, entry, supplied, settings)?;
+    pub fn of(
+        program: &'p Program,
+        entry: &'p Function,
+        supplied: &Supplied,
+        settings: Settings,
+    ) -> Result<Arguments<'p>> {
+        let inputs = entry_inputs(program, entry, supplied, settings)?;
         let argument = |input: Input| Argument {
             name: input.name.clone(),
             data_type: input.data_type,
@@ -58,9 +61,10 @@ impl<'p> Arguments<'p> {
 
     pub fn require_room(&self, limits: Limits) -> Result<()> {
         match self.all.iter().fold(0_usize, |all, it| all.saturating_add(it.size())) > limits.memory {
-            true => {
-                Err(Fault::new(Cause::Limit, format!("it needs more than {} bytes of memory (--max-memory)", limits.memory)))
-            }
+            true => Err(Fault::new(
+                Cause::Limit,
+                format!("it needs more than {} bytes of memory (--max-memory)", limits.memory),
+            )),
             false => Ok(()),
         }
     }

@@ -15,7 +15,6 @@ use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, 
 use crate::inputs::{Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Mode, Settings, Site, Watcher};
 
-
 pub use compiled::{Argument, Arguments};
 pub use origins::Birth;
 
@@ -44,8 +43,8 @@ pub struct Outcome {
     pub printed: Vec<Printed>,
     /// How many each had.
     pub bindings: BTreeMap<String, usize>,
- /// Where the device's result is undefined, or is not what the text suggests.
- pub hazards: Vec<(Place, Diagnostic)>,
+    /// Where the device's result is undefined, or is not what the text suggests.
+    pub hazards: Vec<(Place, Diagnostic)>,
 }
 
 impl Outcome {
@@ -87,8 +86,8 @@ struct Observer<'a> {
     printed: Vec<Printed>,
     bindings: BTreeMap<String, usize>,
     hazards: Vec<(Place, Diagnostic)>,
- roundings: Roundings,
- written: rustc_hash::FxHashSet<usize>,
+    roundings: Roundings,
+    written: rustc_hash::FxHashSet<usize>,
 }
 
 impl<'p> Watcher<'p> for Observer<'_> {
@@ -102,7 +101,9 @@ impl<'p> Watcher<'p> for Observer<'_> {
     }
 
     fn warn(&mut self, site: Site<'p>, hazard: Diagnostic) {
-        let is_known = |(place, known): &(Place, Diagnostic)| (place.line, known.code) == (site.line(), hazard.code) && place.function == site.function.name;
+        let is_known = |(place, known): &(Place, Diagnostic)| {
+            (place.line, known.code) == (site.line(), hazard.code) && place.function == site.function.name
+        };
         if !self.hazards.iter().any(is_known) {
             self.hazards.push((site.place(), hazard));
         }
@@ -116,8 +117,8 @@ impl<'p> Watcher<'p> for Observer<'_> {
             _ if *count > MAX_PRINTS => None,
             Value::Array(array) => (shape::count(&array.shape) >> 24 == 0).then(|| array.read().valid_part()),
             Value::Number(Number::Float(_)) => Some(value.to_dense(DataType::Fp32)),
- Value::Number(Number::Integer(_)) => Some(value.to_dense(DataType::Int64)),
- _ => None,
+            Value::Number(Number::Integer(_)) => Some(value.to_dense(DataType::Int64)),
+            _ => None,
         };
         self.printed.extend(values.map(|values| Printed { name: name.into(), place: site.place(), values }));
     }
@@ -169,7 +170,7 @@ fn entry_inputs(program: &Program, entry: &Function, supplied: &Supplied, settin
 }
 
 pub fn run(program: &Program, entry: &Function, supplied: &Supplied, options: &Options) -> Result<Outcome> {
- let inputs = entry_inputs(program, entry, supplied, options.settings)?;
+    let inputs = entry_inputs(program, entry, supplied, options.settings)?;
     let mut observer = Observer { wanted: &options.prints, ..Observer::default() };
     let arrays = Interpreter::new(program, Mode::Value, options.settings, &mut observer).run(entry, &inputs, 0)?;
 

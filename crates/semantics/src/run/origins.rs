@@ -7,7 +7,6 @@ use tilescope_ir::ops::Op;
 
 use crate::interpreter::{Site, Watcher};
 
-
 #[derive(Clone, Debug, PartialEq)]
 pub enum Birth {
     Computed,
@@ -16,9 +15,9 @@ pub enum Birth {
     /// The name of a tensor or tile that was read where nothing had been written.
     Unwritten(String),
     Padding,
- /// The name of a tensor or tile that was read past its end.
- Outside(String),
- Input(String),
+    /// The name of a tensor or tile that was read past its end.
+    Outside(String),
+    Input(String),
 }
 
 pub(super) type Origin<'p> = (Site<'p>, Birth);
@@ -58,11 +57,12 @@ impl<'p> Origins<'p> {
         let width = shape.last().map_or(1, |it| *it.max(&1));
         let from = |operand: &Operand| {
             let first = |each, at| operand.firsts.get(&(is_nan, each, at)).copied();
-            let (row, column) = (first(Some(Axis::Rows), position / width), first(Some(Axis::Columns), position % width));
+            let (row, column) =
+                (first(Some(Axis::Rows), position / width), first(Some(Axis::Columns), position % width));
             match op {
- Some(Op::Reduce(reduce)) if reduce.kind.axis == Axis::Columns => row,
- Some(Op::Reduce(_)) => column,
- Some(Op::Matmul(_) | Op::Concat(_)) => row.or(column).or(first(None, 0)),
+                Some(Op::Reduce(reduce)) if reduce.kind.axis == Axis::Columns => row,
+                Some(Op::Reduce(_)) => column,
+                Some(Op::Matmul(_) | Op::Concat(_)) => row.or(column).or(first(None, 0)),
                 _ if shape::count(&operand.shape) == shape::count(shape) => {
                     operand.marks.get(&position).filter(|it| it.0 == is_nan).map(|it| it.1)
                 }
@@ -88,7 +88,9 @@ impl<'p> Watcher<'p> for Origins<'p> {
             let known = backed[position].and_then(|at| self.marks.get(&(storage.id, addresses[at])).copied());
             let origin = known.unwrap_or_else(|| match valid[position] {
                 None => self.intern(site, Birth::Padding),
- Some(_) if backed[position].is_none() && array.overrun.is_some() => self.intern(site, Birth::Outside(storage.name.clone())),
+                Some(_) if backed[position].is_none() && array.overrun.is_some() => {
+                    self.intern(site, Birth::Outside(storage.name.clone()))
+                }
                 Some(_) if storage.is_global && !storage.starts_undefined.get() => {
                     self.intern(site, Birth::Input(storage.name.clone()))
                 }
@@ -116,7 +118,7 @@ impl<'p> Watcher<'p> for Origins<'p> {
             } else if !(is_atomic && self.marks.contains_key(&key)) {
                 let inherited = self.inherited(site.op(), &dense.shape, position, value.is_nan());
                 let origin = inherited.unwrap_or_else(|| match site.op() {
- Some(Op::FillPad(_) | Op::Full(_)) => self.intern(site, Birth::Filled),
+                    Some(Op::FillPad(_) | Op::Full(_)) => self.intern(site, Birth::Filled),
                     _ if is_atomic && array.storage.starts_undefined.get() => {
                         self.intern(site, Birth::Unwritten(array.storage.name.clone()))
                     }

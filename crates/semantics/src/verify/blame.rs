@@ -9,8 +9,6 @@ use tilescope_ir::{Function, Place, Program};
 use super::cases::Case;
 use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
 
-
-
 #[derive(Clone, Debug)]
 pub enum Blame {
     /// The first statement on the way to the wrong element whose value the snapshot before never had.

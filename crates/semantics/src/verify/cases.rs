@@ -10,8 +10,6 @@ use crate::Result;
 use crate::inputs::{Draw, Supplied, entry_of, fill_with, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Mode, Settings, Watcher};
 
-
-
 /// Of an integer tensor whose content is taken from a call.
 const MAX_TABLE: usize = 1 << 20;
 const MAX_CALLS: usize = 8;
@@ -27,7 +25,7 @@ impl Case {
     pub fn inputs_for(&self, function: &Function) -> Result<Vec<Input>> {
         let input = |(key, parameter): (String, &tilescope_ir::Parameter)| {
             let stated = function.array(parameter.value);
- let extents = stated.and_then(|stated| stated.known_shape());
+            let extents = stated.and_then(|stated| stated.known_shape());
             match (self.inputs.iter().find(|it| it.name == key), stated, extents) {
                 (Some(known), _, Some(shape)) if shape::count(&shape) != shape::count(&known.shape) => {
                     Err(Fault::invalid(format!("its parameter `{key}` changed from {:?} to {shape:?}", known.shape)))

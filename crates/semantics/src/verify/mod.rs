@@ -2,8 +2,8 @@
 
 mod blame;
 mod cases;
-mod results;
 mod references;
+mod results;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
@@ -22,13 +22,12 @@ use blame::Trial;
 use cases::{CallSites, Case};
 use results::Results;
 
-
 pub use blame::Blame;
 
 pub struct Snapshot<'a> {
     pub program: Arc<Program>,
- /// The first part of its text that was not understood.
- pub problem: Option<String>,
+    /// The first part of its text that was not understood.
+    pub problem: Option<String>,
     pub lines: Vec<&'a str>,
     /// How its tiles lie in memory, once they share any.
     pub memory: Option<Mode>,
@@ -79,7 +78,8 @@ impl Snapshot<'_> {
         if self.is_cut_off {
             return Some(Err(Fault::invalid("its file is cut off, or cannot be read")));
         }
-        if let Some(problem) = self.problem.as_ref().filter(|_| function.is_none() && self.program.functions.is_empty()) {
+        if let Some(problem) = self.problem.as_ref().filter(|_| function.is_none() && self.program.functions.is_empty())
+        {
             return Some(Err(Fault::invalid(problem)));
         }
         function.map_or_else(|| Some(entry_of(&self.program)), |name| self.program.function(name).map(Ok))
@@ -99,10 +99,9 @@ impl Snapshot<'_> {
         on_cores.map(|function| function.name.as_str()).filter(move |name| !halves.contains(name))
     }
 
-
-
     fn text_of(&self, function: &Function) -> Vec<&[&str]> {
-        self.program.with_callees(function)
+        self.program
+            .with_callees(function)
             .iter()
             .filter_map(|it| self.lines.get(it.span.lines.first as usize - 1..it.span.lines.last as usize))
             .collect()
@@ -110,7 +109,12 @@ impl Snapshot<'_> {
 }
 
 impl<'a> Verifier<'a> {
-    pub fn new(snapshots: &'a [Snapshot<'a>], supplied: &'a Supplied, tolerance: Tolerance, settings: Settings) -> Self {
+    pub fn new(
+        snapshots: &'a [Snapshot<'a>],
+        supplied: &'a Supplied,
+        tolerance: Tolerance,
+        settings: Settings,
+    ) -> Self {
         Verifier { snapshots, supplied, tolerance, settings, calls: Mutex::default() }
     }
 
@@ -175,7 +179,13 @@ impl<'a> Verifier<'a> {
     }
 
     /// The first case that goes wrong, with the storage and address of its worst element.
-    fn judge(&self, at: usize, function: &Function, mode: Mode, references: &[(Case, Results)]) -> Result<Option<Miss>> {
+    fn judge(
+        &self,
+        at: usize,
+        function: &Function,
+        mode: Mode,
+        references: &[(Case, Results)],
+    ) -> Result<Option<Miss>> {
         for (number, (case, reference)) in references.iter().enumerate() {
             let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings)?;
             if let Some(difference) = results.differs_from(reference, self.tolerance)? {
@@ -245,10 +255,12 @@ impl<'a> Verifier<'a> {
 
         let statements = held(first)
             .into_iter()
-            .flat_map(|it| self.snapshots[first].program.with_callees(it)).flat_map(|function| function.body.walk());
+            .flat_map(|it| self.snapshots[first].program.with_callees(it))
+            .flat_map(|function| function.body.walk());
         let operations = statements.filter(|own| own.op().is_some_and(|op| !matches!(op, Op::Let(_) | Op::Alias(_))));
         let lines = operations.map(|operation| operation.span.lines.first);
-        let mut unreached = Vec::from_iter(lines.filter(|line| references.iter().all(|(_, results)| !results.reached.contains(line))));
+        let mut unreached =
+            Vec::from_iter(lines.filter(|line| references.iter().all(|(_, results)| !results.reached.contains(line))));
         unreached.dedup();
         let generated = references[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
 

@@ -12,8 +12,6 @@ use crate::Result;
 use crate::inputs::Draw;
 use crate::interpreter::Mode;
 
-
-
 /// A run of more steps is not repeated on extreme values. It takes about a tenth of a second.
 const LONG_RUN: u64 = 1_000_000;
 
@@ -92,8 +90,7 @@ impl Verifier<'_> {
                         number == 0,
                     )
                 };
-                let is_outside =
-                    |outcome: &Result<Vec<Reference>>| match outcome {
+                let is_outside = |outcome: &Result<Vec<Reference>>| match outcome {
                     Ok(references) => references[0].1.reads_outside,
                     Err(fault) => fault.cause == Cause::OutOfBounds,
                 };
@@ -104,9 +101,11 @@ impl Verifier<'_> {
                 }
             }
         } else {
-            let case =
-                |draw| Ok(Case { inputs: supplied.inputs(function, draw, !supplied.expected.is_empty())?, blocks: 0 });
-            references = varied(supplied.draw_in_range(program, function, self.settings), &|draw| run(case(draw)?), true)?;
+            let case = |draw| {
+                Result::Ok(Case { inputs: supplied.inputs(function, draw, !supplied.expected.is_empty())?, blocks: 0 })
+            };
+            references =
+                varied(supplied.draw_in_range(program, function, self.settings), &|draw| run(case(draw)?), true)?;
         }
         if supplied.expected.keys().any(|name| references[0].1.has(name)) {
             let (case, results) = references.swap_remove(0);
@@ -115,7 +114,9 @@ impl Verifier<'_> {
         let wrote = references.iter().any(|it| it.1.not_finite > 0);
         references.retain(|it| it.1.finite > 0);
         match references.is_empty() {
-            true => Err(Fault::invalid(if wrote { "all that it writes is NaN or infinite" } else { "it writes nothing" })),
+            true => {
+                Err(Fault::invalid(if wrote { "all that it writes is NaN or infinite" } else { "it writes nothing" }))
+            }
             false => Ok(references),
         }
     }

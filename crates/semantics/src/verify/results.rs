@@ -12,8 +12,6 @@ use crate::Result;
 use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
 use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
 
-
-
 struct Tensor {
     data_type: DataType,
     shape: Vec<usize>,
@@ -34,7 +32,7 @@ pub(super) struct Results {
     /// The lines of the statements that ran.
     pub reached: FxHashSet<u32>,
     pub reads_outside: bool,
- pub steps: u64,
+    pub steps: u64,
     /// Of the values that it stored to tensors.
     pub finite: usize,
     pub not_finite: usize,
@@ -43,16 +41,16 @@ pub(super) struct Results {
 #[derive(Default)]
 struct Observer {
     roundings: Roundings,
- reached: FxHashSet<u32>,
- reads_outside: bool,
+    reached: FxHashSet<u32>,
+    reads_outside: bool,
 }
 
 impl<'p> Watcher<'p> for Observer {
     fn warn(&mut self, _: Site<'p>, hazard: Diagnostic) {
- self.reads_outside |= hazard.code == Code::IndexPastEnd;
-}
+        self.reads_outside |= hazard.code == Code::IndexPastEnd;
+    }
 
- fn instruction(&mut self, site: Site<'p>) {
+    fn instruction(&mut self, site: Site<'p>) {
         self.reached.insert(site.line());
     }
 
@@ -127,7 +125,13 @@ impl Results {
         arrays.iter().for_each(|(name, array)| {
             _ = tensors.entry(name.clone()).and_modify(|it| it.coarsest = observer.roundings.of(array))
         });
-        Ok(Results { tensors, reached: observer.reached, reads_outside: observer.reads_outside, steps, ..Results::default() })
+        Ok(Results {
+            tensors,
+            reached: observer.reached,
+            reads_outside: observer.reads_outside,
+            steps,
+            ..Results::default()
+        })
     }
 
     /// Works out what it takes to judge other runs by this one.

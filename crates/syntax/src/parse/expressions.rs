@@ -60,7 +60,7 @@ impl Parser<'_> {
             Expr::BoolOp(chain) => self.chain(chain.op.as_str(), &chain.values)?,
             Expr::Compare(comparison) => match (&comparison.ops[..], &comparison.comparators[..]) {
                 ([operator], [right]) => self.chain(operator.as_str(), [&*comparison.left, right])?,
- _ => self.python_expression(expression)?,
+                _ => self.python_expression(expression)?,
             },
             Expr::Subscript(indexed) => {
                 Expression::Index([self.expression(&indexed.value), self.expression(&indexed.slice)].into())

@@ -12,8 +12,8 @@ use ruff_text_size::{Ranged, TextRange};
 
 use crate::{Direction, Expression, Function, FunctionKind, Lines, Parameter, Problem, Program};
 
-pub use script::parse_script;
 pub use nesting::too_deep;
+pub use script::parse_script;
 
 /// Never fails: what is not understood is listed in the program's problems.
 pub fn parse(text: &str) -> Program {
@@ -125,8 +125,8 @@ impl Parser<'_> {
             returns: function.returns.as_ref().map(|returns| self.annotation(returns)),
             body: self.block(&function.body),
             lines: self.lines(function.range),
- has_buffer_ir: false,
-}
+            has_buffer_ir: false,
+        }
     }
 
     fn parameter(&mut self, parameter: &ast::Parameter) -> Parameter {

@@ -96,7 +96,7 @@ impl Display for Callee {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Callee::Builtin(path) => write_path(out, path),
- Callee::Method(owner, name) => write!(out, "{}.{name}", owner.within(ATOM)),
+            Callee::Method(owner, name) => write!(out, "{}.{name}", owner.within(ATOM)),
             Callee::Function(name) => write!(out, "self.{name}"),
             Callee::Other(path) => out.write_str(path),
         }
@@ -129,7 +129,14 @@ fn float(value: f64) -> String {
     let scientific = format!("{value:.16e}");
     let Some((digits, Ok(exponent))) = scientific.split_once('e').map(|(digits, it)| (digits, it.parse::<i32>()))
     else {
-        return if value.is_nan() { "float(\"nan\")" } else if value < 0.0 { "-1e999" } else { "1e999" }.into();
+        return if value.is_nan() {
+            "float(\"nan\")"
+        } else if value < 0.0 {
+            "-1e999"
+        } else {
+            "1e999"
+        }
+        .into();
     };
     let trimmed = |digits: &str| digits.trim_end_matches('0').trim_end_matches('.').to_owned();
     match exponent {

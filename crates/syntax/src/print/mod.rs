@@ -148,7 +148,7 @@ impl Display for Type {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Type::Tensor(tensor) if tensor.is_distributed => write!(out, "pld.DistributedTensor[{tensor}]"),
- Type::Tensor(tensor) => write!(out, "pl.Tensor[{tensor}]"),
+            Type::Tensor(tensor) => write!(out, "pl.Tensor[{tensor}]"),
             Type::Tile(tile) => write!(out, "pl.Tile[{tile}]"),
             Type::Scalar(element) => write!(out, "pl.Scalar[pl.{}]", element.as_str()),
             Type::Tuple(members) if members.is_empty() => write!(out, "pl.Tuple[()]"),

@@ -13,16 +13,40 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_model::Space;
 
 use crate::edit::for_each_statement;
-use crate::{
-    Call, DataType, Expression, Function, MemRef, Shaped, Statement, StatementKind, Target, Type,
-    keyword,
-};
+use crate::{Call, DataType, Expression, Function, MemRef, Shaped, Statement, StatementKind, Target, Type, keyword};
 
 /// Those whose other operands are the same as on tiles.
 const SAME_ON_TILES: [&str; 30] = [
-    "add", "sub", "mul", "div", "maximum", "minimum", "abs", "exp", "sqrt", "neg", "relu", "log", "recip", "adds",
-    "subs", "muls", "divs", "maximums", "minimums", "lrelu", "cmp", "cmps", "sel", "sels", "row_max", "row_sum",
-    "row_expand_sub", "row_expand_div", "matmul", "cast",
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "maximum",
+    "minimum",
+    "abs",
+    "exp",
+    "sqrt",
+    "neg",
+    "relu",
+    "log",
+    "recip",
+    "adds",
+    "subs",
+    "muls",
+    "divs",
+    "maximums",
+    "minimums",
+    "lrelu",
+    "cmp",
+    "cmps",
+    "sel",
+    "sels",
+    "row_max",
+    "row_sum",
+    "row_expand_sub",
+    "row_expand_div",
+    "matmul",
+    "cast",
 ];
 
 pub(super) fn upgrade(function: &mut Function) {
