@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tilescope_analysis::memory::maps_of;
+use tilescope_ir::lower::lower_snapshot;
+use tilescope_syntax::read_snapshot;
 
 /// Numbers choose among the tiles in scope.
 #[derive(Clone, Debug)]
@@ -193,7 +195,7 @@ proptest! {
         kernel.run(&actions, [[first].into()].into(), &mut bad_reads);
 
         let text = kernel.lines.join("\n");
-        let map = maps_of(&tilescope_ir::parse(&text).functions[0], true).remove(0);
+        let map = maps_of(&lower_snapshot(&read_snapshot(&text)).functions[0], true).remove(0);
         prop_assert_eq!(map.clobbers.is_empty(), bad_reads.is_empty(), "\n{}", text);
         prop_assert!(map.clobbers.iter().all(|it| bad_reads.contains(&it.read_line)), "\n{}", text);
     }

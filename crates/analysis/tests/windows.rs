@@ -3,6 +3,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tilescope_analysis::memory::maps_of;
+use tilescope_ir::lower::lower_snapshot;
+use tilescope_syntax::read_snapshot;
 
 const ROWS: usize = 8;
 
@@ -94,7 +96,7 @@ proptest! {
         actions in prop::collection::vec(any_action(), 2..7),
     ) {
         let text = kernel(trips, &actions);
-        let map = maps_of(&tilescope_ir::parse(&text).functions[0], true).remove(0);
+        let map = maps_of(&lower_snapshot(&read_snapshot(&text)).functions[0], true).remove(0);
         let writers: Vec<usize> = map.clobbers.iter().map(|clobber| clobber.writer[1..].parse().unwrap()).collect();
         prop_assert_eq!(writers, harmful_writes(trips, &actions), "\n{}", text);
         prop_assert!(map.possible_clobbers.is_empty(), "\n{}", text);

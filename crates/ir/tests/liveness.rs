@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tilescope_ir::flow::{Flow, Point};
+use tilescope_ir::lower::lower_snapshot;
+use tilescope_syntax::read_snapshot;
 
 const TILE: &str = "pl.Tile[[1, 8], pl.FP32, pl.MemRef(m, 0, 32), pl.Mem.Vec]";
 
@@ -63,13 +65,13 @@ proptest! {
     fn a_value_is_live_exactly_where_some_way_on_reads_it(block in any_block()) {
         let loads = (0..4).map(|tile| format!("t{tile}: {TILE} = pl.tile.load(x)"));
         let text = format!("def f(x, n, out):\n{}\n", indented(loads.chain(block).collect()).join("\n"));
-        let program = tilescope_ir::parse(&text);
+        let program = lower_snapshot(&read_snapshot(&text));
         let flow = Flow::of(&program.functions[0]);
-        prop_assert!(flow.values.len() >= 4);
+        prop_assert!(flow.tiles.len() >= 4);
         let liveness = flow.liveness();
         for (id, sets) in live_sets(&flow).iter().enumerate().filter(|&(id, _)| liveness.is_reached[id]) {
             for (point, expected) in [Point::before(id), Point::after(id)].into_iter().zip(sets) {
-                let live: BTreeSet<usize> = (0..flow.values.len()).filter(|&value| liveness.is_live(value, point)).collect();
+                let live: BTreeSet<usize> = (0..flow.tiles.len()).filter(|&value| liveness.is_live(value, point)).collect();
                 prop_assert_eq!(&live, expected, "step {}\n{}", id, text);
             }
         }

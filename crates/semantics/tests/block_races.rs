@@ -4,8 +4,11 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use tilescope_ir::lower::lower_snapshot;
+use tilescope_model::Platform;
 use tilescope_semantics::races::Record;
-use tilescope_semantics::{Limits, Supplied};
+use tilescope_semantics::{Limits, Settings, Supplied};
+use tilescope_syntax::read_snapshot;
 
 const SIZE: usize = 12;
 
@@ -54,9 +57,10 @@ proptest! {
             }
         }
 
-        let program = tilescope_ir::parse(&program(&blocks));
+        let settings = Settings { limits: Limits::default(), platform: Platform::A2a3 };
+        let program = lower_snapshot(&read_snapshot(&program(&blocks)));
         let mut found = BTreeMap::new();
-        for race in Record::of(&program, &Supplied::default(), Limits::default()).unwrap().races_between_blocks() {
+        for race in Record::of(&program, &Supplied::default(), settings).unwrap().races_between_blocks() {
             let accesses = race.sides.each_ref().map(|side| side.access as usize);
             let example = race.blocks.unwrap().map(|block| block as usize);
             prop_assert!((0..SIZE * SIZE).any(|element| meet(example, accesses, element)));

@@ -4,8 +4,11 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use tilescope_ir::lower::lower_snapshot;
+use tilescope_model::Platform;
 use tilescope_semantics::races::Record;
-use tilescope_semantics::{Limits, Supplied};
+use tilescope_semantics::{Limits, Settings, Supplied};
+use tilescope_syntax::read_snapshot;
 
 /// Whether it reads, writes or adds; and a window's row, column, height and width.
 type Touch = (usize, [usize; 4]);
@@ -52,8 +55,9 @@ proptest! {
                 wanted.extend((shared > 0).then_some(([a, b], [first, second], 4 * shared)));
             }
         }
-        let program = tilescope_ir::parse(&program(&tasks));
-        let races = Record::of(&program, &Supplied::default(), Limits::default()).unwrap().races(is_ordered);
+        let settings = Settings { limits: Limits::default(), platform: Platform::A2a3 };
+        let program = lower_snapshot(&read_snapshot(&program(&tasks)));
+        let races = Record::of(&program, &Supplied::default(), settings).unwrap().races(is_ordered);
         let found = races.iter().map(|it| (*it.pairs.first().unwrap(), it.sides.each_ref().map(|it| it.access as usize), it.bytes));
         prop_assert_eq!(BTreeSet::from_iter(found), wanted);
     }

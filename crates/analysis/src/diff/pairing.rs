@@ -1,7 +1,7 @@
 //! Which of the lines that an edit removed became which of those that it added. A pass may rewrite every line of a
 //! function and add some, so position says nothing.
 
-use tilescope_ir::names::stem;
+use tilescope_syntax::names::stem;
 
 use super::words::{is_word, tokens};
 use super::{Edit, edits, matches};

@@ -3,8 +3,8 @@
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tilescope_ir::names::stem;
 use tilescope_model::Language;
+use tilescope_syntax::names::stem;
 
 use super::words::is_word;
 use super::{Edit, matches};

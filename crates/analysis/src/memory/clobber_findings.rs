@@ -1,9 +1,10 @@
 //! Which snapshot is searched for clobbers, where each first appears, and how it is put into words.
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::Program;
-use tilescope_ir::names::stem;
+use tilescope_ir::Function;
 use tilescope_model::{BuildPlace, Code, Finding, Status};
+use tilescope_syntax::Program;
+use tilescope_syntax::names::stem;
 
 use super::{Clobber, SpaceMap, maps_of};
 use crate::passes::Kernel;
@@ -64,9 +65,13 @@ impl Kernel<'_> {
     }
 
     fn whole_maps(&self, stage: usize) -> Vec<SpaceMap> {
-        let program = self.program_after(stage);
+        let Some(document) = self.stages[stage].output else { return Vec::new() };
+        let problems = &self.program_after(stage).problems;
+        let program = self.open.lowered(document);
         let has_addresses = self.has_addresses(stage, &program);
-        let whole = program.functions.iter().filter(|function| program.is_whole(function));
+        let is_whole =
+            |function: &&Function| !problems.iter().any(|problem| function.span.lines.contains(problem.line));
+        let whole = program.functions.iter().filter(is_whole);
         whole.flat_map(|function| maps_of(function, has_addresses)).collect()
     }
 

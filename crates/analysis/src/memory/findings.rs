@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use tilescope_ir::Function;
 use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_model::{BuildPlace, Code, Finding, Space};
+use tilescope_syntax::Function;
 
 use super::{Buffer, MemoryOptions, MemoryPlan, SpaceMap};
 use crate::passes::Kernel;

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use tilescope_ir::flow::{Flow, Storage, ValueId};
-use tilescope_ir::{BinaryOperator, Expression, Function, FunctionKind, MemRef, Shaped, Statement, keyword};
+use tilescope_ir::flow::{Flow, Storage, TileId};
+use tilescope_ir::ops::{Allocate, Op};
+use tilescope_ir::{ArrayType, Expr, Function, FunctionKind, MemRef, ScalarOp};
 use tilescope_model::Space;
 use ts_rs::TS;
 
@@ -31,47 +32,74 @@ pub(super) struct Layout<'a> {
 }
 
 fn buffers<'a>(flow: &Flow<'a>) -> impl Iterator<Item = (Space, &'a MemRef)> {
-    flow.definitions.iter().filter_map(|it| Some((it.tile.space?, it.tile.memref.as_ref()?)))
+    flow.definitions.iter().filter_map(|definition| Some((definition.ty.space?, definition.ty.memref.as_deref()?)))
+}
+
+/// `None` unless it is a constant that is not negative.
+fn byte_count(expression: &Expr) -> Option<u64> {
+    expression.count().map(|count| (count as u64).min(LARGEST))
 }
 
 pub(super) fn has_addresses(function: &Function) -> bool {
-    let mut lowest = FxHashMap::default();
-    for (_, memref) in buffers(&Flow::of(function)) {
-        let offset = memref.offset.count().unwrap_or(0);
-        lowest.entry(&memref.base).and_modify(|it: &mut u64| *it = offset.min(*it)).or_insert(offset);
+    let mut lowest = FxHashMap::<&str, u64>::default();
+    for array in function.values.iter().filter_map(|value| value.ty.as_array()) {
+        let Some(memref) = array.space.and(array.memref.as_deref()) else { continue };
+        let offset = byte_count(&memref.offset).unwrap_or(0);
+        lowest.entry(&memref.base).and_modify(|lowest| *lowest = offset.min(*lowest)).or_insert(offset);
     }
     lowest.values().any(|&offset| offset > 0)
 }
 
-impl<'a> Layout<'a> {
-    pub fn new(function: &'a Function, flow: &Flow<'a>, has_addresses: bool) -> Layout<'a> {
-        let ring_space = if function.kind == FunctionKind::Aic { Space::Mat } else { Space::Vec };
-        let (mut reserved, mut ring_end, mut declared) = (Vec::new(), 0, FxHashMap::default());
-        for (statement, call) in function.statements().filter_map(|it| Some((it, it.call()?))) {
-            let number = |name| keyword(&call.keywords, name).and_then(Expression::count).map(|it| it.min(LARGEST));
-            match (call.operation_name(), statement.targets().first(), number("size")) {
-                (Some("reserve_buffer"), _, Some(size)) => {
-                    let name =
-                        keyword(&call.keywords, "name").and_then(Expression::as_text).unwrap_or("reserved").into();
-                    let offset = number("base").unwrap_or(ring_end);
-                    ring_end = ring_end.max((offset + size).next_multiple_of(ALIGNMENT));
-                    reserved.push(Reserved { name, offset, size, line: statement.lines.first });
-                }
-                (Some("alloc"), Some(base), _) if call.arguments.len() == 2 => {
-                    declared.insert(&base.name[..], (declared.len(), call.arguments[1].count().unwrap_or(0)));
-                }
-                _ => {}
-            }
+/// The rings of a function's queues, and the address after them.
+fn rings(function: &Function) -> (Vec<Reserved>, u64) {
+    let mut rings = Vec::new();
+    let mut end = 0;
+    for instruction in function.body.walk() {
+        let Some(Op::ReserveBuffer(ring)) = instruction.op() else { continue };
+        let Some(size) = byte_count(&Expr::Integer(ring.size)) else { continue };
+        let offset = ring.base.and_then(|base| byte_count(&Expr::Integer(base))).unwrap_or(end);
+        end = end.max((offset + size).next_multiple_of(ALIGNMENT));
+        let name = ring.name.clone().unwrap_or("reserved".into());
+        rings.push(Reserved { name, offset, size, line: instruction.span.lines.first });
+    }
+    (rings, end)
+}
+
+/// A base that the function's body allocates.
+struct Declaration {
+    position: usize,
+    size: u64,
+}
+
+fn declarations(function: &Function) -> FxHashMap<&str, Declaration> {
+    let mut declared = FxHashMap::default();
+    for instruction in function.body.walk() {
+        if let Some(Op::Allocate(Allocate { size: Some(size), .. })) = instruction.op()
+            && let Some(base) = instruction.result()
+        {
+            let declaration = Declaration { position: declared.len(), size: byte_count(size).unwrap_or(0) };
+            declared.insert(function.name_of(base), declaration);
         }
+    }
+    declared
+}
+
+impl<'a> Layout<'a> {
+    pub fn new(flow: &Flow<'a>, has_addresses: bool) -> Layout<'a> {
+        let ring_space = if flow.function.kind == FunctionKind::Aic { Space::Mat } else { Space::Vec };
+        let (reserved, ring_end) = rings(flow.function);
+        let declared = declarations(flow.function);
         let mut found: Vec<_> = buffers(flow).collect();
         let mut sizes = FxHashMap::<&str, u64>::default();
         for (_, memref) in &found {
-            let start = if has_addresses { 0 } else { memref.offset.count().unwrap_or(0) };
-            let size = sizes.entry(&memref.base).or_insert(declared.get(&memref.base[..]).map_or(0, |it| it.1));
+            let start = if has_addresses { 0 } else { byte_count(&memref.offset).unwrap_or(0) };
+            let declared_size = declared.get(&memref.base[..]).map_or(0, |base| base.size);
+            let size = sizes.entry(&memref.base).or_insert(declared_size);
             *size = (*size).max(start.saturating_add(memref.size)).min(LARGEST);
         }
-        found.sort_by_key(|(_, memref)| declared.get(&memref.base[..]).map_or(usize::MAX, |it| it.0));
-        let (mut bases, mut ends) = (FxHashMap::default(), FxHashMap::from_iter([(ring_space, ring_end)]));
+        found.sort_by_key(|(_, memref)| declared.get(&memref.base[..]).map_or(usize::MAX, |base| base.position));
+        let mut bases = FxHashMap::default();
+        let mut ends = FxHashMap::from_iter([(ring_space, ring_end)]);
         for (space, memref) in found {
             bases.entry(&memref.base[..]).or_insert_with(|| {
                 let (end, size) = (ends.entry(space).or_insert(0), sizes[&memref.base[..]]);
@@ -85,47 +113,47 @@ impl<'a> Layout<'a> {
     /// A MemRef's address and size. One in a slot that is chosen as the kernel runs stands for its whole base.
     pub fn extent(&self, memref: &MemRef) -> (u64, u64) {
         let (shift, base_size) = self.bases.get(&memref.base[..]).copied().unwrap_or_default();
-        let (offset, size) = match (&memref.offset, memref.offset.count()) {
+        let (offset, size) = match (&memref.offset, byte_count(&memref.offset)) {
             (_, Some(offset)) => (offset, memref.size),
-            (Expression::Binary(BinaryOperator::Add, sides), _) => (sides[0].count().unwrap_or(0), base_size),
+            (Expr::Binary(ScalarOp::Add, sides), _) => (byte_count(&sides[0]).unwrap_or(0), base_size),
             _ => (0, base_size),
         };
-        (shift + offset.min(LARGEST), size.min(LARGEST))
+        (shift + offset, size.min(LARGEST))
     }
 
     /// The bytes of a tile's own elements. Old compilers gave some MemRefs the size 0.
-    pub fn used_bytes(tile: &Shaped) -> u64 {
+    pub fn used_bytes(tile: &ArrayType) -> u64 {
         let size = tile.memref.as_ref().map(|memref| memref.size).filter(|&size| size > 0);
         tile.bytes().into_iter().chain(size).min().unwrap_or(0).min(LARGEST)
     }
 
-    /// For each value, whatever the loop counters are; `None` where that is not known.
+    /// For each tile, whatever the loop counters are; `None` where that is not known.
     pub fn regions(&self, flow: &Flow) -> Vec<Option<Region>> {
         let no_scalars = Scalars::default();
         let mut regions = Vec::new();
-        for value in 0..flow.values.len() {
-            regions.push(self.region(flow, value, &regions, &no_scalars));
+        for tile in 0..flow.tiles.len() {
+            regions.push(self.region(flow, tile, &regions, &no_scalars));
         }
         regions
     }
 
-    /// Where a value lies, given where the `older` ones do.
-    pub fn region(&self, flow: &Flow, id: ValueId, older: &[Option<Region>], scalars: &Scalars) -> Option<Region> {
-        let value = &flow.values[id];
-        match value.storage {
+    /// Where a tile lies, given where the `older` ones do.
+    pub fn region(&self, flow: &Flow, id: TileId, older: &[Option<Region>], scalars: &Scalars) -> Option<Region> {
+        let tile = &flow.tiles[id];
+        match tile.storage {
             Storage::Own => {
-                let memref = value.tile.memref.as_ref()?;
+                let memref = tile.ty.memref.as_ref()?;
                 if memref.offset.count().is_none() || memref.size == 0 {
                     return None;
                 }
-                Some(Region::contiguous(value.tile.space?, self.extent(memref).0, Layout::used_bytes(value.tile)))
+                Some(Region::contiguous(tile.ty.space?, self.extent(memref).0, Layout::used_bytes(tile.ty)))
             }
             Storage::Ring => None,
             Storage::SameAs(same) => older[same],
             Storage::Within(whole) => {
-                let slice = flow.steps[flow.definitions[value.definition].step].statement.and_then(Statement::call);
-                let offsets = slice.and_then(|call| scalars.offsets(call.arguments.get(2)?.as_items()?));
-                Some(older[whole]?.window(flow.values[whole].tile, offsets.as_deref(), value.tile.extents().as_deref()))
+                let slice = flow.steps[flow.definitions[tile.definition].step].instruction?;
+                let window = flow.function.effects(slice)?.window?;
+                Some(older[whole]?.window(flow.tiles[whole].ty, &window, scalars))
             }
         }
     }

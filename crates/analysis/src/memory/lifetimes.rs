@@ -3,8 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use tilescope_ir::Function;
-use tilescope_ir::flow::{Flow, Liveness, Point, Storage, ValueId};
+use tilescope_ir::flow::{Flow, Liveness, Point, Storage, TileId};
+use tilescope_ir::ops::Op;
+use tilescope_ir::{Function, Instruction};
 use tilescope_model::Space;
 
 use super::coverage::Coverage;
@@ -15,7 +16,7 @@ use super::{Buffer, Clobber, Reserved, SpaceMap, TileType, clobbers};
 /// One for each space that the function uses, without its limit.
 pub fn maps_of(function: &Function, has_addresses: bool) -> Vec<SpaceMap> {
     let flow = Flow::of(function);
-    let layout = Layout::new(function, &flow, has_addresses);
+    let layout = Layout::new(&flow, has_addresses);
     let liveness = flow.liveness();
     let regions = layout.regions(&flow);
     let clobbers = clobbers::find(&flow, &liveness, &layout, &regions);
@@ -42,9 +43,9 @@ pub fn maps_of(function: &Function, has_addresses: bool) -> Vec<SpaceMap> {
             limit_bytes: None,
             peak_bytes: buffer_ends.chain(ring_ends).max().unwrap_or(0),
             peak_live_bytes: usage.peak_bytes,
-            peak_live_line: usage.peak_line.max(function.lines.first),
-            first_line: function.lines.first,
-            last_line: function.lines.last,
+            peak_live_line: usage.peak_line.max(function.span.lines.first),
+            first_line: function.span.lines.first,
+            last_line: function.span.lines.last,
             reserved,
             buffers,
             live_bytes: usage.by_line,
@@ -67,7 +68,7 @@ struct Usage {
 
 fn usage(flow: &Flow, liveness: &Liveness, regions: &[Option<Region>], space: Space, reserved: &[Reserved]) -> Usage {
     let runs_of =
-        |value: ValueId| regions[value].filter(|region| region.space == space).into_iter().flat_map(Region::runs);
+        |tile: TileId| regions[tile].filter(|region| region.space == space).into_iter().flat_map(Region::runs);
     let rings = reserved.iter().map(|ring| (ring.offset, ring.offset + ring.size));
     let mut coverage = Coverage::for_runs((0..regions.len()).flat_map(runs_of).chain(rings.clone()));
     for ring in rings {
@@ -80,7 +81,7 @@ fn usage(flow: &Flow, liveness: &Liveness, regions: &[Option<Region>], space: Sp
     let mut sweep = liveness.sweep();
     for (id, step) in flow.steps.iter().enumerate() {
         for change in sweep.advance_to(Point::before(id)) {
-            for run in runs_of(change.value) {
+            for run in runs_of(change.tile) {
                 coverage.change(run, if change.is_live { 1 } else { -1 });
             }
         }
@@ -105,39 +106,50 @@ fn usage(flow: &Flow, liveness: &Liveness, regions: &[Option<Region>], space: Sp
     Usage { by_line, peak_bytes, peak_line, least_bytes }
 }
 
-fn buffers<'a>(flow: &'a Flow, live: &Liveness, layout: &'a Layout) -> impl Iterator<Item = (Space, Buffer)> + use<'a> {
-    let mut last_lines: Vec<u32> = flow.definitions.iter().map(|it| flow.steps[it.step].lines.last).collect();
+fn operation_name(instruction: &Instruction) -> Option<String> {
+    match instruction.op()? {
+        Op::Alias(_) => None,
+        op => op.name().rsplit('.').next().filter(|name| !name.is_empty()).map(String::from),
+    }
+}
+
+fn buffers(flow: &Flow, liveness: &Liveness, layout: &Layout) -> Vec<(Space, Buffer)> {
+    let mut last_lines = Vec::from_iter(flow.definitions.iter().map(|own| flow.steps[own.step].lines.last));
     let mut uses = vec![BTreeSet::new(); flow.definitions.len()];
-    for (id, value) in flow.values.iter().enumerate() {
-        if let Some(step) = live.last_step(id) {
-            last_lines[value.definition] = last_lines[value.definition].max(flow.steps[step].lines.last);
+    for (id, tile) in flow.tiles.iter().enumerate() {
+        if let Some(step) = liveness.last_step(id) {
+            last_lines[tile.definition] = last_lines[tile.definition].max(flow.steps[step].lines.last);
         }
     }
     for step in &flow.steps {
-        for &value in &step.mentions {
-            let definition = flow.values[value].definition;
+        for &tile in &step.mentions {
+            let definition = flow.tiles[tile].definition;
             last_lines[definition] = last_lines[definition].max(step.lines.last);
             uses[definition].insert(step.lines.first);
         }
     }
-    flow.definitions.iter().zip(last_lines).zip(uses).filter_map(|((definition, last_line), uses)| {
-        let (value, step, memref) =
-            (&flow.values[definition.value], &flow.steps[definition.step], definition.tile.memref.as_ref()?);
+
+    let mut buffers = Vec::new();
+    for ((definition, last_line), uses) in flow.definitions.iter().zip(last_lines).zip(uses) {
+        let (Some(space), Some(memref)) = (definition.ty.space, &definition.ty.memref) else { continue };
+        let tile = &flow.tiles[definition.tile];
+        let step = &flow.steps[definition.step];
         let (offset, size) = layout.extent(memref);
         let buffer = Buffer {
-            name: value.name.into(),
+            name: tile.name.into(),
             base: memref.base.clone(),
             offset,
             size,
-            used_bytes: Layout::used_bytes(definition.tile),
+            used_bytes: Layout::used_bytes(definition.ty),
             first_line: step.lines.first,
             last_line,
             uses: uses.into_iter().collect(),
-            operation: step.statement.and_then(|it| it.call()?.operation_name()).map(Into::into),
-            is_alias: matches!(value.storage, Storage::SameAs(_) | Storage::Within(_)),
-            tile: TileType::of(definition.tile),
+            operation: step.instruction.and_then(operation_name),
+            is_alias: matches!(tile.storage, Storage::SameAs(_) | Storage::Within(_)),
+            tile: TileType::of(flow, definition),
             source: None,
         };
-        Some((definition.tile.space?, buffer))
-    })
+        buffers.push((space, buffer));
+    }
+    buffers
 }

@@ -145,12 +145,12 @@ impl Kernel<'_> {
         if self.is_buffer_ir(document) {
             return Err(IN_BUFFER_IR.into());
         }
-        let (program, stage_name) = (self.open.program(document).unwrap_or_default(), self.stages[at].name.clone());
+        let (program, stage_name) = (self.open.lowered(document), self.stages[at].name.clone());
         let has_addresses = self.has_addresses(at, &program);
         let mut memory: Vec<SpaceMap> =
             program.functions.par_iter().flat_map_iter(|it| maps_of(it, has_addresses)).collect();
         if memory.is_empty() {
-            return Err(match program.problems.first() {
+            return Err(match self.open.program(document).unwrap_or_default().problems.first() {
                 Some(problem) => format!(
                     "line {} of the snapshot after `{stage_name}` cannot be parsed: {}",
                     problem.line, problem.message

@@ -1,7 +1,10 @@
 //! The bytes that a tile, or a window of one, lies in.
 
-use tilescope_ir::Shaped;
+use tilescope_ir::ArrayType;
+use tilescope_ir::ops::Window;
 use tilescope_model::Space;
+
+use super::scalars::Scalars;
 
 /// The first byte, and the one after the last.
 pub(super) type Run = (u64, u64);
@@ -31,19 +34,22 @@ impl Region {
         self.start + self.runs.saturating_sub(1) * self.stride + self.length
     }
 
-    /// The part of `tile`, which lies here, that has `size` and starts at `offsets`. Either may be unknown.
-    pub fn window(self, tile: &Shaped, offsets: Option<&[u64]>, size: Option<&[u64]>) -> Region {
-        let exact = offsets.zip(size).and_then(|(offsets, size)| self.exact_window(tile, offsets, size));
-        exact.unwrap_or(Region { is_exact: false, ..self })
+    /// A part of `tile`, which lies here. Its offset and its shape may depend on scalars that are not known.
+    pub fn window(self, tile: &ArrayType, window: &Window, scalars: &Scalars) -> Region {
+        self.exact_window(tile, window, scalars).unwrap_or(Region { is_exact: false, ..self })
     }
 
-    fn exact_window(self, tile: &Shaped, offsets: &[u64], size: &[u64]) -> Option<Region> {
-        let extents = tile.extents()?;
+    fn exact_window(self, tile: &ArrayType, window: &Window, scalars: &Scalars) -> Option<Region> {
+        let offsets = scalars.counts(&window.offset)?;
+        let size = scalars.counts(&window.shape)?;
+        let extents = scalars.counts(&tile.shape())?;
         if size == extents && offsets.iter().all(|&offset| offset == 0) {
             return Some(self);
         }
-        let layout = tile.layout()?;
-        let (&[row, column], &[rows, columns], &[height, width]) = (offsets, size, &extents[..]) else { return None };
+        let (blayout, slayout, fractal) = tile.full_tile_layout()?;
+        let (&[row, column], &[rows, columns], &[height, width]) = (&offsets[..], &size[..], &extents[..]) else {
+            return None;
+        };
         if !self.is_exact || height.max(width) >= 1 << 16 {
             return None;
         }
@@ -51,11 +57,11 @@ impl Region {
         let across = Axis::clipped(column, columns, width);
         let bits = tile.data_type.bits();
         let has_fractals = matches!(self.space, Space::Mat | Space::Acc);
-        match (layout.blayout, layout.slayout) {
+        match (blayout, slayout) {
             ("row_major", "none_box") => self.lines(down, across, bits),
             ("col_major", "none_box") => self.lines(across, down, bits),
-            ("col_major", "row_major") if has_fractals => self.strips(across, down, bits, layout.fractal),
-            ("row_major", "col_major") if has_fractals => self.strips(down, across, bits, layout.fractal),
+            ("col_major", "row_major") if has_fractals => self.strips(across, down, bits, fractal),
+            ("row_major", "col_major") if has_fractals => self.strips(down, across, bits, fractal),
             _ => None,
         }
     }

@@ -1,6 +1,9 @@
+//! A tile's type, as the map and the viewer show it.
+
 use serde::Serialize;
-use tilescope_ir::flow::Flow;
-use tilescope_ir::{Expression, Shaped};
+use tilescope_ir::flow::{Definition, Flow};
+use tilescope_ir::print::expression_text;
+use tilescope_ir::{Expr, Function, MemRef, Pad};
 use tilescope_model::{Document, Space};
 use ts_rs::TS;
 
@@ -31,24 +34,31 @@ pub struct NamedTile {
     pub tile: TileType,
 }
 
-fn written(expression: &Expression) -> String {
-    expression.constant().map_or_else(|| expression.to_string(), |value| value.to_string())
+fn written(function: &Function, expression: &Expr) -> String {
+    match expression.known() {
+        Some(value) => value.to_string(),
+        None if *expression == Expr::Unknown => "?".into(),
+        None => expression_text(function, expression),
+    }
 }
 
 impl TileType {
-    pub(super) fn of(tile: &Shaped) -> TileType {
-        let layout = tile.layout();
-        let shape: Vec<String> = tile.shape.iter().map(written).collect();
-        let valid_shape =
-            tile.viewed("valid_shape").and_then(Expression::as_items).map(|it| it.iter().map(written).collect());
+    pub(super) fn of(flow: &Flow, definition: &Definition) -> TileType {
+        let tile = definition.ty;
+        let texts = |extents: &[Expr]| Vec::from_iter(extents.iter().map(|extent| written(flow.function, extent)));
+        // A type holds only constants, and the instruction knows the variables.
+        let stated = flow.steps[definition.step].instruction.and_then(|instruction| instruction.valid_limit.clone());
+        let shape = texts(&tile.shape());
+        let valid_shape = texts(&stated.unwrap_or_else(|| tile.valid_shape()));
+        let layout = tile.full_tile_layout();
         TileType {
-            valid_shape: valid_shape.filter(|valid| *valid != shape),
+            valid_shape: (valid_shape != shape).then_some(valid_shape),
             shape,
             data_type: tile.data_type.as_str().into(),
-            blayout: layout.map(|it| it.blayout.into()),
-            slayout: layout.map(|it| it.slayout.into()),
-            fractal: layout.map(|it| it.fractal),
-            pad: tile.viewed("pad").and_then(Expression::as_member).filter(|&pad| pad != "null").map(Into::into),
+            blayout: layout.map(|(blayout, _, _)| blayout.into()),
+            slayout: layout.map(|(_, slayout, _)| slayout.into()),
+            fractal: layout.map(|(_, _, fractal)| fractal),
+            pad: Pad::NAMES.iter().find(|(_, pad)| Some(*pad) == tile.pad).map(|(name, _)| (*name).into()),
         }
     }
 }
@@ -56,23 +66,22 @@ impl TileType {
 impl OpenBuild {
     /// Carries and the results of loops too, which have no annotation.
     pub fn tiles(&self, document: Document) -> Vec<NamedTile> {
-        let (program, mut tiles) = (self.program(document).unwrap_or_default(), Vec::new());
-        for function in &program.functions {
+        let mut tiles = Vec::new();
+        for function in &self.lowered(document).functions {
             let flow = Flow::of(function);
-            tiles.extend(flow.values.iter().map(|value| {
-                NamedTile {
-                    name: value.name.into(),
-                    first_line: function.lines.first,
-                    last_line: function.lines.last,
-                    space: value.tile.space,
-                    memref: value
-                        .tile
-                        .memref
-                        .as_ref()
-                        .map(|it| format!("{} bytes at {} of {}", it.size, written(&it.offset), it.base)),
-                    tile: TileType::of(value.tile),
-                }
-            }));
+            let describe = |memref: &MemRef| {
+                format!("{} bytes at {} of {}", memref.size, written(function, &memref.offset), memref.base)
+            };
+            for tile in flow.tiles.iter().filter(|tile| !tile.name.is_empty()) {
+                tiles.push(NamedTile {
+                    name: tile.name.into(),
+                    first_line: function.span.lines.first,
+                    last_line: function.span.lines.last,
+                    space: tile.ty.space,
+                    memref: tile.ty.memref.as_deref().map(describe),
+                    tile: TileType::of(&flow, &Definition { ty: tile.ty, ..flow.definitions[tile.definition] }),
+                });
+            }
         }
         tiles
     }

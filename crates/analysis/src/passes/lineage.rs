@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use tilescope_ir::names::without_number;
 use tilescope_model::outline::{FunctionSpan, end_of_block};
 use tilescope_model::{Language, Stage, StageKind};
+use tilescope_syntax::names::without_number;
 
 /// What a compiler appends to the names of a function's parts.
 fn endings(language: Language) -> &'static [&'static str] {

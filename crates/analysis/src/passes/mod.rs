@@ -14,8 +14,9 @@ mod viewing;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use tilescope_ir::Program;
+use tilescope_ir::lower::lower_snapshot;
 use tilescope_model::{Build, BuildPlace, Compilation, Document, Finding, Language, Stage, TextId};
+use tilescope_syntax::{Program, read_snapshot};
 
 use crate::diff::Pair;
 use crate::memo::Memo;
@@ -31,6 +32,7 @@ pub struct OpenBuild {
     pub name: String,
     pub build: Build,
     programs: Memo<TextId, Program>,
+    lowered: Memo<TextId, tilescope_ir::Program>,
     counts: Memo<[TextId; 2], (u32, u32)>,
     alignments: Memo<[TextId; 2], Vec<Pair>>,
     /// By kernel and filter.
@@ -50,6 +52,7 @@ impl OpenBuild {
             name,
             build,
             programs: Memo::holding(4),
+            lowered: Memo::holding(4),
             counts: Memo::holding(usize::MAX),
             alignments: Memo::holding(256),
             filtered_launches: Memo::holding(4),
@@ -64,10 +67,24 @@ impl OpenBuild {
         self.build.texts.lines(document)
     }
 
-    /// `None` for a text in another language.
+    /// Its syntax tree, in today's spelling. `None` for a text in another language.
     pub fn program(&self, document: Document) -> Option<Arc<Program>> {
-        let parse = || tilescope_ir::parse(&self.build.texts.string(document));
+        let parse = || read_snapshot(&self.build.texts.string(document));
         (document.language == Language::Pypto).then(|| self.programs.get(document.text, parse))
+    }
+
+    /// Its typed IR, with the functions in the order of the text. It is empty for a text in another language.
+    pub fn lowered(&self, document: Document) -> Arc<tilescope_ir::Program> {
+        self.lower(document, &self.program(document).unwrap_or_default())
+    }
+
+    /// For a caller that holds the document's [`OpenBuild::program`] already.
+    pub fn lower(&self, document: Document, syntax: &Program) -> Arc<tilescope_ir::Program> {
+        self.lowered.get(document.text, || {
+            let mut program = lower_snapshot(syntax);
+            program.functions.sort_by_key(|function| function.span.lines.first);
+            program
+        })
     }
 }
 

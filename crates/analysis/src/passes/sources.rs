@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use tilescope_ir::names::stem;
-use tilescope_ir::operations::Family;
-use tilescope_ir::{Statement, StatementKind};
 use tilescope_model::{Diagnostic, Document, Language, Origin, OriginRole, SourceMap, SourcePlace};
+use tilescope_syntax::names::stem;
+use tilescope_syntax::{Statement, StatementKind};
 use ts_rs::TS;
 
 use super::{Kernel, lineage};
@@ -20,9 +19,14 @@ pub struct FunctionSource {
     pub lines: Vec<u32>,
 }
 
+/// Without its namespace.
+fn operation_name(statement: &Statement) -> Option<&str> {
+    statement.call()?.builtin()?.rsplit('.').next()
+}
+
 /// What a statement defines and does, as it stays from pass to pass.
 fn gist(statement: &Statement) -> (&str, &str) {
-    let operation = match statement.call().and_then(|call| call.operation_name()) {
+    let operation = match operation_name(statement) {
         Some("assemble") => "store",
         Some("slice") => "load",
         other => other.unwrap_or_default(),
@@ -38,7 +42,8 @@ fn placed<'s, 'o>(
     let roles: Vec<OriginRole> = origins.iter().map(|origin| origin.role.clone()).collect();
     let known: rustc_hash::FxHashSet<&OriginRole> = roles.iter().collect();
     let role = |statement: &Statement| {
-        if statement.call().and_then(|call| call.family()) == Some(Family::Store) {
+        // PyPTO generates one `pto.tstore` for each call of this name.
+        if operation_name(statement) == Some("store") {
             return Some(OriginRole::Stores);
         }
         let target =

@@ -260,7 +260,7 @@ impl Effects {
     }
 
     /// Makes a tied result a change of its operand.
-    pub(crate) fn change_in_place(&mut self, operand: ValueId) {
+    pub fn change_in_place(&mut self, operand: ValueId) {
         let window = self.window.take();
         // A copy reads all of the operand, and a change of a part reads none.
         let copied = self.accesses.iter().position(|access| access.value == operand).filter(|_| window.is_some());

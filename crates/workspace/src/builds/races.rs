@@ -11,7 +11,7 @@ use tilescope_semantics::races::{self, Access, DeviceOrder, Record};
 use ts_rs::TS;
 
 use super::joins::is_part;
-use super::verifying::{Verified, VerifyQuery, no_snapshots};
+use super::verifying::{Verified, VerifyQuery, no_snapshots, settings_of};
 use crate::entry::Entry;
 use crate::{InputQuery, QueryError, Workspace};
 
@@ -196,8 +196,8 @@ impl Workspace {
         );
         let of_kernel = |kernel: Kernel| {
             let (stage, document) = kernel.snapshots().next_back().ok_or_else(no_snapshots)?;
-            let program = open.program(document).unwrap_or_default();
-            let record = Record::of(&program, &supplied, inputs.limits)
+            let program = open.lowered(document);
+            let record = Record::of(&program, &supplied, settings_of(kernel, inputs))
                 .map_err(|it| QueryError::Unavailable(format!("the last snapshot cannot be run: {it}")))?;
             let advice =
                 if record.generated.is_empty() { "" } else { ", or give that run's integer inputs with --inputs" };

@@ -1,12 +1,15 @@
 //! Verifies a build's snapshots, and says where the first wrong one goes wrong.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
+use tilescope_ir::Program;
 use tilescope_model::wording::{counted, listed};
-use tilescope_model::{BuildPlace, Code, Document, Finding, Language, SourcePlace, Status};
+use tilescope_model::{BuildPlace, Code, Document, Finding, Language, Platform, SourcePlace, Status};
 use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
-use tilescope_semantics::{Difference, Mode, Place};
+use tilescope_semantics::{Difference, Mode, Place, Settings};
 use ts_rs::TS;
 
 use super::races::Races;
@@ -114,6 +117,11 @@ pub(super) fn no_snapshots() -> QueryError {
     QueryError::Unavailable("only PyPTO's snapshots can be run; compile with `RunConfig(dump_passes=True)`".into())
 }
 
+pub(super) fn settings_of(kernel: Kernel, inputs: &InputQuery) -> Settings {
+    let platform = kernel.platform.as_ref().map_or(Platform::A2a3, |(platform, _)| *platform);
+    Settings { limits: inputs.limits, platform }
+}
+
 /// The stages that have a snapshot, or should have one.
 fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
     let is_pypto = |document: Document| document.language == Language::Pypto;
@@ -130,18 +138,32 @@ fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
     dumped
 }
 
-fn parsed<'a>(kernel: Kernel<'a>, stages: &[Dumped]) -> Vec<Snapshot<'a>> {
-    let starts = Vec::from_iter(stages.chunk_by(|a, b| a.1 == b.1));
-    let program_of = |same: &&[Dumped]| same[0].1.and_then(|text| kernel.open.program(text)).unwrap_or_default();
-    let programs: Vec<_> = starts.par_iter().map(program_of).collect();
-    let snapshot = |&(at, document): &Dumped, program: &std::sync::Arc<_>| {
-        let is_reused = kernel.stages[..=at].iter().any(|it| it.name.ends_with("MemoryReuse"));
-        let memory =
-            if kernel.has_addresses(at, program) { Some(Mode::Addresses) } else { is_reused.then_some(Mode::Buffers) };
-        let lines = document.map(|document| kernel.open.lines(document)).unwrap_or_default();
-        Snapshot { program: program.clone(), lines, memory, is_cut_off: document.is_none() }
-    };
-    starts.iter().zip(&programs).flat_map(|(same, program)| same.iter().map(move |it| snapshot(it, program))).collect()
+/// A snapshot's typed IR, and the first part of its text that was not understood.
+fn lowered(kernel: Kernel, document: Option<Document>) -> (Arc<Program>, Option<String>) {
+    let Some(document) = document else { return Default::default() };
+    let syntax = kernel.open.program(document).unwrap_or_default();
+    let problem = syntax.problems.first().map(|first| format!("line {} cannot be read: {}", first.line, first.message));
+    (kernel.open.lower(document, &syntax), problem)
+}
+
+fn snapshots_of<'a>(kernel: Kernel<'a>, stages: &[Dumped]) -> Vec<Snapshot<'a>> {
+    let runs = Vec::from_iter(stages.chunk_by(|a, b| a.1 == b.1));
+    let programs: Vec<_> = runs.par_iter().map(|same_text| lowered(kernel, same_text[0].1)).collect();
+    let mut snapshots = Vec::new();
+    for (same_text, (program, problem)) in runs.into_iter().zip(programs) {
+        for &(at, document) in same_text {
+            let is_reused = kernel.stages[..=at].iter().any(|stage| stage.name.ends_with("MemoryReuse"));
+            let has_addresses = kernel.has_addresses(at, &program);
+            snapshots.push(Snapshot {
+                program: program.clone(),
+                problem: problem.clone(),
+                lines: document.map(|document| kernel.open.lines(document)).unwrap_or_default(),
+                memory: if has_addresses { Some(Mode::Addresses) } else { is_reused.then_some(Mode::Buffers) },
+                is_cut_off: document.is_none(),
+            });
+        }
+    }
+    snapshots
 }
 
 fn first_wrong(
@@ -248,7 +270,7 @@ fn subject(
         build: kernel.open.name.clone(),
         kernel: kernel.name.clone(),
         function: function.map(str::to_owned),
-        truth: found.truth.map(|at| kernel.stages[stages[at].0].name.clone()),
+        truth: found.reference.map(|at| kernel.stages[stages[at].0].name.clone()),
         runs: found.runs,
         generated: found.generated.clone(),
         unreached: found.unreached.clone(),
@@ -337,8 +359,9 @@ impl Workspace {
             return Err(no_snapshots());
         }
         for &(entry, kernel, ref stages) in &runnable {
-            let snapshots = parsed(kernel, stages);
-            let verifier = Verifier::new(&snapshots, &supplied, query.inputs.tolerance, query.inputs.limits);
+            let snapshots = snapshots_of(kernel, stages);
+            let verifier =
+                Verifier::new(&snapshots, &supplied, query.inputs.tolerance, settings_of(kernel, &query.inputs));
             let functions = match &query.selection.function {
                 Some(name) => vec![Some(verifier.whole_of(name))],
                 None if query.takes_each_function => verifier.kernels().into_iter().map(Some).collect(),

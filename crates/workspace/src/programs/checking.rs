@@ -120,7 +120,7 @@ pub fn check(
     let check = |file: SourceFile| {
         let path = file.path.clone();
         let mut reading = query.read(path.as_ref(), Some(file.text), &supplied, options)?;
-        reading.rehearse(&path, &supplied);
+        reading.dry_run(&supplied);
         let entries = reading.entries.iter().map(|entry| entry.name.clone()).collect();
         Ok((CheckedFile { path, entries, functions: reading.functions }, reading.findings()))
     };

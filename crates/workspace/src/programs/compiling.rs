@@ -36,13 +36,16 @@ pub struct BuiltFunction {
 
 impl Kernel<'_> {
     pub(super) fn compile<'e>(&self, entry: &'e Entry) -> Result<(Arguments<'e>, Compiled), ProgramError> {
-        let arguments = Arguments::of(&entry.program, &entry.function, &self.supplied, self.query.inputs.limits)
-            .map_err(|it| self.fault(&it))?;
-        let (path, platform) = (&self.path.display().to_string(), self.query.platform.unwrap_or(Platform::A2a3));
-        let compiled = tilescope_compiler::compile(
-            &entry.program,
-            &Target { entry: &entry.function, path, arguments: &arguments.all, platform },
-        );
+        let settings = self.query.settings();
+        let arguments = Arguments::of(&entry.program, entry.function(), &self.supplied, settings)
+            .map_err(|fault| self.fault(&fault))?;
+        let target = Target {
+            entry: &entry.function().name,
+            path: &self.path.display().to_string(),
+            shapes: &Vec::from_iter(arguments.all.iter().map(|argument| argument.shape.clone())),
+            platform: settings.platform,
+        };
+        let compiled = tilescope_compiler::compile(&entry.program, &target);
         Ok((arguments, compiled))
     }
 
@@ -72,7 +75,7 @@ pub fn compile(
     options: &OpenOptions,
 ) -> Result<Built, ProgramError> {
     let mut kernel = Kernel::read(path, query, options)?;
-    kernel.reading.rehearse(&path.display().to_string(), &kernel.supplied);
+    kernel.reading.dry_run(&kernel.supplied);
     let Some(entry) = kernel.entry()? else {
         return Ok(Built { findings: kernel.reading.findings(), ..Built::default() });
     };

@@ -83,9 +83,9 @@ impl Kernel<'_> {
         if compiled.failure.is_some() {
             return Ok(Err(self.write_failed_build(&compiled, out)?));
         }
-        arguments.require_room(options.limits).map_err(|it| self.fault(&it))?;
+        arguments.require_room(options.settings.limits).map_err(|it| self.fault(&it))?;
         let threads = threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, Into::into));
-        let report = report_of(&compiled, &arguments, threads, options.limits);
+        let report = report_of(&compiled, &arguments, threads, options.settings.limits);
         let trace = match &report {
             Ok(report) => Trace::parse(report).ok_or("the compiled kernel's report is damaged".into()),
             Err(reason) => Err(reason.clone()),

@@ -14,10 +14,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use tilescope_formats::{ReadOptions, Source};
-use tilescope_ir::ModulePath;
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_semantics::source::{self, Entry, Reading, SourceFile};
-use tilescope_semantics::{Cause, Fault, Supplied};
+use tilescope_semantics::{Cause, Fault, Settings, Supplied};
+use tilescope_syntax::script::ModulePath;
 
 use crate::{OpenError, OpenOptions};
 pub use arrays::InputQuery;
@@ -93,6 +93,10 @@ fn find_import(from: &Path, module: &ModulePath, roots: &[PathBuf]) -> Option<Pa
 }
 
 impl SourceQuery {
+    fn settings(&self) -> Settings {
+        Settings { limits: self.inputs.limits, platform: self.platform.unwrap_or(Platform::A2a3) }
+    }
+
     fn given_modules(&self, options: &OpenOptions) -> Result<BTreeMap<String, (String, String)>, ProgramError> {
         let Some(path) = &self.modules else { return Ok(BTreeMap::new()) };
         Ok(serde_json::from_str(&read_source(path, options)?.text)
@@ -119,8 +123,7 @@ impl SourceQuery {
             let path = find_import(Path::new(from), module, &options.source_roots)?;
             read_source(&path, options).map_err(|error| unreadable.borrow_mut().push(error)).ok()
         };
-        let (platform, entry, path) =
-            (self.platform.unwrap_or(Platform::A2a3), self.entry.as_deref(), file.path.clone());
+        let (platform, entry, path) = (self.settings().platform, self.entry.as_deref(), file.path.clone());
         let reading = source::read(
             file,
             &source::Options { importer: &importer, constants: &self.constants, supplied, platform, entry },
@@ -159,7 +162,7 @@ impl<'a> Kernel<'a> {
         if self.findings_beside_a_plan().iter().any(|it| it.severity == Severity::Error) {
             return Ok(None);
         }
-        match self.reading.strange_constants.first() {
+        match self.reading.unused_constants.first() {
             Some(name) => Err(self.invalid(format!("no module has a constant `{name}`"))),
             None => self.reading.only_entry().map(Some).map_err(|it| self.invalid(it)),
         }

@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
+use tilescope_ir::Diagnostic;
 use tilescope_model::wording::{counted, listed, significant};
 use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
@@ -92,6 +93,10 @@ fn not_finite(name: &str, found: &NotFinite, path: &Path) -> Finding {
         Some(Birth::Padding) => {
             ("This statement reads outside a valid part".into(), "Set what lies there with `pl.fillpad`.".into())
         }
+        Some(Birth::Outside(of)) => (
+            format!("This statement reads past the end of `{of}`"),
+            "Keep the window inside it, or give a `valid_shape` that ends with it.".into(),
+        ),
         Some(Birth::Unwritten(of)) => (
             format!("This statement reads `{of}` where nothing has written it"),
             "Write it first, or make it with `pl.full`.".into(),
@@ -110,6 +115,18 @@ fn not_finite(name: &str, found: &NotFinite, path: &Path) -> Finding {
     );
     let finding = Finding::new(Code::NotFinite, message).counting(found.count).remedy(remedy).in_file(path);
     Finding { location: found.origin.as_ref().map(|it| location(&it.0, path)).or(finding.location), ..finding }
+}
+
+/// Adds a hazard that the run met, unless the checker has reported it on that line.
+fn add_hazard(findings: &mut Vec<Finding>, place: &Place, hazard: &Diagnostic, path: &Path) {
+    let location = Some(location(place, path));
+    if findings.iter().all(|known| known.code != hazard.code || known.location != location) {
+        findings.push(Finding {
+            location,
+            remedy: hazard.remedy.clone(),
+            ..Finding::new(hazard.code, &hazard.message)
+        });
+    }
 }
 
 fn summarised(name: &str, values: &Dense, difference: Option<Option<Difference>>, file: Option<String>) -> Output {
@@ -168,14 +185,14 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
     let running = Options {
         prints: query.prints.clone(),
         tolerance: inputs.tolerance,
-        limits: inputs.limits,
+        settings: query.source.settings(),
         keeps_inputs: query.out.is_some(),
     };
     let out = query.out.as_ref().map(|out| BuildFolder::new(out, path, &query.source));
     let outcome = match query.engine {
         Engine::Interpreter => {
             ran.findings.retain(|it| it.code != Code::FactoryProgram);
-            tilescope_semantics::run::run(&entry.program, Some(&entry.function), &kernel.supplied, &running)
+            tilescope_semantics::run::run(&entry.program, entry.function(), &kernel.supplied, &running)
                 .map_err(|it| kernel.fault(&it))?
         }
         Engine::Compiled { threads } => {
@@ -193,6 +210,9 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
         }
     };
     require_sense(&outcome, &kernel.supplied, query).map_err(|it| kernel.invalid(it))?;
+    for (place, hazard) in &outcome.hazards {
+        add_hazard(&mut ran.findings, place, hazard, path);
+    }
 
     let write = |below: &str, name: &str, values: &Dense| {
         out.as_ref().map(|out| out.add_array(below, name, values)).transpose()
@@ -236,7 +256,7 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
         let of = outcome
             .bindings
             .get(&it.name)
-            .or(outcome.bindings.get(tilescope_ir::names::in_source(&it.name)))
+            .or(outcome.bindings.get(tilescope_syntax::names::in_source(&it.name)))
             .copied()
             .unwrap_or(1);
         let (location, values) = (location(&it.place, path), it.values.elements.iter().collect());

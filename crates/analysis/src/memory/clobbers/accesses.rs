@@ -1,50 +1,53 @@
-//! Operations that read or write only a window of their first operand.
+//! Which part of each tile a step reads or changes, as the effects of its operation say.
 
-use tilescope_ir::flow::{Flow, Step};
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{Expression, Shaped};
+use tilescope_ir::flow::{Flow, Step, TileId};
+use tilescope_ir::ops::{AccessMode, Aliasing, Window};
 
-pub(super) struct WindowAccess<'a> {
-    pub offsets: Vec<&'a Expression>,
-    pub size: Option<Vec<u64>>,
+/// A window of `None` stands for all of the tile.
+#[derive(Default)]
+pub(super) struct Accesses {
+    pub reads: Vec<(TileId, Option<Window>)>,
+    /// The operand of which it changes only a window.
+    pub update: Option<Update>,
+}
+
+pub(super) struct Update {
+    pub target: TileId,
+    pub window: Window,
     /// Whether it replaces the window's bytes without reading them.
     pub overwrites: bool,
 }
 
-static ZERO: Expression = Expression::Integer(0);
+impl Accesses {
+    pub fn of(flow: &Flow, step: &Step) -> Accesses {
+        let mut accesses = Accesses::default();
+        if let Some(mut effects) = step.instruction.and_then(|instruction| flow.function.effects(instruction)) {
+            // A memory plan gives a changed copy the bytes of its operand.
+            if let (Aliasing::Tied(operand), Some(_)) = (effects.result, &effects.window) {
+                effects.change_in_place(operand);
+            }
+            for access in effects.accesses {
+                let Some(tile) = flow.tile_of(access.value) else { continue };
+                if let Some(window) = access.window.clone().filter(|_| access.changes()) {
+                    let overwrites = access.mode == AccessMode::Write;
+                    accesses.update = Some(Update { target: tile, window, overwrites });
+                }
+                if matches!(access.mode, AccessMode::Read | AccessMode::Add) {
+                    accesses.reads.push((tile, access.window));
+                }
+            }
+        }
+        for &tile in &step.reads {
+            let is_updated = accesses.update.as_ref().is_some_and(|update| update.target == tile);
+            if !is_updated && accesses.reads.iter().all(|(read, _)| *read != tile) {
+                accesses.reads.push((tile, None));
+            }
+        }
+        accesses
+    }
 
-/// `None` if they are known only when the kernel runs.
-fn valid_extents(tile: &Shaped) -> Option<Vec<u64>> {
-    match tile.viewed("valid_shape").and_then(Expression::as_items) {
-        Some(extents) => extents.iter().map(Expression::count).collect(),
-        None => tile.extents(),
+    pub fn windows(&self) -> impl Iterator<Item = &Window> {
+        let read = self.reads.iter().filter_map(|(_, window)| window.as_ref());
+        read.chain(self.update.iter().map(|update| &update.window))
     }
-}
-
-pub(super) fn window_access<'a>(flow: &Flow<'a>, step: &Step<'a>) -> Option<WindowAccess<'a>> {
-    let call = step.statement?.call()?;
-    let operation = call.operation()?;
-    if operation.meaning == Meaning::Store {
-        let size = valid_extents(flow.values[*step.reads.first()?].tile)?;
-        return Some(WindowAccess { offsets: vec![&ZERO; size.len()], size: Some(size), overwrites: false });
-    }
-    if !matches!(operation.meaning, Meaning::Assemble | Meaning::Write | Meaning::Read | Meaning::Extract) {
-        return None;
-    }
-    let keywords = call.keywords.iter().map(|(name, value)| (name.as_str(), value));
-    let arguments = operation.bind(&call.arguments, keywords).ok()?;
-    let offsets: Vec<&Expression> = match operation.meaning {
-        Meaning::Extract => vec![arguments.get("index_row")?, arguments.get("index_col")?],
-        _ => arguments.get("offset")?.as_items()?.iter().collect(),
-    };
-    let size = match operation.meaning {
-        Meaning::Extract => arguments.get("shape")?.as_items()?.iter().map(Expression::count).collect(),
-        Meaning::Assemble => step.reads.get(1).and_then(|&source| valid_extents(flow.values[source].tile)),
-        _ => Some(vec![1; offsets.len()]),
-    };
-    let overwrites = match operation.meaning {
-        Meaning::Assemble => arguments.get("atomic").is_none(),
-        meaning => meaning == Meaning::Write,
-    };
-    Some(WindowAccess { offsets, size, overwrites })
 }

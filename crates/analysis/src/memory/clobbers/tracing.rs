@@ -3,15 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::flow::{Flow, Liveness, Node, Point, StepId, Storage, ValueId};
-use tilescope_ir::{Loop, StatementKind};
+use tilescope_ir::flow::{Flow, Liveness, Node, Point, StepId, Storage, TileId};
+use tilescope_ir::ops::{Op, Window};
+use tilescope_ir::{Expr, Kind, Loop, LoopKind, ValueId};
 
-use super::accesses::{WindowAccess, window_access};
+use super::accesses::{Accesses, Update};
 use super::suspects::Suspect;
 use super::{Clobber, Clobbers};
 use crate::memory::layout::Layout;
 use crate::memory::region::{ByteSet, Region};
-use crate::memory::scalars::Scalars;
+use crate::memory::scalars::{KnownRange, Scalars};
 
 /// If a loop's end is not known, its counter is known for this many trips.
 const MAX_OPEN_TRIPS: u64 = 512;
@@ -21,9 +22,9 @@ const BUDGET: usize = 1_000_000;
 /// Bytes that no longer hold what a tile's name promises.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct Loss {
-    /// The step that overwrote them, and the value that it wrote.
-    write: (StepId, ValueId),
-    victim: ValueId,
+    /// The step that overwrote them, and the tile that it wrote.
+    write: (StepId, TileId),
+    victim: TileId,
     bytes: ByteSet,
     share: Share,
 }
@@ -57,20 +58,20 @@ struct Tracer<'a> {
     liveness: &'a Liveness,
     layout: &'a Layout<'a>,
     suspects: &'a [Suspect],
-    accesses: Vec<Option<WindowAccess<'a>>>,
+    accesses: Vec<Accesses>,
     /// Loops over these counters are unrolled.
-    index_names: FxHashSet<&'a str>,
-    /// Where each value lies in the current trip.
+    indices: FxHashSet<ValueId>,
+    /// Where each tile lies in the current trip.
     regions: Vec<Option<Region>>,
-    scalars: Scalars<'a>,
+    scalars: Scalars,
     loops: Vec<Jumps>,
     /// Whether a loop has outlasted its unrolled trips. Nothing that is found then is certain.
     is_past_unrolling: bool,
     /// The steps whose window had moved off its tile in the latest unrolled trip.
     reads_past_edge: FxHashSet<StepId>,
     work: usize,
-    certain: BTreeMap<(StepId, ValueId), Clobber>,
-    possible: BTreeMap<(StepId, ValueId), Clobber>,
+    certain: BTreeMap<(StepId, TileId), Clobber>,
+    possible: BTreeMap<(StepId, TileId), Clobber>,
 }
 
 pub(super) fn trace<'a>(
@@ -81,16 +82,16 @@ pub(super) fn trace<'a>(
     suspects: &'a [Suspect],
     unrolls: bool,
 ) -> Clobbers {
-    let accesses: Vec<_> = flow.steps.iter().map(|step| window_access(flow, step)).collect();
+    let accesses: Vec<_> = flow.steps.iter().map(|step| Accesses::of(flow, step)).collect();
     let mut tracer = Tracer {
         flow,
         liveness,
         layout,
         suspects,
-        index_names: if unrolls { index_names(flow, &accesses, suspects) } else { FxHashSet::default() },
+        indices: if unrolls { indices(flow, &accesses, suspects) } else { FxHashSet::default() },
         accesses,
         regions: regions.to_vec(),
-        scalars: Scalars::of(flow),
+        scalars: Scalars::default(),
         loops: Vec::new(),
         is_past_unrolling: false,
         reads_past_edge: FxHashSet::default(),
@@ -109,31 +110,30 @@ pub(super) fn trace<'a>(
 }
 
 /// The scalars that decide which bytes of the suspects' tiles are touched, and whether they are.
-fn index_names<'a>(flow: &Flow<'a>, accesses: &[Option<WindowAccess<'a>>], suspects: &[Suspect]) -> FxHashSet<&'a str> {
-    let values = suspects.iter().flat_map(|suspect| [suspect.victim, suspect.written]);
-    let roots: FxHashSet<ValueId> = values.map(|value| flow.root(value)).collect();
-    let mut names = FxHashSet::default();
+fn indices(flow: &Flow, accesses: &[Accesses], suspects: &[Suspect]) -> FxHashSet<ValueId> {
+    let tiles = suspects.iter().flat_map(|suspect| [suspect.victim, suspect.written]);
+    let roots: FxHashSet<TileId> = tiles.map(|tile| flow.root(tile)).collect();
+    let mut indices = FxHashSet::default();
     let mut next_involved_line = u32::MAX;
-    for (step, access) in flow.steps.iter().zip(accesses).rev() {
-        let Some(statement) = step.statement else { continue };
-        let is_involved = step.mentions.iter().chain(&step.writes).any(|&value| roots.contains(&flow.root(value)));
+    for (step, accesses) in flow.steps.iter().zip(accesses).rev() {
+        let is_involved = step.mentions.iter().chain(&step.writes).any(|&tile| roots.contains(&flow.root(tile)));
         if is_involved {
             next_involved_line = step.lines.first;
-            names.extend(access.iter().flat_map(|access| &access.offsets).flat_map(|offset| offset.names()));
+            indices.extend(accesses.windows().flat_map(|window| &window.offset).flat_map(Expr::values));
         }
-        let makes_window =
-            step.passes_on.iter().any(|&(new, _)| matches!(flow.values[new].storage, Storage::Within(_)));
-        let matters = match &statement.kind {
-            StatementKind::If { .. } => statement.lines.contains(next_involved_line),
-            StatementKind::For(looped) => looped.counter.as_deref().is_some_and(|counter| names.contains(counter)),
-            _ if is_involved && makes_window => true,
-            _ => statement.targets().iter().any(|target| names.contains(target.name.as_str())),
+        let Some(instruction) = step.instruction else { continue };
+        let makes_window = step.passes_on.iter().any(|&(new, _)| matches!(flow.tiles[new].storage, Storage::Within(_)));
+        let matters = match &instruction.kind {
+            Kind::If(_) => instruction.span.lines.contains(next_involved_line),
+            Kind::Loop(Loop { kind: LoopKind::Counted(range), .. }) => indices.contains(&range.counter),
+            Kind::Op(Op::Let(_)) => instruction.results.iter().any(|result| indices.contains(result)),
+            _ => is_involved && makes_window,
         };
         if matters {
-            names.extend(statement.expressions().into_iter().flat_map(|expression| expression.names()));
+            indices.extend(instruction.uses());
         }
     }
-    names
+    indices
 }
 
 impl<'a> Tracer<'a> {
@@ -170,7 +170,7 @@ impl<'a> Tracer<'a> {
                     let mut losses = self.step(*entry, losses);
                     let has_suspects = self.suspects_from(*entry).first().is_some_and(|next| next.step < *exit);
                     if has_suspects || !losses.is_empty() {
-                        losses = self.repeat(*header, body, losses)?;
+                        losses = self.repeat(header, body, losses)?;
                     }
                     self.step(*exit, losses)
                 }
@@ -183,10 +183,12 @@ impl<'a> Tracer<'a> {
         &self.suspects[self.suspects.partition_point(|suspect| suspect.step < step)..]
     }
 
-    fn repeat(&mut self, header: Option<&'a Loop>, body: &'a [Node<'a>], losses: BTreeSet<Loss>) -> State {
-        let counter = header.and_then(|header| header.counter.as_deref());
-        let range = header.map(|header| self.scalars.range_of(header)).unwrap_or_default();
-        let unrolled = counter.filter(|counter| self.index_names.contains(counter)).zip(range.start_and_step);
+    fn repeat(&mut self, header: &Loop, body: &'a [Node<'a>], losses: BTreeSet<Loss>) -> State {
+        let (counter, range) = match &header.kind {
+            LoopKind::Counted(range) => (Some(range.counter), self.scalars.range_of(range)),
+            LoopKind::While(_) => (None, KnownRange::default()),
+        };
+        let unrolled = counter.filter(|counter| self.indices.contains(counter)).zip(range.start_and_step);
         let was_past_unrolling = self.is_past_unrolling;
         self.loops.push(Jumps::default());
 
@@ -238,13 +240,14 @@ impl<'a> Tracer<'a> {
         for loss in &losses {
             self.check_reads(id, loss);
         }
-        if let Some(statement) = step.statement {
-            self.scalars.assign(statement);
+        if let Some(instruction) = step.instruction {
+            self.scalars.assign(instruction);
         }
         for new in step.passes_on.iter().map(|&(new, _)| new).chain(step.defines.iter().copied()) {
             self.regions[new] = self.layout.region(self.flow, new, &self.regions, &self.scalars);
         }
 
+        let update = self.accesses[id].update.as_ref();
         let mut after = Vec::new();
         for mut loss in losses {
             for &(new, old) in &step.passes_on {
@@ -252,12 +255,11 @@ impl<'a> Tracer<'a> {
                     after.extend(self.passed_on(&loss, new));
                 }
             }
-            if let Some(&target) = step.updates.first()
-                && self.overwrites_window(id)
-                && self.flow.root(target) == self.flow.root(loss.victim)
+            if let Some(update) = update.filter(|update| update.overwrites)
+                && self.flow.root(update.target) == self.flow.root(loss.victim)
             {
-                self.repair(id, target, &mut loss);
-                if target == loss.victim {
+                self.repair(update, &mut loss);
+                if update.target == loss.victim {
                     after.extend(step.defines.iter().map(|&victim| Loss { victim, ..loss.clone() }));
                 }
             }
@@ -266,7 +268,8 @@ impl<'a> Tracer<'a> {
             }
         }
         for suspect in self.suspects_from(id).iter().take_while(|suspect| suspect.step == id) {
-            let Some(region) = self.accessed(id, suspect.written) else { continue };
+            let window = update.filter(|update| update.target == suspect.written).map(|update| &update.window);
+            let Some(region) = self.accessed(suspect.written, window) else { continue };
             let share = if region.is_exact { Share::All } else { Share::AtLeastOne };
             after.push(Loss {
                 write: (id, suspect.written),
@@ -283,8 +286,8 @@ impl<'a> Tracer<'a> {
     }
 
     /// The result of an `if` counts as lying where the first arm's tile does, so another arm's loss moves there.
-    fn passed_on(&self, loss: &Loss, new: ValueId) -> Option<Loss> {
-        let is_window = matches!(self.flow.values[new].storage, Storage::Within(_));
+    fn passed_on(&self, loss: &Loss, new: TileId) -> Option<Loss> {
+        let is_window = matches!(self.flow.tiles[new].storage, Storage::Within(_));
         match (self.regions[loss.victim], self.regions[new]) {
             (Some(from), Some(to)) if from != to && !is_window => {
                 ByteSet::of(from).shared_with(&loss.bytes).span()?;
@@ -295,25 +298,15 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn overwrites_window(&self, id: StepId) -> bool {
-        self.accesses[id].as_ref().is_some_and(|access| access.overwrites)
-    }
-
-    /// The bytes of this operand that the step touches.
-    fn accessed(&self, id: StepId, operand: ValueId) -> Option<Region> {
-        let region = self.regions[operand]?;
-        match &self.accesses[id] {
-            Some(access) if self.flow.steps[id].reads.first() == Some(&operand) => {
-                let offsets = self.scalars.offsets(access.offsets.iter().copied());
-                Some(region.window(self.flow.values[operand].tile, offsets.as_deref(), access.size.as_deref()))
-            }
-            _ => Some(region),
-        }
+    /// The bytes of a tile's window, or of all of it.
+    fn accessed(&self, tile: TileId, window: Option<&Window>) -> Option<Region> {
+        let region = self.regions[tile]?;
+        Some(window.map_or(region, |window| region.window(self.flow.tiles[tile].ty, window, &self.scalars)))
     }
 
     /// A write into the victim itself makes those bytes right again.
-    fn repair(&self, id: StepId, target: ValueId, loss: &mut Loss) {
-        let Some(region) = self.accessed(id, target) else { return };
+    fn repair(&self, update: &Update, loss: &mut Loss) {
+        let Some(region) = self.accessed(update.target, Some(&update.window)) else { return };
         let rest = loss.bytes.without(&ByteSet::of(region));
         if rest != loss.bytes && !(region.is_exact && loss.share == Share::All) {
             loss.share = Share::Unknown;
@@ -324,12 +317,13 @@ impl<'a> Tracer<'a> {
     }
 
     fn check_reads(&mut self, id: StepId, loss: &Loss) {
-        let step = &self.flow.steps[id];
-        let operands = step.reads.get(usize::from(self.overwrites_window(id))..).unwrap_or_default();
-        if !operands.contains(&loss.victim) {
-            return;
+        let reads = self.accesses[id].reads.iter().filter(|(tile, _)| *tile == loss.victim);
+        for region in Vec::from_iter(reads.filter_map(|(tile, window)| self.accessed(*tile, window.as_ref()))) {
+            self.check_read(id, region, loss);
         }
-        let Some(region) = self.accessed(id, loss.victim) else { return };
+    }
+
+    fn check_read(&mut self, id: StepId, region: Region, loss: &Loss) {
         let read = ByteSet::of(region);
         if self.is_past_unrolling {
             if self.reads_past_edge.contains(&id) {
@@ -348,16 +342,16 @@ impl<'a> Tracer<'a> {
             Share::Unknown => false,
         };
         let (write_step, written) = loss.write;
-        let victim = &self.flow.values[loss.victim];
+        let victim = &self.flow.tiles[loss.victim];
         let clobbers = if is_certain && !self.is_past_unrolling { &mut self.certain } else { &mut self.possible };
         clobbers.entry(loss.write).or_insert_with(|| Clobber {
             space: region.space,
-            base: victim.tile.memref.as_ref().map(|memref| memref.base.clone()).unwrap_or_default(),
+            base: victim.ty.memref.as_ref().map(|memref| memref.base.clone()).unwrap_or_default(),
             offset: start,
             size: end - start,
             write_line: self.flow.steps[write_step].lines.first,
-            writer: self.flow.values[written].name.into(),
-            read_line: step.lines.first,
+            writer: self.flow.tiles[written].name.into(),
+            read_line: self.flow.steps[id].lines.first,
             read_as: victim.name.into(),
         });
     }
