@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use tilescope_ir::lower::{Definition, DefinitionId, Environment, Global, lower_entry, lower_snapshot};
-use tilescope_ir::{ArrayType, Diagnostic, Expr, Function, FunctionKind, Level, Program, Span};
+use tilescope_ir::ops::{CoreQuery, Let, Op};
+use tilescope_ir::{ArrayType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Program, Span};
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
@@ -124,10 +125,10 @@ impl Sources<'_> {
 }
 
 pub fn read(file: SourceFile, options: &Options) -> Reading {
-    if file.text.lines().take(5).any(|line| line.starts_with("# pypto.program")) {
-        return read_snapshot(file, options.platform);
-    }
     let modules = Modules::new(options.importer, options.constants);
+    if file.text.lines().take(5).any(|line| line.starts_with("# pypto.program")) {
+        return read_snapshot(file, options.platform, modules.world_size());
+    }
     let file = modules.open(file);
     let mut reading = Reading::new([file.clone()].into_iter().chain(modules.files()).collect(), options.platform);
     // What the parser makes of the text after an error is a guess.
@@ -167,15 +168,25 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
 }
 
 /// What the compiler prints has passed its front end already.
-fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform) -> Reading {
+fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform, world_size: Option<i64>) -> Reading {
     let snapshot = tilescope_syntax::read_snapshot(&text);
     let mut reading =
         Reading::new(vec![Rc::new(File { path: path.into(), text, script: Default::default() })], platform);
+    // The host may call plain Python, which the compiler prints as it was written.
+    let is_foreign = |syntax: &&tilescope_syntax::Function| {
+        Definition { syntax, decorator: "", defaults: &[], file: None, problem: None }.foreign_language().is_some()
+    };
     for problem in &snapshot.problems {
+        if snapshot.functions.iter().filter(is_foreign).any(|function| function.lines.contains(problem.line)) {
+            continue;
+        }
         let diagnostic = Diagnostic::new(Code::SyntaxError, format!("This cannot be read: {}.", problem.message));
         reading.findings.add_at_line(problem.line, diagnostic);
     }
-    let program = lower_snapshot(&snapshot);
+    let mut program = lower_snapshot(&snapshot);
+    if let Some(ranks) = world_size {
+        set_world_size(&mut program, ranks);
+    }
     let entry =
         entry_of(&program).ok().and_then(|entry| program.functions.iter().position(|own| own.name == entry.name));
     if let Some(position) = entry {
@@ -183,6 +194,16 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform) -> R
         reading.entries.push(Entry { name: program.functions[position].name.clone(), program, position });
     }
     reading
+}
+
+fn set_world_size(program: &mut Program, ranks: i64) {
+    for function in &mut program.functions {
+        function.body.walk_mut(&mut |instruction| {
+            if matches!(instruction.op(), Some(Op::Query(query)) if query.what == CoreQuery::WorldSize) {
+                instruction.kind = Kind::Op(Let { value: ranks.into() }.into());
+            }
+        });
+    }
 }
 
 impl Reading {

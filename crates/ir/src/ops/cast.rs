@@ -33,24 +33,37 @@ operation! {
     ]
 }
 
+/// The last type on the way from one type to another. A step that changes no value is left out.
+fn type_before(from: DataType, to: DataType, platform: Platform) -> Option<DataType> {
+    use DataType::*;
+    match (from, to) {
+        (Int16 | Int32 | Int64 | Uint32, Uint8) if platform == Platform::A5 => None,
+        (Fp32 | Bf16 | Int16 | Int32 | Int64 | Uint32, Int8 | Uint8 | Int4) | (Int16, Hf8) => Some(Fp16),
+        (Int32 | Int64, Bf16 | Fp8E4m3 | Fp8E5m2 | Hf8) | (Int64, Fp16 | Int16) => Some(Fp32),
+        (Uint32, Fp16) => Some(Int16),
+        (Fp32 | Fp16, Fp4) => Some(Bf16),
+        _ => None,
+    }
+}
+
 impl Cast {
     /// The types that a value passes through, each with how it is rounded to that. The device has no instruction for
     /// some pairs, so PyPTO takes several steps, and each of them rounds.
     pub fn steps(&self, from: DataType, platform: Platform) -> Vec<(DataType, Rounding)> {
-        use DataType::*;
-        let to = self.target_type;
-        let between = match (from, to) {
-            (Int16 | Int32, Uint8) if platform == Platform::A5 => None,
-            (Fp32 | Bf16 | Int16 | Int32 | Int64, Int8 | Uint8 | Int4) => Some(Fp16),
-            (Int32 | Int64, Bf16) => Some(Fp32),
-            (Fp32 | Fp16, Fp4) => Some(Bf16),
-            _ => None,
-        };
-        between.into_iter().chain([to]).map(|step| (step, self.rounding_to(step))).collect()
+        let mut steps = Vec::new();
+        let mut next = Some(self.target_type);
+        while let Some(to) = next {
+            next = type_before(from, to, platform);
+            steps.push((to, self.rounding(next.unwrap_or(from), to, platform)));
+        }
+        steps.reverse();
+        steps
     }
 
-    fn rounding_to(&self, to: DataType) -> Rounding {
+    fn rounding(&self, from: DataType, to: DataType, platform: Platform) -> Rounding {
         match (to, self.mode.0) {
+            // On a2a3 this pair has only the instruction that dequantises, which takes no mode.
+            (DataType::Fp16, _) if from == DataType::Int32 && platform == Platform::A2a3 => Rounding::Even,
             (DataType::Fp8E4m3 | DataType::Fp8E5m2, _) => Rounding::Even,
             (DataType::Hf8, _) => Rounding::Away,
             (DataType::Fp16, Some(Rounding::Odd)) => Rounding::Odd,

@@ -190,14 +190,21 @@ impl BinaryFunction {
     /// Both are brought to one type, and to `shape`.
     pub(super) fn apply(self, left: Dense, right: Dense, shape: &[usize]) -> Result<Dense, Fault> {
         let [left, right] = aligned(left, right, shape);
+        let data_type = left.data_type;
         Ok(left.holding(match (&left.elements, &right.elements) {
+            // The device rounds the difference to its type before it takes the power.
+            (Elements::Floats(left), Elements::Floats(right)) if self == BinaryFunction::ExpOfDifference => {
+                let differences =
+                    left.iter().zip(right).map(|(a, b)| Rounding::Even.to_float((a - b).into(), data_type));
+                Elements::Floats(differences.map(f32::exp).collect())
+            }
             (Elements::Floats(left), Elements::Floats(right)) => {
                 let apply = self.on_floats()?;
                 Elements::Floats(left.iter().zip(right).map(|(&a, &b)| apply(a, b)).collect())
             }
             (Elements::Integers(first), Elements::Integers(second)) => {
                 let apply = self.on_integers()?;
-                let results = first.iter().zip(second).map(|(&a, &b)| numbers::wrap(apply(a, b), left.data_type));
+                let results = first.iter().zip(second).map(|(&a, &b)| numbers::wrap(apply(a, b), data_type));
                 Elements::Integers(results.collect())
             }
             _ => Elements::Unknown,

@@ -30,10 +30,10 @@ operation! {
     }
     signatures [
         variant(IN_TENSOR, "create(shape, dtype, layout=, manual_dep=, init_value=)", Level::Tensor, "Undefined content, or init_value"),
-        variant(IN_PL, "create_tensor(shape, dtype, layout=, manual_dep=, init_value=)", Level::Tensor, "The same"),
+        variant(ON_TENSORS, "create_tensor(shape, dtype, layout=, manual_dep=, init_value=)", Level::Tensor, "The same"),
         variant(ON_TENSORS, "create_l1(shape, dtype, transpose=)", Level::Tensor, "Undefined content, for gather_row to fill"),
         variant(IN_TILE, "create(shape, dtype, target_memory=, transpose=, flat_layout=)", Level::Tile, "A tile with undefined content"),
-        variant(IN_PL, "create_tile(shape, dtype, target_memory=, transpose=, flat_layout=)", Level::Tile, "The same"),
+        variant(ON_TILES, "create_tile(shape, dtype, target_memory=, transpose=, flat_layout=)", Level::Tile, "The same"),
     ]
 }
 

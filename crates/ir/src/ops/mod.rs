@@ -111,7 +111,7 @@ operations! {
     "New values": Create Full Arange Triangle Random FillPad;
     "Gathers": GatherAlong GatherFlat GatherBlocks GatherMask GatherCompare GatherRow GatherGlobal PagedGather;
     "Scatters": ScatterAlong ScatterFlat ScatterMask ScatterRows ScatterGlobal;
-    "Sorting": Sort32 MergeRuns MergeLists;
+    "Sorting": Sort32 MergeLists MergeRuns;
     "Scalars": Let Dim Query ListCreate ListGet ListSet;
     "Between cores": Push Pop Shard JoinShards Barrier SetEvent WaitEvent;
     "Between ranks": AllocateWindow OpenWindow RankQuery Notify WaitSignal RemoteLoad RemoteStore RemoteCopy Collective;

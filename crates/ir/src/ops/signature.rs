@@ -11,7 +11,6 @@ pub(super) const ANYWHERE: Namespaces = &["", "tensor", "tile"];
 pub(super) const ON_TILES: Namespaces = &["", "tile"];
 pub(super) const ON_TENSORS: Namespaces = &["", "tensor"];
 pub(super) const IN_BOTH: Namespaces = &["tensor", "tile"];
-pub(super) const IN_PL: Namespaces = &[""];
 pub(super) const IN_TILE: Namespaces = &["tile"];
 pub(super) const IN_TENSOR: Namespaces = &["tensor"];
 pub(super) const IN_SYSTEM: Namespaces = &["system"];
@@ -109,7 +108,7 @@ const SYNONYMS: &[(&str, &[&str])] = &[
     ("lhs", &["tile", "tensor", "target", "src", "src0"]),
     ("rhs", &["row_vec", "col_vec", "src1", "scalar", "slope"]),
     ("source", &["tile", "src", "src_tile", "input", "local_data"]),
-    ("target", &["output_tensor", "dst", "acc", "input"]),
+    ("target", &["output_tensor", "dst", "acc", "input", "signal"]),
     ("index", &["idx", "indices", "indexes", "offset"]),
     ("offset", &["offsets", "indices"]),
     ("shape", &["shapes"]),

@@ -1,5 +1,7 @@
 //! Sorting. It works on records of 8 bytes, greatest value first: the value in the first four, and an index in the rest.
 
+use std::cmp::Ordering;
+
 use tilescope_syntax::DataType;
 
 use super::definition::*;
@@ -29,6 +31,10 @@ fn key(record: &Record, data_type: DataType) -> f32 {
         _ => f32::from_le_bytes([record[0], record[1], record[2], record[3]]),
     };
     if value.is_nan() { f32::NEG_INFINITY } else { value }
+}
+
+fn index_of(record: &Record) -> u32 {
+    u32::from_le_bytes([record[4], record[5], record[6], record[7]])
 }
 
 /// Of two equal values, that of the earlier list comes first.
@@ -104,8 +110,10 @@ impl Operation for Sort32 {
             let mut sorted = Vec::new();
             for start in (0..input.elements.len()).step_by(SORTED_BLOCK) {
                 let mut block = Vec::from_iter((start..start + SORTED_BLOCK).map(record_at));
+                // Of two equal values, that with the smaller index comes first.
                 block.sort_by(|a, b| {
-                    key(b, data_type).partial_cmp(&key(a, data_type)).unwrap_or(std::cmp::Ordering::Equal)
+                    let by_value = key(b, data_type).partial_cmp(&key(a, data_type)).unwrap_or(Ordering::Equal);
+                    by_value.then(index_of(a).cmp(&index_of(b)))
                 });
                 // The device leaves out a block that is not valid throughout.
                 if start % columns + SORTED_BLOCK > input.valid_columns() {

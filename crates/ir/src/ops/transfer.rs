@@ -193,6 +193,13 @@ impl Operation for Store {
         {
             part = part.reshaped(&shape);
         }
+        // PyPTO flattens a gather's result to two axes, and stores all its rows as those of the first matrix. On the
+        // device they run on into the next matrices, and so fill the tensor.
+        let fills_target = part.columns() == target.shape.last().copied().unwrap_or(1)
+            && shape::count(&part.shape) == shape::count(&target.shape);
+        if fills_target && target.is_packed() {
+            part = part.reshaped(&target.shape);
+        }
         write_window(run, &target, &self.offset, part, self.atomic)?;
         Ok(Value::Array(target))
     }

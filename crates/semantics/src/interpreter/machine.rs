@@ -29,6 +29,10 @@ impl<'p> Interpreter<'p, '_> {
         let function = frame.function;
         match op {
             Op::Opaque(opaque) => return Err(opaque.fault()),
+            Op::Query(query) if query.what == CoreQuery::WorldSize && self.mode != Mode::DryRun => {
+                let message = "it asks how many chips there are; give that as in --constant world_size=2";
+                return Err(Fault::new(Cause::Unknown, message));
+            }
             Op::Alias(alias) if frame.values[alias.input.index()].as_array().is_none() => {
                 return frame.hand_on(&alias.input.into());
             }
