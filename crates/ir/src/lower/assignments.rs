@@ -2,14 +2,25 @@
 
 use tilescope_model::Code;
 use tilescope_model::wording::counted;
-use tilescope_syntax::{self as syntax, Expression, Target};
+use tilescope_syntax::{self as syntax, DataType, Expression, FunctionKind, Target};
 
-use super::context::Body;
+use super::context::{Body, Outcome};
+use super::environment::Global;
 use super::operations::Usage;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument, Let, Op};
 use crate::scalar::{Expr, ValueId};
 use crate::types::{Dimension, Level, Type};
+
+/// Whether a scalar that it gives has the same type for PyPTO's parser as here. Arithmetic may not, since constants
+/// are folded here.
+fn has_certain_type(expression: &Expression) -> bool {
+    match expression {
+        Expression::Integer(_) | Expression::Float(_) => true,
+        Expression::Call(call) => call.builtin().is_some_and(|path| path.ends_with("read") || path == "cast"),
+        _ => false,
+    }
+}
 
 impl<'e> Body<'_, 'e> {
     pub(super) fn evaluate(&mut self, expression: &Expression) {
@@ -23,11 +34,13 @@ impl<'e> Body<'_, 'e> {
     }
 
     pub(super) fn assignment(&mut self, targets: &'e [Target], expression: &Expression) {
+        self.require_known_extents(targets.first().and_then(|target| target.annotation.as_ref()));
         let annotation = targets.first().and_then(|target| target.annotation.as_ref()).map(|own| self.resolve(own));
         let stated = annotation.as_ref().map_or(Type::Unknown, |annotation| self.annotated_type(annotation));
         let valid_limit =
             annotation.as_ref().and_then(syntax::Type::as_shaped).and_then(|shaped| self.valid_limit(shaped));
 
+        self.refuse_python_calls(std::slice::from_ref(expression));
         let first_new = self.function.values.len();
         let outcome = match expression {
             Expression::Call(call) => {
@@ -35,6 +48,7 @@ impl<'e> Body<'_, 'e> {
             }
             _ => self.try_expression(expression),
         };
+        let outcome = outcome.and_then(|value| self.require_result(expression, value));
         let value = outcome.unwrap_or_else(|diagnostic| self.recover(expression, diagnostic));
 
         if let [target] = targets {
@@ -44,13 +58,15 @@ impl<'e> Body<'_, 'e> {
                     self.new_result(item, first_new).into_iter().for_each(|result| self.annotate(result, "", &stated));
                 }
             }
+            self.require_declared_scalar(&target.name, &stated, &value);
+            let has_certain_type = matches!(stated, Type::Scalar(_)) || has_certain_type(expression);
             let named = self.name_value(&target.name, value, &stated, first_new);
             if let Some(defined) =
                 self.instructions.last_mut().filter(|last| last.result().map(Expr::Value) == named.to_expr())
             {
                 defined.valid_limit = valid_limit.filter(|_| defined.op().is_some());
             }
-            return self.assign(&target.name, named);
+            return self.assign(&target.name, named, has_certain_type);
         }
 
         let values = match value {
@@ -73,7 +89,42 @@ impl<'e> Body<'_, 'e> {
         };
         for (target, value) in targets.iter().zip(values) {
             let named = self.name_value(&target.name, value, &Type::Unknown, first_new);
-            self.assign(&target.name, named);
+            self.assign(&target.name, named, false);
+        }
+    }
+
+    /// An annotation is only folded, which passes over a name that does not exist.
+    pub(super) fn require_known_extents(&mut self, annotation: Option<&syntax::Type>) {
+        let Some(shaped) = annotation.and_then(syntax::Type::as_shaped).filter(|_| self.is_source()) else { return };
+        for name in shaped.shape.iter().flat_map(Expression::names) {
+            let is_missing =
+                || matches!(self.all.environment.lookup(self.id, &Expression::Name(name.into())), Global::Missing);
+            if !self.variables.contains_key(name) && is_missing() {
+                self.report(self.undefined(name));
+            }
+        }
+    }
+
+    fn require_result(&self, expression: &Expression, value: Argument) -> Outcome<Argument> {
+        let callee = expression.as_call().filter(|_| value == Argument::List(Vec::new()) && self.is_source());
+        let callee =
+            callee.and_then(|call| self.all.callee_of(self.id, call)).map(|id| self.all.environment.definition(id));
+        let Some(callee) = callee.filter(|callee| callee.kind() == FunctionKind::Inline) else { return Ok(value) };
+        let name = &callee.syntax.name;
+        Err(Diagnostic::new(Code::TypeMismatch, format!("`{name}` returns nothing."))
+            .about(name)
+            .remedy("Call it on a line of its own."))
+    }
+
+    /// An annotation converts an index, and no other scalar.
+    fn require_declared_scalar(&mut self, name: &str, stated: &Type, value: &Argument) {
+        if let (Type::Scalar(stated), Type::Scalar(found)) = (stated, self.type_of(value))
+            && stated.is_float() != found.is_float()
+            && found != DataType::Index
+        {
+            let (stated, found) = (stated.as_str(), found.as_str());
+            let message = format!("`{name}` is declared as {stated}, and its value is {found}.");
+            self.report(Diagnostic::new(Code::TypeMismatch, message).about(name).remedy("Use `pl.cast`."));
         }
     }
 
@@ -167,27 +218,36 @@ impl<'e> Body<'_, 'e> {
             (Type::from(conformed).erased(), is_flattened || is_padded || stated.pad.is_some());
     }
 
-    /// `@pl.jit` renames a name that is set again in the block that first set it. Elsewhere it must keep its type.
-    pub(super) fn assign(&mut self, name: &'e str, value: Argument) {
+    /// One version of a name keeps its type. A scalar is held to that only where it `has_certain_type`.
+    fn assign(&mut self, name: &'e str, value: Argument, has_certain_type: bool) {
         self.spent.remove(name);
-        let Some(before) = self.variables.get(name).filter(|before| before.escaped.is_none() && self.is_source())
-        else {
+        self.task_scopes.remove(name);
+        if !self.is_source() {
             return self.define(name, value);
-        };
-        let is_renamed = before.depth == self.depth && before.depth > 0;
-        if is_renamed || !self.conflicts(&before.value, &value) {
+        }
+        if name.contains("__") && !self.variables.contains_key(name) {
+            let message = "PyPTO keeps `__` for the names that it makes itself.";
+            self.report(Diagnostic::new(Code::UnsupportedSyntax, message).about(name).remedy("Use one `_`."));
+        }
+        let is_compared = has_certain_type || !matches!(self.type_of(&value), Type::Scalar(_));
+        let version = self.versions.get(&(self.heading.first, name)).copied();
+        let Some(version) = version.filter(|_| is_compared) else { return self.rebind(name, value) };
+        let first = self.first_values.entry((name, version)).or_insert_with(|| value.clone()).clone();
+        if !self.conflicts(&first, &value) {
             return self.rebind(name, value);
         }
-        let message =
-            format!("`{name}` is {}, and cannot become {}.", self.describe(&before.value), self.describe(&value));
-        let operands = before.value.values();
+        let message = format!("`{name}` is {}, and cannot become {}.", self.type_of(&first), self.type_of(&value));
+        let operands = self.variables.get(name).map_or(Vec::new(), |before| before.value.values());
         let remedy = "Make the two agree, with `pl.cast` for a type, or give the result a new name.";
         let diagnostic = Diagnostic::new(Code::TypeMismatch, message).about(name).remedy(remedy);
         self.push_opaque("", Some(diagnostic.clause()), operands);
         self.report(diagnostic);
+        if !self.variables.contains_key(name) {
+            self.define(name, value);
+        }
     }
 
-    /// Whether one name cannot hold both. Scalars convert.
+    /// Whether one name cannot hold both.
     fn conflicts(&self, old: &Argument, new: &Argument) -> bool {
         let is_loose =
             |own: &Argument| own.values().iter().any(|value| self.function.values[value.index()].is_loosely_typed);
@@ -196,6 +256,7 @@ impl<'e> Body<'_, 'e> {
                 let has_other_elements = a.data_type != b.data_type && !is_loose(old) && !is_loose(new);
                 a.level != b.level || a.has_other_shape(&b) || has_other_elements
             }
+            (Type::Scalar(a), Type::Scalar(b)) => a != b,
             (Type::Array(_), Type::Scalar(_)) | (Type::Scalar(_), Type::Array(_)) => true,
             _ => false,
         }

@@ -6,7 +6,7 @@ use tilescope_syntax::{
     self as syntax, BinaryOperator, Callee, DataType, Direction, Expression, FunctionKind, keyword,
 };
 
-use super::context::{Body, Outcome, Symbol};
+use super::context::{Body, Lowering, Outcome, Symbol};
 use super::environment::{Definition, DefinitionId, Dialect, Global};
 use super::functions::Given;
 use super::operations::Usage;
@@ -21,6 +21,9 @@ const MAX_CALL_DEPTH: usize = 24;
 /// Each set of argument types makes a function of its own.
 const MAX_FUNCTIONS: usize = 2000;
 
+/// The keywords that say how a call is run, and are not its callee's parameters.
+const CALL_OPTIONS: [&str; 3] = ["attrs", "device", "deps"];
+
 /// No task waits for another here, so all ids are the same.
 pub(super) fn task_id() -> Argument {
     Argument::Operand(Expr::ZERO.cast(DataType::TaskId))
@@ -31,6 +34,23 @@ pub(super) fn dotted(path: &str) -> Expression {
     let mut parts = path.split('.');
     let first = Expression::Name(parts.next().unwrap_or_default().into());
     parts.fold(first, |owner, name| Expression::Attribute(owner.into(), name.into()))
+}
+
+fn bound_late(name: &str) -> Diagnostic {
+    let message = format!("`{name}` is given its kernel only when the file runs, so its calls are not checked.");
+    Diagnostic::new(Code::NotChecked, message).remedy("Check the file that defines that kernel.")
+}
+
+impl Lowering<'_> {
+    /// The kernel that a call names, if it names one.
+    pub(super) fn callee_of(&self, from: DefinitionId, call: &syntax::Call) -> Option<DefinitionId> {
+        let named = match &call.callee {
+            Callee::Builtin(_) if call.is_submission() => call.arguments.first()?.clone(),
+            Callee::Function(_) | Callee::Other(_) => dotted(&call.callee.to_string()),
+            _ => return None,
+        };
+        if let Global::Function(id) = self.environment.lookup(from, &named) { Some(id) } else { None }
+    }
 }
 
 impl<'e> Body<'_, 'e> {
@@ -49,6 +69,12 @@ impl<'e> Body<'_, 'e> {
         let last_part = path.rsplit('.').next().unwrap_or_default();
         match path {
             "static_print" | "func_attr" => return nothing,
+            "cond" if self.is_source() => {
+                let message = "`pl.cond` can only be the first statement of a `pl.while_` loop.";
+                return Err(Diagnostic::new(Code::UnsupportedSyntax, message));
+            }
+            "system.syncall" => self.require_full_launch(call)?,
+            "aiv_shard" | "aic_gather" => self.require_lanes(call)?,
             "dynamic" => return Ok(Argument::UNKNOWN),
             // Such as `pl.MemRef(…)`, which makes something for the compiler.
             _ if last_part.starts_with(char::is_uppercase) => return nothing,
@@ -60,18 +86,35 @@ impl<'e> Body<'_, 'e> {
             }
             _ => {}
         }
+        self.refuse_python_calls(&call.arguments);
         let positional = self.expressions(&call.arguments);
+        self.require_precise_type(call, positional.first())?;
         match self.scalar_call(call, path, &positional)? {
             Some(result) => Ok(result),
             None => self.operation(call, path, positional, usage),
         }
     }
 
+    /// `high_precision` changes no value here, so the operations do not keep it.
+    fn require_precise_type(&self, call: &syntax::Call, operand: Option<&Argument>) -> Outcome<()> {
+        if !self.is_source() || keyword(&call.keywords, "high_precision") != Some(&Expression::Boolean(true)) {
+            return Ok(());
+        }
+        match operand.map(|operand| self.type_of(operand)) {
+            Some(Type::Array(array)) if !array.data_type.is_float() => {
+                let message =
+                    format!("`high_precision` is for FP16 and FP32, and this is {}.", array.data_type.as_str());
+                Err(Diagnostic::new(Code::TypeMismatch, message).about("high_precision").remedy("Leave it out."))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// `None` if it is not one on scalars.
     fn scalar_call(&mut self, call: &syntax::Call, path: &str, given: &[Argument]) -> Outcome<Option<Argument>> {
         let as_scalar = |argument: &Argument| {
-            let is_scalar = matches!(self.type_of(argument), Type::Scalar(_)) || *argument == Argument::UNKNOWN;
-            argument.to_expr().filter(|_| is_scalar)
+            let is_scalar = matches!(self.type_of(argument), Type::Scalar(_));
+            argument.to_expr().filter(|operand| is_scalar || operand.as_value().is_none())
         };
         let first = given.first().and_then(as_scalar);
         let scalar = match (path, first, given) {
@@ -84,7 +127,20 @@ impl<'e> Body<'_, 'e> {
                 );
                 Expr::ZERO
             }
+            ("static_assert" | "const", Some(value), _) if self.is_source() && self.is_variable(&value) => {
+                let message = format!("`pl.{path}` needs a value that is known when the kernel compiles.");
+                return Err(Diagnostic::new(Code::BadArguments, message));
+            }
             ("static_assert", ..) => Expr::ZERO,
+            ("cast", Some(_), _)
+                if self.is_source()
+                    && keyword(&call.keywords, "mode")
+                        .and_then(Expression::as_text)
+                        .is_some_and(|mode| mode != "round") =>
+            {
+                let diagnostic = Diagnostic::new(Code::BadArguments, "The cast of a scalar takes no `mode`.");
+                return Err(diagnostic.about("mode"));
+            }
             ("cond", _, [condition]) => condition.to_expr().unwrap_or(Expr::Unknown),
             ("const" | "cast", Some(value), [_, rest @ ..]) => {
                 let named = keyword(&call.keywords, "target_type").or(keyword(&call.keywords, "dtype"));
@@ -99,6 +155,7 @@ impl<'e> Body<'_, 'e> {
             {
                 let operator = if path.ends_with("min") { ScalarOp::Min } else { ScalarOp::Max };
                 let [left, right] = [left, right].map(|side| side.to_expr().unwrap_or(Expr::Unknown));
+                self.require_one_category(&format!("pl.{path}"), &left, &right)?;
                 Expr::binary(operator, left, right)
             }
             ("min" | "max", ..) => {
@@ -121,19 +178,9 @@ impl<'e> Body<'_, 'e> {
         Ok(Some(Argument::Operand(scalar)))
     }
 
-    /// The kernel that a call names, if it names one.
-    pub(super) fn callee_of(&self, from: DefinitionId, call: &syntax::Call) -> Option<DefinitionId> {
-        let named = match &call.callee {
-            Callee::Builtin(_) if call.is_submission() => call.arguments.first()?.clone(),
-            Callee::Function(_) | Callee::Other(_) => dotted(&call.callee.to_string()),
-            _ => return None,
-        };
-        if let Global::Function(id) = self.all.environment.lookup(from, &named) { Some(id) } else { None }
-    }
-
     fn named_call(&mut self, call: &syntax::Call, usage: Option<Usage>) -> Outcome<Argument> {
         let path = call.callee.to_string();
-        if let Some(callee) = self.callee_of(self.id, call) {
+        if let Some(callee) = self.all.callee_of(self.id, call) {
             let mut results = self.kernel_call(callee, call, &call.arguments)?;
             return Ok(if results.len() == 1 { results.remove(0) } else { Argument::List(results) });
         }
@@ -162,6 +209,8 @@ impl<'e> Body<'_, 'e> {
                     let global = self.all.environment.lookup(self.id, &whole);
                     return self.global(global, &dotted(&path));
                 }
+                (_, Global::Constant(Expression::None)) => return Err(bound_late(&path)),
+                (_, Global::Unknown(cause)) if cause == path => return Err(bound_late(&path)),
                 (_, Global::Missing) if !self.has_locals(&dotted(&path)) => return Err(self.undefined(&path)),
                 _ => {
                     let message = format!(
@@ -173,6 +222,34 @@ impl<'e> Body<'_, 'e> {
         };
         let message = format!("`{path}` is not part of the language: a kernel is parsed, and never run by Python.");
         Err(Diagnostic::new(Code::UnsupportedSyntax, message).remedy(remedy))
+    }
+
+    /// PyPTO lets Python work out a list or a keyword's value, but it parses a plain operand itself.
+    pub(super) fn refuse_python_calls(&mut self, operands: &[Expression]) {
+        for operand in operands {
+            match operand {
+                Expression::Call(call) if self.dialect == Dialect::Jit && !self.has_locals(operand) => {
+                    let Callee::Other(name) = &call.callee else { continue };
+                    if matches!(&name[..], "float" | "int" | "min" | "max" | "abs" | "len" | "round") {
+                        let message = format!(
+                            "`{name}` is not part of the language: a kernel is parsed, and never run by Python."
+                        );
+                        let remedy = "Give the value a name at the top of the file, and use that name here.";
+                        self.report(Diagnostic::new(Code::UnsupportedSyntax, message).about(name).remedy(remedy));
+                    }
+                }
+                Expression::Binary(_, sides) => self.refuse_python_calls(&sides[..]),
+                Expression::Unary(_, inner) => self.refuse_python_calls(std::slice::from_ref(inner)),
+                Expression::Index(parts) => self.refuse_python_calls(&parts[1..]),
+                Expression::Tuple(indices) if indices.iter().any(|index| matches!(index, Expression::Slice(_))) => {
+                    self.refuse_python_calls(indices);
+                }
+                Expression::Slice(bounds) => {
+                    bounds.iter().flatten().for_each(|bound| self.refuse_python_calls(std::slice::from_ref(bound)));
+                }
+                _ => {}
+            }
+        }
     }
 
     /// The compiler prints a few operations on scalars as Python's own functions.
@@ -198,7 +275,7 @@ impl<'e> Body<'_, 'e> {
         function: &Expression,
         arguments: &[Expression],
     ) -> Outcome<Argument> {
-        let callee = self.callee_of(self.id, call).ok_or_else(|| self.undefined(&function.to_string()))?;
+        let callee = self.all.callee_of(self.id, call).ok_or_else(|| self.undefined(&function.to_string()))?;
         let mut results = self.kernel_call(callee, call, arguments)?;
         results.push(task_id());
         Ok(Argument::List(results))
@@ -248,6 +325,13 @@ impl<'e> Body<'_, 'e> {
             let message =
                 format!("`{name}` takes {}, not {}.", counted(parameters.len(), "argument"), positional.len());
             return Err(Diagnostic::new(Code::BadArguments, message));
+        }
+        let is_known =
+            |key: &str| parameters.iter().any(|parameter| parameter.name == key) || CALL_OPTIONS.contains(&key);
+        if let Some((key, _)) =
+            call.keywords.iter().find(|(key, _)| self.is_source() && !call.is_submission() && !is_known(key))
+        {
+            return Err(Diagnostic::new(Code::BadArguments, format!("`{name}` has no parameter `{key}`.")).about(key));
         }
         let mut arguments = self.expressions(positional);
         for parameter in &parameters[positional.len()..] {
@@ -305,8 +389,8 @@ impl<'e> Body<'_, 'e> {
         let mut option = |name: &str| call.option(name).filter(|_| is_own_option(name)).map(|value| self.scalar(value));
         let (blocks, predicate, device) = (option("core_num"), option("predicate"), option("device"));
         let blocks = blocks.or_else(|| callee.syntax.attribute("core_num").map(|count| self.scalar(count)));
-        if let Some(dependencies) = call.option("deps").filter(|_| self.is_source() && is_own_option("deps")) {
-            self.expression(dependencies);
+        if let Some(dependencies) = call.option("deps").filter(|_| is_own_option("deps")) {
+            self.dependencies(dependencies);
         }
 
         let passed = arguments.iter().zip(&given).filter(|(_, given)| matches!(given, Given::Value(_)));

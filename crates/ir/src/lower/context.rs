@@ -1,9 +1,10 @@
 //! The state of lowering: of the whole program, and of one function.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tilescope_syntax::{Lines, Target};
+use tilescope_syntax::{Call, Lines, Target};
 
 use super::environment::{Definition, DefinitionId, Dialect, Environment};
+use super::renaming::{self, Versions};
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, Op, Opaque};
 use crate::program::{Block, Exit, Function, Instruction, Kind, Placement, Program, Span};
@@ -54,8 +55,6 @@ impl<'e> Lowering<'e> {
 #[derive(Clone, Debug)]
 pub(super) struct Variable {
     pub value: Argument,
-    /// That of the block which first set it. A parameter's is 0.
-    pub depth: usize,
     /// Where it was first set, if that was in a block which may not have run.
     pub escaped: Option<(&'static str, u32)>,
     pub line: u32,
@@ -76,6 +75,12 @@ pub(super) struct Yielded<'e> {
     pub span: Span,
 }
 
+/// A `with`, or a loop over cores, around the statement at hand.
+pub(super) struct OpenScope<'e> {
+    pub header: &'e Call,
+    pub line: u32,
+}
+
 /// One function, while it is lowered.
 pub(super) struct Body<'l, 'e> {
     pub all: &'l mut Lowering<'e>,
@@ -88,7 +93,7 @@ pub(super) struct Body<'l, 'e> {
     pub instructions: Vec<Instruction>,
     pub exit: Option<(Exit, Vec<Expr>, Span)>,
     pub yielded: Option<Yielded<'e>>,
-    pub depth: usize,
+    pub scopes: Vec<OpenScope<'e>>,
     pub placement: Placement,
     /// That of the `pl.split_aiv` at hand.
     pub split: Option<Axis>,
@@ -99,6 +104,12 @@ pub(super) struct Body<'l, 'e> {
     pub heading: Lines,
 
     pub variables: FxHashMap<&'e str, Variable>,
+    pub versions: Versions<'e>,
+    /// The first value of each version of a name, whose type later ones must keep. PyPTO's parser remembers it past
+    /// the end of its block.
+    pub first_values: FxHashMap<(&'e str, u32), Argument>,
+    /// For the name of a task within a `pl.scope` or a `pl.manual_scope`, the line of that scope.
+    pub task_scopes: FxHashMap<&'e str, u32>,
     pub symbols: FxHashMap<String, Symbol>,
     /// The names that went to a function as an output, with that function and the line.
     pub spent: FxHashMap<&'e str, (String, u32)>,
@@ -132,18 +143,21 @@ impl<'l, 'e> Body<'l, 'e> {
             all,
             id,
             dialect: definition.dialect(),
+            versions: renaming::versions(syntax, definition.dialect()),
             definition,
             heading: function.heading,
             function,
             instructions: Vec::new(),
             exit: None,
             yielded: None,
-            depth: 0,
+            scopes: Vec::new(),
             placement,
             split: None,
             loops: Vec::new(),
             span,
             variables: FxHashMap::default(),
+            first_values: FxHashMap::default(),
+            task_scopes: FxHashMap::default(),
             symbols: FxHashMap::default(),
             spent: FxHashMap::default(),
             last_reads,
@@ -218,7 +232,8 @@ impl<'l, 'e> Body<'l, 'e> {
 
     pub fn define(&mut self, name: &'e str, value: Argument) {
         self.spent.remove(name);
-        self.variables.insert(name, Variable { value, depth: self.depth, escaped: None, line: self.heading.first });
+        self.task_scopes.remove(name);
+        self.variables.insert(name, Variable { value, escaped: None, line: self.heading.first });
     }
 
     /// Gives a name a new value, and keeps what is known of where it was first set.

@@ -2,14 +2,12 @@
 
 use rustc_hash::FxHashSet;
 use tilescope_model::Code;
-use tilescope_syntax::{
-    self as syntax, DataType, Expression, FunctionKind, Statement, StatementKind, Target, keyword, statements_in,
-};
+use tilescope_syntax::{self as syntax, DataType, Expression, Statement, StatementKind, Target, statements_in};
 
 use super::context::{Body, Outcome, Variable, Yielded};
 use crate::diagnostic::Diagnostic;
-use crate::ops::Argument;
-use crate::program::{Block, Exit, If, Kind, Loop, LoopKind, Placement, Range, RangeStyle, Span};
+use crate::ops::{Argument, Op};
+use crate::program::{Block, Exit, If, Kind, Loop, LoopKind, Range, RangeStyle, Span};
 use crate::scalar::{Expr, ScalarUnary, ValueId};
 use crate::types::{Dimension, Type};
 
@@ -46,14 +44,6 @@ fn bound_in<'e>(blocks: &[&'e [Statement]]) -> Vec<&'e str> {
     statements.flat_map(Statement::names_bound).filter(|name| seen.insert(*name)).collect()
 }
 
-/// Whether a `break` or a `continue` in it is for the loop whose body it is.
-pub(super) fn has_exit(block: &[Statement], is_wanted: fn(&StatementKind) -> bool) -> bool {
-    block.iter().any(|statement| match statement.kind {
-        StatementKind::For(_) | StatementKind::While { .. } => false,
-        _ => is_wanted(&statement.kind) || statement.blocks().into_iter().any(|inner| has_exit(inner, is_wanted)),
-    })
-}
-
 /// A loop before it is lowered.
 pub(super) struct LoopHeader<'e> {
     /// With the name of its counter.
@@ -74,7 +64,6 @@ struct Arm<'e> {
 impl<'e> Body<'_, 'e> {
     /// What follows a `return`, a `break` or a `continue` never runs, and is left out.
     pub(super) fn statements(&mut self, statements: &'e [Statement]) {
-        self.depth += 1;
         for statement in statements {
             if self.exit.is_some() {
                 break;
@@ -82,7 +71,6 @@ impl<'e> Body<'_, 'e> {
             (self.span.lines, self.heading) = (statement.lines, statement.heading_lines());
             self.statement(statement);
         }
-        self.depth -= 1;
     }
 
     fn statement(&mut self, statement: &'e Statement) {
@@ -258,7 +246,7 @@ impl<'e> Body<'_, 'e> {
                 true => Some(("one arm of an `if`", set.line)),
                 false => variables.iter().flatten().find_map(|variable| variable.escaped),
             };
-            self.variables.insert(name, Variable { value, depth: set.depth.min(self.depth), escaped, line: set.line });
+            self.variables.insert(name, Variable { value, escaped, line: set.line });
         }
         self.push(Kind::If(If { condition, arms: arms.map(|arm| arm.block) }), results);
     }
@@ -284,32 +272,18 @@ impl<'e> Body<'_, 'e> {
             _ => return Err(bad("A loop takes a stop, and may take a start before it and a step after it.")),
         };
 
-        let is_variable = |bound: &Expr| !self.is_unrolled(bound) && self.function.expr_type(bound) != Type::Unknown;
-        let refusal = match (style, step.known()) {
-            (_, Some(0)) => Some(bad("A loop's step cannot be 0.")),
-            (RangeStyle::Sequential, Some(..0)) if self.placement == Placement::Core => Some(
-                bad("On a core a loop's step must be positive.")
-                    .remedy("Count upwards, and subtract the counter from the last index."),
-            ),
-            (RangeStyle::Unroll, _) if bounds.iter().any(is_variable) && self.function.kind != FunctionKind::Inline => {
-                Some(
-                    bad("The bounds of `pl.unroll` must be known when it compiles.")
-                        .remedy("Use constants, or `pl.range`."),
-                )
-            }
-            (RangeStyle::Pipeline, _) if keyword(&header.keywords, "stage").is_none() => {
-                Some(bad("`pl.pipeline` needs `stage`.").remedy("Add `stage=2`."))
-            }
-            _ => None,
-        };
-        refusal.into_iter().for_each(|refusal| self.report(refusal.about(&header.callee)));
         let counter = self.function.add_value(counter.unwrap_or_default(), Type::INDEX);
         self.unrolled.extend((style == RangeStyle::Unroll).then_some(counter));
-        Ok(Range { counter, start, stop, step, style })
+        let range = Range { counter, start, stop, step, style };
+        if let Err(refusal) = self.require_usable_range(&range) {
+            self.report(refusal.about(&header.callee));
+        }
+        Ok(range)
     }
 
     fn for_loop(&mut self, looped: &'e syntax::Loop) {
         let (header, counter, carries) = (&looped.range, looped.counter.as_deref(), &looped.carries[..]);
+        self.check_loop_header(looped);
         let style = RangeStyle::NAMES.iter().find(|(name, _)| header.builtin() == Some(name)).map(|(_, style)| *style);
         let range = match (header.builtin(), style) {
             (Some("spmd" | "split_aiv"), _) => return self.loop_over_cores(looped),
@@ -334,12 +308,6 @@ impl<'e> Body<'_, 'e> {
             let counter = self.function.add_value(counter.unwrap_or_default(), Type::INDEX);
             Range { counter, start: Expr::ZERO, stop: Expr::Unknown, step: Expr::ONE, style: RangeStyle::Sequential }
         });
-        if style == Some(RangeStyle::Parallel) && has_exit(&looped.body, |kind| *kind == StatementKind::Break) {
-            let message = "The trips of `pl.parallel` are independent, so none can `break`.";
-            self.report(
-                Diagnostic::new(Code::UnsupportedSyntax, message).about(&header.callee).remedy("Use `pl.range`."),
-            );
-        }
         self.repeat(LoopHeader { range: Some((range, counter)), condition: None, carries }, &looped.body);
     }
 
@@ -367,6 +335,26 @@ impl<'e> Body<'_, 'e> {
         Expr::Bool(true)
     }
 
+    /// A name that one trip gives away as an output, and that no trip sets again, is stale in the next trip.
+    fn check_spent_in_loop(&mut self, statements: &[Statement], spent_before: &[&str]) {
+        if self.spent.is_empty() {
+            return;
+        }
+        let bound = bound_in(&[statements]);
+        let is_stale = |name: &&str| !spent_before.contains(name) && !bound.contains(name);
+        let mut stale = Vec::from_iter(self.spent.keys().copied().filter(is_stale));
+        stale.sort_unstable();
+        for name in stale {
+            let Some((function, line)) = self.spent.remove(name) else { continue };
+            let message =
+                format!("`{name}` goes to `{function}` as an output, and the next trip passes it as it was before.");
+            let remedy = format!("Take the result: `{name} = {function}(…)`.");
+            let heading = std::mem::replace(&mut self.heading, syntax::Lines { first: line, last: line });
+            self.report(Diagnostic::new(Code::StaleOutput, message).about(name).remedy(remedy));
+            self.heading = heading;
+        }
+    }
+
     pub(super) fn repeat(&mut self, header: LoopHeader<'e>, statements: &'e [Statement]) {
         let first_new = self.function.values.len() - usize::from(header.range.is_some());
         let counter_name = header.range.as_ref().and_then(|(_, name)| *name);
@@ -391,7 +379,6 @@ impl<'e> Body<'_, 'e> {
             }
         }
         let carries = Vec::from_iter(initial.iter().map(|(name, value)| (*name, self.add_carry(name, value))));
-        self.depth += 1;
         for (position, ((name, carry), (_, value))) in carries.iter().zip(&initial).enumerate() {
             match position < header.carries.len() {
                 true => self.define(name, Argument::Operand((*carry).into())),
@@ -403,9 +390,9 @@ impl<'e> Body<'_, 'e> {
         if let Some((range, Some(name))) = &header.range {
             self.define(name, Argument::Operand(range.counter.into()));
         }
-        self.depth -= 1;
 
         self.loops.push(carries.clone());
+        let spent_before = Vec::from_iter(self.spent.keys().copied());
         let (outer_yield, mut condition) = (self.yielded.take(), Expr::Bool(true));
         let mut body = self.nested(|body| {
             condition = body.loop_condition(header.condition);
@@ -432,16 +419,17 @@ impl<'e> Body<'_, 'e> {
             self.recover(&Expression::None, Diagnostic::new(Code::TypeMismatch, message));
         }
 
+        if yielded.as_ref().is_some_and(|own| own.targets.is_empty()) && !header.carries.is_empty() {
+            let diagnostic = Diagnostic::new(Code::TypeMismatch, "The `pl.yield_` of this loop must name its results.");
+            self.report(diagnostic.about("init_values").remedy("Write `result = pl.yield_(…)`."));
+        }
+        self.check_spent_in_loop(statements, &spent_before);
+
         let is_unrolled = header.range.as_ref().is_some_and(|(range, _)| range.style == RangeStyle::Unroll);
         let after = Vec::from_iter(names.iter().map(|name| self.variables.remove(name)));
         self.variables.extend(names.iter().zip(before).filter_map(|(name, old)| Some((*name, old?))));
         if let Some(name) = counter_name {
-            let escaped = Variable {
-                value: Argument::UNKNOWN,
-                depth: self.depth,
-                escaped: Some(("a loop", self.heading.first)),
-                line: 0,
-            };
+            let escaped = Variable { value: Argument::UNKNOWN, escaped: Some(("a loop", self.heading.first)), line: 0 };
             self.variables.insert(name, shadowed.unwrap_or(escaped));
         }
 
@@ -461,6 +449,18 @@ impl<'e> Body<'_, 'e> {
             if let (Some(tensor), false) = (tensor, is_kept[position]) {
                 replaced.push((carry, tensor));
                 self.rebind(name, Argument::Operand(tensor.into()));
+                // PyPTO finds a first value for a copy of an older name, and for a store's result, but for no other.
+                let is_assembled = |own: &&crate::Instruction| {
+                    matches!(own.op(), Some(Op::Assemble(_)))
+                        && own.result().is_some_and(|result| values.contains(&result.into()))
+                };
+                if let Some(set) =
+                    body.instructions.iter().find(is_assembled).filter(|_| first == Expr::Unset && !is_unrolled)
+                {
+                    self.variables
+                        .entry(name)
+                        .and_modify(|variable| variable.escaped = Some(("a loop", set.span.lines.first)));
+                }
                 continue;
             }
             let result = self.add_result(target.map_or(name, |target| &target.name), &values);

@@ -120,7 +120,12 @@ impl<'e> Body<'_, 'e> {
                 self.binary(*operator, left, right)
             }
             Expression::Attribute(owner, name) => self.attribute(expression, owner, name),
-            Expression::Index(parts) => self.subscript(&parts[0], &parts[1]).map_err(|error| error.about(&parts[0])),
+            Expression::Index(parts) => {
+                let window = self.subscript(&parts[0], &parts[1]);
+                window
+                    .and_then(|window| self.require_constant_start(window, &parts[1]))
+                    .map_err(|error| error.about(&parts[0]))
+            }
             Expression::Call(call) => self.call(call, None).map_err(|error| error.about(&call.callee)),
             Expression::Comprehension(comprehension) if comprehension.key.is_none() => {
                 self.comprehension(comprehension)
@@ -133,6 +138,53 @@ impl<'e> Body<'_, 'e> {
             Expression::Ellipsis => Ok(Argument::UNKNOWN),
             _ => Err(not_in_the_language(expression)),
         }
+    }
+
+    /// A slice of a tile must start at a constant that the parser sees. An index may vary.
+    fn require_constant_start(&self, window: Argument, index: &Expression) -> Outcome<Argument> {
+        if !self.is_source() || self.type_of(&window).as_tile().is_none() {
+            return Ok(window);
+        }
+        let is_variable = |name: &&str| {
+            let value = self.variables.get(name).and_then(|variable| variable.value.to_expr());
+            value.is_some_and(|value| {
+                value.as_value().is_some_and(|value| self.function.parameter_position(value).is_none())
+            })
+        };
+        for part in index.as_items().unwrap_or(std::slice::from_ref(index)) {
+            if let Expression::Slice(bounds) = part
+                && bounds[0].as_ref().is_some_and(|start| start.names().iter().any(is_variable))
+            {
+                let diagnostic =
+                    Diagnostic::new(Code::UnsupportedSyntax, "A slice of a tile must start at a constant.");
+                return Err(diagnostic.remedy("Use `pl.slice(tile, shape, offset)`."));
+            }
+        }
+        Ok(window)
+    }
+
+    /// PyPTO converts no integer to a float, and does no arithmetic on a truth.
+    pub(super) fn require_one_category(&self, symbol: &str, left: &Expr, right: &Expr) -> Outcome<()> {
+        let is_parameter =
+            |side: &Expr| side.as_value().is_some_and(|value| self.function.parameter_position(value).is_some());
+        // `@pl.jit` may put a number in place of a parameter, and Python then does the arithmetic.
+        let may_be_folded = |side: &Expr| side.number().is_some() || self.dialect == Dialect::Jit && is_parameter(side);
+        if !self.is_source() || may_be_folded(left) && may_be_folded(right) {
+            return Ok(());
+        }
+        let (Type::Scalar(left), Type::Scalar(right)) = (self.function.expr_type(left), self.function.expr_type(right))
+        else {
+            return Ok(());
+        };
+        let (message, remedy) = if left == DataType::Bool || right == DataType::Bool {
+            (format!("`{symbol}` works on numbers, and this is true or false."), "Use an `if`.")
+        } else if left.is_float() != right.is_float() {
+            let message = format!("`{symbol}` cannot mix {} and {}.", left.as_str(), right.as_str());
+            (message, "Write a constant as the other side's kind, such as `2.0` for `2`, or use `pl.cast`.")
+        } else {
+            return Ok(());
+        };
+        Err(Diagnostic::new(Code::TypeMismatch, message).about(symbol).remedy(remedy))
     }
 
     pub(super) fn note_unknown(&mut self, cause: &str, expression: &Expression) {
@@ -164,9 +216,13 @@ impl<'e> Body<'_, 'e> {
         let expression = Expression::Name(name.into());
         let global = self.all.environment.lookup(self.id, &expression);
         if let Global::Constant(
-            value @ (Expression::List(_) | Expression::Tuple(_) | Expression::Text(_) | Expression::Dictionary(_)),
+            value @ (Expression::List(_)
+            | Expression::Tuple(_)
+            | Expression::Text(_)
+            | Expression::Dictionary(_)
+            | Expression::Symbol(_)),
         ) = &global
-            && self.definition.decorator == "jit"
+            && self.dialect == Dialect::Jit
         {
             let message = format!("`{name}` is not a number, and `@pl.jit` takes only numbers from the module.");
             return Err(Diagnostic::new(Code::UndefinedName, message)
@@ -229,6 +285,12 @@ impl<'e> Body<'_, 'e> {
     fn attribute(&mut self, whole: &Expression, owner: &Expression, name: &str) -> Outcome<Argument> {
         if !self.has_locals(owner) {
             return match self.all.environment.lookup(self.id, whole) {
+                Global::Constant(_) if self.dialect == Dialect::Jit => {
+                    let message = format!("`@pl.jit` takes only plain names from the module, and not `{whole}`.");
+                    let remedy =
+                        format!("Write `{} = {whole}` at the top of the file, and use that name.", name.to_uppercase());
+                    Err(Diagnostic::new(Code::UndefinedName, message).about(whole).remedy(remedy))
+                }
                 Global::Missing => self.try_expression(owner).map(|_| Argument::UNKNOWN),
                 global => self.global(global, whole),
             };
@@ -292,7 +354,20 @@ impl<'e> Body<'_, 'e> {
             UnaryOperator::Not => (ScalarUnary::Not, "not", None),
             UnaryOperator::Invert => (ScalarUnary::Invert, "~", Some("not_")),
         };
-        Ok(Argument::Operand(Expr::unary(operator, self.scalar_operand(&operand, symbol, instead)?)))
+        let operand = self.scalar_operand(&operand, symbol, instead)?;
+        Ok(self.keeping_type(Expr::unary(operator, operand.clone()), [&operand, &operand]))
+    }
+
+    /// Folding gives a plain number, but arithmetic on constants of one type keeps that type.
+    fn keeping_type(&self, result: Expr, operands: [&Expr; 2]) -> Argument {
+        Argument::Operand(match (&result, operands.map(|operand| self.function.expr_type(operand))) {
+            (Expr::Integer(_) | Expr::Float(_), [Type::Scalar(left), Type::Scalar(right)])
+                if left == right && !matches!(left, DataType::Bool | DataType::Index | DataType::Fp32) =>
+            {
+                result.cast(left)
+            }
+            _ => result,
+        })
     }
 
     pub(super) fn binary(&mut self, operator: BinaryOperator, left: Argument, right: Argument) -> Outcome<Argument> {
@@ -316,6 +391,17 @@ impl<'e> Body<'_, 'e> {
         };
         let left = self.scalar_operand(&left, operator.as_str(), instead)?;
         let right = self.scalar_operand(&right, operator.as_str(), instead)?;
+        if matches!(operator, Power | BitAnd | BitOr | BitXor)
+            && self.is_source()
+            && (self.is_variable(&left) || self.is_variable(&right))
+        {
+            let message = format!("`{}` works only on constants.", operator.as_str());
+            let remedy = "Use `*`, `//`, `%` or a shift. Join conditions with `and` or `or`.";
+            return Err(Diagnostic::new(Code::UnsupportedSyntax, message).about(operator.as_str()).remedy(remedy));
+        }
+        if !matches!(operator, And | Or) {
+            self.require_one_category(operator.as_str(), &left, &right)?;
+        }
 
         // PyPTO rounds down where it folds integers as it compiles, and on the host. The device cuts towards zero.
         let is_integer = |side: &Expr| matches!(self.function.expr_type(side), Type::Scalar(of) if !of.is_float());
@@ -326,7 +412,7 @@ impl<'e> Body<'_, 'e> {
             Modulo if rounds_down => ScalarOp::FloorModulo,
             Divide | FloorDivide => ScalarOp::Divide,
             Modulo => ScalarOp::Remainder,
-            Subtract => return Ok(Argument::Operand(self.difference(left, right))),
+            Subtract => return Ok(self.keeping_type(self.difference(left.clone(), right.clone()), [&left, &right])),
             Add => ScalarOp::Add,
             Multiply => ScalarOp::Multiply,
             Power => ScalarOp::Power,
@@ -348,7 +434,7 @@ impl<'e> Body<'_, 'e> {
                 return Err(Diagnostic::new(Code::UnsupportedSyntax, message).about(operator.as_str()));
             }
         };
-        Ok(Argument::Operand(Expr::binary(operator, left, right)))
+        Ok(self.keeping_type(Expr::binary(operator, left.clone(), right.clone()), [&left, &right]))
     }
 
     pub(super) fn is_unrolled(&self, scalar: &Expr) -> bool {

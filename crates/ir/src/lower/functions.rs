@@ -4,12 +4,15 @@ use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, keyword};
 
 use super::context::{Body, Lowered, Lowering, Signature};
-use super::environment::{DefinitionId, Dialect, Environment};
+use super::environment::{DefinitionId, Dialect, Environment, Global};
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument, Split};
 use crate::program::{Exit, Parameter, Placement};
 use crate::scalar::Expr;
-use crate::types::{ArrayType, Level, Type};
+use crate::types::{ArrayType, Dimension, Level, Type};
+
+/// Of those that one argument is passed on to, when looking for a dynamic extent.
+const MAX_FOLLOWED_PARAMETERS: usize = 256;
 
 /// What a call gives for a parameter.
 #[derive(Clone, Debug)]
@@ -65,6 +68,31 @@ impl Lowering<'_> {
         self.signatures.insert(key, signature.clone());
         signature
     }
+
+    /// `@pl.jit` makes an extent dynamic if a function that the parameter is passed on to has a `pl.dynamic` there.
+    fn is_dynamic(&self, id: DefinitionId, name: &str, axis: usize, seen: &mut Vec<(DefinitionId, String)>) -> bool {
+        if seen.len() >= MAX_FOLLOWED_PARAMETERS || seen.contains(&(id, name.into())) {
+            return false;
+        }
+        seen.push((id, name.into()));
+        let function = self.environment.definition(id).syntax;
+        let parameter = function.parameters.iter().find(|parameter| parameter.name == name);
+        let extent = parameter.and_then(|parameter| parameter.annotation.as_ref()?.as_shaped()?.shape.get(axis));
+        if extent
+            .is_some_and(|extent| matches!(self.environment.lookup(id, extent), Global::Constant(Expression::Name(_))))
+        {
+            return true;
+        }
+        for call in function.statements().flat_map(syntax::Statement::calls) {
+            let position = call.arguments.iter().position(|argument| argument.as_name() == Some(name));
+            let Some((position, callee)) = position.zip(self.callee_of(id, call)) else { continue };
+            let passed_as = self.environment.definition(callee).syntax.parameters.get(position);
+            if passed_as.is_some_and(|parameter| self.is_dynamic(callee, &parameter.name, axis, seen)) {
+                return true;
+            }
+        }
+        false
+    }
 }
 
 impl<'e> Body<'_, 'e> {
@@ -93,12 +121,14 @@ impl<'e> Body<'_, 'e> {
             self.function.attributes.overlapping.extend(value);
         }
 
+        self.require_one_return();
+        let language = self.definition.foreign_language();
         let mut body = self.nested(|body| {
-            if let Some(problem) = body.definition.problem.clone() {
+            if let Some(problem) = body.definition.problem.clone().filter(|_| language.is_none()) {
                 body.push_opaque("", Some(problem), Vec::new());
             }
             syntax.parameters.iter().for_each(|parameter| body.limit_parameter(parameter));
-            match body.definition.foreign_language() {
+            match language {
                 Some(language) => body.foreign_body(language),
                 None => body.statements(&syntax.body),
             }
@@ -107,7 +137,23 @@ impl<'e> Body<'_, 'e> {
         self.function.body = body;
     }
 
-    /// It may do anything to its parameters, and it gives back its outputs.
+    /// PyPTO puts an inline function's statements in place of its call, so only the last may return.
+    fn require_one_return(&mut self) {
+        if self.function.kind != FunctionKind::Inline {
+            return;
+        }
+        let nested = self.definition.syntax.body.iter().flat_map(syntax::Statement::blocks);
+        let mut nested = nested.flat_map(|block| syntax::statements_in(block));
+        let Some(early) = nested.find(|statement| matches!(statement.kind, syntax::StatementKind::Return(_))) else {
+            return;
+        };
+        let heading = std::mem::replace(&mut self.heading, early.lines);
+        let diagnostic = Diagnostic::new(Code::UnsupportedSyntax, "An inline function can return only at its end.");
+        self.report(diagnostic.about("return").remedy("Put the rest of the function under an `if`."));
+        self.heading = heading;
+    }
+
+    /// It may do anything to its parameters, and it gives back as many of its outputs as its signature says.
     fn foreign_body(&mut self, language: &str) {
         let name = &self.definition.syntax.name;
         let message =
@@ -115,7 +161,12 @@ impl<'e> Body<'_, 'e> {
         let note = Diagnostic::new(Code::NotChecked, message).about(name);
         let parameters = &self.function.parameters;
         let outputs = parameters.iter().filter(|parameter| parameter.direction != Direction::In);
-        let outputs = outputs.map(|parameter| parameter.value.into()).collect();
+        let count = match &self.definition.syntax.returns {
+            Some(syntax::Type::Tuple(members)) => members.len(),
+            Some(_) => 1,
+            None => usize::MAX,
+        };
+        let outputs = outputs.take(count).map(|parameter| parameter.value.into()).collect();
         self.push_opaque(name, Some(note.clause()), parameters.iter().map(|parameter| parameter.value).collect());
         self.report(note);
         self.exit = Some((Exit::Return, outputs, self.span.clone()));
@@ -132,6 +183,7 @@ impl<'e> Body<'_, 'e> {
             None => None,
         };
         self.require_annotation(parameter);
+        self.require_known_extents(parameter.annotation.as_ref());
         let annotation = parameter.annotation.as_ref().map(|annotation| self.resolve(annotation));
         let stated = annotation.as_ref().map_or(Type::Unknown, |annotation| self.annotated_type(annotation));
 
@@ -143,10 +195,7 @@ impl<'e> Body<'_, 'e> {
             (Type::Array(stated), Some(Type::Array(given)))
                 if !is_entry && (is_inline || self.dialect == Dialect::Jit) =>
             {
-                Type::Array(ArrayType {
-                    layout: if given.layout == Default::default() { stated.layout } else { given.layout },
-                    ..given
-                })
+                Type::Array(self.specialized(name, stated, given))
             }
             _ => stated,
         };
@@ -159,6 +208,25 @@ impl<'e> Body<'_, 'e> {
         let symbols = shaped.map_or(Vec::new(), |shaped| self.declare_symbols(value, shaped));
         self.function.parameters.push(Parameter { value, direction: parameter.direction, symbols });
         self.define(name, Argument::Operand(value.into()));
+        if !matches!(self.function.ty(value), Type::Scalar(_)) {
+            self.first_values.insert((name, 0), Argument::Operand(value.into()));
+        }
+    }
+
+    /// The type of a parameter that is annotated as `stated`, and is `given` an argument.
+    fn specialized(&self, name: &str, stated: &ArrayType, mut given: ArrayType) -> ArrayType {
+        if given.layout == Default::default() {
+            given.layout = stated.layout;
+        }
+        // Where the two annotations disagree, neither binds an extent that PyPTO leaves open.
+        if given.has_other_shape(stated) {
+            for (axis, dimension) in given.dimensions.iter_mut().enumerate() {
+                if self.all.is_dynamic(self.id, name, axis, &mut Vec::new()) {
+                    *dimension = Dimension::whole(Expr::Unknown);
+                }
+            }
+        }
+        given
     }
 
     fn require_annotation(&mut self, parameter: &syntax::Parameter) {

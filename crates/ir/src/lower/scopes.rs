@@ -4,27 +4,15 @@ use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, StatementKind, keyword, statements_in};
 
 use super::calls::task_id;
-use super::context::Body;
-use super::control::{LoopHeader, has_exit};
+use super::context::{Body, OpenScope};
+use super::control::LoopHeader;
 use super::environment::DefinitionId;
+use super::headers::{has_exit, scope_kind};
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, CoreQuery, Query, Split};
 use crate::program::{Block, Exit, Kind, Placement, Range, RangeStyle, Scope, ScopeKind, Task};
 use crate::scalar::Expr;
 use crate::types::{Axis, Type};
-
-const OPTIONS_OF_AT: [&str; 10] = [
-    "level",
-    "name_hint",
-    "optimizations",
-    "deps",
-    "role",
-    "no_dep_args",
-    "dumps",
-    "allow_early_resolve",
-    "windowize",
-    "attrs",
-];
 
 /// Of inline functions within each other, when looking for a task in them.
 const MAX_DEPTH: usize = 24;
@@ -37,8 +25,8 @@ fn split_axis(mode: Option<&Expression>) -> Option<Axis> {
 impl<'e> Body<'_, 'e> {
     /// The options that `pl.at` and `pl.spmd` share.
     fn task(&mut self, header: &syntax::Call) -> Task {
-        if let Some(dependencies) = header.option("deps").filter(|_| self.is_source()) {
-            self.expression(dependencies);
+        if let Some(dependencies) = header.option("deps") {
+            self.dependencies(dependencies);
         }
         let optimisations = header.option("optimizations").and_then(Expression::as_items).unwrap_or_default();
         let split = optimisations.iter().filter_map(Expression::as_call).find(|call| call.builtin() == Some("split"));
@@ -49,7 +37,7 @@ impl<'e> Body<'_, 'e> {
         let count = header.arguments.first().or(header.option("core_num")).filter(|_| header.builtin() == Some("spmd"));
         Task {
             name_hint: name_hint.as_ref().and_then(Expression::as_text).unwrap_or_default().into(),
-            blocks: count.map(|count| self.scalar(count)),
+            blocks: count.map(|count| self.block_count(count)),
             predicate: header.option("predicate").map(|predicate| self.scalar(predicate)),
             split: split_axis(mode.as_ref().or(header.option("split"))),
         }
@@ -61,7 +49,7 @@ impl<'e> Body<'_, 'e> {
             if matches!(&statement.kind, StatementKind::With { scope, .. } if scope.builtin() == Some("at")) {
                 return true;
             }
-            statement.calls().filter_map(|call| self.callee_of(within, call)).any(|callee| {
+            statement.calls().filter_map(|call| self.all.callee_of(within, call)).any(|callee| {
                 let definition = self.all.environment.definition(callee);
                 let is_followed = definition.kind() == FunctionKind::Inline && depth < MAX_DEPTH;
                 !is_followed || self.starts_tasks(callee, &definition.syntax.body, depth + 1)
@@ -100,17 +88,9 @@ impl<'e> Body<'_, 'e> {
 
     fn after_scope(&mut self, statements: &'e [Statement], first_new: usize) {
         for name in statements_in(statements).flat_map(Statement::names_bound) {
-            let Some(variable) = self.variables.get(name) else { continue };
-            let value = variable
-                .value
-                .to_expr()
-                .filter(|value| value.as_value().is_some())
-                .map(|value| self.outer_tensor(&value, first_new));
-            let depth = self.depth;
-            self.variables.entry(name).and_modify(|variable| {
-                variable.depth = variable.depth.min(depth);
-                value.into_iter().for_each(|value| variable.value = Argument::Operand(value));
-            });
+            let value = self.variables.get(name).and_then(|variable| variable.value.to_expr()?.as_value());
+            let Some(value) = value.map(|value| self.outer_tensor(&value.into(), first_new)) else { continue };
+            self.variables.entry(name).and_modify(|variable| variable.value = Argument::Operand(value));
         }
     }
 
@@ -125,23 +105,17 @@ impl<'e> Body<'_, 'e> {
         None
     }
 
-    fn check_options_of_at(&mut self, header: &syntax::Call) {
-        if let Some((key, _)) = header.keywords.iter().find(|(key, _)| !OPTIONS_OF_AT.contains(&&key[..])) {
-            let diagnostic =
-                Diagnostic::new(Code::BadArguments, format!("`pl.at` has no parameter `{key}`.")).about(key);
-            self.report(diagnostic.remedy(format!("It has {}.", OPTIONS_OF_AT.join(", "))));
-        }
-    }
-
     pub(super) fn with(&mut self, header: &'e syntax::Call, task_name: Option<&'e str>, statements: &'e [Statement]) {
+        self.check_scope_header(header, task_name.is_some(), statements);
         let task = self.task(header);
         let (kind, placement) = match header.builtin() {
             Some("at") => {
-                self.check_options_of_at(header);
                 let level = header.arguments.first().or(header.option("level")).map(|level| self.expression(level));
-                match level.as_ref().and_then(Argument::as_member) {
-                    Some("CORE_GROUP") => (self.enter_core(header, task), Placement::Core),
-                    _ => (None, Placement::Unknown),
+                // One that lacks its level has been reported, and is most likely meant for the cores.
+                if level.is_none_or(|level| level.as_member() == Some("CORE_GROUP")) {
+                    (self.enter_core(header, task), Placement::Core)
+                } else {
+                    (None, Placement::Unknown)
                 }
             }
             Some("spmd") if self.starts_tasks(self.id, statements, 0) => {
@@ -162,9 +136,15 @@ impl<'e> Body<'_, 'e> {
             }
         };
         let first_new = self.function.values.len();
+        self.scopes.push(OpenScope { header, line: self.heading.first });
         self.transparent(kind, placement, |body| body.statements(statements));
+        self.scopes.pop();
         self.after_scope(statements, first_new);
-        task_name.into_iter().for_each(|name| self.define(name, task_id()));
+        if let Some(name) = task_name {
+            self.define(name, task_id());
+            let around = self.scopes.iter().rfind(|scope| matches!(scope_kind(scope.header), "scope" | "manual_scope"));
+            self.task_scopes.extend(around.map(|scope| (name, scope.line)));
+        }
     }
 
     /// `for block in pl.spmd(n)` and `for lane in pl.split_aiv(2, …)` are scopes, whose trips run side by side.
@@ -180,9 +160,11 @@ impl<'e> Body<'_, 'e> {
         // Outside a task, a region of lanes is a task of its own.
         let needs_task = what == CoreQuery::Lane && self.placement == Placement::Control;
         let first_new = self.function.values.len();
+        self.scopes.push(OpenScope { header, line: self.heading.first });
         self.transparent(needs_task.then(|| ScopeKind::Task(Task::default())), self.placement, |body| {
             body.transparent(kind, Placement::Core, |body| body.one_trip(looped, what));
         });
+        self.scopes.pop();
         self.after_scope(&looped.body, first_new);
     }
 
@@ -192,9 +174,7 @@ impl<'e> Body<'_, 'e> {
             self.function.values[index.index()].name = name.into();
             self.define(name, Argument::Operand(index.into()));
         }
-        let leaves_early =
-            has_exit(&looped.body, |kind| matches!(kind, StatementKind::Break | StatementKind::Continue));
-        if !leaves_early && looped.carries.is_empty() {
+        if !has_exit(&looped.body) && looped.carries.is_empty() {
             return self.statements(&looped.body);
         }
         let counter = self.function.add_value("", Type::INDEX);

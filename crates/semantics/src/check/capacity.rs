@@ -32,7 +32,26 @@ pub(super) fn check(application: &Application, follows_overflow: bool) -> Vec<Di
         | Op::Select(_)
         | Op::Reduce(_) => (vec![(Some(Space::Vec), operands), (Some(Space::Vec), result)], not_yet_loaded),
         // Both factors are loaded whole, and only then cut to fit.
-        Op::Matmul(_) if !is_on_tiles => (vec![(Some(Space::Mat), not_yet_loaded)], Vec::new()),
+        Op::Matmul(_) if !is_on_tiles => {
+            // Batches that do not fit together are loaded one at a time.
+            let is_matrix = |operand: &ValueId| function.array(*operand).is_some_and(|factor| factor.rank() <= 2);
+            (vec![(Some(Space::Mat), not_yet_loaded.into_iter().filter(is_matrix).collect())], Vec::new())
+        }
+        Op::Assemble(part)
+            if provenance(part.target).is_computed
+                && provenance(part.target).space != Some(Space::Mat)
+                && provenance(part.source).space == Some(Space::Vec)
+                && !is_on_tiles =>
+        {
+            (vec![(Some(Space::Vec), vec![part.target])], Vec::new())
+        }
+        Op::Slice(slice) if provenance(slice.input).is_filled => {
+            (vec![(Some(Space::Vec), vec![slice.input])], Vec::new())
+        }
+        // A copy between two tensors goes through the core.
+        Op::Assemble(copy) if provenance(copy.target).tensor.is_some() && !provenance(copy.source).is_computed => {
+            (vec![(Some(Space::Vec), vec![copy.source])], Vec::new())
+        }
         Op::Load(load) if load.target_memory != Some(Space::Mat) => {
             (vec![(load.target_memory, result.clone())], result)
         }

@@ -101,7 +101,8 @@ impl<'p> Watcher<'p> for Auditor {
         });
         match self.pending.take() {
             Some((place, name)) if storage.is_global => {
-                let message = format!("`{name}` is read before anything writes it, and the result is stored.");
+                let subject = if name.is_empty() { "This".into() } else { format!("`{name}`") };
+                let message = format!("{subject} is read before anything writes it, and the result is stored.");
                 let remedy = "Write it first. If the caller fills it, declare it as `pl.InOut`.";
                 self.add(place, Diagnostic::new(Code::UnwrittenRead, message).about(name).remedy(remedy));
             }

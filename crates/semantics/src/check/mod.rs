@@ -3,6 +3,7 @@
 mod capacity;
 mod dry_run;
 mod misuse;
+mod mixed_types;
 mod outputs;
 mod provenance;
 mod refusals;

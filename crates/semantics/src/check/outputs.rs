@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::alias::{Aliases, ValueSet};
-use tilescope_ir::ops::{Aliasing, Op};
+use tilescope_ir::ops::{Aliasing, Assemble, Op};
 use tilescope_ir::{Diagnostic, Direction, Function, FunctionKind, Instruction, Level, Program, Span, Type, ValueId};
 use tilescope_model::Code;
 
@@ -88,6 +88,15 @@ fn mistake(
     Some((span, Diagnostic::new(code, message).remedy(remedy)))
 }
 
+/// `x[a:b] = x[a:b]` changes nothing. Kernels write it so that the runtime orders their tasks as writers of `x`.
+fn is_copied_onto_itself(function: &Function, store: &Assemble) -> bool {
+    if store.atomic.0 || !function.name_of(store.source).is_empty() {
+        return false;
+    }
+    let source = function.body.walk().find(|instruction| instruction.result() == Some(store.source));
+    matches!(source.and_then(Instruction::op), Some(Op::Slice(slice)) if slice.input == store.target && slice.offset == store.offset)
+}
+
 /// The operands that an instruction writes, and those that it may do anything to.
 fn touched(function: &Function, instruction: &Instruction, known: &Usages) -> (Vec<ValueId>, Vec<ValueId>) {
     if let Some(call) = instruction.call() {
@@ -103,6 +112,7 @@ fn touched(function: &Function, instruction: &Instruction, known: &Usages) -> (V
     }
     match (instruction.op(), function.effects(instruction)) {
         (Some(Op::Opaque(opaque)), _) => (Vec::new(), opaque.operands.clone()),
+        (Some(Op::Assemble(store)), _) if is_copied_onto_itself(function, store) => (Vec::new(), Vec::new()),
         (_, Some(effects)) => (effects.written().collect(), Vec::new()),
         (_, None) => (Vec::new(), Vec::new()),
     }

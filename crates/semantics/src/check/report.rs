@@ -75,8 +75,13 @@ impl Findings {
             let is_same_part = known.excerpt == finding.excerpt || (code.severity() != Severity::Error && !is_gap);
             (known.code, &known.location) == (code, &finding.location) && is_same_part
         };
-        if !self.all.iter().any(is_repeat) {
-            self.all.push(finding);
+        if self.all.iter().any(is_repeat) {
+            return;
         }
+        // What the device would make of a line does not matter if PyPTO refuses it.
+        if finding.severity == Severity::Error {
+            self.all.retain(|known| known.code != Code::UndefinedResult || known.location != finding.location);
+        }
+        self.all.push(finding);
     }
 }

@@ -3,14 +3,14 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::ops::Op;
 use tilescope_ir::{
-    Block, Diagnostic, Expr, Function, FunctionKind, Instruction, Kind, LoopKind, Placement, Program, ScopeKind,
-    ValueId,
+    Block, Diagnostic, Expr, Function, FunctionKind, Instruction, Kind, Loop, LoopKind, Placement, Program, RangeStyle,
+    Scope, ScopeKind, ValueId,
 };
 use tilescope_model::{Code, Platform};
 
-use super::provenance::{Application, Provenance};
+use super::provenance::{Application, Lanes, Provenance, Variation};
 use super::report::Findings;
-use super::{capacity, refusals};
+use super::{capacity, mixed_types, refusals};
 
 /// An inline function is checked where it is called, but no more often than this.
 const MAX_VISITS: usize = 16;
@@ -21,7 +21,14 @@ pub(crate) fn check_operations(program: &Program, entry: &Function, platform: Pl
     checker.function(
         entry,
         Vec::new(),
-        Surroundings { placement: entry.placement, is_split: entry.kind == FunctionKind::Inline, is_dead: false },
+        Surroundings {
+            placement: entry.placement,
+            is_split: entry.kind == FunctionKind::Inline,
+            is_dead: false,
+            lanes: Lanes::NoRegion,
+            task: 0,
+            is_constant_fill: false,
+        },
     );
 }
 
@@ -31,6 +38,29 @@ struct Surroundings {
     is_split: bool,
     /// Whether PyPTO drops this code before its later passes, as it does under a condition that is never true.
     is_dead: bool,
+    lanes: Lanes,
+    task: usize,
+    /// Whether it is a loop that only sets elements to constants, which PyPTO may turn into one store.
+    is_constant_fill: bool,
+}
+
+fn lanes_of(task: &Block) -> Lanes {
+    let is_region =
+        |instruction: &Instruction| matches!(instruction.kind, Kind::Scope(Scope { kind: ScopeKind::Lanes(_), .. }));
+    if task.walk().any(is_region) { Lanes::Outside } else { Lanes::NoRegion }
+}
+
+/// PyPTO makes one store of a loop that sets whole blocks of 32 bytes to constants.
+fn is_constant_fill(function: &Function, looped: &Loop) -> bool {
+    let trips = if let LoopKind::Counted(range) = &looped.kind { range.trips() } else { None };
+    looped.body.instructions.iter().all(|instruction| match instruction.op() {
+        Some(Op::Write(write)) => {
+            let bytes = function.array(write.input).map(|target| target.data_type.bytes() as u64);
+            write.value.number().is_some()
+                && trips.zip(bytes).is_none_or(|(trips, bytes)| trips.wrapping_mul(bytes).is_multiple_of(32))
+        }
+        other => matches!(other, Some(Op::Let(_))),
+    })
 }
 
 /// The tensors that the task at hand writes.
@@ -62,7 +92,9 @@ impl Frame<'_> {
     /// What holds of a value that a loop or a branch hands on. PyPTO's rules do not see through those to a slice.
     fn hand_on(&mut self, targets: &[ValueId], values: &[Expr]) {
         for (target, value) in targets.iter().zip(values) {
-            self.known.insert(*target, Provenance { slice_of: None, is_filled: false, ..self.provenance(value) });
+            let variation = Variation::MayBeConstant;
+            self.known
+                .insert(*target, Provenance { slice_of: None, is_filled: false, variation, ..self.provenance(value) });
         }
     }
 }
@@ -100,6 +132,9 @@ impl<'a> Checker<'a> {
         if !is_inline {
             (around.placement, around.is_split) = (function.placement, function.attributes.split.is_some());
             self.stores = Stores::default();
+            around.task = self.next_number();
+            around.lanes =
+                if function.placement == Placement::Core { lanes_of(&function.body) } else { Lanes::NoRegion };
         }
         self.block(&mut frame, &function.body, around);
         function.body.values.iter().filter(|_| is_inline).map(|value| frame.provenance(value)).collect()
@@ -135,16 +170,36 @@ impl<'a> Checker<'a> {
                 Kind::Loop(looped) => {
                     let never_runs = matches!(&looped.kind, LoopKind::Counted(range) if range.trips() == Some(0));
                     frame.hand_on(&looped.carries, &looped.initial);
-                    self.block(frame, &looped.body, Surroundings { is_dead: around.is_dead || never_runs, ..around });
+                    if let LoopKind::Counted(range) = &looped.kind
+                        && range.style != RangeStyle::Unroll
+                        && range.trips().is_some_and(|trips| trips > 1)
+                    {
+                        frame.known.insert(range.counter, Provenance::scalar(Variation::Bounded));
+                    }
+                    let (is_dead, is_constant_fill) =
+                        (around.is_dead || never_runs, is_constant_fill(frame.function, looped));
+                    self.block(frame, &looped.body, Surroundings { is_dead, is_constant_fill, ..around });
                     frame.hand_on(&instruction.results, &looped.body.values);
                 }
                 Kind::Scope(scope) => {
                     let inside = match &scope.kind {
                         ScopeKind::Task(task) => {
                             self.stores = Stores::default();
-                            Surroundings { placement: Placement::Core, is_split: task.split.is_some(), ..around }
+                            let (is_split, lanes) = (task.split.is_some(), lanes_of(&scope.body));
+                            Surroundings {
+                                placement: Placement::Core,
+                                is_split,
+                                lanes,
+                                task: self.next_number(),
+                                ..around
+                            }
                         }
-                        ScopeKind::Lanes(_) => Surroundings { placement: Placement::Core, is_split: true, ..around },
+                        ScopeKind::Lanes(split) => Surroundings {
+                            placement: Placement::Core,
+                            is_split: true,
+                            lanes: Lanes::Inside(*split),
+                            ..around
+                        },
                         ScopeKind::Launch { .. } | ScopeKind::Rank(_) => around,
                     };
                     self.block(frame, &scope.body, inside);
@@ -165,7 +220,8 @@ impl<'a> Checker<'a> {
                 around.placement,
                 number,
             );
-            frame.known.insert(*result, own);
+            let task = (around.placement == Placement::Core).then_some(around.task);
+            frame.known.insert(*result, Provenance { task, ..own });
         }
         let application = Application {
             function,
@@ -176,16 +232,20 @@ impl<'a> Checker<'a> {
             placement: around.placement,
             platform: self.platform,
             is_split: around.is_split,
+            lanes: around.lanes,
+            task: around.task,
         };
-        let mut found = Vec::from_iter(refusals::when_parsed(&application).err());
-        found.extend(refusals::mixed_types(&application));
-        if found.is_empty() && !around.is_dead {
-            found.extend(refusals::in_later_passes(&application).err());
+        let mut verdict = refusals::when_parsed(&application);
+        if verdict.is_ok() && !around.is_dead {
+            verdict = refusals::in_later_passes(&application);
         }
+        let mut found = Vec::from_iter(verdict.err().or_else(|| mixed_types::check(&application)));
         if around.placement == Placement::Core && !around.is_dead {
             let follows_overflow = self.findings.all.last().is_some_and(|last| last.code == Code::MemoryOverflow);
             found.extend(capacity::check(&application, follows_overflow));
-            found.extend(self.mixed_stores(&application));
+            if !around.is_constant_fill {
+                found.extend(self.mixed_stores(&application));
+            }
         }
         for diagnostic in found {
             self.findings.add(&instruction.span, diagnostic.about(application.spelling()));
@@ -196,14 +256,14 @@ impl<'a> Checker<'a> {
     fn mixed_stores(&mut self, application: &Application) -> Option<Diagnostic> {
         let provenance = application.provenance;
         let (target, is_bulk) = match application.op {
-            // PyPTO stages a tensor that is filled whole, and turns a run of constants into one store.
+            // PyPTO stages a tensor that is filled whole.
             Op::Assemble(store) if provenance(store.source).is_filled => {
                 let [source, target] = [store.source, store.target].map(|value| application.function.array(value));
                 (Some(store.target).filter(|_| source.zip(target).is_some_and(|(a, b)| a.has_other_shape(b)))?, true)
             }
             Op::Assemble(store) => (store.target, true),
             Op::Store(store) => (store.target, true),
-            Op::Write(write) if write.value.number().is_none() => (write.input, false),
+            Op::Write(write) => (write.input, false),
             _ => return None,
         };
         let tensor = provenance(target).tensor?;

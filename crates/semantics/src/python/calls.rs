@@ -68,6 +68,7 @@ impl Modules<'_> {
             Value::Builtin(name) => {
                 builtins::function(name, &positional, &keywords).or_else(|| Some(Value::unknown_from(&positional)))
             }
+            Value::Unknown(_) => Some(called.clone()),
             _ => None,
         };
         result.unwrap_or(Value::UNKNOWN)

@@ -100,7 +100,10 @@ impl Modules<'_> {
             Expression::Attribute(owner, name) => self.attribute(&evaluate(owner), name),
             Expression::Index(parts) => self.item(scope, &evaluate(&parts[0]), &parts[1])?,
             Expression::Call(call) => self.call(scope, call)?,
-            Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension)?,
+            Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension).unwrap_or_else(|| {
+                let sources = expression.names().into_iter().filter_map(|name| self.find(scope, name));
+                Value::unknown_from(&Vec::from_iter(sources))
+            }),
             Expression::Formatted(parts) => {
                 Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?)
             }
@@ -113,6 +116,11 @@ impl Modules<'_> {
 
     fn item(&self, scope: &Rc<Namespace>, container: &Value, index: &Expression) -> Option<Value> {
         match (container, index) {
+            (Value::Unknown(_), _) => Some(container.clone()),
+            // A slot of a declared buffer: `pl.MemRef("name", slots=2)[1]`.
+            (Value::Literal(buffer @ Expression::Call(_)), _) => Some(Value::Literal(Expression::Index(
+                [buffer.clone(), self.evaluate(scope, index).to_expression()?].into(),
+            ))),
             // A type, such as `pl.Tensor[[ROWS, 64], pl.FP32]`.
             (Value::Literal(name @ Expression::Symbol(_)), _) => {
                 let fields = self.evaluate(scope, index).to_expression()?;
@@ -150,6 +158,7 @@ impl Modules<'_> {
             }
             Value::Instance(class, names) => (class, names.own(name)),
             Value::Class(class) => (class, None),
+            Value::Unknown(_) => return owner.clone(),
             _ => return Value::UNKNOWN,
         };
         let Some(member) = own.clone().or_else(|| class.member(name)) else { return Value::UNKNOWN };

@@ -81,7 +81,15 @@ impl<'a> Modules<'a> {
     }
 
     pub fn open(&self, file: SourceFile) -> Rc<File> {
-        self.load(file).file.clone()
+        let module = self.load(file);
+        let has_kernels = self.kernels.borrow().iter().any(|kernel| Rc::ptr_eq(&kernel.file, &module.file));
+        // A file that only builds its kernels in functions has them built, where that takes no arguments.
+        for factory in module.file.script.factories.iter().filter(|_| !has_kernels) {
+            if let Some(function @ Value::Function(..)) = module.own(&factory.name) {
+                self.apply(&function, Vec::new(), Vec::new());
+            }
+        }
+        module.file.clone()
     }
 
     pub fn files(&self) -> Vec<Rc<File>> {

@@ -195,7 +195,9 @@ impl Modules<'_> {
             Expression::List(targets) | Expression::Tuple(targets) => {
                 let items = value.items().filter(|items| items.len() == targets.len());
                 for (position, target) in targets.iter().enumerate() {
-                    self.assign(scope, target, items.as_ref().map_or(Value::UNKNOWN, |items| items[position].clone()));
+                    let item =
+                        items.as_ref().map_or_else(|| Value::unknown_from([&value]), |items| items[position].clone());
+                    self.assign(scope, target, item);
                 }
             }
             Expression::Attribute(owner, name) => match self.evaluate(scope, owner) {
