@@ -146,6 +146,11 @@ pub fn constant(text: &str) -> Result<(String, String), &'static str> {
         .ok_or("expected a name and a value, such as ROWS=64")
 }
 
+pub fn world_size(text: &str) -> Result<u32, &'static str> {
+    let chips = text.strip_prefix("world_size=").and_then(|chips| chips.parse().ok());
+    chips.filter(|&chips| chips > 0).ok_or("a snapshot's only constant is its number of chips, as in world_size=2")
+}
+
 pub fn scalar(text: &str) -> Result<(String, Number), &'static str> {
     let (name, value) = constant(text)?;
     let whole = value.parse().ok().or(value.to_lowercase().parse::<bool>().ok().map(i64::from));

@@ -96,8 +96,9 @@ pub fn read_npy(source: &Source, most_bytes: usize) -> Result<Npy> {
         .find(|it| (it.1, it.0.bytes()) == (kind, width))
         .map(|it| it.0)
         .or(was_double.then_some(DataType::Fp32));
-    let data_type =
-        known.ok_or_else(|| source.error(format!("its type, `{stated}`, is none of PyPTO's; save BF16 as float32")))?;
+    let data_type = known.ok_or_else(|| {
+        source.error(format!("its type, `{stated}`, is none of PyPTO's; save BF16, FP8 and FP4 as float32"))
+    })?;
     let shape = Vec::from_iter(header.shape().iter().map(|it| *it as usize));
     let size = shape.iter().fold(width, |all, it| all.saturating_mul(*it));
     if size > most_bytes {
@@ -121,9 +122,14 @@ pub fn read_npy(source: &Source, most_bytes: usize) -> Result<Npy> {
     Ok(Npy { data_type, was_double, shape, bytes })
 }
 
-/// The type in which values of this one are saved.
+/// The type in which values of this one are saved. It holds each of them exactly.
 pub fn npy_type(of: DataType) -> DataType {
-    let otherwise = if of.is_float() { DataType::Fp32 } else { DataType::Int64 };
+    let otherwise = match of {
+        DataType::Int4 => DataType::Int8,
+        DataType::Uint4 => DataType::Uint8,
+        _ if of.is_float() => DataType::Fp32,
+        _ => DataType::Int64,
+    };
     TYPES.iter().find(|it| it.0 == of).map_or(otherwise, |it| it.0)
 }
 

@@ -6,6 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use tilescope_ir::flow::{Flow, Point};
 use tilescope_ir::lower::lower_snapshot;
+use tilescope_ir::{Kind, Loop, LoopKind};
 use tilescope_syntax::read_snapshot;
 
 const TILE: &str = "pl.Tile[[1, 8], pl.FP32, pl.MemRef(m, 0, 32), pl.Mem.Vec]";
@@ -75,5 +76,16 @@ proptest! {
                 prop_assert_eq!(&live, expected, "step {}\n{}", id, text);
             }
         }
+    }
+
+    #[test]
+    fn a_loops_trips_are_those_of_counting(start in -9..10i64, stop in -9..10i64, step in prop::sample::select(vec![-3, -1, 1, 2, 5i64])) {
+        let text = format!("def f():\n    for i in pl.range({start}, {stop}, {step}):\n        pass\n");
+        let program = lower_snapshot(&read_snapshot(&text));
+        let Kind::Loop(Loop { kind: LoopKind::Counted(range), .. }) = &program.functions[0].body.instructions[0].kind else {
+            panic!("{text}")
+        };
+        let counted = (0..).map(|trip| start + trip * step).take_while(|&counter| (stop - counter) * step > 0).count();
+        prop_assert_eq!(range.trips(), Some(counted as u64));
     }
 }

@@ -112,6 +112,8 @@ pub struct Compilation {
     pub hints: Vec<Diagnostic>,
     /// With the file that states it.
     pub platform: Option<(Platform, PathBuf)>,
+    /// How many chips a host's program was compiled for.
+    pub world_size: Option<u32>,
     /// Where each function's statements come from, according to the generated code.
     pub origins: BTreeMap<String, Vec<Origin>>,
     /// Why it failed, if no stage did.

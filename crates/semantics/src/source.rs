@@ -196,7 +196,8 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform, worl
     reading
 }
 
-fn set_world_size(program: &mut Program, ranks: i64) {
+/// Gives each `pld.world_size()` in a snapshot its value.
+pub fn set_world_size(program: &mut Program, ranks: i64) {
     for function in &mut program.functions {
         function.body.walk_mut(&mut |instruction| {
             if matches!(instruction.op(), Some(Op::Query(query)) if query.what == CoreQuery::WorldSize) {

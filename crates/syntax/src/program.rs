@@ -241,6 +241,11 @@ impl Statement {
             _ => None,
         }
     }
+
+    /// The name of the operation that it calls, without the namespace.
+    pub fn operation_name(&self) -> Option<&str> {
+        self.call()?.builtin()?.rsplit('.').next()
+    }
 }
 
 impl Function {

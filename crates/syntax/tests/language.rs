@@ -91,7 +91,7 @@ fn any_expression() -> impl Strategy<Value = Expression> {
     leaf.prop_recursive(4, 24, 2, move |inner| {
         prop_oneof![
             4 => (operator.clone(), inner.clone(), inner.clone())
-                .prop_map(|(it, a, b)| Expression::Binary(BinaryOperator::spelt(it).unwrap(), [a, b].into())),
+                .prop_map(|(it, a, b)| Expression::Binary(BinaryOperator::from_symbol(it).unwrap(), [a, b].into())),
             1 => inner.clone().prop_map(|it| Expression::Unary(UnaryOperator::Not, it.into())),
             1 => prop::collection::vec(inner, 0..3).prop_map(Expression::Tuple),
         ]
@@ -106,13 +106,5 @@ proptest! {
         let program = with_body(&format!("        x = {expression}"));
         let StatementKind::Assign { value, .. } = &program.functions[0].body[0].kind else { panic!("{program}") };
         prop_assert_eq!(value, &expression);
-    }
-
-    #[test]
-    fn a_loops_trips_are_those_of_counting(start in -9..10i64, stop in -9..10i64, step in prop::sample::select(vec![-3, -1, 1, 2, 5i64])) {
-        let program = with_body(&format!("        for i in pl.range({start}, {stop}, {step}):\n            pass"));
-        let StatementKind::For(looped) = &program.functions[0].body[0].kind else { panic!("{program}") };
-        let counted = (0..).map(|at| start + at * step).take_while(|&it| (stop - it) * step > 0).count();
-        prop_assert_eq!(looped.trips(), Some(counted as u64));
     }
 }

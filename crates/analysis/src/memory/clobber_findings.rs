@@ -22,7 +22,7 @@ impl Kernel<'_> {
             return Vec::new();
         }
         let Some(searched) = self.last_searchable_snapshot() else {
-            let message = "The dump holds only Buffer IR, so it is not checked for overflows or overwritten tiles.";
+            let message = "The dump holds only Buffer IR, so it is not checked for overwritten tiles.";
             let finding = Finding::new(Code::UncheckedMemory, message).remedy("Open the earlier snapshots too.");
             return vec![self.locate(finding, self.place(Some(last)))];
         };
@@ -49,7 +49,7 @@ impl Kernel<'_> {
 
     /// A snapshot after the mapped one may be cut off, or be in Buffer IR. Its missing tiles must not pass for sound.
     fn last_searchable_snapshot(&self) -> Option<usize> {
-        let (mapped, _) = self.snapshot(None).ok()?;
+        let (mapped, _) = self.snapshot(None).ok().filter(|&(_, document)| !self.is_buffer_ir(document))?;
         let reference = self.program_after(mapped);
         let later = self.tile_snapshots().rev().map(|(stage, _)| stage).take_while(|&stage| stage > mapped);
         for stage in later {

@@ -47,7 +47,8 @@ pub(super) fn has_addresses(function: &Function) -> bool {
         let offset = byte_count(&memref.offset).unwrap_or(0);
         lowest.entry(&memref.base).and_modify(|lowest| *lowest = offset.min(*lowest)).or_insert(offset);
     }
-    lowest.values().any(|&offset| offset > 0)
+    // A buffer of Buffer IR has a MemRef only if it has an address.
+    lowest.values().any(|&offset| offset > 0 || function.attributes.has_buffer_ir)
 }
 
 /// The rings of a function's queues, and the address after them.

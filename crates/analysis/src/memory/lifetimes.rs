@@ -3,23 +3,28 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use tilescope_ir::Function;
 use tilescope_ir::flow::{Flow, Liveness, Point, Storage, TileId};
-use tilescope_ir::ops::Op;
-use tilescope_ir::{Function, Instruction};
 use tilescope_model::Space;
 
+use super::clobbers::{self, Clobbers};
 use super::coverage::Coverage;
 use super::layout::Layout;
 use super::region::Region;
-use super::{Buffer, Clobber, Reserved, SpaceMap, TileType, clobbers};
+use super::{Buffer, Clobber, Reserved, SpaceMap, TileType};
 
-/// One for each space that the function uses, without its limit.
+/// One for each space that the function uses, without its limit, and without what only the text says.
 pub fn maps_of(function: &Function, has_addresses: bool) -> Vec<SpaceMap> {
     let flow = Flow::of(function);
     let layout = Layout::new(&flow, has_addresses);
     let liveness = flow.liveness();
     let regions = layout.regions(&flow);
-    let clobbers = clobbers::find(&flow, &liveness, &layout, &regions);
+    // Buffer IR hands data on by writing at another buffer's address, so there an overwrite is no fault.
+    let clobbers = if function.attributes.has_buffer_ir {
+        Clobbers::default()
+    } else {
+        clobbers::find(&flow, &liveness, &layout, &regions)
+    };
 
     let mut by_space: BTreeMap<Space, Vec<Buffer>> = BTreeMap::new();
     if !layout.reserved.is_empty() {
@@ -106,13 +111,6 @@ fn usage(flow: &Flow, liveness: &Liveness, regions: &[Option<Region>], space: Sp
     Usage { by_line, peak_bytes, peak_line, least_bytes }
 }
 
-fn operation_name(instruction: &Instruction) -> Option<String> {
-    match instruction.op()? {
-        Op::Alias(_) => None,
-        op => op.name().rsplit('.').next().filter(|name| !name.is_empty()).map(String::from),
-    }
-}
-
 fn buffers(flow: &Flow, liveness: &Liveness, layout: &Layout) -> Vec<(Space, Buffer)> {
     let mut last_lines = Vec::from_iter(flow.definitions.iter().map(|own| flow.steps[own.step].lines.last));
     let mut uses = vec![BTreeSet::new(); flow.definitions.len()];
@@ -144,9 +142,9 @@ fn buffers(flow: &Flow, liveness: &Liveness, layout: &Layout) -> Vec<(Space, Buf
             first_line: step.lines.first,
             last_line,
             uses: uses.into_iter().collect(),
-            operation: step.instruction.and_then(operation_name),
+            operation: None,
             is_alias: matches!(tile.storage, Storage::SameAs(_) | Storage::Within(_)),
-            tile: TileType::of(flow, definition),
+            tile: TileType::of(definition.ty),
             source: None,
         };
         buffers.push((space, buffer));

@@ -8,6 +8,7 @@ mod layout;
 mod lifetimes;
 mod region;
 mod scalars;
+mod spelling;
 mod tile_type;
 
 use rayon::prelude::*;
@@ -20,12 +21,12 @@ use crate::passes::Kernel;
 pub use clobbers::Clobber;
 pub use layout::Reserved;
 pub use lifetimes::maps_of;
+use spelling::Spellings;
 pub use tile_type::{NamedTile, TileType};
 
 const ALLOCATION: &str = "AllocateMemoryAddr";
 /// The type that `LowerTileToBuffer` puts in the place of tiles.
 const BUFFER_TYPE: &str = "ir.BufferType(";
-const IN_BUFFER_IR: &str = "a memory map needs a snapshot with tiles, and Buffer IR has none";
 
 #[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
 pub struct MemoryOptions {
@@ -130,11 +131,11 @@ impl Kernel<'_> {
     }
 
     fn snapshot(&self, stage: Option<usize>) -> Result<(usize, Document), String> {
-        if self.snapshots().next().is_none() {
+        let Some(last) = self.snapshots().next_back() else {
             return Err("a memory map needs PyPTO's snapshots; compile with `dump_passes=True`".into());
-        }
+        };
         let Some(wanted) = stage.or(self.allocation()) else {
-            return self.tile_snapshots().next_back().ok_or_else(|| IN_BUFFER_IR.into());
+            return Ok(self.tile_snapshots().next_back().unwrap_or(last));
         };
         let found = self.snapshots().find(|&(at, _)| at == wanted);
         found.ok_or_else(|| "that stage is not a whole snapshot of PyPTO's IR".into())
@@ -142,19 +143,21 @@ impl Kernel<'_> {
 
     pub fn memory(&self, options: MemoryOptions) -> Result<MemoryPlan, String> {
         let (at, document) = self.snapshot(options.stage)?;
-        if self.is_buffer_ir(document) {
-            return Err(IN_BUFFER_IR.into());
-        }
-        let (program, stage_name) = (self.open.lowered(document), self.stages[at].name.clone());
+        let syntax = self.open.program(document).unwrap_or_default();
+        let program = self.open.lower(document, &syntax);
+        let stage_name = self.stages[at].name.clone();
         let has_addresses = self.has_addresses(at, &program);
         let mut memory: Vec<SpaceMap> =
             program.functions.par_iter().flat_map_iter(|it| maps_of(it, has_addresses)).collect();
         if memory.is_empty() {
-            return Err(match self.open.program(document).unwrap_or_default().problems.first() {
+            return Err(match syntax.problems.first() {
                 Some(problem) => format!(
                     "line {} of the snapshot after `{stage_name}` cannot be parsed: {}",
                     problem.line, problem.message
                 ),
+                None if self.is_buffer_ir(document) => {
+                    format!("no buffer has an address after `{stage_name}`; its planner leaves that to the assembler")
+                }
                 None if self.stages[..=at].iter().any(|stage| stage.name == "InitMemRef") => {
                     "the program has no tiles".into()
                 }
@@ -164,12 +167,15 @@ impl Kernel<'_> {
         let stated = options.platform.or(self.platform.as_ref().map(|it| it.0));
         let (platform, slack) = capacities(&memory, stated, has_addresses && options.platform.is_none());
         let sources = self.source_map(document);
+        let spellings = Spellings::of(&syntax);
         for map in &mut memory {
             map.limit_bytes =
                 platform.capacity(map.space).map(|bytes| bytes + if map.space == Space::Vec { slack } else { 0 });
-            map.buffers
-                .iter_mut()
-                .for_each(|buffer| buffer.source = sources.get(&buffer.first_line).map(|frames| frames[0].0.clone()));
+            for buffer in &mut map.buffers {
+                buffer.source = sources.get(&buffer.first_line).map(|frames| frames[0].0.clone());
+                buffer.operation = spellings.operation(buffer.first_line).map(String::from);
+                buffer.tile.respell(&spellings, buffer.first_line, &buffer.name);
+            }
         }
         Ok(MemoryPlan {
             build: self.open.name.clone(),

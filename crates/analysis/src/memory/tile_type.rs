@@ -1,12 +1,13 @@
 //! A tile's type, as the map and the viewer show it.
 
 use serde::Serialize;
-use tilescope_ir::flow::{Definition, Flow};
+use tilescope_ir::flow::Flow;
 use tilescope_ir::print::expression_text;
-use tilescope_ir::{Expr, Function, MemRef, Pad};
+use tilescope_ir::{ArrayType, Expr, MemRef, Pad};
 use tilescope_model::{Document, Space};
 use ts_rs::TS;
 
+use super::spelling::Spellings;
 use crate::passes::OpenBuild;
 
 /// A tile's type, with the layout that a dump leaves implicit.
@@ -34,31 +35,30 @@ pub struct NamedTile {
     pub tile: TileType,
 }
 
-fn written(function: &Function, expression: &Expr) -> String {
-    match expression.known() {
-        Some(value) => value.to_string(),
-        None if *expression == Expr::Unknown => "?".into(),
-        None => expression_text(function, expression),
-    }
+/// An extent that is not a constant is a question mark, until [`TileType::respell`] has the text's word for it.
+fn texts(extents: &[Expr]) -> Vec<String> {
+    extents.iter().map(|extent| extent.known().map_or("?".into(), |value| value.to_string())).collect()
 }
 
 impl TileType {
-    pub(super) fn of(flow: &Flow, definition: &Definition) -> TileType {
-        let tile = definition.ty;
-        let texts = |extents: &[Expr]| Vec::from_iter(extents.iter().map(|extent| written(flow.function, extent)));
-        // A type holds only constants, and the instruction knows the variables.
-        let stated = flow.steps[definition.step].instruction.and_then(|instruction| instruction.valid_limit.clone());
-        let shape = texts(&tile.shape());
-        let valid_shape = texts(&stated.unwrap_or_else(|| tile.valid_shape()));
+    pub(super) fn of(tile: &ArrayType) -> TileType {
         let layout = tile.full_tile_layout();
         TileType {
-            valid_shape: (valid_shape != shape).then_some(valid_shape),
-            shape,
+            shape: texts(&tile.shape()),
+            valid_shape: tile.has_partial_valid_shape().then(|| texts(&tile.valid_shape())),
             data_type: tile.data_type.as_str().into(),
             blayout: layout.map(|(blayout, _, _)| blayout.into()),
             slayout: layout.map(|(_, slayout, _)| slayout.into()),
             fractal: layout.map(|(_, _, fractal)| fractal),
             pad: Pad::NAMES.iter().find(|(_, pad)| Some(*pad) == tile.pad).map(|(name, _)| (*name).into()),
+        }
+    }
+
+    /// Takes the extents from the annotation of the name that is defined on this line.
+    pub(super) fn respell(&mut self, spellings: &Spellings, line: u32, name: &str) {
+        if let Some([shape, valid_shape]) = spellings.shapes(line, name) {
+            self.valid_shape = (valid_shape != shape).then_some(valid_shape);
+            self.shape = shape;
         }
     }
 }
@@ -67,19 +67,29 @@ impl OpenBuild {
     /// Carries and the results of loops too, which have no annotation.
     pub fn tiles(&self, document: Document) -> Vec<NamedTile> {
         let mut tiles = Vec::new();
-        for function in &self.lowered(document).functions {
+        let syntax = self.program(document).unwrap_or_default();
+        let spellings = Spellings::of(&syntax);
+        for function in &self.lower(document, &syntax).functions {
             let flow = Flow::of(function);
             let describe = |memref: &MemRef| {
-                format!("{} bytes at {} of {}", memref.size, written(function, &memref.offset), memref.base)
+                let offset = memref.offset.known().map_or(memref.offset.clone(), Expr::Integer);
+                format!("{} bytes at {} of {}", memref.size, expression_text(function, &offset), memref.base)
             };
             for tile in flow.tiles.iter().filter(|tile| !tile.name.is_empty()) {
+                let definition = &flow.definitions[tile.definition];
+                let mut tile_type = TileType::of(tile.ty);
+                tile_type.respell(
+                    &spellings,
+                    flow.steps[definition.step].lines.first,
+                    flow.tiles[definition.tile].name,
+                );
                 tiles.push(NamedTile {
                     name: tile.name.into(),
                     first_line: function.span.lines.first,
                     last_line: function.span.lines.last,
                     space: tile.ty.space,
                     memref: tile.ty.memref.as_deref().map(describe),
-                    tile: TileType::of(&flow, &Definition { ty: tile.ty, ..flow.definitions[tile.definition] }),
+                    tile: tile_type,
                 });
             }
         }

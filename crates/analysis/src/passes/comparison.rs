@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use tilescope_model::{Document, Space, Status, locations};
+use tilescope_model::{Document, Language, Space, Status, locations};
 use ts_rs::TS;
 
 use super::{Kernel, OpenBuild, pairing};
@@ -128,7 +128,9 @@ fn counts(kernels: [Kernel; 2], documents: [Document; 2]) -> (u32, u32) {
     // Only where ruff was installed are there two blank lines before the class. Printing both again evens that out.
     let is_formatted = |lines: &[&str]| lines.windows(3).any(|it| it == ["", "", "@pl.program"]);
     let reprint = |side: usize| {
-        Some(kernels[side].open.program(documents[side]).filter(|it| it.problems.is_empty())?.to_string())
+        let text = kernels[side].open.build.texts.string(documents[side]);
+        let program = (documents[side].language == Language::Pypto).then(|| tilescope_syntax::parse(&text))?;
+        program.problems.is_empty().then(|| program.to_string())
     };
     let reprinted = (is_formatted(&lines[0]) != is_formatted(&lines[1])).then(|| reprint(0).zip(reprint(1))).flatten();
     let [old, new] = reprinted.as_ref().map_or(lines, |(old, new)| [old, new].map(|text| text.lines().collect()));

@@ -19,14 +19,9 @@ pub struct FunctionSource {
     pub lines: Vec<u32>,
 }
 
-/// Without its namespace.
-fn operation_name(statement: &Statement) -> Option<&str> {
-    statement.call()?.builtin()?.rsplit('.').next()
-}
-
 /// What a statement defines and does, as it stays from pass to pass.
 fn gist(statement: &Statement) -> (&str, &str) {
-    let operation = match operation_name(statement) {
+    let operation = match statement.operation_name() {
         Some("assemble") => "store",
         Some("slice") => "load",
         other => other.unwrap_or_default(),
@@ -43,7 +38,7 @@ fn placed<'s, 'o>(
     let known: rustc_hash::FxHashSet<&OriginRole> = roles.iter().collect();
     let role = |statement: &Statement| {
         // PyPTO generates one `pto.tstore` for each call of this name.
-        if operation_name(statement) == Some("store") {
+        if statement.operation_name() == Some("store") {
             return Some(OriginRole::Stores);
         }
         let target =

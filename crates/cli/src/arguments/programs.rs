@@ -9,7 +9,7 @@ use tilescope_workspace::{Engine, InputQuery, RunQuery, SourceQuery, VerifyQuery
 
 use super::Window;
 use super::builds::Choice;
-use crate::values::{constant, folder, not_negative, platform, scalar, shape, size};
+use crate::values::{constant, folder, not_negative, platform, scalar, shape, size, world_size};
 
 #[derive(Debug, Subcommand)]
 pub enum ProgramCommand {
@@ -205,6 +205,9 @@ pub struct VerifyOptions {
     /// With --races, only this run
     #[arg(long, value_name = "NAME", requires = "races")]
     pub run: Option<String>,
+    /// How many chips the host has, which is a snapshot's only constant [default: as in distributed_meta.json]
+    #[arg(long, value_name = "world_size=N", value_parser = world_size, conflicts_with = "races")]
+    constant: Option<u32>,
     #[command(flatten)]
     given: Given,
     #[command(flatten)]
@@ -216,6 +219,7 @@ impl From<&VerifyOptions> for VerifyQuery {
         VerifyQuery {
             selection: (&options.choice).into(),
             takes_each_function: options.each_function,
+            world_size: options.constant,
             inputs: options.given.query(Some(&options.running)),
         }
     }

@@ -33,6 +33,7 @@ mod limits;
 mod manual;
 mod memory;
 mod names;
+mod newer_dumps;
 #[cfg(target_os = "linux")]
 mod outputs;
 mod pass_logs;
@@ -53,3 +54,4 @@ mod triton_properties;
 mod tritonparse;
 mod variations;
 mod verifying;
+mod verifying_cores;

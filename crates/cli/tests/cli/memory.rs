@@ -133,7 +133,7 @@ fn lifetimes_follow_loops_and_carries() {
 fn scratch_windows_queues_and_updates_are_judged_by_their_bytes() {
     let (wide, read) = ("a: [4, 16]@0 = pl.tile.load(x)", "pl.tile.store(kept, [0, 0], x)");
     let with_scratch = |address: u32| {
-        let scratch = format!("work: [4, 16]@{address} = pl.tile.create([4, 16])");
+        let scratch = format!("work: [4, 16]@{address} = pl.tile.create([4, 16], pl.FP32)");
         clobbers(&[
             wide,
             "kept: [1, 8]@256 = pl.tile.load(x)",
@@ -160,7 +160,10 @@ fn scratch_windows_queues_and_updates_are_judged_by_their_bytes() {
         json!([])
     );
     assert_eq!(clobbers(&["kept: [1, 8]@0 = pl.tile.load(x)", "pl.tile.write(kept, [0, 0], 1.0)", read]), json!([]));
-    assert_eq!(clobbers(&["kept: [1, 8]@0 = pl.tile.load(x)", "m: [1, 8]@0 = pl.tile.move(kept)", read]), json!([]));
+    assert_eq!(
+        clobbers(&["kept: [1, 8]@0 = pl.tile.load(x)", "m: [1, 8]@0 = pl.tile.move(kept, pl.Mem.Vec)", read]),
+        json!([])
+    );
 
     let in_loop = |range: &str| {
         clobbers(&[
@@ -289,7 +292,7 @@ fn a_last_snapshot_without_the_tiles_hides_no_clobber() {
     let alone = Folder::new();
     alone.write(&last, IN_BUFFER_IR);
     assert!(alone.finding("unchecked-memory").is_some());
-    assert_contains(alone.refusal("memory case"), "Buffer IR");
+    assert_eq!(alone.ask("memory case")["memory"][0]["peak_bytes"], 32);
 }
 
 #[test]

@@ -127,7 +127,7 @@ fn a_missing_store_cannot_hide_and_nor_can_a_fault_behind_nans() {
 fn what_cannot_be_run_is_unchecked_and_fails_the_gate() {
     let folder = copy_of("crates/cli/tests/recorded/rotation");
     plant(&folder, 13..14, "pl.tile.muls(", |it| it.replace("tile.muls(", "tile.novel("));
-    plant(&folder, 15..16, "pl.tile.load(", |it| it.replace("[0, 0]", "[4, 0]"));
+    plant(&folder, 15..16, "pl.tile.store(", |line| line.replace("[0, 0]", "[4, 0]"));
     (34..50).for_each(|index| {
         glob::glob(&format!("{}/{index}_*", folder.path("passes_dump").display()))
             .unwrap()
@@ -139,8 +139,17 @@ fn what_cannot_be_run_is_unchecked_and_fails_the_gate() {
         (1, &Value::Null, json!([13, 15]))
     );
     assert_contains(&found["unchecked"][0]["reason"], "`pl.tile.novel` is not supported");
-    assert_contains(&found["unchecked"][1]["reason"], "indices 4 to 11 on axis 0 of `x`");
+    assert_contains(&found["unchecked"][1]["reason"], "indices 4 to 11 on axis 0 of `out`");
     assert_contains(pick(&found["findings"], &["code"]), "unchecked-stage");
+}
+
+#[test]
+fn a_pass_that_makes_a_load_run_past_the_end_is_wrong() {
+    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    plant(&folder, 15..16, "pl.tile.load(", |line| line.replace("[0, 0]", "[4, 0]"));
+    let (status, found) = reply(&folder, "verify case");
+    assert_eq!((status, first_wrong(&found)), (1, json!([15, "LegalizeTileCast", "value"])));
+    assert_contains(&found["first_wrong"]["statement"]["text"], "pl.tile.load(x__ssa_v0, [4, 0]");
 }
 
 #[test]

@@ -148,7 +148,7 @@ impl<'a> Builder<'a> {
         }
 
         let mut nodes = Vec::new();
-        if !mentions.is_empty() {
+        if !block.values.is_empty() {
             let id = self.add(step);
             let is_for_loop = ends_trip || block.exit != Exit::Yield;
             for (position, value) in block.values.iter().enumerate() {

@@ -108,9 +108,10 @@ impl<'e> Body<'_, 'e> {
                 .flat_map(|own| own.calls())
                 .any(|call| call.builtin().is_some_and(|path| path.ends_with("get_subblock_idx")))
         };
+        // `ExpandMixedKernel` marks a function that is not split, and only a later pass makes its second lane idle.
+        let is_marked = syntax.attribute("dual_aiv_dispatch").is_some_and(|dual| dual.constant() == Some(1));
         self.function.attributes.is_dual =
-            syntax.attribute("dual_aiv_dispatch").is_some_and(|dual| dual.constant() == Some(1))
-                || syntax.attribute("split_aiv").is_some() && asks_lane();
+            is_marked && split.is_some() || (is_marked || syntax.attribute("split_aiv").is_some()) && asks_lane();
 
         for (position, parameter) in syntax.parameters.iter().enumerate() {
             self.parameter(parameter, given.map(|given| given.get(position)));

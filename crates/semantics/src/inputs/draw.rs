@@ -30,6 +30,11 @@ impl Draw {
     /// Draws no values at all.
     pub const NOTHING: Draw = Draw { extent: 0, ..Draw::FIRST };
 
+    /// Integers of 16 bits are mostly data. They are taken for indices once the widest draw has been given up.
+    fn takes_for_index(self, data_type: DataType) -> bool {
+        data_type.bits() >= if self.greatest_index == Draw::INDICES[0] { 32 } else { 16 }
+    }
+
     pub fn fill(self, data_type: DataType, count: usize, seed: u64) -> Fill {
         if self == Draw::NOTHING {
             return Fill::Unknown;
@@ -40,7 +45,7 @@ impl Draw {
         let elements = if data_type.is_float() {
             let (least, greatest) = self.floats;
             Elements::Floats((0..count).map(|_| least + (greatest - least) * random.f32()).collect())
-        } else if data_type.bits() < 32 {
+        } else if !self.takes_for_index(data_type) {
             let (least, greatest) = if data_type == DataType::Bool { (0, 1) } else { bounds(data_type) };
             Elements::Integers((0..count).map(|_| random.i64(least.max(-127)..=greatest.min(127))).collect())
         } else {

@@ -334,6 +334,8 @@ impl Machine for Step<'_, '_, '_> {
         let is_cube = share.vector == 0;
         // The sender waits for its own kind at once, which orders at least as much, and then owes itself the event.
         match receivers {
+            // Two lanes that also stand for the cube must both have come here before either goes on as the cube.
+            EventReceivers::OtherHalf if share.cube == 1 => _ = self.exchange(Party::Lanes, Vec::new())?,
             EventReceivers::OtherHalf => {}
             EventReceivers::Lanes => _ = self.exchange(Party::Lanes, Vec::new())?,
             EventReceivers::SameKind => {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use tilescope_ir::{Cause, Fault, Function};
+use tilescope_ir::{Cause, DataType, Fault, Function};
 use tilescope_model::wording::listed;
 
 use super::Verifier;
@@ -17,12 +17,32 @@ const LONG_RUN: u64 = 1_000_000;
 
 type Reference = (Case, Results);
 
+fn has_drawn(case: &Case, is_wanted: impl Fn(DataType) -> bool) -> bool {
+    case.inputs.iter().any(|input| input.is_generated && is_wanted(input.data_type))
+}
+
+/// A dry run does not see where an index into a tile leads. So if the real run strays, or gives no number at all,
+/// smaller indices are tried.
+fn with_indices_in_range(draw: Draw, run: &dyn Fn(Draw) -> Result<Reference>) -> Result<(Draw, Reference)> {
+    let first = run(draw)?;
+    let is_in_range = |(_, results): &Reference| !results.reads_outside && results.finite > 0;
+    if !is_in_range(&first) && has_drawn(&first.0, |of| !of.is_float() && of.bits() >= 16) && first.1.steps < LONG_RUN {
+        for greatest_index in Draw::INDICES.into_iter().filter(|&index| index < draw.greatest_index) {
+            let smaller = Draw { greatest_index, ..draw };
+            if let Some(reference) = run(smaller).ok().filter(is_in_range) {
+                return Ok((smaller, reference));
+            }
+        }
+    }
+    Ok((draw, first))
+}
+
 /// `run` gives a draw's reference. Another draw joins the first only if it shows more.
 fn varied(draw: Draw, run: &dyn Fn(Draw) -> Result<Reference>, is_thorough: bool) -> Result<Vec<Reference>> {
-    let mut references = vec![run(draw)?];
-    let is_drawn =
-        |is_float| references[0].0.inputs.iter().any(|it| it.is_generated && it.data_type.is_float() == is_float);
-    let (has_floats, has_integers) = (is_drawn(true), is_drawn(false));
+    let (draw, first) = with_indices_in_range(draw, run)?;
+    let has_floats = has_drawn(&first.0, DataType::is_float);
+    let has_integers = has_drawn(&first.0, |of| !of.is_float());
+    let mut references = vec![first];
     for floats in Draw::FLOATS.into_iter().skip(1).filter(|_| has_floats) {
         let fewest = references.last().map_or(0, |it| it.1.not_finite);
         references.extend(
@@ -112,12 +132,13 @@ impl Verifier<'_> {
             return Ok(vec![(case, results.corrected(&supplied.expected)?)]);
         }
         let wrote = references.iter().any(|it| it.1.not_finite > 0);
-        references.retain(|it| it.1.finite > 0);
-        match references.is_empty() {
-            true => {
-                Err(Fault::invalid(if wrote { "all that it writes is NaN or infinite" } else { "it writes nothing" }))
-            }
-            false => Ok(references),
+        let has_integers = references.iter().any(|(case, _)| has_drawn(case, |of| !of.is_float()));
+        references.retain(|(_, results)| results.finite > 0);
+        if !references.is_empty() {
+            return Ok(references);
         }
+        let outcome = if wrote { "all that it writes is NaN or infinite" } else { "it writes nothing" };
+        let advice = if has_integers { " with synthetic integers; give real ones with --inputs" } else { "" };
+        Err(Fault::invalid(format!("{outcome}{advice}")))
     }
 }

@@ -8,6 +8,7 @@ use tilescope_analysis::passes::Kernel;
 use tilescope_ir::Program;
 use tilescope_model::wording::{counted, listed};
 use tilescope_model::{BuildPlace, Code, Document, Finding, Language, Platform, SourcePlace, Status};
+use tilescope_semantics::source::set_world_size;
 use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
 use tilescope_semantics::{Difference, Mode, Place, Settings};
 use ts_rs::TS;
@@ -23,6 +24,8 @@ pub struct VerifyQuery {
     /// Each kernel alone, and not the whole program.
     pub takes_each_function: bool,
     pub inputs: InputQuery,
+    /// How many chips the host has. By default, as many as the build was compiled for.
+    pub world_size: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
@@ -139,16 +142,20 @@ fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
 }
 
 /// A snapshot's typed IR, and the first part of its text that was not understood.
-fn lowered(kernel: Kernel, document: Option<Document>) -> (Arc<Program>, Option<String>) {
+fn lowered(kernel: Kernel, document: Option<Document>, world_size: Option<u32>) -> (Arc<Program>, Option<String>) {
     let Some(document) = document else { return Default::default() };
     let syntax = kernel.open.program(document).unwrap_or_default();
     let problem = syntax.problems.first().map(|first| format!("line {} cannot be read: {}", first.line, first.message));
-    (kernel.open.lower(document, &syntax), problem)
+    let mut program = kernel.open.lower(document, &syntax);
+    if let Some(chips) = world_size.or(kernel.world_size) {
+        set_world_size(Arc::make_mut(&mut program), chips.into());
+    }
+    (program, problem)
 }
 
-fn snapshots_of<'a>(kernel: Kernel<'a>, stages: &[Dumped]) -> Vec<Snapshot<'a>> {
+fn snapshots_of<'a>(kernel: Kernel<'a>, stages: &[Dumped], world_size: Option<u32>) -> Vec<Snapshot<'a>> {
     let runs = Vec::from_iter(stages.chunk_by(|a, b| a.1 == b.1));
-    let programs: Vec<_> = runs.par_iter().map(|same_text| lowered(kernel, same_text[0].1)).collect();
+    let programs: Vec<_> = runs.par_iter().map(|same_text| lowered(kernel, same_text[0].1, world_size)).collect();
     let mut snapshots = Vec::new();
     for (same_text, (program, problem)) in runs.into_iter().zip(programs) {
         for &(at, document) in same_text {
@@ -359,7 +366,7 @@ impl Workspace {
             return Err(no_snapshots());
         }
         for &(entry, kernel, ref stages) in &runnable {
-            let snapshots = snapshots_of(kernel, stages);
+            let snapshots = snapshots_of(kernel, stages, query.world_size);
             let verifier =
                 Verifier::new(&snapshots, &supplied, query.inputs.tolerance, settings_of(kernel, &query.inputs));
             let functions = match &query.selection.function {

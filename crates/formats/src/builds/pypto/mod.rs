@@ -25,7 +25,9 @@ pub fn find_companions(dump: &Path, build: Option<&Path>, options: &ReadOptions)
         paths
     };
     let mut paths: Vec<_> = entries(dump).into_iter().filter(|path| plain_name(path).ends_with(".log")).collect();
-    paths.extend(build.map(|build| build.join("compiled_meta.json")));
+    for name in ["compiled_meta.json", "distributed_meta.json"] {
+        paths.extend(build.map(|build| build.join(name)));
+    }
     let mut folders: Vec<_> = build.into_iter().flat_map(|build| OUTPUT_FOLDERS.map(|name| build.join(name))).collect();
     let mut searched = Vec::from_iter(build.map(Path::to_owned));
     for _ in 1..DEEPEST_OUTPUT {

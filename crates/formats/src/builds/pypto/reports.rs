@@ -23,7 +23,7 @@ enum Report {
 fn kind_of(path: &Path) -> Option<Report> {
     Some(match &plain_name(path)[..] {
         super::manifest::NAME => Report::Manifest,
-        "compiled_meta.json" => Report::Meta,
+        "compiled_meta.json" | "distributed_meta.json" => Report::Meta,
         "pipeline_profile.json" => Report::Profile,
         "perf_hints.log" => Report::Hints,
         "codegen_errors.txt" => Report::Errors,
@@ -63,6 +63,12 @@ pub(super) fn read(files: &[Source], compilation: &mut Compilation, build: &mut 
     }
 }
 
+#[derive(Deserialize)]
+struct DistributedConfig {
+    #[serde(default)]
+    device_ids: Vec<i64>,
+}
+
 fn read_meta(
     source: &Source,
     compilation: &mut Compilation,
@@ -77,6 +83,11 @@ fn read_meta(
                 compilation.platform =
                     platform.map(|it| (it, source.path().to_owned())).or(compilation.platform.take());
                 build.environment.extend(name.map(|name| (key.to_owned(), name)));
+                Ok(())
+            }
+            "distributed_config" => {
+                let config: Option<DistributedConfig> = stream.value()?;
+                compilation.world_size = config.map(|config| config.device_ids.len() as u32).filter(|&chips| chips > 0);
                 Ok(())
             }
             _ => stream.skip(),
