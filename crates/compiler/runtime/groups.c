@@ -1,10 +1,12 @@
-/* A cube and its two vector lanes take turns on one thread. Each has its own memories, and gives up its turn when it
- * pops from an empty queue. The queues lie in global memory and have no limit. */
+/* A cube and its two vector lanes are a group, and take turns on one thread. So do all the groups of a task whose blocks
+ * wait for each other. Each core has its own memories, and gives up its turn when it must wait. The queues lie in global
+ * memory and have no limit. */
 #include "runtime.h"
 
 #include <ucontext.h>
 
 #define PARTS 3
+#define EVENTS 32
 #define STACK_BYTES (4 << 20)
 
 /* The most that any platform has. */
@@ -30,19 +32,35 @@ typedef struct {
   int is_done;
 } ts_part;
 
+/* A barrier. */
+typedef struct {
+  int64_t arrived, round;
+} ts_meeting;
+
 typedef struct ts_group {
   /* The cube, and then the lanes. */
   ts_part parts[PARTS];
-  /* By whether they lead to the cube, and by lane. */
+  /* By whether they lead to the cube, and by lane. An event counts how often it is set and not yet waited for. */
   ts_queue queues[2][2];
-  ucontext_t scheduler;
-  int count, idle_turns;
+  int64_t events[2][2][EVENTS];
+  ts_meeting lanes_meet;
+  struct ts_crew *crew;
 } ts_group;
+
+/* The groups that one thread runs. */
+typedef struct ts_crew {
+  TS_LIST(ts_group *) groups;
+  ts_meeting barriers[TS_PARTIES];
+  ucontext_t scheduler;
+  /* The cores that are running, and the turns since any of them got further. */
+  int64_t count, idle_turns;
+} ts_crew;
 
 static __thread ts_part *starting;
 
-ts_group *ts_new_group(void) {
+static void add_group(ts_crew *crew) {
   ts_group *const group = memset(ts_resize(0, sizeof *group), 0, sizeof *group);
+  group->crew = crew;
   EACH(at, PARTS) {
     ts_part *const part = &group->parts[at];
     part->core = (ts_core){.lane = ts_max(at - 1, 0), .is_cube = at == 0, .group = group};
@@ -54,14 +72,20 @@ ts_group *ts_new_group(void) {
       if (at < 2 && (at == 0) != (space == TS_VEC)) memset(part->core.memory[space], 0xFF, (size_t)capacities[space]);
     }
   }
-  return group;
+  TS_APPEND(crew->groups, group);
+}
+
+ts_crew *ts_new_crew(void) {
+  ts_crew *const crew = memset(ts_resize(0, sizeof *crew), 0, sizeof *crew);
+  add_group(crew);
+  return crew;
 }
 
 static void run_part(void) {
   ts_part *const part = starting;
   part->core.task->kernel->run(&part->core, part->core.task->arguments);
   part->is_done = 1;
-  part->core.group->idle_turns = 0;
+  part->core.group->crew->idle_turns = 0;
 }
 
 static void release(ts_message *message) {
@@ -69,32 +93,87 @@ static void release(ts_message *message) {
   free(message);
 }
 
-void ts_run_block(ts_group *group, ts_task *task, int64_t block) {
-  ts_part *const parts = group->parts + !task->kernel->cubes;
-  group->count = task->kernel->cubes + task->kernel->lanes;
-  group->idle_turns = 0;
+static void prepare(ts_group *group, ts_task *task, int64_t block) {
   EACH(way, 2) EACH(lane, 2) group->queues[way][lane] = (ts_queue){0, &group->queues[way][lane].first};
-  EACH(at, group->count) {
-    parts[at].core.task = task, parts[at].core.block = block, parts[at].core.blocks = task->blocks;
-    parts[at].is_done = 0;
-    if (group->count == 1) continue;
-    getcontext(&parts[at].context);
-    parts[at].context.uc_stack = (stack_t){.ss_sp = parts[at].stack, .ss_size = STACK_BYTES};
-    parts[at].context.uc_link = &group->scheduler;
-    makecontext(&parts[at].context, run_part, 0);
+  memset(group->events, 0, sizeof group->events);
+  EACH(at, PARTS) {
+    ts_part *const part = &group->parts[at];
+    part->core.task = task, part->core.block = block, part->core.blocks = task->blocks;
+    part->is_done = at == 0 ? !task->kernel->cubes : at > task->kernel->lanes;
+    if (part->is_done || group->crew->count == 1) continue;
+    getcontext(&part->context);
+    part->context.uc_stack = (stack_t){.ss_sp = part->stack, .ss_size = STACK_BYTES};
+    part->context.uc_link = &group->crew->scheduler;
+    makecontext(&part->context, run_part, 0);
   }
+}
+
+void ts_run_blocks(ts_crew *crew, ts_task *task, int64_t first, int64_t count) {
+  while (crew->groups.count < count) {
+    ts_account(0, 0, STACK_BYTES);
+    add_group(crew);
+  }
+  crew->count = count * (task->kernel->cubes + task->kernel->lanes);
+  crew->idle_turns = 0;
+  EACH(block, count) prepare(crew->groups.items[block], task, first + block);
   for (int is_busy = 1; is_busy;) {
     is_busy = 0;
-    EACH(at, group->count) {
-      if (parts[at].is_done) continue;
-      starting = &parts[at];
-      if (group->count == 1) run_part();
-      else swapcontext(&group->scheduler, &parts[at].context);
+    EACH(block, count) EACH(at, PARTS) {
+      starting = &crew->groups.items[block]->parts[at];
+      if (starting->is_done) continue;
+      if (crew->count == 1) run_part();
+      else swapcontext(&crew->scheduler, &starting->context);
       is_busy = 1;
     }
   }
-  EACH(way, 2) EACH(lane, 2)
-    for (ts_message *left = group->queues[way][lane].first, *next; left; left = next) next = left->next, release(left);
+  EACH(block, count) EACH(way, 2) EACH(lane, 2)
+    for (ts_message *left = crew->groups.items[block]->queues[way][lane].first, *next; left; left = next) next = left->next, release(left);
+}
+
+/* Lets the others take a turn. It fails once all have had one, and none got further. */
+static void give_way(TS_PLACE, ts_core *core, const char *deadlock) {
+  ts_crew *const crew = core->group->crew;
+  ts_require(file, line, ++crew->idle_turns < crew->count + (crew->count > 1), deadlock);
+  swapcontext(&((ts_part *)core)->context, &crew->scheduler);
+}
+
+static void meet(TS_PLACE, ts_core *core, ts_meeting *meeting, int64_t needed) {
+  const int64_t round = meeting->round;
+  core->group->crew->idle_turns = 0;
+  if (++meeting->arrived == needed) *meeting = (ts_meeting){0, round + 1};
+  while (meeting->round == round) give_way(file, line, core, "deadlock: this waits for other cores, and some never come here");
+  core->group->crew->idle_turns = 0;
+}
+
+void ts_barrier(TS_PLACE, ts_core *core, ts_party party) {
+  const ts_kernel *const kernel = core->task->kernel;
+  const int64_t in_block = (party != TS_VECTORS) * kernel->cubes + (party != TS_CUBES) * kernel->lanes;
+  if (party != (core->is_cube ? TS_VECTORS : TS_CUBES)) meet(file, line, core, &core->group->crew->barriers[party], in_block * core->blocks);
+}
+
+/* How many on the other side of its block it has events and queues with. */
+static int64_t partners_of(const ts_core *core) { return core->is_cube ? ts_max(core->task->kernel->lanes, 1) : 1; }
+
+static int64_t *event_count(TS_PLACE, ts_core *core, int is_to_cube, int64_t partner, int64_t event) {
+  ts_require(file, line, event >= 0 && event < EVENTS, "an event's number is from 0 to 31");
+  return &core->group->events[is_to_cube][core->is_cube ? partner : core->lane][event];
+}
+
+/* The sender waits for its own kind at once, which orders at least as much, and then owes itself the event. */
+void ts_set_event(TS_PLACE, ts_core *core, int64_t event, ts_receivers receivers) {
+  if (receivers == TS_SAME_KIND) ts_barrier(file, line, core, core->is_cube ? TS_CUBES : TS_VECTORS);
+  if (receivers == TS_BOTH_LANES && !core->is_cube) meet(file, line, core, &core->group->lanes_meet, core->task->kernel->lanes);
+  EACH(partner, partners_of(core)) ++*event_count(file, line, core, core->is_cube != (receivers == TS_OTHER_HALF), partner, event);
+  core->group->crew->idle_turns = 0;
+}
+
+void ts_wait_event(TS_PLACE, ts_core *core, int64_t event) {
+  EACH(partner, partners_of(core)) {
+    int64_t *const count = event_count(file, line, core, core->is_cube, partner, event);
+    while (*count == 0) give_way(file, line, core, "deadlock: this waits for an event that nothing will set");
+    --*count;
+    core->group->crew->idle_turns = 0;
+  }
 }
 
 void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_value *tile) {
@@ -110,22 +189,20 @@ void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_val
     *queue->end = message;
     queue->end = &message->next;
   }
-  core->group->idle_turns = 0;
+  core->group->crew->idle_turns = 0;
 }
 
 static ts_message *receive(TS_PLACE, ts_core *core, ts_queue *queue, int64_t pipe) {
-  ts_group *const group = core->group;
   for (;;) {
     ts_message **link = &queue->first;
     while (*link && (*link)->pipe != pipe) link = &(*link)->next;
     ts_message *const message = *link;
     if (message) {
       if (!(*link = message->next)) queue->end = link;
-      group->idle_turns = 0;
+      core->group->crew->idle_turns = 0;
       return message;
     }
-    ts_require(file, line, ++group->idle_turns < group->count + (group->count > 1), "deadlock: it waits for a tile that nothing will push");
-    swapcontext(&((ts_part *)core)->context, &group->scheduler);
+    give_way(file, line, core, "deadlock: it waits for a tile that nothing will push");
   }
 }
 

@@ -37,6 +37,34 @@ void ts_fail(TS_PLACE, const char *format, ...) {
   _exit(3);
 }
 
+#define OVERRUN "reaches indices %lld to %lld on axis %d of `%s`, which has %lld"
+
+void ts_fail_outside(TS_PLACE, const char *name, int axis, int64_t start, int64_t length, int64_t extent) {
+  ts_fail(file, line, "it " OVERRUN, (long long)start, (long long)(start + ts_max(length, 1) - 1), axis, name, (long long)extent);
+}
+
+/* It is reported as the line `warning BYTES LINE`, and then the file's name, a zero byte and the message. */
+static __attribute__((format(printf, 3, 4))) void warn(TS_PLACE, const char *format, ...) {
+  char message[512];
+  va_list details;
+  va_start(details, format);
+  vsnprintf(message, sizeof message, format, details);
+  va_end(details);
+  fprintf(ts_report, "warning %zu %d\n%s%c%s", strlen(file) + 1 + strlen(message), line, file, 0, message);
+}
+
+void ts_warn_of_overrun(TS_PLACE, const char *name, int axis, int64_t start, int64_t length, int64_t extent) {
+  warn(file, line, "It " OVERRUN ". What it reads there is undefined.", (long long)start, (long long)(start + length - 1), axis, name, (long long)extent);
+}
+
+void ts_warn_of_start(TS_PLACE, const char *name, int axis, int64_t start) {
+  warn(file, line, "It starts at %lld on axis %d of `%s`, and the device starts at 0 instead.", (long long)start, axis, name);
+}
+
+void ts_warn_of_index(TS_PLACE) {
+  warn(file, line, "An index lies outside what it selects from, so an element of the result is undefined.");
+}
+
 void *ts_resize(void *block, int64_t bytes) {
   void *const resized = realloc(block, (size_t)ts_max(bytes, 1));
   ts_require(0, 0, resized != 0, "this machine has no more memory");
@@ -84,33 +112,6 @@ int64_t ts_pack(ts_value *packed, const ts_value *like, void *data) {
   packed->data = data;
   for (int64_t axis = like->rank; axis-- > 0; count *= like->shape[axis]) packed->strides[axis] = count;
   return count * like->width;
-}
-
-static int64_t count_of(const int64_t *extents, int64_t rank) {
-  int64_t count = 1;
-  EACH(axis, rank) if (__builtin_mul_overflow(count, extents[axis], &count)) return -1;
-  return count;
-}
-
-ts_value ts_reshape(TS_PLACE, const ts_value *from, const ts_value *to, int is_partial) {
-  ts_value old, result = *to, new;
-  const int64_t valid = count_of(from->valid, from->rank), count = count_of(from->shape, from->rank);
-  ts_require(file, line, count >= 0 && count == count_of(to->shape, to->rank), "a reshape cannot change the number of elements");
-  ts_pack(&old, from, 0);
-  ts_pack(&new, to, 0);
-  /* An axis that is cut short keeps a leading part of each span of its own size. */
-  EACH(cut, from->rank) {
-    const int64_t span = old.shape[cut] * old.strides[cut], kept = old.valid[cut] * old.strides[cut];
-    int64_t axis = 0;
-    while (axis < to->rank && new.shape[axis] * new.strides[axis] != span) axis++;
-    for (; axis < to->rank && kept < span && valid > 0; axis++) {
-      result.valid[axis] = ts_min(result.valid[axis], (kept + new.strides[axis] - 1) / new.strides[axis]);
-      if (kept >= new.strides[axis]) break;
-    }
-  }
-  if (valid == 0) memset(result.valid, 0, sizeof result.valid);
-  ts_require(file, line, !is_partial || valid == count_of(result.valid, to->rank), "the valid part of this window does not fit its new shape");
-  return result;
 }
 
 void ts_return(int position, ts_type type, const ts_value *tensor) {

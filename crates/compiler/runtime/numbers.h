@@ -59,18 +59,60 @@ TS_INLINE double ts_whole(double value, ts_rounding mode) {
   }
 }
 
+/* HF8 spends more bits on the exponent the further that is from 0. */
+#define TS_TAPERED (-1)
+
 /* To a float with this many digits after the point. */
-static inline float ts_round(double value, ts_rounding mode, int digits, int least_exponent, double greatest) {
-  if (!isfinite(value) || value == 0) return (float)value;
-  const double unit = ldexp(1, (ilogb(value) > least_exponent ? ilogb(value) : least_exponent) - digits);
+static inline float ts_round(double value, ts_rounding mode, int digits, int least_exponent, double greatest, double overflow) {
+  if (!isfinite(value) || value == 0) return (float)(isinf(value) ? copysign(overflow, value) : value);
+  const int exponent = ilogb(value) > least_exponent ? ilogb(value) : least_exponent, size = exponent < 0 ? -exponent : exponent;
+  const double unit = ldexp(1, exponent - (digits != TS_TAPERED ? digits : (size < 4) + (size < 8) + (size < 16)));
   const double rounded = ts_whole(value / unit, mode) * unit;
   const int stays_finite = mode == TS_FLOOR ? value > 0 : mode == TS_CEILING ? value < 0 : mode > TS_AWAY;
-  return (float)(fabs(rounded) <= greatest ? rounded : copysign(stays_finite ? greatest : INFINITY, value));
+  return (float)(fabs(rounded) <= greatest ? rounded : copysign(stays_finite ? greatest : overflow, value));
 }
 
-TS_INLINE float ts_fp16_round(double value, ts_rounding mode) { return ts_round(value, mode, 10, -14, 65504); }
-TS_INLINE float ts_bf16_round(double value, ts_rounding mode) { return ts_round(value, mode, 7, -126, 0x1.FEp127); }
-TS_INLINE float ts_fp32_round(double value, ts_rounding mode) { return ts_round(value, mode, 23, -126, 0x1.FFFFFEp127); }
+TS_INLINE float ts_fp16_round(double value, ts_rounding mode) { return ts_round(value, mode, 10, -14, 65504, INFINITY); }
+TS_INLINE float ts_bf16_round(double value, ts_rounding mode) { return ts_round(value, mode, 7, -126, 0x1.FEp127, INFINITY); }
+TS_INLINE float ts_fp32_round(double value, ts_rounding mode) { return ts_round(value, mode, 23, -126, 0x1.FFFFFEp127, INFINITY); }
+
+typedef struct {
+  float values[256];
+  uint8_t ordered[256];
+} ts_small_float;
+
+/* The code of the least value that is not below a rounded one. -0 counts as below 0. */
+static inline uint8_t ts_code_of(float value, const ts_small_float *type, int count) {
+  int low = 0, high = count - 1;
+  while (low < high) {
+    const int middle = (low + high) / 2;
+    const float known = type->values[type->ordered[middle]];
+    if (known < value || (known == value && signbit(known) && !signbit(value))) low = middle + 1;
+    else high = middle;
+  }
+  return type->ordered[low];
+}
+
+#define TS_SMALL_FLOAT(name, digits, least_exponent, greatest, overflow, nan, count, ...)               \
+  typedef uint8_t name;                                                                                 \
+  static const ts_small_float name##_table __attribute__((unused)) = {__VA_ARGS__};                     \
+  TS_INLINE float name##_value(name bits) { return name##_table.values[bits]; }                         \
+  TS_INLINE float name##_round(double value, ts_rounding mode) {                                        \
+    return ts_round(value, mode, digits, least_exponent, greatest, overflow);                           \
+  }                                                                                                     \
+  TS_INLINE name name##_nearest(float rounded, ts_rounding mode) {                                      \
+    return (void)mode, rounded != rounded ? nan : ts_code_of(rounded, &name##_table, count);            \
+  }
+#include "small_floats.h"
+
+/* Of two 4-bit elements, the first is in the low half of their byte. */
+typedef uint8_t ts_int4, ts_uint4;
+TS_INLINE uint8_t ts_nibble(const uint8_t *data, int64_t at) { return data[at / 2] >> at % 2 * 4 & 15; }
+TS_INLINE void ts_set_nibble(uint8_t *data, int64_t at, uint8_t bits) {
+  data[at / 2] = (uint8_t)((data[at / 2] & 0xF0 >> at % 2 * 4) | (bits & 15) << at % 2 * 4);
+}
+TS_INLINE int64_t ts_uint4_value(int64_t bits) { return bits & 15; }
+TS_INLINE int64_t ts_int4_value(int64_t bits) { return ((bits & 15) ^ 8) - 8; }
 
 TS_INLINE int64_t ts_saturate(double value, ts_rounding mode, int64_t least, int64_t greatest) {
   const double whole = ts_whole(value, mode);
@@ -84,7 +126,11 @@ TS_INLINE int64_t ts_positive(int64_t a) { return ts_max(a, 0); }
 TS_INLINE int64_t ts_leak_integer(int64_t a, int64_t b) { return a > 0 ? a : a * b; }
 /* Padding may hold any divisor or shift, so none of these fails. */
 TS_INLINE int64_t ts_quotient(int64_t a, int64_t b) { return b == 0 || (a == INT64_MIN && b == -1) ? -1 : a / b; }
-TS_INLINE int64_t ts_remainder(int64_t a, int64_t b) { return b == 0 || (a == INT64_MIN && b == -1) ? -1 : a % b; }
+TS_INLINE int64_t ts_fmod_integer(int64_t a, int64_t b) { return b == 0 || (a == INT64_MIN && b == -1) ? -1 : a % b; }
+TS_INLINE int64_t ts_rem_integer(int64_t a, int64_t b) {
+  const int64_t rest = ts_fmod_integer(a, b);
+  return b != 0 && rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
 TS_INLINE int64_t ts_shift_left(int64_t a, int64_t b) { return (uint32_t)b < 64 ? (int64_t)((uint64_t)a << (uint32_t)b) : 0; }
 TS_INLINE int64_t ts_shift_right(int64_t a, int64_t b) { return a >> ((uint32_t)b < 63 ? (uint32_t)b : 63); }
 TS_INLINE int ts_bit(const void *row, int64_t at) { return ((const uint8_t *)row)[at / 8] >> at % 8 & 1; }
@@ -94,6 +140,18 @@ TS_INLINE float ts_greater(float a, float b) { return (a != a) | (a >= b) ? a : 
 TS_INLINE float ts_lesser(float a, float b) { return (a != a) | (a <= b) ? a : b; }
 TS_INLINE float ts_relu(float a) { return a < 0 ? 0 : a; }
 TS_INLINE float ts_leak(float a, float b) { return a > 0 ? a : a * b; }
+TS_INLINE double ts_real_max(double a, double b) { return (a != a) | (a >= b) ? a : b; }
+TS_INLINE double ts_real_min(double a, double b) { return (a != a) | (a <= b) ? a : b; }
+
+/* The device rounds each step, so neither remainder is exact. `volatile` keeps the product from being fused. */
+TS_INLINE float ts_fmod(float a, float b) {
+  const volatile float whole = truncf(a / b) * b;
+  return a - whole;
+}
+TS_INLINE float ts_rem(float a, float b) {
+  const volatile float whole = floorf(a / b) * b;
+  return (a - whole) * b < 0 ? a - whole + b : a - whole;
+}
 TS_INLINE double ts_real_modulo(double a, double b) { return a - b * floor(a / b); }
 
 /* 2^n times the Taylor series of what is left, which lies within ln(2)/2 of 0. The scale is applied in two steps, so
@@ -106,6 +164,19 @@ TS_INLINE float ts_exp(float x) {
   const int32_t power = (int32_t)(ts_bits(shifted) - ts_bits(0x1.8p23f)), half = power >> 1;
   const float series = 1 + r * (1 + r * (0.5f + r * tail));
   return series * ts_float((uint32_t)(half + 127) << 23) * ts_float((uint32_t)(power - half + 127) << 23);
+}
+
+/* One word of Philox4x32. The seeds are the key's two words and the counter's four. */
+static inline int64_t ts_philox(const int64_t *seeds, int64_t skipped, int64_t word, int64_t rounds) {
+  uint32_t key[2] = {(uint32_t)seeds[0], (uint32_t)seeds[1]}, words[4];
+  uint64_t carry = (uint64_t)skipped;
+  for (int at = 0; at < 4; at++, carry >>= 32) words[at] = (uint32_t)(carry += (uint32_t)seeds[2 + at]);
+  for (; rounds > 0; rounds--, key[0] += 0x9E3779B9, key[1] += 0xBB67AE85) {
+    const uint64_t first = words[0] * UINT64_C(0xD2511F53), second = words[2] * UINT64_C(0xCD9E8D57);
+    words[0] = (uint32_t)(second >> 32) ^ words[1] ^ key[0], words[1] = (uint32_t)second;
+    words[2] = (uint32_t)(first >> 32) ^ words[3] ^ key[1], words[3] = (uint32_t)first;
+  }
+  return words[word];
 }
 
 /* Each of these keeps a partial result in each lane of a vector. */

@@ -64,6 +64,6 @@ void ts_order(ts_task *task, void (*depend)(const ts_use *earlier, const ts_use 
 void ts_start_workers(int count);
 void ts_finish_tasks(void);
 
-/* groups.c. A worker's cube and two lanes. */
-struct ts_group *ts_new_group(void);
-void ts_run_block(struct ts_group *group, ts_task *task, int64_t block);
+/* groups.c. A worker's cubes and vector lanes. */
+struct ts_crew *ts_new_crew(void);
+void ts_run_blocks(struct ts_crew *crew, ts_task *task, int64_t first, int64_t count);

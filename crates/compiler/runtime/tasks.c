@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
   pthread_t thread;
-  struct ts_group *group;
+  struct ts_crew *crew;
   TS_LIST(ts_slice) slices;
 } ts_worker;
 
@@ -36,8 +36,8 @@ static void make_ready(ts_task *task) {
   pthread_cond_broadcast(&work_came);
 }
 
-static void end_block(ts_task *task) {
-  if (++task->ended < task->blocks) return;
+static void end_blocks(ts_task *task, int64_t count) {
+  if ((task->ended += count) < task->blocks) return;
   EACH(at, task->successors.count) if (--task->successors.items[at]->waiting == 0) make_ready(task->successors.items[at]);
   unfinished--;
   pthread_cond_signal(&work_ended);
@@ -50,15 +50,16 @@ static void *work(void *self) {
     while (!first_ready && !is_over) pthread_cond_wait(&work_came, &lock);
     ts_task *const task = first_ready;
     if (!task) break;
-    const int64_t block = task->started++;
+    const int64_t block = task->started, count = task->kernel->blocks_wait ? task->blocks : 1;
+    task->started += count;
     if (task->started == task->blocks) first_ready = task->next_ready;
     pthread_mutex_unlock(&lock);
     const int64_t start = (int64_t)tilescope_now();
-    ts_run_block(worker->group, task, block);
+    ts_run_blocks(worker->crew, task, block, count);
     const int64_t end = (int64_t)tilescope_now();
     TS_APPEND(worker->slices, (ts_slice){task->number, start, end});
     pthread_mutex_lock(&lock);
-    end_block(task);
+    end_blocks(task, count);
   }
   pthread_mutex_unlock(&lock);
   return 0;
@@ -70,7 +71,7 @@ void ts_start_workers(int count) {
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
   workers = ts_resize(0, (worker_count = count) * (int64_t)sizeof *workers);
   EACH(at, count) {
-    workers[at] = (ts_worker){.group = ts_new_group()};
+    workers[at] = (ts_worker){.crew = ts_new_crew()};
     ts_require(0, 0, pthread_create(&workers[at].thread, &attributes, work, &workers[at]) == 0, "no more threads can be started (--threads)");
   }
   fprintf(ts_report, "start %lld\n", (long long)tilescope_now());
@@ -94,6 +95,8 @@ static void depend(const ts_use *earlier, const ts_use *later) {
 }
 
 static void report_task(const ts_task *task, int count) {
+  /* A worker's warning must not land within a line. */
+  flockfile(ts_report);
   fprintf(ts_report, "task %d %lld %lld\n", task->kernel->number, (long long)task->blocks, (long long)rank);
   EACH(at, count) {
     const ts_value *const argument = &task->arguments[at];
@@ -105,10 +108,12 @@ static void report_task(const ts_task *task, int count) {
     EACH(axis, argument->rank) fprintf(ts_report, " %lld %lld", (long long)argument->valid[axis], (long long)argument->strides[axis]);
     fputc('\n', ts_report);
   }
+  funlockfile(ts_report);
 }
 
 void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value *arguments, int count) {
   const int64_t bytes = count * (int64_t)sizeof *arguments;
+  if (blocks <= 0) return;
   ts_account(file, line, ts_min(blocks, INT64_MAX >> 8) * (int64_t)sizeof(ts_slice) + 3 * bytes + (int64_t)sizeof(ts_task));
   ts_task *const task = ts_resize(0, sizeof *task);
   /* It waits for its own submission too. */

@@ -4,6 +4,9 @@
 #define TS_MOST_AXES 8
 #define EACH(index, count) for (int64_t index = 0; index < (count); index++)
 
+/* A block that `continue` leaves. */
+#define ONCE EACH(once, 1)
+#define AXES(...) ((int64_t[TS_MOST_AXES]){__VA_ARGS__})
 /* The kernel's own file and line, by way of #line. */
 #define HERE __FILE__, __LINE__
 #define TS_PLACE const char *file, int line
@@ -11,6 +14,7 @@
 /* The names that the runtime reports. */
 #define TS_TYPES(each) \
   each(BOOL) each(INT8) each(INT16) each(INT32) each(INT64) each(UINT8) each(UINT16) each(UINT32) each(UINT64) \
+  each(INT4) each(UINT4) each(FP4) each(FP8E4M3FN) each(FP8E5M2) each(FP8E8M0) each(HF8) \
   each(FP16) each(BF16) each(FP32) each(INDEX) each(TASK_ID)
 #define TS_ENUMERATOR(name) TS_##name,
 typedef enum { TS_TYPES(TS_ENUMERATOR) } ts_type;
@@ -45,6 +49,8 @@ typedef struct {
   /* Calls ts_touch for all that `run` will read and write. */
   void (*footprint)(ts_core *, const ts_value *);
   int cubes, lanes;
+  /* Whether one block may wait for another, so that they cannot run in turn. */
+  int blocks_wait;
 } ts_kernel;
 
 typedef struct {
@@ -59,6 +65,17 @@ extern const ts_parameter ts_parameters[];
 void ts_orchestrate(const ts_value *arguments);
 
 void ts_fail(TS_PLACE, const char *format, ...) __attribute__((noreturn, cold, format(printf, 3, 4)));
+void ts_fail_outside(TS_PLACE, const char *name, int axis, int64_t start, int64_t length, int64_t extent) __attribute__((noreturn, cold));
+
+/* The run goes on after these. Each place in the code warns once. */
+#define WARN(call)                                                    \
+  do {                                                                \
+    static int has_warned;                                            \
+    if (!__atomic_exchange_n(&has_warned, 1, __ATOMIC_RELAXED)) call; \
+  } while (0)
+void ts_warn_of_overrun(TS_PLACE, const char *name, int axis, int64_t start, int64_t length, int64_t extent) __attribute__((cold));
+void ts_warn_of_start(TS_PLACE, const char *name, int axis, int64_t start) __attribute__((cold));
+void ts_warn_of_index(TS_PLACE) __attribute__((cold));
 
 /* For the entry. */
 ts_buffer *ts_create(TS_PLACE, ts_type type, int count, const int64_t *factors);
@@ -74,8 +91,15 @@ void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_val
 ts_value ts_pop(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, int64_t split, int64_t stride, const ts_value *into);
 void ts_begin_atomic(void);
 void ts_end_atomic(void);
-/* Gives `to` with the valid part of `from`. */
-ts_value ts_reshape(TS_PLACE, const ts_value *from, const ts_value *to, int is_partial);
+typedef enum { TS_CUBES, TS_VECTORS, TS_CORES, TS_PARTIES } ts_party;
+typedef enum { TS_SAME_KIND, TS_BOTH_LANES, TS_OTHER_HALF } ts_receivers;
+void ts_barrier(TS_PLACE, ts_core *core, ts_party party);
+void ts_set_event(TS_PLACE, ts_core *core, int64_t event, ts_receivers receivers);
+void ts_wait_event(TS_PLACE, ts_core *core, int64_t event);
+
+void ts_sort32(const ts_value *result, const ts_value *operands, int64_t block);
+void ts_merge_runs(const ts_value *result, const ts_value *operands, int64_t elements);
+void ts_merge_lists(const ts_value *result, const ts_value *operands, int count, int stops_when_one_ends);
 
 typedef struct {
   void *data;
@@ -92,10 +116,9 @@ TS_INLINE void ts_require(TS_PLACE, int holds, const char *otherwise) {
   if (!holds) ts_fail(file, line, "%s", otherwise);
 }
 
-TS_INLINE void ts_require_inside(TS_PLACE, const char *name, int axis, int64_t start, int64_t length, int64_t extent) {
-  if (start < 0 || length > extent - start)
-    ts_fail(file, line, "it reaches indices %lld to %lld on axis %d of `%s`, which has %lld", (long long)start,
-            (long long)(start + ts_max(length, 1) - 1), axis, name, (long long)extent);
+/* How much of a window's axis lies within the part of its array that has bytes. */
+TS_INLINE int64_t ts_backed(int64_t start, int64_t length, int64_t backed) {
+  return start < 0 ? 0 : ts_max(ts_min(length, backed - start), 0);
 }
 
 TS_INLINE int64_t ts_index(TS_PLACE, int64_t index, int64_t length) {
@@ -112,6 +135,14 @@ TS_INLINE int ts_goes_on(TS_PLACE, int64_t counter, int64_t stop, int64_t step) 
   ts_require(file, line, step != 0, "a loop needs a step that is not 0");
   return step > 0 ? counter < stop : counter > stop;
 }
+
+/* As on the device, which cuts towards zero. */
+TS_INLINE int64_t ts_divide(TS_PLACE, int64_t a, int64_t b) {
+  ts_require(file, line, b != 0, "it divides by 0");
+  return b == -1 ? -a : a / b;
+}
+
+TS_INLINE int64_t ts_rest(TS_PLACE, int64_t a, int64_t b) { return a - ts_divide(file, line, a, b) * b; }
 
 /* As in Python. */
 TS_INLINE int64_t ts_floor_divide(TS_PLACE, int64_t a, int64_t b) {

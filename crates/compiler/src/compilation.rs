@@ -7,7 +7,7 @@ use tilescope_model::{Platform, SourcePlace};
 
 use crate::c::{self, File};
 use crate::entry::{self, Target};
-use crate::passes::{Context, PIPELINE};
+use crate::passes::{Context, FIRST_TYPED_PASS, PIPELINE, make_names_unique};
 use crate::refusal::Refusal;
 
 /// The program after a pass.
@@ -36,19 +36,22 @@ pub struct Compiled {
 
 impl Compiled {
     fn record(&mut self, pass: &'static str, took: Duration) {
+        self.program.functions.iter_mut().for_each(make_names_unique);
         let printed = print::to_syntax(&self.program);
         self.snapshots.push(Snapshot { pass, spans: printed.spans(), text: printed.to_string(), took });
     }
 
     fn run_passes(&mut self) -> Result<(), (&'static str, Refusal)> {
+        let mut is_typed = false;
         for &(name, pass) in PIPELINE {
+            is_typed |= name == FIRST_TYPED_PASS;
             let began = Instant::now();
             let mut program = self.program.clone();
             let context = Context { entry: &self.entry, platform: self.platform };
             pass(&mut program, &context).map_err(|refusal| (name, refusal))?;
             if cfg!(debug_assertions) {
                 let broken = |reason| (name, Refusal::new(format!("this pass breaks the IR: {reason}")));
-                verify::verify(&program, self.platform).map_err(broken)?;
+                verify::verify(&program, is_typed.then_some(self.platform)).map_err(broken)?;
             }
             self.program = program;
             self.record(name, began.elapsed());
@@ -72,7 +75,10 @@ impl Compiled {
 pub fn compile(program: &Program, target: &Target) -> Compiled {
     let began = Instant::now();
     let has_plan = entry::has_plan(program);
-    let (program, entry) = entry::prepared(program, target);
+    let (mut program, entry) = entry::prepared(program, target);
+    if !has_plan {
+        entry::forget_plan(&mut program);
+    }
     let mut compiled = Compiled {
         entry,
         program,

@@ -73,3 +73,12 @@ fn specialise(entry: &mut Function, shapes: &[Vec<usize>]) {
         }
     }
 }
+
+/// A snapshot may have a part of a plan, which the passes make anew.
+pub(crate) fn forget_plan(program: &mut Program) {
+    for info in program.functions.iter_mut().flat_map(|function| &mut function.values) {
+        if let Type::Array(array) = &mut info.ty {
+            (array.memref, array.tile_layout, array.space) = (None, None, None);
+        }
+    }
+}

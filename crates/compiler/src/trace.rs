@@ -5,6 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 use tilescope_ir::{DataType, FunctionKind};
 
+use tilescope_model::SourcePlace;
+
 use crate::c::File;
 use crate::compilation::Compiled;
 
@@ -14,6 +16,8 @@ pub struct Trace<'a> {
     pub outputs: Vec<(usize, &'a [u8])>,
     /// What the entry returned besides, by its position.
     pub results: Vec<(usize, DataType, Vec<usize>, &'a [u8])>,
+    /// Where the result on the device would be undefined.
+    pub warnings: Vec<(SourcePlace, String)>,
     /// From before the first submission until the last task had ended.
     pub nanoseconds: i64,
     tensors: Vec<(DataType, i64)>,
@@ -57,6 +61,11 @@ impl<'a> Trace<'a> {
                 ("slice", &[thread, task, start, end]) => trace.slices.push([thread, task, start, end]),
                 ("start", [time]) => trace.nanoseconds -= time,
                 ("end", [time]) => trace.nanoseconds += time,
+                ("warning", &[bytes, line]) => {
+                    let text = String::from_utf8_lossy(report.split_off(..bytes as usize)?);
+                    let (file, message) = text.split_once('\0')?;
+                    trace.warnings.push((SourcePlace { file: file.into(), line: line as u32 }, message.into()));
+                }
                 ("output", &[bytes, at]) => trace.outputs.push((at as usize, report.split_off(..bytes as usize)?)),
                 ("result", [bytes, at, shape @ ..]) => {
                     trace.results.push((

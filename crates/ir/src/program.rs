@@ -397,6 +397,17 @@ impl Instruction {
         definitions
     }
 
+    pub fn definitions_mut(&mut self) -> Vec<&mut ValueId> {
+        let mut definitions = Vec::from_iter(&mut self.results);
+        if let Kind::Loop(looped) = &mut self.kind {
+            definitions.extend(&mut looped.carries);
+            if let LoopKind::Counted(range) = &mut looped.kind {
+                definitions.push(&mut range.counter);
+            }
+        }
+        definitions
+    }
+
     /// Its own uses, without those of its blocks.
     pub fn for_each_use(&self, visit: &mut dyn FnMut(ValueId)) {
         if let Kind::Op(op) = &self.kind {

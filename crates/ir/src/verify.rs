@@ -9,7 +9,8 @@ use crate::program::{Block, Exit, Function, Instruction, Kind, Program};
 use crate::scalar::{Expr, ValueId};
 use crate::types::Type;
 
-pub fn verify(program: &Program, platform: Platform) -> Result<(), String> {
+/// With no platform, the types are not checked.
+pub fn verify(program: &Program, platform: Option<Platform>) -> Result<(), String> {
     for function in &program.functions {
         let count = function.values.len();
         let mut verifier =
@@ -25,7 +26,7 @@ pub fn verify(program: &Program, platform: Platform) -> Result<(), String> {
 struct Verifier<'p> {
     program: &'p Program,
     function: &'p Function,
-    platform: Platform,
+    platform: Option<Platform>,
     is_defined: Vec<bool>,
     is_visible: Vec<bool>,
 }
@@ -64,7 +65,7 @@ impl Verifier<'_> {
         }
         for (value, target) in values.iter().zip(targets) {
             let (found, wanted) = (self.function.expr_type(value), self.function.ty(*target));
-            if found.join(wanted).is_none() {
+            if self.platform.is_some() && found.join(wanted).is_none() {
                 return Err(format!("{} is {wanted}, and is given {found}", self.name(*target)));
             }
         }
@@ -93,8 +94,8 @@ impl Verifier<'_> {
         own_of_loop.iter().try_for_each(|value| self.define(*value))?;
         self.require_visible(instruction.uses())?;
         match &instruction.kind {
-            Kind::Op(op) => {
-                let inferred = result_types(op, self.function, self.platform)
+            Kind::Op(op) if let Some(platform) = self.platform => {
+                let inferred = result_types(op, self.function, platform)
                     .map_err(|error| format!("`{}`: {}", op.name(), error.clause()))?;
                 for (result, inferred) in instruction.results.iter().zip(inferred.results) {
                     let info = &self.function.values[result.index()];
@@ -108,6 +109,7 @@ impl Verifier<'_> {
                     }
                 }
             }
+            Kind::Op(_) => {}
             Kind::Call(call) => {
                 let callee = self
                     .program

@@ -1,12 +1,34 @@
-#![allow(dead_code)]
-use tilescope_ir::*;
-use tilescope_model::*;
-pub(crate) struct Context<'a> {
-    pub entry: &'a str,
-    pub platform: Platform,
-}
-type Pass = fn(&mut Program, &Context) -> crate::refusal::Result<()>;
-pub(crate) const PIPELINE: &[(&str, Pass)] = &[];
-pub fn peak_bytes(_: &Function) -> std::collections::BTreeMap<Space, u64> {
-    Default::default()
-}
+//! The passes, in order. Each leaves a program that the interpreter runs to the same result. Those that do what one of
+//! PyPTO's does have its name.
+
+mod addresses;
+mod builder;
+mod carries;
+mod coalescing;
+mod dead_code;
+mod exits;
+mod inlining;
+mod interference;
+mod lanes;
+mod matmuls;
+mod memrefs;
+mod mixed;
+mod naming;
+mod outlining;
+mod overlaps;
+mod pipeline;
+mod returning;
+mod reuse;
+mod sharing;
+mod simplify;
+mod slices;
+mod spaces;
+mod splitting;
+mod tiles;
+mod unrolling;
+
+pub use addresses::peak_bytes;
+pub(crate) use addresses::ring_of;
+pub(crate) use naming::make_names_unique;
+pub(crate) use pipeline::{Context, FIRST_TYPED_PASS, PIPELINE};
+pub(crate) use splitting::obstacle;

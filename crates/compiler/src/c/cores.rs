@@ -1,0 +1,73 @@
+//! Between the cores of a chip: queues, barriers and events.
+
+use tilescope_ir::ops::{Barrier, CoreKind, EventReceivers, Pop, Push, SetEvent, WaitEvent};
+
+use super::emitter::{Emitter, Role};
+use super::results::Outcome;
+use super::values::View;
+use crate::passes::ring_of;
+use crate::refusal::{Result, refuse};
+
+impl Emitter<'_> {
+    fn call_on_core(&self, name: &str, arguments: &str) -> Result<String> {
+        if self.role != Role::Kernel {
+            return refuse("this waits for another core, and stands outside a cube or vector function");
+        }
+        Ok(format!("{name}(HERE, core, {arguments})"))
+    }
+
+    pub(super) fn push(&mut self, push: &Push) -> Result<()> {
+        let tile = self.view(push.input)?.described(&self.variables);
+        let call =
+            self.call_on_core("ts_push", &format!("{}, {}, &{tile}", u8::from(push.is_to_cube), push.id.unwrap_or(0)))?;
+        self.text.work(call + ";");
+        Ok(())
+    }
+
+    pub(super) fn pop(&mut self, pop: &Pop, outcome: &Outcome) -> Result<View> {
+        let (of, (space, ring)) = (outcome.array(0)?, ring_of(self.function));
+        let name = outcome.instruction.result().map_or("popped", |result| self.function.name_of(result));
+        if of.bytes().is_none_or(|bytes| bytes > ring.end - ring.start) {
+            return refuse(format!("`{name}` does not fit the ring that `reserve_buffer` reserves"));
+        }
+        let mut tile = self.tile_at(name, of, space, ring.start)?;
+        let (pipe, split, stride) = (pop.id.unwrap_or(0), pop.split.number(), pop.lane_stride.unwrap_or(0));
+        let arguments =
+            format!("{}, {pipe}, {split}, {stride}, &{}", u8::from(pop.is_to_cube), tile.described(&self.variables));
+        let popped = self.declare("ts_value ", "popped", &self.call_on_core("ts_pop", &arguments)?);
+        let popped = self.code(&popped);
+        tile.valid =
+            (0..tile.rank()).map(|axis| self.variables.add(format!("{popped}.valid[{axis}]"), false)).collect();
+        if let Some(columns) = tile.valid.last_mut().filter(|_| of.data_type.bits() < 8) {
+            *columns = columns.clone() * 2;
+        }
+        Ok(tile)
+    }
+
+    pub(super) fn barrier(&mut self, barrier: &Barrier) -> Result<()> {
+        let party = match barrier.core_type {
+            CoreKind::Cube => "TS_CUBES",
+            CoreKind::Vector => "TS_VECTORS",
+            CoreKind::Both => "TS_CORES",
+        };
+        self.text.work(self.call_on_core("ts_barrier", party)? + ";");
+        Ok(())
+    }
+
+    pub(super) fn set_event(&mut self, event: &SetEvent) -> Result<()> {
+        let receivers = match event.ffts_mode {
+            EventReceivers::SameKind => "TS_SAME_KIND",
+            EventReceivers::Lanes => "TS_BOTH_LANES",
+            EventReceivers::OtherHalf => "TS_OTHER_HALF",
+        };
+        let number = self.integer("event", &event.event_id)?;
+        self.text.work(self.call_on_core("ts_set_event", &format!("{}, {receivers}", self.code(&number)))? + ";");
+        Ok(())
+    }
+
+    pub(super) fn wait_event(&mut self, event: &WaitEvent) -> Result<()> {
+        let number = self.integer("event", &event.event_id)?;
+        self.text.work(self.call_on_core("ts_wait_event", &self.code(&number))? + ";");
+        Ok(())
+    }
+}

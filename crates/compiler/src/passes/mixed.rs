@@ -1,0 +1,208 @@
+//! Sorts each kernel onto the cube or the vector unit. One that needs both becomes two functions with the same control
+//! flow, a queue for each tile that crosses, and a group that runs them together.
+//!
+//! Where both touch a tensor that is written, each tells the other when it has, through the same queues.
+
+use tilescope_ir::alias::{Aliases, ValueSet};
+use tilescope_ir::ops::{Barrier, CoreKind, Create, EventReceivers, Op, Pop, Push, Split};
+use tilescope_ir::{Block, Call, DataType, Expr, Function, FunctionKind, Instruction, Kind, Level, Program, ValueId};
+use tilescope_model::{Platform, Space};
+
+use super::builder::{IrBuilder, Rewrite};
+use super::dead_code;
+use super::naming::free_name;
+use super::spaces::is_on_cube;
+use crate::refusal::{Result, refuse_at};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Cube,
+    Vector,
+}
+
+pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
+    let mut waiting = std::mem::take(&mut program.functions).into_iter();
+    while let Some(mut function) = waiting.next() {
+        if function.kind == FunctionKind::InCore {
+            keep_only_barriers(&mut function.body);
+            let defined = function.body.walk().flat_map(Instruction::definitions);
+            let sides = Vec::from_iter(defined.filter_map(|value| side_of(&function, value)));
+            let (has_cube, has_vector) = (sides.contains(&Side::Cube), sides.contains(&Side::Vector));
+            if has_cube && has_vector && function.lanes() == 1 && !function.has_partner() {
+                let mut halves = [half(&function, Side::Cube, platform)?, half(&function, Side::Vector, platform)?];
+                for half in &mut halves {
+                    half.name = free_name(&half.name, program.functions.iter().chain(waiting.as_slice()));
+                }
+                make_group(&mut function, &halves);
+                program.functions.extend(halves);
+            } else {
+                function.kind = if has_cube && !has_vector { FunctionKind::Aic } else { FunctionKind::Aiv };
+            }
+        }
+        program.functions.push(function);
+    }
+    Ok(())
+}
+
+/// The two halves keep the order of the text, so they need no events. Whatever waits for other blocks waits for all of
+/// each.
+fn keep_only_barriers(block: &mut Block) {
+    block.instructions.retain_mut(|instruction| {
+        instruction.blocks_mut().iter_mut().for_each(keep_only_barriers);
+        match instruction.op() {
+            Some(Op::SetEvent(event)) if event.ffts_mode != EventReceivers::SameKind => return false,
+            Some(Op::WaitEvent(_)) => return false,
+            Some(Op::SetEvent(_) | Op::Barrier(_)) => {
+                instruction.kind = Kind::Op(Barrier { core_type: CoreKind::Both }.into())
+            }
+            _ => {}
+        }
+        true
+    });
+}
+
+fn side_of(function: &Function, tile: ValueId) -> Option<Side> {
+    Some(if is_on_cube(function.tile(tile)?.space?) { Side::Cube } else { Side::Vector })
+}
+
+/// The tensors whose elements an instruction reads or writes.
+pub(super) fn accessed_tensors(function: &Function, instruction: &Instruction) -> Vec<ValueId> {
+    let accesses = function.effects(instruction).into_iter().flat_map(|effects| effects.accesses);
+    accesses.map(|access| access.value).filter(|value| function.ty(*value).level() == Some(Level::Tensor)).collect()
+}
+
+/// Whether this side carries out an operation that crosses nothing. Both work out the scalars.
+fn is_done_by(function: &Function, instruction: &Instruction, side: Side) -> bool {
+    let own = instruction.results.iter().copied().chain(instruction.uses()).find_map(|value| side_of(function, value));
+    let writes = || function.effects(instruction).is_some_and(|effects| effects.written().next().is_some());
+    own.or_else(|| writes().then_some(Side::Vector)).is_none_or(|own| own == side)
+}
+
+/// The tensors that are written, and that both sides touch.
+fn contested(function: &Function) -> ValueSet {
+    let aliases = Aliases::of(function);
+    let [by_cube, by_vector] = [Side::Cube, Side::Vector].map(|side| {
+        let own = function.body.walk().filter(|instruction| is_done_by(function, instruction, side));
+        aliases.origins(own.flat_map(|instruction| accessed_tensors(function, instruction)))
+    });
+    let by_both = aliases.written().into_iter().filter(|tensor| by_cube.contains(tensor) && by_vector.contains(tensor));
+    aliases.derived(by_both.chain(function.attributes.overlapping.iter().copied()))
+}
+
+fn half(whole: &Function, side: Side, platform: Platform) -> Result<Function> {
+    let (kind, suffix) = if side == Side::Cube { (FunctionKind::Aic, "aic") } else { (FunctionKind::Aiv, "aiv") };
+    let mut half = Function { name: format!("{}_{suffix}", whole.name), kind, ..whole.clone() };
+    Half { builder: IrBuilder::new(&mut half, platform), side, contested: contested(whole) }.rewrite_body()?;
+    dead_code::remove(&mut half);
+
+    let mut defined = ValueSet::from_iter(half.body.walk().flat_map(Instruction::definitions));
+    defined.extend(half.parameters.iter().map(|parameter| parameter.value));
+    for instruction in half.body.walk() {
+        let handed_on = instruction.blocks().iter().flat_map(|block| &block.values).flat_map(Expr::values);
+        if instruction.uses().into_iter().chain(handed_on).any(|value| !defined.contains(&value)) {
+            return refuse_at(
+                instruction,
+                "this needs a scalar that is read from a tile on the other kind of core; read it from a tensor",
+            );
+        }
+    }
+    Ok(half)
+}
+
+fn make_group(function: &mut Function, halves: &[Function; 2]) {
+    let arguments = Vec::from_iter(function.parameters.iter().map(|parameter| Expr::Value(parameter.value)));
+    function.kind = FunctionKind::Group;
+    function.body.instructions.clear();
+    for half in halves {
+        let call = Call { callee: half.name.clone(), arguments: arguments.clone(), ..Call::default() };
+        function.body.instructions.push(Instruction::new(Kind::Call(call), Vec::new(), function.span.clone()));
+    }
+}
+
+struct Half<'f> {
+    builder: IrBuilder<'f>,
+    side: Side,
+    contested: ValueSet,
+}
+
+impl Half<'_> {
+    fn door(&self) -> Space {
+        if self.side == Side::Cube { Space::Mat } else { Space::Vec }
+    }
+
+    fn push(&mut self, input: ValueId) {
+        self.builder.perform(Push {
+            is_to_cube: self.side == Side::Vector,
+            input,
+            split: Split(None),
+            lane_stride: None,
+            id: None,
+        });
+    }
+
+    fn pop(&self, shape: Vec<Expr>, data_type: DataType) -> Pop {
+        Pop {
+            is_to_cube: self.side == Side::Cube,
+            shape: Some(shape),
+            dtype: Some(data_type),
+            split: Split(None),
+            lane_stride: None,
+            id: None,
+        }
+    }
+
+    /// A tile whose content does not matter goes from each side that has touched the tensor to the other.
+    fn signal(&mut self, access: &Instruction) -> Result<()> {
+        let (shape, door) = (vec![Expr::Integer(16); 2], Some(self.door()));
+        let other = if self.side == Side::Cube { Side::Vector } else { Side::Cube };
+        if is_done_by(self.builder.function, access, self.side) {
+            let blank = Create { target_memory: door, ..Create::like(Level::Tile, DataType::Int8, shape.clone()) };
+            let signal = self.builder.define("signal__tile", blank)?;
+            self.push(signal);
+        }
+        if is_done_by(self.builder.function, access, other) {
+            let signal = self.builder.define("signal__tile", self.pop(shape, DataType::Int8))?;
+            self.builder.array_mut(signal).into_iter().for_each(|tile| tile.space = door);
+        }
+        Ok(())
+    }
+}
+
+impl<'f> Rewrite<'f> for Half<'f> {
+    fn builder(&mut self) -> &mut IrBuilder<'f> {
+        &mut self.builder
+    }
+
+    fn instruction(&mut self, mut instruction: Instruction) -> Result<()> {
+        let function = &*self.builder.function;
+        let is_own = |value: ValueId| side_of(function, value).is_none_or(|side| side == self.side);
+        if instruction.op().is_none() {
+            dead_code::retain_handed_on(&mut instruction, is_own);
+            return self.keep(instruction);
+        }
+        if let (Some(Op::Move(moved)), Some(arrived)) = (instruction.op(), instruction.result())
+            && is_own(moved.input) != is_own(arrived)
+        {
+            if is_own(moved.input) {
+                let mut input = moved.input;
+                if moved.transpose {
+                    input = self
+                        .builder
+                        .define(self.builder.name_after(input, "turned"), tilescope_ir::ops::TransposeView { input })?;
+                }
+                self.push(input);
+            } else {
+                let tile = self.builder.array(arrived)?;
+                instruction.kind = Kind::Op(self.pop(tile.shape(), tile.data_type).into());
+                self.builder.push(instruction);
+            }
+            return Ok(());
+        }
+        let is_contested =
+            accessed_tensors(function, &instruction).iter().any(|tensor| self.contested.contains(tensor));
+        if is_done_by(function, &instruction, self.side) {
+            self.builder.push(instruction.clone());
+        }
+        if is_contested { self.signal(&instruction) } else { Ok(()) }
+    }
+}
