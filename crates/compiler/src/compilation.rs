@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use tilescope_ir::{FunctionKind, Program, print, verify};
+use tilescope_ir::{FunctionKind, Program, print};
 use tilescope_model::{Platform, SourcePlace};
 
 use crate::c::{self, File};
 use crate::entry::{self, Target};
-use crate::passes::{Context, FIRST_TYPED_PASS, PIPELINE, make_names_unique};
+use crate::passes::{Pass, make_names_unique};
 use crate::refusal::Refusal;
 
 /// The program after a pass.
@@ -36,25 +36,16 @@ pub struct Compiled {
 
 impl Compiled {
     fn record(&mut self, pass: &'static str, took: Duration) {
-        self.program.functions.iter_mut().for_each(make_names_unique);
         let printed = print::to_syntax(&self.program);
         self.snapshots.push(Snapshot { pass, spans: printed.spans(), text: printed.to_string(), took });
     }
 
     fn run_passes(&mut self) -> Result<(), (&'static str, Refusal)> {
-        let mut is_typed = false;
-        for &(name, pass) in PIPELINE {
-            is_typed |= name == FIRST_TYPED_PASS;
+        for pass in Pass::all() {
             let began = Instant::now();
-            let mut program = self.program.clone();
-            let context = Context { entry: &self.entry, platform: self.platform };
-            pass(&mut program, &context).map_err(|refusal| (name, refusal))?;
-            if cfg!(debug_assertions) {
-                let broken = |reason| (name, Refusal::new(format!("this pass breaks the IR: {reason}")));
-                verify::verify(&program, is_typed.then_some(self.platform)).map_err(broken)?;
-            }
-            self.program = program;
-            self.record(name, began.elapsed());
+            self.program =
+                pass.run(&self.program, &self.entry, self.platform).map_err(|refusal| (pass.name(), refusal))?;
+            self.record(pass.name(), began.elapsed());
         }
         Ok(())
     }
@@ -79,6 +70,7 @@ pub fn compile(program: &Program, target: &Target) -> Compiled {
     if !has_plan {
         entry::forget_plan(&mut program);
     }
+    program.functions.iter_mut().for_each(make_names_unique);
     let mut compiled = Compiled {
         entry,
         program,

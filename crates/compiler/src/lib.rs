@@ -15,5 +15,5 @@ pub mod trace;
 pub use c::File;
 pub use compilation::{Compiled, compile};
 pub use entry::Target;
-pub use passes::peak_bytes;
+pub use passes::{Pass, peak_bytes};
 pub use refusal::Refusal;

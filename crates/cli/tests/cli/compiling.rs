@@ -46,7 +46,7 @@ fn a_build_has_the_folders_of_pyptos_and_every_viewer_reads_it() {
     let passes = folder.ask("passes case/build");
     let stages = &passes["compilations"][0]["stages"];
     assert_eq!((&passes["status"], &row(stages, "MemoryReuse")["changed"]), (&json!("succeeded"), &json!(true)));
-    assert!(row(stages, "ConvertToSSA")["duration_ms"].is_number());
+    assert!(row(stages, "Simplify")["duration_ms"].is_number());
     let memory = &folder.ask("memory case/build")["memory"];
     assert_eq!(pick(memory, &["function", "space", "peak_bytes"]), json!([["blend", "Vec", 2 * 16 * 64 * 4]]));
     assert_eq!(row(&built["functions"], "blend")["peak_bytes"]["Vec"], memory[0]["peak_bytes"]);
@@ -162,21 +162,34 @@ fn code_is_built_once_for_its_content() {
 
 #[test]
 fn an_index_that_only_the_data_tells_is_checked_as_it_runs() {
-    let folder = with_kernel(
-        "@pl.jit
-def pick(x: F, at: pl.Tensor[[1], pl.FP32], y: pl.Out[pl.Tensor[[8, 64], pl.FP32]]):
+    let kernel_with = |statement: &str| {
+        with_kernel(&format!(
+            "@pl.jit
+def pick(x: F, at: pl.Tensor[[1], pl.FP32], y: pl.Out[F]):
     CORE:
         top = pl.cast(pl.cast(pl.read(at, [0]), pl.INT32), pl.INDEX)
-        y[:] = pl.neg(pl.slice(x, [8, 64], [top, 0]))
+        {statement}
     return y
-",
-    );
+"
+        ))
+    };
+    let reads = kernel_with("y[0:8, :] = pl.neg(pl.slice(x, [8, 64], [top, 0]))");
+    let writes = kernel_with("y = pl.assemble(y, pl.neg(x[0:8, :]), [top, 0])");
     let line = "run case/k.py --engine compiled --inputs case/in";
-    folder.write("in/at.npy", floats("1,", [8.0])).ask(line);
-    for outside in [9.0, -1.0, 2e9] {
-        let said = folder.write("in/at.npy", floats("1,", [outside])).refusal(line);
+    for folder in [&reads, &writes] {
+        let ran = folder.write("in/at.npy", floats("1,", [8.0])).ask(line);
+        assert_eq!(pick(&ran["findings"], &["code"]), json!(["generated-inputs"]));
+    }
+    for (outside, said) in [(9.0, "indices 9 to 16 on axis 0"), (2e9, "on axis 0"), (-1.0, "starts at -1 on axis 0")] {
+        let ran = reply(reads.write("in/at.npy", floats("1,", [outside])), line).1;
+        let warning = items(&ran["findings"]).iter().find(|finding| finding["code"] == "index-past-end").unwrap();
+        assert_eq!(warning["location"]["line"], 6);
+        assert_contains(&warning["message"], said);
+    }
+    for outside in [9.0, 2e9] {
+        let said = writes.write("in/at.npy", floats("1,", [outside])).refusal(line);
         assert_contains(&said, "k.py:6: it reaches indices");
-        assert_contains(&said, "on axis 0 of `x`, which has 16");
+        assert_contains(&said, "on axis 0 of `y`, which has 16");
     }
 }
 

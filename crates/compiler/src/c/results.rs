@@ -1,7 +1,8 @@
 //! Where a result goes: at its MemRef's address on a core, and into a new tensor on the control plane.
 
 use tilescope_ir::{ArrayType, Expr, Instruction, Type};
-use tilescope_model::{Space, grouped};
+use tilescope_model::Space;
+use tilescope_model::wording::grouped;
 
 use super::elements::stored;
 use super::emitter::{Emitter, Role};

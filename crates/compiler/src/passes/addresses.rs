@@ -6,7 +6,8 @@ use std::ops::Range;
 use rustc_hash::FxHashMap;
 use tilescope_ir::ops::{Allocate, Op};
 use tilescope_ir::{Function, FunctionKind, Instruction, Type};
-use tilescope_model::{Platform, Space, grouped};
+use tilescope_model::wording::grouped;
+use tilescope_model::{Platform, Space};
 
 use crate::refusal::{Refusal, Result};
 

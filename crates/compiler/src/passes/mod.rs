@@ -30,5 +30,5 @@ mod unrolling;
 pub use addresses::peak_bytes;
 pub(crate) use addresses::ring_of;
 pub(crate) use naming::make_names_unique;
-pub(crate) use pipeline::{Context, FIRST_TYPED_PASS, PIPELINE};
+pub use pipeline::Pass;
 pub(crate) use splitting::obstacle;

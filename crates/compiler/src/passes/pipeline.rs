@@ -1,20 +1,22 @@
 //! The list of passes.
 
+use tilescope_ir::verify::verify;
 use tilescope_ir::{Function, Program};
 use tilescope_model::Platform;
 
+use super::naming::make_names_unique;
 use super::{
     addresses, carries, coalescing, exits, inlining, matmuls, memrefs, mixed, outlining, overlaps, returning, reuse,
     simplify, spaces, splitting, tiles, unrolling,
 };
-use crate::refusal::Result;
+use crate::refusal::{Refusal, Result};
 
-pub(crate) struct Context<'a> {
-    pub entry: &'a str,
-    pub platform: Platform,
+struct Context<'a> {
+    entry: &'a str,
+    platform: Platform,
 }
 
-type Pass = fn(&mut Program, &Context) -> Result<()>;
+type ProgramPass = fn(&mut Program, &Context) -> Result<()>;
 type FunctionPass = fn(&mut Function, Platform) -> Result<()>;
 
 fn on_all(program: &mut Program, context: &Context, pass: FunctionPass) -> Result<()> {
@@ -27,9 +29,9 @@ fn on_kernels(program: &mut Program, context: &Context, pass: FunctionPass) -> R
 }
 
 /// The passes before it copy code without typing it again.
-pub(crate) const FIRST_TYPED_PASS: &str = "Simplify";
+const FIRST_TYPED_PASS: &str = "Simplify";
 
-pub(crate) const PIPELINE: &[(&str, Pass)] = &[
+const PIPELINE: &[(&str, ProgramPass)] = &[
     ("CtrlFlowTransform", |program, context| on_all(program, context, exits::run)),
     ("InlineFunctions", |program, context| inlining::run(program, context.entry, context.platform)),
     ("UnrollLoops", |program, context| on_all(program, context, unrolling::run)),
@@ -54,3 +56,33 @@ pub(crate) const PIPELINE: &[(&str, Pass)] = &[
     ("MemoryReuse", |program, context| on_kernels(program, context, reuse::run)),
     ("AllocateMemoryAddr", |program, context| on_kernels(program, context, addresses::run)),
 ];
+
+/// One step of the pipeline.
+#[derive(Clone, Copy)]
+pub struct Pass {
+    position: usize,
+}
+
+impl Pass {
+    /// In order. One name may come twice.
+    pub fn all() -> impl Iterator<Item = Pass> {
+        (0..PIPELINE.len()).map(|position| Pass { position })
+    }
+
+    pub fn name(self) -> &'static str {
+        PIPELINE[self.position].0
+    }
+
+    /// `program` must be as the passes before this one leave it. With debug assertions, the result is verified.
+    pub fn run(self, program: &Program, entry: &str, platform: Platform) -> Result<Program> {
+        let mut program = program.clone();
+        PIPELINE[self.position].1(&mut program, &Context { entry, platform })?;
+        program.functions.iter_mut().for_each(make_names_unique);
+        if cfg!(debug_assertions) {
+            let is_typed = PIPELINE[..=self.position].iter().any(|(name, _)| *name == FIRST_TYPED_PASS);
+            verify(&program, is_typed.then_some(platform))
+                .map_err(|reason| Refusal::new(format!("this pass breaks the IR: {reason}")))?;
+        }
+        Ok(program)
+    }
+}

@@ -7,7 +7,8 @@ use std::process::{Command, Stdio};
 use serde::Serialize;
 use tilescope_compiler::Compiled;
 use tilescope_compiler::trace::Trace;
-use tilescope_model::Finding;
+use tilescope_ir::{Diagnostic, Place};
+use tilescope_model::{Code, Finding};
 use tilescope_semantics::run::{Arguments, Options, Outcome};
 use tilescope_semantics::source::Entry;
 use tilescope_semantics::{Dense, Elements, Limits};
@@ -109,9 +110,18 @@ impl Kernel<'_> {
             .results
             .iter()
             .map(|(at, of, shape, bytes)| (format!("ret{at}"), Dense::new(*of, shape, Elements::decode(bytes, *of))));
-        let outcome = arguments
+        let mut outcome = arguments
             .outcome(outputs.chain(results).collect(), &self.supplied, options)
             .map_err(|it| self.fault(&it))?;
+        for (source, message) in &trace.warnings {
+            let place = Place {
+                function: compiled.entry.clone(),
+                line: source.line,
+                source: Some(source.clone()),
+                target: None,
+            };
+            outcome.hazards.push((place, Diagnostic::new(Code::IndexPastEnd, message)));
+        }
         let cpu_time_us = trace.nanoseconds as f64 / 1e3;
         Ok(Ok((outcome, Execution { threads, tasks: trace.tasks(), cpu_time_us, findings })))
     }

@@ -1,0 +1,12 @@
+# pypto.program: Case
+import pypto.language as pl
+
+
+@pl.program
+class Case:
+    @pl.function(type=pl.FunctionType.AIV)
+    def main(self, x: pl.Tensor[[16, 64], pl.FP32], y: pl.Out[pl.Tensor[[16, 64], pl.FP32]]):
+        first: pl.Tile[[16, 64], pl.FP32, pl.Mem.Vec] = pl.tile.load(x, [0, 0], [16, 64], target_memory=pl.Mem.Vec)
+        grown: pl.Tile[[16, 64], pl.FP32, pl.Mem.Vec] = pl.tile.exp(first)
+        total: pl.Tile[[16, 64], pl.FP32, pl.Mem.Vec] = pl.tile.add(first, grown)
+        pl.tile.store(total, [0, 0], y)
