@@ -219,25 +219,6 @@ impl Expression {
         }
     }
 
-    /// Its value, if it is an integer that depends on no name.
-    pub fn constant(&self) -> Option<i64> {
-        match self {
-            Expression::Integer(value) => (*value).try_into().ok(),
-            Expression::Boolean(truth) => Some((*truth).into()),
-            Expression::Unary(UnaryOperator::Negate, operand) => operand.constant()?.checked_neg(),
-            Expression::Binary(operator, sides) => {
-                crate::literals::on_integers(*operator, sides[0].constant()?, sides[1].constant()?)
-            }
-            Expression::Call(call) if call.builtin() == Some("const") => call.arguments.first()?.constant(),
-            _ => None,
-        }
-    }
-
-    /// A constant that is not negative.
-    pub fn count(&self) -> Option<u64> {
-        self.constant()?.try_into().ok()
-    }
-
     pub fn parts(&self) -> Vec<&Expression> {
         match self {
             Expression::List(items)

@@ -13,6 +13,23 @@ impl Expression {
         }
     }
 
+    /// Its value, if it is an integer that depends on no name.
+    pub fn constant(&self) -> Option<i64> {
+        match self {
+            Expression::Integer(value) => (*value).try_into().ok(),
+            Expression::Boolean(truth) => Some((*truth).into()),
+            Expression::Unary(UnaryOperator::Negate, operand) => operand.constant()?.checked_neg(),
+            Expression::Binary(operator, sides) => on_integers(*operator, sides[0].constant()?, sides[1].constant()?),
+            Expression::Call(call) if call.builtin() == Some("const") => call.arguments.first()?.constant(),
+            _ => None,
+        }
+    }
+
+    /// A constant that is not negative.
+    pub fn count(&self) -> Option<u64> {
+        self.constant()?.try_into().ok()
+    }
+
     fn as_integer(&self) -> Option<i64> {
         match self {
             Expression::Integer(value) => i64::try_from(*value).ok(),
@@ -69,7 +86,7 @@ fn on_floats(operator: BinaryOperator, a: f64, b: f64) -> Option<Expression> {
 }
 
 /// A truth is 0 or 1.
-pub(crate) fn on_integers(operator: BinaryOperator, a: i64, b: i64) -> Option<i64> {
+fn on_integers(operator: BinaryOperator, a: i64, b: i64) -> Option<i64> {
     use BinaryOperator::*;
     let floor = || Some(a.checked_div(b)? - i64::from(a % b != 0 && (a < 0) != (b < 0)));
     match operator {

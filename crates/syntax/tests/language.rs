@@ -2,10 +2,10 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use tilescope_syntax::{BinaryOperator, Expression, Program, StatementKind, UnaryOperator, parse};
+use tilescope_syntax::{BinaryOperator, Expression, Program, StatementKind, UnaryOperator, parse, read_snapshot};
 
 fn with_body(body: &str) -> Program {
-    parse(&format!("@pl.program\nclass P:\n    @pl.function\n    def f(self):\n{body}\n"))
+    read_snapshot(&format!("@pl.program\nclass P:\n    @pl.function\n    def f(self):\n{body}\n"))
 }
 
 #[test]

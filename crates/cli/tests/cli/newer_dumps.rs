@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::checking::reply;
-use crate::support::{Folder, assert_contains, items, pick};
+use crate::support::{Folder, assert_contains, items, pick, row};
 
 const FIRST: &str = "passes_dump/00_frontend.py";
 const PLANNED: &str = "passes_dump/01_after_AllocateMemoryAddr.py";
@@ -122,11 +122,11 @@ fn buffer_ir_is_listed_and_mapped_on_request() {
     let folder = build(SWAP, &swap_in_buffers());
     folder.write(PLANNED, snapshot(&swap_in_raw_calls(1024)));
     assert_contains(folder.text("passes case"), "LowerTileToBuffer");
-    assert_eq!(folder.ask("memory case")["stage_name"], "AllocateMemoryAddr");
+    assert_eq!(folder.ask("memory case")["plans"][0]["stage_name"], "AllocateMemoryAddr");
 
     let plan = folder.ask("memory case --stage LowerTileToBuffer");
     let map = &plan["memory"][0];
-    assert_eq!((&plan["is_projected"], &map["peak_bytes"]), (&json!(false), &json!(3072)));
+    assert_eq!((&plan["plans"][0]["is_projected"], &map["peak_bytes"]), (&json!(false), &json!(3072)));
     let writes_of_d = items(&map["buffers"]).iter().filter(|buffer| buffer["name"] == "d").cloned().collect();
     assert_eq!(pick(&writes_of_d, &["offset", "first_line"]), json!([[2048, 8], [2048, 12], [2048, 16]]));
 
@@ -171,7 +171,7 @@ pl.buffer.store(a, [0, 0], [16, 16], y)"
     );
     assert_verified(source, &buffers, ["root, [32, 0]", "root, [24, 0]"]);
     let map = &build(source, &buffers).ask("memory case --stage LowerTileToBuffer")["memory"][0];
-    assert_eq!(crate::support::row(&map["buffers"], "part")["offset"], 4096 + 1024);
+    assert_eq!(row(&map["buffers"], "part")["offset"], 4096 + 1024);
 }
 
 #[test]

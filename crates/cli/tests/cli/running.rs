@@ -160,22 +160,21 @@ fn bad_input_is_refused_with_its_cause() {
 }
 
 #[test]
-fn a_constant_that_the_file_changes_is_asked_for() {
+fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
     let entry = "@pl.jit\ndef main(a: F, out: pl.Out[F]):\n    CORE:\n        out[:] = pl.add(pl.mul(a, 0.0), S)\n    return out\n";
     let folder = Folder::new();
     for start in [
         "S = 2.0\nS += 1",
         "if 1:\n    S = 3.0",
         "C = {'s': 2.0}\nC['s'] = 3.0\nS = C['s']",
-        "C = [1]\nC.append(2)\nS = len(C)",
-        "S = 2.0\ndef f():\n    global S\n    S = 3.0\nf()",
+        "C = [1, 2]\nC.append(2)\nS = len(C)",
     ] {
-        assert_contains(
-            folder.write("k.py", kernel(&format!("{start}\n{entry}"))).refusal("run case/k.py"),
-            "--constant S=",
-        );
-        assert_eq!(folder.ask("run case/k.py --constant S=3.0")["outputs"][0]["mean"], 3.0);
+        folder.write("k.py", kernel(&format!("{start}\n{entry}")));
+        assert_eq!(folder.ask("run case/k.py")["outputs"][0]["mean"], 3.0, "{start}");
     }
+    folder.write("k.py", kernel(&format!("S = 2.0\ndef f():\n    global S\n    S = 3.0\nf()\n{entry}")));
+    assert_contains(folder.refusal("run case/k.py"), "--constant S=");
+    assert_eq!(folder.ask("run case/k.py --constant S=3.0")["outputs"][0]["mean"], 3.0);
     assert_contains(folder.refusal("run case/k.py --constant s=3.0"), "no module has a constant `s`");
 }
 

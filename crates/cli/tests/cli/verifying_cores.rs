@@ -95,3 +95,11 @@ def host(self, x: {TENSOR}, y: pl.Out[{TENSOR}]):
     assert_eq!(reply(&folder, "verify case --constant world_size=2").1["first_wrong"]["index"], 1);
     assert_contains(folder.refusal("verify case --constant rows=2"), "only constant");
 }
+
+#[test]
+fn a_hosts_dynamic_extent_is_first_taken_for_its_number_of_chips() {
+    let program = "@pl.function(level=pl.Level.HOST, role=pl.Role.Orchestrator)
+def host(self, x: pl.Tensor[[CHIPS, 8], pl.FP32], y: pl.Out[pl.Tensor[[3, 8], pl.FP32]]):
+    pl.tensor.assemble(y, x, [0, 0])";
+    assert_passes(&build([program, program]), " --constant world_size=3");
+}

@@ -31,6 +31,8 @@ pub struct Snapshot<'a> {
     pub lines: Vec<&'a str>,
     /// How its tiles lie in memory, once they share any.
     pub memory: Option<Mode>,
+    /// How many chips its host has, if that is known.
+    pub world_size: Option<usize>,
     /// Whether its file ends early or has no text. Its program is then empty.
     pub is_cut_off: bool,
 }

@@ -124,8 +124,14 @@ impl Verifier<'_> {
             let case = |draw| {
                 Result::Ok(Case { inputs: supplied.inputs(function, draw, !supplied.expected.is_empty())?, blocks: 0 })
             };
-            references =
-                varied(supplied.draw_in_range(program, function, self.settings), &|draw| run(case(draw)?), true)?;
+            let attempt = |draw| varied(draw, &|draw| run(case(draw)?), true);
+            let draw = supplied.draw_in_range(program, function, self.settings);
+            // A host's dynamic extents mostly count its chips.
+            let for_chips = self.snapshots[at].world_size.and_then(|extent| attempt(Draw { extent, ..draw }).ok());
+            references = match for_chips.filter(|references| !references[0].1.reads_outside) {
+                Some(references) => references,
+                None => attempt(draw)?,
+            };
         }
         if supplied.expected.keys().any(|name| references[0].1.has(name)) {
             let (case, results) = references.swap_remove(0);

@@ -7,6 +7,7 @@ mod parsed;
 mod races;
 mod reports;
 mod reproducing;
+mod snapshots;
 mod source_files;
 mod source_search;
 mod stages;

@@ -11,7 +11,7 @@ use tilescope_semantics::races::{self, Access, DeviceOrder, Record};
 use ts_rs::TS;
 
 use super::joins::is_part;
-use super::verifying::{Verified, VerifyQuery, no_snapshots, settings_of};
+use super::snapshots::{no_snapshots, settings_of};
 use crate::entry::Entry;
 use crate::{InputQuery, QueryError, Workspace};
 
@@ -232,31 +232,5 @@ impl Workspace {
             Ok(Races { name, build, tasks, races, unchecked, traffic, generated: record.generated, findings })
         };
         open.kernels().map(of_kernel).reduce(Result::or).unwrap_or_else(|| Err(no_build()))
-    }
-
-    pub fn races(&self, run: Option<&str>, query: &VerifyQuery) -> Result<Verified, QueryError> {
-        let reason = "races need a run's `deps.json` beside the build; record with `enable_dep_gen=True`";
-        let entries = match self.select(run) {
-            Err(_) if run.is_none() => Vec::new(),
-            entries => entries?,
-        };
-        let mut verified = Verified::default();
-        for entry in entries {
-            if entry.info().has_graph {
-                let races = self.races_of(entry, &query.inputs)?;
-                verified.findings.extend(races.findings.iter().cloned());
-                verified.runs.push(races);
-            } else if !entry.is_trace() {
-                let message = format!("`{}` has no `deps.json`, so its tasks are not checked.", entry.name);
-                let remedy = "Record it with `enable_dep_gen=True`, or choose another with --run.";
-                verified.findings.push(Finding::new(Code::UncheckedOrder, message).remedy(remedy).in_run(&entry.name));
-            }
-        }
-        if verified.runs.is_empty() {
-            return Err(QueryError::Unavailable(reason.into()));
-        }
-        let unreadable = self.input_findings().iter().filter(|finding| finding.code == Code::UnreadableFile);
-        verified.findings.extend(unreadable.cloned());
-        Ok(Verified { findings: crate::studies::ranked(verified.findings), ..verified })
     }
 }

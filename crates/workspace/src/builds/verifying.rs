@@ -1,19 +1,15 @@
 //! Verifies a build's snapshots, and says where the first wrong one goes wrong.
 
-use std::sync::Arc;
-
-use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
-use tilescope_ir::Program;
 use tilescope_model::wording::{counted, listed};
-use tilescope_model::{BuildPlace, Code, Document, Finding, Language, Platform, SourcePlace, Status};
-use tilescope_semantics::source::set_world_size;
+use tilescope_model::{BuildPlace, Code, Document, Finding, SourcePlace};
 use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
-use tilescope_semantics::{Difference, Mode, Place, Settings};
+use tilescope_semantics::{Difference, Mode, Place};
 use ts_rs::TS;
 
 use super::races::Races;
+use super::snapshots::{Dumped, dumped_stages, no_snapshots, settings_of, snapshots_of};
 use super::{BuildEntry, Selection};
 use crate::studies::ranked;
 use crate::{InputQuery, QueryError, Workspace};
@@ -111,66 +107,6 @@ pub struct Culprit {
     /// What it sets or, for a reader, what it reads.
     pub name: Option<String>,
     pub source: Option<SourcePlace>,
-}
-
-/// A stage's position, and its snapshot unless that is cut off.
-type Dumped = (usize, Option<Document>);
-
-pub(super) fn no_snapshots() -> QueryError {
-    QueryError::Unavailable("only PyPTO's snapshots can be run; compile with `RunConfig(dump_passes=True)`".into())
-}
-
-pub(super) fn settings_of(kernel: Kernel, inputs: &InputQuery) -> Settings {
-    let platform = kernel.platform.as_ref().map_or(Platform::A2a3, |(platform, _)| *platform);
-    Settings { limits: inputs.limits, platform }
-}
-
-/// The stages that have a snapshot, or should have one.
-fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
-    let is_pypto = |document: Document| document.language == Language::Pypto;
-    if !kernel.stages.iter().any(|stage| stage.output.is_some_and(is_pypto)) {
-        return Vec::new();
-    }
-    let mut dumped = Vec::from_iter(kernel.snapshots().map(|(at, document)| (at, Some(document))));
-    for (at, stage) in kernel.stages.iter().enumerate() {
-        if stage.status == Status::Interrupted && stage.output.is_none_or(is_pypto) {
-            dumped.push((at, None));
-        }
-    }
-    dumped.sort_by_key(|(at, _)| *at);
-    dumped
-}
-
-/// A snapshot's typed IR, and the first part of its text that was not understood.
-fn lowered(kernel: Kernel, document: Option<Document>, world_size: Option<u32>) -> (Arc<Program>, Option<String>) {
-    let Some(document) = document else { return Default::default() };
-    let syntax = kernel.open.program(document).unwrap_or_default();
-    let problem = syntax.problems.first().map(|first| format!("line {} cannot be read: {}", first.line, first.message));
-    let mut program = kernel.open.lower(document, &syntax);
-    if let Some(chips) = world_size.or(kernel.world_size) {
-        set_world_size(Arc::make_mut(&mut program), chips.into());
-    }
-    (program, problem)
-}
-
-fn snapshots_of<'a>(kernel: Kernel<'a>, stages: &[Dumped], world_size: Option<u32>) -> Vec<Snapshot<'a>> {
-    let runs = Vec::from_iter(stages.chunk_by(|a, b| a.1 == b.1));
-    let programs: Vec<_> = runs.par_iter().map(|same_text| lowered(kernel, same_text[0].1, world_size)).collect();
-    let mut snapshots = Vec::new();
-    for (same_text, (program, problem)) in runs.into_iter().zip(programs) {
-        for &(at, document) in same_text {
-            let is_reused = kernel.stages[..=at].iter().any(|stage| stage.name.ends_with("MemoryReuse"));
-            let has_addresses = kernel.has_addresses(at, &program);
-            snapshots.push(Snapshot {
-                program: program.clone(),
-                problem: problem.clone(),
-                lines: document.map(|document| kernel.open.lines(document)).unwrap_or_default(),
-                memory: if has_addresses { Some(Mode::Addresses) } else { is_reused.then_some(Mode::Buffers) },
-                is_cut_off: document.is_none(),
-            });
-        }
-    }
-    snapshots
 }
 
 fn first_wrong(
@@ -418,5 +354,31 @@ impl Workspace {
     ) -> Result<Verified, QueryError> {
         let query = VerifyQuery { selection: Selection { function, ..Selection::default() }, ..VerifyQuery::default() };
         self.verify_kernels(&[(self.build(&kernel.build)?.0, self.kernel(kernel)?)], &query)
+    }
+
+    pub fn races(&self, run: Option<&str>, query: &VerifyQuery) -> Result<Verified, QueryError> {
+        let reason = "races need a run's `deps.json` beside the build; record with `enable_dep_gen=True`";
+        let entries = match self.select(run) {
+            Err(_) if run.is_none() => Vec::new(),
+            entries => entries?,
+        };
+        let mut verified = Verified::default();
+        for entry in entries {
+            if entry.info().has_graph {
+                let races = self.races_of(entry, &query.inputs)?;
+                verified.findings.extend(races.findings.iter().cloned());
+                verified.runs.push(races);
+            } else if !entry.is_trace() {
+                let message = format!("`{}` has no `deps.json`, so its tasks are not checked.", entry.name);
+                let remedy = "Record it with `enable_dep_gen=True`, or choose another with --run.";
+                verified.findings.push(Finding::new(Code::UncheckedOrder, message).remedy(remedy).in_run(&entry.name));
+            }
+        }
+        if verified.runs.is_empty() {
+            return Err(QueryError::Unavailable(reason.into()));
+        }
+        let unreadable = self.input_findings().iter().filter(|finding| finding.code == Code::UnreadableFile);
+        verified.findings.extend(unreadable.cloned());
+        Ok(Verified { findings: crate::studies::ranked(verified.findings), ..verified })
     }
 }

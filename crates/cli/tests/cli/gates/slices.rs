@@ -47,8 +47,8 @@ fn a_slice_that_is_both_a_view_and_a_copy_is_refused() {
     assert_contains(folder.refusal("run case/k.py"), "k.py:7: a write through a slice");
 
     let written = [start[0], "top[0:1, :] = x[0:1, :]", start[1], "z[0:8, :] = pl.neg(top)"];
-    let read_by_element = [start[0], "z[:] = x", start[1], "pl.write(z, [0, 0], pl.read(top, [0, 0]))"];
-    let part_read_by_element = [start[0], "z[:] = x", start[1], "pl.write(z, [0, 0], pl.read(top[4:8, :], [0, 0]))"];
+    let read_by_element = [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top, [0, 0]))"];
+    let part_read_by_element = [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top[4:8, :], [0, 0]))"];
     for lines in [written, read_by_element, part_read_by_element] {
         let (status, built) = reply(&on_core(&lines), "compile case/k.py --out case/build");
         assert_eq!((status, &built["findings"][0]["location"]["line"]), (1, &json!(8)), "{built}");
@@ -59,6 +59,8 @@ fn a_slice_that_is_both_a_view_and_a_copy_is_refused() {
 fn random_statements(random: &mut Rng) -> Vec<String> {
     // Each name, with its rows.
     let mut tensors = vec![("y".to_owned(), 16)];
+    // PyPTO refuses a task that writes one tensor both by elements and in windows.
+    let [is_y_by_element, is_z_by_element] = [(); 2].map(|()| random.bool());
     let mut lines = Vec::new();
     for step in 0..6 {
         let (name, rows) = random.choice(&tensors).unwrap().clone();
@@ -71,9 +73,9 @@ fn random_statements(random: &mut Rng) -> Vec<String> {
                 lines.push(format!("part{step} = {part}"));
                 continue;
             }
-            0..=2 => format!("{part} = pl.add(x[0:{}, :], {step}.0)", rows / 2),
-            3 => format!("pl.write({name}, [{row}, 0], {step}.0)"),
-            4 => format!("pl.write(z, [{step}, 0], pl.read({name}, [{row}, 0]))"),
+            0..=3 if is_y_by_element => format!("pl.write({name}, [{row}, 0], {step}.0)"),
+            0..=3 => format!("{part} = pl.add(x[0:{}, :], {step}.0)", rows / 2),
+            _ if is_z_by_element => format!("pl.write(z, [{step}, 0], pl.read({name}, [{row}, 0]))"),
             _ => format!("z[0:{rows}, :] = pl.add(z[0:{rows}, :], {name})"),
         };
         lines.push(statement);
