@@ -1,9 +1,10 @@
 //! Which snapshot is searched for clobbers, where each first appears, and how it is put into words.
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::Program;
-use tilescope_ir::names::stem;
+use tilescope_ir::Function;
 use tilescope_model::{BuildPlace, Code, Finding, Status};
+use tilescope_syntax::Program;
+use tilescope_syntax::names::stem;
 
 use super::{Clobber, SpaceMap, maps_of};
 use crate::passes::Kernel;
@@ -21,7 +22,7 @@ impl Kernel<'_> {
             return Vec::new();
         }
         let Some(searched) = self.last_searchable_snapshot() else {
-            let message = "The dump holds only Buffer IR, so it is not checked for overflows or overwritten tiles.";
+            let message = "The dump holds only Buffer IR, so it is not checked for overwritten tiles.";
             let finding = Finding::new(Code::UncheckedMemory, message).remedy("Open the earlier snapshots too.");
             return vec![self.locate(finding, self.place(Some(last)))];
         };
@@ -48,7 +49,7 @@ impl Kernel<'_> {
 
     /// A snapshot after the mapped one may be cut off, or be in Buffer IR. Its missing tiles must not pass for sound.
     fn last_searchable_snapshot(&self) -> Option<usize> {
-        let (mapped, _) = self.snapshot(None).ok()?;
+        let (mapped, _) = self.snapshot(None).ok().filter(|&(_, document)| !self.is_buffer_ir(document))?;
         let reference = self.program_after(mapped);
         let later = self.tile_snapshots().rev().map(|(stage, _)| stage).take_while(|&stage| stage > mapped);
         for stage in later {
@@ -64,9 +65,13 @@ impl Kernel<'_> {
     }
 
     fn whole_maps(&self, stage: usize) -> Vec<SpaceMap> {
-        let program = self.program_after(stage);
+        let Some(document) = self.stages[stage].output else { return Vec::new() };
+        let problems = &self.program_after(stage).problems;
+        let program = self.open.lowered(document);
         let has_addresses = self.has_addresses(stage, &program);
-        let whole = program.functions.iter().filter(|function| program.is_whole(function));
+        let is_whole =
+            |function: &&Function| !problems.iter().any(|problem| function.span.lines.contains(problem.line));
+        let whole = program.functions.iter().filter(is_whole);
         whole.flat_map(|function| maps_of(function, has_addresses)).collect()
     }
 

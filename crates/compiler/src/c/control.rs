@@ -1,119 +1,116 @@
-//! Statements: loops, branches, and the variables for what they hand on.
+//! Blocks, loops and branches, and the variables for what they hand on.
 
-use tilescope_ir::{Expression, Loop, Statement, StatementKind, Target, Type, keyword};
+use tilescope_ir::{Block, Exit, Expr, If, Instruction, Kind, Loop, LoopKind, ScopeKind, Type, ValueId};
 
-use super::term::Term;
-use super::values::Value;
-use super::{Emitter, Role};
+use super::emitter::{Emitter, Role};
+use super::footprints;
+use super::values::{Slot, Value};
 use crate::refusal::{Result, refuse};
-use crate::writing::results;
+
+const NOT_PLANNED: &str = "no C is written for this statement; compile the kernel's source, or its first snapshot";
 
 impl Emitter<'_> {
-    /// Its yield is left to the statement that holds it.
-    pub(super) fn block(&mut self, block: &[Statement]) -> Result<()> {
-        for (at, statement) in block.iter().enumerate() {
-            self.text.source = statement.source.clone();
-            let is_last = at + 1 == block.len();
-            match &statement.kind {
-                StatementKind::Yield { .. } if is_last => Ok(()),
-                StatementKind::Return(values) if is_last && std::ptr::eq(block, &self.function.body[..]) => {
-                    self.give_back(values)
+    pub(super) fn body(&mut self) -> Result<()> {
+        let function = self.function;
+        if self.role == Role::Footprint {
+            self.from_data = footprints::from_data(function);
+        }
+        self.parameters()?;
+        self.instructions(&function.body)?;
+        self.give_back(&function.body.values)
+    }
+
+    fn instructions(&mut self, block: &Block) -> Result<()> {
+        for instruction in &block.instructions {
+            self.text.source = instruction.span.source();
+            self.instruction(instruction).map_err(|refusal| refusal.at(&instruction.span))?;
+        }
+        Ok(())
+    }
+
+    fn instruction(&mut self, instruction: &Instruction) -> Result<()> {
+        if instruction.blocks().iter().any(|block| block.exit != Exit::Yield) {
+            return refuse(NOT_PLANNED);
+        }
+        if self.role == Role::Footprint && self.note_footprint(instruction)? {
+            return Ok(());
+        }
+        match &instruction.kind {
+            Kind::Op(op) => self.operation(instruction, op),
+            Kind::Call(call) => self.call(call, &instruction.results),
+            Kind::If(branch) => self.branch(branch, &instruction.results),
+            Kind::Loop(looped) => self.repeat(looped, &instruction.results),
+            Kind::Scope(scope) => match &scope.kind {
+                ScopeKind::Rank(device) if self.role == Role::Entry => {
+                    self.text.work(format!("ts_choose_rank(HERE, {});", self.code(&self.term(device)?)));
+                    self.instructions(&scope.body)
                 }
-                _ => self.statement(statement),
-            }
-            .map_err(|it| it.at(&statement.source))?;
-        }
-        Ok(())
-    }
-
-    fn statement(&mut self, statement: &Statement) -> Result<()> {
-        match (&statement.kind, statement.call()) {
-            (_, Some(call)) if call.function().is_some() => self.call(statement.targets(), call),
-            (_, Some(call)) if call.callee.to_string() == super::footprints::TOUCH && self.role == Role::Footprint => {
-                self.touch(call)
-            }
-            (_, Some(call)) if matches!(call.builtin(), Some("func_attr" | "cond")) => Ok(()),
-            (StatementKind::Evaluate(_), Some(call)) => self.operation(None, call).map(drop),
-            (StatementKind::Assign { targets, value }, call) if targets.len() == 1 => {
-                let value = match call.filter(|it| it.operation().is_some()) {
-                    Some(call) => self.operation(targets.first(), call)?,
-                    None => Some(self.evaluate(value)?),
-                };
-                value.into_iter().try_for_each(|it| self.bind(&targets[0], it))
-            }
-            (StatementKind::For(looped), _) => self.repeat(looped),
-            (StatementKind::If { condition, then, otherwise }, _) => self.branch(condition, [then, otherwise]),
-            (StatementKind::With { scope, body, .. }, _) if scope.builtin() == Some("scope") => {
-                let rank = keyword(&scope.keywords, "device")
-                    .filter(|_| self.role == Role::Entry)
-                    .map(|it| self.integer(it))
-                    .transpose()?;
-                rank.iter().for_each(|it| self.text.work(format!("ts_choose_rank(HERE, {it});")));
-                self.block(body)
-            }
-            (StatementKind::Pass, _) => Ok(()),
-            _ => refuse("no C is written for this statement; compile the kernel's source, or its first snapshot"),
+                _ => refuse(NOT_PLANNED),
+            },
         }
     }
 
-    fn bind(&mut self, target: &Target, value: Value) -> Result<()> {
-        let mut value = match &target.annotation {
-            Some(Type::Scalar(to)) => self.converted(value, *to)?,
-            _ => value,
-        };
-        if let (Value::Integer(_) | Value::Real(_), [(kind, term)]) = (&value.clone(), &mut value.slots()[..])
-            && term.known().is_none()
-        {
-            let name = self.text.name(&target.name);
-            self.text.work(format!("const {kind}{name} = {term};"));
-            **term = Term(name);
+    /// A scalar takes the type of the value that it becomes.
+    pub(super) fn converted(&self, value: Value, to: &Type) -> Value {
+        match (value, to) {
+            (Value::Scalar { term, is_float }, Type::Scalar(to)) if is_float || to.is_float() || to.bits() < 64 => {
+                self.scalar(term.cast(*to))
+            }
+            (value, _) => value,
         }
-        self.values.insert(target.name.clone(), value);
-        Ok(())
     }
 
-    /// A name for it, unless it is one or is a number.
-    pub(super) fn named(&mut self, of: &str, term: Term) -> Term {
-        if term.known().is_some() || !term.0.contains([' ', '(', '[']) {
-            return term;
+    /// What goes to each target that the role needs. It is `None` where nothing is set.
+    fn handed_on(&self, targets: &[ValueId], values: &[Expr]) -> Result<Vec<Option<Value>>> {
+        let mut handed_on = Vec::new();
+        for (target, value) in targets.iter().zip(values) {
+            let is_needed = !self.from_data.contains(target) && *value != Expr::Unset;
+            let value = is_needed.then(|| self.operand(value)).transpose()?;
+            handed_on.push(value.map(|value| self.converted(value, self.function.ty(*target))));
         }
-        let name = self.text.name(of);
-        self.text.line(format!("const int64_t {name} = {term};"));
-        Term(name)
+        Ok(handed_on)
     }
 
-    fn yielded(&mut self, block: &[Statement]) -> Result<Vec<Value>> {
-        results(block).into_iter().map(|it| self.evaluate(it.1)).collect()
+    /// Puts a new variable in the slot, and gives its name.
+    fn variable_for(&mut self, target: ValueId, slot: &mut Slot) -> String {
+        let name = self.text.name(self.function.name_of(target));
+        *slot.term = self.variables.add(&name, slot.c_type == "double ");
+        name
     }
 
-    fn branch(&mut self, condition: &Expression, arms: [&[Statement]; 2]) -> Result<()> {
-        let (condition, source) = (self.scalar(condition)?.0, self.text.source.clone());
+    fn arm(&mut self, block: &Block, results: &[ValueId]) -> Result<(Vec<Option<Value>>, String)> {
         let before = std::mem::take(&mut self.text.lines);
+        let source = self.text.source.clone();
         self.text.depth += 1;
-        let mut arm = |block| -> Result<_> {
-            self.block(block)?;
-            Ok((self.yielded(block)?, std::mem::take(&mut self.text.lines)))
-        };
-        let ((first, mut then), (second, mut otherwise)) = (arm(arms[0])?, arm(arms[1])?);
-        let indent = "  ".repeat(self.text.depth);
-        (self.text.lines, self.text.depth, self.text.source) = (before, self.text.depth - 1, source);
-        for (((target, _), mut value), other) in results(arms[0]).into_iter().zip(first).zip(second) {
-            if let (Value::Integer(term), Value::Real(_)) = (&value, &other) {
-                value = Value::Real(term.clone());
+        self.instructions(block)?;
+        self.text.depth -= 1;
+        self.text.source = source;
+        Ok((self.handed_on(results, &block.values)?, std::mem::replace(&mut self.text.lines, before)))
+    }
+
+    fn branch(&mut self, branch: &If, results: &[ValueId]) -> Result<()> {
+        let condition = self.code(&self.term(&branch.condition)?);
+        let (of_first, mut then) = self.arm(&branch.arms[0], results)?;
+        let (of_second, mut otherwise) = self.arm(&branch.arms[1], results)?;
+        let indent = "  ".repeat(self.text.depth + 1);
+        for ((&result, first), second) in results.iter().zip(of_first).zip(of_second) {
+            let Some((mut value, other)) = first.zip(second) else { continue };
+            if !value.can_hold(&other) {
+                return refuse(format!(
+                    "`{}` is not the same kind of value in both arms",
+                    self.function.name_of(result)
+                ));
             }
-            if !value.is_like(&other) {
-                return refuse(format!("`{}` is not the same kind of value in both arms", target.name));
-            }
-            for ((kind, term), other) in
-                value.slots().into_iter().zip(other.terms()).filter(|(own, other)| own.1 != other)
+            for (mut slot, other) in
+                value.slots().into_iter().zip(other.terms()).filter(|(slot, other)| slot.term != other)
             {
-                let name = self.text.name(&target.name);
-                self.text.line(format!("{kind}{name};"));
-                then += &format!("{indent}{name} = {term};\n");
-                otherwise += &format!("{indent}{name} = {other};\n");
-                *term = Term(name);
+                let own = self.code(slot.term);
+                let name = self.variable_for(result, &mut slot);
+                self.text.line(format!("{}{name};", slot.c_type));
+                then += &format!("{indent}{name} = {own};\n");
+                otherwise += &format!("{indent}{name} = {};\n", self.code(&other));
             }
-            self.values.insert(target.name.clone(), value);
+            self.values.insert(result, value);
         }
         self.text.work(format!("if ({condition}) {{"));
         self.text.lines += &then;
@@ -125,88 +122,83 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn open_loop(&mut self, looped: &Loop) -> Result<()> {
-        if looped.range.builtin() == Some("while_") {
-            let test = looped.body.first().and_then(Statement::call).filter(|it| it.builtin() == Some("cond"));
-            let (test, trips) = (
-                test.and_then(|it| it.arguments.first()).unwrap_or(&Expression::Boolean(true)),
-                self.text.name("trips"),
-            );
-            let test = self.scalar(test)?.0;
-            self.text.work(format!("for (int64_t {trips} = 0; {test}; ts_count_trip(HERE, ++{trips})) {{"));
-            return Ok(());
-        }
-        let bounds: Vec<Term> = looped.range.arguments.iter().map(|it| self.integer(it)).collect::<Result<_>>()?;
-        let (start, stop, step) = match (looped.range.builtin(), &bounds[..]) {
-            (Some("spmd" | "split_aiv") | None, _) | (_, [] | [_, _, _, _, ..]) => {
-                return refuse(format!("no C is written for a loop over `{}`", looped.range));
+    fn loop_heading(&mut self, kind: &LoopKind) -> Result<String> {
+        let range = match kind {
+            LoopKind::Counted(range) => range,
+            LoopKind::While(condition) => {
+                let (condition, trips) = (self.code(&self.term(condition)?), self.text.name("trips"));
+                return Ok(format!("for (int64_t {trips} = 0; {condition}; ts_count_trip(HERE, ++{trips}))"));
             }
-            (_, [stop]) => (0.into(), stop, 1.into()),
-            (_, [start, stop, step @ ..]) => (start.clone(), stop, step.first().cloned().unwrap_or(1.into())),
         };
-        let (stop, step) = (self.named("stop", stop.clone()), self.named("step", step));
-        let counter = self.text.name(looped.counter.as_deref().unwrap_or("i"));
-        let goes_on = match step.known() {
+        let (start, stop, step) = (
+            self.integer("start", &range.start)?,
+            self.integer("stop", &range.stop)?,
+            self.integer("step", &range.step)?,
+        );
+        let counter = self.text.name(self.function.name_of(range.counter));
+        let direction = step.known();
+        let [start, stop, step] = [start, stop, step].map(|bound| self.code(&bound));
+        let goes_on = match direction {
             Some(0) | None => format!("ts_goes_on(HERE, {counter}, {stop}, {step})"),
             Some(1..) => format!("{counter} < {stop}"),
             Some(_) => format!("{counter} > {stop}"),
         };
-        self.text.work(format!("for (int64_t {counter} = {start}; {goes_on}; {counter} += {step}) {{"));
-        self.values.extend(looped.counter.clone().map(|it| (it, Value::Integer(Term(counter)))));
+        let term = self.variables.add(&counter, false);
+        self.values.insert(range.counter, self.scalar(term));
+        Ok(format!("for (int64_t {counter} = {start}; {goes_on}; {counter} += {step})"))
+    }
+
+    fn repeat(&mut self, looped: &Loop, results: &[ValueId]) -> Result<()> {
+        let mut carried = self.handed_on(&looped.carries, &looped.initial)?;
+        for (&carry, value) in looped.carries.iter().zip(&mut carried) {
+            let Some(value) = value else { continue };
+            for (position, mut slot) in value.slots().into_iter().enumerate() {
+                if self.changing.contains(&(carry, position)) {
+                    let initial = self.code(slot.term);
+                    let name = self.variable_for(carry, &mut slot);
+                    self.text.line(format!("{}{name} = {initial};", slot.c_type));
+                }
+            }
+            self.values.insert(carry, value.clone());
+        }
+        let heading = self.loop_heading(&looped.kind)?;
+        self.text.open(heading);
+        self.instructions(&looped.body)?;
+        self.update_carries(looped, &carried)?;
+        self.text.close();
+        for (&result, value) in results.iter().zip(carried) {
+            self.values.extend(value.map(|value| (result, value)));
+        }
         Ok(())
     }
 
-    fn repeat(&mut self, looped: &Loop) -> Result<()> {
-        let mut carried = Vec::new();
-        for carry in &looped.carries {
-            let mut value = self.evaluate(&carry.initial)?;
-            for (_, (kind, term)) in
-                value.slots().into_iter().enumerate().filter(|it| self.changing.contains(&(carry.name.clone(), it.0)))
-            {
-                let name = self.text.name(&carry.name);
-                self.text.line(format!("{kind}{name} = {term};"));
-                *term = Term(name);
+    fn update_carries(&mut self, looped: &Loop, carried: &[Option<Value>]) -> Result<()> {
+        let mut updates = Vec::new();
+        for ((&carry, value), next) in
+            looped.carries.iter().zip(carried).zip(self.handed_on(&looped.carries, &looped.body.values)?)
+        {
+            let Some((mut value, next)) = value.clone().zip(next) else { continue };
+            if !value.can_hold(&next) {
+                return refuse("the loop yields other kinds of values than it carries");
             }
-            carried.push(value);
-        }
-        self.values.extend(looped.carries.iter().map(|it| it.name.clone()).zip(carried.iter().cloned()));
-        self.open_loop(looped)?;
-        self.text.depth += 1;
-        self.block(&looped.body)?;
-        let (next, mut updates) = (self.yielded(&looped.body)?, Vec::new());
-        if next.len() != carried.len() || !carried.iter().zip(&next).all(|(own, next)| own.is_like(next)) {
-            return refuse("the loop yields other kinds of values than it carries");
-        }
-        for ((carry, value), next) in looped.carries.iter().zip(&mut carried).zip(next) {
             // A tile stays in its first value's bytes: a yield moves nothing, and hands on only the valid part.
-            let fixed = match value {
-                Value::View(view) if view.is_tile() => 2 + 2 * view.rank(),
-                _ => 0,
-            };
-            for (at, ((kind, term), next)) in value
-                .slots()
-                .into_iter()
-                .zip(next.terms())
-                .enumerate()
-                .skip(fixed)
-                .filter(|(_, (own, next))| own.1 != next)
-            {
-                self.changing.insert((carry.name.clone(), at));
-                updates.push((kind, term.clone(), next));
+            let stays = matches!(&value, Value::View(view) if !view.is_global());
+            for (position, (slot, next)) in value.slots().into_iter().zip(next.terms()).enumerate() {
+                if *slot.term != next && !(stays && slot.is_place) {
+                    self.changing.insert((carry, position));
+                    updates.push((slot.c_type, self.code(slot.term), next));
+                }
             }
         }
         // All are read before any is set.
         if updates.len() > 1 {
-            for (kind, _, next) in &mut updates {
-                let name = self.text.name("next");
-                self.text.line(format!("{kind}const {name} = {next};"));
-                *next = Term(name);
+            for (c_type, _, next) in &mut updates {
+                *next = self.declare(c_type, "next", &self.code(next));
             }
         }
-        updates.into_iter().for_each(|(_, variable, next)| self.text.line(format!("{variable} = {next};")));
-        self.text.depth -= 1;
-        self.text.line("}");
-        self.values.extend(results(&looped.body).into_iter().map(|it| it.0.name.clone()).zip(carried));
+        for (_, variable, next) in updates {
+            self.text.line(format!("{variable} = {};", self.code(&next)));
+        }
         Ok(())
     }
 }

@@ -1,266 +1,207 @@
 //! The operations that give each element from the elements at the same place. They compute padding too, so that their
 //! loops have constant bounds.
 
-use tilescope_ir::operations::{Each, Family, Meaning};
-use tilescope_ir::{Call, DataType, Expression, Target};
-use tilescope_semantics::{Rounding, bounds};
+use tilescope_ir::ops::{
+    Binary, BinaryFunction, Cast, Compare, Comparison, Expansion, Partial, Select, Ternary, Unary,
+};
+use tilescope_ir::{DataType, Expr, Level};
 
-use super::Emitter;
-use super::numbers::Number;
-use super::results::stated;
-use super::term::{Term, listed, product};
-use super::values::View;
-use crate::refusal::{Refusal, Result, refuse};
-use crate::types::{is_on_tiles, is_set, named_type};
+use super::elements::Element;
+use super::emitter::Emitter;
+use super::results::Outcome;
+use super::scalars::{Variables, is_within};
+use super::values::{Value, View};
+use crate::refusal::{Result, refuse};
 
-const COMPARISONS: [&str; 6] = ["==", "!=", "<", "<=", ">", ">="];
-
-/// The shape that they are broadcast to, and the part of it that all have bytes for.
-pub(super) fn common_extents(views: &[&View]) -> Result<(Vec<Term>, Vec<Term>)> {
-    let rank = views.iter().map(|it| it.rank()).max().unwrap_or(0);
-    let views = Vec::from_iter(views.iter().map(|it| it.with_rank(rank)));
-    let axis = |axis: usize| {
-        let extent = views.iter().map(|it| &it.shape[axis]).find(|it| !it.is(1)).unwrap_or(&views[0].shape[axis]);
-        let reach = |all: Term, it: &View| match &it.shape[axis] {
-            own if own == extent => Ok(all.least(&it.reach()[axis])),
-            own if own.is(1) => Ok(all.times(&it.reach()[axis])),
-            _ => refuse(format!(
-                "the shapes {} do not match",
-                listed(views.iter().map(|it| format!("[{}]", listed(&it.shape))))
-            )),
-        };
-        Ok((extent.clone(), views.iter().try_fold(extent.clone(), reach)?))
-    };
-    (0..rank).map(axis).collect()
+/// The part of `shape` that all the views have bytes for, once they are broadcast to it.
+pub(super) fn common_reach(shape: &[Expr], views: &[&View]) -> Vec<Expr> {
+    let mut reach = shape.to_vec();
+    for view in views {
+        for ((reach, extent), backed) in
+            reach.iter_mut().rev().zip(view.shape.iter().rev()).zip(view.backed.iter().rev())
+        {
+            *reach = if extent.is(1) { reach.clone() * backed.clone() } else { reach.clone().min(backed.clone()) };
+        }
+    }
+    reach
 }
 
-/// Whether an index lies in the valid part, as C.
-fn is_valid(view: &View, at: &[Term]) -> String {
-    let short = at.iter().zip(&view.valid).map(|(index, valid)| format!("{index} < {}", valid.operand()));
-    Vec::from_iter(short.chain(at.is_empty().then(|| "1".into()))).join(" && ")
+pub(super) fn sign_of(comparison: Comparison) -> &'static str {
+    match comparison {
+        Comparison::Equal => "==",
+        Comparison::NotEqual => "!=",
+        Comparison::Less => "<",
+        Comparison::LessOrEqual => "<=",
+        Comparison::Greater => ">",
+        Comparison::GreaterOrEqual => ">=",
+    }
 }
 
 enum Operand {
-    Scalar(Number),
+    Scalar(Element),
     Whole(View),
-    /// Each row is a block of 32 bytes, which is repeated.
+    /// Each row is a block of so many elements, which is repeated.
     Repeated(View, i64),
 }
 
 impl Operand {
-    fn read(&self, at: &[Term]) -> Number {
+    fn read(&self, variables: &Variables, index: &[Expr]) -> Element {
         match self {
-            Operand::Scalar(number) => number.clone(),
-            Operand::Whole(view) => view.read(at),
-            Operand::Repeated(view, block) => view.read(&[at[0].clone(), Term(format!("{} % {block}", at[1]))]),
+            Operand::Scalar(element) => element.clone(),
+            Operand::Whole(view) => view.read(variables, index),
+            Operand::Repeated(view, block) => {
+                view.read(variables, &[index[0].clone(), index[1].clone().remainder(*block)])
+            }
         }
+    }
+
+    fn reach(operands: &[&Operand], shape: &[Expr]) -> Vec<Expr> {
+        let mut reach = shape.to_vec();
+        for operand in operands {
+            match operand {
+                Operand::Scalar(_) => {}
+                Operand::Whole(view) => reach = common_reach(&reach, &[view]),
+                Operand::Repeated(view, block) => {
+                    reach[0] = reach[0].clone().min(view.backed[0].clone()) * view.backed[1].clone().quotient(*block);
+                }
+            }
+        }
+        reach
     }
 }
 
 impl Emitter<'_> {
-    fn operand(&mut self, call: &Call, parameter: &str, first: &View) -> Result<Operand> {
-        let Ok(view) = self.view(call, parameter) else {
-            return self.number(call.operand(parameter), first.data_type).map(Operand::Scalar);
+    /// A scalar takes the type of the elements beside it.
+    fn second_operand(&mut self, operand: &Expr, beside: DataType) -> Result<Operand> {
+        match self.operand(operand)? {
+            Value::View(view) => Ok(Operand::Whole(view)),
+            _ => self.element(operand, beside).map(Operand::Scalar),
+        }
+    }
+
+    /// `combine` gets the operands' elements at one index.
+    fn map_elements<const COUNT: usize>(
+        &mut self,
+        operands: [&Operand; COUNT],
+        outcome: &Outcome,
+        combine: impl FnOnce(&Variables, &[Expr], [Element; COUNT]) -> Result<Element>,
+    ) -> Result<View> {
+        let room = self.room(outcome, 0)?;
+        self.each(&Operand::reach(&operands, &room.view.shape), |variables, index| {
+            let elements = operands.map(|operand| operand.read(variables, index));
+            Ok(room.view.write(variables, index, &combine(variables, index, elements)?))
+        })?;
+        Ok(room.result)
+    }
+
+    pub(super) fn unary(&mut self, unary: &Unary, outcome: &Outcome) -> Result<View> {
+        let input = Operand::Whole(self.view(unary.input)?);
+        self.map_elements([&input], outcome, |_, _, [element]| element.map(unary.function))
+    }
+
+    pub(super) fn binary(&mut self, binary: &Binary, outcome: &Outcome) -> Result<View> {
+        let left = self.view(binary.lhs)?;
+        let right = match self.second_operand(&binary.rhs, left.data_type)? {
+            Operand::Whole(right) => match binary.expansion(&left.ty(), &right.ty()) {
+                Expansion::Broadcast => Operand::Whole(right),
+                Expansion::RepeatedBlock(block) => Operand::Repeated(right, block),
+                Expansion::RowAsColumn => Operand::Whole(right.transposed_if(true)),
+                Expansion::FirstRow => Operand::Whole(right.with_axes(&[1])),
+            },
+            scalar => scalar,
         };
-        let Some(Meaning::Expand(each, _)) = call.meaning() else { return Ok(Operand::Whole(view)) };
-        let block = 32 / view.data_type.bytes() as i64;
-        Ok(match (each, &first.shape[..], &view.shape[..]) {
-            (Each::Row, [rows, _], [own, width]) if own == rows && width.is(block) && view.reach() == view.shape => {
-                Operand::Repeated(view, block)
-            }
-            (Each::Row, [rows, _], [one, own]) if one.is(1) && own == rows => Operand::Whole(view.swapped([0, 1])),
-            (Each::Column, [_, columns], [_, own]) if own == columns => Operand::Whole(View {
-                shape: vec![1.into(), own.clone()],
-                valid: vec![view.valid[0].least(&1.into()), view.valid[1].clone()],
-                ..view
-            }),
-            _ => Operand::Whole(view),
+        if binary.kind.function == BinaryFunction::Second {
+            return self.map_elements([&right], outcome, |_, _, [element]| Ok(element));
+        }
+        self.map_elements([&Operand::Whole(left), &right], outcome, |_, _, [left, right]| {
+            left.zip(binary.kind.function, right)
         })
     }
 
-    pub(super) fn elementwise(&mut self, target: &Target, call: &Call) -> Result<View> {
-        let first = self.view(call, "input").or_else(|_| self.view(call, "lhs"))?;
-        let others = ["rhs", "rhs2"].into_iter().filter(|it| call.operand(it).is_some());
-        let others: Vec<_> = others.map(|it| self.operand(call, it, &first)).collect::<Result<_>>()?;
-        let views = Vec::from_iter(
-            [&first]
+    pub(super) fn ternary(&mut self, ternary: &Ternary, outcome: &Outcome) -> Result<View> {
+        let first = self.view(ternary.lhs)?;
+        let (second, third) =
+            (self.second_operand(&ternary.rhs, first.data_type)?, Operand::Whole(self.view(ternary.rhs2)?));
+        self.map_elements([&Operand::Whole(first), &second, &third], outcome, |_, _, [first, second, third]| {
+            first.zip(ternary.function, second)?.zip(BinaryFunction::Add, third)
+        })
+    }
+
+    pub(super) fn partial(&mut self, partial: &Partial, outcome: &Outcome) -> Result<View> {
+        let (left, right) = (self.view(partial.lhs)?, self.view(partial.rhs)?);
+        let filled = right.filled();
+        self.map_elements([&Operand::Whole(left)], outcome, |variables, index, [left]| {
+            let [left, other] = left.aligned(right.read(variables, index));
+            let both = left.clone().zip(partial.function, other)?;
+            let code =
+                format!("{} ? {} : {}", variables.operand(&is_within(index, &filled)), both.operand(), left.operand());
+            Ok(Element::new(code, both.data_type))
+        })
+    }
+
+    pub(super) fn cast(&mut self, cast: &Cast, outcome: &Outcome) -> Result<View> {
+        let (input, room) = (self.view(cast.input)?, self.room(outcome, 0)?);
+        let mut steps = cast.steps(input.data_type, self.platform);
+        let last = steps.pop_if(|(to, _)| *to == room.view.data_type);
+        self.each(&input.backed, |variables, index| {
+            let element = steps
                 .into_iter()
-                .chain(others.iter().filter_map(|it| if let Operand::Whole(view) = it { Some(view) } else { None })),
-        );
-        let (shape, reach) = common_extents(&views)?;
-        // Each axis is as valid as that of the first operand which has all of it.
-        let aligned = Vec::from_iter(views.iter().map(|it| it.with_rank(shape.len())));
-        let valid = |axis: usize| {
-            aligned.iter().find(|it| it.shape[axis] == shape[axis]).unwrap_or(&aligned[0]).valid[axis].clone()
-        };
-        let mut valid = Vec::from_iter((0..shape.len()).map(valid));
-        let other = |at: &[Term], position: usize| {
-            others.get(position).map(|it| it.read(at)).ok_or_else(|| Refusal::new("an operand is missing"))
-        };
-        let meaning = call.meaning().unwrap_or(Meaning::Same);
-        let test = |at: &[Term]| {
-            let kind =
-                call.operand("cmp_type").map_or(Some(0), Expression::count).and_then(|it| COMPARISONS.get(it as usize));
-            let ([a, b], sign) = (
-                first.read(at).aligned(other(at, 0)?),
-                kind.ok_or_else(|| Refusal::new("`cmp_type` is a constant from 0 to 5"))?,
-            );
-            Ok(Number::new(format!("{} {sign} {}", a.code.operand(), b.code.operand()), DataType::Int64))
-        };
-        if meaning == Meaning::Compare && is_on_tiles(call) {
-            return self.mask(target, &shape, &reach, valid, test);
-        }
-        let mask = (meaning == Meaning::Select).then(|| self.mask_for(call, &shape)).transpose()?;
-        let room = self.room(target, &shape)?;
-        self.each(&reach, |at| {
-            let own = first.read(at);
-            let value = match (meaning, &mask, &aligned[..]) {
-                (Meaning::Map(function), ..) => own.map(function)?,
-                (Meaning::Zip(function) | Meaning::Expand(_, function), ..) => own.zip(function, other(at, 0)?)?,
-                (Meaning::Chain(function), ..) => own.zip(function, other(at, 0)?)?.zip(function, other(at, 1)?)?,
-                (Meaning::Compare, ..) => test(at)?,
-                (Meaning::Cast, ..) => {
-                    let rounding = call.operand("mode").map_or(Some(Rounding::Away), Rounding::of);
-                    let (to, rounding) = (
-                        named_type(call.operand("target_type"))?,
-                        rounding.ok_or_else(|| Refusal::new("the cast has an unknown mode"))?,
-                    );
-                    if to == room.data_type {
-                        return Ok(format!("{} = {};", room.at(at), own.encoded(to, rounding)));
-                    }
-                    own.cast(to, rounding)
-                }
-                (Meaning::Partial(function), _, [a, b]) => {
-                    let ([x, y], both) = (own.clone().aligned(b.read(at)), own.zip(function, b.read(at))?);
-                    Number::new(
-                        format!(
-                            "!({}) ? {} : !({}) ? {} : {}",
-                            is_valid(b, at),
-                            x.code,
-                            is_valid(a, at),
-                            y.code,
-                            both.code
-                        ),
-                        both.data_type,
-                    )
-                }
-                (_, Some(mask), _) => {
-                    let ([a, b], (column, row)) = (
-                        own.aligned(other(at, 0)?),
-                        at.split_last().ok_or_else(|| Refusal::new("a selection needs an axis"))?,
-                    );
-                    let bit = format!("ts_bit(&{}, {column})", mask.at(&[row, &[0.into()]].concat()));
-                    Number::new(format!("{bit} ? {} : {}", a.code.operand(), b.code.operand()), a.data_type)
-                }
-                _ => return refuse(format!("`{}` needs two tiles", call.callee)),
-            };
-            Ok(room.write(at, &value))
+                .fold(input.read(variables, index), |element, (to, rounding)| element.cast(to, rounding));
+            Ok(match last {
+                Some((to, rounding)) => room.view.set_bits(variables, index, &element.encoded(to, rounding)),
+                None => room.view.write(variables, index, &element),
+            })
         })?;
-        if let (Meaning::Partial(_), [_, second]) = (meaning, &aligned[..]) {
-            valid.iter_mut().zip(&second.valid).for_each(|(own, other)| *own = own.greatest(other));
-        }
-        self.settled(target, room, valid)
+        Ok(room.result)
     }
 
-    /// A bit for each element, in rows of whole bytes.
-    fn mask(
-        &mut self,
-        target: &Target,
-        shape: &[Term],
-        reach: &[Term],
-        mut valid: Vec<Term>,
-        test: impl Fn(&[Term]) -> Result<Number>,
-    ) -> Result<View> {
-        let (Some((Some(columns), rows)), DataType::Uint8) =
-            (shape.split_last().map(|it| (it.0.known(), it.1)), stated(target)?.data_type)
-        else {
+    pub(super) fn compare(&mut self, compare: &Compare, outcome: &Outcome) -> Result<View> {
+        let first = self.view(compare.lhs)?;
+        let right = self.second_operand(&compare.rhs, first.data_type)?;
+        let platform = self.platform;
+        let test = |left: Element, right: Element| {
+            let [left, right] = left.aligned(right);
+            let sign = sign_of(compare.cmp_type.on_device(left.data_type, platform));
+            Element::new(format!("{} {sign} {}", left.operand(), right.operand()), DataType::Int64)
+        };
+        let (is_mask, mut shape) = (first.level == Level::Tile, outcome.array(0)?.shape());
+        let columns = first.shape.last().cloned();
+        let left = Operand::Whole(first);
+        let (true, Some(columns), Some(last)) = (is_mask, columns, shape.len().checked_sub(1)) else {
+            return self.map_elements([&left, &right], outcome, |_, _, [left, right]| Ok(test(left, right)));
+        };
+
+        // A mask has a bit for each element, in rows of whole bytes.
+        let room = self.room(outcome, 0)?;
+        if room.view.data_type != DataType::Uint8 {
             return refuse("tiles are compared into a mask of UINT8");
-        };
-        let (last, room) = (rows.len(), self.room(target, &[rows, &[((columns + 7) / 8).into()]].concat())?);
-        self.each(&room.shape, |at| Ok(format!("{} = 0;", room.at(at))))?;
-        let byte = |at: &[Term]| room.at(&[&at[..last], &[Term(format!("{} / 8", at[last]))]].concat());
-        self.each(reach, |at| Ok(format!("{} |= {} << {} % 8;", byte(at), test(at)?.code.operand(), at[last])))?;
-        valid[last] = valid[last]
-            .known()
-            .map_or(Term(format!("({} + 7) / 8", valid[last].operand())), |it| ((it + 7) / 8).into());
-        self.settled(target, room, valid)
-    }
-
-    fn mask_for(&mut self, call: &Call, shape: &[Term]) -> Result<View> {
-        let mask = self.view(call, "mask")?.with_rank(shape.len());
-        let bits = mask.shape.last().and_then(Term::known).map(|it| it * mask.data_type.bits() as i64);
-        let is_enough = |axis: usize| match axis + 1 == shape.len() {
-            true => bits >= shape[axis].known() && mask.strides[axis].is(1),
-            false => mask.shape[axis].known() >= shape[axis].known(),
-        };
-        match mask.rank() == shape.len() && mask.reach() == mask.shape && (0..shape.len()).all(is_enough) {
-            true => Ok(mask),
-            false => refuse(format!("a mask of [{}] is too small for [{}]", listed(&mask.shape), listed(shape))),
         }
-    }
-
-    pub(super) fn fill(&mut self, target: &Target, call: &Call) -> Result<View> {
-        let shape = self.extents(call, "shape")?;
-        let room = self.room(target, &shape)?;
-        let (meaning, packed) = (call.meaning(), View::packed("", room.data_type, 0.into(), shape.clone()));
-        let given = match meaning {
-            Some(Meaning::Full) => self.number(call.operand("value"), room.data_type)?,
-            _ => self.number(call.operand("start").or(call.operand("diagonal")), DataType::Int64)?,
-        };
-        self.each(&shape, |at| {
-            let code = match (meaning, at.split_last()) {
-                (Some(Meaning::Sequence), _) if is_set(call, "descending") => given.code.minus(&packed.offset(at)).0,
-                (Some(Meaning::Sequence), _) => given.code.plus(&packed.offset(at)).0,
-                (Some(Meaning::Triangle), Some((column, row))) => {
-                    let row = View::packed("", room.data_type, 0.into(), shape[..row.len()].into()).offset(row);
-                    format!(
-                        "{} {} {}",
-                        column.minus(&row),
-                        if is_set(call, "upper") { ">=" } else { "<=" },
-                        given.code.operand()
-                    )
-                }
-                _ => given.code.0.clone(),
-            };
-            Ok(room.write(at, &Number::new(code, given.data_type)))
+        self.each(&shape, |variables, index| Ok(room.view.set_bits(variables, index, "0")))?;
+        shape[last] = columns;
+        self.each(&Operand::reach(&[&left, &right], &shape), |variables, index| {
+            let byte = room.view.at(variables, &[&index[..last], &[index[last].clone().quotient(8)]].concat());
+            let truth = test(left.read(variables, index), right.read(variables, index));
+            Ok(format!("{byte} |= {} << {};", truth.operand(), variables.operand(&index[last].clone().remainder(8))))
         })?;
-        let (mut valid, narrower) =
-            (shape, call.operand("valid_shape").map_or(Ok(Vec::new()), |_| self.extents(call, "valid_shape"))?);
-        valid.iter_mut().rev().zip(narrower.iter().rev()).for_each(|(valid, it)| *valid = valid.least(it));
-        self.settled(target, room, valid)
+        Ok(room.result)
     }
 
-    pub(super) fn fill_padding(&mut self, target: Option<&Target>, call: &Call) -> Result<View> {
-        let input = self.view(call, "input")?;
-        let shape = call.operand("shape").map_or(Ok(input.shape.clone()), |_| self.extents(call, "shape"))?;
-        let stated = target.and_then(|it| stated(it).ok()?.viewed("pad")).filter(|it| it.as_member() != Some("null"));
-        let sign = match stated
-            .or(call.operand("pad_value"))
-            .map(|it| (it.as_member(), tilescope_semantics::literal_of(it)))
-        {
-            Some((Some("min"), _)) => -1.0,
-            Some((Some("max"), _)) => 1.0,
-            Some((None, Some(Expression::Float(value)))) => value,
-            Some((None, Some(Expression::Integer(value)))) => value as f64,
-            _ => 0.0,
-        };
-        let filling = match (sign == 0.0, input.data_type.is_float(), bounds(input.data_type)) {
-            (true, ..) => "0".into(),
-            (_, true, _) => super::numbers::real(f64::INFINITY.copysign(sign)),
-            (.., (least, greatest)) => Term::from(if sign < 0.0 { least } else { greatest }).0,
-        };
-        let target = target.filter(|_| call.family() != Some(Family::Update));
-        let room = target.map_or(Ok(input.clone()), |it| self.room(it, &shape))?;
-        if shape.len() != input.rank() || product(&shape).known().is_none() {
-            return refuse(format!("[{}] cannot be padded to [{}]", listed(&input.shape), listed(&shape)));
+    pub(super) fn select(&mut self, select: &Select, outcome: &Outcome) -> Result<View> {
+        let (left, shape) = (self.view(select.lhs)?, outcome.array(0)?.shape());
+        let right = self.second_operand(&select.rhs, left.data_type)?;
+        let mask = self.view(select.mask)?.with_rank(shape.len());
+        let last = shape.len().saturating_sub(1);
+        let has_rows =
+            mask.rank() == shape.len() && (0..last).all(|axis| mask.shape[axis].known() >= shape[axis].known());
+        if !(has_rows && mask.backed == mask.shape && mask.strides.last().is_some_and(|stride| stride.is(1))) {
+            return refuse("a mask needs a whole, unbroken row for each row that it selects in");
         }
-        let (reach, padded) = (room.reach().to_vec(), |at: &[Term]| {
-            format!("{} ? {} : {filling}", is_valid(&input, at), input.read(at).code)
-        });
-        self.each(&reach, |at| Ok(room.write(at, &Number::new(padded(at), input.data_type))))?;
-        match target {
-            Some(target) => self.settled(target, room, shape),
-            None => Ok(View { valid: reach, ..room }),
-        }
+        self.map_elements([&Operand::Whole(left), &right], outcome, |variables, index, [left, right]| {
+            let row = mask.at(variables, &[&index[..last], &[Expr::ZERO]].concat());
+            let [left, right] = left.aligned(right);
+            let code =
+                format!("ts_bit(&{row}, {}) ? {} : {}", variables.code(&index[last]), left.operand(), right.operand());
+            Ok(Element::new(code, left.data_type))
+        })
     }
 }

@@ -9,107 +9,123 @@
 //!
 //! An operand that is overwritten by its result, and a tile that must leave a queue's ring, are copied too.
 
-use tilescope_ir::operations::{Family, Meaning};
-use tilescope_ir::{Call, Expression, Function, Statement, StatementKind, Target};
+use tilescope_ir::alias::{Aliases, ValueSet};
+use tilescope_ir::ops::{Aliasing, Move, Op};
+use tilescope_ir::{Expr, Function, Instruction, Kind, ValueId};
+use tilescope_model::Platform;
 
-use super::interference::{scattered, tied_operand};
-use crate::links::{NameSet, origins, viewed, written};
+use super::builder::{IrBuilder, Rewrite};
+use super::interference::strided_views;
+use super::outlining::count_uses;
 use crate::refusal::Result;
-use crate::writing::{Rewrite, Writer, builtin, joined, memory};
 
-pub(super) const ROLE: &str = "copy";
-
-pub(super) fn run(function: &mut Function) -> Result<()> {
-    let blocks = function.statements().flat_map(Statement::blocks).chain([&function.body]);
-    let short_lived = blocks.flat_map(|it| short_lived(it, function)).collect();
-    let (original, scattered) = (function.clone(), scattered(function));
-    Copier { writer: Writer::new(function), original, scattered, short_lived }.block(&mut function.body)
+pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
+    let original = function.clone();
+    let (strided, stay_in_ring) = (strided_views(function), short_lived_pops(function));
+    Copier { builder: IrBuilder::new(function, platform), aliases: Aliases::of(&original), strided, stay_in_ring }
+        .rewrite_body()
 }
 
-fn is_pop(statement: &Statement) -> bool {
-    statement.call().and_then(Call::family) == Some(Family::Pop)
+fn is_pop(instruction: &Instruction) -> bool {
+    matches!(instruction.op(), Some(Op::Pop(_)))
 }
 
 /// The popped tiles that are only read, and only before the next pop.
-fn short_lived(block: &[Statement], function: &Function) -> Vec<String> {
-    let is_done_with = |at: usize, tile: &str| {
-        let stretch = block[at + 1..].iter().take_while(|it| !is_pop(it) && it.blocks().is_empty());
-        let reads = |it: &&Statement| it.names_read().contains(&tile);
-        let only_reads = |it: &&Statement| {
-            it.call().is_some_and(|it| ![viewed(it), written(it), tied_operand(it)].contains(&Some(tile)))
-        };
-        stretch.filter(reads).filter(only_reads).count() == function.statements().filter(reads).count()
-    };
-    let pops = block
-        .iter()
-        .enumerate()
-        .filter(|it| is_pop(it.1))
-        .filter_map(|(at, it)| Some((at, &it.targets().first()?.name)));
-    pops.filter(|it| is_done_with(it.0, it.1)).map(|it| it.1.clone()).collect()
-}
-
-struct Copier {
-    writer: Writer,
-    original: Function,
-    scattered: NameSet,
-    short_lived: NameSet,
-}
-
-impl Copier {
-    fn copy(&mut self, value: &mut Expression) -> Result<()> {
-        if let Some(space) = self.writer.types.space(value) {
-            *value = self.writer.moved(value, space, ROLE)?;
+fn short_lived_pops(function: &Function) -> ValueSet {
+    let uses = count_uses(&function.body);
+    let mut short_lived = ValueSet::default();
+    for block in function.body.all_blocks() {
+        for (position, pop) in block.instructions.iter().enumerate().filter(|(_, instruction)| is_pop(instruction)) {
+            let Some(tile) = pop.result() else { continue };
+            let mut reads = 0;
+            for later in block.instructions[position + 1..].iter().take_while(|later| !is_pop(later)) {
+                let Some(effects) = function.effects(later) else { break };
+                if effects.result.shared() != Some(tile) && effects.result != Aliasing::Tied(tile) {
+                    reads += later.uses().iter().filter(|used| **used == tile).count();
+                }
+            }
+            short_lived.extend((reads == uses.get(&tile).copied().unwrap_or(0)).then_some(tile));
         }
-        Ok(())
+    }
+    short_lived
+}
+
+struct Copier<'f> {
+    builder: IrBuilder<'f>,
+    aliases: Aliases<'f>,
+    strided: ValueSet,
+    stay_in_ring: ValueSet,
+}
+
+impl Copier<'_> {
+    fn copy(&mut self, value: ValueId) -> Result<ValueId> {
+        self.builder.space(value).map_or(Ok(value), |space| self.builder.moved(value, space, "copy"))
     }
 
-    fn leave_ring(&mut self, result: &Target, pop: Call) -> Result<()> {
-        let Some(space) = result.annotation.as_ref().and_then(|it| it.as_tile()?.space) else { return Ok(()) };
-        let in_ring = Target { name: self.writer.names.fresh(&result.name, "ring"), ..result.clone() };
-        let in_ring = self.writer.bind(in_ring, pop, Some(space))?;
-        self.writer
-            .bind(result.clone(), builtin("tile.move", [in_ring], [("target_memory", memory(space))]), Some(space))
-            .map(drop)
+    fn leave_ring(&mut self, mut pop: Instruction, tile: ValueId) {
+        let Some(target_memory) = self.builder.space(tile) else { return self.builder.push(pop) };
+        let input = self.builder.copy_value(None, tile);
+        self.builder.function.values[input.index()].name = self.builder.name_after(tile, "ring");
+        pop.results = vec![input];
+        self.builder.push(pop);
+        self.builder.add(Kind::Op(Move { input, target_memory, transpose: false }.into()), vec![tile]);
     }
 
-    /// The parameter whose operand cannot be used where it lies.
-    fn in_the_way(&self, own: &Statement, call: &Call) -> Option<&'static str> {
-        let (input, types) = (call.operand("input"), &self.writer.types);
-        let long_axes = |it: &Expression| {
-            types.shaped(it).map(|it| Vec::from_iter(it.shape.iter().filter(|it| it.count() != Some(1)).cloned()))
+    /// The operand that cannot be used where it lies.
+    fn in_the_way<'o>(&self, op: &'o mut Op, result: Option<ValueId>) -> Option<&'o mut ValueId> {
+        let long_axes = |value: ValueId| {
+            let array = self.builder.function.array(value)?;
+            Some(Vec::from_iter(array.shape().into_iter().filter(|extent| !extent.is(1))))
         };
-        let origins = |parameter| origins(&self.original, call.operand_name(parameter));
-        match (call.meaning()?, own.targets().first()) {
-            (Meaning::Assemble, Some(_)) => Some("target"),
-            (Meaning::Assemble, None) => (!origins("source").is_disjoint(&origins("target"))).then_some("source"),
-            (Meaning::Product, Some(_)) => Some("acc"),
-            (meaning @ (Meaning::Reshape | Meaning::View | Meaning::Reinterpret), Some(result)) => {
-                let keeps_strides = meaning != Meaning::Reinterpret
-                    && long_axes(input?) == long_axes(&crate::writing::name(&result.name));
-                (self.scattered.contains(input?.as_name()?) && !keeps_strides).then_some("input")
+        let needs_packed_rows =
+            |input: ValueId| self.strided.contains(&input) && result.and_then(long_axes) != long_axes(input);
+        match op {
+            Op::Assemble(assemble) => {
+                if result.is_some() && !assemble.atomic.0 {
+                    return Some(&mut assemble.target);
+                }
+                let is_apart =
+                    self.aliases.origins([assemble.source]).is_disjoint(&self.aliases.origins([assemble.target]));
+                (!is_apart).then_some(&mut assemble.source)
+            }
+            Op::Matmul(product) if result.is_some() => product.acc.as_mut(),
+            Op::Reshape(reshape) if needs_packed_rows(reshape.input) => Some(&mut reshape.input),
+            Op::View(view) if view.shape.is_some() && needs_packed_rows(view.input) => Some(&mut view.input),
+            Op::Reinterpret(view) if self.strided.contains(&view.input) && view.shape.is_some() => {
+                Some(&mut view.input)
             }
             _ => None,
         }
     }
 }
 
-impl Rewrite for Copier {
-    fn writer(&mut self) -> &mut Writer {
-        &mut self.writer
+impl<'f> Rewrite<'f> for Copier<'f> {
+    fn builder(&mut self) -> &mut IrBuilder<'f> {
+        &mut self.builder
     }
 
-    fn statement(&mut self, mut own: Statement) -> Result<()> {
-        for _ in 0..if matches!(own.kind, StatementKind::Yield { .. }) { 2 } else { 1 } {
-            joined(&mut own).into_iter().try_for_each(|it| self.copy(it.1))?;
+    fn hand_on(&mut self, targets: &[ValueId], values: &mut [Expr], is_initial: bool) -> Result<()> {
+        for _ in 0..if is_initial { 1 } else { 2 } {
+            for value in values.iter_mut().take(targets.len()) {
+                if let Some(tile) = value.as_value() {
+                    *value = self.copy(tile)?.into();
+                }
+            }
         }
-        if let (true, [result], Some(pop)) = (is_pop(&own), own.targets(), own.call())
-            && !self.short_lived.contains(&result.name)
+        Ok(())
+    }
+
+    fn instruction(&mut self, mut instruction: Instruction) -> Result<()> {
+        let result = instruction.result();
+        if let Some(tile) = result.filter(|tile| is_pop(&instruction) && !self.stay_in_ring.contains(tile)) {
+            self.leave_ring(instruction, tile);
+            return Ok(());
+        }
+        if let Kind::Op(op) = &mut instruction.kind
+            && let Some(operand) = self.in_the_way(op, result)
         {
-            return self.leave_ring(result, pop.clone());
+            *operand = self.copy(*operand)?;
         }
-        let wanted = own.call().and_then(|it| self.in_the_way(&own, it));
-        let operands = own.call_mut().into_iter().flat_map(Call::operands_mut);
-        operands.filter(|it| Some(it.0) == wanted).try_for_each(|it| self.copy(it.1))?;
-        self.keep(own)
+        self.keep(instruction)
     }
 }

@@ -1,38 +1,44 @@
-//! Drops each copy of the pass before whose two sides can share a buffer.
+//! Drops each copy within one space whose two sides can share a buffer.
 
-use rustc_hash::FxHashMap;
-use tilescope_ir::{Block, Expression, Function, for_each_statement};
+use tilescope_ir::ops::Op;
+use tilescope_ir::{Function, Instruction};
+use tilescope_model::Platform;
 
-use super::interference::{Buffers, scattered};
+use super::builder::{IrBuilder, Rewrite};
+use super::interference::{Buffers, strided_views};
 use crate::refusal::Result;
-use crate::writing::{name, substitute_in};
 
-pub(super) fn run(function: &mut Function) -> Result<()> {
-    let (mut buffers, scattered) = (Buffers::of(function), scattered(function));
-    let (role, mut dropped) = (format!("__{}", super::carries::ROLE), FxHashMap::<String, Expression>::default());
-    for own in function.statements() {
-        let (Some(copy), Some(original)) = (own.targets().first(), own.call().and_then(|it| it.operand_name("input")))
-        else {
-            continue;
-        };
-        let Some((to, from)) = buffers.holding(&copy.name).zip(buffers.holding(original)) else { continue };
-        if copy.name.contains(&role)
-            && is_copy(own)
-            && !scattered.contains(original)
-            && !buffers.all[to].conflicts.contains(&from)
-        {
-            buffers.merge(from, to);
-            dropped.insert(copy.name.clone(), dropped.get(original).cloned().unwrap_or(name(original)));
-        }
-    }
-    let drop_from =
-        |block: &mut Block| block.retain(|it| it.targets().first().is_none_or(|it| !dropped.contains_key(&it.name)));
-    drop_from(&mut function.body);
-    for_each_statement(&mut function.body, &mut |it| it.blocks_mut().into_iter().for_each(drop_from));
-    substitute_in(&mut function.body, &dropped);
-    Ok(())
+pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
+    let (buffers, strided) = (Buffers::of(function), strided_views(function));
+    Coalescer { builder: IrBuilder::new(function, platform), buffers, strided }.rewrite_body()
 }
 
-fn is_copy(statement: &tilescope_ir::Statement) -> bool {
-    statement.call().is_some_and(|it| it.builtin() == Some("tile.move"))
+struct Coalescer<'f> {
+    builder: IrBuilder<'f>,
+    buffers: Buffers,
+    strided: tilescope_ir::alias::ValueSet,
+}
+
+impl<'f> Rewrite<'f> for Coalescer<'f> {
+    fn builder(&mut self) -> &mut IrBuilder<'f> {
+        &mut self.builder
+    }
+
+    fn instruction(&mut self, instruction: Instruction) -> Result<()> {
+        let (Some(Op::Move(moved)), Some(copy)) = (instruction.op(), instruction.result()) else {
+            return self.keep(instruction);
+        };
+        let [old, new] = [moved.input, copy]
+            .map(|tile| self.builder.function.tile(tile).map(|tile| (tile.space, tile.data_type, tile.shape())));
+        let is_plain =
+            old == new && !moved.transpose && instruction.valid_limit.is_none() && !self.strided.contains(&moved.input);
+        match self.buffers.holding(moved.input).zip(self.buffers.holding(copy)) {
+            Some((from, to)) if is_plain && !self.buffers.all[to].conflicts.contains(&from) => {
+                self.buffers.merge(from, to);
+                self.builder.replace(&[copy], [moved.input.into()]);
+                Ok(())
+            }
+            _ => self.keep(instruction),
+        }
+    }
 }

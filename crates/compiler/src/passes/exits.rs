@@ -2,96 +2,210 @@
 //!
 //! ```text
 //! if done:            if done:
-//!     break      →        stop = True
+//!     break      →        stop = yield(True)
 //! work()              else:
 //!                         work()
+//!                         stop = yield(False)
 //! ```
+//!
+//! An exit that leads out of a loop or a scope sets a flag, and is taken afterwards.
 
-use tilescope_ir::{BinaryOperator, Block, Expression, Function, Statement, StatementKind, UnaryOperator};
+use tilescope_ir::{
+    Block, Exit, Expr, Function, If, Instruction, Kind, Loop, LoopKind, ScalarOp, ScalarUnary, Type, ValueId,
+};
+use tilescope_model::Platform;
 
-use crate::refusal::{Result, refuse_at};
-use crate::writing::{Names, assignment, assignments, binary, name, statement, target};
+use super::builder::{IrBuilder, ValueMap};
+use crate::refusal::Result;
 
-type Replace<'a> = &'a mut dyn FnMut(&mut Names, &Statement) -> Vec<StatementKind>;
+/// What a way through a block yields, in place of its exit.
+type Replace<'a> = &'a dyn Fn(Exit, Vec<Expr>) -> Vec<Expr>;
 
-pub(super) fn run(function: &mut Function) -> Result<()> {
-    let names = &mut Names::of(function);
-    lift_from_all(&mut function.body, names)?;
-    let returns = Vec::from_iter(function.statements().filter(|it| is_exit(it)).cloned());
-    let (Some(first), false) = (returns.first(), returns.len() == 1 && function.body.last().is_some_and(is_exit))
-    else {
+pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
+    let mut body = std::mem::take(&mut function.body);
+    let builder = &mut IrBuilder::new(function, platform);
+    lift_from_all(builder, &mut body)?;
+
+    let returned = body.all_blocks().filter(|block| block.exit == Exit::Return).max_by_key(|block| block.values.len());
+    let like = placeholders(builder, "ret", &returned.map_or(Vec::new(), |block| block.values.clone()));
+    sink(builder, &mut body, &like, &|_, mut values| {
+        values.resize(like.len(), Expr::Unset);
+        values
+    })?;
+    body.exit = Exit::Return;
+    function.body = body;
+    Ok(())
+}
+
+fn has_exit(instruction: &Instruction) -> bool {
+    instruction.blocks().iter().flat_map(Block::all_blocks).any(|block| block.exit != Exit::Yield)
+}
+
+fn placeholders(builder: &mut IrBuilder, name: &str, values: &[Expr]) -> Vec<ValueId> {
+    let mut placeholders = Vec::new();
+    for value in values {
+        let ty = builder.function.expr_type(value);
+        placeholders.push(builder.function.add_value(name, ty));
+    }
+    placeholders
+}
+
+/// Makes the block yield values like `like` on every way through it. Only `if`s lie between it and its exits.
+fn sink(builder: &mut IrBuilder, block: &mut Block, like: &[ValueId], replace: Replace) -> Result<()> {
+    let Some(position) = block.instructions.iter().position(has_exit) else {
+        block.values = replace(std::mem::take(&mut block.exit), std::mem::take(&mut block.values));
         return Ok(());
     };
-    let StatementKind::Return(values) = &first.kind else { return refuse_at(first, "this is not within a loop") };
-    let results = Vec::from_iter(values.iter().map(|_| names.version("ret", "tmp")));
-    cut(&mut function.body, names, &mut |_, exit| {
-        let values = exit.expressions().into_iter().cloned().collect();
-        vec![assignments(results.iter().map(|it| target(it)).collect(), values)]
+    let following = block.instructions.split_off(position + 1);
+    let rest = Block::new(
+        following,
+        std::mem::take(&mut block.exit),
+        std::mem::take(&mut block.values),
+        block.exit_span.clone(),
+    );
+    let branch = &mut block.instructions[position];
+    let old_results = std::mem::take(&mut branch.results);
+    let span = branch.span.clone();
+    for arm in branch.blocks_mut() {
+        if arm.exit == Exit::Yield {
+            let mut map = ValueMap::from_iter(old_results.iter().copied().zip(std::mem::take(&mut arm.values)));
+            let mut copy = builder.copy(None, &rest, &mut map).map_err(|refusal| refusal.at(&span))?;
+            copy.instructions.splice(0..0, std::mem::take(&mut arm.instructions));
+            *arm = copy;
+        }
+        sink(builder, arm, like, replace)?;
+    }
+    branch.results = like.iter().map(|value| builder.copy_value(None, *value)).collect();
+    block.values = branch.results.iter().copied().map(Expr::Value).collect();
+    Ok(())
+}
+
+/// An exit that is taken after the loop or the scope that it stood in.
+struct LaterExit {
+    exit: Exit,
+    /// Whether it is taken, and then what it hands on.
+    slots: Vec<ValueId>,
+}
+
+impl LaterExit {
+    fn all_in(builder: &mut IrBuilder, body: &Block, wanted: &[Exit]) -> Vec<LaterExit> {
+        let mut all = Vec::new();
+        for &exit in wanted {
+            if let Some(block) = body.all_blocks().find(|block| block.exit == exit) {
+                let mut slots = vec![builder.function.add_value("left", Type::BOOL)];
+                slots.extend(placeholders(builder, "ret", &block.values));
+                all.push(LaterExit { exit, slots });
+            }
+        }
+        all
+    }
+
+    /// Its slots, on a way that ends with `exit`.
+    fn values(&self, exit: Exit, given: &[Expr]) -> Vec<Expr> {
+        let mut values = vec![Expr::Bool(exit == self.exit)];
+        if exit == self.exit {
+            values.extend_from_slice(given);
+        }
+        values.resize(self.slots.len(), Expr::Unset);
+        values
+    }
+
+    fn taken(self, after: &Instruction) -> Instruction {
+        let values = self.slots[1..].iter().copied().map(Expr::Value).collect();
+        let arms = [Block::new(Vec::new(), self.exit, values, after.span.clone()), Block::default()];
+        Instruction::new(Kind::If(If { condition: self.slots[0].into(), arms }), Vec::new(), after.span.clone())
+    }
+}
+
+/// Leaves no exit in any loop or scope.
+fn lift_from_all(builder: &mut IrBuilder, block: &mut Block) -> Result<()> {
+    for mut instruction in std::mem::take(&mut block.instructions) {
+        for inner in instruction.blocks_mut() {
+            lift_from_all(builder, inner)?;
+        }
+        builder.span = instruction.span.clone();
+        let leaves = has_exit(&instruction);
+        let later = match &mut instruction.kind {
+            Kind::Loop(looped) if leaves => lift_from_loop(builder, looped, &mut instruction.results)?,
+            Kind::Scope(scope) if leaves => lift_from_scope(builder, &mut scope.body)?,
+            _ => Vec::new(),
+        };
+        let taken = Vec::from_iter(later.into_iter().map(|exit| exit.taken(&instruction)));
+        block.instructions.push(instruction);
+        block.instructions.extend(taken);
+    }
+    Ok(())
+}
+
+fn lift_from_loop(builder: &mut IrBuilder, looped: &mut Loop, results: &mut Vec<ValueId>) -> Result<Vec<LaterExit>> {
+    if !looped.body.all_blocks().any(|block| matches!(block.exit, Exit::Break | Exit::Return)) {
+        sink(builder, &mut looped.body, &looped.carries, &|_, values| values)?;
+        return Ok(Vec::new());
+    }
+    let later = LaterExit::all_in(builder, &looped.body, &[Exit::Return]);
+    let unchanged = Vec::from_iter(looped.carries.iter().copied().map(Expr::Value));
+    let stop = builder.function.add_value("stop", Type::BOOL);
+    looped.carries.push(stop);
+    looped.initial.push(Expr::Bool(false));
+    results.push(builder.copy_value(None, stop));
+    for exit in &later {
+        looped.carries.extend(exit.slots.iter().map(|slot| builder.copy_value(None, *slot)));
+        looped.initial.extend(exit.values(Exit::Yield, &[]));
+        results.extend(&exit.slots);
+    }
+    sink(builder, &mut looped.body, &looped.carries, &|exit, given| {
+        let mut values = if exit == Exit::Return { unchanged.clone() } else { given.clone() };
+        values.push(Expr::Bool(matches!(exit, Exit::Break | Exit::Return)));
+        values.extend(later.iter().flat_map(|later| later.values(exit, &given)));
+        values
     })?;
-    function.body.push(statement(StatementKind::Return(results.iter().map(|it| name(it)).collect()), &first.source));
-    Ok(())
-}
 
-fn is_exit(statement: &Statement) -> bool {
-    matches!(statement.kind, StatementKind::Break | StatementKind::Continue | StatementKind::Return(_))
-}
-
-fn has_exit(block: &[Statement]) -> bool {
-    tilescope_ir::statements_in(block).any(is_exit)
-}
-
-/// Replaces each exit, and lets nothing after it run. Only `if`s lie between the block and its exits.
-fn cut(block: &mut Block, names: &mut Names, replace: Replace) -> Result<()> {
-    let Some(at) = block.iter().position(|it| has_exit(std::slice::from_ref(it))) else { return Ok(()) };
-    let rest = block.split_off(at + 1);
-    if let Some(exit) = block.pop_if(|it| is_exit(it)) {
-        block.extend(replace(names, &exit).into_iter().map(|it| statement(it, &exit.source)));
-        return Ok(());
+    let goes_on = Expr::unary(ScalarUnary::Not, stop.into());
+    if let LoopKind::While(condition) = &mut looped.kind {
+        *condition = Expr::binary(ScalarOp::And, goes_on, condition.clone());
+        return Ok(later);
     }
-    block[at].blocks_mut().into_iter().try_for_each(|arm| {
-        arm.extend(names.copy(&rest)?);
-        cut(arm, names, replace)
-    })
+    let next = Vec::from_iter(looped.carries.iter().map(|carry| builder.copy_value(None, *carry)));
+    let idle = Block::new(
+        Vec::new(),
+        Exit::Yield,
+        looped.carries.iter().copied().map(Expr::Value).collect(),
+        builder.span.clone(),
+    );
+    let outer = builder.enter();
+    builder.add(Kind::If(If { condition: goes_on, arms: [std::mem::take(&mut looped.body), idle] }), next.clone());
+    looped.body = builder.leave(outer, next.into_iter().map(Expr::Value).collect());
+    Ok(later)
 }
 
-fn set(flag: &str, to: bool) -> StatementKind {
-    assignment(flag, Expression::Boolean(to))
-}
-
-/// Leaves no exit in any loop or scope. One that leads further out sets a flag, and is taken afterwards.
-fn lift_from_all(block: &mut Block, names: &mut Names) -> Result<()> {
-    for mut own in std::mem::take(block) {
-        own.blocks_mut().into_iter().try_for_each(|it| lift_from_all(it, names))?;
-        let (source, mut later) = (own.source.clone(), Vec::new());
-        let is_loop = matches!(own.kind, StatementKind::For(_) | StatementKind::While { .. });
-        let (mut stop, mut last) = (None, None);
-        if let [body] = &mut own.blocks_mut()[..] {
-            last = body.pop_if(|it| !is_loop && is_exit(it));
-            cut(body, names, &mut |names, exit| {
-                let stops = is_loop && exit.kind != StatementKind::Continue;
-                let stop = stops.then(|| stop.get_or_insert_with(|| names.version("stop", "tmp")).clone());
-                let goes_on = !is_loop || matches!(exit.kind, StatementKind::Return(_));
-                let taken = goes_on.then(|| names.version("left", "tmp"));
-                later.extend(taken.clone().map(|flag| (flag, exit.clone())));
-                stop.iter().chain(&taken).map(|it| set(it, true)).collect()
-            })?;
+/// The values of a scope that code after it can see.
+fn visible_after(body: &Block, visible: &mut Vec<ValueId>) {
+    for instruction in &body.instructions {
+        visible.extend(&instruction.results);
+        if let Kind::Scope(scope) = &instruction.kind {
+            visible_after(&scope.body, visible);
         }
-        block.extend(stop.iter().chain(later.iter().map(|it| &it.0)).map(|it| statement(set(it, false), &source)));
-        let goes_on = stop.map(|it| Expression::Unary(UnaryOperator::Not, name(&it).into()));
-        let guarded =
-            |condition, then| statement(StatementKind::If { condition, then, otherwise: Vec::new() }, &source);
-        match (&mut own.kind, goes_on) {
-            (StatementKind::For(looped), Some(goes_on)) => {
-                looped.body = vec![guarded(goes_on, std::mem::take(&mut looped.body))];
-            }
-            (StatementKind::While { condition, .. }, Some(goes_on)) => {
-                let holds = binary(BinaryOperator::NotEqual, condition.clone(), Expression::Integer(0));
-                *condition = binary(BinaryOperator::And, goes_on, holds);
-            }
-            _ => {}
-        }
-        block.push(own);
-        block.extend(later.into_iter().map(|(flag, exit)| guarded(name(&flag), vec![exit])).chain(last));
     }
-    Ok(())
+}
+
+/// What the scope defines after its first exit moves into an arm, and so becomes a result of that `if`.
+fn lift_from_scope(builder: &mut IrBuilder, body: &mut Block) -> Result<Vec<LaterExit>> {
+    let later = LaterExit::all_in(builder, body, &[Exit::Break, Exit::Continue, Exit::Return]);
+    let first = body.instructions.iter().position(has_exit).unwrap_or(0);
+    let mut tail = Block { instructions: body.instructions.split_off(first), ..Block::default() };
+    let mut results = Vec::new();
+    visible_after(&tail, &mut results);
+    tail.values = results.iter().copied().map(Expr::Value).collect();
+    let visible = results.len();
+    results.extend(later.iter().flat_map(|exit| &exit.slots));
+
+    let mut tail = builder.copy(None, &tail, &mut ValueMap::default())?;
+    sink(builder, &mut tail, &results, &|exit, given| {
+        let mut values = if exit == Exit::Yield { given.clone() } else { vec![Expr::Unset; visible] };
+        values.extend(later.iter().flat_map(|later| later.values(exit, &given)));
+        values
+    })?;
+    tail.instructions[0].results = results;
+    body.instructions.extend(tail.instructions);
+    Ok(later)
 }

@@ -1,151 +1,167 @@
 //! Leaves only the entry and the functions that are tasks. Every other call becomes a copy of its callee.
 
-use rustc_hash::FxHashMap;
-use tilescope_ir::{Block, Call, Expression, Function, FunctionKind, Program, Statement, StatementKind, Target, Type};
-
-use super::Context;
-use super::normalising::{is_task, option};
-use crate::refusal::{Refusal, Result, refuse};
-use crate::writing::{
-    Rewrite, Writer, assignment, assignments, builtin, data_type, integer, name, statement, substitute_in, value,
+use tilescope_ir::ops::{Let, Reshape};
+use tilescope_ir::{
+    Call, Expr, Function, FunctionKind, Instruction, Kind, Placement, Program, ScalarOp, Scope, ScopeKind, Type,
+    ValueId,
 };
+use tilescope_model::Platform;
 
-pub(super) fn run(program: &mut Program, context: &Context) -> Result<()> {
+use super::builder::{IrBuilder, Rewrite, ValueMap};
+use crate::refusal::{Refusal, Result, refuse};
+
+pub(super) fn run(program: &mut Program, entry: &str, platform: Platform) -> Result<()> {
     for mut function in std::mem::take(&mut program.functions) {
         // An inline function runs wherever it is called, so its own calls wait until then.
-        if function.kind.is_on_core() || function.name == context.entry {
-            let (writer, is_on_core) = (Writer::new(&function), function.kind.is_on_core());
-            let is_host = function.kind != FunctionKind::Orchestration && !is_on_core;
-            Inliner { writer, program, is_on_core, blocks: None, ranks: is_host.then_some(0) }
-                .block(&mut function.body)?;
-            if function.kind == FunctionKind::Group && function.callees().is_empty() {
+        if function.kind.is_on_core() || function.name == entry {
+            let around = Surroundings {
+                is_on_core: function.kind.is_on_core(),
+                is_on_host: function.placement == Placement::Host,
+                ..Surroundings::default()
+            };
+            Inliner { builder: IrBuilder::new(&mut function, platform), program, around, chip_calls: 0 }
+                .rewrite_body()?;
+            if function.kind == FunctionKind::Group && function.callees().next().is_none() {
                 function.kind = FunctionKind::InCore;
+            }
+            if function.name == entry {
+                (function.kind, function.placement) = (FunctionKind::Orchestration, Placement::Control);
             }
         }
         program.functions.push(function);
     }
-    program.keep_reached_from(context.entry);
+    program.keep_reached_from(entry);
     Ok(())
 }
 
-struct Inliner<'a> {
-    writer: Writer,
-    program: &'a Program,
+#[derive(Clone, Default)]
+struct Surroundings {
     is_on_core: bool,
-    /// Within a `pl.spmd` that calls functions.
-    blocks: Option<Expression>,
-    /// In a host's entry, how many chips' entries it has called.
-    ranks: Option<u32>,
+    is_on_host: bool,
+    /// What a `pl.spmd` says of the tasks that its body starts.
+    blocks: Option<Expr>,
+    predicate: Option<Expr>,
+}
+
+impl Surroundings {
+    fn apply_to(&self, blocks: &mut Option<Expr>, predicate: &mut Option<Expr>) {
+        *blocks = blocks.take().or(self.blocks.clone());
+        let both = predicate.take().into_iter().chain(self.predicate.clone());
+        *predicate = both.reduce(|own, outer| Expr::binary(ScalarOp::And, own, outer));
+    }
+}
+
+struct Inliner<'f> {
+    builder: IrBuilder<'f>,
+    /// The functions before the one at hand, among which are its callees.
+    program: &'f Program,
+    around: Surroundings,
+    /// How many chips' entries the host has called.
+    chip_calls: i64,
 }
 
 impl Inliner<'_> {
-    /// The callee's body under new names, after assignments to its parameters and with one to `targets`.
-    fn copy(&mut self, callee: &Function, call: &Call, targets: &[Target]) -> Result<Block> {
-        let (mut body, source) = (self.writer.names.copy(&callee.body)?, self.writer.source.clone());
-        body.retain(|it| it.call().is_none_or(|it| it.builtin() != Some("func_attr")));
-        let bound = callee.statements().flat_map(Statement::names_bound);
-        let mut renamed = FxHashMap::default();
-        for old in callee.parameters.iter().map(|it| &it.name[..]).chain(callee.symbols()).chain(bound) {
-            renamed.entry(old.to_owned()).or_insert_with(|| name(&self.writer.names.inlined(old)));
+    fn within<T>(&mut self, around: Surroundings, rewrite: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let outer = std::mem::replace(&mut self.around, around);
+        let outcome = rewrite(self);
+        self.around = outer;
+        outcome
+    }
+
+    /// A window of a larger tensor may come with leading axes of one.
+    fn with_stated_rank(&mut self, argument: &mut Expr, stated: &Type) -> Result<()> {
+        let Some((input, stated)) = argument.as_value().zip(stated.as_array()) else { return Ok(()) };
+        let Some(given) = self.builder.function.array(input) else { return Ok(()) };
+        let rank = given.with_rank(stated.rank()).rank();
+        if rank != given.rank() {
+            let mut shape = vec![Expr::ONE; rank];
+            shape.extend(self.builder.ask_extents(input, false)?);
+            let shape = shape.split_off(shape.len() - rank);
+            *argument = self.builder.define(self.builder.name_after(input, "view"), Reshape { input, shape })?.into();
         }
-        let new = |old: &str| renamed[old].to_string();
-        substitute_in(&mut body, &renamed);
-        tilescope_ir::for_each_statement(&mut body, &mut |it| {
-            it.targets_mut().iter_mut().for_each(|it| it.name = new(&it.name));
-            if let StatementKind::For(looped) = &mut it.kind {
-                looped.counter = looped.counter.as_deref().map(new);
-            }
-        });
-        let mut before = Vec::new();
-        for (parameter, argument) in callee.parameters.iter().zip(&call.arguments) {
-            let given = match &parameter.annotation {
-                Some(Type::Scalar(to)) => value(builtin("cast", [argument.clone(), data_type(*to)], [])),
-                _ => argument.clone(),
+        Ok(())
+    }
+
+    fn bind_parameters(&mut self, callee: &Function, arguments: Vec<Expr>) -> Result<ValueMap> {
+        let mut map = ValueMap::default();
+        for (parameter, argument) in callee.parameters.iter().zip(arguments) {
+            let name = callee.name_of(parameter.value);
+            let value = match callee.ty(parameter.value) {
+                Type::Scalar(stated) => self.builder.define(name, Let { value: argument.cast(*stated) })?.into(),
+                Type::Array(_) | Type::List(..) if argument.as_value().is_none() => {
+                    return refuse(format!("what `{}` is given as `{name}` is not known", callee.name));
+                }
+                _ => argument,
             };
-            before.push(assignment(&new(&parameter.name), given));
-            let extents = parameter.annotation.iter().filter_map(Type::as_shaped).flat_map(|it| &it.shape);
-            for (axis, symbol) in (0..).zip(extents).filter_map(|(axis, it)| Some((axis, it.as_name()?))) {
-                let extent = value(builtin("tensor.dim", [argument.clone(), integer(axis)], []));
-                before.extend(callee.symbols().contains(&symbol).then(|| assignment(&new(symbol), extent)));
-            }
+            map.insert(parameter.value, value);
         }
-        if let Some(last) =
-            body.pop_if(|it| matches!(it.kind, StatementKind::Return(_))).filter(|_| !targets.is_empty())
-        {
-            let values = last.expressions().into_iter().cloned().collect();
-            body.push(statement(assignments(targets.to_vec(), values), &source));
-        }
-        Ok(before.into_iter().map(|it| statement(it, &source)).chain(body).collect())
+        Ok(map)
     }
 
-    /// Rewrites a block under other circumstances, and gives it back.
-    fn within(&mut self, mut block: Block, change: impl FnOnce(&mut Self)) -> Result<Block> {
-        let before = (self.is_on_core, self.blocks.clone(), self.ranks);
-        change(self);
-        self.block(&mut block)?;
-        (self.is_on_core, self.blocks, self.ranks) = (before.0, before.1, self.ranks.or(before.2));
-        Ok(block)
-    }
+    fn call(&mut self, mut call: Call, results: Vec<ValueId>) -> Result<()> {
+        let missing = || Refusal::new(format!("there is no function `{}`", call.callee));
+        let callee = self.program.function(&call.callee).ok_or_else(missing)?;
+        for (argument, parameter) in call.arguments.iter_mut().zip(&callee.parameters) {
+            self.with_stated_rank(argument, callee.ty(parameter.value))?;
+        }
+        self.around.apply_to(&mut call.blocks, &mut call.predicate);
+        let is_half = callee.has_partner() || callee.lanes() > 1;
+        if callee.kind.is_on_core() && (!self.around.is_on_core || is_half) {
+            call.device = None;
+            self.builder.add(Kind::Call(call), results);
+            return Ok(());
+        }
 
-    fn call(&mut self, mut own: Statement, call: &Call, callee: &Function) -> Result<()> {
-        let blocks = option(call, "core_num").or(callee.attribute("core_num")).or(self.blocks.as_ref()).cloned();
-        let is_task = callee.kind.is_on_core() && !self.is_on_core;
-        if is_task || callee.uses_queues() || callee.lanes() > 1 {
-            if let Some((call, blocks)) = own.call_mut().filter(|it| option(it, "core_num").is_none()).zip(blocks) {
-                call.keywords.push(("core_num".into(), blocks));
-            }
-            self.writer.push(own.kind);
-            return Ok(());
-        }
-        if option(call, "predicate").is_some() {
-            return refuse(format!("only a task can have a predicate, and `{}` is none", callee.name));
-        }
-        let rank = self.ranks.filter(|_| callee.kind == FunctionKind::Orchestration);
-        let body = self.copy(callee, call, own.targets())?;
-        let body = self.within(body, |it| (it.blocks, it.ranks) = (blocks, it.ranks.filter(|_| rank.is_none())))?;
-        let Some(rank) = rank else {
-            self.writer.append(body);
-            return Ok(());
+        let mut map = self.bind_parameters(callee, call.arguments)?;
+        let mut body = self.builder.copy(Some(&callee.values), &callee.body, &mut map)?;
+        let goes_to_chip =
+            self.around.is_on_host && callee.kind == FunctionKind::Orchestration && callee.placement != Placement::Host;
+        let inside = Surroundings {
+            is_on_host: self.around.is_on_host && !goes_to_chip,
+            blocks: call.blocks,
+            predicate: call.predicate,
+            ..self.around.clone()
         };
-        self.ranks = Some(rank + 1);
-        let scope = builtin("scope", [], [("device", option(call, "device").cloned().unwrap_or(integer(rank)))]);
-        self.writer.push(StatementKind::With { scope, task: None, body });
+        let mut returned = self.within(inside, |inliner| {
+            if !goes_to_chip {
+                return inliner.splice(body);
+            }
+            let kind = ScopeKind::Rank(call.device.unwrap_or(inliner.chip_calls.into()));
+            inliner.chip_calls += 1;
+            body.exit = tilescope_ir::Exit::Yield;
+            inliner.block(&mut body, &[])?;
+            let returned = std::mem::take(&mut body.values);
+            inliner.builder.add(Kind::Scope(Scope { kind, body }), Vec::new());
+            Ok(returned)
+        })?;
+        returned.resize(results.len(), Expr::Unset);
+        self.builder.replace(&results, returned);
         Ok(())
     }
 }
 
-impl Rewrite for Inliner<'_> {
-    fn writer(&mut self) -> &mut Writer {
-        &mut self.writer
+impl<'f> Rewrite<'f> for Inliner<'f> {
+    fn builder(&mut self) -> &mut IrBuilder<'f> {
+        &mut self.builder
     }
 
-    fn statement(&mut self, own: Statement) -> Result<()> {
-        if let Some((call, callee)) = own.call().and_then(|it| Some((it.clone(), it.function()?))) {
-            let callee = self
-                .program
-                .function(callee)
-                .ok_or_else(|| Refusal::new(format!("there is no function `{callee}`")))?;
-            return self.call(own, &call, callee);
+    fn instruction(&mut self, mut instruction: Instruction) -> Result<()> {
+        match instruction.kind {
+            Kind::Call(call) => self.call(call, instruction.results),
+            Kind::Scope(Scope { kind: ScopeKind::Launch { blocks, predicate }, body }) => {
+                let inside = Surroundings { blocks: Some(blocks), predicate, ..self.around.clone() };
+                self.within(inside, |inliner| inliner.splice(body).map(drop))
+            }
+            Kind::Scope(Scope { kind: ScopeKind::Task(_), body }) if self.around.is_on_core => {
+                self.splice(body).map(drop)
+            }
+            Kind::Scope(Scope { kind: ScopeKind::Task(ref mut task), .. }) => {
+                self.around.apply_to(&mut task.blocks, &mut task.predicate);
+                self.within(Surroundings { is_on_core: true, ..Surroundings::default() }, |inliner| {
+                    inliner.keep(instruction)
+                })
+            }
+            _ => self.keep(instruction),
         }
-        let StatementKind::With { scope, task, body } = own.kind else { return self.keep(own) };
-        let calls = || tilescope_ir::statements_in(&body).flat_map(Statement::calls).filter_map(Call::function);
-        let is_helper = |it: &str| {
-            self.program.function(it).is_some_and(|it| it.kind == FunctionKind::Inline && it.callees().is_empty())
-        };
-        let is_dispatch = scope.builtin() == Some("spmd") && !calls().all(is_helper);
-        if is_dispatch || self.is_on_core {
-            let blocks = scope.arguments.first().filter(|_| is_dispatch).cloned();
-            let body = self.within(body, |it| it.blocks = blocks)?;
-            self.writer.append(body);
-            return Ok(());
-        }
-        let is_on_core = is_task(&scope, &[]);
-        let scope = match self.blocks.clone().filter(|_| scope.builtin() == Some("at")) {
-            Some(blocks) => builtin("spmd", [blocks], []),
-            None => scope,
-        };
-        let body = self.within(body, |it| it.is_on_core = is_on_core)?;
-        self.writer.push(StatementKind::With { scope, task, body });
-        Ok(())
     }
 }

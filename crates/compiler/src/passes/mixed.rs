@@ -3,182 +3,206 @@
 //!
 //! Where both touch a tensor that is written, each tells the other when it has, through the same queues.
 
-use tilescope_ir::operations::Meaning;
-use tilescope_ir::{
-    Call, Callee, DataType, Expression, Function, FunctionKind, Program, Statement, StatementKind, Target, Type,
-};
-use tilescope_model::Space;
+use tilescope_ir::alias::{Aliases, ValueSet};
+use tilescope_ir::ops::{Barrier, CoreKind, Create, EventReceivers, Op, Pop, Push, Split};
+use tilescope_ir::{Block, Call, DataType, Expr, Function, FunctionKind, Instruction, Kind, Level, Program, ValueId};
+use tilescope_model::{Platform, Space};
 
+use super::builder::{IrBuilder, Rewrite};
+use super::dead_code;
+use super::naming::free_name;
 use super::spaces::is_on_cube;
-use crate::links::{NameSet, aliases, changed, origins, overlapping, written};
 use crate::refusal::{Result, refuse_at};
-use crate::types::{Types, shaped};
-use crate::writing::{Rewrite, Writer, builtin, close, data_type, integer, memory, name, statement, value};
 
-pub(super) fn run(program: &mut Program) -> Result<()> {
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Cube,
+    Vector,
+}
+
+pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
     let mut waiting = std::mem::take(&mut program.functions).into_iter();
     while let Some(mut function) = waiting.next() {
-        let (types, is_open) = (Types::of(&function), function.kind == FunctionKind::InCore);
-        let sides =
-            Vec::from_iter(function.statements().flat_map(Statement::names_bound).filter_map(|it| side_of(&types, it)));
-        if is_open
-            && sides.contains(&true)
-            && sides.contains(&false)
-            && function.lanes() == 1
-            && !function.uses_queues()
-        {
-            let taken = || program.functions.iter().chain(waiting.as_slice());
-            let names =
-                ["aic", "aiv"].map(|it| super::outlining::free_name(&format!("{}_{it}", function.name), taken()));
-            let halves = [half(&function, &names[0], true)?, half(&function, &names[1], false)?];
-            function = group(function, &names);
-            program.functions.extend(halves);
-        } else if is_open {
-            function.kind =
-                if sides.contains(&true) && !sides.contains(&false) { FunctionKind::Aic } else { FunctionKind::Aiv };
+        if function.kind == FunctionKind::InCore {
+            keep_only_barriers(&mut function.body);
+            let defined = function.body.walk().flat_map(Instruction::definitions);
+            let sides = Vec::from_iter(defined.filter_map(|value| side_of(&function, value)));
+            let (has_cube, has_vector) = (sides.contains(&Side::Cube), sides.contains(&Side::Vector));
+            if has_cube && has_vector && function.lanes() == 1 && !function.has_partner() {
+                let mut halves = [half(&function, Side::Cube, platform)?, half(&function, Side::Vector, platform)?];
+                for half in &mut halves {
+                    half.name = free_name(&half.name, program.functions.iter().chain(waiting.as_slice()));
+                }
+                make_group(&mut function, &halves);
+                program.functions.extend(halves);
+            } else {
+                function.kind = if has_cube && !has_vector { FunctionKind::Aic } else { FunctionKind::Aiv };
+            }
         }
         program.functions.push(function);
     }
     Ok(())
 }
 
-/// Whether a tile is the cube's.
-fn side_of(types: &Types, name: &str) -> Option<bool> {
-    Some(is_on_cube(types.get(name)?.as_tile()?.space?))
+/// The two halves keep the order of the text, so they need no events. Whatever waits for other blocks waits for all of
+/// each.
+fn keep_only_barriers(block: &mut Block) {
+    block.instructions.retain_mut(|instruction| {
+        instruction.blocks_mut().iter_mut().for_each(keep_only_barriers);
+        match instruction.op() {
+            Some(Op::SetEvent(event)) if event.ffts_mode != EventReceivers::SameKind => return false,
+            Some(Op::WaitEvent(_)) => return false,
+            Some(Op::SetEvent(_) | Op::Barrier(_)) => {
+                instruction.kind = Kind::Op(Barrier { core_type: CoreKind::Both }.into())
+            }
+            _ => {}
+        }
+        true
+    });
 }
 
-/// The tensor whose elements a statement reads or writes.
-pub(crate) fn accessed<'s>(types: &Types, statement: &'s Statement) -> Option<&'s str> {
-    let call = statement.call()?;
-    let read = call.operand_name("input").filter(|_| matches!(call.meaning(), Some(Meaning::Load | Meaning::Read)));
-    written(call).or(read).filter(|it| matches!(types.get(it), Some(Type::Tensor(_))))
+fn side_of(function: &Function, tile: ValueId) -> Option<Side> {
+    Some(if is_on_cube(function.tile(tile)?.space?) { Side::Cube } else { Side::Vector })
 }
 
-/// Whether the cube or, with `false`, the vector unit carries out a statement that crosses nothing.
-fn is_done_by(types: &Types, statement: &Statement, is_cube: bool) -> bool {
-    let side = statement.names_bound().into_iter().chain(statement.names_read()).find_map(|it| side_of(types, it));
-    let is_for_vector = matches!(statement.kind, StatementKind::Return(_))
-        || statement.call().and_then(Call::meaning) == Some(Meaning::Write);
-    side.or(is_for_vector.then_some(false)).is_none_or(|it| it == is_cube)
+/// The tensors whose elements an instruction reads or writes.
+pub(super) fn accessed_tensors(function: &Function, instruction: &Instruction) -> Vec<ValueId> {
+    let accesses = function.effects(instruction).into_iter().flat_map(|effects| effects.accesses);
+    accesses.map(|access| access.value).filter(|value| function.ty(*value).level() == Some(Level::Tensor)).collect()
+}
+
+/// Whether this side carries out an operation that crosses nothing. Both work out the scalars.
+fn is_done_by(function: &Function, instruction: &Instruction, side: Side) -> bool {
+    let own = instruction.results.iter().copied().chain(instruction.uses()).find_map(|value| side_of(function, value));
+    let writes = || function.effects(instruction).is_some_and(|effects| effects.written().next().is_some());
+    own.or_else(|| writes().then_some(Side::Vector)).is_none_or(|own| own == side)
 }
 
 /// The tensors that are written, and that both sides touch.
-fn contested(function: &Function, types: &Types) -> NameSet {
-    let touched = |is_cube| {
-        origins(
-            function,
-            function.statements().filter(|it| is_done_by(types, it, is_cube)).filter_map(|it| accessed(types, it)),
-        )
-    };
-    let (changed, cube, vector) = (changed(function), touched(true), touched(false));
-    let by_both = changed.iter().filter(|it| cube.contains(*it) && vector.contains(*it));
-    aliases(function, by_both.map(String::as_str).chain(overlapping(function)))
+fn contested(function: &Function) -> ValueSet {
+    let aliases = Aliases::of(function);
+    let [by_cube, by_vector] = [Side::Cube, Side::Vector].map(|side| {
+        let own = function.body.walk().filter(|instruction| is_done_by(function, instruction, side));
+        aliases.origins(own.flat_map(|instruction| accessed_tensors(function, instruction)))
+    });
+    let by_both = aliases.written().into_iter().filter(|tensor| by_cube.contains(tensor) && by_vector.contains(tensor));
+    aliases.derived(by_both.chain(function.attributes.overlapping.iter().copied()))
 }
 
-fn half(whole: &Function, name: &str, is_cube: bool) -> Result<Function> {
-    let kind = if is_cube { FunctionKind::Aic } else { FunctionKind::Aiv };
-    let (mut half, writer) = (Function { name: name.into(), kind, ..whole.clone() }, Writer::new(whole));
-    Half { contested: contested(whole, &writer.types), writer, is_cube }.block(&mut half.body)?;
-    super::dead_code::remove(&mut half);
-    let own = Types::of(&half);
-    if let Some(reader) = half.statements().find(|it| it.names_read().iter().any(|it| own.get(it).is_none())) {
-        return refuse_at(
-            reader,
-            "this needs a scalar that is read from a tile on the other kind of core; read it from a tensor",
-        );
+fn half(whole: &Function, side: Side, platform: Platform) -> Result<Function> {
+    let (kind, suffix) = if side == Side::Cube { (FunctionKind::Aic, "aic") } else { (FunctionKind::Aiv, "aiv") };
+    let mut half = Function { name: format!("{}_{suffix}", whole.name), kind, ..whole.clone() };
+    Half { builder: IrBuilder::new(&mut half, platform), side, contested: contested(whole) }.rewrite_body()?;
+    dead_code::remove(&mut half);
+
+    let mut defined = ValueSet::from_iter(half.body.walk().flat_map(Instruction::definitions));
+    defined.extend(half.parameters.iter().map(|parameter| parameter.value));
+    for instruction in half.body.walk() {
+        let handed_on = instruction.blocks().iter().flat_map(|block| &block.values).flat_map(Expr::values);
+        if instruction.uses().into_iter().chain(handed_on).any(|value| !defined.contains(&value)) {
+            return refuse_at(
+                instruction,
+                "this needs a scalar that is read from a tile on the other kind of core; read it from a tensor",
+            );
+        }
     }
     Ok(half)
 }
 
-fn group(mut function: Function, halves: &[String; 2]) -> Function {
-    let source = function.body.first().and_then(|it| it.source.clone());
-    let arguments = Vec::from_iter(function.parameters.iter().map(|it| name(&it.name)));
-    let call = |half: &String| Call {
-        callee: Callee::Function(half.clone()),
-        arguments: arguments.clone(),
-        keywords: Vec::new(),
-    };
-    let last = function.body.pop_if(|it| matches!(it.kind, StatementKind::Return(_)));
-    function.body =
-        halves.iter().map(|it| statement(StatementKind::Evaluate(value(call(it))), &source)).chain(last).collect();
-    Function { kind: FunctionKind::Group, ..function }
+fn make_group(function: &mut Function, halves: &[Function; 2]) {
+    let arguments = Vec::from_iter(function.parameters.iter().map(|parameter| Expr::Value(parameter.value)));
+    function.kind = FunctionKind::Group;
+    function.body.instructions.clear();
+    for half in halves {
+        let call = Call { callee: half.name.clone(), arguments: arguments.clone(), ..Call::default() };
+        function.body.instructions.push(Instruction::new(Kind::Call(call), Vec::new(), function.span.clone()));
+    }
 }
 
-struct Half {
-    writer: Writer,
-    is_cube: bool,
-    contested: NameSet,
+struct Half<'f> {
+    builder: IrBuilder<'f>,
+    side: Side,
+    contested: ValueSet,
 }
 
-impl Half {
-    fn push(&mut self, tile: Expression) {
-        let path = if self.is_cube { "tile.tpush_to_aiv" } else { "tile.tpush_to_aic" };
-        self.writer.perform(builtin(path, [tile], [("split", integer(0))]));
+impl Half<'_> {
+    fn door(&self) -> Space {
+        if self.side == Side::Cube { Space::Mat } else { Space::Vec }
     }
 
-    fn pop(&mut self, target: Target) -> Result<()> {
-        let (path, space) =
-            if self.is_cube { ("tile.tpop_from_aiv", Space::Mat) } else { ("tile.tpop_from_aic", Space::Vec) };
-        self.writer.bind(target, builtin(path, [], [("split", integer(0))]), Some(space)).map(drop)
+    fn push(&mut self, input: ValueId) {
+        self.builder.perform(Push {
+            is_to_cube: self.side == Side::Vector,
+            input,
+            split: Split(None),
+            lane_stride: None,
+            id: None,
+        });
+    }
+
+    fn pop(&self, shape: Vec<Expr>, data_type: DataType) -> Pop {
+        Pop {
+            is_to_cube: self.side == Side::Cube,
+            shape: Some(shape),
+            dtype: Some(data_type),
+            split: Split(None),
+            lane_stride: None,
+            id: None,
+        }
     }
 
     /// A tile whose content does not matter goes from each side that has touched the tensor to the other.
-    fn signal(&mut self, access: &Statement) -> Result<()> {
-        let shape = vec![integer(16); 2];
-        if is_done_by(&self.writer.types, access, self.is_cube) {
-            let space = memory(if self.is_cube { Space::Mat } else { Space::Vec });
-            let blank = builtin(
-                "tile.create",
-                [Expression::List(shape.clone())],
-                [("dtype", data_type(DataType::Int8)), ("target_memory", space)],
-            );
-            let signal = self.writer.define("signal", "tile", blank)?;
+    fn signal(&mut self, access: &Instruction) -> Result<()> {
+        let (shape, door) = (vec![Expr::Integer(16); 2], Some(self.door()));
+        let other = if self.side == Side::Cube { Side::Vector } else { Side::Cube };
+        if is_done_by(self.builder.function, access, self.side) {
+            let blank = Create { target_memory: door, ..Create::like(Level::Tile, DataType::Int8, shape.clone()) };
+            let signal = self.builder.define("signal__tile", blank)?;
             self.push(signal);
         }
-        if is_done_by(&self.writer.types, access, !self.is_cube) {
-            let name = self.writer.names.fresh("signal", "tile");
-            self.pop(Target { name, annotation: Some(shaped(true, shape, DataType::Int8)) })?;
+        if is_done_by(self.builder.function, access, other) {
+            let signal = self.builder.define("signal__tile", self.pop(shape, DataType::Int8))?;
+            self.builder.array_mut(signal).into_iter().for_each(|tile| tile.space = door);
         }
         Ok(())
     }
 }
 
-impl Rewrite for Half {
-    fn writer(&mut self) -> &mut Writer {
-        &mut self.writer
+impl<'f> Rewrite<'f> for Half<'f> {
+    fn builder(&mut self) -> &mut IrBuilder<'f> {
+        &mut self.builder
     }
 
-    fn statement(&mut self, mut own: Statement) -> Result<()> {
-        let types = &self.writer.types;
-        let is_own = |name: &str| side_of(types, name).is_none_or(|it| it == self.is_cube);
-        match &mut own.kind {
-            StatementKind::For(looped) => {
-                looped.carries.retain(|it| is_own(&it.name));
-                return self.keep(own);
-            }
-            StatementKind::Yield { targets, values } => {
-                let (results, mut kept) =
-                    (targets.drain(..).zip(values.drain(..)).filter(|it| is_own(&it.0.name)), Vec::new());
-                close(&mut kept, results.collect(), &own.source);
-                self.writer.append(kept);
-                return Ok(());
-            }
-            _ => {}
+    fn instruction(&mut self, mut instruction: Instruction) -> Result<()> {
+        let function = &*self.builder.function;
+        let is_own = |value: ValueId| side_of(function, value).is_none_or(|side| side == self.side);
+        if instruction.op().is_none() {
+            dead_code::retain_handed_on(&mut instruction, is_own);
+            return self.keep(instruction);
         }
-        let moved = own.call().filter(|it| it.meaning() == Some(Meaning::Move)).and_then(|it| it.operand_name("input"));
-        if let (Some(from), [to]) = (moved, own.targets())
-            && is_own(from) != is_own(&to.name)
+        if let (Some(Op::Move(moved)), Some(arrived)) = (instruction.op(), instruction.result())
+            && is_own(moved.input) != is_own(arrived)
         {
-            if is_own(from) {
-                self.push(name(from));
-                return Ok(());
+            if is_own(moved.input) {
+                let mut input = moved.input;
+                if moved.transpose {
+                    input = self
+                        .builder
+                        .define(self.builder.name_after(input, "turned"), tilescope_ir::ops::TransposeView { input })?;
+                }
+                self.push(input);
+            } else {
+                let tile = self.builder.array(arrived)?;
+                instruction.kind = Kind::Op(self.pop(tile.shape(), tile.data_type).into());
+                self.builder.push(instruction);
             }
-            return self.pop(to.clone());
+            return Ok(());
         }
-        let access = accessed(types, &own).is_some_and(|it| self.contested.contains(it)).then(|| own.clone());
-        if is_done_by(types, &own, self.is_cube) {
-            self.keep(own)?;
+        let is_contested =
+            accessed_tensors(function, &instruction).iter().any(|tensor| self.contested.contains(tensor));
+        if is_done_by(function, &instruction, self.side) {
+            self.builder.push(instruction.clone());
         }
-        access.iter().try_for_each(|it| self.signal(it))
+        if is_contested { self.signal(&instruction) } else { Ok(()) }
     }
 }

@@ -2,257 +2,271 @@
 //! and writing a window becomes a store. Loads that nothing reads go at the end.
 
 use rustc_hash::FxHashMap;
-use tilescope_ir::operations::{Each, Family, Meaning, Operation};
-use tilescope_ir::{Block, Call, Callee, DataType, Expression, Function, Shaped, Statement, Target, Type};
+use tilescope_ir::alias::{Aliases, ValueSet};
+use tilescope_ir::ops::{
+    Binary, BinaryFunction, BinaryKind, Compare, Create, Effects, Full, Load, Op, Reshape, Select, Slice, Store,
+    TransposeView,
+};
+use tilescope_ir::{ArrayType, Axis, Block, Expr, Function, Instruction, Kind, Level, TensorLayout, ValueId};
+use tilescope_model::Platform;
+use tilescope_syntax::names::in_source;
 
-use crate::links::{NameSet, aliases, changed, unsteady, viewed, written};
-use crate::refusal::{Refusal, Result};
-use crate::types::{is_on_tiles, is_set, plain};
-use crate::writing::{Rewrite, Writer, builtin, data_type, integer, origin, target};
+use super::builder::{IrBuilder, Rewrite, origin};
+use super::{dead_code, outlining, sharing, slices};
+use crate::refusal::{Result, refuse};
 
-pub(super) fn run(function: &mut Function) -> Result<()> {
+pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     if function.lanes() == 1 {
-        super::outlining::fix_lane(&mut function.body);
+        outlining::fix_lane(&mut function.body);
     }
-    let computes = |it: &&Statement| it.call().is_some_and(|it| it.operation().is_some() && viewed(it).is_none());
-    let computed = function.statements().filter(computes).flat_map(Statement::targets);
-    let computed = computed.filter(|it| it.annotation.as_ref().is_some_and(|it| it.as_shaped().is_some()));
-    let (local, changed) = (aliases(function, computed.map(|it| &it.name[..])), changed(function));
-    super::sharing::check(function, &local)?;
-    super::slices::check(function, &local)?;
-    let (unsteady, (loaded, unrounded)) = (unsteady(function), Default::default());
-    Converter { writer: Writer::new(function), local, changed, unsteady, loaded, unrounded }
-        .block(&mut function.body)?;
-    super::dead_code::remove(function);
+    let computes = |instruction: &&Instruction| {
+        function.effects(instruction).is_some_and(|effects| effects.result.shared().is_none())
+    };
+    let computed = function.body.walk().filter(computes).flat_map(|instruction| instruction.results.iter().copied());
+    let aliases = Aliases::of(function);
+    let local = aliases.derived(computed.filter(|value| function.array(*value).is_some()));
+    sharing::check(function, &local)?;
+    slices::check(function, &local)?;
+
+    let (written, may_be_mutated) = (aliases.written(), aliases.may_be_mutated());
+    let builder = IrBuilder::new(function, platform);
+    Converter { builder, local, written, may_be_mutated, loaded: FxHashMap::default() }.rewrite_body()?;
+    dead_code::remove(function);
     Ok(())
 }
 
-struct Converter {
-    writer: Writer,
-    /// The names that become tiles.
-    local: NameSet,
+struct Converter<'f> {
+    builder: IrBuilder<'f>,
+    /// The values that become tiles.
+    local: ValueSet,
     /// Those that are written through.
-    changed: NameSet,
-    /// Those whose content a write may change.
-    unsteady: NameSet,
+    written: ValueSet,
+    may_be_mutated: ValueSet,
     /// The tile that holds a tensor.
-    loaded: FxHashMap<String, Expression>,
-    /// A product as the cube has it, by the name of its cast.
-    unrounded: FxHashMap<String, Expression>,
+    loaded: FxHashMap<ValueId, ValueId>,
 }
 
-fn on_tiles(name: &str) -> Callee {
-    Callee::Builtin(format!("tile.{name}"))
+fn blank_like(array: &ArrayType) -> Create {
+    Create::like(Level::Tile, array.data_type, array.shape())
 }
 
-fn filled(like: &Shaped, value: i32) -> Call {
-    let shape = Expression::List(like.shape.clone());
-    builtin("tile.full", [shape], [("dtype", data_type(like.data_type)), ("value", integer(value))])
-}
-
-fn blank(like: &Shaped) -> Call {
-    builtin("tile.create", [Expression::List(like.shape.clone())], [("dtype", data_type(like.data_type))])
-}
-
-fn rounded(input: Expression, to: DataType) -> Call {
-    builtin("tile.cast", [input], [("target_type", data_type(to)), ("mode", Expression::Text("rint".into()))])
-}
-
-impl Converter {
-    fn is_global(&self, value: &Expression) -> bool {
-        self.writer.types.shaped(value).is_some() && value.as_name().is_some_and(|it| !self.local.contains(it))
+impl Converter<'_> {
+    fn is_global(&self, value: ValueId) -> bool {
+        self.builder.function.array(value).is_some_and(|array| !array.is_tile()) && !self.local.contains(&value)
     }
 
-    fn shaped(&self, value: &Expression) -> Result<Shaped> {
-        self.writer.types.shaped(value).cloned().ok_or_else(|| Refusal::new(format!("`{value}` is no tensor or tile")))
+    fn require_constant_shape(&self, value: ValueId) -> Result<Vec<Expr>> {
+        let array = self.builder.array(value)?;
+        if array.bytes().is_none() {
+            let name = in_source(self.builder.function.name_of(value));
+            let remedy = "take a slice of a constant shape, with a `valid_shape`";
+            return refuse(format!("the shape of `{name}` must be known when it compiles; {remedy}"));
+        }
+        Ok(array.shape())
+    }
+
+    fn make_tile(&mut self, value: ValueId) -> Result<()> {
+        if self.local.contains(&value) && self.builder.function.array(value).is_some() {
+            self.require_constant_shape(value)?;
+            if let Some(array) = self.builder.array_mut(value) {
+                (array.level, array.layout, array.is_distributed) = (Level::Tile, TensorLayout::Nd, false);
+            }
+        }
+        Ok(())
     }
 
     /// A tensor becomes a tile, and anything else stays as it is.
-    fn load(&mut self, value: &mut Expression) -> Result<()> {
-        let Some(name) = value.as_name().filter(|_| self.is_global(value)).map(String::from) else { return Ok(()) };
-        let shape = self.shaped(value)?.shape;
-        let load = builtin("tile.load", [value.clone(), origin(shape.len()), Expression::List(shape)], []);
-        *value = self.loaded.get(&name).cloned().map_or_else(|| self.writer.define(&name, "tile", load), Ok)?;
-        if !self.unsteady.contains(&name) {
-            self.loaded.insert(name, value.clone());
+    fn load(&mut self, value: ValueId) -> Result<ValueId> {
+        if !self.is_global(value) {
+            return Ok(value);
         }
-        Ok(())
+        if let Some(tile) = self.loaded.get(&value) {
+            return Ok(*tile);
+        }
+        let shape = self.require_constant_shape(value)?;
+        let tile = self
+            .builder
+            .define(self.builder.name_after(value, "tile"), Load::new(value, origin(shape.len()), shape))?;
+        if !self.may_be_mutated.contains(&value) {
+            self.loaded.insert(value, tile);
+        }
+        Ok(tile)
+    }
+
+    fn load_of(&mut self, name: &str, slice: &Slice, shape: Vec<Expr>) -> Result<Op> {
+        let load = Load {
+            valid_shape: slice.valid_shape.clone(),
+            clamp: slice.clamp,
+            ..Load::new(slice.input, slice.offset.clone(), slice.shape.clone())
+        };
+        if shape.len() == slice.shape.len() {
+            return Ok(load.into());
+        }
+        Ok(Reshape { input: self.builder.define(name, load)?, shape }.into())
     }
 
     /// Beside a view of a tensor, the tile that stands for it wherever its content is read.
-    fn view_of_tensor(&mut self, own: &Target, call: &Call) -> Result<()> {
-        let is_loadable = own.annotation.as_ref().and_then(Type::as_shaped).is_some_and(|it| it.bytes().is_some());
-        if !is_loadable || self.changed.contains(&own.name) {
+    fn add_twin(&mut self, view: &Instruction, input: ValueId) -> Result<()> {
+        let Some((op, result)) = view.op().zip(view.result()) else { return Ok(()) };
+        let Some(ty) = self.builder.function.array(result).filter(|ty| ty.bytes().is_some()).cloned() else {
+            return Ok(());
+        };
+        if self.written.contains(&result) {
             return Ok(());
         }
-        let (input, mut twin) = (call.arguments[0].clone(), call.clone());
-        let named = Target { name: self.writer.names.fresh(&own.name, "tile"), annotation: own.annotation.clone() };
-        match (call.meaning(), self.loaded.get(&input.to_string())) {
+        let name = self.builder.name_after(result, "tile");
+        let twin = match (op, self.loaded.get(&input).copied()) {
             // The tensor may have changed since a slice of it was loaded.
-            (Some(Meaning::Slice), tile) if tile.is_none() || !self.unsteady.contains(&own.name) => {
-                let operand = |it| call.operand(it).cloned().unwrap_or(Expression::None);
-                twin = builtin("tile.load", [input, operand("offset"), operand("shape")], []);
-                twin.arguments.extend(call.operand("valid_shape").cloned());
-                twin.keywords.extend(is_set(call, "clamp").then(|| ("clamp".into(), Expression::Boolean(true))));
-                if call.operand("drop_dims").is_some_and(|it| it.as_items().is_none_or(|it| !it.is_empty())) {
-                    let whole = self.writer.define(&own.name, "tile", twin)?;
-                    twin = builtin(
-                        "tile.reshape",
-                        [whole, Expression::List(self.shaped(&crate::writing::name(&own.name))?.shape)],
-                        [],
-                    );
-                }
+            (Op::Slice(slice), tile) if tile.is_none() || !self.may_be_mutated.contains(&result) => {
+                self.load_of(&name, slice, ty.shape())?
             }
-            (Some(Meaning::View), _) | (_, None) => return Ok(()),
+            (Op::View(_), _) | (_, None) => return Ok(()),
             (_, Some(tile)) => {
-                (twin.callee, twin.arguments[0]) = (on_tiles(call.operation_name().unwrap_or_default()), tile.clone())
+                let mut twin = op.clone();
+                twin.rewrite_operands(&mut |operand| {
+                    *operand = operand.substituted(&|value| (value == input).then_some(tile.into()))
+                });
+                twin
             }
-        }
-        let tile = self.writer.bind(named, twin, None)?;
-        self.loaded.insert(own.name.clone(), tile);
-        Ok(())
-    }
-
-    fn store(&mut self, call: &Call, tensor: Expression) -> Result<()> {
-        let mut source = call.operand("source").or(call.operand("input")).cloned().unwrap_or(Expression::None);
-        let stated = self.shaped(&tensor)?;
-        self.load(&mut source)?;
-        // The cube rounds as it stores.
-        let is_exact = self.shaped(&source)?.data_type == stated.data_type && call.operand("atomic").is_none();
-        source = self.unrounded.get(&source.to_string()).filter(|_| is_exact).cloned().unwrap_or(source);
-        if call.meaning() == Some(Meaning::Spread) {
-            let whole = self.writer.define(&tensor.to_string(), "tile", blank(&stated))?;
-            self.writer.perform(builtin("tile.expand_clone", [source, whole.clone()], []));
-            source = whole;
-        }
-        let offset = call.operand("offset").cloned().unwrap_or(origin(stated.shape.len()));
-        let mut store = builtin("tile.store", [source, offset, tensor], []);
-        store.arguments.extend(call.operand("shape").cloned());
-        store.keywords.extend(call.operand("atomic").map(|it| ("atomic".into(), it.clone())));
-        self.writer.perform(store);
-        Ok(())
-    }
-
-    /// The cube takes no flags, and sums in a type of its own.
-    fn product(&mut self, own: Option<Target>, mut call: Call) -> Result<()> {
-        let mut operands = Vec::new();
-        for (parameter, flag) in [("acc", ""), ("lhs", "a_trans"), ("rhs", "b_trans")] {
-            let Some(operand) = call.operand(parameter).cloned() else { continue };
-            let turned = builtin("tile.transpose_view", [operand.clone()], []);
-            operands.push(if is_set(&call, flag) {
-                self.writer.define(&operand.to_string(), "turned", turned)?
-            } else {
-                operand
-            });
-        }
-        let summed = self.shaped(&operands[operands.len() - 1])?.data_type.accumulator();
-        call.keywords = call.operand("init_cond").map(|it| ("init_cond".into(), it.clone())).into_iter().collect();
-        call.arguments = operands;
-        let wanted = own.as_ref().and_then(|it| Some(it.annotation.as_ref()?.as_shaped()?.data_type));
-        let Some((own, wanted)) = own.clone().zip(wanted).filter(|it| it.1 != summed) else {
-            return self.emit(own, call);
         };
-        if call.arguments.len() == 3 && self.shaped(&call.arguments[0])?.data_type != summed {
-            call.arguments[0] = self.writer.define(&own.name, "wide", rounded(call.arguments[0].clone(), summed))?;
+        let tile =
+            self.builder.function.add_value(name, ArrayType::new(Level::Tile, ty.data_type, ty.dimensions).into());
+        self.builder.function.values[tile.index()].is_annotated = true;
+        self.builder.push(Instruction { kind: Kind::Op(twin), results: vec![tile], ..view.clone() });
+        self.loaded.insert(result, tile);
+        Ok(())
+    }
+
+    fn load_operands(&mut self, op: &mut Op, effects: &Effects) -> Result<()> {
+        let mut tiles = FxHashMap::default();
+        for operand in op.definition().arrays(self.builder.function) {
+            let mut accesses = effects.accesses.iter().filter(|access| access.value == operand);
+            if !self.is_global(operand) || accesses.clone().any(|access| access.is_global) {
+                continue;
+            }
+            if accesses.any(|access| access.changes()) {
+                return refuse(format!(
+                    "`{}` changes its operand in place, so that must be a value of this task",
+                    op.name()
+                ));
+            }
+            tiles.insert(operand, self.load(operand)?);
         }
-        let sums = self.writer.define(&own.name, "sums", call)?;
-        self.unrounded.extend((!self.changed.contains(&own.name)).then(|| (own.name.clone(), sums.clone())));
-        self.emit(Some(own), rounded(sums, wanted))
+        op.rewrite_operands(&mut |operand| {
+            *operand = operand.substituted(&|value| tiles.get(&value).map(|tile| (*tile).into()))
+        });
+        Ok(())
     }
 
     /// Tiles are compared into a mask of bits, where tensors give 0 or 1.
-    fn comparison(&mut self, own: Target, call: Call) -> Result<()> {
-        let like = self.shaped(&crate::writing::name(&own.name))?;
-        let mask = self.writer.define(&own.name, "mask", call.clone())?;
+    fn selection_for(&mut self, compare: &Compare, result: ValueId) -> Result<Op> {
+        let (like, first) = (self.builder.array(result)?, self.builder.array(compare.lhs)?);
+        let mask = self.builder.define(self.builder.name_after(result, "mask"), compare.clone())?;
         // Unlike `full`, this keeps the operand's valid part.
-        let ones = match self.shaped(&call.arguments[0])? {
-            first if (&first.shape, first.data_type) == (&like.shape, like.data_type) => {
-                builtin("tile.expands", [call.arguments[0].clone(), integer(1)], [])
-            }
-            _ => filled(&like, 1),
+        let ones: Op = if (first.shape(), first.data_type) == (like.shape(), like.data_type) {
+            Binary { kind: BinaryKind::plain(BinaryFunction::Second), lhs: compare.lhs, rhs: Expr::ONE, tmp: None }
+                .into()
+        } else {
+            Full { shape: like.shape(), dtype: like.data_type, value: Expr::ONE, level: Level::Tile }.into()
         };
-        let (ones, scratch) =
-            (self.writer.define(&own.name, "ones", ones)?, self.writer.define("tmp", "tile", blank(&like))?);
-        self.emit(Some(own), builtin("tile.sels", [mask, ones, scratch, integer(0)], []))
+        let lhs = self.builder.define(self.builder.name_after(result, "ones"), ones)?;
+        let tmp = self.builder.define("tmp__tile", blank_like(&like))?;
+        Ok(Select { mask, lhs, rhs: Expr::ZERO, tmp }.into())
     }
 
-    fn emit(&mut self, own: Option<Target>, call: Call) -> Result<()> {
-        match own {
-            Some(own) => _ = self.writer.bind(own, call, None)?,
-            None => self.writer.perform(call),
+    /// Gives an operation on tensors the form that it has on tiles. Its operands are tiles already.
+    fn as_on_tiles(&mut self, op: &mut Op, result: Option<ValueId>) -> Result<()> {
+        match op {
+            Op::Create(create) => match create.init_value.take() {
+                Some(value) => {
+                    *op = Full { shape: create.shape.clone(), dtype: create.dtype, value, level: Level::Tile }.into()
+                }
+                None => create.level = Level::Tile,
+            },
+            Op::Full(full) => full.level = Level::Tile,
+            Op::Arange(sequence) => sequence.level = Level::Tile,
+            Op::Random(random) => random.level = Level::Tile,
+            Op::PagedGather(gather) => gather.level = Level::Tile,
+            Op::Compare(compare) if let Some(result) = result => *op = self.selection_for(compare, result)?,
+            Op::Reduce(reduce) if reduce.kind.axis == Axis::Columns && reduce.tmp.is_none() => {
+                reduce.tmp = Some(self.builder.define("tmp__tile", blank_like(&self.builder.array(reduce.input)?))?);
+            }
+            // The cube takes no flags.
+            Op::Matmul(product) => {
+                product.out_dtype = None;
+                for (factor, is_transposed) in
+                    [(&mut product.lhs, &mut product.a_trans), (&mut product.rhs, &mut product.b_trans)]
+                {
+                    if std::mem::take(is_transposed) {
+                        *factor = self
+                            .builder
+                            .define(self.builder.name_after(*factor, "turned"), TransposeView { input: *factor })?;
+                    }
+                }
+            }
+            // On a tile, only the form with no result changes its target. The other gives the new valid part.
+            Op::Assemble(assemble) if result.is_some() && !assemble.atomic.0 => self.builder.perform(assemble.clone()),
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+impl<'f> Rewrite<'f> for Converter<'f> {
+    fn builder(&mut self) -> &mut IrBuilder<'f> {
+        &mut self.builder
+    }
+
+    fn inner_block(&mut self, block: &mut Block, targets: &[ValueId]) -> Result<()> {
+        let before = self.loaded.clone();
+        self.block(block, targets)?;
+        self.loaded = before;
+        Ok(())
+    }
+
+    fn hand_on(&mut self, targets: &[ValueId], values: &mut [Expr], _: bool) -> Result<()> {
+        for (target, value) in targets.iter().zip(values) {
+            if let Some(given) = value.as_value().filter(|_| self.local.contains(target)) {
+                self.make_tile(*target)?;
+                *value = self.load(given)?.into();
+            }
         }
         Ok(())
     }
 
-    fn operation(&mut self, own: Option<Target>, mut call: Call, operation: &Operation) -> Result<()> {
-        let was_on_tiles = is_on_tiles(&call);
-        for (parameter, operand) in call.operands_mut() {
-            if (operation.family, parameter) != (Family::Load, "input") {
-                self.load(operand)?;
+    fn instruction(&mut self, mut instruction: Instruction) -> Result<()> {
+        let Some(effects) = self.builder.function.effects(&instruction) else { return self.keep(instruction) };
+        if let Some(input) = effects.result.viewed().filter(|input| self.is_global(*input)) {
+            self.builder.push(instruction.clone());
+            return self.add_twin(&instruction, input);
+        }
+        let result = instruction.result();
+        let was_on_tensors =
+            result.is_some_and(|result| self.builder.function.ty(result).level() == Some(Level::Tensor));
+        let Kind::Op(op) = &mut instruction.kind else { return Ok(()) };
+        match op {
+            Op::Dim(_) | Op::Read(_) | Op::Write(_) => {}
+            Op::Assemble(assemble) if self.is_global(assemble.target) => {
+                let (target, source) = (assemble.target, self.load(assemble.source)?);
+                self.builder.perform(Store {
+                    source,
+                    offset: assemble.offset.clone(),
+                    target,
+                    shape: None,
+                    atomic: assemble.atomic,
+                });
+                self.builder.replace(&instruction.results, [target.into()]);
+                return Ok(());
+            }
+            _ => {
+                self.load_operands(op, &effects)?;
+                if was_on_tensors || result.is_none() {
+                    self.as_on_tiles(op, result)?;
+                }
             }
         }
-        let has_scalar = call.operand("rhs").is_some_and(|it| self.writer.types.shaped(it).is_none());
-        let with_scalar = Operation::named(&format!("{}s", operation.name))
-            .filter(|it| has_scalar && it.meaning == operation.meaning);
-        if let Some(other) = with_scalar {
-            call.keywords.retain(|it| other.parameters.iter().any(|own| own.0 == it.0));
-            call.arguments.truncate(other.parameters.len());
-        }
-        call.callee = on_tiles(with_scalar.unwrap_or(operation).name);
-        match (operation.meaning, own) {
-            (_, own) if was_on_tiles => self.emit(own, call),
-            (Meaning::Product, own) => self.product(own, call),
-            (Meaning::Compare, Some(own)) => self.comparison(own, call),
-            (Meaning::Fold(Each::Row, _) | Meaning::Locate(Each::Row, _), own) if call.arguments.len() == 1 => {
-                call.arguments.push(self.writer.define("tmp", "tile", blank(&self.shaped(&call.arguments[0])?))?);
-                self.emit(own, call)
-            }
-            (_, own) => self.emit(own, call),
-        }
-    }
-
-    /// Gives a carry or a result its type, and loads a value that it is to stand for.
-    fn join(&mut self, name: &str, value: &mut Expression) -> Result<Target> {
-        let mut own = self.writer.types.get(name).map(plain);
-        if let (true, Some(Type::Tensor(tile) | Type::Tile(tile))) = (self.local.contains(name), own.clone()) {
-            self.load(value)?;
-            self.writer.types.set(name, own.insert(Type::Tile(tile)).clone());
-        }
-        Ok(Target { annotation: own, ..target(name) })
-    }
-}
-
-impl Rewrite for Converter {
-    fn writer(&mut self) -> &mut Writer {
-        &mut self.writer
-    }
-
-    fn inner(&mut self, block: &mut Block) -> Result<()> {
-        let before = self.loaded.clone();
-        self.block(block).map(|()| self.loaded = before)
-    }
-
-    fn statement(&mut self, mut own: Statement) -> Result<()> {
-        for (target, value) in crate::writing::joined(&mut own) {
-            let joined = self.join(target.name(), value)?;
-            target.annotate(joined.annotation);
-        }
-        let Some((call, operation)) = own.call().and_then(|it| Some((it.clone(), it.operation()?))) else {
-            return self.keep(own);
-        };
-        let (first, result) = (call.arguments.first(), own.targets().first().cloned());
-        let changed = written(&call).map(crate::writing::name).filter(|it| self.is_global(it));
-        match (operation.meaning, changed, &result) {
-            (Meaning::Write, Some(_), _) => self.keep(own),
-            (_, Some(tensor), _) => self.store(&call, tensor),
-            (_, _, Some(result)) if viewed(&call).is_some() && !self.local.contains(&result.name) => {
-                self.keep(own)?;
-                self.view_of_tensor(result, &call)
-            }
-            _ if operation.family == Family::Scalar && first.is_none_or(|it| !self.local.contains(&it.to_string())) => {
-                self.keep(own)
-            }
-            _ => self.operation(result, call, operation),
-        }
+        instruction.results.iter().try_for_each(|result| self.make_tile(*result))?;
+        self.builder.push(instruction);
+        Ok(())
     }
 }

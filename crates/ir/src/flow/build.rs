@@ -1,43 +1,52 @@
-use rustc_hash::FxHashMap;
+//! Builds the graph of steps from a function.
 
-use super::{Definition, Flow, Node, Step, StepId, Storage, Value, ValueId};
-use crate::operations::Family;
-use crate::{Block, Carry, Expression, Function, Lines, Loop, Shaped, Statement, StatementKind, Target, Type};
+use tilescope_syntax::Lines;
 
-pub(super) fn flow(function: &Function) -> Flow<'_> {
-    let mut builder = Builder::default();
-    let heading_end = function.body.first().map_or(function.lines.last, |first| first.lines.first.saturating_sub(1));
-    let entry = builder.add(Step { lines: Lines { first: heading_end, last: heading_end }, ..Step::default() });
-    for parameter in &function.parameters {
-        if let Some(tile) = parameter.annotation.as_ref().and_then(Type::as_buffered) {
-            let value = builder.annotated(&parameter.name, tile, Storage::Own, entry);
-            builder.flow.steps[entry].defines.push(value);
+use super::graph::{Definition, Flow, Node, Step, StepId, Storage, Tile, TileId};
+use crate::ops::{Aliasing, Op};
+use crate::program::{Block, Exit, Function, If, Instruction, Kind, Loop, LoopKind};
+use crate::scalar::{Expr, ValueId};
+use crate::types::ArrayType;
+
+impl<'a> Flow<'a> {
+    pub fn of(function: &'a Function) -> Flow<'a> {
+        let flow = Flow {
+            function,
+            tiles: Vec::new(),
+            steps: Vec::new(),
+            definitions: Vec::new(),
+            body: Vec::new(),
+            roots: Vec::new(),
+            tile_ids: vec![None; function.values.len()],
+        };
+        let mut builder = Builder { flow, open: Vec::new(), loops: Vec::new() };
+        let entry = builder.add(one_line(function.heading.last));
+        for parameter in &function.parameters {
+            if let Some(ty) = builder.buffered(parameter.value) {
+                let tile = builder.define(parameter.value, ty, Storage::Own, entry);
+                builder.flow.steps[entry].defines.push(tile);
+            }
         }
+        let body = builder.block(&function.body, &[]);
+        builder.flow.body = [Node::Step(entry)].into_iter().chain(body).collect();
+        builder.flow
     }
-    builder.flow.body = vec![Node::Step(entry)];
-    let body = builder.block(&function.body);
-    builder.flow.body.extend(body);
-    builder.flow
 }
 
-/// A loop or an `if` whose body is being walked.
+/// A loop whose body is being walked.
 #[derive(Default)]
-struct Enclosing {
-    /// For a loop, its carries; those that are not tiles are `None`.
-    carries: Option<Vec<Option<ValueId>>>,
-    /// By their position in the yield.
-    results: FxHashMap<usize, ValueId>,
+struct OpenLoop {
+    /// Those that are not tiles are `None`.
+    carries: Vec<Option<TileId>>,
     breaks: Vec<StepId>,
     continues: Vec<StepId>,
 }
 
-#[derive(Default)]
 struct Builder<'a> {
     flow: Flow<'a>,
-    tiles: FxHashMap<&'a str, ValueId>,
     /// The steps that lead to the next one.
     open: Vec<StepId>,
-    enclosing: Vec<Enclosing>,
+    loops: Vec<OpenLoop>,
 }
 
 fn one_line(line: u32) -> Step<'static> {
@@ -48,218 +57,239 @@ impl<'a> Builder<'a> {
     fn add(&mut self, step: Step<'a>) -> StepId {
         let id = self.flow.steps.len();
         self.flow.steps.push(step);
-        std::mem::replace(&mut self.open, vec![id]).into_iter().for_each(|from| self.flow.steps[from].next.push(id));
+        for earlier in std::mem::replace(&mut self.open, vec![id]) {
+            self.flow.steps[earlier].next.push(id);
+        }
         id
     }
 
-    fn add_statement(&mut self, statement: &'a Statement, named: impl IntoIterator<Item = &'a Expression>) -> StepId {
-        let first_inside = statement.blocks().first().and_then(|block| block.first()).map(|it| it.lines.first);
-        let last =
-            first_inside.map_or(statement.lines.last, |inside| inside.saturating_sub(1).max(statement.lines.first));
-        let mentions = named.into_iter().flat_map(|it| self.named_in(it)).collect();
-        self.add(Step {
-            lines: Lines { last, ..statement.lines },
-            statement: Some(statement),
-            mentions,
-            ..Step::default()
-        })
+    fn tiles_among(&self, values: impl IntoIterator<Item = ValueId>) -> Vec<TileId> {
+        values.into_iter().filter_map(|value| self.flow.tile_of(value)).collect()
     }
 
-    fn add_reader(&mut self, statement: &'a Statement, read: impl IntoIterator<Item = &'a Expression>) -> StepId {
-        let id = self.add_statement(statement, read);
-        self.flow.steps[id].reads = self.flow.steps[id].mentions.clone();
-        id
+    fn tile(&self, operand: &Expr) -> Option<TileId> {
+        self.flow.tile_of(operand.as_value()?)
     }
 
-    fn named_in(&self, expression: &Expression) -> Vec<ValueId> {
-        expression.names().into_iter().filter_map(|name| self.tiles.get(name).copied()).collect()
+    fn add_instruction(&mut self, instruction: &'a Instruction) -> StepId {
+        let mut lines = instruction.span.lines;
+        if let Some(block) = instruction.blocks().first() {
+            let inside = block.instructions.first().map_or(&block.exit_span, |first| &first.span);
+            lines.last = inside.lines.first.saturating_sub(1).max(lines.first);
+        }
+        let mentions = self.tiles_among(instruction.uses());
+        self.add(Step { lines, instruction: Some(instruction), mentions, ..Step::default() })
     }
 
-    fn tile(&self, expression: &Expression) -> Option<ValueId> {
-        self.tiles.get(expression.as_name()?).copied()
+    fn buffered(&self, value: ValueId) -> Option<&'a ArrayType> {
+        self.flow.function.array(value).filter(|array| array.is_tile() || array.space.is_some())
     }
 
-    fn value(&mut self, value: Value<'a>) -> ValueId {
-        let id = self.flow.values.len();
-        let root = match value.storage {
+    fn add_tile(&mut self, tile: Tile<'a>) -> TileId {
+        let id = self.flow.tiles.len();
+        self.flow.roots.push(match tile.storage {
             Storage::SameAs(older) | Storage::Within(older) => self.flow.root(older),
             Storage::Own | Storage::Ring => id,
-        };
-        self.tiles.insert(value.name, id);
-        self.flow.values.push(value);
-        self.flow.roots.push(root);
+        });
+        self.flow.tile_ids[tile.value.index()] = Some(id);
+        self.flow.tiles.push(tile);
         id
     }
 
-    fn annotated(&mut self, name: &'a str, tile: &'a Shaped, storage: Storage, step: StepId) -> ValueId {
-        let value = self.value(Value { name, tile, storage, definition: self.flow.definitions.len() });
-        self.flow.definitions.push(Definition { value, tile, step });
-        value
+    fn define(&mut self, value: ValueId, ty: &'a ArrayType, storage: Storage, step: StepId) -> TileId {
+        let (name, definition) = (self.flow.function.name_of(value), self.flow.definitions.len());
+        let tile = self.add_tile(Tile { value, name, ty, storage, definition });
+        self.flow.definitions.push(Definition { tile, ty, step });
+        tile
+    }
+
+    fn stated(&self, value: ValueId) -> Option<&'a ArrayType> {
+        self.buffered(value).filter(|_| self.flow.function.values[value.index()].is_annotated)
     }
 
     /// A name for `old` that lies in the bytes of `home`.
-    fn alias(&mut self, target: &'a Target, old: ValueId, home: ValueId, step: StepId) -> ValueId {
+    fn alias(&mut self, value: ValueId, old: TileId, home: TileId, step: StepId) -> TileId {
         let storage = Storage::SameAs(home);
-        match target.annotation.as_ref().and_then(Type::as_buffered) {
-            Some(tile) => self.annotated(&target.name, tile, storage, step),
-            None => self.value(Value { name: &target.name, storage, ..self.flow.values[old] }),
+        match self.stated(value) {
+            Some(ty) => self.define(value, ty, storage, step),
+            None => {
+                self.add_tile(Tile { value, name: self.flow.function.name_of(value), storage, ..self.flow.tiles[old] })
+            }
         }
     }
 
-    fn block(&mut self, block: &'a Block) -> Vec<Node<'a>> {
+    /// `results` take what it yields.
+    fn block(&mut self, block: &'a Block, results: &[ValueId]) -> Vec<Node<'a>> {
+        let mut nodes = self.instructions(block);
+        nodes.extend(self.exit(block, results, false));
+        nodes
+    }
+
+    fn instructions(&mut self, block: &'a Block) -> Vec<Node<'a>> {
         let mut nodes = Vec::new();
-        for statement in block {
-            match &statement.kind {
-                StatementKind::Assign { targets, value } => {
-                    nodes.push(Node::Step(self.assignment(statement, targets, value)))
-                }
-                StatementKind::Evaluate(value) => nodes.push(Node::Step(self.assignment(statement, &[], value))),
-                StatementKind::Yield { targets, values } => {
-                    nodes.push(Node::Step(self.yielding(statement, targets, values)))
-                }
-                StatementKind::Return(values) => {
-                    nodes.push(Node::Return(self.add_reader(statement, values)));
-                    self.open.clear();
-                }
-                StatementKind::For(looped) => nodes.push(self.repeat(statement, Some(looped), &looped.body)),
-                StatementKind::While { body, .. } => nodes.push(self.repeat(statement, None, body)),
-                StatementKind::If { condition, then, otherwise } => {
-                    nodes.push(self.branch(statement, condition, [then, otherwise]))
-                }
-                StatementKind::With { body, .. } => nodes.extend(self.block(body)),
-                StatementKind::Break | StatementKind::Continue => nodes.extend(self.jump(statement)),
-                StatementKind::Pass | StatementKind::Unparsed(_) => {}
+        for instruction in &block.instructions {
+            match &instruction.kind {
+                Kind::Op(_) | Kind::Call(_) => nodes.push(Node::Step(self.operation(instruction))),
+                Kind::If(branch) => nodes.push(self.branch(instruction, branch)),
+                Kind::Loop(looped) => nodes.push(self.repeat(instruction, looped)),
+                Kind::Scope(scope) => nodes.extend(self.instructions(&scope.body)),
             }
         }
         nodes
     }
 
-    fn branch(&mut self, statement: &'a Statement, condition: &'a Expression, blocks: [&'a Block; 2]) -> Node<'a> {
-        let test = self.add_reader(statement, [condition]);
-        let outcome = condition.constant().map(|value| value != 0);
-        self.enclosing.push(Enclosing::default());
+    fn exit(&mut self, block: &'a Block, results: &[ValueId], ends_trip: bool) -> Vec<Node<'a>> {
+        let mentions = self.tiles_among(block.values.iter().filter_map(Expr::as_value));
+        let step = Step { lines: block.exit_span.lines, mentions: mentions.clone(), ..Step::default() };
+        if block.exit == Exit::Return {
+            let id = self.add(Step { reads: mentions, ..step });
+            self.open.clear();
+            return vec![Node::Return(id)];
+        }
+
+        let mut nodes = Vec::new();
+        if !block.values.is_empty() {
+            let id = self.add(step);
+            let is_for_loop = ends_trip || block.exit != Exit::Yield;
+            for (position, value) in block.values.iter().enumerate() {
+                let Some(old) = self.tile(value) else { continue };
+                let carry = self.loops.last().filter(|_| is_for_loop).and_then(|looped| looped.carries[position]);
+                let result = results.get(position).filter(|_| block.exit == Exit::Yield);
+                let result = result.map(|result| self.hand_on(*result, old, carry.unwrap_or(old), id));
+                self.flow.steps[id].passes_on.extend(carry.or(result).map(|new| (new, old)));
+            }
+            nodes.push(Node::Step(id));
+        }
+        match (block.exit, self.loops.last_mut()) {
+            (Exit::Break, Some(looped)) => {
+                looped.breaks.append(&mut self.open);
+                nodes.push(Node::Break);
+            }
+            (Exit::Continue, Some(looped)) => {
+                looped.continues.append(&mut self.open);
+                nodes.push(Node::Continue);
+            }
+            _ => {}
+        }
+        nodes
+    }
+
+    fn hand_on(&mut self, result: ValueId, old: TileId, home: TileId, step: StepId) -> TileId {
+        let Some(tile) = self.flow.tile_of(result) else { return self.alias(result, old, home, step) };
+        // From here on, the result's lifetime counts as that of the later arm's tile.
+        self.flow.tiles[tile].definition = match self.stated(result) {
+            Some(ty) => {
+                self.flow.definitions.push(Definition { tile, ty, step });
+                self.flow.definitions.len() - 1
+            }
+            None => self.flow.tiles[old].definition,
+        };
+        tile
+    }
+
+    fn branch(&mut self, instruction: &'a Instruction, branch: &'a If) -> Node<'a> {
+        let test = self.add_instruction(instruction);
+        let outcome = branch.condition.number().map(|truth| truth.is_true());
         let mut ends = Vec::new();
-        let arms = [(blocks[0], true), (blocks[1], false)].map(|(block, taken_when)| {
+        let arms = [(&branch.arms[0], true), (&branch.arms[1], false)].map(|(block, taken_when)| {
             self.open = if outcome == Some(!taken_when) { Vec::new() } else { vec![test] };
-            let arm = self.block(block);
+            let arm = self.block(block, &instruction.results);
             ends.append(&mut self.open);
             arm
         });
-        self.enclosing.pop();
         self.open = ends;
-        Node::If { test, condition, arms }
+        Node::If { test, condition: &branch.condition, arms }
     }
 
-    /// Outside a loop it means nothing.
-    fn jump(&mut self, statement: &Statement) -> Option<Node<'a>> {
-        let looped = self.enclosing.iter_mut().rfind(|enclosing| enclosing.carries.is_some())?;
-        if statement.kind == StatementKind::Break {
-            looped.breaks.append(&mut self.open);
-            Some(Node::Break)
-        } else {
-            looped.continues.append(&mut self.open);
-            Some(Node::Continue)
-        }
-    }
-
-    fn assignment(&mut self, statement: &'a Statement, targets: &'a [Target], value: &'a Expression) -> StepId {
-        let id = self.add_reader(statement, [value]);
-        let call = value.as_call();
-        let (family, scratch) = call.and_then(|it| it.operation()).map(|it| (it.family, it.scratch)).unzip();
-        let operand = |at: usize| self.tile(call?.arguments.get(at)?);
-        let (first, scratch, copied) = (operand(0), scratch.flatten().and_then(operand), self.tile(value));
-        let step = &mut self.flow.steps[id];
-        if let Some(at) = step.reads.iter().rposition(|&read| Some(read) == scratch) {
-            step.writes.push(step.reads.remove(at));
-        }
-        let storage = match (copied, family, first) {
-            (Some(old), ..) | (_, Some(Family::View | Family::Update), Some(old)) => Storage::SameAs(old),
-            (_, Some(Family::Window), Some(old)) => Storage::Within(old),
-            (_, Some(Family::Pop), _) => Storage::Ring,
-            _ => Storage::Own,
+    fn operation(&mut self, instruction: &'a Instruction) -> StepId {
+        let id = self.add_instruction(instruction);
+        let mentions = self.flow.steps[id].mentions.clone();
+        let effects =
+            self.flow.function.effects(instruction).filter(|_| !matches!(instruction.op(), Some(Op::Opaque(_))));
+        let Some(effects) = effects else {
+            // What has no known meaning may read and change all that it is given.
+            (self.flow.steps[id].reads, self.flow.steps[id].updates) = (mentions.clone(), mentions);
+            instruction.results.iter().for_each(|result| self.result(*result, Storage::Own, true, id));
+            return id;
         };
-        let passed_on = match storage {
-            Storage::SameAs(old) | Storage::Within(old) if family != Some(Family::Update) => Some(old),
+
+        let changed = match effects.result {
+            Aliasing::InPlace(operand) => self.flow.tile_of(operand),
+            Aliasing::Tied(operand) if effects.window.is_some() => self.flow.tile_of(operand),
             _ => None,
         };
-        match family {
-            _ if passed_on.is_some() => step.reads.clear(),
-            Some(Family::Bookkeeping) => step.reads.clear(),
-            Some(Family::Update) => {
-                step.updates.extend(first);
-                step.writes.extend(first);
-            }
-            None => step.updates = step.reads.clone(),
-            _ => {}
+        let mut reads = self.tiles_among(effects.read());
+        // What is not overwritten lives on in the result.
+        if let Some(changed) = changed.filter(|changed| !reads.contains(changed)) {
+            reads.insert(0, changed);
         }
-        for target in targets {
-            let new = match (target.annotation.as_ref().and_then(Type::as_buffered), passed_on) {
-                (Some(tile), _) => self.annotated(&target.name, tile, storage, id),
-                (None, Some(old)) => self.alias(target, old, old, id),
-                (None, None) => {
-                    self.tiles.remove(&target.name[..]);
-                    continue;
-                }
+        let writes = self.tiles_among(effects.scratch()).into_iter().chain(changed).collect();
+        let step = &mut self.flow.steps[id];
+        (step.reads, step.writes, step.updates) = (reads, writes, Vec::from_iter(changed));
+
+        let viewed = effects.result.viewed().and_then(|operand| self.flow.tile_of(operand));
+        for result in &instruction.results {
+            let Some(old) = viewed else {
+                let storage = changed.map_or(
+                    if effects.result == Aliasing::Ring { Storage::Ring } else { Storage::Own },
+                    Storage::SameAs,
+                );
+                self.result(*result, storage, effects.result != Aliasing::Uninitialised, id);
+                continue;
             };
-            let step = &mut self.flow.steps[id];
-            match passed_on {
-                Some(old) => step.passes_on.push((new, old)),
-                None => step.defines.push(new),
-            }
-            step.writes.extend((storage == Storage::Own && family != Some(Family::Create)).then_some(new));
+            let new = match (effects.result, self.buffered(*result)) {
+                (Aliasing::Window(_), Some(ty)) => self.define(*result, ty, Storage::Within(old), id),
+                (_, Some(ty)) if !matches!(instruction.op(), Some(Op::Alias(_))) => {
+                    self.define(*result, ty, Storage::SameAs(old), id)
+                }
+                _ => self.alias(*result, old, old, id),
+            };
+            self.flow.steps[id].passes_on.push((new, old));
         }
         id
     }
 
-    fn yielding(&mut self, statement: &'a Statement, targets: &'a [Target], values: &'a [Expression]) -> StepId {
-        let id = self.add_statement(statement, values);
-        let yielded: Vec<_> = values.iter().map(|value| self.tile(value)).collect();
-        let Some(mut enclosing) = self.enclosing.pop() else { return id };
-        for (at, old) in yielded.into_iter().enumerate().filter_map(|(at, old)| Some((at, old?))) {
-            let carry = enclosing.carries.as_ref().and_then(|carries| *carries.get(at)?);
-            let result = match (enclosing.results.get(&at), targets.get(at)) {
-                (Some(&result), Some(target)) => {
-                    // From here on, the result's lifetime counts as that of the later branch's tile.
-                    let tile = target.annotation.as_ref().and_then(Type::as_buffered);
-                    self.flow.definitions.extend(tile.map(|tile| Definition { value: result, tile, step: id }));
-                    self.flow.values[result].definition =
-                        tile.map_or(self.flow.values[old].definition, |_| self.flow.definitions.len() - 1);
-                    Some(result)
-                }
-                (_, target) => target.map(|target| self.alias(target, old, carry.unwrap_or(old), id)),
-            };
-            enclosing.results.extend(result.map(|result| (at, result)));
-            self.flow.steps[id].passes_on.extend(carry.or(result).map(|new| (new, old)));
-        }
-        self.enclosing.push(enclosing);
-        id
+    fn result(&mut self, value: ValueId, storage: Storage, is_written: bool, step: StepId) {
+        let Some(ty) = self.buffered(value) else { return };
+        let tile = self.define(value, ty, storage, step);
+        self.flow.steps[step].defines.push(tile);
+        self.flow.steps[step].writes.extend((storage == Storage::Own && is_written).then_some(tile));
     }
 
-    fn repeat(&mut self, statement: &'a Statement, header: Option<&'a Loop>, body: &'a Block) -> Node<'a> {
-        let carries = header.map_or(&[][..], |header| &header.carries);
-        let trips = header.and_then(Loop::trips);
-        let entry = self.add_statement(statement, carries.iter().map(|carry| &carry.initial));
-        let initial: Vec<_> = carries.iter().map(|carry| self.tile(&carry.initial)).collect();
-        let carry = |(carry, old): (&'a Carry, Option<ValueId>)| {
-            let new = self.value(Value { name: &carry.name, storage: Storage::SameAs(old?), ..self.flow.values[old?] });
-            self.flow.steps[entry].passes_on.push((new, old?));
-            Some(new)
-        };
-        let carries: Vec<_> = carries.iter().zip(initial).map(carry).collect();
+    fn repeat(&mut self, instruction: &'a Instruction, header: &'a Loop) -> Node<'a> {
+        let trips = if let LoopKind::Counted(range) = &header.kind { range.trips() } else { None };
+        let entry = self.add_instruction(instruction);
+        let mut carries = Vec::new();
+        for (carry, initial) in header.carries.iter().zip(&header.initial) {
+            carries.push(self.tile(initial).map(|old| {
+                let name = self.flow.function.name_of(*carry);
+                let new =
+                    self.add_tile(Tile { value: *carry, name, storage: Storage::SameAs(old), ..self.flow.tiles[old] });
+                self.flow.steps[entry].passes_on.push((new, old));
+                new
+            }));
+        }
         if trips == Some(0) {
             self.open.clear();
         }
-        let start = self.add(one_line(statement.lines.first));
-        self.enclosing.push(Enclosing { carries: Some(carries.clone()), ..Enclosing::default() });
-        let body = self.block(body);
-        let Enclosing { results, breaks, continues, .. } = self.enclosing.pop().unwrap_or_default();
+
+        let lines = instruction.span.lines;
+        let start = self.add(one_line(lines.first));
+        self.loops.push(OpenLoop { carries, ..OpenLoop::default() });
+        let mut body = self.instructions(&header.body);
+        body.extend(self.exit(&header.body, &instruction.results, true));
+        let OpenLoop { carries, breaks, continues } = self.loops.pop().unwrap_or_default();
         self.open.extend(continues);
-        let end = self.add(one_line(statement.lines.last));
+        let end = self.add(one_line(lines.last));
         self.flow.steps[end].next.extend(trips.is_none_or(|trips| trips > 1).then_some(start));
         self.open.extend(breaks.into_iter().chain(trips.is_none_or(|trips| trips == 0).then_some(entry)));
-        let passes_on =
-            carries.iter().enumerate().filter_map(|(at, &carry)| Some((*results.get(&at)?, carry?))).collect();
-        let exit = self.add(Step { passes_on, ..one_line(statement.lines.last) });
+
+        let exit = self.add(one_line(lines.last));
+        for (result, carry) in instruction.results.iter().zip(carries) {
+            let Some(carry) = carry else { continue };
+            let result = self.flow.tile_of(*result).unwrap_or_else(|| self.alias(*result, carry, carry, exit));
+            self.flow.steps[exit].passes_on.push((result, carry));
+        }
         Node::Loop { entry, header, body, exit }
     }
 }

@@ -1,14 +1,14 @@
-//! Where each value is live: some way on from there reads it, under this name or another.
+//! Where each tile is live: some way on from there reads it, under this name or another.
 //!
 //! A lifetime is a few ranges of points, found by walking back from each read. The walk jumps along a *chain*, a row
-//! of sibling statements, straight to the value's definition. So a thousand tiles that live across a thousand
+//! of sibling statements, straight to the tile's definition. So a thousand tiles that live across a thousand
 //! statements cost a thousand jumps, and not a million steps.
 
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashSet;
 
-use super::{Flow, Node, StepId, ValueId};
+use super::graph::{Flow, Node, StepId, TileId};
 
 /// The moment before or after a step, in the order of the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,20 +30,20 @@ impl Point {
 
 #[derive(Debug)]
 pub struct Liveness {
-    /// For each value, in order and disjoint. They may span steps that are never reached.
+    /// For each tile, in order and disjoint. They may span steps that are never reached.
     ranges: Vec<Vec<RangeInclusive<Point>>>,
     pub is_reached: Vec<bool>,
 }
 
-/// A value starts or stops being live.
+/// A tile starts or stops being live.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Change {
     at: Point,
-    pub value: ValueId,
+    pub tile: TileId,
     pub is_live: bool,
 }
 
-/// Follows the live values through a function, from its start.
+/// Follows the live tiles through a function, from its start.
 pub struct Sweep {
     changes: Vec<Change>,
     passed: usize,
@@ -59,22 +59,22 @@ impl Sweep {
 }
 
 impl Liveness {
-    pub fn is_live(&self, value: ValueId, point: Point) -> bool {
-        let ranges = &self.ranges[value];
+    pub fn is_live(&self, tile: TileId, point: Point) -> bool {
+        let ranges = &self.ranges[tile];
         let next = ranges.partition_point(|range| *range.end() < point);
         ranges.get(next).is_some_and(|range| range.contains(&point))
     }
 
-    pub fn last_step(&self, value: ValueId) -> Option<StepId> {
-        self.ranges[value].last().map(|range| range.end().step())
+    pub fn last_step(&self, tile: TileId) -> Option<StepId> {
+        self.ranges[tile].last().map(|range| range.end().step())
     }
 
     pub fn sweep(&self) -> Sweep {
         let mut changes = Vec::new();
-        for (value, ranges) in self.ranges.iter().enumerate() {
+        for (tile, ranges) in self.ranges.iter().enumerate() {
             for range in ranges {
-                changes.push(Change { at: *range.start(), value, is_live: true });
-                changes.push(Change { at: Point(range.end().0 + 1), value, is_live: false });
+                changes.push(Change { at: *range.start(), tile, is_live: true });
+                changes.push(Change { at: Point(range.end().0 + 1), tile, is_live: false });
             }
         }
         changes.sort_unstable();
@@ -87,34 +87,34 @@ impl Flow<'_> {
         let (predecessors, is_reached) = self.predecessors();
         let chains = Chains::of(self);
         let bindings = self.bindings();
-        let mut ranges = vec![Vec::new(); self.values.len()];
+        let mut ranges = vec![Vec::new(); self.tiles.len()];
 
-        // Each entry says that a value is live before a step.
+        // Each entry says that a tile is live before a step.
         let mut waiting = Vec::new();
         for (id, step) in self.steps.iter().enumerate() {
             if is_reached[id] {
-                waiting.extend(step.reads.iter().map(|&value| (id, value)));
+                waiting.extend(step.reads.iter().map(|&tile| (id, tile)));
             }
         }
         let mut seen_before = FxHashSet::default();
-        while let Some((id, value)) = waiting.pop() {
-            if !seen_before.insert((id, value)) {
+        while let Some((id, tile)) = waiting.pop() {
+            if !seen_before.insert((id, tile)) {
                 continue;
             }
-            let earlier_bindings = &bindings[value][..bindings[value].partition_point(|binding| binding.step < id)];
+            let earlier_bindings = &bindings[tile][..bindings[tile].partition_point(|binding| binding.step < id)];
             let landing = chains.earliest_member(id, earlier_bindings.last().map_or(0, |binding| binding.step));
             let earlier_steps = if landing < id {
-                ranges[value].push(Point::after(landing)..=Point::before(id));
+                ranges[tile].push(Point::after(landing)..=Point::before(id));
                 std::slice::from_ref(&landing)
             } else {
-                ranges[value].push(Point::before(id)..=Point::before(id));
+                ranges[tile].push(Point::before(id)..=Point::before(id));
                 &predecessors[id]
             };
             for &earlier in earlier_steps {
-                ranges[value].push(Point::after(earlier)..=Point::after(earlier));
-                match bindings[value].binary_search_by_key(&earlier, |binding| binding.step) {
-                    Ok(position) => waiting.extend(bindings[value][position].source.map(|source| (earlier, source))),
-                    Err(_) => waiting.push((earlier, value)),
+                ranges[tile].push(Point::after(earlier)..=Point::after(earlier));
+                match bindings[tile].binary_search_by_key(&earlier, |binding| binding.step) {
+                    Ok(position) => waiting.extend(bindings[tile][position].source.map(|source| (earlier, source))),
+                    Err(_) => waiting.push((earlier, tile)),
                 }
             }
         }
@@ -138,9 +138,9 @@ impl Flow<'_> {
         (predecessors, is_reached)
     }
 
-    /// For each value, in the order of the steps.
+    /// For each tile, in the order of the steps.
     fn bindings(&self) -> Vec<Vec<Binding>> {
-        let mut bindings = vec![Vec::new(); self.values.len()];
+        let mut bindings = vec![Vec::new(); self.tiles.len()];
         for (id, step) in self.steps.iter().enumerate() {
             for &(new, old) in &step.passes_on {
                 bindings[new].push(Binding { step: id, source: Some(old) });
@@ -153,12 +153,12 @@ impl Flow<'_> {
     }
 }
 
-/// A step that gives a value its content.
+/// A step that gives a tile its content.
 #[derive(Clone, Copy)]
 struct Binding {
     step: StepId,
-    /// The value that it stands for from there on.
-    source: Option<ValueId>,
+    /// The tile that it stands for from there on.
+    source: Option<TileId>,
 }
 
 /// Rows of steps in which every way from one member leads to the next, and no other way does.

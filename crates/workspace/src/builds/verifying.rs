@@ -1,15 +1,15 @@
 //! Verifies a build's snapshots, and says where the first wrong one goes wrong.
 
-use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
 use tilescope_model::wording::{counted, listed};
-use tilescope_model::{BuildPlace, Code, Document, Finding, Language, SourcePlace, Status};
+use tilescope_model::{BuildPlace, Code, Document, Finding, SourcePlace};
 use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
 use tilescope_semantics::{Difference, Mode, Place};
 use ts_rs::TS;
 
 use super::races::Races;
+use super::snapshots::{Dumped, dumped_stages, no_snapshots, settings_of, snapshots_of};
 use super::{BuildEntry, Selection};
 use crate::studies::ranked;
 use crate::{InputQuery, QueryError, Workspace};
@@ -20,6 +20,8 @@ pub struct VerifyQuery {
     /// Each kernel alone, and not the whole program.
     pub takes_each_function: bool,
     pub inputs: InputQuery,
+    /// How many chips the host has. By default, as many as the build was compiled for.
+    pub world_size: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, TS)]
@@ -105,43 +107,6 @@ pub struct Culprit {
     /// What it sets or, for a reader, what it reads.
     pub name: Option<String>,
     pub source: Option<SourcePlace>,
-}
-
-/// A stage's position, and its snapshot unless that is cut off.
-type Dumped = (usize, Option<Document>);
-
-pub(super) fn no_snapshots() -> QueryError {
-    QueryError::Unavailable("only PyPTO's snapshots can be run; compile with `RunConfig(dump_passes=True)`".into())
-}
-
-/// The stages that have a snapshot, or should have one.
-fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
-    let is_pypto = |document: Document| document.language == Language::Pypto;
-    if !kernel.stages.iter().any(|stage| stage.output.is_some_and(is_pypto)) {
-        return Vec::new();
-    }
-    let mut dumped = Vec::from_iter(kernel.snapshots().map(|(at, document)| (at, Some(document))));
-    for (at, stage) in kernel.stages.iter().enumerate() {
-        if stage.status == Status::Interrupted && stage.output.is_none_or(is_pypto) {
-            dumped.push((at, None));
-        }
-    }
-    dumped.sort_by_key(|(at, _)| *at);
-    dumped
-}
-
-fn parsed<'a>(kernel: Kernel<'a>, stages: &[Dumped]) -> Vec<Snapshot<'a>> {
-    let starts = Vec::from_iter(stages.chunk_by(|a, b| a.1 == b.1));
-    let program_of = |same: &&[Dumped]| same[0].1.and_then(|text| kernel.open.program(text)).unwrap_or_default();
-    let programs: Vec<_> = starts.par_iter().map(program_of).collect();
-    let snapshot = |&(at, document): &Dumped, program: &std::sync::Arc<_>| {
-        let is_reused = kernel.stages[..=at].iter().any(|it| it.name.ends_with("MemoryReuse"));
-        let memory =
-            if kernel.has_addresses(at, program) { Some(Mode::Addresses) } else { is_reused.then_some(Mode::Buffers) };
-        let lines = document.map(|document| kernel.open.lines(document)).unwrap_or_default();
-        Snapshot { program: program.clone(), lines, memory, is_cut_off: document.is_none() }
-    };
-    starts.iter().zip(&programs).flat_map(|(same, program)| same.iter().map(move |it| snapshot(it, program))).collect()
 }
 
 fn first_wrong(
@@ -248,7 +213,7 @@ fn subject(
         build: kernel.open.name.clone(),
         kernel: kernel.name.clone(),
         function: function.map(str::to_owned),
-        truth: found.truth.map(|at| kernel.stages[stages[at].0].name.clone()),
+        truth: found.reference.map(|at| kernel.stages[stages[at].0].name.clone()),
         runs: found.runs,
         generated: found.generated.clone(),
         unreached: found.unreached.clone(),
@@ -337,8 +302,9 @@ impl Workspace {
             return Err(no_snapshots());
         }
         for &(entry, kernel, ref stages) in &runnable {
-            let snapshots = parsed(kernel, stages);
-            let verifier = Verifier::new(&snapshots, &supplied, query.inputs.tolerance, query.inputs.limits);
+            let snapshots = snapshots_of(kernel, stages, query.world_size);
+            let verifier =
+                Verifier::new(&snapshots, &supplied, query.inputs.tolerance, settings_of(kernel, &query.inputs));
             let functions = match &query.selection.function {
                 Some(name) => vec![Some(verifier.whole_of(name))],
                 None if query.takes_each_function => verifier.kernels().into_iter().map(Some).collect(),
@@ -388,5 +354,31 @@ impl Workspace {
     ) -> Result<Verified, QueryError> {
         let query = VerifyQuery { selection: Selection { function, ..Selection::default() }, ..VerifyQuery::default() };
         self.verify_kernels(&[(self.build(&kernel.build)?.0, self.kernel(kernel)?)], &query)
+    }
+
+    pub fn races(&self, run: Option<&str>, query: &VerifyQuery) -> Result<Verified, QueryError> {
+        let reason = "races need a run's `deps.json` beside the build; record with `enable_dep_gen=True`";
+        let entries = match self.select(run) {
+            Err(_) if run.is_none() => Vec::new(),
+            entries => entries?,
+        };
+        let mut verified = Verified::default();
+        for entry in entries {
+            if entry.info().has_graph {
+                let races = self.races_of(entry, &query.inputs)?;
+                verified.findings.extend(races.findings.iter().cloned());
+                verified.runs.push(races);
+            } else if !entry.is_trace() {
+                let message = format!("`{}` has no `deps.json`, so its tasks are not checked.", entry.name);
+                let remedy = "Record it with `enable_dep_gen=True`, or choose another with --run.";
+                verified.findings.push(Finding::new(Code::UncheckedOrder, message).remedy(remedy).in_run(&entry.name));
+            }
+        }
+        if verified.runs.is_empty() {
+            return Err(QueryError::Unavailable(reason.into()));
+        }
+        let unreadable = self.input_findings().iter().filter(|finding| finding.code == Code::UnreadableFile);
+        verified.findings.extend(unreadable.cloned());
+        Ok(Verified { findings: crate::studies::ranked(verified.findings), ..verified })
     }
 }
