@@ -6,14 +6,14 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::lower::{Definition, DefinitionId, Environment, Global, lower_entry, lower_snapshot};
+use tilescope_ir::lower::{Definition, DefinitionId, Entries, Environment, Global, lower_snapshot};
 use tilescope_ir::ops::{CoreQuery, Let, Op};
 use tilescope_ir::{ArrayType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Program, Span};
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
 
-use crate::check::{Findings, Gap, check_calls_from_python, check_operations, check_outputs, dry_run};
+use crate::check::{Findings, Gap, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings};
 use crate::inputs::{Supplied, entry_of};
 use crate::python::{File, KernelAt, Modules};
 pub use crate::python::{Importer, SourceFile};
@@ -143,9 +143,10 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     own.sort_by_key(|id| !sources.is_entry(*id));
     // What no entry calls is checked on its own.
     let mut reached = FxHashSet::default();
+    let mut lowering = Entries::new(&sources);
     for id in own.iter().copied() {
         if sources.is_wanted(id) || (options.entry.is_none() && !reached.contains(&id)) {
-            reached.extend(reading.add(&sources, id));
+            reached.extend(reading.add(&sources, &mut lowering, id));
         }
     }
     reading.functions = reached.len();
@@ -219,8 +220,8 @@ impl Reading {
     }
 
     /// Lowers and checks a function. Gives it and all that it calls.
-    fn add(&mut self, sources: &Sources, id: DefinitionId) -> Vec<DefinitionId> {
-        let lowered = lower_entry(sources, id);
+    fn add(&mut self, sources: &Sources, lowering: &mut Entries, id: DefinitionId) -> Vec<DefinitionId> {
+        let lowered = lowering.lower(id);
         for report in lowered.reports {
             self.findings.add(&report.span, report.diagnostic);
         }
@@ -238,8 +239,9 @@ impl Reading {
             return;
         }
         let mut gaps: Vec<(Gap, Vec<&Entry>)> = Vec::new();
+        let settings = dry_run_settings(self.platform, self.entries.len());
         for entry in &self.entries {
-            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, self.platform, &mut self.findings)
+            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, settings, &mut self.findings)
             else {
                 continue;
             };

@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Folder, assert_contains, gzip, items, pick, repository};
 
 const MISTAKES: &str = include_str!("../fixtures/mistakes.diff");
+const VERDICTS: &str = include_str!("../fixtures/mistakes.verdicts");
 
 pub fn kernel(text: &str) -> String {
     let text = text.replace("CORE:", "with pl.at(level=pl.Level.CORE_GROUP):");
@@ -49,18 +50,30 @@ fn checked(text: &str) -> Value {
     reply(Folder::new().write("k.py", kernel(text)), "check case/k.py").1
 }
 
+/// What PyPTO said of exactly this text. `None` if it has not been asked.
+fn is_refused_by_pypto(text: &str) -> Option<bool> {
+    let mut checksum = flate2::Crc::new();
+    checksum.update(text.as_bytes());
+    let key = format!("{:08x} ", checksum.sum());
+    VERDICTS.lines().find_map(|line| line.strip_prefix(&key)).map(|verdict| verdict.starts_with("refused"))
+}
+
 #[test]
-fn each_mistake_is_found_once_at_its_line_and_its_twin_is_sound() {
+fn each_mistake_is_found_once_at_its_line_and_pypto_agrees() {
     let folder = Folder::new();
-    for (heading, case) in MISTAKES.split("\n@@ ").skip(1).map(|it| it.split_once('\n').unwrap()) {
+    let stale = "PyPTO disagrees, or mistakes.verdicts must be renewed";
+    for (heading, case) in MISTAKES.split("\n@@ ").skip(1).map(|case| case.split_once('\n').unwrap()) {
         let (words, faulty) = (Vec::from_iter(heading.split(' ')), version(heading, case, '+'));
         let (status, found) = reply(folder.write("k.py", &faulty), "check case/k.py");
-        let line = faulty.lines().position(|it| it.ends_with("# here")).unwrap() + 1;
+        let line = faulty.lines().position(|line| line.ends_with("# here")).unwrap() + 1;
         assert_eq!(faults(&found), json!([[words[0], words[1], line]]), "{faulty}\n{found:#}");
         assert_eq!(status, i32::from(words[0] == "error"), "{faulty}");
+        assert_eq!(is_refused_by_pypto(&faulty), Some(status == 1), "{stale}:\n{faulty}");
+
         let twin = version(heading, case, '-');
         let (status, found) = reply(folder.write("k.py", &twin), "check --strict case/k.py");
         assert_eq!((status, faults(&found)), (0, json!([])), "{twin}\n{found:#}");
+        assert_eq!(is_refused_by_pypto(&twin), Some(false), "{stale}:\n{twin}");
     }
 }
 
@@ -117,10 +130,10 @@ fn what_cannot_be_known_is_a_note_that_says_how_to_tell() {
     let factory = checked("def build(rows):\n    @pl.program\n    class P:\n        pass\n    return P\n");
     assert_eq!(pick(&factory["findings"], &["code"]), json!(["factory-program"]));
     assert_contains(&factory["findings"][0]["remedy"], "tilescope capture");
-    let sorting = checked(
-        "@pl.jit\ndef main(a: F, out: pl.Out[F]):\n    CORE:\n        out[:] = pl.sort32(a, a)\n    return out\n",
+    let foreign = checked(
+        "import helpers\n@pl.jit\ndef main(a: F, out: pl.Out[F]):\n    out = helpers.double(a, out)\n    return out\n",
     );
-    assert_eq!(pick(&sorting["findings"], &["code"]), json!(["unsupported-operation"]));
+    assert_eq!(pick(&foreign["findings"], &["code"]), json!(["unsupported-operation"]));
 }
 
 #[test]

@@ -45,6 +45,7 @@ mod recorded;
 mod running;
 mod samples;
 mod server;
+mod source_forms;
 mod support;
 mod tables;
 mod tilelang;

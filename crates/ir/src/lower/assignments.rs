@@ -5,7 +5,7 @@ use tilescope_model::wording::counted;
 use tilescope_syntax::{self as syntax, DataType, Expression, FunctionKind, Target};
 
 use super::context::{Body, Outcome};
-use super::environment::Global;
+use super::environment::{Dialect, Global};
 use super::operations::Usage;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument, Let, Op};
@@ -225,7 +225,7 @@ impl<'e> Body<'_, 'e> {
         if !self.is_source() {
             return self.define(name, value);
         }
-        if name.contains("__") && !self.variables.contains_key(name) {
+        if self.dialect == Dialect::Jit && name.contains("__") && !self.variables.contains_key(name) {
             let message = "PyPTO keeps `__` for the names that it makes itself.";
             self.report(Diagnostic::new(Code::UnsupportedSyntax, message).about(name).remedy("Use one `_`."));
         }

@@ -300,12 +300,13 @@ impl<'e> Body<'_, 'e> {
             let message = format!("PyPTO fails to generate code for a call of `{name}`, which is `@pl.jit.opaque`.");
             self.report(Diagnostic::new(Code::OpaqueCall, message).about(name).remedy("Make it `@pl.jit.inline`."));
         }
-        let limit =
-            match (self.all.open.len() >= MAX_CALL_DEPTH, self.all.lowered.program.functions.len() >= MAX_FUNCTIONS) {
-                (true, _) => format!("calls nest past the limit of {MAX_CALL_DEPTH}"),
-                (_, true) if self.is_source() => format!("the program passes the limit of {MAX_FUNCTIONS} functions"),
-                _ => return Ok(()),
-            };
+        let limit = if self.all.open.len() >= MAX_CALL_DEPTH {
+            format!("calls nest past the limit of {MAX_CALL_DEPTH}")
+        } else if self.is_source() && self.all.functions.len() - self.all.earlier_functions >= MAX_FUNCTIONS {
+            format!("the program passes the limit of {MAX_FUNCTIONS} functions")
+        } else {
+            return Ok(());
+        };
         Err(Diagnostic::new(
             Code::UnsupportedOperation,
             format!("This call of `{name}` is not followed, since {limit}."),

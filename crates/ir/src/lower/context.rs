@@ -7,7 +7,7 @@ use super::environment::{Definition, DefinitionId, Dialect, Environment};
 use super::renaming::{self, Versions};
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, Op, Opaque};
-use crate::program::{Block, Exit, Function, Instruction, Kind, Placement, Program, Span};
+use crate::program::{Block, Exit, Function, Instruction, Kind, Placement, Span};
 use crate::scalar::{Affine, Expr, ValueId};
 use crate::types::{Axis, Type};
 
@@ -18,14 +18,6 @@ pub struct Report {
     /// The file, and the lines of the statement without those of its blocks.
     pub span: Span,
     pub diagnostic: Diagnostic,
-}
-
-#[derive(Default)]
-pub struct Lowered {
-    pub program: Program,
-    pub reports: Vec<Report>,
-    /// The definitions that went into the program.
-    pub reached: Vec<DefinitionId>,
 }
 
 /// What a call needs to know of a function that has been lowered.
@@ -39,7 +31,11 @@ pub(super) struct Signature {
 
 pub(super) struct Lowering<'e> {
     pub environment: &'e dyn Environment,
-    pub lowered: Lowered,
+    /// Each comes after those that it calls.
+    pub functions: Vec<(DefinitionId, Function)>,
+    /// How many of them were lowered for earlier entries.
+    pub earlier_functions: usize,
+    pub reports: Vec<Report>,
     /// By definition, and by what it was given.
     pub signatures: FxHashMap<(DefinitionId, String), Signature>,
     /// The functions that are being lowered, each called by the one before.
@@ -48,7 +44,7 @@ pub(super) struct Lowering<'e> {
 
 impl<'e> Lowering<'e> {
     pub fn new(environment: &'e dyn Environment) -> Lowering<'e> {
-        Lowering { environment, lowered: Lowered::default(), signatures: FxHashMap::default(), open: Vec::new() }
+        Lowering { environment, functions: Vec::new(), earlier_functions: 0, reports: Vec::new(), signatures: FxHashMap::default(), open: Vec::new() }
     }
 }
 
@@ -176,7 +172,7 @@ impl<'l, 'e> Body<'l, 'e> {
     pub fn report(&mut self, diagnostic: Diagnostic) {
         if self.is_source() {
             let span = Span { lines: self.heading, file: self.span.file.clone() };
-            self.all.lowered.reports.push(Report { span, diagnostic });
+            self.all.reports.push(Report { span, diagnostic });
         }
     }
 

@@ -3,8 +3,8 @@
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, keyword};
 
-use super::context::{Body, Lowered, Lowering, Signature};
-use super::environment::{DefinitionId, Dialect, Environment, Global};
+use super::context::{Body, Lowering, Signature};
+use super::environment::{DefinitionId, Dialect, Global};
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument, Split};
 use crate::program::{Exit, Parameter, Placement};
@@ -22,12 +22,15 @@ pub(super) enum Given {
     Constant(Argument),
 }
 
-/// A function and all that it calls. The function comes last.
-pub fn lower_entry(environment: &dyn Environment, id: DefinitionId) -> Lowered {
-    let mut lowering = Lowering::new(environment);
-    let signature = lowering.function(id, None, Placement::Unknown);
-    lowering.lowered.program.name = format!("_jit_{}", signature.name);
-    lowering.lowered
+/// `name`, with a number after it if that is taken.
+pub(super) fn unused_name<'a>(name: &str, taken: impl Iterator<Item = &'a str> + Clone) -> String {
+    let mut unused = name.to_owned();
+    let mut number = 0;
+    while taken.clone().any(|other| other == unused) {
+        number += 1;
+        unused = format!("{name}_{number}");
+    }
+    unused
 }
 
 impl Lowering<'_> {
@@ -47,7 +50,6 @@ impl Lowering<'_> {
             return known.clone();
         }
 
-        self.lowered.reached.push(id);
         self.open.push(id);
         let mut body = Body::new(self, id, placement);
         body.lower(given);
@@ -55,16 +57,9 @@ impl Lowering<'_> {
         let mut function = body.function;
         self.open.pop();
 
-        let functions = &mut self.lowered.program.functions;
-        let own_name = function.name.clone();
-        for number in 1.. {
-            if functions.iter().all(|other| other.name != function.name) {
-                break;
-            }
-            function.name = format!("{own_name}_{number}");
-        }
+        function.name = unused_name(&function.name, self.functions.iter().map(|(_, other)| &other.name[..]));
         let signature = Signature { name: function.name.clone(), results };
-        functions.push(function);
+        self.functions.push((id, function));
         self.signatures.insert(key, signature.clone());
         signature
     }

@@ -11,6 +11,7 @@ mod assignments;
 mod calls;
 mod context;
 mod control;
+mod entries;
 mod environment;
 mod expressions;
 mod functions;
@@ -21,7 +22,7 @@ mod scopes;
 mod snapshot;
 mod subscripts;
 
-pub use context::{Lowered, Report};
+pub use context::Report;
+pub use entries::{Entries, Lowered};
 pub use environment::{Definition, DefinitionId, Dialect, Environment, Global};
-pub use functions::lower_entry;
 pub use snapshot::lower_snapshot;

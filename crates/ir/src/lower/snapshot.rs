@@ -45,5 +45,6 @@ pub fn lower_snapshot(snapshot: &tilescope_syntax::Program) -> Program {
     for id in others.into_iter().chain(inline) {
         lowering.function(id, None, Placement::Unknown);
     }
-    Program { name: snapshot.name.clone(), ..lowering.lowered.program }
+    let functions = lowering.functions.into_iter().map(|(_, function)| function).collect();
+    Program { name: snapshot.name.clone(), functions }
 }

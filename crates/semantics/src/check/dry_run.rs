@@ -14,8 +14,11 @@ use super::report::Findings;
 use crate::inputs::{Draw, Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings, Site, Watcher};
 
-/// Small enough to check as the user types.
-const LIMITS: Limits = Limits { memory: 256 << 20, steps: 20_000 };
+/// The steps that the entries of one file share. They are few enough to check as the user types.
+const MAX_STEPS: u64 = 20_000;
+/// What each entry gets, however many there are.
+const MIN_STEPS: u64 = 4_000;
+const MAX_MEMORY: usize = 256 << 20;
 /// A core writes this many bytes back at once, when one element of them changes.
 const CACHE_LINE: usize = 64;
 
@@ -177,12 +180,17 @@ fn known_inputs(function: &Function, supplied: &Supplied) -> Result<Vec<Input>, 
         .collect())
 }
 
+pub(crate) fn dry_run_settings(platform: Platform, entries: usize) -> Settings {
+    let steps = (MAX_STEPS / entries.max(1) as u64).max(MIN_STEPS);
+    Settings { limits: Limits { memory: MAX_MEMORY, steps }, platform }
+}
+
 /// Follows the indices of an entry. It gives a clause that says what was left out, if anything was.
 pub(crate) fn dry_run(
     program: &Program,
     entry: &Function,
     supplied: &Supplied,
-    platform: Platform,
+    settings: Settings,
     findings: &mut Findings,
 ) -> Option<Gap> {
     let inputs = match known_inputs(entry, supplied) {
@@ -192,7 +200,7 @@ pub(crate) fn dry_run(
     };
     let audit = |wants_only_ends| {
         let mut auditor = Auditor { wants_only_ends, ..Auditor::default() };
-        let outcome = Interpreter::new(program, Mode::DryRun, Settings { limits: LIMITS, platform }, &mut auditor)
+        let outcome = Interpreter::new(program, Mode::DryRun, settings, &mut auditor)
             .run(entry, &inputs, 0);
         (auditor.found, outcome.is_err_and(|fault| fault.cause == Cause::Limit))
     };

@@ -7,7 +7,7 @@ use tilescope_model::{Code, Space};
 use super::provenance::Application;
 
 pub(super) fn check(application: &Application) -> Option<Diagnostic> {
-    let (function, spelling) = (application.function, application.spelling());
+    let function = application.function;
     let (left, right) = match application.op {
         Op::Binary(binary)
             if matches!(
@@ -24,12 +24,15 @@ pub(super) fn check(application: &Application) -> Option<Diagnostic> {
         _ => return None,
     };
     let own = application.data_type(left)?;
-    if let Expr::Float(value) = right {
-        let message = format!("`{spelling}` works in integers here, which cannot hold {value}.");
-        return (value.fract() != 0.0 && !own.is_float())
-            .then(|| Diagnostic::new(Code::MixedTypes, message).remedy("Cast to `pl.FP32` first."));
+    if let Expr::Float(value) = right
+        && value.fract() != 0.0
+        && !own.is_float()
+    {
+        let message = format!("`{}` works in integers here, which cannot hold {value}.", application.spelling());
+        return Some(Diagnostic::new(Code::MixedTypes, message).remedy("Cast to `pl.FP32` first."));
     }
     let other = application.data_type(right.as_value()?).filter(|other| *other != own)?;
+    let spelling = application.spelling();
     let wider = own.promoted(other);
     let narrower =
         Some(function.name_of(if wider == own { right.as_value()? } else { left })).filter(|name| !name.is_empty());
