@@ -13,7 +13,9 @@ use tilescope_model::wording::listed;
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
 
-use crate::check::{Findings, Gap, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings};
+use crate::check::{
+    Findings, Gap, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings,
+};
 use crate::inputs::{Supplied, entry_of};
 use crate::python::{File, KernelAt, Modules};
 pub use crate::python::{Importer, SourceFile};
@@ -241,8 +243,7 @@ impl Reading {
         let mut gaps: Vec<(Gap, Vec<&Entry>)> = Vec::new();
         let settings = dry_run_settings(self.platform, self.entries.len());
         for entry in &self.entries {
-            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, settings, &mut self.findings)
-            else {
+            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, settings, &mut self.findings) else {
                 continue;
             };
             match gaps.iter_mut().find(|(known, _)| std::mem::discriminant(known) == std::mem::discriminant(&gap)) {

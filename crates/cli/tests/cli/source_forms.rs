@@ -86,7 +86,12 @@ def main(a: F, out: pl.Out[F]):
         out = negate(a, out, block * 8)
     return out
 ";
-    assert_understood(&Folder::new(), text, ["pl.neg(a[row : row + 8, :])", "pl.neg(a[row : row + 4, :])"], "shape-mismatch");
+    assert_understood(
+        &Folder::new(),
+        text,
+        ["pl.neg(a[row : row + 8, :])", "pl.neg(a[row : row + 4, :])"],
+        "shape-mismatch",
+    );
 }
 
 #[test]
@@ -136,7 +141,12 @@ def main(a: F, out: pl.Out[F]):
     return out
 ";
     let deeper = "if True:\n            rows = a[8:16, :]\n        out[8:16, :] = pl.exp(a[8:16, :])";
-    assert_understood(&Folder::new(), text, ["rows = a[8:16, :]\n        out[8:16, :] = pl.exp(rows)", deeper], "type-mismatch");
+    assert_understood(
+        &Folder::new(),
+        text,
+        ["rows = a[8:16, :]\n        out[8:16, :] = pl.exp(rows)", deeper],
+        "type-mismatch",
+    );
 }
 
 #[test]

@@ -44,7 +44,14 @@ pub(super) struct Lowering<'e> {
 
 impl<'e> Lowering<'e> {
     pub fn new(environment: &'e dyn Environment) -> Lowering<'e> {
-        Lowering { environment, functions: Vec::new(), earlier_functions: 0, reports: Vec::new(), signatures: FxHashMap::default(), open: Vec::new() }
+        Lowering {
+            environment,
+            functions: Vec::new(),
+            earlier_functions: 0,
+            reports: Vec::new(),
+            signatures: FxHashMap::default(),
+            open: Vec::new(),
+        }
     }
 }
 

@@ -200,8 +200,7 @@ pub(crate) fn dry_run(
     };
     let audit = |wants_only_ends| {
         let mut auditor = Auditor { wants_only_ends, ..Auditor::default() };
-        let outcome = Interpreter::new(program, Mode::DryRun, settings, &mut auditor)
-            .run(entry, &inputs, 0);
+        let outcome = Interpreter::new(program, Mode::DryRun, settings, &mut auditor).run(entry, &inputs, 0);
         (auditor.found, outcome.is_err_and(|fault| fault.cause == Cause::Limit))
     };
     let (mut found, is_cut) = audit(false);
