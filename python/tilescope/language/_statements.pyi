@@ -66,9 +66,3 @@ def min(a: Any, b: Any) -> Any:
 
 def max(a: Any, b: Any) -> Any:
     """The greater of two scalars."""
-
-def create_tensor(shape: Sequence[Any], dtype: Word, **options: Any) -> Any:
-    """A tensor with undefined content."""
-
-def create_tile(shape: Sequence[int], dtype: Word, target_memory: Word = ...) -> Any:
-    """A tile with undefined content."""

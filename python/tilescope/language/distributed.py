@@ -1,4 +1,4 @@
-"""PyPTO's `pld`. Only `world_size()` has a meaning here; a collective is refused by name when it is compiled."""
+"""PyPTO's `pld`. `tilescope run` interprets all of it. The compiler knows only `world_size()`, and names the rest."""
 
 from typing import Any
 

@@ -34,6 +34,7 @@ mod manual;
 mod memory;
 mod names;
 mod newer_dumps;
+mod operations;
 #[cfg(target_os = "linux")]
 mod outputs;
 mod pass_logs;

@@ -7,10 +7,10 @@ use tilescope_syntax::Call;
 use super::context::{Body, Outcome};
 use crate::diagnostic::Diagnostic;
 use crate::infer::result_types;
-use crate::ops::{Alias, Aliasing, Argument, CallSite, CoreQuery, Mismatch, Op, Overload};
+use crate::ops::{Alias, Aliasing, Argument, CallSite, CoreQuery, Mismatch, Op, Overload, View};
 use crate::program::{Kind, Placement};
 use crate::scalar::{Expr, ValueId};
-use crate::types::{ArrayType, Level, Type};
+use crate::types::{ArrayType, Axis, Level, TensorLayout, Type};
 
 /// What other libraries have, and what to write here.
 const RECIPES: [(&str, &str); 9] = [
@@ -120,6 +120,9 @@ impl Body<'_, '_> {
             if !namespace.starts_with("pld") {
                 self.require_level(&op, level, &format!("`{}`", call.callee))?;
             }
+            if let Op::View(view) = op {
+                return self.emit_view(view, usage);
+            }
             return self.emit_host_call(call, op, usage);
         }
 
@@ -173,6 +176,29 @@ impl Body<'_, '_> {
             return Err(Diagnostic::new(Code::TypeMismatch, message).about(name).remedy(remedy));
         }
         Ok(())
+    }
+
+    /// A view gives the bytes a new shape in the order in which they lie. In the layout DN that is column by column, so
+    /// there the new shape is given between two swaps of the last axes.
+    fn emit_view(&mut self, mut view: View, usage: Option<Usage>) -> Outcome<Argument> {
+        let own_layout = self.function.array(view.input).map_or(TensorLayout::Nd, |input| input.layout);
+        let layout = view.layout.unwrap_or(own_layout);
+        let Some(mut shape) = view.shape.clone() else { return self.emit(view.into(), usage) };
+        if own_layout == TensorLayout::Dn {
+            view.input = self.plain_view(view.input, None)?;
+        }
+        if let (TensorLayout::Dn, Some(rows)) = (layout, Axis::Rows.position(shape.len())) {
+            shape.swap(rows, rows + 1);
+            view.input = self.plain_view(view.input, Some(shape))?;
+            (view.shape, view.layout) = (None, Some(layout));
+        }
+        self.emit(view.into(), usage)
+    }
+
+    /// A view in the layout ND.
+    fn plain_view(&mut self, input: ValueId, shape: Option<Vec<Expr>>) -> Outcome<ValueId> {
+        let view = View { input, shape, valid_shape: None, layout: Some(TensorLayout::Nd) };
+        Ok(self.emit(view.into(), None)?.values().pop().unwrap_or(input))
     }
 
     /// The compiler gives a host's collective to each chip in a call of its own.

@@ -1,6 +1,5 @@
 //! Other views of the same bytes.
 
-use tilescope_model::Code;
 use tilescope_syntax::DataType;
 
 use super::definition::*;
@@ -198,6 +197,7 @@ impl Operation for Reshape {
 }
 
 operation! {
+    /// One that has both a shape and the layout DN is lowered to several, each of which changes only one of the two.
     pub struct View {
         input: ValueId,
         shape: Option<Vec<Expr>>,
@@ -225,8 +225,7 @@ impl Operation for View {
         let layout = self.layout.unwrap_or(input.layout);
         let mut view = match &self.shape {
             Some(_) if layout != TensorLayout::Nd || input.layout != TensorLayout::Nd => {
-                let message = "A view that gives a new shape to a layout other than ND is not supported.";
-                return Err(Diagnostic::new(Code::UnsupportedOperation, message));
+                return Err(wrong_type("A view cannot give a new shape to a tensor that lies in blocks."));
             }
             Some(shape) => reshaped(&input, &typing.extents(shape))?,
             None if self.transposes(&input) => swapped(&input, [input.rank() - 2, input.rank() - 1]),

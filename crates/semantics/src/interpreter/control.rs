@@ -45,7 +45,7 @@ impl<'p> Interpreter<'p, '_> {
             if already_run == Some(position) {
                 continue;
             }
-            let partner = self.partner_of(&block.instructions[position..]);
+            let partner = self.partner_of(&block.instructions[position..], frame.context.task.is_some());
             already_run = partner.map(|distance| position + distance).or(already_run);
             let partner = partner.map(|distance| &block.instructions[position + distance]);
             let left = match self.instruction(frame, instruction, partner).await {

@@ -145,6 +145,11 @@ impl<'p> Interpreter<'p, '_> {
                     give_way().await;
                 }
                 self.do_chip_work(work).await?;
+                // Earlier work that this has released goes first, so that the chips keep in step as far as they can.
+                if !is_done[..turn].iter().all(Cell::get) {
+                    self.scheduler.note_progress();
+                    give_way().await;
+                }
                 is_done[turn].set(true);
                 self.scheduler.note_progress();
                 Ok(())

@@ -76,6 +76,7 @@ pub(super) struct ChipWork<'p> {
 #[derive(Clone, Copy)]
 pub(super) struct Traits {
     pub has_partner: bool,
+    pub has_queue: bool,
     pub lanes: usize,
     /// Whether one of its blocks may wait for another, so that they cannot run in turn.
     pub blocks_wait: bool,

@@ -52,6 +52,7 @@ impl<'p> Interpreter<'p, '_> {
         }
         let traits = Traits {
             has_partner: function.has_partner(),
+            has_queue: function.body.ops().any(|op| matches!(op, Op::Push(_) | Op::Pop(_))),
             lanes: function.lanes(),
             blocks_wait: self.blocks_wait(&function.body),
         };
@@ -59,11 +60,14 @@ impl<'p> Interpreter<'p, '_> {
         traits
     }
 
-    /// If the first of these calls one half of a mixed kernel, how far on the call of the other half is.
-    pub(super) fn partner_of(&self, instructions: &'p [Instruction]) -> Option<usize> {
+    /// If the first of these calls one half of a mixed kernel, how far on the call of the other half is. Outside a
+    /// task each call is a task of its own, and only a queue shows that two belong together.
+    pub(super) fn partner_of(&self, instructions: &'p [Instruction], is_in_task: bool) -> Option<usize> {
         let kind_of_half = |instruction: &Instruction| {
             let callee = self.callee(instruction.call()?).ok()?;
-            (callee.kind.is_on_core() && self.traits(callee).has_partner).then_some(callee.kind)
+            let traits = self.traits(callee);
+            let is_half = if is_in_task { traits.has_partner } else { traits.has_queue };
+            (callee.kind.is_on_core() && is_half).then_some(callee.kind)
         };
         let first = kind_of_half(&instructions[0])?;
         let is_other_half =
