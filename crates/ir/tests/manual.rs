@@ -63,6 +63,13 @@ fn parameter_list(spelling: &Spelling) -> String {
     parameters.join(", ")
 }
 
+/// In the manual a summary may point to the row above it, which a docstring does not have.
+fn docstring(spelling: &Spelling) -> &'static str {
+    let all = Overload::all().iter().rev().map(|overload| &overload.spelling);
+    let mut summaries = all.skip_while(|other| !std::ptr::eq(*other, spelling)).map(|other| other.summary);
+    summaries.find(|summary| !summary.starts_with("The same,") && *summary != "The same").unwrap()
+}
+
 /// The functions of one module. In a class they are static methods.
 fn stubs(namespace: &str) -> String {
     let spellings = Overload::all().iter().map(|overload| &overload.spelling);
@@ -76,7 +83,7 @@ fn stubs(namespace: &str) -> String {
             lines.extend((overloads.len() > 1).then(|| "@overload".to_owned()));
             lines.extend((!namespace.is_empty()).then(|| "@staticmethod".to_owned()));
             lines.push(format!("def {}({}) -> Any:", spelling.name, parameter_list(spelling)));
-            lines.push(format!("    \"\"\"{}.\"\"\"", spelling.summary));
+            lines.push(format!("    \"\"\"{}.\"\"\"", docstring(spelling)));
             text += if position == 0 { "\n" } else { "" };
             for line in lines {
                 text += &format!("{}{line}\n", if namespace.is_empty() { "" } else { "    " });

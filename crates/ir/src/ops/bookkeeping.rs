@@ -4,9 +4,11 @@
 use tilescope_model::Space;
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::{Evaluation, Value};
+use super::definition::Operation;
+use super::effects::Effects;
+use super::evaluation::{Evaluated, Evaluation, Value};
 use super::signature::*;
+use super::typing::*;
 use crate::diagnostic::{Cause, Fault};
 use crate::scalar::{Expr, ValueId};
 use crate::types::Type;

@@ -3,10 +3,11 @@
 use tilescope_model::Platform;
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::Evaluation;
+use super::definition::Operation;
+use super::evaluation::{Evaluated, Evaluation};
 use super::fields::enumeration;
 use super::signature::*;
+use super::typing::*;
 use crate::data::Rounding;
 use crate::scalar::ValueId;
 

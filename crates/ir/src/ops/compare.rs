@@ -3,11 +3,13 @@
 use tilescope_model::Platform;
 use tilescope_syntax::DataType;
 
-use super::definition::*;
+use super::definition::Operation;
+use super::effects::Effects;
 use super::elementwise::{aligned, combined};
-use super::evaluation::Evaluation;
+use super::evaluation::{Evaluated, Evaluation};
 use super::fields::enumeration;
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Elements, Rounding, shape};
 use crate::scalar::{Expr, ValueId};
 use crate::types::{Axis, Dimension, format_shape};

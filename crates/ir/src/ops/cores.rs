@@ -2,10 +2,12 @@
 
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::{CoreKind, CoreQuery, Evaluation, EventReceivers, Party, Value};
+use super::definition::Operation;
+use super::effects::{Aliasing, Effects};
+use super::evaluation::{CoreKind, CoreQuery, Evaluated, Evaluation, EventReceivers, Party, Value};
 use super::fields::{CallSite, Split, enumeration};
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Array, Dense, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, Number, ValueId};

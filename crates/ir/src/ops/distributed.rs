@@ -2,12 +2,14 @@
 
 use tilescope_syntax::DataType;
 
-use super::definition::*;
+use super::definition::{Fields, Operation};
+use super::effects::{AccessMode, Aliasing, Effects};
 use super::elementwise::BinaryFunction;
-use super::evaluation::{Evaluation, Party, Value};
+use super::evaluation::{Evaluated, Evaluation, Party, Value};
 use super::fields::{Atomic, enumeration};
 use super::signature::*;
 use super::transfer::{Index, read_part, write_mode, write_window};
+use super::typing::*;
 use super::views::window_dimensions;
 use crate::data::numbers::byte_count;
 use crate::data::{Array, Dense, Elements, shape};

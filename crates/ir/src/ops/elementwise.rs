@@ -3,10 +3,12 @@
 use tilescope_model::Code;
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::Evaluation;
+use super::definition::Operation;
+use super::effects::Effects;
+use super::evaluation::{Evaluated, Evaluation};
 use super::fields::CallSite;
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Dense, Elements, Rounding, numbers, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, ValueId};

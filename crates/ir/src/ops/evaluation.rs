@@ -5,11 +5,13 @@ use std::rc::Rc;
 use tilescope_model::{Code, Platform};
 use tilescope_syntax::DataType;
 
-use super::definition::{Operation, TypeTable, Typing};
+use super::typing::{TypeTable, Typing};
 use crate::data::{Array, Dense, Elements, Fill, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, Number, ValueId};
 use crate::types::{ArrayType, Dimension, Level, Type};
+
+pub(super) type Evaluated = Result<Value, Fault>;
 
 #[derive(Clone, Default)]
 pub enum Value {
@@ -173,7 +175,7 @@ pub fn reshaped_view(array: &Array, shape: &[usize]) -> Option<Array> {
 pub struct Evaluation<'a> {
     pub machine: &'a mut dyn Machine,
     table: &'a dyn TypeTable,
-    /// What [`Operation::infer`] gave for the operands at hand.
+    /// What was inferred for the operands at hand.
     inferred: Vec<Type>,
     /// For each result of the instruction, the type that its annotation states.
     stated: Vec<Option<&'a ArrayType>>,
@@ -183,23 +185,19 @@ pub struct Evaluation<'a> {
 }
 
 impl<'a> Evaluation<'a> {
-    /// Infers the results' types from the operands at hand, and runs the operation.
-    pub fn run(
-        operation: &dyn Operation,
+    /// Starts by inferring the results' types from the operands at hand.
+    pub fn new(
         machine: &'a mut dyn Machine,
         table: &'a dyn TypeTable,
         stated: Vec<Option<&'a ArrayType>>,
         valid_limit: Option<Vec<usize>>,
-    ) -> Result<Value, Fault> {
+        infer: impl FnOnce(&Typing) -> Result<Vec<Type>, Diagnostic>,
+    ) -> Result<Evaluation<'a>, Fault> {
         let mut run = Evaluation { machine, table, inferred: Vec::new(), stated, valid_limit, is_unknown: false };
-        let mut hazards = Vec::new();
-        run.inferred = run.with_typing(|typing| {
-            let inferred = operation.infer(typing);
-            hazards = typing.take_hazards();
-            inferred
-        })?;
+        let (inferred, hazards) = run.with_typing(|typing| (infer(typing), typing.take_hazards()));
+        run.inferred = inferred?;
         hazards.into_iter().for_each(|hazard| run.machine.warn(hazard));
-        operation.evaluate(&mut run)
+        Ok(run)
     }
 
     pub(super) fn with_typing<T>(&self, ask: impl FnOnce(&Typing) -> T) -> T {

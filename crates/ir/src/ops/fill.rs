@@ -3,10 +3,12 @@
 use tilescope_model::Space;
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::{Evaluation, Value};
+use super::definition::Operation;
+use super::effects::{AccessMode, Aliasing, Effects};
+use super::evaluation::{Evaluated, Evaluation, Value};
 use super::fields::{Argument, CallSite, Field, Mismatch, member_argument, member_of};
 use super::signature::*;
+use super::typing::*;
 use crate::data::numbers::bounds;
 use crate::data::{Elements, Fill, Rounding, shape};
 use crate::diagnostic::{Diagnostic, Fault};

@@ -4,11 +4,13 @@ use tilescope_model::Space;
 use tilescope_syntax::DataType;
 
 use super::compare::Comparison;
-use super::definition::*;
-use super::evaluation::{Evaluation, Value};
+use super::definition::{Indexed, Operation};
+use super::effects::{AccessMode, Aliasing, Effects, Window};
+use super::evaluation::{Evaluated, Evaluation, Value};
 use super::fields::enumeration;
-use super::indexed::{Background, Indexed, IndexedCopy, counters, flat};
+use super::indexed::{Background, IndexedCopy, counters, flat};
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Elements, shape};
 use crate::diagnostic::Diagnostic;
 use crate::scalar::{Expr, ScalarOp, ValueId};

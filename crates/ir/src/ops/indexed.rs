@@ -10,8 +10,7 @@
 
 use tilescope_model::Code;
 
-use super::definition::{Evaluated, Typing};
-use super::evaluation::{Evaluation, Value};
+use super::evaluation::{Evaluated, Evaluation, Value};
 use crate::data::{Array, Dense, Elements, UNDEFINED, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, Number, ScalarOp, ValueId};
@@ -57,7 +56,7 @@ pub struct IndexedCopy {
 }
 
 impl IndexedCopy {
-    const MAX_AXES: u32 = 16;
+    pub(super) const MAX_AXES: u32 = 16;
 
     pub fn counter(axis: usize) -> Expr {
         ValueId(u32::MAX - axis as u32).into()
@@ -233,40 +232,4 @@ pub(super) fn flat(array: &ArrayType, index: &[Expr]) -> Expr {
 /// A counter for each axis.
 pub(super) fn counters(rank: usize) -> Vec<Expr> {
     (0..rank).map(IndexedCopy::counter).collect()
-}
-
-/// An operation that is an [`IndexedCopy`].
-pub(super) trait Indexed {
-    /// The type of its result, and how that is filled.
-    fn plan(&self, typing: &Typing) -> Result<(ArrayType, IndexedCopy), Diagnostic>;
-
-    fn effects(&self, arrays: Vec<ValueId>) -> super::definition::Effects {
-        super::definition::Effects::reading(arrays)
-    }
-}
-
-impl<Copy: Indexed + super::definition::Fields> super::definition::Operation for Copy {
-    fn infer(&self, typing: &Typing) -> super::definition::Inferred {
-        let (result, copy) = self.plan(typing)?;
-        if result.data_type.bits() < 8 || result.rank() > IndexedCopy::MAX_AXES as usize {
-            return Err(Diagnostic::new(Code::TypeMismatch, "Elements of 4 bits cannot be gathered or scattered."));
-        }
-        for lookup in &copy.lookups {
-            super::definition::require_integers(&typing.array(lookup.array)?)?;
-        }
-        Ok(vec![result.into()])
-    }
-
-    fn effects(&self, types: &dyn super::definition::TypeTable) -> super::definition::Effects {
-        Indexed::effects(self, self.arrays(types))
-    }
-
-    fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
-        let copy = run.with_typing(|typing| self.plan(typing))?.1;
-        copy.evaluate(run)
-    }
-
-    fn indexed_copy(&self, typing: &Typing) -> Option<Result<IndexedCopy, Diagnostic>> {
-        Some(self.plan(typing).map(|(_, copy)| copy))
-    }
 }

@@ -3,10 +3,12 @@
 
 use tilescope_syntax::DataType;
 
-use super::definition::*;
+use super::definition::{Fields, Operation};
+use super::effects::{Aliasing, Effects};
 use super::elementwise::broadcast;
-use super::evaluation::Evaluation;
+use super::evaluation::{Evaluated, Evaluation};
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Dense, Elements, Rounding, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, ValueId};

@@ -16,6 +16,7 @@ mod compare;
 mod cores;
 mod definition;
 mod distributed;
+mod effects;
 mod elementwise;
 mod evaluation;
 mod fields;
@@ -28,6 +29,7 @@ mod scalars;
 mod scatter;
 mod sort;
 mod transfer;
+mod typing;
 mod views;
 
 use std::sync::LazyLock;
@@ -36,8 +38,9 @@ pub use bookkeeping::*;
 pub use cast::*;
 pub use compare::*;
 pub use cores::*;
-pub use definition::{Access, AccessMode, Aliasing, Effects, Operation, TypeTable, Typing, Window};
+pub use definition::Operation;
 pub use distributed::*;
+pub use effects::{Access, AccessMode, Aliasing, Effects, Window};
 pub use elementwise::*;
 pub use evaluation::{
     CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Value, array_type, reshaped_view,
@@ -54,6 +57,7 @@ pub use scatter::*;
 pub use signature::{Bound, Spelling};
 pub use sort::*;
 pub use transfer::*;
+pub use typing::{TypeTable, Typing};
 pub use views::*;
 
 use crate::scalar::{Expr, ValueId};

@@ -2,10 +2,12 @@
 
 use tilescope_syntax::DataType;
 
-use super::definition::*;
+use super::definition::Operation;
+use super::effects::Effects;
 use super::elementwise::BinaryFunction;
-use super::evaluation::Evaluation;
+use super::evaluation::{Evaluated, Evaluation};
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Dense, Elements, Rounding, shape};
 use crate::diagnostic::Fault;
 use crate::scalar::{Expr, ValueId};

@@ -3,9 +3,11 @@
 use tilescope_model::Platform;
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::{CoreQuery, Evaluation, Value};
+use super::definition::Operation;
+use super::effects::Effects;
+use super::evaluation::{CoreQuery, Evaluated, Evaluation, Value};
 use super::signature::*;
+use super::typing::*;
 use crate::diagnostic::{Cause, Fault};
 use crate::scalar::{Expr, ValueId};
 use crate::types::{Type, format_shape};

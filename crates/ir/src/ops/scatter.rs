@@ -1,10 +1,12 @@
 //! Scatters: each element of the source goes to a place that an index or a pattern names. Of two that go to one
 //! place, the later stays.
 
-use super::definition::*;
+use super::definition::Indexed;
+use super::effects::{AccessMode, Aliasing, Effects};
 use super::gather::{MaskPattern, Plan, indexed_axis};
-use super::indexed::{Background, Indexed, IndexedCopy, counters, flat};
+use super::indexed::{Background, IndexedCopy, counters, flat};
 use super::signature::*;
+use super::typing::*;
 use crate::diagnostic::Diagnostic;
 use crate::scalar::{Expr, ValueId};
 use crate::types::{ArrayType, Axis, format_shape};

@@ -92,7 +92,7 @@ macro_rules! operation {
                 $(self.$field.rewrite_operands(change);)*
             }
 
-            fn arrays(&self, types: &dyn $crate::ops::definition::TypeTable) -> Vec<$crate::scalar::ValueId> {
+            fn arrays(&self, types: &dyn $crate::ops::typing::TypeTable) -> Vec<$crate::scalar::ValueId> {
                 use $crate::ops::fields::Field;
                 let mut arrays = Vec::new();
                 $(self.$field.collect_arrays(&|value| types.type_of(value), &mut arrays);)*

@@ -4,9 +4,11 @@ use std::cmp::Ordering;
 
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::Evaluation;
+use super::definition::Operation;
+use super::effects::Effects;
+use super::evaluation::{Evaluated, Evaluation};
 use super::signature::*;
+use super::typing::*;
 use crate::data::{Dense, Elements, UNDEFINED, shape};
 use crate::diagnostic::Diagnostic;
 use crate::scalar::{Expr, ValueId};

@@ -2,11 +2,13 @@
 
 use tilescope_model::Space;
 
-use super::definition::*;
+use super::definition::Operation;
+use super::effects::{AccessMode, Aliasing, Effects, Window};
 use super::elementwise::{BinaryFunction, broadcast};
-use super::evaluation::{Evaluation, Value};
+use super::evaluation::{Evaluated, Evaluation, Value};
 use super::fields::{Atomic, OnCore};
 use super::signature::*;
+use super::typing::*;
 use super::views::{swapped, window_dimensions};
 use crate::data::{Array, Dense, Rounding, shape};
 use crate::diagnostic::{Diagnostic, Fault};

@@ -2,9 +2,11 @@
 
 use tilescope_syntax::DataType;
 
-use super::definition::*;
-use super::evaluation::{Evaluation, Value, reshaped_view};
+use super::definition::Operation;
+use super::effects::{Aliasing, Effects, Window};
+use super::evaluation::{Evaluated, Evaluation, Value, reshaped_view};
 use super::signature::*;
+use super::typing::*;
 use crate::data::numbers::byte_count;
 use crate::data::{Array, Dense, shape};
 use crate::diagnostic::{Cause, Diagnostic, Fault};

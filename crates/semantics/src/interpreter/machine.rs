@@ -56,7 +56,9 @@ impl<'p> Interpreter<'p, '_> {
             |result: &ValueId| function.array(*result).filter(|_| function.values[result.index()].is_annotated);
         let stated = instruction.results.iter().map(stated).collect();
         let mut step = Step { interpreter: self, frame, instruction };
-        let outcome = Evaluation::run(op.definition(), &mut step, function, stated, valid_limit);
+        let definition = op.definition();
+        let run = Evaluation::new(&mut step, function, stated, valid_limit, |typing| definition.infer(typing));
+        let outcome = run.and_then(|mut run| definition.evaluate(&mut run));
         self.watcher.borrow_mut().end_operation();
         outcome
     }

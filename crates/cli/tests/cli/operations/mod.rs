@@ -27,17 +27,24 @@ use crate::support::Folder;
 /// How far a row with `near` may be off, as a share of the value. Libraries differ in the last digit of `exp`.
 const NEAR: f64 = 1e-6;
 
-/// The engines that a table runs in. The compiled one needs a C compiler.
-const ENGINES: &[&str] = if cfg!(unix) { &["interpreter", "compiled"] } else { &["interpreter"] };
-
 macro_rules! tables {
     ($($name:ident)*) => {
         const TABLES: &[&str] = &[$(stringify!($name)),*];
 
-        $(#[test]
-        fn $name() {
-            require_expected_values(&Case::read(stringify!($name)));
-        })*
+        mod interpreted {
+            $(#[test]
+            fn $name() {
+                super::require_expected_values(stringify!($name), "interpreter");
+            })*
+        }
+
+        #[cfg(unix)]
+        mod compiled {
+            $(#[test]
+            fn $name() {
+                super::require_expected_values(stringify!($name), "compiled");
+            })*
+        }
     };
 }
 
@@ -89,7 +96,8 @@ fn first_difference(output: &Output, found: &[f64]) -> Option<String> {
     None
 }
 
-fn require_expected_values(case: &Case) {
+fn require_expected_values(table: &str, engine: &str) {
+    let case = Case::read(table);
     let folder = Folder::new();
     folder.write("k.py", &case.source);
     for input in &case.inputs {
@@ -98,17 +106,15 @@ fn require_expected_values(case: &Case) {
     for output in &case.outputs {
         put_array(&folder, &output.name, output.data_type, &output.shape(), &[untouched(output.data_type)]);
     }
+    let platform = &case.platform;
+    let ran =
+        folder.run(&format!("run case/k.py --platform {platform} --engine {engine} --inputs case/in -o case/out"));
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&[ran.stdout, ran.stderr].concat()));
     let mut differences = Vec::new();
-    for engine in ENGINES {
-        let line = format!("run case/k.py --platform {} --engine {engine} --inputs case/in", case.platform);
-        let ran = folder.run(&format!("{line} --out case/{engine}"));
-        let said = [ran.stdout, ran.stderr].concat();
-        assert!(ran.status.success(), "{engine}: {}", String::from_utf8_lossy(&said));
-        for output in &case.outputs {
-            let found = read_array(&folder, &format!("{engine}/{}.npy", output.name), output.data_type);
-            if let Some(difference) = first_difference(output, &found) {
-                differences.push(format!("{engine}, line {}: {difference}", output.line));
-            }
+    for output in &case.outputs {
+        let found = read_array(&folder, &format!("out/{}.npy", output.name), output.data_type);
+        if let Some(difference) = first_difference(output, &found) {
+            differences.push(format!("{table}.txt:{}: {difference}", output.line));
         }
     }
     assert!(differences.is_empty(), "{}", differences.join("\n"));

@@ -59,7 +59,7 @@ const KEEP: &str = "pl.store(own, [0, 0], result)";
 const STAGE: &str = "stage = pl.create_tile([2, 8], dtype=pl.FP32)";
 const SHOW_COUNTS: &str = "for row in pl.range(2):
         count = pl.cast(pl.read(counts, [row, 0]), pl.FP32)
-        pl.store(pl.tile.full([1, 8], dtype=pl.FP32, value=0.0) + count, [row, 0], result)";
+        pl.store(pl.add(pl.tile.full([1, 8], dtype=pl.FP32, value=0.0), count), [row, 0], result)";
 
 const ROWS: &[(&[&str], Rows)] = &[
     (&["pl.store(pld.remote_load(data, peer, [0, 0], [2, 8]), [0, 0], result)"], SWAPPED),
@@ -81,7 +81,7 @@ const ROWS: &[(&[&str], Rows)] = &[
     (&[STAGE, "pld.tile.get(result, peer, data, stage, [1, 0], [0, 0], [1, 8])"], [[0, 10], [0, 1]]),
     (
         &[
-            "pld.system.notify(counts, peer, [0, 0], peer + 5, op=pld.NotifyOp.Set)",
+            "pld.system.notify(counts, peer, [0, 0], pl.cast(peer + 5, pl.INT32), op=pld.NotifyOp.Set)",
             "pld.system.notify(counts, 0, [1, 0], 3, op=pld.NotifyOp.AtomicAdd)",
             "pld.system.notify(counts, 1, [1, 0], 3, op=pld.NotifyOp.AtomicAdd)",
             "pld.system.wait(counts, [1, 0], 6, cmp=pld.WaitCmp.Eq)",
