@@ -1,67 +1,50 @@
-"""How a kernel is compiled and run."""
+"""How a kernel is run."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
-from ._kernels.program import CompiledProgram, KernelError, KernelWarning, Program
+from ._kernels.config import DfxOptions, DistributedConfig, RunConfig
+from ._kernels.findings import KernelError, KernelWarning, warn_of_ignored
+from ._kernels.program import CompiledProgram, Program
+from ._kernels.resident import DeviceTensor, StackedDeviceTensor
+from ._kernels.sources import ParsedProgram
+from ._kernels.workers import ChipWorker, DistributedWorker
+from .ir import compile_with
 
-__all__ = ["CompiledProgram", "DistributedConfig", "KernelError", "KernelWarning", "Program", "RunConfig"]
+__all__ = [
+    "ChipWorker", "CompiledProgram", "DeviceTensor", "DistributedConfig", "DistributedWorker", "KernelError",
+    "KernelWarning", "Program", "RunConfig", "StackedDeviceTensor", "configure_log", "execute_compiled", "run",
+]  # fmt: skip
 
-PLATFORMS = ("a2a3", "a2a3sim", "a5", "a5sim")
-
-
-@dataclass
-class DistributedConfig:
-    """`pld.world_size()` is the number of devices."""
-
-    device_ids: Sequence[int] = (0,)
-    num_sub_workers: int = 0
+# pypto-lib's harness imports it by this name.
+_DfxOpts = DfxOptions
 
 
-@dataclass
-class RunConfig:
-    """PyPTO's options. Whatever the platform, the kernel runs on this CPU: the platform gives the memories' sizes."""
+def run(program: ParsedProgram, *tensors: Any, config: RunConfig | None = None) -> CompiledProgram:
+    """Compiles a `@pl.program`, and calls it if there are tensors."""
+    config = config or RunConfig()
+    compiled = compile_with(program, config)
+    if tensors and not config.codegen_only:
+        compiled(*tensors)
+    return compiled
 
-    platform: str = "a2a3sim"
-    save_kernels_dir: str | os.PathLike[str] | None = None
-    """The build folder, in place of a new one in `PYPTO_PROG_BUILD_DIR` or `build_output`."""
-    codegen_only: bool = False
-    """A call compiles, and runs nothing."""
-    distributed_config: DistributedConfig | None = None
-    threads: int | None = None
-    """Not one of PyPTO's. Without it, one for each core."""
-    rtol: float = 1e-5
-    atol: float = 1e-5
 
-    # Snapshots, code, timings, the timeline and the task graph are always written.
-    dump_passes: Any = True
-    save_kernels: bool = True
-    compile_profiling: bool = True
-    enable_chip_swimlane: int = 1
-    enable_dep_gen: bool = True
+def execute_compiled(
+    work_dir: str | os.PathLike[str],
+    args: Sequence[Any],
+    *,
+    platform: str | None = None,
+    device_id: int = 0,
+    dfx: DfxOptions | None = None,
+    **options: Any,
+) -> None:
+    """Calls the kernel that was compiled into that folder."""
+    warn_of_ignored(options)
+    CompiledProgram.from_dir(work_dir, platform=platform)(*args)
 
-    # These are about the device or PyPTO's own passes, and have no effect.
-    device_id: int = 0
-    strategy: Any = None
-    backend_type: Any = None
-    memory_planner: Any = None
-    diagnostic_phase: Any = None
-    disabled_diagnostics: Any = None
-    analyze_auto_scopes_for_deps: bool = False
-    dump_ptoas_passes: bool = False
-    golden_data_dir: str | None = None
-    enable_dump_args: int = 0
-    enable_pmu: int = 0
-    enable_scope_stats: bool = False
-    aicpu_thread_num: int | None = None
-    ring_task_window: Any = None
-    ring_heap: Any = None
-    ring_dep_pool: Any = None
 
-    def __post_init__(self) -> None:
-        if self.platform not in PLATFORMS:
-            raise ValueError(f"there is no platform {self.platform!r}; use one of {', '.join(PLATFORMS)}")
+def configure_log(level: object) -> None:
+    warn_of_ignored({"log_level": level})

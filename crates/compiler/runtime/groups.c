@@ -7,7 +7,6 @@
 
 #define PARTS 3
 #define EVENTS 32
-#define STACK_BYTES (4 << 20)
 
 /* The most that any platform has. */
 static const int64_t capacities[TS_SPACES] = {
@@ -30,6 +29,9 @@ typedef struct {
   ucontext_t context;
   char *stack;
   int is_done;
+  /* The signal that it waits for now, and those that it waits for before it ends. */
+  const ts_signal *awaited;
+  TS_LIST(ts_signal) deferred;
 } ts_part;
 
 /* A barrier. */
@@ -84,6 +86,8 @@ ts_crew *ts_new_crew(void) {
 static void run_part(void) {
   ts_part *const part = starting;
   part->core.task->kernel->run(&part->core, part->core.task->arguments);
+  EACH(at, part->deferred.count) ts_wait_signal(&part->core, &part->deferred.items[at]);
+  part->deferred.count = 0;
   part->is_done = 1;
   part->core.group->crew->idle_turns = 0;
 }
@@ -130,12 +134,51 @@ void ts_run_blocks(ts_crew *crew, ts_task *task, int64_t first, int64_t count) {
     for (ts_message *left = crew->groups.items[block]->queues[way][lane].first, *next; left; left = next) next = left->next, release(left);
 }
 
-/* Lets the others take a turn. It fails once all have had one, and none got further. */
+static int has_come(const ts_signal *signal) {
+  const int32_t found = __atomic_load_n(signal->element, __ATOMIC_SEQ_CST);
+  return found == signal->expected || (found > signal->expected && signal->is_least);
+}
+
+/* The first that any of the crew waits for. With `only_come`, the first of those that have come. */
+static const ts_signal *awaited_by(const ts_crew *crew, int only_come) {
+  EACH(block, crew->groups.count) EACH(at, PARTS) {
+    const ts_signal *const signal = crew->groups.items[block]->parts[at].awaited;
+    if (signal && (!only_come || has_come(signal))) return signal;
+  }
+  return 0;
+}
+
+static int any_has_come(const void *crew) { return awaited_by(crew, 1) != 0; }
+
+static void give_up(const void *crew) {
+  const ts_signal *const signal = awaited_by(crew, 0);
+  char index[TS_MOST_AXES * 24] = "";
+  if (!signal->name) ts_fail(signal->file, signal->line, "deadlock: rank %lld waits for other ranks, and some never come here", (long long)signal->rank);
+  EACH(axis, signal->axes) snprintf(index + strlen(index), 24, "%s%lld", axis ? ", " : "", (long long)signal->index[axis]);
+  ts_fail(signal->file, signal->line, "deadlock: rank %lld waits for `%s`[%s] to be %s%lld, and it stays %d", (long long)signal->rank,
+          signal->name, index, signal->is_least ? "at least " : "", (long long)signal->expected, *signal->element);
+}
+
+/* Lets the others take a turn. Once all have had one and none got further, only another rank's signal can help. */
 static void give_way(TS_PLACE, ts_core *core, const char *deadlock) {
   ts_crew *const crew = core->group->crew;
-  ts_require(file, line, ++crew->idle_turns < crew->count + (crew->count > 1), deadlock);
-  swapcontext(&((ts_part *)core)->context, &crew->scheduler);
+  if (++crew->idle_turns >= crew->count + (crew->count > 1)) {
+    ts_require(file, line, awaited_by(crew, 0) != 0, deadlock);
+    ts_block_until((ts_condition){any_has_come, give_up, crew});
+    crew->idle_turns = 0;
+  }
+  if (crew->count > 1) swapcontext(&((ts_part *)core)->context, &crew->scheduler);
 }
+
+void ts_wait_signal(ts_core *core, const ts_signal *signal) {
+  ts_part *const part = (ts_part *)core;
+  part->awaited = signal;
+  while (!has_come(signal)) give_way(signal->file, signal->line, core, "");
+  part->awaited = 0;
+  core->group->crew->idle_turns = 0;
+}
+
+void ts_defer_signal(ts_core *core, const ts_signal *signal) { TS_APPEND(((ts_part *)core)->deferred, *signal); }
 
 static void meet(TS_PLACE, ts_core *core, ts_meeting *meeting, int64_t needed) {
   const int64_t round = meeting->round;

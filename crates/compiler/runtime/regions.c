@@ -1,8 +1,16 @@
 /* Which tasks must wait for which: two do if they may touch the same byte, and one of them writes it. */
 #include "runtime.h"
 
-/* Addresses count from the buffer's start. Gives 0 if the window is empty. */
-static int region_of(ts_region *region, const ts_value *tensor, const int64_t *offset, const int64_t *extents) {
+/* The uses of one buffer, as a treap that is sorted by first address. A search skips each subtree whose bound it misses. */
+typedef struct ts_use_tree {
+  ts_region region, bound;
+  ts_task *task;
+  uint64_t priority;
+  struct ts_use_tree *left, *right;
+} ts_use_tree;
+
+/* Addresses count from the buffer's start. */
+int ts_region_of(ts_region *region, const ts_value *tensor, const int64_t *offset, const int64_t *extents) {
   int64_t first = (char *)tensor->data - tensor->buffer->data, steps[TS_MOST_AXES], reaches[TS_MOST_AXES], length = tensor->width;
   EACH(axis, tensor->rank) {
     const int64_t start = ts_min(ts_max(offset[axis], 0), tensor->valid[axis]);
@@ -15,7 +23,7 @@ static int region_of(ts_region *region, const ts_value *tensor, const int64_t *o
   *region = (ts_region){.first = first, .end = first + length};
   EACH(axis, tensor->rank) {
     const int64_t pitch = steps[axis];
-    if (pitch <= tensor->width) continue;
+    if (pitch <= tensor->width || region->bands == TS_MOST_BANDS) continue;
     int64_t end = first % pitch + tensor->width;
     EACH(other, tensor->rank) end += steps[other] % pitch ? reaches[other] : 0;
     if (end > pitch || end - first % pitch == pitch) continue;
@@ -31,7 +39,7 @@ static int band_with(const ts_region *region, int64_t pitch) {
   return -1;
 }
 
-static void widen(ts_region *region, const ts_region *other) {
+void ts_widen(ts_region *region, const ts_region *other) {
   int kept = 0;
   region->first = ts_min(region->first, other->first);
   region->end = ts_max(region->end, other->end);
@@ -46,7 +54,7 @@ static void widen(ts_region *region, const ts_region *other) {
   region->bands = kept;
 }
 
-static int may_overlap(const ts_region *a, const ts_region *b) {
+int ts_may_overlap(const ts_region *a, const ts_region *b) {
   if (a->end <= b->first || b->end <= a->first) return 0;
   EACH(at, a->bands) {
     const int like = band_with(b, a->band[at].pitch);
@@ -64,39 +72,67 @@ static int covers(const ts_region *outer, const ts_region *inner) {
   return outer->first <= inner->first && inner->end <= outer->end;
 }
 
-/* A task keeps one region for each buffer and access. */
-void ts_touch(ts_core *core, ts_access access, const ts_value *tensor, const int64_t *offset, const int64_t *extents) {
-  ts_use use = {.buffer = tensor->buffer, .access = access, .task = core->task};
-  if (!region_of(&use.region, tensor, offset, extents)) return;
-  EACH(at, core->task->uses.count) {
-    ts_use *const known = &core->task->uses.items[at];
-    if (known->buffer != use.buffer || known->access != access) continue;
-    widen(&known->region, &use.region);
-    return;
-  }
-  TS_APPEND(core->task->uses, use);
+static ts_use_tree *bounded(ts_use_tree *tree) {
+  tree->bound = tree->region;
+  if (tree->left) ts_widen(&tree->bound, &tree->left->bound);
+  if (tree->right) ts_widen(&tree->bound, &tree->right->bound);
+  return tree;
 }
 
-void ts_order(ts_task *task, void (*depend)(const ts_use *earlier, const ts_use *later)) {
-  EACH(at, task->uses.count) {
-    const ts_use *const use = &task->uses.items[at];
-    for (int access = TS_WRITES; access >= (use->access == TS_WRITES ? TS_READS : TS_WRITES); access--) {
-      __typeof__(use->buffer->uses[0]) *const earlier = &use->buffer->uses[access];
-      int64_t kept = 0;
-      EACH(other, earlier->count) {
-        const ts_use *const old = &earlier->items[other];
-        const int meets = may_overlap(&old->region, &use->region);
-        if (meets) depend(old, use);
-        /* Whoever would wait for the old use will wait for this one, which waits for it. */
-        if (meets && use->access == TS_WRITES && covers(&use->region, &old->region)) continue;
-        if (kept++ < other) earlier->items[kept - 1] = *old;
-      }
-      earlier->count = kept;
+/* All of `low` starts no later than any of `high`. */
+static ts_use_tree *joined(ts_use_tree *low, ts_use_tree *high) {
+  if (!low || !high) return low ? low : high;
+  if (low->priority > high->priority) {
+    low->right = joined(low->right, high);
+    return bounded(low);
+  }
+  high->left = joined(low, high->left);
+  return bounded(high);
+}
+
+static void split(ts_use_tree *tree, int64_t address, ts_use_tree **low, ts_use_tree **high) {
+  if (!tree) {
+    *low = *high = 0;
+  } else if (tree->region.first <= address) {
+    split(tree->right, address, &tree->right, high);
+    *low = bounded(tree);
+  } else {
+    split(tree->left, address, low, &tree->left);
+    *high = bounded(tree);
+  }
+}
+
+void ts_remember(const ts_use *use, ts_task *task) {
+  static uint64_t random = 1;
+  ts_use_tree *const new = ts_new_record(0, 0, sizeof *new), **link = &use->buffer->uses[use->access];
+  random = random * UINT64_C(6364136223846793005) + 1;
+  *new = (ts_use_tree){.region = use->region, .task = task, .priority = random};
+  while (*link && (*link)->priority > new->priority) {
+    ts_widen(&(*link)->bound, &use->region);
+    link = (*link)->region.first <= use->region.first ? &(*link)->right : &(*link)->left;
+  }
+  split(*link, use->region.first, &new->left, &new->right);
+  *link = bounded(new);
+}
+
+/* Gives whether it took a use out of the tree. */
+static int search(ts_use_tree **link, const ts_use *use, ts_task *task, void (*depend)(ts_task *, ts_task *, const ts_buffer *)) {
+  ts_use_tree *const tree = *link;
+  if (!tree || !ts_may_overlap(&tree->bound, &use->region)) return 0;
+  const int has_shrunk = search(&tree->left, use, task, depend) | search(&tree->right, use, task, depend);
+  if (ts_may_overlap(&tree->region, &use->region)) {
+    depend(tree->task, task, use->buffer);
+    /* Whoever would wait for the old use will wait for this one, which waits for it. */
+    if (use->access == TS_WRITES && covers(&use->region, &tree->region)) {
+      *link = joined(tree->left, tree->right);
+      return 1;
     }
   }
-  EACH(at, task->uses.count) {
-    const ts_use use = task->uses.items[at];
-    use.buffer->is_written |= use.access == TS_WRITES;
-    TS_APPEND(use.buffer->uses[use.access], use);
-  }
+  if (has_shrunk) bounded(tree);
+  return has_shrunk;
+}
+
+void ts_find_conflicts(const ts_use *use, ts_task *task, void (*depend)(ts_task *, ts_task *, const ts_buffer *)) {
+  search(&use->buffer->uses[TS_WRITES], use, task, depend);
+  if (use->access == TS_WRITES) search(&use->buffer->uses[TS_READS], use, task, depend);
 }

@@ -1,166 +1,142 @@
-/* The pool of threads. The entry submits tasks while they run; each block of a ready task goes to the next free thread. */
+/* The task graph. The entry submits tasks while earlier ones run. */
 #include "runtime.h"
 
-#include <pthread.h>
+#define SLICE_BYTES 24
 
-/* The clock of the cycle probes. Their buffer has a fixed size, and a run has any number of slices. */
-#define TILESCOPE_COUNTER_POSIX
-#define TILESCOPE_CAPACITY 2
-#define TILESCOPE_SOURCE ""
-#include "probes.h"
+static ts_task *first_submitted, *last_submitted;
+static int64_t submitted, unfinished;
+/* Those of the task that is being submitted: one for each buffer and access. */
+static TS_LIST(ts_use) uses;
 
-#define STACK_BYTES (4 << 20)
-#define MOST_RANKS 4096
-
-typedef struct {
-  int64_t task, start, end;
-} ts_slice;
-
-typedef struct {
-  pthread_t thread;
-  struct ts_crew *crew;
-  TS_LIST(ts_slice) slices;
-} ts_worker;
-
-/* It guards the queue, and each task's counts and successors. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, adding = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER, work_ended = PTHREAD_COND_INITIALIZER;
-static ts_task *first_ready, *last_ready;
-static int64_t submitted, unfinished, rank = -1;
-static int is_over, worker_count;
-static ts_worker *workers;
-
-static void make_ready(ts_task *task) {
-  *(first_ready ? &last_ready->next_ready : &first_ready) = task;
-  last_ready = task;
-  pthread_cond_broadcast(&work_came);
+void ts_forget_tasks(void) {
+  first_submitted = 0;
+  submitted = 0;
 }
 
-static void end_blocks(ts_task *task, int64_t count) {
-  if ((task->ended += count) < task->blocks) return;
-  EACH(at, task->successors.count) if (--task->successors.items[at]->waiting == 0) make_ready(task->successors.items[at]);
-  unfinished--;
-  pthread_cond_signal(&work_ended);
-}
+int64_t ts_task_count(void) { return submitted; }
 
-static void *work(void *self) {
-  ts_worker *const worker = self;
-  pthread_mutex_lock(&lock);
-  for (;;) {
-    while (!first_ready && !is_over) pthread_cond_wait(&work_came, &lock);
-    ts_task *const task = first_ready;
-    if (!task) break;
-    const int64_t block = task->started, count = task->kernel->blocks_wait ? task->blocks : 1;
-    task->started += count;
-    if (task->started == task->blocks) first_ready = task->next_ready;
-    pthread_mutex_unlock(&lock);
-    const int64_t start = (int64_t)tilescope_now();
-    ts_run_blocks(worker->crew, task, block, count);
-    const int64_t end = (int64_t)tilescope_now();
-    TS_APPEND(worker->slices, (ts_slice){task->number, start, end});
-    pthread_mutex_lock(&lock);
-    end_blocks(task, count);
+static void add_use(const ts_use *use) {
+  EACH(at, uses.count) {
+    ts_use *const known = &uses.items[at];
+    if (known->buffer != use->buffer || known->access != use->access) continue;
+    ts_widen(&known->region, &use->region);
+    return;
   }
-  pthread_mutex_unlock(&lock);
-  return 0;
+  TS_APPEND(uses, *use);
 }
 
-void ts_start_workers(int count) {
-  pthread_attr_t attributes;
-  pthread_attr_init(&attributes);
-  pthread_attr_setstacksize(&attributes, STACK_BYTES);
-  workers = ts_resize(0, (worker_count = count) * (int64_t)sizeof *workers);
-  EACH(at, count) {
-    workers[at] = (ts_worker){.crew = ts_new_crew()};
-    ts_require(0, 0, pthread_create(&workers[at].thread, &attributes, work, &workers[at]) == 0, "no more threads can be started (--threads)");
+void ts_touch(ts_access access, const ts_value *tensor, const int64_t *offset, const int64_t *extents) {
+  ts_use use = {.buffer = tensor->buffer, .access = access};
+  if (ts_region_of(&use.region, tensor, offset, extents)) add_use(&use);
+}
+
+static void find_uses(const ts_task *task) {
+  const ts_kernel *const kernel = task->kernel;
+  uses.count = 0;
+  EACH(block, task->blocks) EACH(part, kernel->cubes + kernel->lanes) {
+    ts_core core = {.block = block, .blocks = task->blocks, .lane = ts_max(part - kernel->cubes, 0), .is_cube = part < kernel->cubes};
+    kernel->footprint(&core, task->arguments);
   }
-  fprintf(ts_report, "start %lld\n", (long long)tilescope_now());
-}
-
-static int argument_in(const ts_use *use) {
-  int at = 0;
-  while (use->task->arguments[at].buffer != use->buffer) at++;
-  return at;
-}
-
-static void depend(const ts_use *earlier, const ts_use *later) {
-  ts_task *const first = earlier->task, *const second = later->task;
-  if (first->successors.count > 0 && first->successors.items[first->successors.count - 1] == second) return;
-  ts_account(0, 0, 64);
-  pthread_mutex_lock(&lock);
-  TS_APPEND(first->successors, second);
-  second->waiting += first->ended < first->blocks;
-  pthread_mutex_unlock(&lock);
-  fprintf(ts_report, "edge %lld %lld %d\n", (long long)first->number, (long long)second->number, argument_in(later));
-}
-
-static void report_task(const ts_task *task, int count) {
-  /* A worker's warning must not land within a line. */
-  flockfile(ts_report);
-  fprintf(ts_report, "task %d %lld %lld\n", task->kernel->number, (long long)task->blocks, (long long)rank);
-  EACH(at, count) {
-    const ts_value *const argument = &task->arguments[at];
-    int accesses = 0;
-    if (!argument->buffer) continue;
-    EACH(use, task->uses.count) accesses |= (task->uses.items[use].buffer == argument->buffer) << task->uses.items[use].access;
-    fprintf(ts_report, "argument %lld %lld %d %lld", (long long)at, (long long)argument->buffer->number, accesses,
-            (long long)(((char *)argument->data - argument->buffer->data) / argument->width));
-    EACH(axis, argument->rank) fprintf(ts_report, " %lld %lld", (long long)argument->valid[axis], (long long)argument->strides[axis]);
-    fputc('\n', ts_report);
+  /* What a peer writes into a window shows in no footprint. */
+  EACH(at, task->argument_count) {
+    const ts_buffer *const buffer = task->arguments[at].buffer;
+    if (buffer && buffer->turns) add_use(&(ts_use){buffer->turns, TS_WRITES, {.end = 1}});
   }
-  funlockfile(ts_report);
+}
+
+static void depend(ts_task *earlier, ts_task *later, const ts_buffer *buffer) {
+  if (earlier->edges && earlier->edges->successor == later) return;
+  ts_edge *const edge = ts_new_record(0, 0, sizeof *edge);
+  *edge = (ts_edge){later, buffer, earlier->edges};
+  earlier->edges = edge;
+  later->waiting += earlier->ended < earlier->blocks;
 }
 
 void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value *arguments, int count) {
   const int64_t bytes = count * (int64_t)sizeof *arguments;
   if (blocks <= 0) return;
-  ts_account(file, line, ts_min(blocks, INT64_MAX >> 8) * (int64_t)sizeof(ts_slice) + 3 * bytes + (int64_t)sizeof(ts_task));
-  ts_task *const task = ts_resize(0, sizeof *task);
-  /* It waits for its own submission too. */
-  *task = (ts_task){kernel, memcpy(ts_resize(0, bytes), arguments, (size_t)bytes), submitted++, blocks, .waiting = 1};
-  EACH(block, blocks) EACH(part, kernel->cubes + kernel->lanes) {
-    ts_core core = {.block = block, .blocks = blocks, .lane = ts_max(part - kernel->cubes, 0), .is_cube = part < kernel->cubes, .task = task};
-    kernel->footprint(&core, arguments);
+  ts_finish_chips();
+  ts_account(file, line, ts_min(blocks, INT64_MAX >> 8) * SLICE_BYTES);
+  ts_task *const task = ts_new_record(file, line, sizeof *task);
+  *task = (ts_task){.kernel = kernel, .argument_count = count, .number = submitted++, .device = ts_current_device(), .blocks = blocks};
+  task->arguments = memcpy(ts_new_record(file, line, bytes), arguments, (size_t)bytes);
+  task->unfinished_on_chip = ts_unfinished_on_chip();
+  *(first_submitted ? &last_submitted->next_submitted : &first_submitted) = task;
+  last_submitted = task;
+
+  find_uses(task);
+  task->use_count = (int)uses.count;
+  task->uses = ts_new_record(file, line, uses.count * (int64_t)sizeof *task->uses);
+  EACH(at, uses.count) task->uses[at] = (struct ts_task_use){uses.items[at].buffer, uses.items[at].access};
+
+  ts_lock();
+  EACH(at, uses.count) {
+    const ts_use *const use = &uses.items[at];
+    ts_find_conflicts(use, task, depend);
+    use->buffer->unfinished[use->access]++;
+    use->buffer->origin->is_written |= use->access == TS_WRITES;
   }
-  report_task(task, count);
-  ts_order(task, depend);
-  pthread_mutex_lock(&lock);
   unfinished++;
-  if (--task->waiting == 0) make_ready(task);
-  pthread_mutex_unlock(&lock);
+  if (task->unfinished_on_chip) ++*task->unfinished_on_chip;
+  if (task->waiting == 0) ts_make_ready(task);
+  ts_unlock();
+  EACH(at, uses.count) ts_remember(&uses.items[at], task);
+}
+
+/* The entry reads these counts without the lock. */
+static void count_down(int64_t *count) { __atomic_sub_fetch(count, 1, __ATOMIC_RELEASE); }
+
+void ts_end_task(ts_task *task) {
+  /* The list has the latest edge first, and tasks should start in the order of submission. */
+  ts_task *released = 0;
+  for (const ts_edge *edge = task->edges; edge; edge = edge->next) {
+    if (--edge->successor->waiting > 0) continue;
+    edge->successor->next_ready = released;
+    released = edge->successor;
+  }
+  while (released) {
+    ts_task *const ready = released;
+    released = ready->next_ready, ready->next_ready = 0;
+    ts_make_ready(ready);
+  }
+  EACH(at, task->use_count) count_down(&task->uses[at].buffer->unfinished[task->uses[at].access]);
+  if (task->unfinished_on_chip) count_down(task->unfinished_on_chip);
+  count_down(&unfinished);
 }
 
 void ts_wait(ts_buffer *buffer, ts_access access) {
-  buffer->is_written |= access == TS_WRITES;
-  pthread_mutex_lock(&lock);
-  for (int earlier = TS_WRITES; earlier >= (access == TS_WRITES ? TS_READS : TS_WRITES); earlier--)
-    EACH(at, buffer->uses[earlier].count) {
-      const ts_task *const task = buffer->uses[earlier].items[at].task;
-      while (task->ended < task->blocks) pthread_cond_wait(&work_ended, &lock);
-    }
-  pthread_mutex_unlock(&lock);
+  ts_finish_chips();
+  buffer->origin->is_written |= access == TS_WRITES;
+  ts_await_zero(&(buffer->turns ? buffer->turns : buffer)->unfinished[TS_WRITES]);
+  if (access == TS_WRITES) ts_await_zero(&buffer->unfinished[TS_READS]);
 }
-
-void ts_choose_rank(TS_PLACE, int64_t chosen) {
-  ts_require(file, line, chosen >= 0 && chosen < MOST_RANKS, "a device's number is from 0 to 4095");
-  rank = chosen;
-}
-
-void ts_begin_atomic(void) { pthread_mutex_lock(&adding); }
-void ts_end_atomic(void) { pthread_mutex_unlock(&adding); }
 
 void ts_finish_tasks(void) {
-  pthread_mutex_lock(&lock);
-  while (unfinished > 0) pthread_cond_wait(&work_ended, &lock);
-  is_over = 1;
-  pthread_cond_broadcast(&work_came);
-  pthread_mutex_unlock(&lock);
-  fprintf(ts_report, "end %lld\n", (long long)tilescope_now());
-  EACH(thread, worker_count) {
-    pthread_join(workers[thread].thread, 0);
-    EACH(at, workers[thread].slices.count) {
-      const ts_slice slice = workers[thread].slices.items[at];
-      fprintf(ts_report, "slice %lld %lld %lld %lld\n", (long long)thread, (long long)slice.task, (long long)slice.start, (long long)slice.end);
-    }
+  ts_finish_chips();
+  ts_await_zero(&unfinished);
+}
+
+/* Gives -1 where only the turns of windows order the two tasks. */
+static int argument_with(const ts_task *task, const ts_buffer *buffer) {
+  EACH(at, task->argument_count) if (task->arguments[at].buffer == buffer) return (int)at;
+  return -1;
+}
+
+static void report_argument(const ts_task *task, int position) {
+  const ts_value *const argument = &task->arguments[position];
+  int accesses = 0;
+  EACH(at, task->use_count) accesses |= (task->uses[at].buffer == argument->buffer) << task->uses[at].access;
+  printf("argument %d %lld %d %lld", position, (long long)argument->buffer->number, accesses,
+         (long long)(((char *)argument->data - argument->buffer->data) / argument->width));
+  EACH(axis, argument->rank) printf(" %lld %lld", (long long)argument->valid[axis], (long long)argument->strides[axis]);
+  putchar('\n');
+}
+
+void ts_report_tasks(void) {
+  for (const ts_task *task = first_submitted; task; task = task->next_submitted) {
+    printf("task %d %lld %lld\n", task->kernel->number, (long long)task->blocks, (long long)task->device);
+    EACH(at, task->argument_count) if (task->arguments[at].buffer) report_argument(task, (int)at);
+    for (const ts_edge *edge = task->edges; edge; edge = edge->next)
+      printf("edge %lld %lld %d\n", (long long)task->number, (long long)edge->successor->number, argument_with(edge->successor, edge->buffer));
   }
 }

@@ -4,6 +4,12 @@
 #define TS_MOST_AXES 8
 #define EACH(index, count) for (int64_t index = 0; index < (count); index++)
 
+/* A loop whose trips do not depend on each other, though its result may lie on an operand. */
+#ifdef __clang__
+#define EACH_APART(index, count) _Pragma("clang loop vectorize(assume_safety)") EACH(index, count)
+#else
+#define EACH_APART(index, count) _Pragma("GCC ivdep") _Pragma("GCC unroll 1") EACH(index, count)
+#endif
 /* A block that `continue` leaves. */
 #define ONCE EACH(once, 1)
 #define AXES(...) ((int64_t[TS_MOST_AXES]){__VA_ARGS__})
@@ -81,9 +87,12 @@ void ts_warn_of_index(TS_PLACE) __attribute__((cold));
 ts_buffer *ts_create(TS_PLACE, ts_type type, int count, const int64_t *factors);
 void *ts_data(ts_buffer *buffer);
 void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value *arguments, int count);
-void ts_touch(ts_core *core, ts_access access, const ts_value *tensor, const int64_t *offset, const int64_t *extents);
+void ts_touch(ts_access access, const ts_value *tensor, const int64_t *offset, const int64_t *extents);
 void ts_wait(ts_buffer *buffer, ts_access access);
-void ts_choose_rank(TS_PLACE, int64_t rank);
+/* For a chip's call whose result the host needs at once. The tasks that follow are that device's. */
+void ts_choose_rank(TS_PLACE, int64_t device);
+/* `accesses` says for each argument whether the chip may write it. */
+void ts_call_chip(TS_PLACE, void (*run)(const ts_value *), int64_t device, const ts_value *arguments, const ts_access *accesses, int count);
 void ts_return(int position, ts_type type, const ts_value *tensor);
 
 /* For kernels. */
@@ -101,14 +110,52 @@ void ts_sort32(const ts_value *result, const ts_value *operands, int64_t block);
 void ts_merge_runs(const ts_value *result, const ts_value *operands, int64_t elements);
 void ts_merge_lists(const ts_value *result, const ts_value *operands, int count, int stops_when_one_ends);
 
+/* Strides count elements of `width` bytes. */
+void ts_copy_plane(int64_t width, void *to, int64_t to_row_stride, int64_t to_column_stride, const void *from, int64_t from_row_stride,
+                   int64_t from_column_stride, int64_t rows, int64_t columns);
+
 typedef struct {
   void *data;
   ts_type type;
   int64_t row_stride, column_stride;
 } ts_matrix;
-#define MATRIX(...) ((ts_matrix){__VA_ARGS__})
-/* sums = a @ b, added to what it holds if it `keeps` that. It is FP32, with unbroken rows. */
-void ts_product(ts_matrix sums, ts_matrix a, ts_matrix b, int64_t rows, int64_t depth, int64_t columns, int keeps);
+#define MATRIX(...) (&(ts_matrix){__VA_ARGS__})
+
+/* sums = a @ b, added to what it holds if it `keeps` that. It has unbroken rows: of FP32, or for INT8 factors of INT32. */
+void ts_product(const ts_matrix *sums, const ts_matrix *a, const ts_matrix *b, int64_t rows, int64_t depth, int64_t columns, int keeps);
+
+/* Between ranks. */
+ts_buffer *ts_create_window(TS_PLACE, int64_t bytes);
+int64_t ts_rank(const ts_buffer *window);
+int64_t ts_ranks(const ts_buffer *window);
+/* The same place as `data`, in another rank's copy. */
+void *ts_on_peer(TS_PLACE, const char *name, const ts_buffer *window, void *data, int64_t rank);
+
+/* An element that a core waits for. A collective's has no name. */
+typedef struct {
+  const char *file;
+  int line;
+  const char *name;
+  const int32_t *element;
+  int64_t expected;
+  int is_least;
+  int64_t rank, axes, index[TS_MOST_AXES];
+} ts_signal;
+void ts_notify(int32_t *signal, int64_t value, int adds);
+void ts_wait_signal(ts_core *core, const ts_signal *signal);
+void ts_defer_signal(ts_core *core, const ts_signal *signal);
+
+typedef enum { TS_SUM, TS_PRODUCT, TS_MAXIMUM, TS_MINIMUM } ts_reduction;
+typedef struct {
+  /* The last two cut what is sent into one share for each rank. */
+  enum { TS_BARRIER, TS_ALL_REDUCE, TS_BROADCAST, TS_ALL_GATHER, TS_REDUCE_SCATTER, TS_ALL_TO_ALL } kind;
+  ts_type type;
+  ts_reduction reduction;
+  int64_t root;
+  ts_value source, target, sent_counts, received_counts;
+} ts_collective;
+void ts_collective_on_core(TS_PLACE, ts_core *core, const ts_collective *collective);
+void ts_collective_on_host(TS_PLACE, const ts_collective *collective);
 
 extern int64_t ts_most_trips;
 

@@ -12,6 +12,8 @@ pub struct Target<'a> {
     pub path: &'a str,
     /// For each parameter of the entry. A scalar's is empty.
     pub shapes: &'a [Vec<usize>],
+    /// By position, the scalar parameters that become constants, with their values.
+    pub fixed_scalars: &'a [(usize, i64)],
     pub platform: Platform,
 }
 
@@ -41,7 +43,7 @@ pub(crate) fn prepared(program: &Program, target: &Target) -> (Program, String) 
         program.functions.push(submitter(kernel, &entry));
     }
     if let Some(function) = program.functions.iter_mut().find(|function| function.name == entry) {
-        specialise(function, target.shapes);
+        specialise(function, target);
     }
     program.name = format!("_jit_{entry}");
     (program, entry)
@@ -65,9 +67,13 @@ fn submitter(kernel: &Function, name: &str) -> Function {
     entry
 }
 
-/// Each dynamic extent becomes a constant.
-fn specialise(entry: &mut Function, shapes: &[Vec<usize>]) {
-    for (parameter, shape) in entry.parameters.iter().zip(shapes) {
+/// Each dynamic extent and each fixed scalar becomes a constant.
+fn specialise(entry: &mut Function, target: &Target) {
+    for &(position, number) in target.fixed_scalars {
+        let parameter = entry.parameters[position].value;
+        entry.body.substitute(&|value| (value == parameter).then(|| number.into()));
+    }
+    for (parameter, shape) in entry.parameters.iter().zip(target.shapes) {
         if let Type::Array(array) = &mut entry.values[parameter.value.index()].ty {
             array.dimensions = shape.iter().map(|extent| Dimension::whole(Expr::of_count(*extent))).collect();
         }

@@ -8,6 +8,7 @@ mod compilation;
 mod entry;
 mod hints;
 mod passes;
+pub mod protocol;
 mod refusal;
 mod reports;
 pub mod trace;

@@ -54,7 +54,8 @@ impl Compiled {
         if self.platform == Platform::A5 { "Ascend950" } else { "Ascend910B" }
     }
 
-    fn meta(&self) -> Value {
+    /// Those of the entry, as `compiled_meta.json` lists them.
+    pub fn parameters(&self) -> Vec<Value> {
         let mut parameters = Vec::new();
         if let Some(entry) = self.program.function(&self.entry) {
             for Parameter { value, direction, .. } in &entry.parameters {
@@ -71,7 +72,11 @@ impl Compiled {
                 }));
             }
         }
-        json!({ "schema": 1, "params": parameters, "platform": self.platform, "backend_type": self.backend() })
+        parameters
+    }
+
+    fn meta(&self) -> Value {
+        json!({ "schema": 1, "params": self.parameters(), "platform": self.platform, "backend_type": self.backend() })
     }
 
     fn memory(&self) -> String {

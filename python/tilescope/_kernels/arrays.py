@@ -1,27 +1,30 @@
-"""PyTorch's and NumPy's arrays, to and from `.npy` files. Neither library is imported unless the caller has."""
+"""PyTorch's and NumPy's arrays, to and from raw memory. Neither library is imported unless the caller has."""
 
 from __future__ import annotations
 
-import ast
 import ctypes
+import importlib
+import math
 import sys
-from pathlib import Path
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
-# By the name that both libraries use: the language's, and that of `.npy`. BF16 travels as FP32.
+from .resident import RESIDENT
+
+# The language's name, by the name that both libraries use.
 TYPES = {
-    "float32": ("FP32", "<f4"),
-    "float16": ("FP16", "<f2"),
-    "bfloat16": ("BF16", "<f4"),
-    "bool": ("BOOL", "|b1"),
-    **{
-        f"{sign}int{bits}": (f"{sign.upper()}INT{bits}", f"{'|' if bits == 8 else '<'}{sign or 'i'}{bits // 8}")
-        for sign in ("", "u")
-        for bits in (8, 16, 32, 64)
-    },
+    "float32": "FP32",
+    "float16": "FP16",
+    "bfloat16": "BF16",
+    "float8_e4m3fn": "FP8E4M3FN",
+    "float8_e5m2": "FP8E5M2",
+    "float8_e8m0fnu": "FP8E8M0",
+    "float4_e2m1fn_x2": "FP4",
+    "bool": "BOOL",
+    **{f"{sign}int{bits}": f"{sign.upper()}INT{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)},
 }
-MAGIC = b"\x93NUMPY\x01\x00"
+LIBRARY_NAMES = {kind: name for name, kind in TYPES.items()} | {"INDEX": "int64"}
 
 
 def is_array(value: Any) -> bool:
@@ -32,74 +35,117 @@ def _is_torch(array: Any) -> bool:
     return hasattr(array, "data_ptr")
 
 
-def _type_of(name: str, array: Any) -> tuple[str, str]:
+def described(name: str, array: Any) -> str:
+    """As `--shape` takes it."""
     own = str(getattr(array.dtype, "name", array.dtype)).removeprefix("torch.")
     if own not in TYPES:
         raise TypeError(f"`{name}` holds {own}, which a kernel cannot take. Convert it, to float32 for instance.")
-    return TYPES[own]
+    shape = list(array.shape)
+    if TYPES[own] == "FP4":
+        shape[-1] *= 2
+    return f"{name}={'x'.join(map(str, shape))}:{TYPES[own]}"
 
 
-def _span(tensor: Any) -> range:
-    """The addresses from a PyTorch tensor's first byte to its last."""
-    last = sum((extent - 1) * stride for extent, stride in zip(tensor.shape, tensor.stride()))
-    return range(tensor.data_ptr(), tensor.data_ptr() + (last + 1) * tensor.element_size() * bool(tensor.numel()))
+def size_of(array: Any) -> int:
+    return math.prod(array.shape) * int(array.dtype.itemsize)
+
+
+def _address_of(array: Any) -> int:
+    return int(array.data_ptr() if _is_torch(array) else array.ctypes.data)
+
+
+def _byte_strides(array: Any) -> list[int]:
+    return [stride * array.element_size() for stride in array.stride()] if _is_torch(array) else list(array.strides)
+
+
+def span(array: Any) -> tuple[int, int]:
+    """Its least address, and the one after its greatest."""
+    if isinstance(array, RESIDENT):
+        return min(it.data_ptr for it in array.shards), max(it.data_ptr + it.nbytes for it in array.shards)
+    first = _address_of(array)
+    if 0 in array.shape:
+        return first, first
+    reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, _byte_strides(array))]
+    return first + sum(it for it in reaches if it < 0), first + sum(
+        it for it in reaches if it > 0
+    ) + array.dtype.itemsize
 
 
 def overlap(first: Any, second: Any) -> bool:
-    """Without NumPy, tensors whose rows interleave count as overlapping too."""
+    """For two whose spans overlap. Without NumPy, tensors whose rows interleave count as overlapping too."""
+    if isinstance(first, RESIDENT) or isinstance(second, RESIDENT):
+        pieces = [[span(shard) for shard in getattr(array, "shards", [array])] for array in (first, second)]
+        return any(own[0] < other[1] and other[0] < own[1] for own in pieces[0] for other in pieces[1])
     numpy = sys.modules.get("numpy")
     if not numpy:
-        spans = _span(first), _span(second)
-        return max(span.start for span in spans) < min(span.stop for span in spans)
+        return True
 
     def seen(array: Any) -> Any:
-        if not _is_torch(array):
-            return array
-        size = array.element_size()
-        strides, data = tuple(it * size for it in array.stride()), (array.data_ptr(), True)
         interface = {
             "version": 3,
-            "typestr": f"|V{size}",
+            "typestr": f"|V{array.dtype.itemsize}",
             "shape": tuple(array.shape),
-            "strides": strides,
-            "data": data,
+            "strides": tuple(_byte_strides(array)),
+            "data": (_address_of(array), True),
         }
         return numpy.asarray(SimpleNamespace(__array_interface__=interface))
 
     return bool(numpy.shares_memory(seen(first), seen(second)))
 
 
-def described(name: str, array: Any) -> str:
-    """As `--shape` takes it."""
-    return f"{name}={'x'.join(map(str, array.shape))}:{_type_of(name, array)[0]}"
-
-
-def save(path: Path, array: Any) -> None:
-    kind, descr = _type_of(path.stem, array)
+def _packed(array: Any) -> Any:
+    """The array itself if its bytes lie row by row in this machine's memory, and else a copy that does."""
     if _is_torch(array):
-        packed = (array.float() if kind == "BF16" else array).detach().cpu().contiguous()
-        content = bytes((ctypes.c_char * (packed.numel() * packed.element_size())).from_address(packed.data_ptr()))
+        return array.cpu().resolve_neg().contiguous()
+    return array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
+
+
+def copy_to(address: int, array: Any) -> None:
+    if isinstance(array, RESIDENT):
+        for rank, shard in enumerate(array.shards):
+            ctypes.memmove(address + rank * shard.nbytes, shard.data_ptr, shard.nbytes)
     else:
-        content = array.astype(descr, copy=False).tobytes()
-    header = f"{ {'descr': descr, 'fortran_order': False, 'shape': tuple(array.shape)} }\n".encode()
-    path.write_bytes(MAGIC + len(header).to_bytes(2, "little") + header + content)
+        packed = _packed(array)
+        ctypes.memmove(address, _address_of(packed), size_of(array))
 
 
-def load(path: Path, kind: str, like: Any) -> Any:
+def copy_from(address: int, array: Any) -> None:
+    if isinstance(array, RESIDENT):
+        for rank, shard in enumerate(array.shards):
+            ctypes.memmove(shard.data_ptr, address + rank * shard.nbytes, shard.nbytes)
+        return
+    packed = _packed(array)
+    ctypes.memmove(_address_of(packed), address, size_of(array))
+    if packed is array:
+        return
+    if _is_torch(array):
+        array.detach().copy_(packed)
+    else:
+        array[...] = packed
+
+
+def is_writable(array: Any) -> bool:
+    return _is_torch(array) or isinstance(array, RESIDENT) or bool(array.flags.writeable)
+
+
+def zeros(shape: Sequence[int], kind: str, like: Any) -> Any:
     """In the library of `like`, or without one in whichever is imported."""
+    name = LIBRARY_NAMES.get(kind, kind)
+    if kind == "FP4":
+        shape = [*shape[:-1], shape[-1] // 2]
     torch = sys.modules.get("torch") if like is None or _is_torch(like) else None
-    if not torch:
-        return __import__("numpy").load(path)
-    content = memoryview(path.read_bytes())[len(MAGIC) :]
-    end = 2 + int.from_bytes(content[:2], "little")
-    header = ast.literal_eval(bytes(content[2:end]).decode())
-    stored = next(name for name, it in TYPES.items() if it[1] == header["descr"])
-    array = torch.frombuffer(bytearray(content[end:]), dtype=getattr(torch, stored)).reshape(header["shape"])
-    return array.bfloat16() if kind == "BF16" else array
+    if torch and hasattr(torch, name):
+        return torch.zeros(list(shape), dtype=getattr(torch, name))
+    numpy = importlib.import_module("numpy")
+    if kind == "BF16":
+        return numpy.zeros(shape, dtype=[("bfloat16", "u2")])
+    if not hasattr(numpy, name):
+        raise TypeError(f"the kernel gives {kind}, which NumPy does not have; pass that output, or use PyTorch")
+    return numpy.zeros(shape, dtype=name)
 
 
-def assign(array: Any, values: Any) -> None:
-    if _is_torch(array):
-        array.detach().copy_(values)
-    else:
-        array[...] = values
+def for_caller(array: Any) -> Any:
+    """NumPy has no BF16, so what `zeros` made for that becomes float32."""
+    if getattr(array.dtype, "names", None):
+        return (array["bfloat16"].astype("u4") << 16).view("f4")
+    return array

@@ -7,16 +7,16 @@ import inspect
 import sys
 import tempfile
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any, overload
 
-from ..runtime import RunConfig
-from . import arrays
-from .program import CompiledProgram, Program, Specialisation, bound
-from .sources import Modules, Parsed
+from . import arguments
+from .config import RunConfig
+from .program import CompiledProgram, DistributedCompiledProgram, Program, lowered
+from .server import Source
+from .sources import ParsedFunction, source_of
 
 
-class JITFunction(Parsed):
+class JITFunction(ParsedFunction):
     """Its body is parsed, and never run by Python. It is compiled once for each set of shapes and types."""
 
     def __init__(self, function: Callable[..., Any], around: Mapping[str, Any], decorator: str) -> None:
@@ -29,34 +29,36 @@ class JITFunction(Parsed):
         advice = " It lives on the IR: `kernel.compile().program.as_python()`, or `kernel.lower().as_python()`."
         raise AttributeError(f"A `@pl.jit` function has no `{name}`.{advice if name == 'as_python' else ''}")
 
-    def _specialised(self, args: tuple[Any, ...], kwargs: Mapping[str, Any], config: RunConfig) -> Specialisation:
-        name = self._function.__name__
+    def _source(self, config: RunConfig) -> Source:
         if self._decorator not in ("jit", "jit.host"):
-            raise TypeError(f"`{name}` is `@pl.{self._decorator}`, so call it from a `@pl.jit` entry.")
-        given = bound(self._signature, args, kwargs)
-        shapes = [f"--shape={arrays.described(key, it)}" for key, it in given.items() if arrays.is_array(it)]
-        ranks = len(config.distributed_config.device_ids) if config.distributed_config else 1
-        options = [f"--entry={name}", f"--platform={config.platform.removesuffix('sim')}", *shapes]
-        return Specialisation(self._file, Modules(self, ranks).texts(), options)
+            raise TypeError(f"`{self._name}` is `@pl.{self._decorator}`, so call it from a `@pl.jit` entry.")
+        return source_of(self, config)
+
+    def _compile(self, given: Mapping[str, Any], config: RunConfig) -> CompiledProgram:
+        source = self._source(config)
+        key = (source, arguments.shape_options(given), config.save_kernels_dir)
+        if key not in self._compiled:
+            kind = DistributedCompiledProgram if self._decorator == "jit.host" else CompiledProgram
+            self._compiled[key] = kind(source, given, config, self._signature)
+        return self._compiled[key]
 
     def compile(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> CompiledProgram:
-        """Only the shapes and types of the kernel's arguments are read. With full annotations it needs none."""
-        config = config or RunConfig()
-        specialisation = self._specialised(args, kwargs, config)
-        key = (specialisation.key, config.save_kernels_dir)
-        if key not in self._compiled:
-            self._compiled[key] = CompiledProgram(specialisation, self._signature, config)
-        return self._compiled[key]
+        """The tensors' elements are not read. With full annotations it needs no tensors."""
+        given = arguments.bound(self._signature, args, kwargs)
+        compiled = self._compile(given, config or RunConfig())
+        compiled._sample_scalars = arguments.integer_scalars(given)
+        return compiled
 
     def lower(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Program:
         """The IR after all passes. It leaves no files, and caches nothing."""
         with tempfile.TemporaryDirectory(prefix="tilescope-") as folder:
-            return self._specialised(args, kwargs, config or RunConfig()).compile(Path(folder))[1]
+            return lowered(self._source(config or RunConfig()), arguments.bound(self._signature, args, kwargs), folder)
 
     def __call__(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Any:
         """Runs it on this CPU, on PyTorch's or NumPy's arrays."""
-        compiled = self.compile(*args, config=config, **kwargs)
-        return None if config and config.codegen_only else compiled(*args, config=config, **kwargs)
+        given, config = arguments.bound(self._signature, args, kwargs), config or RunConfig()
+        compiled = self._compile(given, config)
+        return None if config.codegen_only else compiled._run(given, config)
 
 
 class _Decorator:
@@ -81,9 +83,12 @@ class _Jit(_Decorator):
     """A helper that is copied into each caller."""
     opaque = _Decorator("jit.opaque")
     """A function of its own, which may hold loops and `pl.at` scopes."""
+    extern = _Decorator("jit.extern")
+    """A task in C++ for the device. It cannot run here."""
     host = _Decorator("jit.host")
     """A host's entry, which calls one chip's entry for each rank."""
 
 
 jit = _Jit("jit")
 inline = _Decorator("inline")
+function = _Decorator("function")

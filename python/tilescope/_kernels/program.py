@@ -1,35 +1,30 @@
-"""A kernel that is compiled for some shapes, and the binary's answers about it."""
+"""A kernel that is compiled, and can be called."""
 
 from __future__ import annotations
 
+import ctypes
+import enum
 import inspect
-import itertools
-import json
-import re
-import subprocess
-import tempfile
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
-from .. import _binary
-from . import arrays
+from . import arguments, arrays
+from .config import DistributedConfig, RunConfig
+from .findings import KernelError, KernelWarning, warn_of_ignored
+from .server import Server, Source
+from .workers import DistributedWorker
 
-if TYPE_CHECKING:
-    from ..runtime import RunConfig
-
-
-class KernelError(Exception):
-    """A kernel cannot be compiled or run. `findings` are those of `tilescope check --json`."""
-
-    def __init__(self, message: str, findings: Sequence[Mapping[str, Any]] = ()) -> None:
-        super().__init__(message)
-        self.findings = list(findings)
+# By build folder, for `execute_compiled`.
+_programs: dict[Path, CompiledProgram] = {}
 
 
-class KernelWarning(UserWarning):
-    """A kernel has a fault that does not stop it."""
+class ParamDirection(str, enum.Enum):
+    In = "In"
+    Out = "Out"
+    InOut = "InOut"
 
 
 class Function(NamedTuple):
@@ -40,9 +35,9 @@ class Function(NamedTuple):
 class Program:
     """The IR after the last pass."""
 
-    def __init__(self, text: str, functions: Sequence[Mapping[str, Any]]) -> None:
-        self._text = text
-        self.functions = {it["name"]: Function(it["name"], it["kind"]) for it in functions}
+    def __init__(self, built: Mapping[str, Any]) -> None:
+        self._text = Path(built["out"], "passes_dump", built["snapshots"][-1]).read_text(encoding="utf-8")
+        self.functions = {it["name"]: Function(it["name"], it["kind"]) for it in built["functions"]}
 
     def as_python(self) -> str:
         return self._text
@@ -50,131 +45,145 @@ class Program:
     __str__ = as_python
 
 
-def _explained(finding: Mapping[str, Any]) -> str:
-    return " ".join(filter(None, [finding["message"], finding.get("remedy"), f"[{finding['code']}]"]))
+def _options(shapes: Sequence[str], scalars: Mapping[str, int], threads: int | None) -> list[str]:
+    scalar_options = [f"--scalar={name}={value}" for name, value in scalars.items()]
+    return [*shapes, *scalar_options, *([f"--threads={threads}"] if threads else [])]
 
 
-def _for_python(reason: str) -> str:
-    """The binary speaks of its flags."""
-    reason = reason.replace("--shape gives", "the argument is")
-    return re.sub(r"give --shape .*", "pass sample tensors, as in `kernel.compile(a, b, out)`", reason)
-
-
-def _place(finding: Mapping[str, Any]) -> tuple[str, int]:
-    location = finding["location"] or {}
-    return location.get("file", "kernel"), location.get("line") or 0
-
-
-class Specialisation:
-    """What the binary needs to know of one entry, for one set of shapes."""
-
-    def __init__(self, file: str, modules: Mapping[str, tuple[str, str]], options: Sequence[str]) -> None:
-        self._file, self._modules, self._options = file, json.dumps(modules), list(options)
-        self.key = (self._modules, *options)
-        self._warned: set[str] = set()
-
-    def ask(self, command: str, *options: str) -> dict[str, Any]:
-        with tempfile.TemporaryDirectory(prefix="tilescope-") as folder:
-            modules = Path(folder, "modules.json")
-            modules.write_text(self._modules, encoding="utf-8")
-            line = [
-                _binary.find(),
-                command,
-                "--json",
-                f"--modules={modules}",
-                *self._options,
-                *options,
-                "--",
-                self._file,
-            ]
-            done = subprocess.run(line, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", check=False)
-        reply: dict[str, Any] = json.loads(done.stdout or "{}")
-        findings = reply.get("findings", [])
-        errors = ["{}:{}: {}".format(*_place(it), _explained(it)) for it in findings if it["severity"] == "error"]
-        if done.returncode != 0:
-            reason = reply.get("error") or "\n".join(errors) or done.stderr
-            raise KernelError(_for_python(reason), findings)
-        for finding in findings:
-            if finding["severity"] == "warning" and finding["message"] not in self._warned:
-                self._warned.add(finding["message"])
-                warnings.warn_explicit(_explained(finding), KernelWarning, *_place(finding))
-        return reply
-
-    def compile(self, out: Path | None) -> tuple[Path, Program]:
-        reply = self.ask("compile", *([f"--out={out}"] if out else []))
-        folder = Path(reply["out"]).resolve()
-        last = folder / "passes_dump" / reply["snapshots"][-1]
-        return folder, Program(last.read_text(encoding="utf-8"), reply["functions"])
-
-
-def bound(signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
-    try:
-        arguments = signature.bind_partial(*args, **kwargs)
-    except TypeError as error:
-        advice = "These are the kernel's own arguments; the compiler's options go in `config=RunConfig(...)`."
-        raise TypeError(f"{error}. {advice}") from None
-    arguments.apply_defaults()
-    return dict(arguments.arguments)
+def lowered(source: Source, samples: Mapping[str, Any], folder: str) -> Program:
+    options = _options(arguments.shape_options(samples), arguments.integer_scalars(samples), None)
+    server = Server(source, [*options, f"--out={folder}"], set())
+    server.stop()
+    return Program(server.built)
 
 
 class CompiledProgram:
     """`output_dir` is the build folder, which also gets the timeline of the latest call. `program` is the IR."""
 
-    def __init__(self, specialisation: Specialisation, signature: inspect.Signature, config: RunConfig) -> None:
-        self._specialisation, self._signature, self._config = specialisation, signature, config
-        out = config.save_kernels_dir
-        self.output_dir, self.program = specialisation.compile(Path(out) if out else None)
-        parameters = json.loads((self.output_dir / "compiled_meta.json").read_text(encoding="utf-8"))["params"]
-        self._parameters = dict(zip(signature.parameters, parameters))
+    def __init__(
+        self,
+        source: Source,
+        samples: Mapping[str, Any],
+        config: RunConfig,
+        signature: inspect.Signature | None = None,
+        *,
+        keeps_build: bool = False,
+    ) -> None:
+        self._source, self._config = source, config
+        self._warned: set[str] = set()
+        shapes = arguments.shape_options(samples)
+        options = _options(shapes, arguments.integer_scalars(samples), config.threads)
+        options += [f"--out={config.save_kernels_dir}"] if config.save_kernels_dir else []
+        server = Server(source, [*options, *(["--keep-build"] if keeps_build else [])], self._warned)
+        self.output_dir = Path(config.save_kernels_dir or server.built["out"]).resolve()
+        self.program = None if keeps_build else Program(server.built)
+        self.platform = config.platform
+        self._parameters = server.parameters
+        self.param_names = list(signature.parameters) if signature else [it.name for it in server.parameters]
+        kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+        self._signature = signature or inspect.Signature([inspect.Parameter(name, kind) for name in self.param_names])
+        self._servers, self._latest = [(config.threads, server)], server
+        self._chosen: dict[object, Server] = {}
+        self._sample_scalars: dict[str, int] = {}
+        _programs[self.output_dir] = self
+
+    @classmethod
+    def from_dir(
+        cls,
+        output_dir: str | os.PathLike[str],
+        *,
+        platform: str | None = None,
+        distributed_config: DistributedConfig | None = None,
+    ) -> CompiledProgram:
+        """A build of this process, or any folder with the snapshot `passes_dump/00_frontend.py`."""
+        folder = Path(output_dir).resolve()
+        if folder in _programs:
+            return _programs[folder]
+        snapshot = folder / "passes_dump/00_frontend.py"
+        if not snapshot.is_file():
+            raise KernelError(f"{snapshot} is missing, and that is what runs here; compile with `dump_passes=True`")
+        config = RunConfig(platform or "a2a3", folder, distributed_config=distributed_config)
+        ranks = [f"--constant=world_size={config.ranks}"] if distributed_config else []
+        return cls(Source(str(snapshot), (), (config.platform_option, *ranks)), {}, config, keeps_build=True)
+
+    def __fspath__(self) -> str:
+        return str(self.output_dir)
+
+    def _get_metadata(self) -> tuple[list[Any], list[int], list[Any]]:
+        """pypto-lib's harness asks for this: the parameters, the positions of the outputs, and the returned types."""
+        parameters = [it._replace(direction=ParamDirection(it.direction)) for it in self._parameters]
+        return parameters, [at for at, it in enumerate(parameters) if it.direction != "In"], []
+
+    def _suits(self, server: Server, given: Mapping[str, Any], scalars: Mapping[str, int]) -> bool:
+        for name, parameter in zip(self.param_names, server.parameters):
+            own = f"{name}={'x'.join(map(str, parameter.shape or []))}:{parameter.dtype}"
+            if arrays.is_array(given.get(name)) and arrays.described(name, given[name]) != own:
+                return False
+        return server.is_running and server.built["fixed_scalars"].items() <= scalars.items()
+
+    def _server_for(self, given: Mapping[str, Any], threads: int | None) -> Server:
+        """Other shapes, or another value of a scalar that a shape depends on, need another compile."""
+        scalars = arguments.integer_scalars(given)
+        key = (threads, *((name, it.shape, it.dtype) for name, it in given.items() if arrays.is_array(it)))
+        server = self._chosen.get(key)
+        if not (server and server.is_running and server.built["fixed_scalars"].items() <= scalars.items()):
+            suited = (it for own, it in self._servers if own == threads and self._suits(it, given, scalars))
+            server = next(suited, None)
+        if not server:
+            options = _options(arguments.shape_options(given), scalars, threads)
+            server = Server(self._source, [*options, f"--out={self.output_dir}", "--keep-build"], self._warned)
+            self._servers = [it for it in self._servers if it[1].is_running] + [(threads, server)]
+        self._chosen[key] = server
+        if server is not self._latest:
+            # Its timeline would otherwise be saved later, over that of this call.
+            self._latest.save_timeline()
+            self._latest = server
+        return server
+
+    def _bound(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        """As in PyPTO, a call with as many arguments as inputs leaves out the outputs, wherever they stand."""
+        inputs = [name for name, it in zip(self.param_names, self._parameters) if it.direction != "Out"]
+        if not kwargs and len(args) == len(inputs):
+            return dict(zip(inputs, args))
+        return arguments.bound(self._signature, args, kwargs)
 
     def __call__(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Any:
         """Outputs that are passed are written in place. Those that are left out are returned."""
-        given, threads = bound(self._signature, args, kwargs), (config or self._config).threads
-        self._refuse_shared_outputs(given)
-        with tempfile.TemporaryDirectory(prefix="tilescope-") as name:
-            folder = Path(name)
-            options = self._hand_over(given, folder) + ([f"--threads={threads}"] if threads else [])
-            options.append(f"--timeline-to={self.output_dir}")
-            reply = self._specialisation.ask("run", "--engine=compiled", f"--out={folder / 'out'}", *options)
-            return self._take_back(given, reply["outputs"])
+        given = self._bound(args, kwargs)
+        for name, value in arguments.integer_scalars(given).items() if self._sample_scalars else ():
+            if self._sample_scalars.get(name, value) != value:
+                sample = self._sample_scalars.pop(name)
+                message = f"`{name}` is {value} here, but PyPTO would keep the {sample} that `compile` was given."
+                warnings.warn(f"{message} Compile with `{name}=pl.RUNTIME`.", KernelWarning, stacklevel=2)
+        return self._run(given, config)
 
-    def _refuse_shared_outputs(self, given: Mapping[str, Any]) -> None:
-        """Each array travels as a copy, so an input would miss what is written, and one output would undo another."""
-        tensors = [name for name in self._parameters if arrays.is_array(given.get(name))]
-        for first, second in itertools.combinations(tensors, 2):
-            are_inputs = all(self._parameters[name]["direction"] == "In" for name in (first, second))
-            if not are_inputs and arrays.overlap(given[first], given[second]):
-                raise ValueError(
-                    f"`{first}` and `{second}` share memory, and the kernel writes it. "
-                    "Pass a copy for one of them, or use one `pl.InOut` parameter for both."
-                )
-
-    def _hand_over(self, given: Mapping[str, Any], folder: Path) -> list[str]:
-        options = []
-        for name, parameter in self._parameters.items():
-            value = given.get(name)
-            if value is None and parameter["direction"] != "Out":
-                raise TypeError(f"the kernel needs `{name}`")
-            if value is not None and arrays.is_array(value) != (parameter["shape"] is not None):
-                raise TypeError(f"`{name}` must be a {'number' if arrays.is_array(value) else 'tensor'}")
-            if arrays.is_array(value):
-                arrays.save(folder / f"{parameter['name']}.npy", value)
-                options.append(f"--inputs={folder}")
-            elif value is not None:
-                number = value.item() if hasattr(value, "item") else getattr(value, "value", value)
-                options.append(f"--scalar={parameter['name']}={number + 0}")
-        return list(dict.fromkeys(options))
-
-    def _take_back(self, given: Mapping[str, Any], outputs: Sequence[Mapping[str, Any]]) -> Any:
+    def _run(self, given: Mapping[str, Any], config: RunConfig | None) -> Any:
         like = next(filter(arrays.is_array, given.values()), None)
-        own = {it["name"]: (given.get(name), it["direction"]) for name, it in self._parameters.items()}
-        results = []
-        for output in outputs:
-            array, direction = own.get(output["name"], (None, "Out"))
-            values = arrays.load(Path(output["file"]), output["data_type"], like if array is None else array)
-            if array is None:
-                results.append(values)
-            # As on the device, an input is not copied back.
-            elif direction != "In":
-                arrays.assign(array, values)
+        returned = None
+        # Another thread's kernels may stop the server before it is called.
+        while returned is None:
+            server = self._server_for(given, (config or self._config).threads)
+            values, results = [], []
+            for name, parameter in zip(self.param_names, server.parameters):
+                if name not in given and parameter.direction == "Out" and parameter.shape is not None:
+                    results.append(arrays.zeros(parameter.shape, parameter.dtype, like))
+                    values.append(results[-1])
+                else:
+                    values.append(arguments.checked(parameter, given.get(name)))
+            arguments.refuse_shared_outputs(server.parameters, values)
+            returned = server.call(values)
+        for tensor, content in returned:
+            results.append(arrays.zeros(tensor["shape"], tensor["dtype"], like))
+            arrays.copy_from(ctypes.cast(ctypes.c_char_p(content), ctypes.c_void_p).value or 0, results[-1])
+        results = [arrays.for_caller(it) for it in results]
         return (results[0] if len(results) == 1 else tuple(results)) if results else None
+
+
+class DistributedCompiledProgram(CompiledProgram):
+    """A host's entry, which gives work to several ranks."""
+
+    def prepare(
+        self, config: RunConfig | None = None, *, extra_compiled: Sequence[CompiledProgram] = (), **options: Any
+    ) -> DistributedWorker:
+        warn_of_ignored(options)
+        return DistributedWorker([self, *extra_compiled], config)

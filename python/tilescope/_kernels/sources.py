@@ -8,12 +8,16 @@ from __future__ import annotations
 
 import ast
 import inspect
+import linecache
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
-from types import ModuleType
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from types import FrameType, ModuleType
 from typing import Any
 
+from .config import RunConfig
+from .server import Source
 from .words import spelt
 
 MISSING = object()
@@ -21,24 +25,33 @@ LANGUAGE = __name__.partition(".")[0] + ".language"
 
 
 class Parsed:
-    """A decorated function, whose text is read at once: its file may change later."""
+    """A decorated function or class, whose text is read at once: its file may change later."""
 
-    def __init__(self, function: Callable[..., Any], around: Mapping[str, Any]) -> None:
-        self._function = function
-        try:
-            lines, self._first_line = inspect.getsourcelines(function)
-        except OSError as error:
-            raise OSError(f"`{function.__name__}` is parsed from its source, which cannot be found.") from error
+    def __init__(self, name: str, file: str, lines: Sequence[str], first_line: int) -> None:
+        self._name, self._file, self._first_line = name, file, first_line
         indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
         self._lines = [line.removeprefix(indent).rstrip("\r\n") for line in lines]
         self._paths = sorted(set(_paths_in(ast.parse("\n".join(self._lines)))))
+        self._has_own_constants = True
+
+    def _value_of(self, name: str) -> Any:
+        raise NotImplementedError
+
+
+class ParsedFunction(Parsed):
+    def __init__(self, function: Callable[..., Any], around: Mapping[str, Any]) -> None:
+        try:
+            lines, first_line = inspect.getsourcelines(function)
+        except OSError as error:
+            raise OSError(f"`{function.__name__}` is parsed from its source, which cannot be found.") from error
+        super().__init__(function.__name__, function.__code__.co_filename, lines, first_line)
+        self._function = function
+        self._paths = [path for path in self._paths if path[0] not in function.__code__.co_varnames]
+        # One factory's functions share their lines, but not their constants.
+        self._has_own_constants = "<locals>" in function.__qualname__
         # What only an annotation names is in no closure.
         is_nested = around is not function.__globals__
         self._around = {path[0]: around[path[0]] for path in self._paths if is_nested and path[0] in around}
-
-    @property
-    def _file(self) -> str:
-        return self._function.__code__.co_filename
 
     def _value_of(self, name: str) -> Any:
         code = self._function.__code__
@@ -47,6 +60,39 @@ class Parsed:
             return cell.cell_contents if cell else self._around.get(name, self._function.__globals__.get(name, MISSING))
         except ValueError:
             return MISSING
+
+
+class ParsedProgram(Parsed):
+    """A `@pl.program`. As in PyPTO, its names have the values that they had when it was defined."""
+
+    def __init__(self, cls: type, frame: FrameType) -> None:
+        file = frame.f_code.co_filename
+        lines = linecache.getlines(file, frame.f_globals)
+        # `inspect` finds a class by its name, which two in one factory may share.
+        classes = [
+            it for it in ast.walk(ast.parse("".join(lines))) if isinstance(it, ast.ClassDef) and it.decorator_list
+        ]
+        own = next((it for it in classes if it.decorator_list[0].lineno <= frame.f_lineno <= it.lineno), None)
+        if not own:
+            raise OSError(f"`{cls.__name__}` is parsed from its source, which cannot be found.")
+        first_line = own.decorator_list[0].lineno
+        super().__init__(cls.__name__, file, lines[first_line - 1 : own.end_lineno], first_line)
+        self.name = cls.__name__
+        names = {**frame.f_globals, **frame.f_locals}
+        self._values = {path[0]: names[path[0]] for path in self._paths if path[0] in names and path[0] != self.name}
+
+    def _value_of(self, name: str) -> Any:
+        return self._values.get(name, MISSING)
+
+
+def program(cls: type | None = None, /, **options: Any) -> Any:
+    """A class of `@pl.function`s. The options are read from the source, as all else is."""
+    return ParsedProgram(cls, sys._getframe(1)) if cls else program
+
+
+def source_of(entry: Parsed, config: RunConfig) -> Source:
+    modules = tuple(Modules(entry, config.ranks).texts().items())
+    return Source(entry._file, modules, (f"--entry={entry._name}", config.platform_option))
 
 
 def _paths_in(node: ast.AST) -> Iterator[tuple[str, ...]]:
@@ -95,16 +141,12 @@ class Modules:
         return self._modules.setdefault(key, _Module(name, path or name))
 
     def _add(self, kernel: Parsed) -> _Module:
-        # One factory's functions share their lines, but not their constants.
-        is_made = "<locals>" in kernel._function.__qualname__
-        module = self._module(kernel if is_made else kernel._file, kernel._file)
+        module = self._module(kernel if kernel._has_own_constants else kernel._file, kernel._file)
         if kernel not in module.functions:
             module.functions.append(kernel)
-            module.bind(kernel._function.__name__, f"# Line {kernel._first_line}, at {id(kernel._function):x}")
-            own = kernel._function.__code__.co_varnames
+            module.bind(kernel._name, f"# Line {kernel._first_line}, at {id(kernel):x}")
             for name, *attributes in kernel._paths:
-                if name not in own:
-                    self._bind(module, name, kernel._value_of(name), attributes)
+                self._bind(module, name, kernel._value_of(name), attributes)
             if any(path[1:] == ("world_size",) for path in kernel._paths):
                 module.bindings["world_size"] = f"world_size = {self._ranks}"
         return module
@@ -116,7 +158,7 @@ class Modules:
         if value is MISSING:
             return
         if isinstance(value, Parsed):
-            home, own = self._add(value), value._function.__name__
+            home, own = self._add(value), value._name
             if (home, own) != (module, name):
                 module.bind(name, f"from {home.name} import {own} as {name}")
         elif isinstance(value, ModuleType) and (value is math or value.__name__.startswith(LANGUAGE)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+from functools import partialmethod
 from typing import Any
 
 
@@ -31,12 +32,18 @@ class Word:
         items = fields if isinstance(fields, tuple) else (fields,)
         return Word(f"{self}[{', '.join(spelt(it) or '...' for it in items)}]")
 
+    def _combined(self, sign: str, other: object, is_right: bool = False) -> Word:
+        """An extent may be worked out from a `pl.dynamic`."""
+        left, right = (spelt(other), self) if is_right else (self, spelt(other))
+        return Word(f"({left} {sign} {right})")
+
+    __add__, __radd__ = partialmethod(_combined, "+"), partialmethod(_combined, "+", is_right=True)
+    __sub__, __rsub__ = partialmethod(_combined, "-"), partialmethod(_combined, "-", is_right=True)
+    __mul__, __rmul__ = partialmethod(_combined, "*"), partialmethod(_combined, "*", is_right=True)
+    __floordiv__ = partialmethod(_combined, "//")
+
     def __call__(self, *args: Any, **kwargs: Any) -> Word:
         name = self._spelling.rpartition(".")[2]
-        if name in ("program", "function"):
-            raise NotImplementedError(
-                f"`@{self}` is not part of this API. Write `@pl.jit`, or give the file to `tilescope run`."
-            )
         if not (name[0].isupper() or name in ("split", "cross_core_slot")):
             raise RuntimeError(f"`{self}` has a meaning only in a `@pl.jit` function, which is parsed and never run.")
         given = [spelt(it) or "..." for it in args] + [f"{key}={spelt(it) or '...'}" for key, it in kwargs.items()]

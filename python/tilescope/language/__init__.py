@@ -8,8 +8,10 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._kernels.jit import JITFunction as JITFunction
+from .._kernels.jit import function as function
 from .._kernels.jit import inline as inline
 from .._kernels.jit import jit as jit
+from .._kernels.sources import program as program
 from .._kernels.words import Word as _Word
 from ._types import *  # noqa: F403
 

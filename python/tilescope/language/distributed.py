@@ -1,4 +1,4 @@
-"""PyPTO's `pld`. `tilescope run` interprets all of it. The compiler knows only `world_size()`, and names the rest."""
+"""PyPTO's `pld`: what a kernel does between ranks."""
 
 from typing import Any
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand, ValueEnum};
 use tilescope_model::Platform;
 use tilescope_workspace::semantics::{Limits, Number, StatedShape, Tolerance};
-use tilescope_workspace::{Engine, InputQuery, RunQuery, SourceQuery, VerifyQuery};
+use tilescope_workspace::{Engine, InputQuery, RunQuery, ServeQuery, SourceQuery, VerifyQuery};
 
 use super::Window;
 use super::builds::Choice;
@@ -19,6 +19,9 @@ pub enum ProgramCommand {
     Compile(CompileOptions),
     /// Run a PyPTO kernel on this CPU
     Run(RunOptions),
+    /// For the Python API: compile a kernel, and then take its calls on standard input
+    #[command(hide = true)]
+    ServeKernel(ServeKernelOptions),
 }
 
 #[derive(Debug, Args)]
@@ -133,6 +136,33 @@ pub struct CompileOptions {
     pub source: SourceOptions,
 }
 
+#[derive(Debug, Args)]
+pub struct ServeKernelOptions {
+    #[command(flatten)]
+    pub compile: CompileOptions,
+    /// --out holds a build of this kernel already, and gets only timelines
+    #[arg(long, requires = "out")]
+    keep_build: bool,
+    /// How many threads run the tasks [default: one for each core]
+    #[arg(long, value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// The descriptor of the open file that holds the tensors
+    #[arg(long)]
+    shared_file: i32,
+    /// Stop a call that needs more memory for itself
+    #[arg(long, value_parser = size)]
+    max_memory: u64,
+}
+
+impl ServeKernelOptions {
+    pub fn query(&self) -> ServeQuery {
+        let mut source = self.compile.source.query(None);
+        source.inputs.limits.memory = self.max_memory as usize;
+        let (out, threads) = (self.compile.out.clone(), self.threads.map(Into::into));
+        ServeQuery { source, out, keeps_build: self.keep_build, threads, shared_file: self.shared_file }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum EngineName {
     /// It needs nothing else, and can show any value
@@ -149,9 +179,7 @@ pub struct RunOptions {
     /// Write each output to <parameter>.npy in this folder, and generated inputs to inputs/ below it
     #[arg(long, short, value_name = "FOLDER")]
     pub out: Option<PathBuf>,
-    /// For the Python API: the build folder that gets the timeline
-    #[arg(long, hide = true)]
-    timeline_to: Option<PathBuf>,
+
     /// Show the values that a name takes. May be repeated
     #[arg(long, value_name = "NAME")]
     print: Vec<String>,
@@ -186,7 +214,7 @@ impl RunOptions {
             },
             source: self.source.query(Some(&self.running)),
             out: self.out.clone(),
-            timeline_to: self.timeline_to.clone(),
+
             prints: self.print.clone(),
         })
     }

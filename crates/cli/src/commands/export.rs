@@ -133,7 +133,7 @@ fn write_page(workspace: &Workspace, options: &ExportOptions) -> Result<(Exporte
     })?;
     announce(&page.sources());
     let (before, after) = frame().context("the page's template has changed")?;
-    let exported = running(|| page.write([&before, &after], &options.out))?;
+    let exported = running(|_| page.write([&before, &after], &options.out))?;
     Ok((exported, page.privacy_report()))
 }
 

@@ -98,7 +98,7 @@ pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
         Command::Program(command) => programs::run(&command, shared),
         Command::Verify { input, options } => {
             let (workspace, query) = (open_builds(&input.paths, shared, !options.races)?, (&options).into());
-            let answer = running(|| {
+            let answer = running(|_| {
                 if options.races { workspace.races(options.run.as_deref(), &query) } else { workspace.verify(&query) }
             });
             let answer = &explained(workspace, answer)?;
@@ -189,10 +189,10 @@ fn open_owned(paths: &[PathBuf], options: OpenOptions) -> Result<Workspace> {
 }
 
 /// With a spinner, which shows only on a terminal.
-fn running<T>(work: impl FnOnce() -> T) -> T {
+fn running<T>(work: impl FnOnce(&ProgressBar) -> T) -> T {
     let spinner = ProgressBar::new_spinner().with_message("Running").with_finish(ProgressFinish::AndClear);
     spinner.enable_steady_tick(std::time::Duration::from_millis(150));
-    work()
+    work(&spinner)
 }
 
 /// For a command that exits when it has answered, and so need not spend time on freeing memory.

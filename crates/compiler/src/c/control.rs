@@ -20,7 +20,7 @@ impl Emitter<'_> {
         self.give_back(&function.body.values)
     }
 
-    fn instructions(&mut self, block: &Block) -> Result<()> {
+    pub(super) fn instructions(&mut self, block: &Block) -> Result<()> {
         for instruction in &block.instructions {
             self.text.source = instruction.span.source();
             self.instruction(instruction).map_err(|refusal| refusal.at(&instruction.span))?;
@@ -41,10 +41,7 @@ impl Emitter<'_> {
             Kind::If(branch) => self.branch(branch, &instruction.results),
             Kind::Loop(looped) => self.repeat(looped, &instruction.results),
             Kind::Scope(scope) => match &scope.kind {
-                ScopeKind::Rank(device) if self.role == Role::Entry => {
-                    self.text.work(format!("ts_choose_rank(HERE, {});", self.code(&self.term(device)?)));
-                    self.instructions(&scope.body)
-                }
+                ScopeKind::Rank(device) if self.role == Role::Entry => self.call_chip(device, &scope.body),
                 _ => refuse(NOT_PLANNED),
             },
         }
@@ -73,7 +70,7 @@ impl Emitter<'_> {
 
     /// Puts a new variable in the slot, and gives its name.
     fn variable_for(&mut self, target: ValueId, slot: &mut Slot) -> String {
-        let name = self.text.name(self.function.name_of(target));
+        let name = self.text.variable(&slot.c_type, self.function.name_of(target));
         *slot.term = self.variables.add(&name, slot.c_type == "double ");
         name
     }
@@ -135,7 +132,7 @@ impl Emitter<'_> {
             self.integer("stop", &range.stop)?,
             self.integer("step", &range.step)?,
         );
-        let counter = self.text.name(self.function.name_of(range.counter));
+        let counter = self.text.variable("int64_t ", self.function.name_of(range.counter));
         let direction = step.known();
         let [start, stop, step] = [start, stop, step].map(|bound| self.code(&bound));
         let goes_on = match direction {

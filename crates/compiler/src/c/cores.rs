@@ -9,7 +9,7 @@ use crate::passes::ring_of;
 use crate::refusal::{Result, refuse};
 
 impl Emitter<'_> {
-    fn call_on_core(&self, name: &str, arguments: &str) -> Result<String> {
+    pub(super) fn call_on_core(&self, name: &str, arguments: &str) -> Result<String> {
         if self.role != Role::Kernel {
             return refuse("this waits for another core, and stands outside a cube or vector function");
         }
@@ -36,8 +36,9 @@ impl Emitter<'_> {
             format!("{}, {pipe}, {split}, {stride}, &{}", u8::from(pop.is_to_cube), tile.described(&self.variables));
         let popped = self.declare("ts_value ", "popped", &self.call_on_core("ts_pop", &arguments)?);
         let popped = self.code(&popped);
-        tile.valid =
-            (0..tile.rank()).map(|axis| self.variables.add(format!("{popped}.valid[{axis}]"), false)).collect();
+        tile.valid = (0..tile.rank())
+            .map(|axis| self.declare("int64_t ", "valid", &format!("{popped}.valid[{axis}]")))
+            .collect();
         if let Some(columns) = tile.valid.last_mut().filter(|_| of.data_type.bits() < 8) {
             *columns = columns.clone() * 2;
         }

@@ -87,7 +87,7 @@ impl Emitter<'_> {
         combine: impl FnOnce(&Variables, &[Expr], [Element; COUNT]) -> Result<Element>,
     ) -> Result<View> {
         let room = self.room(outcome, 0)?;
-        self.each(&Operand::reach(&operands, &room.view.shape), |variables, index| {
+        self.each_apart(&Operand::reach(&operands, &room.view.shape), |variables, index| {
             let elements = operands.map(|operand| operand.read(variables, index));
             Ok(room.view.write(variables, index, &combine(variables, index, elements)?))
         })?;
@@ -143,7 +143,7 @@ impl Emitter<'_> {
         let (input, room) = (self.view(cast.input)?, self.room(outcome, 0)?);
         let mut steps = cast.steps(input.data_type, self.platform);
         let last = steps.pop_if(|(to, _)| *to == room.view.data_type);
-        self.each(&input.backed, |variables, index| {
+        self.each_apart(&input.backed, |variables, index| {
             let element = steps
                 .into_iter()
                 .fold(input.read(variables, index), |element, (to, rounding)| element.cast(to, rounding));

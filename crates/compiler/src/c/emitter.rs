@@ -10,6 +10,7 @@ use tilescope_model::{Platform, Space};
 use tilescope_syntax::names::in_source;
 
 use super::elements::{Element, computed};
+use super::loops::Loops;
 use super::scalars::Variables;
 use super::text::{Text, ascii, integer, string};
 use super::values::{Value, View};
@@ -65,6 +66,18 @@ pub(super) struct Emitter<'a> {
     pub values: FxHashMap<ValueId, Value>,
     pub spaces: BTreeSet<Space>,
     pub list_lengths: BTreeSet<i64>,
+    pub outlined: Loops,
+    /// The functions for the host's calls to chips.
+    pub chips: Vec<String>,
+}
+
+/// A function in C.
+pub(super) struct Emitted {
+    /// With its braces.
+    pub body: String,
+    /// The loops that it calls.
+    pub outlined: Loops,
+    pub chips: Vec<String>,
 }
 
 impl Emitter<'_> {
@@ -74,7 +87,7 @@ impl Emitter<'_> {
         role: Role,
         platform: Platform,
         agreed: &mut Agreed,
-    ) -> Result<String> {
+    ) -> Result<Emitted> {
         let mut changing = FxHashSet::default();
         loop {
             let known = changing.len();
@@ -91,17 +104,19 @@ impl Emitter<'_> {
                 values: FxHashMap::default(),
                 spaces: BTreeSet::new(),
                 list_lengths: BTreeSet::new(),
+                outlined: Loops::new(),
+                chips: Vec::new(),
             };
             emitter.text.depth = 1;
             emitter.body().map_err(|refusal| refusal.at(&function.span))?;
             if emitter.changing.len() == known {
-                return Ok(emitter.finish());
+                return Ok(Emitted { body: emitter.written_body(), outlined: emitter.outlined, chips: emitter.chips });
             }
         }
     }
 
-    fn finish(self) -> String {
-        let mut code = format!("{} {{\n", self.role.heading(&self.function.name));
+    pub fn written_body(&self) -> String {
+        let mut code = String::from("{\n");
         for space in self.spaces.iter().map(|space| space.as_str()) {
             code += &format!("  char *const {space} = core->memory[TS_{}];\n", space.to_uppercase());
         }
@@ -179,7 +194,7 @@ impl Emitter<'_> {
 
     /// A new variable that holds what some code gives now.
     pub fn declare(&mut self, c_type: &str, name: &str, code: &str) -> Expr {
-        let name = self.text.name(name);
+        let name = self.text.variable(c_type, name);
         self.text.work(format!("{c_type}const {name} = {code};"));
         self.variables.add(name, c_type == "double ")
     }
@@ -199,7 +214,7 @@ impl Emitter<'_> {
             Some(Number::Integer(value)) => integer(value),
             Some(Number::Float(value)) if value.is_finite() => format!("{:?}f", value as f32),
             _ => {
-                let name = self.text.name("scalar");
+                let name = self.text.variable(&format!("{} ", computed(data_type)), "scalar");
                 self.text.work(format!("const {} {name} = {};", computed(data_type), self.code(&term)));
                 name
             }
@@ -216,32 +231,6 @@ impl Emitter<'_> {
         };
         let scalars = |scalar: &Expr| self.term(scalar).unwrap_or(Expr::Unknown);
         ask(&Typing::new(self.function, self.platform, &arrays, &scalars))
-    }
-
-    /// Opens a loop for each axis, and gives the index and the loops' heading. An axis of one gets no loop.
-    pub fn loops(&mut self, extents: &[Expr]) -> (Vec<Expr>, String) {
-        let (mut index, mut heading) = (Vec::new(), String::new());
-        for (extent, counter) in extents.iter().zip('i'..='z') {
-            if extent.is(1) {
-                index.push(Expr::ZERO);
-            } else {
-                heading += &format!("EACH({counter}, {}) ", self.code(extent));
-                index.push(self.variables.add(counter, false));
-            }
-        }
-        (index, heading)
-    }
-
-    /// Writes one statement for each index within the extents.
-    pub fn each(
-        &mut self,
-        extents: &[Expr],
-        statement: impl FnOnce(&Variables, &[Expr]) -> Result<String>,
-    ) -> Result<()> {
-        let (index, heading) = self.loops(extents);
-        let statement = statement(&self.variables, &index)?;
-        self.text.work(heading + &statement);
-        Ok(())
     }
 
     /// Writes a statement that runs if the condition holds.

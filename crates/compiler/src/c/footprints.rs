@@ -136,7 +136,7 @@ impl Emitter<'_> {
             let [offset, extents] =
                 window.map(|terms| if terms.is_empty() { "0".into() } else { self.variables.listed(&terms) });
             let (access, tensor) = (access_name(access.changes()), tensor.described(&self.variables));
-            self.text.work(format!("ts_touch(core, {access}, &{tensor}, AXES({offset}), AXES({extents}));"));
+            self.text.work(format!("ts_touch({access}, &{tensor}, AXES({offset}), AXES({extents}));"));
         }
         Ok(())
     }

@@ -121,18 +121,15 @@ impl Emitter<'_> {
                 return refuse(format!("`{}` cannot be compiled beside a queue or in a memory plan", op.name()));
             }
 
-            Op::AllocateWindow(_)
-            | Op::OpenWindow(_)
-            | Op::RankQuery(_)
-            | Op::Notify(_)
-            | Op::WaitSignal(_)
-            | Op::RemoteLoad(_)
-            | Op::RemoteStore(_)
-            | Op::RemoteCopy(_)
-            | Op::Collective(_) => {
-                return refuse(format!("`{}` works between ranks, which only the interpreter runs", op.name()));
-            }
-
+            Op::AllocateWindow(allocation) => return self.allocate_window(allocation).map(Some),
+            Op::OpenWindow(window) => self.open_window(window, outcome)?,
+            Op::RankQuery(query) => return self.rank_query(query).map(Some),
+            Op::Notify(notify) => return self.notify(notify).map(|()| Some(self.scalar(Expr::ZERO))),
+            Op::WaitSignal(wait) => return self.wait_signal(wait).map(|()| Some(self.scalar(Expr::ZERO))),
+            Op::RemoteLoad(load) => self.remote_load(load, outcome)?,
+            Op::RemoteStore(store) => return self.remote_store(store).map(|()| Some(self.scalar(Expr::ZERO))),
+            Op::RemoteCopy(copy) => return self.remote_copy(copy).map(|()| Some(self.scalar(Expr::ZERO))),
+            Op::Collective(collective) => self.collective(collective)?,
             Op::Hint(hint) => return Ok(Some(self.scalar(hint.value().into()))),
             Op::Allocate(_) | Op::ReserveBuffer(_) | Op::Opaque(_) => return Ok(Some(self.scalar(Expr::ZERO))),
         };
@@ -150,7 +147,7 @@ impl Emitter<'_> {
         let term = if self.role == Role::Entry {
             in_entry.into()
         } else {
-            self.variables.add(format!("core->{field}"), false)
+            self.declare("int64_t ", field, &format!("core->{field}"))
         };
         Ok(self.scalar(term))
     }

@@ -1,4 +1,4 @@
-//! Matrix products. The runtime multiplies the usual floats into FP32; anything else is three loops.
+//! Matrix products. The runtime multiplies the usual floats into FP32, and INT8 into INT32; anything else is three loops.
 
 use tilescope_ir::data::Rounding;
 use tilescope_ir::ops::{BinaryFunction, MX_GROUP, Matmul};
@@ -31,10 +31,15 @@ fn in_batch(batch: &[Expr], row: &Expr, column: &Expr) -> Vec<Expr> {
 
 impl Product {
     fn suits_the_runtime(&self) -> bool {
-        let is_usual = |factor: &View| matches!(factor.data_type, DataType::Fp16 | DataType::Bf16 | DataType::Fp32);
-        let has_rows =
-            self.sums.data_type == DataType::Fp32 && self.sums.strides.last().is_some_and(|stride| stride.is(1));
-        is_usual(&self.left) && is_usual(&self.right) && self.scales.is_none() && has_rows
+        let factors = [self.left.data_type, self.right.data_type];
+        let has_usual_types = match self.sums.data_type {
+            DataType::Fp32 => {
+                factors.iter().all(|factor| matches!(factor, DataType::Fp16 | DataType::Bf16 | DataType::Fp32))
+            }
+            DataType::Int32 => factors == [DataType::Int8; 2],
+            _ => false,
+        };
+        has_usual_types && self.scales.is_none() && self.sums.strides.last().is_some_and(|stride| stride.is(1))
     }
 
     fn call(&self, variables: &Variables, batch: &[Expr]) -> String {

@@ -45,7 +45,8 @@ impl Emitter<'_> {
             ));
         }
         self.spaces.insert(space);
-        let (pointer, element) = (self.text.name(name), stored(of.data_type));
+        let element = stored(of.data_type);
+        let pointer = self.text.variable(&format!("{element} *"), name);
         let shape = self.variables.listed(&of.shape());
         self.text.line(format!(
             "{element} *const {pointer} = ({element} *)({} + {address}); /* [{shape}] */",

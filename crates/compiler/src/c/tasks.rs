@@ -23,11 +23,7 @@ pub(super) fn kernel_record(program: &Program, function: &Function, number: usiz
     let fields = format!(
         ".number = {number}, .run = {kernel}, .footprint = {footprint}, .cubes = {cubes}, .lanes = {lanes}, .blocks_wait = {blocks_wait}"
     );
-    format!(
-        "{};\nstatic const ts_kernel {}_task = {{{fields}}};\n",
-        Role::Kernel.heading(&function.name),
-        ascii(&function.name)
-    )
+    format!("static const ts_kernel {}_task = {{{fields}}};\n", ascii(&function.name))
 }
 
 pub(super) fn parameter_table(entry: &Function) -> Result<String> {
@@ -47,7 +43,7 @@ pub(super) fn parameter_table(entry: &Function) -> Result<String> {
 
 impl Argument {
     /// Only what is constant can be counted on.
-    fn of(given: &Value) -> Argument {
+    pub(super) fn of(given: &Value) -> Argument {
         let mut value = given.clone();
         let is_whole = match &mut value {
             Value::View(view) => {
@@ -122,8 +118,9 @@ impl Emitter<'_> {
         Ok(View { backed: view.valid.clone(), ..view })
     }
 
-    fn argument_of_kernel(&mut self, position: usize, parameter: ValueId) -> Result<Value> {
-        let Argument { value, is_whole } = self.agreed[&self.function.name][position].clone();
+    /// Reads from the arguments what the callers do not agree on.
+    pub(super) fn received(&mut self, position: usize, parameter: ValueId, agreed: Argument) -> Result<Value> {
+        let Argument { value, is_whole } = agreed;
         let name = self.function.name_of(parameter);
         let term = match value {
             Value::View(view) => {
@@ -148,7 +145,10 @@ impl Emitter<'_> {
         for (position, parameter) in self.function.parameters.iter().enumerate() {
             let value = match self.role {
                 Role::Entry => self.argument_of_entry(position, parameter.value)?,
-                Role::Kernel | Role::Footprint => self.argument_of_kernel(position, parameter.value)?,
+                Role::Kernel | Role::Footprint => {
+                    let agreed = self.agreed[&self.function.name][position].clone();
+                    self.received(position, parameter.value, agreed)?
+                }
             };
             self.values.insert(parameter.value, value);
         }
@@ -176,7 +176,7 @@ impl Emitter<'_> {
     }
 
     /// Declares an array of `ts_value`, and gives its name.
-    fn argument_array(&mut self, given: &[Value]) -> String {
+    pub(super) fn argument_array(&mut self, given: &[Value]) -> String {
         let name = self.text.name("arguments");
         self.text.open(format!("const ts_value {name}[] ="));
         for value in given {

@@ -62,6 +62,8 @@ pub(super) struct Text {
     pub source: Option<SourcePlace>,
     /// By stem, how many names have it.
     stems: FxHashMap<String, usize>,
+    /// By variable, its type as it stands before the name.
+    c_types: FxHashMap<String, String>,
 }
 
 impl Text {
@@ -72,6 +74,17 @@ impl Text {
         let count = self.stems.entry(stem.clone()).or_default();
         *count += 1;
         format!("{stem}_{count}")
+    }
+
+    /// A name for a variable that an outlined loop can be given.
+    pub fn variable(&mut self, c_type: &str, wanted: &str) -> String {
+        let name = self.name(wanted);
+        self.c_types.insert(name.clone(), c_type.into());
+        name
+    }
+
+    pub fn type_of(&self, variable: &str) -> Option<&str> {
+        self.c_types.get(variable).map(String::as_str)
     }
 
     pub fn line(&mut self, code: impl AsRef<str>) {

@@ -16,25 +16,28 @@ use super::windows::Overrun;
 use crate::refusal::{Result, refuse};
 
 impl Emitter<'_> {
-    /// Bounds that only the run knows keep a loop from being unrolled, so the usual, whole case has a loop of its own.
+    /// The runtime copies the last two long axes, unless the elements change their type.
     pub(super) fn copy_elements(&mut self, to: &View, from: &View, extents: &[Expr]) -> Result<()> {
-        let whole = lesser(&to.shape, &from.shape);
-        let is_whole = all(extents.iter().zip(&whole).map(|(extent, whole)| less(&(whole.clone() - 1), extent)));
-        let take = |variables: &_, index: &[Expr]| Ok(to.take(variables, index, from, index));
-        if to.rank() != from.rank()
-            || whole == extents
-            || whole.iter().any(|extent| extent.known().is_none())
-            || is_whole.known().is_some()
-        {
-            return self.each(extents, take);
+        let long_axes = Vec::from_iter((0..extents.len()).filter(|axis| !extents[*axis].is(1)));
+        let are_alike = (to.data_type, to.rank()) == (from.data_type, from.rank()) && to.data_type.bits() >= 8;
+        if !are_alike || long_axes.is_empty() || extents.len() != to.rank() {
+            return self.each(extents, |variables, index| Ok(to.take(variables, index, from, index)));
         }
-        self.text.open(format!("if ({})", self.code(&is_whole)));
-        self.each(&whole, take)?;
-        self.text.depth -= 1;
-        self.text.open("} else");
-        self.each(extents, take)?;
-        self.text.close();
-        Ok(())
+        let plane = &long_axes[long_axes.len().saturating_sub(2)..];
+        let of_plane = |terms: &[Expr]| {
+            let rows = if plane.len() == 2 { terms[plane[0]].clone() } else { Expr::ONE };
+            [rows, terms[plane[plane.len() - 1]].clone()]
+        };
+        let mut outer = extents.to_vec();
+        for axis in plane {
+            outer[*axis] = Expr::ONE;
+        }
+        self.each(&outer, |variables, index| {
+            let [to_plane, from_plane] = [to, from]
+                .map(|side| format!("&{}, {}", side.at(variables, index), variables.listed(&of_plane(&side.strides))));
+            let (width, sizes) = (to.data_type.bytes(), variables.listed(&of_plane(extents)));
+            Ok(format!("ts_copy_plane({width}, {to_plane}, {from_plane}, {sizes});"))
+        })
     }
 
     /// What is undefined has all its bits set, which shows as a NaN.
@@ -110,7 +113,7 @@ impl Emitter<'_> {
     }
 
     /// Writes or adds the valid part of `source`.
-    fn write_window(&mut self, target: &View, offset: &[Expr], source: &View, atomic: Atomic) -> Result<()> {
+    pub(super) fn write_window(&mut self, target: &View, offset: &[Expr], source: &View, atomic: Atomic) -> Result<()> {
         let mut source = source.with_rank(target.rank());
         if source.buffer == target.buffer && self.role == Role::Entry {
             let copy = self.new_tensor(&source.name, &source.ty())?;
@@ -174,7 +177,7 @@ impl Emitter<'_> {
         Ok(target)
     }
 
-    fn element_of(&mut self, array: &View, index: &Index, overrun: Overrun) -> Result<(View, Expr)> {
+    pub(super) fn element_of(&mut self, array: &View, index: &Index, overrun: Overrun) -> Result<(View, Expr)> {
         let (offset, one) = (self.integers("index", &index.0)?, vec![Expr::ONE; array.rank()]);
         let element = self.window(array, &offset, (&one, &one), overrun)?;
         let is_backed = all(element.backed.iter().map(|backed| less(&Expr::ZERO, backed)));

@@ -85,7 +85,10 @@ fn contested(function: &Function) -> ValueSet {
         let own = function.body.walk().filter(|instruction| is_done_by(function, instruction, side));
         aliases.origins(own.flat_map(|instruction| accessed_tensors(function, instruction)))
     });
-    let by_both = aliases.written().into_iter().filter(|tensor| by_cube.contains(tensor) && by_vector.contains(tensor));
+    // The vector side tells other ranks that the data is there, so it must know when the cube has written it.
+    let notifies = function.body.ops().any(|op| matches!(op, Op::Notify(_)));
+    let is_shared = |tensor: &ValueId| by_cube.contains(tensor) && (notifies || by_vector.contains(tensor));
+    let by_both = aliases.written().into_iter().filter(is_shared);
     aliases.derived(by_both.chain(function.attributes.overlapping.iter().copied()))
 }
 

@@ -8,7 +8,7 @@ use tilescope_ir::{Cause, DataType, Fault, Function, Program};
 use super::{Options, Outcome, Output, compared, entry_inputs, explain};
 use crate::Result;
 use crate::compare::Roundings;
-use crate::inputs::Supplied;
+use crate::inputs::{Draw, Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings};
 
 pub struct Argument {
@@ -49,14 +49,46 @@ impl<'p> Arguments<'p> {
         supplied: &Supplied,
         settings: Settings,
     ) -> Result<Arguments<'p>> {
-        let inputs = entry_inputs(program, entry, supplied, settings)?;
+        Ok(Arguments::holding(program, entry, entry_inputs(program, entry, supplied, settings)?))
+    }
+
+    /// Only the shapes matter, so no dry run looks for indices that stay in range.
+    pub fn for_compiling(
+        program: &'p Program,
+        entry: &'p Function,
+        supplied: &Supplied,
+        settings: Settings,
+    ) -> Result<Arguments<'p>> {
+        let mut parameters = parameter_keys(entry).into_iter().zip(&entry.parameters);
+        if parameters.any(|(key, parameter)| supplied.extents(entry, &key, parameter).contains(&None)) {
+            return Arguments::of(program, entry, supplied, settings);
+        }
+        supplied.require_known_names(entry)?;
+        Ok(Arguments::holding(program, entry, supplied.inputs(entry, Draw::FIRST, true)?))
+    }
+
+    /// The position and the value of each.
+    pub fn integer_scalars(&self, with_generated: bool) -> Vec<(usize, i64)> {
+        let mut scalars = Vec::new();
+        for (position, argument) in self.all.iter().enumerate() {
+            if argument.input.is_scalar
+                && (with_generated || !argument.input.is_generated)
+                && let Elements::Integers(values) = Elements::decode(&argument.bytes(), argument.data_type)
+            {
+                scalars.push((position, values[0]));
+            }
+        }
+        scalars
+    }
+
+    fn holding(program: &'p Program, entry: &'p Function, inputs: Vec<Input>) -> Arguments<'p> {
         let argument = |input: Input| Argument {
             name: input.name.clone(),
             data_type: input.data_type,
             shape: input.shape.clone(),
             input,
         };
-        Ok(Arguments { program, entry, all: inputs.into_iter().map(argument).collect() })
+        Arguments { program, entry, all: inputs.into_iter().map(argument).collect() }
     }
 
     pub fn require_room(&self, limits: Limits) -> Result<()> {

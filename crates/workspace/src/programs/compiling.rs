@@ -1,5 +1,6 @@
 //! Compiles a kernel into a build folder.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Serialize;
@@ -22,6 +23,8 @@ pub struct Built {
     /// The files of `passes_dump`, in order.
     pub snapshots: Vec<String>,
     pub functions: Vec<BuiltFunction>,
+    /// The scalar parameters that had to become constants. The build is right only for these values.
+    pub fixed_scalars: BTreeMap<String, i64>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -31,22 +34,87 @@ pub struct BuiltFunction {
     pub name: String,
     pub kind: &'static str,
     /// By space.
-    pub peak_bytes: std::collections::BTreeMap<tilescope_model::Space, u64>,
+    pub peak_bytes: BTreeMap<tilescope_model::Space, u64>,
+}
+
+pub(super) enum Destination<'a> {
+    Folder(&'a Path),
+    NewFolder,
+    Nowhere,
 }
 
 impl Kernel<'_> {
-    pub(super) fn compile<'e>(&self, entry: &'e Entry) -> Result<(Arguments<'e>, Compiled), ProgramError> {
-        let settings = self.query.settings();
-        let arguments = Arguments::of(&entry.program, entry.function(), &self.supplied, settings)
-            .map_err(|fault| self.fault(&fault))?;
+    /// If it compiles only with `scalars` as constants, as where a shape depends on one, those are given back too.
+    pub(super) fn compile(
+        &self,
+        entry: &Entry,
+        arguments: &Arguments,
+        scalars: Vec<(usize, i64)>,
+    ) -> (Compiled, Vec<(usize, i64)>) {
         let target = Target {
             entry: &entry.function().name,
             path: &self.path.display().to_string(),
             shapes: &Vec::from_iter(arguments.all.iter().map(|argument| argument.shape.clone())),
-            platform: settings.platform,
+            fixed_scalars: &[],
+            platform: self.query.settings().platform,
         };
-        let compiled = tilescope_compiler::compile(&entry.program, &target);
-        Ok((arguments, compiled))
+        let general = tilescope_compiler::compile(&entry.program, &target);
+        if general.failure.is_none() || scalars.is_empty() {
+            return (general, Vec::new());
+        }
+        (tilescope_compiler::compile(&entry.program, &Target { fixed_scalars: &scalars, ..target }), scalars)
+    }
+
+    /// Compiles it for the shapes that are given or declared. There is no code after an error.
+    pub(super) fn build(&mut self, destination: Destination) -> Result<(Built, Option<Compiled>), ProgramError> {
+        self.reading.dry_run(&self.supplied);
+        let Some(entry) = self.entry()? else {
+            return Ok((Built { findings: self.reading.findings(), ..Built::default() }, None));
+        };
+        let arguments =
+            Arguments::for_compiling(&entry.program, entry.function(), &self.supplied, self.query.settings());
+        let arguments = arguments.map_err(|fault| self.fault(&fault))?;
+        let (compiled, fixed_scalars) = self.compile(entry, &arguments, arguments.integer_scalars(false));
+
+        let mut built = Built {
+            entry: Some(entry.name.clone()),
+            platform: Some(compiled.platform),
+            fixed_scalars: fixed_scalars
+                .iter()
+                .map(|(position, value)| (arguments.all[*position].name.clone(), *value))
+                .collect(),
+            findings: self.findings_beside_a_plan(),
+            ..Built::default()
+        };
+        let out = match destination {
+            Destination::Folder(out) => Some(out.to_owned()),
+            Destination::NewFolder => Some(build_folder::create_default(&compiled.program.name)?),
+            Destination::Nowhere => None,
+        };
+        if let Some(out) = out {
+            let (folder, files) = (BuildFolder::new(&out, self.path, self.query), compiled.files());
+            folder.start_build()?;
+            folder.add_build(&files)?;
+            folder.commit()?;
+            built.snapshots =
+                files.iter().filter_map(|file| file.path.strip_prefix("passes_dump/")).map(String::from).collect();
+            built.findings.extend(self.failure_of(&compiled, &out));
+            built.out = Some(out.display().to_string());
+        } else if compiled.failure.is_some() {
+            built.findings.extend(self.write_failed_build(&compiled, None)?);
+        }
+        if compiled.failure.is_some() {
+            return Ok((built, None));
+        }
+        for function in &compiled.program.functions {
+            let peak_bytes = tilescope_compiler::peak_bytes(function);
+            built.functions.push(BuiltFunction {
+                name: function.name.clone(),
+                kind: function.kind.as_str(),
+                peak_bytes,
+            });
+        }
+        Ok((built, Some(compiled)))
     }
 
     /// What does not fit is explained from the snapshots in `out`, as it would be for PyPTO's.
@@ -74,33 +142,6 @@ pub fn compile(
     out: Option<&Path>,
     options: &OpenOptions,
 ) -> Result<Built, ProgramError> {
-    let mut kernel = Kernel::read(path, query, options)?;
-    kernel.reading.dry_run(&kernel.supplied);
-    let Some(entry) = kernel.entry()? else {
-        return Ok(Built { findings: kernel.reading.findings(), ..Built::default() });
-    };
-    let (_, compiled) = kernel.compile(entry)?;
-    let files = compiled.files();
-    let snapshots = files.iter().filter_map(|it| it.path.strip_prefix("passes_dump/")).map(String::from).collect();
-    let out = match out {
-        Some(out) => out.to_owned(),
-        None => build_folder::create_default(&compiled.program.name)?,
-    };
-    let folder = BuildFolder::new(&out, path, query);
-    folder.start_build()?;
-    folder.add_build(&files)?;
-    folder.commit()?;
-    let function = |it: &tilescope_ir::Function| BuiltFunction {
-        name: it.name.clone(),
-        kind: it.kind.as_str(),
-        peak_bytes: tilescope_compiler::peak_bytes(it),
-    };
-    Ok(Built {
-        entry: Some(entry.name.clone()),
-        out: Some(out.display().to_string()),
-        platform: Some(compiled.platform),
-        snapshots,
-        functions: compiled.program.functions.iter().filter(|_| compiled.failure.is_none()).map(function).collect(),
-        findings: [kernel.findings_beside_a_plan(), kernel.failure_of(&compiled, &out)].concat(),
-    })
+    let destination = out.map_or(Destination::NewFolder, Destination::Folder);
+    Ok(Kernel::read(path, query, options)?.build(destination)?.0)
 }

@@ -6,7 +6,9 @@ mod cache;
 mod checking;
 mod compiling;
 mod executing;
+mod process;
 mod running;
+mod serving;
 mod toolchain;
 
 use std::cell::RefCell;
@@ -24,6 +26,8 @@ pub use arrays::InputQuery;
 pub use checking::{Checked, check};
 pub use compiling::{Built, BuiltFunction, compile};
 pub use running::{Engine, Ran, RunQuery, Values, run};
+pub use serving::{ServeQuery, serve_kernel};
+pub use toolchain::BuildProgress;
 
 /// A kernel file is small. A larger one is something else, and would take long to parse.
 const LARGEST_SOURCE: u64 = 16 << 20;

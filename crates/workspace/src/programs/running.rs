@@ -9,7 +9,7 @@ use tilescope_semantics::{Dense, Difference, Place, Supplied};
 
 use super::build_folder::BuildFolder;
 use super::executing::Execution;
-use super::{Kernel, ProgramError, SourceQuery};
+use super::{BuildProgress, Kernel, ProgramError, SourceQuery};
 use crate::OpenOptions;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,8 +25,7 @@ pub struct RunQuery {
     pub engine: Engine,
     pub source: SourceQuery,
     pub out: Option<PathBuf>,
-    /// A build of the same kernel, which gets the timeline of a compiled run.
-    pub timeline_to: Option<PathBuf>,
+
     pub prints: Vec<String>,
 }
 
@@ -176,7 +175,7 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
     Ok(())
 }
 
-pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, ProgramError> {
+pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, progress: BuildProgress) -> Result<Ran, ProgramError> {
     let inputs = &query.source.inputs;
     query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
     let kernel = Kernel::read(path, &query.source, options)?;
@@ -197,9 +196,8 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions) -> Result<Ran, 
         }
         Engine::Compiled { threads } => {
             ran.findings = kernel.findings_beside_a_plan();
-            match kernel.execute(entry, out.as_ref(), query.timeline_to.as_deref(), threads, &running)? {
+            match kernel.execute(entry, out.as_ref(), threads, &running, progress)? {
                 Ok((outcome, execution)) => {
-                    ran.findings.extend(execution.findings.clone());
                     (ran.compiled, ran.has_build) = (Some(execution), true);
                     outcome
                 }

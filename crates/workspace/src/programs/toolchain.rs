@@ -1,9 +1,11 @@
 //! Builds generated C with the system's compiler. Each object and each program is cached by all that went into it.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{env, fs};
 
 use rayon::prelude::*;
@@ -13,9 +15,21 @@ use super::cache::{Cache, key_of};
 use crate::output::ChildProcess;
 
 /// Tiles of any type share bytes, integers wrap, and no float operation traps or sets `errno`, so loops can vectorise.
-const FLAGS: [&str; 7] =
-    ["-std=gnu11", "-O3", "-fwrapv", "-fno-strict-aliasing", "-fno-math-errno", "-fno-trapping-math", "-pthread"];
+const FLAGS: [&str; 9] = [
+    "-std=gnu11",
+    "-pipe",
+    "-ftree-vectorize",
+    "-ffp-contract=fast",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-math-errno",
+    "-fno-trapping-math",
+    "-pthread",
+];
 const MAX_ERROR_LINES: usize = 12;
+
+/// It is told how many of how many C files are compiled.
+pub type BuildProgress<'a> = &'a (dyn Fn(usize, usize) + Sync);
 
 struct Toolchain {
     /// The program, and the options that `CC` gave with it.
@@ -75,17 +89,29 @@ impl Toolchain {
 
     /// Makes a file in the cache's work folder, and keeps it in the cache.
     fn make(&self, cache: &Cache, name: &str, arguments: &[&str]) -> Result<(), String> {
+        // `CFLAGS` comes later, and so can choose another optimisation.
         let flags = self.flags.iter().map(String::as_str);
-        self.run(cache.work_folder().path(), flags.chain(arguments.iter().copied()).chain(["-o", name]))?;
+        self.run(cache.work_folder().path(), arguments.iter().copied().chain(flags).chain(["-o", name]))?;
         cache.store(name);
         Ok(())
     }
 
     /// Compiles the sources whose objects are not cached, and links them all.
-    fn make_program(&self, cache: &Cache, name: &str, objects: &BTreeMap<String, &File>) -> Result<(), String> {
-        objects.par_iter().try_for_each(|(object, source)| match cache.fetch(object) {
-            true => Ok(()),
-            false => self.make(cache, object, &["-Iruntime", "-c", &source.path]),
+    fn make_program(
+        &self,
+        cache: &Cache,
+        name: &str,
+        objects: &BTreeMap<String, &File>,
+        progress: BuildProgress,
+    ) -> Result<(), String> {
+        let mut missing = Vec::from_iter(objects.iter().filter(|(object, _)| !cache.fetch(object)));
+        // A long file that started last would leave the other cores idle.
+        missing.sort_by_key(|(_, source)| Reverse(source.text.len()));
+        let done = AtomicUsize::new(0);
+        missing.iter().par_bridge().try_for_each(|(object, source)| {
+            self.make(cache, object, &[source.optimisation(), "-Iruntime", "-c", &source.path])?;
+            progress(done.fetch_add(1, Ordering::Relaxed) + 1, missing.len());
+            Ok::<(), String>(())
         })?;
         self.make(cache, name, &Vec::from_iter(objects.keys().map(String::as_str).chain(["-lm"])))
     }
@@ -101,7 +127,7 @@ fn write_code(code: &[File], folder: &Path) -> io::Result<()> {
 }
 
 /// Returns the program, which lasts as long as `cache` is open.
-pub(super) fn build(code: &[File], cache: &Cache) -> Result<PathBuf, String> {
+pub(super) fn build(code: &[File], cache: &Cache, progress: BuildProgress) -> Result<PathBuf, String> {
     if cfg!(windows) {
         return Err("compiled kernels need POSIX threads; use WSL, or --engine interpreter".into());
     }
@@ -111,7 +137,7 @@ pub(super) fn build(code: &[File], cache: &Cache) -> Result<PathBuf, String> {
     let common_key = key_of(settings.chain(headers.iter().map(|header| &header.text)).map(String::as_str));
     let mut objects = BTreeMap::new();
     for source in sources {
-        objects.insert(key_of([common_key.as_str(), &source.text]) + ".o", source);
+        objects.insert(key_of([common_key.as_str(), source.optimisation(), &source.text]) + ".o", source);
     }
     let program = key_of(objects.keys().map(String::as_str));
 
@@ -119,7 +145,7 @@ pub(super) fn build(code: &[File], cache: &Cache) -> Result<PathBuf, String> {
     if !cache.fetch(&program) {
         work.fill(|folder| write_code(code, folder))
             .map_err(|error| format!("cannot write {}: {}", work.path().display(), error.kind()))?;
-        let made = toolchain.make_program(cache, &program, &objects);
+        let made = toolchain.make_program(cache, &program, &objects, progress);
         cache.evict();
         made?;
     }

@@ -25,6 +25,9 @@ fn write(page: &mut Page, answer: &Built) {
         .text("Bytes", answer.functions.iter().map(memory));
     page.table(&table);
     page.gap();
+    for (name, value) in &answer.fixed_scalars {
+        page.prose(&format!("It is compiled for `{name}` = {value} alone."));
+    }
     page.prose(&format!("To see the code and its {snapshots}: tilescope {out}"));
 }
 

@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod run;
+mod serve_kernel;
 
 use std::process::ExitCode;
 
@@ -19,7 +20,12 @@ pub fn run(command: &ProgramCommand, shared: &Shared) -> Result<ExitCode> {
         ProgramCommand::Check(options) => check::run(options, shared),
         ProgramCommand::Compile(options) => compile::run(options, shared),
         ProgramCommand::Run(options) => run::run(options, shared),
+        ProgramCommand::ServeKernel(options) => serve_kernel::run(options, shared),
     }
+}
+
+fn compiling_message(done: usize, all: usize) -> String {
+    format!("Compiling C: {done} of {all} files")
 }
 
 /// The findings follow the answer, on standard error and with their source lines. An error fails the command.

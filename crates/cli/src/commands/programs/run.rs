@@ -78,7 +78,12 @@ pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {
     let scratch = if options.open && query.out.is_none() { Some(TemporaryFolder::new()?) } else { None };
     let name = options.path.file_stem().unwrap_or_default();
     query.out = query.out.or(scratch.as_ref().map(|it| it.path().join(name)));
-    let answer = &running(|| tilescope_workspace::run(&options.path, &query, &shared.open_options()))?;
+    let answer = &running(|spinner| {
+        let progress = |done, all| {
+            spinner.set_message(if done < all { super::compiling_message(done, all) } else { "Running".into() })
+        };
+        tilescope_workspace::run(&options.path, &query, &shared.open_options(), &progress)
+    })?;
     let status = super::reply_with_excerpts(answer, &answer.findings, shared, |page| write(page, answer))?;
     // A failed compile leaves its snapshots, and a kernel with errors nothing.
     let Some(out) = query.out.filter(|_| options.open && answer.has_build) else { return Ok(status) };

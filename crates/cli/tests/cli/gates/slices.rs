@@ -48,7 +48,8 @@ fn a_slice_that_is_both_a_view_and_a_copy_is_refused() {
 
     let written = [start[0], "top[0:1, :] = x[0:1, :]", start[1], "z[0:8, :] = pl.neg(top)"];
     let read_by_element = [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top, [0, 0]))"];
-    let part_read_by_element = [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top[4:8, :], [0, 0]))"];
+    let part_read_by_element =
+        [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top[4:8, :], [0, 0]))"];
     for lines in [written, read_by_element, part_read_by_element] {
         let (status, built) = reply(&on_core(&lines), "compile case/k.py --out case/build");
         assert_eq!((status, &built["findings"][0]["location"]["line"]), (1, &json!(8)), "{built}");

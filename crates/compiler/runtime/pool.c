@@ -1,0 +1,150 @@
+/* The pool of threads. Each block of a ready task goes to the next free one. A block that waits for another rank keeps
+ * its thread, and a further thread takes its place, so there is a deadlock exactly when no thread has anything to do. */
+#include "runtime.h"
+
+#include <pthread.h>
+
+/* The clock of the cycle probes. Their buffer has a fixed size, and a run has any number of slices. */
+#define TILESCOPE_COUNTER_POSIX
+#define TILESCOPE_CAPACITY 2
+#define TILESCOPE_SOURCE ""
+#include "probes.h"
+
+typedef struct { int64_t task, start, end; } ts_slice;
+
+typedef struct {
+  struct ts_crew *crew;
+  TS_LIST(ts_slice) slices;
+} ts_worker;
+
+typedef struct ts_waiter {
+  ts_condition condition;
+  int is_woken;
+  pthread_cond_t woken;
+  struct ts_waiter *next;
+} ts_waiter;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER, adding = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER;
+static ts_task *first_ready, *last_ready;
+static TS_LIST(ts_worker *) workers;
+static ts_waiter *waiters;
+/* A worker is busy with a block, is idle, or is among the waiters. */
+static int most_busy, busy, idle, is_entry_waiting;
+
+static void *work(void *self);
+
+static void add_worker(void) {
+  ts_worker *const worker = ts_resize(0, sizeof *worker);
+  pthread_attr_t attributes;
+  pthread_t thread;
+  *worker = (ts_worker){.crew = ts_new_crew()};
+  TS_APPEND(workers, worker);
+  idle++;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, STACK_BYTES);
+  ts_require(0, 0, pthread_create(&thread, &attributes, work, worker) == 0, "no more threads can be started (--threads)");
+}
+
+void ts_start_workers(int count) {
+  pthread_mutex_lock(&lock);
+  most_busy = count;
+  EACH(at, count) add_worker();
+  pthread_mutex_unlock(&lock);
+}
+
+static void wake_waiters(void) {
+  for (ts_waiter **link = &waiters; *link;) {
+    ts_waiter *const waiter = *link;
+    if (!waiter->condition.holds(waiter->condition.subject)) {
+      link = &waiter->next;
+      continue;
+    }
+    *link = waiter->next;
+    if (waiter->condition.give_up) busy++;
+    else is_entry_waiting = 0;
+    waiter->is_woken = 1;
+    pthread_cond_signal(&waiter->woken);
+  }
+  if (busy > 0 || first_ready || !is_entry_waiting) return;
+  for (const ts_waiter *waiter = waiters; waiter; waiter = waiter->next)
+    if (waiter->condition.give_up) waiter->condition.give_up(waiter->condition.subject);
+}
+
+/* The worker that takes the work offers what is left to the next. */
+static void offer_work(void) {
+  if (!first_ready || busy >= most_busy) return;
+  if (idle == 0) add_worker();
+  pthread_cond_signal(&work_came);
+}
+
+void ts_lock(void) { pthread_mutex_lock(&lock); }
+
+void ts_unlock(void) {
+  wake_waiters();
+  offer_work();
+  pthread_mutex_unlock(&lock);
+}
+
+void ts_make_ready(ts_task *task) {
+  *(first_ready ? &last_ready->next_ready : &first_ready) = task;
+  last_ready = task;
+}
+
+void ts_block_until(ts_condition condition) {
+  ts_waiter waiter = {.condition = condition, .woken = PTHREAD_COND_INITIALIZER}, **link = &waiters;
+  pthread_mutex_lock(&lock);
+  while (*link) link = &(*link)->next;
+  *link = &waiter;
+  if (condition.give_up) busy--;
+  else is_entry_waiting = 1;
+  wake_waiters();
+  offer_work();
+  while (!waiter.is_woken) pthread_cond_wait(&waiter.woken, &lock);
+  pthread_mutex_unlock(&lock);
+  pthread_cond_destroy(&waiter.woken);
+}
+
+static void *work(void *self) {
+  ts_worker *const worker = self;
+  pthread_mutex_lock(&lock);
+  for (;;) {
+    while (!first_ready || busy >= most_busy) pthread_cond_wait(&work_came, &lock);
+    ts_task *const task = first_ready;
+    const int64_t block = task->started, count = task->kernel->blocks_wait ? task->blocks : 1;
+    task->started += count;
+    if (task->started == task->blocks) first_ready = task->next_ready;
+    idle--, busy++;
+    offer_work();
+    pthread_mutex_unlock(&lock);
+
+    const int64_t start = ts_now();
+    ts_run_blocks(worker->crew, task, block, count);
+    TS_APPEND(worker->slices, (ts_slice){task->number, start, ts_now()});
+
+    pthread_mutex_lock(&lock);
+    idle++, busy--;
+    task->ended += count;
+    if (task->ended == task->blocks) ts_end_task(task);
+    wake_waiters();
+  }
+  return 0;
+}
+
+int64_t ts_now(void) { return (int64_t)tilescope_now(); }
+
+void ts_begin_atomic(void) { pthread_mutex_lock(&adding); }
+
+void ts_end_atomic(void) { pthread_mutex_unlock(&adding); }
+
+void ts_forget_slices(void) {
+  EACH(thread, workers.count) workers.items[thread]->slices.count = 0;
+}
+
+void ts_report_slices(void) {
+  printf("threads %lld\n", (long long)workers.count);
+  EACH(thread, workers.count) EACH(at, workers.items[thread]->slices.count) {
+    const ts_slice slice = workers.items[thread]->slices.items[at];
+    printf("slice %lld %lld %lld %lld\n", (long long)thread, (long long)slice.task, (long long)slice.start, (long long)slice.end);
+  }
+}
