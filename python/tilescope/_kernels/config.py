@@ -108,8 +108,8 @@ class RunConfig:
         warn_of_ignored(dict(options[list(vars(self)).index("memory_planner") :]))
 
     @property
-    def ranks(self) -> int:
-        return len(self.distributed_config.device_ids) if self.distributed_config else 1
+    def ranks_option(self) -> str:
+        return f"--constant=world_size={len(self.distributed_config.device_ids) if self.distributed_config else 1}"
 
     @property
     def platform_option(self) -> str:

@@ -103,8 +103,8 @@ class CompiledProgram:
         if not snapshot.is_file():
             raise KernelError(f"{snapshot} is missing, and that is what runs here; compile with `dump_passes=True`")
         config = RunConfig(platform or "a2a3", folder, distributed_config=distributed_config)
-        ranks = [f"--constant=world_size={config.ranks}"] if distributed_config else []
-        return cls(Source(str(snapshot), (), (config.platform_option, *ranks)), {}, config, keeps_build=True)
+        source = Source(str(snapshot), (), (config.platform_option, config.ranks_option))
+        return cls(source, {}, config, keeps_build=True)
 
     def __fspath__(self) -> str:
         return str(self.output_dir)

@@ -91,8 +91,8 @@ def program(cls: type | None = None, /, **options: Any) -> Any:
 
 
 def source_of(entry: Parsed, config: RunConfig) -> Source:
-    modules = tuple(Modules(entry, config.ranks).texts().items())
-    return Source(entry._file, modules, (f"--entry={entry._name}", config.platform_option))
+    options = (f"--entry={entry._name}", config.platform_option, config.ranks_option)
+    return Source(entry._file, tuple(Modules(entry).texts().items()), options)
 
 
 def _paths_in(node: ast.AST) -> Iterator[tuple[str, ...]]:
@@ -128,9 +128,8 @@ class _Module:
 
 
 class Modules:
-    def __init__(self, entry: Parsed, ranks: int) -> None:
+    def __init__(self, entry: Parsed) -> None:
         self._modules: dict[object, _Module] = {}
-        self._ranks = ranks
         self._add(entry)
 
     def texts(self) -> dict[str, tuple[str, str]]:
@@ -147,8 +146,6 @@ class Modules:
             module.bind(kernel._name, f"# Line {kernel._first_line}, at {id(kernel):x}")
             for name, *attributes in kernel._paths:
                 self._bind(module, name, kernel._value_of(name), attributes)
-            if any(path[1:] == ("world_size",) for path in kernel._paths):
-                module.bindings["world_size"] = f"world_size = {self._ranks}"
         return module
 
     def _bind(self, module: _Module, name: str, value: Any, attributes: list[str]) -> None:
