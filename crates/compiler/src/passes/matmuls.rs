@@ -2,7 +2,7 @@
 //! rows and columns are stored one by one if the product goes straight to a tensor, and else gathered in a larger tile.
 
 use tilescope_ir::alias::{Aliases, ValueSet};
-use tilescope_ir::ops::{Assemble, Atomic, Cast, Create, Extract, Matmul, Op, Store};
+use tilescope_ir::ops::{Assemble, Atomic, Cast, Create, Extract, Matmul, Op, Reshape, Store};
 use tilescope_ir::{Block, Expr, Function, Instruction, Kind, Level, Loop, LoopKind, Range, RangeStyle, Type, ValueId};
 use tilescope_model::{Platform, Space};
 
@@ -79,7 +79,9 @@ impl Cutter<'_> {
         let function = &*self.builder.function;
         let factor = |value: ValueId| function.tile(value).filter(|_| !self.placed.contains(&value));
         let (left, right) = (factor(matmul.lhs)?, factor(matmul.rhs)?);
-        let (&[rows, inner], &[_, columns]) = (&left.known_shape()?[..], &right.known_shape()?[..]) else {
+        let (&[rows, inner], &[_, columns]) =
+            (&left.with_rank(2).known_shape()?[..], &right.with_rank(2).known_shape()?[..])
+        else {
             return None;
         };
         let sums = function.tile(instruction.result().or(matmul.acc)?)?;
@@ -131,15 +133,22 @@ impl Cutter<'_> {
         Ok(())
     }
 
-    fn extract(&mut self, input: ValueId, rows: &Piece, columns: &Piece, space: Space) -> Result<ValueId> {
-        let extract = Extract {
-            input,
-            index_row: rows.start.clone(),
-            index_col: columns.start.clone(),
-            shape: vec![(rows.length as i64).into(), (columns.length as i64).into()],
-            target_memory: Some(space),
-        };
-        self.builder.define(self.builder.name_after(input, &space.as_str().to_lowercase()), extract)
+    /// Only a matrix can be cut, so a factor drops its leading axes of one meanwhile.
+    fn extract(&mut self, whole: ValueId, rows: &Piece, columns: &Piece, space: Space) -> Result<ValueId> {
+        let (name, ty) = (self.builder.name_after(whole, &space.as_str().to_lowercase()), self.builder.array(whole)?);
+        let shape = vec![(rows.length as i64).into(), (columns.length as i64).into()];
+        let mut input = whole;
+        if ty.rank() > 2 {
+            let matrix = Reshape { input, shape: ty.with_rank(2).shape() };
+            input = self.builder.define(self.builder.name_after(whole, "matrix"), matrix)?;
+        }
+        let (index_row, index_col) = (rows.start.clone(), columns.start.clone());
+        let extract = Extract { input, index_row, index_col, shape: shape.clone(), target_memory: Some(space) };
+        let piece = self.builder.define(name.clone(), extract)?;
+        if ty.rank() <= 2 {
+            return Ok(piece);
+        }
+        self.builder.define(name, Reshape { input: piece, shape: [vec![Expr::ONE; ty.rank() - 2], shape].concat() })
     }
 
     /// The first piece is the product as it was written, and each further one is added to its result in place.

@@ -93,6 +93,13 @@ pub(crate) fn require_type(name: &str, given: &Dense, wanted: DataType) -> Resul
     Err(Fault::invalid(format!("{name}.npy holds {}, and `{name}` is {}", found.as_str(), wanted.as_str())))
 }
 
+/// For a dry run. Narrow integers are mostly quantised data, whose products would take long.
+pub(crate) fn forget_narrow_elements(input: &mut Input) {
+    if !input.is_scalar && input.data_type.bits() < 32 {
+        input.fill = Fill::Unknown;
+    }
+}
+
 /// Notes whether a run reads outside a tensor.
 #[derive(Default)]
 struct Strays(bool);
@@ -256,7 +263,8 @@ impl Supplied {
         for &greatest_index in &Draw::INDICES[..if has_indices { Draw::INDICES.len() } else { 1 }] {
             for &extent in &Draw::EXTENTS[..if is_dynamic { Draw::EXTENTS.len() } else { 1 }] {
                 let (draw, mut strays) = (Draw { greatest_index, extent, ..Draw::FIRST }, Strays::default());
-                let run = |inputs: Vec<Input>| {
+                let run = |mut inputs: Vec<Input>| {
+                    inputs.iter_mut().for_each(forget_narrow_elements);
                     Interpreter::new(program, Mode::DryRun, settings, &mut strays).run(function, &inputs, 0)
                 };
                 let fault = self.inputs(function, draw, true).and_then(run).err();

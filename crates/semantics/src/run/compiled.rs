@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use tilescope_ir::data::{Dense, Elements, Fill, numbers, shape};
+use tilescope_ir::data::{Dense, Elements, numbers, shape};
 use tilescope_ir::{Cause, DataType, Fault, Function, Program};
 
 use super::{Options, Outcome, Output, compared, entry_inputs, explain};
 use crate::Result;
 use crate::compare::Roundings;
-use crate::inputs::{Draw, Supplied, parameter_keys};
+use crate::inputs::{Draw, Supplied, forget_narrow_elements, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings};
 
 pub struct Argument {
@@ -106,11 +106,8 @@ impl<'p> Arguments<'p> {
     fn precisions(&self, settings: Settings) -> Result<BTreeMap<String, f64>> {
         let follow = |mode: Mode| -> Result<BTreeMap<String, f64>> {
             let mut inputs = Vec::from_iter(self.all.iter().map(|argument| argument.input.clone()));
-            for input in &mut inputs {
-                // Narrow integers are mostly quantised data, whose products would take long.
-                if mode == Mode::DryRun && !input.is_scalar && input.data_type.bits() < 32 {
-                    input.fill = Fill::Unknown;
-                }
+            if mode == Mode::DryRun {
+                inputs.iter_mut().for_each(forget_narrow_elements);
             }
             let mut roundings = Roundings::default();
             let arrays = Interpreter::new(self.program, mode, settings, &mut roundings).run(self.entry, &inputs, 0)?;
