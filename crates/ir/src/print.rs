@@ -93,6 +93,8 @@ impl<'f> Printer<'f> {
         let mut attributes = Vec::new();
         attributes.extend(function.attributes.split.map(|axis| ("split", split_mode(Some(axis)))));
         attributes.extend(function.attributes.is_dual.then_some(("dual_aiv_dispatch", Expression::Boolean(true))));
+        attributes
+            .extend(function.attributes.ordered_by_hand.map(|word| ("ordered_by_hand", Expression::Text(word.into()))));
         let overlapping =
             Vec::from_iter(function.attributes.overlapping.iter().map(|value| Expression::Text(self.name(*value))));
         attributes.extend((!overlapping.is_empty()).then_some(("overlapping", Expression::List(overlapping))));

@@ -54,6 +54,15 @@ pub struct Attributes {
     pub overlapping: Vec<ValueId>,
     /// Whether its tiles share data through their addresses, so that it has no meaning by value.
     pub has_buffer_ir: bool,
+    /// The word with which its source orders tasks by hand. The IR has no dependencies, so only this shows that.
+    pub ordered_by_hand: Option<&'static str>,
+}
+
+impl Attributes {
+    /// The words with which a program makes a task wait for another.
+    pub const ADDS_ORDER: [&str; 2] = ["deps", "manual_dep_edges"];
+    /// The words with which it tells the runtime not to order tasks.
+    pub const DROPS_ORDER: [&str; 5] = ["manual_scope", "MANUAL", "manual_dep", "no_dep", "no_dep_args"];
 }
 
 #[derive(Clone, Debug)]

@@ -1,13 +1,14 @@
 //! A function: its parameters, its attributes and what it returns.
 
 use tilescope_model::Code;
-use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, keyword};
+use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, StatementKind, keyword};
 
 use super::context::{Body, Lowering, Signature};
 use super::environment::{DefinitionId, Dialect, Global};
+use super::headers::scope_kind;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument, Split};
-use crate::program::{Exit, Parameter, Placement};
+use crate::program::{Attributes, Exit, Parameter, Placement};
 use crate::scalar::Expr;
 use crate::types::{ArrayType, Dimension, Level, Type};
 
@@ -90,6 +91,26 @@ impl Lowering<'_> {
     }
 }
 
+/// A word that drops the runtime's order counts before one that adds to it.
+fn ordered_by_hand(function: &syntax::Function) -> Option<&'static str> {
+    let mut calls = Vec::new();
+    for statement in function.statements() {
+        calls.extend(statement.calls());
+        match &statement.kind {
+            StatementKind::With { scope, .. } => calls.push(scope),
+            StatementKind::For(looped) => calls.push(&looped.range),
+            _ => {}
+        }
+    }
+    let is_used = |word: &&str| {
+        let is_named = |call: &syntax::Call| scope_kind(call).rsplit('.').next() == Some(word);
+        let is_set = |call: &syntax::Call| call.option(word).is_some_and(|value| value.constant() != Some(0));
+        calls.iter().any(|call| is_named(call) || is_set(call))
+            || function.attribute("ordered_by_hand").and_then(Expression::as_text) == Some(word)
+    };
+    Attributes::DROPS_ORDER.into_iter().chain(Attributes::ADDS_ORDER).find(is_used)
+}
+
 impl<'e> Body<'_, 'e> {
     fn lower(&mut self, given: Option<&[Given]>) {
         let syntax = self.definition.syntax;
@@ -97,6 +118,7 @@ impl<'e> Body<'_, 'e> {
         let split = Split::NAMES.iter().find(|(name, _)| Some(*name) == split).and_then(|(_, split)| split.0);
         self.function.attributes.split = split;
         self.function.attributes.has_buffer_ir = syntax.has_buffer_ir;
+        self.function.attributes.ordered_by_hand = ordered_by_hand(syntax);
         let asks_lane = || {
             syntax
                 .statements()

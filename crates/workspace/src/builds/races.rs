@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use tilescope_analysis::graph::{Reach, TaskName};
 use tilescope_analysis::passes::Kernel;
+use tilescope_ir::Attributes;
 use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_model::{BuildPlace, Code, Evidence, Finding, Provenance};
 use tilescope_semantics::races::{self, Access, DeviceOrder, Record};
@@ -17,10 +18,6 @@ use crate::{InputQuery, QueryError, Workspace};
 
 /// Of the pairs of tasks that a race lists.
 const MAX_PAIRS: usize = 100;
-/// The words with which a program orders tasks by hand.
-const ADDS_ORDER: [&str; 2] = ["deps", "manual_dep_edges"];
-/// The words with which it tells the runtime not to order them.
-const DROPS_ORDER: [&str; 5] = ["manual_scope", "MANUAL", "manual_dep", "no_dep", "no_dep_args"];
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Races {
@@ -115,8 +112,8 @@ fn described(race: races::Race, reach: &Reach) -> Race {
 /// Gives the races that the device would have, or why that cannot be told. `source` is the first snapshot.
 fn races_on_device(record: &Record, reach: &Reach, source: &[&str]) -> Result<Vec<races::Race>, String> {
     let words = || source.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
-    let dropping = words().find(|word| DROPS_ORDER.contains(word));
-    let by_hand = dropping.or_else(|| words().find(|word| ADDS_ORDER.contains(word)));
+    let dropping = words().find(|word| Attributes::DROPS_ORDER.contains(word));
+    let by_hand = dropping.or_else(|| words().find(|word| Attributes::ADDS_ORDER.contains(word)));
     let inferred = DeviceOrder::of(record);
     let races = record.races(|a, b| dropping.is_none() && inferred.is_ordered(a, b) && reach.is_ordered(a, b));
     let (Some(word), Some(race)) = (by_hand, races.first()) else { return Ok(races) };

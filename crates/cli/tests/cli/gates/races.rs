@@ -81,7 +81,16 @@ fn an_order_that_is_written_by_hand_is_unchecked_on_this_cpu() {
             z[:] = pl.neg({second})"
         )
     };
-    for body in [manual("y"), READ_THEN_OVERWRITE.replace("CORE_GROUP):", "CORE_GROUP, deps=[reader]):")] {
+    let untracked = "
+    between = pl.create_tensor([16, 64], dtype=pl.FP32, manual_dep=True)
+    CORE:
+        between[:] = pl.neg(x)
+    CORE:
+        z[:] = pl.neg(between)";
+    assert_eq!(races(&untracked.replace("True", "False")), json!([]));
+    for body in
+        [manual("y"), untracked.into(), READ_THEN_OVERWRITE.replace("CORE_GROUP):", "CORE_GROUP, deps=[reader]):")]
+    {
         assert_eq!(faults(&ran(&body), "verify --races case/build"), (1, json!(["unchecked-order"])), "{body}");
     }
     assert_eq!(races(&manual("x")), json!([]));
