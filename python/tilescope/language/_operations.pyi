@@ -21,7 +21,7 @@ def aic_initialize_pipe(*args: Any, **options: Any) -> Any:
     """Sets up a queue."""
 
 def aiv_initialize_pipe(*args: Any, **options: Any) -> Any:
-    """The same."""
+    """Sets up a queue."""
 
 def aiv_shard(input: Any, split: Any = ..., lane_stride: Any = ...) -> Any:
     """This vector lane's half."""
@@ -33,7 +33,7 @@ def ands(lhs: Any, rhs: Any) -> Any:
     """and_ with a scalar."""
 
 def arange(start: Any, shape: Any, dtype: Any = ..., descending: Any = ...) -> Any:
-    """The same."""
+    """start, start ± 1, and so on."""
 
 def assemble(target: Any, source: Any, offset: Any, atomic: Any = ...) -> Any:
     """target, with the valid part of source written or added at offset."""
@@ -102,10 +102,10 @@ def create_l1(shape: Any, dtype: Any, transpose: Any = ...) -> Any:
     """Undefined content, for gather_row to fill."""
 
 def create_tensor(shape: Any, dtype: Any, layout: Any = ..., manual_dep: Any = ..., init_value: Any = ...) -> Any:
-    """The same."""
+    """Undefined content, or init_value."""
 
 def create_tile(shape: Any, dtype: Any, target_memory: Any = ..., transpose: Any = ..., flat_layout: Any = ...) -> Any:
-    """The same."""
+    """A tile with undefined content."""
 
 def dim(input: Any, axis: Any, valid: Any = ...) -> Any:
     """One extent."""
@@ -145,10 +145,10 @@ def gather(input: Any, dim: Any, index: Any) -> Any:
     """input at these indices along one axis, as `torch.gather`."""
 @overload
 def gather(input: Any, mask_pattern: Any, output_dtype: Any = ...) -> Any:
-    """The same."""
+    """The columns of a pattern, with their bits seen as output_dtype."""
 @overload
 def gather(input: Any, kvalue: Any, cmp_mode: Any = ..., *, out_cols: Any, offset: Any = ..., count_dtype: Any = ...) -> Any:
-    """The same."""
+    """The positions in each row that compare so with kvalue, and how many each row has."""
 
 def gather_row(target: Any, source: Any, dst_offset: Any, src_offset: Any, shape: Any, transpose: Any = ..., valid_shape: Any = ...) -> Any:
     """target, with a window of a tensor loaded into it."""
@@ -227,7 +227,7 @@ def mrgsort(src0: Any, src1: Any, src2: Any = ..., src3: Any = ..., tmp: Any = .
     """Two to four sorted rows, merged into one."""
 @overload
 def mrgsort(input: Any, block_len: Any) -> Any:
-    """The same."""
+    """Each four sorted runs of block_len elements, merged into one."""
 
 def mscatter(source: Any, index: Any, target: Any) -> Any:
     """The tensor target, with source at these positions, which count through all its rows."""
@@ -294,7 +294,7 @@ def reserve_buffer(name: Any = ..., *, size: Any, base: Any = ...) -> Any:
     """Reserves a queue's ring."""
 @overload
 def reserve_buffer(name: Any = ..., *, size: Any, **options: Any) -> Any:
-    """The same, where the compiler chooses its address."""
+    """Reserves a queue's ring."""
 
 def reshape(input: Any, shape: Any) -> Any:
     """The same elements in another shape."""
@@ -349,14 +349,14 @@ def scatter(input: Any, dim: Any, index: Any, source: Any) -> Any:
     """A copy of input, with source at these indices along one axis."""
 @overload
 def scatter(source: Any, mask_pattern: Any, target: Any) -> Any:
-    """The same."""
+    """A copy of target, with source in the columns of a pattern."""
 
 @overload
 def scatter_update(input: Any, dim: Any, index: Any, source: Any) -> Any:
     """A copy of input, with the rows of source at these rows."""
 @overload
 def scatter_update(input: Any, index: Any, source: Any, dim: Any) -> Any:
-    """The same."""
+    """A copy of input, with the rows of source at these rows."""
 
 def sel(mask: Any, lhs: Any, rhs: Any, tmp: Any) -> Any:
     """lhs where the mask's bit is set, else rhs."""
@@ -407,7 +407,7 @@ def tfree_to_aic(*args: Any, **options: Any) -> Any:
     """Releases a slot."""
 
 def tfree_to_aiv(*args: Any, **options: Any) -> Any:
-    """The same."""
+    """Releases a slot."""
 
 def tpop_from_aic(shape: Any = ..., dtype: Any = ..., split: Any = ..., lane_stride: Any = ..., id: Any = ...) -> Any:
     """This lane's half of the cube's next tile, or all of it."""
@@ -464,7 +464,7 @@ class tensor:
     @overload
     @staticmethod
     def alloc(*args: Any, **options: Any) -> Any:
-        """The same, in old compilers."""
+        """Declares a buffer."""
 
     @staticmethod
     def and_(lhs: Any, rhs: Any) -> Any:
@@ -476,7 +476,7 @@ class tensor:
 
     @staticmethod
     def arange(start: Any, shape: Any, dtype: Any = ..., descending: Any = ...) -> Any:
-        """The same."""
+        """start, start ± 1, and so on."""
 
     @staticmethod
     def assemble(target: Any, source: Any, offset: Any, atomic: Any = ...) -> Any:
@@ -568,7 +568,7 @@ class tensor:
 
     @staticmethod
     def create_tensor(shape: Any, dtype: Any, layout: Any = ..., manual_dep: Any = ..., init_value: Any = ...) -> Any:
-        """The same."""
+        """Undefined content, or init_value."""
 
     @staticmethod
     def dim(input: Any, axis: Any, valid: Any = ...) -> Any:
@@ -625,15 +625,15 @@ class tensor:
     @overload
     @staticmethod
     def gather(input: Any, index: Any, dim: Any) -> Any:
-        """The same, as the compiler prints it."""
+        """input at these indices along one axis, as `torch.gather`."""
     @overload
     @staticmethod
     def gather(input: Any, mask_pattern: Any, output_dtype: Any = ...) -> Any:
-        """The same."""
+        """The columns of a pattern, with their bits seen as output_dtype."""
     @overload
     @staticmethod
     def gather(input: Any, kvalue: Any, cmp_mode: Any = ..., *, out_cols: Any, offset: Any = ..., count_dtype: Any = ...) -> Any:
-        """The same."""
+        """The positions in each row that compare so with kvalue, and how many each row has."""
 
     @staticmethod
     def gather_compare(input: Any, kvalue: Any, tmp: Any = ..., cmp_mode: Any = ..., offset: Any = ..., *, out_cols: Any, count_dtype: Any = ...) -> Any:
@@ -686,7 +686,7 @@ class tensor:
     @overload
     @staticmethod
     def mrgsort(input: Any, block_len: Any) -> Any:
-        """The same."""
+        """Each four sorted runs of block_len elements, merged into one."""
 
     @staticmethod
     def mrgsort_format1(input: Any, block_len: Any) -> Any:
@@ -694,7 +694,7 @@ class tensor:
 
     @staticmethod
     def mrgsort_format2(src0: Any, src1: Any, src2: Any = ..., src3: Any = ..., exhausted: Any = ...) -> Any:
-        """The same, as the compiler prints it."""
+        """Two to four sorted rows, merged into one."""
 
     @staticmethod
     def mul(lhs: Any, rhs: Any) -> Any:
@@ -831,11 +831,11 @@ class tensor:
     @overload
     @staticmethod
     def scatter(input: Any, index: Any, source: Any, dim: Any) -> Any:
-        """The same, as the compiler prints it."""
+        """A copy of input, with source at these indices along one axis."""
     @overload
     @staticmethod
     def scatter(source: Any, mask_pattern: Any, target: Any) -> Any:
-        """The same."""
+        """A copy of target, with source in the columns of a pattern."""
 
     @staticmethod
     def scatter_mask(source: Any, target: Any, mask_pattern: Any) -> Any:
@@ -848,7 +848,7 @@ class tensor:
     @overload
     @staticmethod
     def scatter_update(input: Any, index: Any, source: Any, dim: Any) -> Any:
-        """The same."""
+        """A copy of input, with the rows of source at these rows."""
 
     @staticmethod
     def set_validshape(input: Any, valid_rows: Any, valid_cols: Any) -> Any:
@@ -950,7 +950,7 @@ class tile:
     @overload
     @staticmethod
     def alloc(*args: Any, **options: Any) -> Any:
-        """The same, in old compilers."""
+        """Declares a buffer."""
 
     @staticmethod
     def and_(lhs: Any, rhs: Any) -> Any:
@@ -962,7 +962,7 @@ class tile:
 
     @staticmethod
     def arange(start: Any, shape: Any, dtype: Any = ..., descending: Any = ...) -> Any:
-        """The same."""
+        """start, start ± 1, and so on."""
 
     @staticmethod
     def assemble(target: Any, source: Any, offset: Any, atomic: Any = ...) -> Any:
@@ -1062,7 +1062,7 @@ class tile:
 
     @staticmethod
     def create_tile(shape: Any, dtype: Any, target_memory: Any = ..., transpose: Any = ..., flat_layout: Any = ...) -> Any:
-        """The same."""
+        """A tile with undefined content."""
 
     @staticmethod
     def div(lhs: Any, rhs: Any, high_precision: Any = ...) -> Any:
@@ -1170,7 +1170,7 @@ class tile:
 
     @staticmethod
     def matmul_acc(acc: Any, lhs: Any, rhs: Any, init_cond: Any = ...) -> Any:
-        """The same."""
+        """acc + lhs @ rhs; without acc if init_cond holds."""
 
     @staticmethod
     def matmul_bias(lhs: Any, rhs: Any, bias: Any) -> Any:
@@ -1215,11 +1215,11 @@ class tile:
     @overload
     @staticmethod
     def mrgsort(src0: Any, src1: Any, src2: Any = ..., src3: Any = ..., tmp: Any = ..., exhausted: Any = ...) -> Any:
-        """The same, in the shape of tmp."""
+        """Two to four sorted rows, merged into one."""
     @overload
     @staticmethod
     def mrgsort(input: Any, block_len: Any) -> Any:
-        """The same."""
+        """Each four sorted runs of block_len elements, merged into one."""
 
     @staticmethod
     def mrgsort_format1(input: Any, block_len: Any) -> Any:
@@ -1228,15 +1228,15 @@ class tile:
     @overload
     @staticmethod
     def mrgsort_format2(src0: Any, src1: Any, tmp: Any, exhausted: Any = ...) -> Any:
-        """The same."""
+        """Two to four sorted rows, merged into one."""
     @overload
     @staticmethod
     def mrgsort_format2(src0: Any, src1: Any, src2: Any, tmp: Any, exhausted: Any = ...) -> Any:
-        """The same."""
+        """Two to four sorted rows, merged into one."""
     @overload
     @staticmethod
     def mrgsort_format2(src0: Any, src1: Any, src2: Any, src3: Any, tmp: Any, exhausted: Any = ...) -> Any:
-        """The same."""
+        """Two to four sorted rows, merged into one."""
 
     @staticmethod
     def mscatter(source: Any, index: Any, target: Any) -> Any:
@@ -1292,7 +1292,7 @@ class tile:
 
     @staticmethod
     def random(key0: Any, key1: Any, counter0: Any, counter1: Any, counter2: Any, counter3: Any, shape: Any, valid_shape: Any = ..., dtype: Any = ..., rounds: Any = ...) -> Any:
-        """The same."""
+        """The bits of Philox4x32."""
 
     @staticmethod
     def read(input: Any, offset: Any) -> Any:
@@ -1397,7 +1397,7 @@ class tile:
     @overload
     @staticmethod
     def scatter_update(input: Any, index: Any, source: Any, dim: Any) -> Any:
-        """The same."""
+        """A copy of input, with the rows of source at these rows."""
 
     @staticmethod
     def sel(mask: Any, lhs: Any, rhs: Any, tmp: Any) -> Any:
@@ -1514,7 +1514,7 @@ class system:
 
     @staticmethod
     def aiv_initialize_pipe(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Sets up a queue."""
 
     @staticmethod
     def available_aiv_count() -> Any:
@@ -1526,15 +1526,15 @@ class system:
 
     @staticmethod
     def bar_all(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Orders a core's pipes."""
 
     @staticmethod
     def bar_m(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Orders a core's pipes."""
 
     @staticmethod
     def bar_v(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Orders a core's pipes."""
 
     @staticmethod
     def cacheinvalid(*args: Any, **options: Any) -> Any:
@@ -1555,7 +1555,7 @@ class system:
     @overload
     @staticmethod
     def reserve_buffer(name: Any = ..., *, size: Any, **options: Any) -> Any:
-        """The same, where the compiler chooses its address."""
+        """Reserves a queue's ring."""
 
     @staticmethod
     def set_ffts(*args: Any, **options: Any) -> Any:
@@ -1563,11 +1563,11 @@ class system:
 
     @staticmethod
     def set_flag(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Orders a core's pipes."""
 
     @staticmethod
     def sync_dst(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Orders a core's pipes."""
 
     @staticmethod
     def sync_set(event_id: Any, pipe: Any = ..., ffts_mode: Any = ..., core_type: Any = ...) -> Any:
@@ -1603,7 +1603,7 @@ class system:
 
     @staticmethod
     def tfree_to_aiv(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Releases a slot."""
 
     @staticmethod
     def tpop_from_aic(shape: Any = ..., dtype: Any = ..., split: Any = ..., lane_stride: Any = ..., id: Any = ...) -> Any:
@@ -1623,7 +1623,7 @@ class system:
 
     @staticmethod
     def wait_flag(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Orders a core's pipes."""
 
 class array:
     @staticmethod
@@ -1641,7 +1641,7 @@ class array:
 class prefetch:
     @staticmethod
     def async_prefetch(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Fills the cache ahead of time."""
 
     @staticmethod
     def make_context(*args: Any, **options: Any) -> Any:
@@ -1649,8 +1649,8 @@ class prefetch:
 
     @staticmethod
     def session(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Fills the cache ahead of time."""
 
     @staticmethod
     def wait(*args: Any, **options: Any) -> Any:
-        """The same."""
+        """Fills the cache ahead of time."""

@@ -127,7 +127,9 @@ fn what_cannot_be_known_is_a_note_that_says_how_to_tell() {
         "window-past-end"
     );
 
-    let factory = checked("def build(rows):\n    @pl.program\n    class P:\n        pass\n    return P\n");
+    let factory = checked(
+        "def build(rows):\n    @pl.program\n    class P:\n        @pl.function\n        def main(self, a: pl.Tensor[[rows, 64], pl.FP32]):\n            return a\n    return P\n",
+    );
     assert_eq!(pick(&factory["findings"], &["code"]), json!(["factory-program"]));
     assert_contains(&factory["findings"][0]["remedy"], "tilescope capture");
     let foreign = checked(

@@ -183,7 +183,8 @@ fn a_false_predicate_skips_its_task_and_a_slice_keeps_what_it_loaded() {
     let text = "@pl.jit
 def main(gate: pl.Tensor[[1], pl.INT32], io: pl.InOut[F], out: pl.Out[F]):
     with pl.spmd(1, predicate=(gate[0] > 0)) as task:
-        old = io[0:16, :]
+        first = pl.tile.get_block_idx() * 16
+        old = io[first : first + 16, :]
         io[:] = pl.mul(old, 2.0)
         out[:] = pl.add(old, 1.0)
     return out

@@ -210,7 +210,6 @@ impl<'e> Body<'_, 'e> {
                     return self.global(global, &dotted(&path));
                 }
                 (_, Global::Constant(Expression::None)) => return Err(bound_late(&path)),
-                (_, Global::Unknown(cause)) if cause == path => return Err(bound_late(&path)),
                 (_, Global::Missing) if !self.has_locals(&dotted(&path)) => return Err(self.undefined(&path)),
                 _ => {
                     let message = format!(

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Record;
+use super::record::Record;
 
 /// A bit for each task.
 type TaskSet = Vec<u64>;

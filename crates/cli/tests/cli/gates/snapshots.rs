@@ -92,7 +92,7 @@ fn an_output_that_is_all_nan_is_not_hidden_by_a_sound_one() {
 fn a_snapshot_that_is_cut_off_or_damaged_is_unchecked() {
     let folder = Folder::new();
     folder.write("k.py", kernel(NEGATE)).ask("compile case/k.py --out case/build");
-    for (index, name) in [(17, "CoalesceCopies"), (20, "AllocateMemoryAddr")] {
+    for (index, name) in [(14, "CoalesceCopies"), (17, "AllocateMemoryAddr")] {
         let file = format!("build/passes_dump/{index}_after_{name}.py");
         let whole = folder.read(&file);
         let cut = &whole[..whole.find("pl.tile.neg(").unwrap() + "pl.tile.neg(".len()];

@@ -86,7 +86,7 @@ fn verify_does_not_pass_a_build_or_a_snapshot_that_it_cannot_read() {
         folder.ask(&format!("compile case/a.py --out case/builds/{name}"));
     }
     let line = "verify case/builds";
-    let snapshot = "builds/second/passes_dump/20_after_AllocateMemoryAddr.py";
+    let snapshot = "builds/second/passes_dump/17_after_AllocateMemoryAddr.py";
     assert_eq!(with_mode(&folder, "builds/second", 0o700, line), (0, json!([])));
     assert_eq!(with_mode(&folder, "builds/second", 0o000, line), (1, json!(["case/builds/second"])));
     assert_eq!(with_mode(&folder, snapshot, 0o000, line), (1, json!([format!("case/{snapshot}")])));

@@ -50,8 +50,7 @@ fn a_write_stops_the_run() {
     let folder = Folder::new();
     folder.write("k.py", KERNEL.replace("[half * 2, 0], y", "[half * 3, 0], y"));
     for engine in ENGINES {
-        let ran = folder.run(&format!("run case/k.py --engine {engine}"));
-        assert_eq!(ran.status.code(), Some(1), "{engine}");
-        assert_contains(String::from_utf8_lossy(&ran.stdout), "indices 3 to 4 on axis 0 of `y`, which has 4");
+        let said = folder.refusal(&format!("run case/k.py --engine {engine}"));
+        assert_contains(said, "indices 3 to 4 on axis 0 of `y`, which has 4");
     }
 }

@@ -185,5 +185,6 @@ fn the_number_of_ranks_must_be_given() {
 
 #[test]
 fn the_compiler_refuses_them_by_name() {
-    assert_contains(failure(&folder_with(&[KEEP]), &format!("{RUN} --engine compiled")), "pld.");
+    let said = failure(&folder_with(&[KEEP]), &format!("{RUN} --engine compiled"));
+    assert_contains(said, "`alloc_window_buffer` works between ranks");
 }

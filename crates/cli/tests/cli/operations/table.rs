@@ -58,7 +58,9 @@ fn read_file(name: &str) -> String {
 
 fn names(statements: &[String], name: &str) -> bool {
     let is_separator = |character: char| !character.is_alphanumeric() && !"_.=".contains(character);
-    statements.iter().any(|statement| statement.split(is_separator).any(|word| word == name))
+    // In `index=AT`, only the value is a name.
+    let is_it = |word: &str| word.rsplit('=').next() == Some(name);
+    statements.iter().any(|statement| statement.split(is_separator).any(is_it))
 }
 
 impl Input {

@@ -15,6 +15,8 @@ pub(super) fn in_later_passes(application: &Application) -> Verdict {
     let asks_world_size = matches!(application.op, Op::Query(query) if query.what == CoreQuery::WorldSize);
     match application.placement {
         Placement::Host | Placement::Unknown => Ok(()),
+        // It has been reported, and where it may stand is not known.
+        _ if matches!(application.op, Op::Opaque(_)) => Ok(()),
         _ if asks_world_size => misplaced("Only the host knows `pld.world_size()`.", "Pass it down as a scalar."),
         Placement::Control => off_the_cores(application),
         Placement::Core => on_a_core(application).and_then(|()| on_the_lanes(application)),
@@ -41,7 +43,7 @@ fn off_the_cores(application: &Application) -> Verdict {
         Op::Cast(cast) => *function.ty(cast.input) == Type::Unknown,
         Op::Binary(binary) => *function.ty(binary.lhs) == Type::Unknown,
         Op::Alias(_) | Op::Let(_) | Op::Dim(_) | Op::ListCreate(_) | Op::ListGet(_) | Op::ListSet(_) => true,
-        Op::RankQuery(_) | Op::Allocate(_) | Op::ReserveBuffer(_) | Op::Hint(_) | Op::Opaque(_) => true,
+        Op::RankQuery(_) | Op::Allocate(_) | Op::ReserveBuffer(_) | Op::Hint(_) => true,
         _ => false,
     };
     if is_allowed {
