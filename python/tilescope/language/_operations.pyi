@@ -1404,6 +1404,10 @@ class tile:
         """lhs where the mask's bit is set, else rhs."""
 
     @staticmethod
+    def select(mask: Any, lhs: Any, rhs: Any) -> Any:
+        """sel, in which either lhs or rhs may be a constant."""
+
+    @staticmethod
     def sels(mask: Any, lhs: Any, tmp: Any, rhs: Any) -> Any:
         """sel with a scalar rhs."""
 

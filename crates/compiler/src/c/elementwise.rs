@@ -187,8 +187,9 @@ impl Emitter<'_> {
     }
 
     pub(super) fn select(&mut self, select: &Select, outcome: &Outcome) -> Result<View> {
-        let (left, shape) = (self.view(select.lhs)?, outcome.array(0)?.shape());
-        let right = self.second_operand(&select.rhs, left.data_type)?;
+        let (data_type, shape) = (outcome.array(0)?.data_type, outcome.array(0)?.shape());
+        let (left, right) =
+            (self.second_operand(&select.lhs, data_type)?, self.second_operand(&select.rhs, data_type)?);
         let mask = self.view(select.mask)?.with_rank(shape.len());
         let last = shape.len().saturating_sub(1);
         let has_rows =
@@ -196,7 +197,7 @@ impl Emitter<'_> {
         if !(has_rows && mask.backed == mask.shape && mask.strides.last().is_some_and(|stride| stride.is(1))) {
             return refuse("a mask needs a whole, unbroken row for each row that it selects in");
         }
-        self.map_elements([&Operand::Whole(left), &right], outcome, |variables, index, [left, right]| {
+        self.map_elements([&left, &right], outcome, |variables, index, [left, right]| {
             let row = mask.at(variables, &[&index[..last], &[Expr::ZERO]].concat());
             let [left, right] = left.aligned(right);
             let code =

@@ -171,7 +171,7 @@ impl Converter<'_> {
         };
         let lhs = self.builder.define(self.builder.name_after(result, "ones"), ones)?;
         let tmp = self.builder.define("tmp__tile", blank_like(&like))?;
-        Ok(Select { mask, lhs, rhs: Expr::ZERO, tmp }.into())
+        Ok(Select { mask, lhs: lhs.into(), rhs: Expr::ZERO, tmp: Some(tmp) }.into())
     }
 
     /// Gives an operation on tensors the form that it has on tiles. Its operands are tiles already.

@@ -11,6 +11,7 @@ use super::fields::enumeration;
 use super::signature::*;
 use super::typing::*;
 use crate::data::{Elements, Rounding, shape};
+use crate::diagnostic::Fault;
 use crate::scalar::{Expr, ValueId};
 use crate::types::{Axis, Dimension, format_shape};
 
@@ -108,17 +109,22 @@ impl Operation for Compare {
 }
 
 operation! {
-    pub struct Select { mask: ValueId, lhs: ValueId, rhs: Expr, tmp: ValueId }
+    pub struct Select { mask: ValueId, lhs: Expr, rhs: Expr, tmp: Option<ValueId> }
     signatures [
         signature(ON_TILES, "sel(mask, lhs, rhs, tmp)", "lhs where the mask's bit is set, else rhs"),
         signature(ON_TILES, "sels(mask, lhs, tmp, rhs)", "sel with a scalar rhs"),
+        signature(IN_TILE, "select(mask, lhs, rhs)", "sel, in which either lhs or rhs may be a constant"),
     ]
 }
 
 impl Operation for Select {
     fn infer(&self, typing: &Typing) -> Inferred {
         let mask = typing.array(self.mask)?;
-        let result = combined(typing, &typing.array(self.lhs)?, &self.rhs, |_| false)?;
+        let result = match (typing.array_operand(&self.lhs), typing.array_operand(&self.rhs)) {
+            (Some(left), _) => combined(typing, &left, &self.rhs, |_| false)?,
+            (None, Some(right)) if self.tmp.is_none() => combined(typing, &right, &self.lhs, |_| false)?,
+            _ => return Err(wrong_type(format!("A tile is needed, and this is {}.", typing.scalar_type(&self.lhs)))),
+        };
         let (columns, width) = (&result.dimension(Axis::Columns).extent, &mask.dimension(Axis::Columns).extent);
         let rows = |count: Expr, columns: &Expr| count.quotient(columns.clone().max(1));
         let is_too_narrow = columns.exceeds(&(width.clone() * mask.data_type.bits() as i64));
@@ -130,13 +136,15 @@ impl Operation for Select {
     }
 
     fn effects(&self, types: &dyn TypeTable) -> Effects {
-        let right = self.rhs.as_value().filter(|right| types.type_of(*right).level().is_some());
-        Effects::reading([self.mask, self.lhs].into_iter().chain(right)).and_scratch(Some(self.tmp))
+        let choices = [&self.lhs, &self.rhs].into_iter().filter_map(Expr::as_value);
+        let tiles = choices.filter(|choice| types.type_of(*choice).level().is_some());
+        Effects::reading([self.mask].into_iter().chain(tiles)).and_scratch(self.tmp)
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
-        let (mask, left) = (run.read(self.mask)?, run.read(self.lhs)?);
-        let right = run.read_operand(&self.rhs, left.data_type)?;
+        let data_type = run.inferred(0).as_array().ok_or_else(Fault::unknown)?.data_type;
+        let mask = run.read(self.mask)?;
+        let (left, right) = (run.read_operand(&self.lhs, data_type)?, run.read_operand(&self.rhs, data_type)?);
         run.produce(|shape| {
             let [left, right] = aligned(left, right, shape);
             let (count, columns) = (shape::count(shape), left.columns());

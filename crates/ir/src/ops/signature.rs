@@ -105,8 +105,8 @@ macro_rules! operation {
 /// PyPTO's other names for a parameter. A name that the operation itself has comes first.
 const SYNONYMS: &[(&str, &[&str])] = &[
     ("input", &["tile", "tensor", "src", "src0", "dst", "value", "data", "x", "mem", "dist_tensor", "ctx", "buf"]),
-    ("lhs", &["tile", "tensor", "target", "src", "src0"]),
-    ("rhs", &["row_vec", "col_vec", "src1", "scalar", "slope"]),
+    ("lhs", &["tile", "tensor", "target", "src", "src0", "on_true"]),
+    ("rhs", &["row_vec", "col_vec", "src1", "scalar", "slope", "on_false"]),
     ("source", &["tile", "src", "src_tile", "input", "local_data"]),
     ("target", &["output_tensor", "dst", "acc", "input", "signal"]),
     ("index", &["idx", "indices", "indexes", "offset"]),
