@@ -1291,6 +1291,10 @@ class tile:
         """lhs where it is positive, else lhs × rhs."""
 
     @staticmethod
+    def quant_mx_raw(input: Any, max_workspace: Any, scaling_workspace: Any, dtype: Any = ..., group_axis: Any = ..., quant_scale_alg: Any = ..., interleave: Any = ..., canonical_axis1: Any = ...) -> Any:
+        """The bits of input in FP8E4M3FN, scaled by a power of two for each 32 along an axis, and those exponents."""
+
+    @staticmethod
     def random(key0: Any, key1: Any, counter0: Any, counter1: Any, counter2: Any, counter3: Any, shape: Any, valid_shape: Any = ..., dtype: Any = ..., rounds: Any = ...) -> Any:
         """The bits of Philox4x32."""
 
@@ -1486,6 +1490,10 @@ class tile:
     @staticmethod
     def tpush_to_aiv(input: Any, split: Any = ..., lane_stride: Any = ..., id: Any = ...) -> Any:
         """Queues a tile for the vector lanes."""
+
+    @staticmethod
+    def tquant_mx_raw(input: Any, max_workspace: Any, scaling_workspace: Any, dtype: Any = ..., group_axis: Any = ..., quant_scale_alg: Any = ..., interleave: Any = ..., canonical_axis1: Any = ...) -> Any:
+        """The bits of input in FP8E4M3FN, scaled by a power of two for each 32 along an axis, and those exponents."""
 
     @staticmethod
     def transpose(input: Any, axis1: Any, axis2: Any, tmp: Any = ...) -> Any:

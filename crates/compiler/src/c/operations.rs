@@ -49,6 +49,7 @@ impl Emitter<'_> {
             Op::Compare(compare) => self.compare(compare, outcome)?,
             Op::Select(select) => self.select(select, outcome)?,
             Op::Reduce(reduce) => self.reduce(reduce, outcome)?,
+            Op::Quantize(quantize) => self.quantize(quantize, outcome)?,
             Op::Matmul(product) => self.product(product, outcome)?,
 
             Op::Alias(alias) => match self.value(alias.input)?.clone() {

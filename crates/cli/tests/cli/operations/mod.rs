@@ -50,7 +50,7 @@ macro_rules! tables {
 
 tables! {
     elementwise rows_and_columns comparisons comparisons_a5 casts casts_a5 products products_a5 views_and_copies
-    gathers_and_scatters sorting random_a5 scalars_and_tasks queues printed
+    gathers_and_scatters sorting random_a5 quantization_a5 scalars_and_tasks queues printed
 }
 
 /// Writes an input. The values are repeated to fill the shape.
