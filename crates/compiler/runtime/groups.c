@@ -153,7 +153,7 @@ static int any_has_come(const void *crew) { return awaited_by(crew, 1) != 0; }
 static void give_up(const void *crew) {
   const ts_signal *const signal = awaited_by(crew, 0);
   char index[TS_MOST_AXES * 24] = "";
-  if (!signal->name) ts_fail(signal->file, signal->line, "deadlock: rank %lld waits for other ranks, and some never come here", (long long)signal->rank);
+  if (!signal->name) ts_fail(signal->file, signal->line, "deadlock: rank %lld waits for all the ranks, and some never come here", (long long)signal->rank);
   EACH(axis, signal->axes) snprintf(index + strlen(index), 24, "%s%lld", axis ? ", " : "", (long long)signal->index[axis]);
   ts_fail(signal->file, signal->line, "deadlock: rank %lld waits for `%s`[%s] to be %s%lld, and it stays %d", (long long)signal->rank,
           signal->name, index, signal->is_least ? "at least " : "", (long long)signal->expected, *signal->element);
@@ -164,7 +164,7 @@ static void give_way(TS_PLACE, ts_core *core, const char *deadlock) {
   ts_crew *const crew = core->group->crew;
   if (++crew->idle_turns >= crew->count + (crew->count > 1)) {
     ts_require(file, line, awaited_by(crew, 0) != 0, deadlock);
-    ts_block_until((ts_condition){any_has_come, give_up, crew});
+    ts_block_until((ts_condition){any_has_come, give_up, crew, awaited_by(crew, 0)->rank});
     crew->idle_turns = 0;
   }
   if (crew->count > 1) swapcontext(&((ts_part *)core)->context, &crew->scheduler);

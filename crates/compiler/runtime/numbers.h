@@ -76,6 +76,18 @@ TS_INLINE float ts_fp16_round(double value, ts_rounding mode) { return ts_round(
 TS_INLINE float ts_bf16_round(double value, ts_rounding mode) { return ts_round(value, mode, 7, -126, 0x1.FEp127, INFINITY); }
 TS_INLINE float ts_fp32_round(double value, ts_rounding mode) { return ts_round(value, mode, 23, -126, 0x1.FFFFFEp127, INFINITY); }
 
+/* Any mode but TS_EVEN. It drops the 29 digits that a double has more. */
+TS_INLINE float ts_fp32_of_integer(double value, ts_rounding mode) {
+  const uint64_t unit = UINT64_C(1) << 29;
+  const int grows = mode == TS_FLOOR ? value < 0 : mode == TS_CEILING && value > 0;
+  uint64_t bits;
+  memcpy(&bits, &value, sizeof bits);
+  if (mode == TS_ODD) bits |= ((bits & (unit - 1)) + unit - 1) & unit;
+  bits = (bits + (mode == TS_AWAY ? unit / 2 : grows ? unit - 1 : 0)) & -unit;
+  memcpy(&value, &bits, sizeof bits);
+  return (float)value;
+}
+
 typedef struct {
   float values[256];
   uint8_t ordered[256];
@@ -117,6 +129,17 @@ TS_INLINE int64_t ts_int4_value(int64_t bits) { return ((bits & 15) ^ 8) - 8; }
 TS_INLINE int64_t ts_saturate(double value, ts_rounding mode, int64_t least, int64_t greatest) {
   const double whole = ts_whole(value, mode);
   return whole != whole ? 0 : whole <= (double)least ? least : whole >= (double)greatest ? greatest : (int64_t)whole;
+}
+
+/* The usual case of that, without doubles. */
+TS_INLINE int32_t ts_int32_of_float(float value, ts_rounding mode) {
+  const float whole = mode == TS_EVEN ? rintf(value)
+                    : mode == TS_AWAY ? truncf(value + copysignf(0x1.FFFFFEp-2f, value))
+                    : mode == TS_FLOOR ? floorf(value)
+                    : mode == TS_CEILING ? ceilf(value)
+                    : mode == TS_ODD ? (float)ts_whole(value, mode) : value;
+  const int32_t within = (int32_t)(fabsf(whole) < 0x1p31f ? whole : 0);
+  return whole >= 0x1p31f ? INT32_MAX : whole <= -0x1p31f ? INT32_MIN : within;
 }
 
 TS_INLINE int64_t ts_min(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -67,8 +67,11 @@ static void wake_waiters(void) {
     pthread_cond_signal(&waiter->woken);
   }
   if (busy > 0 || first_ready || !is_entry_waiting) return;
+  /* The lowest rank is named, so that the message does not depend on which came first. */
+  const ts_condition *stuck = 0;
   for (const ts_waiter *waiter = waiters; waiter; waiter = waiter->next)
-    if (waiter->condition.give_up) waiter->condition.give_up(waiter->condition.subject);
+    if (waiter->condition.give_up && (!stuck || waiter->condition.rank < stuck->rank)) stuck = &waiter->condition;
+  if (stuck) stuck->give_up(stuck->subject);
 }
 
 /* The worker that takes the work offers what is left to the next. */

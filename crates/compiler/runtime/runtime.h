@@ -103,6 +103,7 @@ typedef struct {
   /* Fails with the reason for a deadlock. The entry has none, since it waits only for tasks. */
   void (*give_up)(const void *subject);
   const void *subject;
+  int64_t rank;
 } ts_condition;
 void ts_start_workers(int count);
 void ts_lock(void);

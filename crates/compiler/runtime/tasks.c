@@ -30,7 +30,7 @@ void ts_touch(ts_access access, const ts_value *tensor, const int64_t *offset, c
   if (ts_region_of(&use.region, tensor, offset, extents)) add_use(&use);
 }
 
-static void find_uses(const ts_task *task) {
+static void find_uses(TS_PLACE, const ts_task *task) {
   const ts_kernel *const kernel = task->kernel;
   uses.count = 0;
   EACH(block, task->blocks) EACH(part, kernel->cubes + kernel->lanes) {
@@ -40,7 +40,9 @@ static void find_uses(const ts_task *task) {
   /* What a peer writes into a window shows in no footprint. */
   EACH(at, task->argument_count) {
     const ts_buffer *const buffer = task->arguments[at].buffer;
-    if (buffer && buffer->turns) add_use(&(ts_use){buffer->turns, TS_WRITES, {.end = 1}});
+    if (!buffer || !buffer->window) continue;
+    ts_require(file, line, buffer->turns != 0, "a chip that is given a window can give the host back only its arguments");
+    add_use(&(ts_use){buffer->turns, TS_WRITES, {.end = 1}});
   }
 }
 
@@ -64,7 +66,7 @@ void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value
   *(first_submitted ? &last_submitted->next_submitted : &first_submitted) = task;
   last_submitted = task;
 
-  find_uses(task);
+  find_uses(file, line, task);
   task->use_count = (int)uses.count;
   task->uses = ts_new_record(file, line, uses.count * (int64_t)sizeof *task->uses);
   EACH(at, uses.count) task->uses[at] = (struct ts_task_use){uses.items[at].buffer, uses.items[at].access};

@@ -11,6 +11,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from .. import _call_arguments
 from . import arguments, arrays
 from .config import DistributedConfig, RunConfig
 from .findings import KernelError, KernelWarning, warn_of_ignored
@@ -83,6 +84,8 @@ class CompiledProgram:
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self._signature = signature or inspect.Signature([inspect.Parameter(name, kind) for name in self.param_names])
         self._servers, self._latest = [(config.threads, server)], server
+        # Only its arguments suit the snapshots in the build folder.
+        self._first_server = None if keeps_build else server
         self._chosen: dict[object, Server] = {}
         self._sample_scalars: dict[str, int] = {}
         _programs[self.output_dir] = self
@@ -171,6 +174,9 @@ class CompiledProgram:
                 else:
                     values.append(arguments.checked(parameter, given.get(name)))
             arguments.refuse_shared_outputs(server.parameters, values)
+            if server is self._first_server:
+                self._first_server = None
+                _call_arguments.save(self.output_dir, {it.name: value for it, value in zip(server.parameters, values)})
             returned = server.call(values)
         for tensor, content in returned:
             results.append(arrays.zeros(tensor["shape"], tensor["dtype"], like))

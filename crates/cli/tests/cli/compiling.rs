@@ -157,7 +157,7 @@ fn code_is_built_once_for_its_content() {
     let first = cached();
     assert_eq!(cached(), first);
     folder.write("k.py", kernel(&CHAIN.replace("pl.exp", "pl.neg")));
-    assert_eq!(cached().difference(&first).count(), 2, "the kernel's object, and the program");
+    assert_eq!(cached().difference(&first).count(), 3, "the objects of the kernel and of its loops, and the program");
 }
 
 #[test]

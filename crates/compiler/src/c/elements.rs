@@ -52,13 +52,17 @@ impl Element {
         match (self.data_type.is_float(), to, rounding) {
             (true, DataType::Fp32, _) => code.clone(),
             (false, DataType::Fp32, Rounding::Even) => format!("(float){}", self.operand()),
-            (false, DataType::Fp32, _) => format!("ts_fp32_round({code}, {mode})"),
+            (false, DataType::Fp32, _) => format!("ts_fp32_of_integer({code}, {mode})"),
+            // After rounding to odd, a second rounding gives what a single one would.
+            (false, DataType::Fp16 | DataType::Bf16, Rounding::Even | Rounding::Away) => {
+                format!("{name}_nearest(ts_fp32_of_integer({code}, TS_ODD), {mode})")
+            }
             (true, DataType::Fp16 | DataType::Bf16, Rounding::Even | Rounding::Away) => {
                 format!("{name}_nearest({code}, {mode})")
             }
             _ if to.is_float() => format!("{name}_nearest({name}_round({code}, {mode}), TS_EVEN)"),
-            (true, ..) => {
-                let (least, greatest) = bounds(if to.bits() < 32 { DataType::Int32 } else { to });
+            (true, ..) if to.bits() < 32 || to == DataType::Int32 => format!("({name})ts_int32_of_float({code}, {mode})"),
+            (true, ..) => { let (least, greatest) = bounds(to);
                 format!("({name})ts_saturate({code}, {mode}, {}, {greatest})", integer(least))
             }
             (false, ..) => format!("({name}){}", self.operand()),

@@ -245,7 +245,7 @@ impl<'f> Rewrite<'f> for Converter<'f> {
             result.is_some_and(|result| self.builder.function.ty(result).level() == Some(Level::Tensor));
         let Kind::Op(op) = &mut instruction.kind else { return Ok(()) };
         match op {
-            Op::Dim(_) | Op::Read(_) | Op::Write(_) => {}
+            Op::Dim(_) | Op::RankQuery(_) | Op::Read(_) | Op::Write(_) => {}
             Op::Assemble(assemble) if self.is_global(assemble.target) => {
                 let (target, source) = (assemble.target, self.load(assemble.source)?);
                 self.builder.perform(Store {

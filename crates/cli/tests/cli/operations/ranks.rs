@@ -1,4 +1,4 @@
-//! The operations between ranks, on two of them. Only the interpreter runs these.
+//! The operations between ranks, on two of them.
 //!
 //! The values follow from what PyPTO's manual of `pld` says each call does.
 
@@ -145,11 +145,12 @@ fn failure(folder: &Folder, line: &str) -> String {
     String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
 }
 
-#[test]
-fn each_row_gives_its_values() {
+const ENGINES: &[&str] = if cfg!(unix) { &["interpreter", "compiled"] } else { &["interpreter"] };
+
+fn require_expected_values(engine: &str) {
     for (statements, expected) in ROWS {
         let folder = folder_with(statements);
-        let ran = folder.run(RUN);
+        let ran = folder.run(&format!("{RUN} {engine}"));
         assert!(
             ran.status.success(),
             "{statements:?}: {}",
@@ -160,22 +161,42 @@ fn each_row_gives_its_values() {
 }
 
 #[test]
+fn each_row_gives_its_values() {
+    require_expected_values("--engine interpreter");
+}
+
+/// With one thread, a rank that waits must not keep the other from running.
+#[test]
+#[cfg(unix)]
+fn each_row_gives_its_values_when_compiled() {
+    require_expected_values("--threads 1");
+}
+
+#[test]
 fn a_deadlock_is_named() {
-    let notify = "pld.system.notify(counts, peer, [1, 0], 1, op=pld.NotifyOp.AtomicAdd)";
-    for wait in ["wait", "defer_wait"] {
-        let wait = format!("pld.system.{wait}(counts, [1, 0], 2, cmp=pld.WaitCmp.Ge)");
-        let said = failure(&folder_with(&[notify, &wait]), RUN);
-        assert_contains(&said, "rank 0 waits for `count_bytes`[1, 0] to be at least 2, and it stays 1");
-        assert_contains(&said, "k.py:19");
+    for engine in ENGINES {
+        let run = format!("{RUN} --engine {engine}");
+        let notify = "pld.system.notify(counts, peer, [1, 0], 1, op=pld.NotifyOp.AtomicAdd)";
+        for wait in ["wait", "defer_wait"] {
+            let wait = format!("pld.system.{wait}(counts, [1, 0], 2, cmp=pld.WaitCmp.Ge)");
+            let said = failure(&folder_with(&[notify, &wait]), &run);
+            assert_contains(&said, "deadlock: rank 0 waits for `count");
+            assert_contains(&said, "`[1, 0] to be at least 2, and it stays 1");
+            assert_contains(&said, "k.py:19");
+        }
+        let on_one_rank = ["if peer == 0:", "    pld.tensor.allreduce(result, signal)"];
+        assert_contains(failure(&folder_with(&on_one_rank), &run), "waits for all the ranks, and some never come here");
     }
-    let on_one_rank = ["if peer == 0:", "    pld.tensor.allreduce(result, signal)"];
-    assert_contains(failure(&folder_with(&on_one_rank), RUN), "waits for all the ranks, and some never come here");
 }
 
 #[test]
 fn a_peer_that_does_not_exist_is_named() {
     let folder = folder_with(&["pld.tensor.get(result, peer + 1, data)"]);
-    assert_contains(failure(&folder, RUN), "reaches rank 2, and `data_bytes` is shared by 2");
+    for engine in ENGINES {
+        let said = failure(&folder, &format!("{RUN} --engine {engine}"));
+        assert_contains(&said, "reaches rank 2, and `data");
+        assert_contains(&said, "` is shared by 2");
+    }
 }
 
 #[test]
@@ -183,8 +204,55 @@ fn the_number_of_ranks_must_be_given() {
     assert_contains(failure(&folder_with(&[KEEP]), "run case/k.py"), "--constant world_size=2");
 }
 
+/// A chip's entry reads what the other rank has sent, so neither can be submitted whole before the other. The second
+/// round takes each rank's result of the first to the other rank.
+const RELAY: &str = "import pypto.language as pl
+import pypto.language.distributed as pld
+
+@pl.jit
+def chip(
+    x: pl.Tensor[[1, 8], pl.INT32],
+    out: pl.Out[pl.Tensor[[1, 8], pl.INT32]],
+    mail: pld.DistributedTensor[[1, 8], pl.INT32],
+    peer: pl.Scalar[pl.INT32],
+):
+    with pl.at(level=pl.Level.CORE_GROUP):
+        pld.system.notify(mail, peer, [0, 0], pl.read(x, [0, 0]), op=pld.NotifyOp.Set)
+    with pl.at(level=pl.Level.CORE_GROUP):
+        pld.system.wait(mail, [0, 0], 1, cmp=pld.WaitCmp.Ge)
+    trips = pl.read(mail, [0, 0])
+    with pl.at(level=pl.Level.CORE_GROUP):
+        out[:] = pl.add(x, 0)
+    for trip in pl.range(trips):
+        with pl.at(level=pl.Level.CORE_GROUP):
+            out[:] = pl.add(out, 1)
+    return out
+
+@pl.jit.host
+def host(x: pl.Tensor[[2, 1, 8], pl.INT32], between: pl.Out[pl.Tensor[[2, 1, 8], pl.INT32]], out: pl.Out[pl.Tensor[[2, 1, 8], pl.INT32]]):
+    first_bytes = pld.alloc_window_buffer(32)
+    second_bytes = pld.alloc_window_buffer(32)
+    for rank in pl.range(2):
+        first = pld.window(first_bytes, [1, 8], dtype=pl.INT32)
+        chip(x[rank], between[rank], first, pl.cast(1 - rank, pl.INT32), device=rank)
+    for rank in pl.range(2):
+        second = pld.window(second_bytes, [1, 8], dtype=pl.INT32)
+        chip(between[1 - rank], out[rank], second, pl.cast(1 - rank, pl.INT32), device=rank)
+";
+
 #[test]
-fn the_compiler_refuses_them_by_name() {
-    let said = failure(&folder_with(&[KEEP]), &format!("{RUN} --engine compiled"));
-    assert_contains(said, "`alloc_window_buffer` works between ranks");
+fn chips_wait_for_each_others_tensors_and_each_leaves_a_timeline() {
+    for engine in ENGINES {
+        let folder = Folder::new();
+        folder.write("k.py", RELAY);
+        put_array(&folder, "x", DataType::Int32, &[2, 1, 8], &[[3.0; 8], [50.0; 8]].concat());
+        folder.ask(&format!("{RUN} --engine {engine}"));
+        assert_eq!(read_array(&folder, "out/between.npy", DataType::Int32), [53.0; 16]);
+        assert_eq!(read_array(&folder, "out/out.npy", DataType::Int32), [106.0; 16]);
+        if *engine == "compiled" {
+            let runs = folder.ask("deps case/out")["runs"].clone();
+            assert_eq!([&runs[0]["name"], &runs[1]["name"]], ["rank0/d0", "rank1/d0"]);
+            assert_eq!([&runs[0]["tasks"], &runs[1]["tasks"]], [3 + 50 + 3 + 53, 3 + 3 + 3 + 53]);
+        }
+    }
 }
