@@ -30,6 +30,7 @@ _waiting = {
     "torch.cuda.graphs": "cuda_graphs",
     "tilelang": "tilelang",
     "pypto.ir.compile": "pypto",
+    "pypto.runtime": "pypto_calls",
 }
 
 

@@ -88,6 +88,10 @@ pub fn folder(text: &str) -> Result<PathBuf, String> {
     Some(PathBuf::from(text)).filter(|path| path.is_dir()).ok_or_else(|| "there is no such folder".into())
 }
 
+pub fn existing(text: &str) -> Result<PathBuf, String> {
+    Some(PathBuf::from(text)).filter(|path| path.exists()).ok_or_else(|| "there is no such folder or file".into())
+}
+
 pub fn size(text: &str) -> Result<u64, String> {
     let upper = text.to_uppercase();
     let number = upper.trim_end_matches('B').trim_end_matches('I');

@@ -3,6 +3,7 @@
 //! A reader returns what the file holds, and pushes a counted finding for whatever it skipped or repaired.
 //! It returns an [`Error`] only when going on would mean guessing.
 
+pub mod arrays;
 pub mod builds;
 mod chrome;
 mod cycles;
@@ -10,7 +11,6 @@ mod error;
 pub mod exports;
 mod input;
 mod json;
-mod npy;
 pub mod pypto;
 mod recognise;
 mod tally;
@@ -19,5 +19,4 @@ pub use cycles::read_cycles;
 pub use error::{Error, Result};
 pub use input::{Limits, ReadOptions, Source, decode_python};
 pub use json::read_record;
-pub use npy::{Npy, npy_type, read_npy, write_npy};
 pub use recognise::{FileKind, READABLE, Recognition, recognise};

@@ -114,6 +114,8 @@ pub struct Compilation {
     pub platform: Option<(Platform, PathBuf)>,
     /// How many chips a host's program was compiled for.
     pub world_size: Option<u32>,
+    /// For one that a capture saw, the build folder that it wrote.
+    pub folder: Option<PathBuf>,
     /// Where each function's statements come from, according to the generated code.
     pub origins: BTreeMap<String, Vec<Origin>>,
     /// Why it failed, if no stage did.

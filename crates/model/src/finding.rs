@@ -133,6 +133,7 @@ codes! {
     FactoryProgram = "factory-program", Note;
     NotChecked = "not-checked", Note;
     GeneratedInputs = "generated-inputs", Note;
+    SavedArguments = "saved-arguments", Note;
     NotFinite = "not-finite", Warning;
     WrongResult = "wrong-result", Error;
     WrongPass = "wrong-pass", Error;

@@ -13,8 +13,8 @@ pub mod run;
 pub mod source;
 pub mod verify;
 
-pub use compare::{Difference, Tolerance};
-pub use inputs::{StatedShape, Supplied};
+pub use compare::{Accuracy, Compared, Difference, Gate, ShareOver, Tolerance, WrongIndices};
+pub use inputs::{GivenArray, SavedArguments, SavedCall, StatedShape, Supplied};
 pub use interpreter::{Limits, Mode, Settings};
 pub use tilescope_ir::data::{Dense, Elements};
 pub use tilescope_ir::{Cause, DataType, Fault, Number, Place};

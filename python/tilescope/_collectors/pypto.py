@@ -124,9 +124,9 @@ def _pipeline(capture: Capture, original: Callable[..., Any], program: Any, **op
 
 
 @guarded
-def _link_build(capture: Capture, folder: str) -> None:
+def _link_build(capture: Capture, record: Compilation, folder: str) -> None:
     """Opening the capture then opens the build too, with the runs that go to its `dfx_outputs`."""
-    capture._writer.event("folder", path=os.path.abspath(folder))
+    capture._writer.event("folder", of=record.id, path=os.path.abspath(folder))
     target, links = Path(folder).resolve(), Path(capture.path, "builds")
     links.mkdir(exist_ok=True)
     taken = {link.name: link.resolve() for link in links.iterdir()}
@@ -148,7 +148,7 @@ def _generate(capture: Capture, original: Callable[..., Any], program: Any, fold
     record, _thread.lowered = _thread.lowered, None
     if not record:
         return original(program, folder, **options)
-    _link_build(capture, folder)
+    _link_build(capture, record, folder)
     record.begin("codegen", "codegen")
     try:
         files = original(program, folder, **options)

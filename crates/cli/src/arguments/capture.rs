@@ -34,6 +34,9 @@ pub struct CaptureOptions {
     /// Only kernels whose names match one of these, such as 'matmul*,*norm*'
     #[arg(long = "kernel", value_name = "GLOBS", value_delimiter = ',')]
     pub kernels: Vec<String>,
+    /// The most bytes of tensors that one process saves: of each PyPTO build's first call, and with --tensors
+    #[arg(long, value_name = "SIZE", value_parser = size, default_value = "1G")]
+    pub tensor_quota: u64,
     /// Show the capture in the browser while it grows
     #[arg(long)]
     pub open: bool,
@@ -57,7 +60,4 @@ pub struct CaptureOptions {
     /// Save the tensors as each launch was given them, for `reproduce`
     #[arg(long, help_heading = "Triton")]
     pub tensors: bool,
-    /// The most bytes of tensors that one process saves
-    #[arg(long, help_heading = "Triton", value_name = "SIZE", value_parser = size, default_value = "1G")]
-    pub tensor_quota: u64,
 }

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, ValueEnum};
 use tilescope_model::Platform;
-use tilescope_workspace::semantics::{Limits, Number, StatedShape, Tolerance};
+use tilescope_workspace::semantics::{Gate, Limits, Number, StatedShape, Tolerance};
 use tilescope_workspace::{Engine, InputQuery, RunQuery, ServeQuery, SourceQuery, VerifyQuery};
 
 use super::Window;
 use super::builds::Choice;
-use crate::values::{constant, folder, not_negative, platform, scalar, shape, size, world_size};
+use crate::values::{constant, existing, not_negative, platform, scalar, shape, size, world_size};
 
 #[derive(Debug, Subcommand)]
 pub enum ProgramCommand {
@@ -26,8 +26,8 @@ pub enum ProgramCommand {
 
 #[derive(Debug, Args)]
 pub struct Given {
-    /// A folder of <parameter>.npy
-    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    /// A folder of <parameter>.npy or <parameter>.pt, or one .npz or .pt with them all
+    #[arg(long, value_name = "PATH", value_parser = existing)]
     inputs: Option<PathBuf>,
     /// The shape of a bare pl.Tensor, such as x=16x64:FP16; without a name, of all others. May be repeated
     #[arg(long, value_name = "[NAME=]DIMS[:TYPE]", value_parser = shape)]
@@ -39,8 +39,8 @@ pub struct Given {
 
 #[derive(Debug, Args)]
 pub struct Running {
-    /// Compare the outputs with the <parameter>.npy in this folder
-    #[arg(long, value_name = "FOLDER", value_parser = folder)]
+    /// Compare the outputs with these arrays, which are given as for --inputs
+    #[arg(long, value_name = "PATH", value_parser = existing)]
     expect: Option<PathBuf>,
     /// The relative tolerance [default: by type]
     #[arg(long, value_name = "SHARE", value_parser = not_negative)]
@@ -48,6 +48,10 @@ pub struct Running {
     /// The absolute tolerance [default: the relative one, times the mean size of the expected values]
     #[arg(long, value_name = "VALUE", value_parser = not_negative)]
     atol: Option<f64>,
+    /// Let a share of the values be wrong, as pypto-lib does: 'out=ratio_allclose(atol=1e-4, rtol=1/128)', or
+    /// 'ratio_reldiff(diff_thd=0.01, pct_thd=0.05)' for all other outputs. May be repeated
+    #[arg(long, value_name = "[NAME=]GATE")]
+    gate: Vec<Gate>,
     /// For the inputs that are generated
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
@@ -75,7 +79,7 @@ impl Given {
         InputQuery {
             expect: it.expect.clone(),
             seed: it.seed,
-            tolerance: Tolerance { relative: it.rtol, absolute: it.atol },
+            tolerance: Tolerance { relative: it.rtol, absolute: it.atol, gates: it.gate.clone() },
             limits,
             ..given
         }
@@ -236,6 +240,9 @@ pub struct VerifyOptions {
     /// How many chips the host has, which is a snapshot's only constant [default: as in distributed_meta.json]
     #[arg(long, value_name = "world_size=N", value_parser = world_size, conflicts_with = "races")]
     constant: Option<u32>,
+    /// Generate the inputs, even if a capture saved those of a real call with the build
+    #[arg(long)]
+    synthetic: bool,
     #[command(flatten)]
     given: Given,
     #[command(flatten)]
@@ -248,7 +255,7 @@ impl From<&VerifyOptions> for VerifyQuery {
             selection: (&options.choice).into(),
             takes_each_function: options.each_function,
             world_size: options.constant,
-            inputs: options.given.query(Some(&options.running)),
+            inputs: InputQuery { ignores_saved_call: options.synthetic, ..options.given.query(Some(&options.running)) },
         }
     }
 }

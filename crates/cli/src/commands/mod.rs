@@ -1,3 +1,4 @@
+mod accuracy;
 mod capture;
 mod compare;
 mod compare_builds;

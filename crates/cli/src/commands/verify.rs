@@ -1,6 +1,7 @@
 use tilescope_model::wording::{counted, grouped, listed, significant};
 use tilescope_workspace::{Culprit, Judgement, Races, Verified, VerifiedSubject};
 
+use super::accuracy;
 use crate::terminal::{Page, Table, dim, plain};
 
 fn stage_range(stages: &[tilescope_workspace::StageVerdict]) -> String {
@@ -55,6 +56,7 @@ fn write_subject(page: &mut Page, subject: &VerifiedSubject) {
         .text("Run", spans.iter().map(|it| ran(&it[0])));
     page.table(&table);
     if let Some(wrong) = &subject.first_wrong {
+        accuracy::write(page, &[(&wrong.difference.output, &wrong.difference.accuracy)]);
         page.gap();
         wrong.statement.iter().chain(&wrong.reader).for_each(|it| write_culprit(page, it));
     }
@@ -111,5 +113,10 @@ pub fn write(page: &mut Page, answer: &Verified) {
         [] => answer.runs.iter().for_each(|run| write_races(page, run)),
         [only] => write_subject(page, only),
         all => write_overview(page, all),
+    }
+    if !answer.not_modelled.is_empty() {
+        let descriptions = Vec::from_iter(answer.not_modelled.iter().map(|it| it.description));
+        page.gap();
+        page.prose(&format!("Not modelled: {}.", descriptions.join("; ")));
     }
 }

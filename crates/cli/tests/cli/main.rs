@@ -1,5 +1,6 @@
 //! The binary, as its users meet it. One test program, so that it is linked once.
 
+mod array_files;
 mod bad_input;
 mod barriers;
 mod bounds;
@@ -32,6 +33,7 @@ mod interface;
 mod limits;
 mod manual;
 mod memory;
+mod mismatches;
 mod names;
 mod newer_dumps;
 mod operations;
@@ -57,3 +59,4 @@ mod tritonparse;
 mod variations;
 mod verifying;
 mod verifying_cores;
+mod verifying_models;

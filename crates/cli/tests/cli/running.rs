@@ -20,7 +20,7 @@ fn values(folder: &Folder, name: &str) -> Vec<f32> {
     bytes[10 + usize::from(bytes[8])..].as_chunks().0.iter().map(|it| f32::from_le_bytes(*it)).collect()
 }
 
-const SCALE: &str = "@pl.jit
+pub const SCALE: &str = "@pl.jit
 def scale(x: pl.Tensor, by: pl.Scalar[pl.FP32], y: pl.Out[pl.Tensor]):
     for row in pl.spmd(x.shape[0]):
         scaled = pl.mul(x[row : row + 1, :], by)

@@ -132,7 +132,9 @@ impl Emitter<'_> {
             Op::RemoteCopy(copy) => return self.remote_copy(copy).map(|()| Some(self.scalar(Expr::ZERO))),
             Op::Collective(collective) => self.collective(collective)?,
             Op::Hint(hint) => return Ok(Some(self.scalar(hint.value().into()))),
-            Op::Allocate(_) | Op::ReserveBuffer(_) | Op::Opaque(_) => return Ok(Some(self.scalar(Expr::ZERO))),
+            Op::Allocate(_) | Op::ReserveBuffer(_) | Op::SetUpPipe(_) | Op::FreeSlot(_) | Op::Opaque(_) => {
+                return Ok(Some(self.scalar(Expr::ZERO)));
+            }
         };
         self.adopted(view, outcome).map(|view| Some(Value::View(view)))
     }

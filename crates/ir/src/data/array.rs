@@ -1,5 +1,6 @@
 //! A tensor or a tile: a strided part of some storage.
 
+use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -7,8 +8,9 @@ use tilescope_syntax::DataType;
 
 use super::dense::Dense;
 use super::numbers::{Elements, byte_count};
+use super::pages::UNDEFINED;
 use super::shape;
-use super::storage::{Content, Storage, UNDEFINED};
+use super::storage::{Content, Storage};
 use crate::diagnostic::{Cause, Fault};
 
 #[derive(Clone)]
@@ -81,6 +83,17 @@ impl Region {
     }
 }
 
+/// The `size` bytes of a region, in the order of its elements.
+fn gathered(content: &Content, region: &Region, size: usize) -> Vec<u8> {
+    let mut bytes = vec![UNDEFINED; size];
+    let mut done = 0;
+    for run in region.runs() {
+        content.read(run.start, &mut bytes[done..done + run.len()]);
+        done += run.len();
+    }
+    bytes
+}
+
 impl Array {
     pub fn new(storage: Rc<Storage>, data_type: DataType, shape: &[usize], is_tile: bool) -> Array {
         Array {
@@ -121,32 +134,72 @@ impl Array {
         Region { storage: self.storage.id, offset: self.offset, width: self.data_type.bytes(), extents, strides }
     }
 
+    /// Calls `take` with the bytes of the part that is backed, row by row.
+    fn with_backed_bytes<T>(&self, content: &Content, take: impl FnOnce(Cow<[u8]>) -> T) -> T {
+        if let ([.., rows, columns], [.., 1, stride]) = (&self.backed[..], &self.strides[..])
+            && (*stride > 1 && *rows > 1 && *columns > 1 && self.data_type.bits() >= 8)
+        {
+            // Its columns are unbroken, and reading those is far quicker than reading single elements.
+            let last = self.shape.len() - 1;
+            return take(self.transposed(last - 1, last).transposed_bytes(content).into());
+        }
+        let size = byte_count(shape::count(&self.backed), self.data_type);
+        let region = self.region();
+        if let Content::Bytes(all) = content
+            && region.runs().next().is_some_and(|run| run.len() == size)
+            && let Some(own) = all.get(self.offset..self.offset + size)
+        {
+            return take(own.into());
+        }
+        take(gathered(content, &region, size).into())
+    }
+
+    fn transposed_bytes(&self, content: &Content) -> Vec<u8> {
+        let (last, width) = (self.shape.len() - 1, self.data_type.bytes());
+        let bytes = gathered(content, &self.region(), shape::count(&self.backed) * width);
+        tilescope_simd::transposed(&bytes, self.backed[last - 1], self.backed[last], width)
+    }
+
     /// What has no bytes behind it is undefined.
     pub fn read(&self) -> Dense {
         let elements = match &*self.storage.content.borrow() {
             Content::Unknown => Elements::Unknown,
-            content => {
-                let mut bytes = vec![UNDEFINED; byte_count(shape::count(&self.backed), self.data_type)];
-                let mut done = 0;
-                for run in self.region().runs() {
-                    content.read(run.start, &mut bytes[done..done + run.len()]);
-                    done += run.len();
-                }
-                Elements::decode(&bytes, self.data_type)
-            }
+            content => self.with_backed_bytes(content, |bytes| Elements::decode(&bytes, self.data_type)),
         };
         Dense { valid: self.valid.clone(), ..Dense::new(self.data_type, &self.backed, elements).resized(&self.shape) }
     }
 
+    /// The same as bytes. Its content must be known, and each element must have whole bytes.
+    pub fn read_bytes(&self) -> Vec<u8> {
+        let bytes = self.with_backed_bytes(&self.storage.content.borrow(), |bytes| bytes.into_owned());
+        if self.backed == self.shape {
+            return bytes;
+        }
+        let [from, to] = [&self.backed, &self.shape].map(|shape| {
+            let mut in_bytes = shape.clone();
+            in_bytes[shape.len() - 1] *= self.data_type.bytes();
+            in_bytes
+        });
+        shape::resized(&bytes, &from, &to, UNDEFINED)
+    }
+
     /// `elements` has one for each that is backed.
     pub fn write(&self, elements: &Elements) {
+        match elements {
+            Elements::Unknown => self.storage.change(|content| *content = Content::Unknown),
+            _ if self.storage.is_unknown() => {}
+            _ => self.write_bytes(elements.encode(self.data_type)),
+        }
+    }
+
+    /// `bytes` has those of the part that is backed.
+    pub fn write_bytes(&self, bytes: Vec<u8>) {
         self.storage.change(|content| {
-            if matches!(elements, Elements::Unknown) || matches!(content, Content::Unknown) {
-                return *content = Content::Unknown;
-            }
-            let bytes = elements.encode(self.data_type);
             let mut done = 0;
             for run in self.region().runs() {
+                if run == (0..bytes.len()) && matches!(content, Content::Bytes(old) if old.len() <= bytes.len()) {
+                    return *content = Content::Bytes(bytes);
+                }
                 content.write(run.start, &bytes[done..done + run.len()]);
                 done += run.len();
             }

@@ -41,9 +41,10 @@ impl Dense {
         if self.shape == shape {
             return self;
         }
-        let elements = match self.is_unknown() {
-            true => Elements::Unknown,
-            false => self.elements.picked(shape::within(shape, &self.shape, &self.shape)),
+        let elements = match &self.elements {
+            Elements::Floats(values) => Elements::Floats(shape::resized(values, &self.shape, shape, f32::NAN)),
+            Elements::Integers(values) => Elements::Integers(shape::resized(values, &self.shape, shape, -1)),
+            Elements::Unknown => Elements::Unknown,
         };
         Dense { data_type: self.data_type, shape: shape.into(), valid: shape::lesser(&self.valid, shape), elements }
     }
@@ -62,16 +63,17 @@ impl Dense {
         if self.shape == shape {
             return self;
         }
-        let elements = match self.is_unknown() {
-            true => Elements::Unknown,
-            false => self.elements.picked(shape::broadcast_positions(&self.shape, shape).map(Some)),
+        let elements = match &self.elements {
+            Elements::Floats(values) => Elements::Floats(shape::repeated(values, &self.shape, shape)),
+            Elements::Integers(values) => Elements::Integers(shape::repeated(values, &self.shape, shape)),
+            Elements::Unknown => Elements::Unknown,
         };
         Dense::new(self.data_type, shape, elements)
     }
 
     pub fn cast(self, to: DataType, rounding: Rounding) -> Dense {
-        if self.data_type == to {
-            return self;
+        if self.data_type == to || (to == DataType::Fp32 && matches!(self.elements, Elements::Floats(_))) {
+            return Dense { data_type: to, ..self };
         }
         Dense { data_type: to, elements: self.elements.cast(to, rounding), ..self }
     }

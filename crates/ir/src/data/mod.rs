@@ -3,10 +3,12 @@
 mod array;
 mod dense;
 pub mod numbers;
+mod pages;
 pub mod shape;
 mod storage;
 
 pub use array::{Array, Region};
 pub use dense::Dense;
 pub use numbers::{Elements, Rounding};
-pub use storage::{Content, Fill, Heap, PAGE, Pages, Storage, UNDEFINED};
+pub use pages::{Fill, PAGE, Page, Pages, SharedBytes, UNDEFINED};
+pub use storage::{Content, Heap, Storage};

@@ -1,7 +1,7 @@
 //! How each type rounds, wraps and lies in bytes.
 
-use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 use half::{bf16, f16};
+use tilescope_simd::convert;
 use tilescope_syntax::DataType;
 
 /// Every float type fits an `f32`. A `UINT64` keeps its bits.
@@ -175,14 +175,6 @@ pub fn byte_count(elements: usize, of: DataType) -> usize {
     if of.bits() < 8 { elements.div_ceil(2) } else { elements.saturating_mul(of.bytes()) }
 }
 
-fn words<const N: usize, T>(bytes: &[u8], read: impl Fn([u8; N]) -> T) -> Vec<T> {
-    bytes.as_chunks::<N>().0.iter().map(|word| read(*word)).collect()
-}
-
-fn bytes_of<const N: usize, T: Copy>(values: &[T], write: impl Fn(T) -> [u8; N]) -> Vec<u8> {
-    Vec::from_iter(values.iter().map(|value| write(*value))).into_flattened()
-}
-
 impl Elements {
     /// Of two 4-bit elements, the first is in the low half of their byte.
     pub fn decode(bytes: &[u8], of: DataType) -> Elements {
@@ -193,20 +185,17 @@ impl Elements {
         } else {
             bytes
         };
-        let integers = |values: Vec<i64>| Elements::Integers(values.into_iter().map(|value| wrap(value, of)).collect());
-        match (of, of.bytes()) {
-            (DataType::Fp32, _) => Elements::Floats(words(bytes, f32::from_le_bytes)),
-            (DataType::Bf16, _) => {
-                Elements::Floats(words(bytes, |word| f32::from_bits(u32::from(u16::from_le_bytes(word)) << 16)))
-            }
-            (DataType::Fp16, _) => {
-                Elements::Floats(words(bytes, u16::from_le_bytes).reinterpret_cast::<f16>().to_f32_vec())
+        match of {
+            DataType::Fp32 => Elements::Floats(convert::from_f32(bytes)),
+            DataType::Bf16 => Elements::Floats(convert::from_bf16(bytes)),
+            DataType::Fp16 => Elements::Floats(convert::from_f16(bytes)),
+            _ if of.is_float() && bytes.len() > 256 => {
+                let table: [f32; 256] = std::array::from_fn(|bits| small_float(bits as u8, of));
+                Elements::Floats(bytes.iter().map(|bits| table[usize::from(*bits)]).collect())
             }
             _ if of.is_float() => Elements::Floats(bytes.iter().map(|bits| small_float(*bits, of)).collect()),
-            (_, 1) => integers(words(bytes, |word| i8::from_le_bytes(word).into())),
-            (_, 2) => integers(words(bytes, |word| i16::from_le_bytes(word).into())),
-            (_, 4) => integers(words(bytes, |word| i32::from_le_bytes(word).into())),
-            _ => integers(words(bytes, i64::from_le_bytes)),
+            _ if of.bits() < 8 => Elements::Integers(bytes.iter().map(|bits| wrap((*bits).into(), of)).collect()),
+            _ => Elements::Integers(convert::from_integers(bytes, of.bytes(), of.is_unsigned())),
         }
     }
 
@@ -214,13 +203,11 @@ impl Elements {
     pub fn encode(&self, to: DataType) -> Vec<u8> {
         let bytes = match (self, to) {
             (Elements::Unknown, _) => Vec::new(),
-            (Elements::Floats(values), DataType::Fp32) => bytes_of(values, f32::to_le_bytes),
-            (Elements::Floats(values), DataType::Bf16) => bytes_of(values, |value| bf16::from_f32(value).to_le_bytes()),
-            (Elements::Floats(values), DataType::Fp16) => bytes_of(values, |value| f16::from_f32(value).to_le_bytes()),
+            (Elements::Floats(values), DataType::Fp32) => convert::to_f32(values),
+            (Elements::Floats(values), DataType::Bf16) => convert::to_bf16(values, true),
+            (Elements::Floats(values), DataType::Fp16) => convert::to_f16(values),
             (Elements::Floats(values), _) if to.is_float() => small_float_bits(values, to),
-            (Elements::Integers(values), _) if !to.is_float() => {
-                values.iter().flat_map(|value| value.to_le_bytes().into_iter().take(to.bytes())).collect()
-            }
+            (Elements::Integers(values), _) if !to.is_float() => convert::to_integers(values, to.bytes()),
             _ => return self.cast(to, Rounding::Even).encode(to),
         };
         if to.bits() >= 8 {
@@ -232,6 +219,15 @@ impl Elements {
     pub fn cast(&self, to: DataType, rounding: Rounding) -> Elements {
         match self {
             Elements::Floats(_) if to == DataType::Fp32 => self.clone(),
+            Elements::Floats(values) if to == DataType::Bf16 && matches!(rounding, Rounding::Even | Rounding::Away) => {
+                Elements::Floats(convert::from_bf16(&convert::to_bf16(values, rounding == Rounding::Even)))
+            }
+            Elements::Floats(values) if to == DataType::Fp16 && rounding == Rounding::Even => {
+                Elements::Floats(convert::from_f16(&convert::to_f16(values)))
+            }
+            Elements::Integers(values) if to == DataType::Fp32 && rounding == Rounding::Even => {
+                Elements::Floats(values.iter().map(|&value| value as f32).collect())
+            }
             Elements::Floats(values) if to.is_float() => {
                 Elements::Floats(values.iter().map(|&value| rounding.to_float(value.into(), to)).collect())
             }

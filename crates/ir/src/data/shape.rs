@@ -44,15 +44,14 @@ pub fn positions(extents: &[usize], strides: &[usize]) -> impl Iterator<Item = u
     row_starts(extents, strides).into_iter().flat_map(move |start| (0..width).map(move |at| start + at * step))
 }
 
+fn broadcast_strides(from: &[usize], to: &[usize]) -> Vec<usize> {
+    let from = with_rank(from, to.len());
+    strides(&from).into_iter().zip(&from).map(|(stride, extent)| stride * usize::from(*extent != 1)).collect()
+}
+
 /// For each element of `to`, its position in `from`, which is broadcast to it.
 pub fn broadcast_positions(from: &[usize], to: &[usize]) -> impl Iterator<Item = usize> + use<> {
-    let from = with_rank(from, to.len());
-    positions(
-        to,
-        &Vec::from_iter(
-            strides(&from).into_iter().zip(&from).map(|(stride, extent)| stride * usize::from(*extent != 1)),
-        ),
-    )
+    positions(to, &broadcast_strides(from, to))
 }
 
 /// For each element of `shape`, its position in `from` if it lies within `part`.
@@ -63,4 +62,30 @@ pub fn within(shape: &[usize], part: &[usize], from: &[usize]) -> Vec<Option<usi
         .zip(positions(&part, &strides(from)))
         .for_each(|(to, from)| found[to] = Some(from));
     found
+}
+
+/// `values` of the shape `from`, cut or grown to `to`, which has the same rank.
+pub fn resized<T: Copy>(values: &[T], from: &[usize], to: &[usize], new: T) -> Vec<T> {
+    let mut result = vec![new; count(to)];
+    let kept = lesser(from, to);
+    let width = kept.last().copied().unwrap_or(1);
+    for (source, target) in row_starts(&kept, &strides(from)).into_iter().zip(row_starts(&kept, &strides(to))) {
+        result[target..target + width].copy_from_slice(&values[source..source + width]);
+    }
+    result
+}
+
+/// `values` of the shape `from`, broadcast to `to`.
+pub fn repeated<T: Copy>(values: &[T], from: &[usize], to: &[usize]) -> Vec<T> {
+    let steps = broadcast_strides(from, to);
+    let width = to.last().copied().unwrap_or(1);
+    let mut result = Vec::with_capacity(count(to));
+    for start in row_starts(to, &steps) {
+        if steps.last() == Some(&0) {
+            result.resize(result.len() + width, values[start]);
+        } else {
+            result.extend_from_slice(&values[start..start + width]);
+        }
+    }
+    result
 }

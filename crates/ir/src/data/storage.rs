@@ -1,18 +1,10 @@
-//! The bytes behind tensors and tiles. A tensor keeps only the pages that were written, so a large one costs little.
+//! The bytes behind tensors and tiles.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
 use std::rc::Rc;
-use std::sync::Arc;
 
-use tilescope_syntax::DataType;
-
-use super::numbers::Elements;
+use super::pages::{PAGE, Pages, UNDEFINED};
 use crate::diagnostic::{Cause, Fault};
-
-pub const PAGE: usize = 4096;
-/// As a float of any width this is a NaN.
-pub const UNDEFINED: u8 = 0xFF;
 
 /// Counts the bytes that one run holds.
 pub struct Heap {
@@ -32,74 +24,6 @@ impl Heap {
             return Err(Fault::new(Cause::Limit, message));
         }
         Ok(())
-    }
-}
-
-/// What a tensor holds until it is written.
-#[derive(Clone, Debug)]
-pub enum Fill {
-    Undefined,
-    /// A dry run does without it.
-    Unknown,
-    Repeated(Arc<[u8]>),
-}
-
-impl Fill {
-    pub fn of(elements: &Elements, data_type: DataType) -> Fill {
-        match elements {
-            Elements::Unknown => Fill::Unknown,
-            _ if elements.is_empty() => Fill::Undefined,
-            _ => Fill::Repeated(elements.encode(data_type).into()),
-        }
-    }
-
-    pub fn zeros() -> Fill {
-        Fill::Repeated([0; 256].into())
-    }
-
-    pub fn read(&self, start: usize, mut into: &mut [u8]) {
-        let Fill::Repeated(bytes) = self else { return into.fill(UNDEFINED) };
-        let mut from = &bytes[start % bytes.len()..];
-        while !into.is_empty() {
-            let (part, rest) = into.split_at_mut(from.len().min(into.len()));
-            part.copy_from_slice(&from[..part.len()]);
-            (into, from) = (rest, bytes);
-        }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct Pages {
-    pub fill: Fill,
-    pub written: BTreeMap<usize, Box<[u8]>>,
-}
-
-impl Pages {
-    pub fn read(&self, start: usize, into: &mut [u8]) {
-        let mut done = 0;
-        while done < into.len() {
-            let (page, within) = ((start + done) / PAGE, (start + done) % PAGE);
-            let length = (PAGE - within).min(into.len() - done);
-            match self.written.get(&page) {
-                Some(bytes) => into[done..done + length].copy_from_slice(&bytes[within..within + length]),
-                None => self.fill.read(start + done, &mut into[done..done + length]),
-            }
-            done += length;
-        }
-    }
-
-    pub fn write(&mut self, mut start: usize, mut bytes: &[u8]) {
-        while !bytes.is_empty() {
-            let (page, within) = (start / PAGE, start % PAGE);
-            let (part, rest) = bytes.split_at((PAGE - within).min(bytes.len()));
-            let fresh = || {
-                let mut bytes = vec![0; PAGE].into_boxed_slice();
-                self.fill.read(page * PAGE, &mut bytes);
-                bytes
-            };
-            self.written.entry(page).or_insert_with(fresh)[within..within + part.len()].copy_from_slice(part);
-            (start, bytes) = (start + part.len(), rest);
-        }
     }
 }
 
@@ -127,6 +51,7 @@ impl Content {
 
     pub fn write(&mut self, start: usize, new: &[u8]) {
         match self {
+            Content::Bytes(bytes) if start == bytes.len() => bytes.extend_from_slice(new),
             Content::Bytes(bytes) => {
                 bytes.resize(bytes.len().max(start + new.len()), UNDEFINED);
                 bytes[start..start + new.len()].copy_from_slice(new);
@@ -139,7 +64,7 @@ impl Content {
     fn size(&self) -> usize {
         match self {
             Content::Bytes(bytes) => bytes.len(),
-            Content::Pages(pages) => pages.written.len() * PAGE,
+            Content::Pages(pages) => pages.written().len() * PAGE,
             Content::Unknown => 0,
         }
     }

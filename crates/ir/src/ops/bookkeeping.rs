@@ -13,7 +13,7 @@ use crate::diagnostic::{Cause, Fault};
 use crate::scalar::{Expr, ValueId};
 use crate::types::Type;
 
-const SET_UP: Namespaces = &["", "system"];
+pub(super) const SET_UP: Namespaces = &["", "system"];
 
 operation! {
     pub struct Allocate { memory_space: Option<Space>, size: Option<Expr> }
@@ -72,10 +72,6 @@ operation! {
             variant(IN_SYSTEM, "bar_all(...)", Int32, "The same"),
             variant(IN_SYSTEM, "set_ffts(...)", Int32, "Gives events room to work in"),
             variant(SET_UP, "import_peer_buffer(...)", Int32, "Names the other side's ring"),
-            variant(SET_UP, "aic_initialize_pipe(...)", Int32, "Sets up a queue"),
-            variant(SET_UP, "aiv_initialize_pipe(...)", Int32, "The same"),
-            variant(SET_UP, "tfree_to_aic(...)", Int32, "Releases a slot"),
-            variant(SET_UP, "tfree_to_aiv(...)", Int32, "The same"),
             variant(IN_SYSTEM, "task_invalid(...)", TaskId, "The id of no task"),
             variant(IN_SYSTEM, "task_dummy(...)", TaskId, "A task that only waits"),
             variant(IN_SYSTEM, "task_is_valid(...)", Bool, "Whether an id is that of a task, which only guards a dependency"),

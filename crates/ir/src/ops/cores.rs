@@ -2,9 +2,10 @@
 
 use tilescope_syntax::DataType;
 
+use super::bookkeeping::SET_UP;
 use super::definition::Operation;
 use super::effects::{Aliasing, Effects};
-use super::evaluation::{CoreKind, CoreQuery, Evaluated, Evaluation, EventReceivers, Party, Value};
+use super::evaluation::{CoreKind, CoreQuery, Evaluated, Evaluation, EventReceivers, Party, Ring, Value};
 use super::fields::{CallSite, Split, enumeration};
 use super::signature::*;
 use super::typing::*;
@@ -47,6 +48,66 @@ fn joined(first: Dense, second: Dense, split: Split) -> Result<Dense, Fault> {
 }
 
 operation! {
+    pub struct SetUpPipe(is_on_cube: bool) {
+        /// 1 is towards the lanes, 2 towards the cube, and 3 both.
+        dir_mask: Option<i64>,
+        slot_size: Option<i64>,
+        slot_num: Option<i64>,
+        id: Option<i64>,
+    }
+    signatures [
+        variant(SET_UP, "aic_initialize_pipe(c2v_consumer_buf=, v2c_consumer_buf=, dir_mask=, slot_size=, slot_num=, id=, ...)", true, "Gives a queue its ring: by default 8 slots, or 4 each way"),
+        variant(SET_UP, "aiv_initialize_pipe(c2v_consumer_buf=, v2c_consumer_buf=, dir_mask=, slot_size=, slot_num=, id=, ...)", false, "The same"),
+    ]
+}
+
+impl Operation for SetUpPipe {
+    fn infer(&self, _: &Typing) -> Inferred {
+        one(Type::Scalar(DataType::Int32))
+    }
+
+    fn effects(&self, _: &dyn TypeTable) -> Effects {
+        Effects::default().observable()
+    }
+
+    fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
+        // Old compilers print no sizes, and then the queue has no limit.
+        if let Some(directions) = self.dir_mask {
+            let slots = self.slot_num.unwrap_or(if directions == 3 { 4 } else { 8 });
+            if slots < 1 {
+                return Err(Fault::invalid("a ring needs at least one slot"));
+            }
+            let slot_bytes = self.slot_size.map(|size| size.max(0) as usize);
+            run.machine.set_up_pipe(self.id.unwrap_or(0), Ring { slots: slots as usize, slot_bytes });
+        }
+        Ok(Value::NOTHING)
+    }
+}
+
+operation! {
+    pub struct FreeSlot(is_to_cube: bool) { id: Option<i64> }
+    signatures [
+        variant(SET_UP, "tfree_to_aic(input=, split=, id=, ...)", false, "Releases a popped tile's slot; on a2a3 the pop has done so"),
+        variant(SET_UP, "tfree_to_aiv(input=, split=, id=, ...)", true, "The same"),
+    ]
+}
+
+impl Operation for FreeSlot {
+    fn infer(&self, _: &Typing) -> Inferred {
+        one(Type::Scalar(DataType::Int32))
+    }
+
+    fn effects(&self, _: &dyn TypeTable) -> Effects {
+        Effects::default().observable()
+    }
+
+    fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
+        run.machine.free_slot(self.is_to_cube, self.id);
+        Ok(Value::NOTHING)
+    }
+}
+
+operation! {
     pub struct Push(is_to_cube: bool) { input: ValueId, split: Split, lane_stride: Option<i64>, id: Option<i64> }
     signatures [
         variant(QUEUES, "tpush_to_aiv(input, split=, lane_stride=, id=)", false, "Queues a tile for the vector lanes"),
@@ -65,6 +126,7 @@ impl Operation for Push {
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
+        run.machine.require_slot(self.is_to_cube, self.id.unwrap_or(0), &*run.array(self.input)?)?;
         let values = run.read(self.input)?;
         let tile = run.copy(values, Level::Tile)?;
         run.machine.push(self.is_to_cube, self.id.unwrap_or(0), tile)?;

@@ -98,6 +98,13 @@ pub enum Party<'a> {
     Ranks(&'a Array),
 }
 
+/// The room in one direction of a pipe between a cube and its lanes.
+#[derive(Clone, Copy, Debug)]
+pub struct Ring {
+    pub slots: usize,
+    pub slot_bytes: Option<usize>,
+}
+
 /// The interpreter, as one operation sees it. What must wait faults with `Cause::Deadlock`.
 pub trait Machine {
     fn value(&self, value: ValueId) -> &Value;
@@ -114,12 +121,21 @@ pub trait Machine {
     fn warn(&mut self, hazard: Diagnostic);
     fn read(&mut self, array: &Array) -> Result<Dense, Fault>;
     fn write(&mut self, array: &Array, values: Dense, is_atomic: bool) -> Result<(), Fault>;
+    /// Whether nothing needs this array's elements as numbers, so that its bytes can be carried as they are.
+    fn carries_bytes(&self, array: &Array) -> bool;
+    fn read_bytes(&mut self, array: &Array) -> Result<Vec<u8>, Fault>;
+    fn write_bytes(&mut self, array: &Array, bytes: Vec<u8>) -> Result<(), Fault>;
     /// Room on the core, where the plan puts the result at this position. With `None` it has bytes of its own.
     fn allocate(&mut self, result: Option<usize>, of: &ArrayType, shape: &[usize]) -> Result<Array, Fault>;
     fn create_tensor(&mut self, data_type: DataType, shape: &[usize], fill: Fill) -> Result<Array, Fault>;
     /// A core's slice of a tensor keeps the content that it is taken with.
     fn take_slice(&mut self, slice: Array) -> Array;
 
+    fn set_up_pipe(&mut self, pipe: i64, ring: Ring);
+    /// Waits until the ring has room for a tile like this one.
+    fn require_slot(&self, is_to_cube: bool, pipe: i64, tile: &Array) -> Result<(), Fault>;
+    /// Frees the slot of a tile that was popped: without a pipe, that of the oldest.
+    fn free_slot(&mut self, is_to_cube: bool, pipe: Option<i64>);
     fn push(&mut self, is_to_cube: bool, pipe: i64, tile: Array) -> Result<(), Fault>;
     /// The next tile from each sender: from the cube, or from each lane.
     fn pop(&mut self, is_to_cube: bool, pipe: i64) -> Result<Vec<Array>, Fault>;
@@ -322,7 +338,27 @@ impl<'a> Evaluation<'a> {
         let shape = inferred.known_shape().ok_or_else(Fault::unknown)?;
         let values = self.compute(inferred.data_type, &shape, elements)?;
         let room = self.room(position)?;
-        let is_padded = room.shape.len() == shape.len();
+        self.place(room, values)
+    }
+
+    /// Gives the elements of `from` as the only result.
+    pub(super) fn produce_copy(&mut self, from: &Array) -> Result<Value, Fault> {
+        let shape = self.inferred[0].as_array().and_then(ArrayType::known_shape);
+        let Some(shape) = shape.filter(|shape| *shape == from.shape && self.machine.carries_bytes(from)) else {
+            let values = self.read_array(from)?;
+            return self.produce(|_| Ok(values.elements));
+        };
+        let bytes = self.machine.read_bytes(from)?;
+        let room = self.room(0)?;
+        if room.data_type == from.data_type && room.backed == shape {
+            return self.machine.write_bytes(&room, bytes).map(|()| room.into());
+        }
+        let values = Dense::new(from.data_type, &shape, Elements::decode(&bytes, from.data_type));
+        self.place(room, values).map(Value::from)
+    }
+
+    fn place(&mut self, room: Array, values: Dense) -> Result<Array, Fault> {
+        let is_padded = room.shape.len() == values.shape.len();
         let values = if is_padded { values.resized(&room.shape) } else { values.reshaped(&room.shape) };
         self.machine.write(&room, Dense { valid: room.valid.clone(), ..values }, false)?;
         Ok(room)

@@ -1,6 +1,7 @@
 //! Matrix products. The cube sums in FP32 or INT32, and PyPTO gives that sum whatever `out_dtype` says: a result is
 //! rounded only where it is stored or cast.
 
+use tilescope_simd::{Sizes, add_product, add_product_of_bytes, convert};
 use tilescope_syntax::DataType;
 
 use super::definition::{Fields, Operation};
@@ -49,23 +50,15 @@ operation! {
     ]
 }
 
-/// Each sum runs through the inner axis in order, so that cutting a product into steps changes no bit of it.
-fn accumulate<T: Copy>(sums: &mut [T], left: &[T], right: &[T], sizes: Sizes, step: impl Fn(T, T, T) -> T) {
+/// For the integers of more than 8 bits, which no cube takes.
+fn add_product_of_integers(sums: &mut [i64], left: &[i64], right: &[i64], sizes: Sizes) {
     for (sums, left_row) in sums.chunks_exact_mut(sizes.columns).zip(left.chunks_exact(sizes.inner)) {
         for (&factor, right_row) in left_row[..sizes.summed].iter().zip(right.chunks_exact(sizes.columns)) {
             for (sum, &other) in sums.iter_mut().zip(right_row) {
-                *sum = step(*sum, factor, other);
+                *sum = sum.wrapping_add(factor.wrapping_mul(other));
             }
         }
     }
-}
-
-#[derive(Clone, Copy)]
-struct Sizes {
-    inner: usize,
-    /// The part of the inner axis that is valid in the left operand.
-    summed: usize,
-    columns: usize,
 }
 
 /// Multiplies each element by the scale of its group along `axis`.
@@ -136,7 +129,13 @@ impl Matmul {
     fn read_factor(&self, run: &mut Evaluation, value: ValueId, is_transposed: bool) -> Result<Dense, Fault> {
         let array = run.array(value)?;
         let last = array.shape.len() - 1;
-        if is_transposed { run.read_array(&array.transposed(last - 1, last)) } else { run.read_array(&array) }
+        let array = if is_transposed { array.transposed(last - 1, last).into() } else { array };
+        if !matches!(array.data_type, DataType::Int8 | DataType::Uint8) || !run.machine.carries_bytes(&array) {
+            return run.read_array(&array);
+        }
+        // Bytes are multiplied as floats, so they need not become 64-bit integers first.
+        let floats = convert::bytes_as_floats(&run.machine.read_bytes(&array)?, array.data_type.is_unsigned());
+        Ok(Dense { valid: array.valid.clone(), ..Dense::new(array.data_type, &array.shape, Elements::Floats(floats)) })
     }
 
     /// `start + left @ right` in `shape`, which may be larger than the product.
@@ -157,8 +156,10 @@ impl Matmul {
             start.reshaped(&own).resized(&part).cast(data_type, Rounding::Even)
         });
         let mut sums = start.broadcast_to(&product_shape);
-        let left = left.cast(data_type, Rounding::Even).broadcast_to(&batched(rows, sizes.inner));
-        let right = right.cast(data_type, Rounding::Even).broadcast_to(&batched(sizes.inner, sizes.columns));
+        let are_bytes = left.data_type.bits() <= 8 && right.data_type.bits() <= 8;
+        let factor_type = if are_bytes { DataType::Fp32 } else { data_type };
+        let left = left.cast(factor_type, Rounding::Even).broadcast_to(&batched(rows, sizes.inner));
+        let right = right.cast(factor_type, Rounding::Even).broadcast_to(&batched(sizes.inner, sizes.columns));
 
         let is_empty = rows * sizes.inner * sizes.columns == 0;
         for index in 0..if is_empty { 0 } else { shape::count(&batch) } {
@@ -167,11 +168,13 @@ impl Matmul {
                 (part(rows * sizes.columns), part(rows * sizes.inner), part(sizes.inner * sizes.columns));
             match (&mut sums.elements, &left.elements, &right.elements) {
                 (Elements::Floats(sums), Elements::Floats(left), Elements::Floats(right)) => {
-                    accumulate(&mut sums[own], &left[of_left], &right[of_right], sizes, |sum, a, b| sum + a * b);
+                    add_product(&mut sums[own], &left[of_left], &right[of_right], sizes);
+                }
+                (Elements::Integers(sums), Elements::Floats(left), Elements::Floats(right)) => {
+                    add_product_of_bytes(&mut sums[own], &left[of_left], &right[of_right], sizes);
                 }
                 (Elements::Integers(sums), Elements::Integers(left), Elements::Integers(right)) => {
-                    let step = |sum: i64, a: i64, b: i64| sum.wrapping_add(a.wrapping_mul(b));
-                    accumulate(&mut sums[own], &left[of_left], &right[of_right], sizes, step);
+                    add_product_of_integers(&mut sums[own], &left[of_left], &right[of_right], sizes);
                 }
                 _ => break,
             }

@@ -44,7 +44,7 @@ pub use distributed::*;
 pub use effects::{Access, AccessMode, Aliasing, Effects, Window};
 pub use elementwise::*;
 pub use evaluation::{
-    CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Value, array_type, reshaped_view,
+    CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Party, Ring, Value, array_type, reshaped_view,
 };
 pub use fields::{Argument, Atomic, CallSite, Mismatch, OnCore, Split};
 pub use fill::*;
@@ -120,7 +120,7 @@ operations! {
     "Scatters": ScatterAlong ScatterFlat ScatterMask ScatterRows ScatterGlobal;
     "Sorting": Sort32 MergeLists MergeRuns;
     "Scalars": Let Dim Query ListCreate ListGet ListSet;
-    "Between cores": Push Pop Shard JoinShards Barrier SetEvent WaitEvent;
+    "Between cores": SetUpPipe Push Pop FreeSlot Shard JoinShards Barrier SetEvent WaitEvent;
     "Between ranks": AllocateWindow OpenWindow RankQuery Notify WaitSignal RemoteLoad RemoteStore RemoteCopy Collective;
     "With no effect on values": Allocate ReserveBuffer Hint Opaque;
 }

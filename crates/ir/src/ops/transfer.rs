@@ -25,8 +25,7 @@ fn transposed_if(is_transposed: bool, array: ArrayType) -> Result<ArrayType, Dia
 
 fn produce_copy(run: &mut Evaluation, from: &Array, is_transposed: bool) -> Evaluated {
     let last = from.shape.len().saturating_sub(1);
-    let values = if is_transposed { run.read_array(&from.transposed(last - 1, last))? } else { run.read_array(from)? };
-    run.produce(|_| Ok(values.elements))
+    if is_transposed { run.produce_copy(&from.transposed(last - 1, last)) } else { run.produce_copy(from) }
 }
 
 /// Where the host packs the scale at `[row, column]` of a tensor with an MX layout, counted in elements.

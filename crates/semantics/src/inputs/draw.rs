@@ -15,6 +15,8 @@ pub(crate) struct Draw {
     pub greatest_index: i64,
     /// For an axis of `pl.dynamic`.
     pub extent: usize,
+    /// Whether floats are drawn even for the tensors that a capture saved.
+    pub replaces_saved_floats: bool,
 }
 
 impl Draw {
@@ -24,8 +26,12 @@ impl Draw {
     pub const EXTREMES: [(f32, f32); 2] = [(-1.25, -0.25), (-8.0, 8.0)];
     pub const INDICES: [i64; 7] = [300, 60, 15, 7, 3, 1, 0];
     pub const EXTENTS: [usize; 4] = [128, 64, 256, 16];
-    pub const FIRST: Draw =
-        Draw { floats: Draw::FLOATS[0], greatest_index: Draw::INDICES[0], extent: Draw::EXTENTS[0] };
+    pub const FIRST: Draw = Draw {
+        floats: Draw::FLOATS[0],
+        greatest_index: Draw::INDICES[0],
+        extent: Draw::EXTENTS[0],
+        replaces_saved_floats: false,
+    };
 
     /// Draws no values at all.
     pub const NOTHING: Draw = Draw { extent: 0, ..Draw::FIRST };

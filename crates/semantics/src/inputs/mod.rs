@@ -1,13 +1,17 @@
 //! The arguments of a run: what the user gave, and seeded values for the rest.
 
 mod draw;
+mod given;
+mod saved_call;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
 pub(crate) use draw::Draw;
+pub use given::GivenArray;
 use rustc_hash::FxBuildHasher;
-use tilescope_ir::data::{Dense, Fill, shape};
+pub use saved_call::{SavedArguments, SavedCall};
+use tilescope_ir::data::{Fill, shape};
 use tilescope_ir::ops::Value;
 use tilescope_ir::{
     ArrayType, Cause, DataType, Diagnostic, Direction, Fault, Function, FunctionKind, Number, Parameter, Program, Type,
@@ -31,12 +35,16 @@ pub struct StatedShape {
 /// By parameter, as the user's source names it.
 #[derive(Clone, Debug, Default)]
 pub struct Supplied {
-    pub arrays: BTreeMap<String, Dense>,
+    pub arrays: BTreeMap<String, GivenArray>,
     /// What the outputs should be.
-    pub expected: BTreeMap<String, Dense>,
+    pub expected: BTreeMap<String, GivenArray>,
     pub shapes: Vec<StatedShape>,
     pub scalars: BTreeMap<String, Number>,
     pub seed: u64,
+    /// Whether a capture saved the arrays, and not the user.
+    pub is_saved_call: bool,
+    /// The outputs that were all zeros in that call.
+    pub blank_outputs: BTreeSet<String>,
 }
 
 /// A name for each parameter that stays the same from one snapshot to the next.
@@ -75,24 +83,6 @@ pub(crate) fn fill_with(number: Number, data_type: DataType) -> Fill {
     Fill::of(&Value::Number(number).to_dense(data_type).elements, data_type)
 }
 
-/// NumPy lacks some types. Such a float travels as FP32, a 4-bit integer as an 8-bit one, and from PyTorch an unsigned
-/// integer as a signed one.
-pub(crate) fn require_type(name: &str, given: &Dense, wanted: DataType) -> Result<()> {
-    let found = given.data_type;
-    let is_carrier = match wanted.is_float() {
-        true => found == DataType::Fp32 && wanted != DataType::Fp16,
-        false => {
-            !found.is_float()
-                && found.bytes() == wanted.bytes()
-                && (wanted.is_unsigned() || matches!(wanted, DataType::Index | DataType::Int4))
-        }
-    };
-    if found == wanted || is_carrier {
-        return Ok(());
-    }
-    Err(Fault::invalid(format!("{name}.npy holds {}, and `{name}` is {}", found.as_str(), wanted.as_str())))
-}
-
 /// For a dry run. Narrow integers are mostly quantised data, whose products would take long.
 pub(crate) fn forget_narrow_elements(input: &mut Input) {
     if !input.is_scalar && input.data_type.bits() < 32 {
@@ -111,6 +101,13 @@ impl<'p> Watcher<'p> for Strays {
 }
 
 impl Supplied {
+    /// For messages: the files that the user would add for these names, of the kind that they gave already.
+    pub fn files_for(&self, names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+        let is_torch = self.expected.values().chain(self.arrays.values()).any(|given| given.file.ends_with(".pt"));
+        let extension = if is_torch { "pt" } else { "npy" };
+        listed(&Vec::from_iter(names.into_iter().map(|name| format!("{name}.{extension}"))), 8)
+    }
+
     /// For a parameter whose annotation does not say.
     pub(crate) fn type_of(&self, name: &str) -> Option<(Vec<usize>, DataType)> {
         let stated = |wanted: Option<&str>| self.shapes.iter().rfind(|shape| shape.name.as_deref() == wanted);
@@ -166,11 +163,11 @@ impl Supplied {
                 return Err(Fault::invalid(format!("`{name}` is an integer, and {value} is not")));
             }
             (Some(number), _) => Some(fill_with(*number, data_type)),
-            (_, Some(array)) if array.elements.len() == 1 => Some(Fill::of(&array.elements, data_type)),
+            (_, Some(array)) if array.count() == 1 => Some(Fill::of_bytes(array.bytes_as(data_type))),
             (_, Some(array)) => {
                 return Err(Fault::invalid(format!(
-                    "{name}.npy has the shape {:?}, and `{name}` is a scalar",
-                    array.shape
+                    "{} has the shape {:?}, and `{name}` is a scalar",
+                    array.file, array.shape
                 )));
             }
             _ => None,
@@ -181,24 +178,18 @@ impl Supplied {
     }
 
     pub(crate) fn tensor(&self, name: &str, data_type: DataType, shape: Vec<usize>, draw: Draw) -> Result<Input> {
-        let fill = match self.arrays.get(name) {
+        let given = self.arrays.get(name).filter(|_| !(draw.replaces_saved_floats && data_type.is_float()));
+        let fill = match given {
             Some(given) if given.shape != shape => {
                 return Err(Fault::invalid(format!(
-                    "{name}.npy has the shape {:?}, and `{name}` has {shape:?}",
-                    given.shape
+                    "{} has the shape {:?}, and `{name}` has {shape:?}",
+                    given.file, given.shape
                 )));
             }
-            Some(given) => require_type(name, given, data_type).map(|()| Fill::of(&given.elements, data_type))?,
+            Some(given) => given.require_type(name, data_type).map(|()| Fill::of_bytes(given.bytes_as(data_type)))?,
             None => draw.fill(data_type, shape::count(&shape), self.seed_for(name)),
         };
-        Ok(Input {
-            name: name.into(),
-            data_type,
-            shape,
-            is_scalar: false,
-            is_generated: !self.arrays.contains_key(name),
-            fill,
-        })
+        Ok(Input { name: name.into(), data_type, shape, is_scalar: false, is_generated: given.is_none(), fill })
     }
 
     fn input(&self, function: &Function, key: &str, parameter: &Parameter, draw: Draw) -> Result<Input> {
@@ -241,6 +232,7 @@ impl Supplied {
             if clears_outputs && input.is_generated && !input.is_scalar && parameter.direction == Direction::Out {
                 (input.fill, input.is_generated) = (Fill::zeros(), false);
             }
+            input.is_generated &= !self.blank_outputs.contains(key);
             inputs.push(input);
         }
         Ok(inputs)

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, Storage, UNDEFINED, numbers, shape};
-use tilescope_ir::ops::{CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Op, Party, Value};
+use tilescope_ir::ops::{CoreKind, CoreQuery, Evaluation, EventReceivers, Machine, Op, Party, Ring, Value};
 use tilescope_ir::{ArrayType, Cause, DataType, Diagnostic, Expr, Fault, FunctionKind, Instruction, ValueId};
 use tilescope_model::wording::sentence;
 use tilescope_model::{Code, Platform, Space};
 use tilescope_syntax::names::in_source;
 
+use super::queues::Route;
 use super::scheduling::{CoreGroup, Part, Share};
 use super::state::{Frame, Interpreter, Mode, WindowBuffer};
 use crate::Result;
@@ -17,6 +18,11 @@ struct Step<'s, 'p, 'w> {
     interpreter: &'s Interpreter<'p, 'w>,
     frame: &'s mut Frame<'p>,
     instruction: &'p Instruction,
+}
+
+/// For a watcher that wants no values.
+fn unseen(array: &Array) -> Dense {
+    Dense::new(array.data_type, &[], Elements::Unknown)
 }
 
 fn waits(message: &str) -> Fault {
@@ -92,6 +98,16 @@ impl<'p> Step<'_, 'p, '_> {
         (!is_cube).then_some(self.frame.context.lane)
     }
 
+    fn routes_out(&self, group: &CoreGroup, is_to_cube: bool, pipe: i64) -> Vec<Route> {
+        let sender = self.own_part(!is_to_cube);
+        group.others(!is_to_cube).into_iter().map(|receiver| Route { sender, receiver, pipe }).collect()
+    }
+
+    fn routes_in(&self, group: &CoreGroup, is_to_cube: bool, pipe: i64) -> Vec<Route> {
+        let receiver = self.own_part(is_to_cube);
+        group.others(is_to_cube).into_iter().map(|sender| Route { sender, receiver, pipe }).collect()
+    }
+
     /// A core loads a tensor's slice where it takes it, so a later write to the tensor does not change the slice:
     ///
     /// ```text
@@ -127,6 +143,17 @@ impl<'p> Step<'_, 'p, '_> {
             copy.storage.is_old_slice.set(true);
             self.frame.values[holder.index()] = copy.into();
             self.frame.slice_holders.remove(&holder);
+        }
+        Ok(())
+    }
+
+    fn start_reading(&mut self, array: &Array) -> Result<()> {
+        array.require_whole_bytes()?;
+        self.spend(0, if array.storage.is_unknown() { 0 } else { shape::count(&array.shape) })?;
+        if let Some(overrun) = &array.overrun {
+            let hazard =
+                Diagnostic::new(Code::IndexPastEnd, format!("{} What it reads there is undefined.", sentence(overrun)));
+            self.warn(hazard.remedy("Shorten the loop, or give the last window a `valid_shape`."));
         }
         Ok(())
     }
@@ -218,16 +245,31 @@ impl Machine for Step<'_, '_, '_> {
     }
 
     fn read(&mut self, array: &Array) -> Result<Dense> {
-        array.require_whole_bytes()?;
-        self.spend(0, if array.storage.is_unknown() { 0 } else { shape::count(&array.shape) })?;
-        if let Some(overrun) = &array.overrun {
-            let hazard =
-                Diagnostic::new(Code::IndexPastEnd, format!("{} What it reads there is undefined.", sentence(overrun)));
-            self.warn(hazard.remedy("Shorten the loop, or give the last window a `valid_shape`."));
-        }
+        self.start_reading(array)?;
         let values = array.read();
         self.interpreter.watcher.borrow_mut().read(self.frame.site(), array, &values);
         Ok(values)
+    }
+
+    fn carries_bytes(&self, array: &Array) -> bool {
+        // What is undefined has all bits set, which is no NaN in HF8.
+        let is_plain = array.data_type.bits() >= 8 && array.data_type != DataType::Hf8;
+        let is_known = !array.storage.is_unknown() && self.interpreter.mode != Mode::DryRun;
+        is_plain && is_known && !self.interpreter.watcher.borrow().wants_values()
+    }
+
+    fn read_bytes(&mut self, array: &Array) -> Result<Vec<u8>> {
+        self.start_reading(array)?;
+        self.interpreter.watcher.borrow_mut().read(self.frame.site(), array, &unseen(array));
+        Ok(array.read_bytes())
+    }
+
+    fn write_bytes(&mut self, array: &Array, bytes: Vec<u8>) -> Result<()> {
+        self.copy_slices_of(array)?;
+        self.spend(0, shape::count(&array.backed))?;
+        self.interpreter.watcher.borrow_mut().write(self.frame.site(), array, &unseen(array), false);
+        array.write_bytes(bytes);
+        Ok(())
     }
 
     fn write(&mut self, array: &Array, values: Dense, is_atomic: bool) -> Result<()> {
@@ -283,30 +325,50 @@ impl Machine for Step<'_, '_, '_> {
         slice
     }
 
+    fn set_up_pipe(&mut self, pipe: i64, ring: Ring) {
+        self.frame.context.group.iter().for_each(|group| group.queues.borrow_mut().set_up(pipe, ring));
+    }
+
+    fn require_slot(&self, is_to_cube: bool, pipe: i64, tile: &Array) -> Result<()> {
+        let group = self.group()?;
+        let queues = group.queues.borrow();
+        self.routes_out(&group, is_to_cube, pipe).into_iter().try_for_each(|route| queues.require_slot(route, tile))
+    }
+
     fn push(&mut self, is_to_cube: bool, pipe: i64, tile: Array) -> Result<()> {
         let group = self.group()?;
-        for receiver in group.others(!is_to_cube) {
-            group
-                .queues
-                .borrow_mut()
-                .entry((self.own_part(!is_to_cube), receiver, pipe))
-                .or_default()
-                .push_back(tile.clone());
+        for route in self.routes_out(&group, is_to_cube, pipe) {
+            group.queues.borrow_mut().push(route, tile.clone());
         }
         Ok(())
     }
 
     fn pop(&mut self, is_to_cube: bool, pipe: i64) -> Result<Vec<Array>> {
         let group = self.group()?;
-        let routes = Vec::from_iter(
-            group.others(is_to_cube).into_iter().map(|sender| (sender, self.own_part(is_to_cube), pipe)),
-        );
+        let routes = self.routes_in(&group, is_to_cube, pipe);
         let mut queues = group.queues.borrow_mut();
-        if routes.iter().any(|route| queues.get(route).is_none_or(|queue| queue.is_empty())) {
+        if !routes.iter().all(|route| queues.has_tile(*route)) {
             let name = if is_to_cube { "tpop_from_aiv" } else { "tpop_from_aic" };
             return Err(waits(&format!("`pl.tile.{name}` waits for a tile that nothing will push")));
         }
-        Ok(routes.iter().filter_map(|route| queues.get_mut(route)?.pop_front()).collect())
+        let tiles = routes.iter().filter_map(|route| queues.pop(*route)).collect();
+        // On a2a3 the ring is in global memory, and a pop copies the tile out of it.
+        if self.platform() == Platform::A2a3 {
+            routes.into_iter().for_each(|route| queues.free(route));
+        } else {
+            queues.held.entry(self.own_part(is_to_cube)).or_default().push(pipe);
+        }
+        Ok(tiles)
+    }
+
+    fn free_slot(&mut self, is_to_cube: bool, pipe: Option<i64>) {
+        let Some(group) = &self.frame.context.group else { return };
+        let mut queues = group.queues.borrow_mut();
+        let held = queues.held.entry(self.own_part(is_to_cube)).or_default();
+        if let Some(position) = held.iter().position(|own| pipe.is_none_or(|pipe| pipe == *own)) {
+            let pipe = held.remove(position);
+            self.routes_in(group, is_to_cube, pipe).into_iter().for_each(|route| queues.free(route));
+        }
     }
 
     fn exchange(&mut self, party: Party, own: Vec<Dense>) -> Result<Vec<Vec<Dense>>> {

@@ -5,13 +5,17 @@
 //! cores and ranks take. It is `async` only so that those can wait for each other on one thread.
 
 mod control;
+mod fingerprint;
 mod machine;
+mod queues;
 mod ranks;
+mod reuse;
 mod scheduling;
 mod state;
 mod tasks;
 mod watcher;
 
+pub(crate) use reuse::{Reuse, TaskRecords};
 pub(crate) use state::{Input, Interpreter};
 pub use state::{Limits, Mode, Settings};
 pub(crate) use watcher::{Site, Watcher};

@@ -1,14 +1,15 @@
 //! Cores and ranks take turns on one thread. Each runs until it must wait for another.
 
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 use std::future::poll_fn;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
 
-use tilescope_ir::data::{Array, Dense};
+use tilescope_ir::data::Dense;
 
+use super::queues::Queues;
 use crate::Result;
 
 pub(super) type Running<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
@@ -98,12 +99,11 @@ impl MeetingPlace {
 /// A lane is named by its number, and the cube by `None`.
 pub(super) type Part = Option<usize>;
 
-/// What the cube and the vector lanes of one block share. The queues have no limit, so only a pop waits.
+/// What the cube and the vector lanes of one block share.
 #[derive(Default)]
 pub(super) struct CoreGroup {
     pub lanes: usize,
-    /// By sender, receiver and pipe.
-    pub queues: RefCell<BTreeMap<(Part, Part, i64), VecDeque<Array>>>,
+    pub queues: RefCell<Queues>,
     /// By sender, receiver and event: how often it is set and not yet waited for.
     pub events: RefCell<BTreeMap<(Part, Part, i64), u64>>,
     pub lanes_meet: MeetingPlace,

@@ -9,6 +9,8 @@ use tilescope_ir::ops::Value;
 use tilescope_ir::{Cause, DataType, Expr, Fault, Function, Instruction, Number, Program, ValueId};
 use tilescope_model::Platform;
 
+use super::fingerprint::Fingerprints;
+use super::reuse::Reuse;
 use super::scheduling::{CoreGroup, Meeting, MeetingPlace, Scheduler, Share};
 use super::watcher::{Site, Watcher};
 use crate::Result;
@@ -35,7 +37,7 @@ pub struct Settings {
     pub platform: Platform,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Mode {
     Value,
     /// Each tile lies in its MemRef's buffer.
@@ -98,6 +100,8 @@ pub(crate) struct Interpreter<'p, 'w> {
     pub(super) slices: Cell<u64>,
     /// Whether code was left out that another core may wait for, so that a deadlock proves nothing.
     pub(super) has_skipped_signals: Cell<bool>,
+    pub(super) reuse: Option<Reuse<'w>>,
+    pub(super) fingerprints: RefCell<Fingerprints>,
     steps: Cell<u64>,
 }
 
@@ -235,8 +239,14 @@ impl<'p, 'w> Interpreter<'p, 'w> {
             tasks: Cell::new(0),
             chip_calls: Cell::new(0),
             slices: Cell::new(0),
+            reuse: None,
+            fingerprints: RefCell::default(),
             steps: Cell::new(0),
         }
+    }
+
+    pub fn with_reuse(self, reuse: Option<Reuse<'w>>) -> Self {
+        Interpreter { reuse, ..self }
     }
 
     pub fn argument(&self, input: &Input) -> Result<Value> {
@@ -261,8 +271,7 @@ impl<'p, 'w> Interpreter<'p, 'w> {
         }
         let is_undefined = matches!(fill, Fill::Undefined);
         let is_unknown = matches!(fill, Fill::Unknown) || self.skips(data_type);
-        let content =
-            if is_unknown { Content::Unknown } else { Content::Pages(Pages { fill, written: Default::default() }) };
+        let content = if is_unknown { Content::Unknown } else { Content::Pages(Pages::new(fill)) };
         let storage = Storage::new(&self.heap, name, true, content);
         storage.starts_undefined.set(is_undefined);
         Ok(Array::new(storage, data_type, shape, false))

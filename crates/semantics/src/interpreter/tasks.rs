@@ -4,7 +4,9 @@ use std::rc::Rc;
 
 use tilescope_ir::data::{Array, shape};
 use tilescope_ir::ops::{Op, Value, reshaped_view};
-use tilescope_ir::{Block, Call, Exit, Expr, Fault, Function, FunctionKind, Instruction, Kind, Scope, ScopeKind, Task};
+use tilescope_ir::{
+    Block, Call, Exit, Expr, Fault, Function, FunctionKind, Instruction, Kind, Scope, ScopeKind, Task, ValueId,
+};
 
 use super::control::{Outcome, converted};
 use super::scheduling::{CoreGroup, Running, Share, side_by_side};
@@ -153,14 +155,32 @@ impl<'p> Interpreter<'p, '_> {
         if outer.block == 0 {
             self.watcher.borrow_mut().call(function, &arguments, blocks.unwrap_or(outer.blocks), is_in_task);
         }
+        if is_in_task || !(function.kind.is_on_core() || function.kind == FunctionKind::Spmd) {
+            let context = ExecContext { next_blocks: blocks.filter(|_| !is_in_task), ..outer.clone() };
+            return Ok(self.together(&context, vec![(function, arguments)]).await?.swap_remove(0));
+        }
+        let task = Box::pin(self.function_task(outer, function, &arguments, blocks));
+        match self.may_reuse(outer).then(|| self.fingerprint(function)).flatten() {
+            Some(code) => self.once(code, blocks, &arguments, task).await,
+            None => task.await,
+        }
+    }
+
+    fn may_reuse(&self, outer: &ExecContext) -> bool {
+        self.reuse.is_some() && outer.task.is_none() && !outer.is_on_core
+    }
+
+    async fn function_task(
+        &self,
+        outer: &ExecContext,
+        function: &'p Function,
+        arguments: &[Value],
+        blocks: Option<i64>,
+    ) -> Result<Vec<Value>> {
         let run_on = |context: ExecContext| -> Running<Vec<Value>> {
-            let parts = vec![(function, arguments.clone())];
+            let parts = vec![(function, arguments.to_vec())];
             Box::pin(async move { Ok(self.together(&context, parts).await?.swap_remove(0)) })
         };
-        if is_in_task || !(function.kind.is_on_core() || function.kind == FunctionKind::Spmd) {
-            return run_on(ExecContext { next_blocks: blocks.filter(|_| !is_in_task), ..outer.clone() }).await;
-        }
-
         let mut contexts =
             self.blocks_of_task(outer, &function.name, blocks, self.traits(function).blocks_wait)?.peekable();
         if contexts.peek().is_some_and(|first| first.barriers.is_some()) {
@@ -255,6 +275,31 @@ impl<'p> Interpreter<'p, '_> {
 
     async fn task_scope(&self, frame: &mut Frame<'p>, task: &Task, body: &'p Block) -> Result<Outcome> {
         let blocks = self.block_count(frame, task.blocks.as_ref(), task.predicate.as_ref())?;
+        // A write would have to copy the slices that an earlier task has left behind.
+        let may_reuse = self.may_reuse(&frame.context) && frame.slice_holders.is_empty() && blocks != Some(0);
+        let code = may_reuse.then(|| self.scope_code(frame.function, body)).flatten();
+        let Some(code) = code else { return self.scope_task(frame, task, body, blocks).await };
+
+        let values =
+            |frame: &Frame, ids: &[ValueId]| Vec::from_iter(ids.iter().map(|id| frame.values[id.index()].clone()));
+        let inputs = values(frame, &code.inputs);
+        let run = Box::pin(async {
+            self.scope_task(frame, task, body, blocks).await?;
+            Ok(values(frame, &code.outputs))
+        });
+        let outputs = self.once(code.digest, blocks, &inputs, run).await?;
+        frame.slice_holders.clear();
+        code.outputs.iter().zip(outputs).for_each(|(id, value)| frame.set(*id, value));
+        Ok((Exit::Yield, Vec::new()))
+    }
+
+    async fn scope_task(
+        &self,
+        frame: &mut Frame<'p>,
+        task: &Task,
+        body: &'p Block,
+        blocks: Option<i64>,
+    ) -> Result<Outcome> {
         let on_core =
             ExecContext { is_on_core: true, share: WHOLE_BLOCK, block_share: WHOLE_BLOCK, ..frame.context.clone() };
         let wait = blocks.is_some_and(|count| count > 1) && self.blocks_wait(body);

@@ -75,6 +75,11 @@ pub(crate) trait Watcher<'p> {
     /// A task is submitted. Its sites have the next turn.
     fn task(&mut self, name: &str) {}
 
+    /// Whether it looks at the values of reads and writes. If not, those of a plain copy are unknown to it.
+    fn wants_values(&self) -> bool {
+        true
+    }
+
     /// Whether a loop or a task may leave out all but its first and last trips.
     fn wants_only_ends(&self) -> bool {
         false
@@ -86,4 +91,8 @@ pub(crate) trait Watcher<'p> {
     }
 }
 
-impl Watcher<'_> for () {}
+impl Watcher<'_> for () {
+    fn wants_values(&self) -> bool {
+        false
+    }
+}

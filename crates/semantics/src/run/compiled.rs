@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use tilescope_ir::data::{Dense, Elements, numbers, shape};
 use tilescope_ir::{Cause, DataType, Fault, Function, Program};
 
-use super::{Options, Outcome, Output, compared, entry_inputs, explain};
+use super::{Options, Outcome, Output, entry_inputs, explain};
 use crate::Result;
-use crate::compare::Roundings;
+use crate::compare::{Roundings, compare};
 use crate::inputs::{Draw, Supplied, forget_narrow_elements, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings};
 
@@ -124,11 +124,11 @@ impl<'p> Arguments<'p> {
         let mut outcome = Outcome::new(self.entry);
         let mut precisions = None;
         for (name, values) in outputs {
-            let mut difference = None;
+            let mut compared = None;
             if let Some(expected) = supplied.expected.get(&name) {
                 // What agrees within its own type's tolerance agrees within any coarser one.
-                let mut found = compared(&name, &values, expected, options.tolerance, 0.0)?;
-                if found.is_some() && values.data_type.is_float() && options.tolerance.relative.is_none() {
+                let mut found = compare(&name, &values, expected, &options.tolerance, 0.0)?;
+                if found.difference.is_some() && values.data_type.is_float() && options.tolerance.goes_by_types(&name) {
                     if precisions.is_none() {
                         precisions = Some(self.precisions(options.settings).map_err(|mut fault| {
                             fault.message += &format!(", so the tolerance of `{name}` is not known; give --rtol");
@@ -136,11 +136,11 @@ impl<'p> Arguments<'p> {
                         })?);
                     }
                     let coarsest = precisions.as_ref().and_then(|all| all.get(&name).copied()).unwrap_or(0.0);
-                    found = compared(&name, &values, expected, options.tolerance, coarsest)?;
+                    found = compare(&name, &values, expected, &options.tolerance, coarsest)?;
                 }
-                difference = Some(found);
+                compared = Some(found);
             }
-            outcome.outputs.push(Output { name, values, difference, not_finite: None });
+            outcome.outputs.push(Output { name, values, compared, not_finite: None });
         }
         let generated = self.all.iter().filter(|it| it.input.is_generated);
         outcome.generated =

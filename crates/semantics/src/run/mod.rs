@@ -11,7 +11,7 @@ use tilescope_ir::{DataType, Diagnostic, Direction, Function, Number, Place, Pro
 use tilescope_syntax::names;
 
 use crate::Result;
-use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
+use crate::compare::{Compared, Roundings, Tolerance, compare};
 use crate::inputs::{Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Mode, Settings, Site, Watcher};
 
@@ -58,7 +58,7 @@ pub struct Output {
     pub name: String,
     pub values: Dense,
     /// `None` if nothing was expected of it.
-    pub difference: Option<Option<Difference>>,
+    pub compared: Option<Compared>,
     pub not_finite: Option<NotFinite>,
 }
 
@@ -91,6 +91,10 @@ struct Observer<'a> {
 }
 
 impl<'p> Watcher<'p> for Observer<'_> {
+    fn wants_values(&self) -> bool {
+        false
+    }
+
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
         self.roundings.read(site, array, dense);
     }
@@ -122,19 +126,6 @@ impl<'p> Watcher<'p> for Observer<'_> {
         };
         self.printed.extend(values.map(|values| Printed { name: name.into(), place: site.place(), values }));
     }
-}
-
-fn compared(
-    name: &str,
-    values: &Dense,
-    expected: &Dense,
-    tolerance: Tolerance,
-    coarsest: f64,
-) -> Result<Option<Difference>> {
-    let expected = expected_values(name, expected, values.data_type, &values.shape)?;
-    let mut comparison = Comparison::new(tolerance, values.data_type, coarsest, mean_size(expected.iter()));
-    comparison.add(0, &expected, &values.elements, ExpectedNan::Literal);
-    Ok(comparison.finish(name, &values.shape))
 }
 
 /// It takes a second run, which is slower.
@@ -184,12 +175,12 @@ pub fn run(program: &Program, entry: &Function, supplied: &Supplied, options: &O
         arrays.iter().filter(|(name, array)| !is_input(name) || observer.written.contains(&array.storage.id))
     {
         let values = reader.read_whole(array)?;
-        let difference = supplied
+        let compared = supplied
             .expected
             .get(name)
-            .map(|it| compared(name, &values, it, options.tolerance, observer.roundings.of(array)))
+            .map(|it| compare(name, &values, it, &options.tolerance, observer.roundings.of(array)))
             .transpose()?;
-        outcome.outputs.push(Output { name: name.clone(), values, difference, not_finite: None });
+        outcome.outputs.push(Output { name: name.clone(), values, compared, not_finite: None });
     }
     for input in inputs.iter().filter(|it| it.is_generated) {
         let values = || match reader.argument(input)? {

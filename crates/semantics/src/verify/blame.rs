@@ -7,6 +7,8 @@ use tilescope_ir::data::{Array, Dense, Region, Rounding};
 use tilescope_ir::{Function, Place, Program};
 
 use super::cases::Case;
+use super::results::Results;
+use crate::compare::Difference;
 use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
 
 #[derive(Clone, Debug)]
@@ -169,7 +171,11 @@ pub(super) fn in_memory(wrong: Trial, mode: Mode) -> Option<Blame> {
     wrong.watched(mode, Overwrites { by_value, writes: Default::default(), turn: 0, found: None })?.found
 }
 
-pub(super) fn by_value<'p>(right: Trial<'p>, wrong: Trial<'p>, element: (usize, usize)) -> Option<Blame> {
+pub(super) fn by_value<'p>(right: Trial<'p>, wrong: Trial<'p>, difference: &Difference) -> Option<Blame> {
+    // A run that takes tasks over numbers its storages differently.
+    let element = Results::of(wrong.program, wrong.function, wrong.case, Mode::Value, wrong.settings, None)
+        .ok()?
+        .address_of(difference);
     let known = right.watched(Mode::Value, Seen::default())?.values;
     let watcher =
         Novelties { known, suspects: Default::default(), pending: None, turn: 0, wrong: element, found: None };

@@ -133,7 +133,8 @@ impl CallSite {
                     (supplied.scalar(&key, *to, draw)?, number.map(|number| fill_with(number, *to)))
                 }
                 (Argument::Tensor(data_type, shape, content), _) => {
-                    let known = content.as_ref().filter(|it| !it.is_empty()).map(|it| Fill::Repeated(it[..].into()));
+                    let known =
+                        content.as_ref().filter(|it| !it.is_empty()).map(|it| Fill::Repeated(it.clone().into()));
                     (supplied.tensor(&key, *data_type, shape.clone(), draw)?, known)
                 }
                 _ => return Err(Fault::invalid(format!("what it is given as `{key}` is not known"))),

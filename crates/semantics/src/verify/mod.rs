@@ -2,27 +2,28 @@
 
 mod blame;
 mod cases;
+mod not_modelled;
 mod references;
 mod results;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use tilescope_ir::ops::Op;
 use tilescope_ir::{Cause, Direction, Fault, Function, FunctionKind, Program};
-use tilescope_model::wording::listed;
 
 use crate::Result;
 use crate::compare::{Difference, Tolerance};
 use crate::inputs::{Draw, Supplied, entry_of};
-use crate::interpreter::{Input, Mode, Settings};
+use crate::interpreter::{Input, Mode, Reuse, Settings, TaskRecords};
 use blame::Trial;
 use cases::{CallSites, Case};
 use results::Results;
 
 pub use blame::Blame;
+pub use not_modelled::{NotModelled, not_modelled};
 
 pub struct Snapshot<'a> {
     pub program: Arc<Program>,
@@ -63,13 +64,17 @@ pub struct Verification {
     pub generated: Vec<String>,
     /// How many runs it took.
     pub runs: usize,
+    /// How many tasks those could share, and how many of them differ and so had to be run.
+    pub tasks: usize,
+    pub distinct_tasks: usize,
 }
 
 pub struct Verifier<'a> {
     snapshots: &'a [Snapshot<'a>],
     supplied: &'a Supplied,
-    tolerance: Tolerance,
+    tolerance: &'a Tolerance,
     settings: Settings,
+    records: TaskRecords,
     /// By snapshot. One dry run serves all its functions.
     calls: Mutex<BTreeMap<usize, Arc<CallSites>>>,
 }
@@ -114,10 +119,11 @@ impl<'a> Verifier<'a> {
     pub fn new(
         snapshots: &'a [Snapshot<'a>],
         supplied: &'a Supplied,
-        tolerance: Tolerance,
+        tolerance: &'a Tolerance,
         settings: Settings,
     ) -> Self {
-        Verifier { snapshots, supplied, tolerance, settings, calls: Mutex::default() }
+        let records = TaskRecords::new(settings.limits.memory / 2);
+        Verifier { snapshots, supplied, tolerance, settings, records, calls: Mutex::default() }
     }
 
     /// Those of the last snapshot. A damaged one may have lost some, so the snapshots before it then count too.
@@ -158,8 +164,13 @@ impl<'a> Verifier<'a> {
         };
         let files = |wanted: &dyn Fn(&Input, Direction) -> bool| {
             let chosen = inputs.iter().zip(&entry.parameters).filter(|(input, it)| wanted(input, it.direction));
-            listed(&Vec::from_iter(chosen.map(|it| format!("{}.npy", it.0.name))), 8)
+            self.supplied.files_for(chosen.map(|it| &it.0.name))
         };
+        let returned = (0..entry.body.values.len()).map(|position| format!("ret{position}"));
+        let tensors = inputs.iter().filter(|input| !input.is_scalar).map(|input| input.name.clone());
+        if !inputs.is_empty() {
+            self.tolerance.require_outputs(&Vec::from_iter(tensors.chain(returned)))?;
+        }
         let expected = &self.supplied.expected;
         let is_compared = |name: &String| {
             name.starts_with("ret")
@@ -180,7 +191,7 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// The first case that goes wrong, with the storage and address of its worst element.
+    /// The first case that goes wrong.
     fn judge(
         &self,
         at: usize,
@@ -189,9 +200,10 @@ impl<'a> Verifier<'a> {
         references: &[(Case, Results)],
     ) -> Result<Option<Miss>> {
         for (number, (case, reference)) in references.iter().enumerate() {
-            let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings)?;
+            let reuse = Some(Reuse { records: &self.records, takes_over: true });
+            let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings, reuse)?;
             if let Some(difference) = results.differs_from(reference, self.tolerance)? {
-                return Ok(Some(Miss { case: number, element: results.address_of(&difference), difference }));
+                return Ok(Some(Miss { case: number, difference }));
             }
         }
         Ok(None)
@@ -199,6 +211,7 @@ impl<'a> Verifier<'a> {
 
     /// The whole program, or one function from the first snapshot that holds it.
     pub fn verify(&self, function: Option<&str>) -> Verification {
+        let counts_before = self.records.counts();
         let subjects = Vec::from_iter(self.snapshots.iter().map(|it| it.subject(function)));
         let held = |at: usize| subjects[at].as_ref().and_then(|it| it.as_ref().ok().copied());
         let mut verdicts = Vec::from_iter(subjects.iter().map(|subject| match subject {
@@ -248,8 +261,9 @@ impl<'a> Verifier<'a> {
                 [Some(Mode::Value), self.snapshots[at].memory].into_iter().flatten().map(move |mode| (twin, mode))
             })
         };
-        let wanted = rustc_hash::FxHashSet::from_iter((first..subjects.len()).flat_map(runs_of));
-        let judged = |(at, mode)| match (at, mode) == (first, Mode::Value) && !is_given {
+        // Neighbours share most of their tasks, so each thread gets a stretch of them.
+        let wanted = BTreeSet::from_iter((first..subjects.len()).flat_map(runs_of).map(|(at, mode)| (mode, at)));
+        let judged = |(mode, at)| match (at, mode) == (first, Mode::Value) && !is_given {
             true => Some(((at, mode), Ok(None))),
             false => Some(((at, mode), self.judge(at, held(at)?, mode, &references))),
         };
@@ -284,7 +298,7 @@ impl<'a> Verifier<'a> {
                 }
                 Some((mode, Ok(miss))) => {
                     blame.get_or_insert_with(|| match mode {
-                        Mode::Value => blame::by_value(trial(last_right?, &miss)?, trial(at, &miss)?, miss.element),
+                        Mode::Value => blame::by_value(trial(last_right?, &miss)?, trial(at, &miss)?, &miss.difference),
                         _ => blame::in_memory(trial(at, &miss)?, mode),
                     });
                     verdicts[at] = Verdict::Wrong { mode, difference: miss.difference };
@@ -297,8 +311,11 @@ impl<'a> Verifier<'a> {
                 *verdict = Verdict::Unchecked(gap.clone());
             }
         }
+        let counts = self.records.counts();
         Verification {
             verdicts,
+            tasks: counts.0 - counts_before.0,
+            distinct_tasks: counts.1 - counts_before.1,
             reference: (!is_given).then_some(first),
             blame: blame.flatten(),
             runs: outcomes.len() * references.len(),
@@ -311,6 +328,5 @@ impl<'a> Verifier<'a> {
 #[derive(Clone)]
 struct Miss {
     case: usize,
-    element: (usize, usize),
     difference: Difference,
 }

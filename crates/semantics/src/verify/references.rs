@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 
 use tilescope_ir::{Cause, DataType, Fault, Function};
-use tilescope_model::wording::listed;
 
 use super::Verifier;
 use super::cases::{CallSites, Case};
 use super::results::Results;
 use crate::Result;
 use crate::inputs::Draw;
-use crate::interpreter::Mode;
+use crate::interpreter::{Mode, Reuse};
 
-/// A run of more steps is not repeated on extreme values. It takes about a tenth of a second.
+/// A run of more steps is not repeated on extreme values.
 const LONG_RUN: u64 = 1_000_000;
+
+/// A run of fewer steps takes no time to speak of.
+const SHORT_RUN: u64 = 20_000;
 
 type Reference = (Case, Results);
 
@@ -61,6 +63,14 @@ fn varied(draw: Draw, run: &dyn Fn(Draw) -> Result<Reference>, is_thorough: bool
     Ok(references)
 }
 
+/// Real values may be mild, or mere zeros. Generated floats then join them, beside the real integers.
+fn ranges_beside_saved(results: &Results) -> Vec<(f32, f32)> {
+    if results.steps < SHORT_RUN {
+        return [Draw::FLOATS[0], Draw::FLOATS[1]].into_iter().chain(Draw::EXTREMES).collect();
+    }
+    Vec::from_iter(results.is_blank().then_some(Draw::FLOATS[0]))
+}
+
 fn reaches_more(reference: &Reference, others: &[Reference]) -> bool {
     reference.1.reached.iter().any(|line| others.iter().all(|it| !it.1.reached.contains(line)))
 }
@@ -71,7 +81,7 @@ impl Verifier<'_> {
     pub(super) fn gap_in(&self, references: &[Reference], is_alone: bool) -> Option<String> {
         let (case, results) = references.first()?;
         let computed = BTreeSet::from_iter(references.iter().flat_map(|(_, results)| results.computed()));
-        let files = listed(&Vec::from_iter(computed.iter().map(|name| format!("{name}.npy"))), 8);
+        let files = self.supplied.files_for(&computed);
         let expected = &self.supplied.expected;
         if !expected.is_empty() && !expected.keys().any(|name| results.has(name)) {
             return Some(format!("--expect has none of {files}"));
@@ -80,8 +90,8 @@ impl Verifier<'_> {
             return None;
         }
         let is_known = |name: &str| results.has(name) || case.inputs.iter().any(|input| input.name == name);
-        if let Some(stray) = expected.keys().find(|name| !is_known(name)) {
-            return Some(format!("--expect lacks {files}, and its {stray}.npy is named after no parameter"));
+        if let Some((_, stray)) = expected.iter().find(|(name, _)| !is_known(name)) {
+            return Some(format!("--expect lacks {files}, and its {} is named after no parameter", stray.file));
         }
         if is_alone {
             return Some(format!("there is no other snapshot to compare it with; give {files} with --expect"));
@@ -94,7 +104,9 @@ impl Verifier<'_> {
     pub(super) fn references(&self, at: usize, function: &Function, is_kernel: bool) -> Result<Vec<Reference>> {
         let (program, supplied) = (&*self.snapshots[at].program, self.supplied);
         let run = |case: Case| {
-            Results::of(program, function, &case, Mode::Value, self.settings).map(|it| (case, it.into_reference()))
+            let reuse = Some(Reuse { records: &self.records, takes_over: false });
+            Results::of(program, function, &case, Mode::Value, self.settings, reuse)
+                .map(|it| (case, it.into_reference()))
         };
         let mut references = Vec::new();
         if is_kernel {
@@ -102,6 +114,7 @@ impl Verifier<'_> {
             let sites =
                 self.calls.lock().unwrap_or_else(|it| it.into_inner()).entry(at).or_insert_with(dry_run).clone();
             let calls = sites.calls_of(&function.name)?;
+            let supplied = &supplied.for_one_kernel();
             for (number, call) in calls.iter().enumerate() {
                 let attempt = |greatest_index| {
                     varied(
@@ -132,6 +145,11 @@ impl Verifier<'_> {
                 Some(references) => references,
                 None => attempt(draw)?,
             };
+            if supplied.is_saved_call && supplied.expected.is_empty() {
+                for floats in ranges_beside_saved(&references[0].1) {
+                    references.extend(case(Draw { floats, replaces_saved_floats: true, ..draw }).and_then(run).ok());
+                }
+            }
         }
         if supplied.expected.keys().any(|name| references[0].1.has(name)) {
             let (case, results) = references.swap_remove(0);

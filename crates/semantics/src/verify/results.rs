@@ -9,8 +9,11 @@ use tilescope_model::Code;
 
 use super::cases::Case;
 use crate::Result;
-use crate::compare::{Comparison, Difference, ExpectedNan, Roundings, Tolerance, expected_values, mean_size};
-use crate::interpreter::{Interpreter, Mode, Settings, Site, Watcher};
+use crate::compare::{
+    Comparison, Difference, ExpectedNan, Roundings, Subject, Tolerance, mean_size, require_comparable,
+};
+use crate::inputs::GivenArray;
+use crate::interpreter::{Interpreter, Mode, Reuse, Settings, Site, Watcher};
 
 struct Tensor {
     data_type: DataType,
@@ -46,6 +49,10 @@ struct Observer {
 }
 
 impl<'p> Watcher<'p> for Observer {
+    fn wants_values(&self) -> bool {
+        false
+    }
+
     fn warn(&mut self, _: Site<'p>, hazard: Diagnostic) {
         self.reads_outside |= hazard.code == Code::IndexPastEnd;
     }
@@ -63,9 +70,9 @@ impl<'p> Watcher<'p> for Observer {
     }
 }
 
-fn pages_of(elements: &Elements, data_type: DataType) -> Pages {
-    let mut pages = Pages { fill: Fill::Undefined, written: BTreeMap::new() };
-    pages.write(0, &elements.encode(data_type));
+fn pages_of(bytes: &[u8]) -> Pages {
+    let mut pages = Pages::new(Fill::Undefined);
+    pages.write(0, bytes);
     pages
 }
 
@@ -81,31 +88,34 @@ impl Tensor {
         self.page(number, |start, into| self.pages.read(start, into))
     }
 
-    fn changed_values(&self) -> Vec<f64> {
-        let mut changed = Vec::new();
-        for &number in self.pages.written.keys() {
-            let (before, after) =
-                (self.page(number, |start, into| self.pages.fill.read(start, into)), self.values(number));
-            changed.extend(before.iter().zip(after.iter()).filter(|(before, after)| before != after).map(|it| it.1));
-        }
-        changed
+    fn changed_values(&self) -> impl Iterator<Item = f64> {
+        self.pages.written().keys().flat_map(|&number| {
+            let before = self.page(number, |start, into| self.pages.fill.read(start, into));
+            let after = self.values(number);
+            Vec::from_iter(before.iter().zip(after.iter()).filter(|(before, after)| before != after).map(|it| it.1))
+        })
     }
 }
 
 impl Results {
-    pub fn of(program: &Program, function: &Function, case: &Case, mode: Mode, settings: Settings) -> Result<Results> {
+    pub fn of(
+        program: &Program,
+        function: &Function,
+        case: &Case,
+        mode: Mode,
+        settings: Settings,
+        reuse: Option<Reuse>,
+    ) -> Result<Results> {
         let (mut observer, mut tensors) = (Observer::default(), BTreeMap::new());
-        let (machine, inputs) = (Interpreter::new(program, mode, settings, &mut observer), case.inputs_for(function)?);
+        let inputs = case.inputs_for(function)?;
+        let machine = Interpreter::new(program, mode, settings, &mut observer).with_reuse(reuse);
         let arrays = machine.run(function, &inputs, case.blocks)?;
         for (name, array) in arrays.iter().cloned() {
             let own = array.storage.change(|content| match content {
-                Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => {
-                    Some(Pages { fill: pages.fill.clone(), written: std::mem::take(&mut pages.written) })
-                }
+                Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => Some(pages.clone()),
                 _ => None,
             });
-            let pages =
-                own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it.elements, it.data_type)), Ok)?;
+            let pages = own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it.bytes())), Ok)?;
             tensors.insert(
                 name,
                 Tensor {
@@ -138,25 +148,34 @@ impl Results {
     pub fn into_reference(mut self) -> Results {
         (self.finite, self.not_finite) = (0, 0);
         for tensor in self.tensors.values_mut() {
-            let changed = tensor.changed_values();
-            let finite = changed.iter().filter(|it| it.is_finite()).count();
-            (self.finite, self.not_finite) = (self.finite + finite, self.not_finite + changed.len() - finite);
-            tensor.is_all_nan = !changed.is_empty() && changed.iter().all(|value| value.is_nan());
-            tensor.mean_size = mean_size(changed.into_iter());
+            let (mut finite, mut nan, mut infinite) = (0, 0, 0);
+            tensor.mean_size = mean_size(tensor.changed_values().inspect(|value| match value {
+                _ if value.is_finite() => finite += 1,
+                _ if value.is_nan() => nan += 1,
+                _ => infinite += 1,
+            }));
+            tensor.is_all_nan = nan > 0 && finite + infinite == 0;
+            self.finite += finite;
+            self.not_finite += nan + infinite;
         }
         self
     }
 
     /// With these in place of what the run computed.
-    pub fn corrected(mut self, expected: &BTreeMap<String, Dense>) -> Result<Results> {
+    pub fn corrected(mut self, expected: &BTreeMap<String, GivenArray>) -> Result<Results> {
         for (name, tensor, given) in
             self.tensors.iter_mut().filter_map(|(name, it)| Some((name, it, expected.get(name)?)))
         {
-            let values = expected_values(name, given, tensor.data_type, &tensor.shape)?;
-            tensor.pages = pages_of(&values, tensor.data_type);
+            require_comparable(name, given, tensor.data_type, &tensor.shape)?;
+            tensor.pages = pages_of(&given.bytes_as(tensor.data_type));
             tensor.is_given = true;
         }
         Ok(self.into_reference())
+    }
+
+    /// Whether it wrote nothing but zeros and NaNs, with which most faults would agree.
+    pub fn is_blank(&self) -> bool {
+        self.tensors.values().all(|tensor| tensor.mean_size == 0.0)
     }
 
     pub fn has(&self, name: &str) -> bool {
@@ -165,13 +184,13 @@ impl Results {
 
     /// The tensors that the run wrote, and that no expected file stands in for.
     pub fn computed(&self) -> impl Iterator<Item = &str> {
-        let computed = self.tensors.iter().filter(|(_, tensor)| !tensor.is_given && !tensor.pages.written.is_empty());
+        let computed = self.tensors.iter().filter(|(_, tensor)| !tensor.is_given && !tensor.pages.written().is_empty());
         computed.map(|(name, _)| name.as_str())
     }
 
     /// Whether the run wrote some value other than NaN to the tensor.
     pub fn defines(&self, name: &str) -> bool {
-        self.tensors.get(name).is_some_and(|tensor| !tensor.pages.written.is_empty() && !tensor.is_all_nan)
+        self.tensors.get(name).is_some_and(|tensor| !tensor.pages.written().is_empty() && !tensor.is_all_nan)
     }
 
     /// The storage and the address of the worst element.
@@ -182,27 +201,31 @@ impl Results {
         (tensor.storage, position * tensor.data_type.bits() as usize / 8)
     }
 
-    pub fn differs_from(&self, reference: &Results, tolerance: Tolerance) -> Result<Option<Difference>> {
+    pub fn differs_from(&self, reference: &Results, tolerance: &Tolerance) -> Result<Option<Difference>> {
         for (name, wanted) in &reference.tensors {
             let is_alike = |it: &&Tensor| {
                 it.data_type == wanted.data_type && shape::count(&it.shape) == shape::count(&wanted.shape)
             };
             let Some(found) = self.tensors.get(name).filter(is_alike) else {
-                if wanted.pages.written.is_empty() {
+                if wanted.pages.written().is_empty() {
                     continue;
                 }
                 return Err(Fault::invalid(format!("it has no result like `{name}` to compare")));
             };
-            if wanted.pages.written == found.pages.written {
+            if wanted.pages.written() == found.pages.written()
+                && !(wanted.is_given && tolerance.gate_of(name).is_some())
+            {
                 continue;
             }
-            let mut comparison = Comparison::new(tolerance, wanted.data_type, wanted.coarsest, wanted.mean_size);
+            let Tensor { data_type, ref shape, coarsest, mean_size, .. } = *wanted;
+            let mut comparison =
+                Comparison::new(tolerance, Subject { output: name, data_type, shape, coarsest, mean_size })?;
             let nan = if wanted.is_given { ExpectedNan::Literal } else { ExpectedNan::Undefined };
-            for &number in BTreeSet::from_iter(wanted.pages.written.keys().chain(found.pages.written.keys())) {
+            for &number in BTreeSet::from_iter(wanted.pages.written().keys().chain(found.pages.written().keys())) {
                 let first = number * PAGE * 8 / wanted.data_type.bits() as usize;
-                comparison.add(first, &wanted.values(number), &found.values(number), nan);
+                comparison.add(first, &wanted.values(number), (&found.values(number), 0), nan);
             }
-            if let Some(difference) = comparison.finish(name, &wanted.shape) {
+            if let Some(difference) = comparison.finish().difference {
                 return Ok(Some(difference));
             }
         }

@@ -7,6 +7,7 @@ mod parsed;
 mod races;
 mod reports;
 mod reproducing;
+mod saved_calls;
 mod snapshots;
 mod source_files;
 mod source_search;

@@ -12,6 +12,7 @@ use tilescope_semantics::races::{self, Access, DeviceOrder, Record};
 use ts_rs::TS;
 
 use super::joins::is_part;
+use super::saved_calls::note_about;
 use super::snapshots::{no_snapshots, settings_of};
 use crate::entry::Entry;
 use crate::{InputQuery, QueryError, Workspace};
@@ -186,7 +187,7 @@ impl Workspace {
                 "this needs the run's build, compiled with `dump_passes=True`; name both folders".into(),
             )
         };
-        let open = self.build(entry.build.as_deref().ok_or_else(no_build)?)?.1;
+        let (build_entry, open) = self.build(entry.build.as_deref().ok_or_else(no_build)?)?;
         let (reach, supplied) = (
             entry.graph()?.reach().map_err(QueryError::Unavailable)?,
             inputs.supplied(&self.options).map_err(|it| QueryError::Invalid(it.to_string()))?,
@@ -194,6 +195,8 @@ impl Workspace {
         let of_kernel = |kernel: Kernel| {
             let (stage, document) = kernel.snapshots().next_back().ok_or_else(no_snapshots)?;
             let program = open.lowered(document);
+            let mut supplied = supplied.clone();
+            let saved = self.add_saved_call((build_entry, kernel), &program, inputs, &mut supplied)?;
             let record = Record::of(&program, &supplied, settings_of(kernel, inputs))
                 .map_err(|it| QueryError::Unavailable(format!("the last snapshot cannot be run: {it}")))?;
             let advice =
@@ -214,6 +217,7 @@ impl Workspace {
                 let remedy = "Name a run from the device or its simulator, recorded with `enable_dep_gen=True`.";
                 findings.push(Finding::new(Code::UncheckedOrder, reason).remedy(remedy).in_run(&entry.name));
             }
+            findings.extend(saved.iter().map(|it| note_about(it).in_run(&entry.name)));
             if !record.generated.is_empty() {
                 let names = listed(&Vec::from_iter(record.generated.iter().map(|it| format!("`{it}`"))), 6);
                 let note = Finding::new(

@@ -4,11 +4,12 @@ use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
 use tilescope_model::wording::{counted, listed};
 use tilescope_model::{BuildPlace, Code, Document, Finding, SourcePlace};
-use tilescope_semantics::verify::{Blame, Snapshot, Verdict, Verification, Verifier};
-use tilescope_semantics::{Difference, Mode, Place};
+use tilescope_semantics::verify::{Blame, NotModelled, Snapshot, Verdict, Verification, Verifier, not_modelled};
+use tilescope_semantics::{Difference, Mode, Place, SavedArguments};
 use ts_rs::TS;
 
 use super::races::Races;
+use super::saved_calls::note_about;
 use super::snapshots::{Dumped, dumped_stages, no_snapshots, settings_of, snapshots_of};
 use super::{BuildEntry, Selection};
 use crate::studies::ranked;
@@ -30,6 +31,8 @@ pub struct Verified {
     pub first_wrong: Option<FirstWrong>,
     pub unchecked: Vec<Unchecked>,
     pub subjects: Vec<VerifiedSubject>,
+    /// What even a snapshot that is right may still get wrong on the device.
+    pub not_modelled: Vec<NotModelled>,
     /// By run, with `--races`.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     #[ts(skip)]
@@ -47,6 +50,11 @@ pub struct VerifiedSubject {
     /// The stage whose result the others were held to; `None` if that was given, or if none ran.
     pub truth: Option<String>,
     pub runs: usize,
+    /// How many tasks those could share, and how many of them differ and so had to be run.
+    pub tasks: usize,
+    pub distinct_tasks: usize,
+    /// `None` unless the inputs are those of a call that a capture saved.
+    pub saved_arguments: Option<SavedArguments>,
     /// The inputs that nobody gave.
     pub generated: Vec<String>,
     /// The lines of the truth's operations that no input reached.
@@ -172,7 +180,7 @@ fn first_wrong(
         lines: culprits().map(|it| it.line).collect(),
         ..kernel.place(Some(at))
     };
-    let message = format!("After `{}` {how}. {difference}.{cause}", stage.name);
+    let message = format!("After `{}` {how}. {}{cause}", stage.name, difference.in_full());
     FirstWrong {
         index: stage.index,
         name: stage.name.clone(),
@@ -215,6 +223,9 @@ fn subject(
         function: function.map(str::to_owned),
         truth: found.reference.map(|at| kernel.stages[stages[at].0].name.clone()),
         runs: found.runs,
+        tasks: found.tasks,
+        distinct_tasks: found.distinct_tasks,
+        saved_arguments: None,
         generated: found.generated.clone(),
         unreached: found.unreached.clone(),
         stages: all().filter_map(stage).collect(),
@@ -303,8 +314,12 @@ impl Workspace {
         }
         for &(entry, kernel, ref stages) in &runnable {
             let snapshots = snapshots_of(kernel, stages, query.world_size);
+            let mut supplied = supplied.clone();
+            let saved = self.add_saved_call((entry, kernel), &snapshots[0].program, &query.inputs, &mut supplied)?;
+            verified.findings.extend(saved.iter().map(|it| kernel.locate(note_about(it), kernel.place(None))));
+            verified.not_modelled.extend(snapshots.iter().flat_map(|snapshot| not_modelled(&snapshot.program)));
             let verifier =
-                Verifier::new(&snapshots, &supplied, query.inputs.tolerance, settings_of(kernel, &query.inputs));
+                Verifier::new(&snapshots, &supplied, &query.inputs.tolerance, settings_of(kernel, &query.inputs));
             let functions = match &query.selection.function {
                 Some(name) => vec![Some(verifier.whole_of(name))],
                 None if query.takes_each_function => verifier.kernels().into_iter().map(Some).collect(),
@@ -317,7 +332,9 @@ impl Workspace {
                 verified.findings.push(kernel.locate(Finding::new(Code::UncheckedStage, message), kernel.place(None)));
             }
             let verify = |function: &Option<String>| {
-                subject(kernel, stages, &snapshots, function.as_deref(), verifier.verify(function.as_deref()))
+                let found =
+                    subject(kernel, stages, &snapshots, function.as_deref(), verifier.verify(function.as_deref()));
+                VerifiedSubject { saved_arguments: saved.clone(), ..found }
             };
             functions.iter().map(verify).filter(|it| !it.stages.is_empty()).for_each(|it| verified.add(kernel, it));
             let own = Vec::from_iter(
@@ -328,6 +345,8 @@ impl Workspace {
             );
             verified.findings.extend(own);
         }
+        verified.not_modelled.sort();
+        verified.not_modelled.dedup();
         if verified.subjects.is_empty() {
             let names = Vec::from_iter(runnable.iter().map(|it| &it.1.name));
             return Err(QueryError::Unavailable(format!(

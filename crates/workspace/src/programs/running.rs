@@ -5,7 +5,7 @@ use tilescope_ir::Diagnostic;
 use tilescope_model::wording::{counted, listed, significant};
 use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
-use tilescope_semantics::{Dense, Difference, Place, Supplied};
+use tilescope_semantics::{Accuracy, Compared, Dense, Difference, Place, Supplied};
 
 use super::build_folder::BuildFolder;
 use super::executing::Execution;
@@ -58,6 +58,7 @@ pub struct Output {
     pub file: Option<String>,
     /// `None` if nothing was expected.
     pub matches: Option<bool>,
+    pub accuracy: Option<Accuracy>,
     pub difference: Option<Difference>,
 }
 
@@ -128,7 +129,7 @@ fn add_hazard(findings: &mut Vec<Finding>, place: &Place, hazard: &Diagnostic, p
     }
 }
 
-fn summarised(name: &str, values: &Dense, difference: Option<Option<Difference>>, file: Option<String>) -> Output {
+fn summarised(name: &str, values: &Dense, compared: Option<Compared>, file: Option<String>) -> Output {
     let finite = || values.elements.iter().filter(|it| it.is_finite());
     let count = finite().count();
     Output {
@@ -140,8 +141,9 @@ fn summarised(name: &str, values: &Dense, difference: Option<Option<Difference>>
         mean: (count > 0).then(|| finite().sum::<f64>() / count as f64),
         not_finite: values.elements.len() - count,
         file,
-        matches: difference.as_ref().map(Option::is_none),
-        difference: difference.flatten(),
+        matches: compared.as_ref().map(|it| it.difference.is_none()),
+        accuracy: compared.as_ref().map(|it| it.accuracy.clone()),
+        difference: compared.and_then(|it| it.difference),
     }
 }
 
@@ -150,27 +152,35 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
     if let Some(name) = query.prints.iter().find(|name| !outcome.bindings.contains_key(*name)) {
         return Err(format!("nothing that ran sets `{name}`, so it cannot be printed"));
     }
+    if supplied.expected.is_empty() && !query.source.inputs.tolerance.gates.is_empty() {
+        return Err("--gate needs --expect".into());
+    }
     if supplied.expected.is_empty() {
         return Ok(());
     }
     if outcome.outputs.is_empty() {
         return Err("it has no output to compare with --expect".into());
     }
-    let uncompared = outcome.outputs.iter().filter(|output| output.difference.is_none());
-    let missing = Vec::from_iter(uncompared.map(|output| format!("{}.npy", output.name)));
+    let names = Vec::from_iter(outcome.outputs.iter().map(|output| output.name.clone()));
+    query.source.inputs.tolerance.require_outputs(&names).map_err(|fault| fault.to_string())?;
+    let missing = Vec::from_iter(outcome.outputs.iter().filter(|it| it.compared.is_none()).map(|it| &it.name));
     if missing.len() == outcome.outputs.len() {
-        return Err(format!("--expect has none of {}", listed(&missing, 8)));
+        return Err(format!("--expect has none of {}", supplied.files_for(missing)));
     }
     let is_known =
         |name: &String| outcome.parameters.contains(name) || outcome.outputs.iter().any(|output| output.name == *name);
-    if let Some(stray) = supplied.expected.keys().find(|name| !is_known(name))
+    if let Some((_, stray)) = supplied.expected.iter().find(|(name, _)| !is_known(name))
         && !missing.is_empty()
     {
-        return Err(format!("--expect lacks {}, and its {stray}.npy is named after no parameter", listed(&missing, 8)));
+        return Err(format!(
+            "--expect lacks {}, and its {} is named after no parameter",
+            supplied.files_for(missing),
+            stray.file
+        ));
     }
-    let generated = Vec::from_iter(outcome.generated.iter().map(|(name, _)| format!("{name}.npy")));
+    let generated = Vec::from_iter(outcome.generated.iter().map(|(name, _)| name));
     if !supplied.arrays.is_empty() && !generated.is_empty() {
-        return Err(format!("--inputs lacks {}, so the outputs cannot be as expected", listed(&generated, 8)));
+        return Err(format!("--inputs lacks {}, so the outputs cannot be as expected", supplied.files_for(generated)));
     }
     Ok(())
 }
@@ -183,7 +193,7 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, progress: Build
     let Some(entry) = kernel.entry()? else { return Ok(ran) };
     let running = Options {
         prints: query.prints.clone(),
-        tolerance: inputs.tolerance,
+        tolerance: inputs.tolerance.clone(),
         settings: query.source.settings(),
         keeps_inputs: query.out.is_some(),
     };
@@ -230,22 +240,23 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, progress: Build
             .push(Finding::new(Code::GeneratedInputs, message).remedy("Give your own with --inputs and --scalar."));
     }
     for output in outcome.outputs {
-        if inputs.expect.is_some() && output.difference.is_none() {
-            let message = format!("`{0}` is not compared, as --expect has no {0}.npy.", output.name);
+        if inputs.expect.is_some() && output.compared.is_none() {
+            let message = format!(
+                "`{}` is not compared, as --expect has no {}.",
+                output.name,
+                kernel.supplied.files_for([&output.name])
+            );
             ran.findings.push(Finding::new(Code::UncheckedOutput, message).in_file(path));
         }
         ran.findings.extend(output.not_finite.iter().map(|it| not_finite(&output.name, it, path)));
-        ran.findings.extend(
-            output
-                .difference
-                .iter()
-                .flatten()
-                .map(|it| Finding::new(Code::WrongResult, format!("{it}.")).counting(it.wrong).in_file(path)),
-        );
+        if let Some(difference) = output.compared.as_ref().and_then(|it| it.difference.as_ref()) {
+            ran.findings
+                .push(Finding::new(Code::WrongResult, difference.in_full()).counting(difference.wrong).in_file(path));
+        }
         ran.outputs.push(summarised(
             &output.name,
             &output.values,
-            output.difference,
+            output.compared,
             write("", &output.name, &output.values)?,
         ));
     }

@@ -49,9 +49,10 @@ export function VerifyButton(): JSX.Element {
   );
 }
 
-function conclusion({ stages, function: name }: VerifiedSubject): string {
+function conclusion({ stages, function: name, saved_arguments: saved }: VerifiedSubject): string {
   const unchecked = stages.filter(({ verdict }) => verdict === "unchecked");
-  const right = `${name ? `\`${name}\` is` : "The result is"} right in ${counted(stages.length - unchecked.length, "snapshot")}, on synthetic inputs.`;
+  const inputs = saved ? "the inputs of its captured call" : "synthetic inputs";
+  const right = `${name ? `\`${name}\` is` : "The result is"} right in ${counted(stages.length - unchecked.length, "snapshot")}, on ${inputs}.`;
   if (!unchecked[0]) return right;
   const rest = `${counted(unchecked.length, "snapshot")} could not be checked: ${unchecked[0].reason ?? ""}.`;
   return unchecked.length < stages.length ? `${right} ${rest}` : rest;

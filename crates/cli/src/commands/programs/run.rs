@@ -5,7 +5,7 @@ use tilescope_model::wording::{counted, duration, grouped, significant};
 use tilescope_workspace::{Ran, TemporaryFolder, Values};
 
 use crate::arguments::{RunOptions, Shared};
-use crate::commands::{running, window};
+use crate::commands::{accuracy, running, window};
 use crate::terminal::{Page, Table, dim};
 
 /// Of the rows and of the columns that are shown, at each end.
@@ -71,6 +71,7 @@ fn write(page: &mut Page, answer: &Ran) {
         table.text("File", outputs.iter().flat_map(|it| &it.file));
     }
     page.table(&table);
+    accuracy::write(page, &Vec::from_iter(outputs.iter().filter_map(|it| Some((&it.name[..], it.accuracy.as_ref()?)))));
 }
 
 pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {

@@ -16,7 +16,7 @@ mod ranks;
 mod table;
 
 use table::{Case, Output};
-use tilescope_formats::{npy_type, write_npy};
+use tilescope_formats::arrays::{npy_type, write_npy};
 use tilescope_ir::data::{Elements, Rounding};
 use tilescope_ir::ops::{Argument, Overload};
 use tilescope_syntax::script::Statement;

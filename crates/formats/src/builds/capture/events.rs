@@ -68,6 +68,7 @@ pub(super) enum Event {
         fields: Map<String, Json>,
     },
     Folder {
+        of: Option<u64>,
         path: String,
     },
     Finding {

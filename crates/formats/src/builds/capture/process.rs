@@ -129,7 +129,12 @@ impl<'a> Process<'a> {
         match event {
             Event::Capture(header) => self.begin_file(header),
             Event::Compiler { name, version } => self.state(&name, version),
-            Event::Folder { path } => self.state("build folder", path),
+            Event::Folder { of, path } => {
+                if let Some(&at) = of.and_then(|id| self.compilations.get(&id)) {
+                    build.compilations[at].folder = Some(path.clone().into());
+                }
+                self.state("build folder", path);
+            }
             Event::Text { id, first, lines } => {
                 let most = self.source.limits().most_lines() as usize;
                 self.text_lines += self.texts.add(id, first, &lines, most, &mut build.texts)? as u64;

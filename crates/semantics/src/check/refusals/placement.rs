@@ -44,6 +44,7 @@ fn off_the_cores(application: &Application) -> Verdict {
         Op::Binary(binary) => *function.ty(binary.lhs) == Type::Unknown,
         Op::Alias(_) | Op::Let(_) | Op::Dim(_) | Op::ListCreate(_) | Op::ListGet(_) | Op::ListSet(_) => true,
         Op::RankQuery(_) | Op::Allocate(_) | Op::ReserveBuffer(_) | Op::Hint(_) => true,
+        Op::SetUpPipe(_) | Op::FreeSlot(_) => true,
         _ => false,
     };
     if is_allowed {

@@ -1,25 +1,15 @@
 //! NumPy's `.npy` files of plain numbers. One that holds objects is a pickle, and is refused.
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 use tilescope_syntax::DataType;
 
-use crate::{Result, Source};
+use super::{Reading, Room, StoredArray, damaged, in_row_order, read_up_to};
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own is a little over a hundred bytes, and has one pair of brackets.
 const LONGEST_HEADER: usize = 4096;
-
-/// Row by row, and little-endian.
-pub struct Npy {
-    pub data_type: DataType,
-    /// Whether the file has float64, which is rounded to FP32 here.
-    pub was_double: bool,
-    pub shape: Vec<usize>,
-    pub bytes: Vec<u8>,
-}
 
 const TYPES: [(DataType, TypeChar); 11] = [
     (DataType::Bool, TypeChar::Bool),
@@ -36,9 +26,9 @@ const TYPES: [(DataType, TypeChar); 11] = [
 ];
 
 /// Leaves `start` at the first element.
-fn read_header(start: &mut &[u8]) -> std::result::Result<NpyHeader, String> {
+fn read_header(start: &mut &[u8]) -> Reading<NpyHeader> {
     if start.starts_with(b"PK") {
-        return Err("it is an archive; save each array with `numpy.save`".into());
+        return Err("it is an archive; name it .npz if `numpy.savez` wrote it, or .pt if `torch.save` did".into());
     }
     if !start.starts_with(MAGIC) {
         return Err("it is not a .npy file".into());
@@ -50,7 +40,7 @@ fn read_header(start: &mut &[u8]) -> std::result::Result<NpyHeader, String> {
 
 /// The library trusts a header: it reserves the stated length, takes exponential time over nested brackets, and
 /// multiplies the extents without a check.
-fn refuse_costly_header(start: &[u8]) -> std::result::Result<(), &'static str> {
+fn refuse_costly_header(start: &[u8]) -> Result<(), &'static str> {
     let (length, rest) = match start[MAGIC.len()..] {
         [1, _, a, b, ref rest @ ..] => (u32::from_le_bytes([a, b, 0, 0]), rest),
         [_, _, a, b, c, d, ref rest @ ..] => (u32::from_le_bytes([a, b, c, d]), rest),
@@ -68,58 +58,33 @@ fn refuse_costly_header(start: &[u8]) -> std::result::Result<(), &'static str> {
     Ok(())
 }
 
-/// The first axis varies fastest in `bytes`.
-fn from_fortran_order(bytes: &[u8], shape: &[usize], width: usize) -> Vec<u8> {
-    let (mut starts, mut stride) = (vec![0], width);
-    for &extent in shape {
-        starts = starts.iter().flat_map(|start| (0..extent).map(move |at| start + at * stride)).collect();
-        stride *= extent;
-    }
-    starts.into_iter().flat_map(|at| &bytes[at..at + width]).copied().collect()
-}
-
-/// `most_bytes` is the interpreter's memory.
-pub fn read_npy(source: &Source, most_bytes: usize) -> Result<Npy> {
-    let mut file = File::open(source.path()).map_err(|error| source.io_error(&error))?;
-    let mut bytes = Vec::new();
-    (&mut file).take(LONGEST_HEADER as u64).read_to_end(&mut bytes).map_err(|error| source.io_error(&error))?;
-    let mut unread = &bytes[..];
-    let header = read_header(&mut unread).map_err(|cause| source.error(cause))?;
-    let start = bytes.len() - unread.len();
+pub(super) fn read(mut file: impl Read, room: &mut Room) -> Reading<StoredArray> {
+    let mut start = Vec::new();
+    (&mut file).take(LONGEST_HEADER as u64).read_to_end(&mut start).map_err(damaged)?;
+    let mut unread = &start[..];
+    let header = read_header(&mut unread)?;
     let DType::Plain(stated) = header.dtype() else {
-        return Err(source.error("it holds records, and not plain numbers"));
+        return Err("it holds records, and not plain numbers".into());
     };
     let (kind, width) = (stated.type_char(), stated.num_bytes().unwrap_or(0));
-    let was_double = (kind, width) == (TypeChar::Float, 8);
-    let known = TYPES
-        .iter()
-        .find(|it| (it.1, it.0.bytes()) == (kind, width))
-        .map(|it| it.0)
-        .or(was_double.then_some(DataType::Fp32));
-    let data_type = known.ok_or_else(|| {
-        source.error(format!("its type, `{stated}`, is none of PyPTO's; save BF16, FP8 and FP4 as float32"))
-    })?;
+    let data_type = TYPES.iter().find(|it| (it.1, it.0.bytes()) == (kind, width)).map(|it| it.0);
+    if data_type.is_none() && (kind, width) != (TypeChar::Float, 8) {
+        return Err(format!("its type, `{stated}`, is none of PyPTO's; save BF16, FP8 and FP4 as float32"));
+    }
     let shape = Vec::from_iter(header.shape().iter().map(|it| *it as usize));
-    let size = shape.iter().fold(width, |all, it| all.saturating_mul(*it));
-    if size > most_bytes {
-        return Err(source.error(format!("it needs more than {most_bytes} bytes of memory (--max-memory)")));
-    }
-    bytes.drain(..start);
-    file.take(size as u64).read_to_end(&mut bytes).map_err(|error| source.io_error(&error))?;
+    let size = room.take(&shape, width)?;
+    let mut bytes = read_up_to(unread.chain(file), size)?;
     if bytes.len() < size {
-        return Err(source.error(format!("it is cut off: {shape:?} takes {size} bytes, and it has {}", bytes.len())));
+        return Err(format!("it is cut off: {shape:?} takes {size} bytes, and it has {}", bytes.len()));
     }
-    bytes.truncate(size);
     if stated.endianness() == Endianness::Big {
         bytes.chunks_exact_mut(width).for_each(<[u8]>::reverse);
     }
-    if header.order() == Order::Fortran && size > 0 {
-        bytes = from_fortran_order(&bytes, &shape, width);
+    if header.order() == Order::Fortran {
+        let strides = Vec::from_iter((0..shape.len()).map(|axis| shape[..axis].iter().product()));
+        bytes = in_row_order(&bytes, &shape, &strides, width);
     }
-    if was_double {
-        bytes = bytes.as_chunks().0.iter().flat_map(|it| (f64::from_le_bytes(*it) as f32).to_le_bytes()).collect();
-    }
-    Ok(Npy { data_type, was_double, shape, bytes })
+    Ok(StoredArray::new(data_type, shape, bytes))
 }
 
 /// The type in which values of this one are saved. It holds each of them exactly.

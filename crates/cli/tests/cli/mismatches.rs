@@ -1,0 +1,88 @@
+//! How a mismatch is described and gated. The recorded figures are those of pypto-lib's `golden/validation.py`.
+
+use serde_json::{Value, json};
+
+use crate::array_files::keeping;
+use crate::checking::reply;
+use crate::running::floats;
+use crate::support::{Folder, assert_contains, items, pick};
+
+const GIVEN: &str = "--inputs case/found.npz --expect case/expected.npz";
+
+/// With a kernel and a build whose output is their input.
+fn recorded() -> (Folder, Value) {
+    let folder = Folder::recorded("arrays");
+    let snapshot = "# pypto.program: p\n@pl.program\nclass p:\n    @pl.function\n    def f(self, x: pl.InOut[pl.Tensor[[2, 8, 32], pl.FP32]]):\n        return x\n";
+    folder.write("k.py", keeping("x")).write("build/passes_dump/00_frontend.py", snapshot);
+    let verdicts = serde_json::from_str(&folder.read("verdicts.json")).unwrap();
+    (folder, verdicts)
+}
+
+#[test]
+fn the_gates_count_and_decide_as_pypto_libs_do() {
+    let (folder, verdicts) = recorded();
+    for verdict in items(&verdicts["gates"]) {
+        let gate = verdict["gate"].as_str().unwrap();
+        let (status, ran) = reply(&folder, &format!("run case/k.py {GIVEN} --gate x={gate}"));
+        let difference = &ran["outputs"][0]["difference"];
+        assert_eq!(status == 0, verdict["passes"], "{gate}: {difference}");
+        if !verdict["counts"].is_null() {
+            assert_eq!(json!([difference["wrong"], difference["compared"]]), verdict["counts"], "{gate}");
+        }
+        let verified = reply(&folder, &format!("verify case/build {GIVEN} --gate {gate}")).1;
+        assert_eq!(&verified["first_wrong"]["difference"], difference, "{gate}");
+    }
+}
+
+#[test]
+fn the_error_is_measured_as_pypto_lib_measures_it_even_if_it_passes() {
+    let (folder, verdicts) = recorded();
+    let line = format!("run case/k.py {GIVEN} --atol 9");
+    let accuracy = &folder.ask(&line)["outputs"][0]["accuracy"];
+    let is_near = |own: &Value, scale: f64, other: &Value, within: f64| {
+        (own.as_f64().unwrap() * scale - other.as_f64().unwrap()).abs() < within
+    };
+    assert!(is_near(&accuracy["relative_l2"], 100.0, &verdicts["l2_percent"], 1e-4), "{accuracy}");
+    assert!(is_near(&accuracy["cosine"], 1.0, &verdicts["cosine"], 1e-6), "{accuracy}");
+    assert_eq!(pick(&accuracy["shares_over"], &["threshold"]), json!([0.001, 0.003, 0.005, 0.01, 0.03, 0.05]));
+    for (over, percent) in items(&accuracy["shares_over"]).iter().zip(items(&verdicts["percent_over"])) {
+        assert!(is_near(&over["share"], 100.0, percent, 1e-4), "{accuracy}");
+    }
+    assert_contains(folder.text(&line), "Rel. L2");
+}
+
+#[test]
+fn the_wrong_values_are_placed_and_no_gate_lets_a_nan_pass() {
+    let folder = Folder::new();
+    let is_wrong = |position: usize| [1, 3].contains(&(position / 200)) && (60..130).contains(&(position % 200));
+    folder
+        .write("k.py", keeping("x"))
+        .write("in/x.npy", floats("4, 200", (0..800).map(|position| if is_wrong(position) { 2.0 } else { 1.0 })))
+        .write("want/x.npy", floats("4, 200", [1.0; 800]))
+        .write("nan/x.npy", floats("4, 200", (0..800).map(|position| if position == 0 { f32::NAN } else { 1.0 })));
+    let ran = reply(&folder, "run case/k.py --inputs case/in --expect case/want").1;
+    let axes = pick(&ran["outputs"][0]["difference"]["axes"], &["first", "last", "count"]);
+    assert_eq!(axes, json!([[1, 3, 2], [60, 129, 70]]));
+    assert_contains(&ran["findings"], "lie in [1:4, 60:130], at 2 of the indices on axis 0.");
+
+    let (status, ran) = reply(&folder, "run case/k.py --inputs case/nan --expect case/nan --gate ratio_reldiff");
+    assert_eq!(status, 1);
+    assert_contains(&ran["outputs"][0]["difference"]["gate"], "allows no NaN");
+}
+
+#[test]
+fn a_gate_that_could_not_work_is_refused() {
+    let (folder, _) = recorded();
+    for (gate, cause) in [
+        ("y=ratio_allclose", "--gate names `y`"),
+        ("allclose", "expected ratio_allclose or ratio_reldiff"),
+        ("ratio_reldiff(atol=1)", "no option `atol`"),
+        ("ratio_reldiff(pct_thd=5)", "from 0 to 1"),
+        ("ratio_reldiff(valid_rows=0)", "a whole number from 1"),
+    ] {
+        assert_contains(folder.refusal(&format!("run case/k.py {GIVEN} --gate {gate}")), cause);
+        assert_contains(folder.refusal(&format!("verify case/build {GIVEN} --gate {gate}")), cause);
+    }
+    assert_contains(folder.refusal(&format!("run case/k.py {GIVEN} --gate ratio_reldiff(valid_rows=3)")), "3 rows");
+    assert_contains(folder.refusal("run case/k.py --inputs case/found.npz --gate ratio_reldiff"), "needs --expect");
+}

@@ -1,0 +1,94 @@
+//! The default tolerance: by the types that an output was computed in, and by the size of its values.
+
+use tilescope_ir::DataType;
+use tilescope_ir::data::{Array, Dense};
+use tilescope_ir::ops::Op;
+
+use crate::interpreter::{Site, Watcher};
+
+/// Attention masks are filled with -1e9, -1e30 or their type's least value. A value of this size is taken for one.
+const MIN_MASK_SIZE: f64 = 1e8;
+
+pub(crate) fn precision(data_type: DataType) -> f64 {
+    match data_type {
+        DataType::Fp4 | DataType::Fp8E8m0 => 0.5,
+        DataType::Fp8E5m2 | DataType::Hf8 => 0.25,
+        DataType::Fp8E4m3 => 0.125,
+        DataType::Bf16 => 1.6e-2,
+        DataType::Fp16 => 2e-3,
+        DataType::Fp32 => 1e-4,
+        _ => 0.0,
+    }
+}
+
+/// Infinities, NaNs and the values of a mask are left out. They would give a tolerance that lets anything pass.
+/// A mask's values are large, and a wide gap parts them from the others: -10000.5 and -9998.1 beside 0.3 and -2.
+pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
+    const FIRST_MASK_OCTAVE: usize = 12;
+    const MIN_GAP_OCTAVES: usize = 6;
+    // The sum and the count of the sizes, by the whole part of their binary logarithm. Those below 1 join the first.
+    let mut octaves = [(0.0, 0_usize); 64];
+    for size in values.map(f64::abs).filter(|&size| size < MIN_MASK_SIZE) {
+        let (sum, count) = &mut octaves[(size as u64).max(1).ilog2() as usize];
+        *sum += size;
+        *count += 1;
+    }
+    let mut total = 0.0;
+    let mut total_count = 0;
+    let mut previous_octave = None;
+    for (octave, (sum, count)) in octaves.into_iter().enumerate().filter(|&(_, (_, count))| count > 0) {
+        if octave >= FIRST_MASK_OCTAVE && previous_octave.is_some_and(|previous| octave - previous > MIN_GAP_OCTAVES) {
+            break;
+        }
+        total += sum;
+        total_count += count;
+        previous_octave = Some(octave);
+    }
+    total / total_count.max(1) as f64
+}
+
+/// Whether its result may be another number than any that it was given.
+fn rounds(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Ternary(_)
+            | Op::Partial(_)
+            | Op::Reduce(_)
+            | Op::Cast(_)
+            | Op::Matmul(_)
+            | Op::Collective(_)
+    )
+}
+
+/// By storage, the [`precision`] of the coarsest type that its values were computed in.
+#[derive(Default)]
+pub(crate) struct Roundings {
+    coarse: rustc_hash::FxHashMap<usize, f64>,
+    pending: f64,
+}
+
+impl Roundings {
+    pub fn of(&self, array: &Array) -> f64 {
+        self.coarse.get(&array.storage.id).copied().unwrap_or(0.0)
+    }
+}
+
+impl<'p> Watcher<'p> for Roundings {
+    fn wants_values(&self) -> bool {
+        false
+    }
+
+    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
+        self.pending = self.pending.max(self.of(array));
+    }
+
+    fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
+        let own = if site.op().is_some_and(rounds) { precision(array.data_type) } else { 0.0 };
+        let coarsest = std::mem::take(&mut self.pending).max(own).max(self.of(array));
+        if coarsest > precision(DataType::Fp32) {
+            self.coarse.insert(array.storage.id, coarsest);
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! A digest of all that decides what a task's code does. Names, lines and unused declarations are left out, so it
+//! stays the same through a pass that only changes those.
+//!
+//! It is taken from the debug text of a cleaned copy. So a new field of the IR counts until it is cleared here.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::rc::Rc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use tilescope_ir::ops::Op;
+use tilescope_ir::{Block, Exit, Expr, Function, Instruction, Kind, LoopKind, RangeStyle, Span, Type, ValueId};
+use tilescope_simd::digest;
+
+use super::state::{Interpreter, Mode};
+
+/// The code of a task that is still a scope of the function that submits it.
+pub(super) struct ScopeCode {
+    pub digest: u128,
+    /// The function's values that it uses, and its own that the function uses afterwards.
+    pub inputs: Vec<ValueId>,
+    pub outputs: Vec<ValueId>,
+}
+
+/// How often each value is used.
+type Uses = FxHashMap<ValueId, usize>;
+
+/// By the address of a function or of a scope's body. `None` for code that works with other ranks.
+#[derive(Default)]
+pub(super) struct Fingerprints {
+    functions: FxHashMap<*const Function, Option<u128>>,
+    scopes: FxHashMap<*const Block, Option<Rc<ScopeCode>>>,
+    uses: FxHashMap<*const Function, Rc<Uses>>,
+}
+
+fn uses_in(block: &Block) -> Uses {
+    let mut uses = Uses::default();
+    block.for_each_use(&mut |value| *uses.entry(value).or_default() += 1);
+    uses
+}
+
+fn works_with_ranks(op: &Op) -> bool {
+    matches!(
+        op,
+        Op::AllocateWindow(_)
+            | Op::OpenWindow(_)
+            | Op::RankQuery(_)
+            | Op::Notify(_)
+            | Op::WaitSignal(_)
+            | Op::RemoteLoad(_)
+            | Op::RemoteStore(_)
+            | Op::RemoteCopy(_)
+            | Op::Collective(_)
+    )
+}
+
+/// Numbers values in the order in which they are met.
+#[derive(Default)]
+struct Numbering {
+    numbers: RefCell<FxHashMap<ValueId, ValueId>>,
+    order: RefCell<Vec<ValueId>>,
+}
+
+impl Numbering {
+    fn number(&self, value: ValueId) -> ValueId {
+        *self.numbers.borrow_mut().entry(value).or_insert_with(|| {
+            let mut order = self.order.borrow_mut();
+            order.push(value);
+            ValueId(order.len() as u32 - 1)
+        })
+    }
+
+    fn renumbered(&self, operand: &Expr) -> Expr {
+        operand.substituted(&|value| Some(Expr::Value(self.number(value))))
+    }
+
+    fn at(&self, number: usize) -> Option<ValueId> {
+        self.order.borrow().get(number).copied()
+    }
+}
+
+impl<'p> Interpreter<'p, '_> {
+    fn uses_of(&self, function: &Function) -> Rc<Uses> {
+        self.fingerprints.borrow_mut().uses.entry(function).or_insert_with(|| uses_in(&function.body).into()).clone()
+    }
+
+    /// `None` if it works with other ranks, or calls what is not there.
+    fn clean(&self, block: &mut Block, uses: &Uses, numbering: &Numbering) -> Option<()> {
+        let is_idle = |instruction: &Instruction| {
+            matches!(instruction.op(), Some(Op::Allocate(_) | Op::Hint(_)))
+                && instruction.results.iter().all(|result| !uses.contains_key(result))
+        };
+        block.instructions.retain(|instruction| !is_idle(instruction));
+        for instruction in &mut block.instructions {
+            match &mut instruction.kind {
+                Kind::Op(op) if works_with_ranks(op) => return None,
+                Kind::Call(call) => call.callee = self.fingerprint(self.callee(call).ok()?)?.to_string(),
+                Kind::Loop(looped) => {
+                    if let LoopKind::Counted(range) = &mut looped.kind {
+                        range.style = RangeStyle::Sequential;
+                    }
+                }
+                _ => {}
+            }
+            instruction.span = Span::default();
+            instruction.rewrite_operands(&mut |operand| *operand = numbering.renumbered(operand));
+            instruction.definitions_mut().into_iter().for_each(|value| *value = numbering.number(*value));
+            for inner in instruction.blocks_mut() {
+                self.clean(inner, uses, numbering)?;
+            }
+        }
+        block.exit_span = Span::default();
+        block.values.iter_mut().for_each(|value| *value = numbering.renumbered(value));
+        Some(())
+    }
+
+    /// A body of the function, and the types of all the values in `numbering`, which it adds its own to.
+    fn describe(&self, function: &Function, body: &Block, numbering: &Numbering) -> Option<String> {
+        let mut body = body.clone();
+        self.clean(&mut body, &self.uses_of(function), numbering)?;
+        let mut attributes = function.attributes.clone();
+        attributes.overlapping.clear();
+        let mut text = format!("{:?} {:?} {:?} {attributes:?} {body:?}", self.mode, function.kind, function.placement);
+
+        let is_planned = self.mode != Mode::Value || attributes.has_buffer_ir;
+        let mut number = 0;
+        while let Some(value) = numbering.at(number) {
+            let mut ty = function.ty(value).clone();
+            if let Type::Array(array) = &mut ty {
+                array.memref = array.memref.take().filter(|_| is_planned && array.is_tile());
+                array.memref.iter_mut().for_each(|memref| memref.offset = numbering.renumbered(&memref.offset));
+            }
+            write!(text, " {ty:?} {}", function.values[value.index()].is_annotated).ok()?;
+            number += 1;
+        }
+        Some(text)
+    }
+
+    /// With all that it calls.
+    pub(super) fn fingerprint(&self, function: &'p Function) -> Option<u128> {
+        if let Some(known) = self.fingerprints.borrow().functions.get(&(function as *const _)) {
+            return *known;
+        }
+        // One that calls itself has none.
+        self.fingerprints.borrow_mut().functions.insert(function, None);
+        let numbering = Numbering::default();
+        let parameters = Vec::from_iter(function.parameters.iter().map(|parameter| numbering.number(parameter.value)));
+        let text = self.describe(function, &function.body, &numbering)?;
+        let found = Some(digest(format!("function {parameters:?} {text}").as_bytes(), 0));
+        self.fingerprints.borrow_mut().functions.insert(function, found);
+        found
+    }
+
+    fn describe_scope(&self, function: &Function, body: &Block) -> Option<ScopeCode> {
+        // In planned memory, the scopes of one function share its buffers.
+        if self.mode != Mode::Value || function.attributes.has_buffer_ir {
+            return None;
+        }
+        // Only its values are kept, and not that it ends the function or a trip of a loop around it.
+        let ends_trip = body.loop_exits().iter().any(|block| block.exit != Exit::Yield);
+        if ends_trip || !body.values.is_empty() || body.all_blocks().any(|block| block.exit == Exit::Return) {
+            return None;
+        }
+        let numbering = Numbering::default();
+        let text = self.describe(function, body, &numbering)?;
+        let defined = FxHashSet::from_iter(body.walk().flat_map(Instruction::definitions));
+        let (everywhere, inside) = (self.uses_of(function), uses_in(body));
+        let (mut outputs, inputs): (Vec<_>, _) =
+            numbering.order.borrow().iter().partition(|value| defined.contains(value));
+        outputs.retain(|value| everywhere.get(value) != inside.get(value));
+        let numbers = Vec::from_iter(outputs.iter().map(|value| numbering.number(*value)));
+        Some(ScopeCode { digest: digest(format!("scope {numbers:?} {text}").as_bytes(), 0), inputs, outputs })
+    }
+
+    pub(super) fn scope_code(&self, function: &'p Function, body: &'p Block) -> Option<Rc<ScopeCode>> {
+        if let Some(known) = self.fingerprints.borrow().scopes.get(&(body as *const _)) {
+            return known.clone();
+        }
+        let found = self.describe_scope(function, body).map(Rc::new);
+        self.fingerprints.borrow_mut().scopes.insert(body, found.clone());
+        found
+    }
+}
