@@ -61,8 +61,11 @@ impl Element {
                 format!("{name}_nearest({code}, {mode})")
             }
             _ if to.is_float() => format!("{name}_nearest({name}_round({code}, {mode}), TS_EVEN)"),
-            (true, ..) if to.bits() < 32 || to == DataType::Int32 => format!("({name})ts_int32_of_float({code}, {mode})"),
-            (true, ..) => { let (least, greatest) = bounds(to);
+            (true, ..) if to.bits() < 32 || to == DataType::Int32 => {
+                format!("({name})ts_int32_of_float({code}, {mode})")
+            }
+            (true, ..) => {
+                let (least, greatest) = bounds(to);
                 format!("({name})ts_saturate({code}, {mode}, {}, {greatest})", integer(least))
             }
             (false, ..) => format!("({name}){}", self.operand()),
