@@ -1,7 +1,7 @@
 import importlib.util
 
 import pytest
-from conftest import ROOT, codes
+from conftest import BINARY, ROOT, codes
 
 pytestmark = pytest.mark.skipif(
     not importlib.util.find_spec("pypto"), reason="PyPTO has no wheel; build it from source and put it on PYTHONPATH"
@@ -45,3 +45,42 @@ def test_the_pass_that_refuses_a_kernel_is_named(lab):
     lab.capture("main.py", "oversize", [((96, 256), "float32")] * 3, status=1)
     (compilation,) = lab.ask("passes", "out", "--build", "out")["compilations"]
     assert [it["name"] for it in compilation["stages"] if it["status"] == "failed"] == ["AllocateMemoryAddr"]
+
+
+CALLS = """
+    import sys
+
+    import pypto.language as pl
+    import pypto.runtime
+    import torch
+    from pypto.runtime import RunConfig
+
+    @pl.jit
+    def pick(at: pl.Tensor[[1], pl.INT32], x: pl.Tensor[[8, 64], pl.BF16], y: pl.Out[pl.Tensor[[8, 64], pl.BF16]]):
+        with pl.at(level=pl.Level.CORE_GROUP):
+            row = pl.read(at, [0]) - 5000
+            y[row * row : row * row + 1, :] = x[0:1, :]
+        return y
+
+    def no_device(*_):
+        raise OSError("there is no device")
+
+    pypto.runtime.runner._patch_orchestration_headers = no_device
+    config = RunConfig(platform="a2a3sim", save_kernels=True, save_kernels_dir="build", dump_passes=sys.argv[1] == "dump")
+    for at in (5002, 0):
+        x = torch.randn(16, 64).bfloat16()[8:]
+        try:
+            pick(torch.tensor([at], dtype=torch.int32), x, torch.zeros_like(x), config=config)
+        except OSError:
+            pass
+"""
+
+
+@pytest.mark.parametrize("dump, path", [("dump", "build"), ("no-dump", "out")])
+def test_verify_runs_on_the_first_call_though_no_device_took_it(lab, dump, path):
+    lab.write("main.py", CALLS)
+    lab.capture("main.py", dump)
+    (subject,) = lab.ask("verify", path)["subjects"]
+    assert subject["saved_arguments"] == {"used": ["at", "x", "y"], "missing": []}
+    assert {stage["verdict"] for stage in subject["stages"]} == {"right"}
+    lab.run(BINARY, "verify", path, "--synthetic", status=1)

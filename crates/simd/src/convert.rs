@@ -5,14 +5,8 @@ use half::f16;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
 
 #[inline(always)]
-fn mapped<From: Copy, To: Copy + Default>(values: &[From], change: impl Fn(From) -> To) -> Vec<To> {
-    let mut results = vec![To::default(); values.len()];
-    dispatch!(Level::new(), _ => {
-        for (result, value) in results.iter_mut().zip(values) {
-            *result = change(*value);
-        }
-    });
-    results
+fn mapped<From: Copy, To>(values: &[From], change: impl Fn(From) -> To) -> Vec<To> {
+    dispatch!(Level::new(), _ => values.iter().map(|value| change(*value)).collect())
 }
 
 pub fn from_f32(bytes: &[u8]) -> Vec<f32> {

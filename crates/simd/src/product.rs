@@ -38,7 +38,7 @@ pub fn add_product_of_bytes(sums: &mut [i64], left: &[f32], right: &[f32], sizes
     for terms in steps(sizes.summed) {
         add_step(&mut partial, left, right, sizes, terms);
         for (sum, part) in sums.iter_mut().zip(&mut partial) {
-            *sum = sum.wrapping_add(std::mem::take(part) as i64);
+            *sum = sum.wrapping_add(i64::from(std::mem::take(part) as i32));
         }
     }
 }

@@ -17,11 +17,11 @@ def addsc(lhs: Any, rhs: Any, rhs2: Any) -> Any:
 def aic_gather(input: Any, split: Any = ...) -> Any:
     """Both lanes' halves, joined."""
 
-def aic_initialize_pipe(*args: Any, **options: Any) -> Any:
-    """Sets up a queue."""
+def aic_initialize_pipe(c2v_consumer_buf: Any = ..., v2c_consumer_buf: Any = ..., dir_mask: Any = ..., slot_size: Any = ..., slot_num: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+    """Gives a queue its ring: by default 8 slots, or 4 each way."""
 
-def aiv_initialize_pipe(*args: Any, **options: Any) -> Any:
-    """Sets up a queue."""
+def aiv_initialize_pipe(c2v_consumer_buf: Any = ..., v2c_consumer_buf: Any = ..., dir_mask: Any = ..., slot_size: Any = ..., slot_num: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+    """Gives a queue its ring: by default 8 slots, or 4 each way."""
 
 def aiv_shard(input: Any, split: Any = ..., lane_stride: Any = ...) -> Any:
     """This vector lane's half."""
@@ -403,11 +403,11 @@ def subc(lhs: Any, rhs: Any, rhs2: Any) -> Any:
 def subsc(lhs: Any, rhs: Any, rhs2: Any) -> Any:
     """subc with a scalar rhs."""
 
-def tfree_to_aic(*args: Any, **options: Any) -> Any:
-    """Releases a slot."""
+def tfree_to_aic(input: Any = ..., split: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+    """Releases a popped tile's slot; on a2a3 the pop has done so."""
 
-def tfree_to_aiv(*args: Any, **options: Any) -> Any:
-    """Releases a slot."""
+def tfree_to_aiv(input: Any = ..., split: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+    """Releases a popped tile's slot; on a2a3 the pop has done so."""
 
 def tpop_from_aic(shape: Any = ..., dtype: Any = ..., split: Any = ..., lane_stride: Any = ..., id: Any = ...) -> Any:
     """This lane's half of the cube's next tile, or all of it."""
@@ -1521,12 +1521,12 @@ class tile:
 
 class system:
     @staticmethod
-    def aic_initialize_pipe(*args: Any, **options: Any) -> Any:
-        """Sets up a queue."""
+    def aic_initialize_pipe(c2v_consumer_buf: Any = ..., v2c_consumer_buf: Any = ..., dir_mask: Any = ..., slot_size: Any = ..., slot_num: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+        """Gives a queue its ring: by default 8 slots, or 4 each way."""
 
     @staticmethod
-    def aiv_initialize_pipe(*args: Any, **options: Any) -> Any:
-        """Sets up a queue."""
+    def aiv_initialize_pipe(c2v_consumer_buf: Any = ..., v2c_consumer_buf: Any = ..., dir_mask: Any = ..., slot_size: Any = ..., slot_num: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+        """Gives a queue its ring: by default 8 slots, or 4 each way."""
 
     @staticmethod
     def available_aiv_count() -> Any:
@@ -1610,12 +1610,12 @@ class system:
         """Whether an id is that of a task, which only guards a dependency."""
 
     @staticmethod
-    def tfree_to_aic(*args: Any, **options: Any) -> Any:
-        """Releases a slot."""
+    def tfree_to_aic(input: Any = ..., split: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+        """Releases a popped tile's slot; on a2a3 the pop has done so."""
 
     @staticmethod
-    def tfree_to_aiv(*args: Any, **options: Any) -> Any:
-        """Releases a slot."""
+    def tfree_to_aiv(input: Any = ..., split: Any = ..., id: Any = ..., *args: Any, **options: Any) -> Any:
+        """Releases a popped tile's slot; on a2a3 the pop has done so."""
 
     @staticmethod
     def tpop_from_aic(shape: Any = ..., dtype: Any = ..., split: Any = ..., lane_stride: Any = ..., id: Any = ...) -> Any:

@@ -9,6 +9,12 @@ export type About = {
  */
 writer: string, link: string, embeds_source: boolean, sources: Array<string>, left_out: Array<LeftOut>, private_data: PrivacyReport, };
 
+export type Accuracy = {
+/**
+ * `|found - expected| / |expected|`, over the values that are finite in both. `None` if that divides by 0.
+ */
+relative_l2: number | null, cosine: number | null, shares_over: Array<ShareOver>, };
+
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
 export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "cycles", "value": Cycles } | { "kind": "block_source", "value": BlockSource } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "verify", "value": Verified } | { "kind": "races", "value": Races } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
@@ -162,7 +168,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
+export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
 
 export type Comparisons = {
 /**
@@ -272,7 +278,15 @@ largest_error: number,
 /**
  * Where that is, and the two values there.
  */
-at: Array<number>, expected: number, found: number, };
+at: Array<number>, expected: number, found: number,
+/**
+ * Where all the wrong values lie, by axis.
+ */
+axes: Array<WrongIndices>, accuracy: Accuracy,
+/**
+ * Why its gate fails, if it has one.
+ */
+gate: string | null, };
 
 /**
  * A task whose predecessors all allow it to be dispatched before they finish.
@@ -824,6 +838,8 @@ first_line: number, last_line: number, space: Space | null,
  */
 memref: string | null, shape: Array<string>, valid_shape: Array<string> | null, data_type: string, blayout: string | null, slayout: string | null, fractal: number | null, pad: string | null, };
 
+export type NotModelled = { aspect: string, description: string, };
+
 export type OpenedSides = {
 /**
  * The run set that stands for each opened path with runs, in the order in which the paths were given.
@@ -1043,6 +1059,15 @@ export type ResourceUse = { name: string, busy: number, };
  */
 export type RunSet = { id: string, runs: Array<string>, };
 
+/**
+ * What became of a saved call's arguments.
+ */
+export type SavedArguments = { used: Array<string>,
+/**
+ * These were not saved, or do not fit the entry.
+ */
+missing: Array<string>, };
+
 export type Scale = {
 /**
  * A function, or a MIX task's two halves by their common name.
@@ -1080,6 +1105,11 @@ share: number, id: TaskId, label: string,
 name: string, };
 
 export type Severity = "error" | "warning" | "note";
+
+/**
+ * Of the values whose relative difference, as `ratio_reldiff` takes it, is over a threshold.
+ */
+export type ShareOver = { threshold: number, share: number, };
 
 export type Side = { runs: Array<string>, provenance: Provenance,
 /**
@@ -1427,7 +1457,11 @@ export type Verified = {
 /**
  * The earliest of any subject.
  */
-first_wrong: FirstWrong | null, unchecked: Array<Unchecked>, subjects: Array<VerifiedSubject>, };
+first_wrong: FirstWrong | null, unchecked: Array<Unchecked>, subjects: Array<VerifiedSubject>,
+/**
+ * What even a snapshot that is right may still get wrong on the device.
+ */
+not_modelled: Array<NotModelled>, };
 
 /**
  * A whole program, or one function.
@@ -1437,6 +1471,14 @@ export type VerifiedSubject = { build: string, kernel: string, function: string 
  * The stage whose result the others were held to; `None` if that was given, or if none ran.
  */
 truth: string | null, runs: number,
+/**
+ * How many tasks those could share, and how many of them differ and so had to be run.
+ */
+tasks: number, distinct_tasks: number,
+/**
+ * `None` unless the inputs are those of a call that a capture saved.
+ */
+saved_arguments: SavedArguments | null,
 /**
  * The inputs that nobody gave.
  */
@@ -1479,3 +1521,8 @@ run: string, provenance: Provenance, hue: Hue, histogram: Histogram, shortest: S
 p50_us: number, p95_us: number, };
 
 export type Workers = { workers: Array<WorkerRow>, };
+
+/**
+ * Along one axis, the indices that have a wrong value.
+ */
+export type WrongIndices = { first: number, last: number, count: number, };

@@ -43,16 +43,34 @@ pub struct Region {
 }
 
 impl Region {
+    /// How many leading axes break it into ranges, and the bytes of each range.
+    fn breaks(&self) -> (usize, usize) {
+        let (mut axes, mut run) = (self.extents.len(), 1);
+        while let Some(&extent) = self.extents[..axes].last()
+            && (extent == 1 || extent > 0 && self.strides[axes - 1] == run)
+        {
+            run *= extent;
+            axes -= 1;
+        }
+        (axes, run * self.width)
+    }
+
     /// Its unbroken ranges, in the order of its elements.
     pub fn runs(&self) -> impl Iterator<Item = Range<usize>> + use<> {
-        let (mut extents, mut strides) = (self.extents.clone(), self.strides.clone());
-        let mut run = 1;
-        while let Some(extent) = extents.pop_if(|extent| *extent == 1 || *extent > 0 && strides.last() == Some(&run)) {
-            run *= extent;
-            strides.pop();
+        let ((axes, length), offset, width) = (self.breaks(), self.offset, self.width);
+        let starts = shape::positions(&self.extents[..axes], &self.strides[..axes]);
+        starts.map(move |at| offset + at * width..offset + at * width + length)
+    }
+
+    /// The same, for the reads and writes of every operation: each range's start and length.
+    fn for_each_run(&self, mut visit: impl FnMut(usize, usize)) {
+        let (axes, length) = self.breaks();
+        let Some(last) = axes.checked_sub(1) else { return visit(self.offset, length) };
+        for first in shape::row_starts(&self.extents[..axes], &self.strides[..axes]) {
+            for row in 0..self.extents[last] {
+                visit(self.offset + (first + row * self.strides[last]) * self.width, length);
+            }
         }
-        let (offset, width) = (self.offset, self.width);
-        shape::positions(&extents, &strides).map(move |at| offset + at * width..offset + (at + run) * width)
     }
 
     /// Where each element starts.
@@ -85,12 +103,8 @@ impl Region {
 
 /// The `size` bytes of a region, in the order of its elements.
 fn gathered(content: &Content, region: &Region, size: usize) -> Vec<u8> {
-    let mut bytes = vec![UNDEFINED; size];
-    let mut done = 0;
-    for run in region.runs() {
-        content.read(run.start, &mut bytes[done..done + run.len()]);
-        done += run.len();
-    }
+    let mut bytes = Vec::with_capacity(size);
+    region.for_each_run(|start, length| content.append_to(&mut bytes, start, length));
     bytes
 }
 
@@ -146,7 +160,7 @@ impl Array {
         let size = byte_count(shape::count(&self.backed), self.data_type);
         let region = self.region();
         if let Content::Bytes(all) = content
-            && region.runs().next().is_some_and(|run| run.len() == size)
+            && region.breaks().0 == 0
             && let Some(own) = all.get(self.offset..self.offset + size)
         {
             return take(own.into());
@@ -194,14 +208,17 @@ impl Array {
 
     /// `bytes` has those of the part that is backed.
     pub fn write_bytes(&self, bytes: Vec<u8>) {
-        self.storage.change(|content| {
-            let mut done = 0;
-            for run in self.region().runs() {
-                if run == (0..bytes.len()) && matches!(content, Content::Bytes(old) if old.len() <= bytes.len()) {
-                    return *content = Content::Bytes(bytes);
-                }
-                content.write(run.start, &bytes[done..done + run.len()]);
-                done += run.len();
+        let region = self.region();
+        self.storage.change(|content| match content {
+            Content::Bytes(old) if self.offset == 0 && region.breaks().0 == 0 && old.len() <= bytes.len() => {
+                *old = bytes
+            }
+            _ => {
+                let mut done = 0;
+                region.for_each_run(|start, length| {
+                    content.write(start, &bytes[done..done + length]);
+                    done += length;
+                });
             }
         });
     }

@@ -110,10 +110,15 @@ impl Pages {
         &self.written
     }
 
-    pub fn read(&self, start: usize, into: &mut [u8]) {
-        if self.written.is_empty() {
-            return self.fill.read(start, into);
+    /// These bytes, if nothing was ever written and they lie in one piece, as those of weights do.
+    pub(super) fn unwritten(&self, start: usize, length: usize) -> Option<&[u8]> {
+        match &self.fill {
+            Fill::Repeated(bytes) if self.written.is_empty() => bytes[start % bytes.len()..].get(..length),
+            _ => None,
         }
+    }
+
+    pub fn read(&self, start: usize, into: &mut [u8]) {
         let mut done = 0;
         while done < into.len() {
             let (number, within) = ((start + done) / PAGE, (start + done) % PAGE);

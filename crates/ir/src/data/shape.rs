@@ -33,7 +33,11 @@ pub fn broadcast(a: &[usize], b: &[usize]) -> Option<Vec<usize>> {
 pub fn row_starts(extents: &[usize], strides: &[usize]) -> Vec<usize> {
     let mut starts = if extents.contains(&0) { Vec::new() } else { vec![0] };
     for (&extent, &stride) in extents[..extents.len().saturating_sub(1)].iter().zip(strides) {
-        starts = starts.iter().flat_map(|start| (0..extent).map(move |at| start + at * stride)).collect();
+        let mut finer = Vec::with_capacity(starts.len() * extent);
+        for start in starts {
+            finer.extend((0..extent).map(|at| start + at * stride));
+        }
+        starts = finer;
     }
     starts
 }

@@ -36,16 +36,19 @@ pub enum Content {
 }
 
 impl Content {
-    pub fn read(&self, start: usize, into: &mut [u8]) {
-        match self {
-            Content::Bytes(bytes) => {
-                let held = bytes.get(start..).unwrap_or_default();
-                let (known, rest) = into.split_at_mut(held.len().min(into.len()));
-                known.copy_from_slice(&held[..known.len()]);
-                rest.fill(UNDEFINED);
+    pub fn append_to(&self, into: &mut Vec<u8>, start: usize, length: usize) {
+        let first = into.len();
+        let unbroken = match self {
+            Content::Bytes(bytes) => bytes.get(start..).map(|held| &held[..length.min(held.len())]),
+            Content::Pages(pages) => pages.unwritten(start, length),
+            Content::Unknown => None,
+        };
+        into.extend_from_slice(unbroken.unwrap_or_default());
+        if into.len() < first + length {
+            into.resize(first + length, UNDEFINED);
+            if let Content::Pages(pages) = self {
+                pages.read(start, &mut into[first..]);
             }
-            Content::Pages(pages) => pages.read(start, into),
-            Content::Unknown => {}
         }
     }
 

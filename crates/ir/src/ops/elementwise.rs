@@ -139,6 +139,7 @@ impl BinaryFunction {
         matches!(self, And | Or | Xor | ShiftLeft | ShiftRight)
     }
 
+    #[inline(always)]
     pub(super) fn on_floats(self) -> Result<fn(f32, f32) -> f32, Fault> {
         use BinaryFunction::*;
         Ok(match self {
@@ -162,6 +163,16 @@ impl BinaryFunction {
                 return Err(Fault::invalid("a bitwise operation needs integers"));
             }
         })
+    }
+
+    #[inline(always)]
+    fn on_pairs(self, left: &[f32], right: &[f32]) -> Result<Vec<f32>, Fault> {
+        let apply = self.on_floats()?;
+        let mut results = left.to_vec();
+        for (result, other) in results.iter_mut().zip(right) {
+            *result = apply(*result, *other);
+        }
+        Ok(results)
     }
 
     /// Padding may hold any divisor or shift, so none of these fails.
@@ -201,8 +212,13 @@ impl BinaryFunction {
                 Elements::Floats(differences.map(f32::exp).collect())
             }
             (Elements::Floats(left), Elements::Floats(right)) => {
-                let apply = self.on_floats()?;
-                Elements::Floats(left.iter().zip(right).map(|(&a, &b)| apply(a, b)).collect())
+                // The commonest get loops of their own, which become vector instructions.
+                Elements::Floats(match self {
+                    BinaryFunction::Add => BinaryFunction::Add.on_pairs(left, right)?,
+                    BinaryFunction::Subtract => BinaryFunction::Subtract.on_pairs(left, right)?,
+                    BinaryFunction::Multiply => BinaryFunction::Multiply.on_pairs(left, right)?,
+                    _ => self.on_pairs(left, right)?,
+                })
             }
             (Elements::Integers(first), Elements::Integers(second)) => {
                 let apply = self.on_integers()?;

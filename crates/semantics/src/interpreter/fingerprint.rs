@@ -9,7 +9,9 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::ops::Op;
-use tilescope_ir::{Block, Exit, Expr, Function, Instruction, Kind, LoopKind, RangeStyle, Span, Type, ValueId};
+use tilescope_ir::{
+    Block, Exit, Expr, Function, FunctionKind, Instruction, Kind, LoopKind, RangeStyle, Span, Type, ValueId,
+};
 use tilescope_simd::digest;
 
 use super::state::{Interpreter, Mode};
@@ -52,6 +54,26 @@ fn works_with_ranks(op: &Op) -> bool {
             | Op::RemoteCopy(_)
             | Op::Collective(_)
     )
+}
+
+/// Which core a kernel is on matters only if it has to do with other cores, and so does what submits a scope.
+fn kind_that_counts(function: &Function, body: &Block) -> (Option<FunctionKind>, bool) {
+    let is_alone = |instruction: &Instruction| match &instruction.kind {
+        Kind::Op(op) => !matches!(
+            op,
+            Op::Push(_)
+                | Op::Pop(_)
+                | Op::Shard(_)
+                | Op::JoinShards(_)
+                | Op::Barrier(_)
+                | Op::SetEvent(_)
+                | Op::WaitEvent(_)
+        ),
+        Kind::Call(_) | Kind::Scope(_) => false,
+        Kind::If(_) | Kind::Loop(_) => true,
+    };
+    let counts = !body.walk().all(is_alone) || function.lanes() > 1;
+    (counts.then_some(function.kind), function.kind.is_on_core())
 }
 
 /// Numbers values in the order in which they are met.
@@ -116,11 +138,14 @@ impl<'p> Interpreter<'p, '_> {
 
     /// A body of the function, and the types of all the values in `numbering`, which it adds its own to.
     fn describe(&self, function: &Function, body: &Block, numbering: &Numbering) -> Option<String> {
-        let mut body = body.clone();
-        self.clean(&mut body, &self.uses_of(function), numbering)?;
+        // An annotation counts only for an operation's result.
+        let operations = body.walk().filter(|instruction| instruction.op().is_some());
+        let results = FxHashSet::from_iter(operations.flat_map(|instruction| &instruction.results));
+        let mut cleaned = body.clone();
+        self.clean(&mut cleaned, &self.uses_of(function), numbering)?;
         let mut attributes = function.attributes.clone();
         attributes.overlapping.clear();
-        let mut text = format!("{:?} {:?} {:?} {attributes:?} {body:?}", self.mode, function.kind, function.placement);
+        let mut text = format!("{:?} {:?} {attributes:?} {cleaned:?}", self.mode, kind_that_counts(function, body));
 
         let is_planned = self.mode != Mode::Value || attributes.has_buffer_ir;
         let mut number = 0;
@@ -130,7 +155,7 @@ impl<'p> Interpreter<'p, '_> {
                 array.memref = array.memref.take().filter(|_| is_planned && array.is_tile());
                 array.memref.iter_mut().for_each(|memref| memref.offset = numbering.renumbered(&memref.offset));
             }
-            write!(text, " {ty:?} {}", function.values[value.index()].is_annotated).ok()?;
+            write!(text, " {ty:?} {}", function.values[value.index()].is_annotated && results.contains(&value)).ok()?;
             number += 1;
         }
         Some(text)
