@@ -28,7 +28,8 @@ LIBRARY_NAMES = {kind: name for name, kind in TYPES.items()} | {"INDEX": "int64"
 
 
 def is_array(value: Any) -> bool:
-    return hasattr(value, "dtype") and len(getattr(value, "shape", ())) > 0
+    shape = getattr(value, "shape", ())
+    return isinstance(shape, tuple) and len(shape) > 0 and hasattr(value, "dtype")
 
 
 def _is_torch(array: Any) -> bool:

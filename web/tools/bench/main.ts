@@ -5,6 +5,7 @@ import { existsSync, linkSync, mkdirSync, mkdtempSync, readdirSync, rmSync, syml
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { launchBrowser, SYNTH } from "../drive";
+import { raceCalls, raceScripts, verifyBuilds } from "./calls";
 import { measureCapture } from "./capture";
 import { raceNumpy } from "./compiled";
 import { firstFrame, scriptedPan } from "./frames";
@@ -125,6 +126,9 @@ try {
   await raceTriton();
   await timePrograms();
   raceNumpy();
+  raceCalls();
+  raceScripts();
+  await verifyBuilds();
 
   printHeading("Work", "Input", "Ten times that", "Growth in time and memory (target: 12× at most)");
   const runAt = (scale: number) => input("run", 100_000 * scale);

@@ -248,6 +248,56 @@ def layer(a: pl.Tensor[[64, 1024], pl.FP16], b: pl.Tensor[[1024, 128], pl.FP16],
 }
 
 #[test]
+fn a_factor_may_have_leading_axes_of_one() {
+    let folder = with_kernel(
+        "@pl.jit
+def expert(x: pl.Tensor[[16, 1024], pl.INT8], weights: pl.Tensor[[3, 256, 1024], pl.INT8], y: pl.Out[pl.Tensor[[16, 256], pl.INT32]]):
+    with pl.at(level=pl.Level.CORE_GROUP):
+        sums = pl.matmul(x[:, 0:512], weights[1:2, :, 0:512], b_trans=True, out_dtype=pl.INT32)
+        sums = pl.matmul_acc(sums, x[:, 512:1024], weights[1:2, :, 512:1024], b_trans=True)
+        y[:] = pl.reshape(sums, [16, 256])
+    return y
+",
+    );
+    assert_engines_agree(&folder, "");
+}
+
+#[test]
+fn a_scalar_that_a_shape_depends_on_becomes_a_constant() {
+    let folder = with_kernel(
+        "@pl.jit
+def head(x: F, rows: pl.Scalar[pl.INDEX], y: pl.Out[F]):
+    with pl.at(level=pl.Level.CORE_GROUP):
+        y[0:rows, :] = pl.neg(x[0:rows, :])
+    return y
+",
+    );
+    assert_engines_agree(&folder, "--scalar rows=5");
+    assert_eq!(folder.ask("compile case/k.py --scalar rows=3 --out case/three")["fixed_scalars"], json!({ "rows": 3 }));
+    let (_, unknown) = reply(&folder, "compile case/k.py --out case/any");
+    assert_contains(unknown["findings"].to_string(), "must be known when it compiles");
+}
+
+#[test]
+fn a_task_that_comes_twice_has_one_file_of_c() {
+    let folder = with_kernel(
+        "@pl.jit.inline
+def negate(x: F, y: F):
+    with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"negate\"):
+        y[:] = pl.neg(x)
+    return y
+
+@pl.jit
+def twice(x: F, y: pl.Out[F], z: pl.Out[F]):
+    negate(x, y)
+    negate(y, z)
+",
+    );
+    assert_eq!(assert_engines_agree(&folder, "")["compiled"]["tasks"], 2);
+    assert_eq!(folder.files().iter().filter(|file| file.starts_with("build/kernels/aiv")).count(), 1);
+}
+
+#[test]
 fn a_name_that_only_a_loop_sets_may_be_read_after_it() {
     let folder = with_kernel(
         "@pl.program

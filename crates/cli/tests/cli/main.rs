@@ -14,6 +14,8 @@ mod comparison_gate;
 #[cfg(unix)]
 mod compiled_aliases;
 #[cfg(unix)]
+mod compiled_order;
+#[cfg(unix)]
 mod compiled_properties;
 mod compiling;
 mod conditions;

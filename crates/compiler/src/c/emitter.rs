@@ -212,7 +212,7 @@ impl Emitter<'_> {
         let term = self.term(scalar)?.cast(data_type);
         let code = match term.number() {
             Some(Number::Integer(value)) => integer(value),
-            Some(Number::Float(value)) if value.is_finite() => format!("{:?}f", value as f32),
+            // With a variable for a float, the loops that differ only in that are compiled once.
             _ => {
                 let name = self.text.variable(&format!("{} ", computed(data_type)), "scalar");
                 self.text.work(format!("const {} {name} = {};", computed(data_type), self.code(&term)));
