@@ -1,6 +1,6 @@
 //! Whether the directions of a function's parameters tell the truth.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::alias::{Aliases, ValueSet};
 use tilescope_ir::ops::{Aliasing, Assemble, Op};
 use tilescope_ir::{Diagnostic, Direction, Function, FunctionKind, Instruction, Level, Program, Span, Type, ValueId};
@@ -123,8 +123,14 @@ fn usages_of<'p>(function: &'p Function, known: &Usages) -> Vec<Usage<'p>> {
     // The other half may write it, and a task that does nothing only makes the runtime allocate it.
     let is_unseen = matches!(function.kind, FunctionKind::Aic | FunctionKind::Aiv)
         || (function.kind.is_on_core() && function.body.instructions.is_empty());
-    let touches =
+    let mut touches =
         Vec::from_iter(function.body.walk().map(|instruction| (instruction, touched(function, instruction, known))));
+    // A model's function has a hundred parameters, and few of its instructions can matter to any.
+    let names = FxHashSet::from_iter(function.parameters.iter().map(|parameter| function.name_of(parameter.value)));
+    touches.retain(|(instruction, (written, escaping))| {
+        let takes_a_name = instruction.results.iter().any(|result| names.contains(function.name_of(*result)));
+        takes_a_name || !written.is_empty() || !escaping.is_empty()
+    });
 
     let usage_of = |parameter: ValueId| {
         let derived: ValueSet = aliases.derived([parameter]);

@@ -1,6 +1,7 @@
 //! The files of one program, each followed once, and the kernels that they define.
 
 use std::cell::{Cell, RefCell};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -22,8 +23,11 @@ pub struct SourceFile {
     pub text: String,
 }
 
-/// Finds the file that an import in the file at a path means.
+/// Finds the file that an import in the file at a path means. All the files of one folder get the same answer.
 pub type Importer<'a> = &'a dyn Fn(&str, &ModulePath) -> Option<SourceFile>;
+
+/// The importing file's folder, and what it asks for.
+type Import = (PathBuf, ModulePath);
 
 /// A kernel, and the names that it sees.
 #[derive(Clone)]
@@ -41,6 +45,8 @@ pub(crate) struct Modules<'a> {
     overrides: RefCell<FxHashMap<String, Value>>,
     overridden: RefCell<FxHashSet<String>>,
     modules: RefCell<Vec<Rc<Namespace>>>,
+    /// What each import has meant in a folder, since a model's files import each other hundreds of times.
+    imports: RefCell<FxHashMap<Import, Option<Rc<Namespace>>>>,
     /// All that were made. Functions and their namespaces hold each other, so these are emptied in the end.
     namespaces: RefCell<Vec<Rc<Namespace>>>,
     pub(super) kernels: RefCell<Vec<KernelAt>>,
@@ -66,6 +72,7 @@ impl<'a> Modules<'a> {
             overrides: RefCell::default(),
             overridden: RefCell::default(),
             modules: RefCell::default(),
+            imports: RefCell::default(),
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
@@ -247,9 +254,16 @@ impl<'a> Modules<'a> {
         if path.level == 0 && super::builtins::MODULES.contains(&&path.dotted[..]) {
             return Some(Value::Builtin(path.dotted.as_str().into()));
         }
-        let file = (self.importer)(&from.file.path, path)?;
         // Parsing takes more of the stack than an expression does.
-        let module = (self.depth.get() < MAX_DEPTH / 2).then(|| self.nested(|| self.load(file)))??;
+        if self.depth.get() >= MAX_DEPTH / 2 {
+            return None;
+        }
+        let key = (Path::new(&*from.file.path).with_file_name(""), path.clone());
+        if !self.imports.borrow().contains_key(&key) {
+            let module = (self.importer)(&from.file.path, path).and_then(|file| self.nested(|| self.load(file)));
+            self.imports.borrow_mut().insert(key.clone(), module);
+        }
+        let module = self.imports.borrow()[&key].clone()?;
         Some(Value::Module(module, path.clone()))
     }
 

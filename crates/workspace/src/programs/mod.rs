@@ -72,7 +72,8 @@ fn read_source(path: &Path, options: &OpenOptions) -> tilescope_formats::Result<
 
 /// Python reads each kind of line ending as `\n`.
 fn source_file(path: &Path, text: &str) -> SourceFile {
-    SourceFile { path: path.display().to_string(), text: text.replace("\r\n", "\n").replace('\r', "\n") }
+    let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
+    SourceFile { path: path.display().to_string(), text }
 }
 
 /// Python looks beside the script. A package's root lies above it, and the working folder serves `python -m`.
