@@ -64,7 +64,7 @@ def test_a_factorys_programs_keep_their_own_constants_and_run_on_any_extent(lab)
         import torch
         from pypto.runtime import execute_compiled
 
-        x, y = torch.randn(2, 128, 16)
+        x, y = torch.randn(2, 7, 16)
         execute_compiled("kept", [x, y], platform="a2a3", device_id=0)
         torch.testing.assert_close(y, 2 * x + 1)
         """,

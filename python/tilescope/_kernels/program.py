@@ -86,6 +86,7 @@ class CompiledProgram:
         self._servers, self._latest = [(config.threads, server)], server
         # Only its arguments suit the snapshots in the build folder.
         self._first_server = None if keeps_build else server
+        self._has_samples = bool(shapes)
         self._chosen: dict[object, Server] = {}
         self._sample_scalars: dict[str, int] = {}
         _programs[self.output_dir] = self
@@ -134,7 +135,11 @@ class CompiledProgram:
             server = next(suited, None)
         if not server:
             options = _options(arguments.shape_options(given), scalars, threads)
-            server = Server(self._source, [*options, f"--out={self.output_dir}", "--keep-build"], self._warned)
+            # Until the first call, the build may be for extents that were only guessed.
+            keeps_build = ["--keep-build"] if self._first_server is None or self._has_samples else []
+            server = Server(self._source, [*options, f"--out={self.output_dir}", *keeps_build], self._warned)
+            if not keeps_build:
+                self._first_server, self.program = server, Program(server.built)
             self._servers = [it for it in self._servers if it[1].is_running] + [(threads, server)]
         self._chosen[key] = server
         if server is not self._latest:

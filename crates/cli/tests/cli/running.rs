@@ -196,3 +196,20 @@ def main(gate: pl.Tensor[[1], pl.INT32], io: pl.InOut[F], out: pl.Out[F]):
         assert_eq!(pick(&folder.ask("run case/k.py --inputs case/in")["outputs"], &["mean"]), json!(means));
     }
 }
+
+#[test]
+fn a_loop_may_yield_to_a_name_that_had_a_value_before() {
+    let text = "@pl.program
+class Sums:
+    @pl.function(type=pl.FunctionType.InCore)
+    def main(self, x: F, out: pl.Out[F]):
+        first = pl.load(x, [0, 0], [16, 64])
+        total = first
+        for step, (so_far,) in pl.range(3, init_values=(first,)):
+            (total,) = pl.yield_(pl.add(so_far, 1.0))
+        return pl.store(total, [0, 0], out)
+";
+    let folder = Folder::new();
+    folder.write("k.py", kernel(text)).write("in/x.npy", floats("16, 64", [2.0; 1024]));
+    assert_eq!(folder.ask("run case/k.py --inputs case/in")["outputs"][0]["mean"], 5.0);
+}

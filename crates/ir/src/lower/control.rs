@@ -465,7 +465,11 @@ impl<'e> Body<'_, 'e> {
             }
             let result = self.add_result(target.map_or(name, |target| &target.name), &values);
             self.same_as.extend(tensor.map(|same| (result, same)));
-            self.rebind(name, Argument::Operand(result.into()));
+            // What the loop yields under a name counts, though the name had a value before the loop.
+            let is_yielded = yielded.iter().flat_map(|own| own.targets).any(|target| target.name == name);
+            if position < header.carries.len() || !is_yielded {
+                self.rebind(name, Argument::Operand(result.into()));
+            }
             target.into_iter().for_each(|target| self.bind_yielded(target, result));
             if first == Expr::Unset {
                 self.function.values[carry.index()].ty = self.function.ty(result).clone();
