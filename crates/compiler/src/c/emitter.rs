@@ -1,6 +1,6 @@
 //! The state of writing one function, and what every kind of operation needs of it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::alias::ValueSet;
@@ -10,11 +10,13 @@ use tilescope_model::{Platform, Space};
 use tilescope_syntax::names::in_source;
 
 use super::elements::{Element, computed};
-use super::loops::Loops;
 use super::scalars::Variables;
 use super::text::{Text, ascii, integer, string};
 use super::values::{Value, View};
 use crate::refusal::{Refusal, Result, refuse};
+
+/// The loops that are functions of their own: by heading, the body.
+pub(super) type Loops = BTreeMap<String, String>;
 
 /// What all calls of a function agree on, for each parameter. A term that they do not agree on is unknown.
 pub(super) type Agreed = FxHashMap<String, Vec<Argument>>;

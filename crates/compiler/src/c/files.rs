@@ -4,8 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::{Function, FunctionKind, Program};
 use tilescope_model::Platform;
 
-use super::emitter::{Agreed, Emitter, Role};
-use super::loops::Loops;
+use super::emitter::{Agreed, Emitter, Loops, Role};
 use super::text::ascii;
 use super::{small_floats, tasks};
 use crate::refusal::{Refusal, Result};

@@ -3,7 +3,6 @@
 //! A C compiler's time grows faster than a function's length, and most loops come many times. So a kernel is a list of
 //! calls that needs little optimising, and each distinct loop is vectorised once for the whole program.
 
-use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use tilescope_ir::Expr;
@@ -12,9 +11,6 @@ use super::emitter::Emitter;
 use super::scalars::Variables;
 use super::text::listed;
 use crate::refusal::Result;
-
-/// By heading, the body.
-pub(super) type Loops = BTreeMap<String, String>;
 
 /// A statement with one of these stays where it is.
 const LOCAL_WORDS: [&str; 3] = ["HERE", "core", "arguments"];

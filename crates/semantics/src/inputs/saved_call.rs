@@ -6,7 +6,9 @@ use serde::Serialize;
 use tilescope_ir::{Direction, Program};
 use ts_rs::TS;
 
-use super::{Draw, GivenArray, StatedShape, Supplied, entry_of, parameter_keys};
+use super::draw::Draw;
+use super::given::GivenArray;
+use super::supplied::{StatedShape, Supplied, entry_of, parameter_keys};
 
 /// By parameter.
 #[derive(Debug, Default)]

@@ -14,26 +14,8 @@ use tilescope_ir::{
 };
 use tilescope_simd::digest;
 
+use super::records::{ScopeCode, Uses};
 use super::state::{Interpreter, Mode};
-
-/// The code of a task that is still a scope of the function that submits it.
-pub(super) struct ScopeCode {
-    pub digest: u128,
-    /// The function's values that it uses, and its own that the function uses afterwards.
-    pub inputs: Vec<ValueId>,
-    pub outputs: Vec<ValueId>,
-}
-
-/// How often each value is used.
-type Uses = FxHashMap<ValueId, usize>;
-
-/// By the address of a function or of a scope's body. `None` for code that works with other ranks.
-#[derive(Default)]
-pub(super) struct Fingerprints {
-    functions: FxHashMap<*const Function, Option<u128>>,
-    scopes: FxHashMap<*const Block, Option<Rc<ScopeCode>>>,
-    uses: FxHashMap<*const Function, Rc<Uses>>,
-}
 
 fn uses_in(block: &Block) -> Uses {
     let mut uses = Uses::default();

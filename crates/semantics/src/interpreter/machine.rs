@@ -9,8 +9,8 @@ use tilescope_model::wording::sentence;
 use tilescope_model::{Code, Platform, Space};
 use tilescope_syntax::names::in_source;
 
-use super::queues::Route;
-use super::scheduling::{CoreGroup, Part, Share};
+use super::queues::{Part, Route};
+use super::scheduling::{CoreGroup, Share};
 use super::state::{Frame, Interpreter, Mode, WindowBuffer};
 use crate::Result;
 

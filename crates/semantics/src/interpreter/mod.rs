@@ -9,13 +9,14 @@ mod fingerprint;
 mod machine;
 mod queues;
 mod ranks;
+mod records;
 mod reuse;
 mod scheduling;
 mod state;
 mod tasks;
 mod watcher;
 
-pub(crate) use reuse::{Reuse, TaskRecords};
+pub(crate) use records::{Reuse, TaskRecords};
 pub(crate) use state::{Input, Interpreter};
 pub use state::{Limits, Mode, Settings};
 pub(crate) use watcher::{Site, Watcher};

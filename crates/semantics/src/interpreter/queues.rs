@@ -10,8 +10,10 @@ use tilescope_ir::ops::Ring;
 use tilescope_ir::{Cause, Fault};
 use tilescope_model::wording::counted;
 
-use super::scheduling::Part;
 use crate::Result;
+
+/// A lane is named by its number, and the cube by `None`.
+pub(super) type Part = Option<usize>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Route {

@@ -6,40 +6,15 @@
 
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use rustc_hash::FxHashMap;
-use tilescope_ir::data::{Array, Content, PAGE, Page, Pages, Storage};
+use tilescope_ir::Number;
+use tilescope_ir::data::{Array, Content, Pages, Storage};
 use tilescope_ir::ops::Value;
-use tilescope_ir::{DataType, Number};
 
+use super::records::{Portable, Record, Reuse, View};
 use super::scheduling::Running;
 use super::state::Interpreter;
 use crate::Result;
-
-/// A value without the bytes behind it, so that it means the same in another run.
-#[derive(Hash)]
-enum Portable {
-    Integer(i64),
-    Float(u64),
-    View(Box<View>),
-    List(Vec<Portable>),
-    Unknown,
-    Unset,
-}
-
-#[derive(Hash)]
-struct View {
-    /// Its position among the task's tensors.
-    tensor: usize,
-    data_type: DataType,
-    offset: usize,
-    shape: Vec<usize>,
-    strides: Vec<usize>,
-    valid: Vec<usize>,
-    backed: Vec<usize>,
-    overrun: Option<String>,
-}
 
 /// Those that a task can reach.
 #[derive(Default)]
@@ -119,76 +94,6 @@ impl Hasher for Hashed {
     fn finish(&self) -> u64 {
         tilescope_simd::digest(&self.0, 0) as u64
     }
-}
-
-/// What a task did.
-struct Record {
-    /// For each of its tensors, the pages that it wrote.
-    pages: Vec<Vec<(usize, Page)>>,
-    results: Vec<Portable>,
-    steps: u64,
-}
-
-#[derive(Default)]
-struct Shelf {
-    /// `None` for a task that could not be kept.
-    records: FxHashMap<u128, Option<Arc<Record>>>,
-    /// By digest. Most passes change no bit, so their tasks share these.
-    pages: FxHashMap<Option<u128>, Page>,
-    bytes: usize,
-    /// How many tasks were asked about.
-    asked: usize,
-}
-
-/// What all the runs of one build share.
-pub(crate) struct TaskRecords {
-    most_bytes: usize,
-    shelf: Mutex<Shelf>,
-}
-
-impl TaskRecords {
-    /// Past `most_bytes`, new tasks are not kept.
-    pub fn new(most_bytes: usize) -> TaskRecords {
-        TaskRecords { most_bytes, shelf: Mutex::default() }
-    }
-
-    fn shelf(&self) -> MutexGuard<'_, Shelf> {
-        self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// How many tasks were met, and how many of those differ.
-    pub fn counts(&self) -> (usize, usize) {
-        let shelf = self.shelf();
-        (shelf.asked, shelf.records.len())
-    }
-
-    fn find(&self, key: u128) -> Option<Arc<Record>> {
-        let mut shelf = self.shelf();
-        shelf.asked += 1;
-        shelf.records.entry(key).or_default().clone()
-    }
-
-    fn keep(&self, key: u128, mut record: Record) {
-        let shelf = &mut *self.shelf();
-        let pages = || record.pages.iter().flatten();
-        let new_pages = pages().filter(|(_, page)| !shelf.pages.contains_key(&page.digest())).count();
-        let bytes = shelf.bytes + new_pages * PAGE + pages().count() * size_of::<(usize, Page)>();
-        if bytes > self.most_bytes {
-            return;
-        }
-        for (_, page) in record.pages.iter_mut().flatten() {
-            *page = shelf.pages.entry(page.digest()).or_insert_with(|| page.clone()).clone();
-        }
-        shelf.bytes = bytes;
-        shelf.records.insert(key, Some(record.into()));
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct Reuse<'w> {
-    pub records: &'w TaskRecords,
-    /// A watcher sees nothing of a task that is taken over. So a run that is watched only keeps its tasks.
-    pub takes_over: bool,
 }
 
 impl Interpreter<'_, '_> {

@@ -9,7 +9,7 @@ use std::task::{Context, Poll, Waker};
 
 use tilescope_ir::data::Dense;
 
-use super::queues::Queues;
+use super::queues::{Part, Queues};
 use crate::Result;
 
 pub(super) type Running<'a, T> = Pin<Box<dyn Future<Output = Result<T>> + 'a>>;
@@ -95,9 +95,6 @@ impl MeetingPlace {
         meeting
     }
 }
-
-/// A lane is named by its number, and the cube by `None`.
-pub(super) type Part = Option<usize>;
 
 /// What the cube and the vector lanes of one block share.
 #[derive(Default)]

@@ -9,8 +9,7 @@ use tilescope_ir::ops::Value;
 use tilescope_ir::{Cause, DataType, Expr, Fault, Function, Instruction, Number, Program, ValueId};
 use tilescope_model::Platform;
 
-use super::fingerprint::Fingerprints;
-use super::reuse::Reuse;
+use super::records::{Fingerprints, Reuse};
 use super::scheduling::{CoreGroup, Meeting, MeetingPlace, Scheduler, Share};
 use super::watcher::{Site, Watcher};
 use crate::Result;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use tilescope_ir::data::{Dense, Elements, numbers, shape};
 use tilescope_ir::{Cause, DataType, Fault, Function, Program};
 
-use super::{Options, Outcome, Output, entry_inputs, explain};
+use super::interpreted::{Options, Outcome, Output, entry_inputs, explain};
 use crate::Result;
 use crate::compare::{Roundings, compare};
 use crate::inputs::{Draw, Supplied, forget_narrow_elements, parameter_keys};
