@@ -84,6 +84,7 @@ fn copy_row(to: &mut [f32], from: &[f32], width: usize) {
 
 /// Adds to the first `used` sums of the first `ROWS` rows, and gives that number of rows.
 #[inline(always)]
+#[allow(clippy::needless_range_loop, reason = "a row's number also gives its place in the operands")]
 fn add_block<S: Simd, const ROWS: usize>(
     simd: S,
     sums: &mut [f32],

@@ -86,3 +86,14 @@ fn a_gate_that_could_not_work_is_refused() {
     assert_contains(folder.refusal(&format!("run case/k.py {GIVEN} --gate ratio_reldiff(valid_rows=3)")), "3 rows");
     assert_contains(folder.refusal("run case/k.py --inputs case/found.npz --gate ratio_reldiff"), "needs --expect");
 }
+
+#[test]
+fn a_mask_does_not_drown_the_error() {
+    let folder = Folder::new();
+    folder
+        .write("k.py", keeping("x"))
+        .write("in/x.npy", floats("1, 3", [3.0, 5.0, f32::MIN]))
+        .write("want/x.npy", floats("1, 3", [3.0, 4.0, f32::MIN]));
+    let ran = reply(&folder, "run case/k.py --inputs case/in --expect case/want").1;
+    assert_eq!(ran["outputs"][0]["accuracy"]["relative_l2"], 0.2);
+}

@@ -6,6 +6,7 @@ use serde::Serialize;
 use tilescope_ir::data::shape;
 use ts_rs::TS;
 
+use super::defaults::MIN_MASK_SIZE;
 use super::gates::relative_difference;
 
 /// Those of pypto-lib's `error_distribution`.
@@ -38,7 +39,9 @@ pub(super) struct AccuracySums {
 impl AccuracySums {
     /// `error` is infinite if only one of the two is finite.
     pub fn add(&mut self, expected: f64, found: f64, error: f64) {
-        if expected.is_finite() && found.is_finite() {
+        // Beside a mask's values, any error would seem to be none.
+        let is_mask = error == 0.0 && expected.abs() >= MIN_MASK_SIZE;
+        if expected.is_finite() && found.is_finite() && !is_mask {
             self.squared_error += error * error;
             self.squared_expected += expected * expected;
             self.squared_found += found * found;

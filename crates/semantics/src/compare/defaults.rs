@@ -7,7 +7,7 @@ use tilescope_ir::ops::Op;
 use crate::interpreter::{Site, Watcher};
 
 /// Attention masks are filled with -1e9, -1e30 or their type's least value. A value of this size is taken for one.
-const MIN_MASK_SIZE: f64 = 1e8;
+pub(super) const MIN_MASK_SIZE: f64 = 1e8;
 
 pub(crate) fn precision(data_type: DataType) -> f64 {
     match data_type {

@@ -261,13 +261,14 @@ impl<'a> Verifier<'a> {
                 [Some(Mode::Value), self.snapshots[at].memory].into_iter().flatten().map(move |mode| (twin, mode))
             })
         };
-        // Neighbours share most of their tasks, so each thread gets a stretch of them.
+        // Neighbours share most of their tasks, so each thread starts on a stretch of them.
         let wanted = BTreeSet::from_iter((first..subjects.len()).flat_map(runs_of).map(|(at, mode)| (mode, at)));
         let judged = |(mode, at)| match (at, mode) == (first, Mode::Value) && !is_given {
             true => Some(((at, mode), Ok(None))),
             false => Some(((at, mode), self.judge(at, held(at)?, mode, &references))),
         };
-        let outcomes: FxHashMap<_, _> = Vec::from_iter(wanted).into_par_iter().filter_map(judged).collect();
+        let outcomes: FxHashMap<_, _> =
+            Vec::from_iter(wanted).into_par_iter().with_max_len(1).filter_map(judged).collect();
 
         let statements = held(first)
             .into_iter()

@@ -108,7 +108,9 @@ impl Results {
     ) -> Result<Results> {
         let (mut observer, mut tensors) = (Observer::default(), BTreeMap::new());
         let inputs = case.inputs_for(function)?;
-        let machine = Interpreter::new(program, mode, settings, &mut observer).with_reuse(reuse);
+        // What the observer learns is needed only of a reference.
+        let watcher: &mut dyn Watcher = if reuse.is_some_and(|it| it.takes_over) { &mut () } else { &mut observer };
+        let machine = Interpreter::new(program, mode, settings, watcher).with_reuse(reuse);
         let arrays = machine.run(function, &inputs, case.blocks)?;
         for (name, array) in arrays.iter().cloned() {
             let own = array.storage.change(|content| match content {
