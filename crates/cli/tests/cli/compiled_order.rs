@@ -49,7 +49,8 @@ fn each_conflict_is_ordered_and_each_edge_is_a_conflict() {
             table.extend(row.into_iter().flat_map(|number| (number as i32).to_le_bytes()));
         }
         let mut file = Vec::new();
-        tilescope_formats::write_npy(&mut file, tilescope_syntax::DataType::Int32, &[TASKS, 6], &table).unwrap();
+        tilescope_formats::arrays::write_npy(&mut file, tilescope_syntax::DataType::Int32, &[TASKS, 6], &table)
+            .unwrap();
         folder.write("in/windows.npy", file);
         folder.ask("run case/k.py --threads 3 --inputs case/in --out case/build");
 
