@@ -77,7 +77,7 @@ void ts_account(TS_PLACE, int64_t bytes);
 void *ts_resize(void *block, int64_t bytes);
 /* Zeros, for the entry's thread alone. */
 void *ts_new_record(TS_PLACE, int64_t bytes);
-/* Room for elements. `ts_free_tensors` frees all of it. */
+/* Room for elements, filled with 0 or with 0xFF. `ts_free_tensors` frees all of it. */
 char *ts_new_elements(TS_PLACE, int64_t bytes, int filling);
 void ts_free_tensors(void);
 ts_buffer *ts_new_buffer(char *data, ts_type type, int64_t bytes);

@@ -288,13 +288,30 @@ def negate(x: F, y: F):
     return y
 
 @pl.jit
-def twice(x: F, y: pl.Out[F], z: pl.Out[F]):
+def twice(x: F, y: pl.Out[F]):
     negate(x, y)
-    negate(y, z)
+    negate(x, y)
 ",
     );
     assert_eq!(assert_engines_agree(&folder, "")["compiled"]["tasks"], 2);
     assert_eq!(folder.files().iter().filter(|file| file.starts_with("build/kernels/aiv")).count(), 1);
+}
+
+#[test]
+fn a_large_tensor_starts_undefined_and_keeps_what_is_written() {
+    let folder = with_kernel(
+        "@pl.jit
+def sparse(x: F, kept: pl.Out[F], unwritten: pl.Out[F]):
+    large = pl.create_tensor([262144, 64], dtype=pl.FP32)
+    with pl.at(level=pl.Level.CORE_GROUP):
+        large[8184:8200, :] = pl.neg(x)
+    with pl.at(level=pl.Level.CORE_GROUP):
+        kept[:] = pl.add(large[8184:8200, :], x)
+        unwritten[:] = pl.neg(large[16376:16392, :])
+",
+    );
+    let outputs = &reply(&folder, "run case/k.py --engine compiled").1["outputs"];
+    assert_eq!(pick(outputs, &["min", "max", "not_finite"]), json!([[0.0, 0.0, 0], [null, null, 1024]]));
 }
 
 #[test]
