@@ -182,6 +182,8 @@ def test_outputs_that_are_left_out_are_returned_and_read_only_ones_refused(lab):
         frozen = numpy.frombuffer(bytes(512), "float32").reshape(8, 16)
         with pytest.raises(ValueError, match="`out` is read-only"):
             blend(x.numpy(), x.numpy(), frozen)
+        with pytest.raises(ValueError, match="broadcast"):
+            blend(x, x, torch.zeros(1, 16).expand(8, 16))
         """,
     )
 

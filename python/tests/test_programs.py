@@ -146,3 +146,24 @@ def test_an_option_that_does_nothing_says_so(lab):
         RunConfig(platform="a5", device_id=3, enable_chip_swimlane=True, dump_passes=True)
         """,
     )
+
+
+def test_a_default_is_kept_and_a_folder_runs_what_was_last_compiled_into_it(lab):
+    hosted(
+        lab,
+        """
+        from pypto.runtime import execute_compiled
+
+        @pl.jit
+        def shift(x: pl.Tensor, y: pl.Out[pl.Tensor], by: pl.Scalar[pl.FP32] = 10.0):
+            with pl.at(level=pl.Level.CORE_GROUP):
+                y[:] = pl.add(pl.mul(x, FACTOR), by)
+            return y
+
+        x, y = torch.ones(2, 8, 16)
+        for FACTOR in (1.0, 2.0, 1.0):
+            compiled = shift.compile(x, y, config=RunConfig(save_kernels_dir="build"))
+            execute_compiled(compiled.output_dir, [x, y], platform="a2a3", device_id=0)
+            assert (y == FACTOR + 10).all()
+        """,
+    )

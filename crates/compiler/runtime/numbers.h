@@ -76,6 +76,12 @@ TS_INLINE float ts_fp16_round(double value, ts_rounding mode) { return ts_round(
 TS_INLINE float ts_bf16_round(double value, ts_rounding mode) { return ts_round(value, mode, 7, -126, 0x1.FEp127, INFINITY); }
 TS_INLINE float ts_fp32_round(double value, ts_rounding mode) { return ts_round(value, mode, 23, -126, 0x1.FFFFFEp127, INFINITY); }
 
+/* What a double cannot hold is rounded to odd, so that a second rounding gives what a single one would. */
+TS_INLINE double ts_odd_double(int64_t value) {
+  const int is_exact = value > -(INT64_C(1) << 53) && value < INT64_C(1) << 53;
+  return (double)(is_exact ? value : (value | ((value & 2047) + 2047)) & ~INT64_C(2047));
+}
+
 /* Any mode but TS_EVEN. It drops the 29 digits that a double has more. */
 TS_INLINE float ts_fp32_of_integer(double value, ts_rounding mode) {
   const uint64_t unit = UINT64_C(1) << 29;

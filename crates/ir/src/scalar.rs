@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Sub};
 
 use tilescope_syntax::DataType;
 
-use crate::data::numbers::{Rounding, wrap};
+use crate::data::numbers::{Rounding, odd_double, wrap};
 
 /// A value of one function: a parameter, a result, a loop's counter or a carry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -38,7 +38,10 @@ impl Number {
     /// A float is cut towards zero as it becomes an integer, and an integer wraps.
     pub fn converted(self, to: DataType) -> Number {
         match self {
-            _ if to.is_float() => Number::Float(Rounding::Even.to_float(self.as_f64(), to).into()),
+            Number::Integer(value) if to.is_float() => {
+                Number::Float(Rounding::Even.to_float(odd_double(value), to).into())
+            }
+            Number::Float(value) if to.is_float() => Number::Float(Rounding::Even.to_float(value, to).into()),
             Number::Integer(value) => Number::Integer(wrap(value, to)),
             Number::Float(value) => Number::Integer(wrap(value as i64, to)),
         }
@@ -270,6 +273,7 @@ impl Expr {
         let folded = operand.number().and_then(|number| operator.apply(number));
         match (operator, folded) {
             _ if operand == Expr::Unknown => Expr::Unknown,
+            (ScalarUnary::Cast(_), None) if matches!(operand, Expr::Unary(inner, _) if inner == operator) => operand,
             (ScalarUnary::Not, Some(truth)) => Expr::Bool(truth.is_true()),
             (ScalarUnary::Cast(DataType::Index | DataType::Fp32), Some(number)) => number.into(),
             (ScalarUnary::Cast(_), Some(number)) => Expr::Unary(operator, Box::new(number.into())),
@@ -434,6 +438,10 @@ impl Affine {
         }
         match expression {
             Expr::Unknown | Expr::Unset | Expr::Float(_) => None,
+            // A sum of 32-bit integers is taken not to overflow, as one of indices is.
+            Expr::Unary(ScalarUnary::Cast(DataType::Int32), sum) if matches!(&**sum, Expr::Binary(ScalarOp::Add | ScalarOp::Subtract | ScalarOp::Multiply, sides) if sides.iter().all(|side| side.number().is_none() || side.known().is_some())) => {
+                self.add(sum, factor, definition)
+            }
             Expr::Binary(operator @ (ScalarOp::Add | ScalarOp::Subtract), sides) => {
                 self.add(&sides[0], factor, definition)?;
                 let sign = if *operator == ScalarOp::Add { 1 } else { -1 };

@@ -58,7 +58,7 @@ def checked(parameter: Parameter, value: Any) -> Any:
     if parameter.shape is None:
         return number(parameter.name, value, parameter.dtype)
     if parameter.direction != "In" and not arrays.is_writable(value):
-        raise ValueError(f"`{parameter.name}` is read-only, and the kernel writes it")
+        raise ValueError(f"`{parameter.name}` is read-only or broadcast, and the kernel writes it")
     return value
 
 

@@ -126,7 +126,11 @@ def copy_from(address: int, array: Any) -> None:
 
 
 def is_writable(array: Any) -> bool:
-    return _is_torch(array) or isinstance(array, RESIDENT) or bool(array.flags.writeable)
+    """One that is broadcast has a single place for many elements."""
+    if isinstance(array, RESIDENT):
+        return True
+    is_broadcast = any(extent > 1 and stride == 0 for extent, stride in zip(array.shape, _byte_strides(array)))
+    return not (is_broadcast and 0 not in array.shape) and (_is_torch(array) or bool(array.flags.writeable))
 
 
 def zeros(shape: Sequence[int], kind: str, like: Any) -> Any:

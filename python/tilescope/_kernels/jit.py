@@ -37,7 +37,7 @@ class JITFunction(ParsedFunction):
     def _compile(self, given: Mapping[str, Any], config: RunConfig) -> CompiledProgram:
         source = self._source(config)
         key = (source, arguments.shape_options(given), config.save_kernels_dir)
-        if key not in self._compiled:
+        if key not in self._compiled or not self._compiled[key]._owns_folder:
             kind = DistributedCompiledProgram if self._decorator == "jit.host" else CompiledProgram
             self._compiled[key] = kind(source, given, config, self._signature)
         return self._compiled[key]

@@ -110,6 +110,11 @@ class CompiledProgram:
         source = Source(str(snapshot), (), (config.platform_option, config.ranks_option))
         return cls(source, {}, config, keeps_build=True)
 
+    @property
+    def _owns_folder(self) -> bool:
+        """A later compile into the same `save_kernels_dir` replaces the build."""
+        return _programs.get(self.output_dir) is self
+
     def __fspath__(self) -> str:
         return str(self.output_dir)
 
@@ -151,7 +156,8 @@ class CompiledProgram:
     def _bound(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """As in PyPTO, a call with as many arguments as inputs leaves out the outputs, wherever they stand."""
         inputs = [name for name, it in zip(self.param_names, self._parameters) if it.direction != "Out"]
-        if not kwargs and len(args) == len(inputs):
+        has_defaults = any(it.default is not it.empty for it in self._signature.parameters.values())
+        if not kwargs and not has_defaults and len(args) == len(inputs):
             return dict(zip(inputs, args))
         return arguments.bound(self._signature, args, kwargs)
 

@@ -49,6 +49,8 @@ mod pypto_builds;
 mod recorded;
 mod running;
 mod samples;
+#[cfg(unix)]
+mod scalars;
 mod server;
 mod source_forms;
 mod support;

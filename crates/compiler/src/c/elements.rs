@@ -49,6 +49,8 @@ impl Element {
     /// Its bits as an element of that type.
     pub fn encoded(&self, to: DataType, rounding: Rounding) -> String {
         let (code, name, mode) = (&self.code, stored(to), format!("TS_{rounding:?}").to_uppercase());
+        let is_wide = !self.data_type.is_float() && self.data_type.bits() == 64;
+        let code = &if is_wide && to.is_float() { format!("ts_odd_double({code})") } else { code.clone() };
         match (self.data_type.is_float(), to, rounding) {
             (true, DataType::Fp32, _) => code.clone(),
             (false, DataType::Fp32, Rounding::Even) => format!("(float){}", self.operand()),

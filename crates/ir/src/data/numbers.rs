@@ -235,7 +235,7 @@ impl Elements {
                 Elements::Integers(values.iter().map(|&value| rounding.to_integer(value.into(), to)).collect())
             }
             Elements::Integers(values) if to.is_float() => {
-                Elements::Floats(values.iter().map(|&value| rounding.to_float(value as f64, to)).collect())
+                Elements::Floats(values.iter().map(|&value| rounding.to_float(odd_double(value), to)).collect())
             }
             Elements::Integers(values) => Elements::Integers(values.iter().map(|&value| wrap(value, to)).collect()),
             Elements::Unknown => Elements::Unknown,
@@ -291,4 +291,11 @@ impl Elements {
             _ => Elements::Floats(self.iter().chain(other.iter()).map(|value| value as f32).collect()),
         }
     }
+}
+
+/// An integer that a double cannot hold is rounded to odd, so that a second rounding gives what a single one would.
+pub fn odd_double(value: i64) -> f64 {
+    const DROPPED: i64 = (1 << 11) - 1;
+    let is_exact = value.unsigned_abs() >> 53 == 0;
+    (if is_exact { value } else { (value | ((value & DROPPED) + DROPPED)) & !DROPPED }) as f64
 }

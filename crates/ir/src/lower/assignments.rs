@@ -37,8 +37,13 @@ impl<'e> Body<'_, 'e> {
         self.require_known_extents(targets.first().and_then(|target| target.annotation.as_ref()));
         let annotation = targets.first().and_then(|target| target.annotation.as_ref()).map(|own| self.resolve(own));
         let stated = annotation.as_ref().map_or(Type::Unknown, |annotation| self.annotated_type(annotation));
-        let valid_limit =
-            annotation.as_ref().and_then(syntax::Type::as_shaped).and_then(|shaped| self.valid_limit(shaped));
+        // PyPTO forgets the valid shape in a tensor's annotation when it makes a tile of it.
+        let is_forgotten = self.is_source() && stated.level() == Some(crate::Level::Tensor);
+        let valid_limit = annotation
+            .as_ref()
+            .and_then(syntax::Type::as_shaped)
+            .filter(|_| !is_forgotten)
+            .and_then(|shaped| self.valid_limit(shaped));
 
         self.refuse_python_calls(std::slice::from_ref(expression));
         let first_new = self.function.values.len();

@@ -44,6 +44,13 @@ fn bound_in<'e>(blocks: &[&'e [Statement]]) -> Vec<&'e str> {
     statements.flat_map(Statement::names_bound).filter(|name| seen.insert(*name)).collect()
 }
 
+/// The first `pl.yield_` that binds the name, if nothing else in the block does.
+fn only_yielded_at(block: &[Statement], name: &str) -> Option<u32> {
+    let binders = Vec::from_iter(statements_in(block).filter(|statement| statement.names_bound().contains(&name)));
+    let are_yields = binders.iter().all(|statement| matches!(statement.kind, StatementKind::Yield { .. }));
+    binders.first().filter(|_| are_yields).map(|statement| statement.lines.last)
+}
+
 /// A loop before it is lowered.
 pub(super) struct LoopHeader<'e> {
     /// With the name of its counter.
@@ -205,6 +212,12 @@ impl<'e> Body<'_, 'e> {
         let mut results = Vec::new();
         let mut joining = Vec::from_iter(arms.iter_mut().filter(|arm| arm.block.exit == Exit::Yield));
         let targets = joining.iter().find_map(|arm| arm.yielded.as_ref()).map_or(&[][..], |yielded| yielded.targets);
+        if let Some(target) = targets.first().filter(|_| joining.iter().any(|arm| arm.yielded.is_none())) {
+            let message = format!("Only one arm of this `if` yields `{}`.", target.name);
+            self.report(
+                Diagnostic::new(Code::TypeMismatch, message).about("if").remedy("End both arms with `pl.yield_`."),
+            );
+        }
         for (position, target) in targets.iter().enumerate() {
             let yielded = |arm: &&mut Arm| arm.yielded.as_ref()?.values.get(position)?.to_expr();
             let values = Vec::from_iter(joining.iter().map(|arm| yielded(arm).unwrap_or(Expr::Unset)));
@@ -355,6 +368,19 @@ impl<'e> Body<'_, 'e> {
         }
     }
 
+    /// PyPTO makes no carry for a name that only a `pl.yield_` sets, so each trip starts with its value from before.
+    fn is_left_uncarried(&mut self, name: &str, statements: &[Statement]) -> bool {
+        let Some(line) = only_yielded_at(statements, name).filter(|_| !self.is_read_later(name)) else { return false };
+        if statements_in(statements).any(|own| own.lines.first <= line && own.names_read().contains(&name)) {
+            let message = format!(
+                "Only `pl.yield_` sets `{name}` in this loop, so each trip reads the value from before the loop."
+            );
+            let remedy = "Carry it with `init_values`, or set it with a plain assignment.";
+            self.report(Diagnostic::new(Code::UndefinedResult, message).about(name).remedy(remedy));
+        }
+        true
+    }
+
     pub(super) fn repeat(&mut self, header: LoopHeader<'e>, statements: &'e [Statement]) {
         let first_new = self.function.values.len() - usize::from(header.range.is_some());
         let counter_name = header.range.as_ref().and_then(|(_, name)| *name);
@@ -373,11 +399,13 @@ impl<'e> Body<'_, 'e> {
         };
         for (name, before) in names.iter().zip(&before) {
             match before.as_ref().filter(|variable| variable.escaped.is_none()) {
+                Some(_) if self.is_left_uncarried(name, statements) => {}
                 Some(variable) => initial.push((*name, variable.value.to_expr().unwrap_or(Expr::Unknown))),
                 None if self.is_read_later(name) && !is_result(name) => initial.push((*name, Expr::Unset)),
                 None => {}
             }
         }
+        let hidden = Vec::from_iter(header.carries.iter().map(|carry| self.variables.get(&carry.name[..]).cloned()));
         let carries = Vec::from_iter(initial.iter().map(|(name, value)| (*name, self.add_carry(name, value))));
         for (position, ((name, carry), (_, value))) in carries.iter().zip(&initial).enumerate() {
             match position < header.carries.len() {
@@ -428,6 +456,11 @@ impl<'e> Body<'_, 'e> {
         let is_unrolled = header.range.as_ref().is_some_and(|(range, _)| range.style == RangeStyle::Unroll);
         let after = Vec::from_iter(names.iter().map(|name| self.variables.remove(name)));
         self.variables.extend(names.iter().zip(before).filter_map(|(name, old)| Some((*name, old?))));
+        // A name in `init_values` belongs to the loop alone.
+        for (carry, outer) in header.carries.iter().zip(hidden) {
+            self.variables.remove(&carry.name[..]);
+            self.variables.extend(outer.map(|outer| (&carry.name[..], outer)));
+        }
         if let Some(name) = counter_name {
             let escaped = Variable { value: Argument::UNKNOWN, escaped: Some(("a loop", self.heading.first)), line: 0 };
             self.variables.insert(name, shadowed.unwrap_or(escaped));
@@ -467,7 +500,7 @@ impl<'e> Body<'_, 'e> {
             self.same_as.extend(tensor.map(|same| (result, same)));
             // What the loop yields under a name counts, though the name had a value before the loop.
             let is_yielded = yielded.iter().flat_map(|own| own.targets).any(|target| target.name == name);
-            if position < header.carries.len() || !is_yielded {
+            if target.is_none() && !is_yielded {
                 self.rebind(name, Argument::Operand(result.into()));
             }
             target.into_iter().for_each(|target| self.bind_yielded(target, result));
@@ -475,7 +508,9 @@ impl<'e> Body<'_, 'e> {
                 self.function.values[carry.index()].ty = self.function.ty(result).clone();
                 let set = names.iter().position(|own| *own == name).and_then(|at| after[at].as_ref());
                 let escaped = set.and_then(|set| if is_unrolled { set.escaped } else { Some(("a loop", set.line)) });
-                self.variables.entry(name).and_modify(|variable| variable.escaped = escaped);
+                if position >= header.carries.len() {
+                    self.variables.entry(name).and_modify(|variable| variable.escaped = escaped);
+                }
             }
             results.push(result);
             looped.carries.push(carry);

@@ -403,6 +403,8 @@ impl<'e> Body<'_, 'e> {
             self.require_one_category(operator.as_str(), &left, &right)?;
         }
 
+        let (left, right) = (self.literal_beside(&left, &right), self.literal_beside(&right, &left));
+
         // PyPTO rounds down where it folds integers as it compiles, and on the host. The device cuts towards zero.
         let is_integer = |side: &Expr| matches!(self.function.expr_type(side), Type::Scalar(of) if !of.is_float());
         let is_folded = [&left, &right].into_iter().all(|side| is_integer(side) && self.is_unrolled(side));
@@ -412,7 +414,11 @@ impl<'e> Body<'_, 'e> {
             Modulo if rounds_down => ScalarOp::FloorModulo,
             Divide | FloorDivide => ScalarOp::Divide,
             Modulo => ScalarOp::Remainder,
-            Subtract => return Ok(self.keeping_type(self.difference(left.clone(), right.clone()), [&left, &right])),
+            Subtract => {
+                return Ok(
+                    self.keeping_type(self.rounded(self.difference(left.clone(), right.clone())), [&left, &right])
+                );
+            }
             Add => ScalarOp::Add,
             Multiply => ScalarOp::Multiply,
             Power => ScalarOp::Power,
@@ -434,7 +440,30 @@ impl<'e> Body<'_, 'e> {
                 return Err(Diagnostic::new(Code::UnsupportedSyntax, message).about(operator.as_str()));
             }
         };
-        Ok(self.keeping_type(Expr::binary(operator, left.clone(), right.clone()), [&left, &right]))
+        Ok(self.keeping_type(self.rounded(Expr::binary(operator, left.clone(), right.clone())), [&left, &right]))
+    }
+
+    /// The device has a float literal only as FP32.
+    fn literal_beside(&self, operand: &Expr, other: &Expr) -> Expr {
+        let is_computed = matches!(operand, Expr::Float(_)) && other.number().is_none();
+        if is_computed && self.placement != Placement::Host {
+            operand.clone().cast(DataType::Fp32)
+        } else {
+            operand.clone()
+        }
+    }
+
+    /// An expression is worked out in 64 bits, and the device rounds or wraps after each step.
+    fn rounded(&self, step: Expr) -> Expr {
+        let can_grow = matches!(step, Expr::Binary(operator, _) if !operator.gives_truth());
+        match self.function.expr_type(&step) {
+            Type::Scalar(own)
+                if can_grow && own.bits() < 64 && own != DataType::Bool && self.placement != Placement::Host =>
+            {
+                step.cast(own)
+            }
+            _ => step,
+        }
     }
 
     pub(super) fn is_unrolled(&self, scalar: &Expr) -> bool {

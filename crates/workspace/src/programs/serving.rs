@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use tilescope_compiler::Compiled;
 use tilescope_compiler::protocol::{CallArgument, CallReply};
-use tilescope_ir::{Number, Type};
+use tilescope_ir::{DataType, Number, Type};
 use tilescope_model::{Code, Finding, Location};
 
 use super::build_folder::replace_timeline;
@@ -62,8 +62,11 @@ impl Server<'_> {
         let mut arguments = Vec::new();
         for (position, parameter) in entry.parameters.iter().enumerate() {
             let given = given.get(position).unwrap_or(&Value::Null);
-            let float = given.as_str().and_then(|text| text.parse().ok());
+            let float = given.as_str().and_then(|text| text.parse().ok()).or(given.as_f64());
             let (number, data_type) = match (entry.ty(parameter.value), given.as_i64(), float) {
+                (Type::Scalar(DataType::Bool), Some(integer), _) => {
+                    (Number::Integer((integer != 0).into()), DataType::Bool)
+                }
                 (Type::Scalar(data_type), Some(integer), _) => (Number::Integer(integer), *data_type),
                 (Type::Scalar(data_type), _, Some(float)) if data_type.is_float() => (Number::Float(float), *data_type),
                 (_, Some(offset), _) => {
