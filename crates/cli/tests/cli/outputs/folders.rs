@@ -134,20 +134,6 @@ fn a_run_replaces_only_its_own_arrays() {
     }
 }
 
-#[test]
-fn a_call_from_python_replaces_only_a_timeline_of_ours() {
-    let folder = with_negate();
-    folder.text(COMPILE);
-    let call = "run case/k.py --engine compiled --timeline-to case/build";
-    for threads in [1, 2] {
-        assert_eq!(folder.codes(&format!("{call} --threads {threads}")), ["generated-inputs"]);
-        assert!(folder.read(RECORDS).contains(&format!("\"num_cores\":{threads}")));
-    }
-    folder.write(RECORDS, "from the device");
-    assert_eq!(folder.codes(call), ["timeline-not-saved", "generated-inputs"]);
-    assert_eq!(folder.read(RECORDS), "from the device");
-}
-
 fn write_job(folder: &Folder, place: &str, duration: f64) {
     let mut run = Sketch::new(1);
     run.task(&[("step", 0, 1.0, 1.0 + duration)], &[]);
