@@ -10,7 +10,6 @@ import called_kernels
 import numpy
 import torch
 
-
 SIZE = 2048
 
 

@@ -57,7 +57,9 @@ def test_a_factorys_programs_keep_their_own_constants_and_run_on_any_extent(lab)
         torch.testing.assert_close(y, 2 * x + 1)
         """,
     )
-    assert {(build / "compiled_meta.json").read_text().count("Ascend950") for build in lab.folder.glob("out/_jit*")} == {1}
+    assert {
+        (build / "compiled_meta.json").read_text().count("Ascend950") for build in lab.folder.glob("out/_jit*")
+    } == {1}
     lab.write(
         "again.py",
         """
@@ -108,7 +110,7 @@ def test_resident_tensors_keep_what_ranks_write_into_them(lab):
         assert [it.direction for it in compiled._get_metadata()[0]] == [ParamDirection.In, ParamDirection.InOut]
         x, found = torch.randn(2, 3, 1, 16)
         with compiled.prepare() as worker:
-            shards = [worker.alloc_tensor((1, 16), torch.float32, init=torch.ones(1, 16), worker_id=it) for it in range(3)]
+            shards = [worker.alloc_tensor((1, 16), torch.float32, init=torch.ones(1, 16)) for rank in range(3)]
             apart = StackedDeviceTensor(shards, (3, 1, 16), range(3))
             for total in (worker.alloc_stacked_tensor(torch.ones(3, 1, 16)), apart):
                 worker(worker.alloc_stacked_tensor(x), total)

@@ -66,7 +66,8 @@ CALLS = """
         raise OSError("there is no device")
 
     pypto.runtime.runner._patch_orchestration_headers = no_device
-    config = RunConfig(platform="a2a3sim", save_kernels=True, save_kernels_dir="build", dump_passes=sys.argv[1] == "dump")
+    dumps = sys.argv[1] == "dump"
+    config = RunConfig(platform="a2a3sim", save_kernels=True, save_kernels_dir="build", dump_passes=dumps)
     for at in (5002, 0):
         x = torch.randn(16, 64).bfloat16()[8:]
         try:

@@ -73,7 +73,7 @@ static ts_buffer *buffer_on_chip(const ts_chip_call *call, int64_t position, ts_
 void ts_call_chip(TS_PLACE, void (*run)(const ts_value *), int64_t device, const ts_value *arguments, const ts_access *accesses, int count) {
   require_device(file, line, device);
   /* The host's own tasks come first. */
-  if (calls.count == 0) ts_finish_tasks();
+  if (calls.count == 0) ts_await_zero(&ts_unfinished);
   ts_chip_call *const call = ts_new_record(file, line, sizeof *call);
   ts_buffer *const turns = ts_new_record(file, line, sizeof *turns);
   turns->origin = turns;

@@ -29,6 +29,8 @@ static pthread_cond_t work_came = PTHREAD_COND_INITIALIZER;
 static ts_task *first_ready, *last_ready;
 static TS_LIST(ts_worker *) workers;
 static ts_waiter *waiters;
+static ts_duties duties;
+int64_t ts_unfinished;
 /* A worker is busy with a block, is idle, or is among the waiters. */
 static int most_busy, busy, idle, is_entry_waiting;
 
@@ -38,7 +40,7 @@ static void add_worker(void) {
   ts_worker *const worker = ts_resize(0, sizeof *worker);
   pthread_attr_t attributes;
   pthread_t thread;
-  *worker = (ts_worker){.crew = ts_new_crew()};
+  *worker = (ts_worker){.crew = duties.new_crew()};
   TS_APPEND(workers, worker);
   idle++;
   pthread_attr_init(&attributes);
@@ -46,7 +48,8 @@ static void add_worker(void) {
   ts_require(0, 0, pthread_create(&thread, &attributes, work, worker) == 0, "no more threads can be started (--threads)");
 }
 
-void ts_start_workers(int count) {
+void ts_start_workers(int count, ts_duties given) {
+  duties = given;
   pthread_mutex_lock(&lock);
   most_busy = count;
   EACH(at, count) add_worker();
@@ -122,13 +125,13 @@ static void *work(void *self) {
     pthread_mutex_unlock(&lock);
 
     const int64_t start = ts_now();
-    ts_run_blocks(worker->crew, task, block, count);
+    duties.run_blocks(worker->crew, task, block, count);
     TS_APPEND(worker->slices, (ts_slice){task->number, start, ts_now()});
 
     pthread_mutex_lock(&lock);
     idle++, busy--;
     task->ended += count;
-    if (task->ended == task->blocks) ts_end_task(task);
+    if (task->ended == task->blocks) duties.end_task(task);
     wake_waiters();
   }
   return 0;

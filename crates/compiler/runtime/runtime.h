@@ -105,7 +105,15 @@ typedef struct {
   const void *subject;
   int64_t rank;
 } ts_condition;
-void ts_start_workers(int count);
+/* A crew is a worker's cubes and vector lanes. */
+typedef struct {
+  struct ts_crew *(*new_crew)(void);
+  void (*run_blocks)(struct ts_crew *crew, ts_task *task, int64_t first, int64_t count);
+  void (*end_task)(ts_task *task);
+} ts_duties;
+void ts_start_workers(int count, ts_duties duties);
+/* How many tasks are submitted, and have not ended. */
+extern int64_t ts_unfinished;
 void ts_lock(void);
 /* It first wakes the threads that can go on. */
 void ts_unlock(void);

@@ -4,7 +4,7 @@
 #define SLICE_BYTES 24
 
 static ts_task *first_submitted, *last_submitted;
-static int64_t submitted, unfinished;
+static int64_t submitted;
 /* Those of the task that is being submitted: one for each buffer and access. */
 static TS_LIST(ts_use) uses;
 
@@ -78,7 +78,7 @@ void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value
     use->buffer->unfinished[use->access]++;
     use->buffer->origin->is_written |= use->access == TS_WRITES;
   }
-  unfinished++;
+  ts_unfinished++;
   if (task->unfinished_on_chip) ++*task->unfinished_on_chip;
   if (task->waiting == 0) ts_make_ready(task);
   ts_unlock();
@@ -103,7 +103,7 @@ void ts_end_task(ts_task *task) {
   }
   EACH(at, task->use_count) count_down(&task->uses[at].buffer->unfinished[task->uses[at].access]);
   if (task->unfinished_on_chip) count_down(task->unfinished_on_chip);
-  count_down(&unfinished);
+  count_down(&ts_unfinished);
 }
 
 void ts_wait(ts_buffer *buffer, ts_access access) {
@@ -115,7 +115,7 @@ void ts_wait(ts_buffer *buffer, ts_access access) {
 
 void ts_finish_tasks(void) {
   ts_finish_chips();
-  ts_await_zero(&unfinished);
+  ts_await_zero(&ts_unfinished);
 }
 
 /* Gives -1 where only the turns of windows order the two tasks. */

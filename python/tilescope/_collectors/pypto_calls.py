@@ -66,7 +66,9 @@ def _execute_distributed(
     return original(compiled, coerced_args, *rest, **options)
 
 
-def _submit(capture: Capture, original: Callable[..., Any], worker: Any, compiled: Any, *args: Any, **options: Any) -> Any:
+def _submit(
+    capture: Capture, original: Callable[..., Any], worker: Any, compiled: Any, *args: Any, **options: Any
+) -> Any:
     _save_for_program(capture, compiled, args)
     return original(worker, compiled, *args, **options)
 

@@ -52,7 +52,7 @@ fn can_be_halved(function: &Function, instruction: &Instruction, axis: Axis, may
         return false;
     };
     let Some(&extent) = extents.first() else {
-        return !function.effects(instruction).is_some_and(|effects| effects.written().next().is_some());
+        return function.effects(instruction).is_none_or(|effects| effects.written().next().is_none());
     };
     let are_alike = (extent == 1 || extent % 2 == 0) && extents.iter().all(|other| [1, extent].contains(other));
     let is_annotated = instruction.valid_limit.is_some();

@@ -65,12 +65,14 @@ pub use views::*;
 use crate::scalar::{Expr, ValueId};
 use crate::types::{Level, Type};
 
+type Builder = dyn Fn(&Bound, &CallSite) -> Result<Op, Mismatch> + Send + Sync;
+
 /// A spelling, and how to make its operation from a call.
 pub struct Overload {
     /// The heading that the manual lists it under.
     pub family: &'static str,
     pub spelling: Spelling,
-    build: Box<dyn Fn(&Bound, &CallSite) -> Result<Op, Mismatch> + Send + Sync>,
+    build: Box<Builder>,
     has_variant_of: Box<dyn Fn(&Op) -> bool + Send + Sync>,
 }
 

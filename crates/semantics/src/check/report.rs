@@ -19,8 +19,9 @@ pub(crate) struct Findings {
 fn find_word(line: &str, word: &str) -> Option<Range<usize>> {
     let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
     let stands_alone = |place: &Range<usize>| {
-        !(word.starts_with(is_part) && line[..place.start].ends_with(is_part))
-            && !(word.ends_with(is_part) && line[place.end..].starts_with(is_part))
+        let joins_before = word.starts_with(is_part) && line[..place.start].ends_with(is_part);
+        let joins_after = word.ends_with(is_part) && line[place.end..].starts_with(is_part);
+        !joins_before && !joins_after
     };
     line.match_indices(word).map(|(start, _)| start..start + word.len()).find(stands_alone).filter(|_| !word.is_empty())
 }

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::ops::Op;
 use tilescope_ir::{
     Block, Diagnostic, Expr, Function, FunctionKind, Instruction, Kind, Loop, LoopKind, Placement, Program, RangeStyle,
-    Scope, ScopeKind, ValueId,
+    Scope, ScopeKind, Span, ValueId,
 };
 use tilescope_model::{Code, Platform};
 
@@ -114,6 +114,14 @@ impl<'a> Checker<'a> {
     ) -> Vec<Provenance> {
         let visits = self.visits.entry(&function.name).or_default();
         *visits += usize::from(!around.is_dead || *visits < MAX_VISITS / 2);
+        if *visits == MAX_VISITS + 1 {
+            let message = format!(
+                "`{}` is checked against only the first {MAX_VISITS} of the places that call it.",
+                function.name
+            );
+            let heading = Span { lines: function.heading, ..function.span.clone() };
+            self.findings.add(&heading, Diagnostic::new(Code::NotChecked, message).about(&function.name));
+        }
         if *visits > MAX_VISITS || (around.is_dead && *visits >= MAX_VISITS / 2) {
             return Vec::new();
         }

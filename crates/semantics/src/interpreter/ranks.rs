@@ -5,6 +5,7 @@
 
 use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
 
 use tilescope_ir::data::{Array, Fill, Region};
 use tilescope_ir::ops::{Op, Value};
@@ -60,10 +61,10 @@ impl<'p> Interpreter<'p, '_> {
     fn copy_on(&self, device: i64, window: &Array) -> Result<Array> {
         let Some(buffer) = window.storage.window.get() else { return Ok(window.clone()) };
         let copies = &mut self.windows.borrow_mut()[buffer].copies;
-        if !copies.contains_key(&device) {
+        if let Entry::Vacant(missing) = copies.entry(device) {
             let copy = self.tensor(&window.storage.name, DataType::Uint8, &[], Fill::zeros())?.storage;
             copy.window.set(Some(buffer));
-            copies.insert(device, copy);
+            missing.insert(copy);
         }
         Ok(Array { storage: copies[&device].clone(), ..window.clone() })
     }

@@ -130,7 +130,7 @@ impl<'p> Interpreter<'p, '_> {
     ) -> Result<impl Iterator<Item = ExecContext> + use<>> {
         let count = blocks.unwrap_or(1);
         let only_ends = self.watcher.borrow().wants_only_ends();
-        if !only_ends && self.mode != super::Mode::DryRun || wait && !only_ends {
+        if !only_ends && (wait || self.mode != super::Mode::DryRun) {
             self.require_steps(count as u64)?;
         }
         let first = ExecContext {

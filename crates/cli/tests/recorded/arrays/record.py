@@ -43,7 +43,8 @@ def record_kinds() -> None:
         "int64": grid.long() << 40,
         "weight": torch.nn.Parameter(grid),
     }
-    values = {name: (it.float() if it.is_floating_point() else it.long()).detach().numpy() for name, it in kinds.items()}
+    widened = {name: it.float() if it.is_floating_point() else it.long() for name, it in kinds.items()}
+    values = {name: it.detach().numpy() for name, it in widened.items()}
     kinds["fp4"] = torch.tensor([[0x21, 0xF7]], dtype=torch.uint8).view(torch.float4_e2m1fn_x2)
     values["fp4"] = numpy.array([[0.5, 1, 6, -6]], dtype="float32")
     torch.save({**kinds, "note": "text", "layers": [torch.nn.Linear(1, 1).state_dict()]}, HERE / "kinds.pt")
