@@ -5,6 +5,7 @@
 
 use std::rc::Rc;
 
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use tilescope_ir::lower::{Definition, DefinitionId, Entries, Environment, Global, lower_snapshot};
 use tilescope_ir::ops::{CoreQuery, Let, Op};
@@ -14,7 +15,7 @@ use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
 
 use crate::check::{
-    Findings, Gap, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings,
+    Findings, Gap, Reports, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings,
 };
 use crate::inputs::{Supplied, entry_of};
 use crate::python::{File, KernelAt, Modules};
@@ -146,10 +147,31 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     // What no entry calls is checked on its own.
     let mut reached = FxHashSet::default();
     let mut lowering = Entries::new(&sources);
+    let mut checked = Vec::new();
     for id in own.iter().copied() {
         if sources.is_wanted(id) || (options.entry.is_none() && !reached.contains(&id)) {
-            reached.extend(reading.add(&sources, &mut lowering, id));
+            let lowered = lowering.lower(id);
+            reached.extend(lowered.reached);
+            let mut reports = Reports::default();
+            for report in lowered.reports {
+                reports.add(&report.span, report.diagnostic);
+            }
+            let entry = Entry {
+                name: sources.name(id),
+                position: lowered.program.functions.len() - 1,
+                program: lowered.program,
+            };
+            checked.push((id, entry, reports));
         }
+    }
+    let platform = options.platform;
+    checked.par_iter_mut().for_each(|(_, entry, reports)| {
+        check_operations(&entry.program, entry.function(), platform, reports);
+        check_outputs(&entry.program, entry.function(), reports);
+    });
+    for (id, entry, reports) in checked {
+        reading.findings.add_all(reports);
+        reading.entries.extend(sources.is_wanted(id).then_some(entry));
     }
     reading.functions = reached.len();
     reading.unused_constants = modules.unused_constants();
@@ -221,20 +243,6 @@ impl Reading {
         }
     }
 
-    /// Lowers and checks a function. Gives it and all that it calls.
-    fn add(&mut self, sources: &Sources, lowering: &mut Entries, id: DefinitionId) -> Vec<DefinitionId> {
-        let lowered = lowering.lower(id);
-        for report in lowered.reports {
-            self.findings.add(&report.span, report.diagnostic);
-        }
-        let entry =
-            Entry { name: sources.name(id), position: lowered.program.functions.len() - 1, program: lowered.program };
-        check_operations(&entry.program, entry.function(), self.platform, &mut self.findings);
-        check_outputs(&entry.program, entry.function(), &mut self.findings);
-        self.entries.extend(sources.is_wanted(id).then_some(entry));
-        lowered.reached
-    }
-
     /// Follows the indices of each entry, unless there is an error.
     pub fn dry_run(&mut self, supplied: &Supplied) {
         if self.has_errors() {
@@ -242,10 +250,14 @@ impl Reading {
         }
         let mut gaps: Vec<(Gap, Vec<&Entry>)> = Vec::new();
         let settings = dry_run_settings(self.platform, self.entries.len());
-        for entry in &self.entries {
-            let Some(gap) = dry_run(&entry.program, entry.function(), supplied, settings, &mut self.findings) else {
-                continue;
-            };
+        let follow = |entry: &Entry| {
+            let mut reports = Reports::default();
+            (dry_run(&entry.program, entry.function(), supplied, settings, &mut reports), reports)
+        };
+        let outcomes: Vec<_> = self.entries.par_iter().map(follow).collect();
+        for (entry, (gap, reports)) in self.entries.iter().zip(outcomes) {
+            self.findings.add_all(reports);
+            let Some(gap) = gap else { continue };
             match gaps.iter_mut().find(|(known, _)| std::mem::discriminant(known) == std::mem::discriminant(&gap)) {
                 Some((_, entries)) => entries.push(entry),
                 None => gaps.push((gap, vec![entry])),

@@ -1,6 +1,6 @@
 //! A user's Python file: the ordinary Python that works out its constants, and the kernels within it.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::{Call, Expression, Function, Keyword, Problem};
 
@@ -64,13 +64,13 @@ pub enum Statement {
     Break,
     Continue,
     Raise,
-    Def(Rc<Def>),
-    Class(Rc<Class>),
-    Kernel(Rc<Kernel>),
+    Def(Arc<Def>),
+    Class(Arc<Class>),
+    Kernel(Arc<Kernel>),
     /// A `@pl.program`.
     Program {
         name: String,
-        kernels: Vec<Rc<Kernel>>,
+        kernels: Vec<Arc<Kernel>>,
     },
     /// Python that is not followed here. What its statements bind is not known.
     Uncertain(Vec<Statement>),

@@ -10,7 +10,7 @@ use tilescope_ir::{Cause, Diagnostic, Direction, Fault, Function, Lines, Place, 
 use tilescope_model::wording::{listed, sentence};
 use tilescope_model::{Code, Platform};
 
-use super::report::Findings;
+use super::report::Reports;
 use crate::inputs::{Draw, Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings, Site, Watcher};
 
@@ -191,7 +191,7 @@ pub(crate) fn dry_run(
     entry: &Function,
     supplied: &Supplied,
     settings: Settings,
-    findings: &mut Findings,
+    reports: &mut Reports,
 ) -> Option<Gap> {
     let inputs = match known_inputs(entry, supplied) {
         Ok(inputs) => inputs,
@@ -212,7 +212,7 @@ pub(crate) fn dry_run(
     }
     for (place, diagnostic) in found {
         let line = place.source.as_ref().map_or(place.line, |source| source.line);
-        findings.add(
+        reports.add(
             &Span { lines: Lines { first: line, last: line }, file: place.source.map(|source| source.file) },
             diagnostic,
         );

@@ -13,5 +13,5 @@ mod walk;
 pub(crate) use dry_run::{Gap, dry_run, dry_run_settings};
 pub(crate) use misuse::check_calls_from_python;
 pub(crate) use outputs::check_outputs;
-pub(crate) use report::Findings;
+pub(crate) use report::{Findings, Reports};
 pub(crate) use walk::check_operations;

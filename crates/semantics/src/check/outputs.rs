@@ -6,7 +6,7 @@ use tilescope_ir::ops::{Aliasing, Assemble, Op};
 use tilescope_ir::{Diagnostic, Direction, Function, FunctionKind, Instruction, Level, Program, Span, Type, ValueId};
 use tilescope_model::Code;
 
-use super::report::Findings;
+use super::report::Reports;
 
 /// What a function does with a parameter.
 #[derive(Clone, Copy, Default)]
@@ -21,7 +21,7 @@ struct Usage<'p> {
 
 type Usages<'p> = FxHashMap<&'p str, Vec<Usage<'p>>>;
 
-pub(crate) fn check_outputs(program: &Program, entry: &Function, findings: &mut Findings) {
+pub(crate) fn check_outputs(program: &Program, entry: &Function, reports: &mut Reports) {
     let mut usages = Usages::default();
     for function in &program.functions {
         let mut own = usages_of(function, &usages);
@@ -33,7 +33,7 @@ pub(crate) fn check_outputs(program: &Program, entry: &Function, findings: &mut 
             let found =
                 mistake(function, parameter.value, parameter.direction, *usage, is_entry).filter(|_| !is_window);
             if let Some((span, diagnostic)) = found {
-                findings.add(&span, diagnostic.about(function.name_of(parameter.value)));
+                reports.add(&span, diagnostic.about(function.name_of(parameter.value)));
                 // Its caller has nothing to add.
                 usage.escapes = true;
             }

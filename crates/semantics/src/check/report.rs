@@ -15,6 +15,20 @@ pub(crate) struct Findings {
     files: Vec<Rc<File>>,
 }
 
+/// What one check has found, in order. Several entries are checked at once, and each fills one of these.
+#[derive(Default)]
+pub(crate) struct Reports(Vec<(Span, Diagnostic)>);
+
+impl Reports {
+    pub fn add(&mut self, span: &Span, diagnostic: Diagnostic) {
+        self.0.push((span.clone(), diagnostic));
+    }
+
+    pub fn last_code(&self) -> Option<Code> {
+        self.0.last().map(|(_, diagnostic)| diagnostic.code)
+    }
+}
+
 /// Where `word` stands on its own, in bytes.
 fn find_word(line: &str, word: &str) -> Option<Range<usize>> {
     let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
@@ -33,6 +47,12 @@ impl Findings {
 
     pub fn has_errors(&self) -> bool {
         self.all.iter().any(|finding| finding.severity == Severity::Error)
+    }
+
+    pub fn add_all(&mut self, reports: Reports) {
+        for (span, diagnostic) in reports.0 {
+            self.add(&span, diagnostic);
+        }
     }
 
     pub fn add_at_line(&mut self, line: u32, diagnostic: Diagnostic) {

@@ -9,15 +9,15 @@ use tilescope_ir::{
 use tilescope_model::{Code, Platform};
 
 use super::provenance::{Application, Lanes, Provenance, Variation};
-use super::report::Findings;
+use super::report::Reports;
 use super::{capacity, mixed_types, refusals};
 
 /// An inline function is checked where it is called, but no more often than this.
 const MAX_VISITS: usize = 16;
 
-pub(crate) fn check_operations(program: &Program, entry: &Function, platform: Platform, findings: &mut Findings) {
+pub(crate) fn check_operations(program: &Program, entry: &Function, platform: Platform, reports: &mut Reports) {
     let mut checker =
-        Checker { program, platform, findings, numbers: 0, visits: FxHashMap::default(), stores: Stores::default() };
+        Checker { program, platform, reports, numbers: 0, visits: FxHashMap::default(), stores: Stores::default() };
     checker.function(
         entry,
         Vec::new(),
@@ -73,7 +73,7 @@ struct Stores {
 struct Checker<'a> {
     program: &'a Program,
     platform: Platform,
-    findings: &'a mut Findings,
+    reports: &'a mut Reports,
     numbers: usize,
     visits: FxHashMap<&'a str, usize>,
     stores: Stores,
@@ -120,7 +120,7 @@ impl<'a> Checker<'a> {
                 function.name
             );
             let heading = Span { lines: function.heading, ..function.span.clone() };
-            self.findings.add(&heading, Diagnostic::new(Code::NotChecked, message).about(&function.name));
+            self.reports.add(&heading, Diagnostic::new(Code::NotChecked, message).about(&function.name));
         }
         if *visits > MAX_VISITS || (around.is_dead && *visits >= MAX_VISITS / 2) {
             return Vec::new();
@@ -249,14 +249,14 @@ impl<'a> Checker<'a> {
         }
         let mut found = Vec::from_iter(verdict.err().or_else(|| mixed_types::check(&application)));
         if around.placement == Placement::Core && !around.is_dead {
-            let follows_overflow = self.findings.all.last().is_some_and(|last| last.code == Code::MemoryOverflow);
+            let follows_overflow = self.reports.last_code() == Some(Code::MemoryOverflow);
             found.extend(capacity::check(&application, follows_overflow));
             if !around.is_constant_fill {
                 found.extend(self.mixed_stores(&application));
             }
         }
         for diagnostic in found {
-            self.findings.add(&instruction.span, diagnostic.about(application.spelling()));
+            self.reports.add(&instruction.span, diagnostic.about(application.spelling()));
         }
     }
 

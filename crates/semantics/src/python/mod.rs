@@ -8,6 +8,7 @@ mod builtins;
 mod calls;
 mod expressions;
 mod modules;
+mod parsing;
 mod statements;
 mod value;
 

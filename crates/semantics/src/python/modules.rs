@@ -3,12 +3,14 @@
 use std::cell::{Cell, RefCell};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::lower::{DefinitionId, Global};
 use tilescope_syntax::script::{Kernel, ModulePath, Statement};
 use tilescope_syntax::{Expression, parse_script};
 
+use super::parsing::parse_with_imports;
 use super::value::{File, Namespace, Value};
 
 /// A step is an expression, or an item that is copied.
@@ -18,6 +20,7 @@ const MAX_DEPTH: usize = 120;
 /// The constant that `pld.world_size()` gives, since no cluster is there to ask.
 const WORLD_SIZE: &str = "world_size";
 
+#[derive(Clone)]
 pub struct SourceFile {
     pub path: String,
     pub text: String,
@@ -32,7 +35,7 @@ type Import = (PathBuf, ModulePath);
 /// A kernel, and the names that it sees.
 #[derive(Clone)]
 pub(crate) struct KernelAt {
-    pub kernel: Rc<Kernel>,
+    pub kernel: Arc<Kernel>,
     pub file: Rc<File>,
     /// The name of its `@pl.program`, and the ids of that one's functions.
     pub class: Option<(String, std::ops::Range<DefinitionId>)>,
@@ -45,6 +48,7 @@ pub(crate) struct Modules<'a> {
     overrides: RefCell<FxHashMap<String, Value>>,
     overridden: RefCell<FxHashSet<String>>,
     modules: RefCell<Vec<Rc<Namespace>>>,
+    parsed_ahead: RefCell<Vec<Rc<File>>>,
     /// What each import has meant in a folder, since a model's files import each other hundreds of times.
     imports: RefCell<FxHashMap<Import, Option<Rc<Namespace>>>>,
     /// All that were made. Functions and their namespaces hold each other, so these are emptied in the end.
@@ -72,6 +76,7 @@ impl<'a> Modules<'a> {
             overrides: RefCell::default(),
             overridden: RefCell::default(),
             modules: RefCell::default(),
+            parsed_ahead: RefCell::default(),
             imports: RefCell::default(),
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
@@ -88,6 +93,7 @@ impl<'a> Modules<'a> {
     }
 
     pub fn open(&self, file: SourceFile) -> Rc<File> {
+        self.parsed_ahead.replace(parse_with_imports(file.clone(), self.importer));
         let module = self.load(file);
         let has_kernels = self.kernels.borrow().iter().any(|kernel| Rc::ptr_eq(&kernel.file, &module.file));
         // A file that only builds its kernels in functions has them built, where that takes no arguments.
@@ -232,14 +238,13 @@ impl<'a> Modules<'a> {
         scope.set(name, self.overridden_or(name, value));
     }
 
-    fn load(&self, SourceFile { path, text }: SourceFile) -> Rc<Namespace> {
-        // A path is not enough: each function that a factory made is a module of its own, in the factory's file.
-        if let Some(known) =
-            self.modules.borrow().iter().find(|known| *known.file.path == path && known.file.text == text)
-        {
+    fn load(&self, source: SourceFile) -> Rc<Namespace> {
+        if let Some(known) = self.modules.borrow().iter().find(|known| known.file.is(&source)) {
             return known.clone();
         }
-        let file = Rc::new(File { path: path.into(), script: parse_script(&text), text });
+        let parsed = self.parsed_ahead.borrow().iter().find(|file| file.is(&source)).cloned();
+        let SourceFile { path, text } = source;
+        let file = parsed.unwrap_or_else(|| Rc::new(File { path: path.into(), script: parse_script(&text), text }));
         let module = self.namespace(None, &file);
         module.set("__name__", Value::text("kernel"));
         module.set("__file__", Value::UNKNOWN);

@@ -1,6 +1,7 @@
 //! Python's statements.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tilescope_syntax::Expression;
 use tilescope_syntax::script::{self, Kernel, Statement};
@@ -145,7 +146,7 @@ impl Modules<'_> {
     }
 
     /// Gives the id of the first.
-    fn add_kernels(&self, scope: &Rc<Namespace>, class: Option<&str>, added: &[Rc<Kernel>]) -> usize {
+    fn add_kernels(&self, scope: &Rc<Namespace>, class: Option<&str>, added: &[Arc<Kernel>]) -> usize {
         let mut kernels = self.kernels.borrow_mut();
         let first = kernels.len();
         self.spend(100 * added.len());

@@ -33,7 +33,7 @@ pub(super) enum Value {
     /// Also a tuple, a set and a range.
     List(Mutable<Value>),
     Dictionary(Mutable<(Value, Value)>),
-    Function(Rc<Def>, Rc<Namespace>),
+    Function(Arc<Def>, Rc<Namespace>),
     /// A method, and what it is called on.
     Method(Rc<[Value; 2]>),
     Class(Rc<Class>),

@@ -1,6 +1,6 @@
 //! From a user's Python file to a [`Script`]. Nothing is resolved here.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
@@ -90,13 +90,13 @@ impl Parser<'_> {
         })
     }
 
-    fn kernel(&mut self, function: &ast::StmtFunctionDef) -> Option<Rc<Kernel>> {
+    fn kernel(&mut self, function: &ast::StmtFunctionDef) -> Option<Arc<Kernel>> {
         let decorator = self.kernel_decorator(&function.decorator_list)?;
         let mut defaults = Vec::new();
         for (name, default) in self.python_parameters(function) {
             defaults.extend(default.map(|value| (name, value)));
         }
-        Some(Rc::new(Kernel { decorator, function: self.function(function), defaults }))
+        Some(Arc::new(Kernel { decorator, function: self.function(function), defaults }))
     }
 
     fn python_parameters(&mut self, function: &ast::StmtFunctionDef) -> Vec<(String, Option<Expression>)> {
@@ -173,7 +173,7 @@ impl Parser<'_> {
         Some(match statement {
             Stmt::FunctionDef(function) => match self.kernel(function) {
                 Some(kernel) => Statement::Kernel(kernel),
-                None => Statement::Def(Rc::new(Def {
+                None => Statement::Def(Arc::new(Def {
                     name: function.name.to_string(),
                     parameters: self.python_parameters(function),
                     has_variadics: function.parameters.vararg.is_some() || function.parameters.kwarg.is_some(),
@@ -260,7 +260,7 @@ impl Parser<'_> {
             return Statement::Program { name, kernels: kernels.collect() };
         }
         let annotated = class.body.iter().filter_map(|member| member.as_ann_assign_stmt()?.target.as_name_expr());
-        Statement::Class(Rc::new(Class {
+        Statement::Class(Arc::new(Class {
             name,
             bases: class.bases().iter().map(|base| self.expression(base)).collect(),
             decorators: decorator_names(&class.decorator_list),
