@@ -98,7 +98,12 @@ export class Editor {
   /** Its rows come from the extension, so they also show that it is active. */
   async showSidebar(): Promise<void> {
     const tab = this.page.locator(".activitybar").getByRole("tab", { name: /^tilescope/ });
-    if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+    // After a reload VS Code restores the sidebar by itself, and a click that comes just then closes it again.
+    const deadline = Date.now() + PATIENCE_MS;
+    do {
+      if ((await tab.getAttribute("aria-selected")) !== "true") await tab.click();
+      await this.page.waitForTimeout(1000);
+    } while (!(await this.row(/^Interpreter/).isVisible()) && Date.now() < deadline);
     await this.row(/^Interpreter/).waitFor();
   }
 
