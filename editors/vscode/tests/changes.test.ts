@@ -125,6 +125,8 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   await expect.poll(() => editor.read(KERNEL)).not.toBe(original);
   await editor.page.reload();
   await editor.showSidebar();
+  // A reload may come before VS Code has stored which editors are open.
+  await editor.openFile(KERNEL);
   // VS Code may still have its backup of the unsaved text, and then restores the file as unsaved.
   await sourceLine("STRIP = 128").waitFor();
   await editor.command("File: Revert File");
