@@ -2,17 +2,25 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+import functools
+import subprocess
 from typing import Any, Literal
 from urllib.parse import quote
 
 from Deeploy.DeeployTypes import CodeGenVerbosity, CodeTransformationPass, ExecutionBlock, NetworkContext, NodeTemplate
+
+from . import _binary
 
 Counter = Literal["getCycles", "x86-64", "aarch64", "cortex-m", "riscv", "posix"]
 
 _RUNTIME = "tilescope_probes"
 _COUNTERS = ("getCycles", "x86-64", "aarch64", "cortex-m", "riscv", "posix")
 _PROBE = NodeTemplate("\n${probe}\n")
+
+
+@functools.cache
+def _runtime_text() -> str:
+    return subprocess.run([_binary.find(), "probes-runtime"], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def _c_string(text: str) -> str:
@@ -73,8 +81,7 @@ class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
         capacity = (
             f"#ifndef TILESCOPE_CAPACITY\n#define TILESCOPE_CAPACITY {2 * (len(ends) + 1) * self._runs}\n#endif\n"
         )
-        runtime = Path(__file__).with_name("probes.h").read_text()
-        ctxt.lookup(_RUNTIME).definition = f"\n{self._settings}{capacity}{runtime}"
+        ctxt.lookup(_RUNTIME).definition = f"\n{self._settings}{capacity}{_runtime_text()}"
 
         snippets = executionBlock.codeSnippets
         op = next((it.operatorRepresentation["nodeOp"] for it in snippets if "nodeOp" in it.operatorRepresentation), "")

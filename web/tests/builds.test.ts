@@ -230,6 +230,17 @@ test("Verify marks each stage, and opens the wrong statement in the diff and on 
   await textOf(page.getByRole("status", { name: "Verdict" })).toContain("wrong in memory");
 });
 
+test("a Verify that would take hours shows its progress, and can be cancelled", async () => {
+  const page = await openBuild(join(RECORDED, "../fixtures/endless"));
+  await button(page, "Verify").click();
+  const verdict = page.getByRole("status", { name: "Verdict" });
+  await verdict.getByRole("progressbar").waitFor();
+  await tableRow(page, "frontend").click();
+  await heading(page).toContain("frontend");
+  await button(page, "Cancel").click();
+  await verdict.waitFor({ state: "detached" });
+});
+
 test("counting bytes fills the table of functions, and looks for races", async () => {
   const page = await open(EXAMPLE);
   await button(page, "Count bytes").click();

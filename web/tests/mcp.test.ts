@@ -1,7 +1,7 @@
 // `tilescope mcp`, through the protocol's own client.
 
 import { execFileSync } from "node:child_process";
-import { readdirSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -19,7 +19,11 @@ async function connect(...args: string[]) {
     const { content, isError } = await client.callTool({ name, arguments: given });
     return { text: (content as { text: string }[])[0]?.text ?? "", isError };
   };
-  return { client, call };
+  // Once it has listed the tools, the client holds each structured result to its tool's schema.
+  await client.listTools();
+  const data = async (name: string, given: Record<string, unknown> = {}) =>
+    JSON.parse(JSON.stringify((await client.callTool({ name, arguments: given })).structuredContent));
+  return { client, call, data };
 }
 
 test("every tool answers briefly, and changes no file", async () => {
@@ -36,9 +40,9 @@ test("every tool answers briefly, and changes no file", async () => {
     scheduling: [{ run: "decode" }, /chain/i],
     passes: [{ build: "feed-forward", diff: "MemoryReuse", function: "rms_norm" }, /^\W*\d*\s*\+.*MemRef/m],
     memory: [{ build: "feed-forward", function: "rms_norm" }, /unit__tile/],
-    kernels: [{ build: "triton-sm90" }, /Launches/],
-    verify: [{ path: "feed-forward", function: "rms_norm" }, /rms_norm/],
     check: [{ kernel: "feed-forward/kernel.py" }, /no (errors|mistakes|findings)/i],
+    verify: [{ path: "feed-forward", function: "rms_norm" }, /rms_norm/],
+    kernels: [{ build: "triton-sm90" }, /Launches/],
     cycles: [{ log: "mlp-cycles/mlp.log" }, /MatMul/],
     compare: [{ before: "decode", after: "decode-tuned" }, /faster/],
   };
@@ -72,6 +76,52 @@ test("a long answer comes in pages that make up the whole", async () => {
     execFileSync(TILESCOPE, ["deps", join(EXAMPLES, "decode"), "--edges=full", "--top=200"]).toString(),
   );
   expect(await ask(count + 1)).toEqual({ isError: true, text: `the last page is ${count}` });
+});
+
+test("a structured result has the command's own numbers, and counts what its lists lack", async () => {
+  const folder = join(EXAMPLES, "decode");
+  const { data } = await connect(folder);
+  const whole = JSON.parse(execFileSync(TILESCOPE, ["deps", folder, "--edges=full", "--json"]).toString());
+  const short = await data("deps", { edges: "full", top: 100_000 });
+  const [rows, allRows] = [short, whole].map(({ runs }) => runs[0].listed.edges);
+  expect(short.runs[0].edges).toBe(whole.runs[0].edges);
+  expect(rows.length).toBeGreaterThan(3);
+  expect(rows.length + short.left_out["runs.listed.edges"]).toBe(allRows.length);
+  expect(allRows.slice(0, rows.length)).toMatchObject(rows);
+  expect(JSON.stringify(short).length).toBeLessThanOrEqual(8000);
+});
+
+test("a search of a kernel's assembly gives its loads with their source lines, on one page", async () => {
+  const { call, data } = await connect(join(EXAMPLES, "triton-mlp"));
+  const given = { kernel: "3", show: "ptx", search: "ld.global" };
+  expect((await call("passes", given)).text).not.toContain("[Page");
+  const { rows } = (await data("passes", given)).text;
+  const source = readFileSync(join(EXAMPLES, "triton-mlp/mlp.py"), "utf8").split("\n");
+  expect(rows.length).toBeGreaterThan(0);
+  for (const row of rows) {
+    expect(row.text).toContain("ld.global");
+    expect(source[row.source.line - 1]).toContain("tl.load");
+  }
+  const { after } = rows[0];
+  const range = await data("passes", { kernel: "3", show: "ptx", lines: `${after}-${after + 2}` });
+  expect(range.text.rows.map((row: { after: number }) => row.after)).toEqual([after, after + 1, after + 2]);
+});
+
+test("files that have not changed are not read again", async () => {
+  const folder = scratchFolder();
+  const file = join(folder, "trace.json");
+  const write = (name: string) => {
+    writeFileSync(file, JSON.stringify([{ ph: "X", name, pid: 1, tid: 1, ts: 0, dur: 5 }]));
+    utimesSync(file, 1e9, 1e9);
+  };
+  write("first");
+  const { call } = await connect(folder);
+  expect((await call("functions")).text).toContain("first");
+  // With its size and its time as they were, only a second reading could show the change.
+  write("other");
+  expect((await call("summary")).text).toContain("first");
+  utimesSync(file, 2e9, 2e9);
+  expect((await call("summary")).text).toContain("other");
 });
 
 test("a wrong call is explained, and nothing outside the served folder is read", async () => {

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Clock, FunctionId, NameId, Provenance, Run, Shape, Ticks, Trace, Track};
 use ts_rs::TS;
@@ -11,7 +12,7 @@ use ts_rs::TS;
 use crate::statistics::{Distribution, Mean, Samples, Statistics, fraction};
 use crate::{Hue, Palette, SliceRef, Subject, SubjectKind};
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct FunctionTable {
     pub name: String,
     pub kind: SubjectKind,
@@ -25,7 +26,7 @@ pub struct FunctionTable {
     pub functions: Vec<FunctionRow>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct FunctionRow {
     pub name: Option<String>,
     pub id: Option<FunctionId>,
@@ -33,6 +34,7 @@ pub struct FunctionRow {
     pub category: Option<String>,
     /// The name, or a stand-in for it. If two functions of a trace share a name, it starts with the category.
     pub label: String,
+    #[schemars(skip)]
     pub hue: Hue,
     #[serde(flatten)]
     pub durations: Distribution,
@@ -52,21 +54,21 @@ pub struct FunctionRow {
     pub pmu: Option<PmuMeans>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct CoreKindRow {
     pub kind: String,
     #[serde(flatten)]
     pub statistics: Statistics,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct PmuMeans {
     /// The slices that have counters.
     pub slices: usize,
     pub counters: Vec<CounterMean>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct CounterMean {
     pub name: String,
     pub mean: f64,

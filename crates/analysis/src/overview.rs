@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::wording::counted;
 use tilescope_model::{Engine, GroupRole, Provenance, Run};
@@ -14,7 +15,7 @@ use crate::{Hue, Subject, SubjectKind};
 
 const TOP_FUNCTIONS: usize = 8;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Overview {
     pub name: String,
     pub kind: SubjectKind,
@@ -33,7 +34,7 @@ pub struct Overview {
     pub top_functions: Vec<TopFunction>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EngineUse {
     pub engine: Engine,
     /// On the chip, where the file says; else those that ran a slice.
@@ -51,7 +52,7 @@ impl EngineUse {
     }
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct SchedulerLoad {
     pub id: u32,
     pub records: usize,
@@ -59,7 +60,7 @@ pub struct SchedulerLoad {
     pub slices: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TopFunction {
     pub name: Option<String>,
     pub label: String,

@@ -1,4 +1,5 @@
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -9,7 +10,7 @@ const HUES: u8 = 12;
 const CAREFULLY_COLOURED: usize = 4 * HUES as usize;
 
 /// An index into the page's colours.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
 pub struct Hue(pub u8);
 
 impl Hue {

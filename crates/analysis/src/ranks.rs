@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::Run;
+use ts_rs::TS;
 
-use crate::diagnosis::is_waiting;
 use crate::intervals::{self, Interval};
 
 /// The time during which a function ran on any core of a rank.
@@ -33,7 +34,7 @@ pub(crate) struct Excess<'a> {
 }
 
 /// One dispatch on all its ranks. A function's time is that during which it ran on any core.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct RankTable {
     pub name: String,
     /// Those that differ most between ranks come first.
@@ -42,7 +43,7 @@ pub struct RankTable {
     pub ranks: Vec<RankRow>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct RankedFunction {
     pub name: String,
     pub median_us: f64,
@@ -50,7 +51,7 @@ pub struct RankedFunction {
     pub max_us: f64,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct RankRow {
     pub name: String,
     pub is_straggler: bool,
@@ -143,4 +144,13 @@ pub fn rank_table(name: &str, ranks: &[&RankProfile], straggler: Option<&str>) -
     let excess = |row: &RankRow| row.excess_us.unwrap_or(f64::NEG_INFINITY);
     rows.sort_by(|a, b| b.is_straggler.cmp(&a.is_straggler).then(excess(b).total_cmp(&excess(a))));
     RankTable { name: name.into(), functions, ranks: rows }
+}
+
+/// A rank that was launched early waits before anyone computes, so order alone would blame it.
+const WAITING_WORDS: [&str; 9] =
+    ["wait", "barrier", "sync", "recv", "allreduce", "allgather", "alltoall", "reducescatter", "a2a"];
+
+pub(crate) fn is_waiting(function: &str) -> bool {
+    let name = function.to_lowercase().replace("async", "").replace('_', "");
+    WAITING_WORDS.iter().any(|word| name.contains(word))
 }

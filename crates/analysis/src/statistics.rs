@@ -1,5 +1,6 @@
 //! What is said of any set of durations.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Clock, Ticks};
 use ts_rs::TS;
@@ -10,7 +11,7 @@ const BINS: usize = 24;
 /// When the longest is this many times the shortest, equal bins would put nearly everything in the first.
 const LOGARITHMIC_FROM: f64 = 100.0;
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Statistics {
     pub count: usize,
     pub total_us: f64,
@@ -53,12 +54,15 @@ pub struct Histogram {
     pub counts: Vec<u32>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Distribution {
     #[serde(flatten)]
     pub statistics: Statistics,
+    #[schemars(skip)]
     pub histogram: Histogram,
+    #[schemars(skip)]
     pub shortest: SliceRef,
+    #[schemars(skip)]
     pub longest: SliceRef,
 }
 

@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::{Clock, Provenance, Run, Trace, Track, TrackGroup, Tracks};
 use ts_rs::TS;
@@ -11,7 +12,7 @@ pub enum Subject {
     Trace(Arc<Trace>),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum SubjectKind {
     Run,

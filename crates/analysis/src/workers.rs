@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Clock, Provenance, Shape};
 use ts_rs::TS;
@@ -9,7 +10,7 @@ use ts_rs::TS;
 use crate::statistics::{Distribution, Samples};
 use crate::{Hue, Palette, Subject};
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct WorkerRow {
     /// The worker's process.
     pub name: String,
@@ -17,6 +18,7 @@ pub struct WorkerRow {
     /// The trace that it is from.
     pub run: String,
     pub provenance: Provenance,
+    #[schemars(skip)]
     pub hue: Hue,
     #[serde(flatten)]
     pub durations: Distribution,

@@ -5,8 +5,10 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
+use tilescope_driver::ProgramError;
+use tilescope_export::ExportError;
 use tilescope_model::{Finding, Severity};
-use tilescope_workspace::{OpenError, ProgramError};
+use tilescope_workspace::{OpenError, Reply};
 
 use crate::arguments::Shared;
 use crate::tabulate;
@@ -14,56 +16,52 @@ use crate::terminal::{self, Page};
 
 pub const GATE_FAILED: u8 = 1;
 const UNANSWERED: u8 = 2;
-const MOST_WARNINGS: usize = 10;
+pub const MAX_WARNINGS: usize = 10;
 
-#[derive(Serialize)]
-pub struct Reply<'a, Answer> {
-    #[serde(flatten)]
-    pub answer: &'a Answer,
-    pub findings: &'a [Finding],
+/// All JSON goes through here, so that each answer's type has its code only once.
+pub fn to_json(reply: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string_pretty(reply)? + "\n")
 }
 
-impl<Answer: Serialize> Reply<'_, Answer> {
-    /// Prints the answer on standard output, and the findings on standard error.
-    pub fn print(&self, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
-        let status = self.print_whole(shared, text)?;
-        if !shared.json {
-            warn(self.findings);
-        }
-        Ok(status)
+/// Prints the answer on standard output, and the findings on standard error.
+pub fn print(
+    answer: &impl Serialize,
+    findings: &[Finding],
+    shared: &Shared,
+    text: impl FnOnce(&mut Page),
+) -> Result<ExitCode> {
+    let status = print_whole(&Reply { answer, findings: findings.to_vec() }, shared, text)?;
+    if !shared.json {
+        warn(findings);
     }
+    Ok(status)
+}
 
-    /// For a command whose text includes the findings. CSV has no place for them, so they go to standard error then.
-    pub fn print_whole(&self, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
-        if let Some(list) = &shared.csv {
-            let written = tabulate::csv(&serde_json::to_value(self)?, list).and_then(|text| write_out(&text));
-            // A finding may be why the list is missing.
-            warn(self.findings);
-            written?;
-        } else if shared.json {
-            write_out(&(serde_json::to_string_pretty(self)? + "\n"))?;
-        } else {
-            let mut page = Page::for_stdout();
-            text(&mut page);
-            write_out(page.text())?;
-        }
-        Ok(self.status(shared))
+/// Leaves the findings of a text to the caller. CSV has no place for them, so they go to standard error then.
+pub fn print_whole(reply: &Reply<impl Serialize>, shared: &Shared, text: impl FnOnce(&mut Page)) -> Result<ExitCode> {
+    if let Some(list) = &shared.csv {
+        let written = tabulate::csv(&to_json(reply)?.parse()?, list).and_then(|text| write_out(&text));
+        // A finding may be why the list is missing.
+        warn(&reply.findings);
+        written?;
+    } else if shared.json {
+        write_out(&to_json(reply)?)?;
+    } else {
+        let mut page = Page::for_stdout();
+        text(&mut page);
+        write_out(page.text())?;
     }
+    Ok(status(&reply.findings, shared))
+}
 
-    /// For a command that is a gate.
-    pub fn failing_on(&self, fails: impl Fn(&Finding) -> bool, otherwise: ExitCode) -> ExitCode {
-        if self.findings.iter().any(fails) { GATE_FAILED.into() } else { otherwise }
-    }
-
-    pub fn status(&self, shared: &Shared) -> ExitCode {
-        let has_fault = self.findings.iter().any(|finding| finding.severity != Severity::Note);
-        if shared.strict && has_fault { GATE_FAILED.into() } else { ExitCode::SUCCESS }
-    }
+pub fn status(findings: &[Finding], shared: &Shared) -> ExitCode {
+    let has_fault = findings.iter().any(|finding| finding.severity != Severity::Note);
+    if shared.strict && has_fault { GATE_FAILED.into() } else { ExitCode::SUCCESS }
 }
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn write_out(text: &str) -> Result<()> {
-    if tilescope_workspace::has_written_file_to_stdout() {
+    if tilescope_output::has_written_file_to_stdout() {
         let _: io::Result<()> = anstream::stderr().write_all(text.as_bytes());
         return Ok(());
     }
@@ -82,34 +80,38 @@ pub fn write_err(page: &Page) {
 
 pub fn warn(findings: &[Finding]) {
     let mut page = Page::for_stderr();
-    page.findings(findings, MOST_WARNINGS);
+    page.findings(findings, MAX_WARNINGS);
     write_err(&page);
 }
 
 pub fn remark(text: &str) {
     let mut page = Page::for_stderr();
-    page.line(format!("{} {}", terminal::severity(Severity::Note), terminal::plain(text)));
+    page.remark(text);
     write_err(&page);
 }
 
-pub fn fail(error: &anyhow::Error, shared: &Shared) -> ExitCode {
-    let of_program =
-        || error.downcast_ref().and_then(|it| if let ProgramError::Open(it) = it { Some(it) } else { None });
-    let (lines, findings) = match error.downcast_ref().or_else(of_program) {
-        Some(OpenError::Unreadable(errors)) => {
-            (errors.iter().map(ToString::to_string).collect(), errors.iter().map(|it| it.to_finding()).collect())
-        }
-        _ => (vec![format!("{error:#}")], Vec::new()),
+/// The files that could not be read, if that is the error.
+fn unreadable_files(error: &anyhow::Error) -> Option<&[tilescope_formats::Error]> {
+    let of_opening = match (error.downcast_ref(), error.downcast_ref()) {
+        (Some(ProgramError::Open(error)), _) | (_, Some(ExportError::Open(error))) => error,
+        _ => error.downcast_ref()?,
     };
+    if let OpenError::Unreadable(errors) = of_opening { Some(errors) } else { None }
+}
+
+pub fn fail(error: &anyhow::Error, shared: &Shared) -> ExitCode {
+    let errors = unreadable_files(error);
+    let lines = errors.map_or(vec![format!("{error:#}")], |errors| errors.iter().map(ToString::to_string).collect());
     let mut page = Page::for_stderr();
-    lines
-        .iter()
-        .for_each(|line| page.line(format!("{} {}", terminal::severity(Severity::Error), terminal::plain(line))));
+    for line in &lines {
+        page.line(format!("{} {}", terminal::severity(Severity::Error), terminal::plain(line)));
+    }
     write_err(&page);
     if shared.json && shared.csv.is_none() {
+        let findings = errors.unwrap_or_default().iter().map(tilescope_formats::Error::to_finding).collect();
+        let reply = Reply { answer: serde_json::json!({ "error": lines.join("\n") }), findings };
         // The error is on standard error already, should this fail too.
-        let _ = Reply { answer: &serde_json::json!({ "error": lines.join("\n") }), findings: &findings }
-            .print_whole(shared, |_| {});
+        let _ = print_whole(&reply, shared, |_| {});
     }
     UNANSWERED.into()
 }

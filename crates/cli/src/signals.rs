@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use anyhow::{Context, Result};
 use signal_hook::consts::SIGINT;
-use tilescope_workspace::clean_up_before_exit;
+use tilescope_output::clean_up_before_exit;
 
 /// How many parts of the command answer these signals themselves.
 static TAKEOVERS: AtomicUsize = AtomicUsize::new(0);
@@ -64,3 +64,47 @@ pub fn clean_up_on_signal() -> Result<()> {
     std::thread::Builder::new().spawn(listen).context("cannot start a thread")?;
     Ok(())
 }
+
+/// For a server, which ends in its own way.
+#[cfg(unix)]
+pub async fn told_to_stop() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    let is_under_nohup = is_ignored(SignalKind::hangup().as_raw_value());
+    let mut hangup = if is_under_nohup { None } else { Some(signal(SignalKind::hangup())?) };
+    take_over();
+    tokio::select! {
+        _ = interrupt.recv() => {}
+        _ = terminate.recv() => {}
+        Some(()) = async { hangup.as_mut()?.recv().await } => {}
+    }
+    Ok(())
+}
+
+#[cfg(not(unix))]
+pub async fn told_to_stop() -> std::io::Result<()> {
+    take_over();
+    tokio::signal::ctrl_c().await
+}
+
+/// For a server on standard input and output. The end of its input only says that no more requests come, but once
+/// nobody reads its output, the running ones are of no use.
+#[cfg(unix)]
+pub fn exit_when_reader_leaves() {
+    use rustix::event::{PollFd, PollFlags, poll};
+
+    std::thread::spawn(|| {
+        let stdout = std::io::stdout();
+        let mut polled = [PollFd::new(&stdout, PollFlags::empty())];
+        while poll(&mut polled, None) == Err(rustix::io::Errno::INTR) {}
+        if polled[0].revents().intersects(PollFlags::ERR | PollFlags::HUP) {
+            clean_up_before_exit();
+            std::process::exit(0);
+        }
+    });
+}
+
+#[cfg(not(unix))]
+pub fn exit_when_reader_leaves() {}

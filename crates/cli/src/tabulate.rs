@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Map, Value};
+use tilescope_formats::exports::{Cell, write_csv};
 use tilescope_model::wording::listed;
-use tilescope_workspace::{Cell, write_csv};
 
 /// The keys by which an object tells its lists from those of the next.
 const NAMING: [&str; 9] = ["build", "compilation", "name", "label", "function", "space", "hash", "rank", "path"];
@@ -65,7 +65,14 @@ fn collect<'a>(value: &'a Value, path: &str, above: &Row, lists: &mut Vec<List<'
         match field {
             Value::Array(items) if items.iter().all(|item| !is_scalar(item)) => {
                 lists.push(List { path: joined(path, key), names: names.clone(), items });
-                items.iter().for_each(|item| collect(item, &joined(path, key), &names, lists));
+                for (number, item) in (1..).zip(items) {
+                    let mut names = names.clone();
+                    // Otherwise nothing would tell one chain's tasks from the next one's.
+                    if !NAMING.iter().any(|&naming| item.get(naming).is_some_and(is_scalar)) {
+                        names.insert(joined(key, "number"), number.into());
+                    }
+                    collect(item, &joined(path, key), &names, lists);
+                }
             }
             Value::Object(_) => collect(field, &joined(path, key), &names, lists),
             _ => {}

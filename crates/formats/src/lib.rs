@@ -1,22 +1,25 @@
-//! Bytes to model. Each producer has a folder; `input` and `json` lie under all of them.
+//! Bytes to model. Each producer has a folder in [`producers`]; `input` and `json` lie under all of them.
 //!
 //! A reader returns what the file holds, and pushes a counted finding for whatever it skipped or repaired.
 //! It returns an [`Error`] only when going on would mean guessing.
 
 pub mod arrays;
-pub mod builds;
 mod chrome;
-mod cycles;
+mod cycle_log;
+mod dumps;
 mod error;
 pub mod exports;
+mod file_names;
 mod input;
 mod json;
-pub mod pypto;
+pub mod producer;
+pub mod producers;
 mod recognise;
+mod skipped;
 mod tally;
 
-pub use cycles::read_cycles;
 pub use error::{Error, Result};
+pub use file_names::is_numbered;
 pub use input::{Limits, ReadOptions, Source, decode_python};
 pub use json::read_record;
-pub use recognise::{FileKind, READABLE, Recognition, recognise};
+pub use recognise::{READABLE, Recognition, read_cycles, recognise};

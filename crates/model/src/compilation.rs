@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -13,7 +14,7 @@ use crate::{Document, Frames, JitKernel, Location, Platform, Provenance, TextId,
 #[derive(Debug, Default)]
 pub struct Build {
     pub path: PathBuf,
-    pub producer: Producer,
+    pub producer: Compiler,
     pub status: Status,
     pub provenance: Provenance,
     pub compilations: Vec<Compilation>,
@@ -35,9 +36,9 @@ pub struct Build {
     pub duration_ms: Option<f64>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
-pub enum Producer {
+pub enum Compiler {
     #[default]
     Pypto,
     Tilelang,
@@ -49,20 +50,20 @@ pub enum Producer {
     Python,
 }
 
-impl Producer {
+impl Compiler {
     pub fn as_str(self) -> &'static str {
         match self {
-            Producer::Pypto => "PyPTO",
-            Producer::Tilelang => "TileLang",
-            Producer::Triton => "Triton",
-            Producer::Llvm => "LLVM",
-            Producer::Mlir => "MLIR",
-            Producer::Python => "Python",
+            Compiler::Pypto => "PyPTO",
+            Compiler::Tilelang => "TileLang",
+            Compiler::Triton => "Triton",
+            Compiler::Llvm => "LLVM",
+            Compiler::Mlir => "MLIR",
+            Compiler::Python => "Python",
         }
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     #[default]
@@ -86,7 +87,7 @@ impl Status {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Cache {
     Hit,
@@ -124,7 +125,7 @@ pub struct Compilation {
     pub jit: Option<Box<JitKernel>>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum StageKind {
     Source,
@@ -137,7 +138,7 @@ pub enum StageKind {
 }
 
 /// How well a stage's input is known.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum InputBasis {
     #[default]
@@ -185,17 +186,19 @@ impl Stage {
     }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
 pub struct Failure {
     pub phase: String,
+    #[serde(serialize_with = "crate::marking::prose")]
     pub message: String,
-    pub traceback: Option<String>,
+    pub traceback: Option<crate::Quoted<String>>,
 }
 
 /// A compiler's warning or performance hint.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Diagnostic {
     pub rule: Option<String>,
+    #[serde(serialize_with = "crate::marking::prose")]
     pub message: String,
     /// In the stage's own text.
     pub line: Option<u32>,
@@ -203,8 +206,9 @@ pub struct Diagnostic {
 }
 
 /// A place in a user's file, as recorded, perhaps on another machine.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 pub struct SourcePlace {
+    #[serde(serialize_with = "crate::marking::prose")]
     pub file: Arc<str>,
     pub line: u32,
 }
@@ -250,7 +254,7 @@ pub struct Script {
     pub keywords: String,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(default)]
 pub struct LogEntry {
     pub timestamp: String,

@@ -1,12 +1,13 @@
 use std::cmp::Ordering;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
-use crate::{Space, TaskId};
+use crate::{Quoted, Space, TaskId};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -17,7 +18,7 @@ pub enum Severity {
 macro_rules! codes {
     ($($variant:ident = $text:literal, $severity:ident;)*) => {
         /// What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, TS)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema, TS)]
         pub enum Code {
             $(#[serde(rename = $text)] $variant,)*
         }
@@ -154,14 +155,15 @@ codes! {
     Undecided = "undecided", Error;
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Location {
+    #[serde(serialize_with = "crate::marking::prose")]
     pub file: String,
     pub line: Option<u64>,
 }
 
 /// The line that a finding is about.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Excerpt {
     pub text: String,
     /// Of what is at fault, in characters from 0, and without the end.
@@ -170,7 +172,7 @@ pub struct Excerpt {
 }
 
 /// What to light on a timeline to see a finding.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Evidence {
     pub functions: Vec<String>,
     pub tasks: Vec<TaskId>,
@@ -181,7 +183,7 @@ pub struct Evidence {
 }
 
 /// What to show of a build to see a finding.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, JsonSchema, TS)]
 pub struct BuildPlace {
     pub name: String,
     /// Positions, from 0.
@@ -194,10 +196,11 @@ pub struct BuildPlace {
 }
 
 /// Something that the user should know: a fault in the input or the program, or a reason why the run is slow.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Finding {
     pub severity: Severity,
     pub code: Code,
+    #[serde(serialize_with = "crate::marking::prose")]
     pub message: String,
     pub location: Option<Location>,
     /// The run that it is about.
@@ -210,13 +213,14 @@ pub struct Finding {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     #[ts(as = "Option<bool>", optional)]
     pub is_lower_bound: bool,
+    #[serde(serialize_with = "crate::marking::prose")]
     pub remedy: Option<String>,
     pub evidence: Option<Evidence>,
     /// The build that it is about.
     pub build: Option<BuildPlace>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
-    pub excerpt: Option<Box<Excerpt>>,
+    pub excerpt: Option<Quoted<Box<Excerpt>>>,
 }
 
 impl Finding {
@@ -281,4 +285,16 @@ impl Finding {
         let class = |it: &Finding| (it.severity, !matches!(it.code, Code::StragglerRank | Code::MemoryOverflow));
         class(a).cmp(&class(b)).then(stake(b).total_cmp(&stake(a)))
     }
+}
+
+/// The most important first, and each once: two passes over a file find the same faults.
+pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    findings.retain(|finding| {
+        let file = finding.location.as_ref().map(|location| location.file.clone());
+        let compilation = finding.build.as_ref().map(|place| place.compilation);
+        seen.insert((finding.code, finding.message.clone(), file, finding.run.clone(), compilation))
+    });
+    findings.sort_by(Finding::by_importance);
+    findings
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
@@ -70,7 +71,7 @@ pub struct Launch {
     pub role: LaunchRole,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum LaunchRole {
     #[default]
@@ -81,7 +82,7 @@ pub enum LaunchRole {
     Winner,
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(default)]
 pub struct StackFrame {
     #[serde(rename(serialize = "file"))]
@@ -90,7 +91,7 @@ pub struct StackFrame {
     pub line: u32,
     pub name: String,
     /// The line's text.
-    pub loc: Option<String>,
+    pub loc: Option<crate::Quoted<String>>,
 }
 
 /// The autotuner's work on one key.
@@ -111,7 +112,7 @@ pub struct Tuning {
 pub type Frames = Arc<[(SourcePlace, u32)]>;
 
 /// The loads and dots of a pipelined loop, as source lines, in the order in which they run.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
 pub struct LoopSchedule {
     pub prologue: Vec<String>,
     pub loop_body: Vec<String>,
@@ -119,7 +120,7 @@ pub struct LoopSchedule {
 }
 
 /// How many of an AMD kernel's accesses to global memory go through buffer instructions.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct BufferOperations {
     /// `all_buffer`, `partial`, `none`, or `unknown` if there is no access.
     pub status: &'static str,
@@ -132,7 +133,7 @@ pub struct BufferOperations {
 }
 
 /// What one launch asks of the device, over all its programs and loop trips. Masked elements count.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Work {
     pub bytes: Option<f64>,
     /// Of its dots.

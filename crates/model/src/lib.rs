@@ -6,10 +6,13 @@ mod compilation;
 mod cycles;
 mod finding;
 mod graph;
+mod job;
 mod launch;
 pub mod locations;
+pub mod marking;
 mod names;
 pub mod outline;
+pub mod paths;
 mod platform;
 mod run;
 mod task;
@@ -22,16 +25,18 @@ mod values;
 pub mod wording;
 
 pub use compilation::{
-    Build, Cache, Compilation, Diagnostic, Failure, InputBasis, LogEntry, Origin, OriginRole, Producer, Script,
+    Build, Cache, Compilation, Compiler, Diagnostic, Failure, InputBasis, LogEntry, Origin, OriginRole, Script,
     SourceMap, SourcePlace, Stage, StageKind, Status,
 };
 pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling};
-pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity};
+pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, ranked};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
+pub use job::{Cancelled, Job, Progress};
 pub use launch::{
     BufferOperations, CubinUsage, Frames, JitKernel, Launch, LaunchRole, LoopSchedule, Refusal, SourceText, StackFrame,
     Tuning, Work,
 };
+pub use marking::Quoted;
 pub use names::{NameId, Names};
 pub use platform::{Platform, Space};
 pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};

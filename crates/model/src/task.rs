@@ -1,5 +1,6 @@
 //! The tasks that a program submitted.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -37,7 +38,7 @@ impl Kernels {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum TaskKind {
     Aic,

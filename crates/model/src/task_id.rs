@@ -2,7 +2,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use ts_rs::TS;
 
 /// A task's id within one capture. It is a string in JSON, because a double would merge distinct ids above 2^53.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, schemars::JsonSchema, TS)]
+#[schemars(with = "String")]
 #[ts(type = "string")]
 pub struct TaskId(pub u64);
 

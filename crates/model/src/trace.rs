@@ -4,13 +4,14 @@ use std::num::NonZeroU64;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
 use crate::{CycleProfile, NameId, Names, TaskId, Ticks};
 
 /// Where times came from. Anything but `Recorded` is labelled wherever it shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Provenance {
     /// Nothing in the file says that it is not a measurement.

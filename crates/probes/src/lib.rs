@@ -1,6 +1,6 @@
 //! Cycle probes for C. Text is only ever inserted, between two marks, so that taking it out gives back every byte.
 //!
-//! The runtime is `python/tilescope/probes.h`, where the pass for Deeploy finds it too.
+//! Their runtime is `probes.h`.
 
 mod deeploy;
 mod exits;
@@ -16,7 +16,7 @@ use tree_sitter::Node;
 
 use insertions::Insertions;
 pub use insertions::remove;
-pub use runtime::{Counter, Settings, fingerprint};
+pub use runtime::{Counter, RUNTIME, Settings, fingerprint};
 use syntax::Parsed;
 
 /// Why a file cannot be instrumented.

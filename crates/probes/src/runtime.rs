@@ -6,7 +6,8 @@ use crate::Block;
 use crate::insertions::Insertions;
 use crate::syntax::{Parsed, descendants};
 
-const RUNTIME: &str = include_str!("../../../python/tilescope/probes.h");
+/// The pass for Deeploy and compiled kernels use it too.
+pub const RUNTIME: &str = include_str!("probes.h");
 const BOM: &[u8] = b"\xEF\xBB\xBF";
 const HEADERS_WITH_COUNTER: [&str; 4] = ["DeeployMath.h", "DeeployPULPMath.h", "DeeploySnitchMath.h", "CycleCounter.h"];
 /// Events, where blocks may run any number of times.

@@ -57,7 +57,7 @@ proptest! {
             }
         }
 
-        let settings = Settings { limits: Limits::default(), platform: Platform::A2a3 };
+        let settings = Settings { limits: Limits::default(), platform: Platform::A2a3, job: None };
         let program = lower_snapshot(&read_snapshot(&program(&blocks)));
         let mut found = BTreeMap::new();
         for race in Record::of(&program, &Supplied::default(), settings).unwrap().races_between_blocks() {

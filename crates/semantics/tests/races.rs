@@ -55,7 +55,7 @@ proptest! {
                 wanted.extend((shared > 0).then_some(([a, b], [first, second], 4 * shared)));
             }
         }
-        let settings = Settings { limits: Limits::default(), platform: Platform::A2a3 };
+        let settings = Settings { limits: Limits::default(), platform: Platform::A2a3, job: None };
         let program = lower_snapshot(&read_snapshot(&program(&tasks)));
         let races = Record::of(&program, &Supplied::default(), settings).unwrap().races(is_ordered);
         let found = races.iter().map(|it| (*it.pairs.first().unwrap(), it.sides.each_ref().map(|it| it.access as usize), it.bytes));

@@ -1,6 +1,8 @@
 use std::path::PathBuf;
 
+use tilescope_discovery::FindError;
 use tilescope_formats::Error;
+use tilescope_model::Cancelled;
 
 fn lines(errors: &[Error]) -> String {
     errors.iter().map(Error::to_string).collect::<Vec<_>>().join("\n")
@@ -18,8 +20,17 @@ pub enum OpenError {
         .0.display()
     )]
     NothingFound(PathBuf),
-    #[error("{}: it holds more than {limit} files (--max-files); name a folder further down", folder.display())]
-    TooManyFiles { folder: PathBuf, limit: usize },
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl From<FindError> for OpenError {
+    fn from(error: FindError) -> OpenError {
+        match error {
+            FindError::Unreadable(error) => error.into(),
+            FindError::NothingFound(folder) => OpenError::NothingFound(folder),
+        }
+    }
 }
 
 impl From<Error> for OpenError {
@@ -29,10 +40,18 @@ impl From<Error> for OpenError {
 }
 
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum QueryError {
+pub enum RequestError {
     /// The question is sound, but what is open cannot answer it. The text says what could.
     #[error("{0}")]
     Unavailable(String),
     #[error("{0}")]
     Invalid(String),
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+impl From<Error> for RequestError {
+    fn from(error: Error) -> RequestError {
+        RequestError::Invalid(error.to_string())
+    }
 }

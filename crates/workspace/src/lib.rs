@@ -1,52 +1,34 @@
-//! Finds, loads and joins artifacts, and answers every question about them.
+//! Loads and joins runs and builds, and answers questions about them.
 //!
-//! The command line calls [`Workspace`]'s methods. A page sends the same questions as [`Query`] values through a
-//! [`Session`], over whichever transport its host has. Neither holds any analysis.
+//! Each question is one [`Request`] type in [`requests`]. The command line, MCP, the window and the exporter all ask
+//! through those, and hold no analysis.
 
 mod artifact;
-mod boards;
-mod builds;
-mod comparing;
-mod cycles;
-mod entry;
+mod build_entry;
 mod error;
-mod exports;
-mod find;
-mod in_turns;
-mod load;
-mod opened_sides;
-mod output;
-mod privacy;
-mod programs;
-mod query;
-mod record_fields;
-mod session;
-mod studies;
-mod summary;
-mod tables;
+mod inputs;
+mod loading;
+mod opening;
+mod request;
+pub mod requests;
+mod run_entry;
+mod selection;
+pub mod sources;
+mod streaming;
+mod timeline_group;
+pub mod values;
 mod workspace;
 
-pub use artifact::{Artifact, ArtifactKind};
-pub use builds::{
-    CompiledFunction, Culprit, Info, Judgement, Kernels, KernelsQuery, Memory, MemoryQuery, ParseQuery, Parsed, Passes,
-    PassesQuery, Races, ReproduceQuery, Selection, StageChoice, StageVerdict, Verified, VerifiedSubject, VerifyQuery,
-};
-pub use comparing::{Comparisons, NamedComparison};
-pub use cycles::{Cycles, InstrumentQuery, Instrumented, cycles, instrument};
-pub use error::{OpenError, QueryError};
-pub use exports::{About, Chosen, Exported, PageOptions, Partitioning, PlannedPage, TableName, export_parquet};
-pub use output::{ChildProcess, TemporaryFolder, clean_up_before_exit, has_written_file_to_stdout};
-pub use privacy::{PrivacyReport, PrivateData, Redactor};
-pub use programs::*;
-pub use query::{Answer, Query};
-pub use session::{Connection, Message, Request, Session};
-pub use studies::{Deps, PathStudy, Study};
-pub use summary::{Summary, summarise};
-pub use tables::{Functions, SortKey, TableOrder, TableQuery, Workers};
-pub use tilescope_analysis as analysis;
-pub use tilescope_formats::builds::{RunLog, ScriptRecord};
-pub use tilescope_formats::exports::{Cell, write_csv};
-pub use tilescope_formats::{Limits, READABLE, decode_python};
-pub use tilescope_probes as probes;
-pub use tilescope_semantics as semantics;
-pub use workspace::{OpenOptions, Progress, Workspace};
+pub use artifact::Artifact;
+pub use build_entry::{BuildEntry, BuildFilter};
+pub use error::{OpenError, RequestError};
+pub use inputs::InputQuery;
+pub use inputs::options::{GivenInputs, RunningOptions};
+pub use opening::open;
+pub use request::{InPage, Reply, Request};
+pub use requests::{Answer, Query};
+pub use run_entry::RunEntry;
+pub use selection::{KernelRef, Selection, StageRef};
+pub use streaming::open_streaming;
+pub use timeline_group::TimelineGroup;
+pub use workspace::{OpenOptions, Workspace};

@@ -3,10 +3,12 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
-import type { Answer, Message, Query, Request } from "../../../web/src/host/types";
+import type { Answer, ServerMessage, Query, ClientMessage } from "../../../web/src/host/types";
 import { type Binary, settings, workspaceFolders } from "./binary";
 
 export type AnswerOf<Kind extends Query["kind"]> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
+
+type Listener = (message: ServerMessage) => void;
 
 /** Stands for the built-in examples, in place of a path. */
 export const DEMO = "--demo";
@@ -15,9 +17,9 @@ const IDLE_MS = 60_000;
 const MOST_DEATHS = 3;
 
 export class Backend implements vscode.Disposable {
-  private readonly events = new vscode.EventEmitter<Message>();
+  private readonly events = new vscode.EventEmitter<ServerMessage>();
   readonly onEvent = this.events.event;
-  private readonly pending = new Map<number, { request: Request; reply: (message: Message) => void }>();
+  private readonly pending = new Map<number, { request: ClientMessage; tell: Listener }>();
   private process?: Promise<ChildProcessWithoutNullStreams>;
   private lastId = 0;
   private deaths = 0;
@@ -47,9 +49,11 @@ export class Backend implements vscode.Disposable {
   }
 
   /** Many may ask, so the request gets an id of this process's own. Returns how to cancel it. */
-  send(asked: Request, reply: (message: Message) => void): () => void {
+  send(asked: ClientMessage, reply: Listener, onProgress?: Listener): () => void {
     const request = { ...asked, id: ++this.lastId };
-    this.pending.set(request.id, { request, reply: (message) => reply({ ...message, id: asked.id } as Message) });
+    const tell = (message: ServerMessage) =>
+      (message.type === "progress" ? onProgress : reply)?.({ ...message, id: asked.id } as ServerMessage);
+    this.pending.set(request.id, { request, tell });
     this.write(request);
     return () => this.pending.has(request.id) && this.write({ type: "cancel", id: request.id });
   }
@@ -97,7 +101,7 @@ export class Backend implements vscode.Disposable {
     this.idle = setTimeout(() => this.forget(), IDLE_MS);
   }
 
-  private write(request: Request): void {
+  private write(request: ClientMessage): void {
     const process: Promise<ChildProcessWithoutNullStreams> = (this.process ??= this.start(
       () => this.process === process,
     ));
@@ -117,7 +121,7 @@ export class Backend implements vscode.Disposable {
     child.stderr.setEncoding("utf8").on("data", (text: string) => (complaints = (complaints + text).slice(-4000)));
     createInterface(child.stdout).on("line", (line) => {
       // A process that was dropped still answers what it was asked, from the old files.
-      if (isCurrent() && line.endsWith("}")) this.receive(JSON.parse(line) as Message);
+      if (isCurrent() && line.endsWith("}")) this.receive(JSON.parse(line) as ServerMessage);
     });
     child.on("close", (status, signal) => {
       if (!isCurrent()) return;
@@ -139,17 +143,18 @@ export class Backend implements vscode.Disposable {
     return child;
   }
 
-  private receive(message: Message): void {
-    if (!("id" in message)) {
+  private receive(message: ServerMessage): void {
+    if (!("id" in message) || (message.type === "progress" && message.id === null)) {
       if (message.type === "changed") this.changedFiles = message.files;
       else if (message.type !== "progress") this.changedFiles = [];
       this.events.fire(message);
       return this.reloadIfStale();
     }
     const pending = this.pending.get(message.id ?? -1);
+    if (message.type === "progress") return pending?.tell(message);
     this.pending.delete(message.id ?? -1);
     if (this.pending.size === 0) this.deaths = 0;
-    pending?.reply(message);
+    pending?.tell(message);
     this.reloadIfStale();
     this.stopLater();
   }

@@ -100,7 +100,7 @@ export class Capturing implements vscode.Disposable {
     await Promise.all([recordings.refresh(), ended]);
     const backend = backends.of(folder);
     await new Promise((resolve) => backend.send({ type: "reload", id: 0 }, resolve));
-    const findings = await backend.query({ kind: "findings" });
+    const { findings } = await backend.query({ kind: "summary" });
     const failure = findings.find(({ code }) => code === "compile-failed");
     if (failure?.build) {
       const { name: build, compilation, stage } = failure.build;

@@ -3,7 +3,7 @@
 import { basename, join } from "node:path";
 import * as vscode from "vscode";
 import type { FromPage, ThemeChoice, ToPage } from "../../../web/src/host/editor-messages";
-import type { Message, Request } from "../../../web/src/host/types";
+import type { ServerMessage, ClientMessage } from "../../../web/src/host/types";
 import type { Backend } from "./backend";
 import { settings, workspaceFolders } from "./binary";
 import type { BuiltFiles } from "./built-files";
@@ -50,6 +50,8 @@ export class View {
     );
     panel.onDidDispose(() => {
       this.waiting = [];
+      // Other views may keep the process, which must not go on working for this one.
+      this.cancels.forEach((cancel) => cancel());
       held.dispose();
     });
   }
@@ -80,17 +82,19 @@ export class View {
       this.cancels.get(message.request.id)?.();
     } else {
       const { request } = message;
-      const cancel = this.backend.send(request, (reply) => {
+      const relay = (reply: ServerMessage) => this.post({ kind: "reply", message: reply });
+      const finish = (reply: ServerMessage) => {
         this.cancels.delete(request.id);
         this.restoreSource(request, reply);
-        this.post({ kind: "reply", message: reply });
-      });
+        relay(reply);
+      };
+      const cancel = this.backend.send(request, finish, relay);
       this.cancels.set(request.id, cancel);
     }
   }
 
   /** The binary can only show an edited file as it is now, where the IR's line numbers mean other lines. */
-  private restoreSource(request: Request, reply: Message): void {
+  private restoreSource(request: ClientMessage, reply: ServerMessage): void {
     if (request.type !== "query" || reply.type !== "answer") return;
     if (reply.answer.kind === "marks") this.builtFiles.learn(this.backend, reply.answer.value.files);
     if (request.query.kind !== "source" || reply.answer.kind !== "source") return;

@@ -32,3 +32,6 @@ export function useCommands(title: string, commands: Command[]): void {
     run(event.key);
   });
 }
+
+/** The id of the shown view's search box. */
+export const SEARCH_BOX = "view-search";

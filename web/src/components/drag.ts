@@ -11,3 +11,8 @@ export function drag(
   target.addEventListener("pointerup", (event) => release?.(event), { signal: done.signal });
   target.addEventListener("lostpointercapture", () => done.abort(), { signal: done.signal });
 }
+
+export function pointIn(event: MouseEvent, element = event.currentTarget as Element): { x: number; y: number } {
+  const box = element.getBoundingClientRect();
+  return { x: event.clientX - box.left, y: event.clientY - box.top };
+}

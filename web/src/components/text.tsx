@@ -1,7 +1,7 @@
 import type { ComponentChildren, JSX } from "preact";
 import { percent, sentence } from "../format";
-import type { Hue, Provenance } from "../host/types";
-import type { Reply } from "../state/resource";
+import type { Progress, Hue, Provenance } from "../host/types";
+import type { Outcome } from "../state/resource";
 
 /** A message from the binary, in which `code` is set off by backticks. It is never read as markup. */
 export function Prose({ text }: { text: string }): JSX.Element {
@@ -73,16 +73,25 @@ export function Empty({ children }: { children: ComponentChildren }): JSX.Elemen
   return <p class="empty">{children}</p>;
 }
 
+export function ProgressBar({ progress: { step, done, total } }: { progress: Progress }): JSX.Element {
+  return (
+    <span class="progress">
+      {step}…{total > 0 && <progress aria-label={step} value={done} max={total} />}
+    </span>
+  );
+}
+
 /** Shows an answer, or why there is none yet. */
 export function Answered<Value>({
   reply,
   children,
 }: {
-  reply: Reply<Value>;
+  reply: Outcome<Value>;
   children: (value: Value) => ComponentChildren;
 }): JSX.Element {
   if (reply.value !== undefined) return <>{children(reply.value)}</>;
-  if (!reply.failure) return <p class="empty waiting">Working…</p>;
+  if (!reply.failure)
+    return <p class="empty waiting">{reply.progress ? <ProgressBar progress={reply.progress} /> : "Working…"}</p>;
   return (
     <p class={reply.failure.isUnavailable ? "empty" : "empty failed"}>
       <span>

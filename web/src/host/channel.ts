@@ -1,9 +1,10 @@
-import { type Host, type HostEvent, Unavailable } from "./host";
-import type { Message, Request } from "./types";
+import { Cancelled, type Host, type HostEvent, Unavailable, type Watch } from "./host";
+import type { ServerMessage, ClientMessage } from "./types";
 
 interface Pending {
   resolve: (value: unknown) => void;
   reject: (error: Error) => void;
+  watch: Watch;
 }
 
 /** Pairs requests with their replies, over any transport that carries the envelope. */
@@ -13,16 +14,13 @@ export class Channel {
   private lastId = 0;
   private isClosed = false;
 
-  constructor(private readonly send: (request: Request) => void) {}
+  constructor(private readonly send: (request: ClientMessage) => void) {}
 
-  readonly query: Host["query"] = (query, abort) => {
-    const id = ++this.lastId;
-    abort?.addEventListener("abort", () => this.pending.has(id) && this.send({ type: "cancel", id }));
-    return this.request({ type: "query", id, query }) as Promise<never>;
-  };
+  readonly query: Host["query"] = (query, watch) =>
+    this.request({ type: "query", id: ++this.lastId, query }, watch) as Promise<never>;
 
-  readonly reload = async (): Promise<void> => {
-    await this.request({ type: "reload", id: ++this.lastId });
+  readonly reload = async (watch?: Watch): Promise<void> => {
+    await this.request({ type: "reload", id: ++this.lastId }, watch);
   };
 
   readonly detach = async (attachment: string): Promise<void> => {
@@ -33,9 +31,11 @@ export class Channel {
     this.listeners.push(listener);
   };
 
-  receive(message: Message): void {
-    if (!("id" in message)) return this.listeners.forEach((listener) => listener(message));
+  receive(message: ServerMessage): void {
+    if (!("id" in message) || (message.type === "progress" && message.id === null))
+      return this.listeners.forEach((listener) => listener(message));
     const pending = this.pending.get(message.id ?? -1);
+    if (message.type === "progress") return pending?.watch.onProgress?.(message.progress);
     this.pending.delete(message.id ?? -1);
     switch (message.type) {
       case "answer":
@@ -43,7 +43,7 @@ export class Channel {
       case "done":
         return pending?.resolve(undefined);
       case "cancelled":
-        return pending?.reject(new Error("cancelled"));
+        return pending?.reject(new Cancelled("cancelled"));
       case "unavailable":
         return pending?.reject(new Unavailable(message.reason));
       case "error":
@@ -58,10 +58,12 @@ export class Channel {
     this.listeners.forEach((listener) => listener({ type: "disconnected" }));
   }
 
-  private request(request: Request): Promise<unknown> {
+  private request(request: ClientMessage, watch: Watch = {}): Promise<unknown> {
     if (this.isClosed) return Promise.reject(stopped());
+    const { id } = request;
+    watch.abort?.addEventListener("abort", () => this.pending.has(id) && this.send({ type: "cancel", id }));
     return new Promise((resolve, reject) => {
-      this.pending.set(request.id, { resolve, reject });
+      this.pending.set(id, { resolve, reject, watch });
       this.send(request);
     });
   }

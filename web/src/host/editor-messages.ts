@@ -1,6 +1,6 @@
 // What passes between the page and the VS Code extension. The extension imports these types too.
 
-import type { KernelRef, Message, Request, SourcePlace } from "./types";
+import type { KernelRef, ServerMessage, ClientMessage, SourcePlace } from "./types";
 
 export type ThemeChoice = "auto" | "light" | "dark";
 
@@ -16,13 +16,13 @@ export interface Destination {
 
 export type FromPage =
   | { kind: "ready" }
-  | { kind: "request"; request: Request }
+  | { kind: "request"; request: ClientMessage }
   | { kind: "save"; name: string; bytes: Uint8Array }
   | { kind: "stage"; kernel: KernelRef; stage: number }
   | { kind: "source"; kernel: KernelRef; place: SourcePlace };
 
 export type ToPage =
-  | { kind: "reply"; message: Message }
+  | { kind: "reply"; message: ServerMessage }
   | { kind: "go"; to: Destination }
   | { kind: "cursor"; build: string; path: string; line: number }
   | { kind: "theme"; theme: ThemeChoice };

@@ -1,11 +1,14 @@
-import type { About, Answer, Message, Query } from "./types";
+import type { About, Answer, Progress, Query, ServerMessage } from "./types";
+
+/** In a list that the window shows. `MAX_ROWS` in `crates/workspace/src/request.rs` is the same. */
+export const MAX_ROWS = 2000;
 
 export type QueryKind = Query["kind"];
 export type QueryOf<Kind extends QueryKind> = Extract<Query, { kind: Kind }>;
 export type AnswerOf<Kind extends QueryKind> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
 
 export type HostEvent =
-  Extract<Message, { type: "progress" | "changed" | "loaded" | "grown" }> | { type: "disconnected" };
+  Extract<ServerMessage, { type: "progress" | "changed" | "loaded" | "grown" }> | { type: "disconnected" };
 
 export interface LocalFile {
   /** Relative to what was dropped or chosen. */
@@ -13,22 +16,27 @@ export interface LocalFile {
   file: File;
 }
 
+/** How whoever asked for long work follows it. */
+export interface Watch {
+  abort?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+export class Cancelled extends Error {}
+
 /** The question is sound, but this host or these files cannot answer it. The message says what could. */
 export class Unavailable extends Error {}
 
 /** All that the views know of where they run. A host leaves out what it cannot do. */
 export interface Host {
-  query: <Kind extends QueryKind>(
-    query: { kind: Kind } & QueryOf<Kind>,
-    abort?: AbortSignal,
-  ) => Promise<AnswerOf<Kind>>;
+  query: <Kind extends QueryKind>(query: { kind: Kind } & QueryOf<Kind>, watch?: Watch) => Promise<AnswerOf<Kind>>;
   save: (name: string, content: Blob) => void;
   /** An editor opens files itself. */
   isInEditor?: boolean;
   /** What an exported page says of itself. */
   exported?: About;
   listen?: (listener: (event: HostEvent) => void) => void;
-  reload?: () => Promise<void>;
+  reload?: (watch?: Watch) => Promise<void>;
   /** Files that only complete a run, such as a name map, go to `shownRun`. */
   open?: (files: LocalFile[], shownRun: string) => Promise<void>;
   /** Takes such files off their run again. */

@@ -1,25 +1,9 @@
-import { download, type Host, type QueryKind, Unavailable } from "./host";
+import { download, type Host, Unavailable } from "./host";
 import type { Recording } from "./recording";
 import type { Query, SearchHit } from "./types";
 
 /** A page holds the arrows of a task up to this many steps. */
 export const MAX_RECORDED_DEPTH = 2;
-
-/** The questions that have too many forms to record, or that run a program. */
-export const NEEDS_BINARY = {
-  search: "Searching the timeline",
-  find_tasks: "Searching the task graph",
-  arrows: `Drawing arrows more than ${MAX_RECORDED_DEPTH} steps deep`,
-  range: "Measuring a range",
-  what_if: "Estimating a change",
-  find_text: "Searching the passes",
-  history: "Tracing a line through the passes",
-  text: "Comparing any two stages",
-  launches: "Filtering launches",
-  reproducer: "Writing a reproducer",
-  verify: "Verifying",
-  races: "Counting bytes and races",
-} satisfies Partial<Record<QueryKind, string>>;
 
 /** Answers from a recording in the page itself. Whatever it lacks is unavailable. */
 export function recordedHost(recording: Recording): Host {
@@ -52,9 +36,10 @@ function lack(query: Query, { about }: Recording): string {
     return "This page was exported without source";
   const isLeftOut =
     query.kind === "arrows" ||
+    (query.kind === "critical_path" && !query.scale?.length) ||
     (query.kind === "text" && typeof query.baseline === "string") ||
     (query.kind === "launches" && query.filter === "") ||
     (query.kind === "search" && query.highlight.search === undefined);
-  const what = !isLeftOut && (NEEDS_BINARY as Partial<Record<QueryKind, string>>)[query.kind];
+  const what = !isLeftOut && about.needs_binary[query.kind];
   return what ? `${what} needs a running tilescope` : "This was left out of the page, and needs a running tilescope";
 }

@@ -58,10 +58,12 @@ async function inflatedLines(base64: string): Promise<string[]> {
   return (await new Response(stream).text()).split("\n");
 }
 
-/** The same text for equal queries: keys in order, and no nulls. */
+/** The same text for equal queries: keys in order, no nulls, and no option that is off. */
 function canonical(query: Query): string {
   const isRecord = (value: unknown): value is object => value instanceof Object && !Array.isArray(value);
   const known = (value: object) => Object.entries(value).filter(([, field]) => field !== null);
   const sorted = (value: object) => Object.fromEntries(known(value).sort(([a], [b]) => (a < b ? -1 : 1)));
-  return JSON.stringify(query, (_, value: unknown) => (isRecord(value) ? sorted(value) : value));
+  const isOff = (field: unknown) => field === false || (Array.isArray(field) && field.length === 0);
+  const options = Object.fromEntries(Object.entries(query).filter(([, field]) => !isOff(field)));
+  return JSON.stringify(options, (_, value: unknown) => (isRecord(value) ? sorted(value) : value));
 }

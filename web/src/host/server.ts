@@ -1,13 +1,13 @@
 import { Channel } from "./channel";
 import { download, type Host, type LocalFile } from "./host";
-import type { Message } from "./types";
+import type { ServerMessage } from "./types";
 
 /** The binary that served this page. Its token is in the page's own path, so every address is relative. */
 export function serverHost(): Host {
   const socket = new WebSocket(new URL("socket", location.href.replace(/^http/, "ws")));
   const opened = new Promise((resolve) => socket.addEventListener("open", resolve));
   const channel = new Channel((request) => void opened.then(() => socket.send(JSON.stringify(request))));
-  socket.addEventListener("message", (event) => channel.receive(JSON.parse(event.data as string) as Message));
+  socket.addEventListener("message", (event) => channel.receive(JSON.parse(event.data as string) as ServerMessage));
   socket.addEventListener("close", () => channel.close());
   const { query, reload, detach, listen } = channel;
   return { query, reload, detach, listen, save: download, open };

@@ -1,4 +1,4 @@
-// Generated from the Rust types by crates/workspace/tests/typescript.rs. Do not edit.
+// Generated from the Rust types by crates/cli/tests/typescript.rs. Do not edit.
 
 /**
  * What an exported page says of itself.
@@ -7,7 +7,11 @@ export type About = {
 /**
  * The version of tilescope that wrote it.
  */
-writer: string, link: string, embeds_source: boolean, sources: Array<string>, left_out: Array<LeftOut>, private_data: PrivacyReport, };
+writer: string, link: string, embeds_source: boolean, sources: Array<string>, left_out: Array<LeftOut>, private_data: PrivacyReport,
+/**
+ * By kind of query, what of it the page cannot answer.
+ */
+needs_binary: { [key in string]: string }, };
 
 export type Accuracy = {
 /**
@@ -17,7 +21,7 @@ relative_l2: number | null, cosine: number | null, shares_over: Array<ShareOver>
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "findings", "value": Array<Finding> } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Functions } | { "kind": "workers", "value": Workers } | { "kind": "layout", "value": Layout } | { "kind": "tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "deps", "value": GraphSummary } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "critical_path", "value": CriticalPath } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "limits", "value": Limits } | { "kind": "reports", "value": Reports } | { "kind": "cycles", "value": Cycles } | { "kind": "block_source", "value": BlockSource } | { "kind": "build", "value": BuildDetails } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "kernels", "value": KernelList } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": MemoryPlan } | { "kind": "function", "value": CompiledFunction } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "verify", "value": Verified } | { "kind": "races", "value": Races } | { "kind": "hover", "value": SliceDetails } | { "kind": "lit_tile", "value": Tile } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "picture", "value": Picture } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "what_if", "value": WhatIf } | { "kind": "compare", "value": Comparisons };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -31,17 +35,20 @@ export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: 
  */
 is_against_time: boolean, };
 
+export type ArrowsRequest = { board: string, run: string, task: TaskId, depth: number, };
+
 /**
  * A file, or a folder of dumps, that was found.
  */
-export type Artifact = { kind: ArtifactKind, path: string, bytes: number,
+export type Artifact = { kind: string, path: string, bytes: number,
 /**
  * False for one that was unreadable or passed over, such as a merged trace beside its records.
  */
 used: boolean, };
 
-export type ArtifactKind = "swimlane-records" | "merged-trace" | "serving-trace" | "chrome-trace" | "cycle-log" | "deps" | "name-map" | "pmu" | "host-phases" | "host-log" | "dispatch-program" | "dispatch-identity" | "passes-dump" | "compile-record" | "compile-events" | "lower-trace" | "ir-dump" | "pass-log" | "triton-trace" | "triton-kernels" | "capture";
-
+/**
+ * A folder of files, such as a name map, that the user added to a run which was already open.
+ */
 export type Attachment = {
 /**
  * What a request to detach it gives.
@@ -58,6 +65,8 @@ run_file: string, files: Array<Artifact>, };
 export type Baseline = "nothing" | "input" | "previous" | StageRef;
 
 export type BlockSource = { path: string, text: TextDiff, };
+
+export type BlockSourceRequest = { run: string, label: string, };
 
 export type Blocker = "data-wait" | "core-wait" | "front-gap";
 
@@ -82,9 +91,29 @@ named_stage: number | null,
 /**
  * The path of the script that was run, as recorded.
  */
-script: string | null, environment: Array<[string, string]>, logs: Array<LogEntry>, name: string, path: string, producer: Producer, is_capture: boolean, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
+script: string | null, environment: Array<[string, string]>, logs: Quoted<Array<LogEntry>>, name: string, path: string, producer: Compiler, is_capture: boolean, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
 
-export type BuildInfo = { name: string, producer: Producer, path: string, has_triton: boolean, };
+export type BuildInfo = { name: string, producer: Compiler, path: string, has_triton: boolean, };
+
+export type BuildMap = { build: string, function: string, space: Space, limit_bytes: number | null,
+/**
+ * The highest address in use, plus one.
+ */
+peak_bytes: number,
+/**
+ * The most bytes that hold needed data at once, with the reserved ones; and the line at which they do.
+ */
+peak_live_bytes: number, peak_live_line: number,
+/**
+ * Of the function.
+ */
+first_line: number, last_line: number, reserved: Array<Reserved>, buffers: Array<TileBuffer>,
+/**
+ * A line, and the live bytes from there on.
+ */
+live_bytes: Array<[number, number]>, clobbers: Array<Clobber>, };
+
+export type BuildOverview = { name: string, path: string, producer: Compiler, is_capture: boolean, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
 
 /**
  * What to show of a build to see a finding.
@@ -98,6 +127,8 @@ compilation: number, stage: number | null, function: string | null, space: Space
  * In the stage's text.
  */
 lines: Array<number>, };
+
+export type BuildRequest = { build: string, };
 
 /**
  * A source file as a build saw it. The lines of sites and problems count in this text, whatever was edited since.
@@ -118,14 +149,13 @@ lines: Array<string | null>, };
 
 export type Cache = "hit" | "miss" | "disabled" | "not-applicable" | "unknown";
 
-/**
- * What is open, without any analysis.
- */
 export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
  */
 boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, opened_sides: OpenedSides, attachments: Array<Attachment>, };
+
+export type CatalogRequest = Record<symbol, never>;
 
 export type Chain = { length: number, tasks: Array<TaskName>,
 /**
@@ -146,6 +176,8 @@ difference: number,
  * Over the mean before.
  */
 relative: number | null, verdict: Verdict, };
+
+export type ClientMessage = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, } | { "type": "detach", id: number, attachment: string, };
 
 export type Clobber = {
 /**
@@ -170,6 +202,15 @@ read_line: number, read_as: string, };
  */
 export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
 
+export type CompareBuildsRequest = { before: string, after: string, };
+
+export type CompareKernelsRequest = { before: KernelRef, after: KernelRef, };
+
+/**
+ * Each side is the id of a [`RunSet`].
+ */
+export type CompareSetsRequest = { before: string, after: string, };
+
 export type Comparisons = {
 /**
  * One for each rank and dispatch that both sides have.
@@ -186,6 +227,8 @@ last_stage: number | null, memory: Array<SpaceUse>, source: FunctionSource | nul
  */
 hints: Array<Diagnostic> | null, timings: Array<FunctionTiming>, };
 
+export type Compiler = "pypto" | "tilelang" | "triton" | "llvm" | "mlir" | "python";
+
 export type CoreKindRow = { kind: string, count: number, total_us: number, min_us: number, max_us: number, mean_us: number,
 /**
  * Percentiles are by nearest rank, so each is a duration that occurred.
@@ -199,23 +242,27 @@ export type CoreSwitches = { core: number, label: string, count: number, mean_us
 
 export type CounterMean = { name: string, mean: number, };
 
-export type CriticalPath = { makespan_us: number, static_us: number,
+export type CriticalPathRequest = {
 /**
- * With the stall, it makes up the makespan.
+ * List stalls longer than this many µs as gaps
  */
-observed_compute_us: number, observed_stall_us: number, stall: Stall,
+gap: number,
 /**
- * Dependencies that the timing does not bear out, and that are on neither path.
+ * List every task's slack
  */
-dropped_edges: number, functions: Array<TimeOnPath>, static_steps: number, static_path: Array<Step>, observed_steps: number, observed_path: Array<Step>, gap_count: number,
+slack?: boolean,
 /**
- * Longest first.
+ * Estimate the run with a function's time multiplied: 0.5 is twice as fast. May be repeated
  */
-gaps: Array<Step>, timed_tasks: number,
+scale?: Array<Scale>,
 /**
- * Every timed task, least slack first, if asked for.
+ * Only this run, or those below it (`rank0` for `rank0/d1`)
  */
-tasks: Array<Step> | null, };
+run?: string | null,
+/**
+ * The most rows in each list [default: 10; with --json, all]
+ */
+top?: number | null, };
 
 export type Culprit = { function: string,
 /**
@@ -242,6 +289,59 @@ total_cycles: number, operations: Array<Operation>, tiled: Array<Tiled>,
  * A node's levels together, and the nodes of one operator together. Both come greatest first.
  */
 nodes: Array<CycleGroup>, types: Array<CycleGroup>, runtime_cycles: Array<number>, errors: Array<number>, counter: string | null, probe_cycles: number | null, clock_hz: number | null, is_reconstructed: boolean, };
+
+/**
+ * About the log that a run of the workspace comes from. A command gives the log itself, to [`of_log`].
+ */
+export type CyclesRequest = { run: string, };
+
+export type Deps = { listed: EdgeList | null, task: TaskDetails | null,
+/**
+ * Allocations count.
+ */
+tasks: number, edges: number,
+/**
+ * The file's rows, of which an edge can have many.
+ */
+edge_rows: number,
+/**
+ * Edges that a longer path implies. With a cycle, this and the next three are null.
+ */
+implied_edges: number | null,
+/**
+ * Implied, and keeping no buffer alive: the mode Omitted.
+ */
+redundant_edges: number | null,
+/**
+ * The mode Omitted DF.
+ */
+redundant_dataflow_edges: number | null,
+/**
+ * Implied, but left in the mode Reduced for the buffers that they keep alive.
+ */
+kept_for_lifetime: number | null, cycle: Array<TaskName> | null, kinds: Array<KindCount>,
+/**
+ * Tasks with more than one block, of any kind.
+ */
+spmd_tasks: number, };
+
+export type DepsRequest = {
+/**
+ * List the edges of this mode, each with its reasons and the path that implies it
+ */
+edges?: EdgeMode | null,
+/**
+ * Show one task's tensors, predecessors and successors, by label (r2t13) or id
+ */
+task?: string | null,
+/**
+ * Only this run, or those below it (`rank0` for `rank0/d1`)
+ */
+run?: string | null,
+/**
+ * The most rows in each list [default: 10; with --json, all]
+ */
+top?: number | null, };
 
 /**
  * A compiler's warning or performance hint.
@@ -319,7 +419,11 @@ implied_by: Array<TaskName> | null,
  */
 implied_by_left_out: number, };
 
+export type EdgeList = { mode: EdgeMode, total: number, edges: Array<EdgeDetails>, };
+
 export type EdgeMode = "full" | "reduced" | "omitted" | "reduced-df" | "omitted-df";
+
+export type EdgeRequest = { run: string, pred: TaskId, succ: TaskId, };
 
 export type EdgeSource = "explicit" | "creator" | "tensormap" | "unknown";
 
@@ -367,7 +471,7 @@ export type Excerpt = { text: string,
  */
 start: number, end: number, };
 
-export type Failure = { phase: string, message: string, traceback: string | null, };
+export type Failure = { phase: string, message: string, traceback: Quoted<string> | null, };
 
 /**
  * What reduction makes of an edge.
@@ -379,6 +483,10 @@ export type Field = { name: string, value: FieldValue, };
 export type FieldChange = { path: string, values: [string | null, string | null], };
 
 export type FieldValue = { "text": string } | { "duration_us": number } | { "time_ns": number };
+
+export type FindTasksRequest = { run: string, text: string, };
+
+export type FindTextRequest = { kernel: KernelRef, text: string, focus: Focus, };
 
 /**
  * Something that the user should know: a fault in the input or the program, or a reason why the run is slow.
@@ -403,7 +511,7 @@ is_lower_bound?: boolean, remedy: string | null, evidence: Evidence | null,
 /**
  * The build that it is about.
  */
-build: BuildPlace | null, excerpt?: Excerpt, };
+build: BuildPlace | null, excerpt?: Quoted<Excerpt>, };
 
 export type Finds = { kernel: string, finds: Array<TextFind>, };
 
@@ -440,6 +548,8 @@ label: string, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
  * A function's number within one program. It means nothing in another run.
  */
 export type FunctionId = number;
+
+export type FunctionRequest = { kernel: KernelRef, name: string, };
 
 export type FunctionRow = { name: string | null, id: FunctionId | null,
 /**
@@ -499,6 +609,28 @@ export type FunctionTiming = { run: string, provenance: Provenance, function: st
 
 export type Functions = { runs: Array<FunctionTable>, };
 
+export type FunctionsRequest = {
+/**
+ * Only this run, or those below it (`rank0` for `rank0/d1`)
+ */
+run?: string | null,
+/**
+ * Sort by this column, greatest first
+ */
+sort?: SortKey | null,
+/**
+ * Reverse the order
+ */
+reverse?: boolean,
+/**
+ * Only rows whose name contains this text, in any case
+ */
+filter?: string | null,
+/**
+ * Only the first rows
+ */
+top?: number | null, };
+
 /**
  * The stall before a step.
  */
@@ -521,36 +653,6 @@ export type GraphChange = { tasks: Change, edges: Change, redundant_edges: Chang
  * Pairs of functions with an edge between them on one side only.
  */
 new_dependencies: Array<[string, string]>, vanished_dependencies: Array<[string, string]>, };
-
-export type GraphSummary = {
-/**
- * Allocations count.
- */
-tasks: number, edges: number,
-/**
- * The file's rows, of which an edge can have many.
- */
-edge_rows: number,
-/**
- * Edges that a longer path implies. With a cycle, this and the next three are null.
- */
-implied_edges: number | null,
-/**
- * Implied, and keeping no buffer alive: the mode Omitted.
- */
-redundant_edges: number | null,
-/**
- * The mode Omitted DF.
- */
-redundant_dataflow_edges: number | null,
-/**
- * Implied, but left in the mode Reduced for the buffers that they keep alive.
- */
-kept_for_lifetime: number | null, cycle: Array<TaskName> | null, kinds: Array<KindCount>,
-/**
- * Tasks with more than one block, of any kind.
- */
-spmd_tasks: number, };
 
 export type GroupLayout = { run: string, name: string, detail: string | null, starts_folded: boolean, lanes: Array<LaneLayout>, };
 
@@ -580,6 +682,13 @@ export type Histogram = {
  */
 logarithmic: boolean, counts: Array<number>, };
 
+export type HistoryRequest = { at: StageRef, side: StageSide, line: number, };
+
+/**
+ * Like [`SliceRequest`], but reads no file, which in a compressed one can take a while. A page asks that instead.
+ */
+export type HoverRequest = { board: string, slice: SliceRef, };
+
 /**
  * An index into the page's colours.
  */
@@ -590,7 +699,7 @@ export type Hue = number;
  */
 export type InputBasis = "recorded" | "previous" | "stale";
 
-export type JitChanges = { hashes: [string | null, string | null], launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Array<SourceLineChange>, };
+export type JitChanges = { hashes: [string | null, string | null], launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Quoted<Array<SourceLineChange>>, };
 
 export type Judgement = "right" | "wrong" | "unchecked";
 
@@ -616,13 +725,13 @@ export type KernelDetails = { metadata: Array<[string, string]>,
 /**
  * The outermost frame comes first.
  */
-stack: Array<StackFrame>, launch_fields: Array<LaunchField>, tunings: Array<TuningReport>, loop_schedules: Array<LoopSchedule>, buffer_operations: BufferOperations | null,
+stack: Array<StackFrame>, launch_fields: Array<LaunchField>, tunings: Array<TuningReport>, loop_schedules: Quoted<Array<LoopSchedule>>, buffer_operations: BufferOperations | null,
 /**
  * As a parsed trace holds them.
  */
 procedure_checks: Array<[string, string]>, };
 
-export type KernelList = { kernels: Array<KernelRow>, };
+export type KernelDetailsRequest = { kernel: KernelRef, };
 
 export type KernelOverview = { name: string, status: Status, cache: Cache, cache_source: string | null, passes: number, changing_passes: number,
 /**
@@ -640,39 +749,33 @@ export type KernelRef = { build: string,
  */
 compilation: number, };
 
-export type KernelRow = { build: string,
+export type Kernels = { provenance: Provenance, kernels: Array<ListedKernel>, tunings: Array<TuningReport>, };
+
+export type KernelsRequest = {
 /**
- * Its position, from 0.
+ * Only this trace or cache
  */
-compilation: number, name: string, hash: string | null, rank: number | null, status: Status, launches: number, stages: Array<string>,
+build?: string | null,
 /**
- * The paths of the launches' fields that vary.
+ * Describe this kernel, by name, by its number from 1, or by the start of its hash
  */
-launch_diff: Array<string>,
+kernel?: string | null,
 /**
- * What tells it from the other kernels of its name.
+ * Only kernels whose name, hash or variant contains this text, in any case
  */
-variant: string, target: string | null, num_warps: number | null, num_stages: number | null, shared_bytes: number | null, compile_ms: number | null,
+filter?: string | null,
 /**
- * How often it was compiled or loaded from the disk cache, and how many of those were loads.
+ * List the launches; only those that meet conditions such as 'n>=128,x.shape[0]=8'
  */
-requests: number, cache_hits: number,
+launches?: string | null,
 /**
- * As `torch.compile` logs it: frame/compilation, and `_attempt` after the first.
+ * Give each line of each stage its source line
  */
-torch_frame: string | null,
+lines?: boolean,
 /**
- * A thread's vector registers.
+ * The most rows in each list [default: 40; with --json, all]
  */
-registers: number | null, scalar_registers: number | null,
-/**
- * Spilt registers; from SASS, the instructions that store them.
- */
-spills: number | null,
-/**
- * Waves on each SIMD.
- */
-occupancy: number | null, };
+top?: number | null, };
 
 export type KindCount = { kind: TaskKind, count: number, };
 
@@ -714,6 +817,8 @@ total: number,
  */
 arguments: Array<string>, rows: Array<LaunchRow>, };
 
+export type LaunchRequest = { kernel: KernelRef, position: number, };
+
 export type LaunchRole = "plain" | "benchmark" | "winner";
 
 export type LaunchRow = {
@@ -726,7 +831,11 @@ position: number, role: LaunchRole, time: string | null, grid: string | null, ar
  */
 flops: number | null, };
 
+export type LaunchesRequest = { kernel: KernelRef, filter: string, start: number, count: number, };
+
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
+
+export type LayoutRequest = { board: string, };
 
 export type LeftOut = { what: string, kept: number,
 /**
@@ -783,6 +892,50 @@ lines: Array<[number, number, boolean]>, };
  */
 export type Link = { name: string, is_incoming: boolean, other: SliceRef, other_name: string, arrow: Arrow, };
 
+export type ListedKernel = { build: string,
+/**
+ * Its position, from 0.
+ */
+compilation: number, name: string, hash: string | null, rank: number | null, status: Status, launches: number, stages: Array<string>,
+/**
+ * The paths of the launches' fields that vary.
+ */
+launch_diff: Array<string>,
+/**
+ * What tells it from the other kernels of its name.
+ */
+variant: string, target: string | null, num_warps: number | null, num_stages: number | null, shared_bytes: number | null, compile_ms: number | null,
+/**
+ * How often it was compiled or loaded from the disk cache, and how many of those were loads.
+ */
+requests: number, cache_hits: number,
+/**
+ * As `torch.compile` logs it: frame/compilation, and `_attempt` after the first.
+ */
+torch_frame: string | null,
+/**
+ * A thread's vector registers.
+ */
+registers: number | null, scalar_registers: number | null,
+/**
+ * Spilt registers; from SASS, the instructions that store them.
+ */
+spills: number | null,
+/**
+ * Waves on each SIMD.
+ */
+occupancy: number | null, };
+
+/**
+ * The slices of a tile that a highlight lights.
+ */
+export type LitTileRequest = { board: string, key: TileKey, highlight: Highlight, };
+
+/**
+ * For an editor: where a file that a build names is on this machine.
+ */
+export type LocateRequest = { build: string, file: string, };
+
 export type Location = { file: string, line: number | null, };
 
 export type LogEntry = { timestamp: string, stream: string, text: string, };
@@ -794,13 +947,14 @@ export type LoopSchedule = { prologue: Array<string>, loop_body: Array<string>, 
 
 export type Marks = { sites: Array<Site>, problems: Array<Problem>, files: Array<BuiltFile>, };
 
-export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
-
-export type MemoryOptions = {
 /**
- * By default, the stage that gave addresses, or else the last.
+ * For an editor. It gives paths on this machine.
  */
-stage: number | null, platform: Platform | null, };
+export type MarksRequest = Record<symbol, never>;
+
+export type Memory = { plans: Array<MemoryPlan>, memory: Array<BuildMap>, };
+
+export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
 
 export type MemoryPlan = { build: string, kernel: string,
 /**
@@ -810,9 +964,41 @@ stage: number, stage_name: string, platform: Platform, is_platform_assumed: bool
 /**
  * Whether the compiler has not given addresses yet, so that the buffers are laid end to end as it would.
  */
-is_projected: boolean, memory: Array<SpaceMap>, };
+is_projected: boolean, };
 
-export type Message = { "type": "answer", id: number, answer: Answer, } | { "type": "done", id: number, } | { "type": "cancelled", id: number, } | { "type": "unavailable", id: number, reason: string, } | { "type": "error", id: number | null, reason: string, } | { "type": "progress", progress: Progress, } | { "type": "changed", files: Array<string>, } | { "type": "loaded" } | { "type": "grown" };
+export type MemoryRequest = {
+/**
+ * Map this snapshot [default: the one after AllocateMemoryAddr, or else the last]
+ */
+stage?: string | null,
+/**
+ * The same, by its position among the stages, from 0.
+ */
+position?: number | null,
+/**
+ * Only this space: Vec, Mat, Left, Right, Acc, Bias, LeftScale or RightScale
+ */
+space?: Space | null,
+/**
+ * Take the capacities of a2a3 or a5 [default: the build's]
+ */
+platform?: Platform | null,
+/**
+ * Only this build
+ */
+build?: string | null,
+/**
+ * Only this kernel, by name, by its number from 1, or by the start of its hash
+ */
+kernel?: string | null,
+/**
+ * Only the kernel at this position, from 0.
+ */
+compilation?: number | null,
+/**
+ * Only this function, followed through outlining and splitting
+ */
+function?: string | null, };
 
 export type NamedComparison = {
 /**
@@ -839,6 +1025,8 @@ first_line: number, last_line: number, space: Space | null,
 memref: string | null, shape: Array<string>, valid_shape: Array<string> | null, data_type: string, blayout: string | null, slayout: string | null, fractal: number | null, pad: string | null, };
 
 export type NotModelled = { aspect: string, description: string, };
+
+export type OfRun<T> = { name: string, provenance: Provenance, } & T;
 
 export type OpenedSides = {
 /**
@@ -879,11 +1067,74 @@ has_overhead: number, switches: Array<CoreSwitches>, };
 
 export type Overview = { name: string, kind: SubjectKind, provenance: Provenance, format: string, level: number | null, program: string | null, epoch: string | null, clock_hz: number | null, slices: number, cores: number, makespan_us: number | null, core_use: Array<EngineUse>, schedulers: Array<SchedulerLoad>, function_count: number, top_functions: Array<TopFunction>, };
 
+/**
+ * One run's part of the summary. It does not wait for any finding.
+ */
+export type OverviewRequest = { run: string, };
+
 export type PartLayout = { run: string, provenance: Provenance,
 /**
  * Times in findings and reports count from here.
  */
 first_slice_ns: number, has_tasks: boolean, has_setup: boolean, };
+
+export type Passes = {
+/**
+ * The worst of the builds'.
+ */
+status: Status, builds: Array<BuildOverview>, compilations: Array<StageList>, text: TextDiff | null, found: Array<Finds> | null, function: Array<CompiledFunction>, logs: Quoted<Array<LogEntry>> | null, };
+
+export type PassesRequest = {
+/**
+ * Print what a stage changed. STAGE is its number, its name, or NAME#2 for a repeated one
+ */
+diff?: string | null,
+/**
+ * What to compare with: input, previous, or another stage [default: input]
+ */
+against?: string | null,
+/**
+ * Print a stage's text
+ */
+show?: string | null,
+/**
+ * With --show, only the lines that hold this text, each with its number and its source line
+ */
+search?: string | null,
+/**
+ * With --show, only these lines, such as 100-200, each with its number and its source line
+ */
+lines?: [number, number] | null,
+/**
+ * Name the stages that introduced or removed this text
+ */
+find?: string | null,
+/**
+ * Print the recorded output and tracebacks
+ */
+logs?: boolean,
+/**
+ * Do not count renumbered temporaries or source locations as a change
+ */
+ignore_numbering?: boolean,
+/**
+ * Only this build
+ */
+build?: string | null,
+/**
+ * Only this kernel, by name, by its number from 1, or by the start of its hash
+ */
+kernel?: string | null,
+/**
+ * Only the kernel at this position, from 0.
+ */
+compilation?: number | null,
+/**
+ * Only this function, followed through outlining and splitting
+ */
+function?: string | null, };
+
+export type PathArrowsRequest = { board: string, run: string, path: PathKind, };
 
 export type PathChange = { static_us: Change, observed_compute_us: Change, observed_stall_us: Change,
 /**
@@ -898,6 +1149,26 @@ functions: Array<PathFunctionChange>, };
 export type PathFunctionChange = { name: string, hue: Hue, time_us: Change, };
 
 export type PathKind = "static" | "observed";
+
+export type PathReport = { limits: Limits, what_if: WhatIf | null, makespan_us: number, static_us: number,
+/**
+ * With the stall, it makes up the makespan.
+ */
+observed_compute_us: number, observed_stall_us: number, stall: Stall,
+/**
+ * Dependencies that the timing does not bear out, and that are on neither path.
+ */
+dropped_edges: number, functions: Array<TimeOnPath>, static_steps: number, static_path: Array<Step>, observed_steps: number, observed_path: Array<Step>, gap_count: number,
+/**
+ * Longest first.
+ */
+gaps: Array<Step>, timed_tasks: number,
+/**
+ * Every timed task, least slack first, if asked for.
+ */
+tasks: Array<Step> | null, };
+
+export type PerRun<T> = { runs: Array<OfRun<T>>, };
 
 export type Phase = { limit: Limit,
 /**
@@ -945,6 +1216,8 @@ scope: Scope | null, focus: TaskId | null, depth: number, mode: EdgeMode,
  */
 allocations: boolean | null, };
 
+export type PictureRequest = { run: string, options: PictureOptions, };
+
 /**
  * Where a slice is drawn.
  */
@@ -971,16 +1244,31 @@ export type Problem = {
  */
 build: string | null, path: string, line: number | null, severity: Severity, code: Code, message: string, };
 
-export type Producer = "pypto" | "tilelang" | "triton" | "llvm" | "mlir" | "python";
-
-export type Progress = { done_bytes: number, total_bytes: number, };
+export type Progress = {
+/**
+ * What is being done, such as `Reading`.
+ */
+step: string, done: number,
+/**
+ * 0 if it is not known.
+ */
+total: number, };
 
 /**
  * Where times came from. Anything but `Recorded` is labelled wherever it shows.
  */
 export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 
-export type Query = { "kind": "catalog", } | { "kind": "findings", } | { "kind": "overview", run: string, } | { "kind": "functions", run: string, } | { "kind": "workers", run: string, } | { "kind": "layout", board: string, } | { "kind": "tile", board: string, key: TileKey, } | { "kind": "slice", board: string, slice: SliceRef, } | { "kind": "deps", run: string, } | { "kind": "task", run: string, task: TaskId, } | { "kind": "edge", run: string, pred: TaskId, succ: TaskId, } | { "kind": "critical_path", run: string, } | { "kind": "path_arrows", board: string, run: string, path: PathKind, } | { "kind": "limits", run: string, } | { "kind": "reports", run: string, } | { "kind": "cycles", run: string, } | { "kind": "block_source", run: string, label: string, } | { "kind": "build", build: string, } | { "kind": "stages", kernel: KernelRef, focus: Focus, } | { "kind": "text", at: StageRef, baseline: Baseline, focus: Focus, } | { "kind": "tiles", at: StageRef, side: StageSide, } | { "kind": "source_map", at: StageRef, side: StageSide, } | { "kind": "source", kernel: KernelRef, file: string, } | { "kind": "kernels", build: string, } | { "kind": "kernel_details", kernel: KernelRef, } | { "kind": "memory", kernel: KernelRef, options: MemoryOptions, } | { "kind": "function", kernel: KernelRef, name: string, } | { "kind": "find_text", kernel: KernelRef, text: string, focus: Focus, } | { "kind": "history", at: StageRef, side: StageSide, line: number, } | { "kind": "launches", kernel: KernelRef, filter: string, start: number, count: number, } | { "kind": "launch", kernel: KernelRef, position: number, } | { "kind": "marks", } | { "kind": "locate", build: string, file: string, } | { "kind": "reproducer", kernel: KernelRef, position: number, } | { "kind": "compare_kernels", before: KernelRef, after: KernelRef, } | { "kind": "compare_builds", before: string, after: string, } | { "kind": "verify", kernel: KernelRef, function: string | null, } | { "kind": "races", run: string, } | { "kind": "hover", board: string, slice: SliceRef, } | { "kind": "lit_tile", board: string, key: TileKey, highlight: Highlight, } | { "kind": "search", board: string, highlight: Highlight, position: number, } | { "kind": "range", board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, } | { "kind": "arrows", board: string, run: string, task: TaskId, depth: number, } | { "kind": "picture", run: string, options: PictureOptions, } | { "kind": "find_tasks", run: string, text: string, } | { "kind": "what_if", run: string, scales: Array<Scale>, } | { "kind": "compare", before: string, after: string, };
+/**
+ * Any request, as it travels to a server.
+ */
+export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
+
+/**
+ * What quotes the user's source, or may: a stack frame's line, or what a script printed. A page without source has
+ * `null` or an empty list in its place.
+ */
+export type Quoted<T> = T;
 
 export type Race = { tensor: string,
 /**
@@ -1006,6 +1294,8 @@ unchecked: string | null, traffic: Array<Traffic>,
  */
 generated: Array<string>, };
 
+export type RangeRequest = { board: string, start_ns: number, end_ns: number, lanes: Array<number> | null, };
+
 export type RangeRow = { run: string, group: string, name: string, hue: Hue,
 /**
  * Slices that touch the range.
@@ -1030,22 +1320,55 @@ export type RangeStatistics = { slices: number, lanes: number, usage: Array<Reso
  */
 rows: Array<RangeRow>, rows_left_out: number, };
 
+export type RankRow = { name: string, is_straggler: boolean, makespan_us: number | null,
+/**
+ * The most that a function which is not a wait takes over its median on the other ranks; and that function.
+ */
+excess_us: number | null, excess_function: string | null,
+/**
+ * In the order of `functions`.
+ */
+function_us: Array<number | null>, };
+
+/**
+ * One dispatch on all its ranks. A function's time is that during which it ran on any core.
+ */
+export type RankTable = { name: string,
+/**
+ * Those that differ most between ranks come first.
+ */
+functions: Array<RankedFunction>,
+/**
+ * The straggler, and then by excess.
+ */
+ranks: Array<RankRow>, };
+
 export type Ranked<Row> = { total: number, rows: Array<Row>, };
 
+export type RankedFunction = { name: string, median_us: number, min_us: number, max_us: number, };
+
 export type Reason = { source: EdgeSource, argument: number | null, tensor: string | null, text: string, };
+
+/**
+ * A command's answer, as `--json` prints it. Its keys are public.
+ */
+export type Reply<T> = { findings: Array<Finding>, } & T;
 
 /**
  * A report that the files cannot give is null.
  */
 export type Reports = { chains: Ranked<Chain> | null, early_dispatch: Ranked<EarlyDispatch> | null, longest_setups: Ranked<Setup> | null, largest_setup_shares: Ranked<Setup> | null, overhead: Overhead | null, };
 
+/**
+ * For the window, which can hand over one file.
+ */
+export type ReproducerRequest = { kernel: KernelRef, position: number, };
+
 export type ReproducerScript = { name: string, text: string,
 /**
  * What keeps it from being the same launch.
  */
 warnings: Array<string>, };
-
-export type Request = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, } | { "type": "detach", id: number, attachment: string, };
 
 /**
  * A queue's ring.
@@ -1084,6 +1407,16 @@ export type SchedulerLoad = { id: number, records: number,
  */
 slices: number | null, };
 
+export type SchedulingRequest = {
+/**
+ * Only this run, or those below it (`rank0` for `rank0/d1`)
+ */
+run?: string | null,
+/**
+ * The most rows in each list [default: 10; with --json, all]
+ */
+top?: number | null, };
+
 export type Scope = "functions" | "tasks" | "around";
 
 export type SearchHit = { total: number,
@@ -1092,7 +1425,11 @@ export type SearchHit = { total: number,
  */
 position: number, hit: Placed | null, };
 
+export type SearchRequest = { board: string, highlight: Highlight, position: number, };
+
 export type Section = { title: string, fields: Array<Field>, };
+
+export type ServerMessage = { "type": "answer", id: number, answer: Answer, } | { "type": "done", id: number, } | { "type": "cancelled", id: number, } | { "type": "unavailable", id: number, reason: string, } | { "type": "error", id: number | null, reason: string, } | { "type": "progress", id: number | null, progress: Progress, } | { "type": "changed", files: Array<string>, } | { "type": "loaded" } | { "type": "grown" };
 
 export type Setup = { slice: SliceRef, core: string, setup_us: number, duration_us: number,
 /**
@@ -1145,6 +1482,10 @@ export type SliceRef = { run: string,
  */
 track: number, index: number, };
 
+export type SliceRequest = { board: string, slice: SliceRef, };
+
+export type SortKey = "name" | "count" | "total" | "share" | "mean" | "p50" | "p95" | "min" | "max" | "setup" | "head" | "tail";
+
 export type SourceFile = {
 /**
  * Where it was found; `None` if the build holds its text.
@@ -1157,30 +1498,16 @@ export type SourceLineChange = { stage: string,
  */
 text: string, places: [SourcePlace | null, SourcePlace | null], instructions: [number, number], };
 
+export type SourceMapRequest = { at: StageRef, side: StageSide, };
+
 /**
  * A place in a user's file, as recorded, perhaps on another machine.
  */
 export type SourcePlace = { file: string, line: number, };
 
-export type Space = "Vec" | "Mat" | "Left" | "LeftScale" | "Right" | "RightScale" | "Acc" | "Bias" | "DDR";
+export type SourceRequest = { kernel: KernelRef, file: string, };
 
-export type SpaceMap = { function: string, space: Space, limit_bytes: number | null,
-/**
- * The highest address in use, plus one.
- */
-peak_bytes: number,
-/**
- * The most bytes that hold needed data at once, with the reserved ones; and the line at which they do.
- */
-peak_live_bytes: number, peak_live_line: number,
-/**
- * Of the function.
- */
-first_line: number, last_line: number, reserved: Array<Reserved>, buffers: Array<TileBuffer>,
-/**
- * A line, and the live bytes from there on.
- */
-live_bytes: Array<[number, number]>, clobbers: Array<Clobber>, };
+export type Space = "Vec" | "Mat" | "Left" | "LeftScale" | "Right" | "RightScale" | "Acc" | "Bias" | "DDR";
 
 export type SpaceUse = { function: string, space: Space, peak_bytes: number, limit_bytes: number | null, };
 
@@ -1190,7 +1517,7 @@ export type StackFrame = { file: string, line: number, name: string,
 /**
  * The line's text.
  */
-loc: string | null, };
+loc: Quoted<string> | null, };
 
 export type StageDifference = { name: string, positions: [number | null, number | null], numbers: [number | null, number | null], differs: boolean,
 /**
@@ -1246,6 +1573,8 @@ position: number, index: number | null, name: string, verdict: Judgement,
  */
 in_memory: boolean, reason: string | null, };
 
+export type StagesRequest = { kernel: KernelRef, focus: Focus, };
+
 /**
  * The observed stall, by what was waited for and by where the time went.
  */
@@ -1276,6 +1605,25 @@ gap: Gap | null, id: TaskId, label: string,
 name: string, };
 
 export type SubjectKind = "run" | "trace" | "serving" | "cycles";
+
+export type Summary = { artifacts: Array<Artifact>, runs: Array<Overview>,
+/**
+ * Those that ran on several ranks.
+ */
+dispatches: Array<RankTable>,
+/**
+ * Of the serving traces.
+ */
+workers: Array<WorkerRow>,
+/**
+ * Task graphs that have no timing beside them.
+ */
+untimed: Array<EntryInfo>, builds: Array<BuildOverview>, };
+
+/**
+ * Its findings are the input's, and all those about speed and builds.
+ */
+export type SummaryRequest = Record<symbol, never>;
 
 export type TaskBounds = { id: TaskId, label: string, slices: number,
 /**
@@ -1319,6 +1667,11 @@ export type TaskName = { id: TaskId, label: string,
  */
 name: string, };
 
+export type TaskRequest = { run: string, task: TaskId, };
+
+/**
+ * A run's schedule gives it.
+ */
 export type TaskTiming = { first_slice: SliceRef, slices: number, start_us: number, span_us: number,
 /**
  * How much longer it could take before it lengthened the static path.
@@ -1361,6 +1714,8 @@ before: number | null, after: number,
  */
 line: number, text: string, };
 
+export type TextRequest = { at: StageRef, baseline: Baseline, focus: Focus, };
+
 export type Tile = { rows: Array<TileRow>,
 /**
  * A name and a task, either of which may be empty.
@@ -1399,6 +1754,8 @@ level: number,
  */
 column: number, };
 
+export type TileRequest = { board: string, key: TileKey, };
+
 export type TileRow = string | Array<number | null>;
 
 export type Tiled = { name: string, buffering: string, ops: number, pre_cycles: number, kernel_cycles: number, post_cycles: number,
@@ -1406,6 +1763,8 @@ export type Tiled = { name: string, buffering: string, ops: number, pre_cycles: 
  * Of the three, that before and after the kernel.
  */
 dma_share: number, };
+
+export type TilesRequest = { at: StageRef, side: StageSide, };
 
 export type TimeOnPath = { name: string, functions: Array<string>, hue: Hue, static_us: number, observed_tasks: number, observed_compute_us: number, observed_stall_us: number,
 /**
@@ -1461,7 +1820,11 @@ first_wrong: FirstWrong | null, unchecked: Array<Unchecked>, subjects: Array<Ver
 /**
  * What even a snapshot that is right may still get wrong on the device.
  */
-not_modelled: Array<NotModelled>, };
+not_modelled: Array<NotModelled>,
+/**
+ * By run, with `--races`.
+ */
+runs?: Array<Races>, };
 
 /**
  * A whole program, or one function.
@@ -1487,6 +1850,44 @@ generated: Array<string>,
  * The lines of the truth's operations that no input reached.
  */
 unreached: Array<number>, stages: Array<StageVerdict>, first_wrong: FirstWrong | null, };
+
+export type VerifyRequest = {
+/**
+ * Verify each kernel alone, which suits a large model
+ */
+each_function?: boolean,
+/**
+ * Instead, look for tasks that touch the same bytes and that deps.json does not order, and count the bytes moved
+ */
+races?: boolean,
+/**
+ * With --races, only this run
+ */
+run?: string | null,
+/**
+ * How many chips the host has, which is a snapshot's only constant [default: as in distributed_meta.json]
+ */
+constant?: number | null,
+/**
+ * Generate the inputs, even if a capture saved those of a real call with the build
+ */
+synthetic?: boolean,
+/**
+ * Only this build
+ */
+build?: string | null,
+/**
+ * Only this kernel, by name, by its number from 1, or by the start of its hash
+ */
+kernel?: string | null,
+/**
+ * Only the kernel at this position, from 0.
+ */
+compilation?: number | null,
+/**
+ * Only this function, followed through outlining and splitting
+ */
+function?: string | null, };
 
 export type WhatIf = { scales: Array<Scale>,
 /**
@@ -1521,6 +1922,28 @@ run: string, provenance: Provenance, hue: Hue, histogram: Histogram, shortest: S
 p50_us: number, p95_us: number, };
 
 export type Workers = { workers: Array<WorkerRow>, };
+
+export type WorkersRequest = {
+/**
+ * Only this run, or those below it (`rank0` for `rank0/d1`)
+ */
+run?: string | null,
+/**
+ * Sort by this column, greatest first
+ */
+sort?: SortKey | null,
+/**
+ * Reverse the order
+ */
+reverse?: boolean,
+/**
+ * Only rows whose name contains this text, in any case
+ */
+filter?: string | null,
+/**
+ * Only the first rows
+ */
+top?: number | null, };
 
 /**
  * Along one axis, the indices that have a wrong value.

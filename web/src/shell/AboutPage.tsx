@@ -5,7 +5,6 @@ import { Button } from "../components/controls";
 import { Dialog } from "../components/Dialog";
 import { Facts } from "../components/text";
 import { decimal } from "../format";
-import { NEEDS_BINARY } from "../host/recorded";
 import type { About, LeftOut } from "../host/types";
 
 function lacking({ what, kept, total }: LeftOut): string {
@@ -49,7 +48,7 @@ export function AboutPage({ about }: { about: About }): JSX.Element {
           {left_out.length > 0 && <List title="Left out, as private" items={left_out.map(capitalised)} />}
           {included.length > 0 && <List title="Private data in it" items={included.map(capitalised)} />}
           <List title="Source files in it" items={about.sources.length > 0 ? about.sources : [noSource]} />
-          <List title="Needs tilescope and the files" items={Object.values(NEEDS_BINARY)} />
+          <List title="Needs tilescope and the files" items={Object.values(about.needs_binary)} />
         </Dialog>
       )}
     </>

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { Empty } from "../components/text";
 import { useApp } from "../state/app";
 import { ShownFunction } from "../views/details/CompiledFunction";
-import { Details } from "../views/details/Details";
+import { Details } from "./Details";
 import { IrPanel, TilesPanel } from "../views/memory/panels";
 import {
   EnvironmentPanel,
@@ -14,7 +14,7 @@ import {
   remarksOf,
 } from "../views/passes/panels";
 import { SourcePanel } from "../views/passes/SourcePanel";
-import { Drawer, type Panel } from "./Drawer";
+import { Drawer, type Panel } from "../components/Drawer";
 
 function FunctionPanel(): JSX.Element {
   if (!useApp().state.fn.value)

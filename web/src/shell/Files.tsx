@@ -4,13 +4,17 @@ import type { JSX } from "preact";
 import { Button, Spacer } from "../components/controls";
 import { useWindowEvent } from "../components/hooks";
 import { Menu } from "../components/Menu";
-import { Prose } from "../components/text";
-import { counted, fileName, percent } from "../format";
-import { type LocalFile, reasonOf } from "../host/host";
+import { ProgressBar, Prose } from "../components/text";
+import { counted, fileName } from "../format";
+import { Cancelled, type LocalFile, reasonOf } from "../host/host";
+import type { Progress } from "../host/types";
 import type { App } from "../state/app";
 import { chooseFiles, droppedFiles } from "./local-files";
 
-type Notice = { kind: "busy" | "failed" | "stopped" | "detached"; text: string } | { kind: "changed"; files: string[] };
+type Notice =
+  | { kind: "busy"; text: string; progress?: Progress; cancel?: () => void }
+  | { kind: "failed" | "stopped" | "detached"; text: string }
+  | { kind: "changed"; files: string[] };
 
 /** Opens and reloads files, and keeps what there is to say about it. */
 export class FileActions {
@@ -21,10 +25,7 @@ export class FileActions {
       if (event.type === "loaded") app.generation.value++;
       if (event.type === "grown") app.growth.value++;
       if (event.type === "progress") {
-        this.notice.value = {
-          kind: "busy",
-          text: `Reading… ${percent(event.progress.done_bytes / event.progress.total_bytes)}`,
-        };
+        this.notice.value = { kind: "busy", text: "Reading…", progress: event.progress };
       } else if (event.type === "disconnected") {
         this.notice.value = {
           kind: "stopped",
@@ -39,10 +40,19 @@ export class FileActions {
 
   /** The number of a slice, a line or a launch means nothing in a rewritten file. */
   reload(): Promise<void> {
-    return this.attempt("Reading…", async () => {
+    const [before, abort] = [this.notice.value, new AbortController()];
+    const cancel = () => {
+      abort.abort();
+      this.notice.value = before;
+    };
+    const onProgress = (progress?: Progress) => {
+      if (!abort.signal.aborted) this.notice.value = { kind: "busy", text: "Reading…", progress, cancel };
+    };
+    onProgress();
+    return this.attempt(null, async () => {
       this.app.update({ slice: null, finding: null, lines: [], launch: null });
       const earlier = this.app.catalog.value.value?.attachments ?? [];
-      await this.app.host.reload?.();
+      await this.app.host.reload?.({ abort: abort.signal, onProgress });
       if (earlier.length === 0) return;
       const { attachments } = await this.app.host.query({ kind: "catalog" });
       const lost = earlier.filter(({ id }) => !attachments.some((attachment) => attachment.id === id));
@@ -86,7 +96,9 @@ export class FileActions {
 
   private async attempt(text: string | null, action: () => Promise<void>): Promise<void> {
     if (text) this.notice.value = { kind: "busy", text };
-    await action().catch((error) => (this.notice.value = { kind: "failed", text: reasonOf(error) }));
+    await action().catch((error) => {
+      if (!(error instanceof Cancelled)) this.notice.value = { kind: "failed", text: reasonOf(error) };
+    });
   }
 }
 
@@ -140,9 +152,14 @@ export function NoticeBar({ actions }: { actions: FileActions }): JSX.Element | 
       ) : (
         <Info size={14} aria-hidden />
       )}
-      <span>
-        <Prose text={notice.kind === "changed" ? changed(notice.files) : notice.text} />
-      </span>
+      {notice.kind === "busy" && notice.progress ? (
+        <ProgressBar progress={notice.progress} />
+      ) : (
+        <span>
+          <Prose text={notice.kind === "changed" ? changed(notice.files) : notice.text} />
+        </span>
+      )}
+      {notice.kind === "busy" && notice.cancel && <Button label="Cancel" onClick={notice.cancel} />}
       {notice.kind === "changed" && (
         <Button label="Reload" icon={RefreshCw} spelt onClick={() => void actions.reload()} />
       )}

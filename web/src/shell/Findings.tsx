@@ -1,5 +1,5 @@
-import { CircleX, Gauge, Info, TriangleAlert } from "lucide-preact";
 import type { JSX } from "preact";
+import { findingTitle, SeverityIcon } from "../components/findings";
 import { Answered, Prose } from "../components/text";
 import { roughDuration } from "../format";
 import type { Finding, Highlight } from "../host/types";
@@ -7,18 +7,6 @@ import { type App, useApp } from "../state/app";
 
 const CHIEF = 3;
 const MOST_LISTED = 200;
-
-export function findingTitle({ code }: Finding): string {
-  return (code.charAt(0).toUpperCase() + code.slice(1))
-    .replaceAll("-", " ")
-    .replace("Pmu", "PMU")
-    .replace(/ ir$/, " IR");
-}
-
-export function SeverityIcon({ finding: { severity, at_stake_us } }: { finding: Finding }): JSX.Element {
-  const Icon = { error: CircleX, warning: TriangleAlert, note: at_stake_us === null ? Info : Gauge }[severity];
-  return <Icon size={14} class={`severity ${severity}`} role="img" aria-label={severity} />;
-}
 
 /** Goes to a finding's run, and lights its evidence. */
 function showFinding(app: App, finding: Finding, index: number): void {

@@ -2,7 +2,7 @@ import { type Signal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { Select } from "../components/controls";
 import { useApp } from "../state/app";
-import { Details } from "../views/details/Details";
+import { Details } from "./Details";
 import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
 import { PhasesPanel } from "../views/schedule/PhasesPanel";
 import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
@@ -12,7 +12,7 @@ import { FunctionsTable } from "../views/tables/FunctionsTable";
 import { RangeTable } from "../views/tables/RangeTable";
 import { CountBytesButton } from "../views/tables/traffic";
 import { WorkersTable } from "../views/tables/WorkersTable";
-import { Drawer, type Panel } from "./Drawer";
+import { Drawer, type Panel } from "../components/Drawer";
 
 /** The tables under the timeline or the graph. In a narrow window the details are one of them. */
 export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Element {

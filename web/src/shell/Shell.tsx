@@ -8,10 +8,10 @@ import { useWindowEvent } from "../components/hooks";
 import { Splitter } from "../components/Splitter";
 import { Answered, ProvenanceBadge } from "../components/text";
 import { useApp } from "../state/app";
-import { isTriton } from "../state/builds";
+import { isTriton } from "../state/opened";
 import type { ViewState } from "../state/view-state";
 import { CompareView } from "../views/compare/CompareView";
-import { Details } from "../views/details/Details";
+import { Details } from "./Details";
 import { GraphView } from "../views/graph/GraphView";
 import { KernelsView } from "../views/kernels/KernelsView";
 import { LinkedView } from "../views/linked/LinkedView";
@@ -20,6 +20,7 @@ import { PassesView } from "../views/passes/PassesView";
 import { TimelineView } from "../views/timeline/TimelineView";
 import { AboutPage } from "./AboutPage";
 import { ArrowsNotice } from "./ArrowsNotice";
+import { BuildDrawer } from "./BuildDrawer";
 import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
 import { ChiefFindings } from "./Findings";
 import { Help } from "./Help";
@@ -143,9 +144,9 @@ export function Shell(): JSX.Element {
               ) : view === "source" ? (
                 <LinkedView isNarrow={isNarrow.value} />
               ) : view === "passes" ? (
-                <PassesView isNarrow={isNarrow.value} />
+                <PassesView isNarrow={isNarrow.value} drawer={<BuildDrawer isNarrow={isNarrow.value} />} />
               ) : view === "memory" ? (
-                <MemoryView isNarrow={isNarrow.value} />
+                <MemoryView isNarrow={isNarrow.value} drawer={<BuildDrawer isNarrow={isNarrow.value} />} />
               ) : (
                 <CompareView />
               )}

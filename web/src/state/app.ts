@@ -1,13 +1,14 @@
-import { computed, type ReadonlySignal, signal } from "@preact/signals";
+import { computed, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
-import { Builds, isTriton } from "./builds";
+import { Builds } from "./builds";
 import { Comparison } from "./comparison";
 import { Verification } from "./verification";
-import { type Ask, type Reply, resource } from "./resource";
-import { DEFAULTS, type Span, type TaskRef, update, type ViewSignals, type ViewState } from "./view-state";
+import { Opened } from "./opened";
+import { type Ask, isSettled, type Outcome, partOf } from "./resource";
+import { DEFAULTS, type Span, type TaskRef, type ViewSignals, type ViewState } from "./view-state";
 
 export type Theme = "light" | "dark";
 
@@ -21,19 +22,14 @@ const NOTHING_SELECTED = {
   source: null,
 } satisfies Partial<ViewState>;
 
-/** What the views share: the host, the view state, the answers that several need, and the ways to select. */
-export class App {
-  /** Rises when other files are open, which makes every answer stale. */
-  readonly generation = signal(0);
-  /** Rises when a capture has grown, which only adds to the answers. */
-  readonly growth = signal(0);
+/** What the views share: the answers that several need, and the ways to select. */
+export class App extends Opened {
   readonly theme = signal<Theme>("light");
   /** Rises with each change of colours: an editor has many themes of one kind. */
   readonly palette = signal(1);
   /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
   readonly reveal = signal<"scroll" | "zoom" | "lit" | "task" | "range" | null>(null);
 
-  readonly catalog;
   readonly findings;
   readonly layout;
   readonly details;
@@ -45,18 +41,16 @@ export class App {
   readonly comparison: Comparison;
   readonly verification: Verification;
 
-  constructor(
-    readonly host: Host,
-    readonly state: ViewSignals,
-  ) {
-    this.catalog = this.resource(() => ({ kind: "catalog" }));
+  constructor(host: Host, state: ViewSignals) {
+    super(host, state);
     this.layout = this.resource(() => this.onBoard({ kind: "layout" }));
     // Findings can take a while, so they are asked for after what the first frame needs.
-    this.findings = this.resource(() => {
-      const isReady = this.catalog.value.value && (!this.board.value || Object.keys(this.layout.value).length > 0);
+    const summary = this.resource(() => {
+      const isReady = this.catalog.value.value && (!this.board.value || isSettled(this.layout.value));
       if (isReady) this.findingsWantedFor = this.generation.value;
-      return this.findingsWantedFor === this.generation.value ? { kind: "findings" } : null;
+      return this.findingsWantedFor === this.generation.value ? { kind: "summary" } : null;
     });
+    this.findings = computed(() => partOf(summary.value, ({ findings }) => findings));
     this.details = this.resource(() => state.slice.value && this.onBoard({ kind: "slice", slice: state.slice.value }));
     this.taskDetails = this.resource(
       () => this.graphTask.value && { kind: "task", run: this.graphTask.value.run, task: this.graphTask.value.id },
@@ -67,27 +61,11 @@ export class App {
       return highlight && this.onBoard({ kind: "search", highlight, position: 0 });
     });
     this.builds = new Builds(this);
-    this.comparison = new Comparison(this);
-    this.verification = new Verification(this);
+    this.comparison = new Comparison(this, this.builds);
+    this.verification = new Verification(this, this.builds);
   }
 
   private findingsWantedFor = -1;
-
-  /** The id of the board, or of a task graph without timing, that is shown. */
-  readonly shown = computed(() => {
-    const catalog = this.catalog.value.value;
-    const ids = [...(catalog?.boards.map((board) => board.id) ?? []), ...(catalog?.entries.map((it) => it.name) ?? [])];
-    return ids.find((id) => id === this.state.board.value) ?? ids[0];
-  });
-
-  readonly board = computed(() => this.catalog.value.value?.boards.find((board) => board.id === this.shown.value));
-
-  /** The run or trace whose tables are shown. */
-  readonly entry = computed(() => {
-    const names = this.board.value?.runs ?? [this.shown.value];
-    const name = names.find((name) => name === this.state.run.value) ?? names[0];
-    return this.catalog.value.value?.entries.find((entry) => entry.name === name);
-  });
 
   /** Where the axis shows 0: at the first slice, from which reports, exports and the commands count too. */
   readonly axisZeroNs = computed(() => {
@@ -101,6 +79,8 @@ export class App {
     return part ? (part.first_slice_ns - this.axisZeroNs.value) / 1000 : 0;
   });
 
+  readonly finding = computed(() => this.findings.value.value?.[this.state.finding.value ?? -1]);
+
   /** The task that is selected, itself or by one of its slices. */
   readonly task = computed((): TaskRef | null => {
     const { task, placed } = this.details.value.value ?? {};
@@ -112,17 +92,6 @@ export class App {
     const entry = this.catalog.value.value?.entries.find(({ name }) => name === this.task.value?.run);
     return entry?.has_graph ? this.task.value : null;
   });
-
-  /** A graph without timing has no timeline to show, and a build without a run has neither. */
-  readonly view = computed(() => {
-    const view = this.state.view.value;
-    const { entries, builds } = this.catalog.value.value ?? {};
-    if ((view === "timeline" || view === "graph") && entries?.length === 0)
-      return builds?.some(isTriton) ? "kernels" : "passes";
-    return view === "timeline" && !this.board.value ? "graph" : view;
-  });
-
-  readonly showsBuild = computed(() => !["timeline", "graph", "compare"].includes(this.view.value));
 
   /** The search, or else a chosen row or finding. */
   readonly chosenHighlight = computed((): Highlight | null => {
@@ -136,22 +105,8 @@ export class App {
     return this.chosenHighlight.value ?? (task && { run: task.run, tasks: [task.id] });
   });
 
-  resource<Kind extends QueryKind>(ask: () => Ask<Kind>): ReadonlySignal<Reply<AnswerOf<Kind>>> {
-    return resource(this.host, this.generation, this.growth, ask);
-  }
-
-  /** Completes a query about the board that is shown, if one is. */
-  onBoard<const Rest extends object>(rest: Rest): (Rest & { board: string }) | null {
-    return this.board.value ? { ...rest, board: this.board.value.id } : null;
-  }
-
-  /** Completes a query about the run whose tables are shown, if there is one. */
-  onRun<const Rest extends object>(rest: Rest): (Rest & { run: string }) | null {
-    return this.entry.value ? { ...rest, run: this.entry.value.name } : null;
-  }
-
   update(changes: Partial<ViewState>): void {
-    update(this.state, { ...this.builds.changesToCarryLines(changes), ...changes });
+    this.builds.update(changes);
   }
 
   /** The style sheet changes first, because canvases read their colours from it. */
@@ -234,7 +189,7 @@ export function useApp(): App {
 }
 
 /** `ask` may read signals, but no props: it is kept from the first render. */
-export function useQuery<Kind extends QueryKind>(ask: (app: App) => Ask<Kind>): Reply<AnswerOf<Kind>> {
+export function useQuery<Kind extends QueryKind>(ask: (app: App) => Ask<Kind>): Outcome<AnswerOf<Kind>> {
   const app = useApp();
   return useMemo(() => app.resource(() => ask(app)), [app]).value;
 }

@@ -1,17 +1,9 @@
 import { computed } from "@preact/signals";
-import type {
-  Baseline,
-  BuildInfo,
-  BuildPlace,
-  Focus,
-  KernelRef,
-  SourcePlace,
-  StageRef,
-  StageSide,
-} from "../host/types";
-import type { App } from "./app";
+import type { BuildPlace, Focus, KernelRef, SourcePlace, StageRef, StageSide } from "../host/types";
 import { chainOf, linesFrom } from "./links";
-import type { ViewState } from "./view-state";
+import { isTriton, type Opened } from "./opened";
+import { partOf } from "./resource";
+import { update, type ViewState } from "./view-state";
 
 const NO_LINES = { lines: [], side: "output" } satisfies Partial<ViewState>;
 const NOTHING_SELECTED = { ...NO_LINES, source: null, finding: null } satisfies Partial<ViewState>;
@@ -38,16 +30,19 @@ export class Builds {
   /** The lines of the text that is shown, with the source that each comes from. */
   readonly sourceMap;
 
-  constructor(private readonly app: App) {
+  constructor(private readonly app: Opened) {
     const { state } = app;
     this.details = app.resource(() => (this.info.value ? { kind: "build", build: this.info.value.name } : null));
     this.stages = app.resource(
       () => this.kernel.value && { kind: "stages", kernel: this.kernel.value, focus: this.focus.value },
     );
-    this.plan = app.resource(() => {
-      const options = { stage: state.mapStage.value ?? this.namedStage.value, platform: state.platform.value };
-      return this.kernel.value && { kind: "memory", kernel: this.kernel.value, options };
+    const memory = app.resource(() => {
+      const [position, platform] = [state.mapStage.value ?? this.namedStage.value, state.platform.value];
+      return this.kernel.value && { kind: "memory", ...this.kernel.value, position, platform };
     });
+    this.plan = computed(() =>
+      partOf(memory.value, ({ plans: [plan], memory, findings }) => plan && { ...plan, memory, findings }),
+    );
     this.sourceMap = app.resource(
       () => this.at.value && { kind: "source_map", at: this.at.value, side: state.side.value },
     );
@@ -100,16 +95,6 @@ export class Builds {
   readonly at = computed((): StageRef | null => {
     const stage = this.app.view.value === "memory" ? this.plan.value.value?.stage : this.stage.value;
     return this.kernel.value && stage != null ? { ...this.kernel.value, stage } : null;
-  });
-
-  /** What the stage is compared with. */
-  readonly baseline = computed((): Baseline => {
-    // Generated code has no line in common with its input.
-    const usual = this.stageRow.value?.kind === "codegen" ? "nothing" : "input";
-    const foreign = this.app.comparison.foreignBaseline.value;
-    if (!foreign) return this.app.state.baseline.value ?? usual;
-    const counterpart = this.app.comparison.shownStagePair.value?.positions[0] ?? null;
-    return counterpart === null ? usual : { ...foreign, stage: counterpart };
   });
 
   /** The selected lines, unless they are on the old side of a diff. */
@@ -172,11 +157,15 @@ export class Builds {
     return place ? linesFrom(this.sourceMap.value.value, place, this.app.state.innermost.value) : [];
   });
 
+  update(changes: Partial<ViewState>): void {
+    update(this.app.state, { ...this.changesToCarryLines(changes), ...changes });
+  }
+
   /**
    * A line's number holds only in its own text. This gives what must change along with `changes`, so that the selected
    * lines either stay with their text or are dropped.
    */
-  changesToCarryLines(changes: Partial<ViewState>): Partial<ViewState> {
+  private changesToCarryLines(changes: Partial<ViewState>): Partial<ViewState> {
     const { state } = this.app;
     if (!("view" in changes || "baseline" in changes) || "lines" in changes || state.lines.value.length === 0)
       return {};
@@ -194,7 +183,7 @@ export class Builds {
   /** Goes to a kernel, and forgets what was chosen in another. */
   show(build: string | null, compilation: number | null, changes: Partial<ViewState> = {}): void {
     const view = this.app.showsBuild.value ? this.app.view.value : "passes";
-    this.app.update({ ...NOTHING_CHOSEN, view, build, compilation, ...changes });
+    this.update({ ...NOTHING_CHOSEN, view, build, compilation, ...changes });
   }
 
   showPlace({ name, compilation, stage, function: fn, space, lines }: BuildPlace, changes: Partial<ViewState>): void {
@@ -208,7 +197,7 @@ export class Builds {
   }
 
   select(changes: Partial<ViewState>): void {
-    this.app.update({ ...NOTHING_SELECTED, ...changes });
+    this.update({ ...NOTHING_SELECTED, ...changes });
   }
 
   /** The stage stays, as the list that chose it by default may change. */
@@ -216,8 +205,6 @@ export class Builds {
     this.select({ stage, side, lines: [line] });
   }
 }
-
-export const isTriton = ({ has_triton }: BuildInfo): boolean => has_triton;
 
 /** Whether `name` is that function, or its cube or vector half. */
 export function isPartOf(name: string, functionName: string): boolean {

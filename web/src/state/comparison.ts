@@ -1,6 +1,7 @@
 import { computed } from "@preact/signals";
-import type { KernelRef, RunSet, StageDifference, StageRef } from "../host/types";
-import type { App } from "./app";
+import type { Baseline, KernelRef, RunSet, StageDifference, StageRef } from "../host/types";
+import type { Builds } from "./builds";
+import type { Opened } from "./opened";
 
 export type ComparedKind = "runs" | "builds";
 
@@ -14,7 +15,10 @@ export class Comparison {
   readonly ofBuilds;
   readonly ofKernels;
 
-  constructor(private readonly app: App) {
+  constructor(
+    private readonly app: Opened,
+    private readonly builds: Builds,
+  ) {
     this.ofBuilds = app.resource(() => {
       if (app.view.value === "compare") return this.sides.value && { kind: "compare_builds", ...this.sides.value };
       const [before, after] = this.diffedKernels.value;
@@ -96,20 +100,30 @@ export class Comparison {
     const after = this.sides.value?.after ?? null;
     const [first, second] = [before, after].map((id) => this.runSets.value.find((set) => set.id === id));
     const areUnlike = this.kind.value === "runs" && !!first && !!second && !this.areAlike(first, second);
-    this.app.update({ before, after: areUnlike ? null : after });
+    this.builds.update({ before, after: areUnlike ? null : after });
   }
+
+  /** What the stage is compared with. */
+  readonly baseline = computed((): Baseline => {
+    // Generated code has no line in common with its input.
+    const usual = this.builds.stageRow.value?.kind === "codegen" ? "nothing" : "input";
+    const foreign = this.foreignBaseline.value;
+    if (!foreign) return this.app.state.baseline.value ?? usual;
+    const counterpart = this.shownStagePair.value?.positions[0] ?? null;
+    return counterpart === null ? usual : { ...foreign, stage: counterpart };
+  });
 
   /** The baseline, if it is a stage of another kernel than the one that is shown. */
   readonly foreignBaseline = computed((): StageRef | null => {
     const baseline = this.app.state.baseline.value;
-    const kernel = this.app.builds.kernel.value;
+    const kernel = this.builds.kernel.value;
     if (!kernel || baseline === null || typeof baseline === "string") return null;
     return baseline.build === kernel.build && baseline.compilation === kernel.compilation ? null : baseline;
   });
 
   private readonly diffedKernels = computed((): KernelRef[] => {
     const before = this.foreignBaseline.value;
-    const after = this.app.builds.kernel.value;
+    const after = this.builds.kernel.value;
     return before && after ? [{ build: before.build, compilation: before.compilation }, after] : [];
   });
 
@@ -131,6 +145,6 @@ export class Comparison {
     const kernel = this.diffedReply.value?.value?.compilations.find(
       ({ positions }) => positions[0] === before?.compilation && positions[1] === after?.compilation,
     );
-    return kernel?.stages.find(({ positions }) => positions[1] === this.app.builds.stage.value);
+    return kernel?.stages.find(({ positions }) => positions[1] === this.builds.stage.value);
   });
 }

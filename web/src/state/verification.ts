@@ -1,6 +1,8 @@
 import { computed, signal } from "@preact/signals";
 import type { FirstWrong, KernelRef } from "../host/types";
-import type { App } from "./app";
+import type { Builds } from "./builds";
+import type { Opened } from "./opened";
+import { partOf } from "./resource";
 
 /** The answers that take a run of the program, and so wait until the user asks. */
 export class Verification {
@@ -10,17 +12,24 @@ export class Verification {
   private readonly request = signal<{ kernel: KernelRef; function: string | null } | null>(null);
   private readonly countedRun = signal<string | null>(null);
 
-  constructor(private readonly app: App) {
-    this.reply = app.resource(() => this.asked.value && { kind: "verify", ...this.asked.value });
-    this.races = app.resource(() =>
-      this.isCounting.value ? { kind: "races", run: this.countedRun.value ?? "" } : null,
+  constructor(
+    private readonly app: Opened,
+    private readonly builds: Builds,
+  ) {
+    this.reply = app.resource(() => {
+      const asked = this.asked.value;
+      return asked && { kind: "verify", ...asked.kernel, function: asked.function };
+    });
+    const races = app.resource(() =>
+      this.isCounting.value ? { kind: "verify", races: true, run: this.countedRun.value } : null,
     );
+    this.races = computed(() => partOf(races.value, ({ runs }) => runs?.[0]));
   }
 
   /** What was asked about the kernel and the function that are shown. */
   readonly asked = computed(() => {
     const request = this.request.value;
-    const isOfKernel = JSON.stringify(request?.kernel) === JSON.stringify(this.app.builds.kernel.value);
+    const isOfKernel = JSON.stringify(request?.kernel) === JSON.stringify(this.builds.kernel.value);
     return isOfKernel && request?.function === this.app.state.fn.value ? request : null;
   });
 
@@ -30,8 +39,16 @@ export class Verification {
 
   /** The function that is followed, or else the whole program. */
   verify(): void {
-    const kernel = this.app.builds.kernel.value;
+    const kernel = this.builds.kernel.value;
     this.request.value = kernel && { kernel, function: this.app.state.fn.value };
+  }
+
+  cancelVerifying(): void {
+    this.request.value = null;
+  }
+
+  cancelCounting(): void {
+    this.countedRun.value = null;
   }
 
   countBytes(): void {
@@ -39,10 +56,10 @@ export class Verification {
   }
 
   showInDiff({ place }: FirstWrong): void {
-    this.app.builds.showPlace({ ...place, space: null, function: this.asked.value?.function ?? null }, {});
+    this.builds.showPlace({ ...place, space: null, function: this.asked.value?.function ?? null }, {});
   }
 
   showInMemory({ place }: FirstWrong): void {
-    this.app.builds.showPlace(place, {});
+    this.builds.showPlace(place, {});
   }
 }

@@ -1,5 +1,6 @@
 //! One quantity before and after, and whether the difference is more than repeated runs differ anyway.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -14,7 +15,7 @@ const CRITICAL_T: [f64; 20] = [
 /// One outlier can hide any change from the test, so sides this far apart are never called noise.
 const FAR_APART: f64 = 1.2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Spread {
     pub mean: f64,
     pub min: f64,
@@ -22,7 +23,7 @@ pub struct Spread {
     pub runs: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
     Same,
@@ -36,7 +37,7 @@ pub enum Verdict {
     Vanished,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Change {
     pub before: Option<Spread>,
     pub after: Option<Spread>,

@@ -1,10 +1,12 @@
 //! What changed between two sets of runs. Functions go by name, as ids and file generations may differ.
 
+pub mod builds;
 mod change;
 mod gate;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Provenance, TraceFunction};
 use ts_rs::TS;
@@ -25,7 +27,7 @@ pub struct Sample<'a> {
     pub is_incomplete: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Comparison {
     pub before: Side,
     pub after: Side,
@@ -38,7 +40,7 @@ pub struct Comparison {
     pub graph: Option<GraphChange>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Side {
     pub runs: Vec<String>,
     pub provenance: Provenance,
@@ -46,19 +48,20 @@ pub struct Side {
     pub is_incomplete: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct FunctionChange {
     /// Null for all the slices that have no name: their ids cannot be matched.
     pub name: Option<String>,
     /// The name or a stand-in for it, after the category if two functions of a trace share the name.
     pub label: String,
+    #[schemars(skip)]
     pub hue: Hue,
     pub count: Change,
     pub total_us: Change,
     pub mean_us: Change,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct PathChange {
     pub static_us: Change,
     pub observed_compute_us: Change,
@@ -69,14 +72,15 @@ pub struct PathChange {
     pub functions: Vec<PathFunctionChange>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct PathFunctionChange {
     pub name: String,
+    #[schemars(skip)]
     pub hue: Hue,
     pub time_us: Change,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct GraphChange {
     pub tasks: Change,
     pub edges: Change,
@@ -172,7 +176,7 @@ fn function_changes<'a>(sides: &[Vec<Sample<'a>>; 2], palette: &Palette) -> Vec<
 }
 
 fn path_change(schedules: &[Vec<&Schedule>; 2], palette: &Palette) -> PathChange {
-    let options = PathOptions { gap_threshold_us: f64::INFINITY, most_steps: 0, lists_slack: false };
+    let options = PathOptions { gap_threshold_us: f64::INFINITY, max_steps: 0, lists_slack: false };
     let paths =
         schedules.each_ref().map(|side| side.iter().map(|it| it.critical_path(options, palette)).collect::<Vec<_>>());
     let hues: BTreeMap<_, _> =

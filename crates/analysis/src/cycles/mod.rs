@@ -5,6 +5,7 @@ mod timeline;
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{CycleBlock, CycleProfile, CycleSample, Provenance};
 use ts_rs::TS;
@@ -13,7 +14,7 @@ use crate::statistics::fraction;
 pub use findings::findings;
 pub use timeline::trace_of;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct CycleTable {
     pub provenance: Provenance,
     pub runs: usize,
@@ -32,7 +33,7 @@ pub struct CycleTable {
     pub is_reconstructed: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Operation {
     pub name: String,
     pub label: String,
@@ -50,7 +51,7 @@ pub struct Operation {
     pub total_us: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Tiled {
     pub name: String,
     pub buffering: String,
@@ -62,7 +63,7 @@ pub struct Tiled {
     pub dma_share: f64,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct CycleGroup {
     pub name: Option<String>,
     pub total_cycles: u64,

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use tilescope_model::wording::{counted, listed};
 use tilescope_model::{Code, Finding, Ticks};
 
-use super::{MOST_NAMED, evidence, is_worth_telling, quoted};
+use super::{MAX_NAMED, evidence, is_worth_telling, quoted};
 use crate::schedule::Schedule;
 use crate::statistics::percentile;
 
@@ -117,5 +117,5 @@ fn describe(schedule: &Schedule, found: &[(u32, Waves)]) -> String {
     let filled: Vec<_> =
         found.iter().filter(|it| !it.1.leaves_cores_empty).map(|it| &schedule.families[it.0 as usize].name).collect();
     let caveat = format!(" Other work fills the cores beside {}, but what depends on it waits.", quoted(&filled));
-    listed(&parts.collect::<Vec<_>>(), MOST_NAMED) + "." + if filled.is_empty() { "" } else { &caveat }
+    listed(&parts.collect::<Vec<_>>(), MAX_NAMED) + "." + if filled.is_empty() { "" } else { &caveat }
 }

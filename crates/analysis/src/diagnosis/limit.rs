@@ -2,7 +2,7 @@ use tilescope_model::wording::{duration, percent};
 use tilescope_model::{Code, Evidence, Finding};
 
 use super::quoted;
-use super::straggler::is_waiting;
+use crate::ranks::is_waiting;
 use crate::schedule::{Limit, Schedule};
 
 /// A bound that is below this share of the makespan does not explain it.

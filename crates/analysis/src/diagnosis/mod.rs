@@ -15,12 +15,11 @@ use tilescope_model::wording::listed;
 use tilescope_model::{Evidence, Finding, Run, Ticks};
 
 use crate::schedule::Schedule;
-pub(crate) use straggler::is_waiting;
 pub use straggler::straggler;
 
 /// A finding must have at least this share of the makespan at stake.
 const WORTH_TELLING: f64 = 0.02;
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// Most rules need to know what each task waited for.
 pub fn diagnose(run: &Run, schedule: Option<&Schedule>) -> Vec<Finding> {
@@ -44,7 +43,7 @@ fn is_worth_telling(schedule: &Schedule, ticks: f64) -> bool {
 
 /// `` `a`, `b` and `c` ``.
 fn quoted<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
-    listed(&names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>(), MOST_NAMED)
+    listed(&names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect::<Vec<_>>(), MAX_NAMED)
 }
 
 /// Lights the functions of these families, and marks a stretch of time.

@@ -11,13 +11,10 @@
 use tilescope_model::wording::duration;
 use tilescope_model::{Code, Evidence, Finding};
 
-use crate::ranks::{self, Excess, RankProfile};
+use crate::ranks::{self, Excess, RankProfile, is_waiting};
 
 const LEAST_SHARE: f64 = 0.1;
 const LEAST_RATIO: f64 = 1.25;
-/// A rank that was launched early waits before anyone computes, so order alone would blame it.
-const WAITING_WORDS: [&str; 9] =
-    ["wait", "barrier", "sync", "recv", "allreduce", "allgather", "alltoall", "reducescatter", "a2a"];
 
 /// `ranks` are the runs of one dispatch.
 pub fn straggler(ranks: &[&RankProfile]) -> Option<Finding> {
@@ -73,9 +70,4 @@ pub fn straggler(ranks: &[&RankProfile]) -> Option<Finding> {
 
 fn greatest<'a>(differences: impl Iterator<Item = &'a Excess<'a>>) -> Option<&'a Excess<'a>> {
     differences.max_by(|a, b| a.micros().abs().total_cmp(&b.micros().abs()))
-}
-
-pub(crate) fn is_waiting(function: &str) -> bool {
-    let name = function.to_lowercase().replace("async", "").replace('_', "");
-    WAITING_WORDS.iter().any(|word| name.contains(word))
 }

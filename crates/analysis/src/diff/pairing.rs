@@ -7,7 +7,7 @@ use super::words::{is_word, tokens};
 use super::{Edit, edits, matches};
 
 /// Lines are compared each with each only up to this many pairs.
-const MOST_COMPARISONS: usize = 10_000;
+const MAX_COMPARISONS: usize = 10_000;
 const LEAST_LIKENESS: f32 = 0.5;
 
 /// In rising order on both sides.
@@ -41,7 +41,7 @@ fn gist(line: &str) -> (&str, &str) {
 
 /// The pairs in order whose likenesses have the greatest sum.
 fn likest(old: &[&str], new: &[&str]) -> Vec<(usize, usize)> {
-    if !(1..=MOST_COMPARISONS).contains(&(old.len() * new.len())) {
+    if !(1..=MAX_COMPARISONS).contains(&(old.len() * new.len())) {
         return Vec::new();
     }
     fn vocabulary<'a>(line: &&'a str) -> Vec<&'a str> {

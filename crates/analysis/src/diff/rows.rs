@@ -1,4 +1,5 @@
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::Language;
 use ts_rs::TS;
@@ -15,7 +16,7 @@ pub struct Excerpt<'a> {
     pub numbers: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 #[ts(rename = "LineChange")]
 pub enum Change {
@@ -25,7 +26,7 @@ pub enum Change {
     Removed,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 #[ts(rename = "DiffRow")]
 pub struct Row {
     pub change: Change,
@@ -41,10 +42,15 @@ pub struct Row {
     /// For a changed line, the changed stretches of the old text and of the new, in UTF-16 units.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
+    #[schemars(skip)]
     pub marks: Option<[Vec<[u32; 2]>; 2]>,
+    /// For `passes --show`: the line of the user's source that it comes from, or whose call it was inlined into.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub source: Option<tilescope_model::SourcePlace>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TextDiff {
     /// What the sides are. A text on its own has no `before`.
     pub before: Option<String>,
@@ -57,6 +63,7 @@ pub struct TextDiff {
     /// Whether the text on its own is a stage's input, as it has no output.
     pub is_input: bool,
     /// The position of the stage that `before` is, if it was asked for as the previous one.
+    #[schemars(skip)]
     pub previous_stage: Option<usize>,
     pub rows: Vec<Row>,
 }
@@ -70,6 +77,7 @@ impl TextDiff {
             text: text.into(),
             old_text: None,
             marks: None,
+            source: None,
         };
         let rows = lines.into_iter().zip(numbers).map(row).collect();
         TextDiff {
@@ -101,6 +109,7 @@ impl TextDiff {
                 text: new_text.or(old_text).unwrap_or_default().into(),
                 old_text: old_text.filter(|&old| new_text.is_some_and(|new| new != old)).map(Into::into),
                 marks: old_text.zip(new_text).filter(|_| !is_same).map(|(old, new)| words::marks(old, new)),
+                source: None,
             }
         };
         let rows: Vec<Row> = align(&before.lines, &after.lines, after.language, leniency).par_iter().map(row).collect();

@@ -17,6 +17,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::{EdgeRow, EdgeSource, FunctionId, IdLayout, TaskGraph, TaskId, TaskKind};
 use ts_rs::TS;
@@ -27,7 +28,7 @@ pub use listing::{ListedEdge, ListedTask};
 pub use picture::{Picture, PictureOptions, Scope};
 pub use reach::Reach;
 pub use summary::{EdgeList, GraphSummary, TaskMatches};
-pub use task::{Argument, EdgeDetails, TaskDetails};
+pub use task::{Argument, EdgeDetails, TaskDetails, TaskTiming};
 
 #[derive(Debug)]
 pub struct Graph {
@@ -54,7 +55,7 @@ pub(crate) struct Family {
 }
 
 /// What reduction makes of an edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "snake_case")]
 pub enum Fate {
     /// No other path leads from its predecessor to its successor.
@@ -67,13 +68,18 @@ pub enum Fate {
     KeptForLifetime,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, clap::ValueEnum, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum EdgeMode {
+    /// All edges
     Full,
+    /// All but the omitted ones
     Reduced,
+    /// Implied edges that keep no buffer alive
     Omitted,
+    /// All but those of omitted-df
     ReducedDf,
+    /// The omitted ones, and creator edges in the middle of a chain of in-place updates
     OmittedDf,
 }
 
@@ -92,7 +98,7 @@ impl EdgeMode {
 }
 
 /// A task, as it is shown in lists.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct TaskName {
     pub id: TaskId,
     pub label: String,

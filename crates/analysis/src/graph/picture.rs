@@ -13,10 +13,10 @@ use crate::{Hue, Palette};
 
 /// A larger graph opens folded.
 const READABLE: usize = 80;
-const MOST_NODES: usize = 2000;
-const MOST_EDGES: usize = 20_000;
+const MAX_NODES: usize = 2000;
+const MAX_EDGES: usize = 20_000;
 /// On each side of the task in focus, at each step.
-const MOST_NEIGHBOURS: usize = 40;
+const MAX_NEIGHBOURS: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
 #[serde(rename_all = "snake_case")]
@@ -28,7 +28,7 @@ pub enum Scope {
     Around,
 }
 
-#[derive(Clone, Debug, Deserialize, TS)]
+#[derive(Clone, Debug, serde::Serialize, Deserialize, TS)]
 pub struct PictureOptions {
     /// By the graph's size, if null or impossible.
     pub scope: Option<Scope>,
@@ -77,7 +77,7 @@ pub struct PictureEdge {
 
 impl Graph {
     pub fn picture(&self, options: &PictureOptions, palette: &Palette) -> Picture {
-        let can_show_all_tasks = self.nodes().len() <= MOST_NODES && self.edges.len() <= MOST_EDGES;
+        let can_show_all_tasks = self.nodes().len() <= MAX_NODES && self.edges.len() <= MAX_EDGES;
         let focus = options.focus.and_then(|id| self.data.node(id));
         let scope = match options.scope {
             Some(Scope::Around) if focus.is_some() => Scope::Around,
@@ -95,7 +95,7 @@ impl Graph {
         let mut slot_of_key = FxHashMap::default();
         for node in in_order.into_iter().filter(is_shown) {
             let key = if scope == Scope::Functions { self.fold_key(node) } else { (node, None) };
-            if nodes.len() == MOST_NODES && !slot_of_key.contains_key(&key) {
+            if nodes.len() == MAX_NODES && !slot_of_key.contains_key(&key) {
                 continue;
             }
             let slot = *slot_of_key.entry(key).or_insert_with(|| {
@@ -128,7 +128,7 @@ impl Graph {
         nodes.iter_mut().zip(places).for_each(|(node, place)| (node.layer, node.across) = place);
         let edges =
             pairs.into_iter().map(|((from, to), (count, is_implied))| PictureEdge { from, to, count, is_implied });
-        let edges = edges.filter(|edge| edge.count > 0).take(MOST_EDGES).collect();
+        let edges = edges.filter(|edge| edge.count > 0).take(MAX_EDGES).collect();
         Picture { scope, can_show_all_tasks, shows_allocations, nodes, edges }
     }
 
@@ -148,7 +148,7 @@ impl Graph {
                 let edges =
                     frontier.iter().flat_map(|&node| &lists[node]).filter(|&&edge| self.shows(options.mode, edge));
                 let ends = edges.flat_map(|&edge| <[u32; 2]>::from(self.edges[edge as usize]));
-                frontier = ends.filter(|&node| is_wanted(node) && near.insert(node)).take(MOST_NEIGHBOURS).collect();
+                frontier = ends.filter(|&node| is_wanted(node) && near.insert(node)).take(MAX_NEIGHBOURS).collect();
             }
         }
         near

@@ -3,7 +3,7 @@
 use super::{Graph, TaskName};
 
 /// The table takes the square of this in bits.
-const MOST_TASKS: usize = 20_000;
+const MAX_TASKS: usize = 20_000;
 
 pub struct Reach {
     /// Those that run a kernel, in the order of submission.
@@ -27,8 +27,8 @@ impl Graph {
             return Err("the task graph is not whole, so any two tasks might be ordered".into());
         }
         let nodes = Vec::from_iter(self.nodes().filter(|&node| !self.family(node).functions.is_empty()));
-        if nodes.len() > MOST_TASKS {
-            return Err(format!("the task graph has more than {MOST_TASKS} tasks; record fewer layers or steps"));
+        if nodes.len() > MAX_TASKS {
+            return Err(format!("the task graph has more than {MAX_TASKS} tasks; record fewer layers or steps"));
         }
         let mut ancestors = vec![Vec::<u64>::new(); self.nodes().len()];
         for &node in self.order().map_err(|_| "the task graph has a cycle")? {

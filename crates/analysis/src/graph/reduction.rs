@@ -20,7 +20,7 @@ use std::collections::BinaryHeap;
 
 use super::Graph;
 
-const MOST_SPINES: usize = 16;
+const MAX_SPINES: usize = 16;
 /// An edge that passes over fewer nodes than this is cheap to sweep.
 const SHORT: u32 = 2048;
 
@@ -40,7 +40,7 @@ pub(super) fn implied_edges(graph: &Graph, order: &[u32]) -> Vec<bool> {
         let (pred, succ) = graph.edges[edge as usize];
         position[succ as usize] - position[pred as usize] > SHORT
     };
-    for round in 0..MOST_SPINES {
+    for round in 0..MAX_SPINES {
         // The first spine is cheap beside the sweeps that it saves. Later ones are only for long edges.
         if open.is_empty() || (round > 0 && !open.iter().any(is_long)) {
             break;

@@ -5,7 +5,7 @@ use tilescope_model::TaskGraph;
 use crate::intervals::{self, Interval};
 
 /// A view in more pieces than this is not expanded, and proves nothing.
-const MOST_RUNS: usize = 10_000;
+const MAX_RUNS: usize = 10_000;
 
 /// Sorted, separate ranges of bytes, counted from the start of the buffer at `address`.
 #[derive(Clone, Debug)]
@@ -47,7 +47,7 @@ impl Region {
         }
         let mut starts = vec![first];
         for (length, stride) in dimensions {
-            (length as usize).checked_mul(starts.len()).filter(|&count| count <= MOST_RUNS)?;
+            (length as usize).checked_mul(starts.len()).filter(|&count| count <= MAX_RUNS)?;
             starts = starts.iter().flat_map(|start| (0..length).map(move |at| start + at * stride)).collect();
         }
         let runs = starts.into_iter().map(|start| (start * size, (start + run) * size));

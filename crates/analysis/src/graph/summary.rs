@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Code, Evidence, Finding, TaskId, TaskKind};
 use ts_rs::TS;
 
 use super::{EdgeDetails, EdgeMode, Fate, Graph, TaskName};
 
-const MOST_MATCHES: usize = 200;
-const MOST_NAMED_IN_CYCLE: usize = 12;
+const MAX_MATCHES: usize = 200;
+const MAX_NAMED_IN_CYCLE: usize = 12;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct GraphSummary {
     /// Allocations count.
     pub tasks: usize,
@@ -32,13 +33,13 @@ pub struct GraphSummary {
     pub spmd_tasks: usize,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct KindCount {
     pub kind: TaskKind,
     pub count: usize,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EdgeList {
     pub mode: EdgeMode,
     pub total: usize,
@@ -74,10 +75,10 @@ impl Graph {
     pub fn cycle_finding(&self) -> Option<Finding> {
         let cycle = self.order().err()?;
         let label = |&node: &u32| self.task_name(node).label;
-        let mut labels: Vec<String> = cycle.iter().take(MOST_NAMED_IN_CYCLE).map(label).collect();
+        let mut labels: Vec<String> = cycle.iter().take(MAX_NAMED_IN_CYCLE).map(label).collect();
         labels.extend((cycle.len() > labels.len()).then(|| "…".into()).into_iter().chain([label(&cycle[0])]));
         let message = format!("The task graph has a cycle: {}. No edge can be called redundant.", labels.join(" → "));
-        let tasks = cycle.iter().take(MOST_MATCHES).map(|&node| self.data.id(node)).collect();
+        let tasks = cycle.iter().take(MAX_MATCHES).map(|&node| self.data.id(node)).collect();
         let finding = Finding::new(Code::DependencyCycle, message).counting(cycle.len());
         let remedy = "A program that ran has no cycle. Check its `deps=`, and that the file is of one run.";
         Some(finding.remedy(remedy).evidence(Evidence { tasks, ..Evidence::default() }))
@@ -114,7 +115,7 @@ impl Graph {
         };
         TaskMatches {
             total: found.len(),
-            tasks: found.iter().take(MOST_MATCHES).map(|&node| self.task_name(node)).collect(),
+            tasks: found.iter().take(MAX_MATCHES).map(|&node| self.task_name(node)).collect(),
         }
     }
 

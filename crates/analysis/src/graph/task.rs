@@ -3,24 +3,25 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{EdgeRow, EdgeSource, RecordRef, TaskId, TaskKind};
 use ts_rs::TS;
 
 use super::{Fate, Graph, TaskName};
-use crate::schedule::TaskTiming;
 use crate::{Hue, Palette};
 
-const MOST_NEIGHBOURS: usize = 100;
+const MAX_NEIGHBOURS: usize = 100;
 /// Each takes a search.
-const MOST_DETOURS: usize = 25;
-const MOST_REASONS: usize = 20;
+const MAX_DETOURS: usize = 25;
+const MAX_REASONS: usize = 20;
 const LONGEST_DETOUR: usize = 30;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TaskDetails {
     #[serde(flatten)]
     pub task: TaskName,
+    #[schemars(skip)]
     pub hue: Hue,
     pub kind: TaskKind,
     pub functions: Vec<String>,
@@ -41,7 +42,7 @@ pub struct TaskDetails {
     pub successors: Vec<EdgeDetails>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Argument {
     pub index: usize,
     pub direction: String,
@@ -53,7 +54,7 @@ pub struct Argument {
     pub offset: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EdgeDetails {
     pub pred: TaskName,
     pub succ: TaskName,
@@ -66,7 +67,7 @@ pub struct EdgeDetails {
     pub implied_by_left_out: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Reason {
     pub source: EdgeSource,
     pub argument: Option<u16>,
@@ -81,9 +82,9 @@ impl Graph {
         let describe = |edges: &[u32]| {
             let is_implied = |edge: u32| self.fates().is_some_and(|fates| fates[edge as usize] != Fate::Needed);
             let mut detours = 0;
-            let details = edges.iter().take(MOST_NEIGHBOURS).map(|&edge| {
+            let details = edges.iter().take(MAX_NEIGHBOURS).map(|&edge| {
                 detours += usize::from(is_implied(edge));
-                self.edge_details(edge, detours <= MOST_DETOURS)
+                self.edge_details(edge, detours <= MAX_DETOURS)
             });
             details.collect()
         };
@@ -133,7 +134,7 @@ impl Graph {
     pub(super) fn edge_details(&self, edge: u32, finds_detour: bool) -> EdgeDetails {
         let (pred, succ) = self.edges[edge as usize];
         let fate = self.fates().map(|fates| fates[edge as usize]);
-        let mut reasons: Vec<Reason> = self.rows_of(edge).take(MOST_REASONS).map(|row| self.reason(row)).collect();
+        let mut reasons: Vec<Reason> = self.rows_of(edge).take(MAX_REASONS).map(|row| self.reason(row)).collect();
         reasons.dedup();
         let mut detour =
             fate.filter(|&fate| fate != Fate::Needed && finds_detour).and_then(|_| self.detour(pred, succ));
@@ -190,4 +191,18 @@ impl Graph {
         }
         None
     }
+}
+
+/// A run's schedule gives it.
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
+pub struct TaskTiming {
+    #[schemars(skip)]
+    pub first_slice: crate::SliceRef,
+    pub slices: usize,
+    pub start_us: f64,
+    pub span_us: f64,
+    /// How much longer it could take before it lengthened the static path.
+    pub slack_us: f64,
+    pub is_on_static_path: bool,
+    pub is_on_observed_path: bool,
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::SourcePlace;
 use ts_rs::TS;
@@ -15,13 +16,13 @@ use crate::source_maps::is_instruction;
 const INCIDENTAL: [&str; 8] =
     ["times.", "cache_hit", "timestamp", "pid", "function", "stream", "stack", "compilation_metadata."];
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct FieldChange {
     pub path: String,
     pub values: [Option<String>; 2],
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 #[ts(rename = "SourceLineChange")]
 pub struct LineChange {
     pub stage: String,
@@ -31,13 +32,13 @@ pub struct LineChange {
     pub instructions: [usize; 2],
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct JitChanges {
     pub hashes: [Option<String>; 2],
     pub launches: [usize; 2],
     pub metadata: Vec<FieldChange>,
     pub launch_fields: Vec<FieldChange>,
-    pub source_lines: Vec<LineChange>,
+    pub source_lines: tilescope_model::Quoted<Vec<LineChange>>,
 }
 
 fn changes(sides: [Vec<(String, String)>; 2]) -> Vec<FieldChange> {
@@ -146,7 +147,7 @@ impl Jitted<'_> {
             launches: sides.map(|it| it.jit.launches.len()),
             metadata: changes(sides.map(Jitted::written_settings)),
             launch_fields: if are_launched { changes(sides.map(of_launches)) } else { Vec::new() },
-            source_lines,
+            source_lines: tilescope_model::Quoted(source_lines),
         }
     }
 }

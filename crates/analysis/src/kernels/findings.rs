@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use tilescope_model::wording::{counted, duration, listed};
 use tilescope_model::{Code, Finding, LaunchRole};
 
-use super::{Jitted, lost_launches, tuning, variants};
+use super::{Jitted, lost_launches, names, tuning, variants};
 use crate::passes::{Kernel, OpenBuild};
 
 /// Fewer variants than this are what specialising usually gives.
@@ -60,10 +60,6 @@ impl OpenBuild {
         findings.extend(spills);
         findings
     }
-}
-
-pub(super) fn names(kernels: &[&Jitted]) -> String {
-    listed(&Vec::from_iter(BTreeSet::from_iter(kernels.iter().map(|it| format!("`{}`", it.kernel.name)))), 3)
 }
 
 /// The variants that the autotuner asked for count as one.

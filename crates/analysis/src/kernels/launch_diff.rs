@@ -1,15 +1,16 @@
 //! Which fields of a kernel's launches stay the same, and how the others vary.
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{StackFrame, Value, Values};
 use ts_rs::TS;
 
 use super::Jitted;
 
-const MOST_VALUES: usize = 12;
+const MAX_VALUES: usize = 12;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct LaunchField {
     pub path: String,
     pub distinct: usize,
@@ -105,7 +106,7 @@ impl Jitted<'_> {
                 .and_then(|all| Some([all.iter().copied().reduce(f64::min)?, all.iter().copied().reduce(f64::max)?]));
             counts.sort_by_key(|it| std::cmp::Reverse(it.1));
             let values =
-                counts.iter().take(MOST_VALUES).map(|&(value, count)| (value.map(|it| self.written(path, it)), count));
+                counts.iter().take(MAX_VALUES).map(|&(value, count)| (value.map(|it| self.written(path, it)), count));
             fields.push(LaunchField { path: path.into(), distinct: counts.len(), values: values.collect(), range });
         });
         fields.retain(|field| field.path != "event_type");

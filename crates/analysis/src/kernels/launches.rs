@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Launch, LaunchRole, StackFrame, Value, Work};
 use ts_rs::TS;
 
 use super::{Jitted, LaunchFilter};
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct LaunchPage {
     /// How many pass the filter.
     pub total: usize,
@@ -17,7 +18,7 @@ pub struct LaunchPage {
     pub rows: Vec<LaunchRow>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct LaunchRow {
     /// Among the kernel's launches, from 0.
     pub position: usize,

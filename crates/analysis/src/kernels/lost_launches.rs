@@ -4,8 +4,7 @@ use rustc_hash::FxHashSet;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, Finding, LaunchRole};
 
-use super::Jitted;
-use super::findings::names;
+use super::{Jitted, names};
 
 /// Inductor names its kernels by their kind: pointwise, reduction, persistent, template and foreach.
 const INDUCTOR_PREFIXES: [&str; 5] = ["triton_poi_", "triton_red_", "triton_per_", "triton_tem_", "triton_for_"];

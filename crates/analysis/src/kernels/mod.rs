@@ -19,6 +19,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{BufferOperations, Document, JitKernel, LoopSchedule, StackFrame, Status, Values, locations};
 use ts_rs::TS;
@@ -34,7 +35,7 @@ pub use tuning::TuningReport;
 /// By stage and line: a file and a line in it.
 pub type LineTable = BTreeMap<String, BTreeMap<u32, (Arc<str>, u32)>>;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct KernelRow {
     pub build: String,
     /// Its position, from 0.
@@ -63,14 +64,14 @@ pub struct KernelRow {
     pub torch_frame: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct KernelDetails {
     pub metadata: Vec<(String, String)>,
     /// The outermost frame comes first.
     pub stack: Vec<StackFrame>,
     pub launch_fields: Vec<LaunchField>,
     pub tunings: Vec<TuningReport>,
-    pub loop_schedules: Vec<LoopSchedule>,
+    pub loop_schedules: tilescope_model::Quoted<Vec<LoopSchedule>>,
     pub buffer_operations: Option<BufferOperations>,
     /// As a parsed trace holds them.
     pub procedure_checks: Vec<(String, String)>,
@@ -175,7 +176,7 @@ impl<'a> Jitted<'a> {
                 .unwrap_or_default(),
             launch_fields: self.launch_fields(),
             tunings: self.tunings(),
-            loop_schedules: self.loop_schedules(),
+            loop_schedules: tilescope_model::Quoted(self.loop_schedules()),
             buffer_operations: self.buffer_operations(),
             procedure_checks: checks.into_iter().map(shown).collect(),
         }
@@ -197,4 +198,10 @@ impl<'a> Jitted<'a> {
         }
         tables
     }
+}
+
+/// For a message.
+fn names(kernels: &[&Jitted]) -> String {
+    let names = std::collections::BTreeSet::from_iter(kernels.iter().map(|jitted| format!("`{}`", jitted.kernel.name)));
+    tilescope_model::wording::listed(&Vec::from_iter(names), 3)
 }

@@ -1,12 +1,13 @@
 //! The registers that a kernel takes, and whether they were too few.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
 use super::{Jitted, sass};
 
 /// PTX tells none of these, as its registers are virtual.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
 pub struct Resources {
     /// A thread's vector registers.
     pub registers: Option<u64>,

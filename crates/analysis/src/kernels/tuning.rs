@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{LaunchRole, Tuning, Value};
 use ts_rs::TS;
@@ -9,7 +10,7 @@ use ts_rs::TS;
 use super::{Jitted, variants};
 use crate::passes::OpenBuild;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TuningReport {
     pub name: String,
     pub rank: Option<u32>,
@@ -21,7 +22,7 @@ pub struct TuningReport {
     pub configs: Vec<TunedConfig>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TunedConfig {
     pub config: String,
     pub median_ms: Option<f64>,

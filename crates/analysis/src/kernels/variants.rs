@@ -22,7 +22,7 @@ const OUTCOMES: [&str; 13] = [
     "target.warp_size",
     "arch",
 ];
-const MOST_IN_LABEL: usize = 5;
+const MAX_IN_LABEL: usize = 5;
 
 impl Jitted<'_> {
     /// From a launch, unless the source has more: a launch may lack the arguments that were compiled in.
@@ -126,7 +126,7 @@ pub(super) fn labels(group: &[Jitted]) -> Vec<String> {
                 _ => format!("{}={value:.24}", path.trim_start_matches("target.").trim_start_matches("signature.")),
             })
         };
-        columns.iter().filter_map(part).take(MOST_IN_LABEL).collect::<Vec<_>>().join(", ")
+        columns.iter().filter_map(part).take(MAX_IN_LABEL).collect::<Vec<_>>().join(", ")
     };
     group.iter().enumerate().map(label).collect()
 }

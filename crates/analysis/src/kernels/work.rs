@@ -9,7 +9,7 @@ use super::Jitted;
 use super::ttir::{NONE, Node, add, block, times};
 
 /// Of statements, over all the programs and trips that have to be run one by one.
-const MOST_STEPS: usize = 2_000_000;
+const MAX_STEPS: usize = 2_000_000;
 
 /// A value, and the outermost of the program's id (0) and the loops' counters (1 and on) that it depends on, as bits.
 type Known = (i64, u64);
@@ -73,7 +73,7 @@ impl<'a> Run<'a> {
             return times(first, Some(count.max(0) as f64));
         }
         (1..count)
-            .try_fold(first, |sum, at| (self.steps < MOST_STEPS).then(|| add(sum, round(self, at))))
+            .try_fold(first, |sum, at| (self.steps < MAX_STEPS).then(|| add(sum, round(self, at))))
             .unwrap_or_default()
     }
 

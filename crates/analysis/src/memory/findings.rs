@@ -9,15 +9,18 @@ use tilescope_syntax::Function;
 use super::{Buffer, MemoryOptions, MemoryPlan, SpaceMap};
 use crate::passes::Kernel;
 
-const MOST_TILES: usize = 4;
+const MAX_TILES: usize = 4;
 
 impl Kernel<'_> {
     pub fn memory_findings(&self, plan: Option<&MemoryPlan>) -> Vec<Finding> {
-        let mut findings: Vec<Finding> = self.unparsed().into_iter().collect();
+        let search = || Vec::from_iter(self.unparsed().into_iter().chain(self.clobber_findings()));
+        let of_any_plan = self.open.memory_findings.get(self.position, search);
+        let (mut findings, clobbers): (Vec<_>, Vec<_>) =
+            of_any_plan.iter().cloned().partition(|finding| finding.code == Code::UnparsedIr);
         if let Some(plan) = plan {
             findings.extend(plan.memory.iter().filter_map(|map| self.overflow(plan, map)));
         }
-        findings.extend(self.clobber_findings());
+        findings.extend(clobbers);
         if let Some(plan) = plan.filter(|plan| plan.is_platform_assumed) {
             let message = format!(
                 "The build does not name its platform, so the capacities are those of {}.",
@@ -88,12 +91,12 @@ impl Kernel<'_> {
                 defined.and_then(|it| it.operation.as_ref()).map_or(String::new(), |it| format!("the `{it}` on "));
             let reuse =
                 reused.map_or(String::new(), |old| format!(", whose result reuses the bytes of `{}`", old.name));
-            format!("Live at {operation}line {line}{reuse}: {}.", listed(&parts, MOST_TILES))
+            format!("Live at {operation}line {line}{reuse}: {}.", listed(&parts, MAX_TILES))
         } else {
             let live = grouped(map.peak_live_bytes);
             format!(
                 "At most {live} are live at once, but its buffers do not share them: {}.",
-                listed(&parts, MOST_TILES)
+                listed(&parts, MAX_TILES)
             )
         };
         let (function, space, platform) = (&map.function, map.space.as_str(), plan.platform.as_str());

@@ -1,6 +1,7 @@
 //! Which bytes each of a function's tiles lies in.
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::flow::{Flow, Storage, TileId};
 use tilescope_ir::ops::{Allocate, Op};
@@ -16,7 +17,7 @@ const ALIGNMENT: u64 = 32;
 const LARGEST: u64 = 1 << 40;
 
 /// A queue's ring.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Reserved {
     pub name: String,
     pub offset: u64,

@@ -12,7 +12,8 @@ mod spelling;
 mod tile_type;
 
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+use schemars::JsonSchema;
+use serde::Serialize;
 use tilescope_ir::Program;
 use tilescope_model::{Document, Platform, SourcePlace, Space};
 use ts_rs::TS;
@@ -28,14 +29,14 @@ const ALLOCATION: &str = "AllocateMemoryAddr";
 /// The type that `LowerTileToBuffer` puts in the place of tiles.
 const BUFFER_TYPE: &str = "ir.BufferType(";
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct MemoryOptions {
     /// By default, the stage that gave addresses, or else the last.
     pub stage: Option<usize>,
     pub platform: Option<Platform>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct MemoryPlan {
     pub build: String,
     pub kernel: String,
@@ -46,12 +47,12 @@ pub struct MemoryPlan {
     pub is_platform_assumed: bool,
     /// Whether the compiler has not given addresses yet, so that the buffers are laid end to end as it would.
     pub is_projected: bool,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    #[ts(as = "Vec<SpaceMap>")]
+    /// An answer lists them apart from their plans.
+    #[serde(skip)]
     pub memory: Vec<SpaceMap>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct SpaceMap {
     pub function: String,
     pub space: Space,
@@ -67,6 +68,7 @@ pub struct SpaceMap {
     pub reserved: Vec<Reserved>,
     pub buffers: Vec<Buffer>,
     /// A line, and the live bytes from there on.
+    #[schemars(skip)]
     pub live_bytes: Vec<(u32, u64)>,
     pub clobbers: Vec<Clobber>,
     /// Whether these do harm depends on an offset that is known only when the kernel runs.
@@ -80,7 +82,7 @@ pub struct SpaceMap {
     pub least_bytes: u64,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 #[ts(rename = "TileBuffer")]
 pub struct Buffer {
     pub name: String,
@@ -132,7 +134,7 @@ impl Kernel<'_> {
 
     fn snapshot(&self, stage: Option<usize>) -> Result<(usize, Document), String> {
         let Some(last) = self.snapshots().next_back() else {
-            return Err("a memory map needs PyPTO's snapshots; compile with `dump_passes=True`".into());
+            return Err(self.why_no_snapshots("a memory map needs PyPTO's snapshots"));
         };
         let Some(wanted) = stage.or(self.allocation()) else {
             return Ok(self.tile_snapshots().next_back().unwrap_or(last));

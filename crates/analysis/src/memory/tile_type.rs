@@ -1,5 +1,6 @@
 //! A tile's type, as the map and the viewer show it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::flow::Flow;
 use tilescope_ir::print::expression_text;
@@ -11,7 +12,7 @@ use super::spelling::Spellings;
 use crate::passes::OpenBuild;
 
 /// A tile's type, with the layout that a dump leaves implicit.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TileType {
     pub shape: Vec<String>,
     pub valid_shape: Option<Vec<String>>,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::{Document, InputBasis, Stage, StageKind};
 use ts_rs::TS;
@@ -10,7 +11,7 @@ use ts_rs::TS;
 use super::Kernel;
 use crate::diff::{self, Leniency, Pair};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 #[ts(rename = "StageSide")]
 pub enum Side {

@@ -15,28 +15,19 @@ fn endings(language: Language) -> &'static [&'static str] {
     }
 }
 
-pub(super) fn in_stage(function: &str, stage: &Stage, lines: &[&str], language: Language) -> Vec<Range<usize>> {
-    let found = ranges(function, lines, language);
-    // A loop's dump, a diff or a generated file may name the function nowhere but in its title.
-    let is_unit = stage.unit.as_ref().is_some_and(|unit| {
-        unit.trim_matches(['(', ')']) == function
-            || unit.strip_suffix(function).is_some_and(|it| it.ends_with(" in function "))
-    });
-    let is_whole = (found.is_empty() && is_unit) || stage.kind == StageKind::Source;
-    if is_whole { std::iter::once(0..lines.len()).collect() } else { found }
+/// A text's functions, and its blocks that will become functions. Lines count from 0.
+pub(crate) struct Outline {
+    language: Language,
+    line_count: usize,
+    functions: Vec<Function>,
+    scopes: Vec<Scope>,
+    /// Blocks are numbered after unrolling and inlining, which multiply them.
+    scopes_will_multiply: bool,
 }
 
-pub(super) fn ranges(function: &str, lines: &[&str], language: Language) -> Vec<Range<usize>> {
-    let functions = language.functions(lines);
-    let is_part = |name: &str| {
-        name.strip_prefix(function).is_some_and(|rest| rest.is_empty() || endings(language).contains(&rest))
-    };
-    let mut found: Vec<_> = functions.iter().filter(|it| is_part(it.name)).map(|it| it.lines.clone()).collect();
-    if found.is_empty() && language == Language::Pypto {
-        found = scopes_of(function, lines, &functions);
-    }
-    let whole = endings(language).iter().find_map(|ending| function.strip_suffix(ending)).filter(|_| found.is_empty());
-    whole.map_or(found, |whole| ranges(whole, lines, language))
+struct Function {
+    name: String,
+    lines: Range<usize>,
 }
 
 struct Scope {
@@ -44,33 +35,70 @@ struct Scope {
     hint: Option<String>,
 }
 
-/// The `pl.at` or `pl.spmd` block that outlining will turn into this function; all that might be, if it is not certain.
-fn scopes_of(function: &str, lines: &[&str], functions: &[FunctionSpan]) -> Vec<Range<usize>> {
-    let scopes = scopes(lines);
-    let hinted = |name: &str| {
-        let has_hint =
-            |scope: &&Scope| scope.hint.as_deref().is_some_and(|hint| hint.trim_end_matches("_spmd") == name);
-        Vec::from_iter(scopes.iter().filter(has_hint).map(|scope| scope.lines.clone()))
-    };
-    // Blocks are numbered after unrolling and inlining, which multiply them.
-    let will_multiply =
-        lines.iter().any(|line| line.contains(" in pl.unroll(") || line.contains("FunctionType.Inline"));
-    let nth = |all: Vec<Range<usize>>, at: usize| {
-        all.get(at).filter(|_| !will_multiply).map_or(all.clone(), |it| vec![it.clone()])
-    };
-    let base = without_number(function);
-    let number: Option<usize> = function[base.len()..].trim_start_matches('_').parse().ok();
-    let prefixed = functions.iter().filter_map(|parent| function.strip_prefix(parent.name)?.strip_prefix('_'));
-    let unnamed =
-        functions.iter().find(|it| Some(it.name) == base.strip_suffix("_incore")).zip(number).map(|(parent, at)| {
-            let own = scopes.iter().map(|scope| scope.lines.clone()).filter(|it| parent.lines.contains(&it.start));
-            Some(nth(own.collect(), at)).filter(|it| !it.is_empty()).unwrap_or(vec![parent.lines.clone()])
+impl Outline {
+    pub fn of(lines: &[&str], language: Language) -> Outline {
+        let functions = language.functions(lines).into_iter();
+        let functions = functions.map(|FunctionSpan { name, lines }| Function { name: name.into(), lines }).collect();
+        let scopes = if language == Language::Pypto { scopes(lines) } else { Vec::new() };
+        let multiplies = |line: &&str| line.contains(" in pl.unroll(") || line.contains("FunctionType.Inline");
+        let scopes_will_multiply = !scopes.is_empty() && lines.iter().any(multiplies);
+        Outline { language, line_count: lines.len(), functions, scopes, scopes_will_multiply }
+    }
+
+    pub fn lines_in_stage(&self, function: &str, stage: &Stage) -> Vec<Range<usize>> {
+        let found = self.lines_of(function);
+        // A loop's dump, a diff or a generated file may name the function nowhere but in its title.
+        let is_unit = stage.unit.as_ref().is_some_and(|unit| {
+            unit.trim_matches(['(', ')']) == function
+                || unit.strip_suffix(function).is_some_and(|start| start.ends_with(" in function "))
         });
-    // The second block with a hint becomes `hint_0`.
-    let repeated = number.map(|number| nth(hinted(base), number.saturating_add(1)));
-    let exact = Vec::from_iter(hinted(function).into_iter().take(1));
-    let mut candidates = [exact].into_iter().chain(repeated).chain(prefixed.map(hinted)).chain(unnamed);
-    candidates.find(|found| !found.is_empty()).unwrap_or_default()
+        let is_whole = (found.is_empty() && is_unit) || stage.kind == StageKind::Source;
+        if is_whole { std::iter::once(0..self.line_count).collect() } else { found }
+    }
+
+    pub fn lines_of(&self, function: &str) -> Vec<Range<usize>> {
+        let endings = endings(self.language);
+        let is_part =
+            |name: &str| name.strip_prefix(function).is_some_and(|rest| rest.is_empty() || endings.contains(&rest));
+        let parts = self.functions.iter().filter(|other| is_part(&other.name));
+        let mut found = Vec::from_iter(parts.map(|part| part.lines.clone()));
+        if found.is_empty() && self.language == Language::Pypto {
+            found = self.scopes_of(function);
+        }
+        match endings.iter().find_map(|ending| function.strip_suffix(ending)) {
+            Some(whole) if found.is_empty() => self.lines_of(whole),
+            _ => found,
+        }
+    }
+
+    /// The `pl.at` or `pl.spmd` block that outlining will turn into this function; all that might be, if it is not
+    /// certain.
+    fn scopes_of(&self, function: &str) -> Vec<Range<usize>> {
+        let Outline { functions, scopes, .. } = self;
+        let hinted = |name: &str| {
+            let has_hint =
+                |scope: &&Scope| scope.hint.as_deref().is_some_and(|hint| hint.trim_end_matches("_spmd") == name);
+            Vec::from_iter(scopes.iter().filter(has_hint).map(|scope| scope.lines.clone()))
+        };
+        let nth = |all: Vec<Range<usize>>, at: usize| match all.get(at) {
+            Some(lines) if !self.scopes_will_multiply => vec![lines.clone()],
+            _ => all,
+        };
+        let base = without_number(function);
+        let number: Option<usize> = function[base.len()..].trim_start_matches('_').parse().ok();
+        let prefixed = functions.iter().filter_map(|parent| function.strip_prefix(&parent.name)?.strip_prefix('_'));
+        let parent = functions.iter().find(|parent| Some(&parent.name[..]) == base.strip_suffix("_incore"));
+        let unnamed = parent.zip(number).map(|(parent, at)| {
+            let own =
+                scopes.iter().map(|scope| scope.lines.clone()).filter(|lines| parent.lines.contains(&lines.start));
+            Some(nth(own.collect(), at)).filter(|found| !found.is_empty()).unwrap_or(vec![parent.lines.clone()])
+        });
+        // The second block with a hint becomes `hint_0`.
+        let repeated = number.map(|number| nth(hinted(base), number.saturating_add(1)));
+        let exact = Vec::from_iter(hinted(function).into_iter().take(1));
+        let mut candidates = [exact].into_iter().chain(repeated).chain(prefixed.map(hinted)).chain(unnamed);
+        candidates.find(|found| !found.is_empty()).unwrap_or_default()
+    }
 }
 
 /// The outermost ones.

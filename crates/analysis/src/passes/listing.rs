@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::wording::listed;
-use tilescope_model::{Cache, Diagnostic, Failure, InputBasis, Language, Location, Producer, Provenance};
+use tilescope_model::{Cache, Compiler, Diagnostic, Failure, InputBasis, Language, Location, Provenance};
 use tilescope_model::{Stage, StageKind, Status};
 use ts_rs::TS;
 
@@ -12,7 +13,7 @@ use super::{Kernel, OpenBuild, purposes};
 use crate::diff::{self, Leniency};
 
 /// What counts as a change.
-#[derive(Clone, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Debug, Default, serde::Serialize, Deserialize, TS)]
 pub struct Focus {
     pub function: Option<String>,
     /// And source locations.
@@ -26,7 +27,7 @@ impl Focus {
     }
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct StageRow {
     pub name: String,
     pub kind: StageKind,
@@ -53,7 +54,7 @@ pub struct StageRow {
     pub location: Option<Location>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct KernelOverview {
     pub name: String,
     pub status: Status,
@@ -69,7 +70,7 @@ pub struct KernelOverview {
     pub launches: Option<usize>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct StageList {
     pub build: String,
     #[serde(flatten)]
@@ -80,11 +81,12 @@ pub struct StageList {
     pub hints: Vec<Diagnostic>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct BuildOverview {
     pub name: String,
+    #[serde(serialize_with = "tilescope_model::marking::prose")]
     pub path: String,
-    pub producer: Producer,
+    pub producer: Compiler,
     pub is_capture: bool,
     pub status: Status,
     pub provenance: Provenance,
@@ -187,6 +189,10 @@ impl Kernel<'_> {
         self.stages.iter().map(row).collect()
     }
 
+    pub(super) fn label_of(&self, stage: usize) -> String {
+        self.open.labels.get(self.position, || self.rows().iter().map(StageRow::label).collect())[stage].clone()
+    }
+
     fn change(&self, stage: &Stage, focus: &Focus) -> (Option<bool>, Option<(u32, u32)>) {
         let is_narrowed = focus.function.is_some() || focus.ignores_numbering;
         let Some((input, output)) = stage.input.zip(stage.output).filter(|(a, b)| is_narrowed && a != b) else {
@@ -199,7 +205,12 @@ impl Kernel<'_> {
         (if counts == (0, 0) { Some(false) } else { stage.changed() }, Some(counts))
     }
 
+    /// In any of its stages, by name.
     pub fn functions(&self) -> Vec<String> {
+        self.open.function_names.get(self.position, || self.find_functions()).to_vec()
+    }
+
+    fn find_functions(&self) -> Vec<String> {
         let stages = self.stages.iter().filter(|stage| matches!(stage.kind, StageKind::Frontend | StageKind::Pass));
         let mut lines = FxHashSet::<(Language, _)>::default();
         for document in stages.filter_map(Stage::shown).collect::<FxHashSet<_>>() {

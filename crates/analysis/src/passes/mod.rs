@@ -1,11 +1,9 @@
 //! What each stage of a compilation did, for any producer.
 
-mod comparison;
 mod findings;
 mod history;
 mod lineage;
 mod listing;
-mod pairing;
 mod purposes;
 mod search;
 mod sources;
@@ -15,13 +13,15 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use tilescope_ir::lower::lower_snapshot;
-use tilescope_model::{Build, BuildPlace, Compilation, Document, Finding, Language, Stage, TextId};
+use tilescope_model::{
+    Build, BuildPlace, Compilation, Compiler, Document, Finding, Language, SourceMap, Stage, TextId,
+};
 use tilescope_syntax::{Program, read_snapshot};
 
 use crate::diff::Pair;
 use crate::memo::Memo;
-pub use comparison::{BuildComparison, KernelComparison, MemoryChange, StageDifference, compare_builds, compare_pair};
 pub use history::{LineEvent, LineHistory, Side};
+use lineage::Outline;
 pub use listing::{BuildOverview, Focus, KernelOverview, StageList, StageRow};
 pub use search::{Finds, Presence, TextFind};
 pub use sources::FunctionSource;
@@ -35,6 +35,12 @@ pub struct OpenBuild {
     lowered: Memo<TextId, tilescope_ir::Program>,
     counts: Memo<[TextId; 2], (u32, u32)>,
     alignments: Memo<[TextId; 2], Vec<Pair>>,
+    outlines: Memo<Document, Outline>,
+    /// These are by kernel.
+    labels: Memo<usize, Vec<String>>,
+    function_names: Memo<usize, Vec<String>>,
+    source_maps: Memo<(usize, Document), SourceMap>,
+    pub(crate) memory_findings: Memo<usize, Vec<Finding>>,
     /// By kernel and filter.
     pub(crate) filtered_launches: Memo<(usize, String), Result<Vec<usize>, String>>,
 }
@@ -53,7 +59,12 @@ impl OpenBuild {
             build,
             programs: Memo::holding(4),
             lowered: Memo::holding(4),
-            counts: Memo::holding(usize::MAX),
+            counts: Memo::holding_all(),
+            outlines: Memo::holding(1024),
+            labels: Memo::holding(64),
+            function_names: Memo::holding(64),
+            source_maps: Memo::holding(8),
+            memory_findings: Memo::holding_all(),
             alignments: Memo::holding(256),
             filtered_launches: Memo::holding(4),
         }
@@ -65,6 +76,10 @@ impl OpenBuild {
 
     pub fn lines(&self, document: Document) -> Vec<&str> {
         self.build.texts.lines(document)
+    }
+
+    fn outline(&self, document: Document) -> Arc<Outline> {
+        self.outlines.get(document, || Outline::of(&self.lines(document), document.language))
     }
 
     /// Its syntax tree, in today's spelling. `None` for a text in another language.
@@ -123,6 +138,15 @@ impl Kernel<'_> {
         let outputs =
             self.stages.iter().enumerate().filter(|(_, stage)| stage.status == tilescope_model::Status::Succeeded);
         outputs.filter_map(|(at, stage)| Some((at, stage.output.filter(|it| it.language == Language::Pypto)?)))
+    }
+
+    /// Completes `need` for a kernel that has no snapshots. Only for PyPTO's can its user get some.
+    pub fn why_no_snapshots(&self, need: &str) -> String {
+        match self.open.build.producer {
+            Compiler::Pypto => format!("{need}; compile with `RunConfig(dump_passes=True)`"),
+            Compiler::Python => format!("{need}, and `{}` has none", self.name),
+            other => format!("{need}, and this is the output of {}", other.as_str()),
+        }
     }
 
     pub fn place(&self, stage: Option<usize>) -> BuildPlace {

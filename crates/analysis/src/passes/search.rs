@@ -1,12 +1,13 @@
 //! Which stages introduced or removed a text.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Document, InputBasis, Stage};
 use ts_rs::TS;
 
 use super::{Focus, Kernel, StageRow};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Presence {
     /// It is in a text whose input is not known, and in none before.
@@ -17,7 +18,7 @@ pub enum Presence {
     Removed,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TextFind {
     /// The stage's position, from 0.
     pub stage: usize,
@@ -35,7 +36,7 @@ pub struct TextFind {
     pub text: String,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Finds {
     pub kernel: String,
     pub finds: Vec<TextFind>,

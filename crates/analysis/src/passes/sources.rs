@@ -1,18 +1,20 @@
 //! From IR to the user's source. A PyPTO snapshot has no positions, so they are borrowed from the generated code.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Diagnostic, Document, Language, Origin, OriginRole, SourceMap, SourcePlace};
 use tilescope_syntax::names::stem;
 use tilescope_syntax::{Statement, StatementKind};
 use ts_rs::TS;
 
-use super::{Kernel, lineage};
+use super::Kernel;
 use crate::diff::{edits, matches};
 use crate::source_maps::{LineLinks, stated_in, stated_in_sass};
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct FunctionSource {
     /// The first line that any of its statements comes from, in the file that most do.
     pub place: SourcePlace,
@@ -53,7 +55,11 @@ fn placed<'s, 'o>(
 }
 
 impl Kernel<'_> {
-    pub fn source_map(&self, document: Document) -> SourceMap {
+    pub fn source_map(&self, document: Document) -> Arc<SourceMap> {
+        self.open.source_maps.get((self.position, document), || self.find_source_map(document))
+    }
+
+    fn find_source_map(&self, document: Document) -> SourceMap {
         let recorded = self.open.build.spans.get(&document.text).cloned();
         recorded
             .or_else(|| self.borrowed_source_map(document))
@@ -75,14 +81,14 @@ impl Kernel<'_> {
 
     fn borrowed_source_map(&self, document: Document) -> Option<SourceMap> {
         let (_, last) = self.snapshots().next_back().filter(|_| !self.origins.is_empty())?;
-        let (program, last, lines) =
-            (self.open.program(document)?, self.open.program(last)?, self.open.lines(document));
+        let (program, last, outline) =
+            (self.open.program(document)?, self.open.program(last)?, self.open.outline(document));
         let mut map = SourceMap::new();
         for (function, origins) in
             self.origins.iter().filter_map(|(name, origins)| Some((last.function(name)?, origins)))
         {
             let placed = placed(function.statements(), origins);
-            let ranges = lineage::ranges(&function.name, &lines, document.language);
+            let ranges = outline.lines_of(&function.name);
             let is_own = |it: &&Statement| ranges.iter().any(|range| range.contains(&(it.lines.first as usize - 1)));
             let statements = program.functions.iter().flat_map(|it| it.statements()).filter(is_own);
             let statements: Vec<_> = statements.filter(|it| it.blocks().is_empty()).collect();
@@ -117,7 +123,7 @@ impl Kernel<'_> {
                 .map(|origin| &origin.place)
                 .collect();
         };
-        let ranges = lineage::ranges(whole, &self.open.lines(text), text.language);
+        let ranges = self.open.outline(text).lines_of(whole);
         ranges
             .into_iter()
             .flat_map(|it| spans.range(it.start as u32 + 1..=it.end as u32))

@@ -2,7 +2,7 @@
 
 use tilescope_model::{Document, InputBasis, Language, Stage, Status, locations};
 
-use super::{Focus, Kernel, lineage};
+use super::{Focus, Kernel};
 use crate::diff::{Excerpt, TextDiff};
 
 #[derive(Clone, Copy)]
@@ -17,21 +17,23 @@ pub enum Against<'a> {
 
 impl<'a> Kernel<'a> {
     pub(super) fn excerpt(&self, stage: &Stage, document: Document, focus: &Focus) -> Excerpt<'a> {
-        let all = self.open.lines(document);
+        let texts = &self.open.build.texts;
+        let ids = texts.line_ids(document);
         let kept: Vec<usize> = match &focus.function {
             Some(function) => {
-                lineage::in_stage(function, stage, &all, document.language).into_iter().flatten().collect()
+                self.open.outline(document).lines_in_stage(function, stage).into_iter().flatten().collect()
             }
-            None => (0..all.len()).collect(),
+            None => (0..ids.len()).collect(),
         };
-        let is_code =
-            |&at: &usize| !focus.ignores_numbering || locations::stripped(all[at], document.language).is_some();
-        let (lines, numbers) = kept.into_iter().filter(is_code).map(|at| (all[at], at as u32 + 1)).unzip();
+        let is_code = |&at: &usize| {
+            !focus.ignores_numbering || locations::stripped(texts.line(ids[at]), document.language).is_some()
+        };
+        let (lines, numbers) = kept.into_iter().filter(is_code).map(|at| (texts.line(ids[at]), at as u32 + 1)).unzip();
         Excerpt { label: String::new(), language: document.language, lines, numbers }
     }
 
     fn shown(&self, at: usize, focus: &Focus) -> Option<Excerpt<'a>> {
-        let (stage, name) = (&self.stages[at], self.rows()[at].label());
+        let (stage, name) = (&self.stages[at], self.label_of(at));
         let label = if stage.output.is_some() { name } else { format!("Input of {name}") };
         Some(Excerpt { label, ..self.excerpt(stage, stage.shown()?, focus) })
     }

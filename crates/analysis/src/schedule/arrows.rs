@@ -7,7 +7,7 @@ use tilescope_model::{TaskId, TaskKind};
 use super::dependencies::dummies_in_order;
 use super::{PathKind, Schedule, TOLERANCE, Wait};
 
-const MOST_ARROWS: usize = 1000;
+const MAX_ARROWS: usize = 1000;
 /// A dummy that waits for more than this is drawn, so that arrows stay in proportion to edges.
 const MAX_LOOKED_THROUGH: usize = 4;
 
@@ -52,10 +52,10 @@ impl Schedule {
                 .timed_neighbours(focus, false)
                 .into_iter()
                 .flat_map(|pred| after.iter().map(move |&succ| (pred, succ)));
-            pairs.extend(through.take(if depth > 0 { MOST_ARROWS } else { 0 }));
+            pairs.extend(through.take(if depth > 0 { MAX_ARROWS } else { 0 }));
         }
         for is_forward in [false, true] {
-            let (mut frontier, mut seen, most) = (vec![focus], FxHashSet::default(), pairs.len() + MOST_ARROWS / 2);
+            let (mut frontier, mut seen, most) = (vec![focus], FxHashSet::default(), pairs.len() + MAX_ARROWS / 2);
             for _ in 0..depth.min(64) {
                 for node in std::mem::take(&mut frontier) {
                     for other in self.timed_neighbours(node, is_forward).into_iter().take(most - pairs.len()) {
@@ -132,7 +132,7 @@ impl Schedule {
                 })
                 .collect(),
         };
-        if pairs.len() > MOST_ARROWS { Vec::new() } else { pairs }
+        if pairs.len() > MAX_ARROWS { Vec::new() } else { pairs }
     }
 
     fn timed_neighbours(&self, node: u32, is_forward: bool) -> Vec<u32> {

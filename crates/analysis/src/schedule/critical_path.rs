@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::wording::{counted, duration};
 use tilescope_model::{Code, Evidence, Finding, Ticks};
@@ -13,18 +14,18 @@ use crate::graph::TaskName;
 use crate::statistics::fraction;
 use crate::{Hue, Palette, SliceRef};
 
-const MOST_EVIDENCE: usize = 50;
+const MAX_EVIDENCE: usize = 50;
 
 #[derive(Clone, Copy, Debug, Deserialize, TS)]
 pub struct PathOptions {
     /// A longer stall is listed as a gap.
     pub gap_threshold_us: f64,
     /// In each list.
-    pub most_steps: usize,
+    pub max_steps: usize,
     pub lists_slack: bool,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct CriticalPath {
     pub makespan_us: f64,
     pub static_us: f64,
@@ -48,7 +49,7 @@ pub struct CriticalPath {
 }
 
 /// The observed stall, by what was waited for and by where the time went.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Stall {
     pub data_wait_us: f64,
     pub core_wait_us: f64,
@@ -58,7 +59,7 @@ pub struct Stall {
 }
 
 /// Null without dispatch and finish times, which level 2 adds.
-#[derive(Clone, Copy, Debug, Default, Serialize, TS)]
+#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema, TS)]
 pub struct Split {
     /// Until the scheduler saw the blocker finish.
     pub detection_us: Option<f64>,
@@ -68,10 +69,11 @@ pub struct Split {
     pub pickup_us: Option<f64>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct TimeOnPath {
     pub name: String,
     pub functions: Vec<String>,
+    #[schemars(skip)]
     pub hue: Hue,
     pub static_us: f64,
     pub observed_tasks: usize,
@@ -81,11 +83,13 @@ pub struct TimeOnPath {
     pub share: f64,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Step {
     #[serde(flatten)]
     pub task: TaskName,
+    #[schemars(skip)]
     pub hue: Hue,
+    #[schemars(skip)]
     pub slice: SliceRef,
     pub start_us: f64,
     pub span_us: f64,
@@ -95,7 +99,7 @@ pub struct Step {
 }
 
 /// The stall before a step.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Gap {
     pub length_us: f64,
     pub kind: Blocker,
@@ -104,7 +108,7 @@ pub struct Gap {
     pub split: Split,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Blocker {
     DataWait,
@@ -125,7 +129,7 @@ impl ObservedStep {
 
 impl Schedule {
     pub fn critical_path(&self, options: PathOptions, palette: &Palette) -> CriticalPath {
-        let (observed, most) = (&self.paths.observed, options.most_steps);
+        let (observed, most) = (&self.paths.observed, options.max_steps);
         let hues: Vec<Hue> = self.families.iter().map(|family| family.hue(palette)).collect();
         let step = |node: u32| self.step(node, &hues);
         let observed_step = |at: usize| Some(Step { gap: Some(self.gap(at)), ..step(observed[at].node)? });
@@ -261,7 +265,7 @@ impl Schedule {
         let mut tasks: Vec<_> = [(pred, succ, lead)]
             .iter()
             .chain(all)
-            .take(MOST_EVIDENCE)
+            .take(MAX_EVIDENCE)
             .flat_map(|it| [self.id(it.0), self.id(it.1)])
             .collect();
         let mut seen = rustc_hash::FxHashSet::default();

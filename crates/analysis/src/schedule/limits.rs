@@ -1,12 +1,13 @@
 //! Two lower bounds on the makespan: no schedule beats the dependency path, or an engine's work over its cores.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Engine, Ticks};
 use ts_rs::TS;
 
 use super::{Phase, Schedule};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "kebab-case")]
 pub enum Limit {
     CubeCores,
@@ -38,7 +39,7 @@ impl Limit {
     }
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Limits {
     pub dependency_bound_us: f64,
     /// The longest path if each task took only as long as its longest slice, with no wave waiting for cores.
@@ -54,7 +55,7 @@ pub struct Limits {
     pub phases: Vec<Phase>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EngineBound {
     pub engine: Engine,
     pub limit: Limit,

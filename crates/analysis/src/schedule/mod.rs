@@ -16,12 +16,10 @@ mod what_if;
 use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 use tilescope_model::{Engine, FunctionId, GroupRole, Run, Slice, TaskId, Ticks};
-use ts_rs::TS;
 
 use crate::SliceRef;
-use crate::graph::{Family, Graph, TaskName};
+use crate::graph::{Family, Graph, TaskName, TaskTiming};
 use crate::grouping::Lists;
 use crate::statistics::fraction;
 pub use arrows::{AllArrows, ArrowEnd, Barrier, SlicePair};
@@ -69,18 +67,6 @@ pub(crate) struct Times {
     pub end: Ticks,
     pub dispatch: Option<Ticks>,
     pub finish: Option<Ticks>,
-}
-
-#[derive(Clone, Debug, Serialize, TS)]
-pub struct TaskTiming {
-    pub first_slice: SliceRef,
-    pub slices: usize,
-    pub start_us: f64,
-    pub span_us: f64,
-    /// How much longer it could take before it lengthened the static path.
-    pub slack_us: f64,
-    pub is_on_static_path: bool,
-    pub is_on_observed_path: bool,
 }
 
 impl Schedule {

@@ -1,5 +1,6 @@
 //! Time in which work was ready and a core was free.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Engine, Ticks};
 use ts_rs::TS;
@@ -9,7 +10,7 @@ use crate::intervals::{Interval, sweep};
 use crate::statistics::{Mean, fraction};
 
 /// The runtime's own measure, as shares of the makespan.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Overhead {
     /// An engine is in overhead while one of its tasks waits for dispatch and one of its cores is idle.
     pub engines: Vec<EngineOverhead>,
@@ -20,7 +21,7 @@ pub struct Overhead {
     pub switches: Vec<CoreSwitches>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EngineOverhead {
     pub engine: Engine,
     pub share: f64,
@@ -28,7 +29,7 @@ pub struct EngineOverhead {
 }
 
 /// From one slice's end to the start of the next, where that was already dispatched to the core.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct CoreSwitches {
     pub core: u16,
     pub label: String,

@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 use super::{Schedule, TOLERANCE};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, clap::ValueEnum, Deserialize, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum PathKind {
     Static,

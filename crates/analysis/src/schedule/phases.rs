@@ -11,6 +11,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::Ticks;
 use ts_rs::TS;
@@ -26,9 +27,9 @@ const LIMITING: f64 = 0.6;
 const CHIEF: f64 = 0.1;
 /// A stretch between phases joins the one before, unless it is this long beside it.
 const OWN_PHASE: f64 = 0.1;
-const MOST_PHASES: usize = 100;
+const MAX_PHASES: usize = 100;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Phase {
     pub limit: Limit,
     /// Its chief tasks, by time, and their functions.
@@ -112,7 +113,7 @@ impl Schedule {
         }
         let mut kinds: Vec<_> = kinds.into_iter().collect();
         kinds.sort_by_key(|(_, kind)| -kind.2);
-        kinds.truncate(MOST_PHASES);
+        kinds.truncate(MAX_PHASES);
         kinds.sort_by_key(|(_, kind)| kind.0);
         let phases = kinds.into_iter().map(|((limit, _), (window, count, total, load))| {
             let families = || load.chief().into_iter().map(|family| &self.families[family as usize]);

@@ -1,5 +1,6 @@
 //! Four reports on scheduling: chains that could be merged, early dispatch, setup, and overhead.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::{Run, Slice, TaskKind, Ticks};
 use ts_rs::TS;
@@ -13,7 +14,7 @@ use crate::statistics::fraction;
 const LONGEST_LISTED_CHAIN: usize = 200;
 
 /// A report that the files cannot give is null.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Reports {
     pub chains: Option<Ranked<Chain>>,
     pub early_dispatch: Option<Ranked<EarlyDispatch>>,
@@ -22,7 +23,7 @@ pub struct Reports {
     pub overhead: Option<Overhead>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Ranked<Row> {
     pub total: usize,
     pub rows: Vec<Row>,
@@ -41,7 +42,7 @@ impl<Row> Ranked<Row> {
     }
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Chain {
     pub length: usize,
     pub tasks: Vec<TaskName>,
@@ -52,7 +53,7 @@ pub struct Chain {
 }
 
 /// A task whose predecessors all allow it to be dispatched before they finish.
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EarlyDispatch {
     #[serde(flatten)]
     pub task: TaskName,
@@ -64,10 +65,11 @@ pub struct EarlyDispatch {
     pub window_us: Option<[f64; 2]>,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Setup {
     #[serde(flatten)]
     pub task: TaskName,
+    #[schemars(skip)]
     pub slice: SliceRef,
     pub core: String,
     pub setup_us: f64,

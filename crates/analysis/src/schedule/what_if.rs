@@ -1,5 +1,6 @@
 //! Estimates the makespan with some functions faster or slower.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::Ticks;
 use tilescope_model::wording::listed;
@@ -14,7 +15,7 @@ const GREATEST_FACTOR: f64 = 1000.0;
 const CAVEAT: &str = "This is an estimate. It does not model shared memory bandwidth, through which a faster function \
                       can slow the others.";
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema, TS)]
 pub struct Scale {
     /// A function, or a MIX task's two halves by their common name.
     pub function: String,
@@ -22,7 +23,7 @@ pub struct Scale {
     pub factor: f64,
 }
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct WhatIf {
     pub scales: Vec<Scale>,
     /// The least and the greatest of the two estimates.

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tilescope_model::Frames;
 
-use super::{Frame, MOST_FRAMES, frame};
+use super::{Frame, MAX_FRAMES, frame};
 
 /// A file's number, a line and a column.
 type Position = [u32; 3];
@@ -81,7 +81,7 @@ pub(super) fn by_directives(lines: &[&str]) -> Vec<(usize, Frames)> {
                 Some(caller) => latest.get(&caller).map_or(frame_at(caller).into_iter().collect(), |it| it.to_vec()),
                 None => text.split("@[").skip(1).filter_map(commented).collect(),
             };
-            let frames: Frames = frame_at(own).into_iter().chain(callers).take(MOST_FRAMES).collect();
+            let frames: Frames = frame_at(own).into_iter().chain(callers).take(MAX_FRAMES).collect();
             latest.insert(own, frames.clone());
             current = Some(frames);
         } else if line.contains("-- End function") || line.contains("-- Begin function") {
@@ -147,7 +147,7 @@ pub(super) fn by_comments(lines: &[&str], ptx: &[&str]) -> Vec<(usize, Frames)> 
                 } else {
                     own
                 };
-                outer.truncate(MOST_FRAMES);
+                outer.truncate(MAX_FRAMES);
                 current = outer[..].into();
                 // The comments on the callers are right as they stand.
                 let is_innermost = Some(at) == innermost;

@@ -5,7 +5,7 @@ use std::iter::successors;
 use rustc_hash::FxHashMap;
 use tilescope_model::Frames;
 
-use super::{MOST_FRAMES, frame};
+use super::{MAX_FRAMES, frame};
 
 fn field<'a>(node: &'a str, name: &str) -> Option<&'a str> {
     let start = node
@@ -22,14 +22,14 @@ pub(super) fn chains(lines: &[&str]) -> Vec<(usize, Frames)> {
     let follow = |node: &str, name: &str| nodes.get(field(node, name)?).copied();
     let file_of = |node: &str| {
         let file = successors(Some(node), |node| follow(node, "scope"))
-            .take(MOST_FRAMES)
+            .take(MAX_FRAMES)
             .find_map(|node| follow(node, "file"))?;
         let (name, folder) = (field(file, "filename")?, field(file, "directory").unwrap_or_default());
         Some(if name.starts_with('/') || folder.is_empty() { name.to_owned() } else { format!("{folder}/{name}") })
     };
     let chain = |id: &str| -> Frames {
         let number = |node, name| field(node, name).and_then(|it| it.parse().ok()).unwrap_or(0);
-        let nodes = successors(nodes.get(id).copied(), |node| follow(node, "inlinedAt")).take(MOST_FRAMES);
+        let nodes = successors(nodes.get(id).copied(), |node| follow(node, "inlinedAt")).take(MAX_FRAMES);
         nodes.filter_map(|node| frame(&file_of(node)?, number(node, "line"), number(node, "column"))).collect()
     };
     let mut known = FxHashMap::default();

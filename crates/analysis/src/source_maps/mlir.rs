@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use tilescope_model::Frames;
 use tilescope_model::locations::bracketed;
 
-use super::{Frame, MOST_FRAMES, frame};
+use super::{Frame, MAX_FRAMES, frame};
 
 struct Aliases<'a> {
     texts: FxHashMap<&'a str, &'a str>,
@@ -40,13 +40,13 @@ impl<'a> Aliases<'a> {
     /// The frames of the location that `text` starts with, and what follows it.
     fn location(&mut self, text: &'a str, depth: usize) -> (Vec<Frame>, &'a str) {
         let after_bracket = || &text[bracketed(text).unwrap_or(text.len())..];
-        if depth > MOST_FRAMES {
+        if depth > MAX_FRAMES {
             return (Vec::new(), "");
         }
         if let Some(inner) = text.strip_prefix("callsite(") {
             let (callee, rest) = self.location(inner, depth + 1);
             let (caller, _) = self.location(rest.trim_start_matches(" at "), depth + 1);
-            return (callee.into_iter().chain(caller).take(MOST_FRAMES).collect(), after_bracket());
+            return (callee.into_iter().chain(caller).take(MAX_FRAMES).collect(), after_bracket());
         }
         if text.starts_with("fused") {
             let mut rest = text.split_once('[').map_or("", |(_, rest)| rest);

@@ -11,7 +11,7 @@ use ts_rs::TS;
 pub(crate) use assembly::ptx_line_in;
 
 /// Longer chains are a damaged file's cycles.
-const MOST_FRAMES: usize = 64;
+const MAX_FRAMES: usize = 64;
 
 type Frame = (SourcePlace, u32);
 

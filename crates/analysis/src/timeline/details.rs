@@ -22,6 +22,7 @@ pub struct SliceDetails {
     /// `None` for a slice that never ended.
     pub duration_us: Option<f64>,
     pub task: Option<TaskBounds>,
+    #[serde(serialize_with = "tilescope_model::marking::prose")]
     pub sections: Vec<Section>,
     pub links: Vec<Link>,
     pub previous: Option<SliceRef>,

@@ -12,7 +12,7 @@ use super::{Item, Label, Lane, Part, Placed, Timeline};
 use crate::schedule::PathKind;
 
 /// A slice is lit if it meets every condition that is given.
-#[derive(Clone, Debug, Default, PartialEq, Deserialize, TS)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, Deserialize, TS)]
 #[ts(optional_fields)]
 pub struct Highlight {
     pub run: Option<String>,
@@ -34,8 +34,9 @@ pub struct SearchHit {
     pub hit: Option<Placed>,
 }
 
-pub(super) struct Lit {
-    pub rows: Vec<Row>,
+/// The slices that a highlight lights.
+pub struct Lit {
+    pub(super) rows: Vec<Row>,
     /// Row and position in `rows`, in order of time. Sorted when first asked for.
     hits: std::sync::OnceLock<Vec<(u32, u32)>>,
 }
@@ -54,11 +55,13 @@ impl Condition {
 }
 
 impl Timeline {
-    pub(super) fn lit(&self, highlight: &Highlight) -> Arc<Lit> {
-        let mut last = self.lit.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, lit)) = last.as_ref().filter(|(last, _)| last == highlight) {
+    /// It is not worked out again while it is the latest, or while anyone holds it.
+    pub fn lit(&self, highlight: &Highlight) -> Arc<Lit> {
+        let mut known = self.lit.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, lit)) = known.iter().find(|(own, _)| own == highlight) {
             return lit.clone();
         }
+        known.retain(|(_, lit)| Arc::strong_count(lit) > 1);
         let conditions = self.conditions(highlight);
         let filter = |(number, row): (usize, &Row)| {
             let lane = self.lane_of_row(number);
@@ -72,7 +75,8 @@ impl Timeline {
             }))
         };
         let lit = Arc::new(Lit { rows: self.rows.iter().enumerate().map(filter).collect(), hits: Default::default() });
-        last.insert((highlight.clone(), lit)).1.clone()
+        known.push((highlight.clone(), lit.clone()));
+        lit
     }
 
     /// Each condition, for each part.

@@ -46,7 +46,7 @@ pub struct Timeline {
     alignment: Alignment,
     palette: Arc<Palette>,
     /// Each tile on the screen asks for the same highlight, so the last one is kept.
-    lit: Mutex<Option<(Highlight, Arc<Lit>)>>,
+    lit: Mutex<Vec<(Highlight, Arc<Lit>)>>,
 }
 
 struct Part {

@@ -9,7 +9,7 @@ use super::{Label, Lane, Timeline};
 use crate::Hue;
 use crate::statistics::fraction;
 
-const MOST_ROWS: usize = 500;
+const MAX_ROWS: usize = 500;
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct RangeStatistics {
@@ -99,8 +99,8 @@ impl Timeline {
             usage: usage
                 .map(|(name, own)| ResourceUse { name: name.into(), busy: self.use_of(&own, start, end) })
                 .collect(),
-            rows: sums.iter().take(MOST_ROWS).map(row).collect(),
-            rows_left_out: sums.len().saturating_sub(MOST_ROWS),
+            rows: sums.iter().take(MAX_ROWS).map(row).collect(),
+            rows_left_out: sums.len().saturating_sub(MAX_ROWS),
         }
     }
 }

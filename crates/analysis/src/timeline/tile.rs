@@ -32,7 +32,7 @@ pub(super) const CAPTIONED_FROM: i64 = 8;
 const LONGEST_CAPTION: usize = 120;
 pub(super) const HIGHEST_LEVEL: u32 = 53;
 
-#[derive(Clone, Copy, Debug, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, serde::Serialize, Deserialize, TS)]
 pub struct TileKey {
     /// The first row, over 16.
     pub band: u32,
@@ -53,7 +53,7 @@ pub struct Tile {
 #[serde(untagged)]
 pub enum TileRow {
     /// In base 64.
-    Marks(String),
+    Marks(#[serde(serialize_with = "tilescope_model::marking::encoded")] String),
     /// A counter's greatest value in each bucket.
     Values(Vec<Option<f64>>),
 }

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use super::Window;
-use crate::values::{folder, size};
+use tilescope_workspace::values::{folder, size};
 
 #[derive(Debug, Args)]
 pub struct CaptureOptions {

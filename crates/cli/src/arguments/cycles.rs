@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, value_parser};
-use tilescope_workspace::InstrumentQuery;
-use tilescope_workspace::probes::{Counter, Settings};
+use tilescope_driver::InstrumentQuery;
+use tilescope_probes::{Counter, Settings};
 
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum CounterName {

@@ -3,12 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
-use tilescope_workspace::TableName;
+use tilescope_export::TableName;
 
-use crate::values::{EdgeModeName, size};
+use tilescope_analysis::graph::EdgeMode;
+use tilescope_workspace::values::size;
+
+use super::Input;
 
 #[derive(Debug, Args)]
 pub struct ExportOptions {
+    #[command(flatten)]
+    pub input: Input,
     /// The file to write; for Parquet, the folder
     #[arg(long, short, value_name = "FILE")]
     pub out: PathBuf,
@@ -26,7 +31,7 @@ pub struct ExportOptions {
     pub table: Option<TableChoice>,
     /// Which edges to draw. For dot [default: full]
     #[arg(long, value_name = "MODE")]
-    pub edges: Option<EdgeModeName>,
+    pub edges: Option<EdgeMode>,
     /// Put in the script's arguments and output, tracebacks, environment variables, whole paths, and user and host names
     #[arg(long)]
     pub include_private: bool,

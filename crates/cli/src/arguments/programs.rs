@@ -1,90 +1,14 @@
-//! The options of the commands that give a PyPTO program its meaning.
+//! The options of the commands that start from a kernel's source.
 
 use std::path::PathBuf;
 
-use clap::{Args, Subcommand, ValueEnum};
+use clap::{Args, ValueEnum};
+use tilescope_driver::{Engine, RunQuery, ServeQuery, SourceQuery};
 use tilescope_model::Platform;
-use tilescope_workspace::semantics::{Gate, Limits, Number, StatedShape, Tolerance};
-use tilescope_workspace::{Engine, InputQuery, RunQuery, ServeQuery, SourceQuery, VerifyQuery};
+use tilescope_workspace::values::{constant, platform, size};
+use tilescope_workspace::{GivenInputs, RunningOptions};
 
 use super::Window;
-use super::builds::Choice;
-use crate::values::{constant, existing, not_negative, platform, scalar, shape, size, world_size};
-
-#[derive(Debug, Subcommand)]
-pub enum ProgramCommand {
-    /// Find the mistakes in PyPTO kernels, without running the file
-    Check(CheckOptions),
-    /// Compile a PyPTO kernel to C for this CPU, with a snapshot after each pass
-    Compile(CompileOptions),
-    /// Run a PyPTO kernel on this CPU
-    Run(RunOptions),
-    /// For the Python API: compile a kernel, and then take its calls on standard input
-    #[command(hide = true)]
-    ServeKernel(ServeKernelOptions),
-}
-
-#[derive(Debug, Args)]
-pub struct Given {
-    /// A folder of <parameter>.npy or <parameter>.pt, or one .npz or .pt with them all
-    #[arg(long, value_name = "PATH", value_parser = existing)]
-    inputs: Option<PathBuf>,
-    /// The shape of a bare pl.Tensor, such as x=16x64:FP16; without a name, of all others. May be repeated
-    #[arg(long, value_name = "[NAME=]DIMS[:TYPE]", value_parser = shape)]
-    shape: Vec<StatedShape>,
-    /// The value of a scalar parameter. May be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = scalar)]
-    scalar: Vec<(String, Number)>,
-}
-
-#[derive(Debug, Args)]
-pub struct Running {
-    /// Compare the outputs with these arrays, which are given as for --inputs
-    #[arg(long, value_name = "PATH", value_parser = existing)]
-    expect: Option<PathBuf>,
-    /// The relative tolerance [default: by type]
-    #[arg(long, value_name = "SHARE", value_parser = not_negative)]
-    rtol: Option<f64>,
-    /// The absolute tolerance [default: the relative one, times the mean size of the expected values]
-    #[arg(long, value_name = "VALUE", value_parser = not_negative)]
-    atol: Option<f64>,
-    /// Let a share of the values be wrong, as pypto-lib does: 'out=ratio_allclose(atol=1e-4, rtol=1/128)', or
-    /// 'ratio_reldiff(diff_thd=0.01, pct_thd=0.05)' for all other outputs. May be repeated
-    #[arg(long, value_name = "[NAME=]GATE")]
-    gate: Vec<Gate>,
-    /// For the inputs that are generated
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    seed: u64,
-    /// Stop a run that needs more memory [default: 4G]
-    #[arg(long, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
-    max_memory: Option<u64>,
-    /// Stop a run that takes more steps [default: 200000000]
-    #[arg(long, help_heading = "Limits", value_name = "N")]
-    max_steps: Option<u64>,
-}
-
-impl Given {
-    fn query(&self, running: Option<&Running>) -> InputQuery {
-        let given = InputQuery {
-            inputs: self.inputs.clone(),
-            shapes: self.shape.clone(),
-            scalars: self.scalar.clone(),
-            ..InputQuery::default()
-        };
-        let Some(it) = running else { return given };
-        let limits = Limits {
-            memory: it.max_memory.map_or(given.limits.memory, |it| it as usize),
-            steps: it.max_steps.unwrap_or(given.limits.steps),
-        };
-        InputQuery {
-            expect: it.expect.clone(),
-            seed: it.seed,
-            tolerance: Tolerance { relative: it.rtol, absolute: it.atol, gates: it.gate.clone() },
-            limits,
-            ..given
-        }
-    }
-}
 
 #[derive(Debug, Args)]
 pub struct SourceOptions {
@@ -101,11 +25,11 @@ pub struct SourceOptions {
     #[arg(long, hide = true)]
     modules: Option<PathBuf>,
     #[command(flatten)]
-    given: Given,
+    given: GivenInputs,
 }
 
 impl SourceOptions {
-    pub fn query(&self, running: Option<&Running>) -> SourceQuery {
+    pub fn query(&self, running: Option<&RunningOptions>) -> SourceQuery {
         SourceQuery {
             entry: self.entry.clone(),
             constants: self.constant.clone(),
@@ -114,18 +38,6 @@ impl SourceOptions {
             inputs: self.given.query(running),
         }
     }
-}
-
-#[derive(Debug, Args)]
-pub struct CheckOptions {
-    /// Kernel files, or folders of them
-    #[arg(required = true, value_name = "PATH")]
-    pub paths: Vec<PathBuf>,
-    /// Read the file's text from standard input, as an editor does before it saves
-    #[arg(long)]
-    pub stdin: bool,
-    #[command(flatten)]
-    pub source: SourceOptions,
 }
 
 #[derive(Debug, Args)]
@@ -201,7 +113,7 @@ pub struct RunOptions {
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
-    running: Running,
+    running: RunningOptions,
 }
 
 impl RunOptions {
@@ -221,41 +133,5 @@ impl RunOptions {
 
             prints: self.print.clone(),
         })
-    }
-}
-
-#[derive(Debug, Args)]
-pub struct VerifyOptions {
-    #[command(flatten)]
-    choice: Choice,
-    /// Verify each kernel alone, which suits a large model
-    #[arg(long, conflicts_with = "function")]
-    each_function: bool,
-    /// Instead, look for tasks that touch the same bytes and that deps.json does not order, and count the bytes moved
-    #[arg(long, conflicts_with_all = ["function", "each_function", "expect", "build", "kernel"])]
-    pub races: bool,
-    /// With --races, only this run
-    #[arg(long, value_name = "NAME", requires = "races")]
-    pub run: Option<String>,
-    /// How many chips the host has, which is a snapshot's only constant [default: as in distributed_meta.json]
-    #[arg(long, value_name = "world_size=N", value_parser = world_size, conflicts_with = "races")]
-    constant: Option<u32>,
-    /// Generate the inputs, even if a capture saved those of a real call with the build
-    #[arg(long)]
-    synthetic: bool,
-    #[command(flatten)]
-    given: Given,
-    #[command(flatten)]
-    running: Running,
-}
-
-impl From<&VerifyOptions> for VerifyQuery {
-    fn from(options: &VerifyOptions) -> VerifyQuery {
-        VerifyQuery {
-            selection: (&options.choice).into(),
-            takes_each_function: options.each_function,
-            world_size: options.constant,
-            inputs: InputQuery { ignores_saved_call: options.synthetic, ..options.given.query(Some(&options.running)) },
-        }
     }
 }

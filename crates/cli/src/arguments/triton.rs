@@ -1,46 +1,24 @@
-//! The options of the commands about Triton's kernels. Those of `parse`, `info` and `reproduce` are TritonParse's.
+//! The options of `parse`, `info` and `reproduce`, which are TritonParse's.
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
-use tilescope_workspace::{KernelsQuery, ParseQuery, ReproduceQuery, Selection};
+use tilescope_export::{ParseQuery, ReproduceQuery};
+use tilescope_workspace::Selection;
+
+use super::Input;
 
 #[derive(Debug, Args)]
-pub struct KernelsOptions {
-    /// Only this trace or cache
+pub struct InfoOptions {
+    #[command(flatten)]
+    pub input: Input,
+    /// List the launches of this name
     #[arg(long, value_name = "NAME")]
-    build: Option<String>,
-    /// Describe this kernel, by name, by its number from 1, or by the start of its hash
-    #[arg(long, value_name = "KERNEL")]
-    kernel: Option<String>,
-    /// Only kernels whose name, hash or variant contains this text, in any case
-    #[arg(long, value_name = "TEXT")]
-    filter: Option<String>,
-    /// List the launches; only those that meet conditions such as 'n>=128,x.shape[0]=8'
-    #[arg(long, value_name = "CONDITIONS", num_args = 0..=1, default_missing_value = "")]
-    launches: Option<String>,
-    /// Give each line of each stage its source line
-    #[arg(long)]
-    lines: bool,
-    /// The most rows in each list [default: 40; with --json, all]
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
-}
-
-impl KernelsOptions {
-    pub fn most(&self, is_json: bool) -> usize {
-        self.top.unwrap_or(if is_json { usize::MAX } else { 40 })
-    }
-
-    pub fn query(&self, is_json: bool) -> KernelsQuery {
-        KernelsQuery {
-            selection: Selection { build: self.build.clone(), kernel: self.kernel.clone(), function: None },
-            filter: self.filter.clone(),
-            wants_lines: self.lines,
-            launches: self.launches.clone().map(|conditions| (conditions, self.most(is_json))),
-        }
-    }
+    pub kernel: Option<String>,
+    /// Only launches that meet conditions such as 'num_warps=4,x.shape[0]=8'
+    #[arg(long, value_name = "CONDITIONS", requires = "kernel")]
+    pub args_list: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -114,6 +92,8 @@ enum KernelImport {
 
 #[derive(Debug, Args)]
 pub struct ReproduceOptions {
+    #[command(flatten)]
+    pub input: Input,
     /// Only this trace or capture
     #[arg(long, value_name = "NAME")]
     build: Option<String>,
@@ -149,7 +129,7 @@ impl ReproduceOptions {
             std::fs::read_to_string(&self.template).with_context(|| format!("cannot read {}", self.template.display()))
         };
         Ok(ReproduceQuery {
-            selection: Selection { build: self.build.clone(), kernel: self.kernel.clone(), function: None },
+            selection: Selection { build: self.build.clone(), kernel: self.kernel.clone(), ..Selection::default() },
             line: self.line,
             launch_id: self.launch_id,
             out: self.out_dir.clone(),

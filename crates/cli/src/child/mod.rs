@@ -12,8 +12,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
+use tilescope_formats::producers::capture::RunLog;
 use tilescope_model::Status;
-use tilescope_workspace::RunLog;
 
 use crate::signals;
 use system::Group;

@@ -1,7 +1,7 @@
 //! How far outputs lie from what was expected, for `run` and `verify`.
 
 use tilescope_model::wording::significant;
-use tilescope_workspace::semantics::Accuracy;
+use tilescope_semantics::Accuracy;
 
 use crate::terminal::{Page, Table};
 

@@ -7,12 +7,16 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::json;
+use tilescope_formats::producers::capture::{RunLog, ScriptRecord};
 use tilescope_model::wording::counted;
-use tilescope_workspace::{RunLog, ScriptRecord, TemporaryFolder};
+use tilescope_output::TemporaryFolder;
 
 use crate::arguments::{CaptureOptions, Shared};
 use crate::child::Child;
-use crate::reply::{self, Reply};
+use crate::command::Run;
+use crate::opener::{Needs, Opener};
+use crate::progress::with_progress_bar;
+use crate::reply;
 use crate::terminal::{Page, plain};
 
 const LARGEST_SCRIPT: u64 = 4 << 20;
@@ -75,7 +79,7 @@ fn start_log(options: &CaptureOptions, out: &Path) -> Result<RunLog> {
     let record = ScriptRecord {
         path: if options.is_module { script.to_owned() } else { std::path::absolute(script)? }.display().to_string(),
         // Python may know an encoding that we do not, so the script still runs.
-        source: tilescope_workspace::decode_python(&source).unwrap_or_default(),
+        source: tilescope_formats::decode_python(&source).unwrap_or_default(),
         args: options.command[1..].iter().map(text).collect(),
         cwd: std::path::absolute(options.cwd.as_deref().unwrap_or(Path::new(".")))?.display().to_string(),
     };
@@ -101,44 +105,47 @@ fn remove_partial_tensors(out: &Path) {
     }
 }
 
-pub fn run(options: &CaptureOptions, shared: &Shared) -> Result<ExitCode> {
-    let out = options.out.clone().unwrap_or_else(|| new_folder(options.command[0].as_ref()));
-    let unwritable = "cannot write the collectors to a temporary folder";
-    let collectors = TemporaryFolder::new().context(unwritable)?;
-    collectors.fill(tilescope_assets::write_collectors).context(unwritable)?;
-    let command = command(options, &out, collectors.path())?;
-    let log = start_log(options, &out)?;
-    // With --json, standard output holds the answer alone.
-    let child = Child::start(command, log, shared.json, options.supervised)?;
-    let (status, paths) = (child.wait_in_background(), std::slice::from_ref(&out));
-    if options.open {
-        // The script goes on even if the window cannot.
-        super::window::open(paths, "", &options.window, shared)
-            .err()
-            .iter()
-            .for_each(|error| reply::remark(&format!("{error:#}")));
+impl Run for CaptureOptions {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        let out = self.out.clone().unwrap_or_else(|| new_folder(self.command[0].as_ref()));
+        let unwritable = "cannot write the collectors to a temporary folder";
+        let collectors = TemporaryFolder::new().context(unwritable)?;
+        collectors.fill(tilescope_assets::write_collectors).context(unwritable)?;
+        let command = command(&self, &out, collectors.path())?;
+        let log = start_log(&self, &out)?;
+        // With --json, standard output holds the answer alone.
+        let child = Child::start(command, log, shared.json, self.supervised)?;
+        let (status, paths) = (child.wait_in_background(), std::slice::from_ref(&out));
+        if self.open {
+            // The script goes on even if the window cannot.
+            super::window::open(paths, "", &self.window, shared)
+                .err()
+                .iter()
+                .for_each(|error| reply::remark(&format!("{error:#}")));
+        }
+        let status = status.join().map_err(|_| anyhow!("lost track of the script"))??;
+        if status != 0 {
+            remove_partial_tensors(&out);
+        }
+        let workspace =
+            with_progress_bar(|job| Opener::new(shared.open_options(), None, job).open(paths, Needs::OnlyBuilds))?;
+        let builds = Vec::from_iter(workspace.builds.iter().filter_map(|build| Some(build.open().ok()?.overview())));
+        let compilations = Vec::from_iter(
+            builds.iter().filter(|build| build.is_capture || self.host).flat_map(|build| &build.compilations),
+        );
+        let launches: usize = compilations.iter().filter_map(|it| it.launches).sum();
+        let answer = json!({ "out": out.display().to_string(), "exit_status": status, "compilations": compilations.len(), "launches": launches });
+        let gate = reply::print(&answer, &workspace.build_findings(None), shared, |_| {})?;
+        if !shared.json {
+            let launches = if launches > 0 { format!(" and {}", counted(launches, "launch")) } else { String::new() };
+            let mut page = Page::for_stderr();
+            page.line(plain(&format!(
+                "Recorded {}{launches}. To see them: tilescope {}",
+                counted(compilations.len(), "compilation"),
+                out.display()
+            )));
+            reply::write_err(&page);
+        }
+        Ok(if status == 0 { gate } else { status.into() })
     }
-    let status = status.join().map_err(|_| anyhow!("lost track of the script"))??;
-    if status != 0 {
-        remove_partial_tensors(&out);
-    }
-    let workspace = super::open_builds(paths, shared, true)?;
-    let builds = workspace.summary().builds;
-    let compilations =
-        Vec::from_iter(builds.iter().filter(|it| it.is_capture || options.host).flat_map(|it| &it.compilations));
-    let launches: usize = compilations.iter().filter_map(|it| it.launches).sum();
-    let answer = json!({ "out": out.display().to_string(), "exit_status": status, "compilations": compilations.len(), "launches": launches });
-    let reply = Reply { answer: &answer, findings: &workspace.build_findings(None) };
-    let gate = reply.print(shared, |_| {})?;
-    if !shared.json {
-        let launches = if launches > 0 { format!(" and {}", counted(launches, "launch")) } else { String::new() };
-        let mut page = Page::for_stderr();
-        page.line(plain(&format!(
-            "Recorded {}{launches}. To see them: tilescope {}",
-            counted(compilations.len(), "compilation"),
-            out.display()
-        )));
-        reply::write_err(&page);
-    }
-    Ok(if status == 0 { gate } else { status.into() })
 }

@@ -1,15 +1,97 @@
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Args;
+use tilescope_analysis::compare::{Change, Comparison, FunctionChange, GraphChange, PathChange, Side, Spread, Verdict};
 use tilescope_model::Severity;
 use tilescope_model::wording::{counted, listed};
-use tilescope_workspace::analysis::compare::{
-    Change, Comparison, FunctionChange, GraphChange, PathChange, Side, Spread, Verdict,
-};
-use tilescope_workspace::{Comparisons, NamedComparison};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::compare::{CompareRequest, Comparisons, NamedComparison};
 
+use crate::arguments::{Shared, Window};
+use crate::command::{Absent, Ask, Question, Run, Tool, ToolPath};
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, decimal, exact};
 
-const MOST_NAMED: usize = 8;
+const MAX_NAMED: usize = 8;
 
-pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
+#[derive(Args)]
+pub struct Sides {
+    before: PathBuf,
+    #[arg(required_unless_present = "kernels")]
+    after: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Compare {
+    #[command(flatten)]
+    request: CompareRequest,
+    /// Print Markdown, for a pull request
+    #[arg(long, conflicts_with_all = ["json", "csv"])]
+    markdown: bool,
+    /// The most rows in each table
+    #[arg(long, value_name = "N", default_value_t = 12)]
+    top: usize,
+}
+
+#[derive(Args)]
+pub struct CompareCommand {
+    #[command(flatten)]
+    ask: Ask<Compare>,
+    /// Show both side by side in the browser
+    #[arg(long, conflicts_with_all = ["fail_above", "markdown", "kernels"])]
+    open: bool,
+    #[command(flatten)]
+    window: Window,
+}
+
+impl Run for CompareCommand {
+    const TOOL: Option<Tool> = Ask::<Compare>::TOOL;
+
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        if !self.open {
+            return self.ask.run(shared);
+        }
+        let Sides { before, after } = self.ask.paths;
+        super::window::open_alone(
+            &Vec::from_iter([before].into_iter().chain(after)),
+            "#view=compare",
+            &self.window,
+            shared,
+        )
+    }
+}
+
+impl Question for Compare {
+    type Paths = Sides;
+    type Answer = Comparisons;
+    const TOOL_PATHS: &'static [ToolPath] = &[
+        ToolPath { name: "before", help: "A run, a folder of repeated runs, or a build", when_absent: Absent::Refused },
+        ToolPath {
+            name: "after",
+            help: "The same, after the change. With `kernels` it may be left out",
+            when_absent: Absent::AllowedWith("kernels"),
+        },
+    ];
+
+    fn ask(&self, sides: &Sides, opener: &Opener) -> Result<Reply<Comparisons>> {
+        let open = |path: &PathBuf| opener.open(std::slice::from_ref(path), Needs::Everything);
+        let before = open(&sides.before)?;
+        let after = sides.after.as_ref().map_or(Ok(before.clone()), open)?;
+        Ok(self.request.answer([&before, &after], opener.job)?)
+    }
+
+    fn write(&self, page: &mut Page, _: &Sides, reply: &Reply<Comparisons>) {
+        if self.markdown { write_markdown(page, reply, self.top) } else { write(page, &reply.answer, self.top) }
+    }
+
+    fn has_passed(&self, reply: &Reply<Comparisons>) -> bool {
+        self.request.has_passed(reply)
+    }
+}
+
+fn write(page: &mut Page, answer: &Comparisons, most: usize) {
     for NamedComparison { name, comparison } in &answer.comparisons {
         let side = |side: &Side| match &side.runs[..] {
             [run] => side.provenance.label(run),
@@ -28,9 +110,9 @@ pub fn write(page: &mut Page, answer: &Comparisons, most: usize) {
 }
 
 /// A comment on a pull request is read without standard error, so it starts with what went wrong.
-pub fn write_markdown(page: &mut Page, answer: &Comparisons, most: usize) {
+fn write_markdown(page: &mut Page, Reply { answer, findings }: &Reply<Comparisons>, most: usize) {
     page.use_markdown();
-    let faults: Vec<_> = answer.findings.iter().filter(|finding| finding.severity != Severity::Note).collect();
+    let faults: Vec<_> = findings.iter().filter(|finding| finding.severity != Severity::Note).collect();
     for finding in faults.iter().take(most) {
         let sign = if finding.severity == Severity::Error { "❌" } else { "⚠️" };
         let place = finding.run.as_ref().or(finding.location.as_ref().map(|at| &at.file));
@@ -127,7 +209,7 @@ fn write_functions(page: &mut Page, functions: &[FunctionChange], most: usize) {
     for (word, verdict) in [("New", Verdict::New), ("Vanished", Verdict::Vanished)] {
         let names: Vec<&str> = rows.iter().filter(|row| row.1.verdict == verdict).map(|row| row.0).collect();
         if !names.is_empty() {
-            page.prose(&format!("{word}: {}.", listed(&names, MOST_NAMED)));
+            page.prose(&format!("{word}: {}.", listed(&names, MAX_NAMED)));
         }
     }
 }
@@ -147,7 +229,7 @@ fn write_dependencies(page: &mut Page, graph: &GraphChange) {
         let pairs: Vec<String> = pairs.iter().map(|(pred, succ)| format!("{pred} → {succ}")).collect();
         if !pairs.is_empty() {
             page.gap();
-            page.prose(&format!("{word} dependencies: {}.", listed(&pairs, MOST_NAMED)));
+            page.prose(&format!("{word} dependencies: {}.", listed(&pairs, MAX_NAMED)));
         }
     }
 }

@@ -1,6 +1,6 @@
+use tilescope_analysis::compare::builds::{BuildComparison, KernelComparison, MemoryChange, StageDifference};
+use tilescope_analysis::kernels::JitChanges;
 use tilescope_model::wording::{counted, grouped, listed};
-use tilescope_workspace::analysis::kernels::JitChanges;
-use tilescope_workspace::analysis::passes::{BuildComparison, KernelComparison, MemoryChange, StageDifference};
 
 use crate::terminal::{Page, Table};
 

@@ -1,27 +1,53 @@
+use anyhow::Result;
+use tilescope_analysis::schedule::{Blocker, CriticalPath, Limit, Limits, PathKind, Step, WhatIf};
 use tilescope_model::wording::{counted, duration, listed};
-use tilescope_workspace::analysis::schedule::{Blocker, CriticalPath, Limit, Limits, PathOptions, Step, WhatIf};
-use tilescope_workspace::{PathStudy, Study};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::critical_path::CriticalPathRequest;
+use tilescope_workspace::requests::critical_path::PathReport;
+use tilescope_workspace::requests::per_run::PerRun;
 
 use super::deps::named;
+use crate::arguments::Input;
+use crate::command::{Question, USUAL_ROWS};
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, Unit, exact};
-use crate::values::PathName;
 
-pub fn write(page: &mut Page, study: &Study<PathStudy>, options: PathOptions, steps: Option<PathName>) {
-    for run in &study.runs {
-        let PathStudy { path, limits, what_if } = &run.answer;
+impl Question for CriticalPathRequest {
+    type Paths = Input;
+    type Answer = PerRun<PathReport>;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::Everything)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer, self);
+    }
+
+    fn shorten_for_text(&mut self) {
+        // Whoever asks for a list of steps wants all of it.
+        if self.steps.is_none() {
+            self.rows.top.get_or_insert(USUAL_ROWS);
+        }
+    }
+}
+
+fn write(page: &mut Page, answer: &PerRun<PathReport>, request: &CriticalPathRequest) {
+    for run in &answer.runs {
+        let PathReport { path, limits, what_if } = &run.answer;
         page.heading(&run.provenance.label(&run.name));
         write_lengths(page, path, limits);
-        match (what_if, steps, &path.tasks) {
+        match (what_if, request.steps, &path.tasks) {
             (Some(what_if), ..) => write_what_if(page, what_if),
-            (_, Some(PathName::Static), _) => write_steps(page, "Static path", path.static_steps, &path.static_path),
-            (_, Some(PathName::Observed), _) => {
+            (_, Some(PathKind::Static), _) => write_steps(page, "Static path", path.static_steps, &path.static_path),
+            (_, Some(PathKind::Observed), _) => {
                 write_steps(page, "Observed path", path.observed_steps, &path.observed_path)
             }
             (_, _, Some(tasks)) => write_steps(page, "Tasks by slack", path.timed_tasks, tasks),
             _ => {
-                write_phases(page, limits, options.most_steps);
-                write_functions(page, path, options.most_steps);
-                let heading = format!("{} over {}", counted(path.gap_count, "gap"), duration(options.gap_threshold_us));
+                write_phases(page, limits, request.rows.limit());
+                write_functions(page, path, request.rows.limit());
+                let heading = format!("{} over {}", counted(path.gap_count, "gap"), duration(request.gap));
                 write_steps(page, &heading, path.gap_count, &path.gaps);
             }
         }

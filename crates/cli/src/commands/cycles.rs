@@ -1,15 +1,21 @@
 use std::fs::File;
 use std::io::{IsTerminal, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use clap::Args;
+use tilescope_analysis::cycles::{CycleGroup, CycleTable};
+use tilescope_driver::Instrumented;
 use tilescope_model::wording::{counted, grouped};
-use tilescope_workspace::analysis::cycles::{CycleGroup, CycleTable};
-use tilescope_workspace::{Cycles, Instrumented, TemporaryFolder};
+use tilescope_output::TemporaryFolder;
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::cycles::{Cycles, of_log};
 
 use crate::arguments::{InstrumentOptions, Shared};
-use crate::reply::Reply;
+use crate::command::{Absent, Question, Run, ToolPath};
+use crate::opener::Opener;
+use crate::reply;
 use crate::terminal::{Page, Table, Unit, decimal};
 
 fn counts<T>(rows: &[T], count: impl Fn(&T) -> u64) -> Vec<Option<String>> {
@@ -97,23 +103,54 @@ fn write(page: &mut Page, name: &str, Cycles { table: answer, source, .. }: &Cyc
     }
 }
 
-pub fn cycles(log: Option<&Path>, most: usize, shared: &Shared) -> Result<ExitCode> {
-    let (options, log) = (shared.open_options(), log.filter(|it| *it != Path::new("-")));
-    let answer = &match log {
-        Some(log) => tilescope_workspace::cycles(log, false, &options)?,
-        None => {
-            ensure!(!std::io::stdin().is_terminal(), "name a log, or pipe one in");
-            let folder = TemporaryFolder::new().context("cannot keep standard input")?;
-            let spooled = folder.path().join("standard-input");
-            let mut input = std::io::stdin().take(options.limits.file_size + 1);
-            File::create_new(&spooled)
-                .and_then(|mut file| std::io::copy(&mut input, &mut file))
-                .context("cannot keep standard input")?;
-            tilescope_workspace::cycles(&spooled, true, &options)?
+#[derive(Args)]
+pub struct Log {
+    /// [default: standard input]
+    log: Option<PathBuf>,
+}
+
+impl Log {
+    fn path(&self) -> Option<&Path> {
+        self.log.as_deref().filter(|path| *path != Path::new("-"))
+    }
+}
+
+#[derive(Args)]
+pub struct CyclesOfLog {
+    /// The most rows in each table
+    #[arg(long, value_name = "N", default_value_t = 24)]
+    top: usize,
+}
+
+impl Question for CyclesOfLog {
+    type Paths = Log;
+    type Answer = Cycles;
+    const TOOL_PATHS: &'static [ToolPath] =
+        &[ToolPath { name: "log", help: "A log of cycles", when_absent: Absent::Refused }];
+    const TOOL_SHARED_OPTIONS: &'static [&'static str] = &["clock-hz"];
+
+    fn ask(&self, log: &Log, Opener { options, job, .. }: &Opener) -> Result<Reply<Cycles>> {
+        if let Some(path) = log.path() {
+            return Ok(of_log(path, false, options, job)?);
         }
-    };
-    let name = log.map_or("standard input".into(), |it| it.display().to_string());
-    Reply { answer, findings: &answer.findings }.print(shared, |page| write(page, &name, answer, most))
+        ensure!(!std::io::stdin().is_terminal(), "name a log, or pipe one in");
+        let folder = TemporaryFolder::new().context("cannot keep standard input")?;
+        let spooled = folder.path().join("standard-input");
+        let mut input = std::io::stdin().take(options.limits.file_size + 1);
+        File::create_new(&spooled)
+            .and_then(|mut file| std::io::copy(&mut input, &mut file))
+            .context("cannot keep standard input")?;
+        Ok(of_log(&spooled, true, options, job)?)
+    }
+
+    fn write(&self, page: &mut Page, log: &Log, reply: &Reply<Cycles>) {
+        let name = log.path().map_or("standard input".into(), |path| path.display().to_string());
+        write(page, &name, &reply.answer, self.top);
+    }
+
+    fn shorten_for_tool(&self, answer: &mut Cycles) {
+        answer.table.operations.sort_by_key(|operation| std::cmp::Reverse(operation.total_cycles));
+    }
 }
 
 fn write_blocks(page: &mut Page, answer: &Instrumented) {
@@ -128,14 +165,21 @@ fn write_blocks(page: &mut Page, answer: &Instrumented) {
     page.prose(&format!("Wrote {}. The probes keep {events} events a core, in {narrow} bytes of static memory; {wide} with 64-bit pointers.", answer.out));
 }
 
-pub fn instrument(options: &InstrumentOptions, shared: &Shared) -> Result<ExitCode> {
-    let answer = &tilescope_workspace::instrument(&options.path, &options.into(), &shared.open_options())?;
-    let write = |page: &mut Page| {
-        if options.remove {
-            page.prose(&format!("Wrote {}, without probes.", answer.out))
-        } else {
-            write_blocks(page, answer)
-        }
-    };
-    Reply { answer, findings: &answer.findings }.print(shared, write)
+impl Run for InstrumentOptions {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        let answer = &tilescope_driver::instrument(&self.path, &(&self).into(), &shared.open_options())?;
+        reply::print(answer, &answer.findings, shared, |page| match self.remove {
+            true => page.prose(&format!("Wrote {}, without probes.", answer.out)),
+            false => write_blocks(page, answer),
+        })
+    }
+}
+
+#[derive(Args)]
+pub struct ProbesRuntime {}
+
+impl Run for ProbesRuntime {
+    fn run(self, _: &Shared) -> Result<ExitCode> {
+        reply::write_out(tilescope_probes::RUNTIME).map(|()| ExitCode::SUCCESS)
+    }
 }

@@ -1,11 +1,35 @@
+use anyhow::Result;
+use tilescope_analysis::graph::{EdgeDetails, Fate, GraphSummary, TaskDetails, TaskName};
 use tilescope_model::wording::{counted, grouped, listed};
-use tilescope_workspace::analysis::graph::{EdgeDetails, Fate, GraphSummary, TaskDetails, TaskName};
-use tilescope_workspace::{Deps, Study};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::deps::Deps;
+use tilescope_workspace::requests::deps::DepsRequest;
+use tilescope_workspace::requests::per_run::PerRun;
 
+use crate::arguments::Input;
+use crate::command::{Question, USUAL_ROWS};
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, exact};
 
-pub fn write(page: &mut Page, study: &Study<Deps>) {
-    for run in &study.runs {
+impl Question for DepsRequest {
+    type Paths = Input;
+    type Answer = PerRun<Deps>;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::Everything)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer);
+    }
+
+    fn shorten_for_text(&mut self) {
+        self.rows.top.get_or_insert(USUAL_ROWS);
+    }
+}
+
+fn write(page: &mut Page, answer: &PerRun<Deps>) {
+    for run in &answer.runs {
         page.heading(&run.provenance.label(&run.name));
         write_counts(page, &run.answer.summary);
         if let Some(list) = &run.answer.listed {

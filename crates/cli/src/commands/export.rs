@@ -1,6 +1,5 @@
 //! `export`: chooses the format, and says what was written.
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
 
@@ -8,17 +7,21 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use indicatif::HumanBytes;
 use serde::Serialize;
+use tilescope_analysis::graph::EdgeMode;
 use tilescope_assets::{PAGE, SCRIPT, STYLES};
-use tilescope_model::wording::{counted, listed};
-use tilescope_workspace::analysis::graph::EdgeMode;
-use tilescope_workspace::{
-    Chosen, Exported, OpenOptions, PageOptions, Partitioning, PrivacyReport, PrivateData, Redactor, TableName,
-    Workspace, export_parquet,
+use tilescope_discovery::Inputs;
+use tilescope_export::{
+    Chosen, Exported, Exporter, PageOptions, Partitioning, PrivacyReport, PrivateData, Redactor, TableName,
+    export_parquet, private_data, recorded_script,
 };
+use tilescope_model::wording::{counted, listed};
+use tilescope_workspace::{BuildFilter, OpenOptions};
 
-use super::{explained, open_owned, progress_bar, running};
 use crate::arguments::{ExportOptions, Format, Shared};
-use crate::reply::{self, Reply};
+use crate::command::Run;
+use crate::opener::{Needs, Opener};
+use crate::progress::with_progress_bar;
+use crate::reply;
 use crate::terminal::{Page, dim, plain};
 
 /// What most mail servers pass.
@@ -34,75 +37,90 @@ struct Answer<'a> {
     private_data: &'a PrivacyReport,
 }
 
-pub fn run(paths: &[PathBuf], options: &ExportOptions, shared: &Shared) -> Result<ExitCode> {
-    let out = &options.out;
-    ensure!(
-        out.as_os_str() != "-",
-        "export writes a file, and not to standard output; for a table, a command's --csv does"
-    );
-    ensure!(shared.csv.is_none(), "--csv does not apply to export; end --out in .csv, and choose with --table");
-    let format = options.format.or(Format::of(out)).with_context(|| {
-        format!(
-            "{}: end the name in .html, .json, .dot, .csv, .parquet or .tltrace.json, or give --format",
-            out.display()
-        )
-    })?;
-    let name = format.to_possible_value().unwrap_or_default();
-    if let Some(option) = options.misplaced(format) {
-        bail!("{option} does not apply to the format {}", name.get_name());
+impl Run for ExportOptions {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        let out = &self.out;
+        ensure!(
+            out.as_os_str() != "-",
+            "export writes a file, and not to standard output; for a table, a command's --csv does"
+        );
+        ensure!(shared.csv.is_none(), "--csv does not apply to export; end --out in .csv, and choose with --table");
+        let format = self.format.or(Format::of(out)).with_context(|| {
+            format!(
+                "{}: end the name in .html, .json, .dot, .csv, .parquet or .tltrace.json, or give --format",
+                out.display()
+            )
+        })?;
+        let name = format.to_possible_value().unwrap_or_default();
+        if let Some(option) = self.misplaced(format) {
+            bail!("{option} does not apply to the format {}", name.get_name());
+        }
+
+        let (exported, private_data) = &export(&self, format, shared)?;
+        let answer = &Answer { out: out.display().to_string(), format: name.get_name(), exported, private_data };
+        reply::print(answer, &exported.findings, shared, |page| {
+            let bytes = HumanBytes(exported.files.iter().map(|file| file.bytes).sum());
+            let rows = TableName::ALL.into_iter().filter_map(|table| {
+                let own = exported.files.iter().filter(|file| file.table == Some(table.as_str()));
+                let count = own.filter_map(|file| file.rows).reduce(|a, b| a + b)?;
+                Some(format!(", {} of {}", counted(count, "row"), table.as_str()))
+            });
+            page.prose(&format!("Wrote {} ({bytes}{}).", answer.out, String::from_iter(rows)));
+            describe_contents(page, answer, &self);
+        })
     }
+}
+
+fn export(options: &ExportOptions, format: Format, shared: &Shared) -> Result<(Exported, PrivacyReport)> {
+    let (out, paths) = (&options.out, &options.input.paths);
     let (run, build, table) = (options.run.as_deref(), options.build.as_deref(), options.table.map(TableName::from));
     let redactor = (!options.include_private).then(Arc::<Redactor>::default);
-    let opening = OpenOptions { redactor: redactor.clone(), ..shared.open_options() };
-    // Freeing a workspace takes a while, and the process is about to end.
-    let open = |opening| open_owned(paths, opening).map(|workspace| &*Box::leak(Box::new(workspace)));
-    let of_all = |write: &dyn Fn(&Workspace) -> Result<Exported>| {
-        let workspace = open(opening.clone())?;
-        explained(workspace, write(workspace))
-    };
-    // The private data that this format has a place for. Tables and timelines have only names.
-    let mut included = Vec::from(PrivateData::IN_PATHS);
-    let mut page_report = None;
-    let exported = &match format {
-        Format::Html => {
-            let workspace = open(opening)?;
-            let (exported, report) = explained(workspace, write_page(workspace, options))?;
-            page_report = Some(report);
-            exported
+    let build_filter = redactor.clone().map(|redactor| redactor as Arc<dyn BuildFilter>);
+    let opening = OpenOptions { build_filter, ..shared.open_options() };
+
+    // `places` is the private data that the format has a place for.
+    let report = |places: Vec<PrivateData>| match &redactor {
+        Some(redactor) => {
+            let is_relevant = |kind: &PrivateData| format == Format::Tltrace || places.contains(kind);
+            PrivacyReport::new([], redactor.removed().into_iter().filter(is_relevant))
         }
-        Format::Perfetto => of_all(&|it| Ok(it.export_trace(run, out)?))?,
-        Format::Dot => of_all(&|it| Ok(it.export_dot(run, options.edges.map_or(EdgeMode::Full, Into::into), out)?))?,
-        Format::Csv => of_all(&|it| Ok(it.export_csv(table, Chosen { run, build }, out)?))?,
+        None => PrivacyReport::new(places, []),
+    };
+    // Tables and timelines have only names.
+    let of_names = |exported| (exported, report(PrivateData::IN_PATHS.into()));
+    let with_workspace = |needs, write: &dyn Fn(&Exporter) -> Result<(Exported, PrivacyReport)>| {
+        let workspace = with_progress_bar(|job| Opener::new(opening.clone(), None, job).open(paths, needs))?;
+        let exporter = Exporter { workspace: &workspace, redactor: redactor.clone() };
+        // When there is nothing to write, a file that could not be read is often why.
+        write(&exporter).inspect_err(|_| reply::warn(&workspace.input_findings))
+    };
+
+    match format {
+        Format::Html => with_workspace(Needs::Everything, &|exporter| write_page(exporter, options)),
+        Format::Perfetto => with_workspace(Needs::Everything, &|exporter| Ok(of_names(exporter.trace(run, out)?))),
+        Format::Dot => with_workspace(Needs::Everything, &|exporter| {
+            Ok(of_names(exporter.dot(run, options.edges.unwrap_or(EdgeMode::Full), out)?))
+        }),
+        Format::Csv => with_workspace(Needs::Everything, &|exporter| {
+            Ok(of_names(exporter.csv(table, Chosen { run, build }, out)?))
+        }),
         Format::Tltrace => {
             // A file that would be replaced may belong to a run, which must then be known as an input.
-            let workspace = open(OpenOptions { skips_runs: !out.exists(), ..opening })?;
-            let exported = workspace.export_record(build, out)?;
-            included = workspace.private_data(build).into_iter().collect();
-            Exported { sources: workspace.recorded_script(build).into_iter().collect(), ..exported }
+            let needs = if out.exists() { Needs::Everything } else { Needs::OnlyBuilds };
+            with_workspace(needs, &|exporter| {
+                let sources = recorded_script(exporter.workspace, build).into_iter().collect();
+                let exported = Exported { sources, ..exporter.record(build, out)? };
+                Ok((exported, report(private_data(exporter.workspace, build).into_iter().collect())))
+            })
         }
         Format::Parquet => {
             let partitioning = Partitioning { label: options.label.clone(), rank: options.rank, table };
-            export_parquet(paths, opening, progress_bar()?, &partitioning, out)??
+            let inputs = Inputs::new(paths);
+            let write =
+                |job: &_| export_parquet(&inputs, opening.clone(), redactor.as_deref(), job, &partitioning, out);
+            Ok(of_names(with_progress_bar(write)?))
         }
-    };
-    let private_data = &page_report.unwrap_or_else(|| match redactor {
-        Some(redactor) => {
-            let is_relevant = |kind: &PrivateData| format == Format::Tltrace || included.contains(kind);
-            PrivacyReport::new([], redactor.removed().into_iter().filter(is_relevant))
-        }
-        None => PrivacyReport::new(included, []),
-    });
-    let answer = &Answer { out: out.display().to_string(), format: name.get_name(), exported, private_data };
-    Reply { answer, findings: &exported.findings }.print(shared, |page| {
-        let bytes = HumanBytes(exported.files.iter().map(|file| file.bytes).sum());
-        let rows = TableName::ALL.into_iter().filter_map(|table| {
-            let own = exported.files.iter().filter(|file| file.table == Some(table.as_str()));
-            let count = own.filter_map(|file| file.rows).reduce(|a, b| a + b)?;
-            Some(format!(", {} of {}", counted(count, "row"), table.as_str()))
-        });
-        page.prose(&format!("Wrote {} ({bytes}{}).", answer.out, String::from_iter(rows)));
-        describe_contents(page, answer, options);
-    })
+    }
 }
 
 fn describe_contents(page: &mut Page, answer: &Answer, options: &ExportOptions) {
@@ -125,15 +143,16 @@ fn describe_contents(page: &mut Page, answer: &Answer, options: &ExportOptions) 
     }
 }
 
-fn write_page(workspace: &Workspace, options: &ExportOptions) -> Result<(Exported, PrivacyReport)> {
-    let page = workspace.plan_page(PageOptions {
+fn write_page(exporter: &Exporter, options: &ExportOptions) -> Result<(Exported, PrivacyReport)> {
+    let page_options = PageOptions {
         embeds_source: !options.no_source,
-        most_bytes: options.max_size.unwrap_or(USUAL_PAGE_SIZE),
+        max_bytes: options.max_size.unwrap_or(USUAL_PAGE_SIZE),
         link: options.link.clone().unwrap_or_default(),
-    })?;
+    };
+    let page = with_progress_bar(|job| exporter.plan_page(page_options, job))?;
     announce(&page.sources());
     let (before, after) = frame().context("the page's template has changed")?;
-    let exported = running(|_| page.write([&before, &after], &options.out))?;
+    let exported = with_progress_bar(|job| page.write([&before, &after], &options.out, job))?;
     Ok((exported, page.privacy_report()))
 }
 

@@ -1,13 +1,32 @@
+use anyhow::Result;
+use tilescope_analysis::SubjectKind;
+use tilescope_analysis::functions::FunctionRow;
+use tilescope_analysis::statistics::Statistics;
 use tilescope_model::wording::counted;
-use tilescope_workspace::Functions;
-use tilescope_workspace::analysis::SubjectKind;
-use tilescope_workspace::analysis::functions::FunctionRow;
-use tilescope_workspace::analysis::statistics::Statistics;
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::tables::Functions;
+use tilescope_workspace::requests::tables::FunctionsRequest;
+use tilescope_workspace::requests::tables::SortKey;
 
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, Unit, decimal, exact};
-use crate::values::SortColumn;
 
-pub fn write(page: &mut Page, answer: &Functions, by_core_kind: bool, sort: Option<SortColumn>) {
+impl Question for FunctionsRequest {
+    type Paths = Input;
+    type Answer = Functions;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::Everything)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer, self.by_core_kind, self.table.sort);
+    }
+}
+
+fn write(page: &mut Page, answer: &Functions, by_core_kind: bool, sort: Option<SortKey>) {
     for run in &answer.runs {
         page.heading(&run.provenance.label(&run.name));
         page.prose(&size(run.kind, run.slices, run.cores, run.makespan_us));

@@ -1,13 +1,34 @@
+use anyhow::Result;
+use tilescope_analysis::kernels::{KernelDetails, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport};
 use tilescope_model::wording::{counted, duration, grouped, listed};
 use tilescope_model::{LaunchRole, Status};
-use tilescope_workspace::Kernels;
-use tilescope_workspace::analysis::kernels::{
-    KernelDetails, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport,
-};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::kernels::Kernels;
+use tilescope_workspace::requests::kernels::KernelsRequest;
 
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, decimal};
 
-pub fn write(page: &mut Page, answer: &Kernels, most: usize) {
+impl Question for KernelsRequest {
+    type Paths = Input;
+    type Answer = Kernels;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::OnlyBuilds)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer, self.top.unwrap_or(usize::MAX));
+    }
+
+    fn shorten_for_text(&mut self) {
+        self.top.get_or_insert(40);
+    }
+}
+
+fn write(page: &mut Page, answer: &Kernels, most: usize) {
     if answer.kernels.iter().any(|it| it.launch_table.is_some()) {
         let listed = Vec::from_iter(
             answer.kernels.iter().filter_map(|it| Some((&it.row, it.launch_table.as_ref().filter(|it| it.total > 0)?))),
@@ -172,7 +193,7 @@ fn write_details(page: &mut Page, name: &str, details: &KernelDetails) {
         page.table(&table);
     }
     page.gap();
-    for schedule in &details.loop_schedules {
+    for schedule in details.loop_schedules.iter() {
         let [before, inside, after] = [&schedule.prologue, &schedule.loop_body, &schedule.epilogue].map(Vec::len);
         page.prose(&format!("A loop has {inside} loads and dots, with {before} moved before it and {after} after it."));
     }

@@ -1,14 +1,41 @@
+use anyhow::Result;
+use tilescope_analysis::memory::{Buffer, MemoryPlan, SpaceMap};
 use tilescope_model::Space;
 use tilescope_model::wording::{grouped, percent};
-use tilescope_workspace::Memory;
-use tilescope_workspace::analysis::memory::{Buffer, MemoryPlan, SpaceMap};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::memory::Memory;
+use tilescope_workspace::requests::memory::MemoryRequest;
 
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table};
 
 /// Of the bar that shows when a tile lives.
 const CELLS: u32 = 32;
 
-pub fn write(page: &mut Page, answer: &Memory, lists_tiles: bool, most: usize) {
+impl Question for MemoryRequest {
+    type Paths = Input;
+    type Answer = Memory;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::OnlyBuilds)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer, self.selection.function.is_some(), self.top);
+    }
+
+    fn shorten_for_tool(&self, answer: &mut Memory) {
+        answer.memory.sort_by(|a, b| b.map.fullness().unwrap_or(-1.0).total_cmp(&a.map.fullness().unwrap_or(-1.0)));
+        answer.memory.truncate(self.top);
+        if self.selection.function.is_none() {
+            answer.memory.iter_mut().for_each(|own| own.map.buffers.clear());
+        }
+    }
+}
+
+fn write(page: &mut Page, answer: &Memory, lists_tiles: bool, most: usize) {
     for plan in &answer.plans {
         let mut maps: Vec<&SpaceMap> =
             answer.memory.iter().filter(|it| it.build == plan.build).map(|it| &it.map).collect();

@@ -1,7 +1,11 @@
+//! The list of commands.
+
 mod accuracy;
 mod capture;
+mod check;
 mod compare;
 mod compare_builds;
+mod completions;
 mod critical_path;
 mod cycles;
 mod deps;
@@ -19,199 +23,161 @@ mod verify;
 mod window;
 mod workers;
 
-use std::path::PathBuf;
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
-use clap::CommandFactory;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use tilescope_model::{Code, Finding, Severity};
-use tilescope_workspace::analysis::schedule::PathOptions;
-use tilescope_workspace::{
-    MemoryQuery, OpenOptions, ParseQuery, PassesQuery, Progress, TableOrder, TableQuery, Workspace, summarise,
-};
+use anyhow::Result;
+use clap::error::{ContextKind, ContextValue};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use tilescope_workspace::requests;
 
-use crate::arguments::{Arguments, Command, Shared, TableOptions};
-use crate::reply::{self, Reply};
-use crate::terminal::plain;
+use crate::arguments::{self, Input, Shared};
+use crate::command::{Ask, Run, Tool};
 
-pub fn run(Arguments { command, shared }: Arguments) -> Result<ExitCode> {
-    let shared = &shared;
-    let serves = matches!(command, Command::Open { .. } | Command::Demo { .. } | Command::Compare { open: true, .. });
-    ensure!(!serves || shared.csv.is_none(), "--csv needs a command that prints an answer, such as `functions`");
-    match command {
-        Command::Open { input, window } => window::open(&input.paths, "", &window, shared),
-        Command::Demo { window } => window::demo(&window, shared),
-        Command::Serve { demo: true, .. } => window::serve_stdio(&[window::examples()?.path().to_owned()], shared),
-        Command::Serve { paths, .. } => window::serve_stdio(&paths, shared),
-        Command::Summary { input } => {
-            let answer = &summarise(&input.paths, shared.open_options(), progress_bar()?)?;
-            Reply { answer, findings: &answer.findings }.print_whole(shared, |page| summary::write(page, answer))
+macro_rules! commands {
+    ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
+        #[derive(Subcommand)]
+        pub enum Command {
+            $($(#[$attribute])* $name($arguments),)*
         }
-        Command::Functions { input, table, by_core_kind } => {
-            let workspace = open(&input.paths, shared)?;
-            let sort = table.sort;
-            let answer = &explained(workspace, workspace.functions(&table.into()))?;
-            Reply { answer, findings: workspace.input_findings() }
-                .print(shared, |page| functions::write(page, answer, by_core_kind, sort))
+
+        impl Command {
+            pub fn run(self, shared: &Shared) -> Result<ExitCode> {
+                match self {
+                    $(Command::$name(arguments) => arguments.run(shared),)*
+                }
+            }
+
+            /// For each command in turn.
+            fn tools() -> Vec<Option<Tool>> {
+                vec![$(<$arguments as Run>::TOOL,)*]
+            }
         }
-        Command::Deps { input, rows, edges, task } => {
-            let workspace = open(&input.paths, shared)?;
-            let list = edges.map(|mode| (mode.into(), rows.most(shared)));
-            let answer = &explained(workspace, workspace.deps(rows.run.as_deref(), list, task.as_deref()))?;
-            Reply { answer, findings: &answer.findings }.print(shared, |page| deps::write(page, answer))
-        }
-        Command::CriticalPath { input, rows, gap, steps, slack, scale } => {
-            let workspace = open(&input.paths, shared)?;
-            // Whoever asks for a list of steps wants all of it.
-            let most_steps = if steps.is_some() { rows.top.unwrap_or(usize::MAX) } else { rows.most(shared) };
-            let options = PathOptions { gap_threshold_us: gap, most_steps, lists_slack: slack };
-            let answer = &explained(workspace, workspace.critical_path(rows.run.as_deref(), options, &scale))?;
-            Reply { answer, findings: &answer.findings }
-                .print(shared, |page| critical_path::write(page, answer, options, steps))
-        }
-        Command::Scheduling { input, rows } => {
-            let workspace = open(&input.paths, shared)?;
-            let answer = &explained(workspace, workspace.scheduling(rows.run.as_deref(), rows.most(shared)))?;
-            Reply { answer, findings: &answer.findings }.print(shared, |page| scheduling::write(page, answer))
-        }
-        Command::Passes { input, options } => {
-            let workspace = open_builds(&input.paths, shared, options.choice.function.is_none())?;
-            let answer = &workspace.passes(&PassesQuery::from(&options))?;
-            let status = Reply { answer, findings: &answer.findings }
-                .print(shared, |page| passes::write(page, answer, &options));
-            answer
-                .text
-                .iter()
-                .filter(|_| !shared.json || shared.csv.is_some())
-                .flat_map(|text| &text.note)
-                .for_each(|note| reply::remark(note));
-            status
-        }
-        Command::Memory { input, options } => {
-            let (workspace, query) = (open_builds(&input.paths, shared, true)?, MemoryQuery::from(&options));
-            let explain = |_: &_| reply::warn(&workspace.build_findings(query.selection.build.as_deref()));
-            let answer = &workspace.memory(&query).inspect_err(explain)?;
-            let lists_tiles = options.choice.function.is_some();
-            Reply { answer, findings: &answer.findings }
-                .print(shared, |page| memory::write(page, answer, lists_tiles, options.top))
-        }
-        Command::Program(command) => programs::run(&command, shared),
-        Command::Verify { input, options } => {
-            let (workspace, query) = (open_builds(&input.paths, shared, !options.races)?, (&options).into());
-            let answer = running(|_| {
-                if options.races { workspace.races(options.run.as_deref(), &query) } else { workspace.verify(&query) }
-            });
-            let answer = &explained(workspace, answer)?;
-            let status =
-                Reply { answer, findings: &answer.findings }.print(shared, |page| verify::write(page, answer))?;
-            Ok(if answer.has_passed() { status } else { reply::GATE_FAILED.into() })
-        }
-        Command::Kernels { input, options } => {
-            let workspace = open_builds(&input.paths, shared, true)?;
-            let answer = &explained(workspace, workspace.kernels(&options.query(shared.json)))?;
-            Reply { answer, findings: &answer.findings }
-                .print(shared, |page| kernels::write(page, answer, options.most(false)))
-        }
-        Command::Capture(options) => capture::run(&options, shared),
-        Command::Reproduce { input, options } => {
-            let answer = &open_builds(&input.paths, shared, true)?.reproduce(&options.query()?)?;
-            Reply { answer, findings: &answer.findings }
-                .print(shared, |page| page.line(plain(&answer.repro_script.display().to_string())))
-        }
-        Command::Parse(options) => {
-            let opening = OpenOptions {
-                skips_runs: true,
-                joins_early_files: !options.no_pre_init_attribution,
-                ..shared.open_options()
-            };
-            let workspace = Box::leak(Box::new(open_owned(std::slice::from_ref(&options.source), opening)?));
-            let answer = &workspace.parse(&ParseQuery::from(&options))?;
-            tritonparse::remark_on_unused(&options);
-            Reply { answer, findings: &answer.findings }
-                .print(shared, |page| tritonparse::write_parsed(page, answer, options.verbose))
-        }
-        Command::Info { input, kernel, args_list } => {
-            let answer = &open_builds(&input.paths, shared, true)?
-                .info(kernel.as_deref(), args_list.as_deref().unwrap_or_default())?;
-            Reply { answer, findings: &answer.findings }
-                .print(shared, |page| tritonparse::write_info(page, answer, &input.paths[0], args_list.as_deref()))
-        }
-        Command::Instrument(options) => cycles::instrument(&options, shared),
-        Command::Cycles { log, top } => cycles::cycles(log.as_deref(), top, shared),
-        Command::Export { input, options } => export::run(&input.paths, &options, shared),
-        Command::Mcp { input } => crate::mcp::serve(input.paths, shared),
-        Command::Completions { shell } => {
-            let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Arguments::command(), "tilescope", &mut script);
-            reply::write_out(&String::from_utf8(script)?).map(|()| ExitCode::SUCCESS)
-        }
-        Command::Compare { before, after, open: true, window, .. } => {
-            window::open(&Vec::from_iter([before].into_iter().chain(after)), "#view=compare", &window, shared)
-        }
-        Command::Compare { before, after, kernels, fail_above, markdown, top, .. } => {
-            let before = open(&[before], shared)?;
-            let after = after.map_or(Ok(before), |after| open(&[after], shared))?;
-            let answer = &match &kernels {
-                Some([old, new]) => before.compare_kernels(after, [old, new])?,
-                None => before.compare_with(after, fail_above)?,
-            };
-            let write = if markdown { compare::write_markdown } else { compare::write };
-            let status = Reply { answer, findings: &answer.findings }.print(shared, |page| write(page, answer, top))?;
-            // A run that could not be compared has not passed.
-            let fails =
-                |it: &Finding| (it.severity == Severity::Error && it.build.is_none()) || it.code == Code::UnmatchedRuns;
-            Ok(if fail_above.is_some() && answer.findings.iter().any(fails) {
-                reply::GATE_FAILED.into()
-            } else {
-                status
-            })
-        }
-        Command::Workers { input, table } => {
-            let workspace = open(&input.paths, shared)?;
-            let answer = &explained(workspace, workspace.workers(&table.into()))?;
-            Reply { answer, findings: workspace.input_findings() }.print(shared, |page| workers::write(page, answer))
-        }
-    }
+    };
 }
 
-/// It shows only on a terminal, and only if reading takes a while.
-fn progress_bar() -> Result<impl Fn(Progress) + Send> {
-    let style = ProgressStyle::with_template("Reading {bytes} of {total_bytes} {wide_bar}")?;
-    let bar = ProgressBar::no_length().with_style(style).with_finish(ProgressFinish::AndClear);
-    Ok(move |progress: Progress| {
-        bar.set_length(progress.total_bytes);
-        bar.set_position(progress.done_bytes);
-    })
+commands! {
+    /// Show all that lies under the paths in the browser (the default)
+    Open(window::Open),
+    /// Show a built-in example in the browser
+    Demo(window::Demo),
+    /// Say what was found, where the time went, and what to change
+    Summary(Ask<requests::summary::SummaryRequest>),
+    /// List time by function
+    Functions(Ask<requests::tables::FunctionsRequest>),
+    /// List a serving trace's time by worker and task
+    Workers(Ask<requests::tables::WorkersRequest>),
+    /// Count a task graph's edges, and find those that other paths imply
+    Deps(Ask<requests::deps::DepsRequest>),
+    /// Find the critical path, what limits the run, and what a faster function would gain
+    CriticalPath(Ask<requests::critical_path::CriticalPathRequest>),
+    /// Report chains that could be merged, early dispatch, setup times and scheduler overhead
+    Scheduling(Ask<requests::scheduling::SchedulingRequest>),
+    /// List a compilation's stages, and show what each changed
+    Passes(Ask<requests::passes::PassesRequest>),
+    /// Map a PyPTO build's tiles, and find overflows and overwritten data
+    Memory(Ask<requests::memory::MemoryRequest>),
+    /// Find the mistakes in PyPTO kernels, without running the file
+    Check(Ask<check::Check>),
+    /// Compile a PyPTO kernel to C for this CPU, with a snapshot after each pass
+    Compile(arguments::CompileOptions),
+    /// Run a PyPTO kernel on this CPU
+    Run(arguments::RunOptions),
+    /// Run each snapshot of a PyPTO build, and name the first pass that changes the result
+    Verify(Ask<requests::verify::VerifyRequest>),
+    /// List the kernels of a Triton trace or cache, with their launches and tuning
+    Kernels(Ask<requests::kernels::KernelsRequest>),
+    /// Run a Python script, and record its TileLang, Triton and PyPTO compilations and its Triton launches
+    Capture(arguments::CaptureOptions),
+    /// Write a script that replays one Triton launch on its own
+    Reproduce(arguments::ReproduceOptions),
+    /// Write a Triton trace in TritonParse's parsed layout, for tools that read it
+    Parse(arguments::ParseOptions),
+    /// Count a Triton trace's launches by name, as TritonParse does
+    Info(arguments::InfoOptions),
+    /// Wrap the blocks of a C file in cycle probes
+    Instrument(arguments::InstrumentOptions),
+    /// List where the cycles went, from the log of our probes or of Deeploy's
+    Cycles(Ask<cycles::CyclesOfLog>),
+    /// Write a page to share, a Perfetto trace, a graph, or tables as CSV or Parquet
+    Export(arguments::ExportOptions),
+    /// Say what changed between two runs, two folders of repeated runs, two builds or two kernels
+    Compare(compare::CompareCommand),
+    /// Serve the commands that only read as tools for a coding assistant, over MCP on standard input and output
+    Mcp(Mcp),
+    /// Print a script that completes tilescope's commands in a shell
+    Completions(completions::Completions),
+    /// Answer an editor's queries
+    #[command(hide = true)]
+    Serve(window::Serve),
+    /// For the Python API: compile a kernel, and then take its calls on standard input
+    #[command(hide = true)]
+    ServeKernel(arguments::ServeKernelOptions),
+    /// For the pass for Deeploy: print the C runtime of the cycle probes
+    #[command(hide = true)]
+    ProbesRuntime(cycles::ProbesRuntime),
 }
 
-fn open_owned(paths: &[PathBuf], options: OpenOptions) -> Result<Workspace> {
-    Ok(Workspace::open(paths, options, progress_bar()?)?)
+const EXAMPLES: &str = "\
+Examples:
+  tilescope demo                   Open a built-in example
+  tilescope build/dfx_outputs      Open a run in the browser
+  tilescope summary build          See where the time went
+  tilescope critical-path build --scale attention=0.5
+  tilescope passes build --diff MemoryReuse
+  tilescope memory build --function attention
+  tilescope check kernel.py        Find mistakes, with no PyPTO and no NPU
+  tilescope run kernel.py --print acc
+  tilescope verify build           Find the pass that breaks the result
+  tilescope kernels ~/.triton/cache
+  tilescope capture --open train.py --size 128
+  tilescope instrument Network.c --out probed/Network.c
+  tilescope cycles run.log --clock-hz 240M
+  tilescope compare before after --fail-above 10%
+  tilescope export build --out report.html
+
+Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
+
+/// A workbench for people who write accelerator kernels.
+#[derive(Parser)]
+#[command(name = "tilescope", version, after_help = EXAMPLES, arg_required_else_help = true)]
+#[command(override_usage = "tilescope [open] <PATH>...\n       tilescope <COMMAND> [OPTIONS] <PATH>...")]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: Shared,
 }
 
-/// With a spinner, which shows only on a terminal.
-fn running<T>(work: impl FnOnce(&ProgressBar) -> T) -> T {
-    let spinner = ProgressBar::new_spinner().with_message("Running").with_finish(ProgressFinish::AndClear);
-    spinner.enable_steady_tick(std::time::Duration::from_millis(150));
-    work(&spinner)
+/// Parses the command line, on which `open` may be left out.
+pub fn parse() -> CommandLine {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let mut arguments = CommandLine::try_parse_from(&words).unwrap_or_else(|error| {
+        let has_command =
+            words.iter().skip(1).any(|word| word == "help" || CommandLine::command().find_subcommand(word).is_some());
+        let is_misspelt = error.get(ContextKind::SuggestedSubcommand).is_some()
+            && matches!(error.get(ContextKind::InvalidSubcommand), Some(ContextValue::String(word))
+                if !Path::new(word).exists() && !word.contains(['/', '.']));
+        if has_command || is_misspelt || !error.use_stderr() || words.len() < 2 {
+            error.exit();
+        }
+        words.insert(1, "open".into());
+        CommandLine::parse_from(words)
+    });
+    // CSV is made from the JSON, so a command need not know of it.
+    arguments.shared.json |= arguments.shared.csv.is_some();
+    arguments
 }
 
-/// For a command that exits when it has answered, and so need not spend time on freeing memory.
-fn open(paths: &[PathBuf], shared: &Shared) -> Result<&'static Workspace> {
-    Ok(Box::leak(Box::new(open_owned(paths, shared.open_options())?)))
+#[derive(Args)]
+pub struct Mcp {
+    #[command(flatten)]
+    input: Input,
 }
 
-fn open_builds(paths: &[PathBuf], shared: &Shared, skips_runs: bool) -> Result<&'static Workspace> {
-    Ok(Box::leak(Box::new(open_owned(paths, OpenOptions { skips_runs, ..shared.open_options() })?)))
-}
-
-/// When there is no answer, a file that could not be read is often why.
-fn explained<T, E>(workspace: &Workspace, answer: Result<T, E>) -> Result<T, E> {
-    answer.inspect_err(|_| reply::warn(workspace.input_findings()))
-}
-
-impl From<TableOptions> for TableQuery {
-    fn from(TableOptions { run, sort, reverse, filter, top }: TableOptions) -> TableQuery {
-        TableQuery { run, order: Some(TableOrder { sort: sort.map(Into::into), reverse: Some(reverse), filter, top }) }
+impl Run for Mcp {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        crate::mcp::serve(self.input.paths, shared, CommandLine::command(), Command::tools())
     }
 }

@@ -1,21 +1,59 @@
+use anyhow::Result;
+use tilescope_analysis::diff::Change;
+use tilescope_analysis::passes::{BuildOverview, Finds, KernelOverview, Presence, StageList, StageRow};
 use tilescope_model::wording::{counted, duration, grouped, percent};
 use tilescope_model::{Cache, Diagnostic, InputBasis, Provenance, StageKind, Status};
-use tilescope_workspace::analysis::passes::{BuildOverview, Finds, KernelOverview, Presence, StageList, StageRow};
-use tilescope_workspace::{CompiledFunction, Passes};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::function::CompiledFunction;
+use tilescope_workspace::requests::passes::Passes;
+use tilescope_workspace::requests::passes::PassesRequest;
 
-use crate::arguments::PassesOptions;
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, bold, decimal, dim, plain};
 
-pub fn write(page: &mut Page, answer: &Passes, options: &PassesOptions) {
+impl Question for PassesRequest {
+    type Paths = Input;
+    type Answer = Passes;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        // A function's times come from the build's runs.
+        let needs = if self.selection.function.is_some() { Needs::Everything } else { Needs::OnlyBuilds };
+        opener.ask(self, &input.paths, needs)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer, self);
+    }
+
+    fn shorten_for_tool(&self, answer: &mut Passes) {
+        if let Some(text) = answer.text.as_mut().filter(|text| text.before.is_some()) {
+            text.rows.retain(|row| row.change != Change::Same);
+        }
+        if answer.text.is_some() || answer.found.is_some() || answer.logs.is_some() {
+            answer.compilations.clear();
+        }
+        for compilation in &mut answer.compilations {
+            compilation.stages.retain(|stage| is_listed(stage, self));
+        }
+    }
+
+    fn remark<'a>(&self, answer: &'a Passes) -> Option<&'a str> {
+        answer.text.as_ref()?.note.as_deref()
+    }
+}
+
+fn write(page: &mut Page, answer: &Passes, request: &PassesRequest) {
     if let Some(text) = &answer.text {
-        return page.code(text, options.context);
+        return if request.selects_lines() { page.numbered_code(text) } else { page.code(text, request.context) };
     }
     if let Some(logs) = &answer.logs {
         let text: String = logs.iter().map(|entry| &entry.text[..]).collect();
         let errors = answer.builds.iter().filter_map(|it| it.error.as_ref());
         let errors =
             errors.chain(answer.compilations.iter().flat_map(|it| &it.stages).filter_map(|it| it.error.as_ref()));
-        let mut errors: Vec<_> = errors.filter_map(|error| error.traceback.as_deref()).collect();
+        let mut errors: Vec<_> = errors.filter_map(|error| error.traceback.as_deref().map(String::as_str)).collect();
         errors.dedup();
         return [&text[..]].into_iter().chain(errors).flat_map(str::lines).for_each(|line| page.line(plain(line)));
     }
@@ -31,10 +69,10 @@ pub fn write(page: &mut Page, answer: &Passes, options: &PassesOptions) {
         page.gap();
         match &answer.found {
             Some(found) => write_finds(page, &found[at]),
-            None if options.hints => write_hints(page, compilation, answer.function.get(at)),
-            None => write_stages(page, compilation, options),
+            None if request.hints => write_hints(page, compilation, answer.function.get(at)),
+            None => write_stages(page, compilation, request),
         }
-        answer.function.get(at).filter(|_| !options.hints).into_iter().for_each(|it| write_function(page, it));
+        answer.function.get(at).filter(|_| !request.hints).into_iter().for_each(|it| write_function(page, it));
     }
 }
 
@@ -56,12 +94,15 @@ pub fn outcome(kernel: &KernelOverview, build: Option<&BuildOverview>) -> String
     format!("{producer}, {}{cache}: {passes}.", kernel.status.as_str())
 }
 
-fn write_stages(page: &mut Page, compilation: &StageList, options: &PassesOptions) {
-    let is_wanted = |stage: &&StageRow| match stage.changed {
-        Some(false) => !options.changed || stage.status != Status::Succeeded,
-        _ => !options.unchanged,
-    };
-    let stages: Vec<&StageRow> = compilation.stages.iter().filter(is_wanted).collect();
+fn is_listed(stage: &StageRow, request: &PassesRequest) -> bool {
+    match stage.changed {
+        Some(false) => !request.changed || stage.status != Status::Succeeded,
+        _ => !request.unchanged,
+    }
+}
+
+fn write_stages(page: &mut Page, compilation: &StageList, request: &PassesRequest) {
+    let stages = Vec::from_iter(compilation.stages.iter().filter(|stage| is_listed(stage, request)));
     let lines = |sign: &'static str, count: fn(&StageRow) -> Option<u32>| {
         let written =
             move |lines: u32| if lines == 0 { "·".into() } else { format!("{sign}{}", grouped(lines.into())) };

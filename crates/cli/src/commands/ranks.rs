@@ -1,30 +1,30 @@
 //! Rank against function, for each dispatch that ran on several ranks.
 
+use tilescope_analysis::ranks::RankTable;
 use tilescope_model::wording::counted;
-use tilescope_workspace::analysis::ranks::RankTable;
 
 use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim};
 
-pub const MOST_RANKS: usize = 8;
-const MOST_DISPATCHES: usize = 3;
-const MOST_FUNCTIONS: usize = 5;
+pub const MAX_RANKS: usize = 8;
+const MAX_DISPATCHES: usize = 3;
+const MAX_FUNCTIONS: usize = 5;
 
 /// Those with a straggler come first.
 pub fn write(page: &mut Page, dispatches: &[RankTable]) {
     let mut ordered = Vec::from_iter(dispatches);
     ordered.sort_by_key(|dispatch| !dispatch.ranks.iter().any(|rank| rank.is_straggler));
-    ordered.into_iter().take(MOST_DISPATCHES).for_each(|dispatch| write_one(page, dispatch));
-    if dispatches.len() > MOST_DISPATCHES {
+    ordered.into_iter().take(MAX_DISPATCHES).for_each(|dispatch| write_one(page, dispatch));
+    if dispatches.len() > MAX_DISPATCHES {
         page.line(dim(&format!(
             "… and {}; {HOW_TO_LIST_ALL}",
-            counted(dispatches.len() - MOST_DISPATCHES, "more dispatch")
+            counted(dispatches.len() - MAX_DISPATCHES, "more dispatch")
         )));
     }
 }
 
 fn write_one(page: &mut Page, RankTable { name, functions, ranks }: &RankTable) {
     page.heading(&format!("{name}: {}, by the time that each function ran", counted(ranks.len(), "rank")));
-    let (rows, functions) = (&ranks[..ranks.len().min(MOST_RANKS)], &functions[..functions.len().min(MOST_FUNCTIONS)]);
+    let (rows, functions) = (&ranks[..ranks.len().min(MAX_RANKS)], &functions[..functions.len().min(MAX_FUNCTIONS)]);
     let unit = Unit::fitting(functions.iter().map(|function| function.median_us));
     let names = rows.iter().map(|rank| format!("{}{}", rank.name, if rank.is_straggler { " (straggler)" } else { "" }));
     let mut table = Table::default();

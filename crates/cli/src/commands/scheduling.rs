@@ -1,14 +1,37 @@
+use anyhow::Result;
+use tilescope_analysis::schedule::{Chain, EarlyDispatch, Overhead, Ranked, Reports, Setup};
 use tilescope_model::wording::{counted, listed};
-use tilescope_workspace::Study;
-use tilescope_workspace::analysis::schedule::{Chain, EarlyDispatch, Overhead, Ranked, Reports, Setup};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::per_run::PerRun;
+use tilescope_workspace::requests::scheduling::SchedulingRequest;
 
 use super::deps::named;
+use crate::arguments::Input;
+use crate::command::{Question, USUAL_ROWS};
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, Unit, exact};
 
-const MOST_NAMED: usize = 4;
+const MAX_NAMED: usize = 4;
 
-pub fn write(page: &mut Page, study: &Study<Reports>) {
-    for run in &study.runs {
+impl Question for SchedulingRequest {
+    type Paths = Input;
+    type Answer = PerRun<Reports>;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::Everything)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer);
+    }
+
+    fn shorten_for_text(&mut self) {
+        self.rows.top.get_or_insert(USUAL_ROWS);
+    }
+}
+
+fn write(page: &mut Page, answer: &PerRun<Reports>) {
+    for run in &answer.runs {
         let Reports { chains, early_dispatch, longest_setups, largest_setup_shares, overhead } = &run.answer;
         page.heading(&run.provenance.label(&run.name));
         overhead.iter().for_each(|overhead| write_overhead(page, overhead));
@@ -60,7 +83,7 @@ fn chain_table(rows: &[Chain], unit: Unit) -> Table {
     table
         .counts("Tasks", rows.iter().map(|it| it.length))
         .times("Gaps", unit, rows.iter().map(|it| it.gaps_us))
-        .text("Chain", rows.iter().map(|it| listed(&it.tasks.iter().map(named).collect::<Vec<_>>(), MOST_NAMED)));
+        .text("Chain", rows.iter().map(|it| listed(&it.tasks.iter().map(named).collect::<Vec<_>>(), MAX_NAMED)));
     table
 }
 

@@ -1,43 +1,67 @@
 //! One screenful: what was found, how long it took, where the time went, and what to do about it.
 
+use anyhow::Result;
 use std::collections::{BTreeMap, BTreeSet};
+use tilescope_discovery::Inputs;
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::summary::SummaryRequest;
 
+use tilescope_analysis::overview::Overview;
 use tilescope_model::wording::{counted, listed, percent};
-use tilescope_model::{Engine, Producer};
-use tilescope_workspace::Summary;
-use tilescope_workspace::analysis::overview::Overview;
+use tilescope_model::{Compiler, Engine, Finding};
+use tilescope_workspace::requests::summary::Summary;
 
 use super::functions::{share_heading, size};
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim, plain};
 
 /// More runs than this get a row each instead of a section.
-const MOST_SECTIONS: usize = 2;
-const MOST_ROWS: usize = 32;
-const MOST_WORKERS: usize = 6;
-const MOST_KERNELS: usize = 8;
-const MOST_FINDINGS: usize = 6;
+const MAX_SECTIONS: usize = 2;
+const MAX_ROWS: usize = 32;
+const MAX_WORKERS: usize = 6;
+const MAX_KERNELS: usize = 8;
+const MAX_FINDINGS: usize = 6;
 
-pub fn write(page: &mut Page, summary: &Summary) {
+impl Question for SummaryRequest {
+    type Paths = Input;
+    type Answer = Summary;
+    const WRITES_FINDINGS: bool = true;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        match opener.cache {
+            Some(_) => opener.ask(self, &input.paths, Needs::Everything),
+            None => Ok(self.answer_streaming(&Inputs::new(&input.paths), opener.options.clone(), opener.job)?),
+        }
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer, &reply.findings);
+    }
+}
+
+fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     let mut kinds = BTreeMap::new();
-    summary.artifacts.iter().for_each(|artifact| *kinds.entry(artifact.kind).or_default() += 1);
-    let found: Vec<String> = kinds.into_iter().map(|(kind, count)| counted(count, kind.noun())).collect();
+    summary.artifacts.iter().for_each(|artifact| *kinds.entry((artifact.order, artifact.noun)).or_default() += 1);
+    let found: Vec<String> = kinds.into_iter().map(|((_, noun), count)| counted(count, noun)).collect();
     page.prose(&format!("Found {}.", listed(&found, usize::MAX)));
     super::ranks::write(page, &summary.dispatches);
     // Many ranks have their rows in the tables above.
-    let wide = summary.dispatches.iter().filter(|it| it.ranks.len() > super::ranks::MOST_RANKS);
+    let wide = summary.dispatches.iter().filter(|it| it.ranks.len() > super::ranks::MAX_RANKS);
     let ranked = BTreeSet::from_iter(wide.flat_map(|it| &it.ranks).map(|rank| &rank.name));
-    if summary.runs.len() > MOST_SECTIONS {
+    if summary.runs.len() > MAX_SECTIONS {
         write_rows(page, &Vec::from_iter(summary.runs.iter().filter(|run| !ranked.contains(&run.name))));
     } else {
         summary.runs.iter().for_each(|run| write_section(page, run, if summary.runs.len() == 1 { 8 } else { 4 }));
     }
     if !summary.workers.is_empty() {
         page.gap();
-        page.table(&super::workers::table(&summary.workers[..summary.workers.len().min(MOST_WORKERS)]));
-        if summary.workers.len() > MOST_WORKERS {
+        page.table(&super::workers::table(&summary.workers[..summary.workers.len().min(MAX_WORKERS)]));
+        if summary.workers.len() > MAX_WORKERS {
             page.line(dim(&format!(
                 "… and {} more; `tilescope workers` lists all.",
-                summary.workers.len() - MOST_WORKERS
+                summary.workers.len() - MAX_WORKERS
             )));
         }
     }
@@ -49,27 +73,27 @@ pub fn write(page: &mut Page, summary: &Summary) {
         summary
             .builds
             .iter()
-            .filter(|build| build.producer != Producer::Triton)
+            .filter(|build| build.producer != Compiler::Triton)
             .flat_map(|build| build.compilations.iter().map(move |kernel| (build, kernel)))
     };
     page.gap();
-    for build in summary.builds.iter().filter(|build| build.producer == Producer::Triton) {
+    for build in summary.builds.iter().filter(|build| build.producer == Compiler::Triton) {
         let (name, kernels) = (build.provenance.label(&build.name), counted(build.compilations.len(), "kernel"));
         let launches = counted(build.compilations.iter().filter_map(|it| it.launches).sum(), "launch");
         page.prose(&format!("{name}: Triton, {kernels} and {launches}; `tilescope kernels` lists them."));
     }
-    for (build, kernel) in kernels().take(MOST_KERNELS) {
+    for (build, kernel) in kernels().take(MAX_KERNELS) {
         let name = build.provenance.label(&format!("{} in {}", kernel.name, build.name));
         page.prose(&format!("{name}: {}", super::passes::outcome(kernel, Some(build))));
     }
-    if kernels().count() > MOST_KERNELS {
-        page.line(dim(&format!("… and {} more; `tilescope passes` lists all.", kernels().count() - MOST_KERNELS)));
+    if kernels().count() > MAX_KERNELS {
+        page.line(dim(&format!("… and {} more; `tilescope passes` lists all.", kernels().count() - MAX_KERNELS)));
     }
     page.gap();
-    if summary.findings.is_empty() {
+    if findings.is_empty() {
         page.line("No findings.");
     }
-    page.findings(&summary.findings, MOST_FINDINGS);
+    page.findings(findings, MAX_FINDINGS);
 }
 
 fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
@@ -108,7 +132,7 @@ fn write_rows(page: &mut Page, all: &[&Overview]) {
         return;
     }
     page.gap();
-    let runs = &all[..all.len().min(MOST_ROWS)];
+    let runs = &all[..all.len().min(MAX_ROWS)];
     let busy =
         |engine| runs.iter().map(move |run| run.core_use.iter().find(|it| it.engine == engine).map(|it| it.busy));
     let name = |run: &&Overview| run.provenance.label(&run.name);

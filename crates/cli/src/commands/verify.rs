@@ -1,13 +1,34 @@
+use anyhow::Result;
 use tilescope_model::wording::{counted, grouped, listed, significant};
-use tilescope_workspace::{Culprit, Judgement, Races, Verified, VerifiedSubject};
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::verify::VerifyRequest;
+use tilescope_workspace::requests::verify::{Culprit, Judgement, Races, StageVerdict, Verified, VerifiedSubject};
 
 use super::accuracy;
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table, dim, plain};
 
-fn stage_range(stages: &[tilescope_workspace::StageVerdict]) -> String {
-    let named = |it: &tilescope_workspace::StageVerdict| {
-        it.index.map_or(it.name.clone(), |index| format!("{index} {}", it.name))
-    };
+impl Question for VerifyRequest {
+    type Paths = Input;
+    type Answer = Verified;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, if self.races { Needs::Everything } else { Needs::OnlyBuilds })
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer);
+    }
+
+    fn has_passed(&self, reply: &Reply<Verified>) -> bool {
+        reply.has_passed()
+    }
+}
+
+fn stage_range(stages: &[StageVerdict]) -> String {
+    let named = |it: &StageVerdict| it.index.map_or(it.name.clone(), |index| format!("{index} {}", it.name));
     match stages {
         [first, .., last] => format!("{} to {}", named(first), named(last)),
         _ => stages.iter().map(named).collect(),
@@ -44,7 +65,7 @@ fn write_subject(page: &mut Page, subject: &VerifiedSubject) {
     }
     page.gap();
     let spans = Vec::from_iter(subject.stages.chunk_by(|a, b| (a.verdict, a.in_memory) == (b.verdict, b.in_memory)));
-    let ran = |it: &tilescope_workspace::StageVerdict| match (it.verdict, it.in_memory) {
+    let ran = |it: &StageVerdict| match (it.verdict, it.in_memory) {
         (Judgement::Unchecked, _) => "",
         (_, true) => "by value and in memory",
         _ => "by value",
@@ -108,7 +129,7 @@ fn write_races(page: &mut Page, run: &Races) {
     page.table(&table);
 }
 
-pub fn write(page: &mut Page, answer: &Verified) {
+fn write(page: &mut Page, answer: &Verified) {
     match &answer.subjects[..] {
         [] => answer.runs.iter().for_each(|run| write_races(page, run)),
         [only] => write_subject(page, only),

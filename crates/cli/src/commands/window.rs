@@ -3,33 +3,95 @@
 use std::io::{self, BufRead, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use clap::Args;
 use serde_json::json;
-use tilescope_workspace::{Session, TemporaryFolder};
+use tilescope_discovery::Inputs;
+use tilescope_output::TemporaryFolder;
+use tilescope_server::http::Server;
+use tilescope_server::{Connection, Session};
+use tilescope_workspace::Reply;
 
-use super::open_owned;
-use crate::arguments::{Shared, Window};
-use crate::reply::{self, Reply};
-use crate::server::Server;
+use crate::arguments::{Input, Shared, Window};
+use crate::command::Run;
+use crate::progress::with_progress_bar;
 use crate::terminal::{Page, dim};
+use crate::{reply, signals};
+
+#[derive(Args)]
+pub struct Open {
+    #[command(flatten)]
+    input: Input,
+    #[command(flatten)]
+    window: Window,
+}
+
+impl Run for Open {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        open_alone(&self.input.paths, "", &self.window, shared)
+    }
+}
+
+#[derive(Args)]
+pub struct Demo {
+    #[command(flatten)]
+    window: Window,
+}
+
+impl Run for Demo {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        open_alone(&[examples()?.path().to_owned()], "", &self.window, shared)
+    }
+}
+
+#[derive(Args)]
+pub struct Serve {
+    #[arg(required_unless_present = "demo", value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Serve the built-in examples
+    #[arg(long)]
+    demo: bool,
+    /// One JSON message a line, on standard input and output
+    #[arg(long, required = true)]
+    stdio: bool,
+}
+
+impl Run for Serve {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        if self.demo { serve_stdio(&[examples()?.path().to_owned()], shared) } else { serve_stdio(&self.paths, shared) }
+    }
+}
+
+fn start_session(paths: &[PathBuf], shared: &Shared) -> Result<Arc<Session>> {
+    let workspace =
+        with_progress_bar(|job| tilescope_workspace::open(&Inputs::new(paths), shared.open_options(), job))?;
+    Ok(Session::new(workspace))
+}
+
+/// For a command that prints no other answer.
+pub fn open_alone(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> Result<ExitCode> {
+    ensure!(shared.csv.is_none(), "--csv needs a command that prints an answer, such as `functions`");
+    open(paths, link, window, shared)
+}
 
 /// `link` is the view to start on, as the address holds it.
 pub fn open(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> Result<ExitCode> {
     // A port that is taken should not cost a long load first.
     let server = Server::bind(window.port)?;
-    let session = Session::new(open_owned(paths, shared.open_options())?);
+    let session = start_session(paths, shared)?;
     let url = server.url() + link;
     let status = {
         let workspace = session.workspace();
-        let reply = Reply { answer: &json!({ "url": url }), findings: workspace.input_findings() };
+        let reply = Reply { answer: json!({ "url": url }), findings: workspace.input_findings.clone() };
         if shared.json {
             reply::write_out(&(serde_json::to_string(&reply)? + "\n"))?;
         } else {
-            reply::warn(reply.findings);
+            reply::warn(&reply.findings);
             reply::write_out(&format!("{url}\n"))?;
         }
-        reply.status(shared)
+        reply::status(&reply.findings, shared)
     };
     if status != ExitCode::SUCCESS {
         return Ok(status);
@@ -42,7 +104,7 @@ pub fn open(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> 
     }
     page.line(dim("Press Ctrl+C to stop."));
     reply::write_err(&page);
-    server.run(session, shared.open_options())?;
+    server.run(session, signals::told_to_stop())?;
     Ok(status)
 }
 
@@ -53,23 +115,20 @@ fn has_display() -> bool {
 }
 
 /// The folder is removed when it is dropped.
-pub fn examples() -> Result<TemporaryFolder> {
+fn examples() -> Result<TemporaryFolder> {
     let unwritable = "cannot write the example to a temporary folder";
     let folder = TemporaryFolder::new().context(unwritable)?;
     folder.fill(tilescope_assets::write_examples).context(unwritable)?;
     // This example's build is made afresh. Its run was recorded, so that the demo needs no C compiler.
     let example = folder.path().join("transformer-block");
-    tilescope_workspace::compile(&example.join("kernel.py"), &Default::default(), Some(&example), &Default::default())?;
+    tilescope_driver::compile(&example.join("kernel.py"), &Default::default(), Some(&example), &Default::default())?;
     Ok(folder)
 }
 
-pub fn demo(window: &Window, shared: &Shared) -> Result<ExitCode> {
-    open(&[examples()?.path().to_owned()], "", window, shared)
-}
-
-pub fn serve_stdio(paths: &[PathBuf], shared: &Shared) -> Result<ExitCode> {
-    let session = Session::new(open_owned(paths, shared.open_options())?);
-    let connection = session.connect(|message| {
+fn serve_stdio(paths: &[PathBuf], shared: &Shared) -> Result<ExitCode> {
+    let session = start_session(paths, shared)?;
+    signals::exit_when_reader_leaves();
+    let connection = Connection::new(session, |message| {
         // If the editor has gone, standard input ends too.
         let _ = serde_json::to_string(message).map(|text| writeln!(io::stdout(), "{text}"));
     });

@@ -1,10 +1,29 @@
-use tilescope_workspace::Workers;
-use tilescope_workspace::analysis::workers::WorkerRow;
+use anyhow::Result;
+use tilescope_analysis::workers::WorkerRow;
+use tilescope_workspace::Reply;
+use tilescope_workspace::requests::tables::Workers;
+use tilescope_workspace::requests::tables::WorkersRequest;
 
 use super::functions::add_statistics;
+use crate::arguments::Input;
+use crate::command::Question;
+use crate::opener::{Needs, Opener};
 use crate::terminal::{Page, Table};
 
-pub fn write(page: &mut Page, answer: &Workers) {
+impl Question for WorkersRequest {
+    type Paths = Input;
+    type Answer = Workers;
+
+    fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Self::Answer>> {
+        opener.ask(self, &input.paths, Needs::Everything)
+    }
+
+    fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
+        write(page, &reply.answer);
+    }
+}
+
+fn write(page: &mut Page, answer: &Workers) {
     if answer.workers.is_empty() {
         page.line("No workers to list.");
     }

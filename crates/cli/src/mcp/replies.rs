@@ -3,7 +3,6 @@
 use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
-use anyhow::Result;
 use serde_json::{Value, json};
 
 /// Dropping it sends what it holds. Each running call shares it, so a batch is answered when its last call ends.
@@ -30,9 +29,8 @@ impl Replies {
     }
 
     /// A call that went wrong is a result too, so that the model can read why.
-    pub fn answer_with_text(&self, id: &Value, outcome: Result<(String, bool)>) {
-        let (text, has_answered) = outcome.unwrap_or_else(|error| (format!("{error:#}"), false));
-        self.answer(id, json!({ "content": [{ "type": "text", "text": text }], "isError": !has_answered }));
+    pub fn fail(&self, id: &Value, reason: &str) {
+        self.answer(id, json!({ "content": [{ "type": "text", "text": reason }], "isError": true }));
     }
 
     fn add(&self, message: Value) {
@@ -48,7 +46,11 @@ impl Drop for Replies {
             return;
         }
         let line = if self.is_batch { Value::from(messages) } else { messages.remove(0) };
-        // If the client has gone, standard input ends too.
-        let _ = writeln!(io::stdout().lock(), "{line}");
+        send(&line);
     }
+}
+
+pub fn send(message: &Value) {
+    // If the client has gone, standard input ends too.
+    let _ = writeln!(io::stdout().lock(), "{message}");
 }

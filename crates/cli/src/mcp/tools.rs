@@ -1,87 +1,48 @@
-//! The commands that an assistant may call. Each tool's schema comes from its command's own options.
+//! The questions as tools. A tool's arguments are its request's options, and its result is that request's answer.
 
 use std::any::TypeId;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use clap::{Arg, ArgAction, CommandFactory};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use clap::{Arg, ArgAction, ArgMatches, Command};
 use serde_json::{Map, Value, json};
 
-use crate::arguments::Arguments;
+use super::structured::output_schema;
+use crate::command::{Absent, Tool};
 
 /// The default for `top`, where a command would list more.
 const USUAL_ROWS: usize = 12;
-const PATH: &str = "A file or folder under those that are served, to ask about that alone";
-const OPTIONAL_PATHS: [&str; 2] = ["path", "after"];
-const PAGE: &str = "Which page of a long answer, from 1";
+const PAGE: &str = "Which page of a long answer's text, from 1";
 
-pub struct Tool {
-    pub command: &'static str,
-    /// None of them writes, or names a file.
-    options: &'static [&'static str],
-    /// The arguments that are paths.
-    paths: &'static [(&'static str, &'static str)],
+pub struct OfferedTool {
+    pub tool: Tool,
+    /// The whole command, with the options that all commands take.
+    command: Command,
+    options: Vec<Arg>,
+    pub output_schema: Value,
 }
 
-const fn tool(command: &'static str, options: &'static [&'static str]) -> Tool {
-    Tool { command, options, paths: &[("path", PATH)] }
-}
-
-pub const TOOLS: [Tool; 13] = [
-    tool("summary", &[]),
-    tool("functions", &["run", "sort", "reverse", "filter", "by-core-kind", "top"]),
-    tool("workers", &["run", "sort", "reverse", "filter", "top"]),
-    tool("deps", &["run", "edges", "task", "top"]),
-    tool("critical-path", &["run", "gap", "steps", "scale", "top"]),
-    tool("scheduling", &["run", "top"]),
-    tool(
-        "passes",
-        &[
-            "build",
-            "kernel",
-            "function",
-            "diff",
-            "against",
-            "context",
-            "show",
-            "find",
-            "hints",
-            "logs",
-            "changed",
-            "ignore-numbering",
-        ],
-    ),
-    tool("memory", &["build", "kernel", "function", "stage", "space", "platform", "top"]),
-    tool("kernels", &["build", "kernel", "filter", "launches", "top"]),
-    tool("verify", &["build", "kernel", "function", "each-function", "races", "run"]),
-    Tool {
-        command: "check",
-        options: &["entry", "shape", "constant", "platform"],
-        paths: &[("kernel", "A kernel's Python file, or a folder of them")],
-    },
-    Tool { command: "cycles", options: &["clock-hz", "top"], paths: &[("log", "A log of cycles")] },
-    Tool {
-        command: "compare",
-        options: &["kernels", "top"],
-        paths: &[
-            ("before", "A run, a folder of repeated runs, or a build"),
-            ("after", "The same, after the change. With `kernels` it may be left out"),
-        ],
-    },
-];
-
-fn spelt(name: &str) -> String {
+fn snake_case(name: &str) -> String {
     name.replace('-', "_")
+}
+
+/// An assistant may name no file outside what is served, and may raise no limit.
+fn is_offered(option: &Arg) -> bool {
+    let names_a_file = option.get_value_parser().type_id() == TypeId::of::<PathBuf>();
+    !names_a_file && !option.is_hide_set() && option.get_help_heading() != Some("Limits")
 }
 
 fn schema_of(option: &Arg) -> Value {
     let parsed = option.get_value_parser().type_id();
+    let is_percentage = option.get_value_names().is_some_and(|names| names[0] == "PERCENT");
     let mut schema = match option.get_action() {
         ArgAction::SetTrue => json!({ "type": "boolean" }),
         ArgAction::Append => json!({ "type": "array", "items": { "type": "string" } }),
-        _ if parsed == TypeId::of::<usize>() => json!({ "type": "integer", "minimum": 0 }),
-        _ if parsed == TypeId::of::<f64>() => json!({ "type": "number" }),
+        _ if parsed == TypeId::of::<usize>() || parsed == TypeId::of::<u64>() => {
+            json!({ "type": "integer", "minimum": 0 })
+        }
+        _ if parsed == TypeId::of::<f64>() && !is_percentage => json!({ "type": "number" }),
         _ => json!({ "type": "string" }),
     };
     let choices = Vec::from_iter(option.get_possible_values().iter().map(|it| it.get_name().to_owned()));
@@ -99,40 +60,72 @@ fn schema_of(option: &Arg) -> Value {
     schema
 }
 
-impl Tool {
+impl OfferedTool {
+    pub fn new(tool: Tool, command: &Command) -> OfferedTool {
+        let own = (tool.add_options)(Command::new("tool"));
+        let shared = command
+            .get_arguments()
+            .filter(|option| option.get_long().is_some_and(|name| tool.shared_options.contains(&name)));
+        let options = own.get_arguments().filter(|option| is_offered(option)).chain(shared).cloned().collect();
+        OfferedTool { output_schema: output_schema(tool.output_schema), tool, command: command.clone(), options }
+    }
+
     pub fn name(&self) -> String {
-        spelt(self.command)
+        snake_case(self.command.get_name())
     }
 
-    /// What it does, and the JSON schema of its arguments.
-    pub fn describe(&self) -> (String, Value) {
-        let mut all = Arguments::command();
-        // It gives each command the shared options.
-        all.build();
-        let command = all.find_subcommand(self.command).cloned().unwrap_or_default();
-        let paths =
-            self.paths.iter().map(|(name, help)| (spelt(name), json!({ "type": "string", "description": help })));
-        let offered =
-            command.get_arguments().filter_map(|it| Some((it.get_long().filter(|it| self.options.contains(it))?, it)));
-        let page = ("page".to_owned(), json!({ "type": "integer", "minimum": 1, "description": PAGE }));
-        let properties =
-            Map::from_iter(paths.chain(offered.map(|(name, it)| (spelt(name), schema_of(it)))).chain([page]));
-        let required = Vec::from_iter(self.paths.iter().map(|it| it.0).filter(|name| !OPTIONAL_PATHS.contains(name)));
-        let schema =
-            json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false });
-        (command.get_about().map(ToString::to_string).unwrap_or_default(), schema)
+    fn option(&self, key: &str) -> Option<&str> {
+        self.options.iter().filter_map(Arg::get_long).find(|name| snake_case(name) == key)
     }
 
-    /// The command line for a call. Values are joined to their options, so that none can pass for another option.
-    pub fn command_line(&self, given: &Map<String, Value>, served: &[PathBuf]) -> Result<Vec<OsString>> {
-        let mut words = vec![OsString::from(self.command)];
-        if self.options.contains(&"top") && given.get("top").is_none_or(Value::is_null) {
+    /// As `tools/list` gives it.
+    pub fn describe(&self) -> Value {
+        let mut properties = Map::new();
+        for path in self.tool.paths {
+            properties.insert(path.name.into(), json!({ "type": "string", "description": path.help }));
+        }
+        for option in &self.options {
+            properties.insert(snake_case(option.get_long().unwrap_or_default()), schema_of(option));
+        }
+        properties.insert("page".into(), json!({ "type": "integer", "minimum": 1, "description": PAGE }));
+        let required = self.tool.paths.iter().filter(|path| path.when_absent == Absent::Refused).map(|path| path.name);
+        json!({
+            "name": self.name(),
+            "description": self.command.get_about().map(ToString::to_string),
+            "inputSchema": {
+                "type": "object",
+                "properties": properties,
+                "required": Vec::from_iter(required),
+                "additionalProperties": false,
+            },
+            "outputSchema": self.output_schema,
+            "annotations": { "readOnlyHint": true, "idempotentHint": true, "openWorldHint": false },
+        })
+    }
+
+    /// A call goes through the command's own parser, so that both refuse the same.
+    pub fn parse(&self, given: &Map<String, Value>, served: &[PathBuf]) -> Result<ArgMatches> {
+        let words = [
+            vec![self.command.get_name().into()],
+            self.option_words(given)?,
+            vec!["--".into()],
+            self.path_words(given, served)?,
+        ];
+        self.command.clone().try_get_matches_from(words.concat()).map_err(|error| {
+            // What follows the first paragraph is about the command line.
+            anyhow!("{}", error.to_string().split("\n\n").next().unwrap_or_default().trim_start_matches("error: "))
+        })
+    }
+
+    /// Values are joined to their options, so that none can pass for another option.
+    fn option_words(&self, given: &Map<String, Value>) -> Result<Vec<OsString>> {
+        let mut words = Vec::new();
+        if self.option("top").is_some() && given.get("top").is_none_or(Value::is_null) {
             words.push(format!("--top={USUAL_ROWS}").into());
         }
-        let is_option = |key: &str| key != "page" && self.paths.iter().all(|path| path.0 != key);
+        let is_option = |key: &str| key != "page" && self.tool.paths.iter().all(|path| path.name != key);
         for (key, value) in given.iter().filter(|(key, _)| is_option(key)) {
-            let option = self.options.iter().find(|option| spelt(option) == *key);
-            let option = option.with_context(|| format!("`{}` has no argument `{key}`", self.name()))?;
+            let option = self.option(key).with_context(|| format!("`{}` has no argument `{key}`", self.name()))?;
             for value in value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice) {
                 match value {
                     Value::Null | Value::Bool(false) => {}
@@ -143,13 +136,17 @@ impl Tool {
                 }
             }
         }
-        words.push("--".into());
-        for (name, _) in self.paths {
-            match given.get(*name).filter(|it| !it.is_null()) {
-                Some(Value::String(path)) => words.push(within(served, path)?.into()),
-                None if *name == "path" => words.extend(served.iter().map(Into::into)),
-                None if *name == "after" && given.contains_key("kernels") => {}
-                _ => bail!("`{name}` must be a path"),
+        Ok(words)
+    }
+
+    fn path_words(&self, given: &Map<String, Value>, served: &[PathBuf]) -> Result<Vec<OsString>> {
+        let mut words = Vec::new();
+        for path in self.tool.paths {
+            match (given.get(path.name).filter(|value| !value.is_null()), &path.when_absent) {
+                (Some(Value::String(text)), _) => words.push(within(served, text)?.into()),
+                (None, Absent::AllServed) => words.extend(served.iter().map(Into::into)),
+                (None, Absent::AllowedWith(other)) if given.contains_key(*other) => {}
+                _ => bail!("`{}` must be a path", path.name),
             }
         }
         Ok(words)

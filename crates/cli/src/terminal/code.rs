@@ -1,9 +1,9 @@
 //! A text, or a unified diff with its changed words marked.
 
 use anstyle::{AnsiColor, Style};
-use tilescope_workspace::analysis::diff::{Change, Row, TextDiff};
+use tilescope_analysis::diff::{Change, Row, TextDiff};
 
-use super::{Page, bold, plain, styled};
+use super::{GUTTER, Page, bold, dim, plain, styled};
 
 /// Like [`plain`], but a tab is a part of code.
 fn plain_code(text: &str) -> String {
@@ -46,6 +46,24 @@ impl Page {
             diff.rows[start..=end]
                 .chunk_by(|a, b| (a.change == Change::Same) == (b.change == Change::Same))
                 .for_each(|it| self.rows(it));
+        }
+    }
+
+    /// Some lines of one text, each with its number and its source line.
+    pub fn numbered_code(&mut self, text: &TextDiff) {
+        if text.rows.is_empty() {
+            return self.line("No line matches.");
+        }
+        let place = |row: &Row| {
+            let Some(source) = &row.source else { return String::new() };
+            plain(&format!("{}:{}", source.file.rsplit(['/', '\\']).next().unwrap_or_default(), source.line))
+        };
+        let places = Vec::from_iter(text.rows.iter().map(place));
+        let place_width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
+        let number_width = text.rows.iter().filter_map(|row| row.after).max().unwrap_or(0).to_string().len();
+        for (row, place) in text.rows.iter().zip(places) {
+            let margin = format!("{:>number_width$}{GUTTER}{place:place_width$}", row.after.unwrap_or(0));
+            self.line(format!("{}{GUTTER}{}", dim(&margin), plain_code(&row.text)));
         }
     }
 

@@ -104,6 +104,15 @@ impl Page {
         }
     }
 
+    /// For a reader that is no terminal.
+    pub fn unbounded() -> Page {
+        Page { text: String::new(), width: None, is_markdown: false }
+    }
+
+    pub fn remark(&mut self, text: &str) {
+        self.line(format!("{} {}", severity(Severity::Note), plain(text)));
+    }
+
     /// Makes headings, prose and tables come out as Markdown.
     pub fn use_markdown(&mut self) {
         (self.is_markdown, self.width) = (true, None);

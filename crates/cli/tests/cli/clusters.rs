@@ -53,7 +53,7 @@ fn a_summary_shows_rank_against_function_with_the_straggler_first() {
     let ranks = pick(&dispatch["ranks"], &["name", "is_straggler", "excess_us", "excess_function", "function_us"]);
     assert_eq!(ranks[0], json!(["rank37/d0", true, 74.0, "expert", [5.0, 100.0]]));
     assert_eq!(ranks[1], json!(["rank119/d0", false, 5.9, "expert", [73.1, 31.9]]));
-    assert_eq!(summary["findings"], folder.query(json!({ "kind": "findings" })));
+    assert_eq!(summary["findings"], folder.query(json!({ "kind": "summary" }))["findings"]);
     let text = folder.text("summary case");
     insta::assert_snapshot!(text.split("\n\n").nth(1).unwrap());
 }

@@ -118,6 +118,22 @@ fn any_list_of_any_command_is_csv_with_the_names_of_what_it_lies_in() {
 }
 
 #[test]
+fn in_csv_a_list_within_a_nameless_row_has_that_row_s_number() {
+    let folder = Folder::new();
+    folder.copy("decode", "run");
+    let chains = folder.ask("scheduling case")["runs"][0]["chains"]["rows"].take();
+    let mut expected = Vec::new();
+    for (number, chain) in (1..).zip(items(&chains)) {
+        expected.extend(items(&chain["tasks"]).iter().map(|task| format!("{number},{}", task["id"].as_str().unwrap())));
+    }
+    assert!(items(&chains).len() > 1);
+    let text = folder.text("scheduling case --csv chains.rows.tasks");
+    let rows = Vec::from_iter(text.lines().map(|line| Vec::from_iter(line.split(','))[1..3].join(",")));
+    assert_eq!(rows[0], "rows.number,id");
+    assert_eq!(rows[1..], expected);
+}
+
+#[test]
 fn a_page_names_its_sources_first_and_says_what_it_lacks() {
     let folder = Folder::new();
     folder.copy("rotation", "build");

@@ -1,5 +1,6 @@
 //! The binary, as its users meet it. One test program, so that it is linked once.
 
+mod architecture;
 mod array_files;
 mod bad_input;
 mod barriers;

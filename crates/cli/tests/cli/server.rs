@@ -65,10 +65,14 @@ impl Client {
             .for_each(|(id, query)| self.send(json!({ "type": "query", "id": id, "query": query })));
     }
 
+    fn next_message(&mut self) -> Value {
+        self.0.read().unwrap().to_text().unwrap().parse().unwrap()
+    }
+
     /// The next replies, in the order of their ids.
     fn replies(&mut self, count: usize) -> Vec<Value> {
-        let messages = std::iter::repeat_with(|| self.0.read().unwrap().to_text().unwrap().parse::<Value>().unwrap());
-        let mut replies = Vec::from_iter(messages.filter(|message| message.get("id").is_some()).take(count));
+        let is_reply = |message: &Value| message.get("id").is_some() && message["type"] != "progress";
+        let mut replies = Vec::from_iter(std::iter::repeat_with(|| self.next_message()).filter(is_reply).take(count));
         replies.sort_by_key(|reply| reply["id"].as_u64());
         replies
     }
@@ -170,14 +174,14 @@ fn requests_that_still_wait_can_be_cancelled() {
 /// Many of these share work that is done once, by whichever comes first.
 fn questions() -> Vec<Value> {
     let kernel = json!({ "build": "case", "compilation": 0 });
-    let of_run = ["critical_path", "deps", "overview", "functions", "limits", "reports"]
+    let of_run = ["critical_path", "deps", "overview", "functions", "scheduling"]
         .map(|kind| json!({ "kind": kind, "run": "case" }));
     let others = [
-        json!({ "kind": "findings" }),
+        json!({ "kind": "summary" }),
         json!({ "kind": "layout", "board": "case" }),
         json!({ "kind": "tile", "board": "case", "key": { "band": 0, "level": 8, "column": 0 } }),
         json!({ "kind": "stages", "kernel": kernel, "focus": { "function": null, "ignores_numbering": false } }),
-        json!({ "kind": "memory", "kernel": kernel, "options": { "stage": null, "platform": null } }),
+        json!({ "kind": "memory", "build": "case", "compilation": 0 }),
     ];
     of_run.into_iter().chain(others).collect()
 }
@@ -190,7 +194,7 @@ fn parallel_clients_get_the_answers_of_a_lone_one_while_others_reload_stall_and_
     let server = Server::start(&folder, &[]);
     // This one never reads, and the next never ends its request.
     let mut stalled = (server.client(), TcpStream::connect(&server.address).unwrap());
-    stalled.0.send_all(&vec![questions[9].clone(); 1000]);
+    stalled.0.send_all(&vec![questions[8].clone(); 1000]);
     write!(stalled.1, "GET /{}/ HTTP/1.1\r\n", server.token).unwrap();
     std::thread::scope(|scope| {
         for _ in 0..6 {
@@ -225,6 +229,98 @@ fn clients_that_leave_take_their_threads_and_sockets_along() {
     assert!(eventually(|| held("task") <= before.0 && held("fd") <= before.1));
 }
 
+/// To verify it would take hours.
+#[cfg(target_os = "linux")]
+fn endless_build() -> Folder {
+    Folder::recorded("../fixtures/endless")
+}
+
+#[cfg(target_os = "linux")]
+impl Server {
+    /// Whether it uses next to no processor time for a while.
+    fn is_at_rest(&self) -> bool {
+        let ticks = || {
+            let statistics = std::fs::read_to_string(format!("/proc/{}/stat", self.child.id())).unwrap();
+            statistics.rsplit_once(") ").unwrap().1.split(' ').nth(11).unwrap().parse::<u64>().unwrap()
+        };
+        let before = ticks();
+        std::thread::sleep(Duration::from_millis(500));
+        ticks() == before
+    }
+
+    fn comes_to_rest(&self) -> bool {
+        (0..60).any(|_| self.is_at_rest())
+    }
+
+    /// A client that has asked for more verifications than there are cores, of which the first has begun.
+    fn verifying_client(&self) -> (Client, usize) {
+        let count = 2 * std::thread::available_parallelism().unwrap().get();
+        let mut client = self.client();
+        client.send_all(&vec![json!({ "kind": "verify" }); count]);
+        let message = client.next_message();
+        assert_eq!(message["type"], "progress", "{message}");
+        (client, count)
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_long_verification_leaves_room_for_others_and_stops_when_it_is_cancelled() {
+    let folder = endless_build();
+    let server = Server::start(&folder, &[]);
+    let (mut verifying, count) = server.verifying_client();
+
+    let at = json!({ "build": "case", "compilation": 0, "stage": 1 });
+    let focus = json!({ "function": null, "ignores_numbering": true });
+    let diff = json!({ "kind": "text", "at": at, "baseline": "input", "focus": focus });
+    let replies = server.client().ask(&[diff.clone(), json!({ "kind": "summary" })]);
+    assert_eq!(replies[0]["answer"]["value"]["added"], 1);
+    assert_eq!(replies[1]["type"], "answer");
+    verifying.send(json!({ "type": "query", "id": count, "query": diff }));
+    assert_eq!(verifying.replies(1)[0]["answer"], replies[0]["answer"]);
+    assert!(!server.is_at_rest());
+
+    (0..count).for_each(|id| verifying.send(json!({ "type": "cancel", "id": id })));
+    let cancelled = Vec::from_iter((0..count).map(|id| json!({ "type": "cancelled", "id": id })));
+    assert_eq!(verifying.replies(count), cancelled);
+    assert!(server.comes_to_rest());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_verification_stops_when_its_client_leaves() {
+    let folder = endless_build();
+    let server = Server::start(&folder, &[]);
+    let verifying = server.verifying_client();
+    assert!(!server.is_at_rest());
+    drop(verifying);
+    assert!(server.comes_to_rest());
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_server_on_pipes_ends_when_nobody_reads_its_replies() {
+    let folder = endless_build();
+    let call = json!({ "name": "verify", "_meta": { "progressToken": 1 } });
+    let servers = [
+        (&["serve", "--stdio"][..], json!({ "type": "query", "id": 1, "query": { "kind": "verify" } })),
+        (&["mcp"], json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call })),
+    ];
+    for (words, request) in servers {
+        let mut command = Command::new(BINARY);
+        command.args(words).arg(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        writeln!(child.stdin.as_mut().unwrap(), "{request}").unwrap();
+        let first = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+        assert_contains(first, "progress");
+        let child = std::cell::RefCell::new(child);
+        let has_ended = eventually(|| child.borrow_mut().try_wait().unwrap().is_some());
+        child.borrow_mut().kill().unwrap();
+        child.borrow_mut().wait().unwrap();
+        assert!(has_ended, "{words:?}");
+    }
+}
+
 #[test]
 fn an_upload_that_is_abandoned_leaves_no_file() {
     let folder = Sketch::standard().folder();
@@ -255,5 +351,5 @@ fn files_that_change_under_an_open_window_never_give_a_wrong_answer_in_silence()
     let replies = client.ask(&questions);
     assert_contains(&replies[1]["reason"], "it has changed since it was opened");
     assert_eq!(replies[3]["answer"]["value"]["runs"][0]["name"], "case");
-    assert_contains(&replies[6], "changed-while-read");
+    assert_contains(&replies[5], "changed-while-read");
 }

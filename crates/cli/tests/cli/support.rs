@@ -118,7 +118,8 @@ impl Folder {
     pub fn query(&self, query: Value) -> Value {
         let request = json!({ "type": "query", "id": 1, "query": query });
         let output = self.command("serve --stdio case").write_stdin(format!("{request}\n")).output().unwrap();
-        let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+        let reply = messages.map(Result::unwrap).find(|message| message["type"] != "progress").unwrap();
         assert_eq!(reply["type"], "answer", "{reply}");
         reply["answer"]["value"].clone()
     }

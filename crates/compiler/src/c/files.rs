@@ -26,7 +26,7 @@ const RUNTIME: [(&str, &str); 17] = [
     ("tasks.c", include_str!("../../runtime/tasks.c")),
     ("tilescope.h", include_str!("../../runtime/tilescope.h")),
     ("windows.c", include_str!("../../runtime/windows.c")),
-    ("probes.h", include_str!("../../../../python/tilescope/probes.h")),
+    ("probes.h", tilescope_probes::RUNTIME),
 ];
 
 /// Enough to outweigh the start of a C compiler, and few enough to keep all cores busy.

@@ -113,10 +113,10 @@ fn read_npz(archive: &Archive, room: &mut Room) -> Reading<Vec<StoredArray>> {
     Ok(arrays)
 }
 
-/// The extension says what the file is. `most_bytes` is the interpreter's memory.
-pub fn read_arrays(source: &Source, most_bytes: usize) -> Result<Vec<StoredArray>> {
+/// The extension says what the file is. `max_bytes` is the interpreter's memory.
+pub fn read_arrays(source: &Source, max_bytes: usize) -> Result<Vec<StoredArray>> {
     let file = File::open(source.path()).map_err(|error| source.io_error(&error))?;
-    let room = &mut Room { limit: most_bytes, used: 0 };
+    let room = &mut Room { limit: max_bytes, used: 0 };
     let arrays = match source.path().extension().and_then(|extension| extension.to_str()) {
         Some("npy") => npy::read(file, room).map(|array| vec![array]),
         Some("npz") => Archive::open(file, "`numpy.savez` writes").and_then(|archive| read_npz(&archive, room)),

@@ -10,8 +10,8 @@ use super::{Archive, Reading, Room, StoredArray, damaged, in_row_order, read_up_
 /// A tensor takes about a hundred bytes of it.
 const LONGEST_PICKLE: usize = 16 << 20;
 /// Containers may hold each other many times over, or hold themselves.
-const MOST_OBJECTS: usize = 100_000;
-const MOST_AXES: usize = 32;
+const MAX_OBJECTS: usize = 100_000;
+const MAX_AXES: usize = 32;
 const LONGEST_KEY: usize = 1000;
 
 /// The first gives a tensor its storage's type, and the second states one.
@@ -83,7 +83,7 @@ impl Objects {
     }
 
     fn counts(&self, id: Id) -> Option<Vec<usize>> {
-        self.sequence(id).filter(|all| all.len() <= MOST_AXES)?.iter().map(|item| self.count(*item)).collect()
+        self.sequence(id).filter(|all| all.len() <= MAX_AXES)?.iter().map(|item| self.count(*item)).collect()
     }
 
     fn view(&self, function: &str, arguments: Id) -> Option<View<'_>> {
@@ -123,7 +123,7 @@ impl Objects {
                 seen += items.len();
             }
             seen += 1;
-            if seen > MOST_OBJECTS || path.as_ref().is_some_and(|path| path.len() > LONGEST_KEY) {
+            if seen > MAX_OBJECTS || path.as_ref().is_some_and(|path| path.len() > LONGEST_KEY) {
                 return Err("its containers hold too many values, or nest too deep".into());
             }
             let below = |key: String| Some(path.as_ref().map_or(key.clone(), |path| format!("{path}.{key}")));

@@ -128,3 +128,7 @@ impl<Note: Send> Reader<'_, Note> {
         })
     }
 }
+
+pub(crate) fn is_trace(outline: &crate::producer::Outline) -> bool {
+    outline.has_any(&["traceEvents"]) || (outline.has_any(&[".ph"]) && outline.has_any(&[".pid", ".ts", ".name"]))
+}

@@ -2,18 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, Cursor, ErrorKind, Read};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Weak};
 
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use tilescope_model::Job;
 
 use super::{Limits, ReadOptions};
 
 type Stream = Box<dyn Read + Send>;
 
 /// A download tool may compress what was already compressed; more layers than this are a trap.
-const MOST_LAYERS: usize = 3;
+const MAX_LAYERS: usize = 3;
 
 /// A file's content as UTF-8.
 pub(crate) struct Text {
@@ -24,7 +25,7 @@ pub(crate) struct Text {
 
 impl Text {
     pub(super) fn plain(file: File, options: &ReadOptions) -> Text {
-        let stream = Box::new(Counted { file, total: options.bytes_read.clone() });
+        let stream = Box::new(Counted { file, job: options.job.clone() });
         Text { stream: Bounded::boxed(stream, u64::MAX, options), plain_from: Some(0), cut_off: Arc::default() }
     }
 
@@ -39,7 +40,7 @@ impl Text {
 
     pub(super) fn decode(file: File, size: u64, options: &ReadOptions) -> io::Result<Text> {
         let mut text = Text::plain(file, options);
-        for _ in 0..=MOST_LAYERS {
+        for _ in 0..=MAX_LAYERS {
             let mut head = Vec::new();
             (&mut text.stream).take(8).read_to_end(&mut head)?;
             let stream: Stream = Box::new(Cursor::new(head.clone()).chain(text.stream));
@@ -60,7 +61,7 @@ impl Text {
             text.stream = Bounded::boxed(layer, size, options);
             text.plain_from = None;
         }
-        Err(io::Error::other(format!("it is compressed more than {MOST_LAYERS} times over")))
+        Err(io::Error::other(format!("it is compressed more than {MAX_LAYERS} times over")))
     }
 
     /// Where the text starts on disk, if it is stored as it is, so that one can seek in it.
@@ -120,13 +121,16 @@ fn refuse_unsupported(head: &[u8]) -> io::Result<()> {
 
 struct Counted {
     file: File,
-    total: Arc<AtomicU64>,
+    job: Weak<Job>,
 }
 
 impl Read for Counted {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.file.read(buffer)?;
-        self.total.fetch_add(count as u64, Ordering::Relaxed);
+        if let Some(job) = self.job.upgrade() {
+            job.check().map_err(io::Error::other)?;
+            job.advance(count as u64);
+        }
         Ok(count)
     }
 }

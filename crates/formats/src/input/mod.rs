@@ -8,11 +8,10 @@ mod python;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::Weak;
 use std::time::SystemTime;
 
-use tilescope_model::{Code, Finding};
+use tilescope_model::{Code, Finding, Job};
 
 use crate::{Error, Result};
 pub(crate) use batches::LineBatches;
@@ -68,8 +67,15 @@ impl Limits {
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
     pub limits: Limits,
-    /// Grows by every byte taken from disk, for whoever shows progress.
-    pub bytes_read: Arc<AtomicU64>,
+    /// While this job lasts, it advances by every byte taken from disk, and reading fails once it is cancelled. What
+    /// is read later is kept for all requests, so no single one may stop it.
+    pub job: Weak<Job>,
+}
+
+impl From<Limits> for ReadOptions {
+    fn from(limits: Limits) -> ReadOptions {
+        ReadOptions { limits, job: Weak::new() }
+    }
 }
 
 /// A file that can be read from the start, or from a record, any number of times.
@@ -186,6 +192,15 @@ impl Source {
     pub fn python_text(&self) -> Result<(String, bool)> {
         let (bytes, was_cut_off) = self.whole()?;
         Ok((decode_python(&bytes).map_err(|cause| self.error(cause))?, was_cut_off))
+    }
+
+    /// Its very bytes, for a file that is to be written back as it is.
+    pub fn bytes(&self) -> Result<Vec<u8>> {
+        let limit = self.limits().record_size;
+        if self.size > limit {
+            return Err(self.error(format!("it is past the limit of {limit} bytes (--max-record-size)")));
+        }
+        std::fs::read(&self.path).map_err(|error| self.error(error.kind()))
     }
 
     fn whole(&self) -> Result<(Vec<u8>, bool)> {

@@ -43,7 +43,7 @@ const REPAIRED: Fault = Fault {
 };
 
 /// How far into a file its document may start.
-pub(crate) const MOST_PREAMBLE: u64 = 64 << 10;
+pub(crate) const MAX_PREAMBLE: u64 = 64 << 10;
 
 /// Runs `read` on the file's document. If the file ends early, whatever `read` has stored by then stands.
 pub(crate) fn read_document(
@@ -51,7 +51,7 @@ pub(crate) fn read_document(
     findings: &mut Vec<Finding>,
     read: impl FnOnce(&mut Stream) -> Result<(), Stop>,
 ) -> Result<Ending> {
-    let head = source.head(MOST_PREAMBLE)?;
+    let head = source.head(MAX_PREAMBLE)?;
     if head.trim_ascii().is_empty() {
         return Err(source.error("it is empty"));
     }

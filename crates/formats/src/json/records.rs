@@ -15,7 +15,7 @@ use super::{Stop, Stream};
 /// Small enough to stay in a core's cache from reading to parsing.
 const BATCH_BYTES: u64 = 256 << 10;
 /// Reading is serial, and cannot feed more.
-const MOST_THREADS: usize = 8;
+const MAX_THREADS: usize = 8;
 
 /// One element of an array.
 #[derive(Clone, Copy)]
@@ -141,7 +141,7 @@ impl Stream {
         // Most arrays fit in one batch, and are not worth waking a thread for.
         if work_once(&mut Batch::default()).is_some() && lock(&feed).ending.is_none() {
             rayon::scope(|scope| {
-                (1..rayon::current_num_threads().min(MOST_THREADS)).for_each(|_| scope.spawn(|_| work()));
+                (1..rayon::current_num_threads().min(MAX_THREADS)).for_each(|_| scope.spawn(|_| work()));
                 work();
             });
         }

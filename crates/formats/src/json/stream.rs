@@ -16,7 +16,7 @@ const SECOND_DOCUMENT: &str = "a second JSON document starts here; keep one in e
 const FIRST_READ: usize = 16 << 10;
 const LARGEST_READ: usize = 128 << 10;
 /// Of earlier records, for the batch that they are part of.
-const MOST_KEPT: u64 = 1 << 20;
+const MAX_KEPT: u64 = 1 << 20;
 
 /// How far to look for the end of one of Kineto's events, or for another document.
 const LOOKAHEAD: usize = 64 << 10;
@@ -219,7 +219,7 @@ impl Stream {
     pub(super) fn finish(&mut self) -> Result<bool, Stop> {
         let start = self.at;
         let mut after = self.rest().to_vec();
-        (&mut self.text).take(super::MOST_PREAMBLE).read_to_end(&mut after).map_err(Stop::Io)?;
+        (&mut self.text).take(super::MAX_PREAMBLE).read_to_end(&mut after).map_err(Stop::Io)?;
         let first = after.iter().position(|byte| !byte.is_ascii_whitespace() && !matches!(byte, 0 | 0x1A));
         let invalid = |at: usize, cause: &str| Err(Stop::Invalid { offset: start + at as u64, cause: cause.into() });
         match first {
@@ -351,7 +351,7 @@ impl Stream {
         self.base = keep_from;
         let (filled, limit) = (self.buffer.len(), self.limits.record_size);
         // Only white space, which is kept with the records around it, can have taken the buffer this far.
-        if filled as u64 > limit.saturating_mul(2).saturating_add(MOST_KEPT) {
+        if filled as u64 > limit.saturating_mul(2).saturating_add(MAX_KEPT) {
             return Err(
                 self.invalid(format!("white space runs on past the limit of {limit} bytes (--max-record-size)"))
             );

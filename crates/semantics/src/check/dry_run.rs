@@ -180,9 +180,9 @@ fn known_inputs(function: &Function, supplied: &Supplied) -> Result<Vec<Input>, 
         .collect())
 }
 
-pub(crate) fn dry_run_settings(platform: Platform, entries: usize) -> Settings {
+pub(crate) fn dry_run_settings(platform: Platform, entries: usize) -> Settings<'static> {
     let steps = (MAX_STEPS / entries.max(1) as u64).max(MIN_STEPS);
-    Settings { limits: Limits { memory: MAX_MEMORY, steps }, platform }
+    Settings { limits: Limits { memory: MAX_MEMORY, steps }, platform, job: None }
 }
 
 /// Follows the indices of an entry. It gives a clause that says what was left out, if anything was.

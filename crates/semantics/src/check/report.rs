@@ -90,8 +90,11 @@ impl Findings {
             .into()
         });
 
-        let finding =
-            Finding { remedy, excerpt, ..Finding::new(code, message).at(Path::new(&*path), Some(line.into())) };
+        let finding = Finding {
+            remedy,
+            excerpt: excerpt.map(tilescope_model::Quoted),
+            ..Finding::new(code, message).at(Path::new(&*path), Some(line.into()))
+        };
         let is_repeat = |known: &Finding| {
             let is_same_part = known.excerpt == finding.excerpt || (code.severity() != Severity::Error && !is_gap);
             (known.code, &known.location) == (code, &finding.location) && is_same_part

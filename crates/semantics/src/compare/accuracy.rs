@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::data::shape;
 use ts_rs::TS;
@@ -12,7 +13,7 @@ use super::gates::relative_difference;
 /// Those of pypto-lib's `error_distribution`.
 const THRESHOLDS: [f64; 6] = [1e-3, 3e-3, 5e-3, 1e-2, 3e-2, 5e-2];
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Accuracy {
     /// `|found - expected| / |expected|`, over the values that are finite in both. `None` if that divides by 0.
     pub relative_l2: Option<f64>,
@@ -21,7 +22,7 @@ pub struct Accuracy {
 }
 
 /// Of the values whose relative difference, as `ratio_reldiff` takes it, is over a threshold.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct ShareOver {
     pub threshold: f64,
     pub share: f64,
@@ -68,7 +69,7 @@ impl AccuracySums {
 }
 
 /// Along one axis, the indices that have a wrong value.
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct WrongIndices {
     pub first: usize,
     pub last: usize,

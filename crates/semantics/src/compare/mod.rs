@@ -4,6 +4,7 @@ mod accuracy;
 mod defaults;
 mod gates;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::data::numbers::bounds;
 use tilescope_ir::data::{Dense, Elements, Rounding, shape};
@@ -54,7 +55,7 @@ impl Tolerance {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+#[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Difference {
     pub output: String,
     pub wrong: usize,

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::{Direction, Program};
 use ts_rs::TS;
@@ -19,7 +20,7 @@ pub struct SavedCall {
 }
 
 /// What became of a saved call's arguments.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
 pub struct SavedArguments {
     pub used: Vec<String>,
     /// These were not saved, or do not fit the entry.

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, Heap, Pages, Storage, shape};
 use tilescope_ir::ops::Value;
 use tilescope_ir::{Cause, DataType, Expr, Fault, Function, Instruction, Number, Program, ValueId};
-use tilescope_model::Platform;
+use tilescope_model::{Job, Platform};
 
 use super::records::{Fingerprints, Reuse};
 use super::scheduling::{CoreGroup, Meeting, MeetingPlace, Scheduler, Share};
@@ -31,9 +31,11 @@ impl Default for Limits {
 
 /// What every run of one program shares.
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct Settings<'j> {
     pub limits: Limits,
     pub platform: Platform,
+    /// Cancelling it ends each run at its next instruction, as a limit does.
+    pub job: Option<&'j Job>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -85,7 +87,7 @@ pub(super) struct Traits {
 
 pub(crate) struct Interpreter<'p, 'w> {
     pub(super) mode: Mode,
-    pub(super) settings: Settings,
+    pub(super) settings: Settings<'w>,
     pub(super) heap: Rc<Heap>,
     pub(super) watcher: RefCell<&'w mut dyn Watcher<'p>>,
     pub(super) scheduler: Scheduler,
@@ -223,7 +225,7 @@ impl<'p> Frame<'p> {
 }
 
 impl<'p, 'w> Interpreter<'p, 'w> {
-    pub fn new(program: &'p Program, mode: Mode, settings: Settings, watcher: &'w mut dyn Watcher<'p>) -> Self {
+    pub fn new(program: &'p Program, mode: Mode, settings: Settings<'w>, watcher: &'w mut dyn Watcher<'p>) -> Self {
         Interpreter {
             mode,
             settings,
@@ -289,6 +291,9 @@ impl<'p, 'w> Interpreter<'p, 'w> {
     }
 
     pub(super) fn require_steps(&self, steps: u64) -> Result<()> {
+        if let Some(Err(cancelled)) = self.settings.job.map(Job::check) {
+            return Err(Fault::new(Cause::Limit, cancelled.to_string()));
+        }
         let limit = self.settings.limits.steps;
         if self.steps.get().saturating_add(steps) > limit {
             return Err(Fault::new(Cause::Limit, format!("it does not end within {limit} steps (--max-steps)")));

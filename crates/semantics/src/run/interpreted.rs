@@ -21,7 +21,7 @@ pub struct Options {
     /// The names whose values to keep.
     pub prints: Vec<String>,
     pub tolerance: Tolerance,
-    pub settings: Settings,
+    pub settings: Settings<'static>,
     /// Whether to return the inputs that were generated.
     pub keeps_inputs: bool,
 }

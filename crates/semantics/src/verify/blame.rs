@@ -28,7 +28,7 @@ pub(super) struct Trial<'p> {
     pub program: &'p Program,
     pub function: &'p Function,
     pub case: &'p Case,
-    pub settings: Settings,
+    pub settings: Settings<'p>,
 }
 
 impl<'p> Trial<'p> {

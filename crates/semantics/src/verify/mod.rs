@@ -73,7 +73,7 @@ pub struct Verifier<'a> {
     snapshots: &'a [Snapshot<'a>],
     supplied: &'a Supplied,
     tolerance: &'a Tolerance,
-    settings: Settings,
+    settings: Settings<'a>,
     records: TaskRecords,
     /// By snapshot. One dry run serves all its functions.
     calls: Mutex<BTreeMap<usize, Arc<CallSites>>>,
@@ -120,7 +120,7 @@ impl<'a> Verifier<'a> {
         snapshots: &'a [Snapshot<'a>],
         supplied: &'a Supplied,
         tolerance: &'a Tolerance,
-        settings: Settings,
+        settings: Settings<'a>,
     ) -> Self {
         let records = TaskRecords::new(settings.limits.memory / 2);
         Verifier { snapshots, supplied, tolerance, settings, records, calls: Mutex::default() }
@@ -233,6 +233,8 @@ impl<'a> Verifier<'a> {
                 .map(|at| held(at).map(|it| *firsts.entry(self.snapshots[at].text_of(it)).or_insert(at))),
         );
 
+        let job = self.settings.job.cloned().unwrap_or_default();
+        job.begin("Running the first snapshot", 0);
         let mut reference = None;
         for (at, subject) in (0..subjects.len()).filter_map(|at| Some((at, held(at)?))) {
             let earlier = twins[at].filter(|&twin| twin < at).map(|twin| verdicts[twin].clone());
@@ -267,8 +269,9 @@ impl<'a> Verifier<'a> {
             true => Some(((at, mode), Ok(None))),
             false => Some(((at, mode), self.judge(at, held(at)?, mode, &references))),
         };
-        let outcomes: FxHashMap<_, _> =
-            Vec::from_iter(wanted).into_par_iter().with_max_len(1).filter_map(judged).collect();
+        job.begin("Running snapshots", wanted.len() as u64);
+        let runs = Vec::from_iter(wanted).into_par_iter().with_max_len(1);
+        let outcomes: FxHashMap<_, _> = runs.filter_map(judged).inspect(|_| job.advance(1)).collect();
 
         let statements = held(first)
             .into_iter()

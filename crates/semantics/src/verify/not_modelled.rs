@@ -1,11 +1,12 @@
 //! What a verdict on a program leaves open, because the interpreter has no model of it.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::Program;
 use tilescope_ir::ops::{Op, UnaryFunction};
 use ts_rs::TS;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, TS)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 pub struct NotModelled {
     pub aspect: &'static str,
     pub description: &'static str,

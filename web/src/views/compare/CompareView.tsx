@@ -118,6 +118,8 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
     [graph],
   );
   const isOfFunctions = table.value !== "run";
+  const entries = useApp().catalog.value.value?.entries ?? [];
+  const hasTasks = entries.some(({ kind }) => kind === "run" || kind === null);
   const first = isOfFunctions
     ? nameColumn<ChangeRow>("Function", (row) => row.name)
     : textColumn<ChangeRow>("Quantity", 190, (row) => row.name);
@@ -138,7 +140,11 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
         <TextBox label="Filter" icon={ListFilter} value={filter.value} onChange={(text) => (filter.value = text)} />
       </Toolbar>
       {(table.value === "path" && !critical_path) || (table.value === "dependencies" && !graph) ? (
-        <Empty>This needs a task graph beside every run. Record it with enable_dep_gen=True.</Empty>
+        <Empty>
+          {hasTasks
+            ? "This needs a task graph beside every run. Record it with enable_dep_gen=True."
+            : "Only PyPTO's runs have a task graph."}
+        </Empty>
       ) : table.value === "dependencies" ? (
         <Table key="pairs" label="Changed dependencies" rows={pairs} columns={pairColumns} filter={filter.value} />
       ) : (

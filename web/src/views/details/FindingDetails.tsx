@@ -1,8 +1,9 @@
 import type { JSX } from "preact";
+import { findingTitle, SeverityIcon } from "../../components/findings";
 import { Facts, Prose } from "../../components/text";
 import { duration } from "../../format";
 import type { Finding } from "../../host/types";
-import { findingTitle, SeverityIcon } from "../../shell/Findings";
+import { useApp } from "../../state/app";
 
 export function FindingDetails({ finding }: { finding: Finding }): JSX.Element {
   const { location, remedy, at_stake_us } = finding;
@@ -36,4 +37,9 @@ export function FindingDetails({ finding }: { finding: Finding }): JSX.Element {
       />
     </>
   );
+}
+
+export function SelectedFinding(): JSX.Element {
+  const finding = useApp().finding.value;
+  return <div class="details">{finding && <FindingDetails finding={finding} />}</div>;
 }

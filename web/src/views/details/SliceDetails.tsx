@@ -4,7 +4,7 @@ import { Facts, Swatch } from "../../components/text";
 import { duration, time } from "../../format";
 import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
-import { sliceActions } from "../timeline/slice-actions";
+import { sliceActions } from "./slice-actions";
 import { InBuild } from "./CompiledFunction";
 import { TaskInGraph } from "./TaskDetails";
 

@@ -4,7 +4,7 @@ import { Facts, Swatch } from "../../components/text";
 import { counted, duration, taskName } from "../../format";
 import type { Argument, EdgeDetails, Fate, TaskDetails as Task, TaskName } from "../../host/types";
 import { useApp } from "../../state/app";
-import { kindName } from "../graph/kinds";
+import { kindName } from "./task-kinds";
 import { InBuild } from "./CompiledFunction";
 
 const FATES: Record<Fate, string | null> = {

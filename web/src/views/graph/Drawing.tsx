@@ -4,7 +4,7 @@ import { useMemo, useState } from "preact/hooks";
 import { counted, decimal, taskName } from "../../format";
 import type { Picture, PictureEdge, PictureNode } from "../../host/types";
 import { cornerOf, neighbourhood, NODE, pathOf } from "./geometry";
-import { kindName } from "./kinds";
+import { kindName } from "../details/task-kinds";
 
 const LETTERS = 17;
 

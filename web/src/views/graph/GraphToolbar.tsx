@@ -1,18 +1,18 @@
 import { useSignal } from "@preact/signals";
 import { ArrowDown, ArrowRight, Scan, Search, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
+import { SEARCH_BOX } from "../../components/commands";
 import { Button, Select, Spacer, TextBox, Toolbar } from "../../components/controls";
 import { decimal } from "../../format";
-import type { GraphSummary, Picture, Scope } from "../../host/types";
+import type { Deps, Picture, Scope } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { EDGE_MODES } from "../../state/view-state";
-import { SEARCH_BOX } from "../timeline/gestures";
 import type { Camera } from "./camera";
 import { DepthSelect } from "./DepthSelect";
 
 interface GraphToolbarProps {
   picture: Picture | undefined;
-  summary: GraphSummary | undefined;
+  summary: Deps | undefined;
   camera: Camera;
   onFit: () => void;
 }

@@ -2,15 +2,16 @@ import { useSignal } from "@preact/signals";
 import { X } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { useCommands } from "../../components/commands";
+import { pointIn } from "../../components/drag";
+import { useCommands, SEARCH_BOX } from "../../components/commands";
 import { Button } from "../../components/controls";
 import { useSize } from "../../components/hooks";
 import { Answered } from "../../components/text";
 import { counted, decimal, taskName } from "../../format";
-import type { GraphSummary, Highlight, Picture, PictureEdge, PictureNode, TaskId } from "../../host/types";
+import type { Deps, Highlight, Picture, PictureEdge, PictureNode, TaskId } from "../../host/types";
 import { type App, useApp, useQuery } from "../../state/app";
+import { useCriticalPath, useDeps } from "../../state/per-run";
 import { EdgeReasons } from "../details/TaskDetails";
-import { pointIn, SEARCH_BOX } from "../timeline/gestures";
 import { Camera } from "./camera";
 import { Drawing } from "./Drawing";
 import { cornerOf, NODE, sizeOf } from "./geometry";
@@ -37,10 +38,10 @@ export function GraphView(): JSX.Element {
   const paneSize = useSize(pane);
   const camera = useMemo(() => new Camera(paneSize), []);
   const reply = useQuery(askForPicture);
-  const summary = useQuery(() => app.onRun({ kind: "deps" })).value;
+  const summary = useDeps().value;
   const chosenEdge = useSignal<{ pred: TaskId; succ: TaskId } | null>(null);
   const edge = useQuery(() => chosenEdge.value && app.onRun({ kind: "edge", ...chosenEdge.value })).value;
-  const path = useQuery(() => (app.state.highlight.value?.path ? app.onRun({ kind: "critical_path" }) : null)).value;
+  const path = useCriticalPath(({ state }) => !!state.highlight.value?.path).value;
   const [picture, isDownward, task] = [reply.value, app.state.downward.value, app.task.value];
 
   const isFolded = picture?.scope === "functions";
@@ -145,7 +146,7 @@ function isLit(
   return highlight.tasks?.includes(task.id) ?? functions.some((name) => highlight.functions?.includes(name));
 }
 
-function describe({ nodes, edges }: Picture, summary: GraphSummary): string {
+function describe({ nodes, edges }: Picture, summary: Deps): string {
   const { implied_edges, redundant_edges, redundant_dataflow_edges, kept_for_lifetime } = summary;
   const [tasks, pairs] = [nodes, edges].map((list) => list.reduce((sum, { count }) => sum + count, 0));
   const implied =

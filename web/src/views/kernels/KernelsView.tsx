@@ -7,21 +7,21 @@ import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, TextBox, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Badge } from "../../components/text";
-import { Drawer, type Panel } from "../../shell/Drawer";
+import { Drawer, type Panel } from "../../components/Drawer";
 import { clamp, counted } from "../../format";
-import type { KernelRow } from "../../host/types";
+import type { ListedKernel } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
-import { isTriton } from "../../state/builds";
-import { Details } from "../details/Details";
+import { isTriton } from "../../state/opened";
+import { SelectedFinding } from "../details/FindingDetails";
 import { logOf, LogsPanel } from "../passes/panels";
 import { BuildSelect, kernelOptions } from "../passes/StageList";
 import { LaunchesPanel } from "./LaunchesPanel";
 import { AnalysesPanel, LaunchDiffPanel, MetadataPanel, StackPanel, TuningPanel } from "./panels";
 
-const columnsOf = (rows: KernelRow[]): Column<KernelRow>[] => [
+const columnsOf = (rows: ListedKernel[]): Column<ListedKernel>[] => [
   { heading: "#", width: 48, value: (row) => row.compilation + 1 },
   {
-    ...textColumn<KernelRow>("Kernel", 200, (row) => row.name),
+    ...textColumn<ListedKernel>("Kernel", 200, (row) => row.name),
     render: ({ name, status }) => (
       <span class="named" title={name}>
         <span class="ellipsis">{name}</span>
@@ -36,7 +36,7 @@ const columnsOf = (rows: KernelRow[]): Column<KernelRow>[] => [
     (row) => row.variant || null,
   ),
   {
-    ...textColumn<KernelRow>("Hash", 88, (row) => row.hash),
+    ...textColumn<ListedKernel>("Hash", 88, (row) => row.hash),
     render: ({ hash }) => <code title={hash ?? ""}>{hash?.slice(0, 8)}</code>,
   },
   countColumn("Rank", (row) => row.rank),
@@ -80,7 +80,7 @@ export function KernelsView(): JSX.Element {
     { id: "analyses", title: "IR analyses", Content: AnalysesPanel },
     { id: "stack", title: "Stack", Content: StackPanel },
     logOf(app) !== "" && { id: "logs", title: "Logs", Content: LogsPanel },
-    state.finding.value !== null && { id: "details", title: "Details", Content: Details, isWhole: true },
+    state.finding.value !== null && { id: "details", title: "Details", Content: SelectedFinding, isWhole: true },
   ];
   return (
     <>

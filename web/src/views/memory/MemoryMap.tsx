@@ -3,7 +3,7 @@ import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { HUES } from "../../components/canvas";
 import { useSize } from "../../components/hooks";
 import { decimal } from "../../format";
-import type { SpaceMap, TileBuffer } from "../../host/types";
+import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp } from "../../state/app";
 import { addressScale, binaryBytes, lineTicks } from "./scales";
 import { isLit, selectedTile, selectTile } from "./selection";
@@ -15,7 +15,7 @@ const TICKS_HEIGHT = 20;
 const LETTER = 6.4;
 
 /** Addresses rise and lines run to the right. A tile's bar reaches from the middle of its first line to that of its last. */
-export function MemoryMap({ map, zoom }: { map: SpaceMap; zoom: number }): JSX.Element {
+export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.Element {
   const app = useApp();
   const scroller = useRef<HTMLDivElement>(null);
   const size = useSize(scroller).value;

@@ -3,12 +3,12 @@ import { CircleX, ListFilter, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
 import { textColumn } from "../../components/columns";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { FurtherFindings } from "../../components/findings";
 import { Splitter } from "../../components/Splitter";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Badge, Meter, ShortenedInMiddle } from "../../components/text";
 import { decimal, percent } from "../../format";
-import type { MemoryPlan, SpaceMap } from "../../host/types";
-import { BuildDrawer } from "../../shell/BuildDrawer";
+import type { MemoryPlan, BuildMap } from "../../host/types";
 import { useApp } from "../../state/app";
 import { fullness } from "../../state/builds";
 import { ADDRESS_SCALES, PLATFORMS } from "../../state/view-state";
@@ -19,9 +19,9 @@ import { MemoryMap } from "./MemoryMap";
 const SCALE_NAMES = { even: "Small tiles enlarged", used: "To scale", capacity: "Whole capacity" };
 const MOST_ZOOM = 64;
 
-const OVERVIEW: Column<SpaceMap>[] = [
+const OVERVIEW: Column<BuildMap>[] = [
   {
-    ...textColumn<SpaceMap>("Function", 110, (map) => map.function),
+    ...textColumn<BuildMap>("Function", 110, (map) => map.function),
     grows: true,
     render: (map) => (
       <span class="named" title={map.function}>
@@ -41,7 +41,7 @@ const OVERVIEW: Column<SpaceMap>[] = [
   },
 ];
 
-export function MemoryView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
+export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JSX.Element }): JSX.Element {
   const { builds } = useApp();
   const [width, filter, zoom] = [useSignal(300), useSignal(""), useSignal(1)];
   if (!builds.info.value) return <NoBuild />;
@@ -82,11 +82,12 @@ export function MemoryView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
             map && (
               <>
                 <Heading plan={plan} map={map} />
+                <FurtherFindings findings={plan.findings} />
                 {builds.absentFunction.value && (
                   <p class="notice">{builds.absentFunction.value} has no tiles here, so another function is shown.</p>
                 )}
                 <MemoryMap map={map} zoom={zoom.value} />
-                <BuildDrawer isNarrow={isNarrow} />
+                {drawer}
               </>
             )
           }
@@ -101,7 +102,7 @@ function MemoryToolbar({
   zoom,
   setZoom,
 }: {
-  plan?: MemoryPlan;
+  plan?: MemoryPlan & { memory: BuildMap[] };
   zoom: number;
   setZoom: (zoom: number) => void;
 }): JSX.Element {
@@ -159,7 +160,7 @@ function MemoryToolbar({
   );
 }
 
-function Heading({ plan, map }: { plan: MemoryPlan; map: SpaceMap }): JSX.Element {
+function Heading({ plan, map }: { plan: MemoryPlan; map: BuildMap }): JSX.Element {
   const limit = map.limit_bytes && ` of ${decimal(map.limit_bytes)} (${percent(fullness(map), 1)})`;
   return (
     <header class="stage-heading">

@@ -7,11 +7,11 @@ import { Button } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Facts } from "../../components/text";
 import { decimal, fileName } from "../../format";
-import type { SpaceMap, TileBuffer } from "../../host/types";
+import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { ShownFunction } from "../details/CompiledFunction";
 import { selectedTile, selectLine, selectTile } from "./selection";
-import { describeTile, typeFacts } from "./TileFacts";
+import { describeTile, typeFacts } from "../details/TileFacts";
 
 const MOST_SHARERS = 12;
 
@@ -79,7 +79,7 @@ export function MemoryDetails(): JSX.Element {
   );
 }
 
-function TileDetails({ map, tile }: { map: SpaceMap; tile: TileBuffer }): JSX.Element {
+function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.Element {
   const app = useApp();
   const { builds } = app;
   const overlaps = (other: TileBuffer) =>

@@ -1,5 +1,5 @@
 import { decimal } from "../../format";
-import type { SpaceMap } from "../../host/types";
+import type { BuildMap } from "../../host/types";
 import type { ViewState } from "../../state/view-state";
 
 /** No stretch between two tiles' edges is drawn smaller than this share of all, when small tiles are enlarged. */
@@ -12,7 +12,7 @@ export function binaryBytes(count: number): string {
 }
 
 /** From an address to a share of the height, and the addresses at which a tile starts or ends. */
-export function addressScale(map: SpaceMap, scale: ViewState["addresses"]): [(address: number) => number, number[]] {
+export function addressScale(map: BuildMap, scale: ViewState["addresses"]): [(address: number) => number, number[]] {
   const top = Math.max(1, map.peak_bytes, scale === "capacity" ? (map.limit_bytes ?? 0) : 0);
   const starts = [...map.buffers, ...map.reserved].map(({ offset }) => offset);
   const ends = map.buffers.flatMap((it) => [it.offset + it.size, it.offset + it.used_bytes]);

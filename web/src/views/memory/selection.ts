@@ -1,4 +1,4 @@
-import type { SpaceMap, TileBuffer } from "../../host/types";
+import type { BuildMap, TileBuffer } from "../../host/types";
 import type { App } from "../../state/app";
 
 /** The tile that the selected line defines. */
@@ -13,7 +13,7 @@ export function isLit({ builds, state }: App, tile: TileBuffer): boolean {
   return lines.length === 0 || lines.some((line) => line === tile.first_line || tile.uses.includes(line));
 }
 
-export function selectTile({ builds }: App, map: SpaceMap, { name, first_line }: TileBuffer): void {
+export function selectTile({ builds }: App, map: BuildMap, { name, first_line }: TileBuffer): void {
   builds.select({ fn: map.function, space: map.space, tile: name, lines: [first_line] });
 }
 

@@ -2,7 +2,6 @@ import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Splitter } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
-import { BuildDrawer } from "../../shell/BuildDrawer";
 import { useApp } from "../../state/app";
 import { KernelPicker, StageList } from "./StageList";
 import { StageText } from "./StageText";
@@ -16,7 +15,7 @@ export function NoBuild(): JSX.Element {
   );
 }
 
-export function PassesView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
+export function PassesView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JSX.Element }): JSX.Element {
   const { builds } = useApp();
   const width = useSignal(360);
   if (!builds.info.value) return <NoBuild />;
@@ -44,7 +43,7 @@ export function PassesView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
                     : "No compilation was recorded. The logs may say why."}
                 </Empty>
               )}
-              <BuildDrawer isNarrow={isNarrow} />
+              {drawer}
             </div>
           </div>
         )}

@@ -8,8 +8,8 @@ import { Answered, Badge, Prose } from "../../components/text";
 import { duration } from "../../format";
 import type { Baseline, KernelRef, StageRow, StageSide, TextDiff } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
-import type { Reply } from "../../state/resource";
-import { describeTile } from "../memory/TileFacts";
+import type { Outcome } from "../../state/resource";
+import { describeTile } from "../details/TileFacts";
 import { ChangeSize, stageTitle } from "./StageList";
 
 const MODES = [
@@ -17,14 +17,14 @@ const MODES = [
   { id: "code", title: "Code" },
 ] as const;
 
-const NO_STAGES: Reply<TextDiff> = { failure: { reason: "this kernel has no IR on record", isUnavailable: true } };
+const NO_STAGES: Outcome<TextDiff> = { failure: { reason: "this kernel has no IR on record", isUnavailable: true } };
 
 const kernelTitle = ({ build, compilation }: KernelRef) => `kernel ${compilation + 1} of ${build}`;
 
 function BaselinePicker(): JSX.Element {
   const app = useApp();
-  const { kernel, stages, baseline } = app.builds;
-  const chosen = baseline.value;
+  const { kernel, stages } = app.builds;
+  const chosen = app.comparison.baseline.value;
   const foreign = app.comparison.foreignBaseline.value;
   const options: (readonly [string, string])[] = [
     ["input", "against its input"],
@@ -49,7 +49,7 @@ function ForeignBaselineNotice(): JSX.Element | null {
   if (!foreign || comparison.isPairingStages.value) return null;
   const pair = comparison.shownStagePair.value;
   const number = pair?.numbers[0] ?? null;
-  const instead = builds.baseline.value === "input" ? "compared with its own input" : "shown alone";
+  const instead = comparison.baseline.value === "input" ? "compared with its own input" : "shown alone";
   return (
     <p class="notice" role="status" aria-label="Baseline">
       {pair && number !== null
@@ -83,11 +83,11 @@ function Heading({ row, diff }: { row: StageRow; diff?: TextDiff }): JSX.Element
 
 export function StageText(): JSX.Element {
   const app = useApp();
-  const { builds, state } = app;
+  const { builds, comparison, state } = app;
   const code = useRef<CodeHandle>(null);
-  const reply = useQuery(({ builds: { at, baseline, focus, stageRow }, comparison }) =>
+  const reply = useQuery(({ builds: { at, focus, stageRow }, comparison }) =>
     at.value && stageRow.value && !comparison.isPairingStages.value
-      ? { kind: "text", at: at.value, baseline: baseline.value, focus: focus.value }
+      ? { kind: "text", at: at.value, baseline: comparison.baseline.value, focus: focus.value }
       : null,
   );
   // The last text stays until the next has come, so that stepping does not flicker.
@@ -96,7 +96,7 @@ export function StageText(): JSX.Element {
   const row = builds.stageRow.value;
   const list = builds.stages.value.value;
   const error = list?.stages.some((it) => it.error) ? row?.error : list?.error;
-  const isDiff = builds.baseline.value !== "nothing";
+  const isDiff = comparison.baseline.value !== "nothing";
   const toggle = (key: "wrap" | "foldTypes" | "split") => app.update({ [key]: !state[key].value });
   const setMode = (mode: "diff" | "code") => app.update({ baseline: mode === "code" ? "nothing" : "input" });
   useCommands("Code", [
@@ -110,7 +110,7 @@ export function StageText(): JSX.Element {
     void navigator.clipboard.writeText(lines?.join("") ?? "");
   };
   const select = (side: StageSide, line: number) => {
-    const baseline = builds.baseline.value;
+    const baseline = comparison.baseline.value;
     // The old side may be another stage's text, and then the line is that stage's.
     if (side === "input" && !reply.value?.is_input && baseline !== "input") {
       const other = typeof baseline === "string" ? null : baseline;

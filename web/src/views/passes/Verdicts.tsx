@@ -5,7 +5,7 @@ import type { JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { Button } from "../../components/controls";
 import type { Column } from "../../components/Table";
-import { Prose } from "../../components/text";
+import { ProgressBar, Prose } from "../../components/text";
 import { counted } from "../../format";
 import type { FirstWrong, VerifiedSubject } from "../../host/types";
 import { useApp } from "../../state/app";
@@ -61,7 +61,8 @@ function conclusion({ stages, function: name, saved_arguments: saved }: Verified
 export function VerdictSummary(): JSX.Element | null {
   const { verification } = useApp();
   const [asked, subject] = [verification.asked.value, verification.subject.value];
-  const [wrong, failure] = [subject?.first_wrong, verification.reply.value.failure];
+  const wrong = subject?.first_wrong;
+  const { failure, progress } = verification.reply.value;
   useEffect(() => {
     if (!wrong || opened.has(wrong)) return;
     opened.add(wrong);
@@ -76,6 +77,12 @@ export function VerdictSummary(): JSX.Element | null {
       <p>
         <Prose text={wrong?.message ?? (subject ? conclusion(subject) : (failure?.reason ?? waiting))} />
       </p>
+      {!subject && !failure && (
+        <p class="underway">
+          {progress && <ProgressBar progress={progress} />}
+          <Button label="Cancel" onClick={() => verification.cancelVerifying()} />
+        </p>
+      )}
       {wrong && <Button label="Show in the diff" onClick={() => verification.showInDiff(wrong)} />}
       {wrong?.place.space && <Button label="Show on the memory map" onClick={() => verification.showInMemory(wrong)} />}
     </div>

@@ -7,8 +7,10 @@ import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox
 import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal, duration, MICROSECONDS as US, taskName } from "../../format";
-import type { CriticalPath, Gap, Step, TimeOnPath } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import type { PathReport, Gap, Step, TimeOnPath } from "../../host/types";
+import { useApp } from "../../state/app";
+import { useCriticalPath } from "../../state/per-run";
+import { FurtherFindings } from "../../components/findings";
 
 const LISTS = [
   ["observed", "Observed path"],
@@ -49,14 +51,16 @@ const FUNCTION_COLUMNS: Column<TimeOnPath>[] = [
 ];
 
 export function CriticalPathPanel({ filter }: { filter: string }): JSX.Element {
+  const reply = useCriticalPath();
   return (
-    <Answered reply={useQuery((app) => app.onRun({ kind: "critical_path" }))}>
-      {(path) => <Paths path={path} filter={filter} />}
-    </Answered>
+    <>
+      <FurtherFindings findings={reply.findings} />
+      <Answered reply={reply}>{(path) => <Paths path={path} filter={filter} />}</Answered>
+    </>
   );
 }
 
-function Paths({ path, filter }: { path: CriticalPath; filter: string }): JSX.Element {
+function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Element {
   const app = useApp();
   const list = useSignal<List>(app.state.highlight.value?.path ?? "observed");
   const [run, threshold] = [app.entry.value?.name ?? "", app.state.gap.value];

@@ -4,7 +4,8 @@ import { type Column, Table } from "../../components/Table";
 import { Answered } from "../../components/text";
 import { duration, MICROSECONDS as US } from "../../format";
 import type { Limit, Limits, Phase } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp } from "../../state/app";
+import { useCriticalPath } from "../../state/per-run";
 
 export const LIMIT_NAMES: Record<Limit, string> = {
   "cube-cores": "cube capacity",
@@ -34,8 +35,8 @@ export function PhasesPanel({ filter }: { filter: string }): JSX.Element {
     app.showStretch(run, window_us, { highlight: functions.length > 0 ? { run, functions } : null });
   };
   return (
-    <Answered reply={useQuery(() => app.onRun({ kind: "limits" }))}>
-      {(limits) => {
+    <Answered reply={useCriticalPath()}>
+      {({ limits }) => {
         const { phases, binding, engine_bounds } = limits;
         const offsetUs = app.reportOffsetUs.value;
         const isOnCpu = engine_bounds.some(({ limit }) => limit === "threads");

@@ -6,7 +6,8 @@ import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal, MICROSECONDS as US, percent, taskName } from "../../format";
 import type { Chain, CoreSwitches, EarlyDispatch, Overhead, Ranked, Setup } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp } from "../../state/app";
+import { useScheduling } from "../../state/per-run";
 
 const REPORTS = [
   ["chains", "Single-dependency chains"],
@@ -103,7 +104,7 @@ export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {
     else app.goToTask({ run, id });
   };
   return (
-    <Answered reply={useQuery(() => app.onRun({ kind: "reports" }))}>
+    <Answered reply={useScheduling()}>
       {(reports) => {
         switch (report.value) {
           case "chains":

@@ -6,8 +6,9 @@ import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox
 import { type Column, Table } from "../../components/Table";
 import { Answered, Prose } from "../../components/text";
 import { duration, MICROSECONDS as US, percent, sentence } from "../../format";
-import type { CriticalPath, FunctionRow, WhatIf } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import type { PathReport, FunctionRow, WhatIf } from "../../host/types";
+import { useApp } from "../../state/app";
+import { useCriticalPath, useEstimate } from "../../state/per-run";
 
 interface Row {
   name: string;
@@ -18,7 +19,7 @@ interface Row {
 }
 
 /** A MIX task's halves are one row, as they are on the path. */
-function rowsOf(functions: FunctionRow[], path: CriticalPath): Row[] {
+function rowsOf(functions: FunctionRow[], path: PathReport): Row[] {
   const onPath = path.functions.filter((row) => row.functions.length > 0);
   const others = functions.filter(({ label }) => !onPath.some((row) => row.functions.includes(label)));
   const total = (names: string[]) =>
@@ -44,10 +45,8 @@ function Estimate({ estimate }: { estimate: WhatIf }): JSX.Element {
 
 export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
   const app = useApp();
-  const path = useQuery(() => app.onRun({ kind: "critical_path" }));
-  const estimate = useQuery(() =>
-    app.state.scales.value.length > 0 ? app.onRun({ kind: "what_if", scales: app.state.scales.value }) : null,
-  );
+  const path = useCriticalPath();
+  const estimate = useEstimate();
   const scales = app.state.scales.value;
   const factorOf = (row: Row) => scales.find((scale) => row.functions.includes(scale.function))?.factor ?? 1;
   const rows = path.value ? rowsOf(app.functions.value.value?.runs[0]?.functions ?? [], path.value) : [];

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { Button } from "../../components/controls";
 import type { Column } from "../../components/Table";
-import { Prose } from "../../components/text";
+import { ProgressBar, Prose } from "../../components/text";
 import { bytes, counted, decimal } from "../../format";
 import type { FunctionRow, Races, Traffic } from "../../host/types";
 import { useApp } from "../../state/app";
@@ -43,7 +43,7 @@ export function CountBytesButton(): JSX.Element | null {
 
 export function RaceSummary(): JSX.Element | null {
   const { verification } = useApp();
-  const { value, failure } = verification.races.value;
+  const { value, failure, progress } = verification.races.value;
   if (!verification.isCounting.value) return null;
   const races = value?.races.map(({ functions, accesses, tensor }) =>
     [0, 1]
@@ -62,6 +62,12 @@ export function RaceSummary(): JSX.Element | null {
       <p>
         <Prose text={found ? found + synthetic : (failure?.reason ?? "Counting…")} />
       </p>
+      {!value && !failure && (
+        <p class="underway">
+          {progress && <ProgressBar progress={progress} />}
+          <Button label="Cancel" onClick={() => verification.cancelCounting()} />
+        </p>
+      )}
     </div>
   );
 }

@@ -2,9 +2,8 @@ import { useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { prepare } from "../../components/canvas";
-import { drag } from "../../components/drag";
+import { drag, pointIn } from "../../components/drag";
 import type { TimelineController } from "./controller";
-import { pointIn } from "./gestures";
 import { timeAt, xOf } from "./scene";
 
 const HEIGHT = 36;

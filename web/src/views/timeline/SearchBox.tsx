@@ -1,10 +1,10 @@
 import { useSignal } from "@preact/signals";
 import { ChevronDown, ChevronUp, Search } from "lucide-preact";
 import type { JSX } from "preact";
+import { SEARCH_BOX } from "../../components/commands";
 import { Button, TextBox } from "../../components/controls";
 import { decimal, sentence } from "../../format";
 import type { TimelineController } from "./controller";
-import { SEARCH_BOX } from "./gestures";
 
 /** Searches as one types. Its arrows also step through whatever a table or a finding has lit. */
 export function SearchBox({ controller }: { controller: TimelineController }): JSX.Element {

@@ -2,6 +2,7 @@ import { effect, useSignal, useSignalEffect } from "@preact/signals";
 import { ChevronsDownUp, FlagOff, ImageDown, Scan, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { pointIn } from "../../components/drag";
 import { prepare } from "../../components/canvas";
 import { Button, Select, Spacer, Toolbar } from "../../components/controls";
 import { useSize } from "../../components/hooks";
@@ -11,14 +12,14 @@ import type { Layout } from "../../host/types";
 import { useApp } from "../../state/app";
 import { DepthSelect } from "../graph/DepthSelect";
 import { TimelineController } from "./controller";
-import { pointIn, press, useTimelineKeys, wheel } from "./gestures";
+import { press, useTimelineKeys, wheel } from "./gestures";
 import { LaneHeaders } from "./LaneHeaders";
 import { Minimap } from "./Minimap";
 import { AXIS_HEIGHT, type Flag, paintAxis, paintLanes } from "./paint";
 import { savePicture } from "./picture";
 import { bandsInSight, tilesAcross, timeAt } from "./scene";
 import { SearchBox } from "./SearchBox";
-import { sliceActions } from "./slice-actions";
+import { sliceActions } from "../details/slice-actions";
 import { Tooltip } from "./Tooltip";
 
 const LABEL_OPTIONS = [

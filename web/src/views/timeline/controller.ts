@@ -67,7 +67,10 @@ export class TimelineController {
       220,
     );
     this.whole = [0, Math.max(SHORTEST_WINDOW_NS, Math.ceil(layout.duration_ns * 1.005))];
-    this.tiles = new TileStore((key, abort) => app.host.query({ kind: "tile", board, key }, abort), this.noteArrival);
+    this.tiles = new TileStore(
+      (key, abort) => app.host.query({ kind: "tile", board, key }, { abort }),
+      this.noteArrival,
+    );
   }
 
   private readonly noteArrival = (): void => void this.arrivals.value++;
@@ -94,7 +97,7 @@ export class TimelineController {
     if (!highlight) return null;
     const board = this.board;
     return new TileStore(
-      (key, abort) => this.app.host.query({ kind: "lit_tile", board, key, highlight }, abort),
+      (key, abort) => this.app.host.query({ kind: "lit_tile", board, key, highlight }, { abort }),
       this.noteArrival,
     );
   });

@@ -2,24 +2,19 @@
 
 import { useMemo } from "preact/hooks";
 import { isForSomethingElse, useCommands } from "../../components/commands";
-import { drag } from "../../components/drag";
+import { SEARCH_BOX } from "../../components/commands";
+import { drag, pointIn } from "../../components/drag";
 import { useWindowEvent } from "../../components/hooks";
 import { clamp } from "../../format";
 import type { SliceRef } from "../../host/types";
 import type { TimelineController } from "./controller";
 import { timeAt } from "./scene";
 
-export const SEARCH_BOX = "timeline-search";
 const DRAG_FROM = 4;
 const PAN_PIXELS_PER_MS = 1.1;
 const ZOOM_PER_MS = 1 / 260;
 /** The time for which the briefest tap counts. */
 const TAP_MS = 40;
-
-export function pointIn(event: MouseEvent, element = event.currentTarget as Element): { x: number; y: number } {
-  const box = element.getBoundingClientRect();
-  return { x: event.clientX - box.left, y: event.clientY - box.top };
-}
 
 /** A drag pans or selects a range; a press that does not move is a click. On the axis, a range takes all lanes. */
 export function press(controller: TimelineController, start: PointerEvent, isOnAxis: boolean, click: () => void): void {

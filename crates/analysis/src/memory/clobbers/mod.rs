@@ -14,6 +14,7 @@ mod accesses;
 mod suspects;
 mod tracing;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::flow::{Flow, Liveness};
 use tilescope_model::Space;
@@ -22,7 +23,7 @@ use ts_rs::TS;
 use super::layout::Layout;
 use super::region::Region;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Clobber {
     #[serde(skip)]
     pub space: Space,

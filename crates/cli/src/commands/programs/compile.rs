@@ -1,10 +1,11 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use tilescope_driver::Built;
 use tilescope_model::wording::{counted, grouped};
-use tilescope_workspace::Built;
 
 use crate::arguments::{CompileOptions, Shared};
+use crate::command::Run;
 use crate::terminal::{Page, Table};
 
 fn write(page: &mut Page, answer: &Built) {
@@ -14,7 +15,7 @@ fn write(page: &mut Page, answer: &Built) {
         return page.prose(&format!("`{entry}` did not compile. The {snapshots} before the failure: tilescope {out}"));
     }
     page.heading(&format!("{entry}, compiled to C for the memories of {}", platform.as_str()));
-    let memory = |it: &tilescope_workspace::BuiltFunction| {
+    let memory = |it: &tilescope_driver::BuiltFunction| {
         Vec::from_iter(it.peak_bytes.iter().map(|(space, bytes)| format!("{} {}", space.as_str(), grouped(*bytes))))
             .join(", ")
     };
@@ -31,12 +32,14 @@ fn write(page: &mut Page, answer: &Built) {
     page.prose(&format!("To see the code and its {snapshots}: tilescope {out}"));
 }
 
-pub fn run(options: &CompileOptions, shared: &Shared) -> Result<ExitCode> {
-    let answer = &tilescope_workspace::compile(
-        &options.path,
-        &options.source.query(None),
-        options.out.as_deref(),
-        &shared.open_options(),
-    )?;
-    super::reply_with_excerpts(answer, &answer.findings, shared, |page| write(page, answer))
+impl Run for CompileOptions {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        let answer = &tilescope_driver::compile(
+            &self.path,
+            &self.source.query(None),
+            self.out.as_deref(),
+            &shared.open_options(),
+        )?;
+        super::reply_with_excerpts(answer, &answer.findings, shared, |page| write(page, answer))
+    }
 }

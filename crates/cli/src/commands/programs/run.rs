@@ -1,11 +1,14 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
+use tilescope_driver::{Ran, Values};
 use tilescope_model::wording::{counted, duration, grouped, significant};
-use tilescope_workspace::{Ran, TemporaryFolder, Values};
+use tilescope_output::TemporaryFolder;
 
 use crate::arguments::{RunOptions, Shared};
-use crate::commands::{accuracy, running, window};
+use crate::command::Run;
+use crate::commands::{accuracy, window};
+use crate::progress::with_progress_bar;
 use crate::terminal::{Page, Table, dim};
 
 /// Of the rows and of the columns that are shown, at each end.
@@ -74,21 +77,19 @@ fn write(page: &mut Page, answer: &Ran) {
     accuracy::write(page, &Vec::from_iter(outputs.iter().filter_map(|it| Some((&it.name[..], it.accuracy.as_ref()?)))));
 }
 
-pub fn run(options: &RunOptions, shared: &Shared) -> Result<ExitCode> {
-    let mut query = options.query()?;
-    let scratch = if options.open && query.out.is_none() { Some(TemporaryFolder::new()?) } else { None };
-    let name = options.path.file_stem().unwrap_or_default();
-    query.out = query.out.or(scratch.as_ref().map(|it| it.path().join(name)));
-    let answer = &running(|spinner| {
-        let progress = |done, all| {
-            spinner.set_message(if done < all { super::compiling_message(done, all) } else { "Running".into() })
-        };
-        tilescope_workspace::run(&options.path, &query, &shared.open_options(), &progress)
-    })?;
-    let status = super::reply_with_excerpts(answer, &answer.findings, shared, |page| write(page, answer))?;
-    // A failed compile leaves its snapshots, and a kernel with errors nothing.
-    let Some(out) = query.out.filter(|_| options.open && answer.has_build) else { return Ok(status) };
-    let mut shared = shared.clone();
-    shared.source_root.extend(options.path.parent().filter(|it| it.is_dir()).map(Into::into));
-    window::open(&[out], "", &options.window, &shared).map(|own| if status == ExitCode::SUCCESS { own } else { status })
+impl Run for RunOptions {
+    fn run(self, shared: &Shared) -> Result<ExitCode> {
+        let mut query = self.query()?;
+        let scratch = if self.open && query.out.is_none() { Some(TemporaryFolder::new()?) } else { None };
+        let name = self.path.file_stem().unwrap_or_default();
+        query.out = query.out.or(scratch.as_ref().map(|it| it.path().join(name)));
+        let answer = &with_progress_bar(|job| tilescope_driver::run(&self.path, &query, &shared.open_options(), job))?;
+        let status = super::reply_with_excerpts(answer, &answer.findings, shared, |page| write(page, answer))?;
+        // A failed compile leaves its snapshots, and a kernel with errors nothing.
+        let Some(out) = query.out.filter(|_| self.open && answer.has_build) else { return Ok(status) };
+        let mut shared = shared.clone();
+        shared.source_root.extend(self.path.parent().filter(|it| it.is_dir()).map(Into::into));
+        window::open(&[out], "", &self.window, &shared)
+            .map(|own| if status == ExitCode::SUCCESS { own } else { status })
+    }
 }

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use crate::support::{Folder, items};
 
 fn of_run(run: &Value, has_graph: bool) -> Vec<Value> {
-    let kinds = ["overview", "functions", "workers", "deps", "critical_path", "limits", "reports", "cycles"];
+    let kinds = ["overview", "functions", "workers", "deps", "critical_path", "scheduling", "cycles"];
     let mut queries = Vec::from_iter(kinds.map(|kind| json!({ "kind": kind, "run": run })));
     for scope in ["functions", "tasks"].iter().filter(|_| has_graph) {
         let options = json!({ "scope": scope, "focus": null, "depth": 2, "mode": "reduced-df", "allocations": true });
         queries.push(json!({ "kind": "picture", "run": run, "options": options }));
     }
     queries.extend(["4294967298", "8589934593"].map(|task| json!({ "kind": "task", "run": run, "task": task })));
-    queries.push(json!({ "kind": "what_if", "run": run, "scales": [{ "function": "softmax", "factor": 0.5 }] }));
+    queries.push(json!({ "kind": "critical_path", "run": run, "scale": [{ "function": "softmax", "factor": 0.5 }] }));
     queries
 }
 
@@ -35,7 +35,7 @@ fn of_kernel(folder: &Folder, kernel: Value) -> Vec<Value> {
     let mut queries = vec![
         stages,
         json!({ "kind": "kernel_details", "kernel": kernel }),
-        json!({ "kind": "memory", "kernel": kernel, "options": { "stage": null, "platform": null } }),
+        json!({ "kind": "memory", "build": kernel["build"], "compilation": kernel["compilation"] }),
         json!({ "kind": "launches", "kernel": kernel, "filter": "", "start": 0, "count": 9 }),
         json!({ "kind": "launch", "kernel": kernel, "position": 0 }),
         json!({ "kind": "reproducer", "kernel": kernel, "position": 0 }),
@@ -44,9 +44,9 @@ fn of_kernel(folder: &Folder, kernel: Value) -> Vec<Value> {
         let at = json!({ "build": kernel["build"], "compilation": kernel["compilation"], "stage": stage });
         queries.extend([
             json!({ "kind": "text", "at": at, "baseline": "input", "focus": focus }),
-            json!({ "kind": "source_map", "at": at, "side": "after" }),
-            json!({ "kind": "tiles", "at": at, "side": "after" }),
-            json!({ "kind": "history", "at": at, "side": "after", "line": 9 }),
+            json!({ "kind": "source_map", "at": at, "side": "output" }),
+            json!({ "kind": "tiles", "at": at, "side": "output" }),
+            json!({ "kind": "history", "at": at, "side": "output", "line": 9 }),
         ]);
     }
     queries
@@ -55,7 +55,7 @@ fn of_kernel(folder: &Folder, kernel: Value) -> Vec<Value> {
 /// As lines for `serve --stdio`.
 pub fn requests(folder: &Folder) -> String {
     let catalog = folder.query(json!({ "kind": "catalog" }));
-    let mut queries = Vec::from_iter(["catalog", "findings", "marks"].map(|kind| json!({ "kind": kind })));
+    let mut queries = Vec::from_iter(["catalog", "summary", "marks"].map(|kind| json!({ "kind": kind })));
     queries.extend(items(&catalog["entries"]).iter().flat_map(|it| of_run(&it["name"], it["has_graph"] == true)));
     queries.extend(items(&catalog["boards"]).iter().flat_map(|it| of_board(&it["id"], &it["runs"][0])));
     for build in items(&catalog["builds"]).iter().map(|it| &it["name"]) {

@@ -288,17 +288,3 @@ fn under_nohup_sighup_stays_ignored() {
     folder.write("main.py", "import signal\nprint(signal.getsignal(signal.SIGHUP) == signal.SIG_IGN)");
     assert_eq!(Running::start_with(&folder, "--ignore-signal=HUP", "capture main.py").read_line(), "True");
 }
-
-#[test]
-fn a_call_of_a_tool_ends_with_the_mcp_server() {
-    let folder = Folder::new();
-    tilescope_synth::write_chrome_trace(&folder.path("trace.json"), 100_000).unwrap();
-    let mut server = Running::start(&folder, "mcp trace.json");
-    let request = r#"{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "summary"}}"#;
-    writeln!(server.0.stdin.as_mut().unwrap(), "{request}").unwrap();
-    let call = server.wait_for_child("summary");
-    // A stopped call cannot end by itself.
-    run_script(&folder, &format!("kill -STOP {call}"));
-    server.end("TERM");
-    assert!(!is_running(&call));
-}

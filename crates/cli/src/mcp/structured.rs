@@ -1,0 +1,116 @@
+//! The JSON of a tool's answer. It has the keys of its schema, which leaves out those that only serve the window, and
+//! its lists are cut to fit.
+
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
+
+use super::text::{MAX_LINE_LENGTH, PAGE_LENGTH, without_middle};
+
+const LEFT_OUT: &str = "left_out";
+
+pub fn output_schema(of_answer: fn(SchemaGenerator) -> Schema) -> Value {
+    let for_clients = RecursiveTransform(|schema: &mut Schema| {
+        // Validators do not know Rust's formats. JSON has `null` for a NaN or an infinity.
+        if schema.remove("format").is_some_and(|format| format == "double" || format == "float") {
+            schema.insert("type".into(), json!(["number", "null"]));
+        }
+        schema.remove("title");
+    });
+    let settings = SchemaSettings::draft07().for_serialize().with(|settings| settings.meta_schema = None);
+    let mut schema = of_answer(settings.with_transform(for_clients).into_generator()).to_value();
+    schema["description"] = "As the command's --json, with lists cut to fit".into();
+    schema["properties"][LEFT_OUT] = json!({
+        "type": "object",
+        "description": "By the path of a list that was cut, how many items are missing. Narrow the question to see them",
+        "additionalProperties": { "type": "integer" },
+    });
+    schema
+}
+
+/// With as many items in each list as fit on a page. The text's later pages need not repeat them.
+pub fn shortened(reply: &Value, schema: &Value, is_first_page: bool) -> Value {
+    let with_limit = |max_items| {
+        let mut cutter = Cutter { root: schema, max_items, left_out: Map::new() };
+        let mut short = cutter.cut(reply, schema, "");
+        if !cutter.left_out.is_empty() {
+            short[LEFT_OUT] = cutter.left_out.into();
+        }
+        short
+    };
+    if !is_first_page {
+        return with_limit(0);
+    }
+    let mut best = with_limit(1);
+    let mut max_items = 1;
+    while best.get(LEFT_OUT).is_some() {
+        max_items += 1 + max_items / 4;
+        let longer = with_limit(max_items);
+        if longer.to_string().len() > PAGE_LENGTH {
+            break;
+        }
+        best = longer;
+    }
+    best
+}
+
+struct Cutter<'a> {
+    root: &'a Value,
+    max_items: usize,
+    left_out: Map<String, Value>,
+}
+
+impl<'a> Cutter<'a> {
+    /// The schema itself, behind a reference or beside `null`.
+    fn resolved(&self, schema: &'a Value) -> &'a Value {
+        let referred = schema["$ref"].as_str().and_then(|name| self.root.pointer(name.strip_prefix('#')?));
+        let chosen = ["allOf", "anyOf"].iter().find_map(|key| schema[key].get(0));
+        referred.or(chosen).map_or(schema, |inner| self.resolved(inner))
+    }
+
+    fn cut(&mut self, value: &Value, schema: &'a Value, path: &str) -> Value {
+        let schema = self.resolved(schema);
+        match value {
+            Value::String(text) => without_middle(text, MAX_LINE_LENGTH).into(),
+            Value::Array(items) => {
+                // A pair or a range has a fixed length.
+                let count = self.kept_count(items.len(), schema["minItems"].as_u64().unwrap_or(0) as usize, path);
+                let item_schema = |position: usize| schema["items"].get(position).unwrap_or(&schema["items"]);
+                let kept = items[..count].iter().enumerate();
+                kept.map(|(position, item)| self.cut(item, item_schema(position), path)).collect()
+            }
+            Value::Object(fields) if schema["properties"].is_object() => {
+                let mut kept = Map::new();
+                for (key, field) in fields {
+                    if let Some(field_schema) = schema["properties"].get(key) {
+                        let path = if path.is_empty() { key.clone() } else { format!("{path}.{key}") };
+                        kept.insert(key.clone(), self.cut(field, field_schema, &path));
+                    }
+                }
+                kept.into()
+            }
+            // Its keys are the input's own, such as the numbers of lines.
+            Value::Object(entries) => {
+                let count = self.kept_count(entries.len(), 0, path);
+                let patterned = schema["patternProperties"].as_object().and_then(|patterns| patterns.values().next());
+                let entry_schema = patterned.unwrap_or(&schema["additionalProperties"]);
+                entries
+                    .iter()
+                    .take(count)
+                    .map(|(key, entry)| (key.clone(), self.cut(entry, entry_schema, path)))
+                    .collect()
+            }
+            Value::Null | Value::Bool(_) | Value::Number(_) => value.clone(),
+        }
+    }
+
+    fn kept_count(&mut self, count: usize, least: usize, path: &str) -> usize {
+        let kept = count.min(self.max_items.max(least));
+        if kept < count {
+            let missing = self.left_out.entry(path).or_insert(0.into());
+            *missing = (missing.as_u64().unwrap_or(0) + (count - kept) as u64).into();
+        }
+        kept
+    }
+}

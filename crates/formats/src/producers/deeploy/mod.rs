@@ -1,0 +1,78 @@
+//! Logs with counts of cycles among other output: Deeploy's own lines, and the reports of our probes in its code.
+
+mod lines;
+mod nesting;
+mod report;
+
+use tilescope_model::{Code, CycleProfile, CycleRun, Finding};
+
+use crate::cycle_log::{Log, has_line, plain};
+use crate::producer::{Content, FileKind, Producer, Role, Sample};
+use crate::{Result, Source};
+
+pub struct Deeploy;
+
+static CYCLE_LOG: FileKind = FileKind {
+    id: "cycle-log",
+    noun: "cycle log",
+    content: Content::Text(has_counts),
+    has_usual_name: |_, _| false,
+    reads_past_damage: false,
+    role: Role::CycleLog(read),
+};
+
+impl Producer for Deeploy {
+    fn kinds(&self) -> &'static [&'static FileKind] {
+        static KINDS: [&FileKind; 1] = [&CYCLE_LOG];
+        &KINDS
+    }
+}
+
+fn has_counts(sample: &Sample) -> bool {
+    let is_count =
+        |text: &str| report::Reader::is_header(text) || lines::Line::of(text).is_some_and(|line| line.is_sample());
+    [" cycles", report::MARK, "=== Performance Statistics"]
+        .iter()
+        .any(|mark| has_line(sample.log_text(), mark, is_count))
+}
+
+fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
+    let (mut ours, mut theirs) = (report::Reader::new(Log::new(source)), lines::Reader::new(Log::new(source)));
+    let (mut number, mut newer) = (0, None);
+    let was_cut = source.for_each_line(|line| {
+        number += 1;
+        (ours.log.line, theirs.log.line) = (number, number);
+        // A terminal's log may end its lines with a carriage return alone.
+        for line in line.split('\r').filter(|it| !it.is_empty()).map(plain) {
+            newer = newer.or(report::newer_version(&line).map(|it| (number, it)));
+            if !ours.read(&line) {
+                lines::Line::of(&line).into_iter().for_each(|it| theirs.read(it, &mut ours));
+            }
+        }
+    })?;
+    if let Some((line, version)) = newer {
+        return Err(crate::Error {
+            place: Some((line, 1)),
+            ..source.error(format!("its report has version {version}, which takes a newer tilescope"))
+        });
+    }
+    let ((own, is_own_cut), (other, is_other_cut)) = (ours.finish(), theirs.finish());
+    let has_samples = |log: &Log| log.profile.runs.iter().any(|it| !it.samples.is_empty());
+    if has_samples(&own) && has_samples(&other) {
+        let finding = Finding::new(
+            Code::UnknownRecords,
+            "The log has Deeploy's counts beside our probes'. Only ours are read, and they include Deeploy's printing.",
+        );
+        findings.push(finding.in_file(source.path()));
+    }
+    let (mut log, is_cut) =
+        if has_samples(&own) || own.lost_events > 0 || is_own_cut { (own, is_own_cut) } else { (other, is_other_cut) };
+    if log.profile.runs.iter().all(|it: &CycleRun| it.samples.is_empty() && it.stated_cycles.is_none())
+        && log.lost_events == 0
+    {
+        return Err(source.error("it has no counts of cycles; run a program from `tilescope instrument`, or one of Deeploy's with profiling on"));
+    }
+    log.label_blocks();
+    findings.extend(log.findings(is_cut || was_cut));
+    Ok(log.profile)
+}

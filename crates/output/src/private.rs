@@ -1,0 +1,41 @@
+//! Folders that only their user can enter. On Windows, the user's profile and its temporary folder are private already.
+
+use std::fs::{DirBuilder, Metadata};
+use std::io;
+use std::path::Path;
+
+/// Fails if the folder exists.
+pub fn create_folder(path: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    builder.recursive(false);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(path)
+}
+
+/// Closes a folder of this user's to all others. Fails for another user's folder.
+#[cfg(unix)]
+pub fn restrict_folder(path: &Path) -> io::Result<()> {
+    use std::os::unix::fs::PermissionsExt;
+
+    let metadata = path.metadata()?;
+    if !is_own(&metadata) || !metadata.is_dir() {
+        return Err(io::ErrorKind::PermissionDenied.into());
+    }
+    std::fs::set_permissions(path, PermissionsExt::from_mode(metadata.permissions().mode() & !0o077))
+}
+
+#[cfg(not(unix))]
+pub fn restrict_folder(_path: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+#[cfg(unix)]
+pub fn is_own(metadata: &Metadata) -> bool {
+    std::os::unix::fs::MetadataExt::uid(metadata) == rustix::process::geteuid().as_raw()
+}
+
+#[cfg(not(unix))]
+pub fn is_own(_metadata: &Metadata) -> bool {
+    true
+}

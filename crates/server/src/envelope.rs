@@ -1,0 +1,66 @@
+//! What passes between a page and the binary, over a WebSocket or standard input and output: one JSON object each.
+
+use serde::{Deserialize, Serialize};
+use ts_rs::TS;
+
+use tilescope_model::Progress;
+use tilescope_workspace::{Answer, Query};
+
+#[derive(Debug, Deserialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ClientMessage {
+    Query {
+        id: u32,
+        query: Query,
+    },
+    /// Stops a request. Its one reply is then `cancelled`, unless it has had another.
+    Cancel {
+        id: u32,
+    },
+    /// Reads the files again. If that fails, what was open stays open.
+    Reload {
+        id: u32,
+    },
+    /// Takes files that were added to a run off it again.
+    Detach {
+        id: u32,
+        attachment: String,
+    },
+}
+
+#[derive(Serialize, TS)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum ServerMessage {
+    Answer {
+        id: u32,
+        answer: Answer,
+    },
+    Done {
+        id: u32,
+    },
+    Cancelled {
+        id: u32,
+    },
+    Unavailable {
+        id: u32,
+        reason: String,
+    },
+    /// `id` is null for a request that could not be read.
+    Error {
+        id: Option<u32>,
+        reason: String,
+    },
+    /// Of a request or, without an id, of files that are being read for all.
+    Progress {
+        id: Option<u32>,
+        progress: Progress,
+    },
+    /// Files on disk are no longer the ones that are open.
+    Changed {
+        files: Vec<String>,
+    },
+    /// Something else is open now, and every earlier answer is stale.
+    Loaded,
+    /// A capture has more events. Earlier answers still hold, but may be incomplete.
+    Grown,
+}

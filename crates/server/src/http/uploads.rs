@@ -1,0 +1,104 @@
+//! Files opened from the page. A browser tells no paths, so they are copied to a temporary folder and opened there.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use axum::body::Body;
+use axum::extract::{Query, State};
+use axum::http::StatusCode;
+use futures_util::StreamExt;
+use serde::Deserialize;
+use tilescope_formats::READABLE;
+use tilescope_output::TemporaryFolder;
+use tilescope_workspace::OpenError;
+use tokio::io::AsyncWriteExt;
+
+use super::App;
+
+type Refusal = (StatusCode, String);
+
+pub(super) struct Uploads {
+    /// Made when the first file comes, with the batches so far.
+    root: Mutex<Option<(TemporaryFolder, Vec<u64>)>>,
+    largest: u64,
+}
+
+/// The files of one drop share a batch.
+#[derive(Deserialize)]
+pub(super) struct Target {
+    batch: u64,
+    #[serde(default)]
+    path: PathBuf,
+    /// The run that the page shows.
+    run: Option<String>,
+}
+
+impl Uploads {
+    pub fn new(largest: u64) -> Uploads {
+        Uploads { root: Mutex::default(), largest }
+    }
+
+    pub fn remove(&self) {
+        self.root.lock().unwrap_or_else(PoisonError::into_inner).take();
+    }
+
+    fn folder(&self, batch: u64) -> io::Result<PathBuf> {
+        let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
+        let (root, batches) = match &mut *root {
+            Some(root) => root,
+            empty => empty.insert((TemporaryFolder::new()?, Vec::new())),
+        };
+        if !batches.contains(&batch) {
+            batches.push(batch);
+        }
+        // A run is named after its folder.
+        Ok(root.path().join(format!("opened-{}", batches.iter().take_while(|&&other| other != batch).count() + 1)))
+    }
+}
+
+fn failed(error: impl std::fmt::Display) -> Refusal {
+    (StatusCode::INTERNAL_SERVER_ERROR, format!("cannot store the file: {error}"))
+}
+
+pub(super) async fn store(
+    State(app): State<Arc<App>>,
+    Query(target): Query<Target>,
+    body: Body,
+) -> Result<(), Refusal> {
+    let stays_inside = target.path.components().all(|part| matches!(part, Component::Normal(_)));
+    if !stays_inside || target.path.file_name().is_none() {
+        return Err((StatusCode::BAD_REQUEST, "a file's name must be a relative path without `..`".into()));
+    }
+    let path = app.uploads.folder(target.batch).map_err(failed)?.join(&target.path);
+    let folder = path.parent().unwrap_or(Path::new(""));
+    tokio::fs::create_dir_all(folder).await.map_err(failed)?;
+    let partial = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
+    let mut file = tokio::fs::File::from_std(partial.reopen().map_err(failed)?);
+    let (mut chunks, mut size, limit) = (body.into_data_stream(), 0, app.uploads.largest);
+    while let Some(chunk) = chunks.next().await.transpose().map_err(failed)? {
+        size += chunk.len() as u64;
+        if size > limit {
+            let reason = format!("{} is past the limit of {limit} bytes (--max-file-size)", target.path.display());
+            return Err((StatusCode::PAYLOAD_TOO_LARGE, reason));
+        }
+        file.write_all(&chunk).await.map_err(failed)?;
+    }
+    file.flush().await.map_err(failed)?;
+    partial.persist(path).map(drop).map_err(failed)
+}
+
+pub(super) async fn open(State(app): State<Arc<App>>, Query(target): Query<Target>) -> Result<(), Refusal> {
+    let folder = app.uploads.folder(target.batch).map_err(failed)?;
+    let load = move || {
+        app.session.add(folder.clone(), target.run.as_deref()).map_err(|error| {
+            let reason = match error {
+                OpenError::NothingFound(_) => format!("None of that is {READABLE}."),
+                error => error.to_string().replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), ""),
+            };
+            let _ = std::fs::remove_dir_all(&folder);
+            (StatusCode::UNPROCESSABLE_ENTITY, reason)
+        })
+    };
+    tokio::task::spawn_blocking(load).await.map_err(failed)?
+}

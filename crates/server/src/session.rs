@@ -1,0 +1,161 @@
+//! A workspace that pages are connected to: it can be reloaded and added to, and tells them when it should be.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tilescope_discovery::{Inputs, holds_only_companions};
+use tilescope_model::Job;
+use tilescope_workspace::requests::catalog::attachment_id;
+use tilescope_workspace::{OpenError, OpenOptions, Workspace, open};
+
+use crate::attachments::{check_attachment, expect_something_under, has_changed_on_disk};
+use crate::envelope::ServerMessage;
+use crate::lock;
+use crate::running::with_progress;
+use crate::watch::Watch;
+
+const WATCH_EVERY: Duration = Duration::from_millis(700);
+
+/// It takes every reply and event for one client, from any thread.
+pub(crate) type Sink = dyn Fn(&ServerMessage) + Send + Sync;
+
+pub struct Session {
+    options: OpenOptions,
+    /// Held for the whole of a load or a look at the disk, so that those take turns.
+    files: Mutex<(Inputs, Watch)>,
+    workspace: Mutex<Arc<Workspace>>,
+    changed: Mutex<Vec<String>>,
+    listeners: Mutex<Vec<Weak<Sink>>>,
+}
+
+impl Session {
+    pub fn new(workspace: Workspace) -> Arc<Session> {
+        let options = workspace.options.clone();
+        let inputs = Inputs { is_lenient: true, ..workspace.inputs.clone() };
+        let files = Mutex::new((inputs, Watch::new(&workspace)));
+        let workspace = Mutex::new(Arc::new(workspace));
+        let session =
+            Arc::new(Session { options, files, workspace, changed: Mutex::default(), listeners: Mutex::default() });
+        let watched = Arc::downgrade(&session);
+        thread::spawn(move || {
+            let mut pause = WATCH_EVERY;
+            loop {
+                thread::sleep(pause);
+                let (Some(session), began) = (watched.upgrade(), Instant::now()) else { break };
+                session.look_for_changes();
+                pause = WATCH_EVERY.max(began.elapsed() * 20);
+            }
+        });
+        session
+    }
+
+    /// Opens one more folder. If it holds only files that complete a run, such as a name map, they go to `shown_run`.
+    /// It fails, and changes nothing, unless something in it can be read, and fits the run that it goes to.
+    pub fn add(&self, folder: PathBuf, shown_run: Option<&str>) -> Result<(), OpenError> {
+        let workspace = self.workspace();
+        let reading = self.options.limits.into();
+        let shown = shown_run.and_then(|name| workspace.run(name).ok()).filter(|entry| {
+            let has_graph = entry.graph_file.is_some() && !entry.has_foreign_graph;
+            holds_only_companions(&folder, has_graph, &reading, self.options.max_files)
+        });
+        let job = &Job::default();
+        let load = || match shown.and_then(|entry| entry.run()) {
+            Some(run) => self.load(
+                job,
+                |inputs| inputs.attached.push((run.file.clone(), folder.clone())),
+                |loaded| check_attachment(loaded, &folder, run),
+            ),
+            None => self.load(
+                job,
+                |inputs| inputs.paths.push(folder.clone()),
+                |loaded| expect_something_under(loaded, &folder),
+            ),
+        };
+        let report = |progress: Option<_>| {
+            progress.into_iter().for_each(|progress| self.broadcast(&ServerMessage::Progress { id: None, progress }));
+        };
+        with_progress(job, report, load)
+    }
+
+    /// Records that were rewritten may be another program's, so they lose what was added to them.
+    fn still_valid(&self, inputs: &Inputs) -> Inputs {
+        let workspace = self.workspace();
+        let mut inputs = inputs.clone();
+        inputs.attached.retain(|(run_file, _)| !has_changed_on_disk(&workspace, run_file));
+        inputs
+    }
+
+    /// Reads the files again, with a change to what is open. The result is kept only if it passes `check`.
+    fn load(
+        &self,
+        job: &Job,
+        change: impl FnOnce(&mut Inputs),
+        check: impl FnOnce(&Workspace) -> Result<(), OpenError>,
+    ) -> Result<(), OpenError> {
+        let mut files = lock(&self.files);
+        let mut inputs = self.still_valid(&files.0);
+        change(&mut inputs);
+        let workspace = open(&inputs, self.options.clone(), job)?;
+        check(&workspace)?;
+        *files = (inputs, Watch::new(&workspace));
+        *lock(&self.workspace) = Arc::new(workspace);
+        lock(&self.changed).clear();
+        self.broadcast(&ServerMessage::Loaded);
+        Ok(())
+    }
+
+    pub fn workspace(&self) -> Arc<Workspace> {
+        lock(&self.workspace).clone()
+    }
+
+    pub(crate) fn reload(&self, job: &Job) -> Result<(), OpenError> {
+        self.load(job, |_| {}, |_| Ok(()))
+    }
+
+    pub(crate) fn detach(&self, attachment: &str, job: &Job) -> Result<(), OpenError> {
+        self.load(job, |inputs| inputs.attached.retain(|(_, folder)| attachment_id(folder) != attachment), |_| Ok(()))
+    }
+
+    /// Sends it every event, for as long as it exists.
+    pub(crate) fn add_listener(&self, sink: &Arc<Sink>) {
+        lock(&self.listeners).push(Arc::downgrade(sink));
+        let files = lock(&self.changed).clone();
+        if !files.is_empty() {
+            sink(&ServerMessage::Changed { files });
+        }
+    }
+
+    fn look_for_changes(&self) {
+        let (inputs, watch) = &mut *lock(&self.files);
+        let mut files = watch.changed_files(inputs, &self.options);
+        // A capture is only ever appended to, so what the user is looking at stays valid.
+        let workspace = self.workspace();
+        let captures = Vec::from_iter(workspace.builds.iter().filter(|it| it.files.format.grows));
+        let is_captured = |file: &String| {
+            captures.iter().any(|it| {
+                Path::new(file).starts_with(it.path())
+                    || Path::new(file).parent() == Some(Path::new("")) && it.path() == Path::new(".")
+            })
+        };
+        if !files.is_empty()
+            && files.iter().all(is_captured)
+            && let valid_inputs = self.still_valid(inputs)
+            && let Ok(grown) = open(&valid_inputs, self.options.clone(), &Job::default())
+        {
+            *inputs = valid_inputs;
+            let has_same_runs = workspace.runs.is_empty() && grown.runs.is_empty();
+            (*watch, files) = (Watch::new(&grown), Vec::new());
+            *lock(&self.workspace) = Arc::new(grown);
+            self.broadcast(if has_same_runs { &ServerMessage::Grown } else { &ServerMessage::Loaded });
+        }
+        if std::mem::replace(&mut *lock(&self.changed), files.clone()) != files {
+            self.broadcast(&ServerMessage::Changed { files });
+        }
+    }
+
+    fn broadcast(&self, message: &ServerMessage) {
+        lock(&self.listeners).retain(|listener| listener.upgrade().map(|send| send(message)).is_some());
+    }
+}

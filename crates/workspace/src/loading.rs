@@ -1,0 +1,98 @@
+//! Reads the files of one run, and makes of them what can be shown.
+
+use std::sync::Arc;
+
+use tilescope_analysis::{Subject, cycles};
+use tilescope_formats::Error;
+use tilescope_formats::producer::{RunContent, RunFiles, Timed};
+use tilescope_model::{Code, CycleProfile, Finding, Trace};
+
+use crate::RunEntry;
+
+/// Of one log of cycles, in the window. The table and `compare` have all.
+const MAX_TIMELINES: usize = 32;
+
+pub(crate) struct LoadedRun {
+    pub subjects: Vec<Subject>,
+    /// The rest of what its files hold.
+    pub content: RunContent,
+}
+
+impl LoadedRun {
+    pub fn read(files: &RunFiles, clock_hz: Option<f64>) -> LoadedRun {
+        let mut content = files.read();
+        let mut subjects = Vec::new();
+        for timed in std::mem::take(&mut content.timed) {
+            match timed {
+                Timed::Run(run) => subjects.push(Subject::Run(run.into())),
+                Timed::Trace(trace) => {
+                    subjects.push(Subject::Trace(Arc::new(Trace { name: files.name.clone(), ..*trace })))
+                }
+                Timed::Cycles(profile) => match traces_of(profile, &files.name, clock_hz, &mut content.findings) {
+                    Ok(traces) => subjects.extend(traces.into_iter().map(|trace| Subject::Trace(trace.into()))),
+                    Err(error) => content = RunContent { errors: vec![error], ..RunContent::default() },
+                },
+            }
+        }
+        if let Some(Subject::Trace(first)) = subjects.first() {
+            content.findings = content.findings.into_iter().map(|finding| finding.in_run(&first.name)).collect();
+        }
+        LoadedRun { subjects, content }
+    }
+
+    pub fn entries(&self, files: &RunFiles) -> Vec<RunEntry> {
+        let entry = |name: &str, subject: Option<&Subject>| RunEntry {
+            name: name.into(),
+            subject: subject.cloned(),
+            dispatch: files.place.dispatch(),
+            rank: files.place.rank(),
+            graph_file: self.content.graph.clone(),
+            has_foreign_graph: self.content.with_foreign_graph.iter().any(|run| run == name),
+            function_names: self.content.graph_names.clone(),
+            ..RunEntry::default()
+        };
+        if self.subjects.is_empty() && self.content.graph.is_some() {
+            return vec![entry(&files.name, None)];
+        }
+        self.subjects.iter().map(|subject| entry(subject.name(), Some(subject))).collect()
+    }
+}
+
+/// The rate of the counter, where the counter tells.
+pub(crate) fn clock_of(profile: &CycleProfile, stated: Option<f64>) -> Option<f64> {
+    stated.or((profile.counter.as_deref() == Some("posix")).then_some(1e9))
+}
+
+/// One for each run that has a sample.
+fn traces_of(
+    profile: CycleProfile,
+    name: &str,
+    stated_clock_hz: Option<f64>,
+    findings: &mut Vec<Finding>,
+) -> Result<Vec<Trace>, Error> {
+    let profile = Arc::new(profile);
+    let runs = Vec::from_iter((0..profile.runs.len()).filter(|&run| !profile.runs[run].samples.is_empty()));
+    if runs.is_empty() {
+        return Err(Error::new(&profile.file, "it has no count for any block; `tilescope cycles` shows what it has"));
+    }
+
+    findings.extend(cycles::findings(&profile));
+    let clock_hz = clock_of(&profile, stated_clock_hz);
+    if clock_hz.is_none() {
+        let message = "The log does not give its clock's rate, so times are at 1 GHz: 1 µs is 1,000 cycles.";
+        findings.push(Finding::new(Code::AssumedClock, message).remedy("Give --clock-hz.").in_file(&profile.file));
+    }
+    if runs.len() > MAX_TIMELINES {
+        let count = runs.len();
+        let message = format!(
+            "Only the first {MAX_TIMELINES} of {count} runs have a timeline. `cycles` and `compare` count all."
+        );
+        findings.push(Finding::new(Code::NotAnalysed, message).in_file(&profile.file));
+    }
+
+    let trace_of = |&run: &usize| {
+        let name = if runs.len() > 1 { format!("{name}/run{}", run + 1) } else { name.to_owned() };
+        Trace { name, ..cycles::trace_of(&profile, run, clock_hz) }
+    };
+    Ok(runs.iter().take(MAX_TIMELINES).map(trace_of).collect())
+}

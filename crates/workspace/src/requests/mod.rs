@@ -1,0 +1,79 @@
+//! The list of requests. A page holds the answers of the earlier ones first.
+
+pub mod catalog;
+pub mod compare;
+pub mod critical_path;
+pub mod cycles;
+pub mod deps;
+pub mod function;
+pub mod graph;
+pub mod info;
+pub mod kernels;
+pub mod launches;
+pub mod marks;
+pub mod memory;
+pub mod passes;
+pub mod per_run;
+mod record_fields;
+pub mod reproducer;
+pub mod scheduling;
+pub mod stages;
+pub mod summary;
+pub mod tables;
+pub mod timeline;
+pub mod verify;
+
+pub use crate::request::QueryKind;
+
+crate::request::requests! {
+    Catalog(catalog::CatalogRequest),
+    Summary(summary::SummaryRequest),
+    Layout(timeline::LayoutRequest),
+    Overview(summary::OverviewRequest),
+    Functions(tables::FunctionsRequest),
+    Workers(tables::WorkersRequest),
+    Cycles(cycles::CyclesRequest),
+    Deps(deps::DepsRequest),
+    CriticalPath(critical_path::CriticalPathRequest),
+    Scheduling(scheduling::SchedulingRequest),
+    Build(stages::BuildRequest),
+    Kernels(kernels::KernelsRequest),
+    KernelDetails(launches::KernelDetailsRequest),
+    Passes(passes::PassesRequest),
+    Memory(memory::MemoryRequest),
+    Verify(verify::VerifyRequest),
+    Compare(compare::CompareSetsRequest),
+    CompareBuilds(compare::CompareBuildsRequest),
+    CompareKernels(compare::CompareKernelsRequest),
+
+    Tile(timeline::TileRequest),
+    LitTile(timeline::LitTileRequest),
+    Slice(timeline::SliceRequest),
+    Hover(timeline::HoverRequest),
+    Search(timeline::SearchRequest),
+    Range(timeline::RangeRequest),
+    Arrows(timeline::ArrowsRequest),
+    PathArrows(timeline::PathArrowsRequest),
+    BlockSource(cycles::BlockSourceRequest),
+
+    Picture(graph::PictureRequest),
+    Task(graph::TaskRequest),
+    Edge(graph::EdgeRequest),
+    FindTasks(graph::FindTasksRequest),
+
+    Stages(stages::StagesRequest),
+    Text(stages::TextRequest),
+    Tiles(stages::TilesRequest),
+    SourceMap(stages::SourceMapRequest),
+    Source(stages::SourceRequest),
+    FindText(stages::FindTextRequest),
+    History(stages::HistoryRequest),
+    Function(function::FunctionRequest),
+
+    Launches(launches::LaunchesRequest),
+    Launch(launches::LaunchRequest),
+    Reproducer(reproducer::ReproducerRequest),
+
+    Marks(marks::MarksRequest),
+    Locate(marks::LocateRequest),
+}

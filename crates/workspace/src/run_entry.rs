@@ -1,0 +1,163 @@
+//! A run, a trace or a task graph, with the analyses of it that have been asked for so far.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use tilescope_analysis::functions::{FunctionTable, function_table};
+use tilescope_analysis::graph::Graph;
+use tilescope_analysis::schedule::Schedule;
+use tilescope_analysis::{Palette, Subject, SubjectKind};
+use tilescope_formats::producer::GraphFile;
+use tilescope_model::{CycleProfile, CycleRun, Finding, FunctionId, Provenance, Run, TaskGraph};
+use ts_rs::TS;
+
+use crate::RequestError;
+
+const NO_TIMING: &str = "there is no timing; record with `enable_chip_swimlane=4`";
+
+#[derive(Default)]
+pub struct RunEntry {
+    pub name: String,
+    pub subject: Option<Subject>,
+    /// Its rank and dispatch. Runs that share them are repeats of each other.
+    pub dispatch: String,
+    pub rank: Option<u32>,
+    pub graph_file: Option<Arc<GraphFile>>,
+    /// Whether the graph was found to be another run's.
+    pub has_foreign_graph: bool,
+    /// For a graph without a run.
+    pub function_names: BTreeMap<FunctionId, String>,
+    /// The name of the build that it is a run of.
+    pub build: Option<String>,
+    pub analyses: Analyses,
+}
+
+#[derive(Default)]
+pub struct Analyses {
+    table: OnceLock<FunctionTable>,
+    graph: OnceLock<Result<Arc<Graph>, RequestError>>,
+    schedule: OnceLock<Result<Schedule, RequestError>>,
+}
+
+impl Analyses {
+    pub(crate) fn function_table(&self, subject: &Subject, palette: &Palette) -> &FunctionTable {
+        self.table.get_or_init(|| function_table(subject, palette))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
+pub struct EntryInfo {
+    pub name: String,
+    /// `None` for a task graph without timing.
+    pub kind: Option<SubjectKind>,
+    pub provenance: Provenance,
+    #[serde(serialize_with = "tilescope_model::marking::prose")]
+    pub file: String,
+    pub has_graph: bool,
+    pub build: Option<String>,
+}
+
+fn unavailable<T>(reason: &str) -> Result<T, RequestError> {
+    Err(RequestError::Unavailable(reason.into()))
+}
+
+impl RunEntry {
+    pub fn run(&self) -> Option<&Arc<Run>> {
+        self.subject.as_ref()?.run()
+    }
+
+    /// The profile that it is a run of, and that run.
+    pub fn cycles(&self) -> Option<(&CycleProfile, &CycleRun)> {
+        let Some(Subject::Trace(trace)) = &self.subject else { return None };
+        trace.cycles.as_ref().map(|(profile, run)| (&**profile, &profile.runs[*run]))
+    }
+
+    pub fn is_trace(&self) -> bool {
+        matches!(self.subject, Some(Subject::Trace(_)))
+    }
+
+    pub fn file(&self) -> Option<&Path> {
+        match &self.subject {
+            Some(Subject::Run(run)) => Some(&run.file),
+            Some(Subject::Trace(trace)) => Some(&trace.file),
+            None => self.graph_file.as_ref().map(|graph| graph.source.path()),
+        }
+    }
+
+    pub fn provenance(&self) -> Provenance {
+        self.subject.as_ref().map(Subject::provenance).unwrap_or_default()
+    }
+
+    pub fn has_graph(&self) -> bool {
+        self.graph_file.is_some() || self.run().is_some_and(|run| run.stated_edges.is_some())
+    }
+
+    /// No option of its producer's would give it a task graph, so none is advised.
+    pub(crate) fn not_a_run(&self) -> RequestError {
+        let noun = if self.cycles().is_some() { "a log of cycles" } else { "a trace" };
+        RequestError::Unavailable(format!("{noun} has no task graph; this needs a PyPTO run"))
+    }
+
+    pub(crate) fn timing(&self) -> Result<&Subject, RequestError> {
+        self.subject.as_ref().ok_or_else(|| RequestError::Unavailable(NO_TIMING.into()))
+    }
+
+    pub fn info(&self) -> EntryInfo {
+        EntryInfo {
+            name: self.name.clone(),
+            kind: self.subject.as_ref().map(Subject::kind),
+            provenance: self.provenance(),
+            file: self.file().map(|file| file.display().to_string()).unwrap_or_default(),
+            has_graph: self.has_graph(),
+            build: self.build.clone(),
+        }
+    }
+
+    pub fn function_table(&self, palette: &Palette) -> Option<&FunctionTable> {
+        Some(self.analyses.function_table(self.subject.as_ref()?, palette))
+    }
+
+    pub fn graph(&self) -> Result<&Arc<Graph>, RequestError> {
+        let build = || {
+            let data = match (&self.graph_file, self.run().and_then(|run| TaskGraph::stated_by(run))) {
+                (Some(file), _) => file.whole().0.clone()?,
+                (None, Some(stated)) => Arc::new(stated),
+                (None, None) if self.is_trace() => return Err(self.not_a_run()),
+                (None, None) => {
+                    return unavailable(
+                        "there is no task graph; record with `enable_dep_gen=True` to get a `deps.json`",
+                    );
+                }
+            };
+            let names =
+                self.run().filter(|_| !self.has_foreign_graph).map_or(&self.function_names, |run| &run.function_names);
+            let layout = self.run().map(|run| run.id_layout).or(data.listed.id_layout).unwrap_or_default();
+            Ok(Arc::new(Graph::new(data, names, layout)))
+        };
+        self.analyses.graph.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    pub fn schedule(&self) -> Result<&Schedule, RequestError> {
+        let build = || match self.run() {
+            _ if self.is_trace() => Err(self.not_a_run()),
+            None => unavailable(NO_TIMING),
+            Some(_) if self.has_foreign_graph => unavailable("the task graph is of another run"),
+            Some(run) => {
+                Schedule::new(run.clone(), self.graph()?.clone()).map_or_else(|| unavailable("no kernel ran"), Ok)
+            }
+        };
+        self.analyses.schedule.get_or_init(build).as_ref().map_err(Clone::clone)
+    }
+
+    /// What is wrong with the edges. Reads them, if that has not been done.
+    pub fn graph_findings(&self) -> Vec<Finding> {
+        let of_file = self.graph_file.iter().flat_map(|file| file.whole().1.clone());
+        let cycle = self.graph().ok().and_then(|graph| graph.cycle_finding());
+        let cycle =
+            cycle.map(|finding| self.graph_file.iter().fold(finding, |it, graph| it.in_file(graph.source.path())));
+        of_file.chain(cycle).map(|finding| finding.in_run(&self.name)).collect()
+    }
+}

@@ -1,0 +1,99 @@
+//! The text of a source file that a build names: as the build recorded it, or as it is on this machine.
+
+mod search;
+
+use std::time::SystemTime;
+
+use serde::Serialize;
+use tilescope_analysis::diff::{Excerpt, TextDiff};
+use tilescope_analysis::passes::OpenBuild;
+use tilescope_formats::Source;
+use tilescope_model::Language;
+use ts_rs::TS;
+
+use crate::{BuildEntry, KernelRef, RequestError, Workspace};
+pub(crate) use search::{RecordedText, find_source, read_source};
+
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct SourceFile {
+    /// Where it was found; `None` if the build holds its text.
+    #[serde(serialize_with = "tilescope_model::marking::prose")]
+    pub path: Option<String>,
+    pub text: TextDiff,
+}
+
+pub(crate) fn language_of(name: &str) -> Option<Language> {
+    match name.rsplit_once('.')?.1 {
+        "py" | "pyi" => Some(Language::Python),
+        "c" | "cc" | "cpp" | "cu" | "cuh" | "h" | "hpp" | "hip" => Some(Language::Cpp),
+        _ => None,
+    }
+}
+
+fn is_named_by(open: &OpenBuild, file: &str) -> bool {
+    let mut hints = open.build.compilations.iter().flat_map(|it| &it.hints).filter_map(|hint| hint.source.as_ref());
+    let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+    hints.any(|place| *place.file == *file) || open.build.texts.distinct_lines().any(|line| line.contains(name))
+}
+
+fn numbered_text(label: &str, language: Language, first: u32, lines: Vec<&str>) -> TextDiff {
+    let numbers = (0..lines.len() as u32).map(|at| first.saturating_add(at)).collect();
+    TextDiff::of_one(Excerpt { label: label.into(), language, numbers, lines })
+}
+
+/// When the last of its files was written.
+pub(crate) fn built_at(entry: &BuildEntry) -> Option<SystemTime> {
+    entry.files.stages.iter().filter_map(Source::modified).max()
+}
+
+pub(crate) fn is_newer_than_build(source: &Source, entry: &BuildEntry) -> bool {
+    let Some((edited, built)) = source.modified().zip(built_at(entry)) else { return false };
+    // Copying a build and its source gives them times that are close together, in any order.
+    edited.duration_since(built).is_ok_and(|age| age.as_secs() > 5)
+}
+
+pub(crate) fn source_file(workspace: &Workspace, kernel: &KernelRef, file: &str) -> Result<SourceFile, RequestError> {
+    let (entry, open) = workspace.build(&kernel.build)?;
+    let recorded =
+        |first, text| SourceFile { path: None, text: numbered_text(file, Language::Python, first, open.lines(text)) };
+    let script = open.build.script.as_ref().filter(|script| script.path == file).map(|script| script.source);
+    if let Some(text) = open.build.sources.get(file).copied().or(script) {
+        return Ok(recorded(1, text));
+    }
+    let found = source_on_disk(workspace, entry, open, file);
+    let jit = open.build.compilations.get(kernel.compilation).and_then(|it| it.jit.as_ref());
+    let Some(own) = jit.and_then(|jit| jit.source.as_ref()).filter(|own| own.path == file) else { return found };
+    // A trace holds only the kernel. The file has its helpers too, but may have been edited since.
+    let own = recorded(own.first_line, own.text);
+    let is_unchanged = |found: &SourceFile| {
+        let there = |line: u32| found.text.rows.get((line as usize).checked_sub(1)?);
+        own.text.rows.iter().all(|row| row.after.and_then(there).is_some_and(|it| it.text.trim() == row.text.trim()))
+    };
+    Ok(found
+        .ok()
+        .filter(is_unchanged)
+        .map_or(own.clone(), |it| SourceFile { text: TextDiff { note: None, ..it.text }, ..it }))
+}
+
+fn source_on_disk(
+    workspace: &Workspace,
+    entry: &BuildEntry,
+    open: &OpenBuild,
+    file: &str,
+) -> Result<SourceFile, RequestError> {
+    let language = language_of(file).filter(|_| is_named_by(open, file));
+    let language =
+        language.ok_or_else(|| RequestError::Invalid(format!("`{file}` is not a source file of this build")))?;
+    let path = find_source(workspace, entry, file).ok_or_else(|| {
+        RequestError::Unavailable(format!(
+            "`{file}` is not under the open folders. Name the folder above your copy with `--source-root`; a \
+             file of that name counts only if its folder has the same name too"
+        ))
+    })?;
+    let (source, text) =
+        read_source(&workspace.options, &path).map_err(|error| RequestError::Invalid(error.to_string()))?;
+    let note = is_newer_than_build(&source, entry)
+        .then(|| "This file is newer than the build, so its lines may have moved.".into());
+    let text = TextDiff { note, ..numbered_text(file, language, 1, text.lines().collect()) };
+    Ok(SourceFile { path: Some(path.display().to_string()), text })
+}
