@@ -3,11 +3,11 @@
 //! An error is what PyPTO refuses, and a warning is a fault that it accepts. What cannot be known without running the
 //! file raises nothing but a note.
 
-use std::rc::Rc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, mpsc};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use tilescope_ir::lower::{Definition, DefinitionId, Entries, Environment, Global, lower_snapshot};
+use tilescope_ir::lower::{Definition, DefinitionId, Entries, Environment, Global, Lowered, lower_snapshot};
 use tilescope_ir::ops::{CoreQuery, Let, Op};
 use tilescope_ir::{ArrayType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Program, Span};
 use tilescope_model::wording::listed;
@@ -15,7 +15,7 @@ use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
 
 use crate::check::{
-    Findings, Gap, Reports, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings,
+    Audit, Findings, Gap, Reports, check_calls_from_python, check_operations, check_outputs, dry_run, dry_run_settings,
 };
 use crate::inputs::{Supplied, entry_of};
 use crate::python::{File, KernelAt, Modules};
@@ -29,6 +29,14 @@ pub struct Options<'a> {
     pub platform: Platform,
     /// Only this function, and what it calls.
     pub entry: Option<&'a str>,
+    pub dry_run: DryRun,
+}
+
+/// Whether the indices of each entry are followed too, unless there is an error.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum DryRun {
+    Yes,
+    No,
 }
 
 /// A function that can be run, with all that it calls.
@@ -52,18 +60,17 @@ pub struct Reading {
     pub functions: usize,
     /// The given constants that no module has.
     pub unused_constants: Vec<String>,
-    platform: Platform,
     findings: Findings,
 }
 
 /// A user's file and all that it imports, as lowering sees them.
-struct Sources<'a> {
-    modules: &'a Modules<'a>,
+struct Sources<'a, 'i> {
+    modules: &'a Modules<'i>,
     kernels: Vec<KernelAt>,
     options: &'a Options<'a>,
 }
 
-impl Environment for Sources<'_> {
+impl Environment for Sources<'_, '_> {
     fn definition(&self, id: DefinitionId) -> Definition<'_> {
         let KernelAt { kernel, file, .. } = &self.kernels[id];
         Definition {
@@ -101,7 +108,7 @@ impl Environment for Sources<'_> {
     }
 }
 
-impl Sources<'_> {
+impl Sources<'_, '_> {
     fn name(&self, id: DefinitionId) -> String {
         let KernelAt { kernel, class, .. } = &self.kernels[id];
         class.as_ref().map_or(kernel.function.name.clone(), |(class, _)| format!("{class}.{}", kernel.function.name))
@@ -127,13 +134,62 @@ impl Sources<'_> {
     }
 }
 
+/// A function that no other has called before, and what its checks found.
+struct Checked {
+    id: DefinitionId,
+    entry: Entry,
+    reports: Reports,
+    dry_run: Option<Audit>,
+}
+
+impl Sources<'_, '_> {
+    /// Checks the wanted ones among `own`, and then what those do not call. Also counts the functions that it reached.
+    ///
+    /// Lowering runs on this thread alone, since it evaluates Python. Meanwhile the others check what it has lowered.
+    fn check(&self, own: &[DefinitionId]) -> (Vec<Checked>, usize) {
+        let Options { supplied, platform, .. } = *self.options;
+        let settings = dry_run_settings(platform, own.iter().filter(|id| self.is_wanted(**id)).count());
+        let (mut lowering, mut reached, mut has_errors) = (Entries::new(self), FxHashSet::default(), false);
+        let (sender, receiver) = mpsc::channel();
+        rayon::in_place_scope(|scope| {
+            for (order, id) in own.iter().copied().enumerate() {
+                let is_wanted = self.is_wanted(id);
+                if !is_wanted && (self.options.entry.is_some() || reached.contains(&id)) {
+                    continue;
+                }
+                let Lowered { program, reports: raised, reached: functions } = lowering.lower(id);
+                reached.extend(functions);
+                let mut reports = Reports::default();
+                for report in raised {
+                    reports.add(&report.span, report.diagnostic);
+                }
+                // An error in a helper is raised only for the first entry that calls it.
+                has_errors |= reports.has_errors();
+                let wants_dry_run = self.options.dry_run == DryRun::Yes && is_wanted && !has_errors;
+                let entry = Entry { name: self.name(id), position: program.functions.len() - 1, program };
+                let sender = sender.clone();
+                scope.spawn(move |_| {
+                    let (program, function) = (&entry.program, entry.function());
+                    check_operations(program, function, platform, &mut reports);
+                    check_outputs(program, function, &mut reports);
+                    let dry_run = (wants_dry_run && !reports.has_errors())
+                        .then(|| dry_run(program, function, supplied, settings));
+                    _ = sender.send((order, Checked { id, entry, reports, dry_run }));
+                });
+            }
+        });
+        let in_order = BTreeMap::from_iter(receiver.try_iter());
+        (in_order.into_values().collect(), reached.len())
+    }
+}
+
 pub fn read(file: SourceFile, options: &Options) -> Reading {
     let modules = Modules::new(options.importer, options.constants);
     if file.text.lines().take(5).any(|line| line.starts_with("# pypto.program")) {
-        return read_snapshot(file, options.platform, modules.world_size());
+        return read_snapshot(file, options, modules.world_size());
     }
     let file = modules.open(file);
-    let mut reading = Reading::new([file.clone()].into_iter().chain(modules.files()).collect(), options.platform);
+    let mut reading = Reading::new([file.clone()].into_iter().chain(modules.files()).collect());
     // What the parser makes of the text after an error is a guess.
     if let Some(first) = file.script.syntax_errors.iter().min_by_key(|problem| problem.line) {
         let diagnostic = Diagnostic::new(Code::SyntaxError, format!("This is not valid Python: {}.", first.message));
@@ -142,38 +198,17 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     }
 
     let sources = Sources { modules: &modules, kernels: modules.kernels(), options };
-    let mut own = Vec::from_iter((0..sources.kernels.len()).filter(|id| Rc::ptr_eq(&sources.kernels[*id].file, &file)));
+    let mut own =
+        Vec::from_iter((0..sources.kernels.len()).filter(|id| Arc::ptr_eq(&sources.kernels[*id].file, &file)));
     own.sort_by_key(|id| !sources.is_entry(*id));
-    // What no entry calls is checked on its own.
-    let mut reached = FxHashSet::default();
-    let mut lowering = Entries::new(&sources);
-    let mut checked = Vec::new();
-    for id in own.iter().copied() {
-        if sources.is_wanted(id) || (options.entry.is_none() && !reached.contains(&id)) {
-            let lowered = lowering.lower(id);
-            reached.extend(lowered.reached);
-            let mut reports = Reports::default();
-            for report in lowered.reports {
-                reports.add(&report.span, report.diagnostic);
-            }
-            let entry = Entry {
-                name: sources.name(id),
-                position: lowered.program.functions.len() - 1,
-                program: lowered.program,
-            };
-            checked.push((id, entry, reports));
-        }
-    }
-    let platform = options.platform;
-    checked.par_iter_mut().for_each(|(_, entry, reports)| {
-        check_operations(&entry.program, entry.function(), platform, reports);
-        check_outputs(&entry.program, entry.function(), reports);
-    });
-    for (id, entry, reports) in checked {
+    let (checked, functions) = sources.check(&own);
+    let mut dry_runs = Vec::new();
+    for Checked { id, entry, reports, dry_run } in checked {
         reading.findings.add_all(reports);
         reading.entries.extend(sources.is_wanted(id).then_some(entry));
+        dry_runs.extend(dry_run);
     }
-    reading.functions = reached.len();
+    reading.functions = functions;
     reading.unused_constants = modules.unused_constants();
 
     let kernels = Vec::from_iter(own.iter().map(|id| &*sources.kernels[*id].kernel));
@@ -189,14 +224,14 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
             reading.findings.add_at_line(factory.line, note.about(&factory.name).remedy(remedy));
         }
     }
+    reading.add_dry_runs(dry_runs);
     reading
 }
 
 /// What the compiler prints has passed its front end already.
-fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform, world_size: Option<i64>) -> Reading {
+fn read_snapshot(SourceFile { path, text }: SourceFile, options: &Options, world_size: Option<i64>) -> Reading {
     let snapshot = tilescope_syntax::read_snapshot(&text);
-    let mut reading =
-        Reading::new(vec![Rc::new(File { path: path.into(), text, script: Default::default() })], platform);
+    let mut reading = Reading::new(vec![Arc::new(File { path: path.into(), text, script: Default::default() })]);
     // The host may call plain Python, which the compiler prints as it was written.
     let is_foreign = |syntax: &&tilescope_syntax::Function| {
         Definition { syntax, decorator: "", defaults: &[], file: None, problem: None }.foreign_language().is_some()
@@ -218,6 +253,10 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, platform: Platform, worl
         reading.functions = program.functions.len();
         reading.entries.push(Entry { name: program.functions[position].name.clone(), program, position });
     }
+    if let Some(entry) = reading.entries.first().filter(|_| options.dry_run == DryRun::Yes && !reading.has_errors()) {
+        let settings = dry_run_settings(options.platform, 1);
+        reading.add_dry_runs(vec![dry_run(&entry.program, entry.function(), options.supplied, settings)]);
+    }
     reading
 }
 
@@ -233,29 +272,17 @@ pub fn set_world_size(program: &mut Program, ranks: i64) {
 }
 
 impl Reading {
-    fn new(files: Vec<Rc<File>>, platform: Platform) -> Reading {
-        Reading {
-            entries: Vec::new(),
-            functions: 0,
-            unused_constants: Vec::new(),
-            platform,
-            findings: Findings::new(files),
-        }
+    fn new(files: Vec<Arc<File>>) -> Reading {
+        Reading { entries: Vec::new(), functions: 0, unused_constants: Vec::new(), findings: Findings::new(files) }
     }
 
-    /// Follows the indices of each entry, unless there is an error.
-    pub fn dry_run(&mut self, supplied: &Supplied) {
+    /// There is one for each entry, or none at all. They do not count beside an error.
+    fn add_dry_runs(&mut self, dry_runs: Vec<Audit>) {
         if self.has_errors() {
             return;
         }
         let mut gaps: Vec<(Gap, Vec<&Entry>)> = Vec::new();
-        let settings = dry_run_settings(self.platform, self.entries.len());
-        let follow = |entry: &Entry| {
-            let mut reports = Reports::default();
-            (dry_run(&entry.program, entry.function(), supplied, settings, &mut reports), reports)
-        };
-        let outcomes: Vec<_> = self.entries.par_iter().map(follow).collect();
-        for (entry, (gap, reports)) in self.entries.iter().zip(outcomes) {
+        for (entry, Audit { reports, gap }) in self.entries.iter().zip(dry_runs) {
             self.findings.add_all(reports);
             let Some(gap) = gap else { continue };
             match gaps.iter_mut().find(|(known, _)| std::mem::discriminant(known) == std::mem::discriminant(&gap)) {

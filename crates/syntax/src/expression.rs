@@ -219,37 +219,45 @@ impl Expression {
         }
     }
 
-    pub fn parts(&self) -> Vec<&Expression> {
+    /// Calls `visit` on each expression that stands directly within it.
+    pub fn for_each_part<'e>(&'e self, mut visit: impl FnMut(&'e Expression)) {
         match self {
             Expression::List(items)
             | Expression::Tuple(items)
             | Expression::Comparisons(items)
-            | Expression::Formatted(items) => items.iter().collect(),
-            Expression::Conditional(parts) => parts.iter().collect(),
+            | Expression::Formatted(items) => items.iter().for_each(visit),
+            Expression::Conditional(parts) => parts.iter().for_each(visit),
             Expression::Comprehension(comprehension) => {
                 let clauses = comprehension.clauses.iter();
                 let sources = clauses.flat_map(|clause| clause.conditions.iter().chain([&clause.iterable]));
-                sources.chain(&comprehension.key).chain([&comprehension.element]).collect()
+                sources.chain(&comprehension.key).chain([&comprehension.element]).for_each(visit);
             }
-            Expression::Dictionary(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).collect(),
-            Expression::Unary(_, inner) | Expression::Attribute(inner, _) | Expression::Starred(inner) => vec![inner],
-            Expression::Binary(_, sides) | Expression::Index(sides) => sides.iter().collect(),
-            Expression::Slice(bounds) => bounds.iter().flatten().collect(),
-            Expression::Call(call) => call.arguments.iter().chain(call.keywords.iter().map(|it| &it.1)).collect(),
-            _ => Vec::new(),
+            Expression::Dictionary(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
+            Expression::Unary(_, inner) | Expression::Attribute(inner, _) | Expression::Starred(inner) => visit(inner),
+            Expression::Binary(_, sides) | Expression::Index(sides) => sides.iter().for_each(visit),
+            Expression::Slice(bounds) => bounds.iter().flatten().for_each(visit),
+            Expression::Call(call) => call.arguments.iter().chain(call.keywords.iter().map(|it| &it.1)).for_each(visit),
+            _ => {}
         }
+    }
+
+    pub fn parts(&self) -> Vec<&Expression> {
+        let mut parts = Vec::new();
+        self.for_each_part(|part| parts.push(part));
+        parts
     }
 
     /// Every name that it mentions.
     pub fn names(&self) -> Vec<&str> {
         let mut names = Vec::new();
-        let mut waiting = vec![self];
-        while let Some(expression) = waiting.pop() {
-            match expression {
-                Expression::Name(name) => names.push(name.as_str()),
-                _ => waiting.extend(expression.parts().into_iter().rev()),
-            }
-        }
+        self.add_names_to(&mut names);
         names
+    }
+
+    pub(crate) fn add_names_to<'e>(&'e self, names: &mut Vec<&'e str>) {
+        match self {
+            Expression::Name(name) => names.push(name),
+            _ => self.for_each_part(|part| part.add_names_to(names)),
+        }
     }
 }

@@ -204,7 +204,9 @@ impl Statement {
             _ => self.targets().first().and_then(|target| target.annotation.as_ref()?.as_shaped()?.view.as_ref()),
         };
         let options = header.into_iter().flat_map(|call| &call.keywords).map(|(_, value)| value);
-        self.expressions().into_iter().chain(options).flat_map(Expression::names).collect()
+        let mut names = Vec::new();
+        self.expressions().into_iter().chain(options).for_each(|expression| expression.add_names_to(&mut names));
+        names
     }
 
     /// The names that its own line binds.
@@ -230,7 +232,8 @@ impl Statement {
     /// Every call in its expressions, however deep.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         let mut waiting = self.expressions();
-        let parts = std::iter::from_fn(move || waiting.pop().inspect(|next| waiting.extend(next.parts())));
+        let parts =
+            std::iter::from_fn(move || waiting.pop().inspect(|next| next.for_each_part(|part| waiting.push(part))));
         parts.filter_map(Expression::as_call)
     }
 

@@ -2,18 +2,26 @@
 
 use std::sync::Arc;
 
-use crate::{Call, Expression, Function, Keyword, Problem};
+use crate::{Expression, Function, Keyword, Problem};
 
 #[derive(Debug, Default)]
 pub struct Script {
     pub statements: Vec<Statement>,
     /// The functions and classes at its top level that hold kernels.
     pub factories: Vec<Factory>,
-    /// Calls such as `kernel.compile(…)`, each with its line.
-    pub method_calls: Vec<(Call, u32)>,
+    pub method_calls: Vec<MethodCall>,
     /// The names that a function declares `global`, and so may set whenever it is called.
     pub mutable_globals: Vec<String>,
     pub syntax_errors: Vec<Problem>,
+}
+
+/// A call such as `kernel.compile(x, config=…)`, anywhere in the file.
+#[derive(Debug)]
+pub struct MethodCall {
+    pub owner: String,
+    pub method: String,
+    pub keywords: Vec<String>,
+    pub line: u32,
 }
 
 #[derive(Debug)]

@@ -29,6 +29,13 @@ pub(super) struct Signature {
     pub results: Vec<(Type, Option<usize>)>,
 }
 
+/// A name that a function gives to another as an argument.
+pub(super) struct PassedOn<'e> {
+    pub name: &'e str,
+    pub callee: DefinitionId,
+    pub parameter: &'e str,
+}
+
 pub(super) struct Lowering<'e> {
     pub environment: &'e dyn Environment,
     /// Each comes after those that it calls.
@@ -40,6 +47,8 @@ pub(super) struct Lowering<'e> {
     pub signatures: FxHashMap<(DefinitionId, String), Signature>,
     /// The functions that are being lowered, each called by the one before.
     pub open: Vec<DefinitionId>,
+    /// By caller, once it is asked for.
+    pub passed_on: FxHashMap<DefinitionId, Vec<PassedOn<'e>>>,
 }
 
 impl<'e> Lowering<'e> {
@@ -51,6 +60,7 @@ impl<'e> Lowering<'e> {
             reports: Vec::new(),
             signatures: FxHashMap::default(),
             open: Vec::new(),
+            passed_on: FxHashMap::default(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, StatementKind, keyword};
 
-use super::context::{Body, Lowering, Signature};
+use super::context::{Body, Lowering, PassedOn, Signature};
 use super::environment::{DefinitionId, Dialect, Global};
 use super::headers::scope_kind;
 use crate::diagnostic::Diagnostic;
@@ -34,7 +34,7 @@ pub(super) fn unused_name<'a>(name: &str, taken: impl Iterator<Item = &'a str> +
     unused
 }
 
-impl Lowering<'_> {
+impl<'e> Lowering<'e> {
     /// `given` is `None` where the user calls it.
     pub(super) fn function(&mut self, id: DefinitionId, given: Option<&[Given]>, caller: Placement) -> Signature {
         let definition = self.environment.definition(id);
@@ -66,7 +66,13 @@ impl Lowering<'_> {
     }
 
     /// `@pl.jit` makes an extent dynamic if a function that the parameter is passed on to has a `pl.dynamic` there.
-    fn is_dynamic(&self, id: DefinitionId, name: &str, axis: usize, seen: &mut Vec<(DefinitionId, String)>) -> bool {
+    fn is_dynamic(
+        &mut self,
+        id: DefinitionId,
+        name: &str,
+        axis: usize,
+        seen: &mut Vec<(DefinitionId, String)>,
+    ) -> bool {
         if seen.len() >= MAX_FOLLOWED_PARAMETERS || seen.contains(&(id, name.into())) {
             return false;
         }
@@ -79,15 +85,24 @@ impl Lowering<'_> {
         {
             return true;
         }
-        for call in function.statements().flat_map(syntax::Statement::calls) {
-            let position = call.arguments.iter().position(|argument| argument.as_name() == Some(name));
-            let Some((position, callee)) = position.zip(self.callee_of(id, call)) else { continue };
-            let passed_as = self.environment.definition(callee).syntax.parameters.get(position);
-            if passed_as.is_some_and(|parameter| self.is_dynamic(callee, &parameter.name, axis, seen)) {
-                return true;
+        let passed_on = self.passed_on(id).iter().filter(|passed| passed.name == name);
+        let receivers = Vec::from_iter(passed_on.map(|passed| (passed.callee, passed.parameter)));
+        receivers.into_iter().any(|(callee, parameter)| self.is_dynamic(callee, parameter, axis, seen))
+    }
+
+    fn passed_on(&mut self, id: DefinitionId) -> &[PassedOn<'e>] {
+        if !self.passed_on.contains_key(&id) {
+            let mut passed = Vec::new();
+            for call in self.environment.definition(id).syntax.statements().flat_map(syntax::Statement::calls) {
+                let Some(callee) = self.callee_of(id, call) else { continue };
+                let parameters = &self.environment.definition(callee).syntax.parameters;
+                for (argument, parameter) in call.arguments.iter().zip(parameters) {
+                    passed.extend(argument.as_name().map(|name| PassedOn { name, callee, parameter: &parameter.name }));
+                }
             }
+            self.passed_on.insert(id, passed);
         }
-        false
+        &self.passed_on[&id]
     }
 }
 
@@ -232,7 +247,7 @@ impl<'e> Body<'_, 'e> {
     }
 
     /// The type of a parameter that is annotated as `stated`, and is `given` an argument.
-    fn specialized(&self, name: &str, stated: &ArrayType, mut given: ArrayType) -> ArrayType {
+    fn specialized(&mut self, name: &str, stated: &ArrayType, mut given: ArrayType) -> ArrayType {
         if given.layout == Default::default() {
             given.layout = stated.layout;
         }

@@ -16,6 +16,7 @@ mod environment;
 mod expressions;
 mod functions;
 mod headers;
+mod loops;
 mod operations;
 mod renaming;
 mod scopes;

@@ -5,9 +5,9 @@ use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, Stat
 
 use super::calls::task_id;
 use super::context::{Body, OpenScope};
-use super::control::LoopHeader;
 use super::environment::DefinitionId;
 use super::headers::{has_exit, scope_kind};
+use super::loops::LoopHeader;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, CoreQuery, Query, Split};
 use crate::program::{Block, Exit, Kind, Placement, Range, RangeStyle, Scope, ScopeKind, Task};

@@ -178,8 +178,11 @@ pub(super) fn known_shapes(of: &ArrayType) -> Result<(Vec<usize>, Vec<usize>), F
 
 /// The same bytes in another shape. `None` if that takes a copy.
 pub fn reshaped_view(array: &Array, shape: &[usize]) -> Option<Array> {
-    let extents = Vec::from_iter(shape.iter().map(|extent| Expr::of_count(*extent)));
     let reshape = |part: &[usize]| {
+        if part == array.shape {
+            return Some(shape.to_vec());
+        }
+        let extents = Vec::from_iter(shape.iter().map(|extent| Expr::of_count(*extent)));
         let own = Array { valid: part.into(), ..array.clone() };
         array_type(&own).reshaped(&extents).known_valid_shape()
     };

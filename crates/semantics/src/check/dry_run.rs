@@ -185,18 +185,18 @@ pub(crate) fn dry_run_settings(platform: Platform, entries: usize) -> Settings {
     Settings { limits: Limits { memory: MAX_MEMORY, steps }, platform }
 }
 
-/// Follows the indices of an entry. It gives a clause that says what was left out, if anything was.
-pub(crate) fn dry_run(
-    program: &Program,
-    entry: &Function,
-    supplied: &Supplied,
-    settings: Settings,
-    reports: &mut Reports,
-) -> Option<Gap> {
+/// What a dry run found, and what it left out.
+pub(crate) struct Audit {
+    pub reports: Reports,
+    pub gap: Option<Gap>,
+}
+
+/// Follows the indices of an entry.
+pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Audit {
+    let mut reports = Reports::default();
     let inputs = match known_inputs(entry, supplied) {
         Ok(inputs) => inputs,
-        Err(open) if open.is_empty() => return None,
-        Err(open) => return Some(Gap::Shapes(listed(&open, 4))),
+        Err(open) => return Audit { reports, gap: (!open.is_empty()).then(|| Gap::Shapes(listed(&open, 4))) },
     };
     let audit = |wants_only_ends| {
         let mut auditor = Auditor { wants_only_ends, ..Auditor::default() };
@@ -217,7 +217,7 @@ pub(crate) fn dry_run(
             diagnostic,
         );
     }
-    gap
+    Audit { reports, gap }
 }
 
 /// What a dry run left out.

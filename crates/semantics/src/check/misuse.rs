@@ -2,18 +2,18 @@
 
 use tilescope_ir::Diagnostic;
 use tilescope_model::Code;
-use tilescope_syntax::Callee;
-use tilescope_syntax::script::{Kernel, Script};
+use tilescope_syntax::script::{Kernel, MethodCall, Script};
 
 use super::report::Findings;
 
 /// They are warnings, as the kernel is sound and the call may never run.
 pub(crate) fn check_calls_from_python(script: &Script, kernels: &[&Kernel], findings: &mut Findings) {
-    for (call, line) in &script.method_calls {
-        let Callee::Other(path) = &call.callee else { continue };
-        let Some((name, method @ ("as_python" | "compile" | "lower"))) = path.split_once('.') else { continue };
+    for MethodCall { owner: name, method, keywords, line } in &script.method_calls {
+        if !matches!(&method[..], "as_python" | "compile" | "lower") {
+            continue;
+        }
         let Some(kernel) =
-            kernels.iter().find(|kernel| kernel.function.name == name && kernel.decorator.starts_with("jit"))
+            kernels.iter().find(|kernel| kernel.function.name == *name && kernel.decorator.starts_with("jit"))
         else {
             continue;
         };
@@ -28,7 +28,7 @@ pub(crate) fn check_calls_from_python(script: &Script, kernels: &[&Kernel], find
             );
         }
         let is_parameter = |key: &str| kernel.function.parameters.iter().any(|parameter| parameter.name == key);
-        for (key, _) in call.keywords.iter().filter(|(key, _)| key != "config" && !is_parameter(key)) {
+        for key in keywords.iter().filter(|key| *key != "config" && !is_parameter(key)) {
             let message = format!(
                 "`{method}` passes `{key}` on to `{name}`, which has no such parameter. It fails, or without tensors it ignores it."
             );

@@ -10,7 +10,7 @@ mod refusals;
 mod report;
 mod walk;
 
-pub(crate) use dry_run::{Gap, dry_run, dry_run_settings};
+pub(crate) use dry_run::{Audit, Gap, dry_run, dry_run_settings};
 pub(crate) use misuse::check_calls_from_python;
 pub(crate) use outputs::check_outputs;
 pub(crate) use report::{Findings, Reports};

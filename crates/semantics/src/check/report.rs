@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use tilescope_ir::{Diagnostic, Lines, Span};
 use tilescope_model::{Code, Excerpt, Finding, Severity};
@@ -12,7 +12,7 @@ use crate::python::File;
 pub(crate) struct Findings {
     pub all: Vec<Finding>,
     /// The first is the one that is checked.
-    files: Vec<Rc<File>>,
+    files: Vec<Arc<File>>,
 }
 
 /// What one check has found, in order. Several entries are checked at once, and each fills one of these.
@@ -22,6 +22,10 @@ pub(crate) struct Reports(Vec<(Span, Diagnostic)>);
 impl Reports {
     pub fn add(&mut self, span: &Span, diagnostic: Diagnostic) {
         self.0.push((span.clone(), diagnostic));
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.0.iter().any(|(_, diagnostic)| diagnostic.code.severity() == Severity::Error)
     }
 
     pub fn last_code(&self) -> Option<Code> {
@@ -41,7 +45,7 @@ fn find_word(line: &str, word: &str) -> Option<Range<usize>> {
 }
 
 impl Findings {
-    pub fn new(files: Vec<Rc<File>>) -> Findings {
+    pub fn new(files: Vec<Arc<File>>) -> Findings {
         Findings { all: Vec::new(), files }
     }
 

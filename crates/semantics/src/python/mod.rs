@@ -12,6 +12,6 @@ mod parsing;
 mod statements;
 mod value;
 
-pub use modules::{Importer, SourceFile};
 pub(crate) use modules::{KernelAt, Modules};
+pub use parsing::{Importer, SourceFile};
 pub(crate) use value::File;

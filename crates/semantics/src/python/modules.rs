@@ -1,16 +1,15 @@
 //! The files of one program, each followed once, and the kernels that they define.
 
 use std::cell::{Cell, RefCell};
-use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::lower::{DefinitionId, Global};
+use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Kernel, ModulePath, Statement};
-use tilescope_syntax::{Expression, parse_script};
 
-use super::parsing::parse_with_imports;
+use super::parsing::{Files, Importer, SourceFile};
 use super::value::{File, Namespace, Value};
 
 /// A step is an expression, or an item that is copied.
@@ -20,37 +19,22 @@ const MAX_DEPTH: usize = 120;
 /// The constant that `pld.world_size()` gives, since no cluster is there to ask.
 const WORLD_SIZE: &str = "world_size";
 
-#[derive(Clone)]
-pub struct SourceFile {
-    pub path: String,
-    pub text: String,
-}
-
-/// Finds the file that an import in the file at a path means. All the files of one folder get the same answer.
-pub type Importer<'a> = &'a dyn Fn(&str, &ModulePath) -> Option<SourceFile>;
-
-/// The importing file's folder, and what it asks for.
-type Import = (PathBuf, ModulePath);
-
 /// A kernel, and the names that it sees.
 #[derive(Clone)]
 pub(crate) struct KernelAt {
     pub kernel: Arc<Kernel>,
-    pub file: Rc<File>,
+    pub file: Arc<File>,
     /// The name of its `@pl.program`, and the ids of that one's functions.
     pub class: Option<(String, std::ops::Range<DefinitionId>)>,
     pub(super) scope: Rc<Namespace>,
 }
 
 pub(crate) struct Modules<'a> {
-    importer: Importer<'a>,
+    files: RefCell<Files<'a>>,
     /// What the user gave for names at any file's top level, and which of those were met.
     overrides: RefCell<FxHashMap<String, Value>>,
     overridden: RefCell<FxHashSet<String>>,
     modules: RefCell<Vec<Rc<Namespace>>>,
-    parsed_ahead: RefCell<Vec<Rc<File>>>,
-    /// What each import has meant in a folder, since a model's files import each other hundreds of times.
-    imports: RefCell<FxHashMap<Import, Option<Rc<Namespace>>>>,
     /// All that were made. Functions and their namespaces hold each other, so these are emptied in the end.
     namespaces: RefCell<Vec<Rc<Namespace>>>,
     pub(super) kernels: RefCell<Vec<KernelAt>>,
@@ -72,12 +56,10 @@ impl<'a> Modules<'a> {
     /// `constants` are names with Python expressions, which stand in for the files' own.
     pub fn new(importer: Importer<'a>, constants: &[(String, String)]) -> Self {
         let modules = Modules {
-            importer,
+            files: Files::new(importer).into(),
             overrides: RefCell::default(),
             overridden: RefCell::default(),
             modules: RefCell::default(),
-            parsed_ahead: RefCell::default(),
-            imports: RefCell::default(),
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
@@ -86,26 +68,27 @@ impl<'a> Modules<'a> {
         };
         let assignments = constants.iter().map(|(name, value)| format!("{name} = {value}\n"));
         let text = ["import math\n".to_owned()].into_iter().chain(assignments).collect();
-        let given = modules.load(SourceFile { path: String::new(), text });
+        let file = modules.files.borrow_mut().open(SourceFile { path: String::new(), text });
+        let given = modules.load(&file);
         let value_of = |(name, _): &(String, String)| (name.clone(), given.own(name).unwrap_or(Value::UNKNOWN));
         modules.overrides.replace(constants.iter().map(value_of).collect());
         modules
     }
 
-    pub fn open(&self, file: SourceFile) -> Rc<File> {
-        self.parsed_ahead.replace(parse_with_imports(file.clone(), self.importer));
-        let module = self.load(file);
-        let has_kernels = self.kernels.borrow().iter().any(|kernel| Rc::ptr_eq(&kernel.file, &module.file));
+    pub fn open(&self, file: SourceFile) -> Arc<File> {
+        let file = self.files.borrow_mut().open(file);
+        let module = self.load(&file);
+        let has_kernels = self.kernels.borrow().iter().any(|kernel| Arc::ptr_eq(&kernel.file, &file));
         // A file that only builds its kernels in functions has them built, where that takes no arguments.
-        for factory in module.file.script.factories.iter().filter(|_| !has_kernels) {
+        for factory in file.script.factories.iter().filter(|_| !has_kernels) {
             if let Some(function @ Value::Function(..)) = module.own(&factory.name) {
                 self.apply(&function, Vec::new(), Vec::new());
             }
         }
-        module.file.clone()
+        file
     }
 
-    pub fn files(&self) -> Vec<Rc<File>> {
+    pub fn files(&self) -> Vec<Arc<File>> {
         self.modules.borrow().iter().map(|module| module.file.clone()).collect()
     }
 
@@ -183,7 +166,7 @@ impl<'a> Modules<'a> {
         names
     }
 
-    pub(super) fn namespace(&self, outer: Option<&Rc<Namespace>>, file: &Rc<File>) -> Rc<Namespace> {
+    pub(super) fn namespace(&self, outer: Option<&Rc<Namespace>>, file: &Arc<File>) -> Rc<Namespace> {
         let namespace = Rc::new(Namespace { names: RefCell::default(), outer: outer.cloned(), file: file.clone() });
         self.namespaces.borrow_mut().push(namespace.clone());
         namespace
@@ -238,14 +221,11 @@ impl<'a> Modules<'a> {
         scope.set(name, self.overridden_or(name, value));
     }
 
-    fn load(&self, source: SourceFile) -> Rc<Namespace> {
-        if let Some(known) = self.modules.borrow().iter().find(|known| known.file.is(&source)) {
+    fn load(&self, file: &Arc<File>) -> Rc<Namespace> {
+        if let Some(known) = self.modules.borrow().iter().find(|known| Arc::ptr_eq(&known.file, file)) {
             return known.clone();
         }
-        let parsed = self.parsed_ahead.borrow().iter().find(|file| file.is(&source)).cloned();
-        let SourceFile { path, text } = source;
-        let file = parsed.unwrap_or_else(|| Rc::new(File { path: path.into(), script: parse_script(&text), text }));
-        let module = self.namespace(None, &file);
+        let module = self.namespace(None, file);
         module.set("__name__", Value::text("kernel"));
         module.set("__file__", Value::UNKNOWN);
         self.modules.borrow_mut().push(module.clone());
@@ -263,12 +243,8 @@ impl<'a> Modules<'a> {
         if self.depth.get() >= MAX_DEPTH / 2 {
             return None;
         }
-        let key = (Path::new(&*from.file.path).with_file_name(""), path.clone());
-        if !self.imports.borrow().contains_key(&key) {
-            let module = (self.importer)(&from.file.path, path).and_then(|file| self.nested(|| self.load(file)));
-            self.imports.borrow_mut().insert(key.clone(), module);
-        }
-        let module = self.imports.borrow()[&key].clone()?;
+        let file = self.files.borrow_mut().import(&from.file, path)?;
+        let module = self.nested(|| self.load(&file))?;
         Some(Value::Module(module, path.clone()))
     }
 

@@ -1,44 +1,87 @@
-//! Parses a file and all that it imports ahead of time, on all cores. That is a third of the time that a model's check takes.
+//! Parses a file and all that it imports ahead of time, on all cores. That is a third of a model's check.
 
-use std::rc::Rc;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use tilescope_syntax::parse_script;
-use tilescope_syntax::script::Statement;
+use tilescope_syntax::script::{ModulePath, Statement};
 
 use super::builtins::MODULES;
-use super::modules::{Importer, SourceFile};
 use super::value::File;
 
-/// Only imports at the top level count, since any other may never be followed.
-pub(super) fn parse_with_imports(first: SourceFile, importer: Importer) -> Vec<Rc<File>> {
-    let (mut parsed, mut asked) = (Vec::<Rc<File>>::new(), FxHashSet::default());
-    let mut waiting = vec![first];
-    while !waiting.is_empty() {
-        let parse =
-            |SourceFile { path, text }: SourceFile| File { path: path.into(), script: parse_script(&text), text };
-        let newest = parsed.len();
-        parsed.extend(
-            std::mem::take(&mut waiting).into_par_iter().map(parse).collect::<Vec<_>>().into_iter().map(Rc::new),
-        );
-        for file in &parsed[newest..] {
-            for statement in &file.script.statements {
-                let (Statement::Import { module, .. } | Statement::ImportAll(module)) = statement else { continue };
-                if MODULES.contains(&&module.dotted[..]) || !asked.insert(module.clone()) {
-                    continue;
-                }
-                waiting
-                    .extend(importer(&file.path, module).filter(|found| !parsed.iter().any(|known| known.is(found))));
-            }
-        }
-    }
-    parsed
+pub struct SourceFile {
+    pub path: String,
+    pub text: String,
 }
 
-impl File {
-    /// A path is not enough: each function that a factory made is a module of its own, in the factory's file.
-    pub(super) fn is(&self, source: &SourceFile) -> bool {
-        *self.path == source.path && self.text == source.text
+/// Finds the file that an import in the file at a path means. All the files of one folder get the same answer.
+pub type Importer<'a> = &'a dyn Fn(&str, &ModulePath) -> Option<SourceFile>;
+
+/// The files of one program, each read and parsed once.
+pub(super) struct Files<'a> {
+    importer: Importer<'a>,
+    parsed: Vec<Arc<File>>,
+    /// Those that follow `parsed`, and are not parsed yet.
+    waiting: Vec<SourceFile>,
+    /// By the importing file's folder and what it asks for, the position of the file that it gets.
+    imports: FxHashMap<(PathBuf, ModulePath), Option<usize>>,
+}
+
+impl<'a> Files<'a> {
+    pub fn new(importer: Importer<'a>) -> Files<'a> {
+        Files { importer, parsed: Vec::new(), waiting: Vec::new(), imports: FxHashMap::default() }
+    }
+
+    pub fn open(&mut self, source: SourceFile) -> Arc<File> {
+        let position = self.add(source);
+        self.parse_waiting();
+        self.parsed[position].clone()
+    }
+
+    pub fn import(&mut self, from: &File, module: &ModulePath) -> Option<Arc<File>> {
+        let position = self.find(from, module)?;
+        self.parse_waiting();
+        Some(self.parsed[position].clone())
+    }
+
+    fn find(&mut self, from: &File, module: &ModulePath) -> Option<usize> {
+        let key = (Path::new(&*from.path).with_file_name(""), module.clone());
+        if let Some(known) = self.imports.get(&key) {
+            return *known;
+        }
+        let position = (self.importer)(&from.path, module).map(|source| self.add(source));
+        self.imports.insert(key, position);
+        position
+    }
+
+    /// A path is not enough to know a file by: each function that a factory made is a module in the factory's file.
+    fn add(&mut self, source: SourceFile) -> usize {
+        let parsed = self.parsed.iter().map(|file| (&*file.path, &file.text));
+        let mut known = parsed.chain(self.waiting.iter().map(|file| (&*file.path, &file.text)));
+        known.position(|file| file == (&source.path, &source.text)).unwrap_or_else(|| {
+            self.waiting.push(source);
+            self.parsed.len() + self.waiting.len() - 1
+        })
+    }
+
+    /// It goes on to what they import at their top level. Any other import may never be followed.
+    fn parse_waiting(&mut self) {
+        while !self.waiting.is_empty() {
+            let parse = |SourceFile { path, text }| File { path: path.into(), script: parse_script(&text), text };
+            let sources = std::mem::take(&mut self.waiting).into_par_iter().with_max_len(1);
+            let files: Vec<_> = sources.map(parse).map(Arc::new).collect();
+            self.parsed.extend(files.iter().cloned());
+            for file in &files {
+                for statement in &file.script.statements {
+                    if let Statement::Import { module, .. } | Statement::ImportAll(module) = statement
+                        && !MODULES.contains(&&module.dotted[..])
+                    {
+                        self.find(file, module);
+                    }
+                }
+            }
+        }
     }
 }

@@ -64,7 +64,7 @@ pub(super) struct Namespace {
     pub names: RefCell<FxHashMap<String, Value>>,
     /// A module has none.
     pub outer: Option<Rc<Namespace>>,
-    pub file: Rc<File>,
+    pub file: Arc<File>,
 }
 
 impl Namespace {

@@ -6,11 +6,16 @@ use crate::{BinaryOperator, Call, Callee, Clause, Comprehension, Expression, Una
 
 /// `a.b.c`, if the expression is nothing but that.
 fn dotted(expression: &Expr) -> Option<String> {
-    match expression {
-        Expr::Name(name) => Some(name.id.to_string()),
-        Expr::Attribute(attribute) => Some(dotted(&attribute.value)? + "." + attribute.attr.as_str()),
-        _ => None,
+    fn with_room(expression: &Expr, room: usize) -> Option<String> {
+        match expression {
+            Expr::Name(name) => Some(String::with_capacity(name.id.len() + room) + &name.id),
+            Expr::Attribute(member) => {
+                Some(with_room(&member.value, room + 1 + member.attr.len())? + "." + &member.attr)
+            }
+            _ => None,
+        }
     }
+    with_room(expression, 0)
 }
 
 impl Parser<'_> {
@@ -26,11 +31,11 @@ impl Parser<'_> {
     fn known_expression(&mut self, expression: &Expr) -> Option<Expression> {
         Some(match expression {
             Expr::Name(name) => {
-                self.in_language(&name.id).map_or_else(|| Expression::Name(name.id.to_string()), Expression::Symbol)
+                self.in_language(&name.id).map_or_else(|| Expression::Name(name.id.as_str().into()), Expression::Symbol)
             }
             Expr::Attribute(attribute) => match dotted(expression).and_then(|it| self.in_language(&it)) {
                 Some(symbol) => Expression::Symbol(symbol),
-                None => Expression::Attribute(self.expression(&attribute.value).into(), attribute.attr.to_string()),
+                None => Expression::Attribute(self.expression(&attribute.value).into(), attribute.attr.as_str().into()),
             },
             Expr::NumberLiteral(number) => match &number.value {
                 Number::Int(integer) => Expression::Integer(integer.as_u64()?.into()),
@@ -172,9 +177,9 @@ impl Parser<'_> {
 
     pub(super) fn call(&mut self, call: &ast::ExprCall) -> Option<Call> {
         let callee = self.callee(&call.func)?;
-        let mut keywords = Vec::new();
+        let mut keywords = Vec::with_capacity(call.arguments.keywords.len());
         for keyword in &call.arguments.keywords {
-            keywords.push((keyword.arg.as_ref()?.to_string(), self.expression(&keyword.value)));
+            keywords.push((keyword.arg.as_deref()?.into(), self.expression(&keyword.value)));
         }
         Some(Call { callee, arguments: self.expressions(&call.arguments.args), keywords })
     }

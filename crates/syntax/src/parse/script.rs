@@ -7,7 +7,7 @@ use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
 use super::{Parser, nesting};
-use crate::script::{Class, Def, Factory, Kernel, ModulePath, Script, Statement};
+use crate::script::{Class, Def, Factory, Kernel, MethodCall, ModulePath, Script, Statement};
 use crate::{BinaryOperator, Expression};
 
 pub fn parse_script(text: &str) -> Script {
@@ -61,10 +61,16 @@ impl<'t> Visitor<'t> for Survey<'_, '_> {
 
     fn visit_expr(&mut self, expression: &'t Expr) {
         if let Expr::Call(call) = expression
-            && call.func.as_attribute_expr().is_some_and(|method| method.value.is_name_expr())
-            && let Some(parsed) = self.parser.call(call)
+            && let Expr::Attribute(method) = &*call.func
+            && let Expr::Name(owner) = &*method.value
         {
-            self.script.method_calls.push((parsed, self.parser.lines(call.range()).first));
+            let keywords = call.arguments.keywords.iter().filter_map(|keyword| keyword.arg.as_deref());
+            self.script.method_calls.push(MethodCall {
+                owner: owner.id.as_str().into(),
+                method: method.attr.as_str().into(),
+                keywords: keywords.map(String::from).collect(),
+                line: self.parser.lines(call.range()).first,
+            });
         }
         visitor::walk_expr(self, expression);
     }
@@ -126,7 +132,7 @@ impl Parser<'_> {
     }
 
     fn python_block(&mut self, statements: &[Stmt]) -> Vec<Statement> {
-        let mut block = Vec::new();
+        let mut block = Vec::with_capacity(statements.len());
         for statement in statements {
             match statement {
                 Stmt::Import(import) => {

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use tilescope_formats::Error;
 use tilescope_model::{Code, Finding, Severity};
-use tilescope_semantics::source::SourceFile;
+use tilescope_semantics::source::{DryRun, SourceFile};
 use walkdir::WalkDir;
 
 use super::{ProgramError, SourceQuery, read_source, source_file};
@@ -119,10 +119,12 @@ pub fn check(
     let supplied = query.inputs.supplied(options)?;
     let check = |file: SourceFile| {
         let path = file.path.clone();
-        let mut reading = query.read(path.as_ref(), Some(file.text), &supplied, options)?;
-        reading.dry_run(&supplied);
+        let reading = query.read(path.as_ref(), Some(file.text), &supplied, DryRun::Yes, options)?;
         let entries = reading.entries.iter().map(|entry| entry.name.clone()).collect();
-        Ok((CheckedFile { path, entries, functions: reading.functions }, reading.findings()))
+        let result = (CheckedFile { path, entries, functions: reading.functions }, reading.findings());
+        // Freeing a model takes a tenth as long as checking it, and the reply need not wait for that.
+        rayon::spawn(move || drop(reading));
+        Ok(result)
     };
     let results = files.into_par_iter().map(check).collect::<Result<Vec<_>, ProgramError>>()?;
     // A list of files, such as the changed ones, may hold some without kernels. An editor sends any file.

@@ -8,7 +8,7 @@ use tilescope_compiler::{Compiled, Target};
 use tilescope_model::wording::sentence;
 use tilescope_model::{Code, Finding, Location, Platform};
 use tilescope_semantics::run::Arguments;
-use tilescope_semantics::source::Entry;
+use tilescope_semantics::source::{DryRun, Entry};
 
 use super::build_folder::{self, BuildFolder};
 use super::{Kernel, ProgramError, SourceQuery};
@@ -66,8 +66,7 @@ impl Kernel<'_> {
     }
 
     /// Compiles it for the shapes that are given or declared. There is no code after an error.
-    pub(super) fn build(&mut self, destination: Destination) -> Result<(Built, Option<Compiled>), ProgramError> {
-        self.reading.dry_run(&self.supplied);
+    pub(super) fn build(&self, destination: Destination) -> Result<(Built, Option<Compiled>), ProgramError> {
         let Some(entry) = self.entry()? else {
             return Ok((Built { findings: self.reading.findings(), ..Built::default() }, None));
         };
@@ -143,5 +142,5 @@ pub fn compile(
     options: &OpenOptions,
 ) -> Result<Built, ProgramError> {
     let destination = out.map_or(Destination::NewFolder, Destination::Folder);
-    Ok(Kernel::read(path, query, options)?.build(destination)?.0)
+    Ok(Kernel::read(path, query, DryRun::Yes, options)?.build(destination)?.0)
 }

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 
 use tilescope_formats::{ReadOptions, Source};
 use tilescope_model::{Code, Finding, Platform, Severity};
-use tilescope_semantics::source::{self, Entry, Reading, SourceFile};
+use tilescope_semantics::source::{self, DryRun, Entry, Reading, SourceFile};
 use tilescope_semantics::{Cause, Fault, Settings, Supplied};
 use tilescope_syntax::script::ModulePath;
 
@@ -113,6 +113,7 @@ impl SourceQuery {
         path: &Path,
         text: Option<String>,
         supplied: &Supplied,
+        dry_run: DryRun,
         options: &OpenOptions,
     ) -> Result<Reading, ProgramError> {
         let modules = self.given_modules(options)?;
@@ -131,7 +132,7 @@ impl SourceQuery {
         let (platform, entry, path) = (self.settings().platform, self.entry.as_deref(), file.path.clone());
         let reading = source::read(
             file,
-            &source::Options { importer: &importer, constants: &self.constants, supplied, platform, entry },
+            &source::Options { importer: &importer, constants: &self.constants, supplied, platform, entry, dry_run },
         );
         // Its names would count as not known, which raises only a note.
         if let Some(error) = unreadable.into_inner().pop() {
@@ -153,9 +154,14 @@ struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    fn read(path: &'a Path, query: &'a SourceQuery, options: &OpenOptions) -> Result<Kernel<'a>, ProgramError> {
+    fn read(
+        path: &'a Path,
+        query: &'a SourceQuery,
+        dry_run: DryRun,
+        options: &OpenOptions,
+    ) -> Result<Kernel<'a>, ProgramError> {
         let supplied = query.inputs.supplied(options)?;
-        Ok(Kernel { path, query, reading: query.read(path, None, &supplied, options)?, supplied })
+        Ok(Kernel { path, query, reading: query.read(path, None, &supplied, dry_run, options)?, supplied })
     }
 
     fn invalid(&self, reason: String) -> ProgramError {

@@ -5,6 +5,7 @@ use tilescope_ir::Diagnostic;
 use tilescope_model::wording::{counted, listed, significant};
 use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
+use tilescope_semantics::source::DryRun;
 use tilescope_semantics::{Accuracy, Compared, Dense, Difference, Place, Supplied};
 
 use super::build_folder::BuildFolder;
@@ -188,7 +189,7 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
 pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, progress: BuildProgress) -> Result<Ran, ProgramError> {
     let inputs = &query.source.inputs;
     query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
-    let kernel = Kernel::read(path, &query.source, options)?;
+    let kernel = Kernel::read(path, &query.source, DryRun::No, options)?;
     let mut ran = Ran { findings: kernel.reading.findings(), ..Ran::default() };
     let Some(entry) = kernel.entry()? else { return Ok(ran) };
     let running = Options {

@@ -14,6 +14,7 @@ use tilescope_compiler::Compiled;
 use tilescope_compiler::protocol::{CallArgument, CallReply};
 use tilescope_ir::{DataType, Number, Type};
 use tilescope_model::{Code, Finding, Location};
+use tilescope_semantics::source::DryRun;
 
 use super::build_folder::replace_timeline;
 use super::compiling::Destination;
@@ -79,7 +80,7 @@ impl Server<'_> {
                 }
             };
             let scalar = tilescope_ir::ops::Value::Number(number).to_dense(data_type);
-            arguments.push(CallArgument::Bytes(scalar.elements.encode(data_type)));
+            arguments.push(CallArgument::Bytes(scalar.bytes()));
         }
         Ok(arguments)
     }
@@ -150,7 +151,7 @@ fn start<'a>(
         Some(out) => Destination::Folder(out),
         None => Destination::NewFolder,
     };
-    let (built, compiled) = Kernel::read(path, &query.source, options)?.build(destination)?;
+    let (built, compiled) = Kernel::read(path, &query.source, DryRun::Yes, options)?.build(destination)?;
     let parameters = compiled.as_ref().map(Compiled::parameters);
     let reply = json!({ "built": built, "parameters": parameters, "findings": built.findings });
     let (threads, limits) = (thread_count(query.threads), query.source.inputs.limits);
