@@ -7,6 +7,9 @@
 
 #define PARTS 3
 #define EVENTS 32
+/* A queue leads from the cube, to the cube, or to one of the two lanes from a lane. */
+#define WAYS 4
+#define TO_LANE 2
 
 /* The most that any platform has. */
 static const int64_t capacities[TS_SPACES] = {
@@ -42,8 +45,8 @@ typedef struct {
 typedef struct ts_group {
   /* The cube, and then the lanes. */
   ts_part parts[PARTS];
-  /* By whether they lead to the cube, and by lane. An event counts how often it is set and not yet waited for. */
-  ts_queue queues[2][2];
+  /* By their way, and by lane. An event counts how often it is set and not yet waited for. */
+  ts_queue queues[WAYS][2];
   int64_t events[2][2][EVENTS];
   ts_meeting lanes_meet;
   struct ts_crew *crew;
@@ -98,7 +101,7 @@ static void release(ts_message *message) {
 }
 
 static void prepare(ts_group *group, ts_task *task, int64_t block) {
-  EACH(way, 2) EACH(lane, 2) group->queues[way][lane] = (ts_queue){0, &group->queues[way][lane].first};
+  EACH(way, WAYS) EACH(lane, 2) group->queues[way][lane] = (ts_queue){0, &group->queues[way][lane].first};
   memset(group->events, 0, sizeof group->events);
   EACH(at, PARTS) {
     ts_part *const part = &group->parts[at];
@@ -130,7 +133,7 @@ void ts_run_blocks(ts_crew *crew, ts_task *task, int64_t first, int64_t count) {
       is_busy = 1;
     }
   }
-  EACH(block, count) EACH(way, 2) EACH(lane, 2)
+  EACH(block, count) EACH(way, WAYS) EACH(lane, 2)
     for (ts_message *left = crew->groups.items[block]->queues[way][lane].first, *next; left; left = next) next = left->next, release(left);
 }
 
@@ -219,20 +222,22 @@ void ts_wait_event(TS_PLACE, ts_core *core, int64_t event) {
   }
 }
 
-void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_value *tile) {
-  EACH(lane, is_to_cube ? 1 : ts_max(core->task->kernel->lanes, 1)) {
-    ts_queue *const queue = &core->group->queues[is_to_cube][is_to_cube ? core->lane : lane];
-    ts_value packed;
-    const int64_t bytes = ts_pack(&packed, tile, 0) + (int64_t)sizeof(ts_message);
-    ts_account(file, line, bytes);
-    ts_message *const message = ts_resize(0, bytes);
-    packed.data = message + 1;
-    *message = (ts_message){0, pipe, bytes, packed};
-    ts_copy(&packed, tile, tile->valid);
-    *queue->end = message;
-    queue->end = &message->next;
-  }
+static void enqueue(TS_PLACE, ts_core *core, ts_queue *queue, int64_t pipe, const ts_value *tile) {
+  ts_value packed;
+  const int64_t bytes = ts_pack(&packed, tile, 0) + (int64_t)sizeof(ts_message);
+  ts_account(file, line, bytes);
+  ts_message *const message = ts_resize(0, bytes);
+  packed.data = message + 1;
+  *message = (ts_message){0, pipe, bytes, packed};
+  ts_copy(&packed, tile, tile->valid);
+  *queue->end = message;
+  queue->end = &message->next;
   core->group->crew->idle_turns = 0;
+}
+
+void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_value *tile) {
+  EACH(lane, is_to_cube ? 1 : ts_max(core->task->kernel->lanes, 1))
+    enqueue(file, line, core, &core->group->queues[is_to_cube][is_to_cube ? core->lane : lane], pipe, tile);
 }
 
 static ts_message *receive(TS_PLACE, ts_core *core, ts_queue *queue, int64_t pipe) {
@@ -268,18 +273,34 @@ static void place(TS_PLACE, ts_value *into, ts_value from, int64_t axis, int64_t
 }
 
 /* A split of 1 parts the rows between the lanes, and one of 2 the columns. */
-ts_value ts_pop(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, int64_t split, int64_t stride, const ts_value *into) {
-  const int64_t lanes = core->task->kernel->lanes, axis = ts_max(into->rank - 1 - split % 2, 0);
-  const int is_split = split > 0 && lanes > 1;
-  ts_value tile = *into;
+static int64_t split_axis(int64_t split, const ts_value *tile) { return ts_max(tile->rank - 1 - split % 2, 0); }
+
+/* Takes each lane's half from its queue. Without a split, the first lane's tile stands for both. */
+static ts_value join(TS_PLACE, ts_core *core, ts_queue *queues, int64_t pipe, int64_t split, ts_value tile) {
+  const int64_t axis = split_axis(split, &tile);
   int64_t start = 0;
-  EACH(at, is_to_cube ? ts_max(lanes, 1) : 1) {
-    ts_message *const message = receive(file, line, core, &core->group->queues[is_to_cube][is_to_cube ? at : core->lane], pipe);
-    const int64_t extent = message->tile.shape[axis], half = (extent + 1) / 2;
-    if (is_split && !is_to_cube) place(file, line, &tile, message->tile, axis, core->lane * (stride ? stride : half), 0, half);
-    else if (is_split || at == 0) place(file, line, &tile, message->tile, axis, 0, start, extent);
+  EACH(lane, ts_max(core->task->kernel->lanes, 1)) {
+    ts_message *const message = receive(file, line, core, &queues[lane], pipe);
+    const int64_t extent = message->tile.shape[axis];
+    if (split > 0 || lane == 0) place(file, line, &tile, message->tile, axis, 0, start, extent);
     start += extent;
     release(message);
   }
   return tile;
+}
+
+ts_value ts_pop(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, int64_t split, int64_t stride, const ts_value *into) {
+  if (is_to_cube) return join(file, line, core, core->group->queues[is_to_cube], pipe, split, *into);
+  ts_message *const message = receive(file, line, core, &core->group->queues[is_to_cube][core->lane], pipe);
+  const int64_t axis = split_axis(split, into), extent = message->tile.shape[axis], half = (extent + 1) / 2;
+  ts_value tile = *into;
+  if (split > 0 && core->task->kernel->lanes > 1) place(file, line, &tile, message->tile, axis, core->lane * (stride ? stride : half), 0, half);
+  else place(file, line, &tile, message->tile, axis, 0, 0, extent);
+  release(message);
+  return tile;
+}
+
+ts_value ts_join_lanes(TS_PLACE, ts_core *core, int64_t split, const ts_value *own, const ts_value *into) {
+  EACH(lane, core->task->kernel->lanes) enqueue(file, line, core, &core->group->queues[TO_LANE + lane][core->lane], 0, own);
+  return join(file, line, core, core->group->queues[TO_LANE + core->lane], 0, split, *into);
 }

@@ -98,6 +98,7 @@ void ts_return(int position, ts_type type, const ts_value *tensor);
 /* For kernels. */
 void ts_push(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, const ts_value *tile);
 ts_value ts_pop(TS_PLACE, ts_core *core, int is_to_cube, int64_t pipe, int64_t split, int64_t stride, const ts_value *into);
+ts_value ts_join_lanes(TS_PLACE, ts_core *core, int64_t split, const ts_value *own, const ts_value *into);
 void ts_begin_atomic(void);
 void ts_end_atomic(void);
 typedef enum { TS_CUBES, TS_VECTORS, TS_CORES, TS_PARTIES } ts_party;

@@ -33,10 +33,12 @@ fn hint_for(function: &Function, instruction: &Instruction) -> Option<String> {
         Kind::Op(Op::Load(load)) => ("load", instruction.result()?, load.input),
         Kind::Op(Op::Store(store)) => ("store", store.source, store.target),
         Kind::Op(Op::Assemble(_)) if !function.kind.is_on_core() => {
-            return Some("TS002] CopyInEntry: the entry waits for the tasks before it, to copy this itself. Pass the window to the task that writes it.".into());
+            let cause = "the entry waits for the tasks before it, to copy this itself";
+            return Some(format!("TS002] CopyInEntry: {cause}. Pass the window to the task that writes it."));
         }
         Kind::Loop(Loop { kind: LoopKind::Counted(range), .. }) if range.style == RangeStyle::Pipeline => {
-            return Some("TS003] Pipeline: here the stages run in turn and share their buffers. On the device each stage needs its own.".into());
+            let cause = "here the stages run in turn and share their buffers";
+            return Some(format!("TS003] Pipeline: {cause}. On the device each stage needs its own."));
         }
         _ => return None,
     };
@@ -45,8 +47,9 @@ fn hint_for(function: &Function, instruction: &Instruction) -> Option<String> {
     let bytes = columns.count()? as u64 * tile.data_type.bits() / 8;
     // Whole rows follow each other, and a longer piece cannot be had.
     (bytes < LINE_BYTES && *columns != tensor.dimensions.last()?.extent).then(|| {
-format!("TS001] ShortRows: this {verb} moves rows of {bytes} bytes, and the device moves lines of {LINE_BYTES}. Take wider windows.")
-})
+        let cause = format!("this {verb} moves rows of {bytes} bytes, and the device moves lines of {LINE_BYTES}");
+        format!("TS001] ShortRows: {cause}. Take wider windows.")
+    })
 }
 
 fn unsplit(function: &Function) -> Option<(&Instruction, String)> {

@@ -5,7 +5,7 @@ use std::fmt;
 use tilescope_ir::{Diagnostic, Instruction, Span};
 use tilescope_model::SourcePlace;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Refusal {
     pub message: String,
     pub source: Option<SourcePlace>,

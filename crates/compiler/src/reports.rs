@@ -67,7 +67,7 @@ impl Compiled {
                 parameters.push(json!({
                     "name": in_source(entry.name_of(*value)),
                     "direction": format!("{direction:?}"),
-                    "shape": shape,
+                    "shape": shape.as_deref(),
                     "dtype": data_type.map(|data_type| data_type.as_str().to_lowercase()),
                 }));
             }

@@ -9,6 +9,7 @@ use std::fmt;
 use tilescope_model::Space;
 use tilescope_syntax::DataType;
 
+use crate::data::shape::Extents;
 use crate::scalar::{Expr, ScalarUnary, ValueId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -221,11 +222,11 @@ impl ArrayType {
         self.dimensions.iter().map(|dimension| dimension.valid().clone()).collect()
     }
 
-    pub fn known_shape(&self) -> Option<Vec<usize>> {
+    pub fn known_shape(&self) -> Option<Extents> {
         self.dimensions.iter().map(|dimension| dimension.extent.count()).collect()
     }
 
-    pub fn known_valid_shape(&self) -> Option<Vec<usize>> {
+    pub fn known_valid_shape(&self) -> Option<Extents> {
         self.dimensions.iter().map(|dimension| dimension.valid().count()).collect()
     }
 

@@ -9,7 +9,7 @@ use std::sync::{Arc, mpsc};
 use rustc_hash::FxHashSet;
 use tilescope_ir::lower::{Definition, DefinitionId, Entries, Environment, Global, Lowered, lower_snapshot};
 use tilescope_ir::ops::{CoreQuery, Let, Op};
-use tilescope_ir::{ArrayType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Program, Span};
+use tilescope_ir::{ArrayType, DataType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Program, Span};
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
@@ -101,6 +101,12 @@ impl Environment for Sources<'_, '_> {
     fn given_type(&self, parameter: &str) -> Option<ArrayType> {
         let (shape, data_type) = self.options.supplied.type_of(parameter)?;
         Some(ArrayType::whole(Level::Tensor, data_type, shape.into_iter().map(Expr::of_count)))
+    }
+
+    /// Only for an entry that the user has named, since the file's others may have other shapes under the same name.
+    fn argument(&self, entry: DefinitionId, parameter: &str) -> Option<(&[usize], Option<DataType>)> {
+        let stated = self.options.supplied.shapes.iter().rfind(|shape| shape.name.as_deref() == Some(parameter))?;
+        (self.options.entry.is_some() && self.is_wanted(entry)).then_some((&stated.extents, stated.data_type))
     }
 
     fn world_size(&self) -> Option<i64> {

@@ -1,5 +1,7 @@
 //! Kernels in which two names stand for the same bytes, or a value outlives its task. Each is right, or refused.
 
+use fastrand::Rng;
+
 use crate::checking::reply;
 use crate::compiling::{assert_engines_agree, with_kernel};
 use crate::support::assert_contains;
@@ -18,7 +20,10 @@ fn entry(body: &str) -> String {
 
 #[track_caller]
 fn assert_right(body: &str) {
-    assert_engines_agree(&with_kernel(&entry(body)), "--scalar flag=1");
+    let folder = with_kernel(&entry(body));
+    // With a value for `flag`, a refusal would lead to a build for that value alone, which has no branches.
+    folder.ask("compile case/k.py --out case/general");
+    assert_engines_agree(&folder, "--scalar flag=1");
 }
 
 #[track_caller]
@@ -81,6 +86,18 @@ fn a_product_is_stored_with_what_was_written_into_it() {
 }
 
 #[test]
+fn the_cube_gets_a_scalar_that_the_vector_unit_reads_from_a_tile() {
+    assert_right(
+        "
+    CORE:
+        sizes = pl.abs(x)
+        for row in pl.range(4):
+            start = pl.cast(pl.cast(pl.read(sizes, [row, 0]) * 5.0, pl.INT32), pl.INDEX) % 4 * 16
+            z[:] = pl.add(z, pl.matmul(x[:, start : start + 16], x))",
+    );
+}
+
+#[test]
 fn bounds_whose_names_cancel_give_a_constant_shape() {
     assert_right(
         "
@@ -94,8 +111,8 @@ fn bounds_whose_names_cancel_give_a_constant_shape() {
 }
 
 #[test]
-fn a_write_that_would_tell_a_copy_from_its_original_is_refused() {
-    let branch = |first: &str, last: &str| {
+fn a_write_shows_through_each_name_that_a_loop_or_a_branch_gave_the_value() {
+    let branch = |first: &str, written: &str, last: &str| {
         format!(
             "
     CORE:
@@ -104,13 +121,33 @@ fn a_write_that_would_tell_a_copy_from_its_original_is_refused() {
             either = first
         else:
             either = pl.neg(x)
-        either[0:1, :] = x[1:2, :]
+        {written}[0:1, :] = x[1:2, :]
         z[:] = {last}"
         )
     };
-    assert_right(&branch("pl.abs(x)", "either"));
-    assert_refused(&branch("pl.abs(x)", "pl.add(first, either)"), "is written in place");
-    assert_refused(&branch("y", "either"), "is written in place");
+    assert_right(&branch("pl.abs(x)", "either", "either"));
+    assert_right(&branch("pl.abs(x)", "either", "pl.add(first, either)"));
+    assert_right(&branch("y", "either", "either"));
+    assert_right(&branch("y", "y", "either"));
+    let slice = "pl.slice(y, [16, 64], [0, 0])";
+    assert_right(&branch(slice, "either", "pl.add(y, first)"));
+    assert_right(&branch(slice, "y", "either"));
+    assert_right(&branch(slice, "first", "either"));
+    let within =
+        branch("y", "either", "either").replace("either = first", "either = pl.slice(first, [16, 64], [0, 0])");
+    assert_refused(&within, "is taken within it");
+    // The two names are one value in the first trip only.
+    assert_right(
+        "
+    CORE:
+        older = pl.abs(x)
+        newer = older
+        for row in pl.range(3):
+            newer[row : row + 1, :] = x[0:1, :]
+            z[:] = pl.add(z, older)
+            older = pl.neg(newer)
+            newer = pl.add(newer, x)",
+    );
     assert_right(
         "
     CORE:
@@ -123,8 +160,40 @@ fn a_write_that_would_tell_a_copy_from_its_original_is_refused() {
     );
 }
 
+/// Statements that rename, replace, write and read `a`, `b`, `c` and `y`.
+fn add_random_block(random: &mut Rng, depth: usize, lines: &mut Vec<String>) {
+    for _ in 0..if depth == 0 { 6 } else { random.usize(2..4) } {
+        let (name, other) = (["a", "b", "c"][random.usize(..3)], ["a", "b", "c", "y"][random.usize(..4)]);
+        let (step, row) = (lines.len(), random.usize(..16));
+        let statement = match random.usize(..if depth < 2 { 8 } else { 6 }) {
+            0 | 1 => format!("{name} = {other}"),
+            2 => format!("{name} = pl.add({other}, {step}.0)"),
+            3 | 4 => format!("{other}[{row}:{}, :] = pl.add(x[0:1, :], {step}.0)", row + 1),
+            5 => format!("z[:] = pl.add(z, {other})"),
+            6 => format!("if flag > {}:", random.usize(..2)),
+            _ => format!("for trip{step} in pl.range({}):", ["3", "flag - 1"][random.usize(..2)]),
+        };
+        lines.push("    ".repeat(depth) + &statement);
+        if statement.ends_with(':') {
+            add_random_block(random, depth + 1, lines);
+        }
+    }
+}
+
 #[test]
-fn only_a_wholly_valid_value_leaves_its_task() {
+fn the_engines_agree_however_names_are_passed_around() {
+    for seed in 0..std::env::var("KERNEL_SEEDS").map_or(12, |count| count.parse().unwrap()) {
+        let mut lines = ["a = pl.abs(x)", "b = y", "c = a"].map(String::from).to_vec();
+        add_random_block(&mut Rng::with_seed(seed), 0, &mut lines);
+        lines.push("z[:] = pl.add(pl.add(z, a), pl.add(pl.mul(b, 2.0), pl.mul(c, 4.0)))".into());
+        let body = format!("\n    CORE:\n        {}", lines.join("\n        "));
+        println!("seed {seed}:{body}");
+        assert_right(&body);
+    }
+}
+
+#[test]
+fn a_value_keeps_its_valid_part_outside_its_task() {
     let crossing = |value: &str| {
         format!(
             "
@@ -137,5 +206,8 @@ fn only_a_wholly_valid_value_leaves_its_task() {
     };
     assert_right(&crossing("pl.row_sum(part)"));
     assert_right(&crossing("pl.fillpad(part)"));
-    assert_refused(&crossing("pl.neg(part)"), "`kept` may be valid only in part");
+    assert_right(&crossing("pl.neg(part)"));
+    // Only the task knows how much is valid, and of a product only its cube does.
+    assert_right(&crossing("pl.neg(part)").replace("[16, 40]", "[flag + 4, flag * 40]"));
+    assert_right(&crossing("pl.matmul(pl.neg(pl.slice(x, [16, 16], [0, 0], valid_shape=[flag + 4, 16])), x)"));
 }

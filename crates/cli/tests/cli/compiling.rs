@@ -263,6 +263,101 @@ def expert(x: pl.Tensor[[16, 1024], pl.INT8], weights: pl.Tensor[[3, 256, 1024],
 }
 
 #[test]
+fn a_batch_of_products_is_cut_to_fit() {
+    let plain = "pl.matmul(a, b, out_dtype=pl.FP32)";
+    let halves = "pl.matmul_acc(pl.matmul(a[:, :, 0:512], b[:, 0:512, :], out_dtype=pl.FP32), \
+                  a[:, :, 512:1024], b[:, 512:1024, :])";
+    let narrowed = format!("pl.cast({plain}, pl.FP16)");
+    let partly_valid = "(pl.slice(a, [2, 144, 64], [0, 0, 0], valid_shape=[2, rows, 64]),";
+    for (left, right, sums, product) in [
+        // The inner axis is too long for Left and Right.
+        ("4, 32, 512", "4, 512, 32", "[4, 32, 32], pl.FP32", plain),
+        ("4, 32, 1024", "4, 1024, 32", "[4, 32, 32], pl.FP32", halves),
+        // The sums are too many for Acc, and then the factors for Mat too.
+        ("2, 1, 128, 64", "3, 128, 64", "[2, 3, 128, 128], pl.FP32", &plain.replace("b, ", "b, b_trans=True, ")),
+        ("8, 128, 256", "8, 256, 80", "[8, 128, 80], pl.FP32", plain),
+        ("2, 144, 64", "64, 128", "[2, 144, 128], pl.FP16", &narrowed),
+        ("2, 144, 64", "64, 128", "[2, 144, 128], pl.FP16", &narrowed.replace("(a,", partly_valid)),
+    ] {
+        let folder = with_kernel(&format!(
+            "@pl.jit
+def products(
+    a: pl.Tensor[[{left}], pl.FP16],
+    b: pl.Tensor[[{right}], pl.FP16],
+    rows: pl.Scalar[pl.INDEX],
+    y: pl.Out[pl.Tensor[{sums}]],
+):
+    CORE:
+        y[:] = {product}
+    return y
+"
+        ));
+        folder.ask("compile case/k.py --out case/general");
+        assert_engines_agree(&folder, "--scalar rows=70");
+    }
+}
+
+#[test]
+fn lanes_halve_and_join_tiles_beside_a_queue() {
+    let folder = with_kernel(
+        "# pypto.program: Mixed
+@pl.program
+class Mixed:
+    @pl.function(type=pl.FunctionType.AIC)
+    def cube(self, x: F, y: pl.Out[F]):
+        a = pl.tile.move(pl.tile.load(x, [0, 0], [16, 16], target_memory=pl.Mem.Mat), pl.Mem.Left)
+        b = pl.tile.move(pl.tile.load(x, [0, 0], [16, 64], target_memory=pl.Mem.Mat), pl.Mem.Right)
+        pl.tile.tpush_to_aiv(pl.tile.matmul(a, b), split=1)
+
+    @pl.function(type=pl.FunctionType.AIV)
+    def vector(self, x: F, y: pl.Out[F]):
+        product: pl.Tile[[8, 64], pl.FP32, pl.Mem.Vec] = pl.tile.tpop_from_aic(split=1)
+        rows = pl.tile.aiv_shard(pl.tile.load(x, [0, 0], [16, 64]), split=1)
+        whole = pl.tile.aic_gather(pl.tile.add(product, rows), split=1)
+        pl.tile.store(pl.tile.aiv_shard(whole, split=2), [0, pl.tile.get_subblock_idx() * 32], y)
+
+    @pl.function(type=pl.FunctionType.Group)
+    def both(self, x: F, y: pl.Out[F]):
+        self.cube(x, y)
+        self.vector(x, y)
+
+    @pl.function(type=pl.FunctionType.Orchestration)
+    def main(self, x: F, y: pl.Out[F]):
+        self.both(x, y)
+",
+    );
+    assert_engines_agree(&folder, "");
+}
+
+#[test]
+fn an_annotation_alone_can_say_how_much_is_valid() {
+    let limited = "pl.Tensor[[16, 64], pl.FP32, pl.TensorView(valid_shape=[4, 64], layout=pl.TensorLayout.ND)]";
+    for (input, tile) in [("F", ": pl.Tile[[16, 64], pl.FP32, pl.TileView(valid_shape=[4, 64])]"), (limited, "")] {
+        let folder = with_kernel(&format!(
+            "@pl.program
+class Rows:
+    @pl.function(type=pl.FunctionType.InCore)
+    def main(self, x: {input}, y: pl.Out[F]):
+        rows{tile} = pl.load(x, [0, 0], [16, 64])
+        return pl.store(pl.neg(rows), [0, 0], y)
+"
+        ));
+        assert_engines_agree(&folder, "");
+        folder.write("in/x.npy", floats("16, 64", [1.0; 1024]));
+        assert_eq!(folder.ask("run case/k.py --inputs case/in")["outputs"][0]["mean"], -0.25);
+    }
+}
+
+#[test]
+fn a_named_jit_entry_is_compiled_for_its_arguments_whatever_its_annotations_say() {
+    let folder = with_kernel(CHAIN);
+    let shapes = "--shape x=8x32:FP16 --shape y=8x32:FP16";
+    let outputs = &folder.ask(&format!("run case/k.py --engine compiled --entry chain {shapes}"))["outputs"];
+    assert_eq!(outputs[0]["shape"], json!([8, 32]));
+    assert_contains(folder.refusal(&format!("run case/k.py {shapes}")), "`x` is declared as [16, 64] of FP32");
+}
+
+#[test]
 fn a_scalar_that_a_shape_depends_on_becomes_a_constant() {
     let folder = with_kernel(
         "@pl.jit
@@ -276,6 +371,16 @@ def head(x: F, rows: pl.Scalar[pl.INDEX], y: pl.Out[F]):
     assert_eq!(folder.ask("compile case/k.py --scalar rows=3 --out case/three")["fixed_scalars"], json!({ "rows": 3 }));
     let (_, unknown) = reply(&folder, "compile case/k.py --out case/any");
     assert_contains(unknown["findings"].to_string(), "must be known when it compiles");
+
+    // What fails for any value of the scalar is not put down to it.
+    let large = "pl.add(pl.full([1024, 64], dtype=pl.FP32, value=1.0), pl.cast(rows, pl.FP32))";
+    folder.write(
+        "k.py",
+        folder.read("k.py").replace("y[0:rows, :] = pl.neg(x[0:rows, :])", &format!("y[0:1, :] = pl.col_sum({large})")),
+    );
+    let (status, built) = reply(&folder, "compile case/k.py --scalar rows=3 --out case/large");
+    assert_eq!((status, &built["fixed_scalars"]), (1, &json!({})));
+    assert_eq!(built["findings"][0]["code"], "memory-overflow");
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Between the cores of a chip: queues, barriers and events.
 
-use tilescope_ir::ops::{Barrier, CoreKind, EventReceivers, Pop, Push, SetEvent, WaitEvent};
+use tilescope_ir::ops::{Barrier, CoreKind, EventReceivers, JoinShards, Pop, Push, SetEvent, WaitEvent};
 
 use super::emitter::{Emitter, Role};
 use super::results::Outcome;
@@ -30,16 +30,26 @@ impl Emitter<'_> {
         if of.bytes().is_none_or(|bytes| bytes > ring.end - ring.start) {
             return refuse(format!("`{name}` does not fit the ring that `reserve_buffer` reserves"));
         }
-        let mut tile = self.tile_at(name, of, space, ring.start)?;
+        let tile = self.tile_at(name, of, space, ring.start)?;
         let (pipe, split, stride) = (pop.id.unwrap_or(0), pop.split.number(), pop.lane_stride.unwrap_or(0));
-        let arguments =
-            format!("{}, {pipe}, {split}, {stride}, &{}", u8::from(pop.is_to_cube), tile.described(&self.variables));
-        let popped = self.declare("ts_value ", "popped", &self.call_on_core("ts_pop", &arguments)?);
+        self.receive("ts_pop", &format!("{}, {pipe}, {split}, {stride}", u8::from(pop.is_to_cube)), tile)
+    }
+
+    pub(super) fn join_shards(&mut self, join: &JoinShards, outcome: &Outcome) -> Result<View> {
+        let own = self.view(join.input)?.described(&self.variables);
+        let whole = self.room(outcome, 0)?.view;
+        self.receive("ts_join_lanes", &format!("{}, &{own}", join.split.number()), whole)
+    }
+
+    /// Calls a function of the runtime that fills `tile`, and that says how much of it is valid.
+    fn receive(&mut self, function: &str, arguments: &str, mut tile: View) -> Result<View> {
+        let arguments = format!("{arguments}, &{}", tile.described(&self.variables));
+        let popped = self.declare("ts_value ", "popped", &self.call_on_core(function, &arguments)?);
         let popped = self.code(&popped);
         tile.valid = (0..tile.rank())
             .map(|axis| self.declare("int64_t ", "valid", &format!("{popped}.valid[{axis}]")))
             .collect();
-        if let Some(columns) = tile.valid.last_mut().filter(|_| of.data_type.bits() < 8) {
+        if let Some(columns) = tile.valid.last_mut().filter(|_| tile.data_type.bits() < 8) {
             *columns = columns.clone() * 2;
         }
         Ok(tile)

@@ -118,9 +118,8 @@ impl Emitter<'_> {
             Op::Barrier(barrier) => return self.barrier(barrier).map(|()| None),
             Op::SetEvent(event) => return self.set_event(event).map(|()| None),
             Op::WaitEvent(event) => return self.wait_event(event).map(|()| None),
-            Op::Shard(_) | Op::JoinShards(_) => {
-                return refuse(format!("`{}` cannot be compiled beside a queue or in a memory plan", op.name()));
-            }
+            Op::JoinShards(join) => self.join_shards(join, outcome)?,
+            Op::Shard(_) => return refuse("`aiv_shard` has no place in a memory plan; compile an earlier snapshot"),
 
             Op::AllocateWindow(allocation) => return self.allocate_window(allocation).map(Some),
             Op::OpenWindow(window) => self.open_window(window, outcome)?,

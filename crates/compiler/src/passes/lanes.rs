@@ -1,7 +1,7 @@
 //! Lets one core do the work of two vector lanes. Each lane goes on until it needs the other, and then the other
 //! catches up.
 
-use tilescope_ir::ops::{Assemble, Atomic, CoreQuery, Create, JoinShards, Op, SetValidShape, Shard, Slice};
+use tilescope_ir::ops::{Assemble, Atomic, CoreQuery, Create, JoinShards, Op, Query, SetValidShape, Shard, Slice};
 use tilescope_ir::{Block, Expr, If, Instruction, Kind, Loop, LoopKind, ValueId};
 
 use super::builder::{IrBuilder, ValueMap, mapped, origin};
@@ -53,7 +53,7 @@ pub(super) fn interleave(builder: &mut IrBuilder, block: &Block, maps: &mut Lane
         }
         for (lane, map) in (0..).zip(maps.iter_mut()) {
             let mut own = builder.copy(None, &apart, map)?;
-            as_lane(builder, &mut own, lane)?;
+            as_lane(builder, &mut own, &Expr::Integer(lane))?;
             own.instructions.into_iter().for_each(|instruction| builder.push(instruction));
         }
         if let Some(meeting) = meeting {
@@ -72,13 +72,23 @@ fn once(builder: &mut IrBuilder, instruction: &Instruction, [first, second]: &mu
     Ok(())
 }
 
+/// For lanes that each run on a core of their own: a half becomes a slice at an offset that depends on the lane.
+pub(super) fn slice_halves(builder: &mut IrBuilder, block: &mut Block) -> Result<()> {
+    let outer = builder.enter();
+    let lane = builder.define("lane__idx", Query { what: CoreQuery::Lane })?;
+    let query = builder.leave(outer, Vec::new()).instructions;
+    as_lane(builder, block, &lane.into())?;
+    block.instructions.splice(0..0, query);
+    Ok(())
+}
+
 /// Puts the lane's number and its halves in place of the operations that ask for those.
-fn as_lane(builder: &mut IrBuilder, block: &mut Block, lane: i64) -> Result<()> {
+fn as_lane(builder: &mut IrBuilder, block: &mut Block, lane: &Expr) -> Result<()> {
     let outer = builder.enter();
     for mut instruction in std::mem::take(&mut block.instructions) {
         builder.span = instruction.span.clone();
         match &mut instruction.kind {
-            Kind::Op(op) if is_lane_query(op) => *op = tilescope_ir::ops::Let { value: lane.into() }.into(),
+            Kind::Op(op) if is_lane_query(op) => *op = tilescope_ir::ops::Let { value: lane.clone() }.into(),
             Kind::Op(Op::Shard(shard)) => instruction.kind = Kind::Op(half(builder, shard, lane)?.into()),
             _ => instruction.blocks_mut().iter_mut().try_for_each(|inner| as_lane(builder, inner, lane))?,
         }
@@ -88,12 +98,12 @@ fn as_lane(builder: &mut IrBuilder, block: &mut Block, lane: i64) -> Result<()> 
     Ok(())
 }
 
-fn half(builder: &mut IrBuilder, shard: &Shard, lane: i64) -> Result<Slice> {
+fn half(builder: &mut IrBuilder, shard: &Shard, lane: &Expr) -> Result<Slice> {
     let mut shape = builder.ask_extents(shard.input, false)?;
     let mut offset = origin(shape.len());
     if let Some(axis) = shard.split.0.and_then(|axis| axis.position(shape.len())) {
         shape[axis] = shape[axis].clone().div_ceil(2);
-        offset[axis] = shard.lane_stride.map_or(shape[axis].clone(), Expr::Integer) * lane;
+        offset[axis] = shard.lane_stride.map_or(shape[axis].clone(), Expr::Integer) * lane.clone();
     }
     Ok(Slice { clamp: true, ..Slice::new(shard.input, shape, offset) })
 }

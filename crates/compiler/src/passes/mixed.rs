@@ -2,17 +2,20 @@
 //! flow, a queue for each tile that crosses, and a group that runs them together.
 //!
 //! Where both touch a tensor that is written, each tells the other when it has, through the same queues.
+//! A scalar that one takes from a tile, and that the other needs, goes through them too.
 
 use tilescope_ir::alias::{Aliases, ValueSet};
-use tilescope_ir::ops::{Barrier, CoreKind, Create, EventReceivers, Op, Pop, Push, Split};
-use tilescope_ir::{Block, Call, DataType, Expr, Function, FunctionKind, Instruction, Kind, Level, Program, ValueId};
+use tilescope_ir::ops::{Barrier, CoreKind, Create, EventReceivers, Index, Let, Op, Pop, Push, Read, Split, Write};
+use tilescope_ir::{
+    Block, Call, DataType, Expr, Function, FunctionKind, Instruction, Kind, Level, Program, Type, ValueId,
+};
 use tilescope_model::{Platform, Space};
 
-use super::builder::{IrBuilder, Rewrite};
+use super::builder::{IrBuilder, Rewrite, origin};
 use super::dead_code;
 use super::naming::free_name;
 use super::spaces::is_on_cube;
-use crate::refusal::{Result, refuse_at};
+use crate::refusal::Result;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Side {
@@ -29,7 +32,7 @@ pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
             let sides = Vec::from_iter(defined.filter_map(|value| side_of(&function, value)));
             let (has_cube, has_vector) = (sides.contains(&Side::Cube), sides.contains(&Side::Vector));
             if has_cube && has_vector && function.lanes() == 1 && !function.has_partner() {
-                let mut halves = [half(&function, Side::Cube, platform)?, half(&function, Side::Vector, platform)?];
+                let mut halves = halves(&function, platform)?;
                 for half in &mut halves {
                     half.name = free_name(&half.name, program.functions.iter().chain(waiting.as_slice()));
                 }
@@ -92,24 +95,33 @@ fn contested(function: &Function) -> ValueSet {
     aliases.derived(by_both.chain(function.attributes.overlapping.iter().copied()))
 }
 
-fn half(whole: &Function, side: Side, platform: Platform) -> Result<Function> {
-    let (kind, suffix) = if side == Side::Cube { (FunctionKind::Aic, "aic") } else { (FunctionKind::Aiv, "aiv") };
-    let mut half = Function { name: format!("{}_{suffix}", whole.name), kind, ..whole.clone() };
-    Half { builder: IrBuilder::new(&mut half, platform), side, contested: contested(whole) }.rewrite_body()?;
-    dead_code::remove(&mut half);
-
-    let mut defined = ValueSet::from_iter(half.body.walk().flat_map(Instruction::definitions));
-    defined.extend(half.parameters.iter().map(|parameter| parameter.value));
-    for instruction in half.body.walk() {
-        let handed_on = instruction.blocks().iter().flat_map(|block| &block.values).flat_map(Expr::values);
-        if instruction.uses().into_iter().chain(handed_on).any(|value| !defined.contains(&value)) {
-            return refuse_at(
-                instruction,
-                "this needs a scalar that is read from a tile on the other kind of core; read it from a tensor",
-            );
+fn halves(whole: &Function, platform: Platform) -> Result<[Function; 2]> {
+    // Sending a scalar keeps the code that leads to it, which may need further ones.
+    let mut sent = ValueSet::default();
+    loop {
+        let halves = [half(whole, Side::Cube, &sent, platform)?, half(whole, Side::Vector, &sent, platform)?];
+        let known = sent.len();
+        sent.extend(halves.iter().flat_map(undefined_values));
+        if sent.len() == known {
+            return Ok(halves);
         }
     }
+}
+
+fn half(whole: &Function, side: Side, sent: &ValueSet, platform: Platform) -> Result<Function> {
+    let (kind, suffix) = if side == Side::Cube { (FunctionKind::Aic, "aic") } else { (FunctionKind::Aiv, "aiv") };
+    let mut half = Function { name: format!("{}_{suffix}", whole.name), kind, ..whole.clone() };
+    Half { builder: IrBuilder::new(&mut half, platform), side, contested: contested(whole), sent }.rewrite_body()?;
+    dead_code::remove(&mut half);
     Ok(half)
+}
+
+fn undefined_values(half: &Function) -> ValueSet {
+    let mut defined = ValueSet::from_iter(half.body.walk().flat_map(Instruction::definitions));
+    defined.extend(half.parameters.iter().map(|parameter| parameter.value));
+    let mut undefined = ValueSet::default();
+    half.body.for_each_use(&mut |value| undefined.extend((!defined.contains(&value)).then_some(value)));
+    undefined
 }
 
 fn make_group(function: &mut Function, halves: &[Function; 2]) {
@@ -126,6 +138,8 @@ struct Half<'f> {
     builder: IrBuilder<'f>,
     side: Side,
     contested: ValueSet,
+    /// The scalars that one side has, and the other needs.
+    sent: &'f ValueSet,
 }
 
 impl Half<'_> {
@@ -152,6 +166,26 @@ impl Half<'_> {
             lane_stride: None,
             id: None,
         }
+    }
+
+    /// The side that has the scalar sends it to the other, as the first element of a tile.
+    fn send(&mut self, scalar: ValueId, has_it: bool) -> Result<()> {
+        let Type::Scalar(own_type) = *self.builder.function.ty(scalar) else { return Ok(()) };
+        let data_type = if own_type.is_float() { DataType::Fp32 } else { DataType::Int64 };
+        let (shape, door) = (vec![Expr::ONE, Expr::Integer(8)], Some(self.door()));
+        let (name, offset) = (self.builder.name_after(scalar, "sent"), Index(origin(2)));
+        if has_it {
+            let blank = Create { target_memory: door, ..Create::like(Level::Tile, data_type, shape) };
+            let input = self.builder.define(name, blank)?;
+            self.builder.perform(Write { input, offset, value: Expr::from(scalar).cast(data_type) });
+            self.push(input);
+            return Ok(());
+        }
+        let input = self.builder.define(&name, self.pop(shape, data_type))?;
+        self.builder.array_mut(input).into_iter().for_each(|tile| tile.space = door);
+        let value = Expr::from(self.builder.define(name, Read { input, offset })?).cast(own_type);
+        self.builder.add(Kind::Op(Let { value }.into()), vec![scalar]);
+        Ok(())
     }
 
     /// A tile whose content does not matter goes from each side that has touched the tensor to the other.
@@ -203,8 +237,12 @@ impl<'f> Rewrite<'f> for Half<'f> {
         }
         let is_contested =
             accessed_tensors(function, &instruction).iter().any(|tensor| self.contested.contains(tensor));
-        if is_done_by(function, &instruction, self.side) {
+        let is_done_here = is_done_by(function, &instruction, self.side);
+        if is_done_here {
             self.builder.push(instruction.clone());
+        }
+        for scalar in instruction.results.iter().filter(|result| self.sent.contains(result)) {
+            self.send(*scalar, is_done_here)?;
         }
         if is_contested { self.signal(&instruction) } else { Ok(()) }
     }

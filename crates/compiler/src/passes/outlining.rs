@@ -13,7 +13,7 @@ use super::builder::{IrBuilder, Rewrite, ValueMap};
 use super::dead_code;
 use super::lanes::is_lane_query;
 use super::naming::free_name;
-use super::returning::{derive_directions, require_whole};
+use super::returning::derive_directions;
 use crate::refusal::Result;
 
 pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
@@ -98,7 +98,6 @@ impl Outliner<'_> {
         let own_uses = count_uses(&body);
         let mut results = defined;
         results.retain(|value| inside.contains(value) && self.uses.get(value) > own_uses.get(value));
-        results.iter().try_for_each(|result| require_whole(self.builder.function, *result))?;
         (body.exit, body.values) = (Exit::Return, results.iter().copied().map(Expr::Value).collect());
 
         let mut kernel =

@@ -1,13 +1,14 @@
 //! A task has nothing to return a value in. Its caller makes a tensor for each, and the task writes it.
+//! Where only the task knows how much of a value is valid, it writes those extents to a further tensor.
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::alias::Aliases;
-use tilescope_ir::ops::{Assemble, Atomic, Create, Index, Read, Store, Write};
+use tilescope_ir::ops::{Assemble, Atomic, Create, Index, Read, Slice, Store, Write};
 use tilescope_ir::{
-    ArrayType, Direction, Expr, Function, FunctionKind, Instruction, Kind, Level, Parameter, Program, Type, ValueId,
+    ArrayType, Call, DataType, Direction, Expr, Function, FunctionKind, Instruction, Kind, Level, Parameter, Program,
+    Type, ValueId,
 };
 use tilescope_model::Platform;
-use tilescope_syntax::names::in_source;
 
 use super::builder::{IrBuilder, Rewrite, origin};
 use crate::refusal::{Result, refuse};
@@ -16,8 +17,19 @@ use crate::refusal::{Result, refuse};
 enum Outlet {
     /// It is the argument at this position.
     Argument(usize),
-    /// It is written to a new last argument, of this type.
+    /// It has this type, and is written to new last arguments.
     Added(ArrayType),
+}
+
+/// The tensor that takes a value of this type.
+fn room_for(value: &ArrayType) -> ArrayType {
+    ArrayType::whole(Level::Tensor, value.data_type, value.shape())
+}
+
+/// The tensor that takes its valid extents, unless they are constants.
+fn room_for_extents(value: &ArrayType) -> Option<ArrayType> {
+    let room = || ArrayType::whole(Level::Tensor, DataType::Int64, [Expr::of_count(value.rank())]);
+    value.known_valid_shape().is_none().then(room)
 }
 
 pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
@@ -34,16 +46,6 @@ pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
     Ok(())
 }
 
-/// A tensor that a task writes keeps no mark of its valid part.
-pub(super) fn require_whole(function: &Function, value: ValueId) -> Result<()> {
-    if !function.array(value).is_some_and(ArrayType::has_partial_valid_shape) {
-        return Ok(());
-    }
-    let name = in_source(function.name_of(value));
-    let remedy = "use it within the task, or fill the rest with `pl.fillpad`";
-    refuse(format!("`{name}` may be valid only in part, which it would forget outside its task; {remedy}"))
-}
-
 /// Makes an output of each input that the function writes.
 pub(super) fn derive_directions(function: &mut Function) {
     let aliases = Aliases::of(function);
@@ -55,6 +57,12 @@ pub(super) fn derive_directions(function: &mut Function) {
             parameter.direction = if read.contains(&parameter.value) { Direction::InOut } else { Direction::Out };
         }
     }
+}
+
+fn add_output(function: &mut Function, name: String, ty: ArrayType) -> ValueId {
+    let value = function.add_value(name, ty.into());
+    function.parameters.push(Parameter { value, direction: Direction::Out, symbols: Vec::new() });
+    value
 }
 
 fn add_outlets(function: &mut Function, platform: Platform) -> Result<Vec<Outlet>> {
@@ -74,17 +82,14 @@ fn add_outlets(function: &mut Function, platform: Platform) -> Result<Vec<Outlet
         if function.kind == FunctionKind::Group {
             return refuse("a group can return only its parameters");
         }
-        array.map_or(Ok(()), |array| require_whole(function, array))?;
-        let room = match function.expr_type(&value) {
+        let ty = match function.expr_type(&value) {
             Type::Scalar(data_type) => ArrayType::whole(Level::Tensor, data_type, [Expr::ONE]),
-            Type::Array(own) if own.known_shape().is_some() => {
-                ArrayType::whole(Level::Tensor, own.data_type, own.shape())
-            }
+            Type::Array(own) if own.known_shape().is_some() => own,
             _ => return refuse("a task can give back only a scalar, or a value whose shape is known when it compiles"),
         };
-        let target = function.add_value(format!("ret{position}__out"), room.clone().into());
-        function.parameters.push(Parameter { value: target, direction: Direction::Out, symbols: Vec::new() });
-        let (offset, atomic) = (origin(room.rank()), Atomic(false));
+        let target = add_output(function, format!("ret{position}__out"), room_for(&ty));
+        let extents = room_for_extents(&ty).map(|room| add_output(function, format!("ret{position}__valid"), room));
+        let (offset, atomic) = (origin(ty.rank()), Atomic(false));
         match array {
             Some(source) if function.tile(source).is_some() => {
                 builder.perform(Store { source, offset, target, shape: None, atomic })
@@ -92,7 +97,12 @@ fn add_outlets(function: &mut Function, platform: Platform) -> Result<Vec<Outlet
             Some(source) => builder.perform(Assemble { target, source, offset, atomic }),
             None => builder.perform(Write { input: target, offset: Index(offset), value }),
         }
-        outlets.push(Outlet::Added(room));
+        if let Some((input, array)) = extents.zip(array) {
+            for (axis, value) in (0..).zip(builder.ask_extents(array, true)?) {
+                builder.perform(Write { input, offset: Index(vec![Expr::Integer(axis)]), value });
+            }
+        }
+        outlets.push(Outlet::Added(ty));
     }
     let writes = builder.leave(outer, Vec::new()).instructions;
     function.body.instructions.extend(writes);
@@ -104,6 +114,37 @@ struct Caller<'f> {
     outlets: &'f FxHashMap<String, Vec<Outlet>>,
 }
 
+impl Caller<'_> {
+    /// Makes a tensor, and gives it to the call.
+    fn add_argument(&mut self, call: &mut Call, name: String, room: ArrayType) -> Result<ValueId> {
+        let made = self.builder.define(name, Create::like(Level::Tensor, room.data_type, room.shape()))?;
+        call.arguments.push(made.into());
+        Ok(made)
+    }
+
+    /// Defines a result of the type `ty`, after the task has written it to `room`.
+    fn fetch(&mut self, result: ValueId, ty: &ArrayType, room: ValueId, extents: Option<ValueId>) -> Result<()> {
+        if self.builder.function.array(result).is_none() {
+            self.builder.add(Kind::Op(Read { input: room, offset: Index(origin(1)) }.into()), vec![result]);
+            return Ok(());
+        }
+        let mut holder = room;
+        if ty.has_partial_valid_shape() {
+            let mut valid = ty.valid_shape();
+            for (axis, extent) in (0..).zip(&mut valid) {
+                if let Some(input) = extents.filter(|_| *extent == Expr::Unknown) {
+                    let read = Read { input, offset: Index(vec![Expr::Integer(axis)]) };
+                    *extent = self.builder.define(self.builder.name_after(result, "dim"), read)?.into();
+                }
+            }
+            let part = Slice { valid_shape: Some(valid), ..Slice::new(room, ty.shape(), origin(ty.rank())) };
+            holder = self.builder.define(self.builder.name_after(result, "part"), part)?;
+        }
+        self.builder.replace(&[result], [holder.into()]);
+        Ok(())
+    }
+}
+
 impl<'f> Rewrite<'f> for Caller<'f> {
     fn builder(&mut self) -> &mut IrBuilder<'f> {
         &mut self.builder
@@ -113,27 +154,25 @@ impl<'f> Rewrite<'f> for Caller<'f> {
         let Kind::Call(call) = &mut instruction.kind else { return self.keep(instruction) };
         let results = std::mem::take(&mut instruction.results);
         call.returned.clear();
-        let mut cells = Vec::new();
+        let mut written = Vec::new();
         for (position, outlet) in self.outlets.get(&call.callee).into_iter().flatten().enumerate() {
             let result = results.get(position).copied();
-            let holder = match outlet {
-                Outlet::Argument(argument) => call.arguments[*argument].clone(),
-                Outlet::Added(room) => {
-                    let name = result.map_or("ret__out".into(), |result| self.builder.name_after(result, "out"));
-                    let made = self.builder.define(name, Create::like(Level::Tensor, room.data_type, room.shape()))?;
-                    call.arguments.push(made.into());
-                    made.into()
+            match outlet {
+                Outlet::Argument(argument) => {
+                    self.builder.replace(result.as_slice(), [call.arguments[*argument].clone()])
                 }
-            };
-            match result.zip(holder.as_value()) {
-                Some((result, cell)) if self.builder.function.array(result).is_none() => cells.push((result, cell)),
-                _ => self.builder.replace(result.as_slice(), [holder]),
+                Outlet::Added(ty) => {
+                    let [name, of_extents] = ["out", "valid"].map(|role| {
+                        result.map_or(format!("ret__{role}"), |result| self.builder.name_after(result, role))
+                    });
+                    let room = self.add_argument(call, name, room_for(ty))?;
+                    let extents =
+                        room_for_extents(ty).map(|room| self.add_argument(call, of_extents, room)).transpose()?;
+                    written.extend(result.map(|result| (result, ty, room, extents)));
+                }
             }
         }
         self.builder.push(instruction);
-        for (result, input) in cells {
-            self.builder.add(Kind::Op(Read { input, offset: Index(origin(1)) }.into()), vec![result]);
-        }
-        Ok(())
+        written.into_iter().try_for_each(|(result, ty, room, extents)| self.fetch(result, ty, room, extents))
     }
 }

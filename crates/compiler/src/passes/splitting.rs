@@ -47,8 +47,8 @@ fn can_be_halved(function: &Function, instruction: &Instruction, axis: Axis, may
     let tiles = Vec::from_iter(
         instruction.results.iter().copied().chain(instruction.uses()).filter_map(|value| function.tile(value)),
     );
-    let extent_of = |shape: Vec<usize>| (shape.len() == 2).then(|| shape[position_of(axis)]);
-    let Some(extents) = tiles.iter().map(|tile| extent_of(tile.known_shape()?)).collect::<Option<Vec<usize>>>() else {
+    let extent_of = |shape: &[usize]| (shape.len() == 2).then(|| shape[position_of(axis)]);
+    let Some(extents) = tiles.iter().map(|tile| extent_of(&tile.known_shape()?)).collect::<Option<Vec<usize>>>() else {
         return false;
     };
     let Some(&extent) = extents.first() else {

@@ -12,27 +12,31 @@ use tilescope_model::Platform;
 use tilescope_syntax::names::in_source;
 
 use super::builder::{IrBuilder, Rewrite, origin};
-use super::{dead_code, outlining, sharing, slices};
+use super::{dead_code, mirroring, outlining, shadows};
 use crate::refusal::{Result, refuse};
 
 pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     if function.lanes() == 1 {
         outlining::fix_lane(&mut function.body);
     }
-    let computes = |instruction: &&Instruction| {
-        function.effects(instruction).is_some_and(|effects| effects.result.shared().is_none())
-    };
-    let computed = function.body.walk().filter(computes).flat_map(|instruction| instruction.results.iter().copied());
-    let aliases = Aliases::of(function);
-    let local = aliases.derived(computed.filter(|value| function.array(*value).is_some()));
-    sharing::check(function, &local)?;
-    slices::check(function, &local)?;
+    mirroring::run(function, platform, &local_values(function))?;
+    shadows::run(function, platform, &local_values(function))?;
 
+    let (local, aliases) = (local_values(function), Aliases::of(function));
     let (written, may_be_mutated) = (aliases.written(), aliases.may_be_mutated());
     let builder = IrBuilder::new(function, platform);
     Converter { builder, local, written, may_be_mutated, loaded: FxHashMap::default() }.rewrite_body()?;
     dead_code::remove(function);
     Ok(())
+}
+
+/// The values that become tiles: those that the task computes, and those that may lie in their bytes.
+fn local_values(function: &Function) -> ValueSet {
+    let computes = |instruction: &&Instruction| {
+        function.effects(instruction).is_some_and(|effects| effects.result.shared().is_none())
+    };
+    let computed = function.body.walk().filter(computes).flat_map(|instruction| instruction.results.iter().copied());
+    Aliases::of(function).derived(computed.filter(|value| function.array(*value).is_some()))
 }
 
 struct Converter<'f> {

@@ -20,6 +20,10 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
         let [returned, _] = lanes::interleave(builder, &body, &mut Default::default())?;
         function.body = tilescope_ir::Block { exit: body.exit, ..builder.leave(outer, returned) };
         (function.attributes.is_dual, function.attributes.split) = (false, None);
+    } else if function.lanes() > 1 && function.body.ops().any(|op| matches!(op, Op::Shard(_))) {
+        let mut body = std::mem::take(&mut function.body);
+        lanes::slice_halves(&mut IrBuilder::new(function, platform), &mut body)?;
+        (function.body, function.attributes.is_dual) = (body, true);
     }
     Unroller(IrBuilder::new(function, platform)).rewrite_body()
 }

@@ -9,7 +9,7 @@ use tilescope_syntax::DataType;
 use super::dense::Dense;
 use super::numbers::{Elements, byte_count};
 use super::pages::UNDEFINED;
-use super::shape;
+use super::shape::{self, Extents};
 use super::storage::{Content, Storage};
 use crate::diagnostic::{Cause, Fault};
 
@@ -22,12 +22,12 @@ pub struct Array {
     pub slices: Vec<u64>,
     /// In bytes.
     pub offset: usize,
-    pub shape: Vec<usize>,
+    pub shape: Extents,
     /// In elements.
-    pub strides: Vec<usize>,
-    pub valid: Vec<usize>,
+    pub strides: Extents,
+    pub valid: Extents,
     /// The part that has bytes behind it. A tile's padding has, and a tensor's has not.
-    pub backed: Vec<usize>,
+    pub backed: Extents,
     /// How it leaves the array that it is a window of, if it does. Nothing outside is backed.
     pub overrun: Option<Rc<str>>,
 }
@@ -38,8 +38,8 @@ pub struct Region {
     pub storage: usize,
     offset: usize,
     width: usize,
-    extents: Vec<usize>,
-    strides: Vec<usize>,
+    extents: Extents,
+    strides: Extents,
 }
 
 impl Region {

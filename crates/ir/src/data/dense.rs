@@ -3,14 +3,14 @@
 use tilescope_syntax::DataType;
 
 use super::numbers::{Elements, Rounding};
-use super::shape;
+use super::shape::{self, Extents};
 
 #[derive(Clone, Debug)]
 pub struct Dense {
     pub data_type: DataType,
-    pub shape: Vec<usize>,
+    pub shape: Extents,
     /// The leading part of each axis that holds data.
-    pub valid: Vec<usize>,
+    pub valid: Extents,
     pub elements: Elements,
 }
 
@@ -38,7 +38,7 @@ impl Dense {
 
     /// Cut or grown to `shape`, which has the same rank. What is new is undefined.
     pub fn resized(self, shape: &[usize]) -> Dense {
-        if self.shape == shape {
+        if *self.shape == *shape {
             return self;
         }
         let elements = match &self.elements {
@@ -60,7 +60,7 @@ impl Dense {
     }
 
     pub fn broadcast_to(self, shape: &[usize]) -> Dense {
-        if self.shape == shape {
+        if *self.shape == *shape {
             return self;
         }
         let elements = match &self.elements {

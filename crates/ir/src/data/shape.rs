@@ -1,10 +1,13 @@
 //! Extents, and positions within them. The last axis varies fastest.
 
+/// A number for each axis. Every operation makes dozens, so the usual ranks take no allocation.
+pub type Extents = smallvec::SmallVec<[usize; 4]>;
+
 pub fn count(shape: &[usize]) -> usize {
     shape.iter().fold(1, |all, extent| all.saturating_mul(*extent))
 }
 
-pub fn strides(shape: &[usize]) -> Vec<usize> {
+pub fn strides(shape: &[usize]) -> Extents {
     (1..=shape.len()).map(|axis| count(&shape[axis..])).collect()
 }
 
@@ -13,12 +16,12 @@ pub fn index_of(position: usize, shape: &[usize]) -> Vec<usize> {
 }
 
 /// With leading axes of one added or dropped, as far as they can be.
-pub fn with_rank(shape: &[usize], rank: usize) -> Vec<usize> {
+pub fn with_rank(shape: &[usize], rank: usize) -> Extents {
     let spare = shape.iter().take(shape.len().saturating_sub(rank)).take_while(|extent| **extent == 1).count();
-    [&vec![1; rank.saturating_sub(shape.len())], &shape[spare..]].concat()
+    std::iter::repeat_n(1, rank.saturating_sub(shape.len())).chain(shape[spare..].iter().copied()).collect()
 }
 
-pub fn lesser(a: &[usize], b: &[usize]) -> Vec<usize> {
+pub fn lesser(a: &[usize], b: &[usize]) -> Extents {
     a.iter().zip(b).map(|(a, b)| *a.min(b)).collect()
 }
 
@@ -48,7 +51,7 @@ pub fn positions(extents: &[usize], strides: &[usize]) -> impl Iterator<Item = u
     row_starts(extents, strides).into_iter().flat_map(move |start| (0..width).map(move |at| start + at * step))
 }
 
-fn broadcast_strides(from: &[usize], to: &[usize]) -> Vec<usize> {
+fn broadcast_strides(from: &[usize], to: &[usize]) -> Extents {
     let from = with_rank(from, to.len());
     strides(&from).into_iter().zip(&from).map(|(stride, extent)| stride * usize::from(*extent != 1)).collect()
 }

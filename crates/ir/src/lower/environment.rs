@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use tilescope_model::Platform;
-use tilescope_syntax::{Expression, Function, FunctionKind, Keyword, keyword};
+use tilescope_syntax::{DataType, Expression, Function, FunctionKind, Keyword, keyword};
 
 use crate::types::ArrayType;
 
@@ -93,6 +93,11 @@ pub trait Environment {
 
     /// The type that the user gave for an entry's parameter whose annotation does not say.
     fn given_type(&self, parameter: &str) -> Option<ArrayType> {
+        None
+    }
+
+    /// The shape of the argument that an entry is called with, and its elements' type if the user said.
+    fn argument(&self, entry: DefinitionId, parameter: &str) -> Option<(&[usize], Option<DataType>)> {
         None
     }
 

@@ -230,6 +230,9 @@ impl<'e> Body<'_, 'e> {
             {
                 Type::Array(self.specialized(name, stated, given))
             }
+            (Type::Array(stated), _) if is_entry && self.dialect == Dialect::Jit => {
+                Type::Array(self.as_called(name, stated))
+            }
             _ => stated,
         };
         let is_annotated =
@@ -260,6 +263,20 @@ impl<'e> Body<'_, 'e> {
             }
         }
         given
+    }
+
+    /// `@pl.jit` compiles an entry for its arguments too. A dynamic extent stays so.
+    fn as_called(&self, name: &str, stated: &ArrayType) -> ArrayType {
+        let mut own = stated.clone();
+        let argument = self.all.environment.argument(self.id, name).filter(|(shape, _)| shape.len() == stated.rank());
+        let Some((shape, data_type)) = argument else { return own };
+        own.data_type = data_type.unwrap_or(own.data_type);
+        for (dimension, extent) in own.dimensions.iter_mut().zip(shape) {
+            if dimension.extent.differs(&Expr::of_count(*extent)) {
+                *dimension = Dimension::whole(Expr::of_count(*extent));
+            }
+        }
+        own
     }
 
     fn require_annotation(&mut self, parameter: &syntax::Parameter) {

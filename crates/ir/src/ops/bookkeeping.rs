@@ -74,7 +74,12 @@ operation! {
             variant(SET_UP, "import_peer_buffer(...)", Int32, "Names the other side's ring"),
             variant(IN_SYSTEM, "task_invalid(...)", TaskId, "The id of no task"),
             variant(IN_SYSTEM, "task_dummy(...)", TaskId, "A task that only waits"),
-            variant(IN_SYSTEM, "task_is_valid(...)", Bool, "Whether an id is that of a task, which only guards a dependency"),
+            variant(
+                IN_SYSTEM,
+                "task_is_valid(...)",
+                Bool,
+                "Whether an id is that of a task, which only guards a dependency",
+            ),
             variant(ON_TENSORS, "dump_tag(...)", Int32, "Marks a tensor for dumping"),
             variant(&["prefetch"], "make_context(...)", Int32, "Fills the cache ahead of time"),
             variant(&["prefetch"], "async_prefetch(...)", Int32, "The same"),

@@ -30,7 +30,11 @@ enumeration!(CastMode, prefix "", first 0, absent Some(CastMode(Some(Rounding::A
 operation! {
     pub struct Cast { input: ValueId, target_type: DataType, mode: CastMode }
     signatures [
-        signature(ANYWHERE, "cast(input, target_type, mode=)", "Another type; the default mode takes ties away from zero"),
+        signature(
+            ANYWHERE,
+            "cast(input, target_type, mode=)",
+            "Another type; the default mode takes ties away from zero",
+        ),
     ]
 }
 

@@ -61,7 +61,11 @@ impl Comparison {
 operation! {
     pub struct Compare { lhs: ValueId, rhs: Expr, cmp_type: Comparison }
     signatures [
-        signature(ANYWHERE, "cmp(lhs, rhs, cmp_type=)", "=, ≠, <, ≤, >, ≥ for 0 to 5: 0 or 1 for tensors, a bit each for tiles"),
+        signature(
+            ANYWHERE,
+            "cmp(lhs, rhs, cmp_type=)",
+            "=, ≠, <, ≤, >, ≥ for 0 to 5: 0 or 1 for tensors, a bit each for tiles",
+        ),
         signature(ON_TILES, "cmps(lhs, rhs, cmp_type=)", "cmp with a scalar"),
     ]
 }

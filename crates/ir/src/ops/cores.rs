@@ -56,8 +56,18 @@ operation! {
         id: Option<i64>,
     }
     signatures [
-        variant(SET_UP, "aic_initialize_pipe(c2v_consumer_buf=, v2c_consumer_buf=, dir_mask=, slot_size=, slot_num=, id=, ...)", true, "Gives a queue its ring: by default 8 slots, or 4 each way"),
-        variant(SET_UP, "aiv_initialize_pipe(c2v_consumer_buf=, v2c_consumer_buf=, dir_mask=, slot_size=, slot_num=, id=, ...)", false, "The same"),
+        variant(
+            SET_UP,
+            "aic_initialize_pipe(c2v_consumer_buf=, v2c_consumer_buf=, dir_mask=, slot_size=, slot_num=, id=, ...)",
+            true,
+            "Gives a queue its ring: by default 8 slots, or 4 each way",
+        ),
+        variant(
+            SET_UP,
+            "aiv_initialize_pipe(c2v_consumer_buf=, v2c_consumer_buf=, dir_mask=, slot_size=, slot_num=, id=, ...)",
+            false,
+            "The same",
+        ),
     ]
 }
 
@@ -87,7 +97,12 @@ impl Operation for SetUpPipe {
 operation! {
     pub struct FreeSlot(is_to_cube: bool) { id: Option<i64> }
     signatures [
-        variant(SET_UP, "tfree_to_aic(input=, split=, id=, ...)", false, "Releases a popped tile's slot; on a2a3 the pop has done so"),
+        variant(
+            SET_UP,
+            "tfree_to_aic(input=, split=, id=, ...)",
+            false,
+            "Releases a popped tile's slot; on a2a3 the pop has done so",
+        ),
         variant(SET_UP, "tfree_to_aiv(input=, split=, id=, ...)", true, "The same"),
     ]
 }
@@ -143,7 +158,12 @@ operation! {
         id: Option<i64>,
     }
     signatures [
-        variant(QUEUES, "tpop_from_aic(shape=, dtype=, split=, lane_stride=, id=)", false, "This lane's half of the cube's next tile, or all of it"),
+        variant(
+            QUEUES,
+            "tpop_from_aic(shape=, dtype=, split=, lane_stride=, id=)",
+            false,
+            "This lane's half of the cube's next tile, or all of it",
+        ),
         variant(QUEUES, "tpop_from_aiv(shape=, dtype=, split=, id=)", true, "The lanes' next halves, joined"),
     ]
 }
@@ -255,7 +275,11 @@ enumeration!(CoreKind, prefix "", first 0, absent Some(CoreKind::Both), CORE_KIN
 operation! {
     pub struct Barrier { core_type: CoreKind }
     signatures [
-        signature(IN_SYSTEM, "syncall(core_type=, mode=, gm_workspace=, used_cores=)", "Waits until the cores of this kind in all blocks have come"),
+        signature(
+            IN_SYSTEM,
+            "syncall(core_type=, mode=, gm_workspace=, used_cores=)",
+            "Waits until the cores of this kind in all blocks have come",
+        ),
     ]
 }
 
@@ -281,7 +305,13 @@ enumeration!(EventReceivers, prefix "", first 0, absent Some(EventReceivers::Oth
 
 operation! {
     pub struct SetEvent { event_id: Expr, ffts_mode: EventReceivers, core_type: CoreKind }
-    signatures [signature(IN_SYSTEM, "sync_set(event_id, pipe=, ffts_mode=, core_type=)", "Signals the other half of the block")]
+    signatures [
+        signature(
+            IN_SYSTEM,
+            "sync_set(event_id, pipe=, ffts_mode=, core_type=)",
+            "Signals the other half of the block",
+        ),
+    ]
 }
 
 impl Operation for SetEvent {
@@ -301,7 +331,13 @@ impl Operation for SetEvent {
 
 operation! {
     pub struct WaitEvent { event_id: Expr, core_type: CoreKind }
-    signatures [signature(IN_SYSTEM, "sync_wait(event_id, pipe=, core_type=)", "Waits for that signal; the cube waits for both lanes")]
+    signatures [
+        signature(
+            IN_SYSTEM,
+            "sync_wait(event_id, pipe=, core_type=)",
+            "Waits for that signal; the cube waits for both lanes",
+        ),
+    ]
 }
 
 impl Operation for WaitEvent {

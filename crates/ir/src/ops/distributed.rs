@@ -32,7 +32,13 @@ operation! {
         size: Index,
         dtype: Option<DataType>,
     }
-    signatures [signature(&["pld", "pld.tensor"], "alloc_window_buffer(size, dtype=, name=)", "Bytes for each rank, which start as zeros")]
+    signatures [
+        signature(
+            &["pld", "pld.tensor"],
+            "alloc_window_buffer(size, dtype=, name=)",
+            "Bytes for each rank, which start as zeros",
+        ),
+    ]
 }
 
 impl Operation for AllocateWindow {
@@ -105,11 +111,16 @@ pub enum NotifyOp {
     Set,
 }
 
-enumeration!(NotifyOp, prefix "pld.NotifyOp.", first 0, absent None, [("AtomicAdd", NotifyOp::Add), ("Set", NotifyOp::Set)]);
+enumeration!(
+    NotifyOp, prefix "pld.NotifyOp.", first 0, absent None,
+    [("AtomicAdd", NotifyOp::Add), ("Set", NotifyOp::Set)]
+);
 
 operation! {
     pub struct Notify { target: ValueId, peer: Expr, offset: Index, value: Expr, op: NotifyOp }
-    signatures [signature(SYSTEM, "notify(target, peer, offset, value, op)", "Adds to or sets one element of a peer's copy")]
+    signatures [
+        signature(SYSTEM, "notify(target, peer, offset, value, op)", "Adds to or sets one element of a peer's copy"),
+    ]
 }
 
 impl Operation for Notify {
@@ -137,13 +148,26 @@ pub enum WaitUntil {
     AtLeast,
 }
 
-enumeration!(WaitUntil, prefix "pld.WaitCmp.", first 0, absent None, [("Eq", WaitUntil::Equal), ("Ge", WaitUntil::AtLeast)]);
+enumeration!(
+    WaitUntil, prefix "pld.WaitCmp.", first 0, absent None,
+    [("Eq", WaitUntil::Equal), ("Ge", WaitUntil::AtLeast)]
+);
 
 operation! {
     pub struct WaitSignal(is_deferred: bool) { signal: ValueId, offset: Index, expected: Expr, cmp: WaitUntil }
     signatures [
-        variant(SYSTEM, "wait(signal, offset, expected, cmp)", false, "Waits until an element of this rank's copy has that value"),
-        variant(SYSTEM, "defer_wait(signal, offset, expected, cmp)", true, "Goes on, but the task does not end before that"),
+        variant(
+            SYSTEM,
+            "wait(signal, offset, expected, cmp)",
+            false,
+            "Waits until an element of this rank's copy has that value",
+        ),
+        variant(
+            SYSTEM,
+            "defer_wait(signal, offset, expected, cmp)",
+            true,
+            "Goes on, but the task does not end before that",
+        ),
     ]
 }
 
@@ -182,9 +206,19 @@ impl Operation for WaitSignal {
 }
 
 operation! {
-    pub struct RemoteLoad { target: ValueId, peer: Expr, offset: Vec<Expr>, shape: Vec<Expr>, valid_shape: Option<Vec<Expr>> }
+    pub struct RemoteLoad {
+        target: ValueId,
+        peer: Expr,
+        offset: Vec<Expr>,
+        shape: Vec<Expr>,
+        valid_shape: Option<Vec<Expr>>,
+    }
     signatures [
-        signature(&["pld", "pld.tile"], "remote_load(target, peer, offset, shape, valid_shape=, allow_physical_tail_padding=)", "load from a peer's copy"),
+        signature(
+            &["pld", "pld.tile"],
+            "remote_load(target, peer, offset, shape, valid_shape=, allow_physical_tail_padding=)",
+            "load from a peer's copy",
+        ),
     ]
 }
 
@@ -212,7 +246,11 @@ impl Operation for RemoteLoad {
 operation! {
     pub struct RemoteStore { source: ValueId, target: ValueId, peer: Expr, offset: Vec<Expr>, atomic: Atomic }
     signatures [
-        signature(&["pld", "pld.tensor", "pld.tile"], "remote_store(source, target, peer, offset, atomic=)", "store to a peer's copy"),
+        signature(
+            &["pld", "pld.tensor", "pld.tile"],
+            "remote_store(source, target, peer, offset, atomic=)",
+            "store to a peer's copy",
+        ),
     ]
 }
 
@@ -246,11 +284,31 @@ operation! {
         atomic: Atomic,
     }
     signatures [
-        variant(TENSOR, "put(dst, peer, src, dst_offsets=, src_offsets=, shape=, atomic=, ...)", true, "Copies a part of src to a peer's dst"),
-        variant(TENSOR, "get(dst, peer, src, dst_offsets=, src_offsets=, shape=, ...)", false, "Copies a part of a peer's src to dst"),
-        variant(TILE, "put(dst, peer, src, stage, stage2=, dst_offsets=, src_offsets=, shape=, atomic=)", true, "put, through one or two tiles"),
+        variant(
+            TENSOR,
+            "put(dst, peer, src, dst_offsets=, src_offsets=, shape=, atomic=, ...)",
+            true,
+            "Copies a part of src to a peer's dst",
+        ),
+        variant(
+            TENSOR,
+            "get(dst, peer, src, dst_offsets=, src_offsets=, shape=, ...)",
+            false,
+            "Copies a part of a peer's src to dst",
+        ),
+        variant(
+            TILE,
+            "put(dst, peer, src, stage, stage2=, dst_offsets=, src_offsets=, shape=, atomic=)",
+            true,
+            "put, through one or two tiles",
+        ),
         variant(TILE, "put(dst, peer, src, stage, dst_offsets, src_offsets, shape, atomic=)", true, "The same"),
-        variant(TILE, "get(dst, peer, src, stage, stage2=, dst_offsets=, src_offsets=, shape=)", false, "get, through one or two tiles"),
+        variant(
+            TILE,
+            "get(dst, peer, src, stage, stage2=, dst_offsets=, src_offsets=, shape=)",
+            false,
+            "get, through one or two tiles",
+        ),
         variant(TILE, "get(dst, peer, src, stage, dst_offsets, src_offsets, shape)", false, "The same"),
     ]
 }
@@ -325,12 +383,32 @@ operation! {
         use CollectiveKind::*;
         [
             variant(TENSOR, "barrier(target, ...)", Barrier, "Waits for all the ranks"),
-            variant(TENSOR, "allreduce(target, signal=, op=, ...)", AllReduce, "The reduction of all the ranks' copies"),
+            variant(
+                TENSOR,
+                "allreduce(target, signal=, op=, ...)",
+                AllReduce,
+                "The reduction of all the ranks' copies",
+            ),
             variant(TENSOR, "broadcast(target, signal, root, ...)", Broadcast, "The root's copy"),
             variant(TENSOR, "allgather(source, target, signal, ...)", AllGather, "Each rank's source, in its row"),
-            variant(TENSOR, "reduce_scatter(target, signal, op=, ...)", ReduceScatter, "In this rank's row, the sum of that row of all"),
-            variant(TENSOR, "all_to_all(source, target, signal, ...)", AllToAll, "In each rank's row, that rank's row for this one"),
-            variant(TENSOR, "all_to_all_v(source, target, signal, send_counts, recv_counts, ...)", AllToAll, "all_to_all of blocks of rows, with their counts"),
+            variant(
+                TENSOR,
+                "reduce_scatter(target, signal, op=, ...)",
+                ReduceScatter,
+                "In this rank's row, the sum of that row of all",
+            ),
+            variant(
+                TENSOR,
+                "all_to_all(source, target, signal, ...)",
+                AllToAll,
+                "In each rank's row, that rank's row for this one",
+            ),
+            variant(
+                TENSOR,
+                "all_to_all_v(source, target, signal, send_counts, recv_counts, ...)",
+                AllToAll,
+                "all_to_all of blocks of rows, with their counts",
+            ),
         ]
     }
 }

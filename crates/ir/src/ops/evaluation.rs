@@ -6,6 +6,7 @@ use tilescope_model::{Code, Platform};
 use tilescope_syntax::DataType;
 
 use super::typing::{TypeTable, Typing};
+use crate::data::shape::Extents;
 use crate::data::{Array, Dense, Elements, Fill, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, Number, ValueId};
@@ -172,15 +173,15 @@ pub fn array_type(array: &Array) -> ArrayType {
     ArrayType::new(if array.is_tile { Level::Tile } else { Level::Tensor }, array.data_type, dimensions.collect())
 }
 
-pub(super) fn known_shapes(of: &ArrayType) -> Result<(Vec<usize>, Vec<usize>), Fault> {
+pub(super) fn known_shapes(of: &ArrayType) -> Result<(Extents, Extents), Fault> {
     of.known_shape().zip(of.known_valid_shape()).ok_or_else(Fault::unknown)
 }
 
 /// The same bytes in another shape. `None` if that takes a copy.
 pub fn reshaped_view(array: &Array, shape: &[usize]) -> Option<Array> {
     let reshape = |part: &[usize]| {
-        if part == array.shape {
-            return Some(shape.to_vec());
+        if *part == *array.shape {
+            return Some(shape.into());
         }
         let extents = Vec::from_iter(shape.iter().map(|extent| Expr::of_count(*extent)));
         let own = Array { valid: part.into(), ..array.clone() };
@@ -246,7 +247,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// The shape and the valid shape of the first result.
-    pub(super) fn result_shapes(&self) -> Result<(Vec<usize>, Vec<usize>), Fault> {
+    pub(super) fn result_shapes(&self) -> Result<(Extents, Extents), Fault> {
         known_shapes(self.inferred[0].as_array().ok_or_else(Fault::unknown)?)
     }
 
@@ -267,7 +268,7 @@ impl<'a> Evaluation<'a> {
     }
 
     /// What is negative counts as nothing.
-    pub(super) fn extents(&self, operands: &[Expr]) -> Result<Vec<usize>, Fault> {
+    pub(super) fn extents(&self, operands: &[Expr]) -> Result<Extents, Fault> {
         operands.iter().map(|operand| Ok(self.integer(operand)?.max(0) as usize)).collect()
     }
 

@@ -31,11 +31,36 @@ operation! {
         init_value: Option<Expr>,
     }
     signatures [
-        variant(IN_TENSOR, "create(shape, dtype, layout=, manual_dep=, init_value=)", Level::Tensor, "Undefined content, or init_value"),
-        variant(ON_TENSORS, "create_tensor(shape, dtype, layout=, manual_dep=, init_value=)", Level::Tensor, "The same"),
-        variant(ON_TENSORS, "create_l1(shape, dtype, transpose=)", Level::Tensor, "Undefined content, for gather_row to fill"),
-        variant(IN_TILE, "create(shape, dtype, target_memory=, transpose=, flat_layout=)", Level::Tile, "A tile with undefined content"),
-        variant(ON_TILES, "create_tile(shape, dtype, target_memory=, transpose=, flat_layout=)", Level::Tile, "The same"),
+        variant(
+            IN_TENSOR,
+            "create(shape, dtype, layout=, manual_dep=, init_value=)",
+            Level::Tensor,
+            "Undefined content, or init_value",
+        ),
+        variant(
+            ON_TENSORS,
+            "create_tensor(shape, dtype, layout=, manual_dep=, init_value=)",
+            Level::Tensor,
+            "The same",
+        ),
+        variant(
+            ON_TENSORS,
+            "create_l1(shape, dtype, transpose=)",
+            Level::Tensor,
+            "Undefined content, for gather_row to fill",
+        ),
+        variant(
+            IN_TILE,
+            "create(shape, dtype, target_memory=, transpose=, flat_layout=)",
+            Level::Tile,
+            "A tile with undefined content",
+        ),
+        variant(
+            ON_TILES,
+            "create_tile(shape, dtype, target_memory=, transpose=, flat_layout=)",
+            Level::Tile,
+            "The same",
+        ),
     ]
 }
 
@@ -123,7 +148,9 @@ operation! {
         dtype: Option<DataType>,
         upper: bool,
     }
-    signatures [signature(ON_TILES, "tri(diagonal, shape, valid_shape=, dtype=, upper=)", "1 in a triangle, and 0 elsewhere")]
+    signatures [
+        signature(ON_TILES, "tri(diagonal, shape, valid_shape=, dtype=, upper=)", "1 in a triangle, and 0 elsewhere"),
+    ]
 }
 
 impl Operation for Triangle {
@@ -160,8 +187,16 @@ operation! {
         level: Level,
     }
     signatures [
-        signature(ON_TENSORS, "random(key0, key1, counter0, counter1, counter2, counter3, shape, dtype=, rounds=)", "The bits of Philox4x32"),
-        signature(IN_TILE, "random(key0, key1, counter0, counter1, counter2, counter3, shape, valid_shape=, dtype=, rounds=)", "The same"),
+        signature(
+            ON_TENSORS,
+            "random(key0, key1, counter0, counter1, counter2, counter3, shape, dtype=, rounds=)",
+            "The bits of Philox4x32",
+        ),
+        signature(
+            IN_TILE,
+            "random(key0, key1, counter0, counter1, counter2, counter3, shape, valid_shape=, dtype=, rounds=)",
+            "The same",
+        ),
     ]
 }
 
@@ -255,7 +290,12 @@ impl Pad {
 operation! {
     pub struct FillPad(is_in_place: bool) { input: ValueId, shape: Option<Vec<Expr>>, pad_value: Pad }
     signatures [
-        variant(ANYWHERE, "fillpad(input, pad_value=)", false, "Zero, the least or the greatest value outside the valid part"),
+        variant(
+            ANYWHERE,
+            "fillpad(input, pad_value=)",
+            false,
+            "Zero, the least or the greatest value outside the valid part",
+        ),
         variant(ANYWHERE, "fillpad_expand(input, shape, pad_value=)", false, "fillpad into a larger shape"),
         variant(IN_TILE, "fillpad_inplace(input, pad_value=)", true, "fillpad, in place"),
     ]

@@ -60,7 +60,9 @@ impl Indexed for GatherAlong {
 
 operation! {
     pub struct GatherFlat { input: ValueId, index: ValueId, tmp: ValueId }
-    signatures [signature(IN_TILE, "gather(input, index, tmp)", "input at these positions, which count through all its rows")]
+    signatures [
+        signature(IN_TILE, "gather(input, index, tmp)", "input at these positions, which count through all its rows"),
+    ]
 }
 
 impl Indexed for GatherFlat {
@@ -84,7 +86,9 @@ impl Indexed for GatherFlat {
 
 operation! {
     pub struct GatherBlocks { input: ValueId, index: ValueId, output_dtype: Option<DataType> }
-    signatures [signature(ON_TILES, "gatherb(input, index, output_dtype=)", "The 32 bytes at each of these byte offsets")]
+    signatures [
+        signature(ON_TILES, "gatherb(input, index, output_dtype=)", "The 32 bytes at each of these byte offsets"),
+    ]
 }
 
 impl Indexed for GatherBlocks {
@@ -129,7 +133,11 @@ enumeration!(MaskPattern, prefix "tile.MaskPattern.", first 1, absent None, PATT
 operation! {
     pub struct GatherMask { input: ValueId, mask_pattern: MaskPattern, output_dtype: Option<DataType> }
     signatures [
-        signature(IN_BOTH, "gather_mask(input, mask_pattern, output_dtype=)", "The columns of a pattern, with their bits seen as output_dtype"),
+        signature(
+            IN_BOTH,
+            "gather_mask(input, mask_pattern, output_dtype=)",
+            "The columns of a pattern, with their bits seen as output_dtype",
+        ),
         signature(ON_TENSORS, "gather(input, mask_pattern, output_dtype=)", "The same"),
     ]
 }
@@ -285,7 +293,10 @@ pub enum Coalesce {
     Elements,
 }
 
-enumeration!(Coalesce, prefix "", first 0, absent Some(Coalesce::Rows), [("row", Coalesce::Rows), ("elem", Coalesce::Elements)]);
+enumeration!(
+    Coalesce, prefix "", first 0, absent Some(Coalesce::Rows),
+    [("row", Coalesce::Rows), ("elem", Coalesce::Elements)]
+);
 
 /// What an index outside its tensor gives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -385,7 +396,8 @@ operation! {
     signatures [
         signature(
             ANYWHERE,
-            "paged_gather(input, index, block_table, block_size, size, max_indices, space=, col_off=, is_trans=, is_b_matrix=)",
+            "paged_gather(input, index, block_table, block_size, size, max_indices, space=, col_off=, is_trans=, \
+             is_b_matrix=)",
             "These rows of a paged tensor, found through its table of blocks",
         ),
     ]

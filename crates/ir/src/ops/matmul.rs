@@ -35,8 +35,16 @@ operation! {
         init_cond: Option<Expr>,
     }
     signatures [
-        signature(ANYWHERE, "matmul(lhs, rhs, out_dtype=, a_trans=, b_trans=, c_matrix_nz=)", "lhs @ rhs, summed in FP32 or INT32"),
-        signature(ON_TENSORS, "matmul_acc(acc, lhs, rhs, a_trans=, b_trans=, init_cond=)", "acc + lhs @ rhs; without acc if init_cond holds"),
+        signature(
+            ANYWHERE,
+            "matmul(lhs, rhs, out_dtype=, a_trans=, b_trans=, c_matrix_nz=)",
+            "lhs @ rhs, summed in FP32 or INT32",
+        ),
+        signature(
+            ON_TENSORS,
+            "matmul_acc(acc, lhs, rhs, a_trans=, b_trans=, init_cond=)",
+            "acc + lhs @ rhs; without acc if init_cond holds",
+        ),
         signature(IN_TILE, "matmul_acc(acc, lhs, rhs, init_cond=)", "The same"),
         signature(ON_TILES, "matmul_bias(lhs, rhs, bias)", "lhs @ rhs + bias"),
         signature(ON_TILES, "batch_matmul(lhs, rhs)", "matmul for each of the leading indices"),
@@ -44,7 +52,11 @@ operation! {
         signature(ON_TILES, "gemv(lhs, rhs, acc_phase=)", "matmul of one row"),
         signature(ON_TILES, "gemv_acc(acc, lhs, rhs, acc_phase=)", "matmul_acc of one row"),
         signature(ON_TILES, "gemv_bias(lhs, rhs, bias, acc_phase=)", "matmul_bias of one row"),
-        signature(ON_TILES, "matmul_mx(lhs, lhs_scale, rhs, rhs_scale)", "matmul, with a scale for each 32 of the inner axis"),
+        signature(
+            ON_TILES,
+            "matmul_mx(lhs, lhs_scale, rhs, rhs_scale)",
+            "matmul, with a scale for each 32 of the inner axis",
+        ),
         signature(ON_TILES, "matmul_mx_acc(acc, lhs, lhs_scale, rhs, rhs_scale)", "acc + matmul_mx"),
         signature(ON_TILES, "matmul_mx_bias(lhs, lhs_scale, rhs, rhs_scale, bias)", "matmul_mx + bias"),
     ]

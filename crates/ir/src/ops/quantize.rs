@@ -9,6 +9,7 @@ use super::fields::enumeration;
 use super::signature::*;
 use super::typing::*;
 use crate::data::numbers::FloatFormat;
+use crate::data::shape::Extents;
 use crate::data::{Elements, Rounding, shape};
 use crate::diagnostic::Fault;
 use crate::scalar::{Expr, ValueId};
@@ -60,12 +61,14 @@ operation! {
     signatures [
         signature(
             IN_TILE,
-            "quant_mx_raw(input, max_workspace, scaling_workspace, dtype=, group_axis=, quant_scale_alg=, interleave=, canonical_axis1=)",
+            "quant_mx_raw(input, max_workspace, scaling_workspace, dtype=, group_axis=, quant_scale_alg=, \
+             interleave=, canonical_axis1=)",
             "The bits of input in FP8E4M3FN, scaled by a power of two for each 32 along an axis, and those exponents",
         ),
         signature(
             IN_TILE,
-            "tquant_mx_raw(input, max_workspace, scaling_workspace, dtype=, group_axis=, quant_scale_alg=, interleave=, canonical_axis1=)",
+            "tquant_mx_raw(input, max_workspace, scaling_workspace, dtype=, group_axis=, quant_scale_alg=, \
+             interleave=, canonical_axis1=)",
             "The same, as the compiler prints it",
         ),
     ]
@@ -152,7 +155,7 @@ impl Operation for Quantize {
         let input = run.read(self.input)?;
         let exponents_shape = run.inferred(1).as_array().and_then(ArrayType::known_shape).ok_or_else(Fault::unknown)?;
         let grid = self.grid(&Vec::from_iter(input.valid.iter().map(|extent| Expr::of_count(*extent))));
-        let grid_shape = if input.is_unknown() { vec![0, 0] } else { run.extents(&grid)? };
+        let grid_shape = if input.is_unknown() { Extents::from_elem(0, 2) } else { run.extents(&grid)? };
 
         let limit = FloatFormat::of(DataType::Fp8E4m3).greatest as f32;
         let mut scaled = vec![f32::NAN; shape::count(&input.shape)];

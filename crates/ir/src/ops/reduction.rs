@@ -43,14 +43,34 @@ operation! {
             variant(ANYWHERE, "row_prod(input, tmp=)", of_row(Multiply), "Its product"),
             variant(ANYWHERE, "row_max(input, tmp=)", of_row(Maximum), "Its greatest"),
             variant(ANYWHERE, "row_min(input, tmp=)", of_row(Minimum), "Its least"),
-            variant(ANYWHERE, "row_argmax(input, tmp=)", position(of_row(Maximum)), "The position of its first greatest"),
+            variant(
+                ANYWHERE,
+                "row_argmax(input, tmp=)",
+                position(of_row(Maximum)),
+                "The position of its first greatest",
+            ),
             variant(ANYWHERE, "row_argmin(input, tmp=)", position(of_row(Minimum)), "The position of its first least"),
-            variant(ANYWHERE, "col_sum(input, tmp=)", of_column(Add), "The sum of each column's valid part; in pairs with tmp"),
+            variant(
+                ANYWHERE,
+                "col_sum(input, tmp=)",
+                of_column(Add),
+                "The sum of each column's valid part; in pairs with tmp",
+            ),
             variant(ANYWHERE, "col_prod(input)", of_column(Multiply), "Its product"),
             variant(ANYWHERE, "col_max(input)", of_column(Maximum), "Its greatest"),
             variant(ANYWHERE, "col_min(input)", of_column(Minimum), "Its least"),
-            variant(ANYWHERE, "col_argmax(input, tmp=)", position(of_column(Maximum)), "The position of its first greatest"),
-            variant(ANYWHERE, "col_argmin(input, tmp=)", position(of_column(Minimum)), "The position of its first least"),
+            variant(
+                ANYWHERE,
+                "col_argmax(input, tmp=)",
+                position(of_column(Maximum)),
+                "The position of its first greatest",
+            ),
+            variant(
+                ANYWHERE,
+                "col_argmin(input, tmp=)",
+                position(of_column(Minimum)),
+                "The position of its first least",
+            ),
         ]
     }
 }

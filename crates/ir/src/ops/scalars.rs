@@ -80,7 +80,12 @@ operation! {
         variant(ANYWHERE, "get_block_idx()", CoreQuery::BlockIndex, "The SPMD block's number"),
         variant(ANYWHERE, "get_block_num()", CoreQuery::BlockCount, "How many blocks there are"),
         variant(ANYWHERE, "get_subblock_idx()", CoreQuery::Lane, "The vector lane, 0 or 1"),
-        variant(IN_SYSTEM, "available_cluster_count()", CoreQuery::ClusterCount, "The cubes of a whole chip: 24, or 36 on a5"),
+        variant(
+            IN_SYSTEM,
+            "available_cluster_count()",
+            CoreQuery::ClusterCount,
+            "The cubes of a whole chip: 24, or 36 on a5",
+        ),
         variant(IN_SYSTEM, "available_aiv_count()", CoreQuery::VectorCoreCount, "Its vector cores: twice as many"),
         variant(&["pld", "pld.system"], "world_size()", CoreQuery::WorldSize, "How many chips the host has"),
     ]

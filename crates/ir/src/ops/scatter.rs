@@ -33,7 +33,11 @@ fn paired(typing: &Typing, source: ValueId, index: ValueId, target: &ArrayType) 
 operation! {
     pub struct ScatterAlong { input: ValueId, index: ValueId, source: ValueId, dim: i64 }
     signatures [
-        signature(ON_TENSORS, "scatter(input, dim, index, source)", "A copy of input, with source at these indices along one axis"),
+        signature(
+            ON_TENSORS,
+            "scatter(input, dim, index, source)",
+            "A copy of input, with source at these indices along one axis",
+        ),
         signature(IN_TENSOR, "scatter(input, index, source, dim)", "The same, as the compiler prints it"),
     ]
 }
@@ -56,7 +60,11 @@ impl Indexed for ScatterAlong {
 operation! {
     pub struct ScatterFlat { target: ValueId, source: ValueId, index: ValueId }
     signatures [
-        signature(IN_TILE, "scatter(target, source, index)", "target, cleared, with source at these positions, which count through all its rows"),
+        signature(
+            IN_TILE,
+            "scatter(target, source, index)",
+            "target, cleared, with source at these positions, which count through all its rows",
+        ),
     ]
 }
 
@@ -82,9 +90,19 @@ operation! {
     /// The instruction clears its target. On tensors, PyPTO puts the other columns back.
     pub struct ScatterMask(keeps_the_rest: bool) { source: ValueId, target: ValueId, mask_pattern: MaskPattern }
     signatures [
-        variant(IN_TENSOR, "scatter_mask(source, target, mask_pattern)", true, "A copy of target, with source in the columns of a pattern"),
+        variant(
+            IN_TENSOR,
+            "scatter_mask(source, target, mask_pattern)",
+            true,
+            "A copy of target, with source in the columns of a pattern",
+        ),
         variant(ON_TENSORS, "scatter(source, mask_pattern, target)", true, "The same"),
-        variant(IN_TILE, "scatter_mask(target, source, mask_pattern)", false, "target, cleared, with source in the columns of a pattern"),
+        variant(
+            IN_TILE,
+            "scatter_mask(target, source, mask_pattern)",
+            false,
+            "target, cleared, with source in the columns of a pattern",
+        ),
     ]
 }
 
@@ -114,7 +132,11 @@ impl Indexed for ScatterMask {
 operation! {
     pub struct ScatterRows { input: ValueId, index: ValueId, source: ValueId, dim: i64 }
     signatures [
-        signature(ANYWHERE, "scatter_update(input, dim, index, source)", "A copy of input, with the rows of source at these rows"),
+        signature(
+            ANYWHERE,
+            "scatter_update(input, dim, index, source)",
+            "A copy of input, with the rows of source at these rows",
+        ),
         signature(ANYWHERE, "scatter_update(input, index, source, dim)", "The same"),
     ]
 }
@@ -137,7 +159,11 @@ impl Indexed for ScatterRows {
 operation! {
     pub struct ScatterGlobal { source: ValueId, index: ValueId, target: ValueId }
     signatures [
-        signature(ON_TILES, "mscatter(source, index, target)", "The tensor target, with source at these positions, which count through all its rows"),
+        signature(
+            ON_TILES,
+            "mscatter(source, index, target)",
+            "The tensor target, with source at these positions, which count through all its rows",
+        ),
     ]
 }
 

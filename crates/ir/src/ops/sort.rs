@@ -71,7 +71,13 @@ fn elements_of(records: Vec<Record>, data_type: DataType, shape: &[usize]) -> El
 
 operation! {
     pub struct Sort32 { input: ValueId, index: ValueId }
-    signatures [signature(ANYWHERE, "sort32(input, index)", "Each 32 of a row as records of a value and its index, greatest first")]
+    signatures [
+        signature(
+            ANYWHERE,
+            "sort32(input, index)",
+            "Each 32 of a row as records of a value and its index, greatest first",
+        ),
+    ]
 }
 
 impl Operation for Sort32 {
@@ -131,7 +137,11 @@ impl Operation for Sort32 {
 operation! {
     pub struct MergeRuns { input: ValueId, block_len: Expr }
     signatures [
-        signature(IN_BOTH, "mrgsort_format1(input, block_len)", "Each four sorted runs of block_len elements, merged into one"),
+        signature(
+            IN_BOTH,
+            "mrgsort_format1(input, block_len)",
+            "Each four sorted runs of block_len elements, merged into one",
+        ),
         signature(ANYWHERE, "mrgsort(input, block_len)", "The same"),
     ]
 }
@@ -176,9 +186,17 @@ operation! {
         exhausted: bool,
     }
     signatures [
-        signature(ON_TENSORS, "mrgsort(src0, src1, src2=, src3=, tmp=, exhausted=)", "Two to four sorted rows, merged into one"),
+        signature(
+            ON_TENSORS,
+            "mrgsort(src0, src1, src2=, src3=, tmp=, exhausted=)",
+            "Two to four sorted rows, merged into one",
+        ),
         signature(IN_TILE, "mrgsort(src0, src1, src2=, src3=, tmp=, exhausted=)", "The same, in the shape of tmp"),
-        signature(IN_TENSOR, "mrgsort_format2(src0, src1, src2=, src3=, exhausted=)", "The same, as the compiler prints it"),
+        signature(
+            IN_TENSOR,
+            "mrgsort_format2(src0, src1, src2=, src3=, exhausted=)",
+            "The same, as the compiler prints it",
+        ),
         signature(IN_TILE, "mrgsort_format2(src0, src1, tmp, exhausted=)", "The same"),
         signature(IN_TILE, "mrgsort_format2(src0, src1, src2, tmp, exhausted=)", "The same"),
         signature(IN_TILE, "mrgsort_format2(src0, src1, src2, src3, tmp, exhausted=)", "The same"),

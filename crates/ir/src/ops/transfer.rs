@@ -10,6 +10,7 @@ use super::fields::{Atomic, OnCore};
 use super::signature::*;
 use super::typing::*;
 use super::views::{swapped, window_dimensions};
+use crate::data::shape::Extents;
 use crate::data::{Array, Dense, Rounding, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, ValueId};
@@ -143,7 +144,7 @@ pub(super) fn read_part(run: &mut Evaluation, source: ValueId, rank: usize) -> R
     let array = run.array(source)?;
     let part = run.read_array(&(*array).clone().with_valid(&array.valid))?.valid_part();
     let is_empty = part.shape.contains(&0);
-    let shape = if is_empty { vec![0; rank] } else { shape::with_rank(&part.shape, rank) };
+    let shape = if is_empty { Extents::from_elem(0, rank) } else { shape::with_rank(&part.shape, rank) };
     Ok(part.reshaped(&shape))
 }
 
@@ -261,7 +262,13 @@ impl Operation for Assemble {
 }
 
 operation! {
-    pub struct Extract { input: ValueId, index_row: Expr, index_col: Expr, shape: Vec<Expr>, target_memory: Option<Space> }
+    pub struct Extract {
+        input: ValueId,
+        index_row: Expr,
+        index_col: Expr,
+        shape: Vec<Expr>,
+        target_memory: Option<Space>,
+    }
     signatures [signature(IN_TILE, "extract(input, index_row, index_col, shape, target_memory=)", "A copy of a window")]
 }
 
@@ -386,7 +393,9 @@ impl Operation for Concat {
 
 operation! {
     pub struct ExpandClone { input: ValueId, target: ValueId }
-    signatures [signature(ON_TENSORS, "expand_clone(input, target)", "target, with input repeated along its axes of one")]
+    signatures [
+        signature(ON_TENSORS, "expand_clone(input, target)", "target, with input repeated along its axes of one"),
+    ]
 }
 
 impl Operation for ExpandClone {

@@ -91,7 +91,11 @@ operation! {
         clamp: bool,
     }
     signatures [
-        signature(ANYWHERE, "slice(input, shape, offset, valid_shape=, drop_dims=, pad_value=, clamp=)", "A window of input"),
+        signature(
+            ANYWHERE,
+            "slice(input, shape, offset, valid_shape=, drop_dims=, pad_value=, clamp=)",
+            "A window of input",
+        ),
     ]
 }
 
@@ -337,7 +341,7 @@ impl Operation for Reinterpret {
         if !keeps_rows || input.overrun.is_some() || pitches.clone().any(|pitch| pitch % self.dtype.bytes() != 0) {
             return Err(Fault::unsupported("seeing a window as another type and shape"));
         }
-        view.strides.splice(..last, pitches.map(|pitch| pitch / self.dtype.bytes()));
+        view.strides.iter_mut().zip(pitches).for_each(|(stride, pitch)| *stride = pitch / self.dtype.bytes());
         run.give(view.with_valid(&valid))
     }
 }

@@ -75,10 +75,15 @@ fn overflow(application: &Application, space: Space, tiles: &[ValueId]) -> Optio
     let sized = |tile: &ValueId| {
         Some(((application.provenance)(*tile).buffer, (function.array(*tile)?.bytes()?, function.name_of(*tile))))
     };
+    // Most fit even if none shares a buffer, and that is quicker to see.
+    let apart = tiles.iter().filter_map(|tile| function.array(*tile)?.bytes()).fold(0, u64::saturating_add);
+    let capacity = application.platform.capacity(space).filter(|capacity| apart > *capacity)?;
     let by_buffer = BTreeMap::from_iter(tiles.iter().filter_map(sized));
     let lanes = if application.is_split && space == Space::Vec { 2 } else { 1 };
     let needed = by_buffer.values().fold(0_u64, |all, (bytes, _)| all.saturating_add(*bytes)) / lanes;
-    let capacity = application.platform.capacity(space).filter(|capacity| needed > *capacity)?;
+    if needed <= capacity {
+        return None;
+    }
 
     let part = |(bytes, name): &(u64, &str)| {
         if name.is_empty() { grouped(*bytes) } else { format!("{} for `{name}`", grouped(*bytes)) }

@@ -84,7 +84,11 @@ pub(super) struct WrongPlaces {
 
 impl WrongPlaces {
     pub fn new(shape: &[usize]) -> WrongPlaces {
-        WrongPlaces { shape: shape.into(), strides: shape::strides(shape), indices: vec![BTreeMap::new(); shape.len()] }
+        WrongPlaces {
+            shape: shape.into(),
+            strides: shape::strides(shape).to_vec(),
+            indices: vec![BTreeMap::new(); shape.len()],
+        }
     }
 
     pub fn add(&mut self, position: usize) {

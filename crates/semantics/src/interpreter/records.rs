@@ -4,6 +4,7 @@ use std::rc::Rc;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::FxHashMap;
+use tilescope_ir::data::shape::Extents;
 use tilescope_ir::data::{PAGE, Page};
 use tilescope_ir::{Block, DataType, Function, ValueId};
 
@@ -43,10 +44,10 @@ pub(super) struct View {
     pub tensor: usize,
     pub data_type: DataType,
     pub offset: usize,
-    pub shape: Vec<usize>,
-    pub strides: Vec<usize>,
-    pub valid: Vec<usize>,
-    pub backed: Vec<usize>,
+    pub shape: Extents,
+    pub strides: Extents,
+    pub valid: Extents,
+    pub backed: Extents,
     pub overrun: Option<String>,
 }
 

@@ -82,7 +82,8 @@ impl<'p> Watcher<'p> for Origins<'p> {
         }
         let addresses = Vec::from_iter(array.region().addresses());
         let [backed, valid] = [&array.backed, &array.valid].map(|part| shape::within(&dense.shape, part, part));
-        let mut operand = Operand { shape: dense.shape.clone(), marks: Default::default(), firsts: Default::default() };
+        let mut operand =
+            Operand { shape: dense.shape.to_vec(), marks: Default::default(), firsts: Default::default() };
         let (storage, width) = (&array.storage, dense.shape.last().map_or(1, |it| *it.max(&1)));
         for (position, value) in dense.elements.iter().enumerate().filter(|it| !it.1.is_finite()) {
             let known = backed[position].and_then(|at| self.marks.get(&(storage.id, addresses[at])).copied());

@@ -37,7 +37,7 @@ impl Case {
                     Ok(Input {
                         name: key,
                         data_type: stated.data_type,
-                        shape,
+                        shape: shape.to_vec(),
                         is_scalar: false,
                         is_generated: false,
                         fill: Fill::Undefined,
@@ -80,7 +80,7 @@ impl<'p> Watcher<'p> for CallSites {
                     && shape::count(&array.shape) <= MAX_TABLE;
                 Argument::Tensor(
                     array.data_type,
-                    array.shape.clone(),
+                    array.shape.to_vec(),
                     is_table.then(|| array.read().elements.encode(array.data_type)),
                 )
             }

@@ -122,7 +122,7 @@ impl Results {
                 name,
                 Tensor {
                     data_type: array.data_type,
-                    shape: array.shape.clone(),
+                    shape: array.shape.to_vec(),
                     pages,
                     storage: array.storage.id,
                     coarsest: 0.0,

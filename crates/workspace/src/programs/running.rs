@@ -135,7 +135,7 @@ fn summarised(name: &str, values: &Dense, compared: Option<Compared>, file: Opti
     let count = finite().count();
     Output {
         name: name.into(),
-        shape: values.shape.clone(),
+        shape: values.shape.to_vec(),
         data_type: values.data_type.as_str(),
         min: finite().reduce(f64::min),
         max: finite().reduce(f64::max),
@@ -273,7 +273,7 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, progress: Build
         ran.printed.push(Values {
             name: it.name,
             location,
-            shape: it.values.shape,
+            shape: it.values.shape.to_vec(),
             data_type: it.values.data_type.as_str(),
             values,
             of,

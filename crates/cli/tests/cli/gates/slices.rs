@@ -41,20 +41,24 @@ fn a_slice_keeps_its_content_when_one_element_of_its_tensor_is_written() {
 }
 
 #[test]
-fn a_slice_that_is_both_a_view_and_a_copy_is_refused() {
-    let start = ["top = y[0:8, :]", "y[:] = pl.neg(x)"];
-    let folder = on_core(&[&start[..], &["top[0:1, :] = x[0:1, :]"]].concat());
+fn a_slice_that_is_written_through_or_read_by_element_keeps_its_content_too() {
+    let [take, overwrite] = ["top = y[0:8, :]", "y[:] = pl.neg(x)"];
+    assert_means(&[take, "top[0:2, :] = pl.mul(x[0:2, :], 8.0)", overwrite, "z[0:8, :] = pl.neg(top)"], [-1.0, -2.5]);
+    for read in ["pl.read(top, [0, 0])", "pl.read(top[4:8, :], [0, 0])"] {
+        assert_means(&[take, overwrite, &format!("pl.write(z, [0, 0], {read} * 256.0)")], [-1.0, 1.0]);
+    }
+}
+
+#[test]
+fn a_write_through_a_slice_that_has_parted_from_its_tensor_is_refused() {
+    let folder = on_core(&["top = y[0:8, :]", "y[:] = pl.neg(x)", "top[0:1, :] = x[0:1, :]"]);
     assert_contains(folder.refusal("run case/k.py"), "k.py:7: a write through a slice");
 
-    let written = [start[0], "top[0:1, :] = x[0:1, :]", start[1], "z[0:8, :] = pl.neg(top)"];
-    let read_by_element = [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top, [0, 0]))"];
-    let part_read_by_element =
-        [start[0], "other = x[0:8, :]", start[1], "pl.write(z, [0, 0], pl.read(top[4:8, :], [0, 0]))"];
-    for lines in [written, read_by_element, part_read_by_element] {
-        let (status, built) = reply(&on_core(&lines), "compile case/k.py --out case/build");
-        assert_eq!((status, &built["findings"][0]["location"]["line"]), (1, &json!(8)), "{built}");
-        assert_contains(&built["findings"][0]["message"], "slice `top` is read after a write to `y`");
-    }
+    let parts = ["top = y[0:8, :]", "row = top[0:1, :]", "y[4:8, :] = x[4:8, :]", "row[:] = x[0:1, :]"];
+    let folder = on_core(&[&parts[..], &["z[0:8, :] = pl.neg(top)"]].concat());
+    let (status, built) = reply(&folder, "compile case/k.py --out case/build");
+    assert_eq!((status, &built["findings"][0]["location"]["line"]), (1, &json!(9)), "{built}");
+    assert_contains(&built["findings"][0]["message"], "slice `top` is read after a write to `y`");
 }
 
 fn random_statements(random: &mut Rng) -> Vec<String> {
