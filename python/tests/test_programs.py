@@ -169,3 +169,29 @@ def test_a_default_is_kept_and_a_folder_runs_what_was_last_compiled_into_it(lab)
             assert (y == FACTOR + 10).all()
         """,
     )
+
+
+def test_a_script_may_describe_its_tensors_with_specs_and_pass_more_than_is_annotated(lab):
+    hosted(
+        lab,
+        """
+        from pypto.runtime import TensorSpec
+
+        @pl.jit
+        def head(table: pl.Tensor[[4, 16], pl.FP32], y: pl.Out[pl.Tensor[[4, 16], pl.FP32]]):
+            with pl.at(level=pl.Level.CORE_GROUP):
+                y[:] = table[pl.tensor.dim(table, 0) - 4 :, :]
+            return y
+
+        specs = {
+            "table": TensorSpec("table", [8, 16], torch.float32, lambda: torch.arange(128).reshape(8, 16)),
+            "y": TensorSpec("y", [4, 16], torch.float32, is_output=True),
+        }
+        table, y = (specs[name].create_tensor() for name in head._param_names())
+        assert not y.any()
+        head(table, y)
+        assert torch.equal(y, table[4:])
+        assert TensorSpec("ones", [3], torch.int8, torch.ones).create_tensor().tolist() == [1, 1, 1]
+        assert TensorSpec("twos", [2], torch.float16, 2).create_tensor().tolist() == [2, 2]
+        """,
+    )

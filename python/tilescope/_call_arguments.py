@@ -16,6 +16,7 @@ from collections.abc import Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 from . import _hooks
+from ._kernels.arrays import is_torch
 
 FOLDER = "call_arguments"
 LISTING = "arguments.json"
@@ -29,15 +30,11 @@ class _Argument(NamedTuple):
     is_float: bool
 
 
-def _is_torch(value: Any) -> bool:
-    return hasattr(value, "untyped_storage")
-
-
 def _measured(name: str, value: Any) -> _Argument | None:
     """`None` if its content is out of reach, as that of a tensor which lives on the device."""
     if isinstance(value, ctypes._SimpleCData):
         value = value.value
-    if _is_torch(value):
+    if is_torch(value):
         return _Argument(name, value, value.numel() * value.element_size(), value.is_floating_point())
     if hasattr(value, "__array_interface__"):
         return _Argument(name, value, value.nbytes, value.dtype.kind not in "biu")
@@ -60,8 +57,8 @@ def _create(folder: str, name: str) -> io.BufferedWriter:
 
 def _write(folder: str, argument: _Argument) -> None:
     value = argument.value
-    with _create(folder, argument.name + (".pt" if _is_torch(value) else ".npy")) as file:
-        if _is_torch(value):
+    with _create(folder, argument.name + (".pt" if is_torch(value) else ".npy")) as file:
+        if is_torch(value):
             import torch
 
             value = value.detach().cpu()

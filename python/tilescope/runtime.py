@@ -11,12 +11,14 @@ from ._kernels.findings import KernelError, KernelWarning, warn_of_ignored
 from ._kernels.program import CompiledProgram, Program
 from ._kernels.resident import DeviceTensor, StackedDeviceTensor
 from ._kernels.sources import ParsedProgram
+from ._kernels.specs import TensorSpec
 from ._kernels.workers import ChipWorker, DistributedWorker
 from .ir import compile_with
 
 __all__ = [
     "ChipWorker", "CompiledProgram", "DeviceTensor", "DistributedConfig", "DistributedWorker", "KernelError",
-    "KernelWarning", "Program", "RunConfig", "StackedDeviceTensor", "configure_log", "execute_compiled", "run",
+    "KernelWarning", "Program", "RunConfig", "StackedDeviceTensor", "TensorSpec", "configure_log", "execute_compiled",
+    "run",
 ]  # fmt: skip
 
 # pypto-lib's harness imports it by this name.

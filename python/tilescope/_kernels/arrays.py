@@ -32,8 +32,8 @@ def is_array(value: Any) -> bool:
     return isinstance(shape, tuple) and len(shape) > 0 and hasattr(value, "dtype")
 
 
-def _is_torch(array: Any) -> bool:
-    return hasattr(array, "data_ptr")
+def is_torch(array: Any) -> bool:
+    return hasattr(array, "untyped_storage")
 
 
 def described(name: str, array: Any) -> str:
@@ -52,11 +52,11 @@ def size_of(array: Any) -> int:
 
 
 def _address_of(array: Any) -> int:
-    return int(array.data_ptr() if _is_torch(array) else array.ctypes.data)
+    return int(array.data_ptr() if is_torch(array) else array.ctypes.data)
 
 
 def _byte_strides(array: Any) -> list[int]:
-    return [stride * array.element_size() for stride in array.stride()] if _is_torch(array) else list(array.strides)
+    return [stride * array.element_size() for stride in array.stride()] if is_torch(array) else list(array.strides)
 
 
 def span(array: Any) -> tuple[int, int]:
@@ -67,9 +67,8 @@ def span(array: Any) -> tuple[int, int]:
     if 0 in array.shape:
         return first, first
     reaches = [(extent - 1) * stride for extent, stride in zip(array.shape, _byte_strides(array))]
-    return first + sum(it for it in reaches if it < 0), first + sum(
-        it for it in reaches if it > 0
-    ) + array.dtype.itemsize
+    below, above = sum(it for it in reaches if it < 0), sum(it for it in reaches if it > 0)
+    return first + below, first + above + array.dtype.itemsize
 
 
 def overlap(first: Any, second: Any) -> bool:
@@ -96,7 +95,7 @@ def overlap(first: Any, second: Any) -> bool:
 
 def _packed(array: Any) -> Any:
     """The array itself if its bytes lie row by row in this machine's memory, and else a copy that does."""
-    if _is_torch(array):
+    if is_torch(array):
         return array.cpu().resolve_neg().contiguous()
     return array.astype(array.dtype.newbyteorder("="), order="C", copy=False)
 
@@ -119,7 +118,7 @@ def copy_from(address: int, array: Any) -> None:
     ctypes.memmove(_address_of(packed), address, size_of(array))
     if packed is array:
         return
-    if _is_torch(array):
+    if is_torch(array):
         array.detach().copy_(packed)
     else:
         array[...] = packed
@@ -130,15 +129,15 @@ def is_writable(array: Any) -> bool:
     if isinstance(array, RESIDENT):
         return True
     is_broadcast = any(extent > 1 and stride == 0 for extent, stride in zip(array.shape, _byte_strides(array)))
-    return not (is_broadcast and 0 not in array.shape) and (_is_torch(array) or bool(array.flags.writeable))
+    return not (is_broadcast and 0 not in array.shape) and (is_torch(array) or bool(array.flags.writeable))
 
 
 def zeros(shape: Sequence[int], kind: str, like: Any) -> Any:
-    """In the library of `like`, or without one in whichever is imported."""
+    """In the library of `like`, or if that is in neither, in whichever is imported."""
     name = LIBRARY_NAMES.get(kind, kind)
     if kind == "FP4":
         shape = [*shape[:-1], shape[-1] // 2]
-    torch = sys.modules.get("torch") if like is None or _is_torch(like) else None
+    torch = sys.modules.get("torch") if like is None or isinstance(like, RESIDENT) or is_torch(like) else None
     if torch and hasattr(torch, name):
         return torch.zeros(list(shape), dtype=getattr(torch, name))
     numpy = importlib.import_module("numpy")

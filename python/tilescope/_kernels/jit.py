@@ -29,6 +29,10 @@ class JITFunction(ParsedFunction):
         advice = " It lives on the IR: `kernel.compile().program.as_python()`, or `kernel.lower().as_python()`."
         raise AttributeError(f"A `@pl.jit` function has no `{name}`.{advice if name == 'as_python' else ''}")
 
+    def _param_names(self) -> list[str]:
+        """pypto-lib's scripts ask for this."""
+        return list(self._signature.parameters)
+
     def _source(self, config: RunConfig) -> Source:
         if self._decorator not in ("jit", "jit.host"):
             raise TypeError(f"`{self._name}` is `@pl.{self._decorator}`, so call it from a `@pl.jit` entry.")

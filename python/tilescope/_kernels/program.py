@@ -16,6 +16,7 @@ from . import arguments, arrays
 from .config import DistributedConfig, RunConfig
 from .findings import KernelError, KernelWarning, warn_of_ignored
 from .server import Server, Source
+from .variants import Variants, compile_options
 from .workers import DistributedWorker
 
 # By build folder, for `execute_compiled`.
@@ -46,14 +47,8 @@ class Program:
     __str__ = as_python
 
 
-def _options(shapes: Sequence[str], scalars: Mapping[str, int], threads: int | None) -> list[str]:
-    scalar_options = [f"--scalar={name}={value}" for name, value in scalars.items()]
-    return [*shapes, *scalar_options, *([f"--threads={threads}"] if threads else [])]
-
-
 def lowered(source: Source, samples: Mapping[str, Any], folder: str) -> Program:
-    options = _options(arguments.shape_options(samples), arguments.integer_scalars(samples), None)
-    server = Server(source, [*options, f"--out={folder}"], set())
+    server = Server(source, [*compile_options(samples, None), f"--out={folder}"], set())
     server.stop()
     return Program(server.built)
 
@@ -70,24 +65,15 @@ class CompiledProgram:
         *,
         keeps_build: bool = False,
     ) -> None:
-        self._source, self._config = source, config
-        self._warned: set[str] = set()
-        shapes = arguments.shape_options(samples)
-        options = _options(shapes, arguments.integer_scalars(samples), config.threads)
-        options += [f"--out={config.save_kernels_dir}"] if config.save_kernels_dir else []
-        server = Server(source, [*options, *(["--keep-build"] if keeps_build else [])], self._warned)
-        self.output_dir = Path(config.save_kernels_dir or server.built["out"]).resolve()
+        self._config, self._variants = config, Variants(source, samples, config, keeps_build)
+        server = self._variants.first
+        self.output_dir, self.platform = self._variants.folder, config.platform
         self.program = None if keeps_build else Program(server.built)
-        self.platform = config.platform
         self._parameters = server.parameters
         self.param_names = list(signature.parameters) if signature else [it.name for it in server.parameters]
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self._signature = signature or inspect.Signature([inspect.Parameter(name, kind) for name in self.param_names])
-        self._servers, self._latest = [(config.threads, server)], server
-        # Only its arguments suit the snapshots in the build folder.
-        self._first_server = None if keeps_build else server
-        self._has_samples = bool(shapes)
-        self._chosen: dict[object, Server] = {}
+        self._has_saved_arguments = False
         self._sample_scalars: dict[str, int] = {}
         _programs[self.output_dir] = self
 
@@ -123,36 +109,6 @@ class CompiledProgram:
         parameters = [it._replace(direction=ParamDirection(it.direction)) for it in self._parameters]
         return parameters, [at for at, it in enumerate(parameters) if it.direction != "In"], []
 
-    def _suits(self, server: Server, given: Mapping[str, Any], scalars: Mapping[str, int]) -> bool:
-        for name, parameter in zip(self.param_names, server.parameters):
-            own = f"{name}={'x'.join(map(str, parameter.shape or []))}:{parameter.dtype}"
-            if arrays.is_array(given.get(name)) and arrays.described(name, given[name]) != own:
-                return False
-        return server.is_running and server.built["fixed_scalars"].items() <= scalars.items()
-
-    def _server_for(self, given: Mapping[str, Any], threads: int | None) -> Server:
-        """Other shapes, or another value of a scalar that a shape depends on, need another compile."""
-        scalars = arguments.integer_scalars(given)
-        key = (threads, *((name, it.shape, it.dtype) for name, it in given.items() if arrays.is_array(it)))
-        server = self._chosen.get(key)
-        if not (server and server.is_running and server.built["fixed_scalars"].items() <= scalars.items()):
-            suited = (it for own, it in self._servers if own == threads and self._suits(it, given, scalars))
-            server = next(suited, None)
-        if not server:
-            options = _options(arguments.shape_options(given), scalars, threads)
-            # Until the first call, the build may be for extents that were only guessed.
-            keeps_build = ["--keep-build"] if self._first_server is None or self._has_samples else []
-            server = Server(self._source, [*options, f"--out={self.output_dir}", *keeps_build], self._warned)
-            if not keeps_build:
-                self._first_server, self.program = server, Program(server.built)
-            self._servers = [it for it in self._servers if it[1].is_running] + [(threads, server)]
-        self._chosen[key] = server
-        if server is not self._latest:
-            # Its timeline would otherwise be saved later, over that of this call.
-            self._latest.save_timeline()
-            self._latest = server
-        return server
-
     def _bound(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """As in PyPTO, a call with as many arguments as inputs leaves out the outputs, wherever they stand."""
         inputs = [name for name, it in zip(self.param_names, self._parameters) if it.direction != "Out"]
@@ -176,7 +132,7 @@ class CompiledProgram:
         returned = None
         # Another thread's kernels may stop the server before it is called.
         while returned is None:
-            server = self._server_for(given, (config or self._config).threads)
+            server = self._variants.for_call(self.param_names, given, (config or self._config).threads)
             values, results = [], []
             for name, parameter in zip(self.param_names, server.parameters):
                 if name not in given and parameter.direction == "Out" and parameter.shape is not None:
@@ -185,8 +141,11 @@ class CompiledProgram:
                 else:
                     values.append(arguments.checked(parameter, given.get(name)))
             arguments.refuse_shared_outputs(server.parameters, values)
-            if server is self._first_server:
-                self._first_server = None
+            # Only the builder's arguments suit the snapshots in the build folder.
+            if server is self._variants.builder and not self._has_saved_arguments:
+                self._has_saved_arguments = True
+                if server is not self._variants.first:
+                    self.program = Program(server.built)
                 _call_arguments.save(self.output_dir, {it.name: value for it, value in zip(server.parameters, values)})
             returned = server.call(values)
         for tensor, content in returned:

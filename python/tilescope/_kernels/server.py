@@ -83,6 +83,10 @@ class Server:
     def is_running(self) -> bool:
         return self._stop.alive and self._file is shared_file()
 
+    def can_take(self, scalars: Mapping[str, int]) -> bool:
+        """A scalar that a shape depends on must have the value that it was compiled for."""
+        return self.is_running and bool(self.built["fixed_scalars"].items() <= scalars.items())
+
     def stop(self) -> None:
         with self._lock:
             self._stop()
