@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_formats::Error;
 use tilescope_model::{Code, Finding, Job, Severity};
-use tilescope_semantics::source::SourceFile;
+use tilescope_semantics::source::{DryRun, SourceFile};
 use walkdir::WalkDir;
 
 use super::{ProgramError, SourceQuery, read_source, source_file};
@@ -123,11 +123,13 @@ pub fn check(
     let check = |file: SourceFile| {
         job.check().map_err(OpenError::from)?;
         let path = file.path.clone();
-        let mut reading = query.read(path.as_ref(), Some(file.text), &supplied, options)?;
-        reading.dry_run(&supplied);
+        let reading = query.read(path.as_ref(), Some(file.text), &supplied, DryRun::Yes, options)?;
         job.advance(1);
         let entries = reading.entries.iter().map(|entry| entry.name.clone()).collect();
-        Ok((CheckedFile { path, entries, functions: reading.functions }, reading.findings()))
+        let result = (CheckedFile { path, entries, functions: reading.functions }, reading.findings());
+        // Freeing a model takes a tenth as long as checking it, and the reply need not wait for that.
+        rayon::spawn(move || drop(reading));
+        Ok(result)
     };
     let results = files.into_par_iter().map(check).collect::<Result<Vec<_>, ProgramError>>()?;
     // A list of files, such as the changed ones, may hold some without kernels. An editor sends any file.

@@ -8,7 +8,7 @@ use tilescope_compiler::{Compiled, Target};
 use tilescope_model::wording::sentence;
 use tilescope_model::{Code, Finding, Job, Location, Platform};
 use tilescope_semantics::run::Arguments;
-use tilescope_semantics::source::Entry;
+use tilescope_semantics::source::{DryRun, Entry};
 
 use super::build_folder::{self, BuildFolder};
 use super::{Kernel, ProgramError, SourceQuery};
@@ -64,12 +64,13 @@ impl Kernel<'_> {
         if general.failure.is_none() || scalars.is_empty() {
             return (general, Vec::new());
         }
-        (tilescope_compiler::compile(&entry.program, &Target { fixed_scalars: &scalars, ..target }), scalars)
+        // A constant may settle a shape, or drop the arm that fails, so only trying shows whether a scalar is the cause.
+        let fixed = tilescope_compiler::compile(&entry.program, &Target { fixed_scalars: &scalars, ..target });
+        if fixed.failure == general.failure { (general, Vec::new()) } else { (fixed, scalars) }
     }
 
     /// Compiles it for the shapes that are given or declared. There is no code after an error.
-    pub(super) fn build(&mut self, destination: Destination) -> Result<(Built, Option<Compiled>), ProgramError> {
-        self.reading.dry_run(&self.supplied);
+    pub(super) fn build(&self, destination: Destination) -> Result<(Built, Option<Compiled>), ProgramError> {
         let Some(entry) = self.entry()? else {
             return Ok((Built { findings: self.reading.findings(), ..Built::default() }, None));
         };
@@ -146,5 +147,5 @@ pub fn compile(
     options: &OpenOptions,
 ) -> Result<Built, ProgramError> {
     let destination = out.map_or(Destination::NewFolder, Destination::Folder);
-    Ok(Kernel::read(path, query, options)?.build(destination)?.0)
+    Ok(Kernel::read(path, query, DryRun::Yes, options)?.build(destination)?.0)
 }

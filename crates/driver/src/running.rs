@@ -5,6 +5,7 @@ use tilescope_ir::Diagnostic;
 use tilescope_model::wording::{counted, listed, significant};
 use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
+use tilescope_semantics::source::DryRun;
 use tilescope_semantics::{Accuracy, Compared, Dense, Difference, Place, Supplied};
 
 use super::build_folder::BuildFolder;
@@ -135,7 +136,7 @@ fn summarised(name: &str, values: &Dense, compared: Option<Compared>, file: Opti
     let count = finite().count();
     Output {
         name: name.into(),
-        shape: values.shape.clone(),
+        shape: values.shape.to_vec(),
         data_type: values.data_type.as_str(),
         min: finite().reduce(f64::min),
         max: finite().reduce(f64::max),
@@ -189,7 +190,7 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
 pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> Result<Ran, ProgramError> {
     let inputs = &query.source.inputs;
     query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
-    let kernel = Kernel::read(path, &query.source, options)?;
+    let kernel = Kernel::read(path, &query.source, DryRun::No, options)?;
     let mut ran = Ran { findings: kernel.reading.findings(), ..Ran::default() };
     let Some(entry) = kernel.entry()? else { return Ok(ran) };
     let running = Options {
@@ -274,7 +275,7 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> R
         ran.printed.push(Values {
             name: it.name,
             location,
-            shape: it.values.shape,
+            shape: it.values.shape.to_vec(),
             data_type: it.values.data_type.as_str(),
             values,
             of,
