@@ -53,6 +53,7 @@ mod samples;
 #[cfg(unix)]
 mod scalars;
 mod server;
+mod snitch;
 mod source_forms;
 mod support;
 mod tables;

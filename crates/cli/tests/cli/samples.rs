@@ -206,6 +206,7 @@ pub fn all() -> Vec<Sample> {
         named("capture", Folder::recorded("capture-1"), OF_LAUNCHES, "FlattenBuffer"),
         single("probes' report", file("mlp-cycles/mlp.log"), OF_CYCLES, "hidden"),
         single("Deeploy log", with_text("run.log", deeploy), OF_CYCLES, "fc"),
+        single("Snitch log", with_text("run.log", crate::snitch::inference(35, 0)), OF_CYCLES, "fc"),
         named("kernel", kernel_with_input(), &["check case", "run case/kernel.py --inputs case"], "scaled"),
         named("Deeploy's C", file("mlp-cycles/Network.c"), &["instrument case/Network.c --out out/a.c"], "hidden"),
         named("marked C", with_text("a.c", MARKED_C), &["instrument case/a.c --function t* --out out/a.c"], "adding"),

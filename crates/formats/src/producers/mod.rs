@@ -6,6 +6,7 @@ mod pass_log;
 mod profilers;
 mod pypto_compiler;
 mod pypto_runtime;
+mod snitch;
 pub mod tilelang;
 pub mod triton;
 
@@ -18,6 +19,7 @@ pub const PRODUCERS: &[&dyn Producer] = &[
     &pass_log::PassLogs,
     &pypto_compiler::PyptoCompiler,
     &deeploy::Deeploy,
+    &snitch::Snitch,
     &tilelang::Tilelang,
     &capture::Capture,
     &triton::Triton,
