@@ -202,3 +202,16 @@ fn a_record_that_version_1_wrote_still_opens() {
     assert_eq!(items(&stored).len(), 6);
     assert_eq!(changes(&stored), changes(&Folder::new().copy("llvm/diff.log", "diff.log").stages("")));
 }
+
+#[test]
+fn the_devkit_package_s_dumps_have_the_device_s_code_and_the_host_s() {
+    let folder = Folder::recorded("devkit");
+    let stages = folder.stages("");
+    let generated = Value::from_iter(items(&stages).iter().filter(|stage| stage["kind"] == "codegen").cloned());
+    assert_eq!(
+        pick(&generated, &["number", "name", "status", "language"]),
+        json!([[77, "codegen_device", "succeeded", "cpp"], [84, "codegen_host", "succeeded", "cpp"]])
+    );
+    assert_contains(folder.text("passes case --show codegen_device"), "__global__ void");
+    assert_contains(folder.text("passes case --show codegen_host"), "TVMFFIFunctionCall");
+}

@@ -10,6 +10,9 @@ use crate::file_names::{numbered, plain_name};
 use crate::producer::BuildFiles;
 use crate::{Result, Source};
 
+/// TileLang's own tracer has the first. That of the tilelang-devkit package tells the device's code from the host's.
+pub(super) const CODEGENS: [&str; 3] = ["codegen", "codegen_device", "codegen_host"];
+
 /// `<run>/<phase>/<NN>_<Pass>_before.tir` and `_after.tir`, with a run folder for each compilation.
 pub(in crate::producers) fn read_lower_trace(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
     let mut build = Build::default();
@@ -21,7 +24,7 @@ pub(in crate::producers) fn read_lower_trace(files: &BuildFiles, findings: &mut 
         let stages = runs.entry(phase.parent().unwrap_or(phase)).or_default();
         let stage = stages.entry((index, name.to_owned())).or_insert_with(|| Stage {
             name: name.to_owned(),
-            kind: if name == "codegen" { StageKind::Codegen } else { StageKind::Pass },
+            kind: if CODEGENS.contains(&name) { StageKind::Codegen } else { StageKind::Pass },
             index,
             phase: Some(plain_name(phase)),
             status: Status::Interrupted,

@@ -81,7 +81,10 @@ static LOWER_TRACE: FileKind = FileKind {
 };
 
 fn is_side_of_a_pass(path: &Path, name: &str) -> bool {
-    is_numbered(path) && ["_before.tir", "_after.tir", "_codegen_after.cpp"].iter().any(|ending| name.ends_with(ending))
+    let is_generated_code = name
+        .strip_suffix("_after.cpp")
+        .is_some_and(|stem| folders::CODEGENS.iter().any(|codegen| stem.ends_with(codegen)));
+    is_numbered(path) && (is_generated_code || name.ends_with("_before.tir") || name.ends_with("_after.tir"))
 }
 
 /// As much of `<script>/.run_records/<run>/<phase>/<file>` as is there.
