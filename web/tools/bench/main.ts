@@ -96,13 +96,13 @@ try {
       "--func-names",
       join(at, "name_map.json"),
     ]);
-  await race("`open` to the first drawn frame, 100,000 slices", () => input("run", 100_000), open, converter, "50×");
+  await race("`open` to the first drawn frame, 100,000 slices", () => input("run", 100_000), open, converter, "80×");
   await race(
     "`critical-path`, 100,000 slices",
     () => input("run", 100_000),
     command("critical-path"),
     (run) => simpler("critical_path", run, (at) => [at]),
-    "10×, 1/4",
+    "20×, 1/4",
   );
   const depsViewer = (run: string) =>
     simpler("deps_viewer", run, (at) => [

@@ -3,7 +3,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import type { Browser } from "playwright-core";
-import { ROOT, serve } from "../drive";
+import { ROOT, serve, TILESCOPE } from "../drive";
 import { measure, medianOf } from "./measure";
 import {
   command,
@@ -65,6 +65,8 @@ const DIFF_EACH_PAIR =
 export async function racePasses(): Promise<void> {
   const git = (path: string): Peer => ["`git diff` on each pair", () => measure(["sh", "-c", DIFF_EACH_PAIR, path])];
   await race("`passes`, a PyPTO dump", dump, command("passes"), git, "1×");
+  const exportPage = (path: string) => measure([TILESCOPE, "export", path, "--out", resolve(options.inputs, "page.html")]);
+  await race("`export` of a page, the same dump", dump, exportPage, git, "1/8");
   const [python, page] = [options.pypto, resolve(options.inputs, "ir_trace.html")];
   if (!python) return;
   const irTrace = (path: string): Peer => [

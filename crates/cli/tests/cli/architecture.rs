@@ -88,7 +88,7 @@ fn what_follows_the_readers_names_no_producer_s_folder() {
 /// The kinds of the requests that a page of all the examples can answer.
 fn kinds_in_a_page() -> BTreeSet<String> {
     let folder = Folder::new();
-    for example in ["decode", "decode-tuned", "feed-forward", "mlp-cycles", "serving", "triton-sm90"] {
+    for example in ["decode", "decode-tuned", "feed-forward", "mlp-cycles", "serving", "triton-mlp"] {
         folder.copy(example, example);
     }
     folder.copy("rotation", "rotation").text("export case --out page.html --max-size 2M");
