@@ -234,7 +234,11 @@ impl Expr {
         }
     }
 
+    #[inline]
     pub fn known(&self) -> Option<i64> {
+        if let Expr::Integer(value) = self {
+            return Some(*value);
+        }
         match self.number()? {
             Number::Integer(value) => Some(value),
             Number::Float(_) => None,

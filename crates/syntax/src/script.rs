@@ -1,6 +1,6 @@
 //! A user's Python file: the ordinary Python that works out its constants, and the kernels within it.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::{Expression, Function, Keyword, Problem};
 
@@ -88,12 +88,33 @@ pub enum Statement {
 #[derive(Debug)]
 pub struct Def {
     pub name: String,
+    /// The last part of each one's name, such as `property`.
+    pub decorators: Vec<String>,
+    pub(crate) code: OnceLock<Option<Code>>,
+    pub(crate) deferred: Option<Deferred>,
+}
+
+impl Def {
+    /// `None` if it is not valid Python.
+    pub fn code(&self) -> Option<&Code> {
+        self.code.get_or_init(|| crate::parse::parse_code(self.deferred.as_ref()?)).as_ref()
+    }
+}
+
+#[derive(Debug)]
+pub struct Code {
     /// Each with its default.
     pub parameters: Vec<(String, Option<Expression>)>,
     pub has_variadics: bool,
-    /// The last part of each one's name, such as `property`.
-    pub decorators: Vec<String>,
     pub body: Vec<Statement>,
+}
+
+/// A function that is not parsed yet.
+#[derive(Debug)]
+pub(crate) struct Deferred {
+    pub text: String,
+    /// What stands for the language where it is defined.
+    pub prefixes: Vec<(String, String)>,
 }
 
 #[derive(Debug)]

@@ -23,6 +23,30 @@ fn assert_understood(folder: &Folder, text: &str, [right, wrong]: [&str; 2], cod
 }
 
 #[test]
+fn the_functions_of_an_imported_file_are_read_however_its_lines_are_laid_out() {
+    let text = "from sizes import COLUMNS
+@pl.jit
+def k(x: F, y: pl.Out[F]):
+    CORE:
+        y[:] = pl.add(x, x[:, 0:COLUMNS])
+    return y
+";
+    let half = "def half(\n    whole,\n):\n    return whole // 2\n";
+    let folder = Folder::new();
+    for before in [
+        "",
+        "def unused():\n    return 1 +\n",
+        "NOTE = \"\"\"\ndef half(whole):\n    return 0\n\"\"\"\n",
+        "def usage():\n    return \"\"\"\nCOLUMNS = 8\n\"\"\"\n",
+    ] {
+        for (whole, expected) in [(128, json!([])), (64, json!([["shape-mismatch", 6]]))] {
+            folder.write("sizes.py", format!("{before}{half}COLUMNS = half({whole})\n"));
+            assert_eq!(codes(&findings_in(&folder, text)), expected, "{before}");
+        }
+    }
+}
+
+#[test]
 fn constants_come_from_dataclasses_properties_and_sibling_modules() {
     let folder = Folder::new();
     let config = "

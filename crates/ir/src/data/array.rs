@@ -110,16 +110,17 @@ fn gathered(content: &Content, region: &Region, size: usize) -> Vec<u8> {
 
 impl Array {
     pub fn new(storage: Rc<Storage>, data_type: DataType, shape: &[usize], is_tile: bool) -> Array {
+        let shape = Extents::from_slice(shape);
         Array {
             storage,
             data_type,
             is_tile,
             slices: Vec::new(),
             offset: 0,
-            shape: shape.into(),
-            strides: shape::strides(shape),
-            valid: shape.into(),
-            backed: shape.into(),
+            strides: shape::strides(&shape),
+            valid: Extents::from_slice(&shape),
+            backed: Extents::from_slice(&shape),
+            shape,
             overrun: None,
         }
     }
@@ -140,7 +141,7 @@ impl Array {
     }
 
     pub fn region(&self) -> Region {
-        let (mut extents, mut strides) = (self.backed.clone(), self.strides.clone());
+        let (mut extents, mut strides) = (Extents::from_slice(&self.backed), Extents::from_slice(&self.strides));
         if self.data_type.bits() < 8 {
             extents.last_mut().into_iter().for_each(|columns| *columns /= 2);
             strides.iter_mut().rev().skip(1).for_each(|stride| *stride /= 2);
@@ -180,7 +181,10 @@ impl Array {
             Content::Unknown => Elements::Unknown,
             content => self.with_backed_bytes(content, |bytes| Elements::decode(&bytes, self.data_type)),
         };
-        Dense { valid: self.valid.clone(), ..Dense::new(self.data_type, &self.backed, elements).resized(&self.shape) }
+        Dense {
+            valid: Extents::from_slice(&self.valid),
+            ..Dense::new(self.data_type, &self.backed, elements).resized(&self.shape)
+        }
     }
 
     /// The same as bytes. Its content must be known, and each element must have whole bytes.

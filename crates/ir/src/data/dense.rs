@@ -16,7 +16,7 @@ pub struct Dense {
 
 impl Dense {
     pub fn new(data_type: DataType, shape: &[usize], elements: Elements) -> Dense {
-        Dense { data_type, shape: shape.into(), valid: shape.into(), elements }
+        Dense { data_type, shape: Extents::from_slice(shape), valid: Extents::from_slice(shape), elements }
     }
 
     pub fn holding(&self, elements: Elements) -> Dense {

@@ -29,6 +29,8 @@ pub(super) struct Signature {
     pub results: Vec<(Type, Option<usize>)>,
 }
 
+type Specialization = (Vec<Type>, Signature);
+
 /// A name that a function gives to another as an argument.
 pub(super) struct PassedOn<'e> {
     pub name: &'e str,
@@ -43,8 +45,8 @@ pub(super) struct Lowering<'e> {
     /// How many of them were lowered for earlier entries.
     pub earlier_functions: usize,
     pub reports: Vec<Report>,
-    /// By definition, and by what it was given.
-    pub signatures: FxHashMap<(DefinitionId, String), Signature>,
+    /// By definition and the constants that it was given, each with the types that it was given.
+    pub signatures: FxHashMap<(DefinitionId, String), Vec<Specialization>>,
     /// The functions that are being lowered, each called by the one before.
     pub open: Vec<DefinitionId>,
     /// By caller, once it is asked for.

@@ -23,6 +23,18 @@ pub(super) enum Given {
     Constant(Argument),
 }
 
+impl Given {
+    fn as_type(&self) -> Option<&Type> {
+        if let Given::Value(ty) = self { Some(ty) } else { None }
+    }
+}
+
+/// All but the types. As a text it tells -0.0 from 0.0, which comparing would not.
+fn described(placement: Placement, given: &[Given]) -> String {
+    let constants = given.iter().enumerate().filter(|(_, given)| given.as_type().is_none());
+    format!("{placement:?} {:?}", Vec::from_iter(constants))
+}
+
 /// `name`, with a number after it if that is taken.
 pub(super) fn unused_name<'a>(name: &str, taken: impl Iterator<Item = &'a str> + Clone) -> String {
     let mut unused = name.to_owned();
@@ -46,8 +58,10 @@ impl<'e> Lowering<'e> {
             _ => Placement::Unknown,
         };
         let given = given.filter(|_| definition.dialect() != Dialect::Printed);
-        let key = (id, given.map_or(String::new(), |given| format!("{placement:?} {given:?}")));
-        if let Some(known) = self.signatures.get(&key) {
+        let key = (id, given.map_or(String::new(), |given| described(placement, given)));
+        let types = given.unwrap_or_default().iter().filter_map(Given::as_type);
+        let mut lowered = self.signatures.get(&key).into_iter().flatten();
+        if let Some((_, known)) = lowered.find(|(own, _)| own.iter().eq(types.clone())) {
             return known.clone();
         }
 
@@ -61,7 +75,7 @@ impl<'e> Lowering<'e> {
         function.name = unused_name(&function.name, self.functions.iter().map(|(_, other)| &other.name[..]));
         let signature = Signature { name: function.name.clone(), results };
         self.functions.push((id, function));
-        self.signatures.insert(key, signature.clone());
+        self.signatures.entry(key).or_default().push((types.cloned().collect(), signature.clone()));
         signature
     }
 

@@ -267,7 +267,8 @@ pub(super) fn combined(
         return Err(wrong_shape(format!("The operands are {}, which do not match.", shapes())));
     };
     let rank = dimensions.len();
-    if left.with_rank(rank).has_other_shape(&right.with_rank(rank)) && !may_broadcast(&right) {
+    let is_broadcast = left.has_other_shape(&right) && left.with_rank(rank).has_other_shape(&right.with_rank(rank));
+    if is_broadcast && !may_broadcast(&right) {
         let message = format!("The operands are {}, and the device's instruction does not broadcast.", shapes());
         typing.hazard(message, "Use a `pl.row_expand_…` or `pl.col_expand_…` operation.");
     }

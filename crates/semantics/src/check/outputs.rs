@@ -1,7 +1,7 @@
 //! Whether the directions of a function's parameters tell the truth.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tilescope_ir::alias::{Aliases, ValueSet};
+use tilescope_ir::alias::{Graph, joins, reversed, views};
 use tilescope_ir::ops::{Aliasing, Assemble, Op};
 use tilescope_ir::{Diagnostic, Direction, Function, FunctionKind, Instruction, Level, Program, Span, Type, ValueId};
 use tilescope_model::Code;
@@ -119,21 +119,23 @@ fn touched(function: &Function, instruction: &Instruction, known: &Usages) -> (V
 }
 
 fn usages_of<'p>(function: &'p Function, known: &Usages) -> Vec<Usage<'p>> {
-    let aliases = Aliases::of(function);
     // The other half may write it, and a task that does nothing only makes the runtime allocate it.
     let is_unseen = matches!(function.kind, FunctionKind::Aic | FunctionKind::Aiv)
         || (function.kind.is_on_core() && function.body.instructions.is_empty());
-    let mut touches =
-        Vec::from_iter(function.body.walk().map(|instruction| (instruction, touched(function, instruction, known))));
+    let from_origins: Graph = views(function).into_iter().chain(joins(function)).map(reversed).collect();
     // A model's function has a hundred parameters, and few of its instructions can matter to any.
     let names = FxHashSet::from_iter(function.parameters.iter().map(|parameter| function.name_of(parameter.value)));
-    touches.retain(|(instruction, (written, escaping))| {
+    let mut touches = Vec::new();
+    for instruction in function.body.walk() {
+        let (written, escaping) = touched(function, instruction, known);
         let takes_a_name = instruction.results.iter().any(|result| names.contains(function.name_of(*result)));
-        takes_a_name || !written.is_empty() || !escaping.is_empty()
-    });
+        if takes_a_name || !written.is_empty() || !escaping.is_empty() {
+            touches.push((instruction, (written, escaping)));
+        }
+    }
 
     let usage_of = |parameter: ValueId| {
-        let derived: ValueSet = aliases.derived([parameter]);
+        let derived = from_origins.reachable([parameter]);
         let mut usage =
             Usage { escapes: is_unseen || function.ty(parameter).level() != Some(Level::Tensor), ..Usage::default() };
         for (instruction, (written, escaping)) in &touches {

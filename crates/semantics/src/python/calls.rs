@@ -75,16 +75,17 @@ impl Modules<'_> {
     }
 
     fn run(&self, def: &Def, closure: &Rc<Namespace>, positional: Vec<Value>, keywords: Keywords) -> Option<Value> {
-        if def.has_variadics || positional.len() > def.parameters.len() || !self.spend(10) {
+        let code = def.code()?;
+        if code.has_variadics || positional.len() > code.parameters.len() || !self.spend(10) {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);
         let mut positional = positional.into_iter();
-        for (name, default) in &def.parameters {
+        for (name, default) in &code.parameters {
             let given = positional.next().or_else(|| Some(keywords.iter().find(|(key, _)| key == name)?.1.clone()));
             locals.set(name, given.or_else(|| Some(self.evaluate(closure, default.as_ref()?)))?);
         }
-        match self.nested(|| self.follow(&locals, &def.body))? {
+        match self.nested(|| self.follow(&locals, &code.body))? {
             Flow::Return(value) => Some(value),
             _ => Some(Value::NONE),
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use tilescope_syntax::parse_script;
-use tilescope_syntax::script::{ModulePath, Statement};
+use tilescope_syntax::script::{ModulePath, Script, Statement};
+use tilescope_syntax::{parse_imported, parse_script};
 
 use super::builtins::MODULES;
 use super::value::File;
@@ -29,29 +29,39 @@ pub(super) struct Files<'a> {
     imports: FxHashMap<(PathBuf, ModulePath), Option<usize>>,
 }
 
+fn before_definitions(text: &str) -> &str {
+    let is_definition = |line: &&str| ["@", "def ", "class "].iter().any(|start| line.starts_with(start));
+    &text[..text.split_inclusive('\n').take_while(|line| !is_definition(line)).map(str::len).sum()]
+}
+
 impl<'a> Files<'a> {
     pub fn new(importer: Importer<'a>) -> Files<'a> {
         Files { importer, parsed: Vec::new(), waiting: Vec::new(), imports: FxHashMap::default() }
     }
 
     pub fn open(&mut self, source: SourceFile) -> Arc<File> {
+        // Its first lines name its imports, which can then be parsed beside it.
+        let (path, head) = (source.path.clone(), parse_script(before_definitions(&source.text)));
         let position = self.add(source);
-        self.parse_waiting();
+        if head.syntax_errors.is_empty() {
+            self.find_imports(&path, &head);
+        }
+        self.parse_waiting(Some(position));
         self.parsed[position].clone()
     }
 
     pub fn import(&mut self, from: &File, module: &ModulePath) -> Option<Arc<File>> {
-        let position = self.find(from, module)?;
-        self.parse_waiting();
+        let position = self.find(&from.path, module)?;
+        self.parse_waiting(None);
         Some(self.parsed[position].clone())
     }
 
-    fn find(&mut self, from: &File, module: &ModulePath) -> Option<usize> {
-        let key = (Path::new(&*from.path).with_file_name(""), module.clone());
+    fn find(&mut self, from: &str, module: &ModulePath) -> Option<usize> {
+        let key = (Path::new(from).with_file_name(""), module.clone());
         if let Some(known) = self.imports.get(&key) {
             return *known;
         }
-        let position = (self.importer)(&from.path, module).map(|source| self.add(source));
+        let position = (self.importer)(from, module).map(|source| self.add(source));
         self.imports.insert(key, position);
         position
     }
@@ -66,22 +76,32 @@ impl<'a> Files<'a> {
         })
     }
 
-    /// It goes on to what they import at their top level. Any other import may never be followed.
-    fn parse_waiting(&mut self) {
+    /// Those at the top level, since any other may never be followed.
+    fn find_imports(&mut self, path: &str, script: &Script) {
+        for statement in &script.statements {
+            if let Statement::Import { module, .. } | Statement::ImportAll(module) = statement
+                && !MODULES.contains(&&module.dotted[..])
+            {
+                self.find(path, module);
+            }
+        }
+    }
+
+    /// It goes on to what they import. Only the file at the position `opened` is parsed to its last function.
+    fn parse_waiting(&mut self, opened: Option<usize>) {
         while !self.waiting.is_empty() {
-            let parse = |SourceFile { path, text }| File { path: path.into(), script: parse_script(&text), text };
-            let sources = std::mem::take(&mut self.waiting).into_par_iter().with_max_len(1);
+            let parse = |(offset, SourceFile { path, text })| {
+                let is_opened = opened == Some(self.parsed.len() + offset);
+                File {
+                    path: path.into(),
+                    script: if is_opened { parse_script(&text) } else { parse_imported(&text) },
+                    text,
+                }
+            };
+            let sources = std::mem::take(&mut self.waiting).into_par_iter().enumerate().with_max_len(1);
             let files: Vec<_> = sources.map(parse).map(Arc::new).collect();
             self.parsed.extend(files.iter().cloned());
-            for file in &files {
-                for statement in &file.script.statements {
-                    if let Statement::Import { module, .. } | Statement::ImportAll(module) = statement
-                        && !MODULES.contains(&&module.dotted[..])
-                    {
-                        self.find(file, module);
-                    }
-                }
-            }
+            files.iter().for_each(|file| self.find_imports(&file.path, &file.script));
         }
     }
 }

@@ -1,5 +1,6 @@
 //! From text to the syntax tree, by way of Python's.
 
+mod deferring;
 mod expressions;
 mod march;
 mod nesting;
@@ -7,13 +8,16 @@ mod script;
 mod statements;
 mod types;
 
+use std::collections::BTreeMap;
+
 use ruff_python_ast::{self as ast, PySourceType, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use crate::{Direction, Expression, Function, FunctionKind, Lines, Parameter, Problem, Program};
 
 pub use nesting::too_deep;
-pub use script::parse_script;
+pub(crate) use script::parse_code;
+pub use script::{parse_imported, parse_script};
 
 /// Never fails: what is not understood is listed in the program's problems.
 pub fn parse(text: &str) -> Program {
@@ -45,6 +49,8 @@ struct Parser<'a> {
     prefixes: Vec<(String, String)>,
     /// Whether a user wrote it, and so may assign to a subscript.
     is_source: bool,
+    /// The functions that were cut out of the text, by the offsets of their stubs.
+    deferred: BTreeMap<usize, &'a str>,
 }
 
 impl Parser<'_> {
@@ -52,7 +58,7 @@ impl Parser<'_> {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let prefixes = [("pl", ""), ("pld", "pld"), ("pypto.language", ""), ("tilescope.language", "")];
         let prefixes = prefixes.map(|(prefix, stands_for)| (prefix.into(), stands_for.into())).into();
-        Parser { text, line_starts, problems: Vec::new(), prefixes, is_source: false }
+        Parser { text, line_starts, problems: Vec::new(), prefixes, is_source: false, deferred: BTreeMap::new() }
     }
 
     /// The `tile.add` of `pl.tile.add`, however it was imported.

@@ -1,16 +1,40 @@
 //! From a user's Python file to a [`Script`]. Nothing is resolved here.
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
-use super::{Parser, nesting};
-use crate::script::{Class, Def, Factory, Kernel, MethodCall, ModulePath, Script, Statement};
+use super::{Parser, deferring, nesting};
+use crate::script::{Class, Code, Def, Deferred, Factory, Kernel, MethodCall, ModulePath, Script, Statement};
 use crate::{BinaryOperator, Expression};
 
 pub fn parse_script(text: &str) -> Script {
+    parse_outline(text, &mut BTreeMap::new())
+}
+
+/// It leaves out of its `method_calls` and `syntax_errors` those within plain functions, which it does not parse yet.
+pub fn parse_imported(text: &str) -> Script {
+    let mut outline = deferring::outline(text);
+    let script = parse_outline(&outline.text, &mut outline.functions);
+    if script.syntax_errors.is_empty() && outline.functions.is_empty() { script } else { parse_script(text) }
+}
+
+/// `None` unless the text is one valid function.
+pub(crate) fn parse_code(deferred: &Deferred) -> Option<Code> {
+    if nesting::too_deep(&deferred.text).is_some() {
+        return None;
+    }
+    let tree = ruff_python_parser::parse_module(&deferred.text).ok()?;
+    let [Stmt::FunctionDef(function)] = &tree.suite()[..] else { return None };
+    let prefixes = deferred.prefixes.clone();
+    Some(Parser { prefixes, is_source: true, ..Parser::new(&deferred.text) }.code(function))
+}
+
+/// Takes from `deferred` each function whose stub it finds.
+fn parse_outline<'t>(text: &'t str, deferred: &mut BTreeMap<usize, &'t str>) -> Script {
     if let Some(problem) = nesting::too_deep(text) {
         return Script { syntax_errors: vec![problem], ..Script::default() };
     }
@@ -21,7 +45,9 @@ pub fn parse_script(text: &str) -> Script {
     }
     let mut script = Script { syntax_errors: std::mem::take(&mut parser.problems), ..Script::default() };
     parser.is_source = true;
+    parser.deferred = std::mem::take(deferred);
     script.statements = parser.python_block(tree.suite());
+    *deferred = std::mem::take(&mut parser.deferred);
 
     for statement in tree.suite() {
         let mut survey = Survey { parser: &mut parser, script: &mut script, kernel_lines: Vec::new() };
@@ -105,6 +131,21 @@ impl Parser<'_> {
         Some(Arc::new(Kernel { decorator, function: self.function(function), defaults }))
     }
 
+    fn def(&mut self, function: &ast::StmtFunctionDef) -> Def {
+        let deferred = self.deferred.remove(&function.range.start().to_usize());
+        let deferred = deferred.map(|text| Deferred { text: text.into(), prefixes: self.prefixes.clone() });
+        let code = if deferred.is_some() { OnceLock::new() } else { Some(self.code(function)).into() };
+        Def { name: function.name.to_string(), decorators: decorator_names(&function.decorator_list), code, deferred }
+    }
+
+    fn code(&mut self, function: &ast::StmtFunctionDef) -> Code {
+        Code {
+            parameters: self.python_parameters(function),
+            has_variadics: function.parameters.vararg.is_some() || function.parameters.kwarg.is_some(),
+            body: self.python_block(&function.body),
+        }
+    }
+
     fn python_parameters(&mut self, function: &ast::StmtFunctionDef) -> Vec<(String, Option<Expression>)> {
         let mut parameters = Vec::new();
         for parameter in function.parameters.iter_non_variadic_params() {
@@ -179,13 +220,7 @@ impl Parser<'_> {
         Some(match statement {
             Stmt::FunctionDef(function) => match self.kernel(function) {
                 Some(kernel) => Statement::Kernel(kernel),
-                None => Statement::Def(Arc::new(Def {
-                    name: function.name.to_string(),
-                    parameters: self.python_parameters(function),
-                    has_variadics: function.parameters.vararg.is_some() || function.parameters.kwarg.is_some(),
-                    decorators: decorator_names(&function.decorator_list),
-                    body: self.python_block(&function.body),
-                })),
+                None => Statement::Def(Arc::new(self.def(function))),
             },
             Stmt::ClassDef(class) => self.class(class),
             Stmt::Assign(assignment) => Statement::Assign {
