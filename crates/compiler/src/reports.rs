@@ -39,7 +39,13 @@ impl Compiled {
         };
         let spans = Vec::from_iter(self.snapshots.iter().map(|it| Vec::from_iter(it.spans.iter().map(&mut span))));
         let failure = self.failure.as_ref().map(|(pass, it)| json!({ "pass": pass, "message": it.to_string() }));
-        json!({ "version": MANIFEST_VERSION, "platform": self.platform, "failure": failure, "files": files, "spans": spans })
+        json!({
+            "version": MANIFEST_VERSION,
+            "platform": self.platform,
+            "failure": failure,
+            "files": files,
+            "spans": spans,
+        })
     }
 
     fn profile(&self) -> Value {
@@ -47,7 +53,8 @@ impl Compiled {
             self.snapshots.iter().skip(1).map(|it| json!({ "name": it.pass, "seconds": it.took.as_secs_f64() })),
         );
         let seconds: f64 = self.snapshots.iter().map(|it| it.took.as_secs_f64()).sum();
-        json!({ "total_seconds": self.took.as_secs_f64(), "stages": [{ "name": "passes", "seconds": seconds, "children": passes }] })
+        let stage = json!({ "name": "passes", "seconds": seconds, "children": passes });
+        json!({ "total_seconds": self.took.as_secs_f64(), "stages": [stage] })
     }
 
     fn backend(&self) -> &'static str {

@@ -402,6 +402,11 @@ pub struct Affine {
     terms: Vec<(Expr, i64)>,
 }
 
+fn is_integer_arithmetic(expression: &Expr) -> bool {
+    let Expr::Binary(ScalarOp::Add | ScalarOp::Subtract | ScalarOp::Multiply, sides) = expression else { return false };
+    sides.iter().all(|side| side.number().is_none() || side.known().is_some())
+}
+
 impl Affine {
     /// A longer sum counts as one term, so that sums of sums do not grow without end.
     const MAX_TERMS: usize = 16;
@@ -443,7 +448,7 @@ impl Affine {
         match expression {
             Expr::Unknown | Expr::Unset | Expr::Float(_) => None,
             // A sum of 32-bit integers is taken not to overflow, as one of indices is.
-            Expr::Unary(ScalarUnary::Cast(DataType::Int32), sum) if matches!(&**sum, Expr::Binary(ScalarOp::Add | ScalarOp::Subtract | ScalarOp::Multiply, sides) if sides.iter().all(|side| side.number().is_none() || side.known().is_some())) => {
+            Expr::Unary(ScalarUnary::Cast(DataType::Int32), sum) if is_integer_arithmetic(sum) => {
                 self.add(sum, factor, definition)
             }
             Expr::Binary(operator @ (ScalarOp::Add | ScalarOp::Subtract), sides) => {

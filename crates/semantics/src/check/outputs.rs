@@ -94,7 +94,8 @@ fn is_copied_onto_itself(function: &Function, store: &Assemble) -> bool {
         return false;
     }
     let source = function.body.walk().find(|instruction| instruction.result() == Some(store.source));
-    matches!(source.and_then(Instruction::op), Some(Op::Slice(slice)) if slice.input == store.target && slice.offset == store.offset)
+    let Some(Op::Slice(slice)) = source.and_then(Instruction::op) else { return false };
+    slice.input == store.target && slice.offset == store.offset
 }
 
 /// The operands that an instruction writes, and those that it may do anything to.

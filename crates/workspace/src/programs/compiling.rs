@@ -62,7 +62,7 @@ impl Kernel<'_> {
         if general.failure.is_none() || scalars.is_empty() {
             return (general, Vec::new());
         }
-        // A constant may settle a shape, or drop the arm that fails, so only trying shows whether a scalar is the cause.
+        // A constant may settle a shape, or drop the arm that fails, so only trying shows if a scalar is the cause.
         let fixed = tilescope_compiler::compile(&entry.program, &Target { fixed_scalars: &scalars, ..target });
         if fixed.failure == general.failure { (general, Vec::new()) } else { (fixed, scalars) }
     }
