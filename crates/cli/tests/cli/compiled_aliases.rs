@@ -86,6 +86,28 @@ fn a_product_is_stored_with_what_was_written_into_it() {
 }
 
 #[test]
+fn running_totals_may_start_from_slices_and_go_from_task_to_task() {
+    let totals = "
+    most = y[0:4, :]
+    total = y[4:8, :]
+    for half in pl.range(2):
+        CORE:
+            for step in pl.range(2):
+                rows = pl.slice(x, [4, 64], [half * 8 + step * 4, 0])
+                if half + step == flag:
+                    most = rows
+                    total = pl.slice(x, [4, 64], [step, 0])
+                else:
+                    most = pl.maximum(most, rows)
+                    total = pl.add(total, rows)";
+    assert_right(&format!("{totals}\n    CORE:\n        z[0:4, :] = pl.sub(total, most)"));
+    // The task also writes the tensor that they may still be a part of.
+    assert_right(&format!(
+        "{totals}\n            y[0:4, :] = pl.neg(total)\n            z[0:4, :] = pl.sub(total, most)"
+    ));
+}
+
+#[test]
 fn the_cube_gets_a_scalar_that_the_vector_unit_reads_from_a_tile() {
     assert_right(
         "

@@ -82,10 +82,11 @@ impl Mirror<'_> {
     fn spread(&mut self, (source, own): &(ValueId, Expr)) -> Result<()> {
         let offset = origin(self.builder.array(*source)?.rank());
         for (target, number) in self.at_hand.clone() {
-            let condition = Expr::binary(ScalarOp::Equal, number, own.clone());
-            if target == *source || condition.number().is_some_and(|truth| !truth.is_true()) {
+            // Only a carry or a result can stand for another name's value.
+            if target == *source || !self.numbered.values().any(|name| [target, *source].contains(name)) {
                 continue;
             }
+            let condition = Expr::binary(ScalarOp::Equal, number, own.clone());
             let outer = self.builder.enter();
             self.builder.perform(Assemble { target, source: *source, offset: offset.clone(), atomic: Atomic(false) });
             let arms = [self.builder.leave(outer, Vec::new()), Block::default()];

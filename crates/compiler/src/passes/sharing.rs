@@ -155,7 +155,9 @@ impl Sharing<'_> {
             if self.local.contains(&value) && bytes.intersection(names).count() > 1 {
                 return Some(format!("a view of `{name}` is handed on too; copy that, as with `pl.add(view, 0.0)`"));
             }
-            if self.is_passing_view(value, names) {
+            // Only a write through it changes a tensor's slice.
+            let may_change = !self.in_slices.contains(&value) || self.written.contains(&value);
+            if may_change && self.is_passing_view(value, names) {
                 return Some(format!("the view `{name}` is taken within it; take that before"));
             }
             // A slice of a tile shows later writes, and a slice of a tensor does not.
