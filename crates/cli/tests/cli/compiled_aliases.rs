@@ -158,6 +158,11 @@ fn a_write_shows_through_each_name_that_a_loop_or_a_branch_gave_the_value() {
     let within =
         branch("y", "either", "either").replace("either = first", "either = pl.slice(first, [16, 64], [0, 0])");
     assert_refused(&within, "is taken within it");
+    assert_right(&branch(
+        "y\n        for step in pl.range(flag):\n            first = z",
+        "either",
+        "pl.add(first, y)",
+    ));
     // The two names are one value in the first trip only.
     assert_right(
         "

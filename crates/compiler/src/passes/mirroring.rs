@@ -43,10 +43,12 @@ struct Mirror<'f> {
 }
 
 impl Mirror<'_> {
-    /// Adds a target for the number of each of the names among `targets`. Gives those names with their numbers.
+    /// Adds a target for the number of each of the tiles among `targets`. Gives those names with their numbers.
     fn add_numbers(&mut self, targets: &mut Vec<ValueId>) -> Vec<(ValueId, Expr)> {
         let mut added = Vec::new();
-        for name in targets.clone().into_iter().filter(|target| self.names.contains_key(target)) {
+        for name in Vec::from_iter(
+            targets.iter().copied().filter(|target| self.names.contains_key(target) && self.local.contains(target)),
+        ) {
             let number = self.builder.function.add_value(self.builder.name_after(name, "number"), Type::INDEX);
             self.numbered.insert(number, name);
             targets.push(number);
@@ -57,6 +59,14 @@ impl Mirror<'_> {
 
     /// The numbers' own values come from [`Rewrite::hand_on`].
     fn hand_numbers_on(&mut self, mut instruction: Instruction) -> Result<()> {
+        let (outside, definitions) = (self.at_hand.len(), instruction.definitions());
+        // One that is a tensor on every way through is no copy, so it counts as a value of its own.
+        let (own_results, own_carries): (Vec<_>, Vec<_>) = definitions
+            .into_iter()
+            .filter(|value| !self.local.contains(value))
+            .partition(|value| instruction.results.contains(value));
+        self.give_numbers(own_carries)?;
+
         let results = self.add_numbers(&mut instruction.results);
         let count = instruction.results.len();
         if let Kind::Loop(looped) = &mut instruction.kind {
@@ -65,7 +75,18 @@ impl Mirror<'_> {
         }
         instruction.blocks_mut().iter_mut().for_each(|block| block.values.resize(count, Expr::ZERO));
         self.keep(instruction)?;
+        self.at_hand.truncate(outside);
         self.at_hand.extend(results);
+        self.give_numbers(own_results)
+    }
+
+    fn give_numbers(&mut self, values: Vec<ValueId>) -> Result<()> {
+        for name in values {
+            if self.names.contains_key(&name) {
+                let number = self.new_number(name)?;
+                self.at_hand.push((name, number));
+            }
+        }
         Ok(())
     }
 
@@ -148,12 +169,6 @@ impl<'f> Rewrite<'f> for Mirror<'f> {
         let results = instruction.results.clone();
         self.builder.push(instruction);
         self.mirror(&Vec::from_iter(effects.written()))?;
-        for name in results {
-            if self.names.contains_key(&name) {
-                let number = self.new_number(name)?;
-                self.at_hand.push((name, number));
-            }
-        }
-        Ok(())
+        self.give_numbers(results)
     }
 }

@@ -171,13 +171,22 @@ impl Sharing<'_> {
     /// Whether it is a view that ends with its block, while its bytes and a name for it go on.
     fn is_passing_view(&self, value: ValueId, names: &ValueSet) -> bool {
         let Some(taken) = self.all.definition(value) else { return false };
-        if self.all.effects[taken].result.shared().is_none() {
+        // A tensor that a loop or a branch chooses is a view too.
+        if self.local.contains(&value) && self.all.effects[taken].result.shared().is_none() {
             return false;
         }
-        let origins = self.same_bytes.reachable([value]);
+        let origins = if self.local.contains(&value) {
+            self.same_bytes.reachable([value])
+        } else {
+            self.aliases.origins([value])
+        };
         let made = origins.iter().map(|origin| self.all.definition(*origin)).min().flatten();
-        (made.map_or(0, |made| made + 1)..taken).any(|outer| {
-            let hands_on = self.all.instructions[outer].results.iter().any(|result| names.contains(result));
+        let is_carry = !self.all.instructions[taken].results.contains(&value);
+        (made.map_or(0, |made| made + 1)..taken + usize::from(is_carry)).any(|outer| {
+            let hands_on = self.all.instructions[outer]
+                .results
+                .iter()
+                .any(|result| names.contains(result) && self.local.contains(result));
             hands_on && self.all.extent(outer).contains(&taken)
         })
     }
