@@ -155,7 +155,9 @@ impl Sharing<'_> {
             if self.local.contains(&value) && bytes.intersection(names).count() > 1 {
                 return Some(format!("a view of `{name}` is handed on too; copy that, as with `pl.add(view, 0.0)`"));
             }
-            if self.is_passing_view(value, names) {
+            // Only a write through it changes a tensor's slice.
+            let may_change = !self.in_slices.contains(&value) || self.written.contains(&value);
+            if may_change && self.is_passing_view(value, names) {
                 return Some(format!("the view `{name}` is taken within it; take that before"));
             }
             // A slice of a tile shows later writes, and a slice of a tensor does not.
@@ -169,13 +171,22 @@ impl Sharing<'_> {
     /// Whether it is a view that ends with its block, while its bytes and a name for it go on.
     fn is_passing_view(&self, value: ValueId, names: &ValueSet) -> bool {
         let Some(taken) = self.all.definition(value) else { return false };
-        if self.all.effects[taken].result.shared().is_none() {
+        // A tensor that a loop or a branch chooses is a view too.
+        if self.local.contains(&value) && self.all.effects[taken].result.shared().is_none() {
             return false;
         }
-        let origins = self.same_bytes.reachable([value]);
+        let origins = if self.local.contains(&value) {
+            self.same_bytes.reachable([value])
+        } else {
+            self.aliases.origins([value])
+        };
         let made = origins.iter().map(|origin| self.all.definition(*origin)).min().flatten();
-        (made.map_or(0, |made| made + 1)..taken).any(|outer| {
-            let hands_on = self.all.instructions[outer].results.iter().any(|result| names.contains(result));
+        let is_carry = !self.all.instructions[taken].results.contains(&value);
+        (made.map_or(0, |made| made + 1)..taken + usize::from(is_carry)).any(|outer| {
+            let hands_on = self.all.instructions[outer]
+                .results
+                .iter()
+                .any(|result| names.contains(result) && self.local.contains(result));
             hands_on && self.all.extent(outer).contains(&taken)
         })
     }
