@@ -1,6 +1,7 @@
 // Links that name what is not there, in the window and in an exported page.
 
 import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
@@ -71,4 +72,13 @@ test("export knows each field and view that the window has", () => {
   expect(refusal([...known, ...views, "last=1"].join("&"))).toContain("no field `last`");
   for (const key of KEYS.filter((key) => DEFAULTS[key] === null))
     expect(refusal(`${key}=1&last=1`)).not.toContain(`no field \`${key}\``);
+
+  const drawers = ["shell/RunDrawer.tsx", "shell/BuildDrawer.tsx", "views/kernels/KernelsView.tsx"];
+  const sources = drawers.map((file) => readFileSync(join(import.meta.dirname, "../src", file), "utf8")).join();
+  const panels = [...sources.matchAll(/\bid: "([a-z-]+)"/g)].map(([, id]) => `panel=${id}`);
+  expect(panels.length).toBeGreaterThan(20);
+  expect(refusal([...panels, "last=1"].join("&"))).toContain("no field `last`");
+  for (const field of ["panel=nope", "space=Nope", "gap=-1", 'window=["a"]', 'task={"x":1}', "pair=[98,99]"])
+    expect(refusal(field)).toContain("cannot be");
+  for (const field of ["launch", "finding"]) expect(refusal(`${field}=999`)).toContain(`there is no ${field} 999`);
 });

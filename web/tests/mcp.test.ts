@@ -81,14 +81,22 @@ test("a long answer comes in pages that make up the whole", async () => {
 test("a structured result has the command's own numbers, and counts what its lists lack", async () => {
   const folder = join(EXAMPLES, "decode");
   const { data } = await connect(folder);
-  const whole = JSON.parse(execFileSync(TILESCOPE, ["deps", folder, "--edges=full", "--json"]).toString());
+  const whole = JSON.parse(
+    execFileSync(TILESCOPE, ["deps", folder, "--edges=full", "--json"], { maxBuffer: 1e9 }).toString(),
+  );
   const short = await data("deps", { edges: "full", top: 100_000 });
   const [rows, allRows] = [short, whole].map(({ runs }) => runs[0].listed.edges);
   expect(short.runs[0].edges).toBe(whole.runs[0].edges);
   expect(rows.length).toBeGreaterThan(3);
   expect(rows.length + short.left_out["runs.listed.edges"]).toBe(allRows.length);
   expect(allRows.slice(0, rows.length)).toMatchObject(rows);
-  expect(JSON.stringify(short).length).toBeLessThanOrEqual(8000);
+  expect(JSON.stringify(short).length).toBeLessThanOrEqual(64_000);
+
+  const [usual, all] = [await data("functions"), await data("functions", { top: 100 })];
+  expect(all.left_out).toBeUndefined();
+  const missing = (usual.unlisted ?? 0) + (usual.left_out?.["runs.functions"] ?? 0);
+  expect(usual.runs[0].functions.length + missing).toBe(all.runs[0].functions.length);
+  expect((await data("functions", { top: 2 })).unlisted).toBe(all.runs[0].functions.length - 2);
 });
 
 test("a search of a kernel's assembly gives its loads with their source lines, on one page", async () => {

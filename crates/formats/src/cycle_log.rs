@@ -6,6 +6,10 @@ use tilescope_model::{Code, CycleProfile, Finding};
 
 use crate::Source;
 
+/// In each line of our probes' report.
+pub(crate) const PROBES_MARK: &str = "@ts1 ";
+/// In each line of Deeploy's pass for Snitch.
+pub(crate) const SNITCH_MARK: &str = " block at cycle";
 /// A longer line is no count's.
 const MAX_LINE_BYTES: usize = 1000;
 /// Of one mark, in a file that may be no such log.

@@ -17,7 +17,7 @@ use crate::session::{Session, Sink};
 const THREADS_PER_QUEUE: usize = 4;
 
 enum Work {
-    Answer(Query),
+    Answer(Box<Query>),
     Reload,
     /// It has the id of an attachment.
     Detach(String),

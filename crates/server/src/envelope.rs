@@ -11,7 +11,7 @@ use tilescope_workspace::{Answer, Query};
 pub enum ClientMessage {
     Query {
         id: u32,
-        query: Query,
+        query: Box<Query>,
     },
     /// Stops a request. Its one reply is then `cancelled`, unless it has had another.
     Cancel {

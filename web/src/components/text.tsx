@@ -76,7 +76,7 @@ export function Empty({ children }: { children: ComponentChildren }): JSX.Elemen
 export function ProgressBar({ progress: { step, done, total } }: { progress: Progress }): JSX.Element {
   return (
     <span class="progress">
-      {step}…{total > 0 && <progress aria-label={step} value={done} max={total} />}
+      {step}…{total > 0 ? <progress aria-label={step} value={done} max={total} /> : <progress aria-label={step} />}
     </span>
   );
 }

@@ -65,7 +65,8 @@ const DIFF_EACH_PAIR =
 export async function racePasses(): Promise<void> {
   const git = (path: string): Peer => ["`git diff` on each pair", () => measure(["sh", "-c", DIFF_EACH_PAIR, path])];
   await race("`passes`, a PyPTO dump", dump, command("passes"), git, "1×");
-  const exportPage = (path: string) => measure([TILESCOPE, "export", path, "--out", resolve(options.inputs, "page.html")]);
+  const exportPage = (path: string) =>
+    measure([TILESCOPE, "export", path, "--out", resolve(options.inputs, "page.html")]);
   await race("`export` of a page, the same dump", dump, exportPage, git, "1/8");
   const [python, page] = [options.pypto, resolve(options.inputs, "ir_trace.html")];
   if (!python) return;

@@ -9,9 +9,7 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput, Interner};
-use serde::Deserialize;
 use tilescope_model::{Language, locations};
-use ts_rs::TS;
 
 pub use rows::{Change, Excerpt, Row, TextDiff};
 
@@ -22,7 +20,7 @@ pub struct Edit {
     pub new: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, Deserialize, TS)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Leniency {
     /// Lines that differ only in the numbers of temporaries, or in source locations, count as the same.
     pub numbering: bool,
@@ -78,8 +76,12 @@ pub struct Pair {
 
 /// Every line of both sides once and in order, with a changed line beside the one that it came from.
 pub fn align(old: &[&str], new: &[&str], language: Language, leniency: Leniency) -> Vec<Pair> {
-    let edits = line_edits(old, new, language, leniency);
-    let same = matches(&edits, old.len()).map(|(old, new)| (old, new, true));
+    align_by(old, new, &line_edits(old, new, language, leniency))
+}
+
+/// For a caller that has the edits already.
+fn align_by(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Pair> {
+    let same = matches(edits, old.len()).map(|(old, new)| (old, new, true));
     let changed = edits.iter().flat_map(|edit| {
         let pairs = pairing::pairs(&old[edit.old.clone()], &new[edit.new.clone()]);
         pairs.into_iter().map(|(old, new)| (old + edit.old.start, new + edit.new.start, false))

@@ -4,7 +4,7 @@ use serde::Serialize;
 use tilescope_model::Language;
 use ts_rs::TS;
 
-use super::{Leniency, Pair, align, words};
+use super::{Edit, Pair, align_by, words};
 
 /// Some or all of a text.
 #[derive(Clone, Debug)]
@@ -93,7 +93,7 @@ impl TextDiff {
         }
     }
 
-    pub fn between(before: Excerpt, after: Excerpt, leniency: Leniency) -> TextDiff {
+    pub fn between(before: Excerpt, after: Excerpt, edits: &[Edit]) -> TextDiff {
         let row = |&Pair { old, new, is_same }: &Pair| {
             let (old_text, new_text) = (old.map(|at| before.lines[at]), new.map(|at| after.lines[at]));
             let change = match (old, new) {
@@ -112,7 +112,7 @@ impl TextDiff {
                 source: None,
             }
         };
-        let rows: Vec<Row> = align(&before.lines, &after.lines, after.language, leniency).par_iter().map(row).collect();
+        let rows: Vec<Row> = align_by(&before.lines, &after.lines, edits).par_iter().map(row).collect();
         let count =
             |change| rows.iter().filter(|row| row.change == change || row.change == Change::Changed).count() as u32;
         let (added, removed, language) = (count(Change::Added), count(Change::Removed), after.language);

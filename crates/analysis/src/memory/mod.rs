@@ -104,6 +104,13 @@ pub struct Buffer {
     pub source: Option<SourcePlace>,
 }
 
+/// What a snapshot's plan is on any platform. Its maps have no limits yet.
+#[derive(Clone)]
+pub(crate) struct SnapshotMaps {
+    maps: Vec<SpaceMap>,
+    has_addresses: bool,
+}
+
 impl SpaceMap {
     pub fn fullness(&self) -> Option<f64> {
         Some(self.peak_bytes as f64 / self.limit_bytes? as f64)
@@ -145,13 +152,35 @@ impl Kernel<'_> {
 
     pub fn memory(&self, options: MemoryOptions) -> Result<MemoryPlan, String> {
         let (at, document) = self.snapshot(options.stage)?;
+        let mapped = self.open.memory_maps.get((self.position, at), || self.map_snapshot(at, document));
+        let SnapshotMaps { mut maps, has_addresses } = Result::clone(&mapped)?;
+
+        let stated = options.platform.or(self.platform.as_ref().map(|it| it.0));
+        let (platform, slack) = capacities(&maps, stated, has_addresses && options.platform.is_none());
+        for map in &mut maps {
+            map.limit_bytes =
+                platform.capacity(map.space).map(|bytes| bytes + if map.space == Space::Vec { slack } else { 0 });
+        }
+        Ok(MemoryPlan {
+            build: self.open.name.clone(),
+            kernel: self.name.clone(),
+            stage: at,
+            stage_name: self.stages[at].name.clone(),
+            platform,
+            is_platform_assumed: stated.is_none(),
+            is_projected: !has_addresses,
+            memory: maps,
+        })
+    }
+
+    fn map_snapshot(&self, at: usize, document: Document) -> Result<SnapshotMaps, String> {
         let syntax = self.open.program(document).unwrap_or_default();
         let program = self.open.lower(document, &syntax);
-        let stage_name = self.stages[at].name.clone();
+        let stage_name = &self.stages[at].name;
         let has_addresses = self.has_addresses(at, &program);
-        let mut memory: Vec<SpaceMap> =
+        let mut maps: Vec<SpaceMap> =
             program.functions.par_iter().flat_map_iter(|it| maps_of(it, has_addresses)).collect();
-        if memory.is_empty() {
+        if maps.is_empty() {
             return Err(match syntax.problems.first() {
                 Some(problem) => format!(
                     "line {} of the snapshot after `{stage_name}` cannot be parsed: {}",
@@ -166,29 +195,15 @@ impl Kernel<'_> {
                 None => format!("no tile has a buffer after `{stage_name}`; they get one from `InitMemRef`"),
             });
         }
-        let stated = options.platform.or(self.platform.as_ref().map(|it| it.0));
-        let (platform, slack) = capacities(&memory, stated, has_addresses && options.platform.is_none());
+
         let sources = self.source_map(document);
         let spellings = Spellings::of(&syntax);
-        for map in &mut memory {
-            map.limit_bytes =
-                platform.capacity(map.space).map(|bytes| bytes + if map.space == Space::Vec { slack } else { 0 });
-            for buffer in &mut map.buffers {
-                buffer.source = sources.get(&buffer.first_line).map(|frames| frames[0].0.clone());
-                buffer.operation = spellings.operation(buffer.first_line).map(String::from);
-                buffer.tile.respell(&spellings, buffer.first_line, &buffer.name);
-            }
+        for buffer in maps.iter_mut().flat_map(|map| &mut map.buffers) {
+            buffer.source = sources.get(&buffer.first_line).map(|frames| frames[0].0.clone());
+            buffer.operation = spellings.operation(buffer.first_line).map(String::from);
+            buffer.tile.respell(&spellings, buffer.first_line, &buffer.name);
         }
-        Ok(MemoryPlan {
-            build: self.open.name.clone(),
-            kernel: self.name.clone(),
-            stage: at,
-            stage_name,
-            platform,
-            is_platform_assumed: stated.is_none(),
-            is_projected: !has_addresses,
-            memory,
-        })
+        Ok(SnapshotMaps { maps, has_addresses })
     }
 }
 

@@ -200,8 +200,8 @@ impl Kernel<'_> {
                 && stage.shown().is_some_and(|it| self.excerpt(stage, it, focus).lines.is_empty());
             return if is_elsewhere { (Some(false), Some((0, 0))) } else { (stage.changed(), self.open.counts(stage)) };
         };
-        let [old, new] = [input, output].map(|side| self.excerpt(stage, side, focus).lines);
-        let counts = diff::counts(&diff::line_edits(&old, &new, output.language, focus.leniency()));
+        let [old, new] = [input, output].map(|side| self.excerpt(stage, side, focus));
+        let counts = diff::counts(&self.open.edits(&old, &new, focus));
         (if counts == (0, 0) { Some(false) } else { stage.changed() }, Some(counts))
     }
 

@@ -18,8 +18,9 @@ use tilescope_model::{
 };
 use tilescope_syntax::{Program, read_snapshot};
 
-use crate::diff::Pair;
+use crate::diff::{Edit, Pair};
 use crate::memo::Memo;
+use crate::memory::SnapshotMaps;
 pub use history::{LineEvent, LineHistory, Side};
 use lineage::Outline;
 pub use listing::{BuildOverview, Focus, KernelOverview, StageList, StageRow};
@@ -35,11 +36,14 @@ pub struct OpenBuild {
     lowered: Memo<TextId, tilescope_ir::Program>,
     counts: Memo<[TextId; 2], (u32, u32)>,
     alignments: Memo<[TextId; 2], Vec<Pair>>,
+    /// By a digest of both sides and the leniency.
+    edits: Memo<u128, Vec<Edit>>,
     outlines: Memo<Document, Outline>,
     /// These are by kernel.
     labels: Memo<usize, Vec<String>>,
     function_names: Memo<usize, Vec<String>>,
     source_maps: Memo<(usize, Document), SourceMap>,
+    pub(crate) memory_maps: Memo<(usize, usize), Result<SnapshotMaps, String>>,
     pub(crate) memory_findings: Memo<usize, Vec<Finding>>,
     /// By kernel and filter.
     pub(crate) filtered_launches: Memo<(usize, String), Result<Vec<usize>, String>>,
@@ -60,6 +64,8 @@ impl OpenBuild {
             programs: Memo::holding(4),
             lowered: Memo::holding(4),
             counts: Memo::holding_all(),
+            edits: Memo::holding(512),
+            memory_maps: Memo::holding(4),
             outlines: Memo::holding(1024),
             labels: Memo::holding(64),
             function_names: Memo::holding(64),

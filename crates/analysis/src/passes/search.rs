@@ -65,7 +65,8 @@ impl Kernel<'_> {
             // How many lines hold a text in two different languages says nothing.
             let is_translation = stage.input.is_some_and(|input| input.language != output.language);
             let event = match (old.as_ref().map(Vec::len), new.len()) {
-                (Some(1..), _) if self.is_one_half_of_a_split(at) && !finds.is_empty() => continue,
+                (Some(1..), 1..) if self.is_one_half_of_a_split(at) && finds.is_empty() => Presence::Present,
+                (Some(1..), _) if self.is_one_half_of_a_split(at) => continue,
                 (Some(0), 1..) => Presence::Introduced,
                 (Some(1..), 0) => Presence::Removed,
                 (Some(_), _) if is_translation && !finds.is_empty() => continue,

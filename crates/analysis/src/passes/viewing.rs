@@ -1,9 +1,13 @@
 //! A stage's text, alone or against another.
 
-use tilescope_model::{Document, InputBasis, Language, Stage, Status, locations};
+use std::hash::Hash;
+use std::sync::Arc;
 
-use super::{Focus, Kernel};
-use crate::diff::{Excerpt, TextDiff};
+use tilescope_model::{Document, InputBasis, Language, Stage, Status, locations};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::{Focus, Kernel, OpenBuild};
+use crate::diff::{self, Edit, Excerpt, TextDiff};
 
 #[derive(Clone, Copy)]
 pub enum Against<'a> {
@@ -13,6 +17,16 @@ pub enum Against<'a> {
     /// The output of the stage before it in the list.
     Previous,
     Stage(Kernel<'a>, usize),
+}
+
+impl OpenBuild {
+    /// The list of stages and each baseline ask for the same ones, and those that ignore numbering are costly.
+    pub(super) fn edits(&self, old: &Excerpt, new: &Excerpt, focus: &Focus) -> Arc<Vec<Edit>> {
+        let leniency = focus.leniency();
+        let mut digest = Xxh3Default::new();
+        (&old.lines, &new.lines, new.language, leniency).hash(&mut digest);
+        self.edits.get(digest.digest128(), || diff::line_edits(&old.lines, &new.lines, new.language, leniency))
+    }
 }
 
 impl<'a> Kernel<'a> {
@@ -99,7 +113,10 @@ impl<'a> Kernel<'a> {
             _ => None,
         };
         let diff = match before {
-            Some(before) => TextDiff::between(before, after, focus.leniency()),
+            Some(before) => {
+                let edits = self.open.edits(&before, &after, focus);
+                TextDiff::between(before, after, &edits)
+            }
             None => TextDiff::of_one(after),
         };
         Ok(TextDiff { note, previous_stage, ..diff })

@@ -23,6 +23,7 @@ impl Question for FunctionsRequest {
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
         write(page, &reply.answer, self.by_core_kind, self.table.sort);
+        page.more(reply.answer.unlisted.map_or(0, usize::from), 0);
     }
 }
 

@@ -20,6 +20,7 @@ impl Question for WorkersRequest {
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
         write(page, &reply.answer);
+        page.more(reply.answer.unlisted.map_or(0, usize::from), 0);
     }
 }
 

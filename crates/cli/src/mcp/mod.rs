@@ -162,6 +162,7 @@ impl Server {
     fn call(&self, tool: &OfferedTool, arguments: &Value, job: &Job) -> Result<Value> {
         let page = if arguments["page"].is_null() { Some(1) } else { arguments["page"].as_u64() };
         let page = page.filter(|&page| page > 0).context("`page` counts from 1")? as usize;
+        let has_top = !arguments["top"].is_null();
         let arguments = tool.parse(&arguments.as_object().cloned().unwrap_or_default(), &self.paths)?;
 
         let clock_hz = arguments.get_one("clock_hz").copied().or(self.options.clock_hz);
@@ -178,7 +179,7 @@ impl Server {
         };
         Ok(json!({
             "content": [{ "type": "text", "text": page_of(&plain_text(&reply.page), page)? }],
-            "structuredContent": structured::shortened(&reply.json.parse()?, &tool.output_schema, page == 1),
+            "structuredContent": structured::shortened(&reply.json.parse()?, &tool.output_schema, page == 1, has_top),
             "isError": false,
         }))
     }

@@ -29,8 +29,12 @@ pub fn output_schema(of_answer: fn(SchemaGenerator) -> Schema) -> Value {
     schema
 }
 
+/// For a call that says how many rows it wants.
+const MAX_LENGTH_WITH_TOP: usize = 8 * PAGE_LENGTH;
+
 /// With as many items in each list as fit on a page. The text's later pages need not repeat them.
-pub fn shortened(reply: &Value, schema: &Value, is_first_page: bool) -> Value {
+pub fn shortened(reply: &Value, schema: &Value, is_first_page: bool, has_top: bool) -> Value {
+    let max_length = if has_top { MAX_LENGTH_WITH_TOP } else { PAGE_LENGTH };
     let with_limit = |max_items| {
         let mut cutter = Cutter { root: schema, max_items, left_out: Map::new() };
         let mut short = cutter.cut(reply, schema, "");
@@ -47,7 +51,7 @@ pub fn shortened(reply: &Value, schema: &Value, is_first_page: bool) -> Value {
     while best.get(LEFT_OUT).is_some() {
         max_items += 1 + max_items / 4;
         let longer = with_limit(max_items);
-        if longer.to_string().len() > PAGE_LENGTH {
+        if longer.to_string().len() > max_length {
             break;
         }
         best = longer;

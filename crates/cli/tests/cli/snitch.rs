@@ -72,3 +72,25 @@ fn a_line_that_is_missing_or_cut_never_lengthens_another_block() {
     assert_eq!(totals(&cut), json!([["pad", 25], ["fc", 700]]));
     assert_eq!(pick(&cut["findings"], &["code"]), json!(["cut-off"]));
 }
+
+#[test]
+fn a_log_that_ends_within_a_count_passes_no_gate() {
+    let whole = block("pad", 5, 30) + &block("fc", 35, 99_000);
+    let cut = whole.strip_suffix("0 \n").unwrap();
+    assert_eq!(totals(&read(cut)), json!([["pad", 25]]));
+    assert_eq!(pick(&read(cut)["findings"], &["code"]), json!(["cut-off"]));
+    assert_eq!(read(&whole.replace(" \n", "\n"))["findings"], json!([]));
+
+    let folder = Folder::new();
+    folder.write("before.log", &whole).write("after.log", cut);
+    let output = folder.command("compare case/before.log case/after.log --fail-above 2%").output().unwrap();
+    assert!(!output.status.success());
+}
+
+#[test]
+fn other_counts_among_its_lines_take_no_block_away() {
+    let others = "Setup took 77 cycles \n[fc_L2][SB][64 ops][Tile 0][Core 8] Kernel     :200 cycles \n";
+    let reply = read(&inference(35, 0).replace("End of fc", &format!("{others}End of fc")));
+    assert_eq!(totals(&reply), json!([["fc", 700], ["act", 100]]));
+    assert_eq!(pick(&reply["findings"], &["code", "count"]), json!([["unknown-records", 2]]));
+}

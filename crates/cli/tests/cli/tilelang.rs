@@ -214,4 +214,15 @@ fn the_devkit_package_s_dumps_have_the_device_s_code_and_the_host_s() {
     );
     assert_contains(folder.text("passes case --show codegen_device"), "__global__ void");
     assert_contains(folder.text("passes case --show codegen_host"), "TVMFFIFunctionCall");
+    // This dump starts where the host's half leaves the device's code out.
+    assert!(!folder.text("passes case --find threadIdx").contains("removes"));
+}
+
+#[test]
+fn a_search_or_a_range_needs_a_stage_to_show() {
+    let folder = Folder::recorded("devkit");
+    for options in ["--diff 74 --search x", "--changed --lines 1-3", "--find x --lines 1-2", "--show 74 --against 73"] {
+        assert_contains(folder.refusal(&format!("passes case {options}")), "cannot be used with");
+    }
+    assert_contains(folder.refusal("passes case --show codegen_device --lines 900-1000"), "it has the lines 1-");
 }

@@ -1,12 +1,19 @@
 //! The link on which a page opens, such as `view=memory&fn=attention`. One that cannot be followed is refused.
 
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
+use tilescope_analysis::SliceRef;
 use tilescope_analysis::passes::Kernel;
+use tilescope_analysis::schedule::Scale;
+use tilescope_analysis::timeline::Highlight;
 use tilescope_model::marking::TextKind;
 use tilescope_model::wording::listed;
-use tilescope_workspace::Workspace;
+use tilescope_model::{Job, Space};
 use tilescope_workspace::requests::compare::run_sets;
 use tilescope_workspace::requests::function::compiled_function;
+use tilescope_workspace::requests::summary::SummaryRequest;
+use tilescope_workspace::{KernelRef, Request, RequestError, StageRef, Workspace};
 
 use crate::privacy::Redaction;
 
@@ -14,11 +21,69 @@ use crate::privacy::Redaction;
 enum FieldType {
     Text,
     Index,
-    Number,
+    Amount,
     Flag,
-    List,
-    Object,
+    /// JSON that passes the test, and an example of it.
+    Json(fn(&Value) -> bool, &'static str),
     OneOf(&'static [&'static str]),
+}
+
+/// The tabs under the views. A browser test checks that each of them is here.
+const PANELS: &[&str] = &[
+    "analyses",
+    "c",
+    "cycles",
+    "details",
+    "environment",
+    "find",
+    "function",
+    "functions",
+    "hints",
+    "ir",
+    "launches",
+    "line",
+    "logs",
+    "metadata",
+    "path",
+    "phases",
+    "range",
+    "scheduling",
+    "source",
+    "stack",
+    "tiles",
+    "tuning",
+    "varies",
+    "what-if",
+    "workers",
+];
+
+fn reads_as<T: DeserializeOwned>(value: &Value) -> bool {
+    T::deserialize(value).is_ok()
+}
+
+fn is_span(value: &Value) -> bool {
+    <[f64; 2]>::deserialize(value).is_ok_and(|[start, end]| start <= end)
+}
+
+fn json_type(name: &str) -> Option<FieldType> {
+    let (is_valid, example): (fn(&Value) -> bool, _) = match name {
+        "baseline" => (reads_as::<StageRef>, r#"{"build":"a","compilation":0,"stage":3}"#),
+        "pair" => (reads_as::<[KernelRef; 2]>, r#"[{"build":"a","compilation":0},{"build":"a","compilation":1}]"#),
+        "window" => (is_span, "[0,5000]"),
+        "markers" => (reads_as::<Vec<f64>>, "[1000,2000]"),
+        "pinned" | "toggled" => (reads_as::<Vec<String>>, r#"["a"]"#),
+        "lines" | "panes" => (reads_as::<Vec<usize>>, "[3,4]"),
+        "scales" => (reads_as::<Vec<Scale>>, r#"[{"function":"a","factor":0.5}]"#),
+        "slice" => (reads_as::<SliceRef>, r#"{"run":"a","track":0,"index":0}"#),
+        "highlight" => (reads_as::<Highlight>, r#"{"functions":["a"]}"#),
+        "task" => (|task| task["run"].is_string() && task["id"].is_string(), r#"{"run":"a","id":"7"}"#),
+        "range" => {
+            (|range| is_span(&range["span"]) && reads_as::<Option<Vec<usize>>>(&range["lanes"]), r#"{"span":[0,5000]}"#)
+        }
+        "source" => (|place| place["file"].is_string() && place["line"].is_u64(), r#"{"file":"a.py","line":3}"#),
+        _ => return None,
+    };
+    Some(FieldType::Json(is_valid, example))
 }
 
 /// The fields are those of `web/src/state/view-state.ts`. A browser test checks that each of them is here.
@@ -32,17 +97,15 @@ fn field_type(name: &str, value: &str) -> Option<FieldType> {
         "stages" => FieldType::OneOf(&["all", "changed", "unchanged"]),
         "platform" => FieldType::OneOf(&["a2a3", "a5"]),
         "addresses" => FieldType::OneOf(&["even", "used", "capacity"]),
-        "baseline" if value.starts_with('{') => FieldType::Object,
-        "baseline" => FieldType::OneOf(&["nothing", "input", "previous"]),
-        "board" | "run" | "panel" | "search" | "focus" | "before" | "after" => FieldType::Text,
+        "panel" => FieldType::OneOf(PANELS),
+        "baseline" if !value.starts_with('{') => FieldType::OneOf(&["nothing", "input", "previous"]),
+        "board" | "run" | "search" | "focus" | "before" | "after" => FieldType::Text,
         "build" | "fn" | "find" | "space" | "tile" | "where" => FieldType::Text,
         "finding" | "depth" | "compilation" | "stage" | "mapStage" | "launch" => FieldType::Index,
-        "gap" => FieldType::Number,
+        "gap" => FieldType::Amount,
         "setup" | "squeezed" | "allocations" | "downward" | "comparesBuilds" => FieldType::Flag,
         "renumbering" | "split" | "wrap" | "foldTypes" | "innermost" => FieldType::Flag,
-        "window" | "markers" | "pinned" | "toggled" | "scales" | "lines" | "panes" | "pair" => FieldType::List,
-        "slice" | "highlight" | "task" | "range" | "source" => FieldType::Object,
-        _ => return None,
+        _ => return json_type(name),
     })
 }
 
@@ -59,10 +122,11 @@ fn parse_field(name: &str, text: &str) -> Result<Value, String> {
     let (is_valid, expected) = match field_type {
         FieldType::Text => return Ok(value),
         FieldType::Index => (value.is_u64(), "a whole number".into()),
-        FieldType::Number => (value.is_number(), "a number".into()),
+        FieldType::Amount => {
+            (value.as_f64().is_some_and(|amount| amount >= 0.0), "a number that is not negative".into())
+        }
         FieldType::Flag => (value.is_boolean(), "true or false".into()),
-        FieldType::List => (value.is_array(), "a list in JSON".into()),
-        FieldType::Object => (value.is_object(), "an object in JSON".into()),
+        FieldType::Json(is_valid, example) => (is_valid(&value), format!("JSON such as {example}")),
         FieldType::OneOf(choices) => (choices.contains(&text), format!("one of {}", choices.join(", "))),
     };
     if is_valid { Ok(value) } else { Err(format!("`{name}` cannot be `{text}`; it is {expected}")) }
@@ -118,7 +182,29 @@ impl Link {
         self.expect_among("build", "build", &builds)?;
         self.expect_among("before", "run or build", &sides)?;
         self.expect_among("after", "run or build", &sides)?;
+        if let Some(space) = self.get("space").and_then(Value::as_str)
+            && Space::named(space).is_none_or(|known| known.as_str() != space)
+        {
+            return Err(format!("`space` cannot be `{space}`; it is a space such as Vec, Mat or Acc"));
+        }
+        if let Some(position) = self.position("finding") {
+            let summary = SummaryRequest {}.answer(workspace, &Job::default()).map_err(|error| error.to_string())?;
+            if position >= summary.findings.len() {
+                return Err(format!("there is no finding {position}; the first is 0"));
+            }
+        }
+        self.check_other_sides(workspace).map_err(|error| error.to_string())?;
         self.check_kernel(workspace)
+    }
+
+    fn check_other_sides(&self, workspace: &Workspace) -> Result<(), RequestError> {
+        if let Some(Ok(baseline)) = self.get("baseline").map(StageRef::deserialize) {
+            workspace.kernel_with(&baseline)?;
+        }
+        for kernel in self.get("pair").and_then(|pair| Vec::<KernelRef>::deserialize(pair).ok()).unwrap_or_default() {
+            workspace.kernel(&kernel)?;
+        }
+        Ok(())
     }
 
     /// A link that names no build or kernel may mean any of them.
@@ -139,6 +225,11 @@ impl Link {
             {
                 return Err(format!("there is no stage {position}; the first is 0"));
             }
+        }
+        if let Some(position) = self.position("launch")
+            && kernels.iter().all(|kernel| kernel.jit.as_ref().is_none_or(|jit| position >= jit.launches.len()))
+        {
+            return Err(format!("there is no launch {position}; the first is 0"));
         }
         if let Some(name) = self.get("fn").and_then(Value::as_str)
             && kernels.iter().all(|&kernel| compiled_function(workspace, kernel, name).is_err())

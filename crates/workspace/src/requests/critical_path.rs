@@ -61,7 +61,11 @@ impl Request for CriticalPathRequest {
     fn answer(&self, workspace: &Workspace, job: &Job) -> Result<Self::Answer, RequestError> {
         let options = PathOptions { gap_threshold_us: self.gap, max_steps: self.rows.limit(), lists_slack: self.slack };
         let reply = answer_each(workspace, &self.rows, job, |entry, findings| {
+            // What these two make is kept for other requests, so each is finished once it has begun.
+            let _ = entry.graph();
+            job.check()?;
             let schedule = entry.schedule()?;
+            job.check()?;
             let (path, limits) =
                 rayon::join(|| schedule.critical_path(options, workspace.palette()), || schedule.limits().clone());
             findings.extend(schedule.edges_against_time());

@@ -49,6 +49,7 @@ impl Request for DepsRequest {
         let task = self.task.as_deref().map(parse).transpose()?;
         let reply = answer_each(workspace, &self.rows, job, |entry, _| {
             let graph = entry.graph()?;
+            job.check()?;
             Ok(Deps {
                 summary: graph.summary(),
                 listed: self.edges.map(|mode| graph.list_edges(mode, self.rows.limit())),

@@ -24,7 +24,7 @@ pub struct PassesRequest {
     #[arg(long, value_name = "STAGE", group = "output")]
     pub diff: Option<String>,
     /// What to compare with: input, previous, or another stage [default: input]
-    #[arg(long, value_name = "STAGE", requires = "diff")]
+    #[arg(long, value_name = "STAGE", requires = "diff", conflicts_with_all = ["find", "hints", "logs", "changed", "unchanged", "show"])]
     pub against: Option<String>,
     /// Unchanged lines around each change
     #[arg(long, value_name = "N", default_value_t = 3)]
@@ -34,10 +34,10 @@ pub struct PassesRequest {
     #[arg(long, value_name = "STAGE", group = "output")]
     pub show: Option<String>,
     /// With --show, only the lines that hold this text, each with its number and its source line
-    #[arg(long, value_name = "TEXT", requires = "show", allow_hyphen_values = true)]
+    #[arg(long, value_name = "TEXT", requires = "show", conflicts_with_all = ["find", "hints", "logs", "changed", "unchanged", "diff"], allow_hyphen_values = true)]
     pub search: Option<String>,
     /// With --show, only these lines, such as 100-200, each with its number and its source line
-    #[arg(long, value_name = "RANGE", requires = "show", value_parser = line_range)]
+    #[arg(long, value_name = "RANGE", requires = "show", conflicts_with_all = ["find", "hints", "logs", "changed", "unchanged", "diff"], value_parser = line_range)]
     pub lines: Option<[u32; 2]>,
     /// Name the stages that introduced or removed this text
     #[arg(long, value_name = "TEXT", group = "output", allow_hyphen_values = true, value_parser = clap::builder::NonEmptyStringValueParser::new())]
@@ -147,6 +147,12 @@ impl PassesRequest {
     fn shown(&self, kernel: Kernel, stage: usize, focus: &Focus) -> Result<TextDiff, String> {
         let mut text = kernel.view(stage, Against::Nothing, focus)?;
         let [first, last] = self.lines.unwrap_or([1, u32::MAX]);
+        let numbers = text.rows.first().and_then(|row| row.after).zip(text.rows.last().and_then(|row| row.after));
+        if let Some((own_first, own_last)) = numbers
+            && (last < own_first || first > own_last)
+        {
+            return Err(format!("it has the lines {own_first}-{own_last}, and none of those that --lines names"));
+        }
         let search = self.search.as_deref().unwrap_or_default();
         text.rows
             .retain(|row| row.after.is_some_and(|line| (first..=last).contains(&line)) && row.text.contains(search));

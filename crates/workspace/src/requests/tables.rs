@@ -1,5 +1,7 @@
 //! The tables of functions and of serving workers, sorted and filtered.
 
+use std::num::NonZero;
+
 use clap::{Args, ValueEnum};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -72,11 +74,19 @@ pub struct WorkersRequest {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Functions {
     pub runs: Vec<FunctionTable>,
+    /// How many rows `--top` left out, in all runs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub unlisted: Option<NonZero<usize>>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Workers {
     pub workers: Vec<WorkerRow>,
+    /// How many rows `--top` left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(skip)]
+    pub unlisted: Option<NonZero<usize>>,
 }
 
 trait Row {
@@ -122,7 +132,8 @@ impl TableOptions {
         TableOptions { run: Some(name.into()), ..TableOptions::default() }
     }
 
-    fn apply<R: Row>(&self, rows: &mut Vec<R>) {
+    /// Returns how many rows `--top` left out.
+    fn apply<R: Row>(&self, rows: &mut Vec<R>) -> usize {
         if let Some(filter) = self.filter.as_ref().map(|filter| filter.to_lowercase()) {
             rows.retain(|row| row.names().iter().any(|name| name.to_lowercase().contains(&filter)));
         }
@@ -134,7 +145,9 @@ impl TableOptions {
         if self.reverse {
             rows.reverse();
         }
-        rows.truncate(self.top.unwrap_or(usize::MAX));
+        let count = rows.len();
+        rows.truncate(self.top.unwrap_or(count));
+        count - rows.len()
     }
 }
 
@@ -176,10 +189,8 @@ impl Request for FunctionsRequest {
             let reason = "there is a task graph, but no timing; record with RunConfig(enable_chip_swimlane=4)";
             return Err(RequestError::Unavailable(reason.into()));
         }
-        for run in &mut runs {
-            self.table.apply(&mut run.functions);
-        }
-        Ok(Reply { answer: Functions { runs }, findings: workspace.input_findings.clone() })
+        let unlisted = NonZero::new(runs.iter_mut().map(|run| self.table.apply(&mut run.functions)).sum());
+        Ok(Reply { answer: Functions { runs, unlisted }, findings: workspace.input_findings.clone() })
     }
 }
 
@@ -199,7 +210,7 @@ impl Request for WorkersRequest {
                           serving-strace-swimlane.json. For other times, see `functions` and `summary`";
             return Err(RequestError::Unavailable(reason.into()));
         }
-        self.table.apply(&mut workers);
-        Ok(Reply { answer: Workers { workers }, findings: workspace.input_findings.clone() })
+        let unlisted = NonZero::new(self.table.apply(&mut workers));
+        Ok(Reply { answer: Workers { workers, unlisted }, findings: workspace.input_findings.clone() })
     }
 }

@@ -6,7 +6,7 @@ mod report;
 
 use tilescope_model::{Code, CycleProfile, CycleRun, Finding};
 
-use crate::cycle_log::{Log, has_line, plain};
+use crate::cycle_log::{Log, PROBES_MARK, SNITCH_MARK, has_line, plain};
 use crate::producer::{Content, FileKind, Producer, Role, Sample};
 use crate::{Result, Source};
 
@@ -31,7 +31,7 @@ impl Producer for Deeploy {
 fn has_counts(sample: &Sample) -> bool {
     let is_count =
         |text: &str| report::Reader::is_header(text) || lines::Line::of(text).is_some_and(|line| line.is_sample());
-    [" cycles", report::MARK, "=== Performance Statistics"]
+    [" cycles", PROBES_MARK, "=== Performance Statistics"]
         .iter()
         .any(|mark| has_line(sample.log_text(), mark, is_count))
 }
@@ -39,12 +39,14 @@ fn has_counts(sample: &Sample) -> bool {
 fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
     let (mut ours, mut theirs) = (report::Reader::new(Log::new(source)), lines::Reader::new(Log::new(source)));
     let (mut number, mut newer) = (0, None);
+    let mut has_snitch_lines = false;
     let was_cut = source.for_each_line(|line| {
         number += 1;
         (ours.log.line, theirs.log.line) = (number, number);
         // A terminal's log may end its lines with a carriage return alone.
         for line in line.split('\r').filter(|it| !it.is_empty()).map(plain) {
             newer = newer.or(report::newer_version(&line).map(|it| (number, it)));
+            has_snitch_lines |= line.contains(SNITCH_MARK);
             if !ours.read(&line) {
                 lines::Line::of(&line).into_iter().for_each(|it| theirs.read(it, &mut ours));
             }
@@ -58,7 +60,7 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
     }
     let ((own, is_own_cut), (other, is_other_cut)) = (ours.finish(), theirs.finish());
     let has_samples = |log: &Log| log.profile.runs.iter().any(|it| !it.samples.is_empty());
-    if has_samples(&own) && has_samples(&other) {
+    if has_samples(&own) && (has_samples(&other) || has_snitch_lines) {
         let finding = Finding::new(
             Code::UnknownRecords,
             "The log has Deeploy's counts beside our probes'. Only ours are read, and they include Deeploy's printing.",

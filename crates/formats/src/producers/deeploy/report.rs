@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 use tilescope_model::{CycleBlock, CycleRun, CycleSample, CycleSource, Provenance};
 
-use crate::cycle_log::Log;
-
-pub(super) const MARK: &str = "@ts1 ";
+use crate::cycle_log::{Log, PROBES_MARK};
 
 enum Event {
     /// Of a block, or of a function that only holds blocks.
@@ -66,7 +64,7 @@ impl Reader {
     }
 
     pub fn is_header(line: &str) -> bool {
-        line.split_once(MARK).is_some_and(|it| it.1.split(' ').nth(1) == Some("report"))
+        line.split_once(PROBES_MARK).is_some_and(|it| it.1.split(' ').nth(1) == Some("report"))
     }
 
     /// The run that a `Runtime:` or `Errors:` line is about.
@@ -76,7 +74,7 @@ impl Reader {
 
     /// Whether the line is ours.
     pub fn read(&mut self, line: &str) -> bool {
-        let Some((_, rest)) = line.split_once(MARK) else { return false };
+        let Some((_, rest)) = line.split_once(PROBES_MARK) else { return false };
         let (core, rest) = rest.split_once(' ').unwrap_or((rest, ""));
         let core = u32::from_str_radix(core, 16).ok();
         let words = rest.split_once(" ;").map(|it| Vec::from_iter(it.0.split_whitespace()));

@@ -2,21 +2,20 @@
 
 mod runs;
 
-use tilescope_model::{CycleProfile, Finding};
+use tilescope_model::wording::counted;
+use tilescope_model::{Code, CycleProfile, Finding};
 
-use crate::cycle_log::{Log, RunLine, has_line, plain};
-use crate::producer::{Content, FileKind, Producer, Role};
+use crate::cycle_log::{Log, PROBES_MARK, RunLine, SNITCH_MARK, has_line, plain};
+use crate::producer::{Content, FileKind, Producer, Role, Sample};
 use crate::{Result, Source};
 use runs::{BlockEdge, Runs};
-
-const MARK: &str = " block at cycle";
 
 pub struct Snitch;
 
 static SNITCH_LOG: FileKind = FileKind {
     id: "cycle-log",
     noun: "cycle log",
-    content: Content::Text(|sample| has_line(sample.log_text(), MARK, |line| block_edge(line).is_some())),
+    content: Content::Text(is_snitch_log),
     has_usual_name: |_, _| false,
     reads_past_damage: false,
     role: Role::CycleLog(read),
@@ -29,9 +28,15 @@ impl Producer for Snitch {
     }
 }
 
+/// Our probes tell more, so a log that has their report too is theirs.
+fn is_snitch_log(sample: &Sample) -> bool {
+    let text = sample.log_text();
+    has_line(text, SNITCH_MARK, |line| block_edge(line).is_some()) && !has_line(text, PROBES_MARK, |_| true)
+}
+
 /// `Start of NAME block at cycle 123`, or `End of …`, after any prefix.
 fn block_edge(line: &str) -> Option<BlockEdge<'_>> {
-    let (head, count) = line.rsplit_once(MARK)?;
+    let (head, count) = line.rsplit_once(SNITCH_MARK)?;
     // The counter has 32 bits, and is printed as if it had a sign.
     let counter = count.trim().parse::<i32>().ok()?.cast_unsigned();
     let (head, name) = head.rsplit_once(" of ")?;
@@ -39,26 +44,52 @@ fn block_edge(line: &str) -> Option<BlockEdge<'_>> {
     (is_start || head.ends_with("End")).then_some(BlockEdge { is_start, name, counter })
 }
 
+/// The pass prints a space after each count. An editor may have removed them all.
+fn has_space_after_count(line: &str) -> bool {
+    line.rsplit_once(SNITCH_MARK).is_some_and(|(_, count)| count.trim_start().contains(char::is_whitespace))
+}
+
 fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
     let mut runs = Runs::new(Log::new(source));
+    let mut counts_end_in_spaces = false;
+    let mut is_last_count_cut = false;
+    let mut other_counts = 0;
     let was_cut = source.for_each_line(|line| {
         runs.log.line += 1;
         // A terminal's log may end its lines with a carriage return alone.
-        for line in line.split('\r').map(plain) {
+        for raw_line in line.split('\r').filter(|part| !part.is_empty()) {
+            if std::mem::take(&mut is_last_count_cut) {
+                runs.log.note_damage();
+            }
+            let line = plain(raw_line);
             if let Some(edge) = block_edge(&line) {
-                runs.add_edge(edge);
+                counts_end_in_spaces |= has_space_after_count(raw_line);
+                is_last_count_cut = counts_end_in_spaces && !has_space_after_count(raw_line);
+                if !is_last_count_cut {
+                    runs.add_edge(edge);
+                }
             } else if let Some(of_run) = RunLine::of(&line) {
                 runs.add_run_line(of_run);
-            } else if line.contains(MARK) && !line.contains("printf") {
+            } else if line.contains(SNITCH_MARK) && !line.contains("printf") {
                 runs.log.note_damage();
+            } else if line.contains(" took ") && line.ends_with(" cycles") || line.contains(" ops][Tile ") {
+                other_counts += 1;
             }
         }
     })?;
-    let (mut log, is_cut) = runs.finish();
+
+    let (mut log, is_cut) = runs.finish(was_cut || is_last_count_cut);
     if log.profile.runs.iter().all(|run| run.samples.is_empty()) {
-        return Err(source.error("it has no block with both a `Start of` and an `End of` line"));
+        return Err(source.error("it has no block with both a whole `Start of` and a whole `End of` line"));
+    }
+    if other_counts > 0 {
+        let lines = counted(other_counts, "line");
+        let message = format!(
+            "Only Snitch's blocks are read, and not the {lines} with other counts. The blocks include their printing."
+        );
+        findings.push(Finding::new(Code::UnknownRecords, message).in_file(source.path()).counting(other_counts));
     }
     log.label_blocks();
-    findings.extend(log.findings(is_cut || was_cut));
+    findings.extend(log.findings(is_cut));
     Ok(log.profile)
 }

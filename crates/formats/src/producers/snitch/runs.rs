@@ -129,9 +129,10 @@ impl Runs {
     }
 
     /// Also whether it ends within a run.
-    pub fn finish(mut self) -> (Log, bool) {
+    pub fn finish(mut self, is_text_cut: bool) -> (Log, bool) {
         let earlier_count = self.log.profile.runs.last().map_or(0, |earlier| earlier.samples.len());
-        let is_cut = !self.has_run_ended() && (!self.open.is_empty() || self.run.samples.len() < earlier_count);
+        let lacks_blocks = !self.open.is_empty() || self.run.samples.len() < earlier_count;
+        let is_cut = is_text_cut || (lacks_blocks && !self.has_run_ended());
         if is_cut {
             self.leave_run_partial();
         }
