@@ -28,12 +28,18 @@ impl Producer for Deeploy {
     }
 }
 
+/// A compiler's warning may quote the `printf` that prints them.
+fn is_snitch_line(line: &str) -> bool {
+    line.contains(SNITCH_MARK) && line.ends_with(|last: char| last.is_ascii_digit())
+}
+
+/// Snitch's blocks cover a whole run, so a log that has them is Snitch's, unless it has our report too.
 fn has_counts(sample: &Sample) -> bool {
-    let is_count =
-        |text: &str| report::Reader::is_header(text) || lines::Line::of(text).is_some_and(|line| line.is_sample());
-    [" cycles", PROBES_MARK, "=== Performance Statistics"]
-        .iter()
-        .any(|mark| has_line(sample.log_text(), mark, is_count))
+    let text = sample.log_text();
+    let is_count = |line: &str| lines::Line::of(line).is_some_and(|line| line.is_sample());
+    let has_theirs = || [" cycles", "=== Performance Statistics"].iter().any(|mark| has_line(text, mark, is_count));
+    has_line(text, PROBES_MARK, report::Reader::is_header)
+        || (has_theirs() && !has_line(text, SNITCH_MARK, is_snitch_line))
 }
 
 fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
@@ -46,7 +52,7 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
         // A terminal's log may end its lines with a carriage return alone.
         for line in line.split('\r').filter(|it| !it.is_empty()).map(plain) {
             newer = newer.or(report::newer_version(&line).map(|it| (number, it)));
-            has_snitch_lines |= line.contains(SNITCH_MARK);
+            has_snitch_lines |= is_snitch_line(&line);
             if !ours.read(&line) {
                 lines::Line::of(&line).into_iter().for_each(|it| theirs.read(it, &mut ours));
             }
@@ -66,6 +72,12 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
             "The log has Deeploy's counts beside our probes'. Only ours are read, and they include Deeploy's printing.",
         );
         findings.push(finding.in_file(source.path()));
+    }
+    if has_snitch_lines && !has_samples(&own) && has_samples(&other) {
+        let message = "The log has Snitch's blocks too, but they start too far into it to be read.";
+        findings.push(
+            Finding::new(Code::UnknownRecords, message).in_file(source.path()).remedy("Remove the output before them."),
+        );
     }
     let (mut log, is_cut) =
         if has_samples(&own) || own.lost_events > 0 || is_own_cut { (own, is_own_cut) } else { (other, is_other_cut) };

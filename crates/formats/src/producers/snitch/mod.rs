@@ -5,8 +5,8 @@ mod runs;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, CycleProfile, Finding};
 
-use crate::cycle_log::{Log, PROBES_MARK, RunLine, SNITCH_MARK, has_line, plain};
-use crate::producer::{Content, FileKind, Producer, Role, Sample};
+use crate::cycle_log::{Log, RunLine, SNITCH_MARK, has_line, plain};
+use crate::producer::{Content, FileKind, Producer, Role};
 use crate::{Result, Source};
 use runs::{BlockEdge, Runs};
 
@@ -15,7 +15,7 @@ pub struct Snitch;
 static SNITCH_LOG: FileKind = FileKind {
     id: "cycle-log",
     noun: "cycle log",
-    content: Content::Text(is_snitch_log),
+    content: Content::Text(|sample| has_line(sample.log_text(), SNITCH_MARK, |line| block_edge(line).is_some())),
     has_usual_name: |_, _| false,
     reads_past_damage: false,
     role: Role::CycleLog(read),
@@ -26,12 +26,6 @@ impl Producer for Snitch {
         static KINDS: [&FileKind; 1] = [&SNITCH_LOG];
         &KINDS
     }
-}
-
-/// Our probes tell more, so a log that has their report too is theirs.
-fn is_snitch_log(sample: &Sample) -> bool {
-    let text = sample.log_text();
-    has_line(text, SNITCH_MARK, |line| block_edge(line).is_some()) && !has_line(text, PROBES_MARK, |_| true)
 }
 
 /// `Start of NAME block at cycle 123`, or `End of …`, after any prefix.
