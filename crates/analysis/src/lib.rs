@@ -17,6 +17,7 @@ pub mod passes;
 pub mod ranks;
 pub mod schedule;
 pub mod source_maps;
+mod space_map;
 pub mod statistics;
 mod subject;
 pub mod timeline;

@@ -1,29 +1,18 @@
 //! Which bytes each of a function's tiles lies in.
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
-use serde::Serialize;
 use tilescope_ir::flow::{Flow, Storage, TileId};
 use tilescope_ir::ops::{Allocate, Op};
 use tilescope_ir::{ArrayType, Expr, Function, FunctionKind, MemRef, ScalarOp};
 use tilescope_model::Space;
-use ts_rs::TS;
 
 use super::region::Region;
 use super::scalars::Scalars;
+use crate::space_map::Reserved;
 
 const ALIGNMENT: u64 = 32;
 /// Far above any chip's memory. It keeps sums of a damaged file's numbers from overflowing.
 const LARGEST: u64 = 1 << 40;
-
-/// A queue's ring.
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
-pub struct Reserved {
-    pub name: String,
-    pub offset: u64,
-    pub size: u64,
-    pub line: u32,
-}
 
 pub(super) struct Layout<'a> {
     pub ring_space: Space,

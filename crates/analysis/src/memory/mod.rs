@@ -15,15 +15,15 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::Program;
-use tilescope_model::{Document, Platform, SourcePlace, Space};
+use tilescope_model::{Document, Platform, Space};
 use ts_rs::TS;
 
 use crate::passes::Kernel;
-pub use clobbers::Clobber;
-pub use layout::Reserved;
+use crate::space_map::SnapshotMaps;
+pub use crate::space_map::{Buffer, Clobber, Reserved, SpaceMap, TileType};
 pub use lifetimes::maps_of;
 use spelling::Spellings;
-pub use tile_type::{NamedTile, TileType};
+pub use tile_type::NamedTile;
 
 const ALLOCATION: &str = "AllocateMemoryAddr";
 /// The type that `LowerTileToBuffer` puts in the place of tiles.
@@ -50,65 +50,6 @@ pub struct MemoryPlan {
     /// An answer lists them apart from their plans.
     #[serde(skip)]
     pub memory: Vec<SpaceMap>,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
-pub struct SpaceMap {
-    pub function: String,
-    pub space: Space,
-    pub limit_bytes: Option<u64>,
-    /// The highest address in use, plus one.
-    pub peak_bytes: u64,
-    /// The most bytes that hold needed data at once, with the reserved ones; and the line at which they do.
-    pub peak_live_bytes: u64,
-    pub peak_live_line: u32,
-    /// Of the function.
-    pub first_line: u32,
-    pub last_line: u32,
-    pub reserved: Vec<Reserved>,
-    pub buffers: Vec<Buffer>,
-    /// A line, and the live bytes from there on.
-    #[schemars(skip)]
-    pub live_bytes: Vec<(u32, u64)>,
-    pub clobbers: Vec<Clobber>,
-    /// Whether these do harm depends on an offset that is known only when the kernel runs.
-    #[serde(skip)]
-    pub possible_clobbers: Vec<Clobber>,
-    /// Whether the search for clobbers gave up before the function's end.
-    #[serde(skip)]
-    pub is_search_incomplete: bool,
-    /// What no plan could do without, even if every operation worked in place.
-    #[serde(skip)]
-    pub least_bytes: u64,
-}
-
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
-#[ts(rename = "TileBuffer")]
-pub struct Buffer {
-    pub name: String,
-    pub base: String,
-    pub offset: u64,
-    /// The MemRef's, which may be that of a shared buffer.
-    pub size: u64,
-    /// The tile's own.
-    pub used_bytes: u64,
-    pub first_line: u32,
-    pub last_line: u32,
-    /// The later lines that name it, or a carry that stands for it.
-    pub uses: Vec<u32>,
-    pub operation: Option<String>,
-    /// Whether it is another name for a tile's bytes, or a view of them.
-    pub is_alias: bool,
-    #[serde(flatten)]
-    pub tile: TileType,
-    pub source: Option<SourcePlace>,
-}
-
-/// What a snapshot's plan is on any platform. Its maps have no limits yet.
-#[derive(Clone)]
-pub(crate) struct SnapshotMaps {
-    maps: Vec<SpaceMap>,
-    has_addresses: bool,
 }
 
 impl SpaceMap {

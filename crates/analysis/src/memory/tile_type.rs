@@ -1,6 +1,5 @@
 //! A tile's type, as the map and the viewer show it.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::flow::Flow;
 use tilescope_ir::print::expression_text;
@@ -10,18 +9,7 @@ use ts_rs::TS;
 
 use super::spelling::Spellings;
 use crate::passes::OpenBuild;
-
-/// A tile's type, with the layout that a dump leaves implicit.
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
-pub struct TileType {
-    pub shape: Vec<String>,
-    pub valid_shape: Option<Vec<String>>,
-    pub data_type: String,
-    pub blayout: Option<String>,
-    pub slayout: Option<String>,
-    pub fractal: Option<u64>,
-    pub pad: Option<String>,
-}
+use crate::space_map::TileType;
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct NamedTile {

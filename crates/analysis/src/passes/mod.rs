@@ -20,7 +20,7 @@ use tilescope_syntax::{Program, read_snapshot};
 
 use crate::diff::{Edit, Pair};
 use crate::memo::Memo;
-use crate::memory::SnapshotMaps;
+use crate::space_map::SnapshotMaps;
 pub use history::{LineEvent, LineHistory, Side};
 use lineage::Outline;
 pub use listing::{BuildOverview, Focus, KernelOverview, StageList, StageRow};

@@ -1,11 +1,10 @@
 //! Statements, and the branches at which names become results.
 
-use rustc_hash::FxHashSet;
 use tilescope_model::Code;
-use tilescope_syntax::{DataType, Expression, Statement, StatementKind, Target, statements_in};
+use tilescope_syntax::{DataType, Expression, Statement, StatementKind, Target};
 
 use super::context::{Body, Variable, Yielded};
-use super::loops::LoopHeader;
+use super::loops::{LoopHeader, bound_in};
 use crate::diagnostic::Diagnostic;
 use crate::ops::Argument;
 use crate::program::{Block, Exit, If, Kind};
@@ -36,13 +35,6 @@ fn not_in_the_language(text: &str) -> Diagnostic {
         ),
     };
     Diagnostic::new(Code::UnsupportedSyntax, message).about(in_place.unwrap_or_default()).remedy(remedy)
-}
-
-/// The names that these blocks bind, in the order of the text, each once.
-pub(super) fn bound_in<'e>(blocks: &[&'e [Statement]]) -> Vec<&'e str> {
-    let mut seen = FxHashSet::default();
-    let statements = blocks.iter().flat_map(|block| statements_in(block));
-    statements.flat_map(Statement::names_bound).filter(|name| seen.insert(*name)).collect()
 }
 
 /// One arm of an `if`, once it is lowered.

@@ -1,10 +1,10 @@
 //! Loops, at which the names that a trip changes become carries.
 
+use rustc_hash::FxHashSet;
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, Expression, Statement, StatementKind, statements_in};
 
 use super::context::{Body, Outcome, Variable};
-use super::control::bound_in;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, Op};
 use crate::program::{Block, Exit, If, Kind, Loop, LoopKind, Range, RangeStyle, Span};
@@ -313,4 +313,11 @@ impl<'e> Body<'_, 'e> {
         }
         self.push(Kind::Loop(looped), results);
     }
+}
+
+/// The names that these blocks bind, in the order of the text, each once.
+pub(super) fn bound_in<'e>(blocks: &[&'e [Statement]]) -> Vec<&'e str> {
+    let mut seen = FxHashSet::default();
+    let statements = blocks.iter().flat_map(|block| statements_in(block));
+    statements.flat_map(Statement::names_bound).filter(|name| seen.insert(*name)).collect()
 }

@@ -70,8 +70,8 @@ export function VerdictSummary(): JSX.Element | null {
   }, [verification, wrong]);
   if (!asked) return null;
   const waiting = asked.function
-    ? "Running each snapshot…"
-    : "Running each snapshot… A large model takes minutes; follow one function to verify it alone.";
+    ? `Verifying \`${asked.function}\`.`
+    : "A large model takes minutes. Follow one function to verify it alone.";
   return (
     <div class={wrong ? "verdict wrong" : "verdict"} role="status" aria-label="Verdict">
       <p>

@@ -14,31 +14,11 @@ mod accesses;
 mod suspects;
 mod tracing;
 
-use schemars::JsonSchema;
-use serde::Serialize;
 use tilescope_ir::flow::{Flow, Liveness};
-use tilescope_model::Space;
-use ts_rs::TS;
 
 use super::layout::Layout;
 use super::region::Region;
-
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
-pub struct Clobber {
-    #[serde(skip)]
-    pub space: Space,
-    /// The buffer of the tile that is lost.
-    pub base: String,
-    /// The bytes that are overwritten.
-    pub offset: u64,
-    pub size: u64,
-    /// The statement that overwrites it, and the tile that it writes.
-    pub write_line: u32,
-    pub writer: String,
-    /// The first statement that reads it afterwards, and its name there.
-    pub read_line: u32,
-    pub read_as: String,
-}
+use crate::space_map::Clobber;
 
 #[derive(Default)]
 pub(super) struct Clobbers {
