@@ -44,7 +44,7 @@ function BaselinePicker(): JSX.Element {
 
 /** Says which stage of another kernel is on the old side, or that it has none to go with this one. */
 function ForeignBaselineNotice(): JSX.Element | null {
-  const { builds, comparison } = useApp();
+  const { comparison } = useApp();
   const foreign = comparison.foreignBaseline.value;
   if (!foreign || comparison.isPairingStages.value) return null;
   const pair = comparison.shownStagePair.value;
