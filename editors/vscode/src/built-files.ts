@@ -52,6 +52,13 @@ export class BuiltFiles {
     void this.context.workspaceState.update(STORAGE_KEY, this.remembered);
   }
 
+  /** For a caller that may come before anything has asked for the backend's marks. */
+  async learnIfUnknown(backend: Backend): Promise<void> {
+    if (this.byBackend.has(backend)) return;
+    const marks = await backend.query({ kind: "marks" }).catch(() => undefined);
+    if (marks) this.learn(backend, marks.files);
+  }
+
   /** The file as each of the backend's builds saw it. */
   versions(backend: Backend, path: string): BuiltFile[] {
     return this.byBackend.get(backend)?.filter((file) => file.path === path) ?? [];

@@ -83,12 +83,14 @@ export class View {
     } else {
       const { request } = message;
       const relay = (reply: ServerMessage) => this.post({ kind: "reply", message: reply });
-      const finish = (reply: ServerMessage) => {
+      const finish = async (reply: ServerMessage) => {
         this.cancels.delete(request.id);
+        if (reply.type === "answer" && reply.answer.kind === "source")
+          await this.builtFiles.learnIfUnknown(this.backend);
         this.restoreSource(request, reply);
         relay(reply);
       };
-      const cancel = this.backend.send(request, finish, relay);
+      const cancel = this.backend.send(request, (reply) => void finish(reply), relay);
       this.cancels.set(request.id, cancel);
     }
   }
