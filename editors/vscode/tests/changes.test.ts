@@ -139,7 +139,9 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
 
   const lens = editor.page.locator(".codelens-decoration").getByText("rms_norm: IR");
   // VS Code first shows the lenses that it remembers, which do nothing.
-  await expect.poll(async () => (await lens.click(), tabs().count()), { interval: 1000 }).toBe(2);
+  // The reload may also have brought back tabs that earlier tests closed.
+  const viewTab = tabs().filter({ hasText: /^\s*feed-forward/ });
+  await expect.poll(async () => (await lens.click(), viewTab.count()), { interval: 1000 }).toBe(1);
   const shownSource = editor.view.getByRole("region", { name: "Source", exact: true });
   await textOf(shownSource.locator('[aria-current="true"]')).toMatch(/rms_norm|rows = x/);
   await editor.photograph("edited-lens");
