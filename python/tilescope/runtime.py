@@ -45,7 +45,8 @@ def execute_compiled(
 ) -> None:
     """Calls the kernel that was compiled into that folder."""
     warn_of_ignored(options)
-    CompiledProgram.from_dir(work_dir, platform=platform)(*args)
+    config = RunConfig(enable_dump_args=dfx.enable_dump_args) if dfx and dfx.enable_dump_args else None
+    CompiledProgram.from_dir(work_dir, platform=platform)(*args, config=config)
 
 
 def configure_log(level: object) -> None:

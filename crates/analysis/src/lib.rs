@@ -2,6 +2,7 @@
 
 pub mod compare;
 pub mod cycles;
+pub mod device;
 pub mod diagnosis;
 pub mod diff;
 pub mod functions;
@@ -20,6 +21,7 @@ pub mod source_maps;
 mod space_map;
 pub mod statistics;
 mod subject;
+pub mod tensors;
 pub mod timeline;
 pub mod workers;
 

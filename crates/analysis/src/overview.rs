@@ -90,9 +90,15 @@ pub fn overview(subject: &Subject, table: &FunctionTable) -> Overview {
         name: table.name.clone(),
         kind: table.kind,
         provenance: table.provenance,
-        format: run
-            .map_or(if table.kind == SubjectKind::Cycles { "log of cycles" } else { "Chrome trace" }, |run| run.format)
-            .to_owned(),
+        format: match table.kind {
+            SubjectKind::Cycles => "log of cycles",
+            SubjectKind::Log => "runtime log",
+            SubjectKind::Pipes => "in-core trace",
+            SubjectKind::Run | SubjectKind::Trace | SubjectKind::Serving => {
+                run.map_or("Chrome trace", |run| run.format)
+            }
+        }
+        .to_owned(),
         level: run.and_then(|run| run.level),
         program: run.and_then(|run| run.program.clone()),
         epoch: run.and_then(|run| run.epoch).map(|epoch| epoch.to_string()),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use tilescope_model::{Clock, Provenance, Run, Trace, Track, TrackGroup, Tracks};
+use tilescope_model::{Clock, Provenance, Run, Trace, TraceKind, Track, TrackGroup, Tracks};
 use ts_rs::TS;
 
 /// Anything that has a timeline.
@@ -19,6 +19,10 @@ pub enum SubjectKind {
     Trace,
     Serving,
     Cycles,
+    /// The spans in the runtime's log.
+    Log,
+    /// The pipes within a core.
+    Pipes,
 }
 
 /// One slice, on whichever timeline it is shown.
@@ -47,6 +51,8 @@ impl Subject {
     pub fn kind(&self) -> SubjectKind {
         match self {
             Subject::Run(_) => SubjectKind::Run,
+            Subject::Trace(trace) if trace.kind == TraceKind::RuntimeLog => SubjectKind::Log,
+            Subject::Trace(trace) if trace.kind == TraceKind::InCore => SubjectKind::Pipes,
             Subject::Trace(trace) if trace.cycles.is_some() => SubjectKind::Cycles,
             Subject::Trace(trace) if trace.worker_tasks.is_empty() => SubjectKind::Trace,
             Subject::Trace(_) => SubjectKind::Serving,

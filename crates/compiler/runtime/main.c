@@ -4,7 +4,8 @@
  *
  *   c  A call. For each parameter follow 8 bytes: its offset in the shared file, or -1 and then its own bytes.
  *      The reply has the warnings, the outputs that are not in the shared file, and what the entry returned.
- *   t  The trace of the last call: a line for each tensor, task, edge and slice.
+ *   d  A call that dumps its tasks' arguments. First follow 8 bytes with the length of a file's path, and that path.
+ *   t  The trace of the last call: a line for each tensor, task, edge, slice and dumped argument.
  *
  * A reply ends with the line `done`. When standard input closes, the caller has gone, and the program ends at once. */
 #include "runtime.h"
@@ -78,6 +79,15 @@ static ts_value read_argument(int position) {
   return (ts_value){.buffer = ts_new_buffer(data, parameter->type, parameter->bytes), .data = data};
 }
 
+static void start_dump(void) {
+  int64_t length;
+  read_exactly(&length, sizeof length);
+  char *const path = memset(ts_resize(0, length + 1), 0, (size_t)length + 1);
+  read_exactly(path, length);
+  ts_start_dump(path);
+  free(path);
+}
+
 static void call(int64_t most_bytes) {
   ts_reset_memory(most_bytes);
   ts_forget_tasks();
@@ -93,6 +103,7 @@ static void call(int64_t most_bytes) {
   /* The worker that ended the last task may still hold the lock. */
   ts_lock();
   ts_unlock();
+  ts_finish_dump();
   printf("ran %lld %lld\n", (long long)ts_task_count(), (long long)(ts_now() - start));
 
   ts_report_warnings();
@@ -127,12 +138,15 @@ int main(int count, char **options) {
   ts_require(0, 0, pthread_create(&watcher, 0, end_with_caller, 0) == 0, "this machine has no more threads");
   ts_start_workers(atoi(options[1]), (ts_duties){ts_new_crew, ts_run_blocks, ts_end_task});
   for (int request; (request = getchar()) != EOF;) {
-    if (request == 'c') {
+    if (request == 'c' || request == 'd') {
+      if (request == 'd') start_dump();
+      else ts_start_dump(0);
       call(atoll(options[2]));
     } else {
       ts_report_buffers();
       ts_report_tasks();
       ts_report_slices();
+      ts_report_dump();
     }
     puts("done");
     fflush(stdout);

@@ -118,6 +118,7 @@ static void *work(void *self) {
     while (!first_ready || busy >= most_busy) pthread_cond_wait(&work_came, &lock);
     ts_task *const task = first_ready;
     const int64_t block = task->started, count = task->kernel->blocks_wait ? task->blocks : 1;
+    if (block == 0) ts_dump_arguments(task, 0);
     task->started += count;
     if (task->started == task->blocks) first_ready = task->next_ready;
     idle--, busy++;

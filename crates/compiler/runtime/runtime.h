@@ -128,7 +128,16 @@ void ts_forget_tasks(void);
 void ts_end_task(ts_task *task);
 void ts_finish_tasks(void);
 int64_t ts_task_count(void);
+/* A bit for each `ts_access` that the task makes to the buffer. */
+int ts_accesses(const ts_task *task, const ts_buffer *buffer);
 void ts_report_tasks(void);
+
+/* dumping.c. Without a path, the call dumps nothing. */
+void ts_start_dump(const char *path);
+void ts_dump_arguments(const ts_task *task, int is_after);
+void ts_finish_dump(void);
+int ts_has_dump(void);
+void ts_report_dump(void);
 
 /* chips.c. Outside a chip's call there is no count, and the device is -1 unless the host has chosen one. */
 int64_t *ts_unfinished_on_chip(void);

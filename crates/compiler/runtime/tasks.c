@@ -89,6 +89,7 @@ void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value
 static void count_down(int64_t *count) { __atomic_sub_fetch(count, 1, __ATOMIC_RELEASE); }
 
 void ts_end_task(ts_task *task) {
+  ts_dump_arguments(task, 1);
   /* The list has the latest edge first, and tasks should start in the order of submission. */
   ts_task *released = 0;
   for (const ts_edge *edge = task->edges; edge; edge = edge->next) {
@@ -124,10 +125,21 @@ static int argument_with(const ts_task *task, const ts_buffer *buffer) {
   return -1;
 }
 
+int ts_accesses(const ts_task *task, const ts_buffer *buffer) {
+  int accesses = 0;
+  EACH(at, task->use_count) accesses |= (task->uses[at].buffer == buffer) << task->uses[at].access;
+  return accesses;
+}
+
+static void report_scalar(const ts_value *scalar) {
+  int64_t bits;
+  memcpy(&bits, &scalar->real, sizeof bits);
+  printf("scalar %lld %lld\n", (long long)scalar->integer, (long long)bits);
+}
+
 static void report_argument(const ts_task *task, int position) {
   const ts_value *const argument = &task->arguments[position];
-  int accesses = 0;
-  EACH(at, task->use_count) accesses |= (task->uses[at].buffer == argument->buffer) << task->uses[at].access;
+  const int accesses = ts_accesses(task, argument->buffer);
   printf("argument %d %lld %d %lld", position, (long long)argument->buffer->number, accesses,
          (long long)(((char *)argument->data - argument->buffer->data) / argument->width));
   EACH(axis, argument->rank) printf(" %lld %lld", (long long)argument->valid[axis], (long long)argument->strides[axis]);
@@ -138,6 +150,7 @@ void ts_report_tasks(void) {
   for (const ts_task *task = first_submitted; task; task = task->next_submitted) {
     printf("task %d %lld %lld\n", task->kernel->number, (long long)task->blocks, (long long)task->device);
     EACH(at, task->argument_count) if (task->arguments[at].buffer) report_argument(task, (int)at);
+    if (ts_has_dump()) EACH(at, task->argument_count) if (!task->arguments[at].buffer) report_scalar(&task->arguments[at]);
     for (const ts_edge *edge = task->edges; edge; edge = edge->next)
       printf("edge %lld %lld %d\n", (long long)task->number, (long long)edge->successor->number, argument_with(edge->successor, edge->buffer));
   }

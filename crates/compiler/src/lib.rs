@@ -5,6 +5,7 @@
 
 mod c;
 mod compilation;
+pub mod dump;
 mod entry;
 mod hints;
 mod passes;

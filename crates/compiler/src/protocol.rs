@@ -1,11 +1,12 @@
 //! The requests that the built program takes, and its replies. `runtime/main.c` is the other side.
 
 use std::io::{self, BufRead, ErrorKind, Write};
+use std::path::Path;
 
 use tilescope_ir::DataType;
 use tilescope_model::SourcePlace;
 
-use crate::trace::{Task, Trace};
+use crate::trace::{Dumped, Task, Trace};
 
 pub const TRACE_REQUEST: &[u8] = b"t";
 
@@ -15,9 +16,17 @@ pub enum CallArgument {
     Bytes(Vec<u8>),
 }
 
-/// The arguments are made one by one, since each may be large.
-pub fn write_call(request: &mut dyn Write, arguments: &mut dyn Iterator<Item = CallArgument>) -> io::Result<()> {
-    request.write_all(b"c")?;
+/// The arguments are made one by one, since each may be large. `dump` is the file for the bytes of an argument dump.
+pub fn write_call(
+    request: &mut dyn Write,
+    dump: Option<&Path>,
+    arguments: &mut dyn Iterator<Item = CallArgument>,
+) -> io::Result<()> {
+    request.write_all(if dump.is_some() { b"d" } else { b"c" })?;
+    if let Some(path) = dump.map(|path| path.as_os_str().as_encoded_bytes()) {
+        request.write_all(&(path.len() as i64).to_ne_bytes())?;
+        request.write_all(path)?;
+    }
     for argument in arguments {
         match argument {
             CallArgument::Shared(offset) => request.write_all(&offset.to_ne_bytes())?,
@@ -107,11 +116,18 @@ pub fn read_trace(reply: &mut dyn BufRead) -> io::Result<Trace> {
         match (&word[..], &numbers[..], data_type) {
             ("threads", &[threads], _) => trace.threads = threads as usize,
             ("tensor", &[bytes], Some(data_type)) => trace.tensors.push((data_type, bytes)),
-            ("task", &[kernel, blocks, rank], _) => {
-                trace.tasks.push(Task { kernel, blocks, rank, arguments: Vec::new() })
-            }
+            ("task", &[kernel, blocks, rank], _) => trace.tasks.push(Task { kernel, blocks, rank, ..Task::default() }),
             ("argument", [_, _, _, _, ..], _) if let Some(task) = trace.tasks.last_mut() => {
                 task.arguments.push(numbers)
+            }
+            ("scalar", &[integer, bits], _) if let Some(task) = trace.tasks.last_mut() => {
+                task.scalars.push((integer, f64::from_bits(bits as u64)))
+            }
+            ("dumped", &[task, position, is_after, offset, bytes], _)
+                if let Some(task) = trace.tasks.get_mut(task as usize) =>
+            {
+                let bytes = u64::try_from(bytes).ok().map(|bytes| offset as u64..offset as u64 + bytes);
+                task.dumped.push(Dumped { position, is_after: is_after != 0, bytes })
             }
             ("edge", &[from, to, argument], _) => trace.edges.push([from, to, argument]),
             ("slice", &[thread, task, start, end], _) => trace.slices.push([thread, task, start, end]),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fmt::Write;
+use std::ops::Range;
 
 use serde_json::json;
 use tilescope_ir::{DataType, FunctionKind};
@@ -21,6 +22,7 @@ pub struct Trace {
     pub(crate) slices: Vec<[i64; 4]>,
 }
 
+#[derive(Default)]
 pub(crate) struct Task {
     pub kernel: i64,
     pub blocks: i64,
@@ -28,10 +30,25 @@ pub(crate) struct Task {
     pub rank: i64,
     /// Position, tensor, accesses, offset, and then each axis' extent and stride.
     pub arguments: Vec<Vec<i64>>,
+    /// Only a call that dumps has these two. Each scalar comes as an integer and as a float.
+    pub scalars: Vec<(i64, f64)>,
+    pub dumped: Vec<Dumped>,
+}
+
+pub(crate) struct Dumped {
+    /// Among the function's parameters.
+    pub position: i64,
+    pub is_after: bool,
+    /// `None` if the tensor was too large.
+    pub bytes: Option<Range<u64>>,
+}
+
+pub(crate) fn folder_of(rank: i64) -> String {
+    if rank < 0 { "dfx_outputs".into() } else { format!("dfx_outputs/rank{rank}/d0") }
 }
 
 /// The device's runtime has its own names for them.
-fn type_name(of: DataType) -> String {
+pub(crate) fn type_name(of: DataType) -> String {
     of.as_str().replace("FP", "FLOAT").replace("BF", "BFLOAT")
 }
 
@@ -51,7 +68,7 @@ impl Trace {
         let name_map = json!({ "level": 2, "orchestrator_name": compiled.entry, "callable_id_to_name": names });
         let mut files = Vec::new();
         for rank in BTreeSet::from_iter(self.tasks.iter().map(|task| task.rank)) {
-            let folder = if rank < 0 { "dfx_outputs".into() } else { format!("dfx_outputs/rank{rank}/d0") };
+            let folder = folder_of(rank);
             let mut add = |name: &str, text: String| {
                 files.push(File { path: format!("{folder}/{name}.json"), text: text + "\n" })
             };
@@ -80,29 +97,31 @@ impl Trace {
         format!(r#"{{"chip_swimlane_level":1,"metadata":{metadata},"aicore_tasks":{rows}}}"#)
     }
 
-    fn argument(&self, argument: &[i64]) -> String {
-        let (position, tensor, offset) = (argument[0], argument[1] + 1, argument[3]);
+    /// As on the device, `index` counts only tensors.
+    fn argument(&self, index: usize, argument: &[i64]) -> String {
+        let (tensor, offset) = (argument[1] + 1, argument[3]);
         let access = ["INPUT", "INPUT", "OUTPUT_EXISTING", "INOUT"][argument[2] as usize];
         let data_type = type_name(self.tensors[argument[1] as usize].0);
         let [shape, strides] = [4, 5].map(|first| array(argument.iter().skip(first).step_by(2)));
         let place = format!(r#""shape":{shape},"start_offset":"{offset}","strides":{strides}"#);
-        format!(r#"{{"idx":{position},"type":"{access}","tensor_id":"{tensor}","dtype":"{data_type}",{place}}}"#)
+        format!(r#"{{"idx":{index},"type":"{access}","tensor_id":"{tensor}","dtype":"{data_type}",{place}}}"#)
     }
 
     fn task(&self, id: usize, compiled: &Compiled) -> String {
         let Task { kernel, blocks, arguments, .. } = &self.tasks[id];
         let is_cube = compiled.tasks[*kernel as usize].1 == FunctionKind::Aic;
         let kernels = array(if is_cube { [*kernel, -1, -1] } else { [-1, *kernel, -1] });
-        let arguments = array(arguments.iter().map(|argument| self.argument(argument)));
+        let arguments = array(arguments.iter().enumerate().map(|(index, argument)| self.argument(index, argument)));
         format!(r#"{{"task_id":"{id}","scope":"auto","kernel_ids":{kernels},"block_num":{blocks},"args":{arguments}}}"#)
     }
 
     fn edge(&self, [from, to, position]: [i64; 3]) -> String {
-        let cause = match self.tasks[to as usize].arguments.iter().find(|argument| argument[0] == position) {
-            Some(argument) => format!(r#""source":"tensormap","tensor_id":"{}""#, argument[1] + 1),
-            None => r#""source":"explicit""#.into(),
+        let arguments = &self.tasks[to as usize].arguments;
+        let cause = match arguments.iter().position(|argument| argument[0] == position) {
+            Some(index) => format!(r#""arg":{index},"source":"tensormap","tensor_id":"{}""#, arguments[index][1] + 1),
+            None => r#""arg":-1,"source":"explicit""#.into(),
         };
-        format!(r#"{{"pred":"{from}","succ":"{to}","arg":{position},{cause}}}"#)
+        format!(r#"{{"pred":"{from}","succ":"{to}",{cause}}}"#)
     }
 
     fn graph(&self, rank: i64, compiled: &Compiled) -> String {

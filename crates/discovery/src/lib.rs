@@ -72,8 +72,9 @@ impl Found {
 /// Whether a folder's files only complete a run. A task graph does so only for a run that has none.
 pub fn holds_only_companions(folder: &Path, has_graph: bool, options: &ReadOptions, max_files: usize) -> bool {
     let files = Listings::new(options, max_files).files_in(folder).unwrap_or_default();
-    let completes =
-        |file: &File| matches!(file.kind.role, Role::Companion) || (file.kind.is_task_graph() && !has_graph);
+    let completes = |file: &File| {
+        matches!(file.kind.role, Role::Companion | Role::Untimed(_)) || (file.kind.is_task_graph() && !has_graph)
+    };
     !files.is_empty() && files.iter().all(completes)
 }
 

@@ -1,6 +1,6 @@
 //! The folder that `compile` and `run` write: a build, the timeline of its latest run, and arrays.
 
-use std::io;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use tilescope_compiler::File;
@@ -8,6 +8,7 @@ use tilescope_formats::arrays::{npy_type, write_npy};
 use tilescope_model::{Code, Finding};
 use tilescope_semantics::Dense;
 
+use super::process::Recording;
 use super::{ProgramError, SourceQuery};
 use tilescope_output::{OutputFolder, WriteError, has_record, private};
 
@@ -59,10 +60,21 @@ impl BuildFolder {
         Ok(())
     }
 
-    pub fn add_timeline(&self, files: &[File]) -> Result<(), WriteError> {
+    pub fn add_timeline(&self, recording: &Recording) -> Result<(), WriteError> {
         self.0.replace_all(TIMELINE);
-        for file in files {
+        for file in &recording.files {
             self.0.write_text(TIMELINE, &file.path, &file.text)?;
+        }
+        for dump in &recording.dumps {
+            self.0.write_text(TIMELINE, &format!("{}/args_dump.json", dump.folder), &dump.manifest())?;
+            self.0.write(TIMELINE, &format!("{}/args.bin", dump.folder), |writer| {
+                let mut bytes = std::fs::File::open(&recording.dumped_bytes)?;
+                for part in &dump.parts {
+                    bytes.seek(SeekFrom::Start(part.start))?;
+                    io::copy(&mut (&mut bytes).take(part.end - part.start), writer)?;
+                }
+                Ok(())
+            })?;
         }
         Ok(())
     }
@@ -87,9 +99,9 @@ fn holds_anything(part: &Path) -> bool {
 }
 
 /// For the Python API, which compiles once and runs many times. A call's results do not depend on this.
-pub(super) fn replace_timeline(build: &Path, files: &[File]) -> Option<Finding> {
+pub(super) fn replace_timeline(build: &Path, recording: &Recording) -> Option<Finding> {
     let folder = BuildFolder(OutputFolder::new(build, []));
-    let error = folder.add_timeline(files).and_then(|()| folder.commit()).err()?;
+    let error = folder.add_timeline(recording).and_then(|()| folder.commit()).err()?;
     let reason = error.to_string();
     // The rest of the message advises a flag, which a caller in Python does not have.
     let reason = reason.split("; ").next().unwrap_or_default();

@@ -30,13 +30,14 @@ fn call_once(
     arguments: &Arguments,
     options: ProcessOptions,
     out: Option<&BuildFolder>,
+    dumps: bool,
     job: &Job,
 ) -> Result<CallReply, ProgramError> {
     let mut process = KernelProcess::start(compiled, options, job).map_err(ProgramError::Invalid)?;
     let bytes = arguments.all.iter().map(|argument| CallArgument::Bytes(argument.bytes()));
-    let reply = process.call(bytes).map_err(ProgramError::Invalid)?;
+    let reply = process.call(bytes, dumps).map_err(ProgramError::Invalid)?;
     if let Some(out) = out {
-        out.add_timeline(&process.trace().map_err(ProgramError::Invalid)?.files(compiled))?;
+        out.add_timeline(&process.recording(compiled).map_err(ProgramError::Invalid)?)?;
     }
     Ok(reply)
 }
@@ -63,6 +64,7 @@ impl Kernel<'_> {
         entry: &Entry,
         out: Option<&BuildFolder>,
         threads: Option<usize>,
+        dumps: bool,
         options: &Options,
         job: &Job,
     ) -> Result<Result<(Outcome, Execution), Vec<Finding>>, ProgramError> {
@@ -79,7 +81,7 @@ impl Kernel<'_> {
         let threads = thread_count(threads);
         out.iter().try_for_each(|out| out.add_build(&compiled.files()))?;
         let process_options = ProcessOptions { threads, limits: options.settings.limits, shared_file: None };
-        let reply = call_once(&compiled, &arguments, process_options, out, job);
+        let reply = call_once(&compiled, &arguments, process_options, out, dumps, job);
         if reply.is_err() {
             // The build is worth a look even if it did not run.
             out.into_iter().try_for_each(BuildFolder::commit)?;

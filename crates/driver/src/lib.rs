@@ -26,7 +26,7 @@ pub use compiling::{Built, BuiltFunction, compile};
 pub use instrumenting::{InstrumentQuery, Instrumented, instrument};
 pub use running::{Engine, Ran, RunQuery, Values, run};
 pub use serving::{ServeQuery, serve_kernel};
-use tilescope_workspace::{InputQuery, OpenError, OpenOptions, RequestError};
+use tilescope_workspace::{ChipProgram, InputQuery, OpenError, OpenOptions, RequestError};
 
 /// A kernel file is small. A larger one is something else, and would take long to parse.
 const LARGEST_SOURCE: u64 = 16 << 20;
@@ -142,6 +142,18 @@ impl SourceQuery {
             None => Ok(reading),
         }
     }
+}
+
+/// A kernel file, as the program that a device's records are held to.
+pub fn read_program(
+    path: &Path,
+    query: &SourceQuery,
+    options: &OpenOptions,
+) -> Result<ChipProgram<'static>, ProgramError> {
+    let kernel = Kernel::read(path, query, DryRun::No, options)?;
+    let entry = kernel.entry()?.ok_or_else(|| kernel.invalid("it has errors, which `tilescope check` shows".into()))?;
+    let (program, name) = (entry.program.clone(), entry.function().name.clone());
+    Ok(ChipProgram::of_file(path.display().to_string(), program, name, query.settings().platform, kernel.supplied))
 }
 
 /// A file that is read in order to be compiled or run.

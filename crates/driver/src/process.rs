@@ -1,17 +1,18 @@
 //! A built kernel, as a child process that takes calls. Generated code never runs in our own process.
 
 use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::path::PathBuf;
 use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 
-use tilescope_compiler::Compiled;
+use tilescope_compiler::dump::Dump;
 use tilescope_compiler::protocol::{self, CallArgument, CallReply};
-use tilescope_compiler::trace::Trace;
+use tilescope_compiler::{Compiled, File};
 use tilescope_semantics::Limits;
 
 use super::cache::Cache;
 use super::toolchain;
 use tilescope_model::Job;
-use tilescope_output::ChildProcess;
+use tilescope_output::{ChildProcess, TemporaryFolder};
 
 /// The exit status of a kernel that has said what went wrong.
 const FAULT: i32 = 3;
@@ -35,6 +36,15 @@ pub(super) struct KernelProcess {
     /// The program ends when this pipe closes, and so cannot outlive us.
     requests: BufWriter<ChildStdin>,
     replies: BufReader<ChildStdout>,
+    /// Where it writes the bytes of an argument dump, once a call has asked for one.
+    dump_folder: Option<TemporaryFolder>,
+}
+
+/// What a call leaves for `dfx_outputs`.
+pub(super) struct Recording {
+    pub files: Vec<File>,
+    pub dumps: Vec<Dump>,
+    pub dumped_bytes: PathBuf,
 }
 
 impl KernelProcess {
@@ -50,18 +60,39 @@ impl KernelProcess {
         let mut child = ChildProcess::spawn(&mut command).map_err(not_started)?;
         let (requests, replies) =
             child.stdin.take().zip(child.stdout.take()).ok_or("the compiled kernel has no pipes")?;
-        Ok(KernelProcess { child, requests: BufWriter::new(requests), replies: BufReader::new(replies) })
+        Ok(KernelProcess {
+            child,
+            requests: BufWriter::new(requests),
+            replies: BufReader::new(replies),
+            dump_folder: None,
+        })
     }
 
-    pub fn call(&mut self, mut arguments: impl Iterator<Item = CallArgument>) -> Result<CallReply, String> {
-        let sent = protocol::write_call(&mut self.requests, &mut arguments);
+    fn dumped_bytes(&self) -> Option<PathBuf> {
+        Some(self.dump_folder.as_ref()?.path().join("args.bin"))
+    }
+
+    pub fn call(
+        &mut self,
+        mut arguments: impl Iterator<Item = CallArgument>,
+        dumps: bool,
+    ) -> Result<CallReply, String> {
+        if dumps && self.dump_folder.is_none() {
+            let no_folder = |error: io::Error| format!("there is no temporary folder for the dump: {}", error.kind());
+            self.dump_folder = Some(TemporaryFolder::new().map_err(no_folder)?);
+        }
+        let dump = self.dumped_bytes().filter(|_| dumps);
+        let sent = protocol::write_call(&mut self.requests, dump.as_deref(), &mut arguments);
         sent.and_then(|()| protocol::read_call_reply(&mut self.replies)).map_err(|error| self.failure(&error))
     }
 
     /// That of the last call.
-    pub fn trace(&mut self) -> Result<Trace, String> {
+    pub fn recording(&mut self, compiled: &Compiled) -> Result<Recording, String> {
         let sent = self.requests.write_all(protocol::TRACE_REQUEST).and_then(|()| self.requests.flush());
-        sent.and_then(|()| protocol::read_trace(&mut self.replies)).map_err(|error| self.failure(&error))
+        let trace =
+            sent.and_then(|()| protocol::read_trace(&mut self.replies)).map_err(|error| self.failure(&error))?;
+        let dumped_bytes = self.dumped_bytes().unwrap_or_default();
+        Ok(Recording { files: trace.files(compiled), dumps: trace.dumps(compiled), dumped_bytes })
     }
 
     fn failure(&mut self, error: &io::Error) -> String {

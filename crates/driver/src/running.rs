@@ -1,7 +1,9 @@
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::Serialize;
 use tilescope_ir::Diagnostic;
+use tilescope_ir::data::{PagedTensor, TensorPair};
 use tilescope_model::wording::{counted, listed, significant};
 use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
@@ -19,7 +21,7 @@ pub enum Engine {
     #[default]
     Interpreter,
     /// Without `threads`, one for each core.
-    Compiled { threads: Option<usize> },
+    Compiled { threads: Option<usize>, dumps_arguments: bool },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -43,6 +45,9 @@ pub struct Ran {
     /// Whether snapshots were written, as they are for a compile that fails too.
     #[serde(skip)]
     pub has_build: bool,
+    /// The outputs that differ from what was expected, for the window.
+    #[serde(skip)]
+    pub mismatches: Vec<Arc<TensorPair>>,
     #[serde(skip)]
     pub findings: Vec<Finding>,
 }
@@ -207,9 +212,9 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> R
             tilescope_semantics::run::run(&entry.program, entry.function(), &kernel.supplied, &running)
                 .map_err(|it| kernel.fault(&it))?
         }
-        Engine::Compiled { threads } => {
+        Engine::Compiled { threads, dumps_arguments } => {
             ran.findings = kernel.findings_beside_a_plan();
-            match kernel.execute(entry, out.as_ref(), threads, &running, job)? {
+            match kernel.execute(entry, out.as_ref(), threads, dumps_arguments, &running, job)? {
                 Ok((outcome, execution)) => {
                     (ran.compiled, ran.has_build) = (Some(execution), true);
                     outcome
@@ -255,6 +260,12 @@ pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> R
         if let Some(difference) = output.compared.as_ref().and_then(|it| it.difference.as_ref()) {
             ran.findings
                 .push(Finding::new(Code::WrongResult, difference.in_full()).counting(difference.wrong).in_file(path));
+            let found =
+                PagedTensor::of_bytes(output.values.data_type, &output.values.shape, output.values.bytes().into());
+            let expected = kernel.supplied.expected.get(&output.name);
+            let expected =
+                expected.map(|given| PagedTensor::of_bytes(given.data_type, &given.shape, given.bytes.clone()));
+            ran.mismatches.push(Arc::new(TensorPair { name: output.name.clone(), found, expected }));
         }
         ran.outputs.push(summarised(
             &output.name,

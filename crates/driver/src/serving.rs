@@ -43,6 +43,8 @@ pub struct ServeQuery {
 enum Request {
     /// For each parameter, a tensor's offset or a scalar's value. JSON has no infinity, so a float is a text.
     Call(Vec<Value>),
+    /// The same, with an argument dump beside its timeline.
+    DumpedCall(Vec<Value>),
     SaveTimeline,
 }
 
@@ -86,13 +88,13 @@ impl Server<'_> {
         Ok(arguments)
     }
 
-    fn call(&mut self, given: &[Value]) -> Result<CallReply, String> {
+    fn call(&mut self, given: &[Value], dumps: bool) -> Result<CallReply, String> {
         let arguments = self.arguments(given)?;
         let mut process = match self.process.take() {
             Some(process) => process,
             None => KernelProcess::start(&self.compiled, self.options, self.job)?,
         };
-        let reply = process.call(arguments.into_iter())?;
+        let reply = process.call(arguments.into_iter(), dumps)?;
         for (source, message) in &reply.warnings {
             let location = Some(Location { file: source.file.to_string(), line: Some(source.line.into()) });
             self.findings.push(Finding { location, ..Finding::new(Code::IndexPastEnd, message) });
@@ -100,7 +102,7 @@ impl Server<'_> {
         self.process = Some(process);
         self.has_unsaved_timeline = true;
         self.calls += 1;
-        if self.calls <= EAGER_CALLS {
+        if self.calls <= EAGER_CALLS || dumps {
             self.save_timeline();
         }
         Ok(reply)
@@ -109,8 +111,8 @@ impl Server<'_> {
     fn save_timeline(&mut self) {
         let is_wanted = std::mem::take(&mut self.has_unsaved_timeline) && self.build.is_dir();
         let Some(process) = self.process.as_mut().filter(|_| is_wanted) else { return };
-        match process.trace() {
-            Ok(trace) => self.findings.extend(replace_timeline(&self.build, &trace.files(&self.compiled))),
+        match process.recording(&self.compiled) {
+            Ok(recording) => self.findings.extend(replace_timeline(&self.build, &recording)),
             Err(_) => self.process = None,
         }
     }
@@ -118,7 +120,8 @@ impl Server<'_> {
     /// The bytes of the tensors that a call returned follow its line.
     fn answer(&mut self, request: &str, replies: &mut dyn Write) -> io::Result<()> {
         let outcome = match serde_json::from_str(request) {
-            Ok(Request::Call(given)) => self.call(&given),
+            Ok(Request::Call(given)) => self.call(&given, false),
+            Ok(Request::DumpedCall(given)) => self.call(&given, true),
             Ok(Request::SaveTimeline) => {
                 self.save_timeline();
                 Ok(CallReply::default())

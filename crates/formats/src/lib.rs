@@ -12,6 +12,7 @@ pub mod exports;
 mod file_names;
 mod input;
 mod json;
+mod log_lines;
 pub mod producer;
 pub mod producers;
 mod recognise;

@@ -23,7 +23,7 @@ pub mod verify;
 pub use diagnostic::{Cause, Diagnostic, Fault, Place};
 pub use program::{
     Attributes, Block, Call, Exit, Function, If, Instruction, Kind, Loop, LoopKind, Parameter, Placement, Program,
-    Range, RangeStyle, Scope, ScopeKind, Span, Task, ValueInfo,
+    Range, RangeStyle, RuntimeScope, Scope, ScopeKind, Span, Task, ValueInfo,
 };
 pub use scalar::{Affine, Expr, Number, ScalarOp, ScalarUnary, ValueId};
 pub use tilescope_syntax::{DataType, Direction, FunctionKind, Lines};

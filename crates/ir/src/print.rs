@@ -233,7 +233,7 @@ impl<'f> Printer<'f> {
         let spelling = match (op, op.spelling(level)) {
             (Op::Let(named), _) => return self.expression(&named.value),
             (Op::Alias(alias), _) => return Expression::Name(self.name(alias.input)),
-            (Op::Hint(hint), _) => return self.expression(&Expr::Integer(hint.value()).cast(hint.result)),
+            (Op::Hint(hint), _) => return self.expression(&Expr::Integer(hint.value()).cast(hint.result())),
             (_, Some(spelling)) => spelling,
             (_, None) => return Expression::Ellipsis,
         };

@@ -56,6 +56,16 @@ pub struct Attributes {
     pub has_buffer_ir: bool,
     /// The word with which its source orders tasks by hand. The IR has no dependencies, so only this shows that.
     pub ordered_by_hand: Option<&'static str>,
+    /// The scopes of the device's runtime that its text opens. They change no value, so its body does not show them.
+    pub runtime_scopes: Vec<RuntimeScope>,
+    /// Whether it has no others. If not, PyPTO adds one for the body, for each trip and for each branch.
+    pub has_only_stated_scopes: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RuntimeScope {
+    pub lines: Lines,
+    pub is_manual: bool,
 }
 
 impl Attributes {

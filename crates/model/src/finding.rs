@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::device::DumpStage;
 use crate::{Quoted, Space, TaskId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, TS)]
@@ -143,6 +144,16 @@ codes! {
     UncheckedOrder = "unchecked-order", Warning;
     Race = "race", Error;
     WrongOutput = "wrong-output", Error;
+    WrongTask = "wrong-task", Error;
+    ChangedTensor = "changed-tensor", Error;
+    UncheckedTask = "unchecked-task", Warning;
+    RuntimeFailure = "runtime-failure", Error;
+    RingTooSmall = "ring-too-small", Warning;
+    OpenScope = "open-scope", Warning;
+    UnknownDemand = "unknown-demand", Warning;
+    EmptyTrace = "empty-trace", Warning;
+    BoundByPipe = "bound-by-pipe", Note;
+    IdlePipes = "idle-pipes", Note;
     LikelyWrap = "likely-wrap", Warning;
     ProbesOverflowed = "probes-overflowed", Warning;
     UnparsedC = "unparsed-c", Warning;
@@ -180,6 +191,10 @@ pub struct Evidence {
     pub static_path: bool,
     /// Start and end, in µs from the run's first slice.
     pub window_us: Option<[f64; 2]>,
+    /// The argument of the first task whose dumped values show it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub argument: Option<(u16, DumpStage)>,
 }
 
 /// What to show of a build to see a finding.

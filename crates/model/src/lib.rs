@@ -4,6 +4,7 @@
 
 mod compilation;
 mod cycles;
+pub mod device;
 mod finding;
 mod graph;
 mod job;
@@ -45,7 +46,7 @@ pub use task_id::{IdLayout, TaskId};
 pub use text::{Document, Language, LineId, TextId, Texts};
 pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{
-    Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, TraceFunction, Track,
-    TrackGroup, Tracks,
+    Counter, Flow, FlowPoint, GroupRole, Provenance, RecordRef, Shape, Span, Spans, Trace, TraceFunction, TraceKind,
+    Track, TrackGroup, Tracks,
 };
 pub use values::{Field, Value, Values};

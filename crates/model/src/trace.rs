@@ -250,11 +250,22 @@ impl TraceFunction {
     }
 }
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum TraceKind {
+    #[default]
+    Chrome,
+    /// The spans that PyPTO's runtime prints for each call.
+    RuntimeLog,
+    /// The instructions of one kernel, on the pipes of its cores.
+    InCore,
+}
+
 /// Processes and threads on one clock. Times are nanoseconds.
 #[derive(Clone, Debug, Default)]
 pub struct Trace {
     pub name: String,
     pub file: PathBuf,
+    pub kind: TraceKind,
     pub provenance: Provenance,
     pub tracks: Tracks,
     /// Indexed by the label that a span has for its `name`.

@@ -1,7 +1,7 @@
 //! What a PyPTO program means. Nothing here does I/O, and nothing is given to Python.
 //!
 //! [`source`] turns a user's file into the IR and checks it. One interpreter runs that IR and every snapshot, for
-//! [`run`], [`verify`] and [`races`], each of which watches it in its own way.
+//! [`run`], [`verify`], [`races`], [`replay`] and [`rings`], each of which watches it in its own way.
 
 mod check;
 mod compare;
@@ -9,14 +9,16 @@ mod inputs;
 mod interpreter;
 mod python;
 pub mod races;
+pub mod replay;
+pub mod rings;
 pub mod run;
 pub mod source;
 pub mod verify;
 
-pub use compare::{Accuracy, Compared, Difference, Gate, ShareOver, Tolerance, WrongIndices};
-pub use inputs::{GivenArray, SavedArguments, SavedCall, StatedShape, Supplied};
+pub use compare::{Accuracy, Compared, Difference, Gate, ShareOver, Tolerance, WrongIndices, exact_difference};
+pub use inputs::{GivenArray, SavedArguments, SavedCall, StatedShape, Supplied, entry_of};
 pub use interpreter::{Limits, Mode, Settings};
-pub use tilescope_ir::data::{Dense, Elements};
+pub use tilescope_ir::data::{Dense, Elements, TensorPair};
 pub use tilescope_ir::{Cause, DataType, Fault, Number, Place};
 
 type Result<T> = std::result::Result<T, Fault>;

@@ -5,8 +5,10 @@
 
 mod artifact;
 mod build_entry;
+mod chip_program;
 mod error;
 mod inputs;
+mod last_tensor;
 mod loading;
 mod opening;
 mod request;
@@ -21,9 +23,11 @@ mod workspace;
 
 pub use artifact::Artifact;
 pub use build_entry::{BuildEntry, BuildFilter};
+pub use chip_program::ChipProgram;
 pub use error::{OpenError, RequestError};
 pub use inputs::InputQuery;
-pub use inputs::options::{GivenInputs, RunningOptions};
+pub use inputs::options::{GivenInputs, LimitOptions, RunningOptions};
+pub use last_tensor::TensorRef;
 pub use opening::open;
 pub use request::{InPage, Reply, Request};
 pub use requests::{Answer, Query};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use tilescope_analysis::{Subject, cycles};
 use tilescope_formats::Error;
 use tilescope_formats::producer::{RunContent, RunFiles, Timed};
+use tilescope_model::device::DeviceRecords;
 use tilescope_model::{Code, CycleProfile, Finding, Trace};
 
 use crate::RunEntry;
@@ -14,6 +15,7 @@ const MAX_TIMELINES: usize = 32;
 
 pub(crate) struct LoadedRun {
     pub subjects: Vec<Subject>,
+    pub device: Arc<DeviceRecords>,
     /// The rest of what its files hold.
     pub content: RunContent,
 }
@@ -37,7 +39,7 @@ impl LoadedRun {
         if let Some(Subject::Trace(first)) = subjects.first() {
             content.findings = content.findings.into_iter().map(|finding| finding.in_run(&first.name)).collect();
         }
-        LoadedRun { subjects, content }
+        LoadedRun { subjects, device: Arc::new(std::mem::take(&mut content.device)), content }
     }
 
     pub fn entries(&self, files: &RunFiles) -> Vec<RunEntry> {
@@ -48,13 +50,19 @@ impl LoadedRun {
             rank: files.place.rank(),
             graph_file: self.content.graph.clone(),
             has_foreign_graph: self.content.with_foreign_graph.iter().any(|run| run == name),
-            function_names: self.content.graph_names.clone(),
+            function_names: self.content.function_names.clone(),
+            device: self.device.clone(),
             ..RunEntry::default()
         };
-        if self.subjects.is_empty() && self.content.graph.is_some() {
+        if self.subjects.is_empty() && (self.content.graph.is_some() || self.device.file().is_some()) {
             return vec![entry(&files.name, None)];
         }
-        self.subjects.iter().map(|subject| entry(subject.name(), Some(subject))).collect()
+        let mut entries = Vec::from_iter(self.subjects.iter().map(|subject| entry(subject.name(), Some(subject))));
+        // The epochs of a run share its other files, which must be counted only once.
+        for later in entries.iter_mut().skip(1) {
+            later.device = Arc::default();
+        }
+        entries
     }
 }
 

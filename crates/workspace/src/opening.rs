@@ -106,6 +106,7 @@ fn assemble(
         errors,
         input_findings: ranked(findings),
         palette: OnceLock::new(),
+        last_tensor: Default::default(),
     })
 }
 

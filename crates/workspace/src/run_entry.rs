@@ -7,11 +7,12 @@ use std::sync::{Arc, OnceLock};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::functions::{FunctionTable, function_table};
-use tilescope_analysis::graph::Graph;
+use tilescope_analysis::graph::{Graph, task_function};
 use tilescope_analysis::schedule::Schedule;
 use tilescope_analysis::{Palette, Subject, SubjectKind};
 use tilescope_formats::producer::GraphFile;
-use tilescope_model::{CycleProfile, CycleRun, Finding, FunctionId, Provenance, Run, TaskGraph};
+use tilescope_model::device::DeviceRecords;
+use tilescope_model::{CycleProfile, CycleRun, Finding, FunctionId, IdLayout, Provenance, Run, TaskGraph};
 use ts_rs::TS;
 
 use crate::RequestError;
@@ -28,8 +29,9 @@ pub struct RunEntry {
     pub graph_file: Option<Arc<GraphFile>>,
     /// Whether the graph was found to be another run's.
     pub has_foreign_graph: bool,
-    /// For a graph without a run.
+    /// For files without a run.
     pub function_names: BTreeMap<FunctionId, String>,
+    pub device: Arc<DeviceRecords>,
     /// The name of the build that it is a run of.
     pub build: Option<String>,
     pub analyses: Analyses,
@@ -51,13 +53,20 @@ impl Analyses {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct EntryInfo {
     pub name: String,
-    /// `None` for a task graph without timing.
+    /// `None` if it has no times.
     pub kind: Option<SubjectKind>,
     pub provenance: Provenance,
     #[serde(serialize_with = "tilescope_model::marking::prose")]
     pub file: String,
     pub has_graph: bool,
     pub build: Option<String>,
+    /// What it has of the device's other records.
+    pub has_dump: bool,
+    pub has_scopes: bool,
+    pub has_pipes: bool,
+    pub is_log: bool,
+    /// The function that it is an in-core trace of.
+    pub traced_function: Option<String>,
 }
 
 fn unavailable<T>(reason: &str) -> Result<T, RequestError> {
@@ -76,14 +85,35 @@ impl RunEntry {
     }
 
     pub fn is_trace(&self) -> bool {
-        matches!(self.subject, Some(Subject::Trace(_)))
+        matches!(self.subject, Some(Subject::Trace(_))) || self.is_log()
+    }
+
+    /// Whether it is what a script printed, which may have no times.
+    pub fn is_log(&self) -> bool {
+        self.device.log.is_some()
+    }
+
+    pub fn function_name(&self, function: FunctionId) -> Option<&str> {
+        let of_run = self.run().and_then(|run| run.function_name(Some(function)));
+        of_run.or(self.function_names.get(&function).map(String::as_str))
+    }
+
+    /// The name of a task that runs these functions.
+    pub fn task_function(&self, functions: &[FunctionId]) -> String {
+        let label = |id: &FunctionId| self.function_name(*id).map_or(format!("function {}", id.0), str::to_owned);
+        task_function(functions.iter().map(label).collect())
+    }
+
+    pub fn id_layout(&self) -> IdLayout {
+        let of_graph = self.graph_file.as_ref().and_then(|graph| graph.tasks.id_layout);
+        self.run().map(|run| run.id_layout).or(of_graph).unwrap_or_default()
     }
 
     pub fn file(&self) -> Option<&Path> {
         match &self.subject {
             Some(Subject::Run(run)) => Some(&run.file),
             Some(Subject::Trace(trace)) => Some(&trace.file),
-            None => self.graph_file.as_ref().map(|graph| graph.source.path()),
+            None => self.graph_file.as_ref().map(|graph| graph.source.path()).or(self.device.file()),
         }
     }
 
@@ -97,7 +127,11 @@ impl RunEntry {
 
     /// No option of its producer's would give it a task graph, so none is advised.
     pub(crate) fn not_a_run(&self) -> RequestError {
-        let noun = if self.cycles().is_some() { "a log of cycles" } else { "a trace" };
+        let noun = match self.cycles() {
+            Some(_) => "a log of cycles",
+            None if self.is_log() => "a log",
+            None => "a trace",
+        };
         RequestError::Unavailable(format!("{noun} has no task graph; this needs a PyPTO run"))
     }
 
@@ -113,6 +147,11 @@ impl RunEntry {
             file: self.file().map(|file| file.display().to_string()).unwrap_or_default(),
             has_graph: self.has_graph(),
             build: self.build.clone(),
+            has_dump: self.device.dump.is_some(),
+            has_scopes: self.device.scopes.is_some(),
+            has_pipes: self.device.pmu.is_some() || self.device.pipes.is_some(),
+            is_log: self.is_log(),
+            traced_function: self.device.pipes.as_ref().and_then(|pipes| pipes.function.clone()),
         }
     }
 
@@ -134,8 +173,7 @@ impl RunEntry {
             };
             let names =
                 self.run().filter(|_| !self.has_foreign_graph).map_or(&self.function_names, |run| &run.function_names);
-            let layout = self.run().map(|run| run.id_layout).or(data.listed.id_layout).unwrap_or_default();
-            Ok(Arc::new(Graph::new(data, names, layout)))
+            Ok(Arc::new(Graph::new(data, names, self.id_layout())))
         };
         self.analyses.graph.get_or_init(build).as_ref().map_err(Clone::clone)
     }

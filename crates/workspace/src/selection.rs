@@ -77,6 +77,18 @@ impl Workspace {
         Ok(below)
     }
 
+    /// Those of [`Workspace::select_runs`] that have what a request needs. `reason` is the error if none has.
+    pub(crate) fn runs_with(
+        &self,
+        name: Option<&str>,
+        has_it: impl Fn(&RunEntry) -> bool,
+        reason: &str,
+    ) -> Result<Vec<&RunEntry>, RequestError> {
+        let mut runs = if self.runs.is_empty() { Vec::new() } else { self.select_runs(name)? };
+        runs.retain(|run| has_it(run));
+        if runs.is_empty() { Err(RequestError::Unavailable(reason.into())) } else { Ok(runs) }
+    }
+
     /// The advice is for the compiler whose output is open.
     fn why_no_run(&self) -> String {
         let advice = match self.builds.first().map(BuildEntry::compiler) {

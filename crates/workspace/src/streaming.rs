@@ -62,6 +62,11 @@ fn emptied(mut loaded: LoadedRun) -> LoadedRun {
             }
         }
     }
+    if let Some(device) = Arc::get_mut(&mut loaded.device) {
+        device.dump.iter_mut().for_each(|dump| dump.records = Vec::new());
+        device.scopes.iter_mut().for_each(|scopes| scopes.records = Vec::new());
+        device.pipes.iter_mut().for_each(|pipes| pipes.cores = Vec::new());
+    }
     loaded.content.graph = loaded.content.graph.map(|graph| Arc::new(graph.emptied()));
     loaded
 }

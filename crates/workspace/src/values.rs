@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use tilescope_analysis::schedule::Scale;
-use tilescope_model::{Platform, Space};
+use tilescope_model::{Platform, Space, TaskId};
 use tilescope_semantics::{DataType, Number, StatedShape};
 
 pub fn platform(text: &str) -> Result<Platform, String> {
@@ -111,4 +111,8 @@ pub fn line_range(text: &str) -> Result<[u32; 2], &'static str> {
         (Ok(first), Some(last)) if (1..=last).contains(&first) => Ok([first, last]),
         _ => Err("expected lines such as 100-200, 100- or 100, counted from 1"),
     }
+}
+
+pub fn task(text: &str) -> Result<TaskId, &'static str> {
+    TaskId::parse(text.trim()).ok_or("expected a task such as r1t4")
 }

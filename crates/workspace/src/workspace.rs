@@ -6,8 +6,10 @@ use std::sync::{Arc, OnceLock};
 use tilescope_analysis::Palette;
 use tilescope_discovery::{FolderStamp, Inputs};
 use tilescope_formats::{Error, Limits, Source};
+use tilescope_ir::data::TensorPair;
 use tilescope_model::Finding;
 
+use crate::last_tensor::LastTensor;
 use crate::{Artifact, BuildEntry, BuildFilter, RunEntry, TimelineGroup};
 
 #[derive(Clone)]
@@ -24,6 +26,8 @@ pub struct OpenOptions {
     /// The rate at which a log's cycles were counted.
     pub clock_hz: Option<f64>,
     pub build_filter: Option<Arc<dyn BuildFilter>>,
+    /// The outputs of a run that has just been made, which differ from what was expected.
+    pub mismatches: Vec<Arc<TensorPair>>,
 }
 
 impl Default for OpenOptions {
@@ -36,6 +40,7 @@ impl Default for OpenOptions {
             joins_early_files: true,
             clock_hz: None,
             build_filter: None,
+            mismatches: Vec::new(),
         }
     }
 }
@@ -61,6 +66,7 @@ pub struct Workspace {
     /// What was wrong with the files, or missing from them. A build has its own, since it is read later.
     pub input_findings: Vec<Finding>,
     pub(crate) palette: OnceLock<Arc<Palette>>,
+    pub(crate) last_tensor: LastTensor,
 }
 
 impl Workspace {

@@ -54,7 +54,7 @@ class DfxOptions:
         warn_of_ignored({name: getattr(self, name) for name in _DEVICE_RECORDS})
 
 
-_DEVICE_RECORDS = ("enable_dump_args", "enable_pmu", "enable_scope_stats")
+_DEVICE_RECORDS = ("enable_pmu", "enable_scope_stats")
 
 
 @dataclass
@@ -69,6 +69,8 @@ class RunConfig:
     distributed_config: DistributedConfig | None = None
     threads: int | None = None
     """Not one of PyPTO's. Without it, one for each core."""
+    enable_dump_args: int = 0
+    """Any level dumps all arguments of all tasks, for `tilescope dump`."""
     rtol: float = 1e-5
     atol: float = 1e-5
 
@@ -91,7 +93,6 @@ class RunConfig:
     analyze_auto_scopes_for_deps: bool = False
     dump_ptoas_passes: bool = False
     golden_data_dir: str | None = None
-    enable_dump_args: int = 0
     enable_pmu: int = 0
     enable_scope_stats: bool = False
     aicpu_thread_num: int | None = None

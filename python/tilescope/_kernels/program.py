@@ -147,7 +147,7 @@ class CompiledProgram:
                 if server is not self._variants.first:
                     self.program = Program(server.built)
                 _call_arguments.save(self.output_dir, {it.name: value for it, value in zip(server.parameters, values)})
-            returned = server.call(values)
+            returned = server.call(values, dumps=bool((config or self._config).enable_dump_args))
         for tensor, content in returned:
             results.append(arrays.zeros(tensor["shape"], tensor["dtype"], like))
             arrays.copy_from(ctypes.cast(ctypes.c_char_p(content), ctypes.c_void_p).value or 0, results[-1])

@@ -143,14 +143,14 @@ class Server:
             arrays.copy_to(self._staging.address + start, arguments[position])
         return values, {position: self._staging.address + start for position, start in starts.items()}
 
-    def call(self, arguments: Sequence[Any]) -> list[tuple[Mapping[str, Any], bytes]] | None:
+    def call(self, arguments: Sequence[Any], dumps: bool) -> list[tuple[Mapping[str, Any], bytes]] | None:
         """Writes the outputs in place. Gives what the entry returned besides, or `None` if this was stopped."""
         self._note_use()
         with self._lock:
             if not self.is_running:
                 return None
             values, addresses = self._stage(arguments)
-            reply, contents = self._ask({"call": values})
+            reply, contents = self._ask({"dumped_call" if dumps else "call": values})
             for position, address in addresses.items():
                 # As on the device, an input is not copied back.
                 if self.parameters[position].direction != "In":

@@ -19,11 +19,15 @@ pub enum Outcome {
     TooNoisy,
 }
 
+pub(super) fn rises_past(limit: f64, from: f64, to: f64) -> bool {
+    if from > 0.0 { fraction(to - from, from) > limit } else { to > from }
+}
+
 /// Takes each run's time on either side, and the share by which it may rise. `None` if a side has no time.
 pub fn judge(before: &[f64], after: &[f64], limit: f64) -> Option<Outcome> {
     let change = Change::measured(before, after);
     let (earlier, later) = change.before.zip(change.after)?;
-    let exceeds = |from: f64, to: f64| if from > 0.0 { fraction(to - from, from) > limit } else { to > from };
+    let exceeds = |from, to| rises_past(limit, from, to);
     if !exceeds(earlier.min, later.max) {
         return Some(Outcome::Passed);
     }
@@ -45,7 +49,7 @@ pub fn judge(before: &[f64], after: &[f64], limit: f64) -> Option<Outcome> {
 }
 
 /// Half the 95% confidence interval of the difference of the means. There must be three runs in all.
-fn margin(before: &[f64], after: &[f64]) -> f64 {
+pub(super) fn margin(before: &[f64], after: &[f64]) -> f64 {
     let freedom = before.len() + after.len() - 2;
     let pooled = (squared_deviations(before) + squared_deviations(after)) / freedom as f64;
     // Many steady runs on one side must not vouch for a few scattered ones on the other.

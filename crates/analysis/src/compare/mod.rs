@@ -3,6 +3,7 @@
 pub mod builds;
 mod change;
 mod gate;
+pub mod rounds;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -33,6 +34,16 @@ pub struct Comparison {
     pub after: Side,
     pub makespan_us: Change,
     pub slices: Change,
+    /// Only logs have these, and they have none of the others. Teams quote the effective time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub effective_us: Option<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub device_us: Option<Change>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub host_us: Option<Change>,
     /// By the size of the change in total time.
     pub functions: Vec<FunctionChange>,
     /// Null unless every run has a task graph.
@@ -127,6 +138,9 @@ pub fn compare(before: Vec<Sample>, after: Vec<Sample>, palette: &Palette) -> Co
         after,
         makespan_us: measured(&sides, |sample| sample.table.makespan_us),
         slices: counted(&sides, |sample| Some(sample.table.slices)),
+        effective_us: None,
+        device_us: None,
+        host_us: None,
         functions: function_changes(&sides, palette),
         critical_path: of_all(&sides, |sample| sample.schedule).map(|schedules| path_change(&schedules, palette)),
         graph: of_all(&sides, |sample| sample.graph).map(|graphs| graph_change(&graphs)),

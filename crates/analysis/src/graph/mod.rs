@@ -5,6 +5,7 @@
 mod dataflow;
 mod layering;
 mod listing;
+mod neighbours;
 mod order;
 mod picture;
 mod reach;
@@ -25,6 +26,7 @@ use ts_rs::TS;
 use crate::grouping::Lists;
 use crate::{Hue, Palette};
 pub use listing::{ListedEdge, ListedTask};
+pub use neighbours::task_function;
 pub use picture::{Picture, PictureOptions, Scope};
 pub use reach::Reach;
 pub use summary::{EdgeList, GraphSummary, TaskMatches};

@@ -2,19 +2,23 @@
 
 mod capture;
 mod cycles;
+mod device;
 mod export;
 mod programs;
 mod triton;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use tilescope_formats::Limits;
+use tilescope_semantics::TensorPair;
 use tilescope_workspace::OpenOptions;
 use tilescope_workspace::values::{folder, rate, size};
 
 pub use capture::CaptureOptions;
 pub use cycles::InstrumentOptions;
+pub use device::ProgramOptions;
 pub use export::{ExportOptions, Format};
 pub use programs::{CompileOptions, RunOptions, ServeKernelOptions, SourceOptions};
 pub use triton::{InfoOptions, ParseOptions, ReproduceOptions};
@@ -68,6 +72,9 @@ pub struct Shared {
     /// Refuse a folder with more files below it [default: 500000]
     #[arg(long, global = true, help_heading = "Limits", value_name = "N")]
     max_files: Option<u32>,
+    /// What `run --open` hands to its window.
+    #[arg(skip)]
+    pub mismatches: Vec<Arc<TensorPair>>,
 }
 
 impl Shared {
@@ -83,6 +90,7 @@ impl Shared {
             max_files: self.max_files.map_or(usual.max_files, |count| count as usize),
             source_roots: self.source_root.clone(),
             clock_hz: self.clock_hz,
+            mismatches: self.mismatches.clone(),
             ..usual
         }
     }

@@ -99,13 +99,16 @@ pub struct RunOptions {
     /// Show the values that a name takes. May be repeated
     #[arg(long, value_name = "NAME")]
     print: Vec<String>,
-    /// What runs it [default: interpreter, or with --open or --threads compiled]
+    /// What runs it [default: interpreter, or with --open, --threads or --dump-args compiled]
     #[arg(long)]
     engine: Option<EngineName>,
     /// How many threads run a compiled kernel's tasks [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
-    /// Show the build and the timeline in the browser
+    /// Save each task's arguments beside the timeline, as the device's runtime does, for `tilescope dump`
+    #[arg(long)]
+    dump_args: bool,
+    /// Show the build, the timeline and any output that differs from --expect in the browser
     #[arg(long)]
     pub open: bool,
     #[command(flatten)]
@@ -118,13 +121,14 @@ pub struct RunOptions {
 
 impl RunOptions {
     pub fn query(&self) -> anyhow::Result<RunQuery> {
-        let needs_code = self.open || self.threads.is_some();
+        let needs_code = self.open || self.threads.is_some() || self.dump_args;
         let is_compiled = self.engine.map_or(needs_code, |it| it == EngineName::Compiled);
-        anyhow::ensure!(is_compiled || !needs_code, "--open and --threads need --engine compiled");
+        anyhow::ensure!(is_compiled || !needs_code, "--open, --threads and --dump-args need --engine compiled");
+        anyhow::ensure!(!self.dump_args || self.open || self.out.is_some(), "--dump-args needs --out or --open");
         anyhow::ensure!(!is_compiled || self.print.is_empty(), "--print needs --engine interpreter");
         Ok(RunQuery {
             engine: if is_compiled {
-                Engine::Compiled { threads: self.threads.map(Into::into) }
+                Engine::Compiled { threads: self.threads.map(Into::into), dumps_arguments: self.dump_args }
             } else {
                 Engine::Interpreter
             },

@@ -5,9 +5,10 @@ use anyhow::Result;
 use clap::Args;
 use tilescope_analysis::compare::{Change, Comparison, FunctionChange, GraphChange, PathChange, Side, Spread, Verdict};
 use tilescope_model::Severity;
+use tilescope_model::device::DumpStage;
 use tilescope_model::wording::{counted, listed};
 use tilescope_workspace::Reply;
-use tilescope_workspace::requests::compare::{CompareRequest, Comparisons, NamedComparison};
+use tilescope_workspace::requests::compare::{CompareRequest, Comparisons, DumpComparison, NamedComparison};
 
 use crate::arguments::{Shared, Window};
 use crate::command::{Absent, Ask, Question, Run, Tool, ToolPath};
@@ -67,7 +68,11 @@ impl Question for Compare {
     type Paths = Sides;
     type Answer = Comparisons;
     const TOOL_PATHS: &'static [ToolPath] = &[
-        ToolPath { name: "before", help: "A run, a folder of repeated runs, or a build", when_absent: Absent::Refused },
+        ToolPath {
+            name: "before",
+            help: "A run, a folder of repeated runs, a log, a dump or a build",
+            when_absent: Absent::Refused,
+        },
         ToolPath {
             name: "after",
             help: "The same, after the change. With `kernels` it may be left out",
@@ -106,6 +111,7 @@ fn write(page: &mut Page, answer: &Comparisons, most: usize) {
         comparison.critical_path.iter().for_each(|path| write_path(page, path, most));
         comparison.graph.iter().for_each(|graph| write_dependencies(page, graph));
     }
+    answer.dumps.iter().for_each(|dumps| write_dumps(page, dumps));
     answer.builds.iter().for_each(|builds| super::compare_builds::write(page, builds, most));
 }
 
@@ -122,14 +128,38 @@ fn write_markdown(page: &mut Page, Reply { answer, findings }: &Reply<Comparison
     write(page, answer, most);
 }
 
+fn write_dumps(page: &mut Page, dumps: &DumpComparison) {
+    page.heading(&format!("Arguments: {} → {}", dumps.before, dumps.after));
+    let compared = counted(dumps.compared, "record");
+    match &dumps.first_different {
+        Some(first) => {
+            let when = if first.stage == DumpStage::Before { "an input" } else { "an output" };
+            let order = if dumps.is_in_order { "" } else { " by id, as there is no task graph to give their order," };
+            let task = format!("`{}` ({})", first.function, first.label);
+            page.prose(&format!(
+                "The dumps differ in {} of {compared}. The first{order} is {when} of {task}.",
+                dumps.differing
+            ));
+            page.prose(&first.message);
+        }
+        None => page.prose(&format!("The dumps agree in {compared}.")),
+    }
+    if dumps.not_compared > 0 {
+        page.prose(&format!("One side lacks the values of {}.", counted(dumps.not_compared, "further record")));
+    }
+}
+
 fn headline(comparison: &Comparison) -> String {
-    let makespan = &comparison.makespan_us;
-    let (Some(before), Some(after)) = (makespan.before, makespan.after) else {
+    let (name, time) = match &comparison.effective_us {
+        Some(effective) => ("Effective time", effective),
+        None => ("Makespan", &comparison.makespan_us),
+    };
+    let (Some(before), Some(after)) = (time.before, time.after) else {
         return "One side has no slices.".into();
     };
-    let direction = if makespan.difference > 0.0 { "slower" } else { "faster" };
-    let size = format!("{:.1}% {direction}", makespan.relative.unwrap_or(0.0).abs() * 100.0);
-    let verdict = match makespan.verdict {
+    let direction = if time.difference > 0.0 { "slower" } else { "faster" };
+    let size = format!("{:.1}% {direction}", time.relative.unwrap_or(0.0).abs() * 100.0);
+    let verdict = match time.verdict {
         _ if comparison.before.is_incomplete || comparison.after.is_incomplete => {
             "no change can be shown, as a run is incomplete".into()
         }
@@ -138,13 +168,21 @@ fn headline(comparison: &Comparison) -> String {
         Verdict::Unconfirmed => format!("{size}, in too few runs to rule out noise"),
         _ => size,
     };
-    format!("Makespan {} → {}: {verdict}.", exact(before.mean), exact(after.mean))
+    format!("{name} {} → {}: {verdict}.", exact(before.mean), exact(after.mean))
 }
 
 /// A name, its change, and its decimals.
 type Row<'a> = (&'a str, &'a Change, usize);
 
 fn totals(comparison: &Comparison) -> Vec<Row<'_>> {
+    if comparison.effective_us.is_some() {
+        let times = [
+            ("Effective µs", &comparison.effective_us),
+            ("Device µs", &comparison.device_us),
+            ("Host µs", &comparison.host_us),
+        ];
+        return times.into_iter().filter_map(|(name, change)| Some((name, change.as_ref()?, 2))).collect();
+    }
     let mut rows = vec![("Makespan µs", &comparison.makespan_us, 2)];
     if let Some(path) = &comparison.critical_path {
         rows.extend([

@@ -49,7 +49,14 @@ fn write(page: &mut Page, answer: &Functions, by_core_kind: bool, sort: Option<S
 
 /// `1,204 slices on 72 cores, makespan 956.98 µs`.
 pub fn size(kind: SubjectKind, slices: usize, cores: usize, makespan_us: Option<f64>) -> String {
-    let cores = counted(cores, if kind == SubjectKind::Run { "core" } else { "thread" });
+    let cores = counted(
+        cores,
+        match kind {
+            SubjectKind::Run => "core",
+            SubjectKind::Pipes => "lane",
+            _ => "thread",
+        },
+    );
     let makespan = makespan_us.map_or(String::new(), |micros| format!(", makespan {}", exact(micros)));
     format!("{} on {cores}{makespan}", counted(slices, "slice"))
 }

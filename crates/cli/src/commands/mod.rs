@@ -1,6 +1,7 @@
 //! The list of commands.
 
 mod accuracy;
+mod calls;
 mod capture;
 mod check;
 mod compare;
@@ -9,13 +10,17 @@ mod completions;
 mod critical_path;
 mod cycles;
 mod deps;
+mod diagnose;
+mod dump;
 mod export;
 mod functions;
 mod kernels;
 mod memory;
 mod passes;
+mod pipes;
 mod programs;
 mod ranks;
+mod rings;
 mod scheduling;
 mod summary;
 mod tritonparse;
@@ -78,7 +83,7 @@ commands! {
     Passes(Ask<requests::passes::PassesRequest>),
     /// Map a PyPTO build's tiles, and find overflows and overwritten data
     Memory(Ask<requests::memory::MemoryRequest>),
-    /// Find the mistakes in PyPTO kernels, without running the file
+    /// Find the mistakes in PyPTO kernels without running the file, and missing waits in generated C++
     Check(Ask<check::Check>),
     /// Compile a PyPTO kernel to C for this CPU, with a snapshot after each pass
     Compile(arguments::CompileOptions),
@@ -86,6 +91,14 @@ commands! {
     Run(arguments::RunOptions),
     /// Run each snapshot of a PyPTO build, and name the first pass that changes the result
     Verify(Ask<requests::verify::VerifyRequest>),
+    /// Replay each task of an argument dump, and name the first that is wrong on the device
+    Dump(dump::DumpCommand),
+    /// Say why a run hung or died, from its log
+    Diagnose(Ask<diagnose::Diagnose>),
+    /// Work out how large the runtime's rings must be, from a kernel, a build or scope statistics
+    Rings(Ask<rings::RingSizes>),
+    /// Say which pipe limits a core, from an in-core trace or pmu.csv
+    Pipes(Ask<requests::pipes::PipesRequest>),
     /// List the kernels of a Triton trace or cache, with their launches and tuning
     Kernels(Ask<requests::kernels::KernelsRequest>),
     /// Run a Python script, and record its TileLang, Triton and PyPTO compilations and its Triton launches
@@ -102,7 +115,7 @@ commands! {
     Cycles(Ask<cycles::CyclesOfLog>),
     /// Write a page to share, a Perfetto trace, a graph, or tables as CSV or Parquet
     Export(arguments::ExportOptions),
-    /// Say what changed between two runs, two folders of repeated runs, two builds or two kernels
+    /// Say what changed between two runs, two folders of repeated runs, two builds, kernels, logs or dumps
     Compare(compare::CompareCommand),
     /// Serve the commands that only read as tools for a coding assistant, over MCP on standard input and output
     Mcp(Mcp),
@@ -130,6 +143,8 @@ Examples:
   tilescope check kernel.py        Find mistakes, with no PyPTO and no NPU
   tilescope run kernel.py --print acc
   tilescope verify build           Find the pass that breaks the result
+  tilescope dump build             Find the task that is wrong on the device
+  tilescope diagnose run.log       See why it hung
   tilescope kernels ~/.triton/cache
   tilescope capture --open train.py --size 128
   tilescope instrument Network.c --out probed/Network.c

@@ -6,6 +6,7 @@ use tilescope_discovery::Inputs;
 use tilescope_workspace::Reply;
 use tilescope_workspace::requests::summary::SummaryRequest;
 
+use tilescope_analysis::SubjectKind;
 use tilescope_analysis::overview::Overview;
 use tilescope_model::wording::{counted, listed, percent};
 use tilescope_model::{Compiler, Engine, Finding};
@@ -23,6 +24,12 @@ const MAX_ROWS: usize = 32;
 const MAX_WORKERS: usize = 6;
 const MAX_KERNELS: usize = 8;
 const MAX_FINDINGS: usize = 6;
+/// For the kinds of file of which a summary says little or nothing.
+const FURTHER_COMMANDS: [(&str, &str); 3] = [
+    ("argument-dump", "The argument dump is not checked here; `tilescope dump` does that."),
+    ("scope-statistics", "`tilescope rings` shows how full the rings were."),
+    ("pmu", "`tilescope pipes` shows the counters of each function."),
+];
 
 impl Question for SummaryRequest {
     type Paths = Input;
@@ -50,11 +57,15 @@ fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     // Many ranks have their rows in the tables above.
     let wide = summary.dispatches.iter().filter(|it| it.ranks.len() > super::ranks::MAX_RANKS);
     let ranked = BTreeSet::from_iter(wide.flat_map(|it| &it.ranks).map(|rank| &rank.name));
-    if summary.runs.len() > MAX_SECTIONS {
-        write_rows(page, &Vec::from_iter(summary.runs.iter().filter(|run| !ranked.contains(&run.name))));
+    // A log has its calls in a table of their own.
+    let mut runs = Vec::from_iter(summary.runs.iter().filter(|run| run.kind != SubjectKind::Log));
+    if runs.len() > MAX_SECTIONS {
+        runs.retain(|run| !ranked.contains(&run.name));
+        write_rows(page, &runs);
     } else {
-        summary.runs.iter().for_each(|run| write_section(page, run, if summary.runs.len() == 1 { 8 } else { 4 }));
+        runs.iter().for_each(|run| write_section(page, run, if runs.len() == 1 { 8 } else { 4 }));
     }
+    super::calls::write(page, &summary.calls);
     if !summary.workers.is_empty() {
         page.gap();
         page.table(&super::workers::table(&summary.workers[..summary.workers.len().min(MAX_WORKERS)]));
@@ -65,9 +76,15 @@ fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
             )));
         }
     }
-    for graph in &summary.untimed {
+    for graph in summary.untimed.iter().filter(|entry| entry.has_graph) {
         page.heading(&graph.name);
         page.prose("A task graph without timing; `tilescope deps` describes it.");
+    }
+    for (kind, advice) in FURTHER_COMMANDS {
+        if summary.artifacts.iter().any(|artifact| artifact.kind == kind && artifact.used) {
+            page.gap();
+            page.prose(advice);
+        }
     }
     let kernels = || {
         summary

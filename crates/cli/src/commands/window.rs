@@ -119,9 +119,15 @@ fn examples() -> Result<TemporaryFolder> {
     let unwritable = "cannot write the example to a temporary folder";
     let folder = TemporaryFolder::new().context(unwritable)?;
     folder.fill(tilescope_assets::write_examples).context(unwritable)?;
-    // This example's build is made afresh. Its run was recorded, so that the demo needs no C compiler.
-    let example = folder.path().join("transformer-block");
-    tilescope_driver::compile(&example.join("kernel.py"), &Default::default(), Some(&example), &Default::default())?;
+    // These builds are made afresh. Their runs were recorded, so that the demo needs no C compiler.
+    for example in ["transformer-block", "wrong-task"].map(|name| folder.path().join(name)) {
+        tilescope_driver::compile(
+            &example.join("kernel.py"),
+            &Default::default(),
+            Some(&example),
+            &Default::default(),
+        )?;
+    }
     Ok(folder)
 }
 

@@ -75,6 +75,11 @@ pub fn decimal(value: f64, decimals: usize) -> String {
     format!("{sign}{}{part}", whole.parse().map_or_else(|_| whole.to_owned(), grouped))
 }
 
+/// `16×64`.
+pub fn dimensions(shape: &[usize]) -> String {
+    if shape.is_empty() { "scalar".into() } else { Vec::from_iter(shape.iter().map(ToString::to_string)).join("×") }
+}
+
 /// A duration to the digits that the clock gives: `956.98 µs`.
 pub fn exact(micros: f64) -> String {
     if micros.abs() < 1e5 { format!("{} µs", decimal(micros, 2)) } else { format!("{} ms", decimal(micros / 1e3, 3)) }

@@ -9,10 +9,11 @@ use super::text::ascii;
 use super::{small_floats, tasks};
 use crate::refusal::{Refusal, Result};
 
-const RUNTIME: [(&str, &str); 17] = [
+const RUNTIME: [(&str, &str); 18] = [
     ("chips.c", include_str!("../../runtime/chips.c")),
     ("collectives.c", include_str!("../../runtime/collectives.c")),
     ("copies.c", include_str!("../../runtime/copies.c")),
+    ("dumping.c", include_str!("../../runtime/dumping.c")),
     ("failures.c", include_str!("../../runtime/failures.c")),
     ("groups.c", include_str!("../../runtime/groups.c")),
     ("main.c", include_str!("../../runtime/main.c")),

@@ -223,6 +223,18 @@ impl Source {
     }
 
     pub(crate) fn try_for_each_line(&self, mut line: impl FnMut(&str) -> Result<()>) -> Result<bool> {
+        self.read_lines(|text, _| line(text))
+    }
+
+    /// Also says whether each line has its ending. Only the last can lack it, and that one may be cut off.
+    pub(crate) fn for_each_line_with_ending(&self, mut line: impl FnMut(&str, bool)) -> Result<bool> {
+        self.read_lines(|text, has_ending| {
+            line(text, has_ending);
+            Ok(())
+        })
+    }
+
+    fn read_lines(&self, mut line: impl FnMut(&str, bool) -> Result<()>) -> Result<bool> {
         let mut text = BufReader::with_capacity(1 << 16, self.open_at(0)?);
         let (mut bytes, limit) = (Vec::new(), self.limits().record_size);
         for number in 1.. {
@@ -238,7 +250,8 @@ impl Source {
             if bytes.is_empty() {
                 break;
             }
-            line(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']))?;
+            let has_ending = matches!(bytes.last(), Some(b'\r' | b'\n'));
+            line(String::from_utf8_lossy(&bytes).trim_end_matches(['\r', '\n']), has_ending)?;
         }
         Ok(text.get_ref().was_cut_off())
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
+use tilescope_model::device::DeviceRecords;
 use tilescope_model::{CycleProfile, Finding, FunctionId, Run, TaskGraph, TaskTable, Trace};
 
 use crate::{Error, Result, Source};
@@ -22,8 +23,9 @@ pub struct RunContent {
     pub graph: Option<Arc<GraphFile>>,
     /// The runs that it does not fit.
     pub with_foreign_graph: Vec<String>,
-    /// The names for a graph without a run.
-    pub graph_names: BTreeMap<FunctionId, String>,
+    /// The names for files that have no run to hold them.
+    pub function_names: BTreeMap<FunctionId, String>,
+    pub device: DeviceRecords,
     /// What the dispatches of one group of ranks share.
     pub group: Option<(i64, i64)>,
     pub used: Vec<PathBuf>,

@@ -39,6 +39,8 @@ pub enum Role {
     CycleLog(fn(&Source, &mut Vec<Finding>) -> Result<CycleProfile>),
     /// It completes records, and stands for its run where there are none.
     TaskGraph(fn(&RunFiles) -> RunContent),
+    /// It completes a run, and stands for it where there are no records and no task graph.
+    Untimed(fn(&RunFiles) -> RunContent),
     /// It only completes a run.
     Companion,
     Build(&'static BuildFormat),
@@ -83,6 +85,10 @@ impl FileKind {
 
     pub fn is_task_graph(&self) -> bool {
         matches!(self.role, Role::TaskGraph(_))
+    }
+
+    pub fn is_untimed(&self) -> bool {
+        matches!(self.role, Role::Untimed(_))
     }
 
     pub fn build_format(&self) -> Option<&'static BuildFormat> {
@@ -131,7 +137,7 @@ impl File {
 pub struct RunFiles {
     pub name: String,
     pub place: Place,
-    /// Without one, the run is its task graph.
+    /// Without one, the run is its task graph or its other records.
     pub timed: Option<File>,
     /// What to read if that cannot be.
     pub fallback: Option<File>,
@@ -141,13 +147,14 @@ pub struct RunFiles {
 
 impl RunFiles {
     pub fn main_file(&self) -> Option<&File> {
-        self.timed.as_ref().or(self.companions.iter().find(|file| file.kind.is_task_graph()))
+        let graph = self.companions.iter().find(|file| file.kind.is_task_graph());
+        self.timed.as_ref().or(graph).or(self.companions.iter().find(|file| file.kind.is_untimed()))
     }
 
     pub fn read(&self) -> RunContent {
         let Some(file) = self.main_file() else { return RunContent::default() };
         match file.kind.role {
-            Role::Records(read) | Role::Trace(read) | Role::TaskGraph(read) => read(self),
+            Role::Records(read) | Role::Trace(read) | Role::TaskGraph(read) | Role::Untimed(read) => read(self),
             Role::CycleLog(read) => {
                 RunContent::of_file(&file.source, |findings| read(&file.source, findings).map(Timed::Cycles))
             }

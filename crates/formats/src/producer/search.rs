@@ -46,7 +46,7 @@ impl Search<'_> {
                 let place = Place::new(folder_of(file.path()), root);
                 self.add_run(Some(file), place, Vec::new());
             }
-            Role::TaskGraph(_) | Role::Companion => self.passed_over.push(file),
+            Role::TaskGraph(_) | Role::Untimed(_) | Role::Companion => self.passed_over.push(file),
         }
     }
 

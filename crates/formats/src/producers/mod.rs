@@ -2,6 +2,7 @@
 
 pub mod capture;
 mod deeploy;
+mod operator_simulator;
 mod pass_log;
 mod profilers;
 mod pypto_compiler;
@@ -15,6 +16,7 @@ use crate::producer::{FileKind, Producer};
 /// Where two would both take a file, the earlier does.
 pub const PRODUCERS: &[&dyn Producer] = &[
     &pypto_runtime::PyptoRuntime,
+    &operator_simulator::OperatorSimulator,
     &profilers::Profilers,
     &pass_log::PassLogs,
     &pypto_compiler::PyptoCompiler,

@@ -3,6 +3,7 @@
 mod array;
 mod dense;
 pub mod numbers;
+mod paged;
 mod pages;
 pub mod shape;
 mod storage;
@@ -10,5 +11,6 @@ mod storage;
 pub use array::{Array, Region};
 pub use dense::Dense;
 pub use numbers::{Elements, Rounding};
+pub use paged::{PagedTensor, TensorPair};
 pub use pages::{Fill, PAGE, Page, Pages, SharedBytes, UNDEFINED};
 pub use storage::{Content, Heap, Storage};

@@ -148,6 +148,7 @@ impl<'e> Body<'_, 'e> {
         self.function.attributes.split = split;
         self.function.attributes.has_buffer_ir = syntax.has_buffer_ir;
         self.function.attributes.ordered_by_hand = ordered_by_hand(syntax);
+        self.function.attributes.has_only_stated_scopes = !self.has_automatic_scopes();
         let asks_lane = || {
             syntax
                 .statements()

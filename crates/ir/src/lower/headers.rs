@@ -238,7 +238,7 @@ impl<'e> Body<'_, 'e> {
         }
     }
 
-    fn has_automatic_scopes(&self) -> bool {
+    pub(super) fn has_automatic_scopes(&self) -> bool {
         keyword(&self.definition.syntax.options, "auto_scope").is_none_or(|value| *value == Expression::Boolean(true))
     }
 

@@ -10,7 +10,7 @@ use super::headers::{has_exit, scope_kind};
 use super::loops::LoopHeader;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, CoreQuery, Query, Split};
-use crate::program::{Block, Exit, Kind, Placement, Range, RangeStyle, Scope, ScopeKind, Task};
+use crate::program::{Block, Exit, Kind, Placement, Range, RangeStyle, RuntimeScope, Scope, ScopeKind, Task};
 use crate::scalar::Expr;
 use crate::types::{Axis, Type};
 
@@ -135,6 +135,10 @@ impl<'e> Body<'_, 'e> {
                 (None, Placement::Unknown)
             }
         };
+        if kind.is_none() && matches!(scope_kind(header), "scope" | "manual_scope") {
+            let scope = RuntimeScope { lines: self.span.lines, is_manual: scope_kind(header) == "manual_scope" };
+            self.function.attributes.runtime_scopes.push(scope);
+        }
         let first_new = self.function.values.len();
         self.scopes.push(OpenScope { header, line: self.heading.first });
         self.transparent(kind, placement, |body| body.statements(statements));

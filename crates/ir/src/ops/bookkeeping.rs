@@ -55,43 +55,52 @@ impl Operation for ReserveBuffer {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum HintKind {
+    Command,
+    Question,
+    NoTask,
+    /// It takes a slot in its ring, as any task does.
+    DummyTask,
+}
+
 operation! {
-    /// Its variant is the type of its result. Nothing here waits for a pipe or a task, so its operands do not matter.
-    pub struct Hint(result: DataType) {}
+    /// Nothing here waits for a pipe or a task, so its operands do not matter.
+    pub struct Hint(kind: HintKind) {}
     signatures {
-        use DataType::{Bool, Int32, TaskId};
+        use HintKind::*;
         [
-            variant(IN_SYSTEM, "fence(...)", Int32, "Waits for writes"),
-            variant(IN_SYSTEM, "cacheinvalid(...)", Int32, "Drops cache lines"),
-            variant(IN_SYSTEM, "sync_src(...)", Int32, "Orders a core's pipes"),
-            variant(IN_SYSTEM, "sync_dst(...)", Int32, "The same"),
-            variant(IN_SYSTEM, "set_flag(...)", Int32, "The same"),
-            variant(IN_SYSTEM, "wait_flag(...)", Int32, "The same"),
-            variant(IN_SYSTEM, "bar_v(...)", Int32, "The same"),
-            variant(IN_SYSTEM, "bar_m(...)", Int32, "The same"),
-            variant(IN_SYSTEM, "bar_all(...)", Int32, "The same"),
-            variant(IN_SYSTEM, "set_ffts(...)", Int32, "Gives events room to work in"),
-            variant(SET_UP, "import_peer_buffer(...)", Int32, "Names the other side's ring"),
-            variant(IN_SYSTEM, "task_invalid(...)", TaskId, "The id of no task"),
-            variant(IN_SYSTEM, "task_dummy(...)", TaskId, "A task that only waits"),
+            variant(IN_SYSTEM, "fence(...)", Command, "Waits for writes"),
+            variant(IN_SYSTEM, "cacheinvalid(...)", Command, "Drops cache lines"),
+            variant(IN_SYSTEM, "sync_src(...)", Command, "Orders a core's pipes"),
+            variant(IN_SYSTEM, "sync_dst(...)", Command, "The same"),
+            variant(IN_SYSTEM, "set_flag(...)", Command, "The same"),
+            variant(IN_SYSTEM, "wait_flag(...)", Command, "The same"),
+            variant(IN_SYSTEM, "bar_v(...)", Command, "The same"),
+            variant(IN_SYSTEM, "bar_m(...)", Command, "The same"),
+            variant(IN_SYSTEM, "bar_all(...)", Command, "The same"),
+            variant(IN_SYSTEM, "set_ffts(...)", Command, "Gives events room to work in"),
+            variant(SET_UP, "import_peer_buffer(...)", Command, "Names the other side's ring"),
+            variant(IN_SYSTEM, "task_invalid(...)", NoTask, "The id of no task"),
+            variant(IN_SYSTEM, "task_dummy(...)", DummyTask, "A task that only waits"),
             variant(
                 IN_SYSTEM,
                 "task_is_valid(...)",
-                Bool,
+                Question,
                 "Whether an id is that of a task, which only guards a dependency",
             ),
-            variant(ON_TENSORS, "dump_tag(...)", Int32, "Marks a tensor for dumping"),
-            variant(&["prefetch"], "make_context(...)", Int32, "Fills the cache ahead of time"),
-            variant(&["prefetch"], "async_prefetch(...)", Int32, "The same"),
-            variant(&["prefetch"], "session(...)", Int32, "The same"),
-            variant(&["prefetch"], "wait(...)", Bool, "The same"),
+            variant(ON_TENSORS, "dump_tag(...)", Command, "Marks a tensor for dumping"),
+            variant(&["prefetch"], "make_context(...)", Command, "Fills the cache ahead of time"),
+            variant(&["prefetch"], "async_prefetch(...)", Command, "The same"),
+            variant(&["prefetch"], "session(...)", Command, "The same"),
+            variant(&["prefetch"], "wait(...)", Question, "The same"),
         ]
     }
 }
 
 impl Operation for Hint {
     fn infer(&self, _: &Typing) -> Inferred {
-        one(Type::Scalar(self.result))
+        one(Type::Scalar(self.result()))
     }
 
     fn evaluate(&self, _: &mut Evaluation) -> Evaluated {
@@ -100,9 +109,17 @@ impl Operation for Hint {
 }
 
 impl Hint {
+    pub fn result(&self) -> DataType {
+        match self.kind {
+            HintKind::Command => DataType::Int32,
+            HintKind::Question => DataType::Bool,
+            HintKind::NoTask | HintKind::DummyTask => DataType::TaskId,
+        }
+    }
+
     /// Every wait has ended at once, and every id is 0.
     pub fn value(&self) -> i64 {
-        i64::from(self.result == DataType::Bool)
+        i64::from(self.kind == HintKind::Question)
     }
 }
 

@@ -71,6 +71,20 @@ operation! {
     ]
 }
 
+impl SetUpPipe {
+    const BOTH_WAYS: i64 = 3;
+
+    fn slots(&self) -> i64 {
+        self.slot_num.unwrap_or(if self.dir_mask == Some(SetUpPipe::BOTH_WAYS) { 4 } else { 8 })
+    }
+
+    /// What its rings take of global memory, for one block.
+    pub fn global_bytes(&self) -> u64 {
+        let rings = if self.dir_mask == Some(SetUpPipe::BOTH_WAYS) { 2 } else { 1 };
+        self.slots().saturating_mul(rings).saturating_mul(self.slot_size.unwrap_or(0)).max(0) as u64
+    }
+}
+
 impl Operation for SetUpPipe {
     fn infer(&self, _: &Typing) -> Inferred {
         one(Type::Scalar(DataType::Int32))
@@ -82,8 +96,8 @@ impl Operation for SetUpPipe {
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
         // Old compilers print no sizes, and then the queue has no limit.
-        if let Some(directions) = self.dir_mask {
-            let slots = self.slot_num.unwrap_or(if directions == 3 { 4 } else { 8 });
+        if self.dir_mask.is_some() {
+            let slots = self.slots();
             if slots < 1 {
                 return Err(Fault::invalid("a ring needs at least one slot"));
             }

@@ -13,6 +13,7 @@ use tilescope_model::{Code, Platform};
 use super::report::Reports;
 use crate::inputs::{Draw, Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings, Site, Watcher};
+use crate::rings::check_rings;
 
 /// The steps that the entries of one file share. They are few enough to check as the user types.
 const MAX_STEPS: u64 = 20_000;
@@ -191,9 +192,20 @@ pub(crate) struct Audit {
     pub gap: Option<Gap>,
 }
 
-/// Follows the indices of an entry.
+fn add_all(reports: &mut Reports, found: Vec<(Place, Diagnostic)>) {
+    for (place, diagnostic) in found {
+        let line = place.source.as_ref().map_or(place.line, |source| source.line);
+        reports.add(
+            &Span { lines: Lines { first: line, last: line }, file: place.source.map(|source| source.file) },
+            diagnostic,
+        );
+    }
+}
+
+/// Follows the indices of an entry, and what it asks of the rings.
 pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Audit {
     let mut reports = Reports::default();
+    add_all(&mut reports, check_rings(program, entry, supplied, settings.platform));
     let inputs = match known_inputs(entry, supplied) {
         Ok(inputs) => inputs,
         Err(open) => return Audit { reports, gap: (!open.is_empty()).then(|| Gap::Shapes(listed(&open, 4))) },
@@ -210,13 +222,7 @@ pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, 
         found.extend(at_ends.into_iter().filter(|(_, diagnostic)| diagnostic.code != Code::UnwrittenRead));
         gap = Some(if is_cut { Gap::AllButTheStart } else { Gap::MiddleTrips });
     }
-    for (place, diagnostic) in found {
-        let line = place.source.as_ref().map_or(place.line, |source| source.line);
-        reports.add(
-            &Span { lines: Lines { first: line, last: line }, file: place.source.map(|source| source.file) },
-            diagnostic,
-        );
-    }
+    add_all(&mut reports, found);
     Audit { reports, gap }
 }
 

@@ -4,10 +4,12 @@ mod accuracy;
 mod defaults;
 mod gates;
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::data::numbers::bounds;
-use tilescope_ir::data::{Dense, Elements, Rounding, shape};
+use tilescope_ir::data::{Dense, Elements, PagedTensor, Rounding, shape};
 use tilescope_ir::{DataType, Fault};
 use tilescope_model::wording::{counted, grouped, listed, significant};
 use ts_rs::TS;
@@ -15,11 +17,10 @@ use ts_rs::TS;
 use crate::Result;
 use crate::inputs::GivenArray;
 use accuracy::{AccuracySums, WrongPlaces};
-use defaults::precision;
 use gates::{GateCounts, Rule, relative_difference};
 
 pub use accuracy::{Accuracy, ShareOver, WrongIndices};
-pub(crate) use defaults::{Roundings, mean_size};
+pub(crate) use defaults::{Roundings, mean_size, precision};
 pub use gates::Gate;
 
 /// A value agrees if it is within `absolute + relative × |expected|`. Without a gate, every value must.
@@ -298,6 +299,39 @@ pub(crate) fn compare(
         comparison.add(first, &part, (&found.elements, first), ExpectedNan::Literal);
     }
     Ok(comparison.finish())
+}
+
+/// How two tensors of one type and shape differ at these positions, where they must be equal.
+pub fn exact_difference(
+    name: &str,
+    [expected, found]: [&PagedTensor; 2],
+    positions: &[Range<usize>],
+) -> Option<Difference> {
+    let exact = Tolerance { relative: Some(0.0), absolute: Some(0.0), gates: Vec::new() };
+    difference_at(name, [expected, found], positions, &exact, ExpectedNan::Literal).1
+}
+
+/// The ranges, cut so that the values of each take little memory.
+pub(crate) fn in_pieces(positions: &[Range<usize>]) -> impl Iterator<Item = Range<usize>> {
+    const PIECE: usize = 1 << 16;
+    positions.iter().flat_map(|range| range.clone().step_by(PIECE).map(|start| start..range.end.min(start + PIECE)))
+}
+
+/// Also says how many values were compared. The tolerance must state both its parts, and have no gate.
+pub(crate) fn difference_at(
+    name: &str,
+    [expected, found]: [&PagedTensor; 2],
+    positions: &[Range<usize>],
+    tolerance: &Tolerance,
+    nan: ExpectedNan,
+) -> (usize, Option<Difference>) {
+    let subject =
+        Subject { output: name, data_type: found.data_type, shape: &found.shape, coarsest: 0.0, mean_size: 0.0 };
+    let Ok(mut comparison) = Comparison::new(tolerance, subject) else { return (0, None) };
+    for piece in in_pieces(positions) {
+        comparison.add(piece.start, &expected.elements(piece.clone()), (&found.elements(piece), 0), nan);
+    }
+    (comparison.compared, comparison.finish().difference)
 }
 
 /// A NaN or an infinity is infinitely far from everything but itself.

@@ -8,5 +8,5 @@ mod supplied;
 pub(crate) use draw::Draw;
 pub use given::GivenArray;
 pub use saved_call::{SavedArguments, SavedCall};
-pub use supplied::{StatedShape, Supplied};
-pub(crate) use supplied::{entry_of, fill_with, forget_narrow_elements, parameter_keys};
+pub use supplied::{StatedShape, Supplied, entry_of};
+pub(crate) use supplied::{fill_with, forget_narrow_elements, parameter_keys};

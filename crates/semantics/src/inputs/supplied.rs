@@ -55,7 +55,7 @@ pub(crate) fn parameter_keys(function: &Function) -> Vec<String> {
 }
 
 /// The function that nothing calls.
-pub(crate) fn entry_of(program: &Program) -> Result<&Function> {
+pub fn entry_of(program: &Program) -> Result<&Function> {
     if let Some(named) = program.name.strip_prefix("_jit_").and_then(|name| program.function(name)) {
         return Ok(named);
     }
@@ -187,7 +187,7 @@ impl Supplied {
         Ok(Input { name: name.into(), data_type, shape, is_scalar: false, is_generated: given.is_none(), fill })
     }
 
-    pub(super) fn input(&self, function: &Function, key: &str, parameter: &Parameter, draw: Draw) -> Result<Input> {
+    pub(crate) fn input(&self, function: &Function, key: &str, parameter: &Parameter, draw: Draw) -> Result<Input> {
         let stated = match function.ty(parameter.value) {
             Type::Scalar(data_type) => return self.scalar(key, *data_type, draw),
             Type::Array(stated) if !stated.is_tile() => stated,

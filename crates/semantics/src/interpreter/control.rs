@@ -33,7 +33,9 @@ impl<'p> Interpreter<'p, '_> {
             return Err(Fault::new(Cause::Limit, format!("calls and blocks nest past the limit of {MAX_DEPTH}")));
         }
         frame.context.depth += 1;
+        self.tell_skimmer(|watcher| watcher.enter_block());
         let outcome = self.instructions(frame, block).await;
+        self.tell_skimmer(|watcher| watcher.leave_block());
         frame.context.depth -= 1;
         outcome
     }
@@ -50,6 +52,7 @@ impl<'p> Interpreter<'p, '_> {
             let partner = partner.map(|distance| &block.instructions[position + distance]);
             let left = match self.instruction(frame, instruction, partner).await {
                 Ok(left) => left,
+                Err(fault) if self.may_guess(instruction, &fault) => Box::pin(self.guess(frame, instruction)).await?,
                 Err(fault) => self.go_on_after(fault, frame, instruction)?,
             };
             self.scheduler.note_progress();
@@ -75,6 +78,9 @@ impl<'p> Interpreter<'p, '_> {
             return Ok(None);
         }
         let (exit, values) = match &instruction.kind {
+            _ if self.is_skimming && self.submits_task(instruction) => {
+                (Exit::Yield, self.skim_task(frame, instruction))
+            }
             Kind::Op(op) => (Exit::Yield, self.operation(frame, instruction, op).await?),
             Kind::Call(call) => (Exit::Yield, Box::pin(self.call(frame, call, partner)).await?),
             Kind::If(branch) => {
@@ -198,6 +204,7 @@ impl<'p> Interpreter<'p, '_> {
         for trip in (0..trips).step_by(if only_ends { trips as usize - 1 } else { 1 }) {
             self.spend(if is_counted { 1 } else { STEPS_IN_A_WHILE }, 0)?;
             if only_ends && trip > 0 {
+                self.tell_skimmer(|watcher| watcher.skip_trips(trips - 2));
                 self.forget_effects(frame, looped.body.walk(), true);
                 carried.iter_mut().filter(|value| value.as_array().is_none()).for_each(|value| *value = Value::Unknown);
             }

@@ -313,6 +313,8 @@ impl Machine for Step<'_, '_, '_> {
         if matches!(fill, Fill::Unknown) && self.interpreter.mode != Mode::DryRun {
             return Err(Fault::unknown());
         }
+        // The tasks that would have written it do not run.
+        let fill = if self.interpreter.is_skimming { Fill::Unknown } else { fill };
         self.interpreter.tensor(self.name(), data_type, shape, fill)
     }
 

@@ -12,6 +12,7 @@ mod ranks;
 mod records;
 mod reuse;
 mod scheduling;
+mod skimming;
 mod state;
 mod tasks;
 mod watcher;

@@ -87,6 +87,8 @@ pub(super) struct Traits {
 
 pub(crate) struct Interpreter<'p, 'w> {
     pub(super) mode: Mode,
+    /// Whether tasks are only submitted, and never run.
+    pub(super) is_skimming: bool,
     pub(super) settings: Settings<'w>,
     pub(super) heap: Rc<Heap>,
     pub(super) watcher: RefCell<&'w mut dyn Watcher<'p>>,
@@ -228,6 +230,7 @@ impl<'p, 'w> Interpreter<'p, 'w> {
     pub fn new(program: &'p Program, mode: Mode, settings: Settings<'w>, watcher: &'w mut dyn Watcher<'p>) -> Self {
         Interpreter {
             mode,
+            is_skimming: watcher.wants_only_submissions(),
             settings,
             heap: Heap::new(settings.limits.memory),
             has_skipped_signals: Cell::new(watcher.wants_only_ends()),
@@ -276,6 +279,10 @@ impl<'p, 'w> Interpreter<'p, 'w> {
         let storage = Storage::new(&self.heap, name, true, content);
         storage.starts_undefined.set(is_undefined);
         Ok(Array::new(storage, data_type, shape, false))
+    }
+
+    pub fn require_room(&self, bytes: usize) -> Result<()> {
+        self.heap.require_room(bytes)
     }
 
     pub fn steps(&self) -> u64 {

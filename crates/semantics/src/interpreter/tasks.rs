@@ -34,6 +34,13 @@ impl<'p> Interpreter<'p, '_> {
         Ok(arrays)
     }
 
+    /// Runs one task on its own. `parts` are its function, or the two halves of a mixed kernel, each with `arguments`
+    /// in the order of its own parameters.
+    pub fn run_task(&self, parts: &[(&'p Function, Vec<Value>)], arguments: &[Value], blocks: i64) -> Result<()> {
+        self.watcher.borrow_mut().call(parts[0].0, arguments, blocks, false);
+        self.scheduler.run(self.function_task(&ExecContext::default(), parts, Some(blocks))).map(drop)
+    }
+
     pub(super) fn callee(&self, call: &Call) -> Result<&'p Function> {
         let found = self.functions.get(&call.callee[..]).copied();
         found.ok_or_else(|| Fault::invalid(format!("there is no function `{}`", call.callee)))
@@ -78,7 +85,12 @@ impl<'p> Interpreter<'p, '_> {
     }
 
     /// On how many blocks it runs, if it says. That is none where its predicate fails.
-    fn block_count(&self, frame: &Frame, blocks: Option<&Expr>, predicate: Option<&Expr>) -> Result<Option<i64>> {
+    pub(super) fn block_count(
+        &self,
+        frame: &Frame,
+        blocks: Option<&Expr>,
+        predicate: Option<&Expr>,
+    ) -> Result<Option<i64>> {
         if !predicate.map_or(Ok(true), |predicate| frame.number(predicate).map(|holds| holds.is_true()))? {
             return Ok(Some(0));
         }
@@ -159,7 +171,8 @@ impl<'p> Interpreter<'p, '_> {
             let context = ExecContext { next_blocks: blocks.filter(|_| !is_in_task), ..outer.clone() };
             return Ok(self.together(&context, vec![(function, arguments)]).await?.swap_remove(0));
         }
-        let task = Box::pin(self.function_task(outer, function, &arguments, blocks));
+        let parts = [(function, arguments.clone())];
+        let task = Box::pin(self.function_task(outer, &parts, blocks));
         match self.may_reuse(outer).then(|| self.fingerprint(function)).flatten() {
             Some(code) => self.once(code, blocks, &arguments, task).await,
             None => task.await,
@@ -173,16 +186,15 @@ impl<'p> Interpreter<'p, '_> {
     async fn function_task(
         &self,
         outer: &ExecContext,
-        function: &'p Function,
-        arguments: &[Value],
+        parts: &[(&'p Function, Vec<Value>)],
         blocks: Option<i64>,
     ) -> Result<Vec<Value>> {
         let run_on = |context: ExecContext| -> Running<Vec<Value>> {
-            let parts = vec![(function, arguments.to_vec())];
+            let parts = parts.to_vec();
             Box::pin(async move { Ok(self.together(&context, parts).await?.swap_remove(0)) })
         };
-        let mut contexts =
-            self.blocks_of_task(outer, &function.name, blocks, self.traits(function).blocks_wait)?.peekable();
+        let wait = parts.iter().any(|(function, _)| self.traits(function).blocks_wait);
+        let mut contexts = self.blocks_of_task(outer, &parts[0].0.name, blocks, wait)?.peekable();
         if contexts.peek().is_some_and(|first| first.barriers.is_some()) {
             return Ok(side_by_side(contexts.map(run_on).collect()).await?.pop().unwrap_or_default());
         }

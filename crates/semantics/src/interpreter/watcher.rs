@@ -85,6 +85,24 @@ pub(crate) trait Watcher<'p> {
         false
     }
 
+    /// Whether to follow only the code that submits tasks. Only such a run calls the five methods below.
+    fn wants_only_submissions(&self) -> bool {
+        false
+    }
+
+    /// In place of running a task. `blocks` is `None` if it depends on data.
+    fn submit(&mut self, site: Site<'p>, blocks: Option<i64>) {}
+
+    fn enter_block(&mut self) {}
+
+    fn leave_block(&mut self) {}
+
+    /// So many trips are left out, between the one that has just ended and the next.
+    fn skip_trips(&mut self, count: u64) {}
+
+    /// A loop or a branch depends on data, so each of its blocks will run once.
+    fn guess(&mut self, site: Site<'p>) {}
+
     /// Whether to go on without the instruction that failed. What it could have written is then not known.
     fn tolerates(&mut self, fault: &Fault) -> bool {
         false

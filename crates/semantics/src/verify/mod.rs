@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use tilescope_ir::data::TensorPair;
 use tilescope_ir::ops::Op;
 use tilescope_ir::{Cause, Direction, Fault, Function, FunctionKind, Program};
 
@@ -58,6 +59,7 @@ pub struct Verification {
     pub reference: Option<usize>,
     /// For the first wrong one.
     pub blame: Option<Blame>,
+    pub wrong_values: Option<TensorPair>,
     /// The lines of the reference's operations that no input reached.
     pub unreached: Vec<u32>,
     /// The inputs that nobody gave.
@@ -209,6 +211,20 @@ impl<'a> Verifier<'a> {
         Ok(None)
     }
 
+    /// Keeping them for every wrong snapshot would take too much memory, so the first is run once more.
+    fn wrong_values(
+        &self,
+        at: usize,
+        function: &Function,
+        mode: Mode,
+        (case, reference): &(Case, Results),
+        miss: &Miss,
+    ) -> Option<TensorPair> {
+        let reuse = Some(Reuse { records: &self.records, takes_over: true });
+        let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings, reuse).ok()?;
+        results.beside(reference, &miss.difference.output)
+    }
+
     /// The whole program, or one function from the first snapshot that holds it.
     pub fn verify(&self, function: Option<&str>) -> Verification {
         let counts_before = self.records.counts();
@@ -284,7 +300,7 @@ impl<'a> Verifier<'a> {
         unreached.dedup();
         let generated = references[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
 
-        let (mut blame, mut last_right) = (None, None);
+        let (mut blame, mut wrong_values, mut last_right) = (None, None, None);
         for at in (first..subjects.len()).filter(|at| twins[*at].is_some()) {
             let trial = |at: usize, miss: &Miss| {
                 Some(Trial {
@@ -301,6 +317,10 @@ impl<'a> Verifier<'a> {
                         Verdict::Unchecked(format!("{fault}{}", if mode == Mode::Value { "" } else { " (in memory)" }))
                 }
                 Some((mode, Ok(miss))) => {
+                    if blame.is_none() {
+                        wrong_values = held(at)
+                            .and_then(|function| self.wrong_values(at, function, mode, &references[miss.case], &miss));
+                    }
                     blame.get_or_insert_with(|| match mode {
                         Mode::Value => blame::by_value(trial(last_right?, &miss)?, trial(at, &miss)?, &miss.difference),
                         _ => blame::in_memory(trial(at, &miss)?, mode),
@@ -322,6 +342,7 @@ impl<'a> Verifier<'a> {
             distinct_tasks: counts.1 - counts_before.1,
             reference: (!is_given).then_some(first),
             blame: blame.flatten(),
+            wrong_values,
             runs: outcomes.len() * references.len(),
             unreached,
             generated,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, PAGE, Pages, numbers, shape};
+use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, PAGE, PagedTensor, Pages, TensorPair, numbers, shape};
 use tilescope_ir::{DataType, Diagnostic, Fault, Function, Program};
 use tilescope_model::Code;
 
@@ -193,6 +193,17 @@ impl Results {
     /// Whether the run wrote some value other than NaN to the tensor.
     pub fn defines(&self, name: &str) -> bool {
         self.tensors.get(name).is_some_and(|tensor| !tensor.pages.written().is_empty() && !tensor.is_all_nan)
+    }
+
+    /// The tensor in which this run differs from the reference.
+    pub fn beside(&self, reference: &Results, name: &str) -> Option<TensorPair> {
+        let wanted = reference.tensors.get(name)?;
+        let paged = |tensor: &Tensor| PagedTensor {
+            data_type: tensor.data_type,
+            shape: wanted.shape.clone(),
+            pages: tensor.pages.clone(),
+        };
+        Some(TensorPair { name: name.into(), found: paged(self.tensors.get(name)?), expected: Some(paged(wanted)) })
     }
 
     /// The storage and the address of the worst element.

@@ -39,12 +39,28 @@ pub struct RunningOptions {
     /// For the inputs that are generated
     #[arg(long, value_name = "N", default_value_t = 0)]
     seed: u64,
+    #[command(flatten)]
+    limits: LimitOptions,
+}
+
+#[derive(Clone, Debug, Default, Args)]
+pub struct LimitOptions {
     /// Stop a run that needs more memory [default: 4G]
     #[arg(long, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
     max_memory: Option<u64>,
     /// Stop a run that takes more steps [default: 200000000]
     #[arg(long, help_heading = "Limits", value_name = "N")]
     max_steps: Option<u64>,
+}
+
+impl LimitOptions {
+    pub fn limits(&self) -> Limits {
+        let usual = Limits::default();
+        Limits {
+            memory: self.max_memory.map_or(usual.memory, |bytes| bytes as usize),
+            steps: self.max_steps.unwrap_or(usual.steps),
+        }
+    }
 }
 
 impl GivenInputs {
@@ -56,15 +72,11 @@ impl GivenInputs {
             ..InputQuery::default()
         };
         let Some(it) = running else { return given };
-        let limits = Limits {
-            memory: it.max_memory.map_or(given.limits.memory, |it| it as usize),
-            steps: it.max_steps.unwrap_or(given.limits.steps),
-        };
         InputQuery {
             expect: it.expect.clone(),
             seed: it.seed,
             tolerance: Tolerance { relative: it.rtol, absolute: it.atol, gates: it.gate.clone() },
-            limits,
+            limits: it.limits.limits(),
             ..given
         }
     }

@@ -1,10 +1,13 @@
 //! The list of requests. A page holds the answers of the earlier ones first.
 
+pub mod calls;
 pub mod catalog;
 pub mod compare;
 pub mod critical_path;
 pub mod cycles;
 pub mod deps;
+pub mod diagnose;
+pub mod dump;
 pub mod function;
 pub mod graph;
 pub mod info;
@@ -14,12 +17,15 @@ pub mod marks;
 pub mod memory;
 pub mod passes;
 pub mod per_run;
+pub mod pipes;
 mod record_fields;
 pub mod reproducer;
+pub mod rings;
 pub mod scheduling;
 pub mod stages;
 pub mod summary;
 pub mod tables;
+pub mod tensor;
 pub mod timeline;
 pub mod verify;
 
@@ -36,6 +42,12 @@ crate::request::requests! {
     Deps(deps::DepsRequest),
     CriticalPath(critical_path::CriticalPathRequest),
     Scheduling(scheduling::SchedulingRequest),
+    Diagnose(diagnose::DiagnoseRequest),
+    Calls(calls::CallsRequest),
+    Rings(rings::RingsRequest),
+    Pipes(pipes::PipesRequest),
+    Dump(dump::DumpRequest),
+    Tensor(tensor::TensorRequest),
     Build(stages::BuildRequest),
     Kernels(kernels::KernelsRequest),
     KernelDetails(launches::KernelDetailsRequest),

@@ -4,18 +4,22 @@ use clap::Args;
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tilescope_analysis::device::scopes::open_scopes;
 use tilescope_analysis::overview::{Overview, overview};
 use tilescope_analysis::passes::BuildOverview;
 use tilescope_analysis::ranks::{RankProfile, RankTable, rank_table};
 use tilescope_analysis::workers::{WorkerRow, worker_rows};
 use tilescope_analysis::{Palette, diagnosis};
 use tilescope_discovery::Inputs;
-use tilescope_model::{Cancelled, Finding, Job, ranked};
+use tilescope_model::{Cancelled, Code, Finding, Job, ranked};
 use ts_rs::TS;
 
+use super::calls::Calls;
+use super::diagnose::{Failure, failures_in};
+use super::pipes::Pipes;
 use crate::run_entry::EntryInfo;
 use crate::{
-    Artifact, InPage, OpenError, OpenOptions, Reply, Request, RequestError, RunEntry, Workspace, open_streaming,
+    Artifact, InPage, OpenError, OpenOptions, Reply, Request, RequestError, RunEntry, Workspace, open, open_streaming,
 };
 
 /// Its findings are the input's, and all those about speed and builds.
@@ -30,8 +34,12 @@ pub struct Summary {
     pub dispatches: Vec<RankTable>,
     /// Of the serving traces.
     pub workers: Vec<WorkerRow>,
-    /// Task graphs that have no timing beside them.
+    /// Task graphs, dumps and logs that have no timing beside them.
     pub untimed: Vec<EntryInfo>,
+    /// These three are of the runtime's logs.
+    pub failures: Vec<Failure>,
+    #[serde(flatten)]
+    pub calls: Calls,
     pub builds: Vec<BuildOverview>,
 }
 
@@ -50,6 +58,10 @@ impl Digest {
         let schedule = entry.schedule().ok().filter(|schedule| schedule.has_whole_graph());
         findings.extend(schedule.and_then(|schedule| schedule.edges_against_time()));
         findings.extend(entry.run().into_iter().flat_map(|run| diagnosis::diagnose(run, schedule)));
+        findings.extend(entry.device.scopes.as_ref().and_then(|scopes| open_scopes(&entry.name, scopes)));
+        let mut of_pipes = Vec::new();
+        Pipes::default().add(entry, &mut of_pipes);
+        findings.extend(of_pipes.into_iter().filter(|finding| finding.code != Code::NotAnalysed));
         let subject = entry.subject.as_ref();
         Digest {
             overview: subject.zip(entry.function_table(palette)).map(|(subject, table)| overview(subject, table)),
@@ -86,7 +98,12 @@ impl SummaryRequest {
         job: &Job,
     ) -> Result<Reply<Summary>, OpenError> {
         let digest = |_: &_, entry: &RunEntry| Digest::of(entry, &Palette::new(entry.subject.as_slice()));
-        let (workspace, digests) = open_streaming(inputs, options, job, digest)?;
+        let (mut workspace, digests) = open_streaming(inputs, options.clone(), job, digest)?;
+        // A failure takes its names from the run beside it, if that is the only one. Those are no longer held.
+        let has_failed = workspace.runs.iter().flat_map(|entry| &entry.device.log).any(|log| !log.failures.is_empty());
+        if has_failed && workspace.runs.iter().filter(|entry| !entry.is_trace()).count() == 1 {
+            workspace = open(inputs, options, job)?;
+        }
         Ok(summary_of(&workspace, digests, job)?)
     }
 }
@@ -121,7 +138,18 @@ fn summary_of(workspace: &Workspace, digests: Vec<Digest>, job: &Job) -> Result<
     }
 
     let untimed = workspace.runs.iter().filter(|entry| entry.subject.is_none()).map(RunEntry::info).collect();
-    let answer = Summary { artifacts: workspace.artifacts.clone(), runs, dispatches, workers, untimed, builds };
+    let diagnosis = failures_in(workspace, None, job);
+    findings.splice(0..0, diagnosis.findings);
+    let answer = Summary {
+        artifacts: workspace.artifacts.clone(),
+        runs,
+        dispatches,
+        workers,
+        untimed,
+        failures: diagnosis.answer.failures,
+        calls: Calls::of(&workspace.runs),
+        builds,
+    };
     Ok(Reply { answer, findings: ranked(findings) })
 }
 

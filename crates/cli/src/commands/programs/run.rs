@@ -9,14 +9,10 @@ use crate::arguments::{RunOptions, Shared};
 use crate::command::Run;
 use crate::commands::{accuracy, window};
 use crate::progress::with_progress_bar;
-use crate::terminal::{Page, Table, dim};
+use crate::terminal::{Page, Table, dim, dimensions};
 
 /// Of the rows and of the columns that are shown, at each end.
 const EDGE: usize = 4;
-
-fn dimensions(shape: &[usize]) -> String {
-    if shape.is_empty() { "scalar".into() } else { Vec::from_iter(shape.iter().map(ToString::to_string)).join("×") }
-}
 
 /// `None` stands for those in the middle.
 fn ends(count: usize) -> Vec<Option<usize>> {
@@ -89,7 +85,9 @@ impl Run for RunOptions {
         let Some(out) = query.out.filter(|_| self.open && answer.has_build) else { return Ok(status) };
         let mut shared = shared.clone();
         shared.source_root.extend(self.path.parent().filter(|it| it.is_dir()).map(Into::into));
-        window::open(&[out], "", &self.window, &shared)
+        shared.mismatches.clone_from(&answer.mismatches);
+        let link = if answer.mismatches.is_empty() { "" } else { "#view=tensor" };
+        window::open(&[out], link, &self.window, &shared)
             .map(|own| if status == ExitCode::SUCCESS { own } else { status })
     }
 }

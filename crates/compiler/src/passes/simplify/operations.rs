@@ -22,7 +22,7 @@ impl Simplifier<'_, '_> {
             }
             Op::Query(query) => Some(Expr::Integer(query.constant(self.builder.platform)?).cast(DataType::Int32)),
             // The runtime here orders tasks by the bytes that they touch, and the plan is made anew.
-            Op::Hint(hint) => Some(Expr::Integer(hint.value()).cast(hint.result)),
+            Op::Hint(hint) => Some(Expr::Integer(hint.value()).cast(hint.result())),
             Op::Allocate(_) | Op::ReserveBuffer(_) | Op::SetUpPipe(_) | Op::FreeSlot(_) => Some(Expr::ZERO),
             _ => None,
         }

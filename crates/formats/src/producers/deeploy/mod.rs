@@ -6,7 +6,8 @@ mod report;
 
 use tilescope_model::{Code, CycleProfile, CycleRun, Finding};
 
-use crate::cycle_log::{Log, PROBES_MARK, SNITCH_MARK, has_line, plain};
+use crate::cycle_log::{Log, PROBES_MARK, SNITCH_MARK};
+use crate::log_lines::{has_line, plain};
 use crate::producer::{Content, FileKind, Producer, Role, Sample};
 use crate::{Result, Source};
 

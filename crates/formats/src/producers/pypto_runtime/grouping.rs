@@ -5,9 +5,13 @@ use std::path::Path;
 
 use tilescope_model::paths::{above, folder_of};
 
-use super::kinds::{self, DEPS, HOST_LOG, MERGED_TRACE, RECORDS};
+use super::kinds::{self, DEPS, HOST_LOG, MERGED_TRACE, RECORDS, RUNTIME_LOG};
+use crate::file_names::folder_name;
 use crate::producer::{File, FileKind, Place, Producer, Search};
 use crate::{Error, Result};
+
+/// The runtime writes some of a run's files into these, below the others.
+const SUBFOLDERS: [&str; 2] = ["args_dump", "scope_stats"];
 
 pub struct PyptoRuntime;
 
@@ -16,7 +20,7 @@ fn is_timed(file: &File) -> bool {
 }
 
 fn is_companion(file: &File) -> bool {
-    kinds::ALL.contains(&file.kind) && !is_timed(file)
+    kinds::ALL.contains(&file.kind) && !is_timed(file) && file.kind != &RUNTIME_LOG
 }
 
 /// Such a trace shows only the critical path.
@@ -31,6 +35,10 @@ impl Producer for PyptoRuntime {
 
     fn add_named(&self, file: File, search: &mut Search) -> Result<()> {
         let folder = folder_of(file.path()).to_owned();
+        if file.kind == &RUNTIME_LOG {
+            search.add(file, &folder);
+            return Ok(());
+        }
         if is_timed(&file) {
             return add_run(Some(file), &folder, &folder, search);
         }
@@ -48,6 +56,14 @@ impl Producer for PyptoRuntime {
     }
 
     fn add_folder(&self, files: Vec<File>, folder: &Path, root: &Path, search: &mut Search) -> Result<()> {
+        if SUBFOLDERS.contains(&folder_name(folder).as_str()) && files.iter().any(|file| file.kind.is_untimed()) {
+            let parent = above(folder, 1);
+            let root = if folder == root { &parent } else { root };
+            return self.add_folder(search.folders.files_in(&parent)?, &parent, root, search);
+        }
+        let logs = Vec::from_iter(files.iter().filter(|file| file.kind == &RUNTIME_LOG).cloned());
+        search.add_all(&logs, root);
+
         let has_records_below = search.folders.has_below(folder, &RECORDS);
         let has_records = files.iter().any(|file| file.kind == &RECORDS);
         let merged = || files.iter().filter(|file| file.kind == &MERGED_TRACE);
@@ -70,19 +86,34 @@ impl Producer for PyptoRuntime {
 
         let named_here = search.named.iter().filter(|file| folder_of(file.path()) == folder);
         let has_graph = files.iter().chain(named_here).any(|file| file.kind == &DEPS);
-        if has_graph && !has_run {
+        let has_untimed = files_of_run(folder, search)?.iter().any(|file| file.kind.is_untimed());
+        if (has_graph && !has_run) || (has_untimed && !files.iter().any(is_timed) && !has_epochs_below(folder)) {
             add_run(None, folder, root, search)?;
         }
         Ok(())
     }
 }
 
+/// The records of each epoch lie one folder below the rest of their run.
+fn has_epochs_below(folder: &Path) -> bool {
+    let mut entries = folder.read_dir().into_iter().flatten().flatten();
+    entries.any(|entry| entry.file_name().to_string_lossy().starts_with("swimlane-"))
+}
+
+fn files_of_run(folder: &Path, search: &mut Search) -> Result<Vec<File>> {
+    let mut files = search.folders.files_in(folder)?;
+    for subfolder in SUBFOLDERS.map(|name| folder.join(name)).iter().filter(|subfolder| subfolder.is_dir()) {
+        files.extend(search.folders.files_in(subfolder)?.into_iter().filter(|file| file.kind.is_untimed()));
+    }
+    Ok(files)
+}
+
 fn add_run(timed: Option<File>, folder: &Path, root: &Path, search: &mut Search) -> Result<()> {
     let place = Place::new(folder, root);
     let mut candidates = named_companions(timed.as_ref(), folder, &search.named);
-    candidates.extend(search.folders.files_in(folder)?);
+    candidates.extend(files_of_run(folder, search)?);
     for levels in 1..=place.levels_to_build() {
-        let files = search.folders.files_in(&above(folder, levels))?;
+        let files = files_of_run(&above(folder, levels), search)?;
         candidates
             .extend(files.into_iter().filter(|file| file.kind == &HOST_LOG || levels <= place.levels_to_dispatch()));
     }

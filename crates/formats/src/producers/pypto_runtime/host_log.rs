@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use tilescope_model::{HostLink, MAX_TICKS, Run};
 
 use super::dispatch::DispatchIdentity;
+use super::log::{SPAN_MARK, field};
 use crate::{Result, Source};
 
 #[derive(Clone, Debug, Default)]
@@ -27,8 +28,8 @@ pub fn read_host_log(source: &Source, log: &mut HostLog) -> Result<()> {
 
 impl HostLog {
     fn add(&mut self, line: &str) -> Option<()> {
-        let fields = line.split_once("[STRACE] v=1 ")?.1;
-        let field = |key: &str| fields.split_whitespace().find_map(|pair| pair.strip_prefix(key)?.strip_prefix('='));
+        let fields = line.split_once(SPAN_MARK)?.1;
+        let field = |key: &str| field(fields, key);
         let number = |key: &str| field(key)?.parse().ok().filter(|number| (0..=MAX_TICKS).contains(number));
         let invocation = self.0.entry((number("pid")?, number("inv")?)).or_default();
         match field("name")? {

@@ -1,11 +1,23 @@
 //! The runtime's kinds of file, and how each is told.
 
-use super::{pmu, read_run};
+use super::{log, pmu, read_run};
 use crate::chrome;
 use crate::producer::{Content, FileKind, Outline, Role, Sample};
 
-pub(super) static ALL: [&FileKind; 9] =
-    [&RECORDS, &MERGED_TRACE, &DEPS, &NAME_MAP, &PMU, &HOST_PHASES, &HOST_LOG, &DISPATCH_PROGRAM, &DISPATCH_IDENTITY];
+pub(super) static ALL: [&FileKind; 12] = [
+    &RECORDS,
+    &MERGED_TRACE,
+    &DEPS,
+    &NAME_MAP,
+    &PMU,
+    &HOST_PHASES,
+    &HOST_LOG,
+    &DISPATCH_PROGRAM,
+    &DISPATCH_IDENTITY,
+    &ARGUMENT_DUMP,
+    &SCOPE_STATISTICS,
+    &RUNTIME_LOG,
+];
 
 fn is_json_named(name: &str, prefixes: &[&str]) -> bool {
     name.ends_with(".json") && prefixes.iter().any(|prefix| name.starts_with(prefix))
@@ -77,7 +89,7 @@ pub(super) static PMU: FileKind = FileKind {
     content: Content::Text(|sample| pmu::find_header(&sample.head).is_some()),
     has_usual_name: |_, name| name == "pmu.csv",
     reads_past_damage: false,
-    role: Role::Companion,
+    role: Role::Untimed(read_run),
 };
 
 pub(super) static HOST_PHASES: FileKind = FileKind {
@@ -94,11 +106,41 @@ pub(super) static HOST_LOG: FileKind = FileKind {
     id: "host-log",
     noun: "host log",
     content: Content::Text(|_| false),
-    has_usual_name: |_, name| {
-        name.ends_with(".log") && (name.starts_with("host.") || name.starts_with("host_clock_alignment."))
-    },
+    has_usual_name: |_, name| is_named_as_host_log(name),
     reads_past_damage: false,
     role: Role::Companion,
+};
+
+fn is_named_as_host_log(name: &str) -> bool {
+    name.ends_with(".log") && (name.starts_with("host.") || name.starts_with("host_clock_alignment."))
+}
+
+/// What a script printed. It belongs to no folder, since it holds every call that the script made.
+pub(super) static RUNTIME_LOG: FileKind = FileKind {
+    id: "runtime-log",
+    noun: "runtime log",
+    content: Content::Text(|sample| !is_named_as_host_log(&sample.name) && log::is_runtime_log(sample)),
+    has_usual_name: |_, _| false,
+    reads_past_damage: false,
+    role: Role::Trace(log::read),
+};
+
+pub(super) static ARGUMENT_DUMP: FileKind = FileKind {
+    id: "argument-dump",
+    noun: "argument dump",
+    content: Content::Json(|outline, _| outline.has_all(&["args.task_id", "args.arg_index", "args.stage"])),
+    has_usual_name: |_, name| name == "args_dump.json",
+    reads_past_damage: false,
+    role: Role::Untimed(read_run),
+};
+
+pub(super) static SCOPE_STATISTICS: FileKind = FileKind {
+    id: "scope-statistics",
+    noun: "scope file",
+    content: Content::Json(|outline, _| outline.has_all(&["task_window_max", "heap_max"])),
+    has_usual_name: |_, name| name == "scope_stats.jsonl",
+    reads_past_damage: false,
+    role: Role::Untimed(read_run),
 };
 
 /// Only its name tells it, since any file may have a `program`.

@@ -1,5 +1,6 @@
 //! What PyPTO's runtime writes when profiling is on. `docs/formats.md` lists the files and their generations.
 
+mod argument_dump;
 mod deps;
 mod dispatch;
 mod edges;
@@ -7,11 +8,14 @@ mod grouping;
 mod host_log;
 mod host_phases;
 mod joining;
+mod kernel_config;
 mod kinds;
+mod log;
 mod merged;
 mod name_map;
 mod pmu;
 mod records;
+mod scope_statistics;
 mod trace;
 
 use tilescope_model::IdLayout;

@@ -1,6 +1,10 @@
 //! `pmu.csv`: hardware counters for each slice. The counters vary with the event group, so columns go by the header.
 
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use csv::{ByteRecord, ReaderBuilder, Trim};
+use tilescope_model::device::PmuTotals;
 use tilescope_model::{Code, Finding, FunctionId, TaskId};
 
 use crate::json::{self, MAX_PREAMBLE};
@@ -22,6 +26,21 @@ pub struct PmuRow {
 pub struct PmuTable {
     pub counters: Vec<String>,
     pub rows: Vec<PmuRow>,
+}
+
+impl PmuTable {
+    pub fn totals(&self, file: &Path) -> PmuTotals {
+        let mut by_function = BTreeMap::new();
+        for row in &self.rows {
+            let (count, sums) = by_function.entry(row.function).or_insert((0, vec![0_u64; self.counters.len()]));
+            *count += 1;
+            for (sum, value) in sums.iter_mut().zip(&row.values) {
+                *sum = sum.saturating_add(*value);
+            }
+        }
+        let functions = by_function.into_iter().map(|(function, (count, sums))| (function, count, sums)).collect();
+        PmuTotals { file: file.into(), counters: self.counters.clone(), functions }
+    }
 }
 
 /// The header line's offset and its delimiter. A spreadsheet may have changed the delimiter and put a title above.

@@ -5,7 +5,8 @@ mod runs;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, CycleProfile, Finding};
 
-use crate::cycle_log::{Log, RunLine, SNITCH_MARK, has_line, plain};
+use crate::cycle_log::{Log, RunLine, SNITCH_MARK};
+use crate::log_lines::{has_line, plain};
 use crate::producer::{Content, FileKind, Producer, Role};
 use crate::{Result, Source};
 use runs::{BlockEdge, Runs};
@@ -48,8 +49,9 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
     let mut counts_end_in_spaces = false;
     let mut is_last_count_cut = false;
     let mut other_counts = 0;
-    let was_cut = source.for_each_line(|line| {
+    let was_cut = source.for_each_line_with_ending(|line, has_ending| {
         runs.log.line += 1;
+        let line_end = line.rsplit('\r').next();
         // A terminal's log may end its lines with a carriage return alone.
         for raw_line in line.split('\r').filter(|part| !part.is_empty()) {
             if std::mem::take(&mut is_last_count_cut) {
@@ -58,7 +60,8 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
             let line = plain(raw_line);
             if let Some(edge) = block_edge(&line) {
                 counts_end_in_spaces |= has_space_after_count(raw_line);
-                is_last_count_cut = counts_end_in_spaces && !has_space_after_count(raw_line);
+                let is_last_in_file = !has_ending && line_end.is_some_and(|end| std::ptr::eq(end, raw_line));
+                is_last_count_cut = (counts_end_in_spaces || is_last_in_file) && !has_space_after_count(raw_line);
                 if !is_last_count_cut {
                     runs.add_edge(edge);
                 }

@@ -25,6 +25,8 @@ pub struct Catalog {
     pub builds: Vec<BuildInfo>,
     pub opened_sides: OpenedSides,
     pub attachments: Vec<Attachment>,
+    /// The outputs that differ from `run --expect`.
+    pub mismatches: Vec<String>,
 }
 
 /// A folder of files, such as a name map, that the user added to a run which was already open.
@@ -52,6 +54,7 @@ impl Request for CatalogRequest {
             boards: workspace.timelines.iter().map(TimelineGroup::info).collect(),
             opened_sides: opened_sides(workspace, &run_sets),
             attachments: attachments(workspace),
+            mismatches: workspace.options.mismatches.iter().map(|output| output.name.clone()).collect(),
             run_sets,
             builds: workspace.builds.iter().map(BuildEntry::info).collect(),
         })

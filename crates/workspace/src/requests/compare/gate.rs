@@ -1,6 +1,6 @@
 //! `--fail-above`: an error for each reason why a comparison does not pass. What was not compared never passes.
 
-use tilescope_analysis::compare::{Outcome, judge};
+use tilescope_analysis::compare::{Change, Outcome, judge};
 use tilescope_analysis::{Palette, Subject};
 use tilescope_model::wording::{duration, listed};
 use tilescope_model::{Code, Finding};
@@ -16,7 +16,7 @@ pub(super) struct Gate<'a> {
     pub palette: &'a Palette,
 }
 
-fn undecided(reason: String) -> Finding {
+pub(super) fn undecided(reason: String) -> Finding {
     Finding::new(Code::Undecided, format!("The gate cannot pass: {reason}."))
 }
 
@@ -36,7 +36,11 @@ pub(super) fn incomplete_runs(sides: &[Side; 2], faults: &[Faults; 2]) -> Vec<Fi
         let mut by_reason = std::collections::BTreeMap::<_, Vec<&RunEntry>>::new();
         for entry in &sides[index].entries {
             let reason = if entry.subject.is_none() {
-                has_more_untimed.then_some("it has a task graph but no timing")
+                has_more_untimed.then_some(if entry.has_graph() {
+                    "it has a task graph but no timing"
+                } else {
+                    "it has no timing"
+                })
             } else if is_unclosed(entry) && !other_is_unclosed {
                 Some("its file is cut off, as its array is not closed like the other side's")
             } else {
@@ -77,36 +81,44 @@ impl Gate<'_> {
             side.iter().map(|entry| entry.function_table(self.palette)?.makespan_us).collect::<Option<Vec<f64>>>()
         });
         let change = compared.comparison.makespan_us;
-        let ([Some(earlier), Some(later)], Some(before), Some(after)) = (makespans, change.before, change.after) else {
+        let ([Some(earlier), Some(later)], Some(_), Some(_)) = (makespans, change.before, change.after) else {
             return Some(undecided("a run has no slices, and so no makespan".into()));
         };
-        let allowed = format!("{}%", (self.limit * 1e8).round() / 1e6);
-        let ranges = format!(
-            "{} to {} before, and {} to {} after",
-            duration(before.min),
-            duration(before.max),
-            duration(after.min),
-            duration(after.max)
-        );
-        let regression = |message| Finding::new(Code::Regression, message);
-        match judge(&earlier, &later, self.limit) {
-            Some(Outcome::Passed) => None,
-            Some(Outcome::MeanRose) => {
-                let rise = change.relative.map_or(String::new(), |share| format!(" by {:.1}%", share * 100.0));
-                let [before, after] = [before.mean, after.mean].map(duration);
-                Some(regression(format!("The makespan rose{rise}, from {before} to {after}; {allowed} is allowed.")))
-            }
-            Some(Outcome::MostPairsRose) => Some(regression(format!(
-                "The makespan rose by more than {allowed} in at least half of the pairs of runs: they take {ranges}."
-            ))),
-            Some(Outcome::SlowestRose) => Some(
-                undecided(format!("the slowest run rose by more than {allowed}; the runs take {ranges}"))
-                    .remedy("Find out why that run is slow, or record it again."),
-            ),
-            Some(Outcome::TooNoisy) | None => Some(
-                undecided(format!("the runs vary too much to rule out a rise of {allowed}; they take {ranges}"))
-                    .remedy("Add runs to both sides, or allow a greater rise."),
-            ),
+        failed_gate("makespan", judge(&earlier, &later, self.limit), change, self.limit)
+    }
+}
+
+/// `None` if it passed.
+pub(super) fn failed_gate(time: &str, outcome: Option<Outcome>, change: Change, limit: f64) -> Option<Finding> {
+    let Some((before, after)) = change.before.zip(change.after) else {
+        return Some(undecided(format!("a side has no {time}")));
+    };
+    let allowed = format!("{}%", (limit * 1e8).round() / 1e6);
+    let ranges = format!(
+        "{} to {} before, and {} to {} after",
+        duration(before.min),
+        duration(before.max),
+        duration(after.min),
+        duration(after.max)
+    );
+    let regression = |message| Finding::new(Code::Regression, message);
+    match outcome {
+        Some(Outcome::Passed) => None,
+        Some(Outcome::MeanRose) => {
+            let rise = change.relative.map_or(String::new(), |share| format!(" by {:.1}%", share * 100.0));
+            let [before, after] = [before.mean, after.mean].map(duration);
+            Some(regression(format!("The {time} rose{rise}, from {before} to {after}; {allowed} is allowed.")))
         }
+        Some(Outcome::MostPairsRose) => Some(regression(format!(
+            "The {time} rose by more than {allowed} in at least half of the pairs of runs: they take {ranges}."
+        ))),
+        Some(Outcome::SlowestRose) => Some(
+            undecided(format!("the slowest run rose by more than {allowed}; the runs take {ranges}"))
+                .remedy("Find out why that run is slow, or record it again."),
+        ),
+        Some(Outcome::TooNoisy) | None => Some(
+            undecided(format!("the runs vary too much to rule out a rise of {allowed}; they take {ranges}"))
+                .remedy("Add runs to both sides, or allow a greater rise."),
+        ),
     }
 }

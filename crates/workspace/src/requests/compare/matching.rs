@@ -28,6 +28,8 @@ impl Kind {
         match self.subject {
             SubjectKind::Run => "PyPTO run",
             SubjectKind::Trace => "Chrome trace",
+            SubjectKind::Log => "runtime log",
+            SubjectKind::Pipes => "in-core trace",
             SubjectKind::Serving => "serving trace",
             SubjectKind::Cycles if self.is_clock_assumed => "log of cycles",
             SubjectKind::Cycles => "log of times",

@@ -3,7 +3,9 @@
 //! A command opens each side on its own. The window has both in one workspace, and names them.
 
 mod completeness;
+mod dumps;
 mod gate;
+mod logs;
 mod matching;
 
 use std::path::PathBuf;
@@ -25,7 +27,10 @@ use crate::loading::clock_of;
 use crate::values::{pair, percentage};
 use crate::{BuildEntry, InPage, KernelRef, Reply, Request, RequestError, RunEntry, Selection, Workspace};
 use completeness::Faults;
+pub use dumps::DumpComparison;
+use dumps::compare_dumps;
 use gate::{Gate, incomplete_runs};
+use logs::{compare_logs, has_only_logs};
 use matching::{Side, match_runs};
 
 #[derive(Clone, Debug, Args)]
@@ -33,7 +38,7 @@ pub struct CompareRequest {
     /// Compare one kernel of each side, by name, number or hash. Without AFTER, both are in BEFORE
     #[arg(long, value_name = "A,B", value_parser = pair, conflicts_with = "fail_above")]
     pub kernels: Option<[String; 2]>,
-    /// Exit with 1 unless the runs show that the makespan rose by at most this
+    /// Exit with 1 unless the runs show that the makespan, or a log's effective time, rose by at most this
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub fail_above: Option<f64>,
 }
@@ -43,6 +48,7 @@ pub struct Comparisons {
     /// One for each rank and dispatch that both sides have.
     pub comparisons: Vec<NamedComparison>,
     pub builds: Vec<BuildComparison>,
+    pub dumps: Vec<DumpComparison>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -68,13 +74,26 @@ impl CompareRequest {
             let builds = vec![compare_pair([only_kernel(before, old, job)?, only_kernel(after, new, job)?])];
             let mut findings = sides.map(|side| side.build_findings(None)).concat();
             findings.retain(|finding| finding.severity != Severity::Note);
-            return Ok(Reply { answer: Comparisons { comparisons: Vec::new(), builds }, findings: ranked(findings) });
+            return Ok(Reply { answer: Comparisons { builds, ..Comparisons::default() }, findings: ranked(findings) });
         }
 
         let pairs = paired_builds(&before.builds, &after.builds);
-        let has_timing = |side: &Workspace| side.runs.iter().any(|entry| entry.subject.is_some());
+        let has_timing = |side: &Workspace| side.runs.iter().any(|entry| entry.subject.is_some() && !entry.is_log());
         let needs_runs = (has_timing(before) && has_timing(after)) || self.fail_above.is_some();
-        let mut reply = if needs_runs || before.builds.is_empty() || after.builds.is_empty() {
+        let dumps = match compare_dumps(sides, job) {
+            // The times of two programs can be compared, though their tensors cannot.
+            Err(RequestError::Invalid(_)) if needs_runs => Vec::new(),
+            dumps => dumps?,
+        };
+        let has_more = !dumps.is_empty() || !pairs.is_empty();
+        let mut reply = if has_only_logs(sides) {
+            match compare_logs(sides, self.fail_above) {
+                Err(_) if has_more && self.fail_above.is_none() => Reply::default(),
+                reply => reply?,
+            }
+        } else if !needs_runs && !dumps.is_empty() {
+            Reply::default()
+        } else if needs_runs || before.builds.is_empty() || after.builds.is_empty() {
             self.compare_all_runs(sides, job)?
         } else if pairs.is_empty() {
             let reason = "the sides have several builds, and no two of one name; give one each";
@@ -83,6 +102,7 @@ impl CompareRequest {
             Reply::default()
         };
 
+        reply.answer.dumps = dumps;
         job.begin("Comparing builds", pairs.len() as u64);
         for [old, new] in pairs {
             job.check()?;
@@ -109,6 +129,9 @@ impl CompareRequest {
         let without_timelines = workspaces.map(runs_without_timelines);
         let side = |index: usize| {
             let mut entries = workspaces[index].select_runs(None)?;
+            if entries.iter().any(|entry| !entry.is_log()) {
+                entries.retain(|entry| !entry.is_log());
+            }
             entries.extend(&without_timelines[index]);
             Ok::<_, RequestError>(Side { entries, roots: &workspaces[index].inputs.paths })
         };
@@ -219,7 +242,7 @@ fn runs_without_timelines(workspace: &Workspace) -> Vec<RunEntry> {
 
 /// The opened paths in their order, if there are several, and then each run.
 pub fn run_sets(workspace: &Workspace) -> Vec<RunSet> {
-    let timed = || workspace.runs.iter().filter(|entry| entry.subject.is_some());
+    let timed = || workspace.runs.iter().filter(|entry| entry.subject.is_some() && !entry.is_log());
     let under = |path: &PathBuf| {
         let path_to = path.strip_prefix(".").unwrap_or(path);
         let runs = timed().filter(|entry| entry.file().is_some_and(|file| file.starts_with(path_to)));
@@ -269,7 +292,7 @@ fn compare_runs(
             finding.remedy("Give each side a folder of three or more runs. Identical code can differ by over 10%."),
         );
     }
-    Ok(Reply { answer: Comparisons { comparisons, builds: Vec::new() }, findings })
+    Ok(Reply { answer: Comparisons { comparisons, ..Comparisons::default() }, findings })
 }
 
 fn samples<'a>(entries: &[&'a RunEntry], faults: &Faults, palette: &Palette) -> Vec<Sample<'a>> {

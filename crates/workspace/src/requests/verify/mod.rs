@@ -16,7 +16,8 @@ use ts_rs::TS;
 
 use crate::values::world_size;
 use crate::{
-    BuildEntry, GivenInputs, InPage, InputQuery, Reply, Request, RequestError, RunningOptions, Selection, Workspace,
+    BuildEntry, GivenInputs, InPage, InputQuery, Reply, Request, RequestError, RunningOptions, Selection, TensorRef,
+    Workspace,
 };
 pub use races::Races;
 use races::races_of;
@@ -146,8 +147,14 @@ impl Verification<'_> {
             reply.findings.push(kernel.locate(Finding::new(Code::UncheckedStage, message), kernel.place(None)));
         }
         for function in &functions {
-            let found = verifier.verify(function.as_deref());
+            let mut found = verifier.verify(function.as_deref());
             job.check()?;
+            if let Some(values) = found.wrong_values.take() {
+                let (build, compilation) = (kernel.open.name.clone(), kernel.position);
+                workspace
+                    .last_tensor
+                    .set(TensorRef::Pass { build, compilation, function: function.clone() }, values.into());
+            }
             let subject = subject(kernel, &stages, &snapshots, function.as_deref(), found);
             if !subject.stages.is_empty() {
                 add_subject(reply, kernel, VerifiedSubject { saved_arguments: saved.clone(), ..subject });

@@ -1,21 +1,26 @@
 //! The files around the records. Any can be missing or broken, and the timeline still opens.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use tilescope_model::device::{ArgumentDump, DeviceRecords};
 use tilescope_model::wording::listed;
-use tilescope_model::{Code, Finding, Run};
+use tilescope_model::{Code, Finding, FunctionId, Run};
 
 use super::name_maps::NameMaps;
 use super::{functions, pmu};
-use crate::producer::{File, FileKind, GraphFile, RunContent, RunFiles};
+use crate::producer::{File, FileKind, GraphFile, OUTPUTS, RunContent, RunFiles};
+use crate::producers::pypto_runtime::argument_dump::{identify_tensors, read_argument_dump};
 use crate::producers::pypto_runtime::deps::read_tasks;
 use crate::producers::pypto_runtime::dispatch::{DispatchIdentity, read_dispatch_identity, read_dispatch_program};
 use crate::producers::pypto_runtime::edges::read_graph;
 use crate::producers::pypto_runtime::host_log::{HostLog, read_host_log};
 use crate::producers::pypto_runtime::host_phases::{HostPhases, read_host_phases};
-use crate::producers::pypto_runtime::kinds;
 use crate::producers::pypto_runtime::name_map::read_name_map;
 use crate::producers::pypto_runtime::pmu::{PmuTable, read_pmu};
+use crate::producers::pypto_runtime::scope_statistics::read_scope_statistics;
+use crate::producers::pypto_runtime::{kernel_config, kinds};
 use crate::{Result, Source};
 
 #[derive(Default)]
@@ -67,6 +72,30 @@ impl Reader<'_> {
         self.content.used.push(file.source.path().to_owned());
         Some((file.clone(), value))
     }
+
+    fn read_dump(&mut self, graph: Option<&GraphFile>) -> Option<ArgumentDump> {
+        let (_, mut dump) = self.read_one(&kinds::ARGUMENT_DUMP, "args_dump.json", read_argument_dump)?;
+        if let Some(graph) = graph {
+            self.content.errors.extend(identify_tensors(&mut dump, &graph.source).err());
+        }
+        Some(dump)
+    }
+}
+
+fn names_in_build(files: &RunFiles) -> Option<BTreeMap<FunctionId, String>> {
+    let outputs = PathBuf::from_iter(files.place.build());
+    let config = outputs.parent().filter(|_| outputs.ends_with(OUTPUTS))?.join(kernel_config::NAME);
+    kernel_config::read_function_names(&files.main_file()?.source.beside(&config).ok()?).ok()
+}
+
+fn functions_in(graph: Option<&GraphFile>, device: &DeviceRecords) -> BTreeSet<FunctionId> {
+    let mut ids = BTreeSet::new();
+    for task in graph.iter().flat_map(|graph| graph.tasks.tasks()) {
+        ids.extend(task.kernels.unwrap_or_default().0.into_iter().flatten());
+    }
+    ids.extend(device.dump.iter().flat_map(|dump| &dump.records).flat_map(|record| &record.functions));
+    ids.extend(device.pmu.iter().flat_map(|pmu| &pmu.functions).filter_map(|(function, ..)| *function));
+    ids
 }
 
 impl Companions {
@@ -94,8 +123,19 @@ impl Companions {
             let read = reader.read(&file, |source, _| read_host_log(source, &mut companions.host_log));
             reader.content.used.extend(read.map(|()| file.source.path().to_owned()));
         }
+        let device = DeviceRecords {
+            dump: reader.read_dump(companions.graph.as_deref()),
+            scopes: reader
+                .read_one(&kinds::SCOPE_STATISTICS, "scope_stats.jsonl", read_scope_statistics)
+                .map(|it| it.1),
+            pmu: companions.pmu.as_ref().map(|(file, table)| table.totals(file.path())),
+            ..DeviceRecords::default()
+        };
+        if device.file().is_some() && companions.name_maps.0.is_empty() {
+            reader.content.function_names = names_in_build(files).unwrap_or_default();
+        }
         let group = companions.identity.as_ref().and_then(DispatchIdentity::group);
-        let content = RunContent { graph: companions.graph.clone(), group, ..reader.content };
+        let content = RunContent { graph: companions.graph.clone(), group, device, ..reader.content };
         (companions, content)
     }
 
@@ -103,10 +143,12 @@ impl Companions {
     pub fn complete(self, runs: &mut [Run], content: &mut RunContent) -> Vec<Finding> {
         let (graph, is_only_run) = (self.graph.as_deref(), runs.len() == 1);
         let mut findings = Vec::new();
-        if let Some(graph) = graph.filter(|_| runs.is_empty()) {
-            let (file, names) = self.name_maps.for_graph(graph, &mut findings).unzip();
-            content.used.extend(file);
-            content.graph_names = names.unwrap_or_default();
+        if runs.is_empty()
+            && let Some((file, names)) =
+                self.name_maps.for_functions(&functions_in(graph, &content.device), &mut findings)
+        {
+            content.used.push(file);
+            content.function_names = names;
         }
         for run in runs.iter_mut() {
             let (is_foreign, finding) = graph.map(|graph| functions::assign(run, graph)).unwrap_or_default();

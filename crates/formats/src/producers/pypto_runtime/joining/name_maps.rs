@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use tilescope_model::wording::{counted, listed};
 use tilescope_model::{Code, Engine, Finding, FunctionId, Run, Severity};
 
-use crate::producer::{File, GraphFile};
+use crate::producer::File;
 use crate::producers::pypto_runtime::name_map::NameMap;
 
 const REMEDY: &str = "Put the `name_map*.json` of this program in the same folder as the records.";
@@ -49,13 +49,13 @@ impl NameMaps {
         Some(file.source.path().to_owned())
     }
 
-    pub fn for_graph(
+    /// For files that have no run: the map for these functions, and its names.
+    pub fn for_functions(
         &self,
-        graph: &GraphFile,
+        ids: &BTreeSet<FunctionId>,
         findings: &mut Vec<Finding>,
     ) -> Option<(PathBuf, BTreeMap<FunctionId, String>)> {
-        let ids = graph.tasks.tasks().iter().filter_map(|task| task.kernels).flat_map(|kernels| kernels.0).flatten();
-        self.choose(&ids.collect(), findings).map(|(file, map)| (file.source.path().to_owned(), map.names.clone()))
+        self.choose(ids, findings).map(|(file, map)| (file.source.path().to_owned(), map.names.clone()))
     }
 
     /// The map that names the most of `ids` and the fewest others, and the newest of those.

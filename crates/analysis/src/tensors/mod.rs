@@ -1,0 +1,9 @@
+//! The values of one tensor: their statistics, a picture of them, and where two views of it overlap.
+
+mod overlap;
+mod picture;
+mod statistics;
+
+pub use overlap::{SharedRun, shared_runs};
+pub use picture::{Layer, PictureOptions, TensorPicture, picture};
+pub use statistics::{Sums, TensorStatistics};

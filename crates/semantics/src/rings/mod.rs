@@ -1,0 +1,164 @@
+//! How much of each of the runtime's rings a program needs, from the program alone.
+//!
+//! [`steps`] follows the code that submits tasks, and lists what PyPTO's generated orchestration would ask of the
+//! runtime. [`replaying`] plays that list on four rings.
+
+mod replaying;
+mod steps;
+
+use tilescope_ir::{Diagnostic, Function, FunctionKind, Place, Placement, Program};
+use tilescope_model::device::{RING_COUNT, RingSizes};
+use tilescope_model::wording::grouped;
+use tilescope_model::{Code, Platform, TaskId};
+
+use crate::inputs::Supplied;
+use crate::interpreter::{Limits, Settings};
+use replaying::{Extras, play};
+use steps::{Steps, Trips};
+
+/// `check` first makes an estimate in so many steps. Only a program that seems too large is then followed in full.
+const STEPS_FOR_ESTIMATE: u64 = 50_000;
+const STEPS_FOR_CHECK: u64 = 2_000_000;
+
+/// The most that a ring holds at one time, and the scope that then holds its oldest part.
+#[derive(Clone, Debug, Default)]
+pub struct Peak {
+    pub amount: u64,
+    pub scope: Option<Place>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct RingDemand {
+    pub slots: Peak,
+    /// A smaller heap cannot work.
+    pub heap_bytes: Peak,
+    /// These are enough wherever in its ring a scope begins, and with what PyPTO's passes may still add.
+    pub enough_slots: u64,
+    pub enough_heap_bytes: u64,
+}
+
+/// A task, with the id that the runtime gives it.
+#[derive(Clone, Debug)]
+pub struct SubmittedTask {
+    pub id: TaskId,
+    pub function: String,
+    pub blocks: Option<i64>,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Demand {
+    pub rings: [RingDemand; RING_COUNT],
+    /// Why the demand may be larger than this.
+    pub gaps: Vec<(Place, String)>,
+    /// In the order of submission, up to the first whose id depends on data.
+    pub tasks: Vec<SubmittedTask>,
+}
+
+/// A window is a power of 2, and holds one task less than its size.
+pub fn least_window(slots: u64) -> u64 {
+    slots.saturating_add(1).checked_next_power_of_two().unwrap_or(1 << 63).max(4)
+}
+
+/// A host has no rings. Each chip's function that it calls has its own.
+fn chip_entries<'p>(program: &'p Program, entry: &'p Function) -> Vec<&'p Function> {
+    if entry.placement != Placement::Host {
+        return vec![entry];
+    }
+    let mut functions = program.with_callees(entry);
+    functions.retain(|function| function.placement == Placement::Control && function.kind != FunctionKind::Inline);
+    functions
+}
+
+impl Demand {
+    pub fn of(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Demand {
+        Demand::following(Trips::All, program, entry, supplied, settings)
+    }
+
+    fn following(trips: Trips, program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Demand {
+        let mut all = None;
+        for function in chip_entries(program, entry) {
+            let steps = Steps::of(program, function, supplied, trips, settings);
+            let mut demand = play(&steps, Extras::Without);
+            for (ring, with_extras) in demand.rings.iter_mut().zip(play(&steps, Extras::With).rings) {
+                ring.enough_slots = with_extras.enough_slots;
+                ring.enough_heap_bytes = with_extras.enough_heap_bytes;
+            }
+            all = Some(match all {
+                Some(earlier) => demand.greater(earlier),
+                None => demand,
+            });
+        }
+        all.unwrap_or_default()
+    }
+
+    /// What is enough for either program. Their tasks have the same ids, so none is listed.
+    pub fn greater(mut self, other: Demand) -> Demand {
+        for (own, other) in self.rings.iter_mut().zip(other.rings) {
+            if other.slots.amount > own.slots.amount {
+                own.slots = other.slots;
+            }
+            if other.heap_bytes.amount > own.heap_bytes.amount {
+                own.heap_bytes = other.heap_bytes;
+            }
+            own.enough_slots = own.enough_slots.max(other.enough_slots);
+            own.enough_heap_bytes = own.enough_heap_bytes.max(other.enough_heap_bytes);
+        }
+        self.gaps.extend(other.gaps);
+        self.tasks.clear();
+        self
+    }
+
+    /// Sizes that are enough. None is below its default, since a smaller ring only lets fewer tasks overlap.
+    pub fn run_config(&self) -> String {
+        let usual = RingSizes::DEFAULT;
+        let windows = self.rings.each_ref().map(|ring| least_window(ring.enough_slots).max(usual.task_window));
+        // PyPTO takes only powers of 2.
+        let heaps = self.rings.each_ref().map(|ring| ring.enough_heap_bytes.clamp(usual.heap_bytes, 1 << 62));
+        let heaps = heaps.map(u64::next_power_of_two);
+        let option = |sizes: [u64; RING_COUNT]| match sizes.iter().all(|size| *size == sizes[0]) {
+            true => sizes[0].to_string(),
+            false => format!("{sizes:?}"),
+        };
+        format!("RunConfig(ring_task_window={}, ring_heap={})", option(windows), option(heaps))
+    }
+
+    /// A warning for each ring that cannot work at its default size.
+    pub fn past_defaults(&self) -> Vec<(Place, Diagnostic)> {
+        let usual = RingSizes::DEFAULT;
+        let mut warnings = Vec::new();
+        for (number, ring) in self.rings.iter().enumerate() {
+            let needs = [
+                (&ring.slots, usual.task_window - 1, "tasks and allocations"),
+                (&ring.heap_bytes, usual.heap_bytes, "bytes of tensors"),
+            ];
+            for (Peak { amount, scope }, room, unit) in needs {
+                let Some(scope) = scope.as_ref().filter(|_| *amount > room) else { continue };
+                let message = format!(
+                    "This scope keeps {} {unit} in ring {number}, which holds {} by default. Nothing of a scope is \
+                     freed before it ends, so with that size the run fails.",
+                    grouped(*amount),
+                    grouped(room)
+                );
+                let remedy = format!("Run it with `{}`, or cut the work into more scopes.", self.run_config());
+                warnings.push((scope.clone(), Diagnostic::new(Code::RingTooSmall, message).remedy(remedy)));
+            }
+        }
+        warnings
+    }
+}
+
+/// For `check`, which must be quick.
+pub(crate) fn check_rings(
+    program: &Program,
+    entry: &Function,
+    supplied: &Supplied,
+    platform: Platform,
+) -> Vec<(Place, Diagnostic)> {
+    let warnings = |trips, steps| {
+        let settings = Settings { limits: Limits { steps, ..Limits::default() }, platform, job: None };
+        Demand::following(trips, program, entry, supplied, settings).past_defaults()
+    };
+    let estimated = warnings(Trips::OnlyEnds, STEPS_FOR_ESTIMATE);
+    if estimated.is_empty() { estimated } else { warnings(Trips::All, STEPS_FOR_CHECK) }
+}
