@@ -134,6 +134,11 @@ codes! {
     UnsupportedOperation = "unsupported-operation", Note;
     FactoryProgram = "factory-program", Note;
     NotChecked = "not-checked", Note;
+    PipeHazard = "pipe-hazard", Error;
+    PipeDeadlock = "pipe-deadlock", Error;
+    FlagLeftSet = "flag-left-set", Warning;
+    SyncUnchecked = "sync-unchecked", Warning;
+    NeedlessSync = "needless-sync", Note;
     GeneratedInputs = "generated-inputs", Note;
     SavedArguments = "saved-arguments", Note;
     NotFinite = "not-finite", Warning;
