@@ -50,6 +50,8 @@ pub struct Access {
     pub region: Region,
     pub reads: bool,
     pub writes: bool,
+    /// Whether the tile's valid shape is empty. The region is then the whole tile.
+    pub is_empty: bool,
 }
 
 pub type AccessId = usize;
@@ -85,6 +87,8 @@ pub enum Step {
     Decide(Decision),
     /// The loop would make more trips than are followed.
     Cut,
+    /// An instruction has an operand whose address is not known. That matters only if a path really gets here.
+    Unplaced(&'static str),
     End,
 }
 

@@ -108,7 +108,7 @@ pub fn copy_pipe(to: Option<&str>, from: Option<&str>) -> Option<Pipe> {
 /// These touch no tile and order no pipe.
 pub fn is_scalar_work(name: &str) -> bool {
     const NAMES: &str = "dcci dsb set_mask_norm set_mask_count set_vector_mask set_atomic_none set_ffts_base_addr \
-                         set_st_atomic_cfg st_atomic ld_dev st_dev get_sys_cnt sqrt exp abs";
+                         set_st_atomic_cfg st_atomic ld_dev st_dev get_sys_cnt from_u64 to_u64 sqrt exp abs";
     NAMES.split_whitespace().any(|known| known == name)
 }
 

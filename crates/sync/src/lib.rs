@@ -67,7 +67,7 @@ pub fn check_for(chip: Chip, file: &str, text: &str) -> Report {
     let code = parse::without_comments(text);
     let builds = if CORES.iter().any(|core| code.contains(core)) { &CORES[..] } else { &CORES[..1] };
     for core in builds {
-        if let Err(unchecked) = check_build(Rules::Faults(chip), file, &code, core, &mut kernels) {
+        if let Err(unchecked) = check_build(chip, file, &code, core, &mut kernels) {
             findings.push(whole_file.unchecked(&unchecked));
         }
     }
@@ -96,7 +96,7 @@ struct Kernel {
     findings: Vec<Finding>,
 }
 
-fn check_build(rules: Rules, file: &str, code: &str, core: &str, kernels: &mut Vec<Kernel>) -> Result<(), Unchecked> {
+fn check_build(chip: Chip, file: &str, code: &str, core: &str, kernels: &mut Vec<Kernel>) -> Result<(), Unchecked> {
     let source = parse::preprocess(code, core)?;
     let program = parse::parse(&source.text)?;
     let functions = kernels::kernels(&program, &source);
@@ -117,7 +117,7 @@ fn check_build(rules: Rules, file: &str, code: &str, core: &str, kernels: &mut V
             kernels.len() - 1
         });
         let kernel = &mut kernels[position];
-        let (graph, outcome) = match follow(&program, function, rules) {
+        let (graph, outcome) = match follow(&program, function, chip) {
             Ok(followed) => followed,
             Err(unchecked) => {
                 kernel.findings.push(subject.unchecked(&unchecked));
@@ -129,19 +129,19 @@ fn check_build(rules: Rules, file: &str, code: &str, core: &str, kernels: &mut V
         if kernel.findings.is_empty() && doubt.is_none() && !graph.accesses.is_empty() {
             // Another kernel may need what a shared helper has.
             let editable = if functions.len() == 1 { 1..=Line::MAX } else { function.line..=function.last_line };
-            kernel.findings.extend(subject.needless(&needless::needless(&graph, rules, &editable)));
+            kernel.findings.extend(subject.needless(&needless::needless(&graph, Rules::Faults(chip), &editable)));
         }
     }
     doubt.map_or(Ok(()), Err)
 }
 
 /// Uses the first plan that fits its budget.
-fn follow(program: &Program, kernel: &Function, rules: Rules) -> Result<(Graph, Outcome), Unchecked> {
+fn follow(program: &Program, kernel: &Function, chip: Chip) -> Result<(Graph, Outcome), Unchecked> {
     let mut result = Err(Unchecked::over_budget(kernel.line));
     for plan in PLANS {
-        match unroll::unroll(program, kernel, plan) {
+        match unroll::unroll(program, kernel, chip, plan) {
             Ok(graph) => {
-                let outcome = order::search(&graph, rules, &BTreeSet::new(), MAX_ORDER_WORK);
+                let outcome = order::search(&graph, Rules::Faults(chip), &BTreeSet::new(), MAX_ORDER_WORK);
                 if !outcome.unchecked.as_ref().is_some_and(|unchecked| unchecked.is_over_budget) {
                     return Ok((graph, outcome));
                 }

@@ -1,4 +1,4 @@
-//! What bounds the cost of a check. Past any of these a kernel is unchecked.
+//! What bounds the cost of a check. Past one of these a kernel is unchecked, unless its comment says otherwise.
 
 use crate::syntax::Line;
 
@@ -8,7 +8,13 @@ pub const MAX_PARSER_ROUNDS: usize = 100_000;
 /// Of statements, expressions, macros and calls.
 pub const MAX_NESTING: usize = 96;
 pub const MAX_KERNELS: usize = 32;
+pub const MAX_FUNCTIONS: usize = 1024;
+/// The content of a longer array is not followed.
 pub const MAX_ARRAY_ELEMENTS: usize = 256;
+/// In scope at once, with each element of an array.
+pub const MAX_VARIABLES: usize = 20_000;
+/// Of one loop, after any shortening.
+pub const MAX_TRIPS: usize = 10_000;
 /// How many paths with different tiles, or different flags, are followed side by side.
 pub const MAX_PATHS: usize = 256;
 /// In pending accesses looked at, for one search for faults.

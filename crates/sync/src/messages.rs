@@ -61,7 +61,8 @@ impl Subject<'_> {
             (true, false) => ("writes", "writing"),
             (false, _) => ("writes", "reading"),
         };
-        let trip = if earlier.line >= later.line { ", from an earlier trip or call," } else { "" };
+        let is_repeated = earlier.line > later.line || earlier == later;
+        let trip = if is_repeated { ", from an earlier trip or call," } else { "" };
         let mut message = format!(
             "In `{}`, {} {later_verb} {place} while {}{trip} may still be {earlier_verb} there{}.",
             self.function,

@@ -45,7 +45,8 @@ impl Facts {
         self.0.retain(|fact| keep(fact.quantity));
     }
 
-    pub fn len(&self) -> usize {
+    /// What it costs to add a fact.
+    pub fn size(&self) -> usize {
         self.0.iter().map(|fact| 1 + fact.excluded.len()).sum()
     }
 

@@ -4,6 +4,7 @@
 //! is set and not yet waited for. A set copies what its pipe knows into the flag, and a wait adds that to its own pipe.
 
 use super::facts::Facts;
+use super::starved::Starved;
 use super::witness::Witness;
 use crate::graph::{AccessId, Flag, Pipe};
 use crate::syntax::Line;
@@ -59,7 +60,7 @@ pub struct State {
     pub pending: Vec<Pending>,
     /// The flags whose sets were too many to count.
     pub uncounted: Vec<Flag>,
-    pub starved: Option<super::starved::Starved>,
+    pub starved: Option<Starved>,
     /// The decisions since the start.
     pub witness: Witness,
 }

@@ -117,8 +117,7 @@ impl Lowering<'_> {
             "declaration" | "field_declaration" | "type_definition" => {
                 // A static variable keeps its value from one call to the next.
                 let is_constant = self.has_keyword(node, "const") || self.has_keyword(node, "constexpr");
-                let is_local = self.depth > 2 && node.kind() == "declaration";
-                if is_local && !is_constant && self.has_keyword(node, "static") {
+                if !is_constant && self.has_keyword(node, "static") && node.parent()?.kind() == "compound_statement" {
                     return Some(StatementKind::Unsupported("a static variable".to_owned()));
                 }
                 for declarator in node.children_by_field_name("declarator", &mut node.walk()) {

@@ -11,7 +11,7 @@ use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 pub use macros::{without_comments, words};
 pub use preprocess::{DEVICE_MARKERS, Source, preprocess};
 
-use crate::limits::{MAX_NESTING, MAX_PARSER_ROUNDS, Unchecked};
+use crate::limits::{MAX_FUNCTIONS, MAX_NESTING, MAX_PARSER_ROUNDS, Unchecked};
 use crate::syntax::{Line, Program};
 
 pub fn parse(text: &str) -> Result<Program, Unchecked> {
@@ -20,6 +20,9 @@ pub fn parse(text: &str) -> Result<Program, Unchecked> {
     };
     let mut program = Program::default();
     Lowering { text, depth: 0 }.items(tree.root_node(), &mut program);
+    if let Some(function) = program.functions.get(MAX_FUNCTIONS) {
+        return Err(Unchecked::new(function.line, format!("the file has more than {MAX_FUNCTIONS} functions")));
+    }
     Ok(program)
 }
 

@@ -162,15 +162,22 @@ impl<'a> Unroller<'a> {
             Some(index) if index < length && first + index < path.slots.len() => Ok(Value::Reference(first + index)),
             _ => {
                 // The element may be about to be written, so nothing is known of any from now on.
-                for element in path.slots.iter_mut().skip(first).take(length) {
-                    if !matches!(element, Value::Integer(_)) {
-                        return self.unchecked("the index into this array is not known");
-                    }
-                    *element = self.unknown();
-                }
+                self.forget_elements(first, length, path)?;
                 Ok(self.unknown())
             }
         }
+    }
+
+    fn forget_elements(&mut self, first: Slot, length: usize, path: &mut Path<'a>) -> Result<()> {
+        self.spend(length)?;
+        for slot in first..path.slots.len().min(first + length) {
+            match path.slots[slot] {
+                Value::Integer(_) => path.slots[slot] = self.unknown(),
+                Value::Array { first, length } => self.nested(|this| this.forget_elements(first, length, path))?,
+                _ => return self.unchecked("the index into this array is not known"),
+            }
+        }
+        Ok(())
     }
 
     fn assign(

@@ -2,24 +2,13 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
-
-use super::value::{Queue, Tensor, Tile, Value};
+use super::value::{Tensor, Tile, Value};
 use super::{Path, Result, Unroller};
-use crate::graph::{Access, Flag, Pipe, Step};
-use crate::instructions::{Instruction, Unit, copy_pipe, instruction, is_core_identity, is_scalar_work};
-use crate::region::Memory;
+use crate::graph::{Flag, Pipe, Step};
+use crate::instructions::{instruction, is_core_identity, is_scalar_work};
 use crate::syntax::{Expression, Name};
 
 const EVENT_IDS: i64 = 8;
-
-/// None for a tensor in global memory.
-fn buffer(operand: &Value) -> Option<&'static str> {
-    match operand {
-        Value::Tile(tile) => Some(tile.buffer),
-        _ => None,
-    }
-}
 
 impl<'a> Unroller<'a> {
     /// None if no header that is known here has such a function.
@@ -78,9 +67,7 @@ impl<'a> Unroller<'a> {
                 let right = self.evaluate(right, path)?;
                 return self.operate(text, left, right).map(Some);
             }
-            _ if self.scope.find(text).is_some() || !name.arguments.is_empty() && text != "st_atomic" => {
-                return Ok(None);
-            }
+            _ if self.scope.find(text).is_some() => return Ok(None),
             _ if is_core_identity(text) => return Ok(Some(Value::Name(text))),
             _ if is_scalar_work(text) => {
                 self.evaluate_all(arguments, path)?;
@@ -123,13 +110,13 @@ impl<'a> Unroller<'a> {
         Ok(self.unknown())
     }
 
-    fn perform(&mut self, path: &mut Path<'a>, step: Step) {
+    pub(super) fn perform(&mut self, path: &mut Path<'a>, step: Step) {
         self.effects += 1;
         self.emit(path, step);
     }
 
     /// A set and its wait, inside an instruction or a header's function.
-    fn drain(&mut self, source: Pipe, waiter: Pipe, id: u8, path: &mut Path<'a>) {
+    pub(super) fn drain(&mut self, source: Pipe, waiter: Pipe, id: u8, path: &mut Path<'a>) {
         let flag = Flag { source, waiter, id };
         self.perform(path, Step::Set(flag));
         self.perform(path, Step::Wait(flag));
@@ -167,7 +154,7 @@ impl<'a> Unroller<'a> {
         }
     }
 
-    fn replace(&mut self, target: &Value<'a>, value: Value<'a>, path: &mut Path<'a>) -> Result<()> {
+    pub(super) fn replace(&mut self, target: &Value<'a>, value: Value<'a>, path: &mut Path<'a>) -> Result<()> {
         let Value::Reference(slot) = target else {
             return self.unsupported("a change to a tile that is not a variable");
         };
@@ -185,97 +172,5 @@ impl<'a> Unroller<'a> {
             _ => return self.unchecked("what is placed is not a tile of a known type"),
         };
         self.replace(&target, placed, path)
-    }
-
-    /// The instructions that reach other cores, as this core's pipes see them.
-    fn exchange(&mut self, name: &str, arguments: &'a [Expression], path: &mut Path<'a>) -> Result<()> {
-        let operands = self.evaluate_all(arguments, path)?;
-        match (name, &operands[..]) {
-            ("TPUSH", [Value::Queue(_), tile @ Value::Tile(_), ..]) => match copy_pipe(None, buffer(tile)) {
-                Some(pipe) => self.touch("TPUSH", pipe, "r", &operands[1..2], path)?,
-                None => return self.unsupported("a push from this buffer"),
-            },
-            ("TPOP", [Value::Queue(queue), Value::Tile(tile), ..]) => {
-                let base = if tile.buffer == "Vec" { queue.vec_base } else { queue.mat_base };
-                let address = base.map(|base| base.saturating_add(queue.next_slot.saturating_mul(queue.slot_bytes)));
-                let placed = Value::Tile(Rc::new(Tile { address, ..**tile }));
-                let advanced = Queue { next_slot: (queue.next_slot + 1) % queue.local_slots, ..*queue };
-                self.note_rotation(queue.local_slots);
-                self.touch("TPOP", Pipe::Mte2, "f", std::slice::from_ref(&placed), path)?;
-                for (argument, value) in arguments.iter().zip([Value::Queue(advanced), placed]) {
-                    let target = self.without_effects("an operand", |this| this.reference(argument, path))?;
-                    self.replace(&target, value, path)?;
-                }
-            }
-            ("TFREE", [Value::Queue(_)]) | ("TWAIT", _) => {}
-            ("TNOTIFY", _) => self.perform(path, Step::BarrierAll),
-            ("TPUT" | "TGET", [to @ Value::Tensor(_), from @ Value::Tensor(_), stages @ ..])
-                if stages.first().and_then(buffer).is_some() =>
-            {
-                let name = if name == "TPUT" { "TPUT" } else { "TGET" };
-                for stage in stages.iter().filter(|stage| buffer(stage).is_some()) {
-                    self.touch(name, Pipe::Mte2, "wr", &[stage.clone(), from.clone()], path)?;
-                    self.perform(path, Step::BarrierAll);
-                    self.touch(name, Pipe::Mte3, "wr", &[to.clone(), stage.clone()], path)?;
-                    self.drain(Pipe::Mte3, Pipe::Mte2, 0, path);
-                }
-            }
-            _ => return self.unsupported(&format!("this form of `{name}`")),
-        }
-        Ok(())
-    }
-
-    fn issue(&mut self, instruction: Instruction, mut operands: Vec<Value<'a>>, path: &mut Path<'a>) -> Result<()> {
-        let name = instruction.name;
-        operands.retain(|operand| matches!(operand, Value::Tile(_) | Value::Tensor(_)));
-        let Some(form) = instruction.forms.iter().find(|form| form.len() == operands.len()) else {
-            return self.unchecked(format!("the operands of `{name}` are not tiles and tensors of known types"));
-        };
-        let pipe = match instruction.unit {
-            Unit::Fixed(pipe) => Some(pipe).filter(|_| operands.iter().all(|operand| buffer(operand).is_some())),
-            Unit::Copy => copy_pipe(buffer(&operands[0]), buffer(&operands[1])),
-            Unit::Fill if buffer(&operands[0]) == Some("Mat") => Some(Pipe::Mte2),
-            Unit::Fill => Some(Pipe::V),
-        };
-        match pipe {
-            Some(pipe) => self.touch(name, pipe, form, &operands, path),
-            None => self.unchecked(format!("the pipe of `{name}` is not known for these operands")),
-        }
-    }
-
-    /// Adds an instruction. The form has a letter for each operand, as in the table of instructions.
-    fn touch(
-        &mut self,
-        instruction: &'static str,
-        pipe: Pipe,
-        form: &str,
-        operands: &[Value],
-        path: &mut Path<'a>,
-    ) -> Result<()> {
-        let mut accesses: SmallVec<[Access; 4]> = SmallVec::new();
-        for (role, operand) in form.chars().zip(operands) {
-            let (memory, region) = match operand {
-                Value::Tile(tile) => (Memory::Local(tile.buffer), tile.region(role == 'f')),
-                Value::Tensor(tensor) => (tensor.memory(), tensor.region()),
-                _ => continue,
-            };
-            let Some(region) = region else {
-                return self.unchecked(format!("the address of an operand of `{instruction}` is not known"));
-            };
-            let (reads, writes) = (matches!(role, 'r' | 'u'), role != 'r');
-            match accesses.iter_mut().find(|access| access.memory == memory && access.region == region) {
-                Some(same) => (same.reads, same.writes) = (same.reads || reads, same.writes || writes),
-                None => accesses.push(Access { line: self.line, instruction, pipe, memory, region, reads, writes }),
-            }
-        }
-        let mut ids = SmallVec::new();
-        for access in accesses {
-            ids.push(*self.access_ids.entry(access).or_insert_with_key(|access| {
-                self.graph.accesses.push(access.clone());
-                self.graph.accesses.len() - 1
-            }));
-        }
-        self.perform(path, Step::Instruction(ids));
-        Ok(())
     }
 }

@@ -4,6 +4,7 @@ use super::statements::Jumps;
 use super::value::{Slot, Value};
 use super::{Path, Result, Unroller};
 use crate::graph::{Decision, Step};
+use crate::limits::{MAX_TRIPS, Unchecked};
 use crate::syntax::{Expression, Loop};
 
 /// The counter of a loop such as `for (…; i < 64; i += 2)`, at the start of a trip.
@@ -29,12 +30,15 @@ impl<'a> Unroller<'a> {
         let mut previous: Option<Path> = None;
         for trips in 0.. {
             self.line = line;
-            self.spend(1)?;
+            self.spend(Self::WORK_PER_STATEMENT)?;
             let left_before = exits.len();
             if trips > 0 || repeated.tests_first {
                 paths = self.test(repeated, trips, paths, &mut exits)?;
             }
             let Some(first) = paths.first_mut() else { break };
+            if trips > MAX_TRIPS {
+                return Err(Unchecked::over_budget(line));
+            }
             let is_counted = self.counter(repeated, first)?.is_some();
             if open_trips >= self.plan.trips && !is_counted {
                 for path in &mut paths {

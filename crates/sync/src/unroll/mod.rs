@@ -8,6 +8,7 @@
 //! What is known is computed. At a test of what is not known the path splits, and paths meet again as soon as their
 //! variables allow it. Whether a path's tests can all hold is left to `order`.
 
+mod accesses;
 mod calls;
 mod expressions;
 mod intrinsics;
@@ -20,6 +21,7 @@ mod variables;
 
 use rustc_hash::FxHashMap;
 
+use crate::Chip;
 use crate::graph::{Access, AccessId, Graph, NodeId, Step};
 use crate::integer::{Symbols, Terms};
 use crate::limits::{MAX_NESTING, Plan, Unchecked};
@@ -38,6 +40,7 @@ struct Path<'a> {
 
 struct Unroller<'a> {
     functions: FxHashMap<&'a str, Vec<&'a Function>>,
+    chip: Chip,
     plan: Plan,
     graph: Graph,
     access_ids: FxHashMap<Access, AccessId>,
@@ -55,9 +58,10 @@ struct Unroller<'a> {
     period: i64,
 }
 
-pub fn unroll(program: &Program, kernel: &Function, plan: Plan) -> Result<Graph> {
+pub fn unroll(program: &Program, kernel: &Function, chip: Chip, plan: Plan) -> Result<Graph> {
     let mut unroller = Unroller {
         functions: FxHashMap::default(),
+        chip,
         plan,
         graph: Graph::default(),
         access_ids: FxHashMap::default(),
@@ -75,7 +79,7 @@ pub fn unroll(program: &Program, kernel: &Function, plan: Plan) -> Result<Graph>
         unroller.functions.entry(&function.name).or_default().push(function);
     }
     let mut path = Path { at: unroller.graph.add(&[], kernel.line, Step::Join), slots: Vec::new() };
-    unroller.declare_globals(&program.globals, &mut path)?;
+    unroller.declare_constants(&program.globals, &mut path)?;
     for mut path in unroller.run_kernel(kernel, path)? {
         unroller.emit(&mut path, Step::End);
     }

@@ -18,7 +18,7 @@ fn scalar_type(name: &str) -> Option<Type<'static>> {
         "float" => return Some(Type::Float { bytes: 4 }),
         "half" | "bfloat16_t" | "float16_t" => return Some(Type::Float { bytes: 2 }),
         "float8_e4m3_t" | "float8_e5m2_t" | "float8_e8m0_t" | "hifloat8_t" => return Some(Type::Float { bytes: 1 }),
-        "auto" | "void" | "event_t" | "pipe_t" => return Some(Type::Other),
+        "auto" | "void" | "event_t" | "pipe_t" | "MrgSortExecutedNumList" => return Some(Type::Other),
         "int8_t" | "char" => (1, true),
         "uint8_t" | "unsigned char" => (1, false),
         "int16_t" | "short" => (2, true),
@@ -142,6 +142,10 @@ impl<'a> Unroller<'a> {
         }
         Ok(match text {
             "DYNAMIC" => (-1).into(),
+            "FRACTAL_NZ_ROW" => 16.into(),
+            "BLOCK_BYTE_SIZE" | "C0_SIZE_BYTE" => 32.into(),
+            "REPEAT_BYTE" => 256.into(),
+            "CUBE_BLOCK_SIZE" => 512.into(),
             _ => scalar_type(text).map_or(Value::Name(text), Value::Type),
         })
     }
@@ -186,6 +190,7 @@ impl<'a> Unroller<'a> {
     pub(super) fn evaluate_type(&mut self, expression: &'a Expression, path: &mut Path<'a>) -> Result<Type<'a>> {
         match self.evaluate(expression, path)? {
             Value::Type(of_type) => Ok(of_type),
+            Value::Name(_) => Ok(Type::Foreign),
             _ => Ok(Type::Other),
         }
     }
@@ -197,10 +202,11 @@ impl<'a> Unroller<'a> {
             Type::Struct { has_methods: true, .. } => return self.unsupported("an object of a class with methods"),
             _ => {}
         }
+        let has_tiles = arguments.iter().any(|argument| matches!(argument, Value::Tile(_) | Value::Queue(_)));
+        if has_tiles && (*of_type != Type::Other || arguments.len() > 1) {
+            return self.unsupported("a tile inside another object");
+        }
         if arguments.len() != 1 {
-            if arguments.iter().any(|argument| matches!(argument, Value::Tile(_) | Value::Queue(_))) {
-                return self.unsupported("a tile inside another object");
-            }
             return Ok(self.unknown());
         }
         let value = arguments.swap_remove(0);

@@ -41,8 +41,10 @@ pub enum Type<'a> {
     Float {
         bytes: i64,
     },
-    /// `auto`, a pointer, or a type from a header: a value keeps what it is.
+    /// `auto` or a pointer: a value keeps what it is.
     Other,
+    /// A type from a header that is not known here.
+    Foreign,
     /// A tile, a tensor, a queue or extents, as they are before the constructor's arguments are applied.
     Object(Rc<Value<'a>>),
     Template(StructRef<'a>),

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::value::{Slot, StructRef, Type, Value};
 use super::{Path, Result, Unroller};
-use crate::limits::MAX_ARRAY_ELEMENTS;
+use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_VARIABLES};
 use crate::syntax::{Expression, Statement, StatementKind, Struct, Variable};
 
 #[derive(Default)]
@@ -42,12 +42,6 @@ impl<'a> Scope<'a> {
 }
 
 impl<'a> Unroller<'a> {
-    pub(super) fn declare_globals(&mut self, globals: &'a [Statement], path: &mut Path<'a>) -> Result<()> {
-        self.declare_constants(globals, path)?;
-        self.scope.globals = path.slots.len();
-        Ok(())
-    }
-
     /// A constant that cannot be worked out is left out, and so is unknown to whatever uses it.
     pub(super) fn declare_constants(&mut self, statements: &'a [Statement], path: &mut Path<'a>) -> Result<()> {
         for statement in statements {
@@ -59,7 +53,10 @@ impl<'a> Unroller<'a> {
                 Err(_) => self.scope.truncate(start),
             }
             self.scope.frame = frame;
-            self.scope.globals = if frame == 0 { path.slots.len() } else { self.scope.globals };
+            // A constant may call a function, which sees the globals so far.
+            if self.depth == 0 {
+                self.scope.globals = path.slots.len();
+            }
         }
         Ok(())
     }
@@ -134,6 +131,9 @@ impl<'a> Unroller<'a> {
             });
         }
         let first = path.slots.len();
+        if first + length > MAX_VARIABLES {
+            return self.unsupported("an array this large");
+        }
         for element in elements {
             self.scope.bind("", element, path);
         }
