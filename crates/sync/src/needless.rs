@@ -1,7 +1,7 @@
 //! Finds waits and barriers that can go, by deleting each and searching again.
 //!
-//! A wait goes only with the sets that it takes, and with their other waits. Deletions add up, so all that are found can
-//! be made together.
+//! A wait goes only with the sets that it takes, and with their other waits. Deletions add up, so all that are found
+//! can be made together.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::RangeInclusive;

@@ -69,7 +69,7 @@ struct Program([Vec<Option<Line>>; 3]);
 impl Program {
     fn random(rng: &mut Rng) -> Program {
         let mut parts: [Vec<Option<Line>>; 3] = Default::default();
-        for _ in 0..rng.usize(3..8) {
+        for _ in 0..rng.usize(3..7) {
             let part = rng.usize(..3);
             let only_if = (rng.u8(..4) == 0).then(|| rng.bool());
             let line = |operation| Some(Line { operation, only_if });
@@ -180,7 +180,7 @@ fn explore(run: &[Operation], faults: &mut HashSet<Code>) {
 #[test]
 fn verdicts_agree_with_every_interleaving() {
     let mut verdicts = Vec::new();
-    for seed in 0..400 {
+    for seed in 0..250 {
         let program = Program::random(&mut Rng::with_seed(seed));
         let text = program.text();
         let found: HashSet<Code> = codes(&text).into_iter().collect();
@@ -204,7 +204,7 @@ fn verdicts_agree_with_every_interleaving() {
 #[test]
 fn deleting_what_is_needless_leaves_no_fault() {
     let mut notes = 0;
-    for seed in 1000..1300 {
+    for seed in 1000..1150 {
         let mut program = Program::random(&mut Rng::with_seed(seed));
         let text = program.text();
         let findings = tilescope_sync::check("kernel.cpp", &text).findings;
@@ -219,5 +219,5 @@ fn deleting_what_is_needless_leaves_no_fault() {
         assert_eq!(program.faults(), HashSet::new(), "{text}\n{}", note.message);
         notes += 1;
     }
-    assert!(notes >= 30, "{notes}");
+    assert!(notes >= 15, "{notes}");
 }

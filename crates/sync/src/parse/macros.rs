@@ -4,6 +4,9 @@ use rustc_hash::FxHashMap;
 
 use crate::limits::{MAX_FILE_BYTES, MAX_NESTING};
 
+/// An expansion costs about as much as copying this many bytes.
+const WORK_PER_EXPANSION: usize = 128;
+
 fn is_word(character: char) -> bool {
     character.is_alphanumeric() || character == '_'
 }
@@ -107,7 +110,7 @@ impl Macros {
     }
 
     fn expand_inside(&mut self, text: &str, open: &mut Vec<String>) -> Option<String> {
-        self.work += text.len() + 1;
+        self.work += text.len() + WORK_PER_EXPANSION;
         if open.len() > MAX_NESTING || self.work > 4 * MAX_FILE_BYTES {
             return None;
         }

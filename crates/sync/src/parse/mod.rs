@@ -1,5 +1,6 @@
 //! From text to the syntax tree: our own preprocessor, and then tree-sitter's grammar of C++.
 
+mod aliases;
 mod declarations;
 mod expressions;
 mod macros;
@@ -15,6 +16,7 @@ use crate::limits::{MAX_FUNCTIONS, MAX_NESTING, MAX_PARSER_ROUNDS, Unchecked};
 use crate::syntax::{Line, Program};
 
 pub fn parse(text: &str) -> Result<Program, Unchecked> {
+    let text = &aliases::with_aliases(text);
     let Some(tree) = syntax_tree(text) else {
         return Err(Unchecked::new(1, "the file takes too long to parse"));
     };
