@@ -6,6 +6,7 @@ mod checking;
 mod compiling;
 mod executing;
 mod instrumenting;
+mod kernel_files;
 mod process;
 mod running;
 mod serving;
@@ -60,8 +61,13 @@ impl From<tilescope_formats::Error> for ProgramError {
 }
 
 fn read_source(path: &Path, options: &OpenOptions) -> tilescope_formats::Result<SourceFile> {
+    checked_source(path, options.source(path)?.python_text()?)
+}
+
+/// Takes a file's text, and whether its compressed data is cut off.
+fn checked_source(path: &Path, read: (String, bool)) -> tilescope_formats::Result<SourceFile> {
     let refuse = |cause| Err(tilescope_formats::Error::new(path, cause));
-    match options.source(path)?.python_text()? {
+    match read {
         (_, true) => refuse("its compressed data is cut off"),
         (text, _) if text.len() as u64 > LARGEST_SOURCE => refuse("it is larger than 16 MiB, which no kernel file is"),
         (text, _) if text.contains('\0') => refuse("it holds NUL bytes; if it is text, save it as UTF-8"),

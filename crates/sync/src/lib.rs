@@ -22,7 +22,7 @@ mod unroll;
 
 use std::collections::BTreeSet;
 
-use tilescope_model::{Code, Finding};
+use tilescope_model::{Code, Finding, Platform};
 
 pub use kernels::is_kernel_source;
 
@@ -42,21 +42,15 @@ pub struct Report {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Chip {
-    A2A3,
-    /// Its vector pipe keeps its own instructions in order.
-    A5,
-}
-
-/// Checks for a5 if a folder in the file's path or in an `#include` is named so, and otherwise for a2a3.
-pub fn check(file: &str, text: &str) -> Report {
+/// A kernel is taken to be for a5 if a folder in its path or in an `#include` is named so.
+fn platform_of(file: &str, text: &str) -> Platform {
     let names_a5 = |path: &str| path.split(['/', '\\']).any(|folder| folder == "a5");
     let is_a5 = names_a5(file) || text.lines().any(|line| line.starts_with("#include") && names_a5(line));
-    check_for(if is_a5 { Chip::A5 } else { Chip::A2A3 }, file, text)
+    if is_a5 { Platform::A5 } else { Platform::A2a3 }
 }
 
-pub fn check_for(chip: Chip, file: &str, text: &str) -> Report {
+pub fn check(file: &str, text: &str, platform: Option<Platform>) -> Report {
+    let platform = platform.unwrap_or_else(|| platform_of(file, text));
     let mut kernels = Vec::new();
     let mut findings = Vec::new();
     let whole_file = Subject { file, function: file.rsplit(['/', '\\']).next().unwrap_or(file) };
@@ -67,7 +61,7 @@ pub fn check_for(chip: Chip, file: &str, text: &str) -> Report {
     let code = parse::without_comments(text);
     let builds = if CORES.iter().any(|core| code.contains(core)) { &CORES[..] } else { &CORES[..1] };
     for core in builds {
-        if let Err(unchecked) = check_build(chip, file, &code, core, &mut kernels) {
+        if let Err(unchecked) = check_build(platform, file, &code, core, &mut kernels) {
             findings.push(whole_file.unchecked(&unchecked));
         }
     }
@@ -96,7 +90,7 @@ struct Kernel {
     findings: Vec<Finding>,
 }
 
-fn check_build(chip: Chip, file: &str, code: &str, core: &str, kernels: &mut Vec<Kernel>) -> Result<(), Unchecked> {
+fn check_build(platform: Platform, file: &str, code: &str, core: &str, kernels: &mut Vec<Kernel>) -> Result<(), Unchecked> {
     let source = parse::preprocess(code, core)?;
     let program = parse::parse(&source.text)?;
     let functions = kernels::kernels(&program, &source);
@@ -117,7 +111,7 @@ fn check_build(chip: Chip, file: &str, code: &str, core: &str, kernels: &mut Vec
             kernels.len() - 1
         });
         let kernel = &mut kernels[position];
-        let (graph, outcome) = match follow(&program, function, chip) {
+        let (graph, outcome) = match follow(&program, function, platform) {
             Ok(followed) => followed,
             Err(unchecked) => {
                 kernel.findings.push(subject.unchecked(&unchecked));
@@ -129,19 +123,19 @@ fn check_build(chip: Chip, file: &str, code: &str, core: &str, kernels: &mut Vec
         if kernel.findings.is_empty() && doubt.is_none() && !graph.accesses.is_empty() {
             // Another kernel may need what a shared helper has.
             let editable = if functions.len() == 1 { 1..=Line::MAX } else { function.line..=function.last_line };
-            kernel.findings.extend(subject.needless(&needless::needless(&graph, Rules::Faults(chip), &editable)));
+            kernel.findings.extend(subject.needless(&needless::needless(&graph, Rules::Faults(platform), &editable)));
         }
     }
     doubt.map_or(Ok(()), Err)
 }
 
 /// Uses the first plan that fits its budget.
-fn follow(program: &Program, kernel: &Function, chip: Chip) -> Result<(Graph, Outcome), Unchecked> {
+fn follow(program: &Program, kernel: &Function, platform: Platform) -> Result<(Graph, Outcome), Unchecked> {
     let mut result = Err(Unchecked::over_budget(kernel.line));
     for plan in PLANS {
-        match unroll::unroll(program, kernel, chip, plan) {
+        match unroll::unroll(program, kernel, platform, plan) {
             Ok(graph) => {
-                let outcome = order::search(&graph, Rules::Faults(chip), &BTreeSet::new(), MAX_ORDER_WORK);
+                let outcome = order::search(&graph, Rules::Faults(platform), &BTreeSet::new(), MAX_ORDER_WORK);
                 if !outcome.unchecked.as_ref().is_some_and(|unchecked| unchecked.is_over_budget) {
                     return Ok((graph, outcome));
                 }

@@ -4,7 +4,7 @@ mod common;
 
 use common::{codes, faults, kernel};
 use tilescope_model::Code::{FlagLeftSet, NeedlessSync, PipeDeadlock, PipeHazard, SyncUnchecked};
-use tilescope_sync::{Chip, check, check_for};
+use tilescope_sync::check;
 
 const SET: &str = "set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);";
 const WAIT: &str = "wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);";
@@ -22,7 +22,7 @@ fn assert_twins(faulty: &str, clean: &str) {
 #[test]
 fn a_hazard_names_both_lines_the_buffer_and_the_remedy() {
     let text = include_str!("kernels/missing_wait.cpp");
-    let report = check("missing_wait.cpp", text);
+    let report = check("missing_wait.cpp", text, None);
     assert_eq!(report.functions, 1);
     let [finding] = &report.findings[..] else { panic!("{:#?}", report.findings) };
     assert_eq!(
@@ -88,8 +88,8 @@ fn a_store_must_end_before_its_window_is_loaded() {
 fn the_vector_pipe_needs_barriers_on_a2a3() {
     let chain = "TABS(b, a); TEXP(c, b);";
     assert_twins(chain, "TABS(b, a); pipe_barrier(PIPE_V); TEXP(c, b);");
-    assert_eq!(check_for(Chip::A5, "kernel.cpp", &kernel(chain)).findings, []);
-    assert_eq!(check("a5/kernel.cpp", &kernel(chain)).findings, []);
+    assert_eq!(check("kernel.cpp", &kernel(chain), Some(tilescope_model::Platform::A5)).findings, []);
+    assert_eq!(check("a5/kernel.cpp", &kernel(chain), None).findings, []);
     let long = "Tile<TileType::Vec, float, 16, 64> t; TASSIGN(t, 0); TABS(t, t); TEXP(t, t);";
     assert_twins(&long.replace("16", "15"), long);
 }
@@ -157,15 +157,15 @@ fn a_set_with_no_wait_is_left() {
 #[test]
 fn of_two_equal_waits_only_one_is_needless() {
     let twice = format!("TLOAD(a, in);\n{SET}\n{WAIT}\n{SET}\n{WAIT}\nTABS(b, a);\npipe_barrier(PIPE_V);\nTABS(c, a);");
-    let findings = check("kernel.cpp", &kernel(&twice)).findings;
+    let findings = check("kernel.cpp", &kernel(&twice), None).findings;
     assert_eq!((findings.len(), findings[0].code), (1, NeedlessSync));
     assert!(findings[0].message.ends_with(": lines 2 and 3; line 7."), "{}", findings[0].message);
     let once = format!("TLOAD(a, in);\n{SET}\n{WAIT}\nTABS(b, a);\npipe_barrier(PIPE_V);\nTABS(c, b);");
-    assert_eq!(check("kernel.cpp", &kernel(&once)).findings, []);
+    assert_eq!(check("kernel.cpp", &kernel(&once), None).findings, []);
 }
 
 #[test]
 fn a_wait_that_may_guard_global_memory_is_not_needless() {
     let text = format!("Window other(y + n); TSTORE(out, a);\n{}\nTLOAD(b, other);", sync("MTE3", "MTE2"));
-    assert_eq!(check("kernel.cpp", &kernel(&text)).findings, []);
+    assert_eq!(check("kernel.cpp", &kernel(&text), None).findings, []);
 }

@@ -207,7 +207,7 @@ fn deleting_what_is_needless_leaves_no_fault() {
     for seed in 1000..1150 {
         let mut program = Program::random(&mut Rng::with_seed(seed));
         let text = program.text();
-        let findings = tilescope_sync::check("kernel.cpp", &text).findings;
+        let findings = tilescope_sync::check("kernel.cpp", &text, None).findings;
         let Some(note) = findings.iter().find(|finding| finding.code == Code::NeedlessSync) else { continue };
         let named: Vec<usize> = note.message.split([' ', ',', ';', '.']).filter_map(|word| word.parse().ok()).collect();
         for (line, number) in program.0.iter_mut().flatten().zip(2..) {

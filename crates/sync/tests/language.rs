@@ -49,7 +49,7 @@ extern "C" __aicore__ void kernel_entry(__gm__ int64_t *args) {
 #[test]
 fn templates_macros_and_arrays_are_followed() {
     for text in [DOUBLE_BUFFER.to_owned(), DOUBLE_BUFFER.replace('\n', "\r\n")] {
-        assert_eq!(check("kernel.cpp", &text).functions, 1);
+        assert_eq!(check("kernel.cpp", &text, None).functions, 1);
         assert_eq!(faults(&text), []);
         let found = faults(&text.replace("run<64>", "run<32>"));
         assert!(found.iter().any(|finding| finding.message.contains("`TLOAD` at line 27")), "{found:#?}");
@@ -85,7 +85,7 @@ fn jumps_are_followed() {
 fn each_kind_of_core_is_checked() {
     let text = kernel("\n#if defined(__DAV_CUBE__)\nTLOAD(a, in);\n#endif\n#ifdef __DAV_VEC__\nTABS(b, a);\n#endif");
     assert_eq!(faults(&text), []);
-    assert_eq!(check("kernel.cpp", &text).functions, 1);
+    assert_eq!(check("kernel.cpp", &text, None).functions, 1);
     for core in ["__DAV_CUBE__", "__DAV_VEC__"] {
         assert_eq!(codes(&text.replace("__DAV_CUBE__", core).replace("__DAV_VEC__", core)), [PipeHazard]);
     }

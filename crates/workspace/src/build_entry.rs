@@ -86,9 +86,14 @@ impl BuildEntry {
         self.reading().1.clone()
     }
 
-    /// Those, and what is wrong with its memory.
+    /// Those, and what is wrong with its memory and with the synchronisation of its C++.
     pub fn all_findings(&self) -> Vec<Finding> {
-        self.findings().into_iter().chain(self.kernels().flat_map(|kernel| kernel.default_memory_findings())).collect()
+        let mut findings = self.findings();
+        for kernel in self.kernels() {
+            let (of_memory, of_code) = rayon::join(|| kernel.default_memory_findings(), || kernel.sync_findings());
+            findings.extend(of_memory.into_iter().chain(of_code));
+        }
+        findings
     }
 
     /// The stage whose file the user named.

@@ -21,13 +21,18 @@ relative_l2: number | null, cosine: number | null, shares_over: Array<ShareOver>
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
 
 export type Argument = { index: number, direction: string,
 /**
  * `T3`, by its position in the file.
  */
 tensor: string | null, data_type: string | null, shape: Array<number> | null, strides: Array<number> | null, offset: string | null, };
+
+/**
+ * It is not the declared direction: PyPTO makes many outputs `inout`, to order their writers.
+ */
+export type ArgumentRole = "input" | "output" | "inout";
 
 export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: number,
 /**
@@ -63,6 +68,15 @@ run_file: string, files: Array<Artifact>, };
  * What a stage's output is compared with.
  */
 export type Baseline = "nothing" | "input" | "previous" | StageRef;
+
+/**
+ * The output of `PYPTO_BENCH=1`.
+ */
+export type Benchmark = { line: number,
+/**
+ * `None` if the harness could not measure it.
+ */
+effective_us: Rounds | null, };
 
 export type BlockSource = { path: string, text: TextDiff, };
 
@@ -149,11 +163,49 @@ lines: Array<string | null>, };
 
 export type Cache = "hit" | "miss" | "disabled" | "not-applicable" | "unknown";
 
+export type CallFailure = {
+/**
+ * The log's name, and the line of the first cause.
+ */
+log: string, line: number,
+/**
+ * The runtime's own. On a chip, Python raises another.
+ */
+code: number, name: string | null, cause: string, remedy: string,
+/**
+ * The run whose files named the tasks.
+ */
+run: string | null, stuck: NamedTask | null,
+/**
+ * Where its function is.
+ */
+source: SourcePlace | null,
+/**
+ * Those that cannot start before it ends, as far as the log or a task graph says.
+ */
+waiting: Array<NamedTask>,
+/**
+ * What was full.
+ */
+ring: number | null, resource: Resource | null, capacity: number | null, requested: number | null,
+/**
+ * What the program needs of that at least.
+ */
+needed: number | null, };
+
+export type Calls = { invocations: Array<InLog<Invocation>>, benchmarks: Array<InLog<Benchmark>>, };
+
+export type CallsRequest = { run: string, };
+
 export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
  */
-boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, opened_sides: OpenedSides, attachments: Array<Attachment>, };
+boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, opened_sides: OpenedSides, attachments: Array<Attachment>,
+/**
+ * The outputs that differ from `run --expect`.
+ */
+mismatches: Array<string>, };
 
 export type CatalogRequest = Record<symbol, never>;
 
@@ -176,6 +228,31 @@ difference: number,
  * Over the mean before.
  */
 relative: number | null, verdict: Verdict, };
+
+/**
+ * A task was given other values than the last writer of that tensor had left.
+ */
+export type ChangedTensor = { writer: string, writer_function: string, reader: string, difference: Difference, id: TaskId, label: string, function: string, argument: number,
+/**
+ * Its name or, without a program, `argument 2`.
+ */
+parameter: string, };
+
+export type CheckedDump = { name: string, level: number | null,
+/**
+ * The build or the file that the tasks were held to.
+ */
+program: string | null,
+/**
+ * Whether the tasks are in the order of submission. If nothing gives that order, they go by id.
+ */
+is_in_order: boolean, tasks: Array<CheckedTask>, first_wrong: WrongOutput | null, changed_between: Array<ChangedTensor>, first_nan: FirstNan | null, };
+
+export type CheckedTask = { id: TaskId, label: string, function: string, verdict: Judgement,
+/**
+ * Why it is unchecked.
+ */
+reason: string | null, wrong: WrongOutput | null, arguments: Array<DumpedArgument>, };
 
 export type ClientMessage = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, } | { "type": "detach", id: number, attachment: string, };
 
@@ -200,7 +277,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
+export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "pipe-hazard" | "pipe-deadlock" | "flag-left-set" | "sync-unchecked" | "needless-sync" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "wrong-task" | "changed-tensor" | "unchecked-task" | "runtime-failure" | "ring-too-small" | "open-scope" | "unknown-demand" | "empty-trace" | "bound-by-pipe" | "idle-pipes" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
 
 export type CompareBuildsRequest = { before: string, after: string, };
 
@@ -215,7 +292,7 @@ export type Comparisons = {
 /**
  * One for each rank and dispatch that both sides have.
  */
-comparisons: Array<NamedComparison>, builds: Array<BuildComparison>, };
+comparisons: Array<NamedComparison>, builds: Array<BuildComparison>, dumps: Array<DumpComparison>, };
 
 export type CompiledFunction = { build: string, name: string,
 /**
@@ -234,6 +311,16 @@ export type CoreKindRow = { kind: string, count: number, total_us: number, min_u
  * Percentiles are by nearest rank, so each is a duration that occurred.
  */
 p50_us: number, p95_us: number, };
+
+export type CorePipes = { run: string, name: string, function: string | null,
+/**
+ * From its first instruction to its last.
+ */
+span_us: number,
+/**
+ * `None` if no pipe moved or computed data.
+ */
+busiest: string | null, cross_core_wait_us: number, pipes: Array<PipeUse>, };
 
 /**
  * From one slice's end to the start of the next, where that was already dispatched to the core.
@@ -343,6 +430,10 @@ run?: string | null,
  */
 top?: number | null, };
 
+export type DiagnoseRequest = Record<symbol, never>;
+
+export type Diagnosis = { failures: Array<CallFailure>, };
+
 /**
  * A compiler's warning or performance hint.
  */
@@ -387,6 +478,46 @@ axes: Array<WrongIndices>, accuracy: Accuracy,
  * Why its gate fails, if it has one.
  */
 gate: string | null, };
+
+export type DifferentRecord = { label: string, function: string, argument: number, stage: DumpStage, message: string,
+/**
+ * The side before stands for the expected values. `None` if the two differ in shape, or are scalars.
+ */
+difference: Difference | null, };
+
+export type DumpComparison = { before: string, after: string,
+/**
+ * Whether "first" goes by the order of submission. Without a task graph, it goes by id.
+ */
+is_in_order: boolean,
+/**
+ * These count records. One is not compared if a side lacks it or its bytes.
+ */
+compared: number, differing: number, not_compared: number, first_different: DifferentRecord | null, };
+
+export type DumpRequest = {
+/**
+ * Only this run, or those below it
+ */
+run?: string | null,
+/**
+ * Only this task, such as r1t4, with all its arguments
+ */
+task?: TaskId | null, };
+
+export type DumpStage = "before" | "after";
+
+export type DumpedArgument = { argument: number, parameter: string | null, role: ArgumentRole, stage: DumpStage, data_type: string, shape: Array<number>,
+/**
+ * A scalar's, as it was dumped. PyPTO passes a float as its bits.
+ */
+value: string | null,
+/**
+ * A tensor's, or why the dump does not have its values.
+ */
+statistics: TensorStatistics | null, missing: string | null, };
+
+export type Dumps = { runs: Array<CheckedDump>, };
 
 /**
  * A task whose predecessors all allow it to be dispatched before they finish.
@@ -445,9 +576,17 @@ busy: number, };
 
 export type EntryInfo = { name: string,
 /**
- * `None` for a task graph without timing.
+ * `None` if it has no times.
  */
-kind: SubjectKind | null, provenance: Provenance, file: string, has_graph: boolean, build: string | null, };
+kind: SubjectKind | null, provenance: Provenance, file: string, has_graph: boolean, build: string | null,
+/**
+ * What it has of the device's other records.
+ */
+has_dump: boolean, has_scopes: boolean, has_pipes: boolean, is_log: boolean,
+/**
+ * The function that it is an in-core trace of.
+ */
+traced_function: string | null, };
 
 /**
  * What to light on a timeline to see a finding.
@@ -460,7 +599,11 @@ static_path: boolean,
 /**
  * Start and end, in µs from the run's first slice.
  */
-window_us: [number, number] | null, };
+window_us: [number, number] | null,
+/**
+ * The argument of the first task whose dumped values show it.
+ */
+argument?: [number, DumpStage], };
 
 /**
  * The line that a finding is about.
@@ -515,6 +658,23 @@ build: BuildPlace | null, excerpt?: Quoted<Excerpt>, };
 
 export type Finds = { kernel: string, finds: Array<TextFind>, };
 
+/**
+ * The first task that leaves a NaN where there was none.
+ */
+export type FirstNan = { count: number, at: Array<number>,
+/**
+ * An input of that task that holds NaNs too.
+ */
+from_input: string | null,
+/**
+ * Without a replay, the NaNs may lie in a part that the task does not write.
+ */
+is_written: boolean, id: TaskId, label: string, function: string, argument: number,
+/**
+ * Its name or, without a program, `argument 2`.
+ */
+parameter: string, };
+
 export type FirstWrong = { index: number | null, name: string, mode: "value" | "memory", difference: Difference, message: string,
 /**
  * The one whose value went wrong, or that overwrote live data.
@@ -548,6 +708,16 @@ label: string, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
  * A function's number within one program. It means nothing in another run.
  */
 export type FunctionId = number;
+
+export type FunctionPipes = { run: string, name: string, slices: number, total_cycles: number,
+/**
+ * `None` if the counters are of another event, or are all 0.
+ */
+busiest: string | null, busy_share: { [key in string]: number } | null,
+/**
+ * The sum of each counter.
+ */
+counters: { [key in string]: number }, };
 
 export type FunctionRequest = { kernel: KernelRef, name: string, };
 
@@ -694,10 +864,37 @@ export type HoverRequest = { board: string, slice: SliceRef, };
  */
 export type Hue = number;
 
+export type InLog<T> = { run: string, } & T;
+
 /**
  * How well a stage's input is known.
  */
 export type InputBasis = "recorded" | "previous" | "stale";
+
+/**
+ * One call of a program on one chip.
+ */
+export type Invocation = { pid: number,
+/**
+ * Its turn within the process.
+ */
+number: number,
+/**
+ * A digest of the program that was called.
+ */
+program: string,
+/**
+ * The whole call, as the host saw it.
+ */
+host_us: number | null,
+/**
+ * The part of that in which the device had the call.
+ */
+device_us: number | null,
+/**
+ * From the start of orchestration or scheduling to the end of both. Teams quote this.
+ */
+effective_us: number | null, bind_us: number | null, orch_us: number | null, sched_us: number | null, };
 
 export type JitChanges = { hashes: [string | null, string | null], launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Quoted<Array<SourceLineChange>>, };
 
@@ -832,6 +1029,8 @@ position: number, role: LaunchRole, time: string | null, grid: string | null, ar
 flops: number | null, };
 
 export type LaunchesRequest = { kernel: KernelRef, filter: string, start: number, count: number, };
+
+export type Layer = "values" | "expected" | "error";
 
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
 
@@ -1006,6 +1205,10 @@ export type NamedComparison = {
  */
 name: string, before: Side, after: Side, makespan_us: Change, slices: Change,
 /**
+ * Only logs have these, and they have none of the others. Teams quote the effective time.
+ */
+effective_us?: Change, device_us?: Change, host_us?: Change,
+/**
  * By the size of the change in total time.
  */
 functions: Array<FunctionChange>,
@@ -1013,6 +1216,8 @@ functions: Array<FunctionChange>,
  * Null unless every run has a task graph.
  */
 critical_path: PathChange | null, graph: GraphChange | null, };
+
+export type NamedTask = { id: TaskId, label: string, function: string | null, };
 
 export type NamedTile = { name: string,
 /**
@@ -1218,6 +1423,32 @@ allocations: boolean | null, };
 
 export type PictureRequest = { run: string, options: PictureOptions, };
 
+export type PipeUse = { name: string, instructions: number,
+/**
+ * The time in which any of its instructions ran, and that as a share of the core's span.
+ */
+busy_us: number, busy_share: number,
+/**
+ * By the pipe whose flags it waited for.
+ */
+waited_us: { [key in string]: number }, };
+
+export type Pipes = {
+/**
+ * From in-core traces, which are simulated.
+ */
+cores: Array<CorePipes>,
+/**
+ * From `pmu.csv`.
+ */
+functions: Array<FunctionPipes>, };
+
+export type PipesRequest = {
+/**
+ * Only this run, or those below it
+ */
+run?: string | null, };
+
 /**
  * Where a slice is drawn.
  */
@@ -1262,7 +1493,7 @@ export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 /**
  * Any request, as it travels to a server.
  */
-export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
+export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
 
 /**
  * What quotes the user's source, or may: a stack frame's line, or what a script printed. A page without source has
@@ -1375,7 +1606,63 @@ warnings: Array<string>, };
  */
 export type Reserved = { name: string, offset: number, size: number, line: number, };
 
+/**
+ * What a ring can run out of.
+ */
+export type Resource = "task_window" | "heap" | "dep_pool";
+
 export type ResourceUse = { name: string, busy: number, };
+
+export type Ring = { ring: number,
+/**
+ * The most tasks and allocations that it holds at once, and the smallest window for that.
+ */
+slots: number, least_window: number,
+/**
+ * A smaller heap fails. With the second figure, the tensors fit wherever in the ring they begin.
+ */
+heap_bytes: number, enough_heap_bytes: number,
+/**
+ * The scopes that then hold it.
+ */
+scope_of_slots: Location | null, scope_of_heap: Location | null, };
+
+export type RingSizes = {
+/**
+ * A window holds one task less than this.
+ */
+task_window: number, heap_bytes: number, dep_pool: number, };
+
+export type RingUse = { run: string, ring: number, capacity: RingSizes,
+/**
+ * How many of its scopes ended, and the most that one of them took.
+ */
+scopes: number, most_slots: number, most_heap_bytes: number, };
+
+export type Rings = {
+/**
+ * From the program: one for each of the four, or none without a program. For several programs, the greatest.
+ */
+rings: Array<Ring>,
+/**
+ * Sizes that are enough. `None` without a program, or if its demand depends on what is not known.
+ */
+run_config: string | null,
+/**
+ * From scope statistics: each ring of each run, and each scope that ended.
+ */
+recorded: Array<RingUse>, scopes: Array<ScopeUse>, };
+
+export type RingsRequest = {
+/**
+ * Only this run and its build
+ */
+run?: string | null, };
+
+/**
+ * The effective times of many rounds, in µs.
+ */
+export type Rounds = { rounds: number, min: number, median: number, mean: number, max: number, };
 
 /**
  * Runs that can stand on one side of a comparison: one run, or all under a path that was opened.
@@ -1419,6 +1706,16 @@ top?: number | null, };
 
 export type Scope = "functions" | "tasks" | "around";
 
+export type ScopeUse = { run: string,
+/**
+ * The file and line of the generated orchestration.
+ */
+site: string, depth: number, ring: number, slots: number,
+/**
+ * With any bytes that were skipped at the ring's end.
+ */
+heap_bytes: number, };
+
 export type SearchHit = { total: number,
 /**
  * From 0, in order of time.
@@ -1447,6 +1744,11 @@ export type Severity = "error" | "warning" | "note";
  * Of the values whose relative difference, as `ratio_reldiff` takes it, is over a threshold.
  */
 export type ShareOver = { threshold: number, share: number, };
+
+/**
+ * JSON has no NaN and no infinity.
+ */
+export type ShownNumber = number | string;
 
 export type Side = { runs: Array<string>, provenance: Provenance,
 /**
@@ -1604,7 +1906,7 @@ gap: Gap | null, id: TaskId, label: string,
  */
 name: string, };
 
-export type SubjectKind = "run" | "trace" | "serving" | "cycles";
+export type SubjectKind = "run" | "trace" | "serving" | "cycles" | "log" | "pipes";
 
 export type Summary = { artifacts: Array<Artifact>, runs: Array<Overview>,
 /**
@@ -1616,9 +1918,13 @@ dispatches: Array<RankTable>,
  */
 workers: Array<WorkerRow>,
 /**
- * Task graphs that have no timing beside them.
+ * Task graphs, dumps and logs that have no timing beside them.
  */
-untimed: Array<EntryInfo>, builds: Array<BuildOverview>, };
+untimed: Array<EntryInfo>,
+/**
+ * These three are of the runtime's logs.
+ */
+failures: Array<CallFailure>, builds: Array<BuildOverview>, invocations: Array<InLog<Invocation>>, benchmarks: Array<InLog<Benchmark>>, };
 
 /**
  * Its findings are the input's, and all those about speed and builds.
@@ -1677,6 +1983,46 @@ export type TaskTiming = { first_slice: SliceRef, slices: number, start_us: numb
  * How much longer it could take before it lengthened the static path.
  */
 slack_us: number, is_on_static_path: boolean, is_on_observed_path: boolean, };
+
+export type TensorOptions = {
+/**
+ * By default the error, if the tensor has one.
+ */
+layer: Layer | null,
+/**
+ * The rows and the columns that are shown, each with its start and its end. By default, all.
+ */
+part: [[number, number], [number, number]] | null, };
+
+export type TensorPicture = { name: string, data_type: string, shape: Array<number>, layer: Layer,
+/**
+ * The rows and columns of the whole tensor, of the part that is shown, and of one cell.
+ */
+size: [number, number], part: [[number, number], [number, number]], cell: [number, number],
+/**
+ * Row by row, each cell stands for its element that lies furthest from 0 in the layer, so that no zoom hides a
+ * fault. These lists have that element's position, its two values, and its shade: from -1 to 1, or `null` if it
+ * is not finite.
+ */
+positions: Array<number>, found: Array<ShownNumber>, expected: Array<ShownNumber> | null, shades: Array<number | null>,
+/**
+ * What a shade of 1 stands for.
+ */
+full_shade: number,
+/**
+ * These two are of the layer in the part that is shown. The bins run from its least value to its greatest.
+ */
+statistics: TensorStatistics, histogram: Array<number>, };
+
+export type TensorRef = { "of": "task", run: string, task: TaskId, argument: number, stage: DumpStage, } | { "of": "pass", build: string, compilation: number, function: string | null, } | { "of": "output", name: string, };
+
+export type TensorRequest = { tensor: TensorRef, options: TensorOptions, };
+
+export type TensorStatistics = {
+/**
+ * These three are of the finite values.
+ */
+min: number | null, max: number | null, mean: number | null, nan: number, infinite: number, };
 
 export type TextDiff = {
 /**
@@ -1949,3 +2295,13 @@ top?: number | null, };
  * Along one axis, the indices that have a wrong value.
  */
 export type WrongIndices = { first: number, last: number, count: number, };
+
+export type WrongOutput = { difference: Difference,
+/**
+ * The statement that should have written the worst value: in the user's source, and in the build.
+ */
+source: SourcePlace | null, place: BuildPlace | null, id: TaskId, label: string, function: string, argument: number,
+/**
+ * Its name or, without a program, `argument 2`.
+ */
+parameter: string, };

@@ -85,6 +85,11 @@ pub fn compare_timings([before, after]: [Side; 2], timings: &[Vec<Timing>; 2]) -
     if let (Some(change), [[earlier], [later]]) = (&mut effective_us, [&timings[0][..], &timings[1][..]]) {
         change.before = earlier.headline.or(change.before);
         change.after = later.headline.or(change.after);
+        // The samples are rounded, so their means differ a little from the headlines that are shown.
+        if let (Some(before), Some(after)) = (change.before, change.after) {
+            change.difference = after.mean - before.mean;
+            change.relative = change.relative.map(|_| change.difference / before.mean);
+        }
     }
     let nothing = Change::measured(&[], &[]);
     Comparison {

@@ -3,3 +3,4 @@
 pub mod failures;
 pub mod pipes;
 pub mod scopes;
+mod synchronisation;

@@ -45,6 +45,7 @@ pub struct OpenBuild {
     source_maps: Memo<(usize, Document), SourceMap>,
     pub(crate) memory_maps: Memo<(usize, usize), Result<SnapshotMaps, String>>,
     pub(crate) memory_findings: Memo<usize, Vec<Finding>>,
+    pub(crate) sync_findings: Memo<usize, Vec<Finding>>,
     /// By kernel and filter.
     pub(crate) filtered_launches: Memo<(usize, String), Result<Vec<usize>, String>>,
 }
@@ -71,6 +72,7 @@ impl OpenBuild {
             function_names: Memo::holding(64),
             source_maps: Memo::holding(8),
             memory_findings: Memo::holding_all(),
+            sync_findings: Memo::holding_all(),
             alignments: Memo::holding(256),
             filtered_launches: Memo::holding(4),
         }

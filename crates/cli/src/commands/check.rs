@@ -33,7 +33,7 @@ fn verdict(Reply { answer, findings }: &Reply<Checked>) -> String {
         Vec::from_iter([(Severity::Error, "error"), (Severity::Warning, "warning")].into_iter().filter_map(count));
     let (functions, files) = (answer.files.iter().map(|it| it.functions).sum(), counted(answer.files.len(), "file"));
     match (functions, faults.is_empty()) {
-        (0, true) => format!("Found no `@pl.jit` function or `@pl.program` at the top level of {files}."),
+        (0, true) => format!("Found no kernel at the top level of {files}."),
         (0, false) => format!("Found {}.", listed(&faults, 2)),
         (_, true) => format!("Checked {} in {files}: no errors and no warnings.", counted(functions, "function")),
         (_, false) => format!("Checked {} in {files}: {}.", counted(functions, "function"), listed(&faults, 2)),
@@ -42,7 +42,7 @@ fn verdict(Reply { answer, findings }: &Reply<Checked>) -> String {
 
 #[derive(Args)]
 pub struct KernelFiles {
-    /// Kernel files, or folders of them
+    /// Kernel files in Python or C++, or folders of them
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Read the file's text from standard input, as an editor does before it saves
@@ -61,7 +61,7 @@ impl Question for Check {
     type Answer = Checked;
     const TOOL_PATHS: &'static [ToolPath] = &[ToolPath {
         name: "kernel",
-        help: "A kernel's Python file, or a folder of them",
+        help: "A kernel's file in Python or C++, or a folder of them",
         when_absent: Absent::Refused,
     }];
     const WRITES_FINDINGS: bool = true;

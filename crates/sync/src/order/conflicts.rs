@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::state::{Observers, pipe_bit};
-use crate::Chip;
+use tilescope_model::Platform;
 use crate::graph::{Access, AccessId, Pipe};
 use crate::region::Memory;
 
@@ -13,7 +13,7 @@ const MAX_BYTES_THAT_NEED_A_BARRIER: i64 = 15 * 256;
 #[derive(Clone, Copy, PartialEq)]
 pub enum Rules {
     /// Only what is known to be a fault.
-    Faults(Chip),
+    Faults(Platform),
     /// Also whatever may need an order: any two instructions of one pipe, and windows that may be the same.
     Cautious,
 }
@@ -42,7 +42,7 @@ impl Rules {
     fn can_overlap(self, earlier: Pipe, later: Pipe) -> bool {
         match self {
             _ if earlier != later => true,
-            Rules::Faults(chip) => earlier == Pipe::V && chip == Chip::A2A3,
+            Rules::Faults(platform) => earlier == Pipe::V && platform == Platform::A2a3,
             Rules::Cautious => earlier != Pipe::S,
         }
     }

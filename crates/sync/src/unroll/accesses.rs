@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::value::{Queue, Tile, Value};
 use super::{Path, Result, Unroller};
-use crate::Chip;
+use tilescope_model::Platform;
 use crate::graph::{Access, Pipe, Step};
 use crate::instructions::{Instruction, Unit, copy_pipe};
 use crate::region::Memory;
@@ -26,7 +26,7 @@ impl<'a> Unroller<'a> {
         let operands = self.evaluate_all(arguments, path)?;
         match (name, &operands[..]) {
             // There the other core writes straight into this core's buffer, and other pipes wait for it.
-            ("TPUSH" | "TPOP", _) if self.chip == Chip::A5 => return self.unsupported("a `TPipe` on a5"),
+            ("TPUSH" | "TPOP", _) if self.platform == Platform::A5 => return self.unsupported("a `TPipe` on a5"),
             ("TPUSH", [Value::Queue(_), tile @ Value::Tile(_), ..]) => match copy_pipe(None, buffer(tile)) {
                 Some(pipe) => self.touch("TPUSH", pipe, "r", &operands[1..2], path)?,
                 None => return self.unsupported("a push from this buffer"),

@@ -21,7 +21,7 @@ mod variables;
 
 use rustc_hash::FxHashMap;
 
-use crate::Chip;
+use tilescope_model::Platform;
 use crate::graph::{Access, AccessId, Graph, NodeId, Step};
 use crate::integer::{Symbols, Terms};
 use crate::limits::{MAX_NESTING, Plan, Unchecked};
@@ -40,7 +40,7 @@ struct Path<'a> {
 
 struct Unroller<'a> {
     functions: FxHashMap<&'a str, Vec<&'a Function>>,
-    chip: Chip,
+    platform: Platform,
     plan: Plan,
     graph: Graph,
     access_ids: FxHashMap<Access, AccessId>,
@@ -58,10 +58,10 @@ struct Unroller<'a> {
     period: i64,
 }
 
-pub fn unroll(program: &Program, kernel: &Function, chip: Chip, plan: Plan) -> Result<Graph> {
+pub fn unroll(program: &Program, kernel: &Function, platform: Platform, plan: Plan) -> Result<Graph> {
     let mut unroller = Unroller {
         functions: FxHashMap::default(),
-        chip,
+        platform,
         plan,
         graph: Graph::default(),
         access_ids: FxHashMap::default(),

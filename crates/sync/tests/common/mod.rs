@@ -11,7 +11,7 @@ pub fn kernel(body: &str) -> String {
 
 /// The errors and warnings.
 pub fn faults(text: &str) -> Vec<Finding> {
-    let mut findings = tilescope_sync::check("kernel.cpp", text).findings;
+    let mut findings = tilescope_sync::check("kernel.cpp", text, None).findings;
     findings.retain(|finding| finding.severity != Severity::Note);
     findings
 }

@@ -158,7 +158,7 @@ impl Failure {
     fn finding(&self, log: &RuntimeLog) -> Finding {
         let mut message = self.cause.clone();
         if !self.waiting.is_empty() {
-            let waiting = Vec::from_iter(self.waiting.iter().map(|task| task.function.as_ref().unwrap_or(&task.label)));
+            let waiting = Vec::from_iter(self.waiting.iter().map(NamedTask::in_words));
             message += &format!(" It holds up {}.", listed(&waiting, 3));
         }
         let finding = Finding::new(Code::RuntimeFailure, message).remedy(&self.remedy).at(&log.file, Some(self.line));
