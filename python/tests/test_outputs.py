@@ -34,3 +34,27 @@ def test_a_call_replaces_its_own_timeline_and_keeps_a_recorded_one(lab):
         """,
     )
     lab.with_package("script.py")
+
+
+def test_a_call_that_dumps_its_arguments_can_be_replayed(lab):
+    lab.write(
+        "script.py",
+        """
+        import numpy
+        import tilescope.language as pl
+        from tilescope.runtime import RunConfig
+
+        @pl.jit
+        def double(x: pl.Tensor, y: pl.Out[pl.Tensor]):
+            with pl.at(level=pl.Level.CORE_GROUP):
+                y[:] = pl.add(x, x)
+            return y
+
+        x, y = numpy.full((16, 64), 3, "float32"), numpy.zeros((16, 64), "float32")
+        double(x, y, config=RunConfig(save_kernels_dir="build", enable_dump_args=2))
+        """,
+    )
+    lab.with_package("script.py")
+    [task] = lab.ask("dump", "build")["runs"][0]["tasks"]
+    means = [(argument["parameter"], argument["statistics"]["mean"]) for argument in task["arguments"]]
+    assert (task["verdict"], means) == ("right", [("x", 3), ("y", 6)])

@@ -8,6 +8,13 @@ export function decimal(value: number, decimals = 0): string {
   return format.format(value);
 }
 
+/** `0.001235` or `1.235e-7`. A text, such as `NaN`, stays as it is. */
+export function significant(value: number | string, digits: number): string {
+  if (typeof value === "string") return value;
+  // An integer, such as an index, is wrong if it is rounded.
+  return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits)));
+}
+
 export function counted(count: number, noun: string): string {
   return `${decimal(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
 }

@@ -17,6 +17,7 @@ import "./styles/graph.css";
 import "./styles/compare.css";
 import "./styles/code.css";
 import "./styles/builds.css";
+import "./styles/device.css";
 import "./styles/editor.css";
 
 const root = document.getElementById("app") ?? document.body;

@@ -1,7 +1,7 @@
 // `tilescope mcp`, through the protocol's own client.
 
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
@@ -28,6 +28,7 @@ async function connect(...args: string[]) {
 
 test("every tool answers briefly, and changes no file", async () => {
   const folder = scratchFolder(EXAMPLES);
+  cpSync(join(ROOT, "crates/cli/tests/recorded/device"), folder, { recursive: true });
   const stamps = () =>
     readdirSync(folder, { recursive: true }).map((name) => [name, statSync(join(folder, String(name))).mtimeMs]);
   const [before, { client, call }] = [stamps(), await connect(folder)];
@@ -42,6 +43,10 @@ test("every tool answers briefly, and changes no file", async () => {
     memory: [{ build: "feed-forward", function: "rms_norm" }, /unit__tile/],
     check: [{ kernel: "feed-forward/kernel.py" }, /no (errors|mistakes|findings)/i],
     verify: [{ path: "feed-forward", function: "rms_norm" }, /rms_norm/],
+    dump: [{ path: "wrong-task", task: "r0t2" }, /softmax r0t2/],
+    diagnose: [{ path: "hang.log" }, /SCHEDULER_TIMEOUT/],
+    rings: [{ path: "feed-forward" }, /RunConfig/],
+    pipes: [{ path: "counted" }, /gather.*mte2/],
     kernels: [{ build: "triton-sm90" }, /Launches/],
     cycles: [{ log: "mlp-cycles/mlp.log" }, /MatMul/],
     compare: [{ before: "decode", after: "decode-tuned" }, /faster/],

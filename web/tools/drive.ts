@@ -44,7 +44,10 @@ export async function serve(...args: string[]): Promise<Served> {
   process.on("exit", kill);
   const closed = once(child, "close").finally(() => process.off("exit", kill));
   const failed = closed.then(() => Promise.reject(new Error(`tilescope stopped: ${complaints}`)));
-  const [url] = (await Promise.race([once(createInterface(child.stdout), "line"), failed])) as [string];
+  const printed = new Promise<string>((resolve) =>
+    createInterface(child.stdout).on("line", (line) => line.startsWith("http://") && resolve(line)),
+  );
+  const url = await Promise.race([printed, failed]);
   const stop = async () => {
     kill();
     await closed;

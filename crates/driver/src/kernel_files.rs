@@ -93,7 +93,9 @@ pub(super) fn kernel_files(folder: &Path, options: &OpenOptions) -> Result<(Vec<
         }
     }
     match (files.is_empty(), errors.is_empty()) {
-        (true, true) => Err(Error::new(folder, "no Python file here imports `pypto`, and no C++ file has a kernel").into()),
+        (true, true) => {
+            Err(Error::new(folder, "no Python file here imports `pypto`, and no C++ file has a kernel").into())
+        }
         (true, false) => Err(OpenError::Unreadable(errors)),
         (false, _) => Ok((files, errors)),
     }

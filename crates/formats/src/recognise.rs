@@ -17,7 +17,8 @@ pub enum Recognition {
 }
 
 /// All that is read, for messages.
-pub const READABLE: &str = "swimlane records, a task graph, a trace, a runtime's log or dump, a log of cycles or a compiler's dump";
+pub const READABLE: &str =
+    "swimlane records, a task graph, a trace, a runtime's log or dump, a log of cycles or a compiler's dump";
 
 pub fn recognise(source: &Source) -> Recognition {
     let name = plain_name(source.path());

@@ -90,7 +90,13 @@ struct Kernel {
     findings: Vec<Finding>,
 }
 
-fn check_build(platform: Platform, file: &str, code: &str, core: &str, kernels: &mut Vec<Kernel>) -> Result<(), Unchecked> {
+fn check_build(
+    platform: Platform,
+    file: &str,
+    code: &str,
+    core: &str,
+    kernels: &mut Vec<Kernel>,
+) -> Result<(), Unchecked> {
     let source = parse::preprocess(code, core)?;
     let program = parse::parse(&source.text)?;
     let functions = kernels::kernels(&program, &source);

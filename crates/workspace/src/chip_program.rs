@@ -16,7 +16,7 @@ pub struct ChipProgram<'a> {
     pub name: String,
     pub program: Arc<Program>,
     entry: Option<String>,
-    platform: Platform,
+    pub(crate) platform: Platform,
     supplied: Supplied,
     snapshot: Option<(Kernel<'a>, usize, Document)>,
 }

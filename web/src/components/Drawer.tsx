@@ -21,11 +21,13 @@ interface DrawerProps {
   panels: (Panel | false)[];
   /** Of the window's height, at first. */
   share: number;
+  /** With no view above, it takes all the room. */
+  isAlone?: boolean;
   children?: ComponentChildren;
 }
 
 /** The tables under a view. */
-export function Drawer({ panels: candidates, share, children }: DrawerProps): JSX.Element | null {
+export function Drawer({ panels: candidates, share, isAlone, children }: DrawerProps): JSX.Element | null {
   const app = useApp();
   const height = useSignal(Math.round(Math.min(TALLEST, innerHeight) * share));
   useSignalEffect(() => {
@@ -53,8 +55,12 @@ export function Drawer({ panels: candidates, share, children }: DrawerProps): JS
   };
   return (
     <>
-      {isOpen.value && <Splitter label="Height of the tables" pane="below" size={height} />}
-      <section class="drawer" aria-label="Tables" style={{ height: isOpen.value ? height.value : undefined }}>
+      {isOpen.value && !isAlone && <Splitter label="Height of the tables" pane="below" size={height} />}
+      <section
+        class="drawer"
+        aria-label="Tables"
+        style={isAlone ? { flex: 1 } : { height: isOpen.value ? height.value : undefined }}
+      >
         <Toolbar label="Tables">
           <Tabs label="Tables" tabs={panels} current={isOpen.value ? panel.id : undefined} onChange={show} />
           <Spacer />

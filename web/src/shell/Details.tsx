@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Answered } from "../components/text";
 import { useApp } from "../state/app";
 import { MemoryDetails } from "../views/memory/panels";
+import { DumpedTask } from "../views/details/DumpedTask";
 import { FindingDetails } from "../views/details/FindingDetails";
 import { FunctionDetails } from "../views/details/FunctionDetails";
 import { RunDetails } from "../views/details/RunDetails";
@@ -27,6 +28,8 @@ export function Details(): JSX.Element {
         </>
       ) : slice.value ? (
         <Answered reply={app.details.value}>{(details) => <SliceDetails details={details} />}</Answered>
+      ) : app.state.task.value && !app.graphTask.value ? (
+        <DumpedTask />
       ) : app.state.task.value ? (
         <Answered reply={app.taskDetails.value}>{(task) => <TaskDetails task={task} />}</Answered>
       ) : finding ? (
@@ -34,7 +37,7 @@ export function Details(): JSX.Element {
       ) : row ? (
         <FunctionDetails row={row} />
       ) : (
-        <RunDetails />
+        !app.hasOnlyTables.value && <RunDetails />
       )}
     </div>
   );

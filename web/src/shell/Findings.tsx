@@ -8,6 +8,15 @@ import { type App, useApp } from "../state/app";
 const CHIEF = 3;
 const MOST_LISTED = 200;
 
+/** The table that explains a finding about a run. */
+const PANEL_OF: Partial<Record<Finding["code"], string>> = {
+  "runtime-failure": "failures",
+  "unchecked-task": "dump",
+  "open-scope": "rings",
+  "bound-by-pipe": "pipes",
+  "idle-pipes": "pipes",
+};
+
 /** Goes to a finding's run, and lights its evidence. */
 function showFinding(app: App, finding: Finding, index: number): void {
   if (app.state.finding.value === index && !app.state.slice.value) return app.select();
@@ -16,12 +25,23 @@ function showFinding(app: App, finding: Finding, index: number): void {
     return app.builds.showPlace(finding.build, { finding: index, panel });
   }
   if (finding.run !== null && !app.isAboutShown(finding)) app.show(finding.run);
-  const { functions = [], tasks = [], static_path, window_us } = finding.evidence ?? {};
+  const { functions = [], tasks = [], static_path, window_us, argument } = finding.evidence ?? {};
+  if (argument && tasks[0] && finding.run !== null) {
+    app.select({ finding: index, search: "" });
+    return app.dumps.showTensor({
+      of: "task",
+      run: finding.run,
+      task: tasks[0],
+      argument: argument[0],
+      stage: argument[1],
+    });
+  }
+  if (PANEL_OF[finding.code]) app.update({ panel: PANEL_OF[finding.code] });
   // A straggler is seen by comparing ranks, so its functions are lit in all of them.
   const run = finding.code === "straggler-rank" ? undefined : (finding.run ?? undefined);
   const highlight: Highlight | null = static_path
     ? { run, path: "static" }
-    : tasks.length > 0
+    : tasks.length > 0 && !app.entry.value?.is_log
       ? { run, tasks }
       : functions.length > 0
         ? { run, functions }
@@ -80,7 +100,7 @@ function FindingButton({
 /** The few that matter most to what is shown. */
 export function ChiefFindings(): JSX.Element | null {
   const app = useApp();
-  const own = [...(app.findings.value.value ?? []).entries()].filter(
+  const own = app.rankedFindings.value.filter(
     // The memory map says this itself, where it can be changed.
     ([, finding]) => app.isAboutShown(finding) && finding.code !== "assumed-platform",
   );
@@ -94,11 +114,12 @@ export function ChiefFindings(): JSX.Element | null {
 }
 
 export function AllFindings(): JSX.Element {
+  const app = useApp();
   return (
-    <Answered reply={useApp().findings.value}>
+    <Answered reply={app.findings.value}>
       {(findings) => (
         <>
-          {findings.slice(0, MOST_LISTED).map((finding, index) => (
+          {app.rankedFindings.value.slice(0, MOST_LISTED).map(([index, finding]) => (
             <FindingButton key={index} finding={finding} index={index} isBrief />
           ))}
           {findings.length === 0 && <p class="list-row muted">None</p>}

@@ -3,6 +3,10 @@ import type { JSX } from "preact";
 import { Select } from "../components/controls";
 import { useApp } from "../state/app";
 import { Details } from "./Details";
+import { DumpPanel } from "../views/device/DumpPanel";
+import { CallsPanel, FailuresPanel } from "../views/device/LogPanels";
+import { PipesPanel } from "../views/device/PipesPanel";
+import { RingsPanel } from "../views/device/RingsPanel";
 import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
 import { PhasesPanel } from "../views/schedule/PhasesPanel";
 import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
@@ -14,6 +18,8 @@ import { CountBytesButton } from "../views/tables/traffic";
 import { WorkersTable } from "../views/tables/WorkersTable";
 import { Drawer, type Panel } from "../components/Drawer";
 
+const PIPES: Panel = { id: "pipes", title: "Pipes", Content: PipesPanel };
+
 /** The tables under the timeline or the graph. In a narrow window the details are one of them. */
 export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Element {
   const app = useApp();
@@ -24,15 +30,26 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
     if (isNarrow.value && hasDetails && !isFromTable && !app.showsBuild.peek()) app.update({ panel: "details" });
   });
 
-  const { kind, name } = app.entry.value ?? {};
+  const { kind, name, is_log, has_dump, has_graph, has_pipes, has_scopes } = app.entry.value ?? {};
+  const hasFailed = app.findings.value.value?.some(({ code, run }) => code === "runtime-failure" && run === name);
   const panels: (Panel | false)[] = [
+    !!hasFailed && { id: "failures", title: "Failures", Content: FailuresPanel, isWhole: true },
+    !!is_log && { id: "calls", title: "Calls", Content: CallsPanel },
+    kind === "pipes" && PIPES,
     kind === "serving" && { id: "workers", title: "Workers", Content: WorkersTable },
     kind === "cycles" && { id: "cycles", title: "Cycles", Content: CyclesTable },
     kind === "cycles" && { id: "c", title: "C", Content: BlockSourcePanel, isWhole: true },
     !!kind && { id: "functions", title: "Functions", Content: FunctionsTable },
+    !!has_dump && { id: "dump", title: "Dump", Content: DumpPanel },
+    !!has_pipes && kind !== "pipes" && PIPES,
+    !!has_scopes && { id: "rings", title: "Rings", Content: RingsPanel, isWhole: true },
     kind === "run" && { id: "path", title: "Critical path", Content: CriticalPathPanel },
     kind === "run" && { id: "phases", title: "Phases", Content: PhasesPanel },
-    (kind === "run" || kind === null) && { id: "scheduling", title: "Scheduling", Content: SchedulingPanel },
+    (kind === "run" || (kind === null && !!has_graph)) && {
+      id: "scheduling",
+      title: "Scheduling",
+      Content: SchedulingPanel,
+    },
     kind === "run" && { id: "what-if", title: "What if", Content: WhatIfPanel },
     !!kind && { id: "range", title: "Range", Content: RangeTable },
     isNarrow.value && { id: "details", title: "Details", Content: Details, isWhole: true },
@@ -40,7 +57,12 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
   const runs = app.board.value?.runs ?? [];
   return (
     // A log of cycles has few lanes, and leaves room for its C.
-    <Drawer key={kind === "cycles"} panels={panels} share={kind === "cycles" ? 0.55 : 0.27}>
+    <Drawer
+      key={kind === "cycles"}
+      panels={panels}
+      share={kind === "cycles" ? 0.55 : 0.27}
+      isAlone={app.hasOnlyTables.value}
+    >
       {kind === "run" && (app.state.panel.value ?? "functions") === "functions" && <CountBytesButton />}
       {runs.length > 1 && (
         <Select

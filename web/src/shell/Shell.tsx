@@ -17,6 +17,7 @@ import { KernelsView } from "../views/kernels/KernelsView";
 import { LinkedView } from "../views/linked/LinkedView";
 import { MemoryView } from "../views/memory/MemoryView";
 import { PassesView } from "../views/passes/PassesView";
+import { TensorView } from "../views/tensor/TensorView";
 import { TimelineView } from "../views/timeline/TimelineView";
 import { AboutPage } from "./AboutPage";
 import { ArrowsNotice } from "./ArrowsNotice";
@@ -37,6 +38,7 @@ const VIEW_TABS = [
   { id: "passes", title: "Passes" },
   { id: "source", title: "Linked source" },
   { id: "memory", title: "Memory" },
+  { id: "tensor", title: "Tensor" },
   { id: "compare", title: "Compare" },
 ] as const;
 
@@ -71,9 +73,12 @@ export function Shell(): JSX.Element {
     graph: entries.length > 0,
     kernels: builds.some(isTriton),
     source: builds.length > 0,
+    tensor: app.dumps.isAnyOpen.value || app.dumps.tensor.value !== null,
     memory: builds.length === 0 || builds.some(({ producer }) => producer !== "triton"),
   };
-  const tabs = VIEW_TABS.filter(({ id }) => isOffered[id] ?? true);
+  const tabs = VIEW_TABS.filter(({ id }) => isOffered[id] ?? true).map((tab) =>
+    tab.id === "graph" && app.hasOnlyTables.value ? { ...tab, title: "Tables" } : tab,
+  );
   const showView = (view: ViewState["view"]) => {
     const [shown, triton] = [app.builds.info.value, builds.find(isTriton)];
     if (view === "kernels" && shown && triton && !isTriton(shown)) app.builds.show(triton.name, null, { view });
@@ -136,7 +141,9 @@ export function Shell(): JSX.Element {
               {view === "timeline" ? (
                 <TimelineView />
               ) : view === "graph" ? (
-                <GraphView key={app.entry.value?.name} />
+                !app.hasOnlyTables.value && <GraphView key={app.entry.value?.name} />
+              ) : view === "tensor" ? (
+                <TensorView />
               ) : missingPlace ? (
                 <MissingPlace {...missingPlace} />
               ) : view === "kernels" ? (

@@ -15,12 +15,12 @@ export function Sidebar({ catalog, actions }: { catalog: Catalog; actions: FileA
   const together = catalog.boards.filter((board) => board.runs.length > 1);
   const rows = [
     ...together.map(({ id, runs }) => ({ id, hint: runs.join(", "), Icon: Layers, provenance: "recorded" as const })),
-    ...catalog.entries.map(({ name, file, kind, provenance }) => {
+    ...catalog.entries.map(({ name, file, kind, provenance, has_graph }) => {
       return {
         id: name,
         hint: file,
         provenance,
-        Icon: kind === null ? Workflow : kind === "serving" ? Server : ChartGantt,
+        Icon: kind === null ? (has_graph ? Workflow : FileText) : kind === "serving" ? Server : ChartGantt,
       };
     }),
   ];

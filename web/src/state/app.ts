@@ -5,6 +5,7 @@ import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { Finding, Highlight, SliceRef } from "../host/types";
 import { Builds } from "./builds";
 import { Comparison } from "./comparison";
+import { Dumps } from "./dumps";
 import { Verification } from "./verification";
 import { Opened } from "./opened";
 import { type Ask, isSettled, type Outcome, partOf } from "./resource";
@@ -40,6 +41,7 @@ export class App extends Opened {
   readonly builds;
   readonly comparison: Comparison;
   readonly verification: Verification;
+  readonly dumps: Dumps;
 
   constructor(host: Host, state: ViewSignals) {
     super(host, state);
@@ -50,7 +52,7 @@ export class App extends Opened {
       if (isReady) this.findingsWantedFor = this.generation.value;
       return this.findingsWantedFor === this.generation.value ? { kind: "summary" } : null;
     });
-    this.findings = computed(() => partOf(summary.value, ({ findings }) => findings));
+    this.findings = computed(() => partOf(summary.value, ({ findings }) => this.withThoseOfDumps(findings)));
     this.details = this.resource(() => state.slice.value && this.onBoard({ kind: "slice", slice: state.slice.value }));
     this.taskDetails = this.resource(
       () => this.graphTask.value && { kind: "task", run: this.graphTask.value.run, task: this.graphTask.value.id },
@@ -63,7 +65,22 @@ export class App extends Opened {
     this.builds = new Builds(this);
     this.comparison = new Comparison(this, this.builds);
     this.verification = new Verification(this, this.builds);
+    const isSummarised = computed(() => isSettled(summary.value));
+    this.dumps = new Dumps(this, this.builds, isSummarised);
   }
+
+  /** They come late and go last, so that a link's number of a finding keeps its meaning. */
+  private withThoseOfDumps(findings: Finding[]): Finding[] {
+    const known = new Set(findings.map(({ message }) => message));
+    const ofDumps = this.dumps.reply.value.value?.findings.filter(({ message }) => !known.has(message)) ?? [];
+    return ofDumps.length > 0 ? [...findings, ...ofDumps] : findings;
+  }
+
+  /** Each with its number, and the errors first. */
+  readonly rankedFindings = computed(() => {
+    const rank = ([, finding]: [number, Finding]) => Number(finding.severity !== "error");
+    return [...(this.findings.value.value ?? []).entries()].sort((a, b) => rank(a) - rank(b));
+  });
 
   private findingsWantedFor = -1;
 

@@ -4,6 +4,7 @@ import type {
   EdgeMode,
   Highlight,
   KernelRef,
+  Layer,
   Platform,
   Scale,
   Scope,
@@ -12,13 +13,17 @@ import type {
   Space,
   StageSide,
   TaskId,
+  TensorRef,
 } from "../host/types";
 
 export type Span = [start: number, end: number];
+/** Of a tensor. */
+export type Part = [rows: Span, columns: Span];
+
 export const LABEL_MODES = ["function", "task", "both", "none"] as const;
 export type LabelMode = (typeof LABEL_MODES)[number];
 
-export const VIEWS = ["timeline", "graph", "kernels", "passes", "source", "memory", "compare"] as const;
+export const VIEWS = ["timeline", "graph", "kernels", "passes", "source", "memory", "tensor", "compare"] as const;
 export const STAGE_FILTERS = ["all", "changed", "unchanged"] as const;
 export const ADDRESS_SCALES = ["even", "used", "capacity"] as const;
 export const PLATFORMS = ["a2a3", "a5"] as const;
@@ -107,6 +112,10 @@ export interface ViewState {
   where: string;
   /** Two kernels to compare, in place of whole builds. */
   pair: KernelRef[] | null;
+  /** Null stands for the first that is wrong, its error if it has one, and all of it. */
+  tensor: TensorRef | null;
+  layer: Layer | null;
+  part: Part | null;
 }
 
 type Check = (value: unknown) => boolean;
@@ -134,6 +143,14 @@ const shaped =
     Object.entries(fields).every(([key, check]) => check((value as Record<string, unknown>)[key]));
 
 const isStage = shaped({ build: isString, compilation: isIndex, stage: isIndex });
+
+const TENSOR_SHAPES = [
+  shaped({ of: oneOf(["task"]), run: isString, task: isString, argument: isIndex, stage: oneOf(["before", "after"]) }),
+  shaped({ of: oneOf(["pass"]), build: isString, compilation: isIndex, function: optional(isString) }),
+  shaped({ of: oneOf(["output"]), name: isString }),
+];
+const isPart: Check = (value) =>
+  listOf((span) => isSpan(span) && listOf(isIndex)(span))(value) && (value as Part).length === 2;
 
 /** Each field's default, and what a link may set it to. */
 const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
@@ -189,6 +206,9 @@ const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
   launch: [null, isIndex],
   where: ["", isString],
   pair: [null, listOf(shaped({ build: isString, compilation: isIndex }))],
+  tensor: [null, (value) => TENSOR_SHAPES.some((check) => check(value))],
+  layer: [null, oneOf(["values", "expected", "error"])],
+  part: [null, isPart],
 };
 
 export const KEYS = Object.keys(FIELDS) as (keyof ViewState)[];

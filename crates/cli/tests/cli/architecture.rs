@@ -70,7 +70,7 @@ fn lines_with(name: &str, words: &[&str]) -> Vec<String> {
 fn the_crates_that_compute_touch_no_file_process_or_socket() {
     let outside = ["std::fs", " fs::", "std::process", "std::net", "std::env", ".exists()", ".canonicalize()"];
     assert!(!lines_with("output", &outside).is_empty());
-    for name in ["model", "syntax", "simd", "ir", "probes", "analysis", "semantics", "compiler"] {
+    for name in ["model", "syntax", "simd", "ir", "probes", "sync", "analysis", "semantics", "compiler"] {
         assert_eq!(lines_with(name, &outside), [""; 0]);
     }
 }
@@ -91,7 +91,7 @@ fn kinds_in_a_page() -> BTreeSet<String> {
     for example in ["decode", "decode-tuned", "feed-forward", "mlp-cycles", "serving", "triton-mlp"] {
         folder.copy(example, example);
     }
-    folder.copy("rotation", "rotation").text("export case --out page.html");
+    folder.copy("device", "device").copy("rotation", "rotation").text("export case --out page.html");
     let page = folder.read("../page.html");
     let packed = page.split_once("<script id=\"recording\"").unwrap().1.split(['>', '<']).nth(1).unwrap();
     let recording: Value = serde_json::from_str(packed).unwrap();

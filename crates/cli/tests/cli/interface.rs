@@ -10,7 +10,7 @@ use crate::support::{BINARY, Folder, assert_contains};
 
 const WITHOUT_JSON: [&str; 2] = ["mcp", "completions"];
 /// Their keys are the input's own names and numbers.
-const MAPS: [&str; 2] = ["line_map", "inlined_at"];
+const MAPS: [&str; 4] = ["line_map", "inlined_at", "waited_us", "busy_share"];
 /// A command that has no line in `CALLS` gets the first of these that it accepts.
 const USUAL_CALLS: [&str; 2] = ["case", "case/build/kernel.py"];
 /// Between them, a command's lines fill each part of its answer.
@@ -18,6 +18,7 @@ const CALLS: &str = "\
     summary case
     summary case/ranks
     summary case/serving case/graph
+    summary device
     functions case
     deps case/run --edges omitted --task r2t1
     critical-path case/run --slack --scale attention=0.5
@@ -32,6 +33,10 @@ const CALLS: &str = "\
     verify case/rotation
     verify case/build --races
     verify case/racing --races
+    dump dumped --program dumped/built
+    diagnose device/hang.log dumped
+    rings case/build device/counted
+    pipes device
     kernels case/triton --kernel 2 --launches --lines
     capture --out captured case/empty.py
     reproduce case/triton --kernel 2
@@ -45,6 +50,9 @@ const CALLS: &str = "\
     export case --out small.html --max-size 1M
     export case/run --out slices.csv
     compare case/run case/tuned
+    compare device/before.log device/after.log
+    compare device/calls.log device/calls.log
+    compare dumped dumped
     compare case/build case/rotation
     compare case/triton --kernels 2,3
     open case/run --no-browser
@@ -126,6 +134,8 @@ fn each_commands_json_keeps_its_shape() {
     folder.write("wrong.py", folder.read("build/kernel.py").replacen("pl.row_expand_div(rows,", "pl.nothing(rows,", 1));
     folder.write("graph/deps.json", folder.read("run/dfx_outputs/deps.json"));
     folder.copy("feed-forward", "racing").edit("racing/dfx_outputs/deps.json", |graph| graph["edges"] = json!([]));
+    folder.copy("device", "../device").copy("wrong-task", "../dumped");
+    folder.text("compile dumped/kernel.py --out dumped/built");
     let mut findings = Vec::new();
     for command in commands(&folder).iter().filter(|command| !WITHOUT_JSON.contains(&command.as_str())) {
         let own = CALLS.lines().map(str::trim).filter(|line| line.split(' ').next() == Some(command));

@@ -21,6 +21,7 @@ mod compiled_properties;
 mod compiling;
 mod conditions;
 mod cycles;
+mod device;
 mod diagnoses;
 mod encodings;
 mod exporting;

@@ -9,7 +9,7 @@ use tilescope_model::Code;
 use crate::support::{BINARY, Folder, assert_contains, repository};
 
 /// What the reference pages call their inputs, and the example or recording that stands in for each.
-const STAND_IN_FILES: [(&str, &str); 14] = [
+const STAND_IN_FILES: [(&str, &str); 19] = [
     ("build", "feed-forward"),
     ("before", "decode"),
     ("after", "decode-tuned"),
@@ -22,6 +22,11 @@ const STAND_IN_FILES: [(&str, &str); 14] = [
     ("run.log", "mlp-cycles/mlp.log"),
     ("before.log", "mlp-cycles/mlp.log"),
     ("after.log", "mlp-cycles/mlp.log"),
+    ("hang.log", "device/hang.log"),
+    ("calls.log", "device/calls.log"),
+    ("counted", "device/counted"),
+    ("funcs", "device/funcs"),
+    ("kernel.cpp", "../crates/sync/tests/kernels/missing_wait.cpp"),
     ("examples", "."),
     ("crates/cli/tests/recorded/rotation", "rotation"),
 ];

@@ -13,7 +13,7 @@ use tilescope_model::{Job, Space};
 use tilescope_workspace::requests::compare::run_sets;
 use tilescope_workspace::requests::function::compiled_function;
 use tilescope_workspace::requests::summary::SummaryRequest;
-use tilescope_workspace::{KernelRef, Request, RequestError, StageRef, Workspace};
+use tilescope_workspace::{KernelRef, Request, RequestError, StageRef, TensorRef, Workspace};
 
 use crate::privacy::Redaction;
 
@@ -32,9 +32,12 @@ enum FieldType {
 const PANELS: &[&str] = &[
     "analyses",
     "c",
+    "calls",
     "cycles",
     "details",
+    "dump",
     "environment",
+    "failures",
     "find",
     "function",
     "functions",
@@ -46,7 +49,9 @@ const PANELS: &[&str] = &[
     "metadata",
     "path",
     "phases",
+    "pipes",
     "range",
+    "rings",
     "scheduling",
     "source",
     "stack",
@@ -70,6 +75,8 @@ fn json_type(name: &str) -> Option<FieldType> {
         "baseline" => (reads_as::<StageRef>, r#"{"build":"a","compilation":0,"stage":3}"#),
         "pair" => (reads_as::<[KernelRef; 2]>, r#"[{"build":"a","compilation":0},{"build":"a","compilation":1}]"#),
         "window" => (is_span, "[0,5000]"),
+        "tensor" => (reads_as::<TensorRef>, r#"{"of":"output","name":"a"}"#),
+        "part" => (reads_as::<[[usize; 2]; 2]>, "[[0,16],[0,64]]"),
         "markers" => (reads_as::<Vec<f64>>, "[1000,2000]"),
         "pinned" | "toggled" => (reads_as::<Vec<String>>, r#"["a"]"#),
         "lines" | "panes" => (reads_as::<Vec<usize>>, "[3,4]"),
@@ -89,7 +96,9 @@ fn json_type(name: &str) -> Option<FieldType> {
 /// The fields are those of `web/src/state/view-state.ts`. A browser test checks that each of them is here.
 fn field_type(name: &str, value: &str) -> Option<FieldType> {
     Some(match name {
-        "view" => FieldType::OneOf(&["timeline", "graph", "kernels", "passes", "source", "memory", "compare"]),
+        "view" => {
+            FieldType::OneOf(&["timeline", "graph", "kernels", "passes", "source", "memory", "tensor", "compare"])
+        }
         "labels" => FieldType::OneOf(&["function", "task", "both", "none"]),
         "scope" => FieldType::OneOf(&["functions", "tasks", "around"]),
         "edges" => FieldType::OneOf(&["full", "reduced", "omitted", "reduced-df", "omitted-df"]),
@@ -97,6 +106,7 @@ fn field_type(name: &str, value: &str) -> Option<FieldType> {
         "stages" => FieldType::OneOf(&["all", "changed", "unchanged"]),
         "platform" => FieldType::OneOf(&["a2a3", "a5"]),
         "addresses" => FieldType::OneOf(&["even", "used", "capacity"]),
+        "layer" => FieldType::OneOf(&["values", "expected", "error"]),
         "panel" => FieldType::OneOf(PANELS),
         "baseline" if !value.starts_with('{') => FieldType::OneOf(&["nothing", "input", "previous"]),
         "board" | "run" | "search" | "focus" | "before" | "after" => FieldType::Text,

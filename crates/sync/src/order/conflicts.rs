@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 
 use super::state::{Observers, pipe_bit};
-use tilescope_model::Platform;
 use crate::graph::{Access, AccessId, Pipe};
 use crate::region::Memory;
+use tilescope_model::Platform;
 
 /// The vector pipe may read a result of at least 16 repeats of 256 bytes with no barrier, as ptoas lets it.
 const MAX_BYTES_THAT_NEED_A_BARRIER: i64 = 15 * 256;

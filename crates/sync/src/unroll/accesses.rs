@@ -6,11 +6,11 @@ use smallvec::SmallVec;
 
 use super::value::{Queue, Tile, Value};
 use super::{Path, Result, Unroller};
-use tilescope_model::Platform;
 use crate::graph::{Access, Pipe, Step};
 use crate::instructions::{Instruction, Unit, copy_pipe};
 use crate::region::Memory;
 use crate::syntax::Expression;
+use tilescope_model::Platform;
 
 /// None for a tensor in global memory.
 fn buffer(operand: &Value) -> Option<&'static str> {

@@ -21,11 +21,11 @@ mod variables;
 
 use rustc_hash::FxHashMap;
 
-use tilescope_model::Platform;
 use crate::graph::{Access, AccessId, Graph, NodeId, Step};
 use crate::integer::{Symbols, Terms};
 use crate::limits::{MAX_NESTING, Plan, Unchecked};
 use crate::syntax::{Function, Line, Program};
+use tilescope_model::Platform;
 use value::Value;
 use variables::Scope;
 

@@ -5,6 +5,7 @@ import { counted, decimal, duration, percent } from "../../format";
 import type { FunctionRow, SliceRef } from "../../host/types";
 import { useApp } from "../../state/app";
 import { InBuild } from "./CompiledFunction";
+import { InCoreTraces } from "./InCoreTraces";
 
 export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
   const app = useApp();
@@ -33,6 +34,7 @@ export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
         <Histogram of={row} large />
       </header>
       {row.name !== null && <InBuild names={[row.name]} />}
+      {row.name !== null && <InCoreTraces name={row.name} />}
       <Facts
         title="Duration"
         facts={[

@@ -6,6 +6,8 @@ import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
 import { sliceActions } from "./slice-actions";
 import { InBuild } from "./CompiledFunction";
+import { DumpedTask } from "./DumpedTask";
+import { InCoreTraces } from "./InCoreTraces";
 import { TaskInGraph } from "./TaskDetails";
 
 function written(value: FieldValue, zeroNs: number): string {
@@ -33,7 +35,9 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
           )}
         </div>
       </header>
+      <DumpedTask />
       {details.task && <InBuild names={[details.name]} />}
+      <InCoreTraces name={details.name} />
       {details.sections.map(({ title, fields }) => (
         <Facts
           key={title}

@@ -6,6 +6,7 @@ import type { Argument, EdgeDetails, Fate, TaskDetails as Task, TaskName } from 
 import { useApp } from "../../state/app";
 import { kindName } from "./task-kinds";
 import { InBuild } from "./CompiledFunction";
+import { DumpedTask } from "./DumpedTask";
 
 const FATES: Record<Fate, string | null> = {
   needed: null,
@@ -35,6 +36,7 @@ export function TaskDetails({ task }: { task: Task }): JSX.Element {
         )}
         <div class="actions">{timing && <Button label="Show on timeline" onClick={showOnTimeline} />}</div>
       </header>
+      <DumpedTask />
       <InBuild names={task.functions} />
       <TaskInGraph task={task} />
     </>

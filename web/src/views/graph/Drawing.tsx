@@ -2,7 +2,7 @@ import { Flame, Star } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { counted, decimal, taskName } from "../../format";
-import type { Picture, PictureEdge, PictureNode } from "../../host/types";
+import type { CheckedTask, Picture, PictureEdge, PictureNode } from "../../host/types";
 import { cornerOf, neighbourhood, NODE, pathOf } from "./geometry";
 import { kindName } from "../details/task-kinds";
 
@@ -15,12 +15,14 @@ interface DrawingProps {
   selected: number;
   /** Null if nothing is lit. */
   isLit: ((node: PictureNode) => boolean) | null;
+  wrongTasks: CheckedTask[] | undefined;
   onNode: (node: PictureNode, isDouble: boolean) => void;
   onEdge: (edge: PictureEdge) => void;
 }
 
 /** Hovering lights a node's neighbours to `depth`. They are drawn again on top, so that the rest need not change. */
-export function Drawing({ picture, isDownward, depth, selected, isLit, onNode, onEdge }: DrawingProps): JSX.Element {
+export function Drawing(props: DrawingProps): JSX.Element {
+  const { picture, isDownward, depth, selected, isLit, wrongTasks, onNode, onEdge } = props;
   const [hovered, setHovered] = useState<{ picture: Picture; node: number } | null>(null);
   const isFolded = picture.scope === "functions";
   const drawEdge = (edge: PictureEdge) => (
@@ -35,13 +37,17 @@ export function Drawing({ picture, isDownward, depth, selected, isLit, onNode, o
   );
   const drawNode = (node: PictureNode, index: number) => {
     const { x, y } = cornerOf(node, isDownward);
+    const isWrong = wrongTasks?.some((task) =>
+      isFolded ? task.function === node.task.name : task.id === node.task.id,
+    );
     return (
       <g
         key={index}
-        class={`node ${node.kind}`}
+        class={`node ${node.kind}${isWrong ? " wrong" : ""}`}
         role="button"
         aria-label={isFolded ? node.task.name : taskName(node.task)}
         aria-pressed={index === selected}
+        aria-description={isWrong ? "Wrong on its own inputs" : undefined}
         transform={`translate(${x},${y})`}
         onClick={(event) => onNode(node, event.detail > 1)}
         onPointerEnter={() => setHovered({ picture, node: index })}
@@ -53,7 +59,7 @@ export function Drawing({ picture, isDownward, depth, selected, isLit, onNode, o
   };
   const whole = useMemo(
     () => [picture.edges.map(drawEdge), picture.nodes.map(drawNode)],
-    [picture, isDownward, selected],
+    [picture, isDownward, selected, wrongTasks],
   );
   const near = hovered?.picture === picture && depth > 0 ? neighbourhood(picture, hovered.node, depth) : null;
   const lit = picture.nodes.flatMap((node, index) =>

@@ -114,6 +114,7 @@ export function GraphView(): JSX.Element {
                 depth={app.state.depth.value}
                 selected={selected}
                 isLit={highlight && ((node) => isLit(node, highlight, steps ?? [], isFolded))}
+                wrongTasks={app.dumps.wrongTasks.value.get(app.entry.value?.name ?? "")}
                 onNode={clickNode}
                 onEdge={clickEdge}
               />

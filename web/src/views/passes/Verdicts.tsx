@@ -59,7 +59,7 @@ function conclusion({ stages, function: name, saved_arguments: saved }: Verified
 }
 
 export function VerdictSummary(): JSX.Element | null {
-  const { verification } = useApp();
+  const { verification, dumps } = useApp();
   const [asked, subject] = [verification.asked.value, verification.subject.value];
   const wrong = subject?.first_wrong;
   const { failure, progress } = verification.reply.value;
@@ -84,6 +84,12 @@ export function VerdictSummary(): JSX.Element | null {
         </p>
       )}
       {wrong && <Button label="Show in the diff" onClick={() => verification.showInDiff(wrong)} />}
+      {wrong && (
+        <Button
+          label="Show the values"
+          onClick={() => dumps.showTensor({ of: "pass", ...asked.kernel, function: asked.function })}
+        />
+      )}
       {wrong?.place.space && <Button label="Show on the memory map" onClick={() => verification.showInMemory(wrong)} />}
     </div>
   );

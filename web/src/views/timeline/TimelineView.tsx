@@ -155,7 +155,7 @@ function keepPainted(
     const [scene, start] = [controller.scene.value, performance.now()];
     if (scene.width === 0) return;
     const inSight = tilesAcross(scene, bandsInSight(scene));
-    const stores = scene.lit ? [scene.tiles, scene.lit] : [scene.tiles];
+    const stores = [scene.tiles, ...(scene.lit ? [scene.lit] : []), ...scene.wrong];
     stores.forEach((store) => store.want([...inSight, ...tilesAcross(scene, bandsInSight(scene), 1)]));
     onFlags(paintAxis(prepare(axis, scene.width, AXIS_HEIGHT), scene));
     paintLanes(prepare(lanes, scene.width, scene.sight.height), scene);

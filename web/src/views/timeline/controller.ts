@@ -2,7 +2,7 @@ import { computed, effect, type ReadonlySignal, signal, untracked } from "@preac
 import { readColours } from "../../components/canvas";
 import type { Size } from "../../components/hooks";
 import { clamp } from "../../format";
-import type { Layout, Placed, SliceRef } from "../../host/types";
+import type { Highlight, Layout, Placed, SliceRef } from "../../host/types";
 import type { App } from "../../state/app";
 import type { Span } from "../../state/view-state";
 import {
@@ -94,13 +94,23 @@ export class TimelineController {
 
   private readonly litTiles = computed(() => {
     const highlight = this.highlightText.value && untracked(() => this.app.highlight.value);
-    if (!highlight) return null;
+    return highlight ? this.tilesOf(highlight) : null;
+  });
+
+  private readonly wrongTiles = computed(() => {
+    const shown = [...this.app.dumps.wrongTasks.value].filter(([run]) =>
+      this.layout.parts.some((it) => it.run === run),
+    );
+    return shown.map(([run, tasks]) => this.tilesOf({ run, tasks: tasks.map(({ id }) => id) }));
+  });
+
+  private tilesOf(highlight: Highlight): TileStore {
     const board = this.board;
     return new TileStore(
       (key, abort) => this.app.host.query({ kind: "lit_tile", board, key, highlight }, { abort }),
       this.noteArrival,
     );
-  });
+  }
 
   /** A trace's flows, the selected task's dependencies, and the steps of a path that is lit. */
   private readonly arrows = computed(() => [
@@ -123,6 +133,7 @@ export class TimelineController {
       whereIs: (row) => whereIs(row, this.lanes, geometry, scrollTop),
       tiles: this.tiles,
       lit: this.litTiles.value,
+      wrong: this.wrongTiles.value,
       colours: this.colours.value,
       labels: state.labels.value,
       showsSetup: state.setup.value,

@@ -3,7 +3,8 @@
 import { clamp, decimal, duration, time, unitFor } from "../../format";
 import type { Arrow } from "../../host/types";
 import { paintRows } from "./paint-rows";
-import { type Scene, xOf } from "./scene";
+import { bandOf, type Scene, tilesAcross, xOf } from "./scene";
+import { ROWS_PER_BAND } from "./tiles";
 
 export const AXIS_HEIGHT = 24;
 const TICK_SPACING = 96;
@@ -36,6 +37,7 @@ export function paintLanes(context: CanvasRenderingContext2D, scene: Scene): voi
   for (const box of sight.lanes.filter((box) => box.rowHeight > 8))
     context.fillRect(0, box.y + box.height, scene.width, 1);
   paintRows(context, scene);
+  paintWrongTasks(context, scene);
   paintRange(context, scene);
   for (const at of scene.markers) verticalLine(context, xOf(scene, at), 0, sight.height, colours.marker);
   if (scene.selected) {
@@ -49,6 +51,19 @@ export function paintLanes(context: CanvasRenderingContext2D, scene: Scene): voi
   Object.assign(context, { lineWidth: 1, globalAlpha: scene.arrows.length > 40 ? 0.4 : 0.75 });
   for (const arrow of scene.arrows) paintArrow(context, scene, arrow);
   context.globalAlpha = 1;
+}
+
+function paintWrongTasks(context: CanvasRenderingContext2D, scene: Scene): void {
+  Object.assign(context, { strokeStyle: scene.colours.error, lineWidth: 3 });
+  const x = (at: number) => Math.round(clamp(xOf(scene, at), -4, scene.width + 4));
+  for (const store of scene.wrong) {
+    for (const { row, y, box } of scene.rows) {
+      const pieces = tilesAcross(scene, [bandOf(row)]).flatMap((key) => store.piecesFor(key));
+      for (const mark of pieces.flatMap(({ tile }) => tile.marks[row % ROWS_PER_BAND] ?? [])) {
+        context.strokeRect(x(mark.start), y + 2, Math.max(2, x(mark.end) - x(mark.start)), box.rowHeight - 3);
+      }
+    }
+  }
 }
 
 function paintRange(context: CanvasRenderingContext2D, scene: Scene): void {

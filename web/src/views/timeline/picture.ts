@@ -15,7 +15,11 @@ export async function savePicture(controller: TimelineController): Promise<void>
   const scene = { ...controller.unscrolledScene(TALLEST), ratio: RATIO };
   const { colours, sight } = scene;
   const keys = tilesAcross(scene, bandsInSight(scene), 1);
-  await Promise.all([scene.tiles.loadAll(keys), scene.lit?.loadAll(keys)]);
+  await Promise.all([
+    scene.tiles.loadAll(keys),
+    scene.lit?.loadAll(keys),
+    ...scene.wrong.map((store) => store.loadAll(keys)),
+  ]);
 
   const [canvas, top, width] = [
     document.createElement("canvas"),

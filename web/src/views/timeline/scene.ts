@@ -18,6 +18,8 @@ export interface Scene {
   tiles: TileStore;
   /** The lit slices, if any are. All others dim. */
   lit: TileStore | null;
+  /** For each run that has some, the slices of the tasks that are wrong. */
+  wrong: TileStore[];
   colours: Colours;
   labels: LabelMode;
   showsSetup: boolean;

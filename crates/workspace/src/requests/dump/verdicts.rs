@@ -3,7 +3,7 @@
 use tilescope_ir::data::{TensorPair, shape};
 use tilescope_ir::{Kind, Scope, ScopeKind};
 use tilescope_model::device::{ArgumentRecord, DumpStage, Payload, TaskState};
-use tilescope_model::{Job, TaskId};
+use tilescope_model::{Job, Platform, Provenance, TaskId};
 use tilescope_semantics::Limits;
 use tilescope_semantics::replay::{DumpedTask, Output, Signature, replay};
 
@@ -113,10 +113,17 @@ impl<'a> Judge<'a> {
             .map_err(|fault| fault.to_string())
     }
 
+    fn is_of_a5_runtime(&self) -> bool {
+        let is_for_a5 = self.program.is_some_and(|program| program.platform == Platform::A5);
+        is_for_a5 && self.run.entry.info().provenance != Provenance::Cpu
+    }
+
     /// Why a task whose outputs differ may be right all the same.
     fn excuse(&self, task: &Task) -> Option<&'static str> {
         if self.stuck.contains(&task.id) || self.run.is_last_of_unfinished_run(task.id) {
             Some("its outputs differ, but the run failed, and they may have been dumped before it ended")
+        } else if self.is_of_a5_runtime() {
+            Some("its outputs differ, but the runtime for a5 does not dump tensors reliably")
         } else if self.run.may_start_early(task.id) {
             Some(
                 "its outputs differ, but it may be dispatched early, and so its inputs dumped before they were written",
@@ -200,7 +207,7 @@ impl<'a> Judge<'a> {
 
     fn changes(&self, task: &Task<'a>) -> Vec<ChangedTensor> {
         let mut changes = Vec::new();
-        for record in task.records.iter().filter(|_| !self.run.may_start_early(task.id)) {
+        for record in task.records.iter().filter(|_| !self.run.may_start_early(task.id) && !self.is_of_a5_runtime()) {
             let of = self.argument_of(task, record.index);
             let Some(handover) = self.run.change_before(record, &of.parameter) else { continue };
             let Some(writer) = self.run.task(handover.changed_from) else { continue };

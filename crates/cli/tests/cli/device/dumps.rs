@@ -1,0 +1,91 @@
+//! Argument dumps that are whole, damaged, or of another program.
+
+use serde_json::{Value, json};
+
+use super::wrong_task;
+use crate::checking::reply;
+use crate::support::{Folder, assert_contains, items, pick};
+
+const MANIFEST: &str = "dfx_outputs/args_dump/args_dump.json";
+const BYTES: &str = "dfx_outputs/args_dump/args.bin";
+
+fn verdicts(folder: &Folder) -> (i32, Value) {
+    let (status, answer) = reply(folder, "dump case");
+    (status, pick(&answer["runs"][0]["tasks"], &["verdict"]))
+}
+
+fn output_of(dump: &mut Value, task: u64) -> &mut Value {
+    let is_wanted =
+        |record: &&mut Value| record["task_id"] == format!("{task:#018x}") && record["stage"] == "after_completion";
+    dump["args"].as_array_mut().unwrap().iter_mut().find(is_wanted).unwrap()
+}
+
+#[test]
+fn the_task_after_a_wrong_one_inherits_no_error() {
+    let folder = wrong_task();
+    assert_eq!(verdicts(&folder), (1, json!(["right", "right", "wrong", "right"])));
+    let answer = reply(&folder, "dump case").1;
+    let difference = &answer["runs"][0]["first_wrong"]["difference"];
+    // The planted fault left out the last 224 elements.
+    assert_eq!(pick(&difference["axes"], &["first", "last"]), json!([[28, 31], [0, 63]]));
+    assert_eq!(pick(&answer["findings"], &["code"]), json!(["wrong-task"]));
+    assert_eq!(answer["findings"][0]["location"]["line"], 22);
+}
+
+#[test]
+fn a_record_that_cannot_be_trusted_makes_its_task_unchecked_and_fails_the_command() {
+    for (key, value) in [("truncated", json!(true)), ("overwritten", json!(true)), ("bin_size", json!(64))] {
+        let folder = wrong_task();
+        folder.edit(MANIFEST, |dump| output_of(dump, 2)[key] = value);
+        assert_eq!(verdicts(&folder), (1, json!(["right", "right", "unchecked", "right"])), "{key}");
+    }
+}
+
+#[test]
+fn a_cut_off_dump_gives_the_tasks_that_it_holds() {
+    let folder = wrong_task();
+    let bytes = std::fs::read(folder.path(BYTES)).unwrap();
+    folder.write(BYTES, &bytes[..bytes.len() - 1]);
+    assert_eq!(verdicts(&folder), (1, json!(["right", "right", "wrong", "unchecked"])));
+
+    let folder = wrong_task();
+    folder.rewrite(MANIFEST, |text| text.split_once("0x0000000000000002").unwrap().0.into());
+    assert_eq!(verdicts(&folder), (1, json!(["right", "right", "unchecked", "unchecked"])));
+}
+
+#[test]
+fn a_dump_of_another_program_is_refused() {
+    let folder = Folder::recorded("wrong-task");
+    folder.write("narrow.py", folder.read("kernel.py").replace("32, 16, 64", "32, 16, 32"));
+    folder.write("renamed.py", folder.read("kernel.py").replace("\"weigh\"", "\"other\""));
+    for (name, reason) in [("narrow", "[32, 32]"), ("renamed", "no such kernel")] {
+        folder.text(&format!("compile case/{name}.py --out {name}"));
+        assert_contains(folder.refusal(&format!("dump case --program {name}")), reason);
+    }
+}
+
+#[test]
+fn without_a_program_tensors_are_listed_and_saved() {
+    let folder = Folder::recorded("wrong-task/dfx_outputs");
+    let answer = folder.ask("dump case --task 0");
+    assert_eq!(pick(&answer["findings"], &["code"]), json!(["unchecked-task"]));
+    folder.text("dump case --task 0 --argument 0 --save case/scores.npy");
+    let saved = std::fs::read(folder.path("scores.npy")).unwrap();
+    let raw = &saved[saved.len() - 32 * 64 * 4..];
+    assert_eq!(raw, &std::fs::read(folder.path("args_dump/args.bin")).unwrap()[..raw.len()]);
+    let values = raw.as_chunks().0.iter().map(|bytes| f64::from(f32::from_le_bytes(*bytes)));
+    let listed = &items(&answer["runs"][0]["tasks"][0]["arguments"])[0]["statistics"];
+    assert_eq!(listed["max"], values.fold(f64::MIN, f64::max));
+    assert_contains(folder.refusal("dump case --task 0 --argument 0 --save case/args_dump/args.bin"), "input");
+    assert_contains(folder.refusal("dump case --task 9"), "no such task");
+}
+
+#[test]
+fn a_difference_in_a_dump_from_a5_proves_nothing() {
+    let folder = Folder::recorded("wrong-task");
+    folder.text("compile case/kernel.py --platform a5 --out case");
+    assert_eq!(verdicts(&folder).1[2], "wrong");
+    // Only the records say that this dump is from a CPU.
+    folder.remove("dfx_outputs/chip_swimlane_records.json");
+    assert_eq!(verdicts(&folder), (1, json!(["right", "right", "unchecked", "right"])));
+}

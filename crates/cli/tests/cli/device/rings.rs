@@ -1,0 +1,97 @@
+//! How large the rings must be.
+
+use serde_json::json;
+
+use crate::checking::kernel;
+use crate::support::{Folder, assert_contains, pick};
+
+const FILL: &str = "@pl.jit.incore
+def fill(a: F, out: pl.Out[F]):
+    out[:] = pl.exp(a)
+    return out
+";
+
+/// A nest of loops. At each depth, so many tasks come before the next loop.
+fn nest(tasks: &[usize], trips: &[usize]) -> String {
+    let mut text = format!("{FILL}@pl.jit\ndef main(a: F, out: pl.Out[F]):\n");
+    for (depth, count) in tasks.iter().enumerate() {
+        let indent = "    ".repeat(depth + 1);
+        text += &format!("{indent}out = fill(a, out)\n").repeat(*count);
+        if let Some(trips) = trips.get(depth) {
+            text += &format!("{indent}for i{depth} in pl.range({trips}):\n");
+        }
+    }
+    kernel(&(text + "    return out\n"))
+}
+
+/// Tries a window as the runtime would: a slot is freed once its scope has ended and all earlier ones are free.
+struct Ring {
+    has_ended: std::collections::VecDeque<bool>,
+    freed: usize,
+    most: usize,
+}
+
+fn play(rings: &mut [Ring], tasks: &[usize], trips: &[usize], depth: usize) {
+    // The runtime's own scope has ring 0.
+    let number = (depth + 1).min(3);
+    let first = rings[number].freed + rings[number].has_ended.len();
+    rings[number].has_ended.extend(vec![false; tasks[depth]]);
+    rings[number].most = rings[number].most.max(rings[number].has_ended.len());
+    for _ in 0..trips.get(depth).copied().unwrap_or(0) {
+        play(rings, tasks, trips, depth + 1);
+    }
+    let ring = &mut rings[number];
+    for slot in first..first + tasks[depth] {
+        ring.has_ended[slot - ring.freed] = true;
+    }
+    while ring.has_ended.pop_front_if(|has_ended| *has_ended).is_some() {
+        ring.freed += 1;
+    }
+}
+
+#[test]
+fn the_demand_is_the_most_that_a_ring_which_frees_in_order_holds() {
+    for seed in 0..20 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let trips = Vec::from_iter((0..random.usize(1..5)).map(|_| random.usize(2..6)));
+        let mut tasks = Vec::from_iter(trips.iter().map(|_| random.usize(0..3)));
+        tasks.push(random.usize(1..4));
+        let mut rings = [(); 4].map(|()| Ring { has_ended: Default::default(), freed: 0, most: 0 });
+        play(&mut rings, &tasks, &trips, 0);
+        let answer = Folder::new().write("k.py", nest(&tasks, &trips)).ask("rings case/k.py");
+        assert_eq!(pick(&answer["rings"], &["slots"]), json!(rings.map(|ring| ring.most)), "{tasks:?} {trips:?}");
+    }
+}
+
+#[test]
+fn check_warns_only_if_the_default_window_cannot_work() {
+    let folder = Folder::new();
+    // The last ring holds one task of the third scope, and all those of the scopes within it.
+    for (trips, codes) in [(16_382, vec![]), (16_383, vec!["ring-too-small"])] {
+        folder.write("k.py", nest(&[0, 0, 1, 1], &[2, 2, trips]));
+        let mut found = folder.codes("check case/k.py");
+        found.retain(|code| code.starts_with("ring"));
+        assert_eq!(found, codes);
+    }
+    assert_contains(&folder.ask("rings case/k.py")["run_config"], "ring_task_window=[16384, 16384, 16384, 32768]");
+}
+
+#[test]
+fn no_size_is_promised_if_a_count_of_trips_depends_on_data() {
+    let text = nest(&[0, 0, 1, 1], &[2, 2, 77]).replace("77", "pl.read(n, [0])");
+    let text = text.replace("def main(", "def main(n: pl.Tensor[[8], pl.INT32], ");
+    let answer = Folder::new().write("k.py", text).ask("rings case/k.py");
+    assert_eq!(json!([answer["run_config"], pick(&answer["findings"], &["code"])]), json!([null, ["unknown-demand"]]));
+}
+
+#[test]
+fn a_scope_takes_what_its_ring_hands_out_while_it_is_open() {
+    let folder = Folder::recorded("device/counted");
+    let recorded = pick(&folder.ask("rings case")["recorded"], &["scopes", "most_slots", "most_heap_bytes"]);
+    assert_eq!(recorded, json!([[1, 0, 0], [1, 3, 4096], [3, 7, 6144], [0, 0, 0]]));
+
+    let stopped =
+        |text: String| String::from_iter(text.replace("\"total\": 10", "\"total\": 3").split_inclusive('\n').take(4));
+    folder.rewrite("scope_stats/scope_stats.jsonl", stopped);
+    assert_contains(&folder.finding("open-scope").unwrap()["message"], "`main.cpp:14` on ring 2");
+}
