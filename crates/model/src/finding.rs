@@ -91,6 +91,9 @@ codes! {
     MissingLaunches = "missing-launches", Warning;
     ManyCompilations = "many-compilations", Note;
     RegisterSpills = "register-spills", Note;
+    NarrowAccess = "narrow-access", Note;
+    NoMatrixUnits = "no-matrix-units", Note;
+    ConversionInLoop = "conversion-in-loop", Note;
     CollectorFault = "collector-fault", Warning;
     MissingPypto = "missing-pypto", Warning;
     UnknownVersion = "unknown-version", Note;

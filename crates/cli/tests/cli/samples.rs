@@ -161,6 +161,12 @@ fn short_triton_trace(target: &str) -> Folder {
     triton::traced(&Vec::from_iter(events[..2].iter().chain(tuning).chain(&events[events.len() - 2..]).cloned()))
 }
 
+fn log_of_failures() -> Folder {
+    let folder = file("device/hang.log");
+    folder.rewrite("hang.log", |log| log + "[ERROR] main: FATAL(code=9): the weights are missing\nThe script ends.\n");
+    folder
+}
+
 fn kernel_with_input() -> Folder {
     let folder = with_text("kernel.py", KERNEL);
     folder.write("x.npy", npy("<f4", "2, 8", (1..=16).flat_map(|it| (it as f32).to_le_bytes())));
@@ -213,7 +219,7 @@ pub fn all() -> Vec<Sample> {
             &["dump case", "compare case case"],
             "weigh",
         ),
-        single("log of a failure", file("device/hang.log"), &["diagnose case", "summary case"], "running-stalled"),
+        single("log of a failure", log_of_failures(), &["diagnose case", "summary case"], "weights"),
         single("log of calls", file("device/calls.log"), OF_TRACES, "bind"),
         named("device's counts", Folder::recorded("device/counted"), &["rings case", "pipes case"], "gather"),
         single("in-core trace", file("device/funcs/softmax/trace.json"), &["pipes case", "functions case"], "VEXP"),

@@ -106,7 +106,8 @@ impl Folder {
     /// The findings about the input, not those about speed.
     pub fn faults(&self) -> Vec<String> {
         let summary = self.ask("summary case");
-        let faults = items(&summary["findings"]).iter().filter(|finding| finding["at_stake_us"].is_null());
+        let is_about_speed = |finding: &Value| !finding["at_stake_us"].is_null() || finding["code"] == "idle-pipes";
+        let faults = items(&summary["findings"]).iter().filter(|finding| !is_about_speed(finding));
         faults.map(|finding| finding["code"].as_str().unwrap().to_owned()).collect()
     }
 
