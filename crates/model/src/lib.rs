@@ -6,6 +6,7 @@ mod compilation;
 mod cycles;
 pub mod device;
 mod finding;
+mod gpu;
 mod graph;
 mod job;
 mod launch;
@@ -31,6 +32,7 @@ pub use compilation::{
 };
 pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling};
 pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, ranked};
+pub use gpu::{GpuTarget, Multiprocessor, RESERVED_SHARED_BYTES};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use job::{Cancelled, Job, Progress};
 pub use launch::{
