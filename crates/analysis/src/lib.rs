@@ -17,6 +17,7 @@ mod palette;
 pub mod passes;
 pub mod ranks;
 pub mod schedule;
+mod shared_memory;
 pub mod source_maps;
 mod space_map;
 pub mod statistics;

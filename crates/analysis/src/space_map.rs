@@ -40,7 +40,16 @@ pub struct SpaceMap {
 pub struct Buffer {
     pub name: String,
     pub base: String,
-    pub offset: u64,
+    /// `None` in shared memory, if nothing says where the compiler put it.
+    pub offset: Option<u64>,
+    /// Where the map then draws it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub drawn_at: Option<u64>,
+    /// How many of its shape a pipeline keeps in shared memory. The size counts all.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub copies: Option<u64>,
     /// The MemRef's, which may be that of a shared buffer.
     pub size: u64,
     /// The tile's own.
@@ -57,8 +66,19 @@ pub struct Buffer {
     pub source: Option<SourcePlace>,
 }
 
+impl Buffer {
+    /// Its place on the map.
+    pub fn start(&self) -> u64 {
+        self.offset.or(self.drawn_at).unwrap_or(0)
+    }
+
+    pub fn is_live_at(&self, line: u32) -> bool {
+        (self.first_line..=self.last_line).contains(&line)
+    }
+}
+
 /// A tile's type, with the layout that a dump leaves implicit.
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
 pub struct TileType {
     pub shape: Vec<String>,
     pub valid_shape: Option<Vec<String>>,

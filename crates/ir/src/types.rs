@@ -333,7 +333,7 @@ impl ArrayType {
             Space::Acc => ("col_major", "row_major", 1024),
             Space::LeftScale => ("row_major", "row_major", 32),
             Space::RightScale => ("col_major", "col_major", 32),
-            Space::Ddr => return None,
+            Space::Ddr | Space::Shared => return None,
             _ if is_column => ("col_major", "none_box", 512),
             _ => ("row_major", "none_box", 512),
         };

@@ -69,6 +69,8 @@ pub struct Launch {
     pub order: u64,
     pub line: u32,
     pub role: LaunchRole,
+    /// As its `extracted_args`, once it had run. Only a capture that saves tensors has them.
+    pub arguments_after: Option<Value>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, TS)]

@@ -17,19 +17,26 @@ pub enum Space {
     /// Off the core.
     #[serde(rename = "DDR")]
     Ddr,
+    /// A GPU's.
+    Shared,
 }
 
 impl Space {
-    const ALL: [Space; 9] = {
+    const ALL: [Space; 10] = {
         use Space::*;
-        [Vec, Mat, Left, LeftScale, Right, RightScale, Acc, Bias, Ddr]
+        [Vec, Mat, Left, LeftScale, Right, RightScale, Acc, Bias, Ddr, Shared]
     };
 
     pub fn as_str(self) -> &'static str {
-        ["Vec", "Mat", "Left", "LeftScale", "Right", "RightScale", "Acc", "Bias", "DDR"][self as usize]
+        ["Vec", "Mat", "Left", "LeftScale", "Right", "RightScale", "Acc", "Bias", "DDR", "Shared"][self as usize]
     }
 
+    /// One of PyPTO's.
     pub fn named(name: &str) -> Option<Space> {
+        Space::of_any_chip(name).filter(|space| *space != Space::Shared)
+    }
+
+    pub fn of_any_chip(name: &str) -> Option<Space> {
         Space::ALL.into_iter().find(|space| space.as_str().eq_ignore_ascii_case(name))
     }
 }
@@ -73,7 +80,7 @@ impl Platform {
             (Space::Acc, Platform::A5) => 256,
             (Space::Bias, Platform::A2a3) => 1,
             (Space::Bias | Space::LeftScale | Space::RightScale, Platform::A5) => 4,
-            (Space::LeftScale | Space::RightScale, Platform::A2a3) | (Space::Ddr, _) => return None,
+            (Space::LeftScale | Space::RightScale, Platform::A2a3) | (Space::Ddr | Space::Shared, _) => return None,
         };
         Some(kibibytes << 10)
     }

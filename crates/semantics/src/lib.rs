@@ -15,7 +15,9 @@ pub mod run;
 pub mod source;
 pub mod verify;
 
-pub use compare::{Accuracy, Compared, Difference, Gate, ShareOver, Tolerance, WrongIndices, exact_difference};
+pub use compare::{
+    Accuracy, Compared, Difference, Gate, ShareOver, Tolerance, WrongIndices, difference_beyond, exact_difference,
+};
 pub use inputs::{GivenArray, SavedArguments, SavedCall, StatedShape, Supplied, entry_of};
 pub use interpreter::{Limits, Mode, Settings};
 pub use tilescope_ir::data::{Dense, Elements, TensorPair};

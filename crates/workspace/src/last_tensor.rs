@@ -15,6 +15,8 @@ pub enum TensorRef {
     Task { run: String, task: TaskId, argument: u16, stage: DumpStage },
     /// The result that `verify` finds wrong after a pass.
     Pass { build: String, compilation: usize, function: Option<String> },
+    /// The tensor of the first launch that differs between two captures.
+    Launch { before: String, after: String },
     /// An output that differs from `run --expect`.
     Output { name: String },
 }

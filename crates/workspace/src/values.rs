@@ -11,7 +11,7 @@ pub fn platform(text: &str) -> Result<Platform, String> {
 }
 
 pub fn space(text: &str) -> Result<Space, String> {
-    Space::named(text).ok_or_else(|| "expected a space such as Vec, Mat or Acc".into())
+    Space::of_any_chip(text).ok_or_else(|| "expected a space such as Vec, Mat or Acc".into())
 }
 
 pub fn folder(text: &str) -> Result<PathBuf, String> {

@@ -221,3 +221,4 @@ def install(tilelang: Any) -> None:
     around(JITImpl, "__call__", _decorated_call)
     around(LibraryGenerator, "compile_lib", _native("native_compile"))
     around(LibraryGenerator, "load_lib", _native("module_load"))
+    tilelang_spans.install()

@@ -212,11 +212,11 @@ def _jit_run(capture: Capture, original: Callable[..., Any], function: Any, /, *
     # A function that was launched before the first capture still holds the plain `compile`.
     if getattr(function, "compile", None) is getattr(compile, "__wrapped__", ...):
         function.compile = compile
-    return triton_launches.watch_for_refusal(capture, original, function, *args, **kwargs)
+    return triton_launches.watch(capture, original, function, *args, **kwargs)
 
 
 def _launcher(capture: Capture, original: Callable[..., Any], kernel: Any, grid: Any) -> Any:
-    return functools.partial(triton_launches.watch_for_refusal, capture, original(kernel, grid))
+    return functools.partial(triton_launches.watch, capture, original(kernel, grid))
 
 
 def _launch(capture: Capture, original: Callable[..., Any], kernel: Any, grid: Any, stream: Any, *args: Any) -> Any:

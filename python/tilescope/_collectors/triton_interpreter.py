@@ -57,7 +57,10 @@ def _execute(capture: Capture, original: Callable[..., Any], executor: Any, /, *
 
     recording = copy.copy(executor)
     recording.grid = recording_grid
-    return original(recording, *args, **kwargs)
+    triton_launches.thread.saved = None
+    result = original(recording, *args, **kwargs)
+    triton_launches.record_result(capture)
+    return result
 
 
 def install(module: Any) -> None:

@@ -27,21 +27,39 @@ class _Thread(threading.local):
     seen = 0
     # The site and the time of the launch that was just recorded, and that may still be refused.
     pending: tuple[int, float] | None = None
+    # Its arguments by name, if its tensors were saved.
+    saved: dict[str, Any] | None = None
 
 
 thread = _Thread()
 
 
-def watch_for_refusal(capture: Capture, launch: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    """A launch is recorded before it is made, in case it never returns. If it is refused, that is recorded too."""
-    thread.pending = None
+def watch(capture: Capture, launch: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """A launch is recorded before it is made, in case it never returns. Its refusal or its result follows."""
+    thread.pending = thread.saved = None
     try:
-        return launch(*args, **kwargs)
+        result = launch(*args, **kwargs)
+        record_result(capture)
+        return result
     except Exception as error:
         _record_refusal(capture, error)
         raise
     finally:
-        thread.pending = None
+        thread.pending = thread.saved = None
+
+
+def record_result(capture: Capture) -> None:
+    if thread.pending and thread.saved:
+        _record_tensors(capture, *thread.pending, thread.saved)
+    thread.saved = None
+
+
+@guarded
+def _record_tensors(capture: Capture, site: int, launch_time: float, arguments: dict[str, Any]) -> None:
+    """Copying a tensor to the host waits for the kernel. One that has not changed takes no more room."""
+    torch = sys.modules["torch"]
+    described = {name: describe(it, lambda tensor: _save(capture, torch, tensor) or {}) for name, it in arguments.items()}
+    capture._writer.event("result", site=site, time=launch_time, args=described)
 
 
 @guarded
@@ -113,6 +131,8 @@ def record(capture: Capture, kernel: int, names: tuple[str, ...], grid: Any, str
     now = round(time.time(), 3)
     writer.write(f'{{"event":"launch","site":{site},"time":{now},"grid":[{extents}],"args":[{arguments}]}}')
     thread.pending = (site, now)
+    is_saved = inspect is not None and any('"contents"' in part for part in parts)
+    thread.saved = dict(zip(names, args)) if is_saved else None
 
 
 def _is_profiling() -> bool:

@@ -74,7 +74,6 @@ export function Shell(): JSX.Element {
     kernels: builds.some(isTriton),
     source: builds.length > 0,
     tensor: app.dumps.isAnyOpen.value || app.dumps.tensor.value !== null,
-    memory: builds.length === 0 || builds.some(({ producer }) => producer !== "triton"),
   };
   const tabs = VIEW_TABS.filter(({ id }) => isOffered[id] ?? true).map((tab) =>
     tab.id === "graph" && app.hasOnlyTables.value ? { ...tab, title: "Tables" } : tab,

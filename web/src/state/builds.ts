@@ -37,7 +37,7 @@ export class Builds {
       () => this.kernel.value && { kind: "stages", kernel: this.kernel.value, focus: this.focus.value },
     );
     const memory = app.resource(() => {
-      const [position, platform] = [state.mapStage.value ?? this.namedStage.value, state.platform.value];
+      const [position, platform] = [state.mapStage.value, state.platform.value];
       return this.kernel.value && { kind: "memory", ...this.kernel.value, position, platform };
     });
     this.plan = computed(() =>
@@ -106,6 +106,8 @@ export class Builds {
       ([, row]) => row.kind !== "codegen",
     );
     const first = snapshots.findIndex(([, row]) => row.name === "InitMemRef");
+    // Shared memory is mapped at one stage only.
+    if (first < 0 && snapshots.some(([, row]) => row.language !== null && row.language !== "pypto")) return [];
     return snapshots.slice(Math.max(0, first));
   });
 

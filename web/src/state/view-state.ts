@@ -147,6 +147,7 @@ const isStage = shaped({ build: isString, compilation: isIndex, stage: isIndex }
 const TENSOR_SHAPES = [
   shaped({ of: oneOf(["task"]), run: isString, task: isString, argument: isIndex, stage: oneOf(["before", "after"]) }),
   shaped({ of: oneOf(["pass"]), build: isString, compilation: isIndex, function: optional(isString) }),
+  shaped({ of: oneOf(["launch"]), before: isString, after: isString }),
   shaped({ of: oneOf(["output"]), name: isString }),
 ];
 const isPart: Check = (value) =>

@@ -13,6 +13,9 @@ const MAX_TILES: usize = 4;
 
 impl Kernel<'_> {
     pub fn memory_findings(&self, plan: Option<&MemoryPlan>) -> Vec<Finding> {
+        if self.is_for_gpu() {
+            return plan.map(|plan| self.shared_memory_findings(plan)).unwrap_or_default();
+        }
         let search = || Vec::from_iter(self.unparsed().into_iter().chain(self.clobber_findings()));
         let of_any_plan = self.open.memory_findings.get(self.position, search);
         let (mut findings, clobbers): (Vec<_>, Vec<_>) =
@@ -22,10 +25,8 @@ impl Kernel<'_> {
         }
         findings.extend(clobbers);
         if let Some(plan) = plan.filter(|plan| plan.is_platform_assumed) {
-            let message = format!(
-                "The build does not name its platform, so the capacities are those of {}.",
-                plan.platform.as_str()
-            );
+            let message =
+                format!("The build does not name its platform, so the capacities are those of {}.", plan.platform);
             let finding = Finding::new(Code::AssumedPlatform, message).remedy("Choose another with `--platform`.");
             findings.push(self.locate(finding, self.place(None)));
         }
@@ -62,7 +63,7 @@ impl Kernel<'_> {
         Some(self.locate(Finding::new(Code::UnparsedIr, message).counting(count), place))
     }
 
-    pub(super) fn place_in_map(&self, stage: usize, map: &SpaceMap, lines: Vec<u32>) -> BuildPlace {
+    pub(crate) fn place_in_map(&self, stage: usize, map: &SpaceMap, lines: Vec<u32>) -> BuildPlace {
         BuildPlace { function: Some(map.function.clone()), space: Some(map.space), lines, ..self.place(Some(stage)) }
     }
 
@@ -74,9 +75,8 @@ impl Kernel<'_> {
             return None;
         }
         let line = map.peak_live_line;
-        let is_live = |it: &Buffer| (it.first_line..=it.last_line).contains(&line);
         let mut tiles: Vec<&Buffer> =
-            map.buffers.iter().filter(|it| is_live(it) || map.peak_live_bytes <= limit).collect();
+            map.buffers.iter().filter(|it| it.is_live_at(line) || map.peak_live_bytes <= limit).collect();
         tiles.sort_by_key(|it| (it.offset, Reverse(it.used_bytes), it.first_line));
         tiles.dedup_by_key(|it| it.offset);
         tiles.sort_by_key(|it| Reverse(it.used_bytes));

@@ -39,7 +39,7 @@ pub fn maps_of(function: &Function, has_addresses: bool) -> Vec<SpaceMap> {
         buffers.sort_by_key(|buffer| (buffer.offset, buffer.first_line));
         let reserved = if space == layout.ring_space { layout.reserved.clone() } else { Vec::new() };
         let usage = usage(&flow, &liveness, &regions, space, &reserved);
-        let buffer_ends = buffers.iter().map(|buffer| buffer.offset + buffer.size);
+        let buffer_ends = buffers.iter().map(|buffer| buffer.start() + buffer.size);
         let ring_ends = reserved.iter().map(|ring| ring.offset + ring.size);
         let in_space = |all: &[Clobber]| all.iter().filter(|clobber| clobber.space == space).cloned().collect();
         maps.push(SpaceMap {
@@ -136,7 +136,9 @@ fn buffers(flow: &Flow, liveness: &Liveness, layout: &Layout) -> Vec<(Space, Buf
         let buffer = Buffer {
             name: tile.name.into(),
             base: memref.base.clone(),
-            offset,
+            offset: Some(offset),
+            drawn_at: None,
+            copies: None,
             size,
             used_bytes: Layout::used_bytes(definition.ty),
             first_line: step.lines.first,

@@ -39,17 +39,31 @@ pub struct MemoryOptions {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct MemoryPlan {
     pub build: String,
+    pub compilation: usize,
     pub kernel: String,
     /// Its position, from 0. Lines are those of its text.
     pub stage: usize,
     pub stage_name: String,
-    pub platform: Platform,
+    /// PyPTO's platform, or a GPU's target.
+    pub platform: String,
     pub is_platform_assumed: bool,
     /// Whether the compiler has not given addresses yet, so that the buffers are laid end to end as it would.
     pub is_projected: bool,
+    /// For shared memory, the GPUs of the same maker. Compiled for another, a kernel may need more or less.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[ts(as = "Option<Vec<GpuFit>>", optional)]
+    pub gpus: Vec<GpuFit>,
     /// An answer lists them apart from their plans.
     #[serde(skip)]
     pub memory: Vec<SpaceMap>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
+pub struct GpuFit {
+    pub name: &'static str,
+    pub products: &'static str,
+    pub limit_bytes: u64,
+    pub fits: bool,
 }
 
 impl SpaceMap {
@@ -82,7 +96,7 @@ impl Kernel<'_> {
 
     fn snapshot(&self, stage: Option<usize>) -> Result<(usize, Document), String> {
         let Some(last) = self.snapshots().next_back() else {
-            return Err(self.why_no_snapshots("a memory map needs PyPTO's snapshots"));
+            return Err(self.why_no_snapshots("a memory map needs PyPTO's snapshots, TTGIR or TileLang's passes"));
         };
         let Some(wanted) = stage.or(self.allocation()) else {
             return Ok(self.tile_snapshots().next_back().unwrap_or(last));
@@ -92,6 +106,9 @@ impl Kernel<'_> {
     }
 
     pub fn memory(&self, options: MemoryOptions) -> Result<MemoryPlan, String> {
+        if self.is_for_gpu() {
+            return self.shared_memory(options.stage);
+        }
         let (at, document) = self.snapshot(options.stage)?;
         let mapped = self.open.memory_maps.get((self.position, at), || self.map_snapshot(at, document));
         let SnapshotMaps { mut maps, has_addresses } = Result::clone(&mapped)?;
@@ -104,10 +121,12 @@ impl Kernel<'_> {
         }
         Ok(MemoryPlan {
             build: self.open.name.clone(),
+            compilation: self.position,
             kernel: self.name.clone(),
             stage: at,
             stage_name: self.stages[at].name.clone(),
-            platform,
+            platform: platform.as_str().into(),
+            gpus: Vec::new(),
             is_platform_assumed: stated.is_none(),
             is_projected: !has_addresses,
             memory: maps,

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::wording::counted;
-use tilescope_model::{BuildPlace, Cache, Code, Failure, Finding, Location, SourcePlace, StageKind, Status};
+use tilescope_model::{BuildPlace, Cache, Code, Failure, Finding, Language, Location, SourcePlace, StageKind, Status};
 
 use super::{Kernel, OpenBuild};
 
@@ -104,12 +104,20 @@ impl Kernel<'_> {
         };
         let finding = self.locate(finding, self.place(at.or(self.stages.len().checked_sub(1))));
         let source = self.error_place.clone().or_else(|| self.place_of_assembler_error());
+        let source = source.or_else(|| self.place_of_tilelang_error(stage?.error.as_ref()?));
         Some(Finding {
             location: source
                 .map(|it| Location { file: it.file.to_string(), line: Some(it.line.into()) })
                 .or(finding.location),
             ..finding
         })
+    }
+
+    /// A pass ends its message with `--> file:line:column` if it knows the statement. Otherwise the kernel is named.
+    fn place_of_tilelang_error(&self, error: &Failure) -> Option<SourcePlace> {
+        let marked = error.message.lines().find_map(|line| SourcePlace::parse(line.trim().strip_prefix("--> ")?));
+        let frontend = self.stages.first()?.output.filter(|text| text.language == Language::Python)?;
+        marked.or_else(|| Some(self.source_map(frontend).values().next()?.last()?.0.clone()))
     }
 
     /// `ptxas` names a line of the PTX, as in `line 45; error`.

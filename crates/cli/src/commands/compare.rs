@@ -8,7 +8,9 @@ use tilescope_model::Severity;
 use tilescope_model::device::DumpStage;
 use tilescope_model::wording::{counted, listed};
 use tilescope_workspace::Reply;
-use tilescope_workspace::requests::compare::{CompareRequest, Comparisons, DumpComparison, NamedComparison};
+use tilescope_workspace::requests::compare::{
+    CompareRequest, Comparisons, DumpComparison, LaunchComparison, NamedComparison,
+};
 
 use crate::arguments::{Shared, Window};
 use crate::command::{Absent, Ask, Question, Run, Tool, ToolPath};
@@ -111,6 +113,7 @@ fn write(page: &mut Page, answer: &Comparisons, most: usize) {
         comparison.critical_path.iter().for_each(|path| write_path(page, path, most));
         comparison.graph.iter().for_each(|graph| write_dependencies(page, graph));
     }
+    write_launches(page, &answer.launches);
     answer.dumps.iter().for_each(|dumps| write_dumps(page, dumps));
     answer.builds.iter().for_each(|builds| super::compare_builds::write(page, builds, most));
 }
@@ -126,6 +129,28 @@ fn write_markdown(page: &mut Page, Reply { answer, findings }: &Reply<Comparison
     }
     page.more(faults.len(), most);
     write(page, answer, most);
+}
+
+fn write_launches(page: &mut Page, launches: &LaunchComparison) {
+    let Some(first) = &launches.first_different_launch else {
+        if launches.equal_launches > 0 {
+            page.heading("Tensors");
+            page.prose(&format!("{} wrote the same numbers.", counted(launches.equal_launches, "launch")));
+        }
+        return;
+    };
+    let rank = first.rank.map_or(String::new(), |rank| format!(" on rank {rank}"));
+    let inputs = match (&first.different_input, first.inputs_equal) {
+        (Some(input), _) => format!("Its input `{input}` differed already."),
+        (None, Some(_)) => "Its inputs were equal.".into(),
+        (None, None) => "Some of its inputs were not saved.".into(),
+    };
+    page.heading("Tensors");
+    page.prose(&format!("The first launch that differs is {}{rank}, of `{}`. {inputs}", first.position, first.kernel));
+    page.prose(&match &first.difference {
+        Some(difference) => difference.in_full(),
+        None => format!("`{}` has another shape or type.", first.argument),
+    });
 }
 
 fn write_dumps(page: &mut Page, dumps: &DumpComparison) {

@@ -3,9 +3,9 @@ use tilescope_analysis::memory::{Buffer, MemoryPlan, SpaceMap};
 use tilescope_model::Space;
 use tilescope_model::wording::{grouped, percent};
 use tilescope_workspace::Reply;
-use tilescope_workspace::requests::memory::Memory;
-use tilescope_workspace::requests::memory::MemoryRequest;
+use tilescope_workspace::requests::memory::{BuildMap, Memory, MemoryRequest};
 
+use super::shared_memory;
 use crate::arguments::Input;
 use crate::command::Question;
 use crate::opener::{Needs, Opener};
@@ -23,45 +23,54 @@ impl Question for MemoryRequest {
     }
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
-        write(page, &reply.answer, self.selection.function.is_some(), self.top);
+        let is_narrowed = self.selection.function.is_some() || self.selection.kernel.is_some();
+        for plans in reply.answer.plans.chunk_by(|a, b| a.build == b.build) {
+            let mut shared = Vec::new();
+            for plan in plans {
+                let is_own = |own: &&BuildMap| own.build == plan.build && own.compilation == plan.compilation;
+                let maps = reply.answer.memory.iter().filter(is_own).map(|own| &own.map);
+                if plan.gpus.is_empty() {
+                    write_plan(page, plan, maps.collect(), self.selection.function.is_some(), self.top);
+                } else {
+                    shared.extend(maps.map(|map| (plan, map)));
+                }
+            }
+            if !shared.is_empty() {
+                shared_memory::write(page, &mut shared, is_narrowed, self.top);
+            }
+        }
     }
 
     fn shorten_for_tool(&self, answer: &mut Memory) {
         answer.memory.sort_by(|a, b| b.map.fullness().unwrap_or(-1.0).total_cmp(&a.map.fullness().unwrap_or(-1.0)));
         answer.memory.truncate(self.top);
-        if self.selection.function.is_none() {
+        if self.selection.function.is_none() && answer.memory.len() > 1 {
             answer.memory.iter_mut().for_each(|own| own.map.buffers.clear());
         }
     }
 }
 
-fn write(page: &mut Page, answer: &Memory, lists_tiles: bool, most: usize) {
-    for plan in &answer.plans {
-        let mut maps: Vec<&SpaceMap> =
-            answer.memory.iter().filter(|it| it.build == plan.build).map(|it| &it.map).collect();
-        maps.sort_by(|a, b| b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0)));
-        page.heading(&format!("{} after {}", plan.build, plan.stage_name));
-        page.prose(&basis(plan));
-        page.gap();
-        if maps.is_empty() {
-            page.line("No tiles there.");
-            continue;
-        }
-        page.table(&overview(&maps[..maps.len().min(most)]));
-        page.more(maps.len(), most);
-        if maps.iter().any(|map| map.space == Space::Ddr) {
-            page.prose(
-                "DDR holds what this compiler left as tensors. They have no addresses, and are laid end to end.",
-            );
-        }
-        maps.iter().filter(|_| lists_tiles).for_each(|map| write_tiles(page, map));
+fn write_plan(page: &mut Page, plan: &MemoryPlan, mut maps: Vec<&SpaceMap>, lists_tiles: bool, most: usize) {
+    maps.sort_by(|a, b| b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0)));
+    page.heading(&format!("{} after {}", plan.build, plan.stage_name));
+    page.prose(&basis(plan));
+    page.gap();
+    if maps.is_empty() {
+        page.line("No tiles there.");
+        return;
     }
+    page.table(&overview(&maps[..maps.len().min(most)]));
+    page.more(maps.len(), most);
+    if maps.iter().any(|map| map.space == Space::Ddr) {
+        page.prose("DDR holds what this compiler left as tensors. They have no addresses, and are laid end to end.");
+    }
+    maps.iter().filter(|_| lists_tiles).for_each(|map| write_tiles(page, map));
 }
 
 fn basis(plan: &MemoryPlan) -> String {
     let assumed = if plan.is_platform_assumed { ", which is assumed" } else { "" };
     let projected = if plan.is_projected { " There are no addresses yet, so buffers are laid end to end." } else { "" };
-    format!("Capacities of {}{assumed}.{projected}", plan.platform.as_str())
+    format!("Capacities of {}{assumed}.{projected}", plan.platform)
 }
 
 fn overview(maps: &[&SpaceMap]) -> Table {
@@ -77,6 +86,17 @@ fn overview(maps: &[&SpaceMap]) -> Table {
     table
 }
 
+pub fn lifetime_bars(tiles: &[Buffer]) -> impl Iterator<Item = String> {
+    let first = tiles.iter().map(|it| it.first_line).min().unwrap_or(0);
+    let span = tiles.iter().map(|it| it.last_line).max().unwrap_or(0) - first + 1;
+    let bar = move |tile: &Buffer| {
+        let cell = |line: u32| u64::from(line - first) * u64::from(CELLS.min(span)) / u64::from(span);
+        let lit = cell(tile.first_line)..=cell(tile.last_line);
+        (0..CELLS.min(span).into()).map(|at| if lit.contains(&at) { '█' } else { '·' }).collect::<String>()
+    };
+    tiles.iter().map(bar)
+}
+
 fn write_tiles(page: &mut Page, map: &SpaceMap) {
     let full = map.fullness().map_or(String::new(), |share| format!(", {} full", percent(share)));
     page.heading(&format!("{} {}{full}", map.function, map.space.as_str()));
@@ -89,22 +109,15 @@ fn write_tiles(page: &mut Page, map: &SpaceMap) {
         ));
     }
     let tiles = &map.buffers;
-    let first = tiles.iter().map(|it| it.first_line).min().unwrap_or(0);
-    let span = tiles.iter().map(|it| it.last_line).max().unwrap_or(0) - first + 1;
-    let bar = |tile: &Buffer| {
-        let cell = |line: u32| u64::from(line - first) * u64::from(CELLS.min(span)) / u64::from(span);
-        let lit = cell(tile.first_line)..=cell(tile.last_line);
-        (0..CELLS.min(span).into()).map(|at| if lit.contains(&at) { '█' } else { '·' }).collect::<String>()
-    };
     let layout =
         |it: &Buffer| Some(format!("{}/{}/{}", it.tile.blayout.as_ref()?, it.tile.slayout.as_ref()?, it.tile.fractal?));
     let mut table = Table::default();
     table
         .text("Tile", tiles.iter().map(|it| &it.name))
-        .numbers("Address", tiles.iter().map(|it| Some(grouped(it.offset))))
+        .numbers("Address", tiles.iter().map(|it| it.offset.map(grouped)))
         .numbers("Bytes", tiles.iter().map(|it| Some(grouped(it.used_bytes))))
         .numbers("Lines", tiles.iter().map(|it| Some(format!("{}–{}", it.first_line, it.last_line))))
-        .text("Lifetime", tiles.iter().map(bar))
+        .text("Lifetime", lifetime_bars(tiles))
         .text("Type", tiles.iter().map(|it| format!("{} {}", it.tile.shape.join("×"), it.tile.data_type)))
         .numbers("Source line", tiles.iter().map(|it| Some(it.source.as_ref()?.line.to_string())))
         .text("Layout", tiles.iter().map(|it| layout(it).unwrap_or_default()));

@@ -22,6 +22,7 @@ mod programs;
 mod ranks;
 mod rings;
 mod scheduling;
+mod shared_memory;
 mod summary;
 mod tritonparse;
 mod verify;
@@ -81,7 +82,7 @@ commands! {
     Scheduling(Ask<requests::scheduling::SchedulingRequest>),
     /// List a compilation's stages, and show what each changed
     Passes(Ask<requests::passes::PassesRequest>),
-    /// Map a PyPTO build's tiles, and find overflows and overwritten data
+    /// Map a PyPTO build's tiles or a GPU kernel's shared memory, and find overflows and overwritten data
     Memory(Ask<requests::memory::MemoryRequest>),
     /// Find the mistakes in PyPTO kernels without running the file, and missing waits in generated C++
     Check(Ask<check::Check>),

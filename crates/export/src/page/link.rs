@@ -193,7 +193,7 @@ impl Link {
         self.expect_among("before", "run or build", &sides)?;
         self.expect_among("after", "run or build", &sides)?;
         if let Some(space) = self.get("space").and_then(Value::as_str)
-            && Space::named(space).is_none_or(|known| known.as_str() != space)
+            && Space::of_any_chip(space).is_none_or(|known| known.as_str() != space)
         {
             return Err(format!("`space` cannot be `{space}`; it is a space such as Vec, Mat or Acc"));
         }

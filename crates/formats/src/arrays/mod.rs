@@ -1,6 +1,7 @@
 //! Files of arrays: NumPy's `.npy` and `.npz`, and PyTorch's `.pt`. Each is read as data, and nothing in one is run.
 
 mod archive;
+mod captured;
 mod dumped;
 mod npy;
 mod pickle;
@@ -15,6 +16,7 @@ use tilescope_syntax::DataType;
 
 use crate::{Result, Source};
 use archive::Archive;
+pub use captured::CapturedTensor;
 pub use dumped::read_dumped_bytes;
 pub use npy::{npy_type, write_npy};
 pub use saved_call::{SAVED_CALL_FOLDER, SAVED_CALL_LISTING, read_left_out};

@@ -42,6 +42,14 @@ const TYPES: [(&str, Option<DataType>); 17] = [
     ("torch.DoubleStorage", None),
 ];
 
+/// By its name in Python, such as `torch.float16`. The inner `None` stands for float64.
+pub(super) fn type_named(name: &str) -> Option<Option<DataType>> {
+    let own = name.strip_prefix("torch.")?;
+    let usual = DataType::named(&own.to_uppercase().replace("BFLOAT", "BF").replace("FLOAT", "FP"));
+    let newer = || TYPES.iter().find(|(known, _)| *known == name).map(|(_, data_type)| *data_type);
+    if own == "float64" { Some(None) } else { usual.map(Some).or_else(newer) }
+}
+
 fn is_known(name: &str) -> bool {
     [TENSOR, TYPED_TENSOR, PARAMETER, UNTYPED_STORAGE].contains(&name) || TYPES.iter().any(|(own, _)| *own == name)
 }

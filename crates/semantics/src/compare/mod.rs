@@ -307,8 +307,19 @@ pub fn exact_difference(
     [expected, found]: [&PagedTensor; 2],
     positions: &[Range<usize>],
 ) -> Option<Difference> {
-    let exact = Tolerance { relative: Some(0.0), absolute: Some(0.0), gates: Vec::new() };
-    difference_at(name, [expected, found], positions, &exact, ExpectedNan::Literal).1
+    difference_beyond(name, [expected, found], positions, 0.0, 0.0)
+}
+
+/// The same, where they must agree within this tolerance.
+pub fn difference_beyond(
+    name: &str,
+    pair: [&PagedTensor; 2],
+    positions: &[Range<usize>],
+    relative: f64,
+    absolute: f64,
+) -> Option<Difference> {
+    let tolerance = Tolerance { relative: Some(relative), absolute: Some(absolute), gates: Vec::new() };
+    difference_at(name, pair, positions, &tolerance, ExpectedNan::Literal).1
 }
 
 /// The ranges, cut so that the values of each take little memory.

@@ -1,4 +1,4 @@
-//! `memory`: where a PyPTO build's tiles lie, and what overflows or is overwritten.
+//! `memory`: where a PyPTO build's tiles and a GPU kernel's shared buffers lie, and what overflows or is overwritten.
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -18,13 +18,13 @@ pub struct MemoryRequest {
     #[command(flatten)]
     #[serde(flatten)]
     pub selection: Selection,
-    /// Map this snapshot [default: the one after AllocateMemoryAddr, or else the last]
+    /// Map this snapshot [default: the one that gave addresses, or else the last]
     #[arg(long, value_name = "STAGE")]
     pub stage: Option<String>,
     /// The same, by its position among the stages, from 0.
     #[arg(skip)]
     pub position: Option<usize>,
-    /// Only this space: Vec, Mat, Left, Right, Acc, Bias, LeftScale or RightScale
+    /// Only this space: Vec, Mat, Left, Right, Acc, Bias, LeftScale, RightScale or Shared
     #[arg(long, value_parser = space)]
     pub space: Option<Space>,
     /// Take the capacities of a2a3 or a5 [default: the build's]
@@ -45,6 +45,7 @@ pub struct Memory {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct BuildMap {
     pub build: String,
+    pub compilation: usize,
     #[serde(flatten)]
     pub map: SpaceMap,
 }
@@ -66,14 +67,18 @@ impl Request for MemoryRequest {
             job.check()?;
             let stage = match &self.stage {
                 Some(name) => Some(kernel.stage_called(name).map_err(RequestError::Invalid)?),
-                None => self.position.or(entry.named_stage(kernel)),
+                None => self.position.or(entry.named_stage(kernel).filter(|_| !kernel.is_for_gpu())),
             };
             let plan = kernel.memory(MemoryOptions { stage, platform: self.platform });
             findings.extend(kernel.memory_findings(plan.as_ref().ok()));
             match plan {
                 Ok(mut plan) => {
                     let maps = plan.memory.drain(..).filter(|map| self.keeps(map));
-                    answer.memory.extend(maps.map(|map| BuildMap { build: kernel.open.name.clone(), map }));
+                    answer.memory.extend(maps.map(|map| BuildMap {
+                        build: kernel.open.name.clone(),
+                        compilation: kernel.position,
+                        map,
+                    }));
                     answer.plans.push(plan);
                 }
                 Err(reason) => why_no_plan = reason,

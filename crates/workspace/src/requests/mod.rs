@@ -57,6 +57,7 @@ crate::request::requests! {
     Compare(compare::CompareSetsRequest),
     CompareBuilds(compare::CompareBuildsRequest),
     CompareKernels(compare::CompareKernelsRequest),
+    CompareLaunches(compare::CompareLaunchesRequest),
 
     Tile(timeline::TileRequest),
     LitTile(timeline::LitTileRequest),

@@ -8,6 +8,7 @@ use tilescope_ir::data::TensorPair;
 use tilescope_model::Job;
 use ts_rs::TS;
 
+use super::compare::CompareLaunchesRequest;
 use super::dump::dumped_values;
 use super::verify::VerifyRequest;
 use crate::{InPage, Request, RequestError, Selection, TensorRef, Workspace};
@@ -35,6 +36,14 @@ fn values_of(workspace: &Workspace, tensor: &TensorRef, job: &Job) -> Result<Arc
             VerifyRequest { selection, ..VerifyRequest::default() }.answer(workspace, job)?;
             let values = workspace.last_tensor.get(tensor);
             values.ok_or_else(|| RequestError::Unavailable("no pass changes the result".into()))
+        }
+        TensorRef::Launch { before, after } => {
+            let reply =
+                CompareLaunchesRequest { before: before.clone(), after: after.clone() }.answer(workspace, job)?;
+            let values = reply.and_then(|reply| reply.answer.first_different_launch?.values);
+            let values = Arc::new(values.ok_or_else(|| RequestError::Unavailable("no launch differs".into()))?);
+            workspace.last_tensor.set(tensor.clone(), values.clone());
+            Ok(values)
         }
         TensorRef::Output { name } => {
             let values = workspace.options.mismatches.iter().find(|output| output.name == *name).cloned();

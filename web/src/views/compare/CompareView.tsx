@@ -13,6 +13,7 @@ import type { Sides as Pair } from "../../state/comparison";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
 import { changeColumns, type ChangeRow } from "./change-columns";
 import { CompareBuilds, ComparePair } from "./CompareBuilds";
+import { DifferentLaunch } from "./DifferentLaunch";
 import { SidePicker } from "./SidePicker";
 import { UseStrip } from "./UseStrip";
 
@@ -37,7 +38,13 @@ export function CompareView(): JSX.Element {
         Open or drop a second run or build to compare with, or start with: tilescope compare BEFORE AFTER --open
       </Empty>
     );
-  return app.comparison.kind.value === "builds" ? <CompareBuilds sides={sides} /> : <CompareRuns sides={sides} />;
+  if (app.comparison.kind.value === "runs") return <CompareRuns sides={sides} />;
+  return (
+    <>
+      <DifferentLaunch />
+      <CompareBuilds sides={sides} />
+    </>
+  );
 }
 
 function CompareRuns({ sides }: { sides: Pair }): JSX.Element {

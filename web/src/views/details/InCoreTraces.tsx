@@ -7,7 +7,7 @@ import { isPartOf } from "../../state/builds";
 export function InCoreTraces({ name }: { name: string }): JSX.Element | null {
   const app = useApp();
   const traces = app.catalog.value.value?.entries.filter(
-    ({ traced_function: traced }) => traced !== null && (isPartOf(name, traced) || isPartOf(traced, name)),
+    ({ traced_function: traced }) => !!traced && (isPartOf(name, traced) || isPartOf(traced, name)),
   );
   if (!traces?.length || app.entry.value?.kind !== "run") return null;
   const show = (trace: string) => {

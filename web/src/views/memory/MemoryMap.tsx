@@ -5,7 +5,7 @@ import { useSize } from "../../components/hooks";
 import { decimal } from "../../format";
 import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp } from "../../state/app";
-import { addressScale, binaryBytes, lineTicks } from "./scales";
+import { addressScale, binaryBytes, lineTicks, overlap, startOf } from "./scales";
 import { isLit, selectedTile, selectTile } from "./selection";
 
 const AXIS = 68;
@@ -38,13 +38,14 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
   }, [lines[0], zoom]);
 
   const drawTile = (tile: TileBuffer, at: number) => {
-    const [left, bottom] = [x(tile.first_line), y(tile.offset)];
+    const [left, bottom] = [x(tile.first_line), y(startOf(tile))];
     const length = Math.max(3, lineWidth / 2, x(tile.last_line) - left);
-    const height = Math.max(2, bottom - y(tile.offset + tile.used_bytes));
+    const height = Math.max(2, bottom - y(startOf(tile) + tile.used_bytes));
     // A later tile at the same address is drawn over this one.
     const cover = tiles
       .slice(at + 1, at + 40)
-      .find((it) => it.offset < tile.offset + tile.used_bytes && tile.offset < it.offset + it.used_bytes);
+      .find((it) => overlap(it, tile));
+    const address = tile.offset === null ? "" : ` at ${decimal(tile.offset)} in ${tile.base}`;
     const letters = Math.floor((Math.min(length, cover ? x(cover.first_line) - left : length) - 8) / LETTER);
     const label = tile.name.length <= letters ? tile.name : letters >= 4 && `${tile.name.slice(0, letters - 1)}…`;
     return (
@@ -57,13 +58,13 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
         style={{ "--hue": `var(--hue-${(bases.indexOf(tile.base) * 5) % (HUES - 1)})` }}
         onClick={(event) => (event.stopPropagation(), selectTile(app, map, tile))}
       >
-        <title>{`${tile.name}\n${decimal(tile.used_bytes)} bytes at ${decimal(tile.offset)} in ${tile.base}, lines ${tile.first_line} to ${tile.last_line}`}</title>
+        <title>{`${tile.name}\n${decimal(tile.used_bytes)} bytes${address}, lines ${tile.first_line} to ${tile.last_line}`}</title>
         <rect
           class="spare"
           x={left}
           width={length}
-          y={y(tile.offset + tile.size)}
-          height={bottom - y(tile.offset + tile.size)}
+          y={y(startOf(tile) + tile.size)}
+          height={bottom - y(startOf(tile) + tile.size)}
         />
         <rect class="used" x={left} width={length} y={bottom - height} height={height} rx={2} />
         {label && height >= 13 && (

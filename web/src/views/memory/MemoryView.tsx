@@ -8,7 +8,7 @@ import { Splitter } from "../../components/Splitter";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Badge, Meter, ShortenedInMiddle } from "../../components/text";
 import { decimal, percent } from "../../format";
-import type { MemoryPlan, BuildMap } from "../../host/types";
+import type { BuildMap, MemoryPlan, Platform } from "../../host/types";
 import { useApp } from "../../state/app";
 import { fullness } from "../../state/builds";
 import { ADDRESS_SCALES, PLATFORMS } from "../../state/view-state";
@@ -120,18 +120,18 @@ function MemoryToolbar({
         onChange={(space) => builds.select({ ...kept, space })}
       />
       <Spacer />
-      <Select
+      {!plan?.gpus && <Select
         label="Snapshot"
         value={String(plan?.stage ?? state.mapStage.value)}
         options={builds.mappedStages.value.map(
           ([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const,
         )}
         onChange={(at) => builds.select({ ...kept, space: kept.space ?? null, mapStage: Number(at) })}
-      />
-      {plan && (
+      />}
+      {plan && !plan.gpus && (
         <Select
           label="Platform"
-          value={plan.platform}
+          value={plan.platform as Platform}
           options={PLATFORMS.map(
             (it) => [it, it === plan.platform && plan.is_platform_assumed ? `${it}, assumed` : it] as const,
           )}
@@ -161,15 +161,19 @@ function MemoryToolbar({
 }
 
 function Heading({ plan, map }: { plan: MemoryPlan; map: BuildMap }): JSX.Element {
+  const whyProjected = plan.gpus
+    ? "Offsets and scratch are not on record, so the places are ours. Capture with --passes to get them."
+    : "The compiler has given no addresses here, so the buffers are laid end to end.";
+  const target = plan.gpus && ` on ${plan.platform}${map.limit_bytes === null ? ", whose limit is not known" : ""}`;
   const limit = map.limit_bytes && ` of ${decimal(map.limit_bytes)} (${percent(fullness(map), 1)})`;
   return (
     <header class="stage-heading">
       <h2>{map.function}</h2>
       {(plan.is_projected || map.space === "DDR") && (
-        <Badge hint="The compiler has given no addresses here, so the buffers are laid end to end.">projected</Badge>
+        <Badge hint={whyProjected}>projected</Badge>
       )}
       <span class="muted ellipsis">
-        {decimal(map.peak_bytes)} bytes{limit}; at most {decimal(map.peak_live_bytes)} live, at line{" "}
+        {decimal(map.peak_bytes)} bytes{limit}{target}; at most {decimal(map.peak_live_bytes)} live, at line{" "}
         {map.peak_live_line}
       </span>
     </header>

@@ -10,6 +10,7 @@ import { decimal, fileName } from "../../format";
 import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { ShownFunction } from "../details/CompiledFunction";
+import { overlap } from "./scales";
 import { selectedTile, selectLine, selectTile } from "./selection";
 import { describeTile, typeFacts } from "../details/TileFacts";
 
@@ -46,6 +47,8 @@ const TILE_COLUMNS: Column<TileBuffer>[] = [
   textColumn("Buffer", 110, (tile) => tile.base),
   countColumn("Address", (tile) => tile.offset),
   countColumn("Bytes", (tile) => tile.used_bytes),
+  countColumn("Copies", (tile) => tile.copies ?? null),
+  countColumn("Source line", (tile) => tile.source?.line ?? null),
   countColumn("From line", (tile) => tile.first_line),
   countColumn("To line", (tile) => tile.last_line),
   textColumn("Type", 140, (tile) => `${tile.shape.join(" × ")} ${tile.data_type}`),
@@ -74,18 +77,31 @@ export function MemoryDetails(): JSX.Element {
   return (
     <>
       {map && tile && <TileDetails map={map} tile={tile} />}
-      <ShownFunction />
+      {map?.space === "Shared" ? <OtherGpus /> : <ShownFunction />}
     </>
+  );
+}
+
+function OtherGpus(): JSX.Element {
+  const gpus = useApp().builds.plan.value.value?.gpus ?? [];
+  return (
+    <Facts
+      title="As compiled, on each GPU"
+      facts={gpus.map(({ name, products, limit_bytes, fits }) => [
+        `${name}, ${products}`,
+        <span key={name} class={fits ? "" : "severity error"} title={`It allows ${decimal(limit_bytes)} bytes`}>
+          {fits ? "fits" : "too large"}
+        </span>,
+      ])}
+    />
   );
 }
 
 function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.Element {
   const app = useApp();
   const { builds } = app;
-  const overlaps = (other: TileBuffer) =>
-    other.offset < tile.offset + tile.used_bytes && tile.offset < other.offset + other.used_bytes;
   const distance = (other: TileBuffer) => Math.abs(other.first_line - tile.first_line);
-  const sharers = map.buffers.filter((other) => other !== tile && overlaps(other));
+  const sharers = map.buffers.filter((other) => other !== tile && tile.offset !== null && overlap(other, tile));
   const nearest = sharers.toSorted((a, b) => distance(a) - distance(b)).slice(0, MOST_SHARERS);
   const showHistory = () =>
     builds.select({
@@ -115,7 +131,8 @@ function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.El
       <Facts
         facts={[
           ["Buffer", tile.base],
-          ["Address", decimal(tile.offset)],
+          ["Address", tile.offset === null ? "not known" : decimal(tile.offset)],
+          ["Copies", tile.copies],
           ["Bytes", decimal(tile.used_bytes) + (tile.size === tile.used_bytes ? "" : ` of ${decimal(tile.size)}`)],
           ["Lines", `${tile.first_line} to ${tile.last_line}`],
           ...typeFacts(tile),

@@ -1,5 +1,5 @@
 import { decimal } from "../../format";
-import type { BuildMap } from "../../host/types";
+import type { BuildMap, TileBuffer } from "../../host/types";
 import type { ViewState } from "../../state/view-state";
 
 /** No stretch between two tiles' edges is drawn smaller than this share of all, when small tiles are enlarged. */
@@ -11,11 +11,20 @@ export function binaryBytes(count: number): string {
   return `${decimal(value, Number.isInteger(value) ? 0 : 1)} ${["B", "KiB", "MiB", "GiB"][power] ?? ""}`;
 }
 
+/** A buffer whose offset is not known still has a place on the map. */
+export function startOf({ offset, drawn_at }: TileBuffer): number {
+  return offset ?? drawn_at ?? 0;
+}
+
+export function overlap(one: TileBuffer, other: TileBuffer): boolean {
+  return startOf(one) < startOf(other) + other.used_bytes && startOf(other) < startOf(one) + one.used_bytes;
+}
+
 /** From an address to a share of the height, and the addresses at which a tile starts or ends. */
 export function addressScale(map: BuildMap, scale: ViewState["addresses"]): [(address: number) => number, number[]] {
   const top = Math.max(1, map.peak_bytes, scale === "capacity" ? (map.limit_bytes ?? 0) : 0);
-  const starts = [...map.buffers, ...map.reserved].map(({ offset }) => offset);
-  const ends = map.buffers.flatMap((it) => [it.offset + it.size, it.offset + it.used_bytes]);
+  const starts = [...map.buffers.map(startOf), ...map.reserved.map(({ offset }) => offset)];
+  const ends = map.buffers.flatMap((it) => [startOf(it) + it.size, startOf(it) + it.used_bytes]);
   const edges = [...new Set([0, top, ...starts, ...(scale === "even" ? ends : [])])].sort((a, b) => a - b);
   if (scale !== "even") return [(address) => address / top, edges];
   const heights = [0];

@@ -64,6 +64,12 @@ pub(super) enum Event {
         time: f64,
         message: String,
     },
+    /// The arguments of that launch, by name, as it left them.
+    Result {
+        site: u64,
+        time: f64,
+        args: Json,
+    },
     Tuning {
         fields: Map<String, Json>,
     },

@@ -7,7 +7,7 @@ use flate2::read::ZlibDecoder;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value as Json};
-use tilescope_model::{Compiler, CubinUsage, Language, SourcePlace, Value};
+use tilescope_model::{Compiler, CubinUsage, JitKernel, Language, Refusal, SourcePlace, Value};
 
 use super::events::Kernel;
 use super::process::Process;
@@ -113,13 +113,32 @@ impl Process<'_> {
         usage
     }
 
-    pub fn refusal(&mut self, site: u64, time: f64, reason: String) -> Option<()> {
+    /// The kernel of the launch that has this site and time, and that launch's position in it.
+    fn launch_at(&mut self, site: u64, time: f64) -> Option<(&mut JitKernel, usize)> {
         let timestamp = self.timestamp(time);
         let metadata = self.known(self.whole.interner.values.parsed(self.known(Some(site))?, "kernel"))?;
         let rank = self.header.as_ref()?.rank;
         let whole = &mut *self.whole;
         let values = &whole.interner.values;
-        whole.joining.refuse(rank, values.get(metadata, "hash")?, timestamp, reason, values, &mut whole.build)
+        let jit =
+            whole.build.compilations[whole.joining.position_of(rank, values.get(metadata, "hash")?)?].jit.as_mut()?;
+        let position =
+            jit.launches.iter().rposition(|launch| values.get(launch.fields, "timestamp") == Some(timestamp))?;
+        Some((jit, position))
+    }
+
+    pub fn refusal(&mut self, site: u64, time: f64, reason: String) -> Option<()> {
+        let (jit, position) = self.launch_at(site, time)?;
+        let role = jit.launches.remove(position).role;
+        jit.refusals.push(Refusal { reason, role });
+        Some(())
+    }
+
+    pub fn result(&mut self, site: u64, time: f64, arguments: &Json) -> Option<()> {
+        let arguments = self.json(&arguments.to_string());
+        let (jit, position) = self.launch_at(site, time)?;
+        jit.launches[position].arguments_after = Some(arguments);
+        Some(())
     }
 
     pub fn tuning(&mut self, mut fields: Map<String, Json>) {

@@ -187,6 +187,7 @@ impl<'a> Process<'a> {
             }
             Event::Kernel(kernel) => self.kernel(*kernel)?,
             Event::Refusal { site, time, message } => self.refusal(site, time, message)?,
+            Event::Result { site, time, args } => self.result(site, time, &args)?,
             Event::Tuning { fields } => self.tuning(fields),
             Event::Finding { code, message } => {
                 let code = COLLECTORS_CODES.into_iter().find(|it| it.as_str() == code).unwrap_or(Code::CollectorFault);

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::{
-    Build, Cache, Code, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, Refusal, SourceText,
-    StackFrame, Tuning, Value, Values,
+    Build, Cache, Code, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, SourceText, StackFrame,
+    Tuning, Value, Values,
 };
 
 use tilescope_model::wording::counted;
@@ -114,7 +114,8 @@ impl Joining {
                 let role = values
                     .get(fields, "stack")
                     .map(|stack| *self.roles.entry(stack).or_insert_with(|| role(values, fields)));
-                let launch = Launch { fields, order, line: line as u32, role: role.unwrap_or_default() };
+                let launch =
+                    Launch { fields, order, line: line as u32, role: role.unwrap_or_default(), arguments_after: None };
                 compilations[at].jit.as_mut()?.launches.push(launch);
             }
             Content::Compilation { files, code } => {
@@ -164,21 +165,9 @@ impl Joining {
         None
     }
 
-    /// Takes back the latest launch at `timestamp` of the kernel with this hash.
-    pub fn refuse(
-        &self,
-        rank: Option<u32>,
-        hash: Value,
-        timestamp: Value,
-        reason: String,
-        values: &Values,
-        build: &mut Build,
-    ) -> Option<()> {
-        let jit = build.compilations[*self.positions.get(&(rank, Some(hash), None))?].jit.as_mut()?;
-        let at = jit.launches.iter().rposition(|launch| values.get(launch.fields, "timestamp") == Some(timestamp))?;
-        let role = jit.launches.remove(at).role;
-        jit.refusals.push(Refusal { reason, role });
-        Some(())
+    /// Among the build's compilations.
+    pub fn position_of(&self, rank: Option<u32>, hash: Value) -> Option<usize> {
+        self.positions.get(&(rank, Some(hash), None)).copied()
     }
 }
 

@@ -11,6 +11,7 @@ use tilescope_model::device::{ArgumentRecord, ArgumentRole, DumpStage, Payload};
 use tilescope_semantics::{Difference, exact_difference};
 use ts_rs::TS;
 
+use super::launches::ranges_of;
 use crate::requests::dump::{DumpedRun, read_tensor, unnamed};
 use crate::{RequestError, RunEntry, Workspace};
 
@@ -52,13 +53,7 @@ fn changed_positions(sides: [Side; 2], tensors: &[PagedTensor; 2]) -> Option<Vec
             *is_changed |= old.to_bits() != new.to_bits();
         }
     }
-    let mut positions = Vec::new();
-    let mut start = 0;
-    for same in is_changed.chunk_by(|a, b| a == b) {
-        positions.extend(same[0].then(|| start..start + same.len()));
-        start += same.len();
-    }
-    Some(positions)
+    Some(ranges_of(&is_changed))
 }
 
 /// `None` if they cannot be compared, and an empty message if they agree.

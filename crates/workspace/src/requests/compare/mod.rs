@@ -5,6 +5,7 @@
 mod completeness;
 mod dumps;
 mod gate;
+mod launches;
 mod logs;
 mod matching;
 
@@ -30,6 +31,8 @@ use completeness::Faults;
 pub use dumps::DumpComparison;
 use dumps::compare_dumps;
 use gate::{Gate, incomplete_runs};
+pub use launches::{CompareLaunchesRequest, LaunchComparison};
+use launches::{LaunchTolerance, compare_launches};
 use logs::{compare_logs, has_only_logs};
 use matching::{Side, match_runs};
 
@@ -41,6 +44,8 @@ pub struct CompareRequest {
     /// Exit with 1 unless the runs show that the makespan, or a log's effective time, rose by at most this
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub fail_above: Option<f64>,
+    #[command(flatten)]
+    tolerance: LaunchTolerance,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
@@ -49,6 +54,8 @@ pub struct Comparisons {
     pub comparisons: Vec<NamedComparison>,
     pub builds: Vec<BuildComparison>,
     pub dumps: Vec<DumpComparison>,
+    #[serde(flatten)]
+    pub launches: LaunchComparison,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -108,6 +115,12 @@ impl CompareRequest {
             job.check()?;
             if let (Ok(old), Ok(new)) = (old.open(), new.open()) {
                 reply.answer.builds.push(compare_builds(old, new));
+                if reply.answer.launches.first_different_launch.is_none()
+                    && let Some(launches) = compare_launches([old, new], self.tolerance, job)?
+                {
+                    reply.answer.launches = launches.answer;
+                    reply.findings.extend(launches.findings);
+                }
             }
             let faults = [old, new].into_iter().flat_map(BuildEntry::all_findings);
             reply.findings.extend(faults.filter(|finding| finding.severity != Severity::Note));

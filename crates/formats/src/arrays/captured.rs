@@ -1,0 +1,60 @@
+//! A tensor that a capture saved for a launch: a view of a file in `tensors/`, which has the bytes of a whole storage.
+
+use std::path::Path;
+
+use serde::Deserialize;
+use tilescope_syntax::DataType;
+
+use super::{Room, StoredArray, in_row_order, torch};
+use crate::input::describe;
+use crate::{Error, Result};
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+pub struct CapturedTensor {
+    /// The file's name, which is a digest of its bytes. `None` if it was not saved.
+    pub contents: Option<String>,
+    pub shape: Vec<usize>,
+    pub dtype: String,
+    stride: Vec<usize>,
+    storage_offset: usize,
+    element_size: usize,
+}
+
+impl CapturedTensor {
+    /// In elements of its storage. `None` if its fields do not fit each other.
+    fn end(&self) -> Option<usize> {
+        if self.shape.contains(&0) {
+            return Some(0);
+        }
+        let mut end = self.storage_offset.checked_add(1).filter(|_| self.shape.len() == self.stride.len())?;
+        for (extent, stride) in self.shape.iter().zip(&self.stride) {
+            end = end.checked_add((extent - 1).checked_mul(*stride)?)?;
+        }
+        Some(end)
+    }
+
+    /// A type that is not known is read as its bytes.
+    pub fn read(&self, capture: &Path, max_bytes: usize) -> Result<StoredArray> {
+        // The name is data, so it can only name a file in that folder.
+        let name = self.contents.as_ref().and_then(|name| Path::new(name).file_name()).unwrap_or_default();
+        let path = capture.join("tensors").join(name);
+        let refuse = |cause: String| Error::new(&path, cause);
+        let file = path.symlink_metadata().map_err(|error| refuse(describe(&error)))?;
+        let width = self.element_size;
+        let needed = self.end().and_then(|end| end.checked_mul(width)).filter(|_| width > 0);
+        if !file.is_file() || needed.is_none_or(|bytes| bytes as u64 > file.len()) {
+            return Err(refuse("it does not hold the tensor that the capture describes".into()));
+        }
+        let mut room = Room { limit: max_bytes, used: 0 };
+        room.take(&[file.len() as usize], 1).and_then(|_| room.take(&self.shape, width)).map_err(refuse)?;
+        let storage = std::fs::read(&path).map_err(|error| refuse(describe(&error)))?;
+        let start = if needed == Some(0) { 0 } else { self.storage_offset * width };
+        let bytes = in_row_order(&storage[start..], &self.shape, &self.stride, width);
+        let has_width = |data_type: &Option<DataType>| data_type.map_or(64, |own| own.bits() as usize) == 8 * width;
+        Ok(match torch::type_named(&self.dtype).filter(has_width) {
+            Some(data_type) => StoredArray::new(data_type, self.shape.clone(), bytes),
+            None if width == 1 => StoredArray::new(Some(DataType::Uint8), self.shape.clone(), bytes),
+            None => StoredArray::new(Some(DataType::Uint8), [&self.shape[..], &[width]].concat(), bytes),
+        })
+    }
+}
