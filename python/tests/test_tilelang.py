@@ -161,6 +161,7 @@ def test_a_failure_that_the_script_catches_is_still_recorded(lab):
     failed = [[it["name"] for it in own["stages"] if it["status"] == "failed"] for own in reply["compilations"]]
     assert (reply["status"], failed) == ("failed", [["Refuse"], ["native_compile"]])
     assert "no room for this" in reply["findings"][0]["message"]
+    assert reply["findings"][0]["location"]["line"] == lab.line_of("main.py", "T.Kernel(1)")
 
 
 def test_the_collectors_own_troubles_become_findings(lab):

@@ -58,7 +58,9 @@ def record_result(capture: Capture) -> None:
 def _record_tensors(capture: Capture, site: int, launch_time: float, arguments: dict[str, Any]) -> None:
     """Copying a tensor to the host waits for the kernel. One that has not changed takes no more room."""
     torch = sys.modules["torch"]
-    described = {name: describe(it, lambda tensor: _save(capture, torch, tensor) or {}) for name, it in arguments.items()}
+    described = {
+        name: describe(it, lambda tensor: _save(capture, torch, tensor) or {}) for name, it in arguments.items()
+    }
     capture._writer.event("result", site=site, time=launch_time, args=described)
 
 

@@ -21,7 +21,7 @@ relative_l2: number | null, cosine: number | null, shares_over: Array<ShareOver>
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -109,7 +109,7 @@ script: string | null, environment: Array<[string, string]>, logs: Quoted<Array<
 
 export type BuildInfo = { name: string, producer: Compiler, path: string, has_triton: boolean, };
 
-export type BuildMap = { build: string, function: string, space: Space, limit_bytes: number | null,
+export type BuildMap = { build: string, compilation: number, function: string, space: Space, limit_bytes: number | null,
 /**
  * The highest address in use, plus one.
  */
@@ -277,11 +277,13 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "pipe-hazard" | "pipe-deadlock" | "flag-left-set" | "sync-unchecked" | "needless-sync" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "wrong-task" | "changed-tensor" | "unchecked-task" | "runtime-failure" | "ring-too-small" | "open-scope" | "unknown-demand" | "empty-trace" | "bound-by-pipe" | "idle-pipes" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
+export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "narrow-access" | "no-matrix-units" | "conversion-in-loop" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "pipe-hazard" | "pipe-deadlock" | "flag-left-set" | "sync-unchecked" | "needless-sync" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "wrong-task" | "changed-tensor" | "unchecked-task" | "runtime-failure" | "ring-too-small" | "open-scope" | "unknown-demand" | "empty-trace" | "bound-by-pipe" | "idle-pipes" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
 
 export type CompareBuildsRequest = { before: string, after: string, };
 
 export type CompareKernelsRequest = { before: KernelRef, after: KernelRef, };
+
+export type CompareLaunchesRequest = { before: string, after: string, };
 
 /**
  * Each side is the id of a [`RunSet`].
@@ -292,7 +294,11 @@ export type Comparisons = {
 /**
  * One for each rank and dispatch that both sides have.
  */
-comparisons: Array<NamedComparison>, builds: Array<BuildComparison>, dumps: Array<DumpComparison>, };
+comparisons: Array<NamedComparison>, builds: Array<BuildComparison>, dumps: Array<DumpComparison>,
+/**
+ * How many pairs of launches wrote the same numbers, before the first that did not.
+ */
+equal_launches: number, first_different_launch: DifferentLaunch | null, };
 
 export type CompiledFunction = { build: string, name: string,
 /**
@@ -478,6 +484,28 @@ axes: Array<WrongIndices>, accuracy: Accuracy,
  * Why its gate fails, if it has one.
  */
 gate: string | null, };
+
+export type DifferentLaunch = {
+/**
+ * Among all launches of its rank in the first capture, from 0.
+ */
+position: number, rank: number | null, kernel: string,
+/**
+ * The first tensor in its signature that differs after it ran.
+ */
+argument: string,
+/**
+ * Whether its scalars, and the tensors that it may read, were equal before. `None` if some were not saved.
+ */
+inputs_equal: boolean | null,
+/**
+ * The first input that was not.
+ */
+different_input: string | null,
+/**
+ * The first capture stands for the expected values. `None` if the two differ in shape or type.
+ */
+difference: Difference | null, };
 
 export type DifferentRecord = { label: string, function: string, argument: number, stage: DumpStage, message: string,
 /**
@@ -818,6 +846,8 @@ scheduling_us: number | null,
  */
 pickup_us: number | null, };
 
+export type GpuFit = { name: string, products: string, limit_bytes: number, fits: boolean, };
+
 export type GraphChange = { tasks: Change, edges: Change, redundant_edges: Change | null,
 /**
  * Pairs of functions with an edge between them on one side only.
@@ -988,6 +1018,12 @@ scale: [number, number] | null, };
 
 export type Language = "pypto" | "python" | "cpp" | "llvm" | "mlir" | "ptx" | "amdgcn" | "sass" | "text";
 
+export type LaunchComparison = {
+/**
+ * How many pairs of launches wrote the same numbers, before the first that did not.
+ */
+equal_launches: number, first_different_launch: DifferentLaunch | null, };
+
 export type LaunchDetails = {
 /**
  * Each argument with its fields, statistics included.
@@ -1155,19 +1191,27 @@ export type Memory = { plans: Array<MemoryPlan>, memory: Array<BuildMap>, };
 
 export type MemoryChange = { function: string, space: Space, limit_bytes: number | null, peak_bytes: [number | null, number | null], peak_live_bytes: [number | null, number | null], };
 
-export type MemoryPlan = { build: string, kernel: string,
+export type MemoryPlan = { build: string, compilation: number, kernel: string,
 /**
  * Its position, from 0. Lines are those of its text.
  */
-stage: number, stage_name: string, platform: Platform, is_platform_assumed: boolean,
+stage: number, stage_name: string,
+/**
+ * PyPTO's platform, or a GPU's target.
+ */
+platform: string, is_platform_assumed: boolean,
 /**
  * Whether the compiler has not given addresses yet, so that the buffers are laid end to end as it would.
  */
-is_projected: boolean, };
+is_projected: boolean,
+/**
+ * For shared memory, the GPUs of the same maker. Compiled for another, a kernel may need more or less.
+ */
+gpus?: Array<GpuFit>, };
 
 export type MemoryRequest = {
 /**
- * Map this snapshot [default: the one after AllocateMemoryAddr, or else the last]
+ * Map this snapshot [default: the one that gave addresses, or else the last]
  */
 stage?: string | null,
 /**
@@ -1175,7 +1219,7 @@ stage?: string | null,
  */
 position?: number | null,
 /**
- * Only this space: Vec, Mat, Left, Right, Acc, Bias, LeftScale or RightScale
+ * Only this space: Vec, Mat, Left, Right, Acc, Bias, LeftScale, RightScale or Shared
  */
 space?: Space | null,
 /**
@@ -1493,7 +1537,7 @@ export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 /**
  * Any request, as it travels to a server.
  */
-export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
+export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
 
 /**
  * What quotes the user's source, or may: a stack frame's line, or what a script printed. A page without source has
@@ -1809,7 +1853,7 @@ export type SourcePlace = { file: string, line: number, };
 
 export type SourceRequest = { kernel: KernelRef, file: string, };
 
-export type Space = "Vec" | "Mat" | "Left" | "LeftScale" | "Right" | "RightScale" | "Acc" | "Bias" | "DDR";
+export type Space = "Vec" | "Mat" | "Left" | "LeftScale" | "Right" | "RightScale" | "Acc" | "Bias" | "DDR" | "Shared";
 
 export type SpaceUse = { function: string, space: Space, peak_bytes: number, limit_bytes: number | null, };
 
@@ -2014,7 +2058,7 @@ full_shade: number,
  */
 statistics: TensorStatistics, histogram: Array<number>, };
 
-export type TensorRef = { "of": "task", run: string, task: TaskId, argument: number, stage: DumpStage, } | { "of": "pass", build: string, compilation: number, function: string | null, } | { "of": "output", name: string, };
+export type TensorRef = { "of": "task", run: string, task: TaskId, argument: number, stage: DumpStage, } | { "of": "pass", build: string, compilation: number, function: string | null, } | { "of": "launch", before: string, after: string, } | { "of": "output", name: string, };
 
 export type TensorRequest = { tensor: TensorRef, options: TensorOptions, };
 
@@ -2068,7 +2112,19 @@ export type Tile = { rows: Array<TileRow>,
  */
 captions: Array<[string, string]>, };
 
-export type TileBuffer = { name: string, base: string, offset: number,
+export type TileBuffer = { name: string, base: string,
+/**
+ * `None` in shared memory, if nothing says where the compiler put it.
+ */
+offset: number | null,
+/**
+ * Where the map then draws it.
+ */
+drawn_at?: number,
+/**
+ * How many of its shape a pipeline keeps in shared memory. The size counts all.
+ */
+copies?: number,
 /**
  * The MemRef's, which may be that of a shared buffer.
  */

@@ -36,7 +36,23 @@ fn slowest_rank(samples: &[Vec<f64>], rounds: usize) -> Option<Vec<f64>> {
             *round = round.max(dispatches.iter().sum());
         }
     }
+    // The harness prints 0 for a round that it could not time, and leaves that out of its headline.
+    slowest.retain(|round| *round > 0.0);
     Some(slowest)
+}
+
+/// Each process is a rank, and the slowest sets each round's time.
+fn slowest_process(calls: &[&Invocation], time: fn(&Invocation) -> Option<f64>) -> Vec<f64> {
+    let mut slowest: Vec<f64> = Vec::new();
+    for of_process in calls.chunk_by(|a, b| a.pid == b.pid) {
+        for (round, own) in of_process.iter().filter_map(|call| time(call)).enumerate() {
+            match slowest.get_mut(round) {
+                Some(known) => *known = known.max(own),
+                None => slowest.push(own),
+            }
+        }
+    }
+    slowest
 }
 
 impl Timing {
@@ -46,22 +62,27 @@ impl Timing {
         let dispatches = benchmark.samples.iter().map(|of_rank| of_rank.len() / stated.rounds).max().unwrap_or(1);
         // Samples that do not give the headline are not all there, or are not by round.
         let agrees = |rounds: &Vec<f64>| (mean(rounds) - stated.mean).abs() <= PRINTED_ERROR_US * dispatches as f64;
+        let untimed = benchmark.samples.iter().map(|of_rank| of_rank.iter().filter(|time| **time == 0.0).count()).min();
+        let counts = [stated.rounds, stated.rounds.saturating_add(untimed.unwrap_or(0))];
+        let rounds = counts.into_iter().find_map(|count| slowest_rank(&benchmark.samples, count).filter(agrees));
         Some(Timing {
-            effective_us: slowest_rank(&benchmark.samples, stated.rounds).filter(agrees).unwrap_or(vec![stated.mean]),
+            effective_us: rounds.unwrap_or(vec![stated.mean]),
             headline: Some(Spread { mean: stated.mean, min: stated.min, max: stated.max, runs: stated.rounds }),
             ..Timing::default()
         })
     }
 
-    /// `None` if no call has an effective time.
+    /// The calls are sorted by process. `None` if no call has an effective time.
     pub fn of_calls(calls: &[&Invocation]) -> Option<Timing> {
         // A process's first call sets the device up, and takes the host a thousand times as long.
-        let warm = Vec::from_iter(calls.iter().filter(|call| call.number > 1 || calls.iter().all(|it| it.number <= 1)));
+        let warm = Vec::from_iter(
+            calls.iter().copied().filter(|call| call.number > 1 || calls.iter().all(|it| it.number <= 1)),
+        );
         let timing = Timing {
-            effective_us: calls.iter().filter_map(|call| call.effective_us).collect(),
+            effective_us: slowest_process(calls, |call| call.effective_us),
             headline: None,
-            device_us: calls.iter().filter_map(|call| call.device_us).collect(),
-            host_us: warm.iter().filter_map(|call| call.host_us).collect(),
+            device_us: slowest_process(calls, |call| call.device_us),
+            host_us: slowest_process(&warm, |call| call.host_us),
         };
         (!timing.effective_us.is_empty()).then_some(timing)
     }

@@ -26,6 +26,34 @@ pub fn name_of(code: u32) -> Option<&'static str> {
         102 => "ASYNC_WAIT_OVERFLOW",
         103 => "ASYNC_REGISTRATION_FAILED",
         104 => "READY_QUEUE_OVERFLOW",
+        107_022 => "ACL_ERROR_RT_DEVICE_TASK_ABORT",
+        207_001 => "ACL_ERROR_RT_MEMORY_ALLOCATION",
+        507_000 => "ACL_ERROR_RT_INTERNAL_ERROR",
+        507_014 => "ACL_ERROR_RT_AICORE_TIMEOUT",
+        507_015 => "ACL_ERROR_RT_AICORE_EXCEPTION",
+        507_017 => "ACL_ERROR_RT_AICPU_TIMEOUT",
+        507_018 => "ACL_ERROR_RT_AICPU_EXCEPTION",
+        507_046 => "ACL_ERROR_RT_STREAM_SYNC_TIMEOUT",
+        507_899 => "ACL_ERROR_RT_DRV_INTERNAL_ERROR",
+        _ => return None,
+    })
+}
+
+/// The driver's codes say little, and the cause is mostly in the device's own log.
+fn driver_failure(code: u32) -> Option<(&'static str, &'static str)> {
+    const DEVICE_LOG: &str = "The cause is in the device's own log. Open that beside this one.";
+    Some(match code {
+        107_022 | 507_899 => ("The device had failed earlier.", "Look for the first failure on this device."),
+        207_001 => {
+            ("The device has no more memory.", "Use smaller tensors or rings, or stop what else uses the device.")
+        }
+        507_015 => (
+            "A kernel crashed on its core, as after an access outside its memory.",
+            "The device's own log names it. `tilescope check` and `tilescope run` find windows that leave their tensor.",
+        ),
+        507_014 => ("A kernel ran past the driver's timeout.", DEVICE_LOG),
+        507_000 | 507_017 | 507_046 => ("The device did not finish the call in time.", DEVICE_LOG),
+        507_018 => ("The runtime stopped on the device, and the host was not told why.", DEVICE_LOG),
         _ => return None,
     })
 }
@@ -62,6 +90,7 @@ fn timeout(failure: &RuntimeFailure, stuck: Option<&str>) -> (String, String) {
         (Some("S3"), _) => "Tasks are ready and cores are idle, but the scheduler dispatches none.",
         (Some("S4"), _) => "No task runs or is ready: all that are left wait for each other.",
         (Some("S5"), _) => "All submitted tasks have ended, and the orchestration neither submits more nor ends.",
+        (Some("unknown"), None) => "The scheduler made no progress, and its own counts of tasks do not add up.",
         _ => {
             let core = failure.stuck_core.map_or(String::new(), |core| format!(" on core {core}"));
             let cause = sentence(&format!("{} started{core} and did not return", stuck.unwrap_or("a kernel")));
@@ -74,6 +103,9 @@ fn timeout(failure: &RuntimeFailure, stuck: Option<&str>) -> (String, String) {
 
 /// The cause and the remedy. `stuck` names the task that did not return, and `run_config` has sizes that are enough.
 pub fn explain(failure: &RuntimeFailure, stuck: Option<&str>, run_config: Option<&str>) -> (String, String) {
+    if let Some((cause, remedy)) = driver_failure(failure.code) {
+        return (cause.into(), remedy.into());
+    }
     let ring = failure.ring.map_or("a ring".into(), |ring| format!("ring {ring}"));
     let capacity = failure.capacity.map_or(String::new(), |size| format!(" of {}", grouped(size)));
     let said = failure.detail.as_ref().map_or(".".into(), |detail| format!(": {}.", detail.trim_end_matches('.')));
@@ -118,7 +150,11 @@ pub fn explain(failure: &RuntimeFailure, stuck: Option<&str>, run_config: Option
         8 => (
             format!(
                 "The orchestration waits to read or write a tensor, and {} did not return.",
-                stuck.unwrap_or("a task that uses it")
+                stuck.unwrap_or(if failure.writer_with_stuck_reader.is_some() {
+                    "one of its readers"
+                } else {
+                    "a task that uses it"
+                })
             ),
             format!("{SLOW_OR_STUCK} give it less work."),
         ),
@@ -142,6 +178,7 @@ pub fn explain(failure: &RuntimeFailure, stuck: Option<&str>, run_config: Option
             "More tasks were ready at once than the scheduler's queue holds.".into(),
             "Use a smaller `ring_task_window`.".into(),
         ),
+        0 => (format!("The runtime gave up{said}"), "Read the log from this line on.".into()),
         code => (
             format!("The runtime failed with code {code}, which tilescope does not know{said}"),
             "Read the log from this line on. On a chip, open the device's own log too.".into(),

@@ -21,6 +21,7 @@ const DATA_PIPES: [(&str, &str, &str); 6] = [
     ("FIXP", "fix", "moves results out of the cube"),
     ("MTE3", "mte3", "stores to global memory"),
 ];
+const SCALAR: &str = "SCALAR";
 /// A pipe that is busy for this share of the time is what limits its core.
 const LIMITING_SHARE: f64 = 0.7;
 const TOTAL_CYCLES: &str = "pmu_total_cycles";
@@ -76,8 +77,11 @@ fn core_pipes(run: &str, trace: &PipeTrace, core: &CoreTrace) -> CorePipes {
     let ends = instructions().map(|event| event.start).min().zip(instructions().map(|event| event.end).max());
     let span_us = ends.map_or(0.0, |(start, end)| micros(end - start));
     let mut pipes = Vec::new();
-    for (index, name) in
-        trace.pipes.iter().enumerate().filter(|(_, name)| DATA_PIPES.iter().any(|pipe| pipe.0 == *name))
+    for (index, name) in trace
+        .pipes
+        .iter()
+        .enumerate()
+        .filter(|(_, name)| *name == SCALAR || DATA_PIPES.iter().any(|pipe| pipe.0 == *name))
     {
         let doing =
             |activity| core.events.iter().filter(move |event| event.pipe == index && event.activity == activity);
@@ -97,7 +101,9 @@ fn core_pipes(run: &str, trace: &PipeTrace, core: &CoreTrace) -> CorePipes {
             });
         }
     }
-    let busiest = pipes.iter().filter(|pipe| pipe.instructions > 0).max_by(|a, b| a.busy_us.total_cmp(&b.busy_us));
+    let working = || pipes.iter().filter(|pipe| pipe.instructions > 0);
+    let has_data = working().any(|pipe| pipe.name != SCALAR);
+    let busiest = working().filter(|_| has_data).max_by(|a, b| a.busy_us.total_cmp(&b.busy_us));
     CorePipes {
         run: run.into(),
         name: core.name.clone(),

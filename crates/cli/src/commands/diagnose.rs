@@ -1,5 +1,6 @@
 use anyhow::Result;
 use clap::Args;
+use tilescope_model::Code;
 use tilescope_model::device::Resource;
 use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_workspace::Reply;
@@ -8,6 +9,7 @@ use tilescope_workspace::requests::diagnose::{DiagnoseRequest, Diagnosis, Failur
 use crate::arguments::{Input, ProgramOptions};
 use crate::command::Question;
 use crate::opener::{Needs, Opener};
+use crate::reply::MAX_WARNINGS;
 use crate::terminal::{HOW_TO_LIST_ALL, Page, dim};
 
 const MAX_FAILURES: usize = 8;
@@ -22,6 +24,7 @@ pub struct Diagnose {
 impl Question for Diagnose {
     type Paths = Input;
     type Answer = Diagnosis;
+    const WRITES_FINDINGS: bool = true;
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Diagnosis>> {
         let workspace = opener.open(&input.paths, Needs::Everything)?;
@@ -42,6 +45,9 @@ impl Question for Diagnose {
                 counted(failures.len() - MAX_FAILURES, "more failure")
             )));
         }
+        let others = reply.findings.iter().filter(|finding| finding.code != Code::RuntimeFailure);
+        page.gap();
+        page.findings(&Vec::from_iter(others.cloned()), MAX_WARNINGS);
     }
 }
 

@@ -82,6 +82,10 @@ impl Question for Dump {
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Dumps>) {
         for dump in &reply.answer.runs {
             page.heading(&dump.name);
+            if dump.tasks.is_empty() {
+                page.prose("It has no tasks.");
+                continue;
+            }
             page.prose(&headline(dump));
             page.gap();
             if dump.program.is_some() {

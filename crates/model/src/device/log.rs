@@ -29,7 +29,7 @@ pub enum Resource {
 /// One call that failed. Only its first cause counts, since the later lines follow from that.
 #[derive(Clone, Debug, Default)]
 pub struct RuntimeFailure {
-    /// The runtime's, which is not the one that Python raises on a chip.
+    /// The runtime's if it gave one, and otherwise the driver's. It is 0 for a cause that has no known code.
     pub code: u32,
     pub line: u64,
     /// What the runtime said about this very call, such as which argument is wrong.
@@ -44,6 +44,8 @@ pub struct RuntimeFailure {
     /// Of a timeout, such as `S1:running-stalled`.
     pub sub_class: Option<String>,
     pub stuck_task: Option<TaskId>,
+    /// The orchestration waits to overwrite what this task wrote, until all its readers have ended.
+    pub writer_with_stuck_reader: Option<TaskId>,
     pub stuck_core: Option<u32>,
     /// The log has these only at the level `info`.
     pub stalled: Vec<StalledTask>,

@@ -82,6 +82,11 @@ fn judge(argument: &Argument, array: &Array, after: SharedBytes, writes: &Writes
     if difference.is_some() && writes.adds_to(array) && !is_alone {
         return Err(Fault::invalid(format!("it adds to `{name}`, and other tasks may have done so meanwhile")));
     }
+    if difference.as_ref().is_some_and(|difference| writes.noise_of(array).may_explain(array.data_type, difference)) {
+        return Err(Fault::invalid(format!(
+            "a few values of `{name}` differ, as they may after a rounding to integers"
+        )));
+    }
     let statement = difference.as_ref().and_then(|difference| written.statement_at(&difference.at, shape));
     let difference = difference.or_else(|| exact_difference(name, [&expected, &found], &written.positions(false)));
     let nans = nans_at(&found, &positions);

@@ -23,6 +23,8 @@ const ERROR_OF_A_ROUNDING: f64 = 1.0 / 12.0;
 const MAX_ROUNDINGS: u32 = 3;
 /// In a small tensor, so many such values outweigh the rest.
 const FEW_VALUES: usize = 2;
+/// At most one in so many values lies so near to a whole number that FP32's noise decides how it is rounded.
+const VALUES_FOR_A_TIE: usize = 1000;
 
 /// What lies between a task's inputs and some of its values.
 #[derive(Clone, Copy, Default)]
@@ -34,6 +36,12 @@ pub(super) struct Noise {
     coarsest: f64,
     /// That of the last rounding, if nothing was computed since. A cast to a finer type then rounds nothing.
     grid: f64,
+    /// Whether an inexact value was rounded to an integer. What one step of that grows to is not known.
+    has_integer_step: bool,
+}
+
+fn are_ties(difference: &Difference) -> bool {
+    difference.wrong <= FEW_VALUES.max(difference.compared / VALUES_FOR_A_TIE) && difference.largest_error.is_finite()
 }
 
 impl Noise {
@@ -43,11 +51,17 @@ impl Noise {
             roundings: self.roundings.max(other.roundings),
             coarsest: self.coarsest.max(other.coarsest),
             grid: self.grid.max(other.grid),
+            has_integer_step: self.has_integer_step || other.has_integer_step,
         }
     }
 
     fn round_to(&mut self, data_type: DataType) {
-        // A float becomes an integer mostly to be quantised, which is about as coarse as BF16.
+        self.has_integer_step |= self.is_inexact && !data_type.is_float();
+        // A wide integer is often an index, in which no error is small.
+        if !data_type.is_float() && data_type.bits() > 8 {
+            return;
+        }
+        // A byte holds a quantised value, which is about as coarse as BF16.
         let (step, grid) = match data_type.is_float() {
             true => (precision(data_type), precision(data_type)),
             false => (precision(DataType::Bf16), f64::INFINITY),
@@ -55,6 +69,11 @@ impl Noise {
         if self.is_inexact && grid > self.grid.max(precision(DataType::Fp32)) {
             *self = Noise { roundings: self.roundings + 1, coarsest: self.coarsest.max(step), grid, ..*self };
         }
+    }
+
+    /// Whether a float's difference may come from a few values that were rounded to the other integer on the way.
+    pub fn may_explain(self, data_type: DataType, difference: &Difference) -> bool {
+        self.has_integer_step && data_type.is_float() && are_ties(difference)
     }
 
     /// Also says how many values were compared.
@@ -77,6 +96,7 @@ impl Noise {
         let allowed = coarsest * ERROR_OF_A_ROUNDING * f64::from(self.roundings.max(1));
         let is_noise = self.roundings >= MAX_ROUNDINGS
             || difference.wrong <= FEW_VALUES
+            || (!is_float && are_ties(difference))
             || difference.accuracy.relative_l2.is_some_and(|error| error <= allowed);
         (compared, tight.filter(|_| !is_noise))
     }

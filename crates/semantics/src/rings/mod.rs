@@ -70,6 +70,26 @@ fn chip_entries<'p>(program: &'p Program, entry: &'p Function) -> Vec<&'p Functi
     functions
 }
 
+fn demand_of(steps: &Steps) -> Demand {
+    let folded = steps.folded();
+    let likely = folded.as_ref().unwrap_or(steps);
+    let mut demand = play(likely, Extras::Without);
+    let mut bounds = play(likely, Extras::With).rings;
+    if folded.is_some() {
+        // What PyPTO can prove is not known, so a scope may come to lie on any ring but the runtime's own.
+        let all = [&bounds[1..], &play(steps, Extras::With).rings[1..]].concat();
+        for ring in &mut bounds[1..] {
+            ring.enough_slots = all.iter().map(|other| other.enough_slots).max().unwrap_or(0);
+            ring.enough_heap_bytes = all.iter().map(|other| other.enough_heap_bytes).max().unwrap_or(0);
+        }
+    }
+    for (ring, bound) in demand.rings.iter_mut().zip(bounds) {
+        ring.enough_slots = bound.enough_slots;
+        ring.enough_heap_bytes = bound.enough_heap_bytes;
+    }
+    demand
+}
+
 impl Demand {
     pub fn of(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Demand {
         Demand::following(Trips::All, program, entry, supplied, settings)
@@ -78,12 +98,7 @@ impl Demand {
     fn following(trips: Trips, program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Demand {
         let mut all = None;
         for function in chip_entries(program, entry) {
-            let steps = Steps::of(program, function, supplied, trips, settings);
-            let mut demand = play(&steps, Extras::Without);
-            for (ring, with_extras) in demand.rings.iter_mut().zip(play(&steps, Extras::With).rings) {
-                ring.enough_slots = with_extras.enough_slots;
-                ring.enough_heap_bytes = with_extras.enough_heap_bytes;
-            }
+            let demand = demand_of(&Steps::of(program, function, supplied, trips, settings));
             all = Some(match all {
                 Some(earlier) => demand.greater(earlier),
                 None => demand,

@@ -126,6 +126,7 @@ pub(super) fn play(steps: &Steps, extras: Extras) -> Demand {
                 }
             }
             Step::LoseCount => lists_tasks = false,
+            Step::Nothing => {}
         }
     }
     for (number, ring) in demand.rings.iter_mut().enumerate() {

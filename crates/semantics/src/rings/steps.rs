@@ -1,6 +1,6 @@
 //! Lists what a program asks of the runtime, as the orchestration that PyPTO generates for it would.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::data::{Fill, numbers, shape};
 use tilescope_ir::ops::{Create, HintKind, Op, Value};
 use tilescope_ir::{
@@ -32,6 +32,7 @@ pub(super) struct Allocation {
     pub is_extra: bool,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Step<'p> {
     /// With its line.
     Open(Site<'p>, u32),
@@ -46,13 +47,35 @@ pub(super) enum Step<'p> {
     Repeat(u64),
     /// From here on, the ids of tasks depend on data.
     LoseCount,
+    /// It stands in for the opening or the closing of a scope that is folded away.
+    Nothing,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Steps<'p> {
     pub list: Vec<Step<'p>>,
     pub batches: Vec<Vec<Allocation>>,
     pub gaps: Vec<(Place, String)>,
+    /// The blocks that PyPTO's `Simplify` may fold into the block around them, the inner ones first.
+    foldable: Vec<Foldable<'p>>,
+}
+
+/// The arm of a branch that always went the same way, or the trip of a loop that never made a second.
+#[derive(Clone, Copy)]
+struct Foldable<'p> {
+    owner: Owner<'p>,
+    /// The positions of its two steps.
+    open: usize,
+    close: usize,
+    batch: usize,
+    outer_batch: usize,
+}
+
+/// A branch or a loop, by its function and line.
+type Owner<'p> = (&'p str, u32);
+
+fn owner_at(site: Site<'_>) -> Owner<'_> {
+    (&site.function.name, site.line())
 }
 
 /// A block of the program that is running, or a scope that its text opens in one.
@@ -67,6 +90,11 @@ struct Nesting<'p> {
     /// The instruction at hand, and whether its way depends on data.
     current: Option<Site<'p>>,
     is_guessing: bool,
+    /// How many blocks that instruction has entered so far.
+    entered: u64,
+    foldable: Option<Foldable<'p>>,
+    /// The line of its first instruction, which tells the arms of a branch apart.
+    first_line: Option<u32>,
 }
 
 struct Follower<'p> {
@@ -81,6 +109,9 @@ struct Follower<'p> {
     unsized_queues: Option<(usize, usize)>,
     /// By line, what [`queue_bytes`] gave for a task.
     known_queues: FxHashMap<(&'p str, u32), Allocation>,
+    /// The block that each branch or loop entered first, and those that cannot be folded.
+    first_ways: FxHashMap<Owner<'p>, Option<u32>>,
+    varying: FxHashSet<Owner<'p>>,
 }
 
 /// The function that the runtime's records will name.
@@ -147,6 +178,12 @@ impl<'p> Follower<'p> {
 
     fn close(&mut self) {
         let Some(nesting) = self.nestings.pop() else { return };
+        if let Some(block) = nesting.foldable {
+            if *self.first_ways.entry(block.owner).or_insert(nesting.first_line) != nesting.first_line {
+                self.varying.insert(block.owner);
+            }
+            self.steps.foldable.push(Foldable { close: self.steps.list.len(), ..block });
+        }
         self.steps.list.extend(nesting.opens_scope.then_some(Step::Close));
         self.steps.list.extend(nesting.is_trip.then_some(Step::EndTrip));
     }
@@ -173,6 +210,8 @@ impl<'p> Follower<'p> {
         if let Some(nesting) = self.nestings.last_mut() {
             nesting.current = Some(site);
             nesting.is_guessing = false;
+            nesting.entered = 0;
+            nesting.first_line.get_or_insert(site.line());
         }
     }
 
@@ -257,12 +296,25 @@ impl<'p> Watcher<'p> for Follower<'p> {
         let is_in_manual_scope = self.is_in_manual_scope();
         let opens_scope = is_own_block && !is_in_manual_scope && !self.entry.attributes.has_only_stated_scopes;
         self.steps.list.extend(is_trip.then_some(Step::BeginTrip));
+        let (open, outer_batch) = (self.steps.list.len(), self.batch());
+        let may_fold = match kind {
+            Some(Kind::Loop(Loop { kind: LoopKind::Counted(range), .. })) => range.style == RangeStyle::Sequential,
+            other => matches!(other, Some(Kind::If(_))),
+        };
+        if let (Some(outer), Some(site)) = (self.nestings.last_mut(), parent) {
+            outer.entered += 1;
+            if outer.entered > 1 || outer.is_guessing {
+                self.varying.insert(owner_at(site));
+            }
+        }
+        let owner = parent.map(owner_at).filter(|owner| opens_scope && may_fold && !self.varying.contains(owner));
         if opens_scope {
             let site = parent.unwrap_or(Site { function: self.entry, instruction: None, task: None, block: 0 });
             self.steps.list.push(Step::Open(site, site.line()));
         }
         let batch = if is_own_block { self.new_batch(Vec::new()) } else { self.batch() };
-        self.nestings.push(Nesting { opens_scope, is_in_manual_scope, is_trip, batch, ..Nesting::default() });
+        let foldable = owner.map(|owner| Foldable { owner, open, close: open, batch, outer_batch });
+        self.nestings.push(Nesting { opens_scope, is_in_manual_scope, is_trip, batch, foldable, ..Nesting::default() });
     }
 
     fn leave_block(&mut self) {
@@ -361,6 +413,8 @@ impl<'p> Steps<'p> {
             computed_in: FxHashMap::default(),
             unsized_queues: None,
             known_queues: FxHashMap::default(),
+            first_ways: FxHashMap::default(),
+            varying: FxHashSet::default(),
         };
         // A kernel alone is one task, which any ring holds.
         if entry.kind.is_on_core() {
@@ -372,6 +426,20 @@ impl<'p> Steps<'p> {
             let site = Site { function: entry, instruction: None, task: None, block: 0 };
             follower.add_gap(site, format!("it cannot be followed, as {}", fault.message));
         }
+        follower.steps.foldable.retain(|block| !follower.varying.contains(&block.owner));
         follower.steps
+    }
+
+    /// The same steps without the scopes that PyPTO is likely to fold away. `None` if there are none.
+    pub fn folded(&self) -> Option<Self> {
+        self.foldable.first()?;
+        let mut folded = self.clone();
+        for block in &self.foldable {
+            folded.list[block.open] = Step::Nothing;
+            folded.list[block.close] = Step::Nothing;
+            let tensors = std::mem::take(&mut folded.batches[block.batch]);
+            folded.batches[block.outer_batch].extend(tensors);
+        }
+        Some(folded)
     }
 }

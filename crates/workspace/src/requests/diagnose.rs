@@ -201,8 +201,8 @@ impl DiagnoseRequest {
         job: &Job,
     ) -> Result<Reply<Diagnosis>, RequestError> {
         workspace.runs_with(None, RunEntry::is_log, NO_LOG)?;
-        let answer = failures_in(workspace, given, job).answer;
-        Ok(Reply { answer, findings: ranked(workspace.input_findings.clone()) })
+        let Reply { answer, findings } = failures_in(workspace, given, job);
+        Ok(Reply { answer, findings: ranked([findings, workspace.input_findings.clone()].concat()) })
     }
 }
 

@@ -7,7 +7,11 @@ import type { DifferentLaunch as Launch } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 
 function inWords({ position, kernel, argument, different_input, inputs_equal, difference }: Launch): string {
-  const inputs = different_input ? `Its input \`${different_input}\` differed already.` : inputs_equal ? "Its inputs were equal." : "";
+  const inputs = different_input
+    ? `Its input \`${different_input}\` differed already.`
+    : inputs_equal
+      ? "Its inputs were equal."
+      : "";
   const size = difference?.largest_error == null ? "" : `, by up to ${significant(difference.largest_error, 3)}`;
   const values = difference
     ? `differs in ${decimal(difference.wrong)} of ${counted(difference.compared, "value")}${size}`

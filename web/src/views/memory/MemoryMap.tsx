@@ -42,9 +42,7 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
     const length = Math.max(3, lineWidth / 2, x(tile.last_line) - left);
     const height = Math.max(2, bottom - y(startOf(tile) + tile.used_bytes));
     // A later tile at the same address is drawn over this one.
-    const cover = tiles
-      .slice(at + 1, at + 40)
-      .find((it) => overlap(it, tile));
+    const cover = tiles.slice(at + 1, at + 40).find((it) => overlap(it, tile));
     const address = tile.offset === null ? "" : ` at ${decimal(tile.offset)} in ${tile.base}`;
     const letters = Math.floor((Math.min(length, cover ? x(cover.first_line) - left : length) - 8) / LETTER);
     const label = tile.name.length <= letters ? tile.name : letters >= 4 && `${tile.name.slice(0, letters - 1)}…`;

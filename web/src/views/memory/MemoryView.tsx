@@ -120,14 +120,16 @@ function MemoryToolbar({
         onChange={(space) => builds.select({ ...kept, space })}
       />
       <Spacer />
-      {!plan?.gpus && <Select
-        label="Snapshot"
-        value={String(plan?.stage ?? state.mapStage.value)}
-        options={builds.mappedStages.value.map(
-          ([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const,
-        )}
-        onChange={(at) => builds.select({ ...kept, space: kept.space ?? null, mapStage: Number(at) })}
-      />}
+      {!plan?.gpus && (
+        <Select
+          label="Snapshot"
+          value={String(plan?.stage ?? state.mapStage.value)}
+          options={builds.mappedStages.value.map(
+            ([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const,
+          )}
+          onChange={(at) => builds.select({ ...kept, space: kept.space ?? null, mapStage: Number(at) })}
+        />
+      )}
       {plan && !plan.gpus && (
         <Select
           label="Platform"
@@ -169,12 +171,10 @@ function Heading({ plan, map }: { plan: MemoryPlan; map: BuildMap }): JSX.Elemen
   return (
     <header class="stage-heading">
       <h2>{map.function}</h2>
-      {(plan.is_projected || map.space === "DDR") && (
-        <Badge hint={whyProjected}>projected</Badge>
-      )}
+      {(plan.is_projected || map.space === "DDR") && <Badge hint={whyProjected}>projected</Badge>}
       <span class="muted ellipsis">
-        {decimal(map.peak_bytes)} bytes{limit}{target}; at most {decimal(map.peak_live_bytes)} live, at line{" "}
-        {map.peak_live_line}
+        {decimal(map.peak_bytes)} bytes{limit}
+        {target}; at most {decimal(map.peak_live_bytes)} live, at line {map.peak_live_line}
       </span>
     </header>
   );

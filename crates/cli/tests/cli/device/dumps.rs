@@ -89,3 +89,12 @@ fn a_difference_in_a_dump_from_a5_proves_nothing() {
     folder.remove("dfx_outputs/chip_swimlane_records.json");
     assert_eq!(verdicts(&folder), (1, json!(["right", "right", "unchecked", "right"])));
 }
+
+#[test]
+fn a_build_whose_snapshots_are_cut_off_passes_nothing() {
+    let folder = wrong_task();
+    for name in folder.files().iter().filter(|name| name.starts_with("passes_dump/")) {
+        folder.rewrite(name, |text| text[..text.len() / 2].into());
+    }
+    assert_ne!(reply(&folder, "dump case").0, 0);
+}

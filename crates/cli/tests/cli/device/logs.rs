@@ -79,3 +79,56 @@ fn the_gate_holds_the_mean_of_a_benchmark_to_its_limit() {
         assert_ne!(gate(&format!("case/before.log case/{side}.log"), "50%").0, 0, "{side}");
     }
 }
+
+#[test]
+fn a_crash_that_only_the_driver_reports_is_a_failure_and_passes_no_gate() {
+    let driver = |code: u32| format!("[ERROR] sync_run_streams: ACL error detail: {code} ACL_ERROR\n");
+    let raised = |code: i32| format!("RuntimeError: finalize_native_run failed with code {code}\n");
+    let summary = "[ERROR] PTO2 runtime failed: orch_error_code=2 sched_error_code=0\n";
+    for (log, code) in [
+        (driver(507_015) + &raised(507_015) + &raised(507_015), 507_015),
+        (driver(507_018) + summary + &raised(507_018), 2),
+        (raised(-9), 9),
+        ("[ERROR] Stream sync timeout: stream=AICore timeout_ms=9\n".into(), 507_046),
+        ("[ERROR] report: [ring.h:9] FATAL: Task Window Exhausted!\n".into(), 3),
+        ("[ERROR] report: [ring.h:9] FATAL: Something New!\n".into(), 0),
+    ] {
+        assert_eq!(pick(&failures(&log), &["code"]), json!([code]), "{log}");
+        let folder = Folder::recorded("device");
+        folder.write("crashed.log", folder.read("calls.log") + &log);
+        assert_eq!(reply(&folder, "compare case/calls.log case/crashed.log --fail-above 50%").0, 1, "{log}");
+        assert_eq!(reply(&folder, "diagnose case/crashed.log --strict").0, 1);
+    }
+}
+
+#[test]
+fn a_writer_whose_readers_are_awaited_is_not_blamed() {
+    let log =
+        |awaited: &str| format!("[ERROR] FATAL(code=8): Timeout (9 cycles): {awaited} (ring=0, local=1) not done\n");
+    assert_eq!(failures(&log("producer"))[0]["stuck"]["label"], "r0t1");
+    let failure = &failures(&log("consumers of producer"))[0];
+    assert_eq!(failure["stuck"], Value::Null);
+    assert_contains(&failure["cause"], "one of its readers");
+}
+
+#[test]
+fn one_slow_rank_among_many_fails_the_gate() {
+    let folder = Folder::recorded("device");
+    let rank = |pid: u32| folder.read("calls.log").replace("pid=7", &format!("pid={pid}"));
+    let others = String::from_iter((1..8).map(rank));
+    let slow = rank(8).replace("ts=10000 dur=30000", "ts=10000 dur=280000");
+    folder.write("even.log", others.clone() + &rank(8)).write("uneven.log", others + &slow);
+    let (status, answer) = reply(&folder, "compare case/even.log case/uneven.log --fail-above 10%");
+    assert_eq!((status, &answer["comparisons"][0]["effective_us"]["difference"]), (1, &json!(60.0)));
+}
+
+#[test]
+fn a_round_that_was_not_timed_does_not_take_the_margin_away() {
+    let folder = Folder::recorded("device");
+    let headline = "[RUN]   effective_us (4 rounds) min=400.0 median=500.0 mean=500.0 max=600.0\n";
+    folder.write(
+        "noisy.log",
+        format!("{headline}[RUN]     rank 7 raw n=6 eff_us=[400.0, 0.0, 600.0, 0.0, 420.0, 580.0]\n"),
+    );
+    assert_eq!(reply(&folder, "compare case/before.log case/noisy.log --fail-above 2%").0, 1);
+}

@@ -46,3 +46,10 @@ fn counters_need_no_records_and_are_weighed_by_their_cycles() {
     );
     assert_eq!(pick(&answer["findings"], &["code"]), json!(["bound-by-pipe", "idle-pipes"]));
 }
+
+#[test]
+fn the_scalar_pipe_can_be_the_limit() {
+    let folder = Folder::recorded("device/funcs/softmax");
+    folder.rewrite("trace.json", |text| text.replace("\"tid\": \"MTE2\"", "\"tid\": \"SCALAR\""));
+    assert_eq!(folder.ask("pipes case")["cores"][0]["busiest"], "SCALAR");
+}

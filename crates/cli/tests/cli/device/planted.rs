@@ -126,3 +126,32 @@ def main(a: F, b: pl.Out[F], out: pl.Out[F]):
     assert_eq!(changes, json!([["writer", "reader", "shared"]]));
     assert_eq!(dump["changed_between"][0]["difference"]["at"], json!([1, 6]));
 }
+
+#[test]
+fn an_index_that_was_computed_in_floats_must_be_exact() {
+    let text = "@pl.jit
+def main(a: F, index: pl.Out[pl.Tensor[[16, 64], pl.INT32]], out: pl.Out[F]):
+    with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"indexing\"):
+        index[:] = pl.cast(pl.add(pl.mul(a, 100.0), 1000.0), target_type=pl.INT32, mode=\"floor\")
+    with pl.at(level=pl.Level.CORE_GROUP, name_hint=\"stepping\"):
+        whole = pl.cast(pl.mul(pl.exp(a), 10.0), target_type=pl.INT32, mode=\"rint\")
+        out[:] = pl.mul(pl.cast(whole, target_type=pl.FP32), 0.1)
+    return index, out
+";
+    let folder = Folder::new();
+    folder.write("k.py", kernel(text));
+    for (number, (function, fault, verdicts)) in [
+        ("indexing", "EACH(i, 1024) ((int *)arguments[1].data)[i] ^= 1;", ["wrong", "right"]),
+        ("indexing", "((int *)arguments[1].data)[9] += 5;", ["wrong", "right"]),
+        // These two are what a device with other last bits could give.
+        ("indexing", "((int *)arguments[1].data)[9] += 1;", ["right", "right"]),
+        ("stepping", "((float *)arguments[1].data)[9] += 0.1f;", ["right", "unchecked"]),
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        run_with_fault(&folder, function, fault, &format!("ran{number}"));
+        let answer = reply(&folder, &format!("dump case/ran{number}")).1;
+        assert_eq!(pick(&answer["runs"][0]["tasks"], &["verdict"]), json!(verdicts), "{fault}");
+    }
+}

@@ -95,3 +95,25 @@ fn a_scope_takes_what_its_ring_hands_out_while_it_is_open() {
     folder.rewrite("scope_stats/scope_stats.jsonl", stopped);
     assert_contains(&folder.finding("open-scope").unwrap()["message"], "`main.cpp:14` on ring 2");
 }
+
+#[test]
+fn a_scope_that_pypto_folds_away_fills_the_ring_around_it() {
+    let tensor = "pl.Tensor[[8192, 16384], pl.FP32]";
+    for (heading, ring) in [("for i in pl.range(1)", 1), ("if 1 == 1", 1), ("for i in pl.range(2)", 2)] {
+        let text = format!(
+            "@pl.jit.incore
+def fill(a: F, out: pl.Out[{tensor}]):
+    out[0:16, 0:64] = a[:, :]
+    return out
+@pl.jit
+def main(a: F):
+    {heading}:
+        large = pl.create_tensor([8192, 16384], dtype=pl.FP32)
+        large = fill(a, large)
+"
+        );
+        let answer = Folder::new().write("k.py", kernel(&text)).ask("rings case/k.py");
+        assert_eq!(answer["rings"][ring]["heap_bytes"], 512 << 20, "{heading}");
+        assert!(answer["rings"][2]["enough_heap_bytes"].as_u64() >= Some(512 << 20));
+    }
+}

@@ -11,7 +11,7 @@ use tilescope_model::device::{ArgumentRecord, ArgumentRole, DumpStage, Payload};
 use tilescope_semantics::{Difference, exact_difference};
 use ts_rs::TS;
 
-use super::launches::ranges_of;
+use super::changes::{mark_changes, ranges_of};
 use crate::requests::dump::{DumpedRun, read_tensor, unnamed};
 use crate::{RequestError, RunEntry, Workspace};
 
@@ -48,10 +48,7 @@ fn changed_positions(sides: [Side; 2], tensors: &[PagedTensor; 2]) -> Option<Vec
     for ((run, record), after) in sides.into_iter().zip(tensors).filter(|_| sides[0].1.role == ArgumentRole::Inout) {
         let earlier =
             run.dump.records_of(record.task).iter().find(|it| it.index == record.index && it.shape == record.shape)?;
-        let before = read_tensor(run.dump, earlier).ok()?.elements(0..count);
-        for ((is_changed, old), new) in is_changed.iter_mut().zip(before.iter()).zip(after.elements(0..count).iter()) {
-            *is_changed |= old.to_bits() != new.to_bits();
-        }
+        mark_changes(&read_tensor(run.dump, earlier).ok()?, after, &mut is_changed);
     }
     Some(ranges_of(&is_changed))
 }

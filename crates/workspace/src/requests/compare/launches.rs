@@ -2,8 +2,6 @@
 //!
 //! A launch differs if something that it wrote does. Memory that it leaves alone is often left over from earlier use.
 
-use std::ops::Range;
-
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -17,6 +15,7 @@ use tilescope_model::{Code, Finding, Job, Launch, LaunchRole, Value};
 use tilescope_semantics::{Difference, Limits, difference_beyond};
 use ts_rs::TS;
 
+use super::changes::{mark_changes, ranges_of};
 use crate::values::not_negative;
 use crate::{InPage, Reply, Request, RequestError, Workspace};
 
@@ -214,28 +213,6 @@ impl Pair<'_> {
             values: Some(values),
         }))
     }
-}
-
-fn mark_changes(before: &PagedTensor, after: &PagedTensor, is_changed: &mut [bool]) {
-    const PIECE: usize = 1 << 16;
-    for (number, marks) in is_changed.chunks_mut(PIECE).enumerate() {
-        let [old, new] = [before, after].map(|tensor| tensor.elements(number * PIECE..number * PIECE + marks.len()));
-        let [old, new] = [old.encode(after.data_type), new.encode(after.data_type)];
-        let width = (new.len() / marks.len()).max(1);
-        for (mark, (old, new)) in marks.iter_mut().zip(old.chunks(width).zip(new.chunks(width))) {
-            *mark |= old != new;
-        }
-    }
-}
-
-pub(super) fn ranges_of(marks: &[bool]) -> Vec<Range<usize>> {
-    let mut ranges = Vec::new();
-    let mut start = 0;
-    for same in marks.chunk_by(|a, b| a == b) {
-        ranges.extend(same[0].then(|| start..start + same.len()));
-        start += same.len();
-    }
-    ranges
 }
 
 /// In their order. How often the autotuner times a kernel varies from run to run, so those launches are left out.

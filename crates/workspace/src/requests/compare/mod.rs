@@ -2,6 +2,7 @@
 //!
 //! A command opens each side on its own. The window has both in one workspace, and names them.
 
+mod changes;
 mod completeness;
 mod dumps;
 mod gate;

@@ -51,6 +51,14 @@ impl Reply<Dumps> {
     }
 }
 
+/// A build without `passes_dump` is no fault. One whose snapshots cannot be read has left the tasks unchecked.
+fn unreadable_build(workspace: &Workspace, entry: &RunEntry) -> Option<Finding> {
+    let build = workspace.builds.iter().find(|build| Some(&build.files.name) == entry.build.as_ref())?;
+    let snapshots = build.path().join("passes_dump");
+    let finding = Finding::new(Code::UnreadableFile, "None of the build's snapshots is whole, so no task is checked.");
+    snapshots.is_dir().then(|| finding.remedy("Copy the build again, or compile it again.").in_file(&snapshots))
+}
+
 impl DumpRequest {
     fn runs<'a>(&self, workspace: &'a Workspace) -> Result<Vec<&'a RunEntry>, RequestError> {
         workspace.runs_with(self.run.as_deref(), |entry| entry.device.dump.is_some(), NO_DUMP)
@@ -67,6 +75,7 @@ impl DumpRequest {
         let mut reply = Reply { answer: Dumps::default(), findings: workspace.input_findings.clone() };
         for entry in self.runs(workspace)? {
             let programs = given.map_or_else(|| ChipProgram::of_run(workspace, entry), <[_]>::to_vec);
+            reply.findings.extend(unreadable_build(workspace, entry).filter(|_| programs.is_empty()));
             let judge = Judge::new(workspace, entry, &programs, limits, job)?;
             let chosen = Vec::from_iter(judge.run.tasks.iter().filter(|task| self.task.is_none_or(|id| id == task.id)));
             if chosen.is_empty() && self.task.is_some() {

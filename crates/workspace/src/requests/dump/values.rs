@@ -11,7 +11,7 @@ use crate::{RequestError, RunEntry};
 
 const BYTES_AT_ONCE: u64 = 1 << 20;
 /// The runtime truncates a record far below this.
-const MAX_RECORD_BYTES: u64 = 4 << 30;
+const MAX_RECORD_BYTES: u64 = 512 << 20;
 
 /// Its type, and where its bytes lie. The error completes "the record …".
 fn layout(record: &ArgumentRecord) -> Result<(DataType, u64, u64), String> {

@@ -12,14 +12,23 @@ use tilescope_model::{FunctionId, TaskId};
 
 use super::{field, number};
 
-pub(super) const MARKS: [&str; 4] = ["FATAL", SUMMARY, TIMEOUT, SUB_CLASS];
+pub(super) const MARKS: [&str; 7] = ["FATAL", SUMMARY, TIMEOUT, SUB_CLASS, DRIVER_ERROR, STREAM_TIMEOUT, RAISED];
 const SUMMARY: &str = "PTO2 runtime failed";
 const TIMEOUT: &str = "TIMEOUT_EXIT ";
 const SUB_CLASS: &str = "PTO2 scheduler timeout sub_class=";
+const DRIVER_ERROR: &str = "ACL error detail: ";
+const STREAM_TIMEOUT: &str = "Stream sync timeout: stream=";
+const RAISED: &str = "_native_run failed with code ";
 const SCHEDULER_TIMEOUT: u32 = 100;
+const STREAM_SYNC_TIMEOUT: u32 = 507_046;
+/// The runtime's own codes lie below this, and the driver's above.
+const FIRST_DRIVER_CODE: u32 = 100_000;
 
 /// What follows `FATAL: `, and the code that it stands for.
-const CAUSES: [(&str, u32); 7] = [
+const CAUSES: [(&str, u32); 10] = [
+    ("Graph Heap Exhausted", 2),
+    ("Task Window Exhausted", 3),
+    ("Fanin Capacity Exhausted", 4),
     ("Scope Deadlock", 1),
     ("Task Allocator Deadlock - Heap Exhausted", 2),
     ("Task Allocator Deadlock - Task Ring Full", 3),
@@ -32,7 +41,19 @@ const CAUSES: [(&str, u32); 7] = [
 /// The code of the failure that this line reports, if it reports one.
 pub(super) fn code_in(line: &str) -> Option<u32> {
     if let Some((_, cause)) = line.split_once("FATAL: ") {
-        return CAUSES.iter().find(|(start, _)| cause.starts_with(start)).map(|(_, code)| *code);
+        let known = CAUSES.iter().find(|(start, _)| cause.starts_with(start)).map(|(_, code)| *code);
+        // Other programs print that word too. The runtime names its source file.
+        let is_of_runtime = line.contains("[ERROR] ") && (line.contains(".cpp:") || line.contains(".h:"));
+        return known.or(is_of_runtime.then_some(0));
+    }
+    if line.contains(STREAM_TIMEOUT) {
+        return Some(STREAM_SYNC_TIMEOUT);
+    }
+    if line.contains(DRIVER_ERROR) {
+        return number_after(line, DRIVER_ERROR);
+    }
+    if let Some((_, code)) = line.split_once(RAISED) {
+        return number_after(&format!(" {}", code.trim_start_matches('-')), " ");
     }
     if line.contains("FATAL(code=") {
         return number(line, "latched").filter(|&code| code != 0).or(number_after(line, "FATAL(code="));
@@ -79,6 +100,10 @@ pub(super) struct Failures {
 impl Failures {
     pub fn read(&mut self, line: &str, line_number: u64) {
         if line.contains("[CLOCK_ANCHOR]") || line.contains(" failed with code ") {
+            // A traceback may repeat the error, so it counts only if the log has told of no failure.
+            if let Some(code) = code_in(line).filter(|_| self.current.is_none() && self.ended.is_empty()) {
+                self.begin_or_go_on(code, line, line_number);
+            }
             return self.end_failure();
         }
         if let Some(code) = code_in(line) {
@@ -98,11 +123,18 @@ impl Failures {
             self.end_failure();
         }
         let failure = self.current.get_or_insert(RuntimeFailure { code, line: line_number, ..Default::default() });
+        // The driver has one code for all that the runtime can say.
+        if failure.code >= FIRST_DRIVER_CODE && code < FIRST_DRIVER_CODE {
+            (failure.code, failure.line) = (code, line_number);
+        }
         if is_cause && !self.has_cause {
             failure.code = code;
             failure.line = line_number;
             failure.ring = number(line, "ring").or(number_after(line, "(ring "));
             failure.detail = line.split_once("FATAL(").and_then(|(_, rest)| Some(rest.split_once("): ")?.1.into()));
+            if code == 0 {
+                failure.detail = line.split_once("FATAL: ").map(|(_, cause)| cause.into());
+            }
         }
         self.has_cause |= is_cause;
         self.has_summary |= is_summary;
@@ -125,6 +157,7 @@ fn read_figures(failure: &mut RuntimeFailure, line: &str) {
     let usage = match failure.code {
         1 => number_after(line, "Tasks in current scope (").zip(number_after(line, "task_window_size (")),
         2 if line.contains("Heap ring ") => number(line, "used").zip(number(line, "size")),
+        3 if line.contains("Task window: ") => fraction_after(line, "used="),
         3 if line.contains("Task ring ") => fraction_after(line, "active="),
         4 | 11 => fraction_after(line, "Pool used:"),
         _ => None,
@@ -148,7 +181,13 @@ fn read_figures(failure: &mut RuntimeFailure, line: &str) {
 fn read_tasks(failure: &mut RuntimeFailure, line: &str) {
     if let Some((_, producer)) = line.split_once("producer (").filter(|_| failure.stuck_task.is_none()) {
         let place: Option<(u32, u32)> = number_after(producer, "ring=").zip(number_after(producer, "local="));
-        failure.stuck_task = place.map(|(ring, local)| TaskId(u64::from(ring) << 32 | u64::from(local)));
+        let task = place.map(|(ring, local)| TaskId(u64::from(ring) << 32 | u64::from(local)));
+        // That producer has ended, and one of its readers has not.
+        if line.contains("consumers of producer (") {
+            failure.writer_with_stuck_reader = task;
+        } else {
+            failure.stuck_task = task;
+        }
     }
     if (line.contains(TIMEOUT) || line.contains(SUB_CLASS)) && failure.sub_class.is_none() {
         failure.sub_class = field(line, "sub_class").map(String::from);
