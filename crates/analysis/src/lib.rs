@@ -10,6 +10,7 @@ pub mod graph;
 mod grouping;
 mod intervals;
 pub mod kernels;
+pub mod layouts;
 mod memo;
 pub mod memory;
 pub mod overview;

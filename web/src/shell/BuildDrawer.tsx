@@ -13,6 +13,7 @@ import {
   LogsPanel,
   remarksOf,
 } from "../views/passes/panels";
+import { layoutPanel } from "../views/passes/LayoutPanel";
 import { SourcePanel } from "../views/passes/SourcePanel";
 import { Drawer, type Panel } from "../components/Drawer";
 
@@ -26,6 +27,10 @@ function FunctionPanel(): JSX.Element {
   );
 }
 
+export function LayoutDrawer(): JSX.Element {
+  return <Drawer panels={[layoutPanel(useApp())]} share={0.3} />;
+}
+
 /** The tables under the pass viewer or the memory map. */
 export function BuildDrawer({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const app = useApp();
@@ -35,6 +40,7 @@ export function BuildDrawer({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const panels: (Panel | false)[] = [
     isMemory && { id: "ir", title: "IR", Content: IrPanel, isWhole: true },
     isMemory && { id: "tiles", title: "Tiles", Content: TilesPanel },
+    layoutPanel(app),
     isPasses && { id: "line", title: "Line history", Content: LinePanel },
     isPasses && { id: "find", title: "Find", Content: FindPanel },
     isPasses && { id: "function", title: "Function", Content: FunctionPanel, isWhole: true },

@@ -21,7 +21,7 @@ import { TensorView } from "../views/tensor/TensorView";
 import { TimelineView } from "../views/timeline/TimelineView";
 import { AboutPage } from "./AboutPage";
 import { ArrowsNotice } from "./ArrowsNotice";
-import { BuildDrawer } from "./BuildDrawer";
+import { BuildDrawer, LayoutDrawer } from "./BuildDrawer";
 import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
 import { ChiefFindings } from "./Findings";
 import { Help } from "./Help";
@@ -156,6 +156,7 @@ export function Shell(): JSX.Element {
               ) : (
                 <CompareView />
               )}
+              {view === "source" && <LayoutDrawer />}
               {(view === "timeline" || view === "graph") && <RunDrawer isNarrow={isNarrow} />}
             </main>
             {showsDetails.value && hasDetails && (

@@ -29,6 +29,8 @@ export class Builds {
   readonly plan;
   /** The lines of the text that is shown, with the source that each comes from. */
   readonly sourceMap;
+  /** Those on the selected line, if it is one of TTGIR. */
+  readonly layouts;
 
   constructor(private readonly app: Opened) {
     const { state } = app;
@@ -43,6 +45,11 @@ export class Builds {
     this.plan = computed(() =>
       partOf(memory.value, ({ plans: [plan], memory, findings }) => plan && { ...plan, memory, findings }),
     );
+    this.layouts = app.resource(() => {
+      const [at, line] = [this.at.value, state.lines.value[0]];
+      const isMlir = this.stages.value.value?.stages[at?.stage ?? -1]?.language === "mlir";
+      return at && isMlir && line !== undefined ? { kind: "layouts", at, side: state.side.value, line } : null;
+    });
     this.sourceMap = app.resource(
       () => this.at.value && { kind: "source_map", at: this.at.value, side: state.side.value },
     );

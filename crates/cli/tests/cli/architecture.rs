@@ -70,7 +70,7 @@ fn lines_with(name: &str, words: &[&str]) -> Vec<String> {
 fn the_crates_that_compute_touch_no_file_process_or_socket() {
     let outside = ["std::fs", " fs::", "std::process", "std::net", "std::env", ".exists()", ".canonicalize()"];
     assert!(!lines_with("output", &outside).is_empty());
-    for name in ["model", "syntax", "simd", "ir", "probes", "sync", "analysis", "semantics", "compiler"] {
+    for name in ["model", "syntax", "simd", "ir", "probes", "sync", "layouts", "analysis", "semantics", "compiler"] {
         assert_eq!(lines_with(name, &outside), [""; 0]);
     }
 }

@@ -44,6 +44,7 @@ const PANELS: &[&str] = &[
     "hints",
     "ir",
     "launches",
+    "layout",
     "line",
     "logs",
     "metadata",

@@ -77,6 +77,7 @@ crate::request::requests! {
     Stages(stages::StagesRequest),
     Text(stages::TextRequest),
     Tiles(stages::TilesRequest),
+    Layouts(stages::LayoutsRequest),
     SourceMap(stages::SourceMapRequest),
     Source(stages::SourceRequest),
     FindText(stages::FindTextRequest),

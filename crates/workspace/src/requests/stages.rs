@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::diff::TextDiff;
+use tilescope_analysis::layouts::{LayoutPicture, layout_pictures};
 use tilescope_analysis::memory::NamedTile;
 use tilescope_analysis::passes::{Against, BuildOverview, Finds, Focus, Kernel, LineHistory, Side, StageList};
 use tilescope_analysis::source_maps::LineLinks;
@@ -118,6 +119,24 @@ impl Request for TilesRequest {
     fn answer(&self, workspace: &Workspace, _: &Job) -> Result<Self::Answer, RequestError> {
         let (kernel, document) = document(workspace, &self.at, self.side)?;
         Ok(kernel.open.tiles(document))
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct LayoutsRequest {
+    pub at: StageRef,
+    pub side: Side,
+    pub line: u32,
+}
+
+impl Request for LayoutsRequest {
+    type Answer = Vec<LayoutPicture>;
+    const IN_PAGE: InPage<Self> = InPage::Never;
+    const NEEDS_BINARY: Option<&'static str> = Some("Drawing a layout");
+
+    fn answer(&self, workspace: &Workspace, _: &Job) -> Result<Self::Answer, RequestError> {
+        let (kernel, document) = document(workspace, &self.at, self.side)?;
+        Ok(layout_pictures(&kernel.open.lines(document), self.line))
     }
 }
 
