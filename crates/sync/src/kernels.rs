@@ -1,6 +1,6 @@
 //! Which files and functions are kernels.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::instructions::is_pipe_work;
 use crate::parse::{DEVICE_MARKERS, Source, without_comments, words};
@@ -27,23 +27,33 @@ pub fn is_kernel_source(text: &str) -> bool {
 
 /// The entry if there is one, and otherwise each function for the chip that no other names.
 pub fn kernels<'a>(program: &'a Program, source: &Source) -> Vec<&'a Function> {
-    if let Some(entry) = program.functions.iter().find(|function| function.name == ENTRY) {
-        return vec![entry];
+    let entries: Vec<_> = program.functions.iter().filter(|function| function.name == ENTRY).collect();
+    if !entries.is_empty() {
+        return entries;
     }
-    let mut mentions: FxHashMap<&str, Vec<usize>> = FxHashMap::default();
+    let mut mentions: FxHashMap<&str, Vec<(usize, &str)>> = FxHashMap::default();
     for function in &program.functions {
         mentions.insert(&function.name, Vec::new());
     }
     for (index, line) in source.text.lines().enumerate() {
+        let mut previous = "";
         for word in words(line) {
-            if let Some(numbers) = mentions.get_mut(word) {
-                numbers.push(index + 1);
+            if let Some(places) = mentions.get_mut(word) {
+                places.push((index + 1, previous));
             }
+            previous = word;
         }
     }
     let mut found = Vec::new();
     for function in &program.functions {
-        let is_called = mentions[function.name.as_str()].iter().any(|&line| {
+        // After the name of another function's namespace, the name means that function.
+        let namesakes = program.functions.iter().filter(|other| other.name == function.name);
+        let rivals: FxHashSet<_> = namesakes
+            .filter_map(innermost_namespace)
+            .filter(|name| Some(*name) != innermost_namespace(function))
+            .collect();
+        let mut own = mentions[function.name.as_str()].iter().filter(|(_, previous)| !rivals.contains(previous));
+        let is_called = own.any(|&(line, _)| {
             let after = program.functions.partition_point(|caller| caller.body_line as usize <= line);
             let caller = program.functions[..after].last();
             caller.is_some_and(|caller| {
@@ -59,6 +69,10 @@ pub fn kernels<'a>(program: &'a Program, source: &Source) -> Vec<&'a Function> {
         found.retain(|function| !function.is_inline);
     }
     found
+}
+
+fn innermost_namespace(function: &Function) -> Option<&str> {
+    function.namespace.rsplit("::").nth(1)
 }
 
 fn has_marker(function: &Function, source: &Source) -> bool {

@@ -11,6 +11,7 @@ mod graph;
 mod instructions;
 mod integer;
 mod kernels;
+mod kind;
 mod limits;
 mod messages;
 mod needless;

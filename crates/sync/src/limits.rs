@@ -9,6 +9,8 @@ pub const MAX_PARSER_ROUNDS: usize = 100_000;
 pub const MAX_NESTING: usize = 96;
 pub const MAX_KERNELS: usize = 32;
 pub const MAX_FUNCTIONS: usize = 1024;
+/// Of the names of a namespace and of those around it.
+pub const MAX_NAMESPACE_BYTES: usize = 256;
 /// The content of a longer array is not followed.
 pub const MAX_ARRAY_ELEMENTS: usize = 256;
 /// In scope at once, with each element of an array.

@@ -6,6 +6,8 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 
+use super::words;
+
 const OPENINGS: [&str; 4] = ["Tile", "GlobalTensor", "pto::Shape", "pto::Stride"];
 const ELEMENTS: [&str; 8] = ["float", "half", "bfloat16_t", "int8_t", "uint8_t", "int32_t", "uint32_t", "int64_t"];
 const SCOPES: [&str; 6] = ["pto", "TileType", "BLayout", "SLayout", "PadValue", "CompactMode"];
@@ -14,6 +16,9 @@ const MAX_ALIASES: usize = 256;
 
 /// The aliases are declared at the start of line 1, so each line keeps its number.
 pub fn with_aliases(text: &str) -> String {
+    if redefines_a_word(text) {
+        return text.to_owned();
+    }
     let mut aliases: FxHashMap<&str, usize> = FxHashMap::default();
     let mut declarations = String::new();
     let mut code = String::with_capacity(text.len());
@@ -38,6 +43,24 @@ pub fn with_aliases(text: &str) -> String {
         copied = bracket + length;
     }
     declarations + &code + &text[copied..]
+}
+
+/// Whether the file may give a word of these types its own meaning, which an alias on line 1 would miss.
+fn redefines_a_word(text: &str) -> bool {
+    let is_ours =
+        |word: &str| word != "pto" && [&OPENINGS[..], &ELEMENTS, &SCOPES].iter().any(|list| list.contains(&word));
+    text.split(';').any(|statement| {
+        let (mut previous, mut is_typedef) = ("", false);
+        for word in words(statement) {
+            let declares = matches!(previous, "using" | "struct" | "class" | "typename" | "enum" | "namespace");
+            if declares && is_ours(word) {
+                return true;
+            }
+            is_typedef |= word == "typedef";
+            previous = word;
+        }
+        is_typedef && is_ours(previous)
+    })
 }
 
 /// Up to the bracket that closes the one which the text starts with.

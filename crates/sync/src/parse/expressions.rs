@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 
 use super::{Lowering, TOO_DEEP, UNPARSED, children, describe, field, syntax_tree};
+use crate::kind::Kind;
 use crate::syntax::{Expression, Name};
 
 const CASTS: [&str; 3] = ["static_cast", "reinterpret_cast", "const_cast"];
@@ -18,18 +19,23 @@ pub fn parse_arguments(list: &str, depth: usize) -> Option<Vec<Expression>> {
     Some(Lowering { text: &text, depth }.list(field(call, "arguments")?))
 }
 
-fn integer(literal: &str) -> Option<i64> {
-    let literal = literal.to_ascii_lowercase();
+/// A literal has the first type that holds it, of those that its base and its suffix allow.
+fn integer(literal: &str) -> Option<Expression> {
+    let literal = literal.to_ascii_lowercase().replace('\'', "");
     let digits = literal.trim_start_matches(['-', '+']).trim_end_matches(['u', 'l']);
-    let value = if let Some(digits) = digits.strip_prefix("0x") {
-        u64::from_str_radix(digits, 16)
-    } else if let Some(digits) = digits.strip_prefix("0b") {
-        u64::from_str_radix(digits, 2)
-    } else {
-        u64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 })
+    let (digits, radix) = match (digits.strip_prefix("0x"), digits.strip_prefix("0b")) {
+        (Some(digits), _) => (digits, 16),
+        (_, Some(digits)) => (digits, 2),
+        _ => (digits, if digits.starts_with('0') { 8 } else { 10 }),
     };
-    let value = value.ok()? as i64;
-    Some(if literal.starts_with('-') { value.wrapping_neg() } else { value })
+    let value = u64::from_str_radix(digits, radix).ok()?;
+    let kind = Kind::PROMOTED.into_iter().skip(if literal.contains('l') { 2 } else { 0 }).find(|kind| {
+        let is_signed = kind.holds(-1);
+        kind.holds(value.into()) && if literal.contains('u') { !is_signed } else { is_signed || radix != 10 }
+    })?;
+    let magnitude = Expression::Integer(value as i64, kind);
+    // The grammar takes the sign for a part of the literal, and C++ does not.
+    Some(if literal.starts_with('-') { Expression::Unary("-", Box::new(magnitude)) } else { magnitude })
 }
 
 impl Lowering<'_> {
@@ -60,9 +66,10 @@ impl Lowering<'_> {
         let part = |name: &str| self.optional(node, name).map(Box::new);
         let operator = || field(node, "operator").map(|operator| operator.kind());
         Some(match node.kind() {
-            "number_literal" => integer(self.text_of(node)).map_or(Expression::Opaque, Expression::Integer),
-            "true" => Expression::Integer(1),
-            "false" | "null" => Expression::Integer(0),
+            "number_literal" => integer(self.text_of(node)).unwrap_or(Expression::Opaque),
+            "true" => Expression::Integer(1, Kind::Bool),
+            "false" => Expression::Integer(0, Kind::Bool),
+            "null" => Expression::Integer(0, Kind::LONG),
             "string_literal" | "concatenated_string" | "char_literal" => Expression::Opaque,
             "parenthesized_expression" | "dependent_type" | "decltype" | "subscript_argument_list" => {
                 self.expression(node.named_child(0)?)
@@ -82,7 +89,7 @@ impl Lowering<'_> {
                 Expression::Conditional(Box::new([*part("condition")?, *part("consequence")?, *part("alternative")?]))
             }
             "assignment_expression" => Expression::Assign {
-                operator: operator()?.strip_suffix('=').filter(|operator| !operator.is_empty()),
+                operator: Some(operator()?.strip_suffix('=')?).filter(|operator| !operator.is_empty()),
                 target: part("left")?,
                 value: part("right")?,
                 gives_old: false,
@@ -90,7 +97,7 @@ impl Lowering<'_> {
             "update_expression" => Expression::Assign {
                 operator: operator()?.get(..1),
                 target: part("argument")?,
-                value: Box::new(Expression::Integer(1)),
+                value: Box::new(Expression::Integer(1, Kind::INT)),
                 gives_old: node.child(0)?.is_named(),
             },
             "cast_expression" => Expression::Cast { to: part("type")?, value: part("value")? },
@@ -106,7 +113,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn name(self, node: Node) -> Option<Name> {
+    pub fn name(self, node: Node) -> Option<Name> {
         let inner = self.deeper()?;
         match node.kind() {
             "identifier"
@@ -115,21 +122,20 @@ impl Lowering<'_> {
             | "namespace_identifier"
             | "primitive_type"
             | "sized_type_specifier"
-            | "placeholder_type_specifier" => {
-                Some(Name { scope: None, text: self.text_of(node).to_owned(), arguments: Vec::new() })
-            }
+            | "placeholder_type_specifier" => Some(Name::new(self.text_of(node))),
             "template_type" | "template_function" | "template_method" => {
                 let name = inner.name(field(node, "name")?)?;
                 Some(Name { arguments: inner.list(field(node, "arguments")?), ..name })
             }
             "dependent_name" => inner.name(node.named_child(0)?),
             "qualified_identifier" => {
-                let mut name = inner.name(field(node, "name")?)?;
-                // Only the innermost scope can be a struct or an enum. Those around it are namespaces.
-                if let (None, Some(scope)) = (&name.scope, field(node, "scope")) {
-                    name.scope = Some(Box::new(inner.name(scope)?));
-                }
-                Some(name)
+                let scope = field(node, "scope").map_or(Some(Name::new("")), |scope| inner.name(scope))?;
+                Some(inner.name(field(node, "name")?)?.within(scope))
+            }
+            "nested_namespace_specifier" => {
+                let mut parts = children(node).into_iter().map(|part| inner.name(part));
+                let first = if self.text_of(node).starts_with("::") { Name::new("") } else { parts.next()?? };
+                parts.try_fold(first, |outer, part| Some(part?.within(outer)))
             }
             _ => None,
         }

@@ -7,13 +7,14 @@ mod macros;
 mod preprocess;
 mod statements;
 
+use rustc_hash::FxHashSet;
 use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 pub use macros::{without_comments, words};
 pub use preprocess::{DEVICE_MARKERS, Source, preprocess};
 
 use crate::limits::{MAX_FUNCTIONS, MAX_NESTING, MAX_PARSER_ROUNDS, Unchecked};
-use crate::syntax::{Line, Program};
+use crate::syntax::{Global, Line, Program, StatementKind};
 
 pub fn parse(text: &str) -> Result<Program, Unchecked> {
     let text = &aliases::with_aliases(text);
@@ -21,11 +22,28 @@ pub fn parse(text: &str) -> Result<Program, Unchecked> {
         return Err(Unchecked::new(1, "the file takes too long to parse"));
     };
     let mut program = Program::default();
-    Lowering { text, depth: 0 }.items(tree.root_node(), &mut program);
+    Lowering { text, depth: 0 }.items(tree.root_node(), "", &mut program);
     if let Some(function) = program.functions.get(MAX_FUNCTIONS) {
         return Err(Unchecked::new(function.line, format!("the file has more than {MAX_FUNCTIONS} functions")));
     }
+    drop_prototypes(&mut program);
     Ok(program)
+}
+
+/// A prototype is read as a variable, which would hide its own function.
+fn drop_prototypes(program: &mut Program) {
+    let defined: FxHashSet<_> =
+        program.functions.iter().map(|function| (&function.namespace, &function.name)).collect();
+    for Global { namespace, statement } in &mut program.globals {
+        let is_prototype = |name: &String| defined.contains(&(&*namespace, name));
+        match &mut statement.kind {
+            StatementKind::Declare(variables) => variables.retain(|variable| !is_prototype(&variable.name)),
+            StatementKind::Struct(template) if is_prototype(&template.name) => {
+                statement.kind = StatementKind::Declare(Vec::new());
+            }
+            _ => {}
+        }
+    }
 }
 
 fn syntax_tree(text: &str) -> Option<Tree> {

@@ -3,7 +3,7 @@
 use super::expressions::parse_arguments;
 use super::macros::{Macros, split_word, words};
 use crate::instructions::is_pipe_work;
-use crate::integer::fold;
+use crate::kind::{Kind, fold};
 use crate::limits::Unchecked;
 use crate::syntax::{Expression, Line};
 
@@ -144,16 +144,23 @@ fn evaluate_condition(condition: &str, macros: &mut Macros) -> Option<i64> {
         rest = tail;
     }
     let expanded = macros.expand(&(text + rest))?;
-    constant(parse_arguments(&format!("({expanded})"), 0)?.first()?)
+    constant(parse_arguments(&format!("({expanded})"), 0)?.first()?).map(|(value, _)| value)
 }
 
-fn constant(expression: &Expression) -> Option<i64> {
-    match expression {
-        Expression::Integer(value) => Some(*value),
-        Expression::Name(_) => Some(0),
-        Expression::Unary("!", operand) => fold("==", constant(operand)?, 0),
-        Expression::Unary("-", operand) => fold("-", 0, constant(operand)?),
-        Expression::Binary(operator, left, right) => fold(operator, constant(left)?, constant(right)?),
-        _ => None,
-    }
+/// The preprocessor works in 64 bits.
+fn constant(expression: &Expression) -> Option<(i64, Kind)> {
+    let zero = (0, Kind::LONG);
+    let (operator, left, right) = match expression {
+        Expression::Integer(value, Kind::UNSIGNED_LONG) => return Some((*value, Kind::UNSIGNED_LONG)),
+        // Only a suffix would make this literal unsigned here, and its type does not tell whether it has one.
+        Expression::Integer(value, Kind::UNSIGNED) if *value > i32::MAX.into() => return Some((*value, Kind::Unknown)),
+        Expression::Integer(value, Kind::UNSIGNED) => return Some((*value, Kind::UNSIGNED_LONG)),
+        Expression::Integer(value, _) => return Some((*value, Kind::LONG)),
+        Expression::Name(_) => return Some(zero),
+        Expression::Unary("!", operand) => ("==", constant(operand)?, zero),
+        Expression::Unary(operator @ ("-" | "+"), operand) => (*operator, zero, constant(operand)?),
+        Expression::Binary(operator, left, right) => (*operator, constant(left)?, constant(right)?),
+        _ => return None,
+    };
+    Some((fold(operator, left, right)?, Kind::of_result(operator, left.1, right.1).common(Kind::LONG)))
 }

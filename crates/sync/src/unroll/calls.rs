@@ -1,8 +1,10 @@
 //! Inlines the calls of the file's own functions.
 
+use super::names::is_library_name;
 use super::paths::Forget;
 use super::statements::Jumps;
 use super::value::{Type, Value};
+use super::variables::Place;
 use super::{Path, Result, Unroller};
 use crate::syntax::{Expression, Function, Name, Parameter};
 
@@ -26,7 +28,7 @@ impl<'a> Unroller<'a> {
     ) -> Result<()> {
         if let Expression::Call { callee, arguments } = expression
             && let Expression::Name(name) = &**callee
-            && let Some(function) = self.function(name, arguments.len())?
+            && let Some(function) = self.function(name, arguments.len(), &mut path)?
         {
             ends.extend(self.inline(function, name, arguments, path)?.into_iter().map(|(path, _)| path));
         } else {
@@ -46,10 +48,13 @@ impl<'a> Unroller<'a> {
             return self.call_method(object, method, arguments, path);
         }
         if let Expression::Name(name) = callee {
-            if let Some(function) = self.function(name, arguments.len())? {
+            if let Some(function) = self.function(name, arguments.len(), path)? {
                 return self.call_for_value(function, name, arguments, path);
             }
-            if let Some(value) = self.call_intrinsic(name, arguments, path)? {
+            if is_library_name(name)
+                && !self.is_hidden(name, path)?
+                && let Some(value) = self.call_intrinsic(name, arguments, path)?
+            {
                 return Ok(value);
             }
         }
@@ -58,19 +63,10 @@ impl<'a> Unroller<'a> {
                 let arguments = self.evaluate_all(arguments, path)?;
                 self.construct(&of_type, arguments)
             }
-            _ => self.unchecked(format!("what `{}` does is not known", callee.as_name().unwrap_or("this call"))),
-        }
-    }
-
-    fn function(&self, name: &Name, arguments: usize) -> Result<Option<&'a Function>> {
-        let Some(functions) = self.functions.get(name.text.as_str()) else { return Ok(None) };
-        let mut fitting = functions.iter().filter(|function| {
-            let left_out = function.parameters.get(arguments..);
-            left_out.is_some_and(|left_out| left_out.iter().all(|parameter| parameter.default.is_some()))
-        });
-        match (fitting.next(), fitting.next()) {
-            (Some(function), None) => Ok(Some(function)),
-            _ => self.unchecked(format!("which `{}` is called is not known", name.text)),
+            _ => {
+                let name = if let Expression::Name(name) = callee { &name.text } else { "this call" };
+                self.unchecked(format!("what `{name}` does is not known"))
+            }
         }
     }
 
@@ -113,6 +109,7 @@ impl<'a> Unroller<'a> {
             let Some(value) = source.and_then(|at| values.get(at)) else { break };
             template.push(Value::Type(match path.read(value.clone()) {
                 Value::Tile(tile) => Type::Object(Value::Tile(tile.unplaced().into()).into()),
+                Value::Integer(_, kind) => Type::Integer(kind),
                 _ => Type::Other,
             }));
         }
@@ -139,11 +136,19 @@ impl<'a> Unroller<'a> {
         given: Option<Value<'a>>,
         path: &mut Path<'a>,
     ) -> Result<Value<'a>> {
-        match (given, &parameter.default) {
-            (Some(value), _) => Ok(value),
-            (None, Some(default)) => self.evaluate(default, path),
-            (None, None) => Ok(self.unknown()),
+        let value = match (given, &parameter.default) {
+            (Some(value), _) => value,
+            (None, Some(default)) => self.evaluate(default, path)?,
+            (None, None) => self.unknown(),
+        };
+        if !matches!(path.read(value.clone()), Value::Integer(..) | Value::Name(_)) {
+            return Ok(value);
         }
+        let of_type = self.evaluate_type(&parameter.of_type, path)?;
+        if matches!(value, Value::Reference(_)) {
+            return Ok(self.bound(&of_type, value, path));
+        }
+        self.construct(&of_type, vec![value])
     }
 
     /// Runs a function's body, and gives each path that returns with its result.
@@ -157,15 +162,12 @@ impl<'a> Unroller<'a> {
         let line = self.line;
         let start = path.slots.len();
         let caller_frame = std::mem::replace(&mut self.scope.frame, start);
+        let place = Place { namespace: &function.namespace, position: function.position };
+        let caller_place = std::mem::replace(&mut self.scope.place, place);
         self.bind_template(&function.template, template, &mut path)?;
         let mut arguments = arguments.into_iter();
         for parameter in &function.parameters {
-            let mut value = self.argument(parameter, arguments.next(), &mut path)?;
-            if let (Value::Integer(_), false) = (&value, parameter.is_reference) {
-                let of_type = self.evaluate_type(&parameter.of_type, &mut path)?;
-                value = self.construct(&of_type, vec![value])?;
-                value = self.stored_as(&of_type, value);
-            }
+            let value = self.argument(parameter, arguments.next(), &mut path)?;
             self.scope.bind(&parameter.name, value, &mut path);
         }
 
@@ -175,11 +177,19 @@ impl<'a> Unroller<'a> {
             return self.unsupported("a `break` or a `continue` outside a loop");
         }
         jumps.returns.extend(ends.into_iter().map(|path| (path, 0.into())));
-        for (path, _) in &mut jumps.returns {
+        for (path, value) in &mut jumps.returns {
+            if matches!(value, Value::Integer(..) | Value::Name(_)) {
+                path.slots.truncate(self.scope.names.len());
+                let of_type =
+                    self.without_effects("a return type", |this| this.evaluate_type(&function.returns, path))?;
+                if let Some(kind) = of_type.kind() {
+                    *value = self.converted(value.clone(), kind);
+                }
+            }
             path.slots.truncate(start);
         }
         self.scope.truncate(start);
-        self.scope.frame = caller_frame;
+        (self.scope.frame, self.scope.place) = (caller_frame, caller_place);
         self.line = line;
         Ok(jumps.returns)
     }

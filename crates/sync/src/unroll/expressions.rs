@@ -2,7 +2,8 @@
 
 use super::value::{Slot, Type, Value};
 use super::{Path, Result, Unroller};
-use crate::integer::Integer;
+use crate::integer::{Integer, Scalar};
+use crate::kind::Kind;
 use crate::syntax::Expression;
 
 impl<'a> Unroller<'a> {
@@ -25,9 +26,22 @@ impl<'a> Unroller<'a> {
     }
 
     pub(super) fn integer(&mut self, value: Value<'a>) -> Result<Integer> {
+        Ok(self.scalar(value)?.0)
+    }
+
+    pub(super) fn address(&mut self, pointer: Value<'a>) -> Result<Integer> {
+        let address = self.integer(pointer)?;
+        Ok(self.symbols.without_wraps(&address))
+    }
+
+    pub(super) fn named_scalar(&mut self, name: &'a str) -> Scalar {
+        (self.symbols.result_of(name, 0.into(), 0.into()), Kind::Unknown)
+    }
+
+    fn scalar(&mut self, value: Value<'a>) -> Result<Scalar> {
         match value {
-            Value::Integer(integer) => Ok(integer),
-            Value::Name(name) => Ok(self.symbols.result_of(name, 0.into(), 0.into())),
+            Value::Integer(integer, kind) => Ok((integer, kind)),
+            Value::Name(name) => Ok(self.named_scalar(name)),
             _ => self.unsupported("arithmetic on a tile, an array or a type"),
         }
     }
@@ -35,9 +49,10 @@ impl<'a> Unroller<'a> {
     /// Like `evaluate`, but a variable or an element of an array gives a reference to it.
     pub(super) fn reference(&mut self, expression: &'a Expression, path: &mut Path<'a>) -> Result<Value<'a>> {
         self.nested(|this| match expression {
-            Expression::Integer(value) => Ok((*value).into()),
-            Expression::Opaque => Ok(this.unknown()),
-            Expression::PointerType => Ok(Value::Type(Type::Other)),
+            Expression::Integer(value, kind) => Ok(Value::Integer((*value).into(), *kind)),
+            Expression::Namespace(namespace) => Ok(Value::Namespace(namespace)),
+            Expression::Opaque => Ok(this.unknown_of(Kind::Float)),
+            Expression::PointerType => Ok(Value::Type(Type::Integer(Kind::LONG))),
             Expression::Name(name) => this.look_up(name, path),
             Expression::Unary(operator, operand) => this.unary(operator, operand, path),
             Expression::Binary(operator, left, right) => this.binary(operator, left, right, path),
@@ -48,11 +63,12 @@ impl<'a> Unroller<'a> {
             Expression::Cast { to, value } => this.cast(to, value, path),
             Expression::SizeOf(operand) => {
                 let bytes = this.evaluate_type(operand, path)?.bytes();
-                Ok(bytes.map_or_else(|| this.unknown(), Value::from))
+                let bytes = bytes.map_or_else(|| this.unknown(), Value::from);
+                Ok(this.converted(bytes, Kind::UNSIGNED_LONG))
             }
             Expression::Index(base, index) => this.index(base, index, path),
             Expression::Member(object, member) => match this.evaluate(object, path)? {
-                Value::Integer(object) => Ok(this.load(member, object)),
+                Value::Integer(object, _) => Ok(this.load(member, object)),
                 _ => this.unsupported(&format!("the member `{member}`")),
             },
             Expression::Call { callee, arguments } => this.call(callee, arguments, path),
@@ -75,7 +91,7 @@ impl<'a> Unroller<'a> {
     }
 
     fn load(&mut self, member: &'a str, address: Integer) -> Value<'a> {
-        Value::Integer(self.symbols.result_of(member, address, self.memory_version.into()))
+        Value::Integer(self.symbols.result_of(member, address, self.memory_version.into()), Kind::Unknown)
     }
 
     fn unary(&mut self, operator: &str, operand: &'a Expression, path: &mut Path<'a>) -> Result<Value<'a>> {
@@ -85,14 +101,14 @@ impl<'a> Unroller<'a> {
                 _ => Ok(self.unknown()),
             };
         }
-        let operand = self.evaluate_integer(operand, path)?;
-        Ok(Value::Integer(match operator {
-            "*" => return Ok(self.load("*", operand)),
-            "+" => operand,
-            "-" => operand.times(-1),
-            "~" | "compl" => Integer::from(-1).plus(-1, &operand),
-            _ => self.symbols.not(operand),
-        }))
+        let operand = self.evaluate(operand, path)?;
+        match operator {
+            "*" => self.integer(operand).map(|address| self.load("*", address)),
+            "+" => self.operate("+", Value::int(0), operand),
+            "-" => self.operate("-", Value::int(0), operand),
+            "~" | "compl" => self.operate("-", Value::int(-1), operand),
+            _ => self.operate("==", operand, Value::int(0)),
+        }
     }
 
     fn binary(
@@ -110,8 +126,8 @@ impl<'a> Unroller<'a> {
             _ => operator,
         };
         let right = match (operator, left.constant()) {
-            ("&&", Some(0)) => return Ok(0.into()),
-            ("||", Some(value)) if value != 0 => return Ok(1.into()),
+            ("&&", Some(0)) => return Ok(Value::Integer(0.into(), Kind::Bool)),
+            ("||", Some(value)) if value != 0 => return Ok(Value::Integer(1.into(), Kind::Bool)),
             ("&&" | "||", None) => self.without_effects("a condition", |this| this.evaluate(right, path))?,
             _ => self.evaluate(right, path)?,
         };
@@ -124,9 +140,33 @@ impl<'a> Unroller<'a> {
             ("&", Some(mask)) => self.note_rotation(mask.saturating_add(1)),
             _ => {}
         }
-        let left = self.integer(left)?;
-        let right = self.integer(right)?;
-        Ok(Value::Integer(self.symbols.apply(operator, left, right)))
+        let left = self.scalar(left)?;
+        let right = self.scalar(right)?;
+        Ok(self.symbols.operate(operator, left, right).into())
+    }
+
+    /// The type of an arm of `?:` that is not taken.
+    fn kind_of(&mut self, expression: &'a Expression, path: &mut Path<'a>) -> Result<Kind> {
+        let value = match expression {
+            Expression::Integer(..) | Expression::Name(_) => self.evaluate(expression, path),
+            // An index that is out of range would make the path forget its array.
+            _ if expression.is_pure() => self.fork(path).and_then(|mut copy| self.evaluate(expression, &mut copy)),
+            _ => return Ok(Kind::Unknown),
+        };
+        match value {
+            Err(error) if error.is_over_budget => Err(error),
+            _ => Ok(value.map_or(Kind::Unknown, |value| value.kind())),
+        }
+    }
+
+    /// Converts an arm of `?:` to the type that it has in common with the other.
+    fn arm(&mut self, (value, own): Scalar, other: Kind) -> Scalar {
+        let kind = if own == other { own } else { own.common(other) };
+        // The common type is never narrower, so it keeps a value that is not negative.
+        if own == other || kind == Kind::Unknown && value.constant().is_some_and(|known| known >= 0) {
+            return (value, kind);
+        }
+        (self.symbols.convert(value, own, kind), kind)
     }
 
     fn conditional(
@@ -136,15 +176,22 @@ impl<'a> Unroller<'a> {
     ) -> Result<Value<'a>> {
         let condition = self.evaluate_integer(condition, path)?;
         if let Some(value) = condition.constant() {
-            return self.reference(if value != 0 { then } else { otherwise }, path);
+            let [taken, other] = if value != 0 { [then, otherwise] } else { [otherwise, then] };
+            let taken = self.reference(taken, path)?;
+            let Value::Integer(value, own) = path.read(taken.clone()) else { return Ok(taken) };
+            let other = self.kind_of(other, path)?;
+            return Ok(if own == other { taken } else { self.arm((value, own), other).into() });
         }
         let arms = self.without_effects("an arm of `?:`", |this| {
             Ok([this.evaluate(then, path)?, this.evaluate(otherwise, path)?])
         })?;
         match arms {
-            [Value::Integer(then), Value::Integer(otherwise)] => {
+            [Value::Integer(then, first), Value::Integer(otherwise, second)] => {
+                let (then, kind) = self.arm((then, first), second);
+                let (otherwise, _) = self.arm((otherwise, second), first);
                 let arms = self.symbols.result_of(":", then, otherwise);
-                Ok(Value::Integer(self.symbols.result_of("?", condition, arms)))
+                let chosen = self.symbols.result_of("?", condition, arms);
+                Ok(Value::Integer(self.symbols.convert(chosen, Kind::LONG, kind), kind))
             }
             [Value::Tile(_), _] => self.unchecked("which tile `?:` chooses is not known"),
             _ => Ok(self.unknown()),
@@ -172,7 +219,7 @@ impl<'a> Unroller<'a> {
         self.spend(length)?;
         for slot in first..path.slots.len().min(first + length) {
             match path.slots[slot] {
-                Value::Integer(_) => path.slots[slot] = self.unknown(),
+                Value::Integer(_, kind) => path.slots[slot] = self.unknown_of(kind),
                 Value::Array { first, length } => self.nested(|this| this.forget_elements(first, length, path))?,
                 _ => return self.unchecked("the index into this array is not known"),
             }
@@ -200,6 +247,7 @@ impl<'a> Unroller<'a> {
         if let Some(operator) = operator {
             value = self.operate(operator, old.clone(), value)?;
         }
+        let value = self.converted(value, old.kind());
         self.write(slot, value.clone(), path);
         Ok(if gives_old { old } else { value })
     }
@@ -213,7 +261,7 @@ impl<'a> Unroller<'a> {
 
     fn cast(&mut self, to: &'a Expression, value: &'a Expression, path: &mut Path<'a>) -> Result<Value<'a>> {
         // The grammar takes `(n) * 4` for a cast, since it does not know that `n` is no type.
-        if let (Value::Integer(_), Expression::Unary(..)) = (self.evaluate(to, path)?, value) {
+        if let (Value::Integer(..), Expression::Unary(..)) = (self.evaluate(to, path)?, value) {
             self.evaluate(value, path)?;
             return Ok(self.unknown());
         }

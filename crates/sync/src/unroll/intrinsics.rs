@@ -6,6 +6,7 @@ use super::value::{Tensor, Tile, Value};
 use super::{Path, Result, Unroller};
 use crate::graph::{Flag, Pipe, Step};
 use crate::instructions::{instruction, is_core_identity, is_scalar_work};
+use crate::kind::Kind;
 use crate::syntax::{Expression, Name};
 
 const EVENT_IDS: i64 = 8;
@@ -22,7 +23,9 @@ impl<'a> Unroller<'a> {
         if let Some(instruction) = instruction(text) {
             let template = self.evaluate_all(&name.arguments, path)?;
             // With a phase, the cube and the store are ordered by a unit flag in hardware.
-            if template.iter().any(|argument| matches!(argument.name(), Some("Partial" | "Final"))) {
+            if template.iter().any(|argument| {
+                matches!(argument.name().and_then(|name| name.rsplit("::").next()), Some("Partial" | "Final"))
+            }) {
                 return self.unsupported("a unit flag");
             }
             let operands = self.evaluate_all(arguments, path)?;
@@ -67,7 +70,6 @@ impl<'a> Unroller<'a> {
                 let right = self.evaluate(right, path)?;
                 return self.operate(text, left, right).map(Some);
             }
-            _ if self.scope.find(text).is_some() => return Ok(None),
             _ if is_core_identity(text) => return Ok(Some(Value::Name(text))),
             _ if is_scalar_work(text) => {
                 self.evaluate_all(arguments, path)?;
@@ -93,7 +95,7 @@ impl<'a> Unroller<'a> {
         let target = self.reference(object, path)?;
         let arguments = self.evaluate_all(arguments, path)?;
         match (path.read(target.clone()), method, &arguments[..]) {
-            (Value::Tensor(tensor), "data", []) => return Ok(Value::Integer(tensor.address.clone())),
+            (Value::Tensor(tensor), "data", []) => return Ok(Value::Integer(tensor.address.clone(), Kind::LONG)),
             (tile @ Value::Tile(_), "GetValue", [_]) => self.touch("GetValue", Pipe::S, "r", &[tile], path)?,
             (tile @ Value::Tile(_), "SetValue", [_, _]) => self.touch("SetValue", Pipe::S, "w", &[tile], path)?,
             (Value::Tile(tile), "SetValidShape", [rows, columns]) => {
@@ -167,7 +169,7 @@ impl<'a> Unroller<'a> {
         let placed = match path.read(target.clone()) {
             Value::Tile(tile) => Value::Tile(Rc::new(Tile { address: address.constant(), ..*tile })),
             Value::Tensor(tensor) => {
-                Value::Tensor(Rc::new(Tensor { address: self.integer(address)?, ..(*tensor).clone() }))
+                Value::Tensor(Rc::new(Tensor { address: self.address(address)?, ..(*tensor).clone() }))
             }
             _ => return self.unchecked("what is placed is not a tile of a known type"),
         };

@@ -113,18 +113,26 @@ impl<'a> Unroller<'a> {
         let Some(Expression::Assign { operator: Some("+"), target, value: step, .. }) = &repeated.step else {
             return Ok(None);
         };
-        let Some(slot) =
-            target.as_name().filter(|name| tested.as_name() == Some(name)).and_then(|name| self.scope.find(name))
+        let Some(slot) = target
+            .as_name()
+            .filter(|name| tested.as_name() == Some(name))
+            .and_then(|name| self.scope.locals(name).next())
         else {
             return Ok(None);
         };
         let (bound, step) = self.without_effects("a loop's bound or step", |this| {
-            Ok((this.evaluate(bound, path)?.constant(), this.evaluate(step, path)?.constant()))
+            Ok((this.evaluate(bound, path)?, this.evaluate(step, path)?.constant()))
         })?;
-        let (Some(value), Some(bound), Some(step @ 1..)) = (path.slots[slot].constant(), bound, step) else {
+        let kind = path.slots[slot].kind();
+        let compared = kind.common(bound.kind());
+        let (Some(value), Some(bound), Some(step @ 1..)) = (path.slots[slot].constant(), bound.constant(), step) else {
             return Ok(None);
         };
         let last = bound.saturating_sub(i64::from(*comparison == "<"));
+        // A counter that wraps, or that the test converts, does not simply run up to its bound.
+        if !kind.holds(i128::from(last) + i128::from(step)) || value.min(bound) < 0 && !compared.holds(-1) {
+            return Ok(None);
+        }
         Ok(Some(Counter { slot, value, step, trips_left: (last.saturating_sub(value) / step).saturating_add(1) }))
     }
 
@@ -138,8 +146,8 @@ impl<'a> Unroller<'a> {
             }
             if !carries_a_count {
                 let skipped = (counter.trips_left - self.plan.trips as i64).max(0) / self.period * self.period;
-                path.slots[counter.slot] =
-                    Value::from(counter.value.saturating_add(skipped.saturating_mul(counter.step)));
+                let value = counter.value.saturating_add(skipped.saturating_mul(counter.step));
+                path.slots[counter.slot] = Value::Integer(value.into(), path.slots[counter.slot].kind());
             }
         }
         Ok(())

@@ -13,6 +13,7 @@ mod calls;
 mod expressions;
 mod intrinsics;
 mod loops;
+mod names;
 mod paths;
 mod statements;
 mod types;
@@ -23,6 +24,7 @@ use rustc_hash::FxHashMap;
 
 use crate::graph::{Access, AccessId, Graph, NodeId, Step};
 use crate::integer::{Symbols, Terms};
+use crate::kind::Kind;
 use crate::limits::{MAX_NESTING, Plan, Unchecked};
 use crate::syntax::{Function, Line, Program};
 use tilescope_model::Platform;
@@ -47,6 +49,8 @@ struct Unroller<'a> {
     quantities: FxHashMap<Terms, usize>,
     symbols: Symbols<'a>,
     scope: Scope<'a>,
+    /// The members of headers' templates that were used, each with the unknown that stands for it.
+    header_members: Vec<(Vec<Value<'a>>, Value<'a>)>,
     line: Line,
     work: usize,
     depth: usize,
@@ -68,6 +72,7 @@ pub fn unroll(program: &Program, kernel: &Function, platform: Platform, plan: Pl
         quantities: FxHashMap::default(),
         symbols: Symbols::default(),
         scope: Scope::default(),
+        header_members: Vec::new(),
         line: kernel.line,
         work: 0,
         depth: 0,
@@ -79,7 +84,7 @@ pub fn unroll(program: &Program, kernel: &Function, platform: Platform, plan: Pl
         unroller.functions.entry(&function.name).or_default().push(function);
     }
     let mut path = Path { at: unroller.graph.add(&[], kernel.line, Step::Join), slots: Vec::new() };
-    unroller.declare_constants(&program.globals, &mut path)?;
+    unroller.declare_globals(&program.globals, &mut path)?;
     for mut path in unroller.run_kernel(kernel, path)? {
         unroller.emit(&mut path, Step::End);
     }
@@ -92,7 +97,11 @@ impl<'a> Unroller<'a> {
     }
 
     fn unknown(&mut self) -> Value<'a> {
-        Value::Integer(self.symbols.fresh())
+        self.unknown_of(Kind::Unknown)
+    }
+
+    fn unknown_of(&mut self, kind: Kind) -> Value<'a> {
+        Value::Integer(self.symbols.fresh_of(kind), kind)
     }
 
     fn unchecked<T>(&self, reason: impl Into<String>) -> Result<T> {

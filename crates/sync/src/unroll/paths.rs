@@ -4,10 +4,14 @@ use super::value::Value;
 use super::{Path, Result, Unroller};
 use crate::graph::{Assumption, NodeId, Step};
 use crate::integer::Integer;
+use crate::kind::Kind;
 use crate::limits::{MAX_PATHS, Unchecked};
 
 /// With more paths than this, those that differ only in integers are joined too.
 const MAX_EXACT_PATHS: usize = 12;
+
+/// One test looks into this many sums that may wrap. Both sides of a comparison in `uint64_t` must be among them.
+const MAX_OPENED_WRAPS: usize = 3;
 
 /// What a join may turn into an unknown.
 #[derive(Clone, Copy, PartialEq)]
@@ -21,7 +25,7 @@ pub enum Forget {
 impl Forget {
     fn allows(self, first: &Value, second: &Value) -> bool {
         match (first, second) {
-            (Value::Integer(first), Value::Integer(second)) => {
+            (Value::Integer(first, _), Value::Integer(second, _)) => {
                 self != Forget::Unknowns || first == second || first.constant().and(second.constant()).is_none()
             }
             _ => self == Forget::Anything || first == second,
@@ -60,7 +64,8 @@ impl<'a> Unroller<'a> {
     fn assume(&mut self, at: NodeId, condition: &Integer, holds: bool) -> Result<NodeId> {
         self.nested(|this| match this.symbols.definition(condition).cloned() {
             Some(("<", difference, _)) => {
-                Ok(this.assume_sign(at, &difference, if holds { Sign::Negative } else { Sign::NotNegative }))
+                let sign = if holds { Sign::Negative } else { Sign::NotNegative };
+                this.assume_wrapped(at, &difference, 0, sign, MAX_OPENED_WRAPS)
             }
             Some(("==", difference, _)) => this.assume(at, &difference, !holds),
             Some((operator @ ("&&" | "||"), left, right)) => {
@@ -72,8 +77,57 @@ impl<'a> Unroller<'a> {
                 let second = this.assume(not_first, &right, holds)?;
                 Ok(this.graph.join(&[first, second], this.line))
             }
-            _ => Ok(this.assume_sign(at, condition, if holds { Sign::NotZero } else { Sign::Zero })),
+            _ => {
+                let sign = if holds { Sign::NotZero } else { Sign::Zero };
+                this.assume_wrapped(at, condition, 0, sign, MAX_OPENED_WRAPS)
+            }
         })
+    }
+
+    /// Assumes the sign of `value + shift`, with one case for each way in which a term can have wrapped.
+    ///
+    /// So for an unsigned `n`, `n - 1 < 5` holds from 1 to 5, and still agrees with other tests of `n`.
+    fn assume_wrapped(&mut self, at: NodeId, value: &Integer, shift: i128, sign: Sign, opens: usize) -> Result<NodeId> {
+        let Some((symbol, factor, wrap)) = self.symbols.widest_wrap(value).filter(|_| opens > 0) else {
+            let offset = shift.saturating_add(value.offset.into());
+            let value = match i64::try_from(offset) {
+                Ok(offset) => Integer { offset, ..value.clone() },
+                // So large an offset decides the sign.
+                Err(_) => Integer::from(offset.signum() as i64),
+            };
+            return Ok(self.assume_parity(at, &value, sign));
+        };
+        let opened = value.replaced(symbol, factor, &wrap.sum);
+        let mut ends = Vec::new();
+        for lap in wrap.laps {
+            self.spend(1)?;
+            let mut at = at;
+            if let Some(least) = lap.least {
+                at = self.assume_sign(at, &wrap.sum.plus(-1, &least.into()), Sign::NotNegative);
+            }
+            if let Some(greatest) = lap.greatest {
+                at = self.assume_sign(at, &Integer::from(greatest).plus(-1, &wrap.sum), Sign::NotNegative);
+            }
+            let shift = shift.saturating_add(lap.shift.saturating_mul(factor.into()));
+            ends.push(self.assume_wrapped(at, &opened, shift, sign, opens - 1)?);
+        }
+        Ok(self.graph.join(&ends, self.line))
+    }
+
+    /// Assumes a sign, with one case for each sign of `n` if a term is `n % 2`.
+    fn assume_parity(&mut self, at: NodeId, value: &Integer, sign: Sign) -> NodeId {
+        let Some((symbol, factor, dividend, parity)) = self.symbols.signed_parity(value) else {
+            return self.assume_sign(at, value, sign);
+        };
+        // Whether the remainder is zero does not depend on the sign.
+        if matches!(sign, Sign::Zero | Sign::NotZero) && value.terms.len() == 1 && value.offset == 0 {
+            return self.assume_sign(at, &parity, sign);
+        }
+        let ends = [(Sign::NotNegative, 1), (Sign::Negative, -1)].map(|(side, unit)| {
+            let at = self.assume_sign(at, &dividend, side);
+            self.assume_sign(at, &value.replaced(symbol, factor, &parity.times(unit)), sign)
+        });
+        self.graph.join(&ends, self.line)
     }
 
     /// Turns the sign of `terms + offset` into a bound on the terms, which are scaled to start with a positive factor.
@@ -133,14 +187,19 @@ impl<'a> Unroller<'a> {
             if group[1..].iter().all(|path| path.slots[slot] == group[0].slots[slot]) {
                 continue;
             }
-            let joined = self.symbols.fresh();
+            let kind = group[0].slots[slot].kind();
+            let kind = if group.iter().all(|path| path.slots[slot].kind() == kind) { kind } else { Kind::Unknown };
+            // The constants are compared as they are stored, which for `uint64_t` is with a sign.
+            let stored = if kind == Kind::UNSIGNED_LONG { Kind::LONG } else { kind };
+            let joined = self.symbols.fresh_of(stored);
             for path in &mut group {
                 // A later test of the variable then still tells the paths apart.
                 if let Some(constant) = path.slots[slot].constant() {
                     path.at = self.assume_sign(path.at, &joined.plus(-1, &constant.into()), Sign::Zero);
                 }
             }
-            group[0].slots[slot] = Value::Integer(joined);
+            let joined = if stored == kind { joined } else { self.symbols.wrap(joined, kind) };
+            group[0].slots[slot] = Value::Integer(joined, kind);
         }
         let ends: Vec<NodeId> = group.iter().map(|path| path.at).collect();
         Path { at: self.graph.join(&ends, self.line), slots: group.swap_remove(0).slots }

@@ -45,7 +45,10 @@ impl<'a> Unroller<'a> {
                 }
                 return self.join(ends);
             }
-            StatementKind::Declare(_) | StatementKind::Struct(_) => {
+            StatementKind::Declare(_)
+            | StatementKind::Struct(_)
+            | StatementKind::Enum(_)
+            | StatementKind::Import(_) => {
                 let start = self.scope.names.len();
                 let mut length = None;
                 for path in &mut paths {
@@ -58,7 +61,7 @@ impl<'a> Unroller<'a> {
             }
             StatementKind::Return(value) => {
                 for mut path in paths.drain(..) {
-                    let value = self.evaluate(value.as_ref().unwrap_or(&Expression::Integer(0)), &mut path)?;
+                    let value = value.as_ref().map_or(Ok(0.into()), |value| self.evaluate(value, &mut path))?;
                     jumps.returns.push((path, value));
                 }
             }
@@ -115,11 +118,12 @@ impl<'a> Unroller<'a> {
     ) -> Result<[Vec<Path<'a>>; 2]> {
         let mut arms = [Vec::new(), Vec::new()];
         for mut path in paths {
-            let mut condition = self.evaluate_integer(value, &mut path)?;
+            let mut condition = self.evaluate(value, &mut path)?;
             if let Some(label) = label {
-                let label = self.evaluate_integer(label, &mut path)?;
-                condition = self.symbols.apply("==", condition, label);
+                let label = self.evaluate(label, &mut path)?;
+                condition = self.operate("==", condition, label)?;
             }
+            let condition = self.integer(condition)?;
             for (arm, path) in self.split(path, &condition)?.into_iter().enumerate() {
                 let Some(mut path) = path else { continue };
                 if condition.constant().is_none() && label.is_none() {

@@ -1,9 +1,11 @@
-//! Names, types and constructors, with those of pto-isa built in.
+//! Types and constructors, with those of pto-isa built in.
 
 use std::rc::Rc;
 
-use super::value::{Extents, Queue, Tensor, Tile, Type, Value};
+use super::names::is_library_name;
+use super::value::{Extents, Queue, StructRef, Tensor, Tile, Type, Value};
 use super::{Path, Result, Unroller};
+use crate::kind::Kind;
 use crate::syntax::{Expression, Name, Struct};
 
 const BUFFERS: [&str; 9] = ["Vec", "Mat", "Left", "Right", "Acc", "Bias", "Scaling", "ScaleLeft", "ScaleRight"];
@@ -12,31 +14,58 @@ const BUFFERS: [&str; 9] = ["Vec", "Mat", "Left", "Right", "Acc", "Bias", "Scali
 const DEFAULT_LOCAL_SLOTS: i64 = 2;
 
 fn scalar_type(name: &str) -> Option<Type<'static>> {
-    let (bytes, is_signed) = match name {
-        "bool" => return Some(Type::Bool),
+    let (bits, is_signed) = match name {
+        "bool" => return Some(Type::Integer(Kind::Bool)),
         "double" => return Some(Type::Float { bytes: 8 }),
         "float" => return Some(Type::Float { bytes: 4 }),
         "half" | "bfloat16_t" | "float16_t" => return Some(Type::Float { bytes: 2 }),
         "float8_e4m3_t" | "float8_e5m2_t" | "float8_e8m0_t" | "hifloat8_t" => return Some(Type::Float { bytes: 1 }),
-        "auto" | "void" | "event_t" | "pipe_t" | "MrgSortExecutedNumList" => return Some(Type::Other),
-        "int8_t" | "char" => (1, true),
-        "uint8_t" | "unsigned char" => (1, false),
-        "int16_t" | "short" => (2, true),
-        "uint16_t" | "unsigned short" => (2, false),
-        "int32_t" | "int" => (4, true),
-        "uint32_t" | "unsigned" | "unsigned int" => (4, false),
-        "int64_t" | "long" | "long long" => (8, true),
-        "uint64_t" | "size_t" | "uintptr_t" | "unsigned long" | "unsigned long long" => (8, false),
-        _ => return None,
+        "auto" | "void" | "MrgSortExecutedNumList" => return Some(Type::Other),
+        // Whether a plain `char` has a sign depends on the compiler.
+        "char" => return Some(Type::Integer(Kind::Unknown)),
+        "int8_t" => (8, true),
+        "uint8_t" => (8, false),
+        "int16_t" => (16, true),
+        "uint16_t" => (16, false),
+        "int32_t" => (32, true),
+        "uint32_t" => (32, false),
+        "int64_t" | "intptr_t" | "ptrdiff_t" | "ssize_t" => (64, true),
+        "uint64_t" | "size_t" | "uintptr_t" => (64, false),
+        _ => spelt_out_integer(name)?,
     };
-    Some(Type::Integer { bytes, is_signed })
+    Some(Type::Integer(Kind::Sized { bits, is_signed }))
+}
+
+/// The width and the sign of a type such as `unsigned short int`.
+fn spelt_out_integer(name: &str) -> Option<(u32, bool)> {
+    let (mut bits, mut is_signed) = (32, true);
+    for word in name.split_whitespace() {
+        match word {
+            "char" => bits = 8,
+            "short" => bits = 16,
+            "long" => bits = 64,
+            "unsigned" => is_signed = false,
+            "signed" | "int" | "const" => {}
+            _ => return None,
+        }
+    }
+    Some((bits, is_signed))
 }
 
 impl Type<'_> {
-    pub fn bytes(&self) -> Option<i64> {
+    pub fn kind(&self) -> Option<Kind> {
         match self {
-            Type::Integer { bytes, .. } | Type::Float { bytes } => Some(*bytes),
-            Type::Bool => Some(1),
+            Type::Integer(kind) | Type::Enum { kind, .. } => Some(*kind),
+            Type::Float { .. } => Some(Kind::Float),
+            _ => None,
+        }
+    }
+
+    pub fn bytes(&self) -> Option<i64> {
+        match (self, self.kind()?) {
+            (Type::Float { bytes }, _) => Some(*bytes),
+            (_, Kind::Sized { bits, .. }) => Some((bits / 8).into()),
+            (_, Kind::Bool) => Some(1),
             _ => None,
         }
     }
@@ -110,38 +139,22 @@ fn completed(extents: &[Option<i64>], given: &[Option<i64>]) -> Extents {
 }
 
 impl<'a> Unroller<'a> {
-    pub(super) fn look_up(&mut self, name: &'a Name, path: &mut Path<'a>) -> Result<Value<'a>> {
-        let text = name.text.as_str();
-        if let Some(scope) = &name.scope {
-            let scope = self.nested(|this| this.look_up(scope, path))?;
-            if let Value::Type(of_type) = path.read(scope) {
-                return Ok(self.static_member(&of_type, text));
-            }
-        }
-        if let Some(slot) = self.scope.find(text) {
-            return match path.slots.get(slot) {
-                Some(Value::Type(Type::Template(template))) => {
-                    let template = template.0;
-                    let arguments = self.evaluate_all(&name.arguments, path)?;
-                    self.instantiate(template, arguments, path)
-                }
-                Some(Value::Reference(target)) => Ok(Value::Reference(*target)),
-                _ => Ok(Value::Reference(slot)),
-            };
-        }
+    /// The meaning of a name that the file does not define.
+    pub(super) fn header_name(&mut self, name: &'a Name, path: &mut Path<'a>) -> Result<Value<'a>> {
+        let text = if is_library_name(name) { &name.text } else { &name.spelling }.as_str();
         if !name.arguments.is_empty() {
             let arguments = self.evaluate_all(&name.arguments, path)?;
             return match library_object(text, &arguments) {
                 Some(object) => Ok(Value::Type(Type::Object(Rc::new(object)))),
-                None if text == "Event" => self.unsupported("`Event`"),
-                None => Ok(Value::Name(text)),
+                None if name.text == "Event" => self.unsupported("`Event`"),
+                None => self.header_member(name, arguments),
             };
         }
         if let Some(id) = text.strip_prefix("EVENT_ID").and_then(|id| id.parse::<i64>().ok()) {
             return Ok(id.into());
         }
         Ok(match text {
-            "DYNAMIC" => (-1).into(),
+            "DYNAMIC" => Value::int(-1),
             "FRACTAL_NZ_ROW" => 16.into(),
             "BLOCK_BYTE_SIZE" | "C0_SIZE_BYTE" => 32.into(),
             "REPEAT_BYTE" => 256.into(),
@@ -150,9 +163,9 @@ impl<'a> Unroller<'a> {
         })
     }
 
-    fn static_member(&mut self, of_type: &Type<'a>, member: &str) -> Value<'a> {
+    pub(super) fn static_member(&mut self, of_type: &Type<'a>, member: &str) -> Value<'a> {
         let found = match of_type {
-            Type::Struct { constants, .. } => {
+            Type::Struct { constants, .. } | Type::Enum { constants, .. } => {
                 constants.iter().find(|(name, _)| *name == member).map(|(_, value)| value.clone())
             }
             Type::Object(object) => match (&**object, member) {
@@ -166,6 +179,20 @@ impl<'a> Unroller<'a> {
         found.unwrap_or_else(|| self.unknown())
     }
 
+    /// A template sees the names around its definition, and not those around its use.
+    pub(super) fn instantiate_template(
+        &mut self,
+        StructRef(declared, place): StructRef<'a>,
+        arguments: Vec<Value<'a>>,
+        path: &mut Path<'a>,
+    ) -> Result<Value<'a>> {
+        let user = (self.scope.frame, self.scope.place);
+        (self.scope.frame, self.scope.place) = (path.slots.len(), place);
+        let instance = self.instantiate(declared, arguments, path);
+        (self.scope.frame, self.scope.place) = user;
+        instance
+    }
+
     /// Works out a struct's constants. The template of an alias or of a constant gives that one member.
     pub(super) fn instantiate(
         &mut self,
@@ -175,12 +202,14 @@ impl<'a> Unroller<'a> {
     ) -> Result<Value<'a>> {
         let start = path.slots.len();
         self.bind_template(&declared.template, arguments, path)?;
-        self.declare_constants(&declared.constants, path)?;
+        for constant in &declared.constants {
+            self.nested(|this| this.declare_constant(constant, path))?;
+        }
         let mut constants: Vec<_> =
             self.scope.names.iter().copied().skip(start).zip(path.slots.drain(start..)).collect();
         self.scope.truncate(start);
         // An array's elements have ended with this scope.
-        constants.retain(|(_, value)| !matches!(value, Value::Array { .. }));
+        constants.retain(|(_, value)| !matches!(value, Value::Array { .. } | Value::Reference(_)));
         if let Some((_, value)) = constants.last().filter(|(name, _)| *name == declared.name) {
             return Ok(value.clone());
         }
@@ -190,7 +219,8 @@ impl<'a> Unroller<'a> {
     pub(super) fn evaluate_type(&mut self, expression: &'a Expression, path: &mut Path<'a>) -> Result<Type<'a>> {
         match self.evaluate(expression, path)? {
             Value::Type(of_type) => Ok(of_type),
-            Value::Name(_) => Ok(Type::Foreign),
+            // This is the operand of `decltype` or `sizeof`, or a type that is not known.
+            value @ (Value::Name(_) | Value::Integer(..)) => Ok(Type::Integer(value.kind())),
             _ => Ok(Type::Other),
         }
     }
@@ -207,19 +237,23 @@ impl<'a> Unroller<'a> {
             return self.unsupported("a tile inside another object");
         }
         if arguments.len() != 1 {
-            return Ok(self.unknown());
+            return Ok(self.unknown_of(of_type.kind().unwrap_or(Kind::Unknown)));
         }
         let value = arguments.swap_remove(0);
-        Ok(match (of_type, value.constant()) {
-            (Type::Float { .. }, _) => self.unknown(),
-            (Type::Bool, _) => self.operate("!=", value, 0.into())?,
-            (Type::Integer { bytes, is_signed }, Some(constant)) => {
-                let unused_bits = 64 - 8 * bytes;
-                let shifted = constant << unused_bits;
-                Value::from(if *is_signed { shifted >> unused_bits } else { (shifted as u64 >> unused_bits) as i64 })
-            }
-            _ => value,
+        Ok(match of_type.kind() {
+            Some(kind) => self.converted(value, kind),
+            None => value,
         })
+    }
+
+    /// Converts a scalar, and leaves anything else as it is.
+    pub(super) fn converted(&mut self, value: Value<'a>, to: Kind) -> Value<'a> {
+        let (integer, from) = match value {
+            Value::Integer(integer, from) => (integer, from),
+            Value::Name(name) if to != Kind::Unknown => self.named_scalar(name),
+            _ => return value,
+        };
+        Value::Integer(self.symbols.convert(integer, from, to), to)
     }
 
     fn construct_object(&mut self, object: &Value<'a>, mut arguments: Vec<Value<'a>>) -> Result<Value<'a>> {
@@ -238,7 +272,7 @@ impl<'a> Unroller<'a> {
                 shape: completed(&tensor.shape, &extents_of(arguments.get(1))),
                 strides: completed(&tensor.strides, &extents_of(arguments.get(2))),
                 address: match arguments.first() {
-                    Some(pointer) => self.integer(pointer.clone())?,
+                    Some(pointer) => self.address(pointer.clone())?,
                     None => self.symbols.fresh(),
                 },
             })),

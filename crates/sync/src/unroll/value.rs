@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::integer::Integer;
+use super::variables::Place;
+use crate::integer::{Integer, Scalar};
+use crate::kind::Kind;
 use crate::region::{Memory, Region};
 use crate::syntax::Struct;
 
@@ -12,9 +14,14 @@ pub type Slot = usize;
 #[derive(Clone, PartialEq)]
 pub enum Value<'a> {
     /// Also a pointer, counted in elements, and anything else whose content is not followed.
-    Integer(Integer),
+    /// A variable keeps its kind, so an assignment knows what to convert to.
+    Integer(Integer, Kind),
     /// A name from a header, such as `PIPE_V` or `RowMajor`.
     Name(&'a str),
+    /// One of the file's own, by its path.
+    Namespace(&'a str),
+    /// A `using` declaration, which stands for the member of the same name in this namespace.
+    Import(&'a str),
     Type(Type<'a>),
     Tile(Rc<Tile>),
     Tensor(Rc<Tensor>),
@@ -33,18 +40,17 @@ pub type Extents = Rc<[Option<i64>]>;
 
 #[derive(Clone, PartialEq)]
 pub enum Type<'a> {
-    Integer {
-        bytes: i64,
-        is_signed: bool,
+    /// Also a pointer, and with `Kind::Unknown` any type from a header that is not known here.
+    Integer(Kind),
+    Enum {
+        kind: Kind,
+        constants: Rc<[(&'a str, Value<'a>)]>,
     },
-    Bool,
     Float {
         bytes: i64,
     },
-    /// `auto` or a pointer: a value keeps what it is.
+    /// With `auto`, a value keeps what it is.
     Other,
-    /// A type from a header that is not known here.
-    Foreign,
     /// A tile, a tensor, a queue or extents, as they are before the constructor's arguments are applied.
     Object(Rc<Value<'a>>),
     Template(StructRef<'a>),
@@ -55,7 +61,7 @@ pub enum Type<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub struct StructRef<'a>(pub &'a Struct);
+pub struct StructRef<'a>(pub &'a Struct, pub Place<'a>);
 
 impl PartialEq for StructRef<'_> {
     fn eq(&self, other: &Self) -> bool {
@@ -144,9 +150,20 @@ pub struct Queue {
 impl<'a> Value<'a> {
     pub fn constant(&self) -> Option<i64> {
         match self {
-            Value::Integer(integer) => integer.constant(),
+            Value::Integer(integer, _) => integer.constant(),
             _ => None,
         }
+    }
+
+    pub fn kind(&self) -> Kind {
+        match self {
+            Value::Integer(_, kind) => *kind,
+            _ => Kind::Unknown,
+        }
+    }
+
+    pub fn int(constant: i64) -> Self {
+        Value::Integer(constant.into(), Kind::INT)
     }
 
     pub fn name(&self) -> Option<&'a str> {
@@ -157,8 +174,15 @@ impl<'a> Value<'a> {
     }
 }
 
+impl From<Scalar> for Value<'_> {
+    fn from((value, kind): Scalar) -> Self {
+        Value::Integer(value, kind)
+    }
+}
+
+/// A count or an address from a header, whose type is not known.
 impl From<i64> for Value<'_> {
     fn from(constant: i64) -> Self {
-        Value::Integer(constant.into())
+        Value::Integer(constant.into(), Kind::Unknown)
     }
 }

@@ -1,7 +1,15 @@
 //! Integers that may be unknown. Each is a sum of symbols, so that `i + 1 < n` and `i < n` are seen to test one `n`.
 
+mod arithmetic;
+mod wrapping;
+
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+
+pub use arithmetic::Scalar;
+
+use crate::kind::{Kind, fold};
+use wrapping::Wrap;
 
 pub type Symbol = u32;
 /// Symbols in rising order, each with a factor that is not zero.
@@ -9,6 +17,9 @@ pub type Terms = SmallVec<[(Symbol, i64); 2]>;
 
 /// A longer sum becomes one new symbol, which bounds the cost of an addition.
 const MAX_TERMS: usize = 12;
+
+/// `n % 2` where `n` may be negative. Its operands are `n` and the parity of `n`.
+const SIGNED_PARITY: &str = "signed parity";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Integer {
@@ -52,36 +63,14 @@ impl Integer {
         Integer { terms, offset: self.offset.wrapping_add(other.offset.wrapping_mul(factor)) }
     }
 
+    /// Puts a sum in the place of a term.
+    pub fn replaced(&self, symbol: Symbol, factor: i64, sum: &Integer) -> Integer {
+        self.plus(factor, &sum.plus(-1, &Integer::of_symbol(symbol)))
+    }
+
     pub fn times(&self, factor: i64) -> Integer {
         Integer::default().plus(factor, self)
     }
-}
-
-/// None where C++ leaves the result undefined.
-pub fn fold(operator: &str, left: i64, right: i64) -> Option<i64> {
-    Some(match operator {
-        "+" => left.wrapping_add(right),
-        "-" => left.wrapping_sub(right),
-        "*" => left.wrapping_mul(right),
-        "/" => left.checked_div(right)?,
-        "%" => left.checked_rem(right)?,
-        "<<" => left.checked_shl(right.try_into().ok()?)?,
-        ">>" => left.checked_shr(right.try_into().ok()?)?,
-        "&" => left & right,
-        "|" => left | right,
-        "^" => left ^ right,
-        "min" => left.min(right),
-        "max" => left.max(right),
-        "<" => i64::from(left < right),
-        "<=" => i64::from(left <= right),
-        ">" => i64::from(left > right),
-        ">=" => i64::from(left >= right),
-        "==" => i64::from(left == right),
-        "!=" => i64::from(left != right),
-        "&&" => i64::from(left != 0 && right != 0),
-        "||" => i64::from(left != 0 || right != 0),
-        _ => return None,
-    })
 }
 
 /// The operation whose result a symbol stands for.
@@ -92,12 +81,23 @@ pub type Definition<'a> = (&'a str, Integer, Integer);
 pub struct Symbols<'a> {
     definitions: Vec<Option<Definition<'a>>>,
     known: FxHashMap<Definition<'a>, Symbol>,
+    wraps: FxHashMap<Symbol, Wrap>,
 }
 
 impl<'a> Symbols<'a> {
     pub fn fresh(&mut self) -> Integer {
         self.definitions.push(None);
         Integer::of_symbol(self.definitions.len() as Symbol - 1)
+    }
+
+    /// Any value of a type.
+    pub fn fresh_of(&mut self, kind: Kind) -> Integer {
+        let value = self.fresh();
+        match kind {
+            Kind::Bool => self.result_of("unrelated test", value, 0.into()),
+            Kind::Sized { .. } => self.wrap(value, kind),
+            Kind::Float | Kind::Unknown => value,
+        }
     }
 
     pub fn result_of(&mut self, operation: &'a str, left: Integer, right: Integer) -> Integer {
@@ -112,31 +112,32 @@ impl<'a> Symbols<'a> {
         self.definitions[value.symbol()? as usize].as_ref()
     }
 
+    /// A term that is `n % 2`: its symbol, its factor, `n` and the parity of `n`.
+    pub fn signed_parity(&self, value: &Integer) -> Option<(Symbol, i64, Integer, Integer)> {
+        value.terms.iter().find_map(|&(symbol, factor)| match &self.definitions[symbol as usize] {
+            Some((SIGNED_PARITY, dividend, parity)) => Some((symbol, factor, dividend.clone(), parity.clone())),
+            _ => None,
+        })
+    }
+
     /// The least and the greatest value that a symbol can have.
     pub fn range(&self, symbol: Symbol) -> (i64, i64) {
-        match &self.definitions[symbol as usize] {
-            Some(("<" | "==" | "&&" | "||" | "parity", ..)) => (0, 1),
-            Some(("unsigned", ..)) => (0, i64::MAX),
+        match (&self.definitions[symbol as usize], self.wraps.get(&symbol).map(|wrap| wrap.kind)) {
+            (Some(("<" | "==" | "&&" | "||" | "parity" | "unrelated test", ..)), _) => (0, 1),
+            (Some((SIGNED_PARITY, ..)), _) => (-1, 1),
+            (_, Some(kind @ Kind::Sized { bits: ..64, .. })) => (kind.range().0 as i64, kind.range().1 as i64),
             _ => (i64::MIN, i64::MAX),
         }
     }
 
-    /// The value once it is stored in an unsigned variable.
-    pub fn unsigned(&mut self, value: Integer) -> Integer {
-        match value.symbol() {
-            Some(symbol) if self.range(symbol).0 < 0 => self.result_of("unsigned", value, 0.into()),
-            _ => value,
-        }
-    }
-
-    pub fn not(&mut self, value: Integer) -> Integer {
+    fn not(&mut self, value: Integer) -> Integer {
         self.apply("==", value, 0.into())
     }
 
-    /// A comparison is defined as `difference < 0` or `difference == 0`.
-    pub fn apply(&mut self, operator: &'a str, left: Integer, right: Integer) -> Integer {
+    /// Works without types. A comparison is defined as `difference < 0` or `difference == 0`.
+    fn apply(&mut self, operator: &'a str, left: Integer, right: Integer) -> Integer {
         if let (Some(left), Some(right)) = (left.constant(), right.constant()) {
-            return fold(operator, left, right).map_or_else(|| self.fresh(), Integer::from);
+            return fold(operator, (left, Kind::LONG), (right, Kind::LONG)).map_or_else(|| self.fresh(), Integer::from);
         }
         match (operator, left.constant(), right.constant()) {
             ("+" | "-", ..) if left.terms.len() + right.terms.len() > MAX_TERMS => {
@@ -147,6 +148,10 @@ impl<'a> Symbols<'a> {
             ("*", Some(factor), _) => right.times(factor),
             ("*", _, Some(factor)) => left.times(factor),
             ("/", _, Some(1)) => left,
+            ("%", _, Some(2)) if self.bounds(&left).0 < 0 => {
+                let parity = self.parity(left.clone());
+                if parity.constant() == Some(0) { parity } else { self.result_of(SIGNED_PARITY, left, parity) }
+            }
             ("%", _, Some(2)) | ("&", _, Some(1)) => self.parity(left),
             ("&&", _, Some(0)) => 0.into(),
             ("||", _, Some(1)) => 1.into(),
@@ -168,8 +173,9 @@ impl<'a> Symbols<'a> {
         }
     }
 
-    /// Double buffering needs `(i + 1) % 2` to be the opposite of `i % 2`. A counter is taken not to be negative.
-    fn parity(&mut self, mut value: Integer) -> Integer {
+    /// Double buffering needs `(i + 1) % 2` to be the opposite of `i % 2`.
+    fn parity(&mut self, value: Integer) -> Integer {
+        let mut value = self.without_wraps(&value);
         let is_odd = value.offset & 1 == 1;
         value.offset = 0;
         value.terms.retain(|term| term.1 & 1 == 1);
