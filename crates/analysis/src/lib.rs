@@ -6,6 +6,7 @@ pub mod device;
 pub mod diagnosis;
 pub mod diff;
 pub mod functions;
+pub mod gpu;
 pub mod graph;
 mod grouping;
 mod intervals;

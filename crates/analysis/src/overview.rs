@@ -9,6 +9,7 @@ use tilescope_model::{Engine, GroupRole, Provenance, Run};
 use ts_rs::TS;
 
 use crate::functions::FunctionTable;
+use crate::gpu::GpuTime;
 use crate::intervals::{self, Interval};
 use crate::statistics::fraction;
 use crate::{Hue, Subject, SubjectKind};
@@ -32,6 +33,10 @@ pub struct Overview {
     pub schedulers: Vec<SchedulerLoad>,
     pub function_count: usize,
     pub top_functions: Vec<TopFunction>,
+    /// Of a trace with GPU events, with the first rows of each list.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub gpu: Option<GpuTime>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -72,7 +77,7 @@ pub struct TopFunction {
     pub share: f64,
 }
 
-pub fn overview(subject: &Subject, table: &FunctionTable) -> Overview {
+pub fn overview(subject: &Subject, table: &FunctionTable, gpu: Option<&GpuTime>) -> Overview {
     let run = subject.run();
     let mut by_share: Vec<_> = table.functions.iter().collect();
     by_share.sort_by(|a, b| b.share.total_cmp(&a.share));
@@ -110,6 +115,7 @@ pub fn overview(subject: &Subject, table: &FunctionTable) -> Overview {
         schedulers: run.map(|run| scheduler_loads(run)).unwrap_or_default(),
         function_count: table.functions.len(),
         top_functions: top.collect(),
+        gpu: gpu.map(|time| time.top(TOP_FUNCTIONS)),
     }
 }
 

@@ -2,6 +2,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tilescope_model::gpu::GpuActivity;
 use tilescope_model::{Clock, Provenance, Run, Trace, TraceKind, Track, TrackGroup, Tracks};
 use ts_rs::TS;
 
@@ -70,6 +71,13 @@ impl Subject {
         match self {
             Subject::Run(run) => Some(run),
             Subject::Trace(_) => None,
+        }
+    }
+
+    pub fn gpu(&self) -> Option<&GpuActivity> {
+        match self {
+            Subject::Run(_) => None,
+            Subject::Trace(trace) => trace.gpu.as_deref(),
         }
     }
 

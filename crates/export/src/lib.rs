@@ -1,6 +1,7 @@
 //! Writes what is open for other people and other programs.
 
 mod csv;
+mod gpu_rows;
 mod graph;
 mod page;
 mod parsed;

@@ -8,9 +8,11 @@ use tilescope_analysis::graph::{EdgeMode, Graph};
 use tilescope_analysis::passes::{Focus, Kernel};
 use tilescope_formats::exports::ColumnType::{Boolean, Integer, Number, Text};
 use tilescope_formats::exports::{Cell, Column, Row};
-use tilescope_model::{Clock, Run, Shape, TaskId, Ticks, Trace};
+use tilescope_model::{Clock, Run, Shape, Span, TaskId, Ticks, Trace, Track, TrackGroup};
 
 use tilescope_workspace::RunEntry;
+
+use crate::gpu_rows::gpu_events;
 
 pub(super) const SCHEMA_VERSION: u32 = 1;
 const LAUNCHES_AT_ONCE: usize = 4096;
@@ -24,14 +26,15 @@ pub enum TableName {
     Edges,
     Launches,
     Stages,
+    GpuEvents,
 }
 
 impl TableName {
-    pub const ALL: [TableName; 5] =
-        [TableName::Slices, TableName::Tasks, TableName::Edges, TableName::Launches, TableName::Stages];
+    pub const ALL: [TableName; 6] =
+        [TableName::Slices, TableName::Tasks, TableName::Edges, TableName::Launches, TableName::Stages, TableName::GpuEvents];
 
     pub fn as_str(self) -> &'static str {
-        ["slices", "tasks", "edges", "launches", "stages"][self as usize]
+        ["slices", "tasks", "edges", "launches", "stages", "gpu_events"][self as usize]
     }
 
     pub(super) fn is_of_builds(self) -> bool {
@@ -65,6 +68,13 @@ impl TableName {
                 ("status", Text), ("changed", Boolean), ("added", Integer), ("removed", Integer),
                 ("duration_ms", Number),
             ],
+            TableName::GpuEvents => &[
+                ("run_name", Text), ("provenance", Text), ("job_rank", Integer), ("device", Integer),
+                ("stream", Integer), ("kind", Text), ("name", Text), ("start_us", Number), ("duration_us", Number),
+                ("launch_us", Number), ("operator", Text), ("inputs", Text), ("step", Text),
+                ("idle_before_us", Number), ("launched_late_us", Number), ("synchronised_us", Number),
+                ("waiting_us", Number),
+            ],
         }
     }
 }
@@ -72,9 +82,10 @@ impl TableName {
 macro_rules! row {
     ($($cell:expr),* $(,)?) => { vec![$(Cell::from($cell)),*] };
 }
+pub(super) use row;
 
 /// As JSON spells it.
-fn word(value: impl Serialize) -> Option<String> {
+pub(super) fn word(value: impl Serialize) -> Option<String> {
     serde_json::to_value(value).ok()?.as_str().map(str::to_owned)
 }
 
@@ -90,6 +101,7 @@ pub(super) fn of_entry(table: TableName, entry: &RunEntry) -> Rows<'_> {
     match (table, &entry.subject, || entry.graph().ok()) {
         (TableName::Slices, Some(Subject::Run(run)), _) => slices(run),
         (TableName::Slices, Some(Subject::Trace(trace)), _) => spans(trace),
+        (TableName::GpuEvents, Some(Subject::Trace(trace)), _) => gpu_events(trace),
         (TableName::Tasks, _, graph) => Box::new(graph().into_iter().flat_map(|graph| tasks(entry, graph))),
         (TableName::Edges, _, graph) => Box::new(graph().into_iter().flat_map(|graph| edges(entry, graph))),
         _ => Box::new(empty()),
@@ -128,16 +140,22 @@ fn slices(run: &Run) -> Rows<'_> {
 }
 
 /// Those that `functions` counts.
+fn finished_spans(trace: &Trace) -> impl Iterator<Item = (&TrackGroup, &Track, Span)> {
+    let tracks = trace.tracks.groups.iter().flat_map(|group| group.tracks.iter().map(move |track| (group, track)));
+    let spans = tracks.flat_map(|(group, track)| track.spans.iter().map(move |span| (group, track, span)));
+    spans.filter(|(.., span)| span.shape == Shape::Interval)
+}
+
+/// The time from which a trace's tables count.
+pub(super) fn first_start(trace: &Trace) -> Ticks {
+    finished_spans(trace).map(|(.., span)| span.start).min().unwrap_or(0)
+}
+
 fn spans(trace: &Trace) -> Rows<'_> {
-    let all = || {
-        let tracks = trace.tracks.groups.iter().flat_map(|group| group.tracks.iter().map(move |track| (group, track)));
-        let spans = tracks.flat_map(|(group, track)| track.spans.iter().map(move |span| (group, track, span)));
-        spans.filter(|(.., span)| span.shape == Shape::Interval)
-    };
-    let first = all().map(|(.., span)| span.start).min().unwrap_or(0);
+    let first = first_start(trace);
     let clock = Some(Clock::NANOSECONDS).filter(|_| !trace.is_clock_assumed);
     let provenance = word(trace.provenance);
-    Box::new(all().map(move |(group, track, span)| {
+    Box::new(finished_spans(trace).map(move |(group, track, span)| {
         row![
             trace.name.as_str(),
             provenance.clone(),

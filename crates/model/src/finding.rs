@@ -76,6 +76,12 @@ codes! {
     UnevenBlocks = "uneven-blocks", Note;
     UnevenVectorHalves = "uneven-vector-halves", Note;
     StragglerRank = "straggler-rank", Note;
+    GpuLaunchedLate = "gpu-launched-late", Note;
+    GpuSynchronised = "gpu-synchronised", Note;
+    GpuWaiting = "gpu-waiting", Note;
+    ExposedCommunication = "exposed-communication", Note;
+    ExposedCopies = "exposed-copies", Note;
+    DominantKernel = "dominant-kernel", Note;
     CompileFailed = "compile-failed", Error;
     CompileUnfinished = "compile-unfinished", Warning;
     MissingSnapshot = "missing-snapshot", Warning;

@@ -1,55 +1,146 @@
-//! The GPUs whose limits are known. Any other has none, and never borrows a neighbour's.
+//! What a profiler's trace says about GPUs: their work, and the host's calls that launched it.
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct GpuTarget {
-    /// Such as `sm_90` or `gfx942`.
-    pub name: &'static str,
-    /// The best-known products.
-    pub products: &'static str,
-    /// The most shared memory that one block may ask for.
-    pub shared_bytes: u64,
-    /// `None` for AMD's, whose rules differ.
-    pub multiprocessor: Option<Multiprocessor>,
+use schemars::JsonSchema;
+use serde::Serialize;
+use ts_rs::TS;
+
+use crate::{NameId, Ticks};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, TS)]
+#[serde(rename_all = "lowercase")]
+pub enum GpuWork {
+    /// Any kernel that is not communication.
+    Compute,
+    Communication,
+    Copy,
+    Fill,
 }
 
-/// What one of NVIDIA's holds at a time.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Multiprocessor {
-    pub shared_bytes: u64,
-    pub warps: u64,
-    pub blocks: u64,
+impl GpuWork {
+    pub fn is_kernel(self) -> bool {
+        matches!(self, GpuWork::Compute | GpuWork::Communication)
+    }
 }
 
-/// The driver keeps this much of a multiprocessor's shared memory for each block.
-pub const RESERVED_SHARED_BYTES: u64 = 1 << 10;
-
-const fn nvidia(name: &'static str, products: &'static str, shared_kib: u64, warps: u64, blocks: u64) -> GpuTarget {
-    let multiprocessor = Some(Multiprocessor { shared_bytes: shared_kib << 10, warps, blocks });
-    GpuTarget { name, products, shared_bytes: (shared_kib << 10) - RESERVED_SHARED_BYTES, multiprocessor }
+/// How a kernel was launched. AMD's traces have no registers and no shared memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, TS)]
+pub struct LaunchConfig {
+    pub grid: Option<[u32; 3]>,
+    pub block: Option<[u32; 3]>,
+    /// Of one thread.
+    pub registers: Option<u32>,
+    /// Of one block, static and dynamic together.
+    pub shared_bytes: Option<u32>,
 }
 
-const fn amd(name: &'static str, products: &'static str, shared_kib: u64) -> GpuTarget {
-    GpuTarget { name, products, shared_bytes: shared_kib << 10, multiprocessor: None }
+/// What Inductor records on the operator that launches one of its Triton kernels.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, TS)]
+pub struct InductorKernel {
+    #[serde(serialize_with = "crate::marking::prose")]
+    pub kernel_file: Option<String>,
+    pub num_warps: Option<u32>,
+    pub num_stages: Option<u32>,
+    /// Such as `XBLOCK=2,R0_BLOCK=2048`.
+    pub kernel_kwargs: Option<String>,
 }
 
-impl GpuTarget {
-    pub const ALL: [GpuTarget; 9] = [
-        nvidia("sm_80", "A100", 164, 64, 32),
-        nvidia("sm_86", "RTX 30, A10", 100, 48, 16),
-        nvidia("sm_89", "RTX 40, L4, L40", 100, 48, 24),
-        nvidia("sm_90", "H100, H200", 228, 64, 32),
-        nvidia("sm_100", "B200", 228, 64, 32),
-        nvidia("sm_120", "RTX 50", 100, 48, 24),
-        amd("gfx90a", "MI210, MI250", 64),
-        amd("gfx942", "MI300", 64),
-        amd("gfx950", "MI350", 160),
-    ];
+/// A kernel, a copy or a fill. Each `label` in this module is that of a span of the trace.
+#[derive(Clone, Copy, Debug)]
+pub struct GpuEvent {
+    pub label: NameId,
+    pub work: GpuWork,
+    pub stream: Option<i64>,
+    pub start: Ticks,
+    pub end: Ticks,
+    /// An index into [`GpuActivity::configs`].
+    pub config: u32,
+    /// An index into [`GpuActivity::calls`]. What was queued before the recording began has no launch.
+    pub launch: Option<u32>,
+}
 
-    /// Takes `sm_90`, `sm_90a`, `sm90`, `90`, `cuda:90`, `gfx942` or `hip:gfx942:sramecc+`.
-    pub fn named(text: &str) -> Option<GpuTarget> {
-        let text = text.trim().to_lowercase();
-        let name = text.split([':', ' ']).find(|part| !["cuda", "hip"].contains(part))?;
-        let number = name.trim_start_matches("sm").trim_start_matches('_').trim_end_matches(['a', 'f']);
-        GpuTarget::ALL.into_iter().find(|target| target.name == name || target.name.strip_prefix("sm_") == Some(number))
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub id: u32,
+    pub name: Option<String>,
+    /// The group of tracks that has its streams.
+    pub group: usize,
+    /// In order of their start. There is at least one.
+    pub events: Vec<GpuEvent>,
+}
+
+/// A track of the trace.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct HostThread {
+    pub group: u32,
+    pub track: u32,
+}
+
+/// A call of the GPU's runtime or driver.
+#[derive(Clone, Copy, Debug)]
+pub struct RuntimeCall {
+    pub label: NameId,
+    pub thread: HostThread,
+    pub start: Ticks,
+    pub end: Ticks,
+    /// Whether it returns only when the GPU has finished earlier work.
+    pub synchronises: bool,
+    /// The innermost operator that encloses it, as an index into [`GpuActivity::operators`].
+    pub operator: Option<u32>,
+}
+
+/// One call of an operator, such as `aten::mm`.
+#[derive(Clone, Copy, Debug)]
+pub struct OperatorCall {
+    pub label: NameId,
+    /// An index into [`GpuActivity::inputs`], if shapes were recorded.
+    pub inputs: Option<u32>,
+    /// An index into [`GpuActivity::inductor_kernels`].
+    pub inductor_kernel: Option<u32>,
+}
+
+/// One step of the profiler's schedule, on the host.
+#[derive(Clone, Copy, Debug)]
+pub struct ProfilerStep {
+    pub label: NameId,
+    pub start: Ticks,
+    pub end: Ticks,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GpuActivity {
+    /// Those with an event, by id.
+    pub devices: Vec<Gpu>,
+    /// By thread, and then in order of their start.
+    pub calls: Vec<RuntimeCall>,
+    /// Only those that made a call.
+    pub operators: Vec<OperatorCall>,
+    /// In order of their start.
+    pub steps: Vec<ProfilerStep>,
+    pub configs: Vec<LaunchConfig>,
+    /// The types and shapes of an operator's tensors, such as `float[8, 64], float[64]`.
+    pub inputs: Vec<String>,
+    pub inductor_kernels: Vec<InductorKernel>,
+    /// Whether Python's calls were recorded, which slows the host down.
+    pub has_python_stacks: bool,
+}
+
+impl GpuActivity {
+    pub fn events(&self) -> impl Iterator<Item = &GpuEvent> {
+        self.devices.iter().flat_map(|device| &device.events)
+    }
+
+    pub fn launch_of(&self, event: &GpuEvent) -> Option<&RuntimeCall> {
+        Some(&self.calls[event.launch? as usize])
+    }
+
+    pub fn operator_of(&self, event: &GpuEvent) -> Option<&OperatorCall> {
+        Some(&self.operators[self.launch_of(event)?.operator? as usize])
+    }
+
+    /// The index of the step in which the event was launched. The GPU may run it much later.
+    pub fn step_of(&self, event: &GpuEvent) -> Option<usize> {
+        let launched = self.launch_of(event)?.start;
+        let step = self.steps.partition_point(|step| step.start <= launched).checked_sub(1)?;
+        (launched <= self.steps[step].end).then_some(step)
     }
 }

@@ -6,7 +6,8 @@ mod compilation;
 mod cycles;
 pub mod device;
 mod finding;
-mod gpu;
+pub mod gpu;
+mod gpu_target;
 mod graph;
 mod job;
 mod launch;
@@ -32,7 +33,7 @@ pub use compilation::{
 };
 pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling};
 pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, ranked};
-pub use gpu::{GpuTarget, Multiprocessor, RESERVED_SHARED_BYTES};
+pub use gpu_target::{GpuTarget, Multiprocessor, RESERVED_SHARED_BYTES};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use job::{Cancelled, Job, Progress};
 pub use launch::{

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
+use crate::gpu::GpuActivity;
 use crate::{CycleProfile, NameId, Names, TaskId, Ticks};
 
 /// Where times came from. Anything but `Recorded` is labelled wherever it shows.
@@ -273,6 +274,8 @@ pub struct Trace {
     pub flows: Vec<Flow>,
     /// The rank that the file states, in a distributed job.
     pub rank: Option<u32>,
+    /// `None` unless it is a profiler's trace with GPU events.
+    pub gpu: Option<Arc<GpuActivity>>,
     /// Whether it is an array without its `]`. The format allows that, but a killed producer leaves the same.
     pub is_unclosed: bool,
     /// The span names that stand for a serving worker's tasks. Empty unless this is a serving trace.

@@ -5,6 +5,7 @@
 
 mod chip;
 mod files;
+mod kineto;
 mod program;
 mod shapes;
 mod traces;
@@ -12,6 +13,7 @@ mod traces;
 use std::io;
 use std::path::Path;
 
+pub use kineto::write_kineto_trace;
 pub use shapes::{RunShape, write_live_tiles, write_shaped_run};
 pub use traces::{write_chrome_trace, write_many_names, write_serving_trace};
 

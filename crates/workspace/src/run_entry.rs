@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::functions::{FunctionTable, function_table};
+use tilescope_analysis::gpu::{self, GpuReport};
 use tilescope_analysis::graph::{Graph, task_function};
+use tilescope_analysis::overview::{Overview, overview};
 use tilescope_analysis::schedule::Schedule;
 use tilescope_analysis::{Palette, Subject, SubjectKind};
 use tilescope_formats::producer::GraphFile;
@@ -40,6 +42,7 @@ pub struct RunEntry {
 #[derive(Default)]
 pub struct Analyses {
     table: OnceLock<FunctionTable>,
+    gpu: OnceLock<Option<GpuReport>>,
     graph: OnceLock<Result<Arc<Graph>, RequestError>>,
     schedule: OnceLock<Result<Schedule, RequestError>>,
 }
@@ -65,6 +68,7 @@ pub struct EntryInfo {
     pub has_scopes: bool,
     pub has_pipes: bool,
     pub is_log: bool,
+    pub has_gpu_events: bool,
     /// The function that it is an in-core trace of.
     pub traced_function: Option<String>,
 }
@@ -151,12 +155,28 @@ impl RunEntry {
             has_scopes: self.device.scopes.is_some(),
             has_pipes: self.device.pmu.is_some() || self.device.pipes.is_some(),
             is_log: self.is_log(),
+            has_gpu_events: self.has_gpu_events(),
             traced_function: self.device.pipes.as_ref().and_then(|pipes| pipes.function.clone()),
         }
     }
 
     pub fn function_table(&self, palette: &Palette) -> Option<&FunctionTable> {
         Some(self.analyses.function_table(self.subject.as_ref()?, palette))
+    }
+
+    pub fn has_gpu_events(&self) -> bool {
+        self.subject.as_ref().is_some_and(|subject| subject.gpu().is_some())
+    }
+
+    pub fn gpu_report(&self, palette: &Palette) -> Option<&GpuReport> {
+        let Some(Subject::Trace(trace)) = &self.subject else { return None };
+        self.analyses.gpu.get_or_init(|| gpu::report(trace, palette)).as_ref()
+    }
+
+    pub(crate) fn overview(&self, palette: &Palette) -> Result<Overview, RequestError> {
+        let subject = self.timing()?;
+        let gpu = self.gpu_report(palette).map(|report| &report.time);
+        Ok(overview(subject, self.analyses.function_table(subject, palette), gpu))
     }
 
     pub fn graph(&self) -> Result<&Arc<Graph>, RequestError> {

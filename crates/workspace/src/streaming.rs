@@ -58,6 +58,7 @@ fn emptied(mut loaded: LoadedRun) -> LoadedRun {
                 let trace = Arc::make_mut(trace);
                 trace.flows = Vec::new();
                 trace.functions = Vec::new();
+                trace.gpu = None;
                 keep_extents(&mut trace.tracks);
             }
         }

@@ -3,6 +3,7 @@
 pub mod builds;
 mod change;
 mod gate;
+mod gpu;
 pub mod rounds;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -13,11 +14,13 @@ use tilescope_model::{Provenance, TraceFunction};
 use ts_rs::TS;
 
 use crate::functions::FunctionTable;
+use crate::gpu::GpuTime;
 use crate::graph::Graph;
 use crate::schedule::{CriticalPath, Limit, PathOptions, Schedule};
 use crate::{Hue, Palette};
 pub use change::{Change, Spread, Verdict};
 pub use gate::{Outcome, judge};
+pub use gpu::GpuChange;
 
 /// One run, as far as its files go.
 #[derive(Clone, Copy)]
@@ -25,6 +28,7 @@ pub struct Sample<'a> {
     pub table: &'a FunctionTable,
     pub graph: Option<&'a Graph>,
     pub schedule: Option<&'a Schedule>,
+    pub gpu: Option<&'a GpuTime>,
     pub is_incomplete: bool,
 }
 
@@ -49,6 +53,10 @@ pub struct Comparison {
     /// Null unless every run has a task graph.
     pub critical_path: Option<PathChange>,
     pub graph: Option<GraphChange>,
+    /// Only if every run is a trace with GPU events.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub gpu: Option<GpuChange>,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -144,6 +152,7 @@ pub fn compare(before: Vec<Sample>, after: Vec<Sample>, palette: &Palette) -> Co
         functions: function_changes(&sides, palette),
         critical_path: of_all(&sides, |sample| sample.schedule).map(|schedules| path_change(&schedules, palette)),
         graph: of_all(&sides, |sample| sample.graph).map(|graphs| graph_change(&graphs)),
+        gpu: of_all(&sides, |sample| sample.gpu).map(|times| gpu::gpu_change(&times, palette)),
     }
 }
 

@@ -124,6 +124,7 @@ pub fn compare_timings([before, after]: [Side; 2], timings: &[Vec<Timing>; 2]) -
         functions: Vec::new(),
         critical_path: None,
         graph: None,
+        gpu: None,
     }
 }
 

@@ -15,6 +15,7 @@ use tilescope_model::wording::listed;
 use tilescope_model::{Evidence, Finding, Run, Ticks};
 
 use crate::schedule::Schedule;
+pub(crate) use straggler::stands_out;
 pub use straggler::straggler;
 
 /// A finding must have at least this share of the makespan at stake.

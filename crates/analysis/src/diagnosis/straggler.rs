@@ -16,14 +16,17 @@ use crate::ranks::{self, Excess, RankProfile, is_waiting};
 const LEAST_SHARE: f64 = 0.1;
 const LEAST_RATIO: f64 = 1.25;
 
+/// Whether one rank's time differs enough from the usual one to explain why a job is slow.
+pub(crate) fn stands_out(own: f64, usual: f64, makespan: f64) -> bool {
+    let (low, high) = (own.min(usual), own.max(usual));
+    high - low >= LEAST_SHARE * makespan && high >= LEAST_RATIO * low
+}
+
 /// `ranks` are the runs of one dispatch.
 pub fn straggler(ranks: &[&RankProfile]) -> Option<Finding> {
     let makespan = ranks.iter().filter_map(|rank| rank.makespan_us).reduce(f64::max)?;
     let mut differences = ranks::excesses(ranks);
-    differences.retain(|it| {
-        let (low, high) = (it.own.micros.min(it.usual_us), it.own.micros.max(it.usual_us));
-        high - low >= LEAST_SHARE * makespan && high >= LEAST_RATIO * low
-    });
+    differences.retain(|it| stands_out(it.own.micros, it.usual_us, makespan));
     let (excesses, savings): (Vec<&Excess>, Vec<&Excess>) = differences.iter().partition(|it| it.micros() > 0.0);
     let cause_of = |wait: &Excess| {
         greatest(excesses.iter().copied().filter(|it| it.rank == wait.rank && it.own.centre < wait.own.centre))

@@ -3,11 +3,14 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use tilescope_model::gpu::Gpu;
 use tilescope_model::wording::percent;
 use tilescope_model::{Engine, GroupRole, Run};
 
 use super::row::{CounterRow, Entry, Row, pack};
 use super::{Group, Lane, Part, Source};
+use crate::gpu::busy_intervals;
 use crate::overview::core_use;
 
 #[derive(Default)]
@@ -53,8 +56,13 @@ impl Plan {
         }
     }
 
+    /// GPUs come first, as a host has dozens of rows of calls.
     fn add_tracks(&mut self, index: usize, part: &Part) {
-        for (at, (first, group)) in part.subject.numbered_groups().enumerate() {
+        let devices = part.subject.gpu().into_iter().flat_map(|activity| &activity.devices);
+        let gpu_of_group = FxHashMap::from_iter(devices.map(|gpu| (gpu.group, gpu)));
+        let mut groups = Vec::from_iter(part.subject.numbered_groups().enumerate());
+        groups.sort_by_key(|(at, _)| !gpu_of_group.contains_key(at));
+        for (at, (first, group)) in groups {
             let tracks = group.tracks.iter().enumerate().map(|(track, it)| {
                 (it.name.clone(), None, Source::Track { group: at, track, number: first + track as u32 })
             });
@@ -62,7 +70,11 @@ impl Plan {
                 let times = counter.times.iter().map(|&time| part.placement.of_group(group, time)).collect();
                 (counter.name.clone(), None, Source::Counter(CounterRow::new(times, counter.values.clone())))
             });
-            let (name, detail) = (group.name.clone(), group.detail.clone());
+            let gpu = gpu_of_group.get(&at);
+            let (name, detail) = match gpu {
+                Some(gpu) => (format!("GPU {}", gpu.id), gpu.name.clone()),
+                None => (group.name.clone(), group.detail.clone()),
+            };
             let is_secondary = group.role != GroupRole::Process;
             self.add_group(
                 Group {
@@ -71,6 +83,7 @@ impl Plan {
                     detail,
                     is_secondary,
                     starts_folded: group.role == GroupRole::Scheduler,
+                    gpu_busy: gpu.map(|gpu| busy_row(part, gpu)),
                     lanes: 0..0,
                 },
                 tracks.chain(counters),
@@ -93,6 +106,7 @@ impl Plan {
             detail,
             is_secondary,
             starts_folded: is_secondary,
+            gpu_busy: None,
             lanes: 0..0,
         };
 
@@ -113,6 +127,11 @@ impl Plan {
         }
         by_core
     }
+}
+
+fn busy_row(part: &Part, gpu: &Gpu) -> Row {
+    let intervals = busy_intervals(gpu).into_iter();
+    Row::new(intervals.map(|(start, end)| (part.placement.of(start), part.placement.of(end), 0)))
 }
 
 fn rows_of(part: &Part, source: &Source, slices_by_core: &[Vec<u32>]) -> Vec<Row> {

@@ -90,22 +90,26 @@ impl Timeline {
         self.lanes.iter().filter(|lane| !self.groups[lane.group].is_secondary)
     }
 
-    /// Sorts lanes into each kind of core and threads, leaving out the rest.
+    /// Sorts lanes into each kind of core, GPUs and threads, leaving out the rest.
     pub(super) fn by_resource<'a>(&self, lanes: &[&'a Lane]) -> Vec<(&'static str, Vec<&'a Lane>)> {
         let resource = |lane: &Lane| match (&lane.source, self.parts[lane.part].subject.run()) {
             (&Source::Worker { core }, Some(run)) => Some(run.core(core).engine.map_or("Cores", Engine::as_str)),
+            (Source::Track { .. }, None) if self.groups[lane.group].gpu_busy.is_some() => Some("GPU"),
             (Source::Track { .. }, None) => Some("Threads"),
             _ => None,
         };
         let members = |name| lanes.iter().copied().filter(|lane| resource(lane) == Some(name)).collect::<Vec<_>>();
-        let names = Engine::ALL.map(Engine::as_str).into_iter().chain(["Cores", "Threads"]);
+        let names = Engine::ALL.map(Engine::as_str).into_iter().chain(["Cores", "GPU", "Threads"]);
         names.map(|name| (name, members(name))).filter(|(_, lanes)| !lanes.is_empty()).collect()
     }
 
-    /// The share of `start..end` in which the lanes' top rows are busy.
+    /// The share of `start..end` in which the lanes' top rows are busy. A GPU's streams count as one.
     pub(super) fn use_of(&self, lanes: &[&Lane], start: i64, end: i64) -> f64 {
-        let busy: f64 = lanes.iter().map(|lane| self.rows[lane.rows.start].busy_between(start, end) as f64).sum();
-        crate::statistics::fraction(busy, (end - start) as f64 * lanes.len() as f64)
+        let row_of = |lane: &&Lane| self.groups[lane.group].gpu_busy.as_ref().unwrap_or(&self.rows[lane.rows.start]);
+        let mut rows = Vec::from_iter(lanes.iter().map(row_of));
+        rows.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        let busy: f64 = rows.iter().map(|row| row.busy_between(start, end) as f64).sum();
+        crate::statistics::fraction(busy, (end - start) as f64 * rows.len() as f64)
     }
 
     fn use_series(&self, name: &str, lanes: &[&Lane]) -> UseSeries {

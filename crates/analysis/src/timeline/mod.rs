@@ -23,6 +23,7 @@ use tilescope_model::{FunctionId, NameId, Shape, TaskId, Track, TrackGroup};
 use ts_rs::TS;
 
 use crate::functions::function_hue;
+use crate::gpu::short_name;
 use crate::{Hue, Palette, SliceRef, Subject};
 pub use axis::Alignment;
 use axis::Placement;
@@ -61,6 +62,8 @@ struct Group {
     /// Lanes about scheduling count in statistics only when asked for.
     is_secondary: bool,
     starts_folded: bool,
+    /// For a GPU, when it works. Its lanes do not tell, as they hold annotations too.
+    gpu_busy: Option<Row>,
     lanes: Range<usize>,
 }
 
@@ -142,6 +145,15 @@ impl Part {
         match label {
             Label::Function(function) => self.subject.run().map(|run| run.function_label(function)).unwrap_or_default(),
             Label::Name(name) => self.subject.tracks().names[name].into(),
+        }
+    }
+
+    /// What is written on a slice.
+    fn caption(&self, label: Label, is_on_gpu: bool) -> std::borrow::Cow<'_, str> {
+        match (label, &self.subject) {
+            (Label::Function(None), _) => "".into(),
+            (Label::Name(name), Subject::Trace(trace)) if is_on_gpu => short_name(trace.function(name).0).into(),
+            _ => self.text(label),
         }
     }
 

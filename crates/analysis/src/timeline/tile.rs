@@ -146,9 +146,10 @@ impl Writer<'_> {
                 }
                 _ => None,
             };
+            let is_on_gpu = self.timeline.groups[lane.group].gpu_busy.is_some();
             let caption = (end - start >= CAPTIONED_FROM * self.width).then(|| {
                 *self.captions.entry((lane.part, item.label, item.task)).or_insert_with(|| {
-                    let name = if item.label == Label::Function(None) { "".into() } else { part.text(item.label) };
+                    let name = part.caption(item.label, is_on_gpu);
                     let name = name.chars().take(LONGEST_CAPTION).collect();
                     self.tile.captions.push((name, part.task_label(item.task).unwrap_or_default()));
                     self.tile.captions.len()

@@ -75,6 +75,8 @@ pub enum TableChoice {
     Edges,
     Launches,
     Stages,
+    #[value(name = "gpu_events")]
+    GpuEvents,
 }
 
 impl From<TableChoice> for TableName {
@@ -85,6 +87,7 @@ impl From<TableChoice> for TableName {
             TableChoice::Edges => TableName::Edges,
             TableChoice::Launches => TableName::Launches,
             TableChoice::Stages => TableName::Stages,
+            TableChoice::GpuEvents => TableName::GpuEvents,
         }
     }
 }

@@ -106,10 +106,17 @@ fn write(page: &mut Page, answer: &Comparisons, most: usize) {
         };
         let prefix = if name.is_empty() { String::new() } else { format!("{name}: ") };
         page.heading(&format!("{prefix}{} → {}", side(&comparison.before), side(&comparison.after)));
+        if let Some(gpu) = &comparison.gpu {
+            page.prose(&verdict_on("GPU busy time", &gpu.busy_us, comparison));
+        }
         page.prose(&headline(comparison));
         page.gap();
         page.table(&change_table("", &totals(comparison)));
-        write_functions(page, &comparison.functions, most);
+        if let Some(gpu) = &comparison.gpu {
+            write_functions(page, "GPU time by kernel, µs", &gpu.kernels, most);
+            write_changes(page, "GPU time by operator, µs", total_rows(&gpu.operators), most);
+        }
+        write_functions(page, "Total time by function, µs", &comparison.functions, most);
         comparison.critical_path.iter().for_each(|path| write_path(page, path, most));
         comparison.graph.iter().for_each(|graph| write_dependencies(page, graph));
     }
@@ -175,10 +182,13 @@ fn write_dumps(page: &mut Page, dumps: &DumpComparison) {
 }
 
 fn headline(comparison: &Comparison) -> String {
-    let (name, time) = match &comparison.effective_us {
-        Some(effective) => ("Effective time", effective),
-        None => ("Makespan", &comparison.makespan_us),
-    };
+    match &comparison.effective_us {
+        Some(effective) => verdict_on("Effective time", effective, comparison),
+        None => verdict_on("Makespan", &comparison.makespan_us, comparison),
+    }
+}
+
+fn verdict_on(name: &str, time: &Change, comparison: &Comparison) -> String {
     let (Some(before), Some(after)) = (time.before, time.after) else {
         return "One side has no slices.".into();
     };
@@ -209,6 +219,14 @@ fn totals(comparison: &Comparison) -> Vec<Row<'_>> {
         return times.into_iter().filter_map(|(name, change)| Some((name, change.as_ref()?, 2))).collect();
     }
     let mut rows = vec![("Makespan µs", &comparison.makespan_us, 2)];
+    if let Some(gpu) = &comparison.gpu {
+        rows.extend([
+            ("GPU span µs", &gpu.span_us, 2),
+            ("GPU busy µs", &gpu.busy_us, 2),
+            ("GPU idle µs", &gpu.idle_us, 2),
+            ("Exposed communication µs", &gpu.exposed_communication_us, 2),
+        ]);
+    }
     if let Some(path) = &comparison.critical_path {
         rows.extend([
             ("Static path µs", &path.static_us, 2),
@@ -266,9 +284,13 @@ fn write_changes(page: &mut Page, heading: &str, mut rows: Vec<Row>, most: usize
     }
 }
 
-fn write_functions(page: &mut Page, functions: &[FunctionChange], most: usize) {
-    let rows: Vec<Row> = functions.iter().map(|function| (function.label.as_str(), &function.total_us, 2)).collect();
-    write_changes(page, "Total time by function, µs", rows.clone(), most);
+fn total_rows(functions: &[FunctionChange]) -> Vec<Row<'_>> {
+    functions.iter().map(|function| (function.label.as_str(), &function.total_us, 2)).collect()
+}
+
+fn write_functions(page: &mut Page, heading: &str, functions: &[FunctionChange], most: usize) {
+    let rows = total_rows(functions);
+    write_changes(page, heading, rows.clone(), most);
     for (word, verdict) in [("New", Verdict::New), ("Vanished", Verdict::Vanished)] {
         let names: Vec<&str> = rows.iter().filter(|row| row.1.verdict == verdict).map(|row| row.0).collect();
         if !names.is_empty() {

@@ -14,6 +14,7 @@ mod diagnose;
 mod dump;
 mod export;
 mod functions;
+mod gpu;
 mod kernels;
 mod memory;
 mod passes;
@@ -72,6 +73,8 @@ commands! {
     Summary(Ask<requests::summary::SummaryRequest>),
     /// List time by function
     Functions(Ask<requests::tables::FunctionsRequest>),
+    /// Say where a GPU's time goes, and why it idles, from a trace of PyTorch's profiler
+    Gpu(Ask<requests::gpu::GpuRequest>),
     /// List a serving trace's time by worker and task
     Workers(Ask<requests::tables::WorkersRequest>),
     /// Count a task graph's edges, and find those that other paths imply
@@ -146,6 +149,7 @@ Examples:
   tilescope verify build           Find the pass that breaks the result
   tilescope dump build             Find the task that is wrong on the device
   tilescope diagnose run.log       See why it hung
+  tilescope gpu trace.json.gz      See why a GPU idles
   tilescope kernels ~/.triton/cache
   tilescope capture --open train.py --size 128
   tilescope instrument Network.c --out probed/Network.c

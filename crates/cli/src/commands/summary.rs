@@ -7,6 +7,8 @@ use tilescope_workspace::Reply;
 use tilescope_workspace::requests::summary::SummaryRequest;
 
 use tilescope_analysis::SubjectKind;
+use tilescope_analysis::gpu::GpuTime;
+use tilescope_analysis::gpu::ranks::GpuJob;
 use tilescope_analysis::overview::Overview;
 use tilescope_model::wording::{counted, listed, percent};
 use tilescope_model::{Compiler, Engine, Finding};
@@ -54,6 +56,7 @@ fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     let found: Vec<String> = kinds.into_iter().map(|((_, noun), count)| counted(count, noun)).collect();
     page.prose(&format!("Found {}.", listed(&found, usize::MAX)));
     super::ranks::write(page, &summary.dispatches);
+    super::gpu::write_jobs(page, &summary.gpu_jobs);
     // Many ranks have their rows in the tables above.
     let wide = summary.dispatches.iter().filter(|it| it.ranks.len() > super::ranks::MAX_RANKS);
     let ranked = BTreeSet::from_iter(wide.flat_map(|it| &it.ranks).map(|rank| &rank.name));
@@ -61,6 +64,8 @@ fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
     let mut runs = Vec::from_iter(summary.runs.iter().filter(|run| run.kind != SubjectKind::Log));
     if runs.len() > MAX_SECTIONS {
         runs.retain(|run| !ranked.contains(&run.name));
+        write_gpu_rows(page, &runs, &summary.gpu_jobs);
+        runs.retain(|run| run.gpu.is_none());
         write_rows(page, &runs);
     } else {
         runs.iter().for_each(|run| write_section(page, run, if runs.len() == 1 { 8 } else { 4 }));
@@ -115,6 +120,9 @@ fn write(page: &mut Page, summary: &Summary, findings: &[Finding]) {
 
 fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
     page.heading(&run.provenance.label(&run.name));
+    if let Some(gpu) = &run.gpu {
+        return write_gpu_section(page, gpu, most_functions);
+    }
     let facts = [run.program.clone(), Some(run.format.clone()), run.level.map(|level| format!("level {level}"))];
     let facts: Vec<String> = facts.into_iter().flatten().collect();
     page.prose(&format!("{} ({})", size(run.kind, run.slices, run.cores, run.makespan_us), facts.join(", ")));
@@ -142,6 +150,22 @@ fn write_section(page: &mut Page, run: &Overview, most_functions: usize) {
     if run.function_count > top.len() {
         page.line(dim(&format!("… and {} more; `tilescope functions` lists all.", run.function_count - top.len())));
     }
+}
+
+/// The host's functions are left to `functions`: the top ones are mostly threads that wait.
+fn write_gpu_section(page: &mut Page, gpu: &GpuTime, most_kernels: usize) {
+    super::gpu::write_devices(page, &gpu.devices);
+    page.gap();
+    page.table(&super::gpu::kernels_table(&gpu.kernels[..gpu.kernels.len().min(most_kernels)]));
+    page.line(dim("`tilescope gpu` lists gaps, kernels, operators and steps, and `tilescope functions` the host's time."));
+}
+
+/// For the traces with GPU events that are in no table of ranks.
+fn write_gpu_rows(page: &mut Page, runs: &[&Overview], jobs: &[GpuJob]) {
+    let in_jobs = BTreeSet::from_iter(jobs.iter().flat_map(|job| &job.ranks).map(|rank| &rank.name));
+    let others = runs.iter().filter(|run| !in_jobs.contains(&run.name));
+    let rows = Vec::from_iter(others.filter_map(|run| Some((run.provenance.label(&run.name), run.gpu.as_ref()?))));
+    super::gpu::write_runs(page, &rows);
 }
 
 fn write_rows(page: &mut Page, all: &[&Overview]) {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value};
 use tilescope_model::{Code, MAX_TICKS, NameId, Names, RecordRef, Ticks};
 
 use super::untimed::{UNTIMED, lacks_start};
-use crate::json::{Micros, Raw, Record, RecordError, split_fields};
+use crate::json::{Micros, Raw, Record, RecordError, for_each_field, split_fields};
 use crate::tally::{Fault, Tally};
 
 const NO_TIME: Fault = Fault::invalid("event", "left out for want of a usable `ts`");
@@ -99,6 +99,13 @@ impl<'a> RawEvent<'a> {
 
     pub fn args<T: Deserialize<'a>>(&self) -> Option<T> {
         serde_json::from_str(self.args?.0).ok()
+    }
+
+    /// For the few arguments of very many events.
+    pub(super) fn for_each_argument(&self, visit: impl FnMut(&str, Raw)) {
+        if let Some(args) = self.args {
+            for_each_field(args, visit);
+        }
     }
 
     fn asynchronous(&self, step: Step, keys: &mut Names) -> Kind {

@@ -4,14 +4,19 @@ mod assemble;
 mod event;
 mod flows;
 mod functions;
+mod gpu;
 mod operations;
 mod pairing;
 mod untimed;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde_json::Value;
 use tilescope_model::{Code, Finding, Provenance, RecordRef, Trace};
 
 use crate::json::{self, Int, Quoting, Record, Stop, Stream};
+use crate::tally::Tally;
 use crate::{Result, Source};
 use assemble::Assembler;
 use event::Events;
@@ -35,8 +40,15 @@ fn read_as<Note: Send>(
     findings: &mut Vec<Finding>,
     note: &(dyn Fn(&RawEvent) -> Option<Note> + Sync),
 ) -> Result<(Trace, Notes<Note>)> {
-    let mut reader =
-        Reader { assembler: Assembler::default(), note, notes: Vec::new(), has_events: false, facts: Trace::default() };
+    let mut reader = Reader {
+        assembler: Assembler::default(),
+        note,
+        notes: Vec::new(),
+        gpu_arguments: gpu::Arguments::default(),
+        device_names: BTreeMap::new(),
+        has_events: false,
+        facts: Trace::default(),
+    };
     let ending = json::read_document(source, findings, |stream| {
         stream.quoting = quoting;
         if stream.peek()? == b'[' { reader.read_bare_array(stream) } else { reader.read_objects(stream) }
@@ -45,10 +57,13 @@ fn read_as<Note: Send>(
         return Err(source.error(ending.explain("it has no `traceEvents`")));
     }
     let Trace { provenance, rank, is_unclosed, .. } = reader.facts;
-    let trace = Trace { provenance, rank, is_unclosed, ..reader.assembler.finish(source, findings) };
+    let mut trace = Trace { provenance, rank, is_unclosed, ..reader.assembler.finish(source, findings) };
     if trace.tracks.groups.is_empty() {
         findings.push(Finding::new(Code::NoSlices, "The trace has no timed events.").in_file(source.path()));
     }
+    let mut tally = Tally::default();
+    trace.gpu = gpu::link(&trace, &reader.gpu_arguments, &reader.device_names, &mut tally).map(Arc::new);
+    tally.report(source, findings);
     Ok((trace, reader.notes))
 }
 
@@ -56,6 +71,8 @@ struct Reader<'a, Note> {
     assembler: Assembler,
     note: &'a (dyn Fn(&RawEvent) -> Option<Note> + Sync),
     notes: Notes<Note>,
+    gpu_arguments: gpu::Arguments,
+    device_names: BTreeMap<u32, String>,
     has_events: bool,
     /// What the file says outside its events.
     facts: Trace,
@@ -100,6 +117,14 @@ impl<Note: Send> Reader<'_, Note> {
                 }
                 Ok(())
             }
+            "deviceProperties" => {
+                for device in stream.value::<Value>()?.as_array().into_iter().flatten() {
+                    let id = device["id"].as_u64().and_then(|id| u32::try_from(id).ok());
+                    let name = device["name"].as_str().filter(|name| !name.is_empty());
+                    self.device_names.extend(id.zip(name.map(str::to_owned)));
+                }
+                Ok(())
+            }
             "distributedInfo" if stream.peek()? == b'{' => stream.object(|stream, key| {
                 if key != "rank" {
                     return stream.skip();
@@ -114,17 +139,19 @@ impl<Note: Send> Reader<'_, Note> {
     fn read_events(&mut self, stream: &mut Stream) -> Result<(), Stop> {
         self.has_events = true;
         let note = self.note;
-        let parse = |(events, notes): &mut (Events, Notes<Note>), record: Record| {
+        let parse = |(events, notes, gpu_arguments): &mut (Events, Notes<Note>, gpu::Arguments), record: Record| {
             let event = RawEvent::parse(record)?;
-            if event.is_complete() {
-                notes.extend(record.handle().zip(note(&event)));
+            if let Some(handle) = record.handle().filter(|_| event.is_complete()) {
+                notes.extend(note(&event).map(|note| (handle, note)));
+                gpu_arguments.add(&event, handle);
             }
             events.add(&event, record.handle());
             Ok(())
         };
-        stream.records(parse, |(events, notes)| {
+        stream.records(parse, |(events, notes, gpu_arguments)| {
             self.assembler.add(events);
             self.notes.extend(notes);
+            self.gpu_arguments.append(gpu_arguments);
         })
     }
 }

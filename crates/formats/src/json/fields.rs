@@ -4,11 +4,13 @@
 //! parser, which also words the errors. A nested value is only delimited; whoever uses it parses it.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use wide::u8x16;
 
+use super::mending::mend;
 use super::scan::Scanner;
 
 /// The text of a value.
@@ -86,7 +88,28 @@ pub(crate) fn split_fields<'a>(text: &'a str, field: impl FnMut(&str, Option<Raw
     (after_object(text, 0, field)? == text.len()).then_some(())
 }
 
-/// The same for a list of such records. `field` also gets each one's position.
+/// Calls `field` with each key of any object and its value, unless that is null. A field may come twice, and then the
+/// second is right. An object that cannot be mended gives the fields before its fault.
+pub(crate) fn for_each_field(object: Raw, mut field: impl FnMut(&str, Raw)) {
+    let split = split_fields(object.0, |key, value| {
+        if let Some(value) = value {
+            field(key, value);
+        }
+        Some(())
+    });
+    if split.is_some() {
+        return;
+    }
+    let mended = mend(object.0.as_bytes());
+    let fields: BTreeMap<String, Option<Raw>> = serde_json::from_str(&mended).unwrap_or_default();
+    for (key, value) in fields {
+        if let Some(value) = value {
+            field(&key, value);
+        }
+    }
+}
+
+/// Like [`split_fields`], for a list of such records. `field` also gets each one's position.
 pub(crate) fn split_each<'a>(
     list: Raw<'a>,
     mut field: impl FnMut(usize, &str, Option<Raw<'a>>) -> Option<()>,

@@ -9,6 +9,7 @@ pub mod deps;
 pub mod diagnose;
 pub mod dump;
 pub mod function;
+pub mod gpu;
 pub mod graph;
 pub mod info;
 pub mod kernels;
@@ -37,6 +38,7 @@ crate::request::requests! {
     Layout(timeline::LayoutRequest),
     Overview(summary::OverviewRequest),
     Functions(tables::FunctionsRequest),
+    Gpu(gpu::GpuRequest),
     Workers(tables::WorkersRequest),
     Cycles(cycles::CyclesRequest),
     Deps(deps::DepsRequest),

@@ -5,7 +5,8 @@ use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::device::scopes::open_scopes;
-use tilescope_analysis::overview::{Overview, overview};
+use tilescope_analysis::gpu::ranks::{GpuJob, GpuRank, jobs};
+use tilescope_analysis::overview::Overview;
 use tilescope_analysis::passes::BuildOverview;
 use tilescope_analysis::ranks::{RankProfile, RankTable, rank_table};
 use tilescope_analysis::workers::{WorkerRow, worker_rows};
@@ -32,6 +33,8 @@ pub struct Summary {
     pub runs: Vec<Overview>,
     /// Those that ran on several ranks.
     pub dispatches: Vec<RankTable>,
+    /// The same for traces with GPU events.
+    pub gpu_jobs: Vec<GpuJob>,
     /// Of the serving traces.
     pub workers: Vec<WorkerRow>,
     /// Task graphs, dumps and logs that have no timing beside them.
@@ -62,9 +65,10 @@ impl Digest {
         let mut of_pipes = Vec::new();
         Pipes::default().add(entry, &mut of_pipes);
         findings.extend(of_pipes.into_iter().filter(|finding| finding.code != Code::NotAnalysed));
+        findings.extend(entry.gpu_report(palette).into_iter().flat_map(|report| report.findings.clone()));
         let subject = entry.subject.as_ref();
         Digest {
-            overview: subject.zip(entry.function_table(palette)).map(|(subject, table)| overview(subject, table)),
+            overview: entry.overview(palette).ok(),
             workers: subject.map(|subject| worker_rows(subject, palette)).unwrap_or_default(),
             profile: entry.run().filter(|_| !entry.dispatch.is_empty()).map(|run| RankProfile::of(run)),
             findings,
@@ -128,6 +132,9 @@ fn summary_of(workspace: &Workspace, digests: Vec<Digest>, job: &Job) -> Result<
         findings.extend(straggler);
     }
 
+    let gpu_ranks = runs.iter().filter_map(|run| GpuRank::of(&run.name, run.gpu.as_ref()?));
+    let gpu_jobs = jobs(gpu_ranks.collect(), &mut findings);
+
     let mut builds = Vec::new();
     job.begin("Analysing builds", workspace.builds.len() as u64);
     for build in &workspace.builds {
@@ -144,6 +151,7 @@ fn summary_of(workspace: &Workspace, digests: Vec<Digest>, job: &Job) -> Result<
         artifacts: workspace.artifacts.clone(),
         runs,
         dispatches,
+        gpu_jobs,
         workers,
         untimed,
         failures: diagnosis.answer.failures,
@@ -167,8 +175,6 @@ impl Request for OverviewRequest {
     };
 
     fn answer(&self, workspace: &Workspace, _: &Job) -> Result<Self::Answer, RequestError> {
-        let entry = workspace.run(&self.run)?;
-        let subject = entry.timing()?;
-        Ok(overview(subject, entry.analyses.function_table(subject, workspace.palette())))
+        workspace.run(&self.run)?.overview(workspace.palette())
     }
 }

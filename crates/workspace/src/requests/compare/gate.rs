@@ -1,6 +1,7 @@
 //! `--fail-above`: an error for each reason why a comparison does not pass. What was not compared never passes.
 
 use tilescope_analysis::compare::{Change, Outcome, judge};
+use tilescope_analysis::gpu::DeviceTime;
 use tilescope_analysis::{Palette, Subject};
 use tilescope_model::wording::{duration, listed};
 use tilescope_model::{Code, Finding};
@@ -11,7 +12,7 @@ use super::matching::{Match, Side, is_left_out};
 use crate::RunEntry;
 
 pub(super) struct Gate<'a> {
-    /// The share by which a makespan may rise.
+    /// The share by which a time may rise.
     pub limit: f64,
     pub palette: &'a Palette,
 }
@@ -62,7 +63,8 @@ pub(super) fn incomplete_runs(sides: &[Side; 2], faults: &[Faults; 2]) -> Vec<Fi
 
 impl Gate<'_> {
     pub fn check(&self, matched: &Match, compared: &NamedComparison) -> Option<Finding> {
-        let finding = self.unlike_sides(matched).or_else(|| self.check_makespans(matched, compared))?;
+        let finding = self.unlike_sides(matched).or_else(|| self.check_makespans(matched, compared));
+        let finding = finding.or_else(|| self.check_gpu_times(matched))?;
         Some(Finding { run: Some(compared.name.clone()).filter(|name| !name.is_empty()), ..finding })
     }
 
@@ -85,6 +87,23 @@ impl Gate<'_> {
             return Some(undecided("a run has no slices, and so no makespan".into()));
         };
         failed_gate("makespan", judge(&earlier, &later, self.limit), change, self.limit)
+    }
+
+    /// The host's time can hide a slower GPU: one that mostly idles may work twice as long within the same makespan.
+    fn check_gpu_times(&self, matched: &Match) -> Option<Finding> {
+        let entries = || matched.sides.iter().flatten();
+        let with_events = entries().find(|entry| entry.has_gpu_events())?;
+        if let Some(without) = entries().find(|entry| !entry.has_gpu_events()) {
+            return Some(undecided(format!("{} has GPU events, and {} has none", with_events.name, without.name)));
+        }
+        let check = |name: &str, quantity: fn(&DeviceTime) -> f64| {
+            let [earlier, later] = matched.sides.each_ref().map(|side| {
+                let reports = side.iter().filter_map(|entry| entry.gpu_report(self.palette));
+                Vec::from_iter(reports.map(|report| report.time.total(quantity)))
+            });
+            failed_gate(name, judge(&earlier, &later, self.limit), Change::measured(&earlier, &later), self.limit)
+        };
+        check("GPU's span", |device| device.span_us).or_else(|| check("GPU's busy time", |device| device.busy_us))
     }
 }
 

@@ -42,7 +42,7 @@ pub struct CompareRequest {
     /// Compare one kernel of each side, by name, number or hash. Without AFTER, both are in BEFORE
     #[arg(long, value_name = "A,B", value_parser = pair, conflicts_with = "fail_above")]
     pub kernels: Option<[String; 2]>,
-    /// Exit with 1 unless the runs show that the makespan, or a log's effective time, rose by at most this
+    /// Exit with 1 unless the runs show that the makespan, the GPU's times, or a log's effective time, rose by at most this
     #[arg(long, value_name = "PERCENT", value_parser = percentage)]
     pub fail_above: Option<f64>,
     #[command(flatten)]
@@ -315,6 +315,7 @@ fn samples<'a>(entries: &[&'a RunEntry], faults: &Faults, palette: &Palette) -> 
             table: entry.function_table(palette)?,
             graph: entry.graph().ok().filter(|_| !entry.has_foreign_graph).map(|graph| &**graph),
             schedule: entry.schedule().ok(),
+            gpu: entry.gpu_report(palette).map(|report| &report.time),
             is_incomplete: faults.of(entry).is_some(),
         })
     };
