@@ -30,8 +30,14 @@ pub enum TableName {
 }
 
 impl TableName {
-    pub const ALL: [TableName; 6] =
-        [TableName::Slices, TableName::Tasks, TableName::Edges, TableName::Launches, TableName::Stages, TableName::GpuEvents];
+    pub const ALL: [TableName; 6] = [
+        TableName::Slices,
+        TableName::Tasks,
+        TableName::Edges,
+        TableName::Launches,
+        TableName::Stages,
+        TableName::GpuEvents,
+    ];
 
     pub fn as_str(self) -> &'static str {
         ["slices", "tasks", "edges", "launches", "stages", "gpu_events"][self as usize]

@@ -104,7 +104,13 @@ impl<W: Write> Recorder<W> {
         self.complete("cuda_runtime", "cudaDeviceSynchronize", (HOST, HOST), wait, &arguments)?;
         self.host = wait.1 + 150_000;
         let arguments = format!(r#""External id": {}"#, self.next_id());
-        self.complete("user_annotation", &format!("ProfilerStep#{number}"), (HOST, HOST), (start, self.host), &arguments)?;
+        self.complete(
+            "user_annotation",
+            &format!("ProfilerStep#{number}"),
+            (HOST, HOST),
+            (start, self.host),
+            &arguments,
+        )?;
         self.host += 1_000;
         Ok(())
     }

@@ -89,7 +89,8 @@ impl Device<'_> {
         let (long, short): (Vec<Ticks>, Vec<Ticks>) = parts.partition(|&nanos| nanos >= LONG_GAP_NANOS);
         let long_us = micros(long.iter().sum::<Ticks>());
 
-        let mut message = format!("GPU {} idles for {share} of its time because the host launches work late", self.time.id);
+        let mut message =
+            format!("GPU {} idles for {share} of its time because the host launches work late", self.time.id);
         let mut remedy;
         if long_us > late_us / 2.0 {
             message += &format!(": {} in {}.", duration(long_us), counted(long.len(), "long gap"));
@@ -106,9 +107,10 @@ impl Device<'_> {
             let mean_event = duration(self.time.busy_us / self.time.events as f64);
             let gaps = counted(short.len(), "gap");
             message += &format!(": {gaps} of {mean_gap} on average, between events of {mean_event}.");
-            remedy = "Launch fewer and larger kernels: use CUDA graphs, `torch.compile(mode=\"reduce-overhead\")` or a \
+            remedy =
+                "Launch fewer and larger kernels: use CUDA graphs, `torch.compile(mode=\"reduce-overhead\")` or a \
                       larger batch."
-                .to_owned();
+                    .to_owned();
         }
         if self.profile.activity.has_python_stacks {
             remedy += " Recording Python's stacks slows the host, so check first without `with_stack=True`.";

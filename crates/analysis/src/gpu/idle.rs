@@ -6,8 +6,8 @@
 //!                           |---- the host's ----|--| waiting
 //! ```
 //!
-//! The gap is the host's until the launch returns. Without the synchronising call, the host would have got there sooner
-//! by that call's length. So that much of the host's part is *synchronised*, and the rest is *launched late*.
+//! The gap is the host's until the launch returns. If the host was waiting for the GPU when the gap began, it could have
+//! launched sooner by the time that it had waited. That much of its part is *synchronised*, and the rest *launched late*.
 
 use std::collections::BTreeMap;
 
@@ -83,7 +83,7 @@ pub struct Gap<'a> {
     /// Where the host's part ends. `None` if the launch is not in the trace.
     pub(super) queued: Option<Ticks>,
     synchronised: Ticks,
-    /// The longest synchronising call that returned in the host's part.
+    /// The call in which the host was waiting when it began.
     pub(super) synchronisation: Option<&'a RuntimeCall>,
 }
 
@@ -154,11 +154,12 @@ impl<'a> Synchronisations<'a> {
         // A blocking copy returns only after its own event.
         let queued = if launch.synchronises { launch.start } else { launch.end }.clamp(gap.start, gap.end);
         let calls = self.by_thread.get(&launch.thread).map_or(&[][..], Vec::as_slice);
-        let returned_by = |time: Ticks| calls.partition_point(|call| call.end <= time);
-        let in_gap = &calls[returned_by(gap.start - 1)..returned_by(queued)];
-        let waited = in_gap.iter().fold(0, |sum: Ticks, call| sum.saturating_add(call.end - call.start));
         gap.queued = Some(queued);
-        gap.synchronised = waited.min(queued - gap.start);
-        gap.synchronisation = in_gap.iter().copied().max_by_key(|call| call.end - call.start);
+        // A call that starts on an idle GPU is slow for another reason, as `cudaFree` is while a library loads.
+        let first_to_return = calls.get(calls.partition_point(|call| call.end < gap.start));
+        if let Some(&call) = first_to_return.filter(|call| call.start < gap.start && call.end <= queued) {
+            gap.synchronised = (gap.start - call.start).min(queued - gap.start);
+            gap.synchronisation = Some(call);
+        }
     }
 }

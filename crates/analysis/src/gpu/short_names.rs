@@ -30,6 +30,8 @@ fn without_signature(name: &str) -> Option<String> {
     let (head, rest) = name.split_at(name.find(['<', '('])?);
     let function = head.rsplit([' ', ':']).next().filter(|function| !function.is_empty())?;
     Some(match operation_in(template_arguments(rest)) {
+        // All of CUTLASS's kernels are called `Kernel` or `Kernel2`.
+        Some(operation) if operation.starts_with("cutlass_") => operation.to_owned(),
         Some(operation) => format!("{function}<{operation}>"),
         None => function.to_owned(),
     })

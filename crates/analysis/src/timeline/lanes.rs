@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
 use tilescope_model::gpu::Gpu;
 use tilescope_model::wording::percent;
 use tilescope_model::{Engine, GroupRole, Run};
@@ -56,25 +56,50 @@ impl Plan {
         }
     }
 
+    /// Adds a group for each GPU's streams, and returns their tracks' numbers.
+    ///
+    /// The profiler may put a thread of Python in a GPU's process, so a stream is known by its events.
+    fn add_gpus(&mut self, index: usize, part: &Part) -> FxHashSet<u32> {
+        let mut streams = FxHashSet::default();
+        let groups = Vec::from_iter(part.subject.numbered_groups());
+        for gpu in part.subject.gpu().into_iter().flat_map(|activity| &activity.devices) {
+            let labels = FxHashSet::from_iter(gpu.events.iter().map(|event| event.label));
+            let (first, group) = groups[gpu.group];
+            let mut lanes = Vec::new();
+            for (track, own) in group.tracks.iter().enumerate() {
+                let number = first + track as u32;
+                if own.spans.name.iter().any(|label| labels.contains(label)) && streams.insert(number) {
+                    lanes.push((own.name.clone(), None, Source::Track { group: gpu.group, track, number }));
+                }
+            }
+            let group = Group {
+                part: index,
+                name: format!("GPU {}", gpu.id),
+                detail: gpu.name.clone(),
+                is_secondary: false,
+                starts_folded: false,
+                gpu_busy: Some(busy_row(part, gpu)),
+                lanes: 0..0,
+            };
+            self.add_group(group, lanes);
+        }
+        streams
+    }
+
     /// GPUs come first, as a host has dozens of rows of calls.
     fn add_tracks(&mut self, index: usize, part: &Part) {
-        let devices = part.subject.gpu().into_iter().flat_map(|activity| &activity.devices);
-        let gpu_of_group = FxHashMap::from_iter(devices.map(|gpu| (gpu.group, gpu)));
-        let mut groups = Vec::from_iter(part.subject.numbered_groups().enumerate());
-        groups.sort_by_key(|(at, _)| !gpu_of_group.contains_key(at));
-        for (at, (first, group)) in groups {
-            let tracks = group.tracks.iter().enumerate().map(|(track, it)| {
+        let streams = self.add_gpus(index, part);
+        for (at, (first, group)) in part.subject.numbered_groups().enumerate() {
+            let others =
+                group.tracks.iter().enumerate().filter(|(track, _)| !streams.contains(&(first + *track as u32)));
+            let tracks = others.map(|(track, it)| {
                 (it.name.clone(), None, Source::Track { group: at, track, number: first + track as u32 })
             });
             let counters = group.counters.iter().map(|counter| {
                 let times = counter.times.iter().map(|&time| part.placement.of_group(group, time)).collect();
                 (counter.name.clone(), None, Source::Counter(CounterRow::new(times, counter.values.clone())))
             });
-            let gpu = gpu_of_group.get(&at);
-            let (name, detail) = match gpu {
-                Some(gpu) => (format!("GPU {}", gpu.id), gpu.name.clone()),
-                None => (group.name.clone(), group.detail.clone()),
-            };
+            let (name, detail) = (group.name.clone(), group.detail.clone());
             let is_secondary = group.role != GroupRole::Process;
             self.add_group(
                 Group {
@@ -83,7 +108,7 @@ impl Plan {
                     detail,
                     is_secondary,
                     starts_folded: group.role == GroupRole::Scheduler,
-                    gpu_busy: gpu.map(|gpu| busy_row(part, gpu)),
+                    gpu_busy: None,
                     lanes: 0..0,
                 },
                 tracks.chain(counters),

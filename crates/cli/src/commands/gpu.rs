@@ -228,7 +228,8 @@ pub fn write_jobs(page: &mut Page, jobs: &[GpuJob]) {
         page.heading(&format!("{prefix}{}, those that others wait for first", counted(ranks.len(), "rank")));
         let rows = first(ranks, MAX_TRACES);
         let unit = Unit::fitting(rows.iter().map(|rank| rank.span_us));
-        let names = rows.iter().map(|rank| format!("{}{}", rank.rank, if rank.is_straggler { " (straggler)" } else { "" }));
+        let names =
+            rows.iter().map(|rank| format!("{}{}", rank.rank, if rank.is_straggler { " (straggler)" } else { "" }));
         let mut table = Table::default();
         table
             .text("Rank", names)

@@ -157,7 +157,9 @@ fn write_gpu_section(page: &mut Page, gpu: &GpuTime, most_kernels: usize) {
     super::gpu::write_devices(page, &gpu.devices);
     page.gap();
     page.table(&super::gpu::kernels_table(&gpu.kernels[..gpu.kernels.len().min(most_kernels)]));
-    page.line(dim("`tilescope gpu` lists gaps, kernels, operators and steps, and `tilescope functions` the host's time."));
+    page.line(dim(
+        "`tilescope gpu` lists gaps, kernels, operators and steps, and `tilescope functions` the host's time.",
+    ));
 }
 
 /// For the traces with GPU events that are in no table of ranks.

@@ -14,7 +14,8 @@ use super::per_run::{OfRun, Rows};
 use crate::request::MAX_ROWS;
 use crate::{InPage, OpenError, OpenOptions, Reply, Request, RequestError, RunEntry, Workspace, open_streaming};
 
-const HOW_TO_RECORD: &str = "record with `torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA])`";
+const HOW_TO_RECORD: &str =
+    "record with `torch.profiler.profile(activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA])`";
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize, TS)]
 pub struct GpuRequest {
@@ -44,7 +45,8 @@ impl Request for GpuRequest {
         what: "tables of GPU time",
         list: |workspace| {
             let traces = workspace.runs.iter().filter(|entry| entry.has_gpu_events());
-            let mut rows = Vec::from_iter(traces.map(|entry| Rows { run: Some(entry.name.clone()), top: Some(MAX_ROWS) }));
+            let mut rows =
+                Vec::from_iter(traces.map(|entry| Rows { run: Some(entry.name.clone()), top: Some(MAX_ROWS) }));
             if rows.len() > 1 {
                 // The table of ranks asks about all traces, and needs none of their lists.
                 rows.push(Rows { run: None, top: Some(0) });

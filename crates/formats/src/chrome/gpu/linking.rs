@@ -99,7 +99,12 @@ struct Linker<'a> {
 }
 
 /// `None` if the trace has no GPU event.
-pub(in crate::chrome) fn link(trace: &Trace, arguments: &Arguments, device_names: &BTreeMap<u32, String>, tally: &mut Tally) -> Option<GpuActivity> {
+pub(in crate::chrome) fn link(
+    trace: &Trace,
+    arguments: &Arguments,
+    device_names: &BTreeMap<u32, String>,
+    tally: &mut Tally,
+) -> Option<GpuActivity> {
     if !arguments.has_gpu_events() {
         return None;
     }
@@ -152,8 +157,8 @@ impl Linker<'_> {
             }
             let enclosing = open.partition_point(|&(operator, _)| spans.end[operator] >= end);
             let innermost = open[..enclosing].last_mut();
-            let operator =
-                innermost.map(|(operator, number)| *number.get_or_insert_with(|| self.add_operator(spans.get(*operator))));
+            let operator = innermost
+                .map(|(operator, number)| *number.get_or_insert_with(|| self.add_operator(spans.get(*operator))));
             if let Some(&correlation) = self.arguments.correlations.get(record) {
                 self.correlations.push((correlation, start, self.activity.calls.len() as u32));
             }
@@ -171,7 +176,8 @@ impl Linker<'_> {
 
     /// A file that was merged from several recordings repeats correlations. The last call before the event is taken.
     fn launch(&self, correlation: u64, event_start: Ticks) -> Option<u32> {
-        let after = self.correlations.partition_point(|&(other, start, _)| (other, start) <= (correlation, event_start));
+        let after =
+            self.correlations.partition_point(|&(other, start, _)| (other, start) <= (correlation, event_start));
         // The GPU's clock may run ahead of the host's, so that an event seems to start before its launch.
         let candidates = [after.checked_sub(1), Some(after)].into_iter().flatten();
         let mut calls = candidates.filter_map(|at| self.correlations.get(at));
@@ -201,7 +207,7 @@ impl Linker<'_> {
                 self.mark_blocking_copy(&event);
                 let id = on_device.device;
                 let new_device = || Gpu { id, name: names.get(&id).cloned(), group, events: Vec::new() };
-devices.entry(id).or_insert_with(new_device).events.push(event);
+                devices.entry(id).or_insert_with(new_device).events.push(event);
             }
         }
         self.activity.devices = devices.into_values().collect();
