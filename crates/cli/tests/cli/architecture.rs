@@ -91,7 +91,7 @@ fn kinds_in_a_page() -> BTreeSet<String> {
     for example in ["decode", "decode-tuned", "feed-forward", "mlp-cycles", "serving", "triton-mlp"] {
         folder.copy(example, example);
     }
-    folder.copy("device", "device").copy("rotation", "rotation").text("export case --out page.html");
+    folder.copy("device", "device").copy("gpu", "gpu").copy("rotation", "rotation").text("export case --out page.html");
     let page = folder.read("../page.html");
     let packed = page.split_once("<script id=\"recording\"").unwrap().1.split(['>', '<']).nth(1).unwrap();
     let recording: Value = serde_json::from_str(packed).unwrap();

@@ -19,7 +19,9 @@ const CALLS: &str = "\
     summary case/ranks
     summary case/serving case/graph
     summary device
+    summary gpu
     functions case
+    gpu gpu
     deps case/run --edges omitted --task r2t1
     critical-path case/run --slack --scale attention=0.5
     passes case/build --function rms_norm --diff MemoryReuse
@@ -52,6 +54,7 @@ const CALLS: &str = "\
     compare case/run case/tuned
     compare device/before.log device/after.log
     compare device/calls.log device/calls.log
+    compare gpu gpu
     compare dumped dumped
     compare case/build case/rotation
     compare case/triton --kernels 2,3
@@ -134,7 +137,7 @@ fn each_commands_json_keeps_its_shape() {
     folder.write("wrong.py", folder.read("build/kernel.py").replacen("pl.row_expand_div(rows,", "pl.nothing(rows,", 1));
     folder.write("graph/deps.json", folder.read("run/dfx_outputs/deps.json"));
     folder.copy("feed-forward", "racing").edit("racing/dfx_outputs/deps.json", |graph| graph["edges"] = json!([]));
-    folder.copy("device", "../device").copy("wrong-task", "../dumped");
+    folder.copy("device", "../device").copy("wrong-task", "../dumped").copy("gpu", "../gpu");
     folder.text("compile dumped/kernel.py --out dumped/built");
     let mut findings = Vec::new();
     for command in commands(&folder).iter().filter(|command| !WITHOUT_JSON.contains(&command.as_str())) {

@@ -30,6 +30,7 @@ mod fixture;
 mod fuzzing;
 mod gates;
 mod generations;
+mod gpu;
 mod graphs;
 mod instrumenting;
 mod interface;

@@ -9,7 +9,7 @@ use tilescope_model::Code;
 use crate::support::{BINARY, Folder, assert_contains, repository};
 
 /// What the reference pages call their inputs, and the example or recording that stands in for each.
-const STAND_IN_FILES: [(&str, &str); 19] = [
+const STAND_IN_FILES: [(&str, &str); 20] = [
     ("build", "feed-forward"),
     ("before", "decode"),
     ("after", "decode-tuned"),
@@ -25,6 +25,7 @@ const STAND_IN_FILES: [(&str, &str); 19] = [
     ("hang.log", "device/hang.log"),
     ("calls.log", "device/calls.log"),
     ("counted", "device/counted"),
+    ("profiles", "gpu"),
     ("funcs", "device/funcs"),
     ("kernel.cpp", "../crates/sync/tests/kernels/missing_wait.cpp"),
     ("examples", "."),

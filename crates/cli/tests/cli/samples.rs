@@ -192,6 +192,12 @@ pub fn all() -> Vec<Sample> {
             "softmax",
         ),
         single("Chrome trace", Folder::with("trace.json", &every_chrome_phase()), OF_TRACES, "matmul"),
+        single(
+            "profiler's GPU trace",
+            file("gpu/rank0.json"),
+            &["gpu case", "summary case", "compare case case", "export case --table gpu_events --out out/a.csv"],
+            "sgemm_128x64",
+        ),
         single("serving trace", Folder::recorded("serving"), &["summary case", "workers case"], "serving-worker-0"),
         named("PyPTO build", short_pypto_build(), OF_PYPTO, "TileInnermostDimGranularity"),
         single("TileLang record", Folder::with("a.tltrace.json", &crate::tilelang::record()), OF_BUILDS, "LowerTileOp"),

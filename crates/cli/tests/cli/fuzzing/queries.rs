@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::support::{Folder, items};
 
 fn of_run(run: &Value, has_graph: bool) -> Vec<Value> {
-    let kinds = ["overview", "functions", "workers", "deps", "critical_path", "scheduling", "cycles"];
+    let kinds = ["overview", "functions", "gpu", "workers", "deps", "critical_path", "scheduling", "cycles"];
     let mut queries = Vec::from_iter(kinds.map(|kind| json!({ "kind": kind, "run": run })));
     for scope in ["functions", "tasks"].iter().filter(|_| has_graph) {
         let options = json!({ "scope": scope, "focus": null, "depth": 2, "mode": "reduced-df", "allocations": true });
