@@ -29,12 +29,14 @@ async function connect(...args: string[]) {
 test("every tool answers briefly, and changes no file", async () => {
   const folder = scratchFolder(EXAMPLES);
   cpSync(join(ROOT, "crates/cli/tests/recorded/device"), folder, { recursive: true });
+  cpSync(join(ROOT, "crates/cli/tests/recorded/gpu"), join(folder, "gpu"), { recursive: true });
   const stamps = () =>
     readdirSync(folder, { recursive: true }).map((name) => [name, statSync(join(folder, String(name))).mtimeMs]);
   const [before, { client, call }] = [stamps(), await connect(folder)];
   const calls: Record<string, [Record<string, unknown>, RegExp]> = {
     summary: [{}, /^Found /],
     functions: [{ run: "decode", sort: "count", filter: "gate", by_core_kind: true }, /gate_proj.* 96 /],
+    gpu: [{ path: "gpu", top: 3 }, /0 \(straggler\)/],
     workers: [{}, /^Worker /m],
     deps: [{ run: "decode", edges: "omitted", top: 2 }, /edges/],
     critical_path: [{ path: "decode", scale: ["attention=0.5", "gate_proj=2"], gap: 0.5 }, /attention/],

@@ -10,6 +10,7 @@ export function findingTitle({ code }: Finding): string {
   return (code.charAt(0).toUpperCase() + code.slice(1))
     .replaceAll("-", " ")
     .replace("Pmu", "PMU")
+    .replace("Gpu", "GPU")
     .replace(/ ir$/, " IR");
 }
 

@@ -15,6 +15,12 @@ const PANEL_OF: Partial<Record<Finding["code"], string>> = {
   "open-scope": "rings",
   "bound-by-pipe": "pipes",
   "idle-pipes": "pipes",
+  "gpu-launched-late": "gaps",
+  "gpu-synchronised": "gaps",
+  "gpu-waiting": "gaps",
+  "exposed-communication": "gpu",
+  "exposed-copies": "gpu",
+  "dominant-kernel": "gpu",
 };
 
 /** Goes to a finding's run, and lights its evidence. */
@@ -37,6 +43,7 @@ function showFinding(app: App, finding: Finding, index: number): void {
     });
   }
   if (PANEL_OF[finding.code]) app.update({ panel: PANEL_OF[finding.code] });
+  if (finding.code === "straggler-rank" && app.entry.value?.has_gpu_events) app.update({ panel: "ranks" });
   // A straggler is seen by comparing ranks, so its functions are lit in all of them.
   const run = finding.code === "straggler-rank" ? undefined : (finding.run ?? undefined);
   const highlight: Highlight | null = static_path

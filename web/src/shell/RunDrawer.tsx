@@ -7,6 +7,8 @@ import { DumpPanel } from "../views/device/DumpPanel";
 import { CallsPanel, FailuresPanel } from "../views/device/LogPanels";
 import { PipesPanel } from "../views/device/PipesPanel";
 import { RingsPanel } from "../views/device/RingsPanel";
+import { GapsPanel, GpuTimePanel } from "../views/gpu/GpuPanel";
+import { RanksPanel } from "../views/gpu/RanksPanel";
 import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
 import { PhasesPanel } from "../views/schedule/PhasesPanel";
 import { SchedulingPanel } from "../views/schedule/SchedulingPanel";
@@ -30,8 +32,9 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
     if (isNarrow.value && hasDetails && !isFromTable && !app.showsBuild.peek()) app.update({ panel: "details" });
   });
 
-  const { kind, name, is_log, has_dump, has_graph, has_pipes, has_scopes } = app.entry.value ?? {};
+  const { kind, name, is_log, has_dump, has_gpu_events, has_graph, has_pipes, has_scopes } = app.entry.value ?? {};
   const hasFailed = app.findings.value.value?.some(({ code, run }) => code === "runtime-failure" && run === name);
+  const gpuTraces = app.catalog.value.value?.entries.filter((entry) => entry.has_gpu_events) ?? [];
   const panels: (Panel | false)[] = [
     !!hasFailed && { id: "failures", title: "Failures", Content: FailuresPanel, isWhole: true },
     !!is_log && { id: "calls", title: "Calls", Content: CallsPanel },
@@ -39,6 +42,9 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
     kind === "serving" && { id: "workers", title: "Workers", Content: WorkersTable },
     kind === "cycles" && { id: "cycles", title: "Cycles", Content: CyclesTable },
     kind === "cycles" && { id: "c", title: "C", Content: BlockSourcePanel, isWhole: true },
+    !!has_gpu_events && { id: "gpu", title: "GPU time", Content: GpuTimePanel },
+    !!has_gpu_events && { id: "gaps", title: "Gaps", Content: GapsPanel },
+    !!has_gpu_events && gpuTraces.length > 1 && { id: "ranks", title: "Ranks", Content: RanksPanel },
     !!kind && { id: "functions", title: "Functions", Content: FunctionsTable },
     !!has_dump && { id: "dump", title: "Dump", Content: DumpPanel },
     !!has_pipes && kind !== "pipes" && PIPES,

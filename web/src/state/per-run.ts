@@ -5,7 +5,7 @@ import type { Finding } from "../host/types";
 import { type App, useQuery } from "./app";
 import { type Outcome, partOf } from "./resource";
 
-type OfRun<Kind extends "critical_path" | "scheduling" | "deps"> = AnswerOf<Kind>["runs"][number];
+type OfRun<Kind extends "critical_path" | "scheduling" | "deps" | "gpu"> = AnswerOf<Kind>["runs"][number];
 type WithFindings<Value> = Outcome<Value> & { findings: Finding[] };
 
 function ofOnlyRun<Run>(outcome: Outcome<{ runs: Run[]; findings: Finding[] }>): WithFindings<Run> {
@@ -29,6 +29,10 @@ export function useEstimate(): Outcome<OfRun<"critical_path">["what_if"]> {
 
 export function useScheduling(): WithFindings<OfRun<"scheduling">> {
   return ofOnlyRun(useQuery((app) => app.onRun({ kind: "scheduling", top: MAX_ROWS })));
+}
+
+export function useGpuTime(): WithFindings<OfRun<"gpu">> {
+  return ofOnlyRun(useQuery((app) => app.onRun({ kind: "gpu", top: MAX_ROWS })));
 }
 
 export function useDeps(): WithFindings<OfRun<"deps">> {

@@ -6,7 +6,7 @@ import { nameColumn, textColumn } from "../../components/columns";
 import { Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
 import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
-import { percent } from "../../format";
+import { duration, percent } from "../../format";
 import type { Change, NamedComparison as Comparison } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import type { Sides as Pair } from "../../state/comparison";
@@ -25,7 +25,11 @@ const TABLES = [
   { id: "run", title: "Whole run" },
   { id: "dependencies", title: "Dependencies" },
 ] as const;
-type TableId = (typeof TABLES)[number]["id"];
+const GPU_TABLES = [
+  { id: "kernels", title: "Kernels µs" },
+  { id: "operators", title: "Operators' GPU µs" },
+] as const;
+type TableId = (typeof TABLES | typeof GPU_TABLES)[number]["id"];
 
 export function CompareView(): JSX.Element {
   const app = useApp();
@@ -65,7 +69,7 @@ function CompareRuns({ sides }: { sides: Pair }): JSX.Element {
           />
         )}
       </Toolbar>
-      <Answered reply={reply}>{() => shown && <Sides comparison={shown} />}</Answered>
+      <Answered reply={reply}>{() => shown && <Sides key={!shown.gpu} comparison={shown} />}</Answered>
     </div>
   );
 }
@@ -80,10 +84,16 @@ function headline({ verdict, difference, relative }: Change): [string, string] {
   ];
 }
 
+function busyTimes({ before, after }: Change): string {
+  return `${duration(before?.mean ?? 0)} before, ${duration(after?.mean ?? 0)} after`;
+}
+
 function rowsOf(
-  { functions, critical_path: path, graph, makespan_us, slices }: Comparison,
+  { functions, critical_path: path, gpu, graph, makespan_us, slices }: Comparison,
   table: TableId,
 ): ChangeRow[] {
+  if (table === "kernels" || table === "operators")
+    return gpu?.[table].map(({ label, hue, total_us }) => ({ name: label, hue, change: total_us, decimals: 2 })) ?? [];
   if (table === "path")
     return path?.functions.map(({ name, hue, time_us }) => ({ name, hue, change: time_us, decimals: 2 })) ?? [];
   if (table !== "run" && table !== "dependencies") {
@@ -96,6 +106,10 @@ function rowsOf(
   }
   const totals = {
     "Makespan µs": makespan_us,
+    "GPU span µs": gpu?.span_us,
+    "GPU busy µs": gpu?.busy_us,
+    "GPU idle µs": gpu?.idle_us,
+    "Exposed communication µs": gpu?.exposed_communication_us,
     "Static path µs": path?.static_us,
     "Observed compute µs": path?.observed_compute_us,
     "Observed stall µs": path?.observed_stall_us,
@@ -110,8 +124,8 @@ function rowsOf(
 }
 
 function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
-  const [table, filter] = [useSignal<TableId>("total_us"), useSignal("")];
-  const { before, after, makespan_us: makespan, graph, critical_path } = comparison;
+  const [table, filter] = [useSignal<TableId>(comparison.gpu ? "kernels" : "total_us"), useSignal("")];
+  const { before, after, makespan_us: makespan, gpu, graph, critical_path } = comparison;
   const longestUs = Math.max(makespan.before?.max ?? 0, makespan.after?.max ?? 0);
   const isIncomplete = before.is_incomplete || after.is_incomplete;
   const [verdict, caveat] = isIncomplete ? ["No change can be shown", "A run is incomplete."] : headline(makespan);
@@ -124,11 +138,12 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
     ],
     [graph],
   );
+  const tables = gpu ? [...GPU_TABLES, ...TABLES.filter(({ id }) => id !== "path" && id !== "dependencies")] : TABLES;
   const isOfFunctions = table.value !== "run";
   const entries = useApp().catalog.value.value?.entries ?? [];
   const hasTasks = entries.some(({ kind }) => kind === "run" || kind === null);
   const first = isOfFunctions
-    ? nameColumn<ChangeRow>("Function", (row) => row.name)
+    ? nameColumn<ChangeRow>("Function", (row) => row.name, gpu ? 340 : undefined)
     : textColumn<ChangeRow>("Quantity", 190, (row) => row.name);
   const pairColumns = ["Predecessor", "Successor", "Verdict"].map((heading, at) =>
     textColumn<string[]>(heading, 220, (pair) => pair[at] ?? ""),
@@ -138,11 +153,12 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
       <p class="panel-summary" role="status">
         <strong>{verdict}</strong> {caveat}{" "}
         {limitBefore !== limitAfter && `The limit moved from ${limitBefore} to ${limitAfter}.`}
+        {gpu && !isIncomplete && `The GPU's busy time: ${busyTimes(gpu.busy_us)}.`}
       </p>
       <UseStrip title="Before" side={before} makespan={makespan.before} longestUs={longestUs} />
       <UseStrip title="After" side={after} makespan={makespan.after} longestUs={longestUs} />
       <Toolbar label="Tables">
-        <Tabs label="Tables" tabs={TABLES} current={table.value} onChange={(id) => (table.value = id)} />
+        <Tabs label="Tables" tabs={tables} current={table.value} onChange={(id) => (table.value = id)} />
         <Spacer />
         <TextBox label="Filter" icon={ListFilter} value={filter.value} onChange={(text) => (filter.value = text)} />
       </Toolbar>

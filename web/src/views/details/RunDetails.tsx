@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Answered, Facts, Meter, Named, ProvenanceBadge } from "../../components/text";
 import { counted, decimal, duration, percent } from "../../format";
 import { useApp, useQuery } from "../../state/app";
+import { GpuFacts } from "../gpu/GpuFacts";
 import { highlightOfFunction } from "../tables/FunctionsTable";
 
 export function RunDetails(): JSX.Element {
@@ -32,14 +33,17 @@ export function RunDetails(): JSX.Element {
               ])}
             />
           )}
-          <Facts title={run.kind === "run" ? "Top functions" : "Top names by self time"}>
-            {run.top_functions.map((row, at) => (
-              <button key={at} type="button" class="list-row" onClick={() => app.light(highlightOfFunction(row))}>
-                <Named hue={row.hue} name={row.label} />
-                <span class="number">{percent(row.share, 1)}</span>
-              </button>
-            ))}
-          </Facts>
+          {run.gpu && <GpuFacts time={run.gpu} />}
+          {!run.gpu && (
+            <Facts title={run.kind === "run" ? "Top functions" : "Top names by self time"}>
+              {run.top_functions.map((row, at) => (
+                <button key={at} type="button" class="list-row" onClick={() => app.light(highlightOfFunction(row))}>
+                  <Named hue={row.hue} name={row.label} />
+                  <span class="number">{percent(row.share, 1)}</span>
+                </button>
+              ))}
+            </Facts>
+          )}
           <Facts
             title="Capture"
             facts={[

@@ -7,8 +7,8 @@ import type { App } from "../../state/app";
 
 type Row = FunctionRow | WorkerRow;
 
-/** How a row of durations lights its slices. */
-export function lighting<Own extends Row>(
+/** How a row lights its slices. */
+export function lighting<Own>(
   app: App,
   highlightOf: (row: Own) => Highlight,
 ): { isSelected: (row: Own) => boolean; onSelect: (row: Own) => void } {

@@ -1,0 +1,52 @@
+import type { JSX } from "preact";
+import { type Fact, Facts, Meter, Named } from "../../components/text";
+import { duration, percent } from "../../format";
+import type { DeviceTime, GpuTime } from "../../host/types";
+import { useApp } from "../../state/app";
+import { highlightOfRow } from "./GpuPanel";
+
+function DeviceFacts({ device }: { device: DeviceTime }): JSX.Element {
+  const parts = {
+    Computing: device.compute_us,
+    "Comm. only": device.exposed_communication_us,
+    "Copies only": device.exposed_copy_us,
+    "Launched late": device.launched_late_us,
+    Synchronised: device.synchronised_us,
+    Waiting: device.waiting_us,
+    Unexplained: device.unexplained_us,
+  };
+  const shares = Object.entries(parts).map(([name, timeUs]): Fact => {
+    return [name, timeUs > 0 && <Meter key={name} share={timeUs / device.span_us} decimals={1} />];
+  });
+  return (
+    <Facts
+      title={`GPU ${device.id}`}
+      facts={[
+        ["Device", device.name],
+        ["Busy", duration(device.busy_us)],
+        ["Idle", duration(device.idle_us)],
+        ...shares,
+      ]}
+    />
+  );
+}
+
+/** How each GPU's time divides, and the kernels that take most of it. */
+export function GpuFacts({ time }: { time: GpuTime }): JSX.Element {
+  const app = useApp();
+  return (
+    <>
+      {time.devices.map((device) => (
+        <DeviceFacts key={device.id} device={device} />
+      ))}
+      <Facts title="Top kernels">
+        {time.kernels.map((row) => (
+          <button key={row.name} type="button" class="list-row" onClick={() => app.light(highlightOfRow(row))}>
+            <Named hue={row.hue} name={row.short_name} />
+            <span class="number">{percent(row.share, 1)}</span>
+          </button>
+        ))}
+      </Facts>
+    </>
+  );
+}

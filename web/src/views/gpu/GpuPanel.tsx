@@ -1,0 +1,100 @@
+import { useSignal } from "@preact/signals";
+import type { JSX } from "preact";
+import { Select } from "../../components/controls";
+import { Table } from "../../components/Table";
+import { Answered, Empty } from "../../components/text";
+import { decimal } from "../../format";
+import type { GpuGap, GpuTime, Highlight, StepTime } from "../../host/types";
+import { type App, useApp } from "../../state/app";
+import { useGpuTime } from "../../state/per-run";
+import { lighting } from "../tables/duration-columns";
+import { gapColumns, kernelColumns, operatorColumns, SHAPE_COLUMNS, stepColumns } from "./columns";
+
+interface Props {
+  filter: string;
+}
+
+const GROUPINGS = [
+  ["kernel", "By kernel"],
+  ["operator", "By operator"],
+  ["shape", "By operator and shape"],
+  ["step", "By step"],
+] as const;
+type Grouping = (typeof GROUPINGS)[number][0];
+
+export function highlightOfRow({ name, label }: { name: string; label: string | null }): Highlight {
+  return { functions: [label ?? name] };
+}
+
+function showStretch(app: App, startUs: number, lengthUs: number): void {
+  app.showStretch(app.entry.value?.name ?? "", [startUs, startUs + lengthUs]);
+}
+
+function listed(shown: number, total: number): string {
+  return shown < total ? `the first ${decimal(shown)} of ${decimal(total)}` : `${decimal(total)} in all`;
+}
+
+function GroupedTable({ time, grouping, filter }: Props & { time: GpuTime; grouping: Grouping }): JSX.Element {
+  const app = useApp();
+  const common = { label: "GPU time", filter };
+  if (grouping === "kernel") {
+    const columns = kernelColumns(time.kernels);
+    return <Table {...common} rows={time.kernels} columns={columns} {...lighting(app, highlightOfRow)} />;
+  }
+  if (grouping === "step") {
+    if (time.steps.length === 0)
+      return <Empty>No GPU event was launched in a step. Give the profiler a schedule, and call its step().</Empty>;
+    const show = (step: StepTime) => showStretch(app, step.start_us, step.span_us);
+    return <Table {...common} rows={time.steps} columns={stepColumns(time)} onSelect={show} />;
+  }
+  if (time.operators.length === 0)
+    return <Empty>No operator launched a GPU event. Record ProfilerActivity.CPU too.</Empty>;
+  if (grouping === "operator") {
+    const columns = operatorColumns(time.operators);
+    return <Table {...common} rows={time.operators} columns={columns} {...lighting(app, highlightOfRow)} />;
+  }
+  const shapes = time.operators.flatMap((operator) => operator.shapes.map((shape) => ({ ...operator, ...shape })));
+  if (shapes.length === 0) return <Empty>The trace has no shapes. Record it with record_shapes=True.</Empty>;
+  const light = (row: (typeof shapes)[number]) => app.light(highlightOfRow(row));
+  return <Table {...common} rows={shapes} columns={SHAPE_COLUMNS} sortedBy="GPU µs" onSelect={light} />;
+}
+
+export function GpuTimePanel({ filter }: Props): JSX.Element {
+  const grouping = useSignal<Grouping>("kernel");
+  const counts = (time: GpuTime): Record<Grouping, string> => ({
+    kernel: listed(time.kernels.length, time.kernel_count),
+    operator: listed(time.operators.length, time.operator_count),
+    shape: "",
+    step: listed(time.steps.length, time.step_count),
+  });
+  return (
+    <Answered reply={useGpuTime()}>
+      {(time) => (
+        <>
+          <div class="panel-summary">
+            <Select
+              label="Grouping"
+              value={grouping.value}
+              options={GROUPINGS}
+              onChange={(chosen) => (grouping.value = chosen)}
+            />
+            {counts(time)[grouping.value]}
+          </div>
+          <GroupedTable key={grouping.value} time={time} grouping={grouping.value} filter={filter} />
+        </>
+      )}
+    </Answered>
+  );
+}
+
+export function GapsPanel({ filter }: Props): JSX.Element {
+  const app = useApp();
+  const show = (gap: GpuGap) => showStretch(app, gap.start_us, gap.duration_us);
+  return (
+    <Answered reply={useGpuTime()}>
+      {(time) => (
+        <Table label="Longest gaps" rows={time.gaps} columns={gapColumns(time)} filter={filter} onSelect={show} />
+      )}
+    </Answered>
+  );
+}

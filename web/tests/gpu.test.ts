@@ -1,0 +1,48 @@
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { expect, test } from "vitest";
+import { painted, ROOT, TILESCOPE } from "../tools/drive";
+import { column, details, inAddress, newPage, open, region, scratchFolder, tab, tableRow, textOf } from "./window";
+
+const JOB = join(ROOT, "crates/cli/tests/recorded/gpu");
+
+test("a profiler's trace opens on its GPU, and each table leads to the timeline", async () => {
+  const page = await open(join(JOB, "rank0.json"));
+  await textOf(page.locator(".lane-header").first()).toContain("thread 7");
+  await textOf(details(page)).toMatch(/GPU 0[^]*Launched late\s+67\.2%[^]*Top kernels\s+sgemm_128x64/);
+  await textOf(region(page, "Chief findings")).toMatch(/^GPU 0 idles for 67%/);
+
+  await tableRow(page, "triton_poi_fused_gelu_0").click();
+  await inAddress(page, "highlight").toEqual({ functions: ["[kernel] triton_poi_fused_gelu_0"] });
+  expect(await column(page, 0)).toContain("vectorized_elementwise_kernel<CUDAFunctor_add>");
+
+  await page.getByRole("combobox", { name: "Grouping" }).selectOption("shape");
+  await textOf(page.locator(".table-row").first()).toMatch(/aten::mm\s+1\s+300\.00\s+Half\[384, 64\]/);
+
+  await tab(page, "Gaps").click();
+  await tableRow(page, "load_batch").click();
+  await inAddress(page, "range").toMatchObject({ span: [485_000, 2_035_000] });
+});
+
+test("in an exported page, a straggler leads to the ranks, and a rank to its trace", async () => {
+  const file = join(scratchFolder(), "job.html");
+  execFileSync(TILESCOPE, ["export", JOB, "--out", file], { stdio: "ignore" });
+  const page = await newPage();
+  await page.goto(pathToFileURL(file).href);
+  await tableRow(page, "sgemm_128x64").waitFor();
+  await region(page, "Findings").getByRole("button", { name: "Straggler rank" }).click();
+  await expect.poll(() => column(page, 0)).toEqual(["0, straggler", "1"]);
+  await tableRow(page, "rank1.json").click();
+  await painted(page);
+  await inAddress(page, "board").toBe("rank1.json");
+  await textOf(page.locator('.table-row[aria-selected="true"]')).toContain("rank1.json");
+});
+
+test("a comparison of two traces starts with their kernels", async () => {
+  const page = await open(join(JOB, "rank0.json"), join(JOB, "rank1.json"));
+  await tab(page, "Compare").click();
+  await textOf(page.locator(".table-row").first()).toMatch(
+    /^ncclDevKernel_AllReduce_Sum_f16_RING_LL\s+150\.00\s+650\.00/,
+  );
+});
