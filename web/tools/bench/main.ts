@@ -9,11 +9,12 @@ import { raceCalls, raceScripts, verifyBuilds } from "./calls";
 import { measureCapture } from "./capture";
 import { raceNumpy } from "./compiled";
 import { firstFrame, scriptedPan } from "./frames";
+import { growGpu, raceGpu } from "./gpu";
 import { measure } from "./measure";
 import { generatedDump, growRecords, racePasses, stepThroughPasses } from "./passes";
 import { measureProbes } from "./probes";
 import { raceVerify, timePrograms } from "./programs";
-import { command, filesOf, grow, isWanted, options, type Peer, printHeading, printRow, race } from "./report";
+import { command, grow, isWanted, jsonLoad, options, type Peer, printHeading, printRow, race } from "./report";
 import { growShapes } from "./shapes";
 import { raceTriton, scrollLaunches, tritonTrace } from "./triton";
 
@@ -35,11 +36,6 @@ function ranks(count: number): string {
     for (const name of readdirSync(run)) linkSync(join(run, name), join(folder, name));
   }
   return path;
-}
-
-function jsonLoad(path: string): Peer {
-  const script = "import json, sys; kept = [json.load(open(name)) for name in sys.argv[1:]]";
-  return ["baseline: Python's `json.load`", () => measure(["python3", "-c", script, ...filesOf(path)])];
 }
 
 // The package's own `__init__` imports the built runtime, which its tools do not need.
@@ -121,6 +117,7 @@ try {
     "8×, 1/3",
   );
 
+  await raceGpu();
   await racePasses();
   await raceVerify();
   await raceTriton();
@@ -140,6 +137,7 @@ try {
   await grow("`functions`, the same Chrome trace", traceAt, command("functions"));
   await grow("`passes`, a generated PyPTO dump", generatedDump, command("passes"));
   await grow("`kernels`, a Triton trace of 43,000 launches", tritonTrace, command("kernels"));
+  await growGpu();
   await growShapes();
 
   printHeading(

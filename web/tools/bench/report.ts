@@ -12,6 +12,8 @@ export const { values: options } = parseArgs({
     perfetto: { type: "string" },
     pypto: { type: "string" },
     tritonparse: { type: "string" },
+    tracelens: { type: "string" },
+    "gpu-steps": { type: "string", default: "1300" },
     numpy: { type: "string" },
     torch: { type: "string" },
     models: { type: "string" },
@@ -28,6 +30,11 @@ export type Peer = [name: string, run: () => Cost];
 
 export function filesOf(path: string): string[] {
   return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesOf(join(path, name))) : [path];
+}
+
+export function jsonLoad(path: string): Peer {
+  const script = "import json, sys; kept = [json.load(open(name)) for name in sys.argv[1:]]";
+  return ["baseline: Python's `json.load`", () => measure(["python3", "-c", script, ...filesOf(path)])];
 }
 
 export const printRow = (...cells: string[]): void => console.log(`| ${cells.join(" | ")} |`);
