@@ -1,4 +1,5 @@
 import { execFileSync } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
@@ -45,4 +46,18 @@ test("a comparison of two traces starts with their kernels", async () => {
   await textOf(page.locator(".table-row").first()).toMatch(
     /^ncclDevKernel_AllReduce_Sum_f16_RING_LL\s+150\.00\s+650\.00/,
   );
+});
+
+test("a kernel of a trace leads to its compilation", async () => {
+  const trace = join(scratchFolder(), "profile.json");
+  const args = { device: 0, stream: 7, correlation: 1, grid: [1, 1, 1], "shared memory": 0 };
+  const event = { ph: "X", cat: "kernel", name: "copy", pid: 0, tid: 7, ts: 0, dur: 2, args };
+  writeFileSync(trace, JSON.stringify({ traceEvents: [event] }));
+  const page = await open(trace, join(ROOT, "crates/cli/tests/recorded/capture-2"));
+  await tab(page, "Compiled").click();
+  await textOf(tableRow(page, "copy")).toMatch(/1×1×1\s+1\s+2\.00\s+2\.05/);
+  await tableRow(page, "copy").getByText("1×1×1").click();
+  await details(page).getByRole("button", { name: "43149201" }).click();
+  await inAddress(page, "view").toBe("kernels");
+  await textOf(details(page)).toContain("copy");
 });

@@ -58,10 +58,19 @@ pub struct GpuEvent {
     pub launch: Option<u32>,
 }
 
+/// What kind of GPU a trace says that it is.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
+pub struct GpuModel {
+    pub name: Option<String>,
+    /// Major and minor: 9 and 0 for `sm_90`, and 9 and 4 for `gfx942`.
+    pub capability: Option<[u32; 2]>,
+    pub warp_size: Option<u32>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Gpu {
     pub id: u32,
-    pub name: Option<String>,
+    pub model: GpuModel,
     /// The group of tracks that has its streams.
     pub group: usize,
     /// In order of their start. There is at least one.

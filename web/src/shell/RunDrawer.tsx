@@ -7,6 +7,7 @@ import { DumpPanel } from "../views/device/DumpPanel";
 import { CallsPanel, FailuresPanel } from "../views/device/LogPanels";
 import { PipesPanel } from "../views/device/PipesPanel";
 import { RingsPanel } from "../views/device/RingsPanel";
+import { CompiledPanel } from "../views/gpu/Compiled";
 import { GapsPanel, GpuTimePanel } from "../views/gpu/GpuPanel";
 import { RanksPanel } from "../views/gpu/RanksPanel";
 import { CriticalPathPanel } from "../views/schedule/CriticalPathPanel";
@@ -34,6 +35,7 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
 
   const { kind, name, is_log, has_dump, has_gpu_events, has_graph, has_pipes, has_scopes } = app.entry.value ?? {};
   const hasFailed = app.findings.value.value?.some(({ code, run }) => code === "runtime-failure" && run === name);
+  const hasBuilds = (app.catalog.value.value?.builds.length ?? 0) > 0;
   const gpuTraces = app.catalog.value.value?.entries.filter((entry) => entry.has_gpu_events) ?? [];
   const panels: (Panel | false)[] = [
     !!hasFailed && { id: "failures", title: "Failures", Content: FailuresPanel, isWhole: true },
@@ -43,6 +45,7 @@ export function RunDrawer({ isNarrow }: { isNarrow: Signal<boolean> }): JSX.Elem
     kind === "cycles" && { id: "cycles", title: "Cycles", Content: CyclesTable },
     kind === "cycles" && { id: "c", title: "C", Content: BlockSourcePanel, isWhole: true },
     !!has_gpu_events && { id: "gpu", title: "GPU time", Content: GpuTimePanel },
+    !!has_gpu_events && hasBuilds && { id: "compiled", title: "Compiled", Content: CompiledPanel },
     !!has_gpu_events && { id: "gaps", title: "Gaps", Content: GapsPanel },
     !!has_gpu_events && gpuTraces.length > 1 && { id: "ranks", title: "Ranks", Content: RanksPanel },
     !!kind && { id: "functions", title: "Functions", Content: FunctionsTable },

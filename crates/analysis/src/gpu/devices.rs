@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::Ticks;
-use tilescope_model::gpu::{Gpu, GpuEvent, GpuWork};
+use tilescope_model::gpu::{Gpu, GpuEvent, GpuModel, GpuWork};
 use ts_rs::TS;
 
 use super::{Gap, IdleParts, Profile, micros};
@@ -12,7 +12,8 @@ use crate::intervals::{Interval, covered, union};
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct DeviceTime {
     pub id: u32,
-    pub name: Option<String>,
+    #[serde(flatten)]
+    pub model: GpuModel,
     pub events: usize,
     /// Of its first event, from the start of the trace.
     pub start_us: f64,
@@ -74,7 +75,7 @@ impl DeviceTime {
         let communication = intervals(&device.events, |work| work == GpuWork::Communication);
         DeviceTime {
             id: device.id,
-            name: device.name.clone(),
+            model: device.model.clone(),
             events: device.events.len(),
             start_us: profile.on_axis(start),
             span_us: micros(span),

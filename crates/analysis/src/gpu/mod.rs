@@ -1,5 +1,6 @@
 //! Where a GPU's time goes, from a profiler's trace. `docs/gpu-time.md` defines each quantity.
 
+pub mod compiled;
 mod devices;
 mod findings;
 mod gaps;

@@ -7,6 +7,7 @@ mod inspection;
 mod launch_diff;
 mod launches;
 mod lost_launches;
+mod profiled;
 mod resources;
 mod sass;
 mod ttir;

@@ -147,10 +147,15 @@ type Entry = (Vec<(String, String)>, Vec<Node>);
 pub struct Estimator<'a> {
     kernel: Jitted<'a>,
     entry: Option<Entry>,
-    known: FxHashMap<(Option<Value>, Vec<Option<Value>>), Work>,
+    known: FxHashMap<([i64; 3], Vec<Option<Value>>), Work>,
 }
 
 impl<'a> Jitted<'a> {
+    pub(super) fn grid_of(&self, launch: &Launch) -> Option<[i64; 3]> {
+        let extents = self.values.parsed::<Vec<i64>>(launch.fields, "grid")?;
+        Some([0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1).max(0)))
+    }
+
     pub fn estimator(&self) -> Estimator<'a> {
         let entry = self.lines("ttir").and_then(|lines| {
             let code = lines
@@ -177,12 +182,24 @@ impl<'a> Jitted<'a> {
 
 impl Estimator<'_> {
     pub fn work(&mut self, launch: &Launch) -> Work {
-        let (values, Some((parameters, body))) = (self.kernel.values, &self.entry) else { return Work::default() };
+        let values = self.kernel.values;
+        let (Some(grid), Some((parameters, _))) = (self.kernel.grid_of(launch), &self.entry) else {
+            return Work::default();
+        };
         let given = values.get(launch.fields, "extracted_args");
         let scalars = Vec::from_iter(parameters.iter().map(|(_, name)| values.get(values.get(given?, name)?, "value")));
-        *self.known.entry((values.get(launch.fields, "grid"), scalars)).or_insert_with_key(|(_, scalars)| {
-            let Some(extents) = values.parsed::<Vec<i64>>(launch.fields, "grid") else { return Work::default() };
-            let grid = [0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1).max(0));
+        self.estimate(grid, scalars)
+    }
+
+    /// It is unknown if an argument decides the trips of a loop.
+    pub fn work_without_arguments(&mut self, grid: [i64; 3]) -> Work {
+        self.estimate(grid, Vec::new())
+    }
+
+    /// `scalars` has the value of each parameter, as far as it is known.
+    fn estimate(&mut self, grid: [i64; 3], scalars: Vec<Option<Value>>) -> Work {
+        let (values, Some((parameters, body))) = (self.kernel.values, &self.entry) else { return Work::default() };
+        *self.known.entry((grid, scalars)).or_insert_with_key(|(_, scalars)| {
             let number =
                 |value: &Option<Value>| values.json((*value)?).replace("true", "1").replace("false", "0").parse().ok();
             let scalars = parameters

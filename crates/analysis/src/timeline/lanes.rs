@@ -75,7 +75,7 @@ impl Plan {
             let group = Group {
                 part: index,
                 name: format!("GPU {}", gpu.id),
-                detail: gpu.name.clone(),
+                detail: gpu.model.name.clone(),
                 is_secondary: false,
                 starts_folded: false,
                 gpu_busy: Some(busy_row(part, gpu)),

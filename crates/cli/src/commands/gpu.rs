@@ -1,15 +1,16 @@
 use anyhow::Result;
+use tilescope_analysis::gpu::compiled::{Candidate, CompiledLaunches};
 use tilescope_analysis::gpu::ranks::GpuJob;
 use tilescope_analysis::gpu::{DeviceTime, GpuGap, GpuTime, IdleCause, KernelTime, OperatorTime, StepTime};
 use tilescope_discovery::Inputs;
-use tilescope_model::wording::{counted, duration, percent};
+use tilescope_model::wording::{counted, duration, listed, percent};
 use tilescope_workspace::Reply;
-use tilescope_workspace::requests::gpu::{GpuRequest, GpuTimes};
+use tilescope_workspace::requests::gpu::{GpuRequest, GpuRun, GpuTimes};
 
 use crate::arguments::Input;
 use crate::command::{Question, USUAL_ROWS};
 use crate::opener::{Needs, Opener};
-use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim, exact};
+use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, decimal, dim, exact};
 
 /// Of more traces than this, only the first is written out.
 const MAX_SECTIONS: usize = 2;
@@ -38,10 +39,11 @@ impl Question for GpuRequest {
         let sections = if runs.len() > MAX_SECTIONS { 1 } else { runs.len() };
         for run in &runs[..sections] {
             page.heading(&run.provenance.label(&run.name));
-            write_run(page, &run.answer, self.rows.top.unwrap_or(USUAL_ROWS));
+            write_run(page, &run.answer.time, self.rows.top.unwrap_or(USUAL_ROWS));
+            write_compiled(page, &run.answer);
         }
         if runs.len() > sections {
-            let rows = Vec::from_iter(runs.iter().map(|run| (run.provenance.label(&run.name), &run.answer)));
+            let rows = Vec::from_iter(runs.iter().map(|run| (run.provenance.label(&run.name), &run.answer.time)));
             write_runs(page, &rows);
             page.line(dim("Only the first trace is shown in full; choose another with --run."));
         }
@@ -95,7 +97,7 @@ fn shares_in_words(parts: impl IntoIterator<Item = (&'static str, f64)>, span_us
 
 pub fn write_devices(page: &mut Page, devices: &[DeviceTime]) {
     for device in devices {
-        let name = device.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
+        let name = device.model.name.as_ref().map_or(String::new(), |name| format!(" ({name})"));
         let events = counted(device.events, "event");
         page.prose(&format!("GPU {}{name}: {events} in {}", device.id, exact(device.span_us)));
         let busy = [
@@ -146,6 +148,39 @@ pub fn kernels_table(kernels: &[KernelTime]) -> Table {
         table.text("Operator", kernels.iter().map(|row| row.operator.as_deref().unwrap_or_default()));
     }
     table
+}
+
+/// Each is named as `kernels --kernel` takes it.
+fn candidates_in_words(row: &CompiledLaunches) -> String {
+    let name = |candidate: &Candidate| match &candidate.hash {
+        Some(hash) => format!("{hash:.8}"),
+        None => format!("{} of {}", candidate.compilation + 1, candidate.build),
+    };
+    match &row.candidates[..] {
+        [] => format!("none: another {}", row.differs_in.join(", ")),
+        [only] => name(only),
+        several => format!("one of {}: {}", several.len(), listed(&Vec::from_iter(several.iter().map(name)), 3)),
+    }
+}
+
+fn write_compiled(page: &mut Page, run: &GpuRun) {
+    let rows = &run.compiled;
+    if rows.is_empty() {
+        return;
+    }
+    let grid = |row: &CompiledLaunches| row.shape.config.grid.map_or(String::new(), |[x, y, z]| format!("{x}×{y}×{z}"));
+    let mut table = Table::default();
+    table
+        .text("Compiled kernel", rows.iter().map(|row| &row.name))
+        .text("Grid", rows.iter().map(grid))
+        .counts("Count", rows.iter().map(|row| row.shape.count))
+        .times("Mean", Unit::fitting(rows.iter().map(|row| row.mean_us)), rows.iter().map(|row| row.mean_us))
+        .numbers("GB/s", rows.iter().map(|row| Some(decimal(row.gigabytes_per_second?, 2))))
+        .numbers("TFLOP/s", rows.iter().map(|row| Some(decimal(row.teraflops?, 2))))
+        .text("Compilation", rows.iter().map(candidates_in_words));
+    page.gap();
+    page.table(&table);
+    page.more(run.compiled_count, rows.len());
 }
 
 fn operators_table(operators: &[OperatorTime]) -> Table {

@@ -33,6 +33,7 @@ const PANELS: &[&str] = &[
     "analyses",
     "c",
     "calls",
+    "compiled",
     "cycles",
     "details",
     "dump",
@@ -41,6 +42,8 @@ const PANELS: &[&str] = &[
     "find",
     "function",
     "functions",
+    "gaps",
+    "gpu",
     "hints",
     "ir",
     "launches",
@@ -52,6 +55,7 @@ const PANELS: &[&str] = &[
     "phases",
     "pipes",
     "range",
+    "ranks",
     "rings",
     "scheduling",
     "source",
@@ -59,7 +63,6 @@ const PANELS: &[&str] = &[
     "tiles",
     "tuning",
     "varies",
-    "what-if",
     "workers",
 ];
 

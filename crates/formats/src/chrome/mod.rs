@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde_json::Value;
+use tilescope_model::gpu::GpuModel;
 use tilescope_model::{Code, Finding, Provenance, RecordRef, Trace};
 
 use crate::json::{self, Int, Quoting, Record, Stop, Stream};
@@ -45,7 +46,7 @@ fn read_as<Note: Send>(
         note,
         notes: Vec::new(),
         gpu_arguments: gpu::Arguments::default(),
-        device_names: BTreeMap::new(),
+        gpu_models: BTreeMap::new(),
         has_events: false,
         facts: Trace::default(),
     };
@@ -62,7 +63,7 @@ fn read_as<Note: Send>(
         findings.push(Finding::new(Code::NoSlices, "The trace has no timed events.").in_file(source.path()));
     }
     let mut tally = Tally::default();
-    trace.gpu = gpu::link(&trace, &reader.gpu_arguments, &reader.device_names, &mut tally).map(Arc::new);
+    trace.gpu = gpu::link(&trace, &reader.gpu_arguments, &reader.gpu_models, &mut tally).map(Arc::new);
     tally.report(source, findings);
     Ok((trace, reader.notes))
 }
@@ -72,7 +73,7 @@ struct Reader<'a, Note> {
     note: &'a (dyn Fn(&RawEvent) -> Option<Note> + Sync),
     notes: Notes<Note>,
     gpu_arguments: gpu::Arguments,
-    device_names: BTreeMap<u32, String>,
+    gpu_models: BTreeMap<u32, GpuModel>,
     has_events: bool,
     /// What the file says outside its events.
     facts: Trace,
@@ -119,9 +120,13 @@ impl<Note: Send> Reader<'_, Note> {
             }
             "deviceProperties" => {
                 for device in stream.value::<Value>()?.as_array().into_iter().flatten() {
-                    let id = device["id"].as_u64().and_then(|id| u32::try_from(id).ok());
-                    let name = device["name"].as_str().filter(|name| !name.is_empty());
-                    self.device_names.extend(id.zip(name.map(str::to_owned)));
+                    let number = |key: &str| device[key].as_u64().and_then(|number| u32::try_from(number).ok());
+                    let model = GpuModel {
+                        name: device["name"].as_str().filter(|name| !name.is_empty()).map(str::to_owned),
+                        capability: number("computeMajor").zip(number("computeMinor")).map(Into::into),
+                        warp_size: number("warpSize"),
+                    };
+                    self.gpu_models.extend(number("id").zip(Some(model)));
                 }
                 Ok(())
             }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::Palette;
 use tilescope_analysis::gpu::GpuTime;
+use tilescope_analysis::gpu::compiled::{Compilations, CompiledLaunches};
 use tilescope_analysis::gpu::ranks::{GpuJob, GpuRank, jobs};
 use tilescope_discovery::Inputs;
 use tilescope_model::{Code, Finding, Job, ranked};
@@ -27,9 +28,18 @@ pub struct GpuRequest {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct GpuTimes {
     /// The ranks of a job are in the order of its table.
-    pub runs: Vec<OfRun<GpuTime>>,
+    pub runs: Vec<OfRun<GpuRun>>,
     /// Those with several ranks.
     pub jobs: Vec<GpuJob>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
+pub struct GpuRun {
+    #[serde(flatten)]
+    pub time: GpuTime,
+    /// The kernels whose names an open build has, by total time.
+    pub compiled: Vec<CompiledLaunches>,
+    pub compiled_count: usize,
 }
 
 /// All that the answer needs of one trace.
@@ -85,18 +95,24 @@ impl GpuRequest {
 
     fn digest(&self, entry: &RunEntry, palette: &Palette) -> Option<Digest> {
         let report = entry.gpu_report(palette)?;
-        let answer = report.time.top(self.rows.limit());
+        let answer = report.time.clone();
         let run = OfRun { name: entry.name.clone(), provenance: entry.provenance(), answer };
         Some(Digest { run, findings: report.findings.clone() })
     }
 
     fn reply(&self, workspace: &Workspace, digests: Vec<Digest>) -> Result<Reply<GpuTimes>, RequestError> {
         let mut digests = rustc_hash::FxHashMap::from_iter(digests.into_iter().map(|it| (it.run.name.clone(), it)));
+        let compilations = Compilations::of(workspace.builds.iter().filter_map(|build| build.open().ok()));
         let mut runs = Vec::new();
         let mut findings = workspace.input_findings.clone();
         for entry in self.chosen(workspace)? {
             if let Some(digest) = digests.remove(&entry.name) {
-                runs.push(digest.run);
+                let OfRun { name, provenance, answer: time } = digest.run;
+                let mut compiled = compilations.launched_in(&time);
+                let compiled_count = compiled.len();
+                compiled.truncate(self.rows.limit());
+                let answer = GpuRun { time: time.top(self.rows.limit()), compiled, compiled_count };
+                runs.push(OfRun { name, provenance, answer });
                 findings.extend(digest.findings);
             } else {
                 let message = format!("{} is left out: it has no GPU events.", entry.name);
@@ -107,7 +123,8 @@ impl GpuRequest {
             return Err(RequestError::Unavailable(why_no_events(&findings)));
         }
 
-        let jobs = jobs(runs.iter().filter_map(|run| GpuRank::of(&run.name, &run.answer)).collect(), &mut findings);
+        let jobs =
+            jobs(runs.iter().filter_map(|run| GpuRank::of(&run.name, &run.answer.time)).collect(), &mut findings);
         let in_tables = jobs.iter().flat_map(|job| &job.ranks).map(|rank| rank.name.as_str());
         let positions = rustc_hash::FxHashMap::from_iter(in_tables.zip(0..));
         runs.sort_by_key(|run| positions.get(run.name.as_str()).copied().unwrap_or(usize::MAX));

@@ -4,6 +4,7 @@ import { type Fact, Facts, Swatch } from "../../components/text";
 import { counted, decimal, duration, percent } from "../../format";
 import type { FunctionRow, SliceRef } from "../../host/types";
 import { useApp } from "../../state/app";
+import { CompiledAs } from "../gpu/Compiled";
 import { InBuild } from "./CompiledFunction";
 import { InCoreTraces } from "./InCoreTraces";
 
@@ -34,6 +35,7 @@ export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
         <Histogram of={row} large />
       </header>
       {row.name !== null && <InBuild names={[row.name]} />}
+      <CompiledAs label={row.label} />
       {row.name !== null && <InCoreTraces name={row.name} />}
       <Facts
         title="Duration"

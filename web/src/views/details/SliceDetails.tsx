@@ -4,6 +4,7 @@ import { Facts, Swatch } from "../../components/text";
 import { duration, time } from "../../format";
 import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
+import { CompiledAs } from "../gpu/Compiled";
 import { sliceActions } from "./slice-actions";
 import { InBuild } from "./CompiledFunction";
 import { DumpedTask } from "./DumpedTask";
@@ -37,6 +38,7 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
       </header>
       <DumpedTask />
       {details.task && <InBuild names={[details.name]} />}
+      <CompiledAs label={details.name} />
       <InCoreTraces name={details.name} />
       {details.sections.map(({ title, fields }) => (
         <Facts

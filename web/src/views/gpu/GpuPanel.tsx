@@ -4,11 +4,11 @@ import { Select } from "../../components/controls";
 import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
-import type { GpuGap, GpuTime, Highlight, StepTime } from "../../host/types";
+import type { GpuGap, GpuTime, StepTime } from "../../host/types";
 import { type App, useApp } from "../../state/app";
 import { useGpuTime } from "../../state/per-run";
 import { lighting } from "../tables/duration-columns";
-import { gapColumns, kernelColumns, operatorColumns, SHAPE_COLUMNS, stepColumns } from "./columns";
+import { gapColumns, highlightOfRow, kernelColumns, operatorColumns, SHAPE_COLUMNS, stepColumns } from "./columns";
 
 interface Props {
   filter: string;
@@ -21,10 +21,6 @@ const GROUPINGS = [
   ["step", "By step"],
 ] as const;
 type Grouping = (typeof GROUPINGS)[number][0];
-
-export function highlightOfRow({ name, label }: { name: string; label: string | null }): Highlight {
-  return { functions: [label ?? name] };
-}
 
 function showStretch(app: App, startUs: number, lengthUs: number): void {
   app.showStretch(app.entry.value?.name ?? "", [startUs, startUs + lengthUs]);

@@ -2,9 +2,13 @@ import { countColumn, nameColumn, shareColumn, textColumn, timeColumn } from "..
 import type { Column } from "../../components/Table";
 import { Swatch } from "../../components/text";
 import { MICROSECONDS, unitForAll } from "../../format";
-import type { GpuGap, GpuRank, GpuTime, InputsTime, KernelTime, OperatorTime, StepTime } from "../../host/types";
+import type { GpuGap, GpuRank, GpuTime, Highlight, InputsTime, KernelTime, OperatorTime, StepTime } from "../../host/types";
 
 const SHARE_HINT = "Of the time of all GPU events";
+
+export function highlightOfRow({ name, label }: { name: string; label: string | null }): Highlight {
+  return { functions: [label ?? name] };
+}
 
 function wide<Row>(column: Column<Row>): Column<Row> {
   return { ...column, width: Math.max(column.width, 104) };

@@ -1,5 +1,6 @@
 //! Where a GPU's time goes, in traces from PyTorch's profiler.
 
+mod compiled;
 mod elsewhere;
 mod properties;
 mod times;

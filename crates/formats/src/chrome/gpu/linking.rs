@@ -14,8 +14,8 @@ use std::hash::Hash;
 
 use rustc_hash::FxHashMap;
 use tilescope_model::gpu::{
-    Gpu, GpuActivity, GpuEvent, GpuWork, HostThread, InductorKernel, LaunchConfig, OperatorCall, ProfilerStep,
-    RuntimeCall,
+    Gpu, GpuActivity, GpuEvent, GpuModel, GpuWork, HostThread, InductorKernel, LaunchConfig, OperatorCall,
+    ProfilerStep, RuntimeCall,
 };
 use tilescope_model::{NameId, Shape, Span, Spans, Ticks, Trace};
 
@@ -102,7 +102,7 @@ struct Linker<'a> {
 pub(in crate::chrome) fn link(
     trace: &Trace,
     arguments: &Arguments,
-    device_names: &BTreeMap<u32, String>,
+    gpu_models: &BTreeMap<u32, GpuModel>,
     tally: &mut Tally,
 ) -> Option<GpuActivity> {
     if !arguments.has_gpu_events() {
@@ -125,7 +125,7 @@ pub(in crate::chrome) fn link(
         }
     }
     linker.correlations.sort_unstable();
-    linker.add_devices(device_names, tally);
+    linker.add_devices(gpu_models, tally);
     Some(linker.finish()).filter(|activity| !activity.devices.is_empty())
 }
 
@@ -184,7 +184,7 @@ impl Linker<'_> {
         calls.find(|call| call.0 == correlation).map(|call| call.2)
     }
 
-    fn add_devices(&mut self, names: &BTreeMap<u32, String>, tally: &mut Tally) {
+    fn add_devices(&mut self, models: &BTreeMap<u32, GpuModel>, tally: &mut Tally) {
         let mut devices: BTreeMap<u32, Gpu> = BTreeMap::new();
         for (group, tracks) in self.trace.tracks.groups.iter().map(|group| &group.tracks).enumerate() {
             for span in tracks.iter().flat_map(|track| track.spans.iter()) {
@@ -206,7 +206,8 @@ impl Linker<'_> {
                 };
                 self.mark_blocking_copy(&event);
                 let id = on_device.device;
-                let new_device = || Gpu { id, name: names.get(&id).cloned(), group, events: Vec::new() };
+                let new_device =
+                    || Gpu { id, model: models.get(&id).cloned().unwrap_or_default(), group, events: Vec::new() };
                 devices.entry(id).or_insert_with(new_device).events.push(event);
             }
         }
