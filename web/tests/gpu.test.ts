@@ -11,7 +11,7 @@ const JOB = join(ROOT, "crates/cli/tests/recorded/gpu");
 test("a profiler's trace opens on its GPU, and each table leads to the timeline", async () => {
   const page = await open(join(JOB, "rank0.json"));
   await textOf(page.locator(".lane-header").first()).toContain("thread 7");
-  await textOf(details(page)).toMatch(/GPU 0[^]*Launched late\s+67\.2%[^]*Top kernels\s+sgemm_128x64/);
+  await textOf(details(page)).toMatch(/GPU 0[^]*Launched late\s+67\.2%[^]*TOP KERNELS\s+sgemm_128x64/);
   await textOf(region(page, "Chief findings")).toMatch(/^GPU 0 idles for 67%/);
 
   await tableRow(page, "triton_poi_fused_gelu_0").click();
