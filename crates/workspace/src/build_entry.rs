@@ -86,9 +86,10 @@ impl BuildEntry {
         self.reading().1.clone()
     }
 
-    /// Those, and what is wrong with its memory and with the synchronisation of its C++.
+    /// Those, and what is wrong with its Triton kernels' code, with its memory and with the synchronisation of its C++.
     pub fn all_findings(&self) -> Vec<Finding> {
         let mut findings = self.findings();
+        findings.extend(self.open().into_iter().flat_map(OpenBuild::report_findings));
         for kernel in self.kernels() {
             let (of_memory, of_code) = rayon::join(|| kernel.default_memory_findings(), || kernel.sync_findings());
             findings.extend(of_memory.into_iter().chain(of_code));

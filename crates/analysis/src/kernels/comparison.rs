@@ -9,7 +9,7 @@ use serde::Serialize;
 use tilescope_model::SourcePlace;
 use ts_rs::TS;
 
-use super::Jitted;
+use super::{EditedLine, Jitted, ReportChange, ResourceChanges, edits};
 use crate::source_maps::is_instruction;
 
 /// These differ between any two runs.
@@ -35,6 +35,10 @@ pub struct LineChange {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct JitChanges {
     pub hashes: [Option<String>; 2],
+    /// In the kernel and the functions that it calls. Null if a side holds no source, as a cache does not.
+    pub edited_lines: Option<tilescope_model::Quoted<Vec<EditedLine>>>,
+    pub resources: ResourceChanges,
+    pub report: Vec<ReportChange>,
     pub launches: [usize; 2],
     pub metadata: Vec<FieldChange>,
     pub launch_fields: Vec<FieldChange>,
@@ -144,6 +148,9 @@ impl Jitted<'_> {
         let are_launched = sides.iter().all(|it| !it.jit.launches.is_empty());
         JitChanges {
             hashes: sides.map(|it| it.jit.hash.clone()),
+            edited_lines: edits::edited_lines(sides).map(tilescope_model::Quoted),
+            resources: edits::resource_changes(sides),
+            report: edits::report_changes(sides),
             launches: sides.map(|it| it.jit.launches.len()),
             metadata: changes(sides.map(Jitted::written_settings)),
             launch_fields: if are_launched { changes(sides.map(of_launches)) } else { Vec::new() },

@@ -1,4 +1,4 @@
-//! Launches that cannot be joined to a compilation, kernels that keep being compiled, and spills.
+//! Launches that cannot be joined to a compilation, and kernels that keep being compiled.
 
 use std::collections::BTreeSet;
 
@@ -41,23 +41,12 @@ impl OpenBuild {
                 .remedy(remedy);
             kernels[0].kernel.locate(finding, kernels[0].kernel.place(None))
         });
-        let spilling = Vec::from_iter(all.iter().filter(|kernel| kernel.is_spilling()));
-        let spills = spilling.first().map(|first| {
-            let finding =
-                Finding::new(Code::RegisterSpills, format!("Registers are spilt to memory in {}.", names(&spilling)))
-                    .counting(spilling.len());
-            first.kernel.locate(
-                finding.remedy("Use smaller blocks, fewer `num_stages` or more `num_warps`."),
-                first.kernel.place(None),
-            )
-        });
         let namesakes = self.namesakes();
         let mut findings = Vec::from_iter(orphans);
         findings.extend(all.iter().filter_map(lost_launches::refused));
         findings.extend(lost_launches::in_graphs(&all));
         findings.extend(lost_launches::of_inductor(&namesakes));
         findings.extend(namesakes.iter().filter_map(|group| recompiled(group)));
-        findings.extend(spills);
         findings
     }
 }

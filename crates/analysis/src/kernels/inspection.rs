@@ -54,14 +54,21 @@ impl Jitted<'_> {
         })
     }
 
-    /// The text of a line of the kernel's source, or else its place.
+    /// The text of a source line. A capture holds whole files, a trace only the kernel, and a cache nothing.
+    pub(super) fn recorded_line(&self, place: &SourcePlace) -> Option<&str> {
+        let build = &self.kernel.open.build;
+        let line_of = |text, first_line: u32| {
+            let line = build.texts.line_ids(text).get(place.line.checked_sub(first_line)? as usize)?;
+            Some(build.texts.line(*line))
+        };
+        let own = self.jit.source.as_ref().filter(|source| *source.path == *place.file);
+        own.and_then(|source| line_of(source.text, source.first_line))
+            .or_else(|| line_of(*build.sources.get(&*place.file)?, 1))
+    }
+
+    /// The text of a source line, or else its place.
     pub(super) fn source_line(&self, place: &SourcePlace) -> String {
-        let source = self.jit.source.as_ref().filter(|source| *source.path == *place.file);
-        let text = source.and_then(|it| {
-            self.kernel.open.build.texts.line_ids(it.text).get(place.line.checked_sub(it.first_line)? as usize)
-        });
-        let named = || format!("{}:{}", place.file.rsplit(['/', '\\']).next().unwrap_or_default(), place.line);
-        text.map_or_else(named, |&line| self.kernel.open.build.texts.line(line).trim().to_owned())
+        self.recorded_line(place).map_or_else(|| super::short_place(place), |text| text.trim().to_owned())
     }
 
     /// Pipelining copies a loop's loads and dots before and after it. The copies keep their source position.

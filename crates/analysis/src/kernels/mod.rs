@@ -1,6 +1,7 @@
 //! The kernels of a JIT compiler's trace or cache: what each is, how it was launched, and how it was tuned.
 
 mod comparison;
+mod edits;
 mod filter;
 mod findings;
 mod inspection;
@@ -8,6 +9,8 @@ mod launch_diff;
 mod launches;
 mod lost_launches;
 mod profiled;
+mod report;
+mod residency;
 mod resources;
 mod sass;
 mod ttir;
@@ -22,14 +25,19 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tilescope_model::{BufferOperations, Document, JitKernel, LoopSchedule, StackFrame, Status, Values, locations};
+use tilescope_model::{
+    BufferOperations, Document, JitKernel, LoopSchedule, SourcePlace, StackFrame, Status, Values, locations,
+};
 use ts_rs::TS;
 
 use crate::passes::{Kernel, OpenBuild};
 pub use comparison::{FieldChange, JitChanges, LineChange};
+pub use edits::{EditedLine, ReportChange, ResourceChanges};
 pub use filter::LaunchFilter;
 pub use launch_diff::LaunchField;
 pub use launches::{LaunchDetails, LaunchPage};
+pub use report::{KernelReport, ReportLine, report_findings};
+pub use residency::{Residency, ResidencyLimit};
 pub use resources::Resources;
 pub use tuning::TuningReport;
 
@@ -57,6 +65,8 @@ pub struct KernelRow {
     pub shared_bytes: Option<u64>,
     #[serde(flatten)]
     pub resources: Resources,
+    /// Null for a target whose limits are not known, and without the registers.
+    pub residency: Option<Residency>,
     pub compile_ms: Option<f64>,
     /// How often it was compiled or loaded from the disk cache, and how many of those were loads.
     pub requests: u32,
@@ -67,6 +77,8 @@ pub struct KernelRow {
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct KernelDetails {
+    #[serde(flatten)]
+    pub report: KernelReport,
     pub metadata: Vec<(String, String)>,
     /// The outermost frame comes first.
     pub stack: Vec<StackFrame>,
@@ -135,10 +147,24 @@ impl<'a> Jitted<'a> {
         self.kernel.stages.iter().filter(|stage| stage.depth == 0 && stage.name != "source")
     }
 
+    /// From its metadata.
+    fn number(&self, path: &str) -> Option<u64> {
+        self.values.parsed(self.jit.metadata?, path)
+    }
+
+    /// Such as `sm90` or `gfx942`.
+    pub fn target(&self) -> Option<String> {
+        let arch = self.values.shown(self.values.get(self.jit.metadata?, "target.arch")?);
+        Some(if arch.parse::<u32>().is_ok() { format!("sm{arch}") } else { arch })
+    }
+
+    pub fn shared_bytes(&self) -> Option<u64> {
+        self.number("shared")
+    }
+
     fn row(&self, variant: String) -> KernelRow {
-        let (jit, values) = (self.jit, self.values);
-        let number = |path| values.parsed(jit.metadata?, path);
-        let arch = jit.metadata.and_then(|it| values.get(it, "target.arch")).map(|it| values.shown(it));
+        let jit = self.jit;
+        let resources = self.resources();
         let frame = |(frame, compilation, attempt, _)| {
             format!("{frame}/{compilation}{}", if attempt > 0 { format!("_{attempt}") } else { String::new() })
         };
@@ -153,11 +179,12 @@ impl<'a> Jitted<'a> {
             stages: self.stages().map(|stage| stage.name.clone()).collect(),
             launch_diff: self.varying_paths(),
             variant,
-            target: arch.map(|arch| if arch.parse::<u32>().is_ok() { format!("sm{arch}") } else { arch }),
-            num_warps: number("num_warps"),
-            num_stages: number("num_stages"),
-            shared_bytes: number("shared"),
-            resources: self.resources(),
+            target: self.target(),
+            num_warps: self.number("num_warps"),
+            num_stages: self.number("num_stages"),
+            shared_bytes: self.shared_bytes(),
+            residency: self.residency(&resources).ok(),
+            resources,
             compile_ms: jit.compile_ms,
             requests: jit.requests,
             cache_hits: jit.cache_hits,
@@ -169,6 +196,7 @@ impl<'a> Jitted<'a> {
         let shown = |(path, value): (String, _)| (path.clone(), self.written(&path, value));
         let checks = self.jit.procedure_checks.map(|it| self.values.leaves(it)).unwrap_or_default();
         KernelDetails {
+            report: KernelReport::clone(&self.report()),
             metadata: self.settings().into_iter().map(shown).collect(),
             stack: self
                 .jit
@@ -188,9 +216,7 @@ impl<'a> Jitted<'a> {
         let mut tables = [LineTable::new(), LineTable::new()];
         for (name, text) in self.stages().filter_map(|stage| Some((&stage.name, stage.output?))) {
             let map = self.kernel.source_map(text);
-            let entry = |line: &u32, (place, _): &(tilescope_model::SourcePlace, u32)| {
-                (*line, (place.file.clone(), place.line))
-            };
+            let entry = |line: &u32, (place, _): &(SourcePlace, u32)| (*line, (place.file.clone(), place.line));
             tables[0].insert(name.clone(), map.iter().map(|(line, frames)| entry(line, &frames[0])).collect());
             tables[1].insert(
                 name.clone(),
@@ -199,6 +225,16 @@ impl<'a> Jitted<'a> {
         }
         tables
     }
+}
+
+/// `gemm.py:14`.
+pub fn short_place(place: &SourcePlace) -> String {
+    format!("{}:{}", place.file.rsplit(['/', '\\']).next().unwrap_or_default(), place.line)
+}
+
+/// Whether a place is in one of Triton's own functions, such as `tl.sum`.
+fn is_in_triton(place: &SourcePlace) -> bool {
+    place.file.contains("/triton/language/")
 }
 
 /// For a message.

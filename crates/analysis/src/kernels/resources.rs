@@ -29,13 +29,17 @@ impl Jitted<'_> {
         let has_no_stack = cubin.is_some_and(|cubin| cubin.stack_bytes == 0);
         Resources {
             registers: cubin.map(|cubin| cubin.registers.into()).or_else(|| sass::registers(&code, &ptx)),
-            spills: if has_no_stack { Some(0) } else { sass::spills(&code, &ptx) },
+            spills: if has_no_stack { Some(0) } else { sass::spill_lines(&code, &ptx).map(|lines| lines.len() as u64) },
             ..Resources::default()
         }
     }
 
+    /// Whether any spill goes to memory. AMD's may all go to other registers.
     /// Without SASS the spills cannot be counted, but a stack that is larger than the local arrays proves some.
     pub(super) fn is_spilling(&self) -> bool {
+        if let Some(amdgcn) = self.lines("amdgcn") {
+            return stated(&amdgcn, ".vgpr_spill_count:") > Some(0) && stated(&amdgcn, "ScratchSize:") != Some(0);
+        }
         if let Some(spills) = self.resources().spills {
             return spills > 0;
         }
@@ -44,11 +48,13 @@ impl Jitted<'_> {
     }
 }
 
+fn stated(amdgcn: &[&str], key: &str) -> Option<u64> {
+    let value_in = |line: &&str| line.trim_start_matches([' ', '-', ';']).strip_prefix(key)?.trim().parse().ok();
+    amdgcn.iter().rev().find_map(value_in)
+}
+
 fn stated_in_amdgcn(lines: &[&str]) -> Resources {
-    let number = |key: &str| -> Option<u64> {
-        let value_in = |line: &&str| line.trim_start_matches([' ', '-', ';']).strip_prefix(key)?.trim().parse().ok();
-        lines.iter().rev().find_map(value_in)
-    };
+    let number = |key| stated(lines, key);
     let spills = number(".vgpr_spill_count:").zip(number(".sgpr_spill_count:"));
     Resources {
         registers: number(".vgpr_count:"),

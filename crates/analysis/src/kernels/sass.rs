@@ -6,31 +6,33 @@ const MAX_REGISTERS: u64 = 255;
 /// `ptxas` takes this many registers above the highest that the code uses.
 const RESERVED_REGISTERS: u64 = 2;
 
-struct Instruction<'a> {
+pub(super) struct Instruction<'a> {
+    pub is_predicated: bool,
     /// `LDG` in `LDG.E.128`.
-    name: &'a str,
+    pub name: &'a str,
     /// `E.128` in `LDG.E.128`.
     modifiers: &'a str,
-    operands: &'a str,
+    pub operands: &'a str,
 }
 
 impl<'a> Instruction<'a> {
     /// Reads `/*0100*/ @!P0 LDG.E.128 R8, [R2.64] ;`. Triton prints control codes in place of the address.
-    fn parse(line: &'a str) -> Option<Instruction<'a>> {
+    pub fn parse(line: &'a str) -> Option<Instruction<'a>> {
         let (code, _) = line.trim_start().split_once(';')?;
         if code.starts_with('.') || code.starts_with("//") {
             return None;
         }
         let (_, mut rest) = first_word(code);
-        if rest.starts_with('@') {
+        let is_predicated = rest.starts_with('@');
+        if is_predicated {
             (_, rest) = first_word(rest);
         }
         let (opcode, operands) = first_word(rest);
         let (name, modifiers) = opcode.split_once('.').unwrap_or((opcode, ""));
-        Some(Instruction { name, modifiers, operands })
+        Some(Instruction { is_predicated, name, modifiers, operands })
     }
 
-    fn has(&self, modifier: &str) -> bool {
+    pub fn has(&self, modifier: &str) -> bool {
         self.modifiers.split('.').any(|own| own == modifier)
     }
 
@@ -97,21 +99,21 @@ pub(super) fn registers(sass: &[&str], ptx: &[&str]) -> Option<u64> {
     Some((needed? + RESERVED_REGISTERS).min(MAX_REGISTERS))
 }
 
-/// The stores to the stack that the PTX did not ask for. Those that it did ask for fill a local array.
-pub(super) fn spills(sass: &[&str], ptx: &[&str]) -> Option<u64> {
+/// The lines, from 0, of the stores to the stack that the PTX did not ask for. The others fill a local array.
+pub(super) fn spill_lines(sass: &[&str], ptx: &[&str]) -> Option<Vec<usize>> {
     let has_arrays = local_array_bytes(ptx) > 0;
     let mut origin = None;
     let mut spills = None;
-    for line in sass {
+    for (at, line) in sass.iter().enumerate() {
         origin = ptx_line_in(line).or(origin);
         let Some(instruction) = Instruction::parse(line) else { continue };
-        let count = spills.get_or_insert(0);
+        let lines = spills.get_or_insert_with(Vec::new);
         if instruction.name != "STL" {
             continue;
         }
         // Without the PTX's lines, the two kinds of store cannot be told apart.
         if !has_arrays || !ptx.get(origin?)?.contains("st.local") {
-            *count += 1;
+            lines.push(at);
         }
     }
     spills

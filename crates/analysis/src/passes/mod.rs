@@ -46,6 +46,7 @@ pub struct OpenBuild {
     pub(crate) memory_maps: Memo<(usize, usize), Result<SnapshotMaps, String>>,
     pub(crate) memory_findings: Memo<usize, Vec<Finding>>,
     pub(crate) sync_findings: Memo<usize, Vec<Finding>>,
+    pub(crate) kernel_reports: Memo<usize, crate::kernels::KernelReport>,
     /// By kernel and filter.
     pub(crate) filtered_launches: Memo<(usize, String), Result<Vec<usize>, String>>,
 }
@@ -74,6 +75,7 @@ impl OpenBuild {
             memory_findings: Memo::holding_all(),
             sync_findings: Memo::holding_all(),
             alignments: Memo::holding(256),
+            kernel_reports: Memo::holding_all(),
             filtered_launches: Memo::holding(4),
         }
     }

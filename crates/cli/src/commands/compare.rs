@@ -43,7 +43,7 @@ pub struct CompareCommand {
     #[command(flatten)]
     ask: Ask<Compare>,
     /// Show both side by side in the browser
-    #[arg(long, conflicts_with_all = ["fail_above", "markdown", "kernels"])]
+    #[arg(long, conflicts_with_all = ["fail_above", "fail_on", "markdown", "kernels"])]
     open: bool,
     #[command(flatten)]
     window: Window,

@@ -1,5 +1,5 @@
 use tilescope_analysis::compare::builds::{BuildComparison, KernelComparison, MemoryChange, StageDifference};
-use tilescope_analysis::kernels::JitChanges;
+use tilescope_analysis::kernels::{JitChanges, ReportChange, ResourceChanges, short_place};
 use tilescope_model::wording::{counted, grouped, listed};
 
 use crate::terminal::{Page, Table};
@@ -11,7 +11,10 @@ pub fn write(page: &mut Page, comparison: &BuildComparison, most: usize) {
             && lacking_text(it) == 0
             && !it.stages.is_empty()
             && it.jit.as_ref().is_some_and(|it| {
-                it.metadata.is_empty() && it.launch_fields.is_empty() && it.launches[0] == it.launches[1]
+                it.edited_lines.as_ref().is_none_or(|lines| lines.is_empty())
+                    && it.metadata.is_empty()
+                    && it.launch_fields.is_empty()
+                    && it.launches[0] == it.launches[1]
             })
     };
     let (same, different): (Vec<_>, Vec<_>) = comparison.compilations.iter().partition(is_same);
@@ -23,6 +26,12 @@ pub fn write(page: &mut Page, comparison: &BuildComparison, most: usize) {
             None => [comparison.before.clone(), comparison.after.clone()],
         };
         page.heading(&format!("{}: {}", kernel.name, sides.join(" → ")));
+        if let Some(jit) = &kernel.jit {
+            write_edited_lines(page, jit, most);
+            write_resources(page, &jit.resources);
+            write_report(page, &jit.report, most);
+            page.gap();
+        }
         page.prose(&headline(kernel));
         kernel.jit.iter().for_each(|jit| write_jit(page, jit, most));
         if !kernel.memory.is_empty() {
@@ -43,6 +52,77 @@ pub fn write(page: &mut Page, comparison: &BuildComparison, most: usize) {
     }
 }
 
+fn write_edited_lines(page: &mut Page, jit: &JitChanges, most: usize) {
+    let Some(edited) = &jit.edited_lines else {
+        return page.prose("A side holds no source, so edits cannot be shown. `tilescope capture` records it.");
+    };
+    if edited.is_empty() {
+        return page.prose("The source is the same.");
+    }
+    let lines = || edited.iter().take(most);
+    let mut table = Table::default();
+    table
+        .text("Edited", lines().map(|line| short_place(&line.place)))
+        .text("", lines().map(|line| if line.is_added { "+" } else { "-" }))
+        .text("Source", lines().map(|line| line.text.trim()));
+    page.table(&table);
+    page.more(edited.len(), most);
+}
+
+fn write_resources(page: &mut Page, resources: &ResourceChanges) {
+    let mut rows = vec![
+        ("Registers", resources.registers),
+        ("Spills", resources.spills),
+        ("Shared B", resources.shared_bytes),
+        ("Blocks/SM", resources.blocks_per_unit),
+    ];
+    rows.retain(|(_, values)| *values != [None, None]);
+    if rows.is_empty() {
+        return;
+    }
+    let mut table = Table::default();
+    table
+        .text("Resource", rows.iter().map(|(name, _)| name))
+        .numbers("Before", rows.iter().map(|(_, values)| values[0].map(grouped)))
+        .numbers("After", rows.iter().map(|(_, values)| values[1].map(grouped)))
+        .numbers("Change", rows.iter().map(|(_, values)| Some(signed(values[0]?, values[1]?))));
+    page.gap();
+    page.table(&table);
+}
+
+fn write_report(page: &mut Page, changes: &[ReportChange], most: usize) {
+    if changes.is_empty() {
+        return;
+    }
+    let rows = || changes.iter().take(most);
+    let place = |row: &ReportChange| row.places.iter().flatten().next_back().map(short_place).unwrap_or_default();
+    let findings = |row: &ReportChange| {
+        let new = row.new_findings.iter().map(|code| format!("+{}", code.as_str()));
+        let vanished = row.vanished_findings.iter().map(|code| format!("-{}", code.as_str()));
+        Vec::from_iter(new.chain(vanished)).join(" ")
+    };
+    let mut table = Table::default();
+    table.text("Line", rows().map(place));
+    for (side, heading) in ["Before", "After"].into_iter().enumerate() {
+        table.text(heading, rows().map(|row| row.summaries[side].as_deref().unwrap_or("–")));
+    }
+    if rows().any(|row| !findings(row).is_empty()) {
+        table.text("Findings", rows().map(findings));
+    }
+    page.gap();
+    page.table(&table);
+    page.more(changes.len(), most);
+}
+
+fn signed(before: u64, after: u64) -> String {
+    let sign = match after.cmp(&before) {
+        std::cmp::Ordering::Less => "-",
+        std::cmp::Ordering::Equal => "",
+        std::cmp::Ordering::Greater => "+",
+    };
+    format!("{sign}{}", grouped(before.abs_diff(after)))
+}
+
 fn write_jit(page: &mut Page, jit: &JitChanges, most: usize) {
     if jit.launches[0] != jit.launches[1] {
         page.prose(&format!(
@@ -58,7 +138,10 @@ fn write_jit(page: &mut Page, jit: &JitChanges, most: usize) {
             page.more(count, most);
         }
     };
-    for (heading, changes) in [("Setting", &jit.metadata), ("In launches", &jit.launch_fields)] {
+    // The table of resources has these.
+    let is_resource = |path: &str| ["registers", "spills", "shared"].contains(&path);
+    let settings = Vec::from_iter(jit.metadata.iter().filter(|change| !is_resource(&change.path)).cloned());
+    for (heading, changes) in [("Setting", &settings), ("In launches", &jit.launch_fields)] {
         let side = |side: usize| changes.iter().take(most).map(move |it| it.values[side].as_deref().unwrap_or("–"));
         write(
             Table::default()
@@ -118,18 +201,15 @@ fn headline(kernel: &KernelComparison) -> String {
 }
 
 fn memory_table(changes: &[MemoryChange]) -> Table {
-    let signed = |[before, after]: [Option<u64>; 2]| {
-        let (before, after) = (before.unwrap_or(0), after.unwrap_or(0));
-        Some(format!("{}{}", ["-", "", "+"][(after.cmp(&before) as i8 + 1) as usize], grouped(before.abs_diff(after))))
-    };
+    let change = |[before, after]: [Option<u64>; 2]| Some(signed(before.unwrap_or(0), after.unwrap_or(0)));
     let mut table = Table::default();
     table
         .text("Function", changes.iter().map(|it| &it.function))
         .text("Space", changes.iter().map(|it| it.space.as_str()))
         .numbers("Before bytes", changes.iter().map(|it| it.peak_bytes[0].map(grouped)))
         .numbers("After bytes", changes.iter().map(|it| it.peak_bytes[1].map(grouped)))
-        .numbers("Change", changes.iter().map(|it| signed(it.peak_bytes)))
-        .numbers("Live change", changes.iter().map(|it| signed(it.peak_live_bytes)))
+        .numbers("Change", changes.iter().map(|it| change(it.peak_bytes)))
+        .numbers("Live change", changes.iter().map(|it| change(it.peak_live_bytes)))
         .shares("Full", changes.iter().map(|it| Some(it.peak_bytes[1]? as f64 / it.limit_bytes? as f64)));
     table
 }

@@ -1,7 +1,9 @@
 use anyhow::Result;
-use tilescope_analysis::kernels::{KernelDetails, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport};
+use tilescope_analysis::kernels::{
+    KernelDetails, KernelReport, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport, short_place,
+};
 use tilescope_model::wording::{counted, duration, grouped, listed};
-use tilescope_model::{LaunchRole, Status};
+use tilescope_model::{Code, Finding, GpuTarget, LaunchRole, Status};
 use tilescope_workspace::Reply;
 use tilescope_workspace::requests::kernels::Kernels;
 use tilescope_workspace::requests::kernels::KernelsRequest;
@@ -20,7 +22,7 @@ impl Question for KernelsRequest {
     }
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
-        write(page, &reply.answer, self.top.unwrap_or(usize::MAX));
+        write(page, reply, self);
     }
 
     fn shorten_for_text(&mut self) {
@@ -28,7 +30,8 @@ impl Question for KernelsRequest {
     }
 }
 
-fn write(page: &mut Page, answer: &Kernels, most: usize) {
+fn write(page: &mut Page, Reply { answer, findings }: &Reply<Kernels>, request: &KernelsRequest) {
+    let most = request.top.unwrap_or(usize::MAX);
     if answer.kernels.iter().any(|it| it.launch_table.is_some()) {
         let listed = Vec::from_iter(
             answer.kernels.iter().filter_map(|it| Some((&it.row, it.launch_table.as_ref().filter(|it| it.total > 0)?))),
@@ -54,12 +57,21 @@ fn write(page: &mut Page, answer: &Kernels, most: usize) {
         page.table(&table(&rows[..rows.len().min(most)]));
         page.more(rows.len(), most);
     }
+    if request.kernel.is_none() {
+        write_unknown_targets(page, &rows);
+    }
+    for kernel in answer.kernels.iter().take(most).filter(|_| !request.lines) {
+        if let Some(details) = &kernel.details {
+            write_report(page, &kernel.row, &details.report, most);
+        }
+    }
+    write_report_findings(page, findings, request);
     answer.tunings.iter().take(most).for_each(|tuning| write_tuning(page, tuning, most));
     for kernel in answer.kernels.iter().take(most) {
         let name = format!("{} {}", kernel.row.compilation + 1, kernel.row.name);
         match (&kernel.line_map, &kernel.details) {
             (Some(lines), _) => write_lines(page, &name, lines, kernel.inlined_at.as_ref()),
-            (None, Some(details)) => write_details(page, &name, details),
+            (None, Some(details)) => write_details(page, &name, details, request.settings),
             _ => {}
         }
     }
@@ -93,12 +105,71 @@ fn table(rows: &[&KernelRow]) -> Table {
         .numbers("Shared B", number(|row| row.shared_bytes))
         .numbers("Registers", number(|row| row.resources.registers))
         .numbers("Spills", number(|row| row.resources.spills))
+        .numbers("Blocks/SM", number(|row| Some(row.residency?.blocks_per_unit)));
+    if rows.iter().any(|row| row.residency.is_some()) {
+        table.text("Limit", rows.iter().map(|row| row.residency.map_or("", |residency| residency.limited_by.as_str())));
+    }
+    table
         .numbers("Compile ms", rows.iter().map(|row| Some(decimal(row.compile_ms?, 0))))
         .numbers("Cache hits", number(|row| (row.cache_hits > 0).then_some(row.cache_hits.into())));
     if rows.iter().any(|row| row.torch_frame.is_some()) {
         table.text("Frame", rows.iter().map(|row| row.torch_frame.as_deref().unwrap_or_default()));
     }
     table
+}
+
+fn write_unknown_targets(page: &mut Page, rows: &[&KernelRow]) {
+    let targets = std::collections::BTreeSet::from_iter(rows.iter().filter_map(|row| row.target.as_deref()));
+    let unknown = Vec::from_iter(targets.into_iter().filter(|target| GpuTarget::named(target).is_none()));
+    if !unknown.is_empty() {
+        page.prose(&format!("The limits of {} are not known.", listed(&unknown, 3)));
+    }
+}
+
+fn write_report(page: &mut Page, row: &KernelRow, report: &KernelReport, most: usize) {
+    page.heading(format!("Report of {} {} {}", row.compilation + 1, row.name, row.variant).trim_end());
+    if !report.headline.is_empty() {
+        page.prose(&report.headline);
+    }
+    if !report.lines.is_empty() {
+        let lines = || report.lines.iter().take(most);
+        let mut table = Table::default();
+        table.text("Line", lines().map(|line| short_place(&line.place)));
+        if lines().any(|line| !line.findings.is_empty()) {
+            table.text("", lines().map(|line| if line.findings.is_empty() { "" } else { "!" }));
+        }
+        table.text("Became", lines().map(|line| &line.summary));
+        if lines().any(|line| line.text.is_some()) {
+            table.text("Source", lines().map(|line| line.text.as_deref().map_or("", String::as_str)));
+        }
+        page.gap();
+        page.table(&table);
+        page.more(report.lines.len(), most);
+    }
+    if !report.unknown.is_empty() {
+        page.gap();
+        page.prose(&report.unknown.join(" "));
+    }
+}
+
+/// They are notes, which other commands leave to `summary`.
+fn write_report_findings(page: &mut Page, findings: &[Finding], request: &KernelsRequest) {
+    let codes = [Code::NarrowAccess, Code::NoMatrixUnits, Code::ConversionInLoop, Code::RegisterSpills];
+    let findings = Vec::from_iter(findings.iter().filter(|finding| codes.contains(&finding.code)).cloned());
+    if findings.is_empty() || request.lines {
+        return;
+    }
+    page.gap();
+    if request.kernel.is_some() {
+        return page.findings(&findings, request.top.unwrap_or(usize::MAX));
+    }
+    let mut places =
+        Vec::from_iter(findings.iter().filter_map(|finding| Some(finding.build.as_ref()?.compilation + 1)));
+    places.sort_unstable();
+    places.dedup();
+    let numbers = Vec::from_iter(places.iter().map(|number| format!("#{number}")));
+    let count = counted(findings.len(), "finding");
+    page.prose(&format!("{count} about the code of {}; see --kernel.", listed(&numbers, 8)));
 }
 
 fn write_tuning(page: &mut Page, tuning: &TuningReport, most: usize) {
@@ -173,14 +244,16 @@ fn spread(field: &LaunchField) -> String {
     }
 }
 
-fn write_details(page: &mut Page, name: &str, details: &KernelDetails) {
+fn write_details(page: &mut Page, name: &str, details: &KernelDetails, shows_settings: bool) {
     page.heading(name);
-    let mut table = Table::default();
-    table
-        .text("Setting", details.metadata.iter().map(|it| &it.0))
-        .text("Value", details.metadata.iter().map(|it| &it.1));
-    if !details.metadata.is_empty() {
+    if shows_settings && !details.metadata.is_empty() {
+        let mut table = Table::default();
+        table
+            .text("Setting", details.metadata.iter().map(|it| &it.0))
+            .text("Value", details.metadata.iter().map(|it| &it.1));
         page.table(&table);
+    } else if !details.metadata.is_empty() {
+        page.prose(&format!("It has {}; see --settings.", counted(details.metadata.len(), "setting")));
     }
     let varying = Vec::from_iter(details.launch_fields.iter().filter(|field| field.distinct > 1));
     if !varying.is_empty() {

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::kernels::{
-    Jitted, KernelDetails, KernelRow, LaunchFilter, LaunchPage, LineTable, TuningReport,
+    Jitted, KernelDetails, KernelRow, LaunchFilter, LaunchPage, LineTable, TuningReport, report_findings,
 };
-use tilescope_model::{Job, Provenance};
+use tilescope_model::{Job, Provenance, ranked};
 use ts_rs::TS;
 
+use crate::sources::kernel_details;
 use crate::{InPage, Reply, Request, RequestError, Selection, Workspace};
 
 #[derive(Clone, Debug, Default, Args, Serialize, Deserialize, TS)]
@@ -24,6 +25,10 @@ pub struct KernelsRequest {
     /// Describe this kernel, by name, by its number from 1, or by the start of its hash
     #[arg(long, value_name = "KERNEL")]
     pub kernel: Option<String>,
+    /// With --kernel, print all its settings too
+    #[arg(long, requires = "kernel")]
+    #[ts(as = "Option<bool>", optional)]
+    pub settings: bool,
     /// Only kernels whose name, hash or variant contains this text, in any case
     #[arg(long, value_name = "TEXT")]
     pub filter: Option<String>,
@@ -82,13 +87,16 @@ impl Request for KernelsRequest {
             LaunchFilter::check(conditions, &chosen).map_err(RequestError::Invalid)?;
         }
         let mut answer = Kernels { provenance: Provenance::Recorded, kernels: Vec::new(), tunings: Vec::new() };
+        let mut reported = Vec::new();
         for of_build in chosen.chunk_by(|a, b| a.kernel.open.name == b.kernel.open.name) {
             let open = of_build[0].kernel.open;
             let by_position = BTreeMap::from_iter(of_build.iter().map(|jitted| (jitted.kernel.position, jitted)));
             let rows = open.kernel_rows().into_par_iter().filter(|row| self.keeps(row));
             let rows = rows.filter_map(|row| Some((*by_position.get(&row.compilation)?, row)));
             let kernels: Vec<_> =
-                rows.map(|(kernel, row)| self.describe(kernel, row, job)).collect::<Result<_, _>>()?;
+                rows.map(|(kernel, row)| self.describe(workspace, kernel, row, job)).collect::<Result<_, _>>()?;
+            let listed = kernels.iter().filter_map(|listed| by_position.get(&listed.row.compilation));
+            reported.extend(listed.map(|kernel| **kernel));
 
             let is_listed = |tuning: &TuningReport| kernels.iter().any(|kernel| kernel.row.name == tuning.name);
             answer.tunings.extend(open.tunings().into_iter().filter(is_listed));
@@ -97,7 +105,11 @@ impl Request for KernelsRequest {
                 answer.provenance = open.build.provenance;
             }
         }
-        Ok(Reply { answer, findings: workspace.build_findings(self.build.as_deref()) })
+        if self.kernel.is_none() {
+            reported.retain(|kernel| !kernel.was_only_tried());
+        }
+        let findings = [workspace.build_findings(self.build.as_deref()), report_findings(&reported)].concat();
+        Ok(Reply { answer, findings: ranked(findings) })
     }
 }
 
@@ -108,14 +120,20 @@ impl KernelsRequest {
         texts.iter().any(|text| text.to_lowercase().contains(&filter))
     }
 
-    fn describe(&self, kernel: &Jitted, row: KernelRow, job: &Job) -> Result<ListedKernel, RequestError> {
+    fn describe(
+        &self,
+        workspace: &Workspace,
+        kernel: &Jitted,
+        row: KernelRow,
+        job: &Job,
+    ) -> Result<ListedKernel, RequestError> {
         job.check()?;
         let (line_map, inlined_at) = self.lines.then(|| kernel.line_tables().into()).unzip();
         let rows = 0..self.top.unwrap_or(usize::MAX);
         let launch_table = self.launches.as_ref().map(|conditions| kernel.launch_page(conditions, rows));
         Ok(ListedKernel {
             row,
-            details: self.kernel.is_some().then(|| kernel.details()),
+            details: self.kernel.is_some().then(|| kernel_details(workspace, kernel)),
             launch_table: launch_table.transpose().map_err(RequestError::Invalid)?,
             line_map,
             inlined_at,

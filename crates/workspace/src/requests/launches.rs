@@ -6,6 +6,7 @@ use tilescope_model::Job;
 use ts_rs::TS;
 
 use crate::request::MAX_ROWS;
+use crate::sources::kernel_details;
 use crate::{InPage, KernelRef, Request, RequestError, Workspace};
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -21,7 +22,7 @@ impl Request for KernelDetailsRequest {
     };
 
     fn answer(&self, workspace: &Workspace, _: &Job) -> Result<Self::Answer, RequestError> {
-        Ok(workspace.triton_kernel(&self.kernel)?.details())
+        Ok(kernel_details(workspace, &workspace.triton_kernel(&self.kernel)?))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::time::UNIX_EPOCH;
 
 use serde::{Deserialize, Serialize};
+use tilescope_analysis::kernels::Residency;
 use tilescope_analysis::passes::Kernel;
 use tilescope_model::{Code, Finding, Job, Provenance, Severity, SourcePlace};
 use ts_rs::TS;
@@ -83,6 +84,9 @@ pub struct Site {
     pub fullest: Option<SpaceUse>,
     pub shared_bytes: Option<u64>,
     pub registers: Option<u64>,
+    pub residency: Option<Residency>,
+    /// The lines of a Triton kernel's report, each with what it says.
+    pub report: Vec<(u32, String)>,
 }
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -112,6 +116,8 @@ fn site(kernel: Kernel, place: SourcePlace, last_line: u32) -> Site {
         fullest: None,
         shared_bytes: None,
         registers: None,
+        residency: None,
+        report: Vec::new(),
     }
 }
 
@@ -155,6 +161,12 @@ fn functions_of(workspace: &Workspace, kernel: Kernel) -> Vec<Site> {
     kernel.functions().into_iter().filter_map(function).collect()
 }
 
+fn report_in(kernel: Kernel, file: &str) -> Vec<(u32, String)> {
+    let Some(report) = kernel.jitted().map(|kernel| kernel.report()) else { return Vec::new() };
+    let rows = report.lines.iter().filter(|row| *row.place.file == *file);
+    rows.map(|row| (row.place.line, row.summary.clone())).collect()
+}
+
 fn sites_of(workspace: &Workspace, entry: &BuildEntry) -> Vec<Site> {
     let Ok(open) = entry.open() else { return Vec::new() };
     let (rows, tunings) =
@@ -183,6 +195,8 @@ fn sites_of(workspace: &Workspace, entry: &BuildEntry) -> Vec<Site> {
             compile_ms: row.compile_ms,
             shared_bytes: row.shared_bytes,
             registers: row.resources.registers,
+            residency: row.residency,
+            report: report_in(kernel, &site.place.file),
             ..site
         }))
     };

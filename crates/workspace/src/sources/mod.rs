@@ -6,9 +6,10 @@ use std::time::SystemTime;
 
 use serde::Serialize;
 use tilescope_analysis::diff::{Excerpt, TextDiff};
+use tilescope_analysis::kernels::{Jitted, KernelDetails};
 use tilescope_analysis::passes::OpenBuild;
 use tilescope_formats::Source;
-use tilescope_model::Language;
+use tilescope_model::{Language, Quoted};
 use ts_rs::TS;
 
 use crate::{BuildEntry, KernelRef, RequestError, Workspace};
@@ -73,6 +74,23 @@ pub(crate) fn source_file(workspace: &Workspace, kernel: &KernelRef, file: &str)
         .ok()
         .filter(is_unchanged)
         .map_or(own.clone(), |it| SourceFile { text: TextDiff { note: None, ..it.text }, ..it }))
+}
+
+/// A cache holds no source, so its report quotes the files on this machine, unless they may have been edited.
+pub(crate) fn kernel_details(workspace: &Workspace, kernel: &Jitted) -> KernelDetails {
+    let mut details = kernel.details();
+    for rows in details.report.lines.chunk_by_mut(|a, b| a.place.file == b.place.file) {
+        if rows.iter().any(|row| row.text.is_some()) {
+            continue;
+        }
+        let source = source_file(workspace, &kernel.kernel.into(), &rows[0].place.file);
+        let Some(source) = source.ok().filter(|source| source.text.note.is_none()) else { continue };
+        for row in rows {
+            let line = source.text.rows.iter().find(|line| line.after == Some(row.place.line));
+            row.text = line.map(|line| Quoted(line.text.trim().to_owned()));
+        }
+    }
+    details
 }
 
 fn source_on_disk(

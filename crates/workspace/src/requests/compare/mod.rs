@@ -9,6 +9,7 @@ mod gate;
 mod launches;
 mod logs;
 mod matching;
+mod resource_gate;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -36,6 +37,7 @@ pub use launches::{CompareLaunchesRequest, LaunchComparison};
 use launches::{LaunchTolerance, compare_launches};
 use logs::{compare_logs, has_only_logs};
 use matching::{Side, match_runs};
+use resource_gate::AllowedRise;
 
 #[derive(Clone, Debug, Args)]
 pub struct CompareRequest {
@@ -47,6 +49,9 @@ pub struct CompareRequest {
     pub fail_above: Option<f64>,
     #[command(flatten)]
     tolerance: LaunchTolerance,
+    /// Exit with 1 unless no Triton kernel takes more of these: registers, spills, shared. Allow a rise with =8 or =10%
+    #[arg(long, value_name = "RESOURCES", value_delimiter = ',', value_parser = AllowedRise::parse)]
+    pub fail_on: Vec<AllowedRise>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
@@ -82,6 +87,7 @@ impl CompareRequest {
             let builds = vec![compare_pair([only_kernel(before, old, job)?, only_kernel(after, new, job)?])];
             let mut findings = sides.map(|side| side.build_findings(None)).concat();
             findings.retain(|finding| finding.severity != Severity::Note);
+            findings.extend(self.check_resources(sides, &builds));
             return Ok(Reply { answer: Comparisons { builds, ..Comparisons::default() }, findings: ranked(findings) });
         }
 
@@ -127,6 +133,7 @@ impl CompareRequest {
             reply.findings.extend(faults.filter(|finding| finding.severity != Severity::Note));
             job.advance(1);
         }
+        reply.findings.extend(self.check_resources(sides, &reply.answer.builds));
         let faults = sides.into_iter().flat_map(|side| faults_of(side, side.runs.iter()));
         Ok(Reply { findings: ranked(faults.chain(reply.findings).collect()), ..reply })
     }
@@ -136,7 +143,7 @@ impl CompareRequest {
         let fails = |finding: &Finding| {
             (finding.severity == Severity::Error && finding.build.is_none()) || finding.code == Code::UnmatchedRuns
         };
-        self.fail_above.is_none() || !reply.findings.iter().any(fails)
+        (self.fail_above.is_none() && self.fail_on.is_empty()) || !reply.findings.iter().any(fails)
     }
 
     fn compare_all_runs(&self, workspaces: [&Workspace; 2], job: &Job) -> Result<Reply<Comparisons>, RequestError> {

@@ -1,0 +1,139 @@
+//! The operations of TTGIR that a report counts, with their tensors and the loops around them.
+
+use rustc_hash::FxHashMap;
+use tilescope_model::outline::indentation;
+use tilescope_model::{Frames, Language, SourceMap, locations};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    Load,
+    /// A load into shared memory, which the threads need not wait for.
+    AsyncLoad,
+    Store,
+    Atomic,
+    Dot,
+    Conversion,
+    /// These use shared memory, and their instructions must not be taken for a conversion's.
+    WritesShared,
+    ReadsShared,
+    UsesScratch,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Layout {
+    /// Each thread holds runs of so many elements.
+    Blocked {
+        run: u64,
+    },
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Tensor {
+    pub shape: Vec<u64>,
+    /// For a tensor of pointers, what they point to.
+    pub element: String,
+    pub layout: Layout,
+}
+
+pub(super) struct Operation {
+    pub role: Role,
+    pub frames: Frames,
+    /// How many loops are around it.
+    pub depth: usize,
+    /// What it moves or converts; for a dot, the left operand.
+    pub tensor: Option<Tensor>,
+    /// The last tensor among its types.
+    pub result: Option<Tensor>,
+}
+
+impl Tensor {
+    pub fn element_bits(&self) -> Option<u64> {
+        let digits = self.element.trim_start_matches(char::is_alphabetic);
+        let bits: u8 = digits.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
+        Some(u64::from(bits).max(8))
+    }
+
+    pub fn bits(&self) -> Option<u64> {
+        self.shape.iter().try_fold(self.element_bits()?, |bits, &extent| bits.checked_mul(extent))
+    }
+
+    /// `64×32 f16`.
+    pub fn in_words(&self) -> String {
+        format!("{} {}", Vec::from_iter(self.shape.iter().map(u64::to_string)).join("×"), self.element)
+    }
+}
+
+pub(super) fn read(lines: &[&str], map: &SourceMap) -> Vec<Operation> {
+    let aliases = lines.iter().filter(|line| line.starts_with('#') && !line.starts_with("#loc"));
+    let aliases = FxHashMap::from_iter(aliases.filter_map(|line| line.split_once(" = ")));
+    let mut operations = Vec::new();
+    let mut loop_margins = Vec::new();
+    for (at, line) in lines.iter().enumerate() {
+        let code = line.trim();
+        // These stand at the margin of the operation whose region they go on with.
+        if code.starts_with('^') || (code.starts_with('}') && code.ends_with('{')) {
+            continue;
+        }
+        while loop_margins.last().is_some_and(|&margin| indentation(line) <= margin) {
+            loop_margins.pop();
+        }
+        let call = code.split_once(" = ").filter(|_| code.starts_with('%')).map_or(code, |(_, call)| call);
+        let name = call.trim_start_matches('"').split([' ', '"']).next().unwrap_or_default();
+        if name == "scf.for" || name == "scf.while" {
+            loop_margins.push(indentation(line));
+        }
+        let (Some(role), Some(frames)) = (role_of(name, call), map.get(&(at as u32 + 1))) else { continue };
+        let call = locations::stripped(call, Language::Mlir).unwrap_or_default();
+        let types = call.rsplit_once(" : ").map_or("", |(_, types)| types);
+        let mut tensors = types.split("tensor<").skip(1).map(|text| tensor(text, &aliases));
+        let first = tensors.next().flatten();
+        let result = tensors.last().unwrap_or_else(|| first.clone());
+        operations.push(Operation { role, frames: frames.clone(), depth: loop_margins.len(), tensor: first, result });
+    }
+    operations
+}
+
+/// The dialects' names have changed between versions of Triton, so they are left out.
+fn role_of(name: &str, call: &str) -> Option<Role> {
+    Some(match name.split_once('.')?.1 {
+        "load" | "buffer_load" => Role::Load,
+        "async_copy_global_to_local" | "async_tma_copy_global_to_local" | "async_tma_gather" => Role::AsyncLoad,
+        "buffer_load_to_local" | "async_tdm_copy_global_to_local" => Role::AsyncLoad,
+        "store" | "buffer_store" | "async_tma_copy_local_to_global" => Role::Store,
+        "atomic_rmw" | "atomic_cas" | "buffer_atomic_rmw" | "buffer_atomic_cas" => Role::Atomic,
+        "dot" | "dot_scaled" | "warp_group_dot" | "tc_gen5_mma" | "tc_gen5_mma_scaled" => Role::Dot,
+        "convert_layout" => Role::Conversion,
+        "local_store" => Role::WritesShared,
+        "local_alloc" if call.contains('%') => Role::WritesShared,
+        "local_load" => Role::ReadsShared,
+        "reduce" | "scan" | "gather" | "histogram" => Role::UsesScratch,
+        _ => return None,
+    })
+}
+
+/// Reads what follows `tensor<`, such as `64x32x!tt.ptr<f16>, #blocked>`.
+fn tensor(text: &str, aliases: &FxHashMap<&str, &str>) -> Option<Tensor> {
+    let (mut rest, layout) = text.split_once(", ")?;
+    let mut shape = Vec::new();
+    while let Some((Ok(extent), after)) = rest.split_once('x').map(|(extent, after)| (extent.parse(), after)) {
+        shape.push(extent);
+        rest = after;
+    }
+    let element = rest.trim_start_matches("!tt.ptr<").trim_end_matches('>').to_owned();
+    let definition = aliases.get(layout.split('>').next()?).copied().unwrap_or(layout);
+    Some(Tensor { shape, element, layout: blocked(definition).unwrap_or(Layout::Other) })
+}
+
+/// Reads `#ttg.blocked<{sizePerThread = [1, 8], …, order = [1, 0]}>`.
+fn blocked(definition: &str) -> Option<Layout> {
+    let (name, fields) = definition.split_once('<')?;
+    if !name.ends_with(".blocked") {
+        return None;
+    }
+    let number = |key: &str, position: usize| -> Option<u64> {
+        fields.split_once(key)?.1.split([',', ']']).nth(position)?.trim().parse().ok()
+    };
+    let fastest = number(" order = [", 0)?;
+    Some(Layout::Blocked { run: number("sizePerThread = [", fastest as usize)? })
+}
