@@ -3,7 +3,7 @@ use tilescope_analysis::kernels::{
     KernelDetails, KernelReport, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport, short_place,
 };
 use tilescope_model::wording::{counted, duration, grouped, listed};
-use tilescope_model::{Code, Finding, GpuTarget, LaunchRole, Status};
+use tilescope_model::{GpuTarget, LaunchRole, Status};
 use tilescope_workspace::Reply;
 use tilescope_workspace::requests::kernels::Kernels;
 use tilescope_workspace::requests::kernels::KernelsRequest;
@@ -22,7 +22,7 @@ impl Question for KernelsRequest {
     }
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Self::Answer>) {
-        write(page, reply, self);
+        write(page, &reply.answer, self);
     }
 
     fn shorten_for_text(&mut self) {
@@ -30,7 +30,7 @@ impl Question for KernelsRequest {
     }
 }
 
-fn write(page: &mut Page, Reply { answer, findings }: &Reply<Kernels>, request: &KernelsRequest) {
+fn write(page: &mut Page, answer: &Kernels, request: &KernelsRequest) {
     let most = request.top.unwrap_or(usize::MAX);
     if answer.kernels.iter().any(|it| it.launch_table.is_some()) {
         let listed = Vec::from_iter(
@@ -65,7 +65,6 @@ fn write(page: &mut Page, Reply { answer, findings }: &Reply<Kernels>, request: 
             write_report(page, &kernel.row, &details.report, most);
         }
     }
-    write_report_findings(page, findings, request);
     answer.tunings.iter().take(most).for_each(|tuning| write_tuning(page, tuning, most));
     for kernel in answer.kernels.iter().take(most) {
         let name = format!("{} {}", kernel.row.compilation + 1, kernel.row.name);
@@ -150,26 +149,6 @@ fn write_report(page: &mut Page, row: &KernelRow, report: &KernelReport, most: u
         page.gap();
         page.prose(&report.unknown.join(" "));
     }
-}
-
-/// They are notes, which other commands leave to `summary`.
-fn write_report_findings(page: &mut Page, findings: &[Finding], request: &KernelsRequest) {
-    let codes = [Code::NarrowAccess, Code::NoMatrixUnits, Code::ConversionInLoop, Code::RegisterSpills];
-    let findings = Vec::from_iter(findings.iter().filter(|finding| codes.contains(&finding.code)).cloned());
-    if findings.is_empty() || request.lines {
-        return;
-    }
-    page.gap();
-    if request.kernel.is_some() {
-        return page.findings(&findings, request.top.unwrap_or(usize::MAX));
-    }
-    let mut places =
-        Vec::from_iter(findings.iter().filter_map(|finding| Some(finding.build.as_ref()?.compilation + 1)));
-    places.sort_unstable();
-    places.dedup();
-    let numbers = Vec::from_iter(places.iter().map(|number| format!("#{number}")));
-    let count = counted(findings.len(), "finding");
-    page.prose(&format!("{count} about the code of {}; see --kernel.", listed(&numbers, 8)));
 }
 
 fn write_tuning(page: &mut Page, tuning: &TuningReport, most: usize) {

@@ -35,6 +35,7 @@ mod graphs;
 mod instrumenting;
 mod interface;
 #[cfg(unix)]
+mod kernel_report;
 mod limits;
 mod manual;
 mod memory;

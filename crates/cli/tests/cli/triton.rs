@@ -67,6 +67,9 @@ fn many_compilations_name_their_cause_and_spills_are_found() {
     let folder = traced(&events);
     assert_eq!(folder.faults(), [""; 0]);
     folder.rewrite(TRACE, |text| text.replace(".vgpr_spill_count: 0", ".vgpr_spill_count: 9"));
+    // Without a stack, those went to other registers.
+    assert_eq!(folder.faults(), [""; 0]);
+    folder.rewrite(TRACE, |text| text.replace("ScratchSize: 0", "ScratchSize: 36"));
     assert_eq!(folder.faults(), ["register-spills"]);
 }
 

@@ -204,13 +204,14 @@ fn conversion_in_loop(subject: &str, site: &Site) -> Option<Finding> {
     if !site.converts_through_shared(true)? {
         return None;
     }
-    let in_loops = site.with_role(Role::Conversion).filter(|conversion| conversion.depth > 0);
+    // Every matrix multiplication converts its result to store it, and a persistent one has a loop around that.
+    let stores_result = |conversion: &Operation| conversion.is_epilogue && site.has(Role::Store);
+    let in_loops =
+        site.with_role(Role::Conversion).filter(|conversion| conversion.depth > 0 && !stores_result(conversion));
     let tensor = in_loops.filter_map(|conversion| conversion.tensor.as_ref()).max_by_key(|tensor| tensor.bits())?;
-    let message = format!(
-        "{subject} converts the layout of {} through shared memory, on each trip of a loop.",
-        tensor.in_words()
-    );
-    let remedy = "Each trip then waits at a barrier. Move the transpose, reshape or store out of the loop if you can, \
+    let message =
+        format!("{subject} converts the layout of {} through shared memory, inside a loop.", tensor.in_words());
+    let remedy = "The warps wait at a barrier each time. Move the transpose, reshape or store out of the loop if you can, \
                   or load the data in the order in which it is used. Fewer `num_warps` may keep it within a warp.";
     Some(Finding::new(Code::ConversionInLoop, message).remedy(remedy))
 }

@@ -4,6 +4,7 @@ mod findings;
 mod instructions;
 mod lines;
 mod loops;
+mod nesting;
 mod sites;
 mod ttgir;
 

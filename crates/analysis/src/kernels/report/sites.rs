@@ -85,7 +85,7 @@ impl Site {
         self.operations.iter().filter(|operation| matches!(operation.role, Role::Load | Role::AsyncLoad))
     }
 
-    fn has(&self, role: Role) -> bool {
+    pub fn has(&self, role: Role) -> bool {
         self.with_role(role).next().is_some()
     }
 

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 use tilescope_model::outline::indentation;
 use tilescope_model::{Frames, Language, SourceMap, locations};
 
+use super::nesting::Nesting;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Load,
@@ -41,6 +43,7 @@ pub(super) struct Operation {
     pub frames: Frames,
     /// How many loops are around it.
     pub depth: usize,
+    pub is_epilogue: bool,
     /// What it moves or converts; for a dot, the left operand.
     pub tensor: Option<Tensor>,
     /// The last tensor among its types.
@@ -68,28 +71,27 @@ pub(super) fn read(lines: &[&str], map: &SourceMap) -> Vec<Operation> {
     let aliases = lines.iter().filter(|line| line.starts_with('#') && !line.starts_with("#loc"));
     let aliases = FxHashMap::from_iter(aliases.filter_map(|line| line.split_once(" = ")));
     let mut operations = Vec::new();
-    let mut loop_margins = Vec::new();
+    let mut nesting = Nesting::default();
     for (at, line) in lines.iter().enumerate() {
         let code = line.trim();
         // These stand at the margin of the operation whose region they go on with.
         if code.starts_with('^') || (code.starts_with('}') && code.ends_with('{')) {
             continue;
         }
-        while loop_margins.last().is_some_and(|&margin| indentation(line) <= margin) {
-            loop_margins.pop();
-        }
         let call = code.split_once(" = ").filter(|_| code.starts_with('%')).map_or(code, |(_, call)| call);
         let name = call.trim_start_matches('"').split([' ', '"']).next().unwrap_or_default();
-        if name == "scf.for" || name == "scf.while" {
-            loop_margins.push(indentation(line));
-        }
+        nesting.go_to(indentation(line), name);
         let (Some(role), Some(frames)) = (role_of(name, call), map.get(&(at as u32 + 1))) else { continue };
         let call = locations::stripped(call, Language::Mlir).unwrap_or_default();
         let types = call.rsplit_once(" : ").map_or("", |(_, types)| types);
         let mut tensors = types.split("tensor<").skip(1).map(|text| tensor(text, &aliases));
         let first = tensors.next().flatten();
         let result = tensors.last().unwrap_or_else(|| first.clone());
-        operations.push(Operation { role, frames: frames.clone(), depth: loop_margins.len(), tensor: first, result });
+        if role == Role::Dot {
+            nesting.note_dot();
+        }
+        let (depth, is_epilogue) = (nesting.loop_depth(), nesting.is_epilogue());
+        operations.push(Operation { role, frames: frames.clone(), depth, is_epilogue, tensor: first, result });
     }
     operations
 }
