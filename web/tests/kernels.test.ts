@@ -101,6 +101,7 @@ test("a tuning leads to its winner, and two kernels to their differences", async
   await tableRow(page, "winner").click();
   await inAddress(page, "compilation").toBe(1);
   await page.getByLabel("Compare with").selectOption("0");
+  await tab(page, /^Metadata/).click();
   await textOf(tableRow(page, "ROWS")).toMatch(/64\s+32/);
   await tab(page, /^Source lines/).click();
   await tableRow(page, "tl.dot(").first().click();

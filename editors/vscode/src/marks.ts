@@ -1,7 +1,7 @@
-// Problems and code lenses, from what is open and from the workspace's newest recordings.
+// Problems, code lenses and inlay hints, from what is open and from the workspace's newest recordings.
 
 import * as vscode from "vscode";
-import { bytes, percent, roughDuration } from "../../../web/src/format";
+import { bytes, counted, percent, roughDuration } from "../../../web/src/format";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { Marks, Problem, Site } from "../../../web/src/host/types";
 import { type Backend, type Backends, DEMO } from "./backend";
@@ -35,11 +35,13 @@ function lineNaming(name: string, lines: string[]): number | undefined {
 
 function figures(site: Site): [string, Destination][] {
   const { build, compilation, fullest, time_us, time_provenance, shared_bytes, registers, compile_ms, run } = site;
+  const { residency } = site;
   const at = { build, compilation, function: site.function ?? undefined };
   const label = time_provenance === "recorded" ? "" : ` (${time_provenance})`;
   const resources = [
     shared_bytes !== null && `${bytes(shared_bytes)} shared`,
     registers !== null && `${registers} registers`,
+    residency && `${counted(residency.blocks_per_unit, "block")} per SM (limit: ${residency.limited_by})`,
   ].filter(Boolean);
   const all: ([string, Destination] | false)[] = [
     [`${site.name}: IR`, { view: "source", ...at }],
@@ -57,9 +59,10 @@ function figures(site: Site): [string, Destination][] {
   return all.filter((it) => !!it);
 }
 
-export class SourceMarks implements vscode.CodeLensProvider {
+export class SourceMarks implements vscode.CodeLensProvider, vscode.InlayHintsProvider {
   private readonly changes = new vscode.EventEmitter<void>();
   readonly onDidChangeCodeLenses = this.changes.event;
+  readonly onDidChangeInlayHints = this.changes.event;
   private readonly problems = vscode.languages.createDiagnosticCollection("tilescope");
   private readonly known = new Map<Backend, { modified?: number; marks: Promise<Marks | undefined> }>();
   /** The newest comes first. */
@@ -85,6 +88,7 @@ export class SourceMarks implements vscode.CodeLensProvider {
     context.subscriptions.push(
       this.problems,
       vscode.languages.registerCodeLensProvider({ language: "python", scheme: "file" }, this),
+      vscode.languages.registerInlayHintsProvider({ language: "python", scheme: "file" }, this),
       recordings.onChange(again),
       views.onOpenOrClose(again),
       vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === "file" && again()),
@@ -96,26 +100,48 @@ export class SourceMarks implements vscode.CodeLensProvider {
   }
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
+    const lines = linesOf(document.getText());
+    const lenses = [];
+    for (const { backend, site, lineMap } of await this.sitesIn(document)) {
+      const line = lineMap?.now(site.place.line) ?? lineNaming(site.name, lines);
+      if (line === undefined) continue;
+      const range = new vscode.Range(line - 1, 0, line - 1, 0);
+      for (const [title, to] of figures(site))
+        lenses.push(new vscode.CodeLens(range, { title, command: "tilescope.go", arguments: [backend.paths, to] }));
+    }
+    return lenses;
+  }
+
+  /** A Triton kernel's report, at the end of each line that it is about. */
+  async provideInlayHints(document: vscode.TextDocument, range: vscode.Range): Promise<vscode.InlayHint[]> {
+    const hints = [];
+    for (const { site, lineMap } of await this.sitesIn(document)) {
+      for (const [builtLine, summary] of site.report) {
+        const line = lineMap?.now(builtLine);
+        if (line === undefined || line > document.lineCount) continue;
+        const { end } = document.lineAt(line - 1).range;
+        if (!range.contains(end)) continue;
+        const tooltip = `${summary} (${site.name}, kernel ${site.compilation + 1} of ${site.build})`;
+        hints.push(Object.assign(new vscode.InlayHint(end, summary), { paddingLeft: true, tooltip }));
+      }
+    }
+    return hints;
+  }
+
+  /** One for each kernel of the file, from the newest recording that has it. */
+  private async sitesIn(document: vscode.TextDocument) {
     const path = await realPathOf(document.uri);
     const lines = linesOf(document.getText());
-    const seen = new Set<string>();
-    const lenses = [];
+    const found = new Map<string, { backend: Backend; site: Site; lineMap: LineMap | undefined }>();
     for (const { backend, marks } of this.shown) {
       const lineMaps = this.lineMaps(backend, path, lines);
       // Of a kernel's variants, one that has a time is shown, or else the last.
       const sites = marks.sites.filter((site) => site.path === path).reverse();
       sites.sort((a, b) => Number(a.time_us === null) - Number(b.time_us === null));
-      for (const site of sites) {
-        if (seen.has(site.name)) continue;
-        seen.add(site.name);
-        const line = lineMaps.get(site.build)?.now(site.place.line) ?? lineNaming(site.name, lines);
-        if (line === undefined) continue;
-        const range = new vscode.Range(line - 1, 0, line - 1, 0);
-        for (const [title, to] of figures(site))
-          lenses.push(new vscode.CodeLens(range, { title, command: "tilescope.go", arguments: [backend.paths, to] }));
-      }
+      for (const site of sites)
+        if (!found.has(site.name)) found.set(site.name, { backend, site, lineMap: lineMaps.get(site.build) });
     }
-    return lenses;
+    return found.values();
   }
 
   /** For each of a backend's builds, from the file as it was built to these lines. */

@@ -586,6 +586,11 @@ export type EdgeRequest = { run: string, pred: TaskId, succ: TaskId, };
 
 export type EdgeSource = "explicit" | "creator" | "tensormap" | "unknown";
 
+/**
+ * A line that only one side has.
+ */
+export type EditedLine = { is_added: boolean, place: SourcePlace, text: string, };
+
 export type Engine = "AIC" | "AIV" | "CPU";
 
 export type EngineBound = { engine: Engine, limit: Limit, cores: number, work_us: number, bound_us: number, };
@@ -926,7 +931,11 @@ device_us: number | null,
  */
 effective_us: number | null, bind_us: number | null, orch_us: number | null, sched_us: number | null, };
 
-export type JitChanges = { hashes: [string | null, string | null], launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Quoted<Array<SourceLineChange>>, };
+export type JitChanges = { hashes: [string | null, string | null],
+/**
+ * In the kernel and the functions that it calls. Null if a side holds no source, as a cache does not.
+ */
+edited_lines: Quoted<Array<EditedLine>> | null, resources: ResourceChanges, report: Array<ReportChange>, launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Quoted<Array<SourceLineChange>>, };
 
 export type Judgement = "right" | "wrong" | "unchecked";
 
@@ -956,7 +965,15 @@ stack: Array<StackFrame>, launch_fields: Array<LaunchField>, tunings: Array<Tuni
 /**
  * As a parsed trace holds them.
  */
-procedure_checks: Array<[string, string]>, };
+procedure_checks: Array<[string, string]>,
+/**
+ * Its resources and its blocks on a multiprocessor, in words.
+ */
+headline: string, lines: Array<ReportLine>,
+/**
+ * What the recording cannot tell, and what would.
+ */
+unknown: Array<string>, };
 
 export type KernelDetailsRequest = { kernel: KernelRef, };
 
@@ -987,6 +1004,10 @@ build?: string | null,
  * Describe this kernel, by name, by its number from 1, or by the start of its hash
  */
 kernel?: string | null,
+/**
+ * With --kernel, print all its settings too
+ */
+settings?: boolean,
 /**
  * Only kernels whose name, hash or variant contains this text, in any case
  */
@@ -1139,7 +1160,11 @@ launch_diff: Array<string>,
 /**
  * What tells it from the other kernels of its name.
  */
-variant: string, target: string | null, num_warps: number | null, num_stages: number | null, shared_bytes: number | null, compile_ms: number | null,
+variant: string, target: string | null, num_warps: number | null, num_stages: number | null, shared_bytes: number | null,
+/**
+ * Null for a target whose limits are not known, and without the registers.
+ */
+residency: Residency | null, compile_ms: number | null,
 /**
  * How often it was compiled or loaded from the disk cache, and how many of those were loads.
  */
@@ -1630,6 +1655,52 @@ export type Reason = { source: EdgeSource, argument: number | null, tensor: stri
 export type Reply<T> = { findings: Array<Finding>, } & T;
 
 /**
+ * A row of the report that differs. A side without such a row is null.
+ */
+export type ReportChange = { places: [SourcePlace | null, SourcePlace | null], summaries: [string | null, string | null], text: Quoted<string> | null, new_findings: Array<Code>, vanished_findings: Array<Code>, };
+
+/**
+ * Inlined code counts at its outermost call.
+ */
+export type ReportLine = { text: Quoted<string> | null,
+/**
+ * The distinct widths of one thread's accesses to global memory. Copies into shared memory are loads.
+ */
+loads_bits: Array<number>, stores_bits: Array<number>, atomics_bits: Array<number>,
+/**
+ * Copies of whole tiles (TMA), which have no width.
+ */
+tile_loads: number, tile_stores: number,
+/**
+ * How many trips its loads run ahead of their loop. Null without a load in a loop, or if it cannot be told.
+ */
+pipeline_depth: number | null,
+/**
+ * How many stand in the last stage, whatever the loops' trips.
+ */
+matrix_instructions: number,
+/**
+ * Null without TTGIR.
+ */
+layout_conversions: number | null,
+/**
+ * Whether any of those goes through shared memory.
+ */
+converts_through_shared: boolean | null,
+/**
+ * Its part of the kernel's `spills`. Null without SASS, unless the kernel has none.
+ */
+spills: number | null,
+/**
+ * Whether any of what the row counts is in a loop.
+ */
+in_loop: boolean, findings: Array<Code>,
+/**
+ * The row in words, and in as few letters as fit beside a line of code.
+ */
+summary: string, label: string, file: string, line: number, };
+
+/**
  * A report that the files cannot give is null.
  */
 export type Reports = { chains: Ranked<Chain> | null, early_dispatch: Ranked<EarlyDispatch> | null, longest_setups: Ranked<Setup> | null, largest_setup_shares: Ranked<Setup> | null, overhead: Overhead | null, };
@@ -1650,10 +1721,27 @@ warnings: Array<string>, };
  */
 export type Reserved = { name: string, offset: number, size: number, line: number, };
 
+export type Residency = {
+/**
+ * On one multiprocessor, or one of AMD's compute units. It is 0 for a kernel that cannot be launched.
+ */
+blocks_per_unit: number, limited_by: ResidencyLimit,
+/**
+ * The warps of those blocks, and the most that the unit can hold.
+ */
+warps: number, max_warps: number, };
+
+export type ResidencyLimit = "registers" | "shared" | "warps" | "blocks";
+
 /**
  * What a ring can run out of.
  */
 export type Resource = "task_window" | "heap" | "dep_pool";
+
+/**
+ * Each figure before and after.
+ */
+export type ResourceChanges = { targets: [string | null, string | null], registers: [number | null, number | null], spills: [number | null, number | null], shared_bytes: [number | null, number | null], blocks_per_unit: [number | null, number | null], };
 
 export type ResourceUse = { name: string, busy: number, };
 
@@ -1811,7 +1899,11 @@ place: SourcePlace, last_line: number, path: string | null,
 /**
  * A slice's mean, or the autotuner's median.
  */
-time_us: number | null, time_provenance: Provenance, run: string | null, compile_ms: number | null, fullest: SpaceUse | null, shared_bytes: number | null, registers: number | null, };
+time_us: number | null, time_provenance: Provenance, run: string | null, compile_ms: number | null, fullest: SpaceUse | null, shared_bytes: number | null, registers: number | null, residency: Residency | null,
+/**
+ * The lines of a Triton kernel's report, each with what it says.
+ */
+report: Array<[number, string]>, };
 
 export type SliceDetails = { placed: Placed, name: string, hue: Hue, lane: string,
 /**

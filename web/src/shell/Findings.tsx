@@ -4,6 +4,7 @@ import { Answered, Prose } from "../components/text";
 import { roughDuration } from "../format";
 import type { Finding, Highlight } from "../host/types";
 import { type App, useApp } from "../state/app";
+import { REPORT_CODES } from "../views/kernels/ReportPanel";
 
 const CHIEF = 3;
 const MOST_LISTED = 200;
@@ -26,6 +27,16 @@ const PANEL_OF: Partial<Record<Finding["code"], string>> = {
 /** Goes to a finding's run, and lights its evidence. */
 function showFinding(app: App, finding: Finding, index: number): void {
   if (app.state.finding.value === index && !app.state.slice.value) return app.select();
+  if (finding.build && finding.location?.line && REPORT_CODES.includes(finding.code)) {
+    const source = { file: finding.location.file, line: finding.location.line };
+    return app.builds.showPlace(finding.build, {
+      view: "source",
+      source,
+      innermost: false,
+      finding: index,
+      panel: "details",
+    });
+  }
   if (finding.build) {
     const panel = finding.code === "perf-hint" ? "hints" : finding.build.space ? "ir" : "details";
     return app.builds.showPlace(finding.build, { finding: index, panel });

@@ -6,11 +6,12 @@ import { Button, Select, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
-import type { KernelComparison, KernelRef, MemoryChange, SourceLineChange, StageDifference } from "../../host/types";
+import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from "../../host/types";
 import { useApp } from "../../state/app";
 import type { Sides } from "../../state/comparison";
 import { ChangeSize } from "../passes/StageList";
 import { JitTables } from "./JitTables";
+import type { Places } from "./KernelChanges";
 import { SidePicker } from "./SidePicker";
 
 function verdict({ positions: [before, after], differs }: StageDifference): string {
@@ -114,12 +115,12 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
     const baseline = { build: sides.before, compilation: kernel.positions[0], stage: before ?? 0 };
     builds.show(sides.after, kernel.positions[1], { stage: after, baseline, renumbering: false });
   };
-  const showLine = ({ stage, places }: SourceLineChange) => {
+  const showLine = (places: Places, stage?: string) => {
     const side = places[1] ? 1 : 0;
     const pane = kernel.stages.find(({ name }) => name === stage)?.positions[side];
     builds.show(side ? sides.after : sides.before, kernel.positions[side], {
       view: "source",
-      source: places[side],
+      source: places[side] ?? null,
       panes: pane == null ? null : [pane],
     });
   };
@@ -131,6 +132,7 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
       space: row.space,
     });
   };
+  const stages = <Table label="Stages" rows={kernel.stages} columns={STAGE_COLUMNS} onSelect={showStage} />;
   return (
     <>
       <p class="panel-summary">
@@ -143,16 +145,21 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
         {kernel.statuses[0] !== kernel.statuses[1] &&
           `The first ${kernel.statuses[0]}, and the second ${kernel.statuses[1]}.`}
       </p>
-      <div class="panes halves">
-        <Table label="Stages" rows={kernel.stages} columns={STAGE_COLUMNS} onSelect={showStage} />
-        {kernel.jit ? (
+      {kernel.jit ? (
+        <div class="panes kernel-changes">
           <JitTables changes={kernel.jit} onLine={showLine} />
-        ) : kernel.memory.length > 0 ? (
-          <Table label="Memory" rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
-        ) : (
-          <Empty>No change in memory.</Empty>
-        )}
-      </div>
+          {stages}
+        </div>
+      ) : (
+        <div class="panes halves">
+          {stages}
+          {kernel.memory.length > 0 ? (
+            <Table label="Memory" rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
+          ) : (
+            <Empty>No change in memory.</Empty>
+          )}
+        </div>
+      )}
     </>
   );
 }

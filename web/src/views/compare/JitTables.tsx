@@ -4,6 +4,7 @@ import { codeColumn, countColumn, textColumn } from "../../components/columns";
 import { Tabs, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import type { FieldChange, JitChanges, SourceLineChange } from "../../host/types";
+import { KernelChanges, type Places } from "./KernelChanges";
 
 const FIELD_COLUMNS: Column<FieldChange>[] = [
   textColumn("Field", 220, (row) => row.path),
@@ -24,13 +25,14 @@ export function JitTables({
   onLine,
 }: {
   changes: JitChanges;
-  onLine: (row: SourceLineChange) => void;
+  onLine: (places: Places, stage?: string) => void;
 }): JSX.Element {
-  const table = useSignal("metadata");
+  const table = useSignal("report");
   const [before, after] = changes.launches.map(String);
   const count: FieldChange[] = before === after ? [] : [{ path: "launches", values: [before ?? null, after ?? null] }];
   const launches = [...count, ...changes.launch_fields];
   const tabs = [
+    { id: "report", title: `Report (${changes.report.length})` },
     { id: "metadata", title: `Metadata (${changes.metadata.length})` },
     { id: "launches", title: `Launches (${launches.length})` },
     { id: "lines", title: `Source lines (${changes.source_lines.length})` },
@@ -40,8 +42,16 @@ export function JitTables({
       <Toolbar label="Differences">
         <Tabs label="Differences" tabs={tabs} current={table.value} onChange={(id) => (table.value = id)} />
       </Toolbar>
-      {table.value === "lines" ? (
-        <Table key="lines" label="Source lines" rows={changes.source_lines} columns={LINE_COLUMNS} onSelect={onLine} />
+      {table.value === "report" ? (
+        <KernelChanges changes={changes} onLine={onLine} />
+      ) : table.value === "lines" ? (
+        <Table
+          key="lines"
+          label="Source lines"
+          rows={changes.source_lines}
+          columns={LINE_COLUMNS}
+          onSelect={(row) => onLine(row.places, row.stage)}
+        />
       ) : (
         <Table label="Fields" rows={table.value === "metadata" ? changes.metadata : launches} columns={FIELD_COLUMNS} />
       )}

@@ -17,6 +17,7 @@ import { logOf, LogsPanel } from "../passes/panels";
 import { BuildSelect, kernelOptions } from "../passes/StageList";
 import { LaunchesPanel } from "./LaunchesPanel";
 import { AnalysesPanel, LaunchDiffPanel, MetadataPanel, StackPanel, TuningPanel } from "./panels";
+import { ReportPanel } from "./ReportPanel";
 
 const columnsOf = (rows: ListedKernel[]): Column<ListedKernel>[] => [
   { heading: "#", width: 48, value: (row) => row.compilation + 1 },
@@ -47,6 +48,8 @@ const columnsOf = (rows: ListedKernel[]): Column<ListedKernel>[] => [
   countColumn("Shared B", (row) => row.shared_bytes),
   countColumn("Registers", (row) => row.registers, "Of one thread, from the cubin, SASS or AMDGCN"),
   countColumn("Spills", (row) => row.spills),
+  countColumn("Blocks/SM", (row) => row.residency?.blocks_per_unit ?? null, "Blocks on one multiprocessor at a time"),
+  textColumn("Limit", 76, (row) => row.residency?.limited_by ?? null),
   countColumn("Compile ms", (row) => row.compile_ms),
   countColumn("Cache hits", (row) => row.cache_hits || null),
   textColumn("Frame", 64, (row) => row.torch_frame),
@@ -75,6 +78,7 @@ export function KernelsView(): JSX.Element {
   const panels: (Panel | false)[] = [
     launches > 0 && { id: "launches", title: "Launches", Content: LaunchesPanel, isWhole: true },
     launches > 0 && { id: "varies", title: "Launch diff", Content: LaunchDiffPanel },
+    { id: "report", title: "Report", Content: ReportPanel },
     { id: "metadata", title: "Metadata", Content: MetadataPanel },
     { id: "tuning", title: "Autotuning", Content: TuningPanel },
     { id: "analyses", title: "IR analyses", Content: AnalysesPanel },

@@ -4,11 +4,15 @@ import { Plus } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { Button, Spacer, Tabs, Toolbar } from "../../components/controls";
+import { Drawer, type Panel } from "../../components/Drawer";
 import { Answered, Empty } from "../../components/text";
 import { fileName } from "../../format";
 import type { Language, StageRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { chainOf } from "../../state/links";
+import { isTriton } from "../../state/opened";
+import { SelectedFinding } from "../details/FindingDetails";
+import { ReportPanel } from "../kernels/ReportPanel";
 import { NoBuild } from "../passes/PassesView";
 import { BuildSelect, KernelSelect } from "../passes/StageList";
 import { SourcePane } from "./SourcePane";
@@ -49,7 +53,15 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const followed = useQuery(({ builds: { kernel }, state: { fn } }) =>
     kernel.value && fn.value ? { kind: "function", kernel: kernel.value, name: fn.value } : null,
   );
+  const report = useQuery(({ builds: { kernel, info } }) =>
+    kernel.value && info.value && isTriton(info.value) ? { kind: "kernel_details", kernel: kernel.value } : null,
+  ).value;
   if (!builds.info.value) return <NoBuild />;
+  const panels: (Panel | false)[] = [
+    !!report && { id: "report", title: "Report", Content: ReportPanel },
+    !!report &&
+      state.finding.value !== null && { id: "details", title: "Details", Content: SelectedFinding, isWhole: true },
+  ];
   const links = resources.map((resource) => resource.value.value);
   const chain = chainOf(links[panes.indexOf(state.stage.value ?? -1)], builds.outputLines.value[0]);
   const start = builds.outputLines.value.length === 0 ? followed.value?.source?.place : undefined;
@@ -82,7 +94,12 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
             <Empty>This kernel has no IR on record.</Empty>
           ) : (
             <div class={isNarrow ? "panes stacked" : "panes"}>
-              <SourcePane links={links} names={panes.map((at) => stages[at]?.name ?? "")} place={place} />
+              <SourcePane
+                links={links}
+                names={panes.map((at) => stages[at]?.name ?? "")}
+                place={place}
+                report={report?.lines ?? []}
+              />
               {panes.map((stage, at) => (
                 <StagePane key={stage} stage={stage} panes={panes} links={links[at]} place={place} />
               ))}
@@ -104,6 +121,7 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
             ? "The selected line has no known source line."
             : "Click a line in any pane to light its relatives in the others.")}
       </p>
+      <Drawer panels={panels} share={0.28} />
     </>
   );
 }

@@ -4,7 +4,7 @@ import { CodeView } from "../../components/code/CodeView";
 import { Select, Spacer, Toolbar } from "../../components/controls";
 import { Answered, Empty } from "../../components/text";
 import { fileName } from "../../format";
-import type { LineLinks, SourcePlace } from "../../host/types";
+import type { LineLinks, ReportLine, SourcePlace } from "../../host/types";
 import { useApp } from "../../state/app";
 import { instructionCounts } from "../../state/links";
 
@@ -13,9 +13,10 @@ interface SourcePaneProps {
   links: (LineLinks | undefined)[];
   names: string[];
   place: SourcePlace | undefined;
+  report: ReportLine[];
 }
 
-export function SourcePane({ links, names, place }: SourcePaneProps): JSX.Element {
+export function SourcePane({ links, names, place, report }: SourcePaneProps): JSX.Element {
   const app = useApp();
   const { builds, state } = app;
   const chains = links.flatMap((it) => it?.chains ?? []);
@@ -35,13 +36,18 @@ export function SourcePane({ links, names, place }: SourcePaneProps): JSX.Elemen
   ).value;
   const counts = links.map((it) => instructionCounts(it, file ?? "", state.innermost.value));
   const widths = counts.map((own) => String(Math.max(0, ...own.values())).length + 1);
+  const rows = report.filter((row) => row.file === file);
+  const labels = new Map(rows.map((row) => [row.line, ` ${row.findings.length > 0 ? "!" : " "}${row.label}`]));
+  const labelWidth = Math.max(0, ...[...labels.values()].map((label) => label.length));
   const notes = {
-    width: widths.reduce((sum, width) => sum + width, 0),
-    of: (line: number) => counts.map((own, at) => String(own.get(line) ?? "").padStart(widths[at] ?? 0)).join(""),
+    width: widths.reduce((sum, width) => sum + width, labelWidth),
+    of: (line: number) =>
+      counts.map((own, at) => String(own.get(line) ?? "").padStart(widths[at] ?? 0)).join("") +
+      (labels.get(line) ?? "").padEnd(labelWidth),
   };
   const lines = frames.filter((it) => it.file === file).map(({ line }) => line);
   return (
-    <section class="linked-pane">
+    <section class="linked-pane" style={{ flexBasis: `${labelWidth}ch` }}>
       <Toolbar label="Source file">
         {file && (
           <Select
