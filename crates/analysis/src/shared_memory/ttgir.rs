@@ -162,6 +162,10 @@ impl<'a> Reader<'a> {
 
     fn read_operation(&mut self, code: &'a str, line: u32, aliases: &FxHashMap<&str, &str>) -> Result<(), String> {
         let (results, operation, operands) = split_operation(code);
+        // A loop declares its counter and carried values with `%name = …`, and an earlier loop may have had those names.
+        for (end, _) in operands.match_indices(" = ") {
+            self.views.remove(operands[..end].rsplit([' ', '(']).next().unwrap_or(""));
+        }
         let used = self.buffers_of(operands);
         for buffer in &used {
             self.allocations[*buffer].use_at(line);

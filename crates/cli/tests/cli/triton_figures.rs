@@ -159,3 +159,20 @@ fn splitting_the_host_from_the_device_removes_nothing() {
         assert!(finds.iter().all(|find| find["name"] != "Filter"), "{half}: {finds:?}");
     }
 }
+
+#[test]
+fn a_buffer_does_not_live_on_in_a_later_loop_that_reuses_a_name() {
+    let folder = Folder::recorded("triton/cache");
+    let ttgir = folder.files().into_iter().find(|name| name.ends_with("outer.ttgir")).unwrap();
+    let buffer = "!ttg.memdesc<64xf32, #shared, #smem, mutable>";
+    let mut body = String::new();
+    for name in ["%first", "%second"] {
+        body += &format!("    {name} = ttg.local_alloc : () -> {buffer}\n");
+        body += &format!("    {name}_end = scf.for %i = %a to %b step %c iter_args(%view = {name}) -> ({buffer}) {{\n");
+        body += &format!("      scf.yield %view : {buffer}\n    }}\n");
+    }
+    folder.write(&ttgir, format!("module {{\n  tt.func public @outer() {{\n{body}    tt.return\n  }}\n}}\n"));
+    let map = &folder.ask("memory case --kernel outer")["memory"][0];
+    assert_eq!(pick(&map["buffers"], &["first_line", "last_line"]), json!([[3, 6], [7, 10]]));
+    assert_eq!(map["peak_live_bytes"], 256);
+}
