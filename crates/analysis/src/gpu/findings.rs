@@ -147,11 +147,12 @@ impl Device<'_> {
         let waiting_us = self.time.idle.waiting_us;
         let share = self.share_from(waiting_us, MIN_SHARE)?;
         let count = self.gaps.iter().filter(|gap| gap.part(IdleCause::Waiting) > 0).count();
+        let longest = self.gaps.iter().map(|gap| gap.part(IdleCause::Waiting)).max()?;
         let message = format!(
-            "GPU {} idles for {share} of its time although the next event is launched: {} of {} on average.",
+            "GPU {} idles for {share} of its time although the next event is launched: {}, the longest of {}.",
             self.time.id,
             counted(count, "gap"),
-            duration(waiting_us / count as f64)
+            duration(micros(longest))
         );
         let remedy = "A gap of a few µs is the cost of starting a kernel, so fuse small kernels. In a longer one, the \
                       stream waits for an event, another device or another process.";
