@@ -589,7 +589,11 @@ export type EdgeSource = "explicit" | "creator" | "tensormap" | "unknown";
 /**
  * A line that only one side has.
  */
-export type EditedLine = { is_added: boolean, place: SourcePlace, text: string, };
+export type EditedLine = { is_added: boolean, place: SourcePlace,
+/**
+ * Null only in a page that was exported without source.
+ */
+text: Quoted<string> | null, };
 
 export type Engine = "AIC" | "AIV" | "CPU";
 
@@ -935,7 +939,7 @@ export type JitChanges = { hashes: [string | null, string | null],
 /**
  * In the kernel and the functions that it calls. Null if a side holds no source, as a cache does not.
  */
-edited_lines: Quoted<Array<EditedLine>> | null, resources: ResourceChanges, report: Array<ReportChange>, launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Quoted<Array<SourceLineChange>>, };
+edited_lines: Array<EditedLine> | null, resources: ResourceChanges, report: Array<ReportChange>, launches: [number, number], metadata: Array<FieldChange>, launch_fields: Array<FieldChange>, source_lines: Quoted<Array<SourceLineChange>>, };
 
 export type Judgement = "right" | "wrong" | "unchecked";
 

@@ -36,7 +36,7 @@ pub struct LineChange {
 pub struct JitChanges {
     pub hashes: [Option<String>; 2],
     /// In the kernel and the functions that it calls. Null if a side holds no source, as a cache does not.
-    pub edited_lines: Option<tilescope_model::Quoted<Vec<EditedLine>>>,
+    pub edited_lines: Option<Vec<EditedLine>>,
     pub resources: ResourceChanges,
     pub report: Vec<ReportChange>,
     pub launches: [usize; 2],
@@ -148,7 +148,7 @@ impl Jitted<'_> {
         let are_launched = sides.iter().all(|it| !it.jit.launches.is_empty());
         JitChanges {
             hashes: sides.map(|it| it.jit.hash.clone()),
-            edited_lines: edits::edited_lines(sides).map(tilescope_model::Quoted),
+            edited_lines: edits::edited_lines(sides),
             resources: edits::resource_changes(sides),
             report: edits::report_changes(sides),
             launches: sides.map(|it| it.jit.launches.len()),

@@ -15,7 +15,8 @@ use crate::diff::{edits, matches};
 pub struct EditedLine {
     pub is_added: bool,
     pub place: SourcePlace,
-    pub text: String,
+    /// Null only in a page that was exported without source.
+    pub text: Option<Quoted<String>>,
 }
 
 /// Each figure before and after.
@@ -69,7 +70,11 @@ pub(super) fn edited_lines(sides: [&Jitted; 2]) -> Option<Vec<EditedLine>> {
                 let is_in_place = sides[1 - side].recorded_line(place) == Some(text);
                 let is_called = sides[side].jit.source.as_ref().is_some_and(|own| !own.function.contains(&place.line));
                 if !(is_called && is_in_place) {
-                    edited.push(EditedLine { is_added: side == 1, place: place.clone(), text: (*text).to_owned() });
+                    edited.push(EditedLine {
+                        is_added: side == 1,
+                        place: place.clone(),
+                        text: Some(Quoted((*text).to_owned())),
+                    });
                 }
             }
         }

@@ -57,14 +57,14 @@ fn write_edited_lines(page: &mut Page, jit: &JitChanges, most: usize) {
         return page.prose("A side holds no source, so edits cannot be shown. `tilescope capture` records it.");
     };
     if edited.is_empty() {
-        return page.prose("The source is the same.");
+        return page.prose("The Python source is the same.");
     }
     let lines = || edited.iter().take(most);
     let mut table = Table::default();
     table
         .text("Edited", lines().map(|line| short_place(&line.place)))
         .text("", lines().map(|line| if line.is_added { "+" } else { "-" }))
-        .text("Source", lines().map(|line| line.text.trim()));
+        .text("Source", lines().map(|line| line.text.as_deref().map_or("", |text| text.trim())));
     page.table(&table);
     page.more(edited.len(), most);
 }

@@ -90,7 +90,7 @@ fn each_planted_fault_is_found_at_its_line_and_no_clean_twin_has_one() {
 
 #[test]
 fn the_lines_spills_add_up_and_are_no_global_accesses() {
-    // `ptxas -v` and the AMDGCN give these totals.
+    // The SASS has so many `STL`, and the AMDGCN states its total.
     for (target, kernel, total) in [("sm80", 7, 81), ("gfx942", 6, 36)] {
         let lines = details(&opened(&recording(target)), kernel)["lines"].take();
         assert_eq!(items(&lines).iter().map(|line| line["spills"].as_u64().unwrap()).sum::<u64>(), total);

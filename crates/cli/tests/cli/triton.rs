@@ -70,7 +70,7 @@ fn many_compilations_name_their_cause_and_spills_are_found() {
     // Without a stack, those went to other registers.
     assert_eq!(folder.faults(), [""; 0]);
     folder.rewrite(TRACE, |text| text.replace("ScratchSize: 0", "ScratchSize: 36"));
-    assert_eq!(folder.faults(), ["register-spills"]);
+    assert_eq!(folder.faults(), ["register-spills"; 2]);
 }
 
 #[test]

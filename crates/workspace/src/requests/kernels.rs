@@ -42,6 +42,11 @@ pub struct KernelsRequest {
     /// The most rows in each list [default: 40; with --json, all]
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
+    /// The window gets the findings of the reports from `summary`, so that its list need not wait for them.
+    #[arg(skip = true)]
+    #[serde(skip)]
+    #[ts(skip)]
+    pub wants_findings: bool,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -105,9 +110,7 @@ impl Request for KernelsRequest {
                 answer.provenance = open.build.provenance;
             }
         }
-        if self.kernel.is_none() {
-            reported.retain(|kernel| !kernel.was_only_tried());
-        }
+        reported.retain(|kernel| self.wants_findings && (self.kernel.is_some() || !kernel.was_only_tried()));
         let findings = [workspace.build_findings(self.build.as_deref()), report_findings(&reported)].concat();
         Ok(Reply { answer, findings: ranked(findings) })
     }

@@ -76,10 +76,22 @@ impl Jitted<'_> {
         findings
     }
 
+    /// Its name, and its number if it has namesakes.
+    fn title(&self) -> String {
+        let kernel = self.kernel;
+        let has_namesake =
+            kernel.open.kernels().any(|other| other.position != kernel.position && other.name == kernel.name);
+        if has_namesake {
+            format!("`{}` (#{})", kernel.name, kernel.position + 1)
+        } else {
+            format!("`{}`", kernel.name)
+        }
+    }
+
     /// ``Line 8 of `copy` ``, and where the code is if that line only calls it.
     fn subject(&self, position: &Position) -> String {
         let Position { line, innermost, .. } = position;
-        let subject = format!("Line {} of `{}`", line.line, self.kernel.name);
+        let subject = format!("Line {} of {}", line.line, self.title());
         if innermost == line || crate::kernels::is_in_triton(innermost) {
             return subject;
         }
@@ -113,14 +125,13 @@ impl Jitted<'_> {
                 counted(loads_in_loops, "load")
             )
         };
-        let message =
-            format!("`{}` has {total} to memory, {most} of them at line {}. {cost}.", self.kernel.name, line.line);
+        let message = format!("{} has {total} to memory, {most} of them at line {}. {cost}.", self.title(), line.line);
         Some((line.clone(), Finding::new(Code::RegisterSpills, message).remedy(self.spill_remedy())))
     }
 
     /// For a kernel that spills at lines that cannot be told.
     pub(super) fn unplaced_spills(&self) -> Finding {
-        let message = format!("Registers are spilt to memory in `{}`.", self.kernel.name);
+        let message = format!("Registers are spilt to memory in {}.", self.title());
         let mut remedy = self.spill_remedy();
         if self.text("amdgcn").is_none() {
             remedy += " `tilescope capture --sass` tells the lines.";
