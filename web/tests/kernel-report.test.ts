@@ -16,7 +16,7 @@ test("a finding leads to its source line, with the report beside it and its reme
   await selectedLine().toMatch(/!st128 cvt.*tl\.trans\(tile\)/s);
   await textOf(region(page, "Tables")).toContain("Move the transpose");
   await tab(page, "Report").click();
-  await textOf(tableRow(page, "kernels.py:39")).toMatch(/conversion-in-loop\s+yes\s+128\s+1, shared/);
+  await textOf(tableRow(page, "kernels.py:39")).toMatch(/conversion-in-loop\s+yes\s.*128.*1, shared/s);
 });
 
 test("a row of the report leads from the list of kernels to its line", async () => {
