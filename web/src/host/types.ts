@@ -21,7 +21,7 @@ relative_l2: number | null, cosine: number | null, shares_over: Array<ShareOver>
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "gpu", "value": Reply<GpuTimes> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "layouts", "value": Array<LayoutPicture> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -197,6 +197,16 @@ export type Calls = { invocations: Array<InLog<Invocation>>, benchmarks: Array<I
 
 export type CallsRequest = { run: string, };
 
+export type Candidate = { build: string,
+/**
+ * Its position, from 0.
+ */
+compilation: number, hash: string | null,
+/**
+ * The traits that were compared, besides the name.
+ */
+agrees_in: Array<string>, };
+
 export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
@@ -277,7 +287,7 @@ read_line: number, read_as: string, };
 /**
  * What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
  */
-export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "narrow-access" | "no-matrix-units" | "conversion-in-loop" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "pipe-hazard" | "pipe-deadlock" | "flag-left-set" | "sync-unchecked" | "needless-sync" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "wrong-task" | "changed-tensor" | "unchecked-task" | "runtime-failure" | "ring-too-small" | "open-scope" | "unknown-demand" | "empty-trace" | "bound-by-pipe" | "idle-pipes" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
+export type Code = "unreadable-file" | "cut-off" | "changed-while-read" | "text-around-data" | "repaired-records" | "invalid-records" | "unknown-records" | "duplicate-records" | "dropped-records" | "no-slices" | "no-scheduler-row" | "overlapping-slices" | "unfinished-slices" | "missing-deps" | "missing-names" | "name-map-mismatch" | "several-name-maps" | "several-files" | "deps-mismatch" | "pmu-mismatch" | "unaligned-clocks" | "recorded-path" | "dependency-cycle" | "edge-against-time" | "level-too-low" | "not-analysed" | "incomplete-page" | "bound-by-cores" | "bound-by-dependencies" | "bound-by-stalls" | "last-wave" | "idle-while-ready" | "tiny-tasks" | "serial-chain" | "uneven-blocks" | "uneven-vector-halves" | "straggler-rank" | "gpu-launched-late" | "gpu-synchronised" | "gpu-waiting" | "exposed-communication" | "exposed-copies" | "dominant-kernel" | "compile-failed" | "compile-unfinished" | "missing-snapshot" | "duplicate-snapshot" | "leftover-files" | "no-passes" | "repeated-compile" | "compiler-warning" | "perf-hint" | "launch-without-hash" | "launch-without-compilation" | "refused-launch" | "missing-launches" | "many-compilations" | "register-spills" | "narrow-access" | "no-matrix-units" | "conversion-in-loop" | "collector-fault" | "missing-pypto" | "unknown-version" | "code-mismatch" | "not-recorded" | "timeline-not-saved" | "incomplete-reproducer" | "unparsed-ir" | "assumed-platform" | "memory-overflow" | "memory-clobber" | "possible-clobber" | "unchecked-memory" | "syntax-error" | "unsupported-syntax" | "undefined-name" | "escaped-name" | "unknown-operation" | "bad-arguments" | "missing-annotation" | "shape-mismatch" | "type-mismatch" | "window-past-end" | "misplaced-operation" | "stale-output" | "mixed-stores" | "failed-assertion" | "no-kernel" | "undeclared-output" | "unwritten-output" | "rebound-output" | "mixed-types" | "unwritten-read" | "index-past-end" | "undefined-result" | "shared-cache-line" | "unaligned-rows" | "opaque-call" | "misused-kernel" | "deadlock" | "unsupported-operation" | "factory-program" | "not-checked" | "pipe-hazard" | "pipe-deadlock" | "flag-left-set" | "sync-unchecked" | "needless-sync" | "generated-inputs" | "saved-arguments" | "not-finite" | "wrong-result" | "wrong-pass" | "unchecked-stage" | "unchecked-output" | "unchecked-order" | "race" | "wrong-output" | "wrong-task" | "changed-tensor" | "unchecked-task" | "runtime-failure" | "ring-too-small" | "open-scope" | "unknown-demand" | "empty-trace" | "bound-by-pipe" | "idle-pipes" | "likely-wrap" | "probes-overflowed" | "unparsed-c" | "cold-run" | "bound-by-dma" | "assumed-clock" | "single-runs" | "unmatched-runs" | "regression" | "undecided";
 
 export type CompareBuildsRequest = { before: string, after: string, };
 
@@ -309,6 +319,35 @@ last_stage: number | null, memory: Array<SpaceUse>, source: FunctionSource | nul
  * `None` if the build has hints, and nothing to say which function each is about.
  */
 hints: Array<Diagnostic> | null, timings: Array<FunctionTiming>, };
+
+/**
+ * Launches that look alike, of a kernel whose name some open build has.
+ */
+export type CompiledLaunches = { name: string,
+/**
+ * What the timeline calls it, if that is not its name.
+ */
+label: string | null, mean_us: number,
+/**
+ * The compilations that it can be. With several, the trace does not tell which.
+ */
+candidates: Array<Candidate>,
+/**
+ * With no candidate, the traits in which the nearest compilation of its name differs.
+ */
+differs_in: Array<string>,
+/**
+ * What a launch asks for, over the mean time. They are null unless all candidates and launches agree on the work.
+ */
+gigabytes_per_second: number | null, teraflops: number | null, inductor: InductorKernel | null, count: number, total_us: number, grid: [number, number, number] | null, block: [number, number, number] | null,
+/**
+ * Of one thread.
+ */
+registers: number | null,
+/**
+ * Of one block, static and dynamic together.
+ */
+shared_bytes: number | null, };
 
 export type Compiler = "pypto" | "tilelang" | "triton" | "llvm" | "mlir" | "python";
 
@@ -435,6 +474,60 @@ run?: string | null,
  * The most rows in each list [default: 10; with --json, all]
  */
 top?: number | null, };
+
+export type DeviceTime = { id: number, events: number,
+/**
+ * Of its first event, from the start of the trace.
+ */
+start_us: number,
+/**
+ * From the start of its first event to the end of its last.
+ */
+span_us: number,
+/**
+ * The time in which any stream works. It is the sum of the next three.
+ */
+busy_us: number,
+/**
+ * A kernel that is not communication runs, or a fill.
+ */
+compute_us: number,
+/**
+ * Communication runs, and nothing computes.
+ */
+exposed_communication_us: number,
+/**
+ * Only copies run.
+ */
+exposed_copy_us: number,
+/**
+ * Communication runs, hidden or not.
+ */
+communication_us: number, communication_kernels: number,
+/**
+ * The span less the busy time. It is the sum of the next four.
+ */
+idle_us: number, gap_count: number, name: string | null,
+/**
+ * Major and minor: 9 and 0 for `sm_90`, and 9 and 4 for `gfx942`.
+ */
+capability: [number, number] | null, warp_size: number | null,
+/**
+ * The host had not yet launched the next event.
+ */
+launched_late_us: number,
+/**
+ * The same, because the host had waited for the GPU.
+ */
+synchronised_us: number,
+/**
+ * The next event was launched, but had not started.
+ */
+waiting_us: number,
+/**
+ * The next event's launch is not in the trace.
+ */
+unexplained_us: number, };
 
 export type DiagnoseRequest = Record<symbol, never>;
 
@@ -619,7 +712,7 @@ kind: SubjectKind | null, provenance: Provenance, file: string, has_graph: boole
 /**
  * What it has of the device's other records.
  */
-has_dump: boolean, has_scopes: boolean, has_pipes: boolean, is_log: boolean,
+has_dump: boolean, has_scopes: boolean, has_pipes: boolean, is_log: boolean, has_gpu_events: boolean,
 /**
  * The function that it is an in-core trace of.
  */
@@ -855,7 +948,172 @@ scheduling_us: number | null,
  */
 pickup_us: number | null, };
 
+/**
+ * Times are sums over a trace's devices.
+ */
+export type GpuChange = { span_us: Change, busy_us: Change, idle_us: Change, exposed_communication_us: Change,
+/**
+ * By the size of the change in total time. A `label` is the short name.
+ */
+kernels: Array<FunctionChange>,
+/**
+ * The same, for the GPU time that each operator launched.
+ */
+operators: Array<FunctionChange>, };
+
 export type GpuFit = { name: string, products: string, limit_bytes: number, fits: boolean, };
+
+export type GpuGap = { device: number,
+/**
+ * From the start of the trace.
+ */
+start_us: number, duration_us: number,
+/**
+ * The greatest of its parts.
+ */
+cause: IdleCause,
+/**
+ * The short name of the event that ends it.
+ */
+next_kernel: string,
+/**
+ * The operator that launched that event.
+ */
+next_operator: string | null,
+/**
+ * The call in which the host had waited for the GPU.
+ */
+synchronising_call: string | null,
+/**
+ * The innermost slices of the host that cover most of its part of the gap, from the inside out.
+ */
+host: Array<string>,
+/**
+ * The host had not yet launched the next event.
+ */
+launched_late_us: number,
+/**
+ * The same, because the host had waited for the GPU.
+ */
+synchronised_us: number,
+/**
+ * The next event was launched, but had not started.
+ */
+waiting_us: number,
+/**
+ * The next event's launch is not in the trace.
+ */
+unexplained_us: number, };
+
+export type GpuJob = {
+/**
+ * The folder of its traces. It is empty if all traces are of one job.
+ */
+name: string,
+/**
+ * Those that communicate least come first, as the others wait for them.
+ */
+ranks: Array<GpuRank>, };
+
+/**
+ * Times are sums over the rank's devices.
+ */
+export type GpuRank = {
+/**
+ * Of its run.
+ */
+name: string, rank: number, is_straggler: boolean,
+/**
+ * The median communication time of the other ranks, less its own. It is null unless all ranks run the same number
+ * of communication kernels.
+ */
+waited_for_us: number | null, span_us: number, compute_us: number, communication_us: number, communication_kernels: number, exposed_communication_us: number, idle_us: number, };
+
+export type GpuRequest = {
+/**
+ * Only this run, or those below it (`rank0` for `rank0/d1`)
+ */
+run?: string | null,
+/**
+ * The most rows in each list [default: 10; with --json, all]
+ */
+top?: number | null, };
+
+export type GpuRun = {
+/**
+ * The kernels whose names an open build has, by total time.
+ */
+compiled: Array<CompiledLaunches>, compiled_count: number,
+/**
+ * As the trace states it, in a distributed job.
+ */
+rank: number | null,
+/**
+ * Those with a GPU event, by id.
+ */
+devices: Array<DeviceTime>,
+/**
+ * The longest, from all devices.
+ */
+gaps: Array<GpuGap>,
+/**
+ * With the copies and fills, by total time.
+ */
+kernels: Array<KernelTime>, kernel_count: number,
+/**
+ * By the GPU time that they launched.
+ */
+operators: Array<OperatorTime>, operator_count: number,
+/**
+ * The GPU time that no operator launched, such as a graph's replay.
+ */
+without_operator_us: number,
+/**
+ * GPU events whose launch is not in the trace.
+ */
+events_without_launch: number, steps: Array<StepTime>, step_count: number, };
+
+export type GpuTime = {
+/**
+ * As the trace states it, in a distributed job.
+ */
+rank: number | null,
+/**
+ * Those with a GPU event, by id.
+ */
+devices: Array<DeviceTime>,
+/**
+ * The longest, from all devices.
+ */
+gaps: Array<GpuGap>,
+/**
+ * With the copies and fills, by total time.
+ */
+kernels: Array<KernelTime>, kernel_count: number,
+/**
+ * By the GPU time that they launched.
+ */
+operators: Array<OperatorTime>, operator_count: number,
+/**
+ * The GPU time that no operator launched, such as a graph's replay.
+ */
+without_operator_us: number,
+/**
+ * GPU events whose launch is not in the trace.
+ */
+events_without_launch: number, steps: Array<StepTime>, step_count: number, };
+
+export type GpuTimes = {
+/**
+ * The ranks of a job are in the order of its table.
+ */
+runs: Array<OfRun<GpuRun>>,
+/**
+ * Those with several ranks.
+ */
+jobs: Array<GpuJob>, };
+
+export type GpuWork = "compute" | "communication" | "copy" | "fill";
 
 export type GraphChange = { tasks: Change, edges: Change, redundant_edges: Change | null,
 /**
@@ -903,12 +1161,32 @@ export type HoverRequest = { board: string, slice: SliceRef, };
  */
 export type Hue = number;
 
+export type IdleCause = "launched_late" | "synchronised" | "waiting" | "unexplained";
+
 export type InLog<T> = { run: string, } & T;
+
+/**
+ * What Inductor records on the operator that launches one of its Triton kernels.
+ */
+export type InductorKernel = { kernel_file: string | null, num_warps: number | null, num_stages: number | null,
+/**
+ * Such as `XBLOCK=2,R0_BLOCK=2048`.
+ */
+kernel_kwargs: string | null, };
 
 /**
  * How well a stage's input is known.
  */
 export type InputBasis = "recorded" | "previous" | "stale";
+
+/**
+ * The calls of one operator with like inputs.
+ */
+export type InputsTime = {
+/**
+ * The type and shape of each tensor, such as `float[8, 64], float[64]`.
+ */
+inputs: string, count: number, gpu_us: number, };
 
 /**
  * One call of a program on one chip.
@@ -996,6 +1274,32 @@ export type KernelRef = { build: string,
  * Its position, from 0.
  */
 compilation: number, };
+
+export type KernelTime = {
+/**
+ * Whole, as in the trace.
+ */
+name: string, short_name: string,
+/**
+ * What the timeline calls it, if that is not its name.
+ */
+label: string | null, hue: Hue, kind: GpuWork,
+/**
+ * Of the time of all GPU events.
+ */
+share: number,
+/**
+ * The operator that launched most of its time.
+ */
+operator: string | null,
+/**
+ * By total time. Copies and fills have none.
+ */
+launch_shapes: Array<LaunchShape>, count: number, total_us: number, min_us: number, max_us: number, mean_us: number,
+/**
+ * Percentiles are by nearest rank, so each is a duration that occurred.
+ */
+p50_us: number, p95_us: number, };
 
 export type Kernels = { provenance: Provenance, kernels: Array<ListedKernel>, tunings: Array<TuningReport>, };
 
@@ -1089,13 +1393,47 @@ position: number, role: LaunchRole, time: string | null, grid: string | null, ar
  */
 flops: number | null, };
 
+/**
+ * The launches of one kernel that look alike. They tell the variants of a Triton kernel apart, which share a name.
+ */
+export type LaunchShape = { inductor: InductorKernel | null, count: number, total_us: number, grid: [number, number, number] | null, block: [number, number, number] | null,
+/**
+ * Of one thread.
+ */
+registers: number | null,
+/**
+ * Of one block, static and dynamic together.
+ */
+shared_bytes: number | null, };
+
 export type LaunchesRequest = { kernel: KernelRef, filter: string, start: number, count: number, };
 
 export type Layer = "values" | "expected" | "error";
 
 export type Layout = { duration_ns: number, alignment: Alignment, parts: Array<PartLayout>, groups: Array<GroupLayout>, minimap: Array<UseSeries>, };
 
+/**
+ * Row by row.
+ */
+export type LayoutCells = { "memory": "registers", lanes: number, threads: Array<number>, registers: Array<number>, } | { "memory": "shared", offsets: Array<number>, banks: Array<number>, };
+
+export type LayoutPicture = {
+/**
+ * Such as `128×64 f16, #blocked1`.
+ */
+title: string,
+/**
+ * What the layout amounts to, or why it cannot be drawn.
+ */
+summary: string,
+/**
+ * The rows and the columns that are drawn.
+ */
+size: [number, number], cells: LayoutCells | null, };
+
 export type LayoutRequest = { board: string, };
+
+export type LayoutsRequest = { at: StageRef, side: StageSide, line: number, };
 
 export type LeftOut = { what: string, kept: number,
 /**
@@ -1288,7 +1626,11 @@ functions: Array<FunctionChange>,
 /**
  * Null unless every run has a task graph.
  */
-critical_path: PathChange | null, graph: GraphChange | null, };
+critical_path: PathChange | null, graph: GraphChange | null,
+/**
+ * Only if every run is a trace with GPU events.
+ */
+gpu?: GpuChange, };
 
 export type NamedTask = { id: TaskId, label: string, function: string | null, };
 
@@ -1326,6 +1668,28 @@ depth: number, count: number, total_cycles: number, self_cycles: number, min_cyc
  */
 share: number, total_us: number | null, };
 
+export type OperatorTime = { name: string,
+/**
+ * What the timeline calls it, if that is not its name.
+ */
+label: string | null, hue: Hue,
+/**
+ * The calls that launched at least one GPU event.
+ */
+count: number, events: number,
+/**
+ * The sum of those events' durations.
+ */
+gpu_us: number,
+/**
+ * Of the time of all GPU events.
+ */
+share: number,
+/**
+ * By GPU time. It is empty unless the profiler recorded shapes.
+ */
+shapes: Array<InputsTime>, };
+
 /**
  * The runtime's own measure, as shares of the makespan.
  */
@@ -1343,7 +1707,11 @@ all_overhead: number,
  */
 has_overhead: number, switches: Array<CoreSwitches>, };
 
-export type Overview = { name: string, kind: SubjectKind, provenance: Provenance, format: string, level: number | null, program: string | null, epoch: string | null, clock_hz: number | null, slices: number, cores: number, makespan_us: number | null, core_use: Array<EngineUse>, schedulers: Array<SchedulerLoad>, function_count: number, top_functions: Array<TopFunction>, };
+export type Overview = { name: string, kind: SubjectKind, provenance: Provenance, format: string, level: number | null, program: string | null, epoch: string | null, clock_hz: number | null, slices: number, cores: number, makespan_us: number | null, core_use: Array<EngineUse>, schedulers: Array<SchedulerLoad>, function_count: number, top_functions: Array<TopFunction>,
+/**
+ * Of a trace with GPU events, with the first rows of each list.
+ */
+gpu?: GpuTime, };
 
 /**
  * One run's part of the summary. It does not wait for any finding.
@@ -1566,7 +1934,7 @@ export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 /**
  * Any request, as it travels to a server.
  */
-export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
+export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "gpu" } & GpuRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "layouts" } & LayoutsRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
 
 /**
  * What quotes the user's source, or may: a stack frame's line, or what a script printed. A page without source has
@@ -2046,6 +2414,23 @@ gap: Gap | null, id: TaskId, label: string,
  */
 name: string, };
 
+/**
+ * One step on one device. A step that launched nothing has no row.
+ */
+export type StepTime = { name: string, device: number,
+/**
+ * The step's length on the host.
+ */
+host_us: number, events: number,
+/**
+ * Of its first GPU event, from the start of the trace.
+ */
+start_us: number,
+/**
+ * These are as for a device, but of the step's events alone.
+ */
+span_us: number, busy_us: number, idle_us: number, exposed_communication_us: number, };
+
 export type SubjectKind = "run" | "trace" | "serving" | "cycles" | "log" | "pipes";
 
 export type Summary = { artifacts: Array<Artifact>, runs: Array<Overview>,
@@ -2053,6 +2438,10 @@ export type Summary = { artifacts: Array<Artifact>, runs: Array<Overview>,
  * Those that ran on several ranks.
  */
 dispatches: Array<RankTable>,
+/**
+ * The same for traces with GPU events.
+ */
+gpu_jobs: Array<GpuJob>,
 /**
  * Of the serving traces.
  */

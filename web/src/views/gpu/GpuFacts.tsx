@@ -3,7 +3,7 @@ import { type Fact, Facts, Meter, Named } from "../../components/text";
 import { duration, percent } from "../../format";
 import type { DeviceTime, GpuTime } from "../../host/types";
 import { useApp } from "../../state/app";
-import { highlightOfRow } from "./GpuPanel";
+import { highlightOfRow } from "./columns";
 
 function DeviceFacts({ device }: { device: DeviceTime }): JSX.Element {
   const parts = {

@@ -2,7 +2,16 @@ import { countColumn, nameColumn, shareColumn, textColumn, timeColumn } from "..
 import type { Column } from "../../components/Table";
 import { Swatch } from "../../components/text";
 import { MICROSECONDS, unitForAll } from "../../format";
-import type { GpuGap, GpuRank, GpuTime, Highlight, InputsTime, KernelTime, OperatorTime, StepTime } from "../../host/types";
+import type {
+  GpuGap,
+  GpuRank,
+  GpuTime,
+  Highlight,
+  InputsTime,
+  KernelTime,
+  OperatorTime,
+  StepTime,
+} from "../../host/types";
 
 const SHARE_HINT = "Of the time of all GPU events";
 

@@ -68,7 +68,11 @@ function Grid({ cells, size: [rows, columns], hasLabels, pointed, onPoint }: Gri
 
 function Layouts({ pictures }: { pictures: LayoutPicture[] }): JSX.Element {
   // A line's last type is mostly that of its result.
-  const [chosen, pointed, hasLabels] = [useSignal(pictures.length - 1), useSignal<number | null>(null), useSignal(true)];
+  const [chosen, pointed, hasLabels] = [
+    useSignal(pictures.length - 1),
+    useSignal<number | null>(null),
+    useSignal(true),
+  ];
   const picture = pictures[chosen.value];
   if (!picture) return <Empty>The selected line has no layout.</Empty>;
   const { cells, size, summary } = picture;
@@ -95,7 +99,13 @@ function Layouts({ pictures }: { pictures: LayoutPicture[] }): JSX.Element {
         </span>
       </p>
       {cells && (
-        <Grid cells={cells} size={size} hasLabels={hasLabels.value} pointed={at} onPoint={(at) => (pointed.value = at)} />
+        <Grid
+          cells={cells}
+          size={size}
+          hasLabels={hasLabels.value}
+          pointed={at}
+          onPoint={(at) => (pointed.value = at)}
+        />
       )}
     </>
   );
