@@ -39,7 +39,8 @@ fn a_capture_of_version_2_opens_whole() {
         pick(&folder.ask("kernels case")["kernels"], &["name", "launches", "registers", "spills"]),
         json!([["copy", 1, 10, 0], ["copy", 0, 8, 0]])
     );
-    assert_eq!(folder.faults(), ["refused-launch"]);
+    // The second kernel asks for 120,000 bytes of shared memory, and sm_86 has 101,376.
+    assert_eq!(folder.faults(), ["memory-overflow", "refused-launch"]);
     assert_contains(&folder.finding("refused-launch").unwrap()["message"], "out of resource: shared memory");
 }
 
