@@ -59,5 +59,5 @@ test("a kernel of a trace leads to its compilation", async () => {
   await tableRow(page, "copy").getByText("1×1×1").click();
   await details(page).getByRole("button", { name: "43149201" }).click();
   await inAddress(page, "view").toBe("kernels");
-  await textOf(details(page)).toContain("copy");
+  await textOf(page.locator('.table-row[aria-selected="true"]').first()).toContain("43149201");
 });
