@@ -40,6 +40,41 @@ MODEL = """
     for _ in range(options.get("more", 0)):
         bump[(1,)](state, 1.0)
 """
+DIFFERS = ["different-launch"]
+CORNERS = """
+    import tilescope
+    import torch
+    import triton
+    import triton.language as tl
+
+
+    @triton.jit
+    def copy(x, out):
+        at = tl.program_id(0) * 32 + tl.arange(0, 32)
+        tl.store(out + at, tl.load(x + at))
+
+
+    @triton.jit
+    def fill(table, VALUE: tl.constexpr):
+        tl.store(tl.load(table).to(tl.pointer_type(tl.float32)) + tl.arange(0, 32), VALUE)
+
+
+    for side in (0, 1):
+        x, out = torch.arange(1.0, 65.0), torch.zeros(64)
+        odd = x + side * (x == 21)
+        launches = {
+            "table": lambda: fill[(1,)](torch.tensor([out.data_ptr()]), 1.0 + side),
+            "writes-beyond": lambda: copy[(1,)](odd, out[:8]),
+            "reads-beyond": lambda: copy[(1,)](odd[:8], out),
+            "grid": lambda: copy[(1 + side,)](x, out),
+            "reshaped": lambda: copy[(1,)](x, out.view(1 + side, -1)),
+            "huge": lambda: copy[(1,)](x.double() * 1e100 * (1 + side), out.double()),
+        }
+        for name, launch in launches.items():
+            out.zero_()
+            with tilescope.capture(f"{name}{side}", tensors=True):
+                launch()
+"""
 
 
 def capture(lab, name, options, *flags):
@@ -58,14 +93,14 @@ def test_the_first_launch_that_writes_other_numbers_is_named_with_its_cause(lab)
         return found and (*map(found.get, keys), found["difference"]["wrong"]), codes(reply)
 
     assert first("same", "{}") == (None, [])
-    assert first("factor", '{"factor": 4.0}') == ((2, "out", False, "factor", 31), [])
-    # A tensor that is updated in place is an input too.
-    assert first("shift", '{"shift": 1}') == ((1, "x", False, "x", 32), [])
+    assert first("factor", '{"factor": 4.0}') == ((2, "out", False, "factor", 31), DIFFERS)
+    # A tensor that is updated in place is an input too. Only the one value that the launch wrote counts.
+    assert first("shift", '{"shift": 1}') == ((1, "x", False, "x", 1), DIFFERS)
     assert first("near", '{"factor": 3.0001}', "--rtol", "1e-3") == (None, [])
     assert first("longer", '{"more": 1}') == (None, ["unchecked-output"])
 
     lab.write("main.py", MODEL.replace("at == 5", "at == 6"))
-    assert first("edited", "{}") == ((1, "x", True, None, 2), [])
+    assert first("edited", "{}") == ((1, "x", True, None, 2), DIFFERS)
 
 
 def test_launches_whose_tensors_were_not_saved_are_not_called_equal(lab):
@@ -73,3 +108,20 @@ def test_launches_whose_tensors_were_not_saved_are_not_called_equal(lab):
     reply = lab.ask("compare", capture(lab, "before", "{}"), capture(lab, "after", "{}", "--tensor-quota", "300"))
     assert (reply["first_different_launch"], reply["equal_launches"]) == (None, 0)
     assert "unchecked-output" in codes(reply)
+
+
+def test_what_a_kernel_reaches_beyond_its_arguments_is_compared_or_unchecked(lab):
+    lab.write("main.py", CORNERS)
+    lab.python("main.py", TRITON_INTERPRET="1")
+
+    def outcome(name):
+        reply = lab.ask("compare", f"{name}0", f"{name}1", "--rtol", "1e-3")
+        found = reply["first_different_launch"]
+        return found and (found["argument"], found["inputs_equal"], found["different_input"]), codes(reply)
+
+    assert outcome("table") == (None, ["unchecked-output"])
+    assert outcome("huge") == (None, ["unchecked-output"])
+    assert outcome("writes-beyond") == (("out.storage", False, "x"), DIFFERS)
+    assert outcome("reads-beyond") == (("out", None, None), DIFFERS)
+    assert outcome("grid") == (("out", False, "grid"), DIFFERS)
+    assert outcome("reshaped") == (None, [])

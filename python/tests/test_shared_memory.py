@@ -60,6 +60,25 @@ TILED = """
     with target:
         print(tilelang.lower(tiled, target=target).kernel_source)
 """
+STATIC = """
+    import tilelang
+    import tilelang.language as T
+    from tvm.target import Target
+
+
+    @T.prim_func
+    def transpose(a: T.Tensor((128, 128), "float32"), b: T.Tensor((128, 128), "float32")):
+        with T.Kernel(1, threads=128):
+            staged = T.alloc_shared((128, 128), "float32", scope="shared")
+            T.copy(a, staged)
+            for row, column in T.Parallel(128, 128):
+                b[row, column] = staged[column, row]
+
+
+    target = Target({"kind": "cuda", "arch": "sm_80"})
+    with target:
+        print(tilelang.lower(transpose, target=target).kernel_source)
+"""
 
 
 def only_map(lab, path):
@@ -127,7 +146,7 @@ def test_tilelangs_buffers_are_those_of_its_code_and_its_macros_lead_to_the_user
     assert (left["shape"], left["copies"], left["size"]) == (["64", "256"], 3, 3 * 64 * 256 * 2)
     assert left["source"]["line"] == lab.line_of("main.py", "T.copy(a")
     assert (shared["limit_bytes"], codes(reply)) == (101_376, ["memory-overflow"])
-    assert "`num_stages=2`" in reply["findings"][0]["remedy"]
+    assert "`num_stages=2` in their loop" in reply["findings"][0]["remedy"]
 
     stages = lab.ask("passes", "out")["compilations"][0]["stages"]
     lowered = next(at for at, it in enumerate(stages) if it["name"] == "tl.LowerTileOp")
@@ -135,3 +154,36 @@ def test_tilelangs_buffers_are_those_of_its_code_and_its_macros_lead_to_the_user
         lines = lab.source_lines(0, stage)
         for word, call in (("ldmatrix", "T.gemm"), ("mma", "T.gemm"), ("AllReduce", "T.reduce_max")):
             assert {line for text, line in lines if word in text} == {lab.line_of("main.py", call)}, (stage, word)
+
+
+def test_fewer_stages_are_not_advised_where_another_loop_would_still_overflow(lab):
+    second_loop = """
+        for k in tl.range(0, depth, DEPTH, num_stages=5):
+            left = tl.load(c + rows[:, None] * 1024 + k + steps[None, :])
+            total = tl.dot(left, tl.load(a + (k + steps[:, None]) * 64 + rows[None, :]), total)
+        tl.store("""
+    lab.write("main.py", PRODUCT.replace("\n        tl.store(", second_loop))
+    lab.python("main.py", "86", "128", "6")
+    (finding,) = [it for it in only_map(lab, ".triton")[1]["findings"] if it["code"] == "memory-overflow"]
+    assert finding["remedy"].startswith("Use smaller blocks")
+
+
+def test_static_shared_memory_has_its_own_limit(lab):
+    lab.write("main.py", STATIC)
+    assert re.search(r"__shared__ .*float staged\[16384\]", lab.capture("main.py").stdout)
+    shared, reply = only_map(lab, "out")
+    assert shared["peak_bytes"] < shared["limit_bytes"]
+    assert "65,536 bytes of static shared memory" in reply["findings"][0]["message"]
+    assert not any(gpu["fits"] for gpu in reply["plans"][0]["gpus"])
+
+
+def test_the_gate_holds_the_autotuners_new_choice_against_its_old_one(lab):
+    tuned = "triton.autotune([triton.Config({'DEPTH': int(it)}) for it in sys.argv[2:]], key=[])(product)"
+    launch = "product[(1,)](x, x, x, 1024, int(sys.argv[2]), num_stages=int(sys.argv[3]))"
+    lab.write("main.py", PRODUCT.replace(launch, f"{tuned}[(1,)](x, x, x, 1024)"))
+    # The stand-in's second time is its shortest, so the second configuration wins.
+    lab.capture("main.py", "80", "128", "32", out="small")
+    lab.capture("main.py", "80", "32", "128", out="large")
+    lab.run(BINARY, "compare", "large", "small", "--fail-on", "shared")
+    failed = lab.run(BINARY, "compare", "small", "large", "--fail-on", "shared", status=1)
+    assert "rose from 16,384 to 65,536" in failed.stdout + failed.stderr

@@ -33,6 +33,9 @@ pub struct SpaceMap {
     /// What no plan could do without, even if every operation worked in place.
     #[serde(skip)]
     pub least_bytes: u64,
+    /// The part of a GPU's shared memory that the code declares with a fixed size. It has a lower limit.
+    #[serde(skip)]
+    pub static_bytes: u64,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]

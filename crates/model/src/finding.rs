@@ -155,6 +155,7 @@ codes! {
     WrongPass = "wrong-pass", Error;
     UncheckedStage = "unchecked-stage", Warning;
     UncheckedOutput = "unchecked-output", Warning;
+    DifferentLaunch = "different-launch", Warning;
     UncheckedOrder = "unchecked-order", Warning;
     Race = "race", Error;
     WrongOutput = "wrong-output", Error;

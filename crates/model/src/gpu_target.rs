@@ -45,6 +45,11 @@ impl GpuTarget {
         amd("gfx950", "MI350", 160),
     ];
 
+    /// The most that a kernel may declare with a fixed size. On NVIDIA's, the rest must be asked for at the launch.
+    pub fn static_shared_bytes(&self) -> u64 {
+        if self.multiprocessor.is_some() { 48 << 10 } else { self.shared_bytes }
+    }
+
     /// Takes `sm_90`, `sm_90a`, `sm90`, `90`, `cuda:90`, `gfx942` or `hip:gfx942:sramecc+`.
     pub fn named(text: &str) -> Option<GpuTarget> {
         let text = text.trim().to_lowercase();

@@ -42,18 +42,18 @@ pub struct Candidate {
 }
 
 /// The compilations of the open builds, by the names that a profiler gives their kernels.
-pub struct Compilations<'a>(FxHashMap<&'a str, Vec<Kernel<'a>>>);
+pub struct Compilations<'a>(FxHashMap<String, Vec<Kernel<'a>>>);
 
 /// TileLang names its kernels in the code that it generates: `__global__ void __launch_bounds__(128) gemm_kernel(`.
-fn device_names(kernel: Kernel<'_>) -> FxHashSet<&str> {
-    if kernel.jitted().is_some() {
-        return FxHashSet::from_iter([kernel.open.build.compilations[kernel.position].name.as_str()]);
+fn device_names(kernel: Kernel) -> FxHashSet<String> {
+    if let Some(jitted) = kernel.jitted() {
+        return FxHashSet::from_iter([jitted.device_name()]);
     }
     let mut names = FxHashSet::default();
     for code in kernel.stages.iter().filter_map(|stage| stage.output).filter(|text| text.language == Language::Cpp) {
         for line in kernel.open.lines(code).into_iter().filter(|line| line.contains("__global__")) {
             let before_parameters = line.split('(').find(|part| !part.ends_with("__launch_bounds__"));
-            names.extend(before_parameters.and_then(|part| part.split_whitespace().next_back()));
+            names.extend(before_parameters.and_then(|part| part.split_whitespace().next_back()).map(String::from));
         }
     }
     names
@@ -61,7 +61,7 @@ fn device_names(kernel: Kernel<'_>) -> FxHashSet<&str> {
 
 impl<'a> Compilations<'a> {
     pub fn of(builds: impl IntoIterator<Item = &'a OpenBuild>) -> Compilations<'a> {
-        let mut by_name: FxHashMap<&str, Vec<Kernel>> = FxHashMap::default();
+        let mut by_name: FxHashMap<String, Vec<Kernel>> = FxHashMap::default();
         for kernel in builds.into_iter().flat_map(OpenBuild::kernels) {
             if kernel.status == Status::Succeeded {
                 for name in device_names(kernel) {

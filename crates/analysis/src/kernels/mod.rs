@@ -148,7 +148,7 @@ impl<'a> Jitted<'a> {
     }
 
     /// From its metadata.
-    fn number(&self, path: &str) -> Option<u64> {
+    pub(crate) fn number(&self, path: &str) -> Option<u64> {
         self.values.parsed(self.jit.metadata?, path)
     }
 

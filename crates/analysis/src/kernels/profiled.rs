@@ -18,6 +18,11 @@ impl<'a> Jitted<'a> {
         self.values.parsed(self.jit.metadata?, path)
     }
 
+    /// `@triton.jit(repr=…)` gives it another name on the GPU than its files have.
+    pub(crate) fn device_name(&self) -> String {
+        self.setting("name").unwrap_or_else(|| self.kernel.name.clone())
+    }
+
     fn runs_on(&self, gpu: &GpuModel) -> Option<bool> {
         let [major, minor] = gpu.capability?;
         let warp_sizes = self.setting::<u32>("target.warp_size").zip(gpu.warp_size);

@@ -46,6 +46,7 @@ pub fn maps_of(function: &Function, has_addresses: bool) -> Vec<SpaceMap> {
             function: function.name.clone(),
             space,
             limit_bytes: None,
+            static_bytes: 0,
             peak_bytes: buffer_ends.chain(ring_ends).max().unwrap_or(0),
             peak_live_bytes: usage.peak_bytes,
             peak_live_line: usage.peak_line.max(function.span.lines.first),

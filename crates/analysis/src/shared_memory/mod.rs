@@ -26,6 +26,7 @@ struct Allocation {
     data_type: String,
     copies: Option<u64>,
     bytes: u64,
+    is_static: bool,
     offset: Option<u64>,
     first_line: u32,
     last_line: u32,
@@ -40,6 +41,7 @@ struct Function {
     target: Option<String>,
     /// `None` until the compiler has placed the buffers.
     total_bytes: Option<u64>,
+    static_bytes: u64,
     allocations: Vec<Allocation>,
 }
 
@@ -144,6 +146,7 @@ impl Kernel<'_> {
             possible_clobbers: Vec::new(),
             is_search_incomplete: false,
             least_bytes: peak_live_bytes,
+            static_bytes: function.static_bytes,
         }
     }
 
@@ -160,6 +163,7 @@ impl Kernel<'_> {
         let target = target_name.as_deref().and_then(GpuTarget::named);
         let maps = Vec::from_iter(functions.into_iter().map(|function| self.map_of(function, text, target)));
         let peak = maps.iter().map(|map| map.peak_bytes).max().unwrap_or(0);
+        let most_static = maps.iter().map(|map| map.static_bytes).max().unwrap_or(0);
         // Code for one maker's GPUs says nothing of what the other's compiler would need.
         let is_amd = target_name.as_ref().is_some_and(|name| name.contains("gfx"));
         let of_maker = GpuTarget::ALL.into_iter().filter(|gpu| gpu.multiprocessor.is_none() == is_amd);
@@ -167,7 +171,7 @@ impl Kernel<'_> {
             name: gpu.name,
             products: gpu.products,
             limit_bytes: gpu.shared_bytes,
-            fits: peak <= gpu.shared_bytes,
+            fits: peak <= gpu.shared_bytes && most_static <= gpu.static_shared_bytes(),
         };
         Ok(MemoryPlan {
             build: self.open.name.clone(),

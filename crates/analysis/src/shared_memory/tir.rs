@@ -57,6 +57,7 @@ fn allocation_in(code: &str) -> Option<Result<Allocation, String>> {
         name: name.into(),
         operation: allocator.trim_end_matches('(').into(),
         bytes: bytes_of(product(&shape), element_bits(data_type)),
+        is_static: arguments.contains("\"shared\""),
         shape,
         data_type: data_type.into(),
         ..Allocation::default()
@@ -170,6 +171,7 @@ pub(super) fn functions_of(kernel: Kernel, stage: Option<usize>) -> Result<(usiz
             lines: span.lines.start as u32 + 1..=span.lines.end as u32,
             target: target_in(own),
             total_bytes: Some(total),
+            static_bytes: allocations_in(own)?.iter().filter(|it| it.is_static).map(|it| it.bytes).sum(),
             allocations,
         });
     }

@@ -251,6 +251,7 @@ fn read_entry(lines: &[&str]) -> Result<Function, String> {
         lines: entry.lines.start as u32 + 1..=entry.lines.end as u32,
         target: module.split_once("ttg.target = \"").and_then(|(_, rest)| rest.split('"').next()).map(String::from),
         total_bytes: number_after(module, "ttg.shared = "),
+        static_bytes: 0,
         allocations: reader.finish(),
     })
 }

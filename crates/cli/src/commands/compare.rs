@@ -150,13 +150,13 @@ fn write_launches(page: &mut Page, launches: &LaunchComparison) {
     let inputs = match (&first.different_input, first.inputs_equal) {
         (Some(input), _) => format!("Its input `{input}` differed already."),
         (None, Some(_)) => "Its inputs were equal.".into(),
-        (None, None) => "Some of its inputs were not saved.".into(),
+        (None, None) => "Whether its inputs were equal cannot be told.".into(),
     };
     page.heading("Tensors");
     page.prose(&format!("The first launch that differs is {}{rank}, of `{}`. {inputs}", first.position, first.kernel));
     page.prose(&match &first.difference {
         Some(difference) => difference.in_full(),
-        None => format!("`{}` has another shape or type.", first.argument),
+        None => format!("`{}` has another size or type.", first.argument),
     });
 }
 

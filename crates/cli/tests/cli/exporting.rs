@@ -103,7 +103,10 @@ fn any_list_of_any_command_is_csv_with_the_names_of_what_it_lies_in() {
     let (text, reply) = (folder.text("memory case --csv buffers"), folder.ask("memory case"));
     let buffers = items(&reply["memory"]).iter().map(|map| items(&map["buffers"]).len());
     assert_eq!(text.lines().count(), 1 + buffers.sum::<usize>());
-    assert!(text.starts_with("memory.build,memory.compilation,memory.function,memory.space,name,base,offset,size,"), "{text}");
+    assert!(
+        text.starts_with("memory.build,memory.compilation,memory.function,memory.space,name,base,offset,size,"),
+        "{text}"
+    );
     assert!(text.lines().next().unwrap().ends_with(",source.file,source.line"));
     let map = items(&reply["memory"]).iter().find(|map| map["function"] == "rms_norm").unwrap();
     let tile = row(&map["buffers"], "unit__tile");

@@ -1,6 +1,6 @@
 //! A tensor that a capture saved for a launch: a view of a file in `tensors/`, which has the bytes of a whole storage.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use tilescope_syntax::DataType;
@@ -15,8 +15,8 @@ pub struct CapturedTensor {
     pub contents: Option<String>,
     pub shape: Vec<usize>,
     pub dtype: String,
-    stride: Vec<usize>,
-    storage_offset: usize,
+    pub stride: Vec<usize>,
+    pub storage_offset: usize,
     element_size: usize,
 }
 
@@ -33,11 +33,28 @@ impl CapturedTensor {
         Some(end)
     }
 
-    /// A type that is not known is read as its bytes.
-    pub fn read(&self, capture: &Path, max_bytes: usize) -> Result<StoredArray> {
+    fn path(&self, capture: &Path) -> PathBuf {
         // The name is data, so it can only name a file in that folder.
         let name = self.contents.as_ref().and_then(|name| Path::new(name).file_name()).unwrap_or_default();
-        let path = capture.join("tensors").join(name);
+        capture.join("tensors").join(name)
+    }
+
+    /// All of its storage, in one row. `None` if it has no more elements than this view, or was not saved.
+    pub fn larger_storage(&self, capture: &Path) -> Option<CapturedTensor> {
+        let bytes = self.path(capture).symlink_metadata().ok().filter(|file| file.is_file())?.len();
+        let length = (bytes as usize).checked_div(self.element_size)?;
+        let count = self.shape.iter().try_fold(1_usize, |count, extent| count.checked_mul(*extent))?;
+        (length > count).then(|| CapturedTensor {
+            shape: vec![length],
+            stride: vec![1],
+            storage_offset: 0,
+            ..self.clone()
+        })
+    }
+
+    /// A type that is not known is read as its bytes.
+    pub fn read(&self, capture: &Path, max_bytes: usize) -> Result<StoredArray> {
+        let path = self.path(capture);
         let refuse = |cause: String| Error::new(&path, cause);
         let file = path.symlink_metadata().map_err(|error| refuse(describe(&error)))?;
         let width = self.element_size;

@@ -33,6 +33,8 @@ pub struct StoredArray {
     pub data_type: DataType,
     /// Whether the file has float64, which is rounded to FP32 here.
     pub was_double: bool,
+    /// Whether some of those are too large or too small for FP32 to keep their digits.
+    pub has_lost_range: bool,
     pub shape: Vec<usize>,
     pub bytes: Vec<u8>,
 }
@@ -40,11 +42,21 @@ pub struct StoredArray {
 impl StoredArray {
     /// `data_type` is `None` for float64.
     fn new(data_type: Option<DataType>, shape: Vec<usize>, mut bytes: Vec<u8>) -> StoredArray {
-        if data_type.is_none() {
-            bytes = bytes.as_chunks().0.iter().flat_map(|it| (f64::from_le_bytes(*it) as f32).to_le_bytes()).collect();
-        }
         let was_double = data_type.is_none();
-        StoredArray { key: None, data_type: data_type.unwrap_or(DataType::Fp32), was_double, shape, bytes }
+        let mut has_lost_range = false;
+        if was_double {
+            let doubles = || bytes.as_chunks().0.iter().map(|double| f64::from_le_bytes(*double));
+            has_lost_range = doubles().any(|value| value.is_finite() && value != 0.0 && !(value as f32).is_normal());
+            bytes = doubles().flat_map(|value| (value as f32).to_le_bytes()).collect();
+        }
+        StoredArray {
+            key: None,
+            data_type: data_type.unwrap_or(DataType::Fp32),
+            was_double,
+            has_lost_range,
+            shape,
+            bytes,
+        }
     }
 }
 

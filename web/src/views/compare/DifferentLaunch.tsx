@@ -15,7 +15,7 @@ function inWords({ position, kernel, argument, different_input, inputs_equal, di
   const size = difference?.largest_error == null ? "" : `, by up to ${significant(difference.largest_error, 3)}`;
   const values = difference
     ? `differs in ${decimal(difference.wrong)} of ${counted(difference.compared, "value")}${size}`
-    : "has another shape or type";
+    : "has another size or type";
   return `The first launch that differs is ${position}, of \`${kernel}\`: \`${argument}\` ${values}. ${inputs}`;
 }
 

@@ -177,9 +177,10 @@ fn narrow_access(subject: &str, site: &Site, threads: u64) -> Option<Finding> {
         tensor.in_words()
     );
     let remedy = match tensor.layout {
-        Layout::Blocked { run } if run.saturating_mul(tensor.element_bits()?) > bits.into() => {
-            "The addresses allow wider accesses, but the mask may change at any element. Pad its bound to a multiple \
-             of 16, or leave the mask out for whole blocks."
+        // The layout may be that of a neighbouring access, so it does not prove that these addresses are good.
+        Layout::Blocked { run } if access.has_mask && run.saturating_mul(tensor.element_bits()?) > bits.into() => {
+            "The mask may change at any element. Pad its bound to a multiple of 16, or leave the mask out for whole \
+             blocks. If that does not help, make the addresses contiguous and aligned."
         }
         Layout::Blocked { .. } => {
             "Triton cannot prove that neighbouring elements are contiguous and aligned. Give the last dimension a \

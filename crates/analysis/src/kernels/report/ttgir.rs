@@ -44,6 +44,7 @@ pub(super) struct Operation {
     /// How many loops are around it.
     pub depth: usize,
     pub is_epilogue: bool,
+    pub has_mask: bool,
     /// What it moves or converts; for a dot, the left operand.
     pub tensor: Option<Tensor>,
     /// The last tensor among its types.
@@ -91,9 +92,30 @@ pub(super) fn read(lines: &[&str], map: &SourceMap) -> Vec<Operation> {
             nesting.note_dot();
         }
         let (depth, is_epilogue) = (nesting.loop_depth(), nesting.is_epilogue());
-        operations.push(Operation { role, frames: frames.clone(), depth, is_epilogue, tensor: first, result });
+        operations.push(Operation {
+            role,
+            frames: frames.clone(),
+            depth,
+            is_epilogue,
+            has_mask: has_mask(name, &call),
+            tensor: first,
+            result,
+        });
     }
     operations
+}
+
+/// A mask follows the addresses, and the value that is stored.
+fn has_mask(name: &str, call: &str) -> bool {
+    let operands = call.split(" : ").next().unwrap_or(call);
+    let operands = operands.split(" stride = ").next().unwrap_or(operands);
+    let unmasked = match name.split_once('.').map_or(name, |(_, name)| name) {
+        "load" => 1,
+        "store" | "buffer_load" => 2,
+        "buffer_store" => 3,
+        _ => return operands.contains(" mask "),
+    };
+    operands.matches('%').count() > unmasked
 }
 
 /// The dialects' names have changed between versions of Triton, so they are left out.

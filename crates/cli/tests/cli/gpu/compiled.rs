@@ -86,3 +86,12 @@ fn a_kernel_of_tilelang_is_found_by_its_name_in_the_generated_code() {
     assert_eq!(pick(&rows, &["name"]), json!(["halve_kernel"]));
     assert_eq!(rows[0]["candidates"][0]["agrees_in"], json!([]));
 }
+
+#[test]
+fn a_cached_kernel_is_found_by_the_name_that_it_has_on_the_gpu() {
+    let folder = Folder::recorded("triton/cache");
+    let metadata = folder.files().into_iter().find(|name| name.ends_with("/outer.json")).unwrap();
+    folder.edit(&metadata, |metadata| metadata["name"] = json!("outer_128"));
+    folder.put("profile.json", &json!({ "traceEvents": [timed("outer_128", 10, json!({}))] }));
+    assert_eq!(pick(&compiled(&folder), &["name"]), json!(["outer_128"]));
+}

@@ -200,3 +200,10 @@ fn a_trace_of_many_batches_keeps_every_launch_with_its_shape() {
     );
     assert_eq!(pick(&row(&run["operators"], "aten::mm")["shapes"], &["count"]), json!([48, 48, 48]));
 }
+
+#[test]
+fn symmetric_memorys_collectives_are_communication_and_a_kernel_fused_around_one_is_not() {
+    let names = ["multimem_all_reduce_kernel", "two_shot_all_reduce_kernel", "triton_poi_fused_all_reduce_0"];
+    let events = Vec::from_iter(names.into_iter().zip(0..).map(|(name, at)| kernel(name, [at * 10, at * 10 + 10], 1)));
+    assert_eq!(trace_of(&events).ask("gpu case")["runs"][0]["devices"][0]["exposed_communication_us"], 20.0);
+}

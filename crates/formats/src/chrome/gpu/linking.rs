@@ -26,7 +26,8 @@ use crate::tally::{Fault, Tally};
 const NO_DEVICE: Fault = Fault::invalid("GPU event", "left out of the GPU's times for want of a `device`");
 
 /// A kernel whose name holds one of these, in any case, is communication.
-const COLLECTIVES: [&str; 3] = ["nccl", "rccl", "cross_device_reduce"];
+/// The last two are of PyTorch's symmetric memory. `all_reduce` alone would take in Inductor's fused kernels.
+const COLLECTIVES: [&str; 5] = ["nccl", "rccl", "cross_device_reduce", "multimem_", "_shot_all_reduce"];
 
 /// What the spans with one label are.
 #[derive(Clone, Copy, PartialEq)]

@@ -125,6 +125,7 @@ impl CompareRequest {
                 if reply.answer.launches.first_different_launch.is_none()
                     && let Some(launches) = compare_launches([old, new], self.tolerance, job)?
                 {
+                    reply.findings.extend(launches.answer.first_different_launch.as_ref().map(|first| first.finding()));
                     reply.answer.launches = launches.answer;
                     reply.findings.extend(launches.findings);
                 }

@@ -1,8 +1,9 @@
 //! `--fail-on`: an error for each Triton kernel that takes more registers, spills or shared memory than before.
 //! A kernel or a figure that could not be compared never passes.
 
-use tilescope_analysis::compare::builds::{BuildComparison, KernelComparison};
+use tilescope_analysis::compare::builds::{BuildComparison, KernelComparison, compare_pair};
 use tilescope_analysis::kernels::ResourceChanges;
+use tilescope_analysis::passes::Kernel;
 use tilescope_model::wording::{counted, grouped};
 use tilescope_model::{Code, Finding, Status};
 
@@ -80,11 +81,45 @@ impl CompareRequest {
         let compared =
             Vec::from_iter(builds.iter().flat_map(|build| &build.compilations).filter(|pair| pair.jit.is_some()));
         let mut findings = Vec::from_iter(compared.iter().flat_map(|pair| self.check_pair(pair)));
+        if self.kernels.is_none() {
+            findings.extend(builds.iter().flat_map(|build| self.check_new_winners(sides, build)));
+        }
         if compared.is_empty() {
             findings.push(undecided("the sides have no Triton kernel in common".into()));
         } else if self.kernels.is_none() {
             for (side, word) in sides.into_iter().zip(["before", "after"]) {
                 findings.extend(left_out(side, word, compared.len()));
+            }
+        }
+        findings
+    }
+
+    /// Kernels are paired by their code. If the autotuner now chooses another, that is held against its old choice.
+    fn check_new_winners(&self, sides: [&Workspace; 2], build: &BuildComparison) -> Vec<Finding> {
+        let (Ok((_, before)), Ok((_, after))) = (sides[0].build(&build.before), sides[1].build(&build.after)) else {
+            return Vec::new();
+        };
+        let (mut old_winners, mut new_winners) = (Vec::new(), Vec::new());
+        for pair in &build.compilations {
+            let old = Kernel { open: before, position: pair.positions[0] };
+            let new = Kernel { open: after, position: pair.positions[1] };
+            match [old, new].map(|kernel| kernel.jitted().is_some_and(|kernel| kernel.was_only_tried())) {
+                [false, true] => old_winners.push(old),
+                [true, false] => new_winners.push(new),
+                _ => {}
+            }
+        }
+        let mut findings = Vec::new();
+        for new in new_winners {
+            if let [&old] = Vec::from_iter(old_winners.iter().filter(|old| old.name == new.name))[..] {
+                findings.extend(compare_pair([old, new]).compilations.iter().flat_map(|pair| self.check_pair(pair)));
+            } else {
+                let reason = format!(
+                    "the autotuner now chooses `{}` (#{}), which it only tried before",
+                    new.name,
+                    new.position + 1
+                );
+                findings.push(undecided(reason).remedy("Name the pair to compare with `--kernels`."));
             }
         }
         findings
