@@ -112,7 +112,7 @@ fn any_list_of_any_command_is_csv_with_the_names_of_what_it_lies_in() {
     let tile = row(&map["buffers"], "unit__tile");
     assert_contains(
         &text,
-        &format!("build,rms_norm,Vec,unit__tile,{},{},", tile["base"].as_str().unwrap(), tile["offset"]),
+        &format!("build,0,rms_norm,Vec,unit__tile,{},{},", tile["base"].as_str().unwrap(), tile["offset"]),
     );
     assert_contains(folder.refusal("passes case --csv stage"), "compilations.stages");
     assert_contains(folder.refusal("scheduling case --csv rows"), "runs.chains.rows");
