@@ -1,3 +1,4 @@
+import { effect } from "@preact/signals";
 import { render } from "preact";
 import { editorHost } from "./host/editor";
 import { type Host, reasonOf } from "./host/host";
@@ -8,6 +9,7 @@ import { Shell } from "./shell/Shell";
 import { followAddressBar } from "./state/address-bar";
 import { App, AppContext } from "./state/app";
 import { followEditor } from "./state/editor";
+import { followStorage } from "./state/kept";
 import { createViewState } from "./state/view-state";
 import "./styles/tokens.css";
 import "./styles/components.css";
@@ -25,15 +27,16 @@ const editor = typeof acquireVsCodeApi === "undefined" ? null : acquireVsCodeApi
 
 function start(host: Host): void {
   const app = new App(host, createViewState());
+  followStorage(app.preferences);
   if (editor) {
     followEditor(app, editor);
   } else {
     if (host.exported?.link && !location.hash) history.replaceState(null, "", `#${host.exported.link}`);
-    followAddressBar(app.state);
+    followAddressBar(app);
     const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-    const followSystem = () => app.setTheme(prefersDark.matches ? "dark" : "light");
-    prefersDark.addEventListener("change", followSystem);
-    followSystem();
+    const followTheme = () => app.setTheme(app.chosenTheme.value ?? (prefersDark.matches ? "dark" : "light"));
+    prefersDark.addEventListener("change", followTheme);
+    effect(followTheme);
   }
   render(
     <AppContext.Provider value={app}>

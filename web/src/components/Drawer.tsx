@@ -1,10 +1,11 @@
 import { useSignal, useSignalEffect } from "@preact/signals";
 import { ChevronDown, ChevronUp, ListFilter } from "lucide-preact";
 import type { ComponentChildren, ComponentType, JSX } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { useCommands } from "./commands";
 import { Button, Spacer, Tabs, TextBox, Toolbar } from "./controls";
 import { Splitter } from "./Splitter";
-import { useApp } from "../state/app";
+import { useApp, useArranged } from "../state/app";
 
 /** Past this height of the window, all that is gained goes to the view. */
 const TALLEST = 920;
@@ -40,14 +41,18 @@ export function Drawer({ panels: candidates, share, isAlone, children }: DrawerP
     addEventListener("resize", follow);
     return () => removeEventListener("resize", follow);
   });
-  const [isOpen, filter] = [useSignal(true), useSignal("")];
+  const isOpen = useArranged(app.showsBuild.value ? "a build's tables are open" : "a run's tables are open", true);
   useCommands("Tables", [{ keys: ["q"], label: "Show or hide the tables", run: () => (isOpen.value = !isOpen.value) }]);
-  useSignalEffect(() => {
-    if (app.state.panel.value !== null) [isOpen.value, filter.value] = [true, ""];
-  });
+  const askedFor = app.state.panel.value;
+  const lastAskedFor = useRef(askedFor);
+  useLayoutEffect(() => {
+    if (askedFor !== null && askedFor !== lastAskedFor.current) isOpen.value = true;
+    lastAskedFor.current = askedFor;
+  }, [askedFor]);
 
   const panels = candidates.filter((panel) => !!panel);
   const panel = panels.find(({ id }) => id === app.state.panel.value) ?? panels[0];
+  const filter = useArranged(`filter/${panel?.id ?? ""}/${app.shown.value ?? ""}`, "");
   if (!panel) return null;
   const show = (id: string) => {
     isOpen.value = true;

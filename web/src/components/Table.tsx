@@ -1,5 +1,5 @@
 import { ChevronDown, ChevronUp } from "lucide-preact";
-import type { ComponentChildren, JSX } from "preact";
+import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../format";
 import { drag } from "./drag";
@@ -34,6 +34,8 @@ interface TableProps<Row> {
   onSelect?: (row: Row) => void;
   /** Whether to scroll to a row that was selected elsewhere. */
   followsSelection?: boolean;
+  /** Gets the rows as they are sorted and filtered. */
+  inOrder?: RefObject<Row[]>;
   /** For a list too long to hold: `rows` are those from `start` on. It is neither sorted nor filtered here. */
   page?: { start: number; total: number; onScroll: (firstInSight: number) => void; all: () => Promise<Row[]> };
 }
@@ -53,6 +55,7 @@ export function Table<Row>({
   isSelected,
   onSelect,
   followsSelection,
+  inOrder,
   page,
 }: TableProps<Row>): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
@@ -96,15 +99,27 @@ export function Table<Row>({
     scroller.current?.scrollTo({
       top: clamp(scroller.current.scrollTop, (index + 2) * ROW_HEIGHT - height, index * ROW_HEIGHT),
     });
-  const followed = followsSelection && height > 0 ? shown.findIndex((row) => isSelected?.(row)) : -1;
+  if (inOrder) inOrder.current = shown;
+  const selected = isSelected ? shown.findIndex(isSelected) : -1;
+  const followed = followsSelection && height > 0 ? selected : -1;
+  // The row that was last chosen here. Whether it is selected may be known only when an answer has come.
+  const [chosen, setChosen] = useState(-1);
+  useLayoutEffect(() => setChosen(-1), [filter, order, start, shown.length]);
+  useLayoutEffect(() => void (selected >= 0 && setChosen(-1)), [selected]);
+  const choose = (index: number) => {
+    const row = shown[index];
+    if (!row || !onSelect) return;
+    setChosen(index === selected ? -1 : index);
+    onSelect(row);
+  };
   useLayoutEffect(() => void (followed >= 0 && scrollToRow(followed)), [followed]);
   const pressKey = (event: KeyboardEvent) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || !onSelect) return;
     event.preventDefault();
-    const index = clamp(shown.findIndex((row) => isSelected?.(row)) + step, 0, shown.length - 1);
-    const row = shown[index];
-    if (row && !isSelected?.(row)) onSelect(row);
+    const from = chosen >= 0 ? chosen : selected;
+    const index = clamp(from + step, 0, shown.length - 1);
+    if (index !== from) choose(index);
     scrollToRow(start + index);
   };
 
@@ -149,9 +164,9 @@ export function Table<Row>({
             role="row"
             class={onSelect ? "table-row selectable" : "table-row"}
             aria-rowindex={first + at + 2}
-            aria-selected={isSelected?.(row)}
+            aria-selected={isSelected ? isSelected(row) : onSelect && first - start + at === chosen}
             style={{ gridTemplateColumns }}
-            onClick={() => onSelect?.(row)}
+            onClick={() => choose(first - start + at)}
           >
             {columns.map((column, at) => (
               <div key={column.heading} role="gridcell" class={alignments[at]}>

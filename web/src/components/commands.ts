@@ -9,18 +9,27 @@ export interface Command {
   run?: (key: string) => void;
 }
 
-/** The commands of every mounted view, from which the help is written. */
+/** The commands of every mounted view, from which the help and the palette are written. */
 export const commandSets = signal<{ title: string; commands: Command[] }[]>([]);
+
+/** A value of `KeyboardEvent.key`, as it is printed on a keyboard. */
+export function writtenKey(key: string): string {
+  if (!/^[a-z]$/i.test(key)) return key === "Escape" ? "Esc" : key;
+  return key === key.toUpperCase() ? `Shift+${key}` : key.toUpperCase();
+}
 
 /** Whether a key is meant for a field, a dialog or the browser. */
 export function isForSomethingElse(event: KeyboardEvent): boolean {
-  const isInField = event.target instanceof Element && event.target.closest("input, select, textarea, dialog") !== null;
+  // A list of choices keeps its arrows and Space, and gives up the letters.
+  const fields = /^\S$/.test(event.key) ? "input, textarea, dialog" : "input, select, textarea, dialog";
+  const isInField = event.target instanceof Element && event.target.closest(fields) !== null;
   const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && !event.getModifierState("AltGraph");
   return isInField || isShortcut || event.defaultPrevented;
 }
 
 export function useCommands(title: string, commands: Command[]): void {
   const set = useRef({ title, commands }).current;
+  set.commands = commands;
   useLayoutEffect(() => {
     commandSets.value = [...commandSets.value, set];
     return () => (commandSets.value = commandSets.value.filter((other) => other !== set));

@@ -86,15 +86,20 @@ export function TextBox({
   onEnter,
   children,
 }: TextBoxProps): JSX.Element {
-  const press = (event: JSX.TargetedKeyboardEvent<HTMLInputElement>) => {
-    if (event.key === "Enter") onEnter?.(event.shiftKey);
+  const press = (event: JSX.TargetedKeyboardEvent<HTMLLabelElement>) => {
+    if (event.key === "Enter" && onEnter) {
+      // With the focus on the frame, Enter goes on to the next match, and other keys are shortcuts again.
+      event.currentTarget.focus();
+      onEnter(event.shiftKey);
+    }
     if (event.key === "Escape") {
+      event.preventDefault();
       onChange("");
-      event.currentTarget.blur();
+      (event.target as HTMLElement).blur();
     }
   };
   return (
-    <label class={isWide ? "text-box wide" : "text-box"}>
+    <label class={isWide ? "text-box wide" : "text-box"} tabIndex={-1} onKeyDown={press}>
       <Icon size={14} aria-hidden />
       <input
         id={id}
@@ -104,7 +109,6 @@ export function TextBox({
         autocomplete="off"
         value={value}
         onInput={(event) => onChange(event.currentTarget.value)}
-        onKeyDown={press}
       />
       {children}
     </label>

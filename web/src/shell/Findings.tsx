@@ -1,9 +1,11 @@
+import { ChevronDown, ChevronUp } from "lucide-preact";
 import type { JSX } from "preact";
+import { Button } from "../components/controls";
 import { findingTitle, SeverityIcon } from "../components/findings";
 import { Answered, Prose } from "../components/text";
-import { roughDuration } from "../format";
+import { counted, roughDuration } from "../format";
 import type { Finding, Highlight } from "../host/types";
-import { type App, useApp } from "../state/app";
+import { type App, useApp, usePreference } from "../state/app";
 import { REPORT_CODES } from "../views/kernels/ReportPanel";
 
 const CHIEF = 3;
@@ -122,11 +124,26 @@ export function ChiefFindings(): JSX.Element | null {
     // The memory map says this itself, where it can be changed.
     ([, finding]) => app.isAboutShown(finding) && finding.code !== "assumed-platform",
   );
-  return own.length === 0 ? null : (
+  const isFolded = usePreference("findings are folded", false);
+  const worst = own[0]?.[1];
+  if (!worst) return null;
+  return (
     <section class="chief-findings" aria-label="Chief findings">
-      {own.slice(0, CHIEF).map(([index, finding]) => (
-        <FindingButton key={index} finding={finding} index={index} isBrief={false} />
-      ))}
+      {isFolded.value ? (
+        <p class="list-row muted">
+          <SeverityIcon finding={worst} />
+          {counted(own.length, "finding")}
+        </p>
+      ) : (
+        own
+          .slice(0, CHIEF)
+          .map(([index, finding]) => <FindingButton key={index} finding={finding} index={index} isBrief={false} />)
+      )}
+      <Button
+        label={isFolded.value ? "Unfold the findings" : "Fold the findings"}
+        icon={isFolded.value ? ChevronDown : ChevronUp}
+        onClick={() => (isFolded.value = !isFolded.value)}
+      />
     </section>
   );
 }

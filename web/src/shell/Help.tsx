@@ -1,15 +1,11 @@
 import type { JSX } from "preact";
-import { type Command, commandSets } from "../components/commands";
+import { type Command, commandSets, writtenKey } from "../components/commands";
 import { Dialog } from "../components/Dialog";
 import { Facts } from "../components/text";
 
-function written(key: string, command: Command): string {
-  if (!command.run || !/^[a-z]$/i.test(key)) return key === "Escape" ? "Esc" : key;
-  return key === key.toUpperCase() ? `Shift+${key}` : key.toUpperCase();
-}
-
 export function Help({ onClose }: { onClose: () => void }): JSX.Element {
-  const keysOf = (command: Command) => command.keys.map((key) => <kbd key={key}>{written(key, command)}</kbd>);
+  const keysOf = (command: Command) =>
+    command.keys.map((key) => <kbd key={key}>{command.run ? writtenKey(key) : key}</kbd>);
   return (
     <Dialog title="Keys" onClose={onClose}>
       {commandSets.value.map(({ title, commands }) => (

@@ -1,5 +1,5 @@
 import { useComputed, useSignal, useSignalEffect } from "@preact/signals";
-import { Keyboard, Moon, PanelLeft, PanelRight, Sun } from "lucide-preact";
+import { Keyboard, Moon, PanelLeft, PanelRight, Search, Sun } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { useCommands } from "../components/commands";
@@ -7,7 +7,7 @@ import { Button, Spacer, Tabs } from "../components/controls";
 import { useWindowEvent } from "../components/hooks";
 import { Splitter } from "../components/Splitter";
 import { Answered, ProvenanceBadge } from "../components/text";
-import { useApp } from "../state/app";
+import { useApp, usePreference } from "../state/app";
 import { isTriton } from "../state/opened";
 import type { ViewState } from "../state/view-state";
 import { CompareView } from "../views/compare/CompareView";
@@ -26,6 +26,7 @@ import { DropTarget, FileActions, NoticeBar, OpenButton } from "./Files";
 import { ChiefFindings } from "./Findings";
 import { Help } from "./Help";
 import { LinkNotice, MissingPlace, useMissingPlace } from "./LinkCheck";
+import { Palette } from "./Palette";
 import { RunDrawer } from "./RunDrawer";
 import { Sidebar } from "./Sidebar";
 
@@ -46,8 +47,10 @@ export function Shell(): JSX.Element {
   const app = useApp();
   const actions = useMemo(() => new FileActions(app), [app]);
   const isNarrow = useSignal(innerWidth < NARROW);
-  const [showsSidebar, showsDetails, showsHelp] = [useSignal(!isNarrow.value), useSignal(true), useSignal(false)];
-  const [sidebarWidth, detailsWidth] = [useSignal(216), useSignal(264)];
+  const [showsSidebar, showsHelp, showsPalette] = [useSignal(!isNarrow.value), useSignal(false), useSignal(false)];
+  const showsDetails = usePreference("details are shown", true);
+  const sidebarWidth = usePreference("width of the sidebar", 216);
+  const detailsWidth = usePreference("width of the details", 264);
   useWindowEvent("resize", () => (isNarrow.value = innerWidth < NARROW));
   useSignalEffect(() => {
     // In a narrow window the sidebar covers the view, so it makes way once something is chosen in it.
@@ -61,8 +64,20 @@ export function Shell(): JSX.Element {
   });
   useCommands("Window", [
     { keys: ["Escape"], label: "Clear the selection and the search", run: () => app.select({ search: "" }) },
+    {
+      keys: ["g"],
+      label: "Go to a function, kernel, pass or command; also Ctrl+K",
+      run: () => (showsPalette.value = true),
+    },
     { keys: ["?"], label: "Show these keys", run: () => (showsHelp.value = true) },
   ]);
+
+  useWindowEvent("keydown", (event) => {
+    // VS Code's own chords start with this key.
+    if (event.key !== "k" || !(event.ctrlKey || event.metaKey) || app.host.isInEditor) return;
+    event.preventDefault();
+    showsPalette.value = true;
+  });
 
   const view = app.view.value;
   const missingPlace = useMissingPlace();
@@ -85,6 +100,12 @@ export function Shell(): JSX.Element {
   };
   const hasDetails = ["timeline", "graph", "memory"].includes(view) && !isNarrow.value && !missingPlace;
   const isDark = app.theme.value === "dark";
+  const switchTheme = () => {
+    const theme = isDark ? "light" : "dark";
+    // In an editor, a setting holds the choice.
+    if (app.host.isInEditor) app.setTheme(theme);
+    else app.chosenTheme.value = theme;
+  };
   return (
     <div class={isNarrow.value ? "shell narrow" : "shell"}>
       <header class="title-bar">
@@ -105,10 +126,12 @@ export function Shell(): JSX.Element {
         ) : (
           !app.host.isInEditor && <OpenButton actions={actions} />
         )}
+        <Button label={isDark ? "Light theme" : "Dark theme"} icon={isDark ? Sun : Moon} onClick={switchTheme} />
         <Button
-          label={isDark ? "Light theme" : "Dark theme"}
-          icon={isDark ? Sun : Moon}
-          onClick={() => app.setTheme(isDark ? "light" : "dark")}
+          label="Go to"
+          hint="Go to a function, kernel, pass or command (G)"
+          icon={Search}
+          onClick={() => (showsPalette.value = true)}
         />
         <Button label="Keys" hint="Keys (?)" icon={Keyboard} onClick={() => (showsHelp.value = true)} />
         {!isNarrow.value && (
@@ -171,6 +194,12 @@ export function Shell(): JSX.Element {
         )}
       </Answered>
       <DropTarget actions={actions} />
+      {showsPalette.value && (
+        <Palette
+          views={tabs.map(({ id, title }) => ({ name: title, kind: "View", choose: () => showView(id) }))}
+          onClose={() => (showsPalette.value = false)}
+        />
+      )}
       {showsHelp.value && <Help onClose={() => (showsHelp.value = false)} />}
     </div>
   );

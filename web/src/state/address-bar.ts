@@ -1,42 +1,59 @@
-import { effect } from "@preact/signals";
-import { deserialise, serialise, update, type ViewSignals } from "./view-state";
+import { batch, effect } from "@preact/signals";
+import type { App } from "./app";
+import type { KeptValues } from "./kept";
+import { deserialise, serialise, update } from "./view-state";
 
 const SETTLE_MS = 150;
+/** A change of one of these is a step in the history. */
+const SELECTION = [
+  "view",
+  "board",
+  "task",
+  "focus",
+  "slice",
+  "highlight",
+  "finding",
+  "build",
+  "compilation",
+  "stage",
+  "fn",
+] as const;
+const GESTURES = ["pointerdown", "click", "keydown", "input", "change", "drop"];
 
-/** Keeps the view state in the address, with a step in the history for each new selection. */
-export function followAddressBar(state: ViewSignals): void {
-  const selection = () =>
-    JSON.stringify(
-      [
-        state.view,
-        state.board,
-        state.task,
-        state.focus,
-        state.slice,
-        state.highlight,
-        state.finding,
-        state.build,
-        state.compilation,
-        state.stage,
-        state.fn,
-      ].map((it) => it.peek()),
-    );
+/** Keeps the view state in the address, and the arrangement beside it, with a step for each thing that the user selects. */
+export function followAddressBar(app: App): void {
+  const { state, arrangement } = app;
+  const selection = () => JSON.stringify(SELECTION.map((key) => state[key].peek()));
   let lastSelection = "";
+  let hasActed = false;
   let timer = 0;
-  const read = () => {
+
+  const read = (isStep: boolean) => {
     clearTimeout(timer);
-    update(state, deserialise(location.hash.slice(1)));
-    lastSelection = selection();
+    const wanted = deserialise(location.hash.slice(1));
+    // A link that was typed or followed has no arrangement.
+    const kept = history.state as KeptValues | null;
+    batch(() => {
+      const notes = isStep && kept ? app.notesOn(wanted.board) : {};
+      arrangement.restore(kept ?? {});
+      update(state, { ...wanted, ...notes });
+    });
+    [lastSelection, hasActed] = [selection(), false];
   };
-  read();
-  addEventListener("popstate", read);
+  read(false);
+  addEventListener("popstate", () => read(true));
+  for (const gesture of GESTURES) addEventListener(gesture, () => (hasActed = true), { capture: true });
+
   effect(() => {
-    const hash = serialise(state);
+    const [hash, kept] = [serialise(state), arrangement.values()];
     clearTimeout(timer);
     timer = window.setTimeout(() => {
-      if (hash === location.hash.slice(1)) return;
-      history[selection() === lastSelection ? "replaceState" : "pushState"](null, "", `#${hash}`);
+      // What a view selects by itself, once its answer has come, belongs to the step that opened it.
+      const isStep = hasActed && selection() !== lastSelection;
+      const address = hash === location.hash.slice(1) ? location.href : `#${hash}`;
+      history[isStep ? "pushState" : "replaceState"](kept, "", address);
       lastSelection = selection();
+      hasActed &&= !isStep;
     }, SETTLE_MS);
   });
 }

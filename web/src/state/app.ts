@@ -1,4 +1,4 @@
-import { computed, signal } from "@preact/signals";
+import { computed, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
@@ -23,13 +23,20 @@ const NOTHING_SELECTED = {
   source: null,
 } satisfies Partial<ViewState>;
 
+const NOTES = ["markers", "scales"] as const;
+/** These wait for the user's return to their run. */
+const OF_A_RUN = [...NOTES, "window", "pinned", "toggled", "run", "scope", "focus", "allocations"] as const;
+const OF_ALL_RUNS = ["labels", "setup", "squeezed", "before", "after", "comparesBuilds"] as const;
+
 /** What the views share: the answers that several need, and the ways to select. */
 export class App extends Opened {
   readonly theme = signal<Theme>("light");
+  /** Null follows the system. */
+  readonly chosenTheme = this.preferences.field<Theme | null>("theme", null);
   /** Rises with each change of colours: an editor has many themes of one kind. */
   readonly palette = signal(1);
   /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
-  readonly reveal = signal<"scroll" | "zoom" | "lit" | "task" | "range" | null>(null);
+  readonly reveal = signal<"scroll" | "zoom" | "lane" | "lit" | "task" | "range" | null>(null);
 
   readonly findings;
   readonly layout;
@@ -139,18 +146,27 @@ export class App extends Opened {
     this.reveal.value = "lit";
   }
 
+  /** Goes to a run, and to where it was left. */
   show(board: string): void {
-    const { labels, setup, squeezed } = this.state;
     const view = this.state.view.value === "graph" ? "graph" : "timeline";
     if (board === this.shown.value) return this.update({ view });
-    this.update({
-      ...DEFAULTS,
-      board,
-      view,
-      labels: labels.value,
-      setup: setup.value,
-      squeezed: squeezed.value,
-    });
+    this.placeIn(this.shown.value).value = this.current(OF_A_RUN);
+    this.update({ ...DEFAULTS, ...this.current(OF_ALL_RUNS), ...this.placeIn(board).value, board, view });
+  }
+
+  private placeIn(board: string | undefined): Signal<Partial<ViewState> | null> {
+    return this.arrangement.field<Partial<ViewState> | null>(`place/${board ?? ""}`, null);
+  }
+
+  private current(keys: readonly (keyof ViewState)[]): Partial<ViewState> {
+    return Object.fromEntries(keys.map((key) => [key, this.state[key].value]));
+  }
+
+  /** What the user has added to a run. Back returns to an earlier selection, and does not undo these. */
+  notesOn(board: string | null): Partial<ViewState> {
+    const id = board ?? this.catalog.value.value?.boards[0]?.id;
+    const place = id === this.shown.value ? this.current(NOTES) : this.placeIn(id).value;
+    return place ? Object.fromEntries(NOTES.map((key) => [key, place[key] ?? DEFAULTS[key]])) : {};
   }
 
   /** Replaces the whole selection. */
@@ -209,4 +225,14 @@ export function useApp(): App {
 export function useQuery<Kind extends QueryKind>(ask: (app: App) => Ask<Kind>): Outcome<AnswerOf<Kind>> {
   const app = useApp();
   return useMemo(() => app.resource(() => ask(app)), [app]).value;
+}
+
+/** As `useSignal`, but Reload, Back and a return to the view restore it. */
+export function useArranged<Value>(name: string, initial: Value): Signal<Value> {
+  return useApp().arrangement.field(name, initial);
+}
+
+/** As `useSignal`, but it holds for every run, and after a reload. */
+export function usePreference<Value>(name: string, initial: Value): Signal<Value> {
+  return useApp().preferences.field(name, initial);
 }

@@ -5,6 +5,7 @@ import { type EditorApi, onEditorMessage } from "../host/editor";
 import type { Destination, ThemeChoice } from "../host/editor-messages";
 import type { Site, SourcePlace } from "../host/types";
 import type { App } from "./app";
+import type { KeptValues } from "./kept";
 import { deserialise, serialise } from "./view-state";
 
 function followTheme(app: App): void {
@@ -38,10 +39,11 @@ function go(app: App, { view, build, compilation, stage, function: fn, run }: De
 
 export function followEditor(app: App, api: EditorApi): void {
   const { builds, state } = app;
-  const saved = api.getState() as { link?: string } | undefined;
+  const saved = api.getState() as { link?: string; arrangement?: KeptValues } | undefined;
+  app.arrangement.restore(saved?.arrangement ?? {});
   app.update(deserialise(saved?.link ?? document.body.dataset.link ?? ""));
   const paths: unknown = JSON.parse(document.body.dataset.paths ?? "[]");
-  effect(() => api.setState({ paths, link: serialise(state) }));
+  effect(() => api.setState({ paths, link: serialise(state), arrangement: app.arrangement.values() }));
   followTheme(app);
 
   effect(() => {

@@ -1,6 +1,7 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
 import type { BuildInfo } from "../host/types";
+import { Kept } from "./kept";
 import { type Ask, type Outcome, resource } from "./resource";
 import type { ViewSignals } from "./view-state";
 
@@ -13,6 +14,8 @@ export class Opened {
   /** Rises when a capture has grown, which only adds to the answers. */
   readonly growth = signal(0);
   readonly catalog;
+  readonly arrangement = new Kept();
+  readonly preferences = new Kept();
 
   constructor(
     readonly host: Host,

@@ -1,4 +1,4 @@
-import { computed, signal } from "@preact/signals";
+import { computed, type Signal } from "@preact/signals";
 import type { FirstWrong, KernelRef } from "../host/types";
 import type { Builds } from "./builds";
 import type { Opened } from "./opened";
@@ -9,13 +9,16 @@ export class Verification {
   readonly reply;
   /** The bytes that the run's tasks touch. */
   readonly races;
-  private readonly request = signal<{ kernel: KernelRef; function: string | null } | null>(null);
-  private readonly countedRun = signal<string | null>(null);
+  private readonly request: Signal<{ kernel: KernelRef; function: string | null } | null>;
+  private readonly countedRun: Signal<string | null>;
 
   constructor(
     private readonly app: Opened,
     private readonly builds: Builds,
   ) {
+    // These are in no link, so that opening one runs nothing.
+    this.request = app.arrangement.field<typeof this.request.value>("verify", null);
+    this.countedRun = app.arrangement.field<string | null>("count bytes", null);
     this.reply = app.resource(() => {
       const asked = this.asked.value;
       return asked && { kind: "verify", ...asked.kernel, function: asked.function };

@@ -115,6 +115,22 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     },
   }));
 
+  const pressKey = (event: KeyboardEvent) => {
+    if (!props.onSelect || !["ArrowDown", "ArrowUp"].includes(event.key)) return;
+    event.preventDefault();
+    const linesFrom = (from: number) =>
+      items
+        .slice(from)
+        .flatMap(({ cells = [] }) => cells.flatMap((cell) => (cell?.side === side ? [cell.number] : [])));
+    const [current] = selected;
+    let line = linesFrom(itemAt(scroll.top))[0];
+    if (current !== undefined) {
+      const lines = linesFrom(0);
+      line = event.key === "ArrowDown" ? lines.find((it) => it > current) : lines.findLast((it) => it < current);
+    }
+    if (line !== undefined) props.onSelect(side, line);
+  };
+
   const drawCell = (cell: Cell | null, at: number) => {
     if (!cell) return <div key={at} class="code-cell absent" />;
     const number = cell.side === side ? cell.number : side === "input" ? cell.oldNumber : null;
@@ -167,6 +183,7 @@ export function CodeView(props: CodeViewProps): JSX.Element {
         setHover(null)
       )}
       onMouseLeave={() => setHover(null)}
+      onKeyDown={pressKey}
     >
       <span class="code-probe" ref={probe} aria-hidden>
         0123456789

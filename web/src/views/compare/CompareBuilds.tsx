@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import { ArrowLeftRight, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { countColumn, textColumn } from "../../components/columns";
@@ -7,7 +6,7 @@ import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
 import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from "../../host/types";
-import { useApp } from "../../state/app";
+import { useApp, useArranged } from "../../state/app";
 import type { Sides } from "../../state/comparison";
 import { ChangeSize } from "../passes/StageList";
 import { JitTables } from "./JitTables";
@@ -52,7 +51,7 @@ const MEMORY_COLUMNS: Column<MemoryChange>[] = [
 
 export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
   const reply = useApp().comparison.ofBuilds.value;
-  const chosen = useSignal<number | null>(null);
+  const chosen = useArranged<number | null>(`compared kernel/${sides.before}/${sides.after}`, null);
   const { compilations = [], new_compilations = [], vanished_compilations = [] } = reply.value ?? {};
   const shown = compilations[chosen.value ?? compilations.findIndex((it) => it.first_difference)] ?? compilations[0];
   const unmatched = [

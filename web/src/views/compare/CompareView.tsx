@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import { ListFilter } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
@@ -8,7 +7,7 @@ import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { duration, percent } from "../../format";
 import type { Change, NamedComparison as Comparison } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp, useQuery, useArranged } from "../../state/app";
 import type { Sides as Pair } from "../../state/comparison";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
 import { changeColumns, type ChangeRow } from "./change-columns";
@@ -53,7 +52,7 @@ export function CompareView(): JSX.Element {
 
 function CompareRuns({ sides }: { sides: Pair }): JSX.Element {
   const reply = useQuery(({ comparison: { sides } }) => sides.value && { kind: "compare", ...sides.value });
-  const dispatch = useSignal("");
+  const dispatch = useArranged("compared dispatch", "");
   const all = reply.value?.comparisons ?? [];
   const shown = all.find(({ name }) => name === dispatch.value) ?? all[0];
   return (
@@ -124,7 +123,9 @@ function rowsOf(
 }
 
 function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
-  const [table, filter] = [useSignal<TableId>(comparison.gpu ? "kernels" : "total_us"), useSignal("")];
+  const usualTable = comparison.gpu ? "kernels" : "total_us";
+  const table = useArranged<TableId>(`table of changes/${usualTable}`, usualTable);
+  const filter = useArranged("filter of changes", "");
   const { before, after, makespan_us: makespan, gpu, graph, critical_path } = comparison;
   const longestUs = Math.max(makespan.before?.max ?? 0, makespan.after?.max ?? 0);
   const isIncomplete = before.is_incomplete || after.is_incomplete;

@@ -1,10 +1,10 @@
-import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { codeColumn, countColumn, textColumn } from "../../components/columns";
 import { Tabs, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import type { FieldChange, JitChanges, SourceLineChange } from "../../host/types";
 import { KernelChanges, type Places } from "./KernelChanges";
+import { useArranged } from "../../state/app";
 
 const FIELD_COLUMNS: Column<FieldChange>[] = [
   textColumn("Field", 220, (row) => row.path),
@@ -27,7 +27,7 @@ export function JitTables({
   changes: JitChanges;
   onLine: (places: Places, stage?: string) => void;
 }): JSX.Element {
-  const table = useSignal("report");
+  const table = useArranged("table of kernel changes", "report");
   const [before, after] = changes.launches.map(String);
   const count: FieldChange[] = before === after ? [] : [{ path: "launches", values: [before ?? null, after ?? null] }];
   const launches = [...count, ...changes.launch_fields];

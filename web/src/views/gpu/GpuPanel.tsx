@@ -1,11 +1,10 @@
-import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Select } from "../../components/controls";
 import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
 import type { GpuGap, GpuTime, StepTime } from "../../host/types";
-import { type App, useApp } from "../../state/app";
+import { type App, useApp, useArranged } from "../../state/app";
 import { useGpuTime } from "../../state/per-run";
 import { lighting } from "../tables/duration-columns";
 import { gapColumns, highlightOfRow, kernelColumns, operatorColumns, SHAPE_COLUMNS, stepColumns } from "./columns";
@@ -56,7 +55,7 @@ function GroupedTable({ time, grouping, filter }: Props & { time: GpuTime; group
 }
 
 export function GpuTimePanel({ filter }: Props): JSX.Element {
-  const grouping = useSignal<Grouping>("kernel");
+  const grouping = useArranged<Grouping>("grouping of GPU time", "kernel");
   const counts = (time: GpuTime): Record<Grouping, string> => ({
     kernel: listed(time.kernels.length, time.kernel_count),
     operator: listed(time.operators.length, time.operator_count),

@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import { Search } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect } from "preact/hooks";
@@ -10,7 +9,7 @@ import { Answered, Badge } from "../../components/text";
 import { Drawer, type Panel } from "../../components/Drawer";
 import { clamp, counted } from "../../format";
 import type { ListedKernel } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp, useQuery, useArranged } from "../../state/app";
 import { isTriton } from "../../state/opened";
 import { SelectedFinding } from "../details/FindingDetails";
 import { logOf, LogsPanel } from "../passes/panels";
@@ -58,7 +57,7 @@ const columnsOf = (rows: ListedKernel[]): Column<ListedKernel>[] => [
 export function KernelsView(): JSX.Element {
   const app = useApp();
   const { builds, catalog, state } = app;
-  const search = useSignal("");
+  const search = useArranged("kernel search", "");
   const reply = useQuery(({ builds: { info } }) => (info.value ? { kind: "kernels", build: info.value.name } : null));
   useCommands("Kernels", [
     { keys: ["/"], label: "Search the kernels", run: () => document.getElementById("kernel-search")?.focus() },

@@ -1,4 +1,3 @@
-import { useSignal } from "@preact/signals";
 import { CircleX, ListFilter, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
 import { textColumn } from "../../components/columns";
@@ -9,7 +8,7 @@ import { type Column, Table } from "../../components/Table";
 import { Answered, Badge, Meter, ShortenedInMiddle } from "../../components/text";
 import { decimal, percent } from "../../format";
 import type { BuildMap, MemoryPlan, Platform } from "../../host/types";
-import { useApp } from "../../state/app";
+import { useApp, useArranged, usePreference } from "../../state/app";
 import { fullness } from "../../state/builds";
 import { ADDRESS_SCALES, PLATFORMS } from "../../state/view-state";
 import { NoBuild } from "../passes/PassesView";
@@ -43,7 +42,8 @@ const OVERVIEW: Column<BuildMap>[] = [
 
 export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JSX.Element }): JSX.Element {
   const { builds } = useApp();
-  const [width, filter, zoom] = [useSignal(300), useSignal(""), useSignal(1)];
+  const width = usePreference("width of the spaces", 300);
+  const [filter, zoom] = [useArranged("filter of spaces", ""), useArranged("zoom of the map", 1)];
   if (!builds.info.value) return <NoBuild />;
   const [reply, map] = [
     builds.details.value.failure ? { failure: builds.details.value.failure } : builds.plan.value,

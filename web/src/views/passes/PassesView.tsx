@@ -1,8 +1,7 @@
-import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
 import { Splitter } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
-import { useApp } from "../../state/app";
+import { useApp, usePreference } from "../../state/app";
 import { KernelPicker, StageList } from "./StageList";
 import { StageText } from "./StageText";
 
@@ -17,7 +16,7 @@ export function NoBuild(): JSX.Element {
 
 export function PassesView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JSX.Element }): JSX.Element {
   const { builds } = useApp();
-  const width = useSignal(360);
+  const width = usePreference("width of the stages", 360);
   if (!builds.info.value) return <NoBuild />;
   return (
     <>

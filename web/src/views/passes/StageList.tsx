@@ -1,14 +1,13 @@
-import { useSignal } from "@preact/signals";
 import { CircleX, ListFilter, TriangleAlert } from "lucide-preact";
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { useCommands } from "../../components/commands";
 import { Select, TextBox, Toolbar } from "../../components/controls";
 import { type Column, Table } from "../../components/Table";
 import { Answered } from "../../components/text";
 import { counted, decimal } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
-import { useApp } from "../../state/app";
+import { useApp, useArranged } from "../../state/app";
 import { STAGE_FILTERS } from "../../state/view-state";
 import { VerdictSummary, verdictColumn, VerifyButton } from "./Verdicts";
 
@@ -131,7 +130,8 @@ export function KernelPicker(): JSX.Element | null {
 export function StageList(): JSX.Element {
   const app = useApp();
   const { builds, state } = app;
-  const search = useSignal("");
+  const search = useArranged("stage search", "");
+  const inOrder = useRef<Row[]>([]);
   const [list, which] = [builds.stages.value.value, state.stages.value];
   const rows = useMemo(() => {
     const words = search.value.toLowerCase().split(/\s+/);
@@ -143,8 +143,12 @@ export function StageList(): JSX.Element {
   const current = builds.stage.value ?? -1;
   const go = (row?: Row) => row && builds.select({ stage: row.at });
   const step = (key: string) => {
-    const among = rows.filter((row) => key === key.toLowerCase() || row.changed !== false);
-    go(/j/i.test(key) ? among.find(({ at }) => at > current) : among.findLast(({ at }) => at < current));
+    const isForward = key.toLowerCase() === "j";
+    const listed = isForward ? inOrder.current : [...inOrder.current].reverse();
+    const position = listed.findIndex(({ at }) => at === current);
+    // A search may hide the stage that is shown.
+    const ahead = position >= 0 ? listed.slice(position + 1) : listed.filter(({ at }) => at > current === isForward);
+    go(ahead.find((row) => key === key.toLowerCase() || row.changed !== false));
   };
   useCommands("Stages", [
     { keys: ["j", "k"], label: "Next or previous stage", run: step },
@@ -184,6 +188,7 @@ export function StageList(): JSX.Element {
               isSelected={(row) => row.at === current}
               onSelect={go}
               followsSelection
+              inOrder={inOrder}
             />
             <p class="pane-footer ellipsis">
               {[

@@ -1,6 +1,6 @@
 import { useSignal } from "@preact/signals";
 import type { JSX } from "preact";
-import { useMemo } from "preact/hooks";
+import { useLayoutEffect, useMemo } from "preact/hooks";
 import { countColumn, nameColumn, shareColumn, textColumn, timeColumn } from "../../components/columns";
 import { Button, Select } from "../../components/controls";
 import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox";
@@ -8,7 +8,7 @@ import { type Column, Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { decimal, duration, MICROSECONDS as US, taskName } from "../../format";
 import type { PathReport, Gap, Step, TimeOnPath } from "../../host/types";
-import { useApp } from "../../state/app";
+import { useApp, useArranged } from "../../state/app";
 import { useCriticalPath } from "../../state/per-run";
 import { FurtherFindings } from "../../components/findings";
 
@@ -62,7 +62,12 @@ export function CriticalPathPanel({ filter }: { filter: string }): JSX.Element {
 
 function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Element {
   const app = useApp();
-  const list = useSignal<List>(app.state.highlight.value?.path ?? "observed");
+  const list = useArranged<List>("list of the path", "observed");
+  const litPath = app.state.highlight.value?.path;
+  useLayoutEffect(() => {
+    // A finding or a link may light the other path.
+    if (litPath && (litPath === "static") !== (list.value === "static")) list.value = litPath;
+  }, [litPath]);
   const [run, threshold] = [app.entry.value?.name ?? "", app.state.gap.value];
   const typedThreshold = useSignal<string | undefined>(undefined);
   const thresholdText = textOfAmount(typedThreshold.value, threshold, 0);

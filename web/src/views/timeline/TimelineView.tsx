@@ -61,6 +61,8 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
   useTimelineKeys(controller);
   useLayoutEffect(() => {
     controller.scroller = scroller.current;
+    // A link has the selection, and not how far the lanes were scrolled.
+    if (app.state.slice.value && controller.scrollTop.value === 0) app.reveal.value ??= "lane";
     if (!axis.current || !lanes.current) return;
     const stops = [
       controller.followRequests(),
@@ -68,6 +70,16 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
     ];
     return () => stops.forEach((stop) => stop());
   }, []);
+
+  const lastScrolledTo = useRef(0);
+  const noteScroll = ({ scrollTop }: Element) => (controller.scrollTop.value = lastScrolledTo.current = scrollTop);
+  useSignalEffect(() => {
+    // Reload and Back set the place anew. The lanes may have become too short for it.
+    const [element, top] = [scroller.current, controller.scrollTop.value];
+    if (!element || outer.value.height === 0 || top === lastScrolledTo.current) return;
+    element.scrollTo({ top });
+    noteScroll(element);
+  });
 
   const clickAxis = (x: number) => {
     const flag = flags.current.findLast(({ left, right }) => x >= left - 2 && x <= right);
@@ -112,7 +124,7 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
         ref={scroller}
         tabIndex={0}
         aria-label="Lanes"
-        onScroll={(event) => (controller.scrollTop.value = event.currentTarget.scrollTop)}
+        onScroll={(event) => noteScroll(event.currentTarget)}
       >
         <div style={{ height: controller.geometry.value.height + 1 }}>
           <div class="timeline-window" style={{ height: outer.value.height }}>

@@ -1,4 +1,4 @@
-import { computed, effect, type ReadonlySignal, signal, untracked } from "@preact/signals";
+import { computed, effect, type ReadonlySignal, type Signal, signal, untracked } from "@preact/signals";
 import { readColours } from "../../components/canvas";
 import type { Size } from "../../components/hooks";
 import { clamp } from "../../format";
@@ -31,7 +31,7 @@ export interface Hit {
 /** One timeline's window, lanes and tiles. Components draw what it computes, and send it gestures. */
 export class TimelineController {
   readonly size = signal<Size>({ width: 0, height: 0 });
-  readonly scrollTop = signal(0);
+  readonly scrollTop: Signal<number>;
   /** The pointer's place over the lanes, about which keys zoom. */
   readonly pointer = signal<{ x: number; y: number } | null>(null);
   /** Rises as tiles arrive. */
@@ -50,6 +50,7 @@ export class TimelineController {
     readonly board: string,
     readonly layout: Layout,
   ) {
+    this.scrollTop = app.arrangement.field(`scroll/${board}`, 0);
     this.dependencyArrows = app.resource(() => {
       const [task, depth] = [app.graphTask.value, app.state.depth.value];
       return task && depth > 0 && !app.state.highlight.value?.path
@@ -175,7 +176,7 @@ export class TimelineController {
       if (!how || how === "task" || !placed || this.size.value.width === 0) return;
       untracked(() => {
         this.app.reveal.value = null;
-        if (how === "lit") this.scrollTo(placed.row);
+        if (how === "lit" || how === "lane") this.scrollTo(placed.row);
         else this.reveal(placed, how === "zoom");
       });
     });

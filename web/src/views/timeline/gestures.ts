@@ -8,6 +8,7 @@ import { useWindowEvent } from "../../components/hooks";
 import { clamp } from "../../format";
 import type { SliceRef } from "../../host/types";
 import type { TimelineController } from "./controller";
+import { useFollowing } from "./following";
 import { timeAt } from "./scene";
 
 const DRAG_FROM = 4;
@@ -90,13 +91,7 @@ export function useTimelineKeys(controller: TimelineController): void {
   const { app } = controller;
   const details = () => app.details.value.value;
   const goTo = (slice: SliceRef | null | undefined) => slice && app.goTo(slice);
-  const follow = (isBack: boolean) => {
-    const [task, run] = [app.taskDetails.value.value, app.task.value?.run];
-    const others = isBack ? task?.predecessors.map((edge) => edge.pred) : task?.successors.map((edge) => edge.succ);
-    const other = others?.find(({ name }) => name !== "allocation");
-    if (other && run) app.goToTask({ run, id: other.id });
-    else goTo(details()?.links.find((link) => link.is_incoming === isBack)?.other);
-  };
+  const { follow, takeOther } = useFollowing(app);
   const fitSelection = () => {
     controller.fit(controller.selectedSpan() ?? controller.whole);
     if (details()) controller.scrollTo(details()?.placed.row ?? 0);
@@ -125,6 +120,11 @@ export function useTimelineKeys(controller: TimelineController): void {
       keys: ["[", "]"],
       label: "Follow an arrow back and forward",
       run: (key) => follow(key === "["),
+    },
+    {
+      keys: ["{", "}"],
+      label: "Take the previous or next arrow in its place",
+      run: (key) => takeOther(key === "{" ? -1 : 1),
     },
     { keys: ["Drag"], label: "Measure a range; on the axis or with Alt, across all cores" },
     { keys: ["m"], label: "Mark the selection's start and end", run: markSelection },
