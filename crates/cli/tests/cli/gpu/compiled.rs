@@ -80,7 +80,7 @@ fn inductors_settings_choose_among_variants() {
 
 #[test]
 fn a_kernel_of_tilelang_is_found_by_its_name_in_the_generated_code() {
-    let folder = Folder::recorded("capture-1");
+    let folder = Folder::recorded("devkit");
     folder.put("profile.json", &json!({ "traceEvents": [timed("halve_kernel", 10, json!({}))] }));
     let rows = compiled(&folder);
     assert_eq!(pick(&rows, &["name"]), json!(["halve_kernel"]));
