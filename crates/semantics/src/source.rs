@@ -152,7 +152,7 @@ impl Sources<'_, '_> {
     /// Checks the wanted ones among `own`, and then what those do not call. Also counts the functions that it reached.
     ///
     /// Lowering runs on this thread alone, since it evaluates Python. Meanwhile the others check what it has lowered.
-    fn check(&self, own: &[DefinitionId]) -> (Vec<Checked>, usize) {
+    fn check(&self, own: &[DefinitionId], script: &str) -> (Vec<Checked>, usize) {
         let Options { supplied, platform, .. } = *self.options;
         let settings = dry_run_settings(platform, own.iter().filter(|id| self.is_wanted(**id)).count());
         let (mut lowering, mut reached, mut has_errors) = (Entries::new(self), FxHashSet::default(), false);
@@ -179,7 +179,7 @@ impl Sources<'_, '_> {
                     check_operations(program, function, platform, &mut reports);
                     check_outputs(program, function, &mut reports);
                     let dry_run = (wants_dry_run && !reports.has_errors())
-                        .then(|| dry_run(program, function, supplied, settings));
+                        .then(|| dry_run(program, function, supplied, settings, script));
                     _ = sender.send((order, Checked { id, entry, reports, dry_run }));
                 });
             }
@@ -207,7 +207,7 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     let mut own =
         Vec::from_iter((0..sources.kernels.len()).filter(|id| Arc::ptr_eq(&sources.kernels[*id].file, &file)));
     own.sort_by_key(|id| !sources.is_entry(*id));
-    let (checked, functions) = sources.check(&own);
+    let (checked, functions) = sources.check(&own, &file.text);
     let mut dry_runs = Vec::new();
     for Checked { id, entry, reports, dry_run } in checked {
         reading.findings.add_all(reports);
@@ -261,7 +261,7 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, options: &Options, world
     }
     if let Some(entry) = reading.entries.first().filter(|_| options.dry_run == DryRun::Yes && !reading.has_errors()) {
         let settings = dry_run_settings(options.platform, 1);
-        reading.add_dry_runs(vec![dry_run(&entry.program, entry.function(), options.supplied, settings)]);
+        reading.add_dry_runs(vec![dry_run(&entry.program, entry.function(), options.supplied, settings, "")]);
     }
     reading
 }

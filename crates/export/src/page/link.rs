@@ -56,6 +56,7 @@ const PANELS: &[&str] = &[
     "pipes",
     "range",
     "ranks",
+    "report",
     "rings",
     "scheduling",
     "source",
@@ -63,6 +64,7 @@ const PANELS: &[&str] = &[
     "tiles",
     "tuning",
     "varies",
+    "what-if",
     "workers",
 ];
 

@@ -203,9 +203,15 @@ fn add_all(reports: &mut Reports, found: Vec<(Place, Diagnostic)>) {
 }
 
 /// Follows the indices of an entry, and what it asks of the rings.
-pub(crate) fn dry_run(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Audit {
+pub(crate) fn dry_run(
+    program: &Program,
+    entry: &Function,
+    supplied: &Supplied,
+    settings: Settings,
+    script: &str,
+) -> Audit {
     let mut reports = Reports::default();
-    add_all(&mut reports, check_rings(program, entry, supplied, settings.platform));
+    add_all(&mut reports, check_rings(program, entry, supplied, settings.platform, script));
     let inputs = match known_inputs(entry, supplied) {
         Ok(inputs) => inputs,
         Err(open) => return Audit { reports, gap: (!open.is_empty()).then(|| Gap::Shapes(listed(&open, 4))) },

@@ -138,17 +138,19 @@ impl Demand {
         format!("RunConfig(ring_task_window={}, ring_heap={})", option(windows), option(heaps))
     }
 
-    /// A warning for each ring that cannot work at its default size.
-    pub fn past_defaults(&self) -> Vec<(Place, Diagnostic)> {
+    /// A warning for each ring that cannot work at its default size, unless the `script` chooses another size.
+    pub fn past_defaults(&self, script: &str) -> Vec<(Place, Diagnostic)> {
         let usual = RingSizes::DEFAULT;
         let mut warnings = Vec::new();
         for (number, ring) in self.rings.iter().enumerate() {
             let needs = [
-                (&ring.slots, usual.task_window - 1, "tasks and allocations"),
-                (&ring.heap_bytes, usual.heap_bytes, "bytes of tensors"),
+                (&ring.slots, usual.task_window - 1, "tasks and allocations", "ring_task_window"),
+                (&ring.heap_bytes, usual.heap_bytes, "bytes of tensors", "ring_heap"),
             ];
-            for (Peak { amount, scope }, room, unit) in needs {
-                let Some(scope) = scope.as_ref().filter(|_| *amount > room) else { continue };
+            for (Peak { amount, scope }, room, unit, option) in needs {
+                let Some(scope) = scope.as_ref().filter(|_| *amount > room && !sets_option(script, option)) else {
+                    continue;
+                };
                 let message = format!(
                     "This scope keeps {} {unit} in ring {number}, which holds {} by default. Nothing of a scope is \
                      freed before it ends, so with that size the run fails.",
@@ -163,16 +165,22 @@ impl Demand {
     }
 }
 
+/// As an argument of `RunConfig`, or as the variable `PTO2_RING_HEAP`.
+fn sets_option(script: &str, option: &str) -> bool {
+    script.lines().filter_map(|line| line.split('#').next()).any(|code| code.to_lowercase().contains(option))
+}
+
 /// For `check`, which must be quick.
 pub(crate) fn check_rings(
     program: &Program,
     entry: &Function,
     supplied: &Supplied,
     platform: Platform,
+    script: &str,
 ) -> Vec<(Place, Diagnostic)> {
     let warnings = |trips, steps| {
         let settings = Settings { limits: Limits { steps, ..Limits::default() }, platform, job: None };
-        Demand::following(trips, program, entry, supplied, settings).past_defaults()
+        Demand::following(trips, program, entry, supplied, settings).past_defaults(script)
     };
     let estimated = warnings(Trips::OnlyEnds, STEPS_FOR_ESTIMATE);
     if estimated.is_empty() { estimated } else { warnings(Trips::All, STEPS_FOR_CHECK) }

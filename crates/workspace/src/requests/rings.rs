@@ -66,7 +66,7 @@ impl Rings {
             ring.least_window = least_window(ring.slots);
             ring.enough_heap_bytes = ring.enough_heap_bytes.max(own.enough_heap_bytes);
         }
-        for (place, warning) in demand.past_defaults() {
+        for (place, warning) in demand.past_defaults("") {
             let finding = Finding::new(warning.code, warning.message);
             findings.push(Finding { location: program.locate(&place), remedy: warning.remedy, ..finding });
         }

@@ -74,6 +74,16 @@ fn check_warns_only_if_the_default_window_cannot_work() {
         assert_eq!(found, codes);
     }
     assert_contains(&folder.ask("rings case/k.py")["run_config"], "ring_task_window=[16384, 16384, 16384, 32768]");
+
+    let kernel = folder.read("k.py");
+    for (line, warns) in [
+        ("# ring_task_window", true),
+        ("SIZES = dict(ring_heap=1)", true),
+        ("SIZES = dict(ring_task_window=32768)", false),
+    ] {
+        folder.write("k.py", format!("{kernel}\n{line}\n"));
+        assert_eq!(folder.codes("check case/k.py").iter().any(|code| code == "ring-too-small"), warns, "{line}");
+    }
 }
 
 #[test]
