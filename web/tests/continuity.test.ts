@@ -166,7 +166,9 @@ test("the keys for arrows keep to a lit path, and reach each successor", async (
   await tab(page, "Critical path").click();
   await page.locator(".table-row").first().click();
   for (const row of ["3", "4"]) {
-    await details(page).getByText(/^\d+ successors?$/).waitFor();
+    await details(page)
+      .getByText(/^\d+ successors?$/)
+      .waitFor();
     await page.keyboard.press("]");
     await expect.poll(() => selectedRow(page).getAttribute("aria-rowindex")).toBe(row);
   }
@@ -175,7 +177,9 @@ test("the keys for arrows keep to a lit path, and reach each successor", async (
   await button(page, "Light the path").click();
   await searchBox(page).fill((await column(page, 0))[0]?.split(" ").at(-1) ?? "");
   await searchBox(page).press("Enter");
-  await details(page).getByText(/^\d+ successors?$/).waitFor();
+  await details(page)
+    .getByText(/^\d+ successors?$/)
+    .waitFor();
   const slices = new Set<string>();
   for (const key of ["]", "}"]) {
     slices.add((await settled(page)).address);

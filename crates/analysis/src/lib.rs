@@ -10,6 +10,7 @@ pub mod gpu;
 pub mod graph;
 mod grouping;
 mod intervals;
+mod kernel_report;
 pub mod kernels;
 pub mod layouts;
 mod memo;

@@ -19,6 +19,7 @@ use tilescope_model::{
 use tilescope_syntax::{Program, read_snapshot};
 
 use crate::diff::{Edit, Pair};
+use crate::kernel_report::KernelReport;
 use crate::memo::Memo;
 use crate::space_map::SnapshotMaps;
 pub use history::{LineEvent, LineHistory, Side};
@@ -46,7 +47,7 @@ pub struct OpenBuild {
     pub(crate) memory_maps: Memo<(usize, usize), Result<SnapshotMaps, String>>,
     pub(crate) memory_findings: Memo<usize, Vec<Finding>>,
     pub(crate) sync_findings: Memo<usize, Vec<Finding>>,
-    pub(crate) kernel_reports: Memo<usize, crate::kernels::KernelReport>,
+    pub(crate) kernel_reports: Memo<usize, KernelReport>,
     /// By kernel and filter.
     pub(crate) filtered_launches: Memo<(usize, String), Result<Vec<usize>, String>>,
 }

@@ -9,10 +9,7 @@ use super::shared_memory;
 use crate::arguments::Input;
 use crate::command::Question;
 use crate::opener::{Needs, Opener};
-use crate::terminal::{Page, Table};
-
-/// Of the bar that shows when a tile lives.
-const CELLS: u32 = 32;
+use crate::terminal::{Page, Table, lifetime_bars};
 
 impl Question for MemoryRequest {
     type Paths = Input;
@@ -84,17 +81,6 @@ fn overview(maps: &[&SpaceMap]) -> Table {
         .numbers("Limit bytes", maps.iter().map(|map| map.limit_bytes.map(grouped)))
         .counts("Tiles", maps.iter().map(|map| map.buffers.len()));
     table
-}
-
-pub fn lifetime_bars(tiles: &[Buffer]) -> impl Iterator<Item = String> {
-    let first = tiles.iter().map(|it| it.first_line).min().unwrap_or(0);
-    let span = tiles.iter().map(|it| it.last_line).max().unwrap_or(0) - first + 1;
-    let bar = move |tile: &Buffer| {
-        let cell = |line: u32| u64::from(line - first) * u64::from(CELLS.min(span)) / u64::from(span);
-        let lit = cell(tile.first_line)..=cell(tile.last_line);
-        (0..CELLS.min(span).into()).map(|at| if lit.contains(&at) { '█' } else { '·' }).collect::<String>()
-    };
-    tiles.iter().map(bar)
 }
 
 fn write_tiles(page: &mut Page, map: &SpaceMap) {

@@ -3,8 +3,7 @@
 use tilescope_analysis::memory::{Buffer, MemoryPlan, SpaceMap};
 use tilescope_model::wording::{grouped, listed};
 
-use super::memory::lifetime_bars;
-use crate::terminal::{Page, Table, dim};
+use crate::terminal::{Page, Table, dim, lifetime_bars};
 
 pub fn write(page: &mut Page, maps: &mut [(&MemoryPlan, &SpaceMap)], lists_buffers: bool, most: usize) {
     maps.sort_by(|(_, a), (_, b)| b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0)));

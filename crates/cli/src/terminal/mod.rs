@@ -2,6 +2,7 @@
 
 mod code;
 mod excerpts;
+mod lifetimes;
 mod table;
 
 use std::fmt::Display;
@@ -13,6 +14,7 @@ use tilescope_model::wording::{counted, duration, grouped};
 use tilescope_model::{Finding, Severity};
 use unicode_width::UnicodeWidthStr;
 
+pub use lifetimes::lifetime_bars;
 pub use table::{GUTTER, Table, Unit};
 
 pub const HOW_TO_LIST_ALL: &str = "--json lists all.";

@@ -120,7 +120,7 @@ impl<Note: Send> Reader<'_, Note> {
             }
             "deviceProperties" => {
                 for device in stream.value::<Value>()?.as_array().into_iter().flatten() {
-                    let number = |key: &str| device[key].as_u64().and_then(|number| u32::try_from(number).ok());
+                    let number = |key: &str| serde_json::from_value::<Int>(device[key].clone()).ok()?.to::<u32>();
                     let model = GpuModel {
                         name: device["name"].as_str().filter(|name| !name.is_empty()).map(str::to_owned),
                         capability: number("computeMajor").zip(number("computeMinor")).map(Into::into),

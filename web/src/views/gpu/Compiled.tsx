@@ -38,12 +38,12 @@ function Candidates({ row }: { row: CompiledLaunches }): JSX.Element {
 
 function rateColumn(heading: string, rate: (row: CompiledLaunches) => number | null): Column<CompiledLaunches> {
   const hint = "What a launch asks for, over its mean time. Masked and cached elements count";
-  return { heading, hint, width: 88, value: rate, render: (row) => decimal(rate(row) ?? 0, 2) };
+  return { heading, hint, width: 76, value: rate, render: (row) => decimal(rate(row) ?? 0, 2) };
 }
 
 const COLUMNS: Column<CompiledLaunches>[] = [
-  textColumn("Kernel", 240, (row) => row.name),
-  textColumn("Grid", 110, (row) => row.grid?.join("×") ?? null),
+  textColumn("Kernel", 170, (row) => row.name),
+  textColumn("Grid", 96, (row) => row.grid?.join("×") ?? null),
   countColumn("Count", (row) => row.count),
   timeColumn("Mean", MICROSECONDS, (row) => row.mean_us),
   rateColumn("GB/s", (row) => row.gigabytes_per_second),

@@ -4,7 +4,7 @@ import { Info } from "lucide-preact";
 import type { JSX } from "preact";
 import { codeColumn, countColumn, textColumn } from "../../components/columns";
 import { type Column, Table } from "../../components/Table";
-import { Answered, Prose } from "../../components/text";
+import { Answered, Prose, ShortenedInMiddle } from "../../components/text";
 import { fileName } from "../../format";
 import type { Code, ReportLine } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
@@ -23,8 +23,10 @@ function conversions({ layout_conversions, converts_through_shared }: ReportLine
   return `${layout_conversions}, ${converts_through_shared ? "shared" : "registers"}`;
 }
 
+const placeOf = (row: ReportLine) => `${fileName(row.file)}:${row.line}`;
+
 const COLUMNS: Column<ReportLine>[] = [
-  textColumn("Line", 150, (row) => `${fileName(row.file)}:${row.line}`),
+  { ...textColumn("Line", 190, placeOf), render: (row) => <ShortenedInMiddle text={placeOf(row)} /> },
   {
     ...textColumn<ReportLine>("Findings", 164, (row) => row.findings.join(", ") || null),
     render: ({ findings }) => (

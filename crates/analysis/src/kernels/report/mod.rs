@@ -10,27 +10,12 @@ mod ttgir;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::Serialize;
 use tilescope_model::wording::{counted, grouped};
-use tilescope_model::{Code, Finding, Quoted, SourcePlace};
-use ts_rs::TS;
+use tilescope_model::{Code, Quoted, SourcePlace};
 
 use super::{Jitted, Residency, Resources};
+pub use crate::kernel_report::{KernelReport, ReportLine};
 pub use findings::report_findings;
-pub use lines::ReportLine;
-
-#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
-pub struct KernelReport {
-    /// Its resources and its blocks on a multiprocessor, in words.
-    pub headline: String,
-    pub lines: Vec<ReportLine>,
-    /// What the recording cannot tell, and what would.
-    pub unknown: Vec<String>,
-    #[serde(skip)]
-    #[ts(skip)]
-    findings: Vec<Finding>,
-}
 
 impl Jitted<'_> {
     pub fn report(&self) -> Arc<KernelReport> {

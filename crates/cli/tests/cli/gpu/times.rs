@@ -207,3 +207,23 @@ fn symmetric_memorys_collectives_are_communication_and_a_kernel_fused_around_one
     let events = Vec::from_iter(names.into_iter().zip(0..).map(|(name, at)| kernel(name, [at * 10, at * 10 + 10], 1)));
     assert_eq!(trace_of(&events).ask("gpu case")["runs"][0]["devices"][0]["exposed_communication_us"], 20.0);
 }
+
+#[test]
+fn whole_numbers_may_have_a_point_or_quotes() {
+    fn rewrite(value: &mut serde_json::Value, spell: fn(i64) -> serde_json::Value) {
+        match value {
+            serde_json::Value::Array(items) => items.iter_mut().for_each(|item| rewrite(item, spell)),
+            serde_json::Value::Object(fields) => {
+                let numbers = fields.iter_mut().filter(|(key, _)| *key != "Input Dims");
+                numbers.for_each(|(_, field)| rewrite(field, spell));
+            }
+            other => *other = other.as_i64().map_or(other.clone(), spell),
+        }
+    }
+    let expected = super::one_rank().ask("gpu case")["runs"].clone();
+    for spell in [|number| serde_json::json!(number as f64), |number: i64| serde_json::json!(number.to_string())] {
+        let folder = super::one_rank();
+        folder.edit(super::TRACE, |trace| rewrite(trace, spell));
+        assert_eq!(folder.ask("gpu case")["runs"], expected);
+    }
+}

@@ -49,11 +49,11 @@ pub(in crate::chrome) struct Arguments {
 }
 
 fn number<T: TryFrom<i128>>(value: Raw) -> Option<T> {
-    Int::plain(value)?.to()
+    Int::plain(value).or_else(|| serde_json::from_str(value.0).ok())?.to()
 }
 
 fn three_numbers(value: Raw) -> Option<[u32; 3]> {
-    let [x, y, z] = Ints::<3>::plain(value)?.values;
+    let [x, y, z] = Ints::<3>::plain(value).or_else(|| serde_json::from_str(value.0).ok())?.values;
     Some([x?.to()?, y?.to()?, z?.to()?])
 }
 
