@@ -112,7 +112,7 @@ def test_launches_whose_tensors_were_not_saved_are_not_called_equal(lab):
 
 def test_what_a_kernel_reaches_beyond_its_arguments_is_compared_or_unchecked(lab):
     lab.write("main.py", CORNERS)
-    lab.python("main.py", TRITON_INTERPRET="1")
+    lab.with_package("main.py", TRITON_INTERPRET="1")
 
     def outcome(name):
         reply = lab.ask("compare", f"{name}0", f"{name}1", "--rtol", "1e-3")

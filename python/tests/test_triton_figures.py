@@ -122,7 +122,8 @@ def test_registers_and_spills_are_those_of_nvidias_tools(lab, arch):
     for path in ("out", without_cubins(lab), ".triton"):
         reply = lab.ask("kernels", path)
         assert {kernel["name"]: kernel["registers"] for kernel in reply["kernels"]} == expected, path
-        assert [finding["message"] for finding in reply["findings"]] == ["Registers are spilt to memory in `share`."]
+        (finding,) = reply["findings"]
+        assert finding["code"] == "register-spills" and "`share`" in finding["message"], path
 
     # `cosine` stores to an array on the stack, and spills nothing.
     stores = {}
@@ -135,7 +136,9 @@ def test_registers_and_spills_are_those_of_nvidias_tools(lab, arch):
         report = lab.run(ptxas, "-v", "--gpu-name", target, ptx, "-o", "scratch.o").stderr
         assert bool(re.search(r"[1-9]\d* bytes spill stores", report)) == (name == "share")
     assert stores["cosine"] > 0
-    assert [kernel["spills"] for kernel in lab.ask("kernels", "out")["kernels"]] == [0, 0, stores["share"]]
+    reply = lab.ask("kernels", "out")
+    assert [kernel["spills"] for kernel in reply["kernels"]] == [0, 0, stores["share"]]
+    assert f"has {stores['share']} spills" in reply["findings"][0]["message"]
 
 
 def test_warp_specialisation_keeps_the_option_and_its_reproducer_the_kernel(lab):
