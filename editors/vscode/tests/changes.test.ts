@@ -148,8 +148,10 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
 
   const cursorLine = () => editor.page.locator(".active-line-number").innerText();
   const edited = editor.read(KERNEL);
+  // In half of the window, the middle of a line lies under the minimap.
+  const nearItsStart = { position: { x: 150, y: 8 } };
   await expect
-    .poll(async () => (await sourceLine("damping = pl.add").click(), cursorLine()), { interval: 500 })
+    .poll(async () => (await sourceLine("damping = pl.add").click(nearItsStart), cursorLine()), { interval: 500 })
     .toBe(String(lineOf(edited, "damping = pl.add")));
   await textOf(editor.view.locator(".lit")).toContain("pl.tile.exp(");
   await shownSource.getByText("row_expand_div").click();
