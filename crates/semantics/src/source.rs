@@ -9,7 +9,9 @@ use std::sync::{Arc, mpsc};
 use rustc_hash::FxHashSet;
 use tilescope_ir::lower::{Definition, DefinitionId, Entries, Environment, Global, Lowered, lower_snapshot};
 use tilescope_ir::ops::{CoreQuery, Let, Op};
-use tilescope_ir::{ArrayType, DataType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Program, Span};
+use tilescope_ir::{
+    ArrayType, DataType, Diagnostic, Expr, Function, FunctionKind, Kind, Level, Placement, Program, Span, Type,
+};
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_syntax::Expression;
@@ -148,6 +150,33 @@ struct Checked {
     dry_run: Option<Audit>,
 }
 
+/// A function of the source, with the types that it was lowered for.
+#[derive(PartialEq)]
+struct Specialisation {
+    span: Span,
+    parameter_types: Vec<Type>,
+}
+
+impl Specialisation {
+    fn of(function: &Function) -> Specialisation {
+        let parameter_types = function.parameters.iter().map(|parameter| function.ty(parameter.value).clone());
+        Specialisation { span: function.span.clone(), parameter_types: parameter_types.collect() }
+    }
+}
+
+/// The names of the chips' functions that a host calls, and that have been checked as entries of their own.
+fn repeated_entries(host: &Entry, earlier: &[Specialisation]) -> Vec<String> {
+    let mut names = Vec::new();
+    if host.function().placement == Placement::Host {
+        for function in &host.program.functions {
+            if function.kind != FunctionKind::Inline && earlier.contains(&Specialisation::of(function)) {
+                names.push(function.name.clone());
+            }
+        }
+    }
+    names
+}
+
 impl Sources<'_, '_> {
     /// Checks the wanted ones among `own`, and then what those do not call. Also counts the functions that it reached.
     ///
@@ -157,6 +186,7 @@ impl Sources<'_, '_> {
         let settings = dry_run_settings(platform, own.iter().filter(|id| self.is_wanted(**id)).count());
         let (mut lowering, mut reached, mut has_errors) = (Entries::new(self), FxHashSet::default(), false);
         let (sender, receiver) = mpsc::channel();
+        let mut earlier_entries = Vec::new();
         rayon::in_place_scope(|scope| {
             for (order, id) in own.iter().copied().enumerate() {
                 let is_wanted = self.is_wanted(id);
@@ -173,13 +203,15 @@ impl Sources<'_, '_> {
                 has_errors |= reports.has_errors();
                 let wants_dry_run = self.options.dry_run == DryRun::Yes && is_wanted && !has_errors;
                 let entry = Entry { name: self.name(id), position: program.functions.len() - 1, program };
+                let repeated = repeated_entries(&entry, &earlier_entries);
+                earlier_entries.extend(wants_dry_run.then(|| Specialisation::of(entry.function())));
                 let sender = sender.clone();
                 scope.spawn(move |_| {
                     let (program, function) = (&entry.program, entry.function());
-                    check_operations(program, function, platform, &mut reports);
+                    check_operations(program, function, &repeated, platform, &mut reports);
                     check_outputs(program, function, &mut reports);
                     let dry_run = (wants_dry_run && !reports.has_errors())
-                        .then(|| dry_run(program, function, supplied, settings, script));
+                        .then(|| dry_run(program, function, &repeated, supplied, settings, script));
                     _ = sender.send((order, Checked { id, entry, reports, dry_run }));
                 });
             }
@@ -261,7 +293,7 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, options: &Options, world
     }
     if let Some(entry) = reading.entries.first().filter(|_| options.dry_run == DryRun::Yes && !reading.has_errors()) {
         let settings = dry_run_settings(options.platform, 1);
-        reading.add_dry_runs(vec![dry_run(&entry.program, entry.function(), options.supplied, settings, "")]);
+        reading.add_dry_runs(vec![dry_run(&entry.program, entry.function(), &[], options.supplied, settings, "")]);
     }
     reading
 }

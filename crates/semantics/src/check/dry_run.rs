@@ -202,16 +202,25 @@ fn add_all(reports: &mut Reports, found: Vec<(Place, Diagnostic)>) {
     }
 }
 
-/// Follows the indices of an entry, and what it asks of the rings.
+/// Follows the indices of an entry, and what it asks of the rings. Those of the functions in `checked` are known already.
 pub(crate) fn dry_run(
     program: &Program,
     entry: &Function,
+    checked: &[String],
     supplied: &Supplied,
     settings: Settings,
     script: &str,
 ) -> Audit {
+    let (too_small, mut audit) = rayon::join(
+        || check_rings(program, entry, checked, supplied, settings.platform, script),
+        || follow_indices(program, entry, supplied, settings),
+    );
+    add_all(&mut audit.reports, too_small);
+    audit
+}
+
+fn follow_indices(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Audit {
     let mut reports = Reports::default();
-    add_all(&mut reports, check_rings(program, entry, supplied, settings.platform, script));
     let inputs = match known_inputs(entry, supplied) {
         Ok(inputs) => inputs,
         Err(open) => return Audit { reports, gap: (!open.is_empty()).then(|| Gap::Shapes(listed(&open, 4))) },

@@ -15,9 +15,23 @@ use super::{capacity, mixed_types, refusals};
 /// An inline function is checked where it is called, but no more often than this.
 const MAX_VISITS: usize = 16;
 
-pub(crate) fn check_operations(program: &Program, entry: &Function, platform: Platform, reports: &mut Reports) {
-    let mut checker =
-        Checker { program, platform, reports, numbers: 0, visits: FxHashMap::default(), stores: Stores::default() };
+/// It leaves out the functions that are named in `checked`.
+pub(crate) fn check_operations(
+    program: &Program,
+    entry: &Function,
+    checked: &[String],
+    platform: Platform,
+    reports: &mut Reports,
+) {
+    let mut checker = Checker {
+        program,
+        checked,
+        platform,
+        reports,
+        numbers: 0,
+        visits: FxHashMap::default(),
+        stores: Stores::default(),
+    };
     checker.function(
         entry,
         Vec::new(),
@@ -72,6 +86,7 @@ struct Stores {
 
 struct Checker<'a> {
     program: &'a Program,
+    checked: &'a [String],
     platform: Platform,
     reports: &'a mut Reports,
     numbers: usize,
@@ -112,6 +127,9 @@ impl<'a> Checker<'a> {
         given: Vec<Provenance>,
         mut around: Surroundings,
     ) -> Vec<Provenance> {
+        if self.checked.contains(&function.name) {
+            return Vec::new();
+        }
         let visits = self.visits.entry(&function.name).or_default();
         *visits += usize::from(!around.is_dead || *visits < MAX_VISITS / 2);
         if *visits == MAX_VISITS + 1 {

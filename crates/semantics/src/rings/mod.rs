@@ -92,12 +92,18 @@ fn demand_of(steps: &Steps) -> Demand {
 
 impl Demand {
     pub fn of(program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Demand {
-        Demand::following(Trips::All, program, entry, supplied, settings)
+        Demand::following(Trips::All, program, &chip_entries(program, entry), supplied, settings)
     }
 
-    fn following(trips: Trips, program: &Program, entry: &Function, supplied: &Supplied, settings: Settings) -> Demand {
+    fn following(
+        trips: Trips,
+        program: &Program,
+        chips: &[&Function],
+        supplied: &Supplied,
+        settings: Settings,
+    ) -> Demand {
         let mut all = None;
-        for function in chip_entries(program, entry) {
+        for function in chips {
             let demand = demand_of(&Steps::of(program, function, supplied, trips, settings));
             all = Some(match all {
                 Some(earlier) => demand.greater(earlier),
@@ -170,17 +176,20 @@ fn sets_option(script: &str, option: &str) -> bool {
     script.lines().filter_map(|line| line.split('#').next()).any(|code| code.to_lowercase().contains(option))
 }
 
-/// For `check`, which must be quick.
+/// For `check`, which must be quick. It leaves out the chips' functions that are named in `checked`.
 pub(crate) fn check_rings(
     program: &Program,
     entry: &Function,
+    checked: &[String],
     supplied: &Supplied,
     platform: Platform,
     script: &str,
 ) -> Vec<(Place, Diagnostic)> {
+    let mut chips = chip_entries(program, entry);
+    chips.retain(|function| !checked.contains(&function.name));
     let warnings = |trips, steps| {
         let settings = Settings { limits: Limits { steps, ..Limits::default() }, platform, job: None };
-        Demand::following(trips, program, entry, supplied, settings).past_defaults(script)
+        Demand::following(trips, program, &chips, supplied, settings).past_defaults(script)
     };
     let estimated = warnings(Trips::OnlyEnds, STEPS_FOR_ESTIMATE);
     if estimated.is_empty() { estimated } else { warnings(Trips::All, STEPS_FOR_CHECK) }
