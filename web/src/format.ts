@@ -1,3 +1,6 @@
+import type { Noun } from "./words/translate";
+import { nounFor } from "./words/translate";
+
 const formats = new Map<number, Intl.NumberFormat>();
 
 /** `1,204.50`. The same in every locale, like the command line. */
@@ -15,8 +18,8 @@ export function significant(value: number | string, digits: number): string {
   return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(digits)));
 }
 
-export function counted(count: number, noun: string): string {
-  return `${decimal(count)} ${noun}${count === 1 ? "" : noun.endsWith("ch") ? "es" : "s"}`;
+export function counted(count: number, noun: Noun): string {
+  return `${decimal(count)} ${nounFor(count, noun)}`;
 }
 
 export function percent(share: number, decimals = 0): string {
@@ -33,19 +36,20 @@ const MILLISECONDS = { name: "ms", nanos: 1e6 };
 const SECONDS = { name: "s", nanos: 1e9 };
 
 export function unitFor(nanos: number): Unit {
-  return Math.abs(nanos) >= 1e10 ? SECONDS : Math.abs(nanos) >= 1e7 ? MILLISECONDS : MICROSECONDS;
+  return Math.abs(nanos) >= 1e9 ? SECONDS : Math.abs(nanos) >= 1e7 ? MILLISECONDS : MICROSECONDS;
 }
 
-/** One unit for a whole table: milliseconds if even the least of these times is that long. */
+/** One unit for a whole table: the largest that even the least of these times reaches. */
 export function unitForAll(micros: number[]): Unit {
-  return micros.length > 0 && micros.every((value) => value >= 1e3) ? MILLISECONDS : MICROSECONDS;
+  const reaches = (unit: Unit) => micros.length > 0 && micros.every((value) => value * 1e3 >= unit.nanos);
+  return [SECONDS, MILLISECONDS].find(reaches) ?? MICROSECONDS;
 }
 
 /** `24.36 µs`, `171.91 ms`. */
 export function duration(micros: number): string {
   const unit = unitFor(micros * 1e3);
   const value = (micros * 1e3) / unit.nanos;
-  return `${decimal(value, Math.abs(value) < 1 && Math.round(value * 1000) % 10 !== 0 ? 3 : 2)} ${unit.name}`;
+  return `${decimal(value, Math.abs(value) < (unit === SECONDS ? 10 : 1) && Math.round(value * 1000) % 10 !== 0 ? 3 : 2)} ${unit.name}`;
 }
 
 /** `699 µs`, `42.7 µs`: as findings word it. */
@@ -74,6 +78,10 @@ export function bytes(count: number): string {
 
 export function fileName(path: string): string {
   return path.split(/[\\/]/).pop() ?? path;
+}
+
+export function folderOf(path: string): string {
+  return path.slice(0, -fileName(path).length);
 }
 
 /** Starts a reason from the binary with a capital, and ends it with a full stop. */

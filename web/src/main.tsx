@@ -10,17 +10,20 @@ import { followAddressBar } from "./state/address-bar";
 import { App, AppContext } from "./state/app";
 import { followEditor } from "./state/editor";
 import { followStorage } from "./state/kept";
+import "./state/language";
 import { createViewState } from "./state/view-state";
-import "./styles/tokens.css";
-import "./styles/components.css";
-import "./styles/shell.css";
-import "./styles/timeline.css";
-import "./styles/graph.css";
-import "./styles/compare.css";
-import "./styles/code.css";
 import "./styles/builds.css";
+import "./styles/code.css";
+import "./styles/compare.css";
+import "./styles/components.css";
 import "./styles/device.css";
 import "./styles/editor.css";
+import "./styles/graph.css";
+import "./styles/ranks.css";
+import "./styles/shell.css";
+import "./styles/timeline.css";
+import "./styles/tokens.css";
+import { language, t } from "./words/translate";
 
 const root = document.getElementById("app") ?? document.body;
 const editor = typeof acquireVsCodeApi === "undefined" ? null : acquireVsCodeApi();
@@ -28,6 +31,7 @@ const editor = typeof acquireVsCodeApi === "undefined" ? null : acquireVsCodeApi
 function start(host: Host): void {
   const app = new App(host, createViewState());
   followStorage(app.preferences);
+  document.documentElement.lang = language();
   if (editor) {
     followEditor(app, editor);
   } else {
@@ -50,7 +54,7 @@ const packed = document.getElementById("recording")?.textContent;
 if (packed) {
   Recording.unpack(packed).then(
     (recording) => start(recordedHost(recording)),
-    (error) => render(<p class="empty failed">This page cannot be read: {reasonOf(error)}</p>, root),
+    (error) => render(<p class="empty failed">{t`This page cannot be read: ${reasonOf(error)}`}</p>, root),
   );
 } else {
   start(editor ? editorHost(editor) : serverHost());

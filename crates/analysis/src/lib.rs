@@ -20,6 +20,7 @@ mod palette;
 pub mod passes;
 pub mod ranks;
 pub mod schedule;
+mod search;
 mod shared_memory;
 pub mod source_maps;
 mod space_map;

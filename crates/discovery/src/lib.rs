@@ -19,6 +19,8 @@ pub use listing::{FolderStamp, too_many_files, walk_error, walk_visible};
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
     pub paths: Vec<PathBuf>,
+    /// Those of the paths that hold copies of files which were opened from the window.
+    pub added: Vec<PathBuf>,
     /// A timed file, and a folder of companions for it that came later.
     pub attached: Vec<(PathBuf, PathBuf)>,
     /// Whether a path with nothing readable is only reported. One that was open may have been deleted since.

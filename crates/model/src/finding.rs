@@ -210,6 +210,31 @@ pub struct Evidence {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[ts(optional)]
     pub argument: Option<(u16, DumpStage)>,
+    /// Where the time at stake was lost, if that is not in one place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    #[schemars(skip)]
+    pub stretches: Option<Stretches>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, TS)]
+pub struct Stretches {
+    pub count: usize,
+    /// Each start and end, in µs from the run's first slice.
+    pub longest_us: Vec<[f64; 2]>,
+}
+
+impl Stretches {
+    const MAX_LISTED: usize = 200;
+
+    /// `None` for fewer than two, since the evidence's window shows one.
+    pub fn of(all_us: impl Iterator<Item = [f64; 2]>) -> Option<Stretches> {
+        let mut longest_us = Vec::from_iter(all_us);
+        let count = longest_us.len();
+        longest_us.sort_by(|a, b| (b[1] - b[0]).total_cmp(&(a[1] - a[0])));
+        longest_us.truncate(Self::MAX_LISTED);
+        (count > 1).then_some(Stretches { count, longest_us })
+    }
 }
 
 /// What to show of a build to see a finding.

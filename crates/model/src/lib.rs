@@ -32,7 +32,7 @@ pub use compilation::{
     SourceMap, SourcePlace, Stage, StageKind, Status,
 };
 pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling};
-pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, ranked};
+pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, Stretches, ranked};
 pub use gpu_target::{GpuTarget, Multiprocessor, RESERVED_SHARED_BYTES};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
 pub use job::{Cancelled, Job, Progress};

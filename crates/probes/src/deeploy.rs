@@ -3,8 +3,8 @@
 
 use tree_sitter::Node;
 
-use crate::Span;
 use crate::syntax::{Definition, Parsed, children, descendants};
+use crate::{Closure, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Part {
@@ -161,4 +161,23 @@ pub(crate) fn spans<'t>(
         })
     };
     (1..).zip(groups(parsed, body)).filter_map(span).collect()
+}
+
+pub(crate) fn closures(parsed: &Parsed, node: &str) -> Vec<Closure> {
+    let mut closures = Vec::new();
+    for (name, function, body) in parsed.functions() {
+        let suffix = name.strip_prefix(node).or_else(|| name.strip_prefix('_')?.strip_prefix(node));
+        let level = match suffix {
+            Some("_tiling_closure") => None,
+            Some("_closure") => Some(2),
+            Some("_closure_L3") => Some(3),
+            _ => continue,
+        };
+        let first_loop = descendants(body).find(|item| item.kind() == "for_statement");
+        closures.push(Closure {
+            lines: [function.start_byte(), function.end_byte() - 1].map(|byte| parsed.line_at(byte)),
+            tile_loop: level.zip(first_loop.map(|item| parsed.line_at(item.start_byte()))),
+        });
+    }
+    closures
 }

@@ -35,6 +35,15 @@ pub struct Block {
     pub last_line: u32,
 }
 
+/// One of the functions that Deeploy puts a node's work in. Its block only calls them.
+#[derive(Clone, Copy, Debug)]
+pub struct Closure {
+    /// The first and the last.
+    pub lines: [u32; 2],
+    /// The level of memory that it moves tiles from, and the line of that loop.
+    pub tile_loop: Option<(u32, u32)>,
+}
+
 #[derive(Debug)]
 pub struct Instrumented {
     pub text: Vec<u8>,
@@ -118,6 +127,11 @@ pub fn blocks(text: &[u8]) -> Result<Vec<Block>, Refusal> {
     let original = remove(text)?;
     let parsed = Parsed::new(&original)?;
     Ok(spans(&parsed, &[])?.0.iter().map(|it| it.block(&parsed)).collect())
+}
+
+/// `text` has no probes.
+pub fn closures(text: &[u8], node: &str) -> Result<Vec<Closure>, Refusal> {
+    Ok(deeploy::closures(&Parsed::new(text)?, node))
 }
 
 /// Probes that are there already are replaced.

@@ -1,5 +1,6 @@
 //! Checks the files that a user adds to what is open. An *attachment* is a folder that completes an open run.
 
+use std::ffi::OsString;
 use std::path::Path;
 
 use tilescope_formats::Error;
@@ -58,4 +59,17 @@ pub(super) fn expect_something_under(workspace: &Workspace, path: &Path) -> Resu
     let errors = workspace.errors.iter().chain(builds().filter_map(Result::err));
     let errors = Vec::from_iter(errors.filter(|error| error.file.starts_with(path) && error.file != path).cloned());
     Err(if errors.is_empty() { OpenError::NothingFound(path.into()) } else { OpenError::Unreadable(errors) })
+}
+
+/// Whether it can name one folder, which a search does not pass over as hidden.
+pub(crate) fn is_plain_name(name: &str) -> bool {
+    !name.trim().is_empty() && !name.starts_with('.') && !name.contains(['/', '\\', ':', '\0'])
+}
+
+/// Its name, if the folder holds one file and nothing else.
+pub(super) fn only_file_in(folder: &Path) -> Option<OsString> {
+    match &Vec::from_iter(folder.read_dir().ok()?.flatten())[..] {
+        [only] if only.path().is_file() => Some(only.file_name()),
+        _ => None,
+    }
 }

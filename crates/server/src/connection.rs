@@ -19,8 +19,8 @@ const THREADS_PER_QUEUE: usize = 4;
 enum Work {
     Answer(Box<Query>),
     Reload,
-    /// It has the id of an attachment.
-    Detach(String),
+    Close { folder: String },
+    Rename { folder: String, name: String },
 }
 
 struct Pending {
@@ -70,7 +70,8 @@ impl Connection {
         match serde_json::from_str(text) {
             Ok(ClientMessage::Query { id, query }) => self.enqueue(id, Work::Answer(query)),
             Ok(ClientMessage::Reload { id }) => self.enqueue(id, Work::Reload),
-            Ok(ClientMessage::Detach { id, attachment }) => self.enqueue(id, Work::Detach(attachment)),
+            Ok(ClientMessage::Close { id, folder }) => self.enqueue(id, Work::Close { folder }),
+            Ok(ClientMessage::Rename { id, folder, name }) => self.enqueue(id, Work::Rename { folder, name }),
             Ok(ClientMessage::Cancel { id }) => self.client.cancel(id),
             Err(error) => {
                 let message = serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
@@ -157,7 +158,8 @@ impl Client {
                 };
             }
             Work::Reload => self.session.reload(job),
-            Work::Detach(attachment) => self.session.detach(attachment, job),
+            Work::Close { folder } => self.session.close(folder, job),
+            Work::Rename { folder, name } => self.session.rename(folder, name, job),
         };
         match outcome {
             Ok(()) => ServerMessage::Done { id },

@@ -21,10 +21,16 @@ pub enum ClientMessage {
     Reload {
         id: u32,
     },
-    /// Takes files that were added to a run off it again.
-    Detach {
+    /// Closes files that were opened from the window, or that were added to a run.
+    Close {
         id: u32,
-        attachment: String,
+        folder: String,
+    },
+    /// Gives files that were opened from the window another name.
+    Rename {
+        id: u32,
+        folder: String,
+        name: String,
     },
 }
 

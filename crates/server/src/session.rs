@@ -1,16 +1,18 @@
 //! A workspace that pages are connected to: it can be reloaded and added to, and tells them when it should be.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use tilescope_discovery::{Inputs, holds_only_companions};
+use tilescope_formats::Error;
 use tilescope_model::Job;
-use tilescope_workspace::requests::catalog::attachment_id;
+use tilescope_workspace::requests::catalog::folder_id;
 use tilescope_workspace::{OpenError, OpenOptions, Workspace, open};
 
-use crate::attachments::{check_attachment, expect_something_under, has_changed_on_disk};
+use crate::attachments::{check_attachment, expect_something_under, has_changed_on_disk, is_plain_name, only_file_in};
 use crate::envelope::ServerMessage;
 use crate::lock;
 use crate::running::with_progress;
@@ -69,7 +71,10 @@ impl Session {
             ),
             None => self.load(
                 job,
-                |inputs| inputs.paths.push(folder.clone()),
+                |inputs| {
+                    inputs.paths.push(folder.clone());
+                    inputs.added.push(folder.clone());
+                },
                 |loaded| expect_something_under(loaded, &folder),
             ),
         };
@@ -114,8 +119,45 @@ impl Session {
         self.load(job, |_| {}, |_| Ok(()))
     }
 
-    pub(crate) fn detach(&self, attachment: &str, job: &Job) -> Result<(), OpenError> {
-        self.load(job, |inputs| inputs.attached.retain(|(_, folder)| attachment_id(folder) != attachment), |_| Ok(()))
+    pub(crate) fn close(&self, id: &str, job: &Job) -> Result<(), OpenError> {
+        let change = |inputs: &mut Inputs| {
+            inputs.attached.retain(|(_, folder)| folder_id(folder) != id);
+            for folder in inputs.added.extract_if(.., |folder| folder_id(folder) == id) {
+                inputs.paths.retain(|path| *path != folder);
+                inputs.attached.retain(|(run_file, _)| !run_file.starts_with(&folder));
+            }
+        };
+        self.load(job, change, |_| Ok(()))
+    }
+
+    /// A run is named after its folder and a trace after its file, so the copies themselves are renamed.
+    pub(crate) fn rename(&self, id: &str, name: &str, job: &Job) -> Result<(), OpenError> {
+        let added = self.workspace().inputs.added.clone();
+        let refusal = |cause: &str| OpenError::from(Error::new(Path::new(name), cause));
+        let old =
+            added.iter().find(|folder| folder_id(folder) == id).ok_or_else(|| refusal("those files are not open"))?;
+        if !is_plain_name(name) {
+            return Err(refusal("a name cannot be empty, start with a dot, or hold a slash"));
+        }
+        let new = old.with_file_name(name);
+        let only_file = only_file_in(old);
+        fs::rename(old, &new).map_err(|error| refusal(&error.to_string()))?;
+        if let Some(file) = &only_file {
+            // If this fails, only the trace's own name stays as it was.
+            _ = fs::rename(new.join(file), new.join(name));
+        }
+        let change = |inputs: &mut Inputs| {
+            let run_files = inputs.attached.iter_mut().map(|(run_file, _)| run_file);
+            for path in inputs.paths.iter_mut().chain(&mut inputs.added).chain(run_files) {
+                match path.strip_prefix(old) {
+                    Ok(rest) if rest.as_os_str().is_empty() => *path = new.clone(),
+                    Ok(_) if only_file.is_some() => *path = new.join(name),
+                    Ok(rest) => *path = new.join(rest),
+                    Err(_) => {}
+                }
+            }
+        };
+        self.load(job, change, |_| Ok(()))
     }
 
     /// Sends it every event, for as long as it exists.

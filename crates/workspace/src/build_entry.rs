@@ -10,6 +10,9 @@ use tilescope_formats::producer::BuildFiles;
 use tilescope_model::{Build, Code, Compiler, Finding};
 use ts_rs::TS;
 
+use crate::OpenOptions;
+use crate::sources::placed_in_source;
+
 /// Changes each build as it is read, so that no answer can quote what it removes.
 pub trait BuildFilter: Send + Sync {
     /// `findings` are those that came from reading the build.
@@ -87,12 +90,12 @@ impl BuildEntry {
     }
 
     /// Those, and what is wrong with its Triton kernels' code, with its memory and with the synchronisation of its C++.
-    pub fn all_findings(&self) -> Vec<Finding> {
+    pub fn all_findings(&self, options: &OpenOptions) -> Vec<Finding> {
         let mut findings = self.findings();
         findings.extend(self.open().into_iter().flat_map(OpenBuild::report_findings));
         for kernel in self.kernels() {
             let (of_memory, of_code) = rayon::join(|| kernel.default_memory_findings(), || kernel.sync_findings());
-            findings.extend(of_memory.into_iter().chain(of_code));
+            findings.extend(placed_in_source(of_memory, self, kernel, options).into_iter().chain(of_code));
         }
         findings
     }

@@ -3,7 +3,8 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
-import type { Answer, ServerMessage, Query, ClientMessage } from "../../../web/src/host/types";
+import type { Answer, ClientMessage, Query, ServerMessage } from "../../../web/src/host/types";
+import { t } from "../../../web/src/words/translate";
 import { type Binary, settings, workspaceFolders } from "./binary";
 
 export type AnswerOf<Kind extends Query["kind"]> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
@@ -132,11 +133,11 @@ export class Backend implements vscode.Disposable {
         .trim()
         .replace("(--max-file-size)", "(tilescope.maxRecordSizeMiB)");
       if (status === 2) return this.fail(reason);
-      const death = `tilescope ended with ${signal ?? `status ${status}`}`;
+      const death = t`tilescope ended with ${signal ?? t`status ${String(status)}`}`;
       if (++this.deaths >= MOST_DEATHS)
-        return this.fail(`${death} each time. If memory ran out, open a smaller part. ${reason}`);
+        return this.fail(t`${death} each time. If memory ran out, open a smaller part. ${reason}`);
       // One that no view shows is not missed.
-      if (this.isHeld) void vscode.window.showWarningMessage(`${death}, and was restarted.`);
+      if (this.isHeld) void vscode.window.showWarningMessage(t`${death}, and was restarted.`);
       this.pending.forEach(({ request }) => this.write(request));
       this.events.fire({ type: "loaded" });
     });

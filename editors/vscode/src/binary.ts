@@ -4,6 +4,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
 import { homedir } from "node:os";
 import * as vscode from "vscode";
+import { t } from "../../../web/src/words/translate";
 
 export const settings = (): vscode.WorkspaceConfiguration => vscode.workspace.getConfiguration("tilescope");
 
@@ -43,7 +44,7 @@ export class Binary {
     child.stdin.on("error", () => undefined);
     await once(child, "spawn").catch((error: Error) => {
       this.checked = undefined;
-      throw new Error(`tilescope cannot start: ${error.message}`);
+      throw new Error(t`tilescope cannot start: ${error.message}`);
     });
     return child;
   }
@@ -78,18 +79,18 @@ async function check(path: string): Promise<string | undefined> {
   try {
     const { stdout } = await ended(spawn(path, ["--version"], { timeout: 20_000 }));
     if (stdout.startsWith("tilescope ")) return undefined;
-    cause = `is not a tilescope that runs on ${process.platform}-${process.arch}`;
+    cause = t`is not a tilescope that runs on ${process.platform}-${process.arch}`;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     cause =
       code === "ENOENT"
-        ? "is missing"
+        ? t`is missing`
         : code === "EACCES"
-          ? "may not be run"
-          : `is not for ${process.platform}-${process.arch}`;
+          ? t`may not be run`
+          : t`is not for ${process.platform}-${process.arch}`;
   }
-  const problem = `${path} ${cause}. Install the VSIX for this platform, or build tilescope and name it in the setting tilescope.binary.`;
-  void vscode.window.showErrorMessage(problem, "Open Settings").then((choice) => {
+  const problem = t`${path} ${cause}. Install the VSIX for this platform, or build tilescope and name it in the setting tilescope.binary.`;
+  void vscode.window.showErrorMessage(problem, t`Open Settings`).then((choice) => {
     if (choice) void vscode.commands.executeCommand("workbench.action.openSettings", "tilescope.binary");
   });
   return problem;

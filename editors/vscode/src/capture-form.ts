@@ -2,6 +2,7 @@
 
 import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
+import { t } from "../../../web/src/words/translate";
 import { ownSetting, workspaceFolders } from "./binary";
 
 export interface Entry {
@@ -82,15 +83,17 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
       vscode.window.showInputBox({ prompt, value, validateInput });
     if (field === "usesCache") return this.change({ usesCache: !entry.usesCache });
     if (field === "script") {
-      const [file] = (await vscode.window.showOpenDialog({ filters: { Python: ["py"] }, openLabel: "Choose" })) ?? [];
+      const [file] = (await vscode.window.showOpenDialog({ filters: { Python: ["py"] }, openLabel: t`Choose` })) ?? [];
       if (file) await this.chooseScript(file.fsPath);
     } else if (field === "args") {
-      const prompt = 'A JSON list, such as ["--size", "128"]. No shell reads it';
+      const prompt = t`A JSON list, such as ["--size", "128"]. No shell reads it`;
       const text = await ask(prompt, JSON.stringify(entry.args), (text) => (listIn(text) ? undefined : prompt));
       if (text !== undefined) await this.change({ args: listIn(text) ?? [] });
     } else {
       const what =
-        field === "cwd" ? "The working folder; empty for the workspace's" : "The interpreter; empty for the active one";
+        field === "cwd"
+          ? t`The working folder; empty for the workspace's`
+          : t`The interpreter; empty for the active one`;
       const text = (await ask(what, entry[field]))?.trim();
       const isPath = !!text && (field === "cwd" || /[\\/]/.test(text));
       if (text !== undefined)
@@ -111,16 +114,16 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
       command: { title: label, command: `tilescope.${command}`, arguments: args },
     });
     return [
-      this.isRunning ? row("Cancel", "debug-stop", "cancel") : row("Save and run", "play", "capture"),
+      this.isRunning ? row(t`Cancel`, "debug-stop", "cancel") : row(t`Save and run`, "play", "capture"),
       {
-        ...row("Script", "file-code", "editEntry", basename(script) || "none", "script"),
+        ...row(t`Script`, "file-code", "editEntry", basename(script) || t`none`, "script"),
         tooltip: script,
         contextValue: script && "script",
       },
-      row("Interpreter", "terminal", "editEntry", python || ownSetting("python") || "the active one", "python"),
-      row("Arguments", "symbol-array", "editEntry", JSON.stringify(args), "args"),
-      row("Working folder", "folder-opened", "editEntry", cwd || "the workspace's", "cwd"),
-      row("Cache", "database", "editEntry", usesCache ? "on" : "off", "usesCache"),
+      row(t`Interpreter`, "terminal", "editEntry", python || ownSetting("python") || t`the active one`, "python"),
+      row(t`Arguments`, "symbol-array", "editEntry", JSON.stringify(args), "args"),
+      row(t`Working folder`, "folder-opened", "editEntry", cwd || t`the workspace's`, "cwd"),
+      row(t`Cache`, "database", "editEntry", usesCache ? t`on` : t`off`, "usesCache"),
     ];
   }
 }

@@ -7,6 +7,7 @@ import { rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
+import { t } from "../../../web/src/words/translate";
 import type { Backends } from "./backend";
 import { type Binary, settings, workspaceFolders } from "./binary";
 import type { CaptureForm } from "./capture-form";
@@ -34,16 +35,16 @@ export class Capturing implements vscode.Disposable {
     if (!vscode.workspace.isTrusted) return refuse();
     const active = vscode.window.activeTextEditor?.document;
     const chosen = file ?? (!form.entry.script && active?.languageId === "python" ? active.uri : undefined);
-    if (chosen && chosen.scheme !== "file") throw new Error("Save the script as a file first.");
+    if (chosen && chosen.scheme !== "file") throw new Error(t`Save the script as a file first.`);
     if (chosen) await form.chooseScript(chosen.fsPath);
     if (!form.entry.script) await form.edit("script");
     if (!form.entry.script) return;
-    if (this.child) throw new Error("A capture is running. Cancel it first.");
+    if (this.child) throw new Error(t`A capture is running. Cancel it first.`);
     const folder = join(this.parts.recordings.captures, nameFor(form.entry.script));
     this.child = this.start(folder);
     form.setRunning(true);
     try {
-      const title = `Capturing ${basename(form.entry.script)}`;
+      const title = t`Capturing ${basename(form.entry.script)}`;
       const child = await this.child;
       await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title }, () =>
         this.follow(child, folder),
@@ -69,7 +70,7 @@ export class Capturing implements vscode.Disposable {
     const { form, binary } = this.parts;
     const [{ script, args, cwd, usesCache }, python] = [form.entry, await form.interpreter()];
     // The kernel may be in another file than the script.
-    if (!(await saveFiles())) throw new Error("A file could not be saved, so nothing was run.");
+    if (!(await saveFiles())) throw new Error(t`A file could not be saved, so nothing was run.`);
     const options = [
       `--cwd=${cwd || (workspaceFolders()[0] ?? dirname(script))}`,
       python && `--python=${python}`,
@@ -95,7 +96,7 @@ export class Capturing implements vscode.Disposable {
     const hasBegun = () => existsSync(join(folder, "run.tscap"));
     do await sleep(200);
     while (!hasEnded && !hasBegun());
-    if (!hasBegun()) throw new Error(last.replace(/^error: /, "").trim());
+    if (!hasBegun()) throw new Error(inWordsOfTheForm(last.replace(/^error: /, "").trim()));
     views.open([folder], { beside: true });
     await Promise.all([recordings.refresh(), ended]);
     const backend = backends.of(folder);
@@ -106,7 +107,7 @@ export class Capturing implements vscode.Disposable {
       const { name: build, compilation, stage } = failure.build;
       views.open([folder], { beside: true, to: { view: "passes", build, compilation, stage: stage ?? undefined } });
       void vscode.window
-        .showErrorMessage(asPlainText(failure.message), "Show Output")
+        .showErrorMessage(asPlainText(failure.message), t`Show Output`)
         .then((it) => it && this.output.show());
     }
   }
@@ -128,6 +129,11 @@ export class Capturing implements vscode.Disposable {
 /** A notification makes a link of `[text](address)`, and such a link can run a command. */
 export const asPlainText = (message: string): string => message.replaceAll("](", "] (");
 
+/** The binary names its own flags, which a user of the form has never typed. */
+function inWordsOfTheForm(message: string): string {
+  return message.replace("with --python", `in the row “${t`Interpreter`}”`);
+}
+
 function nameFor(script: string): string {
   const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString();
   return `${basename(script, ".py")}-${local.slice(0, 19).replace(/[-:]/g, "").replace("T", "-")}`;
@@ -141,8 +147,8 @@ async function saveFiles(): Promise<boolean> {
 }
 
 function refuse(): void {
-  const message = "tilescope runs no script in a workspace that you have not trusted. Everything can still be viewed.";
+  const message = t`tilescope runs no script in a workspace that you have not trusted. Everything can still be viewed.`;
   void vscode.window
-    .showWarningMessage(message, "Manage Trust")
+    .showWarningMessage(message, t`Manage Trust`)
     .then((it) => it && vscode.commands.executeCommand("workbench.trust.manage"));
 }

@@ -3,6 +3,7 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
 import type { PrivacyReport } from "../../../web/src/host/types";
+import { t, translated } from "../../../web/src/words/translate";
 import { type Backend, type Backends, DEMO } from "./backend";
 import type { Binary } from "./binary";
 import { asPlainText } from "./capturing";
@@ -29,25 +30,25 @@ async function chooseBackend({ backends, recordings, sidebar, views }: Parts): P
   if (known) return known;
   const choices = recordings.all
     .filter(({ kind }) => kind !== "run")
-    .map(({ path, kind }) => ({ label: titleOf(path), description: kind, path }));
-  if (choices.length === 0) throw new Error("Open a build or a capture of your own first.");
-  const choice = await vscode.window.showQuickPick(choices, { title: "Export which record?" });
+    .map(({ path, kind }) => ({ label: titleOf(path), description: translated(kind), path }));
+  if (choices.length === 0) throw new Error(t`Open a build or a capture of your own first.`);
+  const choice = await vscode.window.showQuickPick(choices, { title: t`Export which record?` });
   return choice && backends.of(choice.path);
 }
 
 async function chooseBuild(backend: Backend): Promise<string | undefined> {
   const names = (await backend.query({ kind: "catalog" })).builds.map(({ name }) => name);
-  if (names.length === 0) throw new Error("There is no compilation in it to export.");
-  return names.length === 1 ? names[0] : vscode.window.showQuickPick(names, { title: "Export which build?" });
+  if (names.length === 0) throw new Error(t`There is no compilation in it to export.`);
+  return names.length === 1 ? names[0] : vscode.window.showQuickPick(names, { title: t`Export which build?` });
 }
 
 /** `node` is the row of the sidebar whose menu was used. */
 export async function exportRecord(parts: Parts, node?: Node): Promise<void> {
   const backend = node?.path ? parts.backends.of(node.path) : await chooseBackend(parts);
   if (!backend) return;
-  if (backend.paths[0] === DEMO) throw new Error("Open a build or a capture of your own first.");
+  if (backend.paths[0] === DEMO) throw new Error(t`Open a build or a capture of your own first.`);
   if (backend.isHeld && backend.changedFiles.length > 0)
-    throw new Error("The files have changed on disk, so the export would differ from the view. Reload it first.");
+    throw new Error(t`The files have changed on disk, so the export would differ from the view. Reload it first.`);
   const build = node?.kernel?.build ?? (await chooseBuild(backend));
   const target = build && (await askWhereToSave(`${build.replace(/\.tltrace\.json$/, "")}.tltrace.json`));
   if (!target) return;
@@ -55,9 +56,9 @@ export async function exportRecord(parts: Parts, node?: Node): Promise<void> {
   const options = [`--build=${build}`, "--format=tltrace", `--out=${target.fsPath}`, "--json"];
   const reply = await parts.binary.run("export", ...backend.paths, ...options);
   const { sources, private_data } = JSON.parse(reply) as Exported;
-  const sentences = [`Exported ${build}.`, ...sources.map((path) => `It holds the text of ${basename(path)}.`)];
-  const actions = private_data.left_out.length > 0 ? ["Include Private Data"] : [];
-  if (actions.length > 0) sentences.push(`Left out: ${private_data.left_out.join(", ")}.`);
+  const sentences = [t`Exported ${build}.`, ...sources.map((path) => t`It holds the text of ${basename(path)}.`)];
+  const actions = private_data.left_out.length > 0 ? [t`Include Private Data`] : [];
+  if (actions.length > 0) sentences.push(t`Left out: ${private_data.left_out.join(", ")}.`);
   if (await vscode.window.showInformationMessage(asPlainText(sentences.join(" ")), ...actions))
     await parts.binary.run("export", ...backend.paths, ...options, "--include-private");
 }

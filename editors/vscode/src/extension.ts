@@ -3,8 +3,9 @@ import { copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import type { Destination } from "../../../web/src/host/editor-messages";
+import { setLanguage, t, translated } from "../../../web/src/words/translate";
 import { Backends, DEMO } from "./backend";
-import { Binary } from "./binary";
+import { Binary, settings } from "./binary";
 import { BuiltFiles } from "./built-files";
 import { CaptureForm, type Entry } from "./capture-form";
 import { asPlainText, Capturing } from "./capturing";
@@ -28,7 +29,14 @@ async function askForPath(
   return (await vscode.window.showOpenDialog({ canSelectFiles: true, openLabel, ...options }))?.[0]?.fsPath;
 }
 
+function followLanguage(): void {
+  const chosen = settings().get<string>("language", "auto");
+  setLanguage(chosen === "auto" ? vscode.env.language : chosen);
+}
+
 export function activate(context: vscode.ExtensionContext): void {
+  followLanguage();
+  context.subscriptions.push(vscode.workspace.onDidChangeConfiguration(followLanguage));
   const binary = new Binary(context);
   const [backends, recordings, form] = [new Backends(binary), new Recordings(context), new CaptureForm(context)];
   const builtFiles = new BuiltFiles(context);
@@ -41,15 +49,15 @@ export function activate(context: vscode.ExtensionContext): void {
   const open = (path?: string) => void (path && views.open([path]));
 
   async function compare(first?: Chosen, all: Chosen[] = []): Promise<void> {
-    const before = all.length === 2 ? pathOf(all[0] as Chosen) : first ? pathOf(first) : await askForPath("Before");
+    const before = all.length === 2 ? pathOf(all[0] as Chosen) : first ? pathOf(first) : await askForPath(t`Before`);
     const known = recordings.all
       .filter(({ path }) => path !== before)
-      .map(({ path, kind }) => ({ label: titleOf(path), description: kind, path }));
+      .map(({ path, kind }) => ({ label: titleOf(path), description: translated(kind), path }));
     const pick = async () => {
-      const choice = await vscode.window.showQuickPick([...known, { label: "Another file or folder…", path: "" }], {
-        title: "Compare with",
+      const choice = await vscode.window.showQuickPick([...known, { label: t`Another file or folder…`, path: "" }], {
+        title: t`Compare with`,
       });
-      return choice && (choice.path || askForPath("After"));
+      return choice && (choice.path || askForPath(t`After`));
     };
     const after = before && (all.length === 2 ? pathOf(all[1] as Chosen) : await pick());
     if (before && after) views.open([before, after], { to: { view: "compare" } });
@@ -65,8 +73,8 @@ export function activate(context: vscode.ExtensionContext): void {
   }
 
   const commands: Record<string, (...args: never[]) => unknown> = {
-    open: async (chosen?: Chosen) => open(chosen ? pathOf(chosen) : await askForPath("Open in tilescope")),
-    import: async () => open(await askForPath("Import", { filters: { Records: ["json", "jsonl", "tscap"] } })),
+    open: async (chosen?: Chosen) => open(chosen ? pathOf(chosen) : await askForPath(t`Open in tilescope`)),
+    import: async () => open(await askForPath(t`Import`, { filters: { Records: ["json", "jsonl", "tscap"] } })),
     demo: () => open(DEMO),
     go: (paths: string[], to?: Destination) => views.open(paths, { to, beside: true }),
     reopenAsText: (uri: vscode.Uri) => vscode.commands.executeCommand("vscode.openWith", uri, "default"),

@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { bytes, counted, percent, roughDuration } from "../../../web/src/format";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { Marks, Problem, Site } from "../../../web/src/host/types";
+import { t, translated } from "../../../web/src/words/translate";
 import { type Backend, type Backends, DEMO } from "./backend";
 import { type BuiltFiles, currentLines, linesOf } from "./built-files";
 import { LineMap } from "./line-map";
@@ -11,8 +12,9 @@ import { realPathOf, uriOf } from "./paths";
 import type { Recordings } from "./recordings";
 import type { Views } from "./views";
 
-/** Each is read without being asked for, so they are few. */
+/** Each is read without being asked for, so they are few. One that failed does not count, or it would push out the last that worked. */
 const NEWEST = 5;
+const MOST_READ = 20;
 const SETTLE_MS = 1000;
 const { Error, Warning, Information } = vscode.DiagnosticSeverity;
 const SEVERITIES = { error: Error, warning: Warning, note: Information };
@@ -20,7 +22,7 @@ const SEVERITIES = { error: Error, warning: Warning, note: Information };
 /** `lines` follows the edits since the build. Without it, the problem is not in a source file. */
 function diagnostic({ line, severity, code, message }: Problem, lines?: LineMap): vscode.Diagnostic {
   const lineNow = lines && line !== null ? lines.now(line) : line;
-  const text = lineNow === undefined ? `On line ${line}, before the file was edited: ${message}` : message;
+  const text = lineNow === undefined ? t`On line ${String(line)}, before the file was edited: ${message}` : message;
   const row = Math.max(0, (lineNow ?? 1) - 1);
   const range = new vscode.Range(row, 0, row, lineNow === undefined ? 0 : 1e4);
   return Object.assign(new vscode.Diagnostic(range, text, SEVERITIES[severity]), { code, source: "tilescope" });
@@ -37,11 +39,11 @@ function figures(site: Site): [string, Destination][] {
   const { build, compilation, fullest, time_us, time_provenance, shared_bytes, registers, compile_ms, run } = site;
   const { residency } = site;
   const at = { build, compilation, function: site.function ?? undefined };
-  const label = time_provenance === "recorded" ? "" : ` (${time_provenance})`;
+  const label = time_provenance === "recorded" ? "" : ` (${translated(time_provenance)})`;
   const resources = [
-    shared_bytes !== null && `${bytes(shared_bytes)} shared`,
-    registers !== null && `${registers} registers`,
-    residency && `${counted(residency.blocks_per_unit, "block")} per SM (limit: ${residency.limited_by})`,
+    shared_bytes !== null && t`${bytes(shared_bytes)} shared`,
+    registers !== null && t`${registers} registers`,
+    residency && t`${counted(residency.blocks_per_unit, "block")} per SM (limit: ${translated(residency.limited_by)})`,
   ].filter(Boolean);
   const all: ([string, Destination] | false)[] = [
     [`${site.name}: IR`, { view: "source", ...at }],
@@ -50,11 +52,11 @@ function figures(site: Site): [string, Destination][] {
       run ? { view: "timeline", run, function: site.name } : { view: "kernels", ...at },
     ],
     !!fullest?.limit_bytes && [
-      `${fullest.space} ${percent(fullest.peak_bytes / fullest.limit_bytes)} full`,
+      t`${fullest.space} ${percent(fullest.peak_bytes / fullest.limit_bytes)} full`,
       { view: "memory", ...at },
     ],
     resources.length > 0 && [resources.join(", "), { view: "kernels", ...at }],
-    compile_ms !== null && [`compiled in ${roughDuration(compile_ms * 1e3)}`, { view: "passes", ...at }],
+    compile_ms !== null && [t`compiled in ${roughDuration(compile_ms * 1e3)}`, { view: "passes", ...at }],
   ];
   return all.filter((it) => !!it);
 }
@@ -121,7 +123,7 @@ export class SourceMarks implements vscode.CodeLensProvider, vscode.InlayHintsPr
         if (line === undefined || line > document.lineCount) continue;
         const { end } = document.lineAt(line - 1).range;
         if (!range.contains(end)) continue;
-        const tooltip = `${summary} (${site.name}, kernel ${site.compilation + 1} of ${site.build})`;
+        const tooltip = t`${summary} (${site.name}, kernel ${site.compilation + 1} of ${site.build})`;
         hints.push(Object.assign(new vscode.InlayHint(end, summary), { paddingLeft: true, tooltip }));
       }
     }
@@ -149,23 +151,33 @@ export class SourceMarks implements vscode.CodeLensProvider, vscode.InlayHintsPr
     return new Map(this.builtFiles.versions(backend, path).map((file) => [file.build, new LineMap(file.lines, lines)]));
   }
 
+  private async marksOf(backend: Backend): Promise<Marks | undefined> {
+    // A run that comes later gives its build times.
+    const folder = backend.paths[0]?.replace(/passes_dump[^\\/]*$/, "") ?? "";
+    const modified = this.recordings.all.find(({ path }) => path.startsWith(folder))?.modified;
+    if (!this.known.has(backend) || this.known.get(backend)?.modified !== modified) {
+      backend.forget();
+      this.known.set(backend, { modified, marks: backend.query({ kind: "marks" }).catch(() => undefined) });
+    }
+    return this.known.get(backend)?.marks;
+  }
+
   private async update(): Promise<void> {
-    const { all } = this.recordings;
-    const newest = all.filter(({ kind }) => kind !== "run").slice(0, NEWEST);
-    const opened = [...this.views.all].map(({ backend }) => backend).filter(({ paths }) => paths[0] !== DEMO);
-    const wanted = new Set([...newest.map(({ path }) => this.backends.of(path)), ...opened]);
+    const wanted = new Set<Backend>();
+    let useful = 0;
+    for (const { path } of this.recordings.all.filter(({ kind }) => kind !== "run").slice(0, MOST_READ)) {
+      const backend = this.backends.of(path);
+      wanted.add(backend);
+      const marks = await this.marksOf(backend);
+      if (marks?.sites.length && !marks.problems.some(({ code }) => code === "compile-failed")) useful++;
+      if (useful === NEWEST) break;
+    }
+    for (const { backend } of this.views.all) if (backend.paths[0] !== DEMO) wanted.add(backend);
     // Nothing watches the files of the others.
     for (const backend of this.known.keys()) if (!wanted.has(backend)) this.known.delete(backend);
     const shown = [];
     for (const backend of wanted) {
-      // A run that comes later gives its build times.
-      const folder = backend.paths[0]?.replace(/passes_dump[^\\/]*$/, "") ?? "";
-      const modified = all.find(({ path }) => path.startsWith(folder))?.modified;
-      if (!this.known.has(backend) || this.known.get(backend)?.modified !== modified) {
-        backend.forget();
-        this.known.set(backend, { modified, marks: backend.query({ kind: "marks" }).catch(() => undefined) });
-      }
-      const marks = await this.known.get(backend)?.marks;
+      const marks = await this.marksOf(backend);
       if (!marks) continue;
       if (!this.shown.some((old) => old.marks === marks)) this.builtFiles.learn(backend, marks.files);
       shown.push({ backend, marks });

@@ -1,9 +1,10 @@
 // The tree of recordings, their kernels and their stages.
 
-import { dirname } from "node:path";
+import { dirname, sep } from "node:path";
 import * as vscode from "vscode";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { KernelRef, StageRow } from "../../../web/src/host/types";
+import { t, translated } from "../../../web/src/words/translate";
 import type { Backend, Backends } from "./backend";
 import type { Recording, Recordings } from "./recordings";
 import { titleOf, type Views } from "./views";
@@ -54,7 +55,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
 
   async askForSearch(): Promise<void> {
     const search = await vscode.window.showInputBox({
-      prompt: "Show only stages whose names have these words",
+      prompt: t`Show only stages whose names have these words`,
       value: this.search,
     });
     if (search !== undefined) this.filter({ search });
@@ -68,7 +69,9 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     hidesUnchanged?: boolean;
   }): void {
     [this.search, this.hidesUnchanged] = [search.trim(), hidesUnchanged];
-    this.tree.description = [this.search && `“${this.search}”`, hidesUnchanged && "changed"].filter(Boolean).join(", ");
+    this.tree.description = [this.search && `“${this.search}”`, hidesUnchanged && t`changed`]
+      .filter(Boolean)
+      .join(", ");
     void vscode.commands.executeCommand("setContext", "tilescope.hidesUnchanged", hidesUnchanged);
     this.changes.fire(undefined);
   }
@@ -102,14 +105,16 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   private roots(): Node[] {
     const opened = new Set([...this.views.all].flatMap(({ backend: { paths } }) => (paths.length === 1 ? paths : [])));
     const { all, captures } = this.recordings;
-    const others = [...opened].filter((path) => !all.some((it) => it.path === path));
+    const isListed = (path: string) =>
+      all.some((it) => it.path === path || (it.kind === "run" && path.startsWith(it.path + sep)));
+    const others = [...opened].filter((path) => !isListed(path));
     const root = ({ kind, path, modified }: Recording): Node => ({
       id: path,
       path,
-      label: path.startsWith("--") ? "Demo" : titleOf(path),
+      label: path.startsWith("--") ? t`Demo` : titleOf(path),
       description: modified
-        ? `${kind}, ${new Date(modified).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" })}`
-        : "open",
+        ? `${translated(kind)}, ${new Date(modified).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" })}`
+        : t`open`,
       tooltip: dirname(path) === captures ? undefined : vscode.workspace.asRelativePath(path),
       iconPath: new vscode.ThemeIcon(ICONS[kind]),
       contextValue: kind,
@@ -135,8 +140,8 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
         description: [
           builds.length > 1 && build,
           hash?.slice(0, 8),
-          status !== "succeeded" && status,
-          cache === "hit" && `${cache_source ?? ""} cache hit`.trim(),
+          status !== "succeeded" && translated(status),
+          cache === "hit" && t`${cache_source ?? ""} cache hit`.trim(),
         ]
           .filter(Boolean)
           .join(", "),
@@ -165,7 +170,11 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
       stage,
       label: `${"\u2003".repeat(Math.min(row.depth, 4))}${row.number} ${row.name}${row.occurrences > 1 ? `#${row.occurrence}` : ""}`,
       description:
-        row.status !== "succeeded" ? row.status : row.added || row.removed ? `+${row.added} −${row.removed}` : "",
+        row.status !== "succeeded"
+          ? translated(row.status)
+          : row.added || row.removed
+            ? `+${row.added} −${row.removed}`
+            : "",
       tooltip: row.error?.message ?? row.purpose ?? undefined,
       iconPath:
         row.status === "failed"
@@ -189,5 +198,5 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
 }
 
 function going(path: string, to?: Destination): vscode.Command {
-  return { title: "Open", command: "tilescope.go", arguments: [[path], to] };
+  return { title: t`Open`, command: "tilescope.go", arguments: [[path], to] };
 }

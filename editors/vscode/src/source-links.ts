@@ -2,6 +2,7 @@
 
 import * as vscode from "vscode";
 import type { KernelRef, SourcePlace } from "../../../web/src/host/types";
+import { t } from "../../../web/src/words/translate";
 import { type BuiltFiles, linesOf } from "./built-files";
 import { LineMap } from "./line-map";
 import { realPathOf, uriOf } from "./paths";
@@ -30,7 +31,8 @@ export function linkSources(views: Views, builtFiles: BuiltFiles): vscode.Dispos
   async function show(view: View, kernel: KernelRef, place: SourcePlace): Promise<void> {
     const path = await view.backend.query({ kind: "locate", build: kernel.build, file: place.file });
     const line = path ? await builtFiles.lineNow(view.backend, kernel.build, path, place.line) : place.line;
-    if (line === undefined) throw new Error(`Line ${place.line} cannot be found: the file was edited after the build.`);
+    if (line === undefined)
+      throw new Error(t`Line ${place.line} cannot be found: the file was edited after the build.`);
     const uri = path ? await uriOf(path) : await recordedDocument(view, kernel, place.file);
     const others = vscode.window.visibleTextEditors.filter((it) => it.viewColumn !== undefined);
     const editor = others.find((it) => it.document.uri.toString() === uri.toString()) ?? others[0];

@@ -3,7 +3,8 @@
 import { basename, join } from "node:path";
 import * as vscode from "vscode";
 import type { FromPage, ThemeChoice, ToPage } from "../../../web/src/host/editor-messages";
-import type { ServerMessage, ClientMessage } from "../../../web/src/host/types";
+import type { ClientMessage, ServerMessage } from "../../../web/src/host/types";
+import { language, t } from "../../../web/src/words/translate";
 import type { Backend } from "./backend";
 import { settings, workspaceFolders } from "./binary";
 import type { BuiltFiles } from "./built-files";
@@ -32,7 +33,7 @@ export class View {
     webview.html = `<!doctype html><html lang="en"><head><meta charset="utf-8">
       <meta http-equiv="Content-Security-Policy" content="${policy}">
       <link rel="stylesheet" href="${address("app.css")}"><script defer src="${address("app.js")}"></script></head>
-      <body data-link="${attribute(page.link)}" data-paths="${attribute(JSON.stringify(backend.paths))}"><div id="app"></div></body></html>`;
+      <body data-language="${language()}" data-link="${attribute(page.link)}" data-paths="${attribute(JSON.stringify(backend.paths))}"><div id="app"></div></body></html>`;
     const held = vscode.Disposable.from(
       backend.hold(),
       backend.onEvent((message) => this.post({ kind: "reply", message })),
@@ -104,7 +105,7 @@ export class View {
     const lines = path && this.builtFiles.version(this.backend, request.query.kernel.build, path)?.lines;
     if (!lines || lines.length === 0 || lines.includes(null)) return;
     const isEdited = lines.length !== text.rows.length || lines.some((line, index) => line !== text.rows[index]?.text);
-    text.note = isEdited ? "As it was built. The file has been edited since." : null;
+    text.note = isEdited ? t`As it was built. The file has been edited since.` : null;
     text.rows = lines.map((line, index) => ({ change: "same", before: null, after: index + 1, text: line ?? "" }));
   }
 }

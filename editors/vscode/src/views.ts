@@ -3,11 +3,14 @@
 import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import type { Destination } from "../../../web/src/host/editor-messages";
+import { t } from "../../../web/src/words/translate";
 import { type Backends, DEMO } from "./backend";
 import type { BuiltFiles } from "./built-files";
 import { type Selection, View } from "./view";
 
 const PANEL = "tilescope.view";
+/** The second is offered, and never chosen unasked, for names that other projects use too. */
+const EDITORS = ["tilescope.editor", "tilescope.optionalEditor"];
 const KEEPS_STATE = { retainContextWhenHidden: true };
 
 export class Views {
@@ -26,17 +29,15 @@ export class Views {
     const editor: vscode.CustomReadonlyEditorProvider = {
       openCustomDocument: (uri) => ({ uri, dispose: () => undefined }),
       resolveCustomEditor: ({ uri: { fsPath: path } }, panel) =>
-        void this.fill(
-          panel,
-          [path.endsWith(".tscap") ? dirname(path) : path],
-          basename(path) === "deps.json" ? "view=graph" : "",
-        ),
+        void this.fill(panel, [path.endsWith(".tscap") ? dirname(path) : path], firstLink(path)),
     };
     context.subscriptions.push(
-      vscode.window.registerCustomEditorProvider("tilescope.editor", editor, {
-        webviewOptions: KEEPS_STATE,
-        supportsMultipleEditorsPerDocument: true,
-      }),
+      ...EDITORS.map((viewType) =>
+        vscode.window.registerCustomEditorProvider(viewType, editor, {
+          webviewOptions: KEEPS_STATE,
+          supportsMultipleEditorsPerDocument: true,
+        }),
+      ),
       vscode.window.registerWebviewPanelSerializer(PANEL, {
         deserializeWebviewPanel: (panel, state?: { paths?: string[] }) =>
           Promise.resolve(void (state?.paths ? this.fill(panel, state.paths, "") : panel.dispose())),
@@ -54,14 +55,14 @@ export class Views {
     let view = [...this.all].find(({ backend }) => backend === this.backends.of(...paths));
     view?.panel.reveal(undefined, beside);
     if (!view) {
-      const title = paths[0] === DEMO ? "tilescope demo" : paths.map(titleOf).join(" ↔ ");
+      const title = paths[0] === DEMO ? t`tilescope demo` : paths.map(titleOf).join(" ↔ ");
       const ours = [...this.all].find(({ panel }) => panel.visible)?.panel.viewColumn;
       const hasSource = beside && vscode.window.visibleTextEditors.some((it) => it.viewColumn !== undefined);
       const viewColumn = ours ?? (hasSource ? vscode.ViewColumn.Beside : vscode.ViewColumn.Active);
       view = this.fill(
         vscode.window.createWebviewPanel(PANEL, title, { viewColumn, preserveFocus: beside }, KEEPS_STATE),
         paths,
-        "",
+        firstLink(paths[0] ?? ""),
       );
     }
     this.putLast(view);
@@ -84,6 +85,12 @@ export class Views {
     this.openings.fire();
     return view;
   }
+}
+
+/** The run or build around a file is opened with it, so this says which part was asked for. */
+function firstLink(path: string): string {
+  if (basename(path) === "deps.json") return "view=graph";
+  return basename(path).startsWith("passes_dump") ? "view=passes" : "";
 }
 
 /** Every build has a folder of these names. */

@@ -1,6 +1,7 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { t } from "../words/translate";
 import { Button } from "./controls";
 
 interface DialogProps {
@@ -22,7 +23,7 @@ export function Dialog({ title, onClose, children }: DialogProps): JSX.Element {
     >
       <header>
         <h2>{title}</h2>
-        <Button label="Close" icon={X} onClick={onClose} />
+        <Button label={t`Close`} icon={X} onClick={onClose} />
       </header>
       {children}
     </dialog>

@@ -1,11 +1,13 @@
-import { useSignal, useSignalEffect } from "@preact/signals";
 import { ChevronDown, ChevronUp, ListFilter } from "lucide-preact";
 import type { ComponentChildren, ComponentType, JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { clamp } from "../format";
+import { useApp, useArranged, usePreference } from "../state/app";
+import { t } from "../words/translate";
 import { useCommands } from "./commands";
 import { Button, Spacer, Tabs, TextBox, Toolbar } from "./controls";
-import { Splitter } from "./Splitter";
-import { useApp, useArranged } from "../state/app";
+import { useWindowSize } from "./hooks";
+import { Handle } from "./Splitter";
 
 /** Past this height of the window, all that is gained goes to the view. */
 const TALLEST = 920;
@@ -16,9 +18,13 @@ export interface Panel {
   Content: ComponentType<{ filter: string }>;
   /** Whether it takes no filter. */
   isWhole?: boolean;
+  /** Whether it has only a line of advice to show, and so needs no height. */
+  isEmpty?: boolean;
 }
 
 interface DrawerProps {
+  /** Under which its height is remembered. */
+  name: string;
   panels: (Panel | false)[];
   /** Of the window's height, at first. */
   share: number;
@@ -28,21 +34,19 @@ interface DrawerProps {
 }
 
 /** The tables under a view. */
-export function Drawer({ panels: candidates, share, isAlone, children }: DrawerProps): JSX.Element | null {
+export function Drawer({ name, panels: candidates, share, isAlone, children }: DrawerProps): JSX.Element | null {
   const app = useApp();
-  const height = useSignal(Math.round(Math.min(TALLEST, innerHeight) * share));
-  useSignalEffect(() => {
-    // An editor's pane often shrinks after it has opened, and the view above must keep its part.
-    let before = innerHeight;
-    const follow = () => {
-      if (before > 0 && innerHeight > 0) height.value = Math.round((height.peek() * innerHeight) / before);
-      before = innerHeight || before;
-    };
-    addEventListener("resize", follow);
-    return () => removeEventListener("resize", follow);
-  });
+  const chosenShare = usePreference<number | null>(`height of the tables/${name}`, null);
+  const windowHeight = useWindowSize().height;
+  const height = Math.round(
+    chosenShare.value === null ? Math.min(TALLEST, windowHeight) * share : windowHeight * chosenShare.value,
+  );
+  const beginResizing = () => (moved: number) =>
+    (chosenShare.value = clamp((height - moved) / windowHeight, 0.12, 0.75));
   const isOpen = useArranged(app.showsBuild.value ? "a build's tables are open" : "a run's tables are open", true);
-  useCommands("Tables", [{ keys: ["q"], label: "Show or hide the tables", run: () => (isOpen.value = !isOpen.value) }]);
+  useCommands(t`Tables`, [
+    { keys: ["q"], label: t`Show or hide the tables`, run: () => (isOpen.value = !isOpen.value) },
+  ]);
   const askedFor = app.state.panel.value;
   const lastAskedFor = useRef(askedFor);
   useLayoutEffect(() => {
@@ -54,27 +58,35 @@ export function Drawer({ panels: candidates, share, isAlone, children }: DrawerP
   const panel = panels.find(({ id }) => id === app.state.panel.value) ?? panels[0];
   const filter = useArranged(`filter/${panel?.id ?? ""}/${app.shown.value ?? ""}`, "");
   if (!panel) return null;
+  const hasHeight = isOpen.value && !panel.isEmpty;
   const show = (id: string) => {
     isOpen.value = true;
     app.update({ panel: id });
   };
   return (
     <>
-      {isOpen.value && !isAlone && <Splitter label="Height of the tables" pane="below" size={height} />}
+      {hasHeight && !isAlone && (
+        <Handle label={t`Height of the tables`} isStacked share={height / windowHeight} begin={beginResizing} />
+      )}
       <section
         class="drawer"
-        aria-label="Tables"
-        style={isAlone ? { flex: 1 } : { height: isOpen.value ? height.value : undefined }}
+        aria-label={t`Tables`}
+        style={isAlone ? { flex: 1 } : { height: hasHeight ? height : undefined }}
       >
-        <Toolbar label="Tables">
-          <Tabs label="Tables" tabs={panels} current={isOpen.value ? panel.id : undefined} onChange={show} />
+        <Toolbar label={t`Tables`}>
+          <Tabs label={t`Tables`} tabs={panels} current={isOpen.value ? panel.id : undefined} onChange={show} />
           <Spacer />
           {children}
-          {isOpen.value && !panel.isWhole && (
-            <TextBox label="Filter" icon={ListFilter} value={filter.value} onChange={(text) => (filter.value = text)} />
+          {hasHeight && !panel.isWhole && (
+            <TextBox
+              label={t`Filter`}
+              icon={ListFilter}
+              value={filter.value}
+              onChange={(text) => (filter.value = text)}
+            />
           )}
           <Button
-            label={isOpen.value ? "Hide the tables" : "Show the tables"}
+            label={isOpen.value ? t`Hide the tables` : t`Show the tables`}
             icon={isOpen.value ? ChevronDown : ChevronUp}
             onClick={() => (isOpen.value = !isOpen.value)}
           />

@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { counted, duration } from "../format";
 import type { Histogram as Bins, Hue } from "../host/types";
+import { t } from "../words/translate";
 
 interface HistogramProps {
   of: { histogram: Bins; min_us: number; max_us: number; hue: Hue };
@@ -21,11 +22,11 @@ export function Histogram({ of: { histogram, min_us, max_us, hue }, large }: His
     const height = Math.max((count / tallest) * 100, large ? 3 : 12);
     return count === 0 ? null : (
       <rect key={bin} x={bin + (width - counts.length) / 2} y={100 - height} width={0.85} height={height}>
-        {large && <title>{`${edge(bin)} to ${edge(bin + 1)}: ${counted(count, "slice")}`}</title>}
+        {large && <title>{t`${edge(bin)} to ${edge(bin + 1)}: ${counted(count, "slice")}`}</title>}
       </rect>
     );
   });
-  const label = `Durations from ${duration(min_us)} to ${duration(max_us)}`;
+  const label = t`Durations from ${duration(min_us)} to ${duration(max_us)}`;
   return (
     <figure class={large ? "histogram large" : "histogram"}>
       <svg
@@ -40,7 +41,7 @@ export function Histogram({ of: { histogram, min_us, max_us, hue }, large }: His
       {large && (
         <figcaption>
           <span>{duration(min_us)}</span>
-          <span>{logarithmic && "log scale"}</span>
+          <span>{logarithmic && t`log scale`}</span>
           <span>{duration(max_us)}</span>
         </figcaption>
       )}

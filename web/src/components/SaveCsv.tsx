@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { sentence } from "../format";
 import { reasonOf } from "../host/host";
 import { useApp } from "../state/app";
+import { t } from "../words/translate";
 import { Button } from "./controls";
 import { type Cell, csv } from "./csv";
 
@@ -19,7 +20,7 @@ export function SaveCsv({ name, cells }: { name: string; cells: () => Promise<Ce
   return (
     <span class="save-table">
       {failure.value && <span role="alert">{failure.value}</span>}
-      <Button label="Save as CSV" icon={Download} onClick={save} />
+      <Button label={t`Save as CSV`} icon={Download} onClick={save} />
     </span>
   );
 }

@@ -2,26 +2,20 @@ import { ChevronDown, ChevronUp } from "lucide-preact";
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../format";
+import { useArranged } from "../state/app";
+import { definitionOf } from "../words/terms";
 import { drag } from "./drag";
 import { useSize } from "./hooks";
+import { useKeptScroll } from "./kept-scroll";
 import { SaveCsv } from "./SaveCsv";
+
+import { t } from "../words/translate";
+import { arrange, type Column, fitColumns, NARROWEST_GROWING, type Order } from "./table-layout";
 import { Empty } from "./text";
 
 const ROW_HEIGHT = 24;
 const SPARE_ROWS = 8;
-
-export interface Column<Row> {
-  heading: string;
-  hint?: string;
-  width: number;
-  /** Whether it takes whatever room the others leave, until it is resized. */
-  grows?: boolean;
-  /** What it sorts by. Text is also what the filter looks at. A column of nothing but nulls is left out. */
-  value: (row: Row) => string | number | null;
-  render?: (row: Row) => ComponentChildren;
-  /** For CSV, where `value` is not in the heading's unit. */
-  saved?: (row: Row) => number | null;
-}
+const ROW_INDENT = 4;
 
 interface TableProps<Row> {
   label: string;
@@ -32,17 +26,10 @@ interface TableProps<Row> {
   sortedBy?: string;
   isSelected?: (row: Row) => boolean;
   onSelect?: (row: Row) => void;
-  /** Whether to scroll to a row that was selected elsewhere. */
-  followsSelection?: boolean;
   /** Gets the rows as they are sorted and filtered. */
   inOrder?: RefObject<Row[]>;
   /** For a list too long to hold: `rows` are those from `start` on. It is neither sorted nor filtered here. */
   page?: { start: number; total: number; onScroll: (firstInSight: number) => void; all: () => Promise<Row[]> };
-}
-
-interface Order {
-  heading: string | undefined;
-  isAscending: boolean;
 }
 
 /** Sorts, filters and resizes. Only the rows in sight are in the document. */
@@ -54,27 +41,32 @@ export function Table<Row>({
   sortedBy,
   isSelected,
   onSelect,
-  followsSelection,
   inOrder,
   page,
 }: TableProps<Row>): JSX.Element {
   const scroller = useRef<HTMLDivElement>(null);
-  const { height } = useSize(scroller).value;
+  const { width, height } = useSize(scroller).value;
   const [scrollTop, setScrollTop] = useState(0);
-  const [order, setOrder] = useState<Order>({ heading: sortedBy, isAscending: false });
+  const name = `${label}/${all
+    .map(({ heading }) => heading)
+    .slice(0, 3)
+    .join()}`;
+  const chosenOrder = useArranged<Order | null>(`order/${name}`, null);
+  const order = useMemo(
+    () => chosenOrder.value ?? { heading: sortedBy, isAscending: false },
+    [chosenOrder.value, sortedBy],
+  );
   const [widths, setWidths] = useState<Record<string, number>>({});
   const columns = all.filter((column) => !!page || rows.length === 0 || rows.some((row) => column.value(row) !== null));
   const shown = useMemo(() => arrange(rows, columns, filter, order), [rows, filter, order]);
 
-  const isNumeric = (column: Column<Row>) => rows.every((row) => typeof column.value(row) !== "string");
-  const alignments = useMemo(
-    () => columns.map((column) => (isNumeric(column) ? "number" : "")),
-    [rows, columns.length],
+  const fitted = useMemo(
+    () => fitColumns(rows, columns, widths, width - ROW_INDENT),
+    [rows, columns.length, widths, width],
   );
-  const widthOf = (column: Column<Row>) => widths[column.heading] ?? column.width;
-  const grows = (column: Column<Row>) => column.grows && !(column.heading in widths);
-  const gridTemplateColumns = columns
-    .map((column) => (grows(column) ? "minmax(64px, 1fr)" : `${widthOf(column)}px`))
+  const alignments = fitted.map(({ isNumeric }) => (isNumeric ? "number" : ""));
+  const gridTemplateColumns = fitted
+    .map(({ width }) => (width === null ? `minmax(${NARROWEST_GROWING}px, 1fr)` : `${width}px`))
     .join(" ");
   const { start = 0, total = shown.length } = page ?? {};
   const inSight = clamp(Math.floor(scrollTop / ROW_HEIGHT) - SPARE_ROWS, 0, Math.max(0, total - 1));
@@ -85,12 +77,14 @@ export function Table<Row>({
   );
   useLayoutEffect(() => page?.onScroll(inSight), [inSight]);
 
-  const sortBy = (column: Column<Row>) => {
-    const isAscending = order.heading === column.heading ? !order.isAscending : !isNumeric(column);
-    setOrder({ heading: column.heading, isAscending });
+  const kept = useKeptScroll(name, `${total}/${filter}`, scroller, height > 0);
+
+  const sortBy = (column: Column<Row>, isNumeric: boolean) => {
+    const isAscending = order.heading === column.heading ? !order.isAscending : !isNumeric;
+    chosenOrder.value = { heading: column.heading, isAscending };
   };
   const resize = (column: Column<Row>, start: PointerEvent) => {
-    const from = (start.currentTarget as Element).parentElement?.offsetWidth ?? widthOf(column);
+    const from = (start.currentTarget as Element).parentElement?.offsetWidth ?? column.width;
     drag(start, (event) =>
       setWidths({ ...widths, [column.heading]: Math.max(40, from + event.clientX - start.clientX) }),
     );
@@ -101,7 +95,7 @@ export function Table<Row>({
     });
   if (inOrder) inOrder.current = shown;
   const selected = isSelected ? shown.findIndex(isSelected) : -1;
-  const followed = followsSelection && height > 0 ? selected : -1;
+  const followed = !page && height > 0 ? selected : -1;
   // The row that was last chosen here. Whether it is selected may be known only when an answer has come.
   const [chosen, setChosen] = useState(-1);
   useLayoutEffect(() => setChosen(-1), [filter, order, start, shown.length]);
@@ -127,13 +121,16 @@ export function Table<Row>({
   const direction = order.isAscending ? "ascending" : "descending";
   const grid = (
     <div
-      class={columns.some(grows) ? "table fills" : "table"}
+      class={fitted.some(({ width }) => width === null) ? "table fills" : "table"}
       role="grid"
       tabIndex={0}
       aria-label={label}
       aria-rowcount={total + 1}
       ref={scroller}
-      onScroll={(event) => setScrollTop(event.currentTarget.scrollTop)}
+      onScroll={(event) => {
+        setScrollTop(event.currentTarget.scrollTop);
+        kept.note();
+      }}
       onKeyDown={pressKey}
     >
       <div class="table-head" role="row" style={{ gridTemplateColumns }}>
@@ -146,9 +143,9 @@ export function Table<Row>({
           >
             <button
               type="button"
-              title={column.hint ?? column.heading}
+              title={`${column.heading}: ${column.hint ?? definitionOf(column.heading) ?? ""}`}
               disabled={!!page}
-              onClick={() => sortBy(column)}
+              onClick={() => sortBy(column, fitted[at]?.isNumeric ?? false)}
             >
               <span class="ellipsis">{column.heading}</span>
               {order.heading === column.heading && <Arrow size={12} aria-hidden />}
@@ -170,19 +167,12 @@ export function Table<Row>({
           >
             {columns.map((column, at) => (
               <div key={column.heading} role="gridcell" class={alignments[at]}>
-                {column.value(row) === null
-                  ? "–"
-                  : (column.render?.(row) ?? (
-                      <span class="ellipsis" title={String(column.value(row))}>
-                        {column.value(row)}
-                      </span>
-                    ))}
+                {cellOf(row, column, fitted[at]?.textOf(row) ?? "")}
               </div>
             ))}
           </div>
         ))}
       </div>
-      {total === 0 && <Empty>{rows.length > 0 ? "No row matches the filter." : "Nothing to list."}</Empty>}
     </div>
   );
   const cells = async () => [
@@ -190,28 +180,24 @@ export function Table<Row>({
     ...(page ? await page.all() : shown).map((row) => columns.map((column) => (column.saved ?? column.value)(row))),
   ];
   return (
-    <div class="table-frame">
+    <div class={total > 0 ? "table-frame" : "table-frame without-rows"}>
       {grid}
-      {total > 0 && <SaveCsv name={label} cells={cells} />}
+      {total > 0 ? (
+        <SaveCsv name={label} cells={cells} />
+      ) : (
+        <Empty>{rows.length > 0 ? t`No row matches the filter.` : t`Nothing to list.`}</Empty>
+      )}
     </div>
   );
 }
 
-function arrange<Row>(rows: Row[], columns: Column<Row>[], filter: string, order: Order): Row[] {
-  const words = filter.toLowerCase().split(/\s+/).filter(Boolean);
-  const matches = (row: Row) => {
-    const text = columns.map((column) => column.value(row)).filter((value) => typeof value === "string");
-    return words.every((word) => text.some((cell) => cell.toLowerCase().includes(word)));
-  };
-  const kept = words.length > 0 ? rows.filter(matches) : [...rows];
-  const value = columns.find((column) => column.heading === order.heading)?.value;
-  if (!value) return kept;
-  const collator = new Intl.Collator("en", { numeric: true });
-  return kept.sort((first, second) => {
-    const [a, b] = [value(first), value(second)];
-    // Unknown values go last, whichever way the rest go.
-    if (a === null || b === null) return Number(a === null) - Number(b === null);
-    const ascending = typeof a === "number" && typeof b === "number" ? a - b : collator.compare(String(a), String(b));
-    return order.isAscending ? ascending : -ascending;
-  });
+function cellOf<Row>(row: Row, column: Column<Row>, text: string): ComponentChildren {
+  const value = column.value(row);
+  if (value === null) return "–";
+  if (column.render) return column.render(row, text);
+  return (
+    <span class="ellipsis" title={String(value)}>
+      {text}
+    </span>
+  );
 }

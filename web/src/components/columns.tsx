@@ -1,16 +1,22 @@
 import { decimal, type Unit } from "../format";
 import type { Hue } from "../host/types";
-import type { Column } from "./Table";
+import { definitionOf } from "../words/terms";
+import type { Column } from "./table-layout";
 import { Meter, Named } from "./text";
 
 type Value<Row> = (row: Row) => number | null;
+
+/** A Chinese character is about as wide as two letters. */
+function roomFor(heading: string): number {
+  return heading.replace(/\p{Script=Han}/gu, "xx").length * 7 + 28;
+}
 
 export function nameColumn<Row extends { hue: Hue }>(
   heading: string,
   name: (row: Row) => string,
   width = 190,
 ): Column<Row> {
-  return { heading, width, value: name, render: (row) => <Named hue={row.hue} name={name(row)} /> };
+  return { heading, width, value: name, render: (row, text) => <Named hue={row.hue} name={text} title={name(row)} /> };
 }
 
 export function textColumn<Row>(heading: string, width: number, value: (row: Row) => string | null): Column<Row> {
@@ -31,7 +37,7 @@ export function countColumn<Row>(heading: string, value: Value<Row>, hint?: stri
   return {
     heading,
     hint,
-    width: Math.max(72, heading.length * 7 + 28),
+    width: Math.max(72, roomFor(heading)),
     value,
     render: (row) => decimal(value(row) ?? 0),
   };
@@ -40,12 +46,13 @@ export function countColumn<Row>(heading: string, value: Value<Row>, hint?: stri
 /** `value` is in microseconds. */
 export function timeColumn<Row>(name: string, unit: Unit, value: Value<Row>, hint?: string): Column<Row> {
   const heading = `${name} ${unit.name}`;
+  hint ??= definitionOf(name);
   const saved = (row: Row) => {
     const micros = value(row);
     return micros === null ? null : Math.round(micros * 1e6) / (unit.nanos * 1e3);
   };
   const render = (row: Row) => decimal(saved(row) ?? 0, 2);
-  return { heading, hint, width: Math.max(76, heading.length * 7 + 28), value, render, saved };
+  return { heading, hint, width: Math.max(76, roomFor(heading)), value, render, saved };
 }
 
 export function shareColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {

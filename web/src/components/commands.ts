@@ -20,6 +20,7 @@ export function writtenKey(key: string): string {
 
 /** Whether a key is meant for a field, a dialog or the browser. */
 export function isForSomethingElse(event: KeyboardEvent): boolean {
+  if (event.key === "Escape" && document.querySelector(":popover-open")) return true;
   // A list of choices keeps its arrows and Space, and gives up the letters.
   const fields = /^\S$/.test(event.key) ? "input, textarea, dialog" : "input, select, textarea, dialog";
   const isInField = event.target instanceof Element && event.target.closest(fields) !== null;
@@ -42,5 +43,16 @@ export function useCommands(title: string, commands: Command[]): void {
   });
 }
 
-/** The id of the shown view's search box. */
-export const SEARCH_BOX = "view-search";
+/** Opens the search of the code that has the focus, or else of the first in the view. Says whether there is any. */
+export function searchInCode(): boolean {
+  const frame = document.activeElement?.closest(".code-frame") ?? document.querySelector("main .code-frame");
+  frame?.dispatchEvent(new Event("search"));
+  return frame !== null;
+}
+
+/** Goes to the view's search field, unless the focus is in some code. */
+export function startSearch(): void {
+  const field = document.querySelector<HTMLInputElement>("main .text-box input");
+  if (field && !document.activeElement?.closest(".code-frame")) field.select();
+  else searchInCode();
+}

@@ -2,21 +2,14 @@ import { CircleX, Gauge, Info, TriangleAlert } from "lucide-preact";
 import type { JSX } from "preact";
 import type { Finding } from "../host/types";
 import { useApp } from "../state/app";
+import { t, translated } from "../words/translate";
 import { Prose } from "./text";
 
 const MAX_FURTHER = 3;
 
-export function findingTitle({ code }: Finding): string {
-  return (code.charAt(0).toUpperCase() + code.slice(1))
-    .replaceAll("-", " ")
-    .replace("Pmu", "PMU")
-    .replace("Gpu", "GPU")
-    .replace(/ ir$/, " IR");
-}
-
 export function SeverityIcon({ finding: { severity, at_stake_us } }: { finding: Finding }): JSX.Element {
   const Icon = { error: CircleX, warning: TriangleAlert, note: at_stake_us === null ? Info : Gauge }[severity];
-  return <Icon size={14} class={`severity ${severity}`} role="img" aria-label={severity} />;
+  return <Icon size={14} class={`severity ${severity}`} role="img" aria-label={translated(severity)} />;
 }
 
 /** The warnings and errors that came with one answer, and that the window's list of findings lacks. */
@@ -35,7 +28,7 @@ export function FurtherFindings({ findings }: { findings: Finding[] }): JSX.Elem
           </span>
         </p>
       ))}
-      {further.length > MAX_FURTHER && <p class="notice">and {further.length - MAX_FURTHER} more</p>}
+      {further.length > MAX_FURTHER && <p class="notice">{t`and ${further.length - MAX_FURTHER} more`}</p>}
     </>
   );
 }

@@ -35,3 +35,10 @@ export function useWindowEvent<Type extends keyof WindowEventMap>(
     return () => removeEventListener(type, call);
   }, [type]);
 }
+
+export function useWindowSize(): Size {
+  const size = useSignal({ width: innerWidth, height: innerHeight });
+  // A hidden editor has no size, and must come back as it was.
+  useWindowEvent("resize", () => innerHeight > 0 && (size.value = { width: innerWidth, height: innerHeight }));
+  return size.value;
+}

@@ -1,7 +1,9 @@
 import type { ComponentChildren, JSX } from "preact";
 import { percent, sentence } from "../format";
-import type { Progress, Hue, Provenance } from "../host/types";
+import type { Hue, Progress, Provenance } from "../host/types";
 import type { Outcome } from "../state/resource";
+import { definitionOf } from "../words/terms";
+import { t, translated } from "../words/translate";
 
 /** A message from the binary, in which `code` is set off by backticks. It is never read as markup. */
 export function Prose({ text }: { text: string }): JSX.Element {
@@ -12,9 +14,9 @@ export function Swatch({ hue }: { hue: Hue }): JSX.Element {
   return <span class="swatch" style={{ background: `var(--hue-${hue})` }} />;
 }
 
-export function Named({ hue, name }: { hue: Hue; name: string }): JSX.Element {
+export function Named({ hue, name, title = name }: { hue: Hue; name: string; title?: string }): JSX.Element {
   return (
-    <span class="named" title={name}>
+    <span class="named" title={title}>
       <Swatch hue={hue} />
       <span class="ellipsis">{name}</span>
     </span>
@@ -41,13 +43,13 @@ export function Badge({ hint, children }: { hint?: string; children: ComponentCh
 }
 
 const PROVENANCE_HINTS = {
-  synthetic: "These times are invented.",
-  simulated: "These times are a simulator's, not a chip's.",
-  cpu: "These times are a CPU's, and say nothing of an NPU's.",
+  synthetic: t`These times are invented.`,
+  simulated: t`These times are a simulator's, not a chip's.`,
+  cpu: t`These times are a CPU's, and say nothing of an NPU's.`,
 };
 
 export function ProvenanceBadge({ provenance }: { provenance: Provenance }): JSX.Element | null {
-  return provenance === "recorded" ? null : <Badge hint={PROVENANCE_HINTS[provenance]}>{provenance}</Badge>;
+  return provenance === "recorded" ? null : <Badge hint={PROVENANCE_HINTS[provenance]}>{translated(provenance)}</Badge>;
 }
 
 export function Meter({
@@ -76,7 +78,12 @@ export function Empty({ children }: { children: ComponentChildren }): JSX.Elemen
 export function ProgressBar({ progress: { step, done, total } }: { progress: Progress }): JSX.Element {
   return (
     <span class="progress">
-      {step}…{total > 0 ? <progress aria-label={step} value={done} max={total} /> : <progress aria-label={step} />}
+      {translated(step)}…
+      {total > 0 ? (
+        <progress aria-label={translated(step)} value={done} max={total} />
+      ) : (
+        <progress aria-label={translated(step)} />
+      )}
     </span>
   );
 }
@@ -91,7 +98,7 @@ export function Answered<Value>({
 }): JSX.Element {
   if (reply.value !== undefined) return <>{children(reply.value)}</>;
   if (!reply.failure)
-    return <p class="empty waiting">{reply.progress ? <ProgressBar progress={reply.progress} /> : "Working…"}</p>;
+    return <p class="empty waiting">{reply.progress ? <ProgressBar progress={reply.progress} /> : t`Working…`}</p>;
   return (
     <p class={reply.failure.isUnavailable ? "empty" : "empty failed"}>
       <span>
@@ -116,16 +123,18 @@ export function Facts({
   return (
     <section class="facts">
       {title && <h3>{title}</h3>}
-      <dl>
-        {facts?.map(([name, value], index) =>
-          value == null || value === false ? null : (
-            <div key={index}>
-              <dt title={name}>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ),
-        )}
-      </dl>
+      {!!facts?.some(([, value]) => value != null && value !== false) && (
+        <dl>
+          {facts.map(([name, value], index) =>
+            value == null || value === false ? null : (
+              <div key={index}>
+                <dt title={definitionOf(name)}>{name}</dt>
+                <dd>{value}</dd>
+              </div>
+            ),
+          )}
+        </dl>
+      )}
       {children}
     </section>
   );

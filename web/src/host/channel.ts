@@ -1,5 +1,6 @@
+import { t } from "../words/translate";
 import { Cancelled, type Host, type HostEvent, Unavailable, type Watch } from "./host";
-import type { ServerMessage, ClientMessage } from "./types";
+import type { ClientMessage, ServerMessage } from "./types";
 
 interface Pending {
   resolve: (value: unknown) => void;
@@ -23,8 +24,12 @@ export class Channel {
     await this.request({ type: "reload", id: ++this.lastId }, watch);
   };
 
-  readonly detach = async (attachment: string): Promise<void> => {
-    await this.request({ type: "detach", id: ++this.lastId, attachment });
+  readonly closeFolder = async (folder: string): Promise<void> => {
+    await this.request({ type: "close", id: ++this.lastId, folder });
+  };
+
+  readonly rename = async (folder: string, name: string): Promise<void> => {
+    await this.request({ type: "rename", id: ++this.lastId, folder, name });
   };
 
   readonly listen = (listener: (event: HostEvent) => void): void => {
@@ -70,5 +75,5 @@ export class Channel {
 }
 
 function stopped(): Error {
-  return new Unavailable("tilescope is no longer running");
+  return new Unavailable(t`tilescope is no longer running`);
 }

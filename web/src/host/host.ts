@@ -37,10 +37,11 @@ export interface Host {
   exported?: About;
   listen?: (listener: (event: HostEvent) => void) => void;
   reload?: (watch?: Watch) => Promise<void>;
-  /** Files that only complete a run, such as a name map, go to `shownRun`. */
-  open?: (files: LocalFile[], shownRun: string) => Promise<void>;
-  /** Takes such files off their run again. */
-  detach?: (attachment: string) => Promise<void>;
+  /** Files that only complete a run, such as a name map, go to `shownRun`. Others are listed under `name`. */
+  open?: (files: LocalFile[], name: string, shownRun: string) => Promise<void>;
+  /** These two take the id of such a folder. */
+  close?: (folder: string) => Promise<void>;
+  rename?: (folder: string, name: string) => Promise<void>;
 }
 
 export function download(name: string, content: Blob): void {

@@ -1,3 +1,4 @@
+import { t, translated } from "../words/translate";
 import { download, type Host, Unavailable } from "./host";
 import type { Recording } from "./recording";
 import type { Query, SearchHit } from "./types";
@@ -33,7 +34,7 @@ function asRecorded(query: Query, recording: Recording): Query {
 
 function lack(query: Query, { about }: Recording): string {
   if ((query.kind === "source" || query.kind === "block_source") && !about.embeds_source)
-    return "This page was exported without source";
+    return t`This page was exported without source`;
   const isLeftOut =
     query.kind === "arrows" ||
     (query.kind === "critical_path" && !query.scale?.length) ||
@@ -41,5 +42,7 @@ function lack(query: Query, { about }: Recording): string {
     (query.kind === "launches" && query.filter === "") ||
     (query.kind === "search" && query.highlight.search === undefined);
   const what = !isLeftOut && about.needs_binary[query.kind];
-  return what ? `${what} needs a running tilescope` : "This was left out of the page, and needs a running tilescope";
+  return what
+    ? t`${translated(what)} needs a running tilescope`
+    : t`This was left out of the page, and needs a running tilescope`;
 }

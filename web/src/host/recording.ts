@@ -1,5 +1,6 @@
 // Unpacks the answers in an exported page. `crates/formats/src/exports/recording.rs` defines the packing.
 
+import { t } from "../words/translate";
 import type { About, Query } from "./types";
 
 const VERSION = 1;
@@ -20,7 +21,7 @@ export class Recording {
 
   static async unpack(text: string): Promise<Recording> {
     const { version, about, index, values } = JSON.parse(text) as Packed;
-    if (version !== VERSION) throw new Error(`its answers are in version ${version} of the format, not ${VERSION}`);
+    if (version !== VERSION) throw new Error(t`its answers are in version ${version} of the format, not ${VERSION}`);
     const [entries, lines] = await Promise.all([inflatedLines(index), inflatedLines(values)]);
     const pairs = entries.map((entry) => entry.split("\t")).map(([query = "", line]) => [query, Number(line)] as const);
     return new Recording(about, new Map(pairs), lines);

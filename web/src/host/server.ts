@@ -9,16 +9,16 @@ export function serverHost(): Host {
   const channel = new Channel((request) => void opened.then(() => socket.send(JSON.stringify(request))));
   socket.addEventListener("message", (event) => channel.receive(JSON.parse(event.data as string) as ServerMessage));
   socket.addEventListener("close", () => channel.close());
-  const { query, reload, detach, listen } = channel;
-  return { query, reload, detach, listen, save: download, open };
+  const { query, reload, closeFolder, rename, listen } = channel;
+  return { query, reload, close: closeFolder, rename, listen, save: download, open };
 }
 
-async function open(files: LocalFile[], run: string): Promise<void> {
+async function open(files: LocalFile[], name: string, run: string): Promise<void> {
   const batch = String(Date.now());
   for (const { path, file } of files) {
-    await call(`upload?${new URLSearchParams({ batch, path })}`, { method: "PUT", body: file });
+    await call(`upload?${new URLSearchParams({ batch, name, path })}`, { method: "PUT", body: file });
   }
-  await call(`open?${new URLSearchParams({ batch, run })}`, { method: "POST" });
+  await call(`open?${new URLSearchParams({ batch, name, run })}`, { method: "POST" });
 }
 
 async function call(address: string, request: RequestInit): Promise<void> {

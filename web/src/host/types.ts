@@ -19,9 +19,18 @@ export type Accuracy = {
  */
 relative_l2: number | null, cosine: number | null, shares_over: Array<ShareOver>, };
 
+/**
+ * Files that were opened together from the window.
+ */
+export type AddedFolder = {
+/**
+ * What a request to close or to rename it gives.
+ */
+id: string, name: string, };
+
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "gpu", "value": Reply<GpuTimes> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "layouts", "value": Array<LayoutPicture> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "gpu", "value": Reply<GpuTimes> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "arrows_against_time", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "layouts", "value": Array<LayoutPicture> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -40,6 +49,8 @@ export type Arrow = { from_row: number, from_ns: number, to_row: number, to_ns: 
  */
 is_against_time: boolean, };
 
+export type ArrowsAgainstTimeRequest = { board: string, run: string, };
+
 export type ArrowsRequest = { board: string, run: string, task: TaskId, depth: number, };
 
 /**
@@ -56,7 +67,7 @@ used: boolean, };
  */
 export type Attachment = {
 /**
- * What a request to detach it gives.
+ * What a request to close it gives.
  */
 id: string,
 /**
@@ -78,7 +89,11 @@ export type Benchmark = { line: number,
  */
 effective_us: Rounds | null, };
 
-export type BlockSource = { path: string, text: TextDiff, };
+export type BlockSource = { path: string, text: TextDiff,
+/**
+ * Of a tiled block, the line of its loop over the tiles.
+ */
+tile_loop: number | null, };
 
 export type BlockSourceRequest = { run: string, label: string, };
 
@@ -105,7 +120,11 @@ named_stage: number | null,
 /**
  * The path of the script that was run, as recorded.
  */
-script: string | null, environment: Array<[string, string]>, logs: Quoted<Array<LogEntry>>, name: string, path: string, producer: Compiler, is_capture: boolean, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
+script: string | null, environment: Array<[string, string]>, logs: Quoted<Array<LogEntry>>,
+/**
+ * Whether any of its kernels has something for these two views.
+ */
+has_memory_map: boolean, has_source_lines: boolean, name: string, path: string, producer: Compiler, is_capture: boolean, status: Status, provenance: Provenance, duration_ms: number | null, error: Failure | null, compilations: Array<KernelOverview>, };
 
 export type BuildInfo = { name: string, producer: Compiler, path: string, has_triton: boolean, };
 
@@ -211,7 +230,7 @@ export type Catalog = { artifacts: Array<Artifact>, entries: Array<EntryInfo>,
 /**
  * Those of several ranks come first.
  */
-boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, opened_sides: OpenedSides, attachments: Array<Attachment>,
+boards: Array<BoardInfo>, run_sets: Array<RunSet>, builds: Array<BuildInfo>, opened_sides: OpenedSides, attachments: Array<Attachment>, added: Array<AddedFolder>,
 /**
  * The outputs that differ from `run --expect`.
  */
@@ -264,7 +283,7 @@ export type CheckedTask = { id: TaskId, label: string, function: string, verdict
  */
 reason: string | null, wrong: WrongOutput | null, arguments: Array<DumpedArgument>, };
 
-export type ClientMessage = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, } | { "type": "detach", id: number, attachment: string, };
+export type ClientMessage = { "type": "query", id: number, query: Query, } | { "type": "cancel", id: number, } | { "type": "reload", id: number, } | { "type": "close", id: number, folder: string, } | { "type": "rename", id: number, folder: string, name: string, };
 
 export type Clobber = {
 /**
@@ -733,7 +752,11 @@ window_us: [number, number] | null,
 /**
  * The argument of the first task whose dumped values show it.
  */
-argument?: [number, DumpStage], };
+argument?: [number, DumpStage],
+/**
+ * Where the time at stake was lost, if that is not in one place.
+ */
+stretches?: Stretches, };
 
 /**
  * The line that a finding is about.
@@ -1226,6 +1249,10 @@ export type KernelComparison = { name: string,
  * Before and after, as in all pairs here. Positions are from 0.
  */
 positions: [number, number], statuses: [Status, Status],
+/**
+ * PyPTO's, where the build names it.
+ */
+platforms: [string | null, string | null],
 /**
  * The first stage whose result differs by more than the numbers of temporaries, or that one side lacks.
  */
@@ -1840,7 +1867,11 @@ from: number, to: number, count: number,
 /**
  * Whether a longer path implies all that it stands for.
  */
-is_implied: boolean, };
+is_implied: boolean,
+/**
+ * Between folded nodes, the two tasks of one edge that it stands for.
+ */
+example: [TaskId, TaskId] | null, };
 
 export type PictureNode = {
 /**
@@ -1934,7 +1965,7 @@ export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 /**
  * Any request, as it travels to a server.
  */
-export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "gpu" } & GpuRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "layouts" } & LayoutsRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
+export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "gpu" } & GpuRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "arrows_against_time" } & ArrowsAgainstTimeRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "layouts" } & LayoutsRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
 
 /**
  * What quotes the user's source, or may: a stack frame's line, or what a script printed. A page without source has
@@ -2431,6 +2462,12 @@ start_us: number,
  */
 span_us: number, busy_us: number, idle_us: number, exposed_communication_us: number, };
 
+export type Stretches = { count: number,
+/**
+ * Each start and end, in µs from the run's first slice.
+ */
+longest_us: Array<[number, number]>, };
+
 export type SubjectKind = "run" | "trace" | "serving" | "cycles" | "log" | "pipes";
 
 export type Summary = { artifacts: Array<Artifact>, runs: Array<Overview>,
@@ -2491,7 +2528,11 @@ export type TaskId = string;
 
 export type TaskKind = "aic" | "aiv" | "mix" | "dummy" | "allocation" | "unknown";
 
-export type TaskMatches = { total: number, tasks: Array<TaskName>, };
+export type TaskMatches = { total: number, tasks: Array<TaskName>,
+/**
+ * Of all that match, each once.
+ */
+names: Array<string>, };
 
 /**
  * A task, as it is shown in lists.

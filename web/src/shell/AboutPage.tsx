@@ -6,9 +6,10 @@ import { Dialog } from "../components/Dialog";
 import { Facts } from "../components/text";
 import { decimal } from "../format";
 import type { About, LeftOut } from "../host/types";
+import { t, translated } from "../words/translate";
 
 function lacking({ what, kept, total }: LeftOut): string {
-  return total === null ? `Some ${what}` : `${decimal(total - kept)} of ${decimal(total)} ${what}`;
+  return total === null ? t`Some ${what}` : t`${decimal(total - kept)} of ${decimal(total)} ${what}`;
 }
 
 function capitalised(text: string): string {
@@ -31,24 +32,24 @@ function List({ title, items }: { title: string; items: string[] }): JSX.Element
 export function AboutPage({ about }: { about: About }): JSX.Element {
   const isOpen = useSignal(false);
   const isWhole = about.left_out.length === 0;
-  const noSource = about.embeds_source ? "None was found." : "None: source was left out.";
+  const noSource = about.embeds_source ? t`None was found.` : t`None: source was left out.`;
   const { included, left_out } = about.private_data;
   return (
     <>
       <Button
-        label={isWhole ? "Exported" : "Exported in part"}
-        hint={`What this page holds. Written by tilescope ${about.writer}`}
+        label={isWhole ? t`Exported` : t`Exported in part`}
+        hint={t`What this page holds. Written by tilescope ${about.writer}`}
         icon={isWhole ? Info : TriangleAlert}
         spelt
         onClick={() => (isOpen.value = true)}
       />
       {isOpen.value && (
-        <Dialog title="About this page" onClose={() => (isOpen.value = false)}>
-          {!isWhole && <List title="Left out, for size" items={about.left_out.map(lacking)} />}
-          {left_out.length > 0 && <List title="Left out, as private" items={left_out.map(capitalised)} />}
-          {included.length > 0 && <List title="Private data in it" items={included.map(capitalised)} />}
-          <List title="Source files in it" items={about.sources.length > 0 ? about.sources : [noSource]} />
-          <List title="Needs tilescope and the files" items={Object.values(about.needs_binary)} />
+        <Dialog title={t`About this page`} onClose={() => (isOpen.value = false)}>
+          {!isWhole && <List title={t`Left out, for size`} items={about.left_out.map(lacking)} />}
+          {left_out.length > 0 && <List title={t`Left out, as private`} items={left_out.map(capitalised)} />}
+          {included.length > 0 && <List title={t`Private data in it`} items={included.map(capitalised)} />}
+          <List title={t`Source files in it`} items={about.sources.length > 0 ? about.sources : [noSource]} />
+          <List title={t`Needs tilescope and the files`} items={Object.values(about.needs_binary).map(translated)} />
         </Dialog>
       )}
     </>

@@ -2,6 +2,7 @@ import { Info } from "lucide-preact";
 import type { JSX } from "preact";
 import { MAX_RECORDED_DEPTH } from "../host/recorded";
 import { useApp, useQuery } from "../state/app";
+import { t } from "../words/translate";
 
 /** The timeline has no place for a reason, so this says which arrows an exported page cannot draw. */
 export function ArrowsNotice(): JSX.Element | null {
@@ -22,8 +23,8 @@ export function ArrowsNotice(): JSX.Element | null {
     <div class="notice" role="status">
       <Info size={14} aria-hidden />
       {isLeftOut
-        ? "These arrows were left out of the page, and need a running tilescope."
-        : `Arrows are drawn ${MAX_RECORDED_DEPTH} steps deep. Deeper ones need a running tilescope.`}
+        ? t`These arrows were left out of the page, and need a running tilescope.`
+        : t`Arrows are drawn ${MAX_RECORDED_DEPTH} steps deep. Deeper ones need a running tilescope.`}
     </div>
   );
 }

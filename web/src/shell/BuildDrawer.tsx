@@ -1,9 +1,10 @@
 import type { JSX } from "preact";
+import { Drawer, type Panel } from "../components/Drawer";
 import { Empty } from "../components/text";
 import { useApp } from "../state/app";
 import { ShownFunction } from "../views/details/CompiledFunction";
-import { Details } from "./Details";
 import { IrPanel, TilesPanel } from "../views/memory/panels";
+import { layoutPanel } from "../views/passes/LayoutPanel";
 import {
   EnvironmentPanel,
   FindPanel,
@@ -13,22 +14,18 @@ import {
   LogsPanel,
   remarksOf,
 } from "../views/passes/panels";
-import { layoutPanel } from "../views/passes/LayoutPanel";
-import { SourcePanel } from "../views/passes/SourcePanel";
-import { Drawer, type Panel } from "../components/Drawer";
+import { sourceFileOf, SourcePanel } from "../views/passes/SourcePanel";
+import { t } from "../words/translate";
+import { Details } from "./Details";
 
 function FunctionPanel(): JSX.Element {
   if (!useApp().state.fn.value)
-    return <Empty>Choose a function above to see its memory, hints, source and run times.</Empty>;
+    return <Empty>{t`Choose a function above to see its memory, hints, source and run times.`}</Empty>;
   return (
-    <div class="details across">
+    <div class="details across" tabIndex={0}>
       <ShownFunction />
     </div>
   );
-}
-
-export function LayoutDrawer(): JSX.Element {
-  return <Drawer panels={[layoutPanel(useApp())]} share={0.3} />;
 }
 
 /** The tables under the pass viewer or the memory map. */
@@ -39,21 +36,21 @@ export function BuildDrawer({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const [isPasses, hints] = [!isMemory && hasKernel, remarksOf(builds.stages.value.value).length];
   const panels: (Panel | false)[] = [
     isMemory && { id: "ir", title: "IR", Content: IrPanel, isWhole: true },
-    isMemory && { id: "tiles", title: "Tiles", Content: TilesPanel },
+    isMemory && { id: "tiles", title: t`Tiles`, Content: TilesPanel },
     layoutPanel(app),
-    isPasses && { id: "line", title: "Line history", Content: LinePanel },
-    isPasses && { id: "find", title: "Find", Content: FindPanel },
-    isPasses && { id: "function", title: "Function", Content: FunctionPanel, isWhole: true },
-    !isMemory && logOf(app) !== "" && { id: "logs", title: "Logs", Content: LogsPanel },
-    { id: "source", title: "Source", Content: SourcePanel, isWhole: true },
-    hints > 0 && { id: "hints", title: `Hints (${hints})`, Content: HintsPanel },
-    !isMemory && { id: "environment", title: "Environment", Content: EnvironmentPanel },
+    isPasses && { id: "line", title: t`Line history`, Content: LinePanel, isEmpty: state.lines.value.length === 0 },
+    isPasses && { id: "find", title: t`Find`, Content: FindPanel, isEmpty: state.find.value === "" },
+    isPasses && { id: "function", title: t`Function`, Content: FunctionPanel, isWhole: true, isEmpty: !state.fn.value },
+    !isMemory && logOf(app) !== "" && { id: "logs", title: t`Logs`, Content: LogsPanel },
+    sourceFileOf(app) !== undefined && { id: "source", title: t`Source`, Content: SourcePanel, isWhole: true },
+    hints > 0 && { id: "hints", title: t`Hints (${hints})`, Content: HintsPanel },
+    !isMemory && { id: "environment", title: t`Environment`, Content: EnvironmentPanel },
     (isMemory ? isNarrow : state.finding.value !== null) && {
       id: "details",
-      title: "Details",
+      title: t`Details`,
       Content: Details,
       isWhole: true,
     },
   ];
-  return <Drawer panels={panels} share={isMemory ? 0.34 : 0.22} />;
+  return <Drawer name={isMemory ? "memory" : "passes"} panels={panels} share={isMemory ? 0.3 : 0.26} />;
 }

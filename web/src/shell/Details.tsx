@@ -1,13 +1,14 @@
 import type { JSX } from "preact";
 import { Answered } from "../components/text";
 import { useApp } from "../state/app";
-import { MemoryDetails } from "../views/memory/panels";
 import { DumpedTask } from "../views/details/DumpedTask";
 import { FindingDetails } from "../views/details/FindingDetails";
 import { FunctionDetails } from "../views/details/FunctionDetails";
 import { RunDetails } from "../views/details/RunDetails";
 import { SliceDetails } from "../views/details/SliceDetails";
 import { TaskDetails } from "../views/details/TaskDetails";
+import { MemoryDetails } from "../views/memory/panels";
+import { RanksDetails } from "../views/ranks/RanksView";
 
 /** The narrowest thing that is selected, or the run if nothing is. */
 export function Details(): JSX.Element {
@@ -20,7 +21,7 @@ export function Details(): JSX.Element {
     !group &&
     app.functions.value.value?.runs[0]?.functions.find((row) => row.label === names[0]);
   return (
-    <div class="details">
+    <div class="details" tabIndex={0}>
       {app.showsBuild.value ? (
         <>
           {finding && <FindingDetails finding={finding} />}
@@ -36,6 +37,8 @@ export function Details(): JSX.Element {
         <FindingDetails finding={finding} />
       ) : row ? (
         <FunctionDetails row={row} />
+      ) : (app.board.value?.runs.length ?? 0) > 1 && app.state.run.value === null ? (
+        <RanksDetails />
       ) : (
         !app.hasOnlyTables.value && <RunDetails />
       )}

@@ -7,9 +7,11 @@ import { Menu } from "../components/Menu";
 import { ProgressBar, Prose } from "../components/text";
 import { counted, fileName } from "../format";
 import { Cancelled, type LocalFile, reasonOf } from "../host/host";
-import type { Progress } from "../host/types";
+import type { Catalog, Progress } from "../host/types";
 import type { App } from "../state/app";
-import { chooseFiles, droppedFiles } from "./local-files";
+import { DEFAULTS } from "../state/view-state";
+import { t } from "../words/translate";
+import { chooseFiles, droppedFiles, namedTogether } from "./local-files";
 
 type Notice =
   | { kind: "busy"; text: string; progress?: Progress; cancel?: () => void }
@@ -25,11 +27,11 @@ export class FileActions {
       if (event.type === "loaded") app.generation.value++;
       if (event.type === "grown") app.growth.value++;
       if (event.type === "progress") {
-        this.notice.value = { kind: "busy", text: "Reading…", progress: event.progress };
+        this.notice.value = { kind: "busy", text: t`Reading…`, progress: event.progress };
       } else if (event.type === "disconnected") {
         this.notice.value = {
           kind: "stopped",
-          text: "tilescope has stopped. Run it again, and open the address that it prints.",
+          text: t`tilescope has stopped. Run it again, and open the address that it prints.`,
         };
       } else {
         this.notice.value =
@@ -46,7 +48,7 @@ export class FileActions {
       this.notice.value = before;
     };
     const onProgress = (progress?: Progress) => {
-      if (!abort.signal.aborted) this.notice.value = { kind: "busy", text: "Reading…", progress, cancel };
+      if (!abort.signal.aborted) this.notice.value = { kind: "busy", text: t`Reading…`, progress, cancel };
     };
     onProgress();
     return this.attempt(null, async () => {
@@ -60,17 +62,44 @@ export class FileActions {
       if (names !== "") {
         this.notice.value = {
           kind: "detached",
-          text: `The run has changed, so what you added to it was removed: ${names}.`,
+          text: t`The run has changed, so what you added to it was removed: ${names}.`,
         };
       }
     });
   }
 
-  detach(attachment: string): Promise<void> {
-    return this.attempt("Reading…", async () => {
+  close(folder: string): Promise<void> {
+    return this.attempt(t`Reading…`, async () => {
       this.app.update({ finding: null });
-      await this.app.host.detach?.(attachment);
+      await this.app.host.close?.(folder);
+      await this.leaveWhatHasGone();
     });
+  }
+
+  rename(folder: string, name: string): Promise<void> {
+    return this.attempt(t`Reading…`, async () => {
+      const before = this.app.catalog.value.value;
+      await this.app.host.rename?.(folder, name);
+      if (await this.leaveWhatHasGone()) await this.showWhatIsNew(before);
+    });
+  }
+
+  /** Says whether the shown run or build is no longer open. */
+  private async leaveWhatHasGone(): Promise<boolean> {
+    const { boards, entries, builds } = await this.app.host.query({ kind: "catalog" });
+    const names = [null, ...boards.map(({ id }) => id), ...[...entries, ...builds].map(({ name }) => name)];
+    const { board, build } = this.app.state;
+    const hasGone = !names.includes(board.value) || !names.includes(build.value);
+    this.app.update(hasGone ? DEFAULTS : { before: null, after: null });
+    return hasGone;
+  }
+
+  private async showWhatIsNew(before: Catalog | undefined): Promise<void> {
+    const { entries, boards, builds } = await this.app.host.query({ kind: "catalog" });
+    const run = entries.find(({ file }) => !before?.entries.some((known) => known.file === file))?.name;
+    const build = builds.find(({ path }) => !before?.builds.some((known) => known.path === path));
+    if (run !== undefined) this.app.show(boards.find((board) => board.runs.includes(run))?.id ?? run);
+    else if (build) this.app.builds.show(build.name, null, { view: build.has_triton ? "kernels" : "passes" });
   }
 
   open(chosen: Promise<LocalFile[]>): Promise<void> {
@@ -78,19 +107,16 @@ export class FileActions {
     return this.attempt(null, async () => {
       const files = await chosen;
       if (files.length === 0 || !host.open) return;
-      this.notice.value = { kind: "busy", text: `Opening ${counted(files.length, "file")}…` };
-      const known = new Set(this.app.catalog.value.value?.entries.map((entry) => entry.file));
-      const knownBuilds = new Set(this.app.catalog.value.value?.builds.map((build) => build.path));
-      await host.open(files, this.app.entry.value?.name ?? "");
+      this.notice.value = { kind: "busy", text: t`Opening ${counted(files.length, "file")}…` };
+      const before = this.app.catalog.value.value;
+      const taken = [...(before?.entries ?? []), ...(before?.builds ?? []), ...(before?.added ?? [])];
+      const [name, named] = namedTogether(
+        files,
+        taken.map(({ name }) => name),
+      );
+      await host.open(named, name, this.app.entry.value?.name ?? "");
       this.app.update({ finding: null });
-      const { entries, boards, builds } = await host.query({ kind: "catalog" });
-      const added = entries.find((entry) => !known.has(entry.file))?.name;
-      const addedBuild = builds.find((build) => !knownBuilds.has(build.path))?.name;
-      if (added !== undefined) this.app.show(boards.find((board) => board.runs.includes(added))?.id ?? added);
-      else if (addedBuild !== undefined)
-        this.app.builds.show(addedBuild, null, {
-          view: builds.some((it) => it.name === addedBuild && it.has_triton) ? "kernels" : "passes",
-        });
+      await this.showWhatIsNew(before);
     });
   }
 
@@ -105,8 +131,8 @@ export class FileActions {
 export function OpenButton({ actions }: { actions: FileActions }): JSX.Element {
   const menuAt = useSignal<{ x: number; y: number } | null>(null);
   const items = [
-    { label: "Files…", run: () => void actions.open(chooseFiles(false)) },
-    { label: "Folder…", run: () => void actions.open(chooseFiles(true)) },
+    { label: t`Files…`, run: () => void actions.open(chooseFiles(false)) },
+    { label: t`Folder…`, run: () => void actions.open(chooseFiles(true)) },
   ];
   const showMenu = (event: MouseEvent) => {
     const { left, bottom } = (event.currentTarget as Element).getBoundingClientRect();
@@ -115,8 +141,8 @@ export function OpenButton({ actions }: { actions: FileActions }): JSX.Element {
   return (
     <>
       <Button
-        label="Open"
-        hint="Open more files, or drop them on the window"
+        label={t`Open`}
+        hint={t`Open more files, or drop them on the window`}
         icon={FolderOpen}
         spelt
         onClick={showMenu}
@@ -137,14 +163,14 @@ export function DropTarget({ actions }: { actions: FileActions }): JSX.Element |
     event.preventDefault();
     void actions.open(droppedFiles(event.dataTransfer));
   });
-  return isOver.value ? <div class="drop-target">Drop a trace, or a run's folder</div> : null;
+  return isOver.value ? <div class="drop-target">{t`Drop a trace, or a run's folder`}</div> : null;
 }
 
 export function NoticeBar({ actions }: { actions: FileActions }): JSX.Element | null {
   const notice = actions.notice.value;
   if (!notice) return null;
   const changed = (files: string[]) =>
-    `${files.length === 1 ? fileName(files[0] ?? "") : counted(files.length, "file")} changed on disk.`;
+    t`${files.length === 1 ? fileName(files[0] ?? "") : counted(files.length, "file")} changed on disk.`;
   return (
     <div class={`notice ${notice.kind}`} role={notice.kind === "failed" ? "alert" : "status"}>
       {notice.kind === "failed" ? (
@@ -159,12 +185,12 @@ export function NoticeBar({ actions }: { actions: FileActions }): JSX.Element | 
           <Prose text={notice.kind === "changed" ? changed(notice.files) : notice.text} />
         </span>
       )}
-      {notice.kind === "busy" && notice.cancel && <Button label="Cancel" onClick={notice.cancel} />}
+      {notice.kind === "busy" && notice.cancel && <Button label={t`Cancel`} onClick={notice.cancel} />}
       {notice.kind === "changed" && (
-        <Button label="Reload" icon={RefreshCw} spelt onClick={() => void actions.reload()} />
+        <Button label={t`Reload`} icon={RefreshCw} spelt onClick={() => void actions.reload()} />
       )}
       <Spacer />
-      <Button label="Dismiss" icon={X} onClick={() => (actions.notice.value = null)} />
+      <Button label={t`Dismiss`} icon={X} onClick={() => (actions.notice.value = null)} />
     </div>
   );
 }

@@ -9,6 +9,7 @@ import { Prose } from "../components/text";
 import { counted } from "../format";
 import { type App, useApp, useQuery } from "../state/app";
 import { DEFAULTS, deserialise, KEYS, type ViewState } from "../state/view-state";
+import { t } from "../words/translate";
 
 interface Missing {
   message: string;
@@ -25,8 +26,8 @@ function missingKernel({ state, builds }: App): Missing | null {
   const shown = builds.info.value;
   if (shown && build !== null && build !== shown.name) {
     return {
-      message: `There is no build \`${build}\`.`,
-      alternative: `Show ${shown.name}`,
+      message: t`There is no build \`${build}\`.`,
+      alternative: t`Show ${shown.name}`,
       reset: { ...NO_KERNEL, build: null },
     };
   }
@@ -35,8 +36,8 @@ function missingKernel({ state, builds }: App): Missing | null {
   const count = details?.compilations.length ?? 0;
   if (!details || count === 0 || compilation === null || compilation < count) return null;
   return {
-    message: `\`${details.name}\` has ${counted(count, "kernel")}, so there is no \`compilation=${compilation}\`.`,
-    alternative: "Show the build",
+    message: t`\`${details.name}\` has ${counted(count, "kernel")}, so there is no \`compilation=${compilation}\`.`,
+    alternative: t`Show the build`,
     reset: NO_KERNEL,
   };
 }
@@ -57,15 +58,15 @@ function useMissingStageOrFunction(): Missing | null {
   if (!list || view.value === "kernels") return null;
   const name = state.fn.value;
   if (name !== null && !list.functions.includes(name) && compiled.failure) {
-    const message = `\`${list.name}\` has no function \`${name}\`.`;
-    return { message, alternative: "Show its other functions", reset: { fn: null, lines: [] } };
+    const message = t`\`${list.name}\` has no function \`${name}\`.`;
+    return { message, alternative: t`Show its other functions`, reset: { fn: null, lines: [] } };
   }
   const chosen = view.value === "memory" ? [state.mapStage.value] : [state.stage.value];
   if (view.value === "source") chosen.push(...(state.panes.value ?? []));
   const stage = chosen.find((position) => position !== null && position >= list.stages.length);
   if (stage == null) return null;
-  const message = `\`${list.name}\` has ${counted(list.stages.length, "stage")}, so there is no \`stage=${stage}\`.`;
-  return { message, alternative: "Show its other stages", reset: NO_STAGE };
+  const message = t`\`${list.name}\` has ${counted(list.stages.length, "stage")}, so there is no \`stage=${stage}\`.`;
+  return { message, alternative: t`Show its other stages`, reset: NO_STAGE };
 }
 
 /** The build, kernel, function or stage that the view should show, if it does not exist. */
@@ -126,10 +127,10 @@ export function LinkNotice(): JSX.Element | null {
   const ignored = useSignal(ignoredFields());
   const dismissed = useSignal("");
   useWindowEvent("popstate", () => (ignored.value = ignoredFields()));
-  const sentences = missingNames(app).map((name) => `\`${name}\` is not open, so something else is shown.`);
+  const sentences = missingNames(app).map((name) => t`\`${name}\` is not open, so something else is shown.`);
   if (ignored.value.length > 0) {
     const fields = ignored.value.map((field) => `\`${field}\``).join(", ");
-    sentences.push(`This part of the link means nothing, and was ignored: ${fields}.`);
+    sentences.push(t`This part of the link means nothing, and was ignored: ${fields}.`);
   }
   const text = sentences.join(" ");
   if (text === "" || text === dismissed.value) return null;
@@ -140,7 +141,7 @@ export function LinkNotice(): JSX.Element | null {
         <Prose text={text} />
       </span>
       <Spacer />
-      <Button label="Dismiss" icon={X} onClick={() => (dismissed.value = text)} />
+      <Button label={t`Dismiss`} icon={X} onClick={() => (dismissed.value = text)} />
     </div>
   );
 }

@@ -3,14 +3,17 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { commandSets, writtenKey } from "../components/commands";
 import { Dialog } from "../components/Dialog";
+import { matching } from "../components/searching";
 import { Empty } from "../components/text";
-import { clamp } from "../format";
+import { clamp, fileName, folderOf } from "../format";
 import { type App, useApp } from "../state/app";
 import { kernelOptions, stageTitle } from "../views/passes/StageList";
+import { t } from "../words/translate";
+import { showView, viewTabs } from "./views";
 
 const MOST_LISTED = 60;
 
-export interface Choice {
+interface Choice {
   name: string;
   /** Such as "Pass" or "Function". It is searched too. */
   kind: string;
@@ -32,17 +35,43 @@ function commands(): Choice[] {
   return choices;
 }
 
+/** With those that have nothing to show, since they say what would fill them. */
+function views(app: App): Choice[] {
+  return viewTabs(app).map(({ id, title }) => ({ name: title, kind: t`View`, choose: () => showView(app, id) }));
+}
+
+/** A file leads to the run or the build that it is part of. */
+function files(app: App): Choice[] {
+  const { artifacts = [], entries = [], builds = [] } = app.catalog.value.value ?? {};
+  const runInFolder = new Map(entries.map(({ file, name }) => [folderOf(file), name]));
+  const runOfFile = new Map(entries.map(({ file, name }) => [file, name]));
+  const choices: Choice[] = [];
+  for (const { path } of artifacts) {
+    const build = builds.find((build) => build.path === path)?.name;
+    const run = runOfFile.get(path) ?? runInFolder.get(folderOf(path));
+    const name = `${fileName(path)} (${build ?? run})`;
+    if (build)
+      choices.push({
+        name,
+        kind: t`File`,
+        choose: () => app.builds.show(build, null, { view: app.builds.firstView(build) }),
+      });
+    else if (run) choices.push({ name, kind: t`File`, choose: () => app.show(run) });
+  }
+  return choices;
+}
+
 function ofRuns(app: App): Choice[] {
   const choices: Choice[] = [];
   for (const { name } of app.catalog.value.value?.entries ?? []) {
-    choices.push({ name, kind: "Run", choose: () => app.show(name) });
+    choices.push({ name, kind: t`Run`, choose: () => app.show(name) });
   }
   for (const { label } of app.functions.value.value?.runs[0]?.functions ?? []) {
     const choose = () => {
       app.update({ view: "timeline" });
       app.light({ functions: [label] });
     };
-    choices.push({ name: label, kind: "Function", choose });
+    choices.push({ name: label, kind: t`Function`, choose });
   }
   return choices;
 }
@@ -50,38 +79,42 @@ function ofRuns(app: App): Choice[] {
 function ofBuilds({ builds, catalog }: App): Choice[] {
   const choices: Choice[] = [];
   for (const { name } of catalog.value.value?.builds ?? []) {
-    choices.push({ name, kind: "Build", choose: () => builds.show(name, null, { view: builds.firstView(name) }) });
+    choices.push({ name, kind: t`Build`, choose: () => builds.show(name, null, { view: builds.firstView(name) }) });
   }
   const kernel = builds.kernel.value;
   if (!kernel) return choices;
-  for (const [position, name] of kernelOptions(builds.details.value.value?.compilations ?? [])) {
-    choices.push({ name, kind: "Kernel", choose: () => builds.show(kernel.build, Number(position)) });
+  for (const [position, name] of kernelOptions(builds)) {
+    choices.push({ name, kind: t`Kernel`, choose: () => builds.show(kernel.build, Number(position)) });
+  }
+  for (const fn of builds.stages.value.value?.functions ?? []) {
+    const choose = () => builds.show(kernel.build, kernel.compilation, { view: "passes", fn });
+    choices.push({ name: fn, kind: t`Its passes`, choose });
   }
   for (const [stage, row] of builds.stages.value.value?.stages.entries() ?? []) {
     const choose = () => builds.show(kernel.build, kernel.compilation, { view: "passes", stage });
-    choices.push({ name: stageTitle(row), kind: "Pass", choose });
+    choices.push({ name: stageTitle(row), kind: t`Pass`, choose });
   }
   return choices;
 }
 
-/** Those that have every word. A name that starts with the text comes first, and then the shorter. */
-function matching(choices: Choice[], text: string): Choice[] {
+/** A name that starts with the text comes first, and then the shorter. */
+function bestMatches(choices: Choice[], text: string): Choice[] {
   const wanted = text.trim().toLowerCase();
   if (wanted === "") return choices;
-  const words = wanted.split(/\s+/);
-  const found = choices.filter(({ name, kind }) =>
-    words.every((word) => `${name} ${kind}`.toLowerCase().includes(word)),
-  );
+  const found = matching(choices, wanted, ({ name, kind }) => [name, kind]);
   const rank = ({ name }: Choice) => (name.toLowerCase().startsWith(wanted) ? 0 : 1e6) + name.length;
   return found.sort((a, b) => rank(a) - rank(b));
 }
 
-/** Finds a view, a command, a run, a function, a build, a kernel or a pass by its name. */
-export function Palette({ views, onClose }: { views: Choice[]; onClose: () => void }): JSX.Element {
+/** Finds a view, a command, a run, a function, a build, a kernel, a pass or a file by its name. */
+export function Palette({ onClose }: { onClose: () => void }): JSX.Element {
   const app = useApp();
   const [text, cursor] = [useSignal(""), useSignal(0)];
   const list = useRef<HTMLDivElement>(null);
-  const found = matching([...views, ...ofRuns(app), ...ofBuilds(app), ...commands()], text.value).slice(0, MOST_LISTED);
+  const found = bestMatches(
+    [...views(app), ...ofRuns(app), ...ofBuilds(app), ...commands(), ...files(app)],
+    text.value,
+  ).slice(0, MOST_LISTED);
   useLayoutEffect(() => list.current?.children[cursor.value]?.scrollIntoView({ block: "nearest" }), [cursor.value]);
 
   const choose = (choice: Choice | undefined) => {
@@ -99,23 +132,23 @@ export function Palette({ views, onClose }: { views: Choice[]; onClose: () => vo
     else choose(found[cursor.value]);
   };
   return (
-    <Dialog title="Go to" onClose={onClose}>
+    <Dialog title={t`Go to`} onClose={onClose}>
       <input
         class="palette-text"
         autofocus
         role="combobox"
-        aria-label="Name or command"
+        aria-label={t`Name or command`}
         aria-expanded
         aria-controls="palette-choices"
         aria-activedescendant={found.length > 0 ? `palette-choice-${cursor.value}` : undefined}
-        placeholder="A function, kernel, pass, run, view or command"
+        placeholder={t`A function, kernel, pass, run, file, view or command`}
         spellcheck={false}
         autocomplete="off"
         value={text.value}
         onInput={(event) => ([text.value, cursor.value] = [event.currentTarget.value, 0])}
         onKeyDown={pressKey}
       />
-      <div id="palette-choices" class="palette-choices" role="listbox" aria-label="Choices" ref={list}>
+      <div id="palette-choices" class="palette-choices" role="listbox" aria-label={t`Choices`} ref={list}>
         {found.map((choice, at) => (
           <div
             key={at}
@@ -130,8 +163,8 @@ export function Palette({ views, onClose }: { views: Choice[]; onClose: () => vo
             <span class="number muted">{choice.kind}</span>
           </div>
         ))}
-        {found.length === 0 && <Empty>Nothing has that name.</Empty>}
       </div>
+      {found.length === 0 && <Empty>{t`Nothing has that name.`}</Empty>}
     </Dialog>
   );
 }

@@ -4,6 +4,7 @@ import type { KeptValues } from "./kept";
 import { deserialise, serialise, update } from "./view-state";
 
 const SETTLE_MS = 150;
+const BEFORE_RELOAD = "tilescope-reload";
 /** A change of one of these is a step in the history. */
 const SELECTION = [
   "view",
@@ -44,16 +45,26 @@ export function followAddressBar(app: App): void {
   addEventListener("popstate", () => read(true));
   for (const gesture of GESTURES) addEventListener(gesture, () => (hasActed = true), { capture: true });
 
+  let write: (() => void) | undefined;
   effect(() => {
     const [hash, kept] = [serialise(state), arrangement.values()];
-    clearTimeout(timer);
-    timer = window.setTimeout(() => {
+    write = () => {
       // What a view selects by itself, once its answer has come, belongs to the step that opened it.
       const isStep = hasActed && selection() !== lastSelection;
       const address = hash === location.hash.slice(1) ? location.href : `#${hash}`;
       history[isStep ? "pushState" : "replaceState"](kept, "", address);
       lastSelection = selection();
       hasActed &&= !isStep;
-    }, SETTLE_MS);
+    };
+    clearTimeout(timer);
+    timer = window.setTimeout(write, SETTLE_MS);
   });
+  // The page itself may reload sooner than that.
+  addEventListener(BEFORE_RELOAD, () => write?.());
+}
+
+/** The page comes back as it is now. */
+export function reloadPage(): void {
+  dispatchEvent(new Event(BEFORE_RELOAD));
+  location.reload();
 }

@@ -1,4 +1,4 @@
-import { computed, type Signal, signal } from "@preact/signals";
+import { computed, effect, type Signal, signal } from "@preact/signals";
 import { createContext } from "preact";
 import { useContext, useMemo } from "preact/hooks";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
@@ -6,9 +6,9 @@ import type { Finding, Highlight, SliceRef } from "../host/types";
 import { Builds } from "./builds";
 import { Comparison } from "./comparison";
 import { Dumps } from "./dumps";
-import { Verification } from "./verification";
 import { Opened } from "./opened";
 import { type Ask, isSettled, type Outcome, partOf } from "./resource";
+import { Verification } from "./verification";
 import { DEFAULTS, type Span, type TaskRef, type ViewSignals, type ViewState } from "./view-state";
 
 export type Theme = "light" | "dark";
@@ -38,6 +38,7 @@ export class App extends Opened {
   /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
   readonly reveal = signal<"scroll" | "zoom" | "lane" | "lit" | "task" | "range" | null>(null);
 
+  readonly summary;
   readonly findings;
   readonly layout;
   readonly details;
@@ -59,6 +60,7 @@ export class App extends Opened {
       if (isReady) this.findingsWantedFor = this.generation.value;
       return this.findingsWantedFor === this.generation.value ? { kind: "summary" } : null;
     });
+    this.summary = summary;
     this.findings = computed(() => partOf(summary.value, ({ findings }) => this.withThoseOfDumps(findings)));
     this.details = this.resource(() => state.slice.value && this.onBoard({ kind: "slice", slice: state.slice.value }));
     this.taskDetails = this.resource(
@@ -83,6 +85,10 @@ export class App extends Opened {
     return ofDumps.length > 0 ? [...findings, ...ofDumps] : findings;
   }
 
+  readonly title = computed(
+    (): string | undefined => (this.showsBuild.value && this.builds.info.value?.name) || this.shown.value,
+  );
+
   /** Each with its number, and the errors first. */
   readonly rankedFindings = computed(() => {
     const rank = ([, finding]: [number, Finding]) => Number(finding.severity !== "error");
@@ -103,7 +109,29 @@ export class App extends Opened {
     return part ? (part.first_slice_ns - this.axisZeroNs.value) / 1000 : 0;
   });
 
-  readonly finding = computed(() => this.findings.value.value?.[this.state.finding.value ?? -1]);
+  readonly finding = computed(() => {
+    const index = this.state.finding.value;
+    return index === null ? undefined : this.findings.value.value?.[index];
+  });
+
+  /** Where on the axis the selected finding's time was lost. */
+  readonly stretches = computed((): Span[] => {
+    const { run, evidence } = this.finding.value ?? {};
+    if (!run || !this.board.value?.runs.includes(run)) return [];
+    return evidence?.stretches?.longest_us.map((stretch) => this.onAxis(run, stretch)) ?? [];
+  });
+
+  /** The ranks of the dispatch that the shown run is part of. */
+  readonly rankTable = computed(() => {
+    const name = this.entry.value?.name;
+    return this.summary.value.value?.dispatches.find(({ ranks }) => ranks.some((rank) => rank.name === name));
+  });
+
+  /** The same for a profiler's traces. */
+  readonly gpuJob = computed(() => {
+    const name = this.entry.value?.name;
+    return this.summary.value.value?.gpu_jobs.find(({ ranks }) => ranks.some((rank) => rank.name === name));
+  });
 
   /** The task that is selected, itself or by one of its slices. */
   readonly task = computed((): TaskRef | null => {
@@ -187,8 +215,23 @@ export class App extends Opened {
 
   /** Marks a stretch of a run on the timeline and zooms to it. `window` is in µs from the run's first slice. */
   showStretch(run: string, window: Span, selection: Partial<ViewState> = {}): void {
+    // A run that has only just been shown has no axis yet.
+    if (this.board.value && !isSettled(this.layout.value))
+      return this.onceLaidOut(() => this.showStretch(run, window, selection));
     this.select({ view: "timeline", search: "", ...selection, range: { span: this.onAxis(run, window), lanes: null } });
     this.reveal.value = "range";
+  }
+
+  /** Nothing is done if the user has gone to another run meanwhile. */
+  private onceLaidOut(act: () => void): void {
+    const board = this.shown.value;
+    const stop = effect(() => {
+      if (board === this.shown.value && !isSettled(this.layout.value)) return;
+      queueMicrotask(() => {
+        stop();
+        if (board === this.shown.value) act();
+      });
+    });
   }
 
   /** On a board of one run there is nothing to choose, and the link stays short. */

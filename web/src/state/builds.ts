@@ -27,6 +27,8 @@ export class Builds {
   readonly details;
   readonly stages;
   readonly plan;
+  /** Of a Triton build. */
+  readonly kernels;
   /** The lines of the text that is shown, with the source that each comes from. */
   readonly sourceMap;
   /** Those on the selected line, if it is one of TTGIR. */
@@ -38,6 +40,10 @@ export class Builds {
     this.stages = app.resource(
       () => this.kernel.value && { kind: "stages", kernel: this.kernel.value, focus: this.focus.value },
     );
+    this.kernels = app.resource(() => {
+      const build = this.info.value;
+      return build && (isTriton(build) || app.view.value === "kernels") ? { kind: "kernels", build: build.name } : null;
+    });
     const memory = app.resource(() => {
       const [position, platform] = [state.mapStage.value, state.platform.value];
       return this.kernel.value && { kind: "memory", ...this.kernel.value, position, platform };
@@ -90,6 +96,8 @@ export class Builds {
     const first = [
       chosen !== null && chosen < stages.length ? chosen : -1,
       stages.findLastIndex(({ status }) => status === "failed"),
+      // A dump may just end, with no stage that failed.
+      this.stages.value.value?.status === "failed" ? stages.length - 1 : -1,
       stages.findIndex(({ changed }) => changed),
       stages.length - 1,
     ];

@@ -3,7 +3,7 @@
 // - The view state says what is shown. It is in the address, so a link shares it.
 // - The arrangement says how the user has left it: scrolling, tabs, typed filters. It is in the step of the history, so
 //   Reload and Back restore it, and links stay short.
-// - The preferences hold for every run: the theme and the sizes of panes. They are in the browser's storage.
+// - The preferences hold for every run: the theme and the sizes of panes. The browser stores them.
 import { batch, effect, type Signal, signal } from "@preact/signals";
 
 export type KeptValues = Record<string, unknown>;
@@ -50,17 +50,28 @@ export class Kept {
 }
 
 const STORAGE_KEY = "tilescope.preferences";
+const YEAR_IN_SECONDS = 365 * 24 * 3600;
+/** The server takes another port at each start. Only a cookie holds for all ports of a host. */
+const usesCookie = () => location.protocol === "http:";
 
-export function followStorage(preferences: Kept): void {
+export function storedPreferences(): KeptValues {
   try {
-    preferences.restore({ ...(JSON.parse(localStorage.getItem(STORAGE_KEY) ?? "{}") as KeptValues) });
+    const cookie = () => document.cookie.split("; ").find((entry) => entry.startsWith(`${STORAGE_KEY}=`));
+    const text = usesCookie() ? cookie()?.slice(STORAGE_KEY.length + 1) : localStorage.getItem(STORAGE_KEY);
+    return { ...(JSON.parse(decodeURIComponent(text ?? "{}")) as KeptValues) };
   } catch {
     // A browser may deny a page its storage. The preferences then last until the page is closed.
+    return {};
   }
+}
+
+export function followStorage(preferences: Kept): void {
+  preferences.restore(storedPreferences());
   effect(() => {
-    const text = JSON.stringify(preferences.values());
+    const text = encodeURIComponent(JSON.stringify(preferences.values()));
     try {
-      localStorage.setItem(STORAGE_KEY, text);
+      if (usesCookie()) document.cookie = `${STORAGE_KEY}=${text}; path=/; max-age=${YEAR_IN_SECONDS}; samesite=strict`;
+      else localStorage.setItem(STORAGE_KEY, text);
     } catch {
       // As above.
     }

@@ -52,7 +52,7 @@ export class Opened {
   /** A dump or a log may have neither times nor a graph. */
   readonly hasOnlyTables = computed(() => !this.board.value && this.entry.value?.has_graph === false);
 
-  readonly showsBuild = computed(() => !["timeline", "graph", "tensor", "compare"].includes(this.view.value));
+  readonly showsBuild = computed(() => !["timeline", "graph", "ranks", "tensor", "compare"].includes(this.view.value));
 
   resource<Kind extends QueryKind>(ask: () => Ask<Kind>): ReadonlySignal<Outcome<AnswerOf<Kind>>> {
     return resource(this.host, this.generation, this.growth, ask);

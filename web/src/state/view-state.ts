@@ -23,11 +23,24 @@ export type Part = [rows: Span, columns: Span];
 export const LABEL_MODES = ["function", "task", "both", "none"] as const;
 export type LabelMode = (typeof LABEL_MODES)[number];
 
-export const VIEWS = ["timeline", "graph", "kernels", "passes", "source", "memory", "tensor", "compare"] as const;
+export const VIEWS = [
+  "timeline",
+  "graph",
+  "ranks",
+  "kernels",
+  "passes",
+  "source",
+  "memory",
+  "tensor",
+  "compare",
+] as const;
 export const STAGE_FILTERS = ["all", "changed", "unchanged"] as const;
 export const ADDRESS_SCALES = ["even", "used", "capacity"] as const;
 export const PLATFORMS = ["a2a3", "a5"] as const;
 export const EDGE_MODES = ["full", "reduced", "omitted", "reduced-df", "omitted-df"] as const;
+
+/** A depth that reaches every task. */
+export const ALL_STEPS = 1_000_000;
 
 export interface TaskRef {
   run: string;
@@ -196,7 +209,7 @@ const FIELDS: { [Key in keyof ViewState]: [ViewState[Key], Check] } = {
   renumbering: [true, isBoolean],
   split: [true, isBoolean],
   wrap: [true, isBoolean],
-  foldTypes: [false, isBoolean],
+  foldTypes: [true, isBoolean],
   mapStage: [null, isIndex],
   space: [null, isString],
   platform: [null, oneOf(PLATFORMS)],

@@ -1,6 +1,7 @@
 use tilescope_model::wording::{duration, percent};
 use tilescope_model::{Code, Evidence, Finding, Provenance};
 
+use super::stretches;
 use crate::schedule::Schedule;
 
 /// Every dependency costs a little, so only this share of the makespan is a problem.
@@ -42,6 +43,7 @@ pub(super) fn idle_while_ready(schedule: &Schedule) -> Option<Finding> {
     };
     let window_us =
         (step.stall > 0).then(|| [times.start - step.stall, times.start].map(|time| schedule.since_start(time)));
-    let evidence = Evidence { tasks: vec![schedule.id(step.node)], window_us, ..Evidence::default() };
+    let stretches = stretches(schedule, schedule.waiting().stretches());
+    let evidence = Evidence { tasks: vec![schedule.id(step.node)], window_us, stretches, ..Evidence::default() };
     Some(Finding::new(Code::IdleWhileReady, message).at_stake(lost_us).remedy(remedy).evidence(evidence))
 }

@@ -9,9 +9,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use tilescope_model::wording::{counted, listed};
-use tilescope_model::{Code, Finding, Ticks};
+use tilescope_model::{Code, Evidence, Finding, Ticks};
 
-use super::{MAX_NAMED, evidence, is_worth_telling, quoted};
+use super::{MAX_NAMED, evidence, is_worth_telling, quoted, stretches};
 use crate::schedule::Schedule;
 use crate::statistics::percentile;
 
@@ -32,6 +32,7 @@ struct Waves {
     /// Of the batch with the most at stake.
     worst: (f64, usize, usize, (Ticks, Ticks)),
     at_stake: f64,
+    windows: Vec<(Ticks, Ticks)>,
     are_blocks: bool,
     leaves_cores_empty: bool,
 }
@@ -69,6 +70,7 @@ pub(super) fn last_waves(schedule: &Schedule) -> Option<Finding> {
                 let at_stake = typical as f64 * (1.0 - last.len() as f64 / cores as f64);
                 let waves = by_family.entry(family).or_default();
                 waves.at_stake += at_stake;
+                waves.windows.push(window);
                 waves.leaves_cores_empty |= !is_filled;
                 waves.are_blocks = batch.iter().all(|member| member.node == batch[0].node);
                 if at_stake > waves.worst.0 {
@@ -84,7 +86,9 @@ pub(super) fn last_waves(schedule: &Schedule) -> Option<Finding> {
     let finding = Finding::new(Code::LastWave, describe(schedule, &found))
         .at_stake(schedule.run.clock.fractional_micros(found.iter().map(|(_, waves)| waves.at_stake).sum()))
         .remedy("Choose tiles that make a multiple of the cores, or launch `pl.spmd(pl.system.available_cluster_count())` and loop inside.");
-    Some(finding.evidence(evidence(schedule, found.iter().map(|(family, _)| *family), Some(window))))
+    let worst = evidence(schedule, found.iter().map(|(family, _)| *family), Some(window));
+    let stretches = stretches(schedule, found.into_iter().flat_map(|(_, waves)| waves.windows));
+    Some(finding.evidence(Evidence { stretches, ..worst }))
 }
 
 /// Cuts slices, ordered by start, where the next was not yet ready when the batch's first one ended.

@@ -12,7 +12,7 @@ mod uneven_blocks;
 mod vector_halves;
 
 use tilescope_model::wording::listed;
-use tilescope_model::{Evidence, Finding, Run, Ticks};
+use tilescope_model::{Evidence, Finding, Run, Stretches, Ticks};
 
 use crate::schedule::Schedule;
 pub(crate) use straggler::stands_out;
@@ -52,4 +52,8 @@ fn evidence(schedule: &Schedule, families: impl IntoIterator<Item = u32>, window
     let functions = families.into_iter().flat_map(|family| schedule.families[family as usize].functions.clone());
     let window_us = window.map(|(start, end)| [schedule.since_start(start), schedule.since_start(end)]);
     Evidence { functions: functions.collect(), window_us, ..Evidence::default() }
+}
+
+fn stretches(schedule: &Schedule, all: impl IntoIterator<Item = (Ticks, Ticks)>) -> Option<Stretches> {
+    Stretches::of(all.into_iter().map(|(start, end)| [schedule.since_start(start), schedule.since_start(end)]))
 }

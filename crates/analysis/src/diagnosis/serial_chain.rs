@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use tilescope_model::wording::{counted, duration};
 use tilescope_model::{Code, Engine, Evidence, Finding, Ticks};
 
-use super::{evidence, is_worth_telling, quoted};
+use super::{evidence, is_worth_telling, quoted, stretches};
 use crate::schedule::{Schedule, Wait};
 
 const MIN_LENGTH: usize = 3;
@@ -16,7 +16,7 @@ const MAX_EVIDENCE: usize = 200;
 /// Chains of the same functions, which are one problem.
 #[derive(Default)]
 struct Chains {
-    count: usize,
+    extents: Vec<(Ticks, Ticks)>,
     total: Ticks,
     saving: f64,
     longest: Vec<u32>,
@@ -26,16 +26,16 @@ pub(super) fn serial_chain(schedule: &Schedule) -> Option<Finding> {
     let cores = available_cores(schedule);
     let steps: Vec<_> =
         schedule.paths.observed.iter().map(|step| (step, runs_alone(schedule, step.node, cores))).collect();
-    let stretches = steps.chunk_by(|(_, first_is_alone), (second, second_is_alone)| {
+    let alone = steps.chunk_by(|(_, first_is_alone), (second, second_is_alone)| {
         *first_is_alone && *second_is_alone && second.wait == Some(Wait::Data)
     });
     let mut by_families: BTreeMap<BTreeSet<u32>, Chains> = BTreeMap::new();
-    for stretch in stretches.filter(|stretch| stretch.len() >= MIN_LENGTH) {
+    for stretch in alone.filter(|stretch| stretch.len() >= MIN_LENGTH) {
         let nodes: Vec<u32> = stretch.iter().map(|(step, _)| step.node).collect();
         let families = nodes.iter().map(|&node| schedule.family_of[node as usize]).collect();
         let (start, end) = extent(schedule, &nodes);
         let chains = by_families.entry(families).or_default();
-        chains.count += 1;
+        chains.extents.push((start, end));
         chains.total += end - start;
         chains.saving += (end - start) as f64 - time_in_parallel(schedule, &nodes, cores);
         if nodes.len() > chains.longest.len() {
@@ -48,7 +48,8 @@ pub(super) fn serial_chain(schedule: &Schedule) -> Option<Finding> {
     }
 
     let others = if schedule.engine_at(1) == Engine::Cpu { "threads" } else { "cores" };
-    let repeats = if chains.count == 1 { String::new() } else { format!(", {} times", chains.count) };
+    let count = chains.extents.len();
+    let repeats = if count == 1 { String::new() } else { format!(", {count} times") };
     let message = format!(
         "{} of {} run one after another while the other {others} are nearly idle{repeats}, for {}.",
         counted(chains.longest.len(), "task"),
@@ -58,10 +59,11 @@ pub(super) fn serial_chain(schedule: &Schedule) -> Option<Finding> {
     let remedy = "If each needs the last one's result, merge them into one `pl.at` block. If they only write different parts \
                   of one tensor, pass each its own `pl.slice`, or list the tensor in `no_dep_args`.";
     let tasks = chains.longest.iter().take(MAX_EVIDENCE).map(|&node| schedule.id(node)).collect();
-    let evidence = Evidence { tasks, ..evidence(schedule, [], Some(extent(schedule, &chains.longest))) };
+    let stretches = stretches(schedule, chains.extents);
+    let evidence = Evidence { tasks, stretches, ..evidence(schedule, [], Some(extent(schedule, &chains.longest))) };
     let finding =
         Finding::new(Code::SerialChain, message).at_stake(schedule.run.clock.fractional_micros(chains.saving));
-    Some(finding.counting(chains.count).remedy(remedy).evidence(evidence))
+    Some(finding.counting(count).remedy(remedy).evidence(evidence))
 }
 
 /// For each engine. A file that lists only the cores that were used says nothing of how many more the chip has.

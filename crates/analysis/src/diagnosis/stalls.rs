@@ -1,6 +1,7 @@
 use tilescope_model::wording::{duration, percent};
 use tilescope_model::{Code, Evidence, Finding};
 
+use super::stretches;
 use crate::schedule::{Limit, Schedule};
 
 /// The critical path spends longer stalled than either lower bound lasts.
@@ -19,6 +20,11 @@ pub(super) fn stalls(schedule: &Schedule) -> Option<Finding> {
     let remedy = "Faster kernels gain little. The critical path's gaps show whether the time goes to detection, \
                   scheduling or pickup; at level 4, the orchestrator's lane shows whether the task was submitted late.";
     let window_us = Some([start - step.stall, start].map(|time| schedule.since_start(time)));
-    let evidence = Evidence { tasks: vec![task.id], window_us, ..Evidence::default() };
+    let mut gaps = Vec::new();
+    for step in schedule.paths.observed.iter().filter(|step| step.stall > 0) {
+        gaps.extend(schedule.times[step.node as usize].map(|times| (times.start - step.stall, times.start)));
+    }
+    let evidence =
+        Evidence { tasks: vec![task.id], window_us, stretches: stretches(schedule, gaps), ..Evidence::default() };
     Some(Finding::new(Code::BoundByStalls, message).at_stake(limits.bound_us).remedy(remedy).evidence(evidence))
 }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use rustc_hash::FxHashMap;
 use tilescope_model::gpu::{Gpu, GpuWork};
 use tilescope_model::wording::{counted, duration, percent};
-use tilescope_model::{Code, Evidence, Finding, NameId, Ticks};
+use tilescope_model::{Code, Evidence, Finding, NameId, Stretches, Ticks};
 
 use super::{DeviceTime, Gap, GpuTime, IdleCause, Profile, micros, short_name};
 
@@ -65,11 +65,12 @@ impl Device<'_> {
         (share >= min_share).then(|| percent(share))
     }
 
-    /// Shows the gap that has the most of this cause.
+    /// Shows the gap that has the most of this cause, and the others that have some.
     fn worst_gap(&self, cause: IdleCause) -> Evidence {
         let gap = self.gaps.iter().max_by_key(|gap| gap.part(cause));
-        let window_us = gap.map(|gap| [gap.start, gap.end].map(|time| self.profile.on_axis(time)));
-        Evidence { window_us, ..Evidence::default() }
+        let on_axis = |gap: &Gap| [gap.start, gap.end].map(|time| self.profile.on_axis(time));
+        let stretches = Stretches::of(self.gaps.iter().filter(|gap| gap.part(cause) > 0).map(on_axis));
+        Evidence { window_us: gap.map(on_axis), stretches, ..Evidence::default() }
     }
 
     /// The events of one kind that take the most time: their label, and that time.

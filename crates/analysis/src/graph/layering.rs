@@ -1,5 +1,5 @@
-//! A plain layered layout. Libraries take seconds for a thousand nodes; this takes milliseconds, at the price of
-//! letting a long edge pass behind nodes.
+//! A plain layered layout. Libraries take seconds for a thousand nodes; this takes milliseconds, since it places
+//! only the nodes. Whoever draws a long edge leads it through the gaps between them.
 
 use crate::grouping::Lists;
 

@@ -13,7 +13,7 @@ use crate::{Hue, Palette};
 
 /// A larger graph opens folded.
 const READABLE: usize = 80;
-const MAX_NODES: usize = 2000;
+pub(super) const MAX_NODES: usize = 2000;
 const MAX_EDGES: usize = 20_000;
 /// On each side of the task in focus, at each step.
 const MAX_NEIGHBOURS: usize = 40;
@@ -73,6 +73,8 @@ pub struct PictureEdge {
     pub count: usize,
     /// Whether a longer path implies all that it stands for.
     pub is_implied: bool,
+    /// Between folded nodes, the two tasks of one edge that it stands for.
+    pub example: Option<[TaskId; 2]>,
 }
 
 impl Graph {
@@ -107,16 +109,28 @@ impl Graph {
         }
 
         // Every mode has the same layout, so that switching shows which edges go.
-        let mut pairs: BTreeMap<(u32, u32), (usize, bool)> = BTreeMap::new();
+        let mut pairs: BTreeMap<(u32, u32), PictureEdge> = BTreeMap::new();
         for (edge, &(pred, succ)) in (0..).zip(&self.edges) {
             let is_in_mode = || self.shows(options.mode, edge);
             match (slots[pred as usize], slots[succ as usize]) {
                 (Some(from), Some(to)) => {
-                    let (count, is_implied) = pairs.entry((from, to)).or_insert((0, true));
-                    if is_in_mode() {
-                        *count += 1;
-                        *is_implied &= self.fates().is_some_and(|fates| fates[edge as usize] != Fate::Needed);
+                    let drawn = pairs.entry((from, to)).or_insert(PictureEdge {
+                        from,
+                        to,
+                        count: 0,
+                        is_implied: true,
+                        example: None,
+                    });
+                    if !is_in_mode() {
+                        continue;
                     }
+                    let is_implied = self.fates().is_some_and(|fates| fates[edge as usize] != Fate::Needed);
+                    // An edge that is needed explains more than one that is implied.
+                    if scope == Scope::Functions && (drawn.count == 0 || (drawn.is_implied && !is_implied)) {
+                        drawn.example = Some([pred, succ].map(|node| self.data.id(node)));
+                    }
+                    drawn.count += 1;
+                    drawn.is_implied &= is_implied;
                 }
                 (Some(slot), None) | (None, Some(slot)) if is_wanted(pred) && is_in_mode() => {
                     nodes[slot as usize].hidden_edges += 1
@@ -126,9 +140,7 @@ impl Graph {
         }
         let places = lay_out(nodes.len(), &pairs.keys().copied().collect::<Vec<_>>());
         nodes.iter_mut().zip(places).for_each(|(node, place)| (node.layer, node.across) = place);
-        let edges =
-            pairs.into_iter().map(|((from, to), (count, is_implied))| PictureEdge { from, to, count, is_implied });
-        let edges = edges.filter(|edge| edge.count > 0).take(MAX_EDGES).collect();
+        let edges = pairs.into_values().filter(|edge| edge.count > 0).take(MAX_EDGES).collect();
         Picture { scope, can_show_all_tasks, shows_allocations, nodes, edges }
     }
 
@@ -144,7 +156,11 @@ impl Graph {
         let mut near = FxHashSet::from_iter([focus]);
         for lists in [&self.incoming, &self.outgoing] {
             let mut frontier = vec![focus];
-            for _ in 0..options.depth.min(16) {
+            let most = near.len() + MAX_NODES / 2 - MAX_NEIGHBOURS;
+            for _ in 0..options.depth {
+                if frontier.is_empty() || near.len() >= most {
+                    break;
+                }
                 let edges =
                     frontier.iter().flat_map(|&node| &lists[node]).filter(|&&edge| self.shows(options.mode, edge));
                 let ends = edges.flat_map(|&edge| <[u32; 2]>::from(self.edges[edge as usize]));

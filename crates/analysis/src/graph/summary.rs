@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tilescope_model::{Code, Evidence, Finding, TaskId, TaskKind};
+use tilescope_model::{Code, Evidence, Finding, TaskKind};
 use ts_rs::TS;
 
-use super::{EdgeDetails, EdgeMode, Fate, Graph, TaskName};
+use super::picture::MAX_NODES;
+use super::{EdgeDetails, EdgeMode, Family, Fate, Graph, TaskName};
+use crate::search::{Word, words};
 
-const MAX_MATCHES: usize = 200;
+const MAX_EVIDENCE: usize = 200;
 const MAX_NAMED_IN_CYCLE: usize = 12;
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -50,6 +52,8 @@ pub struct EdgeList {
 pub struct TaskMatches {
     pub total: usize,
     pub tasks: Vec<TaskName>,
+    /// Of all that match, each once.
+    pub names: Vec<String>,
 }
 
 impl Graph {
@@ -78,7 +82,7 @@ impl Graph {
         let mut labels: Vec<String> = cycle.iter().take(MAX_NAMED_IN_CYCLE).map(label).collect();
         labels.extend((cycle.len() > labels.len()).then(|| "…".into()).into_iter().chain([label(&cycle[0])]));
         let message = format!("The task graph has a cycle: {}. No edge can be called redundant.", labels.join(" → "));
-        let tasks = cycle.iter().take(MAX_MATCHES).map(|&node| self.data.id(node)).collect();
+        let tasks = cycle.iter().take(MAX_EVIDENCE).map(|&node| self.data.id(node)).collect();
         let finding = Finding::new(Code::DependencyCycle, message).counting(cycle.len());
         let remedy = "A program that ran has no cycle. Check its `deps=`, and that the file is of one run.";
         Some(finding.remedy(remedy).evidence(Evidence { tasks, ..Evidence::default() }))
@@ -98,24 +102,29 @@ impl Graph {
         mode == EdgeMode::Full || self.fates().is_some_and(|fates| mode.shows(fates[edge as usize]))
     }
 
-    /// The task that `text` names exactly, or else those whose function or label contains it.
+    /// The tasks that each word of `text` matches.
     pub fn find_tasks(&self, text: &str) -> TaskMatches {
-        let text = text.trim().to_lowercase();
-        let is_family_named: Vec<bool> = (self.families.iter())
-            .map(|family| family.functions.iter().chain([&family.name]).any(|name| name.to_lowercase().contains(&text)))
-            .collect();
-        let could_be_label = text.contains(|it: char| it.is_ascii_digit());
-        let matches = |&node: &u32| {
-            is_family_named[self.family_of[node as usize] as usize]
-                || (could_be_label && self.id_layout.label(self.data.id(node)).contains(&text))
-        };
-        let found: Vec<u32> = match TaskId::parse(&text).and_then(|id| self.data.node(id)) {
-            Some(node) => vec![node],
-            None => self.nodes().filter(matches).collect(),
-        };
+        let mut found = Vec::from_iter(self.nodes());
+        for word in words(text) {
+            let families_where = |matches: fn(&Word, &str) -> bool| {
+                let has_match =
+                    |family: &Family| family.functions.iter().chain([&family.name]).any(|name| matches(&word, name));
+                Vec::from_iter(self.families.iter().map(has_match))
+            };
+            let tasks = word.tasks_among(|| self.nodes().map(|node| self.data.id(node)), self.id_layout);
+            let mut is_named = families_where(Word::is_part_of);
+            if tasks.is_empty() && !is_named.contains(&true) {
+                is_named = families_where(Word::is_spread_over);
+            }
+            found.retain(|&node| {
+                is_named[self.family_of[node as usize] as usize] || tasks.contains(&self.data.id(node))
+            });
+        }
+        let names = BTreeSet::from_iter(found.iter().map(|&node| &self.family(node).name));
         TaskMatches {
             total: found.len(),
-            tasks: found.iter().take(MAX_MATCHES).map(|&node| self.task_name(node)).collect(),
+            tasks: found.iter().take(MAX_NODES).map(|&node| self.task_name(node)).collect(),
+            names: names.into_iter().cloned().collect(),
         }
     }
 

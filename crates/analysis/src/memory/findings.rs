@@ -1,6 +1,7 @@
 //! What is wrong with a memory plan, and overflows in words.
 
 use std::cmp::Reverse;
+use std::path::Path;
 
 use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_model::{BuildPlace, Code, Finding, Space};
@@ -91,7 +92,7 @@ impl Kernel<'_> {
                 defined.and_then(|it| it.operation.as_ref()).map_or(String::new(), |it| format!("the `{it}` on "));
             let reuse =
                 reused.map_or(String::new(), |old| format!(", whose result reuses the bytes of `{}`", old.name));
-            format!("Live at {operation}line {line}{reuse}: {}.", listed(&parts, MAX_TILES))
+            format!("Live at {operation}IR line {line}{reuse}: {}.", listed(&parts, MAX_TILES))
         } else {
             let live = grouped(map.peak_live_bytes);
             format!(
@@ -110,9 +111,11 @@ impl Kernel<'_> {
             "Work on smaller slices in a loop, about 1/{pieces} of the size; or use fewer `pl.pipeline` stages{}.",
             if map.reserved.is_empty() { "" } else { " or `pl.cross_core_slot` slots" }
         );
-        Some(self.locate(
-            Finding::new(Code::MemoryOverflow, message).remedy(remedy),
-            self.place_in_map(plan.stage, map, vec![line]),
-        ))
+        let finding = Finding::new(Code::MemoryOverflow, message).remedy(remedy);
+        let finding = self.locate(finding, self.place_in_map(plan.stage, map, vec![line]));
+        Some(match defined.and_then(|tile| tile.source.as_ref()) {
+            Some(source) => finding.at(Path::new(&*source.file), Some(source.line.into())),
+            None => finding,
+        })
     }
 }

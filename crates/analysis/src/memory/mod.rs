@@ -105,6 +105,15 @@ impl Kernel<'_> {
         found.ok_or_else(|| "that stage is not a whole snapshot of PyPTO's IR".into())
     }
 
+    /// It maps no snapshot, since that takes long for a model.
+    pub fn has_memory_map(&self) -> bool {
+        if self.is_for_gpu() {
+            return self.shared_memory(None).is_ok_and(|plan| !plan.memory.is_empty());
+        }
+        let has_buffers = |line: &&str| line.contains("pl.MemRef(") || line.contains(BUFFER_TYPE);
+        self.snapshot(None).is_ok_and(|(_, document)| self.open.lines(document).iter().any(has_buffers))
+    }
+
     pub fn memory(&self, options: MemoryOptions) -> Result<MemoryPlan, String> {
         if self.is_for_gpu() {
             return self.shared_memory(options.stage);

@@ -67,6 +67,17 @@ impl Kernel<'_> {
             .unwrap_or_else(|| stated_in(&self.open.lines(document), document.language))
     }
 
+    /// Passes only lose positions, and generated code may have its own, so the stages at both ends tell.
+    pub fn has_source_lines(&self) -> bool {
+        const AT_EACH_END: usize = 4;
+        if !self.origins.is_empty() || !self.open.build.spans.is_empty() {
+            return true;
+        }
+        let texts = || self.stages.iter().filter_map(|stage| stage.output);
+        let mut at_ends = texts().take(AT_EACH_END).chain(texts().rev().take(AT_EACH_END));
+        at_ends.any(|text| !self.source_map(text).is_empty())
+    }
+
     pub fn line_links(&self, document: Document) -> LineLinks {
         LineLinks::new(&self.source_map(document), &self.open.lines(document), document.language)
     }

@@ -56,7 +56,10 @@ impl Schedule {
         }
         for is_forward in [false, true] {
             let (mut frontier, mut seen, most) = (vec![focus], FxHashSet::default(), pairs.len() + MAX_ARROWS / 2);
-            for _ in 0..depth.min(64) {
+            for _ in 0..depth {
+                if frontier.is_empty() {
+                    break;
+                }
                 for node in std::mem::take(&mut frontier) {
                     for other in self.timed_neighbours(node, is_forward).into_iter().take(most - pairs.len()) {
                         pairs.push(if is_forward { (node, other) } else { (other, node) });
@@ -133,6 +136,12 @@ impl Schedule {
                 .collect(),
         };
         if pairs.len() > MAX_ARROWS { Vec::new() } else { pairs }
+    }
+
+    /// The edges that the timing contradicts.
+    pub fn arrows_against_time(&self) -> Vec<SlicePair> {
+        let edges = self.dependencies.against_time.iter().take(MAX_ARROWS);
+        edges.filter_map(|&(pred, succ, _)| self.pair(pred, succ)).collect()
     }
 
     fn timed_neighbours(&self, node: u32, is_forward: bool) -> Vec<u32> {

@@ -68,6 +68,18 @@ impl Waiting {
         Waiting { losses }
     }
 
+    /// In order of time, with those that touch joined.
+    pub fn stretches(&self) -> Vec<Interval> {
+        let mut joined: Vec<Interval> = Vec::new();
+        for &((start, end), _) in &self.losses {
+            match joined.last_mut() {
+                Some(last) if last.1 == start => last.1 = end,
+                _ => joined.push((start, end)),
+            }
+        }
+        joined
+    }
+
     /// Ticks lost between two times, both of which are a slice's start or end.
     pub fn lost(&self, (start, end): Interval) -> f64 {
         let until =

@@ -10,6 +10,7 @@ use ts_rs::TS;
 use super::row::Row;
 use super::{Item, Label, Lane, Part, Placed, Timeline};
 use crate::schedule::PathKind;
+use crate::search::{Word, words};
 
 /// A slice is lit if it meets every condition that is given.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, Deserialize, TS)]
@@ -94,21 +95,14 @@ impl Timeline {
             let condition = |_| Condition { tasks: tasks.iter().copied().collect(), ..Condition::default() };
             conditions.push(self.parts.iter().map(condition).collect());
         }
-        for word in highlight
-            .search
-            .iter()
-            .flat_map(|text| text.split([' ', '\t', '(', ')']))
-            .filter(|word| !word.is_empty())
-            .map(str::to_lowercase)
-        {
-            let mut by_part = by_name(&|name| name.to_lowercase().contains(&word));
+        for word in highlight.search.iter().flat_map(|text| words(text)) {
+            let mut by_part = by_name(&|name| word.is_part_of(name));
             by_part
                 .iter_mut()
                 .zip(&self.parts)
                 .for_each(|(condition, part)| condition.tasks = tasks_called(part, &word));
-            // Letters in order are a last resort: `qproj` finds `q_proj`, but `q_proj` does not find `qkv_proj`.
             if by_part.iter().all(|condition| condition.labels.is_empty() && condition.tasks.is_empty()) {
-                by_part = by_name(&|name| is_subsequence(&word, &name.to_lowercase()));
+                by_part = by_name(&|name| word.is_spread_over(name));
             }
             conditions.push(by_part);
         }
@@ -144,25 +138,10 @@ fn labels(part: &Part) -> impl Iterator<Item = Label> {
     functions.into_iter().map(Label::Function).chain(names)
 }
 
-/// The task that `word` names exactly, or else those whose label contains it.
-fn tasks_called(part: &Part, word: &str) -> FxHashSet<TaskId> {
+fn tasks_called(part: &Part, word: &Word) -> FxHashSet<TaskId> {
     let Some(run) = part.subject.run() else { return FxHashSet::default() };
     let tracks = || part.subject.numbered_tracks().map(|(_, _, track)| &track.spans);
     let on_tracks = || tracks().flat_map(|spans| (0..spans.len()).filter_map(|index| spans.task(index)));
     let tasks = || run.slices.task.iter().copied().chain(on_tracks());
-    if let Some(task) = TaskId::parse(word).filter(|&wanted| tasks().any(|task| task == wanted)) {
-        return FxHashSet::from_iter([task]);
-    }
-    let could_be_label =
-        word.contains(|it: char| it.is_ascii_digit()) && word.chars().all(|it| "rgtp0123456789".contains(it));
-    if could_be_label {
-        tasks().filter(|&task| run.id_layout.label(task).contains(word)).collect()
-    } else {
-        FxHashSet::default()
-    }
-}
-
-fn is_subsequence(letters: &str, text: &str) -> bool {
-    let mut rest = text.chars();
-    letters.chars().all(|letter| rest.any(|other| other == letter))
+    word.tasks_among(tasks, run.id_layout)
 }

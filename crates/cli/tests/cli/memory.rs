@@ -91,7 +91,7 @@ fn an_overflow_names_the_function_and_the_tiles() {
     assert_eq!(folder.codes("passes case"), ["memory-overflow", "compile-failed"]);
     assert_eq!(
         folder.finding("memory-overflow").unwrap()["message"],
-        "`product` needs 196,608 bytes of Vec, and a2a3 has 188,416. Live at the `mul` on line 12, whose result reuses \
+        "`product` needs 196,608 bytes of Vec, and a2a3 has 188,416. Live at the `mul` on IR line 12, whose result reuses \
          the bytes of `left__tile`: `left__tile` (98,304) and `right__tile` (98,304)."
     );
     assert_eq!(folder.codes("memory case --platform a5"), ["compile-failed"]);

@@ -46,6 +46,12 @@ fn of_tables(workspace: &Workspace, entry: &RunEntry) -> Vec<Highlight> {
     highlights
 }
 
+/// The cells of its row in the table of ranks.
+fn of_rank(workspace: &Workspace, entry: &RunEntry) -> Vec<Highlight> {
+    let in_rank = |highlight| Highlight { run: Some(entry.name.clone()), ..highlight };
+    of_tables(workspace, entry).into_iter().chain([Highlight::default()]).map(in_rank).collect()
+}
+
 fn of_reports(workspace: &Workspace, entry: &RunEntry) -> Vec<Highlight> {
     let Ok(schedule) = entry.schedule() else { return Vec::new() };
     let mut highlights = Vec::new();
@@ -78,6 +84,9 @@ pub(super) fn of_timeline(workspace: &Workspace, group: &TimelineGroup, findings
     all.extend(findings.iter().filter(is_here).filter_map(of_finding));
     all.extend(entries.iter().flat_map(|entry| of_tables(workspace, entry)));
     all.extend(entries.iter().flat_map(|entry| of_reports(workspace, entry)));
+    if entries.len() > 1 {
+        all.extend(entries.iter().flat_map(|entry| of_rank(workspace, entry)));
+    }
 
     let mut seen = FxHashSet::default();
     all.retain(|highlight| seen.insert(highlight.clone()));

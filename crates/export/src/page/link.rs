@@ -103,7 +103,7 @@ fn json_type(name: &str) -> Option<FieldType> {
 fn field_type(name: &str, value: &str) -> Option<FieldType> {
     Some(match name {
         "view" => {
-            FieldType::OneOf(&["timeline", "graph", "kernels", "passes", "source", "memory", "tensor", "compare"])
+            FieldType::OneOf(&["timeline", "graph", "ranks", "kernels", "passes", "source", "memory", "tensor", "compare"])
         }
         "labels" => FieldType::OneOf(&["function", "task", "both", "none"]),
         "scope" => FieldType::OneOf(&["functions", "tasks", "around"]),

@@ -8,6 +8,7 @@ use tilescope_analysis::passes::Kernel;
 use tilescope_model::{Document, Job, StageKind};
 use tilescope_workspace::requests::cycles::{BlockSourceRequest, CyclesRequest};
 use tilescope_workspace::requests::stages::SourceRequest;
+use tilescope_workspace::sources::overflow_in_source;
 use tilescope_workspace::{Answer, Request, RequestError, Workspace};
 
 use super::recorder::Recorder;
@@ -42,7 +43,9 @@ impl Sources {
             if kernel.stages.iter().any(|stage| stage.kind == StageKind::Source) {
                 sources.names.insert(format!("the source of {} in {}", kernel.name, kernel.open.name));
             }
-            for file in named_files(kernel) {
+            let entry = workspace.build(&kernel.open.name).ok().map(|(entry, _)| entry);
+            let overflow = entry.and_then(|entry| overflow_in_source(entry, kernel, &workspace.options));
+            for file in named_files(kernel).into_iter().chain(overflow.map(|location| location.file)) {
                 let own = kernel.jit.as_ref().and_then(|jit| jit.source.as_ref()).filter(|own| own.path == file);
                 let key = (&kernel.open.name, file.clone(), own.map(|own| (own.text, own.first_line)));
                 let request = SourceRequest { kernel: kernel.into(), file };

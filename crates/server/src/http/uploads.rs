@@ -15,6 +15,7 @@ use tilescope_workspace::OpenError;
 use tokio::io::AsyncWriteExt;
 
 use super::App;
+use crate::attachments::is_plain_name;
 
 type Refusal = (StatusCode, String);
 
@@ -28,6 +29,8 @@ pub(super) struct Uploads {
 #[derive(Deserialize)]
 pub(super) struct Target {
     batch: u64,
+    /// Of the batch's folder, after which a run is named.
+    name: Option<String>,
     #[serde(default)]
     path: PathBuf,
     /// The run that the page shows.
@@ -43,7 +46,7 @@ impl Uploads {
         self.root.lock().unwrap_or_else(PoisonError::into_inner).take();
     }
 
-    fn folder(&self, batch: u64) -> io::Result<PathBuf> {
+    fn folder(&self, &Target { batch, ref name, .. }: &Target) -> io::Result<PathBuf> {
         let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
         let (root, batches) = match &mut *root {
             Some(root) => root,
@@ -52,8 +55,9 @@ impl Uploads {
         if !batches.contains(&batch) {
             batches.push(batch);
         }
-        // A run is named after its folder.
-        Ok(root.path().join(format!("opened-{}", batches.iter().take_while(|&&other| other != batch).count() + 1)))
+        let number = batches.iter().take_while(|&&other| other != batch).count() + 1;
+        let name = name.as_deref().filter(|name| is_plain_name(name)).unwrap_or("opened");
+        Ok(root.path().join(number.to_string()).join(name))
     }
 }
 
@@ -70,7 +74,7 @@ pub(super) async fn store(
     if !stays_inside || target.path.file_name().is_none() {
         return Err((StatusCode::BAD_REQUEST, "a file's name must be a relative path without `..`".into()));
     }
-    let path = app.uploads.folder(target.batch).map_err(failed)?.join(&target.path);
+    let path = app.uploads.folder(&target).map_err(failed)?.join(&target.path);
     let folder = path.parent().unwrap_or(Path::new(""));
     tokio::fs::create_dir_all(folder).await.map_err(failed)?;
     let partial = tempfile::NamedTempFile::new_in(folder).map_err(failed)?;
@@ -89,7 +93,7 @@ pub(super) async fn store(
 }
 
 pub(super) async fn open(State(app): State<Arc<App>>, Query(target): Query<Target>) -> Result<(), Refusal> {
-    let folder = app.uploads.folder(target.batch).map_err(failed)?;
+    let folder = app.uploads.folder(&target).map_err(failed)?;
     let load = move || {
         app.session.add(folder.clone(), target.run.as_deref()).map_err(|error| {
             let reason = match error {

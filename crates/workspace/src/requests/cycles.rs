@@ -36,6 +36,8 @@ pub struct BlockSource {
     #[serde(serialize_with = "tilescope_model::marking::prose")]
     pub path: String,
     pub text: TextDiff,
+    /// Of a tiled block, the line of its loop over the tiles.
+    pub tile_loop: Option<u32>,
 }
 
 /// A C file as it is without probes.
@@ -134,11 +136,17 @@ impl Request for BlockSourceRequest {
             .lines
             .or_else(named)
             .ok_or_else(|| unavailable(format!("`{name}` has no comment that names this block")))?;
+        let closures = tilescope_probes::closures(&text, block.node()).unwrap_or_default();
+        let level = block.tiling.as_ref().and_then(|tiling| tiling.level);
+        let tile_loop = closures.iter().filter_map(|closure| closure.tile_loop).find(|(own, _)| Some(*own) == level);
+        let ranges = Vec::from_iter(closures.iter().map(|closure| closure.lines).chain([[first, last]]));
+        let is_shown = |number: u32| ranges.iter().any(|&[first, last]| (first..=last).contains(&number));
         let text = String::from_utf8_lossy(&text);
-        let (numbers, lines) = (1..).zip(text.lines()).filter(|it| (first..=last).contains(&it.0)).unzip();
+        let (numbers, lines) = (1..).zip(text.lines()).filter(|(number, _)| is_shown(*number)).unzip();
         Ok(BlockSource {
             path: path.display().to_string(),
             text: TextDiff::of_one(Excerpt { label: label.into(), language: Language::Cpp, numbers, lines }),
+            tile_loop: tile_loop.map(|(_, line)| line),
         })
     }
 }

@@ -8,6 +8,7 @@ use tilescope_model::{Code, Job, Platform, Space, ranked};
 use ts_rs::TS;
 
 use super::function::is_part;
+use crate::sources::placed_in_source;
 use crate::values::{platform, space};
 use crate::{InPage, Reply, Request, RequestError, Selection, Workspace};
 
@@ -70,7 +71,12 @@ impl Request for MemoryRequest {
                 None => self.position.or(entry.named_stage(kernel).filter(|_| !kernel.is_for_gpu())),
             };
             let plan = kernel.memory(MemoryOptions { stage, platform: self.platform });
-            findings.extend(kernel.memory_findings(plan.as_ref().ok()));
+            findings.extend(placed_in_source(
+                kernel.memory_findings(plan.as_ref().ok()),
+                entry,
+                kernel,
+                &workspace.options,
+            ));
             match plan {
                 Ok(mut plan) => {
                     let maps = plan.memory.drain(..).filter(|map| self.keeps(map));

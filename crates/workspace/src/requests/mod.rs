@@ -69,6 +69,7 @@ crate::request::requests! {
     Range(timeline::RangeRequest),
     Arrows(timeline::ArrowsRequest),
     PathArrows(timeline::PathArrowsRequest),
+    ArrowsAgainstTime(timeline::ArrowsAgainstTimeRequest),
     BlockSource(cycles::BlockSourceRequest),
 
     Picture(graph::PictureRequest),

@@ -10,6 +10,7 @@ use tilescope_model::{Code, Job, LogEntry, Quoted, Status, ranked};
 use ts_rs::TS;
 
 use super::function::{CompiledFunction, compiled_function};
+use crate::sources::placed_in_source;
 use crate::values::line_range;
 use crate::{InPage, Reply, Request, RequestError, Selection, Workspace};
 
@@ -117,7 +118,8 @@ impl Request for PassesRequest {
             }
             // An overflow is the likeliest reason why PyPTO stopped, and its dump does not say so.
             if kernel.status == Status::Failed {
-                let of_memory = kernel.default_memory_findings();
+                let (entry, _) = workspace.build(&kernel.open.name)?;
+                let of_memory = placed_in_source(kernel.default_memory_findings(), entry, kernel, &workspace.options);
                 findings.extend(of_memory.into_iter().filter(|finding| finding.code == Code::MemoryOverflow));
             }
             job.advance(1);

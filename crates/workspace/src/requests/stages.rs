@@ -34,6 +34,9 @@ pub struct BuildDetails {
     #[serde(serialize_with = "tilescope_model::marking::prose")]
     pub environment: Vec<(String, String)>,
     pub logs: Quoted<Vec<LogEntry>>,
+    /// Whether any of its kernels has something for these two views.
+    pub has_memory_map: bool,
+    pub has_source_lines: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, TS)]
@@ -64,6 +67,8 @@ impl Request for BuildRequest {
             script: script.filter(|it| !open.lines(it.source).is_empty()).map(|script| script.path.clone()),
             environment: build.environment.iter().cloned().chain(of_run).collect(),
             logs: Quoted(build.logs.clone()),
+            has_memory_map: open.kernels().any(|kernel| kernel.has_memory_map()),
+            has_source_lines: open.kernels().any(|kernel| kernel.has_source_lines()),
         })
     }
 }

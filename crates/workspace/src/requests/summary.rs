@@ -139,7 +139,7 @@ fn summary_of(workspace: &Workspace, digests: Vec<Digest>, job: &Job) -> Result<
     job.begin("Analysing builds", workspace.builds.len() as u64);
     for build in &workspace.builds {
         job.check()?;
-        findings.extend(build.all_findings());
+        findings.extend(build.all_findings(&workspace.options));
         builds.extend(build.open().ok().map(|open| open.overview()));
         job.advance(1);
     }

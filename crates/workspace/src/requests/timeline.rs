@@ -161,6 +161,33 @@ impl Request for PathArrowsRequest {
     }
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
+pub struct ArrowsAgainstTimeRequest {
+    pub board: String,
+    pub run: String,
+}
+
+impl Request for ArrowsAgainstTimeRequest {
+    type Answer = Vec<Arrow>;
+    const IN_PAGE: InPage<Self> = InPage::Listed {
+        what: "edges against time",
+        list: |workspace| {
+            let mut requests = Vec::new();
+            for group in &workspace.timelines {
+                requests.extend(
+                    group.runs().into_iter().map(|run| Self { board: group.id.clone(), run: run.name.clone() }),
+                );
+            }
+            requests
+        },
+    };
+
+    fn answer(&self, workspace: &Workspace, _: &Job) -> Result<Self::Answer, RequestError> {
+        let arrows = workspace.run(&self.run)?.schedule()?.arrows_against_time();
+        Ok(workspace.timeline(&self.board)?.arrows(&self.run, &arrows))
+    }
+}
+
 fn details(workspace: &Workspace, board: &str, slice: &SliceRef) -> Result<SliceDetails, RequestError> {
     workspace
         .timeline(board)?

@@ -1,5 +1,6 @@
 //! The text of a source file that a build names: as the build recorded it, or as it is on this machine.
 
+mod overflow;
 mod search;
 
 use std::time::SystemTime;
@@ -13,6 +14,8 @@ use tilescope_model::{Language, Quoted};
 use ts_rs::TS;
 
 use crate::{BuildEntry, KernelRef, RequestError, Workspace};
+pub use overflow::overflow_in_source;
+pub(crate) use overflow::placed_in_source;
 pub(crate) use search::{RecordedText, find_source, read_source};
 
 #[derive(Clone, Debug, Serialize, TS)]
@@ -99,7 +102,8 @@ fn source_on_disk(
     open: &OpenBuild,
     file: &str,
 ) -> Result<SourceFile, RequestError> {
-    let language = language_of(file).filter(|_| is_named_by(open, file));
+    let has_overflow = |kernel| overflow_in_source(entry, kernel, &workspace.options).is_some_and(|at| at.file == file);
+    let language = language_of(file).filter(|_| is_named_by(open, file) || open.kernels().any(has_overflow));
     let language =
         language.ok_or_else(|| RequestError::Invalid(format!("`{file}` is not a source file of this build")))?;
     let path = find_source(workspace, entry, file).ok_or_else(|| {

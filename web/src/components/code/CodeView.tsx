@@ -2,7 +2,11 @@ import type { ComponentChildren, JSX, Ref } from "preact";
 import { useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { counted } from "../../format";
 import type { DiffRow, StageSide, TextDiff } from "../../host/types";
+import { useArranged } from "../../state/app";
 import { useSize } from "../hooks";
+import { useKeptScroll } from "../kept-scroll";
+import { wordsOf } from "../searching";
+import { CodeSearch } from "./CodeSearch";
 import { arrange, type Cell, drawnText, type Item, wrappedLines } from "./items";
 import { Line, nameUnder } from "./Line";
 
@@ -20,6 +24,8 @@ interface CodeViewProps {
   label: string;
   diff: TextDiff;
   prefersSplit?: boolean;
+  /** What the two sides of a diff are called, where their stages do not tell them apart. */
+  sideNames?: [string, string];
   wraps?: boolean;
   foldsTypes?: boolean;
   /** Line numbers on one side. The first selected line, or else the first lit one, is brought into sight. */
@@ -43,6 +49,8 @@ export function CodeView(props: CodeViewProps): JSX.Element {
   const [scroll, setScroll] = useState({ top: 0, left: 0 });
   const [opened, setOpened] = useState({ diff, runs: [] as [number, number][] });
   const [hover, setHover] = useState<{ name: string; cell: Cell; x: number; y: number } | null>(null);
+  const search = useArranged<string | null>(`search in code/${props.label}`, null);
+  const [match, setMatch] = useState<Item>();
   const isDiff = diff.before !== null && diff.added + diff.removed > 0;
   const isSplit = isDiff && !!props.prefersSplit && width >= NARROWEST_SPLIT;
   const numberOn = (row: DiffRow) => (side === "input" && !diff.is_input ? row.before : row.after) ?? -1;
@@ -52,15 +60,15 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     const [runs, lines] = [opened.diff === diff ? opened.runs : [], new Set(wanted)];
     const isKept = (row: DiffRow, at: number) =>
       lines.has(numberOn(row)) || runs.some(([from, to]) => from <= at && at < to);
-    return arrange(diff, { isSplit, foldsTypes, isKept });
-  }, [diff, isSplit, foldsTypes, opened, isDiff && wanted.join(), side]);
+    return arrange(diff, { isSplit, foldsTypes, words: wordsOf(search.value ?? ""), isKept });
+  }, [diff, isSplit, foldsTypes, opened, isDiff && wanted.join(), side, search.value]);
 
   const letter = (probe.current?.getBoundingClientRect().width ?? 72) / 10;
   const digits = useMemo(
     () => String(diff.rows.reduce((most, row) => Math.max(most, row.before ?? 0, row.after ?? 0), 0)).length,
     [diff],
   );
-  const gutter = (digits + 1) * (isDiff && !isSplit ? 2 : 1) + 3 + (props.notes?.width ?? 0);
+  const gutter = (digits + 1) * (isDiff && !isSplit ? 2 : 1) + 3 + (props.notes ? props.notes.width + 1 : 0);
   const columns = Math.max(8, Math.floor((isSplit ? (width - 1) / 2 : width) / letter) - gutter - 1);
   const [tops, longest] = useMemo(() => {
     const texts = items.map(({ cells = [] }) => cells.map(drawnText));
@@ -83,10 +91,11 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     setScroll({ top: scroller.current?.scrollTop ?? 0, left: scroller.current?.scrollLeft ?? 0 });
   };
   const lead = 4 * LINE_HEIGHT;
+  const kept = useKeptScroll(props.label, `${diff.before}/${diff.after}/${diff.rows.length}`, scroller, width > 0);
   const shown = useRef<TextDiff>();
   useLayoutEffect(() => {
     if (width === 0) return;
-    const isNew = shown.current !== diff;
+    const isNew = shown.current !== diff && !kept.isRestored;
     const holds = ({ cells }: Item) =>
       cells?.some((cell) => cell?.side === side && cell.number === (wanted[0] ?? (isNew ? props.startLine : -1)));
     const target = items.findIndex(holds);
@@ -171,17 +180,18 @@ export function CodeView(props: CodeViewProps): JSX.Element {
 
   const first = itemAt(scroll.top - SPARE_HEIGHT);
   const description = hover && props.describe?.(hover.name, hover.cell.side, hover.cell.number);
-  return (
+  const code = (
     <div
       class={`code${wraps ? " wraps" : ""}${props.onSelect ? " selectable" : ""}`}
       role="region"
       aria-label={props.label}
       tabIndex={0}
       ref={scroller}
-      onScroll={({ currentTarget }) => (
-        setScroll({ top: currentTarget.scrollTop, left: currentTarget.scrollLeft }),
-        setHover(null)
-      )}
+      onScroll={({ currentTarget }) => {
+        setScroll({ top: currentTarget.scrollTop, left: currentTarget.scrollLeft });
+        setHover(null);
+        kept.note();
+      }}
       onMouseLeave={() => setHover(null)}
       onKeyDown={pressKey}
     >
@@ -198,7 +208,7 @@ export function CodeView(props: CodeViewProps): JSX.Element {
         <div class="code-rows" style={{ width, "--shift": `${-scroll.left}px`, "--columns": `${columns + 0.5}ch` }}>
           {items.slice(first, itemAt(scroll.top + height + SPARE_HEIGHT) + 1).map((item, at) =>
             item.cells ? (
-              <div key={first + at} class="code-row">
+              <div key={first + at} class={item === match ? "code-row match" : "code-row"}>
                 {item.cells.map(drawCell)}
               </div>
             ) : (
@@ -218,6 +228,23 @@ export function CodeView(props: CodeViewProps): JSX.Element {
           {description}
         </div>
       )}
+    </div>
+  );
+  const showMatch = (at: number) => {
+    setMatch(items[at]);
+    scrollTo(topOf(at) - height / 3);
+  };
+  const [beforeName, afterName] = props.sideNames ?? [diff.before, diff.after];
+  return (
+    <div class="code-frame">
+      <CodeSearch search={search} items={items} onMatch={showMatch} />
+      {isDiff && (
+        <p class={isSplit ? "code-sides split" : "code-sides"}>
+          <span class="ellipsis">− {beforeName}</span>
+          <span class="ellipsis">+ {afterName}</span>
+        </p>
+      )}
+      {code}
     </div>
   );
 }

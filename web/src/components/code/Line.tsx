@@ -7,28 +7,29 @@ import { colours } from "./syntax";
 /** Past this, colours would cost more than they help. */
 const LONGEST_COLOURED = 10_000;
 
-function pieces({ text, marks, hidden }: Cell, language: Language): JSX.Element[] {
+function pieces({ text, marks, found, hidden }: Cell, language: Language): JSX.Element[] {
   const coloured = colours(text.slice(0, LONGEST_COLOURED), language);
   const edges = [...coloured, ...hidden].flatMap(({ start, end }) => [start, end]);
-  const cuts = [...new Set([0, text.length, ...edges, ...marks.flat()])].sort((a, b) => a - b);
-  const next = { colour: 0, mark: 0, fold: 0 };
+  const cuts = [...new Set([0, text.length, ...edges, ...marks.flat(), ...found.flat()])].sort((a, b) => a - b);
+  const next = { colour: 0, mark: 0, fold: 0, found: 0 };
   return cuts.slice(0, -1).flatMap((start, at) => {
     while ((coloured[next.colour]?.end ?? Infinity) <= start) next.colour++;
     while ((marks[next.mark]?.[1] ?? Infinity) <= start) next.mark++;
     while ((hidden[next.fold]?.end ?? Infinity) <= start) next.fold++;
+    while ((found[next.found]?.[1] ?? Infinity) <= start) next.found++;
     const [colour, mark, fold] = [coloured[next.colour], marks[next.mark], hidden[next.fold]];
     if (fold && fold.start <= start) {
-      const Tag = mark && mark[0] < fold.end ? "mark" : "span";
       const chip = (
-        <Tag key={start} class="folded-type" title={text.slice(fold.start, fold.end)}>
+        <span key={start} class="folded-type" title={text.slice(fold.start, fold.end)}>
           {fold.as}
-        </Tag>
+        </span>
       );
       return fold.start === start && fold.as ? [chip] : [];
     }
+    const isFound = (found[next.found]?.[0] ?? Infinity) <= start;
     const Tag = mark && mark[0] <= start ? "mark" : "span";
     return [
-      <Tag key={start} class={colour && colour.start <= start ? colour.as : undefined}>
+      <Tag key={start} class={isFound ? "found" : colour && colour.start <= start ? colour.as : undefined}>
         {text.slice(start, cuts[at + 1])}
       </Tag>,
     ];

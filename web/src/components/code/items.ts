@@ -15,6 +15,8 @@ export interface Cell {
   text: string;
   marks: [number, number][];
   change: "same" | "added" | "removed";
+  /** The words of a search, in a line that has them all. */
+  found: [number, number][];
   /** What is not drawn as it is: shared indentation, and types. */
   hidden: Stretch[];
 }
@@ -25,6 +27,8 @@ export type Item =
 export interface Arrangement {
   isSplit: boolean;
   foldsTypes: boolean;
+  /** Of the search, in lower case. */
+  words: string[];
   /** Whether a row must stay in sight, though it has not changed. */
   isKept: (row: DiffRow, at: number) => boolean;
 }
@@ -34,7 +38,19 @@ function sharedIndentation(lines: string[]): number {
   return depths.reduce((least, depth) => Math.min(least, depth), depths[0] ?? 0);
 }
 
-export function arrange(diff: TextDiff, { isSplit, foldsTypes, isKept }: Arrangement): Item[] {
+/** In order. There are none unless the text has each of the words. */
+function placesOf(words: string[], text: string): [number, number][] {
+  const places: [number, number][] = [];
+  const lowered = words.length > 0 ? text.toLowerCase() : "";
+  for (const word of words) {
+    if (!lowered.includes(word)) return [];
+    for (let at = lowered.indexOf(word); at >= 0; at = lowered.indexOf(word, at + word.length))
+      places.push([at, Math.min(at + word.length, text.length)]);
+  }
+  return places.sort(([a], [b]) => a - b);
+}
+
+export function arrange(diff: TextDiff, { isSplit, foldsTypes, words, isKept }: Arrangement): Item[] {
   const { rows } = diff;
   const margins = {
     input: sharedIndentation(rows.filter((row) => row.before !== null).map((row) => row.old_text ?? row.text)),
@@ -45,19 +61,26 @@ export function arrange(diff: TextDiff, { isSplit, foldsTypes, isKept }: Arrange
     const [number, text] = isOld ? [row.before, row.old_text ?? row.text] : [row.after, row.text];
     if (number === null) return null;
     const margin = { start: 0, end: Math.min(margins[side], text.length), as: "" };
+    const marks = row.marks?.[isOld ? 0 : 1] ?? [];
+    const found = placesOf(words, text);
+    // A type that has changed, or that was searched for, is what the reader wants to see.
+    const isQuiet = (type: Stretch) =>
+      ![...marks, ...found].some(([start, end]) => start < type.end && type.start < end);
     return {
       side: diff.is_input ? "input" : side,
       number,
       text,
-      marks: row.marks?.[isOld ? 0 : 1] ?? [],
+      marks,
+      found,
       change: row.change === "same" ? "same" : isOld ? "removed" : "added",
-      hidden: [margin, ...(foldsTypes ? typeAnnotations(text, diff.language) : [])],
+      hidden: [margin, ...(foldsTypes ? typeAnnotations(text, diff.language).filter(isQuiet) : [])],
     };
   };
 
   const isShown = rows.map(() => diff.added + diff.removed === 0);
   rows.forEach((row, at) => {
-    if (row.change !== "same" || isKept(row, at)) isShown.fill(true, Math.max(0, at - CONTEXT), at + CONTEXT + 1);
+    if (row.change !== "same" || isKept(row, at) || placesOf(words, row.text).length > 0)
+      isShown.fill(true, Math.max(0, at - CONTEXT), at + CONTEXT + 1);
   });
   const items: Item[] = [];
   for (let at = 0; at < rows.length; at++) {

@@ -1,33 +1,39 @@
 import { ArrowLeftRight, X } from "lucide-preact";
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
 import { countColumn, textColumn } from "../../components/columns";
 import { Button, Select, Toolbar } from "../../components/controls";
-import { type Column, Table } from "../../components/Table";
+import { useWindowSize } from "../../components/hooks";
+import { Panes } from "../../components/Splitter";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
 import { decimal } from "../../format";
 import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import type { Sides } from "../../state/comparison";
+import { t, translated } from "../../words/translate";
 import { ChangeSize } from "../passes/StageList";
 import { JitTables } from "./JitTables";
 import type { Places } from "./KernelChanges";
 import { SidePicker } from "./SidePicker";
 
 function verdict({ positions: [before, after], differs }: StageDifference): string {
-  return before === null ? "Only after" : after === null ? "Only before" : differs ? "Differs" : "Same";
+  return before === null ? t`Only after` : after === null ? t`Only before` : differs ? t`Differs` : t`Same`;
 }
 
 const STAGE_COLUMNS: Column<StageDifference>[] = [
-  { heading: "#", width: 48, value: ({ numbers }) => numbers[1] ?? numbers[0] },
-  { ...textColumn<StageDifference>("Stage", 160, (row) => row.name), grows: true },
+  { heading: "#", hint: t`The number of the stage`, width: 48, value: ({ numbers }) => numbers[1] ?? numbers[0] },
+  { ...textColumn<StageDifference>(t`Stage`, 160, (row) => row.name), grows: true },
   {
-    heading: "Result",
+    heading: t`Result`,
     width: 96,
     value: verdict,
     render: (row) => <span class={row.differs ? "" : "muted"}>{verdict(row)}</span>,
   },
   {
-    heading: "Lines",
+    heading: t`Lines`,
+    hint: t`Added and removed`,
     width: 100,
     value: (row) => (row.added ?? 0) + (row.removed ?? 0),
     render: (row) => <ChangeSize {...row} />,
@@ -41,12 +47,12 @@ const growthColumn = (heading: string, sides: (row: MemoryChange) => (number | n
 });
 
 const MEMORY_COLUMNS: Column<MemoryChange>[] = [
-  { ...textColumn<MemoryChange>("Function", 130, (row) => row.function), grows: true },
-  textColumn("Space", 60, (row) => row.space),
-  countColumn("Bytes before", (row) => row.peak_bytes[0]),
-  countColumn("Bytes after", (row) => row.peak_bytes[1]),
-  growthColumn("Change", (row) => row.peak_bytes),
-  growthColumn("Live change", (row) => row.peak_live_bytes),
+  { ...textColumn<MemoryChange>(t`Function`, 130, (row) => row.function), grows: true },
+  textColumn(t`Space`, 60, (row) => row.space),
+  countColumn(t`Bytes before`, (row) => row.peak_bytes[0]),
+  countColumn(t`Bytes after`, (row) => row.peak_bytes[1]),
+  growthColumn(t`Change`, (row) => row.peak_bytes),
+  growthColumn(t`Live change`, (row) => row.peak_live_bytes),
 ];
 
 export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
@@ -55,20 +61,23 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
   const { compilations = [], new_compilations = [], vanished_compilations = [] } = reply.value ?? {};
   const shown = compilations[chosen.value ?? compilations.findIndex((it) => it.first_difference)] ?? compilations[0];
   const unmatched = [
-    ...new_compilations.map((name) => `${name} is new`),
-    ...vanished_compilations.map((name) => `${name} has vanished`),
+    ...new_compilations.map((name) => t`${name} is new`),
+    ...vanished_compilations.map((name) => t`${name} has vanished`),
   ];
   return (
     <div class="compare">
-      <Toolbar label="Compare">
+      <Toolbar label={t`Compare`}>
         <SidePicker sides={sides} />
         {compilations.length > 1 && (
           <Select
-            label="Kernel"
+            label={t`Kernel`}
             value={String(shown && compilations.indexOf(shown))}
             options={compilations.map(
               (it, at) =>
-                [String(at), `${it.positions[1] + 1} ${it.name}: ${it.first_difference ? "differs" : "same"}`] as const,
+                [
+                  String(at),
+                  `${it.positions[1] + 1} ${it.name}: ${it.first_difference ? t`differs` : t`same`}`,
+                ] as const,
             )}
             onChange={(at) => (chosen.value = Number(at))}
           />
@@ -76,7 +85,9 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
         <span class="muted ellipsis">{unmatched.join("; ")}</span>
       </Toolbar>
       <Answered reply={reply}>
-        {() => (shown ? <Kernels sides={sides} kernel={shown} /> : <Empty>The builds have no kernel in common.</Empty>)}
+        {() =>
+          shown ? <Kernels sides={sides} kernel={shown} /> : <Empty>{t`The builds have no kernel in common.`}</Empty>
+        }
       </Answered>
     </div>
   );
@@ -88,13 +99,11 @@ export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, Kerne
   const kernel = reply.value?.compilations[0];
   return (
     <div class="compare">
-      <Toolbar label="Compare">
-        <span>Before: kernel {before.compilation + 1}</span>
-        <Button label="Swap" icon={ArrowLeftRight} onClick={() => app.update({ pair: [after, before] })} />
-        <span>
-          After: kernel {after.compilation + 1}, {kernel?.name}
-        </span>
-        <Button label="Compare whole builds or runs" icon={X} onClick={() => app.update({ pair: null })} />
+      <Toolbar label={t`Compare`}>
+        <span>{t`Before: kernel ${before.compilation + 1}`}</span>
+        <Button label={t`Swap`} icon={ArrowLeftRight} onClick={() => app.update({ pair: [after, before] })} />
+        <span>{t`After: kernel ${after.compilation + 1}, ${kernel?.name ?? ""}`}</span>
+        <Button label={t`Compare whole builds or runs`} icon={X} onClick={() => app.update({ pair: null })} />
       </Toolbar>
       <Answered reply={reply}>{(sides) => kernel && <Kernels sides={sides} kernel={kernel} />}</Answered>
     </div>
@@ -103,12 +112,13 @@ export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, Kerne
 
 function withoutDifference({ stages, jit }: KernelComparison): string {
   const isWhole = stages.length > 0 && (!jit || stages.every((stage) => stage.added !== null));
-  return isWhole ? "Every stage gives the same result." : "Some code could not be compared, for lack of text.";
+  return isWhole ? t`Every stage gives the same result.` : t`Some code could not be compared, for lack of text.`;
 }
 
 function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }): JSX.Element {
   const { builds } = useApp();
   const first = kernel.first_difference;
+  const isNarrow = useWindowSize().width < 1000;
   const showStage = ({ positions: [before, after] }: StageDifference) => {
     if (after === null) return builds.show(sides.before, kernel.positions[0], { stage: before });
     const baseline = { build: sides.before, compilation: kernel.positions[0], stage: before ?? 0 };
@@ -131,33 +141,39 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
       space: row.space,
     });
   };
-  const stages = <Table label="Stages" rows={kernel.stages} columns={STAGE_COLUMNS} onSelect={showStage} />;
+  const isSame = ({ differs, positions }: StageDifference) => !differs && !positions.includes(null);
+  const rows = useMemo(() => kernel.stages.toSorted((a, b) => Number(isSame(a)) - Number(isSame(b))), [kernel]);
+  const [platformBefore, platformAfter] = kernel.jit?.resources.targets ?? kernel.platforms;
+  const stages = <Table label={t`Stages`} rows={rows} columns={STAGE_COLUMNS} onSelect={showStage} />;
   return (
     <>
       <p class="panel-summary">
-        <strong>{first ? "They first differ at" : withoutDifference(kernel)}</strong>
+        <strong>{first ? t`They first differ at` : withoutDifference(kernel)}</strong>
         {first && (
           <button type="button" class="link" onClick={() => showStage(first)}>
             {first.name}
           </button>
         )}
         {kernel.statuses[0] !== kernel.statuses[1] &&
-          `The first ${kernel.statuses[0]}, and the second ${kernel.statuses[1]}.`}
+          t`The first ${translated(kernel.statuses[0])}, and the second ${translated(kernel.statuses[1])}.`}
+        {platformBefore !== platformAfter && (
+          <strong>{t`The platform changed from ${platformBefore ?? t`unknown`} to ${platformAfter ?? t`unknown`}.`}</strong>
+        )}
       </p>
       {kernel.jit ? (
-        <div class="panes kernel-changes">
+        <Panes name="changes of a kernel" isStacked weights={[3, 1]}>
           <JitTables changes={kernel.jit} onLine={showLine} />
           {stages}
-        </div>
+        </Panes>
       ) : (
-        <div class="panes halves">
+        <Panes name="changes of a build" isStacked={isNarrow}>
           {stages}
           {kernel.memory.length > 0 ? (
-            <Table label="Memory" rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
+            <Table label={t`Memory`} rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
           ) : (
-            <Empty>No change in memory.</Empty>
+            <Empty>{t`No change in memory.`}</Empty>
           )}
-        </div>
+        </Panes>
       )}
     </>
   );

@@ -1,32 +1,36 @@
-import { ListFilter } from "lucide-preact";
+import type { Highlight } from "../../host/types";
+import { ChartGantt, ListFilter } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { nameColumn, textColumn } from "../../components/columns";
-import { Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { Panes } from "../../components/Splitter";
 import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
 import { duration, percent } from "../../format";
 import type { Change, NamedComparison as Comparison } from "../../host/types";
-import { useApp, useQuery, useArranged } from "../../state/app";
+import { useApp, useArranged, useQuery } from "../../state/app";
 import type { Sides as Pair } from "../../state/comparison";
+import { t } from "../../words/translate";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
 import { changeColumns, type ChangeRow } from "./change-columns";
 import { CompareBuilds, ComparePair } from "./CompareBuilds";
 import { DifferentLaunch } from "./DifferentLaunch";
+import { PairedTimelines } from "./PairedTimelines";
 import { SidePicker } from "./SidePicker";
 import { UseStrip } from "./UseStrip";
 
 const TABLES = [
-  { id: "total_us", title: "Total µs" },
-  { id: "mean_us", title: "Mean µs" },
-  { id: "count", title: "Count" },
-  { id: "path", title: "On critical path µs" },
-  { id: "run", title: "Whole run" },
-  { id: "dependencies", title: "Dependencies" },
+  { id: "total_us", title: t`Total µs` },
+  { id: "mean_us", title: t`Mean µs` },
+  { id: "count", title: t`Count` },
+  { id: "path", title: t`On critical path µs` },
+  { id: "run", title: t`Whole run` },
+  { id: "dependencies", title: t`Dependencies` },
 ] as const;
 const GPU_TABLES = [
-  { id: "kernels", title: "Kernels µs" },
-  { id: "operators", title: "Operators' GPU µs" },
+  { id: "kernels", title: t`Kernels µs` },
+  { id: "operators", title: t`Operators' GPU µs` },
 ] as const;
 type TableId = (typeof TABLES | typeof GPU_TABLES)[number]["id"];
 
@@ -35,12 +39,16 @@ export function CompareView(): JSX.Element {
   const sides = app.comparison.sides.value;
   const [before, after] = app.state.pair.value ?? [];
   if (before && after) return <ComparePair pair={[before, after]} />;
-  if (!sides)
+  if (!sides) {
+    const canOpen = app.host.open !== undefined;
     return (
       <Empty>
-        Open or drop a second run or build to compare with, or start with: tilescope compare BEFORE AFTER --open
+        {canOpen
+          ? t`Open or drop a second run or build to compare with, or start with: tilescope compare BEFORE AFTER --open`
+          : t`Only one run or build is here, so there is nothing to compare.`}
       </Empty>
     );
+  }
   if (app.comparison.kind.value === "runs") return <CompareRuns sides={sides} />;
   return (
     <>
@@ -57,11 +65,11 @@ function CompareRuns({ sides }: { sides: Pair }): JSX.Element {
   const shown = all.find(({ name }) => name === dispatch.value) ?? all[0];
   return (
     <div class="compare">
-      <Toolbar label="Compare">
+      <Toolbar label={t`Compare`}>
         <SidePicker sides={sides} />
         {all.length > 1 && (
           <Select
-            label="Rank and dispatch"
+            label={t`Rank and dispatch`}
             value={shown?.name ?? ""}
             options={all.map(({ name }) => [name, name] as const)}
             onChange={(name) => (dispatch.value = name)}
@@ -74,17 +82,20 @@ function CompareRuns({ sides }: { sides: Pair }): JSX.Element {
 }
 
 function headline({ verdict, difference, relative }: Change): [string, string] {
-  const size = `${percent(Math.abs(relative ?? 0), 1)} ${difference > 0 ? "slower" : "faster"}`;
-  if (verdict === "same") return ["The same makespan", ""];
-  if (verdict === "noise") return ["No change can be shown", `${size} is within the spread of the runs.`];
+  const size =
+    difference > 0
+      ? t`${percent(Math.abs(relative ?? 0), 1)} slower`
+      : t`${percent(Math.abs(relative ?? 0), 1)} faster`;
+  if (verdict === "same") return [t`The same makespan`, ""];
+  if (verdict === "noise") return [t`No change can be shown`, t`${size} is within the spread of the runs.`];
   return [
     size,
-    verdict === "unconfirmed" ? "With so few runs, this may be noise. Open a folder of repeated runs for each." : "",
+    verdict === "unconfirmed" ? t`With so few runs, this may be noise. Open a folder of repeated runs for each.` : "",
   ];
 }
 
 function busyTimes({ before, after }: Change): string {
-  return `${duration(before?.mean ?? 0)} before, ${duration(after?.mean ?? 0)} after`;
+  return t`${duration(before?.mean ?? 0)} before, ${duration(after?.mean ?? 0)} after`;
 }
 
 function rowsOf(
@@ -92,34 +103,57 @@ function rowsOf(
   table: TableId,
 ): ChangeRow[] {
   if (table === "kernels" || table === "operators")
-    return gpu?.[table].map(({ label, hue, total_us }) => ({ name: label, hue, change: total_us, decimals: 2 })) ?? [];
+    return (
+      gpu?.[table].map(({ label, hue, total_us }) => ({
+        name: label,
+        hue,
+        change: total_us,
+        decimals: 2,
+        lit: table === "kernels" ? { search: label.split("<")[0] } : { search: label },
+      })) ?? []
+    );
   if (table === "path")
-    return path?.functions.map(({ name, hue, time_us }) => ({ name, hue, change: time_us, decimals: 2 })) ?? [];
+    return (
+      path?.functions.map(({ name, hue, time_us }) => ({
+        name,
+        hue,
+        change: time_us,
+        decimals: 2,
+        lit: { functions: [name, `${name}_aic`, `${name}_aiv`] },
+      })) ?? []
+    );
   if (table !== "run" && table !== "dependencies") {
     return functions.map((row) => ({
       name: row.label,
+      lit: { functions: [row.label] },
       hue: row.hue,
       change: row[table],
       decimals: table === "count" ? 0 : 2,
     }));
   }
-  const totals = {
-    "Makespan µs": makespan_us,
-    "GPU span µs": gpu?.span_us,
-    "GPU busy µs": gpu?.busy_us,
-    "GPU idle µs": gpu?.idle_us,
-    "Exposed communication µs": gpu?.exposed_communication_us,
-    "Static path µs": path?.static_us,
-    "Observed compute µs": path?.observed_compute_us,
-    "Observed stall µs": path?.observed_stall_us,
-    Slices: slices,
-    Tasks: graph?.tasks,
-    Edges: graph?.edges,
-    "Redundant edges": graph?.redundant_edges,
-  };
-  return Object.entries(totals).flatMap(([name, change]) =>
-    change ? [{ name, change, hue: 12, decimals: name.endsWith("µs") ? 2 : 0 }] : [],
-  );
+  const times = [
+    [t`Makespan`, makespan_us],
+    [t`GPU span`, gpu?.span_us],
+    [t`GPU busy`, gpu?.busy_us],
+    [t`GPU idle`, gpu?.idle_us],
+    [t`Exposed communication`, gpu?.exposed_communication_us],
+    [t`Static path`, path?.static_us],
+    [t`Observed compute`, path?.observed_compute_us],
+    [t`Observed stall`, path?.observed_stall_us],
+  ] as const;
+  const counts = [
+    [t`Slices`, slices],
+    [t`Tasks`, graph?.tasks],
+    [t`Edges`, graph?.edges],
+    [t`Redundant edges`, graph?.redundant_edges],
+  ] as const;
+  const row = (name: string, change: Change | null | undefined, decimals: number) =>
+    change ? [{ name, change, hue: 12, decimals, lit: null }] : [];
+  const rows = [
+    ...times.flatMap(([name, change]) => row(`${name} µs`, change, 2)),
+    ...counts.flatMap(([name, change]) => row(name, change, 0)),
+  ];
+  return rows.sort((a, b) => Number(a.change.difference === 0) - Number(b.change.difference === 0));
 }
 
 function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
@@ -129,56 +163,99 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
   const { before, after, makespan_us: makespan, gpu, graph, critical_path } = comparison;
   const longestUs = Math.max(makespan.before?.max ?? 0, makespan.after?.max ?? 0);
   const isIncomplete = before.is_incomplete || after.is_incomplete;
-  const [verdict, caveat] = isIncomplete ? ["No change can be shown", "A run is incomplete."] : headline(makespan);
+  const [verdict, caveat] = isIncomplete ? [t`No change can be shown`, t`A run is incomplete.`] : headline(makespan);
   const [limitBefore, limitAfter] = critical_path?.binding.map((limit) => LIMIT_NAMES[limit]) ?? [];
   const rows = useMemo(() => rowsOf(comparison, table.value), [comparison, table.value]);
+  const app = useApp();
+  const showsTimelines = useArranged("timelines are compared", false);
+  const highlight = useArranged<Highlight | null>("lit in both timelines", null);
+  const showEvidence = ({ lit }: ChangeRow) => ([showsTimelines.value, highlight.value] = [true, lit]);
+  const showDependency = ([pred = "", succ = "", verdict]: string[]) => {
+    app.show((verdict === t`new` ? after : before).runs[0] ?? "");
+    const functions = [pred, succ].flatMap((name) => [name, `${name}_aic`, `${name}_aiv`]);
+    app.select({ view: "graph", scope: "functions", highlight: { functions }, search: "" });
+  };
   const pairs = useMemo(
     () => [
-      ...(graph?.new_dependencies.map((pair) => [...pair, "new"]) ?? []),
-      ...(graph?.vanished_dependencies.map((pair) => [...pair, "vanished"]) ?? []),
+      ...(graph?.new_dependencies.map((pair) => [...pair, t`new`]) ?? []),
+      ...(graph?.vanished_dependencies.map((pair) => [...pair, t`vanished`]) ?? []),
     ],
     [graph],
   );
   const tables = gpu ? [...GPU_TABLES, ...TABLES.filter(({ id }) => id !== "path" && id !== "dependencies")] : TABLES;
   const isOfFunctions = table.value !== "run";
-  const entries = useApp().catalog.value.value?.entries ?? [];
+  const entries = app.catalog.value.value?.entries ?? [];
   const hasTasks = entries.some(({ kind }) => kind === "run" || kind === null);
   const first = isOfFunctions
-    ? nameColumn<ChangeRow>("Function", (row) => row.name, gpu ? 340 : undefined)
-    : textColumn<ChangeRow>("Quantity", 190, (row) => row.name);
-  const pairColumns = ["Predecessor", "Successor", "Verdict"].map((heading, at) =>
+    ? nameColumn<ChangeRow>(t`Function`, (row) => row.name, gpu ? 340 : undefined)
+    : textColumn<ChangeRow>(t`Quantity`, 190, (row) => row.name);
+  const pairColumns = [t`Predecessor`, t`Successor`, t`Verdict`].map((heading, at) =>
     textColumn<string[]>(heading, 220, (pair) => pair[at] ?? ""),
+  );
+  const changes = (
+    <div class="main-pane">
+      <Toolbar label={t`Tables`}>
+        <Tabs label={t`Tables`} tabs={tables} current={table.value} onChange={(id) => (table.value = id)} />
+        <Spacer />
+        <Button
+          label={t`Timelines`}
+          hint={t`Show the two timelines, one above the other`}
+          icon={ChartGantt}
+          spelt
+          pressed={showsTimelines.value}
+          onClick={() => (showsTimelines.value = !showsTimelines.value)}
+        />
+        <TextBox label={t`Filter`} icon={ListFilter} value={filter.value} onChange={(text) => (filter.value = text)} />
+      </Toolbar>
+      {(table.value === "path" && !critical_path) || (table.value === "dependencies" && !graph) ? (
+        <Empty>
+          {hasTasks
+            ? t`This needs a task graph beside every run. Record it with enable_dep_gen=True.`
+            : t`Only PyPTO's runs have a task graph.`}
+        </Empty>
+      ) : table.value === "dependencies" ? (
+        <Table
+          key="pairs"
+          label={t`Changed dependencies`}
+          rows={pairs}
+          columns={pairColumns}
+          filter={filter.value}
+          onSelect={showDependency}
+        />
+      ) : (
+        <Table
+          key={table.value}
+          label={t`Changes`}
+          rows={rows}
+          columns={[first, ...changeColumns(rows, isOfFunctions)]}
+          filter={filter.value}
+          onSelect={showEvidence}
+        />
+      )}
+    </div>
   );
   return (
     <>
       <p class="panel-summary" role="status">
         <strong>{verdict}</strong> {caveat}{" "}
-        {limitBefore !== limitAfter && `The limit moved from ${limitBefore} to ${limitAfter}.`}
-        {gpu && !isIncomplete && `The GPU's busy time: ${busyTimes(gpu.busy_us)}.`}
+        {limitBefore !== limitAfter && t`The limit moved from ${limitBefore ?? ""} to ${limitAfter ?? ""}.`}
+        {gpu && !isIncomplete && t`The GPU's busy time: ${busyTimes(gpu.busy_us)}.`}
       </p>
-      <UseStrip title="Before" side={before} makespan={makespan.before} longestUs={longestUs} />
-      <UseStrip title="After" side={after} makespan={makespan.after} longestUs={longestUs} />
-      <Toolbar label="Tables">
-        <Tabs label="Tables" tabs={tables} current={table.value} onChange={(id) => (table.value = id)} />
-        <Spacer />
-        <TextBox label="Filter" icon={ListFilter} value={filter.value} onChange={(text) => (filter.value = text)} />
-      </Toolbar>
-      {(table.value === "path" && !critical_path) || (table.value === "dependencies" && !graph) ? (
-        <Empty>
-          {hasTasks
-            ? "This needs a task graph beside every run. Record it with enable_dep_gen=True."
-            : "Only PyPTO's runs have a task graph."}
-        </Empty>
-      ) : table.value === "dependencies" ? (
-        <Table key="pairs" label="Changed dependencies" rows={pairs} columns={pairColumns} filter={filter.value} />
+      {showsTimelines.value ? (
+        <Panes name="timelines and changes" isStacked weights={[2, 1]}>
+          <PairedTimelines
+            runs={[before.runs[0] ?? "", after.runs[0] ?? ""]}
+            lengthUs={longestUs}
+            highlight={highlight}
+          />
+          {changes}
+        </Panes>
       ) : (
-        <Table
-          key={table.value}
-          label="Changes"
-          rows={rows}
-          columns={[first, ...changeColumns(rows, isOfFunctions)]}
-          filter={filter.value}
-        />
+        <>
+          <UseStrip title={t`Before`} side={before} makespan={makespan.before} longestUs={longestUs} />
+          <UseStrip title={t`After`} side={after} makespan={makespan.after} longestUs={longestUs} />
+          {changes}
+        </>
       )}
     </>
   );

@@ -5,18 +5,19 @@ import { ProgressBar, Prose } from "../../components/text";
 import { counted, decimal, significant } from "../../format";
 import type { DifferentLaunch as Launch } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 
 function inWords({ position, kernel, argument, different_input, inputs_equal, difference }: Launch): string {
   const inputs = different_input
-    ? `Its input \`${different_input}\` differed already.`
+    ? t`Its input \`${different_input}\` differed already.`
     : inputs_equal
-      ? "Its inputs were equal."
+      ? t`Its inputs were equal.`
       : "";
-  const size = difference?.largest_error == null ? "" : `, by up to ${significant(difference.largest_error, 3)}`;
+  const size = difference?.largest_error == null ? "" : t`, by up to ${significant(difference.largest_error, 3)}`;
   const values = difference
-    ? `differs in ${decimal(difference.wrong)} of ${counted(difference.compared, "value")}${size}`
-    : "has another size or type";
-  return `The first launch that differs is ${position}, of \`${kernel}\`: \`${argument}\` ${values}. ${inputs}`;
+    ? t`differs in ${decimal(difference.wrong)} of ${counted(difference.compared, "value")}${size}`
+    : t`has another size or type`;
+  return t`The first launch that differs is ${position}, of \`${kernel}\`: \`${argument}\` ${values}. ${inputs}`;
 }
 
 /** It shows nothing unless the two captures saved their tensors. */
@@ -29,11 +30,11 @@ export function DifferentLaunch(): JSX.Element | null {
   const { first_different_launch: first, equal_launches, findings } = reply.value;
   return (
     <>
-      <p class="panel-summary" role="status" aria-label="Tensors">
+      <p class="panel-summary" role="status" aria-label={t`Tensors`}>
         <span>
-          <Prose text={first ? inWords(first) : `${counted(equal_launches, "launch")} wrote the same numbers.`} />
+          <Prose text={first ? inWords(first) : t`${counted(equal_launches, "launch")} wrote the same numbers.`} />
         </span>
-        {first && <Button label="Show the values" onClick={() => dumps.showTensor({ of: "launch", ...sides })} />}
+        {first && <Button label={t`Show the values`} onClick={() => dumps.showTensor({ of: "launch", ...sides })} />}
       </p>
       <FurtherFindings findings={findings} />
     </>

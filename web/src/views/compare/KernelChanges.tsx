@@ -2,25 +2,27 @@
 
 import type { JSX } from "preact";
 import { codeColumn, textColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Empty } from "../../components/text";
 import { decimal, fileName } from "../../format";
 import type { EditedLine, JitChanges, ReportChange, SourcePlace } from "../../host/types";
+import { t } from "../../words/translate";
 
 /** Before and after. */
 export type Places = (SourcePlace | null)[];
 
 const named = (place: SourcePlace | null) => place && `${fileName(place.file)}:${place.line}`;
-const figure = (value: number | null) => (value === null ? "unknown" : decimal(value));
+const figure = (value: number | null) => (value === null ? t`unknown` : decimal(value));
 
 const EDIT_COLUMNS: Column<EditedLine>[] = [
-  textColumn("Edited", 150, (row) => named(row.place)),
-  textColumn("Change", 80, (row) => (row.is_added ? "added" : "removed")),
-  codeColumn("Source", (row) => row.text?.trim() ?? null),
+  textColumn(t`Edited`, 150, (row) => named(row.place)),
+  textColumn(t`Change`, 80, (row) => (row.is_added ? t`added` : t`removed`)),
+  codeColumn(t`Source`, (row) => row.text?.trim() ?? null),
 ];
 
 function summaryColumn(heading: string, side: 0 | 1): Column<ReportChange> {
-  const value = (row: ReportChange) => row.summaries[side] ?? "nothing";
+  const value = (row: ReportChange) => row.summaries[side] ?? t`nothing`;
   const render = (row: ReportChange) => (
     <span class="ellipsis" title={value(row)}>
       {value(row)}
@@ -30,11 +32,11 @@ function summaryColumn(heading: string, side: 0 | 1): Column<ReportChange> {
 }
 
 const REPORT_COLUMNS: Column<ReportChange>[] = [
-  textColumn("Line", 150, (row) => named(row.places[1] ?? row.places[0])),
-  summaryColumn("Before", 0),
-  summaryColumn("After", 1),
-  textColumn("New findings", 140, (row) => row.new_findings.join(", ") || null),
-  textColumn("Vanished findings", 140, (row) => row.vanished_findings.join(", ") || null),
+  textColumn(t`Line`, 150, (row) => named(row.places[1] ?? row.places[0])),
+  summaryColumn(t`Before`, 0),
+  summaryColumn(t`After`, 1),
+  textColumn(t`New findings`, 140, (row) => row.new_findings.join(", ") || null),
+  textColumn(t`Vanished findings`, 140, (row) => row.vanished_findings.join(", ") || null),
 ];
 
 interface KernelChangesProps {
@@ -45,14 +47,14 @@ interface KernelChangesProps {
 export function KernelChanges({ changes, onLine }: KernelChangesProps): JSX.Element {
   const { resources, edited_lines, report } = changes;
   const figures = [
-    ["Registers", resources.registers],
-    ["Spills", resources.spills],
-    ["Shared B", resources.shared_bytes],
-    ["Blocks/SM", resources.blocks_per_unit],
+    [t`Registers`, resources.registers],
+    [t`Spills`, resources.spills],
+    [t`Shared bytes`, resources.shared_bytes],
+    [t`Blocks/SM`, resources.blocks_per_unit],
   ] as const;
   return (
     <>
-      <p class="panel-summary" aria-label="Resources">
+      <p class="panel-summary" aria-label={t`Resources`}>
         {figures.map(([name, [before, after]]) =>
           before === after ? (
             <span key={name}>{`${name} ${figure(after)}.`}</span>
@@ -60,21 +62,26 @@ export function KernelChanges({ changes, onLine }: KernelChangesProps): JSX.Elem
             <strong key={name}>{`${name} ${figure(before)} → ${figure(after)}.`}</strong>
           ),
         )}
-        {edited_lines === null && <span>A side holds no source, so edits cannot be shown.</span>}
-        {edited_lines?.length === 0 && <span>The Python source is the same.</span>}
+        {edited_lines === null && <span>{t`A side holds no source, so edits cannot be shown.`}</span>}
+        {edited_lines?.length === 0 && <span>{t`The Python source is the same.`}</span>}
       </p>
       {!!edited_lines?.length && (
         <Table
-          label="Edited lines"
+          label={t`Edited lines`}
           rows={edited_lines}
           columns={EDIT_COLUMNS}
           onSelect={({ is_added, place }) => onLine(is_added ? [null, place] : [place, null])}
         />
       )}
       {report.length > 0 ? (
-        <Table label="Changed report" rows={report} columns={REPORT_COLUMNS} onSelect={(row) => onLine(row.places)} />
+        <Table
+          label={t`Changed report`}
+          rows={report}
+          columns={REPORT_COLUMNS}
+          onSelect={(row) => onLine(row.places)}
+        />
       ) : (
-        <Empty>No row of the report is known to differ.</Empty>
+        <Empty>{t`No row of the report is known to differ.`}</Empty>
       )}
     </>
   );

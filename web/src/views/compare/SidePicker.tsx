@@ -3,10 +3,11 @@ import type { JSX } from "preact";
 import { Button, Select, Tabs } from "../../components/controls";
 import { useApp } from "../../state/app";
 import type { Sides } from "../../state/comparison";
+import { t } from "../../words/translate";
 
 const KINDS = [
-  { id: "runs", title: "Runs" },
-  { id: "builds", title: "Builds" },
+  { id: "runs", title: t`Runs` },
+  { id: "builds", title: t`Builds` },
 ] as const;
 
 export function SidePicker({ sides }: { sides: Sides }): JSX.Element {
@@ -18,27 +19,27 @@ export function SidePicker({ sides }: { sides: Sides }): JSX.Element {
     <>
       {comparison.offersBothKinds.value && (
         <Tabs
-          label="What to compare"
+          label={t`What to compare`}
           tabs={KINDS}
           current={comparison.kind.value}
           onChange={(id) => app.update({ comparesBuilds: id === "builds" })}
         />
       )}
       <Select
-        label="Before"
+        label={t`Before`}
         value={sides.before}
-        options={options("before", "Before")}
+        options={options("before", t`Before`)}
         onChange={(before) => comparison.chooseBefore(before)}
       />
       <Button
-        label="Swap"
+        label={t`Swap`}
         icon={ArrowLeftRight}
         onClick={() => app.update({ before: sides.after, after: sides.before })}
       />
       <Select
-        label="After"
+        label={t`After`}
         value={sides.after}
-        options={options("after", "After")}
+        options={options("after", t`After`)}
         onChange={(after) => app.update({ ...sides, after })}
       />
     </>

@@ -4,6 +4,7 @@ import { ProvenanceBadge } from "../../components/text";
 import { counted, duration } from "../../format";
 import type { Side, Spread } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
 
 interface UseStripProps {
   title: string;
@@ -23,12 +24,7 @@ export function UseStrip({ title, side, makespan, longestUs }: UseStripProps): J
     const [width, floor] = [(layout?.duration_ns ?? 0) / 1000 / percents.length, (series + 1) * 110];
     return `M0,${floor}${percents.map((busy, at) => `V${floor - busy}H${(at + 1) * width}`).join("")}V${floor}z`;
   };
-  const showTimeline = () => {
-    const { before, after, comparesBuilds } = app.state;
-    const sides = { before: before.value, after: after.value, comparesBuilds: comparesBuilds.value };
-    app.show(board);
-    app.update(sides);
-  };
+
   return (
     <section class="use-strip" aria-label={title}>
       <header>
@@ -37,11 +33,11 @@ export function UseStrip({ title, side, makespan, longestUs }: UseStripProps): J
         <p class="muted">
           {makespan &&
             makespan.runs > 1 &&
-            `${counted(makespan.runs, "run")}, ${duration(makespan.min)} to ${duration(makespan.max)}`}
+            t`${counted(makespan.runs, "run")}, ${duration(makespan.min)} to ${duration(makespan.max)}`}
         </p>
         <ProvenanceBadge provenance={side.provenance} />
       </header>
-      <button type="button" title={`Core use of ${board}. Click for its timeline`} onClick={showTimeline}>
+      <button type="button" title={t`Core use of ${board}. Click for its timeline`} onClick={() => app.show(board)}>
         <span class="strip-title">
           {layout?.minimap.map(({ name }) => (
             <span key={name}>{name}</span>

@@ -1,23 +1,29 @@
-import type { Column } from "../../components/Table";
+import type { Highlight } from "../../host/types";
+import type { Column } from "../../components/table-layout";
 import { decimal, percent } from "../../format";
-import type { Change, Spread, Verdict } from "../../host/types";
+import type { Change, Spread } from "../../host/types";
+import { t } from "../../words/translate";
 
 export interface ChangeRow {
   name: string;
   hue: number;
   change: Change;
   decimals: number;
+  /** What it is on the timelines. */
+  lit: Highlight | null;
 }
 
-const VERDICTS: Record<Verdict, string> = {
-  same: "same",
-  noise: "noise",
-  unconfirmed: "too few runs",
-  lower: "lower",
-  higher: "higher",
-  new: "new",
-  vanished: "vanished",
-};
+/** With one run a side, less than this share is not worth a word. */
+const LEAST_CHANGE = 0.01;
+
+function verdictOf({ verdict, difference, relative }: Change): string {
+  if (verdict !== "unconfirmed")
+    return { same: t`same`, noise: t`noise`, lower: t`lower`, higher: t`higher`, new: t`new`, vanished: t`vanished` }[
+      verdict
+    ];
+  if (Math.abs(relative ?? 1) < LEAST_CHANGE) return t`about the same`;
+  return difference < 0 ? t`lower, unconfirmed` : t`higher, unconfirmed`;
+}
 
 export function changeColumns(rows: ChangeRow[], hasBars: boolean): Column<ChangeRow>[] {
   const greatest = rows.reduce(
@@ -43,32 +49,38 @@ export function changeColumns(rows: ChangeRow[], hasBars: boolean): Column<Chang
       render: (row) => decimal(row.change[key]?.mean ?? 0, row.decimals),
     },
     {
-      heading: `Range ${key}`,
+      heading: key === "before" ? t`Range before` : t`Range after`,
       width: 160,
       value: (row) => (hasRepeats ? (row.change[key]?.min ?? null) : null),
       render: ({ change, decimals }) => (
-        <span class="muted">{`${decimal(change[key]?.min ?? 0, decimals)} to ${decimal(change[key]?.max ?? 0, decimals)}`}</span>
+        <span class="muted">{t`${decimal(change[key]?.min ?? 0, decimals)} to ${decimal(change[key]?.max ?? 0, decimals)}`}</span>
       ),
     },
   ];
   return [
-    ...side("Before", "before"),
-    ...side("After", "after"),
+    ...side(t`Before`, "before"),
+    ...side(t`After`, "after"),
     {
-      heading: "Change",
+      heading: t`Change`,
       width: 100,
       value: (row) => row.change.difference,
       render: ({ change, decimals }) => signed(change.difference, decimal(change.difference, decimals)),
     },
     {
       heading: "%",
+      hint: t`The change, as a share of the value before`,
       width: 76,
       value: (row) => row.change.relative,
       render: ({ change }) => signed(change.difference, percent(change.relative ?? 0, 1)),
     },
-    { heading: "Verdict", width: 116, value: (row) => VERDICTS[row.change.verdict] },
     {
-      heading: "Before, after",
+      heading: t`Verdict`,
+      width: 150,
+      hint: t`Whether it differs by more than repeated runs do. With few runs, that is unconfirmed`,
+      value: (row) => verdictOf(row.change),
+    },
+    {
+      heading: t`Before, after`,
       width: 180,
       value: (row) => (hasBars ? (row.change.after?.mean ?? 0) : null),
       render: ({ change, hue }) => (

@@ -6,6 +6,7 @@ import type { CompiledFunction as Compiled, FunctionTiming, KernelRef } from "..
 import { useApp, useQuery } from "../../state/app";
 import { fullness, isPartOf } from "../../state/builds";
 import type { ViewState } from "../../state/view-state";
+import { t, translated } from "../../words/translate";
 
 /** The way from a function of the shown run into its build. */
 export function InBuild({ names }: { names: string[] }): JSX.Element | null {
@@ -20,7 +21,7 @@ export function InBuild({ names }: { names: string[] }): JSX.Element | null {
           key={`${build}/${name}`}
           kernel={{ build, compilation: 0 }}
           name={name}
-          title={names.length > 1 ? name : "In the build"}
+          title={names.length > 1 ? name : t`In the build`}
         />
       ))}
     </>
@@ -68,20 +69,20 @@ function CompiledFunction({ kernel, name, title, showsTimes }: Props): JSX.Eleme
     <>
       <Facts title={title}>
         <div class="actions">
-          <Button label="IR" hint="Its IR after the last pass" onClick={() => showIr({})} />
+          <Button label="IR" hint={t`Its IR after the last pass`} onClick={() => showIr({})} />
           <Button
-            label="Passes"
-            hint="The passes that changed it"
+            label={t`Passes`}
+            hint={t`The passes that changed it`}
             onClick={() => show({ view: "passes", stages: "changed" })}
           />
           <Button
-            label="Memory"
-            unavailable={memory.length === 0 && "It has no tiles"}
+            label={t`Memory`}
+            unavailable={memory.length === 0 && t`It has no tiles`}
             onClick={() => show({ view: "memory" })}
           />
           <Button
-            label={source ? `${fileName(source.place.file)}:${source.place.line}` : "Source"}
-            unavailable={!source && "Only a .pto file gives source lines, and this build has none for it"}
+            label={source ? `${fileName(source.place.file)}:${source.place.line}` : t`Source`}
+            unavailable={!source && t`Only a .pto file gives source lines, and this build has none for it`}
             onClick={() => showIr({ source: source?.place, panel: "source" })}
           />
         </div>
@@ -90,7 +91,7 @@ function CompiledFunction({ kernel, name, title, showsTimes }: Props): JSX.Eleme
             key={it.function + it.space}
             type="button"
             class="list-row"
-            title={`${it.function} uses ${decimal(it.peak_bytes)} bytes`}
+            title={t`${it.function} uses ${decimal(it.peak_bytes)} bytes`}
             onClick={() => show({ view: "memory", fn: it.function, space: it.space })}
           >
             <span class="space-name">{it.space}</span>
@@ -111,11 +112,9 @@ function Hints({ found, show }: { found: Compiled; show: (changes: Partial<ViewS
         <button
           type="button"
           class="link"
-          title="Without a .pto file, nothing says which function a hint is about"
+          title={t`Without a .pto file, nothing says which function a hint is about`}
           onClick={() => show({ panel: "hints" })}
-        >
-          The whole build's hints
-        </button>
+        >{t`The whole build's hints`}</button>
       </p>
     );
   }
@@ -124,7 +123,7 @@ function Hints({ found, show }: { found: Compiled; show: (changes: Partial<ViewS
       {found.hints.map(({ source, message }, at) => (
         <div key={at} class="neighbour">
           <button type="button" class="link" onClick={() => show({ source, panel: "source" })}>
-            Hint at line {source?.line}
+            {t`Hint at line ${source?.line ?? ""}`}
           </button>
           <p class="clamped" title={message}>
             {message}
@@ -149,12 +148,12 @@ function Times({ timing }: { timing: FunctionTiming }): JSX.Element {
   );
   return (
     <Facts
-      title={`Run ${timing.run}${timing.provenance === "recorded" ? "" : `, ${timing.provenance}`}`}
+      title={t`Run ${timing.run}${timing.provenance === "recorded" ? "" : `, ${translated(timing.provenance)}`}`}
       facts={[
         [timing.function, counted(timing.count, "slice")],
-        ["Total", `${duration(timing.total_us)}, ${percent(timing.share, 1)}`],
-        ["Mean", duration(timing.mean_us)],
-        ["Longest", longest],
+        [t`Total`, `${duration(timing.total_us)}, ${percent(timing.share, 1)}`],
+        [t`Mean`, duration(timing.mean_us)],
+        [t`Longest`, longest],
       ]}
     />
   );

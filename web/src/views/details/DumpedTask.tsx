@@ -7,13 +7,14 @@ import { counted, fileName, sentence } from "../../format";
 import type { DumpedArgument, WrongOutput } from "../../host/types";
 import { useApp } from "../../state/app";
 import { outputOf } from "../../state/dumps";
+import { t, translated } from "../../words/translate";
 
 export function argumentName({ argument, parameter, stage }: DumpedArgument): string {
-  return `${parameter ?? `argument ${argument}`}, ${stage}`;
+  return `${parameter ?? t`argument ${argument}`}, ${translated(stage)}`;
 }
 
 export function wrongValues({ parameter, difference }: WrongOutput): string {
-  return `\`${parameter}\` has ${counted(difference.wrong, "wrong value")}, such as at [${difference.at.join(", ")}].`;
+  return t`\`${parameter}\` has ${counted(difference.wrong, "wrong value")}, such as at [${difference.at.join(", ")}].`;
 }
 
 export function StatementButtons({ wrong }: { wrong: WrongOutput }): JSX.Element {
@@ -22,9 +23,9 @@ export function StatementButtons({ wrong }: { wrong: WrongOutput }): JSX.Element
   return (
     <>
       <Button
-        label="Its statement"
-        hint="The statement of the IR that should have written the worst value"
-        unavailable={!place && "No statement of the build writes that value"}
+        label={t`Its statement`}
+        hint={t`The statement of the IR that should have written the worst value`}
+        unavailable={!place && t`No statement of the build writes that value`}
         onClick={() => dumps.showStatement(wrong, null)}
       />
       {source && place && (
@@ -55,21 +56,21 @@ export function DumpedTask(): JSX.Element | null {
     );
     return [argumentName(dumped), dumped.statistics ? link : (dumped.value ?? dumped.missing)];
   };
-  const reason = task.reason ? `It is unchecked: ${task.reason}` : "It is right on its own inputs";
+  const reason = task.reason ? t`It is unchecked: ${task.reason}` : t`It is right on its own inputs`;
   return (
     <>
-      <Facts title={`Replay: ${task.verdict}`}>
+      <Facts title={t`Replay: ${translated(task.verdict)}`}>
         <p>
           <Prose text={wrong ? wrongValues(wrong) : sentence(reason)} />
         </p>
         {wrong && (
           <div class="actions">
-            <Button label="Show the values" onClick={() => dumps.showTensor(outputOf(run, wrong))} />
+            <Button label={t`Show the values`} onClick={() => dumps.showTensor(outputOf(run, wrong))} />
             <StatementButtons wrong={wrong} />
           </div>
         )}
       </Facts>
-      {task.arguments.length > 0 && <Facts title="Dumped arguments" facts={task.arguments.map(factOf)} />}
+      {task.arguments.length > 0 && <Facts title={t`Dumped arguments`} facts={task.arguments.map(factOf)} />}
     </>
   );
 }

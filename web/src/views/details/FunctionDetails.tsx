@@ -4,6 +4,7 @@ import { type Fact, Facts, Swatch } from "../../components/text";
 import { counted, decimal, duration, percent } from "../../format";
 import type { FunctionRow, SliceRef } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
 import { CompiledAs } from "../gpu/Compiled";
 import { InBuild } from "./CompiledFunction";
 import { InCoreTraces } from "./InCoreTraces";
@@ -17,10 +18,10 @@ export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
     </button>
   );
   const overheads: Fact[] = [
-    ["Setup", known(row.mean_setup_us)],
-    ["Dispatch to start", known(row.mean_head_us)],
-    ["End to finish", known(row.mean_tail_us)],
-    ["Dispatch to finish", known(row.mean_latency_us)],
+    [t`Setup`, known(row.mean_setup_us)],
+    [t`Dispatch to start`, known(row.mean_head_us)],
+    [t`End to finish`, known(row.mean_tail_us)],
+    [t`Dispatch to finish`, known(row.mean_latency_us)],
   ];
   return (
     <>
@@ -29,39 +30,37 @@ export function FunctionDetails({ row }: { row: FunctionRow }): JSX.Element {
           <Swatch hue={row.hue} />
           {row.label}
         </h2>
-        <p class="muted">
-          {counted(row.count, "slice")}, {percent(row.share, 1)} of the time
-        </p>
+        <p class="muted">{t`${counted(row.count, "slice")}, ${percent(row.share, 1)} of the time`}</p>
         <Histogram of={row} large />
       </header>
       {row.name !== null && <InBuild names={[row.name]} />}
       <CompiledAs label={row.label} />
       {row.name !== null && <InCoreTraces name={row.name} />}
       <Facts
-        title="Duration"
+        title={t`Duration`}
         facts={[
-          ["Total", duration(row.total_us)],
-          ["Self", known(row.self_us)],
-          ["With setup", known(row.total_with_setup_us)],
-          ["Mean", duration(row.mean_us)],
-          ["Median", duration(row.p50_us)],
-          ["95th percentile", duration(row.p95_us)],
-          ["Shortest", jump(row.min_us, row.shortest)],
-          ["Longest", jump(row.max_us, row.longest)],
+          [t`Total`, duration(row.total_us)],
+          [t`Self`, known(row.self_us)],
+          [t`With setup`, known(row.total_with_setup_us)],
+          [t`Mean`, duration(row.mean_us)],
+          [t`Median`, duration(row.p50_us)],
+          [t`95th percentile`, duration(row.p95_us)],
+          [t`Shortest`, jump(row.min_us, row.shortest)],
+          [t`Longest`, jump(row.max_us, row.longest)],
         ]}
       />
       {row.by_core_kind.length > 0 && (
         <Facts
-          title="Mean by kind of core"
+          title={t`Mean by kind of core`}
           facts={row.by_core_kind.map((part) => [
             `${part.kind}, ${counted(part.count, "slice")}`,
             duration(part.mean_us),
           ])}
         />
       )}
-      {overheads.some(([, value]) => value) && <Facts title="Mean overheads" facts={overheads} />}
+      {overheads.some(([, value]) => value) && <Facts title={t`Mean overheads`} facts={overheads} />}
       {row.pmu && (
-        <Facts title="Mean PMU counters" facts={row.pmu.counters.map(({ name, mean }) => [name, decimal(mean)])} />
+        <Facts title={t`Mean PMU counters`} facts={row.pmu.counters.map(({ name, mean }) => [name, decimal(mean)])} />
       )}
     </>
   );

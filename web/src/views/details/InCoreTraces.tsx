@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Facts } from "../../components/text";
 import { useApp } from "../../state/app";
 import { isPartOf } from "../../state/builds";
+import { t } from "../../words/translate";
 
 /** The way from a function to the in-core traces of it that are open. */
 export function InCoreTraces({ name }: { name: string }): JSX.Element | null {
@@ -15,7 +16,7 @@ export function InCoreTraces({ name }: { name: string }): JSX.Element | null {
     app.update({ view: "timeline", panel: "pipes" });
   };
   return (
-    <Facts title="Inside the core">
+    <Facts title={t`Inside the core`}>
       {traces.map((trace) => (
         <p key={trace.name}>
           <button type="button" class="link" onClick={() => show(trace.name)}>

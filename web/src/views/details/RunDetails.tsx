@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Answered, Facts, Meter, Named, ProvenanceBadge } from "../../components/text";
 import { counted, decimal, duration, percent } from "../../format";
 import { useApp, useQuery } from "../../state/app";
+import { t, translated } from "../../words/translate";
 import { GpuFacts } from "../gpu/GpuFacts";
 import { highlightOfFunction } from "../tables/FunctionsTable";
 
@@ -16,17 +17,15 @@ export function RunDetails(): JSX.Element {
               {run.name} <ProvenanceBadge provenance={run.provenance} />
             </h2>
             {run.makespan_us !== null && (
-              <p class="headline" title="From the first start to the last end">
-                {duration(run.makespan_us)} <span class="muted">makespan</span>
+              <p class="headline" title={t`From the first start to the last end`}>
+                {duration(run.makespan_us)} <span class="muted">{t`makespan`}</span>
               </p>
             )}
-            <p class="muted">
-              {counted(run.slices, "slice")} on {counted(run.cores, run.kind === "run" ? "core" : "thread")}
-            </p>
+            <p class="muted">{t`${counted(run.slices, "slice")} on ${counted(run.cores, run.kind === "run" ? "core" : "thread")}`}</p>
           </header>
           {run.core_use.length > 0 && (
             <Facts
-              title="Core use"
+              title={t`Core use`}
               facts={run.core_use.map((it) => [
                 `${it.engine}, ${counted(it.cores, it.are_all_cores ? "core" : "used core")}`,
                 <Meter key={it.engine} share={it.busy} />,
@@ -35,7 +34,7 @@ export function RunDetails(): JSX.Element {
           )}
           {run.gpu && <GpuFacts time={run.gpu} />}
           {!run.gpu && (
-            <Facts title={run.kind === "run" ? "Top functions" : "Top names by self time"}>
+            <Facts title={run.kind === "run" ? t`Top functions` : t`Top names by self time`}>
               {run.top_functions.map((row, at) => (
                 <button key={at} type="button" class="list-row" onClick={() => app.light(highlightOfFunction(row))}>
                   <Named hue={row.hue} name={row.label} />
@@ -45,16 +44,16 @@ export function RunDetails(): JSX.Element {
             </Facts>
           )}
           <Facts
-            title="Capture"
+            title={t`Recording`}
             facts={[
-              ["Program", run.program],
-              ["Format", run.format],
-              ["Level", run.level],
-              ["Epoch", run.epoch],
-              ["Clock", run.clock_hz !== null && run.clock_hz !== 1e9 && `${decimal(run.clock_hz / 1e6)} MHz`],
+              [t`Program`, run.program],
+              [t`File format`, translated(run.format)],
+              [t`Collection level`, run.level],
+              [t`Epoch`, run.epoch],
+              [t`Clock`, run.clock_hz !== null && run.clock_hz !== 1e9 && `${decimal(run.clock_hz / 1e6)} MHz`],
               ...run.schedulers.map(({ id, records, slices }) => {
                 return [
-                  `Scheduler ${id}`,
+                  t`Scheduler ${id}`,
                   counted(records, "phase") + (slices === null ? "" : `, ${counted(slices, "slice")}`),
                 ] as const;
               }),

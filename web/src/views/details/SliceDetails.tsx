@@ -4,12 +4,13 @@ import { Facts, Swatch } from "../../components/text";
 import { duration, time } from "../../format";
 import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t, translated } from "../../words/translate";
 import { CompiledAs } from "../gpu/Compiled";
-import { sliceActions } from "./slice-actions";
 import { InBuild } from "./CompiledFunction";
 import { DumpedTask } from "./DumpedTask";
 import { InCoreTraces } from "./InCoreTraces";
-import { TaskInGraph } from "./TaskDetails";
+import { sliceActions } from "./slice-actions";
+import { TaskInGraph, TaskNeighbours } from "./TaskDetails";
 
 function written(value: FieldValue, zeroNs: number): string {
   if ("text" in value) return value.text;
@@ -26,30 +27,35 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
           <Swatch hue={details.hue} />
           {details.name}
         </h2>
-        <p class="muted">{run ? `${run} · ${details.lane}` : details.lane}</p>
+        <p class="muted">{[run ?? [], details.lane.split(" · ").map(translated)].flat().join(" · ")}</p>
+        {details.duration_us !== null && <p class="headline">{duration(details.duration_us)}</p>}
         <div class="actions">
           {sliceActions(app, details).map(({ label, run }) => (
             <Button key={label} label={label} onClick={run} />
           ))}
           {app.entry.value?.kind === "cycles" && (
-            <Button label="Show its C" onClick={() => app.update({ panel: "c" })} />
+            <Button label={t`Show its C`} onClick={() => app.update({ panel: "c" })} />
           )}
         </div>
       </header>
       <DumpedTask />
+      {app.taskDetails.value.value && <TaskNeighbours task={app.taskDetails.value.value} />}
       {details.task && <InBuild names={[details.name]} />}
       <CompiledAs label={details.name} />
       <InCoreTraces name={details.name} />
       {details.sections.map(({ title, fields }) => (
         <Facts
           key={title}
-          title={title}
-          facts={fields.map(({ name, value }) => [name, written(value, app.axisZeroNs.value)])}
+          title={translated(title)}
+          facts={fields.map(({ name, value }) => [
+            title === "Arguments" ? name : translated(name),
+            written(value, app.axisZeroNs.value),
+          ])}
         />
       ))}
       {app.taskDetails.value.value && <TaskInGraph task={app.taskDetails.value.value} />}
-      <Links title="Flows in" links={details.links.filter((link) => link.is_incoming)} />
-      <Links title="Flows out" links={details.links.filter((link) => !link.is_incoming)} />
+      <Links title={t`Flows in`} links={details.links.filter((link) => link.is_incoming)} />
+      <Links title={t`Flows out`} links={details.links.filter((link) => !link.is_incoming)} />
     </>
   );
 }

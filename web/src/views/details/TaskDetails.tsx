@@ -1,18 +1,24 @@
+import { useSignal } from "@preact/signals";
 import { Fragment, type JSX } from "preact";
 import { Button } from "../../components/controls";
 import { Facts, Swatch } from "../../components/text";
 import { counted, duration, taskName } from "../../format";
 import type { Argument, EdgeDetails, Fate, TaskDetails as Task, TaskName } from "../../host/types";
 import { useApp } from "../../state/app";
-import { kindName } from "./task-kinds";
+import type { Noun } from "../../words/translate";
+import { t, translated } from "../../words/translate";
 import { InBuild } from "./CompiledFunction";
 import { DumpedTask } from "./DumpedTask";
+import { kindName } from "./task-kinds";
+
+/** With more, the successors would lie out of sight. */
+const FIRST_NEIGHBOURS = 2;
 
 const FATES: Record<Fate, string | null> = {
   needed: null,
-  redundant: "Redundant",
-  redundant_by_dataflow: "Redundant by dataflow",
-  kept_for_lifetime: "Kept for lifetime",
+  redundant: t`Redundant`,
+  redundant_by_dataflow: t`Redundant by data flow`,
+  kept_for_lifetime: t`Keeps a buffer alive`,
 };
 
 export function TaskDetails({ task }: { task: Task }): JSX.Element {
@@ -29,14 +35,11 @@ export function TaskDetails({ task }: { task: Task }): JSX.Element {
           <Swatch hue={task.hue} />
           {taskName(task)}
         </h2>
-        {timing && (
-          <p class="muted">
-            {counted(timing.slices, "slice")}, spanning {duration(timing.span_us)}
-          </p>
-        )}
-        <div class="actions">{timing && <Button label="Show on timeline" onClick={showOnTimeline} />}</div>
+        {timing && <p class="muted">{t`${counted(timing.slices, "slice")}, spanning ${duration(timing.span_us)}`}</p>}
+        <div class="actions">{timing && <Button label={t`Show on timeline`} onClick={showOnTimeline} />}</div>
       </header>
       <DumpedTask />
+      <TaskNeighbours task={task} />
       <InBuild names={task.functions} />
       <TaskInGraph task={task} />
     </>
@@ -46,60 +49,68 @@ export function TaskDetails({ task }: { task: Task }): JSX.Element {
 /** What the task graph says of a task. */
 export function TaskInGraph({ task }: { task: Task }): JSX.Element {
   const app = useApp();
-  const paths = [task.timing?.is_on_static_path && "static", task.timing?.is_on_observed_path && "observed"].filter(
+  const paths = [task.timing?.is_on_static_path && t`static`, task.timing?.is_on_observed_path && t`observed`].filter(
     Boolean,
   );
-  const early = [task.allows_early_dispatch && "allows it", task.eligible_for_early_dispatch && "eligible"].filter(
+  const early = [task.allows_early_dispatch && t`allows it`, task.eligible_for_early_dispatch && t`eligible`].filter(
     Boolean,
   );
   const neighbourhood = (
-    <button type="button" class="link" onClick={() => app.update({ view: "graph", scope: "around", focus: task.id })}>
-      show
-    </button>
+    <button
+      type="button"
+      class="link"
+      onClick={() => app.update({ view: "graph", scope: "around", focus: task.id })}
+    >{t`show`}</button>
   );
   return (
     <>
       <Facts
-        title="In the graph"
+        title={t`In the graph`}
         facts={[
-          ["Kind", kindName(task)],
-          ["Scope", task.manual_scope && "manual"],
-          ["Early dispatch", early.length > 0 && early.join(", ")],
-          ["Slack", task.timing && duration(task.timing.slack_us)],
-          ["Critical path", paths.length > 0 && paths.join(" and ")],
-          ["Neighbourhood", neighbourhood],
+          [t`Kind`, kindName(task)],
+          [t`Runtime scope`, task.manual_scope && t`manual`],
+          [t`Early dispatch`, early.length > 0 && early.join(", ")],
+          [t`Slack`, task.timing && duration(task.timing.slack_us)],
+          [t`Critical path`, paths.length > 0 && paths.join(t` and `)],
+          [t`Neighbourhood`, neighbourhood],
         ]}
       />
       {task.arguments.length > 0 && (
         <Facts
-          title="Tensors"
+          title={t`Tensors`}
           facts={task.arguments.map((it) => [`${it.index} ${it.direction.toLowerCase()}`, describeArgument(it)])}
         />
       )}
+    </>
+  );
+}
+
+export function TaskNeighbours({ task }: { task: Task }): JSX.Element {
+  return (
+    <Fragment key={task.id}>
       <Neighbours noun="predecessor" count={task.predecessor_count} edges={task.predecessors} end="pred" />
       <Neighbours noun="successor" count={task.successor_count} edges={task.successors} end="succ" />
-    </>
+    </Fragment>
   );
 }
 
 function describeArgument({ tensor, data_type, shape, offset }: Argument): string {
   return (
-    [tensor, data_type?.toLowerCase(), shape?.join("×"), offset && offset !== "0" && `at ${offset}`]
+    [tensor, data_type?.toLowerCase(), shape?.join("×"), offset && offset !== "0" && t`at ${offset}`]
       .filter(Boolean)
       .join(" ") || "–"
   );
 }
 
-function TaskLink({ task, text = taskName(task) }: { task: TaskName; text?: string }): JSX.Element {
+function TaskLink({ task }: { task: TaskName }): JSX.Element {
   const app = useApp();
   return (
     <button
       type="button"
       class="link"
-      title={taskName(task)}
       onClick={() => app.goToTask({ run: app.task.value?.run ?? app.entry.value?.name ?? "", id: task.id })}
     >
-      {text}
+      {taskName(task)}
     </button>
   );
 }
@@ -111,16 +122,15 @@ export function EdgeReasons({ edge }: { edge: EdgeDetails }): JSX.Element {
   return (
     <>
       {edge.reasons.map(({ source, text }, at) => (
-        <p key={at}>{source === "unknown" ? text : `${source}: ${text}`}</p>
+        <p key={at}>{source === "unknown" ? text : `${translated(source)}: ${text}`}</p>
       ))}
       {fate && (
         <p>
-          {fate}
-          {between.length > 0 && "; implied through"}
+          {between.length > 0 ? t`${fate}. The order also follows by way of` : fate}
           {between.map((task, at) => (
             <Fragment key={task.id}>
               {at === 0 ? " " : edge.implied_by_left_out > 0 && at === between.length / 2 ? " → … → " : " → "}
-              <TaskLink task={task} text={task.label} />
+              <TaskLink task={task} />
             </Fragment>
           ))}
         </p>
@@ -135,20 +145,34 @@ function Neighbours({
   edges,
   end,
 }: {
-  noun: string;
+  noun: Noun;
   count: number;
   edges: EdgeDetails[];
   end: "pred" | "succ";
 }): JSX.Element {
+  const showsAll = useSignal(false);
+  // Those that are not redundant say most.
+  const inOrder = edges.toSorted((a, b) => Number(a.fate !== "needed") - Number(b.fate !== "needed"));
+  const listed = showsAll.value ? inOrder : inOrder.slice(0, FIRST_NEIGHBOURS);
   return (
     <Facts title={counted(count, noun)}>
-      {edges.map((edge) => (
+      {listed.map((edge) => (
         <div key={edge[end].id} class="neighbour">
           <TaskLink task={edge[end]} />
           <EdgeReasons edge={edge} />
         </div>
       ))}
-      {count > edges.length && <p class="muted">and {count - edges.length} more</p>}
+      {listed.length < edges.length ? (
+        <p>
+          <button
+            type="button"
+            class="link"
+            onClick={() => (showsAll.value = true)}
+          >{t`Show ${edges.length - listed.length} more`}</button>
+        </p>
+      ) : (
+        count > edges.length && <p class="muted">{t`and ${count - edges.length} more`}</p>
+      )}
     </Facts>
   );
 }

@@ -2,11 +2,12 @@ import type { JSX } from "preact";
 import { type Fact, Facts } from "../../components/text";
 import type { NamedTile, StageSide, TileBuffer } from "../../host/types";
 import { useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 
 export function typeFacts(tile: NamedTile | TileBuffer): Fact[] {
   return [
-    ["Type", `${tile.shape.join(" × ")} ${tile.data_type}`],
-    ["Valid", tile.valid_shape?.join(" × ")],
+    [t`Type`, `${tile.shape.join(" × ")} ${tile.data_type}`],
+    [t`Valid shape`, tile.valid_shape?.join(" × ")],
     ["blayout", tile.blayout],
     ["slayout", tile.slayout],
     ["fractal", tile.fractal],
@@ -22,7 +23,7 @@ function TileHover({ name, side, line }: { name: string; side: StageSide; line: 
   });
   const tile = tiles.value?.find((it) => it.name === name && it.first_line <= line && line <= it.last_line);
   return tile ? (
-    <Facts title={name} facts={[["Space", tile.space], ...typeFacts(tile), ["MemRef", tile.memref]]} />
+    <Facts title={name} facts={[[t`Space`, tile.space], ...typeFacts(tile), ["MemRef", tile.memref]]} />
   ) : null;
 }
 

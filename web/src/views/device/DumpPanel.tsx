@@ -1,23 +1,25 @@
 import type { JSX } from "preact";
 import { textColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Prose } from "../../components/text";
 import { counted, decimal } from "../../format";
 import type { CheckedDump, CheckedTask } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t, translated } from "../../words/translate";
 import { wrongValues } from "../details/DumpedTask";
 
 const faultOf = (task: CheckedTask) => (task.wrong ? wrongValues(task.wrong) : task.reason);
 
 const COLUMNS: Column<CheckedTask>[] = [
-  textColumn("Task", 90, (task) => task.label),
-  textColumn("Function", 190, (task) => task.function),
+  textColumn(t`Task`, 90, (task) => task.label),
+  textColumn(t`Function`, 190, (task) => task.function),
   {
-    ...textColumn("Verdict", 100, (task) => task.verdict),
-    render: ({ verdict }) => <span class={verdict === "wrong" ? "severity error" : ""}>{verdict}</span>,
+    ...textColumn(t`Verdict`, 100, (task) => translated(task.verdict)),
+    render: ({ verdict }) => <span class={verdict === "wrong" ? "severity error" : ""}>{translated(verdict)}</span>,
   },
   {
-    ...textColumn("Why", 300, faultOf),
+    ...textColumn(t`Why`, 300, faultOf),
     grows: true,
     render: (task) => (
       <span class="ellipsis">
@@ -28,11 +30,11 @@ const COLUMNS: Column<CheckedTask>[] = [
 ];
 
 function headline({ tasks, program }: CheckedDump): string {
-  if (program === null) return `${counted(tasks.length, "task")}. To replay them, open their build too.`;
+  if (program === null) return t`${counted(tasks.length, "task")}. To replay them, open their build too.`;
   const counts = ["right", "wrong", "unchecked"].map(
-    (word) => `${decimal(tasks.filter(({ verdict }) => verdict === word).length)} ${word}`,
+    (word) => `${decimal(tasks.filter(({ verdict }) => verdict === word).length)} ${translated(word)}`,
   );
-  return `${counted(tasks.length, "task")}, each replayed on its own inputs: ${counts.join(", ")}.`;
+  return t`${counted(tasks.length, "task")}, each replayed on its own inputs: ${counts.join(", ")}.`;
 }
 
 export function DumpPanel({ filter }: { filter: string }): JSX.Element {
@@ -43,13 +45,12 @@ export function DumpPanel({ filter }: { filter: string }): JSX.Element {
         <>
           <p class="panel-summary">{headline(dump)}</p>
           <Table
-            label="Dumped tasks"
+            label={t`Dumped tasks`}
             rows={dump.tasks}
             columns={COLUMNS}
             filter={filter}
             isSelected={({ id }) => id === app.task.value?.id}
             onSelect={({ id }) => app.goToTask({ run: dump.name, id })}
-            followsSelection
           />
         </>
       )}

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { countColumn, shareColumn, textColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
 import { decimal } from "../../format";
 import type { CorePipes, FunctionPipes, PipeUse } from "../../host/types";
 import { useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 
 interface PipeRow extends PipeUse {
   core: CorePipes;
@@ -20,24 +22,32 @@ function waitsOf({ waited_us }: PipeRow): string {
 }
 
 const TRACE_COLUMNS: Column<PipeRow>[] = [
-  textColumn("Core", 170, (row) => row.core.name),
-  textColumn("Pipe", 130, (row) => (row.name === row.core.busiest ? `${row.name}, busiest` : row.name)),
-  countColumn("Instructions", (row) => row.instructions),
-  { heading: "Busy µs", width: 90, value: (row) => row.busy_us, render: (row) => micros(row.busy_us) },
-  shareColumn("Busy", (row) => row.busy_share, "Of the time from the core's first instruction to its last"),
-  { ...textColumn("Waits for, µs", 240, waitsOf), grows: true },
+  textColumn(t`Core`, 170, (row) => row.core.name),
+  textColumn(t`Pipe`, 130, (row) => (row.name === row.core.busiest ? t`${row.name}, busiest` : row.name)),
+  countColumn(t`Instructions`, (row) => row.instructions),
+  { heading: t`Busy µs`, width: 90, value: (row) => row.busy_us, render: (row) => micros(row.busy_us) },
+  shareColumn(t`Busy`, (row) => row.busy_share, t`Of the time from the core's first instruction to its last`),
+  { ...textColumn(t`Waits for, µs`, 240, waitsOf), grows: true },
 ];
 
 function counterColumns(functions: FunctionPipes[]): Column<FunctionPipes>[] {
   const pipes = [...new Set(functions.flatMap((row) => Object.keys(row.busy_share ?? {})))];
   const counters = pipes.length > 0 ? [] : Object.keys(functions[0]?.counters ?? {});
   return [
-    textColumn("Function", 190, (row) => row.name),
-    countColumn("Slices", (row) => row.slices),
-    { ...countColumn<FunctionPipes>("Cycles", (row) => row.total_cycles), width: 110 },
-    textColumn("Busiest", 80, (row) => row.busiest),
-    ...pipes.map((pipe) => shareColumn<FunctionPipes>(pipe, (row) => row.busy_share?.[pipe] ?? null)),
-    ...counters.map((counter) => countColumn<FunctionPipes>(counter, (row) => row.counters[counter] ?? null)),
+    textColumn(t`Function`, 190, (row) => row.name),
+    countColumn(t`Slices`, (row) => row.slices),
+    { ...countColumn<FunctionPipes>(t`Cycles`, (row) => row.total_cycles), width: 110 },
+    textColumn(t`Busiest`, 80, (row) => row.busiest),
+    ...pipes.map((pipe) =>
+      shareColumn<FunctionPipes>(
+        pipe,
+        (row) => row.busy_share?.[pipe] ?? null,
+        t`The share of the cycles in which this pipe worked`,
+      ),
+    ),
+    ...counters.map((counter) =>
+      countColumn<FunctionPipes>(counter, (row) => row.counters[counter] ?? null, t`The sum of this counter`),
+    ),
   ];
 }
 
@@ -46,9 +56,9 @@ export function PipesPanel({ filter }: { filter: string }): JSX.Element {
     <Answered reply={useQuery((app) => app.onRun({ kind: "pipes" }))}>
       {({ cores, functions }) => {
         if (cores.length === 0)
-          return <Table label="Pipes" rows={functions} columns={counterColumns(functions)} filter={filter} />;
+          return <Table label={t`Pipes`} rows={functions} columns={counterColumns(functions)} filter={filter} />;
         const rows = cores.flatMap((core) => core.pipes.map((pipe) => ({ ...pipe, core })));
-        return <Table label="Pipes" rows={rows} columns={TRACE_COLUMNS} filter={filter} />;
+        return <Table label={t`Pipes`} rows={rows} columns={TRACE_COLUMNS} filter={filter} />;
       }}
     </Answered>
   );

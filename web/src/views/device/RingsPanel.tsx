@@ -5,6 +5,7 @@ import { Answered, Empty, Prose } from "../../components/text";
 import { counted, decimal, percent } from "../../format";
 import type { RingUse, ScopeUse } from "../../host/types";
 import { useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 
 /** With more scopes than this, a bar stands for the largest of several. */
 const MOST_BARS = 200;
@@ -30,14 +31,12 @@ function Plot({ title, scopes, amountOf, capacity }: PlotProps): JSX.Element {
   const heightOf = (amount: number) => (amount > 0 ? Math.max(3, (100 * amount) / top) : 0);
   return (
     <figure class="ring-plot">
-      <figcaption>
-        {title}: at most {decimal(most)} of {decimal(capacity)}, {percent(most / Math.max(capacity, 1), 1)}
-      </figcaption>
+      <figcaption>{t`${title}: at most ${decimal(most)} of ${decimal(capacity)}, ${percent(most / Math.max(capacity, 1), 1)}`}</figcaption>
       <svg
         viewBox={`0 0 ${Math.max(bars.length, FEWEST_PLACES)} 100`}
         preserveAspectRatio="none"
         role="img"
-        aria-label={`${title}, by scope`}
+        aria-label={t`${title}, by scope`}
       >
         {bars.map((scope, at) => (
           <rect key={at} x={at} y={100 - heightOf(amountOf(scope))} width={0.85} height={heightOf(amountOf(scope))}>
@@ -54,12 +53,10 @@ function Ring({ ring, scopes }: { ring: RingUse; scopes: ScopeUse[] }): JSX.Elem
   const { task_window, heap_bytes } = ring.capacity;
   return (
     <div class="ring">
-      <h3>
-        Ring {ring.ring}, {counted(ring.scopes, "scope")}
-      </h3>
+      <h3>{t`Ring ${ring.ring}, ${counted(ring.scopes, "scope")}`}</h3>
       {/* A window holds one task less than its size. */}
-      <Plot title="Slots" scopes={scopes} amountOf={(scope) => scope.slots} capacity={task_window - 1} />
-      <Plot title="Heap bytes" scopes={scopes} amountOf={(scope) => scope.heap_bytes} capacity={heap_bytes} />
+      <Plot title={t`Slots`} scopes={scopes} amountOf={(scope) => scope.slots} capacity={task_window - 1} />
+      <Plot title={t`Heap bytes`} scopes={scopes} amountOf={(scope) => scope.heap_bytes} capacity={heap_bytes} />
     </div>
   );
 }
@@ -68,11 +65,11 @@ export function RingsPanel(): JSX.Element {
   return (
     <Answered reply={useQuery((app) => app.onRun({ kind: "rings" }))}>
       {({ recorded, scopes, run_config }) => (
-        <div class="rings">
+        <div class="rings" tabIndex={0}>
           <p class="panel-summary">
             <span>
-              Each bar is a scope, in the order of their ends. The dashed line is the ring's size.{" "}
-              {run_config && <Prose text={`For this program, \`${run_config}\` is enough.`} />}
+              {t`Each bar is a scope, in the order of their ends. The dashed line is the ring's size.`}{" "}
+              {run_config && <Prose text={t`For this program, \`${run_config}\` is enough.`} />}
             </span>
           </p>
           {recorded.map(
@@ -81,7 +78,7 @@ export function RingsPanel(): JSX.Element {
                 <Ring key={ring.ring} ring={ring} scopes={scopes.filter((scope) => scope.ring === ring.ring)} />
               ),
           )}
-          {scopes.length === 0 && <Empty>No scope ended.</Empty>}
+          {scopes.length === 0 && <Empty>{t`No scope ended.`}</Empty>}
         </div>
       )}
     </Answered>

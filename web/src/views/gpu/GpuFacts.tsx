@@ -3,28 +3,29 @@ import { type Fact, Facts, Meter, Named } from "../../components/text";
 import { duration, percent } from "../../format";
 import type { DeviceTime, GpuTime } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
 import { highlightOfRow } from "./columns";
 
 function DeviceFacts({ device }: { device: DeviceTime }): JSX.Element {
-  const parts = {
-    Computing: device.compute_us,
-    "Comm. only": device.exposed_communication_us,
-    "Copies only": device.exposed_copy_us,
-    "Launched late": device.launched_late_us,
-    Synchronised: device.synchronised_us,
-    Waiting: device.waiting_us,
-    Unexplained: device.unexplained_us,
-  };
-  const shares = Object.entries(parts).map(([name, timeUs]): Fact => {
+  const parts = [
+    [t`Computing`, device.compute_us],
+    [t`Only communicating`, device.exposed_communication_us],
+    [t`Only copying`, device.exposed_copy_us],
+    [t`Launched late`, device.launched_late_us],
+    [t`Synchronised`, device.synchronised_us],
+    [t`Waiting`, device.waiting_us],
+    [t`Unexplained`, device.unexplained_us],
+  ] as const;
+  const shares = parts.map(([name, timeUs]): Fact => {
     return [name, timeUs > 0 && <Meter key={name} share={timeUs / device.span_us} decimals={1} />];
   });
   return (
     <Facts
-      title={`GPU ${device.id}`}
+      title={t`GPU ${device.id}`}
       facts={[
-        ["Device", device.name],
-        ["Busy", duration(device.busy_us)],
-        ["Idle", duration(device.idle_us)],
+        [t`Device`, device.name],
+        [t`Busy`, duration(device.busy_us)],
+        [t`Idle`, duration(device.idle_us)],
         ...shares,
       ]}
     />
@@ -39,7 +40,7 @@ export function GpuFacts({ time }: { time: GpuTime }): JSX.Element {
       {time.devices.map((device) => (
         <DeviceFacts key={device.id} device={device} />
       ))}
-      <Facts title="Top kernels">
+      <Facts title={t`Top kernels`}>
         {time.kernels.map((row) => (
           <button key={row.name} type="button" class="list-row" onClick={() => app.light(highlightOfRow(row))}>
             <Named hue={row.hue} name={row.short_name} />

@@ -3,8 +3,10 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import { counted, decimal, taskName } from "../../format";
 import type { CheckedTask, Picture, PictureEdge, PictureNode } from "../../host/types";
-import { cornerOf, neighbourhood, NODE, pathOf } from "./geometry";
+import { t } from "../../words/translate";
 import { kindName } from "../details/task-kinds";
+import { cornerOf, neighbourhood, NODE } from "./geometry";
+import { router } from "./routing";
 
 const LETTERS = 17;
 
@@ -18,6 +20,7 @@ interface DrawingProps {
   wrongTasks: CheckedTask[] | undefined;
   onNode: (node: PictureNode, isDouble: boolean) => void;
   onEdge: (edge: PictureEdge) => void;
+  onFocus: (node: PictureNode) => void;
 }
 
 /** Hovering lights a node's neighbours to `depth`. They are drawn again on top, so that the rest need not change. */
@@ -25,17 +28,18 @@ export function Drawing(props: DrawingProps): JSX.Element {
   const { picture, isDownward, depth, selected, isLit, wrongTasks, onNode, onEdge } = props;
   const [hovered, setHovered] = useState<{ picture: Picture; node: number } | null>(null);
   const isFolded = picture.scope === "functions";
+  const paths = useMemo(() => {
+    const route = router(picture, isDownward);
+    return new Map(picture.edges.map((edge) => [edge, route(edge)]));
+  }, [picture, isDownward]);
   const drawEdge = (edge: PictureEdge) => (
     <g key={`${edge.from}/${edge.to}`} class={edge.is_implied ? "edge implied" : "edge"} onClick={() => onEdge(edge)}>
-      <title>{isFolded ? counted(edge.count, "edge") : "Click to see why"}</title>
-      <path class="reach" d={pathOf(picture, edge, isDownward)} />
-      <path
-        d={pathOf(picture, edge, isDownward)}
-        style={{ strokeWidth: Math.min(3, 1 + Math.log10(edge.count) / 2) }}
-      />
+      <title>{t`${counted(edge.count, "edge")}. Click to see why`}</title>
+      <path class="reach" d={paths.get(edge)} />
+      <path d={paths.get(edge)} style={{ strokeWidth: Math.min(3, 1 + Math.log10(edge.count) / 2) }} />
     </g>
   );
-  const drawNode = (node: PictureNode, index: number) => {
+  const drawNode = (node: PictureNode, index: number, isCopy = false) => {
     const { x, y } = cornerOf(node, isDownward);
     const isWrong = wrongTasks?.some((task) =>
       isFolded ? task.function === node.task.name : task.id === node.task.id,
@@ -45,11 +49,14 @@ export function Drawing(props: DrawingProps): JSX.Element {
         key={index}
         class={`node ${node.kind}${isWrong ? " wrong" : ""}`}
         role="button"
+        tabIndex={isCopy ? undefined : 0}
         aria-label={isFolded ? node.task.name : taskName(node.task)}
         aria-pressed={index === selected}
-        aria-description={isWrong ? "Wrong on its own inputs" : undefined}
+        aria-description={isWrong ? t`Wrong on its own inputs` : undefined}
         transform={`translate(${x},${y})`}
         onClick={(event) => onNode(node, event.detail > 1)}
+        onKeyDown={(event) => event.key === "Enter" && onNode(node, event.shiftKey)}
+        onFocus={(event) => event.currentTarget.matches(":focus-visible") && props.onFocus(node)}
         onPointerEnter={() => setHovered({ picture, node: index })}
         onPointerLeave={() => setHovered(null)}
       >
@@ -58,18 +65,20 @@ export function Drawing(props: DrawingProps): JSX.Element {
     );
   };
   const whole = useMemo(
-    () => [picture.edges.map(drawEdge), picture.nodes.map(drawNode)],
+    () => [picture.edges.map(drawEdge), picture.nodes.map((node, index) => drawNode(node, index))],
     [picture, isDownward, selected, wrongTasks],
   );
   const near = hovered?.picture === picture && depth > 0 ? neighbourhood(picture, hovered.node, depth) : null;
   const lit = picture.nodes.flatMap((node, index) =>
-    (near ? near.nodes.has(index) : isLit?.(node)) ? [drawNode(node, index)] : [],
+    (near ? near.nodes.has(index) : isLit?.(node)) ? [drawNode(node, index, true)] : [],
   );
   const own = near ? [...near.edges] : picture.edges.filter(({ from, to }) => from === selected || to === selected);
+  // A neighbourhood is there to be read, so what is lit in it is only outlined.
+  const dims = lit.length > 0 && (near !== null || picture.scope !== "around");
   return (
     <>
-      <g class={lit.length > 0 ? "whole dimmed" : "whole"}>{whole}</g>
-      <g class="lit" aria-hidden>
+      <g class={dims ? "whole dimmed" : "whole"}>{whole}</g>
+      <g class={dims ? "lit" : "lit outlined"} aria-hidden>
         {own.map(drawEdge)}
         {lit}
       </g>
@@ -86,10 +95,10 @@ function NodeFace({ node, isFolded }: { node: PictureNode; isFolded: boolean }):
   );
   const hints = [
     node.functions.join(", ") || name,
-    node.allows_early_dispatch && "Flame: its consumers may be dispatched early",
-    node.eligible_for_early_dispatch && "Star: eligible for early dispatch",
+    node.allows_early_dispatch && t`Flame: its consumers may be dispatched early`,
+    node.eligible_for_early_dispatch && t`Star: eligible for early dispatch`,
     node.hidden_edges > 0 && `${counted(node.hidden_edges, "more edge")}`,
-    "Double-click for its neighbourhood",
+    t`Double-click for its neighbourhood`,
   ];
   const room = LETTERS - 2 * marks.length;
   return (
@@ -97,10 +106,10 @@ function NodeFace({ node, isFolded }: { node: PictureNode; isFolded: boolean }):
       <title>{hints.filter(Boolean).join("\n")}</title>
       {(isFolded ? node.count : (node.blocks ?? 1)) > 1 && <rect class="stack" x={3} y={3} {...NODE} />}
       <rect class="face" {...NODE} style={hasKernels ? { fill: `var(--hue-${node.hue})` } : undefined} />
-      <text class="name" x={8} y={15}>
-        {name.length > room ? `${name.slice(0, room - 1)}…` : name}
+      <text class="name" x={8} y={16}>
+        {name.length > room ? `${name.slice(0, room - 8)}…${name.slice(-7)}` : name}
       </text>
-      <text x={8} y={29}>
+      <text x={8} y={31}>
         {[isFolded && node.count > 1 ? counted(node.count, "task") : label, kind].filter(Boolean).join(" · ")}
       </text>
       {marks.map((Mark, at) => (

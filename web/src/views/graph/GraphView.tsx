@@ -2,20 +2,25 @@ import { useSignal } from "@preact/signals";
 import { X } from "lucide-preact";
 import type { ComponentChildren, JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { pointIn } from "../../components/drag";
-import { useCommands, SEARCH_BOX } from "../../components/commands";
+import { useCommands } from "../../components/commands";
 import { Button } from "../../components/controls";
+import { pointIn } from "../../components/drag";
 import { useSize } from "../../components/hooks";
 import { Answered } from "../../components/text";
 import { counted, decimal, taskName } from "../../format";
 import type { Deps, Highlight, Picture, PictureEdge, PictureNode, TaskId } from "../../host/types";
-import { type App, useApp, useQuery } from "../../state/app";
+import { type App, useApp, useArranged, useQuery } from "../../state/app";
 import { useCriticalPath, useDeps } from "../../state/per-run";
+import { t } from "../../words/translate";
 import { EdgeReasons } from "../details/TaskDetails";
-import { Camera } from "./camera";
+import { Camera, type Place } from "./camera";
 import { Drawing } from "./Drawing";
 import { cornerOf, NODE, sizeOf } from "./geometry";
 import { GraphToolbar } from "./GraphToolbar";
+import { Overview } from "./Overview";
+
+const START = { x: 0, y: 0, scale: 1 };
+const PAN_STEP = 80;
 
 function askForPicture(app: App) {
   const { scope, focus, depth, edges, allocations } = app.state;
@@ -36,11 +41,19 @@ export function GraphView(): JSX.Element {
   const app = useApp();
   const pane = useRef<HTMLDivElement>(null);
   const paneSize = useSize(pane);
-  const camera = useMemo(() => new Camera(paneSize), []);
+  const run = app.entry.value?.name ?? "";
+  const place = useArranged<Place>(`camera/${run}`, START);
+  const camera = useMemo(() => new Camera(paneSize, place), []);
   const reply = useQuery(askForPicture);
   const summary = useDeps().value;
-  const chosenEdge = useSignal<{ pred: TaskId; succ: TaskId } | null>(null);
-  const edge = useQuery(() => chosenEdge.value && app.onRun({ kind: "edge", ...chosenEdge.value })).value;
+  const matches = useQuery(({ state: { search } }) =>
+    search.value.trim() ? app.onRun({ kind: "find_tasks", text: search.value.trim() }) : null,
+  );
+  // Between folded nodes, it is one of `count` edges.
+  const chosenEdge = useSignal<{ pred: TaskId; succ: TaskId; count: number } | null>(null);
+  const edge = useQuery(
+    () => chosenEdge.value && app.onRun({ kind: "edge", pred: chosenEdge.value.pred, succ: chosenEdge.value.succ }),
+  ).value;
   const path = useCriticalPath(({ state }) => !!state.highlight.value?.path).value;
   const [picture, isDownward, task] = [reply.value, app.state.downward.value, app.task.value];
 
@@ -56,10 +69,10 @@ export function GraphView(): JSX.Element {
 
   // Another edge mode has the same nodes, and leaves the camera where it is.
   const nodesKey = picture && `${picture.scope}/${picture.nodes.length}/${app.state.focus.value}/${isDownward}`;
-  const opened = useRef<string>();
+  const opened = useArranged(`picture under the camera/${run}`, "");
   useLayoutEffect(() => {
-    if (!picture || paneSize.value.width === 0 || opened.current === nodesKey) return;
-    opened.current = nodesKey;
+    if (!picture || paneSize.value.width === 0 || opened.peek() === nodesKey) return;
+    opened.value = nodesKey ?? "";
     const first =
       picture.nodes[selected] ??
       picture.nodes.find((node) => node.task.id === app.state.focus.value) ??
@@ -75,35 +88,41 @@ export function GraphView(): JSX.Element {
     else camera.reveal(middleOf(picture.nodes[selected]));
   }, [task?.id, picture]);
 
-  useCommands("Task graph", [
-    { keys: ["Ctrl+wheel", "Drag"], label: "Zoom and pan" },
-    { keys: ["0", "f"], label: "Fit everything", run: fit },
+  useCommands(t`Task graph`, [
+    { keys: [t`Ctrl+wheel`, t`Drag`], label: t`Zoom and pan` },
+    { keys: ["0", "f"], label: t`Fit everything`, run: fit },
+    { keys: ["w", "s"], label: t`Zoom in and out`, run: (key) => camera.zoom(key === "w" ? 1.4 : 1 / 1.4) },
     {
-      keys: ["/"],
-      label: "Search; then Enter and Shift+Enter",
-      run: () => document.querySelector<HTMLInputElement>(`#${SEARCH_BOX}`)?.select(),
+      keys: ["a", "d"],
+      label: t`Pan`,
+      run: (key) =>
+        isDownward
+          ? camera.pan(0, key === "a" ? PAN_STEP : -PAN_STEP)
+          : camera.pan(key === "a" ? PAN_STEP : -PAN_STEP, 0),
     },
-    { keys: ["Double-click"], label: "Show a task's neighbourhood" },
+    { keys: [t`Double-click`, "Shift+Enter"], label: t`Show a task's neighbourhood` },
   ]);
 
   const clickNode = (node: PictureNode, isDouble: boolean) => {
-    const run = app.entry.peek()?.name ?? "";
     if (isFolded && !isDouble && node.count > 1)
       return app.select({ highlight: { functions: node.functions }, search: "" });
     followed.current = node.task.id;
     app.goToTask({ run, id: node.task.id });
     if (isDouble) app.update({ scope: "around", focus: node.task.id });
   };
-  const clickEdge = ({ from, to }: PictureEdge) => {
-    const [pred, succ] = [picture?.nodes[from]?.task.id, picture?.nodes[to]?.task.id];
-    chosenEdge.value = pred && succ && !isFolded ? { pred, succ } : null;
+  const clickEdge = ({ from, to, example, count }: PictureEdge) => {
+    const [pred, succ] = example ?? [picture?.nodes[from]?.task.id, picture?.nodes[to]?.task.id];
+    chosenEdge.value = pred && succ ? { pred, succ, count } : null;
   };
   const highlight = app.chosenHighlight.value;
   const steps = highlight?.path && path?.[`${highlight.path}_path`];
 
+  const foundTasks = new Set(matches.value?.tasks.map(({ id }) => id));
+  const isFound = ({ task }: PictureNode) =>
+    isFolded ? !!matches.value?.names.includes(task.name) : foundTasks.has(task.id);
   return (
     <div class="graph">
-      <GraphToolbar picture={picture} summary={summary} camera={camera} onFit={fit} />
+      <GraphToolbar picture={picture} summary={summary} matches={matches} camera={camera} onFit={fit} />
       <div class="graph-pane" ref={pane}>
         <Answered reply={reply}>
           {(picture) => (
@@ -113,17 +132,22 @@ export function GraphView(): JSX.Element {
                 isDownward={isDownward}
                 depth={app.state.depth.value}
                 selected={selected}
-                isLit={highlight && ((node) => isLit(node, highlight, steps ?? [], isFolded))}
+                isLit={
+                  highlight && (highlight.search ? isFound : (node) => isLit(node, highlight, steps ?? [], isFolded))
+                }
                 wrongTasks={app.dumps.wrongTasks.value.get(app.entry.value?.name ?? "")}
                 onNode={clickNode}
                 onEdge={clickEdge}
+                onFocus={(node) => camera.reveal(middleOf(node))}
               />
             </Stage>
           )}
         </Answered>
+        {picture && <Overview picture={picture} isDownward={isDownward} camera={camera} />}
         {edge && (
           <div class="edge-card neighbour" role="note">
-            <Button label="Close" icon={X} onClick={() => (chosenEdge.value = null)} />
+            <Button label={t`Close`} icon={X} onClick={() => (chosenEdge.value = null)} />
+            {(chosenEdge.value?.count ?? 1) > 1 && <p>{t`One of ${counted(chosenEdge.value?.count ?? 1, "edge")}:`}</p>}
             {taskName(edge.pred)} → {taskName(edge.succ)}
             <EdgeReasons edge={edge} />
           </div>
@@ -140,9 +164,6 @@ function isLit(
   steps: { id: TaskId; name: string }[],
   isFolded: boolean,
 ): boolean {
-  const search = highlight.search?.toLowerCase();
-  if (search)
-    return task.label === search || [task.name, ...functions].some((name) => name.toLowerCase().includes(search));
   if (highlight.path) return steps.some((step) => (isFolded ? step.name === task.name : step.id === task.id));
   return highlight.tasks?.includes(task.id) ?? functions.some((name) => highlight.functions?.includes(name));
 }
@@ -150,12 +171,18 @@ function isLit(
 function describe({ nodes, edges }: Picture, summary: Deps): string {
   const { implied_edges, redundant_edges, redundant_dataflow_edges, kept_for_lifetime } = summary;
   const [tasks, pairs] = [nodes, edges].map((list) => list.reduce((sum, { count }) => sum + count, 0));
+  const byDataFlow = (redundant_dataflow_edges ?? 0) - (redundant_edges ?? 0);
   const implied =
     implied_edges === null
-      ? "a cycle, so nothing is reduced"
-      : `${decimal(implied_edges)} implied (dashed): ${decimal(redundant_edges ?? 0)} redundant, ${decimal(kept_for_lifetime ?? 0)} kept for lifetime` +
-        `, of which dataflow frees ${decimal((redundant_dataflow_edges ?? 0) - (redundant_edges ?? 0))}`;
-  return `${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")} · ${decimal(pairs ?? 0)} of ${counted(summary.edges, "edge")} · ${implied}`;
+      ? t`a cycle, so no edge is redundant`
+      : t`${decimal(implied_edges)} dashed edges follow from longer paths: ${decimal(redundant_edges ?? 0)} are redundant, and ${decimal(kept_for_lifetime ?? 0)} keep a buffer alive`;
+
+  const shown = [
+    t`${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")}`,
+    t`${decimal(pairs ?? 0)} of ${counted(summary.edges, "edge")}`,
+  ];
+  const more = byDataFlow > 0 && t`${decimal(byDataFlow)} more are redundant by data flow`;
+  return [...shown, implied, more].filter(Boolean).join(" · ");
 }
 
 /** Pans and zooms what it holds, without drawing that again. */
@@ -192,7 +219,8 @@ function Stage({
   };
   return (
     <svg
-      aria-label="Task graph"
+      role="group"
+      aria-label={t`Task graph`}
       onPointerDown={(event) => (press.current = { x: event.clientX, y: event.clientY, hasMoved: false })}
       onPointerMove={move}
       onClick={(event) => event.target === event.currentTarget && !press.current?.hasMoved && onBackground()}

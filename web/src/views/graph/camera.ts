@@ -1,17 +1,22 @@
-import { type ReadonlySignal, signal } from "@preact/signals";
+import { type ReadonlySignal, type Signal } from "@preact/signals";
 import type { Size } from "../../components/hooks";
 import { clamp } from "../../format";
 import type { Point } from "./geometry";
 
-const MARGIN = 32;
+const MARGIN = 36;
 /** Below this, names cannot be read. */
-const LEGIBLE = 0.7;
+const LEGIBLE = 0.92;
+
+export interface Place extends Point {
+  scale: number;
+}
 
 /** Which part of the drawing is in the pane: a point is shown at `point * scale + offset`. */
 export class Camera {
-  readonly place = signal({ x: 0, y: 0, scale: 1 });
-
-  constructor(private readonly pane: ReadonlySignal<Size>) {}
+  constructor(
+    readonly pane: ReadonlySignal<Size>,
+    readonly place: Signal<Place>,
+  ) {}
 
   pan(x: number, y: number): void {
     const place = this.place.value;
@@ -58,7 +63,7 @@ export class Camera {
     );
   }
 
-  private centre(point: Point, scale: number): void {
+  centre(point: Point, scale: number): void {
     this.place.value = {
       scale,
       x: this.pane.value.width / 2 - point.x * scale,

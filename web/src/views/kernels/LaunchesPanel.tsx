@@ -4,12 +4,15 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { countColumn, textColumn } from "../../components/columns";
 import { Button, TextBox, Toolbar } from "../../components/controls";
-import { type Column, Table } from "../../components/Table";
+import { Panes } from "../../components/Splitter";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Facts, Prose } from "../../components/text";
 import { counted, decimal, fileName, sentence } from "../../format";
 import { reasonOf } from "../../host/host";
 import type { LaunchPage, LaunchRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
+import { t, translated } from "../../words/translate";
 
 /** Pages start at multiples of this, and reach a step behind and three ahead. */
 const STEP = 128;
@@ -17,15 +20,18 @@ const STEP = 128;
 function columnsOf({ arguments: names, rows }: LaunchPage): Column<LaunchRow>[] {
   const widthOf = (name: string, at: number) =>
     Math.min(200, 28 + 7 * Math.max(6, name.length, rows[0]?.arguments[at]?.length ?? 0));
-  const work = "Over all programs and loop trips; unknown where that depends on data";
+  const work = t`Over all programs and loop trips; unknown where that depends on data`;
   return [
-    countColumn("#", (row) => row.position),
-    textColumn("Time", 116, (row) => row.time?.split("T").pop() ?? null),
-    textColumn("Role", 100, (row) => (row.role === "plain" ? null : row.role)),
-    textColumn("Grid", 88, (row) => row.grid),
-    { ...countColumn<LaunchRow>("Bytes", (row) => row.bytes, work), width: 104 },
-    { ...countColumn<LaunchRow>("Dot flops", (row) => row.flops, work), width: 120 },
-    ...names.map((name, at) => textColumn<LaunchRow>(name, widthOf(name, at), (row) => row.arguments[at] ?? null)),
+    countColumn("#", (row) => row.position, t`The number of the launch`),
+    textColumn(t`Time`, 116, (row) => row.time?.split("T").pop() ?? null),
+    textColumn(t`Role`, 100, (row) => (row.role === "plain" ? null : translated(row.role))),
+    textColumn(t`Grid`, 88, (row) => row.grid),
+    { ...countColumn<LaunchRow>(t`Bytes`, (row) => row.bytes, work), width: 104 },
+    { ...countColumn<LaunchRow>(t`Dot flops`, (row) => row.flops, work), width: 120 },
+    ...names.map((name, at) => ({
+      ...textColumn<LaunchRow>(name, widthOf(name, at), (row) => row.arguments[at] ?? null),
+      hint: t`An argument of the launch`,
+    })),
   ];
 }
 
@@ -55,9 +61,9 @@ export function LaunchesPanel(): JSX.Element {
   if (reply.failure) last.current = undefined;
   return (
     <>
-      <Toolbar label="Launches">
+      <Toolbar label={t`Launches`}>
         <TextBox
-          label="Conditions, such as n>=128, x.shape[0]=8"
+          label={t`Conditions, such as n>=128, x.shape[0]=8`}
           icon={ListFilter}
           isWide
           value={state.where.value}
@@ -67,11 +73,14 @@ export function LaunchesPanel(): JSX.Element {
           {last.current && counted(last.current.page.total, "launch")}
         </span>
       </Toolbar>
-      <div class="panes">
-        {reply.failure && <Answered reply={reply}>{() => null}</Answered>}
-        {last.current && <Launches {...last.current} key={last.current.key} wanted={start} />}
+      <Panes name="launches" weights={[2.5, 1]}>
+        {last.current ? (
+          <Launches {...last.current} key={last.current.key} wanted={start} />
+        ) : (
+          <Answered reply={reply}>{() => null}</Answered>
+        )}
         {state.launch.value !== null && <ChosenLaunch />}
-      </div>
+      </Panes>
     </>
   );
 }
@@ -87,7 +96,7 @@ function Launches({ page, start, wanted }: { page: LaunchPage; start: number; wa
   };
   return (
     <Table
-      label="Launches"
+      label={t`Launches`}
       rows={page.rows}
       columns={columnsOf(page)}
       page={{ start, total: page.total, onScroll, all }}
@@ -110,8 +119,8 @@ function ReproduceButton(): JSX.Element {
   return (
     <>
       <Button
-        label="Save a reproducer"
-        hint="A script that replays this launch on its own"
+        label={t`Save a reproducer`}
+        hint={t`A script that replays this launch on its own`}
         icon={Download}
         spelt
         onClick={() => void save().catch((error) => (remarks.value = [sentence(reasonOf(error))]))}
@@ -131,18 +140,18 @@ function ChosenLaunch(): JSX.Element {
     kernel.value && launch.value !== null ? { kind: "launch", kernel: kernel.value, position: launch.value } : null,
   );
   return (
-    <section class="launch-details details" aria-label="Launch">
+    <section tabIndex={0} class="launch-details details" aria-label={t`Launch`}>
       <Answered reply={reply}>
         {({ arguments: all, stack }) => (
           <>
             <header>
-              <h2>Launch {decimal(position ?? 0)}</h2>
+              <h2>{t`Launch ${decimal(position ?? 0)}`}</h2>
               <ReproduceButton key={position} />
             </header>
             {all.map(([name, facts]) => (
               <Facts key={name} title={name} facts={facts} />
             ))}
-            <Facts title="Stack" facts={stack.map((it) => [it.name, `${fileName(it.file)}:${it.line}`])} />
+            <Facts title={t`Stack`} facts={stack.map((it) => [it.name, `${fileName(it.file)}:${it.line}`])} />
           </>
         )}
       </Answered>

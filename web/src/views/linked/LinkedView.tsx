@@ -1,18 +1,22 @@
 // The source beside any stages. A click in one pane lights the lines of the same origin in all.
 
-import { Plus } from "lucide-preact";
+import { Brackets, Plus, WrapText } from "lucide-preact";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
+import { useCommands } from "../../components/commands";
 import { Button, Spacer, Tabs, Toolbar } from "../../components/controls";
 import { Drawer, type Panel } from "../../components/Drawer";
+import { Panes } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
 import { fileName } from "../../format";
 import type { Language, StageRow } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp, useArranged, useQuery } from "../../state/app";
 import { chainOf } from "../../state/links";
 import { isTriton } from "../../state/opened";
+import { t } from "../../words/translate";
 import { SelectedFinding } from "../details/FindingDetails";
 import { ReportPanel } from "../kernels/ReportPanel";
+import { layoutPanel } from "../passes/LayoutPanel";
 import { NoBuild } from "../passes/PassesView";
 import { BuildSelect, KernelSelect } from "../passes/StageList";
 import { SourcePane } from "./SourcePane";
@@ -20,8 +24,8 @@ import { StagePane } from "./StagePane";
 
 const MOST_PANES = 6;
 const FRAMES = [
-  { id: "call", title: "By call site" },
-  { id: "innermost", title: "By innermost line" },
+  { id: "call", title: t`By call site` },
+  { id: "innermost", title: t`By innermost line` },
 ] as const;
 
 /** The last of the IR, and the code that was generated from it. */
@@ -56,11 +60,18 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const report = useQuery(({ builds: { kernel, info } }) =>
     kernel.value && info.value && isTriton(info.value) ? { kind: "kernel_details", kernel: kernel.value } : null,
   ).value;
+  const wraps = useArranged("linked stages wrap", false);
+  const toggleTypes = () => app.update({ foldTypes: !state.foldTypes.value });
+  useCommands(t`Code`, [
+    { keys: ["w"], label: t`Wrap long lines`, run: () => (wraps.value = !wraps.value) },
+    { keys: ["t"], label: t`Fold types`, run: toggleTypes },
+  ]);
   if (!builds.info.value) return <NoBuild />;
   const panels: (Panel | false)[] = [
-    !!report && { id: "report", title: "Report", Content: ReportPanel },
+    layoutPanel(app),
+    !!report && { id: "report", title: t`Report`, Content: ReportPanel },
     !!report &&
-      state.finding.value !== null && { id: "details", title: "Details", Content: SelectedFinding, isWhole: true },
+      state.finding.value !== null && { id: "details", title: t`Details`, Content: SelectedFinding, isWhole: true },
   ];
   const links = resources.map((resource) => resource.value.value);
   const chain = chainOf(links[panes.indexOf(state.stage.value ?? -1)], builds.outputLines.value[0]);
@@ -70,30 +81,44 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const next = unused.find((at) => at > Math.max(...panes)) ?? unused.at(-1);
   return (
     <>
-      <Toolbar label="Linked source">
+      <Toolbar label={t`Linked source`}>
         <BuildSelect among={catalog.value.value?.builds ?? []} />
         <KernelSelect />
         <Tabs
-          label="Where inlined code belongs"
+          label={t`Where inlined code belongs`}
           tabs={FRAMES}
           current={state.innermost.value ? "innermost" : "call"}
           onChange={(id) => app.update({ innermost: id === "innermost" })}
         />
         <Spacer />
         <Button
-          label="Add a stage"
+          label={t`Wrap`}
+          hint={t`Wrap (W)`}
+          icon={WrapText}
+          pressed={wraps.value}
+          onClick={() => (wraps.value = !wraps.value)}
+        />
+        <Button
+          label={t`Fold types`}
+          hint={t`Fold types (T)`}
+          icon={Brackets}
+          pressed={state.foldTypes.value}
+          onClick={toggleTypes}
+        />
+        <Button
+          label={t`Add a stage`}
           icon={Plus}
           spelt={!isNarrow}
-          unavailable={(next === undefined || panes.length >= MOST_PANES) && "No more can be shown"}
+          unavailable={(next === undefined || panes.length >= MOST_PANES) && t`No more can be shown`}
           onClick={() => app.update({ panes: [...panes, next ?? 0].sort((a, b) => a - b) })}
         />
       </Toolbar>
       <Answered<unknown> reply={builds.details.value.failure ? builds.details.value : builds.stages.value}>
         {() =>
           panes.length === 0 ? (
-            <Empty>This kernel has no IR on record.</Empty>
+            <Empty>{t`This kernel has no IR on record.`}</Empty>
           ) : (
-            <div class={isNarrow ? "panes stacked" : "panes"}>
+            <Panes name="linked" isStacked={isNarrow} weights={[report ? 1.3 : 1]}>
               <SourcePane
                 links={links}
                 names={panes.map((at) => stages[at]?.name ?? "")}
@@ -101,16 +126,23 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
                 report={report?.lines ?? []}
               />
               {panes.map((stage, at) => (
-                <StagePane key={stage} stage={stage} panes={panes} links={links[at]} place={place} />
+                <StagePane
+                  key={stage}
+                  stage={stage}
+                  panes={panes}
+                  links={links[at]}
+                  place={place}
+                  wraps={wraps.value}
+                />
               ))}
-            </div>
+            </Panes>
           )
         }
       </Answered>
       <p class="pane-footer ellipsis" role="status">
         {chain.map((frame, at) => (
           <span key={at}>
-            {at > 0 && ", inlined at "}
+            {at > 0 && t`, inlined at `}
             <button type="button" class="link" title={frame.file} onClick={() => app.update({ source: frame })}>
               {fileName(frame.file)}:{frame.line}
             </button>
@@ -118,10 +150,10 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
         ))}
         {chain.length === 0 &&
           (builds.outputLines.value.length > 0
-            ? "The selected line has no known source line."
-            : "Click a line in any pane to light its relatives in the others.")}
+            ? t`The selected line has no known source line.`
+            : t`Click a line to highlight the matching lines in the other panes.`)}
       </p>
-      <Drawer panels={panels} share={0.28} />
+      <Drawer name="linked" panels={panels} share={0.28} />
     </>
   );
 }

@@ -7,6 +7,7 @@ import { fileName } from "../../format";
 import type { LineLinks, ReportLine, SourcePlace } from "../../host/types";
 import { useApp } from "../../state/app";
 import { instructionCounts } from "../../state/links";
+import { t } from "../../words/translate";
 
 interface SourcePaneProps {
   /** Of the other panes, with their stages' names. */
@@ -47,26 +48,26 @@ export function SourcePane({ links, names, place, report }: SourcePaneProps): JS
   };
   const lines = frames.filter((it) => it.file === file).map(({ line }) => line);
   return (
-    <section class="linked-pane" style={{ flexBasis: `${labelWidth}ch` }}>
-      <Toolbar label="Source file">
+    <section class="linked-pane">
+      <Toolbar label={t`Source file`}>
         {file && (
           <Select
-            label="Source file"
+            label={t`Source file`}
             value={file}
             options={files.map((it) => [it, fileName(it)] as const)}
             onChange={(file) => builds.select({ source: frames.find((it) => it.file === file) ?? null })}
           />
         )}
         <Spacer />
-        <span class="muted ellipsis" title={reply.value?.path ?? `${file ?? ""}, as recorded`}>
-          {reply.value?.text.note ?? `Instructions in ${names.join(", ")}`}
+        <span class="muted ellipsis" title={reply.value?.path ?? t`${file ?? ""}, as recorded`}>
+          {reply.value?.text.note ?? t`Instructions in ${names.join(", ")}`}
         </span>
       </Toolbar>
       {file ? (
         <Answered reply={reply}>
           {({ text }) => (
             <CodeView
-              label="Source"
+              label={t`Source`}
               diff={text}
               wraps
               notes={notes}
@@ -77,7 +78,7 @@ export function SourcePane({ links, names, place, report }: SourcePaneProps): JS
           )}
         </Answered>
       ) : (
-        <Empty>{links.includes(undefined) ? "Working…" : "These stages name no source line."}</Empty>
+        <Empty>{links.includes(undefined) ? t`Working…` : t`These stages name no source line.`}</Empty>
       )}
     </section>
   );

@@ -8,6 +8,7 @@ import { counted } from "../../format";
 import type { LineLinks, SourcePlace } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { linesFrom } from "../../state/links";
+import { t } from "../../words/translate";
 import { stageTitle } from "../passes/StageList";
 
 interface StagePaneProps {
@@ -16,9 +17,10 @@ interface StagePaneProps {
   panes: number[];
   links: LineLinks | undefined;
   place: SourcePlace | undefined;
+  wraps: boolean;
 }
 
-export function StagePane({ stage, panes, links, place }: StagePaneProps): JSX.Element {
+export function StagePane({ stage, panes, links, place, wraps }: StagePaneProps): JSX.Element {
   const app = useApp();
   const { builds, state } = app;
   const code = useRef<CodeHandle>(null);
@@ -31,36 +33,36 @@ export function StagePane({ stage, panes, links, place }: StagePaneProps): JSX.E
     [links, place, state.innermost.value],
   );
   const titles = (builds.stages.value.value?.stages ?? []).map((row, at) => [String(at), stageTitle(row)] as const);
-  const nothingLit = lit.length === 0 && "No line is lit";
+  const nothingLit = lit.length === 0 && t`No line is lit`;
   return (
     <section class="linked-pane">
-      <Toolbar label="Stage">
+      <Toolbar label={t`Stage`}>
         <Select
-          label="Stage"
+          label={t`Stage`}
           value={String(stage)}
           options={titles}
           onChange={(other) => app.update({ panes: panes.map((at) => (at === stage ? Number(other) : at)) })}
         />
         <span class="muted ellipsis">
-          {links?.lines.length === 0 ? "names no source" : place && counted(lit.length, "line")}
+          {links?.lines.length === 0 ? t`names no source` : place && counted(lit.length, "line")}
         </span>
         <Spacer />
         <Button
-          label="Previous lit lines"
+          label={t`Previous lit lines`}
           icon={ArrowUp}
           unavailable={nothingLit}
           onClick={() => code.current?.step(-1)}
         />
         <Button
-          label="Next lit lines"
+          label={t`Next lit lines`}
           icon={ArrowDown}
           unavailable={nothingLit}
           onClick={() => code.current?.step(1)}
         />
         <Button
-          label="Close"
+          label={t`Close`}
           icon={X}
-          unavailable={panes.length === 1 && "It is the only stage"}
+          unavailable={panes.length === 1 && t`It is the only stage`}
           onClick={() => app.update({ panes: panes.filter((at) => at !== stage) })}
         />
       </Toolbar>
@@ -69,6 +71,8 @@ export function StagePane({ stage, panes, links, place }: StagePaneProps): JSX.E
           <CodeView
             label={titles[stage]?.[1] ?? ""}
             diff={text}
+            wraps={wraps}
+            foldsTypes={state.foldTypes.value}
             lit={lit}
             selected={state.stage.value === stage ? builds.outputLines.value : []}
             startLine={links?.lines.find(([, , isInstruction]) => isInstruction)?.[0]}

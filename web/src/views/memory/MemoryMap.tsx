@@ -5,6 +5,7 @@ import { useSize } from "../../components/hooks";
 import { decimal } from "../../format";
 import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
 import { addressScale, binaryBytes, lineTicks, overlap, startOf } from "./scales";
 import { isLit, selectedTile, selectTile } from "./selection";
 
@@ -37,13 +38,21 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
     if (!isInSight) element?.scrollTo({ left: centre - size.width / 2 });
   }, [lines[0], zoom]);
 
+  const stepFrom = (at: number, event: KeyboardEvent) => {
+    const step = { Enter: 0, ArrowRight: 1, ArrowLeft: -1 }[event.key];
+    const tile = step === undefined ? undefined : tiles[at + step];
+    if (!tile) return;
+    event.preventDefault();
+    selectTile(app, map, tile);
+    scroller.current?.querySelectorAll<SVGElement>(".tile")[tiles.indexOf(tile)]?.focus();
+  };
   const drawTile = (tile: TileBuffer, at: number) => {
     const [left, bottom] = [x(tile.first_line), y(startOf(tile))];
     const length = Math.max(3, lineWidth / 2, x(tile.last_line) - left);
     const height = Math.max(2, bottom - y(startOf(tile) + tile.used_bytes));
     // A later tile at the same address is drawn over this one.
     const cover = tiles.slice(at + 1, at + 40).find((it) => overlap(it, tile));
-    const address = tile.offset === null ? "" : ` at ${decimal(tile.offset)} in ${tile.base}`;
+    const address = tile.offset === null ? "" : t` at ${decimal(tile.offset)} in ${tile.base}`;
     const letters = Math.floor((Math.min(length, cover ? x(cover.first_line) - left : length) - 8) / LETTER);
     const label = tile.name.length <= letters ? tile.name : letters >= 4 && `${tile.name.slice(0, letters - 1)}…`;
     return (
@@ -51,12 +60,14 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
         key={at}
         class={`tile${height < 6 ? " thin" : tile.is_alias ? " alias" : ""}${isLit(app, tile) ? "" : " dimmed"}`}
         role="button"
+        tabIndex={tile === (selected ?? tiles[0]) ? 0 : -1}
+        onKeyDown={(event) => stepFrom(at, event)}
         aria-label={tile.name}
         aria-pressed={tile === selected}
         style={{ "--hue": `var(--hue-${(bases.indexOf(tile.base) * 5) % (HUES - 1)})` }}
         onClick={(event) => (event.stopPropagation(), selectTile(app, map, tile))}
       >
-        <title>{`${tile.name}\n${decimal(tile.used_bytes)} bytes${address}, lines ${tile.first_line} to ${tile.last_line}`}</title>
+        <title>{t`${tile.name}\n${decimal(tile.used_bytes)} bytes${address}, lines ${tile.first_line} to ${tile.last_line}`}</title>
         <rect
           class="spare"
           x={left}
@@ -92,19 +103,15 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
             {binaryBytes(edge)}
           </text>
         ))}
-        <text x={AXIS - 6} y={liveFloor - 10} text-anchor="end">
-          Live
-        </text>
-        <text x={AXIS - 6} y={size.height - 6} text-anchor="end">
-          IR line
-        </text>
+        <text x={AXIS - 6} y={liveFloor - 10} text-anchor="end">{t`Live`}</text>
+        <text x={AXIS - 6} y={size.height - 6} text-anchor="end">{t`IR line`}</text>
       </svg>
       <div class="memory-scroller" ref={scroller}>
         <svg
           width={width}
           height={size.height}
           role="group"
-          aria-label="Memory map"
+          aria-label={t`Memory map`}
           onClick={() => app.builds.select({ fn: map.function, space: map.space })}
         >
           {labelled.map((edge) => (
@@ -120,7 +127,7 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
               />
               <text x={6} y={y(ring.offset) - 5}>
                 {y(ring.offset) - y(ring.offset + ring.size) >= 14 &&
-                  `Reserved: ${ring.name}, ${binaryBytes(ring.size)}`}
+                  t`Reserved: ${ring.name}, ${binaryBytes(ring.size)}`}
               </text>
             </g>
           ))}
@@ -128,13 +135,15 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
           {limit && (
             <g class={map.peak_bytes > limit ? "limit exceeded" : "limit"}>
               <path d={`M0 ${y(limit)}H${width}`} />
-              <text x={size.width - MARGIN - 4} y={y(limit) + 13} text-anchor="end">
-                Capacity {binaryBytes(limit)}
-              </text>
+              <text
+                x={size.width - MARGIN - 4}
+                y={y(limit) + 13}
+                text-anchor="end"
+              >{t`Capacity ${binaryBytes(limit)}`}</text>
             </g>
           )}
           <path class="live" d={`M0 ${liveFloor}${live}H${Math.max(0, width - MARGIN)}V${liveFloor}Z`}>
-            <title>Bytes that hold needed data, at most {decimal(map.peak_live_bytes)}</title>
+            <title>{t`Bytes that hold needed data, at most ${decimal(map.peak_live_bytes)}`}</title>
           </path>
           {lineTicks(first, last, 56 / Math.max(lineWidth, 0.01)).map((line) => (
             <text key={line} x={x(line)} y={size.height - 6} text-anchor="middle">
@@ -155,7 +164,7 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
                 key={at}
                 class="clobber"
                 role="img"
-                aria-label={`Line ${write_line} overwrites ${read_as}, which line ${read_line} reads`}
+                aria-label={t`Line ${write_line} overwrites ${read_as}, which line ${read_line} reads`}
                 x={x(Math.min(write_line, read_line))}
                 width={length}
                 y={y(offset) - height}

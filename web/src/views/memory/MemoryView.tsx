@@ -3,37 +3,39 @@ import type { JSX } from "preact";
 import { textColumn } from "../../components/columns";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
 import { FurtherFindings } from "../../components/findings";
-import { Splitter } from "../../components/Splitter";
-import { type Column, Table } from "../../components/Table";
-import { Answered, Badge, Meter, ShortenedInMiddle } from "../../components/text";
+import { Panes } from "../../components/Splitter";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
+import { Answered, Badge, Empty, Meter } from "../../components/text";
 import { decimal, percent } from "../../format";
 import type { BuildMap, MemoryPlan, Platform } from "../../host/types";
-import { useApp, useArranged, usePreference } from "../../state/app";
+import { useApp, useArranged } from "../../state/app";
 import { fullness } from "../../state/builds";
 import { ADDRESS_SCALES, PLATFORMS } from "../../state/view-state";
+import { t } from "../../words/translate";
 import { NoBuild } from "../passes/PassesView";
 import { KernelPicker, stageTitle } from "../passes/StageList";
 import { MemoryMap } from "./MemoryMap";
 
-const SCALE_NAMES = { even: "Small tiles enlarged", used: "To scale", capacity: "Whole capacity" };
+const SCALE_NAMES = { even: t`Small tiles enlarged`, used: t`To scale`, capacity: t`Whole capacity` };
 const MOST_ZOOM = 64;
 
 const OVERVIEW: Column<BuildMap>[] = [
   {
-    ...textColumn<BuildMap>("Function", 110, (map) => map.function),
+    ...textColumn<BuildMap>(t`Function`, 110, (map) => map.function),
     grows: true,
-    render: (map) => (
+    render: (map, text) => (
       <span class="named" title={map.function}>
         {map.clobbers.length > 0 && (
-          <CircleX size={14} class="severity error" role="img" aria-label="overwrites live data" />
+          <CircleX size={14} class="severity error" role="img" aria-label={t`overwrites live data`} />
         )}
-        <ShortenedInMiddle text={map.function} />
+        <span class="ellipsis">{text}</span>
       </span>
     ),
   },
-  textColumn("Space", 60, (map) => map.space),
+  textColumn(t`Space`, 60, (map) => map.space),
   {
-    heading: "Full",
+    heading: t`Full`,
     width: 108,
     value: (map) => map.limit_bytes && fullness(map),
     render: (map) => <Meter share={fullness(map)} isFaulty={fullness(map) > 1} />,
@@ -42,7 +44,7 @@ const OVERVIEW: Column<BuildMap>[] = [
 
 export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JSX.Element }): JSX.Element {
   const { builds } = useApp();
-  const width = usePreference("width of the spaces", 300);
+
   const [filter, zoom] = [useArranged("filter of spaces", ""), useArranged("zoom of the map", 1)];
   if (!builds.info.value) return <NoBuild />;
   const [reply, map] = [
@@ -50,12 +52,12 @@ export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
     builds.map.value,
   ];
   return (
-    <div class={isNarrow ? "panes stacked" : "panes"}>
-      <section class="list-pane" aria-label="Functions by fullness" style={isNarrow ? {} : { width: width.value }}>
+    <Panes name="memory" isStacked={isNarrow} weights={isNarrow ? [1, 3] : [1, 2.3]}>
+      <section class="list-pane" aria-label={t`Functions by fullness`}>
         <KernelPicker />
-        <Toolbar label="Functions">
+        <Toolbar label={t`Functions`}>
           <TextBox
-            label="Search functions"
+            label={t`Search functions`}
             icon={ListFilter}
             value={filter.value}
             onChange={(text) => (filter.value = text)}
@@ -63,28 +65,30 @@ export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
         </Toolbar>
         {reply.value && (
           <Table
-            label="Functions by fullness"
+            label={t`Functions by fullness`}
             rows={reply.value.memory}
             columns={OVERVIEW}
             filter={filter.value}
-            sortedBy="Full"
+            sortedBy={t`Full`}
             isSelected={(row) => row === map}
             onSelect={(row) => builds.select({ fn: row.function, space: row.space })}
-            followsSelection
           />
         )}
       </section>
-      {!isNarrow && <Splitter label="Width of the functions" pane="left" size={width} />}
+
       <div class="main-pane">
         <MemoryToolbar plan={reply.value} zoom={zoom.value} setZoom={(value) => (zoom.value = value)} />
         <Answered reply={reply}>
           {(plan) =>
-            map && (
+            !map ? (
+              <Empty>{t`This kernel keeps nothing in this kind of memory.`}</Empty>
+            ) : (
               <>
+                {" "}
                 <Heading plan={plan} map={map} />
                 <FurtherFindings findings={plan.findings} />
                 {builds.absentFunction.value && (
-                  <p class="notice">{builds.absentFunction.value} has no tiles here, so another function is shown.</p>
+                  <p class="notice">{t`${builds.absentFunction.value} has no tiles here, so another function is shown.`}</p>
                 )}
                 <MemoryMap map={map} zoom={zoom.value} />
                 {drawer}
@@ -93,7 +97,7 @@ export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
           }
         </Answered>
       </div>
-    </div>
+    </Panes>
   );
 }
 
@@ -112,9 +116,9 @@ function MemoryToolbar({
   const spaces = plan?.memory.filter((other) => other.function === map?.function) ?? [];
   const kept = { fn: map?.function ?? state.fn.value, space: map?.space };
   return (
-    <Toolbar label="Memory">
+    <Toolbar label={t`Memory`}>
       <Tabs
-        label="Spaces"
+        label={t`Spaces`}
         tabs={spaces.map(({ space }) => ({ id: space, title: space }))}
         current={map?.space}
         onChange={(space) => builds.select({ ...kept, space })}
@@ -122,7 +126,7 @@ function MemoryToolbar({
       <Spacer />
       {!plan?.gpus && (
         <Select
-          label="Snapshot"
+          label={t`Snapshot`}
           value={String(plan?.stage ?? state.mapStage.value)}
           options={builds.mappedStages.value.map(
             ([at, row]) => [String(at), `${row.number} ${stageTitle(row)}`] as const,
@@ -132,30 +136,30 @@ function MemoryToolbar({
       )}
       {plan && !plan.gpus && (
         <Select
-          label="Platform"
+          label={t`Platform`}
           value={plan.platform as Platform}
           options={PLATFORMS.map(
-            (it) => [it, it === plan.platform && plan.is_platform_assumed ? `${it}, assumed` : it] as const,
+            (it) => [it, it === plan.platform && plan.is_platform_assumed ? t`${it}, assumed` : it] as const,
           )}
           onChange={(platform) => app.update({ platform })}
         />
       )}
       <Select
-        label="Scale"
+        label={t`Scale`}
         value={state.addresses.value}
         options={ADDRESS_SCALES.map((it) => [it, SCALE_NAMES[it]] as const)}
         onChange={(addresses) => app.update({ addresses })}
       />
       <Button
-        label="Zoom out"
+        label={t`Zoom out`}
         icon={ZoomOut}
-        unavailable={zoom <= 1 && "All lines are in sight"}
+        unavailable={zoom <= 1 && t`All lines are in sight`}
         onClick={() => setZoom(zoom / 2)}
       />
       <Button
-        label="Zoom in"
+        label={t`Zoom in`}
         icon={ZoomIn}
-        unavailable={zoom >= MOST_ZOOM && "This is the closest"}
+        unavailable={zoom >= MOST_ZOOM && t`This is the closest`}
         onClick={() => setZoom(zoom * 2)}
       />
     </Toolbar>
@@ -164,17 +168,19 @@ function MemoryToolbar({
 
 function Heading({ plan, map }: { plan: MemoryPlan; map: BuildMap }): JSX.Element {
   const whyProjected = plan.gpus
-    ? "Offsets and scratch are not on record, so the places are ours. Capture with --passes to get them."
-    : "The compiler has given no addresses here, so the buffers are laid end to end.";
-  const target = plan.gpus && ` on ${plan.platform}${map.limit_bytes === null ? ", whose limit is not known" : ""}`;
-  const limit = map.limit_bytes && ` of ${decimal(map.limit_bytes)} (${percent(fullness(map), 1)})`;
+    ? t`Offsets and scratch are not on record, so the places are ours. Capture with --passes to get them.`
+    : t`The compiler has given no addresses here, so the buffers are laid end to end.`;
+  const { limit_bytes: limit } = map;
+  const place = limit === null ? t`on ${plan.platform ?? ""}, whose limit is not known` : t`on ${plan.platform ?? ""}`;
+  const target = plan.gpus ? ` ${place}` : "";
+  const peak = decimal(map.peak_bytes);
+  const used = limit ? t`${peak} bytes of ${decimal(limit)} (${percent(fullness(map), 1)})` : t`${peak} bytes`;
   return (
     <header class="stage-heading">
       <h2>{map.function}</h2>
-      {(plan.is_projected || map.space === "DDR") && <Badge hint={whyProjected}>projected</Badge>}
+      {(plan.is_projected || map.space === "DDR") && <Badge hint={whyProjected}>{t`projected`}</Badge>}
       <span class="muted ellipsis">
-        {decimal(map.peak_bytes)} bytes{limit}
-        {target}; at most {decimal(map.peak_live_bytes)} live, at line {map.peak_live_line}
+        {t`${used}${target}; at most ${decimal(map.peak_live_bytes)} live, at line ${map.peak_live_line ?? ""}`}
       </span>
     </header>
   );

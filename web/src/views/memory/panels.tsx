@@ -4,15 +4,17 @@ import type { JSX } from "preact";
 import { CodeView } from "../../components/code/CodeView";
 import { countColumn, textColumn } from "../../components/columns";
 import { Button } from "../../components/controls";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Facts } from "../../components/text";
 import { decimal, fileName } from "../../format";
 import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 import { ShownFunction } from "../details/CompiledFunction";
+import { describeTile, typeFacts } from "../details/TileFacts";
 import { overlap } from "./scales";
 import { selectedTile, selectLine, selectTile } from "./selection";
-import { describeTile, typeFacts } from "../details/TileFacts";
 
 const MOST_SHARERS = 12;
 
@@ -42,16 +44,16 @@ export function IrPanel(): JSX.Element {
 }
 
 const TILE_COLUMNS: Column<TileBuffer>[] = [
-  textColumn("Tile", 220, (tile) => tile.name),
-  textColumn("Operation", 110, (tile) => tile.operation),
-  textColumn("Buffer", 110, (tile) => tile.base),
-  countColumn("Address", (tile) => tile.offset),
-  countColumn("Bytes", (tile) => tile.used_bytes),
-  countColumn("Copies", (tile) => tile.copies ?? null),
-  countColumn("Source line", (tile) => tile.source?.line ?? null),
-  countColumn("From line", (tile) => tile.first_line),
-  countColumn("To line", (tile) => tile.last_line),
-  textColumn("Type", 140, (tile) => `${tile.shape.join(" × ")} ${tile.data_type}`),
+  textColumn(t`Tile`, 220, (tile) => tile.name),
+  textColumn(t`Operation`, 110, (tile) => tile.operation),
+  textColumn(t`Buffer`, 110, (tile) => tile.base),
+  countColumn(t`Address`, (tile) => tile.offset),
+  countColumn(t`Bytes`, (tile) => tile.used_bytes),
+  countColumn(t`Copies`, (tile) => tile.copies ?? null),
+  countColumn(t`Source line`, (tile) => tile.source?.line ?? null),
+  countColumn(t`From line`, (tile) => tile.first_line),
+  countColumn(t`To line`, (tile) => tile.last_line),
+  textColumn(t`Type`, 140, (tile) => `${tile.shape.join(" × ")} ${tile.data_type}`),
 ];
 
 export function TilesPanel({ filter }: { filter: string }): JSX.Element | null {
@@ -60,13 +62,12 @@ export function TilesPanel({ filter }: { filter: string }): JSX.Element | null {
   if (!map) return null;
   return (
     <Table
-      label="Tiles"
+      label={t`Tiles`}
       rows={map.buffers}
       filter={filter}
       columns={TILE_COLUMNS}
       isSelected={(tile) => tile === selected}
       onSelect={(tile) => selectTile(app, map, tile)}
-      followsSelection
     />
   );
 }
@@ -86,11 +87,11 @@ function OtherGpus(): JSX.Element {
   const gpus = useApp().builds.plan.value.value?.gpus ?? [];
   return (
     <Facts
-      title="As compiled, on each GPU"
+      title={t`As compiled, on each GPU`}
       facts={gpus.map(({ name, products, limit_bytes, fits }) => [
         `${name}, ${products}`,
-        <span key={name} class={fits ? "" : "severity error"} title={`It allows ${decimal(limit_bytes)} bytes`}>
-          {fits ? "fits" : "too large"}
+        <span key={name} class={fits ? "" : "severity error"} title={t`It allows ${decimal(limit_bytes)} bytes`}>
+          {fits ? t`fits` : t`too large`}
         </span>,
       ])}
     />
@@ -116,10 +117,10 @@ function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.El
       <header>
         <h2>{tile.name}</h2>
         <p class="muted">
-          {[tile.operation, tile.is_alias && "another name for a tile's bytes"].filter(Boolean).join(", ")}
+          {[tile.operation, tile.is_alias && t`another name for a tile's bytes`].filter(Boolean).join(", ")}
         </p>
         <div class="actions">
-          <Button label="Which pass made it?" onClick={showHistory} />
+          <Button label={t`Which pass made it?`} onClick={showHistory} />
           {tile.source && (
             <Button
               label={`${fileName(tile.source.file)}:${tile.source.line}`}
@@ -130,16 +131,21 @@ function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.El
       </header>
       <Facts
         facts={[
-          ["Buffer", tile.base],
-          ["Address", tile.offset === null ? "not known" : decimal(tile.offset)],
-          ["Copies", tile.copies],
-          ["Bytes", decimal(tile.used_bytes) + (tile.size === tile.used_bytes ? "" : ` of ${decimal(tile.size)}`)],
-          ["Lines", `${tile.first_line} to ${tile.last_line}`],
+          [t`Buffer`, tile.base],
+          [t`Address`, tile.offset === null ? t`not known` : decimal(tile.offset)],
+          [t`Copies`, tile.copies],
+          [
+            t`Bytes`,
+            tile.size === tile.used_bytes
+              ? decimal(tile.size)
+              : t`${decimal(tile.used_bytes)} of ${decimal(tile.size)}`,
+          ],
+          [t`Lines`, t`${tile.first_line} to ${tile.last_line}`],
           ...typeFacts(tile),
         ]}
       />
       {sharers.length > 0 && (
-        <Facts title="Shares its bytes with">
+        <Facts title={t`Shares its bytes with`}>
           {sharers
             .filter((other) => nearest.includes(other))
             .map((other, at) => (
@@ -148,7 +154,7 @@ function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.El
                 <span class="number muted">{other.first_line}</span>
               </button>
             ))}
-          {sharers.length > nearest.length && <p class="muted">and {sharers.length - nearest.length} more</p>}
+          {sharers.length > nearest.length && <p class="muted">{t`and ${sharers.length - nearest.length} more`}</p>}
         </Facts>
       )}
     </>

@@ -4,6 +4,7 @@ import type { ViewState } from "../../state/view-state";
 
 /** No stretch between two tiles' edges is drawn smaller than this share of all, when small tiles are enlarged. */
 const LEAST_SHARE = 1 / 32;
+const RESERVED_SHARE = 1 / 8;
 
 export function binaryBytes(count: number): string {
   const power = Math.min(3, Math.floor(Math.log2(Math.max(1, count)) / 10));
@@ -25,12 +26,19 @@ export function addressScale(map: BuildMap, scale: ViewState["addresses"]): [(ad
   const top = Math.max(1, map.peak_bytes, scale === "capacity" ? (map.limit_bytes ?? 0) : 0);
   const starts = [...map.buffers.map(startOf), ...map.reserved.map(({ offset }) => offset)];
   const ends = map.buffers.flatMap((it) => [startOf(it) + it.size, startOf(it) + it.used_bytes]);
+  ends.push(...map.reserved.map(({ offset, size }) => offset + size));
   const edges = [...new Set([0, top, ...starts, ...(scale === "even" ? ends : [])])].sort((a, b) => a - b);
   if (scale !== "even") return [(address) => address / top, edges];
+  // A reserved ring holds no tiles to look at, so it gets little room however large it is.
+  const isReserved = (address: number) =>
+    map.reserved.some(({ offset, size }) => offset <= address && address < offset + size);
+  const forTiles = Math.max(1, top - map.reserved.reduce((sum, { size }) => sum + size, 0));
   const heights = [0];
-  edges
-    .slice(1)
-    .forEach((edge, at) => heights.push((heights[at] ?? 0) + Math.max(edge - (edges[at] ?? 0), top * LEAST_SHARE)));
+  for (const [at, end] of edges.slice(1).entries()) {
+    const start = edges[at] ?? 0;
+    const height = isReserved(start) ? forTiles * RESERVED_SHARE : Math.max(end - start, forTiles * LEAST_SHARE);
+    heights.push((heights[at] ?? 0) + height);
+  }
   const share = (address: number) => {
     const at = Math.min(
       edges.length - 2,

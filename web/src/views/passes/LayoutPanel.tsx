@@ -10,6 +10,7 @@ import type { Panel } from "../../components/Drawer";
 import { Empty, Prose } from "../../components/text";
 import type { LayoutCells, LayoutPicture } from "../../host/types";
 import { type App, useApp } from "../../state/app";
+import { t } from "../../words/translate";
 
 const SMALL_CELL = { width: 8, height: 8 };
 /** In these steps round the colour wheel, neighbouring numbers get unlike colours. */
@@ -20,10 +21,10 @@ function labelOf(cells: LayoutCells, at: number): string {
 }
 
 function inWords(cells: LayoutCells, at: number): string {
-  if (cells.memory === "shared") return `byte ${cells.offsets[at]}, in bank ${cells.banks[at]}`;
+  if (cells.memory === "shared") return t`byte ${cells.offsets[at] ?? ""}, in bank ${cells.banks[at] ?? ""}`;
   const thread = cells.threads[at] ?? 0;
   const [warp, lane] = [Math.floor(thread / cells.lanes), thread % cells.lanes];
-  return `thread ${thread} (warp ${warp}, lane ${lane}), register ${cells.registers[at]}`;
+  return t`thread ${thread} (warp ${warp}, lane ${lane}), register ${cells.registers[at] ?? ""}`;
 }
 
 interface GridProps {
@@ -60,8 +61,14 @@ function Grid({ cells, size: [rows, columns], hasLabels, pointed, onPoint }: Gri
     onPoint(Math.min(rows - 1, Math.floor(y / height)) * columns + Math.min(columns - 1, Math.floor(x / width)));
   };
   return (
-    <div class="layout-grid">
-      <canvas ref={canvas} role="img" aria-label="Layout" onPointerMove={point} onPointerLeave={() => onPoint(null)} />
+    <div class="layout-grid" tabIndex={0}>
+      <canvas
+        ref={canvas}
+        role="img"
+        aria-label={t`Layout`}
+        onPointerMove={point}
+        onPointerLeave={() => onPoint(null)}
+      />
     </div>
   );
 }
@@ -74,22 +81,22 @@ function Layouts({ pictures }: { pictures: LayoutPicture[] }): JSX.Element {
     useSignal(true),
   ];
   const picture = pictures[chosen.value];
-  if (!picture) return <Empty>The selected line has no layout.</Empty>;
+  if (!picture) return <Empty>{t`The selected line has no layout.`}</Empty>;
   const { cells, size, summary } = picture;
   const at = pointed.value;
   return (
     <>
-      <Toolbar label="Layouts">
+      <Toolbar label={t`Layouts`}>
         <Tabs
-          label="Types"
+          label={t`Types`}
           tabs={pictures.map(({ title }, position) => ({ id: String(position), title }))}
           current={String(chosen.value)}
           onChange={(id) => (chosen.value = Number(id))}
         />
         <Spacer />
-        <Button label="Numbers" pressed={hasLabels.value} onClick={() => (hasLabels.value = !hasLabels.value)} />
+        <Button label={t`Numbers`} pressed={hasLabels.value} onClick={() => (hasLabels.value = !hasLabels.value)} />
       </Toolbar>
-      <p class="panel-summary" role="status" aria-label="Layout">
+      <p class="panel-summary" role="status" aria-label={t`Layout`}>
         <span class="ellipsis">
           {cells && at !== null ? (
             `[${Math.floor(at / size[1])}, ${at % size[1]}]: ${inWords(cells, at)}`
@@ -118,5 +125,7 @@ function LayoutPanel(): JSX.Element {
 
 /** It is offered while the selected line has a layout. */
 export function layoutPanel({ builds }: App): Panel | false {
-  return !!builds.layouts.value.value?.length && { id: "layout", title: "Layout", Content: LayoutPanel, isWhole: true };
+  return (
+    !!builds.layouts.value.value?.length && { id: "layout", title: t`Layout`, Content: LayoutPanel, isWhole: true }
+  );
 }

@@ -1,36 +1,35 @@
 import type { JSX } from "preact";
-import { Splitter } from "../../components/Splitter";
+import { Panes } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
-import { useApp, usePreference } from "../../state/app";
+import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
 import { KernelPicker, StageList } from "./StageList";
 import { StageText } from "./StageText";
 
 export function NoBuild(): JSX.Element {
   return (
-    <Empty>
-      There is no compiler output. PyPTO writes it with RunConfig(dump_passes=True), TileLang with TL_LOWER_TRACE=both,
-      LLVM with -print-after-all, and Triton keeps it in ~/.triton/cache.
-    </Empty>
+    <Empty>{t`There is no compiler output. PyPTO writes it with RunConfig(dump_passes=True), TileLang with TL_LOWER_TRACE=both, LLVM with -print-after-all, and Triton keeps it in ~/.triton/cache.`}</Empty>
   );
 }
 
 export function PassesView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JSX.Element }): JSX.Element {
   const { builds } = useApp();
-  const width = usePreference("width of the stages", 360);
+
   if (!builds.info.value) return <NoBuild />;
   return (
     <>
       {builds.details.value.failure && <KernelPicker />}
       <Answered reply={builds.details.value}>
         {({ compilations, status }) => (
-          <div class={isNarrow ? "panes stacked" : "panes"}>
+          <Panes
+            name="passes"
+            isStacked={isNarrow}
+            weights={compilations.length > 0 ? (isNarrow ? [1, 2.4] : [1, 3]) : []}
+          >
             {compilations.length > 0 && (
-              <>
-                <section class="list-pane" aria-label="Stages" style={isNarrow ? {} : { width: width.value }}>
-                  <StageList />
-                </section>
-                {!isNarrow && <Splitter label="Width of the stages" pane="left" size={width} />}
-              </>
+              <section class="list-pane" aria-label={t`Stages`}>
+                <StageList />
+              </section>
             )}
             <div class="main-pane">
               {compilations.length > 0 ? (
@@ -38,13 +37,13 @@ export function PassesView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
               ) : (
                 <Empty>
                   {status === "running"
-                    ? "Nothing has been compiled yet."
-                    : "No compilation was recorded. The logs may say why."}
+                    ? t`Nothing has been compiled yet.`
+                    : t`No compilation was recorded. The logs may say why.`}
                 </Empty>
               )}
               {drawer}
             </div>
-          </div>
+          </Panes>
         )}
       </Answered>
     </>

@@ -1,11 +1,12 @@
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CodeView } from "../../components/code/CodeView";
-import { Answered, Empty } from "../../components/text";
+import { Answered } from "../../components/text";
 import { type App, useApp, useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 
 /** The selection's file, or else one that the stage or the build names. */
-function fileOf({ builds }: App): string | undefined {
+export function sourceFileOf({ builds }: App): string | undefined {
   return (
     builds.sourcePlace.value?.file ??
     builds.details.value.value?.script ??
@@ -14,31 +15,28 @@ function fileOf({ builds }: App): string | undefined {
   );
 }
 
-export function SourcePanel(): JSX.Element {
+export function SourcePanel(): JSX.Element | null {
   const app = useApp();
   const { builds } = app;
   const reply = useQuery(() => {
-    const [kernel, file] = [builds.kernel.value, fileOf(app)];
+    const [kernel, file] = [builds.kernel.value, sourceFileOf(app)];
     return kernel && file ? { kind: "source", kernel, file } : null;
   });
-  const [file, place] = [fileOf(app), builds.sourcePlace.value];
+  const [file, place] = [sourceFileOf(app), builds.sourcePlace.value];
   const selected = useMemo(() => (place ? [place.line] : []), [place?.line]);
-  if (!file)
-    return (
-      <Empty>Nothing here names a source line. PyPTO's snapshots have none; the .pto files of a whole build do.</Empty>
-    );
+  if (!file) return null;
   const isUnplaced = app.state.lines.value.length > 0 && !place;
   return (
     <Answered reply={reply}>
       {({ path, text }) => (
         <>
-          <p class="panel-summary" title={`Recorded as ${file}`}>
-            <span class="ellipsis">{path ?? `${file}, as recorded`}</span>
+          <p class="panel-summary" title={t`Recorded as ${file}`}>
+            <span class="ellipsis">{path ?? t`${file}, as recorded`}</span>
             {text.note && <strong>{text.note}</strong>}
-            {isUnplaced && <strong>The selected line has no known source line.</strong>}
+            {isUnplaced && <strong>{t`The selected line has no known source line.`}</strong>}
           </p>
           <CodeView
-            label="Source"
+            label={t`Source`}
             diff={text}
             selected={selected}
             onSelect={(_, line) => builds.select({ source: { file, line }, stage: builds.stage.value })}

@@ -3,13 +3,17 @@ import type { JSX } from "preact";
 import { useMemo, useRef } from "preact/hooks";
 import { useCommands } from "../../components/commands";
 import { Select, TextBox, Toolbar } from "../../components/controls";
-import { type Column, Table } from "../../components/Table";
+import { matching } from "../../components/searching";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
 import { counted, decimal } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
+import { Builds } from "../../state/builds";
 import { STAGE_FILTERS } from "../../state/view-state";
-import { VerdictSummary, verdictColumn, VerifyButton } from "./Verdicts";
+import { t, translated } from "../../words/translate";
+import { verdictColumn, VerdictSummary, VerifyButton } from "./Verdicts";
 
 type Row = StageRow & { at: number };
 
@@ -32,9 +36,11 @@ function StageName({ row }: { row: Row }): JSX.Element {
     <span
       class={row.changed === false ? "named muted" : "named"}
       style={{ paddingLeft: Math.min(row.depth, 6) * 12 }}
-      title={[stageTitle(row), unit && `on ${unit}`, row.purpose].filter(Boolean).join("\n")}
+      title={[stageTitle(row), unit && t`on ${unit}`, row.purpose].filter(Boolean).join("\n")}
     >
-      {row.status !== "succeeded" && <CircleX size={14} class="severity error" role="img" aria-label={row.status} />}
+      {row.status !== "succeeded" && (
+        <CircleX size={14} class="severity error" role="img" aria-label={translated(row.status)} />
+      )}
       {row.warnings.length > 0 && (
         <TriangleAlert
           size={14}
@@ -54,24 +60,31 @@ function StageName({ row }: { row: Row }): JSX.Element {
 }
 
 const COLUMNS: Column<Row>[] = [
-  { heading: "#", width: 36, value: (row) => row.at, render: (row) => <span class="muted">{row.number}</span> },
   {
-    heading: "Stage",
+    heading: "#",
+    hint: t`The number of the stage`,
+    width: 36,
+    value: (row) => row.at,
+    render: (row) => <span class="muted">{row.number}</span>,
+  },
+  {
+    heading: t`Stage`,
     width: 160,
     grows: true,
     value: (row) => `${stageTitle(row)} ${row.unit ?? ""}`,
     render: (row) => <StageName row={row} />,
   },
   {
-    heading: "Lines",
-    hint: "Added and removed",
+    heading: t`Lines`,
+    hint: t`Added and removed`,
     width: 84,
     value: (row) => (row.added === null ? -1 : row.added + (row.removed ?? 0)),
     render: (row) =>
-      row.added || row.removed ? <ChangeSize {...row} /> : <span class="muted">{row.changed ? "changed" : ""}</span>,
+      row.added || row.removed ? <ChangeSize {...row} /> : <span class="muted">{row.changed ? t`changed` : ""}</span>,
   },
   {
     heading: "ms",
+    hint: t`How long the stage took`,
     width: 48,
     value: (row) => row.duration_ms,
     render: ({ duration_ms: ms }) => decimal(ms ?? 0, (ms ?? 0) < 100 ? 1 : 0),
@@ -79,22 +92,26 @@ const COLUMNS: Column<Row>[] = [
 ];
 
 export function kernelState({ status, cache, cache_source }: KernelOverview): string {
-  const caching = { hit: `${cache_source ?? ""} cache hit`.trim(), miss: "cache miss", disabled: "cache off" };
-  return [status !== "succeeded" && status, cache in caching && caching[cache as keyof typeof caching]]
+  const caching = { hit: t`${cache_source ?? ""} cache hit`.trim(), miss: t`cache miss`, disabled: t`cache off` };
+  return [status !== "succeeded" && translated(status), cache in caching && caching[cache as keyof typeof caching]]
     .filter(Boolean)
     .join(", ");
 }
 
-export function kernelOptions(kernels: KernelOverview[]): (readonly [string, string])[] {
-  const detail = (it: KernelOverview) => (it.hash && it.status === "succeeded" ? it.hash.slice(0, 8) : kernelState(it));
-  return kernels.map((it, at) => [String(at), [`${at + 1} ${it.name}`, detail(it)].filter(Boolean).join(": ")]);
+/** Kernels of one name are told apart by their variants, and by their hashes only where those say nothing. */
+export function kernelOptions({ details, kernels }: Builds): (readonly [string, string])[] {
+  const variants = new Map(kernels.value.value?.kernels.map(({ compilation, variant }) => [compilation, variant]));
+  return (details.value.value?.compilations ?? []).map((kernel, at) => {
+    const variant = kernel.status === "succeeded" && (variants.get(at) || kernel.hash?.slice(0, 8));
+    return [String(at), [`${at + 1} ${kernel.name}`, variant || kernelState(kernel)].filter(Boolean).join(": ")];
+  });
 }
 
 export function BuildSelect({ among }: { among: BuildInfo[] }): JSX.Element | null {
   const { builds } = useApp();
   return among.length < 2 ? null : (
     <Select
-      label="Build"
+      label={t`Build`}
       value={builds.info.value?.name ?? ""}
       options={among.map(({ name }) => [name, name] as const)}
       onChange={(name) => builds.show(name, null)}
@@ -107,9 +124,9 @@ export function KernelSelect(): JSX.Element | null {
   const kernels = builds.details.value.value?.compilations ?? [];
   return kernels.length < 2 ? null : (
     <Select
-      label="Kernel"
+      label={t`Kernel`}
       value={String(builds.kernel.value?.compilation)}
-      options={kernelOptions(kernels)}
+      options={kernelOptions(builds)}
       onChange={(at) => builds.show(builds.info.value?.name ?? "", Number(at))}
     />
   );
@@ -120,7 +137,7 @@ export function KernelPicker(): JSX.Element | null {
   const { builds, catalog } = useApp();
   const [all, kernels] = [catalog.value.value?.builds ?? [], builds.details.value.value?.compilations ?? []];
   return all.length < 2 && kernels.length < 2 ? null : (
-    <Toolbar label="Kernel">
+    <Toolbar label={t`Kernel`}>
       <BuildSelect among={all} />
       <KernelSelect />
     </Toolbar>
@@ -134,11 +151,9 @@ export function StageList(): JSX.Element {
   const inOrder = useRef<Row[]>([]);
   const [list, which] = [builds.stages.value.value, state.stages.value];
   const rows = useMemo(() => {
-    const words = search.value.toLowerCase().split(/\s+/);
-    const isFound = (row: Row) =>
-      words.every((word) => `${stageTitle(row)} ${row.unit ?? ""}`.toLowerCase().includes(word));
     const isWanted = (row: Row) => which === "all" || (row.changed === false) === (which === "unchanged");
-    return (list?.stages ?? []).map((row, at) => ({ ...row, at })).filter((row) => isWanted(row) && isFound(row));
+    const all = (list?.stages ?? []).map((row, at) => ({ ...row, at }));
+    return matching(all, search.value, (row) => [stageTitle(row), row.unit ?? ""]).filter(isWanted);
   }, [list, which, search.value]);
   const current = builds.stage.value ?? -1;
   const go = (row?: Row) => row && builds.select({ stage: row.at });
@@ -150,28 +165,26 @@ export function StageList(): JSX.Element {
     const ahead = position >= 0 ? listed.slice(position + 1) : listed.filter(({ at }) => at > current === isForward);
     go(ahead.find((row) => key === key.toLowerCase() || row.changed !== false));
   };
-  useCommands("Stages", [
-    { keys: ["j", "k"], label: "Next or previous stage", run: step },
-    { keys: ["J", "K"], label: "Next or previous stage with a change", run: step },
-    { keys: ["/"], label: "Search the stages", run: () => document.getElementById("stage-search")?.focus() },
+  useCommands(t`Stages`, [
+    { keys: ["j", "k"], label: t`Next or previous stage`, run: step },
+    { keys: ["J", "K"], label: t`Next or previous stage with a change`, run: step },
   ]);
   return (
     <>
       <KernelPicker />
-      <Toolbar label="Stages">
+      <Toolbar label={t`Stages`}>
         <TextBox
-          id="stage-search"
-          label="Search stages"
+          label={t`Search stages`}
           icon={ListFilter}
           value={search.value}
           onChange={(text) => (search.value = text)}
           onEnter={() => go(rows.find(({ at }) => at > current) ?? rows[0])}
         />
         <Select
-          label="Which stages"
+          label={t`Which stages`}
           value={which}
           options={STAGE_FILTERS.map(
-            (it) => [it, { all: "All", changed: "Changed", unchanged: "Unchanged" }[it]] as const,
+            (it) => [it, { all: t`All`, changed: t`Changed`, unchanged: t`Unchanged` }[it]] as const,
           )}
           onChange={(stages) => app.update({ stages })}
         />
@@ -182,17 +195,16 @@ export function StageList(): JSX.Element {
         {(list) => (
           <>
             <Table
-              label="Stages"
+              label={t`Stages`}
               rows={rows}
               columns={[...COLUMNS, verdictColumn(app.verification.subject.value)]}
               isSelected={(row) => row.at === current}
               onSelect={go}
-              followsSelection
               inOrder={inOrder}
             />
             <p class="pane-footer ellipsis">
               {[
-                `${decimal(list.changing_passes)} of ${decimal(list.passes)} passes changed ${state.fn.value ?? list.name}`,
+                t`${decimal(list.changing_passes)} of ${decimal(list.passes)} passes changed ${state.fn.value ?? list.name}`,
                 kernelState(list),
               ]
                 .filter(Boolean)

@@ -9,17 +9,18 @@ import { duration } from "../../format";
 import type { Baseline, KernelRef, StageRow, StageSide, TextDiff } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import type { Outcome } from "../../state/resource";
+import { t, translated } from "../../words/translate";
 import { describeTile } from "../details/TileFacts";
 import { ChangeSize, stageTitle } from "./StageList";
 
 const MODES = [
-  { id: "diff", title: "Diff" },
-  { id: "code", title: "Code" },
+  { id: "diff", title: t`Diff` },
+  { id: "code", title: t`Code` },
 ] as const;
 
-const NO_STAGES: Outcome<TextDiff> = { failure: { reason: "this kernel has no IR on record", isUnavailable: true } };
+const NO_STAGES: Outcome<TextDiff> = { failure: { reason: t`this kernel has no IR on record`, isUnavailable: true } };
 
-const kernelTitle = ({ build, compilation }: KernelRef) => `kernel ${compilation + 1} of ${build}`;
+const kernelTitle = ({ build, compilation }: KernelRef) => t`kernel ${compilation + 1} of ${build}`;
 
 function BaselinePicker(): JSX.Element {
   const app = useApp();
@@ -27,11 +28,11 @@ function BaselinePicker(): JSX.Element {
   const chosen = app.comparison.baseline.value;
   const foreign = app.comparison.foreignBaseline.value;
   const options: (readonly [string, string])[] = [
-    ["input", "against its input"],
-    ["previous", "against the previous stage"],
-    ...(foreign ? [["foreign", `against ${kernelTitle(foreign)}`] as const] : []),
+    ["input", t`against its input`],
+    ["previous", t`against the previous stage`],
+    ...(foreign ? [["foreign", t`against ${kernelTitle(foreign)}`] as const] : []),
     ...(stages.value.value?.stages ?? []).map(
-      (row, at) => [String(at), `against ${row.number} ${stageTitle(row)}`] as const,
+      (row, at) => [String(at), t`against ${row.number} ${stageTitle(row)}`] as const,
     ),
   ];
   const choose = (value: string) => {
@@ -39,7 +40,7 @@ function BaselinePicker(): JSX.Element {
     if (value !== "foreign") app.update({ baseline: value === "input" || value === "previous" ? value : other });
   };
   const value = foreign ? "foreign" : typeof chosen === "string" ? chosen : String(chosen.stage);
-  return <Select label="Compare with" value={value} options={options} onChange={choose} />;
+  return <Select label={t`Compare with`} value={value} options={options} onChange={choose} />;
 }
 
 /** Says which stage of another kernel is on the old side, or that it has none to go with this one. */
@@ -49,12 +50,12 @@ function ForeignBaselineNotice(): JSX.Element | null {
   if (!foreign || comparison.isPairingStages.value) return null;
   const pair = comparison.shownStagePair.value;
   const number = pair?.numbers[0] ?? null;
-  const instead = comparison.baseline.value === "input" ? "compared with its own input" : "shown alone";
+  const instead = comparison.baseline.value === "input" ? t`compared with its own input` : t`shown alone`;
   return (
-    <p class="notice" role="status" aria-label="Baseline">
+    <p class="notice" role="status" aria-label={t`Baseline`}>
       {pair && number !== null
-        ? `Compared with stage ${number}, ${pair.name}, of ${kernelTitle(foreign)}.`
-        : `No stage of ${kernelTitle(foreign)} matches this one, so it is ${instead}.`}
+        ? t`Compared with stage ${number}, ${pair.name}, of ${kernelTitle(foreign)}.`
+        : t`No stage of ${kernelTitle(foreign)} matches this one, so it is ${instead}.`}
     </p>
   );
 }
@@ -65,12 +66,12 @@ function Heading({ row, diff }: { row: StageRow; diff?: TextDiff }): JSX.Element
       <h2>
         <span class="muted">{row.number}</span> {stageTitle(row)}
       </h2>
-      {row.status !== "succeeded" && <Badge>{row.status}</Badge>}
+      {row.status !== "succeeded" && <Badge>{translated(row.status)}</Badge>}
       {diff?.before != null &&
-        (diff.added + diff.removed > 0 ? <ChangeSize {...diff} /> : <span class="muted">no change</span>)}
+        (diff.added + diff.removed > 0 ? <ChangeSize {...diff} /> : <span class="muted">{t`no change`}</span>)}
       <span class="muted ellipsis" title={row.location?.file}>
         {[
-          row.kind === "pass" && row.unit && `on ${row.unit}`,
+          row.kind === "pass" && row.unit && t`on ${row.unit}`,
           row.duration_ms !== null && duration(row.duration_ms * 1e3),
           row.purpose,
         ]
@@ -99,11 +100,11 @@ export function StageText(): JSX.Element {
   const isDiff = comparison.baseline.value !== "nothing";
   const toggle = (key: "wrap" | "foldTypes" | "split") => app.update({ [key]: !state[key].value });
   const setMode = (mode: "diff" | "code") => app.update({ baseline: mode === "code" ? "nothing" : "input" });
-  useCommands("Code", [
-    { keys: ["n", "p"], label: "Next or previous change", run: (key) => code.current?.step(key === "n" ? 1 : -1) },
-    { keys: ["d"], label: "Code or diff", run: () => setMode(isDiff ? "code" : "diff") },
-    { keys: ["w"], label: "Wrap long lines", run: () => toggle("wrap") },
-    { keys: ["t"], label: "Fold types", run: () => toggle("foldTypes") },
+  useCommands(t`Code`, [
+    { keys: ["n", "p"], label: t`Next or previous change`, run: (key) => code.current?.step(key === "n" ? 1 : -1) },
+    { keys: ["d"], label: t`Code or diff`, run: () => setMode(isDiff ? "code" : "diff") },
+    { keys: ["w"], label: t`Wrap long lines`, run: () => toggle("wrap") },
+    { keys: ["t"], label: t`Fold types`, run: () => toggle("foldTypes") },
   ]);
   const copy = () => {
     const lines = reply.value?.rows.filter((row) => row.after !== null).map((row) => `${row.text}\n`);
@@ -129,73 +130,83 @@ export function StageText(): JSX.Element {
     builds.selectLine(side, line);
     if (state.panel.value !== "source") app.update({ panel: "line" });
   };
-  const noChanges = !(reply.value && reply.value.added + reply.value.removed > 0) && "There are no changes";
+  const sideNames = ({ before, after }: TextDiff): [string, string] => {
+    const [other, own] = [comparison.foreignBaseline.value, builds.kernel.value];
+    return other && own && typeof comparison.baseline.value !== "string"
+      ? [`${kernelTitle(other)}: ${before}`, `${kernelTitle(own)}: ${after}`]
+      : [before ?? "", after];
+  };
+  const noChanges = !(reply.value && reply.value.added + reply.value.removed > 0) && t`There are no changes`;
   const functions = builds.stages.value.value?.functions ?? (state.fn.value ? [state.fn.value] : []);
   return (
     <>
-      <Toolbar label="Code">
-        <Tabs label="Code or diff" tabs={MODES} current={isDiff ? "diff" : "code"} onChange={setMode} />
+      <Toolbar label={t`Code`}>
+        <Tabs label={t`Code or diff`} tabs={MODES} current={isDiff ? "diff" : "code"} onChange={setMode} />
         {isDiff && <BaselinePicker />}
         <Select
-          label="Function"
+          label={t`Function`}
           value={state.fn.value ?? ""}
-          options={[["", "All functions"], ...functions.map((name) => [name, name] as const)]}
+          options={[["", t`All functions`], ...functions.map((name) => [name, name] as const)]}
           onChange={(name) => builds.select({ fn: name || null, stage: builds.stage.value })}
         />
         <Spacer />
         <TextBox
-          label="Which pass made…"
+          label={t`Which pass made…`}
           icon={Search}
           value={state.find.value}
           onChange={(find) => app.update({ find, panel: "find" })}
         />
         <Button
-          label="Previous change"
-          hint="Previous change (P)"
+          label={t`Previous change`}
+          hint={t`Previous change (P)`}
           icon={ArrowUp}
           unavailable={noChanges}
           onClick={() => code.current?.step(-1)}
         />
         <Button
-          label="Next change"
-          hint="Next change (N)"
+          label={t`Next change`}
+          hint={t`Next change (N)`}
           icon={ArrowDown}
           unavailable={noChanges}
           onClick={() => code.current?.step(1)}
         />
-        <Button label="Side by side" icon={Columns2} pressed={state.split.value} onClick={() => toggle("split")} />
+        <Button label={t`Side by side`} icon={Columns2} pressed={state.split.value} onClick={() => toggle("split")} />
         <Button
-          label="Wrap"
-          hint="Wrap (W)"
+          label={t`Wrap`}
+          hint={t`Wrap (W)`}
           icon={WrapText}
           pressed={state.wrap.value}
           onClick={() => toggle("wrap")}
         />
         <Button
-          label="Fold types"
-          hint="Fold types (T)"
+          label={t`Fold types`}
+          hint={t`Fold types (T)`}
           icon={Brackets}
           pressed={state.foldTypes.value}
           onClick={() => toggle("foldTypes")}
         />
         <Button
-          label="Ignore renumbering"
-          hint="Ignore renumbering and source locations"
+          label={t`Ignore renumbering`}
+          hint={t`Ignore renumbering and source locations`}
           icon={Hash}
           pressed={!state.renumbering.value}
           onClick={() => app.update({ renumbering: !state.renumbering.value, stage: builds.stage.value })}
         />
         <Button
-          label="Copy"
-          hint="Copy this stage's text"
+          label={t`Copy`}
+          hint={t`Copy this stage's text`}
           icon={Copy}
-          unavailable={!reply.value && "There is no text"}
+          unavailable={!reply.value && t`There is no text`}
           onClick={copy}
         />
       </Toolbar>
       {row && <Heading row={row} diff={reply.value} />}
       <ForeignBaselineNotice />
-      {error && <pre class="stage-error">{error.message}</pre>}
+      {error && (
+        <pre class="stage-error" tabIndex={0}>
+          {error.message}
+        </pre>
+      )}
       <div class="code-holder" aria-busy={!reply.value && !reply.failure}>
         <Answered reply={list?.stages.length === 0 ? NO_STAGES : last.current}>
           {(diff) => (
@@ -208,7 +219,8 @@ export function StageText(): JSX.Element {
                 </p>
               )}
               <CodeView
-                label="Code"
+                label={t`Code`}
+                sideNames={sideNames(diff)}
                 diff={diff}
                 prefersSplit={state.split.value}
                 wraps={state.wrap.value}

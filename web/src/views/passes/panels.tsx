@@ -4,21 +4,23 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { CodeView } from "../../components/code/CodeView";
 import { codeColumn, textColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
 import { fileName } from "../../format";
 import type { Diagnostic, LineEvent, LineHistory, Presence, StageRow, TextDiff, TextFind } from "../../host/types";
 import { type App, useApp, useQuery } from "../../state/app";
+import { t, translated } from "../../words/translate";
 import { stageTitle } from "./StageList";
 
 const EVENTS: Record<LineEvent | Presence, string> = {
-  present: "Already there",
-  introduced: "Introduced",
-  changed: "Changed",
-  moved: "Moved",
-  removed: "Removed",
-  more: "More",
-  fewer: "Fewer",
+  present: t`Already there`,
+  introduced: t`Introduced`,
+  changed: t`Changed`,
+  moved: t`Moved`,
+  removed: t`Removed`,
+  more: t`More`,
+  fewer: t`Fewer`,
 };
 
 function stageName(app: App, at: number): string {
@@ -28,10 +30,12 @@ function stageName(app: App, at: number): string {
 
 function eventColumns<Row extends TextFind | LineHistory>(app: App, ...more: Column<Row>[]): Column<Row>[] {
   return [
-    textColumn("Stage", 240, (row) => stageName(app, row.stage) + (row.is_certain ? "" : ", or earlier")),
-    textColumn("Event", 104, (row) => EVENTS[row.event]),
+    textColumn(t`Stage`, 240, (row) =>
+      row.is_certain ? stageName(app, row.stage) : t`${stageName(app, row.stage)}, or earlier`,
+    ),
+    textColumn(t`Event`, 104, (row) => EVENTS[row.event]),
     ...more,
-    codeColumn("Line", (row) => row.text),
+    codeColumn(t`Line`, (row) => row.text),
   ];
 }
 
@@ -42,7 +46,7 @@ export function LinePanel({ filter }: { filter: string }): JSX.Element {
     return at.value && line ? { kind: "history", at: at.value, side: side.value, line } : null;
   });
   if (app.state.lines.value.length === 0)
-    return <Empty>Click a line to see which stages made, changed and removed it.</Empty>;
+    return <Empty>{t`Click a line to see which stages made, changed and removed it.`}</Empty>;
   const go = ({ side, line, stage }: LineHistory) => {
     app.builds.selectLine(side, line, stage);
     app.update({ baseline: null });
@@ -51,7 +55,7 @@ export function LinePanel({ filter }: { filter: string }): JSX.Element {
     <Answered reply={reply}>
       {(rows) => (
         <Table
-          label="History"
+          label={t`History`}
           rows={rows}
           filter={filter}
           columns={eventColumns(app)}
@@ -70,22 +74,22 @@ export function FindPanel({ filter }: { filter: string }): JSX.Element {
       ? { kind: "find_text", kernel: kernel.value, text: find.value, focus: focus.value }
       : null,
   );
-  if (!app.state.find.value) return <Empty>Type a name or an operation into “Which pass made…”.</Empty>;
+  if (!app.state.find.value) return <Empty>{t`Type a name or an operation into “Which pass made…”.`}</Empty>;
   const go = ({ event, line, stage }: TextFind) => {
     app.builds.selectLine(event === "removed" || event === "fewer" ? "input" : "output", line, stage);
     app.update({ baseline: null });
   };
-  const count = textColumn<TextFind>("Lines", 96, (row) =>
+  const count = textColumn<TextFind>(t`Lines`, 96, (row) =>
     row.before === null ? String(row.after) : `${row.before} → ${row.after}`,
   );
   return (
     <Answered reply={reply}>
       {({ finds }) =>
         finds.length === 0 ? (
-          <Empty>No stage has that text.</Empty>
+          <Empty>{t`No stage has that text.`}</Empty>
         ) : (
           <Table
-            label="Finds"
+            label={t`Finds`}
             rows={finds}
             filter={filter}
             columns={eventColumns(app, count)}
@@ -116,13 +120,13 @@ export function HintsPanel({ filter }: { filter: string }): JSX.Element {
   const place = ({ stage, source }: Remark) =>
     source ? `${fileName(source.file)}:${source.line}` : stageName(app, stage ?? -1);
   const columns: Column<Remark>[] = [
-    textColumn("Where", 170, place),
-    textColumn("Rule", 140, (row) => row.rule),
-    { ...textColumn<Remark>("Message", 300, (row) => row.message), grows: true },
+    textColumn(t`Where`, 170, place),
+    textColumn(t`Rule`, 140, (row) => row.rule),
+    { ...textColumn<Remark>(t`Message`, 300, (row) => row.message), grows: true },
   ];
   return (
     <Table
-      label="Hints"
+      label={t`Hints`}
       rows={useMemo(() => remarksOf(list), [list])}
       filter={filter}
       columns={columns}
@@ -163,18 +167,18 @@ export function LogsPanel({ filter }: { filter: string }): JSX.Element {
       rows: kept,
     };
   }, [log, filter]);
-  return <CodeView label="Logs" diff={diff} wraps />;
+  return <CodeView label={t`Logs`} diff={diff} wraps />;
 }
 
 export function EnvironmentPanel({ filter }: { filter: string }): JSX.Element {
   const details = useApp().builds.details.value.value;
   const rows = useMemo(
-    () => (details ? [["path", details.path], ["status", details.status], ...details.environment] : []),
+    () => (details ? [["path", details.path], ["status", translated(details.status)], ...details.environment] : []),
     [details],
   );
   const columns: Column<string[]>[] = [
-    textColumn("Name", 170, (row) => row[0] ?? ""),
-    { ...textColumn<string[]>("Value", 300, (row) => row[1] ?? ""), grows: true },
+    textColumn(t`Name`, 170, (row) => row[0] ?? ""),
+    { ...textColumn<string[]>(t`Value`, 300, (row) => row[1] ?? ""), grows: true },
   ];
-  return <Table label="Environment" rows={rows} filter={filter} columns={columns} />;
+  return <Table label={t`Environment`} rows={rows} filter={filter} columns={columns} />;
 }

@@ -3,51 +3,53 @@ import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { countColumn, nameColumn, shareColumn, textColumn, timeColumn } from "../../components/columns";
 import { Button, Select } from "../../components/controls";
+import { FurtherFindings } from "../../components/findings";
 import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { decimal, duration, MICROSECONDS as US, taskName } from "../../format";
-import type { PathReport, Gap, Step, TimeOnPath } from "../../host/types";
+import { decimal, duration, taskName, MICROSECONDS as US } from "../../format";
+import type { Gap, PathReport, Step, TimeOnPath } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { useCriticalPath } from "../../state/per-run";
-import { FurtherFindings } from "../../components/findings";
+import { t } from "../../words/translate";
 
 const LISTS = [
-  ["observed", "Observed path"],
-  ["static", "Static path"],
-  ["gaps", "Gaps"],
-  ["functions", "By function"],
+  ["observed", t`Observed path`],
+  ["static", t`Static path`],
+  ["gaps", t`Gaps`],
+  ["functions", t`By function`],
 ] as const;
 type List = (typeof LISTS)[number][0];
 
 function waitedFor({ kind, blocker }: Gap): string {
-  return blocker ? `${kind === "core-wait" ? "core" : "data"}: ${taskName(blocker)}` : "nothing known";
+  return blocker ? `${kind === "core-wait" ? t`core` : t`data`}: ${taskName(blocker)}` : t`nothing known`;
 }
 
 const stepColumns = (offsetUs: number): Column<Step>[] => [
-  nameColumn<Step>("Task", taskName, 150),
-  timeColumn("Start", US, (step) => step.start_us + offsetUs, "On the timeline's axis"),
-  timeColumn("Span", US, (step) => step.span_us),
-  timeColumn("Gap", US, (step) => step.gap?.length_us ?? null, "The stall before it"),
-  textColumn("Waited for", 150, (step) => step.gap && waitedFor(step.gap)),
-  timeColumn("Detection", US, (step) => step.gap?.detection_us ?? null, "Until the scheduler saw the blocker finish"),
-  timeColumn("Scheduling", US, (step) => step.gap?.scheduling_us ?? null, "From then until it dispatched the task"),
-  timeColumn("Pickup", US, (step) => step.gap?.pickup_us ?? null, "From then until the core started it"),
+  nameColumn<Step>(t`Task`, taskName, 150),
+  timeColumn(t`Start`, US, (step) => step.start_us + offsetUs, t`On the timeline's axis`),
+  timeColumn(t`Span`, US, (step) => step.span_us),
+  timeColumn(t`Gap`, US, (step) => step.gap?.length_us ?? null, t`The stall before it`),
+  textColumn(t`Waited for`, 150, (step) => step.gap && waitedFor(step.gap)),
+  timeColumn(t`Detection`, US, (step) => step.gap?.detection_us ?? null, t`Until the scheduler saw the blocker finish`),
+  timeColumn(t`Scheduling`, US, (step) => step.gap?.scheduling_us ?? null, t`From then until it dispatched the task`),
+  timeColumn(t`Pickup`, US, (step) => step.gap?.pickup_us ?? null, t`From then until the core started it`),
   timeColumn(
-    "Slack",
+    t`Slack`,
     US,
     (step) => step.slack_us,
-    "How much longer it could take before it lengthened the static path",
+    t`How much longer it could take before it lengthened the static path`,
   ),
 ];
 
 const FUNCTION_COLUMNS: Column<TimeOnPath>[] = [
-  nameColumn("Function", (row) => row.name),
-  shareColumn("Share", (row) => row.share, "Compute and stall on the observed path, over the makespan"),
-  countColumn("Tasks", (row) => row.observed_tasks),
-  timeColumn("Compute", US, (row) => row.observed_compute_us),
-  timeColumn("Stall", US, (row) => row.observed_stall_us),
-  timeColumn("On static path", US, (row) => row.static_us),
+  nameColumn(t`Function`, (row) => row.name),
+  shareColumn(t`Share`, (row) => row.share, t`Compute and stall on the observed path, over the makespan`),
+  countColumn(t`Tasks`, (row) => row.observed_tasks),
+  timeColumn(t`Compute`, US, (row) => row.observed_compute_us),
+  timeColumn(t`Stall`, US, (row) => row.observed_stall_us),
+  timeColumn(t`On static path`, US, (row) => row.static_us),
 ];
 
 export function CriticalPathPanel({ filter }: { filter: string }): JSX.Element {
@@ -98,28 +100,28 @@ function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Elem
   };
   const lengths =
     list.value === "static"
-      ? `${duration(path.static_us)}: the longest chain of dependent tasks, by their recorded spans`
-      : `${duration(path.observed_compute_us)} of compute and ${duration(path.observed_stall_us)} of stall`;
+      ? t`${duration(path.static_us)}: the longest chain of dependent tasks, by their recorded spans`
+      : t`${duration(path.observed_compute_us)} of compute and ${duration(path.observed_stall_us)} of stall`;
   const notes = [
     list.value !== "functions" &&
       total > steps.length &&
-      `the first ${decimal(steps.length)} of ${decimal(total)} steps`,
-    path.stall.pickup_us === null && "splitting gaps needs collection level 2",
+      t`the first ${decimal(steps.length)} of ${decimal(total)} steps`,
+    path.stall.pickup_us === null && t`splitting gaps needs collection level 2`,
   ];
   return (
     <>
       <div class="panel-summary">
-        <Select label="What to list" value={list.value} options={LISTS} onChange={choose} />
+        <Select label={t`What to list`} value={list.value} options={LISTS} onChange={choose} />
         <Button
-          label="Light the path"
+          label={t`Light the path`}
           pressed={isOverlaid}
           onClick={() => (isOverlaid ? app.select() : app.light(highlight))}
         />
         {list.value === "gaps" && (
           <span>
-            over{" "}
+            {t`over`}{" "}
             <NumberBox
-              label="Shortest gap in µs"
+              label={t`Shortest gap in µs`}
               text={thresholdText}
               fallback={0}
               step={0.5}
@@ -131,11 +133,11 @@ function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Elem
         {[lengths, ...notes].filter(Boolean).join(" · ")}
       </div>
       {list.value === "gaps" && parseAmount(thresholdText, 0) === null ? (
-        <Empty>The shortest gap must be a number that is not negative, such as 0.5.</Empty>
+        <Empty>{t`The shortest gap must be a number that is not negative, such as 0.5.`}</Empty>
       ) : list.value === "functions" ? (
         <Table
           key="functions"
-          label="Time on the path"
+          label={t`Time on the path`}
           rows={path.functions}
           columns={FUNCTION_COLUMNS}
           filter={filter}
@@ -144,7 +146,7 @@ function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Elem
       ) : (
         <Table
           key={list.value}
-          label="Steps"
+          label={t`Steps`}
           rows={steps}
           columns={stepColumns(app.reportOffsetUs.value)}
           filter={filter}

@@ -1,75 +1,81 @@
-import { useSignal } from "@preact/signals";
 import type { ComponentChildren, JSX } from "preact";
 import { countColumn, shareColumn, textColumn, timeColumn } from "../../components/columns";
 import { Select } from "../../components/controls";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { decimal, MICROSECONDS as US, percent, taskName } from "../../format";
+import { counted, decimal, percent, taskName, MICROSECONDS as US } from "../../format";
 import type { Chain, CoreSwitches, EarlyDispatch, Overhead, Ranked, Setup } from "../../host/types";
-import { useApp } from "../../state/app";
+import { useApp, useArranged } from "../../state/app";
 import { useScheduling } from "../../state/per-run";
+import { t } from "../../words/translate";
 
 const REPORTS = [
-  ["chains", "Single-dependency chains"],
-  ["early_dispatch", "Early dispatch"],
-  ["longest_setups", "Longest setups"],
-  ["largest_setup_shares", "Largest shares of setup"],
-  ["overhead", "Scheduler overhead"],
+  ["chains", t`Single-dependency chains`],
+  ["early_dispatch", t`Early dispatch`],
+  ["longest_setups", t`Longest setups`],
+  ["largest_setup_shares", t`Largest shares of setup`],
+  ["overhead", t`Scheduler overhead`],
 ] as const;
 type Report = (typeof REPORTS)[number][0];
 
-const NO_SETUP = "These records have no setup times; the runtime has written them since June 2026.";
+const NO_SETUP = t`These records have no setup times; the runtime has written them since June 2026.`;
 const NEEDS: Record<Report, string> = {
-  chains: "Chains need the task graph. Record it with enable_dep_gen=True.",
-  early_dispatch: "This needs collection level 2, and a task graph with early_dispatch marks.",
+  chains: t`Chains need the task graph. Record it with enable_dep_gen=True.`,
+  early_dispatch: t`This needs collection level 2, and a task graph with early_dispatch marks.`,
   longest_setups: NO_SETUP,
   largest_setup_shares: NO_SETUP,
-  overhead: "This needs collection level 2 and the task graph: enable_chip_swimlane=2, enable_dep_gen=True.",
+  overhead: t`This needs collection level 2 and the task graph: enable_chip_swimlane=2, enable_dep_gen=True.`,
 };
 
 const CHAIN_COLUMNS: Column<Chain>[] = [
-  textColumn("Chain", 520, (chain) => chain.tasks.map(taskName).join(" → ")),
-  countColumn("Tasks", (chain) => chain.length),
-  timeColumn("Gaps", US, (chain) => chain.gaps_us, "The time between its tasks, which merging them would save"),
+  textColumn(t`Chain`, 520, (chain) => chain.tasks.map(taskName).join(" → ")),
+  countColumn(t`Tasks`, (chain) => chain.length),
+  timeColumn(t`Gaps`, US, (chain) => chain.gaps_us, t`The time between its tasks, which merging them would save`),
 ];
 const EARLY_COLUMNS: Column<EarlyDispatch>[] = [
-  textColumn("Task", 280, taskName),
-  textColumn("Early slices", 110, (row) =>
-    row.early_slices === null ? "unknown" : `${row.early_slices} of ${row.slices}`,
+  textColumn(t`Task`, 280, taskName),
+  textColumn(t`Early slices`, 110, (row) =>
+    row.early_slices === null ? t`unknown` : t`${row.early_slices} of ${row.slices}`,
   ),
-  timeColumn("Lead", US, (row) => row.lead_us, "From its first dispatch to its predecessors' last finish"),
+  timeColumn(t`Lead`, US, (row) => row.lead_us, t`From its first dispatch to its predecessors' last finish`),
 ];
 const SETUP_COLUMNS: Column<Setup>[] = [
-  textColumn("Task", 240, taskName),
-  textColumn("Core", 80, (row) => row.core),
-  timeColumn("Setup", US, (row) => row.setup_us),
-  timeColumn("Duration", US, (row) => row.duration_us),
-  shareColumn("Share", (row) => row.share),
+  textColumn(t`Task`, 240, taskName),
+  textColumn(t`Core`, 80, (row) => row.core),
+  timeColumn(t`Setup`, US, (row) => row.setup_us),
+  timeColumn(t`Duration`, US, (row) => row.duration_us),
+  shareColumn(t`Share`, (row) => row.share),
 ];
 const SWITCH_COLUMNS: Column<CoreSwitches>[] = [
-  textColumn("Core", 100, (row) => row.label),
-  countColumn("Switches", (row) => row.count, "From one slice's end to the start of one that was already dispatched"),
-  timeColumn("Mean", US, (row) => row.mean_us),
-  timeColumn("Total", US, (row) => row.total_us),
+  textColumn(t`Core`, 100, (row) => row.label),
+  countColumn(t`Switches`, (row) => row.count, t`From one slice's end to the start of one that was already dispatched`),
+  timeColumn(t`Mean`, US, (row) => row.mean_us),
+  timeColumn(t`Total`, US, (row) => row.total_us),
 ];
 
 function describeOverhead({ engines, all_overhead, has_overhead }: Overhead): string {
   const shares = [
     ...engines.map(({ engine, share }) => [engine, share] as const),
-    ["all engines", all_overhead],
-    ["all with work", has_overhead],
+    [t`on every engine`, all_overhead],
+    [t`on every engine that had work`, has_overhead],
   ] as const;
-  return `A task waited beside an idle core: ${shares.map(([name, share]) => `${name} ${percent(share, 1)}`).join(" · ")}`;
+  return t`Share of the run in which a task waited beside an idle core: ${shares.map(([name, share]) => `${name} ${percent(share, 1)}`).join(" · ")}`;
 }
 
 export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {
   const app = useApp();
-  const report = useSignal<Report>("chains");
+  const report = useArranged<Report>("report on scheduling", "chains");
   const run = app.entry.value?.name ?? "";
   const frame = (summary: string, content: ComponentChildren) => (
     <>
       <div class="panel-summary">
-        <Select label="Report" value={report.value} options={REPORTS} onChange={(chosen) => (report.value = chosen)} />
+        <Select
+          label={t`Report`}
+          value={report.value}
+          options={REPORTS}
+          onChange={(chosen) => (report.value = chosen)}
+        />
         {summary}
       </div>
       {content}
@@ -80,13 +86,13 @@ export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {
     if (!ranked) return missing();
     const count =
       ranked.total > ranked.rows.length
-        ? `the first ${decimal(ranked.rows.length)} of ${decimal(ranked.total)}`
-        : `${decimal(ranked.total)} in all`;
+        ? t`the first ${decimal(ranked.rows.length)} of ${decimal(ranked.total)}`
+        : counted(ranked.total, "row");
     return frame(
       count,
       <Table
         key={report.value}
-        label="Report"
+        label={t`Report`}
         rows={ranked.rows}
         columns={columns}
         filter={filter}
@@ -115,7 +121,7 @@ export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {
             if (!reports.overhead) return missing();
             return frame(
               describeOverhead(reports.overhead),
-              <Table label="Switches" rows={reports.overhead.switches} columns={SWITCH_COLUMNS} filter={filter} />,
+              <Table label={t`Switches`} rows={reports.overhead.switches} columns={SWITCH_COLUMNS} filter={filter} />,
             );
           default:
             return list(reports[report.value], SETUP_COLUMNS, ({ slice }) => app.goTo(slice, "zoom"));

@@ -3,12 +3,14 @@ import type { JSX } from "preact";
 import { nameColumn, shareColumn, timeColumn } from "../../components/columns";
 import { Button } from "../../components/controls";
 import { NumberBox, parseAmount, textOfAmount } from "../../components/NumberBox";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Prose } from "../../components/text";
-import { duration, MICROSECONDS as US, percent, sentence } from "../../format";
-import type { PathReport, FunctionRow, WhatIf } from "../../host/types";
+import { duration, percent, sentence, MICROSECONDS as US } from "../../format";
+import type { FunctionRow, PathReport, WhatIf } from "../../host/types";
 import { useApp } from "../../state/app";
 import { useCriticalPath, useEstimate } from "../../state/per-run";
+import { t } from "../../words/translate";
 
 interface Row {
   name: string;
@@ -32,13 +34,15 @@ function rowsOf(functions: FunctionRow[], path: PathReport): Row[] {
 
 function Estimate({ estimate }: { estimate: WhatIf }): JSX.Element {
   const range = ([least, most]: [number, number]) =>
-    least === most ? duration(least) : `${duration(least)} to ${duration(most)}`;
+    least === most ? duration(least) : t`${duration(least)} to ${duration(most)}`;
   const [least, most] = estimate.saving_us;
-  const replays = `The recorded schedule gives ${duration(estimate.same_schedule_us)}, and rescheduling ${duration(estimate.rescheduled_us)}`;
+  const replays = t`The recorded schedule gives ${duration(estimate.same_schedule_us)}, and rescheduling ${duration(estimate.rescheduled_us)}`;
   return (
     <span role="status">
-      <strong>{most <= 0 && least < 0 ? `Loses ${range([-most, -least])}.` : `Saves ${range([least, most])}.`}</strong>{" "}
-      {replays}; on the unchanged run, that model is off by {percent(estimate.rescheduling_error, 1)}. {estimate.caveat}
+      <strong>
+        {most <= 0 && least < 0 ? t`Loses ${range([-most, -least])}.` : t`Saves ${range([least, most])}.`}
+      </strong>{" "}
+      {t`${replays}; on the unchanged run, that model is off by ${percent(estimate.rescheduling_error, 1)}. ${estimate.caveat}`}
     </span>
   );
 }
@@ -66,16 +70,16 @@ export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
     });
   };
   const columns: Column<Row>[] = [
-    nameColumn("Function", (row) => row.name, 220),
+    nameColumn(t`Function`, (row) => row.name, 220),
     {
-      heading: "Time ×",
-      hint: "0.5 is twice as fast",
+      heading: t`Time ×`,
+      hint: t`0.5 is twice as fast`,
       width: 90,
       value: factorOf,
       render: (row) => (
         <NumberBox
           key={row.name}
-          label={`Factor for ${row.name}`}
+          label={t`Factor for ${row.name}`}
           text={textOf(row)}
           fallback={1}
           step={0.1}
@@ -83,23 +87,21 @@ export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
         />
       ),
     },
-    shareColumn("On path", (row) => row.share, "Its share of the observed critical path"),
-    { ...timeColumn<Row>("Total", US, (row) => row.total_us), width: 110 },
+    shareColumn(t`On path`, (row) => row.share, t`Its share of the observed critical path`),
+    { ...timeColumn<Row>(t`Total`, US, (row) => row.total_us), width: 110 },
   ];
   const waiting = estimate.failure
     ? sentence(estimate.failure.reason)
     : scales.length > 0
-      ? "Estimating…"
-      : "Give a function a factor to estimate the run with it faster: 0.5 is twice as fast.";
+      ? t`Estimating…`
+      : t`Give a function a factor to estimate the run with it faster: 0.5 is twice as fast.`;
   return (
     <Answered reply={path}>
       {() => (
         <>
           <div class="panel-summary estimate">
             {refused ? (
-              <span role="alert">
-                The factor for {refused.name} must be a number that is not negative, such as 0.5.
-              </span>
+              <span role="alert">{t`The factor for ${refused.name} must be a number that is not negative, such as 0.5.`}</span>
             ) : estimate.value ? (
               <Estimate estimate={estimate.value} />
             ) : (
@@ -107,9 +109,9 @@ export function WhatIfPanel({ filter }: { filter: string }): JSX.Element {
                 <Prose text={waiting} />
               </span>
             )}
-            {(scales.length > 0 || refused) && <Button label="Reset" onClick={reset} />}
+            {(scales.length > 0 || refused) && <Button label={t`Reset`} onClick={reset} />}
           </div>
-          <Table label="Factors" rows={rows} columns={columns} filter={filter} />
+          <Table label={t`Factors`} rows={rows} columns={columns} filter={filter} />
         </>
       )}
     </Answered>

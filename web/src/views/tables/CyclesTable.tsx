@@ -3,14 +3,14 @@
 import type { JSX } from "preact";
 import { CodeView } from "../../components/code/CodeView";
 import { countColumn, shareColumn, textColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
 import { counted, decimal } from "../../format";
 import type { Cycles, Operation } from "../../host/types";
 import { type App, useApp, useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 import { highlightOfFunction } from "./FunctionsTable";
-
-const NO_LINES: number[] = [];
 
 function selectedBlock({ state, details }: App): string | undefined {
   return state.slice.value ? details.value.value?.name : state.highlight.value?.functions?.[0];
@@ -24,16 +24,16 @@ function columnsOf({ operations, tiled }: Cycles): Column<Operation>[] {
     width: 100,
   });
   return [
-    textColumn("Operation", 170, (row) => row.label),
-    textColumn("Type", 80, (row) => row.op),
-    countColumn("Count", (row) => row.count),
-    cycles("Total", (row) => row.total_cycles),
-    cycles("Self", (row) => (nests ? row.self_cycles : null), "Without the blocks and tiles that it holds"),
-    shareColumn(nests ? "Self share" : "Share", (row) => row.share),
-    cycles("Min", (row) => row.min_cycles),
-    cycles("Median", (row) => row.median_cycles),
-    cycles("Max", (row) => row.max_cycles),
-    shareColumn("DMA share", (row) => tiles(row)?.dma_share ?? null, "Before and after the kernel"),
+    textColumn(t`Operation`, 170, (row) => row.label),
+    textColumn(t`Type`, 80, (row) => row.op),
+    countColumn(t`Count`, (row) => row.count),
+    cycles(t`Total`, (row) => row.total_cycles),
+    cycles(t`Self`, (row) => (nests ? row.self_cycles : null), t`Without the blocks and tiles that it holds`),
+    shareColumn(nests ? t`Self share` : t`Share`, (row) => row.share),
+    cycles(t`Min`, (row) => row.min_cycles),
+    cycles(t`Median`, (row) => row.median_cycles),
+    cycles(t`Max`, (row) => row.max_cycles),
+    shareColumn(t`DMA share`, (row) => tiles(row)?.dma_share ?? null, t`Before and after the kernel`),
   ];
 }
 
@@ -47,19 +47,19 @@ export function CyclesTable({ filter }: { filter: string }): JSX.Element {
         <>
           <p class="panel-summary">
             <span class="ellipsis">
-              Cycles over {counted(cycles.runs, "run")}
-              {cycles.probe_cycles !== null && `, less ${decimal(cycles.probe_cycles)} for each probe`}.{" "}
+              {t`Cycles over ${counted(cycles.runs, "run")}`}
+              {cycles.probe_cycles !== null && t`, less ${decimal(cycles.probe_cycles)} for each probe`}.{" "}
               {cycles.types
                 .flatMap(({ name, share }) => (name ? `${name} ${decimal(share * 100, 1)}%` : []))
                 .join(", ")}
             </span>
           </p>
           <Table
-            label="Cycles"
+            label={t`Cycles`}
             rows={cycles.operations.toSorted((a, b) => b.total_cycles - a.total_cycles)}
             columns={columnsOf(cycles)}
             filter={filter}
-            sortedBy="Total"
+            sortedBy={t`Total`}
             isSelected={(row) => row.label === selected}
             onSelect={(row) => app.light(highlightOfFunction(row))}
           />
@@ -74,15 +74,15 @@ export function BlockSourcePanel(): JSX.Element {
     const [run, label] = [app.entry.value?.name, selectedBlock(app)];
     return run !== undefined && label !== undefined ? { kind: "block_source", run, label } : null;
   });
-  if (selectedBlock(useApp()) === undefined) return <Empty>Select a block to see its C.</Empty>;
+  if (selectedBlock(useApp()) === undefined) return <Empty>{t`Select a block to see its C.`}</Empty>;
   return (
     <Answered reply={reply}>
-      {({ path, text }) => (
+      {({ path, text, tile_loop }) => (
         <>
           <p class="panel-summary">
-            <span class="ellipsis">{path}, without probes</span>
+            <span class="ellipsis">{t`${path}, without probes`}</span>
           </p>
-          <CodeView label="C" diff={text} selected={NO_LINES} />
+          <CodeView label={t`C source`} diff={text} lit={tile_loop === null ? [] : [tile_loop]} />
         </>
       )}
     </Answered>

@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { countColumn, nameColumn, shareColumn, timeColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
 import { MICROSECONDS, unitForAll } from "../../format";
 import type { FunctionRow, Highlight } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
 import { durationColumns, lighting } from "./duration-columns";
 import { RaceSummary, trafficColumns } from "./traffic";
 
@@ -22,35 +24,40 @@ export function FunctionsTable({ filter }: { filter: string }): JSX.Element {
         const [unit, small] = [unitForAll(rows.map((row) => row.mean_us)), MICROSECONDS];
         const counters = rows.find((row) => row.pmu)?.pmu?.counters ?? [];
         const share = shareColumn<FunctionRow>(
-          runs[0]?.kind === "run" ? "Share" : "Self share",
+          runs[0]?.kind === "run" ? t`Share` : t`Self share`,
           (row) => row.share,
-          "Of all functions' time; in a trace, of self time",
+          t`Of all functions' time; in a trace, of self time`,
         );
         const columns: Column<FunctionRow>[] = [
-          nameColumn("Function", (row) => row.label, runs[0]?.kind === "run" ? 170 : 280),
+          nameColumn(t`Function`, (row) => row.label, runs[0]?.kind === "run" ? 170 : 280),
           ...durationColumns<FunctionRow>(app, unit, highlightOfFunction, [
-            timeColumn("Self", unit, (row) => row.self_us, "The total, less the time in nested slices"),
+            timeColumn(t`Self`, unit, (row) => row.self_us, t`The total, less the time in nested slices`),
             share,
             ...trafficColumns(app.verification.races.value.value),
           ]),
-          { heading: "Cores", width: 92, value: (row) => row.by_core_kind.map((part) => part.kind).join(" ") || null },
-          timeColumn("With setup", unit, (row) => row.total_with_setup_us, "The total, from receiving each task"),
-          timeColumn("Setup", small, (row) => row.mean_setup_us, "Mean time from receiving the task to starting it"),
-          timeColumn("Head", small, (row) => row.mean_head_us, "Mean time from dispatch to start"),
-          timeColumn("Tail", small, (row) => row.mean_tail_us, "Mean time from the end until the scheduler saw it"),
+          { heading: t`Cores`, width: 92, value: (row) => row.by_core_kind.map((part) => part.kind).join(" ") || null },
+          timeColumn(t`With setup`, unit, (row) => row.total_with_setup_us, t`The total, from receiving each task`),
+          timeColumn(t`Setup`, small, (row) => row.mean_setup_us, t`Mean time from receiving the task to starting it`),
+          timeColumn(t`Dispatch to start`, small, (row) => row.mean_head_us, t`Mean time from dispatch to start`),
+          timeColumn(
+            t`End to finish`,
+            small,
+            (row) => row.mean_tail_us,
+            t`Mean time from the end until the scheduler saw it`,
+          ),
           ...counters.map(({ name }, at) =>
-            countColumn<FunctionRow>(name, (row) => row.pmu?.counters[at]?.mean ?? null, "Mean for a slice"),
+            countColumn<FunctionRow>(name, (row) => row.pmu?.counters[at]?.mean ?? null, t`Mean for a slice`),
           ),
         ];
         return (
           <>
             <RaceSummary />
             <Table
-              label="Functions"
+              label={t`Functions`}
               rows={rows}
               columns={columns}
               filter={filter}
-              sortedBy={`Total ${unit.name}`}
+              sortedBy={`${t`Total`} ${unit.name}`}
               {...lighting<FunctionRow>(app, highlightOfFunction)}
             />
           </>

@@ -1,11 +1,13 @@
 import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { countColumn, nameColumn, shareColumn, timeColumn } from "../../components/columns";
-import { type Column, Table } from "../../components/Table";
+import { Table } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
 import { counted, duration, percent, time, unitForAll } from "../../format";
 import type { RangeRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 
 export function RangeTable({ filter }: { filter: string }): JSX.Element {
   const app = useApp();
@@ -25,7 +27,7 @@ export function RangeTable({ filter }: { filter: string }): JSX.Element {
   const shown = useRef(latest);
   if (latest.value || latest.failure) shown.current = latest;
   const range = app.state.range.value;
-  if (!range) return <Empty>Drag across the timeline to measure a range and see what ran in it.</Empty>;
+  if (!range) return <Empty>{t`Drag across the timeline to measure a range and see what ran in it.`}</Empty>;
   const start = range.span[0] - app.axisZeroNs.value;
   const end = range.span[1] - app.axisZeroNs.value;
   return (
@@ -35,19 +37,19 @@ export function RangeTable({ filter }: { filter: string }): JSX.Element {
         const varies = (key: "run" | "group") => rows.some((row) => row[key] !== rows[0]?.[key]);
         const [hasRuns, hasGroups] = [varies("run"), varies("group")];
         const columns: Column<RangeRow>[] = [
-          nameColumn("Name", (row) => row.name, 220),
-          { heading: "Run", width: 100, value: (row) => (hasRuns ? row.run : null) },
-          { heading: "Lanes", width: 150, value: (row) => (hasGroups ? row.group : null) },
-          countColumn("Count", (row) => row.count, "Slices that touch the range"),
-          timeColumn("In range", unit, (row) => row.inside_us),
-          shareColumn("Share", (row) => row.share, "Of the time that its group of lanes was busy in the range"),
-          timeColumn("Mean", unit, (row) => row.mean_us, "Of the whole slices"),
+          nameColumn(t`Name`, (row) => row.name, 220),
+          { heading: t`Run`, width: 100, value: (row) => (hasRuns ? row.run : null) },
+          { heading: t`Lanes`, width: 150, value: (row) => (hasGroups ? row.group : null) },
+          countColumn(t`Count`, (row) => row.count, t`Slices that touch the range`),
+          timeColumn(t`In range`, unit, (row) => row.inside_us),
+          shareColumn(t`Share`, (row) => row.share, t`Of the time that its group of lanes was busy in the range`),
+          timeColumn(t`Mean`, unit, (row) => row.mean_us, t`Of the whole slices`),
         ];
         const facts = [
-          `${time(start)} to ${time(end)}`,
-          `${counted(slices, "slice")} in ${counted(lanes, "lane")}`,
-          ...usage.map(({ name, busy }) => `${name} ${percent(busy)} busy`),
-          rows_left_out > 0 && `${counted(rows_left_out, "shorter name")} not listed`,
+          t`${time(start)} to ${time(end)}`,
+          t`${counted(slices, "slice")} in ${counted(lanes, "lane")}`,
+          ...usage.map(({ name, busy }) => t`${name} ${percent(busy)} busy`),
+          rows_left_out > 0 && t`${counted(rows_left_out, "shorter name")} not listed`,
         ];
         return (
           <>
@@ -55,7 +57,7 @@ export function RangeTable({ filter }: { filter: string }): JSX.Element {
               <strong>{duration((end - start) / 1000)}</strong> {facts.filter(Boolean).join(" · ")}
             </p>
             <Table
-              label="Range"
+              label={t`Range`}
               rows={rows}
               columns={columns}
               filter={filter}

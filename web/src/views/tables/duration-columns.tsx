@@ -1,9 +1,10 @@
 import { countColumn, timeColumn } from "../../components/columns";
 import { Histogram } from "../../components/Histogram";
-import type { Column } from "../../components/Table";
+import type { Column } from "../../components/table-layout";
 import type { Unit } from "../../format";
 import type { FunctionRow, Highlight, WorkerRow } from "../../host/types";
 import type { App } from "../../state/app";
+import { t } from "../../words/translate";
 
 type Row = FunctionRow | WorkerRow;
 
@@ -24,7 +25,14 @@ export function durationColumns<Own extends Row>(
   share: Column<Own>[] = [],
 ): Column<Own>[] {
   const extreme = (name: string, value: "min_us" | "max_us", which: "shortest" | "longest"): Column<Own> => {
-    const column = timeColumn<Own>(name, unit, (row) => row[value], `Click a value to go to the ${which} slice`);
+    const column = timeColumn<Own>(
+      name,
+      unit,
+      (row) => row[value],
+      which === "longest"
+        ? t`The longest slice. Click a value to go there`
+        : t`The shortest slice. Click a value to go there`,
+    );
     const jump = (row: Own) => (event: MouseEvent) => {
       event.stopPropagation();
       app.select({ highlight: highlightOf(row), search: "" });
@@ -32,23 +40,28 @@ export function durationColumns<Own extends Row>(
     };
     return {
       ...column,
-      render: (row) => (
-        <button type="button" class="link" title={`Go to the ${which} slice`} onClick={jump(row)}>
-          {column.render?.(row)}
+      render: (row, text) => (
+        <button
+          type="button"
+          class="link"
+          title={which === "longest" ? t`Go to the longest slice` : t`Go to the shortest slice`}
+          onClick={jump(row)}
+        >
+          {column.render?.(row, text)}
         </button>
       ),
     };
   };
   return [
-    countColumn("Count", (row) => row.count),
-    { ...timeColumn<Own>("Total", unit, (row) => row.total_us), width: 100 },
+    countColumn(t`Count`, (row) => row.count),
+    { ...timeColumn<Own>(t`Total`, unit, (row) => row.total_us), width: 100 },
     ...share,
-    timeColumn("Mean", unit, (row) => row.mean_us),
-    extreme("Min", "min_us", "shortest"),
-    extreme("Max", "max_us", "longest"),
+    timeColumn(t`Mean`, unit, (row) => row.mean_us),
+    extreme(t`Min`, "min_us", "shortest"),
+    extreme(t`Max`, "max_us", "longest"),
     {
-      heading: "Spread",
-      hint: "Durations from the shortest to the longest. Sorts by their ratio",
+      heading: t`Spread`,
+      hint: t`Durations from the shortest to the longest. Sorts by their ratio`,
       width: 96,
       value: (row) => row.max_us / Math.max(row.min_us, 1e-3),
       render: (row) => <Histogram of={row} />,

@@ -6,6 +6,7 @@ import { useSize } from "../../components/hooks";
 import type { TensorPicture } from "../../host/types";
 import { useApp } from "../../state/app";
 import type { Part } from "../../state/view-state";
+import { t } from "../../words/translate";
 import { type Frame, moved, type Pair, placeAt, zoomed } from "./frame";
 import { paintHeatMap } from "./paint";
 
@@ -44,7 +45,7 @@ export function HeatMap({ picture, part, isWaiting, onPart, onPointer }: Props):
       <canvas
         ref={canvas}
         role="img"
-        aria-label={`Heat map of ${picture.name}`}
+        aria-label={t`Heat map of ${picture.name}`}
         aria-busy={isWaiting}
         onPointerDown={press}
         onPointerMove={(event) => onPointer(placeAt(frame, pointIn(event)))}

@@ -4,6 +4,7 @@ import type { JSX } from "preact";
 import { Facts } from "../../components/text";
 import { counted, decimal, significant } from "../../format";
 import type { TensorPicture } from "../../host/types";
+import { t } from "../../words/translate";
 import { indexOf, type Pair } from "./frame";
 import { cellAt } from "./paint";
 
@@ -14,18 +15,16 @@ export function UnderPointer({ picture, place }: { picture: TensorPicture; place
   const [rows, columns] = picture.cell;
   return (
     <Facts
-      title="Under the pointer"
+      title={t`Under the pointer`}
       facts={[
-        ["Index", position === undefined ? "–" : `[${indexOf(position, picture.shape).join(", ")}]`],
-        ["Value", significant(found ?? "–", 8)],
-        ["Expected", picture.expected && significant(expected ?? "–", 8)],
-        ["Error", picture.expected && significant(error ?? "–", 4)],
+        [t`Index`, position === undefined ? "–" : `[${indexOf(position, picture.shape).join(", ")}]`],
+        [t`Value`, significant(found ?? "–", 8)],
+        [t`Expected`, picture.expected && significant(expected ?? "–", 8)],
+        [t`Error`, picture.expected && significant(error ?? "–", 4)],
       ]}
     >
       {rows * columns > 1 && (
-        <p class="muted">
-          A cell covers {rows}×{columns} elements, and shows the one furthest from 0.
-        </p>
+        <p class="muted">{t`A cell covers ${rows}×${columns} elements, and shows the one furthest from 0.`}</p>
       )}
     </Facts>
   );
@@ -40,26 +39,26 @@ export function InSight({ picture }: { picture: TensorPicture }): JSX.Element {
   const known = (value: number | null) => value !== null && significant(value, 6);
   return (
     <Facts
-      title="In sight"
+      title={t`In sight`}
       facts={[
-        ["Least", known(statistics.min)],
-        ["Greatest", known(statistics.max)],
-        ["Mean", known(statistics.mean)],
-        ["NaNs", statistics.nan > 0 && decimal(statistics.nan)],
-        ["Infinite", statistics.infinite > 0 && decimal(statistics.infinite)],
+        [t`Least`, known(statistics.min)],
+        [t`Greatest`, known(statistics.max)],
+        [t`Mean`, known(statistics.mean)],
+        [t`NaNs`, statistics.nan > 0 && decimal(statistics.nan)],
+        [t`Infinite`, statistics.infinite > 0 && decimal(statistics.infinite)],
       ]}
     >
       <figure class="histogram large">
-        <svg viewBox={`0 0 ${histogram.length} 100`} preserveAspectRatio="none" role="img" aria-label="Histogram">
+        <svg viewBox={`0 0 ${histogram.length} 100`} preserveAspectRatio="none" role="img" aria-label={t`Histogram`}>
           {histogram.map((count, bin) => (
             <rect key={bin} x={bin} y={100 - heightOf(count)} width={0.85} height={heightOf(count)}>
-              <title>{`${edge(bin)} to ${edge(bin + 1)}: ${counted(count, "element")}`}</title>
+              <title>{t`${edge(bin)} to ${edge(bin + 1)}: ${counted(count, "element")}`}</title>
             </rect>
           ))}
         </svg>
         <figcaption>
           <span>{edge(0)}</span>
-          <span>log of the count</span>
+          <span>{t`log of the count`}</span>
           <span>{edge(histogram.length)}</span>
         </figcaption>
       </figure>
@@ -67,11 +66,11 @@ export function InSight({ picture }: { picture: TensorPicture }): JSX.Element {
         <div />
         <figcaption>
           <span>{significant(-full_shade, 3)}</span>
-          <span>{picture.layer === "error" ? "by the cube root" : "colours"}</span>
+          <span>{picture.layer === "error" ? t`by the cube root` : "colours"}</span>
           <span>{significant(full_shade, 3)}</span>
         </figcaption>
       </figure>
-      {statistics.nan + statistics.infinite > 0 && <p class="muted">What is not finite has the colour of text.</p>}
+      {statistics.nan + statistics.infinite > 0 && <p class="muted">{t`What is not finite has the colour of text.`}</p>}
     </Facts>
   );
 }

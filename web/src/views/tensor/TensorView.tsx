@@ -4,26 +4,28 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, Tabs, Toolbar } from "../../components/controls";
+import { Panes } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
 import type { TensorPicture, TensorRef } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import type { Part } from "../../state/view-state";
+import { t } from "../../words/translate";
 import { argumentName, StatementButtons } from "../details/DumpedTask";
 import { type Pair, wholeOf, zoomed } from "./frame";
 import { HeatMap } from "./HeatMap";
 import { InSight, UnderPointer } from "./TensorFacts";
 
 const LAYER_TABS = [
-  { id: "error", title: "Error" },
-  { id: "values", title: "Values" },
-  { id: "expected", title: "Expected" },
+  { id: "error", title: t`Error` },
+  { id: "values", title: t`Values` },
+  { id: "expected", title: t`Expected` },
 ] as const;
 
 export function TensorView(): JSX.Element {
   const { dumps } = useApp();
   const tensor = dumps.tensor.value;
   if (tensor) return <Tensor key={JSON.stringify(tensor)} tensor={tensor} />;
-  const advice = <Empty>Select a task that has dumped arguments, and choose one of them in its details.</Empty>;
+  const advice = <Empty>{t`Select a task that has dumped arguments, and choose one of them in its details.`}</Empty>;
   return dumps.isAnyOpen.value ? <Answered reply={dumps.reply.value}>{() => advice}</Answered> : advice;
 }
 
@@ -56,38 +58,43 @@ function Picture(props: { tensor: TensorRef; picture: TensorPicture; isWaiting: 
     const middle: Pair = [(rows[0] + rows[1]) / 2, (columns[0] + columns[1]) / 2];
     show(zoomed([rows, columns], picture.size, factor, pointer.peek() ?? middle));
   };
-  useCommands("Tensor", [
-    { keys: ["Wheel", "Drag"], label: "Zoom and pan" },
-    { keys: ["w", "s"], label: "Zoom in and out", run: (key) => zoom(key === "w" ? 0.5 : 2) },
-    { keys: ["0", "f"], label: "Fit everything", run: () => show(whole) },
+  useCommands(t`Tensor`, [
+    { keys: [t`Wheel`, t`Drag`], label: t`Zoom and pan` },
+    { keys: ["w", "s"], label: t`Zoom in and out`, run: (key) => zoom(key === "w" ? 0.5 : 2) },
+    { keys: ["0", "f"], label: t`Fit everything`, run: () => show(whole) },
   ]);
   return (
     <div class="tensor">
-      <Toolbar label="Tensor">
+      <Toolbar label={t`Tensor`}>
         <Chooser tensor={tensor} name={picture.name} />
         <span class="muted">
           {picture.shape.join("×")} {picture.data_type}
         </span>
         {picture.expected && (
-          <Tabs label="Layer" tabs={LAYER_TABS} current={picture.layer} onChange={(layer) => app.update({ layer })} />
+          <Tabs
+            label={t`Layer`}
+            tabs={LAYER_TABS}
+            current={picture.layer}
+            onChange={(layer) => app.update({ layer })}
+          />
         )}
         <Spacer />
         {tensor.of === "task" && <TaskButtons tensor={tensor} />}
-        <Button label="Zoom in" hint="Zoom in (W)" icon={ZoomIn} onClick={() => zoom(0.5)} />
-        <Button label="Zoom out" hint="Zoom out (S)" icon={ZoomOut} onClick={() => zoom(2)} />
-        <Button label="Fit everything" hint="Fit everything (0)" icon={Scan} onClick={() => show(whole)} />
+        <Button label={t`Zoom in`} hint={t`Zoom in (W)`} icon={ZoomIn} onClick={() => zoom(0.5)} />
+        <Button label={t`Zoom out`} hint={t`Zoom out (S)`} icon={ZoomOut} onClick={() => zoom(2)} />
+        <Button label={t`Fit everything`} hint={t`Fit everything (0)`} icon={Scan} onClick={() => show(whole)} />
       </Toolbar>
-      <div class="tensor-panes">
+      <Panes name="tensor" weights={[3, 1]}>
         {picture.positions.length === 0 ? (
-          <Empty>It has no elements.</Empty>
+          <Empty>{t`It has no elements.`}</Empty>
         ) : (
           <HeatMap {...{ picture, part, isWaiting }} onPart={show} onPointer={(place) => (pointer.value = place)} />
         )}
-        <section class="details" aria-label="Values">
+        <section class="details tensor-facts" tabIndex={0} aria-label={t`Values`}>
           <UnderPointer picture={picture} place={pointer.value} />
           <InSight picture={picture} />
         </section>
-      </div>
+      </Panes>
     </div>
   );
 }
@@ -105,7 +112,7 @@ function Chooser({ tensor, name }: { tensor: TensorRef; name: string }): JSX.Ele
   if (choices.length < 2) return <strong>{name}</strong>;
   return (
     <Select
-      label="Tensor"
+      label={t`Tensor`}
       value={JSON.stringify(tensor)}
       options={choices.map(([choice, text]) => [JSON.stringify(choice), text] as const)}
       onChange={(choice) => dumps.showTensor(JSON.parse(choice) as TensorRef)}
@@ -122,7 +129,7 @@ function TaskButtons({ tensor: { run, task: id } }: { tensor: Extract<TensorRef,
   };
   return (
     <>
-      {task && <Button label={`${task.function} ${task.label}`} hint="Show the task" onClick={showTask} />}
+      {task && <Button label={`${task.function} ${task.label}`} hint={t`Show the task`} onClick={showTask} />}
       {task?.wrong && <StatementButtons wrong={task.wrong} />}
     </>
   );

@@ -1,8 +1,11 @@
 import { ChevronDown, ChevronRight, Pin, PinOff } from "lucide-preact";
 import type { JSX } from "preact";
+import { useMemo } from "preact/hooks";
+import { abbreviator } from "../../components/abbreviating";
 import { Button } from "../../components/controls";
 import { Badge } from "../../components/text";
 import { counted } from "../../format";
+import { t, translated } from "../../words/translate";
 import type { TimelineController } from "./controller";
 import { GROUP_HEIGHT, type LaneBox } from "./lanes";
 
@@ -11,7 +14,17 @@ const SHORTEST_NAMED = 11;
 export function LaneHeaders({ controller }: { controller: TimelineController }): JSX.Element {
   const { groups, lanes, pinned, pinnedHeight } = controller.sight.value;
   const { alignment, parts } = controller.layout;
-  const header = (box: LaneBox) => <LaneHeader key={box.lane.key} box={box} controller={controller} />;
+  const shorten = useMemo(
+    () =>
+      abbreviator(
+        controller.lanes.map(({ name }) => name),
+        Math.floor((controller.namesWidth - 30) / 6),
+      ),
+    [controller],
+  );
+  const header = (box: LaneBox) => (
+    <LaneHeader key={box.lane.key} box={box} name={shorten(box.lane.name)} controller={controller} />
+  );
   return (
     <>
       {lanes.map(header)}
@@ -25,10 +38,12 @@ export function LaneHeaders({ controller }: { controller: TimelineController }):
           onClick={() => controller.toggle("toggled", group.key)}
         >
           {isFolded ? <ChevronRight size={14} aria-hidden /> : <ChevronDown size={14} aria-hidden />}
-          <span class="ellipsis">{group.title}</span>
-          <span class="muted ellipsis">{group.detail ?? counted(group.lanes.length, "lane")}</span>
+          <span class="ellipsis">{group.title.split(" · ").map(translated).join(" · ")}</span>
+          <span class="muted ellipsis">
+            {group.detail ? translated(group.detail) : counted(group.lanes.length, "lane")}
+          </span>
           {alignment.state === "unaligned" && parts.length > 1 && !group.starts_folded && (
-            <Badge hint={alignment.note}>own clock</Badge>
+            <Badge hint={alignment.note}>{t`own clock`}</Badge>
           )}
         </button>
       ))}
@@ -41,7 +56,15 @@ export function LaneHeaders({ controller }: { controller: TimelineController }):
   );
 }
 
-function LaneHeader({ box, controller }: { box: LaneBox; controller: TimelineController }): JSX.Element {
+function LaneHeader({
+  box,
+  name,
+  controller,
+}: {
+  box: LaneBox;
+  name: string;
+  controller: TimelineController;
+}): JSX.Element {
   const { lane, y, height, rows, isPinned } = box;
   const fullName = `${lane.group.title} · ${lane.name}`;
   const isFolded = rows < lane.rows;
@@ -50,7 +73,7 @@ function LaneHeader({ box, controller }: { box: LaneBox; controller: TimelineCon
     ? lane.group.title.replace(/( · )?Worker View.*/, "")
     : isFolded
       ? `+${lane.rows - 1}`
-      : lane.detail;
+      : lane.detail?.replace(/^AIV(\d)$/, (_, half: string) => t`half ${half}`);
   return (
     <div class="lane-header" title={fullName} style={{ top: y, height }}>
       {height >= SHORTEST_NAMED && (
@@ -58,17 +81,17 @@ function LaneHeader({ box, controller }: { box: LaneBox; controller: TimelineCon
           <span class="lane-fold">
             {lane.rows > 1 && (
               <Button
-                label={`${isFolded ? "Unfold" : "Fold"} ${fullName}`}
+                label={`${isFolded ? t`Unfold` : t`Fold`} ${fullName}`}
                 icon={isFolded ? ChevronRight : ChevronDown}
                 onClick={() => controller.toggle("toggled", lane.key)}
               />
             )}
           </span>
-          <span class="lane-name ellipsis">{lane.name}</span>
+          <span class="lane-name ellipsis">{name}</span>
           <span class="lane-detail ellipsis">{detail}</span>
           <span class="lane-pin">
             <Button
-              label={`${isPinned ? "Unpin" : "Pin"} ${fullName}`}
+              label={`${isPinned ? t`Unpin` : t`Pin`} ${fullName}`}
               icon={isPinned ? PinOff : Pin}
               onClick={() => controller.toggle("pinned", lane.key)}
             />

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { useRef } from "preact/hooks";
 import { prepare } from "../../components/canvas";
 import { drag, pointIn } from "../../components/drag";
+import { t } from "../../words/translate";
 import type { TimelineController } from "./controller";
 import { timeAt, xOf } from "./scene";
 
@@ -51,7 +52,7 @@ export function Minimap({ controller }: { controller: TimelineController }): JSX
     <div class="timeline-strip minimap" style={{ height: HEIGHT + 1 }}>
       <div class="strip-title">
         {minimap.map(({ name }) => (
-          <span key={name}>{name} busy</span>
+          <span key={name}>{t`${name} busy`}</span>
         ))}
       </div>
       <div
@@ -60,7 +61,7 @@ export function Minimap({ controller }: { controller: TimelineController }): JSX
         onPointerDown={press}
         onDblClick={() => controller.setWindow(controller.whole)}
       >
-        <canvas ref={canvas} role="img" aria-label="Core use over the whole timeline" />
+        <canvas ref={canvas} role="img" aria-label={t`Core use over the whole timeline`} />
         <MinimapWindow controller={controller} />
       </div>
     </div>

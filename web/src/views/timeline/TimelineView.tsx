@@ -2,14 +2,16 @@ import { effect, useSignal, useSignalEffect } from "@preact/signals";
 import { ChevronsDownUp, FlagOff, ImageDown, Scan, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
-import { pointIn } from "../../components/drag";
 import { prepare } from "../../components/canvas";
 import { Button, Select, Spacer, Toolbar } from "../../components/controls";
+import { pointIn } from "../../components/drag";
 import { useSize } from "../../components/hooks";
 import { Menu } from "../../components/Menu";
 import { Answered, Badge, Empty } from "../../components/text";
 import type { Layout } from "../../host/types";
 import { useApp } from "../../state/app";
+import { t } from "../../words/translate";
+import { sliceActions } from "../details/slice-actions";
 import { DepthSelect } from "../graph/DepthSelect";
 import { TimelineController } from "./controller";
 import { press, useTimelineKeys, wheel } from "./gestures";
@@ -19,37 +21,48 @@ import { AXIS_HEIGHT, type Flag, paintAxis, paintLanes } from "./paint";
 import { savePicture } from "./picture";
 import { bandsInSight, tilesAcross, timeAt } from "./scene";
 import { SearchBox } from "./SearchBox";
-import { sliceActions } from "../details/slice-actions";
 import { Tooltip } from "./Tooltip";
 
 const LABEL_OPTIONS = [
-  ["function", "Label: function"],
-  ["task", "Label: task"],
-  ["both", "Label: both"],
-  ["none", "Label: none"],
+  ["function", t`Label: function`],
+  ["task", t`Label: task`],
+  ["both", t`Label: both`],
+  ["none", t`Label: none`],
 ] as const;
 
-export function TimelineView(): JSX.Element {
+/** For one of two timelines that lie one above the other, and zoom together. */
+export interface Pairing {
+  lengthNs: number;
+  /** A key must move their one window only once. */
+  takesKeys: boolean;
+}
+
+export function TimelineView({ pairing }: { pairing?: Pairing }): JSX.Element {
   const app = useApp();
   const board = app.board.value?.id;
   if (board === undefined)
-    return <Empty>There is no timing here. Record it with RunConfig(enable_chip_swimlane=4).</Empty>;
+    return <Empty>{t`There is no timing here. Record it with RunConfig(enable_chip_swimlane=4).`}</Empty>;
   return (
     <Answered reply={app.layout.value}>
       {(layout) =>
         layout.groups.length === 0 ? (
-          <Empty>This file has no timed events.</Empty>
+          <Empty>{t`This file has no timed events.`}</Empty>
         ) : (
-          <Timeline key={`${app.generation.value}/${board}`} board={board} layout={layout} />
+          <Timeline key={`${app.generation.value}/${board}`} board={board} layout={layout} pairing={pairing} />
         )
       }
     </Answered>
   );
 }
 
-function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Element {
+function Keys({ controller }: { controller: TimelineController }): null {
+  useTimelineKeys(controller);
+  return null;
+}
+
+function Timeline({ board, layout, pairing }: { board: string; layout: Layout; pairing?: Pairing }): JSX.Element {
   const app = useApp();
-  const controller = useMemo(() => new TimelineController(app, board, layout), []);
+  const controller = useMemo(() => new TimelineController(app, board, layout, pairing?.lengthNs), []);
   const [scroller, plot] = [useRef<HTMLDivElement>(null), useRef<HTMLDivElement>(null)];
   const [axis, lanes] = [useRef<HTMLCanvasElement>(null), useRef<HTMLCanvasElement>(null)];
   const flags = useRef<Flag[]>([]);
@@ -58,7 +71,7 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
   useSignalEffect(() => {
     controller.size.value = { width: inner.value.width, height: outer.value.height };
   });
-  useTimelineKeys(controller);
+
   useLayoutEffect(() => {
     controller.scroller = scroller.current;
     // A link has the selection, and not how far the lanes were scrolled.
@@ -104,17 +117,22 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
 
   return (
     <div class="timeline" style={{ "--lane-names": `${controller.namesWidth}px` }}>
-      <TimelineToolbar controller={controller} />
-      <Minimap controller={controller} />
+      {(pairing?.takesKeys ?? true) && <Keys controller={controller} />}
+      {!pairing && <TimelineToolbar controller={controller} />}
+      {!pairing && <Minimap controller={controller} />}
       <div class="timeline-strip" style={{ height: AXIS_HEIGHT + 1 }}>
         <div class="strip-title">
-          {alignment.state !== "one_clock" && <Badge hint={alignment.note}>{alignment.state} clocks</Badge>}
+          {alignment.state !== "one_clock" && (
+            <Badge hint={alignment.note}>
+              {alignment.state === "aligned" ? t`aligned clocks` : t`unaligned clocks`}
+            </Badge>
+          )}
         </div>
         <canvas
           class="axis"
           ref={axis}
           role="img"
-          aria-label="Time axis"
+          aria-label={t`Time axis`}
           onPointerDown={pressOn(true)}
           onWheel={(event) => wheel(controller, event)}
         />
@@ -123,7 +141,8 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
         class="timeline-scroller"
         ref={scroller}
         tabIndex={0}
-        aria-label="Lanes"
+        role="group"
+        aria-label={t`Lanes`}
         onScroll={(event) => noteScroll(event.currentTarget)}
       >
         <div style={{ height: controller.geometry.value.height + 1 }}>
@@ -133,7 +152,7 @@ function Timeline({ board, layout }: { board: string; layout: Layout }): JSX.Ele
                 class="lanes"
                 ref={lanes}
                 role="img"
-                aria-label="Slices over time. The tables below list them."
+                aria-label={t`Slices over time. The tables below list them.`}
                 onPointerDown={pressOn(false)}
                 onPointerMove={(event) => (controller.pointer.value = event.buttons ? null : pointIn(event))}
                 onPointerLeave={() => (controller.pointer.value = null)}
@@ -193,16 +212,16 @@ function TimelineToolbar({ controller }: { controller: TimelineController }): JS
   const hasTasks = layout.parts.some((part) => part.has_tasks);
   const hasSetup = layout.parts.some((part) => part.has_setup);
   return (
-    <Toolbar label="Timeline">
+    <Toolbar label={t`Timeline`}>
       <SearchBox controller={controller} />
       <Spacer />
       {markers.value.length > 0 && (
-        <Button label="Remove all markers" icon={FlagOff} onClick={() => app.update({ markers: [] })} />
+        <Button label={t`Remove all markers`} icon={FlagOff} onClick={() => app.update({ markers: [] })} />
       )}
-      {app.entry.value?.has_graph && <DepthSelect noun="Arrows" />}
+      {app.entry.value?.has_graph && <DepthSelect noun={t`Arrows`} />}
       {hasTasks && (
         <Select
-          label="Slice labels"
+          label={t`Slice labels`}
           value={labels.value}
           options={LABEL_OPTIONS}
           onChange={(labels) => app.update({ labels })}
@@ -210,28 +229,28 @@ function TimelineToolbar({ controller }: { controller: TimelineController }): JS
       )}
       {hasTasks && (
         <Button
-          label="Setup"
-          hint="Draw the time from receiving a task to starting it, in front of each slice"
+          label={t`Setup`}
+          hint={t`Draw the time from receiving a task to starting it, in front of each slice`}
           pressed={setup.value && hasSetup}
-          unavailable={!hasSetup && "This generation of the records has no setup times"}
+          unavailable={!hasSetup && t`This generation of the records has no setup times`}
           onClick={() => app.update({ setup: !setup.value })}
         />
       )}
       <Button
-        label="Squeeze lanes to fit"
+        label={t`Squeeze lanes to fit`}
         icon={ChevronsDownUp}
         pressed={squeezed.value}
         onClick={() => app.update({ squeezed: !squeezed.value })}
       />
-      <Button label="Zoom in" hint="Zoom in (W)" icon={ZoomIn} onClick={() => controller.zoom(0.5)} />
-      <Button label="Zoom out" hint="Zoom out (S)" icon={ZoomOut} onClick={() => controller.zoom(2)} />
+      <Button label={t`Zoom in`} hint={t`Zoom in (W)`} icon={ZoomIn} onClick={() => controller.zoom(0.5)} />
+      <Button label={t`Zoom out`} hint={t`Zoom out (S)`} icon={ZoomOut} onClick={() => controller.zoom(2)} />
       <Button
-        label="Fit everything"
-        hint="Fit everything (0)"
+        label={t`Fit everything`}
+        hint={t`Fit everything (0)`}
         icon={Scan}
         onClick={() => controller.setWindow(controller.whole)}
       />
-      <Button label="Save as PNG" icon={ImageDown} onClick={() => void savePicture(controller)} />
+      <Button label={t`Save as PNG`} icon={ImageDown} onClick={() => void savePicture(controller)} />
     </Toolbar>
   );
 }

@@ -3,6 +3,7 @@ import type { JSX } from "preact";
 import { Named } from "../../components/text";
 import { counted, duration } from "../../format";
 import { useQuery } from "../../state/app";
+import { t } from "../../words/translate";
 import type { TimelineController } from "./controller";
 
 export function Tooltip({ controller }: { controller: TimelineController }): JSX.Element | null {
@@ -17,14 +18,14 @@ export function Tooltip({ controller }: { controller: TimelineController }): JSX
   const across = pointer.x > width / 2 ? { right: width - pointer.x + 12 } : { left: pointer.x + 12 };
   const down = pointer.y > height - 64 ? { bottom: height - pointer.y + 8 } : { top: pointer.y + 16 };
   const length = mark.isUnfinished
-    ? "never ended"
+    ? t`never ended`
     : mark.isInstant
       ? "instant"
       : duration(details?.duration_us ?? (mark.end - mark.start) / 1000);
   const facts = [
     length,
     details?.task?.label ?? mark.caption?.[1],
-    mark.count > 1 && `longest of ${counted(mark.count, "slice")} here`,
+    mark.count > 1 && t`longest of ${counted(mark.count, "slice")} here`,
   ];
   return (
     <div class="tooltip" role="tooltip" style={{ ...across, ...down }}>

@@ -44,11 +44,14 @@ export class TimelineController {
   private readonly tiles: TileStore;
   private readonly dependencyArrows;
   private readonly pathArrows;
+  private readonly arrowsAgainstTime;
 
   constructor(
     readonly app: App,
     readonly board: string,
     readonly layout: Layout,
+    /** Of a timeline that shares its window with another. That counts from its first slice, and reaches so far. */
+    sharedLengthNs?: number,
   ) {
     this.scrollTop = app.arrangement.field(`scroll/${board}`, 0);
     this.dependencyArrows = app.resource(() => {
@@ -61,13 +64,21 @@ export class TimelineController {
       const { run, path } = app.chosenHighlight.value ?? {};
       return run && path ? { kind: "path_arrows", board, run, path } : null;
     });
+    this.arrowsAgainstTime = app.resource(() => {
+      const { code, run } = app.finding.value ?? {};
+      return code === "edge-against-time" && run ? { kind: "arrows_against_time", board, run } : null;
+    });
     this.lanes = listLanes(layout);
     this.namesWidth = clamp(
       this.lanes.reduce((widest, lane) => Math.max(widest, 30 + 6 * lane.name.length), 0),
-      116,
+      128,
       220,
     );
-    this.whole = [0, Math.max(SHORTEST_WINDOW_NS, Math.ceil(layout.duration_ns * 1.005))];
+    const origin = sharedLengthNs === undefined ? 0 : app.axisZeroNs.peek();
+    this.whole = [
+      origin,
+      origin + Math.max(SHORTEST_WINDOW_NS, Math.ceil((sharedLengthNs ?? layout.duration_ns) * 1.005)),
+    ];
     this.tiles = new TileStore(
       (key, abort) => app.host.query({ kind: "tile", board, key }, { abort }),
       this.noteArrival,
@@ -76,7 +87,10 @@ export class TimelineController {
 
   private readonly noteArrival = (): void => void this.arrivals.value++;
 
-  readonly window = computed(() => this.allowed(this.app.state.window.value ?? this.whole));
+  readonly window = computed((): Span => {
+    const [chosen, origin] = [this.app.state.window.value, this.whole[0]];
+    return chosen ? this.allowed([origin + chosen[0], origin + chosen[1]]) : this.whole;
+  });
 
   readonly geometry = computed(() => {
     const { pinned, toggled, squeezed } = this.app.state;
@@ -113,11 +127,12 @@ export class TimelineController {
     );
   }
 
-  /** A trace's flows, the selected task's dependencies, and the steps of a path that is lit. */
+  /** A trace's flows, the selected task's dependencies, the steps of a path that is lit, and a finding's edges. */
   private readonly arrows = computed(() => [
     ...(this.app.details.value.value?.links.map((link) => link.arrow) ?? []),
     ...(this.dependencyArrows.value.value ?? []),
     ...(this.pathArrows.value.value ?? []),
+    ...(this.arrowsAgainstTime.value.value ?? []),
   ]);
 
   readonly scene: ReadonlySignal<Scene> = computed(() => {
@@ -141,6 +156,7 @@ export class TimelineController {
       selected: details.value.value?.placed,
       arrows: this.arrows.value,
       range: state.range.value,
+      stretches: this.app.stretches.value,
       markers: state.markers.value,
     };
   });
@@ -183,8 +199,8 @@ export class TimelineController {
   }
 
   private allowed([start, end]: Span): Span {
-    const length = clamp(end - start, SHORTEST_WINDOW_NS, this.whole[1]);
-    const from = clamp(start, 0, this.whole[1] - length);
+    const length = clamp(end - start, SHORTEST_WINDOW_NS, this.whole[1] - this.whole[0]);
+    const from = clamp(start, this.whole[0], this.whole[1] - length);
     return [from, from + length];
   }
 
@@ -192,7 +208,8 @@ export class TimelineController {
     const [start, end] = this.allowed(wanted);
     // Finer than a pixel, and short enough for a link.
     const round = (time: number) => (end - start > 1e4 ? Math.round(time) : Math.round(time * 1e3) / 1e3);
-    this.app.update({ window: end - start >= this.whole[1] ? null : [round(start), round(end)] });
+    const [origin, last] = this.whole;
+    this.app.update({ window: end - start >= last - origin ? null : [round(start - origin), round(end - origin)] });
   }
 
   /** A factor below 1 zooms in. What is at `x` stays there. */

@@ -2,11 +2,11 @@
 
 import { useMemo } from "preact/hooks";
 import { isForSomethingElse, useCommands } from "../../components/commands";
-import { SEARCH_BOX } from "../../components/commands";
 import { drag, pointIn } from "../../components/drag";
 import { useWindowEvent } from "../../components/hooks";
 import { clamp } from "../../format";
 import type { SliceRef } from "../../host/types";
+import { t } from "../../words/translate";
 import type { TimelineController } from "./controller";
 import { useFollowing } from "./following";
 import { timeAt } from "./scene";
@@ -101,34 +101,30 @@ export function useTimelineKeys(controller: TimelineController): void {
     app.mark(controller.selectedSpan() ?? (pointer ? [Math.round(timeAt(controller.scene.value, pointer.x))] : []));
   };
   useHeldKeys(controller);
-  useCommands("Timeline", [
-    { keys: ["W", "S", "Ctrl+wheel"], label: "Zoom in and out" },
-    { keys: ["A", "D", "Shift+drag"], label: "Pan" },
-    { keys: ["f"], label: "Fit the selection", run: fitSelection },
-    { keys: ["0"], label: "Fit everything", run: () => controller.setWindow(controller.whole) },
-    {
-      keys: ["/"],
-      label: "Search; then Enter and Shift+Enter",
-      run: () => document.querySelector<HTMLInputElement>(`#${SEARCH_BOX}`)?.select(),
-    },
+  useCommands(t`Timeline`, [
+    { keys: ["W", "S", t`Ctrl+wheel`], label: t`Zoom in and out` },
+    { keys: ["A", "D", t`Shift+drag`], label: t`Pan` },
+    { keys: ["f"], label: t`Fit the selection`, run: fitSelection },
+    { keys: ["0"], label: t`Fit everything`, run: () => controller.setWindow(controller.whole) },
+
     {
       keys: [",", "."],
-      label: "Previous and next slice in the lane",
+      label: t`Previous and next slice in the lane`,
       run: (key) => goTo(key === "," ? details()?.previous : details()?.next),
     },
     {
       keys: ["[", "]"],
-      label: "Follow an arrow back and forward",
+      label: t`Follow an arrow back and forward`,
       run: (key) => follow(key === "["),
     },
     {
       keys: ["{", "}"],
-      label: "Take the previous or next arrow in its place",
+      label: t`Take the previous or next arrow in its place`,
       run: (key) => takeOther(key === "{" ? -1 : 1),
     },
-    { keys: ["Drag"], label: "Measure a range; on the axis or with Alt, across all cores" },
-    { keys: ["m"], label: "Mark the selection's start and end", run: markSelection },
-    { keys: ["M"], label: "Mark the bounds of the whole task", run: () => app.mark(details()?.task?.bounds_ns ?? []) },
-    { keys: ["Click the axis"], label: "Add a marker; click its flag to remove it" },
+    { keys: [t`Drag`], label: t`Measure a range; on the axis or with Alt, across all cores` },
+    { keys: ["m"], label: t`Mark the selection's start and end`, run: markSelection },
+    { keys: ["M"], label: t`Mark the bounds of the whole task`, run: () => app.mark(details()?.task?.bounds_ns ?? []) },
+    { keys: [t`Click the axis`], label: t`Add a marker; click its flag to remove it` },
   ]);
 }

@@ -38,6 +38,7 @@ export function paintLanes(context: CanvasRenderingContext2D, scene: Scene): voi
     context.fillRect(0, box.y + box.height, scene.width, 1);
   paintRows(context, scene);
   paintWrongTasks(context, scene);
+  paintStretches(context, scene);
   paintRange(context, scene);
   for (const at of scene.markers) verticalLine(context, xOf(scene, at), 0, sight.height, colours.marker);
   if (scene.selected) {
@@ -64,6 +65,15 @@ function paintWrongTasks(context: CanvasRenderingContext2D, scene: Scene): void 
       }
     }
   }
+}
+
+function paintStretches(context: CanvasRenderingContext2D, scene: Scene): void {
+  Object.assign(context, { fillStyle: scene.colours.marker, globalAlpha: 0.25 });
+  for (const stretch of scene.stretches) {
+    const [left = 0, right = 0] = stretch.map((at) => clamp(xOf(scene, at), -2, scene.width + 1));
+    context.fillRect(left, 0, Math.max(1, right - left), scene.sight.height);
+  }
+  context.globalAlpha = 1;
 }
 
 function paintRange(context: CanvasRenderingContext2D, scene: Scene): void {

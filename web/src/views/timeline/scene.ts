@@ -26,6 +26,8 @@ export interface Scene {
   selected: Placed | undefined;
   arrows: Arrow[];
   range: TimeRange | null;
+  /** Where a finding's time was lost. */
+  stretches: Span[];
   markers: number[];
 }
 

@@ -30,6 +30,8 @@ pub struct KernelComparison {
     /// Before and after, as in all pairs here. Positions are from 0.
     pub positions: [usize; 2],
     pub statuses: [Status; 2],
+    /// PyPTO's, where the build names it.
+    pub platforms: [Option<&'static str>; 2],
     /// The first stage whose result differs by more than the numbers of temporaries, or that one side lacks.
     pub first_difference: Option<StageDifference>,
     pub stages: Vec<StageDifference>,
@@ -119,6 +121,7 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
         name: kernels[1].name.clone(),
         positions: kernels.map(|kernel| kernel.position),
         statuses: kernels.map(|kernel| kernel.status),
+        platforms: kernels.map(|kernel| kernel.platform.as_ref().map(|(platform, _)| platform.as_str())),
         first_difference: stages.iter().find(|stage| stage.differs).cloned(),
         stages,
         memory: memory_changes(kernels),

@@ -25,14 +25,23 @@ pub struct Catalog {
     pub builds: Vec<BuildInfo>,
     pub opened_sides: OpenedSides,
     pub attachments: Vec<Attachment>,
+    pub added: Vec<AddedFolder>,
     /// The outputs that differ from `run --expect`.
     pub mismatches: Vec<String>,
+}
+
+/// Files that were opened together from the window.
+#[derive(Clone, Debug, Serialize, TS)]
+pub struct AddedFolder {
+    /// What a request to close or to rename it gives.
+    pub id: String,
+    pub name: String,
 }
 
 /// A folder of files, such as a name map, that the user added to a run which was already open.
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct Attachment {
-    /// What a request to detach it gives.
+    /// What a request to close it gives.
     pub id: String,
     /// The records that it completes.
     pub run_file: String,
@@ -54,6 +63,12 @@ impl Request for CatalogRequest {
             boards: workspace.timelines.iter().map(TimelineGroup::info).collect(),
             opened_sides: opened_sides(workspace, &run_sets),
             attachments: attachments(workspace),
+            added: workspace
+                .inputs
+                .added
+                .iter()
+                .map(|folder| AddedFolder { id: folder_id(folder), name: name_of(folder) })
+                .collect(),
             mismatches: workspace.options.mismatches.iter().map(|output| output.name.clone()).collect(),
             run_sets,
             builds: workspace.builds.iter().map(BuildEntry::info).collect(),
@@ -61,8 +76,13 @@ impl Request for CatalogRequest {
     }
 }
 
-pub fn attachment_id(folder: &Path) -> String {
-    folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Each folder from the window lies alone in a numbered one, so it keeps its id when it gets another name.
+pub fn folder_id(folder: &Path) -> String {
+    name_of(folder.parent().unwrap_or(folder))
 }
 
 /// Leaves out those whose files were all replaced by a later one.
@@ -71,7 +91,7 @@ fn attachments(workspace: &Workspace) -> Vec<Attachment> {
     for (run_file, folder) in &workspace.inputs.attached {
         let files: Vec<Artifact> = artifacts_in(workspace, folder).cloned().collect();
         if !files.is_empty() {
-            attachments.push(Attachment { id: attachment_id(folder), run_file: run_file.display().to_string(), files });
+            attachments.push(Attachment { id: folder_id(folder), run_file: run_file.display().to_string(), files });
         }
     }
     attachments

@@ -130,7 +130,7 @@ impl CompareRequest {
                     reply.findings.extend(launches.findings);
                 }
             }
-            let faults = [old, new].into_iter().flat_map(BuildEntry::all_findings);
+            let faults = [old, new].into_iter().flat_map(|build| build.all_findings(&before.options));
             reply.findings.extend(faults.filter(|finding| finding.severity != Severity::Note));
             job.advance(1);
         }

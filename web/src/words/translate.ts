@@ -1,0 +1,47 @@
+// The labels' language. The source is in English, and `zh-CN.json` has each phrase in Simplified Chinese. A test holds
+// the two to each other. The extension uses this too, so nothing here needs a browser.
+
+import type { Code } from "../host/types";
+import chinese from "./zh-CN.json";
+
+export type Language = "en" | "zh-CN";
+export type Noun = keyof typeof chinese.nouns;
+
+const PHRASES: Partial<Record<string, string>> = chinese.phrases;
+const NAMES: Partial<Record<string, string>> = chinese.names;
+const FINDINGS: Record<Code, string> = chinese.findings;
+
+let current: Language = "en";
+
+/** Tables make their columns as their modules load, so this must come before those. */
+export function setLanguage(tag: string): void {
+  current = /^zh\b/i.test(tag) ? "zh-CN" : "en";
+}
+
+export function language(): Language {
+  return current;
+}
+
+/** Tags a phrase: t`Rank ${number}` is looked up as "Rank {0}". */
+export function t(parts: TemplateStringsArray, ...values: (string | number)[]): string {
+  const phrase = parts.reduce((whole, part, at) => `${whole}{${at - 1}}${part}`);
+  const wording = (current === "zh-CN" && PHRASES[phrase]) || phrase;
+  return wording.replace(/\{(\d)\}/g, (_, at: string) => String(values[Number(at)]));
+}
+
+/** For a name or a state that comes from the binary. One that is a file's own stays as it is. */
+export function translated(name: string): string {
+  return (current === "zh-CN" && Object.hasOwn(NAMES, name) && NAMES[name]) || name;
+}
+
+/** As it follows a number. */
+export function nounFor(count: number, noun: Noun): string {
+  if (current === "zh-CN") return chinese.nouns[noun];
+  return count === 1 ? noun : noun + (noun.endsWith("ch") ? "es" : "s");
+}
+
+export function findingTitle(code: Code): string {
+  if (current === "zh-CN") return FINDINGS[code];
+  const words = code.replaceAll("-", " ").replace(/\b(pmu|gpu|ir|dma|c)\b/, (letters) => letters.toUpperCase());
+  return words.charAt(0).toUpperCase() + words.slice(1);
+}
