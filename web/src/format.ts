@@ -33,7 +33,7 @@ export interface Unit {
 
 export const MICROSECONDS = { name: "µs", nanos: 1e3 };
 const MILLISECONDS = { name: "ms", nanos: 1e6 };
-const SECONDS = { name: "s", nanos: 1e9 };
+export const SECONDS = { name: "s", nanos: 1e9 };
 
 export function unitFor(nanos: number): Unit {
   return Math.abs(nanos) >= 1e9 ? SECONDS : Math.abs(nanos) >= 1e7 ? MILLISECONDS : MICROSECONDS;
@@ -68,6 +68,16 @@ export function time(nanos: number): string {
 /** `q_proj r2t13`. */
 export function taskName({ name, label }: { name: string; label: string }): string {
   return `${name} ${label}`;
+}
+
+/** `BLOCK_SIZE_M=16, …_N=32`: a setting does not repeat the start of the one before it. */
+export function shortVariant(variant: string): string {
+  let previous = "";
+  return variant.replace(/\b(\w+)(_[^_=\s]+=)/g, (whole, start: string, rest: string) => {
+    const isRepeated = start === previous;
+    previous = start;
+    return isRepeated ? `…${rest}` : whole;
+  });
 }
 
 export function bytes(count: number): string {

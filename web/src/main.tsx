@@ -1,3 +1,6 @@
+// This must stay the first import.
+import "./state/language";
+
 import { effect } from "@preact/signals";
 import { render } from "preact";
 import { editorHost } from "./host/editor";
@@ -10,7 +13,6 @@ import { followAddressBar } from "./state/address-bar";
 import { App, AppContext } from "./state/app";
 import { followEditor } from "./state/editor";
 import { followStorage } from "./state/kept";
-import "./state/language";
 import { createViewState } from "./state/view-state";
 import "./styles/builds.css";
 import "./styles/code.css";

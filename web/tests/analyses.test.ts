@@ -39,8 +39,9 @@ test("a selected task has arrows to the chosen depth, and its edges have reasons
   const depth = page.getByRole("combobox", { name: "Depth of dependencies" });
   await depth.selectOption("0");
   await clickLane(page, "AIC 3", ATTENTION);
+  await details(page).getByRole("button", { name: "Show all" }).first().click();
   await textOf(details(page)).toMatch(
-    /MIX SPMD ×24[^]*12 predecessors[^]*tensormap: wrote T\d+[^]*Redundant; implied through/i,
+    /12 predecessors[^]*tensormap: wrote T\d+[^]*Redundant\. The order also follows[^]*MIX SPMD ×24/i,
   );
   await expect.poll(() => darkPixels(page)).toBeGreaterThan(0);
   const outline = await darkPixels(page);

@@ -62,7 +62,7 @@ test("a slice leads to its IR, its memory and its source line, and back", async 
 test("in the demo, the slowest slice of a compiled run leads to its passes, its memory and its source line", async () => {
   const page = await open("demo");
   await page.locator(".list-row", { hasText: "transformer-block" }).first().click();
-  await textOf(page.locator(".title-bar")).toMatch(/transformer-block\s+cpu/);
+  await expect.poll(() => page.locator(".title-bar").textContent()).toContain("transformer-blockcpu");
   await textOf(page.locator(".minimap")).toBe("CPU busy");
   const run = join(ROOT, "examples/transformer-block");
   const { runs } = JSON.parse(
@@ -107,7 +107,7 @@ test("the viewer starts at the first change, and keys and filters step through t
 });
 
 test("a diff marks words, folds what is unchanged, and has one column when narrow or asked", async () => {
-  const page = await openBuild(EXAMPLE, "view=passes&stage=25");
+  const page = await openBuild(EXAMPLE, "view=passes&stage=25&foldTypes=false");
   const code = region(page, "Code");
   const cellsInRow = () =>
     expect.poll(() => code.locator(".code-row:has(.added)").first().locator(".code-cell").count());
@@ -137,7 +137,10 @@ test("a diff marks words, folds what is unchanged, and has one column when narro
 });
 
 test("a line and a text lead to the pass that made them, and a tile shows its implicit layout", async () => {
-  const page = await openBuild(EXAMPLE, "view=passes&stage=35&baseline=nothing&fn=gated_aic&wrap=false");
+  const page = await openBuild(
+    EXAMPLE,
+    "view=passes&stage=35&baseline=nothing&fn=gated_aic&wrap=false&foldTypes=false",
+  );
   const pushed = region(page, "Code").locator(".code-cell", { hasText: "tpush_to_aiv" });
   await pushed
     .locator(".code-text > span", { hasText: "__tile" })
@@ -157,7 +160,7 @@ test("a line and a text lead to the pass that made them, and a tile shows its im
 
 test("a clobber opens on the map with both statements, and a line lights its tiles", async () => {
   const page = await openBuild(join(RECORDED, "rotation"));
-  await region(page, "Chief findings").getByRole("button").first().click();
+  await region(page, "Findings").getByRole("button").first().click();
   await page.getByRole("img", { name: "Line 19 overwrites behind__ssa_v3, which line 20 reads" }).waitFor();
   await expect.poll(() => region(page, "IR").locator('[aria-current="true"]').count()).toBe(2);
 

@@ -86,7 +86,7 @@ test("the lanes stay where they were, and one Back leaves the graph of a selecte
 
   await page.keyboard.press("Escape");
   await scrollLanes(page, 90);
-  await tab(page, "Compare").click();
+  await tab(page, "Task graph").click();
   await tab(page, "Timeline").click();
   await expect.poll(() => scrollTop(page)).toBe(90);
 });
@@ -203,7 +203,7 @@ test("the palette finds a pass, a function and a command", async () => {
   await inAddress(page, "highlight").toEqual({ functions: ["rms_norm"] });
   await choose("memoryreuse");
   await textOf(selectedRow(page)).toContain("MemoryReuse");
-  await choose("search the stages");
+  await choose("search this view");
   await page.keyboard.type("Init");
   expect(await page.getByRole("textbox", { name: "Search stages" }).inputValue()).toBe("Init");
 });
@@ -212,5 +212,5 @@ test("the findings above a view can be folded, and stay so", async () => {
   const page = await open(DECODE);
   await button(page, "Fold the findings").click();
   await page.reload();
-  await textOf(region(page, "Chief findings")).toMatch(/^\d+ findings?$/);
+  await textOf(region(page, "Findings")).toMatch(/^\d+ findings?\s+All \d+$/);
 });

@@ -12,7 +12,7 @@ test("a log of cycles has a table and a timeline, and a block leads to its C", a
   await searchBox(page).fill("act2");
   await page.keyboard.press("Enter");
   await details(page).getByRole("button", { name: "Show its C" }).click();
-  const code = page.getByRole("region", { name: "C", exact: true });
+  const code = page.getByRole("region", { name: "C source", exact: true });
   await textOf(code).toContain("(Name: act2, Op: Relu)");
   expect(await code.innerText()).not.toContain("Name: head");
 });

@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { painted, ROOT, TILESCOPE } from "../tools/drive";
 import {
   button,
+  chooseFinding,
   details,
   inAddress,
   newPage,
@@ -49,7 +50,7 @@ async function follow(link: string, ...args: string[]) {
 
 test("the demo's wrong task leads from its finding to the heat map and to the source line", async () => {
   const page = await open("demo");
-  await region(page, "Findings").getByRole("button", { name: "Wrong task" }).click();
+  await chooseFinding(page, "Wrong task");
   await pointAt(page, [30, 5], [32, 64]);
   const values = region(page, "Values");
   await textOf(values).toContain("[30, 5]");
@@ -122,7 +123,7 @@ test("the result of a wrong pass opens in the tensor view", async () => {
 
 test("a failure names its stuck task, and leads to it", async () => {
   const page = await open(EXAMPLE, join(DEVICE, "hang.log"));
-  await region(page, "Findings").getByRole("button", { name: "Runtime failure" }).click();
+  await chooseFinding(page, "Runtime failure");
   await textOf(page.locator(".failures")).toMatch(/SCHEDULER_TIMEOUT[^]*It holds up\s+weigh/);
   await page.locator(".failures").getByRole("button", { name: "softmax" }).click();
   await textOf(details(page).locator("h2")).toContain("softmax");

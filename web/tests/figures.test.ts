@@ -16,7 +16,7 @@ const drawerSummary = (page: Page) => page.locator(".drawer .panel-summary");
 async function startOfStep(page: Page, row: number) {
   await page.getByRole("grid", { name: "Steps" }).locator(".table-row").nth(row).click();
   const inTable = numberIn((await column(page, 1))[row]);
-  const inDetails = details(page).locator('dt[title="Start"] + dd').first();
+  const inDetails = details(page).locator('dt:text-is("Start") + dd').first();
   await expect.poll(async () => numberIn(await inDetails.innerText())).toBeCloseTo(inTable, 2);
   return inTable;
 }
@@ -73,7 +73,7 @@ test("a limit stands beside bounds that bear it out, and a bound is not called a
   await textOf(drawerSummary(page)).toMatch(
     /^Bound by cube capacity\s+dependency path 20.00 µs if no block waited for a core · AIC work 100.00 µs a core$/,
   );
-  const finding = region(page, "Chief findings").getByRole("button", { name: /Bound by cube capacity/ });
+  const finding = region(page, "Findings").getByRole("button", { name: /Bound by cube capacity/ });
   await textOf(finding).toMatch(/lower bound 100 µs$/);
   await finding.click();
   await textOf(details(page)).toMatch(/Lower bound\s+100.00 µs/);
@@ -88,9 +88,7 @@ test("on a CPU, a chain is reported only if the other thread is idle", async () 
   }));
   const alone = await open(writeRun(scratchFolder(), ["cpu", "cpu"], chain));
   // Two threads would need 20 µs for its 43.
-  await textOf(region(alone, "Chief findings")).toMatch(
-    /while the other threads are nearly idle, for 43.0 µs.\s+23.0 µs/,
-  );
+  await textOf(region(alone, "Findings")).toMatch(/while the other threads are nearly idle, for 43.0 µs.\s+23.0 µs/);
 
   const busy = await open(
     writeRun(scratchFolder(), ["cpu", "cpu"], [...chain, { name: "other", slices: [[1, 0, 42]] }]),

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { painted, ROOT } from "../tools/drive";
 import {
   ATTENTION,
+  chooseFinding,
   clickLane,
   DECODE,
   details,
@@ -73,7 +74,7 @@ test("a name map that is opened later completes the run that is shown, even afte
   ]);
   await chooser.setFiles(join(OUTPUTS, "name_map.json"));
   await tableRow(page, "attention_aiv").waitFor();
-  await textOf(page.getByRole("navigation")).toMatch(/Unreadable file/);
+  await chooseFinding(page, /Unreadable file/);
 });
 
 test("ranks open together, marked unaligned, and a stopped binary is noticed", async () => {
@@ -96,7 +97,7 @@ test("ranks open together, marked unaligned, and a stopped binary is noticed", a
 test("a narrow window keeps the timeline and moves the details under it", async () => {
   const page = await newPage(700);
   await page.goto((await start(DECODE)).url);
-  await page.getByRole("region", { name: "Chief findings" }).waitFor();
+  await page.getByRole("region", { name: "Findings" }).waitFor();
   await painted(page);
   await clickLane(page, "AIC 3", ATTENTION);
   await textOf(page.locator(".drawer .details")).toMatch(/^attention_aic/);

@@ -4,7 +4,19 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { painted, ROOT, TILESCOPE } from "../tools/drive";
-import { column, details, inAddress, newPage, open, region, scratchFolder, tab, tableRow, textOf } from "./window";
+import {
+  chooseFinding,
+  column,
+  details,
+  inAddress,
+  newPage,
+  open,
+  region,
+  scratchFolder,
+  tab,
+  tableRow,
+  textOf,
+} from "./window";
 
 const JOB = join(ROOT, "crates/cli/tests/recorded/gpu");
 
@@ -12,7 +24,7 @@ test("a profiler's trace opens on its GPU, and each table leads to the timeline"
   const page = await open(join(JOB, "rank0.json"));
   await textOf(page.locator(".lane-header").first()).toContain("thread 7");
   await textOf(details(page)).toMatch(/GPU 0[^]*Launched late\s+67\.2%[^]*TOP KERNELS\s+sgemm_128x64/);
-  await textOf(region(page, "Chief findings")).toMatch(/^GPU 0 idles for 67%/);
+  await textOf(region(page, "Findings")).toMatch(/^GPU launched late\s+GPU 0 idles for 67%/);
 
   await tableRow(page, "triton_poi_fused_gelu_0").click();
   await inAddress(page, "highlight").toEqual({ functions: ["[kernel] triton_poi_fused_gelu_0"] });
@@ -32,7 +44,7 @@ test("in an exported page, a straggler leads to the ranks, and a rank to its tra
   const page = await newPage();
   await page.goto(pathToFileURL(file).href);
   await tableRow(page, "sgemm_128x64").waitFor();
-  await region(page, "Findings").getByRole("button", { name: "Straggler rank" }).click();
+  await chooseFinding(page, "Straggler rank");
   await expect.poll(() => column(page, 0)).toEqual(["0, straggler", "1"]);
   await tableRow(page, "rank1.json").click();
   await painted(page);

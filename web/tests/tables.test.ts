@@ -1,7 +1,19 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { column, DECODE, details, dragBetween, fullInk, inAddress, ink, open, tableRow, textOf } from "./window";
+import {
+  chooseFinding,
+  column,
+  DECODE,
+  details,
+  dragBetween,
+  fullInk,
+  inAddress,
+  ink,
+  open,
+  tableRow,
+  textOf,
+} from "./window";
 
 test("functions sort, filter and resize", async () => {
   const page = await open(DECODE);
@@ -47,10 +59,7 @@ test("a serving trace opens on its workers", async () => {
 
 test("a finding lights its evidence and says what to do", async () => {
   const page = await open(DECODE);
-  await page
-    .getByRole("navigation")
-    .getByRole("button", { name: /Uneven vector halves/ })
-    .click();
+  await chooseFinding(page, /Uneven vector halves/);
   await textOf(details(page)).toMatch(/AIV0 takes[^]*pl\.split/);
   await inAddress(page, "highlight").toMatchObject({ functions: ["attention_aiv"] });
 });

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import type { Browser, Locator, Page } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { launchBrowser, painted, ROOT, serve } from "../tools/drive";
+import { settle } from "../tools/screens";
 
 export { scratchFolder } from "./scratch";
 
@@ -13,9 +14,19 @@ let browser: Browser;
 beforeAll(async () => void (browser = await launchBrowser()));
 afterAll(() => browser.close());
 
+const REPLY_DELAY_MS = Number(process.env.REPLY_DELAY_MS ?? 0);
+
+/** As over SSH. */
+function delayReplies(page: Page) {
+  return page.routeWebSocket(/socket/, (socket) => {
+    socket.connectToServer().onMessage((reply) => setTimeout(() => socket.send(reply), REPLY_DELAY_MS));
+  });
+}
+
 /** A page that fails its test if it throws, breaks its content policy or asks anything of another origin. */
-export async function newPage(width = 1440) {
-  const page = await browser.newPage({ viewport: { width, height: 1000 } });
+export async function newPage(width = 1440, height = 1000, locale = "en-US") {
+  const page = await browser.newPage({ viewport: { width, height }, locale });
+  if (REPLY_DELAY_MS > 0) await delayReplies(page);
   const complaints: string[] = [];
   page.setDefaultTimeout(20_000);
   page.on("pageerror", (error) => complaints.push(error.message));
@@ -41,8 +52,28 @@ export async function open(...args: string[]) {
   const page = await newPage();
   await page.goto((await start(...args)).url);
   await painted(page);
-  await region(page, "Findings").locator(".list-row").first().waitFor();
+  await page.locator('.findings[aria-busy="false"]').waitFor({ state: "attached" });
   return page;
+}
+
+export async function openAt(link: string, paths: string[], width = 1280, height = 720) {
+  const page = await newPage(width, height);
+  await page.goto(`${(await start(...paths)).url.split("#")[0]}#${link}`);
+  await settle(page);
+  return page;
+}
+
+/** Lists all findings, and clicks the first with this name. */
+export async function chooseFinding(page: Page, name: string | RegExp) {
+  const findings = region(page, "Findings");
+  const all = findings.getByRole("button", { name: /^All \d+$/ });
+  await expect
+    .poll(async () => {
+      if (await all.isVisible()) await all.click();
+      return findings.getByRole("button", { name }).count();
+    })
+    .toBeGreaterThan(0);
+  await findings.getByRole("button", { name }).first().click();
 }
 
 export const textOf = (locator: Locator) => expect.poll(() => locator.innerText());

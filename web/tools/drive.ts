@@ -1,11 +1,11 @@
-// Runs the binary and a real Chromium, for the browser tests, the screenshots and the benchmark.
+// Runs the binary and a real browser, for the browser tests, the screenshots and the benchmark.
 
 import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { type Browser, chromium, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type Page } from "playwright-core";
 
 export const ROOT = resolve(import.meta.dirname, "../..");
 const BUILD = join(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target"), process.env.TILESCOPE_BUILD ?? "debug");
@@ -19,7 +19,9 @@ export function findChromium(): string | undefined {
   return process.env.CHROMIUM ?? [...onPath, ...onMac, chromium.executablePath()].find((path) => existsSync(path));
 }
 
+/** Chromium, unless `FIREFOX` names a Firefox. */
 export function launchBrowser(...flags: string[]): Promise<Browser> {
+  if (process.env.FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
   const executablePath = findChromium();
   if (!executablePath) throw new Error("No Chromium was found. Install one, or set CHROMIUM to its path.");
   return chromium.launch({

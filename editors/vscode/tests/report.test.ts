@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { afterAll, beforeAll, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { ROOT } from "../../../web/tools/drive";
 import { Editor, textOf } from "./editor";
 
@@ -13,6 +13,8 @@ beforeAll(async () => {
   const capture = gunzipSync(readFileSync(recording)).toString();
   editor.write("capture/process.tscap", capture.replaceAll("/home/user/work", editor.workspace));
   editor.copy("crates/cli/tests/recorded/report/kernels.py", "kernels.py");
+  editor.copy("examples/feed-forward", "feed-forward");
+  editor.write("other/deps.json", '{"left-pad": "1.0"}');
   // The hints must follow an edit since the capture.
   editor.write("kernels.py", `# A new first line.\n${editor.read("kernels.py")}`);
   await editor.start({ isTrusted: true });
@@ -26,4 +28,37 @@ test("a Triton kernel's report stands at the ends of its lines, and its findings
   await editor.photograph("report");
   await editor.command("View: Focus Problems");
   await textOf(editor.page.locator(".markers-panel")).toMatch(/conversion-in-loop.*Ln 40/s);
+});
+
+test("a dump of passes opens on them, and another project's deps.json stays text", async () => {
+  await editor.openFile("other/deps.json");
+  await sourceLine("left-pad").waitFor();
+  await editor.row(/^feed-forward build/).click();
+  await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toBe("Passes");
+});
+
+test("a run's records are listed once when they are open", async () => {
+  await editor.openFile("feed-forward/dfx_outputs/chip_swimlane_records.json");
+  await editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
+  expect(await editor.row(/chip_swimlane_records/).count()).toBe(0);
+});
+
+test("captures that failed do not push out a kernel's lenses", async () => {
+  const failed = { name: "broken", status: "failed", stages: [] };
+  for (let count = 0; count < 6; count++)
+    editor.write(`${count}.tltrace.json`, JSON.stringify({ schemaVersion: 1, status: "failed", kernels: [failed] }));
+  await editor.closeAll();
+  await editor.command("Developer: Reload Window");
+  await editor.page.waitForEvent("load");
+  await editor.showSidebar();
+  await editor.openFile("kernels.py");
+  await textOf(editor.page.locator(".codelens-decoration", { hasText: "flip" })).toContain("12 blocks per SM");
+});
+
+test("a setting gives the sidebar and the views in Chinese", async () => {
+  editor.configure({ "tilescope.language": "zh-CN" });
+  await editor.row(/^解释器/).waitFor();
+  await editor.openFile("feed-forward/dfx_outputs/deps.json");
+  await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toBe("任务图");
+  await editor.photograph("chinese");
 });

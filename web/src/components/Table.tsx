@@ -2,7 +2,7 @@ import { ChevronDown, ChevronUp } from "lucide-preact";
 import type { ComponentChildren, JSX, RefObject } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { clamp } from "../format";
-import { useArranged } from "../state/app";
+import { useApp, useArranged } from "../state/app";
 import { definitionOf } from "../words/terms";
 import { drag } from "./drag";
 import { useSize } from "./hooks";
@@ -97,8 +97,12 @@ export function Table<Row>({
   const selected = isSelected ? shown.findIndex(isSelected) : -1;
   const followed = !page && height > 0 ? selected : -1;
   // The row that was last chosen here. Whether it is selected may be known only when an answer has come.
-  const [chosen, setChosen] = useState(-1);
-  useLayoutEffect(() => setChosen(-1), [filter, order, start, shown.length]);
+  const lastChoice = useArranged(`row/${name}`, { listing: "", index: -1 });
+  const listing = JSON.stringify([useApp().title.value, filter, order, start, shown.length]);
+  const chosen = lastChoice.value.listing === listing ? lastChoice.value.index : -1;
+  const setChosen = (index: number) => {
+    if (index !== chosen) lastChoice.value = { listing, index };
+  };
   useLayoutEffect(() => void (selected >= 0 && setChosen(-1)), [selected]);
   const choose = (index: number) => {
     const row = shown[index];

@@ -1,4 +1,4 @@
-import { decimal, type Unit } from "../format";
+import { decimal, SECONDS, type Unit } from "../format";
 import type { Hue } from "../host/types";
 import { definitionOf } from "../words/terms";
 import type { Column } from "./table-layout";
@@ -39,7 +39,7 @@ export function countColumn<Row>(heading: string, value: Value<Row>, hint?: stri
     hint,
     width: Math.max(72, roomFor(heading)),
     value,
-    render: (row) => decimal(value(row) ?? 0),
+    text: (row) => decimal(value(row) ?? 0),
   };
 }
 
@@ -51,8 +51,8 @@ export function timeColumn<Row>(name: string, unit: Unit, value: Value<Row>, hin
     const micros = value(row);
     return micros === null ? null : Math.round(micros * 1e6) / (unit.nanos * 1e3);
   };
-  const render = (row: Row) => decimal(saved(row) ?? 0, 2);
-  return { heading, hint, width: Math.max(76, roomFor(heading)), value, render, saved };
+  const text = (row: Row) => decimal(saved(row) ?? 0, unit === SECONDS ? 3 : 2);
+  return { heading, hint, width: Math.max(76, roomFor(heading)), value, text, saved };
 }
 
 export function shareColumn<Row>(heading: string, value: Value<Row>, hint?: string): Column<Row> {

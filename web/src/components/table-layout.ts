@@ -38,6 +38,16 @@ export interface FittedColumn<Row> {
   textOf: (row: Row) => string;
 }
 
+/** A number cannot be shortened, so its column grows to hold the greatest. */
+function leastWidth<Row>(rows: Row[], { width, value, text }: Column<Row>): number {
+  let [widest, greatest]: [Row | undefined, number] = [undefined, 0];
+  for (const row of text ? rows : []) {
+    const number = value(row);
+    if (typeof number === "number" && Math.abs(number) > greatest) [widest, greatest] = [row, Math.abs(number)];
+  }
+  return text && widest ? Math.max(width, CELL_PADDING + LETTER_WIDTH * text(widest).length) : width;
+}
+
 /** Columns of text take what room is spare, and shorten what still does not fit. `chosen` are the user's own widths. */
 export function fitColumns<Row>(
   rows: Row[],
@@ -46,7 +56,7 @@ export function fitColumns<Row>(
   room: number,
 ): FittedColumn<Row>[] {
   const grows = (column: Column<Row>) => !!column.grows && !(column.heading in chosen);
-  const widthOf = (column: Column<Row>) => chosen[column.heading] ?? column.width;
+  const widthOf = (column: Column<Row>) => chosen[column.heading] ?? leastWidth(rows, column);
   const growing = columns.filter(grows).length;
   let spare = room - columns.reduce((sum, column) => sum + (grows(column) ? 0 : widthOf(column)), 0);
   const growingWidth = Math.max(NARROWEST_GROWING, spare / growing);

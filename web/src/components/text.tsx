@@ -108,7 +108,8 @@ export function Answered<Value>({
   );
 }
 
-export type Fact = readonly [name: string, value: ComponentChildren];
+/** The hint is by default the name's definition in `words/terms.ts`. */
+export type Fact = readonly [name: string, value: ComponentChildren, hint?: string];
 
 /** Names and values under a heading. Facts without a value are left out. */
 export function Facts({
@@ -125,10 +126,10 @@ export function Facts({
       {title && <h3>{title}</h3>}
       {!!facts?.some(([, value]) => value != null && value !== false) && (
         <dl>
-          {facts.map(([name, value], index) =>
+          {facts.map(([name, value, hint], index) =>
             value == null || value === false ? null : (
               <div key={index}>
-                <dt title={definitionOf(name)}>{name}</dt>
+                <dt title={hint ?? definitionOf(name)}>{name}</dt>
                 <dd>{value}</dd>
               </div>
             ),

@@ -5,6 +5,7 @@ import { SeverityIcon } from "../components/findings";
 import { useWindowSize } from "../components/hooks";
 import { Prose } from "../components/text";
 import { counted, decimal, roughDuration, sentence } from "../format";
+import type { Finding } from "../host/types";
 import { App, useApp, useArranged, usePreference } from "../state/app";
 import type { NumberedFinding } from "../state/findings";
 import { likeFindings, showFinding } from "../state/findings";
@@ -25,6 +26,12 @@ function subjectOf(app: App, group: NumberedFinding[], isElsewhere: boolean): st
   if (runs.size > 1) return t`${finding?.run ?? ""} and ${counted(runs.size - 1, "other rank")}`;
   const needsName = isElsewhere || (app.board.value?.runs.length ?? 0) > 1;
   return needsName && finding?.run && !finding.message.startsWith(finding.run) ? finding.run : "";
+}
+
+/** Some messages start with the words of their title. */
+function withoutTitle({ code, message }: Finding): string {
+  const start = `${findingTitle(code)}: `;
+  return message.startsWith(start) ? sentence(message.slice(start.length)) : message;
 }
 
 /** The worst of some findings that are alike. Its details list the others. */
@@ -54,7 +61,7 @@ function FindingRow({
       <strong>{findingTitle(finding.code)}</strong>
       {subject && <span class="subject ellipsis">{subject}</span>}
       <span class="ellipsis muted" lang="en">
-        <Prose text={finding.message} />
+        <Prose text={withoutTitle(finding)} />
       </span>
       {stake && (
         <span class="number muted" title={definitionOf(finding.is_lower_bound ? t`Lower bound` : t`Time lost`)}>

@@ -28,9 +28,10 @@ export function followAddressBar(app: App): void {
   let lastSelection = "";
   let hasActed = false;
   let timer = 0;
+  let write: (() => void) | undefined;
 
   const read = (isStep: boolean) => {
-    clearTimeout(timer);
+    write = undefined;
     const wanted = deserialise(location.hash.slice(1));
     // A link that was typed or followed has no arrangement.
     const kept = history.state as KeptValues | null;
@@ -43,9 +44,16 @@ export function followAddressBar(app: App): void {
   };
   read(false);
   addEventListener("popstate", () => read(true));
+
+  const writeNow = () => {
+    write?.();
+    write = undefined;
+  };
+  // A quick second click is a step of its own, and the page itself may reload at once.
+  for (const event of ["pointerdown", BEFORE_RELOAD]) addEventListener(event, writeNow, { capture: true });
+
   for (const gesture of GESTURES) addEventListener(gesture, () => (hasActed = true), { capture: true });
 
-  let write: (() => void) | undefined;
   effect(() => {
     const [hash, kept] = [serialise(state), arrangement.values()];
     write = () => {
@@ -57,10 +65,8 @@ export function followAddressBar(app: App): void {
       hasActed &&= !isStep;
     };
     clearTimeout(timer);
-    timer = window.setTimeout(write, SETTLE_MS);
+    timer = window.setTimeout(writeNow, SETTLE_MS);
   });
-  // The page itself may reload sooner than that.
-  addEventListener(BEFORE_RELOAD, () => write?.());
 }
 
 /** The page comes back as it is now. */

@@ -86,7 +86,8 @@ export class App extends Opened {
   }
 
   readonly title = computed(
-    (): string | undefined => (this.showsBuild.value && this.builds.info.value?.name) || this.shown.value,
+    (): string | undefined =>
+      (this.showsBuild.value && this.builds.info.value?.name) || (this.shown.value ?? this.builds.info.value?.name),
   );
 
   /** Each with its number, and the errors first. */

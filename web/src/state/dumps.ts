@@ -35,13 +35,19 @@ export class Dumps {
     return wrong;
   });
 
-  /** The one that was chosen, or else the first that is known to be wrong. */
+  /** The one that was chosen, or else the first that is known to be wrong, or else the first that was dumped. */
   readonly tensor = computed((): TensorRef | null => {
     if (this.app.state.tensor.value) return this.app.state.tensor.value;
     const [mismatch] = this.app.catalog.value.value?.mismatches ?? [];
     if (mismatch !== undefined) return { of: "output", name: mismatch };
     const dump = this.reply.value.value?.runs.find(({ first_wrong }) => first_wrong);
-    return dump?.first_wrong ? outputOf(dump.name, dump.first_wrong) : null;
+    if (dump?.first_wrong) return outputOf(dump.name, dump.first_wrong);
+    for (const { name, tasks } of this.reply.value.value?.runs ?? []) {
+      const task = tasks.find((task) => task.arguments.length > 0);
+      const first = task?.arguments[0];
+      if (task && first) return { of: "task", run: name, task: task.id, argument: first.argument, stage: first.stage };
+    }
+    return null;
   });
 
   task({ run, id }: TaskRef): CheckedTask | undefined {

@@ -94,6 +94,12 @@ fn an_overflow_names_the_function_and_the_tiles() {
         "`product` needs 196,608 bytes of Vec, and a2a3 has 188,416. Live at the `mul` on IR line 12, whose result reuses \
          the bytes of `left__tile`: `left__tile` (98,304) and `right__tile` (98,304)."
     );
+    let location = &folder.finding("memory-overflow").unwrap()["location"];
+    assert_contains(&location["file"], "kernel.py");
+    let source =
+        std::fs::read_to_string(crate::support::repository().join("crates/cli/tests/recorded/oversize/kernel.py"))
+            .unwrap();
+    assert_contains(source.lines().nth(location["line"].as_u64().unwrap() as usize - 1).unwrap(), "pl.mul(");
     assert_eq!(folder.codes("memory case --platform a5"), ["compile-failed"]);
     // Before reuse there are three buffers, but only the two that are live together count.
     assert!(!folder.codes("memory case --platform a5 --stage InitMemRef").contains(&"memory-overflow".into()));

@@ -102,9 +102,9 @@ fn json_type(name: &str) -> Option<FieldType> {
 /// The fields are those of `web/src/state/view-state.ts`. A browser test checks that each of them is here.
 fn field_type(name: &str, value: &str) -> Option<FieldType> {
     Some(match name {
-        "view" => {
-            FieldType::OneOf(&["timeline", "graph", "ranks", "kernels", "passes", "source", "memory", "tensor", "compare"])
-        }
+        "view" => FieldType::OneOf(&[
+            "timeline", "graph", "ranks", "kernels", "passes", "source", "memory", "tensor", "compare",
+        ]),
         "labels" => FieldType::OneOf(&["function", "task", "both", "none"]),
         "scope" => FieldType::OneOf(&["functions", "tasks", "around"]),
         "edges" => FieldType::OneOf(&["full", "reduced", "omitted", "reduced-df", "omitted-df"]),

@@ -40,6 +40,9 @@ export function PairedTimelines({ runs, lengthUs, highlight }: PairedTimelinesPr
       }),
     [sides],
   );
+  useLayoutEffect(() => {
+    for (const side of sides) side.reveal.value = highlight.value && "lit";
+  }, [sides, highlight.value]);
   const showAlone = (run: string) => {
     app.show(run);
     app.update({ view: "timeline", highlight: highlight.value });

@@ -69,7 +69,7 @@ function CompiledFunction({ kernel, name, title, showsTimes }: Props): JSX.Eleme
     <>
       <Facts title={title}>
         <div class="actions">
-          <Button label="IR" hint={t`Its IR after the last pass`} onClick={() => showIr({})} />
+          <Button label={t`IR`} hint={t`Its IR after the last pass`} onClick={() => showIr({})} />
           <Button
             label={t`Passes`}
             hint={t`The passes that changed it`}

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { Answered, Facts, Meter, Named, ProvenanceBadge } from "../../components/text";
-import { counted, decimal, duration, percent } from "../../format";
+import { counted, decimal, duration, fileName, percent } from "../../format";
 import { useApp, useQuery } from "../../state/app";
-import { t, translated } from "../../words/translate";
+import { t } from "../../words/translate";
 import { GpuFacts } from "../gpu/GpuFacts";
 import { highlightOfFunction } from "../tables/FunctionsTable";
 
@@ -46,8 +46,9 @@ export function RunDetails(): JSX.Element {
           <Facts
             title={t`Recording`}
             facts={[
+              [t`File`, fileName(app.entry.value?.file ?? "")],
               [t`Program`, run.program],
-              [t`File format`, translated(run.format)],
+
               [t`Collection level`, run.level],
               [t`Epoch`, run.epoch],
               [t`Clock`, run.clock_hz !== null && run.clock_hz !== 1e9 && `${decimal(run.clock_hz / 1e6)} MHz`],
@@ -55,6 +56,7 @@ export function RunDetails(): JSX.Element {
                 return [
                   t`Scheduler ${id}`,
                   counted(records, "phase") + (slices === null ? "" : `, ${counted(slices, "slice")}`),
+                  t`The phases that this thread of the scheduler recorded, and the slices that it dispatched`,
                 ] as const;
               }),
             ]}

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { Button } from "../../components/controls";
-import { Facts, Swatch } from "../../components/text";
+import { type Fact, Facts, Swatch } from "../../components/text";
 import { duration, time } from "../../format";
-import type { FieldValue, Link, SliceDetails as Slice } from "../../host/types";
+import type { Field, FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
 import { t, translated } from "../../words/translate";
 import { CompiledAs } from "../gpu/Compiled";
@@ -15,6 +15,14 @@ import { TaskInGraph, TaskNeighbours } from "./TaskDetails";
 function written(value: FieldValue, zeroNs: number): string {
   if ("text" in value) return value.text;
   return "time_ns" in value ? time(value.time_ns - zeroNs) : duration(value.duration_us);
+}
+
+function factOf(section: string, { name, value }: Field, axisZeroNs: number): Fact {
+  const text = written(value, axisZeroNs);
+  if (section === "Arguments") return [name, text, t`As the trace recorded it`];
+  const coreKind = /^Mean on (.*)/.exec(name)?.[1];
+  if (coreKind) return [t`Mean on ${coreKind}`, text, t`The mean duration of the task's slices on this kind of core`];
+  return [translated(name), text];
 }
 
 export function SliceDetails({ details }: { details: Slice }): JSX.Element {
@@ -47,10 +55,7 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
         <Facts
           key={title}
           title={translated(title)}
-          facts={fields.map(({ name, value }) => [
-            title === "Arguments" ? name : translated(name),
-            written(value, app.axisZeroNs.value),
-          ])}
+          facts={fields.map((field) => factOf(title, field, app.axisZeroNs.value))}
         />
       ))}
       {app.taskDetails.value.value && <TaskInGraph task={app.taskDetails.value.value} />}

@@ -12,6 +12,7 @@ import { DumpedTask } from "./DumpedTask";
 import { kindName } from "./task-kinds";
 
 /** With more, the successors would lie out of sight. */
+const FIRST_REASONS = 2;
 const FIRST_NEIGHBOURS = 2;
 
 const FATES: Record<Fate, string | null> = {
@@ -116,14 +117,15 @@ function TaskLink({ task }: { task: TaskName }): JSX.Element {
 }
 
 /** Why an edge exists, and the path that implies it if one does. */
-export function EdgeReasons({ edge }: { edge: EdgeDetails }): JSX.Element {
+export function EdgeReasons({ edge, most = Infinity }: { edge: EdgeDetails; most?: number }): JSX.Element {
   const between = edge.implied_by ?? [];
   const fate = edge.fate && FATES[edge.fate];
   return (
     <>
-      {edge.reasons.map(({ source, text }, at) => (
+      {edge.reasons.slice(0, most).map(({ source, text }, at) => (
         <p key={at}>{source === "unknown" ? text : `${translated(source)}: ${text}`}</p>
       ))}
+      {edge.reasons.length > most && <p>{t`and ${edge.reasons.length - most} more`}</p>}
       {fate && (
         <p>
           {between.length > 0 ? t`${fate}. The order also follows by way of` : fate}
@@ -159,16 +161,13 @@ function Neighbours({
       {listed.map((edge) => (
         <div key={edge[end].id} class="neighbour">
           <TaskLink task={edge[end]} />
-          <EdgeReasons edge={edge} />
+          <EdgeReasons edge={edge} most={showsAll.value ? Infinity : FIRST_REASONS} />
         </div>
       ))}
-      {listed.length < edges.length ? (
+      {!showsAll.value &&
+      (listed.length < edges.length || edges.some(({ reasons }) => reasons.length > FIRST_REASONS)) ? (
         <p>
-          <button
-            type="button"
-            class="link"
-            onClick={() => (showsAll.value = true)}
-          >{t`Show ${edges.length - listed.length} more`}</button>
+          <button type="button" class="link" onClick={() => (showsAll.value = true)}>{t`Show all`}</button>
         </p>
       ) : (
         count > edges.length && <p class="muted">{t`and ${count - edges.length} more`}</p>

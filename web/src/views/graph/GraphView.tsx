@@ -175,7 +175,7 @@ function describe({ nodes, edges }: Picture, summary: Deps): string {
   const implied =
     implied_edges === null
       ? t`a cycle, so no edge is redundant`
-      : t`${decimal(implied_edges)} dashed edges follow from longer paths: ${decimal(redundant_edges ?? 0)} are redundant, and ${decimal(kept_for_lifetime ?? 0)} keep a buffer alive`;
+      : t`${decimal(implied_edges)} dashed, as longer paths imply them: ${decimal(redundant_edges ?? 0)} redundant, ${decimal(kept_for_lifetime ?? 0)} to keep a buffer alive`;
 
   const shown = [
     t`${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")}`,

@@ -7,7 +7,7 @@ import { Drawer, type Panel } from "../../components/Drawer";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Badge } from "../../components/text";
-import { clamp, counted } from "../../format";
+import { clamp, counted, shortVariant } from "../../format";
 import type { ListedKernel } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { isTriton } from "../../state/opened";
@@ -31,14 +31,17 @@ const columnsOf = (rows: ListedKernel[]): Column<ListedKernel>[] => [
     ),
   },
 
-  textColumn(
-    t`Variant`,
-    rows.reduce((most, row) => clamp(row.variant.length * 7.5 + 20, most, 440), 80),
-    (row) => row.variant || null,
-  ),
+  {
+    ...textColumn<ListedKernel>(
+      t`Variant`,
+      rows.reduce((most, row) => clamp(shortVariant(row.variant).length * 9 + 20, most, 440), 80),
+      (row) => row.variant || null,
+    ),
+    text: (row) => shortVariant(row.variant),
+  },
   {
     ...textColumn<ListedKernel>(t`Hash`, 88, (row) => row.hash),
-    render: ({ hash }) => <code title={hash ?? ""}>{hash?.slice(0, 8)}</code>,
+    text: ({ hash }) => hash?.slice(0, 8) ?? "",
   },
   countColumn(t`Rank`, (row) => row.rank),
   textColumn(t`Target`, 72, (row) => row.target),

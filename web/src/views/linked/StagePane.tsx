@@ -69,6 +69,8 @@ export function StagePane({ stage, panes, links, place, wraps }: StagePaneProps)
       <Answered reply={reply}>
         {(text) => (
           <CodeView
+            // The line to start at comes with the links, which may be later than the text.
+            key={links === undefined}
             label={titles[stage]?.[1] ?? ""}
             diff={text}
             wraps={wraps}

@@ -54,7 +54,7 @@ export function MemoryMap({ map, zoom }: { map: BuildMap; zoom: number }): JSX.E
     const cover = tiles.slice(at + 1, at + 40).find((it) => overlap(it, tile));
     const address = tile.offset === null ? "" : t` at ${decimal(tile.offset)} in ${tile.base}`;
     const letters = Math.floor((Math.min(length, cover ? x(cover.first_line) - left : length) - 8) / LETTER);
-    const label = tile.name.length <= letters ? tile.name : letters >= 4 && `${tile.name.slice(0, letters - 1)}…`;
+    const label = tile.name.length <= letters ? tile.name : letters >= 4 && `…${tile.name.slice(1 - letters)}`;
     return (
       <g
         key={at}

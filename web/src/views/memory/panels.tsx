@@ -29,7 +29,7 @@ export function IrPanel(): JSX.Element {
     <Answered reply={reply}>
       {(diff) => (
         <CodeView
-          label="IR"
+          label={t`IR`}
           diff={diff}
           foldsTypes
           startLine={app.builds.map.value?.buffers.reduce((first, tile) => Math.min(first, tile.first_line), Infinity)}

@@ -7,7 +7,7 @@ import { matching } from "../../components/searching";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
-import { counted, decimal } from "../../format";
+import { counted, decimal, shortVariant } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
@@ -100,7 +100,9 @@ export function kernelState({ status, cache, cache_source }: KernelOverview): st
 
 /** Kernels of one name are told apart by their variants, and by their hashes only where those say nothing. */
 export function kernelOptions({ details, kernels }: Builds): (readonly [string, string])[] {
-  const variants = new Map(kernels.value.value?.kernels.map(({ compilation, variant }) => [compilation, variant]));
+  const variants = new Map(
+    kernels.value.value?.kernels.map(({ compilation, variant }) => [compilation, shortVariant(variant)]),
+  );
   return (details.value.value?.compilations ?? []).map((kernel, at) => {
     const variant = kernel.status === "succeeded" && (variants.get(at) || kernel.hash?.slice(0, 8));
     return [String(at), [`${at + 1} ${kernel.name}`, variant || kernelState(kernel)].filter(Boolean).join(": ")];

@@ -44,7 +44,7 @@ function columnsOf(app: App, table: RankTable): Column<RankRow>[] {
           tabIndex={-1}
           onClick={show}
         >
-          {column.render?.(rank, text)}
+          {text}
         </button>
       );
     };

@@ -4,6 +4,7 @@ import type { Column } from "../../components/table-layout";
 import type { Unit } from "../../format";
 import type { FunctionRow, Highlight, WorkerRow } from "../../host/types";
 import type { App } from "../../state/app";
+import { definitionOf } from "../../words/terms";
 import { t } from "../../words/translate";
 
 type Row = FunctionRow | WorkerRow;
@@ -47,7 +48,7 @@ export function durationColumns<Own extends Row>(
           title={which === "longest" ? t`Go to the longest slice` : t`Go to the shortest slice`}
           onClick={jump(row)}
         >
-          {column.render?.(row, text)}
+          {text}
         </button>
       ),
     };
@@ -66,7 +67,7 @@ export function durationColumns<Own extends Row>(
       value: (row) => row.max_us / Math.max(row.min_us, 1e-3),
       render: (row) => <Histogram of={row} />,
     },
-    timeColumn("p50", unit, (row) => row.p50_us),
-    timeColumn("p95", unit, (row) => row.p95_us),
+    timeColumn("p50", unit, (row) => row.p50_us, definitionOf(t`Median`)),
+    timeColumn("p95", unit, (row) => row.p95_us, definitionOf(t`95th percentile`)),
   ];
 }

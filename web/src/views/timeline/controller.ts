@@ -68,7 +68,8 @@ export class TimelineController {
       const { code, run } = app.finding.value ?? {};
       return code === "edge-against-time" && run ? { kind: "arrows_against_time", board, run } : null;
     });
-    this.lanes = listLanes(layout);
+    // Half a window has no room for the groups that start folded.
+    this.lanes = listLanes(layout).filter((lane) => sharedLengthNs === undefined || !lane.group.starts_folded);
     this.namesWidth = clamp(
       this.lanes.reduce((widest, lane) => Math.max(widest, 30 + 6 * lane.name.length), 0),
       128,

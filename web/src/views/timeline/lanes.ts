@@ -5,7 +5,7 @@ import type { GroupLayout, LaneLayout, Layout } from "../../host/types";
 
 export const GROUP_HEIGHT = 22;
 const COUNTER_HEIGHT = 28;
-const ROW_HEIGHTS = { squeezed: 3, least: 15, most: 24 };
+const ROW_HEIGHTS = { squeezed: 1, least: 15, most: 24 };
 const PINNED_GAP = 3;
 
 export interface Group extends GroupLayout {

@@ -62,7 +62,7 @@ export function paintRows(context: CanvasRenderingContext2D, scene: Scene): void
       context.fillRect(0, 0, scene.width, scene.sight.pinnedHeight);
     }
     if (box.lane.scale) return paintCounter(context, scene, row, box.lane.scale, own);
-    const gap = box.rowHeight >= 18 ? 2 : 1;
+    const gap = box.rowHeight >= 18 ? 2 : box.rowHeight >= 3 ? 1 : 0;
     context.drawImage(lines, 0, at, width, 1, 0, snap(y + gap), scene.width, snap(box.rowHeight - gap));
     if (scene.labels !== "none" && box.rowHeight >= SHORTEST_LABELLED_ROW) paintLabels(context, scene, row, own, gap);
   });
