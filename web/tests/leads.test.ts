@@ -1,10 +1,11 @@
 // Each finding, row and search leads somewhere.
 
+import { execFileSync } from "node:child_process";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
-import { ROOT } from "../tools/drive";
+import { ROOT, TILESCOPE } from "../tools/drive";
 import { example, exported, offline } from "./exported";
 import { writeRun } from "./invented-run";
 import {
@@ -88,6 +89,8 @@ test("a search in code reaches a line that is not in the document yet", async ()
   await page.keyboard.press("Enter");
   await textOf(page.locator(".code-search output")).toBe("1 of 1");
   await textOf(region(page, "Code")).toContain("def rms_norm(");
+  await page.keyboard.press("Escape");
+  await textOf(region(page, "Code").locator('[aria-current="true"]')).toContain("def rms_norm(");
 });
 
 test("a finding shades each stretch that it counts, and an edge against time has an arrow", async () => {
@@ -149,8 +152,12 @@ test("a dropped run has its file's name, can be named, and can be closed", async
   }, text);
   await page.dispatchEvent("body", "drop", { dataTransfer });
   const name = page.getByRole("textbox", { name: "Name of monday" });
+  await inAddress(page, "board").toMatch(/^monday/);
+  await page.locator("canvas.axis").click({ position: { x: 200, y: 8 } });
   await name.fill("baseline");
   await name.press("Enter");
+  await inAddress(page, "board").toBe("baseline");
+  await inAddress(page, "markers").toHaveLength(1);
   await button(page, "Close baseline").click();
   await textOf(page.getByRole("banner")).toContain("decode");
   await expect.poll(() => region(page, "Runs").getByRole("button").count()).toBe(1);
@@ -167,4 +174,30 @@ test("an overflow leads to its source line", async () => {
     .first()
     .click();
   await textOf(region(page, "Source").locator('[aria-current="true"]').first()).toContain("pl.");
+});
+
+test("a kernel's row in Compare lights that kernel alone", async () => {
+  const page = await openAt(
+    "view=compare",
+    ["rank0.json", "rank1.json"].map((name) => join(RECORDED, "gpu", name)),
+  );
+  await tableRow(page, "triton_poi_fused_gelu_0").click();
+  await region(page, "After").locator('canvas.lanes[aria-busy="false"]').waitFor();
+  await region(page, "After").getByRole("button", { name: "After", exact: true }).click();
+  const { runs } = JSON.parse(
+    execFileSync(TILESCOPE, ["gpu", join(RECORDED, "gpu/rank1.json"), "--json"], { encoding: "utf8" }),
+  );
+  const { count } = runs[0].kernels.find(({ name }) => name === "triton_poi_fused_gelu_0");
+  await textOf(page.locator(".text-box output")).toBe(String(count));
+});
+
+test("a finding of several ranks is one row, also beside one rank", async () => {
+  const folder = scratchFolder();
+  for (const rank of ["rank0", "rank1"])
+    cpSync(join(DECODE, "dfx_outputs"), join(folder, rank, "d0"), { recursive: true });
+  const page = await openAt("board=rank1/d0", [folder]);
+  await chooseFinding(page, /Uneven vector halves/);
+  await textOf(region(page, "Findings").getByRole("button", { name: /Uneven vector halves/ })).toContain(
+    "rank1/d0 and 1 other rank",
+  );
 });

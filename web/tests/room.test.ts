@@ -1,5 +1,6 @@
 // The work gets the room, and what is shortened can still be told apart.
 
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
@@ -49,6 +50,9 @@ test("what does not fit a toolbar is in its menu", async () => {
   expect(await button(page, "Save as PNG").isVisible()).toBe(false);
   await page.getByRole("toolbar", { name: "Timeline" }).getByRole("button", { name: "More controls" }).click();
   expect(await button(page, "Save as PNG").isVisible()).toBe(true);
+  await expect.poll(() => page.locator(".more-menu:popover-open :focus").count()).toBe(1);
+  await page.keyboard.press("Escape");
+  expect(await page.locator(":focus").getAttribute("aria-label")).toBe("More controls");
 });
 
 test("names that begin alike are shortened to where they differ, and long times are in seconds", async () => {
@@ -98,4 +102,23 @@ test("the graph opens with readable text, and no edge runs behind a node", async
   });
   expect(scale).toBeGreaterThanOrEqual(0.85);
   expect(crossings).toBe(0);
+});
+
+test("two kernels with one short name are numbered, and a long number is shown whole", async () => {
+  const file = join(scratchFolder(), "trace.json");
+  const kernel = (type: string, ts: number, dur: number) => ({
+    ph: "X",
+    cat: "kernel",
+    name: `void scale<${type}>(${type}*)`,
+    pid: 0,
+    tid: 7,
+    ts,
+    dur,
+    args: { device: 0, stream: 7 },
+  });
+  writeFileSync(file, JSON.stringify([kernel("float", 0, 21_873_930), kernel("int", 3e7, 2)]));
+  const page = await openAt("", [file]);
+  expect(await column(page, 0)).toEqual(["scale #1", "scale #2"]);
+  const total = page.getByText("21,873,930.00", { exact: true }).first();
+  expect(await total.evaluate((cell) => cell.scrollWidth <= cell.clientWidth)).toBe(true);
 });

@@ -139,6 +139,9 @@ impl Session {
         if !is_plain_name(name) {
             return Err(refusal("a name cannot be empty, start with a dot, or hold a slash"));
         }
+        if added.iter().any(|folder| folder != old && folder.ends_with(name)) {
+            return Err(refusal("other files have that name"));
+        }
         let new = old.with_file_name(name);
         let only_file = only_file_in(old);
         fs::rename(old, &new).map_err(|error| refusal(&error.to_string()))?;

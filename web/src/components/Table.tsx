@@ -200,7 +200,7 @@ function cellOf<Row>(row: Row, column: Column<Row>, text: string): ComponentChil
   if (value === null) return "–";
   if (column.render) return column.render(row, text);
   return (
-    <span class="ellipsis" title={String(value)}>
+    <span class="ellipsis" title={typeof value === "string" ? value : undefined}>
       {text}
     </span>
   );

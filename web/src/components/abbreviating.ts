@@ -26,3 +26,14 @@ export function abbreviator(texts: string[], letters: number): (text: string) =>
   });
   return (text) => shortened.get(text) ?? text;
 }
+
+/** Different names may have one short form, as the instances of a C++ template do. Those get a number, by whole name. */
+export function numberNamesakes(names: [whole: string, short: string][]): Map<string, string> {
+  const byShortName = new Map<string, Set<string>>();
+  for (const [whole, short] of names) byShortName.set(short, (byShortName.get(short) ?? new Set<string>()).add(whole));
+  const numbered = new Map<string, string>();
+  for (const [short, namesakes] of byShortName) {
+    if (namesakes.size > 1) [...namesakes].sort().forEach((whole, at) => numbered.set(whole, `${short} #${at + 1}`));
+  }
+  return numbered;
+}

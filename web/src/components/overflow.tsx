@@ -50,14 +50,37 @@ export function MoreMenu({ label, children }: { label: string; children: Compone
     });
   };
   const closeAfterChoice = ({ target }: MouseEvent) => {
-    if (target instanceof Element && target.closest("button")) menu.current?.hidePopover();
+    if (!(target instanceof Element) || !target.closest("button")) return;
+    menu.current?.hidePopover();
+
+    opener.current?.focus();
+  };
+  const items = () => [...(menu.current?.querySelectorAll<HTMLElement>(":is(button, input, select):enabled") ?? [])];
+  const enter = ({ newState }: ToggleEvent) => void (newState === "open" && items()[0]?.focus());
+  const step = (event: KeyboardEvent) => {
+    const by = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+    if (!by || !(event.target instanceof HTMLButtonElement)) return;
+    event.preventDefault();
+    items()[items().indexOf(event.target) + by]?.focus();
+  };
+  const closeWhenLeft = ({ relatedTarget: next }: FocusEvent) => {
+    if (next instanceof Node && next !== opener.current && !menu.current?.contains(next))
+      menu.current?.togglePopover(false);
   };
   return (
     <>
       <button ref={opener} type="button" class="button icon-only" aria-label={label} title={label} onClick={place}>
         <Ellipsis size={14} aria-hidden />
       </button>
-      <div ref={menu} class="more-menu" popover="auto" onClick={closeAfterChoice}>
+      <div
+        ref={menu}
+        class="more-menu"
+        popover="auto"
+        onClick={closeAfterChoice}
+        onToggle={enter}
+        onKeyDown={step}
+        onFocusOut={closeWhenLeft}
+      >
         {children}
       </div>
     </>

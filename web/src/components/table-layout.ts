@@ -1,11 +1,12 @@
 // The order of a table's rows, and the widths of its columns.
 
 import type { ComponentChildren } from "preact";
-import { abbreviator } from "./abbreviating";
+import { abbreviator, numberNamesakes } from "./abbreviating";
 import { matching } from "./searching";
 
 /** A little more than the mean, in pixels. */
 const LETTER_WIDTH = 7;
+const DIGIT_WIDTH = 8;
 const CELL_PADDING = 20;
 export const NARROWEST_GROWING = 64;
 
@@ -45,7 +46,7 @@ function leastWidth<Row>(rows: Row[], { width, value, text }: Column<Row>): numb
     const number = value(row);
     if (typeof number === "number" && Math.abs(number) > greatest) [widest, greatest] = [row, Math.abs(number)];
   }
-  return text && widest ? Math.max(width, CELL_PADDING + LETTER_WIDTH * text(widest).length) : width;
+  return text && widest ? Math.max(width, CELL_PADDING + DIGIT_WIDTH * text(widest).length) : width;
 }
 
 /** Columns of text take what room is spare, and shorten what still does not fit. `chosen` are the user's own widths. */
@@ -64,7 +65,9 @@ export function fitColumns<Row>(
     const wholeText = column.text ?? ((row: Row) => String(column.value(row)));
     if (!rows.some((row) => typeof column.value(row) === "string"))
       return { width: widthOf(column), isNumeric: true, textOf: wholeText };
-    const texts = rows.map(wholeText);
+    const distinct = numberNamesakes(rows.map((row) => [String(column.value(row)), wholeText(row)]));
+    const distinctText = (row: Row) => distinct.get(String(column.value(row))) ?? wholeText(row);
+    const texts = rows.map(distinctText);
     // A column that draws its own cells mostly puts a swatch or an icon before the text.
     const padding = CELL_PADDING * (column.render ? 2 : 1);
     let width = grows(column) ? growingWidth : widthOf(column);
@@ -75,7 +78,7 @@ export function fitColumns<Row>(
       spare -= gain;
     }
     const shorten = abbreviator(texts, Math.floor((width - padding) / LETTER_WIDTH));
-    return { width: grows(column) ? null : width, isNumeric: false, textOf: (row) => shorten(wholeText(row)) };
+    return { width: grows(column) ? null : width, isNumeric: false, textOf: (row) => shorten(distinctText(row)) };
   });
 }
 

@@ -18,6 +18,12 @@ type Notice =
   | { kind: "failed" | "stopped" | "detached"; text: string }
   | { kind: "changed"; files: string[] };
 
+function namesIn({ boards, entries, builds, run_sets }: Catalog): string[] {
+  return [
+    ...new Set([...[...boards, ...run_sets].map(({ id }) => id), ...[...entries, ...builds].map(({ name }) => name)]),
+  ];
+}
+
 /** Opens and reloads files, and keeps what there is to say about it. */
 export class FileActions {
   readonly notice = signal<Notice | null>(null);
@@ -70,9 +76,14 @@ export class FileActions {
 
   close(folder: string): Promise<void> {
     return this.attempt(t`Reading…`, async () => {
+      const before = this.app.catalog.value.value;
       this.app.update({ finding: null });
       await this.app.host.close?.(folder);
-      await this.leaveWhatHasGone();
+      const { gone } = await this.changedNames(before);
+      const { board, build, before: first, after: second } = this.app.state;
+      const hasGone = (name: string | null) => name !== null && gone.includes(name);
+      if (hasGone(board.value) || hasGone(build.value)) this.app.update(DEFAULTS);
+      if (hasGone(first.value) || hasGone(second.value)) this.app.update({ before: null, after: null });
     });
   }
 
@@ -80,18 +91,18 @@ export class FileActions {
     return this.attempt(t`Reading…`, async () => {
       const before = this.app.catalog.value.value;
       await this.app.host.rename?.(folder, name);
-      if (await this.leaveWhatHasGone()) await this.showWhatIsNew(before);
+      const { gone, added } = await this.changedNames(before);
+      this.app.followRenaming(new Map(gone.map((old, at) => [old, added[at] ?? old])));
     });
   }
 
-  /** Says whether the shown run or build is no longer open. */
-  private async leaveWhatHasGone(): Promise<boolean> {
-    const { boards, entries, builds } = await this.app.host.query({ kind: "catalog" });
-    const names = [null, ...boards.map(({ id }) => id), ...[...entries, ...builds].map(({ name }) => name)];
-    const { board, build } = this.app.state;
-    const hasGone = !names.includes(board.value) || !names.includes(build.value);
-    this.app.update(hasGone ? DEFAULTS : { before: null, after: null });
-    return hasGone;
+  /** Of runs and builds, each list in the catalog's order. */
+  private async changedNames(before: Catalog | undefined): Promise<{ gone: string[]; added: string[] }> {
+    const [earlier, now] = [before ? namesIn(before) : [], namesIn(await this.app.host.query({ kind: "catalog" }))];
+    return {
+      gone: earlier.filter((name) => !now.includes(name)),
+      added: now.filter((name) => !earlier.includes(name)),
+    };
   }
 
   private async showWhatIsNew(before: Catalog | undefined): Promise<void> {

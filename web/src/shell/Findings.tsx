@@ -78,14 +78,12 @@ export function Findings(): JSX.Element {
   const isFolded = usePreference("findings are folded", false);
   const showsAll = useArranged("all findings are shown", false);
   const chiefCount = useWindowSize().height < TALL_WINDOW ? 1 : 3;
-  const all = app.rankedFindings.value;
+  const isOwn = ([, finding]: NumberedFinding) => app.isAboutShown(finding);
   // The memory map says this itself, where it can be changed.
-  const isOwn = ([, finding]: NumberedFinding) => app.isAboutShown(finding) && finding.code !== "assumed-platform";
-  const own = likeFindings(app, all.filter(isOwn));
-  const elsewhere = likeFindings(
-    app,
-    all.filter((finding) => !isOwn(finding)),
-  );
+  const all = app.rankedFindings.value.filter(([, finding]) => finding.code !== "assumed-platform");
+  const groups = likeFindings(app, [...all.filter(isOwn), ...all.filter((finding) => !isOwn(finding))]);
+  const own = groups.filter((group) => group.some(isOwn));
+  const elsewhere = groups.filter((group) => !group.some(isOwn));
   const total = own.length + elsewhere.length;
   const listed = isFolded.value
     ? []
@@ -112,7 +110,7 @@ export function Findings(): JSX.Element {
               ? sentence(failure.reason)
               : own.length > 0
                 ? counted(own.length, "finding")
-                : t`Nothing was found here.`}
+                : t`The findings are about other runs or builds.`}
           </p>
         )}
         {listed.length === MOST_LISTED && <p class="list-row muted">{t`tilescope summary lists them all.`}</p>}

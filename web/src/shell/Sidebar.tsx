@@ -14,7 +14,9 @@ const MOST_FILES = 200;
 function AddedRow({ folder: { id, name }, actions }: { folder: AddedFolder; actions: FileActions }): JSX.Element {
   const rename = ({ currentTarget }: JSX.TargetedEvent<HTMLInputElement>) => {
     const typed = currentTarget.value.trim();
-    if (typed !== name) void actions.rename(id, typed);
+    // The new name comes with the catalog, if it is accepted.
+    currentTarget.value = name;
+    if (typed !== "" && typed !== name) void actions.rename(id, typed);
   };
   return (
     <p class="list-row">

@@ -9,7 +9,7 @@ import { Dumps } from "./dumps";
 import { Opened } from "./opened";
 import { type Ask, isSettled, type Outcome, partOf } from "./resource";
 import { Verification } from "./verification";
-import { DEFAULTS, type Span, type TaskRef, type ViewSignals, type ViewState } from "./view-state";
+import { DEFAULTS, KEYS, type Span, type TaskRef, type ViewSignals, type ViewState } from "./view-state";
 
 export type Theme = "light" | "dark";
 
@@ -27,6 +27,9 @@ const NOTES = ["markers", "scales"] as const;
 /** These wait for the user's return to their run. */
 const OF_A_RUN = [...NOTES, "window", "pinned", "toggled", "run", "scope", "focus", "allocations"] as const;
 const OF_ALL_RUNS = ["labels", "setup", "squeezed", "before", "after", "comparesBuilds"] as const;
+
+/** The keys, at any depth of the view state, that hold the name of a run or a build. */
+const NAMING_KEYS = ["board", "run", "build", "before", "after"];
 
 /** What the views share: the answers that several need, and the ways to select. */
 export class App extends Opened {
@@ -181,6 +184,16 @@ export class App extends Opened {
     if (board === this.shown.value) return this.update({ view });
     this.placeIn(this.shown.value).value = this.current(OF_A_RUN);
     this.update({ ...DEFAULTS, ...this.current(OF_ALL_RUNS), ...this.placeIn(board).value, board, view });
+  }
+
+  /** Keeps the user's place, and the notes on each run, when runs or builds get other names. */
+  followRenaming(names: Map<string, string>): void {
+    const renamed = (place: Partial<ViewState> | null) =>
+      JSON.parse(JSON.stringify(place), (key, value: unknown) =>
+        NAMING_KEYS.includes(key) && typeof value === "string" ? (names.get(value) ?? value) : value,
+      ) as Partial<ViewState>;
+    for (const [old, name] of names) this.placeIn(name).value = renamed(this.placeIn(old).value);
+    this.update(renamed(this.current(KEYS)));
   }
 
   private placeIn(board: string | undefined): Signal<Partial<ViewState> | null> {

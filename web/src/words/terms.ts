@@ -74,7 +74,7 @@ const DEFINITIONS: [terms: string[], definition: string][] = [
   // Ranks and GPUs.
   [[t`Rank`], t`One process of a job that runs on several devices`],
   [[t`Straggler`], t`The rank that the others wait for`],
-  [[t`Excess`], t`Its makespan, less the median of the ranks`],
+  [[t`Excess`], t`The most that one of its functions takes over the median of the other ranks. Waits do not count`],
   [[t`Slowest in`], t`The function in which it exceeds the median most`],
   [[t`Trace`], t`The profiler's file`],
   [[t`Device`], t`The GPU that ran it`],

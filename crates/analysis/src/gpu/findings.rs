@@ -106,7 +106,7 @@ impl Device<'_> {
         } else {
             let mean_gap = duration((late_us - long_us) / short.len() as f64);
             let mean_event = duration(self.time.busy_us / self.time.events as f64);
-            let gaps = counted(short.len(), "gap");
+            let gaps = counted(short.len(), if long.is_empty() { "gap" } else { "short gap" });
             message += &format!(": {gaps} of {mean_gap} on average, between events of {mean_event}.");
             remedy =
                 "Launch fewer and larger kernels: use CUDA graphs, `torch.compile(mode=\"reduce-overhead\")` or a \

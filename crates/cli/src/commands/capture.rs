@@ -42,10 +42,6 @@ fn new_folder(script: &Path) -> PathBuf {
 }
 
 fn command(options: &CaptureOptions, out: &Path, collectors: &Path) -> Result<Command> {
-    // Starting the script would fail as if the interpreter were missing.
-    if let Some(folder) = &options.cwd {
-        ensure!(folder.is_dir(), "the working folder {} does not exist", folder.display());
-    }
     // What the user named is meant from here, wherever the script is to run.
     let from_here = |path: &Path, is_path: bool| {
         if is_path && options.cwd.is_some() { std::path::absolute(path) } else { Ok(path.to_owned()) }

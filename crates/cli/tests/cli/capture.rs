@@ -172,9 +172,3 @@ fn a_capture_survives_saving_cutting_and_damage() {
     folder.remove("run.tscap").write(PROCESS, text.replacen(r#""version":1"#, r#""version":3"#, 1));
     assert_contains(folder.refusal("passes case"), "version 3, which needs a newer tilescope");
 }
-
-#[test]
-fn a_missing_working_folder_is_not_blamed_on_the_interpreter() {
-    let refusal = with_script("").refusal("capture -o out --cwd nowhere case/main.py");
-    assert_contains(refusal, "the working folder nowhere does not exist");
-}

@@ -13,10 +13,11 @@ interface CodeSearchProps {
   items: Item[];
   /** Takes the position of an item that matches. */
   onMatch: (at: number) => void;
+  onClose: () => void;
 }
 
 /** Only the lines in sight are in the document, so the browser's own search would miss the rest. */
-export function CodeSearch({ search, items, onMatch }: CodeSearchProps): JSX.Element {
+export function CodeSearch({ search, items, onMatch, onClose }: CodeSearchProps): JSX.Element {
   const root = useRef<HTMLDivElement>(null);
   const [position, setPosition] = useState<number | null>(null);
   const [openings, setOpenings] = useState(0);
@@ -44,6 +45,7 @@ export function CodeSearch({ search, items, onMatch }: CodeSearchProps): JSX.Ele
     onMatch(at);
   };
   const close = () => {
+    onClose();
     search.value = null;
     root.current?.parentElement?.querySelector<HTMLElement>(".code")?.focus();
   };

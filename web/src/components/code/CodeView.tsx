@@ -3,6 +3,7 @@ import { useImperativeHandle, useLayoutEffect, useMemo, useRef, useState } from 
 import { counted } from "../../format";
 import type { DiffRow, StageSide, TextDiff } from "../../host/types";
 import { useArranged } from "../../state/app";
+import { translated } from "../../words/translate";
 import { useSize } from "../hooks";
 import { useKeptScroll } from "../kept-scroll";
 import { wordsOf } from "../searching";
@@ -234,13 +235,17 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     setMatch(items[at]);
     scrollTo(topOf(at) - height / 3);
   };
+  const selectMatch = () => {
+    const cell = match?.cells?.findLast((cell) => cell?.found.length);
+    if (match && cell && items.includes(match)) props.onSelect?.(cell.side, cell.number);
+  };
   const [beforeName, afterName] = props.sideNames ?? [diff.before, diff.after];
   return (
     <div class="code-frame">
-      <CodeSearch search={search} items={items} onMatch={showMatch} />
+      <CodeSearch search={search} items={items} onMatch={showMatch} onClose={selectMatch} />
       {isDiff && (
         <p class={isSplit ? "code-sides split" : "code-sides"}>
-          <span class="ellipsis">− {beforeName}</span>
+          <span class="ellipsis">− {translated(beforeName ?? "")}</span>
           <span class="ellipsis">+ {afterName}</span>
         </p>
       )}

@@ -104,12 +104,14 @@ function rowsOf(
 ): ChangeRow[] {
   if (table === "kernels" || table === "operators")
     return (
-      gpu?.[table].map(({ label, hue, total_us }) => ({
-        name: label,
+      gpu?.[table].map(({ name, label, hue, total_us }) => ({
+        name: name ?? label,
+        shortName: label,
         hue,
         change: total_us,
         decimals: 2,
-        lit: table === "kernels" ? { search: label.split("<")[0] } : { search: label },
+        // A name that a kernel shares with its operator has the category before it.
+        lit: { functions: [name ?? label, `[${table === "kernels" ? "kernel" : "cpu_op"}] ${name ?? label}`] },
       })) ?? []
     );
   if (table === "path")
@@ -187,7 +189,10 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
   const entries = app.catalog.value.value?.entries ?? [];
   const hasTasks = entries.some(({ kind }) => kind === "run" || kind === null);
   const first = isOfFunctions
-    ? nameColumn<ChangeRow>(t`Function`, (row) => row.name, gpu ? 340 : undefined)
+    ? {
+        ...nameColumn<ChangeRow>(t`Function`, (row) => row.name, gpu ? 340 : undefined),
+        text: (row: ChangeRow) => row.shortName ?? row.name,
+      }
     : textColumn<ChangeRow>(t`Quantity`, 190, (row) => row.name);
   const pairColumns = [t`Predecessor`, t`Successor`, t`Verdict`].map((heading, at) =>
     textColumn<string[]>(heading, 220, (pair) => pair[at] ?? ""),
@@ -229,6 +234,7 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
           rows={rows}
           columns={[first, ...changeColumns(rows, isOfFunctions)]}
           filter={filter.value}
+          isSelected={({ lit }) => lit !== null && JSON.stringify(lit) === JSON.stringify(highlight.value)}
           onSelect={showEvidence}
         />
       )}
@@ -245,7 +251,7 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
         <Panes name="timelines and changes" isStacked weights={[2, 1]}>
           <PairedTimelines
             runs={[before.runs[0] ?? "", after.runs[0] ?? ""]}
-            lengthUs={longestUs}
+
             highlight={highlight}
           />
           {changes}

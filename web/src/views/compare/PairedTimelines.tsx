@@ -1,11 +1,12 @@
 // Two runs' timelines, one above the other. Each has a state of its own, and they share what zooms and what is lit.
 
-import type { Highlight } from "../../host/types";
 import { effect, type Signal } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { Panes } from "../../components/Splitter";
+import type { Highlight } from "../../host/types";
 import { App, AppContext, useApp, useArranged } from "../../state/app";
+import { isSettled } from "../../state/resource";
 import type { Span } from "../../state/view-state";
 import { createViewState } from "../../state/view-state";
 import { t } from "../../words/translate";
@@ -13,12 +14,11 @@ import { TimelineView } from "../timeline/TimelineView";
 
 interface PairedTimelinesProps {
   runs: [string, string];
-  /** From the first slice to the last, of the longer run. */
-  lengthUs: number;
+
   highlight: Signal<Highlight | null>;
 }
 
-export function PairedTimelines({ runs, lengthUs, highlight }: PairedTimelinesProps): JSX.Element {
+export function PairedTimelines({ runs, highlight }: PairedTimelinesProps): JSX.Element {
   const app = useApp();
   const window = useArranged<Span | null>(`compared window/${runs.join()}`, null);
   const sides = useMemo(
@@ -47,6 +47,8 @@ export function PairedTimelines({ runs, lengthUs, highlight }: PairedTimelinesPr
     app.show(run);
     app.update({ view: "timeline", highlight: highlight.value });
   };
+  const lengthsNs = sides.map(({ layout, axisZeroNs }) => (layout.value.value?.duration_ns ?? 0) - axisZeroNs.value);
+  if (!sides.every(({ layout }) => isSettled(layout.value))) return <p class="empty waiting">{t`Working…`}</p>;
   return (
     <Panes name="compared timelines" isStacked>
       {sides.map((side, at) => {
@@ -57,7 +59,7 @@ export function PairedTimelines({ runs, lengthUs, highlight }: PairedTimelinesPr
               {title}
             </button>
             <AppContext.Provider value={side}>
-              <TimelineView pairing={{ lengthNs: lengthUs * 1000, takesKeys: at === 0 }} />
+              <TimelineView pairing={{ lengthNs: Math.max(...lengthsNs), takesKeys: at === 0 }} />
             </AppContext.Provider>
           </section>
         );

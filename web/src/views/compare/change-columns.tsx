@@ -9,6 +9,7 @@ export interface ChangeRow {
   hue: number;
   change: Change;
   decimals: number;
+  shortName?: string;
   /** What it is on the timelines. */
   lit: Highlight | null;
 }

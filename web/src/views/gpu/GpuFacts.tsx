@@ -1,10 +1,14 @@
 import type { JSX } from "preact";
+import { abbreviator, numberNamesakes } from "../../components/abbreviating";
 import { type Fact, Facts, Meter, Named } from "../../components/text";
 import { duration, percent } from "../../format";
-import type { DeviceTime, GpuTime } from "../../host/types";
+import type { DeviceTime, GpuTime, KernelTime } from "../../host/types";
 import { useApp } from "../../state/app";
 import { t } from "../../words/translate";
 import { highlightOfRow } from "./columns";
+
+/** As many as fit the details at their first width. */
+const NAME_LETTERS = 24;
 
 function DeviceFacts({ device }: { device: DeviceTime }): JSX.Element {
   const parts = [
@@ -35,6 +39,9 @@ function DeviceFacts({ device }: { device: DeviceTime }): JSX.Element {
 /** How each GPU's time divides, and the kernels that take most of it. */
 export function GpuFacts({ time }: { time: GpuTime }): JSX.Element {
   const app = useApp();
+  const numbered = numberNamesakes(time.kernels.map((row) => [row.name, row.short_name]));
+  const nameOf = (row: KernelTime) => numbered.get(row.name) ?? row.short_name;
+  const shorten = abbreviator(time.kernels.map(nameOf), NAME_LETTERS);
   return (
     <>
       {time.devices.map((device) => (
@@ -43,7 +50,7 @@ export function GpuFacts({ time }: { time: GpuTime }): JSX.Element {
       <Facts title={t`Top kernels`}>
         {time.kernels.map((row) => (
           <button key={row.name} type="button" class="list-row" onClick={() => app.light(highlightOfRow(row))}>
-            <Named hue={row.hue} name={row.short_name} />
+            <Named hue={row.hue} name={shorten(nameOf(row))} title={row.name} />
             <span class="number">{percent(row.share, 1)}</span>
           </button>
         ))}

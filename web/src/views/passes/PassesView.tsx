@@ -5,6 +5,7 @@ import { useApp } from "../../state/app";
 import { t } from "../../words/translate";
 import { KernelPicker, StageList } from "./StageList";
 import { StageText } from "./StageText";
+import { VerdictSummary } from "./Verdicts";
 
 export function NoBuild(): JSX.Element {
   return (
@@ -32,6 +33,7 @@ export function PassesView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
               </section>
             )}
             <div class="main-pane">
+              <VerdictSummary />
               {compilations.length > 0 ? (
                 <StageText />
               ) : (

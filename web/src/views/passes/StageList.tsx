@@ -13,7 +13,7 @@ import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
 import { STAGE_FILTERS } from "../../state/view-state";
 import { t, translated } from "../../words/translate";
-import { verdictColumn, VerdictSummary, VerifyButton } from "./Verdicts";
+import { verdictColumn, VerifyButton } from "./Verdicts";
 
 type Row = StageRow & { at: number };
 
@@ -192,7 +192,7 @@ export function StageList(): JSX.Element {
         />
         {list?.is_pypto && <VerifyButton />}
       </Toolbar>
-      <VerdictSummary />
+
       <Answered reply={builds.stages.value}>
         {(list) => (
           <>
