@@ -142,10 +142,8 @@ test("a line and a text lead to the pass that made them, and a tile shows its im
     "view=passes&stage=35&baseline=nothing&fn=gated_aic&wrap=false&foldTypes=false",
   );
   const pushed = region(page, "Code").locator(".code-cell", { hasText: "tpush_to_aiv" });
-  await pushed
-    .locator(".code-text > span", { hasText: "__tile" })
-    .first()
-    .hover({ position: { x: 30, y: 6 } });
+  const call = await pushed.locator(".call").first().boundingBox();
+  await page.mouse.move(call.x + call.width + 30, call.y + 6);
   await textOf(page.getByRole("tooltip")).toMatch(/Acc.*col_major.*row_major.*1024/s);
 
   await pushed.locator(".code-gutter").click();

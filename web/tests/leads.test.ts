@@ -85,7 +85,7 @@ test("a search in code reaches a line that is not in the document yet", async ()
   const page = await openAt("view=passes&stage=40&baseline=nothing", [example("feed-forward")]);
   expect(await region(page, "Code").innerText()).not.toContain("def rms_norm");
   await page.keyboard.press("Control+f");
-  await page.keyboard.type("def rms_norm");
+  await page.keyboard.type("def rms_norm(");
   await page.keyboard.press("Enter");
   await textOf(page.locator(".code-search output")).toBe("1 of 1");
   await textOf(region(page, "Code")).toContain("def rms_norm(");

@@ -114,7 +114,7 @@ test("two kernels with one short name are numbered, and a long number is shown w
     tid: 7,
     ts,
     dur,
-    args: { device: 0, stream: 7 },
+    args: { device: 0, stream: 7, correlation: ts },
   });
   writeFileSync(file, JSON.stringify([kernel("float", 0, 21_873_930), kernel("int", 3e7, 2)]));
   const page = await openAt("", [file]);

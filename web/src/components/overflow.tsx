@@ -2,7 +2,7 @@
 
 import { Ellipsis } from "lucide-preact";
 import type { ComponentChildren, JSX, RefObject } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 
 const MENU_WIDTH = 240;
 
@@ -27,10 +27,13 @@ export function useFittingCount(
   const circumstances = `${width}/${count}/${content}`;
   const [last, setLast] = useState({ circumstances, fitting: count });
   const fitting = last.circumstances === circumstances ? last.fitting : count;
-  useLayoutEffect(() => {
+  const takeOneAway = () => {
     const overflows = row.current && row.current.scrollWidth > row.current.clientWidth + 1;
     if (overflows && fitting > 1) setLast({ circumstances, fitting: fitting - 1 });
-  });
+  };
+  useLayoutEffect(takeOneAway, [circumstances, fitting]);
+  // An item may have grown. Before the frame, measuring would lay out the whole page once more.
+  useEffect(takeOneAway);
   return fitting;
 }
 

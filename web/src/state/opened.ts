@@ -1,6 +1,6 @@
 import { computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { AnswerOf, Host, QueryKind } from "../host/host";
-import type { BuildInfo } from "../host/types";
+import type { BuildInfo, Query } from "../host/types";
 import { Kept } from "./kept";
 import { type Ask, type Outcome, resource } from "./resource";
 import type { ViewSignals } from "./view-state";
@@ -55,8 +55,25 @@ export class Opened {
   readonly showsBuild = computed(() => !["timeline", "graph", "ranks", "tensor", "compare"].includes(this.view.value));
 
   resource<Kind extends QueryKind>(ask: () => Ask<Kind>): ReadonlySignal<Outcome<AnswerOf<Kind>>> {
-    return resource(this.host, this.generation, this.growth, ask);
+    return resource({ query: this.query }, this.generation, this.growth, ask);
   }
+
+  /** Asks what the user will probably want next. Only the last such answer is kept. */
+  askAhead(query: Query): void {
+    const answer = this.host.query(query);
+    // A failure matters only to whoever takes the answer.
+    answer.catch(() => undefined);
+    this.ahead = { key: this.keyOf(query), answer };
+  }
+
+  private ahead?: { key: string; answer: Promise<unknown> };
+
+  private keyOf(query: unknown): string {
+    return JSON.stringify([this.generation.peek(), this.growth.peek(), query]);
+  }
+
+  private readonly query: Host["query"] = (query, watch) =>
+    this.ahead?.key === this.keyOf(query) ? (this.ahead.answer as Promise<never>) : this.host.query(query, watch);
 
   /** Completes a query about the board that is shown, if one is. */
   onBoard<const Rest extends object>(rest: Rest): (Rest & { board: string }) | null {

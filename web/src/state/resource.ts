@@ -30,7 +30,7 @@ export type Ask<Kind extends QueryKind> = ({ kind: Kind } & QueryOf<Kind>) | nul
  * Nothing is asked until something reads the signal.
  */
 export function resource<Kind extends QueryKind>(
-  host: Host,
+  host: Pick<Host, "query">,
   generation: ReadonlySignal<number>,
   growth: ReadonlySignal<number>,
   ask: () => Ask<Kind>,

@@ -12,7 +12,7 @@ import { arrange, type Cell, drawnText, type Item, wrappedLines } from "./items"
 import { Line, nameUnder } from "./Line";
 
 const LINE_HEIGHT = 18;
-const SPARE_HEIGHT = 200;
+const SPARE_HEIGHT = 120;
 /** Below this, two columns would be too narrow to read. */
 const NARROWEST_SPLIT = 820;
 
@@ -64,7 +64,7 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     return arrange(diff, { isSplit, foldsTypes, words: wordsOf(search.value ?? ""), isKept });
   }, [diff, isSplit, foldsTypes, opened, isDiff && wanted.join(), side, search.value]);
 
-  const letter = (probe.current?.getBoundingClientRect().width ?? 72) / 10;
+  const letter = useMemo(() => (probe.current?.getBoundingClientRect().width ?? 72) / 10, [width]);
   const digits = useMemo(
     () => String(diff.rows.reduce((most, row) => Math.max(most, row.before ?? 0, row.after ?? 0), 0)).length,
     [diff],
@@ -72,13 +72,18 @@ export function CodeView(props: CodeViewProps): JSX.Element {
   const gutter = (digits + 1) * (isDiff && !isSplit ? 2 : 1) + 3 + (props.notes ? props.notes.width + 1 : 0);
   const columns = Math.max(8, Math.floor((isSplit ? (width - 1) / 2 : width) / letter) - gutter - 1);
   const [tops, longest] = useMemo(() => {
-    const texts = items.map(({ cells = [] }) => cells.map(drawnText));
     const tops = [0];
-    for (const own of texts) {
-      const lines = wraps ? Math.max(1, ...own.map((text) => wrappedLines(text, columns))) : 1;
+    let longest = 0;
+    for (const { cells = [] } of items) {
+      let lines = 1;
+      for (const cell of cells) {
+        const text = drawnText(cell);
+        longest = Math.max(longest, text.length);
+        if (wraps) lines = Math.max(lines, wrappedLines(text, columns));
+      }
       tops.push((tops.at(-1) ?? 0) + LINE_HEIGHT * lines);
     }
-    return [tops, texts.flat().reduce((most, text) => Math.max(most, text.length), 0)];
+    return [tops, longest];
   }, [items, wraps, columns]);
   const topOf = (at: number) => tops[at] ?? 0;
   const itemAt = (y: number) =>
@@ -112,6 +117,8 @@ export function CodeView(props: CodeViewProps): JSX.Element {
           ),
         ) - lead,
       );
+    if (shown.current !== diff)
+      setScroll({ top: scroller.current?.scrollTop ?? 0, left: scroller.current?.scrollLeft ?? 0 });
     shown.current = diff;
   }, [diff, wanted[0], side, width === 0]);
   useImperativeHandle(props.handle ?? null, () => ({
@@ -180,6 +187,8 @@ export function CodeView(props: CodeViewProps): JSX.Element {
     setOpened({ diff, runs: [...(opened.diff === diff ? opened.runs : []), [from, from + count]] });
 
   const first = itemAt(scroll.top - SPARE_HEIGHT);
+  // A new text is first scrolled to its place, so that its lines are drawn only once.
+  const inSight = shown.current === diff ? items.slice(first, itemAt(scroll.top + height + SPARE_HEIGHT) + 1) : [];
   const description = hover && props.describe?.(hover.name, hover.cell.side, hover.cell.number);
   const code = (
     <div
@@ -189,7 +198,8 @@ export function CodeView(props: CodeViewProps): JSX.Element {
       tabIndex={0}
       ref={scroller}
       onScroll={({ currentTarget }) => {
-        setScroll({ top: currentTarget.scrollTop, left: currentTarget.scrollLeft });
+        const { scrollTop: top, scrollLeft: left } = currentTarget;
+        if (top !== scroll.top || left !== scroll.left) setScroll({ top, left });
         setHover(null);
         kept.note();
       }}
@@ -207,9 +217,9 @@ export function CodeView(props: CodeViewProps): JSX.Element {
         }}
       >
         <div class="code-rows" style={{ width, "--shift": `${-scroll.left}px`, "--columns": `${columns + 0.5}ch` }}>
-          {items.slice(first, itemAt(scroll.top + height + SPARE_HEIGHT) + 1).map((item, at) =>
+          {inSight.map((item, at) =>
             item.cells ? (
-              <div key={first + at} class={item === match ? "code-row match" : "code-row"}>
+              <div key={`${diff.after}/${first + at}`} class={item === match ? "code-row match" : "code-row"}>
                 {item.cells.map(drawCell)}
               </div>
             ) : (

@@ -7,12 +7,12 @@ import { colours } from "./syntax";
 /** Past this, colours would cost more than they help. */
 const LONGEST_COLOURED = 10_000;
 
-function pieces({ text, marks, found, hidden }: Cell, language: Language): JSX.Element[] {
+function pieces({ text, marks, found, hidden }: Cell, language: Language): (JSX.Element | string)[] {
   const coloured = colours(text.slice(0, LONGEST_COLOURED), language);
   const edges = [...coloured, ...hidden].flatMap(({ start, end }) => [start, end]);
   const cuts = [...new Set([0, text.length, ...edges, ...marks.flat(), ...found.flat()])].sort((a, b) => a - b);
   const next = { colour: 0, mark: 0, fold: 0, found: 0 };
-  return cuts.slice(0, -1).flatMap((start, at) => {
+  return cuts.slice(0, -1).flatMap((start, at): (JSX.Element | string)[] => {
     while ((coloured[next.colour]?.end ?? Infinity) <= start) next.colour++;
     while ((marks[next.mark]?.[1] ?? Infinity) <= start) next.mark++;
     while ((hidden[next.fold]?.end ?? Infinity) <= start) next.fold++;
@@ -20,7 +20,7 @@ function pieces({ text, marks, found, hidden }: Cell, language: Language): JSX.E
     const [colour, mark, fold] = [coloured[next.colour], marks[next.mark], hidden[next.fold]];
     if (fold && fold.start <= start) {
       const chip = (
-        <span key={start} class="folded-type" title={text.slice(fold.start, fold.end)}>
+        <span class="folded-type" title={text.slice(fold.start, fold.end)}>
           {fold.as}
         </span>
       );
@@ -28,11 +28,10 @@ function pieces({ text, marks, found, hidden }: Cell, language: Language): JSX.E
     }
     const isFound = (found[next.found]?.[0] ?? Infinity) <= start;
     const Tag = mark && mark[0] <= start ? "mark" : "span";
-    return [
-      <Tag key={start} class={isFound ? "found" : colour && colour.start <= start ? colour.as : undefined}>
-        {text.slice(start, cuts[at + 1])}
-      </Tag>,
-    ];
+    const style = isFound ? "found" : colour && colour.start <= start ? colour.as : undefined;
+    const piece = text.slice(start, cuts[at + 1]);
+    // An element for each plain piece would double the time to draw a screen.
+    return [Tag === "span" && !style ? piece : <Tag class={style}>{piece}</Tag>];
   });
 }
 
@@ -42,13 +41,15 @@ export function Line({ cell, language }: { cell: Cell; language: Language }): JS
 
 /** The name that the pointer is over. */
 export function nameUnder(event: MouseEvent): string | undefined {
-  const line = event.target instanceof Element ? event.target.closest(".code-text > *")?.parentElement : null;
+  const line = event.target instanceof Element ? event.target.closest(".code-text") : null;
   const caret = line && document.caretPositionFromPoint?.(event.clientX, event.clientY);
   if (!caret || !line.contains(caret.offsetNode)) return undefined;
   const before = new Range();
   before.setStart(line, 0);
   before.setEnd(caret.offsetNode, caret.offset);
   const at = before.toString().length;
+  // Past the end of the line, the caret is at its end.
+  if (at === line.textContent.length) return undefined;
   return [...line.textContent.matchAll(/\w+/g)].find(
     ({ index, 0: word }) => index <= at && at <= index + word.length,
   )?.[0];

@@ -34,8 +34,12 @@ export interface Arrangement {
 }
 
 function sharedIndentation(lines: string[]): number {
-  const depths = lines.filter((line) => line.trim()).map((line) => line.search(/\S/));
-  return depths.reduce((least, depth) => Math.min(least, depth), depths[0] ?? 0);
+  let least = Infinity;
+  for (const line of lines) {
+    const depth = line.search(/\S/);
+    if (depth >= 0) least = Math.min(least, depth);
+  }
+  return least === Infinity ? 0 : least;
 }
 
 /** In order. There are none unless the text has each of the words. */
@@ -64,8 +68,8 @@ export function arrange(diff: TextDiff, { isSplit, foldsTypes, words, isKept }: 
     const marks = row.marks?.[isOld ? 0 : 1] ?? [];
     const found = placesOf(words, text);
     // A type that has changed, or that was searched for, is what the reader wants to see.
-    const isQuiet = (type: Stretch) =>
-      ![...marks, ...found].some(([start, end]) => start < type.end && type.start < end);
+    const noticed = found.length > 0 ? [...marks, ...found] : marks;
+    const isQuiet = (type: Stretch) => !noticed.some(([start, end]) => start < type.end && type.start < end);
     return {
       side: diff.is_input ? "input" : side,
       number,
@@ -108,7 +112,12 @@ export function arrange(diff: TextDiff, { isSplit, foldsTypes, words, isKept }: 
 
 export function drawnText(cell: Cell | null): string {
   if (!cell) return "";
-  return cell.hidden.map(({ end, as }, at) => as + cell.text.slice(end, cell.hidden[at + 1]?.start)).join("");
+  let [drawn, from] = ["", 0];
+  for (const { start, end, as } of cell.hidden) {
+    drawn += cell.text.slice(from, start) + as;
+    from = end;
+  }
+  return drawn + cell.text.slice(from);
 }
 
 /** How many lines a text takes when it is broken at spaces, and within words that are longer than a line. */

@@ -77,9 +77,9 @@ export function colours(line: string, language: Language): Stretch[] {
   }));
 }
 
-/** The start of a type, up to its first bracket. */
+/** The start of a type, up to its first bracket. A pattern that starts with a letter is found much sooner. */
 const TYPES: Partial<Record<Language, RegExp>> = {
-  pypto: /(?<=: |-> )pld?\.(\w+)[[(]/g,
+  pypto: /p(?<=: p|-> p)ld?\.(\w+)[[(]/g,
   python: /(?<=: )T\.(\w+)[[(]/g,
   mlir: /(?:![\w.]*?|\b)(\w+)<|\b(loc)\(/g,
 };
@@ -90,9 +90,12 @@ export function typeAnnotations(line: string, language: Language): Stretch[] {
     if (match.index < (found.at(-1)?.end ?? 0)) continue;
     let end = match.index + match[0].length;
     const open = line[end - 1] ?? "";
-    const close = { "[": "]", "(": ")", "<": ">" }[open];
+    const close = { "[": "]", "(": ")", "<": ">" }[open] ?? "";
+    const [opening, closing] = [open.charCodeAt(0), close.charCodeAt(0)];
     for (let depth = 1; depth > 0 && end < line.length; end++) {
-      depth += line[end] === open ? 1 : line[end] === close && line[end - 1] !== "-" ? -1 : 0;
+      const letter = line.charCodeAt(end);
+      if (letter === opening) depth++;
+      else if (letter === closing && line[end - 1] !== "-") depth--;
     }
     found.push({ start: match.index, end, as: `${match[1] ?? match[2] ?? ""}…` });
   }

@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp, Brackets, Columns2, Copy, Hash, Search, WrapText } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import { type CodeHandle, CodeView } from "../../components/code/CodeView";
 import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
@@ -96,6 +96,11 @@ export function StageText(): JSX.Element {
   if (reply.value || reply.failure) last.current = reply;
   const row = builds.stageRow.value;
   const list = builds.stages.value.value;
+  useLayoutEffect(() => {
+    const [at, baseline] = [builds.at.value, comparison.baseline.value];
+    if (reply.value && at && typeof baseline === "string" && list?.stages[at.stage + 1])
+      app.askAhead({ kind: "text", at: { ...at, stage: at.stage + 1 }, baseline, focus: builds.focus.value });
+  }, [reply.value]);
   const error = list?.stages.some((it) => it.error) ? row?.error : list?.error;
   const isDiff = comparison.baseline.value !== "nothing";
   const toggle = (key: "wrap" | "foldTypes" | "split") => app.update({ [key]: !state[key].value });
