@@ -127,10 +127,11 @@ test("a diff marks words, folds what is unchanged, and has one column when narro
   await page.getByLabel("Compare with").selectOption("0");
   await expect.poll(() => code.locator(".added").count()).toBeGreaterThan(1);
 
-  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   await button(page, "Copy").click();
   const snapshot = readFileSync(join(EXAMPLE, "passes_dump/25_after_StampTfreeSplit.py"), "utf8");
-  await expect.poll(() => page.evaluate(() => navigator.clipboard.readText())).toBe(snapshot);
+  await page.evaluate(() => document.body.appendChild(document.createElement("textarea")).focus());
+  await page.keyboard.press("Control+v");
+  await expect.poll(() => page.locator("textarea").inputValue()).toBe(snapshot);
 
   const narrow = await openBuild(EXAMPLE, "view=passes&stage=25", 700);
   expect(await narrow.locator(".code-row:has(.added) .code-cell").count()).toBe(1);

@@ -19,7 +19,7 @@ export function findChromium(): string | undefined {
   return process.env.CHROMIUM ?? [...onPath, ...onMac, chromium.executablePath()].find((path) => existsSync(path));
 }
 
-/** Chromium, unless `FIREFOX` names a Firefox. */
+/** Chromium, unless `FIREFOX` names a Firefox. Playwright is pinned: from 1.65 on, it cannot drive Firefox 157. */
 export function launchBrowser(...flags: string[]): Promise<Browser> {
   if (process.env.FIREFOX) return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
   const executablePath = findChromium();

@@ -70,7 +70,7 @@ export class Capturing implements vscode.Disposable {
     const { form, binary } = this.parts;
     const [{ script, args, cwd, usesCache }, python] = [form.entry, await form.interpreter()];
     if (cwd && !existsSync(cwd)) throw new Error(t`The working folder ${cwd} does not exist.`);
-// The kernel may be in another file than the script.
+    // The kernel may be in another file than the script.
     if (!(await saveFiles())) throw new Error(t`A file could not be saved, so nothing was run.`);
     const options = [
       `--cwd=${cwd || (workspaceFolders()[0] ?? dirname(script))}`,

@@ -27,7 +27,8 @@ function AddedRow({ folder: { id, name }, actions }: { folder: AddedFolder; acti
         key={name}
         defaultValue={name}
         spellcheck={false}
-        onChange={rename}
+        onBlur={rename}
+        onKeyDown={(event) => event.key === "Enter" && rename(event)}
       />
       <Button label={t`Close ${name}`} icon={X} onClick={() => void actions.close(id)} />
     </p>

@@ -70,6 +70,7 @@ export async function scriptedPan(browser: Browser, path: string): Promise<Smoot
   await page.addInitScript(OBSERVE);
   await page.goto(server.url);
   await painted(page);
+  await page.locator('.findings[aria-busy="false"]').waitFor({ state: "attached", timeout: 0 });
   await page.locator(".waiting").first().waitFor({ state: "detached", timeout: 0 });
   await page.evaluate("observed.work = []; observed.largestReply = 0");
   const total = { frames: 0, seconds: 0 };

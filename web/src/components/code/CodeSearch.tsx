@@ -49,6 +49,12 @@ export function CodeSearch({ search, items, onMatch, onClose }: CodeSearchProps)
     search.value = null;
     root.current?.parentElement?.querySelector<HTMLElement>(".code")?.focus();
   };
+  const pressKey = (event: KeyboardEvent) => {
+    if (event.key !== "Escape") return;
+    // The window would take it to clear the line that has just been selected.
+    event.stopPropagation();
+    close();
+  };
   if (search.value === null) {
     return (
       <div class="code-search closed" ref={root}>
@@ -57,7 +63,7 @@ export function CodeSearch({ search, items, onMatch, onClose }: CodeSearchProps)
     );
   }
   return (
-    <div class="code-search" ref={root} onKeyDown={(event) => event.key === "Escape" && close()}>
+    <div class="code-search" ref={root} onKeyDown={pressKey}>
       <Toolbar label={t`Search in this code`}>
         <SearchField
           label={t`Search in this code`}
