@@ -48,9 +48,9 @@ test("captures that failed do not push out a kernel's lenses", async () => {
   for (let count = 0; count < 6; count++)
     editor.write(`${count}.tltrace.json`, JSON.stringify({ schemaVersion: 1, status: "failed", kernels: [failed] }));
   await editor.closeAll();
-  await editor.command("Developer: Reload Window");
-  await editor.page.waitForEvent("load");
-  await editor.showSidebar();
+  await editor.command("View: Focus Problems");
+  await textOf(editor.page.locator(".markers-panel")).toMatch(/^0\.tltrace\.json[^]*^5\.tltrace\.json/m);
+  await editor.command("View: Toggle Panel Visibility");
   await editor.openFile("kernels.py");
   await textOf(editor.page.locator(".codelens-decoration", { hasText: "flip" })).toContain("12 blocks per SM");
 });

@@ -110,7 +110,7 @@ export function Table<Row>({
     setChosen(index === selected ? -1 : index);
     onSelect(row);
   };
-  useLayoutEffect(() => void (followed >= 0 && scrollToRow(followed)), [followed]);
+  useLayoutEffect(() => void (followed >= 0 && scrollToRow(followed)), [followed, height]);
   const pressKey = (event: KeyboardEvent) => {
     const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
     if (!step || !onSelect) return;

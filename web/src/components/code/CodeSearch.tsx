@@ -63,7 +63,7 @@ export function CodeSearch({ search, items, onMatch, onClose }: CodeSearchProps)
     );
   }
   return (
-    <div class="code-search" ref={root} onKeyDown={pressKey}>
+    <div class="code-search" ref={root} onKeyDownCapture={pressKey}>
       <Toolbar label={t`Search in this code`}>
         <SearchField
           label={t`Search in this code`}
