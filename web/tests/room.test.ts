@@ -118,7 +118,7 @@ test("two kernels with one short name are numbered, and a long number is shown w
   });
   writeFileSync(file, JSON.stringify([kernel("float", 0, 21_873_930), kernel("int", 3e7, 2)]));
   const page = await openAt("", [file]);
-  expect(await column(page, 0)).toEqual(["scale #1", "scale #2"]);
+  expect(await column(page, 0)).toEqual(["#1 scale", "#2 scale"]);
   const total = page.getByText("21,873,930.00", { exact: true }).first();
   expect(await total.evaluate((cell) => cell.scrollWidth <= cell.clientWidth)).toBe(true);
 });

@@ -33,7 +33,7 @@ export function numberNamesakes(names: [whole: string, short: string][]): Map<st
   for (const [whole, short] of names) byShortName.set(short, (byShortName.get(short) ?? new Set<string>()).add(whole));
   const numbered = new Map<string, string>();
   for (const [short, namesakes] of byShortName) {
-    if (namesakes.size > 1) [...namesakes].sort().forEach((whole, at) => numbered.set(whole, `${short} #${at + 1}`));
+    if (namesakes.size > 1) [...namesakes].sort().forEach((whole, at) => numbered.set(whole, `#${at + 1} ${short}`));
   }
   return numbered;
 }

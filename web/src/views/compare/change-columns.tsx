@@ -65,14 +65,14 @@ export function changeColumns(rows: ChangeRow[], hasBars: boolean): Column<Chang
       heading: t`Change`,
       width: 100,
       value: (row) => row.change.difference,
-      render: ({ change, decimals }) => signed(change.difference, decimal(change.difference, decimals)),
+      text: ({ change, decimals }) => signed(change.difference, decimal(change.difference, decimals)),
     },
     {
       heading: "%",
       hint: t`The change, as a share of the value before`,
       width: 76,
       value: (row) => row.change.relative,
-      render: ({ change }) => signed(change.difference, percent(change.relative ?? 0, 1)),
+      text: ({ change }) => signed(change.difference, percent(change.relative ?? 0, 1)),
     },
     {
       heading: t`Verdict`,
