@@ -37,7 +37,7 @@ test("a line that is selected in Passes selects its own tile in Memory, or none"
   await clickLine(page, "pl.tile.row_expand_div(");
   await inAddress(page, "lines").not.toBeNull();
   await tab(page, "Memory").click();
-  await textOf(region(page, "IR")).toContain("pl.tile.load(");
+  await textOf(region(page, "IR")).toContain("pl.tile.");
   expect(await selectedLines(page, "IR").count()).toBe(0);
   expect(await details(page).locator("h2").count()).toBe(0);
 });

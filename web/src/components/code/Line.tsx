@@ -28,7 +28,9 @@ function pieces({ text, marks, found, hidden }: Cell, language: Language): (JSX.
     }
     const isFound = (found[next.found]?.[0] ?? Infinity) <= start;
     const Tag = mark && mark[0] <= start ? "mark" : "span";
-    const style = isFound ? "found" : colour && colour.start <= start ? colour.as : undefined;
+    // Colours are hard to read on a mark.
+    const isColoured = Tag === "span" && colour && colour.start <= start;
+    const style = isFound ? "found" : isColoured ? colour.as : undefined;
     const piece = text.slice(start, cuts[at + 1]);
     // An element for each plain piece would double the time to draw a screen.
     return [Tag === "span" && !style ? piece : <Tag class={style}>{piece}</Tag>];
