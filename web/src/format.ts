@@ -1,5 +1,5 @@
 import type { Noun } from "./words/translate";
-import { nounFor } from "./words/translate";
+import { capitalised, nounFor } from "./words/translate";
 
 const formats = new Map<number, Intl.NumberFormat>();
 
@@ -96,7 +96,7 @@ export function folderOf(path: string): string {
 
 /** Starts a reason from the binary with a capital, and ends it with a full stop. */
 export function sentence(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1) + (/[.?]$/.test(text) ? "" : ".");
+  return capitalised(text) + (/[.?]$/.test(text) ? "" : ".");
 }
 
 export function clamp(value: number, least: number, most: number): number {

@@ -6,14 +6,10 @@ import { Dialog } from "../components/Dialog";
 import { Facts } from "../components/text";
 import { decimal } from "../format";
 import type { About, LeftOut } from "../host/types";
-import { t, translated } from "../words/translate";
+import { capitalised, t, translated } from "../words/translate";
 
 function lacking({ what, kept, total }: LeftOut): string {
   return total === null ? t`Some ${what}` : t`${decimal(total - kept)} of ${decimal(total)} ${what}`;
-}
-
-function capitalised(text: string): string {
-  return text.charAt(0).toUpperCase() + text.slice(1);
 }
 
 function List({ title, items }: { title: string; items: string[] }): JSX.Element {

@@ -34,6 +34,15 @@ export function translated(name: string): string {
   return (current === "zh-CN" && Object.hasOwn(NAMES, name) && NAMES[name]) || name;
 }
 
+/** Such as "Worker View · AIC". */
+export function translatedParts(name: string): string {
+  return name.split(" · ").map(translated).join(" · ");
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
+
 /** As it follows a number. */
 export function nounFor(count: number, noun: Noun): string {
   if (current === "zh-CN") return chinese.nouns[noun];
@@ -43,5 +52,5 @@ export function nounFor(count: number, noun: Noun): string {
 export function findingTitle(code: Code): string {
   if (current === "zh-CN") return FINDINGS[code];
   const words = code.replaceAll("-", " ").replace(/\b(pmu|gpu|ir|dma|c)\b/, (letters) => letters.toUpperCase());
-  return words.charAt(0).toUpperCase() + words.slice(1);
+  return capitalised(words);
 }

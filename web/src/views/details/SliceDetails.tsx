@@ -4,7 +4,7 @@ import { type Fact, Facts, Swatch } from "../../components/text";
 import { duration, time } from "../../format";
 import type { Field, FieldValue, Link, SliceDetails as Slice } from "../../host/types";
 import { useApp } from "../../state/app";
-import { t, translated } from "../../words/translate";
+import { t, translated, translatedParts } from "../../words/translate";
 import { CompiledAs } from "../gpu/Compiled";
 import { InBuild } from "./CompiledFunction";
 import { DumpedTask } from "./DumpedTask";
@@ -35,7 +35,7 @@ export function SliceDetails({ details }: { details: Slice }): JSX.Element {
           <Swatch hue={details.hue} />
           {details.name}
         </h2>
-        <p class="muted">{[run ?? [], details.lane.split(" · ").map(translated)].flat().join(" · ")}</p>
+        <p class="muted">{[run ?? [], translatedParts(details.lane)].flat().join(" · ")}</p>
         {details.duration_us !== null && <p class="headline">{duration(details.duration_us)}</p>}
         <div class="actions">
           {sliceActions(app, details).map(({ label, run }) => (

@@ -172,10 +172,11 @@ function describe({ nodes, edges }: Picture, summary: Deps): string {
   const { implied_edges, redundant_edges, redundant_dataflow_edges, kept_for_lifetime } = summary;
   const [tasks, pairs] = [nodes, edges].map((list) => list.reduce((sum, { count }) => sum + count, 0));
   const byDataFlow = (redundant_dataflow_edges ?? 0) - (redundant_edges ?? 0);
+  const [redundant, kept] = [decimal(redundant_edges ?? 0), decimal(kept_for_lifetime ?? 0)];
   const implied =
     implied_edges === null
       ? t`a cycle, so no edge is redundant`
-      : t`${decimal(implied_edges)} dashed, as longer paths imply them: ${decimal(redundant_edges ?? 0)} redundant, ${decimal(kept_for_lifetime ?? 0)} to keep a buffer alive`;
+      : t`${decimal(implied_edges)} dashed, as longer paths imply them: ${redundant} redundant, ${kept} to keep a buffer alive`;
 
   const shown = [
     t`${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")}`,

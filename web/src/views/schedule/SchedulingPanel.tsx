@@ -60,7 +60,8 @@ function describeOverhead({ engines, all_overhead, has_overhead }: Overhead): st
     [t`on every engine`, all_overhead],
     [t`on every engine that had work`, has_overhead],
   ] as const;
-  return t`Share of the run in which a task waited beside an idle core: ${shares.map(([name, share]) => `${name} ${percent(share, 1)}`).join(" · ")}`;
+  const listed = shares.map(([name, share]) => `${name} ${percent(share, 1)}`).join(" · ");
+  return t`Share of the run in which a task waited beside an idle core: ${listed}`;
 }
 
 export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {

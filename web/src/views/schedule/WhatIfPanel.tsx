@@ -36,7 +36,8 @@ function Estimate({ estimate }: { estimate: WhatIf }): JSX.Element {
   const range = ([least, most]: [number, number]) =>
     least === most ? duration(least) : t`${duration(least)} to ${duration(most)}`;
   const [least, most] = estimate.saving_us;
-  const replays = t`The recorded schedule gives ${duration(estimate.same_schedule_us)}, and rescheduling ${duration(estimate.rescheduled_us)}`;
+  const [recorded, rescheduled] = [duration(estimate.same_schedule_us), duration(estimate.rescheduled_us)];
+  const replays = t`The recorded schedule gives ${recorded}, and rescheduling ${rescheduled}`;
   return (
     <span role="status">
       <strong>

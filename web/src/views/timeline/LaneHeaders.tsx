@@ -5,7 +5,7 @@ import { abbreviator } from "../../components/abbreviating";
 import { Button } from "../../components/controls";
 import { Badge } from "../../components/text";
 import { counted } from "../../format";
-import { t, translated } from "../../words/translate";
+import { t, translated, translatedParts } from "../../words/translate";
 import type { TimelineController } from "./controller";
 import { GROUP_HEIGHT, type LaneBox } from "./lanes";
 
@@ -38,7 +38,7 @@ export function LaneHeaders({ controller }: { controller: TimelineController }):
           onClick={() => controller.toggle("toggled", group.key)}
         >
           {isFolded ? <ChevronRight size={14} aria-hidden /> : <ChevronDown size={14} aria-hidden />}
-          <span class="ellipsis">{group.title.split(" · ").map(translated).join(" · ")}</span>
+          <span class="ellipsis">{translatedParts(group.title)}</span>
           <span class="muted ellipsis">
             {group.detail ? translated(group.detail) : counted(group.lanes.length, "lane")}
           </span>
