@@ -1,6 +1,6 @@
 """Saves the arguments of a build's first call in its folder, where `verify` finds them.
 
-`docs/capture.md` defines the format.
+`docs/guides/capture.md` defines the format.
 """
 
 from __future__ import annotations

@@ -6,23 +6,11 @@ import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
 import { writeRun } from "./invented-run";
-import { button, DECODE, open, region, scratchFolder, tableRow, textOf } from "./window";
+import { button, DECODE, dropText, open, region, scratchFolder, tableRow, textOf } from "./window";
 
 const OUTPUTS = join(DECODE, "dfx_outputs");
 const NAMES = readFileSync(join(OUTPUTS, "name_map.json"), "utf8");
 const RENAMED = NAMES.replace("rms_norm", "renamed_norm");
-
-async function drop(page: Page, name: string, text: string) {
-  const dataTransfer = await page.evaluateHandle(
-    (file) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([file.text], file.name));
-      return transfer;
-    },
-    { name, text },
-  );
-  await page.dispatchEvent("body", "drop", { dataTransfer });
-}
 
 test("a name map that does not parse or does not fit is refused, and the names stay", async () => {
   const page = await open(DECODE);
@@ -33,7 +21,7 @@ test("a name map that does not parse or does not fit is refused, and the names s
     ["host.json", '{"level": 3, "callable_id_to_name": {"0": "a"}}', /^host.json: .*no use for it/],
   ];
   for (const [name, text, reason] of unfit) {
-    await drop(page, name, text);
+    await dropText(page, name, text);
     await textOf(page.getByRole("alert")).toMatch(reason);
   }
   await page.reload();
@@ -45,15 +33,15 @@ test("another run's task graph is refused", async () => {
   const folder = scratchFolder(OUTPUTS);
   rmSync(join(folder, "deps.json"));
   const page = await open(folder);
-  await drop(page, "deps.json", readFileSync(join(ROOT, "examples/feed-forward/dfx_outputs/deps.json"), "utf8"));
+  await dropText(page, "deps.json", readFileSync(join(ROOT, "examples/feed-forward/dfx_outputs/deps.json"), "utf8"));
   await textOf(page.getByRole("alert")).toMatch(/^deps.json: it was not added.*of another run/);
-  await drop(page, "deps.json", readFileSync(join(OUTPUTS, "deps.json"), "utf8"));
+  await dropText(page, "deps.json", readFileSync(join(OUTPUTS, "deps.json"), "utf8"));
   await tableRow(page, "attention_aiv").waitFor();
 });
 
 test("a name map that fits is listed, and can be removed", async () => {
   const page = await open(DECODE);
-  await drop(page, "mine.json", RENAMED);
+  await dropText(page, "mine.json", RENAMED);
   await tableRow(page, "renamed_norm").waitFor();
   await textOf(region(page, "Files")).toMatch(/_map.json\s+not used/);
   await button(page, "Remove mine.json").click();
@@ -64,7 +52,7 @@ test("a name map that fits is listed, and can be removed", async () => {
 test("a name map does not outlast the records that it was added to", async () => {
   const folder = scratchFolder(OUTPUTS);
   const page = await open(folder);
-  await drop(page, "mine.json", RENAMED);
+  await dropText(page, "mine.json", RENAMED);
   await tableRow(page, "renamed_norm").waitFor();
 
   writeRun(folder, ["aic", "aiv", "aiv"], [{ name: "other_program", slices: [[1, 0, 10]] }]);

@@ -8,6 +8,7 @@ import {
   clickLane,
   DECODE,
   details,
+  dropText,
   newPage,
   open,
   scratchFolder,
@@ -46,14 +47,7 @@ test("files can be opened from a dialog or dropped, and a wrong one says why", a
   await chooser.setFiles(RUN_FILES.map((name) => join(OUTPUTS, name)));
   await tableRow(page, "attention_aiv").waitFor();
 
-  const drop = async (text: string) => {
-    const dataTransfer = await page.evaluateHandle((text) => {
-      const transfer = new DataTransfer();
-      transfer.items.add(new File([text], "追踪.json"));
-      return transfer;
-    }, text);
-    await page.dispatchEvent("body", "drop", { dataTransfer });
-  };
+  const drop = (text: string) => dropText(page, "追踪.json", text);
   await drop('{"traceEvents": [\n{"ph": X}]}');
   await textOf(page.getByRole("alert")).toMatch(/^追踪.json:2:8: expected value/);
   await drop('[{"ph": "X", "name": "dropped_slice", "ts": 0, "dur": 5}]');

@@ -14,6 +14,7 @@ import {
   column,
   DECODE,
   details,
+  dropText,
   inAddress,
   openAt,
   region,
@@ -145,12 +146,7 @@ test("a view is offered only where it has something to show", async () => {
 test("a dropped run has its file's name, can be named, and can be closed", async () => {
   const page = await openAt("", [DECODE], 1440);
   const text = readFileSync(example("serving/serving-strace-swimlane.json"), "utf8");
-  const dataTransfer = await page.evaluateHandle((text) => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File([text], "monday.json"));
-    return transfer;
-  }, text);
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await dropText(page, "monday.json", text);
   const name = page.getByRole("textbox", { name: "Name of monday" });
   await inAddress(page, "board").toMatch(/^monday/);
   await page.locator("canvas.axis").click({ position: { x: 200, y: 8 } });

@@ -63,6 +63,19 @@ export async function openAt(link: string, paths: string[], width = 1280, height
   return page;
 }
 
+/** Drops a file that has this text on the window. */
+export async function dropText(page: Page, name: string, text: string) {
+  const dataTransfer = await page.evaluateHandle(
+    (file) => {
+      const transfer = new DataTransfer();
+      transfer.items.add(new File([file.text], file.name));
+      return transfer;
+    },
+    { name, text },
+  );
+  await page.dispatchEvent("body", "drop", { dataTransfer });
+}
+
 /** Lists all findings, and clicks the first with this name. */
 export async function chooseFinding(page: Page, name: string | RegExp) {
   const findings = region(page, "Findings");

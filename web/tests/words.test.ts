@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import chinese from "../src/words/zh-CN.json";
 import { ROOT } from "../tools/drive";
 import { SCREEN_LINKS, settle } from "../tools/screens";
-import { button, DECODE, newPage, start, tab, tableRow } from "./window";
+import { button, DECODE, dropText, newPage, start, tab, tableRow } from "./window";
 
 function phrasesIn(folder: string) {
   const phrases: string[] = [];
@@ -69,12 +69,7 @@ test("the switch changes the language, keeps the screen, and says that a model t
   await expect.poll(() => tab(page, "关键路径").getAttribute("aria-selected")).toBe("true");
   expect(await page.locator("html").getAttribute("lang")).toBe("zh-CN");
 
-  const dataTransfer = await page.evaluateHandle(() => {
-    const transfer = new DataTransfer();
-    transfer.items.add(new File(['[{"ph": "X", "name": "dropped", "ts": 0, "dur": 5}]'], "trace.json"));
-    return transfer;
-  });
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await dropText(page, "trace.json", '[{"ph": "X", "name": "dropped", "ts": 0, "dur": 5}]');
   await tableRow(page, "dropped").waitFor();
   await button(page, "English").click();
   await tab(page, "Timeline").waitFor();

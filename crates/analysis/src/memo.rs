@@ -1,5 +1,5 @@
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
@@ -26,7 +26,7 @@ impl<Key: Hash + Eq, Value> Memo<Key, Value> {
 
     /// No lock is held while `make` runs, so it may use a thread pool or this memo.
     pub fn get(&self, key: Key, make: impl FnOnce() -> Value) -> Arc<Value> {
-        let lock = || self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let lock = || tilescope_model::lock(&self.kept);
         let now = {
             let kept = &mut *lock();
             kept.uses += 1;

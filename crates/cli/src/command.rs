@@ -17,8 +17,19 @@ use crate::terminal::Page;
 /// In a list that is printed as text.
 pub const USUAL_ROWS: usize = 10;
 
+/// Gives the JSON Schema of a command's reply.
+pub type SchemaOf = fn(SchemaGenerator) -> Schema;
+
+pub const fn schema_of<Answer: JsonSchema>() -> Option<SchemaOf> {
+    Some(SchemaGenerator::into_root_schema_for::<Reply<Answer>>)
+}
+
 pub trait Run: Args {
     const TOOL: Option<Tool> = None;
+    const SCHEMA: Option<SchemaOf> = match Self::TOOL {
+        Some(tool) => Some(tool.output_schema),
+        None => None,
+    };
 
     fn run(self, shared: &Shared) -> Result<ExitCode>;
 }
@@ -126,7 +137,7 @@ pub struct Tool {
     pub paths: &'static [ToolPath],
     pub shared_options: &'static [&'static str],
     pub add_options: fn(clap::Command) -> clap::Command,
-    pub output_schema: fn(SchemaGenerator) -> Schema,
+    pub output_schema: SchemaOf,
     pub call: fn(&ArgMatches, &Opener) -> Result<ToolReply>,
 }
 

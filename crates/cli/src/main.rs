@@ -8,6 +8,7 @@ mod mcp;
 mod opener;
 mod progress;
 mod reply;
+mod schema;
 mod signals;
 mod tabulate;
 mod terminal;

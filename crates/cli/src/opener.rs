@@ -1,11 +1,11 @@
 //! Opens the paths of a question: anew for a command, and from a cache for an assistant.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::Result;
 use tilescope_discovery::Inputs;
-use tilescope_model::{Finding, Job, ranked};
+use tilescope_model::{Finding, Job, lock, ranked};
 use tilescope_server::WorkspaceCache;
 use tilescope_workspace::{OpenOptions, Request, Workspace};
 
@@ -39,7 +39,7 @@ impl<'a> Opener<'a> {
                 workspace
             }
         };
-        self.opened.lock().unwrap_or_else(PoisonError::into_inner).push((workspace.clone(), needs));
+        lock(&self.opened).push((workspace.clone(), needs));
         Ok(workspace)
     }
 
@@ -50,7 +50,7 @@ impl<'a> Opener<'a> {
     /// When there is no answer, a file that could not be read, or a compile that failed, is often why.
     pub fn explanation(&self) -> Vec<Finding> {
         let mut findings = Vec::new();
-        for (workspace, needs) in self.opened.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+        for (workspace, needs) in lock(&self.opened).iter() {
             findings.extend(workspace.input_findings.iter().cloned());
             if *needs == Needs::OnlyBuilds && workspace.builds.len() == 1 {
                 let of_build = workspace.build_findings(None).into_iter();

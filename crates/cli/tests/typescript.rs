@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use tilescope_export::About;
-use tilescope_server::{ClientMessage, ServerMessage};
+use tilescope_session::{ClientMessage, ServerMessage};
 use ts_rs::{Config, TS, TypeVisitor};
 
 struct Declarations {

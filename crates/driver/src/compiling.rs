@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_compiler::{Compiled, Target};
 use tilescope_model::wording::sentence;
@@ -16,7 +17,7 @@ use tilescope_discovery::Inputs;
 use tilescope_workspace::requests::memory::MemoryRequest;
 use tilescope_workspace::{OpenOptions, Request};
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Built {
     /// `None` if the kernel has errors, and nothing was written.
     pub entry: Option<String>,
@@ -31,7 +32,7 @@ pub struct Built {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct BuiltFunction {
     pub name: String,
     pub kind: &'static str,

@@ -1,5 +1,6 @@
 //! Runs a compiled kernel in a child process, and leaves its build and its timeline.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_compiler::Compiled;
 use tilescope_compiler::protocol::{CallArgument, CallReply};
@@ -16,7 +17,7 @@ use tilescope_model::Job;
 use tilescope_output::{TemporaryFolder, WriteError};
 
 /// These are this CPU's times, and say nothing of an NPU's.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Execution {
     pub threads: usize,
     pub tasks: usize,

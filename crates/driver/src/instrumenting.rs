@@ -1,6 +1,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_formats::Error;
 use tilescope_model::wording::counted;
@@ -20,7 +21,7 @@ pub struct InstrumentQuery {
     pub settings: Settings,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Instrumented {
     pub out: String,
     pub blocks: Vec<Block>,

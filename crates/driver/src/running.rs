@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::Diagnostic;
 use tilescope_ir::data::{PagedTensor, TensorPair};
@@ -33,7 +34,7 @@ pub struct RunQuery {
     pub prints: Vec<String>,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, Serialize, JsonSchema)]
 pub struct Ran {
     /// `None` if the kernel has errors, and was not run.
     pub entry: Option<String>,
@@ -52,7 +53,7 @@ pub struct Ran {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Output {
     pub name: String,
     pub shape: Vec<usize>,
@@ -70,7 +71,7 @@ pub struct Output {
 }
 
 /// What a name held at one time.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Values {
     pub name: String,
     pub location: Location,

@@ -16,6 +16,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::Finding;
 use tilescope_model::wording::listed;
@@ -27,7 +28,7 @@ pub use page::{About, PageOptions, PlannedPage};
 pub use parsed::{ParseQuery, Parsed, parse};
 pub use partitions::{Partitioning, export_parquet};
 pub use privacy::{PrivacyReport, PrivateData, Redactor, private_data, recorded_script};
-pub use reproducing::{ReproduceQuery, reproduce};
+pub use reproducing::{ReproduceQuery, Reproduced, reproduce};
 pub use rows::TableName;
 
 pub struct Exporter<'a> {
@@ -48,7 +49,7 @@ pub enum ExportError {
     Refused(String),
 }
 
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct Exported {
     pub files: Vec<WrittenFile>,
     /// Those that a page embeds.
@@ -58,7 +59,7 @@ pub struct Exported {
     pub findings: Vec<Finding>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct WrittenFile {
     pub path: String,
     pub bytes: u64,

@@ -2,6 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::kernels::Jitted;
 use tilescope_formats::producers::triton::{Derived, Layout, ParsedFile, write_parsed};
@@ -27,7 +28,7 @@ pub struct ParseQuery {
     pub allowed_names: Vec<glob::Pattern>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Parsed {
     pub file_list: PathBuf,
     pub files: Vec<ParsedFile>,

@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
 use sha2::{Digest, Sha256};
@@ -18,8 +18,8 @@ use crate::privacy::{redact_name, redact_row};
 use crate::{ExportError, Redactor};
 use tilescope_discovery::Inputs;
 use tilescope_formats::producer::RunFiles;
-use tilescope_model::Job;
 use tilescope_model::ranked;
+use tilescope_model::{Job, lock};
 use tilescope_output::{OutputFolder, WriteError};
 use tilescope_workspace::RunEntry;
 use tilescope_workspace::{OpenOptions, open_streaming};
@@ -154,7 +154,7 @@ impl Tree<'_> {
                 continue;
             }
             let path = format!("{}/{place}", table.as_str());
-            if !self.written.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone()) {
+            if !lock(&self.written).insert(path.clone()) {
                 let reason = format!("two inputs are both `{run}` on one rank; export each with a --label of its own");
                 return Err(ExportError::Refused(reason));
             }

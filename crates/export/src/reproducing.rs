@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::kernels::Jitted;
 use tilescope_formats::exports::ReproducerOptions;
@@ -26,7 +27,7 @@ pub struct ReproduceQuery {
     pub writes_context: bool,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Reproduced {
     pub kernel: String,
     pub repro_script: PathBuf,

@@ -1,4 +1,4 @@
-//! The tables in `docs/operations.md` and the stubs for editors are generated from the operations' definitions.
+//! The tables in `docs/reference/operations.md` and the stubs for editors are generated from the operations' definitions.
 //! `UPDATE_DOCS=1 cargo test` rewrites them.
 
 use tilescope_ir::ops::{Overload, Spelling};
@@ -30,7 +30,7 @@ fn module_name(namespace: &str) -> String {
 
 #[test]
 fn the_list_of_operations_is_current() {
-    let manual = std::fs::read_to_string(path_of("docs/operations.md")).unwrap();
+    let manual = std::fs::read_to_string(path_of("docs/reference/operations.md")).unwrap();
     let (written, _) = manual.split_once(MARKER).unwrap();
     let mut text = format!("{written}{MARKER}");
     for family in Overload::all().chunk_by(|first, second| first.family == second.family) {
@@ -40,7 +40,7 @@ fn the_list_of_operations_is_current() {
             text += &format!("| `{}` | {} | {} |\n", spelling.text, modules.join(" "), spelling.summary);
         }
     }
-    require_current("docs/operations.md", &text);
+    require_current("docs/reference/operations.md", &text);
 }
 
 fn parameter_list(spelling: &Spelling) -> String {

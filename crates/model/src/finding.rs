@@ -18,7 +18,7 @@ pub enum Severity {
 
 macro_rules! codes {
     ($($variant:ident = $text:literal, $severity:ident;)*) => {
-        /// What kind of thing was found. The spellings are public, and `docs/findings.md` explains each.
+        /// What kind of thing was found. The spellings are public, and `docs/reference/findings.md` explains each.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema, TS)]
         pub enum Code {
             $(#[serde(rename = $text)] $variant,)*

@@ -20,16 +20,27 @@ pub struct Progress {
 pub struct Cancelled;
 
 /// Clones stand for the same job.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Default)]
 pub struct Job(Arc<State>);
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct State {
     is_cancelled: AtomicBool,
     progress: Mutex<Progress>,
+    listener: Option<Box<dyn Fn(Progress) + Send + Sync>>,
+}
+
+/// One request's panic must not stop the others, so a poisoned mutex is used as it is.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Job {
+    /// For a program with one thread, in which nobody can poll [`Job::progress`]. The work itself calls `listener`.
+    pub fn reporting_to(listener: impl Fn(Progress) + Send + Sync + 'static) -> Job {
+        Job(Arc::new(State { listener: Some(Box::new(listener)), ..State::default() }))
+    }
+
     pub fn cancel(&self) {
         self.0.is_cancelled.store(true, Ordering::Relaxed);
     }
@@ -44,26 +55,39 @@ impl Job {
     }
 
     pub fn begin(&self, step: &'static str, total: u64) {
-        *self.lock_progress() = Progress { step, done: 0, total };
+        *lock(&self.0.progress) = Progress { step, done: 0, total };
+        self.report();
     }
 
     /// A total may be an estimate, so the count stops there.
     pub fn advance(&self, count: u64) {
-        let mut progress = self.lock_progress();
+        let mut progress = lock(&self.0.progress);
         progress.done = progress.done.saturating_add(count).min(progress.total);
+        drop(progress);
+        self.report();
     }
 
     pub fn end_step(&self) {
-        *self.lock_progress() = Progress::default();
+        *lock(&self.0.progress) = Progress::default();
     }
 
     /// `None` between steps.
     pub fn progress(&self) -> Option<Progress> {
-        Some(*self.lock_progress()).filter(|progress| !progress.step.is_empty())
+        Some(*lock(&self.0.progress)).filter(|progress| !progress.step.is_empty())
     }
 
-    fn lock_progress(&self) -> MutexGuard<'_, Progress> {
-        self.0.progress.lock().unwrap_or_else(PoisonError::into_inner)
+    fn report(&self) {
+        if let Some(listener) = &self.0.listener
+            && let Some(progress) = self.progress()
+        {
+            listener(progress);
+        }
+    }
+}
+
+impl fmt::Debug for Job {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_tuple("Job").field(&self.progress()).finish()
     }
 }
 

@@ -35,7 +35,7 @@ pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, T
 pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, Stretches, ranked};
 pub use gpu_target::{GpuTarget, Multiprocessor, RESERVED_SHARED_BYTES};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};
-pub use job::{Cancelled, Job, Progress};
+pub use job::{Cancelled, Job, Progress, lock};
 pub use launch::{
     BufferOperations, CubinUsage, Frames, JitKernel, Launch, LaunchRole, LoopSchedule, Refusal, SourceText, StackFrame,
     Tuning, Work,

@@ -1,8 +1,10 @@
 //! What this process must undo if a signal ends it, since no destructor runs then.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::{fs, io};
+
+use tilescope_model::lock;
 
 use super::ending::{self, ChildId};
 
@@ -18,7 +20,7 @@ static PENDING: Mutex<Pending> = Mutex::new(Pending { folders: Vec::new(), child
 
 /// The clean-up waits while this is held, so what is done meanwhile is never cut short. It cannot be held twice.
 pub(super) fn hold() -> MutexGuard<'static, Pending> {
-    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
+    lock(&PENDING)
 }
 
 pub(super) fn remove_folder(folder: &Path) {

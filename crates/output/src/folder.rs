@@ -14,12 +14,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use super::file::{fill, follow_links, inherit_access};
 use super::record::{self, Record, digest_of};
 use super::{TemporaryFolder, WriteError, Writer, cleanup};
+use tilescope_model::lock;
 use tilescope_model::paths::folder_of;
 
 const STAGED_FILES: &str = "files";
@@ -58,10 +59,6 @@ enum Found {
     Nothing,
     Replaceable(Metadata),
     Protected { digest: Option<String>, refusal: WriteError },
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl OutputFolder {

@@ -26,7 +26,7 @@ pub struct Refusal {
     pub cause: String,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Block {
     pub name: String,
     pub op: Option<String>,

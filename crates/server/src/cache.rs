@@ -5,10 +5,8 @@ use std::sync::{Arc, Mutex};
 
 use tilescope_discovery::{Inputs, find};
 use tilescope_formats::Source;
-use tilescope_model::Job;
+use tilescope_model::{Job, lock};
 use tilescope_workspace::{OpenError, OpenOptions, Workspace};
-
-use crate::lock;
 
 /// Enough for what is served, a part of it, and both sides of a comparison.
 const MAX_WORKSPACES: usize = 4;

@@ -5,28 +5,17 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use rustc_hash::FxHashMap;
-use tilescope_model::Job;
-use tilescope_workspace::{Query, RequestError};
+use tilescope_model::{Job, lock};
+use tilescope_session::{ClientMessage, ServerMessage, Session, Sink};
 
-use crate::envelope::{ClientMessage, ServerMessage};
-use crate::lock;
 use crate::running::{run_apart, surviving_panics, with_progress};
-use crate::session::{Session, Sink};
 
 /// Enough that tiles never wait behind a table, nor findings behind a verification.
 const THREADS_PER_QUEUE: usize = 4;
 
-enum Work {
-    Answer(Box<Query>),
-    Reload,
-    Close { folder: String },
-    Rename { folder: String, name: String },
-}
-
 struct Pending {
-    id: u32,
+    message: ClientMessage,
     job: Job,
-    work: Work,
 }
 
 struct Client {
@@ -67,21 +56,15 @@ impl Connection {
 
     /// Takes one [`ClientMessage`] as JSON, and returns at once.
     pub fn receive(&self, text: &str) {
-        match serde_json::from_str(text) {
-            Ok(ClientMessage::Query { id, query }) => self.enqueue(id, Work::Answer(query)),
-            Ok(ClientMessage::Reload { id }) => self.enqueue(id, Work::Reload),
-            Ok(ClientMessage::Close { id, folder }) => self.enqueue(id, Work::Close { folder }),
-            Ok(ClientMessage::Rename { id, folder, name }) => self.enqueue(id, Work::Rename { folder, name }),
+        match ClientMessage::parse(text) {
             Ok(ClientMessage::Cancel { id }) => self.client.cancel(id),
-            Err(error) => {
-                let message = serde_json::from_str::<serde_json::Value>(text).unwrap_or_default();
-                let id = message["id"].as_u64().and_then(|id| id.try_into().ok());
-                (self.client.send)(&ServerMessage::Error { id, reason: format!("bad request: {error}") });
-            }
+            Ok(message) => self.enqueue(message),
+            Err(reply) => (self.client.send)(&reply),
         }
     }
 
-    fn enqueue(&self, id: u32, work: Work) {
+    fn enqueue(&self, message: ClientMessage) {
+        let id = message.id();
         let Some((quick, long)) = &self.queues else { return };
         let mut jobs = lock(&self.client.jobs);
         if jobs.contains_key(&id) {
@@ -89,9 +72,9 @@ impl Connection {
             return (self.client.send)(&ServerMessage::Error { id: None, reason });
         }
         let job = jobs.entry(id).or_default().clone();
-        let is_quick = matches!(&work, Work::Answer(query) if !query.is_long());
+        let is_quick = matches!(&message, ClientMessage::Query { query, .. } if !query.is_long());
         // The threads outlive the queues.
-        let _ = if is_quick { quick } else { long }.send(Pending { id, job, work });
+        let _ = if is_quick { quick } else { long }.send(Pending { message, job });
     }
 
     /// Waits until every request has had its reply.
@@ -122,48 +105,29 @@ impl Client {
 
     fn work_through(&self, queue: &Mutex<Receiver<Pending>>, is_long: bool) {
         let next = || lock(queue).recv();
-        while let Ok(pending) = next() {
-            let Pending { id, job, .. } = &pending;
+        while let Ok(Pending { message, job }) = next() {
+            let id = message.id();
             if job.is_cancelled() {
                 continue;
             }
             let reply = if is_long {
                 let report = |progress: Option<_>| {
                     if let Some(progress) = progress {
-                        (self.send)(&ServerMessage::Progress { id: Some(*id), progress });
+                        (self.send)(&ServerMessage::Progress { id: Some(id), progress });
                     }
                 };
-                with_progress(job, report, || run_apart(|| self.reply_to(&pending)))
+                with_progress(&job, report, || run_apart(|| self.session.reply_to(&message, &job)))
             } else {
-                surviving_panics(|| self.reply_to(&pending))
+                surviving_panics(|| self.session.reply_to(&message, &job))
             };
 
             // A cancelled request has had its reply, and its id may be another's by now.
             let mut jobs = lock(&self.jobs);
             if !job.is_cancelled() {
-                jobs.remove(id);
+                jobs.remove(&id);
                 drop(jobs);
-                (self.send)(&reply.unwrap_or_else(|reason| ServerMessage::Error { id: Some(*id), reason }));
+                (self.send)(&reply.unwrap_or_else(|reason| ServerMessage::Error { id: Some(id), reason }));
             }
-        }
-    }
-
-    fn reply_to(&self, &Pending { id, ref job, ref work }: &Pending) -> ServerMessage {
-        let outcome = match work {
-            Work::Answer(query) => {
-                return match query.answer(&self.session.workspace(), job) {
-                    Ok(answer) => ServerMessage::Answer { id, answer },
-                    Err(RequestError::Unavailable(reason)) => ServerMessage::Unavailable { id, reason },
-                    Err(error) => ServerMessage::Error { id: Some(id), reason: error.to_string() },
-                };
-            }
-            Work::Reload => self.session.reload(job),
-            Work::Close { folder } => self.session.close(folder, job),
-            Work::Rename { folder, name } => self.session.rename(folder, name, job),
-        };
-        match outcome {
-            Ok(()) => ServerMessage::Done { id },
-            Err(error) => ServerMessage::Error { id: Some(id), reason: error.to_string() },
         }
     }
 }

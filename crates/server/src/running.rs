@@ -1,13 +1,35 @@
-//! How long work is run.
+//! The threads around a session: for long work, for its progress, and for watching the disk.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use tilescope_model::{Job, Progress};
+use tilescope_session::Session;
+use tilescope_workspace::Workspace;
 
 /// Work that ends sooner reports nothing.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(150);
+
+const WATCH_INTERVAL: Duration = Duration::from_millis(700);
+
+/// A session whose files another thread watches, for as long as it exists.
+pub fn watched_session(workspace: Workspace) -> Arc<Session> {
+    let session = Arc::new(Session::new(workspace));
+    let watched = Arc::downgrade(&session);
+    std::thread::spawn(move || {
+        let mut pause = WATCH_INTERVAL;
+        loop {
+            std::thread::sleep(pause);
+            let Some(session) = watched.upgrade() else { break };
+            let began = Instant::now();
+            session.look_for_changes();
+            pause = WATCH_INTERVAL.max(began.elapsed() * 20);
+        }
+    });
+    session
+}
 
 /// While `work` runs, another thread calls `report` a few times a second. It gets `None` between the job's steps.
 pub fn with_progress<T>(job: &Job, mut report: impl FnMut(Option<Progress>) + Send, work: impl FnOnce() -> T) -> T {

@@ -1,4 +1,4 @@
-//! Checks the synchronisation of an Ascend kernel in C++ on pto-isa's tile instructions. `docs/synchronisation.md` has
+//! Checks the synchronisation of an Ascend kernel in C++ on pto-isa's tile instructions. `docs/concepts/synchronisation.md` has
 //! the rules.
 //!
 //! ```text

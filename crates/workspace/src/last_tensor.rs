@@ -1,11 +1,11 @@
 //! The tensor that the window shows. Making one takes a replay, which a zoom should not repeat.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use tilescope_ir::data::TensorPair;
-use tilescope_model::TaskId;
 use tilescope_model::device::DumpStage;
+use tilescope_model::{TaskId, lock};
 use ts_rs::TS;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, TS)]
@@ -26,11 +26,11 @@ pub(crate) struct LastTensor(Mutex<Option<(TensorRef, Arc<TensorPair>)>>);
 
 impl LastTensor {
     pub fn get(&self, wanted: &TensorRef) -> Option<Arc<TensorPair>> {
-        let last = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let last = lock(&self.0);
         last.as_ref().filter(|(own, _)| own == wanted).map(|(_, values)| values.clone())
     }
 
     pub fn set(&self, tensor: TensorRef, values: Arc<TensorPair>) {
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = Some((tensor, values));
+        *lock(&self.0) = Some((tensor, values));
     }
 }

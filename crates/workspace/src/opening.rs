@@ -78,7 +78,8 @@ fn assemble(
         }));
     }
     let errors = Vec::from_iter(loaded.iter().flat_map(|run| &run.content.errors).chain(&found.errors).cloned());
-    if runs.is_empty() && builds.iter().all(|build| build.open().is_err()) {
+    // The browser's viewer starts with no paths.
+    if !inputs.paths.is_empty() && runs.is_empty() && builds.iter().all(|build| build.open().is_err()) {
         let of_builds = builds.iter().filter_map(|build| build.open().err().cloned());
         return Err(OpenError::Unreadable(errors.into_iter().chain(of_builds).collect()));
     }

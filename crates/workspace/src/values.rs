@@ -64,7 +64,7 @@ pub fn shape(text: &str) -> Result<StatedShape, &'static str> {
     let extents = extents
         .trim_matches(['[', ']', '(', ')', ' '])
         .split(['x', '×', ','])
-        .map(|it| it.trim().parse().ok().filter(|it| (1..1 << 48).contains(it)));
+        .map(|it| it.trim().parse().ok().filter(|it: &usize| (1..1 << 48).contains(&(*it as u64))));
     Ok(StatedShape {
         name,
         extents: extents.collect::<Option<_>>().ok_or("expected a shape such as 16x64, or x=16x64:FP16")?,

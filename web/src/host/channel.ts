@@ -18,18 +18,18 @@ export class Channel {
   constructor(private readonly send: (request: ClientMessage) => void) {}
 
   readonly query: Host["query"] = (query, watch) =>
-    this.request({ type: "query", id: ++this.lastId, query }, watch) as Promise<never>;
+    this.request((id) => this.send({ type: "query", id, query }), watch) as Promise<never>;
 
   readonly reload = async (watch?: Watch): Promise<void> => {
-    await this.request({ type: "reload", id: ++this.lastId }, watch);
+    await this.request((id) => this.send({ type: "reload", id }), watch);
   };
 
   readonly closeFolder = async (folder: string): Promise<void> => {
-    await this.request({ type: "close", id: ++this.lastId, folder });
+    await this.request((id) => this.send({ type: "close", id, folder }));
   };
 
   readonly rename = async (folder: string, name: string): Promise<void> => {
-    await this.request({ type: "rename", id: ++this.lastId, folder, name });
+    await this.request((id) => this.send({ type: "rename", id, folder, name }));
   };
 
   readonly listen = (listener: (event: HostEvent) => void): void => {
@@ -37,8 +37,7 @@ export class Channel {
   };
 
   receive(message: ServerMessage): void {
-    if (!("id" in message) || (message.type === "progress" && message.id === null))
-      return this.listeners.forEach((listener) => listener(message));
+    if (!("id" in message) || (message.type === "progress" && message.id === null)) return this.announce(message);
     const pending = this.pending.get(message.id ?? -1);
     if (message.type === "progress") return pending?.watch.onProgress?.(message.progress);
     this.pending.delete(message.id ?? -1);
@@ -60,16 +59,21 @@ export class Channel {
     this.isClosed = true;
     this.pending.forEach(({ reject }) => reject(stopped()));
     this.pending.clear();
-    this.listeners.forEach((listener) => listener({ type: "disconnected" }));
+    this.announce({ type: "disconnected" });
   }
 
-  private request(request: ClientMessage, watch: Watch = {}): Promise<unknown> {
+  announce(event: HostEvent): void {
+    this.listeners.forEach((listener) => listener(event));
+  }
+
+  /** Waits for the reply to the message that `sendWith` sends. */
+  request(sendWith: (id: number) => void, watch: Watch = {}): Promise<unknown> {
     if (this.isClosed) return Promise.reject(stopped());
-    const { id } = request;
+    const id = ++this.lastId;
     watch.abort?.addEventListener("abort", () => this.pending.has(id) && this.send({ type: "cancel", id }));
     return new Promise((resolve, reject) => {
       this.pending.set(id, { resolve, reject, watch });
-      this.send(request);
+      sendWith(id);
     });
   }
 }

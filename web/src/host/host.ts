@@ -8,7 +8,9 @@ export type QueryOf<Kind extends QueryKind> = Extract<Query, { kind: Kind }>;
 export type AnswerOf<Kind extends QueryKind> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
 
 export type HostEvent =
-  Extract<ServerMessage, { type: "progress" | "changed" | "loaded" | "grown" }> | { type: "disconnected" };
+  | Extract<ServerMessage, { type: "progress" | "changed" | "loaded" | "grown" }>
+  | { type: "disconnected" }
+  | { type: "failed"; reason: string };
 
 export interface LocalFile {
   /** Relative to what was dropped or chosen. */
@@ -33,6 +35,10 @@ export interface Host {
   save: (name: string, content: Blob) => void;
   /** An editor opens files itself. */
   isInEditor?: boolean;
+  /** The viewer holds the open files in the page, so a reload of the page closes them. */
+  isViewer?: boolean;
+  /** An address that opens the examples. */
+  examples?: string;
   /** What an exported page says of itself. */
   exported?: About;
   listen?: (listener: (event: HostEvent) => void) => void;

@@ -1,5 +1,5 @@
 import { signal, useSignal } from "@preact/signals";
-import { CircleX, FolderOpen, Info, RefreshCw, X } from "lucide-preact";
+import { CircleX, Files, FolderOpen, Info, Play, RefreshCw, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { Button, Spacer } from "../components/controls";
 import { useWindowEvent } from "../components/hooks";
@@ -34,6 +34,8 @@ export class FileActions {
       if (event.type === "grown") app.growth.value++;
       if (event.type === "progress") {
         this.notice.value = { kind: "busy", text: t`Reading…`, progress: event.progress };
+      } else if (event.type === "failed") {
+        this.notice.value = { kind: "failed", text: event.reason };
       } else if (event.type === "disconnected") {
         this.notice.value = {
           kind: "stopped",
@@ -160,6 +162,30 @@ export function OpenButton({ actions }: { actions: FileActions }): JSX.Element {
       />
       {menuAt.value && <Menu {...menuAt.value} items={items} onClose={() => (menuAt.value = null)} />}
     </>
+  );
+}
+
+/** What the viewer shows while nothing is open. */
+export function Welcome({ actions }: { actions: FileActions }): JSX.Element {
+  const { examples } = actions.app.host;
+  return (
+    <main class="welcome">
+      <h2>{t`Drop a file or a folder here`}</h2>
+      <p>{t`It can be a PyPTO run or build, a Triton trace or cache, a compiler's dump, or any Chrome trace.`}</p>
+      <div>
+        <Button label={t`Choose files`} icon={Files} spelt onClick={() => void actions.open(chooseFiles(false))} />
+        <Button
+          label={t`Choose a folder`}
+          icon={FolderOpen}
+          spelt
+          onClick={() => void actions.open(chooseFiles(true))}
+        />
+        {examples && (
+          <Button label={t`Open the examples`} icon={Play} spelt onClick={() => location.assign(examples)} />
+        )}
+      </div>
+      <p>{t`Your files stay in this browser. Nothing is uploaded.`}</p>
+    </main>
   );
 }
 

@@ -19,7 +19,7 @@ import { t } from "../words/translate";
 import { ArrowsNotice } from "./ArrowsNotice";
 import { BuildDrawer } from "./BuildDrawer";
 import { Details } from "./Details";
-import { DropTarget, FileActions, NoticeBar } from "./Files";
+import { DropTarget, FileActions, NoticeBar, Welcome } from "./Files";
 import { Findings } from "./Findings";
 import { Help } from "./Help";
 import { LinkNotice, MissingPlace, useMissingPlace } from "./LinkCheck";
@@ -120,26 +120,30 @@ export function Shell(): JSX.Element {
       <NoticeBar actions={actions} />
       <LinkNotice />
       <Answered reply={app.catalog.value}>
-        {(catalog) => (
-          <div class="columns">
-            {showsSidebar && (
-              <nav class="sidebar" aria-label={t`Runs and files`} style={{ width: sidebarWidth.value }}>
-                <Sidebar catalog={catalog} actions={actions} />
-                {!isNarrow && <Splitter label={t`Width of the sidebar`} pane="left" width={sidebarWidth} />}
-              </nav>
-            )}
-            <main>
-              {app.view.value !== "compare" && <Findings />}
-              {missingPlace ? <MissingPlace {...missingPlace} /> : <View isNarrow={isNarrow} />}
-            </main>
-            {showsDetails.value && hasDetails && (
-              <aside aria-label={t`Details`} style={{ width: detailsWidth.value }}>
-                <Splitter label={t`Width of the details`} pane="right" width={detailsWidth} />
-                <Details />
-              </aside>
-            )}
-          </div>
-        )}
+        {(catalog) =>
+          app.isEmpty.value ? (
+            <Welcome actions={actions} />
+          ) : (
+            <div class="columns">
+              {showsSidebar && (
+                <nav class="sidebar" aria-label={t`Runs and files`} style={{ width: sidebarWidth.value }}>
+                  <Sidebar catalog={catalog} actions={actions} />
+                  {!isNarrow && <Splitter label={t`Width of the sidebar`} pane="left" width={sidebarWidth} />}
+                </nav>
+              )}
+              <main>
+                {app.view.value !== "compare" && <Findings />}
+                {missingPlace ? <MissingPlace {...missingPlace} /> : <View isNarrow={isNarrow} />}
+              </main>
+              {showsDetails.value && hasDetails && (
+                <aside aria-label={t`Details`} style={{ width: detailsWidth.value }}>
+                  <Splitter label={t`Width of the details`} pane="right" width={detailsWidth} />
+                  <Details />
+                </aside>
+              )}
+            </div>
+          )
+        }
       </Answered>
       <DropTarget actions={actions} />
       {dialog.value === "palette" && <Palette onClose={() => (dialog.value = null)} />}

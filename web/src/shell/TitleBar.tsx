@@ -79,10 +79,12 @@ export function TitleBar({
     if (isInEditor) app.setTheme(theme);
     else app.chosenTheme.value = theme;
   };
+  // The switch reloads the page.
+  const wouldLoseFiles = app.host.isViewer && !app.isEmpty.value;
   const lessUsed = (
     <>
       <Button label={isDark ? t`Light theme` : t`Dark theme`} icon={isDark ? Sun : Moon} onClick={switchTheme} />
-      {!isInEditor && <LanguageButton />}
+      {!isInEditor && !wouldLoseFiles && <LanguageButton />}
       <Button
         label={t`Go to`}
         hint={t`Go to a function, kernel, pass, file or command (G)`}
@@ -101,7 +103,7 @@ export function TitleBar({
       <Spacer />
       <Tabs
         label={t`Views`}
-        tabs={viewTabs(app).filter(({ isOffered }) => isOffered)}
+        tabs={viewTabs(app).filter(({ isOffered }) => isOffered && !app.isEmpty.value)}
         current={app.view.value}
         onChange={(view) => showView(app, view)}
       />

@@ -45,14 +45,22 @@ async function filesUnder(entry: FileSystemEntry): Promise<LocalFile[]> {
 }
 
 /** A name for files that were chosen together, and their paths below it. It is their folder's, or their only file's. */
-export function namedTogether(files: LocalFile[], taken: string[]): [name: string, files: LocalFile[]] {
+export function namedTogether(
+  files: LocalFile[],
+  taken: string[],
+  usualName = nameByTime(),
+): [name: string, files: LocalFile[]] {
   const [top = "", ...others] = new Set(files.map(({ path }) => path.split("/")[0]));
   // Every build has folders of these names.
   const isTelling = others.length === 0 && !/^(dfx_outputs|passes_dump|\.)/.test(top);
   const isFolder = isTelling && files.some(({ path }) => path !== top);
-  let stem = new Date().toLocaleTimeString("en-GB").replace(/^(\d+):(\d+).*/, "opened at $1.$2");
+  let stem = usualName;
   if (isTelling) stem = isFolder ? top : top.replace(/(\.\w+)+$/, "");
   let name = stem;
   for (let number = 2; taken.includes(name); number++) name = `${stem} ${number}`;
   return [name, isFolder ? files.map(({ path, file }) => ({ path: path.slice(top.length + 1), file })) : files];
+}
+
+function nameByTime(): string {
+  return new Date().toLocaleTimeString("en-GB").replace(/^(\d+):(\d+).*/, "opened at $1.$2");
 }

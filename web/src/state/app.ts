@@ -41,6 +41,12 @@ export class App extends Opened {
   /** A request to bring the selected slice, the first lit one, the task or the range into sight once it can be. */
   readonly reveal = signal<"scroll" | "zoom" | "lane" | "lit" | "task" | "range" | null>(null);
 
+  /** Only the viewer can have nothing open. */
+  readonly isEmpty = computed(() => {
+    const catalog = this.catalog.value.value;
+    return catalog?.entries.length === 0 && catalog.builds.length === 0;
+  });
+
   readonly summary;
   readonly findings;
   readonly layout;

@@ -1,4 +1,4 @@
-//! Findings about why a run is slow, one rule to a file. `docs/findings.md` states each rule.
+//! Findings about why a run is slow, one rule to a file. `docs/reference/findings.md` states each rule.
 
 mod idle_while_ready;
 mod last_wave;

@@ -1,4 +1,4 @@
-//! Where a GPU's time goes, from a profiler's trace. `docs/gpu-time.md` defines each quantity.
+//! Where a GPU's time goes, from a profiler's trace. `docs/concepts/gpu-time.md` defines each quantity.
 
 pub mod compiled;
 mod devices;

@@ -1,10 +1,10 @@
 //! Which slices are lit: by function, by task, or by a search.
 
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
-use tilescope_model::{NameId, TaskId};
+use tilescope_model::{NameId, TaskId, lock};
 use ts_rs::TS;
 
 use super::row::Row;
@@ -58,7 +58,7 @@ impl Condition {
 impl Timeline {
     /// It is not worked out again while it is the latest, or while anyone holds it.
     pub fn lit(&self, highlight: &Highlight) -> Arc<Lit> {
-        let mut known = self.lit.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.lit);
         if let Some((_, lit)) = known.iter().find(|(own, _)| own == highlight) {
             return lit.clone();
         }

@@ -7,13 +7,13 @@ mod system;
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, Receiver};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use anyhow::{Result, anyhow};
 use tilescope_formats::producers::capture::RunLog;
-use tilescope_model::Status;
+use tilescope_model::{Status, lock};
 
 use crate::signals;
 use system::Group;
@@ -28,10 +28,6 @@ struct Record {
     /// Of bytes passed on, to tell a slow reader from a silent writer.
     progress: u64,
     is_writing: usize,
-}
-
-fn lock(record: &Mutex<Record>) -> MutexGuard<'_, Record> {
-    record.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Child {

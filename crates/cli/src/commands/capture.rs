@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, anyhow, ensure};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde_json::json;
 use tilescope_formats::producers::capture::{RunLog, ScriptRecord};
 use tilescope_model::wording::counted;
@@ -13,7 +15,7 @@ use tilescope_output::TemporaryFolder;
 
 use crate::arguments::{CaptureOptions, Shared};
 use crate::child::Child;
-use crate::command::Run;
+use crate::command::{Run, SchemaOf, schema_of};
 use crate::opener::{Needs, Opener};
 use crate::progress::with_progress_bar;
 use crate::reply;
@@ -105,7 +107,19 @@ fn remove_partial_tensors(out: &Path) {
     }
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Captured {
+    /// The capture's folder.
+    out: String,
+    /// Of the script.
+    exit_status: i32,
+    compilations: usize,
+    launches: usize,
+}
+
 impl Run for CaptureOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Captured>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let out = self.out.clone().unwrap_or_else(|| new_folder(self.command[0].as_ref()));
         let unwritable = "cannot write the collectors to a temporary folder";
@@ -134,7 +148,12 @@ impl Run for CaptureOptions {
             builds.iter().filter(|build| build.is_capture || self.host).flat_map(|build| &build.compilations),
         );
         let launches: usize = compilations.iter().filter_map(|it| it.launches).sum();
-        let answer = json!({ "out": out.display().to_string(), "exit_status": status, "compilations": compilations.len(), "launches": launches });
+        let answer = Captured {
+            out: out.display().to_string(),
+            exit_status: status.into(),
+            compilations: compilations.len(),
+            launches,
+        };
         let gate = reply::print(&answer, &workspace.build_findings(None), shared, |_| {})?;
         if !shared.json {
             let launches = if launches > 0 { format!(" and {}", counted(launches, "launch")) } else { String::new() };

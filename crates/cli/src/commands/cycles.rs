@@ -13,7 +13,7 @@ use tilescope_workspace::Reply;
 use tilescope_workspace::requests::cycles::{Cycles, of_log};
 
 use crate::arguments::{InstrumentOptions, Shared};
-use crate::command::{Absent, Question, Run, ToolPath};
+use crate::command::{Absent, Question, Run, SchemaOf, ToolPath, schema_of};
 use crate::opener::Opener;
 use crate::reply;
 use crate::terminal::{Page, Table, Unit, decimal};
@@ -166,6 +166,8 @@ fn write_blocks(page: &mut Page, answer: &Instrumented) {
 }
 
 impl Run for InstrumentOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<tilescope_driver::Instrumented>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let answer = &tilescope_driver::instrument(&self.path, &(&self).into(), &shared.open_options())?;
         reply::print(answer, &answer.findings, shared, |page| match self.remove {

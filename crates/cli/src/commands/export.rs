@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use indicatif::HumanBytes;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::graph::EdgeMode;
 use tilescope_assets::{PAGE, SCRIPT, STYLES};
@@ -18,7 +19,7 @@ use tilescope_model::wording::{counted, listed};
 use tilescope_workspace::{BuildFilter, OpenOptions};
 
 use crate::arguments::{ExportOptions, Format, Shared};
-use crate::command::Run;
+use crate::command::{Run, SchemaOf, schema_of};
 use crate::opener::{Needs, Opener};
 use crate::progress::with_progress_bar;
 use crate::reply;
@@ -28,7 +29,7 @@ use crate::terminal::{Page, dim, plain};
 const USUAL_PAGE_SIZE: u64 = 25 << 20;
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data: blob:";
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct Answer<'a> {
     out: String,
     format: &'a str,
@@ -38,6 +39,8 @@ struct Answer<'a> {
 }
 
 impl Run for ExportOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Answer<'static>>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let out = &self.out;
         ensure!(

@@ -12,6 +12,7 @@ mod cycles;
 mod deps;
 mod diagnose;
 mod dump;
+mod explain;
 mod export;
 mod functions;
 mod gpu;
@@ -34,13 +35,15 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use tilescope_workspace::requests;
 
 use crate::arguments::{self, Input, Shared};
-use crate::command::{Ask, Run, Tool};
+use crate::command::{Ask, Run, SchemaOf, Tool};
+use crate::reply;
+use crate::schema::json_schema;
 
 macro_rules! commands {
     ($($(#[$attribute:meta])* $name:ident($arguments:ty),)*) => {
@@ -59,6 +62,11 @@ macro_rules! commands {
             /// For each command in turn.
             fn tools() -> Vec<Option<Tool>> {
                 vec![$(<$arguments as Run>::TOOL,)*]
+            }
+
+            /// For each command in turn.
+            fn schemas() -> Vec<Option<SchemaOf>> {
+                vec![$(<$arguments as Run>::SCHEMA,)*]
             }
         }
     };
@@ -121,6 +129,10 @@ commands! {
     Export(arguments::ExportOptions),
     /// Say what changed between two runs, two folders of repeated runs, two builds, kernels, logs or dumps
     Compare(compare::CompareCommand),
+    /// Say what a finding's code means, with an example and a fix
+    Explain(explain::Explain),
+    /// Print the JSON Schema of a command's --json
+    Schema(PrintSchema),
     /// Serve the commands that only read as tools for a coding assistant, over MCP on standard input and output
     Mcp(Mcp),
     /// Print a script that completes tilescope's commands in a shell
@@ -156,6 +168,7 @@ Examples:
   tilescope cycles run.log --clock-hz 240M
   tilescope compare before after --fail-above 10%
   tilescope export build --out report.html
+  tilescope explain last-wave      Read about a finding
 
 Exit status: 0 answered; 1 a gate such as --strict failed; 2 wrong usage or nothing readable.";
 
@@ -199,5 +212,23 @@ pub struct Mcp {
 impl Run for Mcp {
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         crate::mcp::serve(self.input.paths, shared, CommandLine::command(), Command::tools())
+    }
+}
+
+#[derive(Args)]
+pub struct PrintSchema {
+    /// Such as `summary`
+    #[arg(value_name = "COMMAND")]
+    name: String,
+}
+
+impl Run for PrintSchema {
+    fn run(self, _: &Shared) -> Result<ExitCode> {
+        let commands = CommandLine::command();
+        let position = commands.get_subcommands().position(|command| command.get_name() == self.name);
+        let position = position.with_context(|| format!("there is no command `{}`", self.name))?;
+        let schema = Command::schemas()[position].with_context(|| format!("`{}` has no --json", self.name))?;
+        reply::write_out(&reply::to_json(&json_schema(schema))?)?;
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -10,13 +10,15 @@ use tilescope_workspace::OpenOptions;
 use tilescope_workspace::requests::info::{Info, info};
 
 use crate::arguments::{InfoOptions, ParseOptions, ReproduceOptions, Shared};
-use crate::command::Run;
+use crate::command::{Run, SchemaOf, schema_of};
 use crate::opener::{Needs, Opener};
 use crate::progress::with_progress_bar;
 use crate::reply;
 use crate::terminal::{Page, plain};
 
 impl Run for ParseOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Parsed>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let options = OpenOptions { joins_early_files: !self.no_pre_init_attribution, ..shared.open_options() };
         let answer = &with_progress_bar(|job| {
@@ -31,6 +33,8 @@ impl Run for ParseOptions {
 }
 
 impl Run for InfoOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Info>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let (paths, conditions) = (&self.input.paths, self.args_list.as_deref());
         let reply = with_progress_bar(|job| {
@@ -44,6 +48,8 @@ impl Run for InfoOptions {
 }
 
 impl Run for ReproduceOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<tilescope_export::Reproduced>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let answer = &with_progress_bar(|job| {
             let workspace = Opener::new(shared.open_options(), None, job).open(&self.input.paths, Needs::OnlyBuilds)?;

@@ -7,15 +7,17 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::Serialize;
 use tilescope_discovery::Inputs;
 use tilescope_output::TemporaryFolder;
 use tilescope_server::http::Server;
-use tilescope_server::{Connection, Session};
+use tilescope_server::{Connection, watched_session};
+use tilescope_session::Session;
 use tilescope_workspace::Reply;
 
 use crate::arguments::{Input, Shared, Window};
-use crate::command::Run;
+use crate::command::{Run, SchemaOf, schema_of};
 use crate::progress::with_progress_bar;
 use crate::terminal::{Page, dim};
 use crate::{reply, signals};
@@ -28,7 +30,15 @@ pub struct Open {
     window: Window,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct Served {
+    /// The window's address. The reply is one line, and comes before the window is served.
+    url: String,
+}
+
 impl Run for Open {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Served>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         open_alone(&self.input.paths, "", &self.window, shared)
     }
@@ -41,6 +51,8 @@ pub struct Demo {
 }
 
 impl Run for Demo {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Served>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         open_alone(&[examples()?.path().to_owned()], "", &self.window, shared)
     }
@@ -67,7 +79,7 @@ impl Run for Serve {
 fn start_session(paths: &[PathBuf], shared: &Shared) -> Result<Arc<Session>> {
     let workspace =
         with_progress_bar(|job| tilescope_workspace::open(&Inputs::new(paths), shared.open_options(), job))?;
-    Ok(Session::new(workspace))
+    Ok(watched_session(workspace))
 }
 
 /// For a command that prints no other answer.
@@ -84,7 +96,7 @@ pub fn open(paths: &[PathBuf], link: &str, window: &Window, shared: &Shared) -> 
     let url = server.url() + link;
     let status = {
         let workspace = session.workspace();
-        let reply = Reply { answer: json!({ "url": url }), findings: workspace.input_findings.clone() };
+        let reply = Reply { answer: Served { url: url.clone() }, findings: workspace.input_findings.clone() };
         if shared.json {
             reply::write_out(&(serde_json::to_string(&reply)? + "\n"))?;
         } else {
@@ -136,7 +148,7 @@ fn serve_stdio(paths: &[PathBuf], shared: &Shared) -> Result<ExitCode> {
     signals::exit_when_reader_leaves();
     let connection = Connection::new(session, |message| {
         // If the editor has gone, standard input ends too.
-        let _ = serde_json::to_string(message).map(|text| writeln!(io::stdout(), "{text}"));
+        let _ = writeln!(io::stdout(), "{}", message.to_json());
     });
     for line in io::stdin().lock().lines() {
         let line = line.context("cannot read standard input")?;

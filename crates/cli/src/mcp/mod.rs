@@ -11,13 +11,13 @@ use std::collections::BTreeMap;
 use std::io::{self, BufRead};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, Scope};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use serde_json::{Value, json};
 use tilescope_model::wording::listed;
-use tilescope_model::{Job, Progress};
+use tilescope_model::{Job, Progress, lock};
 use tilescope_server::{WorkspaceCache, run_apart, with_progress};
 use tilescope_workspace::OpenOptions;
 
@@ -122,7 +122,7 @@ impl Server {
     }
 
     fn jobs(&self) -> MutexGuard<'_, BTreeMap<String, Job>> {
-        self.jobs.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.jobs)
     }
 
     fn cancel(&self, id: &Value) {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::sync::{Mutex, PoisonError};
 
 use serde_json::{Value, json};
+use tilescope_model::lock;
 
 /// Dropping it sends what it holds. Each running call shares it, so a batch is answered when its last call ends.
 pub struct Replies {
@@ -34,7 +35,7 @@ impl Replies {
     }
 
     fn add(&self, message: Value) {
-        self.messages.lock().unwrap_or_else(PoisonError::into_inner).push(message);
+        lock(&self.messages).push(message);
     }
 }
 

@@ -1,25 +1,16 @@
 //! The JSON of a tool's answer. It has the keys of its schema, which leaves out those that only serve the window, and
 //! its lists are cut to fit.
 
-use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
-use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
 use super::text::{MAX_LINE_LENGTH, PAGE_LENGTH, without_middle};
+use crate::command::SchemaOf;
+use crate::schema::json_schema;
 
 const LEFT_OUT: &str = "left_out";
 
-pub fn output_schema(of_answer: fn(SchemaGenerator) -> Schema) -> Value {
-    let for_clients = RecursiveTransform(|schema: &mut Schema| {
-        // Validators do not know Rust's formats. JSON has `null` for a NaN or an infinity.
-        if schema.remove("format").is_some_and(|format| format == "double" || format == "float") {
-            schema.insert("type".into(), json!(["number", "null"]));
-        }
-        schema.remove("title");
-    });
-    let settings = SchemaSettings::draft07().for_serialize().with(|settings| settings.meta_schema = None);
-    let mut schema = of_answer(settings.with_transform(for_clients).into_generator()).to_value();
+pub fn output_schema(of_answer: SchemaOf) -> Value {
+    let mut schema = json_schema(of_answer);
     schema["description"] = "As the command's --json, with lists cut to fit".into();
     schema["properties"][LEFT_OUT] = json!({
         "type": "object",

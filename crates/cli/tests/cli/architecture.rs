@@ -78,7 +78,7 @@ fn the_crates_that_compute_touch_no_file_process_or_socket() {
 #[test]
 fn what_follows_the_readers_names_no_producer_s_folder() {
     assert!(!lines_with("formats", &["producers::"]).is_empty());
-    for name in ["discovery", "workspace", "server"] {
+    for name in ["discovery", "workspace", "session", "server"] {
         let mut lines = lines_with(name, &["producers::"]);
         lines.retain(|line| !line.contains("PRODUCERS") && !line.contains("producers::kinds"));
         assert_eq!(lines, [""; 0]);

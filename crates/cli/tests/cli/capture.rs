@@ -5,7 +5,7 @@ use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Folder, assert_contains, items, pick};
+use crate::support::{Folder, assert_contains, binary, items, pick};
 use crate::variations::OF_ANY_TEXT;
 
 const PROCESS: &str = "process.tscap";
@@ -71,7 +71,7 @@ fn long_output_is_passed_on_whole_and_recorded_in_part() {
 
 /// Returns once the script has printed a line, with that line.
 fn started(folder: &Folder) -> (Child, String) {
-    let mut command = Command::new(BINARY);
+    let mut command = Command::new(binary());
     command.args(["capture", "-o", "out", "case/main.py"]).current_dir(folder.path("..")).stdout(Stdio::piped());
     // As a job of its own, whether or not the tests have a terminal.
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
@@ -110,7 +110,7 @@ fn a_script_on_a_terminal_finds_one() {
     let folder =
         with_script("import sys\nprint('terminal', sys.stdin.isatty(), sys.stdout.isatty(), sys.stderr.isatty())");
     let mut command = Command::new("python3");
-    command.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", BINARY, "capture", "case/main.py"]);
+    command.args(["-c", "import pty, sys; pty.spawn(sys.argv[1:])", binary(), "capture", "case/main.py"]);
     let output = command.current_dir(folder.path("..")).stdin(Stdio::piped()).output().unwrap();
     assert_contains(String::from_utf8_lossy(&output.stdout), "terminal True True True\r\n");
 }

@@ -1,4 +1,4 @@
-//! What is promised: each command's options, and the shape of its JSON. `INSTA_UPDATE=always` renews the snapshots.
+//! What is promised: the shape of each command's JSON. `INSTA_UPDATE=always` renews the snapshots.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufRead, BufReader};
@@ -6,9 +6,9 @@ use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::support::{BINARY, Folder, assert_contains};
+use crate::support::{Folder, assert_contains, binary};
 
-const WITHOUT_JSON: [&str; 2] = ["mcp", "completions"];
+pub const WITHOUT_JSON: [&str; 3] = ["mcp", "schema", "completions"];
 /// Their keys are the input's own names and numbers.
 const MAPS: [&str; 4] = ["line_map", "inlined_at", "waited_us", "busy_share"];
 /// A command that has no line in `CALLS` gets the first of these that it accepts.
@@ -58,17 +58,18 @@ const CALLS: &str = "\
     compare dumped dumped
     compare case/build case/rotation
     compare case/triton --kernels 2,3
+    explain cut-off
     open case/run --no-browser
     demo --no-browser";
 
 /// A line for each paragraph, whatever the widths of the columns.
-fn help(folder: &Folder, line: &str) -> Vec<String> {
+pub fn help(folder: &Folder, line: &str) -> Vec<String> {
     let output = folder.command(line).env("COLUMNS", "2000").output().unwrap();
     let text = String::from_utf8(output.stdout).unwrap();
     text.lines().map(|line| Vec::from_iter(line.split_whitespace()).join(" ")).collect()
 }
 
-fn commands(folder: &Folder) -> Vec<String> {
+pub fn commands(folder: &Folder) -> Vec<String> {
     let lines = help(folder, "-h").into_iter().skip_while(|line| line != "Commands:").skip(1);
     let names = lines.take_while(|line| !line.is_empty()).map(|line| line.split(' ').next().unwrap().to_owned());
     names.filter(|name| name != "help").collect()
@@ -103,7 +104,7 @@ fn shape_of<'a>(values: impl Iterator<Item = &'a Value>) -> String {
 fn reply(folder: &Folder, line: &str) -> Option<Value> {
     let line = format!("--json {line}");
     let text = if line.ends_with("--no-browser") {
-        let mut server = Command::new(BINARY);
+        let mut server = Command::new(binary());
         server.args(line.split(' ')).current_dir(folder.path("..")).env("TMPDIR", folder.path(".."));
         let mut server = server.stdout(Stdio::piped()).spawn().unwrap();
         let first = BufReader::new(server.stdout.take().unwrap()).lines().next();
@@ -113,18 +114,6 @@ fn reply(folder: &Folder, line: &str) -> Option<Value> {
         Some(folder.run(&line)).filter(|output| output.status.code() != Some(2))?.stdout
     };
     Some(serde_json::from_slice(&text).unwrap())
-}
-
-#[test]
-fn each_commands_help_stays_as_it_is() {
-    let folder = Folder::new();
-    let shared = help(&folder, "-h");
-    insta::assert_snapshot!("help", shared.join("\n"));
-    for command in commands(&folder) {
-        let mut own = help(&folder, &format!("{command} -h"));
-        own.retain(|line| !shared.contains(line));
-        insta::assert_snapshot!(format!("help_of_{command}"), own.join("\n"));
-    }
 }
 
 #[test]

@@ -184,7 +184,7 @@ fn with_no_room_an_earlier_output_stays_whole() {
 #[test]
 fn a_full_standard_output_is_an_error() {
     let (folder, full) = (Sketch::standard().folder(), std::fs::File::create("/dev/full").unwrap());
-    let output = std::process::Command::new(crate::support::BINARY)
+    let output = std::process::Command::new(crate::support::binary())
         .arg("summary")
         .arg(folder.path(""))
         .stdout(full)

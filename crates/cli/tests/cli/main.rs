@@ -51,6 +51,7 @@ mod private_data;
 mod profiler_traces;
 mod pypto_builds;
 mod recorded;
+mod reference;
 mod running;
 mod samples;
 #[cfg(unix)]

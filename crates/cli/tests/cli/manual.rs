@@ -4,9 +4,7 @@ use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use tilescope_model::Code;
-
-use crate::support::{BINARY, Folder, assert_contains, repository};
+use crate::support::{Folder, assert_contains, binary, repository};
 
 /// What the reference pages call their inputs, and the example or recording that stands in for each.
 const STAND_IN_FILES: [(&str, &str); 20] = [
@@ -43,7 +41,8 @@ const STAND_IN_WORDS: [(&str, &str); 5] = [
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = walkdir::WalkDir::new(repository().join("docs")).into_iter().map(|entry| entry.unwrap().into_path());
-    let paths = docs.filter(|it| it.extension().is_some_and(|it| it == "md")).chain([repository().join("README.md")]);
+    let readmes = ["README.md", "README.zh-CN.md"].map(|name| repository().join(name));
+    let paths = docs.filter(|it| it.extension().is_some_and(|it| it == "md")).chain(readmes);
     paths.map(|path| (path.clone(), std::fs::read_to_string(path).unwrap())).collect()
 }
 
@@ -56,7 +55,7 @@ fn shown_by(line: &str, folder: &Folder) -> String {
     let is_path = first.starts_with('~') || first.contains(['/', '.']);
     let quiet = if (serves || is_path) && !rest.contains("--no-browser") { "--no-browser" } else { "" };
     let mut command = Command::new("sh");
-    command.args(["-c", &format!("exec \"$0\" 2>&1 {first} {quiet} {rest}"), BINARY]).current_dir(folder.path(""));
+    command.args(["-c", &format!("exec \"$0\" 2>&1 {first} {quiet} {rest}"), binary()]).current_dir(folder.path(""));
     command.env("HOME", folder.path("")).env("TMPDIR", folder.path("..")).stdin(Stdio::null()).stdout(Stdio::piped());
     let mut child = command.spawn().unwrap();
     let (mut output, mut shown) = (BufReader::new(child.stdout.take().unwrap()), String::new());
@@ -122,16 +121,21 @@ fn each_link_in_the_manual_leads_somewhere() {
 }
 
 #[test]
-fn every_finding_is_documented_with_its_severity() {
-    let manual = std::fs::read_to_string(repository().join("docs/findings.md")).unwrap();
-    let rows = manual.lines().skip_while(|line| !line.starts_with("## ")).filter(|line| line.starts_with("| `"));
-    let mut documented: Vec<String> =
-        rows.map(|line| line.split('|').skip(1).take(2).collect::<String>().replace('`', "")).collect();
-    let mut codes: Vec<String> =
-        Code::ALL.iter().map(|code| format!(" {}  {:?} ", code.as_str(), code.severity()).to_lowercase()).collect();
-    documented.sort();
-    codes.sort();
-    assert_eq!(documented, codes);
+fn each_chinese_page_has_the_commands_of_its_original_and_says_that_a_model_translated() {
+    let commands = |page: &str| {
+        let lines = page.lines().filter(|line| line.starts_with("tilescope "));
+        Vec::from_iter(lines.map(|line| line.split(" # ").next().unwrap().trim().to_owned()))
+    };
+    let mut count = 0;
+    for (path, page) in pages() {
+        let original = path.to_str().unwrap().replace("/zh-CN/", "/").replace(".zh-CN.", ".");
+        if path != Path::new(&original) {
+            assert_eq!(commands(&page), commands(&std::fs::read_to_string(&original).unwrap()), "{original}");
+            assert_contains(&page, "由模型翻译");
+            count += 1;
+        }
+    }
+    assert!(count > 6, "only {count} pages were found");
 }
 
 #[test]

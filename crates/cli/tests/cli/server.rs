@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use tungstenite::WebSocket;
 
 use crate::fixture::{RECORDS, Sketch};
-use crate::support::{BINARY, Folder, assert_contains, pick};
+use crate::support::{Folder, assert_contains, binary, pick};
 
 struct Server {
     child: Child,
@@ -19,7 +19,7 @@ struct Server {
 
 impl Server {
     fn start(folder: &Folder, options: &[&str]) -> Server {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.arg(folder.path("")).args(["--no-browser", "--json"]).args(options).env("TMPDIR", folder.path(".."));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let line = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
@@ -307,7 +307,7 @@ fn a_server_on_pipes_ends_when_nobody_reads_its_replies() {
         (&["mcp"], json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call })),
     ];
     for (words, request) in servers {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.args(words).arg(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
         writeln!(child.stdin.as_mut().unwrap(), "{request}").unwrap();

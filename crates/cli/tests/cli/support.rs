@@ -1,11 +1,16 @@
 use std::path::{Path, PathBuf};
 use std::process::Output;
+use std::sync::LazyLock;
 
 use assert_cmd::Command;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-pub const BINARY: &str = env!("CARGO_BIN_EXE_tilescope");
+/// `TILESCOPE_TEST_BINARY` names another, such as one that runs under an emulator.
+pub fn binary() -> &'static str {
+    static OTHER: LazyLock<Option<String>> = LazyLock::new(|| std::env::var("TILESCOPE_TEST_BINARY").ok());
+    OTHER.as_deref().unwrap_or(env!("CARGO_BIN_EXE_tilescope"))
+}
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
@@ -68,7 +73,7 @@ impl Folder {
         let caps = String::from_iter(caps.iter().map(|cap| format!("ulimit {cap}; ")));
         let mut command = Command::new("sh");
         // Past a cap on file size, a write then fails as on a full disk.
-        command.args(["-c", &format!("trap '' XFSZ; {caps}exec \"$@\""), "sh", BINARY]).args(line.split(' '));
+        command.args(["-c", &format!("trap '' XFSZ; {caps}exec \"$@\""), "sh", binary()]).args(line.split(' '));
         // Each thread reserves memory that counts against a cap.
         command.env("RAYON_NUM_THREADS", "2").env("MALLOC_ARENA_MAX", "1").env_remove("RUST_BACKTRACE");
         command.current_dir(self.0.path()).timeout(std::time::Duration::from_secs(300));
@@ -77,7 +82,7 @@ impl Folder {
 
     /// `line` is split at spaces.
     pub fn command(&self, line: &str) -> Command {
-        let mut command = Command::new(BINARY);
+        let mut command = Command::new(binary());
         command.args(line.split(' ')).current_dir(self.0.path()).timeout(std::time::Duration::from_secs(120));
         command
     }

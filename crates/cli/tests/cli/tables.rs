@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 use serde_json::json;
 
 use crate::fixture::Sketch;
-use crate::support::{BINARY, Folder, assert_contains, pick};
+use crate::support::{Folder, assert_contains, binary, pick};
 
 #[test]
 fn the_function_table() {
@@ -62,7 +62,7 @@ fn a_name_cannot_drive_the_terminal() {
 fn a_closed_pipe_is_not_an_error() {
     let folder = Folder::new();
     tilescope_synth::write_chrome_trace(&folder.path("trace.json"), 5000).unwrap();
-    let mut command = Command::new(BINARY);
+    let mut command = Command::new(binary());
     let mut child = command
         .args(["functions", "--json"])
         .arg(folder.path(""))

@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 
 use tilescope_analysis::compare::builds::BuildComparison;
 use tilescope_analysis::passes::{Focus, Kernel, Side};
-use tilescope_model::{Document, Language, Platform};
+use tilescope_model::{Document, Language, Platform, lock};
 use tilescope_workspace::requests::compare::{CompareBuildsRequest, CompareKernelsRequest};
 use tilescope_workspace::requests::function::FunctionRequest;
 use tilescope_workspace::requests::launches::{LaunchRequest, LaunchesRequest};
@@ -169,7 +169,7 @@ impl<'a> Builds<'a> {
                 let stages = self.compared_stages(&comparison);
                 batch.spend(stages.len() * 500 * STEPS_PER_LINE);
                 let numbered = stages.into_iter().map(|(differs, sides)| ((!differs, position), sides));
-                diffs.lock().unwrap_or_else(PoisonError::into_inner).extend(numbered);
+                lock(&diffs).extend(numbered);
             }
         };
 

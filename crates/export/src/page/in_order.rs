@@ -2,8 +2,10 @@
 
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
+use std::sync::Mutex;
 use std::sync::mpsc::{self, SyncSender};
-use std::sync::{Mutex, PoisonError};
+
+use tilescope_model::lock;
 
 /// For each thread. It bounds the memory, and the work that is wasted after a break.
 const ITEMS_AHEAD: usize = 8;
@@ -25,7 +27,7 @@ pub(super) fn map_in_order<T: Send, U: Send, Stop>(
     let threads = rayon::current_num_threads();
     let (to_workers, work) = mpsc::channel::<(T, SyncSender<U>)>();
     let work = Mutex::new(work);
-    let next_work = || work.lock().unwrap_or_else(PoisonError::into_inner).recv();
+    let next_work = || lock(&work).recv();
     let work_on = || {
         while let Ok((item, reply)) = next_work() {
             // After a break nobody waits for it.

@@ -4,6 +4,7 @@ use std::io;
 use std::ops::ControlFlow;
 
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_formats::exports::{Recording, Tokens};
 use tilescope_model::Job;
@@ -20,7 +21,7 @@ const STEPS_PER_BYTE: u64 = 8;
 /// What the least request costs.
 const STEPS_PER_REQUEST: u64 = 2000;
 
-#[derive(Clone, Debug, Serialize, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct LeftOut {
     pub what: &'static str,
     pub kept: usize,

@@ -12,7 +12,7 @@ mod secrets;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 use tilescope_formats::exports::{Cell, Row};
@@ -21,6 +21,7 @@ use tilescope_model::marking::TextKind;
 use paths::PathFinder;
 pub(crate) use redaction::{Redaction, named_files};
 pub use report::{PrivacyReport, PrivateData, private_data, recorded_script};
+use tilescope_model::lock;
 
 /// One serves a whole export, so that a hidden value has the same placeholder everywhere.
 #[derive(Debug, Default)]
@@ -42,7 +43,7 @@ impl Redactor {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.state)
     }
 
     /// Notes that `hidden` was removed, and returns a suffix that keeps different texts different. It is empty for the

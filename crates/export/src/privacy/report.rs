@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
@@ -35,7 +36,7 @@ impl PrivateData {
 }
 
 /// Which kinds of private data an export holds, and which it was cleared of.
-#[derive(Clone, Debug, Default, Serialize, TS)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
 pub struct PrivacyReport {
     pub included: Vec<&'static str>,
     pub left_out: Vec<&'static str>,

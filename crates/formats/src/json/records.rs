@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use serde::Deserialize;
-use tilescope_model::RecordRef;
+use tilescope_model::{RecordRef, lock};
 
 use super::kineto::mend_event;
 use super::mending::mend;
@@ -110,10 +110,6 @@ struct Drain<Chunk, Consume> {
     early: BTreeMap<usize, Parsed<Chunk>>,
     mended: Vec<u64>,
     failure: Option<Stop>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Stream {

@@ -1,12 +1,13 @@
 //! What is remembered of tasks, so that each runs once: the digests of their code, and what they did.
 
 use std::rc::Rc;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::data::shape::Extents;
 use tilescope_ir::data::{PAGE, Page};
 use tilescope_ir::{Block, DataType, Function, ValueId};
+use tilescope_model::lock;
 
 /// The code of a task that is still a scope of the function that submits it.
 pub(super) struct ScopeCode {
@@ -83,7 +84,7 @@ impl TaskRecords {
     }
 
     fn shelf(&self) -> MutexGuard<'_, Shelf> {
-        self.shelf.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.shelf)
     }
 
     /// How many tasks were met, and how many of those differ.

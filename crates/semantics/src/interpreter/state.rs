@@ -270,8 +270,10 @@ impl<'p, 'w> Interpreter<'p, 'w> {
     }
 
     pub(super) fn tensor(&self, name: &str, data_type: DataType, shape: &[usize], fill: Fill) -> Result<Array> {
-        if shape::count(shape) >> 48 != 0 {
-            return Err(Fault::new(Cause::Limit, format!("`{name}` has more than 2^48 elements")));
+        // The bytes must have addresses, and WebAssembly's have 32 bits.
+        let max_power = if usize::BITS == 64 { 48 } else { 27 };
+        if shape::count(shape) >> max_power != 0 {
+            return Err(Fault::new(Cause::Limit, format!("`{name}` has more than 2^{max_power} elements")));
         }
         let is_undefined = matches!(fill, Fill::Undefined);
         let is_unknown = matches!(fill, Fill::Unknown) || self.skips(data_type);

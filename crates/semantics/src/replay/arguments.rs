@@ -70,7 +70,7 @@ fn bytes_of(name: &str, record: Option<&&ArgumentRecord>, when: &str, task: &Dum
 fn may_share(one: &ArgumentRecord, other: &ArgumentRecord) -> bool {
     let is_plain = |record: &ArgumentRecord| {
         let has_whole_bytes = DataType::named(&record.data_type).is_some_and(|data_type| data_type.bits() >= 8);
-        has_whole_bytes && record.strides.len() == record.shape.len() && record.span().end >> 40 == 0
+        has_whole_bytes && record.strides.len() == record.shape.len() && record.span().end as u64 >> 40 == 0
     };
     let is_written = one.role != ArgumentRole::Input || other.role != ArgumentRole::Input;
     one.may_overlap(other) && is_written && is_plain(one) && is_plain(other)

@@ -13,8 +13,8 @@ use axum::routing::{get, post, put};
 use axum::serve::ListenerExt;
 use axum::{Router, middleware};
 use tilescope_assets::{PAGE, SCRIPT, STYLES};
+use tilescope_session::Session;
 
-use crate::Session;
 use uploads::Uploads;
 
 pub struct Server {

@@ -16,9 +16,7 @@ pub(super) async fn upgrade(State(app): State<Arc<App>>, request: WebSocketUpgra
 
 async fn relay(mut socket: WebSocket, app: Arc<App>) {
     let (sender, mut outgoing) = mpsc::unbounded_channel();
-    let connection = Connection::new(app.session.clone(), move |message| {
-        _ = serde_json::to_string(message).map(|text| sender.send(text))
-    });
+    let connection = Connection::new(app.session.clone(), move |message| _ = sender.send(message.to_json()));
     loop {
         tokio::select! {
             Some(text) = outgoing.recv() => {

@@ -2,20 +2,20 @@
 
 use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
 use serde::Deserialize;
-use tilescope_formats::READABLE;
+use tilescope_model::{Job, lock};
 use tilescope_output::TemporaryFolder;
-use tilescope_workspace::OpenError;
+use tilescope_session::{ServerMessage, is_plain_name};
 use tokio::io::AsyncWriteExt;
 
 use super::App;
-use crate::attachments::is_plain_name;
+use crate::with_progress;
 
 type Refusal = (StatusCode, String);
 
@@ -43,11 +43,11 @@ impl Uploads {
     }
 
     pub fn remove(&self) {
-        self.root.lock().unwrap_or_else(PoisonError::into_inner).take();
+        lock(&self.root).take();
     }
 
     fn folder(&self, &Target { batch, ref name, .. }: &Target) -> io::Result<PathBuf> {
-        let mut root = self.root.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut root = lock(&self.root);
         let (root, batches) = match &mut *root {
             Some(root) => root,
             empty => empty.insert((TemporaryFolder::new()?, Vec::new())),
@@ -95,11 +95,13 @@ pub(super) async fn store(
 pub(super) async fn open(State(app): State<Arc<App>>, Query(target): Query<Target>) -> Result<(), Refusal> {
     let folder = app.uploads.folder(&target).map_err(failed)?;
     let load = move || {
-        app.session.add(folder.clone(), target.run.as_deref()).map_err(|error| {
-            let reason = match error {
-                OpenError::NothingFound(_) => format!("None of that is {READABLE}."),
-                error => error.to_string().replace(&format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR), ""),
-            };
+        let job = Job::default();
+        let report = |progress: Option<_>| {
+            if let Some(progress) = progress {
+                app.session.broadcast(&ServerMessage::Progress { id: None, progress });
+            }
+        };
+        with_progress(&job, report, || app.session.add(&folder, target.run.as_deref(), &job)).map_err(|reason| {
             let _ = std::fs::remove_dir_all(&folder);
             (StatusCode::UNPROCESSABLE_ENTITY, reason)
         })

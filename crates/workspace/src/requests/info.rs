@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::kernels::LaunchFilter;
 use tilescope_model::Job;
@@ -9,20 +10,20 @@ use tilescope_model::wording::listed;
 
 use crate::{Reply, RequestError, Selection, Workspace};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Info {
     pub kernels: Vec<NamedKernel>,
     /// Those of the chosen name that pass the filter.
     pub launches: Option<Vec<NumberedLaunch>>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct NamedKernel {
     pub name: String,
     pub launches: usize,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct NumberedLaunch {
     /// Among those of its name, and in its file; both from 0.
     pub id: usize,

@@ -5,7 +5,7 @@ use tilescope_driver::Built;
 use tilescope_model::wording::{counted, grouped};
 
 use crate::arguments::{CompileOptions, Shared};
-use crate::command::Run;
+use crate::command::{Run, SchemaOf, schema_of};
 use crate::terminal::{Page, Table};
 
 fn write(page: &mut Page, answer: &Built) {
@@ -33,6 +33,8 @@ fn write(page: &mut Page, answer: &Built) {
 }
 
 impl Run for CompileOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Built>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let answer = &tilescope_driver::compile(
             &self.path,

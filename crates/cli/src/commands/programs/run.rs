@@ -6,7 +6,7 @@ use tilescope_model::wording::{counted, duration, grouped, significant};
 use tilescope_output::TemporaryFolder;
 
 use crate::arguments::{RunOptions, Shared};
-use crate::command::Run;
+use crate::command::{Run, SchemaOf, schema_of};
 use crate::commands::{accuracy, window};
 use crate::progress::with_progress_bar;
 use crate::terminal::{Page, Table, dim, dimensions};
@@ -74,6 +74,8 @@ fn write(page: &mut Page, answer: &Ran) {
 }
 
 impl Run for RunOptions {
+    const SCHEMA: Option<SchemaOf> = schema_of::<Ran>();
+
     fn run(self, shared: &Shared) -> Result<ExitCode> {
         let mut query = self.query()?;
         let scratch = if self.open && query.out.is_none() { Some(TemporaryFolder::new()?) } else { None };

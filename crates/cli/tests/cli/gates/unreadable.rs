@@ -8,18 +8,18 @@ use serde_json::{Value, json};
 
 use super::{NEGATE, fault_codes, faults};
 use crate::checking::{kernel, reply};
-use crate::support::{BINARY, Folder, assert_contains, items};
+use crate::support::{Folder, assert_contains, binary, items};
 
 /// Runs a command while `name` has this mode. Gives the exit status, and what is reported as unreadable.
 fn with_mode(folder: &Folder, name: &str, mode: u32, line: &str) -> (i32, Value) {
     let path = folder.path(name);
     let before = path.metadata().unwrap().permissions();
     fs::set_permissions(&path, Permissions::from_mode(mode)).unwrap();
-    let mut command = Command::new(BINARY);
+    let mut command = Command::new(binary());
     if rustix::process::geteuid().is_root() {
         // Root reads everything, until it gives up these two capabilities.
         command = Command::new("setpriv");
-        command.args(["--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all", BINARY]);
+        command.args(["--bounding-set=-dac_override,-dac_read_search", "--inh-caps=-all", binary()]);
     }
     let output = command.args(line.split(' ')).arg("--json").current_dir(folder.path("..")).output().unwrap();
     fs::set_permissions(&path, before).unwrap();

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use crate::compiling::with_kernel;
-use crate::support::{BINARY, Folder};
+use crate::support::{Folder, binary};
 
 const NEGATE: &str = "@pl.jit
 def negate(x: F, y: pl.Out[F]):
@@ -56,7 +56,7 @@ fn shell(folder: &Folder, script: &str) -> Command {
     std::fs::create_dir_all(folder.path("tmp")).unwrap();
     let mut command = Command::new("sh");
     command.args(["-ec", &format!("umask 022; {script}")]).current_dir(folder.path(""));
-    command.env("TILESCOPE", BINARY).env("TMPDIR", folder.path("tmp")).env("TILESCOPE_CACHE", folder.path("cache"));
+    command.env("TILESCOPE", binary()).env("TMPDIR", folder.path("tmp")).env("TILESCOPE_CACHE", folder.path("cache"));
     command
 }
 

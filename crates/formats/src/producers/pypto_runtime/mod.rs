@@ -1,4 +1,4 @@
-//! What PyPTO's runtime writes when profiling is on. `docs/formats.md` lists the files and their generations.
+//! What PyPTO's runtime writes when profiling is on. `docs/reference/formats.md` lists the files and their generations.
 
 mod argument_dump;
 mod deps;

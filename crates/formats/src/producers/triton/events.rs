@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
-use tilescope_model::{Code, Document, Finding, Language, Texts, Value, Values};
+use tilescope_model::{Code, Document, Finding, Language, Texts, Value, Values, lock};
 
 use super::interning::{Interner, split};
 use super::repeats::Repeats;
@@ -82,7 +82,7 @@ fn read_lines(
     let work = |_| {
         let (mut share, mut batch) = (Share::default(), Vec::new());
         loop {
-            let next = lines.lock().unwrap_or_else(PoisonError::into_inner).fill(&mut batch)?;
+            let next = lock(&lines).fill(&mut batch)?;
             let Some(first) = next else { return Ok(share) };
             let text = std::str::from_utf8(&batch).map_or_else(|_| String::from_utf8_lossy(&batch), Into::into);
             let mut start = 0;
@@ -166,7 +166,7 @@ fn compilation(
 ) -> serde_json::Result<(Value, Content)> {
     let add = |json: &str, language| {
         let text: Option<String> = serde_json::from_str(json).ok()?;
-        Some(texts.lock().unwrap_or_else(PoisonError::into_inner).add(&text?, language))
+        Some(lock(texts).add(&text?, language))
     };
     let (mut files, mut code, mut rest) = (Vec::new(), None, Vec::new());
     for (key, text) in split(payload)?.into_iter().filter(|it| !DERIVED_FIELDS.contains(&it.0)) {

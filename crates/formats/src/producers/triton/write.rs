@@ -32,7 +32,7 @@ pub struct Derived {
     pub work: Vec<Work>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 pub struct ParsedFile {
     pub path: PathBuf,
     pub kernels: usize,

@@ -1,0 +1,50 @@
+// The viewer with no install: the window, with the engine as WebAssembly in a worker.
+
+import { start } from "../start";
+
+import { Channel } from "../host/channel";
+import { download, type Host, type LocalFile, reasonOf } from "../host/host";
+import { namedTogether } from "../shell/local-files";
+import { Engine } from "./engine";
+import { downloadAll } from "./linked-files";
+
+/** `tools/viewer.ts` writes these links into the page. */
+const linkTo = (id: string) => document.querySelector<HTMLLinkElement>(`link#${id}`)?.href;
+
+async function compileEngine(): Promise<WebAssembly.Module> {
+  const response = await fetch(linkTo("engine") ?? "");
+  const unpacked = (await response.blob()).stream().pipeThrough(new DecompressionStream("gzip"));
+  return WebAssembly.compile(await new Response(unpacked).arrayBuffer());
+}
+
+const channel: Channel = new Channel((message) => engine.send(message));
+const engine = new Engine(compileEngine(), (message) => channel.receive(message));
+
+async function open(files: LocalFile[], name: string, run: string): Promise<void> {
+  await channel.request((id) => engine.send({ type: "open", id, folder: `/${id}/${name}`, files, run }));
+}
+
+async function openLinkedFiles(): Promise<void> {
+  const addresses = new URLSearchParams(location.search).getAll("url");
+  if (addresses.length === 0) return;
+  const downloads = await downloadAll(addresses, (done, total) =>
+    channel.announce({ type: "progress", id: null, progress: { step: "Downloading", done, total } }),
+  );
+  const [name, files] = namedTogether(downloads, [], "linked");
+  await open(files, name, "");
+}
+
+const hasOpened = openLinkedFiles().catch((error) => channel.announce({ type: "failed", reason: reasonOf(error) }));
+
+const host: Host = {
+  // The part of the address after `#` refers to the linked files, so no question may come before them.
+  query: (query, watch) => hasOpened.then(() => channel.query(query, watch)),
+  listen: channel.listen,
+  open,
+  close: channel.closeFolder,
+  rename: channel.rename,
+  save: download,
+  isViewer: true,
+  examples: linkTo("examples"),
+};
+start(host);
