@@ -1,4 +1,4 @@
-"""One process's file of a capture. `docs/guides/capture.md` defines the format."""
+"""One process's file of a capture. `docs/reference/stored-formats.md` defines the format."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-//! The tables of CSV and Parquet. `docs/guides/clusters.md` describes each column; they may be added, but never changed.
+//! The tables of CSV and Parquet. `docs/reference/parquet.md` describes each column; they may be added, but never changed.
 
 use std::iter::empty;
 

@@ -115,7 +115,7 @@ fn a_trace_of_several_row_groups_is_whole() {
 fn version_1_of_the_tables_is_still_written_and_documented() {
     let folder = cluster(1, 1, |_| "run/".into());
     folder.copy("capture-1", "capture");
-    let manual = std::fs::read_to_string(repository().join("docs/guides/clusters.md")).unwrap();
+    let manual = std::fs::read_to_string(repository().join("docs/reference/parquet.md")).unwrap();
     let reply = folder.ask("export case --out tree.parquet");
     assert_eq!(pick(&reply["files"], &["table"]), json!(["slices", "tasks", "edges", "launches", "stages"]));
     for (file, path) in items(&reply["files"]).iter().zip(paths(&reply)) {

@@ -1,4 +1,4 @@
-//! Our own captures: a file of events for each process, and one for the runner. `docs/guides/capture.md` defines them.
+//! Our own captures: a file of events for each process, and one for the runner. `docs/reference/stored-formats.md` defines them.
 
 mod events;
 mod interpreted;

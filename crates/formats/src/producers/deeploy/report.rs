@@ -1,4 +1,4 @@
-//! Our probes' report, which `docs/guides/cycles.md` describes. Each core has its own lines, which may be interleaved.
+//! Our probes' report, which `docs/reference/stored-formats.md` describes. Each core has its own lines, which may be interleaved.
 
 use std::collections::BTreeMap;
 
