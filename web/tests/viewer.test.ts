@@ -65,7 +65,7 @@ async function figures(page: Page) {
 
 describe.skipIf(DIST === "")("the viewer, if TILESCOPE_VIEWER names the folder that it was built in", () => {
   test.each([
-    ["decode", "attention_aiv", ["Critical path", "Phases", "Scheduling", "Graph"]],
+    ["decode", "attention_aiv", ["Critical path", "Phases", "Scheduling", "Task graph"]],
     ["triton-mlp/triton-sm90", "mix", ["Autotuning", "Passes", "Linked source"]],
     ["feed-forward/passes_dump", "MemoryReuse", ["Memory"]],
   ])("a drop of %s shows what the binary shows, and nothing leaves the browser", async (name, word, tabs) => {
@@ -105,6 +105,12 @@ describe.skipIf(DIST === "")("the viewer, if TILESCOPE_VIEWER names the folder t
     await page.getByText("Drop a file or a folder here").waitFor();
     await dropText(page, "trace.json", readFileSync(example("serving/serving-strace-swimlane.json"), "utf8"));
     await page.locator(".table-row").first().waitFor();
+    await dropPaths(page, DECODE);
+    await textOf(page.getByRole("alert")).toContain("Choose the folder with Open");
+    await button(page, "Open").click();
+    const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.getByText("Folder…").click()]);
+    await chooser.setFiles(DECODE);
+    await tableRow(page, "attention_aiv").waitFor();
     expect(requests).toEqual([]);
   });
 

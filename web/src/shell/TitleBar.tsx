@@ -98,7 +98,7 @@ export function TitleBar({
     <header class="title-bar">
       <Button label={t`Runs and files`} icon={PanelLeft} pressed={showsSidebar} onClick={toggleSidebar} />
       <span class="brand">tilescope</span>
-      <Title isChoice={!showsSidebar} />
+      {!app.isEmpty.value && <Title isChoice={!showsSidebar} />}
       {provenance && <ProvenanceBadge provenance={provenance} />}
       <Spacer />
       <Tabs

@@ -1,6 +1,7 @@
 // Files from this computer, by a dialog or a drop.
 
 import type { LocalFile } from "../host/host";
+import { t } from "../words/translate";
 
 export function chooseFiles(wantsFolder: boolean): Promise<LocalFile[]> {
   const input = Object.assign(document.createElement("input"), {
@@ -20,6 +21,8 @@ export function chooseFiles(wantsFolder: boolean): Promise<LocalFile[]> {
 export async function droppedFiles(transfer: DataTransfer): Promise<LocalFile[]> {
   // The items are emptied as soon as the event has been handled.
   const items = [...transfer.items].map((item) => ({ entry: item.webkitGetAsEntry(), file: item.getAsFile() }));
+  if (location.protocol === "file:" && items.some(({ entry }) => entry?.isDirectory))
+    throw new Error(t`A page that is opened from disk cannot read a dropped folder. Choose the folder with Open.`);
   const lists = items.map(async ({ entry, file }) =>
     entry?.isDirectory ? filesUnder(entry) : file ? [{ file, path: file.name }] : [],
   );

@@ -34,7 +34,7 @@ export function measureCapture(): void {
   const [plain = NaN, count = NaN] = median(() => figures(python, launches));
   const cost = ([micros = NaN]: number[]) => [micros - plain, bytesIn(out) / count] as const;
   const [ours, theirs] = [cost(captured(launches)), cost(median(() => figures(python, launches, "tritonparse", out)))];
-  printHeading(`Added to a launch of ${plain.toFixed(0)} µs`, "tilescope", "TritonParse", "Ratio (target: 1/10)");
+  printHeading(`Added to a launch of ${plain.toFixed(0)} µs`, "tilescope", "TritonParse", "Ratio");
   for (const [at, title, unit] of [
     [0, "Time", "µs"],
     [1, "Size", "B"],
@@ -46,7 +46,7 @@ export function measureCapture(): void {
     );
   }
 
-  printHeading("TileLang matmul", "Plain", "Captured", "Capture's size", "Against `.tltrace.json` (target: 1/3)");
+  printHeading("TileLang matmul", "Plain", "Captured", "Capture's size", "Against `.tltrace.json`");
   for (const [target, title] of [
     ["c", "Built for the CPU"],
     ["cuda", "Lowered for CUDA"],

@@ -43,7 +43,7 @@ const STEPS = Number(options["gpu-steps"]);
 
 export function raceGpu(): Promise<void> {
   const title = `\`gpu\`, a synthetic PyTorch trace of ${STEPS.toLocaleString("en")} steps`;
-  return race(title, () => kinetoTrace(STEPS), command("gpu"), traceLens, "30×");
+  return race(title, () => kinetoTrace(STEPS), command("gpu"), traceLens);
 }
 
 export function growGpu(): Promise<void> {

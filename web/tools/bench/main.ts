@@ -85,20 +85,19 @@ try {
   console.log(
     `${cpus().length} cores of ${cpus()[0]?.model.trim()}, Chromium ${browser.version()}. All inputs are synthetic${options.dump ? " but the dump" : ""}.`,
   );
-  printHeading("Work", "tilescope", "Peer", "Ratio", "Target");
+  printHeading("Work", "tilescope", "Peer", "Ratio");
   const converter = (run: string) =>
     simpler("swimlane_converter", run, (at) => [
       join(at, "chip_swimlane_records.json"),
       "--func-names",
       join(at, "name_map.json"),
     ]);
-  await race("`open` to the first drawn frame, 100,000 slices", () => input("run", 100_000), open, converter, "80×");
+  await race("`open` to the first drawn frame, 100,000 slices", () => input("run", 100_000), open, converter);
   await race(
     "`critical-path`, 100,000 slices",
     () => input("run", 100_000),
     command("critical-path"),
     (run) => simpler("critical_path", run, (at) => [at]),
-    "20×, 1/4",
   );
   const depsViewer = (run: string) =>
     simpler("deps_viewer", run, (at) => [
@@ -108,13 +107,12 @@ try {
       "-o",
       join(at, "out.txt"),
     ]);
-  await race("`deps`, 10,000 slices", () => input("run", 10_000), command("deps"), depsViewer, "100×");
+  await race("`deps`, 10,000 slices", () => input("run", 10_000), command("deps"), depsViewer);
   await race(
     "`functions`, Chrome trace of 1,000,000 slices",
     () => input("trace", 1_000_000),
     command("functions"),
     (trace) => perfetto(trace, 1_000_000),
-    "8×, 1/3",
   );
 
   await raceGpu();
@@ -127,7 +125,7 @@ try {
   raceScripts();
   await verifyBuilds();
 
-  printHeading("Work", "Input", "Ten times that", "Growth in time and memory (target: 12× at most)");
+  printHeading("Work", "Input", "Ten times that", "Growth in time and memory");
   const runAt = (scale: number) => input("run", 100_000 * scale);
   const traceAt = (scale: number) => input("trace", 1_000_000 * scale);
   await grow("`open`, a run of 100,000 slices", runAt, open);
@@ -140,13 +138,7 @@ try {
   await growGpu();
   await growShapes();
 
-  printHeading(
-    "Pan and zoom",
-    "Frames a second",
-    "A frame's work, p95 (target: 16 ms)",
-    "Largest reply (target: 200 kB)",
-    "Memory (target: 2,000 MB)",
-  );
+  printHeading("Pan and zoom", "Frames a second", "A frame's work, p95", "Largest reply", "Memory");
   for (const [kind, slices] of [
     ["run", 1_000_000],
     ["trace", 1_000_000],

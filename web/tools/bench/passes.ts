@@ -64,17 +64,17 @@ const DIFF_EACH_PAIR =
 
 export async function racePasses(): Promise<void> {
   const git = (path: string): Peer => ["`git diff` on each pair", () => measure(["sh", "-c", DIFF_EACH_PAIR, path])];
-  await race("`passes`, a PyPTO dump", dump, command("passes"), git, "1×");
+  await race("`passes`, a PyPTO dump", dump, command("passes"), git);
   const exportPage = (path: string) =>
     measure([TILESCOPE, "export", path, "--out", resolve(options.inputs, "page.html")]);
-  await race("`export` of a page, the same dump", dump, exportPage, git, "1/8");
+  await race("`export` of a page, the same dump", dump, exportPage, git);
   const [python, page] = [options.pypto, resolve(options.inputs, "ir_trace.html")];
   if (!python) return;
   const irTrace = (path: string): Peer => [
     "PyPTO `ir_trace`",
     () => measure([python, "-m", "pypto.tools.ir_trace", path, "-o", page]),
   ];
-  await race("`passes`, the same dump", dump, command("passes"), irTrace, "–");
+  await race("`passes`, the same dump", dump, command("passes"), irTrace);
   rmSync(page, { force: true });
 }
 
@@ -120,7 +120,7 @@ export async function stepThroughPasses(browser: Browser): Promise<void> {
   }
   await Promise.all([page.close(), server.stop()]);
   times.sort((a, b) => a - b);
-  printHeading("Stepping to the next pass", "Median", "Slowest (target: 100 ms)");
+  printHeading("Stepping to the next pass", "Median", "Slowest");
   printRow(
     `${passes} passes (${sizeOf(dump())})`,
     ...[times[passes >> 1], times.at(-1)].map((time) => `${time?.toFixed(0)} ms`),

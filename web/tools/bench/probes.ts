@@ -21,16 +21,16 @@ export function measureProbes(): void {
   mkdirSync(options.inputs, { recursive: true });
   const [network, probed] = [join(EXAMPLE, "Network.c"), resolve(options.inputs, "Network.c")];
   const plain = instructions(network);
-  const row = (title: string, count: number, target = "–") =>
-    printRow(title, count.toLocaleString("en"), `${((count / plain - 1) * 100).toFixed(2)}%`, target);
+  const row = (title: string, count: number) =>
+    printRow(title, count.toLocaleString("en"), `${((count / plain - 1) * 100).toFixed(2)}%`);
   const instrumented = (...args: string[]) => (
     execFileSync(TILESCOPE, ["instrument", network, "--out", probed, ...args]),
     probed
   );
 
-  printHeading("Probes on the example's network", "Instructions", "Added", "Target");
+  printHeading("Probes on the example's network", "Instructions", "Added");
   row("None", plain);
-  row("`--report manual`", instructions(instrumented("--report", "manual"), "-DREPORT_HERE"), "1%");
+  row("`--report manual`", instructions(instrumented("--report", "manual"), "-DREPORT_HERE"));
   row("The default, with its printing", instructions(instrumented()));
   row("`--style deeploy`, with its printing", instructions(instrumented("--style", "deeploy")));
   execFileSync(python, ["-B", join(ROOT, "python/tests/probes/network.py"), probed, "--profiled"], { stdio: "ignore" });

@@ -8,6 +8,8 @@ import { command, isWanted, options, type Peer, printHeading, printRow, race, RE
 
 const EXAMPLE = join(ROOT, "examples/feed-forward");
 const BLOCK = join(ROOT, "examples/transformer-block/kernel.py");
+/** The longest file of one layer, and the layer that takes in the most code. */
+const LARGEST_LAYERS = ["prefill_cp_csa.py", "prefill_cp_layer.py"];
 const SOFTMAX = `import pypto.language as pl
 
 @pl.jit
@@ -45,20 +47,24 @@ export async function raceVerify(): Promise<void> {
     return { ...cost, seconds: Number(cost.output.trim().split(/\s+/).at(-1)) };
   };
   const peer = (dump: string): Peer => ["PyPTO's validator, after its import", () => validate(dump)];
-  await race("`verify`, 50 snapshots of a softmax", compile, command("verify"), peer, "20×");
+  await race("`verify`, 50 snapshots of a softmax", compile, command("verify"), peer);
 }
 
 export async function timePrograms(): Promise<void> {
   const built = resolve(options.inputs, "built");
-  const rows: [string, string[], string][] = [
-    ["`check`, the feed-forward example", ["check", join(EXAMPLE, "kernel.py")], "50 ms"],
-    ["`run`, the same", ["run", join(EXAMPLE, "kernel.py")], "–"],
-    ["`compile`, the same", ["compile", join(EXAMPLE, "kernel.py"), "--out", built], "50 ms"],
-    ["`compile`, the transformer block", ["compile", BLOCK, "--out", built], "50 ms"],
-    ["`verify`, PyPTO's build of the feed-forward example", ["verify", EXAMPLE], "–"],
+  const rows: [string, string[]][] = [
+    ["`check`, the feed-forward example", ["check", join(EXAMPLE, "kernel.py")]],
+    ["`run`, the same", ["run", join(EXAMPLE, "kernel.py")]],
+    ["`compile`, the same", ["compile", join(EXAMPLE, "kernel.py"), "--out", built]],
+    ["`compile`, the transformer block", ["compile", BLOCK, "--out", built]],
+    ["`verify`, PyPTO's build of the feed-forward example", ["verify", EXAMPLE]],
   ];
-  if (options.dump) rows.push(["`verify --each-function`, the dump", ["verify", "--each-function", options.dump], "–"]);
-  printHeading("Work", "tilescope", "Target");
-  for (const [title, args, target] of rows.filter(([title]) => isWanted(title)))
-    printRow(title, written(await medianOf(REPEATS, () => measure([TILESCOPE, ...args, "--json"]))), target);
+  if (options.dump) rows.push(["`verify --each-function`, the dump", ["verify", "--each-function", options.dump]]);
+  for (const layer of options.models ? LARGEST_LAYERS : []) {
+    const file = join(options.models ?? "", "models/deepseek_v4_flash_mtp", layer);
+    rows.push([`\`check\`, pypto-lib's \`${layer}\``, ["check", file]]);
+  }
+  printHeading("Work", "tilescope");
+  for (const [title, args] of rows.filter(([title]) => isWanted(title)))
+    printRow(title, written(await medianOf(REPEATS, () => measure([TILESCOPE, ...args, "--json"]))));
 }

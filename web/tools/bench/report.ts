@@ -61,7 +61,6 @@ export async function race(
   find: () => string,
   ours: (path: string) => Cost | Promise<Cost>,
   peerOn: (path: string) => Peer,
-  target: string,
 ): Promise<void> {
   if (!isWanted(title)) return;
   const path = find();
@@ -70,13 +69,7 @@ export async function race(
   const memory = peer.megabytes / own.megabytes;
   const share = memory >= 1 ? `1/${memory.toFixed(1)} of the memory` : `${(1 / memory).toFixed(1)}× the memory`;
   const speed = Number((peer.seconds / own.seconds).toPrecision(3));
-  printRow(
-    `${title} (${sizeOf(path)})`,
-    written(own),
-    `${name}: ${written(peer)}`,
-    `${speed}× faster, ${share}`,
-    name.startsWith("baseline") ? "–" : target,
-  );
+  printRow(`${title} (${sizeOf(path)})`, written(own), `${name}: ${written(peer)}`, `${speed}× faster, ${share}`);
 }
 
 /** `inputAt` gives the input at 1 or 10 times its size. */

@@ -49,8 +49,8 @@ export async function raceTriton(): Promise<void> {
       ? ["TritonParse `parse`", () => (cost ??= parse([options.tritonparse ?? "", "-m", "tritonparse"], path))]
       : ["baseline: Python's `json.loads`", () => (cost ??= measure(["python3", "-c", readLines, path]))];
   const input = () => tritonTrace(1);
-  await race("`kernels`, a Triton trace", input, command("kernels"), peer, "100×, 1/5");
-  await race("`parse`, the same Triton trace", input, (path) => parse([TILESCOPE], path), peer, "15×");
+  await race("`kernels`, a Triton trace", input, command("kernels"), peer);
+  await race("`parse`, the same Triton trace", input, (path) => parse([TILESCOPE], path), peer);
   rmSync(out, { recursive: true, force: true });
 }
 
@@ -77,13 +77,7 @@ export async function scrollLaunches(browser: Browser): Promise<void> {
   const seconds = (performance.now() - began) / 1000;
   const [rate = NaN, late = NaN, scrolled] = await page.evaluate<number[]>(SCROLL);
   if (scrolled !== 300 * 240) throw new Error("the table did not scroll");
-  printHeading(
-    "Triton's launches",
-    "To the first rows",
-    "Memory (target: 1,000 MB)",
-    "Frames a second",
-    "Frames with rows missing",
-  );
+  printHeading("Triton's launches", "To the first rows", "Memory", "Frames a second", "Frames with rows missing");
   const megabytes = peakMegabytes(server).toFixed(0);
   printRow(
     `600,000 (${sizeOf(path)})`,

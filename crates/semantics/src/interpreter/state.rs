@@ -25,7 +25,9 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { memory: 4 << 30, steps: 200_000_000 }
+        // WebAssembly has 4 GiB in all.
+        let gibibytes = if usize::BITS == 64 { 4 } else { 1 };
+        Limits { memory: gibibytes << 30, steps: 200_000_000 }
     }
 }
 
