@@ -125,7 +125,7 @@ fn version_1_of_the_tables_is_still_written_and_documented() {
         let (now, keys) = (rows_of(&folder.path("..").join(path)), stored[0].as_object().unwrap().keys());
         let keys = Vec::from_iter(keys.map(String::as_str));
         assert_eq!(pick(&now, &keys), pick(&stored, &keys), "{table}");
-        let section = manual.split(&format!("### `{table}`")).nth(1).unwrap().split("\n#").next().unwrap();
+        let section = manual.split(&format!("\n## `{table}`")).nth(1).unwrap().split("\n#").next().unwrap();
         now[0].as_object().unwrap().keys().for_each(|column| assert_contains(section, &format!("`{column}`")));
     }
 }
