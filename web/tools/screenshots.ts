@@ -4,6 +4,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import type { BrowserContextOptions } from "playwright-core";
 import { launchBrowser, ROOT, serve, SYNTH } from "./drive";
 import { SCREEN_NAMES, settle, showScreen } from "./screens";
@@ -72,6 +73,11 @@ async function shootForManual(): Promise<void> {
     await page.screenshot({ path: pathOf(name) }).finally(other.stop);
   }
   rmSync(folder, { recursive: true });
+
+  const viewer = await browser.newPage({ viewport: { width: 960, height: 400 } });
+  await viewer.goto(pathToFileURL(join(ROOT, "dist/tilescope-viewer.html")).href);
+  await settle(viewer);
+  await viewer.screenshot({ path: pathOf("viewer") });
 }
 
 try {
