@@ -2,7 +2,6 @@
 
 import { readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
 import { writeRun } from "./invented-run";

@@ -24,6 +24,8 @@ pub fn recognise(source: &Source) -> Recognition {
     let name = plain_name(source.path());
     let named = kinds().find(|kind| (kind.has_usual_name)(source.path(), &name));
     let error = match (Sample::of(source), named) {
+        // The first file in an archive would pass for the whole, with its header as noise before it.
+        (Ok(sample), _) if is_tar_archive(&sample.head) => source.error("it is a tar archive; unpack it first"),
         (Ok(sample), _) => match (by_content(&sample), named) {
             (Some(kind), _) => return Recognition::Known(kind),
             // The reader can say where it goes wrong.
@@ -39,6 +41,11 @@ pub fn recognise(source: &Source) -> Recognition {
         Some(kind) => Recognition::Broken(kind, error),
         None => Recognition::Foreign(error),
     }
+}
+
+/// POSIX and GNU end the mark in different ways.
+fn is_tar_archive(head: &[u8]) -> bool {
+    matches!(head.get(257..265), Some(b"ustar\x0000" | b"ustar  \0"))
 }
 
 fn by_content(sample: &Sample) -> Option<&'static FileKind> {
@@ -94,8 +101,6 @@ fn what_else(head: &[u8]) -> String {
         "it is a Git LFS pointer, not the file itself; run `git lfs pull`".into()
     } else if text.starts_with(b"<") {
         "it is an HTML or XML page; download the raw file".into()
-    } else if head.get(257..262) == Some(b"ustar") {
-        "it is a tar archive; unpack it first".into()
     } else if head.contains(&0) {
         "it holds NUL bytes; if it is text, save it as UTF-8, or as UTF-16 with a byte order mark".into()
     } else if let Some(start) = json::document_start(head) {

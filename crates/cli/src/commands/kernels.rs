@@ -247,7 +247,9 @@ fn write_details(page: &mut Page, name: &str, details: &KernelDetails, shows_set
     page.gap();
     for schedule in details.loop_schedules.iter() {
         let [before, inside, after] = [&schedule.prologue, &schedule.loop_body, &schedule.epilogue].map(Vec::len);
-        page.prose(&format!("A loop has {inside} loads and dots, with {before} moved before it and {after} after it."));
+        page.prose(&format!(
+            "Loads and dots of a loop: {inside} inside it, {before} moved before it, {after} after it."
+        ));
     }
     if let Some(it) = &details.buffer_operations {
         let (buffer, global) = (

@@ -214,3 +214,15 @@ fn a_merged_trace_stands_in_for_records_that_cannot_be_read() {
     assert_eq!(slices(folder.write(RECORDS, "{\"x\":")), 8);
     assert_eq!(folder.write("worker.pt.trace.json", "").faults(), ["unreadable-file", "unreadable-file"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn an_archive_is_not_taken_for_its_first_file() {
+    let folder = Folder::new();
+    folder.copy("decode", "run");
+    for (options, name) in [("-cf", "run.tar"), ("-czf", "run.tar.gz")] {
+        let mut tar = std::process::Command::new("tar");
+        assert!(tar.args([options, name, "run"]).current_dir(folder.path("")).status().unwrap().success());
+        assert_contains(folder.refusal(&format!("summary case/{name}")), "it is a tar archive; unpack it first");
+    }
+}

@@ -123,7 +123,8 @@ fn each_link_in_the_manual_leads_somewhere() {
 #[test]
 fn each_chinese_page_has_the_commands_of_its_original_and_says_that_a_model_translated() {
     let commands = |page: &str| {
-        let lines = page.lines().filter(|line| line.starts_with("tilescope "));
+        let blocks = page.split("```").skip(1).step_by(2);
+        let lines = blocks.flat_map(str::lines).filter(|line| line.starts_with("tilescope "));
         Vec::from_iter(lines.map(|line| line.split(" # ").next().unwrap().trim().to_owned()))
     };
     let mut count = 0;

@@ -62,7 +62,7 @@ impl Objects {
     fn table_of_keys(&mut self, object: &Value, root: &Value) -> String {
         let mut table = String::from("| Key | Type | Meaning |\n| --- | --- | --- |\n");
         for (key, field) in object["properties"].as_object().unwrap() {
-            let meaning = in_cell(field["description"].as_str().unwrap_or_default());
+            let meaning = in_cell(&description_of(field));
             table += &format!("| `{key}` | {} | {meaning} |\n", self.type_of(field, root));
         }
         table
@@ -111,16 +111,24 @@ impl Objects {
         if definition.get("properties").is_none() {
             return self.type_of(definition, root);
         }
-        let description = definition["description"].as_str().map_or(String::new(), |text| format!("{text}\n\n"));
-        let text = description + &self.table_of_keys(definition, root);
+        let description = description_of(definition);
+        let text = format!("{description}\n\n{}", self.table_of_keys(definition, root)).trim_start().to_owned();
         // Two crates may use one name for different things.
         let mut unique = name.to_owned();
+        let mut count = 1;
         while self.0.get(&unique).is_some_and(|known| *known != text) {
-            unique += "_";
+            count += 1;
+            unique = format!("{name}-{count}");
         }
         self.0.insert(unique.clone(), text);
         format!("[{unique}](#{}-object)", unique.to_lowercase())
     }
+}
+
+/// A doc comment, in the terms of JSON.
+fn description_of(schema: &Value) -> String {
+    let comment = schema["description"].as_str().unwrap_or_default();
+    comment.replace("`None`", "`null`").replace("[`", "`").replace("`]", "`")
 }
 
 fn grouped(choices: String) -> String {

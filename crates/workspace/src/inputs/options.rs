@@ -48,7 +48,7 @@ pub struct LimitOptions {
     /// Stop a run that needs more memory [default: 4G]
     #[arg(long, help_heading = "Limits", value_name = "SIZE", value_parser = size)]
     max_memory: Option<u64>,
-    /// Stop a run that takes more steps [default: 200000000]
+    /// Stop a run that takes more steps. Compiled code counts only the iterations of `while` [default: 200000000]
     #[arg(long, help_heading = "Limits", value_name = "N")]
     max_steps: Option<u64>,
 }

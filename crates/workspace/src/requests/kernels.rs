@@ -39,7 +39,7 @@ pub struct KernelsRequest {
     #[arg(long)]
     #[ts(as = "Option<bool>", optional)]
     pub lines: bool,
-    /// The most rows in each list [default: 40; with --json, all]
+    /// The most rows in each table. JSON always has all kernels [default: 40; with --json, all]
     #[arg(long, value_name = "N")]
     pub top: Option<usize>,
     /// The window gets the findings of the reports from `summary`, so that its list need not wait for them.
