@@ -1,14 +1,13 @@
 //! The rows of the table `gpu_events`.
 
 use tilescope_analysis::gpu::{IdleParts, Synchronisations};
-use tilescope_formats::exports::Cell;
 use tilescope_model::{Clock, Ticks, Trace};
 
-use crate::rows::{Rows, first_start, row, word};
+use crate::cells::{Rows, row, word};
 
-pub(super) fn gpu_events(trace: &Trace) -> Rows<'_> {
+/// Times count from `first`.
+pub(super) fn gpu_events(trace: &Trace, first: Ticks) -> Rows<'_> {
     let Some(activity) = trace.gpu.as_deref() else { return Box::new(std::iter::empty()) };
-    let first = first_start(trace);
     let micros = |nanos: Ticks| Clock::NANOSECONDS.micros(nanos);
     let name = |label| trace.function(label).0;
     let synchronisations = Synchronisations::new(activity);

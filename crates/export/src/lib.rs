@@ -1,5 +1,6 @@
 //! Writes what is open for other people and other programs.
 
+mod cells;
 mod csv;
 mod gpu_rows;
 mod graph;

@@ -12,7 +12,8 @@ use sha2::{Digest, Sha256};
 use tilescope_formats::Source;
 use tilescope_formats::exports::{partition_value, write_parquet};
 
-use super::rows::{self, Rows, SCHEMA_VERSION};
+use super::cells::Rows;
+use super::rows::{self, SCHEMA_VERSION};
 use super::{Exported, TableName, WrittenFile};
 use crate::privacy::{redact_name, redact_row};
 use crate::{ExportError, Redactor};

@@ -2,7 +2,6 @@
 
 use std::iter::empty;
 
-use serde::Serialize;
 use tilescope_analysis::Subject;
 use tilescope_analysis::graph::{EdgeMode, Graph};
 use tilescope_analysis::passes::{Focus, Kernel};
@@ -12,12 +11,11 @@ use tilescope_model::{Clock, Run, Shape, Span, TaskId, Ticks, Trace, Track, Trac
 
 use tilescope_workspace::RunEntry;
 
+use crate::cells::{Rows, row, word};
 use crate::gpu_rows::gpu_events;
 
 pub(super) const SCHEMA_VERSION: u32 = 1;
 const LAUNCHES_AT_ONCE: usize = 4096;
-
-pub(super) type Rows<'a> = Box<dyn Iterator<Item = Row<'a>> + 'a>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TableName {
@@ -85,16 +83,6 @@ impl TableName {
     }
 }
 
-macro_rules! row {
-    ($($cell:expr),* $(,)?) => { vec![$(Cell::from($cell)),*] };
-}
-pub(super) use row;
-
-/// As JSON spells it.
-pub(super) fn word(value: impl Serialize) -> Option<String> {
-    serde_json::to_value(value).ok()?.as_str().map(str::to_owned)
-}
-
 fn id(task: TaskId) -> String {
     task.0.to_string()
 }
@@ -107,7 +95,7 @@ pub(super) fn of_entry(table: TableName, entry: &RunEntry) -> Rows<'_> {
     match (table, &entry.subject, || entry.graph().ok()) {
         (TableName::Slices, Some(Subject::Run(run)), _) => slices(run),
         (TableName::Slices, Some(Subject::Trace(trace)), _) => spans(trace),
-        (TableName::GpuEvents, Some(Subject::Trace(trace)), _) => gpu_events(trace),
+        (TableName::GpuEvents, Some(Subject::Trace(trace)), _) => gpu_events(trace, first_start(trace)),
         (TableName::Tasks, _, graph) => Box::new(graph().into_iter().flat_map(|graph| tasks(entry, graph))),
         (TableName::Edges, _, graph) => Box::new(graph().into_iter().flat_map(|graph| edges(entry, graph))),
         _ => Box::new(empty()),
@@ -153,7 +141,7 @@ fn finished_spans(trace: &Trace) -> impl Iterator<Item = (&TrackGroup, &Track, S
 }
 
 /// The time from which a trace's tables count.
-pub(super) fn first_start(trace: &Trace) -> Ticks {
+fn first_start(trace: &Trace) -> Ticks {
     finished_spans(trace).map(|(.., span)| span.start).min().unwrap_or(0)
 }
 

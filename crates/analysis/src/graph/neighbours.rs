@@ -6,10 +6,6 @@ use tilescope_model::{TaskId, TaskKind};
 use super::{Graph, TaskName};
 
 impl Graph {
-    pub fn name_of_task(&self, id: TaskId) -> Option<TaskName> {
-        Some(self.task_name(self.data.node(id)?))
-    }
-
     /// The tasks that it waits for. A dummy task stands for those that it waits for itself.
     pub fn awaited_by(&self, id: TaskId) -> FxHashSet<TaskId> {
         let mut seen = FxHashSet::default();

@@ -56,11 +56,6 @@ fn broadcast_strides(from: &[usize], to: &[usize]) -> Extents {
     strides(&from).into_iter().zip(&from).map(|(stride, extent)| stride * usize::from(*extent != 1)).collect()
 }
 
-/// For each element of `to`, its position in `from`, which is broadcast to it.
-pub fn broadcast_positions(from: &[usize], to: &[usize]) -> impl Iterator<Item = usize> + use<> {
-    positions(to, &broadcast_strides(from, to))
-}
-
 /// For each element of `shape`, its position in `from` if it lies within `part`.
 pub fn within(shape: &[usize], part: &[usize], from: &[usize]) -> Vec<Option<usize>> {
     let mut found = vec![None; count(shape)];

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::state::{Observers, pipe_bit};
+use super::observers::{Observers, pipe_bit};
 use crate::graph::{Access, AccessId, Pipe};
 use crate::region::Memory;
 use tilescope_model::Platform;

@@ -2,6 +2,7 @@
 
 mod conflicts;
 mod facts;
+mod observers;
 mod starved;
 mod state;
 mod steps;
@@ -17,7 +18,8 @@ pub use witness::Decisions;
 use crate::graph::{AccessId, Flag, Graph, NodeId, Step};
 use crate::limits::{MAX_PATHS, Unchecked};
 use crate::syntax::Line;
-use state::{Event, Observers, State};
+use observers::Observers;
+use state::{Event, State};
 use witness::Witnesses;
 
 /// With more states than this at one node, facts are forgotten until enough states are alike.

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use super::state::{ALL_PIPES, Observers, Token, held_by, pipe_bit};
+use super::observers::{ALL_PIPES, Observers, Token, held_by, pipe_bit};
 use crate::graph::{Flag, Step};
 use crate::syntax::Line;
 

@@ -4,35 +4,11 @@
 //! is set and not yet waited for. A set copies what its pipe knows into the flag, and a wait adds that to its own pipe.
 
 use super::facts::Facts;
+use super::observers::{Observers, PIPES, Token, held_by, pipe_bit};
 use super::starved::Starved;
 use super::witness::Witness;
 use crate::graph::{AccessId, Flag, Pipe};
 use crate::syntax::Line;
-
-/// A bit for each pipe, and then one for each of the state's tokens.
-pub type Observers = u128;
-
-const PIPES: usize = Pipe::ALL.len();
-pub const ALL_PIPES: Observers = (1 << PIPES) - 1;
-pub const MAX_TOKENS: usize = Observers::BITS as usize - PIPES - 1;
-
-pub fn pipe_bit(pipe: Pipe) -> Observers {
-    1 << pipe as usize
-}
-
-/// The pipes that a wait holds up. The scalar pipe issues the others' instructions, so its wait holds up all.
-pub fn held_by(flag: Flag) -> Observers {
-    if flag.waiter == Pipe::S { ALL_PIPES } else { pipe_bit(flag.waiter) }
-}
-
-/// A set that no wait has taken yet.
-#[derive(Clone, Copy)]
-pub struct Token {
-    pub flag: Flag,
-    pub line: Line,
-    /// The decisions since the set.
-    pub witness: Witness,
-}
 
 /// What pipes can be unaware of: an access, or that a wait has taken its flag.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,7 +1,8 @@
 //! What each step of the graph does to a state, and which faults it reveals.
 
+use super::observers::{MAX_TOKENS, pipe_bit};
 use super::starved::Starved;
-use super::state::{Event, MAX_TOKENS, State, pipe_bit};
+use super::state::{Event, State};
 use super::{Decisions, Hazard, Rules, Search, Unpaired};
 use crate::graph::{AccessId, Decision, Flag, Node, NodeId, Step};
 use crate::limits::Unchecked;

@@ -1,6 +1,6 @@
 //! Inlines the calls of the file's own functions.
 
-use super::names::is_library_name;
+use super::library::is_library_name;
 use super::paths::Forget;
 use super::statements::Jumps;
 use super::value::{Type, Value};

@@ -12,6 +12,7 @@ mod accesses;
 mod calls;
 mod expressions;
 mod intrinsics;
+mod library;
 mod loops;
 mod names;
 mod paths;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::names::is_library_name;
+use super::library::is_library_name;
 use super::value::{Extents, Queue, StructRef, Tensor, Tile, Type, Value};
 use super::{Path, Result, Unroller};
 use crate::kind::Kind;

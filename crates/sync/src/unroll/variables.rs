@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::names::is_library_name;
+use super::library::is_library_name;
 use super::value::{Slot, StructRef, Type, Value};
 use super::{Path, Result, Unroller};
 use crate::kind::Kind;
