@@ -102,7 +102,7 @@ test("the critical path is lit and listed, and a gap, a phase and a chain are dr
   const page = await open(DECODE);
   const before = await ink(page);
   await tab(page, "Critical path").click();
-  await page.getByRole("button", { name: "Light the path" }).click();
+  await page.getByRole("button", { name: "Highlight the path" }).click();
   await fullInk(page).toBeLessThan(before.full / 2);
   await tableRow(page, "attention r2t65").first().click();
   await textOf(details(page)).toMatch(/Critical path\s+static and observed/);

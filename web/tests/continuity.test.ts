@@ -174,7 +174,7 @@ test("the keys for arrows keep to a lit path, and reach each successor", async (
   }
 
   await page.locator(".table-row").first().click();
-  await button(page, "Light the path").click();
+  await button(page, "Highlight the path").click();
   await searchBox(page).fill((await column(page, 0))[0]?.split(" ").at(-1) ?? "");
   await searchBox(page).press("Enter");
   await details(page)

@@ -1,7 +1,16 @@
 // The viewer with no install, beside the binary. `scripts/test-viewer` builds it, and runs these tests.
 
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { extname, join } from "node:path";
@@ -14,6 +23,7 @@ import { button, DECODE, dropText, newPage, openAt, scratchFolder, tab, tableRow
 
 const DIST = process.env.TILESCOPE_VIEWER ?? "";
 const example = (name: string) => join(ROOT, "examples", name);
+const TRACE = '[{"ph": "X", "name": "work", "ts": 0, "dur": 5}]';
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css" };
 
 /** A plain static server, which lists a folder that has no index.html. */
@@ -132,6 +142,35 @@ describe.skipIf(DIST === "")("the viewer, if TILESCOPE_VIEWER names the folder t
     await textOf(refused.page.getByRole("alert")).toMatch(/deps.json cannot be read .*CORS/);
   });
 
+  test("one file of a folder that fails is named, and addresses that differ in their queries give two runs", async () => {
+    const folder = scratchFolder(example("feed-forward"));
+    symlinkSync("nowhere", join(folder, "broken.json"));
+    const files = await serveFolder(folder, { "access-control-allow-origin": "*" });
+    const { page } = await openViewer(`?url=${files.url}`);
+    await textOf(page.getByRole("alert")).toMatch(/broken.json cannot be read/);
+
+    writeFileSync(join(folder, "100%.json"), TRACE);
+    const address = (query: string) => encodeURIComponent(`${files.url}100%25.json?${query}`);
+    const two = await openViewer(`?url=${address("first")}&url=${address("second")}`);
+    await tab(two.page, "Compare").waitFor();
+  });
+
+  test("a run that is recorded again into the same folder can be compared with the first", async () => {
+    const [{ page }, folder] = [await openViewer(), scratchFolder(DECODE)];
+    await dropPaths(page, folder);
+    await tableRow(page, "attention_aiv").waitFor();
+    cpSync(example("decode-tuned"), folder, { recursive: true });
+    await dropPaths(page, folder);
+    await tab(page, "Compare").click();
+    await page.getByText("8.5% faster").waitFor();
+  });
+
+  test("two drops at once get two names", async () => {
+    const { page } = await openViewer();
+    await Promise.all([dropText(page, "trace.json", TRACE), dropText(page, "trace.json", TRACE)]);
+    await button(page, "Close trace 2").waitFor();
+  });
+
   test("the site's examples open", async () => {
     const { page } = await openViewer();
     await button(page, "Open the examples").click();
@@ -156,6 +195,8 @@ describe.skipIf(DIST === "")("the viewer, if TILESCOPE_VIEWER names the folder t
 
   test("bad input is named, and files can be completed, named and closed", async () => {
     const { page } = await openViewer();
+    await dropText(page, "notes.txt", "nothing");
+    await textOf(page.getByRole("alert")).toMatch(/^None of that is/);
     await dropText(page, "broken.json", '{"traceEvents": [\n{"ph": X}]}');
     await textOf(page.getByRole("alert")).toMatch(/^broken.json:2:8: expected value/);
     await dropPaths(page, ...["chip_swimlane_records.json", "deps.json"].map((it) => join(DECODE, "dfx_outputs", it)));

@@ -27,7 +27,7 @@ const PICTURES = {
   "linked-source": "linked",
   tensor: "tensor",
   compare: "two-timelines",
-  cycles: "cycles-c",
+  cycles: "cycles",
 };
 
 const [server, browser] = await Promise.all([serve("demo"), launchBrowser()]);
@@ -74,7 +74,7 @@ async function shootForManual(): Promise<void> {
   }
   rmSync(folder, { recursive: true });
 
-  const viewer = await browser.newPage({ viewport: { width: 960, height: 400 } });
+  const viewer = await browser.newPage({ viewport: { width: 1100, height: 400 } });
   await viewer.goto(pathToFileURL(join(ROOT, "dist/tilescope-viewer.html")).href);
   await settle(viewer);
   await viewer.screenshot({ path: pathOf("viewer") });

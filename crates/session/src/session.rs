@@ -47,7 +47,7 @@ impl Session {
                 };
             }
             ClientMessage::Cancel { .. } => return ServerMessage::Cancelled { id },
-            ClientMessage::Reload { .. } => self.load(job, |_| {}, |_| Ok(())),
+            ClientMessage::Reload { .. } => self.reload(job),
             ClientMessage::Close { folder, .. } => self.close(folder, job),
             ClientMessage::Rename { folder, name, .. } => self.rename(folder, name, job),
         };
@@ -82,8 +82,11 @@ impl Session {
                 |loaded| expect_something_under(loaded, folder),
             ),
         };
+        // With nothing else open, a folder that has nothing to read is itself the error.
+        let unknown = format!("None of that is {READABLE}.");
         outcome.map_err(|error| match error {
-            OpenError::NothingFound(_) => format!("None of that is {READABLE}."),
+            OpenError::NothingFound(_) => unknown,
+            OpenError::Unreadable(errors) if errors.iter().all(|error| error.file == folder) => unknown,
             error => error.to_string().replace(&format!("{}{MAIN_SEPARATOR}", folder.display()), ""),
         })
     }
@@ -96,7 +99,15 @@ impl Session {
         inputs
     }
 
-    /// Reads the files again, with a change to what is open. The result is kept only if it passes `check`.
+    fn reload(&self, job: &Job) -> Result<(), OpenError> {
+        let mut files = lock(&self.files);
+        let inputs = self.still_valid(&files.0);
+        let workspace = open(&inputs, self.options.clone(), job)?;
+        self.replace(&mut files, inputs, workspace);
+        Ok(())
+    }
+
+    /// Changes what is open. The result is kept only if it passes `check`.
     fn load(
         &self,
         job: &Job,
@@ -106,13 +117,17 @@ impl Session {
         let mut files = lock(&self.files);
         let mut inputs = self.still_valid(&files.0);
         change(&mut inputs);
-        let workspace = open(&inputs, self.options.clone(), job)?;
+        let workspace = self.workspace().with_inputs(&inputs, job)?;
         check(&workspace)?;
+        self.replace(&mut files, inputs, workspace);
+        Ok(())
+    }
+
+    fn replace(&self, files: &mut (Inputs, Watch), inputs: Inputs, workspace: Workspace) {
         *files = (inputs, Watch::new(&workspace));
         *lock(&self.workspace) = Arc::new(workspace);
         lock(&self.changed).clear();
         self.broadcast(&ServerMessage::Loaded);
-        Ok(())
     }
 
     pub fn workspace(&self) -> Arc<Workspace> {

@@ -1,6 +1,8 @@
 //! Reads the files of one run, and makes of them what can be shown.
 
+use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use tilescope_analysis::{Subject, cycles};
 use tilescope_formats::Error;
@@ -12,6 +14,14 @@ use crate::RunEntry;
 
 /// Of one log of cycles, in the window. The table and `compare` have all.
 const MAX_TIMELINES: usize = 32;
+
+/// A run's name, and the path, size and time of each of its files. While it stays the same, so does the run.
+pub(crate) type RunStamp = (String, Vec<(PathBuf, u64, Option<SystemTime>)>);
+
+pub(crate) fn stamp_of(files: &RunFiles) -> RunStamp {
+    let sources = files.timed.iter().chain(&files.fallback).chain(&files.companions).map(|file| &file.source);
+    (files.name.clone(), sources.map(|source| (source.path().to_owned(), source.size(), source.modified())).collect())
+}
 
 pub(crate) struct LoadedRun {
     pub subjects: Vec<Subject>,

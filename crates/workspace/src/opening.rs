@@ -12,20 +12,33 @@ use tilescope_formats::{Error, ReadOptions, Source};
 use tilescope_model::paths::folder_of;
 use tilescope_model::{Compiler, Finding, Job, ranked};
 
-use crate::loading::LoadedRun;
+use crate::loading::{LoadedRun, stamp_of};
 use crate::timeline_group::{Member, groups_of_ranks};
 use crate::{Artifact, BuildEntry, OpenError, OpenOptions, RunEntry, TimelineGroup, Workspace};
 
 pub fn open(inputs: &Inputs, options: OpenOptions, job: &Job) -> Result<Workspace, OpenError> {
     let clock_hz = options.clock_hz;
-    open_with(inputs, options, job, |runs| runs.par_iter().map(|files| LoadedRun::read(files, clock_hz)).collect())
+    open_with(inputs, options, job, |runs| {
+        runs.par_iter().map(|files| LoadedRun::read(files, clock_hz).into()).collect()
+    })
+}
+
+impl Workspace {
+    /// Opens other inputs. The runs that are open here, and whose files have not changed, are not read again.
+    pub fn with_inputs(&self, inputs: &Inputs, job: &Job) -> Result<Workspace, OpenError> {
+        let load = |files: &RunFiles| match self.loaded.get(&stamp_of(files)) {
+            Some(known) => known.clone(),
+            None => LoadedRun::read(files, self.options.clock_hz).into(),
+        };
+        open_with(inputs, self.options.clone(), job, |runs| runs.par_iter().map(load).collect())
+    }
 }
 
 pub(crate) fn open_with(
     inputs: &Inputs,
     options: OpenOptions,
     job: &Job,
-    load_all: impl FnOnce(&[RunFiles]) -> Vec<LoadedRun>,
+    load_all: impl FnOnce(&[RunFiles]) -> Vec<Arc<LoadedRun>>,
 ) -> Result<Workspace, OpenError> {
     // The files answer to the job only until this is dropped.
     let reading_job = Arc::new(job.clone());
@@ -63,7 +76,7 @@ pub(crate) fn open_with(
 fn assemble(
     inputs: &Inputs,
     found: Found,
-    loaded: Vec<LoadedRun>,
+    loaded: Vec<Arc<LoadedRun>>,
     builds: Vec<BuildEntry>,
     options: OpenOptions,
 ) -> Result<Workspace, OpenError> {
@@ -99,6 +112,7 @@ fn assemble(
         inputs: inputs.clone(),
         artifacts: artifacts(&found, &loaded, &runs),
         sources: found.sources().cloned().collect(),
+        loaded: found.runs.iter().map(stamp_of).zip(loaded).collect(),
         folders: found.folders,
         runs,
         builds,
@@ -133,7 +147,7 @@ fn build_of(entries: &[RunEntry], builds: &[BuildEntry]) -> Vec<Option<String>> 
     }
 }
 
-fn artifacts(found: &Found, loaded: &[LoadedRun], runs: &[RunEntry]) -> Vec<Artifact> {
+fn artifacts(found: &Found, loaded: &[Arc<LoadedRun>], runs: &[RunEntry]) -> Vec<Artifact> {
     let used = BTreeSet::from_iter(loaded.iter().flat_map(|run| &run.content.used).map(PathBuf::as_path));
     let is_serving =
         |run: &&RunEntry| run.subject.as_ref().is_some_and(|subject| subject.kind() == SubjectKind::Serving);

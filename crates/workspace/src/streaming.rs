@@ -31,16 +31,18 @@ pub fn open_streaming<T: Send>(
         (emptied(loaded), results)
     };
     let mut all_results = Vec::new();
-    let workspace = open_with(inputs, options, job, |runs| {
+    let mut workspace = open_with(inputs, options, job, |runs| {
         let mut all_loaded = Vec::new();
         for batch in runs.chunks(rayon::current_num_threads().min(MAX_AT_ONCE)) {
             for (loaded, results) in batch.par_iter().map(read_and_visit).collect::<Vec<_>>() {
-                all_loaded.push(loaded);
+                all_loaded.push(loaded.into());
                 all_results.extend(results);
             }
         }
         all_loaded
     })?;
+    // These runs have lost their slices, so they must not be used again.
+    workspace.loaded.clear();
     Ok((workspace, all_results))
 }
 

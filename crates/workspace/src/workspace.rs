@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+use rustc_hash::FxHashMap;
 use tilescope_analysis::Palette;
 use tilescope_discovery::{FolderStamp, Inputs};
 use tilescope_formats::{Error, Limits, Source};
@@ -10,6 +11,7 @@ use tilescope_ir::data::TensorPair;
 use tilescope_model::Finding;
 
 use crate::last_tensor::LastTensor;
+use crate::loading::{LoadedRun, RunStamp};
 use crate::{Artifact, BuildEntry, BuildFilter, RunEntry, TimelineGroup};
 
 #[derive(Clone)]
@@ -65,6 +67,8 @@ pub struct Workspace {
     pub errors: Vec<Error>,
     /// What was wrong with the files, or missing from them. A build has its own, since it is read later.
     pub input_findings: Vec<Finding>,
+    /// For [`Workspace::with_inputs`].
+    pub(crate) loaded: FxHashMap<RunStamp, Arc<LoadedRun>>,
     pub(crate) palette: OnceLock<Arc<Palette>>,
     pub(crate) last_tensor: LastTensor,
 }

@@ -10,7 +10,8 @@ export type AnswerOf<Kind extends QueryKind> = { [Each in Answer as Each["kind"]
 export type HostEvent =
   | Extract<ServerMessage, { type: "progress" | "changed" | "loaded" | "grown" }>
   | { type: "disconnected" }
-  | { type: "failed"; reason: string };
+  | { type: "failed"; reason: string }
+  | { type: "progress"; progress: Progress; cancel: () => void };
 
 export interface LocalFile {
   /** Relative to what was dropped or chosen. */
@@ -35,8 +36,8 @@ export interface Host {
   save: (name: string, content: Blob) => void;
   /** An editor opens files itself. */
   isInEditor?: boolean;
-  /** The viewer holds the open files in the page, so a reload of the page closes them. */
-  isViewer?: boolean;
+  /** The viewer holds dropped files in the page, so a reload of the page closes them. */
+  losesFilesOnReload?: () => boolean;
   /** An address that opens the examples. */
   examples?: string;
   /** What an exported page says of itself. */

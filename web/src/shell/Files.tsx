@@ -28,12 +28,16 @@ function namesIn({ boards, entries, builds, run_sets }: Catalog): string[] {
 export class FileActions {
   readonly notice = signal<Notice | null>(null);
 
+  /** Files are opened in turn, so that each drop knows the names that the earlier ones took. */
+  private opening = Promise.resolve();
+
   constructor(readonly app: App) {
     app.host.listen?.((event) => {
       if (event.type === "loaded") app.generation.value++;
       if (event.type === "grown") app.growth.value++;
       if (event.type === "progress") {
-        this.notice.value = { kind: "busy", text: t`Reading…`, progress: event.progress };
+        const cancel = "cancel" in event ? event.cancel : undefined;
+        this.notice.value = { kind: "busy", text: t`Reading…`, progress: event.progress, cancel };
       } else if (event.type === "failed") {
         this.notice.value = { kind: "failed", text: event.reason };
       } else if (event.type === "disconnected") {
@@ -107,30 +111,34 @@ export class FileActions {
     };
   }
 
-  private async showWhatIsNew(before: Catalog | undefined): Promise<void> {
+  private async showWhatIsNew(before: Catalog): Promise<void> {
     const { entries, boards, builds } = await this.app.host.query({ kind: "catalog" });
-    const run = entries.find(({ file }) => !before?.entries.some((known) => known.file === file))?.name;
-    const build = builds.find(({ path }) => !before?.builds.some((known) => known.path === path));
+    const run = entries.find(({ file }) => !before.entries.some((known) => known.file === file))?.name;
+    const build = builds.find(({ path }) => !before.builds.some((known) => known.path === path));
     if (run !== undefined) this.app.show(boards.find((board) => board.runs.includes(run))?.id ?? run);
     else if (build) this.app.builds.show(build.name, null, { view: build.has_triton ? "kernels" : "passes" });
   }
 
   open(chosen: Promise<LocalFile[]>): Promise<void> {
-    const { host } = this.app;
     return this.attempt(null, async () => {
       const files = await chosen;
-      if (files.length === 0 || !host.open) return;
+      if (files.length === 0) return;
       this.notice.value = { kind: "busy", text: t`Opening ${counted(files.length, "file")}…` };
-      const before = this.app.catalog.value.value;
-      const taken = [...(before?.entries ?? []), ...(before?.builds ?? []), ...(before?.added ?? [])];
-      const [name, named] = namedTogether(
-        files,
-        taken.map(({ name }) => name),
-      );
-      await host.open(named, name, this.app.entry.value?.name ?? "");
-      this.app.update({ finding: null });
-      await this.showWhatIsNew(before);
+      const opened = this.opening.then(() => this.openNow(files));
+      this.opening = opened.catch(() => {});
+      await opened;
     });
+  }
+
+  private async openNow(files: LocalFile[]): Promise<void> {
+    const { host } = this.app;
+    const shownRun = this.app.entry.value?.name ?? "";
+    const before = await host.query({ kind: "catalog" });
+    const taken = [...before.entries, ...before.builds, ...before.added].map(({ name }) => name);
+    const [name, named] = namedTogether(files, taken);
+    await host.open?.(named, name, shownRun);
+    this.app.update({ finding: null });
+    await this.showWhatIsNew(before);
   }
 
   private async attempt(text: string | null, action: () => Promise<void>): Promise<void> {

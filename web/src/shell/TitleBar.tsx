@@ -80,7 +80,7 @@ export function TitleBar({
     else app.chosenTheme.value = theme;
   };
   // The switch reloads the page.
-  const wouldLoseFiles = app.host.isViewer && !app.isEmpty.value;
+  const wouldLoseFiles = !app.isEmpty.value && app.host.losesFilesOnReload?.();
   const lessUsed = (
     <>
       <Button label={isDark ? t`Light theme` : t`Dark theme`} icon={isDark ? Sun : Moon} onClick={switchTheme} />
@@ -98,7 +98,7 @@ export function TitleBar({
     <header class="title-bar">
       <Button label={t`Runs and files`} icon={PanelLeft} pressed={showsSidebar} onClick={toggleSidebar} />
       <span class="brand">tilescope</span>
-      {!app.isEmpty.value && <Title isChoice={!showsSidebar} />}
+      {(isNarrow || !app.isEmpty.value) && <Title isChoice={!showsSidebar} />}
       {provenance && <ProvenanceBadge provenance={provenance} />}
       <Spacer />
       <Tabs

@@ -47,6 +47,11 @@ async function filesUnder(entry: FileSystemEntry): Promise<LocalFile[]> {
   }
 }
 
+/** Such a folder's name says nothing about a run. */
+export function isPartOfEveryBuild(folder: string): boolean {
+  return /^(dfx_outputs|passes_dump)/.test(folder);
+}
+
 /** A name for files that were chosen together, and their paths below it. It is their folder's, or their only file's. */
 export function namedTogether(
   files: LocalFile[],
@@ -54,8 +59,7 @@ export function namedTogether(
   usualName = nameByTime(),
 ): [name: string, files: LocalFile[]] {
   const [top = "", ...others] = new Set(files.map(({ path }) => path.split("/")[0]));
-  // Every build has folders of these names.
-  const isTelling = others.length === 0 && !/^(dfx_outputs|passes_dump|\.)/.test(top);
+  const isTelling = others.length === 0 && !isPartOfEveryBuild(top) && !top.startsWith(".");
   const isFolder = isTelling && files.some(({ path }) => path !== top);
   let stem = usualName;
   if (isTelling) stem = isFolder ? top : top.replace(/(\.\w+)+$/, "");

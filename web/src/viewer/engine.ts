@@ -3,6 +3,7 @@
 // A static site cannot share memory with a worker, so the engine has one thread and cannot be interrupted. To stop
 // it, or after it has crashed, a new worker starts, and is given the same files again.
 
+import type { Channel } from "../host/channel";
 import { reasonOf } from "../host/host";
 import type { ServerMessage } from "../host/types";
 import { t } from "../words/translate";
@@ -28,7 +29,7 @@ export class Engine {
 
   constructor(
     private readonly module: Promise<WebAssembly.Module>,
-    private readonly reply: (message: ServerMessage) => void,
+    private readonly channel: Channel,
   ) {}
 
   send(message: EngineMessage): void {
@@ -44,7 +45,7 @@ export class Engine {
       work.state = "cancelled";
       setTimeout(() => this.running === work && this.restart(), Math.max(LEAST_PATIENCE_MS, this.historyMs));
     }
-    this.reply({ type: "cancelled", id });
+    this.channel.receive({ type: "cancelled", id });
   }
 
   private newWorker(): Worker {
@@ -82,7 +83,7 @@ export class Engine {
         this.history.push(work.message);
         this.historyMs += performance.now() - work.startedAt;
       }
-      this.reply(reply);
+      this.channel.receive(reply);
     } else if (work.state === "repeated" && reply.type === "error") {
       return this.closeAll();
     }
@@ -94,7 +95,7 @@ export class Engine {
     if (work?.state === "repeated") return this.closeAll();
     this.restart();
     const reason = t`The browser could not finish this (${crash}). Install tilescope, and run \`tilescope PATH\`.`;
-    if (work?.state === "wanted") this.reply({ type: "error", id: work.message.id, reason });
+    if (work?.state === "wanted") this.channel.receive({ type: "error", id: work.message.id, reason });
   }
 
   /** For when the files cannot be read again, as after they have changed on disk. */
@@ -102,7 +103,8 @@ export class Engine {
     this.history = [];
     this.historyMs = 0;
     this.restart();
-    this.reply({ type: "loaded" });
+    this.channel.receive({ type: "loaded" });
+    this.channel.announce({ type: "failed", reason: t`The open files could not be read again, so they were closed.` });
   }
 
   private restart(): void {

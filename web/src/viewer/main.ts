@@ -5,6 +5,8 @@ import { start } from "../start";
 import { Channel } from "../host/channel";
 import { download, type Host, type LocalFile, reasonOf } from "../host/host";
 import { namedTogether } from "../shell/local-files";
+import { t } from "../words/translate";
+import { withCopies } from "./copies";
 import { Engine } from "./engine";
 import { downloadAll } from "./linked-files";
 
@@ -18,17 +20,20 @@ async function compileEngine(): Promise<WebAssembly.Module> {
 }
 
 const channel: Channel = new Channel((message) => engine.send(message));
-const engine = new Engine(compileEngine(), (message) => channel.receive(message));
+const engine = new Engine(compileEngine(), channel);
+let hasDroppedFiles = false;
 
 async function open(files: LocalFile[], name: string, run: string): Promise<void> {
   await channel.request((id) => engine.send({ type: "open", id, folder: `/${id}/${name}`, files, run }));
 }
 
 async function openLinkedFiles(): Promise<void> {
-  const addresses = new URLSearchParams(location.search).getAll("url");
+  const addresses = new URLSearchParams(location.search).getAll("url").filter((address) => address !== "");
   if (addresses.length === 0) return;
-  const downloads = await downloadAll(addresses, (done, total) =>
-    channel.announce({ type: "progress", id: null, progress: { step: "Downloading", done, total } }),
+  const abort = new AbortController();
+  const cancel = () => abort.abort(new Error(t`The download was cancelled.`));
+  const downloads = await downloadAll(addresses, abort, (done, total) =>
+    channel.announce({ type: "progress", progress: { step: "Downloading", done, total }, cancel }),
   );
   const [name, files] = namedTogether(downloads, [], "linked");
   await open(files, name, "");
@@ -40,11 +45,14 @@ const host: Host = {
   // The part of the address after `#` refers to the linked files, so no question may come before them.
   query: (query, watch) => hasOpened.then(() => channel.query(query, watch)),
   listen: channel.listen,
-  open,
+  open: async (files, name, run) => {
+    await open(await withCopies(files), name, run);
+    hasDroppedFiles = true;
+  },
   close: channel.closeFolder,
   rename: channel.rename,
   save: download,
-  isViewer: true,
+  losesFilesOnReload: () => hasDroppedFiles,
   examples: linkTo("examples"),
 };
 start(host);

@@ -1,8 +1,6 @@
 //! Finds the statement at fault, by running a wrong snapshot beside a right run and comparing what each value hashes to.
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::data::{Array, Dense, Region, Rounding};
 use tilescope_ir::{Function, Place, Program};
 
@@ -43,10 +41,14 @@ impl<'p> Trial<'p> {
 
 /// Of the valid part, whatever its shape. `None` if that holds a NaN, which may stand for any bytes.
 fn fingerprint(dense: &Dense) -> Option<u64> {
-    let mut hasher = FxHasher::default();
-    let values = dense.clone().valid_part().elements;
-    values.iter().try_for_each(|it| (!it.is_nan()).then(|| it.to_bits().hash(&mut hasher)))?;
-    Some(hasher.finish())
+    let mut bytes = Vec::new();
+    for value in dense.clone().valid_part().elements.iter() {
+        if value.is_nan() {
+            return None;
+        }
+        bytes.extend(value.to_le_bytes());
+    }
+    Some(tilescope_simd::digest(&bytes, 0) as u64)
 }
 
 /// A fingerprint, the operand's name, and what produced it.

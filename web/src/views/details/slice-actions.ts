@@ -10,6 +10,6 @@ export function sliceActions(app: App, { placed, task, name }: SliceDetails): Me
     { label: t`Zoom to slice`, run: () => app.goTo(placed.slice, "zoom") },
     { label: t`Mark slice`, run: () => app.mark([placed.start_ns, placed.end_ns]) },
     ...(bounds ? [{ label: t`Mark whole task`, run: () => app.mark(bounds) }] : []),
-    { label: t`Light same name`, run: () => app.update({ search: "", highlight: { functions: [name] } }) },
+    { label: t`Highlight same name`, run: () => app.update({ search: "", highlight: { functions: [name] } }) },
   ];
 }

@@ -33,7 +33,7 @@ export function StagePane({ stage, panes, links, place, wraps }: StagePaneProps)
     [links, place, state.innermost.value],
   );
   const titles = (builds.stages.value.value?.stages ?? []).map((row, at) => [String(at), stageTitle(row)] as const);
-  const nothingLit = lit.length === 0 && t`No line is lit`;
+  const nothingLit = lit.length === 0 && t`No line is highlighted`;
   return (
     <section class="linked-pane">
       <Toolbar label={t`Stage`}>
@@ -48,13 +48,13 @@ export function StagePane({ stage, panes, links, place, wraps }: StagePaneProps)
         </span>
         <Spacer />
         <Button
-          label={t`Previous lit lines`}
+          label={t`Previous highlighted lines`}
           icon={ArrowUp}
           unavailable={nothingLit}
           onClick={() => code.current?.step(-1)}
         />
         <Button
-          label={t`Next lit lines`}
+          label={t`Next highlighted lines`}
           icon={ArrowDown}
           unavailable={nothingLit}
           onClick={() => code.current?.step(1)}

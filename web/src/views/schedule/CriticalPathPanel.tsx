@@ -113,7 +113,7 @@ function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Elem
       <div class="panel-summary">
         <Select label={t`What to list`} value={list.value} options={LISTS} onChange={choose} />
         <Button
-          label={t`Light the path`}
+          label={t`Highlight the path`}
           pressed={isOverlaid}
           onClick={() => (isOverlaid ? app.select() : app.light(highlight))}
         />
