@@ -1,6 +1,7 @@
 // The window's speed, measured in a real browser.
 
 import { readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import type { Browser, Page } from "playwright-core";
 import { painted, serve, type Served } from "../drive";
 import type { Cost } from "./measure";
@@ -26,14 +27,32 @@ export function peakMegabytes({ child }: Served): number {
   return (Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) * 1024) / 1e6;
 }
 
+/** A locator looks less and less often, which would add to the time. */
+async function lanesArePainted(page: Page): Promise<void> {
+  await page.waitForFunction(() => document.querySelector('canvas.lanes[aria-busy="false"]'), null, { timeout: 0 });
+}
+
+/** From choosing a folder in the viewer's single file until the lanes are painted. Its memory is not measured. */
+export async function firstFrameInViewer(browser: Browser, viewer: string, folder: string): Promise<Cost> {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await page.goto(pathToFileURL(viewer).href);
+  const [chooser] = await Promise.all([page.waitForEvent("filechooser"), page.getByText("Choose a folder").click()]);
+  const began = performance.now();
+  await chooser.setFiles(folder);
+  await lanesArePainted(page);
+  const seconds = (performance.now() - began) / 1000;
+  await drawnPixels(page);
+  await page.close();
+  return { seconds, megabytes: NaN, output: "" };
+}
+
 /** From starting the binary until the lanes are painted. The browser is already running. */
 export async function firstFrame(browser: Browser, path: string): Promise<Cost> {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
   const began = performance.now();
   const server = await serve(path);
   await page.goto(server.url);
-  // A locator looks less and less often, which would add to the time.
-  await page.waitForFunction(() => document.querySelector('canvas.lanes[aria-busy="false"]'), null, { timeout: 0 });
+  await lanesArePainted(page);
   const seconds = (performance.now() - began) / 1000;
   const megabytes = peakMegabytes(server);
   await drawnPixels(page);

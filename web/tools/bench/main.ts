@@ -8,13 +8,13 @@ import { launchBrowser, SYNTH } from "../drive";
 import { raceCalls, raceScripts, verifyBuilds } from "./calls";
 import { measureCapture } from "./capture";
 import { raceNumpy } from "./compiled";
-import { firstFrame, scriptedPan } from "./frames";
+import { firstFrame, firstFrameInViewer, scriptedPan } from "./frames";
 import { growGpu, raceGpu } from "./gpu";
-import { measure } from "./measure";
+import { measure, medianOf } from "./measure";
 import { generatedDump, growRecords, racePasses, stepThroughPasses } from "./passes";
 import { measureProbes } from "./probes";
 import { raceVerify, timePrograms } from "./programs";
-import { command, grow, isWanted, jsonLoad, options, type Peer, printHeading, printRow, race } from "./report";
+import { command, grow, isWanted, jsonLoad, options, type Peer, printHeading, printRow, race, sizeOf } from "./report";
 import { growShapes } from "./shapes";
 import { raceTriton, scrollLaunches, tritonTrace } from "./triton";
 
@@ -154,6 +154,18 @@ try {
       `${(largestReply / 1000).toFixed(0)} kB`,
       `${megabytes.toFixed(0)} MB`,
     );
+  }
+  const { viewer } = options;
+  if (viewer && isWanted("viewer")) {
+    printHeading("To the first frame", "The viewer", "The binary", "Ratio");
+    for (const slices of [100_000, 1_000_000]) {
+      const run = input("run", slices);
+      const inViewer = await medianOf(3, () => firstFrameInViewer(browser, viewer, run));
+      const inBinary = await medianOf(3, () => open(run));
+      const times = [inViewer, inBinary].map(({ seconds }) => `${seconds.toPrecision(2)} s`);
+      const ratio = `${(inViewer.seconds / inBinary.seconds).toFixed(1)}×`;
+      printRow(`A run of ${slices.toLocaleString("en")} slices (${sizeOf(run)})`, ...times, ratio);
+    }
   }
   await growRecords();
   await stepThroughPasses(browser);

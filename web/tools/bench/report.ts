@@ -19,6 +19,7 @@ export const { values: options } = parseArgs({
     models: { type: "string" },
     build: { type: "string", multiple: true },
     deeploy: { type: "string" },
+    viewer: { type: "string" },
     dump: { type: "string" },
     inputs: { type: "string", default: join(ROOT, "target/bench") },
     only: { type: "string", default: "" },
