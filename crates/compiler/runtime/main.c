@@ -137,6 +137,9 @@ int main(int count, char **options) {
   pthread_t watcher;
   ts_require(0, 0, pthread_create(&watcher, 0, end_with_caller, 0) == 0, "this machine has no more threads");
   ts_start_workers(atoi(options[1]), (ts_duties){ts_new_crew, ts_run_blocks, ts_end_task});
+  /* This tells the caller that the program has started. */
+  puts("done");
+  fflush(stdout);
   for (int request; (request = getchar()) != EOF;) {
     if (request == 'c' || request == 'd') {
       if (request == 'd') start_dump();

@@ -16,6 +16,11 @@ pub enum CallArgument {
     Bytes(Vec<u8>),
 }
 
+/// The program's first reply is empty, and comes without a request.
+pub fn wait_for_start(reply: &mut dyn BufRead) -> io::Result<()> {
+    if read_record(reply)?.is_some() { Err(ErrorKind::InvalidData.into()) } else { Ok(()) }
+}
+
 /// The arguments are made one by one, since each may be large. `dump` is the file for the bytes of an argument dump.
 pub fn write_call(
     request: &mut dyn Write,

@@ -60,12 +60,11 @@ impl KernelProcess {
         let mut child = ChildProcess::spawn(&mut command).map_err(not_started)?;
         let (requests, replies) =
             child.stdin.take().zip(child.stdout.take()).ok_or("the compiled kernel has no pipes")?;
-        Ok(KernelProcess {
-            child,
-            requests: BufWriter::new(requests),
-            replies: BufReader::new(replies),
-            dump_folder: None,
-        })
+        let (requests, replies) = (BufWriter::new(requests), BufReader::new(replies));
+        let mut process = KernelProcess { child, requests, replies, dump_folder: None };
+        // The program's file goes with the cache's work folder. Under QEMU, `spawn` returns before it has been opened.
+        protocol::wait_for_start(&mut process.replies).map_err(|error| process.failure(&error))?;
+        Ok(process)
     }
 
     fn dumped_bytes(&self) -> Option<PathBuf> {
