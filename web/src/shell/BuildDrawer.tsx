@@ -14,7 +14,7 @@ import {
   LogsPanel,
   remarksOf,
 } from "../views/passes/panels";
-import { sourceFileOf, SourcePanel } from "../views/passes/SourcePanel";
+import { hasSource, SourcePanel } from "../views/passes/SourcePanel";
 import { t } from "../words/translate";
 import { Details } from "./Details";
 
@@ -42,7 +42,7 @@ export function BuildDrawer({ isNarrow }: { isNarrow: boolean }): JSX.Element {
     isPasses && { id: "find", title: t`Find`, Content: FindPanel, isEmpty: state.find.value === "" },
     isPasses && { id: "function", title: t`Function`, Content: FunctionPanel, isWhole: true, isEmpty: !state.fn.value },
     !isMemory && logOf(app) !== "" && { id: "logs", title: t`Logs`, Content: LogsPanel },
-    sourceFileOf(app) !== undefined && { id: "source", title: t`Source`, Content: SourcePanel, isWhole: true },
+    hasSource(app) && { id: "source", title: t`Source`, Content: SourcePanel, isWhole: true },
     hints > 0 && { id: "hints", title: t`Hints (${hints})`, Content: HintsPanel },
     !isMemory && { id: "environment", title: t`Environment`, Content: EnvironmentPanel },
     (isMemory ? isNarrow : state.finding.value !== null) && {

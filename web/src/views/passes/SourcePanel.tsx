@@ -6,13 +6,18 @@ import { type App, useApp, useQuery } from "../../state/app";
 import { t } from "../../words/translate";
 
 /** The selection's file, or else one that the stage or the build names. */
-export function sourceFileOf({ builds }: App): string | undefined {
+function sourceFileOf({ builds }: App): string | undefined {
   return (
     builds.sourcePlace.value?.file ??
     builds.details.value.value?.script ??
     builds.sourceMap.value.value?.chains[0]?.at(-1)?.file ??
     builds.stages.value.value?.hints[0]?.source?.file
   );
+}
+
+/** The hints are asked first, because each stage has a source map of its own, which can be a megabyte. */
+export function hasSource(app: App): boolean {
+  return app.builds.stages.value.value?.hints[0]?.source != null || sourceFileOf(app) !== undefined;
 }
 
 export function SourcePanel(): JSX.Element | null {

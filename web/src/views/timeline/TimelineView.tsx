@@ -181,8 +181,12 @@ function keepPainted(
   onFlags: (flags: Flag[]) => void,
 ): () => void {
   let frame = 0;
+  let isStale = false;
   const paint = () => {
-    frame = 0;
+    // A held key moves the scene during a frame. The next frame is booked already, so that it is not skipped.
+    frame = isStale ? requestAnimationFrame(paint) : 0;
+    if (!isStale) return;
+    isStale = false;
     const [scene, start] = [controller.scene.value, performance.now()];
     if (scene.width === 0) return;
     const inSight = tilesAcross(scene, bandsInSight(scene));
@@ -198,6 +202,7 @@ function keepPainted(
   const stop = effect(() => {
     void [controller.scene.value, controller.arrivals.value];
     lanes.setAttribute("aria-busy", "true");
+    isStale = true;
     frame ||= requestAnimationFrame(paint);
   });
   return () => {
