@@ -69,13 +69,17 @@ export interface Smoothness {
 }
 
 interface Observed {
-  work: number[];
+  frames: { startTime: number; duration: number }[];
+  /** When each key was down, by the page's clock. */
+  held: { from: number; to: number }[];
   largestReply: number;
 }
 
 const OBSERVE = `
-  window.observed = { work: [], largestReply: 0 };
-  new PerformanceObserver((list) => observed.work.push(...list.getEntries().map((it) => it.duration))).observe({ type: "measure" });
+  window.observed = { frames: [], held: [], largestReply: 0 };
+  new PerformanceObserver((list) => observed.frames.push(...list.getEntries().map((it) => it.toJSON()))).observe({ type: "measure" });
+  addEventListener("keydown", () => observed.held.push({ from: performance.now() }), true);
+  addEventListener("keyup", () => (observed.held.at(-1).to = performance.now()), true);
   window.WebSocket = class extends WebSocket {
     constructor(url) {
       super(url);
@@ -91,8 +95,7 @@ export async function scriptedPan(browser: Browser, path: string): Promise<Smoot
   await painted(page);
   await page.locator('.findings[aria-busy="false"]').waitFor({ state: "attached", timeout: 0 });
   await page.locator(".waiting").first().waitFor({ state: "detached", timeout: 0 });
-  await page.evaluate("observed.work = []; observed.largestReply = 0");
-  const total = { frames: 0, seconds: 0 };
+  await page.evaluate("observed.frames = []; observed.largestReply = 0");
   let pixels = await drawnPixels(page);
   for (let step = 0; step < 4; step++) {
     for (const [key, milliseconds] of [
@@ -100,18 +103,23 @@ export async function scriptedPan(browser: Browser, path: string): Promise<Smoot
       ["d", 1500],
       ["a", 1000],
     ] as const) {
-      const [before, began] = [await page.evaluate<number>("observed.work.length"), performance.now()];
       await page.keyboard.press(key, { delay: milliseconds });
-      total.seconds += (performance.now() - began) / 1000;
-      total.frames += (await page.evaluate<number>("observed.work.length")) - before;
       await painted(page);
       const earlier = pixels;
       if ((pixels = await drawnPixels(page)) === earlier) throw new Error("the timeline did not move");
     }
   }
-  const { work, largestReply } = await page.evaluate<Observed>("observed");
+  const { frames, held, largestReply } = await page.evaluate<Observed>("observed");
   const megabytes = peakMegabytes(server);
   await Promise.all([page.close(), server.stop()]);
+  const total = { frames: 0, seconds: 0 };
+  for (const { from, to } of held) {
+    // The wait for a key's first frame is not part of the rate.
+    const starts = frames.map(({ startTime }) => startTime).filter((start) => from <= start && start < to);
+    total.frames += starts.length - 1;
+    total.seconds += (Math.max(...starts) - Math.min(...starts)) / 1000;
+  }
+  const work = frames.map(({ duration }) => duration);
   const workP95 = work.sort((a, b) => a - b)[Math.floor(work.length * 0.95)] ?? NaN;
   return { framesPerSecond: total.frames / total.seconds, workP95, largestReply, megabytes };
 }

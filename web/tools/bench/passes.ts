@@ -103,8 +103,8 @@ const STEP = `new Promise((resolve) => {
   dispatchEvent(new KeyboardEvent("keydown", { key: "j" }));
 })`;
 
-export async function stepThroughPasses(browser: Browser): Promise<void> {
-  if (!isWanted("step")) return;
+/** The milliseconds of each step through a dump that was just opened, shortest first. */
+async function timeSteps(browser: Browser): Promise<number[]> {
   const [server, page] = await Promise.all([
     serve(dump()),
     browser.newPage({ viewport: { width: 1920, height: 1080 } }),
@@ -119,10 +119,17 @@ export async function stepThroughPasses(browser: Browser): Promise<void> {
     if ((await page.locator(".code-cell").count()) === 0) throw new Error("the stage is blank");
   }
   await Promise.all([page.close(), server.stop()]);
-  times.sort((a, b) => a - b);
+  return times.sort((a, b) => a - b);
+}
+
+export async function stepThroughPasses(browser: Browser): Promise<void> {
+  if (!isWanted("step")) return;
   printHeading("Stepping to the next pass", "Median", "Slowest");
-  printRow(
-    `${passes} passes (${sizeOf(dump())})`,
-    ...[times[passes >> 1], times.at(-1)].map((time) => `${time?.toFixed(0)} ms`),
-  );
+  for (let run = 1; run <= REPEATS; run++) {
+    const times = await timeSteps(browser);
+    printRow(
+      `Run ${run}: ${times.length} passes (${sizeOf(dump())})`,
+      ...[times[times.length >> 1], times.at(-1)].map((time) => `${time?.toFixed(0)} ms`),
+    );
+  }
 }
