@@ -20,7 +20,8 @@
 #endif
 #define COLUMNS (2 * LANES)
 #define DEPTH 256
-#define HEIGHT (16 * ROWS)
+/* A strip holds a whole tile of 128 rows, the usual height, so that the right factor is packed only once for it. */
+#define HEIGHT ((128 + ROWS - 1) / ROWS * ROWS)
 /* Rows that lie a power of two apart would fall into one set of the cache. */
 #define PITCH (DEPTH + 16)
 #define UNROLLED _Pragma("GCC unroll 8")
