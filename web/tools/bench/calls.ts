@@ -58,7 +58,8 @@ export function raceScripts(): void {
   const run = (script: string) => {
     const variables = [`PYTHONPATH=${resolve(models)}`, "PYTHONDONTWRITEBYTECODE=1", `TILESCOPE_CACHE=${cache}`];
     const capture = ["capture", "--host", "--tensor-quota=0", "--python", python, "--out", emptyFolder("captured")];
-    return measure(["env", ...variables, TILESCOPE, ...capture, join(models, `${script}.py`)]).output;
+    const seeded = [join(ROOT, "python/bench/seeded.py"), join(models, `${script}.py`)];
+    return measure(["env", ...variables, TILESCOPE, ...capture, ...seeded]).output;
   };
   // This compiles the runtime, which all kernels share.
   run("examples/beginner/hello_world");
