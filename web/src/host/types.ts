@@ -1356,7 +1356,7 @@ launches?: string | null,
  */
 lines?: boolean,
 /**
- * The most rows in each list [default: 40; with --json, all]
+ * The most rows in each table. JSON always has all kernels [default: 40; with --json, all]
  */
 top?: number | null, };
 
