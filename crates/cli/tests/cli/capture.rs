@@ -16,8 +16,11 @@ fn with_script(text: &str) -> Folder {
     folder
 }
 
-fn log(folder: &Folder) -> String {
-    items(&folder.ask("passes out --logs")["logs"]).iter().map(|it| it["text"].as_str().unwrap()).collect()
+/// The two streams are separate pipes, so their pieces can be recorded in any order.
+fn log(folder: &Folder, stream: &str) -> String {
+    let reply = folder.ask("passes out --logs");
+    let pieces = items(&reply["logs"]).iter().filter(|it| it["stream"] == stream);
+    pieces.map(|it| it["text"].as_str().unwrap()).collect()
 }
 
 #[test]
@@ -32,7 +35,7 @@ fn the_script_has_its_own_arguments_input_output_and_status() {
         "['case/main.py', '--json', '--out', 'x', '-h'] __main__ typed\n"
     );
     assert!(output.stderr.starts_with("ä\n".as_bytes()));
-    assert_contains(log(&folder), "typed\n");
+    assert_contains(log(&folder, "stdout"), "typed\n");
     let reply = folder.ask("passes out");
     assert_eq!(reply["status"], "failed");
     assert_contains(&reply["findings"][0]["message"], "It exited with 7. ä");
@@ -65,7 +68,7 @@ fn what_cannot_start_leaves_nothing_behind() {
 fn long_output_is_passed_on_whole_and_recorded_in_part() {
     let folder = with_script("print('é' * (5 << 20))");
     assert_eq!(folder.text("capture -o out case/main.py").len(), (10 << 20) + 1);
-    assert_eq!(log(&folder), "é".repeat(4 << 20));
+    assert_eq!(log(&folder, "stdout"), "é".repeat(4 << 20));
     assert!(folder.codes("passes out").contains(&"not-recorded".into()));
 }
 
@@ -96,7 +99,7 @@ fn an_interrupt_ends_every_process_and_a_kill_is_told_from_it() {
     let state = std::fs::read_to_string(format!("/proc/{stubborn}/stat")).unwrap_or(") Z".into());
     assert_contains(state, ") Z");
     assert_eq!(folder.ask("passes out")["status"], "cancelled");
-    assert_contains(log(&folder), "KeyboardInterrupt");
+    assert_contains(log(&folder, "stderr"), "KeyboardInterrupt");
 
     let folder = with_script("import os, time\nprint(os.getpid(), flush=True)\ntime.sleep(100)");
     let (mut runner, script) = started(&folder);
