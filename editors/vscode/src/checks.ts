@@ -57,7 +57,9 @@ export class Checks {
     const [version, text] = [document.version, document.getText()];
     const isWanted = () => settings().get("check", true) && !document.isClosed && !this.cannotStart;
     const findings =
-      isWanted() && /^\s*(import|from) (pypto|tilescope)\b/m.test(text) ? await this.check(document.uri.fsPath, text) : [];
+      isWanted() && /^\s*(import|from) (pypto|tilescope)\b/m.test(text)
+        ? await this.check(document.uri.fsPath, text)
+        : [];
     if (document.version !== version) return;
     if (findings.length > 0 && isWanted()) this.found.set(document, findings);
     else this.found.delete(document);
