@@ -4,6 +4,7 @@ import { basename, resolve } from "node:path";
 import * as vscode from "vscode";
 import { t } from "../../../web/src/words/translate";
 import { ownSetting, workspaceFolders } from "./binary";
+import { askForText } from "./questions";
 
 export interface Entry {
   script: string;
@@ -80,7 +81,7 @@ export class CaptureForm implements vscode.TreeDataProvider<vscode.TreeItem> {
   async edit(field: keyof Entry): Promise<void> {
     const { entry } = this;
     const ask = (prompt: string, value: string, validateInput?: (text: string) => string | undefined) =>
-      vscode.window.showInputBox({ prompt, value, validateInput });
+      askForText({ prompt, value, validateInput });
     if (field === "usesCache") return this.change({ usesCache: !entry.usesCache });
     if (field === "script") {
       const [file] = (await vscode.window.showOpenDialog({ filters: { Python: ["py"] }, openLabel: t`Choose` })) ?? [];

@@ -7,6 +7,7 @@ import { t, translated } from "../../../web/src/words/translate";
 import { type Backend, type Backends, DEMO } from "./backend";
 import type { Binary } from "./binary";
 import { asPlainText } from "./capturing";
+import { askToChoose } from "./questions";
 import type { Recordings } from "./recordings";
 import type { Node, Sidebar } from "./sidebar";
 import { askWhereToSave } from "./view";
@@ -32,14 +33,16 @@ async function chooseBackend({ backends, recordings, sidebar, views }: Parts): P
     .filter(({ kind }) => kind !== "run")
     .map(({ path, kind }) => ({ label: titleOf(path), description: translated(kind), path }));
   if (choices.length === 0) throw new Error(t`Open a build or a capture of your own first.`);
-  const choice = await vscode.window.showQuickPick(choices, { title: t`Export which record?` });
+  const choice = await askToChoose(t`Export which record?`, choices);
   return choice && backends.of(choice.path);
 }
 
 async function chooseBuild(backend: Backend): Promise<string | undefined> {
   const names = (await backend.query({ kind: "catalog" })).builds.map(({ name }) => name);
   if (names.length === 0) throw new Error(t`There is no compilation in it to export.`);
-  return names.length === 1 ? names[0] : vscode.window.showQuickPick(names, { title: t`Export which build?` });
+  if (names.length === 1) return names[0];
+  const choices = names.map((label) => ({ label }));
+  return (await askToChoose(t`Export which build?`, choices))?.label;
 }
 
 /** `node` is the row of the sidebar whose menu was used. */

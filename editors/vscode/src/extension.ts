@@ -12,6 +12,7 @@ import { asPlainText, Capturing } from "./capturing";
 import { Checks } from "./checks";
 import { exportRecord } from "./exporting";
 import { SourceMarks } from "./marks";
+import { askToChoose } from "./questions";
 import { Recordings } from "./recordings";
 import { type Node, Sidebar } from "./sidebar";
 import { linkSources } from "./source-links";
@@ -54,9 +55,7 @@ export function activate(context: vscode.ExtensionContext): void {
       .filter(({ path }) => path !== before)
       .map(({ path, kind }) => ({ label: titleOf(path), description: translated(kind), path }));
     const pick = async () => {
-      const choice = await vscode.window.showQuickPick([...known, { label: t`Another file or folder…`, path: "" }], {
-        title: t`Compare with`,
-      });
+      const choice = await askToChoose(t`Compare with`, [...known, { label: t`Another file or folder…`, path: "" }]);
       return choice && (choice.path || askForPath(t`After`));
     };
     const after = before && (all.length === 2 ? pathOf(all[1] as Chosen) : await pick());

@@ -6,6 +6,7 @@ import type { Destination } from "../../../web/src/host/editor-messages";
 import type { KernelRef, StageRow } from "../../../web/src/host/types";
 import { t, translated } from "../../../web/src/words/translate";
 import type { Backend, Backends } from "./backend";
+import { askForText } from "./questions";
 import type { Recording, Recordings } from "./recordings";
 import { titleOf, type Views } from "./views";
 
@@ -54,7 +55,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
   }
 
   async askForSearch(): Promise<void> {
-    const search = await vscode.window.showInputBox({
+    const search = await askForText({
       prompt: t`Show only stages whose names have these words`,
       value: this.search,
     });

@@ -132,9 +132,13 @@ export class Editor {
     await vi.waitFor(attempt, { timeout: PATIENCE_MS });
   }
 
+  /** The palette has the same input, and may not have gone yet. Only a question has this hint. */
+  get question(): Locator {
+    return this.page.locator(".quick-input-message", { hasText: "to confirm" });
+  }
+
   async answer(text: string): Promise<void> {
-    // The palette has the same input, and may not have gone yet.
-    await this.page.locator(".quick-input-message", { hasText: "to confirm" }).waitFor();
+    await this.question.waitFor();
     const input = this.page.locator(".quick-input-box input");
     await input.fill(text);
     await input.press("Enter");

@@ -92,6 +92,10 @@ test("the sidebar and the viewer step through the passes together", async () => 
   await sidebar().not.toContain("ConvertToSSA");
   await sidebar().toContain("OutlineIncoreScopes");
   await editor.command("tilescope: Search Stages");
+  // The question stays open when the view takes the focus.
+  await editor.question.waitFor();
+  await editor.view.locator(".pane-footer").click({ position: { x: 2, y: 2 } });
+  await editor.page.waitForTimeout(500);
   await editor.answer("");
   await editor.command("tilescope: Show Unchanged Stages");
 
