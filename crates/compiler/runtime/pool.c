@@ -3,12 +3,16 @@
 #include "runtime.h"
 
 #include <pthread.h>
+#include <time.h>
 
 /* The clock of the cycle probes. Their buffer has a fixed size, and a run has any number of slices. */
 #define TILESCOPE_COUNTER_POSIX
 #define TILESCOPE_CAPACITY 2
 #define TILESCOPE_SOURCE ""
 #include "probes.h"
+
+#define NAP_NANOSECONDS 100000
+#define LOCK_ATTEMPTS 1000
 
 typedef struct { int64_t task, start, end; } ts_slice;
 
@@ -33,8 +37,16 @@ static ts_duties duties;
 int64_t ts_unfinished;
 /* A worker is busy with a block, is idle, or is among the waiters. */
 static int most_busy, busy, idle, is_entry_waiting;
+/* These idle workers will soon look for work by themselves. */
+static int napping;
 
 static void *work(void *self);
+
+/* The lock is held for far less time than a thread takes to sleep and wake. */
+void ts_lock(void) {
+  EACH(attempt, LOCK_ATTEMPTS) if (pthread_mutex_trylock(&lock) == 0) return;
+  pthread_mutex_lock(&lock);
+}
 
 static void add_worker(void) {
   ts_worker *const worker = ts_resize(0, sizeof *worker);
@@ -77,14 +89,14 @@ static void wake_waiters(void) {
   if (stuck) stuck->give_up(stuck->subject);
 }
 
+static int has_work(void) { return first_ready && busy < most_busy; }
+
 /* The worker that takes the work offers what is left to the next. */
 static void offer_work(void) {
-  if (!first_ready || busy >= most_busy) return;
+  if (!has_work() || (napping > 0 && !is_entry_waiting)) return;
   if (idle == 0) add_worker();
   pthread_cond_signal(&work_came);
 }
-
-void ts_lock(void) { pthread_mutex_lock(&lock); }
 
 void ts_unlock(void) {
   wake_waiters();
@@ -111,11 +123,26 @@ void ts_block_until(ts_condition condition) {
   pthread_cond_destroy(&waiter.woken);
 }
 
+/* Waking a thread costs more than a small task does. So while the entry submits tasks, a worker lets some gather. */
+static void await_work(void) {
+  if (!has_work() && !is_entry_waiting) {
+    struct timespec end;
+    clock_gettime(CLOCK_REALTIME, &end);
+    end.tv_nsec += NAP_NANOSECONDS;
+    end.tv_sec += end.tv_nsec / 1000000000;
+    end.tv_nsec %= 1000000000;
+    napping++;
+    pthread_cond_timedwait(&work_came, &lock, &end);
+    napping--;
+  }
+  while (!has_work()) pthread_cond_wait(&work_came, &lock);
+}
+
 static void *work(void *self) {
   ts_worker *const worker = self;
   pthread_mutex_lock(&lock);
   for (;;) {
-    while (!first_ready || busy >= most_busy) pthread_cond_wait(&work_came, &lock);
+    await_work();
     ts_task *const task = first_ready;
     const int64_t block = task->started, count = task->kernel->blocks_wait ? task->blocks : 1;
     if (block == 0) ts_dump_arguments(task, 0);
@@ -129,7 +156,7 @@ static void *work(void *self) {
     duties.run_blocks(worker->crew, task, block, count);
     TS_APPEND(worker->slices, (ts_slice){task->number, start, ts_now()});
 
-    pthread_mutex_lock(&lock);
+    ts_lock();
     idle++, busy--;
     task->ended += count;
     if (task->ended == task->blocks) duties.end_task(task);
