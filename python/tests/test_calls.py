@@ -147,6 +147,8 @@ def test_scalars_come_as_any_library_has_them(lab):
             assert (y == 1.5).all()
         scale(x, float("-inf"), y)
         assert (y == float("-inf")).all()
+        scale(x, -0.0, y)
+        assert y.signbit().all() and (y == 0).all()
 
         x, y = torch.ones(1, 16), torch.zeros(4, 16)
         put.compile(row=pl.RUNTIME)(x, ctypes.c_int32(2), y)

@@ -41,7 +41,7 @@ def number(name: str, value: Any, kind: str = "") -> int | float:
     plain = value.item() if hasattr(value, "item") else getattr(value, "value", value)
     if not isinstance(plain, (int, float)):
         raise TypeError(f"`{name}` must be a tensor or a number")
-    return plain + 0
+    return float(plain) if isinstance(plain, float) else int(plain)
 
 
 def integer_scalars(given: Mapping[str, Any]) -> dict[str, int]:

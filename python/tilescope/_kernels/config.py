@@ -71,6 +71,8 @@ class RunConfig:
     """Not one of PyPTO's. Without it, one for each core."""
     enable_dump_args: int = 0
     """Any level dumps all arguments of all tasks, for `tilescope dump`."""
+
+    # As in PyPTO, a call compares nothing. A script reads these for its own comparison.
     rtol: float = 1e-5
     atol: float = 1e-5
 
