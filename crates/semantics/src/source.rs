@@ -22,6 +22,7 @@ use crate::check::{
 use crate::inputs::{Supplied, entry_of};
 use crate::python::{File, KernelAt, Modules};
 pub use crate::python::{Importer, SourceFile};
+use crate::rings::Script;
 
 pub struct Options<'a> {
     pub importer: Importer<'a>,
@@ -181,7 +182,7 @@ impl Sources<'_, '_> {
     /// Checks the wanted ones among `own`, and then what those do not call. Also counts the functions that it reached.
     ///
     /// Lowering runs on this thread alone, since it evaluates Python. Meanwhile the others check what it has lowered.
-    fn check(&self, own: &[DefinitionId], script: &str) -> (Vec<Checked>, usize) {
+    fn check(&self, own: &[DefinitionId], script: Script) -> (Vec<Checked>, usize) {
         let Options { supplied, platform, .. } = *self.options;
         let settings = dry_run_settings(platform, own.iter().filter(|id| self.is_wanted(**id)).count());
         let (mut lowering, mut reached, mut has_errors) = (Entries::new(self), FxHashSet::default(), false);
@@ -239,7 +240,9 @@ pub fn read(file: SourceFile, options: &Options) -> Reading {
     let mut own =
         Vec::from_iter((0..sources.kernels.len()).filter(|id| Arc::ptr_eq(&sources.kernels[*id].file, &file)));
     own.sort_by_key(|id| !sources.is_entry(*id));
-    let (checked, functions) = sources.check(&own, &file.text);
+    let files = modules.files();
+    let imported = Vec::from_iter(files.iter().map(|file| &file.text[..]));
+    let (checked, functions) = sources.check(&own, Script { text: &file.text, imported: &imported });
     let mut dry_runs = Vec::new();
     for Checked { id, entry, reports, dry_run } in checked {
         reading.findings.add_all(reports);
@@ -293,7 +296,14 @@ fn read_snapshot(SourceFile { path, text }: SourceFile, options: &Options, world
     }
     if let Some(entry) = reading.entries.first().filter(|_| options.dry_run == DryRun::Yes && !reading.has_errors()) {
         let settings = dry_run_settings(options.platform, 1);
-        reading.add_dry_runs(vec![dry_run(&entry.program, entry.function(), &[], options.supplied, settings, "")]);
+        reading.add_dry_runs(vec![dry_run(
+            &entry.program,
+            entry.function(),
+            &[],
+            options.supplied,
+            settings,
+            Script::default(),
+        )]);
     }
     reading
 }

@@ -13,7 +13,7 @@ use tilescope_model::{Code, Platform};
 use super::report::Reports;
 use crate::inputs::{Draw, Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Limits, Mode, Settings, Site, Watcher};
-use crate::rings::check_rings;
+use crate::rings::{Script, check_rings};
 
 /// The steps that the entries of one file share. They are few enough to check as the user types.
 const MAX_STEPS: u64 = 20_000;
@@ -209,7 +209,7 @@ pub(crate) fn dry_run(
     checked: &[String],
     supplied: &Supplied,
     settings: Settings,
-    script: &str,
+    script: Script,
 ) -> Audit {
     let (too_small, mut audit) = rayon::join(
         || check_rings(program, entry, checked, supplied, settings.platform, script),

@@ -144,8 +144,8 @@ impl Demand {
         format!("RunConfig(ring_task_window={}, ring_heap={})", option(windows), option(heaps))
     }
 
-    /// A warning for each ring that cannot work at its default size, unless the `script` chooses another size.
-    pub fn past_defaults(&self, script: &str) -> Vec<(Place, Diagnostic)> {
+    /// A warning for each ring that cannot work at its default size. It is a note if the script chooses another size.
+    pub fn past_defaults(&self, script: Script) -> Vec<(Place, Diagnostic)> {
         let usual = RingSizes::DEFAULT;
         let mut warnings = Vec::new();
         for (number, ring) in self.rings.iter().enumerate() {
@@ -154,26 +154,46 @@ impl Demand {
                 (&ring.heap_bytes, usual.heap_bytes, "bytes of tensors", "ring_heap"),
             ];
             for (Peak { amount, scope }, room, unit, option) in needs {
-                let Some(scope) = scope.as_ref().filter(|_| *amount > room && !sets_option(script, option)) else {
-                    continue;
+                let Some(scope) = scope.as_ref().filter(|_| *amount > room) else { continue };
+                let (amount, room, enough) = (grouped(*amount), grouped(room), self.run_config());
+                let demand =
+                    format!("This scope keeps {amount} {unit} in ring {number}, which holds {room} by default.");
+                let diagnostic = if script.sets(option) {
+                    let message = format!("{demand} The script chooses another size, and that size is not checked.");
+                    Diagnostic::new(Code::NotChecked, message).remedy(format!("Compare it with `{enough}`."))
+                } else {
+                    let message = format!(
+                        "{demand} Nothing of a scope is freed before it ends, so with that size the run fails."
+                    );
+                    let remedy = format!("Run it with `{enough}`, or cut the work into more scopes.");
+                    Diagnostic::new(Code::RingTooSmall, message).remedy(remedy)
                 };
-                let message = format!(
-                    "This scope keeps {} {unit} in ring {number}, which holds {} by default. Nothing of a scope is \
-                     freed before it ends, so with that size the run fails.",
-                    grouped(*amount),
-                    grouped(room)
-                );
-                let remedy = format!("Run it with `{}`, or cut the work into more scopes.", self.run_config());
-                warnings.push((scope.clone(), Diagnostic::new(Code::RingTooSmall, message).remedy(remedy)));
+                warnings.push((scope.clone(), diagnostic));
             }
         }
         warnings
     }
 }
 
-/// As an argument of `RunConfig`, or as the variable `PTO2_RING_HEAP`.
-fn sets_option(script: &str, option: &str) -> bool {
-    script.lines().filter_map(|line| line.split('#').next()).any(|code| code.to_lowercase().contains(option))
+/// The Python that may choose the rings' sizes.
+#[derive(Clone, Copy, Default)]
+pub struct Script<'a> {
+    pub text: &'a str,
+    pub imported: &'a [&'a str],
+}
+
+impl Script<'_> {
+    /// An argument of `RunConfig` is for one call. A variable such as `PTO2_RING_HEAP` holds for whoever imports it too.
+    fn sets(&self, option: &str) -> bool {
+        let variable = format!("PTO2_{}", option.to_uppercase());
+        mentions(self.text, option)
+            || mentions(self.text, &variable)
+            || self.imported.iter().any(|text| mentions(text, &variable))
+    }
+}
+
+fn mentions(python: &str, name: &str) -> bool {
+    python.lines().filter_map(|line| line.split('#').next()).any(|code| code.contains(name))
 }
 
 /// For `check`, which must be quick. It leaves out the chips' functions that are named in `checked`.
@@ -183,7 +203,7 @@ pub(crate) fn check_rings(
     checked: &[String],
     supplied: &Supplied,
     platform: Platform,
-    script: &str,
+    script: Script,
 ) -> Vec<(Place, Diagnostic)> {
     let mut chips = chip_entries(program, entry);
     chips.retain(|function| !checked.contains(&function.name));

@@ -8,7 +8,7 @@ use tilescope_ir::Place;
 use tilescope_model::wording::sentence;
 use tilescope_model::{Code, Finding, Job, Location, ranked};
 use tilescope_semantics::Limits;
-use tilescope_semantics::rings::{Demand, least_window};
+use tilescope_semantics::rings::{Demand, Script, least_window};
 use ts_rs::TS;
 
 use crate::{ChipProgram, InPage, Reply, Request, RequestError, Workspace};
@@ -66,7 +66,7 @@ impl Rings {
             ring.least_window = least_window(ring.slots);
             ring.enough_heap_bytes = ring.enough_heap_bytes.max(own.enough_heap_bytes);
         }
-        for (place, warning) in demand.past_defaults("") {
+        for (place, warning) in demand.past_defaults(Script::default()) {
             let finding = Finding::new(warning.code, warning.message);
             findings.push(Finding { location: program.locate(&place), remedy: warning.remedy, ..finding });
         }

@@ -76,13 +76,20 @@ fn check_warns_only_if_the_default_window_cannot_work() {
     assert_contains(&folder.ask("rings case/k.py")["run_config"], "ring_task_window=[16384, 16384, 16384, 32768]");
 
     let kernel = folder.read("k.py");
-    for (line, warns) in [
-        ("# ring_task_window", true),
-        ("SIZES = dict(ring_heap=1)", true),
-        ("SIZES = dict(ring_task_window=32768)", false),
+    folder.write("sizes.py", "import os\nos.environ.setdefault('PTO2_RING_TASK_WINDOW', '32768')\nROWS = 1\n");
+    folder.write("other_test.py", "SIZES = dict(ring_task_window=32768)\n");
+    for (line, code) in [
+        ("# ring_task_window", "ring-too-small"),
+        ("SIZES = dict(ring_heap=1)", "ring-too-small"),
+        ("from other_test import SIZES", "ring-too-small"),
+        ("SIZES = dict(ring_task_window=32768)", "not-checked"),
+        ("from sizes import ROWS", "not-checked"),
     ] {
         folder.write("k.py", format!("{kernel}\n{line}\n"));
-        assert_eq!(folder.codes("check case/k.py").iter().any(|code| code == "ring-too-small"), warns, "{line}");
+        let answer = folder.ask("check case/k.py");
+        let mut findings = answer["findings"].as_array().unwrap().clone();
+        findings.retain(|finding| finding["message"].as_str().unwrap().contains("in ring 3"));
+        assert_eq!(pick(&json!(findings), &["code"]), json!([code]), "{line}");
     }
 }
 
