@@ -135,6 +135,8 @@ codes! {
     UnwrittenRead = "unwritten-read", Warning;
     IndexPastEnd = "index-past-end", Warning;
     UndefinedResult = "undefined-result", Warning;
+    StaleName = "stale-name", Warning;
+    DroppedJump = "dropped-jump", Warning;
     SharedCacheLine = "shared-cache-line", Warning;
     UnalignedRows = "unaligned-rows", Warning;
     OpaqueCall = "opaque-call", Warning;

@@ -71,6 +71,30 @@ fn a_sound_build_with_queues_and_blocks_is_right_as_a_whole_and_by_kernel() {
 }
 
 #[test]
+fn a_jump_that_the_passes_leave_fails_though_each_snapshot_is_right() {
+    let program = "# pypto.program: P
+import pypto.language as pl
+@pl.program
+class P:
+    @pl.function(type=pl.FunctionType.InCore)
+    def main(self, a: pl.Tensor[[4, 8], pl.FP32], out: pl.Out[pl.Tensor[[4, 8], pl.FP32]]):
+        for i in pl.range(4):
+            if i == 2:
+                break
+            pl.tile.store(pl.tile.load(a, [i, 0], [1, 8]), [i, 0], out)
+";
+    let folder = Folder::new();
+    folder.write("passes_dump/00_frontend.py", program).write("passes_dump/01_after_UnrollLoops.py", program);
+    assert_eq!(reply(&folder, "verify case").0, 0, "a later pass may still turn it into a condition");
+
+    folder.write("passes_dump/02_after_CtrlFlowTransform.py", program);
+    let (status, found) = reply(&folder, "verify case");
+    assert_eq!((status, &found["first_wrong"]), (1, &Value::Null));
+    let dropped = items(&found["findings"]).iter().find(|finding| finding["code"] == "dropped-jump");
+    assert_eq!(dropped.unwrap()["build"]["lines"], json!([9]));
+}
+
+#[test]
 fn a_wrong_value_is_traced_to_its_statement() {
     let folder = copy_of("examples/feed-forward");
     plant(&folder, 22..50, "pl.tile.neg(", |it| it.replace("tile.neg(", "tile.abs("));

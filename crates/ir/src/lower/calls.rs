@@ -382,6 +382,7 @@ impl<'e> Body<'_, 'e> {
         let callee = self.all.environment.definition(id);
         let arguments = self.bind_arguments(id, call, positional)?;
         self.check_callee(id, &callee)?;
+        self.check_helper_call(id, call, positional);
         let given = Vec::from_iter(arguments.iter().map(|argument| self.given(argument, &callee)));
         let signature = self.all.function(id, Some(&given), self.placement);
 

@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_syntax::{Call, Lines, Target};
 
 use super::environment::{Definition, DefinitionId, Dialect, Environment};
-use super::renaming::{self, Versions};
+use super::renaming::{Renaming, renaming};
+use super::stale_reads::Read;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, Op, Opaque};
 use crate::program::{Block, Exit, Function, Instruction, Kind, Placement, Span};
@@ -49,6 +50,8 @@ pub(super) struct Lowering<'e> {
     pub signatures: FxHashMap<(DefinitionId, String), Vec<Specialization>>,
     /// The functions that are being lowered, each called by the one before.
     pub open: Vec<DefinitionId>,
+    /// The functions that `@pl.jit` functions have called so far.
+    pub called: FxHashSet<DefinitionId>,
     /// By caller, once it is asked for.
     pub passed_on: FxHashMap<DefinitionId, Vec<PassedOn<'e>>>,
 }
@@ -62,6 +65,7 @@ impl<'e> Lowering<'e> {
             reports: Vec::new(),
             signatures: FxHashMap::default(),
             open: Vec::new(),
+            called: FxHashSet::default(),
             passed_on: FxHashMap::default(),
         }
     }
@@ -117,9 +121,15 @@ pub(super) struct Body<'l, 'e> {
     /// Of the statement at hand, with and without its blocks.
     pub span: Span,
     pub heading: Lines,
+    /// The call that is all of the value of the statement at hand.
+    pub whole_call: Option<&'e Call>,
+    /// Whether the statement at hand is under a condition that is never true.
+    pub is_dead: bool,
 
     pub variables: FxHashMap<&'e str, Variable>,
-    pub versions: Versions<'e>,
+    pub renaming: Renaming<'e>,
+    /// The stale reads that were reached, each with the value that it should get.
+    pub stale_values: Vec<(Read<'e>, Lines, Argument)>,
     /// The first value of each version of a name, whose type later ones must keep. PyPTO's parser remembers it past
     /// the end of its block.
     pub first_values: FxHashMap<(&'e str, u32), Argument>,
@@ -158,7 +168,10 @@ impl<'l, 'e> Body<'l, 'e> {
             all,
             id,
             dialect: definition.dialect(),
-            versions: renaming::versions(syntax, definition.dialect()),
+            renaming: renaming(syntax, definition.dialect()),
+            stale_values: Vec::new(),
+            whole_call: None,
+            is_dead: false,
             definition,
             heading: function.heading,
             function,

@@ -4,6 +4,7 @@ use tilescope_model::Code;
 use tilescope_syntax::{DataType, Expression, Statement, StatementKind, Target};
 
 use super::context::{Body, Variable, Yielded};
+use super::helpers::whole_call;
 use super::loops::{LoopHeader, bound_in};
 use crate::diagnostic::Diagnostic;
 use crate::ops::Argument;
@@ -53,6 +54,8 @@ impl<'e> Body<'_, 'e> {
                 break;
             }
             (self.span.lines, self.heading) = (statement.lines, statement.heading_lines());
+            self.whole_call = whole_call(statement);
+            self.note_stale_reads();
             self.statement(statement);
         }
     }
@@ -158,8 +161,10 @@ impl<'e> Body<'_, 'e> {
         let before = Vec::from_iter(names.iter().map(|name| self.variables.get(name).cloned()));
         let (spent_before, outer_yield) = (self.spent.clone(), self.yielded.take());
         let mut spent_after = self.spent.clone();
+        let (was_dead, truth) = (self.is_dead, condition.number().map(|truth| truth.is_true()));
 
-        let mut arms = blocks.map(|statements| {
+        let mut arms = [(blocks[0], true), (blocks[1], false)].map(|(statements, runs_when)| {
+            self.is_dead = was_dead || truth == Some(!runs_when);
             let block = self.nested(|body| body.statements(statements));
             let variables = names.iter().map(|name| self.variables.remove(name)).collect();
             self.variables.extend(names.iter().zip(&before).filter_map(|(name, old)| Some((*name, old.clone()?))));
@@ -167,7 +172,7 @@ impl<'e> Body<'_, 'e> {
             Arm { block, yielded: self.yielded.take(), variables }
         });
         spent_after.retain(|name, _| !names.contains(name));
-        (self.spent, self.yielded) = (spent_after, outer_yield);
+        (self.spent, self.yielded, self.is_dead) = (spent_after, outer_yield, was_dead);
 
         let mut results = Vec::new();
         let mut joining = Vec::from_iter(arms.iter_mut().filter(|arm| arm.block.exit == Exit::Yield));

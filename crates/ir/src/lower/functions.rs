@@ -182,6 +182,7 @@ impl<'e> Body<'_, 'e> {
             }
         });
         body.exit = Exit::Return;
+        self.report_stale_reads();
         self.function.body = body;
     }
 
@@ -297,8 +298,10 @@ impl<'e> Body<'_, 'e> {
     fn require_annotation(&mut self, parameter: &syntax::Parameter) {
         let name = &parameter.name;
         let diagnostic = match (&parameter.annotation, self.dialect) {
-            (None, Dialect::Function) => Diagnostic::new(Code::MissingAnnotation, format!("`{name}` has no type."))
-                .remedy("Write `pl.Tensor[[…], pl.FP32]` or `pl.Scalar[pl.INDEX]`."),
+            (None, Dialect::Function | Dialect::Jit) => {
+                Diagnostic::new(Code::MissingAnnotation, format!("`{name}` has no type."))
+                    .remedy("Write `pl.Tensor[[…], pl.FP32]` or `pl.Scalar[pl.INDEX]`.")
+            }
             (Some(written @ syntax::Type::Other(alias)), Dialect::Jit)
                 if alias.as_name().is_some() && matches!(self.resolve(written), syntax::Type::Tensor(_)) =>
             {

@@ -158,7 +158,9 @@ impl<'e> Body<'_, 'e> {
         let kind = header.builtin().unwrap_or_default();
         if matches!(kind, "parallel" | "unroll" | "split_aiv") && has_exit(&looped.body) {
             let message = format!("A trip of `pl.{kind}` cannot `break` or `continue`.");
-            return Err(Diagnostic::new(Code::UnsupportedSyntax, message).remedy("Use an `if`, or `pl.range`."));
+            return Err(
+                Diagnostic::new(Code::UnsupportedSyntax, message).remedy("Put the rest of its body under an `if`.")
+            );
         }
         match kind {
             "unroll" if !looped.carries.is_empty() => {

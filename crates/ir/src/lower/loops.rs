@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tilescope_model::Code;
-use tilescope_syntax::{self as syntax, Expression, Statement, StatementKind, statements_in};
+use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, StatementKind, statements_in};
 
 use super::context::{Body, Outcome, Variable};
 use crate::diagnostic::Diagnostic;
@@ -42,7 +42,23 @@ impl<'e> Body<'_, 'e> {
         if self.loops.is_empty() {
             return self.report(Diagnostic::new(Code::UnsupportedSyntax, "This is not within a loop."));
         }
+        self.report_dropped_jump(exit);
         self.exit = Some((exit, self.carried(), self.span.clone()));
+    }
+
+    /// PyPTO turns jumps into conditions only in functions that are on a core before `pl.at` is outlined. Its code
+    /// generators pass over the rest.
+    fn report_dropped_jump(&mut self, exit: Exit) {
+        let mut kinds = self.all.open.iter().rev().map(|id| self.all.environment.definition(*id).kind());
+        let is_left = kinds.find(|kind| *kind != FunctionKind::Inline).is_some_and(|kind| !kind.is_on_core());
+        // Its loop may allow no jump at all, which has been said already.
+        let is_refused = self.all.reports.iter().any(|report| report.diagnostic.code == Code::UnsupportedSyntax);
+        if is_left && !self.is_dead && !is_refused {
+            let word = if exit == Exit::Break { "break" } else { "continue" };
+            let message = format!("PyPTO generates no code for this `{word}`, so the device runs the whole loop.");
+            let remedy = "Put the rest of the loop's body under an `if`.";
+            self.report(Diagnostic::new(Code::DroppedJump, message).about(word).remedy(remedy));
+        }
     }
 
     fn range(&mut self, header: &syntax::Call, style: RangeStyle, counter: Option<&str>) -> Outcome<Range> {

@@ -16,11 +16,13 @@ mod environment;
 mod expressions;
 mod functions;
 mod headers;
+mod helpers;
 mod loops;
 mod operations;
 mod renaming;
 mod scopes;
 mod snapshot;
+mod stale_reads;
 mod subscripts;
 
 pub use context::Report;

@@ -10,12 +10,18 @@
 //! ```
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tilescope_syntax::{Call, Function, Statement, StatementKind, statements_in};
+use tilescope_syntax::{Call, Function, Loop, Statement, StatementKind, statements_in};
 
 use super::environment::Dialect;
+use super::loops::bound_in;
+use super::stale_reads::{Read, StaleReads};
 
-/// For each assignment, by its line and its name, the version that it sets. A parameter is version 0.
-pub(super) type Versions<'e> = FxHashMap<(u32, &'e str), u32>;
+#[derive(Default)]
+pub(super) struct Renaming<'e> {
+    /// For each assignment, by its line and its name, the version that it sets. A parameter is version 0.
+    pub versions: FxHashMap<(u32, &'e str), u32>,
+    pub stale_reads: Vec<Read<'e>>,
+}
 
 #[derive(Clone, Copy)]
 struct Binding {
@@ -27,26 +33,38 @@ struct Binding {
 struct Renamer<'e> {
     renames: bool,
     bindings: FxHashMap<&'e str, Binding>,
+    /// The names that more than one statement sets. No other can be renamed.
+    repeated: FxHashSet<&'e str>,
+    /// The counters and carries of the loops around, which hide any other name from the rule on types.
+    hidden: FxHashMap<&'e str, u32>,
     last_version: u32,
-    versions: Versions<'e>,
+    versions: FxHashMap<(u32, &'e str), u32>,
+    stale: StaleReads<'e>,
 }
 
-pub(super) fn versions(function: &Function, dialect: Dialect) -> Versions<'_> {
-    let mut renamer = Renamer { renames: dialect == Dialect::Jit, ..Renamer::default() };
-    if dialect != Dialect::Printed {
-        for parameter in &function.parameters {
-            renamer.bindings.insert(&parameter.name, Binding { depth: 0, version: 0 });
-        }
-        renamer.block(&function.body, 0);
+pub(super) fn renaming(function: &Function, dialect: Dialect) -> Renaming<'_> {
+    if dialect == Dialect::Printed {
+        return Renaming::default();
     }
-    renamer.versions
+    let mut renamer = Renamer { renames: dialect == Dialect::Jit, ..Renamer::default() };
+    let mut seen = FxHashSet::default();
+    for parameter in &function.parameters {
+        seen.insert(&parameter.name[..]);
+        renamer.bindings.insert(&parameter.name, Binding { depth: 0, version: 0 });
+        renamer.stale.write(&parameter.name, 0, function.lines.first);
+    }
+    if renamer.renames {
+        renamer.repeated.extend(function.statements().flat_map(assigned_names).filter(|name| !seen.insert(name)));
+    }
+    renamer.block(&function.body, 0);
+    Renaming { versions: renamer.versions, stale_reads: renamer.stale.found }
 }
 
 /// `x[…] = y` is parsed as an assignment to `x`, but it sets no name.
 fn assigned_names(statement: &Statement) -> Vec<&str> {
     let writes_window = statement.call().is_some_and(|call| call.builtin() == Some(Call::SUBSCRIPT_WRITE));
     match statement.kind {
-        StatementKind::Assign { .. } if !writes_window => statement.names_bound(),
+        StatementKind::Assign { .. } | StatementKind::Yield { .. } if !writes_window => statement.names_bound(),
         _ => Vec::new(),
     }
 }
@@ -69,47 +87,92 @@ impl<'e> Renamer<'e> {
         self.bindings.insert(name, Binding { depth, version: self.last_version });
     }
 
+    /// The version that a read gets.
+    fn version(&self, name: &str) -> u32 {
+        self.bindings.get(name).map_or(0, |binding| binding.version)
+    }
+
     fn block(&mut self, statements: &'e [Statement], depth: usize) {
         for statement in statements {
-            match &statement.kind {
-                StatementKind::Assign { .. } => self.assignment(statement, depth),
-                StatementKind::For(looped) => {
-                    // A loop's own names may hide any other.
-                    for name in statement.names_bound() {
-                        self.rename(name, depth + 1);
-                    }
-                    self.enter_loop(&looped.body, depth);
-                    self.block(&looped.body, depth + 1);
+            let line = statement.lines.first;
+            if !self.repeated.is_empty() {
+                for name in statement.names_read().into_iter().filter(|name| self.repeated.contains(name)) {
+                    self.stale.read(name, self.version(name), line);
                 }
+            }
+            match &statement.kind {
+                StatementKind::Assign { .. } | StatementKind::Yield { .. } => self.assignment(statement, depth),
+                StatementKind::For(looped) => self.for_loop(statement, looped, depth),
                 StatementKind::If { then, otherwise, .. } => self.branch(then, otherwise, depth + 1),
-                StatementKind::With { body, .. } => self.block(body, depth + 1),
-                StatementKind::While { body, .. } => self.block(body, depth),
+                StatementKind::With { task, body, .. } => {
+                    task.iter().for_each(|name| self.stale.write(name, 0, line));
+                    self.block(body, depth + 1);
+                }
+                // `@pl.jit` does not count a `while` as a deeper block.
+                StatementKind::While { body, .. } => {
+                    let last_version = self.last_version;
+                    self.block(body, depth);
+                    self.stale.end_loop(line);
+                    self.end_versions(&bound_in(&[body]), last_version);
+                }
                 _ => {}
             }
         }
     }
 
+    /// Only a plain `name = …` sets the version that reads get. Any other assignment sets version 0, or a new one.
     fn assignment(&mut self, statement: &'e Statement, depth: usize) {
-        let names = assigned_names(statement);
-        let is_renamable = self.renames && names.len() == 1;
+        let (names, line) = (assigned_names(statement), statement.lines.first);
+        let is_single = names.len() == 1;
+        let is_annotated = statement.targets().iter().any(|target| target.annotation.is_some());
         for name in names {
-            match self.bindings.get(name) {
-                None => _ = self.bindings.insert(name, Binding { depth, version: 0 }),
-                Some(first) if is_renamable && first.depth == depth => self.rename(name, depth),
-                Some(_) => {}
-            }
-            self.versions.insert((statement.lines.first, name), self.bindings[name].version);
+            let version = match self.bindings.get(name) {
+                _ if !is_single => 0,
+                None => {
+                    self.bindings.insert(name, Binding { depth, version: 0 });
+                    0
+                }
+                Some(first) if self.renames && first.depth == depth => {
+                    self.rename(name, depth);
+                    self.last_version
+                }
+                Some(_) if is_annotated => 0,
+                Some(first) => first.version,
+            };
+            self.stale.write(name, version, line);
+            let hidden = self.hidden.get(name).filter(|_| version == 0);
+            self.versions.insert((line, name), *hidden.unwrap_or(&version));
         }
     }
 
-    /// A loop does not rename what an earlier block of its depth has set. It either carries it, or sets it afresh.
-    fn enter_loop(&mut self, body: &'e [Statement], depth: usize) {
+    fn for_loop(&mut self, statement: &'e Statement, looped: &'e Loop, depth: usize) {
+        let line = statement.lines.first;
+        self.enter_loop(&looped.body, depth, line);
+        let mut outer_holders = Vec::new();
+        for name in statement.names_bound() {
+            self.last_version += 1;
+            self.hidden.insert(name, self.last_version);
+            outer_holders.push((name, self.stale.holder(name)));
+            self.stale.write(name, 0, line);
+        }
+        self.block(&looped.body, depth + 1);
+        self.stale.end_loop(line + 1);
+        for (name, holder) in outer_holders {
+            self.stale.replace(name, holder);
+        }
+    }
+
+    /// A loop does not rename what an earlier block of its depth has set. It either copies it to a new version that
+    /// it then carries, or sets it afresh.
+    fn enter_loop(&mut self, body: &'e [Statement], depth: usize, line: u32) {
         for name in body.iter().flat_map(assigned_names) {
-            let Some(binding) = self.bindings.get_mut(name).filter(|binding| binding.depth == depth + 1) else {
+            if !self.renames || self.bindings.get(name).is_none_or(|binding| binding.depth != depth + 1) {
                 continue;
-            };
+            }
             if is_read_before_set(name, body) {
-                binding.depth = depth;
+                self.stale.read(name, self.version(name), line);
+                self.rename(name, depth);
+                self.stale.write(name, self.last_version, line);
             } else {
                 self.bindings.remove(name);
             }
@@ -118,15 +181,29 @@ impl<'e> Renamer<'e> {
 
     /// The second arm does not rename what the first has brought in.
     fn branch(&mut self, then: &'e [Statement], otherwise: &'e [Statement], depth: usize) {
-        if otherwise.is_empty() {
-            return self.block(then, depth);
-        }
-        let assigned = statements_in(then).flat_map(assigned_names);
-        let brought_in = FxHashSet::from_iter(assigned.filter(|name| !self.bindings.contains_key(name)));
+        let (names, last_version) = (bound_in(&[then, otherwise]), self.last_version);
+        let before = Vec::from_iter(names.iter().map(|name| self.stale.holder(name)));
+        let brought_in = Vec::from_iter(names.iter().filter(|name| !self.bindings.contains_key(*name)));
         self.block(then, depth);
-        for name in brought_in {
-            self.bindings.remove(name);
+        let after_then = Vec::from_iter(names.iter().zip(before).map(|(name, old)| self.stale.replace(name, old)));
+        if !otherwise.is_empty() {
+            for name in brought_in {
+                self.bindings.remove(name);
+            }
+            self.block(otherwise, depth);
         }
-        self.block(otherwise, depth);
+        for (name, holder) in names.iter().zip(after_then) {
+            self.stale.join(name, holder);
+        }
+        self.end_versions(&names, last_version);
+    }
+
+    /// A version that a block made, after `last_version`, has no value outside that block.
+    fn end_versions(&mut self, names: &[&'e str], last_version: u32) {
+        for name in names {
+            if self.version(name) > last_version {
+                self.stale.escape(name);
+            }
+        }
     }
 }

@@ -22,7 +22,7 @@ use crate::{
 pub use races::Races;
 use races::races_of;
 use saved_calls::{add_saved_call, note_about};
-use snapshots::{dumped_stages, no_snapshots, settings_of, snapshots_of};
+use snapshots::{dropped_jumps, dumped_stages, no_snapshots, settings_of, snapshots_of};
 pub use verdicts::{Culprit, Judgement, StageVerdict, Verified, VerifiedSubject};
 use verdicts::{add_subject, subject};
 
@@ -77,8 +77,8 @@ impl Request for VerifyRequest {
 impl Reply<Verified> {
     /// Whether all that was asked about was read, checked and found right.
     pub fn has_passed(&self) -> bool {
-        use Code::{LeftoverFiles, Race, UncheckedOrder, UncheckedStage, UnreadableFile, WrongPass};
-        let fails = [WrongPass, Race, UncheckedStage, UncheckedOrder, UnreadableFile, LeftoverFiles];
+        use Code::{DroppedJump, LeftoverFiles, Race, UncheckedOrder, UncheckedStage, UnreadableFile, WrongPass};
+        let fails = [WrongPass, DroppedJump, Race, UncheckedStage, UncheckedOrder, UnreadableFile, LeftoverFiles];
         !self.findings.iter().any(|finding| fails.contains(&finding.code))
     }
 }
@@ -160,6 +160,7 @@ impl Verification<'_> {
                 add_subject(reply, kernel, VerifiedSubject { saved_arguments: saved.clone(), ..subject });
             }
         }
+        reply.findings.extend(dropped_jumps(kernel, &stages, &snapshots));
         reply.findings.extend(entry.findings().into_iter().filter(|finding| finding.severity != Severity::Note));
         Ok(())
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tilescope_analysis::passes::Kernel;
-use tilescope_ir::Program;
-use tilescope_model::{Cancelled, Document, Job, Language, Platform, Status};
+use tilescope_ir::{Exit, Instruction, Program};
+use tilescope_model::{BuildPlace, Cancelled, Code, Document, Finding, Job, Language, Platform, Status};
 use tilescope_semantics::source::set_world_size;
 use tilescope_semantics::verify::Snapshot;
 use tilescope_semantics::{Mode, Settings};
@@ -39,6 +39,28 @@ pub(super) fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
     }
     dumped.sort_by_key(|(at, _)| *at);
     dumped
+}
+
+/// PyPTO's code generators pass over a `break` or a `continue` that its passes have left, though each snapshot is right.
+pub(super) fn dropped_jumps(kernel: Kernel, stages: &[Dumped], snapshots: &[Snapshot]) -> Option<Finding> {
+    let &(last, _) = stages.last()?;
+    kernel.stages[..=last].iter().find(|stage| stage.name == "CtrlFlowTransform")?;
+    let mut lines = Vec::new();
+    for function in &snapshots.last()?.program.functions {
+        for block in function.body.walk().flat_map(Instruction::blocks) {
+            // Lowering adds a `break` of its own for the condition of a `while`, which has all the lines of that loop.
+            let place = block.exit_span.lines;
+            if matches!(block.exit, Exit::Break | Exit::Continue) && place.first == place.last {
+                lines.push(place.first);
+            }
+        }
+    }
+    if lines.is_empty() {
+        return None;
+    }
+    let message = "The last snapshot still has a `break` or a `continue`, and PyPTO generates no code for those.";
+    let finding = Finding::new(Code::DroppedJump, message).remedy("Put the rest of the loop's body under an `if`.");
+    Some(kernel.locate(finding.counting(lines.len()), BuildPlace { lines, ..kernel.place(Some(last)) }))
 }
 
 /// A snapshot's typed IR, and the first part of its text that was not understood.
