@@ -84,6 +84,19 @@ test("the graph opens folded, lights neighbours, expands, and shares its selecti
   await expect.poll(() => node(page, "attention r2t65").getAttribute("aria-pressed")).toBe("true");
 });
 
+test("Enter goes to a task, though it comes before the matches do", async () => {
+  const page = await open(DECODE);
+  await tab(page, "Task graph").click();
+  await node(page, "qkv_proj").waitFor();
+  await searchBox(page).evaluate((input: HTMLInputElement) => {
+    input.value = "r2t65";
+    input.dispatchEvent(new Event("input", { bubbles: true }));
+    input.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
+  });
+  await expect.poll(() => node(page, "attention r2t65").getAttribute("aria-pressed")).toBe("true");
+  await textOf(footer(page)).toMatch(/^14 of .* in the whole graph/);
+});
+
 test("a task graph alone opens on its picture, in either direction", async () => {
   const page = await newPage();
   const folder = scratchFolder(join(DECODE, "dfx_outputs"));

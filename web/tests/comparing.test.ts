@@ -1,6 +1,6 @@
 // Compare sets the right things side by side.
 
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -43,6 +43,20 @@ test("builds are compared in the order in which they were given, whatever their 
   // These paths only lie beside the dumps.
   const shrunk = await openCompare(join(folder, "large/kernels"), join(folder, "small/kernels"));
   await expect.poll(async () => (await column(shrunk, 4)).at(-1)).toBe("-6,144");
+});
+
+test("only builds that both have a memory map are said to have the same memory", async () => {
+  const folder = scratchFolder();
+  for (const name of ["a", "b", "early"]) cpSync(ROTATION, join(folder, name), { recursive: true });
+  for (const name of readdirSync(join(folder, "early/passes_dump")).sort().slice(5))
+    rmSync(join(folder, "early/passes_dump", name));
+  const same = await openCompare(join(folder, "a"), join(folder, "b"));
+  await textOf(same.locator(".compare")).toContain("No change in memory");
+  expect(await same.getByRole("separator", { name: "Size of pane 1" }).count()).toBe(0);
+
+  const unknown = await openCompare(join(folder, "a"), join(folder, "early"));
+  await textOf(unknown.locator(".compare")).toContain("Only before");
+  expect(await unknown.locator(".compare").innerText()).not.toContain("No change in memory");
 });
 
 test("of several builds a side, two of one name are compared", async () => {

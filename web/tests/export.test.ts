@@ -97,7 +97,7 @@ test("each view reads as it does with the binary behind it", async () => {
     "board=mlp.log/run1&panel=cycles": "MatMul",
     "view=compare": "faster",
     "view=compare&comparesBuilds=true&before=triton-gfx942&after=triton-sm90": "first differ",
-    [`view=compare&pair=${kernels}`]: "After: kernel 2",
+    [`view=compare&pair=${kernels}`]: "After: 2 ",
     "view=passes&build=feed-forward&stage=11&fn=rms_norm&renumbering=false": "pl.tile.load",
     "view=passes&build=feed-forward&stage=20&baseline=previous": "unchanged lines",
     "view=memory&build=feed-forward&mapStage=33&platform=a5": "Mat",

@@ -84,6 +84,18 @@ test("a task's neighbours are in sight without scrolling, and the CSV button cov
   expect((await boxOf(button(page, "Save as CSV"))).x).toBeGreaterThanOrEqual(table.x + table.width);
 });
 
+test("at 700 px, a task's predecessors are in sight, and the tables leave linked panes their room", async () => {
+  const page = await openAt("panel=details", [DECODE], 700);
+  await searchBox(page).fill("attention_aic");
+  await searchBox(page).press("Enter");
+  expect((await boxOf(page.locator(".drawer .neighbour"))).y).toBeLessThan(680);
+
+  const linked = await openAt("view=source&build=triton-sm90", ["demo"], 700);
+  await expect.poll(async () => (await boxOf(linked.locator(".panes"))).height).toBeGreaterThan(540);
+  await linked.getByRole("tab", { name: "Report" }).click();
+  await linked.getByRole("grid").waitFor();
+});
+
 test("the graph opens with readable text, and no edge runs behind a node", async () => {
   const page = await openAt("view=graph&scope=tasks", [DECODE]);
   const { scale, crossings } = await page.evaluate(() => {

@@ -60,6 +60,16 @@ test("a Chinese browser gets no English label in any view", async () => {
   expect([...english]).toEqual([]);
 });
 
+test("a label from the binary is translated around its numbers", async () => {
+  const page = await newPage(1440, 1000, "zh-CN");
+  await page.goto((await start(DECODE)).url);
+  await page
+    .getByText(/^\d+ 个核，忙碌 \d+%$/)
+    .first()
+    .waitFor();
+  expect(await page.locator(".lane-header").last().getAttribute("title")).toMatch(/^Worker 视图 · /);
+});
+
 test("the switch changes the language, keeps the screen, and says that a model translated", async () => {
   const page = await newPage();
   await page.goto((await start(DECODE)).url);

@@ -30,11 +30,14 @@ interface DrawerProps {
   share: number;
   /** With no view above, it takes all the room. */
   isAlone?: boolean;
+  /** Whether the view above has no room to spare, so that it starts closed. */
+  isCramped?: boolean;
   children?: ComponentChildren;
 }
 
 /** The tables under a view. */
-export function Drawer({ name, panels: candidates, share, isAlone, children }: DrawerProps): JSX.Element | null {
+export function Drawer(props: DrawerProps): JSX.Element | null {
+  const { name, panels: candidates, share, isAlone, isCramped, children } = props;
   const app = useApp();
   const chosenShare = usePreference<number | null>(`height of the tables/${name}`, null);
   const windowHeight = useWindowSize().height;
@@ -43,14 +46,14 @@ export function Drawer({ name, panels: candidates, share, isAlone, children }: D
   );
   const beginResizing = () => (moved: number) =>
     (chosenShare.value = clamp((height - moved) / windowHeight, 0.12, 0.75));
-  const isOpen = useArranged(app.showsBuild.value ? "a build's tables are open" : "a run's tables are open", true);
-  useCommands(t`Tables`, [
-    { keys: ["q"], label: t`Show or hide the tables`, run: () => (isOpen.value = !isOpen.value) },
-  ]);
+  const owner = isCramped ? "a cramped view" : app.showsBuild.value ? "a build" : "a run";
+  const wantsOpen = useArranged<boolean | null>(`${owner}'s tables are open`, null);
+  const isOpen = wantsOpen.value ?? (!isCramped || app.state.panel.value !== null);
+  useCommands(t`Tables`, [{ keys: ["q"], label: t`Show or hide the tables`, run: () => (wantsOpen.value = !isOpen) }]);
   const askedFor = app.state.panel.value;
   const lastAskedFor = useRef(askedFor);
   useLayoutEffect(() => {
-    if (askedFor !== null && askedFor !== lastAskedFor.current) isOpen.value = true;
+    if (askedFor !== null && askedFor !== lastAskedFor.current) wantsOpen.value = true;
     lastAskedFor.current = askedFor;
   }, [askedFor]);
 
@@ -58,9 +61,9 @@ export function Drawer({ name, panels: candidates, share, isAlone, children }: D
   const panel = panels.find(({ id }) => id === app.state.panel.value) ?? panels[0];
   const filter = useArranged(`filter/${panel?.id ?? ""}/${app.shown.value ?? ""}`, "");
   if (!panel) return null;
-  const hasHeight = isOpen.value && !panel.isEmpty;
+  const hasHeight = isOpen && !panel.isEmpty;
   const show = (id: string) => {
-    isOpen.value = true;
+    wantsOpen.value = true;
     app.update({ panel: id });
   };
   return (
@@ -74,7 +77,7 @@ export function Drawer({ name, panels: candidates, share, isAlone, children }: D
         style={isAlone ? { flex: 1 } : { height: hasHeight ? height : undefined }}
       >
         <Toolbar label={t`Tables`}>
-          <Tabs label={t`Tables`} tabs={panels} current={isOpen.value ? panel.id : undefined} onChange={show} />
+          <Tabs label={t`Tables`} tabs={panels} current={isOpen ? panel.id : undefined} onChange={show} />
           <Spacer />
           {children}
           {hasHeight && !panel.isWhole && (
@@ -86,12 +89,12 @@ export function Drawer({ name, panels: candidates, share, isAlone, children }: D
             />
           )}
           <Button
-            label={isOpen.value ? t`Hide the tables` : t`Show the tables`}
-            icon={isOpen.value ? ChevronDown : ChevronUp}
-            onClick={() => (isOpen.value = !isOpen.value)}
+            label={isOpen ? t`Hide the tables` : t`Show the tables`}
+            icon={isOpen ? ChevronDown : ChevronUp}
+            onClick={() => (wantsOpen.value = !isOpen)}
           />
         </Toolbar>
-        {isOpen.value && <panel.Content key={`${panel.id}/${app.shown.value}`} filter={filter.value} />}
+        {isOpen && <panel.Content key={`${panel.id}/${app.shown.value}`} filter={filter.value} />}
       </section>
     </>
   );

@@ -2,7 +2,7 @@ import { decimal, SECONDS, type Unit } from "../format";
 import type { Hue } from "../host/types";
 import { definitionOf } from "../words/terms";
 import type { Column } from "./table-layout";
-import { Meter, Named } from "./text";
+import { Meter, Named, ShortenedInMiddle } from "./text";
 
 type Value<Row> = (row: Row) => number | null;
 
@@ -21,6 +21,11 @@ export function nameColumn<Row extends { hue: Hue }>(
 
 export function textColumn<Row>(heading: string, width: number, value: (row: Row) => string | null): Column<Row> {
   return { heading, width, value };
+}
+
+/** For a text whose end tells it apart, such as `kernel.py:109`. */
+export function endingColumn<Row>(heading: string, width: number, value: (row: Row) => string | null): Column<Row> {
+  return { heading, width, value, render: (row) => <ShortenedInMiddle text={value(row) ?? ""} /> };
 }
 
 /** Takes the room that is left, for code or a long value. */

@@ -7,7 +7,12 @@ import { t, translated } from "../words/translate";
 
 /** A message from the binary, in which `code` is set off by backticks. It is never read as markup. */
 export function Prose({ text }: { text: string }): JSX.Element {
-  return <>{text.split("`").map((part, index) => (index % 2 ? <code key={index}>{part}</code> : part))}</>;
+  const asCode = (part: string, key: number) => (
+    <code key={key} class={/^--\S+$/.test(part) ? "flag" : undefined}>
+      {part}
+    </code>
+  );
+  return <>{text.split("`").map((part, index) => (index % 2 ? asCode(part, index) : part))}</>;
 }
 
 export function Swatch({ hue }: { hue: Hue }): JSX.Element {

@@ -52,5 +52,12 @@ export function BuildDrawer({ isNarrow }: { isNarrow: boolean }): JSX.Element {
       isWhole: true,
     },
   ];
-  return <Drawer name={isMemory ? "memory" : "passes"} panels={panels} share={isMemory ? 0.3 : 0.26} />;
+  return (
+    <Drawer
+      name={isMemory ? "memory" : "passes"}
+      panels={panels}
+      share={isMemory ? 0.3 : 0.26}
+      isCramped={isMemory && isNarrow}
+    />
+  );
 }

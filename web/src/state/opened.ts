@@ -58,22 +58,26 @@ export class Opened {
     return resource({ query: this.query }, this.generation, this.growth, ask);
   }
 
-  /** Asks what the user will probably want next. Only the last such answer is kept. */
-  askAhead(query: Query): void {
-    const answer = this.host.query(query);
-    // A failure matters only to whoever takes the answer.
-    answer.catch(() => undefined);
-    this.ahead = { key: this.keyOf(query), answer };
+  /** Asks what the user will probably want next. Only the answers to the last such list are kept. */
+  askAhead(queries: Query[]): void {
+    const earlier = this.ahead;
+    this.ahead = new Map();
+    for (const query of queries) {
+      const answer = earlier.get(this.keyOf(query)) ?? this.host.query(query);
+      // A failure matters only to whoever takes the answer.
+      answer.catch(() => undefined);
+      this.ahead.set(this.keyOf(query), answer);
+    }
   }
 
-  private ahead?: { key: string; answer: Promise<unknown> };
+  private ahead = new Map<string, Promise<unknown>>();
 
   private keyOf(query: unknown): string {
     return JSON.stringify([this.generation.peek(), this.growth.peek(), query]);
   }
 
   private readonly query: Host["query"] = (query, watch) =>
-    this.ahead?.key === this.keyOf(query) ? (this.ahead.answer as Promise<never>) : this.host.query(query, watch);
+    (this.ahead.get(this.keyOf(query)) as Promise<never> | undefined) ?? this.host.query(query, watch);
 
   /** Completes a query about the board that is shown, if one is. */
   onBoard<const Rest extends object>(rest: Rest): (Rest & { board: string }) | null {

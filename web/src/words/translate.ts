@@ -29,9 +29,13 @@ export function t(parts: TemplateStringsArray, ...values: (string | number)[]): 
   return wording.replace(/\{(\d)\}/g, (_, at: string) => String(values[Number(at)]));
 }
 
-/** For a name or a state that comes from the binary. One that is a file's own stays as it is. */
+/** For a name or a state that comes from the binary, where "Core 3" is looked up as "Core {0}". A file's own name stays. */
 export function translated(name: string): string {
-  return (current === "zh-CN" && Object.hasOwn(NAMES, name) && NAMES[name]) || name;
+  if (current !== "zh-CN") return name;
+  const numbers: string[] = [];
+  const pattern = name.replace(/\b\d[\d,.]*\b/g, (number) => `{${numbers.push(number) - 1}}`);
+  const wording = Object.hasOwn(NAMES, pattern) ? NAMES[pattern] : undefined;
+  return wording?.replace(/\{(\d)\}/g, (_, at: string) => numbers[Number(at)] ?? "") ?? name;
 }
 
 /** Such as "Worker View · AIC". */

@@ -13,7 +13,7 @@ import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from 
 import { useApp, useArranged } from "../../state/app";
 import type { Sides } from "../../state/comparison";
 import { t, translated } from "../../words/translate";
-import { ChangeSize } from "../passes/StageList";
+import { ChangeSize, kernelOptions } from "../passes/StageList";
 import { JitTables } from "./JitTables";
 import type { Places } from "./KernelChanges";
 import { SidePicker } from "./SidePicker";
@@ -97,12 +97,22 @@ export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, Kerne
   const app = useApp();
   const reply = app.comparison.ofKernels.value;
   const kernel = reply.value?.compilations[0];
+  const side = (which: string, { build, compilation }: KernelRef) => {
+    const isOfShownBuild = build === app.builds.info.value?.name;
+    const name = isOfShownBuild ? kernelOptions(app.builds)[compilation]?.[1] : undefined;
+    const text = `${which}: ${name ?? t`kernel ${compilation + 1} of ${build}`}`;
+    return (
+      <span class="ellipsis" title={text}>
+        {text}
+      </span>
+    );
+  };
   return (
     <div class="compare">
       <Toolbar label={t`Compare`}>
-        <span>{t`Before: kernel ${before.compilation + 1}`}</span>
+        {side(t`Before`, before)}
         <Button label={t`Swap`} icon={ArrowLeftRight} onClick={() => app.update({ pair: [after, before] })} />
-        <span>{t`After: kernel ${after.compilation + 1}, ${kernel?.name ?? ""}`}</span>
+        {side(t`After`, after)}
         <Button label={t`Compare whole builds or runs`} icon={X} onClick={() => app.update({ pair: null })} />
       </Toolbar>
       <Answered reply={reply}>{(sides) => kernel && <Kernels sides={sides} kernel={kernel} />}</Answered>
@@ -159,6 +169,7 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
         {platformBefore !== platformAfter && (
           <strong>{t`The platform changed from ${platformBefore ?? t`unknown`} to ${platformAfter ?? t`unknown`}.`}</strong>
         )}
+        {kernel.is_memory_compared && kernel.memory.length === 0 && <span>{t`No change in memory.`}</span>}
       </p>
       {kernel.jit ? (
         <Panes name="changes of a kernel" isStacked weights={[3, 1]}>
@@ -168,10 +179,8 @@ function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }):
       ) : (
         <Panes name="changes of a build" isStacked={isNarrow}>
           {stages}
-          {kernel.memory.length > 0 ? (
+          {kernel.memory.length > 0 && (
             <Table label={t`Memory`} rows={kernel.memory} columns={MEMORY_COLUMNS} onSelect={showMap} />
-          ) : (
-            <Empty>{t`No change in memory.`}</Empty>
           )}
         </Panes>
       )}

@@ -1,7 +1,7 @@
 // What a change did to a Triton kernel: its resources, its edited lines, and the rows of its report that differ.
 
 import type { JSX } from "preact";
-import { codeColumn, textColumn } from "../../components/columns";
+import { codeColumn, endingColumn, textColumn } from "../../components/columns";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Empty } from "../../components/text";
@@ -16,7 +16,7 @@ const named = (place: SourcePlace | null) => place && `${fileName(place.file)}:$
 const figure = (value: number | null) => (value === null ? t`unknown` : decimal(value));
 
 const EDIT_COLUMNS: Column<EditedLine>[] = [
-  textColumn(t`Edited`, 150, (row) => named(row.place)),
+  endingColumn(t`Edited`, 190, (row) => named(row.place)),
   textColumn(t`Change`, 80, (row) => (row.is_added ? t`added` : t`removed`)),
   codeColumn(t`Source`, (row) => row.text?.trim() ?? null),
 ];
@@ -32,7 +32,7 @@ function summaryColumn(heading: string, side: 0 | 1): Column<ReportChange> {
 }
 
 const REPORT_COLUMNS: Column<ReportChange>[] = [
-  textColumn(t`Line`, 150, (row) => named(row.places[1] ?? row.places[0])),
+  endingColumn(t`Line`, 190, (row) => named(row.places[1] ?? row.places[0])),
   summaryColumn(t`Before`, 0),
   summaryColumn(t`After`, 1),
   textColumn(t`New findings`, 140, (row) => row.new_findings.join(", ") || null),

@@ -123,7 +123,7 @@ export function EdgeReasons({ edge, most = Infinity }: { edge: EdgeDetails; most
   return (
     <>
       {edge.reasons.slice(0, most).map(({ source, text }, at) => (
-        <p key={at}>{source === "unknown" ? text : `${translated(source)}: ${text}`}</p>
+        <p key={at}>{source === "unknown" ? translated(text) : `${translated(source)}: ${translated(text)}`}</p>
       ))}
       {edge.reasons.length > most && <p>{t`and ${edge.reasons.length - most} more`}</p>}
       {fate && (

@@ -78,11 +78,15 @@ function TaskSearch({ reply: { value: found, failure } }: { reply: Outcome<TaskM
   const text = app.state.search.value;
   const cursor = useSignal({ text: "", position: 0 });
   const position = cursor.value.text === text ? cursor.value.position : null;
-  const step = (by: 1 | -1) => {
-    const [tasks, run] = [found?.tasks ?? [], app.entry.value?.name];
-    const next = wrapped(stepped(position, by), tasks.length);
-    if (!tasks[next] || !run) return;
-    cursor.value = { text, position: next };
+  const step = async (by: 1 | -1) => {
+    const [wanted, run] = [app.state.search.value, app.entry.value?.name];
+    if (!wanted.trim() || !run) return;
+    // Enter may come before the matches do.
+    const ask = () => app.host.query({ kind: "find_tasks", run, text: wanted.trim() }).catch(() => undefined);
+    const tasks = ((wanted === text ? found : undefined) ?? (await ask()))?.tasks ?? [];
+    const next = wrapped(stepped(cursor.value.text === wanted ? cursor.value.position : null, by), tasks.length);
+    if (!tasks[next] || app.state.search.value !== wanted) return;
+    cursor.value = { text: wanted, position: next };
     app.goToTask({ run, id: tasks[next].id });
   };
   return (
@@ -92,7 +96,7 @@ function TaskSearch({ reply: { value: found, failure } }: { reply: Outcome<TaskM
       onChange={(search) => app.update({ search })}
       total={found?.total}
       position={position}
-      onStep={step}
+      onStep={(by) => void step(by)}
       failure={failure && sentence(failure.reason)}
     />
   );

@@ -176,7 +176,7 @@ function describe({ nodes, edges }: Picture, summary: Deps): string {
   const implied =
     implied_edges === null
       ? t`a cycle, so no edge is redundant`
-      : t`${decimal(implied_edges)} dashed, as longer paths imply them: ${redundant} redundant, ${kept} to keep a buffer alive`;
+      : t`in the whole graph, longer paths imply ${decimal(implied_edges)} (dashed): ${redundant} redundant, ${kept} to keep a buffer alive`;
 
   const shown = [
     t`${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")}`,

@@ -12,7 +12,7 @@ import { counted, decimal, fileName, sentence } from "../../format";
 import { reasonOf } from "../../host/host";
 import type { LaunchPage, LaunchRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
-import { t } from "../../words/translate";
+import { t, translated } from "../../words/translate";
 
 /** Pages start at multiples of this, and reach a step behind and three ahead. */
 const STEP = 128;
@@ -24,7 +24,7 @@ function columnsOf({ arguments: names, rows }: LaunchPage): Column<LaunchRow>[] 
   return [
     countColumn("#", (row) => row.position, t`The number of the launch`),
     textColumn(t`Time`, 116, (row) => row.time?.split("T").pop() ?? null),
-    textColumn(t`Role`, 100, (row) => (row.role === "plain" ? null : row.role)),
+    textColumn(t`Role`, 100, (row) => (row.role === "plain" ? null : translated(row.role))),
     textColumn(t`Grid`, 88, (row) => row.grid),
     { ...countColumn<LaunchRow>(t`Bytes`, (row) => row.bytes, work), width: 104 },
     { ...countColumn<LaunchRow>(t`Dot flops`, (row) => row.flops, work), width: 120 },

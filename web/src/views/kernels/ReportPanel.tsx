@@ -2,10 +2,10 @@
 
 import { Info } from "lucide-preact";
 import type { JSX } from "preact";
-import { codeColumn, countColumn, textColumn } from "../../components/columns";
+import { codeColumn, countColumn, endingColumn, textColumn } from "../../components/columns";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
-import { Answered, Prose, ShortenedInMiddle } from "../../components/text";
+import { Answered, Prose } from "../../components/text";
 import { fileName } from "../../format";
 import type { ReportLine } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
@@ -25,7 +25,7 @@ function conversions({ layout_conversions, converts_through_shared }: ReportLine
 const placeOf = (row: ReportLine) => `${fileName(row.file)}:${row.line}`;
 
 const COLUMNS: Column<ReportLine>[] = [
-  { ...textColumn(t`Line`, 190, placeOf), render: (row) => <ShortenedInMiddle text={placeOf(row)} /> },
+  endingColumn(t`Line`, 190, placeOf),
   {
     ...textColumn<ReportLine>(t`Findings`, 164, (row) => row.findings.join(", ") || null),
     render: ({ findings }) => (

@@ -153,7 +153,7 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
             ? t`The selected line has no known source line.`
             : t`Click a line to highlight the matching lines in the other panes.`)}
       </p>
-      <Drawer name="linked" panels={panels} share={0.28} />
+      <Drawer name="linked" panels={panels} share={0.28} isCramped={isNarrow} />
     </>
   );
 }

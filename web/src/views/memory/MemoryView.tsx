@@ -33,10 +33,10 @@ const OVERVIEW: Column<BuildMap>[] = [
       </span>
     ),
   },
-  textColumn(t`Space`, 60, (map) => map.space),
+  textColumn(t`Space`, 56, (map) => map.space),
   {
     heading: t`Full`,
-    width: 108,
+    width: 92,
     value: (map) => map.limit_bytes && fullness(map),
     render: (map) => <Meter share={fullness(map)} isFaulty={fullness(map) > 1} />,
   },
@@ -52,7 +52,7 @@ export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
     builds.map.value,
   ];
   return (
-    <Panes name="memory" isStacked={isNarrow} weights={isNarrow ? [1, 3] : [1, 2.3]}>
+    <Panes name="memory" isStacked={isNarrow} weights={isNarrow ? [1, 3] : [1, 2]}>
       <section class="list-pane" aria-label={t`Functions by fullness`}>
         <KernelPicker />
         <Toolbar label={t`Functions`}>

@@ -25,7 +25,7 @@ export function PassesView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
           <Panes
             name="passes"
             isStacked={isNarrow}
-            weights={compilations.length > 0 ? (isNarrow ? [1, 2.4] : [1, 2.6]) : []}
+            weights={compilations.length > 0 ? (isNarrow ? [1, 2] : [1, 2.6]) : []}
           >
             {compilations.length > 0 && (
               <section class="list-pane" aria-label={t`Stages`}>

@@ -7,7 +7,7 @@ import { matching } from "../../components/searching";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
-import { counted, decimal, shortVariant } from "../../format";
+import { clamp, counted, decimal, shortVariant } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
@@ -17,8 +17,11 @@ import { verdictColumn, VerifyButton } from "./Verdicts";
 
 type Row = StageRow & { at: number };
 
-export function stageTitle({ name, occurrence, occurrences }: StageRow): string {
-  return occurrences > 1 ? `${name}#${occurrence}` : name;
+/** A pass keeps the name that its compiler gave it. */
+const translatedStage = ({ kind, name }: StageRow) => (kind === "pass" ? name : translated(name));
+
+export function stageTitle(row: StageRow): string {
+  return row.occurrences > 1 ? `${translatedStage(row)}#${row.occurrence}` : translatedStage(row);
 }
 
 export function ChangeSize({ added, removed }: { added: number | null; removed: number | null }): JSX.Element | null {
@@ -50,7 +53,7 @@ function StageName({ row }: { row: Row }): JSX.Element {
         />
       )}
       <span class="ellipsis">
-        {row.name}
+        {translatedStage(row)}
         <span class="muted">
           {row.occurrences > 1 && `#${row.occurrence}`} {unit}
         </span>
@@ -59,7 +62,14 @@ function StageName({ row }: { row: Row }): JSX.Element {
   );
 }
 
-const COLUMNS: Column<Row>[] = [
+/** The names get the room that the sizes of the changes do not need. */
+function widthOfSizes(rows: Row[]): number {
+  const letters = ({ added, removed, changed }: Row) =>
+    added || removed ? `+${decimal(added ?? 0)} −${decimal(removed ?? 0)}`.length : changed ? "changed".length : 0;
+  return clamp(10 + 7 * rows.reduce((most, row) => Math.max(most, letters(row)), 0), 52, 100);
+}
+
+const columnsFor = (rows: Row[]): Column<Row>[] => [
   {
     heading: "#",
     hint: t`The number of the stage`,
@@ -77,7 +87,7 @@ const COLUMNS: Column<Row>[] = [
   {
     heading: t`Lines`,
     hint: t`Added and removed`,
-    width: 84,
+    width: widthOfSizes(rows),
     value: (row) => (row.added === null ? -1 : row.added + (row.removed ?? 0)),
     render: (row) =>
       row.added || row.removed ? <ChangeSize {...row} /> : <span class="muted">{row.changed ? t`changed` : ""}</span>,
@@ -199,7 +209,7 @@ export function StageList(): JSX.Element {
             <Table
               label={t`Stages`}
               rows={rows}
-              columns={[...COLUMNS, verdictColumn(app.verification.subject.value)]}
+              columns={[...columnsFor(rows), verdictColumn(app.verification.subject.value)]}
               isSelected={(row) => row.at === current}
               onSelect={go}
               inOrder={inOrder}

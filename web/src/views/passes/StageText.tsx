@@ -5,7 +5,7 @@ import { type CodeHandle, CodeView } from "../../components/code/CodeView";
 import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
 import { Answered, Badge, Prose } from "../../components/text";
-import { duration } from "../../format";
+import { decimal, duration } from "../../format";
 import type { Baseline, KernelRef, StageRow, StageSide, TextDiff } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import type { Outcome } from "../../state/resource";
@@ -17,6 +17,9 @@ const MODES = [
   { id: "diff", title: t`Diff` },
   { id: "code", title: t`Code` },
 ] as const;
+
+/** A large text takes longer to come than a step takes to draw, so one step is not enough. */
+const STEPS_AHEAD = [1, 2, 3];
 
 const NO_STAGES: Outcome<TextDiff> = { failure: { reason: t`this kernel has no IR on record`, isUnavailable: true } };
 
@@ -72,7 +75,8 @@ function Heading({ row, diff }: { row: StageRow; diff?: TextDiff }): JSX.Element
       <span class="muted ellipsis" title={row.location?.file}>
         {[
           row.kind === "pass" && row.unit && t`on ${row.unit}`,
-          row.duration_ms !== null && duration(row.duration_ms * 1e3),
+          row.duration_ms !== null &&
+            (row.duration_ms < 1000 ? `${decimal(row.duration_ms, 1)} ms` : duration(row.duration_ms * 1e3)),
           row.purpose,
         ]
           .filter(Boolean)
@@ -98,8 +102,9 @@ export function StageText(): JSX.Element {
   const list = builds.stages.value.value;
   useLayoutEffect(() => {
     const [at, baseline] = [builds.at.value, comparison.baseline.value];
-    if (reply.value && at && typeof baseline === "string" && list?.stages[at.stage + 1])
-      app.askAhead({ kind: "text", at: { ...at, stage: at.stage + 1 }, baseline, focus: builds.focus.value });
+    if (!reply.value || !at || typeof baseline !== "string") return;
+    const next = STEPS_AHEAD.map((steps) => at.stage + steps).filter((stage) => list?.stages[stage]);
+    app.askAhead(next.map((stage) => ({ kind: "text", at: { ...at, stage }, baseline, focus: builds.focus.value })));
   }, [reply.value]);
   const error = list?.stages.some((it) => it.error) ? row?.error : list?.error;
   const isDiff = comparison.baseline.value !== "nothing";
@@ -137,8 +142,10 @@ export function StageText(): JSX.Element {
   };
   const sideNames = ({ before, after }: TextDiff): [string, string] => {
     const [other, own] = [comparison.foreignBaseline.value, builds.kernel.value];
+    const named = (kernel: KernelRef, stage: string) =>
+      `${kernelTitle(kernel)}: ${stage.replace(`${kernel.build}: `, "")}`;
     return other && own && typeof comparison.baseline.value !== "string"
-      ? [`${kernelTitle(other)}: ${before}`, `${kernelTitle(own)}: ${after}`]
+      ? [named(other, before ?? ""), named(own, after)]
       : [before ?? "", after];
   };
   const noChanges = !(reply.value && reply.value.added + reply.value.removed > 0) && t`There are no changes`;

@@ -177,7 +177,7 @@ export function EnvironmentPanel({ filter }: { filter: string }): JSX.Element {
     [details],
   );
   const columns: Column<string[]>[] = [
-    textColumn(t`Name`, 170, (row) => row[0] ?? ""),
+    textColumn(t`Name`, 170, (row) => translated(row[0] ?? "")),
     { ...textColumn<string[]>(t`Value`, 300, (row) => row[1] ?? ""), grows: true },
   ];
   return <Table label={t`Environment`} rows={rows} filter={filter} columns={columns} />;

@@ -17,13 +17,13 @@ export function LaneHeaders({ controller }: { controller: TimelineController }):
   const shorten = useMemo(
     () =>
       abbreviator(
-        controller.lanes.map(({ name }) => name),
+        controller.lanes.map(({ name }) => translated(name)),
         Math.floor((controller.namesWidth - 30) / 6),
       ),
     [controller],
   );
   const header = (box: LaneBox) => (
-    <LaneHeader key={box.lane.key} box={box} name={shorten(box.lane.name)} controller={controller} />
+    <LaneHeader key={box.lane.key} box={box} name={shorten(translated(box.lane.name))} controller={controller} />
   );
   return (
     <>
@@ -66,7 +66,7 @@ function LaneHeader({
   controller: TimelineController;
 }): JSX.Element {
   const { lane, y, height, rows, isPinned } = box;
-  const fullName = `${lane.group.title} · ${lane.name}`;
+  const fullName = translatedParts(`${lane.group.title} · ${lane.name}`);
   const isFolded = rows < lane.rows;
   // A pinned lane has left its heading behind.
   const detail = isPinned

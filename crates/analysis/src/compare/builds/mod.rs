@@ -35,6 +35,8 @@ pub struct KernelComparison {
     /// The first stage whose result differs by more than the numbers of temporaries, or that one side lacks.
     pub first_difference: Option<StageDifference>,
     pub stages: Vec<StageDifference>,
+    /// Whether both sides have a memory map. If not, `memory` is empty and says nothing.
+    pub is_memory_compared: bool,
     /// The spaces whose use differs.
     pub memory: Vec<MemoryChange>,
     /// For Triton's kernels.
@@ -117,6 +119,7 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
         }
     };
     let stages: Vec<StageDifference> = pairs.into_par_iter().map(difference).collect();
+    let memory = memory_changes(kernels);
     KernelComparison {
         name: kernels[1].name.clone(),
         positions: kernels.map(|kernel| kernel.position),
@@ -124,7 +127,8 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
         platforms: kernels.map(|kernel| kernel.platform.as_ref().map(|(platform, _)| platform.as_str())),
         first_difference: stages.iter().find(|stage| stage.differs).cloned(),
         stages,
-        memory: memory_changes(kernels),
+        is_memory_compared: memory.is_some(),
+        memory: memory.unwrap_or_default(),
         jit: kernels[0].jitted().zip(kernels[1].jitted()).map(|(old, new)| old.changes_to(&new)),
     }
 }
@@ -148,9 +152,9 @@ fn counts(kernels: [Kernel; 2], documents: [Document; 2]) -> (u32, u32) {
     diff::counts(&diff::line_edits(&old, &new, documents[1].language, Leniency { numbering: true, indentation: false }))
 }
 
-fn memory_changes(kernels: [Kernel; 2]) -> Vec<MemoryChange> {
+fn memory_changes(kernels: [Kernel; 2]) -> Option<Vec<MemoryChange>> {
     let [Ok(before), Ok(after)] = kernels.map(|kernel| kernel.memory(MemoryOptions::default())) else {
-        return Vec::new();
+        return None;
     };
     let mut changes = BTreeMap::new();
     for (side, plan) in [before, after].into_iter().enumerate() {
@@ -167,5 +171,5 @@ fn memory_changes(kernels: [Kernel; 2]) -> Vec<MemoryChange> {
         |it: &MemoryChange| it.peak_bytes[0] != it.peak_bytes[1] || it.peak_live_bytes[0] != it.peak_live_bytes[1];
     let mut changes: Vec<_> = changes.into_values().filter(differs).collect();
     changes.sort_by_key(|it| std::cmp::Reverse(it.peak_bytes[0].unwrap_or(0).abs_diff(it.peak_bytes[1].unwrap_or(0))));
-    changes
+    Some(changes)
 }
