@@ -42,11 +42,14 @@ def time_product(dtype: torch.dtype) -> None:
 
 
 def time_tasks(kernel: Any, title: str, shape_for: Callable[[int], tuple[int, int]]) -> None:
-    seconds = []
-    for count in (30_000, 300_000):
-        x, y = numpy.ones((2, *shape_for(count)), "float32")
-        seconds.append(least_seconds(lambda x=x, y=y: kernel(x, y)))  # type: ignore[misc]
-    report(f"300,000 tasks, {title}", seconds[1], "30,000 tasks", seconds[0])
+    """Passing a task between two cores can cost twice as much for seconds on end, so the sizes are timed in pairs."""
+    few, many = (numpy.ones((2, *shape_for(count)), "float32") for count in (30_000, 300_000))
+    pairs = []
+    for _ in range(7):
+        pairs.append((least_seconds(lambda: kernel(*many)), least_seconds(lambda: kernel(*few))))
+    pairs.sort(key=lambda pair: pair[0] / pair[1])
+    of_many, of_few = pairs[len(pairs) // 2]
+    report(f"300,000 tasks, {title}", of_many, "30,000 tasks", of_few)
 
 
 time_tiny_call()

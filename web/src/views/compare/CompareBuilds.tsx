@@ -8,12 +8,12 @@ import { Panes } from "../../components/Splitter";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { decimal } from "../../format";
+import { decimal, shortVariant } from "../../format";
 import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from "../../host/types";
-import { useApp, useArranged } from "../../state/app";
+import { useApp, useArranged, useQuery } from "../../state/app";
 import type { Sides } from "../../state/comparison";
 import { t, translated } from "../../words/translate";
-import { ChangeSize, kernelOptions } from "../passes/StageList";
+import { ChangeSize } from "../passes/StageList";
 import { JitTables } from "./JitTables";
 import type { Places } from "./KernelChanges";
 import { SidePicker } from "./SidePicker";
@@ -93,26 +93,28 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
   );
 }
 
+/** Kernels of one name are told apart by their variants. */
+function SideName({ side, kernel: { build, compilation } }: { side: string; kernel: KernelRef }): JSX.Element {
+  const kernels = useQuery(() => ({ kind: "kernels", build })).value?.kernels;
+  const row = kernels?.find((row) => row.compilation === compilation);
+  const name = row ? [`${compilation + 1} ${row.name}`, shortVariant(row.variant)].filter(Boolean).join(": ") : "";
+  return (
+    <span class="ellipsis" title={t`kernel ${compilation + 1} of ${build}`}>
+      {side}: {name || t`kernel ${compilation + 1} of ${build}`}
+    </span>
+  );
+}
+
 export function ComparePair({ pair: [before, after] }: { pair: [KernelRef, KernelRef] }): JSX.Element {
   const app = useApp();
   const reply = app.comparison.ofKernels.value;
   const kernel = reply.value?.compilations[0];
-  const side = (which: string, { build, compilation }: KernelRef) => {
-    const isOfShownBuild = build === app.builds.info.value?.name;
-    const name = isOfShownBuild ? kernelOptions(app.builds)[compilation]?.[1] : undefined;
-    const text = `${which}: ${name ?? t`kernel ${compilation + 1} of ${build}`}`;
-    return (
-      <span class="ellipsis" title={text}>
-        {text}
-      </span>
-    );
-  };
   return (
     <div class="compare">
       <Toolbar label={t`Compare`}>
-        {side(t`Before`, before)}
+        <SideName key={`before ${before.build}`} side={t`Before`} kernel={before} />
         <Button label={t`Swap`} icon={ArrowLeftRight} onClick={() => app.update({ pair: [after, before] })} />
-        {side(t`After`, after)}
+        <SideName key={`after ${after.build}`} side={t`After`} kernel={after} />
         <Button label={t`Compare whole builds or runs`} icon={X} onClick={() => app.update({ pair: null })} />
       </Toolbar>
       <Answered reply={reply}>{(sides) => kernel && <Kernels sides={sides} kernel={kernel} />}</Answered>

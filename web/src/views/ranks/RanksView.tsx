@@ -7,7 +7,7 @@ import { textColumn, timeColumn } from "../../components/columns";
 import { TextBox, Toolbar } from "../../components/controls";
 import type { Column } from "../../components/table-layout";
 import { Table } from "../../components/Table";
-import { Answered, Empty, Facts, ShortenedInMiddle } from "../../components/text";
+import { Answered, Empty, Facts } from "../../components/text";
 import { clamp, counted, duration, roughDuration, unitForAll } from "../../format";
 import type { RankedFunction, RankRow, RankTable } from "../../host/types";
 import { App, useApp, useArranged } from "../../state/app";
@@ -50,14 +50,14 @@ function columnsOf(app: App, table: RankTable): Column<RankRow>[] {
     };
     return { ...column, width: clamp(column.width, 88, 168), render };
   };
-  const rankName = (rank: RankRow) => (
+  const rankName = (rank: RankRow, text: string) => (
     <span class="named" title={rank.name}>
-      <ShortenedInMiddle text={rank.name} />
+      <span class="ellipsis">{text}</span>
       {rank.is_straggler && <TriangleAlert size={14} class="severity warning" role="img" aria-label={t`straggler`} />}
     </span>
   );
   return [
-    { ...textColumn<RankRow>(t`Rank`, 150, (rank) => rank.name), render: rankName },
+    { ...textColumn<RankRow>(t`Rank`, 168, (rank) => rank.name), render: rankName },
     timeColumn(t`Makespan`, unit, (rank) => rank.makespan_us),
     timeColumn(t`Excess`, unit, (rank) => rank.excess_us),
     textColumn(t`Slowest in`, 128, (rank) => rank.excess_function),
