@@ -13,12 +13,17 @@
 
 #define NAP_NANOSECONDS 100000
 #define LOCK_ATTEMPTS 1000
+/* A block that takes less is tiny: to hand it from one core to another costs as much as to run it. */
+#define TINY_NANOSECONDS 1000
+#define TINY_STREAK 16
 
 typedef struct { int64_t task, start, end; } ts_slice;
 
 typedef struct {
   struct ts_crew *crew;
   TS_LIST(ts_slice) slices;
+  /* How many it has run in a row. */
+  int64_t tiny_blocks;
 } ts_worker;
 
 typedef struct ts_waiter {
@@ -93,7 +98,7 @@ static int has_work(void) { return first_ready && busy < most_busy; }
 
 /* The worker that takes the work offers what is left to the next. */
 static void offer_work(void) {
-  if (!has_work() || (napping > 0 && !is_entry_waiting)) return;
+  if (!has_work() || napping > 0) return;
   if (idle == 0) add_worker();
   pthread_cond_signal(&work_came);
 }
@@ -116,6 +121,7 @@ void ts_block_until(ts_condition condition) {
   *link = &waiter;
   if (condition.give_up) busy--;
   else is_entry_waiting = 1;
+  if (!condition.give_up && napping > 0) pthread_cond_broadcast(&work_came);
   wake_waiters();
   offer_work();
   while (!waiter.is_woken) pthread_cond_wait(&waiter.woken, &lock);
@@ -123,17 +129,25 @@ void ts_block_until(ts_condition condition) {
   pthread_cond_destroy(&waiter.woken);
 }
 
-/* Waking a thread costs more than a small task does. So while the entry submits tasks, a worker lets some gather. */
-static void await_work(void) {
-  if (!has_work() && !is_entry_waiting) {
-    struct timespec end;
-    clock_gettime(CLOCK_REALTIME, &end);
-    end.tv_nsec += NAP_NANOSECONDS;
-    end.tv_sec += end.tv_nsec / 1000000000;
-    end.tv_nsec %= 1000000000;
-    napping++;
-    pthread_cond_timedwait(&work_came, &lock, &end);
-    napping--;
+static void nap(void) {
+  struct timespec end;
+  clock_gettime(CLOCK_REALTIME, &end);
+  end.tv_nsec += NAP_NANOSECONDS;
+  end.tv_sec += end.tv_nsec / 1000000000;
+  end.tv_nsec %= 1000000000;
+  napping++;
+  pthread_cond_timedwait(&work_came, &lock, &end);
+  napping--;
+}
+
+static void await_work(ts_worker *worker) {
+  /* Waking a thread costs more than a small task does. So while the entry submits tasks, some are left to gather. */
+  const int lets_gather = !has_work() && !is_entry_waiting;
+  /* Two threads that share the lock for tiny tasks are slower than one. */
+  const int gives_way = worker->tiny_blocks >= TINY_STREAK && (busy > 0 || !is_entry_waiting);
+  if (lets_gather || gives_way) {
+    worker->tiny_blocks = 0;
+    nap();
   }
   while (!has_work()) pthread_cond_wait(&work_came, &lock);
 }
@@ -142,7 +156,7 @@ static void *work(void *self) {
   ts_worker *const worker = self;
   pthread_mutex_lock(&lock);
   for (;;) {
-    await_work();
+    await_work(worker);
     ts_task *const task = first_ready;
     const int64_t block = task->started, count = task->kernel->blocks_wait ? task->blocks : 1;
     if (block == 0) ts_dump_arguments(task, 0);
@@ -154,7 +168,9 @@ static void *work(void *self) {
 
     const int64_t start = ts_now();
     duties.run_blocks(worker->crew, task, block, count);
-    TS_APPEND(worker->slices, (ts_slice){task->number, start, ts_now()});
+    const int64_t end = ts_now();
+    TS_APPEND(worker->slices, (ts_slice){task->number, start, end});
+    worker->tiny_blocks = end - start < TINY_NANOSECONDS ? worker->tiny_blocks + 1 : 0;
 
     ts_lock();
     idle++, busy--;
