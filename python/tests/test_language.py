@@ -86,7 +86,8 @@ def test_helpers_are_found_across_modules_and_closures(lab):
 
         @pl.jit.incore
         def shift(x: pl.Tensor, by: pl.Scalar[pl.FP32], y: pl.Out[pl.Tensor]):
-            y[:] = pl.add(halved(x), by)
+            half = halved(x)
+            y[:] = pl.add(half, by)
             return y
         """,
     )
