@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use tilescope_model::SourcePlace;
 use tilescope_syntax::{Direction, FunctionKind, Lines};
 
 use crate::ops::{Aliasing, CoreQuery, Effects, Op, TypeTable};
-use crate::scalar::{Expr, ValueId};
+use crate::scalar::{Affine, Expr, ValueId};
 use crate::types::{ArrayType, Axis, Type};
 
 #[derive(Clone, Debug, Default)]
@@ -489,6 +490,12 @@ impl Function {
 
     pub fn ty(&self, value: ValueId) -> &Type {
         &self.values[value.index()].ty
+    }
+
+    /// An integer as a sum of terms. `sums` has the values that are such sums themselves.
+    pub fn sum_of(&self, scalar: &Expr, sums: &FxHashMap<ValueId, Affine>) -> Option<Affine> {
+        let is_integer = matches!(self.expr_type(scalar), Type::Scalar(of) if !of.is_float());
+        is_integer.then(|| Affine::of(scalar, &|value| sums.get(&value))).flatten()
     }
 
     pub fn expr_type(&self, expression: &Expr) -> Type {

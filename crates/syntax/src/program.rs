@@ -229,6 +229,11 @@ impl Statement {
         Lines { first: self.lines.first, last: inside.lines.first.saturating_sub(1).max(self.lines.first) }
     }
 
+    /// Whether it is a `break` or a `continue`.
+    pub fn is_jump(&self) -> bool {
+        matches!(self.kind, StatementKind::Break | StatementKind::Continue)
+    }
+
     /// Every call in its expressions, however deep.
     pub fn calls(&self) -> impl Iterator<Item = &Call> {
         let mut waiting = self.expressions();

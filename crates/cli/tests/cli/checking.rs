@@ -78,6 +78,23 @@ fn each_mistake_is_found_once_at_its_line_and_pypto_agrees() {
 }
 
 #[test]
+fn an_error_about_one_loop_does_not_hide_the_dropped_jump_of_another() {
+    let text = "@pl.jit
+def main(a: F, at: pl.Tensor[[8], pl.INT32], out: pl.Out[F]):
+    for i in pl.parallel(2):
+        if pl.read(at, [i]) > 0:
+            break
+    for j in pl.range(2):
+        if pl.read(at, [j]) > 0:
+            break
+        CORE:
+            out[:] = pl.exp(a)
+    return out
+";
+    assert_eq!(faults(&checked(text)), json!([["error", "unsupported-syntax", 4], ["warning", "dropped-jump", 9]]));
+}
+
+#[test]
 fn all_errors_come_at_once_with_their_lines_and_fixes() {
     let text = "@pl.jit\ndef main(a: F, out: pl.Out[F]):\n    CORE:\n\t\t\t\tpass\n"
         .replace("\t\t\t\tpass", "        é = pl.expp(a)\n        out[:] = pl.add(é, bias)  # \u{1b}[2J");

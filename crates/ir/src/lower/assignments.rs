@@ -7,7 +7,6 @@ use tilescope_syntax::{self as syntax, DataType, Expression, FunctionKind, Targe
 use super::context::{Body, Outcome};
 use super::environment::{Dialect, Global};
 use super::operations::Usage;
-use super::stale_reads::Read;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument, Let, Op};
 use crate::scalar::{Expr, ValueId};
@@ -235,10 +234,16 @@ impl<'e> Body<'_, 'e> {
             let message = "PyPTO keeps `__` for the names that it makes itself.";
             self.report(Diagnostic::new(Code::UnsupportedSyntax, message).about(name).remedy("Use one `_`."));
         }
-        let is_compared = has_certain_type || !matches!(self.type_of(&value), Type::Scalar(_));
-        let version = self.renaming.versions.get(&(self.heading.first, name)).copied();
-        let Some(version) = version.filter(|_| is_compared) else { return self.rebind(name, value) };
-        let first = self.first_values.entry((name, version)).or_insert_with(|| value.clone()).clone();
+        let Some(&version) = self.renaming.versions.get(&(self.heading.first, name)) else {
+            return self.rebind(name, value);
+        };
+        // A counter takes the type of its bounds, which may have been folded here.
+        let is_counter = self.renaming.counters.contains(&version);
+        if matches!(self.type_of(&value), Type::Scalar(_)) && (is_counter || !has_certain_type) {
+            return self.rebind(name, value);
+        }
+        let first = if is_counter { Argument::Operand(Expr::ZERO) } else { value.clone() };
+        let first = self.first_values.entry((name, version)).or_insert(first).clone();
         if !self.conflicts(&first, &value) {
             return self.rebind(name, value);
         }
@@ -248,43 +253,8 @@ impl<'e> Body<'_, 'e> {
         let diagnostic = Diagnostic::new(Code::TypeMismatch, message).about(name).remedy(remedy);
         self.push_opaque("", Some(diagnostic.clause()), operands);
         self.report(diagnostic);
-        if !self.variables.contains_key(name) {
+        if self.variables.get(name).is_none_or(|before| before.escaped.is_some()) {
             self.define(name, value);
-        }
-    }
-
-    pub(super) fn note_stale_reads(&mut self) {
-        for read in self.renaming.stale_reads.iter().filter(|read| read.line == self.heading.first) {
-            // A name that has no value here is reported when it is read.
-            if let Some(variable) = self.variables.get(read.name).filter(|variable| variable.escaped.is_none()) {
-                self.stale_values.push((*read, self.heading, variable.value.clone()));
-            }
-        }
-    }
-
-    /// It waits for the function's end, where it is known which loops only write to their tensors.
-    pub(super) fn report_stale_reads(&mut self) {
-        for (Read { name, version, set_at, has_escaped, .. }, heading, value) in std::mem::take(&mut self.stale_values)
-        {
-            let tensor_of = |own: &Argument| {
-                let is_tensor = self.type_of(own).level() == Some(Level::Tensor);
-                own.to_expr().filter(|_| is_tensor).map(|operand| self.original(&operand))
-            };
-            let stale_tensor = self.first_values.get(&(name, version)).and_then(tensor_of);
-            let diagnostic = if has_escaped {
-                let message =
-                    format!("`@pl.jit` renames `{name}` in the block of line {set_at}, so it has no value here.");
-                Diagnostic::new(Code::EscapedName, message)
-            } else if stale_tensor.is_some() && stale_tensor == tensor_of(&value) {
-                continue;
-            } else {
-                let message =
-                    format!("`@pl.jit` renames `{name}`, so on the device this misses what line {set_at} sets.");
-                Diagnostic::new(Code::StaleName, message)
-            };
-            self.heading = heading;
-            let remedy = "Give each new value a name of its own. Set a name that blocks change once, before them.";
-            self.report(diagnostic.about(name).remedy(remedy));
         }
     }
 

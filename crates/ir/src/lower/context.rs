@@ -1,5 +1,7 @@
 //! The state of lowering: of the whole program, and of one function.
 
+use std::rc::Rc;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_syntax::{Call, Lines, Target};
 
@@ -54,6 +56,8 @@ pub(super) struct Lowering<'e> {
     pub called: FxHashSet<DefinitionId>,
     /// By caller, once it is asked for.
     pub passed_on: FxHashMap<DefinitionId, Vec<PassedOn<'e>>>,
+    /// All specializations of a function share its renaming.
+    renamings: FxHashMap<DefinitionId, Rc<Renaming<'e>>>,
 }
 
 impl<'e> Lowering<'e> {
@@ -67,6 +71,7 @@ impl<'e> Lowering<'e> {
             open: Vec::new(),
             called: FxHashSet::default(),
             passed_on: FxHashMap::default(),
+            renamings: FxHashMap::default(),
         }
     }
 }
@@ -100,6 +105,13 @@ pub(super) struct OpenScope<'e> {
     pub line: u32,
 }
 
+/// A loop around the statement at hand.
+pub(super) struct OpenLoop<'e> {
+    /// With their names.
+    pub carries: Vec<(&'e str, ValueId)>,
+    pub allows_jumps: bool,
+}
+
 /// One function, while it is lowered.
 pub(super) struct Body<'l, 'e> {
     pub all: &'l mut Lowering<'e>,
@@ -116,8 +128,7 @@ pub(super) struct Body<'l, 'e> {
     pub placement: Placement,
     /// That of the `pl.split_aiv` at hand.
     pub split: Option<Axis>,
-    /// For each loop around the statement at hand, its carries with their names.
-    pub loops: Vec<Vec<(&'e str, ValueId)>>,
+    pub loops: Vec<OpenLoop<'e>>,
     /// Of the statement at hand, with and without its blocks.
     pub span: Span,
     pub heading: Lines,
@@ -127,7 +138,7 @@ pub(super) struct Body<'l, 'e> {
     pub is_dead: bool,
 
     pub variables: FxHashMap<&'e str, Variable>,
-    pub renaming: Renaming<'e>,
+    pub renaming: Rc<Renaming<'e>>,
     /// The stale reads that were reached, each with the value that it should get.
     pub stale_values: Vec<(Read<'e>, Lines, Argument)>,
     /// The first value of each version of a name, whose type later ones must keep. PyPTO's parser remembers it past
@@ -164,11 +175,12 @@ impl<'l, 'e> Body<'l, 'e> {
                 last_reads.insert(name, statement.lines.first);
             }
         }
+        let renaming = all.renamings.entry(id).or_insert_with(|| renaming(syntax, definition.dialect()).into()).clone();
         Body {
             all,
             id,
             dialect: definition.dialect(),
-            renaming: renaming(syntax, definition.dialect()),
+            renaming,
             stale_values: Vec::new(),
             whole_call: None,
             is_dead: false,

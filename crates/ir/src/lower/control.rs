@@ -79,7 +79,8 @@ impl<'e> Body<'_, 'e> {
             }
             StatementKind::If { condition, then, otherwise } => self.branch(condition, [then, otherwise]),
             StatementKind::While { condition, body } => {
-                self.repeat(LoopHeader { range: None, condition: Some(condition), carries: &[] }, body);
+                let header = LoopHeader { range: None, condition: Some(condition), carries: &[], allows_jumps: true };
+                self.repeat(header, body);
             }
             StatementKind::For(looped) => self.for_loop(looped),
             StatementKind::With { scope, task, body } => self.with(scope, task.as_deref(), body),
@@ -108,7 +109,7 @@ impl<'e> Body<'_, 'e> {
 
     /// Whether a statement after the one at hand may read the name. In a loop, an earlier one may too.
     pub(super) fn is_read_later(&self, name: &str) -> bool {
-        let is_carried = self.loops.iter().flatten().any(|(carried, _)| *carried == name);
+        let is_carried = self.loops.iter().flat_map(|open| &open.carries).any(|(carried, _)| *carried == name);
         is_carried || self.last_reads.get(name).is_some_and(|line| *line > self.span.lines.last)
     }
 

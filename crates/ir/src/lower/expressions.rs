@@ -473,8 +473,7 @@ impl<'e> Body<'_, 'e> {
     }
 
     pub(super) fn sum_of(&self, scalar: &Expr) -> Option<Affine> {
-        let is_integer = matches!(self.function.expr_type(scalar), Type::Scalar(of) if !of.is_float());
-        is_integer.then(|| Affine::of(scalar, &|value| self.sums.get(&value))).flatten()
+        self.function.sum_of(scalar, &self.sums)
     }
 
     /// A constant if the names cancel, as from `i * 8` to `(i + 1) * 8`.

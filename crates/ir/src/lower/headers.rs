@@ -51,12 +51,15 @@ fn is_identifier(text: &str) -> bool {
     text.chars().all(is_part) && !text.starts_with(|letter: char| letter.is_ascii_digit())
 }
 
+pub(super) fn allows_jumps(looped: &syntax::Loop) -> bool {
+    !matches!(looped.range.builtin(), Some("parallel" | "unroll" | "split_aiv"))
+}
+
 /// Whether a `break` or a `continue` in it is for the loop whose body it is.
 pub(super) fn has_exit(block: &[Statement]) -> bool {
     block.iter().any(|statement| match statement.kind {
         StatementKind::For(_) | StatementKind::While { .. } => false,
-        StatementKind::Break | StatementKind::Continue => true,
-        _ => statement.blocks().into_iter().any(|inner| has_exit(inner)),
+        _ => statement.is_jump() || statement.blocks().into_iter().any(|inner| has_exit(inner)),
     })
 }
 
@@ -156,7 +159,7 @@ impl<'e> Body<'_, 'e> {
         let header = &looped.range;
         self.keywords(header)?;
         let kind = header.builtin().unwrap_or_default();
-        if matches!(kind, "parallel" | "unroll" | "split_aiv") && has_exit(&looped.body) {
+        if !allows_jumps(looped) && has_exit(&looped.body) {
             let message = format!("A trip of `pl.{kind}` cannot `break` or `continue`.");
             return Err(
                 Diagnostic::new(Code::UnsupportedSyntax, message).remedy("Put the rest of its body under an `if`.")

@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, StatementKind, statements_in};
 
-use super::context::{Body, Outcome, Variable};
+use super::context::{Body, OpenLoop, Outcome, Variable};
+use super::headers::allows_jumps;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, Op};
 use crate::program::{Block, Exit, If, Kind, Loop, LoopKind, Range, RangeStyle, Span};
@@ -25,12 +26,13 @@ pub(super) struct LoopHeader<'e> {
     pub condition: Option<&'e Expression>,
     /// Those of `init_values`.
     pub carries: &'e [syntax::Carry],
+    pub allows_jumps: bool,
 }
 
 impl<'e> Body<'_, 'e> {
     /// What the innermost loop's carries stand for now.
     fn carried(&self) -> Vec<Expr> {
-        let carries = self.loops.last().into_iter().flatten();
+        let carries = self.loops.last().into_iter().flat_map(|open| &open.carries);
         let current = |(name, carry): &(&str, ValueId)| match self.variables.get(name) {
             Some(variable) => variable.value.to_expr().unwrap_or(Expr::Unknown),
             None => (*carry).into(),
@@ -39,10 +41,13 @@ impl<'e> Body<'_, 'e> {
     }
 
     pub(super) fn leave(&mut self, exit: Exit) {
-        if self.loops.is_empty() {
+        let Some(innermost) = self.loops.last() else {
             return self.report(Diagnostic::new(Code::UnsupportedSyntax, "This is not within a loop."));
+        };
+        // A loop that allows no jump has an error at its header already.
+        if innermost.allows_jumps {
+            self.report_dropped_jump(exit);
         }
-        self.report_dropped_jump(exit);
         self.exit = Some((exit, self.carried(), self.span.clone()));
     }
 
@@ -51,9 +56,7 @@ impl<'e> Body<'_, 'e> {
     fn report_dropped_jump(&mut self, exit: Exit) {
         let mut kinds = self.all.open.iter().rev().map(|id| self.all.environment.definition(*id).kind());
         let is_left = kinds.find(|kind| *kind != FunctionKind::Inline).is_some_and(|kind| !kind.is_on_core());
-        // Its loop may allow no jump at all, which has been said already.
-        let is_refused = self.all.reports.iter().any(|report| report.diagnostic.code == Code::UnsupportedSyntax);
-        if is_left && !self.is_dead && !is_refused {
+        if is_left && !self.is_dead {
             let word = if exit == Exit::Break { "break" } else { "continue" };
             let message = format!("PyPTO generates no code for this `{word}`, so the device runs the whole loop.");
             let remedy = "Put the rest of the loop's body under an `if`.";
@@ -94,6 +97,7 @@ impl<'e> Body<'_, 'e> {
     pub(super) fn for_loop(&mut self, looped: &'e syntax::Loop) {
         let (header, counter, carries) = (&looped.range, looped.counter.as_deref(), &looped.carries[..]);
         self.check_loop_header(looped);
+        let allows_jumps = allows_jumps(looped);
         let style = RangeStyle::NAMES.iter().find(|(name, _)| header.builtin() == Some(name)).map(|(_, style)| *style);
         let range = match (header.builtin(), style) {
             (Some("spmd" | "split_aiv"), _) => return self.loop_over_cores(looped),
@@ -101,7 +105,7 @@ impl<'e> Body<'_, 'e> {
                 let test = looped.body.first().and_then(Statement::call).filter(|call| call.builtin() == Some("cond"));
                 let condition = test.and_then(|test| test.arguments.first());
                 return self.repeat(
-                    LoopHeader { range: None, condition, carries },
+                    LoopHeader { range: None, condition, carries, allows_jumps },
                     &looped.body[usize::from(test.is_some())..],
                 );
             }
@@ -118,7 +122,8 @@ impl<'e> Body<'_, 'e> {
             let counter = self.function.add_value(counter.unwrap_or_default(), Type::INDEX);
             Range { counter, start: Expr::ZERO, stop: Expr::Unknown, step: Expr::ONE, style: RangeStyle::Sequential }
         });
-        self.repeat(LoopHeader { range: Some((range, counter)), condition: None, carries }, &looped.body);
+        let header = LoopHeader { range: Some((range, counter)), condition: None, carries, allows_jumps };
+        self.repeat(header, &looped.body);
     }
 
     /// The type of a carry within its loop. A later trip may have more of it valid than the first.
@@ -216,7 +221,7 @@ impl<'e> Body<'_, 'e> {
             self.define(name, Argument::Operand(range.counter.into()));
         }
 
-        self.loops.push(carries.clone());
+        self.loops.push(OpenLoop { carries: carries.clone(), allows_jumps: header.allows_jumps });
         let spent_before = Vec::from_iter(self.spent.keys().copied());
         let (outer_yield, mut condition) = (self.yielded.take(), Expr::Bool(true));
         let mut body = self.nested(|body| {

@@ -20,6 +20,8 @@ use super::stale_reads::{Read, StaleReads};
 pub(super) struct Renaming<'e> {
     /// For each assignment, by its line and its name, the version that it sets. A parameter is version 0.
     pub versions: FxHashMap<(u32, &'e str), u32>,
+    /// The versions that are counters of loops, and so scalars.
+    pub counters: FxHashSet<u32>,
     pub stale_reads: Vec<Read<'e>>,
 }
 
@@ -35,8 +37,9 @@ struct Renamer<'e> {
     bindings: FxHashMap<&'e str, Binding>,
     /// The names that more than one statement sets. No other can be renamed.
     repeated: FxHashSet<&'e str>,
-    /// The counters and carries of the loops around, which hide any other name from the rule on types.
-    hidden: FxHashMap<&'e str, u32>,
+    /// The counters and carries in the parser's scope. Each is a variable of its own, which hides version 0 of its name.
+    loop_variables: FxHashMap<&'e str, u32>,
+    counters: FxHashSet<u32>,
     last_version: u32,
     versions: FxHashMap<(u32, &'e str), u32>,
     stale: StaleReads<'e>,
@@ -57,7 +60,7 @@ pub(super) fn renaming(function: &Function, dialect: Dialect) -> Renaming<'_> {
         renamer.repeated.extend(function.statements().flat_map(assigned_names).filter(|name| !seen.insert(name)));
     }
     renamer.block(&function.body, 0);
-    Renaming { versions: renamer.versions, stale_reads: renamer.stale.found }
+    Renaming { versions: renamer.versions, counters: renamer.counters, stale_reads: renamer.stale.found }
 }
 
 /// `x[…] = y` is parsed as an assignment to `x`, but it sets no name.
@@ -67,6 +70,11 @@ fn assigned_names(statement: &Statement) -> Vec<&str> {
         StatementKind::Assign { .. } | StatementKind::Yield { .. } if !writes_window => statement.names_bound(),
         _ => Vec::new(),
     }
+}
+
+/// The parser keeps a block's variables in scope after its end, unless the block has results.
+fn yields(block: &[Statement]) -> bool {
+    block.iter().any(|statement| matches!(statement.kind, StatementKind::Yield { .. }))
 }
 
 fn is_read_before_set(name: &str, body: &[Statement]) -> bool {
@@ -140,18 +148,22 @@ impl<'e> Renamer<'e> {
                 Some(first) => first.version,
             };
             self.stale.write(name, version, line);
-            let hidden = self.hidden.get(name).filter(|_| version == 0);
-            self.versions.insert((line, name), *hidden.unwrap_or(&version));
+            let loop_variable = self.loop_variables.get(name).filter(|_| version == 0);
+            self.versions.insert((line, name), *loop_variable.unwrap_or(&version));
         }
     }
 
     fn for_loop(&mut self, statement: &'e Statement, looped: &'e Loop, depth: usize) {
         let line = statement.lines.first;
         self.enter_loop(&looped.body, depth, line);
+        let outer_variables = (!looped.carries.is_empty() || yields(&looped.body)).then(|| self.loop_variables.clone());
         let mut outer_holders = Vec::new();
         for name in statement.names_bound() {
             self.last_version += 1;
-            self.hidden.insert(name, self.last_version);
+            self.loop_variables.insert(name, self.last_version);
+            if looped.counter.as_deref() == Some(name) {
+                self.counters.insert(self.last_version);
+            }
             outer_holders.push((name, self.stale.holder(name)));
             self.stale.write(name, 0, line);
         }
@@ -159,6 +171,9 @@ impl<'e> Renamer<'e> {
         self.stale.end_loop(line + 1);
         for (name, holder) in outer_holders {
             self.stale.replace(name, holder);
+        }
+        if let Some(outer_variables) = outer_variables {
+            self.loop_variables = outer_variables;
         }
     }
 
@@ -184,18 +199,26 @@ impl<'e> Renamer<'e> {
         let (names, last_version) = (bound_in(&[then, otherwise]), self.last_version);
         let before = Vec::from_iter(names.iter().map(|name| self.stale.holder(name)));
         let brought_in = Vec::from_iter(names.iter().filter(|name| !self.bindings.contains_key(*name)));
-        self.block(then, depth);
+        self.arm(then, depth);
         let after_then = Vec::from_iter(names.iter().zip(before).map(|(name, old)| self.stale.replace(name, old)));
         if !otherwise.is_empty() {
             for name in brought_in {
                 self.bindings.remove(name);
             }
-            self.block(otherwise, depth);
+            self.arm(otherwise, depth);
         }
         for (name, holder) in names.iter().zip(after_then) {
             self.stale.join(name, holder);
         }
         self.end_versions(&names, last_version);
+    }
+
+    fn arm(&mut self, statements: &'e [Statement], depth: usize) {
+        let outer_variables = yields(statements).then(|| self.loop_variables.clone());
+        self.block(statements, depth);
+        if let Some(outer_variables) = outer_variables {
+            self.loop_variables = outer_variables;
+        }
     }
 
     /// A version that a block made, after `last_version`, has no value outside that block.

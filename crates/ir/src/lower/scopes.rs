@@ -6,7 +6,7 @@ use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, Stat
 use super::calls::task_id;
 use super::context::{Body, OpenScope};
 use super::environment::DefinitionId;
-use super::headers::{has_exit, scope_kind};
+use super::headers::{allows_jumps, has_exit, scope_kind};
 use super::loops::LoopHeader;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, CoreQuery, Query, Split};
@@ -183,6 +183,7 @@ impl<'e> Body<'_, 'e> {
         }
         let counter = self.function.add_value("", Type::INDEX);
         let once = Range { counter, start: Expr::ZERO, stop: Expr::ONE, step: Expr::ONE, style: RangeStyle::Unroll };
-        self.repeat(LoopHeader { range: Some((once, None)), condition: None, carries: &looped.carries }, &looped.body);
+        let (carries, allows_jumps) = (&looped.carries, allows_jumps(looped));
+        self.repeat(LoopHeader { range: Some((once, None)), condition: None, carries, allows_jumps }, &looped.body);
     }
 }

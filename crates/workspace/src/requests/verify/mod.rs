@@ -160,7 +160,7 @@ impl Verification<'_> {
                 add_subject(reply, kernel, VerifiedSubject { saved_arguments: saved.clone(), ..subject });
             }
         }
-        reply.findings.extend(dropped_jumps(kernel, &stages, &snapshots));
+        reply.findings.extend(dropped_jumps(kernel, &stages));
         reply.findings.extend(entry.findings().into_iter().filter(|finding| finding.severity != Severity::Note));
         Ok(())
     }

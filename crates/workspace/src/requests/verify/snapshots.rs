@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use tilescope_analysis::passes::Kernel;
-use tilescope_ir::{Exit, Instruction, Program};
+use tilescope_ir::Program;
 use tilescope_model::{BuildPlace, Cancelled, Code, Document, Finding, Job, Language, Platform, Status};
 use tilescope_semantics::source::set_world_size;
 use tilescope_semantics::verify::Snapshot;
@@ -42,16 +42,14 @@ pub(super) fn dumped_stages(kernel: Kernel) -> Vec<Dumped> {
 }
 
 /// PyPTO's code generators pass over a `break` or a `continue` that its passes have left, though each snapshot is right.
-pub(super) fn dropped_jumps(kernel: Kernel, stages: &[Dumped], snapshots: &[Snapshot]) -> Option<Finding> {
-    let &(last, _) = stages.last()?;
+pub(super) fn dropped_jumps(kernel: Kernel, stages: &[Dumped]) -> Option<Finding> {
+    let &(last, document) = stages.last()?;
     kernel.stages[..=last].iter().find(|stage| stage.name == "CtrlFlowTransform")?;
     let mut lines = Vec::new();
-    for function in &snapshots.last()?.program.functions {
-        for block in function.body.walk().flat_map(Instruction::blocks) {
-            // Lowering adds a `break` of its own for the condition of a `while`, which has all the lines of that loop.
-            let place = block.exit_span.lines;
-            if matches!(block.exit, Exit::Break | Exit::Continue) && place.first == place.last {
-                lines.push(place.first);
+    for function in &kernel.open.program(document?)?.functions {
+        for statement in function.statements() {
+            if statement.is_jump() {
+                lines.push(statement.lines.first);
             }
         }
     }
