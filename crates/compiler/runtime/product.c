@@ -79,8 +79,10 @@ TS_INLINE void multiply_block(int rows, float *sums, int64_t stride, const float
 }
 
 static void multiply_strip(float *sums, int64_t stride, const float *a, const float *b, int64_t rows, int64_t depth, ts_summing summing) {
+  /* A single row waits for each of its sums, so eight last rows go as four and four, not as six and two. */
+  const int64_t last_rows = ROWS == 6 && rows % 6 == 2 ? 8 : 0;
   int64_t row = 0;
-  for (; row + ROWS <= rows; row += ROWS) multiply_block(ROWS, sums + row * stride, stride, a + row * PITCH, b, depth, summing);
+  for (; row + ROWS <= rows - last_rows; row += ROWS) multiply_block(ROWS, sums + row * stride, stride, a + row * PITCH, b, depth, summing);
   for (; row + 4 <= rows; row += 4) multiply_block(4, sums + row * stride, stride, a + row * PITCH, b, depth, summing);
   for (; row < rows; row++) multiply_block(1, sums + row * stride, stride, a + row * PITCH, b, depth, summing);
 }

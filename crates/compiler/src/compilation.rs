@@ -7,7 +7,7 @@ use tilescope_model::{Platform, SourcePlace};
 
 use crate::c::{self, File};
 use crate::entry::{self, Target};
-use crate::passes::{Pass, make_names_unique};
+use crate::passes::{Pass, make_names_unique, planned};
 use crate::refusal::Refusal;
 
 /// The program after a pass.
@@ -52,7 +52,9 @@ impl Compiled {
 
     fn build(&mut self, has_plan: bool) -> Result<(), (&'static str, Refusal)> {
         self.record("frontend", Duration::ZERO);
-        if !has_plan {
+        if has_plan {
+            planned::adapt(&mut self.program, &self.entry, self.platform).map_err(|refusal| ("codegen", refusal))?;
+        } else {
             self.run_passes()?;
         }
         let generated =

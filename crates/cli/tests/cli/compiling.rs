@@ -82,6 +82,16 @@ fn a_wrong_address_in_the_plan_changes_the_result() {
 }
 
 #[test]
+fn pyptos_own_plan_runs_as_it_does_in_the_interpreter() {
+    let last = repository().join("examples/feed-forward/passes_dump/49_after_MaterializeValidShapeSymbols.py");
+    let folder = Folder::new();
+    assert_contains(folder.write("last.py", std::fs::read(last).unwrap()).read("last.py"), "FunctionType.Spmd");
+    folder.ask("run case/last.py --out case/want");
+    let ran = folder.ask("run case/last.py --engine compiled --inputs case/want/inputs --expect case/want");
+    assert_eq!(pick(&ran["outputs"], &["matches"]), json!([true]));
+}
+
+#[test]
 fn an_overflow_is_explained_and_leaves_the_snapshots_before_it() {
     let folder = with_kernel(
         "@pl.jit

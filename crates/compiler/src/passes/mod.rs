@@ -18,6 +18,7 @@ mod naming;
 mod outlining;
 mod overlaps;
 mod pipeline;
+pub(crate) mod planned;
 mod returning;
 mod reuse;
 mod sequence;
