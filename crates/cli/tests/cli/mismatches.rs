@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::array_files::keeping;
-use crate::checking::reply;
+use crate::checking::{kernel, reply};
 use crate::running::floats;
 use crate::support::{Folder, assert_contains, items, pick};
 
@@ -96,4 +96,40 @@ fn a_mask_does_not_drown_the_error() {
         .write("want/x.npy", floats("1, 3", [3.0, 4.0, f32::MIN]));
     let ran = reply(&folder, "run case/k.py --inputs case/in --expect case/want").1;
     assert_eq!(ran["outputs"][0]["accuracy"]["relative_l2"], 0.2);
+}
+
+#[test]
+fn a_mask_of_any_size_does_not_widen_the_tolerance() {
+    let folder = Folder::new();
+    folder.write("k.py", keeping("x"));
+    for mask in [-200.0, -1000.0, -10000.0] {
+        folder.write("in/x.npy", floats("1, 2", [0.5, mask])).write("want/x.npy", floats("1, 2", [0.505, mask]));
+        assert_eq!(reply(&folder, "run case/k.py --inputs case/in --expect case/want").0, 1, "{mask}");
+    }
+}
+
+#[test]
+fn an_output_does_not_start_as_its_own_answer() {
+    let text = "@pl.jit\ndef copy(x: F, y: pl.Out[F]):\n    CORE:\n        y[0:ROWS, :] = pl.abs(x[0:ROWS, :])\n    return y\n";
+    let folder = Folder::new();
+    folder.write("both/x.npy", floats("16, 64", [2.0; 1024])).write("both/y.npy", floats("16, 64", [2.0; 1024]));
+    for (rows, status) in [("16", 0), ("8", 1)] {
+        folder.write("k.py", kernel(&text.replace("ROWS", rows))).ask("compile case/k.py --out case/build");
+        for command in ["run case/k.py", "run case/k.py --engine compiled", "verify case/build"] {
+            assert_eq!(
+                reply(&folder, &format!("{command} --inputs case/both --expect case/both")).0,
+                status,
+                "{command}"
+            );
+        }
+    }
+}
+
+#[test]
+fn inputs_that_cannot_be_meant_are_refused() {
+    let text = "@pl.jit\ndef f(n: pl.Scalar[pl.INT32], x: pl.InOut[F]):\n    return x\n";
+    let folder = Folder::new();
+    folder.write("k.py", kernel(text)).write("float/n.npy", floats("", [2.7])).write("other/X.npy", floats("", [1.0]));
+    assert_contains(folder.refusal("run case/k.py --inputs case/float"), "holds FP32, and `n` is INT32");
+    assert_contains(folder.refusal("run case/k.py --inputs case/other"), "has no parameter `X`");
 }

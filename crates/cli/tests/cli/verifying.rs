@@ -54,6 +54,22 @@ fn a_real_miscompile_is_found_in_memory_with_both_statements() {
 }
 
 #[test]
+fn a_carry_that_nothing_moves_is_not_blamed_on_the_last_write_to_its_bytes() {
+    let (folder, path) = (copy_of("crates/cli/tests/recorded/rotation"), "passes_dump/34_after_MemoryReuse.py");
+    let text = folder.read(path).replace(", behind__ssa_v3_mv)", ", behind__ssa_v3)");
+    let mut lines = Vec::from_iter(text.lines().filter(|line| !line.contains("behind__ssa_v3_mv: ")));
+    let behind = lines.iter().position(|line| line.contains("behind__tile: ")).unwrap();
+    // The bytes of `behind` are written before the value that should reach them, and then after it.
+    for _ in 0..2 {
+        let found = reply(folder.write(path, lines.join("\n") + "\n"), "verify case").1;
+        assert_contains(&found["first_wrong"]["message"], "lies elsewhere, and nothing moves it there");
+        assert_eq!(found["first_wrong"]["statement"]["name"], "ahead__tile");
+        assert_eq!(found["first_wrong"]["reader"]["name"], "behind__iter_v1");
+        lines.swap(behind, behind + 1);
+    }
+}
+
+#[test]
 fn a_sound_build_with_queues_and_blocks_is_right_as_a_whole_and_by_kernel() {
     let folder = copy_of("examples/feed-forward");
     let whole = folder.ask("verify --strict case");

@@ -84,6 +84,46 @@ fn a_task_is_not_taken_for_one_with_other_arguments_or_other_bytes() {
     }
 }
 
+const ROUNDED: &str = "@pl.function(type=pl.FunctionType.InCore)
+def f(x: MATRIX, y: pl.Out[pl.Tensor[[16, 16], pl.BF16]]):
+    part = pl.tile.muls(pl.tile.load(x, [0, 0], [16, 16]), 3.0)
+    pl.tile.store(pl.tile.cast(part, pl.BF16, mode='rint'), [0, 0], y)";
+
+#[test]
+fn only_a_pass_that_changes_a_rounding_gets_the_tolerance_of_a_narrow_type() {
+    let rounded_twice = ROUNDED.replace(
+        "pl.tile.muls(pl.tile.load(x, [0, 0], [16, 16]),",
+        "pl.tile.muls(pl.tile.cast(pl.tile.cast(pl.tile.load(x, [0, 0], [16, 16]), pl.BF16), pl.FP32),",
+    );
+    let renamed = rounded_twice.replace("part", "piece");
+    assert_eq!(verdicts(&build(&[ROUNDED, &rounded_twice, &renamed]).ask("verify case")), json!(vec!["right"; 3]));
+
+    for (old, new) in [("3.0", "3.01"), ("rint", "floor")] {
+        // A later pass that does change a rounding does not excuse the fault.
+        let folder = build(&[ROUNDED, &ROUNDED.replace(old, new), &rounded_twice.replace(old, new), ROUNDED]);
+        let answer = reply(&folder, "verify case").1;
+        assert_eq!(verdicts(&answer), json!(["right", "wrong", "wrong", "right"]), "{new}");
+        assert_contains(&answer["first_wrong"]["message"], "held to FP32's tolerance");
+        folder.ask("verify case --rtol 0.016");
+    }
+}
+
+#[test]
+fn a_saved_integer_output_does_not_hide_a_missing_store_of_zeros() {
+    let program = "@pl.function(type=pl.FunctionType.InCore)
+def f(y: pl.Out[pl.Tensor[[16, 16], pl.INT32]]):
+    ZEROS
+    pl.tile.store(pl.tile.full([8, 16], pl.INT32, 7), [0, 0], y)";
+    let zeros = "pl.tile.store(pl.tile.full([8, 16], pl.INT32, 0), [8, 0], y)";
+    let folder = build(&[&program.replace("ZEROS", zeros), &program.replace("ZEROS", "pass")]);
+    folder
+        .put("call_arguments/arguments.json", &json!({ "version": 1, "left_out": {} }))
+        .write("call_arguments/y.npy", npy("<i4", "16, 16", [0; 1024]));
+    let answer = reply(&folder, "verify case").1;
+    assert_eq!(answer["subjects"][0]["saved_arguments"]["used"], json!(["y"]));
+    assert_eq!(verdicts(&answer), json!(["right", "wrong"]));
+}
+
 const LOOKUP: &str = "@pl.function(type=pl.FunctionType.InCore)
 def f(at: pl.Tensor[[1], pl.INT32], x: pl.Tensor[[ROWS, 16], pl.FP32], y: pl.Out[MATRIX]):
     row = pl.tensor.read(at, [0]) - 5000

@@ -24,7 +24,6 @@ pub(crate) fn precision(data_type: DataType) -> f64 {
 /// Infinities, NaNs and the values of a mask are left out. They would give a tolerance that lets anything pass.
 /// A mask's values are large, and a wide gap parts them from the others: -10000.5 and -9998.1 beside 0.3 and -2.
 pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
-    const FIRST_MASK_OCTAVE: usize = 12;
     const MIN_GAP_OCTAVES: usize = 6;
     // The sum and the count of the sizes, by the whole part of their binary logarithm. Those below 1 join the first.
     let mut octaves = [(0.0, 0_usize); 64];
@@ -37,7 +36,7 @@ pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
     let mut total_count = 0;
     let mut previous_octave = None;
     for (octave, (sum, count)) in octaves.into_iter().enumerate().filter(|&(_, (_, count))| count > 0) {
-        if octave >= FIRST_MASK_OCTAVE && previous_octave.is_some_and(|previous| octave - previous > MIN_GAP_OCTAVES) {
+        if previous_octave.is_some_and(|previous| octave - previous > MIN_GAP_OCTAVES) {
             break;
         }
         total += sum;
@@ -48,7 +47,7 @@ pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
 }
 
 /// Whether its result may be another number than any that it was given.
-fn rounds(op: &Op) -> bool {
+pub(crate) fn rounds(op: &Op) -> bool {
     matches!(
         op,
         Op::Unary(_)

@@ -20,7 +20,7 @@ use accuracy::{AccuracySums, WrongPlaces};
 use gates::{GateCounts, Rule, relative_difference};
 
 pub use accuracy::{Accuracy, ShareOver, WrongIndices};
-pub(crate) use defaults::{Roundings, mean_size, precision};
+pub(crate) use defaults::{Roundings, mean_size, precision, rounds};
 pub use gates::Gate;
 
 /// A value agrees if it is within `absolute + relative × |expected|`. Without a gate, every value must.
@@ -37,6 +37,10 @@ impl Tolerance {
     pub(crate) fn gate_of(&self, output: &str) -> Option<&Gate> {
         let stated = |wanted: Option<&str>| self.gates.iter().rfind(|gate| gate.output.as_deref() == wanted);
         stated(Some(output)).or(stated(None))
+    }
+
+    pub(crate) fn is_default(&self) -> bool {
+        self.relative.is_none() && self.absolute.is_none() && self.gates.is_empty()
     }
 
     /// Whether the verdict on this output depends on the types that it was computed in.

@@ -48,9 +48,11 @@ impl Supplied {
                 arguments.missing.push(key);
                 continue;
             };
-            // An output that starts as zeros would hide a missing store of zeros, so it starts as noise.
-            let is_float_output = parameter.direction == Direction::Out && array.data_type.is_float();
-            if is_float_output && !array.shape.is_empty() && array.bytes.iter().all(|byte| *byte == 0) {
+            // An output that starts as zeros would hide a missing store of zeros, so it gets other values.
+            if parameter.direction == Direction::Out
+                && !array.shape.is_empty()
+                && array.bytes.iter().all(|byte| *byte == 0)
+            {
                 taken.shapes.push(shape_of(array.shape));
                 taken.blank_outputs.insert(key.clone());
             } else {

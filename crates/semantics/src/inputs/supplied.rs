@@ -137,7 +137,11 @@ impl Supplied {
 
     pub(crate) fn require_known_names(&self, function: &Function) -> Result<()> {
         let keys = parameter_keys(function);
-        let mut names = self.scalars.keys().chain(self.shapes.iter().flat_map(|shape| &shape.name));
+        // A file of arrays may hold more than the kernel takes, but it is a mistake if none of them is used.
+        let is_any_used = self.arrays.keys().any(|name| keys.contains(name));
+        let unused_arrays = self.arrays.keys().filter(|_| !is_any_used);
+        let mut names =
+            self.scalars.keys().chain(self.shapes.iter().flat_map(|shape| &shape.name)).chain(unused_arrays);
         match names.find(|name| !keys.contains(name)) {
             Some(name) => Err(Fault::invalid(format!(
                 "`{}` has no parameter `{name}`; it has {}",
@@ -158,7 +162,13 @@ impl Supplied {
                 return Err(Fault::invalid(format!("`{name}` is an integer, and {value} is not")));
             }
             (Some(number), _) => Some(fill_with(*number, data_type)),
-            (_, Some(array)) if array.count() == 1 => Some(Fill::of_bytes(array.bytes_as(data_type))),
+            (_, Some(array)) if array.count() == 1 => {
+                // Python's numbers are saved in its own widths, so only a float for an integer is refused.
+                if array.data_type.is_float() && !data_type.is_float() {
+                    array.require_type(name, data_type)?;
+                }
+                Some(Fill::of_bytes(array.bytes_as(data_type)))
+            }
             (_, Some(array)) => {
                 return Err(Fault::invalid(format!(
                     "{} has the shape {:?}, and `{name}` is a scalar",
@@ -219,15 +229,27 @@ impl Supplied {
         self.tensor(key, stated.data_type, extents, draw)
     }
 
+    /// One file often serves as both `--inputs` and `--expect`. An output that started as its answer would pass unwritten.
+    fn is_given_its_answer(&self, key: &str) -> bool {
+        let (Some(given), Some(expected)) = (self.arrays.get(key), self.expected.get(key)) else { return false };
+        given.data_type == expected.data_type && given.bytes[..] == expected.bytes[..]
+    }
+
     /// With `clears_outputs` a `pl.Out` starts as zeros. Otherwise it starts as noise, in which a missing write shows.
     pub(crate) fn inputs(&self, function: &Function, draw: Draw, clears_outputs: bool) -> Result<Vec<Input>> {
         let mut inputs = Vec::new();
         for (key, parameter) in parameter_keys(function).iter().zip(&function.parameters) {
             let mut input = self.input(function, key, parameter, draw)?;
-            if clears_outputs && input.is_generated && !input.is_scalar && parameter.direction == Direction::Out {
+            let is_output = !input.is_scalar && parameter.direction == Direction::Out;
+            if is_output && (clears_outputs && input.is_generated || self.is_given_its_answer(key)) {
                 (input.fill, input.is_generated) = (Fill::zeros(), false);
+            } else if self.blank_outputs.contains(key) {
+                // The kernel may use the integers that it leaves unwritten as indices.
+                if !input.data_type.is_float() {
+                    input.fill = fill_with(Number::Integer(1), input.data_type);
+                }
+                input.is_generated = false;
             }
-            input.is_generated &= !self.blank_outputs.contains(key);
             inputs.push(input);
         }
         Ok(inputs)

@@ -15,7 +15,7 @@ pub enum Blame {
     Value(Place),
     /// A statement reads other bytes than it would by value.
     Overwritten { reader: Place, operand: Option<String>, writer: Option<Place> },
-    /// A statement reads older bytes than those that it would read by value, which lie elsewhere.
+    /// A statement reads bytes that its operand never reached, since that lies elsewhere.
     Unmoved { reader: Place, operand: Option<String>, producer: Place },
     /// Nothing writes the wrong element.
     Unwritten,
@@ -51,15 +51,28 @@ fn fingerprint(dense: &Dense) -> Option<u64> {
     Some(tilescope_simd::digest(&bytes, 0) as u64)
 }
 
-/// A fingerprint, the operand's name, and what produced it.
-type Read<'p> = (u64, Option<&'p str>, Option<(usize, Site<'p>)>);
+/// What a statement reads in a run by value.
+struct Read<'p> {
+    fingerprint: u64,
+    /// In memory two operands may have one address, and by value none have.
+    operand: Option<&'p str>,
+    producer: Option<Write<'p>>,
+}
+
+#[derive(Clone)]
+struct Write<'p> {
+    /// How many writes the run had made by then.
+    turn: usize,
+    site: Site<'p>,
+    region: Region,
+}
 
 #[derive(Default)]
 struct Seen<'p> {
-    /// Each with the operand's name. In memory two operands may have one address, and here none have.
+    /// One that may stand for any bytes is `None`.
     reads: Vec<Option<Read<'p>>>,
-    /// By storage, its last write and that write's turn.
-    producers: FxHashMap<usize, (usize, Site<'p>)>,
+    /// By storage, its last write.
+    producers: FxHashMap<usize, Write<'p>>,
     turn: usize,
     operands: FxHashMap<(usize, usize), &'p str>,
     values: FxHashSet<u64>,
@@ -72,19 +85,17 @@ impl<'p> Watcher<'p> for Seen<'p> {
 
     fn read(&mut self, _: Site<'p>, array: &Array, dense: &Dense) {
         let print = fingerprint(dense);
-        let (is_defined, name) = (
-            array.data_type.is_float() || !array.storage.starts_undefined.get(),
-            self.operands.get(&(array.storage.id, array.offset)),
-        );
-        self.reads.push(
-            print.filter(|_| is_defined).map(|it| (it, name.copied(), self.producers.get(&array.storage.id).copied())),
-        );
+        let is_defined = array.data_type.is_float() || !array.storage.starts_undefined.get();
+        let operand = self.operands.get(&(array.storage.id, array.offset)).copied();
+        let producer = self.producers.get(&array.storage.id).filter(|write| write.region.overlaps(&array.region()));
+        let read = print.map(|fingerprint| Read { fingerprint, operand, producer: producer.cloned() });
+        self.reads.push(read.filter(|_| is_defined));
         self.values.extend(print);
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, _: bool) {
         self.turn += 1;
-        self.producers.insert(array.storage.id, (self.turn, site));
+        self.producers.insert(array.storage.id, Write { turn: self.turn, site, region: array.region() });
         self.values.extend(fingerprint(&as_stored(array, dense)));
         self.operands.clear();
     }
@@ -96,26 +107,33 @@ fn as_stored(array: &Array, dense: &Dense) -> Dense {
 
 struct Overwrites<'p> {
     by_value: std::vec::IntoIter<Option<Read<'p>>>,
-    /// The last write of each statement to each place, with its turn.
-    writes: FxHashMap<(usize, usize, u32), (usize, Region, Site<'p>)>,
+    /// The last write of each statement to each place.
+    writes: FxHashMap<(usize, usize, u32), Write<'p>>,
     turn: usize,
     found: Option<Blame>,
 }
 
 impl<'p> Watcher<'p> for Overwrites<'p> {
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
-        let Some((wanted, operand, producer)) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else {
+        let Some(wanted) = self.by_value.next().flatten().filter(|_| self.found.is_none()) else { return };
+        if fingerprint(dense) == Some(wanted.fingerprint) {
             return;
-        };
-        if fingerprint(dense) != Some(wanted) {
-            let region = array.region();
-            let writer = self.writes.values().filter(|it| it.1.overlaps(&region)).max_by_key(|it| it.0);
-            let operand = operand.map(str::to_owned);
-            self.found = Some(match producer.filter(|it| writer.is_none_or(|writer| writer.0 < it.0)) {
-                Some((_, producer)) => Blame::Unmoved { reader: site.place(), operand, producer: producer.place() },
-                None => Blame::Overwritten { reader: site.place(), operand, writer: writer.map(|it| it.2.place()) },
-            });
         }
+        let region = array.region();
+        let writes_here = || self.writes.values().filter(|write| write.region.overlaps(&region));
+        let has_arrived = |producer: &Write| {
+            writes_here().any(|write| write.site.line() == producer.site.line() && write.turn >= producer.turn)
+        };
+        let (reader, operand) = (site.place(), wanted.operand.map(str::to_owned));
+        self.found = Some(match wanted.producer {
+            Some(producer) if !has_arrived(&producer) => {
+                Blame::Unmoved { reader, operand, producer: producer.site.place() }
+            }
+            _ => {
+                let writer = writes_here().max_by_key(|write| write.turn);
+                Blame::Overwritten { reader, operand, writer: writer.map(|write| write.site.place()) }
+            }
+        });
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
@@ -125,7 +143,8 @@ impl<'p> Watcher<'p> for Overwrites<'p> {
 
     fn spoil(&mut self, site: Site<'p>, array: &Array) {
         if self.found.is_none() {
-            self.writes.insert((array.storage.id, array.offset, site.line()), (self.turn, array.region(), site));
+            let write = Write { turn: self.turn, site, region: array.region() };
+            self.writes.insert((array.storage.id, array.offset, site.line()), write);
         }
     }
 }

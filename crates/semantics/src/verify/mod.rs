@@ -2,6 +2,7 @@
 
 mod blame;
 mod cases;
+mod drift;
 mod not_modelled;
 mod references;
 mod results;
@@ -21,6 +22,7 @@ use crate::inputs::{Draw, Supplied, entry_of};
 use crate::interpreter::{Input, Mode, Reuse, Settings, TaskRecords};
 use blame::Trial;
 use cases::{CallSites, Case};
+use drift::{drift, roundings};
 use results::Results;
 
 pub use blame::Blame;
@@ -45,6 +47,8 @@ pub enum Verdict {
     Wrong {
         mode: Mode,
         difference: Difference,
+        /// Whether it is wrong only by FP32's tolerance, which holds for a pass that changes no rounding.
+        is_drift: bool,
     },
     Unchecked(String),
     /// It does not hold the function.
@@ -193,7 +197,7 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// The first case that goes wrong.
+    /// The first case that goes wrong, or else the first that drifts.
     fn judge(
         &self,
         at: usize,
@@ -201,14 +205,20 @@ impl<'a> Verifier<'a> {
         mode: Mode,
         references: &[(Case, Results)],
     ) -> Result<Option<Miss>> {
+        let looks_for_drift = self.tolerance.is_default() && self.supplied.expected.is_empty();
+        let mut drifting = None;
         for (number, (case, reference)) in references.iter().enumerate() {
             let reuse = Some(Reuse { records: &self.records, takes_over: true });
             let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings, reuse)?;
-            if let Some(difference) = results.differs_from(reference, self.tolerance)? {
-                return Ok(Some(Miss { case: number, difference }));
+            if let Some(difference) = results.differs_from(reference, self.tolerance, 0.0)? {
+                return Ok(Some(Miss { case: number, difference, is_drift: false }));
+            }
+            if looks_for_drift && drifting.is_none() {
+                drifting =
+                    drift(&results, reference)?.map(|difference| Miss { case: number, difference, is_drift: true });
             }
         }
-        Ok(None)
+        Ok(drifting)
     }
 
     /// Keeping them for every wrong snapshot would take too much memory, so the first is run once more.
@@ -301,7 +311,17 @@ impl<'a> Verifier<'a> {
         let generated = references[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
 
         let (mut blame, mut wrong_values, mut last_right) = (None, None, None);
+        // The first of several drifting snapshots decides for all of them.
+        let mut may_drift = None;
+        let roundings_at = |at: usize| held(at).map(|function| roundings(&self.snapshots[at].program, function));
         for at in (first..subjects.len()).filter(|at| twins[*at].is_some()) {
+            let is_drift = |outcome: &Result<Option<Miss>>| matches!(outcome, Ok(Some(miss)) if miss.is_drift);
+            if runs_of(at).any(|run| run.1 == Mode::Value && is_drift(&outcomes[&run])) {
+                may_drift.get_or_insert_with(|| last_right.and_then(roundings_at) != roundings_at(at));
+            } else {
+                may_drift = None;
+            }
+            let mut counted_runs = runs_of(at).filter(|run| !(may_drift == Some(true) && is_drift(&outcomes[run])));
             let trial = |at: usize, miss: &Miss| {
                 Some(Trial {
                     program: &self.snapshots[at].program,
@@ -310,7 +330,7 @@ impl<'a> Verifier<'a> {
                     settings: self.settings,
                 })
             };
-            match runs_of(at).find_map(|run| outcomes[&run].clone().transpose().map(|it| (run.1, it))) {
+            match counted_runs.find_map(|run| outcomes[&run].clone().transpose().map(|it| (run.1, it))) {
                 None => last_right = Some(at),
                 Some((mode, Err(fault))) => {
                     verdicts[at] =
@@ -325,7 +345,7 @@ impl<'a> Verifier<'a> {
                         Mode::Value => blame::by_value(trial(last_right?, &miss)?, trial(at, &miss)?, &miss.difference),
                         _ => blame::in_memory(trial(at, &miss)?, mode),
                     });
-                    verdicts[at] = Verdict::Wrong { mode, difference: miss.difference };
+                    verdicts[at] = Verdict::Wrong { mode, difference: miss.difference, is_drift: miss.is_drift };
                 }
             }
         }
@@ -354,4 +374,5 @@ impl<'a> Verifier<'a> {
 struct Miss {
     case: usize,
     difference: Difference,
+    is_drift: bool,
 }

@@ -214,7 +214,8 @@ impl Results {
         (tensor.storage, position * tensor.data_type.bits() as usize / 8)
     }
 
-    pub fn differs_from(&self, reference: &Results, tolerance: &Tolerance) -> Result<Option<Difference>> {
+    /// The first tensor in which at least this share of the values is wrong.
+    pub fn differs_from(&self, reference: &Results, tolerance: &Tolerance, share: f64) -> Result<Option<Difference>> {
         for (name, wanted) in &reference.tensors {
             let is_alike = |it: &&Tensor| {
                 it.data_type == wanted.data_type && shape::count(&it.shape) == shape::count(&wanted.shape)
@@ -238,7 +239,9 @@ impl Results {
                 let first = number * PAGE * 8 / wanted.data_type.bits() as usize;
                 comparison.add(first, &wanted.values(number), (&found.values(number), 0), nan);
             }
-            if let Some(difference) = comparison.finish().difference {
+            if let Some(difference) = comparison.finish().difference
+                && difference.wrong as f64 >= share * difference.compared as f64
+            {
                 return Ok(Some(difference));
             }
         }

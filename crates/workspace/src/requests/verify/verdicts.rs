@@ -108,6 +108,7 @@ fn first_wrong(
     (at, document): (usize, Document),
     mode: Mode,
     difference: &Difference,
+    is_drift: bool,
     blame: Option<&Blame>,
 ) -> FirstWrong {
     let (sources, lines) = (kernel.source_map(document), kernel.open.lines(document));
@@ -166,7 +167,9 @@ fn first_wrong(
         lines: culprits().map(|it| it.line).collect(),
         ..kernel.place(Some(at))
     };
-    let message = format!("After `{}` {how}. {}{cause}", stage.name, difference.in_full());
+    let tolerance =
+        if is_drift { " The pass adds or removes no rounding, so it is held to FP32's tolerance." } else { "" };
+    let message = format!("After `{}` {how}. {}{tolerance}{cause}", stage.name, difference.in_full());
     FirstWrong {
         index: stage.index,
         name: stage.name.clone(),
@@ -198,8 +201,8 @@ pub(super) fn subject(
         Some(StageVerdict { position, index: own.index, name: own.name.clone(), verdict, in_memory, reason })
     };
     let wrong = |((&(position, document), _), verdict): ((&Dumped, _), &Verdict)| match verdict {
-        Verdict::Wrong { mode, difference } => {
-            Some(first_wrong(kernel, (position, document?), *mode, difference, found.blame.as_ref()))
+        Verdict::Wrong { mode, difference, is_drift } => {
+            Some(first_wrong(kernel, (position, document?), *mode, difference, *is_drift, found.blame.as_ref()))
         }
         _ => None,
     };
