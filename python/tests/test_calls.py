@@ -157,6 +157,10 @@ def test_scalars_come_as_any_library_has_them(lab):
         with pytest.raises(KernelError, match="`row`"):
             put(x, 1.5, y)
         assert y[:, 0].tolist() == [0, 0, 1, 1]
+
+        x, y = torch.ones(2, 1, 16, dtype=torch.float16)
+        with pytest.warns(KernelWarning, match="PyPTO would keep the 2.5"):
+            scale.compile(x, 2.5, y)(x, 3.0, y)
         """,
     )
 

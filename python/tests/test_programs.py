@@ -1,5 +1,6 @@
 """The parts of PyPTO's API that test harnesses use: programs, `execute_compiled`, workers and resident tensors."""
 
+from conftest import BINARY
 from test_language import hosted
 
 FACTORY = """
@@ -122,6 +123,10 @@ def test_resident_tensors_keep_what_ranks_write_into_them(lab):
             worker.free_tensor(shards[1])
             with pytest.raises(ValueError, match="freed"):
                 worker(x, total)
+            stacked = worker.alloc_stacked_tensor(x)
+            worker.free_stacked_tensor(stacked)
+            with pytest.raises(ValueError, match="freed"):
+                worker.copy_stacked_from(stacked, found)
         """,
     )
 
@@ -167,6 +172,31 @@ def test_a_default_is_kept_and_a_folder_runs_what_was_last_compiled_into_it(lab)
             compiled = shift.compile(x, y, config=RunConfig(save_kernels_dir="build"))
             execute_compiled(compiled.output_dir, [x, y], platform="a2a3", device_id=0)
             assert (y == FACTOR + 10).all()
+        """,
+    )
+
+
+def test_a_folder_runs_what_another_process_has_since_compiled_into_it(lab):
+    hosted(
+        lab,
+        f"BINARY = {BINARY!r}",
+        """
+        import pathlib, subprocess
+        from pypto.runtime import execute_compiled
+
+        SOURCE = '''import pypto.language as pl
+        @pl.jit
+        def scale(x: pl.Tensor[[8, 16], pl.FP32], y: pl.Out[pl.Tensor[[8, 16], pl.FP32]]):
+            with pl.at(level=pl.Level.CORE_GROUP):
+                y[:] = pl.mul(x, FACTOR)
+            return y
+        '''
+        x, y = torch.ones(2, 8, 16)
+        for factor in (7.0, 8.0):
+            pathlib.Path("tuned.py").write_text(SOURCE.replace("FACTOR", str(factor)))
+            subprocess.run([BINARY, "compile", "tuned.py", "--out", "build"], check=True)
+            execute_compiled("build", [x, y])
+            assert (y == factor).all()
         """,
     )
 

@@ -44,10 +44,13 @@ def number(name: str, value: Any, kind: str = "") -> int | float:
     return float(plain) if isinstance(plain, float) else int(plain)
 
 
+def scalars(given: Mapping[str, Any]) -> dict[str, int | float]:
+    others = {name: value for name, value in given.items() if not arrays.is_array(value)}
+    return {name: number(name, value) for name, value in others.items() if not isinstance(value, Word)}
+
+
 def integer_scalars(given: Mapping[str, Any]) -> dict[str, int]:
-    scalars = {name: value for name, value in given.items() if not arrays.is_array(value)}
-    numbers = {name: number(name, value) for name, value in scalars.items() if not isinstance(value, Word)}
-    return {name: value for name, value in numbers.items() if isinstance(value, int)}
+    return {name: value for name, value in scalars(given).items() if isinstance(value, int)}
 
 
 def checked(parameter: Parameter, value: Any) -> Any:

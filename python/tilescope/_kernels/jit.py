@@ -50,7 +50,7 @@ class JITFunction(ParsedFunction):
         """The tensors' elements are not read. With full annotations it needs no tensors."""
         given = arguments.bound(self._signature, args, kwargs)
         compiled = self._compile(given, config or RunConfig())
-        compiled._sample_scalars = arguments.integer_scalars(given)
+        compiled._sample_scalars = arguments.scalars(given)
         return compiled
 
     def lower(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Program:

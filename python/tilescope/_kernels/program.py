@@ -22,6 +22,13 @@ from .workers import DistributedWorker
 # By build folder, for `execute_compiled`.
 _programs: dict[Path, CompiledProgram] = {}
 
+_FIRST_SNAPSHOT = "passes_dump/00_frontend.py"
+
+
+def _built_at(folder: Path) -> int | None:
+    snapshot = folder / _FIRST_SNAPSHOT
+    return snapshot.stat().st_mtime_ns if snapshot.is_file() else None
+
 
 class ParamDirection(str, enum.Enum):
     In = "In"
@@ -74,7 +81,8 @@ class CompiledProgram:
         kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
         self._signature = signature or inspect.Signature([inspect.Parameter(name, kind) for name in self.param_names])
         self._has_saved_arguments = False
-        self._sample_scalars: dict[str, int] = {}
+        self._sample_scalars: dict[str, int | float] = {}
+        self._built_at = _built_at(self.output_dir)
         _programs[self.output_dir] = self
 
     @classmethod
@@ -87,9 +95,10 @@ class CompiledProgram:
     ) -> CompiledProgram:
         """A build of this process, or any folder with the snapshot `passes_dump/00_frontend.py`."""
         folder = Path(output_dir).resolve()
-        if folder in _programs:
+        # Another process may have compiled another kernel into the folder.
+        if folder in _programs and _built_at(folder) in (None, _programs[folder]._built_at):
             return _programs[folder]
-        snapshot = folder / "passes_dump/00_frontend.py"
+        snapshot = folder / _FIRST_SNAPSHOT
         if not snapshot.is_file():
             raise KernelError(f"{snapshot} is missing, and that is what runs here; compile with `dump_passes=True`")
         config = RunConfig(platform or "a2a3", folder, distributed_config=distributed_config)
@@ -120,7 +129,7 @@ class CompiledProgram:
     def __call__(self, *args: Any, config: RunConfig | None = None, **kwargs: Any) -> Any:
         """Outputs that are passed are written in place. Those that are left out are returned."""
         given = self._bound(args, kwargs)
-        for name, value in arguments.integer_scalars(given).items() if self._sample_scalars else ():
+        for name, value in arguments.scalars(given).items() if self._sample_scalars else ():
             if self._sample_scalars.get(name, value) != value:
                 sample = self._sample_scalars.pop(name)
                 message = f"`{name}` is {value} here, but PyPTO would keep the {sample} that `compile` was given."
@@ -145,7 +154,7 @@ class CompiledProgram:
             if server is self._variants.builder and not self._has_saved_arguments:
                 self._has_saved_arguments = True
                 if server is not self._variants.first:
-                    self.program = Program(server.built)
+                    self.program, self._built_at = Program(server.built), _built_at(self.output_dir)
                 _call_arguments.save(self.output_dir, {it.name: value for it, value in zip(server.parameters, values)})
             returned = server.call(values, dumps=bool((config or self._config).enable_dump_args))
         for tensor, content in returned:
