@@ -1,9 +1,13 @@
 //! Pictures of the layouts on one line of TTGIR: who holds each element, or where it lies in shared memory.
 
 use serde::Serialize;
-use tilescope_layouts::{Aliases, BANK_BYTES, BANKS, DistributedLayout, LaidOutType, Layout, SharedLayout, types_on};
+use tilescope_layouts::{Aliases, DistributedLayout, LaidOutType, Layout, SharedLayout, types_on};
 use tilescope_model::wording::counted;
 use ts_rs::TS;
+
+/// NVIDIA's GPUs and gfx942 have this many banks. gfx950 and gfx1250 have twice as many.
+const BANKS: usize = 32;
+const BANK_BYTES: usize = 4;
 
 /// Down and across. A layout repeats its pattern long before this.
 const MAX_EXTENT: usize = 128;

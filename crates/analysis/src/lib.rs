@@ -15,6 +15,7 @@ pub mod kernels;
 pub mod layouts;
 mod memo;
 pub mod memory;
+mod mlir;
 pub mod overview;
 mod palette;
 pub mod passes;

@@ -1,16 +1,11 @@
 //! Groups compilers' files into builds, and names them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 
-use tilescope_formats::Error;
 use tilescope_formats::producer::{BuildFiles, Search};
 use tilescope_formats::producers::{PRODUCERS, kinds};
+use tilescope_formats::{Error, canonical};
 use tilescope_model::paths::folder_of;
-
-fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
-}
 
 pub(super) fn group(search: &mut Search) -> Result<Vec<BuildFiles>, Error> {
     let mut builds = BTreeMap::new();

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use tilescope_discovery::{too_many_files, walk_error};
-use tilescope_formats::Error;
+use tilescope_formats::{Error, canonical};
 use tilescope_semantics::source::SourceFile;
 use tilescope_sync::is_kernel_source;
 use tilescope_workspace::{OpenError, OpenOptions};
@@ -83,7 +83,7 @@ pub(super) fn kernel_files(folder: &Path, options: &OpenOptions) -> Result<(Vec<
                 continue;
             }
         };
-        if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+        if !seen.insert(canonical(&path)) {
             continue;
         }
         match KernelFile::read(&path, options) {

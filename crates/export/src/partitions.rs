@@ -9,8 +9,8 @@ use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
 use sha2::{Digest, Sha256};
-use tilescope_formats::Source;
 use tilescope_formats::exports::{partition_value, write_parquet};
+use tilescope_formats::{Source, canonical};
 
 use super::cells::Rows;
 use super::rows::{self, SCHEMA_VERSION};
@@ -118,7 +118,7 @@ impl Tree<'_> {
     /// A job is known by its label and the path of its input. Without a label, the next job may have written to the
     /// same path, so the input must also be unchanged.
     fn record_name(&self, partition: &Partition, place: &str) -> String {
-        let origin = partition.origin.canonicalize().unwrap_or_else(|_| partition.origin.to_owned());
+        let origin = canonical(partition.origin);
         let mut job = Sha256::new().chain_update(origin.as_os_str().as_encoded_bytes()).chain_update([0]);
         job.update(place);
         if self.options.label.is_none() {

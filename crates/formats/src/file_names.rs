@@ -1,6 +1,11 @@
 //! What the names of files and folders say.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+/// One spelling for all paths to a file. A path that leads nowhere stays as it is.
+pub fn canonical(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
 
 /// A file's name without the ending that compression gave it.
 pub(crate) fn plain_name(path: &Path) -> String {

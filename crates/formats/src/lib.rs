@@ -20,7 +20,7 @@ mod skipped;
 mod tally;
 
 pub use error::{Error, Result};
-pub use file_names::is_numbered;
+pub use file_names::{canonical, is_numbered};
 pub use input::{Limits, ReadOptions, Source, decode_python};
 pub use json::read_record;
 pub use recognise::{READABLE, Recognition, read_cycles, recognise};

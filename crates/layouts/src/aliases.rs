@@ -23,7 +23,8 @@ impl<'a> Aliases<'a> {
         Self { definitions }
     }
 
-    pub(crate) fn definition(&self, name: &str) -> Option<&'a str> {
+    /// The name has no `#`.
+    pub fn definition(&self, name: &str) -> Option<&'a str> {
         self.definitions.get(name).copied()
     }
 }

@@ -10,7 +10,7 @@
 //! let types = types_on(lines[1], &Aliases::of(&lines));
 //! let Ok(Layout::Distributed(layout)) = types[0].layout() else { panic!() };
 //! let holder = layout.holder(&[133]).unwrap();
-//! assert_eq!((holder.warp, holder.lane, holder.register), (1, 1, 1));
+//! assert_eq!((holder.thread, holder.register), (33, 1));
 //! ```
 //!
 //! Every layout becomes a linear map over bits, from a place in the hardware to an element. Its inverse answers the
@@ -26,7 +26,7 @@ mod types;
 
 pub use aliases::Aliases;
 pub use distributed::{DistributedLayout, Holder, Run};
-pub use shared::{BANK_BYTES, BANKS, SharedLayout};
-pub use types::{LaidOutType, Layout, types_on};
+pub use shared::SharedLayout;
+pub use types::{LaidOutType, Layout, element_bits, split_shape, types_on};
 
 type Result<T> = std::result::Result<T, String>;

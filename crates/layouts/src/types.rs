@@ -20,9 +20,7 @@ pub enum Layout {
 pub struct LaidOutType {
     /// The type as it is written.
     pub text: String,
-    /// Where the type starts on its line, in characters.
-    pub start: usize,
-    /// The character after the type.
+    /// Where the type ends on its line, in characters.
     pub end: usize,
     /// The shape as it is written. It is empty if a size is not a number.
     pub shape: Vec<usize>,
@@ -30,8 +28,6 @@ pub struct LaidOutType {
     pub element_bits: Option<usize>,
     /// The alias, such as `#blocked1`. For a layout that is written out, it is the name, such as `#ttg.dot_op`.
     pub layout_name: String,
-    /// The attribute that the alias stands for, such as `ttg.blocked`, if it can be read.
-    pub layout_kind: Option<String>,
     /// The last parameter of a memory descriptor that is a view of a larger buffer.
     allocation: Option<String>,
     attribute: Result<Attribute>,
@@ -84,21 +80,17 @@ fn read_type(text: &str, start: usize, aliases: &Aliases) -> Option<LaidOutType>
     let (parameters, length) = split_parameters(&text[opening.len()..])?;
     let [shaped, layout, others @ ..] = parameters.as_slice() else { return None };
     let layout_name = format!("#{}", split_word(layout.strip_prefix('#')?).0);
-    let sizes_end = shaped.find(|character| !matches!(character, '0'..='9' | 'x' | '?')).unwrap_or(shaped.len());
-    let (sizes, element_type) = shaped.split_at(sizes_end);
-    let shape = read_shape(sizes.strip_suffix('x').unwrap_or(sizes));
+    let (shape, element_type) = split_shape(shaped);
     let attribute = attribute::parse(layout, aliases);
     let allocation = others.last().filter(|last| last.starts_with(|first: char| first.is_ascii_digit()));
     let text = &text[..opening.len() + length];
     Some(LaidOutType {
         text: text.to_owned(),
-        start,
         end: start + text.chars().count(),
         shape: shape.clone().unwrap_or_default(),
         element_type: element_type.to_owned(),
         element_bits: element_bits(element_type),
         layout_name,
-        layout_kind: attribute.as_ref().ok().map(|attribute| attribute.name.clone()),
         allocation: allocation.map(|&shape| shape.to_owned()),
         attribute: shape.and(attribute),
     })
@@ -126,6 +118,13 @@ fn split_parameters(text: &str) -> Option<(Vec<&str>, usize)> {
     None
 }
 
+/// The sizes and the element type of `64x32xf16`.
+pub fn split_shape(shaped: &str) -> (Result<Vec<usize>>, &str) {
+    let sizes_end = shaped.find(|character| !matches!(character, '0'..='9' | 'x' | '?')).unwrap_or(shaped.len());
+    let (sizes, element_type) = shaped.split_at(sizes_end);
+    (read_shape(sizes.strip_suffix('x').unwrap_or(sizes)), element_type)
+}
+
 fn read_shape(text: &str) -> Result<Vec<usize>> {
     let sizes = text.split('x').map(str::parse).collect::<std::result::Result<Vec<usize>, _>>();
     let sizes = sizes.map_err(|_| format!("The shape `{text}` is not a list of fixed sizes."))?;
@@ -135,7 +134,7 @@ fn read_shape(text: &str) -> Result<Vec<usize>> {
     Ok(sizes)
 }
 
-fn element_bits(element_type: &str) -> Option<usize> {
+pub fn element_bits(element_type: &str) -> Option<usize> {
     if element_type.starts_with("!tt.ptr<") {
         return Some(64);
     }

@@ -114,7 +114,7 @@ fn damaged_types_never_panic() {
                         assert!(layout.copies() >= 1);
                         drawn += 1;
                     }
-                    Ok(Layout::Shared(layout)) => assert!(layout.bank(&last(layout.shape())).is_some()),
+                    Ok(Layout::Shared(layout)) => assert!(layout.offset_bytes(&last(layout.shape())).is_some()),
                     Err(_) => refused += 1,
                 }
             }

@@ -37,16 +37,13 @@ fn a_line_lists_its_types_with_their_columns() {
     let found = types(line);
     let mut summaries = Vec::new();
     for found in &found {
-        assert_eq!(line.chars().take(found.end).skip(found.start).collect::<String>(), found.text);
+        assert!(String::from_iter(line.chars().take(found.end)).ends_with(&found.text));
         assert!(found.text.ends_with('>') && found.layout().is_ok());
-        let (bits, kind) = (found.element_bits.unwrap(), found.layout_kind.as_ref().unwrap());
-        summaries.push(format!("{:?} {} {bits} {} {kind}", found.shape, found.element_type, found.layout_name));
+        let bits = found.element_bits.unwrap();
+        summaries.push(format!("{:?} {} {bits} {}", found.shape, found.element_type, found.layout_name));
     }
-    let expected = [
-        "[64, 32] !tt.ptr<f16, 1> 64 #blocked1 ttg.blocked",
-        "[2, 64, 128] f8E4M3FN 8 #shared ttg.swizzled_shared",
-        "[64, 32] bf16 16 #ttg.dot_op ttg.dot_op",
-    ];
+    let expected =
+        ["[64, 32] !tt.ptr<f16, 1> 64 #blocked1", "[2, 64, 128] f8E4M3FN 8 #shared", "[64, 32] bf16 16 #ttg.dot_op"];
     assert_eq!(summaries, expected);
 }
 
@@ -59,10 +56,10 @@ fn a_tensor_descriptor_has_the_layout_of_its_block() {
 }
 
 #[test]
-fn a_holder_has_a_warp_and_a_lane() {
+fn a_holder_is_a_thread_and_a_register() {
     let layout = distributed("tensor<32x16xf32, #blocked1>");
     assert_eq!((layout.lanes(), layout.warps()), (64, 2));
-    assert_eq!(layout.holder(&[6, 13]), Some(Holder { thread: 105, warp: 1, lane: 41, register: 2 }));
+    assert_eq!(layout.holder(&[6, 13]), Some(Holder { thread: 105, register: 2 }));
     for outside in [&[32, 0][..], &[0, 16], &[0], &[0, 0, 0]] {
         assert_eq!(layout.holder(outside), None);
     }
@@ -85,16 +82,16 @@ fn a_run_is_what_one_thread_holds_side_by_side() {
 #[test]
 fn a_swizzle_spreads_a_column_over_the_banks() {
     let layout = shared("!ttg.memdesc<3x16x64xf16, #shared, #smem, mutable>");
-    assert_eq!((layout.buffers(), layout.shape()), (3, &[16, 64][..]));
-    let banks: Vec<usize> = (0..9).map(|row| layout.bank(&[row, 2]).unwrap()).collect();
+    assert_eq!(layout.shape(), [16, 64]);
+    let banks: Vec<u64> = (0..9).map(|row| layout.offset_bytes(&[row, 2]).unwrap() / 4 % 32).collect();
     assert_eq!(banks, [1, 5, 9, 13, 17, 21, 25, 29, 1]);
-    assert_eq!(layout.bank(&[16, 0]), None);
+    assert_eq!(layout.offset_bytes(&[16, 0]), None);
 }
 
 #[test]
 fn a_view_is_drawn_as_its_whole_buffer() {
     let layout = shared("!ttg.memdesc<16x16xf16, #shared, #smem, mutable, 2x16x64>");
-    assert_eq!((layout.buffers(), layout.shape()), (2, &[16, 64][..]));
+    assert_eq!(layout.shape(), [16, 64]);
     assert_eq!(layout.offset_bytes(&[7, 0]), Some((7 * 64 + 56) * 2));
 }
 
@@ -124,5 +121,5 @@ fn the_older_spelling_of_one_cta_is_read() {
         "tensor<64xf32, #ttg.blocked<{sizePerThread = [2], threadsPerWarp = [32], warpsPerCTA = [1], order = [0], \
          CTAsPerCGA = [1], CTASplitNum = [1], CTAOrder = [0]}>>",
     );
-    assert_eq!(layout.holder(&[9]).unwrap().lane, 4);
+    assert_eq!(layout.holder(&[9]).unwrap().thread, 4);
 }

@@ -71,6 +71,7 @@ pub enum Status {
     Failed,
     Cancelled,
     Interrupted,
+    // TileLang DevKit calls a run that has not ended `pending`.
     #[serde(alias = "pending")]
     Running,
 }

@@ -219,6 +219,11 @@ pub struct Evidence {
     pub stretches: Option<Stretches>,
 }
 
+impl Evidence {
+    /// A finding names no more tasks than this.
+    pub const MAX_TASKS: usize = 200;
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, TS)]
 pub struct Stretches {
     pub count: usize,

@@ -10,6 +10,7 @@ pub mod gpu;
 mod gpu_target;
 mod graph;
 mod job;
+pub mod kernel_names;
 mod launch;
 pub mod locations;
 pub mod marking;
@@ -42,7 +43,7 @@ pub use launch::{
 };
 pub use marking::Quoted;
 pub use names::{NameId, Names};
-pub use platform::{Platform, Space};
+pub use platform::{Platform, Space, TILE_ALIGNMENT};
 pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};
 pub use task::{Direction, Kernels, Task, TaskKind, TaskTable};
 pub use task_id::{IdLayout, TaskId};

@@ -4,6 +4,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
+/// On a core, each buffer and each row of a tile starts at a multiple of this many bytes.
+pub const TILE_ALIGNMENT: u64 = 32;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema, TS)]
 pub enum Space {
     Vec,

@@ -6,11 +6,8 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use tilescope_model::{Job, Progress};
-use tilescope_session::Session;
+use tilescope_session::{PROGRESS_INTERVAL, Session};
 use tilescope_workspace::Workspace;
-
-/// Work that ends sooner reports nothing.
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(150);
 
 const WATCH_INTERVAL: Duration = Duration::from_millis(700);
 

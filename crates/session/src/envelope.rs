@@ -1,10 +1,15 @@
 //! What passes between a page and the binary, over a WebSocket, a pipe or a worker's port: one JSON object each.
 
+use std::time::Duration;
+
 use serde::{Deserialize, Serialize};
 use ts_rs::TS;
 
 use tilescope_model::Progress;
 use tilescope_workspace::{Answer, Query};
+
+/// How often long work reports its progress. Work that ends sooner reports nothing.
+pub const PROGRESS_INTERVAL: Duration = Duration::from_millis(150);
 
 #[derive(Debug, Deserialize, TS)]
 #[serde(tag = "type", rename_all = "snake_case")]

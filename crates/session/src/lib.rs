@@ -8,5 +8,5 @@ mod session;
 mod watch;
 
 pub use attachments::is_plain_name;
-pub use envelope::{ClientMessage, ServerMessage};
+pub use envelope::{ClientMessage, PROGRESS_INTERVAL, ServerMessage};
 pub use session::{Session, Sink};

@@ -7,19 +7,18 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use serde::Deserialize;
 use tilescope_discovery::{Inputs, find};
 use tilescope_formats::{Limits, Source};
 use tilescope_model::{Job, lock};
-use tilescope_session::{ClientMessage, ServerMessage, Session, Sink};
+use tilescope_session::{ClientMessage, PROGRESS_INTERVAL, ServerMessage, Session, Sink};
 use tilescope_workspace::OpenOptions;
 
 /// Of all the open files together. WebAssembly has 4 GiB of memory, and what is open stays there while more is read.
 const MAX_GIB: u64 = 2;
 const USE_THE_COMMAND: &str = "Install tilescope, and run `tilescope PATH`.";
-const PROGRESS_INTERVAL: Duration = Duration::from_millis(150);
 
 static EVENTS: LazyLock<Arc<Sink>> = LazyLock::new(|| Arc::new(send));
 static SESSION: LazyLock<Session> = LazyLock::new(|| {

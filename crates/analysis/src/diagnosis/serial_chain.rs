@@ -11,7 +11,6 @@ use crate::schedule::{Schedule, Wait};
 const MIN_LENGTH: usize = 3;
 /// A task runs alone if, on average, at most one other core is busy, and at most this share of the others.
 const MAX_BUSY_SHARE: f64 = 0.25;
-const MAX_EVIDENCE: usize = 200;
 
 /// Chains of the same functions, which are one problem.
 #[derive(Default)]
@@ -58,7 +57,7 @@ pub(super) fn serial_chain(schedule: &Schedule) -> Option<Finding> {
     );
     let remedy = "If each needs the last one's result, merge them into one `pl.at` block. If they only write different parts \
                   of one tensor, pass each its own `pl.slice`, or list the tensor in `no_dep_args`.";
-    let tasks = chains.longest.iter().take(MAX_EVIDENCE).map(|&node| schedule.id(node)).collect();
+    let tasks = chains.longest.iter().take(Evidence::MAX_TASKS).map(|&node| schedule.id(node)).collect();
     let stretches = stretches(schedule, chains.extents);
     let evidence = Evidence { tasks, stretches, ..evidence(schedule, [], Some(extent(schedule, &chains.longest))) };
     let finding =

@@ -20,6 +20,7 @@ use std::sync::{Arc, OnceLock};
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use tilescope_model::kernel_names::mix_stem;
 use tilescope_model::{EdgeRow, EdgeSource, FunctionId, IdLayout, TaskGraph, TaskId, TaskKind};
 use ts_rs::TS;
 
@@ -125,11 +126,6 @@ impl Family {
     pub fn hue(&self, palette: &Palette) -> Hue {
         self.functions.first().map_or(Hue::NEUTRAL, |function| palette.hue(function))
     }
-}
-
-/// The name of the mixed kernel that the compiler split this function from.
-pub(crate) fn mix_stem(function: &str) -> Option<&str> {
-    function.strip_suffix("_aic").or(function.strip_suffix("_aiv"))
 }
 
 impl Graph {

@@ -11,7 +11,6 @@ use super::picture::MAX_NODES;
 use super::{EdgeDetails, EdgeMode, Family, Fate, Graph, TaskName};
 use crate::search::{Word, words};
 
-const MAX_EVIDENCE: usize = 200;
 const MAX_NAMED_IN_CYCLE: usize = 12;
 
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
@@ -82,7 +81,7 @@ impl Graph {
         let mut labels: Vec<String> = cycle.iter().take(MAX_NAMED_IN_CYCLE).map(label).collect();
         labels.extend((cycle.len() > labels.len()).then(|| "…".into()).into_iter().chain([label(&cycle[0])]));
         let message = format!("The task graph has a cycle: {}. No edge can be called redundant.", labels.join(" → "));
-        let tasks = cycle.iter().take(MAX_EVIDENCE).map(|&node| self.data.id(node)).collect();
+        let tasks = cycle.iter().take(Evidence::MAX_TASKS).map(|&node| self.data.id(node)).collect();
         let finding = Finding::new(Code::DependencyCycle, message).counting(cycle.len());
         let remedy = "A program that ran has no cycle. Check its `deps=`, and that the file is of one run.";
         Some(finding.remedy(remedy).evidence(Evidence { tasks, ..Evidence::default() }))

@@ -5,6 +5,8 @@ use std::iter::Peekable;
 use tilescope_model::Work;
 use tilescope_model::outline::indentation;
 
+use crate::mlir::split_operation;
+
 const DEEPEST: usize = 32;
 pub(super) const NONE: Work = Work { bytes: Some(0.0), flops: Some(0.0) };
 
@@ -90,8 +92,7 @@ pub(super) fn block(lines: &mut Peekable<impl Iterator<Item = String>>, margin: 
     let mut nodes = Vec::new();
     while let Some(line) = lines.next_if(|line| indentation(line) > margin || line.trim_start().starts_with('^')) {
         let (own_margin, code) = (indentation(&line), line.trim());
-        let (result, code) = code.split_once(" = ").filter(|_| code.starts_with('%')).unwrap_or(("", code));
-        let (operation, rest) = code.split_once(' ').unwrap_or((code, ""));
+        let (result, operation, rest) = split_operation(code);
         let (operands, types) = rest.rsplit_once(" : ").unwrap_or((rest, ""));
         let mut words = operands.split([' ', ',']).filter(|word| !word.is_empty()).map(str::to_owned);
         let (mut arms, mut opens) = (Vec::new(), code.ends_with('{'));

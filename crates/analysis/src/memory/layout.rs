@@ -4,13 +4,12 @@ use rustc_hash::FxHashMap;
 use tilescope_ir::flow::{Flow, Storage, TileId};
 use tilescope_ir::ops::{Allocate, Op};
 use tilescope_ir::{ArrayType, Expr, Function, FunctionKind, MemRef, ScalarOp};
-use tilescope_model::Space;
+use tilescope_model::{Space, TILE_ALIGNMENT};
 
 use super::region::Region;
 use super::scalars::Scalars;
 use crate::space_map::Reserved;
 
-const ALIGNMENT: u64 = 32;
 /// Far above any chip's memory. It keeps sums of a damaged file's numbers from overflowing.
 const LARGEST: u64 = 1 << 40;
 
@@ -49,7 +48,7 @@ fn rings(function: &Function) -> (Vec<Reserved>, u64) {
         let Some(Op::ReserveBuffer(ring)) = instruction.op() else { continue };
         let Some(size) = byte_count(&Expr::Integer(ring.size)) else { continue };
         let offset = ring.base.and_then(|base| byte_count(&Expr::Integer(base))).unwrap_or(end);
-        end = end.max((offset + size).next_multiple_of(ALIGNMENT));
+        end = end.max((offset + size).next_multiple_of(TILE_ALIGNMENT));
         let name = ring.name.clone().unwrap_or("reserved".into());
         rings.push(Reserved { name, offset, size, line: instruction.span.lines.first });
     }
@@ -94,7 +93,7 @@ impl<'a> Layout<'a> {
         for (space, memref) in found {
             bases.entry(&memref.base[..]).or_insert_with(|| {
                 let (end, size) = (ends.entry(space).or_insert(0), sizes[&memref.base[..]]);
-                let start = std::mem::replace(end, (*end + size).next_multiple_of(ALIGNMENT));
+                let start = std::mem::replace(end, (*end + size).next_multiple_of(TILE_ALIGNMENT));
                 (if has_addresses && space != Space::Ddr { 0 } else { start }, size)
             });
         }

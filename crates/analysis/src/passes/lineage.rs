@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use tilescope_model::kernel_names::PART_ENDINGS;
 use tilescope_model::outline::{FunctionSpan, end_of_block};
 use tilescope_model::{Language, Stage, StageKind};
 use tilescope_syntax::names::without_number;
@@ -9,7 +10,7 @@ use tilescope_syntax::names::without_number;
 /// What a compiler appends to the names of a function's parts.
 fn endings(language: Language) -> &'static [&'static str] {
     match language {
-        Language::Pypto | Language::Mlir => &["_aic", "_aiv", "_spmd"],
+        Language::Pypto | Language::Mlir => &PART_ENDINGS,
         Language::Python | Language::Cpp => &["_kernel"],
         _ => &[],
     }

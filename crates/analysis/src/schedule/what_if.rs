@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_model::Ticks;
+use tilescope_model::kernel_names::mix_stem;
 use tilescope_model::wording::listed;
 use ts_rs::TS;
 
 use super::Schedule;
 use super::replay::{Delays, as_recorded, rescheduled};
-use crate::graph::mix_stem;
 use crate::statistics::fraction;
 
 const GREATEST_FACTOR: f64 = 1000.0;

@@ -3,10 +3,12 @@
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
+use tilescope_layouts::Aliases;
 use tilescope_model::{Document, Language};
 
 use super::{Allocation, Function, bytes_of, number_after, product};
 use crate::kernels::Jitted;
+use crate::mlir::{ShapedType, shaped_type, split_operation, stored_bits};
 
 const MEMDESC: &str = "!ttg.memdesc<";
 
@@ -17,22 +19,6 @@ fn values_in(text: &str) -> impl Iterator<Item = &str> {
         let length = text[start + 1..].find(is_past_name).unwrap_or(text.len() - start - 1);
         &text[start..start + 1 + length]
     })
-}
-
-/// What a line defines, its operation's name, and the rest.
-fn split_operation(code: &str) -> (&str, &str, &str) {
-    let (results, rest) = code.split_once(" = ").filter(|_| code.starts_with('%')).unwrap_or(("", code));
-    let rest = rest.trim_start_matches('"');
-    let (name, operands) = rest.split_at(rest.find([' ', '"', '(']).unwrap_or(rest.len()));
-    (results, name, operands)
-}
-
-fn element_bits(data_type: &str) -> Option<u64> {
-    if data_type.starts_with("!tt.ptr") {
-        return Some(64);
-    }
-    let digits = data_type.trim_start_matches(char::is_alphabetic).split(char::is_alphabetic).next()?;
-    digits.parse().ok().map(|bits: u64| bits.max(8))
 }
 
 /// The elements that one block holds under a layout, with its padding.
@@ -63,19 +49,12 @@ fn elements_under(layout: &str, mut elements: u64) -> u64 {
 }
 
 /// From `… -> !ttg.memdesc<4x64x128xf16, #shared, #smem, mutable>`. `None` if it is not understood.
-fn allocation_in(code: &str, aliases: &FxHashMap<&str, &str>) -> Option<Allocation> {
-    let (extents_and_type, rest) = code.rsplit_once(MEMDESC)?.1.split_once(", ")?;
-    let mut shape = Vec::new();
-    let mut data_type = extents_and_type;
-    while let Some((Ok(extent), rest)) = data_type.split_once('x').map(|(extent, rest)| (extent.parse(), rest)) {
-        shape.push(extent);
-        data_type = rest;
-    }
-    let layout = aliases.get(rest.split(',').next()?).copied().unwrap_or(rest);
+fn allocation_in(code: &str, aliases: &Aliases) -> Option<Allocation> {
+    let ShapedType { shape, element, layout } = shaped_type(code.rsplit_once(MEMDESC)?.1, aliases)?;
     Some(Allocation {
-        bytes: bytes_of(elements_under(layout, product(&shape)), element_bits(data_type)?),
+        bytes: bytes_of(elements_under(layout, product(&shape)), stored_bits(element)?),
         shape,
-        data_type: data_type.into(),
+        data_type: element.into(),
         ..Allocation::default()
     })
 }
@@ -160,7 +139,7 @@ impl<'a> Reader<'a> {
         self.add_scratch(code, operation, [first, line]);
     }
 
-    fn read_operation(&mut self, code: &'a str, line: u32, aliases: &FxHashMap<&str, &str>) -> Result<(), String> {
+    fn read_operation(&mut self, code: &'a str, line: u32, aliases: &Aliases) -> Result<(), String> {
         let (results, operation, operands) = split_operation(code);
         // A loop declares its counter and carried values with `%name = …`, and an earlier loop may have had those names.
         for (end, _) in operands.match_indices(" = ") {
@@ -228,9 +207,7 @@ impl<'a> Reader<'a> {
 }
 
 fn read_entry(lines: &[&str]) -> Result<Function, String> {
-    let aliases = FxHashMap::from_iter(
-        lines.iter().filter(|line| line.starts_with('#')).filter_map(|line| line.split_once(" = ")),
-    );
+    let aliases = Aliases::of(lines);
     let functions = Language::Mlir.functions(lines);
     let entry = functions.iter().find(|function| lines[function.lines.start].contains(" public "));
     let entry = entry.or(functions.first()).ok_or("it has no whole function")?;

@@ -57,7 +57,7 @@ pub struct CaptureOptions {
     /// Record each tensor's range, mean and deviation. This waits for the device at each launch
     #[arg(long, help_heading = "Triton")]
     pub statistics: bool,
-    /// Save the tensors as each launch was given them, for `reproduce`
+    /// Save each launch's tensors before and after it runs, for `reproduce` and `compare`
     #[arg(long, help_heading = "Triton")]
     pub tensors: bool,
 }

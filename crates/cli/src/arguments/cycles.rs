@@ -9,17 +9,16 @@ use tilescope_probes::{Counter, Settings};
 #[derive(Clone, Copy, Debug, ValueEnum)]
 enum CounterName {
     /// The platform's own uint32_t getCycles(void)
-    #[value(name = "getCycles", alias = "platform")]
+    #[value(name = "getCycles")]
     Platform,
     /// rdtsc
-    #[value(name = "x86-64", alias = "x86_64")]
+    #[value(name = "x86-64")]
     X86_64,
     /// cntvct_el0, a timer
     Aarch64,
     /// DWT_CYCCNT, which has 32 bits
     CortexM,
     /// mcycle, in machine mode
-    #[value(alias = "risc-v")]
     Riscv,
     /// clock_gettime, in nanoseconds
     Posix,

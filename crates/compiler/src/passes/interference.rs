@@ -7,9 +7,7 @@ use tilescope_ir::alias::{Graph, ValueSet, reversed, views};
 use tilescope_ir::flow::{Flow, Point, Step, Storage, Tile, TileId};
 use tilescope_ir::ops::{Aliasing, Op, UnaryFunction};
 use tilescope_ir::{Function, Instruction, ValueId};
-use tilescope_model::Space;
-
-pub(super) const ALIGNMENT: u64 = 32;
+use tilescope_model::{Space, TILE_ALIGNMENT};
 
 /// The views that are not all of their buffer, row by row.
 pub(super) fn strided_views(function: &Function) -> ValueSet {
@@ -61,7 +59,7 @@ impl Buffers {
         let flow = Flow::of(function);
         let own_buffer = |tile: &Tile| Buffer {
             space: tile.ty.space.filter(|_| tile.storage == Storage::Own),
-            bytes: tile.ty.bytes().unwrap_or(u64::MAX).min(u64::MAX >> 16).next_multiple_of(ALIGNMENT),
+            bytes: tile.ty.bytes().unwrap_or(u64::MAX).min(u64::MAX >> 16).next_multiple_of(TILE_ALIGNMENT),
             ..Buffer::default()
         };
         let mut buffers = Buffers {

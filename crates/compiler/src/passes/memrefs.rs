@@ -3,9 +3,9 @@
 use rustc_hash::FxHashMap;
 use tilescope_ir::ops::{Allocate, Op, ReserveBuffer};
 use tilescope_ir::{DataType, Function, Instruction, Kind, MemRef, Span, Type};
-use tilescope_model::{Platform, Space};
+use tilescope_model::{Platform, Space, TILE_ALIGNMENT};
 
-use super::interference::{ALIGNMENT, BufferId, Buffers};
+use super::interference::{BufferId, Buffers};
 use crate::refusal::Result;
 
 /// What `pl.tile.alloc` declares.
@@ -37,7 +37,7 @@ fn reserve_ring(function: &mut Function) {
     let Some(bytes) = pops.filter_map(|pop| function.tile(pop.result()?)?.bytes()).max() else { return };
     let name = format!("{}_ring", function.name);
     let ring =
-        ReserveBuffer { name: Some(name.clone()), size: bytes.next_multiple_of(ALIGNMENT) as i64, base: Some(0) };
+        ReserveBuffer { name: Some(name.clone()), size: bytes.next_multiple_of(TILE_ALIGNMENT) as i64, base: Some(0) };
     let ring = declaration(function, name, Type::Scalar(DataType::Int32), ring);
     function.body.instructions.insert(0, ring);
 }

@@ -22,7 +22,7 @@ impl Place {
     pub fn new(folder: &Path, root: &Path) -> Place {
         let below: Vec<_> = folder.strip_prefix(root).unwrap_or(Path::new("")).iter().collect();
         // Links below the root keep the names that the user sees.
-        let absolute = root.canonicalize().unwrap_or_else(|_| root.to_owned()).join(PathBuf::from_iter(&below));
+        let absolute = crate::canonical(root).join(PathBuf::from_iter(&below));
         let parts: Vec<String> = absolute.iter().map(|part| part.to_string_lossy().into_owned()).collect();
         let mut rest = parts.iter().rev().peekable();
         let is_level =

@@ -24,8 +24,6 @@ pub struct DistributedLayout {
 pub struct Holder {
     /// The thread's number in its CTA.
     pub thread: usize,
-    pub warp: usize,
-    pub lane: usize,
     /// The element's number among those of its thread, whatever their width.
     pub register: usize,
 }
@@ -61,7 +59,7 @@ impl DistributedLayout {
         let place = self.inverse.place(element)?;
         let thread = place >> self.register_bits;
         let register = place % self.registers_per_thread();
-        Some(Holder { thread, warp: thread / self.lanes(), lane: thread % self.lanes(), register })
+        Some(Holder { thread, register })
     }
 
     /// How many registers of the CTA hold each element. The number is the same for all elements.

@@ -6,10 +6,6 @@ use crate::Result;
 use crate::fields::{Attribute, check_rank, log2};
 use crate::linear::{Inverse, Shape};
 
-/// NVIDIA's GPUs and gfx942 have this many banks. gfx950 and gfx1250 have 64.
-pub const BANKS: usize = 32;
-pub const BANK_BYTES: usize = 4;
-
 /// With this bound, a padded offset fits in 64 bits.
 const MAX_PADDING: usize = 1 << 12;
 
@@ -18,7 +14,6 @@ pub struct SharedLayout {
     /// A place is an offset in elements, without padding.
     inverse: Inverse,
     element_bytes: usize,
-    buffers: usize,
     paddings: Vec<Padding>,
 }
 
@@ -64,9 +59,9 @@ impl SharedLayout {
             _ => attribute.vectors("offset")?.first().map_or(sizes.len(), Vec::len),
         };
         // One leading dimension more than the layout has counts the buffers of a pipeline.
-        let (buffers, sizes) = match sizes {
-            _ if sizes.len() == rank => (1, sizes),
-            [buffers, rest @ ..] if *buffers > 0 && rest.len() == rank && rank > 0 => (*buffers, rest),
+        let sizes = match sizes {
+            _ if sizes.len() == rank => sizes,
+            [buffers, rest @ ..] if *buffers > 0 && rest.len() == rank && rank > 0 => rest,
             _ => return Err(format!("The layout has rank {rank}, which does not fit the shape {sizes:?}.")),
         };
         let shape = Shape::new(sizes)?;
@@ -84,21 +79,12 @@ impl SharedLayout {
                 listed_bases(attribute, &shape)?
             }
         };
-        Ok(Self { inverse: Inverse::new(&bases, shape)?, element_bytes, buffers, paddings })
+        Ok(Self { inverse: Inverse::new(&bases, shape)?, element_bytes, paddings })
     }
 
     /// The shape of one buffer. For a view of a part of a buffer, this is still the whole buffer's shape.
     pub fn shape(&self) -> &[usize] {
         &self.inverse.shape.sizes
-    }
-
-    /// How many buffers of this shape a pipeline has.
-    pub fn buffers(&self) -> usize {
-        self.buffers
-    }
-
-    pub fn element_bytes(&self) -> usize {
-        self.element_bytes
     }
 
     /// An element's distance from the start of its buffer. Outside the shape there is none.
@@ -109,11 +95,6 @@ impl SharedLayout {
             offset += (place / padding.interval) as u64 * padding.length as u64;
         }
         Some(offset * self.element_bytes as u64)
-    }
-
-    /// The bank of an element's first byte, if the buffer starts in bank 0 of [`BANKS`].
-    pub fn bank(&self, element: &[usize]) -> Option<usize> {
-        Some((self.offset_bytes(element)? / BANK_BYTES as u64 % BANKS as u64) as usize)
     }
 }
 

@@ -7,7 +7,8 @@ const RECORDING_VARIABLE: &str = "TILESCOPE_LAYOUTS_RECORDING";
 
 fn compare(line: &str) -> Result<(), String> {
     let [text, totals, samples] = line.split('\t').collect::<Vec<_>>()[..] else { panic!("a bad line: {line}") };
-    let layout = types_on(text, &Aliases::default())[0].layout().map_err(|error| format!("{text}: {error}"))?;
+    let laid_out = &types_on(text, &Aliases::default())[0];
+    let layout = laid_out.layout().map_err(|error| format!("{text}: {error}"))?;
     if let Layout::Distributed(layout) = &layout {
         let ours = format!("{} {} {}", layout.threads(), layout.registers_per_thread(), layout.copies());
         if ours != totals {
@@ -23,7 +24,7 @@ fn compare(line: &str) -> Result<(), String> {
                 format!("{}:{}", holder.thread, holder.register)
             }
             Layout::Shared(layout) => {
-                (layout.offset_bytes(&element).unwrap() / layout.element_bytes() as u64).to_string()
+                (layout.offset_bytes(&element).unwrap() * 8 / laid_out.element_bits.unwrap() as u64).to_string()
             }
         };
         if ours != place {

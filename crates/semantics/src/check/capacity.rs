@@ -5,11 +5,9 @@ use std::collections::BTreeMap;
 use tilescope_ir::ops::Op;
 use tilescope_ir::{ArrayType, Axis, Diagnostic, ValueId};
 use tilescope_model::wording::{grouped, listed};
-use tilescope_model::{Code, Space};
+use tilescope_model::{Code, Space, TILE_ALIGNMENT};
 
 use super::provenance::Application;
-
-const ALIGNMENT: u64 = 32;
 
 /// `follows_overflow` says that the last finding was one of these. Whatever is computed from a tile that is too large
 /// is too large as well.
@@ -112,11 +110,11 @@ fn misalignment(tile: &ArrayType) -> Option<Diagnostic> {
         };
     let bits = tile.data_type.bits();
     let bytes = (extent as u64).saturating_mul(bits) / 8;
-    if bytes.is_multiple_of(ALIGNMENT) {
+    if bytes.is_multiple_of(TILE_ALIGNMENT) {
         return None;
     }
-    let padded = (bytes / ALIGNMENT + 1).saturating_mul(ALIGNMENT * 8) / bits;
-    let message = format!("This tile's {what} has {bytes} bytes, and the device needs a multiple of {ALIGNMENT}.");
+    let padded = (bytes / TILE_ALIGNMENT + 1).saturating_mul(TILE_ALIGNMENT * 8) / bits;
+    let message = format!("This tile's {what} has {bytes} bytes, and the device needs a multiple of {TILE_ALIGNMENT}.");
     Some(
         Diagnostic::new(Code::UnalignedRows, message)
             .remedy(format!("Make it {padded} elements long, with {extent} of them in `valid_shape`.")),

@@ -4,6 +4,7 @@ use tilescope_ir::data::shape;
 use tilescope_ir::ops::{CoreQuery, Op, Value};
 use tilescope_ir::{DataType, Fault, Function, Parameter, Program, Type, format_shape};
 use tilescope_model::device::ArgumentRecord;
+use tilescope_model::kernel_names::mix_stem;
 use tilescope_model::wording::counted;
 use tilescope_syntax::names::in_source;
 
@@ -36,7 +37,7 @@ impl<'p> Signature<'p> {
         if let Some(parts) = names.iter().map(|name| kernel(name)).collect::<Option<Vec<_>>>() {
             return (!parts.is_empty()).then_some(Signature { parts, is_before_split: false });
         }
-        let whole = names[0].strip_suffix("_aic").or(names[0].strip_suffix("_aiv"))?;
+        let whole = mix_stem(names[0])?;
         Some(Signature { parts: vec![kernel(whole)?], is_before_split: true })
     }
 

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use tilescope_analysis::SliceRef;
 use tilescope_analysis::memory::MemoryOptions;
 use tilescope_analysis::passes::{FunctionSource, Kernel};
+use tilescope_model::kernel_names::is_part;
 use tilescope_model::{Diagnostic, Job, Provenance, Space};
 use ts_rs::TS;
 
@@ -58,12 +59,6 @@ pub struct FunctionTiming {
     pub share: f64,
     #[schemars(skip)]
     pub longest: SliceRef,
-}
-
-/// Whether `name` is that function, or its cube or vector half.
-pub(super) fn is_part(name: &str, function: &str) -> bool {
-    let whole = function.strip_suffix("_spmd").unwrap_or(function);
-    name == function || name.strip_prefix(whole).is_some_and(|rest| matches!(rest, "" | "_aic" | "_aiv"))
 }
 
 pub fn compiled_function(workspace: &Workspace, kernel: Kernel, name: &str) -> Result<CompiledFunction, RequestError> {

@@ -7,6 +7,7 @@ use std::time::UNIX_EPOCH;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::kernels::Residency;
 use tilescope_analysis::passes::Kernel;
+use tilescope_model::kernel_names::PART_ENDINGS;
 use tilescope_model::{Code, Finding, Job, Provenance, Severity, SourcePlace};
 use ts_rs::TS;
 
@@ -143,8 +144,7 @@ fn locate_source(workspace: &Workspace, build: &str, file: &str) -> Result<Optio
 
 fn functions_of(workspace: &Workspace, kernel: Kernel) -> Vec<Site> {
     let function = |name: String| {
-        let source =
-            kernel.function_source(&name).filter(|_| !["_spmd", "_aic", "_aiv"].iter().any(|it| name.ends_with(it)))?;
+        let source = kernel.function_source(&name).filter(|_| !PART_ENDINGS.iter().any(|it| name.ends_with(it)))?;
         let found = compiled_function(workspace, kernel, &name).ok()?;
         let timing = found.timings.iter().max_by(|a, b| a.mean_us.total_cmp(&b.mean_us));
         let share = |it: &SpaceUse| it.limit_bytes.map_or(0, |limit| it.peak_bytes * 1000 / limit.max(1));

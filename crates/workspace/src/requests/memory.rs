@@ -4,10 +4,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::memory::{MemoryOptions, MemoryPlan, SpaceMap};
+use tilescope_model::kernel_names::is_part;
 use tilescope_model::{Code, Job, Platform, Space, ranked};
 use ts_rs::TS;
 
-use super::function::is_part;
 use crate::sources::placed_in_source;
 use crate::values::{platform, space};
 use crate::{InPage, Reply, Request, RequestError, Selection, Workspace};

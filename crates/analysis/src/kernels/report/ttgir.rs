@@ -1,10 +1,11 @@
 //! The operations of TTGIR that a report counts, with their tensors and the loops around them.
 
-use rustc_hash::FxHashMap;
+use tilescope_layouts::Aliases;
 use tilescope_model::outline::indentation;
 use tilescope_model::{Frames, Language, SourceMap, locations};
 
 use super::nesting::Nesting;
+use crate::mlir::{ShapedType, shaped_type, split_operation, stored_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -53,9 +54,7 @@ pub(super) struct Operation {
 
 impl Tensor {
     pub fn element_bits(&self) -> Option<u64> {
-        let digits = self.element.trim_start_matches(char::is_alphabetic);
-        let bits: u8 = digits.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok()?;
-        Some(u64::from(bits).max(8))
+        stored_bits(&self.element)
     }
 
     pub fn bits(&self) -> Option<u64> {
@@ -69,8 +68,7 @@ impl Tensor {
 }
 
 pub(super) fn read(lines: &[&str], map: &SourceMap) -> Vec<Operation> {
-    let aliases = lines.iter().filter(|line| line.starts_with('#') && !line.starts_with("#loc"));
-    let aliases = FxHashMap::from_iter(aliases.filter_map(|line| line.split_once(" = ")));
+    let aliases = Aliases::of(lines);
     let mut operations = Vec::new();
     let mut nesting = Nesting::default();
     for (at, line) in lines.iter().enumerate() {
@@ -79,8 +77,7 @@ pub(super) fn read(lines: &[&str], map: &SourceMap) -> Vec<Operation> {
         if code.starts_with('^') || (code.starts_with('}') && code.ends_with('{')) {
             continue;
         }
-        let call = code.split_once(" = ").filter(|_| code.starts_with('%')).map_or(code, |(_, call)| call);
-        let name = call.trim_start_matches('"').split([' ', '"']).next().unwrap_or_default();
+        let (_, name, call) = split_operation(code);
         nesting.go_to(indentation(line), name);
         let (Some(role), Some(frames)) = (role_of(name, call), map.get(&(at as u32 + 1))) else { continue };
         let call = locations::stripped(call, Language::Mlir).unwrap_or_default();
@@ -136,17 +133,10 @@ fn role_of(name: &str, call: &str) -> Option<Role> {
     })
 }
 
-/// Reads what follows `tensor<`, such as `64x32x!tt.ptr<f16>, #blocked>`.
-fn tensor(text: &str, aliases: &FxHashMap<&str, &str>) -> Option<Tensor> {
-    let (mut rest, layout) = text.split_once(", ")?;
-    let mut shape = Vec::new();
-    while let Some((Ok(extent), after)) = rest.split_once('x').map(|(extent, after)| (extent.parse(), after)) {
-        shape.push(extent);
-        rest = after;
-    }
-    let element = rest.trim_start_matches("!tt.ptr<").trim_end_matches('>').to_owned();
-    let definition = aliases.get(layout.split('>').next()?).copied().unwrap_or(layout);
-    Some(Tensor { shape, element, layout: blocked(definition).unwrap_or(Layout::Other) })
+fn tensor(text: &str, aliases: &Aliases) -> Option<Tensor> {
+    let ShapedType { shape, element, layout } = shaped_type(text, aliases)?;
+    let element = element.trim_start_matches("!tt.ptr<").trim_end_matches('>').to_owned();
+    Some(Tensor { shape, element, layout: blocked(layout).unwrap_or(Layout::Other) })
 }
 
 /// Reads `#ttg.blocked<{sizePerThread = [1, 8], …, order = [1, 0]}>`.

@@ -87,8 +87,7 @@ impl Simplifier<'_, '_> {
     }
 
     pub fn sum_of(&self, scalar: &Expr) -> Option<Affine> {
-        let is_integer = matches!(self.builder.function.expr_type(scalar), Type::Scalar(of) if !of.is_float());
-        is_integer.then(|| Affine::of(scalar, &|value| self.sums.get(&value))).flatten()
+        self.builder.function.sum_of(scalar, &self.sums)
     }
 
     /// Makes a constant of `high - low`, after `high = low + 8`.

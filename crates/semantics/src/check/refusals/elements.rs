@@ -158,15 +158,10 @@ fn casts_between_index_and_float(application: &Application, scalar: &Expr) -> bo
     }
 }
 
-pub(super) fn is_bitwise(function: BinaryFunction) -> bool {
-    use BinaryFunction::*;
-    matches!(function, And | Or | Xor | ShiftLeft | ShiftRight)
-}
-
 fn binary_operands(application: &Application, binary: &Binary) -> Verdict {
     scalar_operand(application, &binary.rhs)?;
     let is_shift = matches!(binary.kind.function, BinaryFunction::ShiftLeft | BinaryFunction::ShiftRight);
-    if is_bitwise(binary.kind.function) {
+    if binary.kind.function.is_bitwise() {
         if matches!(application.function.expr_type(&binary.rhs), Type::Scalar(of) if of.is_float()) {
             return refuse(
                 Code::TypeMismatch,

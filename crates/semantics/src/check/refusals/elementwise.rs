@@ -4,7 +4,7 @@ use tilescope_ir::ops::{Binary, BinaryFunction, Op, Reduce, UnaryFunction};
 use tilescope_ir::{ArrayType, Axis, Expr, ValueId, format_shape};
 use tilescope_model::Code;
 
-use super::elements::{is_bitwise, one_type};
+use super::elements::one_type;
 use super::{Application, Verdict, refuse};
 
 pub(super) fn when_parsed(application: &Application) -> Verdict {
@@ -70,7 +70,7 @@ fn not_broadcast(left: &ArrayType, right: &ArrayType) -> Verdict {
 fn operand_shapes(application: &Application, binary: &Binary) -> Verdict {
     let Some((left, right)) = arrays(application, binary) else { return Ok(()) };
     let divides_tiles = left.is_tile() && binary.kind.function == BinaryFunction::Divide;
-    let needs_one_shape = divides_tiles || (!left.is_tile() && is_bitwise(binary.kind.function));
+    let needs_one_shape = divides_tiles || (!left.is_tile() && binary.kind.function.is_bitwise());
     match binary.kind.expand {
         None if needs_one_shape && left.has_other_shape(right) => not_broadcast(left, right),
         None if divides_tiles && left.valid_shape().iter().zip(right.valid_shape()).any(|(a, b)| a.differs(&b)) => {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 use ts_rs::TS;
 
+use tilescope_formats::canonical;
+
 use crate::requests::compare::RunSet;
 use crate::{BuildEntry, Workspace};
 
@@ -39,10 +41,6 @@ pub(super) fn opened_sides(workspace: &Workspace, run_sets: &[RunSet]) -> Opened
         sides.builds = Some(counterparts(before, after).map(|build| build.files.name.clone()));
     }
     sides
-}
-
-fn canonical(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// A file need not lie under the path that brought it: opening `dfx_outputs` also opens the `passes_dump` beside it.

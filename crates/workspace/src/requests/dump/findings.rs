@@ -10,7 +10,6 @@ use crate::requests::verify::Judgement;
 
 /// Of each kind. One faulty function can have thousands of tasks.
 const MAX_FINDINGS: usize = 5;
-const MAX_EVIDENCE: usize = 200;
 
 fn showing(finding: Finding, of: &ArgumentOfTask, stage: DumpStage) -> Finding {
     finding.evidence(Evidence { tasks: vec![of.id], argument: Some((of.argument, stage)), ..Evidence::default() })
@@ -82,7 +81,7 @@ fn unchecked(dump: &CheckedDump) -> Option<Finding> {
             finding
         }
     };
-    let ids = tasks.iter().take(MAX_EVIDENCE).map(|task| task.id).collect();
+    let ids = tasks.iter().take(Evidence::MAX_TASKS).map(|task| task.id).collect();
     Some(finding.counting(tasks.len()).evidence(Evidence { tasks: ids, ..Evidence::default() }))
 }
 

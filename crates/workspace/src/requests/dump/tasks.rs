@@ -5,11 +5,11 @@
 use rustc_hash::FxHashMap;
 use tilescope_analysis::graph::{Graph, Reach};
 use tilescope_model::device::{ArgumentDump, ArgumentRecord, ArgumentRole};
+use tilescope_model::kernel_names::is_part;
 use tilescope_model::{FunctionId, TaskId};
 use tilescope_semantics::rings::SubmittedTask;
 
 use crate::RunEntry;
-use crate::requests::function::is_part;
 
 pub(in crate::requests) struct Task<'a> {
     pub id: TaskId,

@@ -7,6 +7,7 @@ use serde::Serialize;
 use tilescope_analysis::graph::{Reach, TaskName};
 use tilescope_analysis::passes::Kernel;
 use tilescope_ir::Attributes;
+use tilescope_model::kernel_names::is_part;
 use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_model::{BuildPlace, Code, Evidence, Finding, Job, Provenance};
 use tilescope_semantics::races::{self, Access, DeviceOrder, Record};
@@ -14,7 +15,6 @@ use ts_rs::TS;
 
 use super::saved_calls::{add_saved_call, note_about};
 use super::snapshots::{no_snapshots, settings_of};
-use crate::requests::function::is_part;
 use crate::{InputQuery, Reply, RequestError, RunEntry, Workspace};
 
 /// Of the pairs of tasks that a race lists.

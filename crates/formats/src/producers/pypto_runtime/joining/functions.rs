@@ -12,7 +12,6 @@ use crate::producer::GraphFile;
 /// Data-dependent control flow changes a few tasks. Beyond these shares the graph is taken to be another program's.
 const MAX_CONTRADICTED: f64 = 0.1;
 const MAX_ABSENT: f64 = 0.5;
-const MAX_EVIDENCE: usize = 200;
 
 #[derive(Default)]
 struct Fit {
@@ -113,7 +112,7 @@ impl Fit {
             false => "Tasks that do not fit are left unnamed, and other names may be wrong",
         };
         let message = format!("The task graph does not fit the records: {}. {verdict}.", reasons.join("; "));
-        let tasks = self.contradicted.iter().chain(&self.absent).take(MAX_EVIDENCE).copied().collect::<Vec<_>>();
+        let tasks = self.contradicted.iter().chain(&self.absent).take(Evidence::MAX_TASKS).copied().collect::<Vec<_>>();
         let finding = Finding::new(Code::DepsMismatch, message)
             .counting(self.absent.len() + self.contradicted.len() + self.idle)
             .remedy(
