@@ -1,10 +1,11 @@
 import { defineConfig } from "vitest/config";
+import { PATIENCE_MS } from "./tests/patience";
 
 export default defineConfig({
   test: {
     fileParallelism: false,
     testTimeout: 240_000,
     hookTimeout: 240_000,
-    expect: { poll: { timeout: Number(process.env.PATIENCE_MS ?? 90_000) } },
+    expect: { poll: { timeout: PATIENCE_MS } },
   },
 });

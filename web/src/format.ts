@@ -70,6 +70,11 @@ export function taskName({ name, label }: { name: string; label: string }): stri
   return `${name} ${label}`;
 }
 
+/** Such as "2 matmul: BLOCK=64". The detail tells kernels of one name apart. */
+export function kernelLabel(position: number, name: string, detail: string): string {
+  return detail ? `${position + 1} ${name}: ${detail}` : `${position + 1} ${name}`;
+}
+
 /** `BLOCK_SIZE_M=16, …_N=32`: a setting does not repeat the start of the one before it. */
 export function shortVariant(variant: string): string {
   let previous = "";

@@ -7,6 +7,9 @@ import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { type Browser, chromium, firefox, type Page } from "playwright-core";
 
+// For the extension's tests, which have no Playwright of their own.
+export type { FrameLocator, Locator, Page } from "playwright-core";
+
 export const ROOT = resolve(import.meta.dirname, "../..");
 const BUILD = join(resolve(ROOT, process.env.CARGO_TARGET_DIR ?? "target"), process.env.TILESCOPE_BUILD ?? "debug");
 export const TILESCOPE = join(BUILD, "tilescope");

@@ -10,9 +10,11 @@ export interface Recording {
   modified: number;
 }
 
+// The files that a producer writes. The editor also opens what other tools make of them, such as `merged_swimlane.json`.
 const NAMES = [
   "*swimlane_records*.json",
   "l2_perf_records.json",
+  "perf_swimlane_*.json",
   "serving-strace-swimlane.json",
   "00_frontend.py",
   "*.tltrace.json",

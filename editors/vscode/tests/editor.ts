@@ -6,12 +6,11 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, wri
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
-import type { FrameLocator, Locator, Page } from "playwright-core";
 import { expect, vi } from "vitest";
-import { launchBrowser, ROOT } from "../../../web/tools/drive";
+import { type FrameLocator, launchBrowser, type Locator, type Page, ROOT } from "../../../web/tools/drive";
+import { PATIENCE_MS } from "./patience";
 
 const VSIX = join(ROOT, `dist/tilescope-${process.platform}-${process.arch}.vsix`);
-const PATIENCE_MS = Number(process.env.PATIENCE_MS ?? 90_000);
 const QUIET = {
   "telemetry.telemetryLevel": "off",
   "workbench.startupEditor": "none",

@@ -3,7 +3,7 @@ import type { CheckedTask, TaskId, TensorRef, WrongOutput } from "../host/types"
 import type { Builds } from "./builds";
 import type { Opened } from "./opened";
 import { partOf } from "./resource";
-import type { TaskRef, ViewState } from "./view-state";
+import type { TaskRef } from "./view-state";
 
 /** The verdicts on the tasks of argument dumps, and the tensor that is shown. */
 export class Dumps {
@@ -54,8 +54,8 @@ export class Dumps {
     return this.reply.value.value?.runs.find(({ name }) => name === run)?.tasks.find((task) => task.id === id);
   }
 
-  showTensor(tensor: TensorRef, changes: Partial<ViewState> = {}): void {
-    this.builds.update({ view: "tensor", tensor, layer: null, part: null, ...changes });
+  showTensor(tensor: TensorRef): void {
+    this.builds.update({ view: "tensor", tensor, layer: null, part: null });
   }
 
   /** Shows the statement that should have written the worst value, and with `panel` its source line. */

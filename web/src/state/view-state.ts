@@ -20,7 +20,7 @@ export type Span = [start: number, end: number];
 /** Of a tensor. */
 export type Part = [rows: Span, columns: Span];
 
-export const LABEL_MODES = ["function", "task", "both", "none"] as const;
+const LABEL_MODES = ["function", "task", "both", "none"] as const;
 export type LabelMode = (typeof LABEL_MODES)[number];
 
 export const VIEWS = [

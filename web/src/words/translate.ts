@@ -22,11 +22,14 @@ export function language(): Language {
   return current;
 }
 
+function filled(wording: string, values: (string | number)[]): string {
+  return wording.replace(/\{(\d)\}/g, (_, at: string) => String(values[Number(at)]));
+}
+
 /** Tags a phrase: t`Rank ${number}` is looked up as "Rank {0}". */
 export function t(parts: TemplateStringsArray, ...values: (string | number)[]): string {
   const phrase = parts.reduce((whole, part, at) => `${whole}{${at - 1}}${part}`);
-  const wording = (current === "zh-CN" && PHRASES[phrase]) || phrase;
-  return wording.replace(/\{(\d)\}/g, (_, at: string) => String(values[Number(at)]));
+  return filled((current === "zh-CN" && PHRASES[phrase]) || phrase, values);
 }
 
 /** For a name or a state that comes from the binary, where "Core 3" is looked up as "Core {0}". A file's own name stays. */
@@ -35,7 +38,7 @@ export function translated(name: string): string {
   const numbers: string[] = [];
   const pattern = name.replace(/\b\d[\d,.]*\b/g, (number) => `{${numbers.push(number) - 1}}`);
   const wording = Object.hasOwn(NAMES, pattern) ? NAMES[pattern] : undefined;
-  return wording?.replace(/\{(\d)\}/g, (_, at: string) => numbers[Number(at)] ?? "") ?? name;
+  return wording === undefined ? name : filled(wording, numbers);
 }
 
 /** Such as "Worker View · AIC". */

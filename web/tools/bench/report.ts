@@ -29,7 +29,7 @@ export const REPEATS = 5;
 
 export type Peer = [name: string, run: () => Cost];
 
-export function filesOf(path: string): string[] {
+function filesOf(path: string): string[] {
   return statSync(path).isDirectory() ? readdirSync(path).flatMap((name) => filesOf(join(path, name))) : [path];
 }
 

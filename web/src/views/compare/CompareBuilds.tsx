@@ -8,7 +8,7 @@ import { Panes } from "../../components/Splitter";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { decimal, shortVariant } from "../../format";
+import { decimal, kernelLabel, shortVariant } from "../../format";
 import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from "../../host/types";
 import { useApp, useArranged, useQuery } from "../../state/app";
 import type { Sides } from "../../state/comparison";
@@ -76,7 +76,7 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
               (it, at) =>
                 [
                   String(at),
-                  `${it.positions[1] + 1} ${it.name}: ${it.first_difference ? t`differs` : t`same`}`,
+                  kernelLabel(it.positions[1], it.name, it.first_difference ? t`differs` : t`same`),
                 ] as const,
             )}
             onChange={(at) => (chosen.value = Number(at))}
@@ -93,14 +93,13 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
   );
 }
 
-/** Kernels of one name are told apart by their variants. */
 function SideName({ side, kernel: { build, compilation } }: { side: string; kernel: KernelRef }): JSX.Element {
   const kernels = useQuery(() => ({ kind: "kernels", build })).value?.kernels;
   const row = kernels?.find((row) => row.compilation === compilation);
-  const name = row ? [`${compilation + 1} ${row.name}`, shortVariant(row.variant)].filter(Boolean).join(": ") : "";
+  const place = t`kernel ${compilation + 1} of ${build}`;
   return (
-    <span class="ellipsis" title={t`kernel ${compilation + 1} of ${build}`}>
-      {side}: {name || t`kernel ${compilation + 1} of ${build}`}
+    <span class="ellipsis" title={place}>
+      {side}: {row ? kernelLabel(compilation, row.name, shortVariant(row.variant)) : place}
     </span>
   );
 }

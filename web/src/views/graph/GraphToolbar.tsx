@@ -1,6 +1,7 @@
 import { useSignal } from "@preact/signals";
 import { ArrowDown, ArrowRight, Scan, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
+import { useLayoutEffect } from "preact/hooks";
 import { Button, Select, Spacer, Toolbar } from "../../components/controls";
 import { SearchField, stepped, wrapped } from "../../components/SearchField";
 import { sentence } from "../../format";
@@ -76,27 +77,29 @@ export function GraphToolbar({ picture, summary, matches, camera, onFit }: Graph
 function TaskSearch({ reply: { value: found, failure } }: { reply: Outcome<TaskMatches> }): JSX.Element {
   const app = useApp();
   const text = app.state.search.value;
-  const cursor = useSignal({ text: "", position: 0 });
-  const position = cursor.value.text === text ? cursor.value.position : null;
-  const step = async (by: 1 | -1) => {
-    const [wanted, run] = [app.state.search.value, app.entry.value?.name];
-    if (!wanted.trim() || !run) return;
-    // Enter may come before the matches do.
-    const ask = () => app.host.query({ kind: "find_tasks", run, text: wanted.trim() }).catch(() => undefined);
-    const tasks = ((wanted === text ? found : undefined) ?? (await ask()))?.tasks ?? [];
-    const next = wrapped(stepped(cursor.value.text === wanted ? cursor.value.position : null, by), tasks.length);
-    if (!tasks[next] || app.state.search.value !== wanted) return;
-    cursor.value = { text: wanted, position: next };
-    app.goToTask({ run, id: tasks[next].id });
+  const cursor = useSignal({ text: "", position: 0, hasArrived: true });
+  const positionIn = (search: string) => (cursor.value.text === search ? cursor.value.position : null);
+  const step = (by: 1 | -1) => {
+    const latest = app.state.search.value;
+    cursor.value = { text: latest, position: stepped(positionIn(latest), by), hasArrived: false };
   };
+  // Enter may come before the matches do, so a step waits for them.
+  useLayoutEffect(() => {
+    const run = app.entry.value?.name;
+    if (cursor.value.hasArrived || cursor.value.text !== text || !found || !run) return;
+    const position = wrapped(cursor.value.position, found.tasks.length || 1);
+    cursor.value = { text, position, hasArrived: true };
+    const task = found.tasks[position];
+    if (task) app.goToTask({ run, id: task.id });
+  }, [cursor.value, found]);
   return (
     <SearchField
       label={t`Search function or task`}
       text={text}
       onChange={(search) => app.update({ search })}
       total={found?.total}
-      position={position}
-      onStep={(by) => void step(by)}
+      position={positionIn(text)}
+      onStep={step}
       failure={failure && sentence(failure.reason)}
     />
   );

@@ -173,17 +173,18 @@ function describe({ nodes, edges }: Picture, summary: Deps): string {
   const [tasks, pairs] = [nodes, edges].map((list) => list.reduce((sum, { count }) => sum + count, 0));
   const byDataFlow = (redundant_dataflow_edges ?? 0) - (redundant_edges ?? 0);
   const [redundant, kept] = [decimal(redundant_edges ?? 0), decimal(kept_for_lifetime ?? 0)];
-  const implied =
-    implied_edges === null
-      ? t`a cycle, so no edge is redundant`
-      : t`in the whole graph, longer paths imply ${decimal(implied_edges)} (dashed): ${redundant} redundant, ${kept} to keep a buffer alive`;
-
-  const shown = [
+  const parts = [
     t`${decimal(tasks ?? 0)} of ${counted(summary.tasks, "task")}`,
     t`${decimal(pairs ?? 0)} of ${counted(summary.edges, "edge")}`,
   ];
-  const more = byDataFlow > 0 && t`${decimal(byDataFlow)} more are redundant by data flow`;
-  return [...shown, implied, more].filter(Boolean).join(" · ");
+  if (implied_edges === null) {
+    parts.push(t`a cycle, so no edge is redundant`);
+  } else {
+    const total = t`in the whole graph, longer paths imply ${decimal(implied_edges)} (dashed):`;
+    parts.push(`${total} ${t`${redundant} redundant, ${kept} to keep a buffer alive`}`);
+  }
+  if (byDataFlow > 0) parts.push(t`${decimal(byDataFlow)} more are redundant by data flow`);
+  return parts.join(" · ");
 }
 
 /** Pans and zooms what it holds, without drawing that again. */

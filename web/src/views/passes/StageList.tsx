@@ -7,7 +7,7 @@ import { matching } from "../../components/searching";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
-import { clamp, counted, decimal, shortVariant } from "../../format";
+import { clamp, counted, decimal, kernelLabel, shortVariant } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
@@ -101,7 +101,7 @@ const columnsFor = (rows: Row[]): Column<Row>[] => [
   },
 ];
 
-export function kernelState({ status, cache, cache_source }: KernelOverview): string {
+function kernelState({ status, cache, cache_source }: KernelOverview): string {
   const caching = { hit: t`${cache_source ?? ""} cache hit`.trim(), miss: t`cache miss`, disabled: t`cache off` };
   return [status !== "succeeded" && translated(status), cache in caching && caching[cache as keyof typeof caching]]
     .filter(Boolean)
@@ -115,7 +115,7 @@ export function kernelOptions({ details, kernels }: Builds): (readonly [string, 
   );
   return (details.value.value?.compilations ?? []).map((kernel, at) => {
     const variant = kernel.status === "succeeded" && (variants.get(at) || kernel.hash?.slice(0, 8));
-    return [String(at), [`${at + 1} ${kernel.name}`, variant || kernelState(kernel)].filter(Boolean).join(": ")];
+    return [String(at), kernelLabel(at, kernel.name, variant || kernelState(kernel))];
   });
 }
 
