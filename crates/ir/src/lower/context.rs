@@ -142,7 +142,7 @@ pub(super) struct Body<'l, 'e> {
     /// The stale reads that were reached, each with the value that it should get.
     pub stale_values: Vec<(Read<'e>, Lines, Argument)>,
     /// The first value of each version of a name, whose type later ones must keep. PyPTO's parser remembers it past
-    /// the end of its block.
+    /// the end of its block, unless that block yields.
     pub first_values: FxHashMap<(&'e str, u32), Argument>,
     /// For the name of a task within a `pl.scope` or a `pl.manual_scope`, the line of that scope.
     pub task_scopes: FxHashMap<&'e str, u32>,

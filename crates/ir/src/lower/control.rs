@@ -3,9 +3,10 @@
 use tilescope_model::Code;
 use tilescope_syntax::{DataType, Expression, Statement, StatementKind, Target};
 
+use super::blocks::{bound_in, yields};
 use super::context::{Body, Variable, Yielded};
 use super::helpers::whole_call;
-use super::loops::{LoopHeader, bound_in};
+use super::loops::LoopHeader;
 use crate::diagnostic::Diagnostic;
 use crate::ops::Argument;
 use crate::program::{Block, Exit, If, Kind};
@@ -49,6 +50,7 @@ struct Arm<'e> {
 impl<'e> Body<'_, 'e> {
     /// What follows a `return`, a `break` or a `continue` never runs, and is left out.
     pub(super) fn statements(&mut self, statements: &'e [Statement]) {
+        let outer_values = yields(statements).then(|| self.first_values.clone());
         for statement in statements {
             if self.exit.is_some() {
                 break;
@@ -57,6 +59,9 @@ impl<'e> Body<'_, 'e> {
             self.whole_call = whole_call(statement);
             self.note_stale_reads();
             self.statement(statement);
+        }
+        if let Some(outer_values) = outer_values {
+            self.first_values = outer_values;
         }
     }
 

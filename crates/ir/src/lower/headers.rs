@@ -3,6 +3,7 @@
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, DataType, Expression, Statement, StatementKind, keyword, statements_in};
 
+use super::blocks::has_exit;
 use super::context::{Body, Outcome};
 use super::environment::Dialect;
 use crate::diagnostic::Diagnostic;
@@ -53,14 +54,6 @@ fn is_identifier(text: &str) -> bool {
 
 pub(super) fn allows_jumps(looped: &syntax::Loop) -> bool {
     !matches!(looped.range.builtin(), Some("parallel" | "unroll" | "split_aiv"))
-}
-
-/// Whether a `break` or a `continue` in it is for the loop whose body it is.
-pub(super) fn has_exit(block: &[Statement]) -> bool {
-    block.iter().any(|statement| match statement.kind {
-        StatementKind::For(_) | StatementKind::While { .. } => false,
-        _ => statement.is_jump() || statement.blocks().into_iter().any(|inner| has_exit(inner)),
-    })
 }
 
 /// The runtime tests one element of a tensor against one number.

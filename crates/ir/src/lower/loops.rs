@@ -1,9 +1,9 @@
 //! Loops, at which the names that a trip changes become carries.
 
-use rustc_hash::FxHashSet;
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, StatementKind, statements_in};
 
+use super::blocks::bound_in;
 use super::context::{Body, OpenLoop, Outcome, Variable};
 use super::headers::allows_jumps;
 use crate::diagnostic::Diagnostic;
@@ -334,11 +334,4 @@ impl<'e> Body<'_, 'e> {
         }
         self.push(Kind::Loop(looped), results);
     }
-}
-
-/// The names that these blocks bind, in the order of the text, each once.
-pub(super) fn bound_in<'e>(blocks: &[&'e [Statement]]) -> Vec<&'e str> {
-    let mut seen = FxHashSet::default();
-    let statements = blocks.iter().flat_map(|block| statements_in(block));
-    statements.flat_map(Statement::names_bound).filter(|name| seen.insert(*name)).collect()
 }

@@ -8,6 +8,7 @@
 
 mod annotations;
 mod assignments;
+mod blocks;
 mod calls;
 mod context;
 mod control;
@@ -23,6 +24,7 @@ mod renaming;
 mod scopes;
 mod snapshot;
 mod stale_reads;
+mod stale_reports;
 mod subscripts;
 
 pub use context::Report;

@@ -12,8 +12,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_syntax::{Call, Function, Loop, Statement, StatementKind, statements_in};
 
+use super::blocks::{bound_in, yields};
 use super::environment::Dialect;
-use super::loops::bound_in;
 use super::stale_reads::{Read, StaleReads};
 
 #[derive(Default)]
@@ -70,11 +70,6 @@ fn assigned_names(statement: &Statement) -> Vec<&str> {
         StatementKind::Assign { .. } | StatementKind::Yield { .. } if !writes_window => statement.names_bound(),
         _ => Vec::new(),
     }
-}
-
-/// The parser keeps a block's variables in scope after its end, unless the block has results.
-fn yields(block: &[Statement]) -> bool {
-    block.iter().any(|statement| matches!(statement.kind, StatementKind::Yield { .. }))
 }
 
 fn is_read_before_set(name: &str, body: &[Statement]) -> bool {

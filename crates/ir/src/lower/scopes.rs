@@ -3,10 +3,11 @@
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, Expression, FunctionKind, Statement, StatementKind, keyword, statements_in};
 
+use super::blocks::has_exit;
 use super::calls::task_id;
 use super::context::{Body, OpenScope};
 use super::environment::DefinitionId;
-use super::headers::{allows_jumps, has_exit, scope_kind};
+use super::headers::{allows_jumps, scope_kind};
 use super::loops::LoopHeader;
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Argument, CoreQuery, Query, Split};
