@@ -106,6 +106,11 @@ fn a_mask_of_any_size_does_not_widen_the_tolerance() {
         folder.write("in/x.npy", floats("1, 2", [0.5, mask])).write("want/x.npy", floats("1, 2", [0.505, mask]));
         assert_eq!(reply(&folder, "run case/k.py --inputs case/in --expect case/want").0, 1, "{mask}");
     }
+    // These are values beside their padding.
+    folder
+        .write("in/x.npy", floats("1, 3", [0.0, 200.05, 3000.0]))
+        .write("want/x.npy", floats("1, 3", [0.0, 200.0, 3000.0]));
+    folder.ask("run case/k.py --inputs case/in --expect case/want");
 }
 
 #[test]
@@ -123,6 +128,10 @@ fn an_output_does_not_start_as_its_own_answer() {
             );
         }
     }
+    // Two folders say that the output starts so, and must stay so.
+    folder
+        .write("want/y.npy", floats("16, 64", [2.0; 1024]))
+        .ask("run case/k.py --inputs case/both --expect case/want");
 }
 
 #[test]

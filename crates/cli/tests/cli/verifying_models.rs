@@ -97,6 +97,9 @@ fn only_a_pass_that_changes_a_rounding_gets_the_tolerance_of_a_narrow_type() {
     );
     let renamed = rounded_twice.replace("part", "piece");
     assert_eq!(verdicts(&build(&[ROUNDED, &rounded_twice, &renamed]).ask("verify case")), json!(vec!["right"; 3]));
+    let unknown = rounded_twice.replace("muls", "novel");
+    let answer = reply(&build(&[ROUNDED, &rounded_twice, &unknown, &renamed]), "verify case").1;
+    assert_eq!(verdicts(&answer), json!(["right", "right", "unchecked", "right"]));
 
     for (old, new) in [("3.0", "3.01"), ("rint", "floor")] {
         // A later pass that does change a rounding does not excuse the fault.

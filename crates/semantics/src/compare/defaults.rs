@@ -25,6 +25,8 @@ pub(crate) fn precision(data_type: DataType) -> f64 {
 /// A mask's values are large, and a wide gap parts them from the others: -10000.5 and -9998.1 beside 0.3 and -2.
 pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
     const MIN_GAP_OCTAVES: usize = 6;
+    // Beside nothing but zeros, smaller values are more likely to be data beside its padding.
+    const MIN_OCTAVE_BESIDE_ZEROS: usize = 12;
     // The sum and the count of the sizes, by the whole part of their binary logarithm. Those below 1 join the first.
     let mut octaves = [(0.0, 0_usize); 64];
     for size in values.map(f64::abs).filter(|&size| size < MIN_MASK_SIZE) {
@@ -36,7 +38,8 @@ pub(crate) fn mean_size(values: impl Iterator<Item = f64>) -> f64 {
     let mut total_count = 0;
     let mut previous_octave = None;
     for (octave, (sum, count)) in octaves.into_iter().enumerate().filter(|&(_, (_, count))| count > 0) {
-        if previous_octave.is_some_and(|previous| octave - previous > MIN_GAP_OCTAVES) {
+        let has_gap = previous_octave.is_some_and(|previous| octave - previous > MIN_GAP_OCTAVES);
+        if has_gap && (total > 0.0 || octave >= MIN_OCTAVE_BESIDE_ZEROS) {
             break;
         }
         total += sum;

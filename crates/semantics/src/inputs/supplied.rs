@@ -33,6 +33,8 @@ pub struct Supplied {
     pub arrays: BTreeMap<String, GivenArray>,
     /// What the outputs should be.
     pub expected: BTreeMap<String, GivenArray>,
+    /// Whether the arrays and what is expected come from one file or folder.
+    pub is_one_file: bool,
     pub shapes: Vec<StatedShape>,
     pub scalars: BTreeMap<String, Number>,
     pub seed: u64,
@@ -229,19 +231,15 @@ impl Supplied {
         self.tensor(key, stated.data_type, extents, draw)
     }
 
-    /// One file often serves as both `--inputs` and `--expect`. An output that started as its answer would pass unwritten.
-    fn is_given_its_answer(&self, key: &str) -> bool {
-        let (Some(given), Some(expected)) = (self.arrays.get(key), self.expected.get(key)) else { return false };
-        given.data_type == expected.data_type && given.bytes[..] == expected.bytes[..]
-    }
-
     /// With `clears_outputs` a `pl.Out` starts as zeros. Otherwise it starts as noise, in which a missing write shows.
     pub(crate) fn inputs(&self, function: &Function, draw: Draw, clears_outputs: bool) -> Result<Vec<Input>> {
         let mut inputs = Vec::new();
         for (key, parameter) in parameter_keys(function).iter().zip(&function.parameters) {
             let mut input = self.input(function, key, parameter, draw)?;
             let is_output = !input.is_scalar && parameter.direction == Direction::Out;
-            if is_output && (clears_outputs && input.is_generated || self.is_given_its_answer(key)) {
+            // An output that started as its own answer would pass unwritten.
+            let is_answer = self.is_one_file && self.expected.contains_key(key);
+            if is_output && (is_answer || (clears_outputs && input.is_generated)) {
                 (input.fill, input.is_generated) = (Fill::zeros(), false);
             } else if self.blank_outputs.contains(key) {
                 // The kernel may use the integers that it leaves unwritten as indices.

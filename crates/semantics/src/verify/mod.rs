@@ -210,7 +210,7 @@ impl<'a> Verifier<'a> {
         for (number, (case, reference)) in references.iter().enumerate() {
             let reuse = Some(Reuse { records: &self.records, takes_over: true });
             let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings, reuse)?;
-            if let Some(difference) = results.differs_from(reference, self.tolerance, 0.0)? {
+            if let Some(difference) = results.differences_from(reference, self.tolerance)?.into_iter().next() {
                 return Ok(Some(Miss { case: number, difference, is_drift: false }));
             }
             if looks_for_drift && drifting.is_none() {
@@ -311,17 +311,20 @@ impl<'a> Verifier<'a> {
         let generated = references[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
 
         let (mut blame, mut wrong_values, mut last_right) = (None, None, None);
-        // The first of several drifting snapshots decides for all of them.
-        let mut may_drift = None;
+        // Later snapshots inherit a drift, so the pass that began it decides for them all.
+        let (mut is_drifting, mut is_drift_excused) = (false, false);
         let roundings_at = |at: usize| held(at).map(|function| roundings(&self.snapshots[at].program, function));
         for at in (first..subjects.len()).filter(|at| twins[*at].is_some()) {
-            let is_drift = |outcome: &Result<Option<Miss>>| matches!(outcome, Ok(Some(miss)) if miss.is_drift);
-            if runs_of(at).any(|run| run.1 == Mode::Value && is_drift(&outcomes[&run])) {
-                may_drift.get_or_insert_with(|| last_right.and_then(roundings_at) != roundings_at(at));
-            } else {
-                may_drift = None;
+            match twins[at].map(|twin| &outcomes[&(twin, Mode::Value)]) {
+                Some(Ok(None)) => (is_drifting, is_drift_excused) = (false, false),
+                Some(Ok(Some(miss))) if miss.is_drift && !is_drifting => {
+                    is_drifting = true;
+                    is_drift_excused = last_right.and_then(roundings_at) != roundings_at(at);
+                }
+                _ => {}
             }
-            let mut counted_runs = runs_of(at).filter(|run| !(may_drift == Some(true) && is_drift(&outcomes[run])));
+            let is_excused = |run: &_| is_drift_excused && matches!(&outcomes[run], Ok(Some(miss)) if miss.is_drift);
+            let mut counted_runs = runs_of(at).filter(|run| !is_excused(run));
             let trial = |at: usize, miss: &Miss| {
                 Some(Trial {
                     program: &self.snapshots[at].program,

@@ -214,8 +214,9 @@ impl Results {
         (tensor.storage, position * tensor.data_type.bits() as usize / 8)
     }
 
-    /// The first tensor in which at least this share of the values is wrong.
-    pub fn differs_from(&self, reference: &Results, tolerance: &Tolerance, share: f64) -> Result<Option<Difference>> {
+    /// One for each tensor that differs.
+    pub fn differences_from(&self, reference: &Results, tolerance: &Tolerance) -> Result<Vec<Difference>> {
+        let mut differences = Vec::new();
         for (name, wanted) in &reference.tensors {
             let is_alike = |it: &&Tensor| {
                 it.data_type == wanted.data_type && shape::count(&it.shape) == shape::count(&wanted.shape)
@@ -223,6 +224,10 @@ impl Results {
             let Some(found) = self.tensors.get(name).filter(is_alike) else {
                 if wanted.pages.written().is_empty() {
                     continue;
+                }
+                // A wrong tensor says more than a missing one.
+                if !differences.is_empty() {
+                    break;
                 }
                 return Err(Fault::invalid(format!("it has no result like `{name}` to compare")));
             };
@@ -239,12 +244,8 @@ impl Results {
                 let first = number * PAGE * 8 / wanted.data_type.bits() as usize;
                 comparison.add(first, &wanted.values(number), (&found.values(number), 0), nan);
             }
-            if let Some(difference) = comparison.finish().difference
-                && difference.wrong as f64 >= share * difference.compared as f64
-            {
-                return Ok(Some(difference));
-            }
+            differences.extend(comparison.finish().difference);
         }
-        Ok(None)
+        Ok(differences)
     }
 }

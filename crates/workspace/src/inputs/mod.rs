@@ -5,8 +5,8 @@ pub mod options;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use tilescope_formats::Error;
 use tilescope_formats::arrays::{SAVED_CALL_FOLDER, SAVED_CALL_LISTING, is_array_file, read_arrays, read_left_out};
+use tilescope_formats::{Error, canonical};
 use tilescope_semantics::{GivenArray, Limits, Number, SavedCall, StatedShape, Supplied, Tolerance};
 
 use crate::{OpenOptions, RequestError};
@@ -104,6 +104,7 @@ impl InputQuery {
         Ok(Supplied {
             arrays: self.read_given(self.inputs.as_deref(), Role::Input, options)?,
             expected: self.read_given(self.expect.as_deref(), Role::Expected, options)?,
+            is_one_file: self.inputs.as_deref().map(canonical) == self.expect.as_deref().map(canonical),
             shapes: self.shapes.clone(),
             scalars: self.scalars.iter().cloned().collect(),
             seed: self.seed,

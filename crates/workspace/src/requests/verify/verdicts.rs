@@ -167,8 +167,11 @@ fn first_wrong(
         lines: culprits().map(|it| it.line).collect(),
         ..kernel.place(Some(at))
     };
-    let tolerance =
-        if is_drift { " The pass adds or removes no rounding, so it is held to FP32's tolerance." } else { "" };
+    let tolerance = if is_drift {
+        " The pass keeps every rounding, so it is held to FP32's tolerance, unless you give --rtol."
+    } else {
+        ""
+    };
     let message = format!("After `{}` {how}. {}{tolerance}{cause}", stage.name, difference.in_full());
     FirstWrong {
         index: stage.index,
