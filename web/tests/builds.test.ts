@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
@@ -11,6 +11,7 @@ import {
   inAddress,
   newPage,
   open,
+  openAt,
   region,
   scratchFolder,
   searchBox,
@@ -248,4 +249,26 @@ test("counting bytes fills the table of functions, and looks for races", async (
   await button(page, "Count bytes").click();
   await textOf(page.getByRole("status", { name: "Races" })).toBe("No race among 11 tasks.");
   await textOf(tableRow(page, "rms_norm")).toMatch(/66 kB\s+33 kB/);
+});
+
+test("bytes can be counted when the link names a table that a run does not have", async () => {
+  const page = await openAt("panel=line", [EXAMPLE], 1440, 1000);
+  await button(page, "Count bytes").waitFor();
+});
+
+test("the stages are saved with the numbers that they show, and with no size where none is known", async () => {
+  const folder = join(scratchFolder(), "passes_dump");
+  cpSync(join(EXAMPLE, "passes_dump"), folder, { recursive: true });
+  rmSync(join(folder, "01_after_InlineFunctions.py"));
+  const page = await openBuild(folder);
+  const stages = region(page, "Stages");
+  await stages.locator(".table-row").first().hover();
+  const save = stages.getByRole("button", { name: "Save as CSV" });
+  const [download] = await Promise.all([page.waitForEvent("download"), save.click()]);
+  const rows = readFileSync(await download.path(), "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => line.split(","));
+  expect(rows.slice(0, 3).map(([number]) => number)).toEqual(["#", "0", "2"]);
+  expect(rows.map(([, , lines]) => lines)).not.toContain("-1");
 });

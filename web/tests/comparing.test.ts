@@ -5,7 +5,8 @@ import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { button, column, DECODE, newPage, region, scratchFolder, start, tableRow, textOf } from "./window";
+import { writeRun } from "./invented-run";
+import { button, column, DECODE, newPage, region, scratchFolder, start, tab, tableRow, textOf } from "./window";
 
 const ROTATION = join(ROOT, "crates/cli/tests/recorded/rotation");
 const TUNED = join(ROOT, "examples/decode-tuned");
@@ -121,4 +122,22 @@ test("a run against a serving trace is refused, either way round", async () => {
   await sides(page).toEqual(["serving-strace-swimlane.json", "decode"]);
   await textOf(refusal).toMatch(/serving trace/);
   expect(await page.locator(".compare").innerText()).not.toMatch(/slower|faster/);
+});
+
+test("a new dependency is listed as a change", async () => {
+  const folder = scratchFolder();
+  const write = (name: string, after: number[]) =>
+    writeRun(
+      join(folder, name),
+      ["aic"],
+      [
+        { name: "first", slices: [[0, 0, 10]] },
+        { name: "second", slices: [[0, 20, 30]], after },
+        { name: "third", slices: [[0, 40, 50]], after: [1] },
+      ],
+    );
+  const page = await openCompare(write("apart", []), write("chained", [0]));
+  await tab(page, "Dependencies").click();
+  const table = page.getByRole("grid", { name: "Changed dependencies" });
+  await textOf(table).toMatch(/Predecessor\s+Successor\s+Change\s+first\s+second\s+new/);
 });

@@ -134,3 +134,19 @@ test("an estimate is shown only for the factor that is in its box", async () => 
   await shortestGap.fill("-1");
   await textOf(page.locator(".drawer .empty")).toMatch(/must be a number/);
 });
+
+test("a list of gaps that is cut says how many there are", async () => {
+  // The first 2,000 gaps take 2 µs, and the last 100 take 1 µs.
+  const tasks = Array.from({ length: 2101 }, (_, at): InventedTask => {
+    const start = 2 * at + Math.min(at, 2000);
+    return { name: "link", slices: [[0, start, start + 1]], after: at > 0 ? [at - 1] : [] };
+  });
+  const page = await open(writeRun(scratchFolder(), ["aic"], tasks));
+  await tab(page, "Critical path").click();
+  await page.getByRole("combobox", { name: "What to list" }).selectOption("gaps");
+  const shortestGap = page.getByRole("spinbutton", { name: "Shortest gap in µs" });
+  await shortestGap.fill("0");
+  await textOf(drawerSummary(page)).toContain("the longest 2,000 of the path's 2,100 gaps");
+  await shortestGap.fill("3");
+  await textOf(drawerSummary(page)).not.toContain("the longest");
+});

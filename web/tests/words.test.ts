@@ -7,7 +7,7 @@ import { expect, test } from "vitest";
 import chinese from "../src/words/zh-CN.json";
 import { ROOT } from "../tools/drive";
 import { SCREEN_LINKS, settle } from "../tools/screens";
-import { button, DECODE, dropText, newPage, start, tab, tableRow } from "./window";
+import { button, DECODE, dropText, newPage, start, tab, tableRow, textOf } from "./window";
 
 function phrasesIn(folder: string) {
   const phrases: string[] = [];
@@ -68,6 +68,12 @@ test("a label from the binary is translated around its numbers", async () => {
     .first()
     .waitFor();
   expect(await page.locator(".lane-header").last().getAttribute("title")).toMatch(/^Worker 视图 · /);
+});
+
+test("a heat map's legend is translated", async () => {
+  const page = await newPage(1440, 1000, "zh-CN");
+  await page.goto(`${(await start("demo")).url}#board=wrong-task&view=tensor&layer=values`);
+  await textOf(page.locator(".shades figcaption")).toContain("颜色");
 });
 
 test("the switch changes the language, keeps the screen, and says that a model translated", async () => {

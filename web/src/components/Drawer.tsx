@@ -32,7 +32,8 @@ interface DrawerProps {
   isAlone?: boolean;
   /** Whether the view above has no room to spare, so that it starts closed. */
   isCramped?: boolean;
-  children?: ComponentChildren;
+  /** The controls beside the tabs, for the panel that is shown. */
+  children?: (shownId: string) => ComponentChildren;
 }
 
 /** The tables under a view. */
@@ -79,7 +80,7 @@ export function Drawer(props: DrawerProps): JSX.Element | null {
         <Toolbar label={t`Tables`}>
           <Tabs label={t`Tables`} tabs={panels} current={isOpen ? panel.id : undefined} onChange={show} />
           <Spacer />
-          {children}
+          {children?.(panel.id)}
           {hasHeight && !panel.isWhole && (
             <TextBox
               label={t`Filter`}

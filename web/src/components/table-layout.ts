@@ -23,7 +23,7 @@ export interface Column<Row> {
   text?: (row: Row) => string;
   /** `text` is shortened to the column's width. */
   render?: (row: Row, text: string) => ComponentChildren;
-  /** For CSV, where `value` is not in the heading's unit. */
+  /** For CSV, where `value` only sorts, or is not in the heading's unit. */
   saved?: (row: Row) => number | null;
 }
 

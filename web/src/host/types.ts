@@ -1823,7 +1823,7 @@ binding: [Limit, Limit],
  */
 functions: Array<PathFunctionChange>, };
 
-export type PathFunctionChange = { name: string, hue: Hue, time_us: Change, };
+export type PathFunctionChange = { name: string, functions: Array<string>, hue: Hue, time_us: Change, };
 
 export type PathKind = "static" | "observed";
 

@@ -77,16 +77,18 @@ export function RunDrawer({ isNarrow }: { isNarrow: boolean }): JSX.Element {
       share={kind === "cycles" ? 0.55 : 0.25}
       isAlone={app.hasOnlyTables.value}
     >
-      {kind === "run" && (app.state.panel.value ?? (runs.length > 1 ? "ranks" : "functions")) === "functions" && (
-        <CountBytesButton />
-      )}
-      {runs.length > 1 && (app.state.panel.value ?? "ranks") !== "ranks" && (
-        <Select
-          label={t`Run`}
-          value={name ?? ""}
-          options={runs.map((run) => [run, run] as const)}
-          onChange={(run) => app.update({ run })}
-        />
+      {(shownId) => (
+        <>
+          {kind === "run" && shownId === "functions" && <CountBytesButton />}
+          {runs.length > 1 && shownId !== RANKS.id && (
+            <Select
+              label={t`Run`}
+              value={name ?? ""}
+              options={runs.map((run) => [run, run] as const)}
+              onChange={(run) => app.update({ run })}
+            />
+          )}
+        </>
       )}
     </Drawer>
   );

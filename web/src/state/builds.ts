@@ -228,6 +228,11 @@ export function isPartOf(name: string, functionName: string): boolean {
   return name === functionName || [name, name.replace(/_ai[cv]$/, "")].includes(functionName.replace(/_spmd$/, ""));
 }
 
+/** The functions that a task of this name may run. `a` may be split into halves, and `a+b` runs two functions. */
+export function possibleFunctions(taskName: string): string[] {
+  return taskName.split("+").flatMap((name) => [name, `${name}_aic`, `${name}_aiv`]);
+}
+
 export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
   return limit_bytes ? peak_bytes / limit_bytes : 0;
 }

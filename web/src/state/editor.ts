@@ -5,6 +5,7 @@ import { type EditorApi, onEditorMessage } from "../host/editor";
 import type { Destination, ThemeChoice } from "../host/editor-messages";
 import type { Site, SourcePlace } from "../host/types";
 import type { App } from "./app";
+import { possibleFunctions } from "./builds";
 import type { KeptValues } from "./kept";
 import { deserialise, serialise } from "./view-state";
 
@@ -29,7 +30,7 @@ function go(app: App, { view, build, compilation, stage, function: fn, run }: De
   if (run !== undefined) {
     app.show(run);
     app.update({ view });
-    if (fn !== undefined) app.light({ functions: [fn, `${fn}_aic`, `${fn}_aiv`] });
+    if (fn !== undefined) app.light({ functions: possibleFunctions(fn) });
   } else if (build !== undefined) {
     app.builds.show(build, compilation ?? null, { view, stage: stage ?? null, fn: fn ?? null });
   } else {

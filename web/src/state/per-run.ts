@@ -12,7 +12,7 @@ function ofOnlyRun<Run>(outcome: Outcome<{ runs: Run[]; findings: Finding[] }>):
   return { ...partOf(outcome, ({ runs }) => runs[0]), findings: outcome.value?.findings ?? [] };
 }
 
-/** It takes every gap, so that a change of the threshold needs no new answer. */
+/** It takes the longest gaps, however short they are, so that a change of the threshold needs no new answer. */
 export function useCriticalPath(isWanted: (app: App) => boolean = () => true): WithFindings<OfRun<"critical_path">> {
   return ofOnlyRun(
     useQuery((app) => (isWanted(app) ? app.onRun({ kind: "critical_path", gap: 0, top: MAX_ROWS }) : null)),

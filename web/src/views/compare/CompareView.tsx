@@ -10,6 +10,7 @@ import { Answered, Empty } from "../../components/text";
 import { duration, percent } from "../../format";
 import type { Change, NamedComparison as Comparison } from "../../host/types";
 import { useApp, useArranged, useQuery } from "../../state/app";
+import { possibleFunctions } from "../../state/builds";
 import type { Sides as Pair } from "../../state/comparison";
 import { t } from "../../words/translate";
 import { LIMIT_NAMES } from "../schedule/PhasesPanel";
@@ -116,12 +117,12 @@ function rowsOf(
     );
   if (table === "path")
     return (
-      path?.functions.map(({ name, hue, time_us }) => ({
+      path?.functions.map(({ name, functions, hue, time_us }) => ({
         name,
         hue,
         change: time_us,
         decimals: 2,
-        lit: { functions: [name, `${name}_aic`, `${name}_aiv`] },
+        lit: { functions },
       })) ?? []
     );
   if (table !== "run" && table !== "dependencies") {
@@ -172,9 +173,9 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
   const showsTimelines = useArranged("timelines are compared", false);
   const highlight = useArranged<Highlight | null>("lit in both timelines", null);
   const showEvidence = ({ lit }: ChangeRow) => ([showsTimelines.value, highlight.value] = [true, lit]);
-  const showDependency = ([pred = "", succ = "", verdict]: string[]) => {
-    app.show((verdict === t`new` ? after : before).runs[0] ?? "");
-    const functions = [pred, succ].flatMap((name) => [name, `${name}_aic`, `${name}_aiv`]);
+  const showDependency = ([pred = "", succ = "", change]: string[]) => {
+    app.show((change === t`new` ? after : before).runs[0] ?? "");
+    const functions = [pred, succ].flatMap(possibleFunctions);
     app.select({ view: "graph", scope: "functions", highlight: { functions }, search: "" });
   };
   const pairs = useMemo(
@@ -194,7 +195,7 @@ function Sides({ comparison }: { comparison: Comparison }): JSX.Element {
         text: (row: ChangeRow) => row.shortName ?? row.name,
       }
     : textColumn<ChangeRow>(t`Quantity`, 190, (row) => row.name);
-  const pairColumns = [t`Predecessor`, t`Successor`, t`Verdict`].map((heading, at) =>
+  const pairColumns = [t`Predecessor`, t`Successor`, t`Change`].map((heading, at) =>
     textColumn<string[]>(heading, 220, (pair) => pair[at] ?? ""),
   );
   const changes = (

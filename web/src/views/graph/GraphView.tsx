@@ -180,8 +180,8 @@ function describe({ nodes, edges }: Picture, summary: Deps): string {
   if (implied_edges === null) {
     parts.push(t`a cycle, so no edge is redundant`);
   } else {
-    const total = t`in the whole graph, longer paths imply ${decimal(implied_edges)} (dashed):`;
-    parts.push(`${total} ${t`${redundant} redundant, ${kept} to keep a buffer alive`}`);
+    const kinds = t`${redundant} redundant, ${kept} to keep a buffer alive`;
+    parts.push(t`in the whole graph, longer paths imply ${decimal(implied_edges)} (dashed): ${kinds}`);
   }
   if (byDataFlow > 0) parts.push(t`${decimal(byDataFlow)} more are redundant by data flow`);
   return parts.join(" · ");

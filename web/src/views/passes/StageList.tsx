@@ -69,12 +69,15 @@ function widthOfSizes(rows: Row[]): number {
   return clamp(10 + 7 * rows.reduce((most, row) => Math.max(most, letters(row)), 0), 52, 100);
 }
 
+const changedLines = ({ added, removed }: Row) => (added === null ? null : added + (removed ?? 0));
+
 const columnsFor = (rows: Row[]): Column<Row>[] => [
   {
     heading: "#",
     hint: t`The number of the stage`,
     width: 36,
     value: (row) => row.at,
+    saved: (row) => row.number,
     render: (row) => <span class="muted">{row.number}</span>,
   },
   {
@@ -88,7 +91,8 @@ const columnsFor = (rows: Row[]): Column<Row>[] => [
     heading: t`Lines`,
     hint: t`Added and removed`,
     width: widthOfSizes(rows),
-    value: (row) => (row.added === null ? -1 : row.added + (row.removed ?? 0)),
+    value: (row) => changedLines(row) ?? -1,
+    saved: changedLines,
     render: (row) =>
       row.added || row.removed ? <ChangeSize {...row} /> : <span class="muted">{row.changed ? t`changed` : ""}</span>,
   },

@@ -102,7 +102,12 @@ function Paths({ path, filter }: { path: PathReport; filter: string }): JSX.Elem
     list.value === "static"
       ? t`${duration(path.static_us)}: the longest chain of dependent tasks, by their recorded spans`
       : t`${duration(path.observed_compute_us)} of compute and ${duration(path.observed_stall_us)} of stall`;
+  // The answer lacks only the shortest gaps, so the list is whole once the threshold hides one that it has.
+  const areGapsCut = path.gap_count > path.gaps.length && gaps.length === path.gaps.length;
   const notes = [
+    list.value === "gaps" &&
+      areGapsCut &&
+      t`the longest ${decimal(gaps.length)} of the path's ${decimal(path.gap_count)} gaps`,
     list.value !== "functions" &&
       total > steps.length &&
       t`the first ${decimal(steps.length)} of ${decimal(total)} steps`,

@@ -66,7 +66,7 @@ export function InSight({ picture }: { picture: TensorPicture }): JSX.Element {
         <div />
         <figcaption>
           <span>{significant(-full_shade, 3)}</span>
-          <span>{picture.layer === "error" ? t`by the cube root` : "colours"}</span>
+          <span>{picture.layer === "error" ? t`by the cube root` : t`colours`}</span>
           <span>{significant(full_shade, 3)}</span>
         </figcaption>
       </figure>

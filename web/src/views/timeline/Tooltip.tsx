@@ -20,7 +20,7 @@ export function Tooltip({ controller }: { controller: TimelineController }): JSX
   const length = mark.isUnfinished
     ? t`never ended`
     : mark.isInstant
-      ? "instant"
+      ? t`instant`
       : duration(details?.duration_us ?? (mark.end - mark.start) / 1000);
   const facts = [
     length,
