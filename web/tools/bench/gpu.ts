@@ -1,9 +1,6 @@
 // The rows for `gpu`, on a synthetic trace in the layout of PyTorch's profiler.
 
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync } from "node:fs";
-import { dirname, resolve } from "node:path";
-import { SYNTH } from "../drive";
+import { generated } from "./inputs";
 import { measure } from "./measure";
 import { command, grow, jsonLoad, options, type Peer, race } from "./report";
 
@@ -20,10 +17,7 @@ print()
 print(1000 * timeline.set_index("type")["time ms"]["busy_time"])`;
 
 function kinetoTrace(steps: number): string {
-  const path = resolve(options.inputs, `kineto-${steps}.json`);
-  mkdirSync(dirname(path), { recursive: true });
-  if (!existsSync(path)) execFileSync(SYNTH, ["kineto", path, "--steps", String(steps)]);
-  return path;
+  return generated(`kineto-${steps}.json`, (path) => ["kineto", path, "--steps", String(steps)]);
 }
 
 function traceLens(trace: string): Peer {

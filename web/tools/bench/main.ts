@@ -1,15 +1,15 @@
 // Generates inputs, times tilescope beside whichever peers are given, and prints the tables of docs/benchmarks.md.
 
-import { execFileSync } from "node:child_process";
-import { existsSync, linkSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync } from "node:fs";
-import { cpus, tmpdir } from "node:os";
+import { existsSync, linkSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import { cpus } from "node:os";
 import { join, resolve } from "node:path";
-import { launchBrowser, SYNTH } from "../drive";
+import { launchBrowser } from "../drive";
 import { raceCalls, raceScripts, verifyBuilds } from "./calls";
 import { measureCapture } from "./capture";
 import { raceNumpy } from "./compiled";
 import { firstFrame, firstFrameInViewer, scriptedPan } from "./frames";
 import { growGpu, raceGpu } from "./gpu";
+import { generated, inScratchFolder } from "./inputs";
 import { measure, medianOf } from "./measure";
 import { generatedDump, growRecords, racePasses, stepThroughPasses } from "./passes";
 import { measureProbes } from "./probes";
@@ -18,12 +18,9 @@ import { command, grow, isWanted, jsonLoad, options, type Peer, printHeading, pr
 import { growShapes } from "./shapes";
 import { raceTriton, scrollLaunches, tritonTrace } from "./triton";
 
-/** An input is generated only if it is not there, so that others can be put in its place. */
 function input(kind: "run" | "trace", slices: number): string {
-  const path = resolve(options.inputs, `${kind}-${slices}${kind === "trace" ? ".json" : ""}`);
-  mkdirSync(options.inputs, { recursive: true });
-  if (!existsSync(path)) execFileSync(SYNTH, [kind, path, "--slices", String(slices)]);
-  return path;
+  const name = `${kind}-${slices}${kind === "trace" ? ".json" : ""}`;
+  return generated(name, (path) => [kind, path, "--slices", String(slices)]);
 }
 
 /** The same run of 10,000 slices on each rank. */
@@ -49,15 +46,11 @@ runpy.run_module("simpler_setup.tools." + sys.argv.pop(1), run_name="__main__")`
 function simpler(tool: string, run: string, args: (folder: string) => string[]): Peer {
   const checkout = options.simpler;
   if (!checkout) return jsonLoad(run);
-  const runTool = () => {
-    const folder = mkdtempSync(join(tmpdir(), "tilescope-bench-"));
-    try {
+  const runTool = () =>
+    inScratchFolder((folder) => {
       for (const name of readdirSync(run)) symlinkSync(join(run, name), join(folder, name));
       return measure(["python3", "-B", "-c", RUN_SIMPLER_TOOL, resolve(checkout), tool, ...args(folder)]);
-    } finally {
-      rmSync(folder, { recursive: true });
-    }
-  };
+    });
   return [`simpler \`${tool}\``, runTool];
 }
 

@@ -1,20 +1,10 @@
 // Tenfold rows for inputs of extreme shapes: chains, barriers, many names and many live tiles.
 
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
-import { SYNTH, TILESCOPE } from "../drive";
+import { join } from "node:path";
+import { TILESCOPE } from "../drive";
+import { generated, inScratchFolder } from "./inputs";
 import { type Cost, measure } from "./measure";
-import { command, grow, options } from "./report";
-
-/** `words` gives the generator's arguments for the path. */
-function generated(name: string, words: (path: string) => string[]): string {
-  const path = resolve(options.inputs, name);
-  mkdirSync(options.inputs, { recursive: true });
-  if (!existsSync(path)) execFileSync(SYNTH, words(path));
-  return path;
-}
+import { command, grow } from "./report";
 
 function shapedRun(shape: "chain" | "barrier" | "ignored-barrier"): (scale: number) => string {
   return (scale) => {
@@ -34,14 +24,8 @@ function liveTiles(scale: number): string {
 }
 
 function exportAs(name: string, ...flags: string[]): (path: string) => Cost {
-  return (path) => {
-    const folder = mkdtempSync(join(tmpdir(), "tilescope-bench-"));
-    try {
-      return measure([TILESCOPE, "export", path, "--out", join(folder, name), ...flags]);
-    } finally {
-      rmSync(folder, { recursive: true });
-    }
-  };
+  return (path) =>
+    inScratchFolder((folder) => measure([TILESCOPE, "export", path, "--out", join(folder, name), ...flags]));
 }
 
 function compareWithItself(path: string): Cost {
