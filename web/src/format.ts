@@ -1,5 +1,6 @@
+import type { KernelRef, SourcePlace, StageRow } from "./host/types";
 import type { Noun } from "./words/translate";
-import { capitalised, nounFor } from "./words/translate";
+import { capitalised, nounFor, t, translated } from "./words/translate";
 
 const formats = new Map<number, Intl.NumberFormat>();
 
@@ -20,6 +21,11 @@ export function significant(value: number | string, digits: number): string {
 
 export function counted(count: number, noun: Noun): string {
   return `${decimal(count)} ${nounFor(count, noun)}`;
+}
+
+/** `12 rows`, or `the first 2,000 of 2,400` for a list that is cut. */
+export function rowCount(shown: number, total: number): string {
+  return shown < total ? t`the first ${decimal(shown)} of ${decimal(total)}` : counted(total, "row");
 }
 
 export function percent(share: number, decimals = 0): string {
@@ -75,6 +81,19 @@ export function kernelLabel(position: number, name: string, detail: string): str
   return detail ? `${position + 1} ${name}: ${detail}` : `${position + 1} ${name}`;
 }
 
+export function kernelTitle({ build, compilation }: KernelRef): string {
+  return t`kernel ${compilation + 1} of ${build}`;
+}
+
+/** A pass keeps the name that its compiler gave it. */
+export function translatedStage({ kind, name }: StageRow): string {
+  return kind === "pass" ? name : translated(name);
+}
+
+export function stageTitle(row: StageRow): string {
+  return row.occurrences > 1 ? `${translatedStage(row)}#${row.occurrence}` : translatedStage(row);
+}
+
 /** `BLOCK_SIZE_M=16, …_N=32`: a setting does not repeat the start of the one before it. */
 export function shortVariant(variant: string): string {
   let previous = "";
@@ -91,8 +110,17 @@ export function bytes(count: number): string {
   return `${decimal(value, power > 0 && value < 10 ? 1 : 0)} ${["B", "kB", "MB", "GB"][power] ?? ""}`;
 }
 
+export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
+  return limit_bytes ? peak_bytes / limit_bytes : 0;
+}
+
 export function fileName(path: string): string {
   return path.split(/[\\/]/).pop() ?? path;
+}
+
+/** `kernel.py:20`. */
+export function placeName({ file, line }: SourcePlace): string {
+  return `${fileName(file)}:${line}`;
 }
 
 export function folderOf(path: string): string {
@@ -106,4 +134,14 @@ export function sentence(text: string): string {
 
 export function clamp(value: number, least: number, most: number): number {
   return Math.max(least, Math.min(most, value));
+}
+
+export function wrapped(position: number, total: number): number {
+  return ((position % total) + total) % total;
+}
+
+/** The step between an axis's ticks: the first of 1, 2, 5, 10, 20 and so on that reaches `least`. */
+export function roundStep(least: number): number {
+  const power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
 }

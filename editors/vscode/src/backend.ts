@@ -3,11 +3,10 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 import { createInterface } from "node:readline";
 import * as vscode from "vscode";
-import type { Answer, ClientMessage, Query, ServerMessage } from "../../../web/src/host/types";
+import type { AnswerOf, QueryKind, QueryOf } from "../../../web/src/host/host";
+import type { ClientMessage, ServerMessage } from "../../../web/src/host/types";
 import { t } from "../../../web/src/words/translate";
 import { type Binary, settings, workspaceFolders } from "./binary";
-
-export type AnswerOf<Kind extends Query["kind"]> = { [Each in Answer as Each["kind"]]: Each["value"] }[Kind];
 
 type Listener = (message: ServerMessage) => void;
 
@@ -59,7 +58,7 @@ export class Backend implements vscode.Disposable {
     return () => this.pending.has(request.id) && this.write({ type: "cancel", id: request.id });
   }
 
-  query<Kind extends Query["kind"]>(query: { kind: Kind } & Extract<Query, { kind: Kind }>): Promise<AnswerOf<Kind>> {
+  query<Kind extends QueryKind>(query: { kind: Kind } & QueryOf<Kind>): Promise<AnswerOf<Kind>> {
     return new Promise((resolve, reject) =>
       this.send({ type: "query", id: 0, query }, (message) =>
         message.type === "answer"

@@ -1,7 +1,7 @@
 // Problems, code lenses and inlay hints, from what is open and from the workspace's newest recordings.
 
 import * as vscode from "vscode";
-import { bytes, counted, percent, roughDuration } from "../../../web/src/format";
+import { bytes, counted, fullness, percent, roughDuration } from "../../../web/src/format";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { Marks, Problem, Site } from "../../../web/src/host/types";
 import { t, translated } from "../../../web/src/words/translate";
@@ -51,10 +51,7 @@ function figures(site: Site): [string, Destination][] {
       roughDuration(time_us) + label,
       run ? { view: "timeline", run, function: site.name } : { view: "kernels", ...at },
     ],
-    !!fullest?.limit_bytes && [
-      t`${fullest.space} ${percent(fullest.peak_bytes / fullest.limit_bytes)} full`,
-      { view: "memory", ...at },
-    ],
+    !!fullest?.limit_bytes && [t`${fullest.space} ${percent(fullness(fullest))} full`, { view: "memory", ...at }],
     resources.length > 0 && [resources.join(", "), { view: "kernels", ...at }],
     compile_ms !== null && [t`compiled in ${roughDuration(compile_ms * 1e3)}`, { view: "passes", ...at }],
   ];

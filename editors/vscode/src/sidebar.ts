@@ -2,6 +2,8 @@
 
 import { dirname, sep } from "node:path";
 import * as vscode from "vscode";
+import { matching } from "../../../web/src/components/searching";
+import { stageTitle } from "../../../web/src/format";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { KernelRef, StageRow } from "../../../web/src/host/types";
 import { t, translated } from "../../../web/src/words/translate";
@@ -161,15 +163,14 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     const { path } = parent;
     const focus = { function: null, ignores_numbering: false };
     const { stages } = await this.backends.of(path).query({ kind: "stages", kernel, focus });
-    const words = this.search.toLowerCase().split(/\s+/);
-    const isWanted = (row: StageRow) =>
-      !(this.hidesUnchanged && row.changed === false) && words.every((word) => row.name.toLowerCase().includes(word));
+    const found = new Set(matching(stages, this.search, (row) => [stageTitle(row)]));
+    const isWanted = (row: StageRow) => found.has(row) && !(this.hidesUnchanged && row.changed === false);
     const node = (row: StageRow, stage: number): Node => ({
       id: `${parent.id}/${stage}`,
       path,
       parent,
       stage,
-      label: `${"\u2003".repeat(Math.min(row.depth, 4))}${row.number} ${row.name}${row.occurrences > 1 ? `#${row.occurrence}` : ""}`,
+      label: `${"\u2003".repeat(Math.min(row.depth, 4))}${row.number} ${stageTitle(row)}`,
       description:
         row.status !== "succeeded"
           ? translated(row.status)

@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronUp, Search } from "lucide-preact";
 import type { JSX } from "preact";
-import { decimal } from "../format";
+import { decimal, wrapped } from "../format";
 import { t } from "../words/translate";
 import { Button, TextBox } from "./controls";
 
@@ -15,10 +15,6 @@ interface SearchFieldProps {
   onStep: (by: 1 | -1) => void;
   /** Why it cannot search. */
   failure?: string;
-}
-
-export function wrapped(position: number, total: number): number {
-  return ((position % total) + total) % total;
 }
 
 /** The position after a step. The first step forward goes to the first match, and the first back to the last. */

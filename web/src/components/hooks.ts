@@ -1,6 +1,7 @@
 import { type ReadonlySignal, useSignal } from "@preact/signals";
 import type { RefObject } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { isSettled, type Outcome } from "../state/resource";
 
 export interface Size {
   width: number;
@@ -36,9 +37,19 @@ export function useWindowEvent<Type extends keyof WindowEventMap>(
   }, [type]);
 }
 
+/** Below this width, a window has no room for the details, or for a second pane, beside the view. */
+export const NARROW = 1000;
+
 export function useWindowSize(): Size {
   const size = useSignal({ width: innerWidth, height: innerHeight });
   // A hidden editor has no size, and must come back as it was.
   useWindowEvent("resize", () => innerHeight > 0 && (size.value = { width: innerWidth, height: innerHeight }));
   return size.value;
+}
+
+/** The last answer or failure stays until the next has come, so that a view does not flicker. */
+export function useLastSettled<Value>(reply: Outcome<Value>): Outcome<Value> {
+  const last = useRef(reply);
+  if (isSettled(reply) || !isSettled(last.current)) last.current = reply;
+  return last.current;
 }

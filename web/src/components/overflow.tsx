@@ -14,7 +14,7 @@ export function useFittingCount(
   row: RefObject<HTMLElement>,
   room: "own" | "parent",
   count: number,
-  content = "",
+  content: string,
 ): number {
   const [width, setWidth] = useState(0);
   useLayoutEffect(() => {

@@ -6,7 +6,7 @@ export type ThemeChoice = "auto" | "light" | "dark";
 
 /** Where to go. What is left out of a build's place is chosen as on opening: the failure, or else the first change. */
 export interface Destination {
-  view: "timeline" | "graph" | "kernels" | "passes" | "source" | "memory" | "compare";
+  view: "timeline" | "kernels" | "passes" | "source" | "memory" | "compare";
   build?: string;
   compilation?: number;
   stage?: number;

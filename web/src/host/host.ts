@@ -51,12 +51,6 @@ export interface Host {
   rename?: (folder: string, name: string) => Promise<void>;
 }
 
-export function download(name: string, content: Blob): void {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(content), download: name });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
-}
-
 export function reasonOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

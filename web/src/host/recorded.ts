@@ -1,5 +1,7 @@
+import { wrapped } from "../format";
 import { t, translated } from "../words/translate";
-import { download, type Host, Unavailable } from "./host";
+import { download } from "./download";
+import { type Host, Unavailable } from "./host";
 import type { Recording } from "./recording";
 import type { Query, SearchHit } from "./types";
 
@@ -29,7 +31,7 @@ function asRecorded(query: Query, recording: Recording): Query {
   if (query.kind !== "search") return query;
   const first = recording.find({ ...query, position: 0 });
   const total = first && "answer" in first ? (first.answer as SearchHit).total : 0;
-  return { ...query, position: total && ((query.position % total) + total) % total };
+  return { ...query, position: total && wrapped(query.position, total) };
 }
 
 function lack(query: Query, { about }: Recording): string {

@@ -1,5 +1,6 @@
 import { Channel } from "./channel";
-import { download, type Host, type LocalFile } from "./host";
+import { download } from "./download";
+import type { Host, LocalFile } from "./host";
 import type { ServerMessage } from "./types";
 
 /** The binary that served this page. Its token is in the page's own path, so every address is relative. */

@@ -2,20 +2,14 @@ import { Info } from "lucide-preact";
 import type { JSX } from "preact";
 import { MAX_RECORDED_DEPTH } from "../host/recorded";
 import { useApp, useQuery } from "../state/app";
+import { dependencyArrowsQuery, pathArrowsQuery } from "../views/timeline/arrows";
 import { t } from "../words/translate";
 
 /** The timeline has no place for a reason, so this says which arrows an exported page cannot draw. */
 export function ArrowsNotice(): JSX.Element | null {
   const app = useApp();
-  const dependencies = useQuery(({ graphTask, state: { depth, highlight } }) => {
-    const task = graphTask.value;
-    if (!task || depth.value === 0 || highlight.value?.path) return null;
-    return app.onBoard({ kind: "arrows", run: task.run, task: task.id, depth: depth.value });
-  });
-  const path = useQuery(({ chosenHighlight }) => {
-    const { run, path } = chosenHighlight.value ?? {};
-    return run && path ? app.onBoard({ kind: "path_arrows", run, path }) : null;
-  });
+  const dependencies = useQuery(({ board }) => (board.value ? dependencyArrowsQuery(app, board.value.id) : null));
+  const path = useQuery(({ board }) => (board.value ? pathArrowsQuery(app, board.value.id) : null));
   const isLeftOut = Boolean(dependencies.failure ?? path.failure);
   const isCut = Boolean(dependencies.value) && app.state.depth.value > MAX_RECORDED_DEPTH;
   if (!isLeftOut && !isCut) return null;

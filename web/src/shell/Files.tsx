@@ -9,13 +9,14 @@ import { counted, fileName } from "../format";
 import { Cancelled, type LocalFile, reasonOf } from "../host/host";
 import type { Catalog, Progress } from "../host/types";
 import type { App } from "../state/app";
+import { firstView } from "../state/builds";
 import { DEFAULTS } from "../state/view-state";
 import { t } from "../words/translate";
 import { chooseFiles, droppedFiles, namedTogether } from "./local-files";
 
 type Notice =
   | { kind: "busy"; text: string; progress?: Progress; cancel?: () => void }
-  | { kind: "failed" | "stopped" | "detached"; text: string }
+  | { kind: "failed" | "info"; text: string }
   | { kind: "changed"; files: string[] };
 
 function namesIn({ boards, entries, builds, run_sets }: Catalog): string[] {
@@ -42,7 +43,7 @@ export class FileActions {
         this.notice.value = { kind: "failed", text: event.reason };
       } else if (event.type === "disconnected") {
         this.notice.value = {
-          kind: "stopped",
+          kind: "info",
           text: t`tilescope has stopped. Run it again, and open the address that it prints.`,
         };
       } else {
@@ -73,7 +74,7 @@ export class FileActions {
       const names = lost.flatMap(({ files }) => files.map(({ path }) => fileName(path))).join(", ");
       if (names !== "") {
         this.notice.value = {
-          kind: "detached",
+          kind: "info",
           text: t`The run has changed, so what you added to it was removed: ${names}.`,
         };
       }
@@ -116,7 +117,7 @@ export class FileActions {
     const run = entries.find(({ file }) => !before.entries.some((known) => known.file === file))?.name;
     const build = builds.find(({ path }) => !before.builds.some((known) => known.path === path));
     if (run !== undefined) this.app.show(boards.find((board) => board.runs.includes(run))?.id ?? run);
-    else if (build) this.app.builds.show(build.name, null, { view: build.has_triton ? "kernels" : "passes" });
+    else if (build) this.app.builds.show(build.name, null, { view: firstView(build) });
   }
 
   open(chosen: Promise<LocalFile[]>): Promise<void> {

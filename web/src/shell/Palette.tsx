@@ -5,9 +5,9 @@ import { commandSets, writtenKey } from "../components/commands";
 import { Dialog } from "../components/Dialog";
 import { matching } from "../components/searching";
 import { Empty } from "../components/text";
-import { clamp, fileName, folderOf } from "../format";
+import { clamp, fileName, folderOf, stageTitle } from "../format";
 import { type App, useApp } from "../state/app";
-import { kernelOptions, stageTitle } from "../views/passes/StageList";
+import { kernelOptions } from "../views/passes/StageList";
 import { t } from "../words/translate";
 import { showView, viewTabs } from "./views";
 
@@ -54,7 +54,7 @@ function files(app: App): Choice[] {
       choices.push({
         name,
         kind: t`File`,
-        choose: () => app.builds.show(build, null, { view: app.builds.firstView(build) }),
+        choose: () => app.builds.open(build),
       });
     else if (run) choices.push({ name, kind: t`File`, choose: () => app.show(run) });
   }
@@ -79,7 +79,7 @@ function ofRuns(app: App): Choice[] {
 function ofBuilds({ builds, catalog }: App): Choice[] {
   const choices: Choice[] = [];
   for (const { name } of catalog.value.value?.builds ?? []) {
-    choices.push({ name, kind: t`Build`, choose: () => builds.show(name, null, { view: builds.firstView(name) }) });
+    choices.push({ name, kind: t`Build`, choose: () => builds.open(name) });
   }
   const kernel = builds.kernel.value;
   if (!kernel) return choices;

@@ -2,7 +2,7 @@ import { useSignal, useSignalEffect } from "@preact/signals";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import { searchInCode, startSearch, useCommands } from "../components/commands";
-import { useWindowEvent, useWindowSize } from "../components/hooks";
+import { NARROW, useWindowEvent, useWindowSize } from "../components/hooks";
 import { Splitter } from "../components/Splitter";
 import { Answered } from "../components/text";
 import { App, useApp, useArranged, usePreference } from "../state/app";
@@ -29,8 +29,6 @@ import { Sidebar } from "./Sidebar";
 import type { OpenDialog } from "./TitleBar";
 import { TitleBar } from "./TitleBar";
 
-/** Below this there is no room for the details beside the view. */
-const NARROW = 1000;
 /** From this width on, a run's view can spare the room for the sidebar. */
 const WIDE = 1400;
 

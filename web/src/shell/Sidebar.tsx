@@ -88,7 +88,7 @@ export function Sidebar({ catalog, actions }: { catalog: Catalog; actions: FileA
             class="list-row"
             title={path}
             aria-current={name === build?.name}
-            onClick={() => app.builds.show(name, null, { view: app.builds.firstView(name) })}
+            onClick={() => app.builds.open(name)}
           >
             <FileDiff size={14} aria-hidden />
             <ShortenedInMiddle text={name} />

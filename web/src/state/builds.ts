@@ -1,5 +1,6 @@
 import { computed } from "@preact/signals";
-import type { BuildPlace, Focus, KernelRef, SourcePlace, StageRef, StageSide } from "../host/types";
+import { fullness } from "../format";
+import type { BuildInfo, BuildPlace, Focus, KernelRef, SourcePlace, StageRef, StageSide } from "../host/types";
 import { chainOf, linesFrom } from "./links";
 import { isTriton, type Opened } from "./opened";
 import { partOf } from "./resource";
@@ -29,6 +30,8 @@ export class Builds {
   readonly plan;
   /** Of a Triton build. */
   readonly kernels;
+  /** Of a Triton kernel. */
+  readonly kernelDetails;
   /** The lines of the text that is shown, with the source that each comes from. */
   readonly sourceMap;
   /** Those on the selected line, if it is one of TTGIR. */
@@ -44,6 +47,7 @@ export class Builds {
       const build = this.info.value;
       return build && (isTriton(build) || app.view.value === "kernels") ? { kind: "kernels", build: build.name } : null;
     });
+    this.kernelDetails = app.resource(() => this.kernel.value && { kind: "kernel_details", kernel: this.kernel.value });
     const memory = app.resource(() => {
       const [position, platform] = [state.mapStage.value, state.platform.value];
       return this.kernel.value && { kind: "memory", ...this.kernel.value, position, platform };
@@ -203,14 +207,19 @@ export class Builds {
     this.update({ ...NOTHING_CHOSEN, view, build, compilation, ...changes });
   }
 
+  /** As `show`, in the view that suits the build. */
+  open(build: string, compilation: number | null = null): void {
+    this.show(build, compilation, { view: this.firstViewOf(build) });
+  }
+
   showPlace({ name, compilation, stage, function: fn, space, lines }: BuildPlace, changes: Partial<ViewState>): void {
-    const view = stage === null ? this.firstView(name) : "passes";
+    const view = stage === null ? this.firstViewOf(name) : "passes";
     const place = space ? ({ view: "memory", mapStage: stage, space } as const) : ({ view } as const);
     this.show(name, compilation, { ...place, stage, fn, lines, ...changes });
   }
 
-  firstView(build: string): "kernels" | "passes" {
-    return this.app.catalog.value.value?.builds.some((it) => it.name === build && isTriton(it)) ? "kernels" : "passes";
+  private firstViewOf(build: string): "kernels" | "passes" {
+    return firstView(this.app.catalog.value.value?.builds.find(({ name }) => name === build));
   }
 
   select(changes: Partial<ViewState>): void {
@@ -223,6 +232,10 @@ export class Builds {
   }
 }
 
+export function firstView(build: BuildInfo | undefined): "kernels" | "passes" {
+  return build && isTriton(build) ? "kernels" : "passes";
+}
+
 /** Whether `name` is that function, or its cube or vector half. */
 export function isPartOf(name: string, functionName: string): boolean {
   return name === functionName || [name, name.replace(/_ai[cv]$/, "")].includes(functionName.replace(/_spmd$/, ""));
@@ -231,8 +244,4 @@ export function isPartOf(name: string, functionName: string): boolean {
 /** The functions that a task of this name may run. `a` may be split into halves, and `a+b` runs two functions. */
 export function possibleFunctions(taskName: string): string[] {
   return taskName.split("+").flatMap((name) => [name, `${name}_aic`, `${name}_aiv`]);
-}
-
-export function fullness({ peak_bytes, limit_bytes }: { peak_bytes: number; limit_bytes: number | null }): number {
-  return limit_bytes ? peak_bytes / limit_bytes : 0;
 }

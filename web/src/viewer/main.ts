@@ -1,9 +1,10 @@
 // The viewer with no install: the window, with the engine as WebAssembly in a worker.
 
+import { download } from "../host/download";
 import { start } from "../start";
 
 import { Channel } from "../host/channel";
-import { download, type Host, type LocalFile, reasonOf } from "../host/host";
+import { type Host, type LocalFile, reasonOf } from "../host/host";
 import { namedTogether } from "../shell/local-files";
 import { t } from "../words/translate";
 import { withCopies } from "./copies";

@@ -2,9 +2,10 @@ import type { Signal } from "@preact/signals";
 import { Search, X } from "lucide-preact";
 import type { JSX } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { wrapped } from "../../format";
 import { t } from "../../words/translate";
 import { Button, Spacer, Toolbar } from "../controls";
-import { SearchField, stepped, wrapped } from "../SearchField";
+import { SearchField, stepped } from "../SearchField";
 import type { Item } from "./items";
 
 interface CodeSearchProps {

@@ -3,12 +3,12 @@ import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 import { countColumn, textColumn } from "../../components/columns";
 import { Button, Select, Toolbar } from "../../components/controls";
-import { useWindowSize } from "../../components/hooks";
+import { NARROW, useWindowSize } from "../../components/hooks";
 import { Panes } from "../../components/Splitter";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { decimal, kernelLabel, shortVariant } from "../../format";
+import { decimal, kernelLabel, kernelTitle, shortVariant } from "../../format";
 import type { KernelComparison, KernelRef, MemoryChange, StageDifference } from "../../host/types";
 import { useApp, useArranged, useQuery } from "../../state/app";
 import type { Sides } from "../../state/comparison";
@@ -96,7 +96,7 @@ export function CompareBuilds({ sides }: { sides: Sides }): JSX.Element {
 function SideName({ side, kernel: { build, compilation } }: { side: string; kernel: KernelRef }): JSX.Element {
   const kernels = useQuery(() => ({ kind: "kernels", build })).value?.kernels;
   const row = kernels?.find((row) => row.compilation === compilation);
-  const place = t`kernel ${compilation + 1} of ${build}`;
+  const place = kernelTitle({ build, compilation });
   return (
     <span class="ellipsis" title={place}>
       {side}: {row ? kernelLabel(compilation, row.name, shortVariant(row.variant)) : place}
@@ -129,7 +129,7 @@ function withoutDifference({ stages, jit }: KernelComparison): string {
 function Kernels({ sides, kernel }: { sides: Sides; kernel: KernelComparison }): JSX.Element {
   const { builds } = useApp();
   const first = kernel.first_difference;
-  const isNarrow = useWindowSize().width < 1000;
+  const isNarrow = useWindowSize().width < NARROW;
   const showStage = ({ positions: [before, after] }: StageDifference) => {
     if (after === null) return builds.show(sides.before, kernel.positions[0], { stage: before });
     const baseline = { build: sides.before, compilation: kernel.positions[0], stage: before ?? 0 };

@@ -5,14 +5,14 @@ import { codeColumn, endingColumn, textColumn } from "../../components/columns";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Empty } from "../../components/text";
-import { decimal, fileName } from "../../format";
+import { decimal, placeName } from "../../format";
 import type { EditedLine, JitChanges, ReportChange, SourcePlace } from "../../host/types";
 import { t } from "../../words/translate";
 
 /** Before and after. */
 export type Places = (SourcePlace | null)[];
 
-const named = (place: SourcePlace | null) => place && `${fileName(place.file)}:${place.line}`;
+const named = (place: SourcePlace | null) => place && placeName(place);
 const figure = (value: number | null) => (value === null ? t`unknown` : decimal(value));
 
 const EDIT_COLUMNS: Column<EditedLine>[] = [

@@ -1,10 +1,10 @@
 import type { JSX } from "preact";
 import { Button } from "../../components/controls";
 import { Facts, Meter, Prose } from "../../components/text";
-import { counted, decimal, duration, fileName, percent, sentence } from "../../format";
+import { counted, decimal, duration, fullness, percent, placeName, sentence } from "../../format";
 import type { CompiledFunction as Compiled, FunctionTiming, KernelRef } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
-import { fullness, isPartOf } from "../../state/builds";
+import { isPartOf } from "../../state/builds";
 import type { ViewState } from "../../state/view-state";
 import { t, translated } from "../../words/translate";
 
@@ -81,7 +81,7 @@ function CompiledFunction({ kernel, name, title, showsTimes }: Props): JSX.Eleme
             onClick={() => show({ view: "memory" })}
           />
           <Button
-            label={source ? `${fileName(source.place.file)}:${source.place.line}` : t`Source`}
+            label={source ? placeName(source.place) : t`Source`}
             unavailable={!source && t`Only a .pto file gives source lines, and this build has none for it`}
             onClick={() => showIr({ source: source?.place, panel: "source" })}
           />

@@ -3,7 +3,7 @@
 import type { JSX } from "preact";
 import { Button } from "../../components/controls";
 import { type Fact, Facts, Prose } from "../../components/text";
-import { counted, fileName, sentence } from "../../format";
+import { counted, placeName, sentence } from "../../format";
 import type { DumpedArgument, WrongOutput } from "../../host/types";
 import { useApp } from "../../state/app";
 import { outputOf } from "../../state/dumps";
@@ -28,12 +28,7 @@ export function StatementButtons({ wrong }: { wrong: WrongOutput }): JSX.Element
         unavailable={!place && t`No statement of the build writes that value`}
         onClick={() => dumps.showStatement(wrong, null)}
       />
-      {source && place && (
-        <Button
-          label={`${fileName(source.file)}:${source.line}`}
-          onClick={() => dumps.showStatement(wrong, "source")}
-        />
-      )}
+      {source && place && <Button label={placeName(source)} onClick={() => dumps.showStatement(wrong, "source")} />}
     </>
   );
 }

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { Button } from "../../components/controls";
 import { SeverityIcon } from "../../components/findings";
 import { Facts, Prose, ShortenedInMiddle } from "../../components/text";
-import { counted, duration, fileName, roughDuration } from "../../format";
+import { counted, duration, placeName, roughDuration } from "../../format";
 import type { Finding, SourcePlace } from "../../host/types";
 import { useApp } from "../../state/app";
 import { likeFindings, showFinding } from "../../state/findings";
@@ -30,7 +30,7 @@ function Alike({ finding }: { finding: Finding }): JSX.Element | null {
   if (group.length < 2) return null;
   const nameOf = ({ run, build, location }: Finding) => {
     if (!build) return run ?? "";
-    const place = location?.line ? `${fileName(location.file)}:${location.line}` : build.function;
+    const place = location?.line ? placeName({ file: location.file, line: location.line }) : build.function;
     return [t`kernel ${build.compilation + 1}`, place].filter(Boolean).join(", ");
   };
   return (
@@ -77,13 +77,7 @@ export function FindingDetails({ finding }: { finding: Finding }): JSX.Element {
           </p>
         )}
         <div class="actions">
-          {source && (
-            <Button
-              label={`${fileName(source.file)}:${source.line}`}
-              hint={t`Show its source line`}
-              onClick={showSource}
-            />
-          )}
+          {source && <Button label={placeName(source)} hint={t`Show its source line`} onClick={showSource} />}
           {stretches && window_us && run && (
             <Button
               label={t`Zoom to the worst`}

@@ -2,6 +2,7 @@ import type { JSX } from "preact";
 import { Answered, Facts, Meter, Named, ProvenanceBadge } from "../../components/text";
 import { counted, decimal, duration, fileName, percent } from "../../format";
 import { useApp, useQuery } from "../../state/app";
+import { definitionOf } from "../../words/terms";
 import { t } from "../../words/translate";
 import { GpuFacts } from "../gpu/GpuFacts";
 import { highlightOfFunction } from "../tables/FunctionsTable";
@@ -17,7 +18,7 @@ export function RunDetails(): JSX.Element {
               {run.name} <ProvenanceBadge provenance={run.provenance} />
             </h2>
             {run.makespan_us !== null && (
-              <p class="headline" title={t`From the first start to the last end`}>
+              <p class="headline" title={definitionOf(t`Makespan`)}>
                 {duration(run.makespan_us)} <span class="muted">{t`makespan`}</span>
               </p>
             )}

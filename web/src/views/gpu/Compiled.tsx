@@ -25,7 +25,7 @@ function Candidates({ row }: { row: CompiledLaunches }): JSX.Element {
       title={t`In ${build}. It has the same ${["name", ...agrees_in].map(translated).join(", ")}`}
       onClick={(event) => {
         event.stopPropagation();
-        builds.show(build, compilation, { view: builds.firstView(build) });
+        builds.open(build, compilation);
       }}
     >
       {hash?.slice(0, 8) ?? `#${compilation + 1}`}

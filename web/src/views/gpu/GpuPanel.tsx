@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { Select } from "../../components/controls";
 import { Table } from "../../components/Table";
 import { Answered, Empty } from "../../components/text";
-import { counted, decimal } from "../../format";
+import { rowCount } from "../../format";
 import type { GpuGap, GpuTime, StepTime } from "../../host/types";
 import { type App, useApp, useArranged } from "../../state/app";
 import { useGpuTime } from "../../state/per-run";
@@ -24,10 +24,6 @@ type Grouping = (typeof GROUPINGS)[number][0];
 
 function showStretch(app: App, startUs: number, lengthUs: number): void {
   app.showStretch(app.entry.value?.name ?? "", [startUs, startUs + lengthUs]);
-}
-
-function listed(shown: number, total: number): string {
-  return shown < total ? t`the first ${decimal(shown)} of ${decimal(total)}` : counted(total, "row");
 }
 
 function GroupedTable({ time, grouping, filter }: Props & { time: GpuTime; grouping: Grouping }): JSX.Element {
@@ -62,10 +58,10 @@ function GroupedTable({ time, grouping, filter }: Props & { time: GpuTime; group
 export function GpuTimePanel({ filter }: Props): JSX.Element {
   const grouping = useArranged<Grouping>("grouping of GPU time", "kernel");
   const counts = (time: GpuTime): Record<Grouping, string> => ({
-    kernel: listed(time.kernels.length, time.kernel_count),
-    operator: listed(time.operators.length, time.operator_count),
+    kernel: rowCount(time.kernels.length, time.kernel_count),
+    operator: rowCount(time.operators.length, time.operator_count),
     shape: "",
-    step: listed(time.steps.length, time.step_count),
+    step: rowCount(time.steps.length, time.step_count),
   });
   return (
     <Answered reply={useGpuTime()}>

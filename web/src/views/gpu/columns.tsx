@@ -98,7 +98,7 @@ export function rankColumns(ranks: GpuRank[]): Column<GpuRank>[] {
     timeColumn(t`Waited for`, unit, (rank) => rank.waited_for_us, t`The others' median communication, less its own`),
     timeColumn(t`Compute`, unit, (rank) => rank.compute_us),
     timeColumn(t`Communication`, unit, (rank) => rank.communication_us),
-    timeColumn(t`Exposed`, unit, (rank) => rank.exposed_communication_us, t`Communication while nothing computes`),
+    timeColumn(t`Exposed`, unit, (rank) => rank.exposed_communication_us),
     timeColumn(t`Idle`, unit, (rank) => rank.idle_us),
     timeColumn(t`Span`, unit, (rank) => rank.span_us),
     { ...textColumn(t`Trace`, 200, (rank) => rank.name), grows: true },

@@ -104,7 +104,7 @@ function NodeFace({ node, isFolded }: { node: PictureNode; isFolded: boolean }):
   return (
     <>
       <title>{hints.filter(Boolean).join("\n")}</title>
-      {(isFolded ? node.count : (node.blocks ?? 1)) > 1 && <rect class="stack" x={3} y={3} {...NODE} />}
+      {(isFolded ? node.count : (node.blocks ?? 1)) > 1 && <rect x={3} y={3} {...NODE} />}
       <rect class="face" {...NODE} style={hasKernels ? { fill: `var(--hue-${node.hue})` } : undefined} />
       <text class="name" x={8} y={16}>
         {name.length > room ? `${name.slice(0, room - 8)}…${name.slice(-7)}` : name}

@@ -8,7 +8,7 @@ import { Panes } from "../../components/Splitter";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Facts, Prose } from "../../components/text";
-import { counted, decimal, fileName, sentence } from "../../format";
+import { counted, decimal, placeName, sentence } from "../../format";
 import { reasonOf } from "../../host/host";
 import type { LaunchPage, LaunchRow } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
@@ -151,7 +151,7 @@ function ChosenLaunch(): JSX.Element {
             {all.map(([name, facts]) => (
               <Facts key={name} title={name} facts={facts} />
             ))}
-            <Facts title={t`Stack`} facts={stack.map((it) => [it.name, `${fileName(it.file)}:${it.line}`])} />
+            <Facts title={t`Stack`} facts={stack.map((it) => [it.name, placeName(it)])} />
           </>
         )}
       </Answered>

@@ -6,14 +6,14 @@ import { codeColumn, countColumn, endingColumn, textColumn } from "../../compone
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Prose } from "../../components/text";
-import { fileName } from "../../format";
+import { placeName } from "../../format";
 import type { ReportLine } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp } from "../../state/app";
 import { t } from "../../words/translate";
 
 function widthsColumn(heading: string, widths: (row: ReportLine) => number[], tiles?: (row: ReportLine) => number) {
   const value = (row: ReportLine) => [...widths(row), ...(tiles?.(row) ? [t`tiles`] : [])].join(", ") || null;
-  return { ...textColumn(heading, 84, value), hint: t`The widths of one thread's accesses to global memory` };
+  return textColumn(heading, 84, value);
 }
 
 function conversions({ layout_conversions, converts_through_shared }: ReportLine): string | null {
@@ -22,10 +22,8 @@ function conversions({ layout_conversions, converts_through_shared }: ReportLine
   return `${layout_conversions}, ${converts_through_shared ? t`shared` : t`registers`}`;
 }
 
-const placeOf = (row: ReportLine) => `${fileName(row.file)}:${row.line}`;
-
 const COLUMNS: Column<ReportLine>[] = [
-  endingColumn(t`Line`, 190, placeOf),
+  endingColumn<ReportLine>(t`Line`, 190, placeName),
   {
     ...textColumn<ReportLine>(t`Findings`, 164, (row) => row.findings.join(", ") || null),
     render: ({ findings }) => (
@@ -59,7 +57,7 @@ const COLUMNS: Column<ReportLine>[] = [
 
 export function ReportPanel({ filter }: { filter: string }): JSX.Element {
   const { builds } = useApp();
-  const reply = useQuery(({ builds: { kernel } }) => kernel.value && { kind: "kernel_details", kernel: kernel.value });
+  const reply = builds.kernelDetails.value;
   const selected = builds.sourcePlace.value;
   return (
     <Answered reply={reply}>

@@ -8,7 +8,7 @@ import type { Column } from "../../components/table-layout";
 import { Answered, Badge, Empty } from "../../components/text";
 import { decimal, duration } from "../../format";
 import type { KernelDetails, LaunchField, StackFrame, TunedConfig } from "../../host/types";
-import { useApp, useQuery } from "../../state/app";
+import { useApp } from "../../state/app";
 import { t, translated } from "../../words/translate";
 
 interface Filtered {
@@ -24,7 +24,7 @@ interface DetailsTableProps<Row> extends Filtered {
 }
 
 function DetailsTable<Row>({ rowsOf, lack, ...table }: DetailsTableProps<Row>): JSX.Element {
-  const reply = useQuery(({ builds: { kernel } }) => kernel.value && { kind: "kernel_details", kernel: kernel.value });
+  const reply = useApp().builds.kernelDetails.value;
   const rows = useMemo(() => (reply.value ? rowsOf(reply.value) : []), [reply.value]);
   return (
     <Answered reply={reply}>

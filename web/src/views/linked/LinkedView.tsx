@@ -8,7 +8,7 @@ import { Button, Spacer, Tabs, Toolbar } from "../../components/controls";
 import { Drawer, type Panel } from "../../components/Drawer";
 import { Panes } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
-import { fileName } from "../../format";
+import { placeName } from "../../format";
 import type { Language, StageRow } from "../../host/types";
 import { useApp, useArranged, useQuery } from "../../state/app";
 import { chainOf } from "../../state/links";
@@ -57,9 +57,7 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
   const followed = useQuery(({ builds: { kernel }, state: { fn } }) =>
     kernel.value && fn.value ? { kind: "function", kernel: kernel.value, name: fn.value } : null,
   );
-  const report = useQuery(({ builds: { kernel, info } }) =>
-    kernel.value && info.value && isTriton(info.value) ? { kind: "kernel_details", kernel: kernel.value } : null,
-  ).value;
+  const report = builds.info.value && isTriton(builds.info.value) ? builds.kernelDetails.value.value : undefined;
   const wraps = useArranged("linked stages wrap", false);
   const toggleTypes = () => app.update({ foldTypes: !state.foldTypes.value });
   useCommands(t`Code`, [
@@ -144,7 +142,7 @@ export function LinkedView({ isNarrow }: { isNarrow: boolean }): JSX.Element {
           <span key={at}>
             {at > 0 && t`, inlined at `}
             <button type="button" class="link" title={frame.file} onClick={() => app.update({ source: frame })}>
-              {fileName(frame.file)}:{frame.line}
+              {placeName(frame)}
             </button>
           </span>
         ))}

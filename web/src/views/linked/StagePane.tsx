@@ -4,12 +4,11 @@ import { useMemo, useRef } from "preact/hooks";
 import { type CodeHandle, CodeView } from "../../components/code/CodeView";
 import { Button, Select, Spacer, Toolbar } from "../../components/controls";
 import { Answered } from "../../components/text";
-import { counted } from "../../format";
+import { counted, stageTitle } from "../../format";
 import type { LineLinks, SourcePlace } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { linesFrom } from "../../state/links";
 import { t } from "../../words/translate";
-import { stageTitle } from "../passes/StageList";
 
 interface StagePaneProps {
   /** It is the component's key too, so it never changes. */

@@ -7,14 +7,13 @@ import { Panes } from "../../components/Splitter";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Badge, Empty, Meter } from "../../components/text";
-import { decimal, percent } from "../../format";
+import { decimal, fullness, percent, stageTitle } from "../../format";
 import type { BuildMap, MemoryPlan, Platform } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
-import { fullness } from "../../state/builds";
 import { ADDRESS_SCALES, PLATFORMS } from "../../state/view-state";
 import { t } from "../../words/translate";
 import { NoBuild } from "../passes/PassesView";
-import { KernelPicker, stageTitle } from "../passes/StageList";
+import { KernelPicker } from "../passes/StageList";
 import { MemoryMap } from "./MemoryMap";
 
 const SCALE_NAMES = { even: t`Small tiles enlarged`, used: t`To scale`, capacity: t`Whole capacity` };
@@ -84,7 +83,6 @@ export function MemoryView({ isNarrow, drawer }: { isNarrow: boolean; drawer: JS
               <Empty>{t`This kernel keeps nothing in this kind of memory.`}</Empty>
             ) : (
               <>
-                {" "}
                 <Heading plan={plan} map={map} />
                 <FurtherFindings findings={plan.findings} />
                 {builds.absentFunction.value && (

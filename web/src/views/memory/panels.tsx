@@ -7,7 +7,7 @@ import { Button } from "../../components/controls";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Facts } from "../../components/text";
-import { decimal, fileName } from "../../format";
+import { decimal, placeName } from "../../format";
 import type { BuildMap, TileBuffer } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import { t } from "../../words/translate";
@@ -121,12 +121,7 @@ function TileDetails({ map, tile }: { map: BuildMap; tile: TileBuffer }): JSX.El
         </p>
         <div class="actions">
           <Button label={t`Which pass made it?`} onClick={showHistory} />
-          {tile.source && (
-            <Button
-              label={`${fileName(tile.source.file)}:${tile.source.line}`}
-              onClick={() => app.update({ panel: "source" })}
-            />
-          )}
+          {tile.source && <Button label={placeName(tile.source)} onClick={() => app.update({ panel: "source" })} />}
         </div>
       </header>
       <Facts

@@ -1,4 +1,4 @@
-import { decimal } from "../../format";
+import { decimal, roundStep } from "../../format";
 import type { BuildMap, TileBuffer } from "../../host/types";
 import type { ViewState } from "../../state/view-state";
 
@@ -52,8 +52,7 @@ export function addressScale(map: BuildMap, scale: ViewState["addresses"]): [(ad
 
 /** Round line numbers, about `spacing` lines apart. */
 export function lineTicks(first: number, last: number, spacing: number): number[] {
-  const power = 10 ** Math.floor(Math.log10(Math.max(1, spacing)));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= spacing) ?? 10);
+  const step = roundStep(spacing);
   const start = Math.ceil(first / step) * step;
   return Array.from({ length: Math.max(0, Math.floor((last - start) / step) + 1) }, (_, at) => start + at * step);
 }

@@ -7,7 +7,7 @@ import { matching } from "../../components/searching";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
-import { clamp, counted, decimal, kernelLabel, shortVariant } from "../../format";
+import { clamp, counted, decimal, kernelLabel, shortVariant, stageTitle, translatedStage } from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
@@ -16,13 +16,6 @@ import { t, translated } from "../../words/translate";
 import { verdictColumn, VerifyButton } from "./Verdicts";
 
 type Row = StageRow & { at: number };
-
-/** A pass keeps the name that its compiler gave it. */
-const translatedStage = ({ kind, name }: StageRow) => (kind === "pass" ? name : translated(name));
-
-export function stageTitle(row: StageRow): string {
-  return row.occurrences > 1 ? `${translatedStage(row)}#${row.occurrence}` : translatedStage(row);
-}
 
 export function ChangeSize({ added, removed }: { added: number | null; removed: number | null }): JSX.Element | null {
   if (!added && !removed) return null;

@@ -4,14 +4,15 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { type CodeHandle, CodeView } from "../../components/code/CodeView";
 import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, Tabs, TextBox, Toolbar } from "../../components/controls";
+import { useLastSettled } from "../../components/hooks";
 import { Answered, Badge, Prose } from "../../components/text";
-import { decimal, duration } from "../../format";
+import { decimal, duration, kernelTitle, stageTitle } from "../../format";
 import type { Baseline, KernelRef, StageRow, StageSide, TextDiff } from "../../host/types";
 import { useApp, useQuery } from "../../state/app";
 import type { Outcome } from "../../state/resource";
 import { t, translated } from "../../words/translate";
 import { describeTile } from "../details/TileFacts";
-import { ChangeSize, stageTitle } from "./StageList";
+import { ChangeSize } from "./StageList";
 
 const MODES = [
   { id: "diff", title: t`Diff` },
@@ -22,8 +23,6 @@ const MODES = [
 const STEPS_AHEAD = [1, 2, 3];
 
 const NO_STAGES: Outcome<TextDiff> = { failure: { reason: t`this kernel has no IR on record`, isUnavailable: true } };
-
-const kernelTitle = ({ build, compilation }: KernelRef) => t`kernel ${compilation + 1} of ${build}`;
 
 function BaselinePicker(): JSX.Element {
   const app = useApp();
@@ -95,9 +94,7 @@ export function StageText(): JSX.Element {
       ? { kind: "text", at: at.value, baseline: comparison.baseline.value, focus: focus.value }
       : null,
   );
-  // The last text stays until the next has come, so that stepping does not flicker.
-  const last = useRef(reply);
-  if (reply.value || reply.failure) last.current = reply;
+  const shown = useLastSettled(reply);
   const row = builds.stageRow.value;
   const list = builds.stages.value.value;
   useLayoutEffect(() => {
@@ -220,7 +217,7 @@ export function StageText(): JSX.Element {
         </pre>
       )}
       <div class="code-holder" aria-busy={!reply.value && !reply.failure}>
-        <Answered reply={list?.stages.length === 0 ? NO_STAGES : last.current}>
+        <Answered reply={list?.stages.length === 0 ? NO_STAGES : shown}>
           {(diff) => (
             <>
               {diff.note && (

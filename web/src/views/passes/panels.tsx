@@ -7,11 +7,10 @@ import { codeColumn, textColumn } from "../../components/columns";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { fileName } from "../../format";
+import { placeName, stageTitle } from "../../format";
 import type { Diagnostic, LineEvent, LineHistory, Presence, StageRow, TextDiff, TextFind } from "../../host/types";
 import { type App, useApp, useQuery } from "../../state/app";
 import { t, translated } from "../../words/translate";
-import { stageTitle } from "./StageList";
 
 const EVENTS: Record<LineEvent | Presence, string> = {
   present: t`Already there`,
@@ -117,8 +116,7 @@ export function HintsPanel({ filter }: { filter: string }): JSX.Element {
     stage === undefined
       ? app.builds.select({ source, panel: "source" })
       : app.builds.select({ view: "passes", stage, lines: line ? [line] : [], fn: null });
-  const place = ({ stage, source }: Remark) =>
-    source ? `${fileName(source.file)}:${source.line}` : stageName(app, stage ?? -1);
+  const place = ({ stage, source }: Remark) => (source ? placeName(source) : stageName(app, stage ?? -1));
   const columns: Column<Remark>[] = [
     textColumn(t`Where`, 170, place),
     textColumn(t`Rule`, 140, (row) => row.rule),

@@ -28,19 +28,14 @@ function waitedFor({ kind, blocker }: Gap): string {
 
 const stepColumns = (offsetUs: number): Column<Step>[] => [
   nameColumn<Step>(t`Task`, taskName, 150),
-  timeColumn(t`Start`, US, (step) => step.start_us + offsetUs, t`On the timeline's axis`),
+  timeColumn(t`Start`, US, (step) => step.start_us + offsetUs),
   timeColumn(t`Span`, US, (step) => step.span_us),
   timeColumn(t`Gap`, US, (step) => step.gap?.length_us ?? null, t`The stall before it`),
   textColumn(t`Waited for`, 150, (step) => step.gap && waitedFor(step.gap)),
   timeColumn(t`Detection`, US, (step) => step.gap?.detection_us ?? null, t`Until the scheduler saw the blocker finish`),
   timeColumn(t`Scheduling`, US, (step) => step.gap?.scheduling_us ?? null, t`From then until it dispatched the task`),
   timeColumn(t`Pickup`, US, (step) => step.gap?.pickup_us ?? null, t`From then until the core started it`),
-  timeColumn(
-    t`Slack`,
-    US,
-    (step) => step.slack_us,
-    t`How much longer it could take before it lengthened the static path`,
-  ),
+  timeColumn(t`Slack`, US, (step) => step.slack_us),
 ];
 
 const FUNCTION_COLUMNS: Column<TimeOnPath>[] = [

@@ -4,7 +4,7 @@ import { Select } from "../../components/controls";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
-import { counted, decimal, percent, taskName, MICROSECONDS as US } from "../../format";
+import { percent, rowCount, taskName, MICROSECONDS as US } from "../../format";
 import type { Chain, CoreSwitches, EarlyDispatch, Overhead, Ranked, Setup } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { useScheduling } from "../../state/per-run";
@@ -85,12 +85,8 @@ export function SchedulingPanel({ filter }: { filter: string }): JSX.Element {
   const missing = () => frame("", <Empty>{NEEDS[report.value]}</Empty>);
   const list = <Row,>(ranked: Ranked<Row> | null, columns: Column<Row>[], onSelect: (row: Row) => void) => {
     if (!ranked) return missing();
-    const count =
-      ranked.total > ranked.rows.length
-        ? t`the first ${decimal(ranked.rows.length)} of ${decimal(ranked.total)}`
-        : counted(ranked.total, "row");
     return frame(
-      count,
+      rowCount(ranked.rows.length, ranked.total),
       <Table
         key={report.value}
         label={t`Report`}

@@ -31,7 +31,7 @@ export function FunctionsTable({ filter }: { filter: string }): JSX.Element {
         const columns: Column<FunctionRow>[] = [
           nameColumn(t`Function`, (row) => row.label, runs[0]?.kind === "run" ? 170 : 280),
           ...durationColumns<FunctionRow>(app, unit, highlightOfFunction, [
-            timeColumn(t`Self`, unit, (row) => row.self_us, t`The total, less the time in nested slices`),
+            timeColumn(t`Self`, unit, (row) => row.self_us),
             share,
             ...trafficColumns(app.verification.races.value.value),
           ]),

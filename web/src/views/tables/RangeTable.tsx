@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import { countColumn, nameColumn, shareColumn, timeColumn } from "../../components/columns";
+import { useLastSettled } from "../../components/hooks";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered, Empty } from "../../components/text";
@@ -23,15 +23,13 @@ export function RangeTable({ filter }: { filter: string }): JSX.Element {
       })
     );
   });
-  // While the range is being dragged, the last answer stays up instead of flickering.
-  const shown = useRef(latest);
-  if (latest.value || latest.failure) shown.current = latest;
+  const shown = useLastSettled(latest);
   const range = app.state.range.value;
   if (!range) return <Empty>{t`Drag across the timeline to measure a range and see what ran in it.`}</Empty>;
   const start = range.span[0] - app.axisZeroNs.value;
   const end = range.span[1] - app.axisZeroNs.value;
   return (
-    <Answered reply={shown.current}>
+    <Answered reply={shown}>
       {({ rows, slices, lanes, usage, rows_left_out }) => {
         const unit = unitForAll(rows.map((row) => row.mean_us));
         const varies = (key: "run" | "group") => rows.some((row) => row[key] !== rows[0]?.[key]);

@@ -1,9 +1,9 @@
 import { useSignal } from "@preact/signals";
 import { Scan, ZoomIn, ZoomOut } from "lucide-preact";
 import type { JSX } from "preact";
-import { useRef } from "preact/hooks";
 import { useCommands } from "../../components/commands";
 import { Button, Select, Spacer, Tabs, Toolbar } from "../../components/controls";
+import { useLastSettled } from "../../components/hooks";
 import { Panes } from "../../components/Splitter";
 import { Answered, Empty } from "../../components/text";
 import type { TensorPicture, TensorRef } from "../../host/types";
@@ -35,11 +35,9 @@ function Tensor({ tensor }: { tensor: TensorRef }): JSX.Element {
     tensor,
     options: { layer: layer.value, part: part.value },
   }));
-  // The last picture stays while a zoom waits for the next.
-  const latest = useRef<TensorPicture>();
-  latest.current = reply.failure ? undefined : (reply.value ?? latest.current);
+  const shown = useLastSettled(reply);
   return (
-    <Answered reply={{ ...reply, value: latest.current }}>
+    <Answered reply={shown}>
       {(picture) => <Picture tensor={tensor} picture={picture} isWaiting={!reply.value} />}
     </Answered>
   );

@@ -5,6 +5,7 @@ import { clamp } from "../../format";
 import type { Highlight, Layout, Placed, SliceRef } from "../../host/types";
 import type { App } from "../../state/app";
 import type { Span } from "../../state/view-state";
+import { dependencyArrowsQuery, pathArrowsQuery } from "./arrows";
 import {
   arrange,
   type Geometry,
@@ -54,16 +55,8 @@ export class TimelineController {
     sharedLengthNs?: number,
   ) {
     this.scrollTop = app.arrangement.field(`scroll/${board}`, 0);
-    this.dependencyArrows = app.resource(() => {
-      const [task, depth] = [app.graphTask.value, app.state.depth.value];
-      return task && depth > 0 && !app.state.highlight.value?.path
-        ? { kind: "arrows", board, run: task.run, task: task.id, depth }
-        : null;
-    });
-    this.pathArrows = app.resource(() => {
-      const { run, path } = app.chosenHighlight.value ?? {};
-      return run && path ? { kind: "path_arrows", board, run, path } : null;
-    });
+    this.dependencyArrows = app.resource(() => dependencyArrowsQuery(app, board));
+    this.pathArrows = app.resource(() => pathArrowsQuery(app, board));
     this.arrowsAgainstTime = app.resource(() => {
       const { code, run } = app.finding.value ?? {};
       return code === "edge-against-time" && run ? { kind: "arrows_against_time", board, run } : null;

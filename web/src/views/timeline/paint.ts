@@ -1,6 +1,6 @@
 // The axis, and all that is drawn under and over the slices.
 
-import { clamp, decimal, duration, time, unitFor } from "../../format";
+import { clamp, decimal, duration, roundStep, time, unitFor } from "../../format";
 import type { Arrow } from "../../host/types";
 import { paintRows } from "./paint-rows";
 import { bandOf, type Scene, tilesAcross, xOf } from "./scene";
@@ -13,9 +13,7 @@ const FLAG_HEIGHT = 16;
 function ticksOf({ window, width, zero }: Scene): { at: number; label: string }[] {
   const start = Math.max(0, window[0]) - zero;
   const end = window[1] - zero;
-  const rough = Math.max(1, ((window[1] - window[0]) / width) * TICK_SPACING);
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * ([1, 2, 5].find((factor) => factor * power >= rough) ?? 10);
+  const step = roundStep(((window[1] - window[0]) / width) * TICK_SPACING);
   const unit = unitFor(Math.max(-start, end));
   const decimals = Math.max(0, Math.ceil(Math.log10(unit.nanos / step) - 1e-9));
   const first = Math.ceil(start / step);
