@@ -16,7 +16,7 @@ from collections.abc import Mapping
 from typing import Any, BinaryIO, NamedTuple
 
 from . import _hooks
-from ._kernels.arrays import is_torch
+from ._inspecting import is_torch
 
 FOLDER = "call_arguments"
 LISTING = "arguments.json"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import subprocess
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import quote
 
 from Deeploy.DeeployTypes import CodeGenVerbosity, CodeTransformationPass, ExecutionBlock, NetworkContext, NodeTemplate
@@ -14,7 +14,7 @@ from . import _binary
 Counter = Literal["getCycles", "x86-64", "aarch64", "cortex-m", "riscv", "posix"]
 
 _RUNTIME = "tilescope_probes"
-_COUNTERS = ("getCycles", "x86-64", "aarch64", "cortex-m", "riscv", "posix")
+_COUNTERS = get_args(Counter)
 _PROBE = NodeTemplate("\n${probe}\n")
 
 

@@ -1,5 +1,6 @@
 //! Rank against function, from a few numbers for each rank, so that no rank's slices need be kept.
 
+use crate::statistics::{median, median_without, rounded};
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
@@ -88,7 +89,7 @@ impl RankProfile {
 
 impl Excess<'_> {
     pub fn micros(&self) -> f64 {
-        ((self.own.micros - self.usual_us) * 1e6).round() / 1e6
+        rounded(self.own.micros - self.usual_us)
     }
 }
 
@@ -102,10 +103,6 @@ fn sorted_times<'a>(ranks: &[&'a RankProfile]) -> BTreeMap<&'a str, Vec<f64>> {
     times
 }
 
-fn median(count: usize, sorted: impl Fn(usize) -> f64) -> Option<f64> {
-    (count > 0).then(|| sorted(count / 2).midpoint(sorted((count - 1) / 2)))
-}
-
 /// Of each function of each rank that another rank has too.
 pub(crate) fn excesses<'a>(ranks: &[&'a RankProfile]) -> Vec<Excess<'a>> {
     let times = sorted_times(ranks);
@@ -113,7 +110,7 @@ pub(crate) fn excesses<'a>(ranks: &[&'a RankProfile]) -> Vec<Excess<'a>> {
     let excess = |(rank, function, own): (usize, &'a String, Presence)| {
         let times = &times[function.as_str()];
         let own_place = times.partition_point(|&time| time < own.micros);
-        let usual_us = median(times.len() - 1, |at| times[at + usize::from(at >= own_place)])?;
+        let usual_us = median_without(times, own_place)?;
         Some(Excess { rank, function, own, usual_us })
     };
     all.filter_map(excess).collect()
@@ -121,7 +118,7 @@ pub(crate) fn excesses<'a>(ranks: &[&'a RankProfile]) -> Vec<Excess<'a>> {
 
 pub fn rank_table(name: &str, ranks: &[&RankProfile], straggler: Option<&str>) -> RankTable {
     let function = |(name, times): (&str, Vec<f64>)| {
-        let median_us = (median(times.len(), |at| times[at])? * 1e6).round() / 1e6;
+        let median_us = rounded(median(&times)?);
         Some(RankedFunction { name: name.into(), median_us, min_us: *times.first()?, max_us: *times.last()? })
     };
     let mut functions = Vec::from_iter(sorted_times(ranks).into_iter().filter_map(function));

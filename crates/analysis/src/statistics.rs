@@ -139,7 +139,25 @@ impl Mean {
     }
 }
 
+/// To six decimals, which hides binary noise such as `0.30000000000000004`.
+pub(crate) fn rounded(value: f64) -> f64 {
+    (value * 1e6).round() / 1e6
+}
+
+pub(crate) fn median(sorted: &[f64]) -> Option<f64> {
+    median_of(sorted.len(), |at| sorted[at])
+}
+
+/// The median of the sorted values without the one at `left_out`.
+pub(crate) fn median_without(sorted: &[f64], left_out: usize) -> Option<f64> {
+    median_of(sorted.len() - 1, |at| sorted[at + usize::from(at >= left_out)])
+}
+
+fn median_of(count: usize, sorted: impl Fn(usize) -> f64) -> Option<f64> {
+    (count > 0).then(|| sorted(count / 2).midpoint(sorted((count - 1) / 2)))
+}
+
 /// `part / whole` to six decimals; 0 of nothing.
 pub(crate) fn fraction(part: f64, whole: f64) -> f64 {
-    if whole > 0.0 { (part / whole * 1e6).round() / 1e6 } else { 0.0 }
+    if whole > 0.0 { rounded(part / whole) } else { 0.0 }
 }

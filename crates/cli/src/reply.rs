@@ -5,8 +5,6 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
-use tilescope_driver::ProgramError;
-use tilescope_export::ExportError;
 use tilescope_model::{Finding, Severity};
 use tilescope_workspace::{OpenError, Reply};
 
@@ -92,11 +90,10 @@ pub fn remark(text: &str) {
 
 /// The files that could not be read, if that is the error.
 fn unreadable_files(error: &anyhow::Error) -> Option<&[tilescope_formats::Error]> {
-    let of_opening = match (error.downcast_ref(), error.downcast_ref()) {
-        (Some(ProgramError::Open(error)), _) | (_, Some(ExportError::Open(error))) => error,
-        _ => error.downcast_ref()?,
-    };
-    if let OpenError::Unreadable(errors) = of_opening { Some(errors) } else { None }
+    match error.downcast_ref() {
+        Some(OpenError::Unreadable(errors)) => Some(errors),
+        _ => error.downcast_ref().map(std::slice::from_ref),
+    }
 }
 
 pub fn fail(error: &anyhow::Error, shared: &Shared) -> ExitCode {

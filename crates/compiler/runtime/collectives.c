@@ -8,11 +8,8 @@ static int64_t count_of(const ts_value *value) {
 }
 
 static ts_value set_aside(const ts_value *value) {
-  ts_value packed;
-  const int64_t bytes = ts_pack(&packed, value, 0);
-  packed.data = memset(ts_resize(0, bytes), 0xFF, (size_t)bytes);
-  ts_copy(&packed, value, value->valid);
-  return packed;
+  int64_t bytes;
+  return ts_packed_copy(value, &bytes);
 }
 
 #define COMBINE(type, value_of, stored, greater, lesser)                                                   \

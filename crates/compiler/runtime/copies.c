@@ -118,10 +118,18 @@ void ts_copy(const ts_value *to, const ts_value *from, const int64_t *extents) {
   copy_axis(to->data, from->data, (const ts_value *[]){to, from}, extents, 0);
 }
 
-int64_t ts_pack(ts_value *packed, const ts_value *like, void *data) {
+int64_t ts_pack(ts_value *packed, const ts_value *like) {
   int64_t count = 1;
   *packed = *like;
-  packed->data = data;
+  packed->data = 0;
   for (int64_t axis = like->rank; axis-- > 0; count *= like->shape[axis]) packed->strides[axis] = count;
   return count * like->width;
+}
+
+ts_value ts_packed_copy(const ts_value *of, int64_t *bytes) {
+  ts_value packed;
+  *bytes = ts_pack(&packed, of);
+  packed.data = memset(ts_resize(0, *bytes), 0xFF, (size_t)*bytes);
+  ts_copy(&packed, of, of->valid);
+  return packed;
 }

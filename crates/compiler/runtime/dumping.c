@@ -29,7 +29,7 @@ void ts_finish_dump(void) {
 static int64_t save(const ts_value *tensor) {
   ts_value valid = *tensor, packed;
   memcpy(valid.shape, valid.valid, sizeof valid.shape);
-  const int64_t bytes = ts_pack(&packed, &valid, 0);
+  const int64_t bytes = ts_pack(&packed, &valid);
   if (bytes > MOST_BYTES) return -1;
   packed.data = ts_resize(0, bytes);
   if (bytes > 0) ts_copy(&packed, &valid, packed.valid);

@@ -11,11 +11,7 @@
 #define WAYS 4
 #define TO_LANE 2
 
-/* The most that any platform has. */
-static const int64_t capacities[TS_SPACES] = {
-    [TS_VEC] = 240 << 10,  [TS_MAT] = 512 << 10,      [TS_LEFT] = 64 << 10, [TS_LEFTSCALE] = 4 << 10,
-    [TS_RIGHT] = 64 << 10, [TS_RIGHTSCALE] = 4 << 10, [TS_ACC] = 256 << 10, [TS_BIAS] = 4 << 10,
-};
+static const int64_t capacities[TS_SPACES] = TS_CAPACITIES;
 
 typedef struct ts_message {
   struct ts_message *next;
@@ -224,7 +220,7 @@ void ts_wait_event(TS_PLACE, ts_core *core, int64_t event) {
 
 static void enqueue(TS_PLACE, ts_core *core, ts_queue *queue, int64_t pipe, const ts_value *tile) {
   ts_value packed;
-  const int64_t bytes = ts_pack(&packed, tile, 0) + (int64_t)sizeof(ts_message);
+  const int64_t bytes = ts_pack(&packed, tile) + (int64_t)sizeof(ts_message);
   ts_account(file, line, bytes);
   ts_message *const message = ts_resize(0, bytes);
   packed.data = message + 1;

@@ -30,17 +30,17 @@ typedef struct {
 } ts_mapping;
 
 int64_t ts_most_trips;
-static int parameters, shared_file;
+static int shared_file;
 static ts_mapping *mappings;
 static TS_LIST(ts_result) results;
 
 void ts_return(int position, ts_type type, const ts_value *tensor) {
-  if (tensor->buffer->number >= parameters) TS_APPEND(results, (ts_result){position, type, *tensor});
+  if (tensor->buffer->number >= ts_parameter_count) TS_APPEND(results, (ts_result){position, type, *tensor});
 }
 
 static void report_result(const ts_result *result) {
   ts_value packed;
-  const int64_t bytes = ts_pack(&packed, &result->tensor, 0);
+  const int64_t bytes = ts_pack(&packed, &result->tensor);
   packed.data = ts_new_elements(0, 0, bytes, 0xFF);
   ts_copy(&packed, &result->tensor, packed.valid);
   printf("result %lld %d %s", (long long)bytes, result->position, ts_type_name(result->type));
@@ -94,8 +94,8 @@ static void call(int64_t most_bytes) {
   ts_forget_slices();
   ts_choose_rank(0, 0, -1);
   results.count = 0;
-  ts_value *const arguments = ts_new_record(0, 0, parameters * (int64_t)sizeof *arguments);
-  EACH(at, parameters) arguments[at] = read_argument((int)at);
+  ts_value *const arguments = ts_new_record(0, 0, ts_parameter_count * (int64_t)sizeof *arguments);
+  EACH(at, ts_parameter_count) arguments[at] = read_argument((int)at);
 
   const int64_t start = ts_now();
   ts_orchestrate(arguments);
@@ -107,7 +107,7 @@ static void call(int64_t most_bytes) {
   printf("ran %lld %lld\n", (long long)ts_task_count(), (long long)(ts_now() - start));
 
   ts_report_warnings();
-  EACH(at, parameters) {
+  EACH(at, ts_parameter_count) {
     const ts_buffer *const buffer = arguments[at].buffer;
     if (mappings[at].offset >= 0 || !(buffer->is_written || ts_parameters[at].is_output)) continue;
     printf("output %lld %lld\n", (long long)buffer->bytes, (long long)at);
@@ -130,9 +130,8 @@ int main(int count, char **options) {
   ts_require(0, 0, count == 5, "usage: PROGRAM THREADS MOST_BYTES MOST_TRIPS SHARED_FILE");
   ts_most_trips = atoll(options[3]);
   shared_file = atoi(options[4]);
-  while (ts_parameters[parameters].name) parameters++;
-  mappings = ts_resize(0, parameters * (int64_t)sizeof *mappings);
-  EACH(at, parameters) mappings[at] = (ts_mapping){0};
+  mappings = ts_resize(0, ts_parameter_count * (int64_t)sizeof *mappings);
+  EACH(at, ts_parameter_count) mappings[at] = (ts_mapping){0};
 
   pthread_t watcher;
   ts_require(0, 0, pthread_create(&watcher, 0, end_with_caller, 0) == 0, "this machine has no more threads");

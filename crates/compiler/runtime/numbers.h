@@ -74,7 +74,6 @@ static inline float ts_round(double value, ts_rounding mode, int digits, int lea
 
 TS_INLINE float ts_fp16_round(double value, ts_rounding mode) { return ts_round(value, mode, 10, -14, 65504, INFINITY); }
 TS_INLINE float ts_bf16_round(double value, ts_rounding mode) { return ts_round(value, mode, 7, -126, 0x1.FEp127, INFINITY); }
-TS_INLINE float ts_fp32_round(double value, ts_rounding mode) { return ts_round(value, mode, 23, -126, 0x1.FFFFFEp127, INFINITY); }
 
 /* What a double cannot hold is rounded to odd, so that a second rounding gives what a single one would. */
 TS_INLINE double ts_odd_double(int64_t value) {

@@ -86,8 +86,10 @@ const char *ts_type_name(ts_type type);
 
 /* copies.c. Copies the elements within `extents`. */
 void ts_copy(const ts_value *to, const ts_value *from, const int64_t *extents);
-/* The same shape and valid part, row by row at `data`. Gives its bytes, which it may be asked for with no `data`. */
-int64_t ts_pack(ts_value *packed, const ts_value *like, void *data);
+/* The same shape and valid part, row by row and with no data yet. Gives its bytes. */
+int64_t ts_pack(ts_value *packed, const ts_value *like);
+/* A copy, row by row, in which all that is not valid is undefined. The caller frees its data. */
+ts_value ts_packed_copy(const ts_value *of, int64_t *bytes);
 
 /* regions.c. `ts_region_of` gives 0 if the window is empty. */
 int ts_region_of(ts_region *region, const ts_value *tensor, const int64_t *offset, const int64_t *extents);

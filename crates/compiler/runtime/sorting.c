@@ -15,18 +15,12 @@ static float key_of(const ts_record *record, int64_t width) {
   return value != value ? -INFINITY : value;
 }
 
-/* A copy, row by row, in which all that is not valid is undefined. The caller frees its data. */
+/* Room for a result, row by row. The caller frees its data. */
 static ts_value undefined_like(const ts_value *like, int64_t *bytes) {
   ts_value packed;
-  *bytes = ts_pack(&packed, like, 0);
+  *bytes = ts_pack(&packed, like);
   /* An FP16 sort makes twice the records that its result has room for. */
   packed.data = memset(ts_resize(0, 2 * *bytes), 0xFF, (size_t)(2 * *bytes));
-  return packed;
-}
-
-static ts_value packed_copy(const ts_value *of, int64_t *bytes) {
-  const ts_value packed = undefined_like(of, bytes);
-  ts_copy(&packed, of, of->valid);
   return packed;
 }
 
@@ -42,7 +36,7 @@ static int comes_first(const ts_record *a, const ts_record *b, int64_t width) {
 void ts_sort32(const ts_value *result, const ts_value *operands, int64_t block) {
   int64_t bytes, value_bytes, index_bytes, valid_rows = 1;
   const ts_value sorted = undefined_like(result, &bytes);
-  const ts_value values = packed_copy(&operands[0], &value_bytes), indices = packed_copy(&operands[1], &index_bytes);
+  const ts_value values = ts_packed_copy(&operands[0], &value_bytes), indices = ts_packed_copy(&operands[1], &index_bytes);
   const int64_t count = value_bytes / values.width, columns = values.shape[values.rank - 1];
   EACH(axis, indices.rank - 1) valid_rows *= indices.valid[axis];
   /* One row of indices serves all the rows. */
@@ -85,7 +79,7 @@ static ts_run first_row(const ts_value *packed) {
 
 void ts_merge_runs(const ts_value *result, const ts_value *operands, int64_t elements) {
   int64_t bytes;
-  const ts_value merged = undefined_like(result, &bytes), input = packed_copy(operands, &bytes);
+  const ts_value merged = undefined_like(result, &bytes), input = ts_packed_copy(operands, &bytes);
   const int64_t length = elements * input.width / (int64_t)sizeof(ts_record);
   ts_require(0, 0, elements > 0 && elements % 64 == 0, "`block_len` must be a positive multiple of 64");
   ts_record *to = merged.data;
@@ -102,7 +96,7 @@ void ts_merge_lists(const ts_value *result, const ts_value *operands, int count,
   int64_t bytes;
   ts_value lists[4];
   ts_run runs[4];
-  EACH(at, count) lists[at] = packed_copy(&operands[at], &bytes), runs[at] = first_row(&lists[at]);
+  EACH(at, count) lists[at] = ts_packed_copy(&operands[at], &bytes), runs[at] = first_row(&lists[at]);
   const ts_value merged = undefined_like(result, &bytes);
   ts_record *const to = merged.data;
   merge(to, to + bytes / (int64_t)sizeof *to, runs, count, operands->width, stops_when_one_ends);

@@ -1,7 +1,7 @@
 /* What generated code needs of the runtime. Build with -fwrapv and -fno-strict-aliasing: tiles of any type share bytes. */
 #include "numbers.h"
+#include "sizes.h"
 
-#define TS_MOST_AXES 8
 #define EACH(index, count) for (int64_t index = 0; index < (count); index++)
 
 /* A loop whose trips do not depend on each other, though its result may lie on an operand. */
@@ -60,13 +60,13 @@ typedef struct {
 } ts_kernel;
 
 typedef struct {
-  const char *name;
   ts_type type;
   int64_t bytes;
   int is_output;
 } ts_parameter;
 
-/* The generated entry. The table ends with a row that has no name. */
+/* The generated entry. C has no empty arrays, so the table ends with a row that is not counted. */
+extern const int ts_parameter_count;
 extern const ts_parameter ts_parameters[];
 void ts_orchestrate(const ts_value *arguments);
 

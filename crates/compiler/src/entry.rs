@@ -1,7 +1,7 @@
 //! The program as the passes get it: one entry on the control plane, with the shapes that it is compiled for.
 
 use tilescope_ir::{
-    Call, Dimension, Exit, Expr, Function, FunctionKind, Instruction, Kind, Parameter, Placement, Program, Span, Type,
+    Call, Dimension, Expr, Function, FunctionKind, Instruction, Kind, Parameter, Placement, Program, Span, Type,
 };
 use tilescope_model::Platform;
 
@@ -58,8 +58,7 @@ fn submitter(kernel: &Function, name: &str) -> Function {
         entry.parameters.push(Parameter { value, ..parameter.clone() });
         call.arguments.push(value.into());
     }
-    let returns = kernel.body.all_blocks().filter(|block| block.exit == Exit::Return);
-    let returned = returns.map(|block| &block.values[..]).max_by_key(|values| values.len()).unwrap_or_default();
+    let returned = kernel.body.longest_return();
     let results = Vec::from_iter(returned.iter().map(|value| entry.add_value("", kernel.expr_type(value))));
     call.returned = vec![None; results.len()];
     entry.body.values = results.iter().copied().map(Expr::Value).collect();

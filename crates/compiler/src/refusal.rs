@@ -46,3 +46,5 @@ pub(crate) fn refuse<T>(message: impl Into<String>) -> Result<T> {
 pub(crate) fn refuse_at<T>(instruction: &Instruction, message: impl Into<String>) -> Result<T> {
     Err(Refusal::new(message).at(&instruction.span))
 }
+
+pub(crate) const NOT_KNOWN: &str = "it depends on a value that is not known without running the file";

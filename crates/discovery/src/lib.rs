@@ -13,7 +13,7 @@ use tilescope_formats::producers::PRODUCERS;
 use tilescope_formats::{Error, ReadOptions, Recognition, Source, recognise};
 
 use listing::Listings;
-pub use listing::{FolderStamp, too_many_files, walk_error, walk_visible};
+pub use listing::{FolderStamp, is_hidden, too_many_files, walk_error, walk_visible};
 
 /// What is open.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +49,7 @@ impl From<Error> for FindError {
 pub struct Found {
     pub runs: Vec<RunFiles>,
     pub builds: Vec<BuildFiles>,
-    pub passed_over: Vec<File>,
+    passed_over: Vec<File>,
     pub errors: Vec<Error>,
     pub folders: Vec<FolderStamp>,
 }

@@ -10,8 +10,6 @@ use tilescope_formats::producer::{File, FileKind, Folders};
 use tilescope_formats::{Error, ReadOptions, Recognition, Source, is_numbered, recognise};
 use walkdir::WalkDir;
 
-/// Folders of tools and packages, which hold no runs but can hold millions of files.
-const SKIPPED_FOLDERS: [&str; 3] = ["node_modules", "__pycache__", "site-packages"];
 /// Not worth opening to see what they are. A file that the user names is opened whatever it is called.
 const SKIPPED_EXTENSIONS: [&str; 26] = [
     "a",
@@ -56,6 +54,11 @@ impl FolderStamp {
     }
 }
 
+/// Whether a search passes over it: it is hidden, or holds installed packages.
+pub fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') || matches!(name, "node_modules" | "__pycache__" | "site-packages")
+}
+
 /// Passes over hidden folders, but for the one in which TileLang keeps its traces.
 pub fn walk_visible(
     root: &Path,
@@ -63,7 +66,7 @@ pub fn walk_visible(
 ) -> impl Iterator<Item = walkdir::Result<walkdir::DirEntry>> + use<> {
     WalkDir::new(root).follow_links(follows_links).sort_by_file_name().into_iter().filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || name == ".run_records" || !(name.starts_with('.') || SKIPPED_FOLDERS.contains(&&*name))
+        entry.depth() == 0 || name == ".run_records" || !is_hidden(&name)
     })
 }
 

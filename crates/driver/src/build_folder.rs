@@ -3,13 +3,14 @@
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
 use tilescope_compiler::File;
 use tilescope_formats::arrays::{npy_type, write_npy};
 use tilescope_model::{Code, Finding};
 use tilescope_semantics::Dense;
 
+use super::SourceQuery;
 use super::process::Recording;
-use super::{ProgramError, SourceQuery};
 use tilescope_output::{OutputFolder, WriteError, has_record, private};
 
 /// The names of the folder's records. A new build replaces the first two as a whole. Arrays are never deleted.
@@ -35,17 +36,17 @@ impl BuildFolder {
     }
 
     /// Refuses a folder whose build cannot be replaced.
-    pub fn start_build(&self) -> Result<(), ProgramError> {
+    pub fn start_build(&self) -> Result<()> {
         // Mixed with another compiler's snapshots and code, ours would be read as one build.
         let mut parts = BUILD_PARTS.iter().map(|part| self.path().join(part));
         if let Some(part) = parts.find(|part| holds_anything(part))
             && !has_record(self.path(), BUILD)
         {
-            return Err(ProgramError::Invalid(format!(
+            bail!(
                 "{} is not from `tilescope compile`, or is from a version that did not record its files, and so is \
                  not replaced; move it away, or choose another --out",
                 part.display()
-            )));
+            );
         }
         self.0.replace_all(BUILD);
         self.0.replace_all(TIMELINE);

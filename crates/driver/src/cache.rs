@@ -61,11 +61,7 @@ fn configured_max_bytes() -> Result<u64, String> {
 
 /// Its programs are run, so the folder must be one that nobody else can write to.
 fn make_private(folder: &Path) -> io::Result<()> {
-    let missing = Vec::from_iter(folder.ancestors().take_while(|ancestor| !ancestor.exists()));
-    for ancestor in missing.into_iter().rev() {
-        // Another process may have made it just now. Any other failure shows below.
-        let _ = private::create_folder(ancestor);
-    }
+    private::create_folders(folder)?;
     private::restrict_folder(folder)
 }
 
@@ -159,11 +155,5 @@ impl Cache {
 }
 
 fn create_entry_file(path: &Path, name: &str) -> io::Result<File> {
-    let mut options = File::options();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, if name.ends_with(".o") { 0o600 } else { 0o700 });
-    #[cfg(not(unix))]
-    let _ = name;
-    options.open(path)
+    private::create_file(path, if name.ends_with(".o") { private::Content::Data } else { private::Content::Program })
 }

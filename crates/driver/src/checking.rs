@@ -1,14 +1,15 @@
 use std::path::{Path, PathBuf};
+use tilescope_formats::Error;
 
+use anyhow::Result;
 use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tilescope_formats::Error;
 use tilescope_model::{Code, Finding, Job, Severity};
 use tilescope_semantics::source::{DryRun, SourceFile};
 
+use super::SourceQuery;
 use super::kernel_files::{KernelFile, kernel_files};
-use super::{ProgramError, SourceQuery};
 use tilescope_workspace::{OpenError, OpenOptions};
 
 #[derive(Debug, Default, Serialize, JsonSchema)]
@@ -43,7 +44,7 @@ pub fn check(
     query: &SourceQuery,
     options: &OpenOptions,
     job: &Job,
-) -> Result<Checked, ProgramError> {
+) -> Result<Checked> {
     let is_for_editor = unsaved.is_some();
     let mut checked = Checked::default();
     let mut files = Vec::new();
@@ -82,7 +83,7 @@ pub fn check(
         rayon::spawn(move || drop(reading));
         Ok(result)
     };
-    let results = files.into_par_iter().map(check).collect::<Result<Vec<_>, ProgramError>>()?;
+    let results = files.into_par_iter().map(check).collect::<Result<Vec<_>>>()?;
     // A list of files, such as the changed ones, may hold some without kernels. An editor sends any file.
     if folders.is_empty() && !is_for_editor {
         folders.extend(paths.first().map(|path| (path, 0..results.len())));

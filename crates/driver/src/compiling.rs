@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_compiler::{Compiled, Target};
@@ -12,7 +13,7 @@ use tilescope_semantics::run::Arguments;
 use tilescope_semantics::source::{DryRun, Entry};
 
 use super::build_folder::{self, BuildFolder};
-use super::{Kernel, ProgramError, SourceQuery};
+use super::{Kernel, SourceQuery};
 use tilescope_discovery::Inputs;
 use tilescope_workspace::requests::memory::MemoryRequest;
 use tilescope_workspace::{OpenOptions, Request};
@@ -71,7 +72,7 @@ impl Kernel<'_> {
     }
 
     /// Compiles it for the shapes that are given or declared. There is no code after an error.
-    pub(super) fn build(&self, destination: Destination) -> Result<(Built, Option<Compiled>), ProgramError> {
+    pub(super) fn build(&self, destination: Destination) -> Result<(Built, Option<Compiled>)> {
         let Some(entry) = self.entry()? else {
             return Ok((Built { findings: self.reading.findings(), ..Built::default() }, None));
         };
@@ -124,8 +125,7 @@ impl Kernel<'_> {
     /// What does not fit is explained from the snapshots in `out`, as it would be for PyPTO's.
     pub(super) fn failure_of(&self, compiled: &Compiled, out: &Path) -> Vec<Finding> {
         let Some((pass, refusal)) = &compiled.failure else { return Vec::new() };
-        let location =
-            refusal.source.as_ref().map(|it| Location { file: it.file.to_string(), line: Some(it.line.into()) });
+        let location = refusal.source.as_ref().map(Location::from);
         let job = Job::default();
         let workspace = tilescope_workspace::open(&Inputs::new(&[out.into()]), OpenOptions::default(), &job).ok();
         let memory = workspace.and_then(|workspace| MemoryRequest::default().answer(&workspace, &job).ok());
@@ -141,12 +141,7 @@ impl Kernel<'_> {
     }
 }
 
-pub fn compile(
-    path: &Path,
-    query: &SourceQuery,
-    out: Option<&Path>,
-    options: &OpenOptions,
-) -> Result<Built, ProgramError> {
+pub fn compile(path: &Path, query: &SourceQuery, out: Option<&Path>, options: &OpenOptions) -> Result<Built> {
     let destination = out.map_or(Destination::NewFolder, Destination::Folder);
     Ok(Kernel::read(path, query, DryRun::Yes, options)?.build(destination)?.0)
 }

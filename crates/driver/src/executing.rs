@@ -1,5 +1,6 @@
 //! Runs a compiled kernel in a child process, and leaves its build and its timeline.
 
+use anyhow::{Error, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_compiler::Compiled;
@@ -10,9 +11,9 @@ use tilescope_semantics::run::{Arguments, Options, Outcome};
 use tilescope_semantics::source::Entry;
 use tilescope_semantics::{Dense, Elements};
 
+use super::Kernel;
 use super::build_folder::BuildFolder;
 use super::process::{KernelProcess, ProcessOptions, thread_count};
-use super::{Kernel, ProgramError};
 use tilescope_model::Job;
 use tilescope_output::{TemporaryFolder, WriteError};
 
@@ -33,12 +34,12 @@ fn call_once(
     out: Option<&BuildFolder>,
     dumps: bool,
     job: &Job,
-) -> Result<CallReply, ProgramError> {
-    let mut process = KernelProcess::start(compiled, options, job).map_err(ProgramError::Invalid)?;
+) -> Result<CallReply> {
+    let mut process = KernelProcess::start(compiled, options, job).map_err(Error::msg)?;
     let bytes = arguments.all.iter().map(|argument| CallArgument::Bytes(argument.bytes()));
-    let reply = process.call(bytes, dumps).map_err(ProgramError::Invalid)?;
+    let reply = process.call(bytes, dumps).map_err(Error::msg)?;
     if let Some(out) = out {
-        out.add_timeline(&process.recording(compiled).map_err(ProgramError::Invalid)?)?;
+        out.add_timeline(&process.recording(compiled).map_err(Error::msg)?)?;
     }
     Ok(reply)
 }
@@ -68,7 +69,7 @@ impl Kernel<'_> {
         dumps: bool,
         options: &Options,
         job: &Job,
-    ) -> Result<Result<(Outcome, Execution), Vec<Finding>>, ProgramError> {
+    ) -> Result<Result<(Outcome, Execution), Vec<Finding>>> {
         if let Some(out) = out {
             out.start_build()?;
         }

@@ -1,17 +1,16 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use tilescope_formats::Error;
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
-use tilescope_formats::Error;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, Finding};
 use tilescope_probes::{Block, Refusal, Settings};
 
 use tilescope_output::{refuse_input, write_whole};
 use tilescope_workspace::OpenOptions;
-
-use crate::ProgramError;
 
 #[derive(Clone, Debug, Default)]
 pub struct InstrumentQuery {
@@ -35,7 +34,7 @@ pub struct Instrumented {
     pub findings: Vec<Finding>,
 }
 
-pub fn instrument(path: &Path, query: &InstrumentQuery, options: &OpenOptions) -> Result<Instrumented, ProgramError> {
+pub fn instrument(path: &Path, query: &InstrumentQuery, options: &OpenOptions) -> Result<Instrumented> {
     let refused = |it: Refusal| Error { place: it.line.map(|line| (line.into(), 1)), ..Error::new(path, it.cause) };
     refuse_input(&query.out, [path])?;
     let (input, mut answer) = (

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use tilescope_discovery::{too_many_files, walk_error};
+use tilescope_discovery::{is_hidden, too_many_files, walk_error};
 use tilescope_formats::{Error, canonical};
 use tilescope_semantics::source::SourceFile;
 use tilescope_sync::is_kernel_source;
@@ -51,12 +51,10 @@ impl KernelFile {
     }
 }
 
-/// Hidden folders, environments and the compiler's own output are not the user's kernels.
+/// The compiler's own output is not the user's kernels.
 fn is_passed_over(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.')
-        || name.starts_with("passes_dump")
-        || matches!(&*name, "site-packages" | "node_modules" | "build_output")
+    is_hidden(&name) || name.starts_with("passes_dump") || name == "build_output"
 }
 
 /// The files that may hold kernels, and the errors of the files and folders that cannot be read.

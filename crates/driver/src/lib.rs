@@ -16,18 +16,18 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Error, Result, anyhow};
 use tilescope_model::{Code, Finding, Platform, Severity};
-use tilescope_output::WriteError;
 use tilescope_semantics::source::{self, DryRun, Entry, Reading, SourceFile};
 use tilescope_semantics::{Cause, Fault, Settings, Supplied};
 use tilescope_syntax::script::ModulePath;
+use tilescope_workspace::{ChipProgram, InputQuery, OpenOptions};
 
 pub use checking::{Checked, check};
 pub use compiling::{Built, BuiltFunction, compile};
 pub use instrumenting::{InstrumentQuery, Instrumented, instrument};
 pub use running::{Engine, Ran, RunQuery, Values, run};
 pub use serving::{ServeQuery, serve_kernel};
-use tilescope_workspace::{ChipProgram, InputQuery, OpenError, OpenOptions, RequestError};
 
 /// A kernel file is small. A larger one is something else, and would take long to parse.
 const LARGEST_SOURCE: u64 = 16 << 20;
@@ -40,24 +40,6 @@ pub struct SourceQuery {
     pub inputs: InputQuery,
     /// A JSON file with a path and a text for each module. It stands in for the kernel's file and for its imports.
     pub modules: Option<PathBuf>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ProgramError {
-    #[error(transparent)]
-    Open(#[from] OpenError),
-    #[error(transparent)]
-    Request(#[from] RequestError),
-    #[error(transparent)]
-    Write(#[from] WriteError),
-    #[error("{0}")]
-    Invalid(String),
-}
-
-impl From<tilescope_formats::Error> for ProgramError {
-    fn from(error: tilescope_formats::Error) -> ProgramError {
-        OpenError::from(error).into()
-    }
 }
 
 fn read_source(path: &Path, options: &OpenOptions) -> tilescope_formats::Result<SourceFile> {
@@ -107,7 +89,7 @@ impl SourceQuery {
         Settings { limits: self.inputs.limits, platform: self.platform.unwrap_or(Platform::A2a3), job: None }
     }
 
-    fn given_modules(&self, options: &OpenOptions) -> Result<BTreeMap<String, (String, String)>, ProgramError> {
+    fn given_modules(&self, options: &OpenOptions) -> Result<BTreeMap<String, (String, String)>> {
         let Some(path) = &self.modules else { return Ok(BTreeMap::new()) };
         Ok(serde_json::from_str(&read_source(path, options)?.text)
             .map_err(|it| tilescope_formats::Error::new(path, it))?)
@@ -120,7 +102,7 @@ impl SourceQuery {
         supplied: &Supplied,
         dry_run: DryRun,
         options: &OpenOptions,
-    ) -> Result<Reading, ProgramError> {
+    ) -> Result<Reading> {
         let modules = self.given_modules(options)?;
         let given = |(path, text): &(String, String)| SourceFile { path: path.clone(), text: text.clone() };
         let own = text.map(|text| SourceFile { path: path.display().to_string(), text });
@@ -144,18 +126,14 @@ impl SourceQuery {
             return Err(error.into());
         }
         match entry.filter(|_| reading.entries.is_empty() && !reading.has_errors()) {
-            Some(name) => Err(ProgramError::Invalid(format!("{path}: it has no kernel `{name}` at its top level"))),
+            Some(name) => Err(anyhow!("{path}: it has no kernel `{name}` at its top level")),
             None => Ok(reading),
         }
     }
 }
 
 /// A kernel file, as the program that a device's records are held to.
-pub fn read_program(
-    path: &Path,
-    query: &SourceQuery,
-    options: &OpenOptions,
-) -> Result<ChipProgram<'static>, ProgramError> {
+pub fn read_program(path: &Path, query: &SourceQuery, options: &OpenOptions) -> Result<ChipProgram<'static>> {
     let kernel = Kernel::read(path, query, DryRun::No, options)?;
     let entry = kernel.entry()?.ok_or_else(|| kernel.invalid("it has errors, which `tilescope check` shows".into()))?;
     let (program, name) = (entry.program.clone(), entry.function().name.clone());
@@ -171,22 +149,17 @@ struct Kernel<'a> {
 }
 
 impl<'a> Kernel<'a> {
-    fn read(
-        path: &'a Path,
-        query: &'a SourceQuery,
-        dry_run: DryRun,
-        options: &OpenOptions,
-    ) -> Result<Kernel<'a>, ProgramError> {
+    fn read(path: &'a Path, query: &'a SourceQuery, dry_run: DryRun, options: &OpenOptions) -> Result<Kernel<'a>> {
         let supplied = query.inputs.supplied(options)?;
         Ok(Kernel { path, query, reading: query.read(path, None, &supplied, dry_run, options)?, supplied })
     }
 
-    fn invalid(&self, reason: String) -> ProgramError {
-        ProgramError::Invalid(format!("{}: {reason}", self.path.display()))
+    fn invalid(&self, reason: String) -> Error {
+        anyhow!("{}: {reason}", self.path.display())
     }
 
     /// `None` if the kernel has errors. A tile that is too large for the chip is none, since it still has a value.
-    fn entry(&self) -> Result<Option<&Entry>, ProgramError> {
+    fn entry(&self) -> Result<Option<&Entry>> {
         if self.findings_beside_a_plan().iter().any(|it| it.severity == Severity::Error) {
             return Ok(None);
         }
@@ -205,12 +178,12 @@ impl<'a> Kernel<'a> {
             .collect()
     }
 
-    fn fault(&self, fault: &Fault) -> ProgramError {
+    fn fault(&self, fault: &Fault) -> Error {
         let cause =
             self.reading.findings().into_iter().find(|it| it.code == Code::NotChecked && fault.cause == Cause::Unknown);
         let cause = cause.map_or(String::new(), |it| format!(". {} {}", it.message, it.remedy.unwrap_or_default()));
         match fault.place.as_ref().is_some_and(|it| it.source.is_some()) {
-            true => ProgramError::Invalid(format!("{fault}{cause}")),
+            true => anyhow!("{fault}{cause}"),
             false => self.invalid(fault.to_string()),
         }
     }

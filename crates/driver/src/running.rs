@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::Diagnostic;
@@ -13,7 +14,7 @@ use tilescope_semantics::{Accuracy, Compared, Dense, Difference, Place, Supplied
 
 use super::build_folder::BuildFolder;
 use super::executing::Execution;
-use super::{Kernel, ProgramError, SourceQuery};
+use super::{Kernel, SourceQuery};
 use tilescope_model::Job;
 use tilescope_workspace::OpenOptions;
 
@@ -84,9 +85,10 @@ pub struct Values {
 }
 
 fn location(place: &Place, path: &Path) -> Location {
-    let (file, line) =
-        place.source.as_ref().map_or((path.display().to_string(), place.line), |it| (it.file.to_string(), it.line));
-    Location { file, line: Some(line.into()) }
+    match &place.source {
+        Some(source) => source.into(),
+        None => Location { file: path.display().to_string(), line: Some(place.line.into()) },
+    }
 }
 
 fn not_finite(name: &str, found: &NotFinite, path: &Path) -> Finding {
@@ -193,7 +195,7 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
     Ok(())
 }
 
-pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> Result<Ran, ProgramError> {
+pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> Result<Ran> {
     let inputs = &query.source.inputs;
     query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
     let kernel = Kernel::read(path, &query.source, DryRun::No, options)?;

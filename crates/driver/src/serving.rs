@@ -8,18 +8,19 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
 
+use anyhow::{Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tilescope_compiler::Compiled;
 use tilescope_compiler::protocol::{CallArgument, CallReply};
 use tilescope_ir::{DataType, Number, Type};
-use tilescope_model::{Code, Finding, Location};
+use tilescope_model::{Code, Finding};
 use tilescope_semantics::source::DryRun;
 
 use super::build_folder::replace_timeline;
 use super::compiling::Destination;
 use super::process::{KernelProcess, ProcessOptions, thread_count};
-use super::{Kernel, ProgramError, SourceQuery};
+use super::{Kernel, SourceQuery};
 use tilescope_model::Job;
 use tilescope_workspace::OpenOptions;
 
@@ -96,8 +97,7 @@ impl Server<'_> {
         };
         let reply = process.call(arguments.into_iter(), dumps)?;
         for (source, message) in &reply.warnings {
-            let location = Some(Location { file: source.file.to_string(), line: Some(source.line.into()) });
-            self.findings.push(Finding { location, ..Finding::new(Code::IndexPastEnd, message) });
+            self.findings.push(Finding::new(Code::IndexPastEnd, message).at_source(Some(source)));
         }
         self.process = Some(process);
         self.has_unsaved_timeline = true;
@@ -149,7 +149,7 @@ fn start<'a>(
     query: &ServeQuery,
     options: &OpenOptions,
     job: &'a Job,
-) -> Result<(Value, Option<Server<'a>>), ProgramError> {
+) -> Result<(Value, Option<Server<'a>>)> {
     let destination = match &query.out {
         _ if query.keeps_build => Destination::Nowhere,
         Some(out) => Destination::Folder(out),
@@ -180,7 +180,7 @@ pub fn serve_kernel(
     requests: &Receiver<String>,
     replies: &mut dyn Write,
 ) -> io::Result<()> {
-    let failed = |error: ProgramError| (json!({ "error": error.to_string(), "findings": [] }), None);
+    let failed = |error: Error| (json!({ "error": error.to_string(), "findings": [] }), None);
     let (reply, server) = start(path, query, options, job).unwrap_or_else(failed);
     write_reply(replies, &reply)?;
     replies.flush()?;

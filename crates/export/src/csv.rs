@@ -2,11 +2,12 @@
 
 use std::path::Path;
 
+use anyhow::{Result, anyhow, bail};
 use tilescope_formats::exports::write_csv;
 use tilescope_model::ranked;
 
 use crate::privacy::redact_row;
-use crate::{ExportError, Exported, Exporter, TableName, rows};
+use crate::{Exported, Exporter, TableName, rows};
 
 /// Which runs and which build to write; all, where neither is named.
 #[derive(Clone, Copy, Debug, Default)]
@@ -17,9 +18,16 @@ pub struct Chosen<'a> {
 
 impl Exporter<'_> {
     /// Without a table, the slices or, if there is no run, the stages.
-    pub fn csv(&self, table: Option<TableName>, chosen: Chosen, out: &Path) -> Result<Exported, ExportError> {
-        let is_of_runs = chosen.build.is_none() && self.workspace.runs.iter().any(|entry| entry.subject.is_some());
+    pub fn csv(&self, table: Option<TableName>, chosen: Chosen, out: &Path) -> Result<Exported> {
+        let has_timing = self.workspace.runs.iter().any(|entry| entry.subject.is_some());
+        let is_of_runs = chosen.run.is_some() || (chosen.build.is_none() && has_timing);
         let table = table.unwrap_or(if is_of_runs { TableName::Slices } else { TableName::Stages });
+        if table.is_of_builds() && chosen.run.is_some() {
+            bail!("the {} are of builds, so a run cannot choose among them", table.as_str());
+        }
+        if !table.is_of_builds() && chosen.build.is_some() {
+            bail!("the {} are of runs, so a build cannot choose among them", table.as_str());
+        }
         let mut parts = Vec::new();
         let mut findings = self.workspace.input_findings.to_vec();
         if table.is_of_builds() {
@@ -36,7 +44,7 @@ impl Exporter<'_> {
         }
         let rows = parts.into_iter().flat_map(|(rank, rows)| rows.map(move |row| [vec![rank.into()], row].concat()));
         let mut rows = rows.map(|row| redact_row(self.redactor.as_deref(), row)).peekable();
-        rows.peek().ok_or_else(|| ExportError::Refused(format!("there are no {} to write", table.as_str())))?;
+        rows.peek().ok_or_else(|| anyhow!("there are no {} to write", table.as_str()))?;
         let headings = ["rank"].into_iter().chain(table.columns().iter().map(|column| column.0));
         let exported = self.write(out, |writer| Ok(Some((table, write_csv(headings, rows, writer)?))))?;
         Ok(Exported { findings: ranked(findings), ..exported })

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
+use anyhow::Result;
 use tilescope_analysis::graph::{EdgeMode, Fate, ListedEdge, ListedTask};
 use tilescope_formats::exports::{DotEdge, DotNode, write_dot};
 use tilescope_model::wording::{counted, duration};
 
-use crate::{ExportError, Exported, Exporter, only};
+use crate::{Exported, Exporter, only};
 
 impl Exporter<'_> {
-    pub fn dot(&self, run: Option<&str>, mode: EdgeMode, out: &Path) -> Result<Exported, ExportError> {
+    pub fn dot(&self, run: Option<&str>, mode: EdgeMode, out: &Path) -> Result<Exported> {
         let mut entries = self.workspace.select_runs(run)?;
         if entries.iter().any(|entry| entry.has_graph()) {
             entries.retain(|entry| entry.has_graph());

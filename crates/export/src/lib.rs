@@ -17,12 +17,13 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_model::Finding;
 use tilescope_model::wording::listed;
-use tilescope_output::{WriteError, Writer, refuse_input, write_whole};
-use tilescope_workspace::{OpenError, RequestError, Workspace};
+use tilescope_output::{Writer, refuse_input, write_whole};
+use tilescope_workspace::Workspace;
 
 pub use csv::Chosen;
 pub use page::{About, PageOptions, PlannedPage};
@@ -36,18 +37,6 @@ pub struct Exporter<'a> {
     pub workspace: &'a Workspace,
     /// The one that was the workspace's filter of builds. Without one, private data goes in.
     pub redactor: Option<Arc<Redactor>>,
-}
-
-#[derive(Debug, thiserror::Error)]
-pub enum ExportError {
-    #[error(transparent)]
-    Open(#[from] OpenError),
-    #[error(transparent)]
-    Request(#[from] RequestError),
-    #[error(transparent)]
-    Write(#[from] WriteError),
-    #[error("{0}")]
-    Refused(String),
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -69,10 +58,10 @@ pub struct WrittenFile {
     pub rows: Option<usize>,
 }
 
-fn only<T>(mut all: Vec<T>, name: impl Fn(&T) -> &str, holds: &str, option: &str) -> Result<T, ExportError> {
+fn only<T>(mut all: Vec<T>, name: impl Fn(&T) -> &str, holds: &str, option: &str) -> Result<T> {
     let names = listed(&Vec::from_iter(all.iter().map(name)), 8);
     let one = all.pop().filter(|_| all.is_empty());
-    one.ok_or_else(|| ExportError::Refused(format!("{holds}; choose with {option} among {names}")))
+    one.ok_or_else(|| anyhow!("{holds}; choose with {option} among {names}"))
 }
 
 impl Exporter<'_> {
@@ -81,7 +70,7 @@ impl Exporter<'_> {
         &self,
         out: &Path,
         write: impl FnOnce(&mut Writer) -> io::Result<Option<(TableName, usize)>>,
-    ) -> Result<Exported, ExportError> {
+    ) -> Result<Exported> {
         // A named file that could not be read is not among the sources.
         let named = self.workspace.inputs.paths.iter().map(PathBuf::as_path).filter(|path| path.is_file());
         refuse_input(out, self.workspace.sources.iter().map(|source| source.path()).chain(named))?;

@@ -2,6 +2,7 @@
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
+use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::kernels::Jitted;
@@ -11,8 +12,6 @@ use tilescope_model::{Finding, SourceMap, Status};
 
 use tilescope_output::{OutputFolder, TemporaryFolder, WriteError, has_record, is_empty_folder};
 use tilescope_workspace::Workspace;
-
-use crate::ExportError;
 
 const FILE_LIST: &str = "log_file_list.json";
 const RECORD: &str = "parsed";
@@ -49,8 +48,8 @@ fn derived(kernel: &Jitted) -> Derived {
     }
 }
 
-pub fn parse(workspace: &Workspace, query: &ParseQuery) -> Result<Parsed, ExportError> {
-    let invalid = |reason: String| Err::<Parsed, _>(ExportError::Refused(reason));
+pub fn parse(workspace: &Workspace, query: &ParseQuery) -> Result<Parsed> {
+    let invalid = |reason: String| Err::<Parsed, _>(anyhow!(reason));
     let (entry, open) = match &Vec::from_iter(workspace.builds.iter().filter(|it| it.files.format.has_triton_events))[..]
     {
         [only] => workspace.build(&only.files.name)?,
@@ -101,7 +100,7 @@ pub fn parse(workspace: &Workspace, query: &ParseQuery) -> Result<Parsed, Export
     Ok(parsed)
 }
 
-fn check_replaceable(workspace: &Workspace, out: &Path, overwrites: bool) -> Result<(), ExportError> {
+fn check_replaceable(workspace: &Workspace, out: &Path, overwrites: bool) -> Result<()> {
     let Ok(folder) = out.canonicalize() else { return Ok(()) };
     let reason = if workspace.sources.iter().any(|it| it.path().canonicalize().is_ok_and(|it| it.starts_with(&folder)))
     {
@@ -115,5 +114,5 @@ fn check_replaceable(workspace: &Workspace, out: &Path, overwrites: bool) -> Res
     } else {
         return Ok(());
     };
-    Err(ExportError::Refused(format!("{} {reason}", out.display())))
+    Err(anyhow!("{} {reason}", out.display()))
 }

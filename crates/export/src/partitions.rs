@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
+use anyhow::{Result, anyhow, bail};
 use sha2::{Digest, Sha256};
 use tilescope_formats::exports::{partition_value, write_parquet};
 use tilescope_formats::{Source, canonical};
@@ -15,8 +16,8 @@ use tilescope_formats::{Source, canonical};
 use super::cells::Rows;
 use super::rows::{self, SCHEMA_VERSION};
 use super::{Exported, TableName, WrittenFile};
+use crate::Redactor;
 use crate::privacy::{redact_name, redact_row};
-use crate::{ExportError, Redactor};
 use tilescope_discovery::Inputs;
 use tilescope_formats::producer::RunFiles;
 use tilescope_model::ranked;
@@ -62,7 +63,7 @@ pub fn export_parquet(
     job: &Job,
     options: &Partitioning,
     root: &Path,
-) -> Result<Exported, ExportError> {
+) -> Result<Exported> {
     let folder = OutputFolder::new(root, []);
     let tree = Tree { root, folder, options, redactor, written: Mutex::default() };
     let visit = |files: &RunFiles, entry: &RunEntry| (tree.add_entry(files, entry), entry.graph_findings());
@@ -98,7 +99,7 @@ impl Tree<'_> {
     }
 
     /// `node1/rank3/d0` is the run `d0`, in a file named after its node: ranks may be numbered anew on each.
-    fn add_entry(&self, files: &RunFiles, entry: &RunEntry) -> Result<Vec<WrittenFile>, ExportError> {
+    fn add_entry(&self, files: &RunFiles, entry: &RunEntry) -> Result<Vec<WrittenFile>> {
         let place = files.place.rank_and_dispatch().map(|(rank, _)| rank).unwrap_or_default();
         let run =
             Vec::from_iter(entry.name.split('/').filter(|part| !place.split('/').any(|it| it == *part))).join("/");
@@ -131,11 +132,7 @@ impl Tree<'_> {
         format!("tables-{:.32x}", job.finalize())
     }
 
-    fn add<'a>(
-        &self,
-        partition: &Partition,
-        rows: impl Fn(TableName) -> Rows<'a>,
-    ) -> Result<Vec<WrittenFile>, ExportError> {
+    fn add<'a>(&self, partition: &Partition, rows: impl Fn(TableName) -> Rows<'a>) -> Result<Vec<WrittenFile>> {
         let run = redact_name(self.redactor, partition.run);
         let run = match &self.options.label {
             Some(label) => format!("{label}/{run}"),
@@ -157,7 +154,7 @@ impl Tree<'_> {
             let path = format!("{}/{place}", table.as_str());
             if !lock(&self.written).insert(path.clone()) {
                 let reason = format!("two inputs are both `{run}` on one rank; export each with a --label of its own");
-                return Err(ExportError::Refused(reason));
+                bail!(reason);
             }
             let version = ("tilescope.schema_version", SCHEMA_VERSION.to_string());
             let mut row_count = 0;
@@ -172,21 +169,21 @@ impl Tree<'_> {
     }
 
     /// The tree gets all the partitions, or none.
-    fn commit(&self, partitions: Vec<Result<Vec<WrittenFile>, ExportError>>) -> Result<Vec<WrittenFile>, ExportError> {
+    fn commit(&self, partitions: Vec<Result<Vec<WrittenFile>>>) -> Result<Vec<WrittenFile>> {
         let mut files = Vec::new();
         for partition in partitions {
             files.extend(partition?);
         }
         if files.is_empty() {
-            return Err(ExportError::Refused("there are no rows to write".into()));
+            bail!("there are no rows to write");
         }
         match self.folder.commit() {
             Ok(()) => Ok(files),
-            Err(WriteError::Foreign(path)) => Err(ExportError::Refused(format!(
+            Err(WriteError::Foreign(path)) => Err(anyhow!(
                 "{} holds the rows of another job, and so is not replaced; give this job a --label of its own, or \
                  move that file away",
                 path.display()
-            ))),
+            )),
             Err(error) => Err(error.into()),
         }
     }

@@ -3,20 +3,21 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use anyhow::Result;
 use serde_json::Value;
 use tilescope_analysis::passes::OpenBuild;
 use tilescope_formats::producers::tilelang::write_record;
 use tilescope_model::marking::TextKind;
 
 use crate::privacy::Redaction;
-use crate::{ExportError, Exported, Exporter, only};
+use crate::{Exported, Exporter, only};
 
 /// The keys of the DevKit's schema that hold a message or a path.
 const PROSE_KEYS: [&str; 4] = ["message", "path", "file", "environment"];
 
 impl Exporter<'_> {
     /// One build, as `.tltrace.json`.
-    pub fn record(&self, build: Option<&str>, out: &Path) -> Result<Exported, ExportError> {
+    pub fn record(&self, build: Option<&str>, out: &Path) -> Result<Exported> {
         let entry =
             only(self.workspace.select_builds(build)?, |it| &it.files.name, "a record holds one build", "--build")?;
         let (_, open) = self.workspace.build(&entry.files.name)?;

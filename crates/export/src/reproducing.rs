@@ -1,19 +1,18 @@
 //! `reproduce`: chooses a launch, and writes its script with the tensors that were saved for it.
 
 use std::path::PathBuf;
+use tilescope_model::paths::nearest_folder;
 
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::kernels::Jitted;
 use tilescope_formats::exports::ReproducerOptions;
-use tilescope_model::paths::folder_of;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, Finding, Job, Launch};
 use tilescope_output::OutputFolder;
 use tilescope_workspace::requests::reproducer::{file_name_for, saved_tensors, script};
 use tilescope_workspace::{RequestError, Selection, Workspace};
-
-use crate::ExportError;
 
 #[derive(Clone, Debug, Default)]
 pub struct ReproduceQuery {
@@ -59,7 +58,7 @@ fn chosen_launch<'a>(
     })
 }
 
-pub fn reproduce(workspace: &Workspace, query: &ReproduceQuery, job: &Job) -> Result<Reproduced, ExportError> {
+pub fn reproduce(workspace: &Workspace, query: &ReproduceQuery, job: &Job) -> Result<Reproduced> {
     let (kernel, launch) = chosen_launch(workspace, query, job)?;
     let (entry, open) = workspace.build(&kernel.kernel.open.name)?;
     let (folder, time) =
@@ -78,8 +77,7 @@ pub fn reproduce(workspace: &Workspace, query: &ReproduceQuery, job: &Job) -> Re
         ReproducerOptions { template: query.template.as_deref(), context_file, ir_file: ir.map(|_| &ir_file[..]) };
     let (script, mut findings) = script(workspace, &kernel, launch, options)?;
 
-    let root =
-        if entry.path().is_dir() { entry.path() } else { folder_of(entry.path()) }.canonicalize().unwrap_or_default();
+    let root = nearest_folder(entry.path()).canonicalize().unwrap_or_default();
     let wanted = saved_tensors(&kernel, launch);
     let found = wanted.iter().filter_map(|path| Some((path.file_name()?, root.join(path).canonicalize().ok()?)));
     let found = Vec::from_iter(found.filter(|(_, path)| path.starts_with(&root) && path.is_file()));

@@ -6,6 +6,7 @@
 use std::io::{self, Write};
 use std::path::Path;
 
+use anyhow::{Result, bail};
 use serde_json::{Value, json};
 use tilescope_analysis::schedule::{AllArrows, ArrowEnd};
 use tilescope_analysis::timeline::{ListedRow, Timeline};
@@ -15,10 +16,10 @@ use tilescope_model::{Run, Shape};
 
 use tilescope_workspace::TimelineGroup;
 
-use crate::{ExportError, Exported, Exporter};
+use crate::{Exported, Exporter};
 
 impl Exporter<'_> {
-    pub fn trace(&self, run: Option<&str>, out: &Path) -> Result<Exported, ExportError> {
+    pub fn trace(&self, run: Option<&str>, out: &Path) -> Result<Exported> {
         let mut wanted = Vec::from_iter(self.workspace.select_runs(run)?.into_iter().map(|entry| entry.name.as_str()));
         let mut boards = Vec::new();
         // Boards of several ranks come first, and keep those on one axis.
@@ -29,7 +30,7 @@ impl Exporter<'_> {
             }
         }
         if boards.is_empty() {
-            return Err(ExportError::Refused("there is no timing; record with `enable_chip_swimlane=4`".into()));
+            bail!(tilescope_workspace::NO_TIMING);
         }
         let names_runs = boards.iter().map(|board| board.subjects.len()).sum::<usize>() > 1;
         self.write(out, |out| {

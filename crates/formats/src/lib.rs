@@ -20,7 +20,7 @@ mod skipped;
 mod tally;
 
 pub use error::{Error, Result};
-pub use file_names::{canonical, is_numbered};
+pub use file_names::{canonical, is_compressed, is_numbered, plain_name};
 pub use input::{Limits, ReadOptions, Source, decode_python};
 pub use json::read_record;
 pub use recognise::{READABLE, Recognition, read_cycles, recognise};

@@ -93,6 +93,10 @@ impl Fault {
         Fault::new(Cause::Unsupported, format!("{what} is not supported"))
     }
 
+    pub fn out_of_memory(limit_bytes: usize) -> Fault {
+        Fault::new(Cause::Limit, format!("it needs more than {limit_bytes} bytes of memory (--max-memory)"))
+    }
+
     pub fn unknown() -> Fault {
         Fault::new(Cause::Unknown, "it depends on a value that is not known")
     }

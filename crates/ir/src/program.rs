@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use tilescope_model::SourcePlace;
 use tilescope_syntax::{Direction, FunctionKind, Lines};
 
-use crate::ops::{Aliasing, CoreQuery, Effects, Op, TypeTable};
+use crate::ops::{Aliasing, Effects, Op, TypeTable};
 use crate::scalar::{Affine, Expr, ValueId};
 use crate::types::{ArrayType, Axis, Type};
 
@@ -275,6 +275,28 @@ impl Block {
         std::iter::once(self).chain(self.walk().flat_map(Instruction::blocks))
     }
 
+    pub fn count_uses(&self) -> FxHashMap<ValueId, usize> {
+        let mut uses = FxHashMap::default();
+        self.for_each_use(&mut |value| *uses.entry(value).or_default() += 1);
+        uses
+    }
+
+    /// The values of the `return` that has the most.
+    pub fn longest_return(&self) -> &[Expr] {
+        let returns = self.all_blocks().filter(|block| block.exit == Exit::Return);
+        returns.map(|block| &block.values[..]).max_by_key(|values| values.len()).unwrap_or_default()
+    }
+
+    /// Whether it has a `pl.split_aiv`.
+    pub fn has_lane_region(&self) -> bool {
+        self.walk().any(|instruction| matches!(instruction.kind, Kind::Scope(Scope { kind: ScopeKind::Lanes(_), .. })))
+    }
+
+    /// Whether it says itself which half of a tile each lane takes.
+    pub fn has_shards(&self) -> bool {
+        self.ops().any(|op| matches!(op, Op::Shard(_) | Op::JoinShards(_)))
+    }
+
     pub fn ops(&self) -> impl Iterator<Item = &Op> {
         self.walk().filter_map(Instruction::op)
     }
@@ -540,13 +562,11 @@ impl Function {
 
     /// How many vector lanes each run it. Until the compiler has divided the work, one does all of it.
     pub fn lanes(&self) -> usize {
-        let is_region = |own: &Instruction| matches!(own.kind, Kind::Scope(Scope { kind: ScopeKind::Lanes(_), .. }));
-        if !matches!(self.kind, FunctionKind::Aiv | FunctionKind::InCore) || self.body.walk().any(is_region) {
+        if !matches!(self.kind, FunctionKind::Aiv | FunctionKind::InCore) || self.body.has_lane_region() {
             return 1;
         }
-        let asks_lane = self.body.ops().any(|op| matches!(op, Op::Query(query) if query.what == CoreQuery::Lane));
-        let has_halves = self.body.ops().any(|op| matches!(op, Op::Shard(_) | Op::JoinShards(_)));
-        let is_divided = has_halves || asks_lane && (self.attributes.split.is_some() || self.has_partner());
+        let asks_lane = self.body.ops().any(Op::is_lane_query);
+        let is_divided = self.body.has_shards() || asks_lane && (self.attributes.split.is_some() || self.has_partner());
         if self.attributes.is_dual || is_divided { 2 } else { 1 }
     }
 }

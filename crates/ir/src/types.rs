@@ -199,6 +199,11 @@ impl ArrayType {
         ArrayType::new(self.level, data_type, self.dimensions.clone())
     }
 
+    /// The type of another view of the same bytes, with the same shape.
+    pub fn view(&self) -> ArrayType {
+        self.viewed_as(self.dimensions.clone())
+    }
+
     /// The type of another view of the same bytes.
     pub fn viewed_as(&self, dimensions: Vec<Dimension>) -> ArrayType {
         let mut view = self.with_dimensions(dimensions);

@@ -1,3 +1,4 @@
+use crate::SourcePlace;
 use std::cmp::Ordering;
 use std::path::Path;
 
@@ -190,6 +191,12 @@ pub struct Location {
     pub line: Option<u64>,
 }
 
+impl From<&SourcePlace> for Location {
+    fn from(source: &SourcePlace) -> Location {
+        Location { file: source.file.to_string(), line: Some(source.line.into()) }
+    }
+}
+
 /// The line that a finding is about.
 #[derive(Clone, Debug, PartialEq, Serialize, JsonSchema, TS)]
 pub struct Excerpt {
@@ -311,6 +318,11 @@ impl Finding {
         Finding { location: Some(Location { file: file.display().to_string(), line }), ..self }
     }
 
+    /// Keeps the location that it has if the source is not known.
+    pub fn at_source(self, source: Option<&SourcePlace>) -> Finding {
+        Finding { location: source.map(Location::from).or(self.location), ..self }
+    }
+
     pub fn in_run(self, run: &str) -> Finding {
         Finding { run: Some(run.to_owned()), ..self }
     }
@@ -354,7 +366,7 @@ pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     let mut seen = rustc_hash::FxHashSet::default();
     findings.retain(|finding| {
         let file = finding.location.as_ref().map(|location| location.file.clone());
-        let compilation = finding.build.as_ref().map(|place| place.compilation);
+        let compilation = finding.build.as_ref().map(|place| (place.name.clone(), place.compilation));
         seen.insert((finding.code, finding.message.clone(), file, finding.run.clone(), compilation))
     });
     findings.sort_by(Finding::by_importance);

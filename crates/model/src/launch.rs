@@ -1,5 +1,6 @@
 //! What a JIT compiler's trace adds to a compilation: its options, its launches, and how it was tuned.
 
+use crate::Values;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -71,6 +72,13 @@ pub struct Launch {
     pub role: LaunchRole,
     /// As its `extracted_args`, once it had run. Only a capture that saves tensors has them.
     pub arguments_after: Option<Value>,
+}
+
+impl Launch {
+    /// The kernel's arguments, by name.
+    pub fn arguments(&self, values: &Values) -> Option<Value> {
+        values.get(self.fields, "extracted_args")
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema, TS)]

@@ -6,6 +6,11 @@ pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// A folder itself, and for a file the folder that holds it.
+pub fn nearest_folder(path: &Path) -> &Path {
+    if path.is_dir() { path } else { folder_of(path) }
+}
+
 /// The folder `levels` up, spelt as the user spelt the rest.
 pub fn above(folder: &Path, levels: usize) -> PathBuf {
     let mut folder = folder.to_owned();
@@ -13,4 +18,9 @@ pub fn above(folder: &Path, levels: usize) -> PathBuf {
         folder = if folder.file_name().is_some() { folder_of(&folder).to_owned() } else { folder.join("..") };
     }
     folder
+}
+
+/// The last part of a path that a file records. It may come from another operating system.
+pub fn file_name_in(recorded: &str) -> &str {
+    recorded.rsplit(['/', '\\']).next().unwrap_or(recorded)
 }

@@ -25,7 +25,7 @@ pub enum Space {
 }
 
 impl Space {
-    const ALL: [Space; 10] = {
+    pub const ALL: [Space; 10] = {
         use Space::*;
         [Vec, Mat, Left, LeftScale, Right, RightScale, Acc, Bias, Ddr, Shared]
     };

@@ -14,6 +14,20 @@ use crate::{Clock, IdLayout, MAX_TICKS, Provenance, TaskId, Ticks, Tracks};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 pub struct FunctionId(pub u32);
 
+impl FunctionId {
+    /// No name has a space in it.
+    const STAND_IN_START: &str = "function ";
+
+    /// What the function is called where its name is not known.
+    pub fn stand_in(self) -> String {
+        format!("{}{}", FunctionId::STAND_IN_START, self.0)
+    }
+
+    pub fn is_stand_in(label: &str) -> bool {
+        label.starts_with(FunctionId::STAND_IN_START)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, JsonSchema, TS)]
 #[serde(rename_all = "UPPERCASE")]
 pub enum Engine {
@@ -264,7 +278,7 @@ impl Run {
     pub fn function_label(&self, function: Option<FunctionId>) -> Cow<'_, str> {
         match (self.function_name(function), function) {
             (Some(name), _) => name.into(),
-            (None, Some(FunctionId(id))) => format!("function {id}").into(),
+            (None, Some(id)) => id.stand_in().into(),
             (None, None) => "unknown function".into(),
         }
     }

@@ -135,7 +135,7 @@ fn identity(parsed: &Parsed, items: &[Node], definitions: &[Definition], number:
     let has_underscore = || definitions.iter().filter(|it| closure_of(&it.0).is_some()).all(|it| it.0.starts_with('_'));
     match (comment, closure) {
         (Some((name, op)), _) => (name, Some(op)),
-        (_, Some(name)) => (name[usize::from(has_underscore()).min(name.len())..].into(), None),
+        (_, Some(name)) => (name.strip_prefix('_').filter(|_| has_underscore()).unwrap_or(name).into(), None),
         _ => (format!("block{number}"), None),
     }
 }

@@ -22,6 +22,7 @@ mod syntax;
 mod unroll;
 
 use std::collections::BTreeSet;
+use tilescope_model::paths::file_name_in;
 
 use tilescope_model::{Code, Finding, Platform};
 
@@ -45,7 +46,7 @@ pub struct Report {
 
 /// A kernel is taken to be for a5 if a folder in its path or in an `#include` is named so.
 fn platform_of(file: &str, text: &str) -> Platform {
-    let names_a5 = |path: &str| path.split(['/', '\\']).any(|folder| folder == "a5");
+    let names_a5 = |path: &str| path.split(['/', '\\', '"', '<']).any(|folder| folder == "a5");
     let is_a5 = names_a5(file) || text.lines().any(|line| line.starts_with("#include") && names_a5(line));
     if is_a5 { Platform::A5 } else { Platform::A2a3 }
 }
@@ -54,7 +55,7 @@ pub fn check(file: &str, text: &str, platform: Option<Platform>) -> Report {
     let platform = platform.unwrap_or_else(|| platform_of(file, text));
     let mut kernels = Vec::new();
     let mut findings = Vec::new();
-    let whole_file = Subject { file, function: file.rsplit(['/', '\\']).next().unwrap_or(file) };
+    let whole_file = Subject { file, function: file_name_in(file) };
     if text.len() > MAX_FILE_BYTES {
         let reason = format!("the file is larger than {} MiB", MAX_FILE_BYTES >> 20);
         return Report { functions: 0, findings: vec![whole_file.unchecked(&Unchecked::new(1, reason))] };

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use tilescope_model::wording::{counted, listed};
 
 use tilescope_model::{Code, Finding};
 
@@ -107,7 +108,10 @@ impl Subject<'_> {
         let mut parts = Vec::new();
         for group in groups.iter().take(MAX_GROUPS_NAMED) {
             let lines: Vec<String> = group.iter().map(Line::to_string).collect();
-            parts.push(format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, listed(&lines)));
+            parts.push(format!("{} {}", if lines.len() == 1 { "line" } else { "lines" }, listed(&lines, usize::MAX)));
+        }
+        if groups.len() > MAX_GROUPS_NAMED {
+            parts.push(format!("and {}", counted(groups.len() - MAX_GROUPS_NAMED, "more group")));
         }
         let message = format!(
             "In `{}`, these flags and barriers add no order that the data needs: {}.",
@@ -115,7 +119,7 @@ impl Subject<'_> {
             parts.join("; ")
         );
         let remedy = "They can all be deleted. Delete a wait only together with the other lines of its group.";
-        Some(self.finding(Code::NeedlessSync, first, message).counting(parts.len()).remedy(remedy))
+        Some(self.finding(Code::NeedlessSync, first, message).counting(groups.len()).remedy(remedy))
     }
 }
 
@@ -156,12 +160,5 @@ fn when(decisions: &Decisions) -> String {
             Decision::Trips(trips) => format!("the loop at line {line} makes {trips} trips"),
         });
     }
-    format!(", for example when {}", listed(&parts))
-}
-
-fn listed(items: &[String]) -> String {
-    match items {
-        [first @ .., last] if !first.is_empty() => format!("{} and {last}", first.join(", ")),
-        _ => items.concat(),
-    }
+    format!(", for example when {}", listed(&parts, usize::MAX))
 }

@@ -49,15 +49,6 @@ pub fn needless(graph: &Graph, rules: Rules, editable: &RangeInclusive<Line>) ->
     found
 }
 
-/// Other barriers, and the scalar pipe's flags, may guard what is not followed here, such as a scalar read of a tensor.
-fn is_understood(step: &Step) -> bool {
-    match step {
-        Step::Set(flag) | Step::Wait(flag) => flag.source != Pipe::S && flag.waiter != Pipe::S,
-        Step::Barrier(pipe) => *pipe == Pipe::V,
-        _ => false,
-    }
-}
-
 fn candidates(graph: &Graph, partners: &BTreeSet<(Line, Line)>) -> Vec<Group> {
     let mut neighbours: BTreeMap<Line, Vec<Line>> = BTreeMap::new();
     let mut kept = BTreeSet::new();
@@ -65,8 +56,10 @@ fn candidates(graph: &Graph, partners: &BTreeSet<(Line, Line)>) -> Vec<Group> {
         match node.step {
             Step::Barrier(Pipe::V) => _ = neighbours.entry(node.line).or_default(),
             Step::Join | Step::Assume(_) | Step::Decide(_) | Step::Cut | Step::End => {}
-            _ if !is_understood(&node.step) => _ = kept.insert(node.line),
-            _ => {}
+            Step::Set(flag) | Step::Wait(flag) if flag.source != Pipe::S && flag.waiter != Pipe::S => {}
+            // Other barriers, and the scalar pipe's flags, may guard what is not followed here, such as a scalar
+            // read of a tensor.
+            _ => _ = kept.insert(node.line),
         }
     }
     for &(first, second) in partners {

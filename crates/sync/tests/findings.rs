@@ -90,6 +90,9 @@ fn the_vector_pipe_needs_barriers_on_a2a3() {
     assert_twins(chain, "TABS(b, a); pipe_barrier(PIPE_V); TEXP(c, b);");
     assert_eq!(check("kernel.cpp", &kernel(chain), Some(tilescope_model::Platform::A5)).findings, []);
     assert_eq!(check("a5/kernel.cpp", &kernel(chain), None).findings, []);
+    for include in ["#include <a5/tiles.hpp>", "#include \"a5/tiles.hpp\"", "#include <pto/a5/tiles.hpp>"] {
+        assert_eq!(check("kernel.cpp", &format!("{include}\n{}", kernel(chain)), None).findings, [], "{include}");
+    }
     let long = "Tile<TileType::Vec, float, 16, 64> t; TASSIGN(t, 0); TABS(t, t); TEXP(t, t);";
     assert_twins(&long.replace("16", "15"), long);
 }
@@ -152,6 +155,14 @@ fn a_set_with_no_wait_is_left() {
     assert_eq!(codes(&kernel(&format!("{SET} if (n) return; {WAIT}"))), [FlagLeftSet]);
     assert_eq!(codes(&kernel(&format!("for (int i = 0; i < 500; ++i) {SET}"))), [FlagLeftSet]);
     assert_eq!(faults(&kernel(&format!("if (n) return; {SET} {WAIT}"))), []);
+}
+
+#[test]
+fn needless_barriers_that_are_not_named_are_counted() {
+    let barriers = "pipe_barrier(PIPE_V);\n".repeat(15);
+    let findings = check("kernel.cpp", &kernel(&format!("TABS(b, a);\n{barriers}")), None).findings;
+    assert_eq!((findings[0].code, findings[0].count), (NeedlessSync, Some(15)));
+    assert!(findings[0].message.ends_with("; and 3 more groups."), "{}", findings[0].message);
 }
 
 #[test]

@@ -209,7 +209,14 @@ fn deleting_what_is_needless_leaves_no_fault() {
         let text = program.text();
         let findings = tilescope_sync::check("kernel.cpp", &text, None).findings;
         let Some(note) = findings.iter().find(|finding| finding.code == Code::NeedlessSync) else { continue };
-        let named: Vec<usize> = note.message.split([' ', ',', ';', '.']).filter_map(|word| word.parse().ok()).collect();
+        let named: Vec<usize> = note
+            .message
+            .split("; and ")
+            .next()
+            .unwrap()
+            .split([' ', ',', ';', '.'])
+            .filter_map(|word| word.parse().ok())
+            .collect();
         for (line, number) in program.0.iter_mut().flatten().zip(2..) {
             if named.contains(&number) {
                 *line = None;

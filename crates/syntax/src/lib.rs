@@ -17,12 +17,12 @@ mod upgrade;
 pub use expression::{
     BinaryOperator, Call, Callee, Clause, Comprehension, Expression, Keyword, UnaryOperator, keyword,
 };
-pub use parse::{is_identifier, parse, parse_imported, parse_script, too_deep};
+pub use parse::{dotted, is_identifier, parse, parse_imported, parse_script, too_deep};
 pub use program::{
     Block, Carry, Direction, Function, FunctionKind, Lines, Loop, Parameter, Problem, Program, Statement,
     StatementKind, Target, statements_in,
 };
-pub use types::{DataType, MemRef, Shaped, Type};
+pub use types::{DataType, MemRef, Shaped, Type, respelt};
 
 /// Parses a snapshot of any generation of PyPTO, and gives it in today's spelling.
 pub fn read_snapshot(text: &str) -> Program {

@@ -65,6 +65,12 @@ pub fn binary(operator: BinaryOperator, left: &Expression, right: &Expression) -
     Some(if operator.gives_truth() { Expression::Boolean(value == 1) } else { Expression::Integer(value.into()) })
 }
 
+/// Exact, and with the sign of `b`, as in Python: `1.0 % 0.1` is almost 0.1, and so `1.0 // 0.1` is 9.
+fn float_modulo(a: f64, b: f64) -> f64 {
+    let remainder = a % b;
+    if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+}
+
 fn on_floats(operator: BinaryOperator, a: f64, b: f64) -> Option<Expression> {
     use BinaryOperator::*;
     Some(match operator {
@@ -72,8 +78,8 @@ fn on_floats(operator: BinaryOperator, a: f64, b: f64) -> Option<Expression> {
         Subtract => Expression::Float(a - b),
         Multiply => Expression::Float(a * b),
         Divide => Expression::Float(a / b),
-        FloorDivide => Expression::Float((a / b).floor()),
-        Modulo => Expression::Float(a - b * (a / b).floor()),
+        FloorDivide => Expression::Float(((a - float_modulo(a, b)) / b).round()),
+        Modulo => Expression::Float(float_modulo(a, b)),
         Power => Expression::Float(a.powf(b)),
         Equal => Expression::Boolean(a == b),
         NotEqual => Expression::Boolean(a != b),

@@ -5,7 +5,7 @@ pub fn stem(name: &str) -> &str {
     let start = name.len() - name.trim_start_matches('_').len();
     let name = name[start..].find("__").map_or(without_number(name), |end| &name[..start + end]);
     let without_digits = name.trim_end_matches(|it: char| it.is_ascii_digit());
-    without_digits.strip_suffix("_inline").unwrap_or(name)
+    without_digits.strip_suffix("_inline").filter(|_| without_digits != name).unwrap_or(name)
 }
 
 /// Without the `_1` that the printer adds to names that clash.
@@ -16,5 +16,6 @@ pub fn without_number(name: &str) -> &str {
 
 /// The stem of a name that the compiler made, and any other as it is: a user may write `acc_1`.
 pub fn in_source(name: &str) -> &str {
-    if name.contains("__") || name.contains("_inline") { stem(name) } else { name }
+    let is_inlined = name.split("_inline").skip(1).any(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()));
+    if name.contains("__") || is_inlined { stem(name) } else { name }
 }

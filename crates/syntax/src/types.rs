@@ -58,7 +58,12 @@ macro_rules! data_types {
                 match name { $($text => Some(DataType::$name),)* "BFLOAT16" => Some(DataType::Bf16), _ => None }
             }
 
-            pub fn bits(self) -> u64 {
+            /// Also takes the names of PyTorch, NumPy and the device's runtime, such as `bfloat16` and `FLOAT32`.
+    pub fn in_any_spelling(name: &str) -> Option<DataType> {
+        DataType::named(&respelt(name))
+    }
+
+    pub fn bits(self) -> u64 {
                 match self { $(DataType::$name => $bits,)* }
             }
         }
@@ -153,4 +158,9 @@ impl Shaped {
     pub fn viewed(&self, field: &str) -> Option<&Expression> {
         keyword(&self.view.as_ref()?.keywords, field)
     }
+}
+
+/// A data type's name as PyPTO spells it.
+pub fn respelt(name: &str) -> String {
+    name.to_uppercase().replace("BFLOAT", "BF").replace("FLOAT", "FP").replace("FP4E2M1", "FP4")
 }

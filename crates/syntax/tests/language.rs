@@ -108,3 +108,9 @@ proptest! {
         prop_assert_eq!(value, &expression);
     }
 }
+
+#[test]
+fn only_the_endings_that_the_compiler_adds_are_cut_from_a_name() {
+    let names = ["w_inline3", "w_inline3__ssa_v0", "w_inline", "w_inline__ssa_v0", "w_inline_1"];
+    assert_eq!(names.map(tilescope_syntax::names::in_source), ["w", "w", "w_inline", "w_inline", "w_inline_1"]);
+}

@@ -106,7 +106,7 @@ impl<'a> ChipProgram<'a> {
     /// In the user's source if that is known, and otherwise in the snapshot.
     pub(crate) fn locate(&self, place: &Place) -> Option<Location> {
         if let Some(source) = self.source_of(place) {
-            return Some(Location { file: source.file.to_string(), line: Some(source.line.into()) });
+            return Some(Location::from(&source));
         }
         let (kernel, stage, _) = self.snapshot?;
         Some(Location { line: Some(place.line.into()), ..kernel.stages[stage].location.clone()? })

@@ -31,7 +31,7 @@ pub use last_tensor::TensorRef;
 pub use opening::open;
 pub use request::{InPage, Reply, Request};
 pub use requests::{Answer, Query};
-pub use run_entry::RunEntry;
+pub use run_entry::{NO_TIMING, RunEntry};
 pub use selection::{KernelRef, Selection, StageRef};
 pub use streaming::open_streaming;
 pub use timeline_group::TimelineGroup;

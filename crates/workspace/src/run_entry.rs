@@ -19,7 +19,7 @@ use ts_rs::TS;
 
 use crate::RequestError;
 
-const NO_TIMING: &str = "there is no timing; record with `enable_chip_swimlane=4`";
+pub const NO_TIMING: &str = "there is no timing; record with `enable_chip_swimlane=4`";
 
 #[derive(Default)]
 pub struct RunEntry {
@@ -97,6 +97,11 @@ impl RunEntry {
         self.device.log.is_some()
     }
 
+    /// Whether it has timing of its own, which a log's totals are not.
+    pub(crate) fn has_timeline(&self) -> bool {
+        self.subject.is_some() && !self.is_log()
+    }
+
     pub fn function_name(&self, function: FunctionId) -> Option<&str> {
         let of_run = self.run().and_then(|run| run.function_name(Some(function)));
         of_run.or(self.function_names.get(&function).map(String::as_str))
@@ -104,7 +109,7 @@ impl RunEntry {
 
     /// The name of a task that runs these functions.
     pub fn task_function(&self, functions: &[FunctionId]) -> String {
-        let label = |id: &FunctionId| self.function_name(*id).map_or(format!("function {}", id.0), str::to_owned);
+        let label = |id: &FunctionId| self.function_name(*id).map_or(id.stand_in(), str::to_owned);
         task_function(functions.iter().map(label).collect())
     }
 

@@ -54,11 +54,7 @@ pub fn pair(text: &str) -> Result<[String; 2], &'static str> {
 pub fn shape(text: &str) -> Result<StatedShape, &'static str> {
     let (name, rest) = text.split_once('=').map_or((None, text), |(name, rest)| (Some(name.trim().to_owned()), rest));
     let (extents, data_type) = rest.split_once(':').map_or((rest, None), |(extents, it)| (extents, Some(it)));
-    let named = |it: &str| {
-        DataType::named(
-            &it.trim().trim_start_matches("pl.").to_uppercase().replace("BFLOAT", "BF").replace("FLOAT", "FP"),
-        )
-    };
+    let named = |it: &str| DataType::in_any_spelling(it.trim().trim_start_matches("pl."));
     let data_type =
         data_type.map(|it| named(it).ok_or("expected a type such as FP32, FP16, BF16 or INT32")).transpose()?;
     let extents = extents

@@ -11,9 +11,10 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from .._inspecting import is_torch
 from .._hooks import guarded
 from .._writer import encode
-from .triton_values import constants_of, describe, is_tensor, plain, stack_id, tensor_fields
+from .triton_values import constants_of, describe, plain, stack_id, tensor_fields
 
 if TYPE_CHECKING:
     from .._recording import Capture
@@ -121,7 +122,7 @@ def record(capture: Capture, kernel: int, names: tuple[str, ...], grid: Any, str
     for argument in args:
         if type(argument) is int:
             parts.append(str(argument))
-        elif inspect is None and is_tensor(argument):
+        elif inspect is None and is_torch(argument):
             key = (argument.shape, argument.stride(), argument.dtype, argument.device, argument.storage_offset())
             layout = known.get(key)
             if layout is None:
@@ -186,5 +187,9 @@ def _save(capture: Capture, torch: Any, tensor: Any) -> dict[str, Any]:
             writer.known["saved bytes"] = used + size
         if os.path.exists(path):
             return {"contents": name}
-    writer.finding("not-recorded", f"Some tensors were not saved: the quota is {capture.tensor_quota:,} bytes.")
+    if capture._largest_tensor < size <= capture.tensor_quota:
+        limit = f"one tensor may have {capture._largest_tensor:,} bytes"
+    else:
+        limit = f"the quota is {capture.tensor_quota:,} bytes"
+    writer.finding("not-recorded", f"Some tensors were not saved: {limit}.")
     return {}

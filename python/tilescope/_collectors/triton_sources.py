@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
+from .._inspecting import dotted_names
 from .._hooks import guarded
 from .triton_values import describe, function_id, is_function
 
@@ -27,17 +28,6 @@ def _lines(function: Any) -> tuple[list[str], int]:
     return inspect.getsourcelines(function.fn)
 
 
-def _dotted_names(node: ast.AST) -> Iterator[list[str]]:
-    parts: list[str] = []
-    while isinstance(node, ast.Attribute):
-        parts, node = [node.attr, *parts], node.value
-    if isinstance(node, ast.Name):
-        yield [node.id, *parts]
-    else:
-        for child in ast.iter_child_nodes(node):
-            yield from _dotted_names(child)
-
-
 def _in_library(module: object) -> bool:
     return isinstance(module, str) and module.partition(".")[0] in LIBRARIES
 
@@ -48,7 +38,7 @@ def _globals_used(function: Any) -> Iterator[tuple[str, Any]]:
     definition: Any = ast.parse(textwrap.dedent("".join(_lines(function)[0]))).body[0]
     definition.decorator_list = []
     scope = {**python.__globals__, **inspect.getclosurevars(python).nonlocals}
-    for name, *attributes in _dotted_names(definition):
+    for name, *attributes in dotted_names(definition):
         if name in scope and name not in python.__code__.co_varnames:
             value = scope[name]
             while attributes and not _in_library(getattr(value, "__name__", None)) and not is_function(value):

@@ -10,13 +10,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import Any
 
+from .._inspecting import is_torch
 from .._writer import Writer
 
 PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
-
-
-def is_tensor(value: Any) -> bool:
-    return hasattr(value, "untyped_storage")
 
 
 def is_function(value: Any) -> bool:
@@ -83,7 +80,7 @@ def describe(value: Any, inspect: Callable[[Any], dict[str, Any]] | None = None)
     for scalar in (bool, int, float, str):
         if isinstance(value, scalar):
             return {"type": scalar.__name__, "value": plain(scalar(value))}
-    if is_tensor(value):
+    if is_torch(value):
         return {**tensor_fields(value), "data_ptr": hex(value.data_ptr()), **(inspect(value) if inspect else {})}
     if isinstance(value, (tuple, list)):
         names = getattr(value, "_fields", range(len(value)))

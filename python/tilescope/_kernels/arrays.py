@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
+from .._inspecting import is_torch
 from .resident import RESIDENT
 
 # The language's name, by the name that both libraries use.
@@ -30,10 +31,6 @@ LIBRARY_NAMES = {kind: name for name, kind in TYPES.items()} | {"INDEX": "int64"
 def is_array(value: Any) -> bool:
     shape = getattr(value, "shape", ())
     return isinstance(shape, tuple) and len(shape) > 0 and hasattr(value, "dtype")
-
-
-def is_torch(array: Any) -> bool:
-    return hasattr(array, "untyped_storage")
 
 
 def described(name: str, array: Any) -> str:

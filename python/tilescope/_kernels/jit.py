@@ -13,7 +13,7 @@ from . import arguments
 from .config import RunConfig
 from .program import CompiledProgram, DistributedCompiledProgram, Program, lowered
 from .server import Source
-from .sources import ParsedFunction, source_of
+from .sources import JitFamily, ParsedFunction, source_of
 
 
 class JITFunction(ParsedFunction):
@@ -78,7 +78,7 @@ class _Decorator:
         return JITFunction(function, sys._getframe(1).f_locals, self._name) if function else self
 
 
-class _Jit(_Decorator):
+class _Jit(_Decorator, JitFamily):
     """A chip's entry, which submits tasks."""
 
     incore = _Decorator("jit.incore")

@@ -16,18 +16,11 @@ from . import arguments, arrays
 from .config import DistributedConfig, RunConfig
 from .findings import KernelError, KernelWarning, warn_of_ignored
 from .server import Server, Source
-from .variants import Variants, compile_options
+from .variants import FIRST_SNAPSHOT, Variants, compile_options
 from .workers import DistributedWorker
 
 # By build folder, for `execute_compiled`.
 _programs: dict[Path, CompiledProgram] = {}
-
-_FIRST_SNAPSHOT = "passes_dump/00_frontend.py"
-
-
-def _built_at(folder: Path) -> int | None:
-    snapshot = folder / _FIRST_SNAPSHOT
-    return snapshot.stat().st_mtime_ns if snapshot.is_file() else None
 
 
 class ParamDirection(str, enum.Enum):
@@ -82,7 +75,6 @@ class CompiledProgram:
         self._signature = signature or inspect.Signature([inspect.Parameter(name, kind) for name in self.param_names])
         self._has_saved_arguments = False
         self._sample_scalars: dict[str, int | float] = {}
-        self._built_at = _built_at(self.output_dir)
         _programs[self.output_dir] = self
 
     @classmethod
@@ -95,10 +87,9 @@ class CompiledProgram:
     ) -> CompiledProgram:
         """A build of this process, or any folder with the snapshot `passes_dump/00_frontend.py`."""
         folder = Path(output_dir).resolve()
-        # Another process may have compiled another kernel into the folder.
-        if folder in _programs and _built_at(folder) in (None, _programs[folder]._built_at):
+        if folder in _programs and not _programs[folder]._variants.is_replaced():
             return _programs[folder]
-        snapshot = folder / _FIRST_SNAPSHOT
+        snapshot = folder / FIRST_SNAPSHOT
         if not snapshot.is_file():
             raise KernelError(f"{snapshot} is missing, and that is what runs here; compile with `dump_passes=True`")
         config = RunConfig(platform or "a2a3", folder, distributed_config=distributed_config)
@@ -154,7 +145,7 @@ class CompiledProgram:
             if server is self._variants.builder and not self._has_saved_arguments:
                 self._has_saved_arguments = True
                 if server is not self._variants.first:
-                    self.program, self._built_at = Program(server.built), _built_at(self.output_dir)
+                    self.program = Program(server.built)
                 _call_arguments.save(self.output_dir, {it.name: value for it, value in zip(server.parameters, values)})
             returned = server.call(values, dumps=bool((config or self._config).enable_dump_args))
         for tensor, content in returned:

@@ -16,12 +16,17 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from types import FrameType, ModuleType
 from typing import Any
 
+from .._inspecting import dotted_names
 from .config import RunConfig
 from .server import Source
 from .words import spelt
 
 MISSING = object()
 LANGUAGE = __name__.partition(".")[0] + ".language"
+
+
+class JitFamily:
+    """The type of `pl.jit`, which a kernel's file may have imported under any name."""
 
 
 class Parsed:
@@ -31,7 +36,7 @@ class Parsed:
         self._name, self._file, self._first_line = name, file, first_line
         indent = lines[0][: len(lines[0]) - len(lines[0].lstrip())]
         self._lines = [line.removeprefix(indent).rstrip("\r\n") for line in lines]
-        self._paths = sorted(set(_paths_in(ast.parse("\n".join(self._lines)))))
+        self._paths = sorted(set(dotted_names(ast.parse("\n".join(self._lines)))))
         self._has_own_constants = True
 
     def _value_of(self, name: str) -> Any:
@@ -95,18 +100,6 @@ def source_of(entry: Parsed, config: RunConfig) -> Source:
     return Source(entry._file, tuple(Modules(entry).texts().items()), options)
 
 
-def _paths_in(node: ast.AST) -> Iterator[tuple[str, ...]]:
-    """Each name, with the attributes that are taken of it."""
-    attributes: list[str] = []
-    while isinstance(node, ast.Attribute):
-        attributes.insert(0, node.attr)
-        node = node.value
-    if isinstance(node, ast.Name):
-        yield (node.id, *attributes)
-    for child in ast.iter_child_nodes(node):
-        yield from _paths_in(child)
-
-
 class _Module:
     def __init__(self, name: str, path: str) -> None:
         self.name, self.path = name, path
@@ -149,8 +142,6 @@ class Modules:
         return module
 
     def _bind(self, module: _Module, name: str, value: Any, attributes: list[str]) -> None:
-        from .jit import jit
-
         spelling = spelt(value)
         if value is MISSING:
             return
@@ -160,8 +151,10 @@ class Modules:
                 module.bind(name, f"from {home.name} import {own} as {name}")
         elif isinstance(value, ModuleType) and (value is math or value.__name__.startswith(LANGUAGE)):
             module.bind(name, f"import {value.__name__.replace(LANGUAGE, 'pypto.language')} as {name}")
-        elif value is jit or re.fullmatch(r"pl\.\w+", spelling or ""):
-            module.bind(name, f"from pypto.language import {(spelling or 'jit').removeprefix('pl.')} as {name}")
+        elif isinstance(value, JitFamily):
+            module.bind(name, f"from pypto.language import jit as {name}")
+        elif spelling and re.fullmatch(r"pl\.\w+", spelling):
+            module.bind(name, f"from pypto.language import {spelling.removeprefix('pl.')} as {name}")
         elif spelling:
             module.bind(name, f"{name} = {spelling}")
         elif attributes:

@@ -10,6 +10,8 @@ from . import arguments, arrays
 from .config import RunConfig
 from .server import Server, Source
 
+FIRST_SNAPSHOT = "passes_dump/00_frontend.py"
+
 
 def compile_options(given: Mapping[str, Any], threads: int | None) -> list[str]:
     scalars = [f"--scalar={name}={value}" for name, value in arguments.integer_scalars(given).items()]
@@ -39,6 +41,15 @@ class Variants:
         self._is_build_final = keeps_build or bool(arguments.shape_options(samples))
         self._servers, self._latest = [(config.threads, self.first)], self.first
         self._chosen: dict[object, Server] = {}
+        self._built_at = self._snapshot_time()
+
+    def _snapshot_time(self) -> int | None:
+        snapshot = self.folder / FIRST_SNAPSHOT
+        return snapshot.stat().st_mtime_ns if snapshot.is_file() else None
+
+    def is_replaced(self) -> bool:
+        """Whether another process has compiled a kernel into the folder since."""
+        return self._snapshot_time() not in (None, self._built_at)
 
     def for_call(self, names: Sequence[str], given: Mapping[str, Any], threads: int | None) -> Server:
         """Other shapes, or another value of a scalar that a shape depends on, need another compile."""
@@ -60,6 +71,6 @@ class Variants:
         options = [*compile_options(given, threads), f"--out={self.folder}"]
         server = Server(self._source, [*options, *(["--keep-build"] if self._is_build_final else [])], self._warned)
         if not self._is_build_final:
-            self.builder = server
+            self.builder, self._built_at = server, self._snapshot_time()
         self._servers = [it for it in self._servers if it[1].is_running] + [(threads, server)]
         return server

@@ -1,5 +1,6 @@
 //! One quantity before and after, and whether the difference is more than repeated runs differ anyway.
 
+use crate::statistics::rounded;
 use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
@@ -46,10 +47,6 @@ pub struct Change {
     /// Over the mean before.
     pub relative: Option<f64>,
     pub verdict: Verdict,
-}
-
-fn rounded(value: f64) -> f64 {
-    (value * 1e6).round() / 1e6
 }
 
 fn spread(values: &[f64]) -> Option<Spread> {

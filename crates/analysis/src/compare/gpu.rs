@@ -1,12 +1,12 @@
 //! What changed on the GPUs, between two sets of profiler traces.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use ts_rs::TS;
 
-use super::{Change, FunctionChange, counted, measured};
+use super::{Change, FunctionChange, measured};
 use crate::Palette;
 use crate::gpu::{DeviceTime, GpuTime, short_name};
 
@@ -48,18 +48,5 @@ pub(super) fn gpu_change(sides: &[Vec<&GpuTime>; 2], palette: &Palette) -> GpuCh
 }
 
 fn changes_by_name(sides: &[Vec<Totals>; 2], label: fn(&str) -> String, palette: &Palette) -> Vec<FunctionChange> {
-    let names: BTreeSet<&str> = sides.iter().flatten().flat_map(BTreeMap::keys).copied().collect();
-    let mut changes = Vec::new();
-    for name in names {
-        changes.push(FunctionChange {
-            name: Some(name.to_owned()),
-            label: label(name),
-            hue: palette.hue(name),
-            count: counted(sides, |run| Some(run.get(name)?.0)),
-            total_us: measured(sides, |run| Some(run.get(name)?.1)),
-            mean_us: measured(sides, |run| run.get(name).map(|(count, total)| total / *count as f64)),
-        });
-    }
-    changes.sort_by(|a, b| b.total_us.difference.abs().total_cmp(&a.total_us.difference.abs()));
-    changes
+    super::changes_of(sides, |name| (Some(name.to_string()), label(name), palette.hue(name)))
 }

@@ -16,7 +16,7 @@ use ts_rs::TS;
 use crate::functions::FunctionTable;
 use crate::gpu::GpuTime;
 use crate::graph::Graph;
-use crate::schedule::{CriticalPath, Limit, PathOptions, Schedule};
+use crate::schedule::{CriticalPath, Limit, PathOptions, Schedule, TimeOnPath};
 use crate::{Hue, Palette};
 pub use change::{Change, Spread, Verdict};
 pub use gate::{Outcome, judge};
@@ -94,6 +94,8 @@ pub struct PathChange {
 #[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct PathFunctionChange {
     pub name: String,
+    /// What its tasks run: a mixed kernel has two functions.
+    pub functions: Vec<String>,
     #[schemars(skip)]
     pub hue: Hue,
     pub time_us: Change,
@@ -177,23 +179,35 @@ fn function_changes<'a>(sides: &[Vec<Sample<'a>>; 2], palette: &Palette) -> Vec<
         sums
     };
     let sums = sides.each_ref().map(|side| side.iter().map(by_function).collect::<Vec<_>>());
-    let keys: BTreeSet<_> = sums.iter().flatten().flat_map(BTreeMap::keys).collect();
-    let change = |key: &FunctionKey<'a>| {
+    changes_of(&sums, |key| {
         let label = match *key {
             (Some(name), Some(category)) => TraceFunction::qualified(name, category),
             (Some(name), None) => name.to_owned(),
             (None, _) => "(unnamed)".to_owned(),
         };
-        FunctionChange {
-            name: key.0.map(str::to_owned),
-            hue: key.0.map_or(Hue::NEUTRAL, |_| palette.hue(&label)),
+        let hue = key.0.map_or(Hue::NEUTRAL, |_| palette.hue(&label));
+        (key.0.map(str::to_owned), label, hue)
+    })
+}
+
+/// `sums` has each run's count and total time by key. `describe` gives a key's name, label and hue.
+fn changes_of<Key: Ord>(
+    sums: &[Vec<BTreeMap<Key, (usize, f64)>>; 2],
+    describe: impl Fn(&Key) -> (Option<String>, String, Hue),
+) -> Vec<FunctionChange> {
+    let keys: BTreeSet<&Key> = sums.iter().flatten().flat_map(BTreeMap::keys).collect();
+    let mut changes = Vec::new();
+    for key in keys {
+        let (name, label, hue) = describe(key);
+        changes.push(FunctionChange {
+            name,
             label,
-            count: counted(&sums, |run| Some(run.get(key)?.0)),
-            total_us: measured(&sums, |run| Some(run.get(key)?.1)),
-            mean_us: measured(&sums, |run| run.get(key).map(|(count, total)| total / *count as f64)),
-        }
-    };
-    let mut changes: Vec<_> = keys.into_iter().map(change).collect();
+            hue,
+            count: counted(sums, |run| Some(run.get(key)?.0)),
+            total_us: measured(sums, |run| Some(run.get(key)?.1)),
+            mean_us: measured(sums, |run| run.get(key).map(|(count, total)| total / *count as f64)),
+        });
+    }
     changes.sort_by(|a, b| b.total_us.difference.abs().total_cmp(&a.total_us.difference.abs()));
     changes
 }
@@ -202,8 +216,8 @@ fn path_change(schedules: &[Vec<&Schedule>; 2], palette: &Palette) -> PathChange
     let options = PathOptions { gap_threshold_us: f64::INFINITY, max_steps: 0, lists_slack: false };
     let paths =
         schedules.each_ref().map(|side| side.iter().map(|it| it.critical_path(options, palette)).collect::<Vec<_>>());
-    let hues: BTreeMap<_, _> =
-        paths.iter().flatten().flat_map(|path| &path.functions).map(|it| (&it.name, it.hue)).collect();
+    let rows: BTreeMap<_, _> =
+        paths.iter().flatten().flat_map(|path| &path.functions).map(|row| (&row.name, row)).collect();
     let by_name = |path: &CriticalPath| {
         let mut sums = BTreeMap::<String, f64>::new();
         for row in &path.functions {
@@ -214,12 +228,13 @@ fn path_change(schedules: &[Vec<&Schedule>; 2], palette: &Palette) -> PathChange
     };
     let times = paths.each_ref().map(|side| Vec::from_iter(side.iter().map(by_name)));
     // A function that is off a run's path has no time on it, which is a measurement too.
-    let change = |(name, hue): (&String, Hue)| PathFunctionChange {
-        name: name.clone(),
-        hue,
-        time_us: measured(&times, |run| Some(run.get(name).copied().unwrap_or(0.0))),
+    let change = |row: &TimeOnPath| PathFunctionChange {
+        name: row.name.clone(),
+        functions: row.functions.clone(),
+        hue: row.hue,
+        time_us: measured(&times, |run| Some(run.get(&row.name).copied().unwrap_or(0.0))),
     };
-    let mut functions: Vec<_> = hues.into_iter().map(change).collect();
+    let mut functions: Vec<_> = rows.into_values().map(change).collect();
     functions.retain(|it| [it.time_us.before, it.time_us.after].iter().flatten().any(|side| side.max > 0.0));
     functions.sort_by(|a, b| b.time_us.difference.abs().total_cmp(&a.time_us.difference.abs()));
     PathChange {

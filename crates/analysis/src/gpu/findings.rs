@@ -49,7 +49,9 @@ pub(super) fn findings(profile: Profile, report: &GpuTime, gaps: &[Vec<Gap>]) ->
 }
 
 /// The key with the greatest sum, and that sum.
-fn greatest<Key: Copy + Ord + std::hash::Hash>(parts: impl Iterator<Item = (Key, Ticks)>) -> Option<(Key, f64)> {
+pub(super) fn greatest<Key: Copy + Ord + std::hash::Hash>(
+    parts: impl Iterator<Item = (Key, Ticks)>,
+) -> Option<(Key, f64)> {
     let mut sums: FxHashMap<Key, i128> = FxHashMap::default();
     for (key, nanos) in parts {
         *sums.entry(key).or_default() += i128::from(nanos);

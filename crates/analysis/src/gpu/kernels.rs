@@ -78,13 +78,9 @@ pub(super) fn by_kernel(profile: Profile, palette: &Palette) -> Vec<KernelTime> 
 }
 
 fn chief_operator(profile: Profile, events: &[&GpuEvent]) -> Option<String> {
-    let mut totals: FxHashMap<NameId, i128> = FxHashMap::default();
-    for event in events {
-        if let Some(operator) = profile.activity.operator_of(event) {
-            *totals.entry(operator.label).or_default() += i128::from(event.end - event.start);
-        }
-    }
-    let (label, _) = totals.into_iter().max_by_key(|&(label, total)| (total, Reverse(label)))?;
+    let label_and_time =
+        |event: &&GpuEvent| Some((profile.activity.operator_of(event)?.label, event.end - event.start));
+    let (label, _) = super::findings::greatest(events.iter().filter_map(label_and_time))?;
     Some(profile.name(label).to_owned())
 }
 

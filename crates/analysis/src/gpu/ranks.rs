@@ -8,6 +8,7 @@
 //! rank 1   [ compute ][ all-reduce ─────────────────── ]
 //! ```
 
+use crate::statistics::median_without;
 use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
@@ -91,13 +92,6 @@ pub fn jobs(ranks: Vec<GpuRank>, findings: &mut Vec<Finding>) -> Vec<GpuJob> {
     jobs
 }
 
-/// The median of the sorted values without the one at `left_out`.
-fn median_without(sorted: &[f64], left_out: usize) -> f64 {
-    let value = |at: usize| sorted[if at < left_out { at } else { at + 1 }];
-    let count = sorted.len() - 1;
-    (value((count - 1) / 2) + value(count / 2)) / 2.0
-}
-
 /// `ranks` are at least two, in order of their communication time.
 fn mark_straggler(ranks: &mut [GpuRank]) -> Option<Finding> {
     if ranks.iter().any(|rank| rank.communication_kernels != ranks[0].communication_kernels) {
@@ -106,13 +100,13 @@ fn mark_straggler(ranks: &mut [GpuRank]) -> Option<Finding> {
     }
     let times = Vec::from_iter(ranks.iter().map(|rank| rank.communication_us));
     for (at, rank) in ranks.iter_mut().enumerate() {
-        rank.waited_for_us = Some(round_to_nanos(median_without(&times, at) - rank.communication_us));
+        rank.waited_for_us = Some(round_to_nanos(median_without(&times, at)? - rank.communication_us));
     }
 
     let usual = |quantity: fn(&GpuRank) -> f64| {
         let mut values = Vec::from_iter(ranks.iter().map(quantity));
         values[1..].sort_by(f64::total_cmp);
-        median_without(&values, 0)
+        median_without(&values, 0).unwrap_or_default()
     };
     let first = &ranks[0];
     let usual_us = usual(|rank| rank.communication_us);

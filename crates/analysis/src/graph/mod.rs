@@ -149,7 +149,7 @@ impl Graph {
         let family_of = (0..count as u32).map(|node| {
             let (kernels, kind) = (data.task(node).and_then(|task| task.kernels).unwrap_or_default(), data.kind(node));
             *numbers.entry((kernels, kind)).or_insert_with(|| {
-                let name = |id: &FunctionId| names.get(id).cloned().unwrap_or_else(|| format!("function {}", id.0));
+                let name = |id: &FunctionId| names.get(id).cloned().unwrap_or_else(|| id.stand_in());
                 let otherwise = if kind == TaskKind::Unknown { "task" } else { kind.as_str() };
                 families.push(Family::of(kernels.0.iter().flatten().map(name).collect(), otherwise));
                 families.len() as u32 - 1

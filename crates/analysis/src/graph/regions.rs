@@ -1,6 +1,7 @@
 //! The bytes that a strided view takes up.
 
 use tilescope_model::TaskGraph;
+use tilescope_syntax::DataType;
 
 use crate::intervals::{self, Interval};
 
@@ -14,14 +15,10 @@ pub(super) struct Region {
     pub runs: Vec<Interval>,
 }
 
+/// `None` for a type of less than a byte.
 fn element_size(dtype: &str) -> Option<i64> {
-    Some(match dtype.to_uppercase().as_str() {
-        "INT8" | "UINT8" | "BOOL" => 1,
-        "FLOAT16" | "BFLOAT16" | "INT16" | "UINT16" => 2,
-        "FLOAT32" | "INT32" | "UINT32" => 4,
-        "INT64" | "UINT64" => 8,
-        _ => return None,
-    })
+    let bits = DataType::in_any_spelling(dtype)?.bits();
+    (bits >= 8).then_some(bits as i64 / 8)
 }
 
 impl Region {

@@ -16,7 +16,7 @@ use super::Jitted;
 use super::work::Estimator;
 use condition::{Condition, at_separators};
 
-const ARGUMENT_SCOPES: [&str; 2] = ["extracted_args", "extracted_inductor_args"];
+pub(super) const ARGUMENT_SCOPES: [&str; 2] = ["extracted_args", "extracted_inductor_args"];
 const ROLES: [&str; 3] = ["plain", "benchmark", "winner"];
 const MAX_LISTED_FIELDS: usize = 40;
 

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
 use serde::Serialize;
+use tilescope_model::paths::file_name_in;
 use tilescope_model::{StackFrame, Value, Values};
 use ts_rs::TS;
 
@@ -89,9 +90,7 @@ impl Jitted<'_> {
         let caller = stack.as_ref().and_then(|stack| {
             stack.iter().take_while(|it| !it.filename.contains("/triton/runtime/")).filter(is_outside).last()
         });
-        let place = |it: &StackFrame| {
-            format!("{}:{} in {}", it.filename.rsplit(['/', '\\']).next().unwrap_or_default(), it.line, it.name)
-        };
+        let place = |it: &StackFrame| format!("{}:{} in {}", file_name_in(&it.filename), it.line, it.name);
         // The tracer ends its times in a format code that it never fills in.
         caller.map_or_else(|| self.values.shown(value).trim_end_matches(".%fZ").to_owned(), place)
     }

@@ -53,8 +53,7 @@ impl Jitted<'_> {
         arguments.retain(|name| !constants.contains(name));
         let row = |&position: &usize| {
             let launch = &self.jit.launches[position];
-            let (field, given) =
-                (|path| self.values.get(launch.fields, path), self.values.get(launch.fields, "extracted_args"));
+            let (field, given) = (|path| self.values.get(launch.fields, path), launch.arguments(self.values));
             LaunchRow {
                 position,
                 role: launch.role,
@@ -91,7 +90,7 @@ impl Jitted<'_> {
                 .unwrap_or(vec![("value".into(), argument)]);
             (name.to_owned(), leaves.into_iter().map(|(path, value)| (path, self.values.shown(value))).collect())
         };
-        let lists = ["extracted_args", "extracted_inductor_args"].map(|list| self.values.get(fields, list));
+        let lists = super::filter::ARGUMENT_SCOPES.map(|list| self.values.get(fields, list));
         let arguments = lists.into_iter().flat_map(|list| self.values.entries(list)).map(described).collect();
         Some(LaunchDetails { arguments, stack: self.values.parsed(fields, "stack").unwrap_or_default() })
     }

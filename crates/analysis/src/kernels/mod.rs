@@ -21,6 +21,7 @@ mod work;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use tilescope_model::paths::file_name_in;
 
 use rayon::prelude::*;
 use schemars::JsonSchema;
@@ -148,8 +149,12 @@ impl<'a> Jitted<'a> {
     }
 
     /// From its metadata.
-    pub(crate) fn number(&self, path: &str) -> Option<u64> {
+    fn setting<T: serde::de::DeserializeOwned>(&self, path: &str) -> Option<T> {
         self.values.parsed(self.jit.metadata?, path)
+    }
+
+    pub(crate) fn number(&self, path: &str) -> Option<u64> {
+        self.setting(path)
     }
 
     /// Such as `sm90` or `gfx942`.
@@ -229,7 +234,7 @@ impl<'a> Jitted<'a> {
 
 /// `gemm.py:14`.
 pub fn short_place(place: &SourcePlace) -> String {
-    format!("{}:{}", place.file.rsplit(['/', '\\']).next().unwrap_or_default(), place.line)
+    format!("{}:{}", file_name_in(&place.file), place.line)
 }
 
 /// Whether a place is in one of Triton's own functions, such as `tl.sum`.

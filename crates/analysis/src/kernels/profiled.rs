@@ -1,6 +1,7 @@
 //! Whether a kernel that a profiler timed can be this compilation. A trace has no hash, so only its traits can tell.
 
 use std::collections::BTreeMap;
+use tilescope_model::paths::file_name_in;
 
 use tilescope_model::gpu::{GpuModel, InductorKernel, LaunchConfig};
 use tilescope_model::{Launch, Work};
@@ -14,10 +15,6 @@ const FEWEST_REGISTERS: u32 = 16;
 pub type Traits = Vec<(&'static str, bool)>;
 
 impl<'a> Jitted<'a> {
-    fn setting<T: serde::de::DeserializeOwned>(&self, path: &str) -> Option<T> {
-        self.values.parsed(self.jit.metadata?, path)
-    }
-
     /// `@triton.jit(repr=…)` gives it another name on the GPU than its files have.
     pub(crate) fn device_name(&self) -> String {
         self.setting("name").unwrap_or_else(|| self.kernel.name.clone())
@@ -34,15 +31,13 @@ impl<'a> Jitted<'a> {
     }
 
     fn has_block(&self, block: [u32; 3]) -> Option<bool> {
-        // A kernel whose warps are specialised starts more of them than it was asked for.
-        let warps: u64 = self.setting("total_warps").or(self.setting("num_warps"))?;
-        let threads = warps.saturating_mul(self.setting("target.warp_size")?);
+        let threads = self.block_warps()?.saturating_mul(self.setting("target.warp_size")?);
         Some(u64::from(block[0]) == threads)
     }
 
     /// Inductor names its files by their content, so the folder does not matter.
     fn is_from_file(&self, path: &str) -> Option<bool> {
-        let name = path.rsplit(['/', '\\']).next()?;
+        let name = file_name_in(path);
         let mut locations = self.lines("ttir")?.into_iter().filter(|line| line.contains(".py\":")).peekable();
         locations.peek()?;
         Some(locations.any(|line| line.contains(name)))

@@ -89,7 +89,7 @@ impl Jitted<'_> {
     }
 
     /// Under warp specialisation a block has more warps than the option says.
-    fn block_warps(&self) -> Option<u64> {
+    pub(super) fn block_warps(&self) -> Option<u64> {
         self.number("total_warps").or(self.number("num_warps")).filter(|&warps| warps > 0)
     }
 }

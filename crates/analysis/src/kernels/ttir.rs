@@ -1,6 +1,8 @@
 //! A kernel's TTIR, reduced to its work and to the control flow and integer arithmetic around that.
 
+use crate::mlir::stored_bits;
 use std::iter::Peekable;
+use tilescope_layouts::split_shape;
 
 use tilescope_model::Work;
 use tilescope_model::outline::indentation;
@@ -50,23 +52,21 @@ pub(super) fn times(work: Work, count: Option<f64>) -> Work {
 
 /// The extents and the element of `tensor<64x32x!tt.ptr<f16>>`, of a pointer to a tensor, or of a lone pointer.
 fn shape(text: &str) -> (Vec<f64>, &str) {
-    let mut rest =
-        text.trim().trim_start_matches("!tt.ptr<").trim_start_matches("!tt.tensordesc<").trim_start_matches("tensor<");
-    let mut extents = Vec::new();
-    while let Some((extent, after)) =
-        rest.split_once('x').and_then(|(extent, after)| Some((extent.parse().ok()?, after)))
-    {
-        extents.push(extent);
-        rest = after;
+    let text = text.trim();
+    let pointee = text.strip_prefix("!tt.ptr<").or(text.strip_prefix("!tt.tensordesc<"));
+    let shaped = pointee.unwrap_or(text);
+    let (sizes, mut element) = split_shape(shaped.strip_prefix("tensor<").unwrap_or(shaped));
+    // Only one level is followed: what a pointer leads to may be a pointer too.
+    if pointee.is_none() {
+        element = element.strip_prefix("!tt.ptr<").unwrap_or(element);
     }
-    (extents, rest.trim_start_matches("!tt.ptr<"))
+    (sizes.unwrap_or_default().into_iter().map(|size| size as f64).collect(), element)
 }
 
 fn bytes_of(text: &str) -> Option<f64> {
     let (extents, element) = shape(text);
-    let digits = element.trim_start_matches(char::is_alphabetic).split(|it: char| !it.is_ascii_digit()).next()?;
-    let bits: f64 = if element.starts_with("!tt.ptr") { 64.0 } else { digits.parse().ok()? };
-    Some(extents.iter().product::<f64>() * bits.max(8.0) / 8.0)
+    let bits = stored_bits(element.split([',', '>', ' ']).next()?)?;
+    Some(extents.iter().product::<f64>() * bits as f64 / 8.0)
 }
 
 fn work_of(operation: &str, types: &str) -> Option<Work> {

@@ -75,8 +75,7 @@ fn reports(group: &[Jitted]) -> Vec<TuningReport> {
             let types =
                 Vec::from_iter(tuning.key.iter().flat_map(|key| key.split('\'')).filter(|it| it.starts_with("torch.")));
             fitting.retain(|&at| {
-                let arguments =
-                    group[at].jit.launches.first().and_then(|it| group[at].values.get(it.fields, "extracted_args"));
+                let arguments = group[at].jit.launches.first().and_then(|it| it.arguments(group[at].values));
                 let own = Vec::from_iter(
                     group[at]
                         .values
@@ -125,7 +124,7 @@ fn from_launches(group: &[Jitted]) -> Vec<TuningReport> {
     let mut rounds = BTreeMap::<Vec<(&str, Value)>, (u64, BTreeSet<usize>, Option<usize>)>::new();
     for (at, kernel) in group.iter().enumerate() {
         for launch in kernel.jit.launches.iter().filter(|it| it.role != LaunchRole::Plain) {
-            let arguments = kernel.values.entries(kernel.values.get(launch.fields, "extracted_args")).enumerate();
+            let arguments = kernel.values.entries(launch.arguments(kernel.values)).enumerate();
             let passed = arguments.filter(|it| kernel.jit.constants.iter().all(|constant| constant.0 != it.0));
             let fields = passed.flat_map(|(_, (name, it))| {
                 ["value", "shape", "dtype"].map(|key| Some((name, kernel.values.get(it, key)?)))

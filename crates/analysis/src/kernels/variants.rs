@@ -27,7 +27,7 @@ const MAX_IN_LABEL: usize = 5;
 impl Jitted<'_> {
     /// From a launch, unless the source has more: a launch may lack the arguments that were compiled in.
     pub(super) fn parameter_names(&self) -> Vec<String> {
-        let arguments = self.jit.launches.first().and_then(|launch| self.values.get(launch.fields, "extracted_args"));
+        let arguments = self.jit.launches.first().and_then(|launch| launch.arguments(self.values));
         let launched =
             Vec::from_iter(self.values.entries(arguments).map(|it| it.0.to_owned()).filter(|name| name != "_note"));
         let declared = || {
@@ -77,7 +77,7 @@ impl Jitted<'_> {
         causes.retain(|(path, _)| {
             !OUTCOMES.iter().any(|it| path == it || path.strip_prefix(it).is_some_and(|rest| rest.starts_with('.')))
         });
-        let arguments = self.jit.launches.first().and_then(|launch| self.values.get(launch.fields, "extracted_args"));
+        let arguments = self.jit.launches.first().and_then(|launch| launch.arguments(self.values));
         causes.extend(
             self.values
                 .entries(arguments)

@@ -186,7 +186,7 @@ impl Estimator<'_> {
         let (Some(grid), Some((parameters, _))) = (self.kernel.grid_of(launch), &self.entry) else {
             return Work::default();
         };
-        let given = values.get(launch.fields, "extracted_args");
+        let given = launch.arguments(values);
         let scalars = Vec::from_iter(parameters.iter().map(|(_, name)| values.get(values.get(given?, name)?, "value")));
         self.estimate(grid, scalars)
     }

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use tilescope_ir::Function;
+use tilescope_model::paths::file_name_in;
 use tilescope_model::{BuildPlace, Code, Finding, Status};
 use tilescope_syntax::Program;
 use tilescope_syntax::names::stem;
@@ -114,7 +115,7 @@ impl Kernel<'_> {
 
     fn snapshot_name(&self, stage: usize) -> &str {
         let stage = &self.stages[stage];
-        stage.location.as_ref().and_then(|location| location.file.rsplit(['/', '\\']).next()).unwrap_or(&stage.name)
+        stage.location.as_ref().map_or(&stage.name, |location| file_name_in(&location.file))
     }
 
     fn clobber_finding(&self, code: Code, stage: usize, map: &SpaceMap, clobber: &Clobber) -> Finding {

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::wording::counted;
-use tilescope_model::{BuildPlace, Cache, Code, Failure, Finding, Language, Location, SourcePlace, StageKind, Status};
+use tilescope_model::{BuildPlace, Cache, Code, Failure, Finding, Language, SourcePlace, StageKind, Status};
 
 use super::{Kernel, OpenBuild};
 
@@ -105,12 +105,7 @@ impl Kernel<'_> {
         let finding = self.locate(finding, self.place(at.or(self.stages.len().checked_sub(1))));
         let source = self.error_place.clone().or_else(|| self.place_of_assembler_error());
         let source = source.or_else(|| self.place_of_tilelang_error(stage?.error.as_ref()?));
-        Some(Finding {
-            location: source
-                .map(|it| Location { file: it.file.to_string(), line: Some(it.line.into()) })
-                .or(finding.location),
-            ..finding
-        })
+        Some(finding.at_source(source.as_ref()))
     }
 
     /// A pass ends its message with `--> file:line:column` if it knows the statement. Otherwise the kernel is named.
@@ -159,10 +154,6 @@ impl Kernel<'_> {
         let gist = first.message.split(['(', ';']).next().unwrap_or_default().trim().trim_end_matches('.');
         let message = format!("The compiler gave {}, such as: {gist}.", counted(self.hints.len(), "performance hint"));
         let finding = self.locate(Finding::new(Code::PerfHint, message).counting(self.hints.len()), self.place(None));
-        let source = first.source.as_ref().map(|it| Location { file: it.file.to_string(), line: Some(it.line.into()) });
-        Some(
-            Finding { location: source.or(finding.location), ..finding }
-                .remedy("`tilescope passes --hints` lists them."),
-        )
+        Some(finding.at_source(first.source.as_ref()).remedy("`tilescope passes --hints` lists them."))
     }
 }

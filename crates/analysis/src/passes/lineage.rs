@@ -1,6 +1,7 @@
 //! Finds a function in a stage in which it has not been outlined yet, or has been split.
 
 use std::ops::Range;
+use tilescope_model::kernel_names::without_spmd;
 
 use tilescope_model::kernel_names::PART_ENDINGS;
 use tilescope_model::outline::{FunctionSpan, end_of_block};
@@ -77,8 +78,7 @@ impl Outline {
     fn scopes_of(&self, function: &str) -> Vec<Range<usize>> {
         let Outline { functions, scopes, .. } = self;
         let hinted = |name: &str| {
-            let has_hint =
-                |scope: &&Scope| scope.hint.as_deref().is_some_and(|hint| hint.trim_end_matches("_spmd") == name);
+            let has_hint = |scope: &&Scope| scope.hint.as_deref().is_some_and(|hint| without_spmd(hint) == name);
             Vec::from_iter(scopes.iter().filter(has_hint).map(|scope| scope.lines.clone()))
         };
         let nth = |all: Vec<Range<usize>>, at: usize| match all.get(at) {

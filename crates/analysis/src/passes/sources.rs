@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use tilescope_model::kernel_names::{with_halves, without_spmd};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -122,8 +123,8 @@ impl Kernel<'_> {
 
     /// The places of a function's statements, and of its parts' if it is a group.
     fn origins_of(&self, function: &str) -> Vec<&SourcePlace> {
-        let whole = function.strip_suffix("_spmd").unwrap_or(function);
-        let names = [whole.to_owned(), format!("{whole}_aic"), format!("{whole}_aiv")];
+        let whole = without_spmd(function);
+        let names = with_halves(whole);
         let last =
             self.snapshots().next_back().and_then(|(_, text)| Some((text, self.open.build.spans.get(&text.text)?)));
         let Some((text, spans)) = last else {

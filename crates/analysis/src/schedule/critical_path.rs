@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tilescope_model::wording::{counted, duration};
 use tilescope_model::{Code, Evidence, Finding, Ticks};
 use ts_rs::TS;
@@ -16,7 +16,7 @@ use crate::{Hue, Palette, SliceRef};
 
 const MAX_EVIDENCE: usize = 50;
 
-#[derive(Clone, Copy, Debug, Deserialize, TS)]
+#[derive(Clone, Copy, Debug)]
 pub struct PathOptions {
     /// A longer stall is listed as a gap.
     pub gap_threshold_us: f64,

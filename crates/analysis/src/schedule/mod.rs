@@ -23,7 +23,7 @@ use crate::graph::{Family, Graph, TaskName, TaskTiming};
 use crate::grouping::Lists;
 use crate::statistics::fraction;
 pub use arrows::{AllArrows, ArrowEnd, Barrier, SlicePair};
-pub use critical_path::{Blocker, CriticalPath, PathOptions, Step};
+pub use critical_path::{Blocker, CriticalPath, PathOptions, Step, TimeOnPath};
 use dependencies::Dependencies;
 pub use limits::{Limit, Limits};
 pub use overhead::Overhead;

@@ -70,14 +70,7 @@ impl Waiting {
 
     /// In order of time, with those that touch joined.
     pub fn stretches(&self) -> Vec<Interval> {
-        let mut joined: Vec<Interval> = Vec::new();
-        for &((start, end), _) in &self.losses {
-            match joined.last_mut() {
-                Some(last) if last.1 == start => last.1 = end,
-                _ => joined.push((start, end)),
-            }
-        }
-        joined
+        crate::intervals::union(self.losses.iter().map(|(interval, _)| *interval).collect())
     }
 
     /// Ticks lost between two times, both of which are a slice's start or end.

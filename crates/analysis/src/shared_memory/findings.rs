@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use tilescope_model::wording::{counted, grouped, listed};
-use tilescope_model::{Code, Finding, GpuTarget, LaunchRole, Location};
+use tilescope_model::{Code, Finding, GpuTarget, LaunchRole};
 
 use crate::memory::MemoryPlan;
 use crate::passes::Kernel;
@@ -122,8 +122,7 @@ impl Kernel<'_> {
         let finding = Finding::new(Code::MemoryOverflow, message).remedy(self.remedy(plan, map, &live, limit));
         let finding = self.locate(finding, place);
         let source = live.first().and_then(|buffer| buffer.source.as_ref());
-        let location = source.map(|source| Location { file: source.file.to_string(), line: Some(source.line.into()) });
-        Some(Finding { location: location.or(finding.location), ..finding })
+        Some(finding.at_source(source))
     }
 
     pub(crate) fn shared_memory_findings(&self, plan: &MemoryPlan) -> Vec<Finding> {

@@ -1,5 +1,6 @@
 //! The options of `export`.
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -27,8 +28,8 @@ pub struct ExportOptions {
     #[arg(long, value_name = "NAME")]
     pub build: Option<String>,
     /// Only this table. For csv and parquet; any other table comes from its own command, with --csv
-    #[arg(long)]
-    pub table: Option<TableChoice>,
+    #[arg(long, value_parser = table_names())]
+    pub table: Option<TableName>,
     /// Which edges to draw. For dot [default: full]
     #[arg(long, value_name = "MODE")]
     pub edges: Option<EdgeMode>,
@@ -68,28 +69,9 @@ pub enum Format {
     Tltrace,
 }
 
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum TableChoice {
-    Slices,
-    Tasks,
-    Edges,
-    Launches,
-    Stages,
-    #[value(name = "gpu_events")]
-    GpuEvents,
-}
-
-impl From<TableChoice> for TableName {
-    fn from(choice: TableChoice) -> TableName {
-        match choice {
-            TableChoice::Slices => TableName::Slices,
-            TableChoice::Tasks => TableName::Tasks,
-            TableChoice::Edges => TableName::Edges,
-            TableChoice::Launches => TableName::Launches,
-            TableChoice::Stages => TableName::Stages,
-            TableChoice::GpuEvents => TableName::GpuEvents,
-        }
-    }
+fn table_names() -> impl TypedValueParser<Value = TableName> {
+    let named = |name: String| TableName::ALL.into_iter().find(|table| table.as_str() == name).ok_or("no such table");
+    PossibleValuesParser::new(TableName::ALL.map(TableName::as_str)).try_map(named)
 }
 
 /// The views themselves take a third of the least.

@@ -66,15 +66,8 @@ fn spawn(
 }
 
 impl Child {
-    /// If the script cannot be started, the log is discarded.
     pub fn start(command: Command, log: RunLog, keeps_stdout_clear: bool, is_supervised: bool) -> Result<Child> {
-        let (process, group, [stdout, stderr]) = match spawn(command, keeps_stdout_clear, is_supervised) {
-            Ok(started) => started,
-            Err(error) => {
-                log.discard();
-                return Err(error);
-            }
-        };
+        let (process, group, [stdout, stderr]) = spawn(command, keeps_stdout_clear, is_supervised)?;
         let record = Arc::new(Mutex::new(Record { log, last_errors: String::new(), progress: 0, is_writing: 0 }));
         let (is_open, output_ends) = mpsc::channel();
         let out: Box<dyn Write + Send> =

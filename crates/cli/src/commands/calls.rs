@@ -4,7 +4,7 @@ use tilescope_model::device::Invocation;
 use tilescope_model::wording::counted;
 use tilescope_workspace::requests::calls::Calls;
 
-use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim, exact};
+use crate::terminal::{Page, Table, Unit, exact};
 
 const MAX_CALLS: usize = 12;
 
@@ -36,10 +36,5 @@ pub fn write(page: &mut Page, calls: &Calls) {
         .times("Binding", unit, times(|call| call.bind_us));
     page.gap();
     page.table(&table);
-    if calls.invocations.len() > shown.len() {
-        page.line(dim(&format!(
-            "… and {}; {HOW_TO_LIST_ALL}",
-            counted(calls.invocations.len() - shown.len(), "more call")
-        )));
-    }
+    page.rest(calls.invocations.len().saturating_sub(shown.len()), "more call");
 }

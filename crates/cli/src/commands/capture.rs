@@ -1,17 +1,18 @@
 //! Runs a script with the collectors on its path.
 
 use std::ffi::OsString;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
+use std::{fs, io};
+use tilescope_formats::arrays::CapturedTensor;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::json;
 use tilescope_formats::producers::capture::{RunLog, ScriptRecord};
 use tilescope_model::wording::counted;
-use tilescope_output::TemporaryFolder;
+use tilescope_output::{TemporaryFolder, private};
 
 use crate::arguments::{CaptureOptions, Shared};
 use crate::child::Child;
@@ -72,37 +73,65 @@ fn command(options: &CaptureOptions, out: &Path, collectors: &Path) -> Result<Co
     Ok(command)
 }
 
-fn start_log(options: &CaptureOptions, out: &Path) -> Result<RunLog> {
+fn script_record(options: &CaptureOptions) -> Result<ScriptRecord> {
     let (script, text) = (Path::new(&options.command[0]), |it: &OsString| it.display().to_string());
     ensure!(options.is_module || script.exists(), "{}: there is no such script", script.display());
     let is_readable =
         !options.is_module && script.metadata().is_ok_and(|it| it.is_file() && it.len() <= LARGEST_SCRIPT);
-    let source = is_readable.then(|| std::fs::read(script).ok()).flatten().unwrap_or_default();
-    let record = ScriptRecord {
+    let source = is_readable.then(|| fs::read(script).ok()).flatten().unwrap_or_default();
+    Ok(ScriptRecord {
         path: if options.is_module { script.to_owned() } else { std::path::absolute(script)? }.display().to_string(),
         // Python may know an encoding that we do not, so the script still runs.
         source: tilescope_formats::decode_python(&source).unwrap_or_default(),
         args: options.command[1..].iter().map(text).collect(),
         cwd: std::path::absolute(options.cwd.as_deref().unwrap_or(Path::new(".")))?.display().to_string(),
-    };
-    RunLog::create(out, record).map_err(|error| match error.kind() {
-        ErrorKind::AlreadyExists if out.is_dir() => {
-            anyhow!("{} holds a capture already; choose another folder", out.display())
-        }
-        kind => anyhow!("cannot write to {}: {kind}", out.display()),
     })
+}
+
+/// Returns false if the folder was there already. Its mode is then the user's choice.
+fn create_folder(folder: &Path) -> io::Result<bool> {
+    if let Some(parent) = folder.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    match private::create_folder(folder) {
+        Ok(()) => Ok(true),
+        Err(_) if folder.is_dir() => Ok(false),
+        Err(error) => Err(error),
+    }
+}
+
+/// A capture holds a script's source, arguments and output, so only its user may read it. A script that cannot be
+/// started leaves none.
+fn start_script(options: &CaptureOptions, command: Command, out: &Path, shared: &Shared) -> Result<Child> {
+    let script = script_record(options)?;
+    let unwritable = |error: io::Error| anyhow!("cannot write to {}: {}", out.display(), error.kind());
+    let is_new_folder = create_folder(out).map_err(unwritable)?;
+    let Some(path) = RunLog::path_in(out).map_err(unwritable)? else {
+        bail!("{} holds a capture already; choose another folder", out.display());
+    };
+    let file = private::create_file(&path, private::Content::Data).map_err(unwritable)?;
+    let log = RunLog::start(file, script).map_err(unwritable);
+    // With --json, standard output holds the answer alone.
+    let started = log.and_then(|log| Child::start(command, log, shared.json, options.supervised));
+    if started.is_err() {
+        let _: io::Result<()> = fs::remove_file(path);
+        if is_new_folder {
+            let _: io::Result<()> = fs::remove_dir(out);
+        }
+    }
+    started
 }
 
 /// The collector writes `tensors/DIGEST.bin.RANDOM` and then renames it. A script that is ended may stop in between.
 fn remove_partial_tensors(out: &Path) {
-    let Ok(entries) = out.join("tensors").read_dir() else { return };
+    let Ok(entries) = out.join(CapturedTensor::FOLDER).read_dir() else { return };
     let is_hex = |text: &str, digits: usize| text.len() == digits && text.bytes().all(|byte| byte.is_ascii_hexdigit());
     for entry in entries.flatten() {
         if let Some((digest, random)) = entry.file_name().to_string_lossy().split_once(".bin.")
             && is_hex(digest, 32)
             && is_hex(random, 8)
         {
-            let _: std::io::Result<()> = std::fs::remove_file(entry.path());
+            let _: io::Result<()> = fs::remove_file(entry.path());
         }
     }
 }
@@ -126,9 +155,7 @@ impl Run for CaptureOptions {
         let collectors = TemporaryFolder::new().context(unwritable)?;
         collectors.fill(tilescope_assets::write_collectors).context(unwritable)?;
         let command = command(&self, &out, collectors.path())?;
-        let log = start_log(&self, &out)?;
-        // With --json, standard output holds the answer alone.
-        let child = Child::start(command, log, shared.json, self.supervised)?;
+        let child = start_script(&self, command, &out, shared)?;
         let (status, paths) = (child.wait_in_background(), std::slice::from_ref(&out));
         if self.open {
             // The script goes on even if the window cannot.

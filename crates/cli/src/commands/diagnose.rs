@@ -2,7 +2,7 @@ use anyhow::Result;
 use clap::Args;
 use tilescope_model::Code;
 use tilescope_model::device::Resource;
-use tilescope_model::wording::{counted, grouped, listed};
+use tilescope_model::wording::{grouped, listed};
 use tilescope_workspace::Reply;
 use tilescope_workspace::requests::diagnose::{DiagnoseRequest, Diagnosis, Failure};
 
@@ -10,7 +10,7 @@ use crate::arguments::{Input, ProgramOptions};
 use crate::command::Question;
 use crate::opener::{Needs, Opener};
 use crate::reply::MAX_WARNINGS;
-use crate::terminal::{HOW_TO_LIST_ALL, Page, dim};
+use crate::terminal::Page;
 
 const MAX_FAILURES: usize = 8;
 const MAX_WAITING: usize = 6;
@@ -40,10 +40,7 @@ impl Question for Diagnose {
         failures.iter().take(MAX_FAILURES).for_each(|failure| write_failure(page, failure));
         if failures.len() > MAX_FAILURES {
             page.gap();
-            page.line(dim(&format!(
-                "… and {}; {HOW_TO_LIST_ALL}",
-                counted(failures.len() - MAX_FAILURES, "more failure")
-            )));
+            page.rest(failures.len() - MAX_FAILURES, "more failure");
         }
         let others = reply.findings.iter().filter(|finding| finding.code != Code::RuntimeFailure);
         page.gap();

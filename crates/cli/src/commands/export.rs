@@ -76,7 +76,7 @@ impl Run for ExportOptions {
 
 fn export(options: &ExportOptions, format: Format, shared: &Shared) -> Result<(Exported, PrivacyReport)> {
     let (out, paths) = (&options.out, &options.input.paths);
-    let (run, build, table) = (options.run.as_deref(), options.build.as_deref(), options.table.map(TableName::from));
+    let (run, build, table) = (options.run.as_deref(), options.build.as_deref(), options.table);
     let redactor = (!options.include_private).then(Arc::<Redactor>::default);
     let build_filter = redactor.clone().map(|redactor| redactor as Arc<dyn BuildFilter>);
     let opening = OpenOptions { build_filter, ..shared.open_options() };

@@ -10,7 +10,7 @@ use tilescope_workspace::requests::gpu::{GpuRequest, GpuRun, GpuTimes};
 use crate::arguments::Input;
 use crate::command::{Question, USUAL_ROWS};
 use crate::opener::{Needs, Opener};
-use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, decimal, dim, exact};
+use crate::terminal::{Page, Table, Unit, decimal, dim, exact};
 
 /// Of more traces than this, only the first is written out.
 const MAX_SECTIONS: usize = 2;
@@ -248,13 +248,7 @@ pub fn write_runs(page: &mut Page, all: &[(String, &GpuTime)]) {
         .text("Top kernel", runs.iter().map(|(_, time)| time.kernels.first().map_or("", |row| &row.short_name)));
     page.gap();
     page.table(&table);
-    write_rest(page, all.len() - runs.len(), "more trace");
-}
-
-fn write_rest(page: &mut Page, count: usize, noun: &str) {
-    if count > 0 {
-        page.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(count, noun))));
-    }
+    page.rest(all.len() - runs.len(), "more trace");
 }
 
 pub fn write_jobs(page: &mut Page, jobs: &[GpuJob]) {
@@ -276,6 +270,6 @@ pub fn write_jobs(page: &mut Page, jobs: &[GpuJob]) {
             .times("Span", unit, rows.iter().map(|rank| rank.span_us))
             .text("Trace", rows.iter().map(|rank| &rank.name));
         page.table(&table);
-        write_rest(page, ranks.len() - rows.len(), "more rank");
+        page.rest(ranks.len() - rows.len(), "more rank");
     }
 }

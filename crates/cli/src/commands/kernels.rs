@@ -2,6 +2,7 @@ use anyhow::Result;
 use tilescope_analysis::kernels::{
     KernelDetails, KernelReport, KernelRow, LaunchField, LaunchPage, LineTable, TuningReport, short_place,
 };
+use tilescope_model::paths::file_name_in;
 use tilescope_model::wording::{counted, duration, grouped, listed};
 use tilescope_model::{GpuTarget, LaunchRole, Status};
 use tilescope_workspace::Reply;
@@ -199,10 +200,7 @@ fn write_lines(page: &mut Page, name: &str, lines: &LineTable, calls: Option<&Li
     }
     page.heading(&format!("Lines of {name}"));
     let mut table = Table::default();
-    table.text(
-        "Source",
-        counts.keys().map(|(file, line)| format!("{}:{line}", file.rsplit(['/', '\\']).next().unwrap_or_default())),
-    );
+    table.text("Source", counts.keys().map(|(file, line)| format!("{}:{line}", file_name_in(file))));
     for (at, stage) in lines.keys().enumerate() {
         table.counts(stage, counts.values().map(|own| own[at]));
     }

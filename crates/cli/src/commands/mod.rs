@@ -36,7 +36,7 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::error::{ContextKind, ContextValue};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use tilescope_workspace::requests;
 
@@ -187,8 +187,9 @@ pub struct CommandLine {
 pub fn parse() -> CommandLine {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let mut arguments = CommandLine::try_parse_from(&words).unwrap_or_else(|error| {
-        let has_command =
-            words.iter().skip(1).any(|word| word == "help" || CommandLine::command().find_subcommand(word).is_some());
+        let is_command = |word: &OsString| word == "help" || CommandLine::command().find_subcommand(word).is_some();
+        // After a path, the name of a command is only another path or a value.
+        let has_command = error.kind() != ErrorKind::InvalidSubcommand && words.iter().skip(1).any(is_command);
         let is_misspelt = error.get(ContextKind::SuggestedSubcommand).is_some()
             && matches!(error.get(ContextKind::InvalidSubcommand), Some(ContextValue::String(word))
                 if !Path::new(word).exists() && !word.contains(['/', '.']));

@@ -3,7 +3,7 @@
 use tilescope_analysis::ranks::RankTable;
 use tilescope_model::wording::counted;
 
-use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim};
+use crate::terminal::{Page, Table, Unit};
 
 pub const MAX_RANKS: usize = 8;
 const MAX_DISPATCHES: usize = 3;
@@ -14,12 +14,7 @@ pub fn write(page: &mut Page, dispatches: &[RankTable]) {
     let mut ordered = Vec::from_iter(dispatches);
     ordered.sort_by_key(|dispatch| !dispatch.ranks.iter().any(|rank| rank.is_straggler));
     ordered.into_iter().take(MAX_DISPATCHES).for_each(|dispatch| write_one(page, dispatch));
-    if dispatches.len() > MAX_DISPATCHES {
-        page.line(dim(&format!(
-            "… and {}; {HOW_TO_LIST_ALL}",
-            counted(dispatches.len() - MAX_DISPATCHES, "more dispatch")
-        )));
-    }
+    page.rest(dispatches.len().saturating_sub(MAX_DISPATCHES), "more dispatch");
 }
 
 fn write_one(page: &mut Page, RankTable { name, functions, ranks }: &RankTable) {
@@ -39,7 +34,5 @@ fn write_one(page: &mut Page, RankTable { name, functions, ranks }: &RankTable) 
     }
     table.times("Makespan", unit, rows.iter().map(|rank| rank.makespan_us).chain([None]));
     page.table(&table);
-    if ranks.len() > rows.len() {
-        page.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(ranks.len() - rows.len(), "more rank"))));
-    }
+    page.rest(ranks.len().saturating_sub(rows.len()), "more rank");
 }

@@ -2,6 +2,7 @@ use anyhow::Result;
 use clap::Args;
 use tilescope_analysis::device::scopes::RingUse;
 use tilescope_model::Location;
+use tilescope_model::paths::file_name_in;
 use tilescope_model::wording::grouped;
 use tilescope_workspace::Reply;
 use tilescope_workspace::requests::rings::{Ring, Rings, RingsRequest, rings_of};
@@ -25,7 +26,7 @@ impl Question for RingSizes {
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Rings>> {
         let limits = self.program.limits.limits();
-        let is_kernel = |path: &&std::path::PathBuf| path.to_string_lossy().trim_end_matches(".gz").ends_with(".py");
+        let is_kernel = |path: &&std::path::PathBuf| tilescope_formats::plain_name(path).ends_with(".py");
         let (kernels, others): (Vec<_>, Vec<_>) = input.paths.iter().partition(is_kernel);
         let kernels = kernels.into_iter().map(|path| self.program.of_file(path, &opener.options));
         let kernels = kernels.collect::<Result<Vec<_>>>()?;
@@ -70,9 +71,7 @@ fn amounts(all: impl Iterator<Item = u64>) -> impl Iterator<Item = Option<String
 }
 
 fn demand_table(rings: &[Ring]) -> Table {
-    let short = |scope: &Location| {
-        format!("{}:{}", scope.file.rsplit(['/', '\\']).next().unwrap_or_default(), scope.line.unwrap_or(0))
-    };
+    let short = |scope: &Location| format!("{}:{}", file_name_in(&scope.file), scope.line.unwrap_or(0));
     let scopes = |ring: &Ring| {
         let mut scopes = Vec::from_iter(ring.scope_of_slots.iter().chain(&ring.scope_of_heap).map(short));
         scopes.dedup();

@@ -18,7 +18,7 @@ use super::functions::{share_heading, size};
 use crate::arguments::Input;
 use crate::command::Question;
 use crate::opener::{Needs, Opener};
-use crate::terminal::{HOW_TO_LIST_ALL, Page, Table, Unit, dim, plain};
+use crate::terminal::{Page, Table, Unit, dim, plain};
 
 /// More runs than this get a row each instead of a section.
 const MAX_SECTIONS: usize = 2;
@@ -195,9 +195,7 @@ fn write_rows(page: &mut Page, all: &[&Overview]) {
         .shares("CPU busy", busy(Engine::Cpu))
         .text("Top function", runs.iter().map(|run| top(run).unwrap_or_default()));
     page.table(&table);
-    if all.len() > runs.len() {
-        page.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(all.len() - runs.len(), "more run"))));
-    }
+    page.rest(all.len().saturating_sub(runs.len()), "more run");
 }
 
 fn meter(share: f64, cells: usize) -> String {

@@ -2,6 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use tilescope_analysis::diff::{Change, Row, TextDiff};
+use tilescope_model::paths::file_name_in;
 
 use super::{GUTTER, Page, bold, dim, plain, styled};
 
@@ -56,7 +57,7 @@ impl Page {
         }
         let place = |row: &Row| {
             let Some(source) = &row.source else { return String::new() };
-            plain(&format!("{}:{}", source.file.rsplit(['/', '\\']).next().unwrap_or_default(), source.line))
+            plain(&format!("{}:{}", file_name_in(&source.file), source.line))
         };
         let places = Vec::from_iter(text.rows.iter().map(place));
         let place_width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);

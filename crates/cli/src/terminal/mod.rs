@@ -133,7 +133,14 @@ impl Page {
         }
     }
 
-    /// Says that a list was cut, if it was.
+    /// Says how many are left for `--json` to list, if any are.
+    pub fn rest(&mut self, count: usize, noun: &str) {
+        if count > 0 {
+            self.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(count, noun))));
+        }
+    }
+
+    /// Says that `--top` has cut a list, if it has.
     pub fn more(&mut self, total: usize, shown: usize) {
         if total > shown {
             self.prose(&format!("… and {} more; see --top.", grouped((total - shown) as u64)));
@@ -209,9 +216,7 @@ impl Page {
                 .collect();
             self.line(format!("  {}", dim(&facts.join(" · "))));
         }
-        if findings.len() > most {
-            self.line(dim(&format!("… and {}; {HOW_TO_LIST_ALL}", counted(findings.len() - most, "more finding"))));
-        }
+        self.rest(findings.len().saturating_sub(most), "more finding");
     }
 
     /// Breaks text into lines that leave room for what goes before the first, and before the others.

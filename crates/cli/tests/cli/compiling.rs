@@ -457,3 +457,14 @@ fn a_build_of_version_1_still_opens() {
     folder.edit("build/report/tilescope_build.json", |it| it["version"] = json!(2));
     assert_contains(folder.ask("passes case/build")["findings"].clone(), "it has version 2");
 }
+
+#[test]
+fn a_variable_may_be_called_like_the_work_of_a_chip() {
+    let text = std::fs::read_to_string(crate::support::repository().join("examples/allreduce/kernel.py")).unwrap();
+    let renamed = text.replace("chip(", "work(").replace("for rank in", "for chip in").replace("[rank]", "[chip]");
+    let folder = Folder::new();
+    folder.write("k.py", renamed.replace("device=rank", "device=chip"));
+    let [interpreted, compiled] = ["", " --engine compiled"].map(|it| folder.ask(&format!("run case/k.py{it}")));
+    assert_eq!(items(&compiled["outputs"]).len(), 1);
+    assert_eq!(compiled["outputs"], interpreted["outputs"]);
+}

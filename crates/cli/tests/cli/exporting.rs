@@ -191,3 +191,21 @@ fn a_rank_that_is_exported_again_keeps_no_table_of_its_old_run() {
     folder.remove("dfx_outputs/deps.json");
     assert!(!has_edges());
 }
+
+#[test]
+fn a_table_is_not_chosen_by_a_name_of_the_other_kind() {
+    let folder = Folder::recorded("feed-forward");
+    assert_contains(folder.refusal("export case --table stages --run case --out a.csv"), "are of builds");
+    assert_contains(folder.refusal("export case --table slices --build case --out a.csv"), "are of runs");
+}
+
+#[test]
+fn a_record_of_a_capture_names_the_version_of_python() {
+    let folder = Folder::new();
+    folder.write("../job.py", "import platform\nprint(platform.python_version())\n");
+    let output = folder.run("capture -o case job.py");
+    let printed = String::from_utf8(output.stdout).unwrap();
+    folder.text("export case --out run.tltrace.json");
+    let record: Value = serde_json::from_str(&folder.read("../run.tltrace.json")).unwrap();
+    assert_eq!(record["environment"]["python"], printed.lines().next().unwrap());
+}

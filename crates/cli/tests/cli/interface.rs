@@ -172,3 +172,9 @@ fn bash_completes_commands_options_and_values() {
     assert_eq!(completed("critical-path --sla"), "--slack");
     assert_eq!(completed("export --format p"), "perfetto parquet");
 }
+
+#[test]
+fn after_a_path_the_name_of_a_command_is_a_value() {
+    let error = Folder::new().refusal("missing.json --source-root kernels");
+    assert!(error.contains("missing.json") && !error.contains("subcommand"), "{error}");
+}

@@ -114,6 +114,28 @@ fn a_mask_of_any_size_does_not_widen_the_tolerance() {
 }
 
 #[test]
+fn a_narrow_type_widens_the_tolerance_only_of_what_is_computed_from_it() {
+    let text = "@pl.jit
+def k(x: F, narrow: pl.Out[pl.Tensor[[16, 64], pl.BF16]], y: pl.Out[F]):
+    CORE:
+        narrow[:] = pl.cast(x, pl.BF16)
+    CORE:
+        first = pl.cast(pl.read(narrow, [0, 0]), pl.FP32)
+        y[:] = pl.mul(x, FACTOR)
+    return y
+";
+    let folder = Folder::new();
+    folder.write("in/x.npy", floats("16, 64", [2.0; 1024])).write("want/y.npy", floats("16, 64", [4.01; 1024]));
+    for (factor, status) in [("2.0", 1), ("first", 0)] {
+        folder.write("k.py", kernel(&text.replace("FACTOR", factor)));
+        for command in ["run case/k.py", "run case/k.py --engine compiled"] {
+            let answer = reply(&folder, &format!("{command} --inputs case/in --expect case/want"));
+            assert_eq!(answer.0, status, "{command} with {factor}: {}", answer.1);
+        }
+    }
+}
+
+#[test]
 fn an_output_does_not_start_as_its_own_answer() {
     let text = "@pl.jit\ndef copy(x: F, y: pl.Out[F]):\n    CORE:\n        y[0:ROWS, :] = pl.abs(x[0:ROWS, :])\n    return y\n";
     let folder = Folder::new();

@@ -44,6 +44,14 @@ fn a_log_without_inputs_agrees_with_one_that_has_them_or_says_that_it_cannot_tel
 }
 
 #[test]
+fn an_escape_sequence_takes_no_text_with_it() {
+    let folder = llvm("both");
+    let clean = folder.text("passes case --diff InstCombine");
+    folder.write("passes.log", folder.read("passes.log").replace('\n', "\n\x1B[K"));
+    assert_eq!(folder.text("passes case --diff InstCombine"), clean);
+}
+
+#[test]
 fn a_coloured_diff_log_gives_both_sides() {
     let folder = llvm("diff");
     let diff = folder.text("passes case --diff SROAPass#1");

@@ -255,3 +255,25 @@ fn the_limit_on_inlining_is_named() {
     assert_eq!(findings[0]["code"], "unsupported-operation");
     assert_contains(&findings[0]["message"], "calls nest past the limit of 24");
 }
+
+#[test]
+fn constants_have_the_values_that_python_gives_them() {
+    let text = "import os
+SETUP
+@pl.jit
+def k(x: F, y: pl.Out[F]):
+    CORE:
+        y[:] = pl.add(x, x[:, 0:COLUMNS])
+    return y
+";
+    let folder = Folder::new();
+    for (setup, right, wrong) in [
+        ("os.environ['WIDE'] = 'yes'\nCOLUMNS = 64 if os.environ.get('WIDE') == 'yes' else 8", "= 'yes'\n", "= 'no'\n"),
+        ("os.environ['WIDE'] = 'yes'\nCOLUMNS = 64 if os.getenv('WIDE', 'no') == 'yes' else 8", "'] = ", "R'] = "),
+        // 0.1 is a little more than a tenth.
+        ("COLUMNS = 55 + int(1.0 // 0.1)", "55", "54"),
+        ("COLUMNS = 64 if 1.0 % 0.1 > 0.09 and -1.0 % 4.0 == 3.0 else 8", "3.0", "-1.0"),
+    ] {
+        assert_understood(&folder, &text.replace("SETUP", setup), [right, wrong], "shape-mismatch");
+    }
+}

@@ -182,13 +182,16 @@ fn an_early_return_saves_its_programs_work() {
     let ttir = "  tt.func public @k(%n: i32) {\n    %id = tt.get_program_id x : i32\n    %over = arith.cmpi sge, %id, %n : i32\n    \
                 cf.cond_br %over, ^bb1, ^bb2\n  ^bb1:  // pred: ^bb0\n    tt.return\n  ^bb2:  // pred: ^bb0\n    \
                 %x = tt.load %p : tensor<4x!tt.ptr<f32>>\n    tt.return\n  }\n";
-    let metadata = json!({ "name": "k", "hash": "1" });
-    let folder = traced(&[
-        json!({ "event_type": "compilation", "payload": { "metadata": metadata, "file_content": { "k.ttir": ttir, "k.ptx": "<too large>" } } }),
-        json!({ "event_type": "launch", "compilation_metadata": metadata, "grid": [8], "extracted_args": { "n": { "value": 3 } } }),
-    ]);
-    assert_eq!(folder.ask("kernels case --launches")["kernels"][0]["launch_table"]["rows"][0]["bytes"], 48.0);
-    assert_eq!(folder.faults(), ["not-recorded"]);
+    // Three programs each load four floats, or four pointers.
+    for (ttir, bytes) in [(ttir.to_owned(), 48.0), (ttir.replace("f32", "!tt.ptr<f32>"), 96.0)] {
+        let metadata = json!({ "name": "k", "hash": "1" });
+        let folder = traced(&[
+            json!({ "event_type": "compilation", "payload": { "metadata": metadata, "file_content": { "k.ttir": ttir, "k.ptx": "<too large>" } } }),
+            json!({ "event_type": "launch", "compilation_metadata": metadata, "grid": [8], "extracted_args": { "n": { "value": 3 } } }),
+        ]);
+        assert_eq!(folder.ask("kernels case --launches")["kernels"][0]["launch_table"]["rows"][0]["bytes"], bytes);
+        assert_eq!(folder.faults(), ["not-recorded"]);
+    }
 }
 
 #[test]

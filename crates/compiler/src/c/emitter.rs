@@ -13,7 +13,7 @@ use super::elements::{Element, computed};
 use super::scalars::Variables;
 use super::text::{Text, ascii, integer, string};
 use super::values::{Value, View};
-use crate::refusal::{Refusal, Result, refuse};
+use crate::refusal::{NOT_KNOWN, Refusal, Result, refuse};
 
 /// The loops that are functions of their own: by heading, the body.
 pub(super) type Loops = BTreeMap<String, String>;
@@ -151,7 +151,7 @@ impl Emitter<'_> {
     /// The term for a scalar operand.
     pub fn term(&self, scalar: &Expr) -> Result<Expr> {
         if *scalar == Expr::Unknown {
-            return refuse("it depends on a value that is not known without running the file");
+            return refuse(NOT_KNOWN);
         }
         for value in scalar.values() {
             if !matches!(self.value(value)?, Value::Scalar { .. }) {

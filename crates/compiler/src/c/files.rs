@@ -2,10 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::{Function, FunctionKind, Program};
-use tilescope_model::Platform;
+use tilescope_model::{Platform, Space};
 
 use super::emitter::{Agreed, Emitter, Loops, Role};
-use super::text::ascii;
+use super::text::{ascii, listed};
+use super::values::MAX_AXES;
 use super::{small_floats, tasks};
 use crate::refusal::{Refusal, Result};
 
@@ -100,6 +101,17 @@ fn forwarding(role: Role, name: &str, to: &str) -> String {
     format!("{} {{ {}(core, arguments); }}\n", role.heading(name), role.symbol(to))
 }
 
+/// The runtime serves every platform, so each memory has the largest size that any of them gives it.
+fn sizes_header() -> String {
+    let mut capacities = Vec::new();
+    for space in Space::ALL {
+        if let Some(bytes) = Platform::ALL.iter().filter_map(|platform| platform.capacity(space)).max() {
+            capacities.push(format!("[TS_{}] = {bytes}", space.as_str().to_uppercase()));
+        }
+    }
+    format!("#define TS_MOST_AXES {MAX_AXES}\n#define TS_CAPACITIES {{{}}}\n", listed(capacities))
+}
+
 pub(crate) fn generate(program: &Program, entry: &str, platform: Platform) -> Result<Generated> {
     let entry = program.function(entry).ok_or_else(|| Refusal::new(format!("there is no function `{entry}`")))?;
     let mut agreed = Agreed::default();
@@ -152,5 +164,6 @@ pub(crate) fn generate(program: &Program, entry: &str, platform: Platform) -> Re
     files.extend(loop_files(&loops));
     files.extend(RUNTIME.map(|(name, text)| File { path: format!("runtime/{name}"), text: text.into() }));
     files.push(File { path: "runtime/small_floats.h".into(), text: small_floats::header() });
+    files.push(File { path: "runtime/sizes.h".into(), text: sizes_header() });
     Ok(Generated { files, tasks: submitted.into_iter().map(|kernel| (kernel.name.clone(), kernel.kind)).collect() })
 }

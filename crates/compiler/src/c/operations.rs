@@ -6,7 +6,7 @@ use tilescope_ir::{Expr, Instruction, Type, ValueId};
 use super::emitter::{Emitter, Role};
 use super::results::Outcome;
 use super::values::Value;
-use crate::refusal::{Result, refuse};
+use crate::refusal::{NOT_KNOWN, Result, refuse};
 
 /// It lies on a thread's stack.
 const MAX_LIST_LENGTH: i64 = 4096;
@@ -14,7 +14,7 @@ const MAX_LIST_LENGTH: i64 = 4096;
 impl Emitter<'_> {
     pub(super) fn operation(&mut self, instruction: &Instruction, op: &Op) -> Result<()> {
         if let Op::Opaque(opaque) = op {
-            return refuse(opaque.fault().message);
+            return refuse(opaque.reason.as_deref().unwrap_or(NOT_KNOWN));
         }
         let effects = self.function.effects(instruction).unwrap_or_default();
         if instruction.results.is_empty() && !effects.has_side_effect() {

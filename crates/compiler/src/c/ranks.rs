@@ -71,7 +71,7 @@ impl Emitter<'_> {
             self.values.insert(value, received);
         }
         self.instructions(body)?;
-        let name = format!("chip_{}", self.chips.len());
+        let name = format!("chip{}_call", self.chips.len());
         self.chips.push(format!("static void {name}(const ts_value *arguments) {}", self.written_body()));
         (self.text, self.values) = (host_text, host_values);
 

@@ -1,7 +1,7 @@
 //! Sorting, which the runtime does.
 
 use tilescope_ir::ValueId;
-use tilescope_ir::ops::{MergeLists, MergeRuns, Sort32};
+use tilescope_ir::ops::{MergeLists, MergeRuns, SORTED_BLOCK, Sort32};
 
 use super::emitter::Emitter;
 use super::results::Outcome;
@@ -25,7 +25,7 @@ impl Emitter<'_> {
         if index.data_type.bits() != 32 {
             return refuse("the indices of a sort must have 32 bits");
         }
-        self.sort_with("ts_sort32", &[sort.input, sort.index], "32", outcome)
+        self.sort_with("ts_sort32", &[sort.input, sort.index], &SORTED_BLOCK.to_string(), outcome)
     }
 
     pub(super) fn merge_runs(&mut self, merge: &MergeRuns, outcome: &Outcome) -> Result<View> {

@@ -5,7 +5,7 @@ use tilescope_ir::{Call, Direction, Expr, Function, FunctionKind, Program, Type,
 
 use super::elements::{Element, stored};
 use super::emitter::{Argument, Emitter, Role};
-use super::text::{ascii, string};
+use super::text::ascii;
 use super::values::{MAX_AXES, Value, View};
 use crate::refusal::{Result, refuse};
 
@@ -36,9 +36,12 @@ pub(super) fn parameter_table(entry: &Function) -> Result<String> {
             _ => return refuse(format!("the shape of `{name}` is not stated")),
         };
         let is_output = u8::from(parameter.direction != Direction::In);
-        rows += &format!("  {{{}, TS_{}, {bytes}, {is_output}}},\n", string(name), data_type.as_str());
+        rows += &format!("  {{TS_{}, {bytes}, {is_output}}},\n", data_type.as_str());
     }
-    Ok(format!("const ts_parameter ts_parameters[] = {{\n{rows}  {{0}},\n}};\n"))
+    let count = entry.parameters.len();
+    Ok(format!(
+        "const int ts_parameter_count = {count};\nconst ts_parameter ts_parameters[] = {{\n{rows}  {{0}},\n}};\n"
+    ))
 }
 
 impl Argument {

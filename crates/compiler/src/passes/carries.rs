@@ -16,7 +16,6 @@ use tilescope_model::Platform;
 
 use super::builder::{IrBuilder, Rewrite};
 use super::interference::strided_views;
-use super::outlining::count_uses;
 use crate::refusal::Result;
 
 pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
@@ -32,7 +31,7 @@ fn is_pop(instruction: &Instruction) -> bool {
 
 /// The popped tiles that are only read, and only before the next pop.
 fn short_lived_pops(function: &Function) -> ValueSet {
-    let uses = count_uses(&function.body);
+    let uses = function.body.count_uses();
     let mut short_lived = ValueSet::default();
     for block in function.body.all_blocks() {
         for (position, pop) in block.instructions.iter().enumerate().filter(|(_, instruction)| is_pop(instruction)) {

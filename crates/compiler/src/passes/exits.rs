@@ -26,8 +26,7 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     let builder = &mut IrBuilder::new(function, platform);
     lift_from_all(builder, &mut body)?;
 
-    let returned = body.all_blocks().filter(|block| block.exit == Exit::Return).max_by_key(|block| block.values.len());
-    let like = placeholders(builder, "ret", &returned.map_or(Vec::new(), |block| block.values.clone()));
+    let like = placeholders(builder, "ret", body.longest_return());
     sink(builder, &mut body, &like, &|_, mut values| {
         values.resize(like.len(), Expr::Unset);
         values

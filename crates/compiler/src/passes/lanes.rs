@@ -13,8 +13,8 @@ pub(super) type LaneMaps = [ValueMap; 2];
 /// Gives what the region's values stand for after it.
 pub(super) fn write_out(builder: &mut IrBuilder, region: &Block, is_split: bool) -> Result<ValueMap> {
     // Where the compiler halves the work itself, one lane here does all of it.
-    if is_split && !region.ops().any(|op| matches!(op, Op::Shard(_) | Op::JoinShards(_))) {
-        if region.ops().any(is_lane_query) {
+    if is_split && !region.has_shards() {
+        if region.ops().any(Op::is_lane_query) {
             return refuse("a `pl.split_aiv` that the compiler halves, and that reads its lane, is not supported");
         }
         region.instructions.iter().for_each(|instruction| builder.push(instruction.clone()));
@@ -24,10 +24,6 @@ pub(super) fn write_out(builder: &mut IrBuilder, region: &Block, is_split: bool)
     interleave(builder, region, &mut maps)?;
     let [_, last] = maps;
     Ok(last)
-}
-
-pub(super) fn is_lane_query(op: &Op) -> bool {
-    matches!(op, Op::Query(query) if query.what == CoreQuery::Lane)
 }
 
 fn needs_both_lanes(instruction: &Instruction) -> bool {
@@ -88,7 +84,7 @@ fn as_lane(builder: &mut IrBuilder, block: &mut Block, lane: &Expr) -> Result<()
     for mut instruction in std::mem::take(&mut block.instructions) {
         builder.span = instruction.span.clone();
         match &mut instruction.kind {
-            Kind::Op(op) if is_lane_query(op) => *op = tilescope_ir::ops::Let { value: lane.clone() }.into(),
+            Kind::Op(op) if op.is_lane_query() => *op = tilescope_ir::ops::Let { value: lane.clone() }.into(),
             Kind::Op(Op::Shard(shard)) => instruction.kind = Kind::Op(half(builder, shard, lane)?.into()),
             _ => instruction.blocks_mut().iter_mut().try_for_each(|inner| as_lane(builder, inner, lane))?,
         }

@@ -13,7 +13,6 @@ use tilescope_model::{Platform, Space};
 
 use super::builder::{IrBuilder, Rewrite, origin};
 use super::dead_code;
-use super::outlining::count_uses;
 use super::spaces::stated_space;
 use crate::refusal::Result;
 
@@ -23,7 +22,7 @@ const MAX_ROWS: u64 = 128;
 const SUM_BYTES: u64 = 4;
 
 pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
-    let uses = count_uses(&function.body);
+    let uses = function.body.count_uses();
     let mut passed_on = ValueSet::default();
     for pair in function.body.all_blocks().flat_map(|block: &Block| block.instructions.windows(2)) {
         let taken = match pair[1].op() {

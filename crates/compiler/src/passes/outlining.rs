@@ -11,7 +11,6 @@ use tilescope_model::Platform;
 
 use super::builder::{IrBuilder, Rewrite, ValueMap};
 use super::dead_code;
-use super::lanes::is_lane_query;
 use super::naming::free_name;
 use super::returning::derive_directions;
 use crate::refusal::Result;
@@ -20,7 +19,7 @@ pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
     let Some(mut entry) = program.functions.pop() else { return Ok(()) };
     let aliases = Aliases::of(&entry);
     let overwritten = &aliases.may_be_mutated() - &aliases.written();
-    let uses = count_uses(&entry.body);
+    let uses = entry.body.count_uses();
     Outliner { builder: IrBuilder::new(&mut entry, platform), program, uses, overwritten, unnamed: 0 }
         .rewrite_body()?;
     dead_code::remove(&mut entry);
@@ -28,16 +27,10 @@ pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn count_uses(block: &Block) -> FxHashMap<ValueId, usize> {
-    let mut uses = FxHashMap::default();
-    block.for_each_use(&mut |value| *uses.entry(value).or_default() += 1);
-    uses
-}
-
 /// Outside a function that two lanes run, the lane is the first.
 pub(super) fn fix_lane(block: &mut Block) {
     block.walk_mut(&mut |instruction| {
-        if instruction.op().is_some_and(is_lane_query) {
+        if instruction.op().is_some_and(Op::is_lane_query) {
             instruction.kind = Kind::Op(Let { value: Expr::ZERO }.into());
         }
     });
@@ -95,7 +88,7 @@ impl Outliner<'_> {
         arguments.sort_by_key(|argument| self.builder.function.array(*argument).is_none());
 
         self.hoist(&body, &mut inside);
-        let own_uses = count_uses(&body);
+        let own_uses = body.count_uses();
         let mut results = defined;
         results.retain(|value| inside.contains(value) && self.uses.get(value) > own_uses.get(value));
         (body.exit, body.values) = (Exit::Return, results.iter().copied().map(Expr::Value).collect());

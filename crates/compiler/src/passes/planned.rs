@@ -4,7 +4,6 @@ use tilescope_ir::ops::Op;
 use tilescope_ir::{Call, Exit, Function, FunctionKind, Kind, Program, Type};
 use tilescope_model::Platform;
 
-use super::outlining::count_uses;
 use super::{dead_code, exits};
 use crate::refusal::{Refusal, Result};
 
@@ -26,7 +25,7 @@ pub(crate) fn adapt(program: &mut Program, entry: &str, platform: Platform) -> R
 }
 
 fn refuse_scalars_from_tasks(function: &Function) -> Result<()> {
-    let uses = count_uses(&function.body);
+    let uses = function.body.count_uses();
     for instruction in function.body.walk() {
         let Some(call) = instruction.call() else { continue };
         for (result, argument) in instruction.results.iter().zip(&call.returned) {

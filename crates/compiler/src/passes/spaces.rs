@@ -207,9 +207,7 @@ impl Placer<'_> {
                 for operand in op.definition().arrays(self.builder.function) {
                     moves.insert(operand, self.bring_across(operand, space)?);
                 }
-                op.rewrite_operands(&mut |operand| {
-                    *operand = operand.substituted(&|value| moves.get(&value).map(|tile| (*tile).into()))
-                });
+                op.substitute(&|value| moves.get(&value).map(|tile| (*tile).into()));
             }
         }
         if changed_before.iter().any(|changed| moves.get(changed).is_some_and(|moved| moved != changed)) {

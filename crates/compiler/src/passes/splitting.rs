@@ -26,8 +26,9 @@ pub(super) fn run(program: &mut Program) {
     }
 }
 
+/// Only matrices are halved.
 fn position_of(axis: Axis) -> usize {
-    usize::from(axis == Axis::Columns)
+    axis.position(2).unwrap_or_default()
 }
 
 /// The first instruction that cannot be halved.

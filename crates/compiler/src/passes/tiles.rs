@@ -127,9 +127,7 @@ impl Converter<'_> {
             (Op::View(_), _) | (_, None) => return Ok(()),
             (_, Some(tile)) => {
                 let mut twin = op.clone();
-                twin.rewrite_operands(&mut |operand| {
-                    *operand = operand.substituted(&|value| (value == input).then_some(tile.into()))
-                });
+                twin.substitute(&|value| (value == input).then_some(tile.into()));
                 twin
             }
         };
@@ -156,9 +154,7 @@ impl Converter<'_> {
             }
             tiles.insert(operand, self.load(operand)?);
         }
-        op.rewrite_operands(&mut |operand| {
-            *operand = operand.substituted(&|value| tiles.get(&value).map(|tile| (*tile).into()))
-        });
+        op.substitute(&|value| tiles.get(&value).map(|tile| (*tile).into()));
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The link on which a page opens, such as `view=memory&fn=attention`. One that cannot be followed is refused.
 
+use crate::privacy::for_each_text;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -271,10 +272,5 @@ impl Link {
 }
 
 fn redact(value: &mut Value, redaction: &Redaction) {
-    match value {
-        Value::String(text) => *text = redaction.redacted(text, TextKind::Code).unwrap_or(text.clone()),
-        Value::Array(items) => items.iter_mut().for_each(|item| redact(item, redaction)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| redact(field, redaction)),
-        Value::Null | Value::Bool(_) | Value::Number(_) => {}
-    }
+    for_each_text(value, &mut |text| *text = redaction.redacted(text, TextKind::Code).unwrap_or(text.clone()));
 }

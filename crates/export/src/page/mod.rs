@@ -14,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 
+use anyhow::{Result, anyhow};
 use serde::Serialize;
 use tilescope_formats::exports::Recording;
 use tilescope_model::marking::TextKind;
@@ -25,7 +26,7 @@ use tilescope_workspace::{InPage, Query, Request};
 use ts_rs::TS;
 
 use crate::privacy::Redaction;
-use crate::{ExportError, Exported, Exporter, PrivacyReport, PrivateData, private_data};
+use crate::{Exported, Exporter, PrivacyReport, PrivateData, private_data};
 use link::Link;
 pub use recorder::LeftOut;
 use recorder::Recorder;
@@ -67,12 +68,12 @@ pub struct PlannedPage<'a> {
 }
 
 impl Exporter<'_> {
-    pub fn plan_page(&self, options: PageOptions, job: &Job) -> Result<PlannedPage<'_>, ExportError> {
+    pub fn plan_page(&self, options: PageOptions, job: &Job) -> Result<PlannedPage<'_>> {
         let workspace = self.workspace;
         let link = Link::parse(&options.link).and_then(|link| link.check(workspace).map(|()| link));
-        let link = link.map_err(|reason| ExportError::Refused(format!("--link: {reason}")))?;
+        let link = link.map_err(|reason| anyhow!("--link: {reason}"))?;
         let redaction = Redaction::new(workspace, self.redactor.clone(), !options.embeds_source);
-        let redaction = redaction.map_err(|error| ExportError::Refused(error.to_string()))?;
+        let redaction = redaction.map_err(|error| anyhow!("{error}"))?;
         let sources = if options.embeds_source { Sources::of(workspace, job) } else { Sources::default() };
         Ok(PlannedPage { exporter: self, options, sources, link, redaction })
     }
@@ -100,7 +101,7 @@ impl PlannedPage<'_> {
     }
 
     /// The answers go between the two parts of `frame`.
-    pub fn write(&self, frame: [&str; 2], out: &Path, job: &Job) -> Result<Exported, ExportError> {
+    pub fn write(&self, frame: [&str; 2], out: &Path, job: &Job) -> Result<Exported> {
         refuse_input(out, self.sources.names.iter().map(Path::new))?;
         let mut left_out = Vec::new();
         let exported = self.exporter.write(out, |writer| {

@@ -54,7 +54,7 @@ fn chief_slices(timeline: &Timeline) -> impl Iterator<Item = SliceRef> {
 
 /// A record in a compressed file is found by unpacking all that lies before it.
 fn steps_to_read(file: Option<&Path>) -> usize {
-    let packed = file.filter(|file| file.extension().is_some_and(|extension| extension == "gz" || extension == "zst"));
+    let packed = file.filter(|file| tilescope_formats::is_compressed(file));
     packed.and_then(|file| file.metadata().ok()).map_or(0, |metadata| metadata.len() as usize / 4)
 }
 

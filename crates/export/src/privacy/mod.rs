@@ -82,3 +82,15 @@ pub(crate) fn redact_row<'a>(redactor: Option<&Redactor>, mut row: Row<'a>) -> R
     }
     row
 }
+
+/// The strings among the values, at any depth.
+pub(crate) fn for_each_text(value: &mut serde_json::Value, change: &mut impl FnMut(&mut String)) {
+    use serde_json::Value;
+
+    match value {
+        Value::String(text) => change(text),
+        Value::Array(items) => items.iter_mut().for_each(|item| for_each_text(item, change)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| for_each_text(field, change)),
+        Value::Null | Value::Bool(_) | Value::Number(_) => {}
+    }
+}

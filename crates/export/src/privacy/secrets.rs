@@ -125,11 +125,6 @@ impl<'a> Secrets<'a> {
     }
 
     pub fn hide_in_json(&self, value: &mut Value) {
-        match value {
-            Value::String(text) => self.hide_in(text),
-            Value::Array(items) => items.iter_mut().for_each(|item| self.hide_in_json(item)),
-            Value::Object(fields) => fields.values_mut().for_each(|field| self.hide_in_json(field)),
-            _ => {}
-        }
+        super::for_each_text(value, &mut |text| self.hide_in(text));
     }
 }

@@ -1,6 +1,7 @@
 //! A tensor that a capture saved for a launch: a view of a file in `tensors/`, which has the bytes of a whole storage.
 
 use std::path::{Path, PathBuf};
+use tilescope_model::device::reach;
 
 use serde::Deserialize;
 use tilescope_syntax::DataType;
@@ -21,22 +22,22 @@ pub struct CapturedTensor {
 }
 
 impl CapturedTensor {
+    /// Where a capture keeps the bytes of tensors.
+    pub const FOLDER: &str = "tensors";
+
     /// In elements of its storage. `None` if its fields do not fit each other.
     fn end(&self) -> Option<usize> {
         if self.shape.contains(&0) {
             return Some(0);
         }
-        let mut end = self.storage_offset.checked_add(1).filter(|_| self.shape.len() == self.stride.len())?;
-        for (extent, stride) in self.shape.iter().zip(&self.stride) {
-            end = end.checked_add((extent - 1).checked_mul(*stride)?)?;
-        }
-        Some(end)
+        let end = self.storage_offset.saturating_add(reach(&self.shape, &self.stride));
+        (self.shape.len() == self.stride.len() && end < usize::MAX).then_some(end)
     }
 
     fn path(&self, capture: &Path) -> PathBuf {
         // The name is data, so it can only name a file in that folder.
         let name = self.contents.as_ref().and_then(|name| Path::new(name).file_name()).unwrap_or_default();
-        capture.join("tensors").join(name)
+        capture.join(CapturedTensor::FOLDER).join(name)
     }
 
     /// All of its storage, in one row. `None` if it has no more elements than this view, or was not saved.

@@ -20,8 +20,6 @@ struct Listing {
 /// The shapes of the arguments that have no file, by name.
 pub fn read_left_out(source: &Source) -> Result<BTreeMap<String, Vec<usize>>> {
     let Listing { version, left_out } = serde_json::from_str(&source.text()?.0).map_err(|error| source.error(error))?;
-    if version > VERSION {
-        return Err(source.error(format!("it has version {version}, and this tilescope reads up to {VERSION}")));
-    }
+    source.require_version(version, VERSION)?;
     Ok(left_out)
 }

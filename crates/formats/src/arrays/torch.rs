@@ -1,6 +1,7 @@
 //! What `torch.save` writes: an archive with a pickle that describes each tensor, and a member for each storage.
 
 use std::io::{self, Read};
+use tilescope_model::device::reach;
 
 use tilescope_syntax::DataType;
 
@@ -45,7 +46,7 @@ const TYPES: [(&str, Option<DataType>); 17] = [
 /// By its name in Python, such as `torch.float16`. The inner `None` stands for float64.
 pub(super) fn type_named(name: &str) -> Option<Option<DataType>> {
     let own = name.strip_prefix("torch.")?;
-    let usual = DataType::named(&own.to_uppercase().replace("BFLOAT", "BF").replace("FLOAT", "FP"));
+    let usual = DataType::in_any_spelling(own);
     let newer = || TYPES.iter().find(|(known, _)| *known == name).map(|(_, data_type)| *data_type);
     if own == "float64" { Some(None) } else { usual.map(Some).or_else(newer) }
 }
@@ -69,8 +70,7 @@ impl View<'_> {
         if self.shape.contains(&0) {
             return 0;
         }
-        let reaches = self.shape.iter().zip(&self.strides).map(|(extent, stride)| stride.saturating_mul(extent - 1));
-        reaches.fold(1, usize::saturating_add)
+        reach(&self.shape, &self.strides)
     }
 
     fn is_in_row_order(&self) -> bool {

@@ -51,8 +51,7 @@ impl LineBatches<'_> {
             }
             if memchr::memchr(b'\n', &batch[held..]).map_or(batch.len(), |at| held + at) as u64 > limit {
                 self.has_ended = true;
-                let cause = format!("one line is past the limit of {limit} bytes (--max-record-size)");
-                return Err(Error { place: Some((self.next_line, 1)), ..self.source.error(cause) });
+                return Err(self.source.line_too_long(self.next_line));
             }
             if let Some(last) = memchr::memrchr(b'\n', &batch[held..]).filter(|_| !self.has_ended) {
                 self.rest.extend(batch.drain(held + last + 1..));

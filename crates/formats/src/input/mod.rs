@@ -203,6 +203,19 @@ impl Source {
         std::fs::read(&self.path).map_err(|error| self.error(error.kind()))
     }
 
+    fn line_too_long(&self, line: u64) -> Error {
+        let cause = format!("one line is past the limit of {} bytes (--max-record-size)", self.limits().record_size);
+        Error { place: Some((line, 1)), ..self.error(cause) }
+    }
+
+    /// Refuses a file of one of tilescope's own formats that a later release wrote.
+    pub(crate) fn require_version(&self, version: u32, latest: u32) -> Result<()> {
+        if version > latest {
+            return Err(self.error(format!("it has version {version}, and this tilescope reads up to {latest}")));
+        }
+        Ok(())
+    }
+
     fn whole(&self) -> Result<(Vec<u8>, bool)> {
         let (mut text, limit) = (self.open_at(0)?, self.limits().record_size);
         let mut bytes = Vec::with_capacity(self.size.min(limit) as usize + 1);
@@ -244,8 +257,7 @@ impl Source {
                 .read_until(b'\n', &mut bytes)
                 .map_err(|error| self.io_error(&error))?;
             if bytes.len() as u64 > limit {
-                let cause = format!("one line is past the limit of {limit} bytes (--max-record-size)");
-                return Err(Error { place: Some((number, 1)), ..self.error(cause) });
+                return Err(self.line_too_long(number));
             }
             if bytes.is_empty() {
                 break;

@@ -82,6 +82,11 @@ pub(crate) fn cut_off(source: &Source) -> Finding {
         .remedy("Copy it again, or reload once its producer has finished.")
 }
 
+/// Where the record starts, in a file with one on each line. A logger may have put something before it.
+pub(crate) fn start_in_line(line: &str) -> Option<usize> {
+    if line.starts_with('{') { Some(0) } else { document_start(line.as_bytes()) }
+}
+
 /// Finds a document behind log lines such as `[INFO] saving {name}`: the first bracket that a key follows.
 pub(crate) fn document_start(head: &[u8]) -> Option<usize> {
     let opens_object = |bytes: &[u8]| {

@@ -70,8 +70,8 @@ pub(crate) struct Stream {
 }
 
 impl Stream {
-    pub fn over(bytes: Vec<u8>) -> Stream {
-        Stream::new(Text::in_memory(bytes), 0, Limits::default())
+    pub fn over(bytes: Vec<u8>, limits: Limits) -> Stream {
+        Stream::new(Text::in_memory(bytes), 0, limits)
     }
 
     pub(super) fn new(text: Text, offset: u64, limits: Limits) -> Stream {

@@ -127,8 +127,7 @@ impl File {
 
     /// Whether it is a compressed copy of one of these.
     pub fn is_copy_among(&self, files: &[File]) -> bool {
-        let is_compressed = self.path().extension().is_some_and(|extension| extension == "gz" || extension == "zst");
-        is_compressed && files.iter().any(|other| other.path() == self.path().with_extension(""))
+        crate::is_compressed(self.path()) && files.iter().any(|other| other.path() == self.path().with_extension(""))
     }
 }
 

@@ -78,7 +78,7 @@ pub struct Outline {
 impl Outline {
     pub(crate) fn of(bytes: Vec<u8>) -> Outline {
         let mut outline = Outline::default();
-        let mut stream = Stream::over(bytes);
+        let mut stream = Stream::over(bytes, crate::Limits::default());
         let outcome = match stream.peek() {
             Ok(b'[') => outline.add_elements(&mut stream, ""),
             _ => stream.object(|stream, key| {

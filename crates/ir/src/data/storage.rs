@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use super::pages::{PAGE, Pages, UNDEFINED};
-use crate::diagnostic::{Cause, Fault};
+use crate::diagnostic::Fault;
 
 /// Counts the bytes that one run holds.
 pub struct Heap {
@@ -20,8 +20,7 @@ impl Heap {
 
     pub fn require_room(&self, bytes: usize) -> Result<(), Fault> {
         if self.used.get().saturating_add(bytes) > self.limit {
-            let message = format!("it needs more than {} bytes of memory (--max-memory)", self.limit);
-            return Err(Fault::new(Cause::Limit, message));
+            return Err(Fault::out_of_memory(self.limit));
         }
         Ok(())
     }

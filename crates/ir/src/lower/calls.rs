@@ -363,9 +363,7 @@ impl<'e> Body<'_, 'e> {
             return Given::Constant(argument.clone());
         }
         Given::Value(match self.type_of(argument) {
-            Type::Array(array) if callee.kind() == FunctionKind::Inline => {
-                array.viewed_as(array.dimensions.clone()).into()
-            }
+            Type::Array(array) if callee.kind() == FunctionKind::Inline => array.view().into(),
             Type::Array(array) => {
                 array.viewed_as(array.shape().into_iter().map(crate::Dimension::whole).collect()).into()
             }
@@ -403,9 +401,7 @@ impl<'e> Body<'_, 'e> {
             let rank = |ty: &Type| ty.as_array().map(ArrayType::rank);
             let is_same = own.as_ref().is_some_and(|own| rank(own) == rank(ty) || rank(ty).is_none());
             let ty = own.filter(|_| is_same).unwrap_or(ty.clone());
-            let result = self
-                .function
-                .add_value("", ty.as_array().map_or(ty.clone(), |of| of.viewed_as(of.dimensions.clone()).into()));
+            let result = self.function.add_value("", ty.as_array().map_or(ty.clone(), |of| of.view().into()));
             self.same_as.extend(same.filter(|_| is_same && ty.as_tile().is_none()).map(|same| (result, same)));
             results.push(result);
         }

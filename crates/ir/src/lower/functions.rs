@@ -6,8 +6,9 @@ use tilescope_syntax::{self as syntax, DataType, Direction, Expression, Function
 use super::context::{Body, Lowering, PassedOn, Signature};
 use super::environment::{DefinitionId, Dialect, Global};
 use super::headers::scope_kind;
+use super::scopes::split_axis;
 use crate::diagnostic::Diagnostic;
-use crate::ops::{Alias, Argument, Split};
+use crate::ops::{Alias, Argument};
 use crate::program::{Attributes, Exit, Parameter, Placement};
 use crate::scalar::Expr;
 use crate::types::{ArrayType, Dimension, Level, Type};
@@ -143,8 +144,7 @@ fn ordered_by_hand(function: &syntax::Function) -> Option<&'static str> {
 impl<'e> Body<'_, 'e> {
     fn lower(&mut self, given: Option<&[Given]>) {
         let syntax = self.definition.syntax;
-        let split = syntax.attribute("split").or(keyword(&syntax.options, "split")).and_then(Expression::as_member);
-        let split = Split::NAMES.iter().find(|(name, _)| Some(*name) == split).and_then(|(_, split)| split.0);
+        let split = split_axis(syntax.attribute("split").or(keyword(&syntax.options, "split")));
         self.function.attributes.split = split;
         self.function.attributes.has_buffer_ir = syntax.has_buffer_ir;
         self.function.attributes.ordered_by_hand = ordered_by_hand(syntax);
@@ -343,7 +343,7 @@ impl<'e> Body<'_, 'e> {
             let original = self.original(all[0]);
             let parameter = original.as_value().and_then(|value| self.function.parameter_position(value));
             let is_always = all.iter().all(|value| self.original(value) == original) && !matches!(ty, Type::Scalar(_));
-            let ty = ty.as_array().map_or(ty.clone(), |array| array.viewed_as(array.dimensions.clone()).into());
+            let ty = ty.as_array().map_or(ty.clone(), |array| array.view().into());
             results.push((ty, parameter.filter(|_| is_always)));
         }
         results

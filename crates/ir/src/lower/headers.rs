@@ -47,11 +47,6 @@ fn misplaced(message: impl Into<String>) -> Diagnostic {
     Diagnostic::new(Code::MisplacedOperation, message)
 }
 
-fn is_identifier(text: &str) -> bool {
-    let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
-    text.chars().all(is_part) && !text.starts_with(|letter: char| letter.is_ascii_digit())
-}
-
 pub(super) fn allows_jumps(looped: &syntax::Loop) -> bool {
     !matches!(looped.range.builtin(), Some("parallel" | "unroll" | "split_aiv"))
 }
@@ -133,7 +128,9 @@ impl<'e> Body<'_, 'e> {
                 return Err(diagnostic.about(key).remedy(format!("It has {}.", known.join(", "))));
             }
             let wanted = match (&key[..], value) {
-                ("name_hint", Expression::Text(name)) if !is_identifier(name) => "a name of letters, digits and `_`",
+                ("name_hint", Expression::Text(name)) if !name.is_empty() && !syntax::is_identifier(name) => {
+                    "a name of letters, digits and `_` that is no keyword"
+                }
                 ("optimizations", Expression::Call(_)) => "a list",
                 ("sync_start" | "allow_early_resolve" | "windowize", Expression::Integer(_)) => "`True` or `False`",
                 ("predicate", Expression::None) => continue,
@@ -189,12 +186,7 @@ impl<'e> Body<'_, 'e> {
             let remedy = "Give `mode=pl.SplitMode.UP_DOWN`, `LEFT_RIGHT` or `NONE`.";
             return Err(bad_argument("`pl.split_aiv` needs `mode`.").remedy(remedy));
         }
-        let optimisations = self.open_scope("at").and_then(|task| task.option("optimizations")?.as_items());
-        let splits = |call: &&syntax::Call| {
-            call.builtin() == Some("split")
-                && call.arguments.first().and_then(Expression::as_member).is_some_and(|mode| mode != "NONE")
-        };
-        if optimisations.unwrap_or_default().iter().filter_map(Expression::as_call).any(|call| splits(&call)) {
+        if self.open_scope("at").cloned().is_some_and(|task| self.split_of(&task).is_some()) {
             return Err(
                 bad_argument("This task is split by its `pl.split` already.").remedy("Keep only one of the two.")
             );

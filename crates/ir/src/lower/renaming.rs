@@ -149,9 +149,22 @@ impl<'e> Renamer<'e> {
     }
 
     fn for_loop(&mut self, statement: &'e Statement, looped: &'e Loop, depth: usize) {
+        self.enter_loop(&looped.body, depth, statement.lines.first);
+        let has_scope = !looped.carries.is_empty() || yields(&looped.body);
+        self.in_scope(has_scope, |renamer| renamer.loop_body(statement, looped, depth));
+    }
+
+    /// The parser forgets the loops' variables at the end of a block only if the block has a scope of its own.
+    fn in_scope(&mut self, has_scope: bool, walk: impl FnOnce(&mut Self)) {
+        let outer_variables = has_scope.then(|| self.loop_variables.clone());
+        walk(self);
+        if let Some(outer_variables) = outer_variables {
+            self.loop_variables = outer_variables;
+        }
+    }
+
+    fn loop_body(&mut self, statement: &'e Statement, looped: &'e Loop, depth: usize) {
         let line = statement.lines.first;
-        self.enter_loop(&looped.body, depth, line);
-        let outer_variables = (!looped.carries.is_empty() || yields(&looped.body)).then(|| self.loop_variables.clone());
         let mut outer_holders = Vec::new();
         for name in statement.names_bound() {
             self.last_version += 1;
@@ -166,9 +179,6 @@ impl<'e> Renamer<'e> {
         self.stale.end_loop(line + 1);
         for (name, holder) in outer_holders {
             self.stale.replace(name, holder);
-        }
-        if let Some(outer_variables) = outer_variables {
-            self.loop_variables = outer_variables;
         }
     }
 
@@ -209,11 +219,7 @@ impl<'e> Renamer<'e> {
     }
 
     fn arm(&mut self, statements: &'e [Statement], depth: usize) {
-        let outer_variables = yields(statements).then(|| self.loop_variables.clone());
-        self.block(statements, depth);
-        if let Some(outer_variables) = outer_variables {
-            self.loop_variables = outer_variables;
-        }
+        self.in_scope(yields(statements), |renamer| renamer.block(statements, depth));
     }
 
     /// A version that a block made, after `last_version`, has no value outside that block.

@@ -460,7 +460,7 @@ impl Collective {
 impl Operation for Collective {
     fn infer(&self, typing: &Typing) -> Inferred {
         let target = typing.array(self.target)?;
-        one(target.viewed_as(target.dimensions.clone()))
+        one(target.view())
     }
 
     fn effects(&self, types: &dyn TypeTable) -> Effects {

@@ -20,11 +20,9 @@ pub(super) type Plan = Result<(ArrayType, IndexedCopy), Diagnostic>;
 
 /// The axis that `dim` names, along which `index` selects from `array`.
 pub(super) fn indexed_axis(dim: i64, array: &ArrayType, index: &ArrayType) -> Result<usize, Diagnostic> {
-    let rank = array.rank() as i64;
-    if !(-rank..rank).contains(&dim) {
+    let Some(axis) = shape::axis(dim, array.rank()) else {
         return Err(wrong_shape(format!("{} has no axis {dim}.", format_shape(&array.shape()))));
-    }
-    let axis = dim.rem_euclid(rank) as usize;
+    };
     let is_too_long =
         |other: usize| other != axis && index.dimensions[other].extent.exceeds(&array.dimensions[other].extent);
     if index.rank() != array.rank() || (0..array.rank()).any(is_too_long) {
@@ -264,7 +262,7 @@ impl Operation for GatherRow {
         for part in [&self.src_offset, &self.shape, self.copied()] {
             require_rank("window", part, &source)?;
         }
-        one(target.viewed_as(target.dimensions.clone()))
+        one(target.view())
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {

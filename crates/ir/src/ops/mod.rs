@@ -167,6 +167,14 @@ impl Op {
         self.definition_mut().rewrite_operands(change);
     }
 
+    pub fn is_lane_query(&self) -> bool {
+        matches!(self, Op::Query(query) if query.what == CoreQuery::Lane)
+    }
+
+    pub fn substitute(&mut self, replacement: &dyn Fn(ValueId) -> Option<Expr>) {
+        self.rewrite_operands(&mut |operand| *operand = operand.substituted(replacement));
+    }
+
     /// See [`Operation::canonicalize`].
     pub fn canonicalize(&mut self, site: &CallSite) -> Option<crate::Diagnostic> {
         self.definition_mut().canonicalize(site)

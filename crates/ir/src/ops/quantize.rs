@@ -1,5 +1,6 @@
 //! Quantization to MXFP8, in which each 32 elements share a power of two. PyPTO has it from October 2026.
 
+use super::MX_GROUP;
 use tilescope_syntax::DataType;
 
 use super::definition::Operation;
@@ -76,7 +77,7 @@ operation! {
 
 impl Quantize {
     /// How many elements share an exponent.
-    pub const GROUP: i64 = 32;
+    pub const GROUP: i64 = MX_GROUP as i64;
 
     fn axis(&self) -> usize {
         usize::from(self.group_axis != Some(0))

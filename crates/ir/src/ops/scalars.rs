@@ -1,5 +1,6 @@
 //! The operations that give scalars, and arrays of scalars.
 
+use crate::data::shape;
 use tilescope_model::Platform;
 use tilescope_syntax::DataType;
 
@@ -49,8 +50,7 @@ operation! {
 
 impl Dim {
     pub fn position(&self, rank: usize) -> Option<usize> {
-        let rank = rank as i64;
-        (-rank..rank).contains(&self.axis).then(|| self.axis.rem_euclid(rank) as usize)
+        shape::axis(self.axis, rank)
     }
 }
 

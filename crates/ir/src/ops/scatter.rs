@@ -78,7 +78,7 @@ impl Indexed for ScatterFlat {
         let index = paired(typing, self.source, self.index, &target)?;
         let (point, background) = (flat(&index, &counters(index.rank())), Background::Cleared(self.target));
         let copy = IndexedCopy::new(background, index.valid_shape(), self.source, point.clone(), IndexedCopy::found(0));
-        Ok((target.viewed_as(target.dimensions.clone()), copy.looking_up(self.index, point)))
+        Ok((target.view(), copy.looking_up(self.index, point)))
     }
 
     fn effects(&self, _: Vec<ValueId>) -> Effects {
@@ -119,7 +119,7 @@ impl Indexed for ScatterMask {
         let to = flat(&target, &[IndexedCopy::counter(0), IndexedCopy::counter(1) * step + first]);
         let (result, background) = match self.keeps_the_rest {
             true => (target.with_data_type(target.data_type), Background::CopyOf(self.target)),
-            false => (target.viewed_as(target.dimensions.clone()), Background::Cleared(self.target)),
+            false => (target.view(), Background::Cleared(self.target)),
         };
         Ok((result, IndexedCopy::new(background, source.valid_shape(), self.source, flat(&source, &counters(2)), to)))
     }
@@ -174,7 +174,7 @@ impl Indexed for ScatterGlobal {
         let domain: Vec<Expr> = typing.array(self.source)?.valid_shape();
         let (point, background) = (flat(&index, &counters(index.rank())), Background::InPlace(self.target));
         let copy = IndexedCopy::new(background, domain, self.source, point.clone(), IndexedCopy::found(0));
-        Ok((target.viewed_as(target.dimensions.clone()), copy.looking_up(self.index, point)))
+        Ok((target.view(), copy.looking_up(self.index, point)))
     }
 
     fn effects(&self, _: Vec<ValueId>) -> Effects {

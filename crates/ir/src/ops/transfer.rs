@@ -171,7 +171,7 @@ impl Operation for Store {
         let target = typing.array(self.target)?;
         typing.array(self.source)?;
         require_rank("offset", &self.offset, &target)?;
-        one(target.viewed_as(target.dimensions.clone()))
+        one(target.view())
     }
 
     fn effects(&self, types: &dyn TypeTable) -> Effects {
@@ -224,7 +224,7 @@ impl Operation for Assemble {
         let target = typing.array(self.target)?;
         let source = typing.array(self.source)?.with_rank(target.rank());
         require_rank("offset", &self.offset, &target)?;
-        let mut result = target.viewed_as(target.dimensions.clone());
+        let mut result = target.view();
         for ((own, written), start) in result.dimensions.iter_mut().zip(&source.dimensions).zip(&self.offset) {
             if !own.is_whole() {
                 let end = typing.scalar(start).max(0) + written.valid().clone();
@@ -328,11 +328,11 @@ operation! {
 
 impl Transpose {
     pub fn axes(&self, rank: usize) -> Result<[usize; 2], Diagnostic> {
-        let rank = rank as i64;
-        match [self.axis1, self.axis2].into_iter().find(|axis| !(-rank..rank).contains(axis)) {
-            Some(axis) => Err(wrong_shape(format!("It has {rank} axes, and so no axis {axis}."))),
-            None => Ok([self.axis1, self.axis2].map(|axis| axis.rem_euclid(rank) as usize)),
-        }
+        let axis = |number| {
+            shape::axis(number, rank)
+                .ok_or_else(|| wrong_shape(format!("It has {rank} axes, and so no axis {number}.")))
+        };
+        Ok([axis(self.axis1)?, axis(self.axis2)?])
     }
 }
 
@@ -406,7 +406,7 @@ impl Operation for ExpandClone {
             let [input, target] = [input, target].map(|side| format_shape(&side.shape()));
             return Err(wrong_shape(format!("{input} cannot be expanded to {target}.")));
         }
-        one(target.viewed_as(target.dimensions.clone()))
+        one(target.view())
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {
@@ -495,7 +495,7 @@ impl Operation for Write {
         if typing.array_operand(&self.value).is_some() {
             return Err(wrong_type("One element takes a scalar.").remedy("Write a window to set many."));
         }
-        one(input.viewed_as(input.dimensions.clone()))
+        one(input.view())
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {

@@ -30,7 +30,7 @@ operation! {
 impl Operation for Alias {
     fn infer(&self, typing: &Typing) -> Inferred {
         match typing.array(self.input) {
-            Ok(input) => one(input.viewed_as(input.dimensions.clone())),
+            Ok(input) => one(input.view()),
             Err(_) => one(typing.table.type_of(self.input).clone()),
         }
     }
@@ -235,7 +235,7 @@ impl Operation for View {
             }
             Some(shape) => reshaped(&input, &typing.extents(shape))?,
             None if self.transposes(&input) => swapped(&input, [input.rank() - 2, input.rank() - 1]),
-            None => input.viewed_as(input.dimensions.clone()),
+            None => input.view(),
         };
         let limits = self.valid_shape.iter().flat_map(|valid| typing.extents(valid));
         for (dimension, limit) in view.dimensions.iter_mut().rev().zip(limits.rev()) {
@@ -260,7 +260,7 @@ impl Operation for View {
 }
 
 pub(super) fn swapped(input: &ArrayType, [first, second]: [usize; 2]) -> ArrayType {
-    let mut view = input.viewed_as(input.dimensions.clone());
+    let mut view = input.view();
     view.dimensions.swap(first, second);
     if !input.is_tile() && first.min(second) + 2 == input.rank() && first != second {
         view.layout = if input.layout == TensorLayout::Dn { TensorLayout::Nd } else { TensorLayout::Dn };
@@ -298,7 +298,7 @@ operation! {
 impl Operation for Reinterpret {
     fn infer(&self, typing: &Typing) -> Inferred {
         let input = typing.array(self.input)?;
-        let mut view = input.viewed_as(input.dimensions.clone());
+        let mut view = input.view();
         view.data_type = self.dtype;
         // A column's elements follow each other down its rows.
         let last_long = view.dimensions.iter().rposition(|dimension| !dimension.extent.is(1));
@@ -356,7 +356,7 @@ operation! {
 impl Operation for SetValidShape {
     fn infer(&self, typing: &Typing) -> Inferred {
         let input = typing.array(self.input)?;
-        let mut view = input.viewed_as(input.dimensions.clone());
+        let mut view = input.view();
         for (dimension, valid) in view.dimensions.iter_mut().rev().zip([&self.valid_cols, &self.valid_rows]) {
             *dimension = Dimension::whole(dimension.extent.clone()).limited(typing.scalar(valid));
         }

@@ -80,9 +80,7 @@ impl ArgumentRecord {
 
     /// In elements of its tensor, from the first of the view to its last.
     pub fn span(&self) -> Range<usize> {
-        let steps = self.shape.iter().zip(&self.strides);
-        let steps = steps.map(|(extent, stride)| extent.saturating_sub(1).saturating_mul(*stride));
-        self.offset..steps.fold(self.offset + 1, usize::saturating_add)
+        self.offset..self.offset.saturating_add(reach(&self.shape, &self.strides))
     }
 
     /// Whether both are views of one tensor, and do not lie wholly apart.
@@ -102,4 +100,10 @@ impl ArgumentDump {
         let end = self.records.partition_point(|record| record.task <= task);
         &self.records[first..end]
     }
+}
+
+/// How many elements lie from the first of a view to its last, with both.
+pub fn reach(shape: &[usize], strides: &[usize]) -> usize {
+    let steps = shape.iter().zip(strides).map(|(extent, stride)| extent.saturating_sub(1).saturating_mul(*stride));
+    steps.fold(1, usize::saturating_add)
 }

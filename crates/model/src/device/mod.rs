@@ -5,7 +5,7 @@ mod log;
 mod pipes;
 mod scopes;
 
-pub use dump::{ArgumentDump, ArgumentRecord, ArgumentRole, DumpStage, Payload};
+pub use dump::{ArgumentDump, ArgumentRecord, ArgumentRole, DumpStage, Payload, reach};
 pub use log::{Benchmark, Invocation, Resource, Rounds, RuntimeFailure, RuntimeLog, StalledTask, TaskState};
 pub use pipes::{Activity, CoreTrace, PipeEvent, PipeTrace, PmuTotals};
 pub use scopes::{RING_COUNT, RingSizes, ScopeRecord, ScopeStatistics};

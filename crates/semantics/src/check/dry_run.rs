@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
-use tilescope_ir::data::{Array, Dense, Fill};
+use tilescope_ir::data::{Array, Dense};
 use tilescope_ir::ops::{Op, Value};
 use tilescope_ir::{Cause, Diagnostic, Direction, Fault, Function, Lines, Place, Program, Span, Type};
 use tilescope_model::wording::{listed, sentence};
@@ -174,11 +174,7 @@ fn known_inputs(function: &Function, supplied: &Supplied) -> Result<Vec<Input>, 
     if !open.is_empty() {
         return Err(open);
     }
-    let inputs = supplied.inputs(function, Draw::NOTHING, false).map_err(|_| Vec::new())?;
-    Ok(inputs
-        .into_iter()
-        .map(|input| if input.is_generated { Input { fill: Fill::Unknown, ..input } } else { input })
-        .collect())
+    supplied.inputs(function, Draw::NOTHING, false).map_err(|_| Vec::new())
 }
 
 pub(crate) fn dry_run_settings(platform: Platform, entries: usize) -> Settings<'static> {

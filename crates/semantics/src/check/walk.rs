@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::ops::Op;
 use tilescope_ir::{
     Block, Diagnostic, Expr, Function, FunctionKind, Instruction, Kind, Loop, LoopKind, Placement, Program, RangeStyle,
-    Scope, ScopeKind, Span, ValueId,
+    ScopeKind, Span, ValueId,
 };
 use tilescope_model::{Code, Platform};
 
@@ -59,9 +59,7 @@ struct Surroundings {
 }
 
 fn lanes_of(task: &Block) -> Lanes {
-    let is_region =
-        |instruction: &Instruction| matches!(instruction.kind, Kind::Scope(Scope { kind: ScopeKind::Lanes(_), .. }));
-    if task.walk().any(is_region) { Lanes::Outside } else { Lanes::NoRegion }
+    if task.has_lane_region() { Lanes::Outside } else { Lanes::NoRegion }
 }
 
 /// PyPTO makes one store of a loop that sets whole blocks of 32 bytes to constants.

@@ -1,8 +1,8 @@
 //! The default tolerance: by the types that an output was computed in, and by the size of its values.
 
-use tilescope_ir::DataType;
 use tilescope_ir::data::{Array, Dense};
 use tilescope_ir::ops::Op;
+use tilescope_ir::{DataType, Instruction, Type, ValueId};
 
 use crate::interpreter::{Site, Watcher};
 
@@ -68,7 +68,10 @@ pub(crate) fn rounds(op: &Op) -> bool {
 #[derive(Default)]
 pub(crate) struct Roundings {
     coarse: rustc_hash::FxHashMap<usize, f64>,
-    pending: f64,
+    /// Of what the operation at hand has read.
+    of_operands: f64,
+    /// Of all that has left a storage as a float scalar, or through a queue. Its further way is not followed.
+    of_passed_on: f64,
 }
 
 impl Roundings {
@@ -77,18 +80,39 @@ impl Roundings {
     }
 }
 
+fn is_float_scalar(site: Site, value: ValueId) -> bool {
+    matches!(site.function.ty(value), Type::Scalar(data_type) if data_type.is_float())
+}
+
+fn takes_what_is_passed_on(site: Site) -> bool {
+    let operands = site.instruction.map(Instruction::uses).unwrap_or_default();
+    matches!(site.op(), Some(Op::Pop(_))) || operands.into_iter().any(|operand| is_float_scalar(site, operand))
+}
+
 impl<'p> Watcher<'p> for Roundings {
     fn wants_values(&self) -> bool {
         false
     }
 
-    fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
-        self.pending = self.pending.max(self.of(array));
+    fn read(&mut self, site: Site<'p>, array: &Array, _: &Dense) {
+        let result = site.instruction.and_then(Instruction::result);
+        if matches!(site.op(), Some(Op::Push(_))) || result.is_some_and(|result| is_float_scalar(site, result)) {
+            self.of_passed_on = self.of_passed_on.max(self.of(array));
+        } else {
+            self.of_operands = self.of_operands.max(self.of(array));
+        }
+    }
+
+    fn end_operation(&mut self) {
+        self.of_operands = 0.0;
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
         let own = if site.op().is_some_and(rounds) { precision(array.data_type) } else { 0.0 };
-        let coarsest = std::mem::take(&mut self.pending).max(own).max(self.of(array));
+        let mut coarsest = self.of_operands.max(own).max(self.of(array));
+        if self.of_passed_on > coarsest && takes_what_is_passed_on(site) {
+            coarsest = self.of_passed_on;
+        }
         if coarsest > precision(DataType::Fp32) {
             self.coarse.insert(array.storage.id, coarsest);
         }

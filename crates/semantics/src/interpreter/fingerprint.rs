@@ -127,9 +127,10 @@ impl<'p> Interpreter<'p, '_> {
         self.clean(&mut cleaned, &self.uses_of(function), numbering)?;
         let mut attributes = function.attributes.clone();
         attributes.overlapping.clear();
+        attributes.runtime_scopes.clear();
         let mut text = format!("{:?} {:?} {attributes:?} {cleaned:?}", self.mode, kind_that_counts(function, body));
 
-        let is_planned = self.mode != Mode::Value || attributes.has_buffer_ir;
+        let is_planned = self.uses_plan(function);
         let mut number = 0;
         while let Some(value) = numbering.at(number) {
             let mut ty = function.ty(value).clone();
@@ -141,6 +142,11 @@ impl<'p> Interpreter<'p, '_> {
             number += 1;
         }
         Some(text)
+    }
+
+    /// Whether a result can depend on where its tiles lie.
+    fn uses_plan(&self, function: &Function) -> bool {
+        self.mode != Mode::Value || function.attributes.has_buffer_ir
     }
 
     /// With all that it calls.
@@ -160,7 +166,7 @@ impl<'p> Interpreter<'p, '_> {
 
     fn describe_scope(&self, function: &Function, body: &Block) -> Option<ScopeCode> {
         // In planned memory, the scopes of one function share its buffers.
-        if self.mode != Mode::Value || function.attributes.has_buffer_ir {
+        if self.uses_plan(function) {
             return None;
         }
         // Only its values are kept, and not that it ends the function or a trip of a loop around it.

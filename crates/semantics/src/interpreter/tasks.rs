@@ -331,8 +331,8 @@ impl<'p> Interpreter<'p, '_> {
 
     async fn lanes_scope(&self, frame: &mut Frame<'p>, is_split: bool, body: &'p Block) -> Result<Outcome> {
         // Where the compiler halves the work itself, one lane here does all of it.
-        if is_split && !body.ops().any(|op| matches!(op, Op::Shard(_) | Op::JoinShards(_))) {
-            if body.ops().any(|op| matches!(op, Op::Query(query) if query.what == tilescope_ir::ops::CoreQuery::Lane)) {
+        if is_split && !body.has_shards() {
+            if body.ops().any(Op::is_lane_query) {
                 return Err(Fault::unsupported("a `pl.split_aiv` that the compiler halves, and that reads its lane,"));
             }
             return self.block(frame, body).await;

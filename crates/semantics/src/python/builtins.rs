@@ -58,7 +58,6 @@ pub(super) fn member(module: &str, name: &str) -> Value {
         ("math", "nan") => float(f64::NAN),
         ("typing", "TYPE_CHECKING") => Value::truth(false),
         ("sys", "argv") => Value::list(vec![Value::text("kernel.py")]),
-        ("os", "environ") => Value::dictionary(Vec::new()),
         _ => Value::Builtin(format!("{module}.{name}").into()),
     }
 }
@@ -193,7 +192,6 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
     let items = || if let [only] = arguments { only.items() } else { Some(arguments.to_vec()) };
     let truths = || items()?.iter().map(Value::is_true).collect::<Option<Vec<bool>>>();
     Some(match (name, arguments) {
-        ("os.getenv", [_, default @ ..]) => default.first().cloned().unwrap_or(Value::NONE),
         ("range", _) => range(arguments)?,
         ("len", [only]) => Value::integer(only.items()?.len() as i64),
         ("list" | "tuple", [] | [_]) => Value::list(items()?),

@@ -61,6 +61,9 @@ impl Modules<'_> {
                 }
             },
             Value::Builtin(name) if &**name == "dataclasses.replace" => self.replace(positional.first(), keywords),
+            Value::Builtin(name) if &**name == "os.getenv" && keywords.is_empty() => {
+                builtins::method(&self.environ, "get", &positional, self.is_uncertain.get())
+            }
             Value::Builtin(name) if &**name == "getattr" => match &positional[..] {
                 [owner, name] => name.as_text().map(|name| self.attribute(owner, name)),
                 _ => None,

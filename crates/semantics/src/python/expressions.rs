@@ -149,6 +149,7 @@ impl Modules<'_> {
     pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
         let (class, own) = match owner {
             Value::Module(module, path) => return self.member_of_module(module, path, name),
+            Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ.clone(),
             Value::Builtin(module) => return builtins::member(module, name),
             Value::Literal(Expression::Symbol(path)) => {
                 return Value::Literal(Expression::Symbol(format!("{path}.{name}")));

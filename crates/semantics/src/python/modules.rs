@@ -40,6 +40,8 @@ pub(crate) struct Modules<'a> {
     pub(super) kernels: RefCell<Vec<KernelAt>>,
     /// Whether the statement at hand may or may not run.
     pub(super) is_uncertain: Cell<bool>,
+    /// `os.environ`. It holds only what the files set, so that an answer does not depend on who asks.
+    pub(super) environ: Value,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -63,6 +65,7 @@ impl<'a> Modules<'a> {
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
+            environ: Value::dictionary(Vec::new()),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };

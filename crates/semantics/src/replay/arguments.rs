@@ -2,7 +2,7 @@
 
 use tilescope_ir::data::{Array, Elements, Fill, PAGE, SharedBytes, numbers};
 use tilescope_ir::ops::Value;
-use tilescope_ir::{Cause, DataType, Fault, Number, Type};
+use tilescope_ir::{DataType, Fault, Number, Type};
 use tilescope_model::device::{ArgumentRecord, ArgumentRole, Payload};
 
 use super::DumpedTask;
@@ -89,10 +89,7 @@ pub(super) fn arguments_of<'a>(
         task.records.iter().map(|record| if let Payload::Bytes { size, .. } = record.payload { size } else { 0 });
     // A replay holds each output about twice more.
     if sizes.fold(0, u64::saturating_add) > limits.memory as u64 / 3 {
-        return Err(Fault::new(
-            Cause::Limit,
-            format!("it needs more than {} bytes of memory (--max-memory)", limits.memory),
-        ));
+        return Err(Fault::out_of_memory(limits.memory));
     }
     let function = signature.function();
     let mut arguments = Vec::new();

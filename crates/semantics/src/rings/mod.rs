@@ -43,7 +43,6 @@ pub struct SubmittedTask {
     pub id: TaskId,
     pub function: String,
     pub blocks: Option<i64>,
-    pub place: Place,
 }
 
 #[derive(Clone, Debug, Default)]

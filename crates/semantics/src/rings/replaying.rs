@@ -108,12 +108,7 @@ pub(super) fn play(steps: &Steps, extras: Extras) -> Demand {
             Step::Submit(site, blocks) => {
                 let id = rings.take(0);
                 if lists_tasks {
-                    demand.tasks.push(SubmittedTask {
-                        id,
-                        function: task_name(site).into(),
-                        blocks,
-                        place: site.place(),
-                    });
+                    demand.tasks.push(SubmittedTask { id, function: task_name(site).into(), blocks });
                 }
             }
             Step::SubmitDummy => _ = rings.take(0),

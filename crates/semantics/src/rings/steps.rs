@@ -385,8 +385,7 @@ fn known_inputs(entry: &Function, supplied: &Supplied) -> Vec<Input> {
     for (name, parameter) in parameter_keys(entry).into_iter().zip(&entry.parameters) {
         let has_shape = !supplied.extents(entry, &name, parameter).contains(&None);
         inputs.push(match supplied.input(entry, &name, parameter, Draw::NOTHING) {
-            Ok(input) if has_shape && !input.is_generated => input,
-            Ok(input) if has_shape => Input { fill: Fill::Unknown, ..input },
+            Ok(input) if has_shape => input,
             _ => {
                 let (data_type, shape, fill) = (DataType::Int64, Vec::new(), Fill::Unknown);
                 Input { name, data_type, shape, is_scalar: true, is_generated: true, fill }

@@ -93,10 +93,7 @@ impl<'p> Arguments<'p> {
 
     pub fn require_room(&self, limits: Limits) -> Result<()> {
         match self.all.iter().fold(0_usize, |all, it| all.saturating_add(it.size())) > limits.memory {
-            true => Err(Fault::new(
-                Cause::Limit,
-                format!("it needs more than {} bytes of memory (--max-memory)", limits.memory),
-            )),
+            true => Err(Fault::out_of_memory(limits.memory)),
             false => Ok(()),
         }
     }

@@ -28,7 +28,6 @@ pub struct Options {
 
 #[derive(Debug, Default)]
 pub struct Outcome {
-    pub entry: String,
     /// The names of the entry's parameters.
     pub parameters: Vec<String>,
     pub outputs: Vec<Output>,
@@ -44,7 +43,7 @@ pub struct Outcome {
 
 impl Outcome {
     pub(super) fn new(entry: &Function) -> Outcome {
-        Outcome { entry: entry.name.clone(), parameters: parameter_keys(entry), ..Outcome::default() }
+        Outcome { parameters: parameter_keys(entry), ..Outcome::default() }
     }
 }
 
@@ -92,6 +91,10 @@ impl<'p> Watcher<'p> for Observer<'_> {
 
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
         self.roundings.read(site, array, dense);
+    }
+
+    fn end_operation(&mut self) {
+        self.roundings.end_operation();
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {

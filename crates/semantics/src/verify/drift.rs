@@ -14,6 +14,24 @@ use crate::compare::{Difference, Tolerance, precision, rounds};
 const MIN_WRONG_SHARE: f64 = 0.01;
 const MIN_RELATIVE_L2: f64 = 1e-3;
 
+/// Later snapshots inherit a drift, so the pass that began it decides for them all.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Drift {
+    None,
+    /// The pass that began it changed a rounding.
+    Excused,
+    Wrong,
+}
+
+impl Drift {
+    /// Takes in one more snapshot that drifts.
+    pub fn go_on(&mut self, changes_a_rounding: impl FnOnce() -> bool) {
+        if *self == Drift::None {
+            *self = if changes_a_rounding() { Drift::Excused } else { Drift::Wrong };
+        }
+    }
+}
+
 /// Where many values differ by more than FP32's tolerance.
 pub(super) fn drift(results: &Results, reference: &Results) -> Result<Option<Difference>> {
     let tolerance = Tolerance { relative: Some(precision(DataType::Fp32)), ..Tolerance::default() };
@@ -21,7 +39,7 @@ pub(super) fn drift(results: &Results, reference: &Results) -> Result<Option<Dif
         difference.wrong as f64 >= MIN_WRONG_SHARE * difference.compared as f64
             && difference.accuracy.relative_l2.is_some_and(|error| error >= MIN_RELATIVE_L2)
     };
-    Ok(results.differences_from(reference, &tolerance)?.into_iter().find(is_drift))
+    results.first_difference(reference, &tolerance, is_drift)
 }
 
 /// The float type that each operation rounds to, in the order of the text.

@@ -6,24 +6,20 @@ mod drift;
 mod not_modelled;
 mod references;
 mod results;
+mod series;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use tilescope_ir::data::TensorPair;
-use tilescope_ir::ops::Op;
 use tilescope_ir::{Cause, Direction, Fault, Function, FunctionKind, Program};
 
 use crate::Result;
 use crate::compare::{Difference, Tolerance};
 use crate::inputs::{Draw, Supplied, entry_of};
-use crate::interpreter::{Input, Mode, Reuse, Settings, TaskRecords};
-use blame::Trial;
-use cases::{CallSites, Case};
-use drift::{drift, roundings};
-use results::Results;
+use crate::interpreter::{Input, Mode, Settings, TaskRecords};
+use cases::CallSites;
+use series::Series;
 
 pub use blame::Blame;
 pub use not_modelled::{NotModelled, not_modelled};
@@ -197,185 +193,15 @@ impl<'a> Verifier<'a> {
         }
     }
 
-    /// The first case that goes wrong, or else the first that drifts.
-    fn judge(
-        &self,
-        at: usize,
-        function: &Function,
-        mode: Mode,
-        references: &[(Case, Results)],
-    ) -> Result<Option<Miss>> {
-        let looks_for_drift = self.tolerance.is_default() && self.supplied.expected.is_empty();
-        let mut drifting = None;
-        for (number, (case, reference)) in references.iter().enumerate() {
-            let reuse = Some(Reuse { records: &self.records, takes_over: true });
-            let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings, reuse)?;
-            if let Some(difference) = results.differences_from(reference, self.tolerance)?.into_iter().next() {
-                return Ok(Some(Miss { case: number, difference, is_drift: false }));
-            }
-            if looks_for_drift && drifting.is_none() {
-                drifting =
-                    drift(&results, reference)?.map(|difference| Miss { case: number, difference, is_drift: true });
-            }
-        }
-        Ok(drifting)
-    }
-
-    /// Keeping them for every wrong snapshot would take too much memory, so the first is run once more.
-    fn wrong_values(
-        &self,
-        at: usize,
-        function: &Function,
-        mode: Mode,
-        (case, reference): &(Case, Results),
-        miss: &Miss,
-    ) -> Option<TensorPair> {
-        let reuse = Some(Reuse { records: &self.records, takes_over: true });
-        let results = Results::of(&self.snapshots[at].program, function, case, mode, self.settings, reuse).ok()?;
-        results.beside(reference, &miss.difference.output)
-    }
-
     /// The whole program, or one function from the first snapshot that holds it.
     pub fn verify(&self, function: Option<&str>) -> Verification {
-        let counts_before = self.records.counts();
-        let subjects = Vec::from_iter(self.snapshots.iter().map(|it| it.subject(function)));
-        let held = |at: usize| subjects[at].as_ref().and_then(|it| it.as_ref().ok().copied());
-        let mut verdicts = Vec::from_iter(subjects.iter().map(|subject| match subject {
-            None => Verdict::Absent,
-            Some(Ok(_)) => Verdict::Right,
-            Some(Err(fault)) => Verdict::Unchecked(fault.to_string()),
-        }));
-        // A pass may inline a function. A snapshot that was not understood may only seem to lack it.
-        let first_holder = (0..subjects.len()).find(|&at| held(at).is_some()).unwrap_or(subjects.len());
-        for (verdict, snapshot) in verdicts.iter_mut().zip(self.snapshots).skip(first_holder) {
-            if matches!(verdict, Verdict::Absent) && !snapshot.is_whole() {
-                *verdict = Verdict::Unchecked("the function is not in the part of it that can be read".into());
-            }
-        }
-        // Snapshots with the same text run once.
-        let mut firsts = FxHashMap::default();
-        let twins = Vec::from_iter(
-            (0..subjects.len())
-                .map(|at| held(at).map(|it| *firsts.entry(self.snapshots[at].text_of(it)).or_insert(at))),
-        );
-
-        let job = self.settings.job.cloned().unwrap_or_default();
-        job.begin("Running the first snapshot", 0);
-        let mut reference = None;
-        for (at, subject) in (0..subjects.len()).filter_map(|at| Some((at, held(at)?))) {
-            let earlier = twins[at].filter(|&twin| twin < at).map(|twin| verdicts[twin].clone());
-            verdicts[at] = match earlier.ok_or(()).map_err(|()| self.references(at, subject, function.is_some())) {
-                Ok(verdict) => verdict,
-                Err(Ok(references)) => {
-                    reference = Some((at, references));
-                    break;
-                }
-                // No pass makes a program small enough, and each try takes long.
-                Err(Err(fault)) if fault.cause == Cause::Limit => {
-                    verdicts[at..]
-                        .iter_mut()
-                        .filter(|it| matches!(it, Verdict::Right))
-                        .for_each(|it| *it = Verdict::Unchecked(fault.to_string()));
-                    break;
-                }
-                Err(Err(fault)) => Verdict::Unchecked(fault.to_string()),
-            };
-        }
-        let Some((first, references)) = reference else { return Verification { verdicts, ..Verification::default() } };
-
-        let is_given = self.supplied.expected.keys().any(|name| references[0].1.has(name));
-        let runs_of = |at: usize| {
-            twins[at].into_iter().flat_map(move |twin| {
-                [Some(Mode::Value), self.snapshots[at].memory].into_iter().flatten().map(move |mode| (twin, mode))
-            })
-        };
-        // Neighbours share most of their tasks, so each thread starts on a stretch of them.
-        let wanted = BTreeSet::from_iter((first..subjects.len()).flat_map(runs_of).map(|(at, mode)| (mode, at)));
-        let judged = |(mode, at)| match (at, mode) == (first, Mode::Value) && !is_given {
-            true => Some(((at, mode), Ok(None))),
-            false => Some(((at, mode), self.judge(at, held(at)?, mode, &references))),
-        };
-        job.begin("Running snapshots", wanted.len() as u64);
-        let runs = Vec::from_iter(wanted).into_par_iter().with_max_len(1);
-        let outcomes: FxHashMap<_, _> = runs.filter_map(judged).inspect(|_| job.advance(1)).collect();
-
-        let statements = held(first)
-            .into_iter()
-            .flat_map(|it| self.snapshots[first].program.with_callees(it))
-            .flat_map(|function| function.body.walk());
-        let operations = statements.filter(|own| own.op().is_some_and(|op| !matches!(op, Op::Let(_) | Op::Alias(_))));
-        let lines = operations.map(|operation| operation.span.lines.first);
-        let mut unreached =
-            Vec::from_iter(lines.filter(|line| references.iter().all(|(_, results)| !results.reached.contains(line))));
-        unreached.dedup();
-        let generated = references[0].0.inputs.iter().filter(|it| it.is_generated).map(|it| it.name.clone()).collect();
-
-        let (mut blame, mut wrong_values, mut last_right) = (None, None, None);
-        // Later snapshots inherit a drift, so the pass that began it decides for them all.
-        let (mut is_drifting, mut is_drift_excused) = (false, false);
-        let roundings_at = |at: usize| held(at).map(|function| roundings(&self.snapshots[at].program, function));
-        for at in (first..subjects.len()).filter(|at| twins[*at].is_some()) {
-            match twins[at].map(|twin| &outcomes[&(twin, Mode::Value)]) {
-                Some(Ok(None)) => (is_drifting, is_drift_excused) = (false, false),
-                Some(Ok(Some(miss))) if miss.is_drift && !is_drifting => {
-                    is_drifting = true;
-                    is_drift_excused = last_right.and_then(roundings_at) != roundings_at(at);
-                }
-                _ => {}
-            }
-            let is_excused = |run: &_| is_drift_excused && matches!(&outcomes[run], Ok(Some(miss)) if miss.is_drift);
-            let mut counted_runs = runs_of(at).filter(|run| !is_excused(run));
-            let trial = |at: usize, miss: &Miss| {
-                Some(Trial {
-                    program: &self.snapshots[at].program,
-                    function: held(at)?,
-                    case: &references[miss.case].0,
-                    settings: self.settings,
-                })
-            };
-            match counted_runs.find_map(|run| outcomes[&run].clone().transpose().map(|it| (run.1, it))) {
-                None => last_right = Some(at),
-                Some((mode, Err(fault))) => {
-                    verdicts[at] =
-                        Verdict::Unchecked(format!("{fault}{}", if mode == Mode::Value { "" } else { " (in memory)" }))
-                }
-                Some((mode, Ok(miss))) => {
-                    if blame.is_none() {
-                        wrong_values = held(at)
-                            .and_then(|function| self.wrong_values(at, function, mode, &references[miss.case], &miss));
-                    }
-                    blame.get_or_insert_with(|| match mode {
-                        Mode::Value => blame::by_value(trial(last_right?, &miss)?, trial(at, &miss)?, &miss.difference),
-                        _ => blame::in_memory(trial(at, &miss)?, mode),
-                    });
-                    verdicts[at] = Verdict::Wrong { mode, difference: miss.difference, is_drift: miss.is_drift };
-                }
-            }
-        }
-        let compared = verdicts.iter().filter(|verdict| matches!(verdict, Verdict::Right | Verdict::Wrong { .. }));
-        if let Some(gap) = self.gap_in(&references, compared.count() == 1) {
-            for verdict in verdicts.iter_mut().filter(|verdict| matches!(verdict, Verdict::Right)) {
-                *verdict = Verdict::Unchecked(gap.clone());
-            }
-        }
-        let counts = self.records.counts();
+        let (tasks_before, distinct_tasks_before) = self.records.counts();
+        let verification = Series::new(self, function).verify();
+        let (tasks, distinct_tasks) = self.records.counts();
         Verification {
-            verdicts,
-            tasks: counts.0 - counts_before.0,
-            distinct_tasks: counts.1 - counts_before.1,
-            reference: (!is_given).then_some(first),
-            blame: blame.flatten(),
-            wrong_values,
-            runs: outcomes.len() * references.len(),
-            unreached,
-            generated,
+            tasks: tasks - tasks_before,
+            distinct_tasks: distinct_tasks - distinct_tasks_before,
+            ..verification
         }
     }
-}
-
-#[derive(Clone)]
-struct Miss {
-    case: usize,
-    difference: Difference,
-    is_drift: bool,
 }

@@ -65,6 +65,10 @@ impl<'p> Watcher<'p> for Observer {
         self.roundings.read(site, array, dense);
     }
 
+    fn end_operation(&mut self) {
+        self.roundings.end_operation();
+    }
+
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
         self.roundings.write(site, array, dense, is_atomic);
     }
@@ -214,9 +218,13 @@ impl Results {
         (tensor.storage, position * tensor.data_type.bits() as usize / 8)
     }
 
-    /// One for each tensor that differs.
-    pub fn differences_from(&self, reference: &Results, tolerance: &Tolerance) -> Result<Vec<Difference>> {
-        let mut differences = Vec::new();
+    /// The first tensor's difference that counts.
+    pub fn first_difference(
+        &self,
+        reference: &Results,
+        tolerance: &Tolerance,
+        counts: impl Fn(&Difference) -> bool,
+    ) -> Result<Option<Difference>> {
         for (name, wanted) in &reference.tensors {
             let is_alike = |it: &&Tensor| {
                 it.data_type == wanted.data_type && shape::count(&it.shape) == shape::count(&wanted.shape)
@@ -224,10 +232,6 @@ impl Results {
             let Some(found) = self.tensors.get(name).filter(is_alike) else {
                 if wanted.pages.written().is_empty() {
                     continue;
-                }
-                // A wrong tensor says more than a missing one.
-                if !differences.is_empty() {
-                    break;
                 }
                 return Err(Fault::invalid(format!("it has no result like `{name}` to compare")));
             };
@@ -244,8 +248,10 @@ impl Results {
                 let first = number * PAGE * 8 / wanted.data_type.bits() as usize;
                 comparison.add(first, &wanted.values(number), (&found.values(number), 0), nan);
             }
-            differences.extend(comparison.finish().difference);
+            if let Some(difference) = comparison.finish().difference.filter(&counts) {
+                return Ok(Some(difference));
+            }
         }
-        Ok(differences)
+        Ok(None)
     }
 }

@@ -3,8 +3,7 @@
 use super::library::is_library_name;
 use super::paths::Forget;
 use super::statements::Jumps;
-use super::value::{Type, Value};
-use super::variables::Place;
+use super::value::{Place, Type, Value};
 use super::{Path, Result, Unroller};
 use crate::syntax::{Expression, Function, Name, Parameter};
 
@@ -116,7 +115,7 @@ impl<'a> Unroller<'a> {
         self.enter(function, template, values, path)
     }
 
-    pub(super) fn bind_template(
+    pub(super) fn bind_parameters(
         &mut self,
         parameters: &'a [Parameter],
         arguments: Vec<Value<'a>>,
@@ -164,12 +163,8 @@ impl<'a> Unroller<'a> {
         let caller_frame = std::mem::replace(&mut self.scope.frame, start);
         let place = Place { namespace: &function.namespace, position: function.position };
         let caller_place = std::mem::replace(&mut self.scope.place, place);
-        self.bind_template(&function.template, template, &mut path)?;
-        let mut arguments = arguments.into_iter();
-        for parameter in &function.parameters {
-            let value = self.argument(parameter, arguments.next(), &mut path)?;
-            self.scope.bind(&parameter.name, value, &mut path);
-        }
+        self.bind_parameters(&function.template, template, &mut path)?;
+        self.bind_parameters(&function.parameters, arguments, &mut path)?;
 
         let mut jumps = Jumps::default();
         let ends = self.run_scoped(&function.body, vec![path], &mut jumps)?;

@@ -21,9 +21,6 @@ impl<'a> Unroller<'a> {
         mut paths: Vec<Path<'a>>,
         jumps: &mut Jumps<'a>,
     ) -> Result<Vec<Path<'a>>> {
-        if paths.is_empty() {
-            return Ok(paths);
-        }
         self.line = statement.line;
         match &statement.kind {
             StatementKind::Block(statements) => return self.run_block(statements, paths, jumps),

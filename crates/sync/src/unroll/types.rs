@@ -201,7 +201,7 @@ impl<'a> Unroller<'a> {
         path: &mut Path<'a>,
     ) -> Result<Value<'a>> {
         let start = path.slots.len();
-        self.bind_template(&declared.template, arguments, path)?;
+        self.bind_parameters(&declared.template, arguments, path)?;
         for constant in &declared.constants {
             self.nested(|this| this.declare_constant(constant, path))?;
         }

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use super::variables::Place;
 use crate::integer::{Integer, Scalar};
 use crate::kind::Kind;
 use crate::region::{Memory, Region};
@@ -10,6 +9,21 @@ use crate::syntax::Struct;
 
 /// The position of a variable among those in scope.
 pub type Slot = usize;
+
+/// Where code stands in the file, which decides the globals that it sees.
+#[derive(Clone, Copy, Default)]
+pub struct Place<'a> {
+    pub namespace: &'a str,
+    /// How many of the program's globals stand before it.
+    pub position: usize,
+}
+
+impl<'a> Place<'a> {
+    /// Its namespace and those around it, from the inside out.
+    pub fn enclosing(self) -> impl Iterator<Item = &'a str> {
+        self.namespace.rmatch_indices("::").map(move |(at, _)| &self.namespace[..at + 2]).chain([""])
+    }
+}
 
 #[derive(Clone, PartialEq)]
 pub enum Value<'a> {

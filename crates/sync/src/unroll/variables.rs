@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::library::is_library_name;
-use super::value::{Slot, StructRef, Type, Value};
+use super::value::{Place, Slot, StructRef, Type, Value};
 use super::{Path, Result, Unroller};
 use crate::kind::Kind;
 use crate::limits::{MAX_ARRAY_ELEMENTS, MAX_VARIABLES};
@@ -11,21 +11,6 @@ use crate::syntax::{Enum, Expression, Global, Name, Statement, StatementKind, St
 
 /// A path that none of the file's namespaces has, so that a search there goes on to the headers.
 const HEADERS: &str = "<headers>";
-
-/// Where code stands in the file, which decides the globals that it sees.
-#[derive(Clone, Copy, Default)]
-pub struct Place<'a> {
-    pub namespace: &'a str,
-    /// How many of the program's globals stand before it.
-    pub position: usize,
-}
-
-impl<'a> Place<'a> {
-    /// Its namespace and those around it, from the inside out.
-    pub fn enclosing(self) -> impl Iterator<Item = &'a str> {
-        self.namespace.rmatch_indices("::").map(move |(at, _)| &self.namespace[..at + 2]).chain([""])
-    }
-}
 
 #[derive(Default)]
 pub struct Scope<'a> {

@@ -5,7 +5,7 @@ use super::Parser;
 use crate::{BinaryOperator, Call, Callee, Clause, Comprehension, Expression, UnaryOperator};
 
 /// `a.b.c`, if the expression is nothing but that.
-fn dotted(expression: &Expr) -> Option<String> {
+pub fn dotted(expression: &Expr) -> Option<String> {
     fn with_room(expression: &Expr, room: usize) -> Option<String> {
         match expression {
             Expr::Name(name) => Some(String::with_capacity(name.id.len() + room) + &name.id),

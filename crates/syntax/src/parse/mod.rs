@@ -15,6 +15,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use crate::{Direction, Expression, Function, FunctionKind, Lines, Parameter, Problem, Program};
 
+pub use expressions::dotted;
 pub use nesting::too_deep;
 pub(crate) use script::parse_code;
 pub use script::{parse_imported, parse_script};

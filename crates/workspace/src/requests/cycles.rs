@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tilescope_model::paths::nearest_folder;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -50,7 +51,7 @@ struct Measured {
 /// Our report has a fingerprint of its file. For any other, it is the nearest `Network.c` that has all its blocks.
 fn find_measured(profile: &CycleProfile, opened: &[PathBuf], options: &OpenOptions) -> Option<Measured> {
     let (name, fingerprint) = profile.source.as_ref().map_or(("Network.c", 0), |it| (&it.name, it.fingerprint));
-    let folders = opened.iter().map(|it| if it.is_dir() { it } else { folder_of(it) });
+    let folders = opened.iter().map(|it| nearest_folder(it));
     let near = (!opened.is_empty()).then(|| folder_of(&profile.file));
     let roots = options.source_roots.iter().map(PathBuf::as_path).chain(near).chain(folders).chain([Path::new(".")]);
     let named = |root| {
@@ -61,7 +62,7 @@ fn find_measured(profile: &CycleProfile, opened: &[PathBuf], options: &OpenOptio
                 .filter(|it| it.file_type().is_file() && it.file_name() == name),
         );
         found.sort_by_key(|it| (it.depth(), it.path().to_owned()));
-        found.into_iter().map(walkdir::DirEntry::into_path)
+        found.into_iter().map(|entry| entry.into_path())
     };
     let read = |path: PathBuf| {
         let text = tilescope_probes::remove(&options.source(&path).ok()?.bytes().ok()?).ok()?;

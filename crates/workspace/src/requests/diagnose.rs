@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::device::failures::{explain, name_of, resource_of};
 use tilescope_model::device::{Resource, RuntimeFailure, RuntimeLog, TaskState};
+use tilescope_model::kernel_names::without_spmd;
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Evidence, Finding, FunctionId, Job, SourcePlace, TaskId, ranked};
 use tilescope_semantics::Limits;
@@ -83,7 +84,7 @@ impl Context<'_> {
         };
         let submitted = || {
             let function = &self.demand.as_ref()?.tasks.iter().find(|task| task.id == id)?.function;
-            Some(function.trim_end_matches("_spmd").to_owned()).filter(|name| !name.is_empty())
+            Some(without_spmd(function).to_owned()).filter(|name| !name.is_empty())
         };
         self.run.and_then(of_run).or_else(submitted)
     }

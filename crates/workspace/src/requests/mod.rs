@@ -53,7 +53,6 @@ crate::request::requests! {
     Build(stages::BuildRequest),
     Kernels(kernels::KernelsRequest),
     KernelDetails(launches::KernelDetailsRequest),
-    Passes(passes::PassesRequest),
     Memory(memory::MemoryRequest),
     Verify(verify::VerifyRequest),
     Compare(compare::CompareSetsRequest),

@@ -2,24 +2,20 @@
 
 use clap::Args;
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tilescope_analysis::diff::TextDiff;
 use tilescope_analysis::passes::{Against, BuildOverview, Finds, Focus, Kernel, StageList};
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Job, LogEntry, Quoted, Status, ranked};
-use ts_rs::TS;
 
 use super::function::{CompiledFunction, compiled_function};
 use crate::sources::placed_in_source;
 use crate::values::line_range;
 use crate::{InPage, Reply, Request, RequestError, Selection, Workspace};
 
-#[derive(Clone, Debug, Default, Args, Serialize, Deserialize, TS)]
-#[serde(default)]
-#[ts(optional_fields = nullable)]
+#[derive(Clone, Debug, Default, Args)]
 pub struct PassesRequest {
     #[command(flatten)]
-    #[serde(flatten)]
     pub selection: Selection,
     /// Print what a stage changed. STAGE is its number, its name, or NAME#2 for a repeated one
     #[arg(long, value_name = "STAGE", group = "output")]
@@ -29,7 +25,6 @@ pub struct PassesRequest {
     pub against: Option<String>,
     /// Unchanged lines around each change
     #[arg(long, value_name = "N", default_value_t = 3)]
-    #[serde(skip)]
     pub context: usize,
     /// Print a stage's text
     #[arg(long, value_name = "STAGE", group = "output")]
@@ -45,27 +40,22 @@ pub struct PassesRequest {
     pub find: Option<String>,
     /// List the compiler's performance hints and warnings
     #[arg(long, group = "output")]
-    #[serde(skip)]
     pub hints: bool,
     /// Print the recorded output and tracebacks
     #[arg(long, group = "output")]
-    #[ts(as = "Option<bool>", optional)]
     pub logs: bool,
     /// Leave out the stages that changed nothing
     #[arg(long, group = "output")]
-    #[serde(skip)]
     pub changed: bool,
     /// List only the stages that changed nothing
     #[arg(long, group = "output")]
-    #[serde(skip)]
     pub unchanged: bool,
     /// Do not count renumbered temporaries or source locations as a change
     #[arg(long)]
-    #[ts(as = "Option<bool>", optional)]
     pub ignore_numbering: bool,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Passes {
     /// The worst of the builds'.
     pub status: Status,

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use tilescope_formats::arrays::CapturedTensor;
+use tilescope_model::paths::file_name_in;
 
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::kernels::Jitted;
@@ -63,11 +65,11 @@ pub fn file_name_for(kernel: &Jitted) -> String {
 /// Where the launch's tensors should be, below the trace's folder.
 pub fn saved_tensors(kernel: &Jitted, launch: &Launch) -> Vec<PathBuf> {
     let values = &kernel.kernel.open.build.values;
-    let leaves = values.get(launch.fields, "extracted_args").map(|it| values.leaves(it)).unwrap_or_default();
+    let leaves = launch.arguments(values).map(|it| values.leaves(it)).unwrap_or_default();
     let saved = leaves.into_iter().filter_map(|(path, value)| {
-        let name = values.shown(value).rsplit(['/', '\\']).next()?.to_owned();
+        let name = file_name_in(&values.shown(value)).to_owned();
         match path.rsplit_once('.')?.1 {
-            "contents" => Some(Path::new("tensors").join(name)),
+            "contents" => Some(Path::new(CapturedTensor::FOLDER).join(name)),
             "blob_path" => Some(Path::new("saved_tensors").join(name.get(..2)?).join(&name)),
             _ => None,
         }

@@ -1,5 +1,6 @@
 //! The tables of functions and of serving workers, sorted and filtered.
 
+use crate::NO_TIMING;
 use std::num::NonZero;
 
 use clap::{Args, ValueEnum};
@@ -186,8 +187,7 @@ impl Request for FunctionsRequest {
             runs.retain(|run| run.kind != SubjectKind::Serving);
         }
         if runs.is_empty() {
-            let reason = "there is a task graph, but no timing; record with RunConfig(enable_chip_swimlane=4)";
-            return Err(RequestError::Unavailable(reason.into()));
+            return Err(RequestError::Unavailable(NO_TIMING.into()));
         }
         let unlisted = NonZero::new(runs.iter_mut().map(|run| self.table.apply(&mut run.functions)).sum());
         Ok(Reply { answer: Functions { runs, unlisted }, findings: workspace.input_findings.clone() })

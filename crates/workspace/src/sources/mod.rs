@@ -4,6 +4,7 @@ mod overflow;
 mod search;
 
 use std::time::SystemTime;
+use tilescope_model::paths::file_name_in;
 
 use serde::Serialize;
 use tilescope_analysis::diff::{Excerpt, TextDiff};
@@ -36,7 +37,7 @@ pub(crate) fn language_of(name: &str) -> Option<Language> {
 
 fn is_named_by(open: &OpenBuild, file: &str) -> bool {
     let mut hints = open.build.compilations.iter().flat_map(|it| &it.hints).filter_map(|hint| hint.source.as_ref());
-    let name = file.rsplit(['/', '\\']).next().unwrap_or(file);
+    let name = file_name_in(file);
     hints.any(|place| *place.file == *file) || open.build.texts.distinct_lines().any(|line| line.contains(name))
 }
 

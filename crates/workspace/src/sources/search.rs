@@ -12,6 +12,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use tilescope_model::paths::nearest_folder;
 
 use tilescope_analysis::passes::OpenBuild;
 use tilescope_discovery::walk_visible;
@@ -92,7 +93,7 @@ fn namesakes(root: &Path, recorded: &[&str]) -> Vec<(PathBuf, usize)> {
     let joined = (0..recorded.len()).map(|start| root.join(PathBuf::from_iter(&recorded[start..])));
     let walked = walk_visible(root, false).take(MAX_SEARCHED).flatten().filter(|entry| entry.file_name() == name);
     let mut found = Vec::new();
-    for path in joined.chain(walked.map(walkdir::DirEntry::into_path)) {
+    for path in joined.chain(walked.map(|entry| entry.into_path())) {
         let Ok(real) = path.canonicalize() else { continue };
         // A link may lead out of the folder, or to a file of another kind.
         if real.starts_with(root) && real.ends_with(name) && real.is_file() {
@@ -120,7 +121,7 @@ pub(crate) fn find_source(workspace: &Workspace, entry: &BuildEntry, recorded: &
     let parts = parts_of(recorded);
     let canonical = |path: &Path| path.canonicalize().ok();
     let given_roots = Vec::from_iter(workspace.options.source_roots.iter().filter_map(|root| canonical(root)));
-    let opened = workspace.inputs.paths.iter().map(|path| if path.is_dir() { path } else { folder_of(path) });
+    let opened = workspace.inputs.paths.iter().map(|path| nearest_folder(path));
     let other_roots = entry.files.folder.as_deref().into_iter().chain(opened).chain([Path::new(".")]);
     let roots = BTreeSet::from_iter(other_roots.filter_map(canonical).chain(given_roots.clone()));
     let mut candidates = Vec::from_iter(roots.iter().flat_map(|root| namesakes(root, &parts)));

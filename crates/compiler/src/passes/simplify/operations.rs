@@ -6,7 +6,7 @@ use tilescope_ir::{ArrayType, DataType, Expr, Instruction, Kind, Type, ValueId};
 use tilescope_syntax::names::in_source;
 
 use super::simplifier::Simplifier;
-use crate::refusal::{Result, refuse};
+use crate::refusal::{NOT_KNOWN, Result, refuse};
 
 impl Simplifier<'_, '_> {
     /// The scalar that it gives, if no instruction is needed for that.
@@ -60,9 +60,7 @@ impl Simplifier<'_, '_> {
         let result = instruction.result();
         let Kind::Op(op) = &mut instruction.kind else { return Ok(()) };
         if let Op::Opaque(opaque) = op {
-            return refuse(
-                opaque.reason.as_deref().unwrap_or("it depends on a value that is not known without running the file"),
-            );
+            return refuse(opaque.reason.as_deref().unwrap_or(NOT_KNOWN));
         }
         let function = &*self.builder.function;
         if let Some(unset) =

@@ -38,7 +38,7 @@ fn adopt_types(function: &mut Function, given: &[Type]) -> Result<()> {
             (Type::Scalar(_), Type::Scalar(_)) => continue,
             (_, Type::Scalar(_)) => given.clone(),
             (stated, Type::Array(given)) if !given.is_tile() => {
-                let mut own = given.viewed_as(given.dimensions.clone());
+                let mut own = given.view();
                 if let Some(stated) = stated.as_array().filter(|stated| stated.layout != TensorLayout::Nd) {
                     own.layout = stated.layout;
                 }

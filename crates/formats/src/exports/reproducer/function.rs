@@ -1,6 +1,7 @@
 //! One Python function's text, with the places at which it names globals.
 
 use std::ops::Range;
+use tilescope_syntax::dotted;
 
 use ruff_python_ast::visitor::{Visitor, walk_expr};
 use ruff_python_ast::{Expr, Stmt};
@@ -19,14 +20,6 @@ pub(super) struct Function {
     name_span: Range<usize>,
     /// For `a.b.c`, the spans of `a.b.c`, `a.b` and `a` with those names.
     mentions: Vec<Vec<(String, Range<usize>)>>,
-}
-
-pub(super) fn dotted(expression: &Expr) -> Option<String> {
-    match expression {
-        Expr::Name(name) => Some(name.id.to_string()),
-        Expr::Attribute(attribute) => Some(format!("{}.{}", dotted(&attribute.value)?, attribute.attr)),
-        _ => None,
-    }
 }
 
 pub(super) fn statements(text: &str) -> Result<Vec<Stmt>, String> {

@@ -45,8 +45,3 @@ pub(super) fn table(name: &str, entries: impl Iterator<Item = (String, String)>)
     let lines: String = entries.map(|(key, value)| format!("    {key}: {value},\n")).collect();
     if lines.is_empty() { format!("{name} = {{}}") } else { format!("{name} = {{\n{lines}}}") }
 }
-
-pub(super) fn is_name(text: &str) -> bool {
-    text.starts_with(|it: char| it.is_alphabetic() || it == '_')
-        && text.chars().all(|it| it.is_alphanumeric() || it == '_')
-}

@@ -7,6 +7,7 @@ mod literal;
 mod recorded;
 mod searched;
 
+use tilescope_model::outline::indentation;
 use tilescope_model::{Build, JitKernel, Launch, Value, Values};
 
 use function::Function;
@@ -128,7 +129,7 @@ fn is_unknown(values: &Values, described: Value) -> bool {
 fn filled(template: &str, filling: impl Fn(&str) -> Option<String>) -> Result<String, String> {
     let mut script = String::new();
     for mut line in template.split_inclusive('\n') {
-        let margin = &line[..line.len() - line.trim_start_matches([' ', '\t']).len()];
+        let margin = &line[..indentation(line)];
         while let Some((start, rest)) =
             line.split_once("_PLACEHOLDER}}").and_then(|(start, rest)| Some((start.rsplit_once("{{")?, rest)))
         {

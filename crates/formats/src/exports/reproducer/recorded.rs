@@ -1,6 +1,7 @@
 //! The functions of a capture, whose collector saw what each global was.
 
 use tilescope_model::{Value, Values};
+use tilescope_syntax::is_identifier;
 
 use super::{Function, Program, Use, is_unknown, literal};
 
@@ -8,7 +9,7 @@ impl Use {
     /// A reproducer needs no other packages.
     pub(super) fn import(module: &str, name: Option<&str>) -> Option<Use> {
         let is_library = matches!(module.split('.').next(), Some("triton" | "torch" | "math"));
-        (is_library && module.split('.').chain(name).all(literal::is_name))
+        (is_library && module.split('.').chain(name).all(is_identifier))
             .then(|| Use::Import(module.into(), name.map(Into::into)))
     }
 }
@@ -36,7 +37,8 @@ pub(super) fn program(values: &Values, definitions: Value) -> Result<Program, St
     let mut program = Program::default();
     for &(_, definition, ref code) in &own {
         let mut parsed = Function::parse(code)?;
-        let options = values.entries(values.get(definition, "options")).filter(|it| literal::is_name(it.0));
+        let options =
+            values.entries(values.get(definition, "options")).filter(|it| tilescope_syntax::is_identifier(it.0));
         let options = Vec::from_iter(options.map(|(name, it)| format!("{name}={}", literal::of(values, it))));
         parsed.decorator = match text(definition, "decorator").as_deref() {
             Some("ConstexprFunction") => "triton.constexpr_function".into(),
@@ -51,7 +53,7 @@ pub(super) fn program(values: &Values, definitions: Value) -> Result<Program, St
                 Some("function") => text(value, "id").and_then(|id| function(&literal::string(&id))),
                 _ => expression(values, value).map(Use::Expression),
             };
-            match found.filter(|_| name.split('.').all(literal::is_name)) {
+            match found.filter(|_| name.split('.').all(is_identifier)) {
                 Some(found) => uses.push((name, found)),
                 None => program.unresolved.push(name),
             }

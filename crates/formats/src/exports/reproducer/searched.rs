@@ -3,12 +3,13 @@
 
 use std::collections::BTreeMap;
 use std::rc::Rc;
+use tilescope_syntax::dotted;
 
 use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 use tilescope_model::{SourceText, Texts};
 
-use super::function::{dotted, statements};
+use super::function::statements;
 use super::{Function, Program, Use};
 
 /// Given a path as the traced machine had it, and how many of its last parts must match, gives the file's text.

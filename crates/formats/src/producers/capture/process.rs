@@ -70,7 +70,7 @@ impl<'a> Process<'a> {
     }
 
     fn take(&mut self, line: &str) -> Result<(), Skip> {
-        let Some(start) = line.starts_with('{').then_some(0).or_else(|| json::document_start(line.as_bytes())) else {
+        let Some(start) = json::start_in_line(line) else {
             return if line.trim().is_empty() { Ok(()) } else { Err(Skip::Noise) };
         };
         let line = &line[start..];

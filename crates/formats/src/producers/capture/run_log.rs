@@ -1,6 +1,6 @@
 //! Writes the runner's file: what was run, what it printed, and how it ended.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
@@ -14,9 +14,6 @@ const MAX_OUTPUT: usize = 8 << 20;
 
 pub struct RunLog {
     file: File,
-    path: PathBuf,
-    /// The capture's folder, unless it was there before.
-    new_folder: Option<PathBuf>,
     output_bytes: usize,
 }
 
@@ -24,40 +21,15 @@ fn now() -> f64 {
     SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs_f64()
 }
 
-/// A capture holds a script's source, arguments and output, so only its user may read it. Returns false if the folder
-/// was there already. Its mode is then the user's choice.
-fn create_private_folder(folder: &Path) -> io::Result<bool> {
-    if let Some(parent) = folder.parent() {
-        fs::create_dir_all(parent)?;
-    }
-    let mut builder = DirBuilder::new();
-    builder.recursive(false);
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    match builder.create(folder) {
-        Ok(()) => Ok(true),
-        Err(_) if folder.is_dir() => Ok(false),
-        Err(error) => Err(error),
-    }
-}
-
-fn create_private_file(path: &Path) -> io::Result<File> {
-    let mut options = File::options();
-    options.write(true).create_new(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path)
-}
-
 impl RunLog {
-    /// Fails with `AlreadyExists` if the folder holds a capture.
-    pub fn create(folder: &Path, script: ScriptRecord) -> io::Result<RunLog> {
-        let new_folder = create_private_folder(folder)?.then(|| folder.to_owned());
-        if folder.read_dir()?.flatten().any(|entry| entry.path().extension().is_some_and(|it| it == EXTENSION)) {
-            return Err(io::ErrorKind::AlreadyExists.into());
-        }
-        let path = folder.join("run").with_extension(EXTENSION);
-        let mut log = RunLog { file: create_private_file(&path)?, path, new_folder, output_bytes: 0 };
+    /// Where the runner's file goes. `None` if the folder holds a capture already.
+    pub fn path_in(folder: &Path) -> io::Result<Option<PathBuf>> {
+        let is_taken = folder.read_dir()?.flatten().any(|entry| entry.path().extension() == Some(EXTENSION.as_ref()));
+        Ok((!is_taken).then(|| folder.join("run").with_extension(EXTENSION)))
+    }
+
+    pub fn start(file: File, script: ScriptRecord) -> io::Result<RunLog> {
+        let mut log = RunLog { file, output_bytes: 0 };
         let header = Header {
             version: VERSION,
             time: now(),
@@ -65,20 +37,8 @@ impl RunLog {
             script: Some(script),
             ..Header::default()
         };
-        if let Err(error) = log.write(&Event::Capture(header)) {
-            log.discard();
-            return Err(error);
-        }
+        log.write(&Event::Capture(header))?;
         Ok(log)
-    }
-
-    /// Removes what `create` made, for a script that never started.
-    pub fn discard(self) {
-        drop(self.file);
-        let _: io::Result<()> = fs::remove_file(self.path);
-        if let Some(folder) = self.new_folder {
-            let _: io::Result<()> = fs::remove_dir(folder);
-        }
     }
 
     fn write(&mut self, event: &Event) -> io::Result<()> {

@@ -1,6 +1,7 @@
 //! Version 1 recorded two things that never happened. The rest of such a capture shows which they are.
 
 use rustc_hash::FxHashMap;
+use tilescope_model::GpuTarget;
 use tilescope_model::{Build, Refusal, Tuning, Value, Values};
 
 const MAX_TENSOR_MEMORY_COLUMNS: u64 = 512;
@@ -45,12 +46,6 @@ fn excess(values: &Values, metadata: Value) -> Option<String> {
 
 /// The most that one block may ask for.
 fn max_shared_bytes(target: &str) -> Option<u64> {
-    match target {
-        "75" | "gfx90a" | "gfx942" => Some(65_536),
-        "86" | "89" | "120" => Some(101_376),
-        "gfx950" => Some(163_840),
-        "80" => Some(166_912),
-        "90" | "100" => Some(232_448),
-        _ => None,
-    }
+    const OF_SM_75: u64 = 64 << 10;
+    if target == "75" { Some(OF_SM_75) } else { Some(GpuTarget::named(target)?.shared_bytes) }
 }

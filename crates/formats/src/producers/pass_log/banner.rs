@@ -1,5 +1,3 @@
-use std::borrow::Cow;
-
 use tilescope_model::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,13 +113,6 @@ impl Banner {
             line.len() >= self.prefix.trim_end().len() && self.prefix.bytes().zip(line.bytes()).all(is_alike);
         if has_prefix { line.get(self.prefix.len()..).unwrap_or_default() } else { line }
     }
-}
-
-/// `-print-changed=cdiff` colours its lines, even in a file.
-pub(super) fn without_colours(line: &str) -> Cow<'_, str> {
-    let Some((first, rest)) = line.split_once("\x1B[") else { return line.into() };
-    let texts = rest.split("\x1B[").map(|part| part.split_once('m').map_or(part, |(_, text)| text));
-    [first].into_iter().chain(texts).collect::<String>().into()
 }
 
 /// LLVM's old pass manager leaves out the line break after some banners.

@@ -1,8 +1,9 @@
 //! Cuts a log into dumps, and sets aside whatever else was written to the same stream.
 
+use crate::log_lines::without_escapes;
 use tilescope_model::{Document, LineId, Texts};
 
-use super::banner::{Banner, Dialect, Moment, banner_and_rest, without_colours};
+use super::banner::{Banner, Dialect, Moment, banner_and_rest};
 use crate::{Error, Result, Source};
 
 const CRASH_MARKS: [&str; 3] = ["PLEASE submit a bug report", "Stack dump:", "LLVM ERROR:"];
@@ -46,7 +47,8 @@ pub(super) fn read(source: &Source, texts: &mut Texts) -> Result<Log> {
     let (log, lines) = Default::default();
     let mut cutter = Cutter { log, texts, number: 0, lines, is_in_other_text: true, has_start: false, held: (0, 0) };
     let was_cut_off = source.try_for_each_line(|line| {
-        cutter.take(&without_colours(line));
+        // `-print-changed=cdiff` colours its lines, even in a file.
+        cutter.take(&without_escapes(line));
         source.limits().check_text(cutter.held.0, cutter.held.1).map_err(|cause| Error {
             place: cutter.log.dumps.last().map(|dump| (dump.line, 1)),
             ..source.error(format!("one dump is {cause}"))

@@ -5,6 +5,7 @@ mod dumps;
 mod known;
 mod stages;
 
+use crate::log_lines::{lines_with, without_escapes};
 use tilescope_model::wording::counted;
 use tilescope_model::{Build, Code, Compiler, Failure, Finding, Status, Texts};
 
@@ -43,11 +44,8 @@ impl Producer for PassLogs {
 /// By the first banner.
 fn compiler_of(sample: &Sample) -> Option<Compiler> {
     let text = if sample.is_named_like_a_log() { sample.long_head() } else { &sample.head };
-    let mut banners = memchr::memmem::find_iter(text, b"IR Dump ").filter_map(|at| {
-        let start = memchr::memrchr(b'\n', &text[..at]).map_or(0, |before| before + 1);
-        let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |after| at + after);
-        Banner::parse(banner::banner_and_rest(&banner::without_colours(&String::from_utf8_lossy(&text[start..end]))).0)
-    });
+    let mut banners = lines_with(text, "IR Dump ")
+        .filter_map(|line| Banner::parse(banner::banner_and_rest(&without_escapes(&String::from_utf8_lossy(line))).0));
     Some(if banners.next()?.dialect == Dialect::Llvm { Compiler::Llvm } else { Compiler::Mlir })
 }
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use tilescope_model::{Build, Compilation, Failure, Finding, Platform, SourcePlace, Status};
 
-use crate::{Error, Result, Source, json};
+use crate::{Result, Source, json};
 
 pub(super) const NAME: &str = "tilescope_build.json";
 const VERSION: u32 = 1;
@@ -34,12 +34,7 @@ pub(super) fn read(
             _ => stream.skip(),
         })
     })?;
-    if version > VERSION {
-        return Err(Error::new(
-            source.path(),
-            format!("it has version {version}, and this tilescope reads up to {VERSION}"),
-        ));
-    }
+    source.require_version(version, VERSION)?;
     compilation.platform = compilation.platform.take().or(platform.map(|it| (it, source.path().into())));
     if let Some(Failed { pass, message }) = failure {
         (build.error, compilation.status) = (Some(Failure { phase: pass, message, traceback: None }), Status::Failed);

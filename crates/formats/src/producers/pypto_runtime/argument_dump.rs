@@ -1,6 +1,7 @@
 //! `args_dump/args_dump.json`, which lists the arguments of each task. Their bytes lie in `args.bin` beside it.
 
 use std::path::{Path, PathBuf};
+use tilescope_syntax::respelt;
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -75,7 +76,7 @@ impl RawRecord {
 
     /// `None` if its type is not known.
     fn whole_size(&self) -> Option<u64> {
-        let bits = DataType::named(&in_pypto_s_spelling(&self.dtype))?.bits();
+        let bits = DataType::named(&respelt(&self.dtype))?.bits();
         Some(self.shape.iter().fold(bits, |all, extent| all.saturating_mul((*extent).into())).div_ceil(8))
     }
 
@@ -94,11 +95,6 @@ impl RawRecord {
             Payload::Bytes { offset: self.bin_offset, size: self.bin_size }
         }
     }
-}
-
-/// The runtime has its own names for the types.
-fn in_pypto_s_spelling(data_type: &str) -> String {
-    data_type.to_uppercase().replace("BFLOAT", "BF").replace("FLOAT", "FP").replace("FP4E2M1", "FP4")
 }
 
 fn parse(record: Record) -> Result<ArgumentRecord, RecordError> {
@@ -121,7 +117,7 @@ fn parse(record: Record) -> Result<ArgumentRecord, RecordError> {
             RawStage::BeforeDispatch => DumpStage::Before,
             RawStage::AfterCompletion => DumpStage::After,
         },
-        data_type: in_pypto_s_spelling(&raw.dtype),
+        data_type: respelt(&raw.dtype),
         shape: raw.shape.into_iter().map(|extent| extent as usize).collect(),
         strides: raw.strides.into_iter().map(|stride| stride as usize).collect(),
         offset: raw.start_offset.and_then(Int::to::<u32>).unwrap_or(0) as usize,

@@ -1,6 +1,7 @@
 //! Turns `merged_swimlane*.json` and `CPM_*.json` back into the run that they were made from.
 
 use std::collections::{BTreeSet, VecDeque};
+use tilescope_model::kernel_names::without_spmd;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
@@ -136,7 +137,7 @@ fn name_functions(trace: &Trace, notes: &Notes<Note>, run: &mut Run) {
     for Bar { span, note, .. } in bars(trace, notes, WORKER_VIEWS).chain(bars(trace, notes, SCHEDULER_VIEWS)) {
         let Some(function) = note.function else { continue };
         let name = stem(trace.function(span.name).0);
-        let name = name.strip_suffix("_spmd").filter(|_| spmd.contains(&note.function)).unwrap_or(name);
+        let name = if spmd.contains(&note.function) { without_spmd(name) } else { name };
         if !run.function_names.contains_key(&function) && !is_stand_in(name, function) {
             run.function_names.insert(function, name.to_owned());
         }

@@ -1,5 +1,6 @@
 //! `events.jsonl`: what the DevKit's collector writes as it goes, one object a line.
 
+use crate::Limits;
 use std::collections::HashMap;
 
 use serde::Deserialize;
@@ -48,11 +49,13 @@ pub(in crate::producers) fn read_events(source: &Source, findings: &mut Vec<Find
     let (mut number, mut faults) = (0, Vec::new());
     let was_cut_off = source.for_each_line(|line| {
         number += 1;
-        let Some(start) = json::document_start(line.as_bytes()).or(line.starts_with('{').then_some(0)) else {
+        let Some(start) = json::start_in_line(line) else {
             return folding.tally.add_many(NOISE, usize::from(!line.trim().is_empty()), None);
         };
         let fault = match serde_json::from_str(&line[start..]) {
-            Ok(event) => folding.apply(event).err().map(|stop| (false, 1, stop.into_error(source).cause)),
+            Ok(event) => {
+                folding.apply(event, source.limits()).err().map(|stop| (false, 1, stop.into_error(source).cause))
+            }
             Err(error) => {
                 let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
                 Some((error.is_eof(), (start + error.column()) as u64, cause))
@@ -75,8 +78,8 @@ pub(in crate::producers) fn read_events(source: &Source, findings: &mut Vec<Find
 }
 
 impl Folding {
-    fn apply(&mut self, event: Event) -> Result<(), Stop> {
-        let mut fields = Stream::over(event.record.map_or("null", RawValue::get).into());
+    fn apply(&mut self, event: Event, limits: Limits) -> Result<(), Stop> {
+        let mut fields = Stream::over(event.record.map_or("null", RawValue::get).into(), limits);
         let build = &mut self.build;
         match (&event.kind[..], event.kernel_id.and_then(|id| self.kernels.get(&id).copied())) {
             ("record", _) => fields.object(|stream, key| read_field(stream, key, build))?,

@@ -98,7 +98,7 @@ fn entry(build: &Build) -> EntryRecord {
 }
 
 fn environment(build: &Build) -> Value {
-    let value = |key: &str| build.environment.iter().find(|it| it.0 == key).map(|it| it.1.as_str());
+    let value = |key: &str| build.environment.iter().find(|it| it.0.eq_ignore_ascii_case(key)).map(|it| it.1.as_str());
     let text = |key| value(key).unwrap_or_default();
     let platform = build.compilations.iter().find_map(|kernel| Some(kernel.platform.as_ref()?.0.as_str()));
     let target = json!({ "kind": value("target.kind").or(platform).unwrap_or_default() });

@@ -120,9 +120,7 @@ impl Reader<'_> {
     }
 
     fn cubin(&mut self, source: &Source) -> Option<CubinUsage> {
-        let is_small_enough = source.size() <= source.limits().record_size;
-        let bytes = if is_small_enough { std::fs::read(source.path()).ok() } else { None };
-        let usage = bytes.as_deref().and_then(read_cubin);
+        let usage = source.bytes().ok().as_deref().and_then(read_cubin);
         if usage.is_none() {
             self.findings.push(unreadable_cubin().in_file(source.path()));
         }

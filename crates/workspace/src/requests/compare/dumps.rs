@@ -1,6 +1,7 @@
 //! Compares two argument dumps of one program, and names the first tensor that differs.
 
 use std::ops::Range;
+use tilescope_model::FunctionId;
 
 use rustc_hash::FxHashMap;
 use schemars::JsonSchema;
@@ -91,7 +92,7 @@ fn compare_pair(runs: [&DumpedRun; 2], job: &Job) -> Result<DumpComparison, Requ
     for task in &runs[leader].tasks {
         job.check()?;
         let other = others.get(&task.id);
-        let is_named = |function: &str| !function.starts_with("function ");
+        let is_named = |function: &str| !FunctionId::is_stand_in(function);
         if let Some(other) =
             other.filter(|it| it.function != task.function && is_named(&it.function) == is_named(&task.function))
         {

@@ -47,7 +47,7 @@ fn logs_in(workspace: &Workspace) -> Logs<'_> {
 
 /// A log is compared only where a side has no other times, since it holds whatever its script called.
 pub(super) fn has_only_logs(sides: [&Workspace; 2]) -> bool {
-    let has_other_times = |side: &&Workspace| side.runs.iter().any(|entry| entry.subject.is_some() && !entry.is_log());
+    let has_other_times = |side: &&Workspace| side.runs.iter().any(|entry| entry.has_timeline());
     sides.iter().all(|side| !logs_in(side).is_empty()) && !sides.iter().all(has_other_times)
 }
 

@@ -92,7 +92,7 @@ impl CompareRequest {
         }
 
         let pairs = paired_builds(&before.builds, &after.builds);
-        let has_timing = |side: &Workspace| side.runs.iter().any(|entry| entry.subject.is_some() && !entry.is_log());
+        let has_timing = |side: &Workspace| side.runs.iter().any(|entry| entry.has_timeline());
         let needs_runs = (has_timing(before) && has_timing(after)) || self.fail_above.is_some();
         let dumps = match compare_dumps(sides, job) {
             // The times of two programs can be compared, though their tensors cannot.
@@ -264,7 +264,7 @@ fn runs_without_timelines(workspace: &Workspace) -> Vec<RunEntry> {
 
 /// The opened paths in their order, if there are several, and then each run.
 pub fn run_sets(workspace: &Workspace) -> Vec<RunSet> {
-    let timed = || workspace.runs.iter().filter(|entry| entry.subject.is_some() && !entry.is_log());
+    let timed = || workspace.runs.iter().filter(|entry| entry.has_timeline());
     let under = |path: &PathBuf| {
         let path_to = path.strip_prefix(".").unwrap_or(path);
         let runs = timed().filter(|entry| entry.file().is_some_and(|file| file.starts_with(path_to)));

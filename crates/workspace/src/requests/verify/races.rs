@@ -1,6 +1,8 @@
 //! Joins what a build's tasks touch with the order that its run gave them, and with their times.
 
 use std::collections::BTreeMap;
+use tilescope_model::FunctionId;
+use tilescope_model::kernel_names::without_spmd;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -61,10 +63,6 @@ pub struct Traffic {
     pub gb_per_s: Option<f64>,
 }
 
-fn plain_name(function: &str) -> &str {
-    function.strip_suffix("_spmd").unwrap_or(function)
-}
-
 /// Tasks are listed as they were submitted, which is how the program runs here.
 fn require_same_tasks(record: &Record, reach: &Reach) -> Result<(), String> {
     if record.tasks.len() != reach.tasks.len() {
@@ -77,8 +75,8 @@ fn require_same_tasks(record: &Record, reach: &Reach) -> Result<(), String> {
     // A graph with no name map has numbers, each of which must stand for one function.
     let mut known = BTreeMap::new();
     let found =
-        record.tasks.iter().zip(&reach.tasks).find(|&(own, listed)| match listed.name.starts_with("function ") {
-            true => *known.entry(&listed.name).or_insert(plain_name(&own.function)) != plain_name(&own.function),
+        record.tasks.iter().zip(&reach.tasks).find(|&(own, listed)| match FunctionId::is_stand_in(&listed.name) {
+            true => *known.entry(&listed.name).or_insert(without_spmd(&own.function)) != without_spmd(&own.function),
             false => !is_part(&listed.name, &own.function),
         });
     found.map_or(Ok(()), |(own, listed)| {
@@ -97,7 +95,7 @@ fn described(race: races::Race, reach: &Reach) -> Race {
     };
     Race {
         tensor: race.tensor,
-        functions: race.sides.each_ref().map(|it| plain_name(&it.function).to_owned()),
+        functions: race.sides.each_ref().map(|it| without_spmd(&it.function).to_owned()),
         accesses: race.sides.each_ref().map(|it| verb(it.access)),
         lines: race.sides.each_ref().map(|it| it.place.line),
         count: race.pairs.len(),
@@ -116,7 +114,7 @@ fn races_on_device(record: &Record, reach: &Reach, source: &[&str]) -> Result<Ve
     let inferred = DeviceOrder::of(record);
     let races = record.races(|a, b| dropping.is_none() && inferred.is_ordered(a, b) && reach.is_ordered(a, b));
     let (Some(word), Some(race)) = (by_hand, races.first()) else { return Ok(races) };
-    let [first, second] = race.sides.each_ref().map(|side| plain_name(&side.function));
+    let [first, second] = race.sides.each_ref().map(|side| without_spmd(&side.function));
     Err(format!(
         "`{first}` and `{second}` share bytes of `{}`, and the program orders its tasks by hand, with `{word}`. A run \
          on this CPU ignores that, so it cannot show that they are ordered.",
@@ -158,7 +156,7 @@ fn finding(race: &Race, kernel: Kernel, stage: usize, is_cpu_run: bool) -> Findi
 fn traffic(workspace: &Workspace, entry: &RunEntry, record: &Record) -> Vec<Traffic> {
     let mut by_function = BTreeMap::<_, Traffic>::new();
     for task in &record.tasks {
-        let own = by_function.entry(plain_name(&task.function)).or_default();
+        let own = by_function.entry(without_spmd(&task.function)).or_default();
         (own.tasks, own.read_bytes, own.written_bytes) =
             (own.tasks + 1, own.read_bytes + task.read_bytes, own.written_bytes + task.written_bytes);
     }

@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
+use tilescope_model::kernel_names::{CUBE_ENDING, VECTOR_ENDING, without_spmd};
 
 use tilescope_model::wording::{counted, listed};
 use tilescope_model::{Code, Engine, Finding, FunctionId, Run, Severity};
@@ -87,11 +88,14 @@ impl NameMaps {
 
 /// Why `name` cannot be that of a function that ran on `engine`.
 fn contradiction(run: &Run, id: FunctionId, engine: Option<Engine>, name: &str) -> Option<String> {
-    let stem = |name: &str| name.trim_end_matches("_spmd").to_owned();
     match (run.function_names.get(&id), engine) {
-        (Some(own), _) if stem(own) != stem(name) => Some(format!("it calls `{own}` `{name}`")),
-        (_, Some(Engine::Aiv)) if name.ends_with("_aic") => Some(format!("`{name}` would have run on a vector core")),
-        (_, Some(Engine::Aic)) if name.ends_with("_aiv") => Some(format!("`{name}` would have run on a cube core")),
+        (Some(own), _) if without_spmd(own) != without_spmd(name) => Some(format!("it calls `{own}` `{name}`")),
+        (_, Some(Engine::Aiv)) if name.ends_with(CUBE_ENDING) => {
+            Some(format!("`{name}` would have run on a vector core"))
+        }
+        (_, Some(Engine::Aic)) if name.ends_with(VECTOR_ENDING) => {
+            Some(format!("`{name}` would have run on a cube core"))
+        }
         _ => None,
     }
 }

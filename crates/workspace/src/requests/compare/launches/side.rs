@@ -1,12 +1,12 @@
 //! What one capture saved of one launch.
 
 use std::path::Path;
+use tilescope_model::paths::nearest_folder;
 
 use tilescope_analysis::passes::Kernel;
 use tilescope_analysis::tensors::is_only_stored_to;
 use tilescope_formats::arrays::{CapturedTensor, StoredArray};
 use tilescope_ir::data::PagedTensor;
-use tilescope_model::paths::folder_of;
 use tilescope_model::{Launch, Value};
 use tilescope_semantics::Limits;
 
@@ -45,7 +45,7 @@ impl<'a> Side<'a> {
     }
 
     fn given(&self) -> Vec<(String, Value)> {
-        self.arguments(self.kernel.open.build.values.get(self.launch.fields, "extracted_args"))
+        self.arguments(self.launch.arguments(&self.kernel.open.build.values))
     }
 
     fn tensor(&self, value: Value) -> Option<CapturedTensor> {
@@ -94,7 +94,7 @@ impl<'a> Side<'a> {
 
     fn folder(&self) -> &Path {
         let path = &self.kernel.open.build.path;
-        if path.is_dir() { path } else { folder_of(path) }
+        nearest_folder(path)
     }
 
     pub fn read(&self, tensor: &CapturedTensor) -> Result<StoredArray, String> {
