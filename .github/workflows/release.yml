@@ -44,7 +44,9 @@ jobs:
       - run: rustup toolchain install 1.95 --profile minimal && rustup default 1.95
       - name: Check that the tag is the version
         if: github.ref_type == 'tag'
-        run: grep --fixed-strings --line-regexp "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+        run: |
+          grep --fixed-strings --line-regexp "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+          grep --fixed-strings --line-regexp "  \"version\": \"${GITHUB_REF_NAME#v}\"," editors/vscode/package.json
       - run: scripts/test-packages wheel
       - run: scripts/package vsix
       - uses: actions/upload-artifact@v4

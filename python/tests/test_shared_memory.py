@@ -156,6 +156,13 @@ def test_tilelangs_buffers_are_those_of_its_code_and_its_macros_lead_to_the_user
             assert {line for text, line in lines if word in text} == {lab.line_of("main.py", call)}, (stage, word)
 
 
+def test_a_shape_of_64_bit_extents_is_read_whole(lab):
+    lab.write("main.py", STATIC.replace("T.alloc_shared((128, 128)", "T.alloc_shared((T.int64(128), T.int64(128))"))
+    lab.capture("main.py")
+    (staged,) = only_map(lab, "out")[0]["buffers"]
+    assert (staged["shape"], staged.get("copies"), staged["size"]) == (["128", "128"], None, 128 * 128 * 4)
+
+
 def test_fewer_stages_are_not_advised_where_another_loop_would_still_overflow(lab):
     second_loop = """
         for k in tl.range(0, depth, DEPTH, num_stages=5):

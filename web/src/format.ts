@@ -1,4 +1,4 @@
-import type { KernelRef, SourcePlace, StageRow } from "./host/types";
+import type { KernelOverview, KernelRef, SourcePlace, StageRow } from "./host/types";
 import type { Noun } from "./words/translate";
 import { capitalised, nounFor, t, translated } from "./words/translate";
 
@@ -144,4 +144,15 @@ export function wrapped(position: number, total: number): number {
 export function roundStep(least: number): number {
   const power = 10 ** Math.floor(Math.log10(Math.max(1, least)));
   return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
+}
+
+export function kernelState({
+  status,
+  cache,
+  cache_source,
+}: Pick<KernelOverview, "status" | "cache" | "cache_source">): string {
+  const caching = { hit: t`${cache_source ?? ""} cache hit`.trim(), miss: t`cache miss`, disabled: t`cache off` };
+  return [status !== "succeeded" && translated(status), cache in caching && caching[cache as keyof typeof caching]]
+    .filter(Boolean)
+    .join(", ");
 }

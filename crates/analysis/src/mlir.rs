@@ -34,3 +34,8 @@ pub(crate) fn shaped_type<'a>(text: &'a str, aliases: &Aliases<'a>) -> Option<Sh
 pub(crate) fn stored_bits(element: &str) -> Option<u64> {
     Some(element_bits(element)?.max(8) as u64)
 }
+
+/// The start of the type that a pointer leads to, which may be a pointer too. Any other type stays as it is.
+pub(crate) fn pointee(element: &str) -> &str {
+    element.strip_prefix("!tt.ptr<").unwrap_or(element)
+}

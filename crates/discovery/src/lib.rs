@@ -13,7 +13,7 @@ use tilescope_formats::producers::PRODUCERS;
 use tilescope_formats::{Error, ReadOptions, Recognition, Source, recognise};
 
 use listing::Listings;
-pub use listing::{FolderStamp, is_hidden, too_many_files, walk_error, walk_visible};
+pub use listing::{FileStamp, FolderStamp, is_hidden, stamps_of, too_many_files, walk_error, walk_visible};
 
 /// What is open.
 #[derive(Clone, Debug, Default)]

@@ -222,3 +222,17 @@ fn is_worth_opening(path: &Path) -> bool {
     let has_ending = |endings: &[&str]| path.extension().is_some_and(|own| endings.iter().any(|it| own == *it));
     !is_hidden && (!has_ending(&SKIPPED_EXTENSIONS) || (has_ending(&["py", "cpp"]) && is_numbered(path)))
 }
+
+/// A file's path, size and time. While they stay the same, so does what is read from it.
+pub type FileStamp = (PathBuf, u64, Option<SystemTime>);
+
+/// Of a file, and of the bytes beside an argument dump, which a search passes over.
+pub fn stamps_of(source: &Source) -> Vec<FileStamp> {
+    let mut stamps = vec![(source.path().to_owned(), source.size(), source.modified())];
+    if let Some(path) = tilescope_formats::arrays::dumped_bytes_beside(source.path())
+        && let Ok(metadata) = path.metadata()
+    {
+        stamps.push((path, metadata.len(), metadata.modified().ok()));
+    }
+    stamps
+}

@@ -333,7 +333,7 @@ impl Reading {
         for (entry, Audit { reports, gap }) in self.entries.iter().zip(dry_runs) {
             self.findings.add_all(reports);
             let Some(gap) = gap else { continue };
-            match gaps.iter_mut().find(|(known, _)| std::mem::discriminant(known) == std::mem::discriminant(&gap)) {
+            match gaps.iter_mut().find(|(known, _)| *known == gap) {
                 Some((_, entries)) => entries.push(entry),
                 None => gaps.push((gap, vec![entry])),
             }

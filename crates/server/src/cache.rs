@@ -67,7 +67,7 @@ impl WorkspaceCache {
         let found = find(inputs, &reading, self.options.max_files);
         job.check()?;
         let found = found?;
-        let describe = |source: &Source| format!("{:?} {} {:?}", source.path(), source.size(), source.modified());
+        let describe = |source: &Source| format!("{:?}", tilescope_discovery::stamps_of(source));
         Ok(found.sources().map(describe).chain(found.errors.iter().map(ToString::to_string)).collect())
     }
 }

@@ -68,6 +68,13 @@ pub enum Statement {
         condition: Expression,
         body: Vec<Statement>,
     },
+    /// `target += …` and the like, with the value that results. A list is changed where it is.
+    Update {
+        target: Expression,
+        value: Expression,
+    },
+    Global(Vec<String>),
+    Nonlocal(Vec<String>),
     Return(Expression),
     Break,
     Continue,
@@ -95,6 +102,14 @@ pub struct Def {
 }
 
 impl Def {
+    /// False if each default is a plain constant. It says so without parsing the function.
+    pub fn may_compute_defaults(&self) -> bool {
+        let Some(deferred) = &self.deferred else { return true };
+        let heading = deferred.text.split(":\n").next().unwrap_or_default();
+        let mut defaults = heading.split('=').skip(1).filter_map(|rest| rest.split([',', ')']).next()).map(str::trim);
+        defaults.any(|default| !matches!(default, "None" | "True" | "False") && default.parse::<f64>().is_err())
+    }
+
     /// `None` if it is not valid Python.
     pub fn code(&self) -> Option<&Code> {
         self.code.get_or_init(|| crate::parse::parse_code(self.deferred.as_ref()?)).as_ref()

@@ -1,8 +1,7 @@
 //! Reads the files of one run, and makes of them what can be shown.
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::SystemTime;
+use tilescope_discovery::{FileStamp, stamps_of};
 
 use tilescope_analysis::{Subject, cycles};
 use tilescope_formats::Error;
@@ -16,11 +15,11 @@ use crate::RunEntry;
 const MAX_TIMELINES: usize = 32;
 
 /// A run's name, and the path, size and time of each of its files. While it stays the same, so does the run.
-pub(crate) type RunStamp = (String, Vec<(PathBuf, u64, Option<SystemTime>)>);
+pub(crate) type RunStamp = (String, Vec<FileStamp>);
 
 pub(crate) fn stamp_of(files: &RunFiles) -> RunStamp {
     let sources = files.timed.iter().chain(&files.fallback).chain(&files.companions).map(|file| &file.source);
-    (files.name.clone(), sources.map(|source| (source.path().to_owned(), source.size(), source.modified())).collect())
+    (files.name.clone(), sources.flat_map(stamps_of).collect())
 }
 
 pub(crate) struct LoadedRun {
@@ -109,8 +108,13 @@ fn traces_of(
     }
 
     let trace_of = |&run: &usize| {
-        let name = if runs.len() > 1 { format!("{name}/run{}", run + 1) } else { name.to_owned() };
+        let name = if runs.len() > 1 { run_in_log(name, run) } else { name.to_owned() };
         Trace { name, ..cycles::trace_of(&profile, run, clock_hz) }
     };
     Ok(runs.iter().take(MAX_TIMELINES).map(trace_of).collect())
+}
+
+/// The name of one of several runs in a log of cycles.
+pub(crate) fn run_in_log(log: &str, run: usize) -> String {
+    format!("{log}/run{}", run + 1)
 }

@@ -3,11 +3,11 @@
 import { dirname, sep } from "node:path";
 import * as vscode from "vscode";
 import { matching } from "../../../web/src/components/searching";
-import { stageTitle } from "../../../web/src/format";
+import { kernelState, stageTitle } from "../../../web/src/format";
 import type { Destination } from "../../../web/src/host/editor-messages";
 import type { KernelRef, StageRow } from "../../../web/src/host/types";
 import { t, translated } from "../../../web/src/words/translate";
-import type { Backend, Backends } from "./backend";
+import { type Backend, type Backends, DEMO } from "./backend";
 import { askForText } from "./questions";
 import type { Recording, Recordings } from "./recordings";
 import { titleOf, type Views } from "./views";
@@ -114,7 +114,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
     const root = ({ kind, path, modified }: Recording): Node => ({
       id: path,
       path,
-      label: path.startsWith("--") ? t`Demo` : titleOf(path),
+      label: path === DEMO ? t`Demo` : titleOf(path),
       description: modified
         ? `${translated(kind)}, ${new Date(modified).toLocaleString(undefined, { dateStyle: "short", timeStyle: "short" })}`
         : t`open`,
@@ -140,12 +140,7 @@ export class Sidebar implements vscode.TreeDataProvider<Node> {
         parent,
         kernel: { build, compilation },
         label: name,
-        description: [
-          builds.length > 1 && build,
-          hash?.slice(0, 8),
-          status !== "succeeded" && translated(status),
-          cache === "hit" && t`${cache_source ?? ""} cache hit`.trim(),
-        ]
+        description: [builds.length > 1 && build, hash?.slice(0, 8), kernelState({ status, cache, cache_source })]
           .filter(Boolean)
           .join(", "),
         iconPath:

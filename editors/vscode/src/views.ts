@@ -93,7 +93,7 @@ function firstLink(path: string): string {
   return basename(path).startsWith("passes_dump") ? "view=passes" : "";
 }
 
-/** Every build has a folder of these names. */
+/** Every build has a folder of these names. A `passes_dump_…` keeps its own, which tells it from the others of its build. */
 export function titleOf(path: string): string {
   return /^(dfx_outputs|passes_dump)$/.test(basename(path)) ? basename(dirname(path)) : basename(path);
 }

@@ -11,8 +11,8 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from .._inspecting import is_torch
 from .._hooks import guarded
+from .._inspecting import is_torch
 from .._writer import encode
 from .triton_values import constants_of, describe, plain, stack_id, tensor_fields
 

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Iterator
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from .._inspecting import dotted_names
 from .._hooks import guarded
+from .._inspecting import dotted_names
 from .triton_values import describe, function_id, is_function
 
 if TYPE_CHECKING:

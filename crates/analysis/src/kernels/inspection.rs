@@ -1,20 +1,10 @@
 //! What a kernel's IR and assembly tell: how it reaches memory, and the schedules of its loops.
 
+use super::report::is_load_or_dot;
 use tilescope_model::outline::indentation;
 use tilescope_model::{BufferOperations, Language, LoopSchedule, SourcePlace};
 
 use super::Jitted;
-
-const SCHEDULED: [&str; 8] = [
-    "tt.load",
-    "tt.dot",
-    "buffer_load",
-    "async_copy_global_to_local",
-    "async_tma_copy_global_to_local",
-    "warp_group_dot",
-    "tc_gen5_mma",
-    "descriptor_load",
-];
 
 impl Jitted<'_> {
     /// As a grouped matmul does with its table of addresses.
@@ -78,20 +68,8 @@ impl Jitted<'_> {
         else {
             return Vec::new();
         };
-        let operation = |at: usize| {
-            lines[at]
-                .split_once(" = ")
-                .filter(|it| it.0.trim_start().starts_with('%'))
-                .map_or(lines[at], |it| it.1)
-                .split_whitespace()
-                .next()
-                .unwrap_or_default()
-        };
-        let is_scheduled = |&at: &usize| {
-            SCHEDULED
-                .iter()
-                .any(|it| operation(at).trim_end_matches("_to_local").ends_with(it.trim_end_matches("_to_local")))
-        };
+        let operation = |at: usize| crate::mlir::split_operation(lines[at].trim_start()).1;
+        let is_scheduled = |&at: &usize| is_load_or_dot(operation(at));
         let scheduled = Vec::from_iter(
             (0..lines.len()).filter(is_scheduled).filter_map(|at| Some((at, map.get(&(at as u32 + 1))?))),
         );

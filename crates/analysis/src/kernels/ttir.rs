@@ -1,6 +1,6 @@
 //! A kernel's TTIR, reduced to its work and to the control flow and integer arithmetic around that.
 
-use crate::mlir::stored_bits;
+use crate::mlir::{pointee, stored_bits};
 use std::iter::Peekable;
 use tilescope_layouts::split_shape;
 
@@ -53,13 +53,9 @@ pub(super) fn times(work: Work, count: Option<f64>) -> Work {
 /// The extents and the element of `tensor<64x32x!tt.ptr<f16>>`, of a pointer to a tensor, or of a lone pointer.
 fn shape(text: &str) -> (Vec<f64>, &str) {
     let text = text.trim();
-    let pointee = text.strip_prefix("!tt.ptr<").or(text.strip_prefix("!tt.tensordesc<"));
-    let shaped = pointee.unwrap_or(text);
-    let (sizes, mut element) = split_shape(shaped.strip_prefix("tensor<").unwrap_or(shaped));
-    // Only one level is followed: what a pointer leads to may be a pointer too.
-    if pointee.is_none() {
-        element = element.strip_prefix("!tt.ptr<").unwrap_or(element);
-    }
+    let pointed_to = pointee(text.strip_prefix("!tt.tensordesc<").unwrap_or(text));
+    let (sizes, element) = split_shape(pointed_to.strip_prefix("tensor<").unwrap_or(pointed_to));
+    let element = if text.starts_with("tensor<") { pointee(element) } else { element };
     (sizes.unwrap_or_default().into_iter().map(|size| size as f64).collect(), element)
 }
 

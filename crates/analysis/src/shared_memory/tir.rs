@@ -37,6 +37,16 @@ fn element_bits(data_type: &str) -> u64 {
         .saturating_mul(lanes)
 }
 
+/// `(T.int64(128), T.int64(64))` gives `(128, 64)`.
+fn without_int64(code: &str) -> String {
+    let mut parts = code.split("T.int64(");
+    let mut plain = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        plain += &part.replacen(')', "", 1);
+    }
+    plain
+}
+
 /// From `left = T.alloc_buffer((128, 64), "float16", scope="shared.dyn")`. `None` if the line allocates no shared memory.
 fn allocation_in(code: &str) -> Option<Result<Allocation, String>> {
     let (allocator, arguments) =
@@ -47,9 +57,9 @@ fn allocation_in(code: &str) -> Option<Result<Allocation, String>> {
     // The default type is left out.
     let data_type = if is_shared(first) { "float32" } else { quoted.any(is_shared).then_some(first)? };
     let name = bound_name(code)?;
-    let extents = arguments.trim_start_matches(['(', '[']).split([')', ']']).next()?.split(',');
-    let extents =
-        extents.map(|extent| extent.trim().trim_start_matches("T.int64(")).filter(|extent| !extent.is_empty());
+    let without_types = without_int64(arguments);
+    let extents = without_types.trim_start_matches(['(', '[']).split([')', ']']).next()?.split(',');
+    let extents = extents.map(str::trim).filter(|extent| !extent.is_empty());
     let Ok(shape) = extents.map(str::parse).collect::<Result<Vec<u64>, _>>() else {
         return Some(Err(format!("the size of `{name}` is not a constant")));
     };

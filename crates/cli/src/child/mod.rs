@@ -10,6 +10,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
+use tilescope_formats::producers::capture::{ENDED_BY_SIGNAL, EXITED_WITH};
 
 use anyhow::{Result, anyhow};
 use tilescope_formats::producers::capture::RunLog;
@@ -102,10 +103,10 @@ impl Child {
             let (outcome, reason) = match (status.code(), signal) {
                 (Some(0), _) if !was_cancelled => (Status::Succeeded, None),
                 _ if was_cancelled => (Status::Cancelled, None),
-                (_, Some(signal)) => (Status::Interrupted, Some(format!("It was ended by signal {signal}."))),
+                (_, Some(signal)) => (Status::Interrupted, Some(format!("{ENDED_BY_SIGNAL}{signal}."))),
                 (code, _) => (
                     Status::Failed,
-                    Some(format!("It exited with {}. {}", code.unwrap_or(1), last_line).trim_end().into()),
+                    Some(format!("{EXITED_WITH}{}. {}", code.unwrap_or(1), last_line).trim_end().into()),
                 ),
             };
             // A full disk must not change the script's result; the capture then shows as not ended.

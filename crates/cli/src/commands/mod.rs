@@ -189,7 +189,8 @@ pub fn parse() -> CommandLine {
     let mut arguments = CommandLine::try_parse_from(&words).unwrap_or_else(|error| {
         let is_command = |word: &OsString| word == "help" || CommandLine::command().find_subcommand(word).is_some();
         // After a path, the name of a command is only another path or a value.
-        let has_command = error.kind() != ErrorKind::InvalidSubcommand && words.iter().skip(1).any(is_command);
+        let looked_at = if error.kind() == ErrorKind::InvalidSubcommand { 1 } else { words.len() };
+        let has_command = words.iter().skip(1).take(looked_at).any(is_command);
         let is_misspelt = error.get(ContextKind::SuggestedSubcommand).is_some()
             && matches!(error.get(ContextKind::InvalidSubcommand), Some(ContextValue::String(word))
                 if !Path::new(word).exists() && !word.contains(['/', '.']));

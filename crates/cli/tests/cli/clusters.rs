@@ -129,3 +129,15 @@ fn version_1_of_the_tables_is_still_written_and_documented() {
         now[0].as_object().unwrap().keys().for_each(|column| assert_contains(section, &format!("`{column}`")));
     }
 }
+
+#[test]
+fn the_working_folder_as_a_side_has_none_of_the_runs_outside_it() {
+    let folder = cluster(4, 0, |rank| format!("{}/repeat{rank}/", ["before", "after"][rank / 2]));
+    let request = json!({ "type": "query", "id": 1, "query": { "kind": "catalog" } });
+    let mut command = folder.command("serve --stdio . ../after");
+    let output = command.current_dir(folder.path("before")).write_stdin(format!("{request}\n")).output().unwrap();
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let reply = messages.map(Result::unwrap).find(|message| message["type"] == "answer").unwrap();
+    let sets = &items(&reply["answer"]["value"]["run_sets"])[..2];
+    assert_eq!(Vec::from_iter(sets.iter().map(|set| items(&set["runs"]).len())), [2, 2]);
+}

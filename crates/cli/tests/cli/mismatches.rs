@@ -116,7 +116,7 @@ fn a_mask_of_any_size_does_not_widen_the_tolerance() {
 #[test]
 fn a_narrow_type_widens_the_tolerance_only_of_what_is_computed_from_it() {
     let text = "@pl.jit
-def k(x: F, narrow: pl.Out[pl.Tensor[[16, 64], pl.BF16]], y: pl.Out[F]):
+def k(x: F, narrow: pl.Out[pl.Tensor[[16, 64], pl.BF16]], y: pl.Out[F], scale: pl.Scalar[pl.FP32]):
     CORE:
         narrow[:] = pl.cast(x, pl.BF16)
     CORE:
@@ -126,7 +126,8 @@ def k(x: F, narrow: pl.Out[pl.Tensor[[16, 64], pl.BF16]], y: pl.Out[F]):
 ";
     let folder = Folder::new();
     folder.write("in/x.npy", floats("16, 64", [2.0; 1024])).write("want/y.npy", floats("16, 64", [4.01; 1024]));
-    for (factor, status) in [("2.0", 1), ("first", 0)] {
+    folder.write("in/scale.npy", floats("", [2.0]));
+    for (factor, status) in [("2.0", 1), ("scale", 1), ("first", 0), ("first * scale / 2.0", 0)] {
         folder.write("k.py", kernel(&text.replace("FACTOR", factor)));
         for command in ["run case/k.py", "run case/k.py --engine compiled"] {
             let answer = reply(&folder, &format!("{command} --inputs case/in --expect case/want"));

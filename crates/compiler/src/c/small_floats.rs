@@ -1,7 +1,7 @@
 //! The floats of 8 and 4 bits: their tables, which are worked out by the interpreter's own rules, and quantization.
 
 use tilescope_ir::data::Rounding;
-use tilescope_ir::data::numbers::{FloatFormat, small_float};
+use tilescope_ir::data::numbers::{FloatFormat, small_float, small_float_table};
 use tilescope_ir::ops::{Quantize, ScaleRule};
 use tilescope_ir::{DataType, Expr};
 
@@ -17,16 +17,15 @@ pub(super) fn header() -> String {
         "/* For each float of 8 or 4 bits: its format, its values by code, and the codes of its numbers in order. */\n",
     );
     for data_type in [DataType::Fp8E4m3, DataType::Fp8E5m2, DataType::Fp8E8m0, DataType::Hf8, DataType::Fp4] {
-        let value_of = |code: &u8| small_float(*code, data_type);
-        let codes = Vec::from_iter(0..=(u8::MAX >> (8 - data_type.bits())));
-        let (nans, mut numbers): (Vec<u8>, Vec<u8>) = codes.iter().partition(|code| value_of(code).is_nan());
-        numbers.sort_by(|first, second| value_of(first).total_cmp(&value_of(second)));
+        let (table, nan) = small_float_table(data_type);
+        let numbers = Vec::from_iter(table.into_iter().map(|(_, code)| code));
+        let codes = 0..=(u8::MAX >> (8 - data_type.bits()));
 
         let FloatFormat { digits, least_exponent, greatest, overflow } = FloatFormat::of(data_type);
         let digits = if data_type == DataType::Hf8 { "TS_TAPERED".into() } else { digits.to_string() };
         let format = listed([digits, least_exponent.to_string(), real(greatest), real(overflow)]);
-        let values = listed(codes.iter().map(|code| real(value_of(code).into())));
-        let (name, nan, count) = (stored(data_type), nans.first().unwrap_or(&0), numbers.len());
+        let values = listed(codes.map(|code| real(small_float(code, data_type).into())));
+        let (name, count) = (stored(data_type), numbers.len());
         header += &format!("TS_SMALL_FLOAT({name}, {format}, {nan}, {count}, {{{values}}}, {{{}}})\n", listed(numbers));
     }
     header

@@ -1,6 +1,7 @@
 //! Removes what a build recorded about its script: arguments, output, tracebacks and environment variables.
 
 use std::collections::BTreeSet;
+use tilescope_formats::producers::capture::{ENDED_BY_SIGNAL, EXITED_WITH};
 
 use rustc_hash::FxHashMap;
 use tilescope_model::{Build, Failure, Finding, JitKernel, LogEntry, Value, Values};
@@ -43,7 +44,7 @@ pub(super) fn private_data_in(build: &Build) -> BTreeSet<PrivateData> {
 
 /// Keeps the exit status or the exception's class, and drops what the script itself said.
 fn without_details(message: &str) -> String {
-    if message.starts_with("It exited with ") || message.starts_with("It was ended by signal ") {
+    if message.starts_with(EXITED_WITH) || message.starts_with(ENDED_BY_SIGNAL) {
         return message.split_inclusive('.').next().unwrap_or_default().to_owned();
     }
     match message.split_once(':') {

@@ -2,11 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
 
 use tilescope_model::device::ArgumentDump;
 
 use crate::input::describe;
 use crate::{Error, Result};
+
+pub(crate) const USUAL_BYTES_FILE: &str = "args.bin";
+
+/// Where the bytes usually are, if this is the listing of an argument dump.
+pub fn dumped_bytes_beside(listing: &Path) -> Option<PathBuf> {
+    crate::plain_name(listing).starts_with("args_dump").then(|| listing.with_file_name(USUAL_BYTES_FILE))
+}
 
 pub fn read_dumped_bytes(dump: &ArgumentDump, offset: u64, size: usize) -> Result<Vec<u8>> {
     let path = dump.bytes_file.as_ref().ok_or_else(|| Error::new(&dump.file, "its `args.bin` is missing"))?;

@@ -17,7 +17,8 @@ use tilescope_syntax::DataType;
 use crate::{Result, Source};
 use archive::Archive;
 pub use captured::CapturedTensor;
-pub use dumped::read_dumped_bytes;
+pub(crate) use dumped::USUAL_BYTES_FILE;
+pub use dumped::{dumped_bytes_beside, read_dumped_bytes};
 pub use npy::{npy_type, write_npy};
 pub use saved_call::{SAVED_CALL_FOLDER, SAVED_CALL_LISTING, read_left_out};
 

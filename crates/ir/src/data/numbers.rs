@@ -103,13 +103,19 @@ pub fn small_float(bits: u8, of: DataType) -> f32 {
     if bits & sign_bit == 0 { size } else { -size }
 }
 
-/// The bits of each value, once it is rounded to a float of 8 or 4 bits.
-fn small_float_bits(values: &[f32], to: DataType) -> Vec<u8> {
-    let codes = 0..=(u8::MAX >> (8 - to.bits()));
-    let mut table: Vec<(f32, u8)> = codes.map(|bits| (small_float(bits, to), bits)).collect();
+/// The numbers of a float of 8 or 4 bits in order, each with its bits. And the bits of its NaN, or 0 if it has none.
+pub fn small_float_table(of: DataType) -> (Vec<(f32, u8)>, u8) {
+    let codes = 0..=(u8::MAX >> (8 - of.bits()));
+    let mut table: Vec<(f32, u8)> = codes.map(|bits| (small_float(bits, of), bits)).collect();
     let nan = table.iter().find(|(value, _)| value.is_nan()).map_or(0, |(_, bits)| *bits);
     table.retain(|(value, _)| !value.is_nan());
     table.sort_by(|a, b| a.0.total_cmp(&b.0));
+    (table, nan)
+}
+
+/// The bits of each value, once it is rounded to a float of 8 or 4 bits.
+fn small_float_bits(values: &[f32], to: DataType) -> Vec<u8> {
+    let (table, nan) = small_float_table(to);
     let bits_of = |value: f32| {
         let rounded = Rounding::Even.to_float(value.into(), to);
         // A type with no -0 or no 0 gives the next value above.

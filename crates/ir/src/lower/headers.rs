@@ -1,5 +1,6 @@
 //! What PyPTO refuses in the first line of a loop or a scope.
 
+use super::scopes::split_in;
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, DataType, Expression, Statement, StatementKind, keyword, statements_in};
 
@@ -186,7 +187,7 @@ impl<'e> Body<'_, 'e> {
             let remedy = "Give `mode=pl.SplitMode.UP_DOWN`, `LEFT_RIGHT` or `NONE`.";
             return Err(bad_argument("`pl.split_aiv` needs `mode`.").remedy(remedy));
         }
-        if self.open_scope("at").cloned().is_some_and(|task| self.split_of(&task).is_some()) {
+        if self.open_scope("at").and_then(split_in).is_some() {
             return Err(
                 bad_argument("This task is split by its `pl.split` already.").remedy("Keep only one of the two.")
             );

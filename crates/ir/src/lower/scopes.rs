@@ -18,34 +18,33 @@ use crate::types::{Axis, Type};
 /// Of inline functions within each other, when looking for a task in them.
 const MAX_DEPTH: usize = 24;
 
+/// The `pl.split` among a scope's optimisations.
+pub(super) fn split_in(header: &syntax::Call) -> Option<&syntax::Call> {
+    let optimisations = header.option("optimizations")?.as_items()?;
+    optimisations.iter().filter_map(Expression::as_call).find(|call| call.builtin() == Some("split"))
+}
+
 pub(super) fn split_axis(mode: Option<&Expression>) -> Option<Axis> {
     let mode = mode?.as_member()?;
     Split::NAMES.iter().find(|(name, _)| *name == mode)?.1.0
 }
 
 impl<'e> Body<'_, 'e> {
-    /// Along which axis a `pl.at` or a `pl.spmd` asks for its work to be halved.
-    pub(super) fn split_of(&mut self, header: &syntax::Call) -> Option<Axis> {
-        let optimisations = header.option("optimizations").and_then(Expression::as_items).unwrap_or_default();
-        let split = optimisations.iter().filter_map(Expression::as_call).find(|call| call.builtin() == Some("split"));
-        let mode = split
-            .and_then(|split| split.arguments.first().or(keyword(&split.keywords, "mode")))
-            .map(|mode| self.fold(mode));
-        split_axis(mode.as_ref().or(header.option("split")))
-    }
-
     /// The options that `pl.at` and `pl.spmd` share.
     fn task(&mut self, header: &syntax::Call) -> Task {
         if let Some(dependencies) = header.option("deps") {
             self.dependencies(dependencies);
         }
+        let mode = split_in(header)
+            .and_then(|split| split.arguments.first().or(keyword(&split.keywords, "mode")))
+            .map(|mode| self.fold(mode));
         let name_hint = header.option("name_hint").map(|hint| self.fold(hint));
         let count = header.arguments.first().or(header.option("core_num")).filter(|_| header.builtin() == Some("spmd"));
         Task {
             name_hint: name_hint.as_ref().and_then(Expression::as_text).unwrap_or_default().into(),
             blocks: count.map(|count| self.block_count(count)),
             predicate: header.option("predicate").map(|predicate| self.scalar(predicate)),
-            split: self.split_of(header),
+            split: split_axis(mode.as_ref().or(header.option("split"))),
         }
     }
 

@@ -1,10 +1,7 @@
 //! The default tolerance: by the types that an output was computed in, and by the size of its values.
 
-use tilescope_ir::data::{Array, Dense};
+use tilescope_ir::DataType;
 use tilescope_ir::ops::Op;
-use tilescope_ir::{DataType, Instruction, Type, ValueId};
-
-use crate::interpreter::{Site, Watcher};
 
 /// Attention masks are filled with -1e9, -1e30 or their type's least value. A value of this size is taken for one.
 pub(super) const MIN_MASK_SIZE: f64 = 1e8;
@@ -62,59 +59,4 @@ pub(crate) fn rounds(op: &Op) -> bool {
             | Op::Matmul(_)
             | Op::Collective(_)
     )
-}
-
-/// By storage, the [`precision`] of the coarsest type that its values were computed in.
-#[derive(Default)]
-pub(crate) struct Roundings {
-    coarse: rustc_hash::FxHashMap<usize, f64>,
-    /// Of what the operation at hand has read.
-    of_operands: f64,
-    /// Of all that has left a storage as a float scalar, or through a queue. Its further way is not followed.
-    of_passed_on: f64,
-}
-
-impl Roundings {
-    pub fn of(&self, array: &Array) -> f64 {
-        self.coarse.get(&array.storage.id).copied().unwrap_or(0.0)
-    }
-}
-
-fn is_float_scalar(site: Site, value: ValueId) -> bool {
-    matches!(site.function.ty(value), Type::Scalar(data_type) if data_type.is_float())
-}
-
-fn takes_what_is_passed_on(site: Site) -> bool {
-    let operands = site.instruction.map(Instruction::uses).unwrap_or_default();
-    matches!(site.op(), Some(Op::Pop(_))) || operands.into_iter().any(|operand| is_float_scalar(site, operand))
-}
-
-impl<'p> Watcher<'p> for Roundings {
-    fn wants_values(&self) -> bool {
-        false
-    }
-
-    fn read(&mut self, site: Site<'p>, array: &Array, _: &Dense) {
-        let result = site.instruction.and_then(Instruction::result);
-        if matches!(site.op(), Some(Op::Push(_))) || result.is_some_and(|result| is_float_scalar(site, result)) {
-            self.of_passed_on = self.of_passed_on.max(self.of(array));
-        } else {
-            self.of_operands = self.of_operands.max(self.of(array));
-        }
-    }
-
-    fn end_operation(&mut self) {
-        self.of_operands = 0.0;
-    }
-
-    fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
-        let own = if site.op().is_some_and(rounds) { precision(array.data_type) } else { 0.0 };
-        let mut coarsest = self.of_operands.max(own).max(self.of(array));
-        if self.of_passed_on > coarsest && takes_what_is_passed_on(site) {
-            coarsest = self.of_passed_on;
-        }
-        if coarsest > precision(DataType::Fp32) {
-            self.coarse.insert(array.storage.id, coarsest);
-        }
-    }
 }

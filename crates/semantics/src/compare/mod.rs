@@ -3,6 +3,7 @@
 mod accuracy;
 mod defaults;
 mod gates;
+mod roundings;
 
 use std::ops::Range;
 
@@ -20,8 +21,9 @@ use accuracy::{AccuracySums, WrongPlaces};
 use gates::{GateCounts, Rule, relative_difference};
 
 pub use accuracy::{Accuracy, ShareOver, WrongIndices};
-pub(crate) use defaults::{Roundings, mean_size, precision, rounds};
+pub(crate) use defaults::{mean_size, precision, rounds};
 pub use gates::Gate;
+pub(crate) use roundings::Roundings;
 
 /// A value agrees if it is within `absolute + relative × |expected|`. Without a gate, every value must.
 #[derive(Clone, Debug, Default)]

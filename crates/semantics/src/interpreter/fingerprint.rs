@@ -15,13 +15,7 @@ use tilescope_ir::{
 use tilescope_simd::digest;
 
 use super::records::{ScopeCode, Uses};
-use super::state::{Interpreter, Mode};
-
-fn uses_in(block: &Block) -> Uses {
-    let mut uses = Uses::default();
-    block.for_each_use(&mut |value| *uses.entry(value).or_default() += 1);
-    uses
-}
+use super::state::Interpreter;
 
 fn works_with_ranks(op: &Op) -> bool {
     matches!(
@@ -85,7 +79,7 @@ impl Numbering {
 
 impl<'p> Interpreter<'p, '_> {
     fn uses_of(&self, function: &Function) -> Rc<Uses> {
-        self.fingerprints.borrow_mut().uses.entry(function).or_insert_with(|| uses_in(&function.body).into()).clone()
+        self.fingerprints.borrow_mut().uses.entry(function).or_insert_with(|| function.body.count_uses().into()).clone()
     }
 
     /// `None` if it works with other ranks, or calls what is not there.
@@ -130,7 +124,7 @@ impl<'p> Interpreter<'p, '_> {
         attributes.runtime_scopes.clear();
         let mut text = format!("{:?} {:?} {attributes:?} {cleaned:?}", self.mode, kind_that_counts(function, body));
 
-        let is_planned = self.uses_plan(function);
+        let is_planned = self.mode.uses_plan(function);
         let mut number = 0;
         while let Some(value) = numbering.at(number) {
             let mut ty = function.ty(value).clone();
@@ -142,11 +136,6 @@ impl<'p> Interpreter<'p, '_> {
             number += 1;
         }
         Some(text)
-    }
-
-    /// Whether a result can depend on where its tiles lie.
-    fn uses_plan(&self, function: &Function) -> bool {
-        self.mode != Mode::Value || function.attributes.has_buffer_ir
     }
 
     /// With all that it calls.
@@ -166,7 +155,7 @@ impl<'p> Interpreter<'p, '_> {
 
     fn describe_scope(&self, function: &Function, body: &Block) -> Option<ScopeCode> {
         // In planned memory, the scopes of one function share its buffers.
-        if self.uses_plan(function) {
+        if self.mode.uses_plan(function) {
             return None;
         }
         // Only its values are kept, and not that it ends the function or a trip of a loop around it.
@@ -177,7 +166,7 @@ impl<'p> Interpreter<'p, '_> {
         let numbering = Numbering::default();
         let text = self.describe(function, body, &numbering)?;
         let defined = FxHashSet::from_iter(body.walk().flat_map(Instruction::definitions));
-        let (everywhere, inside) = (self.uses_of(function), uses_in(body));
+        let (everywhere, inside) = (self.uses_of(function), body.count_uses());
         let (mut outputs, inputs): (Vec<_>, _) =
             numbering.order.borrow().iter().partition(|value| defined.contains(value));
         outputs.retain(|value| everywhere.get(value) != inside.get(value));

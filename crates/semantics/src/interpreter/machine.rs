@@ -81,11 +81,6 @@ impl<'p> Step<'_, 'p, '_> {
         in_source(self.frame.site().target().unwrap_or_default())
     }
 
-    fn is_in_planned_memory(&self) -> bool {
-        matches!(self.interpreter.mode, Mode::Buffers | Mode::Addresses)
-            || (self.interpreter.mode == Mode::Value && self.frame.function.attributes.has_buffer_ir)
-    }
-
     fn group(&self) -> Result<Rc<CoreGroup>> {
         self.frame
             .context
@@ -292,7 +287,7 @@ impl Machine for Step<'_, '_, '_> {
         let function = self.frame.function;
         let planned = result.and_then(|position| function.tile(self.instruction.results[position]));
         let planned = planned.and_then(|tile| tile.memref.as_deref().zip(tile.space));
-        let Some((memref, space)) = planned.filter(|_| self.is_in_planned_memory()) else {
+        let Some((memref, space)) = planned.filter(|_| self.interpreter.mode.uses_plan(self.frame.function)) else {
             return Ok(self.own_bytes(of.data_type, shape, of.is_tile()));
         };
         if result == Some(0) {

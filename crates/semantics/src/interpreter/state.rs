@@ -50,6 +50,13 @@ pub enum Mode {
     DryRun,
 }
 
+impl Mode {
+    /// Whether the function's tiles lie where its memory plan puts them.
+    pub(super) fn uses_plan(self, function: &Function) -> bool {
+        matches!(self, Mode::Buffers | Mode::Addresses) || (self == Mode::Value && function.attributes.has_buffer_ir)
+    }
+}
+
 /// An argument of the entry.
 #[derive(Clone, Debug)]
 pub(crate) struct Input {

@@ -51,7 +51,13 @@ impl Modules<'_> {
     pub(super) fn apply(&self, called: &Value, mut positional: Vec<Value>, keywords: Keywords) -> Value {
         let result = match called {
             Value::Literal(Expression::Symbol(path)) => language_call(path, &positional, &keywords),
-            Value::Function(def, closure) => self.run(def, closure, positional, keywords),
+            Value::Function(def, closure, defaults) => {
+                let result = self.run(def, closure, &positional, &[&keywords[..], defaults].concat());
+                if result.is_none() {
+                    positional.iter().chain(keywords.iter().map(|(_, value)| value)).for_each(Value::spoil);
+                }
+                result
+            }
             Value::Class(class) => self.construct(class, positional, keywords),
             Value::Method(parts) => match &**parts {
                 [Value::Builtin(name), owner] => builtins::method(owner, name, &positional, self.is_uncertain.get()),
@@ -62,7 +68,7 @@ impl Modules<'_> {
             },
             Value::Builtin(name) if &**name == "dataclasses.replace" => self.replace(positional.first(), keywords),
             Value::Builtin(name) if &**name == "os.getenv" && keywords.is_empty() => {
-                builtins::method(&self.environ, "get", &positional, self.is_uncertain.get())
+                builtins::method(&self.environ(), "get", &positional, self.is_uncertain.get())
             }
             Value::Builtin(name) if &**name == "getattr" => match &positional[..] {
                 [owner, name] => name.as_text().map(|name| self.attribute(owner, name)),
@@ -77,13 +83,26 @@ impl Modules<'_> {
         result.unwrap_or(Value::UNKNOWN)
     }
 
-    fn run(&self, def: &Def, closure: &Rc<Namespace>, positional: Vec<Value>, keywords: Keywords) -> Option<Value> {
+    /// Python computes a default where the function is defined, and not where it is called.
+    pub(super) fn defaults_of(&self, def: &Def, scope: &Rc<Namespace>) -> Rc<[(String, Value)]> {
+        let code = if def.may_compute_defaults() { def.code() } else { None };
+        let parameters = code.iter().flat_map(|code| &code.parameters);
+        parameters.filter_map(|(name, default)| Some((name.clone(), self.evaluate(scope, default.as_ref()?)))).collect()
+    }
+
+    fn run(
+        &self,
+        def: &Def,
+        closure: &Rc<Namespace>,
+        positional: &[Value],
+        keywords: &[(String, Value)],
+    ) -> Option<Value> {
         let code = def.code()?;
         if code.has_variadics || positional.len() > code.parameters.len() || !self.spend(10) {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);
-        let mut positional = positional.into_iter();
+        let mut positional = positional.iter().cloned();
         for (name, default) in &code.parameters {
             let given = positional.next().or_else(|| Some(keywords.iter().find(|(key, _)| key == name)?.1.clone()));
             locals.set(name, given.or_else(|| Some(self.evaluate(closure, default.as_ref()?)))?);

@@ -149,7 +149,7 @@ impl Modules<'_> {
     pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
         let (class, own) = match owner {
             Value::Module(module, path) => return self.member_of_module(module, path, name),
-            Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ.clone(),
+            Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ(),
             Value::Builtin(module) => return builtins::member(module, name),
             Value::Literal(Expression::Symbol(path)) => {
                 return Value::Literal(Expression::Symbol(format!("{path}.{name}")));
@@ -163,7 +163,7 @@ impl Modules<'_> {
             _ => return Value::UNKNOWN,
         };
         let Some(member) = own.clone().or_else(|| class.member(name)) else { return Value::UNKNOWN };
-        let (Value::Function(def, _), None) = (&member, own) else { return member };
+        let (Value::Function(def, ..), None) = (&member, own) else { return member };
         let is_instance = matches!(owner, Value::Instance(..));
         match def.decorators.first().map(String::as_str) {
             Some("property" | "cached_property") if is_instance => self.apply(&member, vec![owner.clone()], Vec::new()),

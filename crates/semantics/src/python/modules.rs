@@ -41,7 +41,7 @@ pub(crate) struct Modules<'a> {
     /// Whether the statement at hand may or may not run.
     pub(super) is_uncertain: Cell<bool>,
     /// `os.environ`. It holds only what the files set, so that an answer does not depend on who asks.
-    pub(super) environ: Value,
+    environ: RefCell<Value>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -65,7 +65,7 @@ impl<'a> Modules<'a> {
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
-            environ: Value::dictionary(Vec::new()),
+            environ: Value::dictionary(Vec::new()).into(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };
@@ -76,6 +76,16 @@ impl<'a> Modules<'a> {
         let value_of = |(name, _): &(String, String)| (name.clone(), given.own(name).unwrap_or(Value::UNKNOWN));
         modules.overrides.replace(constants.iter().map(value_of).collect());
         modules
+    }
+
+    /// Scripts mostly change variables that are for other programs. So a change that is not followed empties it,
+    /// and a later lookup gives its default.
+    pub(super) fn environ(&self) -> Value {
+        let mut environ = self.environ.borrow_mut();
+        if environ.items().is_none() {
+            *environ = Value::dictionary(Vec::new());
+        }
+        environ.clone()
     }
 
     pub fn open(&self, file: SourceFile) -> Arc<File> {
@@ -170,7 +180,12 @@ impl<'a> Modules<'a> {
     }
 
     pub(super) fn namespace(&self, outer: Option<&Rc<Namespace>>, file: &Arc<File>) -> Rc<Namespace> {
-        let namespace = Rc::new(Namespace { names: RefCell::default(), outer: outer.cloned(), file: file.clone() });
+        let namespace = Rc::new(Namespace {
+            names: RefCell::default(),
+            owners: RefCell::default(),
+            outer: outer.cloned(),
+            file: file.clone(),
+        });
         self.namespaces.borrow_mut().push(namespace.clone());
         namespace
     }
@@ -215,6 +230,9 @@ impl<'a> Modules<'a> {
     }
 
     pub(super) fn bind(&self, scope: &Namespace, name: &str, value: Value) {
+        if let Some(owner) = scope.owners.borrow().get(name) {
+            return self.bind(owner, name, value);
+        }
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
         let value = if self.is_uncertain.get() && !is_definition { Value::UNKNOWN } else { value };
         if scope.outer.is_some() {

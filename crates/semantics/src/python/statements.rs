@@ -77,6 +77,24 @@ impl Modules<'_> {
                 let value = self.evaluate(scope, value);
                 targets.iter().for_each(|target| self.assign(scope, target, value.clone()));
             }
+            Statement::Update { target, value } => {
+                let (old, new) = (self.evaluate(scope, target), self.evaluate(scope, value));
+                // Another name may hold the same list. A tuple is never changed, and only a tuple is added to one.
+                if !matches!(value, Expression::Binary(_, sides) if matches!(sides[1], Expression::Tuple(_))) {
+                    old.spoil();
+                }
+                self.assign(scope, target, new);
+            }
+            Statement::Global(names) => {
+                let module = std::iter::successors(scope.outer.as_ref(), |inner| inner.outer.as_ref()).last();
+                names.iter().for_each(|name| scope.leave_to(name, module));
+            }
+            Statement::Nonlocal(names) => {
+                for name in names {
+                    let mut around = std::iter::successors(scope.outer.as_ref(), |inner| inner.outer.as_ref());
+                    scope.leave_to(name, around.find(|outer| outer.own(name).is_some()));
+                }
+            }
             Statement::Evaluate(expression) => _ = self.evaluate(scope, expression),
             Statement::If { condition, then, otherwise } => {
                 return match self.evaluate(scope, condition).is_true() {
@@ -107,7 +125,7 @@ impl Modules<'_> {
                         .contains(&&name[..])
                 };
                 let value = if def.decorators.iter().all(is_plain) {
-                    Value::Function(def.clone(), scope.clone())
+                    Value::Function(def.clone(), scope.clone(), self.defaults_of(def, scope))
                 } else {
                     Value::UNKNOWN
                 };
@@ -175,7 +193,7 @@ impl Modules<'_> {
         self.follow(&members, &class.body);
         // A method sees the names around its class, and not the class's own.
         for member in members.names.borrow_mut().values_mut() {
-            if let Value::Function(_, closure) = member
+            if let Value::Function(_, closure, _) = member
                 && Rc::ptr_eq(closure, &members)
             {
                 *closure = scope.clone();

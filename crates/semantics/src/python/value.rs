@@ -33,7 +33,8 @@ pub(super) enum Value {
     /// Also a tuple, a set and a range.
     List(Mutable<Value>),
     Dictionary(Mutable<(Value, Value)>),
-    Function(Arc<Def>, Rc<Namespace>),
+    /// With the names around it, and the defaults that were computed when it was defined.
+    Function(Arc<Def>, Rc<Namespace>, Rc<[(String, Value)]>),
     /// A method, and what it is called on.
     Method(Rc<[Value; 2]>),
     Class(Rc<Class>),
@@ -61,6 +62,8 @@ impl Class {
 
 /// The names of a module, a class, an instance or one call.
 pub(super) struct Namespace {
+    /// Where the names are set that it declares `global` or `nonlocal`.
+    pub owners: RefCell<FxHashMap<String, Rc<Namespace>>>,
     pub names: RefCell<FxHashMap<String, Value>>,
     /// A module has none.
     pub outer: Option<Rc<Namespace>>,
@@ -68,6 +71,10 @@ pub(super) struct Namespace {
 }
 
 impl Namespace {
+    pub fn leave_to(&self, name: &str, owner: Option<&Rc<Namespace>>) {
+        self.owners.borrow_mut().extend(owner.map(|owner| (name.to_owned(), owner.clone())));
+    }
+
     pub fn own(&self, name: &str) -> Option<Value> {
         self.names.borrow().get(name).cloned()
     }

@@ -138,11 +138,10 @@ impl<'p> Signature<'p> {
 
 /// The dumped shape in the declared axes. A view at the edge of its tensor is smaller than its parameter.
 pub(super) fn view_shape(dumped: &[usize], declared: &[usize]) -> Option<Vec<usize>> {
-    let count = |extents: &[usize]| extents.iter().fold(1_usize, |all, extent| all.saturating_mul(*extent));
     let seen = shape::with_rank(dumped, declared.len());
     if seen.len() == declared.len() {
         seen.iter().zip(declared).all(|(own, most)| own <= most).then(|| seen.to_vec())
     } else {
-        (count(dumped) == count(declared)).then(|| declared.to_vec())
+        (shape::count(dumped) == shape::count(declared)).then(|| declared.to_vec())
     }
 }

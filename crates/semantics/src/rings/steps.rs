@@ -7,6 +7,7 @@ use tilescope_ir::{
     Block, Cause, DataType, Expr, Fault, Function, Instruction, Kind, Level, Loop, LoopKind, Place, Program,
     RangeStyle, RuntimeScope, Scope, ScopeKind, ValueId,
 };
+use tilescope_model::device::RING_COUNT;
 
 use crate::inputs::{Draw, Supplied, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Mode, Settings, Site, Watcher};
@@ -217,7 +218,7 @@ impl<'p> Follower<'p> {
 
     /// A loop of unknown length does no harm if each trip's own scope frees what the trip took.
     fn require_known_trips(&mut self) {
-        let is_on_last_ring = self.nestings.iter().filter(|nesting| nesting.opens_scope).count() > 3;
+        let is_on_last_ring = self.nestings.iter().filter(|nesting| nesting.opens_scope).count() >= RING_COUNT;
         let mut unknown_loop = None;
         for nesting in self.nestings.iter().rev() {
             let is_loop = |site: &Site| matches!(site.instruction, Some(Instruction { kind: Kind::Loop(_), .. }));

@@ -93,8 +93,12 @@ impl<'p> Watcher<'p> for Observer<'_> {
         self.roundings.read(site, array, dense);
     }
 
-    fn end_operation(&mut self) {
-        self.roundings.end_operation();
+    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
+        self.roundings.call(function, arguments, blocks, is_in_task);
+    }
+
+    fn instruction(&mut self, site: Site<'p>) {
+        self.roundings.instruction(site);
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
@@ -112,6 +116,7 @@ impl<'p> Watcher<'p> for Observer<'_> {
     }
 
     fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {
+        self.roundings.bind(site, name, value);
         let Some(wanted) = self.wanted.iter().find(|it| *it == name || *it == names::in_source(name)) else { return };
         let count = self.bindings.entry(wanted.clone()).or_default();
         *count += 1;

@@ -1,6 +1,7 @@
 //! What a run left in its tensors. Only the pages that it wrote are kept or compared.
 
 use std::collections::{BTreeMap, BTreeSet};
+use tilescope_ir::ops::Value;
 
 use rustc_hash::FxHashSet;
 use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, PAGE, PagedTensor, Pages, TensorPair, numbers, shape};
@@ -59,14 +60,19 @@ impl<'p> Watcher<'p> for Observer {
 
     fn instruction(&mut self, site: Site<'p>) {
         self.reached.insert(site.line());
+        self.roundings.instruction(site);
     }
 
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
         self.roundings.read(site, array, dense);
     }
 
-    fn end_operation(&mut self) {
-        self.roundings.end_operation();
+    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
+        self.roundings.call(function, arguments, blocks, is_in_task);
+    }
+
+    fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {
+        self.roundings.bind(site, name, value);
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {

@@ -149,5 +149,9 @@ impl Parser<'_> {
 
 /// Whether Python takes it for a name, which it does not for a keyword.
 pub fn is_identifier(text: &str) -> bool {
-    ruff_python_parser::parse_expression(text).is_ok_and(|it| it.expr().as_name_expr().is_some_and(|it| it.id == text))
+    // Any other text could be an expression that is too deep to parse.
+    let is_one_word = text.chars().all(|letter| letter == '_' || letter.is_ascii_alphanumeric() || !letter.is_ascii());
+    is_one_word
+        && ruff_python_parser::parse_expression(text)
+            .is_ok_and(|it| it.expr().as_name_expr().is_some_and(|it| it.id == text))
 }

@@ -235,7 +235,7 @@ impl Parser<'_> {
                 let target = self.expression(&assignment.target);
                 let sides = [target.clone(), self.expression(&assignment.value)];
                 let operator = BinaryOperator::from_symbol(assignment.op.as_str())?;
-                Statement::Assign { targets: vec![target], value: Expression::Binary(operator, sides.into()) }
+                Statement::Update { target, value: Expression::Binary(operator, sides.into()) }
             }
             Stmt::Expr(bare) => Statement::Evaluate(self.expression(&bare.value)),
             Stmt::If(branch) => self.python_branch(&branch.test, &branch.body, &branch.elif_else_clauses),
@@ -266,6 +266,8 @@ impl Parser<'_> {
             Stmt::Return(returned) => {
                 Statement::Return(returned.value.as_ref().map_or(Expression::None, |value| self.expression(value)))
             }
+            Stmt::Global(global) => Statement::Global(global.names.iter().map(ToString::to_string).collect()),
+            Stmt::Nonlocal(nonlocal) => Statement::Nonlocal(nonlocal.names.iter().map(ToString::to_string).collect()),
             Stmt::Break(_) => Statement::Break,
             Stmt::Continue(_) => Statement::Continue,
             Stmt::Raise(_) => Statement::Raise,

@@ -7,7 +7,16 @@ import { matching } from "../../components/searching";
 import { Table } from "../../components/Table";
 import type { Column } from "../../components/table-layout";
 import { Answered } from "../../components/text";
-import { clamp, counted, decimal, kernelLabel, shortVariant, stageTitle, translatedStage } from "../../format";
+import {
+  kernelState,
+  clamp,
+  counted,
+  decimal,
+  kernelLabel,
+  shortVariant,
+  stageTitle,
+  translatedStage,
+} from "../../format";
 import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
@@ -97,13 +106,6 @@ const columnsFor = (rows: Row[]): Column<Row>[] => [
     render: ({ duration_ms: ms }) => decimal(ms ?? 0, (ms ?? 0) < 100 ? 1 : 0),
   },
 ];
-
-function kernelState({ status, cache, cache_source }: KernelOverview): string {
-  const caching = { hit: t`${cache_source ?? ""} cache hit`.trim(), miss: t`cache miss`, disabled: t`cache off` };
-  return [status !== "succeeded" && translated(status), cache in caching && caching[cache as keyof typeof caching]]
-    .filter(Boolean)
-    .join(", ");
-}
 
 /** Kernels of one name are told apart by their variants, and by their hashes only where those say nothing. */
 export function kernelOptions({ details, kernels }: Builds): (readonly [string, string])[] {

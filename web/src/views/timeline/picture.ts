@@ -8,7 +8,6 @@ const TITLE_HEIGHT = 24;
 const RATIO = 2;
 /** Browsers refuse a canvas of more than 16,384 pixels a side. */
 const TALLEST = 8000;
-const CAVEATS = ["synthetic", "simulated", "cpu", "unaligned"];
 
 /** Saves the current window as a PNG, with every unfolded lane and not only those in sight. */
 export async function savePicture(controller: TimelineController): Promise<void> {
@@ -46,9 +45,8 @@ export async function savePicture(controller: TimelineController): Promise<void>
     context.fillText(text, x, y, room);
   };
   const { parts, alignment } = controller.layout;
-  const labels = new Set(
-    [...parts.map((part) => part.provenance), alignment.state].filter((it) => CAVEATS.includes(it)),
-  );
+  const labels = new Set<string>(parts.map((part) => part.provenance).filter((it) => it !== "recorded"));
+  if (alignment.state === "unaligned") labels.add(alignment.state);
   write([controller.board, ...labels].join(" · "), 8, TITLE_HEIGHT / 2 + 2, 600, width);
   for (const { lane, y, rowHeight } of [...sight.pinned, ...sight.lanes]) {
     if (rowHeight >= 11) write(lane.name, 20, top + y + rowHeight / 2, 400, controller.namesWidth - 24);

@@ -9,6 +9,7 @@ mod sites;
 mod ttgir;
 
 use std::sync::Arc;
+pub(super) use ttgir::is_load_or_dot;
 
 use tilescope_model::wording::{counted, grouped};
 use tilescope_model::{Code, Quoted, SourcePlace};

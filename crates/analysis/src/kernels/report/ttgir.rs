@@ -5,7 +5,7 @@ use tilescope_model::outline::indentation;
 use tilescope_model::{Frames, Language, SourceMap, locations};
 
 use super::nesting::Nesting;
-use crate::mlir::{ShapedType, shaped_type, split_operation, stored_bits};
+use crate::mlir::{ShapedType, pointee, shaped_type, split_operation, stored_bits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -133,9 +133,13 @@ fn role_of(name: &str, call: &str) -> Option<Role> {
     })
 }
 
+pub(crate) fn is_load_or_dot(name: &str) -> bool {
+    name.ends_with("descriptor_load") || matches!(role_of(name, ""), Some(Role::Load | Role::AsyncLoad | Role::Dot))
+}
+
 fn tensor(text: &str, aliases: &Aliases) -> Option<Tensor> {
     let ShapedType { shape, element, layout } = shaped_type(text, aliases)?;
-    let element = element.trim_start_matches("!tt.ptr<").trim_end_matches('>').to_owned();
+    let element = pointee(element).trim_end_matches('>').to_owned();
     Some(Tensor { shape, element, layout: blocked(layout).unwrap_or(Layout::Other) })
 }
 

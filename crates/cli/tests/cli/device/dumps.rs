@@ -98,3 +98,38 @@ fn a_build_whose_snapshots_are_cut_off_passes_nothing() {
     }
     assert_ne!(reply(&folder, "dump case").0, 0);
 }
+
+#[test]
+fn an_inout_whose_start_was_dropped_is_not_compared() {
+    let folder = wrong_task();
+    folder.edit(MANIFEST, |dump| {
+        let records = dump["args"].as_array_mut().unwrap();
+        records.retain(|record| record["stage"] == "after_completion");
+        records.iter_mut().for_each(|record| record["role"] = json!("inout"));
+    });
+    let compared = &reply(&folder, "compare case case").1["dumps"][0];
+    assert_eq!((&compared["compared"], compared["not_compared"].as_u64().unwrap() > 0), (&json!(0), true));
+}
+
+#[test]
+fn a_tool_sees_the_bytes_that_were_put_beside_a_dump_since_its_last_call() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::{Command, Stdio};
+
+    let folder = wrong_task();
+    let bytes = std::fs::read(folder.path(BYTES)).unwrap();
+    folder.remove(BYTES);
+    let mut command = Command::new(crate::support::binary());
+    command.arg("mcp").arg(folder.path("")).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut server = command.spawn().unwrap();
+    let mut replies = BufReader::new(server.stdout.take().unwrap()).lines();
+    let mut finds_the_wrong_task = || {
+        let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": "dump" } });
+        writeln!(server.stdin.as_mut().unwrap(), "{request}").unwrap();
+        replies.next().unwrap().unwrap().contains("wrong-task")
+    };
+    assert!(!finds_the_wrong_task());
+    folder.write(BYTES, bytes);
+    assert!(finds_the_wrong_task());
+    assert!(server.wait().unwrap().success());
+}

@@ -21,7 +21,7 @@ use crate::file_names::plain_name;
 use crate::producer::{BuildFiles, BuildFormat, Content, File, FileKind, Producer, Role, Search};
 pub use events::ScriptRecord;
 use process::Process;
-pub use run_log::RunLog;
+pub use run_log::{ENDED_BY_SIGNAL, EXITED_WITH, RunLog};
 
 const EXTENSION: &str = "tscap";
 const VERSION: u64 = 2;

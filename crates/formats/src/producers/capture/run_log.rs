@@ -65,3 +65,7 @@ impl RunLog {
         self.write(&Event::Finish { time: now(), status, error })
     }
 }
+
+/// How the reason starts, where a script has failed. A number and a full stop follow.
+pub const EXITED_WITH: &str = "It exited with ";
+pub const ENDED_BY_SIGNAL: &str = "It was ended by signal ";

@@ -1,5 +1,6 @@
 //! `args_dump/args_dump.json`, which lists the arguments of each task. Their bytes lie in `args.bin` beside it.
 
+use crate::arrays::USUAL_BYTES_FILE;
 use std::path::{Path, PathBuf};
 use tilescope_syntax::respelt;
 
@@ -15,7 +16,6 @@ use tilescope_syntax::DataType;
 use crate::json::{self, Ending, Id, Int, Record, RecordError, Stop};
 use crate::{Result, Source};
 
-const USUAL_BYTES_FILE: &str = "args.bin";
 const CUT_OFF: &str = "lies past the end of `args.bin`";
 
 #[derive(Deserialize)]

@@ -47,8 +47,8 @@ fn changed_positions(sides: [Side; 2], tensors: &[PagedTensor; 2]) -> Option<Vec
     let count = tensors[0].count();
     let mut is_changed = vec![sides.iter().any(|(_, record)| record.role != ArgumentRole::Inout); count];
     for ((run, record), after) in sides.into_iter().zip(tensors).filter(|_| sides[0].1.role == ArgumentRole::Inout) {
-        let earlier =
-            run.dump.records_of(record.task).iter().find(|it| it.index == record.index && it.shape == record.shape)?;
+        let is_earlier = |it: &&ArgumentRecord| it.is_before() && it.index == record.index && it.shape == record.shape;
+        let earlier = run.dump.records_of(record.task).iter().find(is_earlier)?;
         mark_changes(&read_tensor(run.dump, earlier).ok()?, after, &mut is_changed);
     }
     Some(ranges_of(&is_changed))

@@ -30,14 +30,17 @@ fn timings_of(log: &RuntimeLog, uses_benchmarks: bool) -> Vec<Option<Timing>> {
 fn why_incomplete(log: &RuntimeLog, workspace: &Workspace) -> Option<&'static str> {
     let is_about_it =
         |finding: &&Finding| finding.location.as_ref().is_some_and(|at| *at.file == *log.file.as_os_str());
+    let mut codes = workspace.input_findings.iter().filter(is_about_it).map(|finding| finding.code);
     if !log.failures.is_empty() {
         Some("has a call that failed")
     } else if log.is_cut_off {
         Some("is cut off")
-    } else if workspace.input_findings.iter().filter(is_about_it).any(|finding| finding.code == Code::InvalidRecords) {
-        Some("has lines that cannot be read")
     } else {
-        None
+        codes.find_map(|code| match code {
+            Code::InvalidRecords => Some("has lines that cannot be read"),
+            Code::ChangedWhileRead => Some("changed while it was read"),
+            _ => None,
+        })
     }
 }
 

@@ -11,6 +11,7 @@ mod logs;
 mod matching;
 mod resource_gate;
 
+use crate::loading::run_in_log;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -126,7 +127,8 @@ impl CompareRequest {
                     && let Some(launches) = compare_launches([old, new], self.tolerance, job)?
                 {
                     reply.findings.extend(launches.answer.first_different_launch.as_ref().map(|first| first.finding()));
-                    reply.answer.launches = launches.answer;
+                    reply.answer.launches.equal_launches += launches.answer.equal_launches;
+                    reply.answer.launches.first_different_launch = launches.answer.first_different_launch;
                     reply.findings.extend(launches.findings);
                 }
             }
@@ -248,7 +250,7 @@ fn runs_without_timelines(workspace: &Workspace) -> Vec<RunEntry> {
         let Some((profile, last_run)) = &trace.cycles else { continue };
         let log = last.name.rsplit_once('/').map_or(last.name.as_str(), |(log, _)| log);
         for run in (last_run + 1..profile.runs.len()).filter(|&run| !profile.runs[run].samples.is_empty()) {
-            let name = format!("{log}/run{}", run + 1);
+            let name = run_in_log(log, run);
             let trace = trace_of(profile, run, clock_of(profile, workspace.options.clock_hz));
             let subject = Subject::Trace(Arc::new(Trace { name: name.clone(), ..trace }));
             entries.push(RunEntry {
@@ -267,7 +269,10 @@ pub fn run_sets(workspace: &Workspace) -> Vec<RunSet> {
     let timed = || workspace.runs.iter().filter(|entry| entry.has_timeline());
     let under = |path: &PathBuf| {
         let path_to = path.strip_prefix(".").unwrap_or(path);
-        let runs = timed().filter(|entry| entry.file().is_some_and(|file| file.starts_with(path_to)));
+        // Every path starts with the empty one, which `.` has become.
+        let is_below = |rest: &std::path::Path| rest.is_relative() && !rest.starts_with("..");
+        let runs =
+            timed().filter(|entry| entry.file().is_some_and(|file| file.strip_prefix(path_to).is_ok_and(is_below)));
         match runs.map(|entry| entry.name.clone()).collect::<Vec<_>>() {
             runs if runs.len() == 1 => RunSet { id: runs[0].clone(), runs },
             runs => RunSet { id: format!("{}/", path.display().to_string().trim_end_matches('/')), runs },
