@@ -180,7 +180,11 @@ TS_INLINE float ts_rem(float a, float b) {
   const volatile float whole = floorf(a / b) * b;
   return (a - whole) * b < 0 ? a - whole + b : a - whole;
 }
-TS_INLINE double ts_real_modulo(double a, double b) { return a - b * floor(a / b); }
+TS_INLINE double ts_real_modulo(double a, double b) {
+  const double rest = fmod(a, b);
+  return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
+}
+TS_INLINE double ts_real_floor_divide(double a, double b) { return round((a - ts_real_modulo(a, b)) / b); }
 
 /* 2^n times the Taylor series of what is left, which lies within ln(2)/2 of 0. The scale is applied in two steps, so
  * that results near either end of the range come out right. */

@@ -1,6 +1,7 @@
 //! Scalar expressions. They have no effect, so they nest, and their constructors fold what is constant.
 
 use std::ops::{Add, Mul, Sub};
+use tilescope_syntax::literals;
 
 use tilescope_syntax::DataType;
 
@@ -158,8 +159,8 @@ impl ScalarOp {
             Multiply => a * b,
             Divide => a / b,
             Remainder => a % b,
-            FloorDivide => (a / b).floor(),
-            FloorModulo => a - b * (a / b).floor(),
+            FloorDivide => literals::float_floor_divide(a, b),
+            FloorModulo => literals::float_modulo(a, b),
             Power => a.powf(b),
             Min | Max if a.is_nan() || b.is_nan() => f64::NAN,
             Min => a.min(b),

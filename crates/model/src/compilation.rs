@@ -126,6 +126,13 @@ pub struct Compilation {
     pub jit: Option<Box<JitKernel>>,
 }
 
+impl Compilation {
+    /// The one that it states, and else PyPTO's default.
+    pub fn assumed_platform(&self) -> Platform {
+        self.platform.as_ref().map_or(Platform::A2a3, |(platform, _)| *platform)
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum StageKind {

@@ -175,7 +175,15 @@ impl Session {
                 }
             }
         };
-        self.load(job, change, |_| Ok(()))
+        let loaded = self.load(job, change, |loaded| crate::attachments::expect_something_under(loaded, &new));
+        if loaded.is_err() {
+            // The workspace still has the old names. The reason for the failure matters more than one in undoing it.
+            if let Some(file) = &only_file {
+                _ = fs::rename(new.join(name), new.join(file));
+            }
+            _ = fs::rename(&new, old);
+        }
+        loaded
     }
 
     /// Sends it every event, for as long as it exists.

@@ -66,9 +66,13 @@ pub fn binary(operator: BinaryOperator, left: &Expression, right: &Expression) -
 }
 
 /// Exact, and with the sign of `b`, as in Python: `1.0 % 0.1` is almost 0.1, and so `1.0 // 0.1` is 9.
-fn float_modulo(a: f64, b: f64) -> f64 {
+pub fn float_modulo(a: f64, b: f64) -> f64 {
     let remainder = a % b;
     if remainder != 0.0 && (remainder < 0.0) != (b < 0.0) { remainder + b } else { remainder }
+}
+
+pub fn float_floor_divide(a: f64, b: f64) -> f64 {
+    ((a - float_modulo(a, b)) / b).round()
 }
 
 fn on_floats(operator: BinaryOperator, a: f64, b: f64) -> Option<Expression> {
@@ -78,7 +82,7 @@ fn on_floats(operator: BinaryOperator, a: f64, b: f64) -> Option<Expression> {
         Subtract => Expression::Float(a - b),
         Multiply => Expression::Float(a * b),
         Divide => Expression::Float(a / b),
-        FloorDivide => Expression::Float(((a - float_modulo(a, b)) / b).round()),
+        FloorDivide => Expression::Float(float_floor_divide(a, b)),
         Modulo => Expression::Float(float_modulo(a, b)),
         Power => Expression::Float(a.powf(b)),
         Equal => Expression::Boolean(a == b),

@@ -19,3 +19,10 @@ pub fn in_source(name: &str) -> &str {
     let is_inlined = name.split("_inline").skip(1).any(|rest| rest.starts_with(|letter: char| letter.is_ascii_digit()));
     if name.contains("__") || is_inlined { stem(name) } else { name }
 }
+
+/// `wanted`, or else the first of `wanted_1`, `wanted_2` and so on that is free.
+pub fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a str>) -> String {
+    let taken = std::collections::HashSet::<&str>::from_iter(taken);
+    let mut names = [wanted.to_owned()].into_iter().chain((1..).map(|number| format!("{wanted}_{number}")));
+    names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
+}

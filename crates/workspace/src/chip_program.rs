@@ -33,7 +33,7 @@ impl<'a> ChipProgram<'a> {
             name: kernel.open.name.clone(),
             entry: entry_of(&program).ok().map(|entry| entry.name.clone()),
             program,
-            platform: kernel.platform.as_ref().map_or(Platform::A2a3, |(platform, _)| *platform),
+            platform: kernel.assumed_platform(),
             supplied: Supplied::default(),
             snapshot: Some((kernel, stage, document)),
         })
@@ -110,5 +110,24 @@ impl<'a> ChipProgram<'a> {
         }
         let (kernel, stage, _) = self.snapshot?;
         Some(Location { line: Some(place.line.into()), ..kernel.stages[stage].location.clone()? })
+    }
+}
+
+/// What the user says about the program that a run is of.
+#[derive(Default)]
+pub struct ProgramChoice<'a> {
+    /// Stands in for the open builds.
+    pub given: Option<&'a [ChipProgram<'a>]>,
+    /// The shapes and values for the open builds.
+    pub supplied: Supplied,
+    pub limits: Limits,
+}
+
+impl<'a> ProgramChoice<'a> {
+    pub fn or_open(&self, open: impl FnOnce() -> Vec<ChipProgram<'a>>) -> Vec<ChipProgram<'a>> {
+        match self.given {
+            Some(given) => given.to_vec(),
+            None => open().into_iter().map(|program| program.given(self.supplied.clone())).collect(),
+        }
     }
 }

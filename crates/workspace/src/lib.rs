@@ -23,7 +23,7 @@ mod workspace;
 
 pub use artifact::Artifact;
 pub use build_entry::{BuildEntry, BuildFilter};
-pub use chip_program::ChipProgram;
+pub use chip_program::{ChipProgram, ProgramChoice};
 pub use error::{OpenError, RequestError};
 pub use inputs::InputQuery;
 pub use inputs::options::{GivenInputs, LimitOptions, RunningOptions};

@@ -30,7 +30,7 @@ id: string, name: string, };
 
 export type Alignment = { "state": "one_clock" } | { "state": "aligned", note: string, } | { "state": "unaligned", note: string, };
 
-export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "gpu", "value": Reply<GpuTimes> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "passes", "value": Reply<Passes> } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "arrows_against_time", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "layouts", "value": Array<LayoutPicture> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
+export type Answer = { "kind": "catalog", "value": Catalog } | { "kind": "summary", "value": Reply<Summary> } | { "kind": "layout", "value": Layout } | { "kind": "overview", "value": Overview } | { "kind": "functions", "value": Reply<Functions> } | { "kind": "gpu", "value": Reply<GpuTimes> } | { "kind": "workers", "value": Reply<Workers> } | { "kind": "cycles", "value": Cycles } | { "kind": "deps", "value": Reply<PerRun<Deps>> } | { "kind": "critical_path", "value": Reply<PerRun<PathReport>> } | { "kind": "scheduling", "value": Reply<PerRun<Reports>> } | { "kind": "diagnose", "value": Reply<Diagnosis> } | { "kind": "calls", "value": Calls } | { "kind": "rings", "value": Reply<Rings> } | { "kind": "pipes", "value": Reply<Pipes> } | { "kind": "dump", "value": Reply<Dumps> } | { "kind": "tensor", "value": TensorPicture } | { "kind": "build", "value": BuildDetails } | { "kind": "kernels", "value": Reply<Kernels> } | { "kind": "kernel_details", "value": KernelDetails } | { "kind": "memory", "value": Reply<Memory> } | { "kind": "verify", "value": Reply<Verified> } | { "kind": "compare", "value": Reply<Comparisons> } | { "kind": "compare_builds", "value": BuildComparison } | { "kind": "compare_kernels", "value": BuildComparison } | { "kind": "compare_launches", "value": Reply<LaunchComparison> | null } | { "kind": "tile", "value": Tile } | { "kind": "lit_tile", "value": Tile } | { "kind": "slice", "value": SliceDetails } | { "kind": "hover", "value": SliceDetails } | { "kind": "search", "value": SearchHit } | { "kind": "range", "value": RangeStatistics } | { "kind": "arrows", "value": Array<Arrow> } | { "kind": "path_arrows", "value": Array<Arrow> } | { "kind": "arrows_against_time", "value": Array<Arrow> } | { "kind": "block_source", "value": BlockSource } | { "kind": "picture", "value": Picture } | { "kind": "task", "value": TaskDetails } | { "kind": "edge", "value": EdgeDetails | null } | { "kind": "find_tasks", "value": TaskMatches } | { "kind": "stages", "value": StageList } | { "kind": "text", "value": TextDiff } | { "kind": "tiles", "value": Array<NamedTile> } | { "kind": "layouts", "value": Array<LayoutPicture> } | { "kind": "source_map", "value": LineLinks } | { "kind": "source", "value": SourceFile } | { "kind": "find_text", "value": Finds } | { "kind": "history", "value": Array<LineHistory> } | { "kind": "function", "value": CompiledFunction } | { "kind": "launches", "value": LaunchPage } | { "kind": "launch", "value": LaunchDetails } | { "kind": "reproducer", "value": ReproducerScript } | { "kind": "marks", "value": Marks } | { "kind": "locate", "value": string | null };
 
 export type Argument = { index: number, direction: string,
 /**
@@ -1755,62 +1755,6 @@ export type PartLayout = { run: string, provenance: Provenance,
  */
 first_slice_ns: number, has_tasks: boolean, has_setup: boolean, };
 
-export type Passes = {
-/**
- * The worst of the builds'.
- */
-status: Status, builds: Array<BuildOverview>, compilations: Array<StageList>, text: TextDiff | null, found: Array<Finds> | null, function: Array<CompiledFunction>, logs: Quoted<Array<LogEntry>> | null, };
-
-export type PassesRequest = {
-/**
- * Print what a stage changed. STAGE is its number, its name, or NAME#2 for a repeated one
- */
-diff?: string | null,
-/**
- * What to compare with: input, previous, or another stage [default: input]
- */
-against?: string | null,
-/**
- * Print a stage's text
- */
-show?: string | null,
-/**
- * With --show, only the lines that hold this text, each with its number and its source line
- */
-search?: string | null,
-/**
- * With --show, only these lines, such as 100-200, each with its number and its source line
- */
-lines?: [number, number] | null,
-/**
- * Name the stages that introduced or removed this text
- */
-find?: string | null,
-/**
- * Print the recorded output and tracebacks
- */
-logs?: boolean,
-/**
- * Do not count renumbered temporaries or source locations as a change
- */
-ignore_numbering?: boolean,
-/**
- * Only this build
- */
-build?: string | null,
-/**
- * Only this kernel, by name, by its number from 1, or by the start of its hash
- */
-kernel?: string | null,
-/**
- * Only the kernel at this position, from 0.
- */
-compilation?: number | null,
-/**
- * Only this function, followed through outlining and splitting
- */
-function?: string | null, };
-
 export type PathArrowsRequest = { board: string, run: string, path: PathKind, };
 
 export type PathChange = { static_us: Change, observed_compute_us: Change, observed_stall_us: Change,
@@ -1823,7 +1767,11 @@ binding: [Limit, Limit],
  */
 functions: Array<PathFunctionChange>, };
 
-export type PathFunctionChange = { name: string, functions: Array<string>, hue: Hue, time_us: Change, };
+export type PathFunctionChange = { name: string,
+/**
+ * What its tasks run: a mixed kernel has two functions.
+ */
+functions: Array<string>, hue: Hue, time_us: Change, };
 
 export type PathKind = "static" | "observed";
 
@@ -1969,7 +1917,7 @@ export type Provenance = "recorded" | "simulated" | "synthetic" | "cpu";
 /**
  * Any request, as it travels to a server.
  */
-export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "gpu" } & GpuRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "passes" } & PassesRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "arrows_against_time" } & ArrowsAgainstTimeRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "layouts" } & LayoutsRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
+export type Query = { "kind": "catalog" } & CatalogRequest | { "kind": "summary" } & SummaryRequest | { "kind": "layout" } & LayoutRequest | { "kind": "overview" } & OverviewRequest | { "kind": "functions" } & FunctionsRequest | { "kind": "gpu" } & GpuRequest | { "kind": "workers" } & WorkersRequest | { "kind": "cycles" } & CyclesRequest | { "kind": "deps" } & DepsRequest | { "kind": "critical_path" } & CriticalPathRequest | { "kind": "scheduling" } & SchedulingRequest | { "kind": "diagnose" } & DiagnoseRequest | { "kind": "calls" } & CallsRequest | { "kind": "rings" } & RingsRequest | { "kind": "pipes" } & PipesRequest | { "kind": "dump" } & DumpRequest | { "kind": "tensor" } & TensorRequest | { "kind": "build" } & BuildRequest | { "kind": "kernels" } & KernelsRequest | { "kind": "kernel_details" } & KernelDetailsRequest | { "kind": "memory" } & MemoryRequest | { "kind": "verify" } & VerifyRequest | { "kind": "compare" } & CompareSetsRequest | { "kind": "compare_builds" } & CompareBuildsRequest | { "kind": "compare_kernels" } & CompareKernelsRequest | { "kind": "compare_launches" } & CompareLaunchesRequest | { "kind": "tile" } & TileRequest | { "kind": "lit_tile" } & LitTileRequest | { "kind": "slice" } & SliceRequest | { "kind": "hover" } & HoverRequest | { "kind": "search" } & SearchRequest | { "kind": "range" } & RangeRequest | { "kind": "arrows" } & ArrowsRequest | { "kind": "path_arrows" } & PathArrowsRequest | { "kind": "arrows_against_time" } & ArrowsAgainstTimeRequest | { "kind": "block_source" } & BlockSourceRequest | { "kind": "picture" } & PictureRequest | { "kind": "task" } & TaskRequest | { "kind": "edge" } & EdgeRequest | { "kind": "find_tasks" } & FindTasksRequest | { "kind": "stages" } & StagesRequest | { "kind": "text" } & TextRequest | { "kind": "tiles" } & TilesRequest | { "kind": "layouts" } & LayoutsRequest | { "kind": "source_map" } & SourceMapRequest | { "kind": "source" } & SourceRequest | { "kind": "find_text" } & FindTextRequest | { "kind": "history" } & HistoryRequest | { "kind": "function" } & FunctionRequest | { "kind": "launches" } & LaunchesRequest | { "kind": "launch" } & LaunchRequest | { "kind": "reproducer" } & ReproducerRequest | { "kind": "marks" } & MarksRequest | { "kind": "locate" } & LocateRequest;
 
 /**
  * What quotes the user's source, or may: a stack frame's line, or what a script printed. A page without source has

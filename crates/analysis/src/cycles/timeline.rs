@@ -18,12 +18,14 @@ pub fn trace_of(profile: &Arc<CycleProfile>, run: usize, clock_hz: Option<f64>) 
     let mut samples = Vec::from_iter(&profile.runs[run].samples);
     samples.sort_by_key(|it| it.depth);
     let (mut lanes, mut transfers) = (BTreeMap::<_, Spans>::new(), Vec::new());
-    for &CycleSample { block, core, start, cycles, parts, depth, .. } in samples {
+    for &CycleSample { block, core, start, cycles, parts, .. } in samples {
         let (name, end) = (trace.tracks.names.intern(&profile.blocks[block].label), start.saturating_add(cycles));
         lanes.entry(core).or_default().push(Span::new(name, nanos(start), nanos(end), None));
-        transfers.extend(parts.into_iter().flat_map(|[before, _, after]| {
-            [(start, start.saturating_add(before), depth), (end.saturating_sub(after), end, depth)]
-        }));
+        transfers.extend(
+            parts.into_iter().flat_map(|[before, _, after]| {
+                [(start, start.saturating_add(before)), (end.saturating_sub(after), end)]
+            }),
+        );
     }
     let title = if profile.is_reconstructed { "Reconstructed: blocks laid end to end" } else { "Blocks" };
     let mut group = TrackGroup::new(title, GroupRole::Process, profile.file.clone());

@@ -13,12 +13,7 @@ pub(super) fn idle_while_ready(schedule: &Schedule) -> Option<Finding> {
     if lost == 0.0 || lost < LEAST_SHARE * makespan as f64 {
         return None;
     }
-    let (step, times) = schedule
-        .paths
-        .observed
-        .iter()
-        .max_by_key(|step| step.stall)
-        .and_then(|step| Some((step, schedule.times[step.node as usize]?)))?;
+    let step = schedule.paths.observed.iter().max_by_key(|step| step.stall)?;
     let lost_us = schedule.run.clock.fractional_micros(lost);
     let message = format!(
         "Cores stood idle while work was ready, which cost about {}, {} of the run.",
@@ -41,8 +36,7 @@ pub(super) fn idle_while_ready(schedule: &Schedule) -> Option<Finding> {
              producers along the critical path.{unknown}"
         ),
     };
-    let window_us =
-        (step.stall > 0).then(|| [times.start - step.stall, times.start].map(|time| schedule.since_start(time)));
+    let window_us = schedule.stall_before(step).map(|(start, end)| [start, end].map(|time| schedule.since_start(time)));
     let stretches = stretches(schedule, schedule.waiting().stretches());
     let evidence = Evidence { tasks: vec![schedule.id(step.node)], window_us, stretches, ..Evidence::default() };
     Some(Finding::new(Code::IdleWhileReady, message).at_stake(lost_us).remedy(remedy).evidence(evidence))

@@ -44,8 +44,6 @@ pub(super) fn last_waves(schedule: &Schedule) -> Option<Finding> {
         let key = (schedule.family_of[node as usize], schedule.engine_of(&slice));
         members.entry(key).or_default().push(Member { start: slice.start, end: slice.end, node });
     }
-    let mut is_on_path = vec![false; schedule.times.len()];
-    schedule.paths.observed.iter().for_each(|step| is_on_path[step.node as usize] = true);
     let mut by_family: BTreeMap<u32, Waves> = BTreeMap::new();
     for (&(family, engine), own) in &mut members {
         // A MIX task's vector slices follow its cube slices.
@@ -64,16 +62,17 @@ pub(super) fn last_waves(schedule: &Schedule) -> Option<Finding> {
             let window = (last[0].start, last_end(last));
             let is_filled = schedule.engine_use(engine, window) >= FILLED;
             // Even on a full chip, it delays the tasks that depend on it if they have no wave's worth of slack.
-            let is_awaited =
-                |it: &Member| is_on_path[it.node as usize] || schedule.paths.slack[it.node as usize] < typical;
+            let is_awaited = |it: &Member| {
+                schedule.paths.is_on_observed[it.node as usize] || schedule.paths.slack[it.node as usize] < typical
+            };
             if window.1 > last_end(earlier) && (!is_filled || last.iter().any(is_awaited)) {
                 let at_stake = typical as f64 * (1.0 - last.len() as f64 / cores as f64);
                 let waves = by_family.entry(family).or_default();
                 waves.at_stake += at_stake;
                 waves.windows.push(window);
                 waves.leaves_cores_empty |= !is_filled;
-                waves.are_blocks = batch.iter().all(|member| member.node == batch[0].node);
                 if at_stake > waves.worst.0 {
+                    waves.are_blocks = batch.iter().all(|member| member.node == batch[0].node);
                     waves.worst = (at_stake, count, cores, window);
                 }
             }

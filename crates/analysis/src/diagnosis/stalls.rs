@@ -7,8 +7,8 @@ use crate::schedule::{Limit, Schedule};
 /// The critical path spends longer stalled than either lower bound lasts.
 pub(super) fn stalls(schedule: &Schedule) -> Option<Finding> {
     let limits = Some(schedule.limits()).filter(|limits| limits.binding == Limit::Scheduling)?;
-    let step = schedule.paths.observed.iter().max_by_key(|step| step.stall).filter(|step| step.stall > 0)?;
-    let (start, task) = (schedule.times[step.node as usize]?.start, schedule.task_name(step.node));
+    let step = schedule.paths.observed.iter().max_by_key(|step| step.stall)?;
+    let ((start, end), task) = (schedule.stall_before(step)?, schedule.task_name(step.node));
     let message = format!(
         "Neither work nor dependencies explain the run: its critical path is stalled for {} of it. The longest gap, {}, \
          is before `{}` ({}).",
@@ -19,12 +19,12 @@ pub(super) fn stalls(schedule: &Schedule) -> Option<Finding> {
     );
     let remedy = "Faster kernels gain little. The critical path's gaps show whether the time goes to detection, \
                   scheduling or pickup; at level 4, the orchestrator's lane shows whether the task was submitted late.";
-    let window_us = Some([start - step.stall, start].map(|time| schedule.since_start(time)));
-    let mut gaps = Vec::new();
-    for step in schedule.paths.observed.iter().filter(|step| step.stall > 0) {
-        gaps.extend(schedule.times[step.node as usize].map(|times| (times.start - step.stall, times.start)));
-    }
-    let evidence =
-        Evidence { tasks: vec![task.id], window_us, stretches: stretches(schedule, gaps), ..Evidence::default() };
+    let window_us = Some([start, end].map(|time| schedule.since_start(time)));
+    let evidence = Evidence {
+        tasks: vec![task.id],
+        window_us,
+        stretches: stretches(schedule, schedule.stalls()),
+        ..Evidence::default()
+    };
     Some(Finding::new(Code::BoundByStalls, message).at_stake(limits.bound_us).remedy(remedy).evidence(evidence))
 }

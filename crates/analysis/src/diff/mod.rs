@@ -75,8 +75,8 @@ pub struct Pair {
 }
 
 /// Every line of both sides once and in order, with a changed line beside the one that it came from.
-pub fn align(old: &[&str], new: &[&str], language: Language, leniency: Leniency) -> Vec<Pair> {
-    align_by(old, new, &line_edits(old, new, language, leniency))
+pub fn align(old: &[&str], new: &[&str], language: Language) -> Vec<Pair> {
+    align_by(old, new, &line_edits(old, new, language, Leniency::default()))
 }
 
 /// For a caller that has the edits already.
@@ -86,10 +86,15 @@ fn align_by(old: &[&str], new: &[&str], edits: &[Edit]) -> Vec<Pair> {
         let pairs = pairing::pairs(&old[edit.old.clone()], &new[edit.new.clone()]);
         pairs.into_iter().map(|(old, new)| (old + edit.old.start, new + edit.new.start, false))
     });
-    let mut anchors: Vec<_> = same.chain(changed).chain([(old.len(), new.len(), true)]).collect();
+    let mut anchors: Vec<_> = same.chain(changed).collect();
     anchors.sort();
+    around(anchors, [old.len(), new.len()])
+}
+
+/// Every position of both sides once and in order. An anchor is two positions that pair up, and whether they are equal.
+pub(crate) fn around(anchors: impl IntoIterator<Item = (usize, usize, bool)>, lengths: [usize; 2]) -> Vec<Pair> {
     let (mut pairs, mut next) = (Vec::new(), (0, 0));
-    for (old, new, is_same) in anchors {
+    for (old, new, is_same) in anchors.into_iter().chain([(lengths[0], lengths[1], true)]) {
         pairs.extend((next.0..old).map(|old| Pair { old: Some(old), new: None, is_same: false }));
         pairs.extend((next.1..new).map(|new| Pair { old: None, new: Some(new), is_same: false }));
         pairs.push(Pair { old: Some(old), new: Some(new), is_same });

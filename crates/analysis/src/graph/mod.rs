@@ -87,6 +87,10 @@ pub enum EdgeMode {
 }
 
 impl EdgeMode {
+    pub fn all() -> impl Iterator<Item = EdgeMode> {
+        <EdgeMode as clap::ValueEnum>::value_variants().iter().copied()
+    }
+
     fn shows(self, fate: Fate) -> bool {
         let is_omitted = fate == Fate::Redundant;
         let is_omitted_by_dataflow = is_omitted || fate == Fate::RedundantByDataflow;

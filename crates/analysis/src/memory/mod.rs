@@ -125,8 +125,7 @@ impl Kernel<'_> {
         let stated = options.platform.or(self.platform.as_ref().map(|it| it.0));
         let (platform, slack) = capacities(&maps, stated, has_addresses && options.platform.is_none());
         for map in &mut maps {
-            map.limit_bytes =
-                platform.capacity(map.space).map(|bytes| bytes + if map.space == Space::Vec { slack } else { 0 });
+            map.limit_bytes = limit_of(map.space, platform, slack);
         }
         Ok(MemoryPlan {
             build: self.open.name.clone(),
@@ -176,12 +175,16 @@ impl Kernel<'_> {
     }
 }
 
+fn limit_of(space: Space, platform: Platform, slack: u64) -> Option<u64> {
+    Some(platform.capacity(space)? + if space == Space::Vec { slack } else { 0 })
+}
+
 /// The platform, and the bytes of Vec that an older compiler could use on top. A plan that the compiler accepted must
 /// have fitted, which rules out the platforms that it does not fit.
 fn capacities(memory: &[SpaceMap], stated: Option<Platform>, was_accepted: bool) -> (Platform, u64) {
     let platforms = Platform::ALL.into_iter().filter(|&platform| stated.is_none_or(|stated| stated == platform));
     let fits = |&(platform, slack): &(Platform, u64)| {
-        let room = |space| platform.capacity(space).unwrap_or(0) + if space == Space::Vec { slack } else { 0 };
+        let room = |space| limit_of(space, platform, slack).unwrap_or(0);
         memory.iter().all(|map| map.space == Space::Ddr || map.peak_bytes <= room(map.space))
     };
     let fitting = platforms.flat_map(|platform| [(platform, 0), (platform, Platform::VEC_HELD_BACK)]).find(fits);

@@ -9,7 +9,7 @@ use tilescope_model::{Document, InputBasis, Stage, StageKind};
 use ts_rs::TS;
 
 use super::Kernel;
-use crate::diff::{self, Leniency, Pair};
+use crate::diff::{self, Pair};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
@@ -127,8 +127,7 @@ impl Kernel<'_> {
 
     fn alignment(&self, stage: &Stage) -> Option<Arc<Vec<Pair>>> {
         let (input, output) = stage.input.zip(stage.output)?;
-        let align =
-            || diff::align(&self.open.lines(input), &self.open.lines(output), output.language, Leniency::default());
+        let align = || diff::align(&self.open.lines(input), &self.open.lines(output), output.language);
         Some(self.open.alignments.get([input.text, output.text], align))
     }
 

@@ -102,12 +102,7 @@ impl Schedule {
     }
 
     fn unqueued_path(&self) -> Ticks {
-        let mut through = vec![0; self.times.len()];
-        for &node in &self.dependencies.order {
-            let before = self.dependencies.before[node].iter().map(|&pred| through[pred as usize]).max();
-            let own = self.slices_of(node).map(|slice| slice.duration()).max();
-            through[node as usize] = before.unwrap_or(0) + own.unwrap_or(0);
-        }
-        through.into_iter().max().unwrap_or(0)
+        let longest_slice = |node| self.slices_of(node).map(|slice| slice.duration()).max().unwrap_or(0);
+        self.longest_through(longest_slice).into_iter().max().unwrap_or(0)
     }
 }

@@ -3,6 +3,7 @@
 //! The *static* path is the chain of dependencies with the greatest sum of spans.
 //! The *observed* path goes back from the last task through whatever each task waited for last, data or a core.
 
+use crate::intervals::Interval;
 use serde::{Deserialize, Serialize};
 use tilescope_model::Ticks;
 use ts_rs::TS;
@@ -52,11 +53,7 @@ impl Paths {
         let dependencies = &schedule.dependencies;
         let span = |node: u32| schedule.times[node as usize].map_or(0, |times| times.end - times.start);
         // The longest paths that end with each node, and that follow it.
-        let (mut through, mut beyond) = (vec![0; schedule.times.len()], vec![0; schedule.times.len()]);
-        for &node in &dependencies.order {
-            let before = dependencies.before[node].iter().map(|&pred| through[pred as usize]).max();
-            through[node as usize] = before.unwrap_or(0) + span(node);
-        }
+        let (through, mut beyond) = (schedule.longest_through(span), vec![0; schedule.times.len()]);
         for &node in dependencies.order.iter().rev() {
             let after = dependencies.after[node].iter().map(|&succ| beyond[succ as usize] + span(succ)).max();
             beyond[node as usize] = after.unwrap_or(0);
@@ -153,4 +150,27 @@ fn core_holders(schedule: &Schedule) -> Vec<Option<u32>> {
         }
     }
     holders
+}
+
+impl Schedule {
+    /// When the observed path was stalled before this step, if it was.
+    pub(crate) fn stall_before(&self, step: &ObservedStep) -> Option<Interval> {
+        let start = self.times[step.node as usize]?.start;
+        (step.stall > 0).then_some((start - step.stall, start))
+    }
+
+    /// In order of time.
+    pub(crate) fn stalls(&self) -> Vec<Interval> {
+        self.paths.observed.iter().filter_map(|step| self.stall_before(step)).collect()
+    }
+
+    /// The longest path that ends with each node, if a node takes this long.
+    pub(super) fn longest_through(&self, duration: impl Fn(u32) -> Ticks) -> Vec<Ticks> {
+        let mut through = vec![0; self.times.len()];
+        for &node in &self.dependencies.order {
+            let before = self.dependencies.before[node].iter().map(|&pred| through[pred as usize]).max();
+            through[node as usize] = before.unwrap_or(0) + duration(node);
+        }
+        through
+    }
 }

@@ -87,10 +87,7 @@ impl Load {
 impl Schedule {
     pub(super) fn phases(&self) -> Vec<Phase> {
         let windows = self.with_stretches_between(self.with_ramps(self.full_stretches()));
-        let stalls = self.paths.observed.iter().filter_map(|step| {
-            self.times[step.node as usize].filter(|_| step.stall > 0).map(|it| (it.start - step.stall, it.start))
-        });
-        let stalls: Vec<Interval> = stalls.collect();
+        let stalls = self.stalls();
         let stalled = |(start, end): Interval| {
             let near = stalls[stalls.partition_point(|stall| stall.1 <= start)..].iter().take_while(|it| it.0 < end);
             near.map(|stall| stall.1.min(end) - stall.0.max(start)).sum::<Ticks>() as f64

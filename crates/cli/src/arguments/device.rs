@@ -1,6 +1,7 @@
 //! Says which program a device's records are held to.
 
 use std::path::{Path, PathBuf};
+use tilescope_workspace::ProgramChoice;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -18,7 +19,7 @@ pub struct ProgramOptions {
     #[command(flatten)]
     source: SourceOptions,
     #[command(flatten)]
-    pub limits: LimitOptions,
+    limits: LimitOptions,
 }
 
 impl ProgramOptions {
@@ -26,30 +27,29 @@ impl ProgramOptions {
         Ok(tilescope_driver::read_program(path, &self.source.query(None), options)?)
     }
 
-    /// With the shapes and values that the options give.
-    pub fn completed<'a>(&self, programs: Vec<ChipProgram<'a>>, options: &OpenOptions) -> Result<Vec<ChipProgram<'a>>> {
-        let supplied = self.source.query(None).inputs.supplied(options)?;
-        Ok(programs.into_iter().map(|program| program.given(supplied.clone())).collect())
-    }
-
-    /// Calls `ask` with the programs of --program, if that is given.
-    pub fn with_programs<T>(
-        &self,
-        opener: &Opener,
-        ask: impl FnOnce(Option<&[ChipProgram]>) -> Result<T>,
-    ) -> Result<T> {
-        let options = &opener.options;
-        let Some(path) = &self.program else { return ask(None) };
+    /// Calls `ask` with what these options say.
+    pub fn with_choice<T>(&self, opener: &Opener, ask: impl FnOnce(&ProgramChoice) -> Result<T>) -> Result<T> {
+        let (options, limits) = (&opener.options, self.limits.limits());
+        let Some(path) = &self.program else {
+            return ask(&ProgramChoice {
+                given: None,
+                supplied: self.source.query(None).inputs.supplied(options)?,
+                limits,
+            });
+        };
+        let ask_about =
+            |programs: &[ChipProgram]| ask(&ProgramChoice { given: Some(programs), limits, ..Default::default() });
         if !path.is_dir() {
-            return ask(Some(&[self.of_file(path, options)?]));
+            return ask_about(&[self.of_file(path, options)?]);
         }
         let build = opener.open(std::slice::from_ref(path), Needs::OnlyBuilds)?;
-        let programs = self.completed(ChipProgram::all_in(&build), options)?;
+        let supplied = self.source.query(None).inputs.supplied(options)?;
+        let programs = ProgramChoice { supplied, ..Default::default() }.or_open(|| ChipProgram::all_in(&build));
         ensure!(
             !programs.is_empty(),
             "{}: it has no snapshots; compile with `RunConfig(dump_passes=True)`",
             path.display()
         );
-        ask(Some(&programs))
+        ask_about(&programs)
     }
 }

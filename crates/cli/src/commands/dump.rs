@@ -74,9 +74,8 @@ impl Question for Dump {
     type Answer = Dumps;
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Dumps>> {
-        let (workspace, limits) = (opener.open(&input.paths, Needs::Everything)?, self.program.limits.limits());
-        self.program
-            .with_programs(opener, |programs| Ok(self.request.answer_for(&workspace, programs, limits, opener.job)?))
+        let workspace = opener.open(&input.paths, Needs::Everything)?;
+        self.program.with_choice(opener, |choice| Ok(self.request.answer_for(&workspace, choice, opener.job)?))
     }
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Dumps>) {

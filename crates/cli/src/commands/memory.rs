@@ -48,7 +48,7 @@ impl Question for MemoryRequest {
 }
 
 /// A memory whose limit is not known comes last.
-fn fullest_first(a: &SpaceMap, b: &SpaceMap) -> std::cmp::Ordering {
+pub(super) fn fullest_first(a: &SpaceMap, b: &SpaceMap) -> std::cmp::Ordering {
     b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0))
 }
 

@@ -25,24 +25,21 @@ impl Question for RingSizes {
     type Answer = Rings;
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Rings>> {
-        let limits = self.program.limits.limits();
         let is_kernel = |path: &&std::path::PathBuf| tilescope_formats::plain_name(path).ends_with(".py");
         let (kernels, others): (Vec<_>, Vec<_>) = input.paths.iter().partition(is_kernel);
         let kernels = kernels.into_iter().map(|path| self.program.of_file(path, &opener.options));
         let kernels = kernels.collect::<Result<Vec<_>>>()?;
-        if others.is_empty() {
-            return Ok(rings_of(&kernels, limits, opener.job)?);
-        }
-        let workspace = opener.open(&Vec::from_iter(others.into_iter().cloned()), Needs::Everything)?;
-        self.program.with_programs(opener, |given| {
-            let programs = match given {
-                Some(given) => [given, &kernels].concat(),
-                None if kernels.is_empty() => {
-                    self.program.completed(self.request.builds(&workspace)?, &opener.options)?
-                }
-                None => kernels.clone(),
-            };
-            Ok(self.request.answer_for(&workspace, &programs, limits, opener.job)?)
+        self.program.with_choice(opener, |choice| {
+            let mut programs = [choice.given.unwrap_or_default(), &kernels].concat();
+            if others.is_empty() {
+                return Ok(rings_of(&programs, choice.limits, opener.job)?);
+            }
+            let workspace = opener.open(&Vec::from_iter(others.into_iter().cloned()), Needs::Everything)?;
+            if programs.is_empty() {
+                let builds = self.request.builds(&workspace)?;
+                programs = choice.or_open(|| builds);
+            }
+            Ok(self.request.answer_for(&workspace, &programs, choice.limits, opener.job)?)
         })
     }
 

@@ -86,8 +86,14 @@ fn write_subject(page: &mut Page, subject: &VerifiedSubject) {
 fn write_overview(page: &mut Page, subjects: &[VerifiedSubject]) {
     let count = |verdict| subjects.iter().map(move |it| it.stages.iter().filter(|it| it.verdict == verdict).count());
     let mut table = Table::default();
+    let is_one_build = subjects.iter().all(|it| it.build == subjects[0].build);
+    let name = |it: &VerifiedSubject| match &it.function {
+        Some(function) => function.clone(),
+        None if is_one_build => it.kernel.clone(),
+        None => format!("{}: {}", it.build, it.kernel),
+    };
     table
-        .text("Kernel", subjects.iter().map(|it| it.function.as_ref().unwrap_or(&it.build)))
+        .text("Kernel", subjects.iter().map(name))
         .counts("Right", count(Judgement::Right))
         .counts("Wrong", count(Judgement::Wrong))
         .counts("Unchecked", count(Judgement::Unchecked))

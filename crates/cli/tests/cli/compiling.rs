@@ -464,7 +464,8 @@ fn a_variable_may_be_called_like_the_work_of_a_chip() {
     let renamed = text.replace("chip(", "work(").replace("for rank in", "for chip in").replace("[rank]", "[chip]");
     let folder = Folder::new();
     folder.write("k.py", renamed.replace("device=rank", "device=chip"));
-    let [interpreted, compiled] = ["", " --engine compiled"].map(|it| folder.ask(&format!("run case/k.py{it}")));
+    let [interpreted, compiled] =
+        ["", " --engine compiled"].map(|it| folder.ask(&format!("run case/k.py --constant world_size=2{it}")));
     assert_eq!(items(&compiled["outputs"]).len(), 1);
     assert_eq!(compiled["outputs"], interpreted["outputs"]);
 }

@@ -176,6 +176,6 @@ fn bash_completes_commands_options_and_values() {
 #[test]
 fn after_a_path_the_name_of_a_command_is_a_value() {
     let error = Folder::new().refusal("missing.json --source-root kernels");
-    assert!(error.contains("missing.json") && !error.contains("subcommand"), "{error}");
+    assert!(error.contains("'kernels' for '--source-root"), "{error}");
     assert!(Folder::new().refusal("help sumary").contains("unrecognized subcommand"));
 }

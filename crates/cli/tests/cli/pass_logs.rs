@@ -46,9 +46,9 @@ fn a_log_without_inputs_agrees_with_one_that_has_them_or_says_that_it_cannot_tel
 #[test]
 fn an_escape_sequence_takes_no_text_with_it() {
     let folder = llvm("both");
-    let clean = folder.text("passes case --diff InstCombine");
+    let clean = folder.text("passes case --diff InstCombinePass#1");
     folder.write("passes.log", folder.read("passes.log").replace('\n', "\n\x1B[K"));
-    assert_eq!(folder.text("passes case --diff InstCombine"), clean);
+    assert_eq!(folder.text("passes case --diff InstCombinePass#1"), clean);
 }
 
 #[test]

@@ -171,12 +171,17 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
         "N = 2.0\ndef f():\n    global N\n    N = 6.0\nf()\nS = N / 2",
         "def f():\n    n = 1.0\n    def g():\n        nonlocal n\n        n += 2.0\n    g()\n    return n\nS = f()",
         "N = 3.0\ndef f(n=N):\n    return n\nN = 5.0\nS = f()",
+        "A = (1.0, 2.0)\ndef f(a, **more):\n    pass\nf(A)\nS = sum(A)",
         "A = (1.0, 2.0)\nB = A\nA += (4.0,)\nS = sum(B)",
     ] {
         folder.write("k.py", kernel(&format!("{start}\n{entry}")));
         assert_eq!(folder.ask("run case/k.py")["outputs"][0]["mean"], 3.0, "{start}");
     }
-    for changed in ["B = A\nB += [2.0]", "def add(to, *more):\n    to.extend(more)\nadd(A, 2.0)"] {
+    for changed in [
+        "B = A\nB += (2.0,)",
+        "import os\nos.environ['A'] = '1'\nos.environ.pop('B', None)\nA = [1.0] if os.getenv('A') else A",
+        "def add(to, *more):\n    to.extend(more)\nadd(A, 2.0)",
+    ] {
         folder.write("k.py", kernel(&format!("A = [1.0]\n{changed}\nS = sum(A)\n{entry}")));
         assert_contains(folder.refusal("run case/k.py"), "--constant S=");
     }

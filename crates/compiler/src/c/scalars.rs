@@ -99,7 +99,7 @@ impl Variables {
             Remainder if is_float => called("fmod"),
             Remainder if is_safe_divisor => infix("%"),
             Remainder => checked("ts_rest"),
-            FloorDivide if is_float => format!("floor({})", infix("/")),
+            FloorDivide if is_float => called("ts_real_floor_divide"),
             FloorDivide => checked("ts_floor_divide"),
             FloorModulo if is_float => called("ts_real_modulo"),
             FloorModulo => checked("ts_modulo"),

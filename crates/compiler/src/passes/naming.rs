@@ -35,9 +35,6 @@ pub(crate) fn make_names_unique(function: &mut Function) {
     }
 }
 
-/// `wanted`, or `wanted_1` and so on.
 pub(super) fn free_name<'a>(wanted: &str, functions: impl Iterator<Item = &'a Function>) -> String {
-    let taken = FxHashSet::from_iter(functions.map(|function| &function.name));
-    let mut names = [wanted.to_owned()].into_iter().chain((1..).map(|number| format!("{wanted}_{number}")));
-    names.find(|name| !taken.contains(name)).unwrap_or_default()
+    tilescope_syntax::names::unused_name(wanted, functions.map(|function| function.name.as_str()))
 }

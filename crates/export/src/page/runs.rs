@@ -20,8 +20,6 @@ use super::highlights;
 use super::ordering::{pairs, round_robin};
 use super::recorder::{Batch, Recorder};
 
-const EDGE_MODES: [EdgeMode; 5] =
-    [EdgeMode::Full, EdgeMode::Reduced, EdgeMode::Omitted, EdgeMode::ReducedDf, EdgeMode::OmittedDf];
 /// A task graph as the view first shows it.
 const USUAL_PICTURE: PictureOptions =
     PictureOptions { scope: None, focus: None, depth: 1, mode: EdgeMode::Full, allocations: None };
@@ -194,8 +192,9 @@ impl<'a> Runs<'a> {
 
     pub fn record_variants(&self, recorder: &mut Recorder) -> io::Result<()> {
         let with_graphs = || self.workspace.runs.iter().filter_map(|entry| Some((entry, entry.graph().ok()?)));
-        let graphs =
-            Vec::from_iter(with_graphs().flat_map(|(entry, graph)| EDGE_MODES.map(|mode| (entry, graph, mode))));
+        let graphs = Vec::from_iter(
+            with_graphs().flat_map(|(entry, graph)| EdgeMode::all().map(move |mode| (entry, graph, mode))),
+        );
         recorder.part("other forms of task graphs", graphs, |batch, (entry, graph, mode)| {
             for scope in [None, Some(Scope::Functions), Some(Scope::Tasks)] {
                 for allocations in [None, Some(true), Some(false)] {

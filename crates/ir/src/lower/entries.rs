@@ -1,10 +1,10 @@
 //! The entries of one file. They share their helpers, so each helper is lowered only once.
 
 use rustc_hash::FxHashMap;
+use tilescope_syntax::names::unused_name;
 
 use super::context::{Lowering, Report};
 use super::environment::{DefinitionId, Environment};
-use super::functions::unused_name;
 use crate::program::{Kind, Placement, Program};
 
 pub struct Lowered {

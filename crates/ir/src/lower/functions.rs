@@ -1,6 +1,7 @@
 //! A function: its parameters, its attributes and what it returns.
 
 use tilescope_model::Code;
+use tilescope_syntax::names::unused_name;
 use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, StatementKind, keyword};
 
 use super::context::{Body, Lowering, PassedOn, Signature};
@@ -34,17 +35,6 @@ impl Given {
 fn described(placement: Placement, given: &[Given]) -> String {
     let constants = given.iter().enumerate().filter(|(_, given)| given.as_type().is_none());
     format!("{placement:?} {:?}", Vec::from_iter(constants))
-}
-
-/// `name`, with a number after it if that is taken.
-pub(super) fn unused_name<'a>(name: &str, taken: impl Iterator<Item = &'a str> + Clone) -> String {
-    let mut unused = name.to_owned();
-    let mut number = 0;
-    while taken.clone().any(|other| other == unused) {
-        number += 1;
-        unused = format!("{name}_{number}");
-    }
-    unused
 }
 
 impl<'e> Lowering<'e> {

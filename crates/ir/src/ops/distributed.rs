@@ -1,5 +1,6 @@
 //! Between ranks: `pld`. A window is a tensor of which each rank has a copy, and each can reach the others'.
 
+use super::typing::wrong_type;
 use tilescope_syntax::DataType;
 
 use super::definition::{Fields, Operation};
@@ -459,6 +460,9 @@ impl Collective {
 
 impl Operation for Collective {
     fn infer(&self, typing: &Typing) -> Inferred {
+        if self.recv_counts.is_some() && self.send_counts.is_none() {
+            return Err(wrong_type("`recv_counts` needs `send_counts`, which must be a tensor."));
+        }
         let target = typing.array(self.target)?;
         one(target.view())
     }

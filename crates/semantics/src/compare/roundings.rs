@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::data::{Array, Dense};
-use tilescope_ir::ops::Value;
-use tilescope_ir::{DataType, Function, Instruction, Type, ValueId};
+use tilescope_ir::ops::{Op, Value};
+use tilescope_ir::{DataType, Function, FunctionKind, Instruction, Type, ValueId};
 
 use super::defaults::{precision, rounds};
 use crate::interpreter::{Site, Watcher};
@@ -14,8 +14,15 @@ pub(crate) struct Roundings {
     by_storage: FxHashMap<usize, f64>,
     /// Only floats are followed. An integer is mostly an index, which no tolerance covers.
     by_scalar: FxHashMap<(*const Function, ValueId), f64>,
-    /// Of what the instruction at hand has read, and of the scalars that it takes.
-    of_operands: f64,
+    /// It stands in for a scalar whose way is not followed: through a call, a loop, a branch or a list.
+    of_any_scalar: f64,
+    /// Of what the operation at hand has read.
+    of_reads: f64,
+    of_last_operation: f64,
+}
+
+fn is_float_scalar(function: &Function, value: ValueId) -> bool {
+    matches!(function.ty(value), Type::Scalar(data_type) if data_type.is_float())
 }
 
 impl Roundings {
@@ -24,27 +31,18 @@ impl Roundings {
     }
 
     fn of_scalar(&self, function: &Function, value: ValueId) -> f64 {
-        self.by_scalar.get(&(function as *const _, value)).copied().unwrap_or(0.0)
+        let is_from_the_user =
+            function.kind == FunctionKind::Orchestration && function.parameter_position(value).is_some();
+        if is_from_the_user || !is_float_scalar(function, value) {
+            return 0.0;
+        }
+        self.by_scalar.get(&(function as *const _, value)).copied().unwrap_or(self.of_any_scalar)
     }
 
-    fn mark_scalar(&mut self, function: &Function, value: ValueId, coarsest: f64) {
-        if !matches!(function.ty(value), Type::Scalar(data_type) if data_type.is_float()) {
-            return;
-        }
-        if coarsest > 0.0 {
-            self.by_scalar.insert((function, value), coarsest);
-        } else {
-            self.by_scalar.remove(&(function as *const _, value));
-        }
-    }
-
-    /// With those that its blocks take, which the results of a loop or a branch may come from.
-    fn of_scalars_in(&self, function: &Function, instruction: &Instruction) -> f64 {
+    fn of_scalar_operands(&self, site: Site) -> f64 {
         let mut coarsest: f64 = 0.0;
-        if !self.by_scalar.is_empty() {
-            let mut take = |value| coarsest = coarsest.max(self.of_scalar(function, value));
-            instruction.for_each_use(&mut take);
-            instruction.blocks().iter().for_each(|block| block.for_each_use(&mut take));
+        if let Some(instruction) = site.instruction.filter(|_| self.of_any_scalar > 0.0) {
+            instruction.for_each_use(&mut |value| coarsest = coarsest.max(self.of_scalar(site.function, value)));
         }
         coarsest
     }
@@ -55,36 +53,31 @@ impl<'p> Watcher<'p> for Roundings {
         false
     }
 
-    fn instruction(&mut self, site: Site<'p>) {
-        self.of_operands = site.instruction.map_or(0.0, |instruction| self.of_scalars_in(site.function, instruction));
-    }
-
     fn read(&mut self, _: Site<'p>, array: &Array, _: &Dense) {
-        self.of_operands = self.of_operands.max(self.of(array));
+        self.of_reads = self.of_reads.max(self.of(array));
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, _: &Dense, _: bool) {
         let own = if site.op().is_some_and(rounds) { precision(array.data_type) } else { 0.0 };
-        let coarsest = self.of_operands.max(own).max(self.of(array));
+        let coarsest = self.of_reads.max(self.of_scalar_operands(site)).max(own).max(self.of(array));
         if coarsest > precision(DataType::Fp32) {
             self.by_storage.insert(array.storage.id, coarsest);
         }
     }
 
-    fn bind(&mut self, site: Site<'p>, _: &str, value: &Value) {
-        let Some(instruction) = site.instruction.filter(|_| !matches!(value, Value::Array(_))) else { return };
-        let coarsest = match instruction.op() {
-            Some(_) => self.of_operands,
-            None => self.of_scalars_in(site.function, instruction),
-        };
-        for &result in &instruction.results {
-            self.mark_scalar(site.function, result, coarsest);
-        }
+    fn end_operation(&mut self) {
+        self.of_last_operation = std::mem::take(&mut self.of_reads);
     }
 
-    fn call(&mut self, function: &'p Function, _: &[Value], _: i64, _: bool) {
-        for parameter in &function.parameters {
-            self.mark_scalar(function, parameter.value, self.of_operands);
+    fn bind(&mut self, site: Site<'p>, _: &str, _: &Value) {
+        let is_followed = site.op().is_some_and(|op| !matches!(op, Op::ListGet(_)));
+        let result = site.instruction.and_then(Instruction::result);
+        if let Some(result) = result.filter(|&result| is_followed && is_float_scalar(site.function, result)) {
+            // Another name for a scalar is given without running an operation.
+            let of_reads = if matches!(site.op(), Some(Op::Alias(_))) { 0.0 } else { self.of_last_operation };
+            let coarsest = of_reads.max(self.of_scalar_operands(site));
+            self.by_scalar.insert((site.function, result), coarsest);
+            self.of_any_scalar = self.of_any_scalar.max(coarsest);
         }
     }
 }

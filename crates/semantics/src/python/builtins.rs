@@ -100,7 +100,7 @@ pub(super) fn set_item(container: &Value, key: Value, value: Value) -> Option<()
                 None => pairs.push((key, value)),
             }
         }
-        Value::List(items) => {
+        Value::List(items, _) => {
             let mut items = items.borrow_mut();
             let items = items.as_mut()?;
             let position = list_position(items.len(), &key)?;
@@ -194,7 +194,8 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
     Some(match (name, arguments) {
         ("range", _) => range(arguments)?,
         ("len", [only]) => Value::integer(only.items()?.len() as i64),
-        ("list" | "tuple", [] | [_]) => Value::list(items()?),
+        ("list", [] | [_]) => Value::list(items()?),
+        ("tuple", [] | [_]) => Value::tuple(items()?),
         ("set" | "frozenset", [] | [_]) => {
             let mut distinct = Vec::new();
             for item in items().filter(|items| items.len() < MAX_SIZE / 64)? {
@@ -252,7 +253,7 @@ fn text_method(text: &str, name: &str, arguments: &[Value]) -> Option<Value> {
 /// Changes a list or a dictionary.
 fn change(owner: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
     match (owner, name, arguments) {
-        (Value::List(items), "append" | "extend", [added]) => {
+        (Value::List(items, _), "append" | "extend", [added]) => {
             let added = if name == "append" { vec![added.clone()] } else { added.items()? };
             items.borrow_mut().as_mut().filter(|items| items.len() + added.len() <= MAX_SIZE)?.extend(added);
             Some(Value::NONE)

@@ -48,7 +48,7 @@ impl Modules<'_> {
         }
         let value = self.nested(|| self.try_evaluate(scope, expression)).flatten().unwrap_or(Value::UNKNOWN);
         match &value {
-            Value::List(items) => self.spend(items.borrow().as_ref().map_or(0, Vec::len) / 4),
+            Value::List(items, _) => self.spend(items.borrow().as_ref().map_or(0, Vec::len) / 4),
             Value::Dictionary(pairs) => self.spend(pairs.borrow().as_ref().map_or(0, Vec::len) / 4),
             other => self.spend(other.as_text().map_or(0, str::len) / 16),
         };
@@ -71,7 +71,8 @@ impl Modules<'_> {
         let evaluate = |part: &Expression| self.evaluate(scope, part);
         Some(match expression {
             Expression::Name(name) => self.find(scope, name)?,
-            Expression::List(items) | Expression::Tuple(items) => Value::list(self.evaluate_all(scope, items)?),
+            Expression::List(items) => Value::list(self.evaluate_all(scope, items)?),
+            Expression::Tuple(items) => Value::tuple(self.evaluate_all(scope, items)?),
             Expression::Dictionary(pairs) => {
                 let dictionary = Value::dictionary(Vec::new());
                 pairs
@@ -154,7 +155,7 @@ impl Modules<'_> {
             Value::Literal(Expression::Symbol(path)) => {
                 return Value::Literal(Expression::Symbol(format!("{path}.{name}")));
             }
-            Value::Literal(_) | Value::List(_) | Value::Dictionary(_) => {
+            Value::Literal(_) | Value::List(_, _) | Value::Dictionary(_) => {
                 return Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]));
             }
             Value::Instance(class, names) => (class, names.own(name)),

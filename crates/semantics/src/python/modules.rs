@@ -40,8 +40,9 @@ pub(crate) struct Modules<'a> {
     pub(super) kernels: RefCell<Vec<KernelAt>>,
     /// Whether the statement at hand may or may not run.
     pub(super) is_uncertain: Cell<bool>,
-    /// `os.environ`. It holds only what the files set, so that an answer does not depend on who asks.
-    environ: RefCell<Value>,
+    /// `os.environ`, and the names that it last had. It holds only what the files set,
+    /// so that an answer does not depend on who asks.
+    environ: RefCell<(Value, Vec<Value>)>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -65,7 +66,7 @@ impl<'a> Modules<'a> {
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
-            environ: Value::dictionary(Vec::new()).into(),
+            environ: (Value::dictionary(Vec::new()), Vec::new()).into(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };
@@ -78,14 +79,15 @@ impl<'a> Modules<'a> {
         modules
     }
 
-    /// Scripts mostly change variables that are for other programs. So a change that is not followed empties it,
-    /// and a later lookup gives its default.
+    /// Scripts mostly change variables that are for other programs. So a change that is not followed makes unknown
+    /// only those that the files have set, and any other still gives its default.
     pub(super) fn environ(&self) -> Value {
-        let mut environ = self.environ.borrow_mut();
-        if environ.items().is_none() {
-            *environ = Value::dictionary(Vec::new());
+        let (variables, names) = &mut *self.environ.borrow_mut();
+        match variables.items() {
+            Some(known) => *names = known,
+            None => *variables = Value::dictionary(names.iter().map(|name| (name.clone(), Value::UNKNOWN)).collect()),
         }
-        environ.clone()
+        variables.clone()
     }
 
     pub fn open(&self, file: SourceFile) -> Arc<File> {

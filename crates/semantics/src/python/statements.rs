@@ -79,10 +79,8 @@ impl Modules<'_> {
             }
             Statement::Update { target, value } => {
                 let (old, new) = (self.evaluate(scope, target), self.evaluate(scope, value));
-                // Another name may hold the same list. A tuple is never changed, and only a tuple is added to one.
-                if !matches!(value, Expression::Binary(_, sides) if matches!(sides[1], Expression::Tuple(_))) {
-                    old.spoil();
-                }
+                // Another name may hold the same list.
+                old.spoil();
                 self.assign(scope, target, new);
             }
             Statement::Global(names) => {

@@ -30,8 +30,8 @@ pub(super) enum Value {
     Literal(Expression),
     /// A `pl.dynamic`.
     Dynamic(String),
-    /// Also a tuple, a set and a range.
-    List(Mutable<Value>),
+    /// Also a set, a range and a tuple. With whether it is known to be a tuple, which nothing can change.
+    List(Mutable<Value>, bool),
     Dictionary(Mutable<(Value, Value)>),
     /// With the names around it, and the defaults that were computed when it was defined.
     Function(Arc<Def>, Rc<Namespace>, Rc<[(String, Value)]>),
@@ -102,8 +102,16 @@ impl Value {
             .map_or(Value::UNKNOWN, |text| Value::Literal(Expression::Text(text)))
     }
 
+    fn sequence(items: Vec<Value>, is_tuple: bool) -> Value {
+        Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))), is_tuple)
+    }
+
     pub fn list(items: Vec<Value>) -> Value {
-        Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))))
+        Value::sequence(items, false)
+    }
+
+    pub fn tuple(items: Vec<Value>) -> Value {
+        Value::sequence(items, true)
     }
 
     pub fn dictionary(pairs: Vec<(Value, Value)>) -> Value {
@@ -134,7 +142,7 @@ impl Value {
     /// What a loop over it gives.
     pub fn items(&self) -> Option<Vec<Value>> {
         match self {
-            Value::List(items) => items.borrow().clone(),
+            Value::List(items, _) => items.borrow().clone(),
             Value::Dictionary(pairs) => Some(pairs.borrow().as_ref()?.iter().map(|(key, _)| key.clone()).collect()),
             _ => Some(self.as_text()?.chars().map(Value::text).collect()),
         }
@@ -145,7 +153,7 @@ impl Value {
             Value::Literal(Expression::None) => Some(false),
             Value::Literal(Expression::Text(text)) => Some(!text.is_empty()),
             Value::Literal(literal) => Some(literal.as_number() != Some(0.0)),
-            Value::List(items) => Some(!items.borrow().as_ref()?.is_empty()),
+            Value::List(items, _) => Some(!items.borrow().as_ref()?.is_empty()),
             Value::Dictionary(pairs) => Some(!pairs.borrow().as_ref()?.is_empty()),
             Value::Unknown(_) | Value::Builtin(_) => None,
             _ => Some(true),
@@ -187,7 +195,7 @@ impl Value {
         match self {
             Value::Literal(literal) => Some(literal.clone()),
             Value::Dynamic(name) => Some(Expression::Name(name.clone())),
-            Value::List(items) => {
+            Value::List(items, _) => {
                 items.borrow().as_ref()?.iter().map(part).collect::<Option<_>>().map(Expression::List)
             }
             Value::Dictionary(pairs) => {
@@ -202,7 +210,7 @@ impl Value {
     /// Something that is not followed may have changed it.
     pub fn spoil(&self) {
         match self {
-            Value::List(items) => *items.borrow_mut() = None,
+            Value::List(items, false) => *items.borrow_mut() = None,
             Value::Dictionary(pairs) => *pairs.borrow_mut() = None,
             _ => {}
         }

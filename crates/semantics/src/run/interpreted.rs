@@ -93,12 +93,8 @@ impl<'p> Watcher<'p> for Observer<'_> {
         self.roundings.read(site, array, dense);
     }
 
-    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
-        self.roundings.call(function, arguments, blocks, is_in_task);
-    }
-
-    fn instruction(&mut self, site: Site<'p>) {
-        self.roundings.instruction(site);
+    fn end_operation(&mut self) {
+        self.roundings.end_operation();
     }
 
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {

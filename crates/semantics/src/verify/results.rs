@@ -60,15 +60,14 @@ impl<'p> Watcher<'p> for Observer {
 
     fn instruction(&mut self, site: Site<'p>) {
         self.reached.insert(site.line());
-        self.roundings.instruction(site);
     }
 
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
         self.roundings.read(site, array, dense);
     }
 
-    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
-        self.roundings.call(function, arguments, blocks, is_in_task);
+    fn end_operation(&mut self) {
+        self.roundings.end_operation();
     }
 
     fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {

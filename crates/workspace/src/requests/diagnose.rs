@@ -1,5 +1,6 @@
 //! `diagnose`: why a call hung or died, from its log and from whatever of its run and its program is open.
 
+use crate::ProgramChoice;
 use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,6 @@ use tilescope_model::device::{Resource, RuntimeFailure, RuntimeLog, TaskState};
 use tilescope_model::kernel_names::without_spmd;
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Evidence, Finding, FunctionId, Job, SourcePlace, TaskId, ranked};
-use tilescope_semantics::Limits;
 use tilescope_semantics::rings::{Demand, RingDemand, least_window};
 use ts_rs::TS;
 
@@ -168,8 +168,8 @@ impl Failure {
     }
 }
 
-/// Each failure in the logs, with a finding for each. `given` stands in for the builds.
-pub(super) fn failures_in(workspace: &Workspace, given: Option<&[ChipProgram]>, job: &Job) -> Reply<Diagnosis> {
+/// Each failure in the logs, with a finding for each.
+pub(super) fn failures_in<'a>(workspace: &'a Workspace, choice: &ProgramChoice<'a>, job: &Job) -> Reply<Diagnosis> {
     let logs =
         Vec::from_iter(workspace.runs.iter().filter_map(|entry| Some((&entry.name, entry.device.log.as_ref()?))));
     let mut reply = Reply::<Diagnosis>::default();
@@ -177,12 +177,12 @@ pub(super) fn failures_in(workspace: &Workspace, given: Option<&[ChipProgram]>, 
         return reply;
     }
     let runs = Vec::from_iter(workspace.runs.iter().filter(|entry| !entry.is_trace()));
-    let of_builds =
-        if given.is_none() && workspace.builds.len() == 1 { ChipProgram::all_in(workspace) } else { Vec::new() };
-    let program = if let [only] = given.unwrap_or(&of_builds) { Some(only) } else { None };
+    let programs =
+        choice.or_open(|| if workspace.builds.len() == 1 { ChipProgram::all_in(workspace) } else { Vec::new() });
+    let program = if let [only] = &programs[..] { Some(only) } else { None };
     let context = Context {
         run: if let [only] = runs[..] { Some(only) } else { None },
-        demand: program.and_then(|program| program.demand(Limits::default(), job)),
+        demand: program.and_then(|program| program.demand(choice.limits, job)),
         program,
     };
     for (name, log) in logs {
@@ -195,14 +195,14 @@ pub(super) fn failures_in(workspace: &Workspace, given: Option<&[ChipProgram]>, 
 }
 
 impl DiagnoseRequest {
-    pub fn answer_for(
+    pub fn answer_for<'a>(
         &self,
-        workspace: &Workspace,
-        given: Option<&[ChipProgram]>,
+        workspace: &'a Workspace,
+        choice: &ProgramChoice<'a>,
         job: &Job,
     ) -> Result<Reply<Diagnosis>, RequestError> {
         workspace.runs_with(None, RunEntry::is_log, NO_LOG)?;
-        let Reply { answer, findings } = failures_in(workspace, given, job);
+        let Reply { answer, findings } = failures_in(workspace, choice, job);
         Ok(Reply { answer, findings: ranked([findings, workspace.input_findings.clone()].concat()) })
     }
 }
@@ -214,6 +214,6 @@ impl Request for DiagnoseRequest {
     const IS_LONG: bool = true;
 
     fn answer(&self, workspace: &Workspace, job: &Job) -> Result<Self::Answer, RequestError> {
-        self.answer_for(workspace, None, job)
+        self.answer_for(workspace, &ProgramChoice::default(), job)
     }
 }

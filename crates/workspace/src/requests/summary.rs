@@ -145,7 +145,7 @@ fn summary_of(workspace: &Workspace, digests: Vec<Digest>, job: &Job) -> Result<
     }
 
     let untimed = workspace.runs.iter().filter(|entry| entry.subject.is_none()).map(RunEntry::info).collect();
-    let diagnosis = failures_in(workspace, None, job);
+    let diagnosis = failures_in(workspace, &crate::ProgramChoice::default(), job);
     findings.splice(0..0, diagnosis.findings);
     let answer = Summary {
         artifacts: workspace.artifacts.clone(),

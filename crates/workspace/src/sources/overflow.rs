@@ -4,7 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use tilescope_analysis::passes::Kernel;
-use tilescope_model::{Code, Finding, Location, Platform, Status};
+use tilescope_model::{Code, Finding, Location, Status};
 use tilescope_semantics::Supplied;
 use tilescope_semantics::source::{self, DryRun, SourceFile};
 
@@ -35,7 +35,7 @@ pub fn overflow_in_source(entry: &BuildEntry, kernel: Kernel, options: &OpenOpti
         importer: &|_, _| None,
         constants: &[],
         supplied: &Supplied::default(),
-        platform: kernel.platform.as_ref().map_or(Platform::A2a3, |(platform, _)| *platform),
+        platform: kernel.assumed_platform(),
         entry: Some(&kernel.name),
         dry_run: DryRun::No,
     };

@@ -17,7 +17,7 @@ import {
   stageTitle,
   translatedStage,
 } from "../../format";
-import type { BuildInfo, KernelOverview, StageRow } from "../../host/types";
+import type { BuildInfo, StageRow } from "../../host/types";
 import { useApp, useArranged } from "../../state/app";
 import { Builds } from "../../state/builds";
 import { STAGE_FILTERS } from "../../state/view-state";

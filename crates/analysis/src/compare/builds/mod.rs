@@ -95,13 +95,9 @@ fn compare_kernels(kernels: [Kernel; 2]) -> KernelComparison {
             }))
         });
     let edits = diff::edits(&keys[0], &keys[1]);
-    let (mut pairs, mut next) = (Vec::new(), (0, 0));
-    for (old, new) in diff::matches(&edits, keys[0].len()).chain([(keys[0].len(), keys[1].len())]) {
-        pairs.extend((next.0..old).map(|at| [Some(at), None]).chain((next.1..new).map(|at| [None, Some(at)])));
-        pairs.push([Some(old), Some(new)]);
-        next = (old + 1, new + 1);
-    }
-    pairs.pop();
+    let anchors = diff::matches(&edits, keys[0].len()).map(|(old, new)| (old, new, true));
+    let aligned = diff::around(anchors, [keys[0].len(), keys[1].len()]);
+    let mut pairs = Vec::from_iter(aligned.iter().map(|pair| [pair.old, pair.new]));
     pairs.retain(|pair| {
         is_comparable || [0, 1].iter().all(|&side| pair[side].is_none_or(|at| rows[side][at].name != "source"))
     });

@@ -134,3 +134,21 @@ def main(a: F):
         assert!(answer["rings"][2]["enough_heap_bytes"].as_u64() >= Some(512 << 20));
     }
 }
+
+#[test]
+fn the_options_of_a_program_hold_however_it_is_named() {
+    let text =
+        nest(&[0, 0, 1, 1], &[2, 2, 77]).replace("77", "n").replace("def main(", "def main(n: pl.Scalar[pl.INDEX], ");
+    let folder = Folder::new();
+    folder.write("k.py", text).write("small.py", nest(&[0, 0, 1, 1], &[1, 1, 1]));
+    folder.write("run.log", "[ERROR] report_deadlock: FATAL: Task Allocator Deadlock - Task Ring Full! ring=3\n");
+    folder.text("compile case/k.py --out case/build");
+    let needed = |options: &str| folder.ask(&format!("diagnose {options}"))["failures"][0]["needed"].take();
+    let named = needed("case/run.log --program case/build --scalar n=500");
+    assert_ne!(named, needed("case/run.log --program case/build --scalar n=5"));
+    assert_eq!(needed("case/run.log case/build --scalar n=500"), named);
+    assert_ne!(needed("case/run.log case/build --scalar n=500 --max-steps 10"), named);
+
+    let rings = |paths: &str| folder.ask(&format!("rings {paths} --scalar n=500"))["rings"].take();
+    assert_ne!(rings("case/small.py --program case/build"), rings("case/small.py"));
+}

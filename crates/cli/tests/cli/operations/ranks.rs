@@ -256,3 +256,9 @@ fn chips_wait_for_each_others_tensors_and_each_leaves_a_timeline() {
         }
     }
 }
+
+#[test]
+fn counts_cannot_be_received_if_none_are_sent() {
+    let folder = folder_with(&["pld.tensor.all_to_all_v(x, result, signal, None, counts)"]);
+    assert!(failure(&folder, RUN).contains("needs `send_counts`"));
+}

@@ -7,6 +7,7 @@ mod tasks;
 mod values;
 mod verdicts;
 
+use crate::ProgramChoice;
 use clap::Args;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -65,18 +66,17 @@ impl DumpRequest {
     }
 
     /// `given` stands in for each run's own build.
-    pub fn answer_for(
+    pub fn answer_for<'a>(
         &self,
-        workspace: &Workspace,
-        given: Option<&[ChipProgram]>,
-        limits: Limits,
+        workspace: &'a Workspace,
+        choice: &ProgramChoice<'a>,
         job: &Job,
     ) -> Result<Reply<Dumps>, RequestError> {
         let mut reply = Reply { answer: Dumps::default(), findings: workspace.input_findings.clone() };
         for entry in self.runs(workspace)? {
-            let programs = given.map_or_else(|| ChipProgram::of_run(workspace, entry), <[_]>::to_vec);
+            let programs = choice.or_open(|| ChipProgram::of_run(workspace, entry));
             reply.findings.extend(unreadable_build(workspace, entry).filter(|_| programs.is_empty()));
-            let judge = Judge::new(workspace, entry, &programs, limits, job)?;
+            let judge = Judge::new(workspace, entry, &programs, choice.limits, job)?;
             let chosen = Vec::from_iter(judge.run.tasks.iter().filter(|task| self.task.is_none_or(|id| id == task.id)));
             if chosen.is_empty() && self.task.is_some() {
                 continue;
@@ -118,7 +118,7 @@ impl Request for DumpRequest {
     const IS_LONG: bool = true;
 
     fn answer(&self, workspace: &Workspace, job: &Job) -> Result<Self::Answer, RequestError> {
-        self.answer_for(workspace, None, Limits::default(), job)
+        self.answer_for(workspace, &ProgramChoice::default(), job)
     }
 }
 

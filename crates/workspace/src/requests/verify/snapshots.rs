@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use tilescope_analysis::passes::Kernel;
 use tilescope_ir::Program;
-use tilescope_model::{BuildPlace, Cancelled, Code, Document, Finding, Job, Language, Platform, Status};
+use tilescope_model::{BuildPlace, Cancelled, Code, Document, Finding, Job, Language, Status};
 use tilescope_semantics::source::set_world_size;
 use tilescope_semantics::verify::Snapshot;
 use tilescope_semantics::{Mode, Settings};
@@ -21,7 +21,7 @@ pub(super) fn no_snapshots(kernel: Option<Kernel>) -> RequestError {
 }
 
 pub(super) fn settings_of<'j>(kernel: Kernel, inputs: &InputQuery, job: &'j Job) -> Settings<'j> {
-    let platform = kernel.platform.as_ref().map_or(Platform::A2a3, |(platform, _)| *platform);
+    let platform = kernel.assumed_platform();
     Settings { limits: inputs.limits, platform, job: Some(job) }
 }
 
