@@ -150,6 +150,10 @@ test("a dropped run has its file's name, can be named, and can be closed", async
   const name = page.getByRole("textbox", { name: "Name of monday" });
   await inAddress(page, "board").toMatch(/^monday/);
   await page.locator("canvas.axis").click({ position: { x: 200, y: 8 } });
+  // A search passes over a file with this ending, so the name is refused, and the run keeps its files.
+  await name.fill("baseline.bin");
+  await name.press("Enter");
+  await page.getByRole("alert").waitFor();
   await name.fill("baseline");
   await name.press("Enter");
   await inAddress(page, "board").toBe("baseline");

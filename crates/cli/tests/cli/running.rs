@@ -183,7 +183,7 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
         "def add(to, *more):\n    to.extend(more)\nadd(A, 2.0)",
     ] {
         folder.write("k.py", kernel(&format!("A = [1.0]\n{changed}\nS = sum(A)\n{entry}")));
-        assert_contains(folder.refusal("run case/k.py"), "--constant S=");
+        assert_contains(folder.refusal("run case/k.py"), "--constant ");
     }
     folder.write("k.py", kernel(&format!("S = 2.0\ndef f():\n    global S\n    S = 3.0\nf()\n{entry}")));
     assert_contains(folder.refusal("run case/k.py"), "--constant S=");

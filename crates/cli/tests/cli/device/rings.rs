@@ -137,18 +137,30 @@ def main(a: F):
 
 #[test]
 fn the_options_of_a_program_hold_however_it_is_named() {
-    let text =
-        nest(&[0, 0, 1, 1], &[2, 2, 77]).replace("77", "n").replace("def main(", "def main(n: pl.Scalar[pl.INDEX], ");
+    let snapshot = "# pypto.program: p
+@pl.program
+class p:
+    @pl.function(type=pl.FunctionType.InCore)
+    def fill(self, out: pl.Out[F]):
+        return out
+    @pl.function(type=pl.FunctionType.Orchestration)
+    def main(self, n: pl.Scalar[pl.INDEX], out: pl.Out[F]):
+        for i in pl.range(2):
+            for j in pl.range(2):
+                for k in pl.range(n):
+                    filled = self.fill(out)
+        return out
+";
     let folder = Folder::new();
-    folder.write("k.py", text).write("small.py", nest(&[0, 0, 1, 1], &[1, 1, 1]));
+    folder.write("build/passes_dump/00_frontend.py", snapshot.replace("[F]", "[pl.Tensor[[16, 64], pl.FP32]]"));
     folder.write("run.log", "[ERROR] report_deadlock: FATAL: Task Allocator Deadlock - Task Ring Full! ring=3\n");
-    folder.text("compile case/k.py --out case/build");
-    let needed = |options: &str| folder.ask(&format!("diagnose {options}"))["failures"][0]["needed"].take();
-    let named = needed("case/run.log --program case/build --scalar n=500");
-    assert_ne!(named, needed("case/run.log --program case/build --scalar n=5"));
-    assert_eq!(needed("case/run.log case/build --scalar n=500"), named);
-    assert_ne!(needed("case/run.log case/build --scalar n=500 --max-steps 10"), named);
+    let needed =
+        |options: &str| folder.ask(&format!("diagnose case/run.log {options}"))["failures"][0]["needed"].take();
+    assert_eq!(needed("--program case/build --scalar n=500"), 512);
+    assert_eq!(needed("case/build --scalar n=500"), 512);
+    assert_ne!(needed("case/build --scalar n=500 --max-steps 3"), 512);
 
-    let rings = |paths: &str| folder.ask(&format!("rings {paths} --scalar n=500"))["rings"].take();
-    assert_ne!(rings("case/small.py --program case/build"), rings("case/small.py"));
+    folder.write("small.py", nest(&[0, 0, 1, 1], &[1, 1, 1]));
+    let count = |paths: &str| folder.ask(&format!("rings {paths}"))["rings"].as_array().unwrap().len();
+    assert_eq!(count("case/small.py --program case/build"), 2 * count("case/small.py"));
 }
