@@ -147,6 +147,7 @@ class p:
     def main(self, n: pl.Scalar[pl.INDEX], out: pl.Out[F]):
         for i in pl.range(2):
             for j in pl.range(2):
+                first = self.fill(out)
                 for k in pl.range(n):
                     filled = self.fill(out)
         return out
@@ -160,7 +161,6 @@ class p:
     assert_eq!(needed("case/build --scalar n=500"), 512);
     assert_ne!(needed("case/build --scalar n=500 --max-steps 3"), 512);
 
-    folder.write("small.py", nest(&[0, 0, 1, 1], &[1, 1, 1]));
-    let count = |paths: &str| folder.ask(&format!("rings {paths}"))["rings"].as_array().unwrap().len();
-    assert_eq!(count("case/small.py --program case/build"), 2 * count("case/small.py"));
+    folder.write("small.py", nest(&[1], &[]).replace("def main(", "def main(n: pl.Scalar[pl.INDEX], "));
+    assert_eq!(folder.ask("rings case/small.py --program case/build --scalar n=500")["rings"][3]["least_window"], 512);
 }
