@@ -70,6 +70,11 @@ impl SpaceMap {
     pub fn fullness(&self) -> Option<f64> {
         Some(self.peak_bytes as f64 / self.limit_bytes? as f64)
     }
+
+    /// A memory whose limit is not known comes last.
+    pub fn fullest_first(a: &SpaceMap, b: &SpaceMap) -> std::cmp::Ordering {
+        b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0))
+    }
 }
 
 impl Kernel<'_> {

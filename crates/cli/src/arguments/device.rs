@@ -24,7 +24,7 @@ pub struct ProgramOptions {
 
 impl ProgramOptions {
     pub fn of_file(&self, path: &Path, options: &OpenOptions) -> Result<ChipProgram<'static>> {
-        Ok(tilescope_driver::read_program(path, &self.source.query(None), options)?)
+        tilescope_driver::read_program(path, &self.source.query(None), options)
     }
 
     /// Calls `ask` with what these options say.

@@ -39,7 +39,7 @@ impl Question for MemoryRequest {
     }
 
     fn shorten_for_tool(&self, answer: &mut Memory) {
-        answer.memory.sort_by(|a, b| fullest_first(&a.map, &b.map));
+        answer.memory.sort_by(|a, b| SpaceMap::fullest_first(&a.map, &b.map));
         answer.memory.truncate(self.top);
         if self.selection.function.is_none() && answer.memory.len() > 1 {
             answer.memory.iter_mut().for_each(|own| own.map.buffers.clear());
@@ -47,13 +47,8 @@ impl Question for MemoryRequest {
     }
 }
 
-/// A memory whose limit is not known comes last.
-pub(super) fn fullest_first(a: &SpaceMap, b: &SpaceMap) -> std::cmp::Ordering {
-    b.fullness().unwrap_or(-1.0).total_cmp(&a.fullness().unwrap_or(-1.0))
-}
-
 fn write_plan(page: &mut Page, plan: &MemoryPlan, mut maps: Vec<&SpaceMap>, lists_tiles: bool, most: usize) {
-    maps.sort_by(|a, b| fullest_first(a, b));
+    maps.sort_by(|a, b| SpaceMap::fullest_first(a, b));
     page.heading(&format!("{} after {}", plan.build, plan.stage_name));
     page.prose(&basis(plan));
     page.gap();

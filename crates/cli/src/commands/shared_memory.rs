@@ -6,7 +6,7 @@ use tilescope_model::wording::{grouped, listed};
 use crate::terminal::{Page, Table, dim, lifetime_bars};
 
 pub fn write(page: &mut Page, maps: &mut [(&MemoryPlan, &SpaceMap)], lists_buffers: bool, most: usize) {
-    maps.sort_by(|(_, a), (_, b)| super::memory::fullest_first(a, b));
+    maps.sort_by(|(_, a), (_, b)| SpaceMap::fullest_first(a, b));
     let shown = &maps[..maps.len().min(most)];
     let mut table = Table::default();
     table

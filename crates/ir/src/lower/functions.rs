@@ -6,8 +6,7 @@ use tilescope_syntax::{self as syntax, DataType, Direction, Expression, Function
 
 use super::context::{Body, Lowering, PassedOn, Signature};
 use super::environment::{DefinitionId, Dialect, Global};
-use super::headers::scope_kind;
-use super::scopes::split_axis;
+use super::headers::{scope_kind, split_axis};
 use crate::diagnostic::Diagnostic;
 use crate::ops::{Alias, Argument};
 use crate::program::{Attributes, Exit, Parameter, Placement};

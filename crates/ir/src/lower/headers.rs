@@ -1,6 +1,5 @@
 //! What PyPTO refuses in the first line of a loop or a scope.
 
-use super::scopes::split_in;
 use tilescope_model::Code;
 use tilescope_syntax::{self as syntax, DataType, Expression, Statement, StatementKind, keyword, statements_in};
 
@@ -8,10 +7,10 @@ use super::blocks::has_exit;
 use super::context::{Body, Outcome};
 use super::environment::Dialect;
 use crate::diagnostic::Diagnostic;
-use crate::ops::{Argument, CoreQuery, Query};
+use crate::ops::{Argument, CoreQuery, Query, Split};
 use crate::program::{Placement, Range, RangeStyle};
 use crate::scalar::Expr;
-use crate::types::Type;
+use crate::types::{Axis, Type};
 
 /// The most trips that PyPTO writes out for a `pl.unroll`.
 const MAX_UNROLLED_TRIPS: u64 = 1024;
@@ -333,4 +332,15 @@ pub(super) fn scope_kind(header: &syntax::Call) -> &str {
         "scope" if header.option("mode").and_then(Expression::as_member) == Some("MANUAL") => "manual_scope",
         kind => kind,
     }
+}
+
+/// The `pl.split` among a scope's optimisations.
+pub(super) fn split_in(header: &syntax::Call) -> Option<&syntax::Call> {
+    let optimisations = header.option("optimizations")?.as_items()?;
+    optimisations.iter().filter_map(Expression::as_call).find(|call| call.builtin() == Some("split"))
+}
+
+pub(super) fn split_axis(mode: Option<&Expression>) -> Option<Axis> {
+    let mode = mode?.as_member()?;
+    Split::NAMES.iter().find(|(name, _)| *name == mode)?.1.0
 }

@@ -7,27 +7,16 @@ use super::blocks::has_exit;
 use super::calls::task_id;
 use super::context::{Body, OpenScope};
 use super::environment::DefinitionId;
-use super::headers::{allows_jumps, scope_kind};
+use super::headers::{allows_jumps, scope_kind, split_axis, split_in};
 use super::loops::LoopHeader;
 use crate::diagnostic::Diagnostic;
-use crate::ops::{Argument, CoreQuery, Query, Split};
+use crate::ops::{Argument, CoreQuery, Query};
 use crate::program::{Block, Exit, Kind, Placement, Range, RangeStyle, RuntimeScope, Scope, ScopeKind, Task};
 use crate::scalar::Expr;
-use crate::types::{Axis, Type};
+use crate::types::Type;
 
 /// Of inline functions within each other, when looking for a task in them.
 const MAX_DEPTH: usize = 24;
-
-/// The `pl.split` among a scope's optimisations.
-pub(super) fn split_in(header: &syntax::Call) -> Option<&syntax::Call> {
-    let optimisations = header.option("optimizations")?.as_items()?;
-    optimisations.iter().filter_map(Expression::as_call).find(|call| call.builtin() == Some("split"))
-}
-
-pub(super) fn split_axis(mode: Option<&Expression>) -> Option<Axis> {
-    let mode = mode?.as_member()?;
-    Split::NAMES.iter().find(|(name, _)| *name == mode)?.1.0
-}
 
 impl<'e> Body<'_, 'e> {
     /// The options that `pl.at` and `pl.spmd` share.
