@@ -30,12 +30,9 @@ impl ProgramOptions {
     /// Calls `ask` with what these options say.
     pub fn with_choice<T>(&self, opener: &Opener, ask: impl FnOnce(&ProgramChoice) -> Result<T>) -> Result<T> {
         let (options, limits) = (&opener.options, self.limits.limits());
+        let supplied = || self.source.query(None).inputs.supplied(options);
         let Some(path) = &self.program else {
-            return ask(&ProgramChoice {
-                given: None,
-                supplied: self.source.query(None).inputs.supplied(options)?,
-                limits,
-            });
+            return ask(&ProgramChoice { given: None, supplied: supplied()?, limits });
         };
         let ask_about =
             |programs: &[ChipProgram]| ask(&ProgramChoice { given: Some(programs), limits, ..Default::default() });
@@ -43,8 +40,8 @@ impl ProgramOptions {
             return ask_about(&[self.of_file(path, options)?]);
         }
         let build = opener.open(std::slice::from_ref(path), Needs::OnlyBuilds)?;
-        let supplied = self.source.query(None).inputs.supplied(options)?;
-        let programs = ProgramChoice { supplied, ..Default::default() }.or_open(|| ChipProgram::all_in(&build));
+        let programs =
+            ProgramChoice { supplied: supplied()?, ..Default::default() }.or_open(|| ChipProgram::all_in(&build));
         ensure!(
             !programs.is_empty(),
             "{}: it has no snapshots; compile with `RunConfig(dump_passes=True)`",

@@ -122,15 +122,19 @@ def k(x: F, narrow: pl.Out[pl.Tensor[[16, 64], pl.BF16]], y: pl.Out[F], scale: p
     CORE:
         first = pl.cast(pl.read(narrow, [0, 0]), pl.FP32)
         carried = first
+        clean = scale
         for trip in pl.range(2):
             y[:] = pl.mul(x, FACTOR)
             carried = carried * 1.0
+            clean = clean * 1.0
     return y
 ";
     let folder = Folder::new();
     folder.write("in/x.npy", floats("16, 64", [2.0; 1024])).write("want/y.npy", floats("16, 64", [4.01; 1024]));
     folder.write("in/scale.npy", floats("", [2.0]));
-    for (factor, status) in [("2.0", 1), ("scale", 1), ("first", 0), ("carried", 0), ("first * scale / 2.0", 0)] {
+    for (factor, status) in
+        [("2.0", 1), ("scale", 1), ("first", 0), ("carried", 0), ("clean", 1), ("first * scale / 2.0", 0)]
+    {
         folder.write("k.py", kernel(&text.replace("FACTOR", factor)));
         for command in ["run case/k.py", "run case/k.py --engine compiled"] {
             let answer = reply(&folder, &format!("{command} --inputs case/in --expect case/want"));

@@ -172,6 +172,8 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
         "def f():\n    n = 1.0\n    def g():\n        nonlocal n\n        n += 2.0\n    g()\n    return n\nS = f()",
         "N = 3.0\ndef f(n=N):\n    return n\nN = 5.0\nS = f()",
         "A = (1.0, 2.0)\ndef f(a, **more):\n    pass\nf(A)\nS = sum(A)",
+        "A = (1.0,) + (2.0, 5.0)[:1]\nB = A\nA += (4.0,)\nS = sum(B)",
+        "from os import environ\nenviron['A'] = environ['B'] = '1'\nenviron.pop('B')\nS = 3.0 if list(environ) == ['A'] else 0.0",
         "A = (1.0, 2.0)\nB = A\nA += (4.0,)\nS = sum(B)",
     ] {
         folder.write("k.py", kernel(&format!("{start}\n{entry}")));
@@ -179,7 +181,8 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
     }
     for changed in [
         "B = A\nB += (2.0,)",
-        "import os\nos.environ['A'] = '1'\nos.environ.pop('B', None)\nA = [1.0] if os.getenv('A') else A",
+        "import os\nos.environ.update({'A': '1'})\nA = [3.0] if os.getenv('A') else A",
+        "def add(to, **more):\n    to[0].append(2.0)\nadd((A,))",
         "def add(to, *more):\n    to.extend(more)\nadd(A, 2.0)",
     ] {
         folder.write("k.py", kernel(&format!("A = [1.0]\n{changed}\nS = sum(A)\n{entry}")));

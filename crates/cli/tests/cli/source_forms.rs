@@ -270,7 +270,7 @@ def k(x: F, y: pl.Out[F]):
     for (setup, right, wrong) in [
         ("os.environ['WIDE'] = 'yes'\nCOLUMNS = 64 if os.environ.get('WIDE') == 'yes' else 8", "= 'yes'\n", "= 'no'\n"),
         ("os.environ['WIDE'] = 'yes'\nCOLUMNS = 64 if os.getenv('WIDE', 'no') == 'yes' else 8", "'] = ", "R'] = "),
-        ("os.environ.update(open('settings'))\nCOLUMNS = 8 if os.getenv('NARROW') else 64", "else 64", "else 32"),
+        ("os.environ.pop('NARROW', None)\nCOLUMNS = 8 if os.getenv('NARROW') else 64", "else 64", "else 32"),
         // 0.1 is a little more than a tenth.
         ("COLUMNS = 55 + int(1.0 // 0.1)", "55", "54"),
         ("COLUMNS = 64 if 1.0 % 0.1 > 0.09 and -1.0 % 4.0 == 3.0 else 8", "3.0", "-1.0"),

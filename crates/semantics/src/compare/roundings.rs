@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use tilescope_ir::data::{Array, Dense};
 use tilescope_ir::ops::{Op, Value};
-use tilescope_ir::{DataType, Function, FunctionKind, Instruction, Type, ValueId};
+use tilescope_ir::{DataType, Expr, Function, Kind, Type, ValueId};
 
 use super::defaults::{precision, rounds};
 use crate::interpreter::{Site, Watcher};
@@ -14,8 +14,10 @@ pub(crate) struct Roundings {
     by_storage: FxHashMap<usize, f64>,
     /// Only floats are followed. An integer is mostly an index, which no tolerance covers.
     by_scalar: FxHashMap<(*const Function, ValueId), f64>,
-    /// It stands in for a scalar whose way is not followed: through a call, a loop, a branch or a list.
+    /// It stands in for a scalar that a call returns or a list holds, whose way is not followed.
     of_any_scalar: f64,
+    /// Of the call that is about to start.
+    of_arguments: Vec<f64>,
     /// Of what the operation at hand has read.
     of_reads: f64,
     of_last_operation: f64,
@@ -31,20 +33,29 @@ impl Roundings {
     }
 
     fn of_scalar(&self, function: &Function, value: ValueId) -> f64 {
-        let is_from_the_user =
-            function.kind == FunctionKind::Orchestration && function.parameter_position(value).is_some();
-        if is_from_the_user || !is_float_scalar(function, value) {
-            return 0.0;
-        }
-        self.by_scalar.get(&(function as *const _, value)).copied().unwrap_or(self.of_any_scalar)
+        self.by_scalar.get(&(function as *const _, value)).copied().unwrap_or(0.0)
     }
 
+    fn of_expression(&self, function: &Function, expression: &Expr) -> f64 {
+        expression.values().into_iter().map(|value| self.of_scalar(function, value)).fold(0.0, f64::max)
+    }
+
+    /// With those that its blocks take, which the results of a loop or a branch come from.
     fn of_scalar_operands(&self, site: Site) -> f64 {
         let mut coarsest: f64 = 0.0;
         if let Some(instruction) = site.instruction.filter(|_| self.of_any_scalar > 0.0) {
-            instruction.for_each_use(&mut |value| coarsest = coarsest.max(self.of_scalar(site.function, value)));
+            let mut take = |value| coarsest = coarsest.max(self.of_scalar(site.function, value));
+            instruction.for_each_use(&mut take);
+            instruction.blocks().iter().for_each(|block| block.for_each_use(&mut take));
         }
         coarsest
+    }
+
+    fn mark_scalar(&mut self, function: &Function, value: ValueId, coarsest: f64) {
+        if is_float_scalar(function, value) {
+            self.by_scalar.insert((function, value), coarsest);
+            self.of_any_scalar = self.of_any_scalar.max(coarsest);
+        }
     }
 }
 
@@ -69,15 +80,40 @@ impl<'p> Watcher<'p> for Roundings {
         self.of_last_operation = std::mem::take(&mut self.of_reads);
     }
 
-    fn bind(&mut self, site: Site<'p>, _: &str, _: &Value) {
-        let is_followed = site.op().is_some_and(|op| !matches!(op, Op::ListGet(_)));
-        let result = site.instruction.and_then(Instruction::result);
-        if let Some(result) = result.filter(|&result| is_followed && is_float_scalar(site.function, result)) {
-            // Another name for a scalar is given without running an operation.
-            let of_reads = if matches!(site.op(), Some(Op::Alias(_))) { 0.0 } else { self.of_last_operation };
-            let coarsest = of_reads.max(self.of_scalar_operands(site));
-            self.by_scalar.insert((site.function, result), coarsest);
-            self.of_any_scalar = self.of_any_scalar.max(coarsest);
+    fn instruction(&mut self, site: Site<'p>) {
+        let Some(instruction) = site.instruction.filter(|_| self.of_any_scalar > 0.0) else { return };
+        match &instruction.kind {
+            Kind::Call(call) => {
+                self.of_arguments =
+                    call.arguments.iter().map(|given| self.of_expression(site.function, given)).collect();
+            }
+            Kind::Loop(looped) => {
+                for (&carry, initial) in looped.carries.iter().zip(&looped.initial) {
+                    self.mark_scalar(site.function, carry, self.of_expression(site.function, initial));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn call(&mut self, function: &'p Function, _: &[Value], _: i64, _: bool) {
+        for (parameter, coarsest) in function.parameters.iter().zip(std::mem::take(&mut self.of_arguments)) {
+            self.mark_scalar(function, parameter.value, coarsest);
+        }
+    }
+
+    fn bind(&mut self, site: Site<'p>, _: &str, value: &Value) {
+        let Some(instruction) = site.instruction.filter(|_| value.as_array().is_none()) else { return };
+        for &result in instruction.results.iter().filter(|&&result| is_float_scalar(site.function, result)) {
+            let coarsest = match &instruction.kind {
+                Kind::Call(_) | Kind::Op(Op::ListGet(_)) => self.of_any_scalar,
+                // Another name for a scalar is given without running an operation.
+                Kind::Op(op) if !matches!(op, Op::Alias(_)) => {
+                    self.of_last_operation.max(self.of_scalar_operands(site))
+                }
+                _ => self.of_scalar_operands(site),
+            };
+            self.mark_scalar(site.function, result, coarsest);
         }
     }
 }

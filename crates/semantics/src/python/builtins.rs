@@ -258,6 +258,12 @@ fn change(owner: &Value, name: &str, arguments: &[Value]) -> Option<Value> {
             items.borrow_mut().as_mut().filter(|items| items.len() + added.len() <= MAX_SIZE)?.extend(added);
             Some(Value::NONE)
         }
+        (Value::Dictionary(pairs), "pop", [key, default @ ..]) => {
+            let Some(found) = get_item(owner, key)? else { return default.first().cloned() };
+            let at = position(&owner.items()?, key)??;
+            pairs.borrow_mut().as_mut()?.remove(at);
+            Some(found)
+        }
         (Value::Dictionary(_), "setdefault", [key, default]) => match get_item(owner, key)? {
             Some(known) => Some(known),
             None => set_item(owner, key.clone(), default.clone()).map(|()| default.clone()),

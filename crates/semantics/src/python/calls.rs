@@ -54,7 +54,10 @@ impl Modules<'_> {
             Value::Function(def, closure, defaults) => {
                 let result = self.run(def, closure, &positional, &[&keywords[..], defaults].concat());
                 if result.is_none() {
-                    positional.iter().chain(keywords.iter().map(|(_, value)| value)).for_each(Value::spoil);
+                    positional
+                        .iter()
+                        .chain(keywords.iter().map(|(_, value)| value))
+                        .for_each(|argument| self.spoil_within(argument));
                 }
                 result
             }
@@ -68,7 +71,7 @@ impl Modules<'_> {
             },
             Value::Builtin(name) if &**name == "dataclasses.replace" => self.replace(positional.first(), keywords),
             Value::Builtin(name) if &**name == "os.getenv" && keywords.is_empty() => {
-                builtins::method(&self.environ(), "get", &positional, self.is_uncertain.get())
+                builtins::method(&self.environ, "get", &positional, self.is_uncertain.get())
             }
             Value::Builtin(name) if &**name == "getattr" => match &positional[..] {
                 [owner, name] => name.as_text().map(|name| self.attribute(owner, name)),
@@ -81,6 +84,15 @@ impl Modules<'_> {
             _ => None,
         };
         result.unwrap_or(Value::UNKNOWN)
+    }
+
+    /// A tuple cannot change, but a list in it can.
+    fn spoil_within(&self, argument: &Value) {
+        let items = if matches!(argument, Value::List(..)) { argument.items() } else { None };
+        argument.spoil();
+        for item in items.iter().flatten().take_while(|_| self.spend(1)) {
+            self.nested(|| self.spoil_within(item));
+        }
     }
 
     /// Python computes a default where the function is defined, and not where it is called.

@@ -21,7 +21,7 @@ fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value
         (In | NotIn, Some(part), Some(whole)) => Value::truth(whole.contains(part) == (operator == In)),
         (In | NotIn, ..) => Value::truth(builtins::position(&right.items()?, left)?.is_some() == (operator == In)),
         (Add, Some(first), Some(second)) => Value::text(format!("{first}{second}")),
-        (Add, None, None) => Value::list([left.items()?, right.items()?].concat()),
+        (Add, None, None) => Value::sequence([left.items()?, right.items()?].concat(), left.is_tuple()),
         (Multiply, None, None) => {
             let (items, count) =
                 left.items().zip(right.as_integer()).or_else(|| right.items().zip(left.as_integer()))?;
@@ -140,7 +140,7 @@ impl Modules<'_> {
                 Some(if container.as_text().is_some() {
                     Value::text(String::from_iter(items.iter().filter_map(Value::as_text)))
                 } else {
-                    Value::list(items)
+                    Value::sequence(items, container.is_tuple())
                 })
             }
             _ => builtins::get_item(container, &self.evaluate(scope, index))?,
@@ -150,7 +150,7 @@ impl Modules<'_> {
     pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
         let (class, own) = match owner {
             Value::Module(module, path) => return self.member_of_module(module, path, name),
-            Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ(),
+            Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ.clone(),
             Value::Builtin(module) => return builtins::member(module, name),
             Value::Literal(Expression::Symbol(path)) => {
                 return Value::Literal(Expression::Symbol(format!("{path}.{name}")));

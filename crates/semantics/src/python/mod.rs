@@ -2,7 +2,7 @@
 //!
 //! It knows numbers, texts, containers, plain functions and classes, dataclasses, and imports of the user's own files.
 //! It has no way to do anything: all else is an unknown value, and so is whatever an unknown condition guards. The
-//! script is taken to start with no arguments and no environment variables.
+//! script is taken to start with no arguments and no environment variables but its own.
 
 mod builtins;
 mod calls;

@@ -40,9 +40,8 @@ pub(crate) struct Modules<'a> {
     pub(super) kernels: RefCell<Vec<KernelAt>>,
     /// Whether the statement at hand may or may not run.
     pub(super) is_uncertain: Cell<bool>,
-    /// `os.environ`, and the names that it last had. It holds only what the files set,
-    /// so that an answer does not depend on who asks.
-    environ: RefCell<(Value, Vec<Value>)>,
+    /// `os.environ`. It holds only what the files set, so that an answer does not depend on who asks.
+    pub(super) environ: Value,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -66,7 +65,7 @@ impl<'a> Modules<'a> {
             namespaces: RefCell::default(),
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
-            environ: (Value::dictionary(Vec::new()), Vec::new()).into(),
+            environ: Value::dictionary(Vec::new()),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };
@@ -77,17 +76,6 @@ impl<'a> Modules<'a> {
         let value_of = |(name, _): &(String, String)| (name.clone(), given.own(name).unwrap_or(Value::UNKNOWN));
         modules.overrides.replace(constants.iter().map(value_of).collect());
         modules
-    }
-
-    /// Scripts mostly change variables that are for other programs. So a change that is not followed makes unknown
-    /// only those that the files have set, and any other still gives its default.
-    pub(super) fn environ(&self) -> Value {
-        let (variables, names) = &mut *self.environ.borrow_mut();
-        match variables.items() {
-            Some(known) => *names = known,
-            None => *variables = Value::dictionary(names.iter().map(|name| (name.clone(), Value::UNKNOWN)).collect()),
-        }
-        variables.clone()
     }
 
     pub fn open(&self, file: SourceFile) -> Arc<File> {

@@ -102,7 +102,11 @@ impl Value {
             .map_or(Value::UNKNOWN, |text| Value::Literal(Expression::Text(text)))
     }
 
-    fn sequence(items: Vec<Value>, is_tuple: bool) -> Value {
+    pub fn is_tuple(&self) -> bool {
+        matches!(self, Value::List(_, true))
+    }
+
+    pub fn sequence(items: Vec<Value>, is_tuple: bool) -> Value {
         Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))), is_tuple)
     }
 

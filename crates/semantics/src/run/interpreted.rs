@@ -97,6 +97,14 @@ impl<'p> Watcher<'p> for Observer<'_> {
         self.roundings.end_operation();
     }
 
+    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
+        self.roundings.call(function, arguments, blocks, is_in_task);
+    }
+
+    fn instruction(&mut self, site: Site<'p>) {
+        self.roundings.instruction(site);
+    }
+
     fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
         self.roundings.write(site, array, dense, is_atomic);
         self.written.extend(array.storage.is_global.then_some(array.storage.id));

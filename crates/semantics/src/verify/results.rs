@@ -60,6 +60,7 @@ impl<'p> Watcher<'p> for Observer {
 
     fn instruction(&mut self, site: Site<'p>) {
         self.reached.insert(site.line());
+        self.roundings.instruction(site);
     }
 
     fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
@@ -68,6 +69,10 @@ impl<'p> Watcher<'p> for Observer {
 
     fn end_operation(&mut self) {
         self.roundings.end_operation();
+    }
+
+    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
+        self.roundings.call(function, arguments, blocks, is_in_task);
     }
 
     fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {

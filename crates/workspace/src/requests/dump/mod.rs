@@ -65,7 +65,6 @@ impl DumpRequest {
         workspace.runs_with(self.run.as_deref(), |entry| entry.device.dump.is_some(), NO_DUMP)
     }
 
-    /// `given` stands in for each run's own build.
     pub fn answer_for<'a>(
         &self,
         workspace: &'a Workspace,
