@@ -157,7 +157,10 @@ def test_tilelangs_buffers_are_those_of_its_code_and_its_macros_lead_to_the_user
 
 
 def test_a_shape_of_64_bit_extents_is_read_whole(lab):
-    lab.write("main.py", STATIC.replace("T.alloc_shared((128, 128)", "T.alloc_shared((T.int64(128), T.int64(128))"))
+    wide = STATIC.replace("T.alloc_shared((128, 128)", "T.alloc_shared((T.int64(128), T.int64(128))")
+    # `T.copy` takes no such shape.
+    copy = "for i, j in T.Parallel(128, 128):\n                staged[i, j] = a[i, j]"
+    lab.write("main.py", wide.replace("T.copy(a, staged)", copy))
     lab.capture("main.py")
     (staged,) = only_map(lab, "out")[0]["buffers"]
     assert (staged["shape"], staged.get("copies"), staged["size"]) == (["128", "128"], None, 128 * 128 * 4)
