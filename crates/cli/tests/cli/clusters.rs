@@ -8,7 +8,7 @@ use parquet::record::Field;
 use serde_json::{Value, json};
 
 use crate::fixture::Sketch;
-use crate::support::{Folder, assert_contains, items, pick, repository};
+use crate::support::{Folder, answer_of, assert_contains, items, pick, repository};
 
 /// Each rank computes for 20 µs and more by its number, the slow one for 100, and all wait until the same end.
 fn cluster(ranks: usize, slow: usize, place: impl Fn(usize) -> String) -> Folder {
@@ -133,11 +133,8 @@ fn version_1_of_the_tables_is_still_written_and_documented() {
 #[test]
 fn the_working_folder_as_a_side_has_none_of_the_runs_outside_it() {
     let folder = cluster(4, 0, |rank| format!("{}/repeat{rank}/", ["before", "after"][rank / 2]));
-    let request = json!({ "type": "query", "id": 1, "query": { "kind": "catalog" } });
-    let mut command = folder.command("serve --stdio . ../after");
-    let output = command.current_dir(folder.path("before")).write_stdin(format!("{request}\n")).output().unwrap();
-    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let reply = messages.map(Result::unwrap).find(|message| message["type"] == "answer").unwrap();
-    let sets = &items(&reply["answer"]["value"]["run_sets"])[..2];
+    let mut server = folder.command("serve --stdio . ../after");
+    let catalog = answer_of(server.current_dir(folder.path("before")), json!({ "kind": "catalog" }));
+    let sets = &items(&catalog["run_sets"])[..2];
     assert_eq!(Vec::from_iter(sets.iter().map(|set| items(&set["runs"]).len())), [2, 2]);
 }

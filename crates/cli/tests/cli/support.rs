@@ -122,12 +122,7 @@ impl Folder {
 
     /// Asks one of the page's queries, through `serve --stdio`.
     pub fn query(&self, query: Value) -> Value {
-        let request = json!({ "type": "query", "id": 1, "query": query });
-        let output = self.command("serve --stdio case").write_stdin(format!("{request}\n")).output().unwrap();
-        let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-        let reply = messages.map(Result::unwrap).find(|message| message["type"] != "progress").unwrap();
-        assert_eq!(reply["type"], "answer", "{reply}");
-        reply["answer"]["value"].clone()
+        answer_of(&mut self.command("serve --stdio case"), query)
     }
 
     pub fn layout(&self, board: &str) -> Value {
@@ -140,6 +135,16 @@ impl Folder {
             self.query(json!({ "kind": "search", "board": board, "highlight": { "search": search }, "position": 0 }));
         self.query(json!({ "kind": "slice", "board": board, "slice": found["hit"]["slice"] }))
     }
+}
+
+/// Starts a `serve --stdio`, and asks it one question.
+pub fn answer_of(server: &mut Command, query: Value) -> Value {
+    let request = json!({ "type": "query", "id": 1, "query": query });
+    let output = server.write_stdin(format!("{request}\n")).output().unwrap();
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let reply = messages.map(Result::unwrap).find(|message| message["type"] != "progress").unwrap();
+    assert_eq!(reply["type"], "answer", "{reply}");
+    reply["answer"]["value"].clone()
 }
 
 pub fn items(list: &Value) -> &[Value] {

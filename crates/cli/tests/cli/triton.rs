@@ -185,9 +185,11 @@ fn an_early_return_saves_its_programs_work() {
     // Three programs each load four floats, or four pointers.
     for (ttir, bytes) in [(ttir.to_owned(), 48.0), (ttir.replace("f32", "!tt.ptr<f32>"), 96.0)] {
         let metadata = json!({ "name": "k", "hash": "1" });
+        let files = json!({ "k.ttir": ttir, "k.ptx": "<too large>" });
+        let given = json!({ "n": { "value": 3 } });
         let folder = traced(&[
-            json!({ "event_type": "compilation", "payload": { "metadata": metadata, "file_content": { "k.ttir": ttir, "k.ptx": "<too large>" } } }),
-            json!({ "event_type": "launch", "compilation_metadata": metadata, "grid": [8], "extracted_args": { "n": { "value": 3 } } }),
+            json!({ "event_type": "compilation", "payload": { "metadata": metadata, "file_content": files } }),
+            json!({ "event_type": "launch", "compilation_metadata": metadata, "grid": [8], "extracted_args": given }),
         ]);
         assert_eq!(folder.ask("kernels case --launches")["kernels"][0]["launch_table"]["rows"][0]["bytes"], bytes);
         assert_eq!(folder.faults(), ["not-recorded"]);
