@@ -28,8 +28,8 @@ FROM totals JOIN medians USING (run, name)
 -- A rank that waits long is held up by a straggler, so waits come last.
 ORDER BY
     regexp_extract(
-        replace(replace(lower(name), 'async', ''), '_', ''),
-        'wait|barrier|sync|recv|allreduce|allgather|alltoall|reducescatter|a2a',
+        replace(lower(name), 'async', ''),
+        'wait|barrier|sync|recv|all_?reduce|all_?gather|all_?to_?all|reduce_?scatter|a2a',
         0
     ) <> '',
     excess_us DESC,

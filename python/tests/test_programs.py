@@ -225,3 +225,24 @@ def test_a_script_may_describe_its_tensors_with_specs_and_pass_more_than_is_anno
         assert TensorSpec("twos", [2], torch.float16, 2).create_tensor().tolist() == [2, 2]
         """,
     )
+
+def test_a_program_reads_a_field_of_a_named_tuple(lab):
+    hosted(
+        lab,
+        """
+        import collections
+        from pypto import ir
+
+        config = collections.namedtuple("Config", "shift gain")(2.0, 3.0)
+
+        @pl.program
+        class Scaled:
+            @pl.function(type=pl.FunctionType.Opaque)
+            def main(self, x: pl.Tensor[[16, 16], pl.FP32], y: pl.Out[pl.Tensor[[16, 16], pl.FP32]]):
+                with pl.at(level=pl.Level.CORE_GROUP):
+                    y[:] = pl.mul(x, config.gain)
+                return y
+
+        assert (ir.compile(Scaled)(torch.ones(16, 16)) == 3).all()
+        """,
+    )

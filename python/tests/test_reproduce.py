@@ -6,7 +6,7 @@ import torch
 from conftest import codes
 from test_triton import START
 
-# Three files that use the same names for different things.
+# Three files that use the same names for different things, one of them Python's own.
 HELPERS = """
     import triton
     import triton.language as tl
@@ -39,9 +39,14 @@ KERNEL = """
 
 
     @triton.jit
+    def sum(x, y):
+        return x + y
+
+
+    @triton.jit
     def blend(a, b, stride, floor, TYPE: tl.constexpr, SIZE: tl.constexpr):
         at = tl.arange(0, SIZE)
-        mixed = helpers.scale(tl.load(a + at * stride)) + inner(tl.load(b + at))
+        mixed = sum(helpers.scale(tl.load(a + at * stride)), inner(tl.load(b + at)))
         tl.store(b + at, tl.maximum(mixed, floor).to(TYPE))
 """
 LAUNCH = """

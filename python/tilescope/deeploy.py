@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 import subprocess
 from typing import Any, Literal, get_args
 from urllib.parse import quote
@@ -86,7 +87,9 @@ class CycleProbes(CodeTransformationPass):  # type: ignore[misc]
         snippets = executionBlock.codeSnippets
         op = next((it.operatorRepresentation["nodeOp"] for it in snippets if "nodeOp" in it.operatorRepresentation), "")
         own = f" {len(ends)}:0:0:{quote(op, safe='')}:{quote(name, safe='')} ;\n"
-        begin = f"tilescope_event({_c_string(' ' + name if self._style == 'deeploy' else own)});"
+        # A name in Deeploy's lines is one word, and `]` would end a tag.
+        word = re.sub(r"[ \t\]]", "_", name)
+        begin = f"tilescope_event({_c_string(' ' + word if self._style == 'deeploy' else own)});"
         executionBlock.addLeft(_PROBE, {"probe": ('tilescope_enter("");' if is_first else "") + begin})
         executionBlock.addRight(_PROBE, ends[-1])
         return ctxt, executionBlock

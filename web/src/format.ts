@@ -58,7 +58,7 @@ export function duration(micros: number): string {
   return `${decimal(value, Math.abs(value) < (unit === SECONDS ? 10 : 1) && Math.round(value * 1000) % 10 !== 0 ? 3 : 2)} ${unit.name}`;
 }
 
-/** `699 µs`, `42.7 µs`: as findings word it. */
+/** With about three significant digits: `699 µs`, `42.7 µs`. */
 export function roughDuration(micros: number): string {
   const unit = unitFor(micros * 1e3);
   const value = (micros * 1e3) / unit.nanos;

@@ -73,6 +73,11 @@ test("PyPTO's source, snapshot and generated code are linked in the same view", 
     .toContainEqual(expect.stringContaining("pl.tile.row_expand_div("));
 });
 
+test("the generated code beside a function is that of its own file", async () => {
+  const page = await openTrace(join(ROOT, "examples/feed-forward"), "view=source&fn=rms_norm_spmd");
+  await expect.poll(() => page.locator(".linked-pane").last().innerText()).toContain("@rms_norm");
+});
+
 test("a long launch table scrolls, filters, and shows a launch's statistics", async () => {
   const [folder, trace] = [scratchFolder(), join(EXAMPLE, "triton-sm90")];
   const lines = gunzipSync(readFileSync(join(trace, readdirSync(trace)[0] ?? "")))

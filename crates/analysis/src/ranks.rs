@@ -147,7 +147,12 @@ pub fn rank_table(name: &str, ranks: &[&RankProfile], straggler: Option<&str>) -
 const WAITING_WORDS: [&str; 9] =
     ["wait", "barrier", "sync", "recv", "allreduce", "allgather", "alltoall", "reducescatter", "a2a"];
 
+/// A word may run over an underscore only from the start of a part: `all_reduce` waits, and `llama2_attn` does not.
 pub(crate) fn is_waiting(function: &str) -> bool {
-    let name = function.to_lowercase().replace("async", "").replace('_', "");
-    WAITING_WORDS.iter().any(|word| name.contains(word))
+    let name = function.to_lowercase().replace("async", "");
+    let parts = Vec::from_iter(name.split('_'));
+    (0..parts.len()).any(|first| {
+        let rest = parts[first..].concat();
+        WAITING_WORDS.iter().any(|word| parts[first].contains(word) || rest.starts_with(word))
+    })
 }

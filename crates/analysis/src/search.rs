@@ -14,11 +14,21 @@ pub(crate) fn words(text: &str) -> impl Iterator<Item = Word> {
 }
 
 impl Word {
-    pub fn is_part_of(&self, name: &str) -> bool {
+    /// Tells which of `names` it matches.
+    pub fn test_for<Names: Iterator<Item: AsRef<str>>>(
+        &self,
+        mut names: Names,
+        names_a_task: bool,
+    ) -> impl Fn(&str) -> bool + use<'_, Names> {
+        let is_found_whole = names_a_task || names.any(|name| self.is_part_of(name.as_ref()));
+        move |name| if is_found_whole { self.is_part_of(name) } else { self.is_spread_over(name) }
+    }
+
+    fn is_part_of(&self, name: &str) -> bool {
         name.to_lowercase().contains(&self.0)
     }
 
-    pub fn is_spread_over(&self, name: &str) -> bool {
+    fn is_spread_over(&self, name: &str) -> bool {
         let name = name.to_lowercase();
         let mut rest = name.chars();
         self.0.chars().all(|letter| rest.any(|other| other == letter))

@@ -17,8 +17,6 @@
 #define TINY_NANOSECONDS 1000
 #define TINY_STREAK 16
 
-typedef struct { int64_t task, start, end; } ts_slice;
-
 typedef struct {
   struct ts_crew *crew;
   TS_LIST(ts_slice) slices;

@@ -68,6 +68,9 @@ typedef struct ts_task {
   struct ts_task *next_ready, *next_submitted;
 } ts_task;
 
+/* The run of one block of a task. */
+typedef struct { int64_t task, start, end; } ts_slice;
+
 /* failures.c */
 void ts_report_warnings(void);
 

@@ -1,8 +1,6 @@
 /* The task graph. The entry submits tasks while earlier ones run. */
 #include "runtime.h"
 
-#define SLICE_BYTES 24
-
 static ts_task *first_submitted, *last_submitted;
 static int64_t submitted;
 /* Those of the task that is being submitted: one for each buffer and access. */
@@ -58,7 +56,7 @@ void ts_submit(TS_PLACE, const ts_kernel *kernel, int64_t blocks, const ts_value
   const int64_t bytes = count * (int64_t)sizeof *arguments;
   if (blocks <= 0) return;
   ts_finish_chips();
-  ts_account(file, line, ts_min(blocks, INT64_MAX >> 8) * SLICE_BYTES);
+  ts_account(file, line, ts_min(blocks, INT64_MAX >> 8) * (int64_t)sizeof(ts_slice));
   ts_task *const task = ts_new_record(file, line, sizeof *task);
   *task = (ts_task){.kernel = kernel, .argument_count = count, .number = submitted++, .device = ts_current_device(), .blocks = blocks};
   task->arguments = memcpy(ts_new_record(file, line, bytes), arguments, (size_t)bytes);

@@ -24,7 +24,7 @@
   each(FP16) each(BF16) each(FP32) each(INDEX) each(TASK_ID)
 #define TS_ENUMERATOR(name) TS_##name,
 typedef enum { TS_TYPES(TS_ENUMERATOR) } ts_type;
-typedef enum { TS_VEC, TS_MAT, TS_LEFT, TS_LEFTSCALE, TS_RIGHT, TS_RIGHTSCALE, TS_ACC, TS_BIAS, TS_SPACES } ts_space;
+enum { TS_VEC, TS_MAT, TS_LEFT, TS_LEFTSCALE, TS_RIGHT, TS_RIGHTSCALE, TS_ACC, TS_BIAS, TS_SPACES };
 typedef enum { TS_READS, TS_WRITES } ts_access;
 
 /* The bytes behind a tensor and all its windows. */

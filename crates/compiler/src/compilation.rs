@@ -36,8 +36,8 @@ pub struct Compiled {
 
 impl Compiled {
     fn record(&mut self, pass: &'static str, took: Duration) {
-        let printed = print::to_syntax(&self.program);
-        self.snapshots.push(Snapshot { pass, spans: printed.spans(), text: printed.to_string(), took });
+        let printed = print::to_syntax(&self.program).printed();
+        self.snapshots.push(Snapshot { pass, spans: printed.spans, text: printed.text, took });
     }
 
     fn run_passes(&mut self) -> Result<(), (&'static str, Refusal)> {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use tilescope_ir::{DataType, Function, Type};
 
 use crate::compilation::Compiled;
-use crate::trace::{Dumped, Task, Trace, folder_of, type_name};
+use crate::trace::{Argument, Dumped, Task, Trace, folder_of, type_name};
 
 /// That of one chip.
 pub struct Dump {
@@ -42,22 +42,18 @@ impl Dump {
 
     fn add_tensor(&mut self, task: (usize, &Task), function: &Function, dumped: &Dumped) -> Option<()> {
         let (index, argument) =
-            task.1.arguments.iter().enumerate().find(|(_, argument)| argument[0] == dumped.position)?;
+            task.1.arguments.iter().enumerate().find(|(_, argument)| argument.position == dumped.position)?;
         let data_type = function.array(function.parameters.get(dumped.position as usize)?.value)?.data_type;
-        let [mut shape, mut strides] =
-            [4, 5].map(|first| Vec::from_iter(argument.iter().skip(first).step_by(2).copied()));
-        // The program counts 4-bit elements in pairs.
-        let per_byte = if data_type.bits() < 8 { 2 } else { 1 };
-        shape.last_mut().into_iter().chain(strides.iter_mut().rev().skip(1)).for_each(|count| *count *= per_byte);
+        let Argument { accesses, offset, shape, strides, .. } = argument.in_elements(data_type);
         let size = dumped.bytes.as_ref().map_or(0, |bytes| bytes.end - bytes.start);
-        let role = ["input", "input", "output", "inout"][argument[2] as usize];
+        let role = ["input", "input", "output", "inout"][accesses];
         let rest = json!({
             "role": role,
             "kind": "tensor",
             "dtype": type_name(data_type),
             "shape": shape,
             "strides": strides,
-            "start_offset": argument[3] * per_byte,
+            "start_offset": offset,
             "bin_offset": self.bytes,
             "bin_size": size,
             "truncated": dumped.bytes.is_none(),

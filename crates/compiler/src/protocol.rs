@@ -1,12 +1,13 @@
 //! The requests that the built program takes, and its replies. `runtime/main.c` is the other side.
 
+use crate::trace::shape_in_elements;
 use std::io::{self, BufRead, ErrorKind, Write};
 use std::path::Path;
 
 use tilescope_ir::DataType;
 use tilescope_model::SourcePlace;
 
-use crate::trace::{Dumped, Task, Trace};
+use crate::trace::{Argument, Dumped, Task, Trace};
 
 pub const TRACE_REQUEST: &[u8] = b"t";
 
@@ -106,7 +107,7 @@ pub fn read_call_reply(reply: &mut dyn BufRead) -> io::Result<CallReply> {
             ("result", [bytes, position, shape @ ..], Some(data_type)) => call.returned.push(Returned {
                 position: *position as usize,
                 data_type,
-                shape: shape.iter().map(|extent| *extent as usize).collect(),
+                shape: shape_in_elements(shape, data_type).into_iter().map(|extent| extent as usize).collect(),
                 bytes: read_bytes(reply, *bytes)?,
             }),
             _ => return Err(ErrorKind::InvalidData.into()),
@@ -122,8 +123,18 @@ pub fn read_trace(reply: &mut dyn BufRead) -> io::Result<Trace> {
             ("threads", &[threads], _) => trace.threads = threads as usize,
             ("tensor", &[bytes], Some(data_type)) => trace.tensors.push((data_type, bytes)),
             ("task", &[kernel, blocks, rank], _) => trace.tasks.push(Task { kernel, blocks, rank, ..Task::default() }),
-            ("argument", [_, _, _, _, ..], _) if let Some(task) = trace.tasks.last_mut() => {
-                task.arguments.push(numbers)
+            ("argument", &[position, tensor, accesses, offset, ref axes @ ..], _)
+                if let Some(task) = trace.tasks.last_mut() =>
+            {
+                let [shape, strides] = [0, 1].map(|first| axes.iter().skip(first).step_by(2).copied().collect());
+                task.arguments.push(Argument {
+                    position,
+                    tensor: tensor as usize,
+                    accesses: accesses as usize,
+                    offset,
+                    shape,
+                    strides,
+                })
             }
             ("scalar", &[integer, bits], _) if let Some(task) = trace.tasks.last_mut() => {
                 task.scalars.push((integer, f64::from_bits(bits as u64)))

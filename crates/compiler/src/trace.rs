@@ -28,11 +28,46 @@ pub(crate) struct Task {
     pub blocks: i64,
     /// -1 unless a host's entry chose one.
     pub rank: i64,
-    /// Position, tensor, accesses, offset, and then each axis' extent and stride.
-    pub arguments: Vec<Vec<i64>>,
+    pub arguments: Vec<Argument>,
     /// Only a call that dumps has these two. Each scalar comes as an integer and as a float.
     pub scalars: Vec<(i64, f64)>,
     pub dumped: Vec<Dumped>,
+}
+
+/// A tensor that a task is given, as the program counts it.
+pub(crate) struct Argument {
+    /// Among the function's parameters.
+    pub position: i64,
+    pub tensor: usize,
+    /// It has 1 for reads and 2 for writes.
+    pub accesses: usize,
+    pub offset: i64,
+    pub shape: Vec<i64>,
+    pub strides: Vec<i64>,
+}
+
+/// The program counts 4-bit elements in pairs.
+fn elements_per_count(data_type: DataType) -> i64 {
+    if data_type.bits() < 8 { 2 } else { 1 }
+}
+
+pub(crate) fn shape_in_elements(counted: &[i64], data_type: DataType) -> Vec<i64> {
+    let mut shape = counted.to_vec();
+    if let Some(last) = shape.last_mut() {
+        *last *= elements_per_count(data_type);
+    }
+    shape
+}
+
+impl Argument {
+    pub fn in_elements(&self, data_type: DataType) -> Argument {
+        let mut strides = self.strides.clone();
+        for of_rows in strides.iter_mut().rev().skip(1) {
+            *of_rows *= elements_per_count(data_type);
+        }
+        let offset = self.offset * elements_per_count(data_type);
+        Argument { offset, shape: shape_in_elements(&self.shape, data_type), strides, ..*self }
+    }
 }
 
 pub(crate) struct Dumped {
@@ -98,11 +133,11 @@ impl Trace {
     }
 
     /// As on the device, `index` counts only tensors.
-    fn argument(&self, index: usize, argument: &[i64]) -> String {
-        let (tensor, offset) = (argument[1] + 1, argument[3]);
-        let access = ["INPUT", "INPUT", "OUTPUT_EXISTING", "INOUT"][argument[2] as usize];
-        let data_type = type_name(self.tensors[argument[1] as usize].0);
-        let [shape, strides] = [4, 5].map(|first| array(argument.iter().skip(first).step_by(2)));
+    fn argument(&self, index: usize, argument: &Argument) -> String {
+        let data_type = self.tensors[argument.tensor].0;
+        let Argument { tensor, accesses, offset, shape, strides, .. } = argument.in_elements(data_type);
+        let access = ["INPUT", "INPUT", "OUTPUT_EXISTING", "INOUT"][accesses];
+        let (tensor, data_type, shape, strides) = (tensor + 1, type_name(data_type), array(shape), array(strides));
         let place = format!(r#""shape":{shape},"start_offset":"{offset}","strides":{strides}"#);
         format!(r#"{{"idx":{index},"type":"{access}","tensor_id":"{tensor}","dtype":"{data_type}",{place}}}"#)
     }
@@ -117,8 +152,10 @@ impl Trace {
 
     fn edge(&self, [from, to, position]: [i64; 3]) -> String {
         let arguments = &self.tasks[to as usize].arguments;
-        let cause = match arguments.iter().position(|argument| argument[0] == position) {
-            Some(index) => format!(r#""arg":{index},"source":"tensormap","tensor_id":"{}""#, arguments[index][1] + 1),
+        let cause = match arguments.iter().position(|argument| argument.position == position) {
+            Some(index) => {
+                format!(r#""arg":{index},"source":"tensormap","tensor_id":"{}""#, arguments[index].tensor + 1)
+            }
             None => r#""arg":-1,"source":"explicit""#.into(),
         };
         format!(r#"{{"pred":"{from}","succ":"{to}",{cause}}}"#)
@@ -128,7 +165,8 @@ impl Trace {
         let own_tasks = (0..self.tasks.len()).filter(|id| self.tasks[*id].rank == rank);
         let tasks = array(own_tasks.map(|id| self.task(id, compiled)));
         let tensors = array((1..).zip(&self.tensors).map(|(id, (data_type, bytes)): (i64, _)| {
-            let (name, count) = (type_name(*data_type), bytes / data_type.bytes() as i64);
+            let (name, count) =
+                (type_name(*data_type), bytes / data_type.bytes() as i64 * elements_per_count(*data_type));
             format!(r#"{{"tensor_id":"{id}","version":0,"dtype":"{name}","buffer_numel":"{count}"}}"#)
         }));
         let own_edges = self.edges.iter().filter(|[from, to, _]| self.is_of(rank, *from) && self.is_of(rank, *to));

@@ -7,6 +7,7 @@ mod run_names;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use tilescope_formats::READABLE;
 
 use tilescope_formats::producer::{BuildFiles, File, Folders, Role, RunFiles, Search};
 use tilescope_formats::producers::PRODUCERS;
@@ -112,9 +113,7 @@ pub fn find(inputs: &Inputs, options: &ReadOptions, max_files: usize) -> Result<
     run_names::name_runs(&mut runs);
 
     let mut errors = listings.errors;
-    errors.extend(
-        empty_roots.iter().map(|root| Error::new(root, "it holds no swimlane records, task graph, trace or dump")),
-    );
+    errors.extend(empty_roots.iter().map(|root| Error::new(root, format!("nothing in it is {READABLE}"))));
     Ok(Found { runs, builds, passed_over, errors, folders: listings.stamps })
 }
 

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use tilescope_compiler::File;
 use tilescope_formats::arrays::{npy_type, write_npy};
+use tilescope_ir::data::Dense;
 use tilescope_model::{Code, Finding};
-use tilescope_semantics::Dense;
 
 use super::SourceQuery;
 use super::process::Recording;

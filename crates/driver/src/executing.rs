@@ -5,11 +5,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_compiler::Compiled;
 use tilescope_compiler::protocol::{CallArgument, CallReply};
+use tilescope_ir::data::{Dense, Elements};
 use tilescope_ir::{Diagnostic, Place};
 use tilescope_model::{Code, Finding};
 use tilescope_semantics::run::{Arguments, Options, Outcome};
 use tilescope_semantics::source::Entry;
-use tilescope_semantics::{Dense, Elements};
+use tilescope_syntax::names;
 
 use super::Kernel;
 use super::build_folder::BuildFolder;
@@ -96,7 +97,7 @@ impl Kernel<'_> {
         });
         let results = reply.returned.into_iter().map(|tensor| {
             let elements = Elements::decode(&tensor.bytes, tensor.data_type);
-            (format!("ret{}", tensor.position), Dense::new(tensor.data_type, &tensor.shape, elements))
+            (names::of_returned(tensor.position), Dense::new(tensor.data_type, &tensor.shape, elements))
         });
         let mut outcome = arguments
             .outcome(outputs.chain(results).collect(), &self.supplied, options)

@@ -15,11 +15,13 @@ mod toolchain;
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tilescope_model::paths;
 
 use anyhow::{Error, Result, anyhow};
+use tilescope_ir::{Cause, Fault};
 use tilescope_model::{Code, Finding, Platform, Severity};
 use tilescope_semantics::source::{self, DryRun, Entry, Reading, SourceFile};
-use tilescope_semantics::{Cause, Fault, Settings, Supplied};
+use tilescope_semantics::{Settings, Supplied};
 use tilescope_syntax::script::ModulePath;
 use tilescope_workspace::{ChipProgram, InputQuery, OpenOptions};
 
@@ -65,12 +67,7 @@ fn source_file(path: &Path, text: &str) -> SourceFile {
 
 /// Python looks beside the script. A package's root lies above it, and the working folder serves `python -m`.
 fn find_import(from: &Path, module: &ModulePath, roots: &[PathBuf]) -> Option<PathBuf> {
-    let above = |level: usize| {
-        (0..level).fold(from.parent().unwrap_or(from).to_owned(), |folder, _| match folder.file_name() {
-            Some(_) => folder.parent().unwrap_or(&folder).to_owned(),
-            None => folder.join(".."),
-        })
-    };
+    let above = |levels| paths::above(paths::folder_of(from), levels);
     let folders = match module.level as usize {
         0 => (0..4).map(above).chain([PathBuf::new()]).chain(roots.iter().cloned()).collect(),
         level => vec![above(level - 1)],

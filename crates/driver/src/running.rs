@@ -1,16 +1,19 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use tilescope_output::refuse_input;
 
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_ir::Diagnostic;
+use tilescope_ir::Place;
+use tilescope_ir::data::Dense;
 use tilescope_ir::data::{PagedTensor, TensorPair};
 use tilescope_model::wording::{counted, listed, significant};
 use tilescope_model::{Code, Finding, Location};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
 use tilescope_semantics::source::DryRun;
-use tilescope_semantics::{Accuracy, Compared, Dense, Difference, Place, Supplied};
+use tilescope_semantics::{Accuracy, Compared, Difference, Supplied};
 
 use super::build_folder::BuildFolder;
 use super::executing::Execution;
@@ -179,14 +182,8 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
     }
     let is_known =
         |name: &String| outcome.parameters.contains(name) || outcome.outputs.iter().any(|output| output.name == *name);
-    if let Some((_, stray)) = supplied.expected.iter().find(|(name, _)| !is_known(name))
-        && !missing.is_empty()
-    {
-        return Err(format!(
-            "--expect lacks {}, and its {} is named after no parameter",
-            supplied.files_for(missing),
-            stray.file
-        ));
+    if let Some(fault) = supplied.misnamed_file(missing, is_known) {
+        return Err(fault);
     }
     let generated = Vec::from_iter(outcome.generated.iter().map(|(name, _)| name));
     if !supplied.arrays.is_empty() && !generated.is_empty() {
@@ -197,7 +194,9 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
 
 pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> Result<Ran> {
     let inputs = &query.source.inputs;
-    query.out.iter().try_for_each(|out| inputs.require_apart(out))?;
+    if let Some(out) = &query.out {
+        refuse_input(out, inputs.inputs.as_deref().into_iter().chain(inputs.expect.as_deref()))?;
+    }
     let kernel = Kernel::read(path, &query.source, DryRun::No, options)?;
     let mut ran = Ran { findings: kernel.reading.findings(), ..Ran::default() };
     let Some(entry) = kernel.entry()? else { return Ok(ran) };

@@ -7,13 +7,14 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
+use tilescope_semantics::given_scalar;
 
 use anyhow::{Error, Result};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tilescope_compiler::Compiled;
 use tilescope_compiler::protocol::{CallArgument, CallReply};
-use tilescope_ir::{DataType, Number, Type};
+use tilescope_ir::{Number, Type};
 use tilescope_model::{Code, Finding};
 use tilescope_semantics::source::DryRun;
 
@@ -69,9 +70,6 @@ impl Server<'_> {
             let given = given.get(position).unwrap_or(&Value::Null);
             let float = given.as_str().and_then(|text| text.parse().ok()).or(given.as_f64());
             let (number, data_type) = match (entry.ty(parameter.value), given.as_i64(), float) {
-                (Type::Scalar(DataType::Bool), Some(integer), _) => {
-                    (Number::Integer((integer != 0).into()), DataType::Bool)
-                }
                 (Type::Scalar(data_type), Some(integer), _) => (Number::Integer(integer), *data_type),
                 (Type::Scalar(data_type), _, Some(float)) if data_type.is_float() => (Number::Float(float), *data_type),
                 (_, Some(offset), _) => {
@@ -83,8 +81,7 @@ impl Server<'_> {
                     return Err(format!("`{name}` is {ty}, and {given} is not"));
                 }
             };
-            let scalar = tilescope_ir::ops::Value::Number(number).to_dense(data_type);
-            arguments.push(CallArgument::Bytes(scalar.bytes()));
+            arguments.push(CallArgument::Bytes(given_scalar(number, data_type).bytes()));
         }
         Ok(arguments)
     }

@@ -49,10 +49,11 @@ impl Toolchain {
         // The predefined macros name the compiler's version and the CPU's features.
         let macros =
             |target: &[&str]| toolchain.run(Path::new("."), target.iter().chain(&["-dM", "-E", "-x", "c", "-"]));
-        let mut targets = [&["-march=native"][..], &["-mcpu=native"], &[]].into_iter().map(|it| Ok((it, macros(it)?)));
-        let found: Result<_, String> =
-            targets.by_ref().take(2).find(Result::is_ok).or_else(|| targets.next()).unwrap_or(Err(String::new()));
-        let (target, identity) = found?;
+        let mut native = [&["-march=native"][..], &["-mcpu=native"]].into_iter();
+        let (target, identity) = match native.find_map(|target| Some((target, macros(target).ok()?))) {
+            Some(found) => found,
+            None => (&[][..], macros(&[])?),
+        };
         toolchain.flags.extend(target.iter().map(|it| it.to_string()).chain(words("CFLAGS")));
         Ok(Toolchain { identity, ..toolchain })
     }

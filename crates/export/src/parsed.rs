@@ -1,6 +1,7 @@
 //! `parse`: a trace in the layout that TritonParse's tools read.
 
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
+use tilescope_formats::producers::triton::FILE_LIST;
 
 use anyhow::{Result, anyhow};
 use schemars::JsonSchema;
@@ -13,7 +14,6 @@ use tilescope_model::{Finding, SourceMap, Status};
 use tilescope_output::{OutputFolder, TemporaryFolder, WriteError, has_record, is_empty_folder};
 use tilescope_workspace::Workspace;
 
-const FILE_LIST: &str = "log_file_list.json";
 const RECORD: &str = "parsed";
 
 #[derive(Clone, Debug, Default)]

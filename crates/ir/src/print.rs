@@ -1,5 +1,7 @@
 //! From the IR to a syntax tree, which prints as PyPTO prints its own. Lowering that text gives the same program.
 
+use crate::FunctionKind;
+use crate::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_syntax::{
     self as syntax, BinaryOperator, Callee, DataType, Expression, Shaped, Statement, StatementKind, Target,
@@ -181,7 +183,12 @@ impl<'f> Printer<'f> {
         let operator = match operator {
             ScalarOp::Min => return value_of(call("min", sides.into(), Vec::new())),
             ScalarOp::Max => return value_of(call("max", sides.into(), Vec::new())),
-            ScalarOp::Divide if is_float => BinaryOperator::Divide,
+            // On the counter of a `pl.unroll`, `//` would be read back as rounding down.
+            ScalarOp::Divide if is_float || self.has_unroll() => BinaryOperator::Divide,
+            // On a parameter, `//` and `%` would be read back as rounding towards zero.
+            ScalarOp::FloorDivide | ScalarOp::FloorModulo if self.is_inline_on_device() => {
+                return rounded_down(*operator, sides);
+            }
             ScalarOp::Divide | ScalarOp::FloorDivide => BinaryOperator::FloorDivide,
             ScalarOp::Remainder | ScalarOp::FloorModulo => BinaryOperator::Modulo,
             ScalarOp::Add => BinaryOperator::Add,
@@ -203,6 +210,19 @@ impl<'f> Printer<'f> {
             ScalarOp::GreaterOrEqual => BinaryOperator::GreaterOrEqual,
         };
         Expression::Binary(operator, sides.into())
+    }
+
+    fn has_unroll(&self) -> bool {
+        self.function.body.walk().any(|instruction| {
+            matches!(
+                instruction.kind,
+                Kind::Loop(Loop { kind: LoopKind::Counted(Range { style: RangeStyle::Unroll, .. }), .. })
+            )
+        })
+    }
+
+    fn is_inline_on_device(&self) -> bool {
+        self.function.kind == FunctionKind::Inline && self.function.placement != Placement::Host
     }
 
     fn unary(&self, operator: ScalarUnary, operand: &Expr) -> Expression {
@@ -391,4 +411,15 @@ impl<'f> Printer<'f> {
         };
         StatementKind::With { scope: header, task: None, body }
     }
+}
+
+/// A quotient or a remainder as Python has it, spelt so that the rounding of `//` and `%` does not matter.
+fn rounded_down(operator: ScalarOp, [dividend, divisor]: [Expression; 2]) -> Expression {
+    use BinaryOperator::{Add, FloorDivide, Modulo, Subtract};
+    let by_divisor = |operator, left| Expression::Binary(operator, [left, divisor.clone()].into());
+    let remainder = by_divisor(Modulo, by_divisor(Add, by_divisor(Modulo, dividend.clone())));
+    if operator == ScalarOp::FloorModulo {
+        return remainder;
+    }
+    by_divisor(FloorDivide, Expression::Binary(Subtract, [dividend, remainder].into()))
 }

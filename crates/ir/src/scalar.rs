@@ -328,6 +328,15 @@ impl Expr {
         (self + (divisor.max(1) - 1)).quotient(divisor.max(1))
     }
 
+    /// Where an index lies in a shape, counted row by row.
+    pub fn position_in(shape: &[Expr], index: &[Expr]) -> Expr {
+        let mut position = Expr::ZERO;
+        for (extent, index) in shape.iter().zip(index) {
+            position = if position.is(0) { index.clone() } else { position * extent.clone() + index.clone() };
+        }
+        position
+    }
+
     /// It saturates, so that a shape which is too large is refused and does not wrap to a small one.
     pub fn product<'a>(factors: impl IntoIterator<Item = &'a Expr>) -> Expr {
         let mut product = Expr::ONE;

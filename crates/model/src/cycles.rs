@@ -93,3 +93,8 @@ impl CycleRun {
         self.samples.iter().filter(|it| it.depth == 0).fold(0, |sum, it| sum.saturating_add(it.cycles))
     }
 }
+
+/// Whether a probe's counter is a clock, and not one of cycles.
+pub fn counts_nanoseconds(counter: Option<&str>) -> bool {
+    counter == Some("posix")
+}

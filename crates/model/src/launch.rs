@@ -104,6 +104,13 @@ pub struct StackFrame {
     pub loc: Option<crate::Quoted<String>>,
 }
 
+impl StackFrame {
+    /// Whether it lies outside the libraries that compile and trace a kernel.
+    pub fn is_users(&self) -> bool {
+        !["/triton/", "/tritonparse/", "/torch/"].iter().any(|library| self.filename.contains(library))
+    }
+}
+
 /// The autotuner's work on one key.
 #[derive(Clone, Debug)]
 pub struct Tuning {

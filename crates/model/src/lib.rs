@@ -32,7 +32,7 @@ pub use compilation::{
     Build, Cache, Compilation, Compiler, Diagnostic, Failure, InputBasis, LogEntry, Origin, OriginRole, Script,
     SourceMap, SourcePlace, Stage, StageKind, Status,
 };
-pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling};
+pub use cycles::{CycleBlock, CycleProfile, CycleRun, CycleSample, CycleSource, Tiling, counts_nanoseconds};
 pub use finding::{BuildPlace, Code, Evidence, Excerpt, Finding, Location, Severity, Stretches, ranked};
 pub use gpu_target::{GpuTarget, Multiprocessor, RESERVED_SHARED_BYTES};
 pub use graph::{Buffer, EdgeRow, EdgeSource, TaskGraph, Tensor, View};

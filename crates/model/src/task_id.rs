@@ -42,10 +42,17 @@ impl IdLayout {
 }
 
 impl TaskId {
+    pub fn in_ring(ring: u32, local: u32) -> TaskId {
+        TaskId(u64::from(ring) << 32 | u64::from(local))
+    }
+
     /// Reads a label of any layout, or the id itself in decimal or hex.
     pub fn parse(text: &str) -> Option<TaskId> {
         let number = |digits: &str| digits.parse::<u32>().ok().map(u64::from);
-        let pair = |rest: &str| rest.split_once('t').and_then(|(high, low)| Some(number(high)? << 32 | number(low)?));
+        let pair = |rest: &str| {
+            let (high, low) = rest.split_once('t')?;
+            Some(TaskId::in_ring(high.parse().ok()?, low.parse().ok()?).0)
+        };
         let id = match text.split_at_checked(1)? {
             ("r", rest) => pair(rest)?,
             ("g", rest) => 1 << 62 | pair(rest)?,

@@ -16,7 +16,7 @@ pub fn grouped(number: u64) -> String {
 /// A duration with about three significant digits: `0.42 µs`, `699 µs`, `24.0 ms`.
 pub fn duration(micros: f64) -> String {
     let (value, unit) = match micros.abs() {
-        size if size >= 1e7 => (micros / 1e6, "s"),
+        size if size >= 1e6 => (micros / 1e6, "s"),
         size if size >= 1e4 => (micros / 1e3, "ms"),
         _ => (micros, "µs"),
     };

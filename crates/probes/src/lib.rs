@@ -16,7 +16,7 @@ use tree_sitter::Node;
 
 use insertions::Insertions;
 pub use insertions::remove;
-pub use runtime::{Counter, RUNTIME, Settings, fingerprint};
+pub use runtime::{Counter, RUNTIME, Settings, c_string, fingerprint};
 use syntax::Parsed;
 
 /// Why a file cannot be instrumented.

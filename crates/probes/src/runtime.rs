@@ -65,9 +65,10 @@ pub(crate) fn recorded_name(text: &[u8]) -> Option<String> {
     Some(String::from_utf8_lossy(definition).rsplit(' ').next()?.into())
 }
 
-/// Nothing in it can end a comment or make a trigraph.
-fn c_string(text: &str) -> String {
-    format!("\"{}\"", escaped(text, " _-.%;:", |it| if it == b'\n' { "\\n".into() } else { format!("\\{it:03o}") }))
+/// A string literal of C. Nothing in it can end a comment, or make a trigraph.
+pub fn c_string(text: &str) -> String {
+    let kept = " !#$%&'()+,-./:;<=>@[]^_`{|}~";
+    format!("\"{}\"", escaped(text, kept, |byte| if byte == b'\n' { "\\n".into() } else { format!("\\{byte:03o}") }))
 }
 
 impl Settings {

@@ -7,6 +7,7 @@ mod check;
 mod compare;
 mod inputs;
 mod interpreter;
+mod observer;
 mod python;
 pub mod races;
 pub mod replay;
@@ -18,9 +19,7 @@ pub mod verify;
 pub use compare::{
     Accuracy, Compared, Difference, Gate, ShareOver, Tolerance, WrongIndices, difference_beyond, exact_difference,
 };
-pub use inputs::{GivenArray, SavedArguments, SavedCall, StatedShape, Supplied, entry_of};
+pub use inputs::{GivenArray, SavedArguments, SavedCall, StatedShape, Supplied, entry_of, given_scalar};
 pub use interpreter::{Limits, Mode, Settings};
-pub use tilescope_ir::data::{Dense, Elements, TensorPair};
-pub use tilescope_ir::{Cause, DataType, Fault, Number, Place};
 
-type Result<T> = std::result::Result<T, Fault>;
+type Result<T> = std::result::Result<T, tilescope_ir::Fault>;

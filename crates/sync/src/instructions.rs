@@ -89,8 +89,15 @@ pub fn instruction(name: &str) -> Option<Instruction> {
     BY_NAME.get(name).copied()
 }
 
+/// Whether a function or a method of the headers touches a tile, or orders the pipes.
 pub fn is_pipe_work(name: &str) -> bool {
-    matches!(name, "set_flag" | "wait_flag" | "pipe_barrier" | "TPUSH" | "TPOP") || instruction(name).is_some()
+    let orders = matches!(name, "set_flag" | "wait_flag" | "pipe_barrier" | "pipe_sync");
+    orders || is_exchange(name) || matches!(name, "GetValue" | "SetValue") || instruction(name).is_some()
+}
+
+/// Whether it deals with another core.
+pub fn is_exchange(name: &str) -> bool {
+    matches!(name, "TPUSH" | "TPOP" | "TFREE" | "TPUT" | "TGET" | "TNOTIFY" | "TWAIT")
 }
 
 /// None stands for global memory.

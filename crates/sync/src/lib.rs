@@ -102,7 +102,9 @@ fn check_build(
     let source = parse::preprocess(code, core)?;
     let program = parse::parse(&source.text)?;
     let functions = kernels::kernels(&program, &source);
-    let doubt = source.doubt.or(program.unparsed.map(|line| Unchecked::new(line, "the text could not be parsed")));
+    let of_calls = program.functions.iter().find_map(|function| source.doubtful_words.get(&function.name)).cloned();
+    let doubt =
+        source.doubt.or(of_calls).or(program.unparsed.map(|line| Unchecked::new(line, "the text could not be parsed")));
     for (index, function) in functions.iter().enumerate() {
         if index == MAX_KERNELS {
             return Err(Unchecked::new(function.line, format!("the file has more than {MAX_KERNELS} kernels")));

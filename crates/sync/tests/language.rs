@@ -107,6 +107,10 @@ fn what_is_not_known_is_never_clean() {
         ("TABS(a, ;", "parsed"),
         ("kernel(x, y, n, m); for (;;) {}", "nesting"),
         ("#ifdef FAST\nTABS(a, a);\n#endif", "`FAST`"),
+        ("#ifdef FAST\na.GetValue(0);\n#endif", "`FAST`"),
+        ("#ifdef FAST\npipe_sync();\n#endif", "`FAST`"),
+        ("#ifdef FAST\nkernel(x, y, n, m);\n#endif", "`FAST`"),
+        ("#if __CCE_AICORE__ == 220\nTABS(a, a);\n#endif", "`__CCE_AICORE__`"),
         ("if (n > 99) for (int i = 0; i < n; ++i) TLOAD(a, in);", "more trips"),
     ] {
         let text = kernel(&format!("\n{body}")).replace("AICORE void kernel", "AICORE void kernel_entry");

@@ -19,7 +19,9 @@ impl Expression {
             Expression::Integer(value) => (*value).try_into().ok(),
             Expression::Boolean(truth) => Some((*truth).into()),
             Expression::Unary(UnaryOperator::Negate, operand) => operand.constant()?.checked_neg(),
-            Expression::Binary(operator, sides) => on_integers(*operator, sides[0].constant()?, sides[1].constant()?),
+            Expression::Binary(operator, sides) => {
+                on_integers(*operator, sides[0].constant()?.into(), sides[1].constant()?.into())?.try_into().ok()
+            }
             Expression::Call(call) if call.builtin() == Some("const") => call.arguments.first()?.constant(),
             _ => None,
         }
@@ -30,10 +32,10 @@ impl Expression {
         self.constant()?.try_into().ok()
     }
 
-    fn as_integer(&self) -> Option<i64> {
+    fn as_integer(&self) -> Option<i128> {
         match self {
-            Expression::Integer(value) => i64::try_from(*value).ok(),
-            Expression::Boolean(truth) => Some(i64::from(*truth)),
+            Expression::Integer(value) => Some(*value),
+            Expression::Boolean(truth) => Some((*truth).into()),
             _ => None,
         }
     }
@@ -42,8 +44,8 @@ impl Expression {
 pub fn unary(operator: UnaryOperator, operand: &Expression) -> Option<Expression> {
     Some(match (operator, operand) {
         (UnaryOperator::Negate, Expression::Float(value)) => Expression::Float(-value),
-        (UnaryOperator::Negate, _) => Expression::Integer(-i128::from(operand.as_integer()?)),
-        (UnaryOperator::Invert, _) => Expression::Integer(!i128::from(operand.as_integer()?)),
+        (UnaryOperator::Negate, _) => Expression::Integer(operand.as_integer()?.checked_neg()?),
+        (UnaryOperator::Invert, _) => Expression::Integer(!operand.as_integer()?),
         (UnaryOperator::Not, _) => Expression::Boolean(operand.as_number()? == 0.0),
     })
 }
@@ -62,7 +64,7 @@ pub fn binary(operator: BinaryOperator, left: &Expression, right: &Expression) -
         return on_floats(operator, a, b);
     };
     let value = on_integers(operator, a, b)?;
-    Some(if operator.gives_truth() { Expression::Boolean(value == 1) } else { Expression::Integer(value.into()) })
+    Some(if operator.gives_truth() { Expression::Boolean(value == 1) } else { Expression::Integer(value) })
 }
 
 /// Exact, and with the sign of `b`, as in Python: `1.0 % 0.1` is almost 0.1, and so `1.0 // 0.1` is 9.
@@ -96,9 +98,9 @@ fn on_floats(operator: BinaryOperator, a: f64, b: f64) -> Option<Expression> {
 }
 
 /// A truth is 0 or 1.
-fn on_integers(operator: BinaryOperator, a: i64, b: i64) -> Option<i64> {
+fn on_integers(operator: BinaryOperator, a: i128, b: i128) -> Option<i128> {
     use BinaryOperator::*;
-    let floor = || Some(a.checked_div(b)? - i64::from(a % b != 0 && (a < 0) != (b < 0)));
+    let floor = || Some(a.checked_div(b)? - i128::from(a % b != 0 && (a < 0) != (b < 0)));
     match operator {
         Add => a.checked_add(b),
         Subtract => a.checked_sub(b),
@@ -106,7 +108,7 @@ fn on_integers(operator: BinaryOperator, a: i64, b: i64) -> Option<i64> {
         FloorDivide => floor(),
         Modulo => a.checked_sub(floor()?.checked_mul(b)?),
         Power => a.checked_pow(b.try_into().ok()?),
-        ShiftLeft => a.checked_mul(2_i64.checked_pow(b.try_into().ok()?)?),
+        ShiftLeft => a.checked_mul(2_i128.checked_pow(b.try_into().ok()?)?),
         ShiftRight => a.checked_shr(b.try_into().ok()?),
         BitOr => Some(a | b),
         BitXor => Some(a ^ b),

@@ -26,3 +26,8 @@ pub fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a str>) -> St
     let mut names = [wanted.to_owned()].into_iter().chain((1..).map(|number| format!("{wanted}_{number}")));
     names.find(|name| !taken.contains(name.as_str())).unwrap_or_default()
 }
+
+/// That of a result which is not a parameter, such as `ret0`.
+pub fn of_returned(position: usize) -> String {
+    format!("ret{position}")
+}

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::{Expression, Function, Keyword, Problem};
+use crate::{BinaryOperator, Expression, Function, Keyword, Problem};
 
 #[derive(Debug, Default)]
 pub struct Script {
@@ -68,10 +68,11 @@ pub enum Statement {
         condition: Expression,
         body: Vec<Statement>,
     },
-    /// `target += …` and the like, with the value that results. A list is changed where it is.
+    /// `target += …` and the like. A list is changed where it is.
     Update {
         target: Expression,
-        value: Expression,
+        operator: BinaryOperator,
+        operand: Expression,
     },
     Global(Vec<String>),
     Nonlocal(Vec<String>),
@@ -120,7 +121,10 @@ impl Def {
 pub struct Code {
     /// Each with its default.
     pub parameters: Vec<(String, Option<Expression>)>,
-    pub has_variadics: bool,
+    /// The names of its `*args` and `**kwargs`.
+    pub variadics: Vec<String>,
+    /// Whether it has none of those, no `yield` and no `super`.
+    pub is_plain: bool,
     pub body: Vec<Statement>,
 }
 

@@ -77,6 +77,8 @@ fn deep_text_is_refused_and_wide_text_is_not() {
     for body in deep.map(|value| format!("        x = {value}")).into_iter().chain([branches]) {
         assert!(with_body(&body).problems[0].message.contains("nests past"));
     }
+    let below_text = format!("        \"\"\"Two\nlines.\"\"\"\n        x = {}1", "-".repeat(200));
+    assert_eq!(with_body(&below_text).problems[0].line, 7);
     assert_eq!(with_body(&format!("        x = [{}]", "a + f(b), ".repeat(5000))).problems, []);
 }
 

@@ -1,4 +1,5 @@
 use std::path::PathBuf;
+use tilescope_formats::READABLE;
 
 use tilescope_discovery::FindError;
 use tilescope_formats::Error;
@@ -13,7 +14,7 @@ pub enum OpenError {
     #[error("{}", lines(.0))]
     Unreadable(Vec<Error>),
     #[error(
-        "{}: found no swimlane records, task graph, trace, runtime's log or compiler's dump here. \
+        "{}: nothing here is {READABLE}. \
          To record a run, use RunConfig(enable_chip_swimlane=4, enable_dep_gen=True); it goes to dfx_outputs. \
          To keep the passes, add dump_passes=True. For Triton or TileLang, use `tilescope capture SCRIPT`. \
          To see an example, use `tilescope demo`.",

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 use tilescope_discovery::{FileStamp, stamps_of};
+use tilescope_model::counts_nanoseconds;
 
 use tilescope_analysis::{Subject, cycles};
 use tilescope_formats::Error;
@@ -77,7 +78,7 @@ impl LoadedRun {
 
 /// The rate of the counter, where the counter tells.
 pub(crate) fn clock_of(profile: &CycleProfile, stated: Option<f64>) -> Option<f64> {
-    stated.or((profile.counter.as_deref() == Some("posix")).then_some(1e9))
+    stated.or(counts_nanoseconds(profile.counter.as_deref()).then_some(1e9))
 }
 
 /// One for each run that has a sample.

@@ -3,8 +3,9 @@
 use std::path::PathBuf;
 
 use tilescope_analysis::schedule::Scale;
+use tilescope_ir::{DataType, Number};
 use tilescope_model::{Platform, Space, TaskId};
-use tilescope_semantics::{DataType, Number, StatedShape};
+use tilescope_semantics::StatedShape;
 
 pub fn platform(text: &str) -> Result<Platform, String> {
     Platform::named(text).ok_or_else(|| "expected a2a3 or a5".into())

@@ -31,7 +31,7 @@ export class Binary {
   }
 
   /** Throws, with a reason for the user, if it cannot run. */
-  async start(args: string[], cwd = workspaceFolders()[0] ?? homedir()): Promise<ChildProcessWithoutNullStreams> {
+  async start(args: string[]): Promise<ChildProcessWithoutNullStreams> {
     const { path } = this;
     if (this.checked?.path !== path) this.checked = { path, problem: check(path) };
     const problem = await this.checked.problem;
@@ -39,7 +39,7 @@ export class Binary {
       this.checked = undefined;
       throw new Error(problem);
     }
-    const child = spawn(path, args, { cwd });
+    const child = spawn(path, args, { cwd: workspaceFolders()[0] ?? homedir() });
     // Its end is reported as "close", whatever was being written to it.
     child.stdin.on("error", () => undefined);
     await once(child, "spawn").catch((error: Error) => {

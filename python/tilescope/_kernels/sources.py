@@ -142,7 +142,8 @@ class Modules:
         return module
 
     def _bind(self, module: _Module, name: str, value: Any, attributes: list[str]) -> None:
-        spelling = spelt(value)
+        is_field_of_tuple = isinstance(value, tuple) and attributes and attributes[0] in getattr(value, "_fields", ())
+        spelling = None if is_field_of_tuple else spelt(value)
         if value is MISSING:
             return
         if isinstance(value, Parsed):

@@ -2,11 +2,13 @@
 
 export type Cell = string | number | null;
 
+const ESCAPES: Record<string, string> = { "\n": "\\n", "\t": "\\t", "\r": "\\r", "\0": "\\0" };
+
 function field(cell: Cell): string {
   if (typeof cell !== "string") return cell === null || !Number.isFinite(cell) ? "" : String(cell);
   const inert = cell
     .replace(/((?:^|;)[\s"]*)([=+\-@＝＋－＠])/g, "$1'$2")
-    .replace(/\p{Cc}/gu, (control) => `\\u{${control.charCodeAt(0).toString(16)}}`);
+    .replace(/\p{Cc}/gu, (control) => ESCAPES[control] ?? `\\u{${control.charCodeAt(0).toString(16)}}`);
   return /[",]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }
 

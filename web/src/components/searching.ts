@@ -12,7 +12,7 @@ function isSpreadOver(word: string, text: string): boolean {
 
 /** Each word must be part of one of an item's texts. If it is part of none, its letters in order will do. */
 export function matching<Item>(items: Item[], search: string, textsOf: (item: Item) => string[]): Item[] {
-  const words = wordsOf(search);
+  const words = wordsOf(search.replace(/[()]/g, " "));
   if (words.length === 0) return [...items];
   const all = items.map((item) => ({ item, texts: textsOf(item).map((text) => text.toLowerCase()) }));
   let found = all;

@@ -855,7 +855,11 @@ name: string | null,
 /**
  * The name or a stand-in for it, after the category if two functions of a trace share the name.
  */
-label: string, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
+label: string,
+/**
+ * Of a kernel or an operator: what the timelines call it.
+ */
+timeline_labels?: Array<string>, hue: Hue, count: Change, total_us: Change, mean_us: Change, };
 
 /**
  * A function's number within one program. It means nothing in another run.
@@ -2121,6 +2125,10 @@ export type RingSizes = {
 task_window: number, heap_bytes: number, dep_pool: number, };
 
 export type RingUse = { run: string, ring: number, capacity: RingSizes,
+/**
+ * How many tasks its window holds.
+ */
+window_slots: number,
 /**
  * How many of its scopes ended, and the most that one of them took.
  */

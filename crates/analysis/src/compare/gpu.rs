@@ -1,6 +1,6 @@
 //! What changed on the GPUs, between two sets of profiler traces.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -37,16 +37,33 @@ fn operator_totals(time: &GpuTime) -> Totals<'_> {
 pub(super) fn gpu_change(sides: &[Vec<&GpuTime>; 2], palette: &Palette) -> GpuChange {
     let change = |quantity: fn(&DeviceTime) -> f64| measured(sides, |time| Some(time.total(quantity)));
     let totals = |of: fn(&GpuTime) -> Totals| sides.each_ref().map(|side| side.iter().map(|time| of(time)).collect());
+    let times = || sides.iter().flatten();
+    let kernel_labels = times().flat_map(|time| &time.kernels).map(|row| (&row.name, &row.label));
+    let operator_labels = times().flat_map(|time| &time.operators).map(|row| (&row.name, &row.label));
     GpuChange {
         span_us: change(|device| device.span_us),
         busy_us: change(|device| device.busy_us),
         idle_us: change(|device| device.idle_us),
         exposed_communication_us: change(|device| device.exposed_communication_us),
-        kernels: changes_by_name(&totals(kernel_totals), short_name, palette),
-        operators: changes_by_name(&totals(operator_totals), str::to_owned, palette),
+        kernels: changes_by_name(&totals(kernel_totals), kernel_labels, short_name, palette),
+        operators: changes_by_name(&totals(operator_totals), operator_labels, str::to_owned, palette),
     }
 }
 
-fn changes_by_name(sides: &[Vec<Totals>; 2], label: fn(&str) -> String, palette: &Palette) -> Vec<FunctionChange> {
-    super::changes_of(sides, |name| (Some(name.to_string()), label(name), palette.hue(name)))
+/// `on_timelines` has each name with its label in one trace, if that is not the name.
+fn changes_by_name<'a>(
+    sides: &[Vec<Totals>; 2],
+    on_timelines: impl Iterator<Item = (&'a String, &'a Option<String>)>,
+    label: fn(&str) -> String,
+    palette: &Palette,
+) -> Vec<FunctionChange> {
+    let mut labels_by_name = BTreeMap::<_, BTreeSet<String>>::new();
+    for (name, own) in on_timelines {
+        labels_by_name.entry(name).or_default().insert(own.as_ref().unwrap_or(name).clone());
+    }
+    let mut changes = super::changes_of(sides, |name| (Some(name.to_string()), label(name), palette.hue(name)));
+    for change in &mut changes {
+        change.timeline_labels = change.name.as_ref().and_then(|name| labels_by_name.remove(name));
+    }
+    changes
 }

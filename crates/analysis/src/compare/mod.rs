@@ -73,6 +73,11 @@ pub struct FunctionChange {
     pub name: Option<String>,
     /// The name or a stand-in for it, after the category if two functions of a trace share the name.
     pub label: String,
+    /// Of a kernel or an operator: what the timelines call it.
+    #[schemars(skip)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[ts(optional)]
+    pub timeline_labels: Option<BTreeSet<String>>,
     #[schemars(skip)]
     pub hue: Hue,
     pub count: Change,
@@ -202,6 +207,7 @@ fn changes_of<Key: Ord>(
         changes.push(FunctionChange {
             name,
             label,
+            timeline_labels: None,
             hue,
             count: counted(sums, |run| Some(run.get(key)?.0)),
             total_us: measured(sums, |run| Some(run.get(key)?.1)),

@@ -2,6 +2,7 @@
 //!
 //! Among a hundred rounds a few are always slow, so only the mean is held to a gate, as it is in pypto-lib's CI.
 
+use crate::statistics::{fraction, rounded};
 use tilescope_model::device::{Benchmark, Invocation};
 
 use super::change::{Change, Spread};
@@ -108,8 +109,8 @@ pub fn compare_timings([before, after]: [Side; 2], timings: &[Vec<Timing>; 2]) -
         change.after = later.headline.or(change.after);
         // The samples are rounded, so their means differ a little from the headlines that are shown.
         if let (Some(before), Some(after)) = (change.before, change.after) {
-            change.difference = after.mean - before.mean;
-            change.relative = change.relative.map(|_| change.difference / before.mean);
+            change.difference = rounded(after.mean - before.mean);
+            change.relative = change.relative.map(|_| fraction(change.difference, before.mean));
         }
     }
     let nothing = Change::measured(&[], &[]);

@@ -27,6 +27,8 @@ pub struct RingUse {
     pub run: String,
     pub ring: usize,
     pub capacity: RingSizes,
+    /// How many tasks its window holds.
+    pub window_slots: u64,
     /// How many of its scopes ended, and the most that one of them took.
     pub scopes: usize,
     pub most_slots: u64,
@@ -65,6 +67,7 @@ pub fn scope_uses(run: &str, statistics: &ScopeStatistics) -> (Vec<ScopeUse>, Ve
     for (ring, capacity) in statistics.capacities.into_iter().enumerate() {
         let own = || scopes.iter().filter(|scope| scope.ring == ring);
         rings.push(RingUse {
+            window_slots: capacity.slots(),
             run: run.into(),
             ring,
             capacity,

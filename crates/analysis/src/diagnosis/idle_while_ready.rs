@@ -1,3 +1,4 @@
+use super::evidence;
 use tilescope_model::wording::{duration, percent};
 use tilescope_model::{Code, Evidence, Finding, Provenance};
 
@@ -36,8 +37,11 @@ pub(super) fn idle_while_ready(schedule: &Schedule) -> Option<Finding> {
              producers along the critical path.{unknown}"
         ),
     };
-    let window_us = schedule.stall_before(step).map(|(start, end)| [start, end].map(|time| schedule.since_start(time)));
     let stretches = stretches(schedule, schedule.waiting().stretches());
-    let evidence = Evidence { tasks: vec![schedule.id(step.node)], window_us, stretches, ..Evidence::default() };
+    let evidence = Evidence {
+        tasks: vec![schedule.id(step.node)],
+        stretches,
+        ..evidence(schedule, [], schedule.stall_before(step))
+    };
     Some(Finding::new(Code::IdleWhileReady, message).at_stake(lost_us).remedy(remedy).evidence(evidence))
 }

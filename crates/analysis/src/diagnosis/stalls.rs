@@ -1,3 +1,4 @@
+use super::evidence;
 use tilescope_model::wording::{duration, percent};
 use tilescope_model::{Code, Evidence, Finding};
 
@@ -19,12 +20,10 @@ pub(super) fn stalls(schedule: &Schedule) -> Option<Finding> {
     );
     let remedy = "Faster kernels gain little. The critical path's gaps show whether the time goes to detection, \
                   scheduling or pickup; at level 4, the orchestrator's lane shows whether the task was submitted late.";
-    let window_us = Some([start, end].map(|time| schedule.since_start(time)));
     let evidence = Evidence {
         tasks: vec![task.id],
-        window_us,
         stretches: stretches(schedule, schedule.stalls()),
-        ..Evidence::default()
+        ..evidence(schedule, [], Some((start, end)))
     };
     Some(Finding::new(Code::BoundByStalls, message).at_stake(limits.bound_us).remedy(remedy).evidence(evidence))
 }

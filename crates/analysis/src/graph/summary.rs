@@ -9,7 +9,7 @@ use ts_rs::TS;
 
 use super::picture::MAX_NODES;
 use super::{EdgeDetails, EdgeMode, Family, Fate, Graph, TaskName};
-use crate::search::{Word, words};
+use crate::search::words;
 
 const MAX_NAMED_IN_CYCLE: usize = 12;
 
@@ -105,16 +105,9 @@ impl Graph {
     pub fn find_tasks(&self, text: &str) -> TaskMatches {
         let mut found = Vec::from_iter(self.nodes());
         for word in words(text) {
-            let families_where = |matches: fn(&Word, &str) -> bool| {
-                let has_match =
-                    |family: &Family| family.functions.iter().chain([&family.name]).any(|name| matches(&word, name));
-                Vec::from_iter(self.families.iter().map(has_match))
-            };
             let tasks = word.tasks_among(|| self.nodes().map(|node| self.data.id(node)), self.id_layout);
-            let mut is_named = families_where(Word::is_part_of);
-            if tasks.is_empty() && !is_named.contains(&true) {
-                is_named = families_where(Word::is_spread_over);
-            }
+            let matches = word.test_for(self.families.iter().flat_map(names_of), !tasks.is_empty());
+            let is_named = Vec::from_iter(self.families.iter().map(|family| names_of(family).any(&matches)));
             found.retain(|&node| {
                 is_named[self.family_of[node as usize] as usize] || tasks.contains(&self.data.id(node))
             });
@@ -148,4 +141,8 @@ impl Graph {
         let pairs: rustc_hash::FxHashSet<_> = families.collect();
         pairs.into_iter().map(|pair| pair.map(|family| self.families[family].name.clone()).into()).collect()
     }
+}
+
+fn names_of(family: &Family) -> impl Iterator<Item = &str> {
+    family.functions.iter().chain([&family.name]).map(String::as_str)
 }

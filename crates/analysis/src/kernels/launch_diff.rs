@@ -84,11 +84,12 @@ impl Jitted<'_> {
         }
         let stack =
             (path == "stack").then(|| serde_json::from_str::<Vec<StackFrame>>(&self.values.json(value)).ok()).flatten();
-        let is_outside = |frame: &&StackFrame| {
-            !["/triton/", "/tritonparse/", "/torch/"].iter().any(|it| frame.filename.contains(it))
-        };
         let caller = stack.as_ref().and_then(|stack| {
-            stack.iter().take_while(|it| !it.filename.contains("/triton/runtime/")).filter(is_outside).last()
+            stack
+                .iter()
+                .take_while(|it| !it.filename.contains("/triton/runtime/"))
+                .filter(|frame| frame.is_users())
+                .last()
         });
         let place = |it: &StackFrame| format!("{}:{} in {}", file_name_in(&it.filename), it.line, it.name);
         // The tracer ends its times in a format code that it never fills in.

@@ -1,7 +1,6 @@
 //! What is wrong with a memory plan, and overflows in words.
 
 use std::cmp::Reverse;
-use std::path::Path;
 
 use tilescope_model::wording::{counted, grouped, listed};
 use tilescope_model::{BuildPlace, Code, Finding, Space};
@@ -113,9 +112,6 @@ impl Kernel<'_> {
         );
         let finding = Finding::new(Code::MemoryOverflow, message).remedy(remedy);
         let finding = self.locate(finding, self.place_in_map(plan.stage, map, vec![line]));
-        Some(match defined.and_then(|tile| tile.source.as_ref()) {
-            Some(source) => finding.at(Path::new(&*source.file), Some(source.line.into())),
-            None => finding,
-        })
+        Some(finding.at_source(defined.and_then(|tile| tile.source.as_ref())))
     }
 }

@@ -250,12 +250,22 @@ impl Times {
 /// Groups nodes by the functions of their slices, which are known even where the graph has none.
 fn families(run: &Run, slices: &Lists, count: usize) -> (Vec<Family>, Vec<u32>) {
     let (mut families, mut numbers) = (Vec::new(), FxHashMap::<Vec<Option<FunctionId>>, u32>::default());
-    let mut functions = Vec::new();
+    // The graph lists a task's functions by slot: the cube's, and then each vector half's.
+    let slot_and_function = |&slice: &u32| {
+        let core = run.core(run.slices.core[slice as usize]);
+        (core.engine != Some(Engine::Aic), core.vector_half, run.slices.function[slice as usize])
+    };
+    let (mut slots, mut functions) = (Vec::new(), Vec::new());
     let family_of = (0..count as u32).map(|node| {
+        slots.clear();
+        slots.extend(slices[node].iter().map(slot_and_function));
+        slots.sort_unstable();
         functions.clear();
-        functions.extend(slices[node].iter().map(|&slice| run.slices.function[slice as usize]));
-        functions.sort_unstable();
-        functions.dedup();
+        for &(_, _, function) in &slots {
+            if !functions.contains(&function) {
+                functions.push(function);
+            }
+        }
         numbers.get(&functions).copied().unwrap_or_else(|| {
             families
                 .push(Family::of(functions.iter().map(|&id| run.function_label(id).into_owned()).collect(), "task"));

@@ -79,8 +79,16 @@ impl Schedule {
 
     /// For a message about a name that is not among them.
     pub fn function_names(&self) -> String {
-        let names: Vec<&str> =
-            self.families.iter().filter(|it| !it.functions.is_empty()).map(|it| it.name.as_str()).collect();
+        let mut names = Vec::new();
+        for family in &self.families {
+            if self.has_function(&family.name) {
+                names.push(&family.name);
+            } else {
+                names.extend(&family.functions);
+            }
+        }
+        names.sort();
+        names.dedup();
         listed(&names, 40)
     }
 }

@@ -249,10 +249,7 @@ pub(super) fn functions_of(jitted: Jitted, stage: Option<usize>) -> Result<(usiz
         return Err(not_ttgir());
     }
     let mut function = read_entry(&lines).map_err(|cause| format!("in the TTGIR of `{}`, {cause}", kernel.name))?;
-    let (values, metadata) = (&kernel.open.build.values, jitted.jit.metadata);
-    let stated_total = metadata.and_then(|metadata| values.parsed(metadata, "shared"));
-    function.total_bytes = function.total_bytes.or(stated_total);
-    let architecture = metadata.and_then(|metadata| values.get(metadata, "target.arch"));
-    function.target = function.target.or(architecture.map(|value| values.shown(value)));
+    function.total_bytes = function.total_bytes.or(jitted.shared_bytes());
+    function.target = function.target.or(jitted.target());
     Ok((position, text, vec![function]))
 }

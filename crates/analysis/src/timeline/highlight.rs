@@ -96,13 +96,11 @@ impl Timeline {
             conditions.push(self.parts.iter().map(condition).collect());
         }
         for word in highlight.search.iter().flat_map(|text| words(text)) {
-            let mut by_part = by_name(&|name| word.is_part_of(name));
-            by_part
-                .iter_mut()
-                .zip(&self.parts)
-                .for_each(|(condition, part)| condition.tasks = tasks_called(part, &word));
-            if by_part.iter().all(|condition| condition.labels.is_empty() && condition.tasks.is_empty()) {
-                by_part = by_name(&|name| word.is_spread_over(name));
+            let tasks_by_part = Vec::from_iter(self.parts.iter().map(|part| tasks_called(part, &word)));
+            let names = self.parts.iter().flat_map(|part| labels(part).map(|label| part.text(label)));
+            let mut by_part = by_name(&word.test_for(names, tasks_by_part.iter().any(|tasks| !tasks.is_empty())));
+            for (condition, tasks) in by_part.iter_mut().zip(tasks_by_part) {
+                condition.tasks = tasks;
             }
             conditions.push(by_part);
         }

@@ -141,7 +141,7 @@ impl Plan {
         self.add_group(group("Scheduler View".into(), Some("dispatch to finish".into()), true), lanes);
 
         let uses = core_use(run);
-        for engine in [Some(Engine::Aic), Some(Engine::Aiv), Some(Engine::Cpu), None] {
+        for engine in Engine::ALL.map(Some).into_iter().chain([None]) {
             // An idle core keeps its lane: an empty lane is what the user is looking for.
             let own =
                 cores().filter(|(core, it)| run.core(*core).engine == engine && (engine.is_some() || !it.is_empty()));

@@ -1,12 +1,12 @@
 //! Says which program a device's records are held to.
 
-use std::path::{Path, PathBuf};
-use tilescope_workspace::ProgramChoice;
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
+use tilescope_driver::read_program;
 use tilescope_workspace::values::existing;
-use tilescope_workspace::{ChipProgram, LimitOptions, OpenOptions};
+use tilescope_workspace::{ChipProgram, LimitOptions, ProgramChoice};
 
 use super::SourceOptions;
 use crate::opener::{Needs, Opener};
@@ -23,30 +23,35 @@ pub struct ProgramOptions {
 }
 
 impl ProgramOptions {
-    pub fn of_file(&self, path: &Path, options: &OpenOptions) -> Result<ChipProgram<'static>> {
-        tilescope_driver::read_program(path, &self.source.query(None), options)
-    }
-
-    /// Calls `ask` with what these options say.
-    pub fn with_choice<T>(&self, opener: &Opener, ask: impl FnOnce(&ProgramChoice) -> Result<T>) -> Result<T> {
-        let (options, limits) = (&opener.options, self.limits.limits());
-        let supplied = || self.source.query(None).inputs.supplied(options);
-        let Some(path) = &self.program else {
-            return ask(&ProgramChoice { given: None, supplied: supplied()?, limits });
-        };
-        let ask_about =
-            |programs: &[ChipProgram]| ask(&ProgramChoice { given: Some(programs), limits, ..Default::default() });
-        if !path.is_dir() {
-            return ask_about(&[self.of_file(path, options)?]);
+    /// Calls `ask` with what these options say. `kernels` are the files of further programs.
+    pub fn with_choice<T>(
+        &self,
+        kernels: &[PathBuf],
+        opener: &Opener,
+        ask: impl FnOnce(&ProgramChoice) -> Result<T>,
+    ) -> Result<T> {
+        let (options, limits, query) = (&opener.options, self.limits.limits(), self.source.query(None));
+        let supplied = || query.inputs.supplied(options);
+        let build;
+        let mut programs = Vec::new();
+        match &self.program {
+            None if kernels.is_empty() => return ask(&ProgramChoice { given: None, supplied: supplied()?, limits }),
+            None => {}
+            Some(folder) if folder.is_dir() => {
+                build = opener.open(std::slice::from_ref(folder), Needs::OnlyBuilds)?;
+                let choice = ProgramChoice { supplied: supplied()?, ..Default::default() };
+                programs = choice.or_open(|| ChipProgram::all_in(&build));
+                ensure!(
+                    !programs.is_empty(),
+                    "{}: it has no snapshots; compile with `RunConfig(dump_passes=True)`",
+                    folder.display()
+                );
+            }
+            Some(file) => programs.push(read_program(file, &query, options)?),
         }
-        let build = opener.open(std::slice::from_ref(path), Needs::OnlyBuilds)?;
-        let programs =
-            ProgramChoice { supplied: supplied()?, ..Default::default() }.or_open(|| ChipProgram::all_in(&build));
-        ensure!(
-            !programs.is_empty(),
-            "{}: it has no snapshots; compile with `RunConfig(dump_passes=True)`",
-            path.display()
-        );
-        ask_about(&programs)
+        for file in kernels {
+            programs.push(read_program(file, &query, options)?);
+        }
+        ask(&ProgramChoice { given: Some(&programs), limits, ..Default::default() })
     }
 }

@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use clap::Args;
 use tilescope_formats::Limits;
-use tilescope_semantics::TensorPair;
+use tilescope_ir::data::TensorPair;
 use tilescope_workspace::OpenOptions;
 use tilescope_workspace::values::{folder, rate, size};
 

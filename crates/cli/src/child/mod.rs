@@ -98,16 +98,14 @@ impl Child {
                 }
             }
             let (mut record, signal) = (lock(&self.record), system::signal_of(status));
-            let last_line = record.last_errors.lines().rfind(|line| !line.trim().is_empty()).unwrap_or_default();
-            let last_line = format!("{last_line:.300}");
+            let cause = format!("{:.300}", cause_in(&record.last_errors));
             let (outcome, reason) = match (status.code(), signal) {
                 (Some(0), _) if !was_cancelled => (Status::Succeeded, None),
                 _ if was_cancelled => (Status::Cancelled, None),
                 (_, Some(signal)) => (Status::Interrupted, Some(format!("{ENDED_BY_SIGNAL}{signal}."))),
-                (code, _) => (
-                    Status::Failed,
-                    Some(format!("{EXITED_WITH}{}. {}", code.unwrap_or(1), last_line).trim_end().into()),
-                ),
+                (code, _) => {
+                    (Status::Failed, Some(format!("{EXITED_WITH}{}. {cause}", code.unwrap_or(1)).trim_end().into()))
+                }
             };
             // A full disk must not change the script's result; the capture then shows as not ended.
             let _: io::Result<()> = record.log.finish(outcome, reason);
@@ -144,4 +142,11 @@ fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write +
             return;
         }
     }
+}
+
+/// The exception that ended a script, or else its last line. Warnings may follow a traceback as Python shuts down.
+fn cause_in(errors: &str) -> &str {
+    let traceback = errors.rsplit_once("Traceback (most recent call last):").map(|(_, frames)| frames);
+    let exception = traceback.and_then(|frames| frames.lines().find(|line| line.starts_with(|first| first != ' ')));
+    exception.or_else(|| errors.lines().rfind(|line| !line.trim().is_empty())).unwrap_or_default()
 }

@@ -67,7 +67,7 @@ fn command(options: &CaptureOptions, out: &Path, collectors: &Path) -> Result<Co
         .env("PYTHONPATH", std::env::join_paths(path)?)
         .env("TILESCOPE", std::env::current_exe()?)
         .env("TILESCOPE_CAPTURE", settings.to_string());
-    if options.host && std::env::var_os(BUILD_FOLDER).is_none() {
+    if options.host && std::env::var_os(BUILD_FOLDER).is_none_or(|folder| folder.is_empty()) {
         command.env(BUILD_FOLDER, std::path::absolute(out)?);
     }
     Ok(command)

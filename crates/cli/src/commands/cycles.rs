@@ -2,6 +2,7 @@ use std::fs::File;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use tilescope_model::counts_nanoseconds;
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
@@ -79,7 +80,7 @@ fn write(page: &mut Page, name: &str, Cycles { table: answer, source, .. }: &Cyc
         (Some(only), _) => format!(" of {}", grouped(*only)),
         _ => String::new(),
     };
-    let unit = if answer.counter.as_deref() == Some("posix") { "nanoseconds" } else { "cycles" };
+    let unit = if counts_nanoseconds(answer.counter.as_deref()) { "nanoseconds" } else { "cycles" };
     let cost = answer.probe_cycles.map_or(String::new(), |it| format!(" A probe takes {it}, which is taken off."));
     page.prose(&format!(
         "{}{whole}; {} in blocks. Counts are {unit}.{cost}",

@@ -28,7 +28,8 @@ impl Question for Diagnose {
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Diagnosis>> {
         let workspace = opener.open(&input.paths, Needs::Everything)?;
-        self.program.with_choice(opener, |choice| Ok(DiagnoseRequest {}.answer_for(&workspace, choice, opener.job)?))
+        self.program
+            .with_choice(&[], opener, |choice| Ok(DiagnoseRequest {}.answer_for(&workspace, choice, opener.job)?))
     }
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Diagnosis>) {

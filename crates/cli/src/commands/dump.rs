@@ -75,7 +75,7 @@ impl Question for Dump {
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Dumps>> {
         let workspace = opener.open(&input.paths, Needs::Everything)?;
-        self.program.with_choice(opener, |choice| Ok(self.request.answer_for(&workspace, choice, opener.job)?))
+        self.program.with_choice(&[], opener, |choice| Ok(self.request.answer_for(&workspace, choice, opener.job)?))
     }
 
     fn write(&self, page: &mut Page, _: &Input, reply: &Reply<Dumps>) {

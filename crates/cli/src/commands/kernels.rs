@@ -259,11 +259,8 @@ fn write_details(page: &mut Page, name: &str, details: &KernelDetails, shows_set
             counted(buffer + global, "access")
         ));
     }
-    let callers = details
-        .stack
-        .iter()
-        .filter(|it| !it.filename.contains("/triton"))
-        .map(|it| format!("{}:{}", it.filename, it.line));
+    let callers =
+        details.stack.iter().filter(|frame| frame.is_users()).map(|it| format!("{}:{}", it.filename, it.line));
     if let Some(callers) = Some(Vec::from_iter(callers.rev())).filter(|it| !it.is_empty()) {
         page.prose(&format!("Compiled from {}.", listed(&callers, 3)));
     }

@@ -34,9 +34,6 @@ impl Question for PassesRequest {
         if answer.text.is_some() || answer.found.is_some() || answer.logs.is_some() {
             answer.compilations.clear();
         }
-        for compilation in &mut answer.compilations {
-            compilation.stages.retain(|stage| is_listed(stage, self));
-        }
     }
 
     fn remark<'a>(&self, answer: &'a Passes) -> Option<&'a str> {
@@ -70,7 +67,7 @@ fn write(page: &mut Page, answer: &Passes, request: &PassesRequest) {
         match &answer.found {
             Some(found) => write_finds(page, &found[at]),
             None if request.hints => write_hints(page, compilation, answer.function.get(at)),
-            None => write_stages(page, compilation, request),
+            None => write_stages(page, compilation),
         }
         answer.function.get(at).filter(|_| !request.hints).into_iter().for_each(|it| write_function(page, it));
     }
@@ -94,21 +91,14 @@ pub fn outcome(kernel: &KernelOverview, build: Option<&BuildOverview>) -> String
     format!("{producer}, {}{cache}: {passes}.", kernel.status.as_str())
 }
 
-fn is_listed(stage: &StageRow, request: &PassesRequest) -> bool {
-    match stage.changed {
-        Some(false) => !request.changed || stage.status != Status::Succeeded,
-        _ => !request.unchanged,
-    }
-}
-
-fn write_stages(page: &mut Page, compilation: &StageList, request: &PassesRequest) {
-    let stages = Vec::from_iter(compilation.stages.iter().filter(|stage| is_listed(stage, request)));
+fn write_stages(page: &mut Page, compilation: &StageList) {
+    let stages = &compilation.stages;
     let lines = |sign: &'static str, count: fn(&StageRow) -> Option<u32>| {
         let written =
             move |lines: u32| if lines == 0 { "·".into() } else { format!("{sign}{}", grouped(lines.into())) };
         stages.iter().map(move |stage| count(stage).map(written))
     };
-    let remark = |stage: &&StageRow| {
+    let remark = |stage: &StageRow| {
         let kind = (stage.kind != StageKind::Pass).then(|| format!("{:?}", stage.kind).to_lowercase());
         let status = (stage.status != Status::Succeeded).then(|| stage.status.as_str().to_owned());
         let warnings = (!stage.warnings.is_empty()).then(|| counted(stage.warnings.len(), "warning"));

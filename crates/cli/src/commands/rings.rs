@@ -25,20 +25,15 @@ impl Question for RingSizes {
     type Answer = Rings;
 
     fn ask(&self, input: &Input, opener: &Opener) -> Result<Reply<Rings>> {
-        let is_kernel = |path: &&std::path::PathBuf| tilescope_formats::plain_name(path).ends_with(".py");
-        let (kernels, others): (Vec<_>, Vec<_>) = input.paths.iter().partition(is_kernel);
-        let kernels = kernels.into_iter().map(|path| self.program.of_file(path, &opener.options));
-        let kernels = kernels.collect::<Result<Vec<_>>>()?;
-        self.program.with_choice(opener, |choice| {
-            let mut programs = [choice.given.unwrap_or_default(), &kernels].concat();
+        let is_kernel = |path: &std::path::PathBuf| tilescope_formats::plain_name(path).ends_with(".py");
+        let (kernels, others): (Vec<_>, Vec<_>) = input.paths.iter().cloned().partition(is_kernel);
+        self.program.with_choice(&kernels, opener, |choice| {
             if others.is_empty() {
-                return Ok(rings_of(&programs, choice.limits, opener.job)?);
+                return Ok(rings_of(choice.given.unwrap_or_default(), choice.limits, opener.job)?);
             }
-            let workspace = opener.open(&Vec::from_iter(others.into_iter().cloned()), Needs::Everything)?;
-            if programs.is_empty() {
-                let builds = self.request.builds(&workspace)?;
-                programs = choice.or_open(|| builds);
-            }
+            let workspace = opener.open(&others, Needs::Everything)?;
+            let builds = if choice.given.is_some() { Vec::new() } else { self.request.builds(&workspace)? };
+            let programs = choice.or_open(|| builds);
             Ok(self.request.answer_for(&workspace, &programs, choice.limits, opener.job)?)
         })
     }
@@ -93,7 +88,7 @@ fn use_table(rings: &[RingUse]) -> Table {
         .counts("Scopes", rings.iter().map(|ring| ring.scopes))
         .numbers("Slots", amounts(rings.iter().map(|ring| ring.most_slots)))
         .numbers("Window", amounts(rings.iter().map(|ring| ring.capacity.task_window)))
-        .shares("Full", rings.iter().map(|ring| share(ring.most_slots, ring.capacity.task_window.saturating_sub(1))))
+        .shares("Full", rings.iter().map(|ring| share(ring.most_slots, ring.window_slots)))
         .numbers("Heap bytes", amounts(rings.iter().map(|ring| ring.most_heap_bytes)))
         .numbers("Heap", amounts(rings.iter().map(|ring| ring.capacity.heap_bytes)))
         .shares("Full", rings.iter().map(|ring| share(ring.most_heap_bytes, ring.capacity.heap_bytes)));

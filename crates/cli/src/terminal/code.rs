@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use tilescope_analysis::diff::{Change, Row, TextDiff};
-use tilescope_model::paths::file_name_in;
+use tilescope_analysis::kernels::short_place;
 
 use super::{GUTTER, Page, bold, dim, plain, styled};
 
@@ -55,10 +55,7 @@ impl Page {
         if text.rows.is_empty() {
             return self.line("No line matches.");
         }
-        let place = |row: &Row| {
-            let Some(source) = &row.source else { return String::new() };
-            plain(&format!("{}:{}", file_name_in(&source.file), source.line))
-        };
+        let place = |row: &Row| row.source.as_ref().map(|source| plain(&short_place(source))).unwrap_or_default();
         let places = Vec::from_iter(text.rows.iter().map(place));
         let place_width = places.iter().map(|place| place.chars().count()).max().unwrap_or(0);
         let number_width = text.rows.iter().filter_map(|row| row.after).max().unwrap_or(0).to_string().len();

@@ -1,10 +1,9 @@
 //! The rules of `docs/architecture.md` that a program can check.
 
+use crate::support::{inflated, recording_in};
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::Read;
 use std::path::PathBuf;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::Value;
 use tilescope_workspace::{InPage, Query};
 
@@ -92,12 +91,7 @@ fn kinds_in_a_page() -> BTreeSet<String> {
         folder.copy(example, example);
     }
     folder.copy("device", "device").copy("gpu", "gpu").copy("rotation", "rotation").text("export case --out page.html");
-    let page = folder.read("../page.html");
-    let packed = page.split_once("<script id=\"recording\"").unwrap().1.split(['>', '<']).nth(1).unwrap();
-    let recording: Value = serde_json::from_str(packed).unwrap();
-    let (deflated, mut index) = (BASE64_STANDARD.decode(recording["index"].as_str().unwrap()).unwrap(), String::new());
-    flate2::read::ZlibDecoder::new(&deflated[..]).read_to_string(&mut index).unwrap();
-
+    let index = inflated(&recording_in(&folder.read("../page.html"))["index"]);
     let answered = index.lines().map(|line| line.rsplit_once('\t').unwrap()).filter(|(_, line)| !line.starts_with('-'));
     answered.map(|(query, _)| query.parse::<Value>().unwrap()["kind"].as_str().unwrap().into()).collect()
 }

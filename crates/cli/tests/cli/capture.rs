@@ -175,3 +175,22 @@ fn a_capture_survives_saving_cutting_and_damage() {
     folder.remove("run.tscap").write(PROCESS, text.replacen(r#""version":1"#, r#""version":3"#, 1));
     assert_contains(folder.refusal("passes case"), "version 3, which needs a newer tilescope");
 }
+
+#[test]
+fn the_runners_file_stands_for_the_capture_when_it_is_compressed() {
+    let folder = Folder::recorded("tilelang-softmax");
+    let stages =
+        |path: &str| crate::support::items(&folder.ask(&format!("passes {path}"))["compilations"][0]["stages"]).len();
+    let whole = stages("case");
+    folder.write("run.tscap.gz", crate::support::gzip(&std::fs::read(folder.path("run.tscap")).unwrap()));
+    folder.remove("run.tscap");
+    assert_eq!(stages("case/run.tscap.gz"), whole);
+}
+
+#[test]
+fn a_warning_at_exit_is_not_taken_for_the_cause_of_a_failure() {
+    let folder =
+        with_script("import atexit, sys\natexit.register(print, 'Warning: leak', file=sys.stderr)\nraise KeyError(7)");
+    folder.run("capture -o out case/main.py");
+    assert_contains(&folder.ask("passes out")["findings"][0]["message"], "It exited with 1. KeyError: 7");
+}

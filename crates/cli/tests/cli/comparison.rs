@@ -57,8 +57,7 @@ fn a_run_that_cannot_be_read_fails_the_gate() {
 fn one_run_a_side_can_fail_the_gate_but_is_called_unconfirmed() {
     assert_eq!(verdict_and_status(&[762.0], &[883.0]), (json!("unconfirmed"), Some(1)));
     let folder = repeats(&[762.0], &[883.0]);
-    let reply: Value =
-        serde_json::from_slice(&folder.run(&format!("{COMPARE} --fail-above 10% --json")).stdout).unwrap();
+    let (_, reply) = crate::checking::reply(&folder, &format!("{COMPARE} --fail-above 10%"));
     assert_eq!(pick(&reply["findings"], &["code"]), json!(["regression", "single-runs"]));
     assert_eq!(repeats(&[762.0, 770.0], &[883.0]).ask(COMPARE)["findings"], json!([]));
     assert_contains(folder.refusal(&format!("{COMPARE} --fail-above 0.1")), "such as 10%");

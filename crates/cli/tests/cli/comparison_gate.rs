@@ -1,5 +1,6 @@
 //! `compare --fail-above` passes only what it has compared in full.
 
+use crate::checking::reply;
 use serde_json::{Value, json};
 
 use crate::cycles::run_of;
@@ -10,12 +11,11 @@ const COMPARE: &str = "compare case/before case/after";
 
 /// The codes of the errors and of `unmatched-runs`, which must be there exactly when the gate fails.
 fn objections(folder: &Folder) -> Vec<String> {
-    let output = folder.run(&format!("{COMPARE} --fail-above 5% --json"));
-    let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let (status, reply) = reply(folder, &format!("{COMPARE} --fail-above 5%"));
     let objects = |finding: &&Value| finding["severity"] == "error" || finding["code"] == "unmatched-runs";
     let findings = items(&reply["findings"]).iter().filter(objects);
     let codes = Vec::from_iter(findings.map(|finding| finding["code"].as_str().unwrap().to_owned()));
-    assert_eq!(output.status.code(), Some(i32::from(!codes.is_empty())), "{reply}");
+    assert_eq!(status, i32::from(!codes.is_empty()), "{reply}");
     codes
 }
 

@@ -469,3 +469,44 @@ fn a_variable_may_be_called_like_the_work_of_a_chip() {
     assert_eq!(items(&compiled["outputs"]).len(), 1);
     assert_eq!(compiled["outputs"], interpreted["outputs"]);
 }
+
+#[test]
+fn a_negative_offset_moves_the_whole_of_a_window_that_a_pass_cuts() {
+    let split = "pl.at(level=pl.Level.CORE_GROUP, optimizations=[pl.split(pl.SplitMode.UP_DOWN)])";
+    for (size, scope, value, row) in [
+        (256, "pl.at(level=pl.Level.CORE_GROUP)", "product", "i - 16"),
+        (32, split, "pl.add(product, 1.0)", "i - 4"),
+        (32, split, "pl.add(product, pl.slice(x, [32, 32], [i - 4, 0]))", "i"),
+    ] {
+        let (factor, wide) =
+            (format!("pl.Tensor[[{size}, 64], pl.FP16]"), format!("pl.Tensor[[512, {size}], pl.FP32]"));
+        let folder = with_kernel(&format!(
+            "@pl.jit
+def main(a: {factor}, b: {factor}, x: {wide}, c: pl.InOut[{wide}]):
+    for i in pl.range(1):
+        with {scope}:
+            product = pl.matmul(a, b, b_trans=True, out_dtype=pl.FP32)
+            c = pl.assemble(c, {value}, [{row}, 0])
+    return c
+"
+        ));
+        assert_engines_agree(&folder, "");
+    }
+}
+
+#[test]
+fn a_tensor_of_4_bit_elements_has_its_own_shape_in_the_results_and_in_the_graph() {
+    let folder = with_kernel(
+        "@pl.jit
+def main(x: pl.Tensor[[16, 128], pl.INT4]):
+    made = pl.create_tensor([16, 128], dtype=pl.INT4)
+    CORE:
+        made = pl.store(pl.load(x, [0, 0], [16, 128]), [0, 0], made)
+    return made
+",
+    );
+    assert_eq!(assert_engines_agree(&folder, "")["outputs"][0]["shape"], json!([16, 128]));
+    let graph: Value = folder.read("build/dfx_outputs/deps.json").parse().unwrap();
+    assert_eq!(pick(&graph["tasks"][0]["args"], &["shape", "strides"]), json!(vec![[[16, 128], [128, 1]]; 2]));
+    assert_eq!(pick(&graph["tensors"], &["buffer_numel"]), json!(["2048", "2048"]));
+}

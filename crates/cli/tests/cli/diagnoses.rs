@@ -133,3 +133,12 @@ fn one_block_that_holds_up_the_others() {
     assert_contains(&finding["message"], "in r1t5 the longest takes 60.0 µs, against a mean of 30.0 µs");
     assert_eq!(pick(&run.folder().ask("summary case")["findings"], &["at_stake_us"]), json!([160.0, 30.0]));
 }
+
+#[test]
+fn a_name_is_a_wait_only_by_its_own_words() {
+    for (name, is_wait) in [("llama2_attn", false), ("score_cvt", false), ("tp_all_reduce", true), ("sendrecv", true)] {
+        let folder = crate::support::Folder::recorded("feed-forward/dfx_outputs");
+        folder.rewrite("name_map.json", |names| names.replace("gated", name));
+        assert_eq!(folder.ask("summary case").to_string().contains("a wait for other ranks"), is_wait, "{name}");
+    }
+}

@@ -1,5 +1,7 @@
 //! The report of a Triton kernel by source line, its findings, and the comparison and gate that use it.
 
+use crate::checking::reply;
+use crate::support::gunzipped;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, assert_contains, items, pick, repository};
@@ -13,7 +15,7 @@ const PROCESS: &str = "process.tscap";
 /// 4. `product`; 5. `flip`; on sm80 6. `product` with IEEE precision; and last `squares`, which spills.
 fn recording(target: &str) -> String {
     let path = repository().join(format!("crates/cli/tests/recorded/report/{target}/{PROCESS}.gz"));
-    std::io::read_to_string(flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap())).unwrap()
+    gunzipped(path)
 }
 
 fn opened(text: &str) -> Folder {
@@ -219,10 +221,9 @@ fn a_comparison_leads_with_edits_resources_and_the_report() {
 
 /// The exit status, and the codes of the errors.
 fn gate(folder: &Folder, options: &str) -> (i32, Vec<String>) {
-    let output = folder.run(&format!("compare case/old case/new {options} --json"));
-    let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let (status, reply) = reply(folder, &format!("compare case/old case/new {options}"));
     let errors = items(&reply["findings"]).iter().filter(|finding| finding["severity"] == "error");
-    (output.status.code().unwrap(), errors.map(|finding| finding["code"].as_str().unwrap().to_owned()).collect())
+    (status, errors.map(|finding| finding["code"].as_str().unwrap().to_owned()).collect())
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use std::io::Read;
+use crate::support::gunzipped;
 
 use serde_json::{Value, json};
 
@@ -14,10 +14,8 @@ fn llvm(name: &str) -> Folder {
 }
 
 fn mlir() -> Folder {
-    let (folder, mut text) = (Folder::recorded("mlir"), String::new());
-    flate2::read::GzDecoder::new(&std::fs::read(folder.path("two.log.gz")).unwrap()[..])
-        .read_to_string(&mut text)
-        .unwrap();
+    let folder = Folder::recorded("mlir");
+    let text = gunzipped(folder.path("two.log.gz"));
     folder.remove("two.log.gz").write("passes.log", text);
     folder
 }

@@ -147,3 +147,13 @@ fn what_if_comes_close_to_the_run_generated_again() {
     assert_contains(folder.text("critical-path case --scale rope=0.5"), "bandwidth");
     assert_contains(folder.refusal("critical-path case --scale ropes=0.5"), "no function is called `ropes`; there are");
 }
+
+#[test]
+fn the_halves_of_a_task_are_named_in_one_order_and_scaled_by_their_own_names() {
+    let mut run = Sketch::new(1);
+    run.task(&[("softmax", 1, 1.0, 5.0)], &[]);
+    run.task(&[("qk", 0, 6.0, 9.0), ("softmax", 1, 6.0, 9.0)], &[0]);
+    let folder = run.folder();
+    assert_contains(folder.ask("critical-path case"), "qk+softmax");
+    assert_contains(folder.refusal("critical-path case --scale other=0.5"), "there are qk and softmax");
+}

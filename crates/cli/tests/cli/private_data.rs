@@ -1,23 +1,16 @@
 //! What exports leave out unless they are asked to include it, and which files count as a build's source.
 
-use std::io::Read;
+use crate::support::{answer_of, inflated, recording_in};
 
-use base64::prelude::{BASE64_STANDARD, Engine};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::support::{Folder, assert_contains};
 use crate::{tilelang, triton};
 
 /// All the text that a page's recording holds.
 fn page_text(page: &str) -> String {
-    let (_, rest) = page.split_once(r#"<script id="recording" type="application/json">"#).unwrap();
-    let recording: Value = serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap();
-    let mut text = recording["about"].to_string();
-    for part in ["index", "values"] {
-        let packed = BASE64_STANDARD.decode(recording[part].as_str().unwrap()).unwrap();
-        flate2::read::ZlibDecoder::new(&packed[..]).read_to_string(&mut text).unwrap();
-    }
-    text
+    let recording = recording_in(page);
+    recording["about"].to_string() + &inflated(&recording["index"]) + &inflated(&recording["values"])
 }
 
 /// The names and rows of all files in a tree of Parquet.
@@ -153,6 +146,7 @@ fn slices_lose_their_folders_and_stay_apart() {
         |(position, name)| json!({ "ph": "X", "name": name, "pid": 1, "tid": 1, "ts": position * 10, "dur": 5 });
     let mut events = Vec::from_iter(names.into_iter().enumerate().map(slice));
     events.push(json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "/home/grace/bin/python" } }));
+    events.push(slice((3, "copy gpu17_4242.17.pt.trace.json to out.ndjson")));
     let folder = Folder::with("gpu17.corp_4242.1700000000.pt.trace.json", &json!(events));
     let kept = ["…/model.py(7): forward", "…2/model.py(7): forward", "/encoder/layer.0/MatMul"];
     assert_hidden_by_default(&folder, "trace.json", "", &["acme", "globex", "grace"], &kept);
@@ -164,12 +158,8 @@ fn slices_lose_their_folders_and_stay_apart() {
 /// The file that the window shows for the recorded path, if it finds one.
 fn source_shown(folder: &Folder, build: &str, recorded: &str) -> Option<String> {
     let query = json!({ "kind": "locate", "build": build, "file": recorded });
-    let request = json!({ "type": "query", "id": 1, "query": query });
-    let mut command = folder.command(&format!("serve --stdio case/{build} --source-root case"));
-    let reply: Value =
-        serde_json::from_slice(&command.write_stdin(format!("{request}\n")).output().unwrap().stdout).unwrap();
-    assert_eq!(reply["type"], "answer", "{reply}");
-    let path = std::path::Path::new(reply["answer"]["value"].as_str()?);
+    let answer = answer_of(&mut folder.command(&format!("serve --stdio case/{build} --source-root case")), query);
+    let path = std::path::Path::new(answer.as_str()?);
     Some(path.strip_prefix(folder.path("").canonicalize().unwrap()).unwrap().display().to_string())
 }
 

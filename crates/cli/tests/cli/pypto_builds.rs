@@ -1,3 +1,4 @@
+use crate::support::reply_of;
 use serde_json::{Value, json};
 
 use crate::recorded::{AFTER_REUSE, names_where};
@@ -191,13 +192,8 @@ fn only_a_named_source_file_under_an_open_folder_is_served() {
     let recorded = elsewhere.path("rotation/kernel.py").display().to_string();
     folder.rewrite("kernels/aiv/rotation_incore_0.pto", |text| text.replace("rotation/kernel.py", &recorded));
     let ask = |options: &str, file: &str| {
-        let request = json!({ "type": "query", "id": 1, "query": { "kind": "source", "kernel": { "build": "case", "compilation": 0 }, "file": file } });
-        let output = folder
-            .command(&format!("serve --stdio case{options}"))
-            .write_stdin(format!("{request}\n"))
-            .output()
-            .unwrap();
-        let reply: Value = serde_json::from_slice(&output.stdout).unwrap();
+        let query = json!({ "kind": "source", "kernel": { "build": "case", "compilation": 0 }, "file": file });
+        let reply = reply_of(&mut folder.command(&format!("serve --stdio case{options}")), query);
         reply["answer"]["value"]["text"]["rows"][0]["text"]
             .as_str()
             .unwrap_or(reply["type"].as_str().unwrap())
@@ -338,4 +334,17 @@ fn a_name_that_ends_in_a_number_is_not_always_a_temporary_or_a_part() {
     assert_contains(folder.text("passes case --diff B --ignore-numbering"), "+        self.step_1()");
     assert_contains(folder.text("passes case --show 0 --function step_0"), "second()");
     assert_contains(folder.text("passes case --show 0 --function step_kernel"), "other()");
+}
+
+#[test]
+fn json_lists_the_stages_that_the_flags_choose() {
+    let folder = Folder::recorded("rotation");
+    let all = folder.stages("");
+    let unchanged = names_where(&all, |stage| stage["changed"] == false);
+    assert!(!unchanged.is_empty());
+    assert_eq!(names_where(&folder.stages("--unchanged"), |_| true), unchanged);
+    assert_eq!(
+        names_where(&folder.stages("--changed"), |_| true),
+        names_where(&all, |stage| stage["changed"] != false)
+    );
 }

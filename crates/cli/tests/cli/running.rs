@@ -163,6 +163,7 @@ fn bad_input_is_refused_with_its_cause() {
 fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
     let entry = "@pl.jit\ndef main(a: F, out: pl.Out[F]):\n    CORE:\n        out[:] = pl.add(pl.mul(a, 0.0), S)\n    return out\n";
     let folder = Folder::new();
+    folder.write("small.py", "S = 3.0\nA = [3.0]").write("large.py", "A = [5.0]");
     for start in [
         "S = 2.0\nS += 1",
         "if 1:\n    S = 3.0",
@@ -170,6 +171,16 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
         "C = [1, 2]\nC.append(2)\nS = len(C)",
         "N = 2.0\ndef f():\n    global N\n    N = 6.0\nf()\nS = N / 2",
         "def f():\n    n = 1.0\n    def g():\n        nonlocal n\n        n += 2.0\n    g()\n    return n\nS = f()",
+        "N = [0]\nC = [2.0, 7.0, 9.0]\ndef f():\n    N[0] += 1\n    return N[0] - 1\nC[f()] += 1\nS = C[0] * N[0]",
+        "import numpy\nA = [1, 2]\nZ = numpy.zeros(A)\nprint(A)\nS = sum(A)",
+        "A = [3.0]\ndef f(*A):\n    A.count(1)\nf(1)\nS = sum(A)",
+        "S = 3.0 if {1, 2} == {2, 1} and {'a': 1, 'b': 2} == {'b': 2, 'a': 1} and 2 in {1, 2} else 0.0",
+        "S = max({1.0, 2.0}) + len({4, 4}) if (1, 2) in zip([1], [2]) else 0.0",
+        "S = 0xCBF29CE484222325 % 1000 - 0xFFFFFFFFFFFFFFFF // 0x100000000 % 100 + 61",
+        "class C:\n    n = 1.0\nsetattr(C, 'n', 3.0)\nS = C.n",
+        "import dataclasses\n@dataclasses.dataclass(frozen=True)\nclass C:\n    n: float = 0.0\n    def __post_init__(self):\n        object.__setattr__(self, 'n', 3.0)\nS = C().n",
+        "import dataclasses, typing\n@dataclasses.dataclass\nclass C:\n    k: typing.ClassVar[int] = 9\n    m: int = dataclasses.field(default=9, init=False)\n    n: float = 0.0\nS = C(3.0).n",
+        "import platform\nif platform.system():\n    from small import S\nelse:\n    from small import *",
         "N = 3.0\ndef f(n=N):\n    return n\nN = 5.0\nS = f()",
         "A = (1.0, 2.0)\ndef f(a, **more):\n    pass\nf(A)\nS = sum(A)",
         "A = (1.0,) + (2.0, 5.0)[:1]\nB = A\nA += (4.0,)\nS = sum(B)",
@@ -181,6 +192,21 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
     }
     for changed in [
         "B = A\nB += (2.0,)",
+        "import platform\nif platform.system():\n    from small import A\nelse:\n    from large import A",
+        "import platform\nif platform.system():\n    from small import *",
+        "import platform\nif platform.system():\n    import small as c\nelse:\n    import large as c\nA = c.A",
+        "import platform\nplatform.system() and A.append(2.0)",
+        "A = list({4.0, 1.0})[:1]",
+        "A = [3.0] if [8] == (8,) else A",
+        "if (A := [3.0]):\n    pass",
+        "def g():\n    yield 1\nA = [3.0] if g() is None else A",
+        "def f():\n    try:\n        raise ValueError\n    except ValueError:\n        return 3.0\n    return 1.0\nA = [f()]",
+        "class B:\n    def __init__(self):\n        self.n = 3.0\nclass C(B):\n    n = 1.0\n    def __init__(self):\n        super().__init__()\nA = [C().n]",
+        "class C:\n    n = 1.0\n    def put(self, **more):\n        self.n = 3.0\nc = C()\nc.put()\nA = [c.n]",
+        "import bisect\nbisect.insort(A, 2.0)",
+        "def add(*more):\n    A.extend(more)\nadd(2.0)",
+        "def put(**more):\n    global A\n    A = [3.0]\nput()",
+        "import random\ndef add(x):\n    A.append(x)\nadd(*random.sample([2.0], 1))",
         "import os\nos.environ.update({'A': '1'})\nA = [3.0] if os.getenv('A') else A",
         "def add(to, **more):\n    to[0].append(2.0)\nadd((A,))",
         "def add(to, *more):\n    to.extend(more)\nadd(A, 2.0)",

@@ -1,6 +1,6 @@
 //! A small input for each reader. What must hold for all readers is tested on all of these.
 
-use std::io::Read;
+use crate::support::gunzipped;
 
 use serde_json::{Value, json};
 
@@ -99,12 +99,6 @@ fn file(name: &str) -> Folder {
     let folder = Folder::new();
     folder.copy(name, name.rsplit('/').next().unwrap());
     folder
-}
-
-fn unpacked(name: &str) -> Vec<u8> {
-    let (file, mut text) = (std::fs::File::open(repository().join("crates/cli/tests").join(name)).unwrap(), Vec::new());
-    flate2::read::GzDecoder::new(file).read_to_end(&mut text).unwrap();
-    text
 }
 
 fn only(folder: Folder, keeps: impl Fn(&str) -> bool) -> Folder {
@@ -211,7 +205,15 @@ pub fn all() -> Vec<Sample> {
         named("TileLang trace", only(Folder::recorded("tilelang/lower_trace"), early), OF_BUILDS, "halve"),
         single("LLVM log", file("llvm/after.log"), OF_BUILDS, "tally"),
         single("LLVM log of diffs", file("llvm/diff.log"), OF_BUILDS, "tally"),
-        single("MLIR log", with_text("mlir.log", unpacked("recorded/mlir/two.log.gz")), OF_BUILDS, "Canonicalizer"),
+        single(
+            "MLIR log",
+            with_text(
+                "mlir.log",
+                gunzipped(repository().join("crates/cli/tests/recorded/mlir/two.log.gz")).into_bytes(),
+            ),
+            OF_BUILDS,
+            "Canonicalizer",
+        ),
         named("Triton cache", Folder::recorded("triton/cache"), OF_CACHES, "parts"),
         single("Triton trace for NVIDIA", short_triton_trace("sm90"), OF_LAUNCHES, "project"),
         single("Triton trace for AMD", short_triton_trace("gfx942"), OF_LAUNCHES, "project"),

@@ -1,11 +1,12 @@
 //! Names in loops and branches, and arithmetic on scalars. The values follow from the IR that PyPTO prints for each.
 
-use serde_json::Value;
+use crate::gates::fault_codes;
+use serde_json::json;
 
 use crate::checking::reply;
-use crate::compiling::with_kernel;
+use crate::compiling::{assert_engines_agree, with_kernel};
 use crate::running::npy;
-use crate::support::{Folder, items};
+use crate::support::Folder;
 
 /// `n` is 3. The statements set `result`.
 fn folder_with(statements: &str) -> Folder {
@@ -20,14 +21,6 @@ class Scalars:
 ",
         statements.replace('\n', "\n        ")
     ))
-}
-
-fn codes(answer: &Value) -> Vec<&str> {
-    items(&answer["findings"])
-        .iter()
-        .filter(|it| it["severity"] != "note")
-        .map(|it| it["code"].as_str().unwrap())
-        .collect()
 }
 
 const TWO_CARRIES: &str = "for i, (a, b) in pl.range(n, init_values=(n, n * 100)):";
@@ -62,8 +55,8 @@ fn both_engines_give_what_pypto_means() {
 #[test]
 fn check_names_a_yield_that_does_not_do_what_it_seems_to() {
     let one_arm = "if n > 5:\n    result = pl.yield_(n + 1)\nelse:\n    result = n + 10";
-    assert_eq!(codes(&reply(&folder_with(one_arm), "check case/k.py").1), ["type-mismatch"]);
-    assert_eq!(codes(&reply(&folder_with(ONLY_YIELDED), "check case/k.py").1), ["undefined-result"]);
+    assert_eq!(fault_codes(&reply(&folder_with(one_arm), "check case/k.py").1), json!(["type-mismatch"]));
+    assert_eq!(fault_codes(&reply(&folder_with(ONLY_YIELDED), "check case/k.py").1), json!(["undefined-result"]));
 }
 
 #[test]
@@ -88,5 +81,53 @@ def narrow(x: pl.Tensor[[1, 8], pl.INT64], y: pl.Out[pl.Tensor[[1, 8], pl.FP32]]
             let found = &folder.ask(&format!("run case/k.py --engine {engine} --inputs case/in"))["outputs"][0]["max"];
             assert_eq!(found.as_f64().unwrap() as f32, expected as f32, "{engine}: {mode}");
         }
+    }
+}
+
+/// PyPTO's last snapshot of the first has 7 in element 0, and that of the second divides -7 by 2 on the device.
+#[test]
+fn an_inline_function_rounds_down_what_an_unrolled_loop_gives_it() {
+    for (style, value, sum) in [
+        ("unroll", "previous(i)", 28),
+        ("range", "previous(i)", 20),
+        ("unroll", "half(i)", -16),
+        ("unroll", "(i - 7) / 2", -12),
+    ] {
+        let folder = with_kernel(&format!(
+            "@pl.jit.inline
+def previous(n: pl.Scalar[pl.INDEX]):
+    return (n - 1) % 8
+
+@pl.jit.inline
+def half(n: pl.Scalar[pl.INDEX]):
+    return (n - 7) // 2
+
+@pl.jit
+def main(unused: F, out: pl.Out[pl.Tensor[[8], pl.INT32]]):
+    CORE:
+        for i in pl.{style}(8):
+            value = {value}
+            pl.write(out, [i], pl.cast(value, pl.INT32))
+    return out
+"
+        ));
+        assert_eq!(assert_engines_agree(&folder, "")["outputs"][0]["mean"], f64::from(sum) / 8.0, "{style}: {value}");
+    }
+}
+
+#[test]
+fn each_given_number_but_0_is_true() {
+    let folder = with_kernel(
+        "@pl.jit
+def main(flag: pl.Scalar[pl.BOOL], out: pl.Out[F]):
+    CORE:
+        out[:] = pl.full([16, 64], dtype=pl.FP32, value=0.0)
+        if flag:
+            out[:] = pl.full([16, 64], dtype=pl.FP32, value=1.0)
+    return out
+",
+    );
+    for (flag, mean) in [(0, 0.0), (1, 1.0), (256, 1.0)] {
+        assert_eq!(folder.ask(&format!("run case/k.py --scalar flag={flag}"))["outputs"][0]["mean"], mean);
     }
 }

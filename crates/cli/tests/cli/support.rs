@@ -3,6 +3,7 @@ use std::process::Output;
 use std::sync::LazyLock;
 
 use assert_cmd::Command;
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
@@ -138,11 +139,15 @@ impl Folder {
 }
 
 /// Starts a `serve --stdio`, and asks it one question.
-pub fn answer_of(server: &mut Command, query: Value) -> Value {
+pub fn reply_of(server: &mut Command, query: Value) -> Value {
     let request = json!({ "type": "query", "id": 1, "query": query });
     let output = server.write_stdin(format!("{request}\n")).output().unwrap();
     let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    let reply = messages.map(Result::unwrap).find(|message| message["type"] != "progress").unwrap();
+    messages.map(Result::unwrap).find(|message| message["type"] != "progress").unwrap()
+}
+
+pub fn answer_of(server: &mut Command, query: Value) -> Value {
+    let reply = reply_of(server, query);
     assert_eq!(reply["type"], "answer", "{reply}");
     reply["answer"]["value"].clone()
 }
@@ -178,4 +183,21 @@ pub fn gzip(bytes: &[u8]) -> Vec<u8> {
 pub fn assert_contains(text: impl ToString, part: &str) {
     let text = text.to_string();
     assert!(text.contains(part), "`{part}` is not in: {text}");
+}
+
+/// It reads only the first member, as a browser does.
+pub fn gunzipped(path: impl AsRef<Path>) -> String {
+    std::io::read_to_string(flate2::read::GzDecoder::new(std::fs::File::open(path).unwrap())).unwrap()
+}
+
+/// That of an exported page.
+pub fn recording_in(page: &str) -> Value {
+    let (_, rest) = page.split_once(r#"<script id="recording" type="application/json">"#).unwrap();
+    rest.split_once("</script>").unwrap().0.parse().unwrap()
+}
+
+/// A part of a page's recording.
+pub fn inflated(part: &Value) -> String {
+    let packed = BASE64_STANDARD.decode(part.as_str().unwrap()).unwrap();
+    std::io::read_to_string(flate2::read::ZlibDecoder::new(&packed[..])).unwrap()
 }

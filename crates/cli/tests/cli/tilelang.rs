@@ -1,3 +1,4 @@
+use crate::triton::ndjson;
 use serde_json::{Value, json};
 
 use crate::recorded::names_where;
@@ -51,10 +52,6 @@ pub fn events() -> Vec<Value> {
     events
 }
 
-fn lines(events: &[Value]) -> String {
-    events.iter().map(|event| format!("{event}\n")).collect()
-}
-
 #[test]
 fn a_stage_is_compared_with_its_true_input_unless_asked_otherwise() {
     let folder = Folder::with(RECORD, &record());
@@ -74,7 +71,7 @@ fn a_record_in_any_order_and_its_events_give_the_same_stages() {
     shuffled.sort_all_objects();
     assert_eq!(pick(&Folder::with("renamed.txt", &shuffled).stages(""), &SIZES), clean);
     let folder = Folder::new();
-    assert_eq!(pick(&folder.write("events.jsonl", lines(&events())).stages(""), &SIZES), clean);
+    assert_eq!(pick(&folder.write("events.jsonl", ndjson(&events())).stages(""), &SIZES), clean);
     assert_eq!(folder.codes("passes case"), [""; 0]);
     folder.put("answers.json", &json!({ "kernels": [{ "name": "k", "cache": "miss", "stages": [] }] }));
     assert_eq!(pick(&folder.put(RECORD, &record()).ask("passes case")["builds"], &["name"]), json!([RECORD]));
@@ -83,7 +80,7 @@ fn a_record_in_any_order_and_its_events_give_the_same_stages() {
 #[test]
 fn a_cut_keeps_what_came_before_and_bad_input_names_its_place() {
     let folder = Folder::new();
-    let stream = lines(&events()[..6]);
+    let stream = ndjson(&events()[..6]);
     let stages = folder.write("events.jsonl", &stream[..stream.len() - 20]).stages("");
     assert_eq!(pick(&stages, &["status"]), json!(["succeeded", "running"]));
     assert_eq!(folder.codes("passes case"), ["cut-off", "compile-unfinished"]);

@@ -1,5 +1,6 @@
 //! Triton's traces and caches: kernels, source lines, launches, tuning and comparison.
 
+use crate::support::gunzipped;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, assert_contains, gzip, items, pick};
@@ -10,8 +11,7 @@ pub const TRACE: &str = "dedicated_log_triton_trace_user_rank_none_pid_7_host_a_
 /// The example's events for `sm90` or `gfx942`.
 pub fn events(target: &str) -> Vec<Value> {
     let folder = crate::support::repository().join(format!("examples/triton-mlp/triton-{target}"));
-    let file = std::fs::File::open(folder.read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
-    let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    let text = gunzipped(folder.read_dir().unwrap().next().unwrap().unwrap().path());
     text.lines().map(|line| line.parse().unwrap()).collect()
 }
 
@@ -256,4 +256,10 @@ fn comparison_pairs_kernels_and_sees_through_moved_source() {
             .any(|it| it["stage"] == "ptx" && it["text"].as_str().unwrap().starts_with("first ="))
     );
     assert_contains(folder.refusal("compare case/a.ndjson --kernels mix,1"), "give one of the numbers 3, 4, 5 and 6");
+}
+
+#[test]
+fn a_folder_whose_name_starts_with_triton_is_the_users() {
+    let text = traced(&events("sm90")).text("kernels case --kernel 1");
+    assert_contains(text, "Compiled from /home/user/triton-mlp/");
 }

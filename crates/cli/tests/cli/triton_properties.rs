@@ -1,20 +1,12 @@
 //! Seeded random kernels and launches, against naive counts.
 
+use fastrand::Rng;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
 use crate::support::items;
 use crate::triton::traced;
-
-struct Dice(u64);
-
-impl Dice {
-    fn below(&mut self, bound: i64) -> i64 {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as i64 % bound
-    }
-}
 
 /// Operands are positions among the scalars in scope: 0, 1, 3, the argument, the program's id, then loop counters.
 enum Statement {
@@ -23,21 +15,21 @@ enum Statement {
     IfLess(usize, usize, Vec<Statement>),
 }
 
-fn statements(dice: &mut Dice, scalars: i64, depth: u32) -> Vec<Statement> {
-    let statement = |dice: &mut Dice| {
-        let [a, b] = [(); 2].map(|()| dice.below(scalars) as usize);
-        match dice.below(if depth == 3 { 1 } else { 4 }) {
+fn statements(dice: &mut Rng, scalars: i64, depth: u32) -> Vec<Statement> {
+    let statement = |dice: &mut Rng| {
+        let [a, b] = [(); 2].map(|()| dice.i64(0..scalars) as usize);
+        match dice.i64(0..if depth == 3 { 1 } else { 4 }) {
             0 => Statement::Load,
             1 => Statement::IfLess(a, b, statements(dice, scalars, depth + 1)),
             _ => Statement::Loop {
                 start: a,
                 stop: b,
-                step: 1 + dice.below(2) as usize,
+                step: 1 + dice.i64(0..2) as usize,
                 body: statements(dice, scalars + 1, depth + 1),
             },
         }
     };
-    (0..=dice.below(3)).map(|_| statement(dice)).collect()
+    (0..=dice.i64(0..3)).map(|_| statement(dice)).collect()
 }
 
 fn printed(statements: &[Statement], scalars: usize, margin: &str) -> String {
@@ -76,9 +68,9 @@ fn loads(statements: &[Statement], scalars: &[i64]) -> i64 {
 fn bytes_are_those_of_running_every_program_and_trip() {
     const START: &str = "  tt.func public @k(%s3: i32) {\n    %s0 = arith.constant 0 : i32\n    %s1 = arith.constant 1 : i32\n    \
                          %s2 = arith.constant 3 : i32\n    %s4 = tt.get_program_id x : i32\n";
-    let (mut dice, mut events, mut expected) = (Dice(1), Vec::new(), Vec::new());
+    let (mut dice, mut events, mut expected) = (Rng::with_seed(1), Vec::new(), Vec::new());
     for hash in 0..300 {
-        let (body, programs, argument) = (statements(&mut dice, 5, 0), 1 + dice.below(5), dice.below(9));
+        let (body, programs, argument) = (statements(&mut dice, 5, 0), 1 + dice.i64(0..5), dice.i64(0..9));
         let (metadata, text) =
             (json!({ "name": "k", "hash": hash.to_string() }), format!("{START}{}  }}\n", printed(&body, 5, "    ")));
         events.push(json!({ "event_type": "compilation", "payload": { "metadata": metadata, "file_content": { "k.ttir": text } } }));
@@ -100,8 +92,8 @@ fn bytes_are_those_of_running_every_program_and_trip() {
     );
 }
 
-fn random_object(dice: &mut Dice, depth: u32) -> Value {
-    let field = |key: &str| match dice.below(12) {
+fn random_object(dice: &mut Rng, depth: u32) -> Value {
+    let field = |key: &str| match dice.i64(0..12) {
         0 => None,
         1 => Some((key.to_owned(), json!([1]))),
         _ if depth < 3 && key != "pid" => Some((key.to_owned(), random_object(dice, depth + 1))),
@@ -121,9 +113,9 @@ fn leaves(path: &str, value: &Value) -> BTreeMap<String, Value> {
 
 #[test]
 fn the_launch_diff_is_every_path_with_two_values() {
-    let mut dice = Dice(2);
+    let mut dice = Rng::with_seed(2);
     let kernels =
-        Vec::from_iter((0..100).map(|_| Vec::from_iter((0..=dice.below(3)).map(|_| random_object(&mut dice, 0)))));
+        Vec::from_iter((0..100).map(|_| Vec::from_iter((0..=dice.i64(0..3)).map(|_| random_object(&mut dice, 0)))));
     let events = kernels.iter().enumerate().flat_map(|(hash, launches)| {
         launches.iter().map(move |it| json!({ "event_type": "launch", "compilation_metadata": { "hash": hash.to_string() }, "extracted_args": it }))
     });

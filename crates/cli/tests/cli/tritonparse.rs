@@ -1,5 +1,6 @@
 //! `parse` and `info`, which stand in for TritonParse's.
 
+use crate::support::gunzipped;
 use serde_json::{Value, json};
 
 use crate::support::{Folder, assert_contains, pick};
@@ -25,9 +26,7 @@ fn a_parsed_trace_reads_as_its_raw_one() {
         raw["kernels"].to_string()
     );
 
-    // A browser reads one gzip member only, and so does this decoder.
-    let file = std::fs::File::open(folder.path("../out").join(TRACE.replace(".ndjson", "_mapped.ndjson.gz"))).unwrap();
-    let text = std::io::read_to_string(flate2::read::GzDecoder::new(file)).unwrap();
+    let text = gunzipped(folder.path("../out").join(TRACE.replace(".ndjson", "_mapped.ndjson.gz")));
     let written = Vec::from_iter(text.lines().map(|line| line.parse::<Value>().unwrap()));
     let maps =
         &written.iter().find(|it| it["payload"]["metadata"]["name"] == "mix").unwrap()["payload"]["source_mappings"];

@@ -1,22 +1,12 @@
 //! `verify` finds no fault in the forms that PyPTO gives a right program for two lanes, or for several chips.
 
+use crate::verifying_models::build;
 use serde_json::json;
 
 use crate::checking::reply;
 use crate::support::{Folder, assert_contains};
 
 const TENSOR: &str = "pl.Tensor[[16, 16], pl.FP32]";
-
-/// Each of the two snapshots is a list of functions.
-fn build(snapshots: [&str; 2]) -> Folder {
-    let folder = Folder::new();
-    for (name, functions) in ["00_frontend", "01_after_Simplify"].into_iter().zip(snapshots) {
-        let indented = String::from_iter(functions.lines().map(|line| format!("    {line}\n")));
-        folder
-            .write(&format!("passes_dump/{name}.py"), format!("# pypto.program: p\n@pl.program\nclass p:\n{indented}"));
-    }
-    folder
-}
 
 #[track_caller]
 fn assert_passes(folder: &Folder, options: &str) {
@@ -32,7 +22,7 @@ fn kernel(kind: &str, body: &str) -> String {
 fn a_second_lane_does_not_repeat_the_work_before_the_lanes_are_told_apart() {
     let doubles = "\n    pl.tile.store(pl.tile.muls(pl.tile.load(y, [0, 0], [16, 16]), 2.0), [0, 0], y)";
     let marked = format!("\n    pl.func_attr({{\"dual_aiv_dispatch\": True}}){doubles}");
-    assert_passes(&build([&kernel("AIV", doubles), &kernel("AIV", &marked)]), "");
+    assert_passes(&build(&[&kernel("AIV", doubles), &kernel("AIV", &marked)]), "");
 }
 
 #[test]
@@ -53,7 +43,7 @@ fn the_cube_waits_for_both_lanes_before_a_kernel_is_cut_in_two() {
     if lane == 0:{}",
         product.replace("\n", "\n    ")
     );
-    assert_passes(&build([&kernel("InCore", &whole), &kernel("InCore", &halves)]), "");
+    assert_passes(&build(&[&kernel("InCore", &whole), &kernel("InCore", &halves)]), "");
 }
 
 #[test]
@@ -69,7 +59,7 @@ def f(x: pl.Tensor[[1, 32], pl.FP16], at: pl.Tensor[[1, 16], pl.INT16], y: pl.Ou
         )
     };
     // The two differ only for an index that is out of range.
-    assert_passes(&build([&scatter("pass"), &scatter("index = pl.tile.maximums(index, 0)")]), "");
+    assert_passes(&build(&[&scatter("pass"), &scatter("index = pl.tile.maximums(index, 0)")]), "");
 }
 
 #[test]
@@ -88,7 +78,7 @@ def host(self, x: {TENSOR}, y: pl.Out[{TENSOR}]):
         self.chip(x, y, rank, device=rank)"
         )
     };
-    let folder = build([&program("pld.system.world_size()"), &program("3")]);
+    let folder = build(&[&program("pld.system.world_size()"), &program("3")]);
     assert_contains(&reply(&folder, "verify case").1["unchecked"], "--constant world_size=");
     folder.put("distributed_meta.json", &json!({ "distributed_config": { "device_ids": [0, 1, 4] } }));
     assert_passes(&folder, "");
@@ -101,5 +91,5 @@ fn a_hosts_dynamic_extent_is_first_taken_for_its_number_of_chips() {
     let program = "@pl.function(level=pl.Level.HOST, role=pl.Role.Orchestrator)
 def host(self, x: pl.Tensor[[CHIPS, 8], pl.FP32], y: pl.Out[pl.Tensor[[3, 8], pl.FP32]]):
     pl.tensor.assemble(y, x, [0, 0])";
-    assert_passes(&build([program, program]), " --constant world_size=3");
+    assert_passes(&build(&[program, program]), " --constant world_size=3");
 }

@@ -6,7 +6,8 @@ use crate::checking::reply;
 use crate::running::{floats, npy};
 use crate::support::{Folder, assert_contains, items, pick};
 
-fn build(snapshots: &[&str]) -> Folder {
+/// Each snapshot is a list of functions.
+pub fn build(snapshots: &[&str]) -> Folder {
     let folder = Folder::new();
     for (index, functions) in snapshots.iter().enumerate() {
         let name = if index == 0 { "frontend" } else { "after_Simplify" };

@@ -1,6 +1,7 @@
 //! The state of writing one function, and what every kind of operation needs of it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use tilescope_probes::c_string;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::alias::ValueSet;
@@ -11,7 +12,7 @@ use tilescope_syntax::names::in_source;
 
 use super::elements::{Element, computed};
 use super::scalars::Variables;
-use super::text::{Text, ascii, integer, string};
+use super::text::{Text, ascii, integer};
 use super::values::{Value, View};
 use crate::refusal::{NOT_KNOWN, Refusal, Result, refuse};
 
@@ -249,7 +250,7 @@ impl Emitter<'_> {
         match condition.known() {
             Some(0) => return refuse(message),
             None if self.role != Role::Footprint => {
-                self.text.work(format!("ts_require(HERE, {}, {});", self.code(condition), string(message)))
+                self.text.work(format!("ts_require(HERE, {}, {});", self.code(condition), c_string(message)))
             }
             _ => {}
         }

@@ -6,7 +6,7 @@ use tilescope_ir::{DataType, Expr, ScalarOp};
 use super::elements::Element;
 use super::emitter::Emitter;
 use super::results::Outcome;
-use super::scalars::{Variables, is_within, position_in};
+use super::scalars::{Variables, is_within};
 use super::values::View;
 use crate::refusal::Result;
 
@@ -36,7 +36,10 @@ impl Emitter<'_> {
         let start = self.term(&sequence.start)?.cast(DataType::Int64);
         let operator = if sequence.descending { ScalarOp::Subtract } else { ScalarOp::Add };
         self.generate(outcome, |variables, index, shape| {
-            Element::new(variables.code(&Expr::binary(operator, start, position_in(shape, index))), DataType::Int64)
+            Element::new(
+                variables.code(&Expr::binary(operator, start, Expr::position_in(shape, index))),
+                DataType::Int64,
+            )
         })
     }
 
@@ -45,7 +48,8 @@ impl Emitter<'_> {
         let operator = if triangle.upper { ScalarOp::GreaterOrEqual } else { ScalarOp::LessOrEqual };
         self.generate(outcome, |variables, index, shape| {
             let last = shape.len().saturating_sub(1);
-            let distance = index.last().cloned().unwrap_or(Expr::ZERO) - position_in(&shape[..last], &index[..last]);
+            let distance =
+                index.last().cloned().unwrap_or(Expr::ZERO) - Expr::position_in(&shape[..last], &index[..last]);
             Element::new(variables.code(&Expr::binary(operator, distance, diagonal)), DataType::Int64)
         })
     }

@@ -2,13 +2,13 @@
 
 use tilescope_ir::ops::{Background, GatherCompare, IndexedCopy, Op};
 use tilescope_ir::{DataType, Expr};
+use tilescope_probes::c_string;
 
 use super::elements::Element;
 use super::elementwise::sign_of;
 use super::emitter::Emitter;
 use super::results::Outcome;
-use super::scalars::{all, lesser, position_in};
-use super::text::string;
+use super::scalars::{all, lesser};
 use super::values::{Value, View};
 use crate::refusal::{Result, refuse};
 
@@ -40,7 +40,7 @@ impl Emitter<'_> {
         let (target, result) = self.background(copy.background, outcome)?;
         let stray = match copy.background {
             Background::InPlace(_) => {
-                format!("ts_fail(HERE, \"an index lies outside `%s`\", {});", string(&target.name))
+                format!("ts_fail(HERE, \"an index lies outside `%s`\", {});", c_string(&target.name))
             }
             Background::Undefined => "continue;".into(),
             _ if copy.warns => "{ WARN(ts_warn_of_index(HERE)); continue; }".into(),
@@ -97,7 +97,7 @@ impl Emitter<'_> {
         self.each(&input.shape[..1], |variables, index| {
             let row = index[0].clone();
             let place = [row.clone(), column];
-            let position = position_in(&input.shape, &place) + gather.offset.unwrap_or(0);
+            let position = Expr::position_in(&input.shape, &place) + gather.offset.unwrap_or(0);
             let note = positions.view.write(
                 variables,
                 &[row.clone(), found],

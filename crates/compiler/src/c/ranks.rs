@@ -6,31 +6,23 @@ use tilescope_ir::ops::{
     RemoteCopy, RemoteLoad, RemoteStore, WaitSignal, WaitUntil,
 };
 use tilescope_ir::{ArrayType, Block, DataType, Direction, Expr, Instruction, Level, ValueId};
+use tilescope_probes::c_string;
 
 use super::elements::stored;
 use super::emitter::{Argument, Emitter, Role};
 use super::results::Outcome;
 use super::scalars::less;
 use super::tasks::access_name;
-use super::text::{Text, listed, string};
+use super::text::{Text, listed};
 use super::values::{Value, View};
 use super::windows::Overrun;
 use crate::refusal::{Result, refuse};
 
 impl Emitter<'_> {
-    /// The values that the block takes from around it. `None` if the code after it uses one of its own.
-    fn free_values(&self, body: &Block) -> Option<Vec<ValueId>> {
-        let defined = ValueSet::from_iter(body.walk().flat_map(Instruction::definitions));
-        let (mut free, mut uses_inside, mut all_uses) = (Vec::new(), 0, 0);
-        body.for_each_use(&mut |value| {
-            if defined.contains(&value) {
-                uses_inside += 1;
-            } else if !free.contains(&value) {
-                free.push(value);
-            }
-        });
-        self.function.body.for_each_use(&mut |value| all_uses += usize::from(defined.contains(&value)));
-        (uses_inside == all_uses).then_some(free)
+    /// Whether no code after the block uses one of its values.
+    fn keeps_its_values(&self, body: &Block) -> bool {
+        let (inside, in_all) = (body.count_uses(), self.function.body.count_uses());
+        body.walk().flat_map(Instruction::definitions).all(|value| inside.get(&value) == in_all.get(&value))
     }
 
     /// The tensors that the block or its tasks may write.
@@ -53,10 +45,11 @@ impl Emitter<'_> {
     pub(super) fn call_chip(&mut self, device: &Expr, body: &Block) -> Result<()> {
         let device = self.code(&self.term(device)?);
         let can_be_passed = |value: &ValueId| !matches!(self.values.get(value), None | Some(Value::List(..)));
-        let Some(free) = self.free_values(body).filter(|free| free.iter().all(can_be_passed)) else {
+        let free = body.free_values();
+        if !self.keeps_its_values(body) || !free.iter().all(can_be_passed) {
             self.text.work(format!("ts_choose_rank(HERE, {device});"));
             return self.instructions(body);
-        };
+        }
         let given = Vec::from_iter(free.iter().map(|value| self.values[value].clone()));
 
         let mut chip_text = Text::default();
@@ -115,7 +108,7 @@ impl Emitter<'_> {
     fn on_peer(&mut self, window: ValueId, peer: &Expr) -> Result<View> {
         let (mut view, peer) = (self.view(window)?, self.integer("peer", peer)?);
         let operands = self.variables.listed(&[view.buffer.clone(), view.data.clone(), peer]);
-        let code = format!("ts_on_peer(HERE, {}, {operands})", string(&view.name));
+        let code = format!("ts_on_peer(HERE, {}, {operands})", c_string(&view.name));
         view.data = self.declare(&format!("{} *", stored(view.data_type)), &view.name, &code);
         Ok(view)
     }
@@ -149,7 +142,7 @@ impl Emitter<'_> {
         let (signal, expected) = (self.signal_in(&signals, &wait.offset)?, self.integer("expected", &wait.expected)?);
         let index = self.integers("index", &wait.offset.0)?;
         let fields = listed([
-            string(&signals.name),
+            c_string(&signals.name),
             signal,
             self.code(&expected),
             u8::from(wait.cmp == WaitUntil::AtLeast).to_string(),

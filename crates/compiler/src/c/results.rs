@@ -61,6 +61,9 @@ impl Emitter<'_> {
         }
         let mut factors = vec![Expr::of_count(of.data_type.bytes())];
         factors.extend(of.shape());
+        if of.data_type.bits() < 8 {
+            factors = vec![Expr::product(&factors).div_ceil(2)];
+        }
         let create = format!(
             "ts_create(HERE, TS_{}, {}, (int64_t[]){{{}}})",
             of.data_type.as_str(),

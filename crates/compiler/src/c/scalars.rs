@@ -153,11 +153,6 @@ pub(super) fn packed_strides(shape: &[Expr]) -> Vec<Expr> {
     (1..=shape.len()).map(|axis| Expr::product(&shape[axis..])).collect()
 }
 
-/// Where an index lies in a shape, counted row by row.
-pub(super) fn position_in(shape: &[Expr], index: &[Expr]) -> Expr {
-    index.iter().zip(packed_strides(shape)).fold(Expr::ZERO, |outer, (index, stride)| outer + scaled(index, &stride))
-}
-
 pub(super) fn scaled(index: &Expr, stride: &Expr) -> Expr {
     if index.is(0) || stride.is(0) { Expr::ZERO } else { index.clone() * stride.clone() }
 }

@@ -1,22 +1,11 @@
 //! C as text. Whatever comes from the user's file is made safe here, as a name or as a string.
 
 use std::fmt::Display;
+use tilescope_probes::c_string;
 
 use rustc_hash::FxHashMap;
 use tilescope_model::SourcePlace;
 use tilescope_syntax::names::in_source;
-
-pub(super) fn string(text: &str) -> String {
-    let mut literal = String::from('"');
-    for byte in text.bytes() {
-        if byte == b' ' || (byte.is_ascii_graphic() && !b"\"\\?".contains(&byte)) {
-            literal.push(byte.into());
-        } else {
-            literal += &format!("\\{byte:03o}");
-        }
-    }
-    literal + "\""
-}
 
 /// Different names stay different.
 pub(super) fn ascii(name: &str) -> String {
@@ -94,7 +83,7 @@ impl Text {
     /// A line that does the work of the instruction at hand.
     pub fn work(&mut self, code: impl AsRef<str>) {
         if let Some(source) = &self.source {
-            self.lines += &format!("#line {} {}\n", source.line.max(1), string(&source.file));
+            self.lines += &format!("#line {} {}\n", source.line.max(1), c_string(&source.file));
         }
         self.line(code);
     }

@@ -2,12 +2,12 @@
 
 use tilescope_ir::ops::{self, Reinterpret, SetValidShape, Slice};
 use tilescope_ir::{ArrayType, Expr, ScalarOp};
+use tilescope_probes::c_string;
 
 use super::elements::stored;
 use super::emitter::{Emitter, Role};
 use super::results::Outcome;
 use super::scalars::{all, any, less, packed_strides, scaled};
-use super::text::string;
 use super::values::{MAX_AXES, View};
 use crate::refusal::{Result, refuse};
 
@@ -37,7 +37,7 @@ impl Emitter<'_> {
         for (axis, start) in offset.iter_mut().enumerate() {
             if self.role == Role::Kernel {
                 let warning =
-                    format!("WARN(ts_warn_of_start(HERE, {}, {axis}, {}));", string(&array.name), self.code(start));
+                    format!("WARN(ts_warn_of_start(HERE, {}, {axis}, {}));", c_string(&array.name), self.code(start));
                 self.guarded(&less(start, &Expr::ZERO), &warning);
             }
             *start = self.named("offset", start.clone().max(0));
@@ -69,7 +69,7 @@ impl Emitter<'_> {
             let is_outside = any([less(start, &Expr::ZERO), less(&(extent.clone() - start.clone()), needed)]);
             let details = format!(
                 "HERE, {}, {axis}, {}",
-                string(&of.name),
+                c_string(&of.name),
                 self.variables.listed(&[start.clone(), valid[axis].clone(), extent.clone()])
             );
             let reaction = match overrun {

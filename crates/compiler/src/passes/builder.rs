@@ -213,3 +213,8 @@ pub(super) trait Rewrite<'f> {
         Ok(())
     }
 }
+
+/// Where a part of a window starts. The device raises a negative offset to 0, and so moves the whole window.
+pub(super) fn start_of_part(offset: &Expr, within: Expr) -> Expr {
+    offset.clone().max(0) + within
+}

@@ -2,6 +2,7 @@
 //! rows and columns are stored one by one if the product goes straight to a tensor, and else gathered in a larger tile.
 //! A batch whose sums do not fit together is taken one matrix at a time, and its factors are loaded in pieces too.
 
+use super::builder::start_of_part;
 use rustc_hash::FxHashMap;
 use tilescope_ir::alias::{Aliases, ValueSet};
 use tilescope_ir::data::shape;
@@ -81,8 +82,7 @@ fn load_of_window(whole: &Load, Slice { mut offset, mut shape, .. }: Slice) -> L
     swap_last_if(whole.transpose, &mut shape);
     let mut part = Load { shape, ..whole.clone() };
     for (axis, within) in offset.into_iter().enumerate() {
-        // The device raises a negative offset to 0.
-        part.offset[axis] = whole.offset[axis].clone().max(0) + within.clone();
+        part.offset[axis] = start_of_part(&whole.offset[axis], within.clone());
         if let Some(valid) = &mut part.valid_shape {
             valid[axis] = (valid[axis].clone() - within).max(0).min(part.shape[axis].clone());
         }
@@ -365,7 +365,7 @@ impl Cutter<'_> {
         self.in_pieces(product, &mut |builder, source, within| {
             let mut store = Store { source, ..store.clone() };
             for (offset, within) in store.offset.iter_mut().rev().zip(within.into_iter().rev()) {
-                *offset = offset.clone() + within;
+                *offset = start_of_part(offset, within);
             }
             builder.perform(store);
             Ok(())

@@ -9,19 +9,13 @@ use tilescope_ir::ops::{Barrier, CoreKind, Create, EventReceivers, Index, Let, O
 use tilescope_ir::{
     Block, Call, DataType, Expr, Function, FunctionKind, Instruction, Kind, Level, Program, Type, ValueId,
 };
-use tilescope_model::{Platform, Space};
+use tilescope_model::Platform;
 
 use super::builder::{IrBuilder, Rewrite, origin};
 use super::dead_code;
 use super::naming::free_name;
-use super::spaces::is_on_cube;
+use super::spaces::Side;
 use crate::refusal::Result;
-
-#[derive(Clone, Copy, PartialEq)]
-enum Side {
-    Cube,
-    Vector,
-}
 
 pub(super) fn run(program: &mut Program, platform: Platform) -> Result<()> {
     let mut waiting = std::mem::take(&mut program.functions).into_iter();
@@ -65,7 +59,7 @@ fn keep_only_barriers(block: &mut Block) {
 }
 
 fn side_of(function: &Function, tile: ValueId) -> Option<Side> {
-    Some(if is_on_cube(function.tile(tile)?.space?) { Side::Cube } else { Side::Vector })
+    function.tile(tile)?.space.map(Side::of)
 }
 
 /// The tensors whose elements an instruction reads or writes.
@@ -116,12 +110,8 @@ fn half(whole: &Function, side: Side, sent: &ValueSet, platform: Platform) -> Re
     Ok(half)
 }
 
-fn undefined_values(half: &Function) -> ValueSet {
-    let mut defined = ValueSet::from_iter(half.body.walk().flat_map(Instruction::definitions));
-    defined.extend(half.parameters.iter().map(|parameter| parameter.value));
-    let mut undefined = ValueSet::default();
-    half.body.for_each_use(&mut |value| undefined.extend((!defined.contains(&value)).then_some(value)));
-    undefined
+fn undefined_values(half: &Function) -> impl Iterator<Item = ValueId> {
+    half.body.free_values().into_iter().filter(|&value| half.parameter_position(value).is_none())
 }
 
 fn make_group(function: &mut Function, halves: &[Function; 2]) {
@@ -143,10 +133,6 @@ struct Half<'f> {
 }
 
 impl Half<'_> {
-    fn door(&self) -> Space {
-        if self.side == Side::Cube { Space::Mat } else { Space::Vec }
-    }
-
     fn push(&mut self, input: ValueId) {
         self.builder.perform(Push {
             is_to_cube: self.side == Side::Vector,
@@ -172,7 +158,7 @@ impl Half<'_> {
     fn send(&mut self, scalar: ValueId, has_it: bool) -> Result<()> {
         let Type::Scalar(own_type) = *self.builder.function.ty(scalar) else { return Ok(()) };
         let data_type = if own_type.is_float() { DataType::Fp32 } else { DataType::Int64 };
-        let (shape, door) = (vec![Expr::ONE, Expr::Integer(8)], Some(self.door()));
+        let (shape, door) = (vec![Expr::ONE, Expr::Integer(8)], Some(self.side.door()));
         let (name, offset) = (self.builder.name_after(scalar, "sent"), Index(origin(2)));
         if has_it {
             let blank = Create { target_memory: door, ..Create::like(Level::Tile, data_type, shape) };
@@ -190,7 +176,7 @@ impl Half<'_> {
 
     /// A tile whose content does not matter goes from each side that has touched the tensor to the other.
     fn signal(&mut self, access: &Instruction) -> Result<()> {
-        let (shape, door) = (vec![Expr::Integer(16); 2], Some(self.door()));
+        let (shape, door) = (vec![Expr::Integer(16); 2], Some(self.side.door()));
         let other = if self.side == Side::Cube { Side::Vector } else { Side::Cube };
         if is_done_by(self.builder.function, access, self.side) {
             let blank = Create { target_memory: door, ..Create::like(Level::Tile, DataType::Int8, shape.clone()) };

@@ -82,9 +82,7 @@ impl Outliner<'_> {
         fix_lane(&mut body);
         let defined = Vec::from_iter(body.walk().flat_map(Instruction::definitions));
         let mut inside = ValueSet::from_iter(defined.iter().copied());
-        let mut seen = inside.clone();
-        let mut arguments = Vec::new();
-        body.for_each_use(&mut |value| arguments.extend(seen.insert(value).then_some(value)));
+        let mut arguments = body.free_values();
         arguments.sort_by_key(|argument| self.builder.function.array(*argument).is_none());
 
         self.hoist(&body, &mut inside);

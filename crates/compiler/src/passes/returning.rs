@@ -9,6 +9,7 @@ use tilescope_ir::{
     Type, ValueId,
 };
 use tilescope_model::Platform;
+use tilescope_syntax::names;
 
 use super::builder::{IrBuilder, Rewrite, origin};
 use crate::refusal::{Result, refuse};
@@ -87,8 +88,9 @@ fn add_outlets(function: &mut Function, platform: Platform) -> Result<Vec<Outlet
             Type::Array(own) if own.known_shape().is_some() => own,
             _ => return refuse("a task can give back only a scalar, or a value whose shape is known when it compiles"),
         };
-        let target = add_output(function, format!("ret{position}__out"), room_for(&ty));
-        let extents = room_for_extents(&ty).map(|room| add_output(function, format!("ret{position}__valid"), room));
+        let name = names::of_returned(position);
+        let target = add_output(function, format!("{name}__out"), room_for(&ty));
+        let extents = room_for_extents(&ty).map(|room| add_output(function, format!("{name}__valid"), room));
         let (offset, atomic) = (origin(ty.rank()), Atomic(false));
         match array {
             Some(source) if function.tile(source).is_some() => {

@@ -15,13 +15,22 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
     Placer { builder: IrBuilder::new(function, platform), demands, moved: FxHashMap::default() }.rewrite_body()
 }
 
-pub(super) fn is_on_cube(space: Space) -> bool {
-    space != Space::Vec
+/// The kind of core that can reach a space.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Cube,
+    Vector,
 }
 
-/// Where tiles from the other side arrive, on the side that has this space.
-fn door_to(space: Space) -> Space {
-    if is_on_cube(space) { Space::Mat } else { Space::Vec }
+impl Side {
+    pub fn of(space: Space) -> Side {
+        if space == Space::Vec { Side::Vector } else { Side::Cube }
+    }
+
+    /// Where tiles from the other side arrive.
+    pub fn door(self) -> Space {
+        if self == Side::Cube { Space::Mat } else { Space::Vec }
+    }
 }
 
 /// Where the call itself puts its result.
@@ -103,7 +112,7 @@ impl Demands {
                 (Op::Assemble(assemble), _) => links.push((assemble.target, assemble.source)),
                 (Op::Store(store), _) => wanted.push((store.source, Space::Vec)),
                 (Op::Move(_) | Op::Extract(_), Some(space)) => {
-                    wanted.extend(operands.map(|operand| (operand, door_to(space))))
+                    wanted.extend(operands.map(|operand| (operand, Side::of(space).door())))
                 }
                 _ if needs_vector_unit(op, &effects) => wanted.extend(operands.map(|operand| (operand, Space::Vec))),
                 _ => {}
@@ -150,11 +159,11 @@ impl Placer<'_> {
 
     /// The tile on the side that has the space `to`. A tensor stays as it is.
     fn bring_across(&mut self, tile: ValueId, to: Space) -> Result<ValueId> {
-        if self.builder.space(tile).is_none_or(|own| is_on_cube(own) == is_on_cube(to)) {
+        if self.builder.space(tile).is_none_or(|own| Side::of(own) == Side::of(to)) {
             return Ok(tile);
         }
         if !self.moved.contains_key(&tile) {
-            let arrived = self.move_to(tile, door_to(to))?;
+            let arrived = self.move_to(tile, Side::of(to).door())?;
             self.moved.insert(tile, arrived);
         }
         Ok(self.moved[&tile])
@@ -202,7 +211,7 @@ impl Placer<'_> {
                 }
             }
             // Such a move may be the one that crosses.
-            Op::Move(_) if space == door_to(space) => {}
+            Op::Move(_) if space == Side::of(space).door() => {}
             _ => {
                 for operand in op.definition().arrays(self.builder.function) {
                     moves.insert(operand, self.bring_across(operand, space)?);

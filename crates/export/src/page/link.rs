@@ -1,24 +1,23 @@
 //! The link on which a page opens, such as `view=memory&fn=attention`. One that cannot be followed is refused.
 
-use crate::privacy::for_each_text;
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use tilescope_analysis::SliceRef;
+use tilescope_analysis::graph::EdgeMode;
 use tilescope_analysis::passes::Kernel;
 use tilescope_analysis::schedule::Scale;
 use tilescope_analysis::timeline::Highlight;
 use tilescope_model::marking::TextKind;
 use tilescope_model::wording::listed;
-use tilescope_model::{Job, Space};
+use tilescope_model::{Job, Platform, Space};
 use tilescope_workspace::requests::compare::run_sets;
 use tilescope_workspace::requests::function::compiled_function;
 use tilescope_workspace::requests::summary::SummaryRequest;
 use tilescope_workspace::{KernelRef, Request, RequestError, StageRef, TensorRef, Workspace};
 
-use crate::privacy::Redaction;
+use crate::privacy::{Redaction, for_each_text};
 
-#[derive(Clone, Copy)]
 enum FieldType {
     Text,
     Index,
@@ -26,7 +25,13 @@ enum FieldType {
     Flag,
     /// JSON that passes the test, and an example of it.
     Json(fn(&Value) -> bool, &'static str),
-    OneOf(&'static [&'static str]),
+    OneOf(Vec<String>),
+}
+
+/// The choices are spelt as JSON spells them.
+fn one_of(choices: impl IntoIterator<Item: Serialize>) -> FieldType {
+    let spelt = choices.into_iter().filter_map(|choice| Some(json!(choice).as_str()?.to_owned()));
+    FieldType::OneOf(spelt.collect())
 }
 
 /// The tabs under the views. A browser test checks that each of them is here.
@@ -103,19 +108,17 @@ fn json_type(name: &str) -> Option<FieldType> {
 /// The fields are those of `web/src/state/view-state.ts`. A browser test checks that each of them is here.
 fn field_type(name: &str, value: &str) -> Option<FieldType> {
     Some(match name {
-        "view" => FieldType::OneOf(&[
-            "timeline", "graph", "ranks", "kernels", "passes", "source", "memory", "tensor", "compare",
-        ]),
-        "labels" => FieldType::OneOf(&["function", "task", "both", "none"]),
-        "scope" => FieldType::OneOf(&["functions", "tasks", "around"]),
-        "edges" => FieldType::OneOf(&["full", "reduced", "omitted", "reduced-df", "omitted-df"]),
-        "side" => FieldType::OneOf(&["input", "output"]),
-        "stages" => FieldType::OneOf(&["all", "changed", "unchanged"]),
-        "platform" => FieldType::OneOf(&["a2a3", "a5"]),
-        "addresses" => FieldType::OneOf(&["even", "used", "capacity"]),
-        "layer" => FieldType::OneOf(&["values", "expected", "error"]),
-        "panel" => FieldType::OneOf(PANELS),
-        "baseline" if !value.starts_with('{') => FieldType::OneOf(&["nothing", "input", "previous"]),
+        "view" => one_of(["timeline", "graph", "ranks", "kernels", "passes", "source", "memory", "tensor", "compare"]),
+        "labels" => one_of(["function", "task", "both", "none"]),
+        "scope" => one_of(["functions", "tasks", "around"]),
+        "edges" => one_of(EdgeMode::all()),
+        "side" => one_of(["input", "output"]),
+        "stages" => one_of(["all", "changed", "unchanged"]),
+        "platform" => one_of(Platform::ALL),
+        "addresses" => one_of(["even", "used", "capacity"]),
+        "layer" => one_of(["values", "expected", "error"]),
+        "panel" => one_of(PANELS),
+        "baseline" if !value.starts_with('{') => one_of(["nothing", "input", "previous"]),
         "board" | "run" | "search" | "focus" | "before" | "after" => FieldType::Text,
         "build" | "fn" | "find" | "space" | "tile" | "where" => FieldType::Text,
         "finding" | "depth" | "compilation" | "stage" | "mapStage" | "launch" => FieldType::Index,
@@ -144,7 +147,9 @@ fn parse_field(name: &str, text: &str) -> Result<Value, String> {
         }
         FieldType::Flag => (value.is_boolean(), "true or false".into()),
         FieldType::Json(is_valid, example) => (is_valid(&value), format!("JSON such as {example}")),
-        FieldType::OneOf(choices) => (choices.contains(&text), format!("one of {}", choices.join(", "))),
+        FieldType::OneOf(choices) => {
+            (choices.iter().any(|choice| choice == text), format!("one of {}", choices.join(", ")))
+        }
     };
     if is_valid { Ok(value) } else { Err(format!("`{name}` cannot be `{text}`; it is {expected}")) }
 }

@@ -1,5 +1,6 @@
 //! Takes user and host names out of the file names that tracers make from them.
 
+use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
@@ -24,18 +25,18 @@ static PYTORCH: LazyLock<Regex> = LazyLock::new(|| {
 
 impl Redactor {
     pub(super) fn without_hosts(&self, text: &str) -> Option<String> {
-        let pattern = if text.contains(".ndjson") {
-            &TRITONPARSE
-        } else if text.contains(".pt.trace.json") {
-            &PYTORCH
-        } else {
-            return None;
-        };
-        let anonymous = pattern.replace_all(text, |name: &Captures| {
-            let visible = format!("{}{}", &name["process"], &name["end"]);
-            let suffix = self.hide(PrivateData::UserAndHostNames, &name[0], &visible);
-            format!("{}anonymous{suffix}{visible}", &name["start"])
-        });
+        let mut anonymous = Cow::Borrowed(text);
+        for (ending, pattern) in [(".ndjson", &TRITONPARSE), (".pt.trace.json", &PYTORCH)] {
+            if text.contains(ending) {
+                anonymous = pattern.replace_all(&anonymous, |name: &Captures| self.anonymous(name)).into_owned().into();
+            }
+        }
         (anonymous != text).then(|| anonymous.into_owned())
+    }
+
+    fn anonymous(&self, name: &Captures) -> String {
+        let visible = format!("{}{}", &name["process"], &name["end"]);
+        let suffix = self.hide(PrivateData::UserAndHostNames, &name[0], &visible);
+        format!("{}anonymous{suffix}{visible}", &name["start"])
     }
 }

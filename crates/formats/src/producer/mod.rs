@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use content::{GraphFile, RunContent, Timed};
 pub use files::{BuildFiles, BuildFormat, Content, File, FileKind, Role, RunFiles};
-pub use place::{OUTPUTS, Place};
+pub use place::{OUTPUTS, Place, is_epoch_folder};
 pub use sample::{Outline, Sample};
 pub use search::{Folders, Search};
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 pub const OUTPUTS: &str = "dfx_outputs";
+const EPOCH: &str = "swimlane-";
 
 #[derive(Clone, Debug)]
 pub struct Place {
@@ -27,7 +28,7 @@ impl Place {
         let mut rest = parts.iter().rev().peekable();
         let is_level =
             |prefix| rest.next_if(|it| is_numbered(it, prefix) || (prefix == "rank" && *it == "rank_local")).is_some();
-        let levels = ["swimlane-", "d", "rank", "node"].map(is_level).into_iter().filter(|&is_there| is_there).count();
+        let levels = [EPOCH, "d", "rank", "node"].map(is_level).into_iter().filter(|&is_there| is_there).count();
         Place { parts, levels, below_root: below.len() }
     }
 
@@ -37,7 +38,7 @@ impl Place {
 
     /// The records of each epoch lie one folder below the rest of their run.
     pub fn levels_to_dispatch(&self) -> usize {
-        usize::from(self.parts.last().is_some_and(|part| is_numbered(part, "swimlane-")))
+        usize::from(self.parts.last().is_some_and(|part| is_epoch_folder(part)))
     }
 
     /// The folder that all ranks of a build share.
@@ -75,4 +76,8 @@ impl Place {
             None => self.below_root.max(self.levels).max(1),
         }
     }
+}
+
+pub fn is_epoch_folder(name: &str) -> bool {
+    is_numbered(name, EPOCH)
 }

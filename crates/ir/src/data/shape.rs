@@ -11,6 +11,10 @@ pub fn strides(shape: &[usize]) -> Extents {
     (1..=shape.len()).map(|axis| count(&shape[axis..])).collect()
 }
 
+pub fn position_of(index: impl IntoIterator<Item = usize>, shape: &[usize]) -> usize {
+    index.into_iter().zip(shape).fold(0, |outer, (along, extent)| outer * extent + along)
+}
+
 pub fn index_of(position: usize, shape: &[usize]) -> Vec<usize> {
     shape.iter().zip(strides(shape)).map(|(extent, stride)| position / stride.max(1) % extent.max(&1)).collect()
 }

@@ -362,6 +362,11 @@ impl<'e> Body<'_, 'e> {
         if argument.to_expr().is_none() && argument.values().is_empty() && callee.dialect() != Dialect::Printed {
             return Given::Constant(argument.clone());
         }
+        let is_integer = matches!(self.type_of(argument), Type::Scalar(of) if !of.is_float());
+        let is_inlined_integer = is_integer && callee.kind() == FunctionKind::Inline;
+        if is_inlined_integer && argument.to_expr().is_some_and(|scalar| self.is_unrolled(&scalar)) {
+            return Given::Unrolled(self.type_of(argument));
+        }
         Given::Value(match self.type_of(argument) {
             Type::Array(array) if callee.kind() == FunctionKind::Inline => array.view().into(),
             Type::Array(array) => {
@@ -392,7 +397,7 @@ impl<'e> Body<'_, 'e> {
             self.dependencies(dependencies);
         }
 
-        let passed = arguments.iter().zip(&given).filter(|(_, given)| matches!(given, Given::Value(_)));
+        let passed = arguments.iter().zip(&given).filter(|(_, given)| !matches!(given, Given::Constant(_)));
         let passed = Vec::from_iter(passed.map(|(argument, _)| argument.to_expr().unwrap_or(Expr::Unknown)));
         let mut results = Vec::new();
         for (ty, parameter) in &signature.results {

@@ -20,19 +20,21 @@ const MAX_FOLLOWED_PARAMETERS: usize = 256;
 #[derive(Clone, Debug)]
 pub(super) enum Given {
     Value(Type),
+    /// A scalar that PyPTO knows once it has inlined the function and unrolled the loops.
+    Unrolled(Type),
     /// Something that only Python holds, such as a type. The function is lowered for it, and has no such parameter.
     Constant(Argument),
 }
 
 impl Given {
     fn as_type(&self) -> Option<&Type> {
-        if let Given::Value(ty) = self { Some(ty) } else { None }
+        if let Given::Value(ty) | Given::Unrolled(ty) = self { Some(ty) } else { None }
     }
 }
 
-/// All but the types. As a text it tells -0.0 from 0.0, which comparing would not.
+/// All but the plain values. As a text it tells -0.0 from 0.0, which comparing would not.
 fn described(placement: Placement, given: &[Given]) -> String {
-    let constants = given.iter().enumerate().filter(|(_, given)| given.as_type().is_none());
+    let constants = given.iter().enumerate().filter(|(_, given)| !matches!(given, Given::Value(_)));
     format!("{placement:?} {:?}", Vec::from_iter(constants))
 }
 
@@ -150,7 +152,7 @@ impl<'e> Body<'_, 'e> {
             is_marked && split.is_some() || (is_marked || syntax.attribute("split_aiv").is_some()) && asks_lane();
 
         for (position, parameter) in syntax.parameters.iter().enumerate() {
-            self.parameter(parameter, given.map(|given| given.get(position)));
+            self.parameter(parameter, given.map(|given| &given[position]));
         }
         let overlapping = syntax.attribute("overlapping").and_then(Expression::as_items).unwrap_or_default();
         for name in overlapping.iter().filter_map(Expression::as_text) {
@@ -210,15 +212,15 @@ impl<'e> Body<'_, 'e> {
         self.exit = Some((Exit::Return, outputs, self.span.clone()));
     }
 
-    /// `given` is `None` for an entry, and holds `None` where a call leaves the argument out.
-    fn parameter(&mut self, parameter: &'e syntax::Parameter, given: Option<Option<&Given>>) {
+    /// `given` is `None` for an entry.
+    fn parameter(&mut self, parameter: &'e syntax::Parameter, given: Option<&Given>) {
         let name = parameter.name.as_str();
         let is_entry = given.is_none();
-        let given = match given.flatten() {
+        let is_unrolled = matches!(given, Some(Given::Unrolled(_)));
+        let given = match given {
             Some(Given::Constant(constant)) => return self.define(name, constant.clone()),
-            Some(Given::Value(given)) => Some(given.clone()),
-            None if is_entry => self.all.environment.given_type(name).map(Type::Array),
-            None => None,
+            Some(Given::Value(given) | Given::Unrolled(given)) => Some(given.clone()),
+            None => self.all.environment.given_type(name).map(Type::Array),
         };
         self.require_annotation(parameter);
         self.require_known_extents(parameter.annotation.as_ref());
@@ -244,7 +246,7 @@ impl<'e> Body<'_, 'e> {
             ty.as_array().is_some_and(|array| array.memref.is_some() || array.is_tile()) && !self.is_source();
         let value = self.function.add_value(name, ty);
         self.function.values[value.index()].is_annotated = is_annotated;
-
+        self.unrolled.extend(is_unrolled.then_some(value));
         let shaped = annotation.as_ref().and_then(syntax::Type::as_shaped);
         let symbols = shaped.map_or(Vec::new(), |shaped| self.declare_symbols(value, shaped));
         self.function.parameters.push(Parameter { value, direction: parameter.direction, symbols });

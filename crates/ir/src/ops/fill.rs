@@ -116,6 +116,9 @@ impl Operation for Full {
     }
 }
 
+/// That of `arange` and `tri`, unless the call states one.
+const COUNTED_TYPE: DataType = DataType::Int32;
+
 operation! {
     pub struct Arange { start: Expr, shape: Vec<Expr>, dtype: Option<DataType>, descending: bool, level: Level }
     signatures [
@@ -126,7 +129,7 @@ operation! {
 
 impl Operation for Arange {
     fn infer(&self, typing: &Typing) -> Inferred {
-        one(made(typing, self.level, self.dtype.unwrap_or(DataType::Int32), &self.shape, None))
+        one(made(typing, self.level, self.dtype.unwrap_or(COUNTED_TYPE), &self.shape, None))
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
@@ -135,7 +138,7 @@ impl Operation for Arange {
         run.produce(|shape| {
             let Elements::Integers(start) = start.elements else { return Ok(Elements::Unknown) };
             let values = (0..shape::count(shape) as i64).map(|position| start[0].wrapping_add(position * step));
-            Ok(Elements::Integers(values.collect()).cast(self.dtype.unwrap_or(DataType::Int32), Rounding::Even))
+            Ok(Elements::Integers(values.collect()).cast(self.dtype.unwrap_or(COUNTED_TYPE), Rounding::Even))
         })
     }
 }
@@ -155,7 +158,7 @@ operation! {
 
 impl Operation for Triangle {
     fn infer(&self, typing: &Typing) -> Inferred {
-        one(made(typing, Level::Tile, self.dtype.unwrap_or(DataType::Int32), &self.shape, self.valid_shape.as_ref()))
+        one(made(typing, Level::Tile, self.dtype.unwrap_or(COUNTED_TYPE), &self.shape, self.valid_shape.as_ref()))
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
@@ -167,7 +170,7 @@ impl Operation for Triangle {
                 if self.upper { distance >= diagonal } else { distance <= diagonal }
             };
             let values = (0..shape::count(shape) as i64).map(|position| i64::from(is_inside(position)));
-            Ok(Elements::Integers(values.collect()).cast(self.dtype.unwrap_or(DataType::Int32), Rounding::Even))
+            Ok(Elements::Integers(values.collect()).cast(self.dtype.unwrap_or(COUNTED_TYPE), Rounding::Even))
         })
     }
 }

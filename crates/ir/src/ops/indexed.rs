@@ -225,8 +225,7 @@ fn flat_window(array: &Array, position: usize, length: usize) -> Option<Array> {
 
 /// The position of an index in an array.
 pub(super) fn flat(array: &ArrayType, index: &[Expr]) -> Expr {
-    let axes = array.dimensions.iter().zip(index);
-    axes.fold(Expr::ZERO, |outer, (dimension, index)| outer * dimension.extent.clone() + index.clone())
+    Expr::position_in(&array.shape(), index)
 }
 
 /// A counter for each axis.

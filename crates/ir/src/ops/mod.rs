@@ -167,6 +167,20 @@ impl Op {
         self.definition_mut().rewrite_operands(change);
     }
 
+    /// Whether only a vector core computes it. A cast is not among them, since the cube casts its own results.
+    pub fn is_vector_work(&self) -> bool {
+        matches!(
+            self,
+            Op::Unary(_)
+                | Op::Binary(_)
+                | Op::Ternary(_)
+                | Op::Partial(_)
+                | Op::Reduce(_)
+                | Op::Compare(_)
+                | Op::Select(_)
+        )
+    }
+
     pub fn is_lane_query(&self) -> bool {
         matches!(self, Op::Query(query) if query.what == CoreQuery::Lane)
     }

@@ -123,9 +123,9 @@ impl Quantize {
     }
 }
 
-/// Of a constant index in a matrix, row by row.
-fn position_of(index: &[Expr], shape: &[usize]) -> usize {
-    index[0].count().unwrap_or(0) * shape[1] + index[1].count().unwrap_or(0)
+/// Of a constant index.
+fn position_of(index: &[Expr], extents: &[usize]) -> usize {
+    shape::position_of(index.iter().map(|along| along.count().unwrap_or(0)), extents)
 }
 
 impl Operation for Quantize {

@@ -1,5 +1,6 @@
 //! The operations that carry elements elsewhere.
 
+use super::views::transposed_if;
 use tilescope_model::Space;
 
 use super::definition::Operation;
@@ -14,15 +15,7 @@ use crate::data::shape::Extents;
 use crate::data::{Array, Dense, Rounding, shape};
 use crate::diagnostic::{Diagnostic, Fault};
 use crate::scalar::{Expr, ValueId};
-use crate::types::{ArrayType, Axis, Dimension, Level, TensorLayout, Type, format_shape};
-
-fn transposed_if(is_transposed: bool, array: ArrayType) -> Result<ArrayType, Diagnostic> {
-    if !is_transposed {
-        return Ok(array);
-    }
-    let rows = Axis::Rows.position(array.rank()).ok_or_else(|| wrong_shape("It has no two axes to swap."))?;
-    Ok(swapped(&array, [rows, rows + 1]))
-}
+use crate::types::{ArrayType, Dimension, Level, TensorLayout, Type, format_shape};
 
 fn produce_copy(run: &mut Evaluation, from: &Array, is_transposed: bool) -> Evaluated {
     let last = from.shape.len().saturating_sub(1);

@@ -4,7 +4,7 @@ use tilescope_syntax::DataType;
 
 use super::definition::Operation;
 use super::effects::{Aliasing, Effects, Window};
-use super::evaluation::{Evaluated, Evaluation, Value, reshaped_view};
+use super::evaluation::{Evaluated, Evaluation, reshaped_view};
 use super::signature::*;
 use super::typing::*;
 use crate::data::numbers::byte_count;
@@ -40,10 +40,8 @@ impl Operation for Alias {
     }
 
     fn evaluate(&self, run: &mut Evaluation) -> Evaluated {
-        match run.machine.value(self.input) {
-            Value::Array(array) => run.give((**array).clone()),
-            other => Ok(other.clone()),
-        }
+        // The interpreter hands on any other value without running the operation.
+        run.give((*run.array(self.input)?).clone())
     }
 }
 
@@ -268,6 +266,14 @@ pub(super) fn swapped(input: &ArrayType, [first, second]: [usize; 2]) -> ArrayTy
     view
 }
 
+pub(super) fn transposed_if(is_transposed: bool, array: ArrayType) -> Result<ArrayType, Diagnostic> {
+    if !is_transposed {
+        return Ok(array);
+    }
+    let rows = Axis::Rows.position(array.rank()).ok_or_else(|| wrong_shape("It has no two axes to swap."))?;
+    Ok(swapped(&array, [rows, rows + 1]))
+}
+
 operation! {
     pub struct TransposeView { input: ValueId }
     signatures [signature(IN_TILE, "transpose_view(input)", "The same bytes, with the last two axes swapped")]
@@ -275,9 +281,7 @@ operation! {
 
 impl Operation for TransposeView {
     fn infer(&self, typing: &Typing) -> Inferred {
-        let input = typing.array(self.input)?;
-        let rows = Axis::Rows.position(input.rank()).ok_or_else(|| wrong_shape("It has no two axes to swap."))?;
-        one(swapped(&input, [rows, rows + 1]))
+        one(transposed_if(true, typing.array(self.input)?)?)
     }
 
     fn effects(&self, _: &dyn TypeTable) -> Effects {

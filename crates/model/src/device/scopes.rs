@@ -19,6 +19,11 @@ pub struct RingSizes {
 
 impl RingSizes {
     pub const DEFAULT: RingSizes = RingSizes { task_window: 16_384, heap_bytes: 256 << 20, dep_pool: 16_384 };
+
+    /// How many tasks the window holds.
+    pub fn slots(&self) -> u64 {
+        self.task_window.saturating_sub(1)
+    }
 }
 
 #[derive(Debug)]

@@ -21,14 +21,9 @@ pub(super) fn check(application: &Application, follows_overflow: bool) -> Vec<Di
     let (demands, loaded) = match application.op {
         // On its way to another product, the cube casts a result itself.
         Op::Cast(cast) if provenance(cast.input).space == Some(Space::Acc) => return Vec::new(),
-        Op::Unary(_)
-        | Op::Binary(_)
-        | Op::Ternary(_)
-        | Op::Partial(_)
-        | Op::Cast(_)
-        | Op::Compare(_)
-        | Op::Select(_)
-        | Op::Reduce(_) => (vec![(Some(Space::Vec), operands), (Some(Space::Vec), result)], not_yet_loaded),
+        op if op.is_vector_work() || matches!(op, Op::Cast(_)) => {
+            (vec![(Some(Space::Vec), operands), (Some(Space::Vec), result)], not_yet_loaded)
+        }
         // Both factors are loaded whole, and only then cut to fit.
         Op::Matmul(_) if !is_on_tiles => {
             // Batches that do not fit together are loaded one at a time.

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::BuildHasher;
+use tilescope_ir::data::Dense;
 
 use rustc_hash::FxBuildHasher;
 use tilescope_ir::data::{Fill, shape};
@@ -77,7 +78,7 @@ pub fn entry_of(program: &Program) -> Result<&Function> {
 }
 
 pub(crate) fn fill_with(number: Number, data_type: DataType) -> Fill {
-    Fill::of(&Value::Number(number).to_dense(data_type).elements, data_type)
+    Fill::of(&given_scalar(number, data_type).elements, data_type)
 }
 
 /// For a dry run. Narrow integers are mostly quantised data, whose products would take long.
@@ -98,6 +99,21 @@ impl<'p> Watcher<'p> for Strays {
 }
 
 impl Supplied {
+    /// What is wrong, if a file of `--expect` is named after nothing while some outputs have none.
+    pub fn misnamed_file<Name: std::fmt::Display>(
+        &self,
+        uncompared: impl IntoIterator<Item = Name>,
+        is_known: impl Fn(&String) -> bool,
+    ) -> Option<String> {
+        let uncompared = Vec::from_iter(uncompared);
+        let (_, stray) = self.expected.iter().find(|(name, _)| !uncompared.is_empty() && !is_known(name))?;
+        Some(format!(
+            "--expect lacks {}, and its {} is named after no parameter",
+            self.files_for(uncompared),
+            stray.file
+        ))
+    }
+
     /// For messages: the files that the user would add for these names, of the kind that they gave already.
     pub fn files_for(&self, names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
         let is_torch = self.expected.values().chain(self.arrays.values()).any(|given| given.file.ends_with(".pt"));
@@ -284,4 +300,10 @@ impl Supplied {
         }
         survived.unwrap_or(Draw::FIRST)
     }
+}
+
+/// A number that the user gives, in a parameter's type. As in Python, each number but 0 is true.
+pub fn given_scalar(number: Number, data_type: DataType) -> Dense {
+    let number = if data_type == DataType::Bool { Number::Integer(number.is_true().into()) } else { number };
+    Value::Number(number).to_dense(data_type)
 }

@@ -1,6 +1,7 @@
 //! Calls and scopes: tasks on several blocks, two vector lanes, and a cube beside its vector half.
 
 use std::rc::Rc;
+use tilescope_syntax::names;
 
 use tilescope_ir::data::{Array, shape};
 use tilescope_ir::ops::{Op, Value, reshaped_view};
@@ -29,7 +30,7 @@ impl<'p> Interpreter<'p, '_> {
         })?;
         for (position, result) in results.iter().enumerate() {
             let is_new = |array: &&Rc<Array>| arrays.iter().all(|(_, known)| known.storage.id != array.storage.id);
-            arrays.extend(result.as_array().filter(is_new).map(|array| (format!("ret{position}"), array.clone())));
+            arrays.extend(result.as_array().filter(is_new).map(|array| (names::of_returned(position), array.clone())));
         }
         Ok(arrays)
     }

@@ -4,11 +4,12 @@ use std::f64::consts;
 
 use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
 
-use super::value::{MAX_SIZE, Value};
+use super::containers::{get_item, position, set_item};
+use super::value::{MAX_SIZE, Sequence, Value};
 
 pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
 
-const FUNCTIONS: [&str; 30] = [
+const FUNCTIONS: [&str; 31] = [
     "abs",
     "all",
     "any",
@@ -34,6 +35,7 @@ const FUNCTIONS: [&str; 30] = [
     "reversed",
     "round",
     "set",
+    "setattr",
     "sorted",
     "str",
     "sum",
@@ -60,55 +62,6 @@ pub(super) fn member(module: &str, name: &str) -> Value {
         ("sys", "argv") => Value::list(vec![Value::text("kernel.py")]),
         _ => Value::Builtin(format!("{module}.{name}").into()),
     }
-}
-
-/// The outer `None` says that it cannot be told.
-pub(super) fn position<'a>(items: impl IntoIterator<Item = &'a Value>, wanted: &Value) -> Option<Option<usize>> {
-    for (position, item) in items.into_iter().enumerate() {
-        if item.equals(wanted)? {
-            return Some(Some(position));
-        }
-    }
-    Some(None)
-}
-
-fn list_position(length: usize, index: &Value) -> Option<usize> {
-    let index = index.as_integer()?;
-    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|position| *position < length)
-}
-
-/// The outer `None` says that it cannot be told.
-pub(super) fn get_item(container: &Value, key: &Value) -> Option<Option<Value>> {
-    if let Value::Dictionary(pairs) = container {
-        let pairs = pairs.borrow();
-        let pairs = pairs.as_ref()?;
-        return Some(position(pairs.iter().map(|(key, _)| key), key)?.map(|position| pairs[position].1.clone()));
-    }
-    let mut items = container.items()?;
-    Some(list_position(items.len(), key).map(|position| items.swap_remove(position)))
-}
-
-pub(super) fn set_item(container: &Value, key: Value, value: Value) -> Option<()> {
-    match container {
-        Value::Dictionary(pairs) => {
-            key.equals(&key)?;
-            let known = position(pairs.borrow().as_ref()?.iter().map(|(key, _)| key), &key)?;
-            let mut pairs = pairs.borrow_mut();
-            let pairs = pairs.as_mut().filter(|pairs| pairs.len() < MAX_SIZE / 16)?;
-            match known {
-                Some(position) => pairs[position].1 = value,
-                None => pairs.push((key, value)),
-            }
-        }
-        Value::List(items, _) => {
-            let mut items = items.borrow_mut();
-            let items = items.as_mut()?;
-            let position = list_position(items.len(), &key)?;
-            items[position] = value;
-        }
-        _ => return None,
-    }
-    Some(())
 }
 
 fn arithmetic(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
@@ -162,7 +115,7 @@ fn on_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
         ("divmod", [divisor]) => {
             let parts = [BinaryOperator::FloorDivide, BinaryOperator::Modulo]
                 .map(|operator| arithmetic(operator, first, divisor));
-            parts.into_iter().collect::<Option<_>>().map(Value::list)
+            parts.into_iter().collect::<Option<_>>().map(Value::tuple)
         }
         ("math.gcd" | "math.lcm", [other]) => {
             let (a, b) = (first.as_integer()?.checked_abs()?, other.as_integer()?.checked_abs()?);
@@ -189,35 +142,37 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
         (_, []) => {}
         _ => return None,
     }
-    let items = || if let [only] = arguments { only.items() } else { Some(arguments.to_vec()) };
-    let truths = || items()?.iter().map(Value::is_true).collect::<Option<Vec<bool>>>();
+    let members = || if let [only] = arguments { only.members() } else { Some(arguments.to_vec()) };
+    let items = || arguments.first().map_or(Some(Vec::new()), Value::items);
+    let truths = || members()?.iter().map(Value::is_true).collect::<Option<Vec<bool>>>();
     Some(match (name, arguments) {
         ("range", _) => range(arguments)?,
-        ("len", [only]) => Value::integer(only.items()?.len() as i64),
+        ("len", [_]) => Value::integer(members()?.len() as i64),
         ("list", [] | [_]) => Value::list(items()?),
         ("tuple", [] | [_]) => Value::tuple(items()?),
         ("set" | "frozenset", [] | [_]) => {
             let mut distinct = Vec::new();
-            for item in items().filter(|items| items.len() < MAX_SIZE / 64)? {
+            for item in members().filter(|items| items.len() < MAX_SIZE / 64)? {
                 if position(&distinct, &item)?.is_none() {
                     distinct.push(item);
                 }
             }
-            Value::list(distinct)
+            Value::sequence(distinct, Sequence::Set)
         }
         ("reversed", [only]) => Value::list(only.items()?.into_iter().rev().collect()),
-        ("sorted", [only]) => Value::list(sorted(only.items()?)?),
+        ("sorted", [_]) => Value::list(sorted(members()?)?),
         ("enumerate", [only]) => Value::list(
-            (0..).zip(only.items()?).map(|(at, item)| Value::list(vec![Value::integer(at), item])).collect(),
+            (0..).zip(only.items()?).map(|(at, item)| Value::tuple(vec![Value::integer(at), item])).collect(),
         ),
-        ("zip", [first, second]) => {
-            Value::list(first.items()?.into_iter().zip(second.items()?).map(|(a, b)| Value::list(vec![a, b])).collect())
-        }
-        ("min", _) => sorted(items()?)?.first()?.clone(),
-        ("max", _) => sorted(items()?)?.pop()?,
-        ("sum", [only]) => {
-            only.items()?.iter().try_fold(Value::integer(0), |sum, item| arithmetic(BinaryOperator::Add, &sum, item))?
-        }
+        ("zip", [first, second]) => Value::list(
+            first.items()?.into_iter().zip(second.items()?).map(|(a, b)| Value::tuple(vec![a, b])).collect(),
+        ),
+        ("min", _) => sorted(members()?)?.first()?.clone(),
+        ("max", _) => sorted(members()?)?.pop()?,
+        ("sum", [only]) => only
+            .members()?
+            .iter()
+            .try_fold(Value::integer(0), |sum, item| arithmetic(BinaryOperator::Add, &sum, item))?,
         ("math.prod", [only]) => only
             .items()?
             .iter()
@@ -282,12 +237,14 @@ pub(super) fn method(owner: &Value, name: &str, arguments: &[Value], is_uncertai
         ("get", [key, default @ ..]) => get_item(owner, key)?.or(default.first().cloned()).unwrap_or(Value::NONE),
         ("keys", []) => Value::list(owner.items()?),
         ("values", []) => Value::list(pairs()?.into_iter().map(|(_, value)| value).collect()),
-        ("items", []) => Value::list(pairs()?.into_iter().map(|(key, value)| Value::list(vec![key, value])).collect()),
+        ("items", []) => Value::list(pairs()?.into_iter().map(|(key, value)| Value::tuple(vec![key, value])).collect()),
         ("index", [wanted]) => Value::integer(position(&owner.items()?, wanted)?? as i64),
         ("count", [wanted]) => {
             Value::integer(owner.items()?.iter().map(|item| item.equals(wanted).map(i64::from)).sum::<Option<i64>>()?)
         }
-        ("copy", []) => pairs().map(Value::dictionary).or_else(|| owner.items().map(Value::list))?,
+        ("copy", []) => {
+            pairs().map(Value::dictionary).or_else(|| Some(Value::sequence(owner.members()?, owner.kind_of_parts())))?
+        }
         _ => {
             let changed = (!is_uncertain).then(|| change(owner, name, arguments)).flatten();
             if changed.is_none() {

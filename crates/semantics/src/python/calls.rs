@@ -12,6 +12,14 @@ use super::value::{Class, Namespace, Value};
 
 type Keywords = Vec<(String, Value)>;
 
+/// What a call is made for.
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Result,
+    /// It is a statement of its own, such as `random.shuffle(sizes)`.
+    Effect,
+}
+
 /// A call of something in `pl`.
 fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Option<Value> {
     let data_type = path.split_once('.').and_then(|(owner, method)| Some((DataType::named(owner)?, method)));
@@ -33,6 +41,14 @@ fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Optio
 
 impl Modules<'_> {
     pub(super) fn call(&self, scope: &Rc<Namespace>, call: &Call) -> Option<Value> {
+        self.call_for(scope, call, Purpose::Result)
+    }
+
+    pub(super) fn perform(&self, scope: &Rc<Namespace>, call: &Call) {
+        self.call_for(scope, call, Purpose::Effect);
+    }
+
+    fn call_for(&self, scope: &Rc<Namespace>, call: &Call, purpose: Purpose) -> Option<Value> {
         let called = match &call.callee {
             Callee::Builtin(path) => Value::Literal(Expression::Symbol(path.clone())),
             Callee::Method(owner, name) => self.attribute(&self.evaluate(scope, owner), name),
@@ -43,8 +59,15 @@ impl Modules<'_> {
                 parts.fold(first, |owner, name| self.attribute(&owner, name))
             }
         };
-        let positional = self.evaluate_all(scope, &call.arguments)?;
+        let positional = self.evaluate_all(scope, &call.arguments);
         let keywords = call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))).collect();
+        let Some(positional) = positional else {
+            self.pass_over(&called, &[], &keywords);
+            return None;
+        };
+        if purpose == Purpose::Effect && matches!(called, Value::Unknown(_)) {
+            self.pass_over(&called, &positional, &keywords);
+        }
         Some(self.apply(&called, positional, keywords))
     }
 
@@ -54,10 +77,7 @@ impl Modules<'_> {
             Value::Function(def, closure, defaults) => {
                 let result = self.run(def, closure, &positional, &[&keywords[..], defaults].concat());
                 if result.is_none() {
-                    positional
-                        .iter()
-                        .chain(keywords.iter().map(|(_, value)| value))
-                        .for_each(|argument| self.spoil_within(argument));
+                    self.pass_over(called, &positional, &keywords);
                 }
                 result
             }
@@ -77,6 +97,13 @@ impl Modules<'_> {
                 [owner, name] => name.as_text().map(|name| self.attribute(owner, name)),
                 _ => None,
             },
+            Value::Builtin(name) if matches!(&**name, "setattr" | "object.__setattr__") => match &positional[..] {
+                [owner, name, value] => name.as_text().map(|name| {
+                    self.set_attribute(owner, name, value.clone());
+                    Value::NONE
+                }),
+                _ => None,
+            },
             Value::Builtin(name) => {
                 builtins::function(name, &positional, &keywords).or_else(|| Some(Value::unknown_from(&positional)))
             }
@@ -86,9 +113,31 @@ impl Modules<'_> {
         result.unwrap_or(Value::UNKNOWN)
     }
 
+    /// Forgets all that a call may change, where the call cannot be followed.
+    fn pass_over(&self, called: &Value, positional: &[Value], keywords: &Keywords) {
+        for argument in positional.iter().chain(keywords.iter().map(|(_, value)| value)) {
+            self.spoil_within(argument);
+        }
+        if let Value::Function(def, closure, _) = called
+            // The kernels of a factory would be taken for ones that it has made.
+            && closure.file.script.factories.iter().all(|factory| factory.name != def.name)
+            && let Some(code) = def.code()
+            && self.spend(10)
+        {
+            let locals = self.namespace(Some(closure), &closure.file);
+            for name in code.parameters.iter().map(|(name, _)| name).chain(&code.variadics) {
+                locals.set(name, Value::UNKNOWN);
+            }
+            if let ([(name, _), ..], [instance @ Value::Instance(..), ..]) = (&code.parameters[..], positional) {
+                locals.set(name, instance.clone());
+            }
+            self.nested(|| self.follow_uncertain(&locals, &[&code.body]));
+        }
+    }
+
     /// A tuple cannot change, but a list in it can.
     fn spoil_within(&self, argument: &Value) {
-        let items = if matches!(argument, Value::List(..)) { argument.items() } else { None };
+        let items = if matches!(argument, Value::List(..)) { argument.members() } else { None };
         argument.spoil();
         for item in items.iter().flatten().take_while(|_| self.spend(1)) {
             self.nested(|| self.spoil_within(item));
@@ -110,7 +159,7 @@ impl Modules<'_> {
         keywords: &[(String, Value)],
     ) -> Option<Value> {
         let code = def.code()?;
-        if code.has_variadics || positional.len() > code.parameters.len() || !self.spend(10) {
+        if !code.is_plain || positional.len() > code.parameters.len() || !self.spend(10) {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);

@@ -5,8 +5,13 @@ use std::rc::Rc;
 use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals};
 
 use super::builtins;
+use super::containers;
 use super::modules::Modules;
 use super::value::{MAX_SIZE, Namespace, Value};
+
+pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
+    binary(operator, left, right).unwrap_or_else(|| Value::unknown_from([left, right]))
+}
 
 fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
     use BinaryOperator::*;
@@ -19,14 +24,14 @@ fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value
         (Equal | Is, ..) => Value::truth(left.equals(right)?),
         (NotEqual | IsNot, ..) => Value::truth(!left.equals(right)?),
         (In | NotIn, Some(part), Some(whole)) => Value::truth(whole.contains(part) == (operator == In)),
-        (In | NotIn, ..) => Value::truth(builtins::position(&right.items()?, left)?.is_some() == (operator == In)),
+        (In | NotIn, ..) => Value::truth(containers::position(&right.members()?, left)?.is_some() == (operator == In)),
         (Add, Some(first), Some(second)) => Value::text(format!("{first}{second}")),
-        (Add, None, None) => Value::sequence([left.items()?, right.items()?].concat(), left.is_tuple()),
+        (Add, None, None) => Value::sequence([left.items()?, right.items()?].concat(), left.kind_of_parts()),
         (Multiply, None, None) => {
-            let (items, count) =
-                left.items().zip(right.as_integer()).or_else(|| right.items().zip(left.as_integer()))?;
+            let (repeated, count) = if left.as_integer().is_some() { (right, left) } else { (left, right) };
+            let (items, count) = (repeated.items()?, count.as_integer()?);
             let length = items.len().checked_mul(count.max(0) as usize).filter(|length| *length <= MAX_SIZE)?;
-            Value::list(items.into_iter().cycle().take(length).collect())
+            Value::sequence(items.into_iter().cycle().take(length).collect(), repeated.kind_of_parts())
         }
         _ => return None,
     })
@@ -77,7 +82,7 @@ impl Modules<'_> {
                 let dictionary = Value::dictionary(Vec::new());
                 pairs
                     .iter()
-                    .try_for_each(|(key, value)| builtins::set_item(&dictionary, evaluate(key), evaluate(value)))?;
+                    .try_for_each(|(key, value)| containers::set_item(&dictionary, evaluate(key), evaluate(value)))?;
                 dictionary
             }
             Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
@@ -88,16 +93,20 @@ impl Modules<'_> {
             }
             Expression::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), sides) => {
                 let left = evaluate(&sides[0]);
-                if left.is_true()? == (*operator == BinaryOperator::And) { evaluate(&sides[1]) } else { left }
+                let holds = self.decided(scope, &left, &sides[1..])?;
+                if holds == (*operator == BinaryOperator::And) { evaluate(&sides[1]) } else { left }
             }
             Expression::Binary(operator, sides) => {
                 let [left, right] = sides.each_ref().map(evaluate);
-                binary(*operator, &left, &right).unwrap_or_else(|| Value::unknown_from([&left, &right]))
+                operate(*operator, &left, &right)
             }
             Expression::Comparisons(links) => {
                 Value::truth(links.iter().try_fold(true, |holds, link| Some(holds && evaluate(link).is_true()?))?)
             }
-            Expression::Conditional(parts) => evaluate(&parts[if evaluate(&parts[0]).is_true()? { 1 } else { 2 }]),
+            Expression::Conditional(parts) => {
+                let holds = self.decided(scope, &evaluate(&parts[0]), &parts[1..])?;
+                evaluate(&parts[if holds { 1 } else { 2 }])
+            }
             Expression::Attribute(owner, name) => self.attribute(&evaluate(owner), name),
             Expression::Index(parts) => self.item(scope, &evaluate(&parts[0]), &parts[1])?,
             Expression::Call(call) => self.call(scope, call)?,
@@ -113,6 +122,15 @@ impl Modules<'_> {
             }
             literal => Value::Literal(literal.clone()),
         })
+    }
+
+    /// If the condition is not known, any of the arms may have its effects.
+    fn decided(&self, scope: &Rc<Namespace>, condition: &Value, arms: &[Expression]) -> Option<bool> {
+        let holds = condition.is_true();
+        if holds.is_none() {
+            self.with_uncertainty(true, || self.evaluate_all(scope, arms));
+        }
+        holds
     }
 
     fn item(&self, scope: &Rc<Namespace>, container: &Value, index: &Expression) -> Option<Value> {
@@ -140,10 +158,10 @@ impl Modules<'_> {
                 Some(if container.as_text().is_some() {
                     Value::text(String::from_iter(items.iter().filter_map(Value::as_text)))
                 } else {
-                    Value::sequence(items, container.is_tuple())
+                    Value::sequence(items, container.kind_of_parts())
                 })
             }
-            _ => builtins::get_item(container, &self.evaluate(scope, index))?,
+            _ => containers::get_item(container, &self.evaluate(scope, index))?,
         }
     }
 
@@ -181,7 +199,7 @@ impl Modules<'_> {
         self.clauses(&own, &comprehension.clauses, &mut || {
             let element = self.evaluate(&own, &comprehension.element);
             match &comprehension.key {
-                Some(key) => builtins::set_item(&dictionary, self.evaluate(&own, key), element),
+                Some(key) => containers::set_item(&dictionary, self.evaluate(&own, key), element),
                 None => (elements.len() < MAX_SIZE).then(|| elements.push(element)),
             }
         })?;

@@ -6,6 +6,7 @@
 
 mod builtins;
 mod calls;
+mod containers;
 mod expressions;
 mod modules;
 mod parsing;

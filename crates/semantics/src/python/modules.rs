@@ -156,9 +156,9 @@ impl<'a> Modules<'a> {
 
     /// The names at the top level of a kernel's file.
     pub fn names(&self, from: &KernelAt) -> Vec<String> {
-        let outermost = std::iter::successors(Some(&from.scope), |scope| scope.outer.as_ref());
-        let mut names =
-            Vec::from_iter(outermost.flat_map(|scope| Vec::from_iter(scope.names.borrow().keys().cloned())));
+        let mut names = Vec::from_iter(
+            from.scope.outwards().flat_map(|scope| Vec::from_iter(scope.names.borrow().keys().cloned())),
+        );
         let kernels = self.kernels.borrow();
         names.extend(
             from.class
@@ -197,8 +197,16 @@ impl<'a> Modules<'a> {
         Some(result)
     }
 
+    /// Follows something that may or may not run, or that certainly does.
+    pub(super) fn with_uncertainty<T>(&self, is_uncertain: bool, follow: impl FnOnce() -> T) -> T {
+        let was_uncertain = self.is_uncertain.replace(is_uncertain);
+        let result = follow();
+        self.is_uncertain.set(was_uncertain);
+        result
+    }
+
     pub(super) fn find(&self, scope: &Rc<Namespace>, name: &str) -> Option<Value> {
-        let found = std::iter::successors(Some(scope), |scope| scope.outer.as_ref()).find_map(|scope| scope.own(name));
+        let found = scope.outwards().find_map(|scope| scope.own(name));
         // A file that could not be read may have given any name.
         let is_open = || {
             scope
@@ -240,9 +248,7 @@ impl<'a> Modules<'a> {
         module.set("__name__", Value::text("kernel"));
         module.set("__file__", Value::UNKNOWN);
         self.modules.borrow_mut().push(module.clone());
-        let was_uncertain = self.is_uncertain.replace(false);
-        self.follow(&module, &file.script.statements);
-        self.is_uncertain.set(was_uncertain);
+        self.with_uncertainty(false, || self.follow(&module, &file.script.statements));
         module
     }
 

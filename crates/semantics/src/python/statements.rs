@@ -3,9 +3,11 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tilescope_syntax::Expression;
 use tilescope_syntax::script::{self, Kernel, Statement};
+use tilescope_syntax::{BinaryOperator, Expression};
 
+use super::containers;
+use super::expressions::operate;
 use super::modules::{KernelAt, Modules};
 use super::value::{Class, Namespace, Value};
 
@@ -32,17 +34,16 @@ impl Modules<'_> {
     }
 
     /// Follows what may or may not run.
-    fn follow_uncertain(&self, scope: &Rc<Namespace>, blocks: &[&[Statement]]) -> Flow {
-        let was_uncertain = self.is_uncertain.replace(true);
+    pub(super) fn follow_uncertain(&self, scope: &Rc<Namespace>, blocks: &[&[Statement]]) -> Flow {
         let mut flow = Flow::Next;
         for statement in blocks.iter().copied().flatten() {
-            flow = match (flow, self.follow(scope, std::slice::from_ref(statement))) {
+            let next = self.with_uncertainty(true, || self.follow(scope, std::slice::from_ref(statement)));
+            flow = match (flow, next) {
                 (Flow::Return(_), _) | (_, Flow::Return(_)) => Flow::Return(Value::UNKNOWN),
                 (Flow::Next, Flow::Next) => Flow::Next,
                 _ => Flow::Lost,
             };
         }
-        self.is_uncertain.set(was_uncertain);
         flow
     }
 
@@ -60,9 +61,8 @@ impl Modules<'_> {
             Statement::Import { module, member, name } => {
                 let imported = self.package(scope, module);
                 let value = member.as_ref().map_or(imported.clone(), |member| self.attribute(&imported, member));
-                let was_uncertain = self.is_uncertain.replace(false);
-                self.bind(scope, name, value);
-                self.is_uncertain.set(was_uncertain);
+                let value = self.imported_as(scope, name, value);
+                self.with_uncertainty(false, || self.bind(scope, name, value));
             }
             Statement::ImportAll(path) => {
                 if let Some(Value::Module(module, _)) = self.import(scope, path) {
@@ -70,29 +70,25 @@ impl Modules<'_> {
                     names
                         .into_iter()
                         .filter(|(name, _)| !name.starts_with('_'))
-                        .for_each(|(name, value)| scope.set(&name, value));
+                        .for_each(|(name, value)| scope.set(&name, self.imported_as(scope, &name, value)));
                 }
             }
             Statement::Assign { targets, value } => {
                 let value = self.evaluate(scope, value);
                 targets.iter().for_each(|target| self.assign(scope, target, value.clone()));
             }
-            Statement::Update { target, value } => {
-                let (old, new) = (self.evaluate(scope, target), self.evaluate(scope, value));
-                // Another name may hold the same list.
-                old.spoil();
-                self.assign(scope, target, new);
-            }
+            Statement::Update { target, operator, operand } => self.update(scope, target, *operator, operand),
             Statement::Global(names) => {
-                let module = std::iter::successors(scope.outer.as_ref(), |inner| inner.outer.as_ref()).last();
+                let module = scope.outwards().skip(1).last();
                 names.iter().for_each(|name| scope.leave_to(name, module));
             }
             Statement::Nonlocal(names) => {
                 for name in names {
-                    let mut around = std::iter::successors(scope.outer.as_ref(), |inner| inner.outer.as_ref());
+                    let mut around = scope.outwards().skip(1);
                     scope.leave_to(name, around.find(|outer| outer.own(name).is_some()));
                 }
             }
+            Statement::Evaluate(Expression::Call(call)) => self.perform(scope, call),
             Statement::Evaluate(expression) => _ = self.evaluate(scope, expression),
             Statement::If { condition, then, otherwise } => {
                 return match self.evaluate(scope, condition).is_true() {
@@ -142,6 +138,12 @@ impl Modules<'_> {
             Statement::Uncertain(statements) => return self.follow_uncertain(scope, &[statements]),
         }
         Flow::Next
+    }
+
+    /// An import that may not run still gives the only value that the name can have, unless it has another already.
+    fn imported_as(&self, scope: &Namespace, name: &str, value: Value) -> Value {
+        let has_rival = self.is_uncertain.get() && scope.own(name).is_some_and(|known| !known.is_same_as(&value));
+        if has_rival { Value::UNKNOWN } else { value }
     }
 
     /// `goes_on` starts each trip, and gives `None` if it cannot tell whether there is one.
@@ -217,18 +219,47 @@ impl Modules<'_> {
                     self.assign(scope, target, item);
                 }
             }
-            Expression::Attribute(owner, name) => match self.evaluate(scope, owner) {
-                Value::Module(names, _) | Value::Instance(_, names) => self.bind(&names, name, value),
-                Value::Class(class) => self.bind(&class.members, name, value),
-                _ => {}
-            },
+            Expression::Attribute(owner, name) => self.set_attribute(&self.evaluate(scope, owner), name, value),
             Expression::Index(parts) => {
-                let (container, key) = (self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]));
-                if self.is_uncertain.get() || super::builtins::set_item(&container, key, value).is_none() {
-                    container.spoil();
-                }
+                self.set_item(&self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]), value);
             }
             _ => {}
+        }
+    }
+
+    /// The parts of the target are evaluated once, since one of them may have an effect.
+    fn update(&self, scope: &Rc<Namespace>, target: &Expression, operator: BinaryOperator, operand: &Expression) {
+        let updated = |old: Value| {
+            let new = operate(operator, &old, &self.evaluate(scope, operand));
+            // Another name may hold the same list.
+            old.spoil();
+            new
+        };
+        match target {
+            Expression::Attribute(owner, name) => {
+                let owner = self.evaluate(scope, owner);
+                self.set_attribute(&owner, name, updated(self.attribute(&owner, name)));
+            }
+            Expression::Index(parts) => {
+                let (container, key) = (self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]));
+                let old = containers::get_item(&container, &key).flatten().unwrap_or(Value::UNKNOWN);
+                self.set_item(&container, key, updated(old));
+            }
+            _ => self.assign(scope, target, updated(self.evaluate(scope, target))),
+        }
+    }
+
+    pub(super) fn set_attribute(&self, owner: &Value, name: &str, value: Value) {
+        match owner {
+            Value::Module(names, _) | Value::Instance(_, names) => self.bind(names, name, value),
+            Value::Class(class) => self.bind(&class.members, name, value),
+            _ => {}
+        }
+    }
+
+    fn set_item(&self, container: &Value, key: Value, value: Value) {
+        if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
+            container.spoil();
         }
     }
 }

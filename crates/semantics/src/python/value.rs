@@ -30,8 +30,7 @@ pub(super) enum Value {
     Literal(Expression),
     /// A `pl.dynamic`.
     Dynamic(String),
-    /// Also a set, a range and a tuple. With whether it is known to be a tuple, which nothing can change.
-    List(Mutable<Value>, bool),
+    List(Mutable<Value>, Sequence),
     Dictionary(Mutable<(Value, Value)>),
     /// With the names around it, and the defaults that were computed when it was defined.
     Function(Arc<Def>, Rc<Namespace>, Rc<[(String, Value)]>),
@@ -45,6 +44,16 @@ pub(super) enum Value {
     Builtin(Rc<str>),
     /// With the first name at a file's top level that was given it.
     Unknown(Option<Rc<str>>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sequence {
+    /// Also a range, and what a generator gives.
+    List,
+    /// Nothing can change it.
+    Tuple,
+    /// The order of its items is not known.
+    Set,
 }
 
 pub(super) struct Class {
@@ -71,6 +80,11 @@ pub(super) struct Namespace {
 }
 
 impl Namespace {
+    /// It, and those around it. The module comes last.
+    pub fn outwards(self: &Rc<Self>) -> impl Iterator<Item = &Rc<Namespace>> {
+        std::iter::successors(Some(self), |inner| inner.outer.as_ref())
+    }
+
     pub fn leave_to(&self, name: &str, owner: Option<&Rc<Namespace>>) {
         self.owners.borrow_mut().extend(owner.map(|owner| (name.to_owned(), owner.clone())));
     }
@@ -102,20 +116,21 @@ impl Value {
             .map_or(Value::UNKNOWN, |text| Value::Literal(Expression::Text(text)))
     }
 
-    pub fn is_tuple(&self) -> bool {
-        matches!(self, Value::List(_, true))
+    /// What a part of it is, or a longer one.
+    pub fn kind_of_parts(&self) -> Sequence {
+        if let Value::List(_, kind) = self { *kind } else { Sequence::List }
     }
 
-    pub fn sequence(items: Vec<Value>, is_tuple: bool) -> Value {
-        Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))), is_tuple)
+    pub fn sequence(items: Vec<Value>, kind: Sequence) -> Value {
+        Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))), kind)
     }
 
     pub fn list(items: Vec<Value>) -> Value {
-        Value::sequence(items, false)
+        Value::sequence(items, Sequence::List)
     }
 
     pub fn tuple(items: Vec<Value>) -> Value {
-        Value::sequence(items, true)
+        Value::sequence(items, Sequence::Tuple)
     }
 
     pub fn dictionary(pairs: Vec<(Value, Value)>) -> Value {
@@ -145,6 +160,11 @@ impl Value {
 
     /// What a loop over it gives.
     pub fn items(&self) -> Option<Vec<Value>> {
+        self.members().filter(|members| self.kind_of_parts() != Sequence::Set || members.len() <= 1)
+    }
+
+    /// Its items, for a use to which their order means nothing.
+    pub fn members(&self) -> Option<Vec<Value>> {
         match self {
             Value::List(items, _) => items.borrow().clone(),
             Value::Dictionary(pairs) => Some(pairs.borrow().as_ref()?.iter().map(|(key, _)| key.clone()).collect()),
@@ -173,21 +193,6 @@ impl Value {
         })
     }
 
-    /// `None` if it cannot be told.
-    pub fn equals(&self, other: &Value) -> Option<bool> {
-        match (self, other) {
-            (Value::Instance(_, own), Value::Instance(_, other)) if Rc::ptr_eq(own, other) => Some(true),
-            (Value::Unknown(_) | Value::Builtin(_), _) | (_, Value::Unknown(_) | Value::Builtin(_)) => None,
-            (Value::Literal(Expression::None), other) | (other, Value::Literal(Expression::None)) => {
-                Some(other.as_literal() == Some(&Expression::None))
-            }
-            _ => match self.as_number().zip(other.as_number()) {
-                Some((own, other)) => Some(own == other),
-                None => Some(self.to_expression()? == other.to_expression()?),
-            },
-        }
-    }
-
     /// As a kernel sees it. A `pl.dynamic` is a name.
     pub fn to_expression(&self) -> Option<Expression> {
         self.to_expression_within(MAX_NESTING, &mut 4096)
@@ -214,7 +219,7 @@ impl Value {
     /// Something that is not followed may have changed it.
     pub fn spoil(&self) {
         match self {
-            Value::List(items, false) => *items.borrow_mut() = None,
+            Value::List(items, Sequence::List | Sequence::Set) => *items.borrow_mut() = None,
             Value::Dictionary(pairs) => *pairs.borrow_mut() = None,
             _ => {}
         }

@@ -149,7 +149,7 @@ impl Demand {
         let mut warnings = Vec::new();
         for (number, ring) in self.rings.iter().enumerate() {
             let needs = [
-                (&ring.slots, usual.task_window - 1, "tasks and allocations", "ring_task_window"),
+                (&ring.slots, usual.slots(), "tasks and allocations", "ring_task_window"),
                 (&ring.heap_bytes, usual.heap_bytes, "bytes of tensors", "ring_heap"),
             ];
             for (Peak { amount, scope }, room, unit, option) in needs {

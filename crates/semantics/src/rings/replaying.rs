@@ -58,7 +58,7 @@ impl Rings<'_> {
         self.scopes[depth].first.get_or_insert(head);
         self.largest_calls[ring] = self.largest_calls[ring].max(bytes);
         self.advance(ring, Amount { slots: 1, bytes });
-        TaskId((ring as u64) << 32 | (head.slots & u64::from(u32::MAX)))
+        TaskId::in_ring(ring as u32, head.slots as u32)
     }
 
     fn advance(&mut self, ring: usize, by: Amount) {

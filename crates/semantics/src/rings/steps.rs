@@ -139,8 +139,8 @@ fn queue_bytes(program: &Program, task: &Instruction) -> Allocation {
     if !queues.is_empty() {
         return Allocation { bytes: queues.into_values().fold(0, u64::saturating_add), is_extra: false };
     }
-    let is_mixed = ops().any(|op| matches!(op, Op::Matmul(_)))
-        && ops().any(|op| matches!(op, Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Reduce(_) | Op::Cast(_)));
+    let is_mixed =
+        ops().any(|op| matches!(op, Op::Matmul(_))) && ops().any(|op| op.is_vector_work() || matches!(op, Op::Cast(_)));
     Allocation { bytes: if is_mixed { MAX_QUEUE_BYTES } else { 0 }, is_extra: true }
 }
 
@@ -273,10 +273,6 @@ fn created_tensor<'p>(site: Site<'p>) -> Option<&'p Create> {
 }
 
 impl<'p> Watcher<'p> for Follower<'p> {
-    fn wants_values(&self) -> bool {
-        false
-    }
-
     fn wants_only_submissions(&self) -> bool {
         true
     }

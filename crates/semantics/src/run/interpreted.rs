@@ -1,20 +1,17 @@
 //! A run by the interpreter, and what any run gives.
 
+use crate::observer::{Observer, Printed};
 use std::collections::BTreeMap;
 
-use tilescope_ir::data::{Array, Dense, shape};
+use tilescope_ir::data::{Dense, shape};
 use tilescope_ir::ops::Value;
-use tilescope_ir::{DataType, Diagnostic, Direction, Function, Number, Place, Program};
-use tilescope_syntax::names;
+use tilescope_ir::{Diagnostic, Direction, Function, Place, Program};
 
 use super::origins::{Birth, Origins};
 use crate::Result;
-use crate::compare::{Compared, Roundings, Tolerance, compare};
+use crate::compare::{Compared, Tolerance, compare};
 use crate::inputs::{Supplied, parameter_keys};
-use crate::interpreter::{Input, Interpreter, Mode, Settings, Site, Watcher};
-
-/// A loop may bind a name millions of times.
-const MAX_PRINTS: usize = 16;
+use crate::interpreter::{Input, Interpreter, Mode, Settings};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -66,75 +63,6 @@ pub struct NotFinite {
     pub origin: Option<(Place, Birth)>,
 }
 
-#[derive(Debug)]
-pub struct Printed {
-    pub name: String,
-    pub place: Place,
-    /// Its valid part.
-    pub values: Dense,
-}
-
-#[derive(Default)]
-struct Observer<'a> {
-    wanted: &'a [String],
-    printed: Vec<Printed>,
-    bindings: BTreeMap<String, usize>,
-    hazards: Vec<(Place, Diagnostic)>,
-    roundings: Roundings,
-    written: rustc_hash::FxHashSet<usize>,
-}
-
-impl<'p> Watcher<'p> for Observer<'_> {
-    fn wants_values(&self) -> bool {
-        false
-    }
-
-    fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
-        self.roundings.read(site, array, dense);
-    }
-
-    fn end_operation(&mut self) {
-        self.roundings.end_operation();
-    }
-
-    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
-        self.roundings.call(function, arguments, blocks, is_in_task);
-    }
-
-    fn instruction(&mut self, site: Site<'p>) {
-        self.roundings.instruction(site);
-    }
-
-    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
-        self.roundings.write(site, array, dense, is_atomic);
-        self.written.extend(array.storage.is_global.then_some(array.storage.id));
-    }
-
-    fn warn(&mut self, site: Site<'p>, hazard: Diagnostic) {
-        let is_known = |(place, known): &(Place, Diagnostic)| {
-            (place.line, known.code) == (site.line(), hazard.code) && place.function == site.function.name
-        };
-        if !self.hazards.iter().any(is_known) {
-            self.hazards.push((site.place(), hazard));
-        }
-    }
-
-    fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {
-        self.roundings.bind(site, name, value);
-        let Some(wanted) = self.wanted.iter().find(|it| *it == name || *it == names::in_source(name)) else { return };
-        let count = self.bindings.entry(wanted.clone()).or_default();
-        *count += 1;
-        let values = match value {
-            _ if *count > MAX_PRINTS => None,
-            Value::Array(array) => (shape::count(&array.shape) >> 24 == 0).then(|| array.read().valid_part()),
-            Value::Number(Number::Float(_)) => Some(value.to_dense(DataType::Fp32)),
-            Value::Number(Number::Integer(_)) => Some(value.to_dense(DataType::Int64)),
-            _ => None,
-        };
-        self.printed.extend(values.map(|values| Printed { name: name.into(), place: site.place(), values }));
-    }
-}
-
 /// It takes a second run, which is slower.
 pub(super) fn explain(
     program: &Program,
@@ -174,7 +102,7 @@ pub(super) fn entry_inputs(
 
 pub fn run(program: &Program, entry: &Function, supplied: &Supplied, options: &Options) -> Result<Outcome> {
     let inputs = entry_inputs(program, entry, supplied, options.settings)?;
-    let mut observer = Observer { wanted: &options.prints, ..Observer::default() };
+    let mut observer = Observer::printing(&options.prints);
     let arrays = Interpreter::new(program, Mode::Value, options.settings, &mut observer).run(entry, &inputs, 0)?;
 
     let mut unwatched = ();

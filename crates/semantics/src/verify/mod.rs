@@ -10,6 +10,7 @@ mod series;
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
+use tilescope_syntax::names;
 
 use tilescope_ir::data::TensorPair;
 use tilescope_ir::{Cause, Direction, Fault, Function, FunctionKind, Program};
@@ -168,14 +169,14 @@ impl<'a> Verifier<'a> {
             let chosen = inputs.iter().zip(&entry.parameters).filter(|(input, it)| wanted(input, it.direction));
             self.supplied.files_for(chosen.map(|it| &it.0.name))
         };
-        let returned = (0..entry.body.values.len()).map(|position| format!("ret{position}"));
+        let returned = Vec::from_iter((0..entry.body.longest_return().len()).map(names::of_returned));
         let tensors = inputs.iter().filter(|input| !input.is_scalar).map(|input| input.name.clone());
         if !inputs.is_empty() {
-            self.tolerance.require_outputs(&Vec::from_iter(tensors.chain(returned)))?;
+            self.tolerance.require_outputs(&Vec::from_iter(tensors.chain(returned.clone())))?;
         }
         let expected = &self.supplied.expected;
         let is_compared = |name: &String| {
-            name.starts_with("ret")
+            returned.contains(name)
                 || inputs
                     .iter()
                     .zip(&entry.parameters)

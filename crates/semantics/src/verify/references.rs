@@ -1,6 +1,7 @@
 //! Chooses the inputs on which snapshots are compared, and works out their right results.
 
 use std::collections::BTreeSet;
+use tilescope_model::lock;
 
 use tilescope_ir::{Cause, DataType, Fault, Function};
 
@@ -89,9 +90,9 @@ impl Verifier<'_> {
         if computed.is_empty() {
             return None;
         }
-        let is_known = |name: &str| results.has(name) || case.inputs.iter().any(|input| input.name == name);
-        if let Some((_, stray)) = expected.iter().find(|(name, _)| !is_known(name)) {
-            return Some(format!("--expect lacks {files}, and its {} is named after no parameter", stray.file));
+        let is_known = |name: &String| results.has(name) || case.inputs.iter().any(|input| input.name == *name);
+        if let Some(fault) = self.supplied.misnamed_file(&computed, is_known) {
+            return Some(fault);
         }
         if is_alone {
             return Some(format!("there is no other snapshot to compare it with; give {files} with --expect"));
@@ -111,8 +112,7 @@ impl Verifier<'_> {
         let mut references = Vec::new();
         if is_kernel {
             let dry_run = || CallSites::of(program, supplied, self.settings).into();
-            let sites =
-                self.calls.lock().unwrap_or_else(|it| it.into_inner()).entry(at).or_insert_with(dry_run).clone();
+            let sites = lock(&self.calls).entry(at).or_insert_with(dry_run).clone();
             let calls = sites.calls_of(&function.name)?;
             let supplied = &supplied.for_one_kernel();
             for (number, call) in calls.iter().enumerate() {

@@ -1,20 +1,18 @@
 //! What a run left in its tensors. Only the pages that it wrote are kept or compared.
 
+use crate::observer::Observer;
 use std::collections::{BTreeMap, BTreeSet};
-use tilescope_ir::ops::Value;
 
 use rustc_hash::FxHashSet;
-use tilescope_ir::data::{Array, Content, Dense, Elements, Fill, PAGE, PagedTensor, Pages, TensorPair, numbers, shape};
-use tilescope_ir::{DataType, Diagnostic, Fault, Function, Program};
+use tilescope_ir::data::{Content, Elements, Fill, PAGE, PagedTensor, Pages, TensorPair, numbers, shape};
+use tilescope_ir::{DataType, Fault, Function, Program};
 use tilescope_model::Code;
 
 use super::cases::Case;
 use crate::Result;
-use crate::compare::{
-    Comparison, Difference, ExpectedNan, Roundings, Subject, Tolerance, mean_size, require_comparable,
-};
+use crate::compare::{Comparison, Difference, ExpectedNan, Subject, Tolerance, mean_size, require_comparable};
 use crate::inputs::GivenArray;
-use crate::interpreter::{Interpreter, Mode, Reuse, Settings, Site, Watcher};
+use crate::interpreter::{Interpreter, Mode, Reuse, Settings, Watcher};
 
 struct Tensor {
     data_type: DataType,
@@ -40,48 +38,6 @@ pub(super) struct Results {
     /// Of the values that it stored to tensors.
     pub finite: usize,
     pub not_finite: usize,
-}
-
-#[derive(Default)]
-struct Observer {
-    roundings: Roundings,
-    reached: FxHashSet<u32>,
-    reads_outside: bool,
-}
-
-impl<'p> Watcher<'p> for Observer {
-    fn wants_values(&self) -> bool {
-        false
-    }
-
-    fn warn(&mut self, _: Site<'p>, hazard: Diagnostic) {
-        self.reads_outside |= hazard.code == Code::IndexPastEnd;
-    }
-
-    fn instruction(&mut self, site: Site<'p>) {
-        self.reached.insert(site.line());
-        self.roundings.instruction(site);
-    }
-
-    fn read(&mut self, site: Site<'p>, array: &Array, dense: &Dense) {
-        self.roundings.read(site, array, dense);
-    }
-
-    fn end_operation(&mut self) {
-        self.roundings.end_operation();
-    }
-
-    fn call(&mut self, function: &'p Function, arguments: &[Value], blocks: i64, is_in_task: bool) {
-        self.roundings.call(function, arguments, blocks, is_in_task);
-    }
-
-    fn bind(&mut self, site: Site<'p>, name: &str, value: &Value) {
-        self.roundings.bind(site, name, value);
-    }
-
-    fn write(&mut self, site: Site<'p>, array: &Array, dense: &Dense, is_atomic: bool) {
-        self.roundings.write(site, array, dense, is_atomic);
-    }
 }
 
 fn pages_of(bytes: &[u8]) -> Pages {
@@ -154,7 +110,7 @@ impl Results {
         Ok(Results {
             tensors,
             reached: observer.reached,
-            reads_outside: observer.reads_outside,
+            reads_outside: observer.hazards.iter().any(|(_, hazard)| hazard.code == Code::IndexPastEnd),
             steps,
             ..Results::default()
         })
@@ -223,8 +179,7 @@ impl Results {
     /// The storage and the address of the worst element.
     pub fn address_of(&self, difference: &Difference) -> (usize, usize) {
         let tensor = &self.tensors[&difference.output];
-        let position: usize =
-            difference.at.iter().zip(shape::strides(&tensor.shape)).map(|(at, stride)| at * stride).sum();
+        let position = shape::position_of(difference.at.iter().copied(), &tensor.shape);
         (tensor.storage, position * tensor.data_type.bits() as usize / 8)
     }
 

@@ -1,5 +1,7 @@
 //! Chooses the arms of `#if` that a build for the chip compiles, and expands the file's own macros. It reads no header.
 
+use rustc_hash::FxHashMap;
+
 use super::expressions::parse_arguments;
 use super::macros::{Macros, split_word, words};
 use crate::instructions::is_pipe_work;
@@ -17,6 +19,9 @@ const QUALIFIERS: [&str; 6] = ["__gm__", "__tf__", "__in__", "__out__", "__restr
 const KNOWN_MACROS: [&str; 6] =
     ["__CPU_SIM", "__COSTMODEL", "PTO_CPUSTUB_HPP", "__DAV_VEC__", "__DAV_CUBE__", "__PTO_AUTO__"];
 
+/// Each build for the chip defines it, but its value depends on the chip.
+const CORE_VERSION: &str = "__CCE_AICORE__";
+
 pub struct Source {
     /// Each line is still at its number.
     pub text: String,
@@ -24,6 +29,8 @@ pub struct Source {
     pub marked_lines: Vec<Line>,
     /// Set if pipe work was left out because of a macro that a header or the build may define.
     pub doubt: Option<Unchecked>,
+    /// The words that were left out for such a macro. One may name a function of the file.
+    pub doubtful_words: FxHashMap<String, Unchecked>,
 }
 
 /// An open `#if`.
@@ -41,9 +48,10 @@ pub fn preprocess(text: &str, core: &str) -> Result<Source, Unchecked> {
         macros.define(name);
     }
     macros.define(&format!("{core} 1"));
-    macros.define("__CCE_AICORE__ 1");
+    macros.define(&format!("{CORE_VERSION} 1"));
 
-    let mut source = Source { text: String::new(), marked_lines: Vec::new(), doubt: None };
+    let mut source =
+        Source { text: String::new(), marked_lines: Vec::new(), doubt: None, doubtful_words: FxHashMap::default() };
     let mut groups: Vec<Group> = Vec::new();
     let mut code = String::new();
     let mut lines = text.lines().zip(1..);
@@ -54,8 +62,13 @@ pub fn preprocess(text: &str, core: &str) -> Result<Source, Unchecked> {
                 if DEVICE_MARKERS.iter().any(|marker| line.contains(marker)) {
                     source.marked_lines.push(number);
                 }
-            } else if source.doubt.is_none() && words(line).any(is_pipe_work) {
-                source.doubt = groups.last().and_then(|group| group.unknown_macro.clone());
+            } else if let Some(doubt) = groups.last().and_then(|group| group.unknown_macro.as_ref()) {
+                for word in words(line) {
+                    if is_pipe_work(word) {
+                        source.doubt.get_or_insert_with(|| doubt.clone());
+                    }
+                    source.doubtful_words.entry(word.into()).or_insert_with(|| doubt.clone());
+                }
             }
             code.push('\n');
             continue;
@@ -118,7 +131,12 @@ fn obey(directive: &str, line: Line, groups: &mut Vec<Group>, macros: &mut Macro
     if group.is_done {
         return Ok(());
     }
+    let mut previous = "";
     for word in words(&condition) {
+        if word == CORE_VERSION && previous != "defined" && condition != CORE_VERSION {
+            group.unknown_macro = Some(Unchecked::new(line, format!("the value of `{word}` is not known")));
+        }
+        previous = word;
         let is_number = word.starts_with(|first: char| first.is_ascii_digit());
         if !is_number && word != "defined" && !macros.is_defined(word) && !KNOWN_MACROS.contains(&word) {
             group.unknown_macro = Some(Unchecked::new(line, format!("whether `{word}` is defined is not known")));

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::value::{Tensor, Tile, Value};
 use super::{Path, Result, Unroller};
 use crate::graph::{Flag, Pipe, Step};
-use crate::instructions::{instruction, is_core_identity, is_scalar_work};
+use crate::instructions::{instruction, is_core_identity, is_exchange, is_scalar_work};
 use crate::kind::Kind;
 use crate::syntax::{Expression, Name};
 
@@ -61,7 +61,7 @@ impl<'a> Unroller<'a> {
                 let address = self.tile(source, path)?.address.map_or_else(|| self.unknown(), Value::from);
                 self.place(view, address, path)?;
             }
-            ("TPUSH" | "TPOP" | "TFREE" | "TPUT" | "TGET" | "TNOTIFY" | "TWAIT", _) => {
+            _ if is_exchange(text) => {
                 self.graph.has_other_cores = true;
                 self.exchange(text, arguments, path)?;
             }

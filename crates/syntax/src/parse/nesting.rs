@@ -1,5 +1,7 @@
 //! Refuses text whose tree would be deep enough to overflow the stack of whatever walks it.
 
+use std::mem::{replace, take};
+
 use ruff_python_ast::token::TokenKind;
 use ruff_python_parser::{Mode, lexer};
 
@@ -9,47 +11,54 @@ use crate::Problem;
 const DEEPEST: usize = 150;
 
 pub fn too_deep(text: &str) -> Option<Problem> {
+    if !is_too_deep(text) {
+        return None;
+    }
+    // The lexer does not say where a token is, and one token may have many lines.
+    let ends = Vec::from_iter(text.match_indices('\n').map(|(end, _)| end));
+    let line = ends.partition_point(|&end| !is_too_deep(&text[..end])) as u32 + 1;
+    Some(Problem { line, message: format!("it nests past the limit of {DEEPEST} levels") })
+}
+
+fn is_too_deep(text: &str) -> bool {
     let mut tokens = lexer::lex(text, Mode::Module);
-    // For each open block or bracket, how many operators have been chained in it since the last comma.
-    let (mut chains, mut depth, mut line) = (vec![0_usize], 1, 1);
+    // How many operators have been chained since the last comma, here and in each bracket around.
+    let (mut chain, mut outer_chains, mut depth) = (0, Vec::new(), 1);
     // Each `elif` lies within the one before it.
-    let (mut branches, mut starts_line) = (vec![0_usize], true);
+    let (mut branches, mut outer_branches, mut starts_line) = (0, Vec::new(), true);
     loop {
         let token = tokens.next_token();
         match token {
-            TokenKind::EndOfFile => return None,
+            TokenKind::EndOfFile => return false,
             TokenKind::Lpar | TokenKind::Lsqb | TokenKind::Lbrace => {
-                *chains.last_mut()? += 1;
-                chains.push(0);
+                outer_chains.push(take(&mut chain) + 1);
                 depth += 1;
             }
-            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace if chains.len() > 1 => depth -= chains.pop()?,
-            TokenKind::Comma => depth -= std::mem::take(chains.last_mut()?),
-            TokenKind::Newline => {
-                depth -= chains.drain(..).sum::<usize>();
-                chains.push(0);
+            TokenKind::Rpar | TokenKind::Rsqb | TokenKind::Rbrace if let Some(outer) = outer_chains.pop() => {
+                depth -= replace(&mut chain, outer);
             }
+            TokenKind::Comma => depth -= take(&mut chain),
+            TokenKind::Newline => depth -= take(&mut chain) + outer_chains.drain(..).sum::<usize>(),
             TokenKind::Indent => {
-                branches.push(0);
+                outer_branches.push(take(&mut branches));
                 depth += 1;
             }
-            TokenKind::Dedent if branches.len() > 1 => depth -= branches.pop()? + 1,
-            TokenKind::If if starts_line => depth -= std::mem::take(branches.last_mut()?),
+            TokenKind::Dedent if let Some(outer) = outer_branches.pop() => depth -= replace(&mut branches, outer) + 1,
+            TokenKind::If if starts_line => depth -= take(&mut branches),
             TokenKind::Elif => {
-                *branches.last_mut()? += 1;
+                branches += 1;
                 depth += 1;
             }
             _ if token.is_operator() || token.is_keyword() => {
-                *chains.last_mut()? += 1;
+                chain += 1;
                 depth += 1;
             }
             _ => {}
         }
-        line += u32::from(matches!(token, TokenKind::Newline | TokenKind::NonLogicalNewline));
         starts_line = matches!(token, TokenKind::Newline | TokenKind::Indent | TokenKind::Dedent)
             || (starts_line && matches!(token, TokenKind::NonLogicalNewline | TokenKind::Comment));
         if depth > DEEPEST {
-            return Some(Problem { line, message: format!("it nests past the limit of {DEEPEST} levels") });
+            return true;
         }
     }
 }

@@ -102,16 +102,71 @@ impl<'t> Visitor<'t> for Survey<'_, '_> {
     }
 }
 
-fn decorator_names(decorators: &[ast::Decorator]) -> Vec<String> {
-    let last_part = |decorator: &ast::Decorator| {
-        let called = decorator.expression.as_call_expr().map_or(&decorator.expression, |call| &call.func);
-        match called {
-            Expr::Name(name) => name.id.to_string(),
-            Expr::Attribute(attribute) => attribute.attr.to_string(),
-            _ => String::new(),
+/// What some statements hold that no [`Statement`] stands for. A function or a class within them does not count.
+#[derive(Default)]
+struct Rarities {
+    has_yield_or_super: bool,
+    /// The targets of `:=`.
+    named: Vec<Expression>,
+}
+
+impl Rarities {
+    fn of(statements: &[Stmt]) -> Rarities {
+        let mut rarities = Rarities::default();
+        rarities.visit_body(statements);
+        rarities
+    }
+}
+
+impl<'t> Visitor<'t> for Rarities {
+    fn visit_stmt(&mut self, statement: &'t Stmt) {
+        if !matches!(statement, Stmt::FunctionDef(_) | Stmt::ClassDef(_)) {
+            visitor::walk_stmt(self, statement);
         }
+    }
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        match expression {
+            Expr::Yield(_) | Expr::YieldFrom(_) => self.has_yield_or_super = true,
+            Expr::Name(name) => self.has_yield_or_super |= name.id == "super",
+            Expr::Named(named) => {
+                self.named.extend(named.target.as_name_expr().map(|name| Expression::Name(name.id.to_string())));
+            }
+            _ => {}
+        }
+        visitor::walk_expr(self, expression);
+    }
+}
+
+/// Whether a dataclass takes it as an argument.
+fn is_field(member: &ast::StmtAnnAssign) -> bool {
+    let annotation = member.annotation.as_subscript_expr().map_or(&member.annotation, |generic| &generic.value);
+    let keywords =
+        member.value.iter().filter_map(|value| value.as_call_expr()).flat_map(|call| &call.arguments.keywords);
+    let mut of_init = keywords.filter(|keyword| keyword.arg.as_deref() == Some("init"));
+    last_part(annotation) != "ClassVar"
+        && !of_init.any(|keyword| keyword.value.as_boolean_literal_expr().is_some_and(|truth| !truth.value))
+}
+
+/// Takes their values from the targets.
+fn unknown(targets: Vec<Expression>) -> Statement {
+    Statement::Uncertain(vec![Statement::Assign { targets, value: Expression::None }])
+}
+
+/// Of a dotted name.
+fn last_part(name: &Expr) -> &str {
+    match name {
+        Expr::Name(name) => &name.id,
+        Expr::Attribute(attribute) => &attribute.attr,
+        _ => "",
+    }
+}
+
+fn decorator_names(decorators: &[ast::Decorator]) -> Vec<String> {
+    let name = |decorator: &ast::Decorator| {
+        last_part(decorator.expression.as_call_expr().map_or(&decorator.expression, |call| &call.func)).to_owned()
     };
-    decorators.iter().map(last_part).collect()
+    decorators.iter().map(name).collect()
 }
 
 impl Parser<'_> {
@@ -139,9 +194,12 @@ impl Parser<'_> {
     }
 
     fn code(&mut self, function: &ast::StmtFunctionDef) -> Code {
+        let variadics = function.parameters.vararg.iter().chain(&function.parameters.kwarg);
+        let variadics = Vec::from_iter(variadics.map(|parameter| parameter.name.to_string()));
         Code {
             parameters: self.python_parameters(function),
-            has_variadics: function.parameters.vararg.is_some() || function.parameters.kwarg.is_some(),
+            is_plain: variadics.is_empty() && !Rarities::of(&function.body).has_yield_or_super,
+            variadics,
             body: self.python_block(&function.body),
         }
     }
@@ -175,6 +233,10 @@ impl Parser<'_> {
     fn python_block(&mut self, statements: &[Stmt]) -> Vec<Statement> {
         let mut block = Vec::with_capacity(statements.len());
         for statement in statements {
+            let targets = Rarities::of(std::slice::from_ref(statement)).named;
+            if !targets.is_empty() {
+                block.push(unknown(targets));
+            }
             match statement {
                 Stmt::Import(import) => {
                     for alias in &import.names {
@@ -203,6 +265,9 @@ impl Parser<'_> {
                 Stmt::Try(attempt) => {
                     let mut guarded = self.python_block(&attempt.body);
                     if guarded.iter().any(|inner| matches!(inner, Statement::Raise)) {
+                        for ast::ExceptHandler::ExceptHandler(handler) in &attempt.handlers {
+                            guarded.extend(self.python_block(&handler.body));
+                        }
                         guarded = vec![Statement::Uncertain(guarded)];
                     }
                     block.extend(guarded);
@@ -231,12 +296,11 @@ impl Parser<'_> {
                 targets: vec![self.expression(&assignment.target)],
                 value: self.expression(assignment.value.as_ref()?),
             },
-            Stmt::AugAssign(assignment) => {
-                let target = self.expression(&assignment.target);
-                let sides = [target.clone(), self.expression(&assignment.value)];
-                let operator = BinaryOperator::from_symbol(assignment.op.as_str())?;
-                Statement::Update { target, value: Expression::Binary(operator, sides.into()) }
-            }
+            Stmt::AugAssign(assignment) => Statement::Update {
+                target: self.expression(&assignment.target),
+                operator: BinaryOperator::from_symbol(assignment.op.as_str())?,
+                operand: self.expression(&assignment.value),
+            },
             Stmt::Expr(bare) => Statement::Evaluate(self.expression(&bare.value)),
             Stmt::If(branch) => self.python_branch(&branch.test, &branch.body, &branch.elif_else_clauses),
             Stmt::For(looped) => {
@@ -259,10 +323,7 @@ impl Parser<'_> {
             Stmt::Match(choice) => {
                 Statement::Uncertain(choice.cases.iter().flat_map(|case| self.python_block(&case.body)).collect())
             }
-            Stmt::Delete(deletion) => {
-                let targets = deletion.targets.iter().map(|target| self.expression(target)).collect();
-                Statement::Uncertain(vec![Statement::Assign { targets, value: Expression::None }])
-            }
+            Stmt::Delete(deletion) => unknown(deletion.targets.iter().map(|target| self.expression(target)).collect()),
             Stmt::Return(returned) => {
                 Statement::Return(returned.value.as_ref().map_or(Expression::None, |value| self.expression(value)))
             }
@@ -302,12 +363,12 @@ impl Parser<'_> {
             let kernels = class.body.iter().filter_map(|member| self.kernel(member.as_function_def_stmt()?));
             return Statement::Program { name, kernels: kernels.collect() };
         }
-        let annotated = class.body.iter().filter_map(|member| member.as_ann_assign_stmt()?.target.as_name_expr());
+        let fields = class.body.iter().filter_map(Stmt::as_ann_assign_stmt).filter(|member| is_field(member));
         Statement::Class(Arc::new(Class {
             name,
             bases: class.bases().iter().map(|base| self.expression(base)).collect(),
             decorators: decorator_names(&class.decorator_list),
-            fields: annotated.map(|field| field.id.to_string()).collect(),
+            fields: fields.filter_map(|field| Some(field.target.as_name_expr()?.id.to_string())).collect(),
             body: self.python_block(&class.body),
         }))
     }

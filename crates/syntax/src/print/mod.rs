@@ -15,59 +15,71 @@ fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
-impl Display for Program {
-    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        writeln!(out, "# pypto.program: {}\n{}\n", self.name, self.imports.join("\n"))?;
-        if !self.declarations.is_empty() {
-            write_block(out, &self.declarations, 0)?;
-            writeln!(out)?;
-        }
-        writeln!(out, "@pl.program\nclass {}:", self.name)?;
-        self.functions.iter().try_for_each(|function| function.fmt(out))
-    }
+/// A program's text.
+#[derive(Default)]
+pub struct Printed {
+    pub text: String,
+    /// Each line that has a place in the source, from 1.
+    pub spans: Vec<(u32, SourcePlace)>,
+    lines: u32,
 }
 
 impl Program {
-    /// Each line of its printed form that has a place in the source, from 1.
-    pub fn spans(&self) -> Vec<(u32, SourcePlace)> {
-        let mut places = vec![None; self.imports.len().max(1) + 2];
+    pub fn printed(&self) -> Printed {
+        let mut out = Printed::default();
+        out.line(0, &format!("# pypto.program: {}\n{}\n", self.name, self.imports.join("\n")));
         if !self.declarations.is_empty() {
-            add_places(&mut places, &self.declarations);
-            places.push(None);
+            out.block(0, &self.declarations);
+            out.line(0, "");
         }
-        places.extend([None; 2]);
-        for function in &self.functions {
-            places.extend([None; 2]);
-            add_places(&mut places, &function.body);
-        }
-        (1..).zip(places).filter_map(|(line, place)| Some((line, place?.clone()))).collect()
+        out.line(0, &format!("@pl.program\nclass {}:", self.name));
+        self.functions.iter().for_each(|function| out.function(function));
+        out
     }
 }
 
-/// One for each line of [`write_block`].
-fn add_places<'a>(places: &mut Vec<Option<&'a SourcePlace>>, block: &'a Block) {
-    places.extend(block.is_empty().then_some(None));
-    for statement in block {
-        places.extend(statement.comments.iter().map(|_| None).chain([statement.source.as_ref()]));
-        for (at, inner) in statement.blocks().into_iter().enumerate().filter(|(at, it)| *at == 0 || !it.is_empty()) {
-            places.extend((at > 0).then_some(None));
-            add_places(places, inner);
-        }
-    }
-}
-
-impl Display for Function {
+impl Display for Program {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let kind = (self.kind != FunctionKind::Opaque).then(|| format!("type=pl.FunctionType.{}", self.kind.as_str()));
-        match joined(kind.into_iter().chain(self.options.iter().map(|(key, value)| format!("{key}={value}")))) {
-            options if options.is_empty() => writeln!(out, "    @pl.function")?,
-            options => writeln!(out, "    @pl.function({options})")?,
+        out.write_str(&self.printed().text)
+    }
+}
+
+impl Printed {
+    fn line(&mut self, depth: usize, text: &str) {
+        self.text.extend(std::iter::repeat_n("    ", depth).chain([text, "\n"]));
+        self.lines += text.split('\n').count() as u32;
+    }
+
+    fn function(&mut self, function: &Function) {
+        let kind =
+            (function.kind != FunctionKind::Opaque).then(|| format!("type=pl.FunctionType.{}", function.kind.as_str()));
+        match joined(kind.into_iter().chain(function.options.iter().map(|(key, value)| format!("{key}={value}")))) {
+            options if options.is_empty() => self.line(1, "@pl.function"),
+            options => self.line(1, &format!("@pl.function({options})")),
         }
-        let own = self.takes_self.then(|| "self".to_owned());
-        let parameters = joined(own.into_iter().chain(self.parameters.iter().map(Parameter::to_string)));
-        let returns = self.returns.as_ref().map_or(String::new(), |returns| format!(" -> {returns}"));
-        writeln!(out, "    def {}({parameters}){returns}:", self.name)?;
-        write_block(out, &self.body, 2)
+        let own = function.takes_self.then(|| "self".to_owned());
+        let parameters = joined(own.into_iter().chain(function.parameters.iter().map(Parameter::to_string)));
+        let returns = function.returns.as_ref().map_or(String::new(), |returns| format!(" -> {returns}"));
+        self.line(1, &format!("def {}({parameters}){returns}:", function.name));
+        self.block(2, &function.body);
+    }
+
+    fn block(&mut self, depth: usize, block: &Block) {
+        if block.is_empty() {
+            self.line(depth, "pass");
+        }
+        for statement in block {
+            statement.comments.iter().for_each(|comment| self.line(depth, &format!("#{comment}")));
+            self.spans.extend(statement.source.clone().map(|source| (self.lines + 1, source)));
+            self.line(depth, &statement.heading());
+            for (at, inner) in statement.blocks().into_iter().enumerate().filter(|(at, it)| *at == 0 || !it.is_empty())
+            {
+                if at > 0 {
+                    self.line(depth, "else:");
+                }
+                self.block(depth + 1, inner);
+            }
+        }
     }
 }
 
@@ -86,24 +98,6 @@ impl Display for Target {
         write!(out, "{}", self.name)?;
         self.annotation.iter().try_for_each(|annotation| write!(out, ": {annotation}"))
     }
-}
-
-fn write_block(out: &mut Formatter, block: &Block, depth: usize) -> fmt::Result {
-    let indent = "    ".repeat(depth);
-    if block.is_empty() {
-        return writeln!(out, "{indent}pass");
-    }
-    for statement in block {
-        statement.comments.iter().try_for_each(|comment| writeln!(out, "{indent}#{comment}"))?;
-        writeln!(out, "{indent}{}", statement.heading())?;
-        for (at, inner) in statement.blocks().into_iter().enumerate().filter(|(at, it)| *at == 0 || !it.is_empty()) {
-            if at > 0 {
-                writeln!(out, "{indent}else:")?;
-            }
-            write_block(out, inner, depth + 1)?;
-        }
-    }
-    Ok(())
 }
 
 impl Statement {

@@ -7,9 +7,10 @@ use std::path::{Path, PathBuf};
 
 use tilescope_formats::arrays::{SAVED_CALL_FOLDER, SAVED_CALL_LISTING, is_array_file, read_arrays, read_left_out};
 use tilescope_formats::{Error, canonical};
-use tilescope_semantics::{GivenArray, Limits, Number, SavedCall, StatedShape, Supplied, Tolerance};
+use tilescope_ir::Number;
+use tilescope_semantics::{GivenArray, Limits, SavedCall, StatedShape, Supplied, Tolerance};
 
-use crate::{OpenOptions, RequestError};
+use crate::OpenOptions;
 
 /// What a program is run on, and what is expected of it.
 #[derive(Clone, Debug, Default)]
@@ -128,17 +129,5 @@ impl InputQuery {
         let given = || self.inputs.iter().chain(&self.expect);
         let entries = given().filter_map(|folder| folder.read_dir().ok()).flatten().flatten();
         entries.map(|entry| entry.path()).chain(given().filter(|path| path.is_file()).cloned()).collect()
-    }
-
-    pub fn require_apart(&self, out: &Path) -> Result<(), RequestError> {
-        let is_same =
-            |folder: &&PathBuf| out.canonicalize().is_ok_and(|out| folder.canonicalize().is_ok_and(|it| it == out));
-        match self.inputs.iter().chain(&self.expect).find(is_same) {
-            Some(folder) => Err(RequestError::Invalid(format!(
-                "{} is read, and so is not written to; choose another --out",
-                folder.display()
-            ))),
-            None => Ok(()),
-        }
     }
 }

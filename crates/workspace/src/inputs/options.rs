@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use tilescope_semantics::{Gate, Limits, Number, StatedShape, Tolerance};
+use tilescope_ir::Number;
+use tilescope_semantics::{Gate, Limits, StatedShape, Tolerance};
 
 use super::InputQuery;
 use crate::values::{existing, not_negative, scalar, shape, size};

@@ -4,6 +4,7 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::diff::TextDiff;
+use tilescope_analysis::passes::StageRow;
 use tilescope_analysis::passes::{Against, BuildOverview, Finds, Focus, Kernel, StageList};
 use tilescope_model::wording::listed;
 use tilescope_model::{Code, Job, LogEntry, Quoted, Status, ranked};
@@ -74,7 +75,6 @@ pub struct Passes {
 impl Request for PassesRequest {
     type Answer = Reply<Passes>;
     const IN_PAGE: InPage<Self> = InPage::NotAsked;
-    const IS_LONG: bool = true;
 
     fn answer(&self, workspace: &Workspace, job: &Job) -> Result<Self::Answer, RequestError> {
         let selection = &self.selection;
@@ -99,7 +99,9 @@ impl Request for PassesRequest {
         job.begin("Comparing stages", kernels.len() as u64);
         for kernel in kernels {
             job.check()?;
-            answer.compilations.push(kernel.stage_list(focus));
+            let mut list = kernel.stage_list(focus);
+            list.stages.retain(|stage| self.lists(stage));
+            answer.compilations.push(list);
             if let Some((found, text)) = answer.found.as_mut().zip(self.find.as_ref()) {
                 found.push(kernel.find(text, focus));
             }
@@ -122,6 +124,13 @@ impl PassesRequest {
     /// Whether `--show` is to give only some lines.
     pub fn selects_lines(&self) -> bool {
         self.search.is_some() || self.lines.is_some()
+    }
+
+    fn lists(&self, stage: &StageRow) -> bool {
+        match stage.changed {
+            Some(false) => !self.changed || stage.status != Status::Succeeded,
+            _ => !self.unchanged,
+        }
     }
 
     fn stage_text(&self, kernels: &[Kernel], focus: &Focus) -> Result<Option<TextDiff>, String> {

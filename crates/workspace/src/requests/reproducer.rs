@@ -1,5 +1,6 @@
 //! The script that replays one of Triton's launches.
 
+use crate::sources::{ends_alike, read_source};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use tilescope_formats::arrays::CapturedTensor;
@@ -87,14 +88,8 @@ pub fn script(
     let (entry, open) = workspace.build(&kernel.kernel.open.name)?;
     let find = |recorded: &str, parts: usize| {
         let path = find_source(workspace, entry, recorded).filter(|_| recorded.ends_with(".py"))?;
-        let is_alike = path
-            .iter()
-            .rev()
-            .zip(recorded.rsplit(['/', '\\']).filter(|it| !it.is_empty()))
-            .take(parts)
-            .all(|(a, b)| a == b);
-        let source = workspace.options.source(&path).ok()?;
-        Some(source.python_text().ok().filter(|_| is_alike)?.0)
+        let (_, text) = read_source(&workspace.options, &path).ok()?;
+        ends_alike(&path, recorded, parts).then_some(text)
     };
     let written =
         write_reproducer(&open.build, kernel.jit, launch, &find, options).map_err(RequestError::Unavailable)?;

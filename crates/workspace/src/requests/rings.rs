@@ -13,7 +13,7 @@ use ts_rs::TS;
 
 use crate::{ChipProgram, InPage, Reply, Request, RequestError, Workspace};
 
-const NOTHING: &str = "there is no PyPTO build with snapshots, and no `scope_stats.jsonl`; name the kernel's file, or record \
+const NOTHING: &str = "there is no build that PyPTO itself made with snapshots, and no `scope_stats.jsonl`; name the kernel's file, or record \
     with `RunConfig(enable_scope_stats=True)`";
 
 #[derive(Clone, Debug, Args, Serialize, Deserialize, TS)]

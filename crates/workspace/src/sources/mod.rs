@@ -17,7 +17,7 @@ use ts_rs::TS;
 use crate::{BuildEntry, KernelRef, RequestError, Workspace};
 pub use overflow::overflow_in_source;
 pub(crate) use overflow::placed_in_source;
-pub(crate) use search::{RecordedText, find_source, read_source};
+pub(crate) use search::{RecordedText, ends_alike, find_source, read_source};
 
 #[derive(Clone, Debug, Serialize, TS)]
 pub struct SourceFile {
@@ -61,8 +61,7 @@ pub(crate) fn source_file(workspace: &Workspace, kernel: &KernelRef, file: &str)
     let (entry, open) = workspace.build(&kernel.build)?;
     let recorded =
         |first, text| SourceFile { path: None, text: numbered_text(file, Language::Python, first, open.lines(text)) };
-    let script = open.build.script.as_ref().filter(|script| script.path == file).map(|script| script.source);
-    if let Some(text) = open.build.sources.get(file).copied().or(script) {
+    if let Some(text) = search::whole_source(open, file) {
         return Ok(recorded(1, text));
     }
     let found = source_on_disk(workspace, entry, open, file);

@@ -12,6 +12,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use tilescope_model::Document;
 use tilescope_model::paths::nearest_folder;
 
 use tilescope_analysis::passes::OpenBuild;
@@ -26,6 +27,12 @@ const MAX_SEARCHED: usize = 50_000;
 /// A trace may state any line number, and the gaps before it take memory.
 const MAX_LINE: usize = 1_000_000;
 
+/// The text of a file, if the build holds all of it.
+pub(super) fn whole_source(open: &OpenBuild, file: &str) -> Option<Document> {
+    let script = open.build.script.as_ref().filter(|script| script.path == file);
+    open.build.sources.get(file).copied().or(script.map(|script| script.source))
+}
+
 /// The lines of a source file that a build holds: all of them, those of its kernels, or none.
 pub(crate) struct RecordedText<'a> {
     /// By their position in the file, from 0.
@@ -38,8 +45,7 @@ impl<'a> RecordedText<'a> {
     pub fn of(open: &'a OpenBuild, file: &str) -> RecordedText<'a> {
         let build = &open.build;
         let mut recorded = RecordedText { lines: BTreeMap::new(), kernels: BTreeSet::new() };
-        let script = build.script.as_ref().filter(|script| script.path == file).map(|script| script.source);
-        if let Some(whole) = build.sources.get(file).copied().or(script) {
+        if let Some(whole) = whole_source(open, file) {
             recorded.lines.extend(open.lines(whole).into_iter().enumerate());
             return recorded;
         }
@@ -85,6 +91,12 @@ fn parts_of(path: &str) -> Vec<&str> {
 /// How many of its last parts are those of the recorded path.
 fn shared_ending(path: &Path, recorded: &[&str]) -> usize {
     path.iter().rev().zip(recorded.iter().rev()).take_while(|(own, part)| own == *part).count()
+}
+
+/// Whether so many of its last parts are those of the recorded path, as far as that has them.
+pub(crate) fn ends_alike(path: &Path, recorded: &str, parts: usize) -> bool {
+    let recorded = parts_of(recorded);
+    shared_ending(path, &recorded) >= parts.min(recorded.len())
 }
 
 /// The files of the recorded name under a folder, each with its [`shared_ending`].

@@ -22,7 +22,7 @@ export interface Cell {
 }
 
 export type Item =
-  { row: number; cells: (Cell | null)[]; startsChange: boolean } | { row: number; folded: number; cells?: undefined };
+  { cells: (Cell | null)[]; startsChange: boolean } | { row: number; folded: number; cells?: undefined };
 
 export interface Arrangement {
   isSplit: boolean;
@@ -104,7 +104,7 @@ export function arrange(diff: TextDiff, { isSplit, foldsTypes, words, isKept }: 
         : [[old], [own]].filter(([cell]) => cell);
     lines.forEach((cells, part) => {
       const startsChange = part === 0 && row.change !== "same" && (rows[at - 1]?.change ?? "same") === "same";
-      items.push({ row: at, cells, startsChange });
+      items.push({ cells, startsChange });
     });
   }
   return items;

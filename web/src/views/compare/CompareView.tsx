@@ -105,14 +105,13 @@ function rowsOf(
 ): ChangeRow[] {
   if (table === "kernels" || table === "operators")
     return (
-      gpu?.[table].map(({ name, label, hue, total_us }) => ({
+      gpu?.[table].map(({ name, label, hue, total_us, timeline_labels = [] }) => ({
         name: name ?? label,
         shortName: label,
         hue,
         change: total_us,
         decimals: 2,
-        // A name that a kernel shares with its operator has the category before it.
-        lit: { functions: [name ?? label, `[${table === "kernels" ? "kernel" : "cpu_op"}] ${name ?? label}`] },
+        lit: { functions: timeline_labels },
       })) ?? []
     );
   if (table === "path")

@@ -16,10 +16,13 @@ const MAX_ALIKE = 50;
 function useSourcePlace({ build, location }: Finding): SourcePlace | null {
   const { builds, showsBuild } = useApp();
   if (!build) return null;
+  const kernel = builds.kernel.value;
+  const isShown = kernel?.build === build.name && kernel.compilation === build.compilation;
+  const stage = isShown ? builds.stages.value.value?.stages[build.stage ?? -1] : undefined;
   // A snapshot is Python too.
-  const isSource =
-    location?.line && /\.py$/.test(location.file) && !/\d+_(after_\w+|frontend)\.py$/.test(location.file);
-  if (isSource) return { file: location.file, line: location.line ?? 1 };
+  const isOutsideStage = build.stage === null || (stage && stage.location?.file !== location?.file);
+  if (location?.line && location.file.endsWith(".py") && isOutsideStage)
+    return { file: location.file, line: location.line };
   return showsBuild.value ? builds.sourcePlace.value : null;
 }
 

@@ -50,12 +50,11 @@ function Plot({ title, scopes, amountOf, capacity }: PlotProps): JSX.Element {
 }
 
 function Ring({ ring, scopes }: { ring: RingUse; scopes: ScopeUse[] }): JSX.Element {
-  const { task_window, heap_bytes } = ring.capacity;
+  const { heap_bytes } = ring.capacity;
   return (
     <div class="ring">
       <h3>{t`Ring ${ring.ring}, ${counted(ring.scopes, "scope")}`}</h3>
-      {/* A window holds one task less than its size. */}
-      <Plot title={t`Slots`} scopes={scopes} amountOf={(scope) => scope.slots} capacity={task_window - 1} />
+      <Plot title={t`Slots`} scopes={scopes} amountOf={(scope) => scope.slots} capacity={ring.window_slots} />
       <Plot title={t`Heap bytes`} scopes={scopes} amountOf={(scope) => scope.heap_bytes} capacity={heap_bytes} />
     </div>
   );

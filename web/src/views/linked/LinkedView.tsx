@@ -11,6 +11,7 @@ import { Answered, Empty } from "../../components/text";
 import { placeName } from "../../format";
 import type { Language, StageRow } from "../../host/types";
 import { useApp, useArranged, useQuery } from "../../state/app";
+import { isPartOf } from "../../state/builds";
 import { chainOf } from "../../state/links";
 import { isTriton } from "../../state/opened";
 import { t } from "../../words/translate";
@@ -34,8 +35,13 @@ function firstPanes(stages: StageRow[], fn: string | null): number[] {
     row.depth === 0 && row.status === "succeeded" && languages.some((it) => it === row.language);
   const ir = stages.findLastIndex((row) => row.kind !== "codegen" && isIn(row, "pypto", "mlir", "python", "llvm"));
   const isCode = (row: StageRow) => row.kind === "codegen" && isIn(row, "ptx", "amdgcn", "mlir", "cpp");
-  const own = stages.findIndex((row) => isCode(row) && row.name.startsWith(fn ?? ""));
-  const code = own >= 0 ? own : stages.findIndex(isCode);
+  const stemOf = (row: StageRow) => row.name.replace(/\.\w+$/, "");
+  const files = stages.filter(isCode);
+  const own =
+    files.find((row) => stemOf(row) === fn) ??
+    files.find((row) => fn !== null && (isPartOf(fn, stemOf(row)) || isPartOf(stemOf(row), fn))) ??
+    files[0];
+  const code = own ? stages.indexOf(own) : -1;
   return [ir, code].filter((at) => at >= 0);
 }
 

@@ -1,7 +1,6 @@
 //! The four findings of a report, and their collection over a build.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use rayon::prelude::*;
 use tilescope_model::wording::counted;
@@ -149,11 +148,7 @@ impl Jitted<'_> {
     }
 
     pub(super) fn located(&self, finding: Finding, place: Option<&SourcePlace>) -> Finding {
-        let finding = self.kernel.locate(finding, self.kernel.place(None));
-        match place {
-            Some(place) => finding.at(Path::new(&*place.file), Some(place.line.into())),
-            None => finding,
-        }
+        self.kernel.locate(finding, self.kernel.place(None)).at_source(place)
     }
 }
 

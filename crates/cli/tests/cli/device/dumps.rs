@@ -133,3 +133,33 @@ fn a_tool_sees_the_bytes_that_were_put_beside_a_dump_since_its_last_call() {
     assert!(finds_the_wrong_task());
     assert!(server.wait().unwrap().success());
 }
+
+#[test]
+fn a_change_in_the_last_of_some_4_bit_elements_is_compared() {
+    let folder = Folder::new();
+    let record = |stage: &str, offset: u32| {
+        json!({ "task_id": "0x0", "func_id": [0], "arg_index": 0, "stage": stage, "role": "inout", "kind": "tensor",
+            "dtype": "INT4", "shape": [8], "strides": [1], "start_offset": 0, "bin_offset": offset, "bin_size": 4 })
+    };
+    let records = [record("before_dispatch", 0), record("after_completion", 4)];
+    for (side, last) in [("old", 0x10), ("new", 0x70)] {
+        folder.put(
+            &format!("{side}/{MANIFEST}"),
+            &json!({ "dump_args_level": 2, "bin_file": "args.bin", "args": records }),
+        );
+        folder.write(&format!("{side}/{BYTES}"), [0, 0, 0, 0, 0, 0, 0, last]);
+    }
+    let says_equal = |line| folder.text(line).contains("The dumps agree");
+    assert!(says_equal("compare case/old case/old") && !says_equal("compare case/old case/new"));
+}
+
+#[test]
+fn a_picture_that_is_named_like_an_epoch_hides_no_dump() {
+    let folder = wrong_task();
+    for name in folder.files().iter().filter(|name| name.contains("swimlane") || name.ends_with("deps.json")) {
+        folder.remove(name);
+    }
+    let alone = verdicts(&folder);
+    assert_eq!(verdicts(folder.write("dfx_outputs/swimlane-before.png", "")), alone);
+    assert_eq!(alone.0, 1);
+}

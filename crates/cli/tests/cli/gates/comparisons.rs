@@ -5,8 +5,7 @@ use crate::support::Folder;
 /// Copies some files of an example's run.
 fn put_run(folder: &Folder, place: &str, names: &[&str]) {
     for name in names {
-        let example = crate::support::repository().join("examples/feed-forward/dfx_outputs").join(name);
-        folder.write(&format!("{place}/{name}"), std::fs::read(example).unwrap());
+        folder.copy(&format!("feed-forward/dfx_outputs/{name}"), &format!("{place}/{name}"));
     }
 }
 
@@ -36,4 +35,18 @@ fn a_graph_that_was_recorded_apart_does_not_excuse_a_crashed_repeat() {
     assert_eq!(gate(&folder), Some(0));
     put_run(&folder, "after/second", &["deps.json"]);
     assert_eq!(gate(&folder), Some(1));
+}
+
+#[test]
+fn a_snapshot_that_fails_only_when_it_is_read_fails_the_gate() {
+    let folder = Folder::new();
+    folder.copy("feed-forward", "old").copy("feed-forward", "new");
+    let line = "compare case/old case/new --fail-above 5%";
+    assert_eq!(super::faults(&folder, line).0, 0);
+    let last = folder.files().into_iter().rfind(|name| name.starts_with("new/passes_dump")).unwrap();
+    let mut packed = crate::support::gzip(folder.read(&last).as_bytes());
+    let checksum = packed.len() - 8;
+    packed[checksum] ^= 1;
+    folder.write(&last, packed);
+    assert_eq!(super::faults(&folder, line).0, 1);
 }

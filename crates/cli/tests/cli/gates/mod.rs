@@ -29,7 +29,7 @@ fn faults(folder: &Folder, line: &str) -> (i32, Value) {
     (status, fault_codes(&answer))
 }
 
-fn fault_codes(answer: &Value) -> Value {
+pub fn fault_codes(answer: &Value) -> Value {
     let faults = items(&answer["findings"]).iter().filter(|finding| finding["severity"] != "note");
     faults.map(|finding| finding["code"].clone()).collect()
 }

@@ -69,9 +69,12 @@ fn expected_files_that_match_no_output_do_not_pass() {
     let values = floats("8, 64", [2.0; 512]);
     folder.write("in/x.npy", &values).write("want/result.npy", &values).write("want/retained.npy", &values);
     let given = "--inputs case/in --expect case/want";
+    assert_contains(folder.refusal(&format!("verify case {given}")), "--expect has none of y.npy and z.npy");
+    // The entry returns its own parameter, so no result is called that.
+    folder.write("want/ret0.npy", &values);
     assert_contains(verdicts(&folder, given).2, "--expect has none of y.npy and z.npy");
     assert_contains(verdicts(&folder, &format!("{given} --function f")).2, "--expect has none of");
-    folder.write("want/y.npy", &values);
+    folder.remove("want/ret0.npy").write("want/y.npy", &values);
     assert_contains(verdicts(&folder, given).2, "--expect lacks z.npy, and its result.npy");
     assert_eq!(verdicts(folder.write("want/z.npy", &values), given).0, 0);
 }

@@ -24,6 +24,8 @@ use tilescope_syntax::{Call, DataType};
 
 use crate::support::Folder;
 
+const ENGINES: &[&str] = if cfg!(unix) { &["interpreter", "compiled"] } else { &["interpreter"] };
+
 /// How far a row with `near` may be off, as a share of the value. Libraries differ in the last digit of `exp`.
 const NEAR: f64 = 1e-6;
 

@@ -1,12 +1,11 @@
 //! On the device a read past a tensor's end gives whatever lies there. Real kernels do that, and drop the values.
 
+use super::ENGINES;
 use serde_json::json;
 use tilescope_syntax::DataType;
 
 use super::{put_array, read_array};
 use crate::support::{Folder, assert_contains, items, pick};
-
-const ENGINES: &[&str] = if cfg!(unix) { &["interpreter", "compiled"] } else { &["interpreter"] };
 
 /// It reads four rows and sixteen columns of a tensor that has three and twelve.
 const KERNEL: &str = "import pypto.language as pl

@@ -2,6 +2,7 @@
 //!
 //! The values follow from what PyPTO's manual of `pld` says each call does.
 
+use super::ENGINES;
 use tilescope_syntax::DataType;
 
 use super::{put_array, read_array};
@@ -144,8 +145,6 @@ fn failure(folder: &Folder, line: &str) -> String {
     assert!(!ran.status.success(), "{line}");
     String::from_utf8([ran.stdout, ran.stderr].concat()).unwrap()
 }
-
-const ENGINES: &[&str] = if cfg!(unix) { &["interpreter", "compiled"] } else { &["interpreter"] };
 
 fn require_expected_values(engine: &str) {
     for (statements, expected) in ROWS {

@@ -2,12 +2,14 @@
 
 use super::{Program, Use, literal};
 
-/// What the rest of the script imports, and the other names that it takes.
+/// What the rest of the script imports, and the other names that it takes or calls, Python's own among them.
 const IMPORTED: [(&str, &str); 4] =
     [("math", "math"), ("torch", "torch"), ("triton", "triton"), ("tl", "triton.language")];
 const TAKEN: &str = "ast collections dataclasses gzip importlib os pkgutil re sys Any Arguments beside_script compile_options \
                      gluon_layout is_interpreted literal_or_layout provide_scratch_memory rebuilt tensors_by_name GRID \
-                     ARGUMENTS METADATA FUNCTIONS imported_kernel_function launch_kernel results logger logging";
+                     ARGUMENTS METADATA FUNCTIONS imported_kernel_function launch_kernel results logger logging \
+                     all any bool bytearray dict float getattr hasattr id int isinstance len list map max open print \
+                     range set slice sorted str sum tuple type vars zip";
 
 struct Names(Vec<(String, Use)>);
 

@@ -47,7 +47,7 @@ static CAPTURE: FileKind = FileKind {
 
 /// The runner's file stands for the whole capture.
 fn path_of_build(file: &File) -> PathBuf {
-    let is_whole = !file.is_named || file.path().file_stem().is_some_and(|stem| stem == "run");
+    let is_whole = !file.is_named || Path::new(&plain_name(file.path())).file_stem().is_some_and(|stem| stem == "run");
     if is_whole { folder_of(file.path()) } else { file.path() }.to_owned()
 }
 

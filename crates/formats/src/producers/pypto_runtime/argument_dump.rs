@@ -76,7 +76,7 @@ impl RawRecord {
 
     /// `None` if its type is not known.
     fn whole_size(&self) -> Option<u64> {
-        let bits = DataType::named(&respelt(&self.dtype))?.bits();
+        let bits = DataType::in_any_spelling(&self.dtype)?.bits();
         Some(self.shape.iter().fold(bits, |all, extent| all.saturating_mul((*extent).into())).div_ceil(8))
     }
 

@@ -7,7 +7,7 @@ use tilescope_model::paths::{above, folder_of};
 
 use super::kinds::{self, DEPS, HOST_LOG, MERGED_TRACE, RECORDS, RUNTIME_LOG};
 use crate::file_names::folder_name;
-use crate::producer::{File, FileKind, Place, Producer, Search};
+use crate::producer::{File, FileKind, Place, Producer, Search, is_epoch_folder};
 use crate::{Error, Result};
 
 /// The runtime writes some of a run's files into these, below the others.
@@ -97,7 +97,7 @@ impl Producer for PyptoRuntime {
 /// The records of each epoch lie one folder below the rest of their run.
 fn has_epochs_below(folder: &Path) -> bool {
     let mut entries = folder.read_dir().into_iter().flatten().flatten();
-    entries.any(|entry| entry.file_name().to_string_lossy().starts_with("swimlane-"))
+    entries.any(|entry| is_epoch_folder(&entry.file_name().to_string_lossy()))
 }
 
 fn files_of_run(folder: &Path, search: &mut Search) -> Result<Vec<File>> {

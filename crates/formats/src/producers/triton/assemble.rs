@@ -139,7 +139,7 @@ impl Joining {
                     let number = |key: &str| values.parsed::<u32>(fields, &format!("payload.python_source.{key}"));
                     let first_line = number("start_line").unwrap_or(1);
                     let last = number("function_end_line")
-                        .unwrap_or(first_line.saturating_add(texts.line_ids(text).len() as u32));
+                        .unwrap_or(first_line.saturating_add(texts.line_ids(text).len().saturating_sub(1) as u32));
                     let function = number("function_start_line").unwrap_or(first_line)..last.saturating_add(1);
                     Some(SourceText {
                         path: values.parsed(fields, "payload.python_source.file_path")?,

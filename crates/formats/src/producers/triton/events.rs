@@ -121,8 +121,9 @@ fn read_lines(
 fn event(line: u64, text: &str, share: &mut Share, texts: &Mutex<&mut Texts>) -> Result<Option<Event>, Skip> {
     let Share { interner, repeats, .. } = share;
     let text = text.trim_matches(|it: char| it.is_ascii_whitespace() || it == '\0');
-    let start = json::start_in_line(text);
-    let Some(start) = start else { return if text.is_empty() { Ok(None) } else { Err(Skip::Noise) } };
+    let Some(start) = json::start_in_line(text) else {
+        return if text.is_empty() { Ok(None) } else { Err(Skip::Noise) };
+    };
     let text = &text[start..];
     if let Some(fields) = repeats.read(text, interner) {
         return Ok(Some(Event { line, occurrence: None, fields, content: Content::Launch }));

@@ -24,4 +24,4 @@ pub(super) use interning::{Interner, split};
 pub(super) use kinds::Triton;
 pub(super) use stages::language_of;
 pub(super) use warps::restore_warp_options;
-pub use write::{Derived, Layout, ParsedFile, write_parsed};
+pub use write::{Derived, FILE_LIST, Layout, ParsedFile, write_parsed};

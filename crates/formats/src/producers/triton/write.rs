@@ -18,6 +18,9 @@ use super::{mappings, ranks};
 use crate::file_names::plain_name;
 use crate::producer::BuildFiles;
 
+/// It names the other files of a parsed folder.
+pub const FILE_LIST: &str = "log_file_list.json";
+
 /// Kernels that are spelt out at one time.
 const BATCH: usize = 16;
 /// Their values are new at nearly every launch, so only their number is given.
@@ -113,7 +116,7 @@ pub fn write_parsed(
             launches: kernels.iter().map(|it| it.1.launches.len()).sum(),
         });
     }
-    std::fs::write(out.join("log_file_list.json"), format!("{list:#}\n"))?;
+    std::fs::write(out.join(FILE_LIST), format!("{list:#}\n"))?;
     Ok(written)
 }
 

@@ -74,10 +74,7 @@ fn on_a_core(application: &Application) -> Verdict {
 }
 
 fn on_the_lanes(application: &Application) -> Verdict {
-    let is_vector_work = matches!(
-        application.op,
-        Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Reduce(_) | Op::Compare(_) | Op::Select(_)
-    );
+    let is_vector_work = application.op.is_vector_work();
     let reads_product =
         || application.effects.read().any(|operand| (application.provenance)(operand).space == Some(Space::Acc));
     match (application.lanes, application.op) {

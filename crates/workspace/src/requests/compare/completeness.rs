@@ -38,15 +38,22 @@ impl<'a> Faults<'a> {
     }
 }
 
-fn reason_for(code: Code) -> Option<&'static str> {
+/// Why not all of a file was read, whatever kind of file it is.
+pub(super) fn damage_of(code: Code) -> Option<&'static str> {
     match code {
         Code::CutOff => Some("its file is cut off"),
         Code::ChangedWhileRead => Some("its file changed while it was read"),
-        Code::DroppedRecords | Code::ProbesOverflowed => Some("records were dropped"),
         Code::InvalidRecords => Some("some of its records could not be used"),
+        _ => None,
+    }
+}
+
+fn reason_for(code: Code) -> Option<&'static str> {
+    match code {
+        Code::DroppedRecords | Code::ProbesOverflowed => Some("records were dropped"),
         Code::UnfinishedSlices => Some("some of its slices never ended"),
         Code::NoSlices => Some("it has no slices"),
-        _ => None,
+        other => damage_of(other),
     }
 }
 

@@ -1,5 +1,6 @@
 //! Compares the effective times in two sides' logs: those of `PYPTO_BENCH`, or else those of the runtime's own spans.
 
+use super::completeness::damage_of;
 use tilescope_analysis::compare::Side;
 use tilescope_analysis::compare::rounds::{Timing, compare_timings, judge_timings};
 use tilescope_model::device::{Invocation, RuntimeLog};
@@ -32,15 +33,11 @@ fn why_incomplete(log: &RuntimeLog, workspace: &Workspace) -> Option<&'static st
         |finding: &&Finding| finding.location.as_ref().is_some_and(|at| *at.file == *log.file.as_os_str());
     let mut codes = workspace.input_findings.iter().filter(is_about_it).map(|finding| finding.code);
     if !log.failures.is_empty() {
-        Some("has a call that failed")
+        Some("a call failed")
     } else if log.is_cut_off {
-        Some("is cut off")
+        damage_of(Code::CutOff)
     } else {
-        codes.find_map(|code| match code {
-            Code::InvalidRecords => Some("has lines that cannot be read"),
-            Code::ChangedWhileRead => Some("changed while it was read"),
-            _ => None,
-        })
+        codes.find_map(damage_of)
     }
 }
 
@@ -99,7 +96,8 @@ pub(super) fn compare_logs(
     }
     for (side, workspace) in logs.iter().zip(sides).filter(|_| fail_above.is_some()) {
         for (entry, log) in side {
-            let reason = why_incomplete(log, workspace).map(|reason| format!("`{}` {reason}", entry.name));
+            let reason =
+                why_incomplete(log, workspace).map(|reason| format!("`{}` is incomplete: {reason}", entry.name));
             reply.findings.extend(reason.map(|reason| undecided(reason).in_file(&log.file)));
         }
     }

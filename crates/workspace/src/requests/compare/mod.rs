@@ -144,7 +144,8 @@ impl CompareRequest {
     /// A run that could not be compared has not passed.
     pub fn has_passed(&self, reply: &Reply<Comparisons>) -> bool {
         let fails = |finding: &Finding| {
-            (finding.severity == Severity::Error && finding.build.is_none()) || finding.code == Code::UnmatchedRuns
+            (finding.severity == Severity::Error && finding.build.is_none())
+                || matches!(finding.code, Code::UnmatchedRuns | Code::UnreadableFile)
         };
         (self.fail_above.is_none() && self.fail_on.is_empty()) || !reply.findings.iter().any(fails)
     }

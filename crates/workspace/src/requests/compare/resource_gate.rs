@@ -1,6 +1,7 @@
 //! `--fail-on`: an error for each Triton kernel that takes more registers, spills or shared memory than before.
 //! A kernel or a figure that could not be compared never passes.
 
+use super::completeness::damage_of;
 use tilescope_analysis::compare::builds::{BuildComparison, KernelComparison, compare_pair};
 use tilescope_analysis::kernels::ResourceChanges;
 use tilescope_analysis::passes::Kernel;
@@ -144,11 +145,8 @@ impl CompareRequest {
 fn left_out(side: &Workspace, word: &str, compared: usize) -> Option<Finding> {
     let findings = side.build_findings(None);
     let loses_kernels = |finding: &&Finding| {
-        use Code::{ChangedWhileRead, CompileFailed, CompileUnfinished, CutOff, InvalidRecords, UnreadableFile};
-        matches!(
-            finding.code,
-            UnreadableFile | CutOff | ChangedWhileRead | InvalidRecords | CompileFailed | CompileUnfinished
-        )
+        damage_of(finding.code).is_some()
+            || matches!(finding.code, Code::UnreadableFile | Code::CompileFailed | Code::CompileUnfinished)
     };
     if let Some(fault) = side.input_findings.iter().chain(&findings).find(loses_kernels) {
         return Some(undecided(format!("the recording {word} the change is incomplete (`{}`)", fault.code.as_str())));

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use tilescope_analysis::passes::Kernel;
+use tilescope_ir::Place;
 use tilescope_model::wording::{counted, listed};
 use tilescope_model::{BuildPlace, Code, Document, Finding, SourcePlace};
 use tilescope_semantics::verify::{Blame, NotModelled, Snapshot, Verdict, Verification};
-use tilescope_semantics::{Difference, Mode, Place, SavedArguments};
+use tilescope_semantics::{Difference, Mode, SavedArguments};
 use ts_rs::TS;
 
 use super::races::Races;

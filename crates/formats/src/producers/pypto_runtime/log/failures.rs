@@ -181,7 +181,7 @@ fn read_figures(failure: &mut RuntimeFailure, line: &str) {
 fn read_tasks(failure: &mut RuntimeFailure, line: &str) {
     if let Some((_, producer)) = line.split_once("producer (").filter(|_| failure.stuck_task.is_none()) {
         let place: Option<(u32, u32)> = number_after(producer, "ring=").zip(number_after(producer, "local="));
-        let task = place.map(|(ring, local)| TaskId(u64::from(ring) << 32 | u64::from(local)));
+        let task = place.map(|(ring, local)| TaskId::in_ring(ring, local));
         // That producer has ended, and one of its readers has not.
         if line.contains("consumers of producer (") {
             failure.writer_with_stuck_reader = task;
