@@ -29,7 +29,7 @@ FROM totals JOIN medians USING (run, name)
 ORDER BY
     regexp_extract(
         replace(lower(name), 'async', ''),
-        'wait|barrier|sync|recv|all_?reduce|all_?gather|all_?to_?all|reduce_?scatter|a2a',
+        'wait|barrier|sync|recv|allreduce|allgather|alltoall|reducescatter|a2a|(^|_)(all_reduce|all_gather|all_?to_?all|reduce_scatter)',
         0
     ) <> '',
     excess_us DESC,

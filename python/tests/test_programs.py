@@ -226,6 +226,7 @@ def test_a_script_may_describe_its_tensors_with_specs_and_pass_more_than_is_anno
         """,
     )
 
+
 def test_a_program_reads_a_field_of_a_named_tuple(lab):
     hosted(
         lab,

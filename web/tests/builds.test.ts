@@ -8,6 +8,7 @@ import {
   button,
   column,
   details,
+  follow,
   inAddress,
   newPage,
   open,
@@ -28,8 +29,7 @@ const selectedLine = (page: Page, name: string) => textOf(region(page, name).loc
 const stageNames = (page: Page) => region(page, "Stages").locator(".table-row > :nth-child(2) .named").allInnerTexts();
 
 async function openBuild(path: string, link = "", width = 1440) {
-  const page = await newPage(width);
-  await page.goto(`${(await start(path)).url}#${link}`);
+  const page = await follow(link, [path], width);
   await page.locator(".code-cell").first().waitFor();
   return page;
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { button, details, inAddress, newPage, region, start, tab, tableRow, textOf } from "./window";
+import { button, details, follow, inAddress, region, tab, tableRow, textOf } from "./window";
 
 const EXAMPLE = join(ROOT, "examples/feed-forward");
 const RECORDED = join(ROOT, "crates/cli/tests/recorded");
@@ -15,14 +15,8 @@ const picker = (page: Page, name: string) => page.getByRole("combobox", { name, 
 const clickLine = (page: Page, text: string) =>
   region(page, "Code").locator(".code-cell", { hasText: text }).first().locator(".code-gutter").click();
 
-async function openAt(link: string, ...paths: string[]) {
-  const page = await newPage();
-  await page.goto(`${(await start(...paths)).url}#${link}`);
-  return page;
-}
-
 test("a line that is selected in Passes selects its own tile in Memory, or none", async () => {
-  const page = await openAt("view=passes&stage=32&baseline=nothing&fn=rms_norm", EXAMPLE);
+  const page = await follow("view=passes&stage=32&baseline=nothing&fn=rms_norm", [EXAMPLE]);
   await clickLine(page, "pl.tile.row_expand_div(");
   await tab(page, "Memory").click();
   await textOf(details(page).locator("h2")).toBe("unit__tile");
@@ -43,7 +37,7 @@ test("a line that is selected in Passes selects its own tile in Memory, or none"
 });
 
 test("a tile that is selected in Memory leads to its own line in Passes, even by way of the timeline", async () => {
-  const page = await openAt("view=memory&fn=rms_norm&stage=11", EXAMPLE);
+  const page = await follow("view=memory&fn=rms_norm&stage=11", [EXAMPLE]);
   await page.locator('.tile[aria-label="unit__tile"]').click();
   await tab(page, "Timeline").click();
   await tab(page, "Passes").click();
@@ -52,7 +46,7 @@ test("a tile that is selected in Memory leads to its own line in Passes, even by
 });
 
 test("a line on the old side of a diff is not taken for one of the stage's own", async () => {
-  const page = await openAt("view=passes&stage=35&panes=[35]", EXAMPLE);
+  const page = await follow("view=passes&stage=35&panes=[35]", [EXAMPLE]);
   await region(page, "Code").locator(".removed .code-gutter").first().click();
   await inAddress(page, "side").toBe("input");
   await tab(page, "Linked source").click();
@@ -63,7 +57,7 @@ test("a line on the old side of a diff is not taken for one of the stage's own",
 });
 
 test("a platform that is chosen for one build is not applied to the next", async () => {
-  const page = await openAt("view=memory&build=oversize", join(RECORDED, "oversize"), join(RECORDED, "rotation"));
+  const page = await follow("view=memory&build=oversize", [join(RECORDED, "oversize"), join(RECORDED, "rotation")]);
   await picker(page, "Platform").selectOption("a5");
   await heading(page).toContain("of 245,760");
   await picker(page, "Build").selectOption("rotation");
@@ -72,7 +66,7 @@ test("a platform that is chosen for one build is not applied to the next", async
 });
 
 test("the details beside the memory map follow its snapshot and its platform", async () => {
-  const page = await openAt("view=memory&fn=rms_norm", EXAMPLE);
+  const page = await follow("view=memory&fn=rms_norm", [EXAMPLE]);
   const meter = details(page).getByRole("button", { name: /^Vec/ });
   const inList = region(page, "Functions by fullness").locator('[aria-selected="true"] .meter-value');
   const seen = new Set<string>();
@@ -95,7 +89,7 @@ test("the details beside the memory map follow its snapshot and its platform", a
 });
 
 test("Verify's marks stand only beside the function that was verified", async () => {
-  const page = await openAt("view=passes&fn=rms_norm", EXAMPLE);
+  const page = await follow("view=passes&fn=rms_norm", [EXAMPLE]);
   const marks = () => expect.poll(() => region(page, "Stages").getByRole("img", { name: "right" }).count());
   const verdict = page.getByRole("status", { name: "Verdict" });
   await button(page, "Verify").click();
@@ -111,7 +105,7 @@ test("Verify's marks stand only beside the function that was verified", async ()
 });
 
 test("conditions take the table's columns and spellings, refuse the rest, and stay with their kernel", async () => {
-  const page = await openAt("compilation=1", join(ROOT, "examples/triton-mlp/triton-sm90"));
+  const page = await follow("compilation=1", [join(ROOT, "examples/triton-mlp/triton-sm90")]);
   const box = page.getByRole("textbox", { name: /^Conditions/ });
   const positions = () =>
     expect.poll(() =>

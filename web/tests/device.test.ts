@@ -8,6 +8,7 @@ import {
   button,
   chooseFinding,
   details,
+  follow,
   inAddress,
   newPage,
   open,
@@ -42,12 +43,6 @@ function redPixels(page: Page, canvas: string) {
   });
 }
 
-async function follow(link: string, ...args: string[]) {
-  const page = await newPage();
-  await page.goto(`${(await start(...args)).url.split("#")[0]}#${link}`);
-  return page;
-}
-
 test("the demo's wrong task leads from its finding to the heat map and to the source line", async () => {
   const page = await open("demo");
   await chooseFinding(page, "Wrong task");
@@ -77,7 +72,7 @@ test("the demo's wrong task leads from its finding to the heat map and to the so
 });
 
 test("a wrong task is marked on the timeline and in the graph, and its details lead to its IR", async () => {
-  const page = await follow("board=wrong-task&panel=dump", "demo");
+  const page = await follow("board=wrong-task&panel=dump", ["demo"]);
   await textOf(page.locator(".panel-summary")).toContain("3 right, 1 wrong");
   await expect.poll(() => redPixels(page, "canvas.lanes")).toBeGreaterThan(20);
   await tab(page, "Task graph").click();
@@ -91,7 +86,7 @@ test("a wrong task is marked on the timeline and in the graph, and its details l
 test("a dump with no times, no graph and no program still shows its tensors", async () => {
   const folder = scratchFolder();
   cpSync(join(EXAMPLE, "dfx_outputs/args_dump"), join(folder, "args_dump"), { recursive: true });
-  const page = await follow("", folder);
+  const page = await follow("", [folder]);
   await page.locator(".table-row").last().click();
   await details(page).getByRole("button", { name: "32×64 FP16" }).click();
   await pointAt(page, [0, 0], [32, 64]);
@@ -113,7 +108,7 @@ test("an output that differs from --expect opens in the tensor view", async () =
 });
 
 test("the result of a wrong pass opens in the tensor view", async () => {
-  const page = await follow("view=passes", join(ROOT, "crates/cli/tests/recorded/rotation"));
+  const page = await follow("view=passes", [join(ROOT, "crates/cli/tests/recorded/rotation")]);
   await button(page, "Verify").click();
   await button(page, "Show the values").click();
   await heatMap(page).waitFor();
@@ -141,7 +136,7 @@ test("a function's slice leads to its in-core trace", async () => {
 });
 
 test("scope statistics are plotted against the rings' sizes, and a log lists its calls", async () => {
-  const page = await follow("panel=rings", join(DEVICE, "counted"));
+  const page = await follow("panel=rings", [join(DEVICE, "counted")]);
   await textOf(page.locator(".ring").last()).toMatch(/at most 7 of 15[^]*at most 6,144 of 8,192, 75\.0%/);
   expect(await page.locator(".ring").last().locator("rect").count()).toBe(6);
 

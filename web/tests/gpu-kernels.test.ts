@@ -1,18 +1,12 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { details, newPage, region, start, tab, tableRow, textOf } from "./window";
+import { details, follow, region, tab, tableRow, textOf } from "./window";
 
 const TRACE = join(ROOT, "examples/triton-mlp/triton-sm90");
 
-async function follow(link: string) {
-  const page = await newPage();
-  await page.goto(`${(await start(TRACE)).url}#${link}`);
-  return page;
-}
-
 test("the memory map of a Triton kernel has its shared buffers, their source and the GPUs that it fits", async () => {
-  const page = await follow("view=memory&panel=tiles");
+  const page = await follow("view=memory&panel=tiles", [TRACE]);
   await textOf(page.locator(".stage-heading")).toMatch(/projected[^]*of 232,448 .* on sm_90/);
   await textOf(details(page)).toMatch(/sm_86, .*\s+fits/);
   await page.locator(".tile").first().click();
@@ -21,7 +15,7 @@ test("the memory map of a Triton kernel has its shared buffers, their source and
 });
 
 test("a line of TTGIR shows who holds each element, and the banks of a shared buffer", async () => {
-  const page = await follow("view=memory");
+  const page = await follow("view=memory", [TRACE]);
   await page.locator(".tile").first().click();
   await tab(page, "Layout").click();
   const status = page.getByRole("status", { name: "Layout" });

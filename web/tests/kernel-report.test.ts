@@ -1,11 +1,10 @@
 import { join } from "node:path";
 import { test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { inAddress, newPage, region, start, tab, tableRow, textOf } from "./window";
+import { follow, inAddress, region, tab, tableRow, textOf } from "./window";
 
 async function openRecording(link = "") {
-  const page = await newPage();
-  await page.goto(`${(await start(join(ROOT, "crates/cli/tests/recorded/report/sm80"))).url}#${link}`);
+  const page = await follow(link, [join(ROOT, "crates/cli/tests/recorded/report/sm80")]);
   const selectedLine = () => textOf(region(page, "Source").locator('[aria-current="true"]'));
   return { page, selectedLine };
 }

@@ -4,7 +4,7 @@ import { gunzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
-import { inAddress, newPage, region, scratchFolder, start, tab, tableRow, textOf } from "./window";
+import { follow, inAddress, region, scratchFolder, tab, tableRow, textOf } from "./window";
 
 const EXAMPLE = join(ROOT, "examples/triton-mlp");
 
@@ -16,13 +16,8 @@ const lit = (page: Page, pane: string) =>
   );
 const selected = (page: Page) => textOf(region(page, "Source").locator('[aria-current="true"]'));
 
-async function openTrace(path: string, link = "") {
-  const page = await newPage();
-  // Only the lines in sight are in the document.
-  await page.setViewportSize({ width: 1440, height: 1400 });
-  await page.goto(`${(await start(path)).url}#${link}`);
-  return page;
-}
+// Only the lines in sight are in the document.
+const openTrace = (path: string, link = "") => follow(link, [path], 1440, 1400);
 
 test("a Python line lights its PTX, and PTX leads back by call site or by innermost line", async () => {
   const page = await openTrace(EXAMPLE, "build=triton-sm90");

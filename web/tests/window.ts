@@ -56,9 +56,15 @@ export async function open(...args: string[]) {
   return page;
 }
 
-export async function openAt(link: string, paths: string[], width = 1280, height = 720) {
+/** Starts a server, and opens a link without waiting for it. */
+export async function follow(link: string, args: string[], width?: number, height?: number) {
   const page = await newPage(width, height);
-  await page.goto(`${(await start(...paths)).url.split("#")[0]}#${link}`);
+  await page.goto(`${(await start(...args)).url.split("#")[0]}#${link}`);
+  return page;
+}
+
+export async function openAt(link: string, paths: string[], width = 1280, height = 720) {
+  const page = await follow(link, paths, width, height);
   await settle(page);
   return page;
 }

@@ -43,7 +43,7 @@ proptest! {
         old in prop::collection::vec("[ab]__v[12] = [fg]\\([xyz]\\)", 0..20),
         new in prop::collection::vec("[ab]__v[12] = [fg]\\([xyz]\\)", 0..20),
     ) {
-        let rows = align(&borrowed(&old), &borrowed(&new), Language::Pypto);
+        let rows = align(&borrowed(&old), &borrowed(&new));
         prop_assert!(rows.iter().filter_map(|row| row.old).eq(0..old.len()));
         prop_assert!(rows.iter().filter_map(|row| row.new).eq(0..new.len()));
         prop_assert!(rows.iter().filter(|row| row.is_same).all(|row| old[row.old.unwrap()] == new[row.new.unwrap()]));

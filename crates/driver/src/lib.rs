@@ -67,7 +67,11 @@ fn source_file(path: &Path, text: &str) -> SourceFile {
 
 /// Python looks beside the script. A package's root lies above it, and the working folder serves `python -m`.
 fn find_import(from: &Path, module: &ModulePath, roots: &[PathBuf]) -> Option<PathBuf> {
-    let above = |levels| paths::above(paths::folder_of(from), levels);
+    // A file must be spelt as the user would name it, or its findings would come twice.
+    let above = |levels| {
+        let folder = paths::above(paths::folder_of(from), levels);
+        folder.strip_prefix(".").ok().filter(|_| !from.starts_with(".")).unwrap_or(&folder).to_owned()
+    };
     let folders = match module.level as usize {
         0 => (0..4).map(above).chain([PathBuf::new()]).chain(roots.iter().cloned()).collect(),
         level => vec![above(level - 1)],

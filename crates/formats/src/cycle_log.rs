@@ -126,3 +126,20 @@ impl Log {
         findings
     }
 }
+
+/// A line of Snitch's.
+pub(crate) struct BlockEdge<'a> {
+    pub is_start: bool,
+    pub name: &'a str,
+    pub counter: u32,
+}
+
+/// `Start of NAME block at cycle 123`, or `End of …`, after any prefix.
+pub(crate) fn block_edge(line: &str) -> Option<BlockEdge<'_>> {
+    let (head, count) = line.rsplit_once(SNITCH_MARK)?;
+    // The counter has 32 bits, and is printed as if it had a sign.
+    let counter = count.trim().parse::<i32>().ok()?.cast_unsigned();
+    let (head, name) = head.rsplit_once(" of ")?;
+    let is_start = head.ends_with("Start");
+    (is_start || head.ends_with("End")).then_some(BlockEdge { is_start, name, counter })
+}

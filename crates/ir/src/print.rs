@@ -1,7 +1,6 @@
 //! From the IR to a syntax tree, which prints as PyPTO prints its own. Lowering that text gives the same program.
 
 use crate::FunctionKind;
-use crate::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_syntax::{
     self as syntax, BinaryOperator, Callee, DataType, Expression, Shaped, Statement, StatementKind, Target,
@@ -179,17 +178,16 @@ impl<'f> Printer<'f> {
             Expr::Unary(operator, operand) => return self.unary(*operator, operand),
             Expr::Binary(operator, sides) => (operator, sides.each_ref().map(|side| self.expression(side))),
         };
-        let is_float = matches!(self.function.expr_type(expression), Type::Scalar(of) if of.is_float());
         let operator = match operator {
             ScalarOp::Min => return value_of(call("min", sides.into(), Vec::new())),
             ScalarOp::Max => return value_of(call("max", sides.into(), Vec::new())),
-            // On the counter of a `pl.unroll`, `//` would be read back as rounding down.
-            ScalarOp::Divide if is_float || self.has_unroll() => BinaryOperator::Divide,
+            // On constants, `//` would be read back as rounding down.
+            ScalarOp::Divide => BinaryOperator::Divide,
             // On a parameter, `//` and `%` would be read back as rounding towards zero.
             ScalarOp::FloorDivide | ScalarOp::FloorModulo if self.is_inline_on_device() => {
                 return rounded_down(*operator, sides);
             }
-            ScalarOp::Divide | ScalarOp::FloorDivide => BinaryOperator::FloorDivide,
+            ScalarOp::FloorDivide => BinaryOperator::FloorDivide,
             ScalarOp::Remainder | ScalarOp::FloorModulo => BinaryOperator::Modulo,
             ScalarOp::Add => BinaryOperator::Add,
             ScalarOp::Subtract => BinaryOperator::Subtract,
@@ -210,15 +208,6 @@ impl<'f> Printer<'f> {
             ScalarOp::GreaterOrEqual => BinaryOperator::GreaterOrEqual,
         };
         Expression::Binary(operator, sides.into())
-    }
-
-    fn has_unroll(&self) -> bool {
-        self.function.body.walk().any(|instruction| {
-            matches!(
-                instruction.kind,
-                Kind::Loop(Loop { kind: LoopKind::Counted(Range { style: RangeStyle::Unroll, .. }), .. })
-            )
-        })
     }
 
     fn is_inline_on_device(&self) -> bool {

@@ -16,6 +16,12 @@ pub(crate) fn parse(text: &str, aliases: &Aliases) -> Result<Attribute> {
     }
 }
 
+/// The attribute that the text starts with, whatever follows it.
+pub(crate) fn parse_start(text: &str, aliases: &Aliases) -> Option<Attribute> {
+    let Ok(Value::Attribute(attribute)) = (Parser { rest: text, aliases, values: 0 }).value(0) else { return None };
+    Some(attribute)
+}
+
 /// Splits a name or a number from the start of the text.
 pub(crate) fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(|character| !is_in_word(character)).unwrap_or(text.len()))

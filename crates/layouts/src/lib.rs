@@ -26,7 +26,7 @@ mod types;
 
 pub use aliases::Aliases;
 pub use distributed::{DistributedLayout, Holder, Run};
-pub use shared::SharedLayout;
+pub use shared::{SharedLayout, with_padding};
 pub use types::{LaidOutType, Layout, element_bits, split_shape, types_on};
 
 type Result<T> = std::result::Result<T, String>;

@@ -123,3 +123,13 @@ fn the_older_spelling_of_one_cta_is_read() {
     );
     assert_eq!(layout.holder(&[9]).unwrap().thread, 4);
 }
+
+/// Of 8 elements, the last lies after three paddings of 1 and one of 2.
+#[test]
+fn no_padding_follows_the_last_element() {
+    let room = |layout| tilescope_layouts::with_padding(layout, &tilescope_layouts::Aliases::of(&[]), 8);
+    assert_eq!(room("#ttg.padded_shared<[2:+1, 4:+2] {order = [0], shape = [8]}>, #smem, mutable>"), Some(13));
+    assert_eq!(room("#ttg.padded_shared<[2:+1] {offset = [[1], [2], [4]], block = []}>"), Some(11));
+    assert_eq!(room("#ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>"), Some(8));
+    assert_eq!(room("#ttg.padded_shared<[2:+"), None);
+}

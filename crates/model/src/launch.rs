@@ -1,5 +1,6 @@
 //! What a JIT compiler's trace adds to a compilation: its options, its launches, and how it was tuned.
 
+use crate::Texts;
 use crate::Values;
 use std::ops::Range;
 use std::sync::Arc;
@@ -60,6 +61,13 @@ pub struct SourceText {
     pub text: Document,
     /// The kernel's own lines.
     pub function: Range<u32>,
+}
+
+impl SourceText {
+    pub fn own_lines<'a>(&self, texts: &'a Texts) -> Vec<&'a str> {
+        let numbered = (self.first_line..=u32::MAX).zip(texts.lines(self.text));
+        numbered.filter(|(number, _)| self.function.contains(number)).map(|(_, line)| line).collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

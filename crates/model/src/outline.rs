@@ -15,7 +15,7 @@ pub fn indentation(line: &str) -> usize {
     line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
-/// The end of the Python statement that starts on line `first`, with all that is nested in it.
+/// The end of the statement that starts on line `first`, with all that is nested in it.
 pub fn end_of_block(lines: &[&str], first: usize) -> usize {
     let depth = indentation(lines[first]);
     // A formatter puts the closing bracket of a long heading at the heading's own depth.

@@ -89,10 +89,13 @@ pub fn instruction(name: &str) -> Option<Instruction> {
     BY_NAME.get(name).copied()
 }
 
-/// Whether a function or a method of the headers touches a tile, or orders the pipes.
 pub fn is_pipe_work(name: &str) -> bool {
-    let orders = matches!(name, "set_flag" | "wait_flag" | "pipe_barrier" | "pipe_sync");
-    orders || is_exchange(name) || matches!(name, "GetValue" | "SetValue") || instruction(name).is_some()
+    matches!(name, "set_flag" | "wait_flag" | "pipe_barrier" | "TPUSH" | "TPOP") || instruction(name).is_some()
+}
+
+/// Whether a call of this name may change a verdict. Code that is no kernel has some of these names too.
+pub fn may_touch_pipes(name: &str) -> bool {
+    is_pipe_work(name) || is_exchange(name) || matches!(name, "pipe_sync" | "GetValue" | "SetValue")
 }
 
 /// Whether it deals with another core.

@@ -111,6 +111,7 @@ fn what_is_not_known_is_never_clean() {
         ("#ifdef FAST\npipe_sync();\n#endif", "`FAST`"),
         ("#ifdef FAST\nkernel(x, y, n, m);\n#endif", "`FAST`"),
         ("#if __CCE_AICORE__ == 220\nTABS(a, a);\n#endif", "`__CCE_AICORE__`"),
+        ("#if __CCE_AICORE__ != 220\npipe_barrier(PIPE_ALL);\n#endif", "`__CCE_AICORE__`"),
         ("if (n > 99) for (int i = 0; i < n; ++i) TLOAD(a, in);", "more trips"),
     ] {
         let text = kernel(&format!("\n{body}")).replace("AICORE void kernel", "AICORE void kernel_entry");
@@ -151,4 +152,9 @@ fn only_code_for_a_core_is_a_kernel() {
     assert!(!is_kernel_source(
         "// AICORE TLOAD\nextern \"C\" void orchestrate(Args args) { submit(\"kernel_entry\"); }"
     ));
+}
+
+#[test]
+fn a_method_alone_does_not_make_a_kernel_of_other_code() {
+    assert!(!tilescope_sync::is_kernel_source("__aicore__ void f(GlobalTensor<int> g) { g.GetValue(1); }"));
 }

@@ -123,8 +123,8 @@ pub struct Code {
     pub parameters: Vec<(String, Option<Expression>)>,
     /// The names of its `*args` and `**kwargs`.
     pub variadics: Vec<String>,
-    /// Whether it has none of those, no `yield` and no `super`.
-    pub is_plain: bool,
+    pub is_generator: bool,
+    pub names_super: bool,
     pub body: Vec<Statement>,
 }
 

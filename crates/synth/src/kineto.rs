@@ -67,7 +67,7 @@ fn micros(nanos: u64) -> String {
 }
 
 /// Each step launches about a hundred kernels and an all-reduce, and then waits for the GPU.
-pub fn write_kineto_trace(file: &Path, steps: usize, rank: u32) -> io::Result<()> {
+pub fn write_kineto_trace(file: &Path, steps: usize) -> io::Result<()> {
     let mut out = BufWriter::new(File::create(file)?);
     write!(
         out,
@@ -75,12 +75,12 @@ pub fn write_kineto_trace(file: &Path, steps: usize, rank: u32) -> io::Result<()
   "schemaVersion": 1,
   "metadata": {{"synthetic": true}},
   "deviceProperties": [{{"id": 0, "name": "Invented GPU"}}],
-  "distributedInfo": {{"backend": "nccl", "rank": {rank}}},
+  "distributedInfo": {{"backend": "nccl", "rank": 0}},
   "traceEvents": [
   {{"name": "process_name", "ph": "M", "ts": {}, "pid": {HOST}, "tid": 0, "args": {{"name": "python"}}}}"#,
         micros(START_NANOS)
     )?;
-    let random = Rng::with_seed(rank.into());
+    let random = Rng::with_seed(0);
     let mut recorder = Recorder { out, random, host: START_NANOS, gpu: START_NANOS, last_id: 0 };
     for step in 0..steps {
         recorder.step(step)?;

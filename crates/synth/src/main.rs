@@ -29,8 +29,6 @@ enum Command {
         file: PathBuf,
         #[arg(long)]
         steps: usize,
-        #[arg(long, default_value_t = 0)]
-        rank: u32,
     },
     /// A PyPTO run of an extreme shape
     Shape {
@@ -66,7 +64,7 @@ fn main() -> io::Result<()> {
             tilescope_synth::write_run(&folder, &RunSpec { slices, seed, scales: scale }).map(drop)
         }
         Command::Trace { file, slices } => tilescope_synth::write_chrome_trace(&file, slices),
-        Command::Kineto { file, steps, rank } => tilescope_synth::write_kineto_trace(&file, steps, rank),
+        Command::Kineto { file, steps } => tilescope_synth::write_kineto_trace(&file, steps),
         Command::Shape { shape, folder, slices } => tilescope_synth::write_shaped_run(&folder, shape, slices),
         Command::Names { file, slices } => tilescope_synth::write_many_names(&file, slices),
         Command::LiveTiles { file, tiles } => tilescope_synth::write_live_tiles(&file, tiles),

@@ -7,6 +7,7 @@ function or in a notebook, from constants that only running could tell.
 from __future__ import annotations
 
 import ast
+import enum
 import inspect
 import linecache
 import math
@@ -142,8 +143,9 @@ class Modules:
         return module
 
     def _bind(self, module: _Module, name: str, value: Any, attributes: list[str]) -> None:
-        is_field_of_tuple = isinstance(value, tuple) and attributes and attributes[0] in getattr(value, "_fields", ())
-        spelling = None if is_field_of_tuple else spelt(value)
+        # A named tuple or an enum's member has a spelling, but that has none of its fields.
+        fields = ("name", "value") if isinstance(value, enum.Enum) else getattr(type(value), "_fields", ())
+        spelling = None if attributes and attributes[0] in fields else spelt(value)
         if value is MISSING:
             return
         if isinstance(value, Parsed):

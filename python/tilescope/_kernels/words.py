@@ -55,7 +55,8 @@ def spelt(value: object) -> str | None:
     if value is None or isinstance(value, (bool, Word)):
         return repr(value)
     if isinstance(value, str):
-        return ascii(str(value))
+        # An enum of strings would otherwise give its member's name.
+        return ascii(str.__str__(value))
     if isinstance(value, numbers.Integral):
         return str(int(value))
     if isinstance(value, numbers.Real):

@@ -33,7 +33,7 @@ function traceLens(trace: string): Peer {
   return ["TraceLens's timeline and operator tables", run];
 }
 
-const STEPS = Number(options["gpu-steps"]);
+const STEPS = 1300;
 
 export function raceGpu(): Promise<void> {
   const title = `\`gpu\`, a synthetic PyTorch trace of ${STEPS.toLocaleString("en")} steps`;

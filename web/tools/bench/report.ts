@@ -13,7 +13,6 @@ export const { values: options } = parseArgs({
     pypto: { type: "string" },
     tritonparse: { type: "string" },
     tracelens: { type: "string" },
-    "gpu-steps": { type: "string", default: "1300" },
     numpy: { type: "string" },
     torch: { type: "string" },
     models: { type: "string" },

@@ -64,6 +64,9 @@ fn changes_by_name<'a>(
     let mut changes = super::changes_of(sides, |name| (Some(name.to_string()), label(name), palette.hue(name)));
     for change in &mut changes {
         change.timeline_labels = change.name.as_ref().and_then(|name| labels_by_name.remove(name));
+        if let Some(own) = change.timeline_labels.iter().flatten().next() {
+            change.hue = palette.hue(own);
+        }
     }
     changes
 }

@@ -75,8 +75,8 @@ pub struct Pair {
 }
 
 /// Every line of both sides once and in order, with a changed line beside the one that it came from.
-pub fn align(old: &[&str], new: &[&str], language: Language) -> Vec<Pair> {
-    align_by(old, new, &line_edits(old, new, language, Leniency::default()))
+pub fn align(old: &[&str], new: &[&str]) -> Vec<Pair> {
+    align_by(old, new, &edits(old, new))
 }
 
 /// For a caller that has the edits already.

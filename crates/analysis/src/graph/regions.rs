@@ -1,5 +1,6 @@
 //! The bytes that a strided view takes up.
 
+use tilescope_ir::data::shape;
 use tilescope_model::TaskGraph;
 use tilescope_syntax::DataType;
 
@@ -30,24 +31,23 @@ impl Region {
             && !view.shape.is_empty()
             && view.shape.len() == view.strides.len()
             && view.shape.iter().chain(&view.strides).all(|&number| number > 0);
-        let mut dimensions: Vec<(i64, i64)> = view.shape.iter().copied().zip(view.strides.iter().copied()).collect();
         let first = i64::try_from(view.offset?).ok().filter(|_| is_sound)?;
-        let last = dimensions
+        let last = view
+            .shape
             .iter()
+            .zip(&view.strides)
             .try_fold(first, |last, (length, stride)| last.checked_add((length - 1).checked_mul(*stride)?))?;
         if last as u64 >= buffer.elements || (last + 1).checked_mul(size).is_none() {
             return None;
         }
-        let mut run = 1;
-        while let Some((length, _)) = dimensions.pop_if(|(_, stride)| *stride == run) {
-            run *= length;
+        let [extents, strides] =
+            [&view.shape, &view.strides].map(|all| Vec::from_iter(all.iter().map(|&own| own as usize)));
+        let (axes, length) = shape::unbroken(&extents, &strides);
+        if shape::count(&extents[..axes]) > MAX_RUNS {
+            return None;
         }
-        let mut starts = vec![first];
-        for (length, stride) in dimensions {
-            (length as usize).checked_mul(starts.len()).filter(|&count| count <= MAX_RUNS)?;
-            starts = starts.iter().flat_map(|start| (0..length).map(move |at| start + at * stride)).collect();
-        }
-        let runs = starts.into_iter().map(|start| (start * size, (start + run) * size));
+        let starts = shape::positions(&extents[..axes], &strides[..axes]).map(|position| first + position as i64);
+        let runs = starts.map(|start| (start * size, (start + length as i64) * size));
         Some(Region { address: buffer.address, runs: intervals::union(runs.collect()) })
     }
 

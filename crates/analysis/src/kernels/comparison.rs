@@ -93,10 +93,8 @@ impl Jitted<'_> {
     /// Its source without the heading, which a rename changes.
     pub(crate) fn body(&self) -> Option<Vec<&str>> {
         let source = self.jit.source.as_ref()?;
-        let lines =
-            (source.first_line..).zip(self.kernel.open.lines(source.text)).filter(|it| source.function.contains(&it.0));
-        Some(lines.map(|it| it.1).skip_while(|line| !line.ends_with(':')).skip(1).collect())
-            .filter(|body: &Vec<_>| !body.is_empty())
+        let lines = source.own_lines(&self.kernel.open.build.texts).into_iter();
+        Some(lines.skip_while(|line| !line.ends_with(':')).skip(1).collect()).filter(|body: &Vec<_>| !body.is_empty())
     }
 
     pub(crate) fn changes_to(&self, other: &Jitted) -> JitChanges {

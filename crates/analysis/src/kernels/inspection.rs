@@ -1,7 +1,7 @@
 //! What a kernel's IR and assembly tell: how it reaches memory, and the schedules of its loops.
 
 use super::report::is_load_or_dot;
-use tilescope_model::outline::indentation;
+use tilescope_model::outline::end_of_block;
 use tilescope_model::{BufferOperations, Language, LoopSchedule, SourcePlace};
 
 use super::Jitted;
@@ -73,13 +73,9 @@ impl Jitted<'_> {
         let scheduled = Vec::from_iter(
             (0..lines.len()).filter(is_scheduled).filter_map(|at| Some((at, map.get(&(at as u32 + 1))?))),
         );
-        let end_of = |start: usize| {
-            (start + 1..lines.len())
-                .find(|&at| indentation(lines[at]) <= indentation(lines[start]))
-                .unwrap_or(lines.len())
-        };
-        let loops =
-            Vec::from_iter((0..lines.len()).filter(|&at| operation(at) == "scf.for").map(|start| start..end_of(start)));
+        let loops = Vec::from_iter(
+            (0..lines.len()).filter(|&at| operation(at) == "scf.for").map(|start| start..end_of_block(&lines, start)),
+        );
         let innermost =
             loops.iter().filter(|outer| !loops.iter().any(|inner| inner != *outer && outer.contains(&inner.start)));
         let schedule = |range: &std::ops::Range<usize>| {

@@ -32,12 +32,7 @@ impl Jitted<'_> {
             Vec::from_iter(self.values.entries(arguments).map(|it| it.0.to_owned()).filter(|name| name != "_note"));
         let declared = || {
             let source = self.jit.source.as_ref()?;
-            let lines = self
-                .kernel
-                .open
-                .lines(source.text)
-                .into_iter()
-                .skip(source.function.start.saturating_sub(source.first_line) as usize);
+            let lines = source.own_lines(&self.kernel.open.build.texts).into_iter();
             let code: String = lines
                 .skip_while(|line| !line.trim_start().starts_with("def "))
                 .filter_map(|line| line.split('#').next())

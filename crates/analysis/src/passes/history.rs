@@ -127,7 +127,7 @@ impl Kernel<'_> {
 
     fn alignment(&self, stage: &Stage) -> Option<Arc<Vec<Pair>>> {
         let (input, output) = stage.input.zip(stage.output)?;
-        let align = || diff::align(&self.open.lines(input), &self.open.lines(output), output.language);
+        let align = || diff::align(&self.open.lines(input), &self.open.lines(output));
         Some(self.open.alignments.get([input.text, output.text], align))
     }
 

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeSet;
 use tilescope_model::wording::listed;
 use tilescope_model::{Cache, Compiler, Diagnostic, Failure, InputBasis, Language, Location, Provenance};
 use tilescope_model::{Stage, StageKind, Status};
@@ -212,17 +213,14 @@ impl Kernel<'_> {
 
     fn find_functions(&self) -> Vec<String> {
         let stages = self.stages.iter().filter(|stage| matches!(stage.kind, StageKind::Frontend | StageKind::Pass));
-        let mut lines = FxHashSet::<(Language, _)>::default();
+        let mut names = BTreeSet::new();
         for document in stages.filter_map(Stage::shown).collect::<FxHashSet<_>>() {
             let texts = &self.open.build.texts;
             let headings =
                 texts.line_ids(document).iter().filter_map(|&it| document.language.function_name(texts.line(it)));
-            lines.extend(headings.map(|name| (document.language, name)));
+            names.extend(headings);
         }
-        let mut names: Vec<String> = lines.into_iter().map(|(_, name)| name.to_owned()).collect();
-        names.sort();
-        names.dedup();
-        names
+        names.into_iter().map(String::from).collect()
     }
 
     /// The stage that a user means by `34`, `MemoryReuse`, `Simplify#2` or `34_after_MemoryReuse.py`.

@@ -135,12 +135,10 @@ impl Schedule {
         let running = self.run.slices.iter().map(|slice| (self.engine_of(&slice), (slice.start, slice.end)));
         sweep(running, |stretch, busy: [usize; 2]| {
             if (0..2).any(|engine| busy[engine] > 0 && busy[engine] as f64 >= NEARLY_FULL * cores[engine] as f64) {
-                match full.last_mut().filter(|last| last.1 == stretch.0) {
-                    Some(last) => last.1 = stretch.1,
-                    None => full.push(stretch),
-                }
+                full.push(stretch);
             }
         });
+        let full = intervals::union(full);
         let loads = self.loads(&full);
         let mut joined = full.clone();
         for (pair, loads) in full.windows(2).zip(loads.windows(2)) {

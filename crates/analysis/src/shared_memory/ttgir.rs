@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
-use tilescope_layouts::Aliases;
+use tilescope_layouts::{Aliases, with_padding};
 use tilescope_model::{Document, Language};
 
 use super::{Allocation, Function, bytes_of, number_after, product};
@@ -22,7 +22,7 @@ fn values_in(text: &str) -> impl Iterator<Item = &str> {
 }
 
 /// The elements that one block holds under a layout, with its padding.
-fn elements_under(layout: &str, mut elements: u64) -> u64 {
+fn elements_under(layout: &str, aliases: &Aliases, mut elements: u64) -> Option<u64> {
     let list = |key: &str, end: &str| layout.split_once(key).and_then(|(_, rest)| rest.split(end).next()).unwrap_or("");
     for split in list("CTASplitNum = [", "]").split(',').filter_map(|count| count.trim().parse::<u64>().ok()) {
         elements /= split.max(1);
@@ -35,24 +35,14 @@ fn elements_under(layout: &str, mut elements: u64) -> u64 {
     if layout.contains("fp4Padded = true") {
         elements = elements.saturating_mul(2);
     }
-    let mut padded = elements;
-    for pair in list("padded_shared<[", "]").split(',') {
-        let Some((Ok(interval @ 1..), Ok(padding))) =
-            pair.trim().split_once(":+").map(|(interval, padding)| (interval.parse::<u64>(), padding.parse::<u64>()))
-        else {
-            continue;
-        };
-        // Nothing follows the last element.
-        padded = padded.saturating_add((elements.saturating_sub(1) / interval).saturating_mul(padding));
-    }
-    padded
+    with_padding(layout, aliases, elements)
 }
 
 /// From `… -> !ttg.memdesc<4x64x128xf16, #shared, #smem, mutable>`. `None` if it is not understood.
 fn allocation_in(code: &str, aliases: &Aliases) -> Option<Allocation> {
     let ShapedType { shape, element, layout } = shaped_type(code.rsplit_once(MEMDESC)?.1, aliases)?;
     Some(Allocation {
-        bytes: bytes_of(elements_under(layout, product(&shape)), stored_bits(element)?),
+        bytes: bytes_of(elements_under(layout, aliases, product(&shape))?, stored_bits(element)?),
         shape,
         data_type: element.into(),
         ..Allocation::default()

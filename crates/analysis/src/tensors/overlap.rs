@@ -12,12 +12,7 @@ pub struct SharedRun {
 
 /// The length of each unbroken run. By address, each run's place in its tensor and among the view's elements.
 fn runs_of(view: &ArgumentRecord) -> (usize, Vec<(usize, usize)>) {
-    let mut axes = view.shape.len();
-    let mut length = 1;
-    while axes > 0 && (view.shape[axes - 1] == 1 || view.strides[axes - 1] == length) {
-        length *= view.shape[axes - 1];
-        axes -= 1;
-    }
+    let (axes, length) = shape::unbroken(&view.shape, &view.strides);
     let addresses = shape::positions(&view.shape[..axes], &view.strides[..axes]);
     let mut runs = Vec::from_iter(addresses.enumerate().map(|(run, address)| (view.offset + address, run * length)));
     runs.sort_unstable();

@@ -144,9 +144,9 @@ fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write +
     }
 }
 
-/// The exception that ended a script, or else its last line. Warnings may follow a traceback as Python shuts down.
+/// A script's last words. Warnings may follow them as Python shuts down.
 fn cause_in(errors: &str) -> &str {
-    let traceback = errors.rsplit_once("Traceback (most recent call last):").map(|(_, frames)| frames);
-    let exception = traceback.and_then(|frames| frames.lines().find(|line| line.starts_with(|first| first != ' ')));
-    exception.or_else(|| errors.lines().rfind(|line| !line.trim().is_empty())).unwrap_or_default()
+    let lines = || errors.lines().filter(|line| !line.trim().is_empty());
+    let is_aside = |line: &str| line.starts_with(' ') || line.to_lowercase().contains("warning:");
+    lines().rfind(|line| !is_aside(line)).or_else(|| lines().next_back()).unwrap_or_default()
 }

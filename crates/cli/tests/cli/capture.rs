@@ -185,6 +185,10 @@ fn the_runners_file_stands_for_the_capture_when_it_is_compressed() {
     folder.write("run.tscap.gz", crate::support::gzip(&std::fs::read(folder.path("run.tscap")).unwrap()));
     folder.remove("run.tscap");
     assert_eq!(stages("case/run.tscap.gz"), whole);
+    for name in folder.files().iter().filter(|name| name.ends_with(".tscap")) {
+        folder.remove(name);
+    }
+    assert_contains(folder.write("main.py", "").refusal("capture -o case case/main.py"), "holds a capture already");
 }
 
 #[test]
@@ -193,4 +197,13 @@ fn a_warning_at_exit_is_not_taken_for_the_cause_of_a_failure() {
         with_script("import atexit, sys\natexit.register(print, 'Warning: leak', file=sys.stderr)\nraise KeyError(7)");
     folder.run("capture -o out case/main.py");
     assert_contains(&folder.ask("passes out")["findings"][0]["message"], "It exited with 1. KeyError: 7");
+}
+
+#[test]
+fn an_exception_that_was_handled_is_not_taken_for_the_cause_either() {
+    let folder = with_script(
+        "import traceback\ntry:\n    1 / 0\nexcept Exception:\n    traceback.print_exc()\nexit('no config')",
+    );
+    folder.run("capture -o out case/main.py");
+    assert_contains(&folder.ask("passes out")["findings"][0]["message"], "It exited with 1. no config");
 }

@@ -212,3 +212,13 @@ fn hostile_files_end_at_once() {
         assert!(checked(&text)["files"].is_array(), "{text}");
     }
 }
+
+#[test]
+fn a_file_that_is_named_and_imported_has_its_findings_once() {
+    let folder = Folder::new();
+    folder.write("../helper.py", kernel("@pl.jit.inline\ndef half(x: F):\n    return pl.mull(x, 0.5)\n"));
+    let entry = "from helper import half\n@pl.jit\ndef main(x: F, y: pl.Out[F]):\n    CORE:\n        y[:] = half(x)\n    return y\n";
+    folder.write("../main.py", kernel(entry));
+    let findings = reply(&folder, "check main.py helper.py").1["findings"].take();
+    assert_eq!(pick(&pick(&findings, &["location"]), &["file"]), json!(["helper.py"]));
+}

@@ -490,7 +490,22 @@ def main(a: {factor}, b: {factor}, x: {wide}, c: pl.InOut[{wide}]):
     return c
 "
         ));
-        assert_engines_agree(&folder, "");
+        assert_contains(&assert_engines_agree(&folder, "")["findings"], "index-past-end");
+    }
+}
+
+#[test]
+fn half_a_byte_is_refused_by_both_engines() {
+    let folder = with_kernel(
+        "@pl.jit
+def main(x: pl.Tensor[[16, 7], pl.INT4]):
+    made = pl.create_tensor([16, 7], dtype=pl.INT4)
+    return made
+",
+    );
+    for engine in ["interpreter", "compiled"] {
+        let output = folder.run(&format!("run case/k.py --engine {engine}"));
+        assert_contains(String::from_utf8([output.stdout, output.stderr].concat()).unwrap(), "must fill whole bytes");
     }
 }
 

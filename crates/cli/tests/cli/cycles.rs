@@ -189,3 +189,13 @@ fn two_logs_are_compared_and_a_wrong_run_is_never_faster() {
         (1, &json!(0.0), &json!("wrong-output"))
     );
 }
+
+#[test]
+fn a_line_that_only_looks_like_snitchs_hides_no_counts() {
+    let folder = Folder::new();
+    folder.write("run.log", "Entering main block at cycle 12\nembed took 100 cycles\n");
+    assert_eq!(
+        folder.codes("cycles case"),
+        Folder::new().write("run.log", "embed took 100 cycles\n").codes("cycles case")
+    );
+}

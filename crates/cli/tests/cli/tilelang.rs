@@ -16,7 +16,7 @@ fn stage(sequence: u32, kind: &str, name: &str, before: Option<&str>, after: Opt
     })
 }
 
-/// Written by hand, in the DevKit's format.
+/// Invented, in the DevKit's format.
 pub fn record() -> Value {
     let mut nested = stage(4, "pass", "tl.Simplify", Some("b\n"), Some("b\n"));
     (nested["depth"], nested["parentId"]) = (json!(1), json!("stage-2"));
@@ -83,6 +83,8 @@ fn a_cut_keeps_what_came_before_and_bad_input_names_its_place() {
     let stream = ndjson(&events()[..6]);
     let stages = folder.write("events.jsonl", &stream[..stream.len() - 20]).stages("");
     assert_eq!(pick(&stages, &["status"]), json!(["succeeded", "running"]));
+    let padded = stream[..stream.len() - 20].to_owned() + &"\0".repeat(100);
+    assert_eq!(folder.write("events.jsonl", padded).stages(""), stages);
     assert_eq!(folder.codes("passes case"), ["cut-off", "compile-unfinished"]);
     assert_contains(
         folder.write("events.jsonl", stream.replacen("\"depth\":0", "\"depth\":\"x\"", 1)).refusal("passes case"),

@@ -4,15 +4,17 @@ use serde_json::{Value, json};
 
 use crate::checking::reply;
 use crate::running::floats;
-use crate::support::{Folder, assert_contains, items, pick, repository, row};
+use crate::support::{Folder, assert_contains, items, pick, row};
 
-fn copy_of(build: &str) -> Folder {
+fn snapshots_of(build: &str) -> Folder {
     let folder = Folder::new();
-    for part in ["passes_dump", "dfx_outputs"] {
-        for file in repository().join(build).join(part).read_dir().into_iter().flatten().flatten() {
-            folder.write(&format!("{part}/{}", file.file_name().display()), std::fs::read(file.path()).unwrap());
-        }
-    }
+    folder.copy(&format!("{build}/passes_dump"), "passes_dump");
+    folder
+}
+
+fn snapshots_with_run() -> Folder {
+    let folder = snapshots_of("feed-forward");
+    folder.copy("feed-forward/dfx_outputs", "dfx_outputs");
     folder
 }
 
@@ -39,7 +41,7 @@ fn first_wrong(found: &Value) -> Value {
 
 #[test]
 fn a_real_miscompile_is_found_in_memory_with_both_statements() {
-    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    let folder = snapshots_of("rotation");
     let (status, found) = reply(&folder, "verify case");
     assert_eq!(
         (status, first_wrong(&found), &found["unchecked"]),
@@ -55,7 +57,7 @@ fn a_real_miscompile_is_found_in_memory_with_both_statements() {
 
 #[test]
 fn a_carry_that_nothing_moves_is_not_blamed_on_the_last_write_to_its_bytes() {
-    let (folder, path) = (copy_of("crates/cli/tests/recorded/rotation"), "passes_dump/34_after_MemoryReuse.py");
+    let (folder, path) = (snapshots_of("rotation"), "passes_dump/34_after_MemoryReuse.py");
     let text = folder.read(path).replace(", behind__ssa_v3_mv)", ", behind__ssa_v3)");
     let mut lines = Vec::from_iter(text.lines().filter(|line| !line.contains("behind__ssa_v3_mv: ")));
     let behind = lines.iter().position(|line| line.contains("behind__tile: ")).unwrap();
@@ -71,7 +73,7 @@ fn a_carry_that_nothing_moves_is_not_blamed_on_the_last_write_to_its_bytes() {
 
 #[test]
 fn a_sound_build_with_queues_and_blocks_is_right_as_a_whole_and_by_kernel() {
-    let folder = copy_of("examples/feed-forward");
+    let folder = snapshots_with_run();
     let whole = folder.ask("verify --strict case");
     assert_eq!(pick(&whole["subjects"][0]["stages"], &["verdict"]), json!(vec!["right"; 50]));
     let each = folder.ask("verify --strict --each-function case");
@@ -112,7 +114,7 @@ class P:
 
 #[test]
 fn a_wrong_value_is_traced_to_its_statement() {
-    let folder = copy_of("examples/feed-forward");
+    let folder = snapshots_with_run();
     plant(&folder, 22..50, "pl.tile.neg(", |it| it.replace("tile.neg(", "tile.abs("));
     let (_, found) = reply(&folder, "verify case");
     assert_eq!(first_wrong(&found), json!([22, "ExpandMixedKernel", "value"]));
@@ -123,7 +125,7 @@ fn a_wrong_value_is_traced_to_its_statement() {
 
 #[test]
 fn a_wrong_address_shows_only_in_memory() {
-    let folder = copy_of("examples/feed-forward");
+    let folder = snapshots_with_run();
     plant(&folder, 35..50, "def rms_norm(", str::to_owned);
     let to_start = |line: &str| {
         let (head, rest) = line.split_once("pl.const(").unwrap();
@@ -140,7 +142,7 @@ fn a_wrong_address_shows_only_in_memory() {
 
 #[test]
 fn a_missing_store_cannot_hide_and_nor_can_a_fault_behind_nans() {
-    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    let folder = snapshots_of("rotation");
     plant(&folder, 20..21, "pl.tile.store(", |it| format!("{} = out__ssa_v0", it.split(':').next().unwrap()));
     let found = reply(&folder, "verify case").1;
     assert_eq!(found["first_wrong"]["index"], 20);
@@ -165,7 +167,7 @@ fn a_missing_store_cannot_hide_and_nor_can_a_fault_behind_nans() {
 
 #[test]
 fn what_cannot_be_run_is_unchecked_and_fails_the_gate() {
-    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    let folder = snapshots_of("rotation");
     plant(&folder, 13..14, "pl.tile.muls(", |it| it.replace("tile.muls(", "tile.novel("));
     plant(&folder, 15..16, "pl.tile.store(", |line| line.replace("[0, 0]", "[4, 0]"));
     (34..50).for_each(|index| {
@@ -185,7 +187,7 @@ fn what_cannot_be_run_is_unchecked_and_fails_the_gate() {
 
 #[test]
 fn a_pass_that_makes_a_load_run_past_the_end_is_wrong() {
-    let folder = copy_of("crates/cli/tests/recorded/rotation");
+    let folder = snapshots_of("rotation");
     plant(&folder, 15..16, "pl.tile.load(", |line| line.replace("[0, 0]", "[4, 0]"));
     let (status, found) = reply(&folder, "verify case");
     assert_eq!((status, first_wrong(&found)), (1, json!([15, "LegalizeTileCast", "value"])));
@@ -194,7 +196,7 @@ fn a_pass_that_makes_a_load_run_past_the_end_is_wrong() {
 
 #[test]
 fn a_missing_edge_is_a_race_and_bytes_are_counted() {
-    let folder = copy_of("examples/feed-forward");
+    let folder = snapshots_with_run();
     let sound = &folder.ask("verify --races --strict case")["runs"][0];
     assert_eq!((&sound["tasks"], &sound["races"]), (&json!(11), &json!([])));
     let norm = items(&sound["traffic"]).iter().find(|it| it["function"] == "rms_norm").unwrap();

@@ -1,5 +1,7 @@
 //! Where a result goes: at its MemRef's address on a core, and into a new tensor on the control plane.
 
+use tilescope_ir::ScalarOp;
+use tilescope_ir::data::HALF_A_BYTE;
 use tilescope_ir::{ArrayType, Expr, Instruction, Type};
 use tilescope_model::Space;
 use tilescope_model::wording::grouped;
@@ -44,6 +46,7 @@ impl Emitter<'_> {
                 grouped(capacity)
             ));
         }
+        self.require_whole_bytes(of)?;
         self.spaces.insert(space);
         let element = stored(of.data_type);
         let pointer = self.text.variable(&format!("{element} *"), name);
@@ -55,10 +58,18 @@ impl Emitter<'_> {
         Ok(View::packed(name, of, self.variables.add(pointer, false)))
     }
 
+    pub(super) fn require_whole_bytes(&mut self, of: &ArrayType) -> Result<()> {
+        if let Some(columns) = of.shape().pop().filter(|_| of.data_type.bits() < 8) {
+            self.require(&Expr::binary(ScalarOp::Equal, columns.remainder(2), Expr::ZERO), HALF_A_BYTE)?;
+        }
+        Ok(())
+    }
+
     pub(super) fn new_tensor(&mut self, name: &str, of: &ArrayType) -> Result<View> {
         if self.role != Role::Entry || of.rank() > MAX_AXES {
             return refuse(format!("`{name}` has no place in the memory plan, or has more than {MAX_AXES} axes"));
         }
+        self.require_whole_bytes(of)?;
         let mut factors = vec![Expr::of_count(of.data_type.bytes())];
         factors.extend(of.shape());
         if of.data_type.bits() < 8 {

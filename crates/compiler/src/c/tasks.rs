@@ -83,6 +83,7 @@ impl Emitter<'_> {
                 Ok(self.scalar(term))
             }
             Type::Array(tensor) if !tensor.is_tile() && tensor.bytes().is_some() && tensor.rank() <= MAX_AXES => {
+                self.require_whole_bytes(tensor)?;
                 let unset = View::packed(name, tensor, Expr::Unknown);
                 self.tensor_argument(position, unset, &[]).map(Value::View)
             }

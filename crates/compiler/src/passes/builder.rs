@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::infer::result_types;
+use tilescope_ir::ops::Load;
 use tilescope_ir::ops::{Dim, Move, Op};
 use tilescope_ir::{ArrayType, Block, Exit, Expr, Function, Instruction, Kind, Span, Type, ValueId, ValueInfo};
 use tilescope_model::{Platform, Space};
@@ -214,7 +215,20 @@ pub(super) trait Rewrite<'f> {
     }
 }
 
-/// Where a part of a window starts. The device raises a negative offset to 0, and so moves the whole window.
+/// Where a part of a window starts. The device raises a negative offset to 0, and so moves the whole window. The first
+/// part keeps the negative offset, so that a run still warns of it.
 pub(super) fn start_of_part(offset: &Expr, within: Expr) -> Expr {
-    offset.clone().max(0) + within
+    if offset.count().is_some() || within.is(0) {
+        return offset.clone() + within;
+    }
+    offset.clone() + within.clone() - offset.clone().min(0) * within.min(1)
+}
+
+/// Makes it load only a part of one axis.
+pub(super) fn narrow(load: &mut Load, axis: usize, within: Expr, length: Expr) {
+    load.offset[axis] = start_of_part(&load.offset[axis], within.clone());
+    if let Some(valid) = &mut load.valid_shape {
+        valid[axis] = (valid[axis].clone() - within).max(0).min(length.clone());
+    }
+    load.shape[axis] = length;
 }

@@ -2,6 +2,7 @@
 //! rows and columns are stored one by one if the product goes straight to a tensor, and else gathered in a larger tile.
 //! A batch whose sums do not fit together is taken one matrix at a time, and its factors are loaded in pieces too.
 
+use super::builder::narrow;
 use super::builder::start_of_part;
 use rustc_hash::FxHashMap;
 use tilescope_ir::alias::{Aliases, ValueSet};
@@ -80,12 +81,9 @@ fn swap_last_if(is_transposed: bool, extents: &mut [Expr]) {
 fn load_of_window(whole: &Load, Slice { mut offset, mut shape, .. }: Slice) -> Load {
     swap_last_if(whole.transpose, &mut offset);
     swap_last_if(whole.transpose, &mut shape);
-    let mut part = Load { shape, ..whole.clone() };
-    for (axis, within) in offset.into_iter().enumerate() {
-        part.offset[axis] = start_of_part(&whole.offset[axis], within.clone());
-        if let Some(valid) = &mut part.valid_shape {
-            valid[axis] = (valid[axis].clone() - within).max(0).min(part.shape[axis].clone());
-        }
+    let mut part = whole.clone();
+    for (axis, (within, length)) in offset.into_iter().zip(shape).enumerate() {
+        narrow(&mut part, axis, within, length);
     }
     part
 }

@@ -1,6 +1,7 @@
 //! With `pl.split`, each of a group's two vector lanes takes half of the rows or of the columns. That is done where
 //! every operation treats them alike. Otherwise one lane does all the work, and a hint says so.
 
+use super::builder::narrow;
 use super::builder::start_of_part;
 use tilescope_ir::alias::{Aliases, ValueSet};
 use tilescope_ir::ops::{CoreQuery, Expansion, Op, Pop, Push, Query, Split};
@@ -85,13 +86,7 @@ fn halve_operation(op: &mut Op, axis: usize, half: i64, lane: ValueId) {
         Op::Create(create) => create.shape[axis] = half.into(),
         Op::Pop(pop) => pop.shape.iter_mut().for_each(|shape| shape[axis] = half.into()),
         Op::Store(store) => store.offset[axis] = start_of_part(&store.offset[axis], start),
-        Op::Load(load) => {
-            load.shape[axis] = half.into();
-            load.offset[axis] = start_of_part(&load.offset[axis], start.clone());
-            if let Some(valid) = &mut load.valid_shape {
-                valid[axis] = (valid[axis].clone() - start).max(0).min(half);
-            }
-        }
+        Op::Load(load) => narrow(load, axis, start, half.into()),
         _ => {}
     }
 }

@@ -1,8 +1,9 @@
 //! The link on which a page opens, such as `view=memory&fn=attention`. One that cannot be followed is refused.
 
+use crate::cells::word;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use tilescope_analysis::SliceRef;
 use tilescope_analysis::graph::EdgeMode;
 use tilescope_analysis::passes::Kernel;
@@ -30,8 +31,7 @@ enum FieldType {
 
 /// The choices are spelt as JSON spells them.
 fn one_of(choices: impl IntoIterator<Item: Serialize>) -> FieldType {
-    let spelt = choices.into_iter().filter_map(|choice| Some(json!(choice).as_str()?.to_owned()));
-    FieldType::OneOf(spelt.collect())
+    FieldType::OneOf(choices.into_iter().filter_map(word).collect())
 }
 
 /// The tabs under the views. A browser test checks that each of them is here.

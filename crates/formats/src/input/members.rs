@@ -21,19 +21,16 @@ impl Members {
     }
 
     fn next(&mut self) -> io::Result<Option<Vec<u8>>> {
-        while let Some(&first) = self.file.fill_buf()?.first() {
+        while !self.file.fill_buf()?.is_empty() {
             let (start, mut head, mut bytes) = (self.file.stream_position()?, Vec::new(), Vec::new());
             (&mut self.file).take(4).read_to_end(&mut head)?;
             self.file.seek_relative(-(head.len() as i64))?;
-            let outcome = match first {
-                _ if head.starts_with(GZIP) => {
-                    flate2::bufread::GzDecoder::new(&mut self.file).take(self.largest).read_to_end(&mut bytes)
-                }
-                _ if head == ZSTD => zstd::Decoder::with_buffer(&mut self.file)?
-                    .single_frame()
-                    .take(self.largest)
-                    .read_to_end(&mut bytes),
-                _ => Err(io::ErrorKind::InvalidData.into()),
+            let outcome = if head.starts_with(GZIP) {
+                flate2::bufread::GzDecoder::new(&mut self.file).take(self.largest).read_to_end(&mut bytes)
+            } else if head == ZSTD {
+                zstd::Decoder::with_buffer(&mut self.file)?.single_frame().take(self.largest).read_to_end(&mut bytes)
+            } else {
+                Err(io::ErrorKind::InvalidData.into())
             };
             if outcome.is_ok() {
                 self.is_in_damage = false;

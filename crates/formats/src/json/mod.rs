@@ -11,6 +11,7 @@ mod scalar;
 mod scan;
 mod stream;
 
+use crate::skipped::Skip;
 use tilescope_model::{Code, Finding, RecordRef};
 
 use crate::tally::{Fault, Tally};
@@ -82,9 +83,16 @@ pub(crate) fn cut_off(source: &Source) -> Finding {
         .remedy("Copy it again, or reload once its producer has finished.")
 }
 
-/// Where the record starts, in a file with one on each line. A logger may have put something before it.
-pub(crate) fn start_in_line(line: &str) -> Option<usize> {
-    if line.starts_with('{') { Some(0) } else { document_start(line.as_bytes()) }
+/// The record in a line of JSON. `None` for a blank line. A crash may leave zeros at the end of a file.
+pub(crate) fn record_in(line: &str) -> std::result::Result<Option<&str>, Skip> {
+    let text = line.trim_matches(|letter: char| letter.is_ascii_whitespace() || letter == '\0');
+    // A logger may have put something before it.
+    let start = if text.starts_with('{') { Some(0) } else { document_start(text.as_bytes()) };
+    match start {
+        Some(start) => Ok(Some(&text[start..])),
+        None if text.is_empty() => Ok(None),
+        None => Err(Skip::Noise),
+    }
 }
 
 /// Finds a document behind log lines such as `[INFO] saving {name}`: the first bracket that a key follows.

@@ -13,6 +13,9 @@ use super::shape::{self, Extents};
 use super::storage::{Content, Storage};
 use crate::diagnostic::{Cause, Fault};
 
+/// What both engines say of 4-bit elements that do not come in pairs.
+pub const HALF_A_BYTE: &str = "a row of 4-bit elements must fill whole bytes";
+
 #[derive(Clone)]
 pub struct Array {
     pub storage: Rc<Storage>,
@@ -135,7 +138,7 @@ impl Array {
             return Err(Fault::unsupported("the type HF4, which no backend of PyPTO has,"));
         }
         if self.data_type.bits() < 8 && !is_paired {
-            return Err(Fault::invalid("a row of 4-bit elements must fill whole bytes"));
+            return Err(Fault::invalid(HALF_A_BYTE));
         }
         Ok(())
     }

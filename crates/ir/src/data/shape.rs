@@ -55,6 +55,16 @@ pub fn positions(extents: &[usize], strides: &[usize]) -> impl Iterator<Item = u
     row_starts(extents, strides).into_iter().flat_map(move |start| (0..width).map(move |at| start + at * step))
 }
 
+/// How many leading axes lie around a view's unbroken runs, and how long each run is.
+pub fn unbroken(extents: &[usize], strides: &[usize]) -> (usize, usize) {
+    let (mut axes, mut length) = (extents.len(), 1);
+    while axes > 0 && (extents[axes - 1] == 1 || strides[axes - 1] == length) {
+        length *= extents[axes - 1];
+        axes -= 1;
+    }
+    (axes, length)
+}
+
 fn broadcast_strides(from: &[usize], to: &[usize]) -> Extents {
     let from = with_rank(from, to.len());
     strides(&from).into_iter().zip(&from).map(|(stride, extent)| stride * usize::from(*extent != 1)).collect()

@@ -1,5 +1,6 @@
 //! Calls of the user's own functions, of Python's, and of those in `pl` that work on scalars.
 
+use super::context::Returned;
 use tilescope_model::Code;
 use tilescope_model::wording::counted;
 use tilescope_syntax::{
@@ -400,7 +401,7 @@ impl<'e> Body<'_, 'e> {
         let passed = arguments.iter().zip(&given).filter(|(_, given)| !matches!(given, Given::Constant(_)));
         let passed = Vec::from_iter(passed.map(|(argument, _)| argument.to_expr().unwrap_or(Expr::Unknown)));
         let mut results = Vec::new();
-        for (ty, parameter) in &signature.results {
+        for Returned { ty, parameter, is_unrolled } in &signature.results {
             let same = parameter.and_then(|position| passed.get(position)?.as_value());
             let own = same.map(|same| self.function.ty(same).clone());
             let rank = |ty: &Type| ty.as_array().map(ArrayType::rank);
@@ -408,9 +409,10 @@ impl<'e> Body<'_, 'e> {
             let ty = own.filter(|_| is_same).unwrap_or(ty.clone());
             let result = self.function.add_value("", ty.as_array().map_or(ty.clone(), |of| of.view().into()));
             self.same_as.extend(same.filter(|_| is_same && ty.as_tile().is_none()).map(|same| (result, same)));
+            self.unrolled.extend(is_unrolled.then_some(result));
             results.push(result);
         }
-        let returned = signature.results.iter().map(|(_, parameter)| *parameter).collect();
+        let returned = signature.results.iter().map(|result| result.parameter).collect();
         let lowered = Call { callee: signature.name, arguments: passed, returned, blocks, predicate, device };
         self.push(Kind::Call(lowered), results.clone());
 

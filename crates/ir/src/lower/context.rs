@@ -28,8 +28,16 @@ pub struct Report {
 pub(super) struct Signature {
     /// In the program.
     pub name: String,
-    /// Each result's type, and the position of the parameter that it is.
-    pub results: Vec<(Type, Option<usize>)>,
+    pub results: Vec<Returned>,
+}
+
+#[derive(Clone)]
+pub(super) struct Returned {
+    pub ty: Type,
+    /// The position of the parameter that it is.
+    pub parameter: Option<usize>,
+    /// Whether PyPTO knows it, once it has inlined the function.
+    pub is_unrolled: bool,
 }
 
 type Specialization = (Vec<Type>, Signature);

@@ -1,5 +1,6 @@
 //! A function: its parameters, its attributes and what it returns.
 
+use super::context::Returned;
 use tilescope_model::Code;
 use tilescope_syntax::names::unused_name;
 use tilescope_syntax::{self as syntax, DataType, Direction, Expression, FunctionKind, StatementKind, keyword};
@@ -322,7 +323,7 @@ impl<'e> Body<'_, 'e> {
         self.rebind(&parameter.name, Argument::Operand(limited.into()));
     }
 
-    fn results(&self) -> Vec<(Type, Option<usize>)> {
+    fn results(&self) -> Vec<Returned> {
         let returns =
             self.function.body.all_blocks().filter(|block| block.exit == Exit::Return && !block.values.is_empty());
         let returns = Vec::from_iter(returns.map(|block| &block.values));
@@ -335,7 +336,8 @@ impl<'e> Body<'_, 'e> {
             let parameter = original.as_value().and_then(|value| self.function.parameter_position(value));
             let is_always = all.iter().all(|value| self.original(value) == original) && !matches!(ty, Type::Scalar(_));
             let ty = ty.as_array().map_or(ty.clone(), |array| array.view().into());
-            results.push((ty, parameter.filter(|_| is_always)));
+            let is_unrolled = self.function.kind == FunctionKind::Inline && all.len() == 1 && self.is_unrolled(all[0]);
+            results.push(Returned { ty, parameter: parameter.filter(|_| is_always), is_unrolled });
         }
         results
     }

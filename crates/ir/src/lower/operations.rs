@@ -126,19 +126,23 @@ impl Body<'_, '_> {
             return self.emit_host_call(call, op, usage);
         }
 
-        if mismatches.iter().any(|(_, mismatch)| matches!(mismatch, Mismatch::Unknown)) {
-            let operands = all_arguments().flat_map(Argument::values).collect();
-            return Ok(self.push_opaque(&call.callee.to_string(), None, operands));
-        }
-        // A signature that the arguments were at least bound to is the likelier one to have been meant.
-        mismatches.sort_by_key(|(_, mismatch)| matches!(mismatch, Mismatch::Call(_)));
+        // An argument that is not known may fit. A signature that the arguments were bound to is likelier to be meant.
+        mismatches.sort_by_key(|(_, mismatch)| match mismatch {
+            Mismatch::Unknown => 0,
+            Mismatch::Argument { .. } => 1,
+            Mismatch::Call(_) => 2,
+        });
         let (overload, mismatch) = mismatches.swap_remove(0);
-        Err(self.explain(call, overload, mismatch))
+        if let Some(refusal) = self.explain(call, overload, mismatch) {
+            return Err(refusal);
+        }
+        let operands = all_arguments().flat_map(Argument::values).collect();
+        Ok(self.push_opaque(&call.callee.to_string(), None, operands))
     }
 
-    fn explain(&self, call: &Call, overload: &Overload, mismatch: Mismatch) -> Diagnostic {
+    fn explain(&self, call: &Call, overload: &Overload, mismatch: Mismatch) -> Option<Diagnostic> {
         let usage = format!("It is `{}`.", overload.spelling.text);
-        match mismatch {
+        Some(match mismatch {
             Mismatch::Argument { parameter, wanted, found } => {
                 let message = format!(
                     "`{}` needs {wanted} as `{parameter}`, and this is {}.",
@@ -152,8 +156,8 @@ impl Body<'_, '_> {
                 }
             }
             Mismatch::Call(reason) => Diagnostic::new(Code::BadArguments, sentence(&reason)).remedy(usage),
-            Mismatch::Unknown => Diagnostic::new(Code::NotChecked, "An argument is not known."),
-        }
+            Mismatch::Unknown => return None,
+        })
     }
 
     /// Tensors and tiles meet only where an operation moves data between global memory and a core.

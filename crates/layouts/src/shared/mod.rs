@@ -2,9 +2,10 @@
 
 mod swizzles;
 
-use crate::Result;
+use crate::attribute::parse_start;
 use crate::fields::{Attribute, check_rank, log2};
 use crate::linear::{Inverse, Shape};
+use crate::{Aliases, Result};
 
 /// With this bound, a padded offset fits in 64 bits.
 const MAX_PADDING: usize = 1 << 12;
@@ -90,12 +91,23 @@ impl SharedLayout {
     /// An element's distance from the start of its buffer. Outside the shape there is none.
     pub fn offset_bytes(&self, element: &[usize]) -> Option<u64> {
         let place = self.inverse.place(element)?;
-        let mut offset = place as u64;
-        for padding in &self.paddings {
-            offset += (place / padding.interval) as u64 * padding.length as u64;
-        }
-        Some(offset * self.element_bytes as u64)
+        Some(padded_place(place as u64, &self.paddings) * self.element_bytes as u64)
     }
+}
+
+fn padded_place(place: u64, paddings: &[Padding]) -> u64 {
+    let added = paddings.iter().map(|padding| (place / padding.interval as u64).saturating_mul(padding.length as u64));
+    added.fold(place, u64::saturating_add)
+}
+
+/// The room for so many elements under the layout that the text starts with. `None` if its padding is not understood.
+pub fn with_padding(layout: &str, aliases: &Aliases, elements: u64) -> Option<u64> {
+    if !layout.contains("padded_shared") || elements == 0 {
+        return Some(elements);
+    }
+    let paddings = read_paddings(&parse_start(layout, aliases)?).ok()?;
+    // Nothing follows the last element.
+    Some(padded_place(elements - 1, &paddings).saturating_add(1))
 }
 
 fn read_paddings(attribute: &Attribute) -> Result<Vec<Padding>> {

@@ -62,7 +62,8 @@ impl Modules<'_> {
         let positional = self.evaluate_all(scope, &call.arguments);
         let keywords = call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))).collect();
         let Some(positional) = positional else {
-            self.pass_over(&called, &[], &keywords);
+            let named = call.arguments.iter().filter_map(|argument| self.find(scope, argument.as_name()?));
+            self.pass_over(&called, &Vec::from_iter(named), &keywords);
             return None;
         };
         if purpose == Purpose::Effect && matches!(called, Value::Unknown(_)) {
@@ -98,10 +99,13 @@ impl Modules<'_> {
                 _ => None,
             },
             Value::Builtin(name) if matches!(&**name, "setattr" | "object.__setattr__") => match &positional[..] {
-                [owner, name, value] => name.as_text().map(|name| {
-                    self.set_attribute(owner, name, value.clone());
-                    Value::NONE
-                }),
+                [owner, name, value] => {
+                    match name.as_text() {
+                        Some(name) => self.set_attribute(owner, name, value.clone()),
+                        None => self.forget_attributes(owner),
+                    }
+                    Some(Value::NONE)
+                }
                 _ => None,
             },
             Value::Builtin(name) => {
@@ -125,19 +129,48 @@ impl Modules<'_> {
             && self.spend(10)
         {
             let locals = self.namespace(Some(closure), &closure.file);
-            for name in code.parameters.iter().map(|(name, _)| name).chain(&code.variadics) {
-                locals.set(name, Value::UNKNOWN);
+            code.variadics.iter().for_each(|name| locals.set(name, Value::UNKNOWN));
+            for (position, (name, _)) in code.parameters.iter().enumerate() {
+                let by_keyword = keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value);
+                let instance =
+                    by_keyword.or(positional.get(position)).filter(|given| matches!(given, Value::Instance(..)));
+                locals.set(name, instance.cloned().unwrap_or(Value::UNKNOWN));
             }
-            if let ([(name, _), ..], [instance @ Value::Instance(..), ..]) = (&code.parameters[..], positional) {
-                locals.set(name, instance.clone());
+            if let Some(instance) = positional.first().filter(|_| code.names_super) {
+                self.forget_attributes(instance);
             }
             self.nested(|| self.follow_uncertain(&locals, &[&code.body]));
         }
     }
 
+    /// Its methods stay as they are.
+    fn forget_attributes(&self, owner: &Value) {
+        let (own, class) = match owner {
+            Value::Instance(class, own) => (own, Some(class)),
+            Value::Class(class) => (&class.members, Some(class)),
+            Value::Module(own, _) => (own, None),
+            _ => return,
+        };
+        let classes = std::iter::successors(class, |class| class.base.as_ref());
+        for namespace in classes.map(|class| &class.members).chain([own]) {
+            let names = namespace.names.borrow().clone();
+            for (name, value) in names {
+                if !matches!(value, Value::Function(..) | Value::Kernel(_) | Value::Module(..)) {
+                    self.bind(own, &name, Value::UNKNOWN);
+                }
+            }
+        }
+    }
+
     /// A tuple cannot change, but a list in it can.
     fn spoil_within(&self, argument: &Value) {
-        let items = if matches!(argument, Value::List(..)) { argument.members() } else { None };
+        let items = match argument {
+            Value::List(items, _) => items.borrow().clone(),
+            Value::Dictionary(pairs) => {
+                pairs.borrow().clone().map(|pairs| pairs.into_iter().map(|(_, value)| value).collect())
+            }
+            _ => None,
+        };
         argument.spoil();
         for item in items.iter().flatten().take_while(|_| self.spend(1)) {
             self.nested(|| self.spoil_within(item));
@@ -159,7 +192,12 @@ impl Modules<'_> {
         keywords: &[(String, Value)],
     ) -> Option<Value> {
         let code = def.code()?;
-        if !code.is_plain || positional.len() > code.parameters.len() || !self.spend(10) {
+        if code.is_generator
+            || code.names_super
+            || !code.variadics.is_empty()
+            || positional.len() > code.parameters.len()
+            || !self.spend(10)
+        {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);

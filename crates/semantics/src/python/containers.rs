@@ -33,6 +33,16 @@ impl Value {
         }
     }
 
+    /// As `is` has it. `None` if it cannot be told.
+    pub fn is_identical(&self, other: &Value) -> Option<bool> {
+        match (self, other) {
+            (Value::List(own, Sequence::List | Sequence::Set), Value::List(other, _)) => Some(Rc::ptr_eq(own, other)),
+            (Value::Dictionary(own), Value::Dictionary(other)) => Some(Rc::ptr_eq(own, other)),
+            (Value::Literal(own), Value::Literal(other)) => Some(own == other),
+            _ => self.equals(other),
+        }
+    }
+
     fn has_contents_of(&self, other: &Value) -> Option<bool> {
         let (own_members, other_members) = (self.members()?, other.members()?);
         if own_members.len() != other_members.len() {

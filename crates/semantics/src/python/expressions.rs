@@ -21,8 +21,8 @@ fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value
         return Some(Value::Literal(number));
     }
     Some(match (operator, left.as_text(), right.as_text()) {
-        (Equal | Is, ..) => Value::truth(left.equals(right)?),
-        (NotEqual | IsNot, ..) => Value::truth(!left.equals(right)?),
+        (Equal | NotEqual, ..) => Value::truth(left.equals(right)? == (operator == Equal)),
+        (Is | IsNot, ..) => Value::truth(left.is_identical(right)? == (operator == Is)),
         (In | NotIn, Some(part), Some(whole)) => Value::truth(whole.contains(part) == (operator == In)),
         (In | NotIn, ..) => Value::truth(containers::position(&right.members()?, left)?.is_some() == (operator == In)),
         (Add, Some(first), Some(second)) => Value::text(format!("{first}{second}")),

@@ -232,7 +232,13 @@ impl<'a> Modules<'a> {
             return self.bind(owner, name, value);
         }
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
-        let value = if self.is_uncertain.get() && !is_definition { Value::UNKNOWN } else { value };
+        let value = if self.is_uncertain.get() && !is_definition {
+            // It may be changed through this name, which no longer leads to it.
+            value.spoil();
+            Value::UNKNOWN
+        } else {
+            value
+        };
         if scope.outer.is_some() {
             return scope.set(name, value);
         }

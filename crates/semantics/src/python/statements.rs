@@ -97,12 +97,18 @@ impl Modules<'_> {
                 };
             }
             Statement::For { target, iterable, body } => {
-                let Some(items) = self.evaluate(scope, iterable).items() else {
+                let iterable = self.evaluate(scope, iterable);
+                let Some(items) = iterable.items() else {
                     return self.uncertain_trips(scope, Some(target), body);
                 };
-                let mut items = items.into_iter();
-                return self
+                let (count, mut items) = (items.len(), items.into_iter());
+                let flow = self
                     .repeat(scope, body, || Some(items.next().map(|item| self.assign(scope, target, item)).is_some()));
+                // The body may have added items, which Python goes on with.
+                if matches!(flow, Flow::Next) && iterable.items().is_some_and(|now| now.len() != count) {
+                    return self.uncertain_trips(scope, Some(target), body);
+                }
+                return flow;
             }
             Statement::While { condition, body } => {
                 return self.repeat(scope, body, || self.evaluate(scope, condition).is_true());

@@ -5,6 +5,7 @@
 //! rounding differs by no more than that, but does so in half of the values. So each value must be within a few steps,
 //! and the whole tensor within a fraction of a step.
 
+use crate::compare::rounds;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -121,10 +122,7 @@ impl Noises {
     /// `from` is the type of the values before they are stored.
     pub fn write(&mut self, op: Option<&Op>, array: &Array, from: DataType, is_atomic: bool) {
         let mut noise = self.of_operands;
-        let is_arithmetic = matches!(
-            op,
-            Some(Op::Unary(_) | Op::Binary(_) | Op::Ternary(_) | Op::Partial(_) | Op::Reduce(_) | Op::Matmul(_))
-        );
+        let is_arithmetic = op.is_some_and(|op| rounds(op) && !matches!(op, Op::Cast(_)));
         let computes_floats = (is_arithmetic || is_atomic) && array.data_type.is_float();
         if computes_floats {
             noise.is_inexact = true;

@@ -68,7 +68,7 @@ impl Written<'_, '_> {
     }
 
     pub fn statement_at(&self, index: &[usize], extents: &[usize]) -> Option<Place> {
-        let position: usize = index.iter().zip(shape::strides(extents)).map(|(at, stride)| at * stride).sum();
+        let position = shape::position_of(index.iter().copied(), extents);
         let mark = *self.marks.get(position * self.bits / 8).filter(|mark| is_written(**mark) && **mark < GIVEN - 1)?;
         Some(self.statements[usize::from(mark) - 1].place())
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::expressions::parse_arguments;
 use super::macros::{Macros, split_word, words};
-use crate::instructions::is_pipe_work;
+use crate::instructions::may_touch_pipes;
 use crate::kind::{Kind, fold};
 use crate::limits::Unchecked;
 use crate::syntax::{Expression, Line};
@@ -29,7 +29,7 @@ pub struct Source {
     pub marked_lines: Vec<Line>,
     /// Set if pipe work was left out because of a macro that a header or the build may define.
     pub doubt: Option<Unchecked>,
-    /// The words that were left out for such a macro. One may name a function of the file.
+    /// The words of the lines that such a macro decides about. One may name a function of the file.
     pub doubtful_words: FxHashMap<String, Unchecked>,
 }
 
@@ -39,6 +39,8 @@ struct Group {
     /// Whether no later arm can be chosen.
     is_done: bool,
     unknown_macro: Option<Unchecked>,
+    /// Whether a condition reads the value of [`CORE_VERSION`], so that even the chosen arm is a guess.
+    is_guessed: bool,
 }
 
 /// `core` is the macro that names the kind of core. The text has no comments.
@@ -62,9 +64,12 @@ pub fn preprocess(text: &str, core: &str) -> Result<Source, Unchecked> {
                 if DEVICE_MARKERS.iter().any(|marker| line.contains(marker)) {
                     source.marked_lines.push(number);
                 }
-            } else if let Some(doubt) = groups.last().and_then(|group| group.unknown_macro.as_ref()) {
+            }
+            let doubtful =
+                groups.last().filter(|group| !group.is_active).or(groups.iter().find(|group| group.is_guessed));
+            if let Some(doubt) = doubtful.and_then(|group| group.unknown_macro.as_ref()) {
                 for word in words(line) {
-                    if is_pipe_work(word) {
+                    if may_touch_pipes(word) {
                         source.doubt.get_or_insert_with(|| doubt.clone());
                     }
                     source.doubtful_words.entry(word.into()).or_insert_with(|| doubt.clone());
@@ -101,7 +106,7 @@ fn obey(directive: &str, line: Line, groups: &mut Vec<Group>, macros: &mut Macro
     let is_active = groups.last().is_none_or(|group| group.is_active);
     if matches!(keyword, "if" | "ifdef" | "ifndef") {
         let unknown_macro = groups.last().filter(|_| !is_active).and_then(|group| group.unknown_macro.clone());
-        groups.push(Group { is_active: false, is_done: !is_active, unknown_macro });
+        groups.push(Group { is_active: false, is_done: !is_active, unknown_macro, is_guessed: false });
     }
     let condition = match keyword {
         "if" | "elif" => rest.to_owned(),
@@ -134,6 +139,7 @@ fn obey(directive: &str, line: Line, groups: &mut Vec<Group>, macros: &mut Macro
     let mut previous = "";
     for word in words(&condition) {
         if word == CORE_VERSION && previous != "defined" && condition != CORE_VERSION {
+            group.is_guessed = true;
             group.unknown_macro = Some(Unchecked::new(line, format!("the value of `{word}` is not known")));
         }
         previous = word;

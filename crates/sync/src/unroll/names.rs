@@ -143,8 +143,7 @@ impl<'a> Unroller<'a> {
             }
             Some(_) => return Ok(None),
         };
-        // A file may write simpler's `pipe_sync` itself, and a method is no rival.
-        let mut has_rival = is_pipe_work(text) && !matches!(text, "pipe_sync" | "GetValue" | "SetValue");
+        let mut has_rival = is_pipe_work(text);
         match other.map(|slot| &path.slots[slot]) {
             Some(Value::Import(namespace)) => visible.push(namespace),
             Some(_) => has_rival = true,

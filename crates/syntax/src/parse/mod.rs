@@ -4,6 +4,7 @@ mod deferring;
 mod expressions;
 mod march;
 mod nesting;
+mod rarities;
 mod script;
 mod statements;
 mod types;

@@ -1,5 +1,6 @@
 //! From a user's Python file to a [`Script`]. Nothing is resolved here.
 
+use super::rarities::Rarities;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -102,50 +103,16 @@ impl<'t> Visitor<'t> for Survey<'_, '_> {
     }
 }
 
-/// What some statements hold that no [`Statement`] stands for. A function or a class within them does not count.
-#[derive(Default)]
-struct Rarities {
-    has_yield_or_super: bool,
-    /// The targets of `:=`.
-    named: Vec<Expression>,
-}
-
-impl Rarities {
-    fn of(statements: &[Stmt]) -> Rarities {
-        let mut rarities = Rarities::default();
-        rarities.visit_body(statements);
-        rarities
-    }
-}
-
-impl<'t> Visitor<'t> for Rarities {
-    fn visit_stmt(&mut self, statement: &'t Stmt) {
-        if !matches!(statement, Stmt::FunctionDef(_) | Stmt::ClassDef(_)) {
-            visitor::walk_stmt(self, statement);
-        }
-    }
-
-    fn visit_expr(&mut self, expression: &'t Expr) {
-        match expression {
-            Expr::Yield(_) | Expr::YieldFrom(_) => self.has_yield_or_super = true,
-            Expr::Name(name) => self.has_yield_or_super |= name.id == "super",
-            Expr::Named(named) => {
-                self.named.extend(named.target.as_name_expr().map(|name| Expression::Name(name.id.to_string())));
-            }
-            _ => {}
-        }
-        visitor::walk_expr(self, expression);
-    }
-}
-
 /// Whether a dataclass takes it as an argument.
 fn is_field(member: &ast::StmtAnnAssign) -> bool {
     let annotation = member.annotation.as_subscript_expr().map_or(&member.annotation, |generic| &generic.value);
-    let keywords =
-        member.value.iter().filter_map(|value| value.as_call_expr()).flat_map(|call| &call.arguments.keywords);
-    let mut of_init = keywords.filter(|keyword| keyword.arg.as_deref() == Some("init"));
-    last_part(annotation) != "ClassVar"
-        && !of_init.any(|keyword| keyword.value.as_boolean_literal_expr().is_some_and(|truth| !truth.value))
+    last_part(annotation) != "ClassVar" && field_option(member, "init") != Some(false)
+}
+
+/// As in `size: int = field(init=False)`.
+fn field_option(member: &ast::StmtAnnAssign, name: &str) -> Option<bool> {
+    let keyword = member.value.as_ref()?.as_call_expr()?.arguments.find_keyword(name)?;
+    Some(keyword.value.as_boolean_literal_expr()?.value)
 }
 
 /// Takes their values from the targets.
@@ -196,9 +163,11 @@ impl Parser<'_> {
     fn code(&mut self, function: &ast::StmtFunctionDef) -> Code {
         let variadics = function.parameters.vararg.iter().chain(&function.parameters.kwarg);
         let variadics = Vec::from_iter(variadics.map(|parameter| parameter.name.to_string()));
+        let rarities = Rarities::of(&function.body);
         Code {
             parameters: self.python_parameters(function),
-            is_plain: variadics.is_empty() && !Rarities::of(&function.body).has_yield_or_super,
+            is_generator: rarities.has_yield,
+            names_super: rarities.names_super,
             variadics,
             body: self.python_block(&function.body),
         }
@@ -257,25 +226,31 @@ impl Parser<'_> {
                         });
                     }
                 }
-                Stmt::Try(attempt) if attempt.handlers.is_empty() => {
-                    block.extend(self.python_block(&attempt.body));
-                    block.extend(self.python_block(&attempt.finalbody));
-                }
-                // A body that would raise is not followed to its end either, so what it sets is not taken for known.
-                Stmt::Try(attempt) => {
-                    let mut guarded = self.python_block(&attempt.body);
-                    if guarded.iter().any(|inner| matches!(inner, Statement::Raise)) {
-                        for ast::ExceptHandler::ExceptHandler(handler) in &attempt.handlers {
-                            guarded.extend(self.python_block(&handler.body));
-                        }
-                        guarded = vec![Statement::Uncertain(guarded)];
-                    }
-                    block.extend(guarded);
-                    block.extend(self.python_block(&attempt.orelse));
-                    block.extend(self.python_block(&attempt.finalbody));
-                }
+                Stmt::Try(attempt) => block.extend(self.attempt(attempt)),
                 _ => block.extend(self.python_statement(statement)),
             }
+        }
+        block
+    }
+
+    fn attempt(&mut self, attempt: &ast::StmtTry) -> Vec<Statement> {
+        let handlers = attempt.handlers.iter().map(|ast::ExceptHandler::ExceptHandler(handler)| &handler.body);
+        // A script that raises compiles nothing. An import that is not found gives unknown values by itself.
+        let imports = |statement: &Stmt| statement.is_import_stmt() || statement.is_import_from_stmt();
+        let succeeds = handlers.clone().all(|body| body.last().is_some_and(Stmt::is_raise_stmt))
+            || (attempt.body.iter().all(imports) && attempt.orelse.is_empty());
+        let mut block = self.python_block(&attempt.body);
+        let otherwise = self.python_block(&attempt.orelse);
+        if succeeds {
+            block.extend(otherwise);
+        } else {
+            block.extend(handlers.flat_map(|body| self.python_block(body)).chain(otherwise));
+            block = vec![Statement::Uncertain(block)];
+        }
+        block.extend(self.python_block(&attempt.finalbody));
+        // A `return` would pass over the `finally`.
+        if !attempt.finalbody.is_empty() && Rarities::of(&attempt.body).has_return {
+            block = vec![Statement::Uncertain(block)];
         }
         block
     }
@@ -363,12 +338,14 @@ impl Parser<'_> {
             let kernels = class.body.iter().filter_map(|member| self.kernel(member.as_function_def_stmt()?));
             return Statement::Program { name, kernels: kernels.collect() };
         }
-        let fields = class.body.iter().filter_map(Stmt::as_ann_assign_stmt).filter(|member| is_field(member));
+        let annotated = class.body.iter().filter_map(Stmt::as_ann_assign_stmt);
+        let mut fields = Vec::from_iter(annotated.filter(|member| is_field(member)));
+        fields.sort_by_key(|field| field_option(field, "kw_only") == Some(true));
         Statement::Class(Arc::new(Class {
             name,
             bases: class.bases().iter().map(|base| self.expression(base)).collect(),
             decorators: decorator_names(&class.decorator_list),
-            fields: fields.filter_map(|field| Some(field.target.as_name_expr()?.id.to_string())).collect(),
+            fields: fields.iter().filter_map(|field| Some(field.target.as_name_expr()?.id.to_string())).collect(),
             body: self.python_block(&class.body),
         }))
     }

@@ -1,7 +1,6 @@
 //! `diagnose`: why a call hung or died, from its log and from whatever of its run and its program is open.
 
 use crate::ProgramChoice;
-use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::device::failures::{explain, name_of, resource_of};
@@ -17,7 +16,7 @@ use crate::{ChipProgram, InPage, Reply, Request, RequestError, RunEntry, Workspa
 const NO_LOG: &str =
     "there is no log of PyPTO's runtime; save the script's output, as in `python run.py > run.log 2>&1`";
 
-#[derive(Clone, Debug, Args, Serialize, Deserialize, TS)]
+#[derive(Clone, Debug, Serialize, Deserialize, TS)]
 pub struct DiagnoseRequest {}
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]

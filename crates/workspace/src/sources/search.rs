@@ -54,9 +54,7 @@ impl<'a> RecordedText<'a> {
             let lines = open.lines(source.text);
             let first = (source.first_line as usize).saturating_sub(1);
             recorded.lines.extend((first..MAX_LINE).zip(lines.iter().copied()));
-            let own =
-                lines.iter().enumerate().filter(|(offset, _)| source.function.contains(&((first + offset + 1) as u32)));
-            recorded.kernels.insert(own.map(|(_, line)| line.trim()).collect());
+            recorded.kernels.insert(source.own_lines(&build.texts).into_iter().map(str::trim).collect());
         }
         recorded
     }

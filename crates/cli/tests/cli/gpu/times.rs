@@ -192,7 +192,7 @@ fn a_damaged_trace_gives_what_it_holds() {
 #[test]
 fn a_trace_of_many_batches_keeps_every_launch_with_its_shape() {
     let folder = Folder::new();
-    tilescope_synth::write_kineto_trace(&folder.write(TRACE, "").path(TRACE), 6, 0).unwrap();
+    tilescope_synth::write_kineto_trace(&folder.write(TRACE, "").path(TRACE), 6).unwrap();
     let run = only_run(&folder);
     assert_eq!(
         json!([run["step_count"], run["events_without_launch"], run["without_operator_us"]]),

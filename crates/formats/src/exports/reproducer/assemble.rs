@@ -1,5 +1,6 @@
 //! Puts functions from any number of files into one. Where a name meant different things, all but the first get another.
 
+use super::BUILT_IN;
 use super::{Program, Use, literal};
 
 /// What the rest of the script imports, and the other names that it takes or calls, Python's own among them.
@@ -8,8 +9,7 @@ const IMPORTED: [(&str, &str); 4] =
 const TAKEN: &str = "ast collections dataclasses gzip importlib os pkgutil re sys Any Arguments beside_script compile_options \
                      gluon_layout is_interpreted literal_or_layout provide_scratch_memory rebuilt tensors_by_name GRID \
                      ARGUMENTS METADATA FUNCTIONS imported_kernel_function launch_kernel results logger logging \
-                     all any bool bytearray dict float getattr hasattr id int isinstance len list map max open print \
-                     range set slice sorted str sum tuple type vars zip";
+                     bytearray dict id map open set sorted vars zip";
 
 struct Names(Vec<(String, Use)>);
 
@@ -21,7 +21,8 @@ impl Names {
             return name.clone();
         }
         let is_free = |name: &String| {
-            self.0.iter().all(|it| it.0 != *name || it.1 == *meaning) && TAKEN.split_whitespace().all(|it| it != name)
+            self.0.iter().all(|it| it.0 != *name || it.1 == *meaning)
+                && TAKEN.split_whitespace().chain(BUILT_IN.split(' ')).all(|it| it != name)
         };
         let name = [wanted.to_owned()]
             .into_iter()

@@ -13,6 +13,10 @@ use tilescope_model::{Build, JitKernel, Launch, Value, Values};
 use function::Function;
 pub use searched::FindFile;
 
+/// Python's own names that a kernel may use.
+const BUILT_IN: &str =
+    "abs all any bool float getattr hasattr int isinstance len list max min print range slice str sum tuple type";
+
 const RUNTIME: &str = include_str!("replay.py");
 const TEMPLATE: &str = include_str!("template.txt");
 

@@ -1,6 +1,7 @@
 //! The functions of a TritonParse trace. It holds only the kernel, so the rest is looked up in the source files, which
 //! are parsed and never run.
 
+use super::BUILT_IN;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 use tilescope_syntax::dotted;
@@ -17,8 +18,6 @@ pub type FindFile<'a> = &'a dyn Fn(&str, usize) -> Option<String>;
 
 /// Imports and constants may go round in a circle.
 const LONGEST_CHAIN: usize = 16;
-const BUILT_IN: &str =
-    "abs all any bool float getattr hasattr int isinstance len list max min print range slice str sum tuple type";
 /// What these are in nearly every kernel, and in all that Inductor writes.
 const CUSTOMARY: [(&str, &str); 6] = [
     ("tl", "triton.language"),
@@ -44,8 +43,7 @@ struct Search<'a> {
 }
 
 pub(super) fn program(source: &SourceText, texts: &Texts, find: FindFile) -> Result<Program, String> {
-    let lines = (source.first_line..).zip(texts.lines(source.text)).filter(|it| source.function.contains(&it.0));
-    let code: String = lines.flat_map(|it| [it.1, "\n"]).collect();
+    let code: String = source.own_lines(texts).into_iter().flat_map(|line| [line, "\n"]).collect();
     // A file that no longer has the kernel may have other helpers too.
     let on_disk = || find(&source.path, 1).filter(|text| text.replace('\r', "").contains(code.trim()));
     let whole = Some(texts.string(source.text)).filter(|text| text.trim() != code.trim()).or_else(on_disk);

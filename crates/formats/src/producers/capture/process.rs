@@ -50,7 +50,7 @@ impl<'a> Process<'a> {
         let mut skipped = SkippedLines::default();
         let was_cut_off = source.try_for_each_line(|line| {
             process.line += 1;
-            if let Err(skip) = process.take(line.trim_end_matches('\0')) {
+            if let Err(skip) = process.take(line) {
                 skipped.add(process.line, skip);
             }
             match process.header.as_ref().map(|header| header.version).filter(|&version| version > VERSION) {
@@ -70,10 +70,7 @@ impl<'a> Process<'a> {
     }
 
     fn take(&mut self, line: &str) -> Result<(), Skip> {
-        let Some(start) = json::start_in_line(line) else {
-            return if line.trim().is_empty() { Ok(()) } else { Err(Skip::Noise) };
-        };
-        let line = &line[start..];
+        let Some(line) = json::record_in(line)? else { return Ok(()) };
         let fields = split(line)?;
         let field = |name: &str| fields.iter().find(|it| it.0 == name).map(|it| it.1).ok_or(Skip::Damaged);
         match field("event").or(Err(Skip::Unknown))? {

@@ -1,5 +1,6 @@
 //! Writes the runner's file: what was run, what it printed, and how it ended.
 
+use crate::plain_name;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -24,7 +25,10 @@ fn now() -> f64 {
 impl RunLog {
     /// Where the runner's file goes. `None` if the folder holds a capture already.
     pub fn path_in(folder: &Path) -> io::Result<Option<PathBuf>> {
-        let is_taken = folder.read_dir()?.flatten().any(|entry| entry.path().extension() == Some(EXTENSION.as_ref()));
+        let is_taken = folder
+            .read_dir()?
+            .flatten()
+            .any(|entry| Path::new(&plain_name(&entry.path())).extension() == Some(EXTENSION.as_ref()));
         Ok((!is_taken).then(|| folder.join("run").with_extension(EXTENSION)))
     }
 

@@ -6,7 +6,7 @@ mod report;
 
 use tilescope_model::{Code, CycleProfile, CycleRun, Finding};
 
-use crate::cycle_log::{Log, PROBES_MARK, SNITCH_MARK};
+use crate::cycle_log::{Log, PROBES_MARK, SNITCH_MARK, block_edge};
 use crate::log_lines::{has_line, plain};
 use crate::producer::{Content, FileKind, Producer, Role, Sample};
 use crate::{Result, Source};
@@ -29,18 +29,17 @@ impl Producer for Deeploy {
     }
 }
 
-/// A compiler's warning may quote the `printf` that prints them.
-fn is_snitch_line(line: &str) -> bool {
-    line.contains(SNITCH_MARK) && line.ends_with(|last: char| last.is_ascii_digit())
+/// Whether it is one of Deeploy's own lines with a count.
+pub(super) fn is_count(line: &str) -> bool {
+    lines::Line::of(line).is_some_and(|line| line.is_sample())
 }
 
 /// Snitch's blocks cover a whole run, so a log that has them is Snitch's, unless it has our report too.
 fn has_counts(sample: &Sample) -> bool {
     let text = sample.log_text();
-    let is_count = |line: &str| lines::Line::of(line).is_some_and(|line| line.is_sample());
     let has_theirs = || [" cycles", "=== Performance Statistics"].iter().any(|mark| has_line(text, mark, is_count));
     has_line(text, PROBES_MARK, report::Reader::is_header)
-        || (has_theirs() && !has_line(text, SNITCH_MARK, is_snitch_line))
+        || (has_theirs() && !has_line(text, SNITCH_MARK, |line| block_edge(line).is_some()))
 }
 
 fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
@@ -53,7 +52,7 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
         // A terminal's log may end its lines with a carriage return alone.
         for line in line.split('\r').filter(|it| !it.is_empty()).map(plain) {
             newer = newer.or(report::newer_version(&line).map(|it| (number, it)));
-            has_snitch_lines |= is_snitch_line(&line);
+            has_snitch_lines |= block_edge(&line).is_some();
             if !ours.read(&line) {
                 lines::Line::of(&line).into_iter().for_each(|it| theirs.read(it, &mut ours));
             }

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use tilescope_model::{HostLink, MAX_TICKS, Run};
 
 use super::dispatch::DispatchIdentity;
-use super::log::{SPAN_MARK, field};
+use super::log::{field, spans_in};
 use crate::{Result, Source};
 
 #[derive(Clone, Debug, Default)]
@@ -23,12 +23,11 @@ struct Invocation {
 pub struct HostLog(BTreeMap<(i64, i64), Invocation>);
 
 pub fn read_host_log(source: &Source, log: &mut HostLog) -> Result<()> {
-    source.for_each_line(|line| _ = log.add(line)).map(drop)
+    source.for_each_line(|line| spans_in(line).for_each(|fields| _ = log.add(fields))).map(drop)
 }
 
 impl HostLog {
-    fn add(&mut self, line: &str) -> Option<()> {
-        let fields = line.split_once(SPAN_MARK)?.1;
+    fn add(&mut self, fields: &str) -> Option<()> {
         let field = |key: &str| field(fields, key);
         let number = |key: &str| field(key)?.parse().ok().filter(|number| (0..=MAX_TICKS).contains(number));
         let invocation = self.0.entry((number("pid")?, number("inv")?)).or_default();

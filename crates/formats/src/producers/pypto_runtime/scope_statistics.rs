@@ -62,16 +62,13 @@ pub(super) fn read_scope_statistics(source: &Source, findings: &mut Vec<Finding>
     let mut number = 0;
     let was_cut = source.for_each_line(|line| {
         number += 1;
-        let line = line.trim();
-        let outcome = if line.is_empty() {
-            Ok(())
-        } else if !line.starts_with('{') {
-            Err(Skip::Noise)
-        } else if header.is_none() {
-            serde_json::from_str(line).map(|parsed| header = Some(parsed)).map_err(Skip::from)
-        } else {
-            parse_record(line).map(|record| records.push(record))
-        };
+        let outcome = json::record_in(line).and_then(|record| match record {
+            None => Ok(()),
+            Some(line) if header.is_none() => {
+                serde_json::from_str(line).map(|parsed| header = Some(parsed)).map_err(Skip::from)
+            }
+            Some(line) => parse_record(line).map(|record| records.push(record)),
+        });
         if let Err(skip) = outcome {
             skipped.add(number, skip);
         }

@@ -5,11 +5,11 @@ mod runs;
 use tilescope_model::wording::counted;
 use tilescope_model::{Code, CycleProfile, Finding};
 
-use crate::cycle_log::{Log, RunLine, SNITCH_MARK};
+use crate::cycle_log::{Log, RunLine, SNITCH_MARK, block_edge};
 use crate::log_lines::{has_line, plain};
 use crate::producer::{Content, FileKind, Producer, Role};
 use crate::{Result, Source};
-use runs::{BlockEdge, Runs};
+use runs::Runs;
 
 pub struct Snitch;
 
@@ -27,16 +27,6 @@ impl Producer for Snitch {
         static KINDS: [&FileKind; 1] = [&SNITCH_LOG];
         &KINDS
     }
-}
-
-/// `Start of NAME block at cycle 123`, or `End of …`, after any prefix.
-fn block_edge(line: &str) -> Option<BlockEdge<'_>> {
-    let (head, count) = line.rsplit_once(SNITCH_MARK)?;
-    // The counter has 32 bits, and is printed as if it had a sign.
-    let counter = count.trim().parse::<i32>().ok()?.cast_unsigned();
-    let (head, name) = head.rsplit_once(" of ")?;
-    let is_start = head.ends_with("Start");
-    (is_start || head.ends_with("End")).then_some(BlockEdge { is_start, name, counter })
 }
 
 /// The pass prints a space after each count. An editor may have removed them all.
@@ -69,7 +59,7 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
                 runs.add_run_line(of_run);
             } else if line.contains(SNITCH_MARK) && !line.contains("printf") {
                 runs.log.note_damage();
-            } else if line.contains(" took ") && line.ends_with(" cycles") || line.contains(" ops][Tile ") {
+            } else if super::deeploy::is_count(&line) {
                 other_counts += 1;
             }
         }

@@ -3,16 +3,10 @@
 use rustc_hash::FxHashMap;
 use tilescope_model::{CycleBlock, CycleRun, CycleSample, Provenance};
 
-use crate::cycle_log::{Log, RunLine};
+use crate::cycle_log::{BlockEdge, Log, RunLine};
 
 /// Blocks that seem to nest deeper have lost their ends.
 const MAX_DEPTH: usize = 16;
-
-pub(super) struct BlockEdge<'a> {
-    pub is_start: bool,
-    pub name: &'a str,
-    pub counter: u32,
-}
 
 struct OpenBlock {
     block: usize,

@@ -49,16 +49,18 @@ pub(in crate::producers) fn read_events(source: &Source, findings: &mut Vec<Find
     let (mut number, mut faults) = (0, Vec::new());
     let was_cut_off = source.for_each_line(|line| {
         number += 1;
-        let Some(start) = json::start_in_line(line) else {
-            return folding.tally.add_many(NOISE, usize::from(!line.trim().is_empty()), None);
+        let record = match json::record_in(line) {
+            Ok(Some(record)) => record,
+            Ok(None) => return,
+            Err(_) => return folding.tally.add_many(NOISE, 1, None),
         };
-        let fault = match serde_json::from_str(&line[start..]) {
+        let fault = match serde_json::from_str(record) {
             Ok(event) => {
                 folding.apply(event, source.limits()).err().map(|stop| (false, 1, stop.into_error(source).cause))
             }
             Err(error) => {
                 let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
-                Some((error.is_eof(), (start + error.column()) as u64, cause))
+                Some((error.is_eof(), (line.find(record).unwrap_or(0) + error.column()) as u64, cause))
             }
         };
         faults.extend(

@@ -120,11 +120,7 @@ fn read_lines(
 /// `None` for a blank line, and for what `parse` derived.
 fn event(line: u64, text: &str, share: &mut Share, texts: &Mutex<&mut Texts>) -> Result<Option<Event>, Skip> {
     let Share { interner, repeats, .. } = share;
-    let text = text.trim_matches(|it: char| it.is_ascii_whitespace() || it == '\0');
-    let Some(start) = json::start_in_line(text) else {
-        return if text.is_empty() { Ok(None) } else { Err(Skip::Noise) };
-    };
-    let text = &text[start..];
+    let Some(text) = json::record_in(text)? else { return Ok(None) };
     if let Some(fields) = repeats.read(text, interner) {
         return Ok(Some(Event { line, occurrence: None, fields, content: Content::Launch }));
     }

@@ -172,7 +172,7 @@ fn read_figures(failure: &mut RuntimeFailure, line: &str) {
         _ => None,
     };
     failure.requested = failure.requested.or(requested);
-    failure.is_proved |= failure.code == 1 || line.contains("Provable head-of-line deadlock");
+    failure.is_proved |= line.contains("Provable head-of-line deadlock");
     if failure.code == 5 && failure.detail.is_none() {
         failure.detail = line.split_once("] Error: ").map(|(_, error)| error.into());
     }

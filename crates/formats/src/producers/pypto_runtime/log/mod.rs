@@ -18,7 +18,7 @@ use spans::Spans;
 
 pub(super) fn is_runtime_log(sample: &Sample) -> bool {
     let text = sample.log_text();
-    has_line(text, SPAN_MARK, |line| spans::parse(line).is_some())
+    has_line(text, SPAN_MARK, |line| spans_in(line).any(|fields| spans::parse(fields).is_some()))
         || has_line(text, "[CLOCK_ANCHOR] v=1 ", |line| field(line, "mono_ns").is_some())
         || benchmarks::MARKS.iter().any(|mark| has_line(text, mark, benchmarks::is_headline))
         || failures::MARKS.iter().any(|mark| has_line(text, mark, |line| failures::code_in(line).is_some()))
@@ -91,4 +91,9 @@ fn read_log(source: &Source, content: &mut RunContent) -> Result<()> {
         is_cut_off,
     });
     Ok(())
+}
+
+/// The fields of each span. Two threads may print into one line.
+pub(super) fn spans_in(line: &str) -> impl Iterator<Item = &str> {
+    line.split(SPAN_MARK).skip(1)
 }

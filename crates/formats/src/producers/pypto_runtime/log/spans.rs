@@ -1,5 +1,6 @@
 //! `[STRACE]` lines: the stages of each call on the host, and those on the device with a clock of their own.
 
+use super::spans_in;
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -23,8 +24,7 @@ pub(super) struct LoggedSpan {
     is_on_device: bool,
 }
 
-pub(super) fn parse(line: &str) -> Option<LoggedSpan> {
-    let fields = line.split_once(SPAN_MARK)?.1;
+pub(super) fn parse(fields: &str) -> Option<LoggedSpan> {
     let time = |key| number(fields, key).filter(|time| (0..=MAX_TICKS / 4).contains(time));
     let start = time("ts")?;
     Some(LoggedSpan {
@@ -92,11 +92,8 @@ fn invocation_of(spans: &[LoggedSpan]) -> Invocation {
 
 impl Spans {
     pub fn read(&mut self, line: &str, number: u64) {
-        // Two threads may print into one line.
-        for (start, _) in line.match_indices(SPAN_MARK) {
-            let rest = &line[start + SPAN_MARK.len()..];
-            let length = rest.find(SPAN_MARK).unwrap_or(rest.len());
-            match parse(&line[start..start + SPAN_MARK.len() + length]) {
+        for fields in spans_in(line) {
+            match parse(fields) {
                 Some(span) => self.calls.entry((span.pid, span.invocation)).or_default().push(span),
                 None => self.damaged_lines.push(number),
             }

@@ -73,11 +73,8 @@ impl<'a> Side<'a> {
 
     pub fn may_read(&self, tensor: &str) -> bool {
         let Some(source) = self.kernel.jit.as_ref().and_then(|jit| jit.source.as_ref()) else { return true };
-        let lines = self.kernel.open.lines(source.text);
-        let [start, end] =
-            [source.function.start, source.function.end].map(|line| line.saturating_sub(source.first_line));
-        let own = lines.get(start as usize..lines.len().min(end as usize)).unwrap_or_default();
-        !is_only_stored_to(own, tensor.split('.').next().unwrap_or(tensor))
+        let own = source.own_lines(&self.kernel.open.build.texts);
+        !is_only_stored_to(&own, tensor.split('.').next().unwrap_or(tensor))
     }
 
     pub fn grid(&self) -> Option<String> {

@@ -1,0 +1,56 @@
+//! What some Python statements hold, at any depth, that a script's tree does not show.
+
+use ruff_python_ast::visitor::{self, Visitor};
+use ruff_python_ast::{Expr, Pattern, Stmt};
+
+use crate::Expression;
+
+/// A function or a class within the statements does not count.
+#[derive(Default)]
+pub(super) struct Rarities {
+    pub has_yield: bool,
+    pub has_return: bool,
+    pub names_super: bool,
+    /// The targets of `:=`, and the names that a `case` captures.
+    pub named: Vec<Expression>,
+}
+
+impl Rarities {
+    pub fn of(statements: &[Stmt]) -> Rarities {
+        let mut rarities = Rarities::default();
+        rarities.visit_body(statements);
+        rarities
+    }
+}
+
+impl<'t> Visitor<'t> for Rarities {
+    fn visit_stmt(&mut self, statement: &'t Stmt) {
+        self.has_return |= statement.is_return_stmt();
+        if !matches!(statement, Stmt::FunctionDef(_) | Stmt::ClassDef(_)) {
+            visitor::walk_stmt(self, statement);
+        }
+    }
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        match expression {
+            Expr::Yield(_) | Expr::YieldFrom(_) => self.has_yield = true,
+            Expr::Name(name) => self.names_super |= name.id == "super",
+            Expr::Named(named) => {
+                self.named.extend(named.target.as_name_expr().map(|name| Expression::Name(name.id.to_string())));
+            }
+            _ => {}
+        }
+        visitor::walk_expr(self, expression);
+    }
+
+    fn visit_pattern(&mut self, pattern: &'t Pattern) {
+        let captured = match pattern {
+            Pattern::MatchAs(whole) => whole.name.as_ref(),
+            Pattern::MatchStar(rest) => rest.name.as_ref(),
+            Pattern::MatchMapping(mapping) => mapping.rest.as_ref(),
+            _ => None,
+        };
+        self.named.extend(captured.map(|name| Expression::Name(name.to_string())));
+        visitor::walk_pattern(self, pattern);
+    }
+}
