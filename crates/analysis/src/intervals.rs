@@ -4,7 +4,7 @@ use tilescope_model::Ticks;
 pub(crate) type Interval = (Ticks, Ticks);
 
 /// Sorts, and joins what overlaps or touches.
-pub(crate) fn union(mut intervals: Vec<Interval>) -> Vec<Interval> {
+pub(crate) fn union<T: Copy + Ord>(mut intervals: Vec<(T, T)>) -> Vec<(T, T)> {
     intervals.sort_unstable();
     intervals.dedup_by(|later, earlier| {
         let joins = later.0 <= earlier.1;

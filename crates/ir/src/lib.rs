@@ -16,6 +16,7 @@ pub mod lower;
 pub mod ops;
 pub mod print;
 mod program;
+pub mod rings;
 mod scalar;
 mod types;
 pub mod verify;

@@ -19,14 +19,18 @@ pub fn to_syntax(program: &Program) -> syntax::Program {
     syntax::Program {
         name: program.name.clone(),
         imports: vec!["import pypto.language as pl".into()],
-        functions: program.functions.iter().map(|function| Printer::new(function).function()).collect(),
+        functions: program
+            .functions
+            .iter()
+            .map(|function| Printer::new(function, Reader::of(function, program)).function())
+            .collect(),
         ..syntax::Program::default()
     }
 }
 
 /// As the text has it, with the names of its values.
 pub fn expression_text(function: &Function, expression: &Expr) -> String {
-    Printer { function, names: FxHashMap::default() }.expression(expression).to_string()
+    Printer { function, names: FxHashMap::default(), reader: Reader::User }.expression(expression).to_string()
 }
 
 fn call(path: &str, arguments: Vec<Expression>, keywords: Vec<(&str, Expression)>) -> syntax::Call {
@@ -54,14 +58,36 @@ fn name_among<Member: PartialEq>(names: &[(&'static str, Member)], member: Membe
     names.iter().find(|(_, known)| *known == member).map_or("", |(name, _)| name)
 }
 
+/// Who reads the text. `//` and `%` round down on what lowering knows to be constant, and towards zero on the rest.
+#[derive(Clone, Copy, PartialEq)]
+enum Reader {
+    User,
+    Lowering,
+    /// It does not know which constants go into an inline function, or come out of one.
+    LoweringAroundInline,
+}
+
+impl Reader {
+    fn of(function: &Function, program: &Program) -> Reader {
+        let mut involved = function.callees().filter_map(|name| program.function(name)).chain([function]);
+        let is_around_inline = involved.any(|function| function.kind == FunctionKind::Inline);
+        if is_around_inline && function.placement != Placement::Host {
+            Reader::LoweringAroundInline
+        } else {
+            Reader::Lowering
+        }
+    }
+}
+
 struct Printer<'f> {
     function: &'f Function,
+    reader: Reader,
     /// For the values that share their own name with an earlier one, or have none.
     names: FxHashMap<ValueId, String>,
 }
 
 impl<'f> Printer<'f> {
-    fn new(function: &'f Function) -> Printer<'f> {
+    fn new(function: &'f Function, reader: Reader) -> Printer<'f> {
         let parameters = function.parameters.iter().map(|parameter| parameter.value);
         let defined = Vec::from_iter(parameters.chain(function.body.walk().flat_map(Instruction::definitions)));
         let all_names: FxHashSet<&str> = defined.iter().map(|value| function.name_of(*value)).collect();
@@ -77,7 +103,7 @@ impl<'f> Printer<'f> {
             });
             names.extend(candidates.find(|name| !all_names.contains(&name[..])).map(|name| (value, name)));
         }
-        Printer { function, names }
+        Printer { function, names, reader }
     }
 
     fn name(&self, value: ValueId) -> String {
@@ -178,13 +204,13 @@ impl<'f> Printer<'f> {
             Expr::Unary(operator, operand) => return self.unary(*operator, operand),
             Expr::Binary(operator, sides) => (operator, sides.each_ref().map(|side| self.expression(side))),
         };
+        let is_float = || matches!(self.function.expr_type(expression), Type::Scalar(of) if of.is_float());
         let operator = match operator {
             ScalarOp::Min => return value_of(call("min", sides.into(), Vec::new())),
             ScalarOp::Max => return value_of(call("max", sides.into(), Vec::new())),
-            // On constants, `//` would be read back as rounding down.
+            ScalarOp::Divide if self.reader == Reader::User && !is_float() => BinaryOperator::FloorDivide,
             ScalarOp::Divide => BinaryOperator::Divide,
-            // On a parameter, `//` and `%` would be read back as rounding towards zero.
-            ScalarOp::FloorDivide | ScalarOp::FloorModulo if self.is_inline_on_device() => {
+            ScalarOp::FloorDivide | ScalarOp::FloorModulo if self.reader == Reader::LoweringAroundInline => {
                 return rounded_down(*operator, sides);
             }
             ScalarOp::FloorDivide => BinaryOperator::FloorDivide,
@@ -208,10 +234,6 @@ impl<'f> Printer<'f> {
             ScalarOp::GreaterOrEqual => BinaryOperator::GreaterOrEqual,
         };
         Expression::Binary(operator, sides.into())
-    }
-
-    fn is_inline_on_device(&self) -> bool {
-        self.function.kind == FunctionKind::Inline && self.function.placement != Placement::Host
     }
 
     fn unary(&self, operator: ScalarUnary, operand: &Expr) -> Expression {

@@ -25,6 +25,17 @@ pub struct Values {
 }
 
 impl Values {
+    /// A copy of the object, in which the key has this value.
+    pub fn with_field(&mut self, object: Value, key: &str, value: Value) -> Value {
+        let key = self.texts.intern(key);
+        let mut fields = self.fields(object).to_vec();
+        match fields.iter_mut().find(|field| field.0 == key) {
+            Some(field) => field.1 = value,
+            None => fields.push((key, value)),
+        }
+        self.add_object(&fields)
+    }
+
     pub fn add_object(&mut self, fields: &[Field]) -> Value {
         Value::Object(self.ids.get(fields).copied().unwrap_or_else(|| {
             let (id, fields) = (self.objects.len() as u32, Arc::<[Field]>::from(fields));

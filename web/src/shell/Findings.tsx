@@ -35,13 +35,7 @@ function withoutTitle({ code, message }: Finding): string {
 }
 
 /** The worst of some findings that are alike. Its details list the others. */
-function FindingRow({
-  group,
-  isElsewhere = false,
-}: {
-  group: NumberedFinding[];
-  isElsewhere?: boolean;
-}): JSX.Element | null {
+function FindingRow({ group, isElsewhere }: { group: NumberedFinding[]; isElsewhere: boolean }): JSX.Element | null {
   const app = useApp();
   const [worst] = group;
   if (!worst) return null;

@@ -59,14 +59,12 @@ fn changes_by_name<'a>(
 ) -> Vec<FunctionChange> {
     let mut labels_by_name = BTreeMap::<_, BTreeSet<String>>::new();
     for (name, own) in on_timelines {
-        labels_by_name.entry(name).or_default().insert(own.as_ref().unwrap_or(name).clone());
+        labels_by_name.entry(name.as_str()).or_default().insert(own.as_ref().unwrap_or(name).clone());
     }
-    let mut changes = super::changes_of(sides, |name| (Some(name.to_string()), label(name), palette.hue(name)));
+    let hue = |name: &str| palette.hue(labels_by_name.get(name).and_then(BTreeSet::first).map_or(name, String::as_str));
+    let mut changes = super::changes_of(sides, |name| (Some(name.to_string()), label(name), hue(name)));
     for change in &mut changes {
-        change.timeline_labels = change.name.as_ref().and_then(|name| labels_by_name.remove(name));
-        if let Some(own) = change.timeline_labels.iter().flatten().next() {
-            change.hue = palette.hue(own);
-        }
+        change.timeline_labels = change.name.as_deref().and_then(|name| labels_by_name.remove(name));
     }
     changes
 }

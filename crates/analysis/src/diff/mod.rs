@@ -20,7 +20,7 @@ pub struct Edit {
     pub new: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Leniency {
     /// Lines that differ only in the numbers of temporaries, or in source locations, count as the same.
     pub numbering: bool,

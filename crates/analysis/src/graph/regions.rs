@@ -2,6 +2,7 @@
 
 use tilescope_ir::data::shape;
 use tilescope_model::TaskGraph;
+use tilescope_model::device::reach;
 use tilescope_syntax::DataType;
 
 use crate::intervals::{self, Interval};
@@ -32,16 +33,12 @@ impl Region {
             && view.shape.len() == view.strides.len()
             && view.shape.iter().chain(&view.strides).all(|&number| number > 0);
         let first = i64::try_from(view.offset?).ok().filter(|_| is_sound)?;
-        let last = view
-            .shape
-            .iter()
-            .zip(&view.strides)
-            .try_fold(first, |last, (length, stride)| last.checked_add((length - 1).checked_mul(*stride)?))?;
-        if last as u64 >= buffer.elements || (last + 1).checked_mul(size).is_none() {
+        let counts = |all: &[i64]| all.iter().map(|&own| usize::try_from(own).ok()).collect::<Option<Vec<_>>>();
+        let (extents, strides) = (counts(&view.shape)?, counts(&view.strides)?);
+        let end = first.checked_add(isize::try_from(reach(&extents, &strides)).ok()? as i64)?;
+        if end as u64 > buffer.elements || end.checked_mul(size).is_none() {
             return None;
         }
-        let [extents, strides] =
-            [&view.shape, &view.strides].map(|all| Vec::from_iter(all.iter().map(|&own| own as usize)));
         let (axes, length) = shape::unbroken(&extents, &strides);
         if shape::count(&extents[..axes]) > MAX_RUNS {
             return None;

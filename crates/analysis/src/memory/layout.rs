@@ -3,15 +3,13 @@
 use rustc_hash::FxHashMap;
 use tilescope_ir::flow::{Flow, Storage, TileId};
 use tilescope_ir::ops::{Allocate, Op};
-use tilescope_ir::{ArrayType, Expr, Function, FunctionKind, MemRef, ScalarOp};
+use tilescope_ir::rings::{MAX_ADDRESS, Ring, Rings};
+use tilescope_ir::{ArrayType, Expr, Function, MemRef, ScalarOp};
 use tilescope_model::{Space, TILE_ALIGNMENT};
 
 use super::region::Region;
 use super::scalars::Scalars;
 use crate::space_map::Reserved;
-
-/// Far above any chip's memory. It keeps sums of a damaged file's numbers from overflowing.
-const LARGEST: u64 = 1 << 40;
 
 pub(super) struct Layout<'a> {
     pub ring_space: Space,
@@ -26,7 +24,7 @@ fn buffers<'a>(flow: &Flow<'a>) -> impl Iterator<Item = (Space, &'a MemRef)> {
 
 /// `None` unless it is a constant that is not negative.
 fn byte_count(expression: &Expr) -> Option<u64> {
-    expression.count().map(|count| (count as u64).min(LARGEST))
+    expression.count().map(|count| (count as u64).min(MAX_ADDRESS))
 }
 
 pub(super) fn has_addresses(function: &Function) -> bool {
@@ -38,21 +36,6 @@ pub(super) fn has_addresses(function: &Function) -> bool {
     }
     // A buffer of Buffer IR has a MemRef only if it has an address.
     lowest.values().any(|&offset| offset > 0 || function.attributes.has_buffer_ir)
-}
-
-/// The rings of a function's queues, and the address after them.
-fn rings(function: &Function) -> (Vec<Reserved>, u64) {
-    let mut rings = Vec::new();
-    let mut end = 0;
-    for instruction in function.body.walk() {
-        let Some(Op::ReserveBuffer(ring)) = instruction.op() else { continue };
-        let Some(size) = byte_count(&Expr::Integer(ring.size)) else { continue };
-        let offset = ring.base.and_then(|base| byte_count(&Expr::Integer(base))).unwrap_or(end);
-        end = end.max((offset + size).next_multiple_of(TILE_ALIGNMENT));
-        let name = ring.name.clone().unwrap_or("reserved".into());
-        rings.push(Reserved { name, offset, size, line: instruction.span.lines.first });
-    }
-    (rings, end)
 }
 
 /// A base that the function's body allocates.
@@ -76,8 +59,13 @@ fn declarations(function: &Function) -> FxHashMap<&str, Declaration> {
 
 impl<'a> Layout<'a> {
     pub fn new(flow: &Flow<'a>, has_addresses: bool) -> Layout<'a> {
-        let ring_space = if flow.function.kind == FunctionKind::Aic { Space::Mat } else { Space::Vec };
-        let (reserved, ring_end) = rings(flow.function);
+        let Rings { space: ring_space, all, end: ring_end } = Rings::of(flow.function);
+        let reserved = Vec::from_iter(all.into_iter().map(|Ring { name, bytes, line }| Reserved {
+            name: name.unwrap_or("reserved").into(),
+            offset: bytes.start,
+            size: bytes.end - bytes.start,
+            line,
+        }));
         let declared = declarations(flow.function);
         let mut found: Vec<_> = buffers(flow).collect();
         let mut sizes = FxHashMap::<&str, u64>::default();
@@ -85,7 +73,7 @@ impl<'a> Layout<'a> {
             let start = if has_addresses { 0 } else { byte_count(&memref.offset).unwrap_or(0) };
             let declared_size = declared.get(&memref.base[..]).map_or(0, |base| base.size);
             let size = sizes.entry(&memref.base).or_insert(declared_size);
-            *size = (*size).max(start.saturating_add(memref.size)).min(LARGEST);
+            *size = (*size).max(start.saturating_add(memref.size)).min(MAX_ADDRESS);
         }
         found.sort_by_key(|(_, memref)| declared.get(&memref.base[..]).map_or(usize::MAX, |base| base.position));
         let mut bases = FxHashMap::default();
@@ -108,13 +96,13 @@ impl<'a> Layout<'a> {
             (Expr::Binary(ScalarOp::Add, sides), _) => (byte_count(&sides[0]).unwrap_or(0), base_size),
             _ => (0, base_size),
         };
-        (shift + offset, size.min(LARGEST))
+        (shift + offset, size.min(MAX_ADDRESS))
     }
 
     /// The bytes of a tile's own elements. Old compilers gave some MemRefs the size 0.
     pub fn used_bytes(tile: &ArrayType) -> u64 {
         let size = tile.memref.as_ref().map(|memref| memref.size).filter(|&size| size > 0);
-        tile.bytes().into_iter().chain(size).min().unwrap_or(0).min(LARGEST)
+        tile.bytes().into_iter().chain(size).min().unwrap_or(0).min(MAX_ADDRESS)
     }
 
     /// For each tile, whatever the loop counters are; `None` where that is not known.

@@ -1,5 +1,6 @@
 //! The bytes that a tile, or a window of one, lies in.
 
+use crate::intervals;
 use tilescope_ir::ArrayType;
 use tilescope_ir::ops::Window;
 use tilescope_model::Space;
@@ -116,14 +117,7 @@ pub(super) struct ByteSet(Vec<Run>);
 
 impl ByteSet {
     pub fn of(region: Region) -> ByteSet {
-        let mut runs: Vec<Run> = Vec::new();
-        for (start, end) in region.runs().filter(|(start, end)| start < end) {
-            match runs.last_mut() {
-                Some(last) if start <= last.1 => last.1 = end,
-                _ => runs.push((start, end)),
-            }
-        }
-        ByteSet(runs)
+        ByteSet(intervals::union(region.runs().filter(|(start, end)| start < end).collect()))
     }
 
     pub fn without(&self, other: &ByteSet) -> ByteSet {

@@ -30,6 +30,11 @@ impl OpenBuild {
 }
 
 impl<'a> Kernel<'a> {
+    /// The stage that [`Against::Previous`] means.
+    pub fn previous_with_output(&self, at: usize) -> Option<usize> {
+        self.stages[..at].iter().rposition(|stage| stage.output.is_some())
+    }
+
     pub(super) fn excerpt(&self, stage: &Stage, document: Document, focus: &Focus) -> Excerpt<'a> {
         let texts = &self.open.build.texts;
         let ids = texts.line_ids(document);
@@ -71,8 +76,7 @@ impl<'a> Kernel<'a> {
                 ..TextDiff::of_one(after)
             });
         }
-        let previous_stage =
-            (0..at).rfind(|&it| matches!(against, Against::Previous) && self.stages[it].output.is_some());
+        let previous_stage = self.previous_with_output(at).filter(|_| matches!(against, Against::Previous));
         let before = match against {
             Against::Nothing => None,
             Against::Input => {

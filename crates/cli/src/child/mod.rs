@@ -98,7 +98,7 @@ impl Child {
                 }
             }
             let (mut record, signal) = (lock(&self.record), system::signal_of(status));
-            let cause = format!("{:.300}", cause_in(&record.last_errors));
+            let cause = cause_in(&record.last_errors);
             let (outcome, reason) = match (status.code(), signal) {
                 (Some(0), _) if !was_cancelled => (Status::Succeeded, None),
                 _ if was_cancelled => (Status::Cancelled, None),
@@ -144,9 +144,13 @@ fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write +
     }
 }
 
-/// A script's last words. Warnings may follow them as Python shuts down.
-fn cause_in(errors: &str) -> &str {
-    let lines = || errors.lines().filter(|line| !line.trim().is_empty());
-    let is_aside = |line: &str| line.starts_with(' ') || line.to_lowercase().contains("warning:");
-    lines().rfind(|line| !is_aside(line)).or_else(|| lines().next_back()).unwrap_or_default()
+/// The last exception that a script printed, and its last words after that. The text does not show which of the two
+/// ended it: the exception may have been handled, or the words may belong to it.
+fn cause_in(errors: &str) -> String {
+    let after_traceback = errors.rsplit_once("Traceback (most recent call last):").map(|(_, frames)| frames);
+    let mut lines = after_traceback.unwrap_or(errors).lines().filter(|line| line.starts_with(|first| first != ' '));
+    let exception = after_traceback.and_then(|_| lines.next());
+    // Warnings may follow as Python shuts down.
+    let last_words = lines.rfind(|line| !line.to_lowercase().contains("warning:"));
+    Vec::from_iter(exception.into_iter().chain(last_words).map(|line| format!("{line:.300}"))).join(" … ")
 }

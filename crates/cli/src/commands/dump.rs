@@ -50,14 +50,20 @@ impl Run for DumpCommand {
     const TOOL: Option<Tool> = Ask::<Dump>::TOOL;
 
     fn run(self, shared: &Shared) -> Result<ExitCode> {
-        let Some((out, argument)) = self.save.zip(self.argument) else { return self.ask.run(shared) };
+        let (Some(out), Some(task), Some(argument)) = (self.save, self.ask.question.request.task, self.argument) else {
+            return self.ask.run(shared);
+        };
         let open =
             |job: &_| Opener::new(shared.open_options(), None, job).open(&self.ask.paths.paths, Needs::Everything);
         let workspace = with_progress_bar(open)?;
         let dumps = workspace.runs.iter().filter_map(|run| run.device.dump.as_ref()?.bytes_file.as_deref());
         refuse_input(&out, workspace.sources.iter().map(|source| source.path()).chain(dumps))?;
-        let tensor =
-            self.ask.question.request.tensor(&workspace, argument, self.before.then_some(DumpStage::Before))?.found;
+        let tensor = self
+            .ask
+            .question
+            .request
+            .tensor(&workspace, task, argument, self.before.then_some(DumpStage::Before))?
+            .found;
         let data_type = npy_type(tensor.data_type);
         let bytes = tensor.elements(0..tensor.count()).encode(data_type);
         write_whole(&out, |writer| write_npy(writer, data_type, &tensor.shape, &bytes))?;

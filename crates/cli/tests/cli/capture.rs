@@ -192,18 +192,23 @@ fn the_runners_file_stands_for_the_capture_when_it_is_compressed() {
 }
 
 #[test]
-fn a_warning_at_exit_is_not_taken_for_the_cause_of_a_failure() {
-    let folder =
-        with_script("import atexit, sys\natexit.register(print, 'Warning: leak', file=sys.stderr)\nraise KeyError(7)");
-    folder.run("capture -o out case/main.py");
-    assert_contains(&folder.ask("passes out")["findings"][0]["message"], "It exited with 1. KeyError: 7");
-}
-
-#[test]
-fn an_exception_that_was_handled_is_not_taken_for_the_cause_either() {
-    let folder = with_script(
-        "import traceback\ntry:\n    1 / 0\nexcept Exception:\n    traceback.print_exc()\nexit('no config')",
-    );
-    folder.run("capture -o out case/main.py");
-    assert_contains(&folder.ask("passes out")["findings"][0]["message"], "It exited with 1. no config");
+fn a_failure_is_told_by_its_exception_and_its_last_words_but_not_by_a_warning() {
+    for (script, cause) in [
+        (
+            "import atexit, sys\natexit.register(print, 'Warning: leak', file=sys.stderr)\nraise KeyError(7)",
+            "KeyError: 7",
+        ),
+        ("raise OSError('ptxas warning: spills')", "OSError: ptxas warning: spills"),
+        ("raise OSError('at 3:4:\\n  z\\nz is not defined')", "OSError: at 3:4: … z is not defined"),
+        (
+            "import traceback\ntry:\n    {}[7]\nexcept Exception:\n    traceback.print_exc()\nexit('no config')",
+            "KeyError: 7 … no config",
+        ),
+    ] {
+        let folder = with_script(script);
+        folder.run("capture -o out case/main.py");
+        let message = folder.ask("passes out")["findings"][0]["message"].to_string();
+        assert_contains(&message, &format!("It exited with 1. {cause}"));
+        assert!(!message.contains("leak"), "{message}");
+    }
 }

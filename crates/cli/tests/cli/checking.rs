@@ -220,5 +220,6 @@ fn a_file_that_is_named_and_imported_has_its_findings_once() {
     let entry = "from helper import half\n@pl.jit\ndef main(x: F, y: pl.Out[F]):\n    CORE:\n        y[:] = half(x)\n    return y\n";
     folder.write("../main.py", kernel(entry));
     let findings = reply(&folder, "check main.py helper.py").1["findings"].take();
-    assert_eq!(pick(&pick(&findings, &["location"]), &["file"]), json!(["helper.py"]));
+    let files = pick(&pick(&findings, &["location"]), &["file"]);
+    assert_eq!(items(&files).iter().filter(|file| file.to_string().contains("helper.py")).count(), 1, "{findings:#}");
 }

@@ -525,3 +525,19 @@ def main(x: pl.Tensor[[16, 128], pl.INT4]):
     assert_eq!(pick(&graph["tasks"][0]["args"], &["shape", "strides"]), json!(vec![[[16, 128], [128, 1]]; 2]));
     assert_eq!(pick(&graph["tensors"], &["buffer_numel"]), json!(["2048", "2048"]));
 }
+
+#[test]
+fn the_peak_of_pyptos_plan_counts_each_ring() {
+    let folder = Folder::recorded("feed-forward/passes_dump");
+    let last = folder.files().pop().unwrap();
+    let mut text = String::new();
+    for line in folder.read(&last).lines() {
+        text += &format!("{line}\n");
+        if line.contains("reserve_buffer(") {
+            text += "        pl.system.reserve_buffer(name='other', size=32768, base=131072)\n";
+        }
+    }
+    folder.write("plan/k.py", text);
+    let built = folder.ask("compile case/plan/k.py --out case/build");
+    assert_eq!(row(&built["functions"], "gated_aiv")["peak_bytes"]["Vec"], 131_072 + 32_768);
+}

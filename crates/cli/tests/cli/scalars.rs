@@ -92,7 +92,7 @@ fn an_inline_function_rounds_down_what_an_unrolled_loop_gives_it() {
         ("range", "previous(i)", 20),
         ("unroll", "half(i)", -16),
         ("unroll", "(i - 7) / 2", -12),
-        ("unroll", "(previous(i) - 7) // 2", -16),
+        ("unroll", "previous(i)\n            value = (value - 7) // 2", -16),
     ] {
         let folder = with_kernel(&format!(
             "@pl.jit.inline

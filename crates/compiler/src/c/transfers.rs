@@ -116,9 +116,7 @@ impl Emitter<'_> {
     pub(super) fn write_window(&mut self, target: &View, offset: &[Expr], source: &View, atomic: Atomic) -> Result<()> {
         let mut source = source.with_rank(target.rank());
         if source.buffer == target.buffer && self.role == Role::Entry {
-            let copy = self.new_tensor(&source.name, &source.ty())?;
-            self.copy_elements(&copy, &source, &source.backed)?;
-            source = View { valid: source.valid, ..copy };
+            source = self.copied(source)?;
         }
         let offset = self.offset_into(target, offset)?;
         let window = self.window(target, &offset, (&source.shape, &source.valid), Overrun::Fails)?;

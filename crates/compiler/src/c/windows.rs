@@ -126,14 +126,19 @@ impl Emitter<'_> {
         all(axes.map(|((extent, stride), packed)| any([equal(extent, &Expr::ONE), equal(stride, &packed)])))
     }
 
+    /// In a new tensor, which only the entry can make.
+    pub(super) fn copied(&mut self, view: View) -> Result<View> {
+        let copy = self.new_tensor(&view.name, &view.ty())?;
+        self.copy_elements(&copy, &view, &view.backed)?;
+        Ok(View { valid: view.valid, ..copy })
+    }
+
     /// The entry copies a window whose rows lie apart. A core cannot.
     fn packed(&mut self, view: View) -> Result<View> {
         let is_packed = Emitter::is_packed(&view);
         if is_packed.is(0) && self.role == Role::Entry {
-            let copy = self.new_tensor(&view.name, &view.ty())?;
             self.wait_for(&view, false);
-            self.copy_elements(&copy, &view, &view.backed)?;
-            return Ok(View { valid: view.valid, ..copy });
+            return self.copied(view);
         }
         self.require(
             &is_packed,

@@ -1,11 +1,13 @@
 //! Lays each space's bases end to end, above the ring, and checks that they fit.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
+use tilescope_ir::rings::Rings;
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::ops::{Allocate, Op};
-use tilescope_ir::{Function, FunctionKind, Instruction, Type};
+use tilescope_ir::{Function, Instruction, Type};
 use tilescope_model::wording::grouped;
 use tilescope_model::{Platform, Space};
 
@@ -13,42 +15,43 @@ use crate::refusal::{Refusal, Result};
 
 /// The bytes in which what is popped lies.
 pub(crate) fn ring_of(function: &Function) -> (Space, Range<u64>) {
-    let mut largest = 0..0;
-    for op in function.body.ops() {
-        if let Op::ReserveBuffer(ring) = op
-            && ring.size.max(0) as u64 > largest.end - largest.start
-        {
-            let base = ring.base.unwrap_or(0).max(0) as u64;
-            largest = base..base + ring.size as u64;
-        }
-    }
-    (if function.kind == FunctionKind::Aic { Space::Mat } else { Space::Vec }, largest)
+    let rings = Rings::of(function);
+    let largest = rings.all.into_iter().map(|ring| ring.bytes).min_by_key(|bytes| Reverse(bytes.end - bytes.start));
+    (rings.space, largest.unwrap_or_default())
 }
 
-/// The address of each base, and the bytes that each space needs.
-fn laid_out(function: &Function) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
-    let (space, ring) = ring_of(function);
-    let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(space, ring.end)]));
+/// The address of each base, and the bytes that each space needs. A base that is not `placed` follows those before it.
+fn laid_out(function: &Function, placed: &FxHashMap<&str, u64>) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
+    let rings = Rings::of(function);
+    let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(rings.space, rings.end)]));
     for instruction in &function.body.instructions {
         if let (Some(Op::Allocate(Allocate { memory_space: Some(space), size: Some(size) })), Some(base)) =
             (instruction.op(), instruction.result())
         {
-            let end = ends.entry(*space).or_default();
-            starts.insert(function.name_of(base).to_owned(), *end);
-            *end = end.saturating_add(size.count().unwrap_or(0) as u64);
+            let (name, end) = (function.name_of(base), ends.entry(*space).or_default());
+            let start = placed.get(name).copied().unwrap_or(*end);
+            starts.insert(name.to_owned(), start);
+            *end = start.saturating_add(size.count().unwrap_or(0) as u64).max(*end);
         }
     }
     ends.retain(|_, bytes| *bytes > 0);
     (starts, ends)
 }
 
-/// What a function of the last snapshot needs of each space.
+/// What a function of the last snapshot needs of each space. The plan may be PyPTO's.
 pub fn peak_bytes(function: &Function) -> BTreeMap<Space, u64> {
-    laid_out(function).1
+    let mut placed = FxHashMap::<&str, u64>::default();
+    for value in function.body.walk().flat_map(Instruction::definitions) {
+        let Some(memref) = function.tile(value).and_then(|tile| tile.memref.as_deref()) else { continue };
+        let Some(address) = memref.offset.count() else { continue };
+        let lowest = placed.entry(&memref.base).or_insert(u64::MAX);
+        *lowest = (address as u64).min(*lowest);
+    }
+    laid_out(function, &placed).1
 }
 
 pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
-    let (starts, ends) = laid_out(function);
+    let (starts, ends) = laid_out(function, &FxHashMap::default());
     for value in Vec::from_iter(function.body.walk().flat_map(Instruction::definitions)) {
         if let Type::Array(tile) = &mut function.values[value.index()].ty
             && let Some(memref) = &mut tile.memref

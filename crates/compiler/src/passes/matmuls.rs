@@ -15,7 +15,6 @@ use tilescope_model::{Platform, Space};
 
 use super::builder::{IrBuilder, Rewrite, origin};
 use super::dead_code;
-use super::spaces::stated_space;
 use crate::refusal::Result;
 
 /// The cube works on blocks of this many rows and columns.
@@ -37,7 +36,7 @@ pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {
         passed_on.extend(taken.filter(|taken| pair[0].result() == Some(*taken) && uses[taken] == 1));
     }
     let is_placed = |instruction: &&Instruction| {
-        matches!(instruction.op().and_then(stated_space), Some(Space::Left | Space::Right))
+        matches!(instruction.op().and_then(Op::stated_space), Some(Space::Left | Space::Right))
     };
     let aliases = Aliases::of(function);
     let batches = loaded_batches(function, &aliases.may_be_mutated());

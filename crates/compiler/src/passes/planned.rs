@@ -63,7 +63,7 @@ fn direct_call(outer: &Call, wrapper: &Function) -> Option<Call> {
     let inner = first.call().filter(|inner| inner.blocks.is_none() && inner.predicate.is_none())?;
     let mut positions = Vec::new();
     for argument in &inner.arguments {
-        positions.push(wrapper.parameters.iter().position(|parameter| argument.as_value() == Some(parameter.value))?);
+        positions.push(wrapper.parameter_position(argument.as_value()?)?);
     }
     let arguments = positions.iter().map(|&at| outer.arguments.get(at).cloned()).collect::<Option<_>>()?;
     let returned = outer.returned.iter().map(|&old| positions.iter().position(|&at| Some(at) == old)).collect();

@@ -33,18 +33,6 @@ impl Side {
     }
 }
 
-/// Where the call itself puts its result.
-pub(super) fn stated_space(op: &Op) -> Option<Space> {
-    match op {
-        Op::Load(load) => load.target_memory,
-        Op::Move(moved) => Some(moved.target_memory),
-        Op::Extract(extract) => extract.target_memory,
-        Op::Create(create) => create.target_memory,
-        Op::GatherGlobal(gather) => gather.target_memory,
-        _ => None,
-    }
-}
-
 /// The operand beside which it leaves its result.
 fn followed(op: &Op, effects: &Effects) -> Option<ValueId> {
     match op {
@@ -105,7 +93,7 @@ impl Demands {
             let Some((op, effects)) = instruction.op().zip(function.effects(instruction)) else { continue };
             links.extend(instruction.result().zip(followed(op, &effects)));
             let operands = op.definition().arrays(function).into_iter();
-            match (op, stated_space(op)) {
+            match (op, op.stated_space()) {
                 (Op::Matmul(product), _) => wanted.extend(
                     operands_of_product(&mut product.clone()).into_iter().map(|(operand, space)| (*operand, space)),
                 ),
@@ -182,7 +170,7 @@ impl Placer<'_> {
 
     /// Where it works: the space of its result, or of what it changes.
     fn working_space(&self, op: &Op, effects: &Effects, result: Option<ValueId>) -> Option<Space> {
-        if let Some(stated) = stated_space(op) {
+        if let Some(stated) = op.stated_space() {
             return Some(stated);
         }
         let home = result.map(|result| self.demands.home(result));

@@ -22,7 +22,7 @@ use super::sources::source_texts;
 const LAUNCH_STEP: usize = 128;
 /// To find, compare and store one line of text.
 const STEPS_PER_LINE: usize = 40;
-const USUAL_BASELINES: [Baseline; 3] = [Baseline::Input, Baseline::Nothing, Baseline::Previous];
+pub(super) const USUAL_BASELINES: [Baseline; 3] = [Baseline::Input, Baseline::Nothing, Baseline::Previous];
 const WHOLE: Focus = Focus { function: None, ignores_numbering: false };
 const WITHOUT_NUMBERING: Focus = Focus { function: None, ignores_numbering: true };
 
@@ -93,7 +93,9 @@ impl<'a> Builds<'a> {
         let is_other_source = match baseline {
             Baseline::Nothing => false,
             Baseline::Input => is_source(kernel, kernel.stages[stage].input),
-            Baseline::Previous => is_source(kernel, kernel.stages[..stage].iter().rev().find_map(|stage| stage.output)),
+            Baseline::Previous => {
+                is_source(kernel, kernel.previous_with_output(stage).and_then(|at| kernel.stages[at].shown()))
+            }
             Baseline::Stage(at) => {
                 self.workspace.kernel_with(at).is_ok_and(|other| is_source(other, other.stages[at.stage].shown()))
             }

@@ -1,13 +1,15 @@
 //! The link on which a page opens, such as `view=memory&fn=attention`. One that cannot be followed is refused.
 
+use super::builds::USUAL_BASELINES;
 use crate::cells::word;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tilescope_analysis::SliceRef;
-use tilescope_analysis::graph::EdgeMode;
-use tilescope_analysis::passes::Kernel;
+use tilescope_analysis::graph::{EdgeMode, Scope};
+use tilescope_analysis::passes::{Kernel, Side};
 use tilescope_analysis::schedule::Scale;
+use tilescope_analysis::tensors::Layer;
 use tilescope_analysis::timeline::Highlight;
 use tilescope_model::marking::TextKind;
 use tilescope_model::wording::listed;
@@ -110,15 +112,15 @@ fn field_type(name: &str, value: &str) -> Option<FieldType> {
     Some(match name {
         "view" => one_of(["timeline", "graph", "ranks", "kernels", "passes", "source", "memory", "tensor", "compare"]),
         "labels" => one_of(["function", "task", "both", "none"]),
-        "scope" => one_of(["functions", "tasks", "around"]),
+        "scope" => one_of([Scope::Functions, Scope::Tasks, Scope::Around]),
         "edges" => one_of(EdgeMode::all()),
-        "side" => one_of(["input", "output"]),
+        "side" => one_of([Side::Input, Side::Output]),
         "stages" => one_of(["all", "changed", "unchanged"]),
         "platform" => one_of(Platform::ALL),
         "addresses" => one_of(["even", "used", "capacity"]),
-        "layer" => one_of(["values", "expected", "error"]),
+        "layer" => one_of([Layer::Values, Layer::Expected, Layer::Error]),
         "panel" => one_of(PANELS),
-        "baseline" if !value.starts_with('{') => one_of(["nothing", "input", "previous"]),
+        "baseline" if !value.starts_with('{') => one_of(USUAL_BASELINES),
         "board" | "run" | "search" | "focus" | "before" | "after" => FieldType::Text,
         "build" | "fn" | "find" | "space" | "tile" | "where" => FieldType::Text,
         "finding" | "depth" | "compilation" | "stage" | "mapStage" | "launch" => FieldType::Index,

@@ -48,13 +48,7 @@ pub struct Region {
 impl Region {
     /// How many leading axes break it into ranges, and the bytes of each range.
     fn breaks(&self) -> (usize, usize) {
-        let (mut axes, mut run) = (self.extents.len(), 1);
-        while let Some(&extent) = self.extents[..axes].last()
-            && (extent == 1 || extent > 0 && self.strides[axes - 1] == run)
-        {
-            run *= extent;
-            axes -= 1;
-        }
+        let (axes, run) = shape::unbroken(&self.extents, &self.strides);
         (axes, run * self.width)
     }
 
@@ -152,6 +146,11 @@ impl Array {
         Region { storage: self.storage.id, offset: self.offset, width: self.data_type.bytes(), extents, strides }
     }
 
+    /// Those of the part that is backed, row by row. Its content must be known.
+    pub fn backed_bytes(&self) -> Vec<u8> {
+        self.with_backed_bytes(&self.storage.content.borrow(), |bytes| bytes.into_owned())
+    }
+
     /// Calls `take` with the bytes of the part that is backed, row by row.
     fn with_backed_bytes<T>(&self, content: &Content, take: impl FnOnce(Cow<[u8]>) -> T) -> T {
         if let ([.., rows, columns], [.., 1, stride]) = (&self.backed[..], &self.strides[..])
@@ -192,7 +191,7 @@ impl Array {
 
     /// The same as bytes. Its content must be known, and each element must have whole bytes.
     pub fn read_bytes(&self) -> Vec<u8> {
-        let bytes = self.with_backed_bytes(&self.storage.content.borrow(), |bytes| bytes.into_owned());
+        let bytes = self.backed_bytes();
         if self.backed == self.shape {
             return bytes;
         }

@@ -58,7 +58,7 @@ pub fn positions(extents: &[usize], strides: &[usize]) -> impl Iterator<Item = u
 /// How many leading axes lie around a view's unbroken runs, and how long each run is.
 pub fn unbroken(extents: &[usize], strides: &[usize]) -> (usize, usize) {
     let (mut axes, mut length) = (extents.len(), 1);
-    while axes > 0 && (extents[axes - 1] == 1 || strides[axes - 1] == length) {
+    while axes > 0 && (extents[axes - 1] == 1 || extents[axes - 1] > 0 && strides[axes - 1] == length) {
         length *= extents[axes - 1];
         axes -= 1;
     }

@@ -34,6 +34,7 @@ mod typing;
 mod views;
 
 use std::sync::LazyLock;
+use tilescope_model::Space;
 
 pub use bookkeeping::*;
 pub use cast::*;
@@ -179,6 +180,18 @@ impl Op {
                 | Op::Compare(_)
                 | Op::Select(_)
         )
+    }
+
+    /// Where the call itself puts its result.
+    pub fn stated_space(&self) -> Option<Space> {
+        match self {
+            Op::Load(load) => load.target_memory,
+            Op::Move(moved) => Some(moved.target_memory),
+            Op::Extract(extract) => extract.target_memory,
+            Op::Create(create) => create.target_memory,
+            Op::GatherGlobal(gather) => gather.target_memory,
+            _ => None,
+        }
     }
 
     pub fn is_lane_query(&self) -> bool {

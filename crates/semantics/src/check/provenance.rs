@@ -124,10 +124,7 @@ impl Provenance {
             _ => {
                 let space = match op {
                     Op::Matmul(_) => Some(Space::Acc),
-                    Op::Load(load) => load.target_memory,
-                    Op::Move(moved) => Some(moved.target_memory),
-                    Op::Create(create) => create.target_memory,
-                    Op::Extract(extract) => extract.target_memory,
+                    Op::Load(_) | Op::Move(_) | Op::Create(_) | Op::Extract(_) => op.stated_space(),
                     Op::Assemble(assemble) => known(assemble.target).space,
                     Op::Pop(_)
                     | Op::PagedGather(_)

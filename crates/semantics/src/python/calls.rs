@@ -62,7 +62,10 @@ impl Modules<'_> {
         let positional = self.evaluate_all(scope, &call.arguments);
         let keywords = call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))).collect();
         let Some(positional) = positional else {
-            let named = call.arguments.iter().filter_map(|argument| self.find(scope, argument.as_name()?));
+            let named = call
+                .arguments
+                .iter()
+                .map(|argument| argument.as_name().and_then(|name| self.find(scope, name)).unwrap_or(Value::UNKNOWN));
             self.pass_over(&called, &Vec::from_iter(named), &keywords);
             return None;
         };
@@ -159,21 +162,6 @@ impl Modules<'_> {
                     self.bind(own, &name, Value::UNKNOWN);
                 }
             }
-        }
-    }
-
-    /// A tuple cannot change, but a list in it can.
-    fn spoil_within(&self, argument: &Value) {
-        let items = match argument {
-            Value::List(items, _) => items.borrow().clone(),
-            Value::Dictionary(pairs) => {
-                pairs.borrow().clone().map(|pairs| pairs.into_iter().map(|(_, value)| value).collect())
-            }
-            _ => None,
-        };
-        argument.spoil();
-        for item in items.iter().flatten().take_while(|_| self.spend(1)) {
-            self.nested(|| self.spoil_within(item));
         }
     }
 

@@ -234,7 +234,7 @@ impl<'a> Modules<'a> {
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
         let value = if self.is_uncertain.get() && !is_definition {
             // It may be changed through this name, which no longer leads to it.
-            value.spoil();
+            self.spoil_within(&value);
             Value::UNKNOWN
         } else {
             value
@@ -244,6 +244,21 @@ impl<'a> Modules<'a> {
         }
         let value = if matches!(value, Value::Unknown(None)) { Value::Unknown(Some(name.into())) } else { value };
         scope.set(name, self.overridden_or(name, value));
+    }
+
+    /// A tuple cannot change, but a list in it can.
+    pub(super) fn spoil_within(&self, value: &Value) {
+        let items = match value {
+            Value::List(items, _) => items.borrow().clone(),
+            Value::Dictionary(pairs) => {
+                pairs.borrow().clone().map(|pairs| pairs.into_iter().map(|(_, value)| value).collect())
+            }
+            _ => None,
+        };
+        value.spoil();
+        for item in items.iter().flatten().take_while(|_| self.spend(1)) {
+            self.nested(|| self.spoil_within(item));
+        }
     }
 
     fn load(&self, file: &Arc<File>) -> Rc<Namespace> {

@@ -105,7 +105,7 @@ impl Modules<'_> {
                 let flow = self
                     .repeat(scope, body, || Some(items.next().map(|item| self.assign(scope, target, item)).is_some()));
                 // The body may have added items, which Python goes on with.
-                if matches!(flow, Flow::Next) && iterable.items().is_some_and(|now| now.len() != count) {
+                if matches!(flow, Flow::Next) && iterable.items().is_none_or(|now| now.len() != count) {
                     return self.uncertain_trips(scope, Some(target), body);
                 }
                 return flow;

@@ -9,7 +9,7 @@ mod writes;
 
 use std::ops::Range;
 
-use tilescope_ir::data::{Array, Content, PagedTensor, SharedBytes, TensorPair};
+use tilescope_ir::data::{Array, PagedTensor, SharedBytes, TensorPair};
 use tilescope_ir::ops::Value;
 use tilescope_ir::{Fault, Place, Program};
 use tilescope_model::device::ArgumentRecord;
@@ -55,19 +55,10 @@ fn nans_at(tensor: &PagedTensor, positions: &[Range<usize>]) -> Option<(usize, u
     found
 }
 
-fn bytes_of(array: &Array) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    let content: &Content = &array.storage.content.borrow();
-    for run in array.region().runs() {
-        content.append_to(&mut bytes, run.start, run.len());
-    }
-    bytes
-}
-
 fn judge(argument: &Argument, array: &Array, after: SharedBytes, writes: &Writes, is_alone: bool) -> Result<Output> {
     let (name, shape) = (&argument.name, &argument.record.shape);
     let written = writes.of(array);
-    let mut expected = bytes_of(array);
+    let mut expected = array.backed_bytes();
     // Another task may have written the rest meanwhile, and what a pure output held before is not known.
     let checks_rest = is_alone && argument.before.is_some() && written.has_any();
     if !checks_rest {

@@ -2,7 +2,7 @@
 
 use super::value::{Slot, Type, Value};
 use super::{Path, Result, Unroller};
-use crate::instructions::is_pipe_work;
+use crate::instructions::{is_exchange, is_pipe_work};
 use crate::syntax::{Function, Name, USING_DIRECTIVE};
 
 impl<'a> Unroller<'a> {
@@ -143,7 +143,7 @@ impl<'a> Unroller<'a> {
             }
             Some(_) => return Ok(None),
         };
-        let mut has_rival = is_pipe_work(text);
+        let mut has_rival = is_pipe_work(text) || is_exchange(text);
         match other.map(|slot| &path.slots[slot]) {
             Some(Value::Import(namespace)) => visible.push(namespace),
             Some(_) => has_rival = true,

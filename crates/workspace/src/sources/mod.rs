@@ -68,15 +68,14 @@ pub(crate) fn source_file(workspace: &Workspace, kernel: &KernelRef, file: &str)
     let jit = open.build.compilations.get(kernel.compilation).and_then(|it| it.jit.as_ref());
     let Some(own) = jit.and_then(|jit| jit.source.as_ref()).filter(|own| own.path == file) else { return found };
     // A trace holds only the kernel. The file has its helpers too, but may have been edited since.
-    let own = recorded(own.first_line, own.text);
     let is_unchanged = |found: &SourceFile| {
-        let there = |line: u32| found.text.rows.get((line as usize).checked_sub(1)?);
-        own.text.rows.iter().all(|row| row.after.and_then(there).is_some_and(|it| it.text.trim() == row.text.trim()))
+        let lines = Vec::from_iter(found.text.rows.iter().map(|row| &row.text[..]));
+        search::has_in_place(&lines, (own.first_line.saturating_sub(1) as usize..).zip(open.lines(own.text)))
     };
-    Ok(found
-        .ok()
-        .filter(is_unchanged)
-        .map_or(own.clone(), |it| SourceFile { text: TextDiff { note: None, ..it.text }, ..it }))
+    Ok(found.ok().filter(is_unchanged).map_or_else(
+        || recorded(own.first_line, own.text),
+        |it| SourceFile { text: TextDiff { note: None, ..it.text }, ..it },
+    ))
 }
 
 /// A cache holds no source, so its report quotes the files on this machine, unless they may have been edited.

@@ -70,8 +70,7 @@ impl<'a> RecordedText<'a> {
 
     /// Whether `text` has each recorded line where it was.
     pub fn is_in_place(&self, text: &str) -> bool {
-        let lines = Vec::from_iter(text.lines());
-        self.lines.iter().all(|(&position, line)| lines.get(position).is_some_and(|own| own.trim() == line.trim()))
+        has_in_place(&Vec::from_iter(text.lines()), self.lines.iter().map(|(&position, &line)| (position, line)))
     }
 
     /// Whether `text` is this file, or still has one of its kernels.
@@ -80,6 +79,11 @@ impl<'a> RecordedText<'a> {
         let has_kernel = |kernel: &Vec<&str>| kernel.len() > 1 && lines.windows(kernel.len()).any(|own| own == kernel);
         !self.is_empty() && (self.is_in_place(text) || self.kernels.iter().any(has_kernel))
     }
+}
+
+/// Whether each recorded line is still at its position, from 0.
+pub(super) fn has_in_place<'a>(lines: &[&str], mut recorded: impl Iterator<Item = (usize, &'a str)>) -> bool {
+    recorded.all(|(position, line)| lines.get(position).is_some_and(|own| own.trim() == line.trim()))
 }
 
 fn parts_of(path: &str) -> Vec<&str> {

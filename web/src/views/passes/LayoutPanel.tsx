@@ -7,7 +7,7 @@ import { prepare, readColours } from "../../components/canvas";
 import { Button, Spacer, Tabs, Toolbar } from "../../components/controls";
 import { pointIn } from "../../components/drag";
 import type { Panel } from "../../components/Drawer";
-import { Empty, Prose } from "../../components/text";
+import { Prose } from "../../components/text";
 import type { LayoutCells, LayoutPicture } from "../../host/types";
 import { type App, useApp } from "../../state/app";
 import { t } from "../../words/translate";
@@ -73,7 +73,7 @@ function Grid({ cells, size: [rows, columns], hasLabels, pointed, onPoint }: Gri
   );
 }
 
-function Layouts({ pictures }: { pictures: LayoutPicture[] }): JSX.Element {
+function Layouts({ pictures }: { pictures: LayoutPicture[] }): JSX.Element | null {
   // A line's last type is mostly that of its result.
   const [chosen, pointed, hasLabels] = [
     useSignal(pictures.length - 1),
@@ -81,7 +81,7 @@ function Layouts({ pictures }: { pictures: LayoutPicture[] }): JSX.Element {
     useSignal(true),
   ];
   const picture = pictures[chosen.value];
-  if (!picture) return <Empty>{t`The selected line has no layout.`}</Empty>;
+  if (!picture) return null;
   const { cells, size, summary } = picture;
   const at = pointed.value;
   return (

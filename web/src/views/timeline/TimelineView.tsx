@@ -37,11 +37,10 @@ export interface Pairing {
   takesKeys: boolean;
 }
 
-export function TimelineView({ pairing }: { pairing?: Pairing }): JSX.Element {
+export function TimelineView({ pairing }: { pairing?: Pairing }): JSX.Element | null {
   const app = useApp();
   const board = app.board.value?.id;
-  if (board === undefined)
-    return <Empty>{t`There is no timing here. Record it with RunConfig(enable_chip_swimlane=4).`}</Empty>;
+  if (board === undefined) return null;
   return (
     <Answered reply={app.layout.value}>
       {(layout) =>

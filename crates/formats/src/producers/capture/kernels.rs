@@ -153,9 +153,7 @@ impl Process<'_> {
             b'[' => {
                 let (layout, address): (u64, u64) = serde_json::from_str(text).ok()?;
                 let (layout, address) = (self.known(Some(layout))?, self.json(&format!("\"{address:#x}\"")));
-                let values = &mut self.whole.interner.values;
-                let last = (values.texts.intern("data_ptr"), address);
-                values.add_object(&[values.fields(layout), &[last]].concat())
+                self.whole.interner.values.with_field(layout, "data_ptr", address)
             }
             _ => self.json(&format!(r#"{{"type":"int","value":{text}}}"#)),
         })

@@ -29,14 +29,15 @@ impl Producer for Deeploy {
     }
 }
 
-/// Whether it is one of Deeploy's own lines with a count.
-pub(super) fn is_count(line: &str) -> bool {
-    lines::Line::of(line).is_some_and(|line| line.is_sample())
+/// Whether it is one of Deeploy's own lines with a count, whole or not.
+pub(super) fn is_count_line(line: &str) -> bool {
+    lines::Line::of(line).is_some_and(|line| line.is_sample() || matches!(line, lines::Line::Broken))
 }
 
 /// Snitch's blocks cover a whole run, so a log that has them is Snitch's, unless it has our report too.
 fn has_counts(sample: &Sample) -> bool {
     let text = sample.log_text();
+    let is_count = |line: &str| lines::Line::of(line).is_some_and(|line| line.is_sample());
     let has_theirs = || [" cycles", "=== Performance Statistics"].iter().any(|mark| has_line(text, mark, is_count));
     has_line(text, PROBES_MARK, report::Reader::is_header)
         || (has_theirs() && !has_line(text, SNITCH_MARK, |line| block_edge(line).is_some()))

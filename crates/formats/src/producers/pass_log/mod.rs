@@ -43,8 +43,7 @@ impl Producer for PassLogs {
 
 /// By the first banner.
 fn compiler_of(sample: &Sample) -> Option<Compiler> {
-    let text = if sample.is_named_like_a_log() { sample.long_head() } else { &sample.head };
-    let mut banners = lines_with(text, "IR Dump ")
+    let mut banners = lines_with(sample.log_text(), "IR Dump ")
         .filter_map(|line| Banner::parse(banner::banner_and_rest(&without_escapes(&String::from_utf8_lossy(line))).0));
     Some(if banners.next()?.dialect == Dialect::Llvm { Compiler::Llvm } else { Compiler::Mlir })
 }

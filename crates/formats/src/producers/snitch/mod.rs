@@ -59,7 +59,7 @@ fn read(source: &Source, findings: &mut Vec<Finding>) -> Result<CycleProfile> {
                 runs.add_run_line(of_run);
             } else if line.contains(SNITCH_MARK) && !line.contains("printf") {
                 runs.log.note_damage();
-            } else if super::deeploy::is_count(&line) {
+            } else if super::deeploy::is_count_line(&line) {
                 other_counts += 1;
             }
         }

@@ -46,7 +46,7 @@ struct Folding {
 pub(in crate::producers) fn read_events(source: &Source, findings: &mut Vec<Finding>) -> Result<Build> {
     let mut folding = Folding::default();
     folding.build.status = Status::Running;
-    let (mut number, mut faults) = (0, Vec::new());
+    let (mut number, mut first_fault) = (0, None);
     let was_cut_off = source.for_each_line(|line| {
         number += 1;
         let record = match json::record_in(line) {
@@ -63,11 +63,11 @@ pub(in crate::producers) fn read_events(source: &Source, findings: &mut Vec<Find
                 Some((error.is_eof(), (line.find(record).unwrap_or(0) + error.column()) as u64, cause))
             }
         };
-        faults.extend(
-            fault.filter(|_| faults.len() < 2).map(|(is_short, column, cause)| (is_short, (number, column), cause)),
-        );
+        if first_fault.is_none() {
+            first_fault = fault.map(|(is_short, column, cause)| (is_short, (number, column), cause));
+        }
     })?;
-    let is_cut_off = match faults.into_iter().next() {
+    let is_cut_off = match first_fault {
         Some((true, (line, _), _)) if line == number => true,
         Some((_, place, cause)) => return Err(Error { place: Some(place), ..source.error(cause) }),
         None => was_cut_off,

@@ -184,7 +184,5 @@ fn compilation(
         rest.push((interner.values.texts.intern(key), value));
     }
     let (outer, payload) = (interner.object(outer, 0), interner.values.add_object(&rest));
-    let values = &mut interner.values;
-    let fields = [values.fields(outer).to_vec(), vec![(values.texts.intern("payload"), payload)]].concat();
-    Ok((values.add_object(&fields), Content::Compilation { files, code }))
+    Ok((interner.values.with_field(outer, "payload", payload), Content::Compilation { files, code }))
 }

@@ -131,9 +131,8 @@ impl Reader<'_> {
         let ttir = documents.iter().find(|(file, _)| file.ends_with(".ttir"));
         let signature = ttir.and_then(|&(_, document)| signature(&self.texts.lines(document)));
         if let Some((metadata, signature)) = jit.metadata.zip(signature) {
-            let last = (self.interner.values.texts.intern("signature"), self.interner.value(&signature, 1, true));
-            let values = &mut self.interner.values;
-            jit.metadata = Some(values.add_object(&[values.fields(metadata), &[last]].concat()));
+            let signature = self.interner.value(&signature, 1, true);
+            jit.metadata = Some(self.interner.values.with_field(metadata, "signature", signature));
         }
     }
 }

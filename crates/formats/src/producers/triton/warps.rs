@@ -16,7 +16,7 @@ pub(in crate::producers) fn restore_warp_options(build: &mut Build) {
         for launch in &mut jit.launches {
             let metadata = values.get(launch.fields, "compilation_metadata");
             if let Some(metadata) = metadata.and_then(|metadata| with_option(values, metadata, option)) {
-                launch.fields = with_field(values, launch.fields, "compilation_metadata", metadata);
+                launch.fields = values.with_field(launch.fields, "compilation_metadata", metadata);
             }
         }
     }
@@ -36,16 +36,6 @@ fn with_option(values: &mut Values, metadata: Value, option: u64) -> Option<Valu
     }
     let total = values.get(metadata, "num_warps")?;
     let option = Value::Leaf(values.texts.intern(&option.to_string()));
-    let metadata = with_field(values, metadata, "num_warps", option);
-    Some(with_field(values, metadata, "total_warps", total))
-}
-
-fn with_field(values: &mut Values, object: Value, key: &str, value: Value) -> Value {
-    let key = values.texts.intern(key);
-    let mut fields = values.fields(object).to_vec();
-    match fields.iter_mut().find(|field| field.0 == key) {
-        Some(field) => field.1 = value,
-        None => fields.push((key, value)),
-    }
-    values.add_object(&fields)
+    let metadata = values.with_field(metadata, "num_warps", option);
+    Some(values.with_field(metadata, "total_warps", total))
 }

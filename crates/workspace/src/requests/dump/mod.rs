@@ -98,13 +98,13 @@ impl DumpRequest {
     pub fn tensor(
         &self,
         workspace: &Workspace,
+        task: TaskId,
         argument: u16,
         stage: Option<DumpStage>,
     ) -> Result<TensorPair, RequestError> {
         let [entry] = self.runs(workspace)?[..] else {
             return Err(RequestError::Invalid("there are several dumps; choose one with --run".into()));
         };
-        let task = self.task.ok_or_else(|| RequestError::Invalid("choose a task with --task".into()))?;
         values::as_dumped(entry, task, argument, stage)
     }
 }

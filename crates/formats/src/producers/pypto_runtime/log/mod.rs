@@ -13,8 +13,9 @@ use crate::producer::{RunContent, RunFiles, Sample, Timed};
 use crate::{Result, Source, json};
 use benchmarks::Benchmarks;
 use failures::Failures;
-pub(super) use spans::SPAN_MARK;
 use spans::Spans;
+
+const SPAN_MARK: &str = "[STRACE] v=1 ";
 
 pub(super) fn is_runtime_log(sample: &Sample) -> bool {
     let text = sample.log_text();

@@ -9,7 +9,6 @@ use tilescope_model::{Clock, GroupRole, MAX_TICKS, Span, Ticks, Trace, TraceKind
 
 use super::{field, number};
 
-pub(in super::super) const SPAN_MARK: &str = "[STRACE] v=1 ";
 /// The span of a whole call has had these names.
 const ROOTS: [&str; 3] = ["chip.run", "simpler_run", "run_prepared"];
 
