@@ -1,7 +1,7 @@
 use std::ops::Index;
 
 /// Many short lists of numbers in one array, such as each node's edges.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Lists {
     ends: Vec<u32>,
     items: Vec<u32>,

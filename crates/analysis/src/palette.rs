@@ -20,7 +20,7 @@ impl Hue {
 
 /// Gives a name the same hue everywhere. The name chooses it, so that it also tends to stay from run to run,
 /// but each dozen names in order of total time get a dozen different hues.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct Palette(FxHashMap<String, Hue>);
 
 impl Palette {

@@ -215,7 +215,7 @@ proptest! {
     #[test]
     fn the_paths_follow_their_definitions((edges, slices) in any_run()) {
         let (naive, schedule) = (Naive { edges: &edges, slices: &slices }, schedule(&edges, &slices));
-        let path = schedule.critical_path(PathOptions { gap_threshold_us: 0.0, max_steps: 99, lists_slack: true }, &Palette::default());
+        let path = schedule.critical_path(PathOptions { gap_threshold_us: 0.0, max_steps: 99, lists_slack: true }, &Palette::new(&[]));
         let length = naive.static_length(0, 0);
         prop_assert_eq!([path.static_us, path.static_path.iter().map(|step| step.span_us).sum()], [length as f64; 2]);
         prop_assert_eq!(path.observed_path.iter().map(|step| step.task.id).collect::<Vec<_>>(), naive.observed());

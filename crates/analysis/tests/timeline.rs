@@ -36,7 +36,7 @@ fn subject(spans: &[(usize, i64, i64)], nests: bool, counters: Vec<Counter>) -> 
 
 fn timeline(spans: &[(usize, i64, i64)], nests: bool) -> (Timeline, Vec<Span>, Vec<Placed>) {
     let (subject, spans) = subject(spans, nests, Vec::new());
-    let timeline = Timeline::new(&[subject], Arc::default());
+    let timeline = Timeline::new(&[subject], Palette::new(&[]).into());
     let place = |index| timeline.details(&SliceRef { run: "trace".into(), track: 2, index }).unwrap().placed;
     let placed = (0..spans.len() as u32).map(place).collect();
     (timeline, spans, placed)
@@ -95,7 +95,7 @@ proptest! {
     #[test]
     fn a_counters_bucket_gives_its_greatest_value(samples in prop::collection::btree_map(0..2000i64, -9..9i32, 1..60), level in 0..5u32) {
         let counter = Counter::from_samples("queue".into(), samples.iter().map(|(&time, &value)| (time, value.into())).collect());
-        let timeline = Timeline::new(&[subject(&[(0, 0, 5000)], true, vec![counter]).0], Arc::default());
+        let timeline = Timeline::new(&[subject(&[(0, 0, 5000)], true, vec![counter]).0], Palette::new(&[]).into());
         let TileRow::Values(values) = &timeline.tile(TileKey { band: 0, level, column: 0 }, None).rows[1] else { panic!() };
         for (bucket, value) in (0..).zip(values) {
             let in_force = (bucket << level..(bucket + 1) << level).filter_map(|time| samples.range(..=time).last());
@@ -128,7 +128,7 @@ proptest! {
     #[test]
     fn statistics_are_those_of_the_sorted_durations(spans in any_spans()) {
         let (subject, spans) = subject(&spans, true, Vec::new());
-        for row in function_table(&subject, &Palette::default()).functions {
+        for row in function_table(&subject, &Palette::new(&[])).functions {
             let own = spans.iter().filter(|it| NAMES[it.name.0 as usize] == row.label);
             let mut micros: Vec<f64> = own.map(|it| (it.end - it.start) as f64 / 1e3).collect();
             micros.sort_by(f64::total_cmp);
@@ -149,7 +149,7 @@ proptest! {
         }
         let (subject, spans) = subject(&nested, true, Vec::new());
         let innermost = |time| spans.iter().rfind(|it| it.start <= time && time < it.end).map(|it| NAMES[it.name.0 as usize]);
-        for row in function_table(&subject, &Palette::default()).functions {
+        for row in function_table(&subject, &Palette::new(&[])).functions {
             let nanos = (0..4000).filter(|&time| innermost(time) == Some(&row.label)).count();
             prop_assert_eq!(row.self_us, Some(nanos as f64 / 1e3));
         }

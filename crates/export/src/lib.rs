@@ -14,7 +14,7 @@ mod rows;
 mod trace;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
@@ -71,9 +71,7 @@ impl Exporter<'_> {
         out: &Path,
         write: impl FnOnce(&mut Writer) -> io::Result<Option<(TableName, usize)>>,
     ) -> Result<Exported> {
-        // A named file that could not be read is not among the sources.
-        let named = self.workspace.inputs.paths.iter().map(PathBuf::as_path).filter(|path| path.is_file());
-        refuse_input(out, self.workspace.sources.iter().map(|source| source.path()).chain(named))?;
+        refuse_input(out, self.workspace.input_files())?;
         let mut content = None;
         let bytes = write_whole(out, |writer| {
             content = write(writer)?;

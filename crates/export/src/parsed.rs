@@ -70,7 +70,7 @@ pub fn parse(workspace: &Workspace, query: &ParseQuery) -> Result<Parsed> {
         return invalid("no kernel has that rank and name; `tilescope kernels` lists them".into());
     }
     let write = |out: &Path| -> Result<Parsed, WriteError> {
-        let folder = OutputFolder::new(out, workspace.sources.iter().map(|source| source.path()));
+        let folder = OutputFolder::new(out, workspace.input_files());
         let mut files = write_parsed(
             &open.build,
             Layout { files: &entry.files, splits_frames: !query.keeps_frames_together },

@@ -88,7 +88,7 @@ pub fn reproduce(workspace: &Workspace, query: &ReproduceQuery, job: &Job) -> Re
         );
         Finding::new(Code::IncompleteReproducer, message)
     }));
-    let output = OutputFolder::new(&folder, workspace.sources.iter().map(|source| source.path()));
+    let output = OutputFolder::new(&folder, workspace.input_files());
     let write = |name: &str, text: &str| output.write_text("reproducers", name, text);
     let mut tensors = Vec::new();
     for (name, path) in &found {

@@ -94,3 +94,12 @@ pub(crate) fn one_of_each_number<'a>(sources: &'a [Source], findings: &mut Vec<F
     }
     groups.map(|group| group[0]).collect()
 }
+
+/// A build of several files fails only if each of them does.
+pub(crate) fn report_or_fail(mut errors: Vec<Error>, files: usize, findings: &mut Vec<Finding>) -> Result<(), Error> {
+    if errors.len() == files {
+        return Err(errors.swap_remove(0));
+    }
+    findings.extend(errors.iter().map(Error::to_finding));
+    Ok(())
+}

@@ -7,6 +7,7 @@
 //! - [`lower`] makes the IR from a syntax tree, and [`print`] makes a syntax tree from the IR.
 //! - [`alias`] and [`flow`] say which values share bytes, and when each is live. [`verify`] checks the IR itself.
 
+pub mod addresses;
 pub mod alias;
 pub mod data;
 mod diagnostic;
@@ -16,7 +17,6 @@ pub mod lower;
 pub mod ops;
 pub mod print;
 mod program;
-pub mod rings;
 mod scalar;
 mod types;
 pub mod verify;

@@ -36,6 +36,15 @@ pub struct Build {
     pub duration_ms: Option<f64>,
 }
 
+impl Build {
+    /// Where the lines of a text came from. A line that the text does not have is left out.
+    pub fn add_spans(&mut self, text: Document, places: impl Iterator<Item = (u32, SourcePlace)>) {
+        let lines = 1..=self.texts.line_ids(text).len() as u32;
+        let places = places.filter(|(line, _)| lines.contains(line));
+        self.spans.insert(text.text, places.map(|(line, place)| (line, [(place, 0)].into())).collect());
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, TS)]
 #[serde(rename_all = "lowercase")]
 pub enum Compiler {

@@ -28,6 +28,11 @@ pub struct Lines {
 }
 
 impl Lines {
+    /// Those of a heading, which ends before what is inside it begins.
+    pub fn before(self, inside: Lines) -> Lines {
+        Lines { first: self.first, last: inside.first.saturating_sub(1).max(self.first) }
+    }
+
     pub fn contains(self, line: u32) -> bool {
         (self.first..=self.last).contains(&line)
     }
@@ -226,7 +231,7 @@ impl Statement {
     /// Its own lines, without those of its blocks.
     pub fn heading_lines(&self) -> Lines {
         let Some(inside) = self.blocks().first().and_then(|block| block.first()) else { return self.lines };
-        Lines { first: self.lines.first, last: inside.lines.first.saturating_sub(1).max(self.lines.first) }
+        self.lines.before(inside.lines)
     }
 
     /// Whether it is a `break` or a `continue`.
@@ -259,8 +264,7 @@ impl Statement {
 impl Function {
     /// Those of its decorator and its signature.
     pub fn heading_lines(&self) -> Lines {
-        let last = self.body.first().map_or(self.lines.last, |inside| inside.lines.first.saturating_sub(1));
-        Lines { first: self.lines.first, last: last.max(self.lines.first) }
+        self.body.first().map_or(self.lines, |inside| self.lines.before(inside.lines))
     }
 
     pub fn statements(&self) -> impl Iterator<Item = &Statement> {

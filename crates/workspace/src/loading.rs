@@ -89,33 +89,40 @@ fn traces_of(
     findings: &mut Vec<Finding>,
 ) -> Result<Vec<Trace>, Error> {
     let profile = Arc::new(profile);
-    let runs = Vec::from_iter((0..profile.runs.len()).filter(|&run| !profile.runs[run].samples.is_empty()));
-    if runs.is_empty() {
+    let count = sampled_runs(&profile).count();
+    if count == 0 {
         return Err(Error::new(&profile.file, "it has no count for any block; `tilescope cycles` shows what it has"));
     }
 
     findings.extend(cycles::findings(&profile));
-    let clock_hz = clock_of(&profile, stated_clock_hz);
-    if clock_hz.is_none() {
+    if clock_of(&profile, stated_clock_hz).is_none() {
         let message = "The log does not give its clock's rate, so times are at 1 GHz: 1 µs is 1,000 cycles.";
         findings.push(Finding::new(Code::AssumedClock, message).remedy("Give --clock-hz.").in_file(&profile.file));
     }
-    if runs.len() > MAX_TIMELINES {
-        let count = runs.len();
+    if count > MAX_TIMELINES {
         let message = format!(
             "Only the first {MAX_TIMELINES} of {count} runs have a timeline. `cycles` and `compare` count all."
         );
         findings.push(Finding::new(Code::NotAnalysed, message).in_file(&profile.file));
     }
 
-    let trace_of = |&run: &usize| {
-        let name = if runs.len() > 1 { run_in_log(name, run) } else { name.to_owned() };
-        Trace { name, ..cycles::trace_of(&profile, run, clock_hz) }
-    };
-    Ok(runs.iter().take(MAX_TIMELINES).map(trace_of).collect())
+    Ok(traces_from(0, &profile, name, stated_clock_hz).take(MAX_TIMELINES).collect())
 }
 
-/// The name of one of several runs in a log of cycles.
-pub(crate) fn run_in_log(log: &str, run: usize) -> String {
-    format!("{log}/run{}", run + 1)
+fn sampled_runs(profile: &CycleProfile) -> impl Iterator<Item = usize> {
+    (0..profile.runs.len()).filter(|&run| !profile.runs[run].samples.is_empty())
+}
+
+/// Those of the runs in a log of cycles, from the run `first` on.
+pub(crate) fn traces_from(
+    first: usize,
+    profile: &Arc<CycleProfile>,
+    log: &str,
+    stated_clock_hz: Option<f64>,
+) -> impl Iterator<Item = Trace> {
+    let has_several = sampled_runs(profile).count() > 1;
+    sampled_runs(profile).filter(move |&run| run >= first).map(move |run| {
+        let name = if has_several { format!("{log}/run{}", run + 1) } else { log.to_owned() };
+        Trace { name, ..cycles::trace_of(profile, run, clock_of(profile, stated_clock_hz)) }
+    })
 }

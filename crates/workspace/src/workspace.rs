@@ -74,6 +74,13 @@ pub struct Workspace {
 }
 
 impl Workspace {
+    /// What no command may write to. A named file that could not be read is among them.
+    pub fn input_files(&self) -> impl Iterator<Item = &Path> {
+        let named = self.inputs.paths.iter().map(PathBuf::as_path).filter(|path| path.is_file());
+        let dumps = self.runs.iter().filter_map(|run| run.device.dump.as_ref()?.bytes_file.as_deref());
+        self.sources.iter().map(Source::path).chain(named).chain(dumps)
+    }
+
     pub fn palette(&self) -> &Arc<Palette> {
         let subjects = || Vec::from_iter(self.runs.iter().filter_map(|run| run.subject.clone()));
         self.palette.get_or_init(|| Arc::new(Palette::new(&subjects())))

@@ -12,8 +12,6 @@ from . import arrays
 from .server import Parameter
 from .words import Word
 
-RUNTIME = Word("pl.RUNTIME")
-
 
 def bound(signature: inspect.Signature, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
     try:

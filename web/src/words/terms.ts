@@ -19,8 +19,8 @@ const DEFINITIONS: [terms: string[], definition: string][] = [
   [[t`Duration`], t`From its start to its end`],
   [[t`Span`], t`From its first start to its last end`],
   [[t`Start`, t`End`, t`At`], t`On the timeline's axis`],
-  [[t`Busy`, t`Busy µs`, t`GPU busy`], t`The time in which it had work`],
-  [[t`Idle`, t`GPU idle`], t`The time between its first and last event in which it had no work`],
+  [[t`Busy`, t`Busy µs`], t`The time in which it had work`],
+  [[t`Idle`], t`The time between its first and last event in which it had no work`],
   [[t`In range`], t`Its time inside the measured range`],
   // Runs, tasks and cores.
   [[t`Run`], t`One recorded execution`],
@@ -55,7 +55,6 @@ const DEFINITIONS: [terms: string[], definition: string][] = [
   // Dependencies.
   [[t`Predecessor`], t`The task that must end first`],
   [[t`Successor`], t`The task that waits for it`],
-  [[t`Edges`], t`How many dependencies the task graph has`],
   [[t`Neighbourhood`], t`The tasks that it waits for, and those that wait for it`],
   [
     [t`Critical path`],
@@ -112,7 +111,6 @@ const DEFINITIONS: [terms: string[], definition: string][] = [
   [[t`Time`], t`When it was launched`],
   [[t`Role`], t`Whether autotuning launched it`],
   [[t`Grid`], t`How many blocks, along each axis`],
-  [[t`Dot flops`], t`Floating-point operations in its matrix products`],
   [[t`Distinct`], t`How many different values the launches had`],
   [[t`Values, with their numbers of launches`], t`The commonest values come first`],
   [[t`Key`], t`The arguments for which the kernel was tuned`],

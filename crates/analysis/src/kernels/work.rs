@@ -151,7 +151,7 @@ pub struct Estimator<'a> {
 }
 
 impl<'a> Jitted<'a> {
-    pub(super) fn grid_of(&self, launch: &Launch) -> Option<[i64; 3]> {
+    pub fn grid_of(&self, launch: &Launch) -> Option<[i64; 3]> {
         let extents = self.values.parsed::<Vec<i64>>(launch.fields, "grid")?;
         Some([0, 1, 2].map(|axis| extents.get(axis).copied().unwrap_or(1).max(0)))
     }

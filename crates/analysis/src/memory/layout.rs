@@ -1,9 +1,9 @@
 //! Which bytes each of a function's tiles lies in.
 
 use rustc_hash::FxHashMap;
+use tilescope_ir::addresses::{MAX_ADDRESS, Ring, Rings};
 use tilescope_ir::flow::{Flow, Storage, TileId};
 use tilescope_ir::ops::{Allocate, Op};
-use tilescope_ir::rings::{MAX_ADDRESS, Ring, Rings};
 use tilescope_ir::{ArrayType, Expr, Function, MemRef, ScalarOp};
 use tilescope_model::{Space, TILE_ALIGNMENT};
 
@@ -25,17 +25,6 @@ fn buffers<'a>(flow: &Flow<'a>) -> impl Iterator<Item = (Space, &'a MemRef)> {
 /// `None` unless it is a constant that is not negative.
 fn byte_count(expression: &Expr) -> Option<u64> {
     expression.count().map(|count| (count as u64).min(MAX_ADDRESS))
-}
-
-pub(super) fn has_addresses(function: &Function) -> bool {
-    let mut lowest = FxHashMap::<&str, u64>::default();
-    for array in function.values.iter().filter_map(|value| value.ty.as_array()) {
-        let Some(memref) = array.space.and(array.memref.as_deref()) else { continue };
-        let offset = byte_count(&memref.offset).unwrap_or(0);
-        lowest.entry(&memref.base).and_modify(|lowest| *lowest = offset.min(*lowest)).or_insert(offset);
-    }
-    // A buffer of Buffer IR has a MemRef only if it has an address.
-    lowest.values().any(|&offset| offset > 0 || function.attributes.has_buffer_ir)
 }
 
 /// A base that the function's body allocates.

@@ -86,7 +86,7 @@ impl Kernel<'_> {
     pub fn has_addresses(&self, at: usize, program: &Program) -> bool {
         match self.allocation() {
             Some(allocation) => at >= allocation,
-            None => program.functions.iter().any(layout::has_addresses),
+            None => program.functions.iter().any(tilescope_ir::addresses::has_addresses),
         }
     }
 

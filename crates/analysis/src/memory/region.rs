@@ -112,7 +112,7 @@ impl Axis {
 }
 
 /// Runs in order, none of which touch.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct ByteSet(Vec<Run>);
 
 impl ByteSet {

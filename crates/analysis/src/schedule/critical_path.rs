@@ -59,7 +59,7 @@ pub struct Stall {
 }
 
 /// Null without dispatch and finish times, which level 2 adds.
-#[derive(Clone, Copy, Debug, Default, Serialize, JsonSchema, TS)]
+#[derive(Clone, Copy, Debug, Serialize, JsonSchema, TS)]
 pub struct Split {
     /// Until the scheduler saw the blocker finish.
     pub detection_us: Option<f64>,

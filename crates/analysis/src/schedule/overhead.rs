@@ -40,7 +40,7 @@ pub struct CoreSwitches {
 
 /// What the waiting cost. The runtime's measure counts a moment in full if one core of 24 is idle; this weighs each
 /// moment by the share of the possible work that was not being done.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Waiting {
     /// Stretches in order of time, each with the loss up to its end.
     losses: Vec<(Interval, f64)>,

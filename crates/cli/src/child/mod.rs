@@ -147,10 +147,15 @@ fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write +
 /// The last exception that a script printed, and its last words after that. The text does not show which of the two
 /// ended it: the exception may have been handled, or the words may belong to it.
 fn cause_in(errors: &str) -> String {
-    let after_traceback = errors.rsplit_once("Traceback (most recent call last):").map(|(_, frames)| frames);
-    let mut lines = after_traceback.unwrap_or(errors).lines().filter(|line| line.starts_with(|first| first != ' '));
-    let exception = after_traceback.and_then(|_| lines.next());
+    let lines = Vec::from_iter(errors.lines().filter(|line| line.starts_with(|first| first != ' ')));
+    let traceback = lines.iter().rposition(|line| line.ends_with("Traceback (most recent call last):"));
+    let mut rest = lines[traceback.map_or(0, |start| start + 1)..].iter().copied();
+    let exception = traceback.and_then(|_| rest.next());
     // Warnings may follow as Python shuts down.
-    let last_words = lines.rfind(|line| !line.to_lowercase().contains("warning:"));
-    Vec::from_iter(exception.into_iter().chain(last_words).map(|line| format!("{line:.300}"))).join(" … ")
+    let last_words = rest.rfind(|line| !line.to_lowercase().contains("warning:"));
+    let mut said = Vec::from_iter(exception.into_iter().chain(last_words));
+    if said.is_empty() {
+        said.extend(errors.lines().rfind(|line| !line.trim().is_empty()));
+    }
+    Vec::from_iter(said.iter().map(|line| format!("{line:.300}"))).join(" … ")
 }

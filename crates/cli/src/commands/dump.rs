@@ -56,8 +56,7 @@ impl Run for DumpCommand {
         let open =
             |job: &_| Opener::new(shared.open_options(), None, job).open(&self.ask.paths.paths, Needs::Everything);
         let workspace = with_progress_bar(open)?;
-        let dumps = workspace.runs.iter().filter_map(|run| run.device.dump.as_ref()?.bytes_file.as_deref());
-        refuse_input(&out, workspace.sources.iter().map(|source| source.path()).chain(dumps))?;
+        refuse_input(&out, workspace.input_files())?;
         let tensor = self
             .ask
             .question

@@ -541,3 +541,15 @@ fn the_peak_of_pyptos_plan_counts_each_ring() {
     let built = folder.ask("compile case/plan/k.py --out case/build");
     assert_eq!(row(&built["functions"], "gated_aiv")["peak_bytes"]["Vec"], 131_072 + 32_768);
 }
+
+#[test]
+fn a_snapshot_with_buffers_and_no_addresses_gets_some() {
+    let folder = with_kernel(CHAIN);
+    assert_engines_agree(&folder, "");
+    for pass in ["InitMemRef", "MemoryReuse"] {
+        let snapshot = folder.files().into_iter().find(|name| name.contains(pass)).unwrap();
+        folder.write("early.py", folder.read(&snapshot));
+        let ran = folder.ask("run case/early.py --engine compiled --inputs case/want/inputs --expect case/want");
+        assert_eq!(ran["outputs"][0]["matches"], true, "{pass}");
+    }
+}

@@ -196,6 +196,7 @@ fn a_constant_that_the_file_changes_is_followed_or_asked_for() {
     }
     for changed in [
         "B = A\nB += (2.0,)",
+        "import platform\nclass C:\n    n = 1.0\ndef f(o):\n    o.n = 3.0\nc = C()\nf(*platform.none(), c)\nA = [c.n]",
         "import platform\nD = {'a': A}\nif platform.system():\n    B = D\n    B['a'][0] = 3.0",
         "import platform\nclass C:\n    n = 1.0\ndef f(k, o, *more):\n    o.n = 3.0\nc = C()\nf(1, c, *platform.uname())\nA = [c.n]",
         "L, n = [1], 0\nfor x in L:\n    n += 1\n    if x < 3:\n        L += [x + 1]\nA = [n]",

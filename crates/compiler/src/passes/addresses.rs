@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use tilescope_ir::rings::Rings;
+use tilescope_ir::addresses::{MAX_ADDRESS, Rings, lowest_offsets};
 
 use rustc_hash::FxHashMap;
 use tilescope_ir::ops::{Allocate, Op};
 use tilescope_ir::{Function, Instruction, Type};
 use tilescope_model::wording::grouped;
-use tilescope_model::{Platform, Space};
+use tilescope_model::{Platform, Space, TILE_ALIGNMENT};
 
 use crate::refusal::{Refusal, Result};
 
@@ -21,17 +21,21 @@ pub(crate) fn ring_of(function: &Function) -> (Space, Range<u64>) {
 }
 
 /// The address of each base, and the bytes that each space needs. A base that is not `placed` follows those before it.
-fn laid_out(function: &Function, placed: &FxHashMap<&str, u64>) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
+fn laid_out(
+    function: &Function,
+    placed: &FxHashMap<&str, Option<u64>>,
+) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
     let rings = Rings::of(function);
-    let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(rings.space, rings.end)]));
+    let ring_end = rings.all.iter().map(|ring| ring.bytes.end).max().unwrap_or(0);
+    let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(rings.space, ring_end)]));
     for instruction in &function.body.instructions {
         if let (Some(Op::Allocate(Allocate { memory_space: Some(space), size: Some(size) })), Some(base)) =
             (instruction.op(), instruction.result())
         {
             let (name, end) = (function.name_of(base), ends.entry(*space).or_default());
-            let start = placed.get(name).copied().unwrap_or(*end);
+            let start = placed.get(name).copied().flatten().unwrap_or(end.next_multiple_of(TILE_ALIGNMENT));
             starts.insert(name.to_owned(), start);
-            *end = start.saturating_add(size.count().unwrap_or(0) as u64).max(*end);
+            *end = start.saturating_add(size.count().unwrap_or(0) as u64).max(*end).min(MAX_ADDRESS);
         }
     }
     ends.retain(|_, bytes| *bytes > 0);
@@ -40,14 +44,7 @@ fn laid_out(function: &Function, placed: &FxHashMap<&str, u64>) -> (FxHashMap<St
 
 /// What a function of the last snapshot needs of each space. The plan may be PyPTO's.
 pub fn peak_bytes(function: &Function) -> BTreeMap<Space, u64> {
-    let mut placed = FxHashMap::<&str, u64>::default();
-    for value in function.body.walk().flat_map(Instruction::definitions) {
-        let Some(memref) = function.tile(value).and_then(|tile| tile.memref.as_deref()) else { continue };
-        let Some(address) = memref.offset.count() else { continue };
-        let lowest = placed.entry(&memref.base).or_insert(u64::MAX);
-        *lowest = (address as u64).min(*lowest);
-    }
-    laid_out(function, &placed).1
+    laid_out(function, &lowest_offsets(function)).1
 }
 
 pub(super) fn run(function: &mut Function, platform: Platform) -> Result<()> {

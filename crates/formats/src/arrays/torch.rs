@@ -65,14 +65,6 @@ struct View<'a> {
 }
 
 impl View<'_> {
-    /// How many elements lie from its first to its last.
-    fn span(&self) -> usize {
-        if self.shape.contains(&0) {
-            return 0;
-        }
-        reach(&self.shape, &self.strides)
-    }
-
     fn is_in_row_order(&self) -> bool {
         let row_stride = |axis: usize| self.shape[axis + 1..].iter().product::<usize>();
         (0..self.shape.len()).all(|axis| self.shape[axis] == 1 || self.strides[axis] == row_stride(axis))
@@ -158,7 +150,8 @@ impl Objects {
 fn read_tensor(archive: &Archive, folder: &str, view: &View, room: &mut Room) -> Reading<StoredArray> {
     let width = view.data_type.map_or(8, DataType::bytes);
     let size = room.take(&view.shape, width)?;
-    let (start, span) = (view.offset.saturating_mul(width) as u64, view.span().saturating_mul(width));
+    let (start, span) =
+        (view.offset.saturating_mul(width) as u64, reach(&view.shape, &view.strides).saturating_mul(width));
     let mut bytes = Vec::new();
     if size > 0 {
         let mut storage = archive.member(&format!("{folder}data/{}", view.storage))?;

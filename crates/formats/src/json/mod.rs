@@ -17,7 +17,7 @@ use tilescope_model::{Code, Finding, RecordRef};
 use crate::tally::{Fault, Tally};
 use crate::{Result, Source};
 pub(crate) use fields::{Raw, for_each_field, split_each, split_fields};
-pub(crate) use records::{Record, RecordError};
+pub(crate) use records::{Record, RecordError, cause_of};
 pub(crate) use scalar::{Id, Int, Ints, Micros, Time};
 pub(crate) use stream::{Quoting, Stop, Stream};
 

@@ -52,10 +52,14 @@ impl RecordError {
 
     pub(super) fn from_json(error: &serde_json::Error, text: &str) -> RecordError {
         let line_start: usize = text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
-        let message = error.to_string();
-        let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-        RecordError { offset: line_start + error.column().saturating_sub(1), cause: cause.chars().take(200).collect() }
+        RecordError { offset: line_start + error.column().saturating_sub(1), cause: cause_of(error) }
     }
+}
+
+/// Without its place, and short even if it quotes a long value.
+pub(crate) fn cause_of(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause).chars().take(200).collect()
 }
 
 /// Parses a record as it is or, failing that, mended. Also returns whether it was mended.

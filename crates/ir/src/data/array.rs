@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 use std::rc::Rc;
+use tilescope_model::device::reach;
 
 use tilescope_syntax::DataType;
 
@@ -90,11 +91,7 @@ impl Region {
 
     /// From its first byte to its last.
     pub fn span(&self) -> Range<usize> {
-        if self.extents.contains(&0) {
-            return self.offset..self.offset;
-        }
-        let last: usize = self.extents.iter().zip(&self.strides).map(|(extent, stride)| (extent - 1) * stride).sum();
-        self.offset..self.offset + (last + 1) * self.width
+        self.offset..self.offset + reach(&self.extents, &self.strides) * self.width
     }
 }
 

@@ -75,7 +75,7 @@ impl<'a> Builder<'a> {
         let mut lines = instruction.span.lines;
         if let Some(block) = instruction.blocks().first() {
             let inside = block.instructions.first().map_or(&block.exit_span, |first| &first.span);
-            lines.last = inside.lines.first.saturating_sub(1).max(lines.first);
+            lines = lines.before(inside.lines);
         }
         let mentions = self.tiles_among(instruction.uses());
         self.add(Step { lines, instruction: Some(instruction), mentions, ..Step::default() })

@@ -85,7 +85,7 @@ impl ArgumentRecord {
 
     /// Whether both are views of one tensor, and do not lie wholly apart.
     pub fn may_overlap(&self, other: &ArgumentRecord) -> bool {
-        let is_apart = || self.span().end <= other.span().start || other.span().end <= self.span().start;
+        let is_apart = || self.span().start.max(other.span().start) >= self.span().end.min(other.span().end);
         self.tensor.is_some() && self.tensor == other.tensor && (self.data_type != other.data_type || !is_apart())
     }
 
@@ -104,6 +104,9 @@ impl ArgumentDump {
 
 /// How many elements lie from the first of a view to its last, with both.
 pub fn reach(shape: &[usize], strides: &[usize]) -> usize {
+    if shape.contains(&0) {
+        return 0;
+    }
     let steps = shape.iter().zip(strides).map(|(extent, stride)| extent.saturating_sub(1).saturating_mul(*stride));
     steps.fold(1, usize::saturating_add)
 }

@@ -135,8 +135,7 @@ pub(crate) struct Comparison<'a> {
 fn valid_positions(gate: Option<&Gate>, subject: &Subject) -> Result<(usize, usize)> {
     let Some((rows, axis)) = gate.and_then(|gate| Some((gate.valid_rows?, gate.valid_axis))) else { return Ok((1, 1)) };
     let Subject { output, shape, .. } = subject;
-    let position = usize::try_from(if axis < 0 { axis + shape.len() as i64 } else { axis }).unwrap_or(usize::MAX);
-    match shape.get(position..) {
+    match shape::axis(axis, shape.len()).map(|position| &shape[position..]) {
         Some([extent, inner @ ..]) if rows <= *extent => Ok((rows * shape::count(inner), extent * shape::count(inner))),
         _ => Err(Fault::invalid(format!("--gate takes {rows} rows of axis {axis}, and `{output}` has {shape:?}"))),
     }

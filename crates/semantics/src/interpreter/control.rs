@@ -128,7 +128,7 @@ impl<'p> Interpreter<'p, '_> {
     }
 
     /// A watcher may let the run go on without an instruction that failed.
-    fn go_on_after(
+    pub(super) fn go_on_after(
         &self,
         fault: Fault,
         frame: &mut Frame<'p>,

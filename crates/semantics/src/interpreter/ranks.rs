@@ -111,12 +111,7 @@ impl<'p> Interpreter<'p, '_> {
             _ => Ok(Vec::new()),
         };
         let Err(fault) = outcome else { return Ok(()) };
-        let fault = frame.site().locate(fault);
-        if !self.watcher.borrow_mut().tolerates(&fault) {
-            return Err(fault);
-        }
-        self.forget_effects(&mut frame, instruction.walk(), false);
-        Ok(())
+        self.go_on_after(fault, &mut frame, instruction).map(drop)
     }
 
     pub(super) async fn finish_chip_work(&self) -> Result<()> {

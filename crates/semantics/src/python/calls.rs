@@ -66,7 +66,11 @@ impl Modules<'_> {
                 .arguments
                 .iter()
                 .map(|argument| argument.as_name().and_then(|name| self.find(scope, name)).unwrap_or(Value::UNKNOWN));
-            self.pass_over(&called, &Vec::from_iter(named), &keywords);
+            let named = Vec::from_iter(named);
+            // After a star, it is not known which parameter an argument is for.
+            let star = call.arguments.iter().position(|argument| matches!(argument, Expression::Starred(_)));
+            named[star.unwrap_or(0)..].iter().for_each(|argument| self.forget_attributes(argument));
+            self.pass_over(&called, &named, &keywords);
             return None;
         };
         if purpose == Purpose::Effect && matches!(called, Value::Unknown(_)) {

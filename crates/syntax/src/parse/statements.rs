@@ -97,8 +97,8 @@ impl Parser<'_> {
             Some([counter, carried @ Expr::Tuple(_)]) => (Some(name_of(counter)?), names_of(carried)?),
             _ => (Some(name_of(&looped.target)?), Vec::new()),
         };
-        let initial = match range.keywords.iter().position(|(key, _)| key == "init_values") {
-            Some(at) => range.keywords.remove(at).1.as_items()?.to_vec(),
+        let initial = match range.take_keyword("init_values") {
+            Some(values) => values.as_items()?.to_vec(),
             None => Vec::new(),
         };
         if initial.len() != carried.len() {

@@ -31,7 +31,7 @@ pub struct CompiledFunction {
     pub build: String,
     pub name: String,
     /// The position of the last stage that has its IR.
-    pub last_stage: Option<usize>,
+    pub last_stage: usize,
     pub memory: Vec<SpaceUse>,
     pub source: Option<FunctionSource>,
     /// `None` if the build has hints, and nothing to say which function each is about.
@@ -68,10 +68,9 @@ pub fn compiled_function(workspace: &Workspace, kernel: Kernel, name: &str) -> R
         let output = stage.output.filter(|_| stage.kind != tilescope_model::StageKind::Codegen);
         output.is_some_and(|it| kernel.open.lines(it).iter().any(|line| it.language.function_name(line) == Some(name)))
     };
-    let last_stage = (0..kernel.stages.len()).rfind(has_it);
-    if last_stage.is_none() {
+    let Some(last_stage) = (0..kernel.stages.len()).rfind(has_it) else {
         return Err(RequestError::Unavailable(format!("the build `{build}` has no function `{name}`")));
-    }
+    };
     let maps = kernel.memory(MemoryOptions::default()).map(|plan| plan.memory).unwrap_or_default();
     let memory = maps.into_iter().filter(|map| is_part(&map.function, name)).map(|map| SpaceUse {
         function: map.function,

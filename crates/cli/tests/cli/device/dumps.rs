@@ -163,3 +163,9 @@ fn a_picture_that_is_named_like_an_epoch_hides_no_dump() {
     assert_eq!(verdicts(folder.write("dfx_outputs/swimlane-before.png", "")), alone);
     assert_eq!(alone.0, 1);
 }
+
+#[test]
+fn no_export_is_written_over_the_bytes_of_a_dump() {
+    let folder = wrong_task();
+    assert_contains(folder.refusal(&format!("export case --format dot --out case/{BYTES}")), "is one of the inputs");
+}

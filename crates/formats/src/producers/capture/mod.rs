@@ -8,6 +8,7 @@ mod run_log;
 mod texts;
 mod version_1;
 
+use crate::dumps::report_or_fail;
 use std::path::{Path, PathBuf};
 
 use tilescope_model::paths::folder_of;
@@ -99,10 +100,7 @@ fn read(files: &BuildFiles, findings: &mut Vec<Finding>) -> Result<Build> {
     for source in &files.stages {
         errors.extend(Process::read(source, &mut whole, findings).err());
     }
-    if errors.len() == files.stages.len() {
-        return Err(errors.swap_remove(0));
-    }
-    findings.extend(errors.iter().map(crate::Error::to_finding));
+    report_or_fail(errors, files.stages.len(), findings)?;
     // Each process says these for itself.
     let mut said = std::collections::BTreeSet::new();
     let may_repeat = [Code::UnknownVersion, Code::NotRecorded, Code::MissingLaunches];

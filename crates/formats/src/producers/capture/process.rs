@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use tilescope_model::{
-    Code, Compilation, Compiler, Finding, Frames, Language, LineId, LogEntry, Platform, Script, SourcePlace,
+    Code, Compilation, Compiler, Finding, Language, LineId, LogEntry, Platform, Script, SourcePlace,
 };
 use tilescope_model::{Stage, StageKind, Status, Value};
 
@@ -141,14 +141,11 @@ impl<'a> Process<'a> {
             }
             Event::Spans { text, files } => {
                 let text = self.texts.get(Some(text), Language::Text)?;
-                let lines = 1..=build.texts.line_ids(text).len() as u32;
                 let places = files.iter().flat_map(|(path, numbers)| {
                     let file = std::sync::Arc::<str>::from(&path[..]);
-                    numbers
-                        .chunks_exact(2)
-                        .map(move |it| (it[0], Frames::from([(SourcePlace { file: file.clone(), line: it[1] }, 0)])))
+                    numbers.chunks_exact(2).map(move |it| (it[0], SourcePlace { file: file.clone(), line: it[1] }))
                 });
-                build.spans.insert(text.text, places.filter(|it| lines.contains(&it.0)).collect());
+                build.add_spans(text, places);
             }
             Event::Begin { id, compiler, name, time } => {
                 self.compilations.insert(id, build.compilations.len());

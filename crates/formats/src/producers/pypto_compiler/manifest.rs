@@ -40,12 +40,12 @@ pub(super) fn read(
         (build.error, compilation.status) = (Some(Failure { phase: pass, message, traceback: None }), Status::Failed);
     }
     let files = Vec::from_iter(files.into_iter().map(std::sync::Arc::<str>::from));
-    for (output, spans) in compilation.stages.iter().filter_map(|it| it.output.zip(spans.get(it.index? as usize))) {
-        let lines = 1..=build.texts.line_ids(output).len() as u32;
-        let frame = |&(own, file, line): &(u32, usize, u32)| {
-            Some((own, [(SourcePlace { file: files.get(file)?.clone(), line }, 0)].into()))
-        };
-        build.spans.insert(output.text, spans.iter().filter(|it| lines.contains(&it.0)).filter_map(frame).collect());
+    let outputs =
+        Vec::from_iter(compilation.stages.iter().filter_map(|it| it.output.zip(spans.get(it.index? as usize))));
+    let place =
+        |&(own, file, line): &(u32, usize, u32)| Some((own, SourcePlace { file: files.get(file)?.clone(), line }));
+    for (output, spans) in outputs {
+        build.add_spans(output, spans.iter().filter_map(place));
     }
     Ok(())
 }

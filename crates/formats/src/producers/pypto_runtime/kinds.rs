@@ -4,6 +4,13 @@ use super::{log, pmu, read_run};
 use crate::chrome;
 use crate::producer::{Content, FileKind, Outline, Role, Sample};
 
+pub(super) const DEPS_NAME: &str = "deps.json";
+pub(super) const PMU_NAME: &str = "pmu.csv";
+pub(super) const ARGUMENT_DUMP_NAME: &str = "args_dump.json";
+pub(super) const SCOPE_STATISTICS_NAME: &str = "scope_stats.jsonl";
+pub(super) const DISPATCH_PROGRAM_NAME: &str = "dispatch_program.json";
+pub(super) const DISPATCH_IDENTITY_NAME: &str = "dispatch_identity.json";
+
 pub(super) static ALL: [&FileKind; 12] = [
     &RECORDS,
     &MERGED_TRACE,
@@ -64,7 +71,7 @@ pub(super) static DEPS: FileKind = FileKind {
     id: "deps",
     noun: "task graph",
     content: Content::Json(is_deps),
-    has_usual_name: |_, name| name == "deps.json",
+    has_usual_name: |_, name| name == DEPS_NAME,
     reads_past_damage: false,
     role: Role::TaskGraph(read_run),
 };
@@ -87,7 +94,7 @@ pub(super) static PMU: FileKind = FileKind {
     id: "pmu",
     noun: "PMU table",
     content: Content::Text(|sample| pmu::find_header(&sample.head).is_some()),
-    has_usual_name: |_, name| name == "pmu.csv",
+    has_usual_name: |_, name| name == PMU_NAME,
     reads_past_damage: false,
     role: Role::Untimed(read_run),
 };
@@ -129,7 +136,7 @@ pub(super) static ARGUMENT_DUMP: FileKind = FileKind {
     id: "argument-dump",
     noun: "argument dump",
     content: Content::Json(|outline, _| outline.has_all(&["args.task_id", "args.arg_index", "args.stage"])),
-    has_usual_name: |_, name| name == "args_dump.json",
+    has_usual_name: |_, name| name == ARGUMENT_DUMP_NAME,
     reads_past_damage: false,
     role: Role::Untimed(read_run),
 };
@@ -138,7 +145,7 @@ pub(super) static SCOPE_STATISTICS: FileKind = FileKind {
     id: "scope-statistics",
     noun: "scope file",
     content: Content::Json(|outline, _| outline.has_all(&["task_window_max", "heap_max"])),
-    has_usual_name: |_, name| name == "scope_stats.jsonl",
+    has_usual_name: |_, name| name == SCOPE_STATISTICS_NAME,
     reads_past_damage: false,
     role: Role::Untimed(read_run),
 };
@@ -148,7 +155,7 @@ pub(super) static DISPATCH_PROGRAM: FileKind = FileKind {
     id: "dispatch-program",
     noun: "program name",
     content: Content::Json(|_, _| false),
-    has_usual_name: |_, name| name == "dispatch_program.json",
+    has_usual_name: |_, name| name == DISPATCH_PROGRAM_NAME,
     reads_past_damage: false,
     role: Role::Companion,
 };
@@ -157,7 +164,7 @@ pub(super) static DISPATCH_IDENTITY: FileKind = FileKind {
     id: "dispatch-identity",
     noun: "identity file",
     content: Content::Json(|outline, _| outline.has_all(&["run_id", "task_slot", "endpoint_dispatch_id"])),
-    has_usual_name: |_, name| name == "dispatch_identity.json",
+    has_usual_name: |_, name| name == DISPATCH_IDENTITY_NAME,
     reads_past_damage: false,
     role: Role::Companion,
 };

@@ -59,7 +59,7 @@ pub(in crate::producers) fn read_events(source: &Source, findings: &mut Vec<Find
                 folding.apply(event, source.limits()).err().map(|stop| (false, 1, stop.into_error(source).cause))
             }
             Err(error) => {
-                let cause = error.to_string().split(" at line ").next().unwrap_or_default().to_owned();
+                let cause = json::cause_of(&error);
                 Some((error.is_eof(), (line.find(record).unwrap_or(0) + error.column()) as u64, cause))
             }
         };

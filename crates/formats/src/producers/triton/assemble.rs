@@ -1,5 +1,6 @@
 //! Joins the events of a folder's traces into kernels: one for each rank and hash.
 
+use crate::dumps::report_or_fail;
 use rustc_hash::FxHashMap;
 use tilescope_model::{
     Build, Cache, Code, Compilation, Finding, JitKernel, Launch, LaunchRole, Provenance, SourceText, StackFrame,
@@ -46,13 +47,10 @@ pub(in crate::producers) fn read_traces(files: &BuildFiles, findings: &mut Vec<F
         }
     }
     build.values = values;
-    if errors.len() == files.stages.len() {
-        return Err(errors.swap_remove(0));
-    }
+    report_or_fail(errors, files.stages.len(), findings)?;
     if build.compilations.is_empty() {
         return Err(files.stages[0].error("it has no whole compilation or launch; it may be cut off"));
     }
-    findings.extend(errors.iter().map(crate::Error::to_finding));
     let mut metadata = build.compilations.iter().filter_map(|kernel| kernel.jit.as_ref()?.metadata);
     if metadata.any(|it| build.values.parsed(it, "synthetic") == Some(true)) {
         build.provenance = Provenance::Synthetic;

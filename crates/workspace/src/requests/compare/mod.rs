@@ -11,7 +11,7 @@ mod logs;
 mod matching;
 mod resource_gate;
 
-use crate::loading::run_in_log;
+use crate::loading::traces_from;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -20,14 +20,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::compare::builds::{BuildComparison, compare_builds, compare_pair};
 use tilescope_analysis::compare::{Comparison, Sample, Verdict, compare};
-use tilescope_analysis::cycles::trace_of;
 use tilescope_analysis::passes::Kernel;
 use tilescope_analysis::{Palette, Subject};
 use tilescope_model::wording::listed;
-use tilescope_model::{Code, Finding, Job, Severity, Trace, ranked};
+use tilescope_model::{Code, Finding, Job, Severity, ranked};
 use ts_rs::TS;
 
-use crate::loading::clock_of;
 use crate::values::{pair, percentage};
 use crate::{BuildEntry, InPage, KernelRef, Reply, Request, RequestError, RunEntry, Selection, Workspace};
 use completeness::Faults;
@@ -250,10 +248,9 @@ fn runs_without_timelines(workspace: &Workspace) -> Vec<RunEntry> {
         let Some(Subject::Trace(trace)) = &last.subject else { continue };
         let Some((profile, last_run)) = &trace.cycles else { continue };
         let log = last.name.rsplit_once('/').map_or(last.name.as_str(), |(log, _)| log);
-        for run in (last_run + 1..profile.runs.len()).filter(|&run| !profile.runs[run].samples.is_empty()) {
-            let name = run_in_log(log, run);
-            let trace = trace_of(profile, run, clock_of(profile, workspace.options.clock_hz));
-            let subject = Subject::Trace(Arc::new(Trace { name: name.clone(), ..trace }));
+        for trace in traces_from(last_run + 1, profile, log, workspace.options.clock_hz) {
+            let name = trace.name.clone();
+            let subject = Subject::Trace(Arc::new(trace));
             entries.push(RunEntry {
                 name,
                 subject: Some(subject),

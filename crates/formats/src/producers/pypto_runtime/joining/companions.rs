@@ -74,7 +74,7 @@ impl Reader<'_> {
     }
 
     fn read_dump(&mut self, graph: Option<&GraphFile>) -> Option<ArgumentDump> {
-        let (_, mut dump) = self.read_one(&kinds::ARGUMENT_DUMP, "args_dump.json", read_argument_dump)?;
+        let (_, mut dump) = self.read_one(&kinds::ARGUMENT_DUMP, kinds::ARGUMENT_DUMP_NAME, read_argument_dump)?;
         if let Some(graph) = graph {
             self.content.errors.extend(identify_tensors(&mut dump, &graph.source).err());
         }
@@ -101,18 +101,18 @@ fn functions_in(graph: Option<&GraphFile>, device: &DeviceRecords) -> BTreeSet<F
 impl Companions {
     pub fn read(files: &RunFiles) -> (Companions, RunContent) {
         let mut reader = Reader { files: &files.companions, content: RunContent::default() };
-        let graph = reader.read_one(&kinds::DEPS, "deps.json", read_tasks);
+        let graph = reader.read_one(&kinds::DEPS, kinds::DEPS_NAME, read_tasks);
         let mut companions = Companions {
             graph: graph.map(|(file, tasks)| Arc::new(GraphFile::new(file.source, tasks, read_graph))),
-            pmu: reader.read_one(&kinds::PMU, "pmu.csv", read_pmu),
+            pmu: reader.read_one(&kinds::PMU, kinds::PMU_NAME, read_pmu),
             host_phases: reader
                 .read_one(&kinds::HOST_PHASES, "host_phase_records.jsonl", read_host_phases)
                 .map(|it| it.1),
             program: reader
-                .read_one(&kinds::DISPATCH_PROGRAM, "dispatch_program.json", read_dispatch_program)
+                .read_one(&kinds::DISPATCH_PROGRAM, kinds::DISPATCH_PROGRAM_NAME, read_dispatch_program)
                 .and_then(|it| it.1),
             identity: reader
-                .read_one(&kinds::DISPATCH_IDENTITY, "dispatch_identity.json", read_dispatch_identity)
+                .read_one(&kinds::DISPATCH_IDENTITY, kinds::DISPATCH_IDENTITY_NAME, read_dispatch_identity)
                 .map(|it| it.1),
             ..Companions::default()
         };
@@ -126,7 +126,7 @@ impl Companions {
         let device = DeviceRecords {
             dump: reader.read_dump(companions.graph.as_deref()),
             scopes: reader
-                .read_one(&kinds::SCOPE_STATISTICS, "scope_stats.jsonl", read_scope_statistics)
+                .read_one(&kinds::SCOPE_STATISTICS, kinds::SCOPE_STATISTICS_NAME, read_scope_statistics)
                 .map(|it| it.1),
             pmu: companions.pmu.as_ref().map(|(file, table)| table.totals(file.path())),
             ..DeviceRecords::default()

@@ -77,11 +77,8 @@ impl<'a> Side<'a> {
         !is_only_stored_to(&own, tensor.split('.').next().unwrap_or(tensor))
     }
 
-    pub fn grid(&self) -> Option<String> {
-        let values = &self.kernel.open.build.values;
-        let mut extents: Vec<i64> = values.parsed(self.launch.fields, "grid")?;
-        extents.resize(3, 1);
-        Some(format!("{extents:?}"))
+    pub fn grid(&self) -> Option<[i64; 3]> {
+        self.kernel.jitted()?.grid_of(self.launch)
     }
 
     /// Such a kernel reaches memory that is not among its arguments, and so was not saved.

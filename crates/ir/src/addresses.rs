@@ -1,7 +1,8 @@
-//! Where the rings of a function's queues lie in a core's memory.
+//! Where a function's buffers and the rings of its queues lie in a core's memory.
 
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
 use tilescope_model::{Space, TILE_ALIGNMENT};
 
 use crate::ops::Op;
@@ -9,6 +10,23 @@ use crate::{Function, FunctionKind};
 
 /// Far above any chip's memory. It keeps sums of a damaged file's numbers from overflowing.
 pub const MAX_ADDRESS: u64 = 1 << 40;
+
+/// The lowest offset in each base. It is `None` if an offset is not a constant.
+pub fn lowest_offsets(function: &Function) -> FxHashMap<&str, Option<u64>> {
+    let mut lowest = FxHashMap::<&str, Option<u64>>::default();
+    for array in function.values.iter().filter_map(|value| value.ty.as_array()) {
+        let Some(memref) = array.space.and(array.memref.as_deref()) else { continue };
+        let offset = memref.offset.count().map(|offset| offset as u64);
+        lowest.entry(&memref.base).and_modify(|lowest| *lowest = offset.min(*lowest)).or_insert(offset);
+    }
+    lowest
+}
+
+/// Until the addresses are chosen, each base starts at 0.
+pub fn has_addresses(function: &Function) -> bool {
+    // A buffer of Buffer IR has a MemRef only if it has an address.
+    lowest_offsets(function).values().any(|&offset| offset > Some(0) || function.attributes.has_buffer_ir)
+}
 
 pub struct Ring<'f> {
     pub name: Option<&'f str>,
