@@ -3,7 +3,20 @@ import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { painted, ROOT } from "../tools/drive";
-import { button, column, DECODE, details, inAddress, open, region, searchBox, tab, tableRow, textOf } from "./window";
+import {
+  button,
+  column,
+  DECODE,
+  details,
+  inAddress,
+  open,
+  region,
+  screen,
+  searchBox,
+  tab,
+  tableRow,
+  textOf,
+} from "./window";
 
 const BUILD = join(ROOT, "examples/feed-forward");
 const TUNED = join(ROOT, "examples/decode-tuned");
@@ -23,22 +36,19 @@ async function inSmallWindow(...paths: string[]) {
   return page;
 }
 
-function screen(page: Page) {
-  return page.evaluate(() => ({
-    address: location.hash,
+async function wholeScreen(page: Page) {
+  const looks = await page.evaluate(() => ({
     theme: document.documentElement.dataset.theme,
-    tabs: [...document.querySelectorAll('[role="tab"][aria-selected="true"]')].map((it) => it.textContent),
-    fields: [...document.querySelectorAll<HTMLInputElement>("main input, main select")].map((it) => it.value),
     scrollTop: document.querySelector(".timeline-scroller")?.scrollTop,
-    details: document.querySelector("aside h2")?.textContent,
   }));
+  return { ...(await screen(page)), ...looks };
 }
 
 /** The screen, once it has stopped changing. */
 async function settled(page: Page) {
   for (let before = ""; ;) {
     await saved(page);
-    const now = await screen(page);
+    const now = await wholeScreen(page);
     if (JSON.stringify(now) === before && (await page.locator(".waiting").count()) === 0) return now;
     before = JSON.stringify(now);
   }

@@ -5,7 +5,7 @@ import type { Page } from "playwright-core";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { serve, type Served } from "../tools/drive";
 import { SCREEN_NAMES, settle, showScreen } from "../tools/screens";
-import { newPage } from "./window";
+import { newPage, screen } from "./window";
 
 let demo: Served;
 beforeAll(async () => void (demo = await serve("demo")));
@@ -46,16 +46,6 @@ function cramped(page: Page) {
       if (cell.scrollWidth > cell.clientWidth + 1) faults.push(cell.innerText);
     return faults;
   });
-}
-
-function screen(page: Page) {
-  return page.evaluate(() => ({
-    address: location.hash,
-    tabs: [...document.querySelectorAll('[role="tab"][aria-selected="true"]')].map((it) => it.textContent),
-    fields: [...document.querySelectorAll<HTMLInputElement>("main input, main select")].map((it) => it.value),
-    headings: [...document.querySelectorAll("h1, main h2, aside h2")].map((it) => it.textContent),
-    rows: [...document.querySelectorAll('.table-row[aria-selected="true"]')].map((it) => it.textContent),
-  }));
 }
 
 test.each(SCREEN_NAMES)("%s is accessible, defines its terms, outlasts Reload and fits 700 px", async (name) => {

@@ -155,3 +155,14 @@ export const fullInk = (page: Page) => expect.poll(async () => (await ink(page))
 
 /** Where the example's first `attention` task lies across the whole timeline. */
 export const ATTENTION = 0.17;
+
+/** What must be the same after Reload. */
+export function screen(page: Page) {
+  return page.evaluate(() => ({
+    address: location.hash,
+    tabs: [...document.querySelectorAll('[role="tab"][aria-selected="true"]')].map((it) => it.textContent),
+    fields: [...document.querySelectorAll<HTMLInputElement>("main input, main select")].map((it) => it.value),
+    headings: [...document.querySelectorAll("h1, main h2, aside h2")].map((it) => it.textContent),
+    rows: [...document.querySelectorAll('.table-row[aria-selected="true"]')].map((it) => it.textContent),
+  }));
+}

@@ -1,9 +1,11 @@
-//! The page's types are generated from Rust's. `UPDATE_TYPES=1 cargo test --test typescript` rewrites them.
+//! The page's types are generated from Rust's. `UPDATE_DOCS=1 cargo test --test typescript` rewrites them.
 
 #![cfg(debug_assertions)]
 
+#[path = "../../ir/tests/generated/mod.rs"]
+mod generated;
+
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use tilescope_export::About;
 use tilescope_session::{ClientMessage, ServerMessage};
@@ -33,9 +35,5 @@ fn the_committed_types_are_current() {
     let header = "// Generated from the Rust types by crates/cli/tests/typescript.rs. Do not edit.\n".to_owned();
     let text = [header].into_iter().chain(declarations.by_name.into_values()).collect::<Vec<_>>().join("\n");
     let text: String = text.lines().map(|line| line.trim_end().to_owned() + "\n").collect();
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../web/src/host/types.ts");
-    if std::env::var_os("UPDATE_TYPES").is_some() {
-        std::fs::write(&path, &text).unwrap();
-    }
-    assert!(std::fs::read_to_string(&path).unwrap() == text, "{} is stale; run with UPDATE_TYPES=1", path.display());
+    generated::require_current("web/src/host/types.ts", &text);
 }

@@ -1,5 +1,7 @@
 //! The program as the passes get it: one entry on the control plane, with the shapes that it is compiled for.
 
+use std::collections::BTreeMap;
+use tilescope_ir::addresses::has_addresses;
 use tilescope_ir::{
     Call, Dimension, Expr, Function, FunctionKind, Instruction, Kind, Parameter, Placement, Program, Span, Type,
 };
@@ -17,11 +19,21 @@ pub struct Target<'a> {
     pub platform: Platform,
 }
 
-/// Whether its tiles have their buffers already, as in the last snapshots of a build.
+/// Whether its tiles have their addresses already, as in the last snapshots of a build.
 pub(crate) fn has_plan(program: &Program) -> bool {
-    let mut tiles = program.functions.iter().flat_map(|function| &function.values).filter_map(|info| info.ty.as_tile());
+    let functions = || program.functions.iter();
+    let mut tiles = functions().flat_map(|function| &function.values).filter_map(|info| info.ty.as_tile());
     tiles.any(|tile| tile.memref.as_ref().is_some_and(|memref| memref.is_declared))
-        && program.functions.iter().all(|function| function.kind != FunctionKind::InCore)
+        && functions().all(|function| function.kind != FunctionKind::InCore)
+        && (functions().any(has_addresses) || functions().all(has_one_base_in_each_space))
+}
+
+/// Then all of its addresses may well be 0.
+fn has_one_base_in_each_space(function: &Function) -> bool {
+    let mut bases = BTreeMap::new();
+    let mut buffers =
+        function.values.iter().filter_map(|info| info.ty.as_tile()?.space.zip(info.ty.as_tile()?.memref.as_ref()));
+    buffers.all(|(space, memref)| *bases.entry(space).or_insert(&memref.base) == &memref.base)
 }
 
 /// Also gives the name of the entry.

@@ -176,20 +176,16 @@ fn require_sense(outcome: &Outcome, supplied: &Supplied, query: &RunQuery) -> Re
     }
     let names = Vec::from_iter(outcome.outputs.iter().map(|output| output.name.clone()));
     query.source.inputs.tolerance.require_outputs(&names).map_err(|fault| fault.to_string())?;
-    let missing = Vec::from_iter(outcome.outputs.iter().filter(|it| it.compared.is_none()).map(|it| &it.name));
-    if missing.len() == outcome.outputs.len() {
-        return Err(format!("--expect has none of {}", supplied.files_for(missing)));
-    }
-    let is_known =
-        |name: &String| outcome.parameters.contains(name) || outcome.outputs.iter().any(|output| output.name == *name);
-    if let Some(fault) = supplied.misnamed_file(missing, is_known) {
-        return Err(fault);
-    }
-    let generated = Vec::from_iter(outcome.generated.iter().map(|(name, _)| name));
-    if !supplied.arrays.is_empty() && !generated.is_empty() {
-        return Err(format!("--inputs lacks {}, so the outputs cannot be as expected", supplied.files_for(generated)));
-    }
-    Ok(())
+    // With no `--inputs` at all, the expected files may come from a run with the same seed.
+    let generated =
+        Vec::from_iter(outcome.generated.iter().map(|(name, _)| name).filter(|_| !supplied.arrays.is_empty()));
+    let outputs = Vec::from_iter(&names);
+    supplied
+        .require_expectable(|name| names.contains(name), &outputs, &generated)
+        .map_err(|fault| fault.to_string())?;
+    let missing = outcome.outputs.iter().filter(|output| output.compared.is_none()).map(|output| &output.name);
+    let is_known = |name: &String| outcome.parameters.contains(name) || names.contains(name);
+    supplied.misnamed_file(missing, is_known).map_or(Ok(()), Err)
 }
 
 pub fn run(path: &Path, query: &RunQuery, options: &OpenOptions, job: &Job) -> Result<Ran> {

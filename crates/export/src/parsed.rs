@@ -102,7 +102,7 @@ pub fn parse(workspace: &Workspace, query: &ParseQuery) -> Result<Parsed> {
 
 fn check_replaceable(workspace: &Workspace, out: &Path, overwrites: bool) -> Result<()> {
     let Ok(folder) = out.canonicalize() else { return Ok(()) };
-    let reason = if workspace.sources.iter().any(|it| it.path().canonicalize().is_ok_and(|it| it.starts_with(&folder)))
+    let reason = if workspace.input_files().any(|file| file.canonicalize().is_ok_and(|real| real.starts_with(&folder)))
     {
         "holds the input; choose another folder"
     } else if is_empty_folder(&folder) {

@@ -6,17 +6,21 @@ use rustc_hash::FxHashMap;
 use tilescope_model::{Space, TILE_ALIGNMENT};
 
 use crate::ops::Op;
-use crate::{Function, FunctionKind};
+use crate::{Function, FunctionKind, MemRef};
 
 /// Far above any chip's memory. It keeps sums of a damaged file's numbers from overflowing.
 pub const MAX_ADDRESS: u64 = 1 << 40;
 
-/// The lowest offset in each base. It is `None` if an offset is not a constant.
-pub fn lowest_offsets(function: &Function) -> FxHashMap<&str, Option<u64>> {
-    let mut lowest = FxHashMap::<&str, Option<u64>>::default();
-    for array in function.values.iter().filter_map(|value| value.ty.as_array()) {
-        let Some(memref) = array.space.and(array.memref.as_deref()) else { continue };
-        let offset = memref.offset.count().map(|offset| offset as u64);
+fn memrefs(function: &Function) -> impl Iterator<Item = &MemRef> {
+    let arrays = function.values.iter().filter_map(|value| value.ty.as_array());
+    arrays.filter_map(|array| array.space.and(array.memref.as_deref()))
+}
+
+/// The lowest constant offset in each base.
+pub fn lowest_offsets(function: &Function) -> FxHashMap<&str, u64> {
+    let mut lowest = FxHashMap::<&str, u64>::default();
+    for memref in memrefs(function) {
+        let Some(offset) = memref.offset.count().map(|offset| offset as u64) else { continue };
         lowest.entry(&memref.base).and_modify(|lowest| *lowest = offset.min(*lowest)).or_insert(offset);
     }
     lowest
@@ -25,7 +29,15 @@ pub fn lowest_offsets(function: &Function) -> FxHashMap<&str, Option<u64>> {
 /// Until the addresses are chosen, each base starts at 0.
 pub fn has_addresses(function: &Function) -> bool {
     // A buffer of Buffer IR has a MemRef only if it has an address.
-    lowest_offsets(function).values().any(|&offset| offset > Some(0) || function.attributes.has_buffer_ir)
+    if function.attributes.has_buffer_ir {
+        return memrefs(function).next().is_some();
+    }
+    let mut lowest = lowest_offsets(function);
+    // An offset that varies may be 0.
+    for memref in memrefs(function).filter(|memref| memref.offset.count().is_none()) {
+        lowest.remove(&memref.base[..]);
+    }
+    lowest.values().any(|&offset| offset > 0)
 }
 
 pub struct Ring<'f> {

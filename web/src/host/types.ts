@@ -333,7 +333,7 @@ export type CompiledFunction = { build: string, name: string,
 /**
  * The position of the last stage that has its IR.
  */
-last_stage: number | null, memory: Array<SpaceUse>, source: FunctionSource | null,
+last_stage: number, memory: Array<SpaceUse>, source: FunctionSource | null,
 /**
  * `None` if the build has hints, and nothing to say which function each is about.
  */

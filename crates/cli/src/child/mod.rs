@@ -147,6 +147,9 @@ fn pass_on(stream: &str, mut from: Box<dyn Read + Send>, mut to: Box<dyn Write +
 /// The last exception that a script printed, and its last words after that. The text does not show which of the two
 /// ended it: the exception may have been handled, or the words may belong to it.
 fn cause_in(errors: &str) -> String {
+    // All of a group's lines are indented, so only the fallback below finds its last exception.
+    let errors =
+        errors.rsplit_once("+ Exception Group Traceback (most recent call last):").map_or(errors, |(_, group)| group);
     let lines = Vec::from_iter(errors.lines().filter(|line| line.starts_with(|first| first != ' ')));
     let traceback = lines.iter().rposition(|line| line.ends_with("Traceback (most recent call last):"));
     let mut rest = lines[traceback.map_or(0, |start| start + 1)..].iter().copied();
@@ -155,7 +158,12 @@ fn cause_in(errors: &str) -> String {
     let last_words = rest.rfind(|line| !line.to_lowercase().contains("warning:"));
     let mut said = Vec::from_iter(exception.into_iter().chain(last_words));
     if said.is_empty() {
-        said.extend(errors.lines().rfind(|line| !line.trim().is_empty()));
+        said.extend(
+            errors
+                .lines()
+                .rfind(|line| line.contains(char::is_alphanumeric))
+                .map(|line| line.trim_start_matches([' ', '|'])),
+        );
     }
     Vec::from_iter(said.iter().map(|line| format!("{line:.300}"))).join(" … ")
 }

@@ -1,5 +1,6 @@
 //! `capture` on scripts that need no compiler, and the reading of captures. `python/tests` has the compilers.
 
+use crate::support::send_signal;
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
@@ -83,10 +84,6 @@ fn started(folder: &Folder) -> (Child, String) {
     (child, line.trim().into())
 }
 
-fn signal(name: &str, pid: impl ToString) {
-    assert!(Command::new("sh").args(["-c", &format!("kill -{name} {}", pid.to_string())]).status().unwrap().success());
-}
-
 #[test]
 fn an_interrupt_ends_every_process_and_a_kill_is_told_from_it() {
     let script = "import os, signal, time\nif os.fork() == 0:\n    signal.signal(signal.SIGINT, signal.SIG_IGN)\n    \
@@ -94,7 +91,7 @@ fn an_interrupt_ends_every_process_and_a_kill_is_told_from_it() {
     let folder = with_script(script);
     let (mut runner, stubborn) = started(&folder);
     assert_eq!(folder.ask("passes out")["status"], "running");
-    signal("INT", runner.id());
+    send_signal("INT", runner.id());
     assert_eq!(runner.wait().unwrap().code(), Some(130));
     let state = std::fs::read_to_string(format!("/proc/{stubborn}/stat")).unwrap_or(") Z".into());
     assert_contains(state, ") Z");
@@ -103,7 +100,7 @@ fn an_interrupt_ends_every_process_and_a_kill_is_told_from_it() {
 
     let folder = with_script("import os, time\nprint(os.getpid(), flush=True)\ntime.sleep(100)");
     let (mut runner, script) = started(&folder);
-    signal("KILL", script);
+    send_signal("KILL", script);
     assert_eq!(runner.wait().unwrap().code(), Some(137));
     assert_eq!(folder.ask("passes out")["status"], "interrupted");
 }

@@ -73,7 +73,7 @@ fn a_wrong_address_in_the_plan_changes_the_result() {
     let folder = with_kernel(CHAIN);
     assert_engines_agree(&folder, "");
     let snapshot = folder.read(&last_snapshot(&folder));
-    let planted = snapshot.replace("pl.const(4096, pl.INT64)", "pl.const(0, pl.INT64)");
+    let planted = snapshot.replace("pl.const(4096, pl.INT64)", "pl.const(32, pl.INT64)");
     assert_ne!(planted, snapshot);
     for (text, matches) in [(snapshot, true), (planted, false)] {
         let line = "run case/last.py --engine compiled --inputs case/want/inputs --expect case/want";
@@ -551,5 +551,10 @@ fn a_snapshot_with_buffers_and_no_addresses_gets_some() {
         folder.write("early.py", folder.read(&snapshot));
         let ran = folder.ask("run case/early.py --engine compiled --inputs case/want/inputs --expect case/want");
         assert_eq!(ran["outputs"][0]["matches"], true, "{pass}");
+    }
+    // In the first of PyPTO's, a loop's carry and what it yields are still in two buffers.
+    for snapshot in ["32_after_InitMemRef", "34_after_MemoryReuse"] {
+        let folder = Folder::new();
+        assert_engines_agree(folder.copy(&format!("feed-forward/passes_dump/{snapshot}.py"), "k.py"), "");
     }
 }

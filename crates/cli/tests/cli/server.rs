@@ -1,5 +1,6 @@
 //! The server's safety rules, and the envelope.
 
+use crate::support::eventually;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
@@ -210,11 +211,6 @@ fn parallel_clients_get_the_answers_of_a_lone_one_while_others_reload_stall_and_
     assert!(server.client().ask(&questions) == alone);
 }
 
-/// Waits for what the server does on its own.
-fn eventually(holds: impl Fn() -> bool) -> bool {
-    (0..6000).any(|_| holds() || (std::thread::sleep(Duration::from_millis(20)), false).1)
-}
-
 #[cfg(target_os = "linux")]
 #[test]
 fn clients_that_leave_take_their_threads_and_sockets_along() {
@@ -313,10 +309,9 @@ fn a_server_on_pipes_ends_when_nobody_reads_its_replies() {
         writeln!(child.stdin.as_mut().unwrap(), "{request}").unwrap();
         let first = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         assert_contains(first, "progress");
-        let child = std::cell::RefCell::new(child);
-        let has_ended = eventually(|| child.borrow_mut().try_wait().unwrap().is_some());
-        child.borrow_mut().kill().unwrap();
-        child.borrow_mut().wait().unwrap();
+        let has_ended = eventually(|| child.try_wait().unwrap().is_some());
+        child.kill().unwrap();
+        child.wait().unwrap();
         assert!(has_ended, "{words:?}");
     }
 }

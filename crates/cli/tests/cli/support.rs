@@ -201,3 +201,19 @@ pub fn inflated(part: &Value) -> String {
     let packed = BASE64_STANDARD.decode(part.as_str().unwrap()).unwrap();
     std::io::read_to_string(flate2::read::ZlibDecoder::new(&packed[..])).unwrap()
 }
+
+#[cfg(unix)]
+pub fn send_signal(name: &str, pid: impl ToString) {
+    Command::new("sh").args(["-c", &format!("kill -{name} {}", pid.to_string())]).assert().success();
+}
+
+/// Waits for what a process does on its own. The limit only keeps a broken build from hanging the tests.
+pub fn eventually(mut holds: impl FnMut() -> bool) -> bool {
+    for _ in 0..60_000 {
+        if holds() {
+            return true;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(3));
+    }
+    false
+}

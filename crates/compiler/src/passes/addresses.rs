@@ -21,10 +21,7 @@ pub(crate) fn ring_of(function: &Function) -> (Space, Range<u64>) {
 }
 
 /// The address of each base, and the bytes that each space needs. A base that is not `placed` follows those before it.
-fn laid_out(
-    function: &Function,
-    placed: &FxHashMap<&str, Option<u64>>,
-) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
+fn laid_out(function: &Function, placed: &FxHashMap<&str, u64>) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
     let rings = Rings::of(function);
     let ring_end = rings.all.iter().map(|ring| ring.bytes.end).max().unwrap_or(0);
     let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(rings.space, ring_end)]));
@@ -33,7 +30,7 @@ fn laid_out(
             (instruction.op(), instruction.result())
         {
             let (name, end) = (function.name_of(base), ends.entry(*space).or_default());
-            let start = placed.get(name).copied().flatten().unwrap_or(end.next_multiple_of(TILE_ALIGNMENT));
+            let start = placed.get(name).copied().unwrap_or(end.next_multiple_of(TILE_ALIGNMENT));
             starts.insert(name.to_owned(), start);
             *end = start.saturating_add(size.count().unwrap_or(0) as u64).max(*end).min(MAX_ADDRESS);
         }

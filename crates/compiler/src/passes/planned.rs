@@ -1,21 +1,14 @@
 //! Gives one of PyPTO's last snapshots the form that C is written for, and leaves its memory plan as it is.
 
-use tilescope_ir::addresses::has_addresses;
 use tilescope_ir::ops::Op;
 use tilescope_ir::{Call, Exit, Function, FunctionKind, Kind, Program, Type};
 use tilescope_model::Platform;
 
-use super::{addresses, dead_code, exits};
+use super::{dead_code, exits};
 use crate::refusal::{Refusal, Result};
 
 pub(crate) fn adapt(program: &mut Program, entry: &str, platform: Platform) -> Result<()> {
     skip_spmd_functions(program, entry);
-    // A snapshot may have its buffers, and not yet their addresses.
-    if !program.functions.iter().any(has_addresses) {
-        for function in program.functions.iter_mut().filter(|function| function.kind.is_on_core()) {
-            addresses::run(function, platform)?;
-        }
-    }
     for function in &mut program.functions {
         // PyPTO takes a task's scalar results even if nothing reads them.
         if !function.kind.is_on_core() {

@@ -106,7 +106,7 @@ pub fn repeated<T: Copy>(values: &[T], from: &[usize], to: &[usize]) -> Vec<T> {
     result
 }
 
-/// The axis that a number names. A negative one counts from the end.
+/// The axis, or the item of a list, that a number names. A negative one counts from the end.
 pub fn axis(number: i64, rank: usize) -> Option<usize> {
     let rank = rank as i64;
     (-rank..rank).contains(&number).then(|| number.rem_euclid(rank) as usize)

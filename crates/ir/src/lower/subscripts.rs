@@ -83,11 +83,8 @@ impl Body<'_, '_> {
         let of = self.expression(source);
         let array = match (&of, self.type_of(&of)) {
             (Argument::List(items), _) => {
-                let position = self.scalar(index).known().map(|at| if at < 0 { at + items.len() as i64 } else { at });
-                return Ok(position
-                    .and_then(|at| items.get(usize::try_from(at).ok()?))
-                    .cloned()
-                    .unwrap_or(Argument::UNKNOWN));
+                let position = self.scalar(index).known().and_then(|at| crate::data::shape::axis(at, items.len()));
+                return Ok(position.map_or(Argument::UNKNOWN, |at| items[at].clone()));
             }
             (Argument::Operand(Expr::Value(array)), Type::List(..)) => {
                 let get = ListGet { array: *array, index: self.scalar(index) };

@@ -62,7 +62,7 @@ pub struct RuntimeScope {
 
 impl Attributes {
     /// The words with which a program makes a task wait for another.
-    pub const ADDS_ORDER: [&str; 2] = ["deps", "manual_dep_edges"];
+    pub(crate) const ADDS_ORDER: [&str; 2] = ["deps", "manual_dep_edges"];
     /// The words with which it tells the runtime not to order tasks.
     pub const DROPS_ORDER: [&str; 4] = ["manual_scope", "manual_dep", "no_dep", "no_dep_args"];
 }

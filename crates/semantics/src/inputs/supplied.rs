@@ -99,6 +99,24 @@ impl<'p> Watcher<'p> for Strays {
 }
 
 impl Supplied {
+    /// Refuses an `--expect` that says nothing of a run. `outputs` are the names to suggest, and `generated` those of the
+    /// inputs that should have been given.
+    pub fn require_expectable(
+        &self,
+        is_compared: impl Fn(&String) -> bool,
+        outputs: &[&String],
+        generated: &[&String],
+    ) -> Result<()> {
+        if !self.expected.keys().any(is_compared) {
+            return Err(Fault::invalid(format!("--expect has none of {}", self.files_for(outputs))));
+        }
+        if !generated.is_empty() {
+            let missing = self.files_for(generated);
+            return Err(Fault::invalid(format!("--inputs lacks {missing}, so the outputs cannot be as expected")));
+        }
+        Ok(())
+    }
+
     /// What is wrong, if a file of `--expect` is named after nothing while some outputs have none.
     pub fn misnamed_file<Name: std::fmt::Display>(
         &self,

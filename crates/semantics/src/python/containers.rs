@@ -3,6 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tilescope_ir::data::shape;
 use tilescope_syntax::{BinaryOperator, Expression, literals};
 
 use super::value::{MAX_SIZE, Sequence, Value};
@@ -89,8 +90,7 @@ pub(super) fn position<'a>(items: impl IntoIterator<Item = &'a Value>, wanted: &
 }
 
 fn list_position(length: usize, index: &Value) -> Option<usize> {
-    let index = index.as_integer()?;
-    usize::try_from(if index < 0 { index + length as i64 } else { index }).ok().filter(|position| *position < length)
+    shape::axis(index.as_integer()?, length)
 }
 
 /// The outer `None` says that it cannot be told.

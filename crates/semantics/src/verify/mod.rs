@@ -165,33 +165,25 @@ impl<'a> Verifier<'a> {
             Err(fault) if fault.cause == Cause::Invalid => return Err(fault),
             inputs => inputs.unwrap_or_default(),
         };
-        let files = |wanted: &dyn Fn(&Input, Direction) -> bool| {
-            let chosen = inputs.iter().zip(&entry.parameters).filter(|(input, it)| wanted(input, it.direction));
-            self.supplied.files_for(chosen.map(|it| &it.0.name))
+        let names_where = |is_wanted: &dyn Fn(&Input, Direction) -> bool| {
+            let chosen =
+                inputs.iter().zip(&entry.parameters).filter(|(input, parameter)| is_wanted(input, parameter.direction));
+            Vec::from_iter(chosen.map(|(input, _)| &input.name))
         };
         let returned = Vec::from_iter((0..entry.body.longest_return().len()).map(names::of_returned));
         let tensors = inputs.iter().filter(|input| !input.is_scalar).map(|input| input.name.clone());
         if !inputs.is_empty() {
             self.tolerance.require_outputs(&Vec::from_iter(tensors.chain(returned.clone())))?;
         }
-        let expected = &self.supplied.expected;
-        let is_compared = |name: &String| {
-            returned.contains(name)
-                || inputs
-                    .iter()
-                    .zip(&entry.parameters)
-                    .any(|(input, it)| input.name == *name && it.direction != Direction::In)
-        };
-        match files(&|it, _| it.is_generated) {
-            _ if expected.is_empty() => Ok(()),
-            _ if !expected.keys().any(is_compared) => {
-                Err(Fault::invalid(format!("--expect has none of {}", files(&|_, it| it != Direction::In))))
-            }
-            missing if !missing.is_empty() => {
-                Err(Fault::invalid(format!("--inputs lacks {missing}, so the outputs cannot be as expected")))
-            }
-            _ => Ok(()),
+        if self.supplied.expected.is_empty() {
+            return Ok(());
         }
+        // A kernel may write a tensor that it does not declare as an output.
+        let tensors = names_where(&|input, _| !input.is_scalar);
+        let declared = names_where(&|_, direction| direction != Direction::In);
+        let outputs = if declared.is_empty() { tensors } else { declared };
+        let is_compared = |name: &String| returned.contains(name) || outputs.contains(&name);
+        self.supplied.require_expectable(is_compared, &outputs, &names_where(&|input, _| input.is_generated))
     }
 
     /// The whole program, or one function from the first snapshot that holds it.

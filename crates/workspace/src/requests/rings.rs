@@ -4,11 +4,10 @@ use clap::Args;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use tilescope_analysis::device::scopes::{RingUse, ScopeUse, open_scopes, scope_uses};
-use tilescope_ir::Place;
 use tilescope_model::wording::sentence;
 use tilescope_model::{Code, Finding, Job, Location, ranked};
 use tilescope_semantics::Limits;
-use tilescope_semantics::rings::{Demand, Script, least_window};
+use tilescope_semantics::rings::{Demand, Peak, RingDemand, Script, least_window};
 use ts_rs::TS;
 
 use crate::{ChipProgram, InPage, Reply, Request, RequestError, Workspace};
@@ -35,7 +34,7 @@ pub struct Rings {
     pub scopes: Vec<ScopeUse>,
 }
 
-#[derive(Clone, Debug, Default, Serialize, JsonSchema, TS)]
+#[derive(Clone, Debug, Serialize, JsonSchema, TS)]
 pub struct Ring {
     pub ring: usize,
     /// The most tasks and allocations that it holds at once, and the smallest window for that.
@@ -49,52 +48,56 @@ pub struct Ring {
     pub scope_of_heap: Option<Location>,
 }
 
-impl Rings {
-    fn add_program(&mut self, program: &ChipProgram, demand: &Demand, findings: &mut Vec<Finding>) {
-        self.rings.resize(demand.rings.len(), Ring::default());
-        let locate = |scope: &Option<Place>| program.locate(scope.as_ref()?);
-        for (number, (ring, own)) in self.rings.iter_mut().zip(&demand.rings).enumerate() {
-            if own.slots.amount > ring.slots {
-                ring.slots = own.slots.amount;
-                ring.scope_of_slots = locate(&own.slots.scope);
-            }
-            if own.heap_bytes.amount > ring.heap_bytes {
-                ring.heap_bytes = own.heap_bytes.amount;
-                ring.scope_of_heap = locate(&own.heap_bytes.scope);
-            }
-            ring.ring = number;
-            ring.least_window = least_window(ring.slots);
-            ring.enough_heap_bytes = ring.enough_heap_bytes.max(own.enough_heap_bytes);
-        }
-        for (place, warning) in demand.past_defaults(Script::default()) {
-            let finding = Finding::new(warning.code, warning.message);
-            findings.push(Finding { location: program.locate(&place), remedy: warning.remedy, ..finding });
-        }
-        for (place, reason) in &demand.gaps {
-            let message = format!(
-                "The demand may be larger, from line {} of `{}`. {}",
-                place.line,
-                place.function,
-                sentence(reason)
-            );
-            let finding = Finding::new(Code::UnknownDemand, message).remedy("Give --shape, --scalar or --inputs.");
-            findings.push(Finding { location: program.locate(place), ..finding });
-        }
+/// `of_programs` has the demands of which `greatest` is the greatest.
+fn rings_for(greatest: &Demand, of_programs: &[(&ChipProgram, Demand)]) -> Vec<Ring> {
+    let mut rings = Vec::new();
+    for (number, ring) in greatest.rings.iter().enumerate() {
+        let scope_of = |peak: fn(&RingDemand) -> &Peak| {
+            let has_it = |(_, own): &&(_, Demand)| peak(&own.rings[number]).amount == peak(ring).amount;
+            let (program, own) = of_programs.iter().find(has_it).filter(|_| peak(ring).amount > 0)?;
+            program.locate(peak(&own.rings[number]).scope.as_ref()?)
+        };
+        rings.push(Ring {
+            ring: number,
+            slots: ring.slots.amount,
+            least_window: least_window(ring.slots.amount),
+            heap_bytes: ring.heap_bytes.amount,
+            enough_heap_bytes: ring.enough_heap_bytes,
+            scope_of_slots: scope_of(|ring| &ring.slots),
+            scope_of_heap: scope_of(|ring| &ring.heap_bytes),
+        });
+    }
+    rings
+}
+
+fn add_findings(program: &ChipProgram, demand: &Demand, findings: &mut Vec<Finding>) {
+    for (place, warning) in demand.past_defaults(Script::default()) {
+        let finding = Finding::new(warning.code, warning.message);
+        findings.push(Finding { location: program.locate(&place), remedy: warning.remedy, ..finding });
+    }
+    for (place, reason) in &demand.gaps {
+        let message =
+            format!("The demand may be larger, from line {} of `{}`. {}", place.line, place.function, sentence(reason));
+        let finding = Finding::new(Code::UnknownDemand, message).remedy("Give --shape, --scalar or --inputs.");
+        findings.push(Finding { location: program.locate(place), ..finding });
     }
 }
 
 /// Of programs alone, with no workspace.
 pub fn rings_of(programs: &[ChipProgram], limits: Limits, job: &Job) -> Result<Reply<Rings>, RequestError> {
     let mut reply = Reply::<Rings>::default();
-    let mut greatest: Option<Demand> = None;
+    let mut demands = Vec::new();
     job.begin("Following the orchestration", 0);
     for program in programs {
         let Some(demand) = program.demand(limits, job) else { continue };
         job.check()?;
-        reply.answer.add_program(program, &demand, &mut reply.findings);
-        greatest = Some(greatest.unwrap_or_default().greater(demand));
+        add_findings(program, &demand, &mut reply.findings);
+        demands.push((program, demand));
     }
-    reply.answer.run_config = greatest.filter(|demand| demand.gaps.is_empty()).map(|demand| demand.run_config());
+    if let Some(greatest) = demands.iter().map(|(_, demand)| demand.clone()).reduce(Demand::greater) {
+        reply.answer.rings = rings_for(&greatest, &demands);
+        reply.answer.run_config = greatest.gaps.is_empty().then(|| greatest.run_config());
+    }
     Ok(reply)
 }
 

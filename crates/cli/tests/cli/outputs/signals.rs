@@ -1,10 +1,10 @@
 //! What is left after Ctrl+C, SIGTERM, SIGHUP and SIGKILL.
 
+use crate::support::{eventually, send_signal};
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::process::{Child, ExitStatus, Stdio};
 
 use super::{contents, mode_of, run_script, set_mode, shell, with_negate};
 use crate::compiling::with_kernel;
@@ -42,8 +42,7 @@ impl Running {
     }
 
     fn send(&self, signal: &str) {
-        let kill = format!("kill -{signal} {}", self.0.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        send_signal(signal, self.0.id());
     }
 
     /// Standard input stays open, so that only the signal can end it.
@@ -72,16 +71,14 @@ impl Drop for Running {
     }
 }
 
-/// The limit only keeps a broken build from hanging the tests.
 #[track_caller]
 fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
-    for _ in 0..60_000 {
-        if let Some(found) = look() {
-            return found;
-        }
-        std::thread::sleep(Duration::from_millis(3));
-    }
-    panic!("waited in vain for {what}");
+    let mut found = None;
+    eventually(|| {
+        found = look();
+        found.is_some()
+    });
+    found.unwrap_or_else(|| panic!("waited in vain for {what}"))
 }
 
 fn status_field(pid: &str, name: &str) -> Option<String> {

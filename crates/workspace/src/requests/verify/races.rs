@@ -1,6 +1,7 @@
 //! Joins what a build's tasks touch with the order that its run gave them, and with their times.
 
 use std::collections::BTreeMap;
+use tilescope_ir::Program;
 use tilescope_model::FunctionId;
 use tilescope_model::kernel_names::without_spmd;
 
@@ -107,10 +108,10 @@ fn described(race: races::Race, reach: &Reach) -> Race {
 
 /// A run on this CPU orders every two tasks that share bytes, whatever the program says, so its graph proves nothing.
 /// Gives the races that the device would have, or why that cannot be told. `source` is the first snapshot.
-fn races_on_device(record: &Record, reach: &Reach, source: &[&str]) -> Result<Vec<races::Race>, String> {
-    let words = || source.iter().flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+fn races_on_device(record: &Record, reach: &Reach, source: &Program) -> Result<Vec<races::Race>, String> {
+    let words = || source.functions.iter().filter_map(|function| function.attributes.ordered_by_hand);
     let dropping = words().find(|word| Attributes::DROPS_ORDER.contains(word));
-    let by_hand = dropping.or_else(|| words().find(|word| Attributes::ADDS_ORDER.contains(word)));
+    let by_hand = dropping.or_else(|| words().next());
     let inferred = DeviceOrder::of(record);
     let races = record.races(|a, b| dropping.is_none() && inferred.is_ordered(a, b) && reach.is_ordered(a, b));
     let (Some(word), Some(race)) = (by_hand, races.first()) else { return Ok(races) };
@@ -202,7 +203,7 @@ pub(super) fn races_of(
             .map_err(|it| RequestError::Unavailable(format!("{it}. Name a run of this very build{advice}")))?;
         let is_cpu_run = entry.provenance() == Provenance::Cpu;
         let between_tasks = match kernel.snapshots().next() {
-            Some((_, source)) if is_cpu_run => races_on_device(&record, &reach, &open.lines(source)),
+            Some((_, source)) if is_cpu_run => races_on_device(&record, &reach, &open.lowered(source)),
             _ => Ok(record.races(|a, b| reach.is_ordered(a, b))),
         };
         let unchecked = between_tasks.as_ref().err().cloned();
