@@ -1,7 +1,7 @@
 //! The program as the passes get it: one entry on the control plane, with the shapes that it is compiled for.
 
 use std::collections::BTreeMap;
-use tilescope_ir::addresses::has_addresses;
+use tilescope_ir::addresses::{Rings, has_addresses};
 use tilescope_ir::{
     Call, Dimension, Expr, Function, FunctionKind, Instruction, Kind, Parameter, Placement, Program, Span, Type,
 };
@@ -25,15 +25,20 @@ pub(crate) fn has_plan(program: &Program) -> bool {
     let mut tiles = functions().flat_map(|function| &function.values).filter_map(|info| info.ty.as_tile());
     tiles.any(|tile| tile.memref.as_ref().is_some_and(|memref| memref.is_declared))
         && functions().all(|function| function.kind != FunctionKind::InCore)
-        && (functions().any(has_addresses) || functions().all(has_one_base_in_each_space))
+        && (functions().any(has_addresses) || functions().all(may_all_lie_at_0))
 }
 
-/// Then all of its addresses may well be 0.
-fn has_one_base_in_each_space(function: &Function) -> bool {
-    let mut bases = BTreeMap::new();
-    let mut buffers =
-        function.values.iter().filter_map(|info| info.ty.as_tile()?.space.zip(info.ty.as_tile()?.memref.as_ref()));
-    buffers.all(|(space, memref)| *bases.entry(space).or_insert(&memref.base) == &memref.base)
+/// Whether no two bases share a space, and none would lie on a ring.
+fn may_all_lie_at_0(function: &Function) -> bool {
+    let (rings, mut bases) = (Rings::of(function), BTreeMap::new());
+    for tile in function.values.iter().filter_map(|info| info.ty.as_tile()) {
+        let Some((space, memref)) = tile.space.zip(tile.memref.as_ref()) else { continue };
+        let lies_on_ring = space == rings.space && rings.all.iter().any(|ring| ring.bytes.start < memref.size);
+        if lies_on_ring || *bases.entry(space).or_insert(&memref.base) != &memref.base {
+            return false;
+        }
+    }
+    true
 }
 
 /// Also gives the name of the entry.

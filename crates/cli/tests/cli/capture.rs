@@ -195,6 +195,10 @@ fn a_failure_is_told_by_its_exception_and_its_last_words_but_not_by_a_warning() 
             "import atexit, sys\natexit.register(print, 'Warning: leak', file=sys.stderr)\nraise KeyError(7)",
             "KeyError: 7",
         ),
+        (
+            "import sys\nerror = ValueError('tile')\nraise ExceptionGroup('all', [error]) if sys.version_info >= (3, 11) else error",
+            "ValueError: tile",
+        ),
         ("exit('ptxas warning: spills')", "ptxas warning: spills"),
         ("raise OSError(['Traceback (most recent call last): x'])", "OSError: ['Traceback"),
         ("raise OSError('ptxas warning: spills')", "OSError: ptxas warning: spills"),

@@ -544,13 +544,21 @@ fn the_peak_of_pyptos_plan_counts_each_ring() {
 
 #[test]
 fn a_snapshot_with_buffers_and_no_addresses_gets_some() {
-    let folder = with_kernel(CHAIN);
-    assert_engines_agree(&folder, "");
-    for pass in ["InitMemRef", "MemoryReuse"] {
-        let snapshot = folder.files().into_iter().find(|name| name.contains(pass)).unwrap();
-        folder.write("early.py", folder.read(&snapshot));
-        let ran = folder.ask("run case/early.py --engine compiled --inputs case/want/inputs --expect case/want");
-        assert_eq!(ran["outputs"][0]["matches"], true, "{pass}");
+    let beside_a_ring = "@pl.jit
+def main(a: pl.Tensor[[32, 32], pl.FP32], c: pl.Tensor[[32, 32], pl.FP32], y: pl.Out[pl.Tensor[[32, 32], pl.FP32]]):
+    CORE:
+        factor = a[0:32, 0:32]
+        y[0:32, 0:32] = pl.add(pl.matmul(factor, factor), c[0:32, 0:32])
+    return y
+";
+    for folder in [CHAIN, beside_a_ring].map(with_kernel) {
+        assert_engines_agree(&folder, "");
+        for pass in ["InitMemRef", "MemoryReuse"] {
+            let snapshot = folder.files().into_iter().find(|name| name.contains(pass)).unwrap();
+            folder.write("early.py", folder.read(&snapshot));
+            let ran = folder.ask("run case/early.py --engine compiled --inputs case/want/inputs --expect case/want");
+            assert_eq!(ran["outputs"][0]["matches"], true, "{pass}");
+        }
     }
     // In the first of PyPTO's, a loop's carry and what it yields are still in two buffers.
     for snapshot in ["32_after_InitMemRef", "34_after_MemoryReuse"] {

@@ -199,3 +199,19 @@ fn a_line_that_only_looks_like_snitchs_hides_no_counts() {
         Folder::new().write("run.log", "embed took 100 cycles\n").codes("cycles case")
     );
 }
+
+#[test]
+fn a_log_is_one_set_of_runs_however_its_path_is_spelt() {
+    let folder = Folder::new();
+    let log = run_of(100, 30, 0) + &run_of(104, 20, 0);
+    folder.write("old.log", &log).write("new.log", &log);
+    for start in ["", "./"] {
+        let mut server = folder.command(&format!("serve --stdio {start}case/old.log {start}case/new.log"));
+        let catalog = crate::support::answer_of(&mut server, json!({ "kind": "catalog" }));
+        let first = &catalog["run_sets"][0];
+        assert_eq!(
+            (&first["id"], first["runs"].as_array().map(Vec::len)),
+            (&json!(format!("{start}case/old.log/")), Some(2))
+        );
+    }
+}

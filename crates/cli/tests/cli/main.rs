@@ -5,6 +5,7 @@ mod array_files;
 mod bad_input;
 mod barriers;
 mod bounds;
+#[cfg(unix)]
 mod capture;
 mod checking;
 mod chrome_traces;
@@ -34,8 +35,8 @@ mod gpu;
 mod graphs;
 mod instrumenting;
 mod interface;
-#[cfg(unix)]
 mod kernel_report;
+#[cfg(unix)]
 mod limits;
 mod manual;
 mod memory;

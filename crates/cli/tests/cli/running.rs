@@ -15,9 +15,8 @@ pub fn floats(shape: &str, values: impl IntoIterator<Item = f32>) -> Vec<u8> {
     npy("<f4", shape, values.into_iter().flat_map(f32::to_le_bytes))
 }
 
-fn values(folder: &Folder, name: &str) -> Vec<f32> {
-    let bytes = std::fs::read(folder.path(name)).unwrap();
-    bytes[10 + usize::from(bytes[8])..].as_chunks().0.iter().map(|it| f32::from_le_bytes(*it)).collect()
+fn values(folder: &Folder, name: &str) -> Vec<f64> {
+    crate::operations::read_array(folder, name, tilescope_ir::DataType::Fp32)
 }
 
 pub const SCALE: &str = "@pl.jit

@@ -101,7 +101,7 @@ pub(crate) trait Watcher<'p> {
     fn skip_trips(&mut self, count: u64) {}
 
     /// A loop or a branch depends on data, so each of its blocks will run once.
-    fn guess(&mut self, site: Site<'p>) {}
+    fn guess(&mut self) {}
 
     /// Whether to go on without the instruction that failed. What it could have written is then not known.
     fn tolerates(&mut self, fault: &Fault) -> bool {

@@ -325,7 +325,7 @@ impl<'p> Watcher<'p> for Follower<'p> {
         self.steps.list.extend([Step::Repeat(count), Step::LoseCount]);
     }
 
-    fn guess(&mut self, _: Site<'p>) {
+    fn guess(&mut self) {
         self.steps.list.push(Step::LoseCount);
         if let Some(nesting) = self.nestings.last_mut() {
             nesting.is_guessing = true;

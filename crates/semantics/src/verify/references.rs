@@ -84,7 +84,7 @@ impl Verifier<'_> {
         let computed = BTreeSet::from_iter(references.iter().flat_map(|(_, results)| results.computed()));
         let files = self.supplied.files_for(&computed);
         let expected = &self.supplied.expected;
-        if !expected.is_empty() && !expected.keys().any(|name| results.has(name)) {
+        if !expected.is_empty() && !expected.keys().any(|name| results.has_output(name)) {
             return Some(format!("--expect has none of {files}"));
         }
         if computed.is_empty() {
@@ -151,7 +151,7 @@ impl Verifier<'_> {
                 }
             }
         }
-        if supplied.expected.keys().any(|name| references[0].1.has(name)) {
+        if supplied.expected.keys().any(|name| references[0].1.has_output(name)) {
             let (case, results) = references.swap_remove(0);
             return Ok(vec![(case, results.corrected(&supplied.expected)?)]);
         }

@@ -2,6 +2,7 @@
 
 use crate::observer::Observer;
 use std::collections::{BTreeMap, BTreeSet};
+use tilescope_ir::Direction;
 
 use rustc_hash::FxHashSet;
 use tilescope_ir::data::{Content, Elements, Fill, PAGE, PagedTensor, Pages, TensorPair, numbers, shape};
@@ -20,6 +21,8 @@ struct Tensor {
     pages: Pages,
     storage: usize,
     coarsest: f64,
+    /// Whether it is declared as one, is returned, or was written.
+    is_output: bool,
     /// Of what the run changed.
     mean_size: f64,
     /// Whether the run left nothing but NaNs where it changed the tensor.
@@ -82,12 +85,16 @@ impl Results {
         let watcher: &mut dyn Watcher = if reuse.is_some_and(|it| it.takes_over) { &mut () } else { &mut observer };
         let machine = Interpreter::new(program, mode, settings, watcher).with_reuse(reuse);
         let arrays = machine.run(function, &inputs, case.blocks)?;
+        let declared = inputs.iter().zip(&function.parameters);
+        let only_inputs =
+            Vec::from_iter(declared.filter(|(_, own)| own.direction == Direction::In).map(|(input, _)| &input.name));
         for (name, array) in arrays.iter().cloned() {
             let own = array.storage.change(|content| match content {
                 Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => Some(pages.clone()),
                 _ => None,
             });
             let pages = own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it.bytes())), Ok)?;
+            let is_output = !only_inputs.contains(&&name) || !pages.written().is_empty();
             tensors.insert(
                 name,
                 Tensor {
@@ -96,6 +103,7 @@ impl Results {
                     pages,
                     storage: array.storage.id,
                     coarsest: 0.0,
+                    is_output,
                     mean_size: 0.0,
                     is_all_nan: false,
                     is_given: false,
@@ -152,6 +160,10 @@ impl Results {
 
     pub fn has(&self, name: &str) -> bool {
         self.tensors.contains_key(name)
+    }
+
+    pub fn has_output(&self, name: &str) -> bool {
+        self.tensors.get(name).is_some_and(|tensor| tensor.is_output)
     }
 
     /// The tensors that the run wrote, and that no expected file stands in for.

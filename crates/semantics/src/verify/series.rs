@@ -70,7 +70,7 @@ impl<'v, 'a> Series<'v, 'a> {
             return Verification { verdicts: self.verdicts, ..Verification::default() };
         };
         let (first_case, first_results) = &self.references[0];
-        let is_given = self.verifier.supplied.expected.keys().any(|name| first_results.has(name));
+        let is_given = self.verifier.supplied.expected.keys().any(|name| first_results.has_output(name));
         let generated = first_case.inputs.iter().filter(|input| input.is_generated);
         let generated = generated.map(|input| input.name.clone()).collect();
         let reference = (!is_given).then_some(first);

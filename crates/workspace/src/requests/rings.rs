@@ -54,7 +54,7 @@ fn rings_for(greatest: &Demand, of_programs: &[(&ChipProgram, Demand)]) -> Vec<R
     for (number, ring) in greatest.rings.iter().enumerate() {
         let scope_of = |peak: fn(&RingDemand) -> &Peak| {
             let has_it = |(_, own): &&(_, Demand)| peak(&own.rings[number]).amount == peak(ring).amount;
-            let (program, own) = of_programs.iter().find(has_it).filter(|_| peak(ring).amount > 0)?;
+            let (program, own) = of_programs.iter().find(has_it)?;
             program.locate(peak(&own.rings[number]).scope.as_ref()?)
         };
         rings.push(Ring {

@@ -120,3 +120,13 @@ fn a_dump_that_lacks_its_first_snapshots_does_not_pass() {
     assert_eq!(verdicts(&folder, "").0, 1);
     assert_eq!(verdicts(folder.write(FIRST, &text), "").0, 0);
 }
+
+#[test]
+fn an_input_among_the_expected_files_is_no_output() {
+    let folder = Folder::new();
+    let text = "# pypto.program: p\n@pl.program\nclass p:\n    @pl.function\n    def f(self, x: pl.Tensor[[8, 64], pl.FP32]):\n        \
+        return pl.tensor.muls(x, 2.0)\n";
+    folder.write(FIRST, text).write(SECOND, text).write("in/x.npy", floats("8, 64", [2.0; 512]));
+    let (status, _, reason) = verdicts(&folder, "--inputs case/in --expect case/in");
+    assert_eq!((status, &reason[..]), (1, "--expect has none of ret0.npy"));
+}

@@ -67,7 +67,7 @@ fn put_array(folder: &Folder, name: &str, data_type: DataType, shape: &[usize], 
     folder.write(&format!("in/{name}.npy"), file);
 }
 
-fn read_array(folder: &Folder, path: &str, data_type: DataType) -> Vec<f64> {
+pub fn read_array(folder: &Folder, path: &str, data_type: DataType) -> Vec<f64> {
     let file = std::fs::read(folder.path(path)).unwrap();
     let header_end = 10 + usize::from(u16::from_le_bytes([file[8], file[9]]));
     Elements::decode(&file[header_end..], npy_type(data_type)).iter().collect()

@@ -78,7 +78,8 @@ fn wait_for<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
         found = look();
         found.is_some()
     });
-    found.unwrap_or_else(|| panic!("waited in vain for {what}"))
+    let Some(found) = found else { panic!("waited in vain for {what}") };
+    found
 }
 
 fn status_field(pid: &str, name: &str) -> Option<String> {

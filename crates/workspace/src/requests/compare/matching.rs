@@ -80,9 +80,15 @@ fn join_names(names: [&str; 2], separator: &str) -> String {
 
 /// What lies above the opened path is the user's name for the side, such as `lora_rank8`.
 fn below_root<'a>(file: &'a Path, roots: &[PathBuf]) -> &'a Path {
-    let without_dot = |path: &'a Path| path.strip_prefix(".").unwrap_or(path);
-    let below = |root: &PathBuf| without_dot(file).strip_prefix(root.strip_prefix(".").unwrap_or(root)).ok();
-    roots.iter().filter_map(below).min_by_key(|rest| rest.as_os_str().len()).unwrap_or(Path::new(""))
+    let rests = roots.iter().filter_map(|root| below(file, root));
+    rests.min_by_key(|rest| rest.as_os_str().len()).unwrap_or(Path::new(""))
+}
+
+/// The part of a file's path that lies below a root, if it does.
+pub(super) fn below<'a>(file: &'a Path, root: &Path) -> Option<&'a Path> {
+    let rest = file.strip_prefix(".").unwrap_or(file).strip_prefix(root.strip_prefix(".").unwrap_or(root)).ok()?;
+    // Every path starts with the empty one, which `.` has become.
+    (rest.is_relative() && !rest.starts_with("..")).then_some(rest)
 }
 
 /// `node1/rank3` for `node-1/job/trace_rank_03.json`.

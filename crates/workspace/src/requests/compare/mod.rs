@@ -266,11 +266,7 @@ fn runs_without_timelines(workspace: &Workspace) -> Vec<RunEntry> {
 pub fn run_sets(workspace: &Workspace) -> Vec<RunSet> {
     let timed = || workspace.runs.iter().filter(|entry| entry.has_timeline());
     let under = |path: &PathBuf| {
-        let path_to = path.strip_prefix(".").unwrap_or(path);
-        // Every path starts with the empty one, which `.` has become.
-        let is_below = |rest: &std::path::Path| rest.is_relative() && !rest.starts_with("..");
-        let runs =
-            timed().filter(|entry| entry.file().is_some_and(|file| file.strip_prefix(path_to).is_ok_and(is_below)));
+        let runs = timed().filter(|entry| entry.file().is_some_and(|file| matching::below(file, path).is_some()));
         match runs.map(|entry| entry.name.clone()).collect::<Vec<_>>() {
             runs if runs.len() == 1 => RunSet { id: runs[0].clone(), runs },
             runs => RunSet { id: format!("{}/", path.display().to_string().trim_end_matches('/')), runs },
