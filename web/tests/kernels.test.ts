@@ -8,8 +8,8 @@ import { follow, inAddress, region, scratchFolder, tab, tableRow, textOf } from 
 
 const EXAMPLE = join(ROOT, "examples/triton-mlp");
 
-const click = (page: Page, pane: string, text: string, at = 0) =>
-  region(page, pane).locator(".code-cell", { hasText: text }).nth(at).locator(".code-gutter").click();
+const click = (page: Page, pane: string, text: string) =>
+  region(page, pane).locator(".code-cell", { hasText: text }).first().locator(".code-gutter").click();
 const lit = (page: Page, pane: string) =>
   expect.poll(async () =>
     (await region(page, pane).locator(".lit .code-text").allInnerTexts()).map((it) => it.trim().split(/\s+/).join(" ")),

@@ -24,3 +24,10 @@ pub fn above(folder: &Path, levels: usize) -> PathBuf {
 pub fn file_name_in(recorded: &str) -> &str {
     recorded.rsplit(['/', '\\']).next().unwrap_or(recorded)
 }
+
+/// The part of a file's path that lies below a root, if it does.
+pub fn below<'a>(file: &'a Path, root: &Path) -> Option<&'a Path> {
+    let rest = file.strip_prefix(".").unwrap_or(file).strip_prefix(root.strip_prefix(".").unwrap_or(root)).ok()?;
+    // Every path starts with the empty one, which `.` has become.
+    (rest.is_relative() && !rest.starts_with("..")).then_some(rest)
+}

@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::{Arc, Mutex, Weak};
+use tilescope_model::paths::below;
 
 use tilescope_discovery::{Inputs, holds_only_companions};
 use tilescope_formats::{Error, READABLE};
@@ -202,12 +203,8 @@ impl Session {
         // A capture is only ever appended to, so what the user is looking at stays valid.
         let workspace = self.workspace();
         let captures = Vec::from_iter(workspace.builds.iter().filter(|it| it.files.format.grows));
-        let is_captured = |file: &String| {
-            captures.iter().any(|it| {
-                Path::new(file).starts_with(it.path())
-                    || Path::new(file).parent() == Some(Path::new("")) && it.path() == Path::new(".")
-            })
-        };
+        let is_captured =
+            |file: &String| captures.iter().any(|capture| below(Path::new(file), capture.path()).is_some());
         if !files.is_empty()
             && files.iter().all(is_captured)
             && let valid_inputs = self.still_valid(inputs)

@@ -9,4 +9,4 @@ pub(crate) use draw::Draw;
 pub use given::GivenArray;
 pub use saved_call::{SavedArguments, SavedCall};
 pub use supplied::{StatedShape, Supplied, entry_of, given_scalar};
-pub(crate) use supplied::{fill_with, forget_narrow_elements, parameter_keys};
+pub(crate) use supplied::{fill_with, forget_narrow_elements, is_output, parameter_keys};

@@ -325,3 +325,9 @@ pub fn given_scalar(number: Number, data_type: DataType) -> Dense {
     let number = if data_type == DataType::Bool { Number::Integer(number.is_true().into()) } else { number };
     Value::Number(number).to_dense(data_type)
 }
+
+/// Whether a tensor of a run counts as an output. An input does if the run wrote it, though it is not declared so.
+pub(crate) fn is_output(function: &Function, inputs: &[Input], name: &str, is_written: bool) -> bool {
+    let mut declared = inputs.iter().zip(&function.parameters);
+    is_written || !declared.any(|(input, parameter)| input.name == name && parameter.direction == Direction::In)
+}

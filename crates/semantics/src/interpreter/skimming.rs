@@ -55,7 +55,6 @@ impl<'p> Interpreter<'p, '_> {
 
     /// Runs one trip of a loop whose length is not known, or both arms of a branch whose condition is not.
     pub(super) async fn guess(&self, frame: &mut Frame<'p>, instruction: &'p Instruction) -> Result<Option<Outcome>> {
-        frame.instruction = Some(instruction);
         self.watcher.borrow_mut().guess();
         let mut results = Vec::new();
         if let Kind::Loop(looped) = &instruction.kind {

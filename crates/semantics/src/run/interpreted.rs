@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 
 use tilescope_ir::data::{Dense, shape};
 use tilescope_ir::ops::Value;
-use tilescope_ir::{Diagnostic, Direction, Function, Place, Program};
+use tilescope_ir::{Diagnostic, Function, Place, Program};
 
 use super::origins::{Birth, Origins};
 use crate::Result;
 use crate::compare::{Compared, Tolerance, compare};
-use crate::inputs::{Supplied, parameter_keys};
+use crate::inputs::{Supplied, is_output, parameter_keys};
 use crate::interpreter::{Input, Interpreter, Mode, Settings};
 
 #[derive(Clone, Debug)]
@@ -107,12 +107,10 @@ pub fn run(program: &Program, entry: &Function, supplied: &Supplied, options: &O
 
     let mut unwatched = ();
     let reader = Interpreter::new(program, Mode::Value, options.settings, &mut unwatched);
-    let is_input = |name: &str| {
-        inputs.iter().zip(&entry.parameters).any(|(input, it)| input.name == name && it.direction == Direction::In)
-    };
     let mut outcome = Outcome::new(entry);
-    for (name, array) in
-        arrays.iter().filter(|(name, array)| !is_input(name) || observer.written.contains(&array.storage.id))
+    for (name, array) in arrays
+        .iter()
+        .filter(|(name, array)| is_output(entry, &inputs, name, observer.written.contains(&array.storage.id)))
     {
         let values = reader.read_whole(array)?;
         let compared = supplied

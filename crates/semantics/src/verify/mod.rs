@@ -178,11 +178,14 @@ impl<'a> Verifier<'a> {
         if self.supplied.expected.is_empty() {
             return Ok(());
         }
-        // A kernel may write a tensor that it does not declare as an output.
-        let tensors = names_where(&|input, _| !input.is_scalar);
-        let declared = names_where(&|_, direction| direction != Direction::In);
-        let outputs = if declared.is_empty() { tensors } else { declared };
-        let is_compared = |name: &String| returned.contains(name) || outputs.contains(&name);
+        // Only a run shows whether the kernel writes a given tensor that it does not declare as an output.
+        let may_be_written = names_where(&|input, direction| direction != Direction::In || !input.is_generated);
+        let is_compared = |name: &String| returned.contains(name) || may_be_written.contains(&name);
+        let mut outputs = names_where(&|_, direction| direction != Direction::In);
+        if outputs.is_empty() {
+            outputs =
+                if returned.is_empty() { names_where(&|input, _| !input.is_scalar) } else { returned.iter().collect() };
+        }
         self.supplied.require_expectable(is_compared, &outputs, &names_where(&|input, _| input.is_generated))
     }
 

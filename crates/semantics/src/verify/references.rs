@@ -151,8 +151,9 @@ impl Verifier<'_> {
                 }
             }
         }
-        if supplied.expected.keys().any(|name| references[0].1.has_output(name)) {
-            let (case, results) = references.swap_remove(0);
+        let is_expected = |(_, results): &Reference| supplied.expected.keys().any(|name| results.has_output(name));
+        if let Some(position) = references.iter().position(is_expected) {
+            let (case, results) = references.swap_remove(position);
             return Ok(vec![(case, results.corrected(&supplied.expected)?)]);
         }
         let wrote = references.iter().any(|it| it.1.not_finite > 0);

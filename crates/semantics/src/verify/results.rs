@@ -2,7 +2,6 @@
 
 use crate::observer::Observer;
 use std::collections::{BTreeMap, BTreeSet};
-use tilescope_ir::Direction;
 
 use rustc_hash::FxHashSet;
 use tilescope_ir::data::{Content, Elements, Fill, PAGE, PagedTensor, Pages, TensorPair, numbers, shape};
@@ -12,7 +11,7 @@ use tilescope_model::Code;
 use super::cases::Case;
 use crate::Result;
 use crate::compare::{Comparison, Difference, ExpectedNan, Subject, Tolerance, mean_size, require_comparable};
-use crate::inputs::GivenArray;
+use crate::inputs::{GivenArray, is_output};
 use crate::interpreter::{Interpreter, Mode, Reuse, Settings, Watcher};
 
 struct Tensor {
@@ -85,16 +84,13 @@ impl Results {
         let watcher: &mut dyn Watcher = if reuse.is_some_and(|it| it.takes_over) { &mut () } else { &mut observer };
         let machine = Interpreter::new(program, mode, settings, watcher).with_reuse(reuse);
         let arrays = machine.run(function, &inputs, case.blocks)?;
-        let declared = inputs.iter().zip(&function.parameters);
-        let only_inputs =
-            Vec::from_iter(declared.filter(|(_, own)| own.direction == Direction::In).map(|(input, _)| &input.name));
         for (name, array) in arrays.iter().cloned() {
             let own = array.storage.change(|content| match content {
                 Content::Pages(pages) if inputs.iter().any(|it| it.name == name) => Some(pages.clone()),
                 _ => None,
             });
             let pages = own.map_or_else(|| machine.read_whole(&array).map(|it| pages_of(&it.bytes())), Ok)?;
-            let is_output = !only_inputs.contains(&&name) || !pages.written().is_empty();
+            let is_output = is_output(function, &inputs, &name, !pages.written().is_empty());
             tensors.insert(
                 name,
                 Tensor {

@@ -130,3 +130,15 @@ fn an_input_among_the_expected_files_is_no_output() {
     let (status, _, reason) = verdicts(&folder, "--inputs case/in --expect case/in");
     assert_eq!((status, &reason[..]), (1, "--expect has none of ret0.npy"));
 }
+
+#[test]
+fn a_tensor_that_is_written_and_not_declared_is_held_to_its_expected_file() {
+    let folder = Folder::new();
+    let text = snapshot("x", "x").replace("z: pl.Out[pl.Tensor[[8, 64], pl.FP32]]", "z: pl.Tensor[[8, 64], pl.FP32]");
+    folder.write(FIRST, &text).write(SECOND, &text);
+    folder.write("in/x.npy", floats("8, 64", [2.0; 512])).write("in/z.npy", floats("8, 64", [0.0; 512]));
+    for (value, status) in [(2.0, 0), (3.0, 1)] {
+        folder.write("want/z.npy", floats("8, 64", [value; 512]));
+        assert_eq!(verdicts(&folder, "--inputs case/in --expect case/want").0, status);
+    }
+}

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use tilescope_model::paths::below;
 
 use tilescope_analysis::{Subject, SubjectKind};
 use tilescope_model::wording::listed;
@@ -82,13 +83,6 @@ fn join_names(names: [&str; 2], separator: &str) -> String {
 fn below_root<'a>(file: &'a Path, roots: &[PathBuf]) -> &'a Path {
     let rests = roots.iter().filter_map(|root| below(file, root));
     rests.min_by_key(|rest| rest.as_os_str().len()).unwrap_or(Path::new(""))
-}
-
-/// The part of a file's path that lies below a root, if it does.
-pub(super) fn below<'a>(file: &'a Path, root: &Path) -> Option<&'a Path> {
-    let rest = file.strip_prefix(".").unwrap_or(file).strip_prefix(root.strip_prefix(".").unwrap_or(root)).ok()?;
-    // Every path starts with the empty one, which `.` has become.
-    (rest.is_relative() && !rest.starts_with("..")).then_some(rest)
 }
 
 /// `node1/rank3` for `node-1/job/trace_rank_03.json`.
