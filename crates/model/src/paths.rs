@@ -31,3 +31,8 @@ pub fn below<'a>(file: &'a Path, root: &Path) -> Option<&'a Path> {
     // Every path starts with the empty one, which `.` has become.
     (rest.is_relative() && !rest.starts_with("..")).then_some(rest)
 }
+
+/// Whether it is the root or lies below it.
+pub fn lies_in(file: impl AsRef<Path>, root: impl AsRef<Path>) -> bool {
+    below(file.as_ref(), root.as_ref()).is_some()
+}

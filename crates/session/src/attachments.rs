@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::Path;
+use tilescope_model::paths::lies_in;
 
 use tilescope_formats::Error;
 use tilescope_model::wording::counted;
@@ -15,7 +16,7 @@ pub(super) fn has_changed_on_disk(workspace: &Workspace, file: &Path) -> bool {
 
 /// Fails unless the files in `folder` can be read and fit the run, which was `before` without them.
 pub(super) fn check_attachment(workspace: &Workspace, folder: &Path, before: &Run) -> Result<(), OpenError> {
-    let errors: Vec<Error> = workspace.errors.iter().filter(|error| error.file.starts_with(folder)).cloned().collect();
+    let errors: Vec<Error> = workspace.errors.iter().filter(|error| lies_in(&error.file, folder)).cloned().collect();
     if !errors.is_empty() {
         return Err(OpenError::Unreadable(errors));
     }
@@ -29,7 +30,7 @@ fn misfit(workspace: &Workspace, folder: &Path, before: &Run) -> Option<String> 
     let is_used = artifacts_in(workspace, folder).any(|artifact| artifact.used);
     if !is_used || has_foreign_graph_in(entry, folder) {
         let mismatch = workspace.input_findings.iter().find(|finding| {
-            let is_of_folder = finding.location.as_ref().is_some_and(|at| Path::new(&at.file).starts_with(folder));
+            let is_of_folder = finding.location.as_ref().is_some_and(|at| lies_in(&at.file, folder));
             is_of_folder && matches!(finding.code, Code::NameMapMismatch | Code::DepsMismatch)
         });
         return Some(mismatch.map_or("The run has no use for it.".into(), |finding| finding.message.clone()));
@@ -42,7 +43,7 @@ fn misfit(workspace: &Workspace, folder: &Path, before: &Run) -> Option<String> 
 }
 
 fn has_foreign_graph_in(entry: &RunEntry, folder: &Path) -> bool {
-    let is_in_folder = entry.graph_file.as_ref().is_some_and(|graph| graph.source.path().starts_with(folder));
+    let is_in_folder = entry.graph_file.as_ref().is_some_and(|graph| lies_in(graph.source.path(), folder));
     is_in_folder && entry.has_foreign_graph
 }
 
@@ -51,13 +52,13 @@ fn named_slices(run: &Run) -> usize {
 }
 
 pub(super) fn expect_something_under(workspace: &Workspace, path: &Path) -> Result<(), OpenError> {
-    let builds = || workspace.builds.iter().filter(|build| build.path().starts_with(path)).map(BuildEntry::open);
-    let has_run = workspace.runs.iter().filter_map(RunEntry::file).any(|file| file.starts_with(path));
+    let builds = || workspace.builds.iter().filter(|build| lies_in(build.path(), path)).map(BuildEntry::open);
+    let has_run = workspace.runs.iter().filter_map(RunEntry::file).any(|file| lies_in(file, path));
     if has_run || builds().any(|build| build.is_ok()) {
         return Ok(());
     }
     let errors = workspace.errors.iter().chain(builds().filter_map(Result::err));
-    let errors = Vec::from_iter(errors.filter(|error| error.file.starts_with(path) && error.file != path).cloned());
+    let errors = Vec::from_iter(errors.filter(|error| lies_in(&error.file, path) && error.file != path).cloned());
     Err(if errors.is_empty() { OpenError::NothingFound(path.into()) } else { OpenError::Unreadable(errors) })
 }
 

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{MAIN_SEPARATOR, Path};
 use std::sync::{Arc, Mutex, Weak};
-use tilescope_model::paths::below;
+use tilescope_model::paths::lies_in;
 
 use tilescope_discovery::{Inputs, holds_only_companions};
 use tilescope_formats::{Error, READABLE};
@@ -140,7 +140,7 @@ impl Session {
             inputs.attached.retain(|(_, folder)| folder_id(folder) != id);
             for folder in inputs.added.extract_if(.., |folder| folder_id(folder) == id) {
                 inputs.paths.retain(|path| *path != folder);
-                inputs.attached.retain(|(run_file, _)| !run_file.starts_with(&folder));
+                inputs.attached.retain(|(run_file, _)| !lies_in(run_file, &folder));
             }
         };
         self.load(job, change, |_| Ok(()))
@@ -203,8 +203,7 @@ impl Session {
         // A capture is only ever appended to, so what the user is looking at stays valid.
         let workspace = self.workspace();
         let captures = Vec::from_iter(workspace.builds.iter().filter(|it| it.files.format.grows));
-        let is_captured =
-            |file: &String| captures.iter().any(|capture| below(Path::new(file), capture.path()).is_some());
+        let is_captured = |file: &String| captures.iter().any(|capture| lies_in(file, capture.path()));
         if !files.is_empty()
             && files.iter().all(is_captured)
             && let valid_inputs = self.still_valid(inputs)

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use tilescope_model::paths::lies_in;
 
 use serde::Serialize;
 use tilescope_analysis::passes::{Kernel, OpenBuild};
@@ -38,7 +39,7 @@ pub struct BuildInfo {
 
 impl BuildEntry {
     pub(crate) fn new(files: &BuildFiles, all: &[BuildFiles], filter: Option<Arc<dyn BuildFilter>>) -> BuildEntry {
-        let is_inside = |other: &BuildFiles| other.path != files.path && other.path.starts_with(&files.path);
+        let is_inside = |other: &BuildFiles| other.path != files.path && lies_in(&other.path, &files.path);
         let holds_builds = files.format.grows && all.iter().any(is_inside);
         BuildEntry { files: files.clone(), holds_builds, filter, reading: OnceLock::new() }
     }

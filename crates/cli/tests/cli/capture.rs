@@ -215,3 +215,14 @@ fn a_failure_is_told_by_its_exception_and_its_last_words_but_not_by_a_warning() 
         assert!(!message.contains("leak"), "{message}");
     }
 }
+
+#[test]
+fn a_capture_holds_its_builds_also_when_it_is_the_working_folder() {
+    let folder = with_script("");
+    folder.run("capture -o case/cap case/main.py");
+    assert_contains(&folder.ask("summary case/cap")["findings"], "no-passes");
+    folder.copy("compiled-1", "cap/build");
+    let output = folder.command("summary . --json").current_dir(folder.path("cap")).output().unwrap();
+    let answer: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert!(!answer["findings"].to_string().contains("no-passes"), "{answer:#}");
+}

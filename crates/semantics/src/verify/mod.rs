@@ -178,13 +178,15 @@ impl<'a> Verifier<'a> {
         if self.supplied.expected.is_empty() {
             return Ok(());
         }
-        // Only a run shows whether the kernel writes a given tensor that it does not declare as an output.
-        let may_be_written = names_where(&|input, direction| direction != Direction::In || !input.is_generated);
-        let is_compared = |name: &String| returned.contains(name) || may_be_written.contains(&name);
         let mut outputs = names_where(&|_, direction| direction != Direction::In);
-        if outputs.is_empty() {
-            outputs =
-                if returned.is_empty() { names_where(&|input, _| !input.is_scalar) } else { returned.iter().collect() };
+        let declares_none = outputs.is_empty();
+        // Only a run shows whether the kernel writes a tensor that it does not declare as an output.
+        let may_be_written = names_where(&|input, direction| {
+            direction != Direction::In || (!input.is_scalar && (declares_none || !input.is_generated))
+        });
+        let is_compared = |name: &String| returned.contains(name) || may_be_written.contains(&name);
+        if declares_none {
+            outputs = if returned.is_empty() { may_be_written.clone() } else { returned.iter().collect() };
         }
         self.supplied.require_expectable(is_compared, &outputs, &names_where(&|input, _| input.is_generated))
     }

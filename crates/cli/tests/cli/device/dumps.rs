@@ -169,3 +169,15 @@ fn no_export_is_written_over_the_bytes_of_a_dump() {
     let folder = wrong_task();
     assert_contains(folder.refusal(&format!("export case --format dot --out case/{BYTES}")), "is one of the inputs");
 }
+
+#[test]
+fn a_build_whose_snapshots_are_all_cut_off_fails_the_command() {
+    let folder = wrong_task();
+    folder.ask("compile case/kernel.py --out case");
+    for name in folder.files().iter().filter(|name| name.starts_with("passes_dump")) {
+        folder.rewrite(name, |text| text[..300].into());
+    }
+    let (status, answer) = reply(&folder, "dump case");
+    assert_contains(&answer["findings"], "None of the build's snapshots is whole");
+    assert_eq!(status, 1);
+}

@@ -3,6 +3,7 @@
 mod opened_sides;
 
 use std::path::Path;
+use tilescope_model::paths::lies_in;
 
 use serde::{Deserialize, Serialize};
 use tilescope_model::Job;
@@ -98,5 +99,5 @@ fn attachments(workspace: &Workspace) -> Vec<Attachment> {
 }
 
 pub fn artifacts_in<'a>(workspace: &'a Workspace, folder: &Path) -> impl Iterator<Item = &'a Artifact> {
-    workspace.artifacts.iter().filter(move |artifact| Path::new(&artifact.path).starts_with(folder))
+    workspace.artifacts.iter().filter(move |artifact| lies_in(&artifact.path, folder))
 }

@@ -14,7 +14,7 @@ mod resource_gate;
 use crate::loading::traces_from;
 use std::path::PathBuf;
 use std::sync::Arc;
-use tilescope_model::paths::below;
+use tilescope_model::paths::lies_in;
 
 use clap::Args;
 use schemars::JsonSchema;
@@ -267,7 +267,7 @@ fn runs_without_timelines(workspace: &Workspace) -> Vec<RunEntry> {
 pub fn run_sets(workspace: &Workspace) -> Vec<RunSet> {
     let timed = || workspace.runs.iter().filter(|entry| entry.has_timeline());
     let under = |path: &PathBuf| {
-        let runs = timed().filter(|entry| entry.file().is_some_and(|file| below(file, path).is_some()));
+        let runs = timed().filter(|entry| entry.file().is_some_and(|file| lies_in(file, path)));
         match runs.map(|entry| entry.name.clone()).collect::<Vec<_>>() {
             runs if runs.len() == 1 => RunSet { id: runs[0].clone(), runs },
             runs => RunSet { id: format!("{}/", path.display().to_string().trim_end_matches('/')), runs },

@@ -12,6 +12,7 @@ use clap::Args;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use tilescope_ir::data::TensorPair;
+use tilescope_model::Compiler;
 use tilescope_model::device::DumpStage;
 use tilescope_model::{Code, Finding, Job, Severity, TaskId, ranked};
 use tilescope_semantics::Limits;
@@ -55,9 +56,9 @@ impl Reply<Dumps> {
 /// A build without `passes_dump` is no fault. One whose snapshots cannot be read has left the tasks unchecked.
 fn unreadable_build(workspace: &Workspace, entry: &RunEntry) -> Option<Finding> {
     let build = workspace.builds.iter().find(|build| Some(&build.files.name) == entry.build.as_ref())?;
-    let snapshots = build.path().join("passes_dump");
+    let has_snapshots = build.files.format.compiler == Some(Compiler::Pypto);
     let finding = Finding::new(Code::UnreadableFile, "None of the build's snapshots is whole, so no task is checked.");
-    snapshots.is_dir().then(|| finding.remedy("Copy the build again, or compile it again.").in_file(&snapshots))
+    has_snapshots.then(|| finding.remedy("Copy the build again, or compile it again.").in_file(build.path()))
 }
 
 impl DumpRequest {
