@@ -1,5 +1,5 @@
 import { defineConfig } from "vitest/config";
-import { PATIENCE_MS } from "./tests/patience";
+import { PATIENCE_MS } from "./tests/patience.mts";
 
 export default defineConfig({
   test: {

@@ -76,7 +76,7 @@ test("the record that is exported is the one that is shown, without the script's
   await editor.row(/^older capture/).click();
   await textOf(editor.page.locator(".tabs-container .tab.active")).toContain("older");
   await editor.view.locator(".stage-heading").waitFor();
-  await editor.command("tilescope: Export a Record");
+  await editor.command("tilescope: Export a Record…");
   await editor.choosePath("chosen.tltrace.json");
   await textOf(editor.notifications).toMatch(/Exported older\..*Left out: the script's arguments/);
   expect(JSON.parse(editor.read("chosen.tltrace.json"))).toMatchObject({ id: "older", entry: { args: [] } });
@@ -117,11 +117,11 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   await editor.page.keyboard.press("Home");
   for (let count = 0; count < 7; count++) await editor.page.keyboard.press("Enter");
   await lineUnderLens("rms_norm: IR").toMatch(/rms_norm|rows = x/);
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   await hintLine(firstHint + 7);
 
   // A saved edit is followed after a reload too, when only the extension knows what the file was.
-  await editor.command("File: Save All");
+  await editor.command("File: Save All Files");
   await expect.poll(() => editor.read(KERNEL)).not.toBe(original);
   await editor.page.reload();
   await editor.showSidebar();
@@ -130,7 +130,7 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   // VS Code may still have its backup of the unsaved text, and then restores the file as unsaved.
   await sourceLine("STRIP = 128").waitFor();
   await editor.command("File: Revert File");
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   await hintLine(firstHint + 7);
   await editor.photograph("edited-hints");
   await editor.command("View: Toggle Panel Visibility");
@@ -174,7 +174,7 @@ test("in a file that was edited unseen, a lens goes by its kernel's name and a h
   for (const file of naming) editor.write(`unseen/${file}`, editor.read(`unseen/${file}`).replaceAll(KERNEL, source));
   await editor.openFile(source);
   await lineUnderLens("rms_norm: IR").toContain('name_hint="rms_norm"');
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   await textOf(editor.page.locator(".markers-panel")).toContain("On line 26, before the file was edited: tile.load");
   await editor.photograph("edited-unseen");
   await editor.command("View: Toggle Panel Visibility");

@@ -4,11 +4,11 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, dirname, join, parse } from "node:path";
 import { createInterface } from "node:readline";
 import { expect, vi } from "vitest";
 import { type FrameLocator, launchBrowser, type Locator, type Page, ROOT } from "../../../web/tools/drive";
-import { PATIENCE_MS } from "./patience";
+import { PATIENCE_MS } from "./patience.mts";
 
 const VSIX = join(ROOT, `dist/tilescope-${process.platform}-${process.arch}.vsix`);
 const QUIET = {
@@ -115,18 +115,23 @@ export class Editor {
     if ((await row.getAttribute("aria-expanded")) === "false") await row.locator(".monaco-tl-twistie").click();
   }
 
-  /** Types into the quick input, and takes the first entry that has `wanted`. */
-  async pick(text: string, wanted: string, patience: { timeout?: number } = {}): Promise<void> {
+  /**
+   * Types into the quick input, and takes the entry that has this whole name. The list keeps its old entries for a
+   * moment, and a part of a name could match one of those.
+   */
+  async pick(text: string, name: string, patience: { timeout?: number } = {}): Promise<void> {
     await this.page.locator(".quick-input-box input").fill(text, patience);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: wanted }).first().click(patience);
+    // After a comma, VS Code adds a shortcut or a group, such as "recently opened".
+    const entry = this.page.locator(`[aria-label="${name}"], [aria-label^="${name},"]`);
+    await this.page.locator(".quick-input-list .monaco-list-row").and(entry).first().click(patience);
   }
 
   /** The palette closes if an editor takes the focus late, and is then opened again. */
-  private async pickInPalette(text: string, wanted: string): Promise<void> {
+  private async pickInPalette(text: string, name: string): Promise<void> {
     const [centre, patience] = [this.page.locator(".command-center-center"), { timeout: 4000 }];
     const attempt = async () => {
       if (await centre.isVisible()) await centre.click(patience);
-      await this.pick(text, wanted, patience);
+      await this.pick(text, name, patience);
     };
     await vi.waitFor(attempt, { timeout: PATIENCE_MS });
   }
@@ -156,9 +161,14 @@ export class Editor {
     await this.pickInPalette(`>${title}`, title);
   }
 
+  async showProblems(): Promise<void> {
+    await this.command("View: Focus Problems (Errors, Warnings, Infos)");
+  }
+
   async openFile(path: string): Promise<void> {
+    const { base, dir } = parse(path);
     // A whole path has one match, so the list does not change under the click.
-    await this.pickInPalette(join(this.workspace, path), path.split("/").at(-1) ?? "");
+    await this.pickInPalette(join(this.workspace, path), `${base} ${dir}`.trim());
   }
 
   async closeAll(): Promise<void> {

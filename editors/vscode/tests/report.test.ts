@@ -26,7 +26,7 @@ test("a Triton kernel's report stands at the ends of its lines, and its findings
   await textOf(sourceLine("tl.trans(tile)")).toContain("stores 128 bits, 1 conversion via shared");
   await textOf(editor.page.locator(".codelens-decoration", { hasText: "flip" })).toContain("12 blocks per SM");
   await editor.photograph("report");
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   await textOf(editor.page.locator(".markers-panel")).toMatch(/conversion-in-loop.*Ln 40/s);
 });
 
@@ -48,7 +48,7 @@ test("captures that failed do not push out a kernel's lenses", async () => {
   for (let count = 0; count < 6; count++)
     editor.write(`${count}.tltrace.json`, JSON.stringify({ schemaVersion: 1, status: "failed", kernels: [failed] }));
   await editor.closeAll();
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   await textOf(editor.page.locator(".markers-panel")).toMatch(/^0\.tltrace\.json[^]*^5\.tltrace\.json/m);
   await editor.command("View: Toggle Panel Visibility");
   await editor.openFile("kernels.py");

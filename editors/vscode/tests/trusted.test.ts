@@ -67,7 +67,7 @@ test("a lens gives a kernel's time and memory and opens them, and hints are prob
   await heading().toContain("rms_norm");
   await editor.view.locator(".tile").first().waitFor();
 
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   await textOf(editor.page.locator(".markers-panel")).toMatch(/kernel\.py.*perf-hint/s);
   await editor.photograph("memory");
   await editor.command("View: Toggle Panel Visibility");
@@ -87,11 +87,11 @@ test("the sidebar and the viewer step through the passes together", async () => 
   await sidebar().toMatch(/^5 Simplify/m);
   await editor.command("tilescope: Hide Unchanged Stages");
   await sidebar().not.toMatch(/^5 Simplify/m);
-  await editor.command("tilescope: Search Stages");
+  await editor.command("tilescope: Search Stages…");
   await editor.answer("outline");
   await sidebar().not.toContain("ConvertToSSA");
   await sidebar().toContain("OutlineIncoreScopes");
-  await editor.command("tilescope: Search Stages");
+  await editor.command("tilescope: Search Stages…");
   // The question stays open when the view takes the focus.
   await editor.question.waitFor();
   await editor.view.locator(".pane-footer").click({ position: { x: 2, y: 2 } });
@@ -110,7 +110,7 @@ test("a kernel is checked as it is typed, and the problem goes with the mistake"
   await putCursorOn("damping = pl.add");
   await editor.page.keyboard.press("End");
   await editor.page.keyboard.insertText("; extra = pl.expp(damping)");
-  await editor.command("View: Focus Problems");
+  await editor.showProblems();
   const problems = () => textOf(editor.page.locator(".markers-panel"));
   await problems().toMatch(/no operation `pl\.expp`\. Did you mean `exp`\?.*unknown-operation/s);
   await editor.page.locator(".markers-panel").getByText("pl.expp").click();
@@ -150,7 +150,7 @@ test("a TileLang script is captured, exported and imported, and outlasts a reloa
   await textOf(editor.page.locator(".codelens-decoration")).toContain("compiled in");
   await editor.photograph("capture");
 
-  await editor.command("tilescope: Export a Record");
+  await editor.command("tilescope: Export a Record…");
   await editor.choosePath("kept.tltrace.json");
   await editor.row(/^kept\.tltrace\.json/).waitFor();
   expect(JSON.parse(editor.read("kept.tltrace.json"))).toMatchObject({ schemaVersion: 1, status: "succeeded" });
@@ -161,7 +161,7 @@ test("a TileLang script is captured, exported and imported, and outlasts a reloa
   await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
 
   await editor.closeAll();
-  await editor.command("tilescope: Import a Record");
+  await editor.command("tilescope: Import a Record…");
   await editor.choosePath("kept.tltrace.json");
   await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
 });
