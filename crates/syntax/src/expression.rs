@@ -37,6 +37,8 @@ pub struct Comprehension {
     pub key: Option<Expression>,
     pub element: Expression,
     pub clauses: Vec<Clause>,
+    /// It stands in round brackets, and gives its items only once.
+    pub is_generator: bool,
 }
 
 /// `for target in iterable if condition`.

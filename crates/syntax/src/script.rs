@@ -92,12 +92,18 @@ pub enum Statement {
     Uncertain(Vec<Statement>),
 }
 
+#[derive(Debug)]
+pub struct Decorator {
+    /// The last part of its dotted name, such as `property`.
+    pub name: String,
+    pub expression: Expression,
+}
+
 /// A plain Python function.
 #[derive(Debug)]
 pub struct Def {
     pub name: String,
-    /// The last part of each one's name, such as `property`.
-    pub decorators: Vec<String>,
+    pub decorators: Vec<Decorator>,
     pub(crate) code: OnceLock<Option<Code>>,
     pub(crate) deferred: Option<Deferred>,
 }
@@ -140,7 +146,7 @@ pub(crate) struct Deferred {
 pub struct Class {
     pub name: String,
     pub bases: Vec<Expression>,
-    pub decorators: Vec<String>,
+    pub decorators: Vec<Decorator>,
     /// The names that its body annotates, which are a dataclass's fields.
     pub fields: Vec<String>,
     pub body: Vec<Statement>,

@@ -21,6 +21,7 @@ mod compiled_order;
 mod compiled_properties;
 mod compiling;
 mod conditions;
+mod constants;
 mod cycles;
 mod device;
 mod diagnoses;

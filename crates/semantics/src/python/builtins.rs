@@ -5,11 +5,12 @@ use std::f64::consts;
 use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
 
 use super::containers::{get_item, position, set_item};
+use super::iteration::Walk;
 use super::value::{MAX_SIZE, Sequence, Value};
 
 pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
 
-const FUNCTIONS: [&str; 31] = [
+const FUNCTIONS: [&str; 35] = [
     "abs",
     "all",
     "any",
@@ -17,11 +18,15 @@ const FUNCTIONS: [&str; 31] = [
     "dict",
     "divmod",
     "enumerate",
+    "exec",
+    "filter",
     "float",
     "frozenset",
     "getattr",
+    "globals",
     "int",
     "isinstance",
+    "iter",
     "len",
     "list",
     "map",
@@ -159,14 +164,11 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
             }
             Value::sequence(distinct, Sequence::Set)
         }
-        ("reversed", [only]) => Value::list(only.items()?.into_iter().rev().collect()),
         ("sorted", [_]) => Value::list(sorted(members()?)?),
-        ("enumerate", [only]) => Value::list(
-            (0..).zip(only.items()?).map(|(at, item)| Value::tuple(vec![Value::integer(at), item])).collect(),
-        ),
-        ("zip", [first, second]) => Value::list(
-            first.items()?.into_iter().zip(second.items()?).map(|(a, b)| Value::tuple(vec![a, b])).collect(),
-        ),
+        ("iter", [only]) => Value::lazy(Walk::Forward(only.walkable()?)),
+        ("reversed", [only]) => Value::lazy(Walk::Reversed(only.walkable()?, only.items()?.len())),
+        ("enumerate", [only]) => Value::lazy(Walk::Enumerate(only.walkable()?)),
+        ("zip", [first, second]) => Value::lazy(Walk::Zip(first.walkable()?, second.walkable()?)),
         ("min", _) => sorted(members()?)?.first()?.clone(),
         ("max", _) => sorted(members()?)?.pop()?,
         ("sum", [only]) => only
@@ -235,9 +237,9 @@ pub(super) fn method(owner: &Value, name: &str, arguments: &[Value], is_uncertai
     Some(match (name, arguments) {
         ("bit_length", []) => Value::integer((u64::BITS - owner.as_integer()?.unsigned_abs().leading_zeros()).into()),
         ("get", [key, default @ ..]) => get_item(owner, key)?.or(default.first().cloned()).unwrap_or(Value::NONE),
-        ("keys", []) => Value::list(owner.items()?),
-        ("values", []) => Value::list(pairs()?.into_iter().map(|(_, value)| value).collect()),
-        ("items", []) => Value::list(pairs()?.into_iter().map(|(key, value)| Value::tuple(vec![key, value])).collect()),
+        ("keys", []) => Value::lazy(Walk::Keys(owner.clone())),
+        ("values", []) => Value::lazy(Walk::Values(owner.clone())),
+        ("items", []) => Value::lazy(Walk::Items(owner.clone())),
         ("index", [wanted]) => Value::integer(position(&owner.items()?, wanted)?? as i64),
         ("count", [wanted]) => {
             Value::integer(owner.items()?.iter().map(|item| item.equals(wanted).map(i64::from)).sum::<Option<i64>>()?)

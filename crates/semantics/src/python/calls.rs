@@ -1,6 +1,7 @@
 //! Calls of a file's own functions and classes.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
 use tilescope_syntax::script::Def;
 use tilescope_syntax::{Call, Callee, DataType, Expression};
@@ -8,9 +9,9 @@ use tilescope_syntax::{Call, Callee, DataType, Expression};
 use super::builtins;
 use super::modules::Modules;
 use super::statements::Flow;
-use super::value::{Class, Namespace, Value};
+use super::value::{Class, Namespace, Unknown, Value};
 
-type Keywords = Vec<(String, Value)>;
+pub(super) type Keywords = Vec<(String, Value)>;
 
 /// What a call is made for.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,11 +71,19 @@ impl Modules<'_> {
             // After a star, it is not known which parameter an argument is for.
             let star = call.arguments.iter().position(|argument| matches!(argument, Expression::Starred(_)));
             named[star.unwrap_or(0)..].iter().for_each(|argument| self.forget_attributes(argument));
-            self.pass_over(&called, &named, &keywords);
-            return None;
+            return Some(self.pass_over(&called, &named, &keywords));
         };
-        if purpose == Purpose::Effect && matches!(called, Value::Unknown(_)) {
-            self.pass_over(&called, &positional, &keywords);
+        match &called {
+            Value::Unknown(unknown) if purpose == Purpose::Effect => {
+                self.spoil_arguments(&positional, &keywords);
+                unknown.names_of.iter().for_each(|module| self.forget_names(module, module));
+            }
+            Value::Builtin(name) if &**name == "exec" => self.forget_names(scope.module(), scope.module()),
+            Value::Builtin(name) if &**name == "globals" => {
+                let names_of = Some(scope.module().clone());
+                return Some(Value::Unknown(Unknown { names_of, only_reads: true, ..Unknown::WHOLLY }));
+            }
+            _ => {}
         }
         Some(self.apply(&called, positional, keywords))
     }
@@ -84,10 +93,7 @@ impl Modules<'_> {
             Value::Literal(Expression::Symbol(path)) => language_call(path, &positional, &keywords),
             Value::Function(def, closure, defaults) => {
                 let result = self.run(def, closure, &positional, &[&keywords[..], defaults].concat());
-                if result.is_none() {
-                    self.pass_over(called, &positional, &keywords);
-                }
-                result
+                result.or_else(|| Some(self.pass_over(called, &positional, &keywords)))
             }
             Value::Class(class) => self.construct(class, positional, keywords),
             Value::Method(parts) => match &**parts {
@@ -115,65 +121,25 @@ impl Modules<'_> {
                 }
                 _ => None,
             },
-            Value::Builtin(name) => {
-                builtins::function(name, &positional, &keywords).or_else(|| Some(Value::unknown_from(&positional)))
+            Value::Builtin(name) => builtins::function(name, &positional, &keywords)
+                .or_else(|| Some(self.pass_over(called, &positional, &keywords))),
+            Value::Instance(..) => {
+                self.nested(|| self.apply(&self.attribute(called, "__call__"), positional, keywords))
             }
-            Value::Unknown(_) => Some(called.clone()),
+            Value::Unknown(_) => Some(self.pass_over(called, &positional, &keywords)),
             _ => None,
         };
         result.unwrap_or(Value::UNKNOWN)
     }
 
-    /// Forgets all that a call may change, where the call cannot be followed.
-    fn pass_over(&self, called: &Value, positional: &[Value], keywords: &Keywords) {
-        for argument in positional.iter().chain(keywords.iter().map(|(_, value)| value)) {
-            self.spoil_within(argument);
-        }
-        if let Value::Function(def, closure, _) = called
-            // The kernels of a factory would be taken for ones that it has made.
-            && closure.file.script.factories.iter().all(|factory| factory.name != def.name)
-            && let Some(code) = def.code()
-            && self.spend(10)
-        {
-            let locals = self.namespace(Some(closure), &closure.file);
-            code.variadics.iter().for_each(|name| locals.set(name, Value::UNKNOWN));
-            for (position, (name, _)) in code.parameters.iter().enumerate() {
-                let by_keyword = keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value);
-                let instance =
-                    by_keyword.or(positional.get(position)).filter(|given| matches!(given, Value::Instance(..)));
-                locals.set(name, instance.cloned().unwrap_or(Value::UNKNOWN));
-            }
-            if let Some(instance) = positional.first().filter(|_| code.names_super) {
-                self.forget_attributes(instance);
-            }
-            self.nested(|| self.follow_uncertain(&locals, &[&code.body]));
-        }
-    }
-
-    /// Its methods stay as they are.
-    fn forget_attributes(&self, owner: &Value) {
-        let (own, class) = match owner {
-            Value::Instance(class, own) => (own, Some(class)),
-            Value::Class(class) => (&class.members, Some(class)),
-            Value::Module(own, _) => (own, None),
-            _ => return,
-        };
-        let classes = std::iter::successors(class, |class| class.base.as_ref());
-        for namespace in classes.map(|class| &class.members).chain([own]) {
-            let names = namespace.names.borrow().clone();
-            for (name, value) in names {
-                if !matches!(value, Value::Function(..) | Value::Kernel(_) | Value::Module(..)) {
-                    self.bind(own, &name, Value::UNKNOWN);
-                }
-            }
-        }
-    }
-
     /// Python computes a default where the function is defined, and not where it is called.
-    pub(super) fn defaults_of(&self, def: &Def, scope: &Rc<Namespace>) -> Rc<[(String, Value)]> {
+    pub(super) fn function(&self, scope: &Rc<Namespace>, def: &Arc<Def>) -> Value {
         let code = if def.may_compute_defaults() { def.code() } else { None };
-        let parameters = code.iter().flat_map(|code| &code.parameters);
-        parameters.filter_map(|(name, default)| Some((name.clone(), self.evaluate(scope, default.as_ref()?)))).collect()
+        let mut defaults = Vec::new();
+        for (name, default) in code.iter().flat_map(|code| &code.parameters) {
+            defaults.extend(default.as_ref().map(|default| (name.clone(), self.evaluate(scope, default))));
+        }
+        Value::Function(def.clone(), scope.clone(), defaults.into())
     }
 
     fn run(

@@ -1,13 +1,15 @@
 //! Python's expressions.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals};
+use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals, parse_lambda};
 
 use super::builtins;
 use super::containers;
+use super::iteration::Walk;
 use super::modules::Modules;
-use super::value::{MAX_SIZE, Namespace, Value};
+use super::value::{MAX_SIZE, Namespace, Unknown, Value};
 
 pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     binary(operator, left, right).unwrap_or_else(|| Value::unknown_from([left, right]))
@@ -51,10 +53,12 @@ impl Modules<'_> {
         if !self.spend(1) && !is_cheap {
             return Value::UNKNOWN;
         }
-        let value = self.nested(|| self.try_evaluate(scope, expression)).flatten().unwrap_or(Value::UNKNOWN);
+        let value =
+            self.nested(|| self.try_evaluate(scope, expression)).flatten().map_or(Value::UNKNOWN, Value::claimed);
         match &value {
             Value::List(items, _) => self.spend(items.borrow().as_ref().map_or(0, Vec::len) / 4),
             Value::Dictionary(pairs) => self.spend(pairs.borrow().as_ref().map_or(0, Vec::len) / 4),
+            Value::Lazy(lazy) => self.spend(lazy.items().map_or(0, |items| items.len()) / 4),
             other => self.spend(other.as_text().map_or(0, str::len) / 16),
         };
         value
@@ -117,6 +121,9 @@ impl Modules<'_> {
             Expression::Formatted(parts) => {
                 Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?)
             }
+            Expression::Unparsed(text) if self.spend(text.len()) => {
+                self.function(scope, &Arc::new(parse_lambda(text)?))
+            }
             Expression::Slice(_) | Expression::Starred(_) | Expression::Ellipsis | Expression::Unparsed(_) => {
                 return None;
             }
@@ -166,6 +173,9 @@ impl Modules<'_> {
     }
 
     pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
+        if name == "__call__" && !matches!(owner, Value::Instance(..)) {
+            return owner.clone();
+        }
         let (class, own) = match owner {
             Value::Module(module, path) => return self.member_of_module(module, path, name),
             Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ.clone(),
@@ -182,9 +192,14 @@ impl Modules<'_> {
             _ => return Value::UNKNOWN,
         };
         let Some(member) = own.clone().or_else(|| class.member(name)) else { return Value::UNKNOWN };
-        let (Value::Function(def, ..), None) = (&member, own) else { return member };
         let is_instance = matches!(owner, Value::Instance(..));
-        match def.decorators.first().map(String::as_str) {
+        if let (Value::Unknown(decorated), None, true) = (&member, &own, is_instance) {
+            let method = |function: &Value| Value::Method(Rc::new([function.clone(), owner.clone()]));
+            let reaches = decorated.reaches.as_ref().map(|functions| functions.iter().map(method).collect());
+            return Value::Unknown(Unknown { reaches, ..decorated.clone() });
+        }
+        let (Value::Function(def, ..), None) = (&member, own) else { return member };
+        match def.decorators.first().map(|decorator| decorator.name.as_str()) {
             Some("property" | "cached_property") if is_instance => self.apply(&member, vec![owner.clone()], Vec::new()),
             Some("classmethod") => Value::Method(Rc::new([member, Value::Class(class.clone())])),
             Some("staticmethod") => member,
@@ -203,6 +218,9 @@ impl Modules<'_> {
                 None => (elements.len() < MAX_SIZE).then(|| elements.push(element)),
             }
         })?;
+        if comprehension.is_generator {
+            return Some(Value::lazy(Walk::Forward(Value::list(elements))));
+        }
         Some(if comprehension.key.is_some() { dictionary } else { Value::list(elements) })
     }
 

@@ -8,9 +8,11 @@ mod builtins;
 mod calls;
 mod containers;
 mod expressions;
+mod iteration;
 mod modules;
 mod parsing;
 mod statements;
+mod unfollowed;
 mod value;
 
 pub(crate) use modules::{KernelAt, Modules};

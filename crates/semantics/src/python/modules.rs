@@ -10,7 +10,8 @@ use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Kernel, ModulePath, Statement};
 
 use super::parsing::{Files, Importer, SourceFile};
-use super::value::{File, Namespace, Value};
+use super::unfollowed::{member_of_library, wrapper_of};
+use super::value::{File, Namespace, Unknown, Value};
 
 /// A step is an expression, or an item that is copied.
 const MAX_STEPS: usize = 2_000_000;
@@ -139,7 +140,7 @@ impl<'a> Modules<'a> {
         }
         match self.evaluate(&from.scope, expression) {
             Value::Kernel(id) => Global::Function(id),
-            Value::Unknown(Some(cause)) => Global::Unknown(cause.to_string()),
+            Value::Unknown(Unknown { cause: Some(cause), .. }) => Global::Unknown(cause.to_string()),
             Value::Builtin(_) | Value::Function(..) | Value::Class(_) | Value::Module(..) => {
                 Global::Unknown(String::new())
             }
@@ -232,33 +233,20 @@ impl<'a> Modules<'a> {
             return self.bind(owner, name, value);
         }
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
-        let value = if self.is_uncertain.get() && !is_definition {
+        let mut value = if self.is_uncertain.get() && !is_definition {
             // It may be changed through this name, which no longer leads to it.
             self.spoil_within(&value);
-            Value::UNKNOWN
+            wrapper_of(scope.own(name).iter().chain([&value]))
         } else {
             value
         };
         if scope.outer.is_some() {
             return scope.set(name, value);
         }
-        let value = if matches!(value, Value::Unknown(None)) { Value::Unknown(Some(name.into())) } else { value };
-        scope.set(name, self.overridden_or(name, value));
-    }
-
-    /// A tuple cannot change, but a list in it can.
-    pub(super) fn spoil_within(&self, value: &Value) {
-        let items = match value {
-            Value::List(items, _) => items.borrow().clone(),
-            Value::Dictionary(pairs) => {
-                pairs.borrow().clone().map(|pairs| pairs.into_iter().map(|(_, value)| value).collect())
-            }
-            _ => None,
-        };
-        value.spoil();
-        for item in items.iter().flatten().take_while(|_| self.spend(1)) {
-            self.nested(|| self.spoil_within(item));
+        if let Value::Unknown(unknown) = &mut value {
+            unknown.cause.get_or_insert_with(|| name.into());
         }
+        scope.set(name, self.overridden_or(name, value));
     }
 
     fn load(&self, file: &Arc<File>) -> Rc<Namespace> {
@@ -297,7 +285,7 @@ impl<'a> Modules<'a> {
             let is_package = module.file.path.ends_with("__init__.py") && !module.names.borrow().is_empty();
             let below =
                 if is_package { ModulePath { level: 1, dotted: name.into() } } else { ModulePath { dotted, ..*path } };
-            self.import(module, &below).unwrap_or(Value::UNKNOWN)
+            self.import(module, &below).unwrap_or_else(|| member_of_library(path))
         })
     }
 }

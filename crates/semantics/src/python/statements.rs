@@ -3,13 +3,14 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tilescope_syntax::script::{self, Kernel, Statement};
+use tilescope_syntax::script::{self, Decorator, Kernel, Statement};
 use tilescope_syntax::{BinaryOperator, Expression};
 
 use super::containers;
 use super::expressions::operate;
 use super::modules::{KernelAt, Modules};
-use super::value::{Class, Namespace, Value};
+use super::unfollowed::wrapper_of;
+use super::value::{Class, Namespace, Unknown, Value};
 
 pub(super) enum Flow {
     Next,
@@ -18,6 +19,10 @@ pub(super) enum Flow {
     Return(Value),
     /// A `break` or a `continue` may or may not have run.
     Lost,
+}
+
+fn is_generator(expression: &Expression) -> bool {
+    matches!(expression, Expression::Comprehension(comprehension) if comprehension.is_generator)
 }
 
 impl Modules<'_> {
@@ -74,7 +79,8 @@ impl Modules<'_> {
                 }
             }
             Statement::Assign { targets, value } => {
-                let value = self.evaluate(scope, value);
+                // A generator that is kept reads its names later, when they may have other values.
+                let value = if is_generator(value) { Value::UNKNOWN } else { self.evaluate(scope, value) };
                 targets.iter().for_each(|target| self.assign(scope, target, value.clone()));
             }
             Statement::Update { target, operator, operand } => self.update(scope, target, *operator, operand),
@@ -97,21 +103,15 @@ impl Modules<'_> {
                 };
             }
             Statement::For { target, iterable, body } => {
-                let iterable = self.evaluate(scope, iterable);
-                let Some(items) = iterable.items() else {
-                    return self.uncertain_trips(scope, Some(target), body);
-                };
-                let (count, mut items) = (items.len(), items.into_iter());
-                let flow = self
-                    .repeat(scope, body, || Some(items.next().map(|item| self.assign(scope, target, item)).is_some()));
-                // The body may have added items, which Python goes on with.
-                if matches!(flow, Flow::Next) && iterable.items().is_none_or(|now| now.len() != count) {
-                    return self.uncertain_trips(scope, Some(target), body);
-                }
-                return flow;
+                let iterable = self.evaluate(scope, iterable).walkable();
+                let mut trips = 0..;
+                return self.repeat(scope, Some(target), body, || {
+                    let item = iterable.as_ref()?.item_at(trips.next()?)?;
+                    Some(item.map(|item| self.assign(scope, target, item)).is_some())
+                });
             }
             Statement::While { condition, body } => {
-                return self.repeat(scope, body, || self.evaluate(scope, condition).is_true());
+                return self.repeat(scope, None, body, || self.evaluate(scope, condition).is_true());
             }
             Statement::Return(value) => return Flow::Return(self.evaluate(scope, value)),
             Statement::Break => return Flow::Break,
@@ -120,18 +120,11 @@ impl Modules<'_> {
             Statement::Raise if self.is_uncertain.get() => {}
             Statement::Raise => return Flow::Return(Value::UNKNOWN),
             Statement::Def(def) => {
-                let is_plain = |name: &String| {
-                    ["property", "cached_property", "staticmethod", "classmethod", "cache", "lru_cache"]
-                        .contains(&&name[..])
-                };
-                let value = if def.decorators.iter().all(is_plain) {
-                    Value::Function(def.clone(), scope.clone(), self.defaults_of(def, scope))
-                } else {
-                    Value::UNKNOWN
-                };
-                self.bind(scope, &def.name, value);
+                self.bind(scope, &def.name, self.decorated(scope, &def.decorators, self.function(scope, def)));
             }
-            Statement::Class(class) => self.bind(scope, &class.name, self.class(scope, class)),
+            Statement::Class(class) => {
+                self.bind(scope, &class.name, self.decorated(scope, &class.decorators, self.class(scope, class)));
+            }
             Statement::Kernel(kernel) => self.bind(
                 scope,
                 &kernel.function.name,
@@ -153,7 +146,13 @@ impl Modules<'_> {
     }
 
     /// `goes_on` starts each trip, and gives `None` if it cannot tell whether there is one.
-    fn repeat(&self, scope: &Rc<Namespace>, body: &[Statement], mut goes_on: impl FnMut() -> Option<bool>) -> Flow {
+    fn repeat(
+        &self,
+        scope: &Rc<Namespace>,
+        target: Option<&Expression>,
+        body: &[Statement],
+        mut goes_on: impl FnMut() -> Option<bool>,
+    ) -> Flow {
         loop {
             let flow = match goes_on().filter(|_| self.spend(1)) {
                 Some(true) => self.follow(scope, body),
@@ -163,7 +162,7 @@ impl Modules<'_> {
             match flow {
                 Flow::Next | Flow::Continue => {}
                 Flow::Break => return Flow::Next,
-                Flow::Lost => return self.uncertain_trips(scope, None, body),
+                Flow::Lost => return self.uncertain_trips(scope, target, body),
                 returned @ Flow::Return(_) => return returned,
             }
         }
@@ -181,8 +180,28 @@ impl Modules<'_> {
         first
     }
 
+    fn decorated(&self, scope: &Rc<Namespace>, decorators: &[Decorator], mut value: Value) -> Value {
+        // These are read where the class is made, or where the function is used.
+        const PLAIN: [&str; 7] =
+            ["dataclass", "property", "cached_property", "staticmethod", "classmethod", "cache", "lru_cache"];
+        for decorator in decorators.iter().rev().filter(|decorator| !PLAIN.contains(&decorator.name.as_str())) {
+            value = match self.evaluate(scope, &decorator.expression) {
+                own @ Value::Function(..) => self.apply_decorator(&own, value),
+                _ => wrapper_of([&value]),
+            };
+        }
+        value
+    }
+
+    fn apply_decorator(&self, decorator: &Value, decorated: Value) -> Value {
+        match self.apply(decorator, vec![decorated.clone()], Vec::new()) {
+            unknown @ Value::Unknown(_) => wrapper_of([&unknown, &decorated]),
+            known => known,
+        }
+    }
+
     fn class(&self, scope: &Rc<Namespace>, class: &script::Class) -> Value {
-        let mut is_dataclass = class.decorators.iter().any(|name| name == "dataclass");
+        let mut is_dataclass = class.decorators.iter().any(|decorator| decorator.name == "dataclass");
         let base = match &Vec::from_iter(class.bases.iter().map(|base| self.evaluate(scope, base)))[..] {
             [] => None,
             [Value::Class(base)] => Some(base.clone()),
@@ -192,9 +211,6 @@ impl Modules<'_> {
             }
             _ => return Value::UNKNOWN,
         };
-        if class.decorators.iter().any(|name| name != "dataclass") {
-            return Value::UNKNOWN;
-        }
         let members = self.namespace(Some(scope), &scope.file);
         self.follow(&members, &class.body);
         // A method sees the names around its class, and not the class's own.
@@ -264,7 +280,12 @@ impl Modules<'_> {
     }
 
     fn set_item(&self, container: &Value, key: Value, value: Value) {
-        if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
+        if let Value::Unknown(Unknown { names_of: Some(module), .. }) = container {
+            match key.as_text() {
+                Some(name) => self.bind(module, name, value),
+                None => self.forget_names(module, module),
+            }
+        } else if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
             container.spoil();
         }
     }

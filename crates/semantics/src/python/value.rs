@@ -9,11 +9,13 @@ use tilescope_ir::lower::DefinitionId;
 use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Def, ModulePath, Script};
 
+use super::iteration::Lazy;
+
 /// Of the items in a container, and the bytes in a text. A list that holds another twice, and so on, would fill the
 /// memory.
 pub(super) const MAX_SIZE: usize = 1 << 16;
 /// Of containers within each other.
-const MAX_NESTING: usize = 16;
+pub(super) const MAX_NESTING: usize = 16;
 
 pub(crate) struct File {
     pub path: Arc<str>,
@@ -42,13 +44,35 @@ pub(super) enum Value {
     Kernel(DefinitionId),
     /// One of Python's own functions or modules, by its dotted name.
     Builtin(Rc<str>),
-    /// With the first name at a file's top level that was given it.
-    Unknown(Option<Rc<str>>),
+    /// What `zip` or `keys` gives, for example.
+    Lazy(Rc<Lazy>),
+    Unknown(Unknown),
+}
+
+/// The little that is known of an unknown value. Its attributes, and what a call of it gives, share this.
+#[derive(Clone)]
+pub(super) struct Unknown {
+    /// The first name at a file's top level that was given it.
+    pub cause: Option<Rc<str>>,
+    /// A call of it whose result is used leaves its arguments as they are.
+    pub only_reads: bool,
+    /// The functions that a call of it may run, such as the one below a decorator.
+    pub reaches: Option<Rc<[Value]>>,
+    /// For what `globals()` gives, the module.
+    pub names_of: Option<Rc<Namespace>>,
+}
+
+impl Unknown {
+    pub const WHOLLY: Unknown = Unknown { cause: None, only_reads: false, reaches: None, names_of: None };
+
+    pub fn reached(&self) -> &[Value] {
+        self.reaches.as_deref().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sequence {
-    /// Also a range, and what a generator gives.
+    /// Also a range.
     List,
     /// Nothing can change it.
     Tuple,
@@ -85,6 +109,10 @@ impl Namespace {
         std::iter::successors(Some(self), |inner| inner.outer.as_ref())
     }
 
+    pub fn module(self: &Rc<Self>) -> &Rc<Namespace> {
+        self.outwards().last().unwrap_or(self)
+    }
+
     pub fn leave_to(&self, name: &str, owner: Option<&Rc<Namespace>>) {
         self.owners.borrow_mut().extend(owner.map(|owner| (name.to_owned(), owner.clone())));
     }
@@ -99,7 +127,7 @@ impl Namespace {
 }
 
 impl Value {
-    pub const UNKNOWN: Value = Value::Unknown(None);
+    pub const UNKNOWN: Value = Value::Unknown(Unknown::WHOLLY);
     pub const NONE: Value = Value::Literal(Expression::None);
 
     pub fn integer(value: i64) -> Value {
@@ -142,6 +170,10 @@ impl Value {
         operands.into_iter().find(|operand| matches!(operand, Value::Unknown(_))).cloned().unwrap_or(Value::UNKNOWN)
     }
 
+    pub fn as_unknown(&self) -> Option<&Unknown> {
+        if let Value::Unknown(unknown) = self { Some(unknown) } else { None }
+    }
+
     pub fn as_literal(&self) -> Option<&Expression> {
         if let Value::Literal(literal) = self { Some(literal) } else { None }
     }
@@ -168,6 +200,7 @@ impl Value {
         match self {
             Value::List(items, _) => items.borrow().clone(),
             Value::Dictionary(pairs) => Some(pairs.borrow().as_ref()?.iter().map(|(key, _)| key.clone()).collect()),
+            Value::Lazy(lazy) => lazy.items(),
             _ => Some(self.as_text()?.chars().map(Value::text).collect()),
         }
     }
@@ -179,7 +212,7 @@ impl Value {
             Value::Literal(literal) => Some(literal.as_number() != Some(0.0)),
             Value::List(items, _) => Some(!items.borrow().as_ref()?.is_empty()),
             Value::Dictionary(pairs) => Some(!pairs.borrow().as_ref()?.is_empty()),
-            Value::Unknown(_) | Value::Builtin(_) => None,
+            Value::Unknown(_) | Value::Builtin(_) | Value::Lazy(_) => None,
             _ => Some(true),
         }
     }

@@ -107,11 +107,19 @@ impl Parser<'_> {
                 }
                 Expression::Comparisons(links)
             }
-            Expr::ListComp(list) => self.comprehension(None, &list.elt, &list.generators),
-            Expr::Generator(generator) => self.comprehension(None, &generator.elt, &generator.generators),
-            Expr::SetComp(set) => as_set(self.comprehension(None, &set.elt, &set.generators)),
+            Expr::ListComp(list) => {
+                Expression::Comprehension(self.comprehension(None, &list.elt, &list.generators).into())
+            }
+            Expr::Generator(generator) => {
+                let comprehension = self.comprehension(None, &generator.elt, &generator.generators);
+                Expression::Comprehension(Comprehension { is_generator: true, ..comprehension }.into())
+            }
+            Expr::SetComp(set) => {
+                as_set(Expression::Comprehension(self.comprehension(None, &set.elt, &set.generators).into()))
+            }
             Expr::DictComp(dictionary) => {
-                self.comprehension(Some(dictionary.key.as_deref()?), &dictionary.value, &dictionary.generators)
+                let key = Some(dictionary.key.as_deref()?);
+                Expression::Comprehension(self.comprehension(key, &dictionary.value, &dictionary.generators).into())
             }
             Expr::Set(set) => as_set(Expression::List(self.expressions(&set.elts))),
             Expr::Starred(starred) => Expression::Starred(self.expression(&starred.value).into()),
@@ -120,7 +128,12 @@ impl Parser<'_> {
         })
     }
 
-    fn comprehension(&mut self, key: Option<&Expr>, element: &Expr, generators: &[ast::Comprehension]) -> Expression {
+    fn comprehension(
+        &mut self,
+        key: Option<&Expr>,
+        element: &Expr,
+        generators: &[ast::Comprehension],
+    ) -> Comprehension {
         let mut clauses = Vec::new();
         for generator in generators {
             clauses.push(Clause {
@@ -130,7 +143,7 @@ impl Parser<'_> {
             });
         }
         let key = key.map(|key| self.expression(key));
-        Expression::Comprehension(Comprehension { key, element: self.expression(element), clauses }.into())
+        Comprehension { key, element: self.expression(element), clauses, is_generator: false }
     }
 
     fn formatted(&mut self, text: &ast::ExprFString) -> Expression {
@@ -165,8 +178,11 @@ impl Parser<'_> {
 
     fn callee(&mut self, called: &Expr) -> Option<Callee> {
         let Some(path) = dotted(called) else {
-            let method = called.as_attribute_expr().filter(|_| self.is_source)?;
-            return Some(Callee::Method(self.expression(&method.value).into(), method.attr.to_string()));
+            let (owner, method) = match called {
+                Expr::Attribute(method) => (&*method.value, method.attr.as_str()),
+                _ => (called, "__call__"),
+            };
+            return self.is_source.then(|| Callee::Method(self.expression(owner).into(), method.into()));
         };
         Some(match (self.in_language(&path), path.strip_prefix("self.")) {
             (Some(name), _) => Callee::Builtin(name),
@@ -177,10 +193,17 @@ impl Parser<'_> {
 
     pub(super) fn call(&mut self, call: &ast::ExprCall) -> Option<Call> {
         let callee = self.callee(&call.func)?;
+        let mut arguments = self.expressions(&call.arguments.args);
         let mut keywords = Vec::with_capacity(call.arguments.keywords.len());
         for keyword in &call.arguments.keywords {
-            keywords.push((keyword.arg.as_deref()?.into(), self.expression(&keyword.value)));
+            let value = self.expression(&keyword.value);
+            match (&keyword.arg, &callee) {
+                (Some(name), _) => keywords.push((name.to_string(), value)),
+                (None, Callee::Builtin(_) | Callee::Function(_)) => return None,
+                // `**options` is a star on a star.
+                (None, _) => arguments.push(Expression::Starred(Expression::Starred(value.into()).into())),
+            }
         }
-        Some(Call { callee, arguments: self.expressions(&call.arguments.args), keywords })
+        Some(Call { callee, arguments, keywords })
     }
 }

@@ -1,18 +1,16 @@
-//! What some Python statements hold, at any depth, that a script's tree does not show.
+//! What some Python statements hold that a script's tree does not show.
 
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Pattern, Stmt};
 
 use crate::Expression;
 
-/// A function or a class within the statements does not count.
+/// At any depth. A function or a class within the statements does not count.
 #[derive(Default)]
 pub(super) struct Rarities {
     pub has_yield: bool,
     pub has_return: bool,
     pub names_super: bool,
-    /// The targets of `:=`, and the names that a `case` captures.
-    pub named: Vec<Expression>,
 }
 
 impl Rarities {
@@ -35,10 +33,27 @@ impl<'t> Visitor<'t> for Rarities {
         match expression {
             Expr::Yield(_) | Expr::YieldFrom(_) => self.has_yield = true,
             Expr::Name(name) => self.names_super |= name.id == "super",
-            Expr::Named(named) => {
-                self.named.extend(named.target.as_name_expr().map(|name| Expression::Name(name.id.to_string())));
-            }
             _ => {}
+        }
+        visitor::walk_expr(self, expression);
+    }
+}
+
+/// The targets of `:=`, and the names that a `case` captures. The statements within this one do not count.
+pub(super) fn names_bound_in_passing(statement: &Stmt) -> Vec<Expression> {
+    let mut bound = BoundNames(Vec::new());
+    visitor::walk_stmt(&mut bound, statement);
+    bound.0
+}
+
+struct BoundNames(Vec<Expression>);
+
+impl<'t> Visitor<'t> for BoundNames {
+    fn visit_stmt(&mut self, _: &'t Stmt) {}
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        if let Expr::Named(named) = expression {
+            self.0.extend(named.target.as_name_expr().map(|name| Expression::Name(name.id.to_string())));
         }
         visitor::walk_expr(self, expression);
     }
@@ -50,7 +65,7 @@ impl<'t> Visitor<'t> for Rarities {
             Pattern::MatchMapping(mapping) => mapping.rest.as_ref(),
             _ => None,
         };
-        self.named.extend(captured.map(|name| Expression::Name(name.to_string())));
+        self.0.extend(captured.map(|name| Expression::Name(name.to_string())));
         visitor::walk_pattern(self, pattern);
     }
 }

@@ -1,6 +1,5 @@
 //! From a user's Python file to a [`Script`]. Nothing is resolved here.
 
-use super::rarities::Rarities;
 use std::collections::BTreeMap;
 use std::sync::{Arc, OnceLock};
 
@@ -8,8 +7,11 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
+use super::rarities::{Rarities, names_bound_in_passing};
 use super::{Parser, deferring, nesting};
-use crate::script::{Class, Code, Def, Deferred, Factory, Kernel, MethodCall, ModulePath, Script, Statement};
+use crate::script::{
+    Class, Code, Decorator, Def, Deferred, Factory, Kernel, MethodCall, ModulePath, Script, Statement,
+};
 use crate::{BinaryOperator, Expression};
 
 pub fn parse_script(text: &str) -> Script {
@@ -31,7 +33,18 @@ pub(crate) fn parse_code(deferred: &Deferred) -> Option<Code> {
     let tree = ruff_python_parser::parse_module(&deferred.text).ok()?;
     let [Stmt::FunctionDef(function)] = &tree.suite()[..] else { return None };
     let prefixes = deferred.prefixes.clone();
-    Some(Parser { prefixes, is_source: true, ..Parser::new(&deferred.text) }.code(function))
+    Some(Parser { prefixes, is_source: true, ..Parser::new(&deferred.text) }.code(&function.parameters, &function.body))
+}
+
+/// The function that a `lambda` makes. `None` if the text is another expression.
+pub fn parse_lambda(text: &str) -> Option<Def> {
+    // The brackets let it run over several lines.
+    let text = format!("({text})");
+    let Expr::Lambda(lambda) = ruff_python_parser::parse_expression(&text).ok()?.into_expr() else { return None };
+    let returned = ast::StmtReturn { value: Some(lambda.body), range: lambda.range, node_index: lambda.node_index };
+    let mut parser = Parser { is_source: true, ..Parser::new(&text) };
+    let code = parser.code(&lambda.parameters.unwrap_or_default(), &[Stmt::Return(returned)]);
+    Some(Def { name: "<lambda>".into(), decorators: Vec::new(), code: Some(code).into(), deferred: None })
 }
 
 /// Takes from `deferred` each function whose stub it finds.
@@ -129,13 +142,6 @@ fn last_part(name: &Expr) -> &str {
     }
 }
 
-fn decorator_names(decorators: &[ast::Decorator]) -> Vec<String> {
-    let name = |decorator: &ast::Decorator| {
-        last_part(decorator.expression.as_call_expr().map_or(&decorator.expression, |call| &call.func)).to_owned()
-    };
-    decorators.iter().map(name).collect()
-}
-
 impl Parser<'_> {
     fn kernel_decorator(&mut self, decorators: &[ast::Decorator]) -> Option<String> {
         decorators.iter().rev().find_map(|decorator| match self.expression(&decorator.expression) {
@@ -144,10 +150,19 @@ impl Parser<'_> {
         })
     }
 
+    fn decorators(&mut self, decorators: &[ast::Decorator]) -> Vec<Decorator> {
+        let mut parsed = Vec::new();
+        for ast::Decorator { expression, .. } in decorators {
+            let name = last_part(expression.as_call_expr().map_or(expression, |call| &call.func)).to_owned();
+            parsed.push(Decorator { name, expression: self.expression(expression) });
+        }
+        parsed
+    }
+
     fn kernel(&mut self, function: &ast::StmtFunctionDef) -> Option<Arc<Kernel>> {
         let decorator = self.kernel_decorator(&function.decorator_list)?;
         let mut defaults = Vec::new();
-        for (name, default) in self.python_parameters(function) {
+        for (name, default) in self.python_parameters(&function.parameters) {
             defaults.extend(default.map(|value| (name, value)));
         }
         Some(Arc::new(Kernel { decorator, function: self.function(function), defaults }))
@@ -156,26 +171,30 @@ impl Parser<'_> {
     fn def(&mut self, function: &ast::StmtFunctionDef) -> Def {
         let deferred = self.deferred.remove(&function.range.start().to_usize());
         let deferred = deferred.map(|text| Deferred { text: text.into(), prefixes: self.prefixes.clone() });
-        let code = if deferred.is_some() { OnceLock::new() } else { Some(self.code(function)).into() };
-        Def { name: function.name.to_string(), decorators: decorator_names(&function.decorator_list), code, deferred }
+        let code = if deferred.is_some() {
+            OnceLock::new()
+        } else {
+            Some(self.code(&function.parameters, &function.body)).into()
+        };
+        Def { name: function.name.to_string(), decorators: self.decorators(&function.decorator_list), code, deferred }
     }
 
-    fn code(&mut self, function: &ast::StmtFunctionDef) -> Code {
-        let variadics = function.parameters.vararg.iter().chain(&function.parameters.kwarg);
+    fn code(&mut self, parameters: &ast::Parameters, body: &[Stmt]) -> Code {
+        let variadics = parameters.vararg.iter().chain(&parameters.kwarg);
         let variadics = Vec::from_iter(variadics.map(|parameter| parameter.name.to_string()));
-        let rarities = Rarities::of(&function.body);
+        let rarities = Rarities::of(body);
         Code {
-            parameters: self.python_parameters(function),
+            parameters: self.python_parameters(parameters),
             is_generator: rarities.has_yield,
             names_super: rarities.names_super,
             variadics,
-            body: self.python_block(&function.body),
+            body: self.python_block(body),
         }
     }
 
-    fn python_parameters(&mut self, function: &ast::StmtFunctionDef) -> Vec<(String, Option<Expression>)> {
+    fn python_parameters(&mut self, declared: &ast::Parameters) -> Vec<(String, Option<Expression>)> {
         let mut parameters = Vec::new();
-        for parameter in function.parameters.iter_non_variadic_params() {
+        for parameter in declared.iter_non_variadic_params() {
             let default = parameter.default().map(|value| self.expression(value));
             parameters.push((parameter.name().to_string(), default));
         }
@@ -202,7 +221,7 @@ impl Parser<'_> {
     fn python_block(&mut self, statements: &[Stmt]) -> Vec<Statement> {
         let mut block = Vec::with_capacity(statements.len());
         for statement in statements {
-            let targets = Rarities::of(std::slice::from_ref(statement)).named;
+            let targets = names_bound_in_passing(statement);
             if !targets.is_empty() {
                 block.push(unknown(targets));
             }
@@ -344,7 +363,7 @@ impl Parser<'_> {
         Statement::Class(Arc::new(Class {
             name,
             bases: class.bases().iter().map(|base| self.expression(base)).collect(),
-            decorators: decorator_names(&class.decorator_list),
+            decorators: self.decorators(&class.decorator_list),
             fields: fields.iter().filter_map(|field| Some(field.target.as_name_expr()?.id.to_string())).collect(),
             body: self.python_block(&class.body),
         }))

@@ -1,0 +1,112 @@
+//! What a loop takes from a container. Python reads each item only when the loop reaches it.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use super::value::{MAX_NESTING, Sequence, Value};
+
+/// Its items come from containers that may have changed since it was made.
+pub(super) struct Lazy {
+    walk: Walk,
+    /// Of lazy values within each other.
+    depth: usize,
+    is_used: Cell<bool>,
+}
+
+#[derive(Clone)]
+pub(super) enum Walk {
+    Keys(Value),
+    Values(Value),
+    Items(Value),
+    Forward(Value),
+    /// With the length that the container had at the start.
+    Reversed(Value, usize),
+    Enumerate(Value),
+    Zip(Value, Value),
+}
+
+impl Walk {
+    /// A dictionary's views can be read again. All else is an iterator, which is used up.
+    fn is_view(&self) -> bool {
+        matches!(self, Walk::Keys(_) | Walk::Values(_) | Walk::Items(_))
+    }
+
+    fn depth(&self) -> usize {
+        let depth_of = |source: &Value| if let Value::Lazy(lazy) = source { lazy.depth } else { 0 };
+        1 + match self {
+            Walk::Keys(_) | Walk::Values(_) | Walk::Items(_) => 0,
+            Walk::Forward(source) | Walk::Reversed(source, _) | Walk::Enumerate(source) => depth_of(source),
+            Walk::Zip(first, second) => depth_of(first).max(depth_of(second)),
+        }
+    }
+}
+
+impl Lazy {
+    pub fn items(&self) -> Option<Vec<Value>> {
+        let mut items = Vec::new();
+        while let Some(item) = self.item_at(items.len())? {
+            items.push(item);
+        }
+        Some(items)
+    }
+
+    fn item_at(&self, index: usize) -> Option<Option<Value>> {
+        if self.is_used.get() {
+            return None;
+        }
+        let pair = |(first, second)| Value::tuple(vec![first, second]);
+        Some(match &self.walk {
+            Walk::Keys(source) | Walk::Forward(source) => source.item_at(index)?,
+            Walk::Values(dictionary) => dictionary.entry_at(index)?.map(|(_, value)| value),
+            Walk::Items(dictionary) => dictionary.entry_at(index)?.map(pair),
+            Walk::Reversed(source, length) if index < *length => Some(source.item_at(length - 1 - index)??),
+            Walk::Reversed(..) => None,
+            Walk::Enumerate(source) => source.item_at(index)?.map(|item| pair((Value::integer(index as i64), item))),
+            Walk::Zip(first, second) => first.item_at(index)?.zip(second.item_at(index)?).map(pair),
+        })
+    }
+}
+
+impl Value {
+    pub fn lazy(walk: Walk) -> Value {
+        let depth = walk.depth();
+        if depth > MAX_NESTING {
+            return Value::UNKNOWN;
+        }
+        Value::Lazy(Rc::new(Lazy { walk, depth, is_used: Cell::new(false) }))
+    }
+
+    /// Gives an iterator to its first user. Nothing tracks how much of it that one takes, so it is unknown to the next.
+    pub fn claimed(self) -> Value {
+        match &self {
+            Value::Lazy(lazy) if lazy.walk.is_view() => self,
+            Value::Lazy(lazy) if lazy.is_used.replace(true) => Value::UNKNOWN,
+            Value::Lazy(lazy) => Value::lazy(lazy.walk.clone()),
+            _ => self,
+        }
+    }
+
+    /// The same items, in a form that [`Value::item_at`] reads quickly.
+    pub fn walkable(&self) -> Option<Value> {
+        match self {
+            Value::List(_, Sequence::List | Sequence::Tuple) | Value::Dictionary(_) | Value::Lazy(_) => {
+                Some(self.clone())
+            }
+            _ => self.items().map(Value::tuple),
+        }
+    }
+
+    /// What a trip of a loop takes. The outer `None` says that it cannot be told, and the inner that the loop ends.
+    pub fn item_at(&self, index: usize) -> Option<Option<Value>> {
+        match self {
+            Value::List(items, _) => Some(items.borrow().as_ref()?.get(index).cloned()),
+            Value::Lazy(lazy) => lazy.item_at(index),
+            _ => Some(self.entry_at(index)?.map(|(key, _)| key)),
+        }
+    }
+
+    fn entry_at(&self, index: usize) -> Option<Option<(Value, Value)>> {
+        let Value::Dictionary(pairs) = self else { return None };
+        Some(pairs.borrow().as_ref()?.get(index).cloned())
+    }
+}
