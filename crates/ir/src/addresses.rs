@@ -49,7 +49,7 @@ pub struct Ring<'f> {
 pub struct Rings<'f> {
     pub space: Space,
     pub all: Vec<Ring<'f>>,
-    /// The first address that is free for tiles.
+    /// The first address after them all.
     pub end: u64,
 }
 
@@ -62,8 +62,8 @@ impl<'f> Rings<'f> {
         for instruction in function.body.walk() {
             let Some(Op::ReserveBuffer(ring)) = instruction.op() else { continue };
             let Some(size) = bytes(ring.size) else { continue };
-            let start = ring.base.and_then(bytes).unwrap_or(rings.end);
-            rings.end = rings.end.max((start + size).next_multiple_of(TILE_ALIGNMENT));
+            let start = ring.base.and_then(bytes).unwrap_or(rings.first_free());
+            rings.end = rings.end.max(start + size);
             rings.all.push(Ring {
                 name: ring.name.as_deref(),
                 bytes: start..start + size,
@@ -71,5 +71,10 @@ impl<'f> Rings<'f> {
             });
         }
         rings
+    }
+
+    /// Where the next ring or the first tile can lie.
+    pub fn first_free(&self) -> u64 {
+        self.end.next_multiple_of(TILE_ALIGNMENT)
     }
 }

@@ -1,6 +1,7 @@
 //! The sweeps for races between tasks and between the blocks of one task, against looking at each element.
 
 use std::collections::{BTreeMap, BTreeSet};
+use tilescope_ir::Program;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -31,28 +32,31 @@ fn statements(touches: &[Touch], indent: &str) -> String {
     text
 }
 
-fn record(kernels: &str, calls: &str) -> Record<'static> {
+fn program(kernels: &str, calls: &str) -> Program {
     let text = format!("{kernels}def main(x: pl.Tensor[[{SIZE}, {SIZE}], pl.FP32]):\n{calls}");
-    let program = Box::leak(Box::new(lower_snapshot(&read_snapshot(&text))));
+    lower_snapshot(&read_snapshot(&text))
+}
+
+fn record(program: &Program) -> Record<'_> {
     let settings = Settings { limits: Limits::default(), platform: Platform::A2a3, job: None };
     Record::of(program, &Supplied::default(), settings).unwrap()
 }
 
-fn of_tasks(tasks: &[Vec<Touch>]) -> Record<'static> {
+fn of_tasks(tasks: &[Vec<Touch>]) -> Program {
     let (mut kernels, mut calls) = (String::new(), String::new());
     for (task, touches) in tasks.iter().enumerate() {
         kernels += &format!("@pl.function(type=pl.FunctionType.AIV)\ndef f{task}(x):\n{}", statements(touches, "    "));
         calls += &format!("    self.f{task}(x)\n");
     }
-    record(&kernels, &calls)
+    program(&kernels, &calls)
 }
 
-fn of_blocks(blocks: &[Vec<Touch>]) -> Record<'static> {
+fn of_blocks(blocks: &[Vec<Touch>]) -> Program {
     let mut kernel = "@pl.function(type=pl.FunctionType.AIV)\ndef f(x):\n".to_owned();
     for (block, touches) in blocks.iter().enumerate() {
         kernel += &format!("    if pl.tile.get_block_idx() == {block}:\n{}", statements(touches, "        "));
     }
-    record(&kernel, &format!("    self.f(x, core_num={})\n", blocks.len()))
+    program(&kernel, &format!("    self.f(x, core_num={})\n", blocks.len()))
 }
 
 fn touches(block: &[Touch], access: usize, element: usize) -> bool {
@@ -84,7 +88,8 @@ proptest! {
                 wanted.extend((shared > 0).then_some(([a, b], [first, second], 4 * shared)));
             }
         }
-        let races = of_tasks(&tasks).races(is_ordered);
+        let program = of_tasks(&tasks);
+        let races = record(&program).races(is_ordered);
         let found = races.iter().map(|it| (*it.pairs.first().unwrap(), it.sides.each_ref().map(|it| it.access as usize), it.bytes));
         prop_assert_eq!(BTreeSet::from_iter(found), wanted);
     }
@@ -106,7 +111,8 @@ proptest! {
         }
 
         let mut found = BTreeMap::new();
-        for race in of_blocks(&blocks).races_between_blocks() {
+        let program = of_blocks(&blocks);
+        for race in record(&program).races_between_blocks() {
             let accesses = race.sides.each_ref().map(|side| side.access as usize);
             let example = race.blocks.unwrap().map(|block| block as usize);
             prop_assert!((0..SIZE * SIZE).any(|element| meet(example, accesses, element)));

@@ -48,8 +48,9 @@ fn declarations(function: &Function) -> FxHashMap<&str, Declaration> {
 
 impl<'a> Layout<'a> {
     pub fn new(flow: &Flow<'a>, has_addresses: bool) -> Layout<'a> {
-        let Rings { space: ring_space, all, end: ring_end } = Rings::of(flow.function);
-        let reserved = Vec::from_iter(all.into_iter().map(|Ring { name, bytes, line }| Reserved {
+        let rings = Rings::of(flow.function);
+        let (ring_space, ring_end) = (rings.space, rings.first_free());
+        let reserved = Vec::from_iter(rings.all.into_iter().map(|Ring { name, bytes, line }| Reserved {
             name: name.unwrap_or("reserved").into(),
             offset: bytes.start,
             size: bytes.end - bytes.start,

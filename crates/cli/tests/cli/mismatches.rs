@@ -144,6 +144,36 @@ def k(x: F, narrow: pl.Out[pl.Tensor[[16, 64], pl.BF16]], y: pl.Out[F], scale: p
 }
 
 #[test]
+fn a_scalar_that_a_call_returns_has_the_tolerance_of_what_it_was_computed_from() {
+    let text = "@pl.program
+class P:
+    @pl.function(type=pl.FunctionType.InCore)
+    def halved(self, first: S, second: S) -> tuple[S, S]:
+        return first / 2.0, second / 2.0
+
+    @pl.function(type=pl.FunctionType.InCore)
+    def scaled(self, x: F, narrow: pl.Out[N], y: pl.Out[F], scale: S) -> F:
+        tile = pl.load(x, [0, 0], [16, 64])
+        stored = pl.store(pl.cast(tile, pl.BF16), [0, 0], narrow)
+        rounded, clean = self.halved(pl.cast(pl.read(stored, [0, 0]), pl.FP32), scale)
+        return pl.store(pl.mul(tile, FACTOR * 2.0), [0, 0], y)
+
+    @pl.function(type=pl.FunctionType.Orchestration)
+    def main(self, x: F, narrow: pl.Out[N], y: pl.Out[F], scale: S) -> F:
+        return self.scaled(x, narrow, y, scale)
+";
+    let types = "S = pl.Scalar[pl.FP32]\nN = pl.Tensor[[16, 64], pl.BF16]\n";
+    let folder = Folder::new();
+    folder.write("in/x.npy", floats("16, 64", [2.0; 1024])).write("want/y.npy", floats("16, 64", [4.01; 1024]));
+    folder.write("in/scale.npy", floats("", [2.0]));
+    for (factor, status) in [("rounded", 0), ("clean", 1)] {
+        folder.write("k.py", kernel(&format!("{types}{}", text.replace("FACTOR", factor))));
+        let answer = reply(&folder, "run case/k.py --inputs case/in --expect case/want");
+        assert_eq!(answer.0, status, "{factor}: {}", answer.1);
+    }
+}
+
+#[test]
 fn an_output_does_not_start_as_its_own_answer() {
     let text = "@pl.jit\ndef copy(x: F, y: pl.Out[F]):\n    CORE:\n        y[0:ROWS, :] = pl.abs(x[0:ROWS, :])\n    return y\n";
     let folder = Folder::new();

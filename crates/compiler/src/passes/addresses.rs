@@ -23,8 +23,7 @@ pub(crate) fn ring_of(function: &Function) -> (Space, Range<u64>) {
 /// The address of each base, and the bytes that each space needs. A base that is not `placed` follows those before it.
 fn laid_out(function: &Function, placed: &FxHashMap<&str, u64>) -> (FxHashMap<String, u64>, BTreeMap<Space, u64>) {
     let rings = Rings::of(function);
-    let ring_end = rings.all.iter().map(|ring| ring.bytes.end).max().unwrap_or(0);
-    let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(rings.space, ring_end)]));
+    let (mut starts, mut ends) = (FxHashMap::default(), BTreeMap::from([(rings.space, rings.end)]));
     for instruction in &function.body.instructions {
         if let (Some(Op::Allocate(Allocate { memory_space: Some(space), size: Some(size) })), Some(base)) =
             (instruction.op(), instruction.result())

@@ -237,9 +237,11 @@ impl<'e> Body<'_, 'e> {
         let Some(&version) = self.renaming.versions.get(&(self.heading.first, name)) else {
             return self.rebind(name, value);
         };
-        // A counter takes the type of its bounds, which may have been folded here.
+        // A counter takes the integer type of its bounds, which may have been folded here.
         let is_counter = self.renaming.counters.contains(&version);
-        if matches!(self.type_of(&value), Type::Scalar(_)) && (is_counter || !has_certain_type) {
+        if let Type::Scalar(data_type) = self.type_of(&value)
+            && ((is_counter && !data_type.is_float()) || !has_certain_type)
+        {
             return self.rebind(name, value);
         }
         let first = if is_counter { Argument::Operand(Expr::ZERO) } else { value.clone() };
