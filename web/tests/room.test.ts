@@ -134,3 +134,18 @@ test("two kernels with one short name are numbered, and a long number is shown w
   const total = page.getByText("21,873,930.00", { exact: true }).first();
   expect(await total.evaluate((cell) => cell.scrollWidth <= cell.clientWidth)).toBe(true);
 });
+
+test.each([2, 3, 24])("a comparison shows its share whole when a kernel takes %i times as long", async (factor) => {
+  const folder = scratchFolder();
+  const traces = [10, 10 * factor].map((dur) => {
+    const [file, args] = [join(folder, `trace-${dur}.json`), { device: 0, stream: 7, correlation: 1 }];
+    writeFileSync(file, JSON.stringify([{ ph: "X", cat: "kernel", name: "copy", pid: 0, tid: 7, ts: 0, dur, args }]));
+    return file;
+  });
+  const page = await openAt("view=compare", traces);
+  const share = page
+    .locator(".table-row")
+    .getByText(/^\+[\d,.]+%$/)
+    .first();
+  expect(await share.evaluate((cell) => cell.scrollWidth <= cell.clientWidth)).toBe(true);
+});

@@ -46,7 +46,10 @@ function leastWidth<Row>(rows: Row[], { width, value, text }: Column<Row>): numb
     const number = value(row);
     if (typeof number === "number" && Math.abs(number) > greatest) [widest, greatest] = [row, Math.abs(number)];
   }
-  return text && widest ? Math.max(width, CELL_PADDING + DIGIT_WIDTH * text(widest).length) : width;
+  if (!text || !widest) return width;
+  // A percent sign is nearly as wide as two digits.
+  const digits = text(widest).length + Number(text(widest).includes("%"));
+  return Math.max(width, CELL_PADDING + DIGIT_WIDTH * digits);
 }
 
 /** Columns of text take what room is spare, and shorten what still does not fit. `chosen` are the user's own widths. */
