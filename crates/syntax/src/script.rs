@@ -127,8 +127,12 @@ impl Def {
 pub struct Code {
     /// Each with its default.
     pub parameters: Vec<(String, Option<Expression>)>,
-    /// The names of its `*args` and `**kwargs`.
-    pub variadics: Vec<String>,
+    /// How many of them stand before the star.
+    pub positional_count: usize,
+    /// The name of its `*args`.
+    pub other_positional: Option<String>,
+    /// The name of its `**kwargs`.
+    pub other_keywords: Option<String>,
     pub is_generator: bool,
     pub names_super: bool,
     pub body: Vec<Statement>,

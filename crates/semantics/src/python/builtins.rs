@@ -4,13 +4,14 @@ use std::f64::consts;
 
 use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
 
-use super::containers::{get_item, position, set_item};
+use super::arguments::keyword;
+use super::containers::{dictionary_of, get_item, position, set_item};
 use super::iteration::Walk;
 use super::value::{MAX_SIZE, Sequence, Value};
 
 pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
 
-const FUNCTIONS: [&str; 35] = [
+const FUNCTIONS: [&str; 37] = [
     "abs",
     "all",
     "any",
@@ -29,6 +30,7 @@ const FUNCTIONS: [&str; 35] = [
     "iter",
     "len",
     "list",
+    "locals",
     "map",
     "max",
     "min",
@@ -45,8 +47,12 @@ const FUNCTIONS: [&str; 35] = [
     "str",
     "sum",
     "tuple",
+    "vars",
     "zip",
 ];
+
+/// Those of a list or a dictionary that leave it as it is.
+pub(super) const READING_METHODS: [&str; 7] = ["copy", "count", "get", "index", "items", "keys", "values"];
 
 pub(super) fn named(name: &str) -> Option<Value> {
     FUNCTIONS.contains(&name).then(|| Value::Builtin(name.into()))
@@ -134,16 +140,21 @@ fn on_numbers(name: &str, arguments: &[Value]) -> Option<Value> {
     }
 }
 
+/// Of a dictionary, or of a sequence of pairs.
+fn pairs_in(source: &Value) -> Option<Vec<(Value, Value)>> {
+    if let Value::Dictionary(_) = source {
+        return source.pairs();
+    }
+    source.items()?.iter().map(|pair| <[Value; 2]>::try_from(pair.items()?).ok().map(Into::into)).collect()
+}
+
 pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Value)]) -> Option<Value> {
     match (name, keywords) {
-        ("dict", _) if arguments.is_empty() => {
-            return Some(Value::dictionary(
-                keywords.iter().map(|(key, value)| (Value::text(key), value.clone())).collect(),
-            ));
+        ("dict", _) if arguments.len() <= 1 => {
+            let named = keywords.iter().map(|(key, value)| (Value::text(key), value.clone()));
+            return dictionary_of(arguments.first().map_or(Some(Vec::new()), pairs_in)?.into_iter().chain(named));
         }
-        ("dataclasses.field", _) => {
-            return keywords.iter().find(|(key, _)| key == "default").map(|(_, value)| value.clone());
-        }
+        ("dataclasses.field", _) => return keyword(keywords, "default").cloned(),
         (_, []) => {}
         _ => return None,
     }
@@ -167,8 +178,9 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
         ("sorted", [_]) => Value::list(sorted(members()?)?),
         ("iter", [only]) => Value::lazy(Walk::Forward(only.walkable()?)),
         ("reversed", [only]) => Value::lazy(Walk::Reversed(only.walkable()?, only.items()?.len())),
-        ("enumerate", [only]) => Value::lazy(Walk::Enumerate(only.walkable()?)),
-        ("zip", [first, second]) => Value::lazy(Walk::Zip(first.walkable()?, second.walkable()?)),
+        ("enumerate", [only]) => Value::lazy(Walk::Enumerate(only.walkable()?, 0)),
+        ("enumerate", [only, first]) => Value::lazy(Walk::Enumerate(only.walkable()?, first.as_integer()?)),
+        ("zip", [_, ..]) => Value::lazy(Walk::Zip(arguments.iter().map(Value::walkable).collect::<Option<_>>()?)),
         ("min", _) => sorted(members()?)?.first()?.clone(),
         ("max", _) => sorted(members()?)?.pop()?,
         ("sum", [only]) => only
@@ -233,7 +245,6 @@ pub(super) fn method(owner: &Value, name: &str, arguments: &[Value], is_uncertai
     if let Some(text) = owner.as_text() {
         return text_method(text, name, arguments);
     }
-    let pairs = || if let Value::Dictionary(pairs) = owner { pairs.borrow().clone() } else { None };
     Some(match (name, arguments) {
         ("bit_length", []) => Value::integer((u64::BITS - owner.as_integer()?.unsigned_abs().leading_zeros()).into()),
         ("get", [key, default @ ..]) => get_item(owner, key)?.or(default.first().cloned()).unwrap_or(Value::NONE),
@@ -244,15 +255,11 @@ pub(super) fn method(owner: &Value, name: &str, arguments: &[Value], is_uncertai
         ("count", [wanted]) => {
             Value::integer(owner.items()?.iter().map(|item| item.equals(wanted).map(i64::from)).sum::<Option<i64>>()?)
         }
-        ("copy", []) => {
-            pairs().map(Value::dictionary).or_else(|| Some(Value::sequence(owner.members()?, owner.kind_of_parts())))?
-        }
-        _ => {
-            let changed = (!is_uncertain).then(|| change(owner, name, arguments)).flatten();
-            if changed.is_none() {
-                owner.spoil();
-            }
-            changed?
-        }
+        ("copy", []) => owner
+            .pairs()
+            .map(Value::dictionary)
+            .or_else(|| Some(Value::sequence(owner.members()?, owner.kind_of_parts())))?,
+        _ if is_uncertain => return None,
+        _ => change(owner, name, arguments)?,
     })
 }

@@ -1,4 +1,4 @@
-//! Calls of a file's own functions and classes.
+//! Calls, and those of a file's own functions in particular.
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -6,19 +6,17 @@ use std::sync::Arc;
 use tilescope_syntax::script::Def;
 use tilescope_syntax::{Call, Callee, DataType, Expression};
 
-use super::builtins;
+use super::arguments::{Arguments, Keywords, keyword};
 use super::modules::Modules;
-use super::statements::Flow;
-use super::value::{Class, Namespace, Unknown, Value};
+use super::statements::{Flow, is_generator};
+use super::unknown::Unknown;
+use super::value::{Namespace, Value};
+use super::{builtins, containers};
 
-pub(super) type Keywords = Vec<(String, Value)>;
-
-/// What a call is made for.
 #[derive(Clone, Copy, PartialEq)]
-enum Purpose {
-    Result,
-    /// It is a statement of its own, such as `random.shuffle(sizes)`.
-    Effect,
+pub(super) enum OpenCall {
+    Followed(*const Def),
+    PassedOver(*const Def),
 }
 
 /// A call of something in `pl`.
@@ -40,17 +38,31 @@ fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Optio
     })
 }
 
+/// As in `seen.extend(x for x in sizes if x not in seen)`, where the generator sees each item that it has given.
+fn feeds_on_its_own_items(call: &Call) -> bool {
+    let Callee::Other(path) = &call.callee else { return false };
+    let Some(owner) = path.strip_suffix(".extend").and_then(|owner| owner.split('.').next()) else { return false };
+    call.arguments.iter().any(|argument| is_generator(argument) && argument.names().contains(&owner))
+}
+
 impl Modules<'_> {
     pub(super) fn call(&self, scope: &Rc<Namespace>, call: &Call) -> Option<Value> {
-        self.call_for(scope, call, Purpose::Result)
+        let called = self.callee(scope, call)?;
+        Some(self.call_in(scope, &called, call, self.arguments(scope, call)))
     }
 
+    /// A call that is a statement of its own, such as `random.shuffle(sizes)`, is there to change something.
     pub(super) fn perform(&self, scope: &Rc<Namespace>, call: &Call) {
-        self.call_for(scope, call, Purpose::Effect);
+        let Some(called) = self.callee(scope, call) else { return };
+        let arguments = self.arguments(scope, call);
+        if called.as_unknown().is_some() {
+            arguments.all().for_each(|argument| self.spoil_within(argument));
+        }
+        self.call_in(scope, &called, call, arguments);
     }
 
-    fn call_for(&self, scope: &Rc<Namespace>, call: &Call, purpose: Purpose) -> Option<Value> {
-        let called = match &call.callee {
+    fn callee(&self, scope: &Rc<Namespace>, call: &Call) -> Option<Value> {
+        Some(match &call.callee {
             Callee::Builtin(path) => Value::Literal(Expression::Symbol(path.clone())),
             Callee::Method(owner, name) => self.attribute(&self.evaluate(scope, owner), name),
             Callee::Function(_) | Callee::Other(_) => {
@@ -59,77 +71,63 @@ impl Modules<'_> {
                 let first = self.find(scope, parts.next()?)?;
                 parts.fold(first, |owner, name| self.attribute(&owner, name))
             }
-        };
-        let positional = self.evaluate_all(scope, &call.arguments);
-        let keywords = call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))).collect();
-        let Some(positional) = positional else {
-            let named = call
-                .arguments
-                .iter()
-                .map(|argument| argument.as_name().and_then(|name| self.find(scope, name)).unwrap_or(Value::UNKNOWN));
-            let named = Vec::from_iter(named);
-            // After a star, it is not known which parameter an argument is for.
-            let star = call.arguments.iter().position(|argument| matches!(argument, Expression::Starred(_)));
-            named[star.unwrap_or(0)..].iter().for_each(|argument| self.forget_attributes(argument));
-            return Some(self.pass_over(&called, &named, &keywords));
-        };
-        match &called {
-            Value::Unknown(unknown) if purpose == Purpose::Effect => {
-                self.spoil_arguments(&positional, &keywords);
-                unknown.names_of.iter().for_each(|module| self.forget_names(module, module));
-            }
-            Value::Builtin(name) if &**name == "exec" => self.forget_names(scope.module(), scope.module()),
-            Value::Builtin(name) if &**name == "globals" => {
-                let names_of = Some(scope.module().clone());
-                return Some(Value::Unknown(Unknown { names_of, only_reads: true, ..Unknown::WHOLLY }));
-            }
-            _ => {}
-        }
-        Some(self.apply(&called, positional, keywords))
+        })
     }
 
-    pub(super) fn apply(&self, called: &Value, mut positional: Vec<Value>, keywords: Keywords) -> Value {
-        let result = match called {
-            Value::Literal(Expression::Symbol(path)) => language_call(path, &positional, &keywords),
+    /// A few of Python's own functions reach the names of their caller.
+    fn call_in(&self, scope: &Rc<Namespace>, called: &Value, call: &Call, arguments: Arguments) -> Value {
+        let builtin = if let Value::Builtin(name) = called { name } else { "" };
+        match (builtin, &arguments.positional[..]) {
+            ("globals", []) => Unknown::names_of(scope.module()),
+            ("locals" | "vars", []) => Unknown::names_of(scope),
+            ("vars", [owner]) => self.attribute(owner, "__dict__"),
+            ("exec", _) => {
+                self.forget_names(scope.module(), scope.module());
+                Value::NONE
+            }
+            _ if feeds_on_its_own_items(call) => self.pass_over(called, &arguments),
+            _ => self.apply(called, arguments),
+        }
+    }
+
+    pub(super) fn apply(&self, called: &Value, arguments: Arguments) -> Value {
+        let result = if arguments.unplaced.is_empty() { self.follow_call(called, &arguments) } else { None };
+        result.unwrap_or_else(|| self.pass_over(called, &arguments))
+    }
+
+    /// `None` if the call cannot be followed.
+    fn follow_call(&self, called: &Value, arguments: &Arguments) -> Option<Value> {
+        let Arguments { positional, keywords, .. } = arguments;
+        match called {
+            Value::Literal(Expression::Symbol(path)) => {
+                Some(language_call(path, positional, keywords).unwrap_or(Value::UNKNOWN))
+            }
             Value::Function(def, closure, defaults) => {
-                let result = self.run(def, closure, &positional, &[&keywords[..], defaults].concat());
-                result.or_else(|| Some(self.pass_over(called, &positional, &keywords)))
+                self.through_cache(def, closure, arguments, || self.run(def, closure, defaults, arguments))
             }
-            Value::Class(class) => self.construct(class, positional, keywords),
+            Value::Class(class) => Some(self.construct(class, arguments).unwrap_or(Value::UNKNOWN)),
+            Value::Instance(..) => self.nested(|| self.apply(&self.attribute(called, "__call__"), arguments.clone())),
             Value::Method(parts) => match &**parts {
-                [Value::Builtin(name), owner] => builtins::method(owner, name, &positional, self.is_uncertain.get()),
-                [function, owner] => {
-                    positional.insert(0, owner.clone());
-                    Some(self.apply(function, positional, keywords))
+                [Value::Builtin(name), owner] => builtins::method(owner, name, positional, self.is_uncertain.get()),
+                [function, owner] => Some(self.apply(function, arguments.after(owner))),
+            },
+            Value::Builtin(name) => match (&**name, &positional[..]) {
+                ("dataclasses.replace", [original]) => self.replace(original, keywords),
+                ("os.getenv", _) if keywords.is_empty() => {
+                    builtins::method(&self.environ, "get", positional, self.is_uncertain.get())
                 }
-            },
-            Value::Builtin(name) if &**name == "dataclasses.replace" => self.replace(positional.first(), keywords),
-            Value::Builtin(name) if &**name == "os.getenv" && keywords.is_empty() => {
-                builtins::method(&self.environ, "get", &positional, self.is_uncertain.get())
-            }
-            Value::Builtin(name) if &**name == "getattr" => match &positional[..] {
-                [owner, name] => name.as_text().map(|name| self.attribute(owner, name)),
-                _ => None,
-            },
-            Value::Builtin(name) if matches!(&**name, "setattr" | "object.__setattr__") => match &positional[..] {
-                [owner, name, value] => {
+                ("getattr", [owner, name]) => Some(self.attribute(owner, name.as_text()?)),
+                ("setattr" | "object.__setattr__", [owner, name, value]) => {
                     match name.as_text() {
                         Some(name) => self.set_attribute(owner, name, value.clone()),
                         None => self.forget_attributes(owner),
                     }
                     Some(Value::NONE)
                 }
-                _ => None,
+                _ => builtins::function(name, positional, keywords),
             },
-            Value::Builtin(name) => builtins::function(name, &positional, &keywords)
-                .or_else(|| Some(self.pass_over(called, &positional, &keywords))),
-            Value::Instance(..) => {
-                self.nested(|| self.apply(&self.attribute(called, "__call__"), positional, keywords))
-            }
-            Value::Unknown(_) => Some(self.pass_over(called, &positional, &keywords)),
             _ => None,
-        };
-        result.unwrap_or(Value::UNKNOWN)
+        }
     }
 
     /// Python computes a default where the function is defined, and not where it is called.
@@ -139,59 +137,77 @@ impl Modules<'_> {
         for (name, default) in code.iter().flat_map(|code| &code.parameters) {
             defaults.extend(default.as_ref().map(|default| (name.clone(), self.evaluate(scope, default))));
         }
-        Value::Function(def.clone(), scope.clone(), defaults.into())
+        let closure = scope.outwards().find(|around| !around.is_class_body.get()).unwrap_or(scope);
+        Value::Function(def.clone(), closure.clone(), defaults.into())
+    }
+
+    /// A function under `functools.cache` runs only once for the same arguments.
+    fn through_cache(
+        &self,
+        def: &Def,
+        closure: &Rc<Namespace>,
+        arguments: &Arguments,
+        run: impl FnOnce() -> Option<Value>,
+    ) -> Option<Value> {
+        if !def.decorators.iter().any(|decorator| matches!(&decorator.name[..], "cache" | "lru_cache")) {
+            return run();
+        }
+        let new_cache = || Value::dictionary(Vec::new());
+        let cache = self.caches.borrow_mut().entry((def, Rc::as_ptr(closure))).or_insert_with(new_cache).clone();
+        let named = arguments.keywords.iter().flat_map(|(key, value)| [Value::text(key), value.clone()]);
+        let key = Value::tuple(arguments.positional.iter().cloned().chain(named).collect());
+        self.spend(cache.weight());
+        if let Some(Some(known)) = containers::get_item(&cache, &key) {
+            return Some(known);
+        }
+        let result = run()?;
+        if !self.is_uncertain.get() {
+            containers::set_item(&cache, key, result.clone());
+        }
+        Some(result)
     }
 
     fn run(
         &self,
         def: &Def,
         closure: &Rc<Namespace>,
-        positional: &[Value],
-        keywords: &[(String, Value)],
+        defaults: &[(String, Value)],
+        arguments: &Arguments,
     ) -> Option<Value> {
         let code = def.code()?;
-        if code.is_generator
-            || code.names_super
-            || !code.variadics.is_empty()
-            || positional.len() > code.parameters.len()
-            || !self.spend(10)
-        {
+        // Under an unknown condition, a recursion would have no end.
+        let is_endless = self.is_uncertain.get() && self.is_open(OpenCall::Followed(def));
+        if code.is_generator || code.names_super || is_endless || !self.spend(10) {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);
-        let mut positional = positional.iter().cloned();
-        for (name, default) in &code.parameters {
-            let given = positional.next().or_else(|| Some(keywords.iter().find(|(key, _)| key == name)?.1.clone()));
+        for (position, (name, default)) in code.parameters.iter().enumerate() {
+            let given = arguments.given(code, position).or_else(|| keyword(defaults, name)).cloned();
             locals.set(name, given.or_else(|| Some(self.evaluate(closure, default.as_ref()?)))?);
         }
-        match self.nested(|| self.follow(&locals, &code.body))? {
+        match (&code.other_positional, arguments.other_positional(code)) {
+            (Some(name), others) => locals.set(name, Value::tuple(others.to_vec())),
+            (None, []) => {}
+            (None, _) => return None,
+        }
+        if let Some(name) = &code.other_keywords {
+            locals.set(name, Value::dictionary(arguments.other_keywords(code)));
+        }
+        match self.within(OpenCall::Followed(def), || self.follow(&locals, &code.body))? {
             Flow::Return(value) => Some(value),
             _ => Some(Value::NONE),
         }
     }
 
-    fn construct(&self, class: &Rc<Class>, mut positional: Vec<Value>, keywords: Keywords) -> Option<Value> {
-        let names = self.namespace(Some(&class.members), &class.members.file);
-        let instance = Value::Instance(class.clone(), names.clone());
-        if let Some(initialiser) = class.member("__init__") {
-            positional.insert(0, instance.clone());
-            let has_ended = self.apply(&initialiser, positional, keywords).equals(&Value::NONE)?;
-            return has_ended.then_some(instance);
-        }
-        let mut positional = positional.into_iter();
-        for field in class.fields.iter().flatten() {
-            let given = positional.next().or_else(|| Some(keywords.iter().find(|(key, _)| key == field)?.1.clone()));
-            names.set(field, given.or_else(|| class.member(field))?);
-        }
-        if let Some(finisher) = class.member("__post_init__") {
-            self.apply(&finisher, vec![instance.clone()], Vec::new()).equals(&Value::NONE)?;
-        }
-        Some(instance)
+    pub(super) fn is_open(&self, call: OpenCall) -> bool {
+        self.open_calls.borrow().contains(&call)
     }
 
-    fn replace(&self, original: Option<&Value>, mut changes: Keywords) -> Option<Value> {
-        let Value::Instance(class, names) = original? else { return None };
-        changes.extend(class.fields.as_ref()?.iter().filter_map(|field| Some((field.clone(), names.own(field)?))));
-        self.construct(class, Vec::new(), changes)
+    /// `None` if that would nest too deeply.
+    pub(super) fn within(&self, call: OpenCall, follow: impl FnOnce() -> Flow) -> Option<Flow> {
+        self.open_calls.borrow_mut().push(call);
+        let flow = self.nested(follow);
+        self.open_calls.borrow_mut().pop();
+        flow
     }
 }

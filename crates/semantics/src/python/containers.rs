@@ -104,6 +104,13 @@ pub(super) fn get_item(container: &Value, key: &Value) -> Option<Option<Value>> 
     Some(list_position(items.len(), key).map(|position| items.swap_remove(position)))
 }
 
+/// Of two pairs with one key, the later gives the value.
+pub(super) fn dictionary_of(pairs: impl IntoIterator<Item = (Value, Value)>) -> Option<Value> {
+    let dictionary = Value::dictionary(Vec::new());
+    pairs.into_iter().try_for_each(|(key, value)| set_item(&dictionary, key, value))?;
+    Some(dictionary)
+}
+
 pub(super) fn set_item(container: &Value, key: Value, value: Value) -> Option<()> {
     match container {
         Value::Dictionary(pairs) => {

@@ -3,13 +3,15 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
+use tilescope_syntax::script::ModulePath;
 use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals, parse_lambda};
 
 use super::builtins;
 use super::containers;
 use super::iteration::Walk;
 use super::modules::Modules;
-use super::value::{MAX_SIZE, Namespace, Unknown, Value};
+use super::unknown::Unknown;
+use super::value::{MAX_SIZE, Namespace, Value};
 
 pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     binary(operator, left, right).unwrap_or_else(|| Value::unknown_from([left, right]))
@@ -29,6 +31,7 @@ fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value
         (In | NotIn, ..) => Value::truth(containers::position(&right.members()?, left)?.is_some() == (operator == In)),
         (Add, Some(first), Some(second)) => Value::text(format!("{first}{second}")),
         (Add, None, None) => Value::sequence([left.items()?, right.items()?].concat(), left.kind_of_parts()),
+        (BitOr, None, None) => containers::dictionary_of([left.pairs()?, right.pairs()?].concat())?,
         (Multiply, None, None) => {
             let (repeated, count) = if left.as_integer().is_some() { (right, left) } else { (left, right) };
             let (items, count) = (repeated.items()?, count.as_integer()?);
@@ -55,12 +58,7 @@ impl Modules<'_> {
         }
         let value =
             self.nested(|| self.try_evaluate(scope, expression)).flatten().map_or(Value::UNKNOWN, Value::claimed);
-        match &value {
-            Value::List(items, _) => self.spend(items.borrow().as_ref().map_or(0, Vec::len) / 4),
-            Value::Dictionary(pairs) => self.spend(pairs.borrow().as_ref().map_or(0, Vec::len) / 4),
-            Value::Lazy(lazy) => self.spend(lazy.items().map_or(0, |items| items.len()) / 4),
-            other => self.spend(other.as_text().map_or(0, str::len) / 16),
-        };
+        self.spend(value.weight() / 4);
         value
     }
 
@@ -69,7 +67,7 @@ impl Modules<'_> {
         let mut values = Vec::new();
         for expression in expressions {
             match expression {
-                Expression::Starred(inner) => values.extend(self.evaluate(scope, inner).items()?),
+                Expression::Starred(inner) => values.extend(self.evaluate(scope, inner).unpacked()?),
                 _ => values.push(self.evaluate(scope, expression)),
             }
         }
@@ -83,11 +81,7 @@ impl Modules<'_> {
             Expression::List(items) => Value::list(self.evaluate_all(scope, items)?),
             Expression::Tuple(items) => Value::tuple(self.evaluate_all(scope, items)?),
             Expression::Dictionary(pairs) => {
-                let dictionary = Value::dictionary(Vec::new());
-                pairs
-                    .iter()
-                    .try_for_each(|(key, value)| containers::set_item(&dictionary, evaluate(key), evaluate(value)))?;
-                dictionary
+                containers::dictionary_of(pairs.iter().map(|(key, value)| (evaluate(key), evaluate(value))))?
             }
             Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
             Expression::Unary(operator, operand) => {
@@ -142,7 +136,14 @@ impl Modules<'_> {
 
     fn item(&self, scope: &Rc<Namespace>, container: &Value, index: &Expression) -> Option<Value> {
         match (container, index) {
+            (Value::Unknown(Unknown { names_of: Some(namespace), .. }), _) => {
+                let known = self.evaluate(scope, index).as_text().and_then(|name| namespace.own(name));
+                known.or_else(|| Some(container.clone()))
+            }
             (Value::Unknown(_), _) => Some(container.clone()),
+            (Value::Builtin(name), Expression::Name(key)) if &**name == "sys.modules" && key == "__name__" => {
+                Some(Value::Module(scope.module().clone(), ModulePath { level: 0, dotted: String::new() }))
+            }
             // A slot of a declared buffer: `pl.MemRef("name", slots=2)[1]`.
             (Value::Literal(buffer @ Expression::Call(_)), _) => Some(Value::Literal(Expression::Index(
                 [buffer.clone(), self.evaluate(scope, index).to_expression()?].into(),
@@ -168,43 +169,31 @@ impl Modules<'_> {
                     Value::sequence(items, container.kind_of_parts())
                 })
             }
-            _ => containers::get_item(container, &self.evaluate(scope, index))?,
+            _ => {
+                let item = containers::get_item(container, &self.evaluate(scope, index));
+                item.unwrap_or_else(|| Some(Unknown::item_of(container)))
+            }
         }
     }
 
     pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
-        if name == "__call__" && !matches!(owner, Value::Instance(..)) {
-            return owner.clone();
-        }
-        let (class, own) = match owner {
-            Value::Module(module, path) => return self.member_of_module(module, path, name),
-            Value::Builtin(module) if &**module == "os" && name == "environ" => return self.environ.clone(),
-            Value::Builtin(module) => return builtins::member(module, name),
-            Value::Literal(Expression::Symbol(path)) => {
-                return Value::Literal(Expression::Symbol(format!("{path}.{name}")));
+        match owner {
+            // An instance is also an alias, since a new attribute would hide one of its class.
+            Value::Instance(_, names) | Value::Module(names, _) if name == "__dict__" => {
+                Value::Unknown(Unknown { names_of: Some(names.clone()), ..Unknown::made_of([owner]) })
             }
+            Value::Instance(class, names) => names.own(name).unwrap_or_else(|| self.class_member(class, owner, name)),
+            _ if name == "__call__" => owner.clone(),
+            Value::Class(class) => self.class_member(class, owner, name),
+            Value::Module(module, path) => self.member_of_module(module, path, name),
+            Value::Builtin(module) if &**module == "os" && name == "environ" => self.environ.clone(),
+            Value::Builtin(module) => builtins::member(module, name),
+            Value::Literal(Expression::Symbol(path)) => Value::Literal(Expression::Symbol(format!("{path}.{name}"))),
             Value::Literal(_) | Value::List(_, _) | Value::Dictionary(_) => {
-                return Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]));
+                Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]))
             }
-            Value::Instance(class, names) => (class, names.own(name)),
-            Value::Class(class) => (class, None),
-            Value::Unknown(_) => return owner.clone(),
-            _ => return Value::UNKNOWN,
-        };
-        let Some(member) = own.clone().or_else(|| class.member(name)) else { return Value::UNKNOWN };
-        let is_instance = matches!(owner, Value::Instance(..));
-        if let (Value::Unknown(decorated), None, true) = (&member, &own, is_instance) {
-            let method = |function: &Value| Value::Method(Rc::new([function.clone(), owner.clone()]));
-            let reaches = decorated.reaches.as_ref().map(|functions| functions.iter().map(method).collect());
-            return Value::Unknown(Unknown { reaches, ..decorated.clone() });
-        }
-        let (Value::Function(def, ..), None) = (&member, own) else { return member };
-        match def.decorators.first().map(|decorator| decorator.name.as_str()) {
-            Some("property" | "cached_property") if is_instance => self.apply(&member, vec![owner.clone()], Vec::new()),
-            Some("classmethod") => Value::Method(Rc::new([member, Value::Class(class.clone())])),
-            Some("staticmethod") => member,
-            _ if is_instance => Value::Method(Rc::new([member, owner.clone()])),
-            _ => member,
+            Value::Unknown(unknown) => Value::Unknown(unknown.attribute(name)),
+            _ => Value::UNKNOWN,
         }
     }
 
@@ -226,7 +215,16 @@ impl Modules<'_> {
 
     fn clauses(&self, scope: &Rc<Namespace>, clauses: &[Clause], add: &mut dyn FnMut() -> Option<()>) -> Option<()> {
         let [clause, inner @ ..] = clauses else { return add() };
-        for item in self.evaluate(scope, &clause.iterable).items()? {
+        let source = self.evaluate(scope, &clause.iterable);
+        let iterable = source.walkable();
+        for trip in 0.. {
+            let Some(item) = iterable.as_ref().and_then(|iterable| iterable.item_at(trip)) else {
+                // The trips cannot be counted, but they may have effects.
+                self.assign(scope, &clause.target, Unknown::item_of(&source));
+                self.with_uncertainty(true, || self.clauses(scope, inner, add));
+                return None;
+            };
+            let Some(item) = item else { break };
             self.spend(1).then_some(())?;
             self.assign(scope, &clause.target, item);
             let holds = |holds: bool, condition: &Expression| Some(holds && self.evaluate(scope, condition).is_true()?);

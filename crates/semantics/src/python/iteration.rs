@@ -21,8 +21,9 @@ pub(super) enum Walk {
     Forward(Value),
     /// With the length that the container had at the start.
     Reversed(Value, usize),
-    Enumerate(Value),
-    Zip(Value, Value),
+    /// With the first number.
+    Enumerate(Value, i64),
+    Zip(Vec<Value>),
 }
 
 impl Walk {
@@ -31,12 +32,15 @@ impl Walk {
         matches!(self, Walk::Keys(_) | Walk::Values(_) | Walk::Items(_))
     }
 
-    fn depth(&self) -> usize {
-        let depth_of = |source: &Value| if let Value::Lazy(lazy) = source { lazy.depth } else { 0 };
-        1 + match self {
-            Walk::Keys(_) | Walk::Values(_) | Walk::Items(_) => 0,
-            Walk::Forward(source) | Walk::Reversed(source, _) | Walk::Enumerate(source) => depth_of(source),
-            Walk::Zip(first, second) => depth_of(first).max(depth_of(second)),
+    fn sources(&self) -> &[Value] {
+        match self {
+            Walk::Zip(sources) => sources,
+            Walk::Keys(source)
+            | Walk::Values(source)
+            | Walk::Items(source)
+            | Walk::Forward(source)
+            | Walk::Reversed(source, _)
+            | Walk::Enumerate(source, _) => std::slice::from_ref(source),
         }
     }
 }
@@ -50,6 +54,11 @@ impl Lazy {
         Some(items)
     }
 
+    /// An iterator is true even if it is empty.
+    pub fn is_true(&self) -> Option<bool> {
+        Some(!self.walk.is_view() || self.item_at(0)?.is_some())
+    }
+
     fn item_at(&self, index: usize) -> Option<Option<Value>> {
         if self.is_used.get() {
             return None;
@@ -61,15 +70,22 @@ impl Lazy {
             Walk::Items(dictionary) => dictionary.entry_at(index)?.map(pair),
             Walk::Reversed(source, length) if index < *length => Some(source.item_at(length - 1 - index)??),
             Walk::Reversed(..) => None,
-            Walk::Enumerate(source) => source.item_at(index)?.map(|item| pair((Value::integer(index as i64), item))),
-            Walk::Zip(first, second) => first.item_at(index)?.zip(second.item_at(index)?).map(pair),
+            Walk::Enumerate(source, first) => {
+                let number = Value::integer(first.checked_add(index as i64)?);
+                source.item_at(index)?.map(|item| pair((number, item)))
+            }
+            Walk::Zip(sources) => {
+                let items: Vec<_> = sources.iter().map(|source| source.item_at(index)).collect::<Option<_>>()?;
+                items.into_iter().collect::<Option<_>>().map(Value::tuple)
+            }
         })
     }
 }
 
 impl Value {
     pub fn lazy(walk: Walk) -> Value {
-        let depth = walk.depth();
+        let depth_of = |source: &Value| if let Value::Lazy(lazy) = source { lazy.depth } else { 0 };
+        let depth = 1 + walk.sources().iter().map(depth_of).max().unwrap_or(0);
         if depth > MAX_NESTING {
             return Value::UNKNOWN;
         }
@@ -83,6 +99,21 @@ impl Value {
             Value::Lazy(lazy) if lazy.is_used.replace(true) => Value::UNKNOWN,
             Value::Lazy(lazy) => Value::lazy(lazy.walk.clone()),
             _ => self,
+        }
+    }
+
+    /// Its items, each for a user of its own, as `a, b = items` or `*items` gives them.
+    pub fn unpacked(&self) -> Option<Vec<Value>> {
+        Some(self.items()?.into_iter().map(Value::claimed).collect())
+    }
+
+    /// How much a use of it may have to go through, in items.
+    pub fn weight(&self) -> usize {
+        match self {
+            Value::List(items, _) => items.borrow().as_ref().map_or(0, Vec::len),
+            Value::Dictionary(pairs) => pairs.borrow().as_ref().map_or(0, Vec::len),
+            Value::Lazy(lazy) => lazy.walk.sources().iter().map(Value::weight).sum(),
+            other => other.as_text().map_or(0, str::len) / 4,
         }
     }
 

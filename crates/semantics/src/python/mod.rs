@@ -4,8 +4,10 @@
 //! It has no way to do anything: all else is an unknown value, and so is whatever an unknown condition guards. The
 //! script is taken to start with no arguments and no environment variables but its own.
 
+mod arguments;
 mod builtins;
 mod calls;
+mod classes;
 mod containers;
 mod expressions;
 mod iteration;
@@ -13,6 +15,7 @@ mod modules;
 mod parsing;
 mod statements;
 mod unfollowed;
+mod unknown;
 mod value;
 
 pub(crate) use modules::{KernelAt, Modules};

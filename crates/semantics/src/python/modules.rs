@@ -7,11 +7,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tilescope_ir::lower::{DefinitionId, Global};
 use tilescope_syntax::Expression;
-use tilescope_syntax::script::{Kernel, ModulePath, Statement};
+use tilescope_syntax::script::{Def, Kernel, ModulePath, Statement};
 
+use super::arguments::Arguments;
+use super::calls::OpenCall;
 use super::parsing::{Files, Importer, SourceFile};
-use super::unfollowed::{member_of_library, wrapper_of};
-use super::value::{File, Namespace, Unknown, Value};
+use super::unknown::Unknown;
+use super::value::{File, Namespace, Value};
 
 /// A step is an expression, or an item that is copied.
 const MAX_STEPS: usize = 2_000_000;
@@ -43,6 +45,10 @@ pub(crate) struct Modules<'a> {
     pub(super) is_uncertain: Cell<bool>,
     /// `os.environ`. It holds only what the files set, so that an answer does not depend on who asks.
     pub(super) environ: Value,
+    /// The calls that have begun and not ended.
+    pub(super) open_calls: RefCell<Vec<OpenCall>>,
+    /// A dictionary of results for each cached function, which is known by its code and the names around it.
+    pub(super) caches: RefCell<FxHashMap<(*const Def, *const Namespace), Value>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -67,6 +73,8 @@ impl<'a> Modules<'a> {
             kernels: RefCell::default(),
             is_uncertain: Cell::new(false),
             environ: Value::dictionary(Vec::new()),
+            open_calls: RefCell::default(),
+            caches: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };
@@ -86,7 +94,7 @@ impl<'a> Modules<'a> {
         // A file that only builds its kernels in functions has them built, where that takes no arguments.
         for factory in file.script.factories.iter().filter(|_| !has_kernels) {
             if let Some(function @ Value::Function(..)) = module.own(&factory.name) {
-                self.apply(&function, Vec::new(), Vec::new());
+                self.apply(&function, Arguments::default());
             }
         }
         file
@@ -175,6 +183,7 @@ impl<'a> Modules<'a> {
             names: RefCell::default(),
             owners: RefCell::default(),
             outer: outer.cloned(),
+            is_class_body: Cell::new(false),
             file: file.clone(),
         });
         self.namespaces.borrow_mut().push(namespace.clone());
@@ -235,8 +244,11 @@ impl<'a> Modules<'a> {
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
         let mut value = if self.is_uncertain.get() && !is_definition {
             // It may be changed through this name, which no longer leads to it.
-            self.spoil_within(&value);
-            wrapper_of(scope.own(name).iter().chain([&value]))
+            if value.as_unknown().is_none() {
+                self.spoil_within(&value);
+            }
+            let old = scope.own(name);
+            Unknown::one_of(old.iter().chain([&value]))
         } else {
             value
         };
@@ -285,7 +297,7 @@ impl<'a> Modules<'a> {
             let is_package = module.file.path.ends_with("__init__.py") && !module.names.borrow().is_empty();
             let below =
                 if is_package { ModulePath { level: 1, dotted: name.into() } } else { ModulePath { dotted, ..*path } };
-            self.import(module, &below).unwrap_or_else(|| member_of_library(path))
+            self.import(module, &below).unwrap_or_else(|| Unknown::member_of_library(path, name))
         })
     }
 }

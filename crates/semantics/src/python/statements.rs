@@ -3,14 +3,20 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tilescope_syntax::script::{self, Decorator, Kernel, Statement};
+use tilescope_syntax::script::{Decorator, Kernel, Statement};
 use tilescope_syntax::{BinaryOperator, Expression};
 
+use super::arguments::Arguments;
 use super::containers;
 use super::expressions::operate;
 use super::modules::{KernelAt, Modules};
-use super::unfollowed::wrapper_of;
-use super::value::{Class, Namespace, Unknown, Value};
+use super::unknown::Unknown;
+use super::value::{Namespace, Value};
+
+/// These are read where a class gives its member.
+const BINDING_DECORATORS: [&str; 4] = ["property", "cached_property", "staticmethod", "classmethod"];
+/// These wrap nothing here. A cache is seen where its function is called, and a dataclass where its class is made.
+const PLAIN_DECORATORS: [&str; 4] = ["cache", "lru_cache", "wraps", "dataclass"];
 
 pub(super) enum Flow {
     Next,
@@ -21,7 +27,7 @@ pub(super) enum Flow {
     Lost,
 }
 
-fn is_generator(expression: &Expression) -> bool {
+pub(super) fn is_generator(expression: &Expression) -> bool {
     matches!(expression, Expression::Comprehension(comprehension) if comprehension.is_generator)
 }
 
@@ -52,9 +58,14 @@ impl Modules<'_> {
         flow
     }
 
-    /// The trips of a loop that cannot be counted.
-    fn uncertain_trips(&self, scope: &Rc<Namespace>, target: Option<&Expression>, body: &[Statement]) -> Flow {
-        target.into_iter().for_each(|target| self.assign(scope, target, Value::UNKNOWN));
+    /// The trips of a loop that cannot be counted. A `for` has a target, which takes the items of a value.
+    fn uncertain_trips(
+        &self,
+        scope: &Rc<Namespace>,
+        target: Option<(&Expression, &Value)>,
+        body: &[Statement],
+    ) -> Flow {
+        target.into_iter().for_each(|(target, source)| self.assign(scope, target, Unknown::item_of(source)));
         match self.follow_uncertain(scope, &[body, body]) {
             returned @ Flow::Return(_) => returned,
             _ => Flow::Next,
@@ -79,8 +90,8 @@ impl Modules<'_> {
                 }
             }
             Statement::Assign { targets, value } => {
-                // A generator that is kept reads its names later, when they may have other values.
-                let value = if is_generator(value) { Value::UNKNOWN } else { self.evaluate(scope, value) };
+                let is_unpacked = matches!(&targets[..], [Expression::Tuple(_) | Expression::List(_)]);
+                let value = if is_unpacked { self.evaluate(scope, value) } else { self.evaluate_kept(scope, value) };
                 targets.iter().for_each(|target| self.assign(scope, target, value.clone()));
             }
             Statement::Update { target, operator, operand } => self.update(scope, target, *operator, operand),
@@ -103,9 +114,10 @@ impl Modules<'_> {
                 };
             }
             Statement::For { target, iterable, body } => {
-                let iterable = self.evaluate(scope, iterable).walkable();
+                let source = self.evaluate(scope, iterable);
+                let iterable = source.walkable();
                 let mut trips = 0..;
-                return self.repeat(scope, Some(target), body, || {
+                return self.repeat(scope, Some((target, &source)), body, || {
                     let item = iterable.as_ref()?.item_at(trips.next()?)?;
                     Some(item.map(|item| self.assign(scope, target, item)).is_some())
                 });
@@ -113,7 +125,7 @@ impl Modules<'_> {
             Statement::While { condition, body } => {
                 return self.repeat(scope, None, body, || self.evaluate(scope, condition).is_true());
             }
-            Statement::Return(value) => return Flow::Return(self.evaluate(scope, value)),
+            Statement::Return(value) => return Flow::Return(self.evaluate_kept(scope, value)),
             Statement::Break => return Flow::Break,
             Statement::Continue => return Flow::Continue,
             // A script that raises compiles nothing, so a check that may fail is taken to pass.
@@ -149,7 +161,7 @@ impl Modules<'_> {
     fn repeat(
         &self,
         scope: &Rc<Namespace>,
-        target: Option<&Expression>,
+        target: Option<(&Expression, &Value)>,
         body: &[Statement],
         mut goes_on: impl FnMut() -> Option<bool>,
     ) -> Flow {
@@ -180,64 +192,44 @@ impl Modules<'_> {
         first
     }
 
-    fn decorated(&self, scope: &Rc<Namespace>, decorators: &[Decorator], mut value: Value) -> Value {
-        // These are read where the class is made, or where the function is used.
-        const PLAIN: [&str; 7] =
-            ["dataclass", "property", "cached_property", "staticmethod", "classmethod", "cache", "lru_cache"];
-        for decorator in decorators.iter().rev().filter(|decorator| !PLAIN.contains(&decorator.name.as_str())) {
-            value = match self.evaluate(scope, &decorator.expression) {
-                own @ Value::Function(..) => self.apply_decorator(&own, value),
-                _ => wrapper_of([&value]),
+    fn decorated(&self, scope: &Rc<Namespace>, decorators: &[Decorator], original: Value) -> Value {
+        let mut value = original.clone();
+        let mut is_wrapped = false;
+        for Decorator { name, expression } in decorators.iter().rev() {
+            let is_own =
+                expression.as_name().is_some_and(|name| matches!(self.find(scope, name), Some(Value::Function(..))));
+            if name == "dataclass" && is_wrapped {
+                // The fields were taken from the class as it was written.
+                return Value::UNKNOWN;
+            }
+            if !is_own && (BINDING_DECORATORS.contains(&&name[..]) || PLAIN_DECORATORS.contains(&&name[..])) {
+                continue;
+            }
+            is_wrapped = true;
+            let result = match self.evaluate(scope, expression) {
+                Value::Unknown(_) | Value::Builtin(_) => Value::UNKNOWN,
+                own => self.apply(&own, Arguments::of(vec![value.clone()])),
             };
+            value = if result.as_unknown().is_some() { Unknown::one_of([&result, &value]) } else { result };
         }
-        value
+        // A wrapper does not show that it stands for a property, for example.
+        let is_bound = decorators.iter().any(|decorator| BINDING_DECORATORS.contains(&&decorator.name[..]));
+        if is_wrapped && is_bound { Unknown::one_of([&value, &original]) } else { value }
     }
 
-    fn apply_decorator(&self, decorator: &Value, decorated: Value) -> Value {
-        match self.apply(decorator, vec![decorated.clone()], Vec::new()) {
-            unknown @ Value::Unknown(_) => wrapper_of([&unknown, &decorated]),
-            known => known,
-        }
-    }
-
-    fn class(&self, scope: &Rc<Namespace>, class: &script::Class) -> Value {
-        let mut is_dataclass = class.decorators.iter().any(|decorator| decorator.name == "dataclass");
-        let base = match &Vec::from_iter(class.bases.iter().map(|base| self.evaluate(scope, base)))[..] {
-            [] => None,
-            [Value::Class(base)] => Some(base.clone()),
-            [Value::Builtin(name)] if &**name == "typing.NamedTuple" => {
-                is_dataclass = true;
-                None
-            }
-            _ => return Value::UNKNOWN,
-        };
-        let members = self.namespace(Some(scope), &scope.file);
-        self.follow(&members, &class.body);
-        // A method sees the names around its class, and not the class's own.
-        for member in members.names.borrow_mut().values_mut() {
-            if let Value::Function(_, closure, _) = member
-                && Rc::ptr_eq(closure, &members)
-            {
-                *closure = scope.clone();
-            }
-        }
-        let mut fields = base.as_ref().and_then(|base| base.fields.clone());
-        if is_dataclass {
-            let fields = fields.get_or_insert_default();
-            fields.extend(Vec::from_iter(class.fields.iter().filter(|field| !fields.contains(field)).cloned()));
-        }
-        Value::Class(Rc::new(Class { members, base, fields }))
+    /// A generator that is kept reads its names later, when they may have other values.
+    fn evaluate_kept(&self, scope: &Rc<Namespace>, expression: &Expression) -> Value {
+        if is_generator(expression) { Value::UNKNOWN } else { self.evaluate(scope, expression) }
     }
 
     pub(super) fn assign(&self, scope: &Rc<Namespace>, target: &Expression, value: Value) {
         match target {
             Expression::Name(name) => self.bind(scope, name, value),
-            Expression::Starred(inner) => self.assign(scope, inner, Value::UNKNOWN),
+            Expression::Starred(inner) => self.assign(scope, inner, Unknown::item_of(&value)),
             Expression::List(targets) | Expression::Tuple(targets) => {
-                let items = value.items().filter(|items| items.len() == targets.len());
+                let items = value.unpacked().filter(|items| items.len() == targets.len());
                 for (position, target) in targets.iter().enumerate() {
-                    let item =
-                        items.as_ref().map_or_else(|| Value::unknown_from([&value]), |items| items[position].clone());
+                    let item = items.as_ref().map_or_else(|| Unknown::item_of(&value), |items| items[position].clone());
                     self.assign(scope, target, item);
                 }
             }
@@ -254,7 +246,10 @@ impl Modules<'_> {
         let updated = |old: Value| {
             let new = operate(operator, &old, &self.evaluate(scope, operand));
             // Another name may hold the same list.
-            old.spoil();
+            match old.as_unknown() {
+                Some(unknown) => self.spoil_aliases(unknown),
+                None => old.spoil(),
+            }
             new
         };
         match target {
@@ -273,17 +268,25 @@ impl Modules<'_> {
 
     pub(super) fn set_attribute(&self, owner: &Value, name: &str, value: Value) {
         match owner {
-            Value::Module(names, _) | Value::Instance(_, names) => self.bind(names, name, value),
+            Value::Instance(class, names) => match class.member(name) {
+                // It may be a property with a setter.
+                Some(Value::Unknown(decorated)) if !decorated.functions().is_empty() => {
+                    self.pass_over(&Value::Unknown(decorated), &Arguments::of(vec![owner.clone(), value]));
+                }
+                _ => self.bind(names, name, value),
+            },
+            Value::Module(names, _) => self.bind(names, name, value),
             Value::Class(class) => self.bind(&class.members, name, value),
+            Value::Unknown(unknown) => self.spoil_aliases(unknown),
             _ => {}
         }
     }
 
     fn set_item(&self, container: &Value, key: Value, value: Value) {
-        if let Value::Unknown(Unknown { names_of: Some(module), .. }) = container {
-            match key.as_text() {
-                Some(name) => self.bind(module, name, value),
-                None => self.forget_names(module, module),
+        if let Value::Unknown(unknown) = container {
+            match unknown.names_of.as_ref().zip(key.as_text()) {
+                Some((namespace, name)) => self.bind(namespace, name, value),
+                None => self.spoil_aliases(unknown),
             }
         } else if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
             container.spoil();

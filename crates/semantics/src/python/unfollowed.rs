@@ -2,168 +2,167 @@
 
 use std::rc::Rc;
 
-use tilescope_syntax::script::{Def, ModulePath};
+use tilescope_syntax::script::Def;
 
-use super::calls::Keywords;
+use super::arguments::{Arguments, keyword};
+use super::builtins::READING_METHODS;
+use super::calls::OpenCall;
 use super::modules::Modules;
-use super::value::{Namespace, Unknown, Value};
-
-/// A loop that wraps a value twice in each trip would fill the memory.
-const MAX_REACHED: usize = 64;
-
-/// Their functions either give a result or change an argument, as `numpy.random.shuffle` does, but not both.
-const READING_LIBRARIES: [&str; 20] = [
-    "argparse",
-    "collections",
-    "copy",
-    "enum",
-    "functools",
-    "itertools",
-    "json",
-    "logging",
-    "ml_dtypes",
-    "numpy",
-    "pathlib",
-    "pypto",
-    "pytest",
-    "random",
-    "re",
-    "statistics",
-    "struct",
-    "tilescope",
-    "torch",
-    "torch_npu",
-];
-
-pub(super) fn member_of_library(library: &ModulePath) -> Value {
-    let package = library.dotted.split('.').next().unwrap_or_default();
-    let only_reads = library.level == 0 && READING_LIBRARIES.contains(&package);
-    Value::Unknown(Unknown { only_reads, ..Unknown::WHOLLY })
-}
-
-fn is_own_code(value: &Value) -> bool {
-    matches!(value, Value::Function(..) | Value::Method(_) | Value::Class(_))
-}
-
-/// An unknown value that stands for one of these, or for something made of them.
-pub(super) fn wrapper_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Value {
-    let values = Vec::from_iter(values);
-    let reads = |value: &&Value| value.as_unknown().is_some_and(|unknown| unknown.only_reads);
-    let only_reads = !values.is_empty() && values.iter().all(reads);
-    Value::Unknown(Unknown { only_reads, reaches: reached_through(values), ..Unknown::WHOLLY })
-}
-
-fn reached_through<'a>(values: impl IntoIterator<Item = &'a Value>) -> Option<Rc<[Value]>> {
-    let mut reached: Vec<Value> = Vec::new();
-    for value in values {
-        let candidates = value.as_unknown().map_or(std::slice::from_ref(value), Unknown::reached);
-        for function in candidates.iter().filter(|candidate| is_own_code(candidate)) {
-            if reached.len() < MAX_REACHED && !reached.iter().any(|known| known.is_same_as(function)) {
-                reached.push(function.clone());
-            }
-        }
-    }
-    (!reached.is_empty()).then(|| reached.into())
-}
-
-fn arguments<'a>(positional: &'a [Value], keywords: &'a Keywords) -> impl Iterator<Item = &'a Value> {
-    positional.iter().chain(keywords.iter().map(|(_, value)| value))
-}
+use super::unknown::{Manner, Unknown};
+use super::value::{Namespace, Value};
 
 impl Modules<'_> {
     /// Forgets all that the call may change, and gives its result.
-    pub(super) fn pass_over(&self, called: &Value, positional: &[Value], keywords: &Keywords) -> Value {
-        match called {
-            Value::Unknown(library) => return self.pass_over_library(library, positional, keywords),
-            Value::Builtin(name) => {
-                // As in `list.append(sizes, 64)`.
-                let is_method = ["list.", "dict.", "set."].iter().any(|class| name.starts_with(class));
-                let cause = positional.iter().find_map(|given| given.as_unknown()?.cause.clone());
-                let library = Unknown { cause, only_reads: !is_method, ..Unknown::WHOLLY };
-                return self.pass_over_library(&library, positional, keywords);
+    pub(super) fn pass_over(&self, called: &Value, arguments: &Arguments) -> Value {
+        let of_arguments = || arguments.all().find_map(|argument| argument.as_unknown()?.cause.clone());
+        let (result, cause) = match called {
+            Value::Unknown(library) => (self.pass_over_library(library, arguments), library.cause.clone()),
+            Value::Builtin(name) => (self.pass_over_builtin(name, arguments), of_arguments()),
+            Value::Method(parts) if matches!(parts[0], Value::Builtin(_)) => {
+                (self.pass_over_own(called, arguments), None)
             }
-            _ => self.spoil_arguments(positional, keywords),
-        }
-        self.pass_over_own(called, positional, keywords);
-        wrapper_of(arguments(positional, keywords))
+            Value::Function(..) | Value::Method(_) | Value::Class(_) | Value::Instance(..) => {
+                arguments.all().for_each(|argument| self.spoil_within(argument));
+                (self.pass_over_own(called, arguments), None)
+            }
+            _ => (Unknown::WHOLLY, None),
+        };
+        Value::Unknown(Unknown { cause, ..result })
     }
 
-    fn pass_over_library(&self, library: &Unknown, positional: &[Value], keywords: &Keywords) -> Value {
-        if !library.only_reads {
-            self.spoil_arguments(positional, keywords);
-            let instances = arguments(positional, keywords).filter(|given| matches!(given, Value::Instance(..)));
-            instances.for_each(|instance| self.forget_attributes(instance));
+    fn pass_over_builtin(&self, name: &str, arguments: &Arguments) -> Unknown {
+        match Manner::of_builtin(name) {
+            Manner::Looks | Manner::Reads => return Unknown { manner: Manner::Reads, ..Unknown::WHOLLY },
+            Manner::Shares => {}
+            Manner::MayChange => arguments.all().for_each(|argument| self.spoil_within(argument)),
         }
-        for function in library.reached() {
-            self.pass_over_own(function, positional, keywords);
+        // A function that it is given, as `map` is, gets the items.
+        let item = Unknown::part_of(arguments.all());
+        let given = Unknown::made_of(arguments.all());
+        self.pass_over_each(&given, &Arguments { unplaced: vec![item.clone()], ..Arguments::default() });
+        Unknown { manner: Manner::Shares, ..Unknown::made_of([&item]) }
+    }
+
+    fn pass_over_library(&self, library: &Unknown, arguments: &Arguments) -> Unknown {
+        if library.manner == Manner::Looks {
+            return Unknown { manner: Manner::Shares, ..library.clone() };
         }
-        // It may call a function that it is given at once, as `map` does, or later, as `functools.partial` does.
-        let callbacks = reached_through(arguments(positional, keywords));
-        for callback in callbacks.as_deref().unwrap_or_default() {
-            self.pass_over_own(callback, &[], &Vec::new());
+        self.spoil_aliases(library);
+        if library.manner == Manner::MayChange {
+            arguments.all().for_each(|argument| self.forget_within(argument));
         }
-        let reaches = reached_through(library.reached().iter().chain(arguments(positional, keywords)));
-        let only_reads = library.only_reads && reaches.is_none();
-        Value::Unknown(Unknown { cause: library.cause.clone(), only_reads, reaches, names_of: None })
+        self.pass_over_each(library, arguments);
+        // It may call a function that it is given at once, or later, as `functools.partial` does.
+        let given = Unknown::made_of(arguments.all());
+        self.pass_over_each(
+            &given,
+            &Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() },
+        );
+
+        let mut kept = library.functions().to_vec();
+        if !given.functions().is_empty() {
+            kept.push(Value::Unknown(given));
+        } else if library.manner == Manner::Shares {
+            kept.push(Unknown::part_of(arguments.all()));
+        }
+        Unknown { manner: library.manner, ..Unknown::made_of(&kept) }
+    }
+
+    fn pass_over_each(&self, unknown: &Unknown, arguments: &Arguments) {
+        for function in unknown.functions() {
+            self.pass_over_own(function, arguments);
+        }
     }
 
     /// Follows the file's own code with unknown arguments, as code that may or may not run.
-    fn pass_over_own(&self, called: &Value, positional: &[Value], keywords: &Keywords) {
+    fn pass_over_own(&self, called: &Value, arguments: &Arguments) -> Unknown {
+        let mut sources = Vec::from_iter(arguments.all().cloned());
         match called {
-            Value::Function(def, closure, _) => self.pass_over_body(def, closure, positional, keywords),
+            Value::Function(def, closure, defaults) => self.pass_over_body(def, closure, defaults, arguments),
             Value::Method(parts) => match &**parts {
-                [Value::Builtin(name), container] if !["get", "index", "count"].contains(&&**name) => container.spoil(),
-                [function, owner] => {
-                    self.pass_over_own(function, &[std::slice::from_ref(owner), positional].concat(), keywords);
+                [Value::Builtin(name), container] => {
+                    sources.extend(container.parts());
+                    if !READING_METHODS.contains(&&**name) {
+                        container.spoil();
+                    }
                 }
+                [function, owner] => return self.pass_over_own(function, &arguments.after(owner)),
             },
             Value::Class(class) => {
-                if let Some(Value::Function(def, closure, _)) = class.member("__init__") {
-                    self.pass_over_body(&def, &closure, &[&[Value::UNKNOWN], positional].concat(), keywords);
+                if let Some(Value::Function(def, closure, defaults)) = class.member("__init__") {
+                    self.pass_over_body(&def, &closure, &defaults, &arguments.after(&Value::UNKNOWN));
                 }
+            }
+            Value::Instance(..) => {
+                self.nested(|| self.pass_over(&self.attribute(called, "__call__"), arguments));
             }
             _ => {}
         }
+        Unknown::made_of(&sources)
     }
 
-    fn pass_over_body(&self, def: &Def, closure: &Rc<Namespace>, positional: &[Value], keywords: &Keywords) {
+    fn pass_over_body(&self, def: &Def, closure: &Rc<Namespace>, defaults: &[(String, Value)], arguments: &Arguments) {
+        let call = OpenCall::PassedOver(def);
         // The kernels of a factory would be taken for ones that it has made.
-        if closure.file.script.factories.iter().any(|factory| factory.name == def.name) || !self.spend(10) {
-            return;
+        let is_factory = closure.file.script.factories.iter().any(|factory| factory.name == def.name);
+        let code = if is_factory || self.is_open(call) || !self.spend(10) { None } else { def.code() };
+        let Some(code) = code else {
+            return arguments.all().for_each(|argument| self.spoil_within(argument));
+        };
+        if code.names_super {
+            // The method of the base class is not found.
+            arguments.all().for_each(|argument| self.forget_within(argument));
         }
-        let Some(code) = def.code() else { return };
         let locals = self.namespace(Some(closure), &closure.file);
-        code.variadics.iter().for_each(|name| locals.set(name, Value::UNKNOWN));
         for (position, (name, _)) in code.parameters.iter().enumerate() {
-            let by_keyword = keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value);
-            let value = match by_keyword.or(positional.get(position)) {
+            let value = match arguments.given(code, position) {
                 Some(instance @ Value::Instance(..)) => instance.clone(),
-                given => wrapper_of(given),
+                Some(given) => Unknown::one_of([given]),
+                None => Unknown::one_of(arguments.unplaced.iter().chain(keyword(defaults, name))),
             };
             locals.set(name, value);
         }
-        if let Some(instance) = positional.first().filter(|_| code.names_super) {
-            self.forget_attributes(instance);
+        for name in code.other_positional.iter().chain(&code.other_keywords) {
+            locals.set(name, Unknown::one_of(arguments.all()));
         }
-        self.nested(|| self.follow_uncertain(&locals, &[&code.body]));
+        self.within(call, || self.follow_uncertain(&locals, &[&code.body]));
     }
 
-    pub(super) fn spoil_arguments(&self, positional: &[Value], keywords: &Keywords) {
-        arguments(positional, keywords).for_each(|argument| self.spoil_within(argument));
-    }
-
-    /// A tuple cannot change, but a list in it can.
+    /// Forgets a container, and the containers within it.
     pub(super) fn spoil_within(&self, value: &Value) {
-        let items = match value {
-            Value::List(..) | Value::Lazy(_) => value.members(),
-            Value::Dictionary(pairs) => {
-                pairs.borrow().clone().map(|pairs| pairs.into_iter().map(|(_, value)| value).collect())
+        match value {
+            Value::Unknown(unknown) => self.spoil_aliases(unknown),
+            Value::Instance(..) => {}
+            _ => {
+                let parts = value.parts();
+                value.spoil();
+                for part in parts.iter().take_while(|_| self.spend(1)) {
+                    self.nested(|| self.spoil_within(part));
+                }
             }
-            _ => None,
-        };
-        value.spoil();
-        for item in items.iter().flatten().take_while(|_| self.spend(1)) {
-            self.nested(|| self.spoil_within(item));
+        }
+    }
+
+    /// Also forgets the objects.
+    fn forget_within(&self, value: &Value) {
+        let parts = value.parts();
+        match value {
+            Value::Unknown(unknown) => self.spoil_aliases(unknown),
+            Value::Instance(class, _) if !class.is_frozen => self.forget_attributes(value),
+            _ => value.spoil(),
+        }
+        for part in parts.iter().take_while(|_| self.spend(1)) {
+            self.nested(|| self.forget_within(part));
+        }
+    }
+
+    /// Something may have changed the unknown value, and so whatever it stands for.
+    pub(super) fn spoil_aliases(&self, unknown: &Unknown) {
+        if let Some(aliases) = &unknown.aliases {
+            self.forget_within(aliases);
+        }
+        if let Some(namespace) = &unknown.names_of {
+            self.forget_names(namespace, namespace);
         }
     }
 
@@ -173,6 +172,7 @@ impl Modules<'_> {
             Value::Instance(class, own) => (own, Some(class)),
             Value::Class(class) => (&class.members, Some(class)),
             Value::Module(own, _) => (own, None),
+            Value::Unknown(unknown) => return self.spoil_aliases(unknown),
             _ => return,
         };
         let classes = std::iter::successors(class, |class| class.base.as_ref());
@@ -183,11 +183,15 @@ impl Modules<'_> {
 
     /// Makes each name that `listed` has unknown in `owner`.
     pub(super) fn forget_names(&self, listed: &Namespace, owner: &Namespace) {
-        let names = listed.names.borrow().clone();
-        for (name, value) in names {
-            if !matches!(value, Value::Function(..) | Value::Kernel(_) | Value::Module(..)) {
-                self.bind(owner, &name, Value::UNKNOWN);
+        let mut known = Vec::new();
+        for (name, value) in listed.names.borrow().iter() {
+            if !matches!(value, Value::Function(..) | Value::Kernel(_) | Value::Module(..) | Value::Unknown(_)) {
+                known.push(name.clone());
             }
+        }
+        self.spend(listed.names.borrow().len());
+        for name in known {
+            self.bind(owner, &name, Value::UNKNOWN);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Python's values, as far as constants need them.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -9,7 +10,9 @@ use tilescope_ir::lower::DefinitionId;
 use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Def, ModulePath, Script};
 
+use super::classes::Class;
 use super::iteration::Lazy;
+use super::unknown::Unknown;
 
 /// Of the items in a container, and the bytes in a text. A list that holds another twice, and so on, would fill the
 /// memory.
@@ -23,8 +26,23 @@ pub(crate) struct File {
     pub script: Script,
 }
 
-/// `None` once something unknown may have changed it.
-pub(super) type Mutable<T> = Rc<RefCell<Option<Vec<T>>>>;
+/// What a container holds. `None` once something unknown may have changed it.
+pub(super) struct Contents<T>(RefCell<Option<Vec<T>>>);
+
+impl<T> Deref for Contents<T> {
+    type Target = RefCell<Option<Vec<T>>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl<T> Drop for Contents<T> {
+    fn drop(&mut self) {
+        // A loop can nest containers more deeply than the stack has room to free them.
+        stacker::maybe_grow(64 << 10, 1 << 20, || drop(self.0.take()));
+    }
+}
 
 #[derive(Clone)]
 pub(super) enum Value {
@@ -32,8 +50,8 @@ pub(super) enum Value {
     Literal(Expression),
     /// A `pl.dynamic`.
     Dynamic(String),
-    List(Mutable<Value>, Sequence),
-    Dictionary(Mutable<(Value, Value)>),
+    List(Rc<Contents<Value>>, Sequence),
+    Dictionary(Rc<Contents<(Value, Value)>>),
     /// With the names around it, and the defaults that were computed when it was defined.
     Function(Arc<Def>, Rc<Namespace>, Rc<[(String, Value)]>),
     /// A method, and what it is called on.
@@ -49,27 +67,6 @@ pub(super) enum Value {
     Unknown(Unknown),
 }
 
-/// The little that is known of an unknown value. Its attributes, and what a call of it gives, share this.
-#[derive(Clone)]
-pub(super) struct Unknown {
-    /// The first name at a file's top level that was given it.
-    pub cause: Option<Rc<str>>,
-    /// A call of it whose result is used leaves its arguments as they are.
-    pub only_reads: bool,
-    /// The functions that a call of it may run, such as the one below a decorator.
-    pub reaches: Option<Rc<[Value]>>,
-    /// For what `globals()` gives, the module.
-    pub names_of: Option<Rc<Namespace>>,
-}
-
-impl Unknown {
-    pub const WHOLLY: Unknown = Unknown { cause: None, only_reads: false, reaches: None, names_of: None };
-
-    pub fn reached(&self) -> &[Value] {
-        self.reaches.as_deref().unwrap_or_default()
-    }
-}
-
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sequence {
     /// Also a range.
@@ -80,19 +77,6 @@ pub(super) enum Sequence {
     Set,
 }
 
-pub(super) struct Class {
-    pub members: Rc<Namespace>,
-    pub base: Option<Rc<Class>>,
-    /// `None` unless it is a dataclass.
-    pub fields: Option<Vec<String>>,
-}
-
-impl Class {
-    pub fn member(&self, name: &str) -> Option<Value> {
-        self.members.own(name).or_else(|| self.base.as_ref()?.member(name))
-    }
-}
-
 /// The names of a module, a class, an instance or one call.
 pub(super) struct Namespace {
     /// Where the names are set that it declares `global` or `nonlocal`.
@@ -100,6 +84,8 @@ pub(super) struct Namespace {
     pub names: RefCell<FxHashMap<String, Value>>,
     /// A module has none.
     pub outer: Option<Rc<Namespace>>,
+    /// A function that is defined in a class's body does not see its names.
+    pub is_class_body: Cell<bool>,
     pub file: Arc<File>,
 }
 
@@ -150,7 +136,7 @@ impl Value {
     }
 
     pub fn sequence(items: Vec<Value>, kind: Sequence) -> Value {
-        Value::List(Rc::new(RefCell::new((items.len() <= MAX_SIZE).then_some(items))), kind)
+        Value::List(Rc::new(Contents((items.len() <= MAX_SIZE).then_some(items).into())), kind)
     }
 
     pub fn list(items: Vec<Value>) -> Value {
@@ -162,7 +148,7 @@ impl Value {
     }
 
     pub fn dictionary(pairs: Vec<(Value, Value)>) -> Value {
-        Value::Dictionary(Rc::new(RefCell::new(Some(pairs))))
+        Value::Dictionary(Rc::new(Contents(Some(pairs).into())))
     }
 
     /// An unknown value, for the same cause as the first of these that is one.
@@ -205,6 +191,20 @@ impl Value {
         }
     }
 
+    pub fn pairs(&self) -> Option<Vec<(Value, Value)>> {
+        if let Value::Dictionary(pairs) = self { pairs.borrow().clone() } else { None }
+    }
+
+    /// The values that lie directly in it. A dictionary's keys cannot change, so they are left out.
+    pub fn parts(&self) -> Vec<Value> {
+        match self {
+            Value::List(..) | Value::Lazy(_) => self.members().unwrap_or_default(),
+            Value::Dictionary(_) => self.pairs().into_iter().flatten().map(|(_, value)| value).collect(),
+            Value::Instance(_, own) => own.names.borrow().values().cloned().collect(),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn is_true(&self) -> Option<bool> {
         match self {
             Value::Literal(Expression::None) => Some(false),
@@ -212,7 +212,8 @@ impl Value {
             Value::Literal(literal) => Some(literal.as_number() != Some(0.0)),
             Value::List(items, _) => Some(!items.borrow().as_ref()?.is_empty()),
             Value::Dictionary(pairs) => Some(!pairs.borrow().as_ref()?.is_empty()),
-            Value::Unknown(_) | Value::Builtin(_) | Value::Lazy(_) => None,
+            Value::Lazy(lazy) => lazy.is_true(),
+            Value::Unknown(_) | Value::Builtin(_) => None,
             _ => Some(true),
         }
     }

@@ -48,6 +48,11 @@ impl Parser<'_> {
             Expr::EllipsisLiteral(_) => Expression::Ellipsis,
             Expr::List(list) => Expression::List(self.expressions(&list.elts)),
             Expr::Tuple(tuple) => Expression::Tuple(self.expressions(&tuple.elts)),
+            Expr::Dict(dictionary) if dictionary.items.iter().any(|item| item.key.is_none()) => {
+                // Each `**` makes the expression deeper.
+                let stars = dictionary.items.iter().filter(|item| item.key.is_none()).count();
+                (self.is_source && stars <= 8).then(|| self.merged(&dictionary.items))?
+            }
             Expr::Dict(dictionary) => {
                 let pair =
                     |item: &ast::DictItem| Some((self.expression(item.key.as_ref()?), self.expression(&item.value)));
@@ -126,6 +131,20 @@ impl Parser<'_> {
             Expr::FString(text) => self.formatted(text),
             _ => return None,
         })
+    }
+
+    /// `{**base, "rows": 8}` is read as `{} | base | {"rows": 8}`.
+    fn merged(&mut self, items: &[ast::DictItem]) -> Expression {
+        let (mut merged, mut pairs) = (Expression::Dictionary(Vec::new()), Vec::new());
+        let merge = |left, right| Expression::Binary(BinaryOperator::BitOr, [left, right].into());
+        for item in items {
+            let value = self.expression(&item.value);
+            match &item.key {
+                Some(key) => pairs.push((self.expression(key), value)),
+                None => merged = merge(merge(merged, Expression::Dictionary(std::mem::take(&mut pairs))), value),
+            }
+        }
+        merge(merged, Expression::Dictionary(pairs))
     }
 
     fn comprehension(

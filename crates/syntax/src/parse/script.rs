@@ -180,14 +180,14 @@ impl Parser<'_> {
     }
 
     fn code(&mut self, parameters: &ast::Parameters, body: &[Stmt]) -> Code {
-        let variadics = parameters.vararg.iter().chain(&parameters.kwarg);
-        let variadics = Vec::from_iter(variadics.map(|parameter| parameter.name.to_string()));
         let rarities = Rarities::of(body);
         Code {
             parameters: self.python_parameters(parameters),
             is_generator: rarities.has_yield,
             names_super: rarities.names_super,
-            variadics,
+            positional_count: parameters.posonlyargs.len() + parameters.args.len(),
+            other_positional: parameters.vararg.as_ref().map(|parameter| parameter.name.to_string()),
+            other_keywords: parameters.kwarg.as_ref().map(|parameter| parameter.name.to_string()),
             body: self.python_block(body),
         }
     }
@@ -308,9 +308,13 @@ impl Parser<'_> {
                 self.with_else(statement, &looped.orelse)
             }
             Stmt::With(with) => {
-                let names = with.items.iter().filter_map(|item| item.optional_vars.as_deref());
-                let targets = names.map(|name| self.expression(name)).collect();
-                let mut body = vec![Statement::Assign { targets, value: Expression::None }];
+                let mut body = Vec::new();
+                for item in &with.items {
+                    let value = self.expression(&item.context_expr);
+                    body.push(Statement::Assign { targets: Vec::new(), value });
+                    let targets = item.optional_vars.iter().map(|name| self.expression(name)).collect();
+                    body.push(unknown(targets));
+                }
                 body.extend(self.python_block(&with.body));
                 Statement::Uncertain(body)
             }

@@ -1,0 +1,92 @@
+//! The arguments of a call, and the parameters that take them.
+
+use std::rc::Rc;
+
+use tilescope_syntax::script::Code;
+use tilescope_syntax::{Call, Expression};
+
+use super::modules::Modules;
+use super::value::{Namespace, Value};
+
+pub(super) type Keywords = Vec<(String, Value)>;
+
+pub(super) fn keyword<'a>(keywords: &'a [(String, Value)], name: &str) -> Option<&'a Value> {
+    keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value)
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Arguments {
+    pub positional: Vec<Value>,
+    pub keywords: Keywords,
+    /// An unknown value under a star, and what follows it. Any parameter may take these.
+    pub unplaced: Vec<Value>,
+}
+
+impl Arguments {
+    pub fn of(positional: Vec<Value>) -> Arguments {
+        Arguments { positional, ..Arguments::default() }
+    }
+
+    /// As a method gets them.
+    pub fn after(&self, owner: &Value) -> Arguments {
+        let mut arguments = self.clone();
+        arguments.positional.insert(0, owner.clone());
+        arguments
+    }
+
+    pub fn all(&self) -> impl Iterator<Item = &Value> {
+        self.positional.iter().chain(self.keywords.iter().map(|(_, value)| value)).chain(&self.unplaced)
+    }
+
+    /// What the parameter at this position takes.
+    pub fn given(&self, code: &Code, position: usize) -> Option<&Value> {
+        let by_position = self.positional.get(position).filter(|_| position < code.positional_count);
+        by_position.or_else(|| keyword(&self.keywords, &code.parameters[position].0))
+    }
+
+    /// What `*args` takes.
+    pub fn other_positional(&self, code: &Code) -> &[Value] {
+        self.positional.get(code.positional_count..).unwrap_or_default()
+    }
+
+    /// What `**kwargs` takes.
+    pub fn other_keywords(&self, code: &Code) -> Vec<(Value, Value)> {
+        let others = self.keywords.iter().filter(|(key, _)| code.parameters.iter().all(|(name, _)| name != key));
+        others.map(|(key, value)| (Value::text(key), value.clone())).collect()
+    }
+}
+
+fn as_keywords(dictionary: &Value) -> Option<Keywords> {
+    dictionary.pairs()?.into_iter().map(|(key, value)| Some((key.as_text()?.to_owned(), value))).collect()
+}
+
+impl Modules<'_> {
+    pub(super) fn arguments(&self, scope: &Rc<Namespace>, call: &Call) -> Arguments {
+        let mut arguments = Arguments::default();
+        for argument in &call.arguments {
+            let Expression::Starred(starred) = argument else {
+                let value = self.evaluate(scope, argument);
+                if arguments.unplaced.is_empty() { &mut arguments.positional } else { &mut arguments.unplaced }
+                    .push(value);
+                continue;
+            };
+            if let Expression::Starred(dictionary) = &**starred {
+                let dictionary = self.evaluate(scope, dictionary);
+                match as_keywords(&dictionary) {
+                    Some(keywords) => arguments.keywords.extend(keywords),
+                    None => arguments.unplaced.push(dictionary),
+                }
+            } else {
+                let items = self.evaluate(scope, starred);
+                match items.unpacked().filter(|_| arguments.unplaced.is_empty()) {
+                    Some(items) => arguments.positional.extend(items),
+                    None => arguments.unplaced.push(items),
+                }
+            }
+        }
+        // They are mostly written before a `**`, and `**kwargs` keeps that order.
+        let named = Vec::from_iter(call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))));
+        arguments.keywords.splice(..0, named);
+        arguments
+    }
+}

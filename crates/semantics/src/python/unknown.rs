@@ -1,0 +1,178 @@
+//! The little that is known of an unknown value: what else may change if it is called or changed.
+
+use std::rc::Rc;
+
+use tilescope_syntax::script::ModulePath;
+
+use super::builtins::READING_METHODS;
+use super::value::{Namespace, Sequence, Value};
+
+/// A loop that wraps a value twice in each trip would fill the memory.
+const MAX_FUNCTIONS: usize = 64;
+
+const READING_LIBRARIES: [&str; 16] = [
+    "bisect",
+    "enum",
+    "json",
+    "logging",
+    "ml_dtypes",
+    "numpy",
+    "pathlib",
+    "pprint",
+    "pypto",
+    "pytest",
+    "re",
+    "statistics",
+    "struct",
+    "tilescope",
+    "torch",
+    "torch_npu",
+];
+const SHARING_LIBRARIES: [&str; 5] = ["collections", "copy", "functools", "itertools", "random"];
+const SHARING_BUILTINS: [&str; 15] = [
+    "dataclasses.replace",
+    "dict",
+    "enumerate",
+    "filter",
+    "getattr",
+    "iter",
+    "list",
+    "map",
+    "max",
+    "min",
+    "next",
+    "reversed",
+    "sorted",
+    "tuple",
+    "zip",
+];
+
+/// What a call does to its arguments, if its result is used.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Manner {
+    /// It is a method such as `get`, which also leaves its own container as it is.
+    Looks,
+    Reads,
+    /// It reads them, and its result may hold their items, as that of `sorted` does.
+    Shares,
+    MayChange,
+}
+
+impl Manner {
+    pub fn of_builtin(name: &str) -> Manner {
+        // As in `list.append(sizes, 64)`.
+        if ["list.", "dict.", "set."].iter().any(|class| name.starts_with(class)) && name != "dict.fromkeys" {
+            Manner::MayChange
+        } else if SHARING_BUILTINS.contains(&name) {
+            Manner::Shares
+        } else {
+            Manner::Reads
+        }
+    }
+}
+
+/// Its attributes and its items share all of this.
+#[derive(Clone)]
+pub(super) struct Unknown {
+    /// The first name at a file's top level that was given it.
+    pub cause: Option<Rc<str>>,
+    pub manner: Manner,
+    /// The file's own code that a call of it may run, such as the function below a decorator.
+    pub functions: Option<Rc<[Value]>>,
+    /// A tuple of the containers and objects that it may be, or may hold.
+    pub aliases: Option<Rc<Value>>,
+    /// For what `globals()` or `vars()` gives.
+    pub names_of: Option<Rc<Namespace>>,
+}
+
+impl Unknown {
+    pub const WHOLLY: Unknown =
+        Unknown { cause: None, manner: Manner::MayChange, functions: None, aliases: None, names_of: None };
+
+    pub fn member_of_library(library: &ModulePath, name: &str) -> Value {
+        let package = library.dotted.split('.').next().filter(|_| library.level == 0).unwrap_or_default();
+        let manner = match (package, name) {
+            ("copy", "deepcopy") => Manner::Reads,
+            ("collections", "ChainMap") | ("random", "shuffle") => Manner::MayChange,
+            _ if READING_LIBRARIES.contains(&package) => Manner::Reads,
+            _ if SHARING_LIBRARIES.contains(&package) => Manner::Shares,
+            _ => Manner::MayChange,
+        };
+        Value::Unknown(Unknown { manner, ..Unknown::WHOLLY })
+    }
+
+    pub fn names_of(namespace: &Rc<Namespace>) -> Value {
+        Value::Unknown(Unknown { names_of: Some(namespace.clone()), manner: Manner::Reads, ..Unknown::WHOLLY })
+    }
+
+    /// It may be any of these, or something made of them.
+    pub fn made_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Unknown {
+        let (mut functions, mut aliases, mut names_of) = (Vec::<Value>::new(), Vec::new(), None);
+        let mut manner = None;
+        for value in values {
+            let unknown = value.as_unknown();
+            for function in unknown.map_or(std::slice::from_ref(value), Unknown::functions) {
+                let is_code = matches!(function, Value::Function(..) | Value::Method(_) | Value::Class(_));
+                if is_code && functions.len() < MAX_FUNCTIONS && !functions.iter().any(|it| it.is_same_as(function)) {
+                    functions.push(function.clone());
+                }
+            }
+            match unknown {
+                Some(unknown) => aliases.extend(unknown.aliases.as_deref().cloned()),
+                None if may_change(value) => aliases.push(value.clone()),
+                None => {}
+            }
+            names_of = names_of.or_else(|| unknown?.names_of.clone());
+            manner = manner.max(Some(unknown.map_or(Manner::MayChange, |unknown| unknown.manner)));
+        }
+        Unknown {
+            cause: None,
+            manner: manner.unwrap_or(Manner::MayChange),
+            functions: (!functions.is_empty()).then(|| functions.into()),
+            aliases: (!aliases.is_empty()).then(|| Value::tuple(aliases).into()),
+            names_of,
+        }
+    }
+
+    pub fn one_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Value {
+        Value::Unknown(Unknown::made_of(values))
+    }
+
+    /// It may be any item of these.
+    pub fn part_of<'a>(containers: impl IntoIterator<Item = &'a Value>) -> Value {
+        let mut parts = Vec::new();
+        for container in containers {
+            parts.extend(if container.as_unknown().is_some() { vec![container.clone()] } else { container.parts() });
+        }
+        Unknown::one_of(&parts)
+    }
+
+    /// An item of an unknown value keeps that one's cause.
+    pub fn item_of(container: &Value) -> Value {
+        if container.as_unknown().is_some() { container.clone() } else { Unknown::part_of([container]) }
+    }
+
+    pub fn attribute(&self, name: &str) -> Unknown {
+        match name {
+            // The libraries that otherwise only read have this one.
+            "shuffle" => Unknown { manner: Manner::MayChange, ..self.clone() },
+            _ if READING_METHODS.contains(&name) && (self.aliases.is_some() || self.names_of.is_some()) => {
+                Unknown { manner: Manner::Looks, names_of: None, ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
+
+    pub fn functions(&self) -> &[Value] {
+        self.functions.as_deref().unwrap_or_default()
+    }
+}
+
+/// Whether it can change, or may hold something that can.
+fn may_change(value: &Value) -> bool {
+    match value {
+        Value::List(items, Sequence::Tuple) => items.borrow().iter().flatten().any(|item| item.as_literal().is_none()),
+        Value::List(..) | Value::Dictionary(_) | Value::Instance(..) | Value::Lazy(_) => true,
+        _ => false,
+    }
+}
