@@ -70,7 +70,7 @@ pub enum Callee {
 
 pub type Keyword = (String, Expression);
 
-pub fn keyword<'a>(keywords: &'a [Keyword], name: &str) -> Option<&'a Expression> {
+pub fn keyword<'a, T>(keywords: &'a [(String, T)], name: &str) -> Option<&'a T> {
     keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value)
 }
 

@@ -46,3 +46,28 @@ fn a_given_constant_stands_in_for_one_that_a_function_sets() {
     assert_eq!(folder.ask("run case/k.py --constant S=3.0")["outputs"][0]["mean"], 3.0);
     assert_contains(folder.refusal("run case/k.py --constant s=3.0"), "no module has a constant `s`");
 }
+
+#[test]
+fn a_factory_runs_with_its_defaults_only_if_nothing_may_have_given_it_other_values() {
+    let factory =
+        format!("import functools, json\ndef make(S=1.0):\n    {}\n    return main\n", ENTRY.replace('\n', "\n    "));
+    let folder = Folder::new();
+    let write = |calls: &str| folder.write("k.py", kernel(&format!("{factory}{calls}\n")));
+    for (calls, mean) in
+        [("", 1.0), ("k = make(**{'S': 3.0})", 3.0), ("f = functools.partial(lambda: make(5.0))\nk = make(3.0)", 3.0)]
+    {
+        assert_eq!(write(calls).ask("run case/k.py")["outputs"][0]["mean"], mean, "{calls}");
+    }
+    for calls in ["k = make(*json.loads('[3.0]'))", "k = functools.partial(make, 3.0)()", "k, = map(make, [3.0])"] {
+        assert_contains(write(calls).refusal("run case/k.py"), "--constant S=");
+        assert_eq!(folder.ask("run case/k.py --constant S=3.0")["outputs"][0]["mean"], 3.0, "{calls}");
+    }
+}
+
+#[test]
+fn a_kernel_can_loop_over_an_iterator_of_constants() {
+    let entry = ENTRY.replace("pl.mul(a, 0.0)", "pl.mul(pl.reshape(a, [n for n in reversed(SIZES)]), 0.0)");
+    let folder = Folder::new();
+    folder.write("k.py", kernel(&format!("S, SIZES = 3.0, [64, 16]\n{entry}")));
+    assert_eq!(folder.ask("run case/k.py")["outputs"][0]["mean"], 3.0);
+}

@@ -3,16 +3,13 @@
 use std::rc::Rc;
 
 use tilescope_syntax::script::Code;
-use tilescope_syntax::{Call, Expression};
+use tilescope_syntax::{Call, Expression, keyword};
 
 use super::modules::Modules;
+use super::unknown::Unknown;
 use super::value::{Namespace, Value};
 
 pub(super) type Keywords = Vec<(String, Value)>;
-
-pub(super) fn keyword<'a>(keywords: &'a [(String, Value)], name: &str) -> Option<&'a Value> {
-    keywords.iter().find(|(key, _)| key == name).map(|(_, value)| value)
-}
 
 #[derive(Clone, Default)]
 pub(super) struct Arguments {
@@ -25,6 +22,11 @@ pub(super) struct Arguments {
 impl Arguments {
     pub fn of(positional: Vec<Value>) -> Arguments {
         Arguments { positional, ..Arguments::default() }
+    }
+
+    pub fn unknown_for(code: &Code) -> Arguments {
+        let keywords = code.parameters.iter().map(|(name, _)| (name.clone(), Value::UNKNOWN)).collect();
+        Arguments { keywords, ..Arguments::default() }
     }
 
     /// As a method gets them.
@@ -51,7 +53,8 @@ impl Arguments {
 
     /// What `**kwargs` takes.
     pub fn other_keywords(&self, code: &Code) -> Vec<(Value, Value)> {
-        let others = self.keywords.iter().filter(|(key, _)| code.parameters.iter().all(|(name, _)| name != key));
+        let open = &code.parameters[self.positional.len().min(code.positional_count)..];
+        let others = self.keywords.iter().filter(|(key, _)| keyword(open, key).is_none());
         others.map(|(key, value)| (Value::text(key), value.clone())).collect()
     }
 }
@@ -74,17 +77,18 @@ impl Modules<'_> {
                 let dictionary = self.evaluate(scope, dictionary);
                 match as_keywords(&dictionary) {
                     Some(keywords) => arguments.keywords.extend(keywords),
-                    None => arguments.unplaced.push(dictionary),
+                    None => arguments.unplaced.push(Unknown::item_of(&dictionary)),
                 }
             } else {
                 let items = self.evaluate(scope, starred);
-                match items.unpacked().filter(|_| arguments.unplaced.is_empty()) {
+                let has_room = |items: &Vec<Value>| self.spend(items.iter().map(Value::weight).sum::<usize>() / 4);
+                match items.unpacked().filter(|items| arguments.unplaced.is_empty() && has_room(items)) {
                     Some(items) => arguments.positional.extend(items),
                     None => arguments.unplaced.push(items),
                 }
             }
         }
-        // They are mostly written before a `**`, and `**kwargs` keeps that order.
+        // These were written before any `**`, and `**kwargs` keeps that order.
         let named = Vec::from_iter(call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))));
         arguments.keywords.splice(..0, named);
         arguments

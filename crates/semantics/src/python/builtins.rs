@@ -2,16 +2,15 @@
 
 use std::f64::consts;
 
-use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
+use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, keyword, literals};
 
-use super::arguments::keyword;
 use super::containers::{dictionary_of, get_item, position, set_item};
 use super::iteration::Walk;
 use super::value::{MAX_SIZE, Sequence, Value};
 
 pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
 
-const FUNCTIONS: [&str; 37] = [
+const FUNCTIONS: [&str; 38] = [
     "abs",
     "all",
     "any",
@@ -47,6 +46,7 @@ const FUNCTIONS: [&str; 37] = [
     "str",
     "sum",
     "tuple",
+    "type",
     "vars",
     "zip",
 ];

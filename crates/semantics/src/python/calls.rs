@@ -4,12 +4,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use tilescope_syntax::script::Def;
-use tilescope_syntax::{Call, Callee, DataType, Expression};
+use tilescope_syntax::{Call, Callee, DataType, Expression, keyword};
 
-use super::arguments::{Arguments, Keywords, keyword};
+use super::arguments::{Arguments, Keywords};
 use super::modules::Modules;
 use super::statements::{Flow, is_generator};
-use super::unknown::Unknown;
 use super::value::{Namespace, Value};
 use super::{builtins, containers};
 
@@ -47,14 +46,13 @@ fn feeds_on_its_own_items(call: &Call) -> bool {
 
 impl Modules<'_> {
     pub(super) fn call(&self, scope: &Rc<Namespace>, call: &Call) -> Option<Value> {
-        let called = self.callee(scope, call)?;
-        Some(self.call_in(scope, &called, call, self.arguments(scope, call)))
+        let (called, arguments) = (self.callee(scope, call), self.arguments(scope, call));
+        Some(self.call_in(scope, &called?, call, arguments))
     }
 
     /// A call that is a statement of its own, such as `random.shuffle(sizes)`, is there to change something.
     pub(super) fn perform(&self, scope: &Rc<Namespace>, call: &Call) {
-        let Some(called) = self.callee(scope, call) else { return };
-        let arguments = self.arguments(scope, call);
+        let (Some(called), arguments) = (self.callee(scope, call), self.arguments(scope, call)) else { return };
         if called.as_unknown().is_some() {
             arguments.all().for_each(|argument| self.spoil_within(argument));
         }
@@ -78,11 +76,11 @@ impl Modules<'_> {
     fn call_in(&self, scope: &Rc<Namespace>, called: &Value, call: &Call, arguments: Arguments) -> Value {
         let builtin = if let Value::Builtin(name) = called { name } else { "" };
         match (builtin, &arguments.positional[..]) {
-            ("globals", []) => Unknown::names_of(scope.module()),
-            ("locals" | "vars", []) => Unknown::names_of(scope),
+            ("globals", []) => Value::Names(scope.module().into()),
+            ("locals" | "vars", []) => Value::Names(scope.as_module().into()),
             ("vars", [owner]) => self.attribute(owner, "__dict__"),
             ("exec", _) => {
-                self.forget_names(scope.module(), scope.module());
+                self.forget_attributes(&scope.module());
                 Value::NONE
             }
             _ if feeds_on_its_own_items(call) => self.pass_over(called, &arguments),
@@ -105,23 +103,24 @@ impl Modules<'_> {
             Value::Function(def, closure, defaults) => {
                 self.through_cache(def, closure, arguments, || self.run(def, closure, defaults, arguments))
             }
-            Value::Class(class) => Some(self.construct(class, arguments).unwrap_or(Value::UNKNOWN)),
+            Value::Class(class) => {
+                Some(self.nested(|| self.construct(class, arguments)).flatten().unwrap_or(Value::UNKNOWN))
+            }
             Value::Instance(..) => self.nested(|| self.apply(&self.attribute(called, "__call__"), arguments.clone())),
             Value::Method(parts) => match &**parts {
+                [Value::Builtin(_), _] if !keywords.is_empty() => None,
                 [Value::Builtin(name), owner] => builtins::method(owner, name, positional, self.is_uncertain.get()),
                 [function, owner] => Some(self.apply(function, arguments.after(owner))),
             },
-            Value::Builtin(name) => match (&**name, &positional[..]) {
+            Value::Builtin(name) if self.spend(0) => match (&**name, &positional[..]) {
+                ("type", [Value::Instance(class, _)]) => Some(Value::Class(class.clone())),
                 ("dataclasses.replace", [original]) => self.replace(original, keywords),
                 ("os.getenv", _) if keywords.is_empty() => {
                     builtins::method(&self.environ, "get", positional, self.is_uncertain.get())
                 }
                 ("getattr", [owner, name]) => Some(self.attribute(owner, name.as_text()?)),
                 ("setattr" | "object.__setattr__", [owner, name, value]) => {
-                    match name.as_text() {
-                        Some(name) => self.set_attribute(owner, name, value.clone()),
-                        None => self.forget_attributes(owner),
-                    }
+                    self.set_attribute_named(owner, name, value.clone());
                     Some(Value::NONE)
                 }
                 _ => builtins::function(name, positional, keywords),
@@ -177,13 +176,18 @@ impl Modules<'_> {
         let code = def.code()?;
         // Under an unknown condition, a recursion would have no end.
         let is_endless = self.is_uncertain.get() && self.is_open(OpenCall::Followed(def));
-        if code.is_generator || code.names_super || is_endless || !self.spend(10) {
+        // Code that is passed over may never run, so it must not make kernels.
+        let is_guessed = self.open_calls.borrow().iter().any(|call| matches!(call, OpenCall::PassedOver(_)));
+        let is_factory = closure.file.has_factory(def);
+        if code.is_generator || code.names_super || (is_guessed && is_factory) || is_endless || !self.spend(10) {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);
+        locals.is_factory.set(is_factory);
         for (position, (name, default)) in code.parameters.iter().enumerate() {
             let given = arguments.given(code, position).or_else(|| keyword(defaults, name)).cloned();
-            locals.set(name, given.or_else(|| Some(self.evaluate(closure, default.as_ref()?)))?);
+            let value = given.or_else(|| Some(self.evaluate(closure, default.as_ref()?)))?;
+            self.set_or_override(&locals, name, value);
         }
         match (&code.other_positional, arguments.other_positional(code)) {
             (Some(name), others) => locals.set(name, Value::tuple(others.to_vec())),
@@ -193,10 +197,8 @@ impl Modules<'_> {
         if let Some(name) = &code.other_keywords {
             locals.set(name, Value::dictionary(arguments.other_keywords(code)));
         }
-        match self.within(OpenCall::Followed(def), || self.follow(&locals, &code.body))? {
-            Flow::Return(value) => Some(value),
-            _ => Some(Value::NONE),
-        }
+        let flow = self.within(OpenCall::Followed(def), || self.follow(&locals, &code.body))?;
+        Some(flow.returned().cloned().unwrap_or(Value::NONE))
     }
 
     pub(super) fn is_open(&self, call: OpenCall) -> bool {

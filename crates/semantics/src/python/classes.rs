@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use tilescope_syntax::{Expression, script};
+use tilescope_syntax::{Expression, keyword, script};
 
-use super::arguments::{Arguments, Keywords, keyword};
+use super::arguments::{Arguments, Keywords};
 use super::modules::Modules;
 use super::unknown::Unknown;
 use super::value::{Namespace, Value};
@@ -14,7 +14,7 @@ pub(super) struct Class {
     pub base: Option<Rc<Class>>,
     /// Each with the default that it had when the class was made. `None` unless it is a dataclass.
     fields: Option<Vec<(String, Option<Value>)>>,
-    /// Nothing can set the attributes of its instances.
+    /// A library is taken not to set the attributes of its instances.
     pub is_frozen: bool,
 }
 
@@ -26,7 +26,7 @@ impl Class {
 
 fn says_frozen(decorator: &script::Decorator) -> bool {
     let options = decorator.expression.as_call().map_or(&[][..], |call| &call.keywords);
-    options.iter().any(|(key, value)| key == "frozen" && *value == Expression::Boolean(true))
+    keyword(options, "frozen") == Some(&Expression::Boolean(true))
 }
 
 impl Modules<'_> {

@@ -66,11 +66,13 @@ impl Value {
         (self.kind_of_parts() == other.kind_of_parts()).then_some(true)
     }
 
-    /// Whether two imports certainly gave the same thing.
+    /// Whether the two are certainly the same thing.
     pub fn is_same_as(&self, other: &Value) -> bool {
         match (self, other) {
             (Value::Module(_, own), Value::Module(_, other)) => own == other,
-            (Value::Function(own, ..), Value::Function(other, ..)) => Arc::ptr_eq(own, other),
+            (Value::Function(own, around, _), Value::Function(other, beside, _)) => {
+                Arc::ptr_eq(own, other) && Rc::ptr_eq(around, beside)
+            }
             (Value::Class(own), Value::Class(other)) => Rc::ptr_eq(own, other),
             (Value::Kernel(own), Value::Kernel(other)) => own == other,
             (Value::Builtin(own), Value::Builtin(other)) => own == other,

@@ -3,7 +3,6 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tilescope_syntax::script::ModulePath;
 use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals, parse_lambda};
 
 use super::builtins;
@@ -91,7 +90,9 @@ impl Modules<'_> {
             }
             Expression::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), sides) => {
                 let left = evaluate(&sides[0]);
-                let holds = self.decided(scope, &left, &sides[1..])?;
+                let Some(holds) = left.is_true() else {
+                    return Some(Unknown::one_of(self.undecided(scope, &sides[1..]).iter().chain([&left])));
+                };
                 if holds == (*operator == BinaryOperator::And) { evaluate(&sides[1]) } else { left }
             }
             Expression::Binary(operator, sides) => {
@@ -102,11 +103,16 @@ impl Modules<'_> {
                 Value::truth(links.iter().try_fold(true, |holds, link| Some(holds && evaluate(link).is_true()?))?)
             }
             Expression::Conditional(parts) => {
-                let holds = self.decided(scope, &evaluate(&parts[0]), &parts[1..])?;
+                let Some(holds) = evaluate(&parts[0]).is_true() else {
+                    return Some(Unknown::one_of(&self.undecided(scope, &parts[1..])));
+                };
                 evaluate(&parts[if holds { 1 } else { 2 }])
             }
             Expression::Attribute(owner, name) => self.attribute(&evaluate(owner), name),
-            Expression::Index(parts) => self.item(scope, &evaluate(&parts[0]), &parts[1])?,
+            Expression::Index(parts) => {
+                let container = evaluate(&parts[0]);
+                self.item(scope, &container, &parts[1]).unwrap_or_else(|| Unknown::item_of(&container))
+            }
             Expression::Call(call) => self.call(scope, call)?,
             Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension).unwrap_or_else(|| {
                 let sources = expression.names().into_iter().filter_map(|name| self.find(scope, name));
@@ -125,24 +131,17 @@ impl Modules<'_> {
         })
     }
 
-    /// If the condition is not known, any of the arms may have its effects.
-    fn decided(&self, scope: &Rc<Namespace>, condition: &Value, arms: &[Expression]) -> Option<bool> {
-        let holds = condition.is_true();
-        if holds.is_none() {
-            self.with_uncertainty(true, || self.evaluate_all(scope, arms));
-        }
-        holds
+    /// If the condition is not known, any of the arms may have its effects, and may be the result.
+    fn undecided(&self, scope: &Rc<Namespace>, arms: &[Expression]) -> Vec<Value> {
+        self.with_uncertainty(true, || arms.iter().map(|arm| self.evaluate(scope, arm)).collect())
     }
 
     fn item(&self, scope: &Rc<Namespace>, container: &Value, index: &Expression) -> Option<Value> {
         match (container, index) {
-            (Value::Unknown(Unknown { names_of: Some(namespace), .. }), _) => {
-                let known = self.evaluate(scope, index).as_text().and_then(|name| namespace.own(name));
-                known.or_else(|| Some(container.clone()))
-            }
-            (Value::Unknown(_), _) => Some(container.clone()),
+            (Value::Names(owner), _) => Some(self.attribute(owner, self.evaluate(scope, index).as_text()?)),
+            (Value::Unknown(_), _) => None,
             (Value::Builtin(name), Expression::Name(key)) if &**name == "sys.modules" && key == "__name__" => {
-                Some(Value::Module(scope.module().clone(), ModulePath { level: 0, dotted: String::new() }))
+                Some(scope.module())
             }
             // A slot of a declared buffer: `pl.MemRef("name", slots=2)[1]`.
             (Value::Literal(buffer @ Expression::Call(_)), _) => Some(Value::Literal(Expression::Index(
@@ -169,19 +168,13 @@ impl Modules<'_> {
                     Value::sequence(items, container.kind_of_parts())
                 })
             }
-            _ => {
-                let item = containers::get_item(container, &self.evaluate(scope, index));
-                item.unwrap_or_else(|| Some(Unknown::item_of(container)))
-            }
+            _ => containers::get_item(container, &self.evaluate(scope, index))?,
         }
     }
 
     pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
         match owner {
-            // An instance is also an alias, since a new attribute would hide one of its class.
-            Value::Instance(_, names) | Value::Module(names, _) if name == "__dict__" => {
-                Value::Unknown(Unknown { names_of: Some(names.clone()), ..Unknown::made_of([owner]) })
-            }
+            Value::Instance(..) | Value::Module(..) if name == "__dict__" => Value::Names(owner.clone().into()),
             Value::Instance(class, names) => names.own(name).unwrap_or_else(|| self.class_member(class, owner, name)),
             _ if name == "__call__" => owner.clone(),
             Value::Class(class) => self.class_member(class, owner, name),
@@ -192,7 +185,12 @@ impl Modules<'_> {
             Value::Literal(_) | Value::List(_, _) | Value::Dictionary(_) => {
                 Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]))
             }
-            Value::Unknown(unknown) => Value::Unknown(unknown.attribute(name)),
+            Value::Function(def, closure, _) if name == "cache_clear" => {
+                self.caches.borrow_mut().remove(&(Arc::as_ptr(def), Rc::as_ptr(closure)));
+                Value::UNKNOWN
+            }
+            Value::Names(_) => Unknown::made_of([owner]).attribute(name),
+            Value::Unknown(unknown) => unknown.attribute(name),
             _ => Value::UNKNOWN,
         }
     }
@@ -216,20 +214,31 @@ impl Modules<'_> {
     fn clauses(&self, scope: &Rc<Namespace>, clauses: &[Clause], add: &mut dyn FnMut() -> Option<()>) -> Option<()> {
         let [clause, inner @ ..] = clauses else { return add() };
         let source = self.evaluate(scope, &clause.iterable);
-        let iterable = source.walkable();
-        for trip in 0.. {
-            let Some(item) = iterable.as_ref().and_then(|iterable| iterable.item_at(trip)) else {
-                // The trips cannot be counted, but they may have effects.
-                self.assign(scope, &clause.target, Unknown::item_of(&source));
-                self.with_uncertainty(true, || self.clauses(scope, inner, add));
-                return None;
-            };
-            let Some(item) = item else { break };
+        let trips = self.counted_trips(scope, clause, &source, &mut || self.clauses(scope, inner, add));
+        if trips.is_none() {
+            // The trips cannot be counted, but they may have effects.
+            self.assign(scope, &clause.target, Unknown::item_of(&source));
+            self.undecided(scope, &clause.conditions);
+            self.with_uncertainty(true, || self.clauses(scope, inner, add));
+        }
+        trips
+    }
+
+    fn counted_trips(
+        &self,
+        scope: &Rc<Namespace>,
+        clause: &Clause,
+        source: &Value,
+        trip: &mut dyn FnMut() -> Option<()>,
+    ) -> Option<()> {
+        let iterable = source.walkable()?;
+        for index in 0.. {
+            let Some(item) = iterable.item_at(index)? else { break };
             self.spend(1).then_some(())?;
             self.assign(scope, &clause.target, item);
             let holds = |holds: bool, condition: &Expression| Some(holds && self.evaluate(scope, condition).is_true()?);
             if clause.conditions.iter().try_fold(true, holds)? {
-                self.clauses(scope, inner, add)?;
+                trip()?;
             }
         }
         Some(())

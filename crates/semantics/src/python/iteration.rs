@@ -6,11 +6,14 @@ use std::rc::Rc;
 use super::value::{MAX_NESTING, Sequence, Value};
 
 /// Its items come from containers that may have changed since it was made.
+#[derive(Clone)]
 pub(super) struct Lazy {
     walk: Walk,
     /// Of lazy values within each other.
     depth: usize,
     is_used: Cell<bool>,
+    /// It has a second user, who takes items away from the first. The copies of an iterator share this.
+    is_contested: Rc<Cell<bool>>,
 }
 
 #[derive(Clone)]
@@ -60,7 +63,7 @@ impl Lazy {
     }
 
     fn item_at(&self, index: usize) -> Option<Option<Value>> {
-        if self.is_used.get() {
+        if self.is_used.get() || self.is_contested.get() {
             return None;
         }
         let pair = |(first, second)| Value::tuple(vec![first, second]);
@@ -89,15 +92,22 @@ impl Value {
         if depth > MAX_NESTING {
             return Value::UNKNOWN;
         }
-        Value::Lazy(Rc::new(Lazy { walk, depth, is_used: Cell::new(false) }))
+        Value::Lazy(Rc::new(Lazy { walk, depth, is_used: Cell::new(false), is_contested: Rc::default() }))
     }
 
     /// Gives an iterator to its first user. Nothing tracks how much of it that one takes, so it is unknown to the next.
     pub fn claimed(self) -> Value {
         match &self {
             Value::Lazy(lazy) if lazy.walk.is_view() => self,
-            Value::Lazy(lazy) if lazy.is_used.replace(true) => Value::UNKNOWN,
-            Value::Lazy(lazy) => Value::lazy(lazy.walk.clone()),
+            Value::Lazy(lazy) if lazy.is_used.get() => {
+                lazy.is_contested.set(true);
+                Value::UNKNOWN
+            }
+            Value::Lazy(lazy) => {
+                let copy = Lazy::clone(lazy);
+                lazy.is_used.set(true);
+                Value::Lazy(copy.into())
+            }
             _ => self,
         }
     }

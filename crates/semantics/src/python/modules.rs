@@ -49,6 +49,8 @@ pub(crate) struct Modules<'a> {
     pub(super) open_calls: RefCell<Vec<OpenCall>>,
     /// A dictionary of results for each cached function, which is known by its code and the names around it.
     pub(super) caches: RefCell<FxHashMap<(*const Def, *const Namespace), Value>>,
+    /// They were given arguments that are not known, so their defaults do not hold.
+    pub(super) passed_over_factories: RefCell<FxHashSet<*const Def>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -75,6 +77,7 @@ impl<'a> Modules<'a> {
             environ: Value::dictionary(Vec::new()),
             open_calls: RefCell::default(),
             caches: RefCell::default(),
+            passed_over_factories: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };
@@ -93,8 +96,10 @@ impl<'a> Modules<'a> {
         let has_kernels = self.kernels.borrow().iter().any(|kernel| Arc::ptr_eq(&kernel.file, &file));
         // A file that only builds its kernels in functions has them built, where that takes no arguments.
         for factory in file.script.factories.iter().filter(|_| !has_kernels) {
-            if let Some(function @ Value::Function(..)) = module.own(&factory.name) {
-                self.apply(&function, Arguments::default());
+            if let Some(function @ Value::Function(def, ..)) = &module.own(&factory.name) {
+                let is_passed_over = self.passed_over_factories.borrow().contains(&Arc::as_ptr(def));
+                let arguments = def.code().filter(|_| is_passed_over).map(Arguments::unknown_for);
+                self.apply(function, arguments.unwrap_or_default());
             }
         }
         file
@@ -152,6 +157,11 @@ impl<'a> Modules<'a> {
             Value::Builtin(_) | Value::Function(..) | Value::Class(_) | Value::Module(..) => {
                 Global::Unknown(String::new())
             }
+            Value::Lazy(lazy)
+                if let Some(items) = lazy.items().and_then(|items| Value::list(items).to_expression()) =>
+            {
+                Global::Constant(items)
+            }
             // Arithmetic on a dynamic extent is known when the kernel runs.
             _ if self.names_dynamic_extent(from, expression) => Global::Unknown(String::new()),
             value => value.to_expression().map_or_else(|| Global::Unknown(expression.to_string()), Global::Constant),
@@ -184,6 +194,7 @@ impl<'a> Modules<'a> {
             owners: RefCell::default(),
             outer: outer.cloned(),
             is_class_body: Cell::new(false),
+            is_factory: Cell::new(false),
             file: file.clone(),
         });
         self.namespaces.borrow_mut().push(namespace.clone());
@@ -242,8 +253,8 @@ impl<'a> Modules<'a> {
             return self.bind(owner, name, value);
         }
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
-        let mut value = if self.is_uncertain.get() && !is_definition {
-            // It may be changed through this name, which no longer leads to it.
+        let value = if self.is_uncertain.get() && !is_definition {
+            // Not each expression hands on what an unknown value stands for, so a container is given up at once.
             if value.as_unknown().is_none() {
                 self.spoil_within(&value);
             }
@@ -252,7 +263,13 @@ impl<'a> Modules<'a> {
         } else {
             value
         };
-        if scope.outer.is_some() {
+        self.set_or_override(scope, name, value);
+    }
+
+    /// The user can give any name at a file's top level, and a name in a factory whose value is not known.
+    pub(super) fn set_or_override(&self, scope: &Namespace, name: &str, mut value: Value) {
+        let can_be_given = scope.outer.is_none() || (scope.is_factory.get() && value.as_unknown().is_some());
+        if !can_be_given {
             return scope.set(name, value);
         }
         if let Value::Unknown(unknown) = &mut value {

@@ -23,8 +23,26 @@ pub(super) enum Flow {
     Break,
     Continue,
     Return(Value),
+    /// A `return` may or may not have run. The value stands for all that it may have given.
+    MayReturn(Value),
     /// A `break` or a `continue` may or may not have run.
     Lost,
+}
+
+impl Flow {
+    /// How code ends that may end in either way.
+    fn or(self, other: Flow) -> Flow {
+        let returned = Vec::from_iter([&self, &other].into_iter().filter_map(Flow::returned));
+        match (&self, &other) {
+            _ if !returned.is_empty() => Flow::MayReturn(Unknown::one_of(returned)),
+            (Flow::Next, Flow::Next) => Flow::Next,
+            _ => Flow::Lost,
+        }
+    }
+
+    pub fn returned(&self) -> Option<&Value> {
+        if let Flow::Return(value) | Flow::MayReturn(value) = self { Some(value) } else { None }
+    }
 }
 
 pub(super) fn is_generator(expression: &Expression) -> bool {
@@ -33,11 +51,14 @@ pub(super) fn is_generator(expression: &Expression) -> bool {
 
 impl Modules<'_> {
     pub(super) fn follow(&self, scope: &Rc<Namespace>, statements: &[Statement]) -> Flow {
-        for statement in statements {
+        for (position, statement) in statements.iter().enumerate() {
             match self.nested(|| self.statement(scope, statement)).unwrap_or(Flow::Return(Value::UNKNOWN)) {
                 Flow::Next => {}
                 // At a file's top level, the kernels that come later are still wanted.
-                Flow::Return(_) if scope.outer.is_none() => {}
+                Flow::Return(_) | Flow::MayReturn(_) if scope.outer.is_none() => {}
+                flow @ Flow::MayReturn(_) => {
+                    return flow.or(self.follow_uncertain(scope, &[&statements[position + 1..]]));
+                }
                 other => return other,
             }
         }
@@ -49,11 +70,7 @@ impl Modules<'_> {
         let mut flow = Flow::Next;
         for statement in blocks.iter().copied().flatten() {
             let next = self.with_uncertainty(true, || self.follow(scope, std::slice::from_ref(statement)));
-            flow = match (flow, next) {
-                (Flow::Return(_), _) | (_, Flow::Return(_)) => Flow::Return(Value::UNKNOWN),
-                (Flow::Next, Flow::Next) => Flow::Next,
-                _ => Flow::Lost,
-            };
+            flow = flow.or(next);
         }
         flow
     }
@@ -67,7 +84,7 @@ impl Modules<'_> {
     ) -> Flow {
         target.into_iter().for_each(|(target, source)| self.assign(scope, target, Unknown::item_of(source)));
         match self.follow_uncertain(scope, &[body, body]) {
-            returned @ Flow::Return(_) => returned,
+            returned @ Flow::MayReturn(_) => returned,
             _ => Flow::Next,
         }
     }
@@ -175,6 +192,7 @@ impl Modules<'_> {
                 Flow::Next | Flow::Continue => {}
                 Flow::Break => return Flow::Next,
                 Flow::Lost => return self.uncertain_trips(scope, target, body),
+                flow @ Flow::MayReturn(_) => return flow.or(self.uncertain_trips(scope, target, body)),
                 returned @ Flow::Return(_) => return returned,
             }
         }
@@ -198,9 +216,9 @@ impl Modules<'_> {
         for Decorator { name, expression } in decorators.iter().rev() {
             let is_own =
                 expression.as_name().is_some_and(|name| matches!(self.find(scope, name), Some(Value::Function(..))));
-            if name == "dataclass" && is_wrapped {
-                // The fields were taken from the class as it was written.
-                return Value::UNKNOWN;
+            if is_wrapped && name != "wraps" && PLAIN_DECORATORS.contains(&&name[..]) {
+                // It would be taken to apply to the original, and not to the wrapper.
+                value = Unknown::one_of([&value]);
             }
             if !is_own && (BINDING_DECORATORS.contains(&&name[..]) || PLAIN_DECORATORS.contains(&&name[..])) {
                 continue;
@@ -212,14 +230,17 @@ impl Modules<'_> {
             };
             value = if result.as_unknown().is_some() { Unknown::one_of([&result, &value]) } else { result };
         }
-        // A wrapper does not show that it stands for a property, for example.
+        // `class_member` cannot see `@property` or the like through a wrapper, so the member is unknown.
         let is_bound = decorators.iter().any(|decorator| BINDING_DECORATORS.contains(&&decorator.name[..]));
         if is_wrapped && is_bound { Unknown::one_of([&value, &original]) } else { value }
     }
 
     /// A generator that is kept reads its names later, when they may have other values.
     fn evaluate_kept(&self, scope: &Rc<Namespace>, expression: &Expression) -> Value {
-        if is_generator(expression) { Value::UNKNOWN } else { self.evaluate(scope, expression) }
+        if is_generator(expression) {
+            return Unknown::item_of(&self.with_uncertainty(true, || self.evaluate(scope, expression)));
+        }
+        self.evaluate(scope, expression)
     }
 
     pub(super) fn assign(&self, scope: &Rc<Namespace>, target: &Expression, value: Value) {
@@ -246,9 +267,9 @@ impl Modules<'_> {
         let updated = |old: Value| {
             let new = operate(operator, &old, &self.evaluate(scope, operand));
             // Another name may hold the same list.
-            match old.as_unknown() {
-                Some(unknown) => self.spoil_aliases(unknown),
-                None => old.spoil(),
+            match old {
+                Value::Unknown(_) | Value::Names(_) => self.forget_within(&old),
+                _ => old.spoil(),
             }
             new
         };
@@ -282,14 +303,26 @@ impl Modules<'_> {
         }
     }
 
+    /// As `setattr` does.
+    pub(super) fn set_attribute_named(&self, owner: &Value, name: &Value, value: Value) {
+        match name.as_text() {
+            Some(name) => self.set_attribute(owner, name, value),
+            None => self.forget_attributes(owner),
+        }
+    }
+
     fn set_item(&self, container: &Value, key: Value, value: Value) {
-        if let Value::Unknown(unknown) = container {
-            match unknown.names_of.as_ref().zip(key.as_text()) {
-                Some((namespace, name)) => self.bind(namespace, name, value),
-                None => self.spoil_aliases(unknown),
+        match container {
+            Value::Names(owner) => self.set_attribute_named(owner, &key, value),
+            Value::Instance(..) => {
+                self.apply(&self.attribute(container, "__setitem__"), Arguments::of(vec![key, value]));
             }
-        } else if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
-            container.spoil();
+            Value::Unknown(unknown) => self.spoil_aliases(unknown),
+            _ => {
+                if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
+                    container.spoil();
+                }
+            }
         }
     }
 }

@@ -2,9 +2,10 @@
 
 use std::rc::Rc;
 
+use tilescope_syntax::keyword;
 use tilescope_syntax::script::Def;
 
-use super::arguments::{Arguments, keyword};
+use super::arguments::Arguments;
 use super::builtins::READING_METHODS;
 use super::calls::OpenCall;
 use super::modules::Modules;
@@ -104,7 +105,10 @@ impl Modules<'_> {
     fn pass_over_body(&self, def: &Def, closure: &Rc<Namespace>, defaults: &[(String, Value)], arguments: &Arguments) {
         let call = OpenCall::PassedOver(def);
         // The kernels of a factory would be taken for ones that it has made.
-        let is_factory = closure.file.script.factories.iter().any(|factory| factory.name == def.name);
+        let is_factory = closure.file.has_factory(def);
+        if is_factory {
+            self.passed_over_factories.borrow_mut().insert(def);
+        }
         let code = if is_factory || self.is_open(call) || !self.spend(10) { None } else { def.code() };
         let Some(code) = code else {
             return arguments.all().for_each(|argument| self.spoil_within(argument));
@@ -132,7 +136,7 @@ impl Modules<'_> {
     pub(super) fn spoil_within(&self, value: &Value) {
         match value {
             Value::Unknown(unknown) => self.spoil_aliases(unknown),
-            Value::Instance(..) => {}
+            Value::Instance(..) | Value::Module(..) | Value::Names(_) => {}
             _ => {
                 let parts = value.parts();
                 value.spoil();
@@ -143,10 +147,11 @@ impl Modules<'_> {
         }
     }
 
-    /// Also forgets the objects.
-    fn forget_within(&self, value: &Value) {
-        let parts = value.parts();
+    /// As `spoil_within`, and it also forgets the attributes of instances that are not frozen.
+    pub(super) fn forget_within(&self, value: &Value) {
+        let parts = if let Value::Module(..) = value { Vec::new() } else { value.parts() };
         match value {
+            Value::Names(owner) => self.forget_attributes(owner),
             Value::Unknown(unknown) => self.spoil_aliases(unknown),
             Value::Instance(class, _) if !class.is_frozen => self.forget_attributes(value),
             _ => value.spoil(),
@@ -160,9 +165,6 @@ impl Modules<'_> {
     pub(super) fn spoil_aliases(&self, unknown: &Unknown) {
         if let Some(aliases) = &unknown.aliases {
             self.forget_within(aliases);
-        }
-        if let Some(namespace) = &unknown.names_of {
-            self.forget_names(namespace, namespace);
         }
     }
 
@@ -182,7 +184,7 @@ impl Modules<'_> {
     }
 
     /// Makes each name that `listed` has unknown in `owner`.
-    pub(super) fn forget_names(&self, listed: &Namespace, owner: &Namespace) {
+    fn forget_names(&self, listed: &Namespace, owner: &Namespace) {
         let mut known = Vec::new();
         for (name, value) in listed.names.borrow().iter() {
             if !matches!(value, Value::Function(..) | Value::Kernel(_) | Value::Module(..) | Value::Unknown(_)) {

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use tilescope_syntax::script::ModulePath;
 
 use super::builtins::READING_METHODS;
-use super::value::{Namespace, Sequence, Value};
+use super::value::{Sequence, Value};
 
 /// A loop that wraps a value twice in each trip would fill the memory.
 const MAX_FUNCTIONS: usize = 64;
@@ -47,6 +47,9 @@ const SHARING_BUILTINS: [&str; 15] = [
     "zip",
 ];
 
+/// A value that has one of these is taken for a text, which holds nothing that can change.
+const TEXT_METHODS: [&str; 7] = ["endswith", "islower", "isupper", "lower", "startswith", "strip", "upper"];
+
 /// What a call does to its arguments, if its result is used.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Manner {
@@ -74,26 +77,25 @@ impl Manner {
 /// Its attributes and its items share all of this.
 #[derive(Clone)]
 pub(super) struct Unknown {
-    /// The first name at a file's top level that was given it.
+    /// The first name that held it, of those that `--constant` can give.
     pub cause: Option<Rc<str>>,
     pub manner: Manner,
     /// The file's own code that a call of it may run, such as the function below a decorator.
     pub functions: Option<Rc<[Value]>>,
     /// A tuple of the containers and objects that it may be, or may hold.
     pub aliases: Option<Rc<Value>>,
-    /// For what `globals()` or `vars()` gives.
-    pub names_of: Option<Rc<Namespace>>,
 }
 
 impl Unknown {
-    pub const WHOLLY: Unknown =
-        Unknown { cause: None, manner: Manner::MayChange, functions: None, aliases: None, names_of: None };
+    pub const WHOLLY: Unknown = Unknown { cause: None, manner: Manner::MayChange, functions: None, aliases: None };
 
     pub fn member_of_library(library: &ModulePath, name: &str) -> Value {
         let package = library.dotted.split('.').next().filter(|_| library.level == 0).unwrap_or_default();
         let manner = match (package, name) {
             ("copy", "deepcopy") => Manner::Reads,
-            ("collections", "ChainMap") | ("random", "shuffle") => Manner::MayChange,
+            ("bisect", "insort" | "insort_left" | "insort_right")
+            | ("collections", "ChainMap")
+            | ("random", "shuffle") => Manner::MayChange,
             _ if READING_LIBRARIES.contains(&package) => Manner::Reads,
             _ if SHARING_LIBRARIES.contains(&package) => Manner::Shares,
             _ => Manner::MayChange,
@@ -101,13 +103,9 @@ impl Unknown {
         Value::Unknown(Unknown { manner, ..Unknown::WHOLLY })
     }
 
-    pub fn names_of(namespace: &Rc<Namespace>) -> Value {
-        Value::Unknown(Unknown { names_of: Some(namespace.clone()), manner: Manner::Reads, ..Unknown::WHOLLY })
-    }
-
     /// It may be any of these, or something made of them.
     pub fn made_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Unknown {
-        let (mut functions, mut aliases, mut names_of) = (Vec::<Value>::new(), Vec::new(), None);
+        let (mut functions, mut aliases) = (Vec::<Value>::new(), Vec::new());
         let mut manner = None;
         for value in values {
             let unknown = value.as_unknown();
@@ -122,7 +120,6 @@ impl Unknown {
                 None if may_change(value) => aliases.push(value.clone()),
                 None => {}
             }
-            names_of = names_of.or_else(|| unknown?.names_of.clone());
             manner = manner.max(Some(unknown.map_or(Manner::MayChange, |unknown| unknown.manner)));
         }
         Unknown {
@@ -130,7 +127,6 @@ impl Unknown {
             manner: manner.unwrap_or(Manner::MayChange),
             functions: (!functions.is_empty()).then(|| functions.into()),
             aliases: (!aliases.is_empty()).then(|| Value::tuple(aliases).into()),
-            names_of,
         }
     }
 
@@ -152,15 +148,17 @@ impl Unknown {
         if container.as_unknown().is_some() { container.clone() } else { Unknown::part_of([container]) }
     }
 
-    pub fn attribute(&self, name: &str) -> Unknown {
-        match name {
-            // The libraries that otherwise only read have this one.
-            "shuffle" => Unknown { manner: Manner::MayChange, ..self.clone() },
-            _ if READING_METHODS.contains(&name) && (self.aliases.is_some() || self.names_of.is_some()) => {
-                Unknown { manner: Manner::Looks, names_of: None, ..self.clone() }
-            }
-            _ => self.clone(),
+    pub fn attribute(&self, name: &str) -> Value {
+        if TEXT_METHODS.contains(&name) {
+            return Value::Unknown(Unknown { manner: Manner::Reads, aliases: None, ..self.clone() });
         }
+        let manner = match name {
+            // `numpy.random.shuffle` changes its argument, although NumPy otherwise only reads.
+            "shuffle" => Manner::MayChange,
+            _ if READING_METHODS.contains(&name) && self.aliases.is_some() => Manner::Looks,
+            _ => self.manner,
+        };
+        Value::Unknown(Unknown { manner, ..self.clone() })
     }
 
     pub fn functions(&self) -> &[Value] {
@@ -172,7 +170,7 @@ impl Unknown {
 fn may_change(value: &Value) -> bool {
     match value {
         Value::List(items, Sequence::Tuple) => items.borrow().iter().flatten().any(|item| item.as_literal().is_none()),
-        Value::List(..) | Value::Dictionary(_) | Value::Instance(..) | Value::Lazy(_) => true,
+        Value::List(..) | Value::Dictionary(_) | Value::Instance(..) | Value::Lazy(_) | Value::Names(_) => true,
         _ => false,
     }
 }

@@ -26,6 +26,13 @@ pub(crate) struct File {
     pub script: Script,
 }
 
+impl File {
+    /// Whether this function of the file builds kernels.
+    pub(super) fn has_factory(&self, def: &Def) -> bool {
+        self.script.factories.iter().any(|factory| factory.name == def.name)
+    }
+}
+
 /// What a container holds. `None` once something unknown may have changed it.
 pub(super) struct Contents<T>(RefCell<Option<Vec<T>>>);
 
@@ -59,6 +66,8 @@ pub(super) enum Value {
     Class(Rc<Class>),
     Instance(Rc<Class>, Rc<Namespace>),
     Module(Rc<Namespace>, ModulePath),
+    /// What `globals()` or `vars()` gives for a module or an instance. The order of its names is not known.
+    Names(Rc<Value>),
     Kernel(DefinitionId),
     /// One of Python's own functions or modules, by its dotted name.
     Builtin(Rc<str>),
@@ -86,6 +95,8 @@ pub(super) struct Namespace {
     pub outer: Option<Rc<Namespace>>,
     /// A function that is defined in a class's body does not see its names.
     pub is_class_body: Cell<bool>,
+    /// It is a call of a function that builds kernels.
+    pub is_factory: Cell<bool>,
     pub file: Arc<File>,
 }
 
@@ -95,8 +106,13 @@ impl Namespace {
         std::iter::successors(Some(self), |inner| inner.outer.as_ref())
     }
 
-    pub fn module(self: &Rc<Self>) -> &Rc<Namespace> {
-        self.outwards().last().unwrap_or(self)
+    /// Its names, as the attributes of a module.
+    pub fn as_module(self: &Rc<Self>) -> Value {
+        Value::Module(self.clone(), ModulePath { level: 0, dotted: String::new() })
+    }
+
+    pub fn module(self: &Rc<Self>) -> Value {
+        self.outwards().last().unwrap_or(self).as_module()
     }
 
     pub fn leave_to(&self, name: &str, owner: Option<&Rc<Namespace>>) {
@@ -200,7 +216,8 @@ impl Value {
         match self {
             Value::List(..) | Value::Lazy(_) => self.members().unwrap_or_default(),
             Value::Dictionary(_) => self.pairs().into_iter().flatten().map(|(_, value)| value).collect(),
-            Value::Instance(_, own) => own.names.borrow().values().cloned().collect(),
+            Value::Instance(_, own) | Value::Module(own, _) => own.names.borrow().values().cloned().collect(),
+            Value::Names(owner) => owner.parts(),
             _ => Vec::new(),
         }
     }
@@ -213,7 +230,8 @@ impl Value {
             Value::List(items, _) => Some(!items.borrow().as_ref()?.is_empty()),
             Value::Dictionary(pairs) => Some(!pairs.borrow().as_ref()?.is_empty()),
             Value::Lazy(lazy) => lazy.is_true(),
-            Value::Unknown(_) | Value::Builtin(_) => None,
+            Value::Instance(class, _) if class.member("__bool__").or_else(|| class.member("__len__")).is_some() => None,
+            Value::Unknown(_) | Value::Builtin(_) | Value::Names(_) => None,
             _ => Some(true),
         }
     }

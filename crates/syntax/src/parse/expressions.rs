@@ -24,6 +24,11 @@ impl Parser<'_> {
             .unwrap_or_else(|| Expression::Unparsed(self.give_up(expression.range(), "expression")))
     }
 
+    /// Whether this is the ordinary Python around a user's kernels.
+    fn is_in_script(&self) -> bool {
+        self.is_source && !self.is_in_kernel
+    }
+
     fn expressions(&mut self, expressions: &[Expr]) -> Vec<Expression> {
         expressions.iter().map(|it| self.expression(it)).collect()
     }
@@ -51,7 +56,7 @@ impl Parser<'_> {
             Expr::Dict(dictionary) if dictionary.items.iter().any(|item| item.key.is_none()) => {
                 // Each `**` makes the expression deeper.
                 let stars = dictionary.items.iter().filter(|item| item.key.is_none()).count();
-                (self.is_source && stars <= 8).then(|| self.merged(&dictionary.items))?
+                (self.is_in_script() && stars <= 8).then(|| self.merged(&dictionary.items))?
             }
             Expr::Dict(dictionary) => {
                 let pair =
@@ -198,10 +203,11 @@ impl Parser<'_> {
     fn callee(&mut self, called: &Expr) -> Option<Callee> {
         let Some(path) = dotted(called) else {
             let (owner, method) = match called {
-                Expr::Attribute(method) => (&*method.value, method.attr.as_str()),
-                _ => (called, "__call__"),
+                Expr::Attribute(method) if self.is_source => (&*method.value, method.attr.as_str()),
+                _ if self.is_in_script() => (called, "__call__"),
+                _ => return None,
             };
-            return self.is_source.then(|| Callee::Method(self.expression(owner).into(), method.into()));
+            return Some(Callee::Method(self.expression(owner).into(), method.into()));
         };
         Some(match (self.in_language(&path), path.strip_prefix("self.")) {
             (Some(name), _) => Callee::Builtin(name),
@@ -214,14 +220,22 @@ impl Parser<'_> {
         let callee = self.callee(&call.func)?;
         let mut arguments = self.expressions(&call.arguments.args);
         let mut keywords = Vec::with_capacity(call.arguments.keywords.len());
+        let mut has_stars = false;
         for keyword in &call.arguments.keywords {
             let value = self.expression(&keyword.value);
-            match (&keyword.arg, &callee) {
-                (Some(name), _) => keywords.push((name.to_string(), value)),
-                (None, Callee::Builtin(_) | Callee::Function(_)) => return None,
-                // `**options` is a star on a star.
-                (None, _) => arguments.push(Expression::Starred(Expression::Starred(value.into()).into())),
-            }
+            let dictionary = match &keyword.arg {
+                Some(name) if !has_stars => {
+                    keywords.push((name.to_string(), value));
+                    continue;
+                }
+                // As `**{"name": value}`, it keeps its place after the others.
+                Some(name) => Expression::Dictionary(vec![(Expression::Text(name.to_string()), value)]),
+                None if self.is_in_script() => value,
+                None => return None,
+            };
+            has_stars = true;
+            // `**options` is a star on a star.
+            arguments.push(Expression::Starred(Expression::Starred(dictionary.into()).into()));
         }
         Some(Call { callee, arguments, keywords })
     }

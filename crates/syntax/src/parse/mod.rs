@@ -51,6 +51,7 @@ struct Parser<'a> {
     prefixes: Vec<(String, String)>,
     /// Whether a user wrote it, and so may assign to a subscript.
     is_source: bool,
+    is_in_kernel: bool,
     /// The functions that were cut out of the text, by the offsets of their stubs.
     deferred: BTreeMap<usize, &'a str>,
 }
@@ -60,7 +61,15 @@ impl Parser<'_> {
         let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         let prefixes = [("pl", ""), ("pld", "pld"), ("pypto.language", ""), ("tilescope.language", "")];
         let prefixes = prefixes.map(|(prefix, stands_for)| (prefix.into(), stands_for.into())).into();
-        Parser { text, line_starts, problems: Vec::new(), prefixes, is_source: false, deferred: BTreeMap::new() }
+        Parser {
+            text,
+            line_starts,
+            problems: Vec::new(),
+            prefixes,
+            is_source: false,
+            is_in_kernel: false,
+            deferred: BTreeMap::new(),
+        }
     }
 
     /// The `tile.add` of `pl.tile.add`, however it was imported.

@@ -133,6 +133,11 @@ fn unknown(targets: Vec<Expression>) -> Statement {
     Statement::Uncertain(vec![Statement::Assign { targets, value: Expression::None }])
 }
 
+/// Python uses its result, so it is not a statement that is there to change something.
+fn for_its_effects(value: Expression) -> Statement {
+    Statement::Assign { targets: Vec::new(), value }
+}
+
 /// Of a dotted name.
 fn last_part(name: &Expr) -> &str {
     match name {
@@ -165,7 +170,10 @@ impl Parser<'_> {
         for (name, default) in self.python_parameters(&function.parameters) {
             defaults.extend(default.map(|value| (name, value)));
         }
-        Some(Arc::new(Kernel { decorator, function: self.function(function), defaults }))
+        self.is_in_kernel = true;
+        let function = self.function(function);
+        self.is_in_kernel = false;
+        Some(Arc::new(Kernel { decorator, function, defaults }))
     }
 
     fn def(&mut self, function: &ast::StmtFunctionDef) -> Def {
@@ -296,6 +304,7 @@ impl Parser<'_> {
                 operand: self.expression(&assignment.value),
             },
             Stmt::Expr(bare) => Statement::Evaluate(self.expression(&bare.value)),
+            Stmt::Assert(assertion) => for_its_effects(self.expression(&assertion.test)),
             Stmt::If(branch) => self.python_branch(&branch.test, &branch.body, &branch.elif_else_clauses),
             Stmt::For(looped) => {
                 let (target, iterable) = (self.expression(&looped.target), self.expression(&looped.iter));
@@ -310,8 +319,7 @@ impl Parser<'_> {
             Stmt::With(with) => {
                 let mut body = Vec::new();
                 for item in &with.items {
-                    let value = self.expression(&item.context_expr);
-                    body.push(Statement::Assign { targets: Vec::new(), value });
+                    body.push(for_its_effects(self.expression(&item.context_expr)));
                     let targets = item.optional_vars.iter().map(|name| self.expression(name)).collect();
                     body.push(unknown(targets));
                 }
