@@ -3,13 +3,10 @@
 import { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
-import { Editor, textOf } from "./editor";
+import { Editor, lineOf, textOf } from "./editor";
 
 const editor = new Editor();
 const KERNEL = "feed-forward/kernel.py";
-const tabs = () => editor.page.locator(".tabs-container .tab");
-const sourceLine = (text: string) => editor.page.locator(".monaco-editor .view-line", { hasText: text }).first();
-const lineOf = (source: string, text: string) => source.split("\n").findIndex((line) => line.includes(text)) + 1;
 
 function writeCapture(name: string, hoursAgo: number): void {
   editor.copy("examples/tilelang-softmax", name);
@@ -39,10 +36,7 @@ beforeAll(async () => {
   writeCapture("newer", 1);
   await editor.start({ isTrusted: true });
 });
-afterEach(async ({ task }) => {
-  if (task.result?.state === "fail") await editor.photograph(`failed-${task.name.slice(0, 20).replace(/\W/g, "-")}`);
-  await editor.closeAll();
-});
+afterEach(({ task }) => editor.tidyAfter(task));
 afterAll(() => editor.stop());
 
 test("a run that was overwritten opens with its new numbers", async () => {
@@ -53,7 +47,7 @@ test("a run that was overwritten opens with its new numbers", async () => {
   editor.copy("examples/feed-forward/dfx_outputs", "decode/dfx_outputs");
   await textOf(editor.view.locator(".notice")).toContain("changed on disk");
 
-  await editor.command("View: Close All Editor Groups");
+  await editor.closeEditors();
   await editor.row(/^decode run/).click();
   await editor.view.getByRole("tab", { name: "Functions" }).click();
   await shown().toContain("gated_aiv");
@@ -87,7 +81,7 @@ test("the record that is exported is the one that is shown, without the script's
 
 test("the example script keeps its edits and its arguments", async () => {
   await editor.command("tilescope: Open the Example Script");
-  await sourceLine("import sys").click();
+  await editor.sourceLine("import sys").click();
   await editor.page.keyboard.press("End");
   await editor.page.keyboard.insertText("  # my own note");
   await editor.command("File: Save");
@@ -99,7 +93,7 @@ test("the example script keeps its edits and its arguments", async () => {
   await editor.closeAll();
 
   await editor.command("tilescope: Open the Example Script");
-  await sourceLine("my own note").waitFor();
+  await editor.sourceLine("my own note").waitFor();
   expect(readFileSync(script, "utf8")).toContain("my own note");
   await textOf(editor.row(/^Arguments/)).toContain("256");
   await editor.photograph("example");
@@ -113,7 +107,7 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   await lineUnderLens("rms_norm: IR").toMatch(/rms_norm|rows = x/);
 
   // Seven lines are as many as lie between two of the kernels.
-  await sourceLine("STRIP = 128").click();
+  await editor.sourceLine("STRIP = 128").click();
   await editor.page.keyboard.press("Home");
   for (let count = 0; count < 7; count++) await editor.page.keyboard.press("Enter");
   await lineUnderLens("rms_norm: IR").toMatch(/rms_norm|rows = x/);
@@ -128,7 +122,7 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   // A reload may come before VS Code has stored which editors are open.
   await editor.openFile(KERNEL);
   // VS Code may still have its backup of the unsaved text, and then restores the file as unsaved.
-  await sourceLine("STRIP = 128").waitFor();
+  await editor.sourceLine("STRIP = 128").waitFor();
   await editor.command("File: Revert File");
   await editor.showProblems();
   await hintLine(firstHint + 7);
@@ -140,22 +134,16 @@ test("lenses, hints and the cursor stay with their kernels as lines are inserted
   const lens = editor.page.locator(".codelens-decoration").getByText("rms_norm: IR");
   // VS Code first shows the lenses that it remembers, which do nothing.
   // The reload may also have brought back tabs that earlier tests closed.
-  const viewTab = tabs().filter({ hasText: /^\s*feed-forward/ });
+  const viewTab = editor.tabs.filter({ hasText: /^\s*feed-forward/ });
   await expect.poll(async () => (await lens.click(), viewTab.count()), { interval: 1000 }).toBe(1);
   const shownSource = editor.view.getByRole("region", { name: "Source", exact: true });
   await textOf(shownSource.locator('[aria-current="true"]')).toMatch(/rms_norm|rows = x/);
   await editor.photograph("edited-lens");
 
-  const cursorLine = () => editor.page.locator(".active-line-number").innerText();
-  const edited = editor.read(KERNEL);
-  // In half of the window, the middle of a line lies under the minimap.
-  const nearItsStart = { position: { x: 150, y: 8 } };
-  await expect
-    .poll(async () => (await sourceLine("damping = pl.add").click(nearItsStart), cursorLine()), { interval: 500 })
-    .toBe(String(lineOf(edited, "damping = pl.add")));
+  await editor.putCursorOn(KERNEL, "damping = pl.add");
   await textOf(editor.view.locator(".lit")).toContain("pl.tile.exp(");
   await shownSource.getByText("row_expand_div").click();
-  await expect.poll(cursorLine).toBe(String(lineOf(edited, "row_expand_div")));
+  await expect.poll(() => editor.cursorLine()).toBe(lineOf(editor.read(KERNEL), "row_expand_div"));
   await editor.photograph("edited-cursor");
 }, 480_000);
 

@@ -6,7 +6,7 @@ import { cpSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, wri
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, parse } from "node:path";
 import { createInterface } from "node:readline";
-import { expect, vi } from "vitest";
+import { expect, type TestContext, vi } from "vitest";
 import { type FrameLocator, launchBrowser, type Locator, type Page, ROOT } from "../../../web/tools/drive";
 import { PATIENCE_MS } from "./patience.mts";
 
@@ -29,6 +29,8 @@ const QUIET = {
 
 export const textOf = (locator: Locator) =>
   expect.poll(async () => (await locator.allInnerTexts()).join("\n").replaceAll("\u00a0", " "));
+
+export const lineOf = (source: string, text: string) => source.split("\n").findIndex((line) => line.includes(text)) + 1;
 
 export class Editor {
   readonly home = realpathSync(mkdtempSync(join(tmpdir(), "tilescope-vscode-")));
@@ -167,14 +169,54 @@ export class Editor {
 
   async openFile(path: string): Promise<void> {
     const { base, dir } = parse(path);
-    // A whole path has one match, so the list does not change under the click.
-    await this.pickInPalette(join(this.workspace, path), `${base} ${dir}`.trim());
+    const activeTab = this.page.locator(".tabs-container .tab.active", { hasText: base }).first();
+    // A recent file is listed at once, and the list may then change under the click.
+    const attempt = async () => {
+      await this.pickInPalette(join(this.workspace, path), `${base} ${dir}`.trim());
+      await activeTab.waitFor({ timeout: 10_000 });
+    };
+    await vi.waitFor(attempt, { timeout: PATIENCE_MS });
+  }
+
+  sourceLine(text: string): Locator {
+    return this.page.locator(".monaco-editor .view-line", { hasText: text }).first();
+  }
+
+  async cursorLine(): Promise<number> {
+    return Number(await this.page.locator(".active-line-number").innerText());
+  }
+
+  /** Lenses push the lines down as they come, so a click may miss. */
+  async putCursorOn(path: string, text: string): Promise<void> {
+    // In half of the window, the middle of a line lies under the minimap.
+    const nearItsStart = { position: { x: 150, y: 8 } };
+    const click = async () => (await this.sourceLine(text).click(nearItsStart), this.cursorLine());
+    await expect.poll(click, { interval: 500 }).toBe(lineOf(this.read(path), text));
+  }
+
+  get tabs(): Locator {
+    return this.page.locator(".tabs-container .tab");
+  }
+
+  async closeEditors(): Promise<void> {
+    await this.command("View: Close All Editor Groups");
+    await expect.poll(() => this.tabs.count()).toBe(0);
+  }
+
+  /** Unlike the browser's own reload, this first stores which editors are open. */
+  async reload(): Promise<void> {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.showSidebar();
+  }
+
+  async tidyAfter(task: TestContext["task"]): Promise<void> {
+    if (task.result?.state === "fail") await this.photograph(`failed-${task.name.slice(0, 20).replace(/\W/g, "-")}`);
+    if (!this.page.isClosed()) await this.closeAll();
   }
 
   async closeAll(): Promise<void> {
     await this.command("Notifications: Clear All Notifications");
-    await this.command("View: Close All Editor Groups");
-    await expect.poll(() => this.page.locator(".tabs-container .tab").count()).toBe(0);
+    await this.closeEditors();
     // Only the rows in sight are in the document.
     await this.page.locator('.sidebar [aria-label="Runs and builds"][role="tree"]').focus();
     await this.page.keyboard.press("Control+ArrowLeft");

@@ -6,7 +6,6 @@ import { ROOT } from "../../../web/tools/drive";
 import { Editor, textOf } from "./editor";
 
 const editor = new Editor();
-const sourceLine = (text: string) => editor.page.locator(".monaco-editor .view-line", { hasText: text }).first();
 
 beforeAll(async () => {
   const recording = join(ROOT, "crates/cli/tests/recorded/report/sm80/process.tscap.gz");
@@ -23,7 +22,7 @@ afterAll(() => editor.stop());
 
 test("a Triton kernel's report stands at the ends of its lines, and its findings are problems", async () => {
   await editor.openFile("kernels.py");
-  await textOf(sourceLine("tl.trans(tile)")).toContain("stores 128 bits, 1 conversion via shared");
+  await textOf(editor.sourceLine("tl.trans(tile)")).toContain("stores 128 bits, 1 conversion via shared");
   await textOf(editor.page.locator(".codelens-decoration", { hasText: "flip" })).toContain("12 blocks per SM");
   await editor.photograph("report");
   await editor.showProblems();
@@ -32,7 +31,7 @@ test("a Triton kernel's report stands at the ends of its lines, and its findings
 
 test("a dump of passes opens on them, and another project's deps.json stays text", async () => {
   await editor.openFile("other/deps.json");
-  await sourceLine("left-pad").waitFor();
+  await editor.sourceLine("left-pad").waitFor();
   await editor.row(/^feed-forward build/).click();
   await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toBe("Passes");
 });

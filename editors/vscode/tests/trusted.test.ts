@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
@@ -5,23 +6,10 @@ import { Editor, textOf } from "./editor";
 
 const editor = new Editor();
 const SETTINGS = { "tilescope.python": process.env.PYTHON };
-const tabs = () => editor.page.locator(".tabs-container .tab");
 const painted = () => editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
 const heading = () => textOf(editor.view.locator(".stage-heading"));
-const sourceLine = (text: string) => editor.page.locator(".monaco-editor .view-line", { hasText: text }).first();
 const captureThisFile = () => editor.page.getByRole("button", { name: "Capture This File" }).click();
 const isAlive = (pid: number) => existsSync(`/proc/${pid}`);
-
-/** Lenses push the lines down as they come, so a click may miss. */
-function putCursorOn(text: string) {
-  const number =
-    editor
-      .read("feed-forward/kernel.py")
-      .split("\n")
-      .findIndex((line) => line.includes(text)) + 1;
-  const click = async () => (await sourceLine(text).click(), editor.page.locator(".active-line-number").innerText());
-  return expect.poll(click, { interval: 500 }).toBe(String(number));
-}
 
 beforeAll(async () => {
   editor.copy("examples/feed-forward", "feed-forward");
@@ -36,10 +24,7 @@ beforeAll(async () => {
   );
   await editor.start({ isTrusted: true, settings: SETTINGS });
 });
-afterEach(async ({ task }) => {
-  if (task.result?.state === "fail") await editor.photograph(`failed-${task.name.slice(0, 20).replace(/\W/g, "-")}`);
-  if (!editor.page.isClosed()) await editor.closeAll();
-});
+afterEach(({ task }) => editor.tidyAfter(task));
 afterAll(() => editor.stop());
 
 test("a run opens in its own editor, a slice leads to its source line, and the cursor lights the IR", async () => {
@@ -49,11 +34,11 @@ test("a run opens in its own editor, a slice leads to its source line, and the c
   await editor.page.keyboard.press("Enter");
   await editor.photograph("timeline");
   await editor.view.getByRole("button", { name: /^kernel\.py:\d+$/ }).click();
-  await textOf(tabs()).toContain("kernel.py");
+  await textOf(editor.tabs).toContain("kernel.py");
   await textOf(editor.page.locator(".active-line-number")).toMatch(/^(17|18)$/);
 
   await textOf(editor.page.locator(".codelens-decoration")).toContain("gated");
-  await putCursorOn("damping = pl.add");
+  await editor.putCursorOn("feed-forward/kernel.py", "damping = pl.add");
   await textOf(editor.view.locator(".lit")).toContain("pl.tile.exp(");
   await editor.photograph("source");
 });
@@ -63,7 +48,9 @@ test("a lens gives a kernel's time and memory and opens them, and hints are prob
   const lenses = editor.page.locator(".codelens-decoration", { hasText: "rms_norm" });
   await textOf(lenses).toMatch(/[\d.]+ µs \(synthetic\).*Vec [\d.]+% full/s);
   // VS Code first shows the lenses that it remembers, which do nothing.
-  await expect.poll(async () => (await lenses.getByText(/Vec/).click(), tabs().count()), { interval: 1000 }).toBe(2);
+  await expect
+    .poll(async () => (await lenses.getByText(/Vec/).click(), editor.tabs.count()), { interval: 1000 })
+    .toBe(2);
   await heading().toContain("rms_norm");
   await editor.view.locator(".tile").first().waitFor();
 
@@ -101,13 +88,13 @@ test("the sidebar and the viewer step through the passes together", async () => 
 
   // A hidden tab keeps its place.
   await editor.openFile("average.py");
-  await tabs().filter({ hasText: "feed-forward" }).click();
+  await editor.tabs.filter({ hasText: "feed-forward" }).click();
   await heading().toMatch(/^7 FlattenCallExpr/);
 });
 
 test("a kernel is checked as it is typed, and the problem goes with the mistake", async () => {
   await editor.openFile("feed-forward/kernel.py");
-  await putCursorOn("damping = pl.add");
+  await editor.putCursorOn("feed-forward/kernel.py", "damping = pl.add");
   await editor.page.keyboard.press("End");
   await editor.page.keyboard.insertText("; extra = pl.expp(damping)");
   await editor.showProblems();
@@ -126,7 +113,7 @@ test("a graph opens as one, and as text when asked", async () => {
   await textOf(editor.view.locator('[role="tab"][aria-selected="true"]').first()).toContain("Task graph");
   await editor.photograph("graph");
   await editor.page.getByRole("button", { name: "Reopen as Text" }).click();
-  await sourceLine('"tasks"').waitFor();
+  await editor.sourceLine('"tasks"').waitFor();
 });
 
 test("the sidebar follows the disk, and two runs are compared", async () => {
@@ -155,8 +142,7 @@ test("a TileLang script is captured, exported and imported, and outlasts a reloa
   await editor.row(/^kept\.tltrace\.json/).waitFor();
   expect(JSON.parse(editor.read("kept.tltrace.json"))).toMatchObject({ schemaVersion: 1, status: "succeeded" });
 
-  await editor.page.reload();
-  await editor.showSidebar();
+  await editor.reload();
   await editor.row(/^average-\d+-\d+ capture/).waitFor();
   await textOf(editor.view.locator(".pane-footer")).toMatch(/\d+ of \d+ passes changed/);
 
@@ -213,14 +199,16 @@ test("the demo follows the theme, unless one is chosen", async () => {
 test("a binary that dies is restarted, and one that is missing or foreign is named", async () => {
   await editor.row(/^decode run/).click();
   await painted();
-  editor.processes().forEach((pid) => process.kill(pid, "SIGKILL"));
+  // An idle one may end by itself meanwhile, for which `process.kill` would throw.
+  spawnSync("sh", ["-c", `kill -KILL ${editor.processes().join(" ")}`]);
   await textOf(editor.notifications).toContain("ended with SIGKILL, and was restarted");
   await editor.view.getByRole("tab", { name: "Functions" }).click();
   await editor.view.locator(".table-row").first().waitFor();
 
   await editor.closeAll();
-  editor.configure({ ...SETTINGS, "tilescope.binary": join(editor.home, "absent") });
-  await editor.page.waitForTimeout(2000);
+  // The sidebar shows the interpreter, and so tells when the settings have arrived.
+  editor.configure({ "tilescope.python": "marker", "tilescope.binary": join(editor.home, "absent") });
+  await textOf(editor.row(/^Interpreter/)).toContain("marker");
   await editor.row(/^tuned run/).click();
   await textOf(editor.notifications).toMatch(/absent is missing.*tilescope\.binary/);
   await editor.photograph("missing");
