@@ -1,13 +1,9 @@
 //! The arguments of a call, and the parameters that take them.
 
-use std::rc::Rc;
-
+use tilescope_syntax::keyword;
 use tilescope_syntax::script::Code;
-use tilescope_syntax::{Call, Expression, keyword};
 
-use super::modules::Modules;
-use super::unknown::Unknown;
-use super::value::{Namespace, Value};
+use super::value::Value;
 
 pub(super) type Keywords = Vec<(String, Value)>;
 
@@ -56,41 +52,5 @@ impl Arguments {
         let open = &code.parameters[self.positional.len().min(code.positional_count)..];
         let others = self.keywords.iter().filter(|(key, _)| keyword(open, key).is_none());
         others.map(|(key, value)| (Value::text(key), value.clone())).collect()
-    }
-}
-
-fn as_keywords(dictionary: &Value) -> Option<Keywords> {
-    dictionary.pairs()?.into_iter().map(|(key, value)| Some((key.as_text()?.to_owned(), value))).collect()
-}
-
-impl Modules<'_> {
-    pub(super) fn arguments(&self, scope: &Rc<Namespace>, call: &Call) -> Arguments {
-        let mut arguments = Arguments::default();
-        for argument in &call.arguments {
-            let Expression::Starred(starred) = argument else {
-                let value = self.evaluate(scope, argument);
-                if arguments.unplaced.is_empty() { &mut arguments.positional } else { &mut arguments.unplaced }
-                    .push(value);
-                continue;
-            };
-            if let Expression::Starred(dictionary) = &**starred {
-                let dictionary = self.evaluate(scope, dictionary);
-                match as_keywords(&dictionary) {
-                    Some(keywords) => arguments.keywords.extend(keywords),
-                    None => arguments.unplaced.push(Unknown::item_of(&dictionary)),
-                }
-            } else {
-                let items = self.evaluate(scope, starred);
-                let has_room = |items: &Vec<Value>| self.spend(items.iter().map(Value::weight).sum::<usize>() / 4);
-                match items.unpacked().filter(|items| arguments.unplaced.is_empty() && has_room(items)) {
-                    Some(items) => arguments.positional.extend(items),
-                    None => arguments.unplaced.push(items),
-                }
-            }
-        }
-        // These were written before any `**`, and `**kwargs` keeps that order.
-        let named = Vec::from_iter(call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))));
-        arguments.keywords.splice(..0, named);
-        arguments
     }
 }

@@ -5,8 +5,7 @@ use std::f64::consts;
 use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, keyword, literals};
 
 use super::containers::{dictionary_of, get_item, position, set_item};
-use super::iteration::Walk;
-use super::value::{MAX_SIZE, Sequence, Value};
+use super::value::{MAX_SIZE, Sequence, Value, Walk};
 
 pub(super) const MODULES: [&str; 5] = ["math", "dataclasses", "typing", "sys", "os"];
 
@@ -177,6 +176,7 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
         }
         ("sorted", [_]) => Value::list(sorted(members()?)?),
         ("iter", [only]) => Value::lazy(Walk::Forward(only.walkable()?)),
+        ("next", [Value::Lazy(_), default @ ..]) => arguments[0].item_at(0)?.or(default.first().cloned())?,
         ("reversed", [only]) => Value::lazy(Walk::Reversed(only.walkable()?, only.items()?.len())),
         ("enumerate", [only]) => Value::lazy(Walk::Enumerate(only.walkable()?, 0)),
         ("enumerate", [only, first]) => Value::lazy(Walk::Enumerate(only.walkable()?, first.as_integer()?)),

@@ -7,16 +7,11 @@ use tilescope_syntax::script::Def;
 use tilescope_syntax::{Call, Callee, DataType, Expression, keyword};
 
 use super::arguments::{Arguments, Keywords};
-use super::modules::Modules;
-use super::statements::{Flow, is_generator};
-use super::value::{Namespace, Value};
+use super::comprehensions::{Until, as_generator, feeds_on_its_own_items};
+use super::modules::{Modules, OpenCall};
+use super::statements::Flow;
+use super::value::{Namespace, Unknown, Value};
 use super::{builtins, containers};
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum OpenCall {
-    Followed(*const Def),
-    PassedOver(*const Def),
-}
 
 /// A call of something in `pl`.
 fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Option<Value> {
@@ -37,11 +32,8 @@ fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Optio
     })
 }
 
-/// As in `seen.extend(x for x in sizes if x not in seen)`, where the generator sees each item that it has given.
-fn feeds_on_its_own_items(call: &Call) -> bool {
-    let Callee::Other(path) = &call.callee else { return false };
-    let Some(owner) = path.strip_suffix(".extend").and_then(|owner| owner.split('.').next()) else { return false };
-    call.arguments.iter().any(|argument| is_generator(argument) && argument.names().contains(&owner))
+fn as_keywords(dictionary: &Value) -> Option<Keywords> {
+    dictionary.pairs()?.into_iter().map(|(key, value)| Some((key.as_text()?.to_owned(), value))).collect()
 }
 
 impl Modules<'_> {
@@ -70,6 +62,39 @@ impl Modules<'_> {
                 parts.fold(first, |owner, name| self.attribute(&owner, name))
             }
         })
+    }
+
+    fn arguments(&self, scope: &Rc<Namespace>, call: &Call) -> Arguments {
+        let mut arguments = Arguments::default();
+        for argument in &call.arguments {
+            let Expression::Starred(starred) = argument else {
+                let value = match as_generator(argument) {
+                    Some(generator) => self.comprehension(scope, generator, Until::of(call)),
+                    None => self.evaluate(scope, argument),
+                };
+                if arguments.unplaced.is_empty() { &mut arguments.positional } else { &mut arguments.unplaced }
+                    .push(value);
+                continue;
+            };
+            if let Expression::Starred(dictionary) = &**starred {
+                let dictionary = self.evaluate(scope, dictionary);
+                match as_keywords(&dictionary) {
+                    Some(keywords) => arguments.keywords.extend(keywords),
+                    None => arguments.unplaced.push(Unknown::item_of(&dictionary)),
+                }
+            } else {
+                let items = self.evaluate(scope, starred);
+                let has_room = |items: &Vec<Value>| self.spend(items.iter().map(Value::weight).sum::<usize>() / 4);
+                match items.unpacked().filter(|items| arguments.unplaced.is_empty() && has_room(items)) {
+                    Some(items) => arguments.positional.extend(items),
+                    None => arguments.unplaced.push(items),
+                }
+            }
+        }
+        // These were written before any `**`, and `**kwargs` keeps that order.
+        let named = Vec::from_iter(call.keywords.iter().map(|(key, value)| (key.clone(), self.evaluate(scope, value))));
+        arguments.keywords.splice(..0, named);
+        arguments
     }
 
     /// A few of Python's own functions reach the names of their caller.

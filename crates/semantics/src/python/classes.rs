@@ -6,23 +6,7 @@ use tilescope_syntax::{Expression, keyword, script};
 
 use super::arguments::{Arguments, Keywords};
 use super::modules::Modules;
-use super::unknown::Unknown;
-use super::value::{Namespace, Value};
-
-pub(super) struct Class {
-    pub members: Rc<Namespace>,
-    pub base: Option<Rc<Class>>,
-    /// Each with the default that it had when the class was made. `None` unless it is a dataclass.
-    fields: Option<Vec<(String, Option<Value>)>>,
-    /// A library is taken not to set the attributes of its instances.
-    pub is_frozen: bool,
-}
-
-impl Class {
-    pub fn member(&self, name: &str) -> Option<Value> {
-        self.members.own(name).or_else(|| self.base.as_ref()?.member(name))
-    }
-}
+use super::value::{Class, Namespace, Unknown, Value};
 
 fn says_frozen(decorator: &script::Decorator) -> bool {
     let options = decorator.expression.as_call().map_or(&[][..], |call| &call.keywords);

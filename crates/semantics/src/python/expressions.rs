@@ -3,14 +3,13 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tilescope_syntax::{BinaryOperator, Clause, Comprehension, Expression, UnaryOperator, literals, parse_lambda};
+use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals, parse_lambda};
 
 use super::builtins;
+use super::comprehensions::Until;
 use super::containers;
-use super::iteration::Walk;
 use super::modules::Modules;
-use super::unknown::Unknown;
-use super::value::{MAX_SIZE, Namespace, Value};
+use super::value::{MAX_SIZE, Namespace, Unknown, Value};
 
 pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     binary(operator, left, right).unwrap_or_else(|| Value::unknown_from([left, right]))
@@ -114,10 +113,7 @@ impl Modules<'_> {
                 self.item(scope, &container, &parts[1]).unwrap_or_else(|| Unknown::item_of(&container))
             }
             Expression::Call(call) => self.call(scope, call)?,
-            Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension).unwrap_or_else(|| {
-                let sources = expression.names().into_iter().filter_map(|name| self.find(scope, name));
-                Value::unknown_from(&Vec::from_iter(sources))
-            }),
+            Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension, Until::End),
             Expression::Formatted(parts) => {
                 Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?)
             }
@@ -132,7 +128,7 @@ impl Modules<'_> {
     }
 
     /// If the condition is not known, any of the arms may have its effects, and may be the result.
-    fn undecided(&self, scope: &Rc<Namespace>, arms: &[Expression]) -> Vec<Value> {
+    pub(super) fn undecided(&self, scope: &Rc<Namespace>, arms: &[Expression]) -> Vec<Value> {
         self.with_uncertainty(true, || arms.iter().map(|arm| self.evaluate(scope, arm)).collect())
     }
 
@@ -193,54 +189,5 @@ impl Modules<'_> {
             Value::Unknown(unknown) => unknown.attribute(name),
             _ => Value::UNKNOWN,
         }
-    }
-
-    fn comprehension(&self, scope: &Rc<Namespace>, comprehension: &Comprehension) -> Option<Value> {
-        let own = self.namespace(Some(scope), &scope.file);
-        let (dictionary, mut elements) = (Value::dictionary(Vec::new()), Vec::new());
-        self.clauses(&own, &comprehension.clauses, &mut || {
-            let element = self.evaluate(&own, &comprehension.element);
-            match &comprehension.key {
-                Some(key) => containers::set_item(&dictionary, self.evaluate(&own, key), element),
-                None => (elements.len() < MAX_SIZE).then(|| elements.push(element)),
-            }
-        })?;
-        if comprehension.is_generator {
-            return Some(Value::lazy(Walk::Forward(Value::list(elements))));
-        }
-        Some(if comprehension.key.is_some() { dictionary } else { Value::list(elements) })
-    }
-
-    fn clauses(&self, scope: &Rc<Namespace>, clauses: &[Clause], add: &mut dyn FnMut() -> Option<()>) -> Option<()> {
-        let [clause, inner @ ..] = clauses else { return add() };
-        let source = self.evaluate(scope, &clause.iterable);
-        let trips = self.counted_trips(scope, clause, &source, &mut || self.clauses(scope, inner, add));
-        if trips.is_none() {
-            // The trips cannot be counted, but they may have effects.
-            self.assign(scope, &clause.target, Unknown::item_of(&source));
-            self.undecided(scope, &clause.conditions);
-            self.with_uncertainty(true, || self.clauses(scope, inner, add));
-        }
-        trips
-    }
-
-    fn counted_trips(
-        &self,
-        scope: &Rc<Namespace>,
-        clause: &Clause,
-        source: &Value,
-        trip: &mut dyn FnMut() -> Option<()>,
-    ) -> Option<()> {
-        let iterable = source.walkable()?;
-        for index in 0.. {
-            let Some(item) = iterable.item_at(index)? else { break };
-            self.spend(1).then_some(())?;
-            self.assign(scope, &clause.target, item);
-            let holds = |holds: bool, condition: &Expression| Some(holds && self.evaluate(scope, condition).is_true()?);
-            if clause.conditions.iter().try_fold(true, holds)? {
-                trip()?;
-            }
-        }
-        Some(())
     }
 }

@@ -3,31 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::value::{MAX_NESTING, Sequence, Value};
-
-/// Its items come from containers that may have changed since it was made.
-#[derive(Clone)]
-pub(super) struct Lazy {
-    walk: Walk,
-    /// Of lazy values within each other.
-    depth: usize,
-    is_used: Cell<bool>,
-    /// It has a second user, who takes items away from the first. The copies of an iterator share this.
-    is_contested: Rc<Cell<bool>>,
-}
-
-#[derive(Clone)]
-pub(super) enum Walk {
-    Keys(Value),
-    Values(Value),
-    Items(Value),
-    Forward(Value),
-    /// With the length that the container had at the start.
-    Reversed(Value, usize),
-    /// With the first number.
-    Enumerate(Value, i64),
-    Zip(Vec<Value>),
-}
+use super::value::{Lazy, MAX_NESTING, Sequence, Value, Walk};
 
 impl Walk {
     /// A dictionary's views can be read again. All else is an iterator, which is used up.

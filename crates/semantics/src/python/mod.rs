@@ -8,6 +8,7 @@ mod arguments;
 mod builtins;
 mod calls;
 mod classes;
+mod comprehensions;
 mod containers;
 mod expressions;
 mod iteration;

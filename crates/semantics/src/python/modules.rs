@@ -10,10 +10,8 @@ use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Def, Kernel, ModulePath, Statement};
 
 use super::arguments::Arguments;
-use super::calls::OpenCall;
 use super::parsing::{Files, Importer, SourceFile};
-use super::unknown::Unknown;
-use super::value::{File, Namespace, Value};
+use super::value::{File, Namespace, Unknown, Value};
 
 /// A step is an expression, or an item that is copied.
 const MAX_STEPS: usize = 2_000_000;
@@ -21,6 +19,12 @@ const MAX_STEPS: usize = 2_000_000;
 const MAX_DEPTH: usize = 120;
 /// The constant that `pld.world_size()` gives, since no cluster is there to ask.
 const WORLD_SIZE: &str = "world_size";
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum OpenCall {
+    Followed(*const Def),
+    PassedOver(*const Def),
+}
 
 /// A kernel, and the names that it sees.
 #[derive(Clone)]

@@ -10,8 +10,7 @@ use super::arguments::Arguments;
 use super::containers;
 use super::expressions::operate;
 use super::modules::{KernelAt, Modules};
-use super::unknown::Unknown;
-use super::value::{Namespace, Value};
+use super::value::{Namespace, Unknown, Value};
 
 /// These are read where a class gives its member.
 const BINDING_DECORATORS: [&str; 4] = ["property", "cached_property", "staticmethod", "classmethod"];
@@ -43,10 +42,6 @@ impl Flow {
     pub fn returned(&self) -> Option<&Value> {
         if let Flow::Return(value) | Flow::MayReturn(value) = self { Some(value) } else { None }
     }
-}
-
-pub(super) fn is_generator(expression: &Expression) -> bool {
-    matches!(expression, Expression::Comprehension(comprehension) if comprehension.is_generator)
 }
 
 impl Modules<'_> {
@@ -132,10 +127,13 @@ impl Modules<'_> {
             }
             Statement::For { target, iterable, body } => {
                 let source = self.evaluate(scope, iterable);
-                let iterable = source.walkable();
+                let (items, read_at_first) = (source.walkable(), self.read_by_generator(scope, iterable, target));
                 let mut trips = 0..;
                 return self.repeat(scope, Some((target, &source)), body, || {
-                    let item = iterable.as_ref()?.item_at(trips.next()?)?;
+                    if self.read_by_generator(scope, iterable, target) != read_at_first {
+                        return None;
+                    }
+                    let item = items.as_ref()?.item_at(trips.next()?)?;
                     Some(item.map(|item| self.assign(scope, target, item)).is_some())
                 });
             }
@@ -233,14 +231,6 @@ impl Modules<'_> {
         // `class_member` cannot see `@property` or the like through a wrapper, so the member is unknown.
         let is_bound = decorators.iter().any(|decorator| BINDING_DECORATORS.contains(&&decorator.name[..]));
         if is_wrapped && is_bound { Unknown::one_of([&value, &original]) } else { value }
-    }
-
-    /// A generator that is kept reads its names later, when they may have other values.
-    fn evaluate_kept(&self, scope: &Rc<Namespace>, expression: &Expression) -> Value {
-        if is_generator(expression) {
-            return Unknown::item_of(&self.with_uncertainty(true, || self.evaluate(scope, expression)));
-        }
-        self.evaluate(scope, expression)
     }
 
     pub(super) fn assign(&self, scope: &Rc<Namespace>, target: &Expression, value: Value) {

@@ -7,10 +7,8 @@ use tilescope_syntax::script::Def;
 
 use super::arguments::Arguments;
 use super::builtins::READING_METHODS;
-use super::calls::OpenCall;
-use super::modules::Modules;
-use super::unknown::{Manner, Unknown};
-use super::value::{Namespace, Value};
+use super::modules::{Modules, OpenCall};
+use super::value::{Manner, Namespace, Unknown, Value};
 
 impl Modules<'_> {
     /// Forgets all that the call may change, and gives its result.

@@ -1,11 +1,9 @@
-//! The little that is known of an unknown value: what else may change if it is called or changed.
-
-use std::rc::Rc;
+//! How unknown values are made, so that each says what else may change if it is called or changed.
 
 use tilescope_syntax::script::ModulePath;
 
 use super::builtins::READING_METHODS;
-use super::value::{Sequence, Value};
+use super::value::{Manner, Sequence, Unknown, Value};
 
 /// A loop that wraps a value twice in each trip would fill the memory.
 const MAX_FUNCTIONS: usize = 64;
@@ -50,17 +48,6 @@ const SHARING_BUILTINS: [&str; 15] = [
 /// A value that has one of these is taken for a text, which holds nothing that can change.
 const TEXT_METHODS: [&str; 7] = ["endswith", "islower", "isupper", "lower", "startswith", "strip", "upper"];
 
-/// What a call does to its arguments, if its result is used.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Manner {
-    /// It is a method such as `get`, which also leaves its own container as it is.
-    Looks,
-    Reads,
-    /// It reads them, and its result may hold their items, as that of `sorted` does.
-    Shares,
-    MayChange,
-}
-
 impl Manner {
     pub fn of_builtin(name: &str) -> Manner {
         // As in `list.append(sizes, 64)`.
@@ -72,18 +59,6 @@ impl Manner {
             Manner::Reads
         }
     }
-}
-
-/// Its attributes and its items share all of this.
-#[derive(Clone)]
-pub(super) struct Unknown {
-    /// The first name that held it, of those that `--constant` can give.
-    pub cause: Option<Rc<str>>,
-    pub manner: Manner,
-    /// The file's own code that a call of it may run, such as the function below a decorator.
-    pub functions: Option<Rc<[Value]>>,
-    /// A tuple of the containers and objects that it may be, or may hold.
-    pub aliases: Option<Rc<Value>>,
 }
 
 impl Unknown {

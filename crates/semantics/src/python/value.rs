@@ -10,10 +10,6 @@ use tilescope_ir::lower::DefinitionId;
 use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Def, ModulePath, Script};
 
-use super::classes::Class;
-use super::iteration::Lazy;
-use super::unknown::Unknown;
-
 /// Of the items in a container, and the bytes in a text. A list that holds another twice, and so on, would fill the
 /// memory.
 pub(super) const MAX_SIZE: usize = 1 << 16;
@@ -84,6 +80,68 @@ pub(super) enum Sequence {
     Tuple,
     /// The order of its items is not known.
     Set,
+}
+
+pub(super) struct Class {
+    pub members: Rc<Namespace>,
+    pub base: Option<Rc<Class>>,
+    /// Each with the default that it had when the class was made. `None` unless it is a dataclass.
+    pub fields: Option<Vec<(String, Option<Value>)>>,
+    /// A library is taken not to set the attributes of its instances.
+    pub is_frozen: bool,
+}
+
+impl Class {
+    pub fn member(&self, name: &str) -> Option<Value> {
+        self.members.own(name).or_else(|| self.base.as_ref()?.member(name))
+    }
+}
+
+/// Its items come from containers that may have changed since it was made.
+#[derive(Clone)]
+pub(super) struct Lazy {
+    pub walk: Walk,
+    /// Of lazy values within each other.
+    pub depth: usize,
+    pub is_used: Cell<bool>,
+    /// It has a second user, who takes items away from the first. The copies of an iterator share this.
+    pub is_contested: Rc<Cell<bool>>,
+}
+
+#[derive(Clone)]
+pub(super) enum Walk {
+    Keys(Value),
+    Values(Value),
+    Items(Value),
+    Forward(Value),
+    /// With the length that the container had at the start.
+    Reversed(Value, usize),
+    /// With the first number.
+    Enumerate(Value, i64),
+    Zip(Vec<Value>),
+}
+
+/// The little that is known of an unknown value. Its attributes and its items share all of this.
+#[derive(Clone)]
+pub(super) struct Unknown {
+    /// The first name that held it, of those that `--constant` can give.
+    pub cause: Option<Rc<str>>,
+    pub manner: Manner,
+    /// The file's own code that a call of it may run, such as the function below a decorator.
+    pub functions: Option<Rc<[Value]>>,
+    /// A tuple of the containers and objects that it may be, or may hold.
+    pub aliases: Option<Rc<Value>>,
+}
+
+/// What a call does to its arguments, if its result is used.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Manner {
+    /// It is a method such as `get`, which also leaves its own container as it is.
+    Looks,
+    Reads,
+    /// It reads them, and its result may hold their items, as that of `sorted` does.
+    Shares,
+    MayChange,
 }
 
 /// The names of a module, a class, an instance or one call.
