@@ -61,6 +61,6 @@ export async function serve(...args: string[]): Promise<Served> {
 }
 
 /** Waits until the lanes have been painted from the tiles of their own zoom level. */
-export async function painted(page: Page): Promise<void> {
+export async function painted(page: Page | FrameLocator): Promise<void> {
   await page.locator('canvas.lanes[aria-busy="false"]').waitFor();
 }

@@ -41,6 +41,14 @@ pub struct Comprehension {
     pub is_generator: bool,
 }
 
+impl Comprehension {
+    /// All but its targets.
+    pub fn parts(&self) -> impl Iterator<Item = &Expression> {
+        let sources = self.clauses.iter().flat_map(|clause| clause.conditions.iter().chain([&clause.iterable]));
+        sources.chain(&self.key).chain([&self.element])
+    }
+}
+
 /// `for target in iterable if condition`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clause {
@@ -229,11 +237,7 @@ impl Expression {
             | Expression::Comparisons(items)
             | Expression::Formatted(items) => items.iter().for_each(visit),
             Expression::Conditional(parts) => parts.iter().for_each(visit),
-            Expression::Comprehension(comprehension) => {
-                let clauses = comprehension.clauses.iter();
-                let sources = clauses.flat_map(|clause| clause.conditions.iter().chain([&clause.iterable]));
-                sources.chain(&comprehension.key).chain([&comprehension.element]).for_each(visit);
-            }
+            Expression::Comprehension(comprehension) => comprehension.parts().for_each(visit),
             Expression::Dictionary(pairs) => pairs.iter().flat_map(|(key, value)| [key, value]).for_each(visit),
             Expression::Unary(_, inner) | Expression::Attribute(inner, _) | Expression::Starred(inner) => visit(inner),
             Expression::Binary(_, sides) | Expression::Index(sides) => sides.iter().for_each(visit),

@@ -3,6 +3,7 @@
 import { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { painted } from "../../../web/tools/drive";
 import { Editor, lineOf, textOf } from "./editor";
 
 const editor = new Editor();
@@ -58,7 +59,7 @@ test("a run that was overwritten opens with its new numbers", async () => {
 test("a second view of files that have changed offers to reload them too", async () => {
   const file = "decode/dfx_outputs/chip_swimlane_records.json";
   await editor.openFile(file);
-  await editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
+  await painted(editor.view);
   editor.copy("examples/decode-tuned/dfx_outputs", "decode/dfx_outputs");
   await textOf(editor.view.locator(".notice")).toContain("changed on disk");
   await editor.command("View: Split Editor Right");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { ROOT } from "../../../web/tools/drive";
+import { painted, ROOT } from "../../../web/tools/drive";
 import { Editor, textOf } from "./editor";
 
 const editor = new Editor();
@@ -38,7 +38,7 @@ test("a dump of passes opens on them, and another project's deps.json stays text
 
 test("a run's records are listed once when they are open", async () => {
   await editor.openFile("feed-forward/dfx_outputs/chip_swimlane_records.json");
-  await editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
+  await painted(editor.view);
   expect(await editor.row(/chip_swimlane_records/).count()).toBe(0);
 });
 

@@ -2,11 +2,11 @@ import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
+import { painted } from "../../../web/tools/drive";
 import { Editor, textOf } from "./editor";
 
 const editor = new Editor();
 const SETTINGS = { "tilescope.python": process.env.PYTHON };
-const painted = () => editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
 const heading = () => textOf(editor.view.locator(".stage-heading"));
 const captureThisFile = () => editor.page.getByRole("button", { name: "Capture This File" }).click();
 const isAlive = (pid: number) => existsSync(`/proc/${pid}`);
@@ -29,7 +29,7 @@ afterAll(() => editor.stop());
 
 test("a run opens in its own editor, a slice leads to its source line, and the cursor lights the IR", async () => {
   await editor.openFile("feed-forward/dfx_outputs/chip_swimlane_records.json");
-  await painted();
+  await painted(editor.view);
   await editor.view.getByRole("textbox", { name: "Search function or task" }).fill("rms_norm");
   await editor.page.keyboard.press("Enter");
   await editor.photograph("timeline");
@@ -179,7 +179,7 @@ test("closing the view cancels nothing, and cancelling ends the script and keeps
 
 test("the demo follows the theme, unless one is chosen", async () => {
   await editor.command("tilescope: Open the Demo");
-  await painted();
+  await painted(editor.view);
   const background = () =>
     expect.poll(() => editor.view.locator("body").evaluate((it) => getComputedStyle(it).backgroundColor));
   await background().toBe("rgb(255, 255, 255)");
@@ -198,7 +198,7 @@ test("the demo follows the theme, unless one is chosen", async () => {
 
 test("a binary that dies is restarted, and one that is missing or foreign is named", async () => {
   await editor.row(/^decode run/).click();
-  await painted();
+  await painted(editor.view);
   // An idle one may end by itself meanwhile, for which `process.kill` would throw.
   spawnSync("sh", ["-c", `kill -KILL ${editor.processes().join(" ")}`]);
   await textOf(editor.notifications).toContain("ended with SIGKILL, and was restarted");
@@ -215,7 +215,7 @@ test("a binary that dies is restarted, and one that is missing or foreign is nam
   editor.configure({ ...SETTINGS, "tilescope.binary": process.execPath });
   await textOf(editor.notifications).toContain("is not a tilescope");
   editor.configure(SETTINGS);
-  await painted();
+  await painted(editor.view);
 });
 
 test("no process outlives the window", async () => {

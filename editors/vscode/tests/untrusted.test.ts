@@ -1,6 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { painted } from "../../../web/tools/drive";
 import { Editor, textOf } from "./editor";
 
 const editor = new Editor();
@@ -18,7 +19,7 @@ test("an untrusted workspace is viewed, and nothing of it is run", async () => {
   await textOf(editor.row(/^Interpreter/)).toContain("the active one");
 
   await editor.row(/^decode run/).click();
-  await editor.view.locator('canvas.lanes[aria-busy="false"]').waitFor();
+  await painted(editor.view);
   await editor.openFile("script.py");
   await editor.page.getByRole("button", { name: "Capture This File" }).click();
   await textOf(editor.notifications).toContain("runs no script in a workspace that you have not trusted");

@@ -105,9 +105,7 @@ impl Modules<'_> {
             next
         });
         if trips.is_none() {
-            let sources =
-                comprehension.clauses.iter().flat_map(|clause| clause.conditions.iter().chain([&clause.iterable]));
-            let names = sources.chain([&comprehension.element]).flat_map(Expression::names);
+            let names = comprehension.parts().flat_map(Expression::names);
             return Value::unknown_from(&Vec::from_iter(names.filter_map(|name| self.find(scope, name))));
         }
         match comprehension.key {
