@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { existsSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { type Browser, chromium, firefox, type Page } from "playwright-core";
+import { type Browser, chromium, firefox, type FrameLocator, type Page } from "playwright-core";
 
 // For the extension's tests, which have no Playwright of their own.
 export type { FrameLocator, Locator, Page } from "playwright-core";
