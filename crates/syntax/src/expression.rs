@@ -1,3 +1,5 @@
+use crate::script::Lambda;
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expression {
     Name(String),
@@ -20,7 +22,7 @@ pub enum Expression {
     /// Start, stop and step, in an index.
     Slice(Box<[Option<Expression>; 3]>),
     Call(Box<Call>),
-    /// The condition, the value if it holds, and the other. This and the next four occur only in a user's file.
+    /// The condition, the value if it holds, and the other. This and the next five occur only in a user's file.
     Conditional(Box<[Expression; 3]>),
     /// The links of `a < b < c`.
     Comparisons(Vec<Expression>),
@@ -28,6 +30,7 @@ pub enum Expression {
     /// The parts of an f-string.
     Formatted(Vec<Expression>),
     Starred(Box<Expression>),
+    Lambda(Box<Lambda>),
     Unparsed(String),
 }
 

@@ -17,7 +17,7 @@ mod upgrade;
 pub use expression::{
     BinaryOperator, Call, Callee, Clause, Comprehension, Expression, Keyword, UnaryOperator, keyword,
 };
-pub use parse::{dotted, is_identifier, parse, parse_imported, parse_lambda, parse_script, too_deep};
+pub use parse::{dotted, is_identifier, parse, parse_imported, parse_script, too_deep};
 pub use program::{
     Block, Carry, Direction, Function, FunctionKind, Lines, Loop, Parameter, Problem, Program, Statement,
     StatementKind, Target, statements_in,

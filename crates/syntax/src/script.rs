@@ -123,6 +123,19 @@ impl Def {
     }
 }
 
+#[derive(Clone, Debug)]
+pub struct Lambda {
+    /// As it is written.
+    pub text: String,
+    pub def: Arc<Def>,
+}
+
+impl PartialEq for Lambda {
+    fn eq(&self, other: &Lambda) -> bool {
+        self.text == other.text
+    }
+}
+
 #[derive(Debug)]
 pub struct Code {
     /// Each with its default.

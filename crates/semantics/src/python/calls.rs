@@ -13,6 +13,8 @@ use super::statements::Flow;
 use super::value::{Namespace, Unknown, Value};
 use super::{builtins, containers};
 
+pub(super) const CACHE_DECORATORS: [&str; 2] = ["cache", "lru_cache"];
+
 /// A call of something in `pl`.
 fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Option<Value> {
     let data_type = path.split_once('.').and_then(|(owner, method)| Some((DataType::named(owner)?, method)));
@@ -173,7 +175,7 @@ impl Modules<'_> {
         arguments: &Arguments,
         run: impl FnOnce() -> Option<Value>,
     ) -> Option<Value> {
-        if !def.decorators.iter().any(|decorator| matches!(&decorator.name[..], "cache" | "lru_cache")) {
+        if !def.decorators.iter().any(|decorator| CACHE_DECORATORS.contains(&&decorator.name[..])) {
             return run();
         }
         let new_cache = || Value::dictionary(Vec::new());
@@ -201,10 +203,11 @@ impl Modules<'_> {
         let code = def.code()?;
         // Under an unknown condition, a recursion would have no end.
         let is_endless = self.is_uncertain.get() && self.is_open(OpenCall::Followed(def));
-        // Code that is passed over may never run, so it must not make kernels.
-        let is_guessed = self.open_calls.borrow().iter().any(|call| matches!(call, OpenCall::PassedOver(_)));
         let is_factory = closure.file.has_factory(def);
-        if code.is_generator || code.names_super || (is_guessed && is_factory) || is_endless || !self.spend(10) {
+        // Code that is passed over may never run, so it must not make kernels.
+        let makes_guessed_kernels =
+            is_factory && self.open_calls.borrow().iter().any(|call| matches!(call, OpenCall::PassedOver(_)));
+        if code.is_generator || code.names_super || makes_guessed_kernels || is_endless || !self.spend(10) {
             return None;
         }
         let locals = self.namespace(Some(closure), &closure.file);

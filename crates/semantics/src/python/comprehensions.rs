@@ -98,15 +98,15 @@ impl Modules<'_> {
         let trips = self.clauses(&own, &comprehension.clauses, &mut || {
             let element = self.evaluate(&own, &comprehension.element);
             let next = until.after(&element);
-            match &comprehension.key {
-                Some(key) => containers::set_item(&dictionary, self.evaluate(&own, key), element)?,
-                None => (elements.len() < MAX_SIZE).then(|| elements.push(element))?,
+            (elements.len() < MAX_SIZE).then(|| elements.push(element.clone()))?;
+            if let Some(key) = &comprehension.key {
+                containers::set_item(&dictionary, self.evaluate(&own, key), element)?;
             }
             next
         });
         if trips.is_none() {
             let names = comprehension.parts().flat_map(Expression::names);
-            return Value::unknown_from(&Vec::from_iter(names.filter_map(|name| self.find(scope, name))));
+            return Unknown::result_of(&Vec::from_iter(names.filter_map(|name| self.find(scope, name))), &elements);
         }
         match comprehension.key {
             Some(_) => dictionary,

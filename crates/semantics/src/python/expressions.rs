@@ -3,16 +3,19 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals, parse_lambda};
+use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
 
 use super::builtins;
 use super::comprehensions::Until;
 use super::containers;
 use super::modules::Modules;
-use super::value::{MAX_SIZE, Namespace, Unknown, Value};
+use super::value::{MAX_SIZE, Namespace, Sequence, Unknown, Value};
 
 pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
-    binary(operator, left, right).unwrap_or_else(|| Value::unknown_from([left, right]))
+    binary(operator, left, right).unwrap_or_else(|| {
+        let joins = matches!(operator, BinaryOperator::Add | BinaryOperator::Multiply | BinaryOperator::BitOr);
+        Unknown::result_of([left, right], joins.then(|| Unknown::part_of([left, right])).as_slice())
+    })
 }
 
 fn binary(operator: BinaryOperator, left: &Value, right: &Value) -> Option<Value> {
@@ -60,32 +63,42 @@ impl Modules<'_> {
         value
     }
 
-    /// With each `*items` written out. `None` if one of those is not known.
-    pub(super) fn evaluate_all(&self, scope: &Rc<Namespace>, expressions: &[Expression]) -> Option<Vec<Value>> {
-        let mut values = Vec::new();
+    /// A list or a tuple, with each `*items` written out.
+    fn sequence(&self, scope: &Rc<Namespace>, expressions: &[Expression], kind: Sequence) -> Value {
+        let (mut items, mut unknown_items) = (Vec::new(), Vec::new());
         for expression in expressions {
-            match expression {
-                Expression::Starred(inner) => values.extend(self.evaluate(scope, inner).unpacked()?),
-                _ => values.push(self.evaluate(scope, expression)),
+            let Expression::Starred(inner) = expression else {
+                items.push(self.evaluate(scope, expression));
+                continue;
+            };
+            let source = self.evaluate(scope, inner);
+            match source.unpacked() {
+                Some(unpacked) => items.extend(unpacked),
+                None => unknown_items.push(Unknown::item_of(&source)),
             }
         }
-        Some(values)
+        if unknown_items.is_empty() {
+            return Value::sequence(items, kind);
+        }
+        Unknown::one_of(items.iter().chain(&unknown_items))
     }
 
     fn try_evaluate(&self, scope: &Rc<Namespace>, expression: &Expression) -> Option<Value> {
         let evaluate = |part: &Expression| self.evaluate(scope, part);
         Some(match expression {
             Expression::Name(name) => self.find(scope, name)?,
-            Expression::List(items) => Value::list(self.evaluate_all(scope, items)?),
-            Expression::Tuple(items) => Value::tuple(self.evaluate_all(scope, items)?),
+            Expression::List(items) => self.sequence(scope, items, Sequence::List),
+            Expression::Tuple(items) => self.sequence(scope, items, Sequence::Tuple),
             Expression::Dictionary(pairs) => {
-                containers::dictionary_of(pairs.iter().map(|(key, value)| (evaluate(key), evaluate(value))))?
+                let pairs = Vec::from_iter(pairs.iter().map(|(key, value)| (evaluate(key), evaluate(value))));
+                containers::dictionary_of(pairs.iter().cloned())
+                    .unwrap_or_else(|| Unknown::one_of(pairs.iter().map(|(_, value)| value)))
             }
             Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
             Expression::Unary(operator, operand) => {
                 let operand = evaluate(operand);
                 let result = operand.as_literal().and_then(|literal| literals::unary(*operator, literal));
-                result.map_or_else(|| Value::unknown_from([&operand]), Value::Literal)
+                result.map_or_else(|| Unknown::result_of([&operand], &[]), Value::Literal)
             }
             Expression::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), sides) => {
                 let left = evaluate(&sides[0]);
@@ -117,9 +130,7 @@ impl Modules<'_> {
             Expression::Formatted(parts) => {
                 Value::text(parts.iter().map(|part| evaluate(part).to_text()).collect::<Option<String>>()?)
             }
-            Expression::Unparsed(text) if self.spend(text.len()) => {
-                self.function(scope, &Arc::new(parse_lambda(text)?))
-            }
+            Expression::Lambda(lambda) => self.function(scope, &lambda.def),
             Expression::Slice(_) | Expression::Starred(_) | Expression::Ellipsis | Expression::Unparsed(_) => {
                 return None;
             }

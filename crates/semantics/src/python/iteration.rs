@@ -11,7 +11,7 @@ impl Walk {
         matches!(self, Walk::Keys(_) | Walk::Values(_) | Walk::Items(_))
     }
 
-    fn sources(&self) -> &[Value] {
+    pub fn sources(&self) -> &[Value] {
         match self {
             Walk::Zip(sources) => sources,
             Walk::Keys(source)
@@ -44,9 +44,10 @@ impl Lazy {
         }
         let pair = |(first, second)| Value::tuple(vec![first, second]);
         Some(match &self.walk {
-            Walk::Keys(source) | Walk::Forward(source) => source.item_at(index)?,
+            Walk::Keys(dictionary) => dictionary.entry_at(index)?.map(|(key, _)| key),
             Walk::Values(dictionary) => dictionary.entry_at(index)?.map(|(_, value)| value),
             Walk::Items(dictionary) => dictionary.entry_at(index)?.map(pair),
+            Walk::Forward(source) => source.item_at(index)?,
             Walk::Reversed(source, length) if index < *length => Some(source.item_at(length - 1 - index)??),
             Walk::Reversed(..) => None,
             Walk::Enumerate(source, first) => {
@@ -96,8 +97,8 @@ impl Value {
     /// How much a use of it may have to go through, in items.
     pub fn weight(&self) -> usize {
         match self {
-            Value::List(items, _) => items.borrow().as_ref().map_or(0, Vec::len),
-            Value::Dictionary(pairs) => pairs.borrow().as_ref().map_or(0, Vec::len),
+            Value::List(items, _) => items.count(),
+            Value::Dictionary(pairs) => pairs.count(),
             Value::Lazy(lazy) => lazy.walk.sources().iter().map(Value::weight).sum(),
             other => other.as_text().map_or(0, str::len) / 4,
         }

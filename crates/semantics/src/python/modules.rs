@@ -199,6 +199,7 @@ impl<'a> Modules<'a> {
             outer: outer.cloned(),
             is_class_body: Cell::new(false),
             is_factory: Cell::new(false),
+            is_handed_over: Cell::new(false),
             file: file.clone(),
         });
         self.namespaces.borrow_mut().push(namespace.clone());

@@ -7,6 +7,7 @@ use tilescope_syntax::script::{Decorator, Kernel, Statement};
 use tilescope_syntax::{BinaryOperator, Expression};
 
 use super::arguments::Arguments;
+use super::calls::CACHE_DECORATORS;
 use super::containers;
 use super::expressions::operate;
 use super::modules::{KernelAt, Modules};
@@ -14,8 +15,12 @@ use super::value::{Namespace, Unknown, Value};
 
 /// These are read where a class gives its member.
 const BINDING_DECORATORS: [&str; 4] = ["property", "cached_property", "staticmethod", "classmethod"];
-/// These wrap nothing here. A cache is seen where its function is called, and a dataclass where its class is made.
-const PLAIN_DECORATORS: [&str; 4] = ["cache", "lru_cache", "wraps", "dataclass"];
+
+/// Such a decorator wraps nothing here. A cache is seen where its function is called, and a dataclass where its class
+/// is made.
+fn is_plain_decorator(name: &str) -> bool {
+    CACHE_DECORATORS.contains(&name) || matches!(name, "wraps" | "dataclass")
+}
 
 pub(super) enum Flow {
     Next,
@@ -214,11 +219,11 @@ impl Modules<'_> {
         for Decorator { name, expression } in decorators.iter().rev() {
             let is_own =
                 expression.as_name().is_some_and(|name| matches!(self.find(scope, name), Some(Value::Function(..))));
-            if is_wrapped && name != "wraps" && PLAIN_DECORATORS.contains(&&name[..]) {
+            if is_wrapped && name != "wraps" && is_plain_decorator(name) {
                 // It would be taken to apply to the original, and not to the wrapper.
                 value = Unknown::one_of([&value]);
             }
-            if !is_own && (BINDING_DECORATORS.contains(&&name[..]) || PLAIN_DECORATORS.contains(&&name[..])) {
+            if !is_own && (BINDING_DECORATORS.contains(&&name[..]) || is_plain_decorator(name)) {
                 continue;
             }
             is_wrapped = true;
@@ -255,11 +260,12 @@ impl Modules<'_> {
     /// The parts of the target are evaluated once, since one of them may have an effect.
     fn update(&self, scope: &Rc<Namespace>, target: &Expression, operator: BinaryOperator, operand: &Expression) {
         let updated = |old: Value| {
-            let new = operate(operator, &old, &self.evaluate(scope, operand));
+            let operand = self.evaluate(scope, operand);
+            let new = operate(operator, &old, &operand);
             // Another name may hold the same list.
             match old {
                 Value::Unknown(_) | Value::Names(_) => self.forget_within(&old),
-                _ => old.spoil(),
+                _ => old.spoil(&[Unknown::item_of(&operand)]),
             }
             new
         };
@@ -284,11 +290,12 @@ impl Modules<'_> {
                 Some(Value::Unknown(decorated)) if !decorated.functions().is_empty() => {
                     self.pass_over(&Value::Unknown(decorated), &Arguments::of(vec![owner.clone(), value]));
                 }
+                _ if names.is_handed_over.get() => self.bind(names, name, Unknown::one_of([&value])),
                 _ => self.bind(names, name, value),
             },
             Value::Module(names, _) => self.bind(names, name, value),
             Value::Class(class) => self.bind(&class.members, name, value),
-            Value::Unknown(unknown) => self.spoil_aliases(unknown),
+            Value::Unknown(unknown) => self.store_in_unknown(unknown, &value),
             _ => {}
         }
     }
@@ -297,7 +304,10 @@ impl Modules<'_> {
     pub(super) fn set_attribute_named(&self, owner: &Value, name: &Value, value: Value) {
         match name.as_text() {
             Some(name) => self.set_attribute(owner, name, value),
-            None => self.forget_attributes(owner),
+            None => {
+                self.forget_attributes(owner);
+                self.hand_over(&value);
+            }
         }
     }
 
@@ -307,10 +317,10 @@ impl Modules<'_> {
             Value::Instance(..) => {
                 self.apply(&self.attribute(container, "__setitem__"), Arguments::of(vec![key, value]));
             }
-            Value::Unknown(unknown) => self.spoil_aliases(unknown),
+            Value::Unknown(unknown) => self.store_in_unknown(unknown, &value),
             _ => {
-                if self.is_uncertain.get() || containers::set_item(container, key, value).is_none() {
-                    container.spoil();
+                if self.is_uncertain.get() || containers::set_item(container, key, value.clone()).is_none() {
+                    container.spoil(&[value]);
                 }
             }
         }

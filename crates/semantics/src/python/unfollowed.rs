@@ -38,8 +38,16 @@ impl Modules<'_> {
         // A function that it is given, as `map` is, gets the items.
         let item = Unknown::part_of(arguments.all());
         let given = Unknown::made_of(arguments.all());
-        self.pass_over_each(&given, &Arguments { unplaced: vec![item.clone()], ..Arguments::default() });
-        Unknown { manner: Manner::Shares, ..Unknown::made_of([&item]) }
+        let mut kept = self.pass_over_each(&given, &Arguments { unplaced: vec![item.clone()], ..Arguments::default() });
+        kept.push(item);
+        // The result may also be a whole argument, such as a default, or may hold one.
+        let source_count = match (name, arguments.positional.len()) {
+            ("filter" | "map" | "zip", _) => usize::MAX,
+            ("max" | "min", 2..) | (_, 0) => 0,
+            _ => 1,
+        };
+        kept.extend(arguments.all().skip(source_count).cloned());
+        Unknown { manner: Manner::Shares, ..Unknown::made_of(&kept) }
     }
 
     fn pass_over_library(&self, library: &Unknown, arguments: &Arguments) -> Unknown {
@@ -48,17 +56,15 @@ impl Modules<'_> {
         }
         self.spoil_aliases(library);
         if library.manner == Manner::MayChange {
-            arguments.all().for_each(|argument| self.forget_within(argument));
+            arguments.all().for_each(|argument| self.hand_over(argument));
         }
-        self.pass_over_each(library, arguments);
+        let mut kept = self.pass_over_each(library, arguments);
         // It may call a function that it is given at once, or later, as `functools.partial` does.
         let given = Unknown::made_of(arguments.all());
-        self.pass_over_each(
-            &given,
-            &Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() },
-        );
+        let passed_on = Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() };
+        kept.extend(self.pass_over_each(&given, &passed_on));
 
-        let mut kept = library.functions().to_vec();
+        kept.extend(library.functions().iter().cloned());
         if !given.functions().is_empty() {
             kept.push(Value::Unknown(given));
         } else if library.manner == Manner::Shares {
@@ -67,23 +73,24 @@ impl Modules<'_> {
         Unknown { manner: library.manner, ..Unknown::made_of(&kept) }
     }
 
-    fn pass_over_each(&self, unknown: &Unknown, arguments: &Arguments) {
-        for function in unknown.functions() {
-            self.pass_over_own(function, arguments);
-        }
+    /// Gives their results.
+    fn pass_over_each(&self, unknown: &Unknown, arguments: &Arguments) -> Vec<Value> {
+        unknown.functions().iter().map(|function| Value::Unknown(self.pass_over_own(function, arguments))).collect()
     }
 
     /// Follows the file's own code with unknown arguments, as code that may or may not run.
     fn pass_over_own(&self, called: &Value, arguments: &Arguments) -> Unknown {
         let mut sources = Vec::from_iter(arguments.all().cloned());
         match called {
-            Value::Function(def, closure, defaults) => self.pass_over_body(def, closure, defaults, arguments),
+            Value::Function(def, closure, defaults) => {
+                sources.extend(self.pass_over_body(def, closure, defaults, arguments));
+            }
             Value::Method(parts) => match &**parts {
                 [Value::Builtin(name), container] => {
-                    sources.extend(container.parts());
                     if !READING_METHODS.contains(&&**name) {
-                        container.spoil();
+                        container.spoil(&sources);
                     }
+                    sources.extend(container.parts());
                 }
                 [function, owner] => return self.pass_over_own(function, &arguments.after(owner)),
             },
@@ -93,14 +100,21 @@ impl Modules<'_> {
                 }
             }
             Value::Instance(..) => {
-                self.nested(|| self.pass_over(&self.attribute(called, "__call__"), arguments));
+                sources.extend(self.nested(|| self.pass_over(&self.attribute(called, "__call__"), arguments)));
             }
             _ => {}
         }
         Unknown::made_of(&sources)
     }
 
-    fn pass_over_body(&self, def: &Def, closure: &Rc<Namespace>, defaults: &[(String, Value)], arguments: &Arguments) {
+    /// Gives what it may return.
+    fn pass_over_body(
+        &self,
+        def: &Def,
+        closure: &Rc<Namespace>,
+        defaults: &[(String, Value)],
+        arguments: &Arguments,
+    ) -> Option<Value> {
         let call = OpenCall::PassedOver(def);
         // The kernels of a factory would be taken for ones that it has made.
         let is_factory = closure.file.has_factory(def);
@@ -109,7 +123,8 @@ impl Modules<'_> {
         }
         let code = if is_factory || self.is_open(call) || !self.spend(10) { None } else { def.code() };
         let Some(code) = code else {
-            return arguments.all().for_each(|argument| self.spoil_within(argument));
+            arguments.all().for_each(|argument| self.spoil_within(argument));
+            return None;
         };
         if code.names_super {
             // The method of the base class is not found.
@@ -127,71 +142,6 @@ impl Modules<'_> {
         for name in code.other_positional.iter().chain(&code.other_keywords) {
             locals.set(name, Unknown::one_of(arguments.all()));
         }
-        self.within(call, || self.follow_uncertain(&locals, &[&code.body]));
-    }
-
-    /// Forgets a container, and the containers within it.
-    pub(super) fn spoil_within(&self, value: &Value) {
-        match value {
-            Value::Unknown(unknown) => self.spoil_aliases(unknown),
-            Value::Instance(..) | Value::Module(..) | Value::Names(_) => {}
-            _ => {
-                let parts = value.parts();
-                value.spoil();
-                for part in parts.iter().take_while(|_| self.spend(1)) {
-                    self.nested(|| self.spoil_within(part));
-                }
-            }
-        }
-    }
-
-    /// As `spoil_within`, and it also forgets the attributes of instances that are not frozen.
-    pub(super) fn forget_within(&self, value: &Value) {
-        let parts = if let Value::Module(..) = value { Vec::new() } else { value.parts() };
-        match value {
-            Value::Names(owner) => self.forget_attributes(owner),
-            Value::Unknown(unknown) => self.spoil_aliases(unknown),
-            Value::Instance(class, _) if !class.is_frozen => self.forget_attributes(value),
-            _ => value.spoil(),
-        }
-        for part in parts.iter().take_while(|_| self.spend(1)) {
-            self.nested(|| self.forget_within(part));
-        }
-    }
-
-    /// Something may have changed the unknown value, and so whatever it stands for.
-    pub(super) fn spoil_aliases(&self, unknown: &Unknown) {
-        if let Some(aliases) = &unknown.aliases {
-            self.forget_within(aliases);
-        }
-    }
-
-    /// Its methods stay as they are.
-    pub(super) fn forget_attributes(&self, owner: &Value) {
-        let (own, class) = match owner {
-            Value::Instance(class, own) => (own, Some(class)),
-            Value::Class(class) => (&class.members, Some(class)),
-            Value::Module(own, _) => (own, None),
-            Value::Unknown(unknown) => return self.spoil_aliases(unknown),
-            _ => return,
-        };
-        let classes = std::iter::successors(class, |class| class.base.as_ref());
-        for namespace in classes.map(|class| &class.members).chain([own]) {
-            self.forget_names(namespace, own);
-        }
-    }
-
-    /// Makes each name that `listed` has unknown in `owner`.
-    fn forget_names(&self, listed: &Namespace, owner: &Namespace) {
-        let mut known = Vec::new();
-        for (name, value) in listed.names.borrow().iter() {
-            if !matches!(value, Value::Function(..) | Value::Kernel(_) | Value::Module(..) | Value::Unknown(_)) {
-                known.push(name.clone());
-            }
-        }
-        self.spend(listed.names.borrow().len());
-        for name in known {
-            self.bind(owner, &name, Value::UNKNOWN);
-        }
+        self.within(call, || self.follow_uncertain(&locals, &[&code.body]))?.returned().cloned()
     }
 }

@@ -27,11 +27,13 @@ const READING_LIBRARIES: [&str; 16] = [
     "torch_npu",
 ];
 const SHARING_LIBRARIES: [&str; 5] = ["collections", "copy", "functools", "itertools", "random"];
-const SHARING_BUILTINS: [&str; 15] = [
+const SHARING_BUILTINS: [&str; 19] = [
     "dataclasses.replace",
     "dict",
+    "dict.fromkeys",
     "enumerate",
     "filter",
+    "frozenset",
     "getattr",
     "iter",
     "list",
@@ -40,21 +42,25 @@ const SHARING_BUILTINS: [&str; 15] = [
     "min",
     "next",
     "reversed",
+    "set",
     "sorted",
+    "sum",
     "tuple",
     "zip",
 ];
 
 /// A value that has one of these is taken for a text, which holds nothing that can change.
 const TEXT_METHODS: [&str; 7] = ["endswith", "islower", "isupper", "lower", "startswith", "strip", "upper"];
+/// A container keeps what these are given, whichever library made it.
+const STORING_METHODS: [&str; 6] = ["append", "appendleft", "extend", "insert", "setdefault", "update"];
 
 impl Manner {
     pub fn of_builtin(name: &str) -> Manner {
-        // As in `list.append(sizes, 64)`.
-        if ["list.", "dict.", "set."].iter().any(|class| name.starts_with(class)) && name != "dict.fromkeys" {
-            Manner::MayChange
-        } else if SHARING_BUILTINS.contains(&name) {
+        if SHARING_BUILTINS.contains(&name) {
             Manner::Shares
+        } else if ["list.", "dict.", "set."].iter().any(|class| name.starts_with(class)) {
+            // As in `list.append(sizes, 64)`.
+            Manner::MayChange
         } else {
             Manner::Reads
         }
@@ -109,6 +115,14 @@ impl Unknown {
         Value::Unknown(Unknown::made_of(values))
     }
 
+    /// What an operation gives that cannot be followed. It may hold the `items`, and it takes its cause from the first
+    /// operand that is unknown.
+    pub fn result_of<'a>(operands: impl IntoIterator<Item = &'a Value>, items: &[Value]) -> Value {
+        let first = operands.into_iter().find_map(Value::as_unknown).unwrap_or(&Unknown::WHOLLY).clone();
+        let made = Unknown::made_of(items.iter().chain([&Value::Unknown(first.clone())]));
+        Value::Unknown(Unknown { functions: made.functions, aliases: made.aliases, ..first })
+    }
+
     /// It may be any item of these.
     pub fn part_of<'a>(containers: impl IntoIterator<Item = &'a Value>) -> Value {
         let mut parts = Vec::new();
@@ -130,6 +144,7 @@ impl Unknown {
         let manner = match name {
             // `numpy.random.shuffle` changes its argument, although NumPy otherwise only reads.
             "shuffle" => Manner::MayChange,
+            _ if STORING_METHODS.contains(&name) => Manner::MayChange,
             _ if READING_METHODS.contains(&name) && self.aliases.is_some() => Manner::Looks,
             _ => self.manner,
         };

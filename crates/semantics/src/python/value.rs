@@ -1,7 +1,6 @@
 //! Python's values, as far as constants need them.
 
 use std::cell::{Cell, RefCell};
-use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -9,6 +8,8 @@ use rustc_hash::FxHashMap;
 use tilescope_ir::lower::DefinitionId;
 use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Def, ModulePath, Script};
+
+use super::contents::Contents;
 
 /// Of the items in a container, and the bytes in a text. A list that holds another twice, and so on, would fill the
 /// memory.
@@ -26,24 +27,6 @@ impl File {
     /// Whether this function of the file builds kernels.
     pub(super) fn has_factory(&self, def: &Def) -> bool {
         self.script.factories.iter().any(|factory| factory.name == def.name)
-    }
-}
-
-/// What a container holds. `None` once something unknown may have changed it.
-pub(super) struct Contents<T>(RefCell<Option<Vec<T>>>);
-
-impl<T> Deref for Contents<T> {
-    type Target = RefCell<Option<Vec<T>>>;
-
-    fn deref(&self) -> &Self::Target {
-        &self.0
-    }
-}
-
-impl<T> Drop for Contents<T> {
-    fn drop(&mut self) {
-        // A loop can nest containers more deeply than the stack has room to free them.
-        stacker::maybe_grow(64 << 10, 1 << 20, || drop(self.0.take()));
     }
 }
 
@@ -155,6 +138,8 @@ pub(super) struct Namespace {
     pub is_class_body: Cell<bool>,
     /// It is a call of a function that builds kernels.
     pub is_factory: Cell<bool>,
+    /// It is an instance that a library has, and so may change at any time.
+    pub is_handed_over: Cell<bool>,
     pub file: Arc<File>,
 }
 
@@ -210,7 +195,7 @@ impl Value {
     }
 
     pub fn sequence(items: Vec<Value>, kind: Sequence) -> Value {
-        Value::List(Rc::new(Contents((items.len() <= MAX_SIZE).then_some(items).into())), kind)
+        Value::List(Contents::new((items.len() <= MAX_SIZE).then_some(items)), kind)
     }
 
     pub fn list(items: Vec<Value>) -> Value {
@@ -222,12 +207,7 @@ impl Value {
     }
 
     pub fn dictionary(pairs: Vec<(Value, Value)>) -> Value {
-        Value::Dictionary(Rc::new(Contents(Some(pairs).into())))
-    }
-
-    /// An unknown value, for the same cause as the first of these that is one.
-    pub fn unknown_from<'a>(operands: impl IntoIterator<Item = &'a Value>) -> Value {
-        operands.into_iter().find(|operand| matches!(operand, Value::Unknown(_))).cloned().unwrap_or(Value::UNKNOWN)
+        Value::Dictionary(Contents::new(Some(pairs)))
     }
 
     pub fn as_unknown(&self) -> Option<&Unknown> {
@@ -267,17 +247,6 @@ impl Value {
 
     pub fn pairs(&self) -> Option<Vec<(Value, Value)>> {
         if let Value::Dictionary(pairs) = self { pairs.borrow().clone() } else { None }
-    }
-
-    /// The values that lie directly in it. A dictionary's keys cannot change, so they are left out.
-    pub fn parts(&self) -> Vec<Value> {
-        match self {
-            Value::List(..) | Value::Lazy(_) => self.members().unwrap_or_default(),
-            Value::Dictionary(_) => self.pairs().into_iter().flatten().map(|(_, value)| value).collect(),
-            Value::Instance(_, own) | Value::Module(own, _) => own.names.borrow().values().cloned().collect(),
-            Value::Names(owner) => owner.parts(),
-            _ => Vec::new(),
-        }
     }
 
     pub fn is_true(&self) -> Option<bool> {
@@ -323,15 +292,6 @@ impl Value {
                 pairs.collect::<Option<_>>().map(Expression::Dictionary)
             }
             _ => None,
-        }
-    }
-
-    /// Something that is not followed may have changed it.
-    pub fn spoil(&self) {
-        match self {
-            Value::List(items, Sequence::List | Sequence::Set) => *items.borrow_mut() = None,
-            Value::Dictionary(pairs) => *pairs.borrow_mut() = None,
-            _ => {}
         }
     }
 }

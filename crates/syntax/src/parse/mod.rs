@@ -19,7 +19,7 @@ use crate::{Direction, Expression, Function, FunctionKind, Lines, Parameter, Pro
 pub use expressions::dotted;
 pub use nesting::too_deep;
 pub(crate) use script::parse_code;
-pub use script::{parse_imported, parse_lambda, parse_script};
+pub use script::{parse_imported, parse_script};
 
 /// Never fails: what is not understood is listed in the program's problems.
 pub fn parse(text: &str) -> Program {

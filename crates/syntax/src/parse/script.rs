@@ -10,7 +10,7 @@ use ruff_text_size::Ranged;
 use super::rarities::{Rarities, names_bound_in_passing};
 use super::{Parser, deferring, nesting};
 use crate::script::{
-    Class, Code, Decorator, Def, Deferred, Factory, Kernel, MethodCall, ModulePath, Script, Statement,
+    Class, Code, Decorator, Def, Deferred, Factory, Kernel, Lambda, MethodCall, ModulePath, Script, Statement,
 };
 use crate::{BinaryOperator, Expression};
 
@@ -34,17 +34,6 @@ pub(crate) fn parse_code(deferred: &Deferred) -> Option<Code> {
     let [Stmt::FunctionDef(function)] = &tree.suite()[..] else { return None };
     let prefixes = deferred.prefixes.clone();
     Some(Parser { prefixes, is_source: true, ..Parser::new(&deferred.text) }.code(&function.parameters, &function.body))
-}
-
-/// The function that a `lambda` makes. `None` if the text is another expression.
-pub fn parse_lambda(text: &str) -> Option<Def> {
-    // The brackets let it run over several lines.
-    let text = format!("({text})");
-    let Expr::Lambda(lambda) = ruff_python_parser::parse_expression(&text).ok()?.into_expr() else { return None };
-    let returned = ast::StmtReturn { value: Some(lambda.body), range: lambda.range, node_index: lambda.node_index };
-    let mut parser = Parser { is_source: true, ..Parser::new(&text) };
-    let code = parser.code(&lambda.parameters.unwrap_or_default(), &[Stmt::Return(returned)]);
-    Some(Def { name: "<lambda>".into(), decorators: Vec::new(), code: Some(code).into(), deferred: None })
 }
 
 /// Takes from `deferred` each function whose stub it finds.
@@ -185,6 +174,14 @@ impl Parser<'_> {
             Some(self.code(&function.parameters, &function.body)).into()
         };
         Def { name: function.name.to_string(), decorators: self.decorators(&function.decorator_list), code, deferred }
+    }
+
+    pub(super) fn lambda(&mut self, lambda: &ast::ExprLambda) -> Lambda {
+        let ast::ExprLambda { node_index, range, parameters, body } = lambda.clone();
+        let returned = ast::StmtReturn { node_index, range, value: Some(body) };
+        let code = self.code(&parameters.unwrap_or_default(), &[Stmt::Return(returned)]);
+        let def = Def { name: "<lambda>".into(), decorators: Vec::new(), code: Some(code).into(), deferred: None };
+        Lambda { text: self.spelling(range), def: Arc::new(def) }
     }
 
     fn code(&mut self, parameters: &ast::Parameters, body: &[Stmt]) -> Code {

@@ -29,6 +29,7 @@ impl Display for Expression {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
         match self {
             Expression::Name(text) | Expression::Unparsed(text) => out.write_str(text),
+            Expression::Lambda(lambda) => out.write_str(&lambda.text),
             Expression::Symbol(path) => write_path(out, path),
             Expression::Integer(value) => write!(out, "{value}"),
             Expression::Float(value) => out.write_str(&float(*value)),

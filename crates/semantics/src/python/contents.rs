@@ -1,0 +1,87 @@
+//! What a container holds, or may hold once it has changed in a way that is not followed.
+
+use std::cell::RefCell;
+use std::ops::Deref;
+use std::rc::Rc;
+
+use super::value::{Sequence, Value};
+
+pub(super) struct Contents<T> {
+    /// `None` once something unknown may have changed it.
+    known: RefCell<Option<Vec<T>>>,
+    /// From then on, what it may still hold, literals aside. A change to one of its items may be a change to these.
+    possible: RefCell<Vec<Value>>,
+}
+
+impl<T> Contents<T> {
+    pub fn new(known: Option<Vec<T>>) -> Rc<Self> {
+        Rc::new(Contents { known: known.into(), possible: RefCell::default() })
+    }
+
+    fn give_up(&self, value_of: fn(T) -> Value, added: &[Value]) {
+        let held = self.known.take().into_iter().flatten().map(value_of);
+        let may_hold = held.chain(added.iter().cloned());
+        self.possible.borrow_mut().extend(may_hold.filter(|value| value.as_literal().is_none()));
+    }
+
+    /// Of what it holds, or may hold.
+    pub fn count(&self) -> usize {
+        self.known.borrow().as_ref().map_or_else(|| self.possible.borrow().len(), Vec::len)
+    }
+}
+
+impl<T> Deref for Contents<T> {
+    type Target = RefCell<Option<Vec<T>>>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.known
+    }
+}
+
+impl<T> Drop for Contents<T> {
+    fn drop(&mut self) {
+        // A loop can nest containers more deeply than the stack has room to free them.
+        stacker::maybe_grow(64 << 10, 1 << 20, || drop((self.known.take(), self.possible.take())));
+    }
+}
+
+impl Value {
+    /// The values that lie directly in it, or that may. A dictionary's keys cannot change, so they are left out.
+    pub fn parts(&self) -> Vec<Value> {
+        match self {
+            Value::List(items, _) => self.members().unwrap_or_else(|| items.possible.borrow().clone()),
+            Value::Dictionary(pairs) => match self.pairs() {
+                Some(pairs) => pairs.into_iter().map(|(_, value)| value).collect(),
+                None => pairs.possible.borrow().clone(),
+            },
+            Value::Lazy(lazy) => {
+                lazy.items().unwrap_or_else(|| lazy.walk.sources().iter().flat_map(Value::parts).collect())
+            }
+            Value::Instance(_, own) | Value::Module(own, _) => own.names.borrow().values().cloned().collect(),
+            Value::Names(owner) => owner.parts(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Something that is not followed may have changed it, and may have put the `added` values into it.
+    pub fn spoil(&self, added: &[Value]) {
+        match self {
+            Value::List(items, Sequence::List | Sequence::Set) => items.give_up(|item| item, added),
+            Value::Dictionary(pairs) => pairs.give_up(|(_, value)| value, added),
+            _ => {}
+        }
+    }
+
+    /// Tells one container or object from another.
+    pub fn address(&self) -> Option<*const ()> {
+        Some(match self {
+            Value::List(items, _) => Rc::as_ptr(items).cast(),
+            Value::Dictionary(pairs) => Rc::as_ptr(pairs).cast(),
+            Value::Instance(_, own) => Rc::as_ptr(own).cast(),
+            Value::Names(owner) => Rc::as_ptr(owner).cast(),
+            Value::Lazy(lazy) => Rc::as_ptr(lazy).cast(),
+            Value::Unknown(unknown) => Rc::as_ptr(unknown.aliases.as_ref()?).cast(),
+            _ => return None,
+        })
+    }
+}
