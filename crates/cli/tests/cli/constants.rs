@@ -65,6 +65,14 @@ fn a_factory_runs_with_its_defaults_only_if_nothing_may_have_given_it_other_valu
 }
 
 #[test]
+fn a_kernel_can_give_a_lambda_to_a_function_of_its_module() {
+    let entry = ENTRY.replace(", S)", ", at_two(lambda x: x + 1))");
+    let folder = Folder::new();
+    folder.write("k.py", kernel(&format!("def at_two(f):\n    return f(2.0)\n{entry}")));
+    assert_eq!(folder.ask("run case/k.py")["outputs"][0]["mean"], 3.0);
+}
+
+#[test]
 fn a_kernel_can_loop_over_an_iterator_of_constants() {
     let entry = ENTRY.replace("pl.mul(a, 0.0)", "pl.mul(pl.reshape(a, [n for n in reversed(SIZES)]), 0.0)");
     let folder = Folder::new();

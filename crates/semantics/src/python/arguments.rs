@@ -11,7 +11,7 @@ pub(super) type Keywords = Vec<(String, Value)>;
 pub(super) struct Arguments {
     pub positional: Vec<Value>,
     pub keywords: Keywords,
-    /// An unknown value under a star, and what follows it. Any parameter may take these.
+    /// The items of an unknown value under a star, and what follows them. Any parameter may take these.
     pub unplaced: Vec<Value>,
 }
 

@@ -52,6 +52,8 @@ const FUNCTIONS: [&str; 38] = [
 
 /// Those of a list or a dictionary that leave it as it is.
 pub(super) const READING_METHODS: [&str; 7] = ["copy", "count", "get", "index", "items", "keys", "values"];
+/// Those that give an item, or else their second argument.
+pub(super) const ITEM_METHODS: [&str; 3] = ["get", "pop", "setdefault"];
 
 pub(super) fn named(name: &str) -> Option<Value> {
     FUNCTIONS.contains(&name).then(|| Value::Builtin(name.into()))
@@ -162,6 +164,7 @@ pub(super) fn function(name: &str, arguments: &[Value], keywords: &[(String, Val
     let truths = || members()?.iter().map(Value::is_true).collect::<Option<Vec<bool>>>();
     Some(match (name, arguments) {
         ("range", _) => range(arguments)?,
+        ("typing.cast", [_, value]) => value.clone(),
         ("len", [_]) => Value::integer(members()?.len() as i64),
         ("list", [] | [_]) => Value::list(items()?),
         ("tuple", [] | [_]) => Value::tuple(items()?),

@@ -89,7 +89,7 @@ impl Modules<'_> {
                 let has_room = |items: &Vec<Value>| self.spend(items.iter().map(Value::weight).sum::<usize>() / 4);
                 match items.unpacked().filter(|items| arguments.unplaced.is_empty() && has_room(items)) {
                     Some(items) => arguments.positional.extend(items),
-                    None => arguments.unplaced.push(items),
+                    None => arguments.unplaced.push(Unknown::item_of(&items)),
                 }
             }
         }
@@ -201,8 +201,9 @@ impl Modules<'_> {
         arguments: &Arguments,
     ) -> Option<Value> {
         let code = def.code()?;
+        let call = OpenCall::Followed((def, Rc::as_ptr(closure)));
         // Under an unknown condition, a recursion would have no end.
-        let is_endless = self.is_uncertain.get() && self.is_open(OpenCall::Followed(def));
+        let is_endless = self.is_uncertain.get() && self.is_open(call);
         let is_factory = closure.file.has_factory(def);
         // Code that is passed over may never run, so it must not make kernels.
         let makes_guessed_kernels =
@@ -225,7 +226,7 @@ impl Modules<'_> {
         if let Some(name) = &code.other_keywords {
             locals.set(name, Value::dictionary(arguments.other_keywords(code)));
         }
-        let flow = self.within(OpenCall::Followed(def), || self.follow(&locals, &code.body))?;
+        let flow = self.within(call, || self.follow(&locals, &code.body))?;
         Some(flow.returned().cloned().unwrap_or(Value::NONE))
     }
 

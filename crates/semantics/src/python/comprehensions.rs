@@ -72,7 +72,8 @@ impl Modules<'_> {
     /// A generator that is kept reads its names later, when they may have other values.
     pub(super) fn evaluate_kept(&self, scope: &Rc<Namespace>, expression: &Expression) -> Value {
         if gives_generated_items(expression) {
-            return Unknown::item_of(&self.with_uncertainty(true, || self.evaluate(scope, expression)));
+            let generator = self.with_uncertainty(true, || self.evaluate(scope, expression));
+            return Unknown::result_of([&generator], [&Unknown::item_of(&generator)]);
         }
         self.evaluate(scope, expression)
     }

@@ -102,6 +102,7 @@ pub(super) fn get_item(container: &Value, key: &Value) -> Option<Option<Value>> 
         let pairs = pairs.as_ref()?;
         return Some(position(pairs.iter().map(|(key, _)| key), key)?.map(|position| pairs[position].1.clone()));
     }
+    key.as_integer()?;
     let mut items = container.items()?;
     Some(list_position(items.len(), key).map(|position| items.swap_remove(position)))
 }

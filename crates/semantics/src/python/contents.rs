@@ -4,12 +4,12 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use super::value::{Sequence, Value};
+use super::value::{Sequence, Unknown, Value};
 
 pub(super) struct Contents<T> {
     /// `None` once something unknown may have changed it.
     known: RefCell<Option<Vec<T>>>,
-    /// From then on, what it may still hold, literals aside. A change to one of its items may be a change to these.
+    /// From then on, the containers, objects and functions that it may still hold.
     possible: RefCell<Vec<Value>>,
 }
 
@@ -21,7 +21,7 @@ impl<T> Contents<T> {
     fn give_up(&self, value_of: fn(T) -> Value, added: &[Value]) {
         let held = self.known.take().into_iter().flatten().map(value_of);
         let may_hold = held.chain(added.iter().cloned());
-        self.possible.borrow_mut().extend(may_hold.filter(|value| value.as_literal().is_none()));
+        self.possible.borrow_mut().extend(may_hold.filter(|value| value.address().is_some()));
     }
 
     /// Of what it holds, or may hold.
@@ -54,9 +54,10 @@ impl Value {
                 Some(pairs) => pairs.into_iter().map(|(_, value)| value).collect(),
                 None => pairs.possible.borrow().clone(),
             },
-            Value::Lazy(lazy) => {
-                lazy.items().unwrap_or_else(|| lazy.walk.sources().iter().flat_map(Value::parts).collect())
-            }
+            Value::Lazy(lazy) => lazy.items().unwrap_or_else(|| {
+                let item = Unknown::part_of(lazy.walk.sources());
+                vec![Unknown::holding([&item]), item]
+            }),
             Value::Instance(_, own) | Value::Module(own, _) => own.names.borrow().values().cloned().collect(),
             Value::Names(owner) => owner.parts(),
             _ => Vec::new(),
@@ -72,7 +73,7 @@ impl Value {
         }
     }
 
-    /// Tells one container or object from another.
+    /// Tells one container, object or function from another. `None` if the value leads to none of those.
     pub fn address(&self) -> Option<*const ()> {
         Some(match self {
             Value::List(items, _) => Rc::as_ptr(items).cast(),
@@ -80,7 +81,10 @@ impl Value {
             Value::Instance(_, own) => Rc::as_ptr(own).cast(),
             Value::Names(owner) => Rc::as_ptr(owner).cast(),
             Value::Lazy(lazy) => Rc::as_ptr(lazy).cast(),
-            Value::Unknown(unknown) => Rc::as_ptr(unknown.aliases.as_ref()?).cast(),
+            Value::Class(class) => Rc::as_ptr(class).cast(),
+            Value::Function(_, _, defaults) => Rc::as_ptr(defaults).cast(),
+            Value::Method(parts) => Rc::as_ptr(parts).cast(),
+            Value::Unknown(unknown) => Rc::as_ptr(unknown.aliases.as_ref().or(unknown.functions.as_ref())?).cast(),
             _ => return None,
         })
     }

@@ -1,11 +1,10 @@
 //! Python's expressions.
 
 use std::rc::Rc;
-use std::sync::Arc;
 
 use tilescope_syntax::{BinaryOperator, Expression, UnaryOperator, literals};
 
-use super::builtins;
+use super::arguments::Arguments;
 use super::comprehensions::Until;
 use super::containers;
 use super::modules::Modules;
@@ -14,7 +13,7 @@ use super::value::{MAX_SIZE, Namespace, Sequence, Unknown, Value};
 pub(super) fn operate(operator: BinaryOperator, left: &Value, right: &Value) -> Value {
     binary(operator, left, right).unwrap_or_else(|| {
         let joins = matches!(operator, BinaryOperator::Add | BinaryOperator::Multiply | BinaryOperator::BitOr);
-        Unknown::result_of([left, right], joins.then(|| Unknown::part_of([left, right])).as_slice())
+        Unknown::result_of([left, right], joins.then(|| Unknown::part_of([left, right])).as_ref())
     })
 }
 
@@ -80,7 +79,7 @@ impl Modules<'_> {
         if unknown_items.is_empty() {
             return Value::sequence(items, kind);
         }
-        Unknown::one_of(items.iter().chain(&unknown_items))
+        Unknown::holding(items.iter().chain(&unknown_items))
     }
 
     fn try_evaluate(&self, scope: &Rc<Namespace>, expression: &Expression) -> Option<Value> {
@@ -92,13 +91,13 @@ impl Modules<'_> {
             Expression::Dictionary(pairs) => {
                 let pairs = Vec::from_iter(pairs.iter().map(|(key, value)| (evaluate(key), evaluate(value))));
                 containers::dictionary_of(pairs.iter().cloned())
-                    .unwrap_or_else(|| Unknown::one_of(pairs.iter().map(|(_, value)| value)))
+                    .unwrap_or_else(|| Unknown::holding(pairs.iter().map(|(_, value)| value)))
             }
             Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
             Expression::Unary(operator, operand) => {
                 let operand = evaluate(operand);
                 let result = operand.as_literal().and_then(|literal| literals::unary(*operator, literal));
-                result.map_or_else(|| Unknown::result_of([&operand], &[]), Value::Literal)
+                result.map_or_else(|| Unknown::result_of([&operand], []), Value::Literal)
             }
             Expression::Binary(operator @ (BinaryOperator::And | BinaryOperator::Or), sides) => {
                 let left = evaluate(&sides[0]);
@@ -123,7 +122,10 @@ impl Modules<'_> {
             Expression::Attribute(owner, name) => self.attribute(&evaluate(owner), name),
             Expression::Index(parts) => {
                 let container = evaluate(&parts[0]);
-                self.item(scope, &container, &parts[1]).unwrap_or_else(|| Unknown::item_of(&container))
+                self.item(scope, &container, &parts[1]).unwrap_or_else(|| match &parts[1] {
+                    Expression::Slice(_) => Unknown::result_of([&container], [&Unknown::item_of(&container)]),
+                    _ => Unknown::item_of(&container),
+                })
             }
             Expression::Call(call) => self.call(scope, call)?,
             Expression::Comprehension(comprehension) => self.comprehension(scope, comprehension, Until::End),
@@ -146,7 +148,12 @@ impl Modules<'_> {
     fn item(&self, scope: &Rc<Namespace>, container: &Value, index: &Expression) -> Option<Value> {
         match (container, index) {
             (Value::Names(owner), _) => Some(self.attribute(owner, self.evaluate(scope, index).as_text()?)),
-            (Value::Unknown(_), _) => None,
+            (Value::Instance(class, _), _) if class.member("__getitem__").is_some() => {
+                let key = self.evaluate(scope, index);
+                Some(self.apply(&self.attribute(container, "__getitem__"), Arguments::of(vec![key])))
+            }
+            (Value::Unknown(_), Expression::Slice(_)) => None,
+            (Value::Unknown(_), _) => Some(Unknown::item_under(container, &self.evaluate(scope, index))),
             (Value::Builtin(name), Expression::Name(key)) if &**name == "sys.modules" && key == "__name__" => {
                 Some(scope.module())
             }
@@ -176,29 +183,6 @@ impl Modules<'_> {
                 })
             }
             _ => containers::get_item(container, &self.evaluate(scope, index))?,
-        }
-    }
-
-    pub(super) fn attribute(&self, owner: &Value, name: &str) -> Value {
-        match owner {
-            Value::Instance(..) | Value::Module(..) if name == "__dict__" => Value::Names(owner.clone().into()),
-            Value::Instance(class, names) => names.own(name).unwrap_or_else(|| self.class_member(class, owner, name)),
-            _ if name == "__call__" => owner.clone(),
-            Value::Class(class) => self.class_member(class, owner, name),
-            Value::Module(module, path) => self.member_of_module(module, path, name),
-            Value::Builtin(module) if &**module == "os" && name == "environ" => self.environ.clone(),
-            Value::Builtin(module) => builtins::member(module, name),
-            Value::Literal(Expression::Symbol(path)) => Value::Literal(Expression::Symbol(format!("{path}.{name}"))),
-            Value::Literal(_) | Value::List(_, _) | Value::Dictionary(_) => {
-                Value::Method(Rc::new([Value::Builtin(name.into()), owner.clone()]))
-            }
-            Value::Function(def, closure, _) if name == "cache_clear" => {
-                self.caches.borrow_mut().remove(&(Arc::as_ptr(def), Rc::as_ptr(closure)));
-                Value::UNKNOWN
-            }
-            Value::Names(_) => Unknown::made_of([owner]).attribute(name),
-            Value::Unknown(unknown) => unknown.attribute(name),
-            _ => Value::UNKNOWN,
         }
     }
 }

@@ -5,42 +5,41 @@ use rustc_hash::FxHashSet;
 use super::modules::Modules;
 use super::value::{Namespace, Unknown, Value};
 
-/// An unknown value leads to all that it may stand for.
-fn parts_or_aliases(whole: &Value) -> Vec<Value> {
-    match whole {
-        Value::Unknown(unknown) => Vec::from_iter(unknown.aliases.as_deref().cloned()),
-        _ => whole.parts(),
-    }
-}
-
 impl Modules<'_> {
-    /// Forgets a container, and the containers within it.
-    pub(super) fn spoil_within(&self, value: &Value) {
-        let parts_of = |whole: &Value| match whole {
-            Value::Instance(..) | Value::Names(_) => Vec::new(),
-            _ => whole.parts(),
-        };
-        for reached in self.reach(value, parts_of) {
-            match &reached {
-                Value::Unknown(unknown) => self.spoil_aliases(unknown),
-                _ => reached.spoil(&[]),
+    /// Forgets each container that the value may be, but not what lies within those.
+    pub(super) fn change(&self, container: &Value, added: &[Value]) {
+        for candidate in container.candidates() {
+            if self.is_handed_over(candidate) {
+                added.iter().for_each(|value| self.hand_over(value));
+            }
+            match candidate {
+                Value::Names(owner) => self.forget_attributes(owner),
+                _ => candidate.spoil(added),
             }
         }
+    }
+
+    /// Forgets a container, and the containers within it.
+    pub(super) fn spoil_within(&self, value: &Value) {
+        let is_container = |whole: &Value| !matches!(whole, Value::Instance(..) | Value::Names(_));
+        self.reach(value, is_container).iter().for_each(|reached| reached.spoil(&[]));
     }
 
     /// As `spoil_within`, and it also forgets the attributes of instances that are not frozen.
     pub(super) fn forget_within(&self, value: &Value) {
-        self.reach(value, parts_or_aliases).iter().for_each(|reached| self.forget(reached));
+        self.reach(value, |_| true).iter().for_each(|reached| self.forget(reached));
     }
 
-    /// As `forget_within`, for a value that unknown code keeps. An attribute that is set later is unknown too.
+    /// As `forget_within`, for a value that unknown code keeps. Whatever is stored in it later is unknown too.
     pub(super) fn hand_over(&self, value: &Value) {
-        for reached in self.reach(value, parts_or_aliases) {
+        for reached in self.reach(value, |_| true) {
             self.forget(&reached);
-            if let Value::Instance(class, names) = &reached {
-                names.is_handed_over.set(!class.is_frozen);
-            }
+            self.handed_over.borrow_mut().extend(reached.address().map(|address| (address, reached)));
         }
+    }
+
+    pub(super) fn is_handed_over(&self, value: &Value) -> bool {
+        value.address().is_some_and(|address| self.handed_over.borrow().contains_key(&address))
     }
 
     fn forget(&self, value: &Value) {
@@ -52,14 +51,14 @@ impl Modules<'_> {
     }
 
     /// The containers and objects that are `start` or lie within it. Each comes once, though they may hold each other.
-    fn reach(&self, start: &Value, parts_of: impl Fn(&Value) -> Vec<Value>) -> Vec<Value> {
+    fn reach(&self, start: &Value, enters: impl Fn(&Value) -> bool) -> Vec<Value> {
         let (mut reached, mut seen, mut waiting) = (Vec::new(), FxHashSet::default(), vec![start.clone()]);
         while let Some(value) = waiting.pop() {
             if !value.address().is_some_and(|address| seen.insert(address)) {
                 continue;
             }
-            if self.spend(0) {
-                let parts = parts_of(&value);
+            if enters(&value) && self.spend(0) {
+                let parts = if let Value::Unknown(_) = value { value.candidates().to_vec() } else { value.parts() };
                 self.spend(parts.len());
                 waiting.extend(parts);
             }
@@ -68,26 +67,13 @@ impl Modules<'_> {
         reached
     }
 
-    /// Something may have changed the unknown value, and so whatever it stands for.
-    pub(super) fn spoil_aliases(&self, unknown: &Unknown) {
-        if let Some(aliases) = &unknown.aliases {
-            self.forget_within(aliases);
-        }
-    }
-
-    /// Nothing records where the value is from then on.
-    pub(super) fn store_in_unknown(&self, owner: &Unknown, value: &Value) {
-        self.spoil_aliases(owner);
-        self.hand_over(value);
-    }
-
     /// Its methods stay as they are.
     pub(super) fn forget_attributes(&self, owner: &Value) {
         let (own, class) = match owner {
             Value::Instance(class, own) => (own, Some(class)),
             Value::Class(class) => (&class.members, Some(class)),
             Value::Module(own, _) => (own, None),
-            Value::Unknown(unknown) => return self.spoil_aliases(unknown),
+            Value::Unknown(_) => return owner.candidates().iter().for_each(|alias| self.forget_attributes(alias)),
             _ => return,
         };
         let classes = std::iter::successors(class, |class| class.base.as_ref());

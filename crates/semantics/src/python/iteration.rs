@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use super::value::{Lazy, MAX_NESTING, Sequence, Value, Walk};
+use super::value::{Lazy, MAX_NESTING, Sequence, Unknown, Value, Walk};
 
 impl Walk {
     /// A dictionary's views can be read again. All else is an iterator, which is used up.
@@ -78,7 +78,7 @@ impl Value {
             Value::Lazy(lazy) if lazy.walk.is_view() => self,
             Value::Lazy(lazy) if lazy.is_used.get() => {
                 lazy.is_contested.set(true);
-                Value::UNKNOWN
+                Unknown::one_of([&self])
             }
             Value::Lazy(lazy) => {
                 let copy = Lazy::clone(lazy);
@@ -100,6 +100,10 @@ impl Value {
             Value::List(items, _) => items.count(),
             Value::Dictionary(pairs) => pairs.count(),
             Value::Lazy(lazy) => lazy.walk.sources().iter().map(Value::weight).sum(),
+            Value::Unknown(unknown) => {
+                let of_aliases: usize = self.candidates().iter().map(|alias| 4 + alias.weight()).sum();
+                of_aliases + 4 * unknown.functions().len()
+            }
             other => other.as_text().map_or(0, str::len) / 4,
         }
     }

@@ -5,6 +5,7 @@
 //! script is taken to start with no arguments and no environment variables but its own.
 
 mod arguments;
+mod attributes;
 mod builtins;
 mod calls;
 mod classes;

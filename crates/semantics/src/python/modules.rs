@@ -20,10 +20,13 @@ const MAX_DEPTH: usize = 120;
 /// The constant that `pld.world_size()` gives, since no cluster is there to ask.
 const WORLD_SIZE: &str = "world_size";
 
+/// A function is known by its code and the names around it.
+type Closure = (*const Def, *const Namespace);
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum OpenCall {
-    Followed(*const Def),
-    PassedOver(*const Def),
+    Followed(Closure),
+    PassedOver(Closure),
 }
 
 /// A kernel, and the names that it sees.
@@ -51,10 +54,12 @@ pub(crate) struct Modules<'a> {
     pub(super) environ: Value,
     /// The calls that have begun and not ended.
     pub(super) open_calls: RefCell<Vec<OpenCall>>,
-    /// A dictionary of results for each cached function, which is known by its code and the names around it.
-    pub(super) caches: RefCell<FxHashMap<(*const Def, *const Namespace), Value>>,
+    /// A dictionary of results for each cached function.
+    pub(super) caches: RefCell<FxHashMap<Closure, Value>>,
     /// They were given arguments that are not known, so their defaults do not hold.
     pub(super) passed_over_factories: RefCell<FxHashSet<*const Def>>,
+    /// The containers and objects that unknown code has, and so may change at any time, by address.
+    pub(super) handed_over: RefCell<FxHashMap<*const (), Value>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
 }
@@ -82,6 +87,7 @@ impl<'a> Modules<'a> {
             open_calls: RefCell::default(),
             caches: RefCell::default(),
             passed_over_factories: RefCell::default(),
+            handed_over: RefCell::default(),
             steps: Cell::new(0),
             depth: Cell::new(0),
         };
@@ -199,7 +205,6 @@ impl<'a> Modules<'a> {
             outer: outer.cloned(),
             is_class_body: Cell::new(false),
             is_factory: Cell::new(false),
-            is_handed_over: Cell::new(false),
             file: file.clone(),
         });
         self.namespaces.borrow_mut().push(namespace.clone());

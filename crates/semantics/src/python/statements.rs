@@ -241,7 +241,7 @@ impl Modules<'_> {
     pub(super) fn assign(&self, scope: &Rc<Namespace>, target: &Expression, value: Value) {
         match target {
             Expression::Name(name) => self.bind(scope, name, value),
-            Expression::Starred(inner) => self.assign(scope, inner, Unknown::item_of(&value)),
+            Expression::Starred(inner) => self.assign(scope, inner, Unknown::result_of([&value], [&value])),
             Expression::List(targets) | Expression::Tuple(targets) => {
                 let items = value.unpacked().filter(|items| items.len() == targets.len());
                 for (position, target) in targets.iter().enumerate() {
@@ -251,7 +251,8 @@ impl Modules<'_> {
             }
             Expression::Attribute(owner, name) => self.set_attribute(&self.evaluate(scope, owner), name, value),
             Expression::Index(parts) => {
-                self.set_item(&self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]), value);
+                let item = if let Expression::Slice(_) = parts[1] { Unknown::item_of(&value) } else { value };
+                self.set_item(&self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]), item);
             }
             _ => {}
         }
@@ -262,10 +263,9 @@ impl Modules<'_> {
         let updated = |old: Value| {
             let operand = self.evaluate(scope, operand);
             let new = operate(operator, &old, &operand);
-            // Another name may hold the same list.
-            match old {
-                Value::Unknown(_) | Value::Names(_) => self.forget_within(&old),
-                _ => old.spoil(&[Unknown::item_of(&operand)]),
+            // Another name may hold the same list. Of these operators, a container takes a number only with `*=`.
+            if operator == BinaryOperator::Multiply || operand.as_number().is_none() {
+                self.change(&old, &[Unknown::item_of(&operand)]);
             }
             new
         };
@@ -276,7 +276,9 @@ impl Modules<'_> {
             }
             Expression::Index(parts) => {
                 let (container, key) = (self.evaluate(scope, &parts[0]), self.evaluate(scope, &parts[1]));
-                let old = containers::get_item(&container, &key).flatten().unwrap_or(Value::UNKNOWN);
+                let old = containers::get_item(&container, &key)
+                    .flatten()
+                    .unwrap_or_else(|| Unknown::item_under(&container, &key));
                 self.set_item(&container, key, updated(old));
             }
             _ => self.assign(scope, target, updated(self.evaluate(scope, target))),
@@ -290,12 +292,17 @@ impl Modules<'_> {
                 Some(Value::Unknown(decorated)) if !decorated.functions().is_empty() => {
                     self.pass_over(&Value::Unknown(decorated), &Arguments::of(vec![owner.clone(), value]));
                 }
-                _ if names.is_handed_over.get() => self.bind(names, name, Unknown::one_of([&value])),
+                _ if self.is_handed_over(owner) => {
+                    self.hand_over(&value);
+                    self.bind(names, name, Unknown::one_of([&value]));
+                }
                 _ => self.bind(names, name, value),
             },
             Value::Module(names, _) => self.bind(names, name, value),
             Value::Class(class) => self.bind(&class.members, name, value),
-            Value::Unknown(unknown) => self.store_in_unknown(unknown, &value),
+            Value::Unknown(_) => {
+                self.store_in_unknown(owner, &value, |alias| self.set_attribute(alias, name, value.clone()))
+            }
             _ => {}
         }
     }
@@ -311,16 +318,24 @@ impl Modules<'_> {
         }
     }
 
+    /// The owner may be one of its aliases, or something of a library's.
+    fn store_in_unknown(&self, owner: &Value, value: &Value, store: impl Fn(&Value)) {
+        self.with_uncertainty(true, || owner.candidates().iter().for_each(|alias| _ = self.nested(|| store(alias))));
+        self.hand_over(value);
+    }
+
     fn set_item(&self, container: &Value, key: Value, value: Value) {
         match container {
             Value::Names(owner) => self.set_attribute_named(owner, &key, value),
             Value::Instance(..) => {
                 self.apply(&self.attribute(container, "__setitem__"), Arguments::of(vec![key, value]));
             }
-            Value::Unknown(unknown) => self.store_in_unknown(unknown, &value),
+            Value::Unknown(_) => {
+                self.store_in_unknown(container, &value, |alias| self.set_item(alias, key.clone(), value.clone()))
+            }
             _ => {
                 if self.is_uncertain.get() || containers::set_item(container, key, value.clone()).is_none() {
-                    container.spoil(&[value]);
+                    self.change(container, &[value]);
                 }
             }
         }

@@ -6,108 +6,135 @@ use tilescope_syntax::keyword;
 use tilescope_syntax::script::Def;
 
 use super::arguments::Arguments;
-use super::builtins::READING_METHODS;
+use super::builtins::{ITEM_METHODS, READING_METHODS};
 use super::modules::{Modules, OpenCall};
 use super::value::{Manner, Namespace, Unknown, Value};
+
+fn is_builtin_method(function: &Value) -> bool {
+    matches!(function, Value::Method(parts) if matches!(parts[0], Value::Builtin(_)))
+}
+
+/// What a call such as `dict` may take from its arguments: their items, what lies in those, and each keyword's value.
+fn contents_of(arguments: &Arguments) -> Vec<Value> {
+    let item = Unknown::part_of(arguments.all());
+    let mut contents = vec![Unknown::item_of(&item), item];
+    contents.extend(arguments.all().skip(arguments.positional.len()).cloned());
+    contents
+}
 
 impl Modules<'_> {
     /// Forgets all that the call may change, and gives its result.
     pub(super) fn pass_over(&self, called: &Value, arguments: &Arguments) -> Value {
-        let of_arguments = || arguments.all().find_map(|argument| argument.as_unknown()?.cause.clone());
-        let (result, cause) = match called {
-            Value::Unknown(library) => (self.pass_over_library(library, arguments), library.cause.clone()),
-            Value::Builtin(name) => (self.pass_over_builtin(name, arguments), of_arguments()),
-            Value::Method(parts) if matches!(parts[0], Value::Builtin(_)) => {
-                (self.pass_over_own(called, arguments), None)
+        let result = match called {
+            Value::Unknown(library) => {
+                // What it stands for may be called too, or may be what a wrapper calls with.
+                self.forget_within(called);
+                self.pass_over_library(library, arguments)
             }
+            Value::Builtin(name) => self.pass_over_builtin(name, arguments),
+            _ if is_builtin_method(called) => self.pass_over_own(called, arguments),
             Value::Function(..) | Value::Method(_) | Value::Class(_) | Value::Instance(..) => {
                 arguments.all().for_each(|argument| self.spoil_within(argument));
-                (self.pass_over_own(called, arguments), None)
+                self.pass_over_own(called, arguments)
             }
-            _ => (Unknown::WHOLLY, None),
+            _ => Value::UNKNOWN,
         };
-        Value::Unknown(Unknown { cause, ..result })
+        let (cause, manner) = match called {
+            Value::Unknown(library) => (library.cause.clone(), library.manner),
+            Value::Builtin(name) => {
+                let cause = arguments.all().find_map(|argument| argument.as_unknown()?.cause.clone());
+                (cause, Manner::of_builtin(name).min(Manner::Shares))
+            }
+            _ => (None, Manner::MayChange),
+        };
+        Value::Unknown(Unknown { cause, manner, ..Unknown::made_of([&result]) })
     }
 
-    fn pass_over_builtin(&self, name: &str, arguments: &Arguments) -> Unknown {
+    fn pass_over_builtin(&self, name: &str, arguments: &Arguments) -> Value {
         match Manner::of_builtin(name) {
-            Manner::Looks | Manner::Reads => return Unknown { manner: Manner::Reads, ..Unknown::WHOLLY },
+            Manner::Reads => return Value::UNKNOWN,
             Manner::Shares => {}
-            Manner::MayChange => arguments.all().for_each(|argument| self.spoil_within(argument)),
+            Manner::MayChange => arguments.all().for_each(|argument| self.hand_over(argument)),
         }
         // A function that it is given, as `map` is, gets the items.
         let item = Unknown::part_of(arguments.all());
-        let given = Unknown::made_of(arguments.all());
-        let mut kept = self.pass_over_each(&given, &Arguments { unplaced: vec![item.clone()], ..Arguments::default() });
-        kept.push(item);
-        // The result may also be a whole argument, such as a default, or may hold one.
-        let source_count = match (name, arguments.positional.len()) {
-            ("filter" | "map" | "zip", _) => usize::MAX,
-            ("max" | "min", 2..) | (_, 0) => 0,
-            _ => 1,
-        };
-        kept.extend(arguments.all().skip(source_count).cloned());
-        Unknown { manner: Manner::Shares, ..Unknown::made_of(&kept) }
+        let items_passed_on = Arguments { unplaced: vec![item.clone()], ..Arguments::default() };
+        let mapped = self.pass_over_each(&Unknown::made_of(arguments.all()), &items_passed_on);
+        // After the first comes a default, a start or a value to store.
+        let later = Unknown::one_of(arguments.all().skip(arguments.positional.len().min(1)));
+        match name {
+            "map" => Unknown::holding(mapped.iter().chain([&item])),
+            "enumerate" | "zip" => Unknown::holding([&Unknown::holding([&item])]),
+            "max" | "min" if arguments.positional.len() > 1 => Unknown::one_of(arguments.all()),
+            "getattr" | "max" | "min" | "next" => Unknown::one_of([&item, &later]),
+            "dataclasses.replace" | "dict.fromkeys" => Unknown::holding([&item, &later]),
+            "dict" | "sum" => Unknown::holding(&contents_of(arguments)),
+            _ => Unknown::holding([&item]),
+        }
     }
 
-    fn pass_over_library(&self, library: &Unknown, arguments: &Arguments) -> Unknown {
-        if library.manner == Manner::Looks {
-            return Unknown { manner: Manner::Shares, ..library.clone() };
-        }
-        self.spoil_aliases(library);
+    fn pass_over_library(&self, library: &Unknown, arguments: &Arguments) -> Value {
         if library.manner == Manner::MayChange {
             arguments.all().for_each(|argument| self.hand_over(argument));
         }
-        let mut kept = self.pass_over_each(library, arguments);
-        // It may call a function that it is given at once, or later, as `functools.partial` does.
-        let given = Unknown::made_of(arguments.all());
-        let passed_on = Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() };
-        kept.extend(self.pass_over_each(&given, &passed_on));
+        let mut results = self.pass_over_each(library, arguments);
+        // A decorator's result may run the same code again.
+        results.extend(library.functions().iter().filter(|function| !is_builtin_method(function)).cloned());
 
-        kept.extend(library.functions().iter().cloned());
+        let given = Unknown::made_of(arguments.all());
         if !given.functions().is_empty() {
-            kept.push(Value::Unknown(given));
-        } else if library.manner == Manner::Shares {
-            kept.push(Unknown::part_of(arguments.all()));
+            // It may call a function that it is given at once, or later, as `functools.partial` does.
+            let passed_on = Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() };
+            results.push(Unknown::sharing(&self.pass_over_each(&given, &passed_on)));
+            results.push(Value::Unknown(given));
         }
-        Unknown { manner: library.manner, ..Unknown::made_of(&kept) }
+        if library.manner == Manner::Shares {
+            results.push(Unknown::sharing(&contents_of(arguments)));
+        }
+        Unknown::one_of(&results)
     }
 
     /// Gives their results.
     fn pass_over_each(&self, unknown: &Unknown, arguments: &Arguments) -> Vec<Value> {
-        unknown.functions().iter().map(|function| Value::Unknown(self.pass_over_own(function, arguments))).collect()
+        unknown.functions().iter().map(|function| self.pass_over_own(function, arguments)).collect()
     }
 
     /// Follows the file's own code with unknown arguments, as code that may or may not run.
-    fn pass_over_own(&self, called: &Value, arguments: &Arguments) -> Unknown {
-        let mut sources = Vec::from_iter(arguments.all().cloned());
-        match called {
-            Value::Function(def, closure, defaults) => {
-                sources.extend(self.pass_over_body(def, closure, defaults, arguments));
-            }
-            Value::Method(parts) => match &**parts {
-                [Value::Builtin(name), container] => {
-                    if !READING_METHODS.contains(&&**name) {
-                        container.spoil(&sources);
-                    }
-                    sources.extend(container.parts());
-                }
-                [function, owner] => return self.pass_over_own(function, &arguments.after(owner)),
-            },
+    fn pass_over_own(&self, called: &Value, arguments: &Arguments) -> Value {
+        let result = match called {
+            Value::Function(def, closure, defaults) => self.pass_over_body(def, closure, defaults, arguments),
+            Value::Method(parts) => Some(match &**parts {
+                [Value::Builtin(name), container] => self.pass_over_method(container, name, arguments),
+                [function, owner] => self.pass_over_own(function, &arguments.after(owner)),
+            }),
             Value::Class(class) => {
                 if let Some(Value::Function(def, closure, defaults)) = class.member("__init__") {
                     self.pass_over_body(&def, &closure, &defaults, &arguments.after(&Value::UNKNOWN));
                 }
+                Some(Unknown::holding(arguments.all()))
             }
-            Value::Instance(..) => {
-                sources.extend(self.nested(|| self.pass_over(&self.attribute(called, "__call__"), arguments)));
-            }
-            _ => {}
-        }
-        Unknown::made_of(&sources)
+            Value::Instance(..) => self.nested(|| self.pass_over(&self.attribute(called, "__call__"), arguments)),
+            _ => None,
+        };
+        result.unwrap_or_else(|| Unknown::sharing(&Vec::from_iter(arguments.all().cloned())))
     }
 
-    /// Gives what it may return.
+    /// A method of a list, a dictionary or a set.
+    fn pass_over_method(&self, container: &Value, name: &str, arguments: &Arguments) -> Value {
+        if matches!(name, "extend" | "update" | "__iadd__" | "__ior__") {
+            self.change(container, &contents_of(arguments));
+        } else if !READING_METHODS.contains(&name) {
+            self.change(container, &Vec::from_iter(arguments.all().cloned()));
+        }
+        let item = Unknown::item_of(container);
+        match name {
+            _ if ITEM_METHODS.contains(&name) => Unknown::one_of(arguments.all().chain([&item])),
+            "items" => Unknown::holding([&Unknown::holding([&item])]),
+            _ => Unknown::holding([&item]),
+        }
+    }
+
+    /// Gives what it may return, or `None` if its body cannot be followed.
     fn pass_over_body(
         &self,
         def: &Def,
@@ -115,7 +142,7 @@ impl Modules<'_> {
         defaults: &[(String, Value)],
         arguments: &Arguments,
     ) -> Option<Value> {
-        let call = OpenCall::PassedOver(def);
+        let call = OpenCall::PassedOver((def, Rc::as_ptr(closure)));
         // The kernels of a factory would be taken for ones that it has made.
         let is_factory = closure.file.has_factory(def);
         if is_factory {
@@ -140,8 +167,9 @@ impl Modules<'_> {
             locals.set(name, value);
         }
         for name in code.other_positional.iter().chain(&code.other_keywords) {
-            locals.set(name, Unknown::one_of(arguments.all()));
+            locals.set(name, Unknown::holding(arguments.all()));
         }
-        self.within(call, || self.follow_uncertain(&locals, &[&code.body]))?.returned().cloned()
+        let flow = self.within(call, || self.follow_uncertain(&locals, &[&code.body]))?;
+        Some(flow.returned().cloned().unwrap_or(Value::NONE))
     }
 }

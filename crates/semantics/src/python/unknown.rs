@@ -1,12 +1,10 @@
 //! How unknown values are made, so that each says what else may change if it is called or changed.
 
+use rustc_hash::FxHashSet;
 use tilescope_syntax::script::ModulePath;
 
-use super::builtins::READING_METHODS;
-use super::value::{Manner, Sequence, Unknown, Value};
-
-/// A loop that wraps a value twice in each trip would fill the memory.
-const MAX_FUNCTIONS: usize = 64;
+use super::containers::get_item;
+use super::value::{MAX_SIZE, Manner, Sequence, Unknown, Value};
 
 const READING_LIBRARIES: [&str; 16] = [
     "bisect",
@@ -49,11 +47,6 @@ const SHARING_BUILTINS: [&str; 19] = [
     "zip",
 ];
 
-/// A value that has one of these is taken for a text, which holds nothing that can change.
-const TEXT_METHODS: [&str; 7] = ["endswith", "islower", "isupper", "lower", "startswith", "strip", "upper"];
-/// A container keeps what these are given, whichever library made it.
-const STORING_METHODS: [&str; 6] = ["append", "appendleft", "extend", "insert", "setdefault", "update"];
-
 impl Manner {
     pub fn of_builtin(name: &str) -> Manner {
         if SHARING_BUILTINS.contains(&name) {
@@ -75,7 +68,7 @@ impl Unknown {
         let manner = match (package, name) {
             ("copy", "deepcopy") => Manner::Reads,
             ("bisect", "insort" | "insort_left" | "insort_right")
-            | ("collections", "ChainMap")
+            | ("collections", "ChainMap" | "namedtuple")
             | ("random", "shuffle") => Manner::MayChange,
             _ if READING_LIBRARIES.contains(&package) => Manner::Reads,
             _ if SHARING_LIBRARIES.contains(&package) => Manner::Shares,
@@ -84,22 +77,24 @@ impl Unknown {
         Value::Unknown(Unknown { manner, ..Unknown::WHOLLY })
     }
 
-    /// It may be any of these, or something made of them.
+    /// It may be any of these.
     pub fn made_of<'a>(values: impl IntoIterator<Item = &'a Value>) -> Unknown {
-        let (mut functions, mut aliases) = (Vec::<Value>::new(), Vec::new());
+        let (mut functions, mut aliases) = (Vec::new(), Vec::new());
+        let mut seen = FxHashSet::default();
         let mut manner = None;
         for value in values {
             let unknown = value.as_unknown();
-            for function in unknown.map_or(std::slice::from_ref(value), Unknown::functions) {
-                let is_code = matches!(function, Value::Function(..) | Value::Method(_) | Value::Class(_));
-                if is_code && functions.len() < MAX_FUNCTIONS && !functions.iter().any(|it| it.is_same_as(function)) {
-                    functions.push(function.clone());
+            for candidate in value.candidates().iter().chain(unknown.map_or(&[][..], Unknown::functions)) {
+                // A loop that wraps a value twice in each trip would fill the memory.
+                if seen.len() >= MAX_SIZE || !candidate.address().is_some_and(|address| seen.insert(address)) {
+                    continue;
                 }
-            }
-            match unknown {
-                Some(unknown) => aliases.extend(unknown.aliases.as_deref().cloned()),
-                None if may_change(value) => aliases.push(value.clone()),
-                None => {}
+                if matches!(candidate, Value::Function(..) | Value::Method(_) | Value::Class(_)) {
+                    functions.push(candidate.clone());
+                }
+                if may_change(candidate) {
+                    aliases.push(candidate.clone());
+                }
             }
             manner = manner.max(Some(unknown.map_or(Manner::MayChange, |unknown| unknown.manner)));
         }
@@ -107,7 +102,7 @@ impl Unknown {
             cause: None,
             manner: manner.unwrap_or(Manner::MayChange),
             functions: (!functions.is_empty()).then(|| functions.into()),
-            aliases: (!aliases.is_empty()).then(|| Value::tuple(aliases).into()),
+            aliases: (!aliases.is_empty()).then(|| aliases.into()),
         }
     }
 
@@ -115,40 +110,53 @@ impl Unknown {
         Value::Unknown(Unknown::made_of(values))
     }
 
-    /// What an operation gives that cannot be followed. It may hold the `items`, and it takes its cause from the first
-    /// operand that is unknown.
-    pub fn result_of<'a>(operands: impl IntoIterator<Item = &'a Value>, items: &[Value]) -> Value {
-        let first = operands.into_iter().find_map(Value::as_unknown).unwrap_or(&Unknown::WHOLLY).clone();
-        let made = Unknown::made_of(items.iter().chain([&Value::Unknown(first.clone())]));
-        Value::Unknown(Unknown { functions: made.functions, aliases: made.aliases, ..first })
+    /// A new container that may hold these. A change to it leaves them as they are.
+    pub fn holding<'a>(items: impl IntoIterator<Item = &'a Value>) -> Value {
+        Unknown::result_of([], items)
+    }
+
+    /// As `holding`, for the result of an operation. It is like the first operand that is unknown, and has its cause.
+    pub fn result_of<'a>(
+        operands: impl IntoIterator<Item = &'a Value>,
+        items: impl IntoIterator<Item = &'a Value>,
+    ) -> Value {
+        let first = operands.into_iter().find_map(Value::as_unknown).unwrap_or(&Unknown::WHOLLY);
+        let container = Value::list(Vec::new());
+        container.spoil(&[Unknown::one_of(items)]);
+        let aliases = (container.weight() > 0).then(|| [container].into());
+        Value::Unknown(Unknown { aliases, ..first.clone() })
+    }
+
+    /// It may be any of these, or may hold them, or may hold tuples of them.
+    pub fn sharing(values: &[Value]) -> Value {
+        let shared = Unknown::one_of(values);
+        let holder = Unknown::holding([&shared]);
+        Unknown::one_of([&shared, &holder, &Unknown::holding([&holder])])
     }
 
     /// It may be any item of these.
     pub fn part_of<'a>(containers: impl IntoIterator<Item = &'a Value>) -> Value {
-        let mut parts = Vec::new();
-        for container in containers {
-            parts.extend(if container.as_unknown().is_some() { vec![container.clone()] } else { container.parts() });
-        }
-        Unknown::one_of(&parts)
+        Unknown::one_of(&Vec::from_iter(containers.into_iter().map(Unknown::item_of)))
     }
 
-    /// An item of an unknown value keeps that one's cause.
     pub fn item_of(container: &Value) -> Value {
-        if container.as_unknown().is_some() { container.clone() } else { Unknown::part_of([container]) }
+        Unknown::taken_from(container, Value::parts)
     }
 
-    pub fn attribute(&self, name: &str) -> Value {
-        if TEXT_METHODS.contains(&name) {
-            return Value::Unknown(Unknown { manner: Manner::Reads, aliases: None, ..self.clone() });
-        }
-        let manner = match name {
-            // `numpy.random.shuffle` changes its argument, although NumPy otherwise only reads.
-            "shuffle" => Manner::MayChange,
-            _ if STORING_METHODS.contains(&name) => Manner::MayChange,
-            _ if READING_METHODS.contains(&name) && self.aliases.is_some() => Manner::Looks,
-            _ => self.manner,
-        };
-        Value::Unknown(Unknown { manner, ..self.clone() })
+    /// As `container[key]` gives it.
+    pub fn item_under(container: &Value, key: &Value) -> Value {
+        Unknown::taken_from(container, |candidate| match get_item(candidate, key) {
+            Some(found) => Vec::from_iter(found),
+            None => candidate.parts(),
+        })
+    }
+
+    /// It may be whatever `take` gives for a value that the `whole` may be. It keeps the cause of the whole.
+    pub fn taken_from(whole: &Value, take: impl FnMut(&Value) -> Vec<Value>) -> Value {
+        let mut parts = Vec::from_iter(whole.candidates().iter().flat_map(take));
+        let Value::Unknown(unknown) = whole else { return Unknown::one_of(&parts) };
+        parts.push(Value::Unknown(Unknown { aliases: None, ..unknown.clone() }));
+        Value::Unknown(Unknown { cause: unknown.cause.clone(), ..Unknown::made_of(&parts) })
     }
 
     pub fn functions(&self) -> &[Value] {
@@ -156,11 +164,21 @@ impl Unknown {
     }
 }
 
+impl Value {
+    /// The known values that it may be.
+    pub fn candidates(&self) -> &[Value] {
+        match self {
+            Value::Unknown(unknown) => unknown.aliases.as_deref().unwrap_or_default(),
+            known => std::slice::from_ref(known),
+        }
+    }
+}
+
 /// Whether it can change, or may hold something that can.
 fn may_change(value: &Value) -> bool {
     match value {
-        Value::List(items, Sequence::Tuple) => items.borrow().iter().flatten().any(|item| item.as_literal().is_none()),
-        Value::List(..) | Value::Dictionary(_) | Value::Instance(..) | Value::Lazy(_) | Value::Names(_) => true,
-        _ => false,
+        Value::List(items, Sequence::Tuple) => items.borrow().iter().flatten().any(|item| item.address().is_some()),
+        Value::Function(..) | Value::Method(_) => false,
+        _ => true,
     }
 }

@@ -104,7 +104,7 @@ pub(super) enum Walk {
     Zip(Vec<Value>),
 }
 
-/// The little that is known of an unknown value. Its attributes and its items share all of this.
+/// The little that is known of an unknown value. Its attributes and its items share all of this but the aliases.
 #[derive(Clone)]
 pub(super) struct Unknown {
     /// The first name that held it, of those that `--constant` can give.
@@ -112,15 +112,13 @@ pub(super) struct Unknown {
     pub manner: Manner,
     /// The file's own code that a call of it may run, such as the function below a decorator.
     pub functions: Option<Rc<[Value]>>,
-    /// A tuple of the containers and objects that it may be, or may hold.
-    pub aliases: Option<Rc<Value>>,
+    /// The containers and objects that it may be. A change to it is a change to each of them.
+    pub aliases: Option<Rc<[Value]>>,
 }
 
 /// What a call does to its arguments, if its result is used.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Manner {
-    /// It is a method such as `get`, which also leaves its own container as it is.
-    Looks,
     Reads,
     /// It reads them, and its result may hold their items, as that of `sorted` does.
     Shares,
@@ -138,8 +136,6 @@ pub(super) struct Namespace {
     pub is_class_body: Cell<bool>,
     /// It is a call of a function that builds kernels.
     pub is_factory: Cell<bool>,
-    /// It is an instance that a library has, and so may change at any time.
-    pub is_handed_over: Cell<bool>,
     pub file: Arc<File>,
 }
 

@@ -133,7 +133,7 @@ impl Parser<'_> {
             }
             Expr::Set(set) => as_set(Expression::List(self.expressions(&set.elts))),
             Expr::Starred(starred) => Expression::Starred(self.expression(&starred.value).into()),
-            Expr::Lambda(lambda) if self.is_in_script() => Expression::Lambda(self.lambda(lambda).into()),
+            Expr::Lambda(lambda) => Expression::Lambda(self.lambda(lambda).into()),
             Expr::FString(text) => self.formatted(text),
             _ => return None,
         })

@@ -3,8 +3,6 @@
 use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{Expr, Pattern, Stmt};
 
-use crate::Expression;
-
 /// At any depth. A function or a class within the statements does not count.
 #[derive(Default)]
 pub(super) struct Rarities {
@@ -39,23 +37,30 @@ impl<'t> Visitor<'t> for Rarities {
     }
 }
 
-/// The targets of `:=`, and the names that a `case` captures. The statements within this one do not count.
-pub(super) fn names_bound_in_passing(statement: &Stmt) -> Vec<Expression> {
+/// A name that `:=` sets to a value, or that a `case` captures.
+pub(super) struct Binding<'t> {
+    pub name: &'t str,
+    pub value: Option<&'t Expr>,
+}
+
+/// The statements within this one do not count.
+pub(super) fn names_bound_in_passing(statement: &Stmt) -> Vec<Binding<'_>> {
     let mut bound = BoundNames(Vec::new());
     visitor::walk_stmt(&mut bound, statement);
     bound.0
 }
 
-struct BoundNames(Vec<Expression>);
+struct BoundNames<'t>(Vec<Binding<'t>>);
 
-impl<'t> Visitor<'t> for BoundNames {
+impl<'t> Visitor<'t> for BoundNames<'t> {
     fn visit_stmt(&mut self, _: &'t Stmt) {}
 
     fn visit_expr(&mut self, expression: &'t Expr) {
-        if let Expr::Named(named) = expression {
-            self.0.extend(named.target.as_name_expr().map(|name| Expression::Name(name.id.to_string())));
-        }
         visitor::walk_expr(self, expression);
+        if let Expr::Named(named) = expression {
+            self.0
+                .extend(named.target.as_name_expr().map(|name| Binding { name: &name.id, value: Some(&named.value) }));
+        }
     }
 
     fn visit_pattern(&mut self, pattern: &'t Pattern) {
@@ -65,7 +70,7 @@ impl<'t> Visitor<'t> for BoundNames {
             Pattern::MatchMapping(mapping) => mapping.rest.as_ref(),
             _ => None,
         };
-        self.0.extend(captured.map(|name| Expression::Name(name.to_string())));
+        self.0.extend(captured.map(|name| Binding { name, value: None }));
         visitor::walk_pattern(self, pattern);
     }
 }

@@ -7,7 +7,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
-use super::rarities::{Rarities, names_bound_in_passing};
+use super::rarities::{Binding, Rarities, names_bound_in_passing};
 use super::{Parser, deferring, nesting};
 use crate::script::{
     Class, Code, Decorator, Def, Deferred, Factory, Kernel, Lambda, MethodCall, ModulePath, Script, Statement,
@@ -117,14 +117,14 @@ fn field_option(member: &ast::StmtAnnAssign, name: &str) -> Option<bool> {
     Some(keyword.value.as_boolean_literal_expr()?.value)
 }
 
-/// Takes their values from the targets.
-fn unknown(targets: Vec<Expression>) -> Statement {
-    Statement::Uncertain(vec![Statement::Assign { targets, value: Expression::None }])
+/// The targets are unknown from then on.
+fn may_assign(targets: Vec<Expression>, value: Expression) -> Statement {
+    Statement::Uncertain(vec![Statement::Assign { targets, value }])
 }
 
-/// Python uses its result, so it is not a statement that is there to change something.
-fn for_its_effects(value: Expression) -> Statement {
-    Statement::Assign { targets: Vec::new(), value }
+/// A generator is not followed. Its call may give what it yields, as under `@contextmanager`, or a sequence of that.
+fn may_yield(value: Expression) -> Statement {
+    Statement::Uncertain(vec![Statement::Return(Expression::List(vec![value.clone()])), Statement::Return(value)])
 }
 
 /// Of a dotted name.
@@ -179,7 +179,10 @@ impl Parser<'_> {
     pub(super) fn lambda(&mut self, lambda: &ast::ExprLambda) -> Lambda {
         let ast::ExprLambda { node_index, range, parameters, body } = lambda.clone();
         let returned = ast::StmtReturn { node_index, range, value: Some(body) };
+        // Its body is ordinary Python, even within a kernel.
+        let was_in_kernel = std::mem::replace(&mut self.is_in_kernel, false);
         let code = self.code(&parameters.unwrap_or_default(), &[Stmt::Return(returned)]);
+        self.is_in_kernel = was_in_kernel;
         let def = Def { name: "<lambda>".into(), decorators: Vec::new(), code: Some(code).into(), deferred: None };
         Lambda { text: self.spelling(range), def: Arc::new(def) }
     }
@@ -226,9 +229,9 @@ impl Parser<'_> {
     fn python_block(&mut self, statements: &[Stmt]) -> Vec<Statement> {
         let mut block = Vec::with_capacity(statements.len());
         for statement in statements {
-            let targets = names_bound_in_passing(statement);
-            if !targets.is_empty() {
-                block.push(unknown(targets));
+            for Binding { name, value } in names_bound_in_passing(statement) {
+                let value = value.map_or(Expression::None, |value| self.expression(value));
+                block.push(may_assign(vec![Expression::Name(name.into())], value));
             }
             match statement {
                 Stmt::Import(import) => {
@@ -300,8 +303,15 @@ impl Parser<'_> {
                 operator: BinaryOperator::from_symbol(assignment.op.as_str())?,
                 operand: self.expression(&assignment.value),
             },
-            Stmt::Expr(bare) => Statement::Evaluate(self.expression(&bare.value)),
-            Stmt::Assert(assertion) => for_its_effects(self.expression(&assertion.test)),
+            Stmt::Expr(bare) => match &*bare.value {
+                Expr::Yield(yielded) => may_yield(self.expression(yielded.value.as_ref()?)),
+                Expr::YieldFrom(yielded) => may_yield(self.expression(&yielded.value)),
+                other => Statement::Evaluate(self.expression(other)),
+            },
+            // Python uses its result, so it is not a statement that is there to change something.
+            Stmt::Assert(assertion) => {
+                Statement::Assign { targets: Vec::new(), value: self.expression(&assertion.test) }
+            }
             Stmt::If(branch) => self.python_branch(&branch.test, &branch.body, &branch.elif_else_clauses),
             Stmt::For(looped) => {
                 let (target, iterable) = (self.expression(&looped.target), self.expression(&looped.iter));
@@ -316,9 +326,8 @@ impl Parser<'_> {
             Stmt::With(with) => {
                 let mut body = Vec::new();
                 for item in &with.items {
-                    body.push(for_its_effects(self.expression(&item.context_expr)));
                     let targets = item.optional_vars.iter().map(|name| self.expression(name)).collect();
-                    body.push(unknown(targets));
+                    body.push(Statement::Assign { targets, value: self.expression(&item.context_expr) });
                 }
                 body.extend(self.python_block(&with.body));
                 Statement::Uncertain(body)
@@ -326,7 +335,9 @@ impl Parser<'_> {
             Stmt::Match(choice) => {
                 Statement::Uncertain(choice.cases.iter().flat_map(|case| self.python_block(&case.body)).collect())
             }
-            Stmt::Delete(deletion) => unknown(deletion.targets.iter().map(|target| self.expression(target)).collect()),
+            Stmt::Delete(deletion) => {
+                may_assign(deletion.targets.iter().map(|target| self.expression(target)).collect(), Expression::None)
+            }
             Stmt::Return(returned) => {
                 Statement::Return(returned.value.as_ref().map_or(Expression::None, |value| self.expression(value)))
             }
