@@ -266,6 +266,7 @@ impl Expression {
     pub(crate) fn add_names_to<'e>(&'e self, names: &mut Vec<&'e str>) {
         match self {
             Expression::Name(name) => names.push(name),
+            Expression::Lambda(lambda) => names.extend(lambda.free_names()),
             _ => self.for_each_part(|part| part.add_names_to(names)),
         }
     }

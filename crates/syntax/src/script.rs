@@ -54,6 +54,11 @@ pub enum Statement {
         value: Expression,
     },
     Evaluate(Expression),
+    /// The cases of a `match` may bind these names to any part of its subject.
+    Capture {
+        names: Vec<String>,
+        subject: Expression,
+    },
     If {
         condition: Expression,
         then: Vec<Statement>,
@@ -128,6 +133,24 @@ pub struct Lambda {
     /// As it is written.
     pub text: String,
     pub def: Arc<Def>,
+}
+
+impl Lambda {
+    /// The names that it takes from the code around it.
+    pub(crate) fn free_names(&self) -> Vec<&str> {
+        let Some(code) = self.def.code() else { return Vec::new() };
+        let mut names = match code.body.last() {
+            Some(Statement::Return(result)) => result.names(),
+            _ => Vec::new(),
+        };
+        let starred = code.other_positional.iter().chain(&code.other_keywords);
+        let own = Vec::from_iter(code.parameters.iter().map(|(name, _)| name).chain(starred).map(String::as_str));
+        names.retain(|name| !own.contains(name));
+        for (_, default) in &code.parameters {
+            names.extend(default.iter().flat_map(Expression::names));
+        }
+        names
+    }
 }
 
 impl PartialEq for Lambda {

@@ -66,10 +66,14 @@ fn a_factory_runs_with_its_defaults_only_if_nothing_may_have_given_it_other_valu
 
 #[test]
 fn a_kernel_can_give_a_lambda_to_a_function_of_its_module() {
-    let entry = ENTRY.replace(", S)", ", at_two(lambda x: x + 1))");
+    let entry = ENTRY.replace(", S)", ", at_two(lambda x: x + K))");
     let folder = Folder::new();
-    folder.write("k.py", kernel(&format!("def at_two(f):\n    return f(2.0)\n{entry}")));
-    assert_eq!(folder.ask("run case/k.py")["outputs"][0]["mean"], 3.0);
+    let write =
+        |entry: &str| folder.write("k.py", kernel(&format!("K = 1\ndef at_two(f):\n    return f(2.0)\n{entry}")));
+    assert_eq!(write(&entry).ask("run case/k.py")["outputs"][0]["mean"], 3.0);
+    // The kernel's own `K` hides the module's.
+    let hidden = entry.replace("    CORE:", "    K = 5\n    CORE:");
+    assert_contains(write(&hidden).refusal("run case/k.py"), "at_two");
 }
 
 #[test]

@@ -7,7 +7,7 @@ use tilescope_syntax::Expression;
 
 use super::builtins::{self, ITEM_METHODS, READING_METHODS};
 use super::modules::Modules;
-use super::value::{Manner, Unknown, Value};
+use super::value::{Manner, Sequence, Unknown, Value};
 
 /// A value that has one of these is taken for a text or a number, which holds nothing that can change.
 const LITERAL_METHODS: [&str; 12] = [
@@ -25,12 +25,9 @@ const LITERAL_METHODS: [&str; 12] = [
     "upper",
 ];
 /// A container keeps what these are given, whichever library made it.
-const STORING_METHODS: [&str; 7] = ["__setitem__", "append", "appendleft", "extend", "insert", "setdefault", "update"];
+const STORING_METHODS: [&str; 6] = ["append", "appendleft", "extend", "insert", "setdefault", "update"];
 /// The other methods that change a list, a dictionary or a set.
-const CHANGING_METHODS: [&str; 14] = [
-    "__delitem__",
-    "__iadd__",
-    "__ior__",
+const CHANGING_METHODS: [&str; 11] = [
     "add",
     "clear",
     "difference_update",
@@ -72,14 +69,16 @@ impl Modules<'_> {
     /// It may be the attribute of anything that the owner may be.
     fn unknown_attribute(&self, owner: &Value, name: &str) -> Value {
         let is_of_container = [&READING_METHODS[..], &STORING_METHODS, &CHANGING_METHODS].concat().contains(&name);
-        let is_of_literal = LITERAL_METHODS.contains(&name);
+        let only_reads =
+            LITERAL_METHODS.contains(&name) || (READING_METHODS.contains(&name) && !owner.candidates().is_empty());
         let attribute = Unknown::taken_from(owner, |candidate| match candidate {
+            // A call of such a method forgets its owner.
+            _ if name.starts_with("__") && name != "__dict__" => vec![candidate.clone()],
             Value::Instance(..) | Value::Class(_) => {
                 vec![self.with_uncertainty(true, || self.attribute(candidate, name))]
             }
+            Value::List(_, Sequence::Opaque) if !only_reads => candidate.parts(),
             _ if is_of_container => vec![builtin_method(candidate, name)],
-            // An object that a library has made stands here as an unknown list of all that it may hold.
-            Value::List(..) if !is_of_literal && candidate.members().is_none() => candidate.parts(),
             _ => Vec::new(),
         });
         // Whatever the owner is, such a method may give the default that it is given.
@@ -88,7 +87,7 @@ impl Modules<'_> {
         // `numpy.random.shuffle` changes its argument, although NumPy otherwise only reads.
         let manner = if name == "shuffle" || STORING_METHODS.contains(&name) {
             Manner::MayChange
-        } else if is_of_literal || (READING_METHODS.contains(&name) && !owner.candidates().is_empty()) {
+        } else if only_reads {
             Manner::Reads
         } else {
             unknown.manner

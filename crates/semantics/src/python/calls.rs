@@ -187,6 +187,12 @@ impl Modules<'_> {
             return Some(known);
         }
         let result = run()?;
+        let is_unsure = cache.pairs().is_none() || arguments.all().any(|argument| argument.as_unknown().is_some());
+        if is_unsure && result.address().is_some() {
+            // An earlier call may have given the same object, or a later one may.
+            cache.spoil(&[result]);
+            return Some(Unknown::item_of(&cache));
+        }
         if !self.is_uncertain.get() {
             containers::set_item(&cache, key, result.clone());
         }

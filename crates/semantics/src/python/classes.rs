@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use tilescope_syntax::script::Statement;
 use tilescope_syntax::{Expression, keyword, script};
 
 use super::arguments::{Arguments, Keywords};
@@ -20,10 +21,9 @@ impl Modules<'_> {
             [] => (None, false),
             [Value::Class(base)] => (Some(base.clone()), false),
             [Value::Builtin(name)] if &**name == "typing.NamedTuple" => (None, true),
-            _ => return Value::UNKNOWN,
+            _ => return self.unknown_class(scope, class),
         };
-        let members = self.namespace(Some(scope), &scope.file);
-        members.is_class_body.set(true);
+        let members = self.class_body(scope);
         self.follow(&members, &class.body);
 
         let dataclass = class.decorators.iter().find(|decorator| decorator.name == "dataclass");
@@ -46,17 +46,39 @@ impl Modules<'_> {
         let names = self.namespace(Some(&class.members), &class.members.file);
         let instance = Value::Instance(class.clone(), names.clone());
         if let Some(initialiser) = class.member("__init__") {
-            let has_ended = self.apply(&initialiser, arguments.after(&instance)).equals(&Value::NONE)?;
-            return has_ended.then_some(instance);
+            return Some(self.initialised(instance, &initialiser, arguments));
         }
         for (position, (field, default)) in class.fields.iter().flatten().enumerate() {
             let given = arguments.positional.get(position).or_else(|| keyword(&arguments.keywords, field));
             names.set(field, given.or(default.as_ref())?.clone());
         }
-        if let Some(finisher) = class.member("__post_init__") {
-            self.apply(&finisher, Arguments::of(vec![instance.clone()])).equals(&Value::NONE)?;
+        Some(match class.member("__post_init__") {
+            Some(finisher) => self.initialised(instance, &finisher, &Arguments::default()),
+            None => instance,
+        })
+    }
+
+    /// The instance is unknown if the method could not be followed to its end.
+    fn initialised(&self, instance: Value, method: &Value, arguments: &Arguments) -> Value {
+        let has_ended = self.apply(method, arguments.after(&instance)).equals(&Value::NONE) == Some(true);
+        if has_ended { instance } else { Unknown::one_of([&instance]) }
+    }
+
+    /// A class with a base that is not known may do anything with its members.
+    fn unknown_class(&self, scope: &Rc<Namespace>, class: &script::Class) -> Value {
+        let members = self.class_body(scope);
+        for statement in &class.body {
+            if matches!(statement, Statement::Assign { .. } | Statement::Def(_)) {
+                self.follow(&members, std::slice::from_ref(statement));
+            }
         }
-        Some(instance)
+        Unknown::sharing(&members.as_module().parts())
+    }
+
+    fn class_body(&self, scope: &Rc<Namespace>) -> Rc<Namespace> {
+        let members = self.namespace(Some(scope), &scope.file);
+        members.is_class_body.set(true);
+        members
     }
 
     /// As `dataclasses.replace` does.

@@ -122,7 +122,7 @@ impl Modules<'_> {
         let trips = self.counted_trips(scope, clause, &source, &mut || self.clauses(scope, inner, add));
         if trips.is_none() {
             // The trips cannot be counted, but they may have effects.
-            self.assign(scope, &clause.target, Unknown::item_of(&source));
+            self.assign(scope, &clause.target, Unknown::element_of(&source));
             self.undecided(scope, &clause.conditions);
             self.with_uncertainty(true, || self.clauses(scope, inner, add));
         }

@@ -4,6 +4,8 @@ use std::cell::RefCell;
 use std::ops::Deref;
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
+
 use super::value::{Sequence, Unknown, Value};
 
 pub(super) struct Contents<T> {
@@ -19,9 +21,10 @@ impl<T> Contents<T> {
     }
 
     fn give_up(&self, value_of: fn(T) -> Value, added: &[Value]) {
-        let held = self.known.take().into_iter().flatten().map(value_of);
-        let may_hold = held.chain(added.iter().cloned());
-        self.possible.borrow_mut().extend(may_hold.filter(|value| value.address().is_some()));
+        let mut possible = self.possible.borrow_mut();
+        for value in self.known.take().into_iter().flatten().map(value_of).chain(added.iter().cloned()) {
+            possible.extend(value.leads().cloned());
+        }
     }
 
     /// Of what it holds, or may hold.
@@ -45,30 +48,69 @@ impl<T> Drop for Contents<T> {
     }
 }
 
+/// A key counts only if it is an object.
+fn part_of_entry((key, value): (Value, Value)) -> Value {
+    if key.leads().next().is_some() { Unknown::one_of([&key, &value]) } else { value }
+}
+
 impl Value {
-    /// The values that lie directly in it, or that may. A dictionary's keys cannot change, so they are left out.
+    /// The values that lie directly in it, or that may.
     pub fn parts(&self) -> Vec<Value> {
         match self {
+            Value::List(items, Sequence::Opaque) => [&items.possible.borrow()[..], std::slice::from_ref(self)].concat(),
             Value::List(items, _) => self.members().unwrap_or_else(|| items.possible.borrow().clone()),
             Value::Dictionary(pairs) => match self.pairs() {
-                Some(pairs) => pairs.into_iter().map(|(_, value)| value).collect(),
+                Some(pairs) => pairs.into_iter().map(part_of_entry).collect(),
                 None => pairs.possible.borrow().clone(),
             },
             Value::Lazy(lazy) => lazy.items().unwrap_or_else(|| {
                 let item = Unknown::part_of(lazy.walk.sources());
                 vec![Unknown::holding([&item]), item]
             }),
-            Value::Instance(_, own) | Value::Module(own, _) => own.names.borrow().values().cloned().collect(),
+            Value::Instance(class, own) => {
+                let mut parts = Vec::from_iter(own.names.borrow().values().cloned());
+                for class in class.lineage() {
+                    let members = class.members.names.borrow();
+                    parts.extend(
+                        members
+                            .values()
+                            .filter(|member| matches!(member, Value::List(..) | Value::Dictionary(_)))
+                            .cloned(),
+                    );
+                }
+                parts
+            }
+            Value::Module(own, _) => own.names.borrow().values().cloned().collect(),
             Value::Names(owner) => owner.parts(),
             _ => Vec::new(),
         }
     }
 
+    /// The containers, objects and functions that it is or that lie within it. Each comes once, though they may hold
+    /// each other.
+    pub fn reachable(&self, enters: impl Fn(&Value) -> bool) -> Vec<Value> {
+        let (mut reached, mut seen, mut waiting) = (Vec::new(), FxHashSet::default(), vec![self.clone()]);
+        while let Some(value) = waiting.pop() {
+            if !value.address().is_some_and(|address| seen.insert(address)) {
+                continue;
+            }
+            if enters(&value) {
+                waiting.extend(if let Value::Unknown(_) = value {
+                    value.leads().cloned().collect()
+                } else {
+                    value.parts()
+                });
+            }
+            reached.push(value);
+        }
+        reached
+    }
+
     /// Something that is not followed may have changed it, and may have put the `added` values into it.
     pub fn spoil(&self, added: &[Value]) {
         match self {
-            Value::List(items, Sequence::List | Sequence::Set) => items.give_up(|item| item, added),
-            Value::Dictionary(pairs) => pairs.give_up(|(_, value)| value, added),
+            Value::List(items, Sequence::List | Sequence::Set | Sequence::Opaque) => items.give_up(|item| item, added),
+            Value::Dictionary(pairs) => pairs.give_up(part_of_entry, added),
             _ => {}
         }
     }

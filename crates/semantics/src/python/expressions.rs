@@ -90,8 +90,11 @@ impl Modules<'_> {
             Expression::Tuple(items) => self.sequence(scope, items, Sequence::Tuple),
             Expression::Dictionary(pairs) => {
                 let pairs = Vec::from_iter(pairs.iter().map(|(key, value)| (evaluate(key), evaluate(value))));
-                containers::dictionary_of(pairs.iter().cloned())
-                    .unwrap_or_else(|| Unknown::holding(pairs.iter().map(|(_, value)| value)))
+                containers::dictionary_of(pairs.iter().cloned()).unwrap_or_else(|| {
+                    let dictionary = Value::dictionary(pairs);
+                    dictionary.spoil(&[]);
+                    Unknown::one_of([&dictionary])
+                })
             }
             Expression::Unary(UnaryOperator::Not, operand) => Value::truth(!evaluate(operand).is_true()?),
             Expression::Unary(operator, operand) => {

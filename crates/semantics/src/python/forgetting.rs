@@ -1,14 +1,14 @@
 //! Makes unknown the containers and objects that a change may have reached.
 
-use rustc_hash::FxHashSet;
-
 use super::modules::Modules;
 use super::value::{Namespace, Unknown, Value};
 
 impl Modules<'_> {
     /// Forgets each container that the value may be, but not what lies within those.
     pub(super) fn change(&self, container: &Value, added: &[Value]) {
+        let added_count = added.iter().flat_map(Value::leads).count();
         for candidate in container.candidates() {
+            let added = if self.spend(added_count) { added } else { &[] };
             if self.is_handed_over(candidate) {
                 added.iter().for_each(|value| self.hand_over(value));
             }
@@ -19,10 +19,16 @@ impl Modules<'_> {
         }
     }
 
-    /// Forgets a container, and the containers within it.
+    /// Forgets a container, and the containers within it. Of an unknown value, it forgets all.
     pub(super) fn spoil_within(&self, value: &Value) {
-        let is_container = |whole: &Value| !matches!(whole, Value::Instance(..) | Value::Names(_));
-        self.reach(value, is_container).iter().for_each(|reached| reached.spoil(&[]));
+        for reached in
+            self.reach(value, |whole| matches!(whole, Value::List(..) | Value::Dictionary(_) | Value::Lazy(_)))
+        {
+            match reached {
+                Value::Unknown(_) => self.forget_within(&reached),
+                _ => reached.spoil(&[]),
+            }
+        }
     }
 
     /// As `spoil_within`, and it also forgets the attributes of instances that are not frozen.
@@ -50,21 +56,16 @@ impl Modules<'_> {
         }
     }
 
-    /// The containers and objects that are `start` or lie within it. Each comes once, though they may hold each other.
+    /// Past the limit of steps, it looks into nothing.
     fn reach(&self, start: &Value, enters: impl Fn(&Value) -> bool) -> Vec<Value> {
-        let (mut reached, mut seen, mut waiting) = (Vec::new(), FxHashSet::default(), vec![start.clone()]);
-        while let Some(value) = waiting.pop() {
-            if !value.address().is_some_and(|address| seen.insert(address)) {
-                continue;
-            }
-            if enters(&value) && self.spend(0) {
-                let parts = if let Value::Unknown(_) = value { value.candidates().to_vec() } else { value.parts() };
-                self.spend(parts.len());
-                waiting.extend(parts);
-            }
-            reached.push(value);
+        start.reachable(|whole| enters(whole) && self.spend(1 + whole.weight()))
+    }
+
+    /// The hooks of an instance, such as `__iadd__`, are not followed, and may change all that it holds.
+    pub(super) fn forget_hooked(&self, owner: &Value) {
+        for candidate in owner.candidates().iter().filter(|candidate| candidate.has_hooks()) {
+            self.forget_within(candidate);
         }
-        reached
     }
 
     /// Its methods stay as they are.
@@ -76,7 +77,7 @@ impl Modules<'_> {
             Value::Unknown(_) => return owner.candidates().iter().for_each(|alias| self.forget_attributes(alias)),
             _ => return,
         };
-        let classes = std::iter::successors(class, |class| class.base.as_ref());
+        let classes = class.into_iter().flat_map(|class| class.lineage());
         for namespace in classes.map(|class| &class.members).chain([own]) {
             self.forget_names(namespace, own);
         }

@@ -264,12 +264,17 @@ impl<'a> Modules<'a> {
         }
         let is_definition = matches!(value, Value::Kernel(_) | Value::Module(..));
         let value = if self.is_uncertain.get() && !is_definition {
-            // Not each expression hands on what an unknown value stands for, so a container is given up at once.
-            if value.as_unknown().is_none() {
-                self.spoil_within(&value);
-            }
             let old = scope.own(name);
-            Unknown::one_of(old.iter().chain([&value]))
+            let either = Unknown::one_of(old.iter().chain([&value]));
+            let old_count = Unknown::one_of(&old).candidates().len();
+            // As in `node = node[key]`. A loop is followed only twice, though each trip may go deeper.
+            let either = if old_count > 0 && either.candidates().len() > old_count {
+                Unknown::sharing([&either])
+            } else {
+                either
+            };
+            self.spend(either.weight() / 4);
+            either
         } else {
             value
         };

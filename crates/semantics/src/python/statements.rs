@@ -82,7 +82,7 @@ impl Modules<'_> {
         target: Option<(&Expression, &Value)>,
         body: &[Statement],
     ) -> Flow {
-        target.into_iter().for_each(|(target, source)| self.assign(scope, target, Unknown::item_of(source)));
+        target.into_iter().for_each(|(target, source)| self.assign(scope, target, Unknown::element_of(source)));
         match self.follow_uncertain(scope, &[body, body]) {
             returned @ Flow::MayReturn(_) => returned,
             _ => Flow::Next,
@@ -110,6 +110,10 @@ impl Modules<'_> {
                 let is_unpacked = matches!(&targets[..], [Expression::Tuple(_) | Expression::List(_)]);
                 let value = if is_unpacked { self.evaluate(scope, value) } else { self.evaluate_kept(scope, value) };
                 targets.iter().for_each(|target| self.assign(scope, target, value.clone()));
+            }
+            Statement::Capture { names, subject } => {
+                let part = Unknown::sharing([&self.evaluate(scope, subject)]);
+                names.iter().for_each(|name| self.bind(scope, name, part.clone()));
             }
             Statement::Update { target, operator, operand } => self.update(scope, target, *operator, operand),
             Statement::Global(names) => {
@@ -263,6 +267,7 @@ impl Modules<'_> {
         let updated = |old: Value| {
             let operand = self.evaluate(scope, operand);
             let new = operate(operator, &old, &operand);
+            self.forget_hooked(&old);
             // Another name may hold the same list. Of these operators, a container takes a number only with `*=`.
             if operator == BinaryOperator::Multiply || operand.as_number().is_none() {
                 self.change(&old, &[Unknown::item_of(&operand)]);
@@ -321,6 +326,7 @@ impl Modules<'_> {
     /// The owner may be one of its aliases, or something of a library's.
     fn store_in_unknown(&self, owner: &Value, value: &Value, store: impl Fn(&Value)) {
         self.with_uncertainty(true, || owner.candidates().iter().for_each(|alias| _ = self.nested(|| store(alias))));
+        self.forget_hooked(owner);
         self.hand_over(value);
     }
 

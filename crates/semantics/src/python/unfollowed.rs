@@ -14,6 +14,18 @@ fn is_builtin_method(function: &Value) -> bool {
     matches!(function, Value::Method(parts) if matches!(parts[0], Value::Builtin(_)))
 }
 
+/// It may be any method of this name that the owner's class or its bases have.
+fn methods_named(owner: &Value, name: &str) -> Value {
+    let mut methods = Vec::new();
+    for candidate in owner.candidates() {
+        let (Value::Instance(class, _) | Value::Class(class)) = candidate else { continue };
+        for function in class.lineage().filter_map(|class| class.members.own(name)) {
+            methods.push(Value::Method(Rc::new([function, candidate.clone()])));
+        }
+    }
+    Unknown::one_of(&methods)
+}
+
 /// What a call such as `dict` may take from its arguments: their items, what lies in those, and each keyword's value.
 fn contents_of(arguments: &Arguments) -> Vec<Value> {
     let item = Unknown::part_of(arguments.all());
@@ -57,17 +69,19 @@ impl Modules<'_> {
             Manner::MayChange => arguments.all().for_each(|argument| self.hand_over(argument)),
         }
         // A function that it is given, as `map` is, gets the items.
-        let item = Unknown::part_of(arguments.all());
+        let item = Unknown::one_of(&Vec::from_iter(arguments.all().map(Unknown::element_of)));
         let items_passed_on = Arguments { unplaced: vec![item.clone()], ..Arguments::default() };
         let mapped = self.pass_over_each(&Unknown::made_of(arguments.all()), &items_passed_on);
         // After the first comes a default, a start or a value to store.
         let later = Unknown::one_of(arguments.all().skip(arguments.positional.len().min(1)));
         match name {
-            "map" => Unknown::holding(mapped.iter().chain([&item])),
+            "dataclasses.field" => Unknown::one_of(&mapped),
+            "map" => Unknown::sharing(mapped.iter().chain([&item])),
             "enumerate" | "zip" => Unknown::holding([&Unknown::holding([&item])]),
             "max" | "min" if arguments.positional.len() > 1 => Unknown::one_of(arguments.all()),
-            "getattr" | "max" | "min" | "next" => Unknown::one_of([&item, &later]),
-            "dataclasses.replace" | "dict.fromkeys" => Unknown::holding([&item, &later]),
+            "dataclasses.replace" | "getattr" => Unknown::sharing(arguments.all().chain([&item])),
+            "max" | "min" | "next" => Unknown::one_of([&item, &later]),
+            "dict.fromkeys" => Unknown::holding([&item, &later]),
             "dict" | "sum" => Unknown::holding(&contents_of(arguments)),
             _ => Unknown::holding([&item]),
         }
@@ -85,7 +99,11 @@ impl Modules<'_> {
         if !given.functions().is_empty() {
             // It may call a function that it is given at once, or later, as `functools.partial` does.
             let passed_on = Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() };
-            results.push(Unknown::sharing(&self.pass_over_each(&given, &passed_on)));
+            let returned = self.pass_over_each(&given, &passed_on);
+            // What `functools` returns is a function, whose call gives those results.
+            if library.manner != Manner::Shares {
+                results.push(Unknown::sharing(&returned));
+            }
             results.push(Value::Unknown(given));
         }
         if library.manner == Manner::Shares {
@@ -111,12 +129,17 @@ impl Modules<'_> {
                 if let Some(Value::Function(def, closure, defaults)) = class.member("__init__") {
                     self.pass_over_body(&def, &closure, &defaults, &arguments.after(&Value::UNKNOWN));
                 }
-                Some(Unknown::holding(arguments.all()))
+                Some(Unknown::sharing(arguments.all()))
             }
-            Value::Instance(..) => self.nested(|| self.pass_over(&self.attribute(called, "__call__"), arguments)),
+            Value::Instance(..) => {
+                let method = Unknown::made_of([&self.attribute(called, "__call__")]);
+                // An instance among these could lead back to this one.
+                let code = method.functions().iter().filter(|function| !matches!(function, Value::Instance(..)));
+                Some(Unknown::one_of(&Vec::from_iter(code.map(|function| self.pass_over_own(function, arguments)))))
+            }
             _ => None,
         };
-        result.unwrap_or_else(|| Unknown::sharing(&Vec::from_iter(arguments.all().cloned())))
+        result.unwrap_or_else(|| Unknown::sharing(arguments.all()))
     }
 
     /// A method of a list, a dictionary or a set.
@@ -153,11 +176,15 @@ impl Modules<'_> {
             arguments.all().for_each(|argument| self.spoil_within(argument));
             return None;
         };
-        if code.names_super {
-            // The method of the base class is not found.
-            arguments.all().for_each(|argument| self.forget_within(argument));
-        }
         let locals = self.namespace(Some(closure), &closure.file);
+        if code.names_super {
+            // Which method of a base class it calls is not worked out.
+            arguments.all().for_each(|argument| self.forget_within(argument));
+            locals.set(
+                "super",
+                arguments.positional.first().map_or(Value::UNKNOWN, |owner| methods_named(owner, &def.name)),
+            );
+        }
         for (position, (name, _)) in code.parameters.iter().enumerate() {
             let value = match arguments.given(code, position) {
                 Some(instance @ Value::Instance(..)) => instance.clone(),

@@ -25,7 +25,8 @@ const READING_LIBRARIES: [&str; 16] = [
     "torch_npu",
 ];
 const SHARING_LIBRARIES: [&str; 5] = ["collections", "copy", "functools", "itertools", "random"];
-const SHARING_BUILTINS: [&str; 19] = [
+const SHARING_BUILTINS: [&str; 20] = [
+    "dataclasses.field",
     "dataclasses.replace",
     "dict",
     "dict.fromkeys",
@@ -69,6 +70,7 @@ impl Unknown {
             ("copy", "deepcopy") => Manner::Reads,
             ("bisect", "insort" | "insort_left" | "insort_right")
             | ("collections", "ChainMap" | "namedtuple")
+            | ("itertools", "repeat")
             | ("random", "shuffle") => Manner::MayChange,
             _ if READING_LIBRARIES.contains(&package) => Manner::Reads,
             _ if SHARING_LIBRARIES.contains(&package) => Manner::Shares,
@@ -84,12 +86,12 @@ impl Unknown {
         let mut manner = None;
         for value in values {
             let unknown = value.as_unknown();
-            for candidate in value.candidates().iter().chain(unknown.map_or(&[][..], Unknown::functions)) {
+            for candidate in value.leads() {
                 // A loop that wraps a value twice in each trip would fill the memory.
                 if seen.len() >= MAX_SIZE || !candidate.address().is_some_and(|address| seen.insert(address)) {
                     continue;
                 }
-                if matches!(candidate, Value::Function(..) | Value::Method(_) | Value::Class(_)) {
+                if is_callable(candidate) {
                     functions.push(candidate.clone());
                 }
                 if may_change(candidate) {
@@ -127,11 +129,17 @@ impl Unknown {
         Value::Unknown(Unknown { aliases, ..first.clone() })
     }
 
-    /// It may be any of these, or may hold them, or may hold tuples of them.
-    pub fn sharing(values: &[Value]) -> Value {
-        let shared = Unknown::one_of(values);
-        let holder = Unknown::holding([&shared]);
-        Unknown::one_of([&shared, &holder, &Unknown::holding([&holder])])
+    /// What unknown code may make of these: anything within them, or something that holds that at any depth.
+    pub fn sharing<'a>(values: impl IntoIterator<Item = &'a Value>) -> Value {
+        let mut shared = Unknown::one_of(values).reachable(|_| true);
+        // The new one stands for the earlier ones too.
+        shared.retain(|value| !matches!(value, Value::Unknown(_) | Value::List(_, Sequence::Opaque)));
+        if !shared.is_empty() {
+            let opaque = Value::sequence(Vec::new(), Sequence::Opaque);
+            opaque.spoil(&[Unknown::one_of(&shared)]);
+            shared.push(opaque);
+        }
+        Unknown::one_of(&shared)
     }
 
     /// It may be any item of these.
@@ -141,6 +149,17 @@ impl Unknown {
 
     pub fn item_of(container: &Value) -> Value {
         Unknown::taken_from(container, Value::parts)
+    }
+
+    /// As a loop over it gives it. That is a key of a dictionary, and a list or a dictionary is never a key.
+    pub fn element_of(container: &Value) -> Value {
+        Unknown::taken_from(container, |candidate| {
+            let mut parts = candidate.parts();
+            if let Value::Dictionary(_) = candidate {
+                parts.retain(|part| !matches!(part, Value::List(_, Sequence::List) | Value::Dictionary(_)));
+            }
+            parts
+        })
     }
 
     /// As `container[key]` gives it.
@@ -154,6 +173,9 @@ impl Unknown {
     /// It may be whatever `take` gives for a value that the `whole` may be. It keeps the cause of the whole.
     pub fn taken_from(whole: &Value, take: impl FnMut(&Value) -> Vec<Value>) -> Value {
         let mut parts = Vec::from_iter(whole.candidates().iter().flat_map(take));
+        if whole.candidates().iter().any(Value::has_hooks) {
+            parts.push(Unknown::sharing([whole]));
+        }
         let Value::Unknown(unknown) = whole else { return Unknown::one_of(&parts) };
         parts.push(Value::Unknown(Unknown { aliases: None, ..unknown.clone() }));
         Value::Unknown(Unknown { cause: unknown.cause.clone(), ..Unknown::made_of(&parts) })
@@ -171,6 +193,23 @@ impl Value {
             Value::Unknown(unknown) => unknown.aliases.as_deref().unwrap_or_default(),
             known => std::slice::from_ref(known),
         }
+    }
+
+    /// The containers and objects that it may be, and the functions that a call of it may run.
+    pub fn leads(&self) -> impl Iterator<Item = &Value> {
+        let functions = self.as_unknown().map_or(&[][..], Unknown::functions);
+        self.candidates().iter().chain(functions).filter(|lead| lead.address().is_some())
+    }
+
+    pub fn has_hooks(&self) -> bool {
+        matches!(self, Value::Instance(class, _) if class.has_hooks())
+    }
+}
+
+fn is_callable(value: &Value) -> bool {
+    match value {
+        Value::Instance(class, _) => class.member("__call__").is_some(),
+        _ => matches!(value, Value::Function(..) | Value::Method(_) | Value::Class(_)),
     }
 }
 

@@ -63,6 +63,8 @@ pub(super) enum Sequence {
     Tuple,
     /// The order of its items is not known.
     Set,
+    /// It stands for objects that unknown code has made, which may hold its items at any depth.
+    Opaque,
 }
 
 pub(super) struct Class {
@@ -74,9 +76,31 @@ pub(super) struct Class {
     pub is_frozen: bool,
 }
 
+/// Python calls these by itself, as for `+=` or a loop.
+const HOOKS: [&str; 9] = [
+    "__delitem__",
+    "__getattr__",
+    "__getitem__",
+    "__iadd__",
+    "__imul__",
+    "__ior__",
+    "__isub__",
+    "__iter__",
+    "__setattr__",
+];
+
 impl Class {
+    pub fn has_hooks(&self) -> bool {
+        HOOKS.iter().any(|hook| self.member(hook).is_some())
+    }
+
+    /// It, and its bases.
+    pub fn lineage(&self) -> impl Iterator<Item = &Class> {
+        std::iter::successors(Some(self), |class| class.base.as_deref())
+    }
+
     pub fn member(&self, name: &str) -> Option<Value> {
-        self.members.own(name).or_else(|| self.base.as_ref()?.member(name))
+        self.lineage().find_map(|class| class.members.own(name))
     }
 }
 
@@ -104,7 +128,7 @@ pub(super) enum Walk {
     Zip(Vec<Value>),
 }
 
-/// The little that is known of an unknown value. Its attributes and its items share all of this but the aliases.
+/// The little that is known of an unknown value.
 #[derive(Clone)]
 pub(super) struct Unknown {
     /// The first name that held it, of those that `--constant` can give.

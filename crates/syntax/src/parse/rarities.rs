@@ -1,7 +1,7 @@
 //! What some Python statements hold that a script's tree does not show.
 
 use ruff_python_ast::visitor::{self, Visitor};
-use ruff_python_ast::{Expr, Pattern, Stmt};
+use ruff_python_ast::{Expr, ExprNamed, MatchCase, Pattern, Stmt};
 
 /// At any depth. A function or a class within the statements does not count.
 #[derive(Default)]
@@ -37,32 +37,37 @@ impl<'t> Visitor<'t> for Rarities {
     }
 }
 
-/// A name that `:=` sets to a value, or that a `case` captures.
-pub(super) struct Binding<'t> {
-    pub name: &'t str,
-    pub value: Option<&'t Expr>,
+/// Each `:=` in a statement. The statements within this one do not count.
+pub(super) fn assignment_expressions(statement: &Stmt) -> Vec<&ExprNamed> {
+    let mut found = AssignmentExpressions(Vec::new());
+    visitor::walk_stmt(&mut found, statement);
+    found.0
 }
 
-/// The statements within this one do not count.
-pub(super) fn names_bound_in_passing(statement: &Stmt) -> Vec<Binding<'_>> {
-    let mut bound = BoundNames(Vec::new());
-    visitor::walk_stmt(&mut bound, statement);
-    bound.0
-}
+struct AssignmentExpressions<'t>(Vec<&'t ExprNamed>);
 
-struct BoundNames<'t>(Vec<Binding<'t>>);
-
-impl<'t> Visitor<'t> for BoundNames<'t> {
+impl<'t> Visitor<'t> for AssignmentExpressions<'t> {
     fn visit_stmt(&mut self, _: &'t Stmt) {}
 
     fn visit_expr(&mut self, expression: &'t Expr) {
-        visitor::walk_expr(self, expression);
-        if let Expr::Named(named) = expression {
-            self.0
-                .extend(named.target.as_name_expr().map(|name| Binding { name: &name.id, value: Some(&named.value) }));
+        match expression {
+            // What its body binds is its own.
+            Expr::Lambda(lambda) => lambda.parameters.iter().for_each(|parameters| self.visit_parameters(parameters)),
+            _ => visitor::walk_expr(self, expression),
         }
+        self.0.extend(expression.as_named_expr());
     }
+}
 
+pub(super) fn captured_names(cases: &[MatchCase]) -> Vec<String> {
+    let mut captures = Captures(Vec::new());
+    cases.iter().for_each(|case| captures.visit_pattern(&case.pattern));
+    captures.0
+}
+
+struct Captures(Vec<String>);
+
+impl<'t> Visitor<'t> for Captures {
     fn visit_pattern(&mut self, pattern: &'t Pattern) {
         let captured = match pattern {
             Pattern::MatchAs(whole) => whole.name.as_ref(),
@@ -70,7 +75,7 @@ impl<'t> Visitor<'t> for BoundNames<'t> {
             Pattern::MatchMapping(mapping) => mapping.rest.as_ref(),
             _ => None,
         };
-        self.0.extend(captured.map(|name| Binding { name, value: None }));
+        self.0.extend(captured.map(ToString::to_string));
         visitor::walk_pattern(self, pattern);
     }
 }

@@ -7,7 +7,7 @@ use ruff_python_ast::visitor::{self, Visitor};
 use ruff_python_ast::{self as ast, Expr, PySourceType, Stmt};
 use ruff_text_size::Ranged;
 
-use super::rarities::{Binding, Rarities, names_bound_in_passing};
+use super::rarities::{Rarities, assignment_expressions, captured_names};
 use super::{Parser, deferring, nesting};
 use crate::script::{
     Class, Code, Decorator, Def, Deferred, Factory, Kernel, Lambda, MethodCall, ModulePath, Script, Statement,
@@ -229,9 +229,8 @@ impl Parser<'_> {
     fn python_block(&mut self, statements: &[Stmt]) -> Vec<Statement> {
         let mut block = Vec::with_capacity(statements.len());
         for statement in statements {
-            for Binding { name, value } in names_bound_in_passing(statement) {
-                let value = value.map_or(Expression::None, |value| self.expression(value));
-                block.push(may_assign(vec![Expression::Name(name.into())], value));
+            for named in assignment_expressions(statement) {
+                block.push(may_assign(vec![self.expression(&named.target)], self.expression(&named.value)));
             }
             match statement {
                 Stmt::Import(import) => {
@@ -333,7 +332,10 @@ impl Parser<'_> {
                 Statement::Uncertain(body)
             }
             Stmt::Match(choice) => {
-                Statement::Uncertain(choice.cases.iter().flat_map(|case| self.python_block(&case.body)).collect())
+                let subject = self.expression(&choice.subject);
+                let mut body = vec![Statement::Capture { names: captured_names(&choice.cases), subject }];
+                body.extend(choice.cases.iter().flat_map(|case| self.python_block(&case.body)));
+                Statement::Uncertain(body)
             }
             Stmt::Delete(deletion) => {
                 may_assign(deletion.targets.iter().map(|target| self.expression(target)).collect(), Expression::None)
