@@ -95,7 +95,8 @@ pub fn is_pipe_work(name: &str) -> bool {
 
 /// Whether a call of this name may change a verdict. Code that is no kernel has some of these names too.
 pub fn may_touch_pipes(name: &str) -> bool {
-    is_pipe_work(name) || is_exchange(name) || matches!(name, "pipe_sync" | "GetValue" | "SetValue")
+    let moves_a_tile = matches!(name, "TASSIGN" | "TRESHAPE" | "SetValidShape");
+    is_pipe_work(name) || is_exchange(name) || moves_a_tile || matches!(name, "pipe_sync" | "GetValue" | "SetValue")
 }
 
 /// Whether it deals with another core.
