@@ -495,6 +495,28 @@ def main(a: {factor}, b: {factor}, x: {wide}, c: pl.InOut[{wide}]):
 }
 
 #[test]
+fn a_type_whose_bits_nothing_defines_is_refused_by_both_engines() {
+    for (parameter, made) in
+        [("pl.Tensor[[16, 8], pl.HF4]", "FP32"), ("pl.Scalar[pl.HF4]", "FP32"), ("pl.Tensor[[16, 8], pl.FP32]", "HF4")]
+    {
+        let folder = with_kernel(&format!(
+            "@pl.jit
+def main(x: {parameter}):
+    made = pl.create_tensor([16, 8], dtype=pl.{made})
+    return made
+"
+        ));
+        for engine in ["interpreter", "compiled"] {
+            let output = folder.run(&format!("run case/k.py --engine {engine}"));
+            assert_contains(
+                String::from_utf8([output.stdout, output.stderr].concat()).unwrap(),
+                "HF4, which no backend",
+            );
+        }
+    }
+}
+
+#[test]
 fn half_a_byte_is_refused_by_both_engines() {
     let folder = with_kernel(
         "@pl.jit

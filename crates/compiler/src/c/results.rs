@@ -1,7 +1,7 @@
 //! Where a result goes: at its MemRef's address on a core, and into a new tensor on the control plane.
 
 use tilescope_ir::ScalarOp;
-use tilescope_ir::data::HALF_A_BYTE;
+use tilescope_ir::data::{HALF_A_BYTE, require_defined_bits};
 use tilescope_ir::{ArrayType, Expr, Instruction, Type};
 use tilescope_model::Space;
 use tilescope_model::wording::grouped;
@@ -59,6 +59,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn require_whole_bytes(&mut self, of: &ArrayType) -> Result<()> {
+        require_defined_bits(of.data_type).or_else(|fault| refuse(fault.message))?;
         if let Some(columns) = of.shape().pop().filter(|_| of.data_type.bits() < 8) {
             self.require(&Expr::binary(ScalarOp::Equal, columns.remainder(2), Expr::ZERO), HALF_A_BYTE)?;
         }

@@ -17,6 +17,14 @@ use crate::diagnostic::{Cause, Fault};
 /// What both engines say of 4-bit elements that do not come in pairs.
 pub const HALF_A_BYTE: &str = "a row of 4-bit elements must fill whole bytes";
 
+/// Refuses a type of which PyPTO has only the name.
+pub fn require_defined_bits(data_type: DataType) -> Result<(), Fault> {
+    if data_type == DataType::Hf4 {
+        return Err(Fault::unsupported("the type HF4, which no backend of PyPTO has,"));
+    }
+    Ok(())
+}
+
 #[derive(Clone)]
 pub struct Array {
     pub storage: Rc<Storage>,
@@ -125,9 +133,7 @@ impl Array {
             return Ok(());
         };
         let is_paired = *last_stride == 1 && columns % 2 == 0 && strides.iter().all(|stride| stride % 2 == 0);
-        if self.data_type == DataType::Hf4 {
-            return Err(Fault::unsupported("the type HF4, which no backend of PyPTO has,"));
-        }
+        require_defined_bits(self.data_type)?;
         if self.data_type.bits() < 8 && !is_paired {
             return Err(Fault::invalid(HALF_A_BYTE));
         }

@@ -8,7 +8,7 @@ mod pages;
 pub mod shape;
 mod storage;
 
-pub use array::{Array, HALF_A_BYTE, Region};
+pub use array::{Array, HALF_A_BYTE, Region, require_defined_bits};
 pub use dense::Dense;
 pub use numbers::{Elements, Rounding};
 pub use paged::{PagedTensor, TensorPair};

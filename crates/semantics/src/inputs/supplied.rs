@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use tilescope_ir::data::Dense;
 
 use rustc_hash::FxBuildHasher;
-use tilescope_ir::data::{Fill, shape};
+use tilescope_ir::data::{Fill, require_defined_bits, shape};
 use tilescope_ir::ops::Value;
 use tilescope_ir::{
     ArrayType, Cause, DataType, Diagnostic, Direction, Fault, Function, FunctionKind, Number, Parameter, Program, Type,
@@ -193,6 +193,7 @@ impl Supplied {
     }
 
     pub(crate) fn scalar(&self, name: &str, data_type: DataType, draw: Draw) -> Result<Input> {
+        require_defined_bits(data_type)?;
         let given = match (self.scalars.get(name), self.arrays.get(name)) {
             (Some(Number::Float(value)), _) if !data_type.is_float() => {
                 return Err(Fault::invalid(format!("`{name}` is an integer, and {value} is not")));
@@ -219,6 +220,7 @@ impl Supplied {
     }
 
     pub(crate) fn tensor(&self, name: &str, data_type: DataType, shape: Vec<usize>, draw: Draw) -> Result<Input> {
+        require_defined_bits(data_type)?;
         let given = self.arrays.get(name).filter(|_| !(draw.replaces_saved_floats && data_type.is_float()));
         let fill = match given {
             Some(given) if given.shape != shape => {
