@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT, TILESCOPE } from "../tools/drive";
+import { ROTATION, writeGrownBuild } from "./rotation";
 import {
   button,
   column,
@@ -205,11 +206,8 @@ test("a failed stage shows its input and its error, as text", async () => {
 
 test("two builds lead to their first difference and their change in memory", async () => {
   const folder = scratchFolder();
-  for (const name of ["new", "old"]) cpSync(join(RECORDED, "rotation"), join(folder, name), { recursive: true });
-  for (const name of readdirSync(join(folder, "old/passes_dump")).sort().slice(35)) {
-    const file = join(folder, "old/passes_dump", name);
-    writeFileSync(file, readFileSync(file, "utf8").replaceAll("pl.const(2048,", "pl.const(8192,"));
-  }
+  cpSync(ROTATION, join(folder, "new"), { recursive: true });
+  writeGrownBuild(join(folder, "old"));
   const page = await newPage();
   await page.goto(`${(await start(folder)).url}#view=compare`);
   await expect.poll(async () => (await column(page, 4)).at(-1)).toBe("+6,144");

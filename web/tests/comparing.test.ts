@@ -1,14 +1,14 @@
 // Compare sets the right things side by side.
 
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Page } from "playwright-core";
 import { expect, test } from "vitest";
 import { ROOT } from "../tools/drive";
 import { writeRun } from "./invented-run";
+import { ROTATION, writeGrownBuild } from "./rotation";
 import { button, column, DECODE, newPage, region, scratchFolder, start, tab, tableRow, textOf } from "./window";
 
-const ROTATION = join(ROOT, "crates/cli/tests/recorded/rotation");
 const TUNED = join(ROOT, "examples/decode-tuned");
 const SERVING = join(ROOT, "examples/serving");
 const TRITON = join(ROOT, "examples/triton-mlp");
@@ -22,15 +22,6 @@ async function openCompare(before: string, after: string) {
   const page = await newPage();
   await page.goto((await start("compare", before, after, "--open")).url);
   return page;
-}
-
-/** A copy of the build in which one buffer lies 6,144 bytes higher. */
-function writeGrownBuild(folder: string) {
-  cpSync(ROTATION, folder, { recursive: true });
-  for (const name of readdirSync(join(folder, "passes_dump")).sort().slice(35)) {
-    const file = join(folder, "passes_dump", name);
-    writeFileSync(file, readFileSync(file, "utf8").replaceAll("pl.const(2048,", "pl.const(8192,"));
-  }
 }
 
 test("builds are compared in the order in which they were given, whatever their names", async () => {

@@ -1,15 +1,13 @@
-import { execFileSync } from "node:child_process";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { painted, ROOT, TILESCOPE } from "../tools/drive";
+import { painted, ROOT } from "../tools/drive";
+import { exported, offline } from "./exported";
 import {
   chooseFinding,
   column,
   details,
   inAddress,
-  newPage,
   open,
   region,
   scratchFolder,
@@ -39,10 +37,7 @@ test("a profiler's trace opens on its GPU, and each table leads to the timeline"
 });
 
 test("in an exported page, a straggler leads to the ranks, and a rank to its trace", async () => {
-  const file = join(scratchFolder(), "job.html");
-  execFileSync(TILESCOPE, ["export", JOB, "--out", file], { stdio: "ignore" });
-  const page = await newPage();
-  await page.goto(pathToFileURL(file).href);
+  const page = await offline(exported(JOB).file);
   await tableRow(page, "sgemm_128x64").waitFor();
   await chooseFinding(page, "Straggler rank");
   await expect.poll(() => column(page, 0)).toEqual(["0, straggler", "1"]);

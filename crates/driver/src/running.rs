@@ -10,7 +10,7 @@ use tilescope_ir::Place;
 use tilescope_ir::data::Dense;
 use tilescope_ir::data::{PagedTensor, TensorPair};
 use tilescope_model::wording::{counted, listed, significant};
-use tilescope_model::{Code, Finding, Location};
+use tilescope_model::{Code, Finding, Location, TensorStatistics, TensorSums};
 use tilescope_semantics::run::{Birth, NotFinite, Options, Outcome};
 use tilescope_semantics::source::DryRun;
 use tilescope_semantics::{Accuracy, Compared, Difference, Supplied};
@@ -143,16 +143,17 @@ fn add_hazard(findings: &mut Vec<Finding>, place: &Place, hazard: &Diagnostic, p
 }
 
 fn summarised(name: &str, values: &Dense, compared: Option<Compared>, file: Option<String>) -> Output {
-    let finite = || values.elements.iter().filter(|it| it.is_finite());
-    let count = finite().count();
+    let mut sums = TensorSums::default();
+    values.elements.iter().for_each(|value| sums.add(value));
+    let TensorStatistics { min, max, mean, nan, infinite } = sums.finish();
     Output {
         name: name.into(),
         shape: values.shape.to_vec(),
         data_type: values.data_type.as_str(),
-        min: finite().reduce(f64::min),
-        max: finite().reduce(f64::max),
-        mean: (count > 0).then(|| finite().sum::<f64>() / count as f64),
-        not_finite: values.elements.len() - count,
+        min,
+        max,
+        mean,
+        not_finite: nan + infinite,
         file,
         matches: compared.as_ref().map(|it| it.difference.is_none()),
         accuracy: compared.as_ref().map(|it| it.accuracy.clone()),

@@ -58,6 +58,21 @@ impl Attribute {
         Ok(())
     }
 
+    /// Into how many different parts the CTAs of a cluster divide a tensor.
+    pub fn share_count(&self) -> u64 {
+        let mut count: u64 = 1;
+        for split in self.numbers("CTASplitNum").unwrap_or_default() {
+            count = count.saturating_mul(split.max(1) as u64);
+        }
+        // Each basis that is not 0 halves a CTA's part.
+        for basis in ["CGALayout", "block"].into_iter().flat_map(|key| self.vectors(key).unwrap_or_default()) {
+            if basis.iter().any(|&step| step != 0) {
+                count = count.saturating_mul(2);
+            }
+        }
+        count
+    }
+
     pub fn unsupported(&self) -> String {
         format!("The layout #{} is not drawn.", self.name)
     }

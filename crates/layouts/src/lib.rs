@@ -25,8 +25,8 @@ mod shared;
 mod types;
 
 pub use aliases::Aliases;
-pub use distributed::{DistributedLayout, Holder, Run};
-pub use shared::{SharedLayout, with_padding};
+pub use distributed::{DistributedLayout, Holder, Run, blocked_run};
+pub use shared::{SharedLayout, stored_elements};
 pub use types::{LaidOutType, Layout, element_bits, split_shape, types_on};
 
 type Result<T> = std::result::Result<T, String>;

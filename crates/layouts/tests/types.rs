@@ -127,9 +127,17 @@ fn the_older_spelling_of_one_cta_is_read() {
 /// Of 8 elements, the last lies after three paddings of 1 and one of 2.
 #[test]
 fn no_padding_follows_the_last_element() {
-    let room = |layout| tilescope_layouts::with_padding(layout, &tilescope_layouts::Aliases::of(&[]), 8);
+    let room = |layout| tilescope_layouts::stored_elements(layout, &tilescope_layouts::Aliases::of(&[]), 8);
     assert_eq!(room("#ttg.padded_shared<[2:+1, 4:+2] {order = [0], shape = [8]}>, #smem, mutable>"), Some(13));
     assert_eq!(room("#ttg.padded_shared<[2:+1] {offset = [[1], [2], [4]], block = []}>"), Some(11));
     assert_eq!(room("#ttg.swizzled_shared<{vec = 1, perPhase = 1, maxPhase = 1, order = [0]}>"), Some(8));
     assert_eq!(room("#ttg.padded_shared<[2:+"), None);
+}
+
+#[test]
+fn each_cta_of_a_cluster_stores_only_its_part() {
+    let room = |layout| tilescope_layouts::stored_elements(layout, &tilescope_layouts::Aliases::of(&[]), 8);
+    assert_eq!(room("#ttg.swizzled_shared<{order = [1, 0], CTASplitNum = [2, 2]}>"), Some(2));
+    assert_eq!(room("#ttg.swizzled_shared<{order = [1, 0], CGALayout = [[0, 1], [0, 0]]}>"), Some(4));
+    assert_eq!(room("#ttg.shared_linear<{offset = [[1], [2]], block = [[4]]}, alignment = 16>"), Some(4));
 }

@@ -22,6 +22,7 @@ mod run;
 mod task;
 mod task_id;
 mod task_index;
+mod tensor_statistics;
 mod text;
 mod time;
 mod trace;
@@ -47,6 +48,7 @@ pub use platform::{Platform, Space, TILE_ALIGNMENT};
 pub use run::{Core, Engine, FunctionId, Handoff, HostLink, PmuCounters, Run, Slice, Slices};
 pub use task::{Direction, Kernels, Task, TaskKind, TaskTable};
 pub use task_id::{IdLayout, TaskId};
+pub use tensor_statistics::{TensorStatistics, TensorSums};
 pub use text::{Document, Language, LineId, TextId, Texts};
 pub use time::{Clock, MAX_TICKS, Ticks};
 pub use trace::{

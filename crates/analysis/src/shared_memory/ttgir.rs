@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use rustc_hash::FxHashMap;
-use tilescope_layouts::{Aliases, with_padding};
+use tilescope_layouts::{Aliases, stored_elements};
 use tilescope_model::{Document, Language};
 
 use super::{Allocation, Function, bytes_of, number_after, product};
@@ -21,28 +21,11 @@ fn values_in(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The elements that one block holds under a layout, with its padding.
-fn elements_under(layout: &str, aliases: &Aliases, mut elements: u64) -> Option<u64> {
-    let list = |key: &str, end: &str| layout.split_once(key).and_then(|(_, rest)| rest.split(end).next()).unwrap_or("");
-    for split in list("CTASplitNum = [", "]").split(',').filter_map(|count| count.trim().parse::<u64>().ok()) {
-        elements /= split.max(1);
-    }
-    // Each basis that is not 0 halves a block's share.
-    for _ in list("CGALayout = [", "]]").split(']').filter(|basis| basis.contains(|digit| ('1'..='9').contains(&digit)))
-    {
-        elements /= 2;
-    }
-    if layout.contains("fp4Padded = true") {
-        elements = elements.saturating_mul(2);
-    }
-    with_padding(layout, aliases, elements)
-}
-
 /// From `… -> !ttg.memdesc<4x64x128xf16, #shared, #smem, mutable>`. `None` if it is not understood.
 fn allocation_in(code: &str, aliases: &Aliases) -> Option<Allocation> {
     let ShapedType { shape, element, layout } = shaped_type(code.rsplit_once(MEMDESC)?.1, aliases)?;
     Some(Allocation {
-        bytes: bytes_of(elements_under(layout, aliases, product(&shape))?, stored_bits(element)?),
+        bytes: bytes_of(stored_elements(layout, aliases, product(&shape))?, stored_bits(element)?),
         shape,
         data_type: element.into(),
         ..Allocation::default()

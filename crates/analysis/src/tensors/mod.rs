@@ -2,10 +2,8 @@
 
 mod overlap;
 mod picture;
-mod statistics;
 mod stored_only;
 
 pub use overlap::{SharedRun, shared_runs};
 pub use picture::{Layer, PictureOptions, TensorPicture, picture};
-pub use statistics::{Sums, TensorStatistics};
 pub use stored_only::is_only_stored_to;

@@ -4,10 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use tilescope_ir::data::{PagedTensor, TensorPair};
-use tilescope_model::{Cancelled, Job};
+use tilescope_model::{Cancelled, Job, TensorStatistics, TensorSums};
 use ts_rs::TS;
-
-use super::statistics::{Sums, TensorStatistics};
 
 /// Of the cells, down and across.
 const MAX_CELLS: [usize; 2] = [128, 192];
@@ -135,7 +133,7 @@ pub fn picture(pair: &TensorPair, options: &PictureOptions, job: &Job) -> Result
     job.begin("Reading the tensor", 2 * part[0].len() as u64);
 
     let mut cells: Vec<Option<Element>> = vec![None; down * across];
-    let mut sums = Sums::default();
+    let mut sums = TensorSums::default();
     // A NaN is greater than any other size in this order.
     let is_further =
         |one: Element, other: Element| one.in_layer(layer).abs().total_cmp(&other.in_layer(layer).abs()).is_gt();

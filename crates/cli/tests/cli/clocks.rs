@@ -88,6 +88,11 @@ fn the_host_log_places_each_rank_in_its_own_invocation() {
         folder.write(name, folder.read(name).replace('\n', " ") + "\n");
     }
     assert_eq!(first_slices(&folder), (json!("aligned"), json!([500, 7500])));
+    // The span of a whole call has had other names.
+    for name in ["host.40.log", "host.41.log"] {
+        folder.write(name, folder.read(name).replace("chip.run", "simpler_run"));
+    }
+    assert_eq!(first_slices(&folder), (json!("aligned"), json!([500, 7500])));
     // A run that does not fit in the window is not that invocation's.
     write_log(50_000);
     assert_eq!(first_slices(&folder).0, "unaligned");

@@ -211,7 +211,9 @@ impl Source {
     /// Refuses a file of one of tilescope's own formats that a later release wrote.
     pub(crate) fn require_version(&self, version: u32, latest: u32) -> Result<()> {
         if version > latest {
-            return Err(self.error(format!("it has version {version}, and this tilescope reads up to {latest}")));
+            return Err(self.error(format!(
+                "it has version {version}, which needs a newer tilescope. This one reads up to {latest}"
+            )));
         }
         Ok(())
     }

@@ -5,9 +5,10 @@ mod generic;
 mod nvidia;
 mod tiling;
 
-use crate::Result;
+use crate::attribute::parse_start;
 use crate::fields::Attribute;
 use crate::linear::{Inverse, Shape};
+use crate::{Aliases, Result};
 use tiling::{Level, Step, Tiling};
 
 #[derive(Debug, Clone)]
@@ -166,4 +167,12 @@ fn matrix_dimensions(rank: usize) -> Result<(usize, usize)> {
 /// Two dimensions of a matrix, and then its batch dimension if it has one.
 fn matrix_order(fastest: usize, second: usize) -> Vec<usize> {
     if fastest.min(second) == 0 { vec![fastest, second] } else { vec![fastest, second, 0] }
+}
+
+/// How many neighbouring elements a thread holds under the layout that the text starts with. `None` unless it is a
+/// blocked layout, which may spread over several CTAs.
+pub fn blocked_run(layout: &str, aliases: &Aliases) -> Option<u64> {
+    let attribute = parse_start(layout, aliases).filter(|attribute| attribute.name.ends_with(".blocked"))?;
+    let fastest = *attribute.numbers("order").ok()?.first()?;
+    Some(*attribute.numbers("sizePerThread").ok()?.get(fastest)? as u64)
 }

@@ -100,14 +100,19 @@ fn padded_place(place: u64, paddings: &[Padding]) -> u64 {
     added.fold(place, u64::saturating_add)
 }
 
-/// The room for so many elements under the layout that the text starts with. `None` if its padding is not understood.
-pub fn with_padding(layout: &str, aliases: &Aliases, elements: u64) -> Option<u64> {
-    if !layout.contains("padded_shared") || elements == 0 {
-        return Some(elements);
+/// The room that one CTA needs for a buffer of so many elements, under the layout that the text starts with. `None` if
+/// its padding is not understood.
+pub fn stored_elements(layout: &str, aliases: &Aliases, elements: u64) -> Option<u64> {
+    let Some(attribute) = parse_start(layout, aliases) else {
+        return (!layout.contains("padded_shared")).then_some(elements);
+    };
+    let mut elements = elements / attribute.share_count();
+    if attribute.flag("fp4Padded") == Ok(true) {
+        elements = elements.saturating_mul(2);
     }
-    let paddings = read_paddings(&parse_start(layout, aliases)?).ok()?;
+    let paddings = read_paddings(&attribute).ok()?;
     // Nothing follows the last element.
-    Some(padded_place(elements - 1, &paddings).saturating_add(1))
+    Some(elements.checked_sub(1).map_or(0, |last| padded_place(last, &paddings).saturating_add(1)))
 }
 
 fn read_paddings(attribute: &Attribute) -> Result<Vec<Padding>> {

@@ -1,7 +1,7 @@
 //! Whether the directions of a function's parameters tell the truth.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use tilescope_ir::alias::{Graph, joins, reversed, views};
+use tilescope_ir::alias::Aliases;
 use tilescope_ir::ops::{Aliasing, Assemble, Op};
 use tilescope_ir::{Diagnostic, Direction, Function, FunctionKind, Instruction, Level, Program, Span, Type, ValueId};
 use tilescope_model::Code;
@@ -123,7 +123,7 @@ fn usages_of<'p>(function: &'p Function, known: &Usages) -> Vec<Usage<'p>> {
     // The other half may write it, and a task that does nothing only makes the runtime allocate it.
     let is_unseen = matches!(function.kind, FunctionKind::Aic | FunctionKind::Aiv)
         || (function.kind.is_on_core() && function.body.instructions.is_empty());
-    let from_origins: Graph = views(function).into_iter().chain(joins(function)).map(reversed).collect();
+    let aliases = Aliases::of(function);
     // A model's function has a hundred parameters, and few of its instructions can matter to any.
     let names = FxHashSet::from_iter(function.parameters.iter().map(|parameter| function.name_of(parameter.value)));
     let mut touches = Vec::new();
@@ -136,7 +136,7 @@ fn usages_of<'p>(function: &'p Function, known: &Usages) -> Vec<Usage<'p>> {
     }
 
     let usage_of = |parameter: ValueId| {
-        let derived = from_origins.reachable([parameter]);
+        let derived = aliases.derived([parameter]);
         let mut usage =
             Usage { escapes: is_unseen || function.ty(parameter).level() != Some(Level::Tensor), ..Usage::default() };
         for (instruction, (written, escaping)) in &touches {

@@ -29,7 +29,7 @@ pub(super) struct Instruction {
     pub line: usize,
     pub kind: Kind,
     /// Its own place or, if the compiler gave it none, that of the nearest instruction before it.
-    pub frames: Option<Frames>,
+    pub frames: Frames,
     pub in_loop: bool,
 }
 
@@ -44,9 +44,8 @@ pub(super) fn read(lines: &[&str], language: Language, map: &SourceMap) -> Vec<I
     let mut instructions = Vec::new();
     for (line, kind) in kinds.into_iter().enumerate() {
         let Some(kind) = kind else { continue };
-        let placed = map.range(..=line as u32 + 1).next_back().or(map.first_key_value());
-        let frames = placed.map(|(_, frames)| frames.clone());
-        instructions.push(Instruction { line, kind, frames, in_loop: in_loops[line] });
+        let Some((_, frames)) = map.range(..=line as u32 + 1).next_back().or(map.first_key_value()) else { break };
+        instructions.push(Instruction { line, kind, frames: frames.clone(), in_loop: in_loops[line] });
     }
     instructions
 }

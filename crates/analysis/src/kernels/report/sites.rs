@@ -33,8 +33,8 @@ pub(super) struct Sites {
 }
 
 impl Sites {
-    fn at(&mut self, frames: Option<&Frames>) -> Option<&mut Site> {
-        let ((innermost, column), (line, _)) = (frames?.first()?.clone(), frames?.last()?.clone());
+    fn at(&mut self, frames: &Frames) -> Option<&mut Site> {
+        let ((innermost, column), (line, _)) = (frames.first()?.clone(), frames.last()?.clone());
         Some(self.all.entry(Position { line, innermost, column }).or_default())
     }
 }
@@ -53,7 +53,7 @@ impl Jitted<'_> {
             code.extend(machine_code);
         }
         for instruction in code {
-            if let Some(site) = sites.at(instruction.frames.as_ref()) {
+            if let Some(site) = sites.at(&instruction.frames) {
                 site.instructions.push(instruction);
             }
         }
@@ -61,7 +61,7 @@ impl Jitted<'_> {
             let map = self.kernel.source_map(text);
             sites.has_ttgir = !map.is_empty();
             for operation in ttgir::read(&self.kernel.open.lines(text), &map) {
-                if let Some(site) = sites.at(Some(&operation.frames)) {
+                if let Some(site) = sites.at(&operation.frames) {
                     site.operations.push(operation);
                 }
             }

@@ -1,6 +1,6 @@
 //! The operations of TTGIR that a report counts, with their tensors and the loops around them.
 
-use tilescope_layouts::Aliases;
+use tilescope_layouts::{Aliases, blocked_run};
 use tilescope_model::outline::indentation;
 use tilescope_model::{Frames, Language, SourceMap, locations};
 
@@ -140,18 +140,6 @@ pub(crate) fn is_load_or_dot(name: &str) -> bool {
 fn tensor(text: &str, aliases: &Aliases) -> Option<Tensor> {
     let ShapedType { shape, element, layout } = shaped_type(text, aliases)?;
     let element = pointee(element).trim_end_matches('>').to_owned();
-    Some(Tensor { shape, element, layout: blocked(layout).unwrap_or(Layout::Other) })
-}
-
-/// Reads `#ttg.blocked<{sizePerThread = [1, 8], …, order = [1, 0]}>`.
-fn blocked(definition: &str) -> Option<Layout> {
-    let (name, fields) = definition.split_once('<')?;
-    if !name.ends_with(".blocked") {
-        return None;
-    }
-    let number = |key: &str, position: usize| -> Option<u64> {
-        fields.split_once(key)?.1.split([',', ']']).nth(position)?.trim().parse().ok()
-    };
-    let fastest = number(" order = [", 0)?;
-    Some(Layout::Blocked { run: number("sizePerThread = [", fastest as usize)? })
+    let layout = blocked_run(layout, aliases).map_or(Layout::Other, |run| Layout::Blocked { run });
+    Some(Tensor { shape, element, layout })
 }

@@ -98,7 +98,7 @@ pub(super) enum Event {
 #[derive(Default, Deserialize, Serialize)]
 #[serde(default)]
 pub(super) struct Header {
-    pub version: u64,
+    pub version: u32,
     pub time: f64,
     pub pid: u32,
     pub rank: Option<u32>,

@@ -25,7 +25,7 @@ use process::Process;
 pub use run_log::{ENDED_BY_SIGNAL, EXITED_WITH, RunLog};
 
 const EXTENSION: &str = "tscap";
-const VERSION: u64 = 2;
+const VERSION: u32 = 2;
 
 pub struct Capture;
 

@@ -53,12 +53,8 @@ impl<'a> Process<'a> {
             if let Err(skip) = process.take(line) {
                 skipped.add(process.line, skip);
             }
-            match process.header.as_ref().map(|header| header.version).filter(|&version| version > VERSION) {
-                Some(version) => {
-                    Err(source.error(format!("it is a capture of version {version}, which needs a newer tilescope")))
-                }
-                None => source.check_unpacked(process.text_lines * size_of::<LineId>() as u64),
-            }
+            source.require_version(process.header.as_ref().map_or(VERSION, |header| header.version), VERSION)?;
+            source.check_unpacked(process.text_lines * size_of::<LineId>() as u64)
         })?;
         if process.header.is_none() {
             return Err(source.error("it lacks the line that a capture starts with"));

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use tilescope_model::{HostLink, MAX_TICKS, Run};
 
 use super::dispatch::DispatchIdentity;
-use super::log::{field, spans_in};
+use super::log::{field, spans_in, stage_of};
 use crate::{Result, Source};
 
 #[derive(Clone, Debug, Default)]
@@ -31,9 +31,9 @@ impl HostLog {
         let field = |key: &str| field(fields, key);
         let number = |key: &str| field(key)?.parse().ok().filter(|number| (0..=MAX_TICKS).contains(number));
         let invocation = self.0.entry((number("pid")?, number("inv")?)).or_default();
-        match field("name")? {
-            "chip.run.runner_run" => invocation.window = number("ts").zip(number("dur")),
-            "chip.run" => {
+        match stage_of(field("name")?)? {
+            "runner_run" => invocation.window = number("ts").zip(number("dur")),
+            "" => {
                 invocation.key =
                     Some([number("run_id")?, number("dispatch_id")?, number("slot_id")?, number("generation")?]);
             }

@@ -26,10 +26,7 @@ pub(super) fn when_parsed(application: &Application) -> Verdict {
         Op::Load(load) => {
             window(function.array(load.input), &load.offset, (&load.shape, load.valid_shape.as_deref()), load.clamp)
         }
-        Op::Extract(extract) => {
-            let offset = [extract.index_row.clone(), extract.index_col.clone()];
-            window(function.array(extract.input), &offset, (&extract.shape, None), false)
-        }
+        Op::Extract(extract) => window(function.array(extract.input), &extract.offset(), (&extract.shape, None), false),
         Op::Store(store) => written_window(application, store.source, store.target, &store.offset),
         Op::Assemble(store) => {
             written_window(application, store.source, store.target, &store.offset)?;
@@ -119,7 +116,7 @@ fn narrowed_slice(application: &Application, slice: ValueId) -> Verdict {
     let own = (application.provenance)(slice);
     let Some((offset, shape)) = own.slice_of.filter(|_| own.space != Some(Space::Acc)) else { return Ok(()) };
     let bytes = application.function.array(slice).map_or(1, |slice| slice.data_type.bytes() as i64);
-    let start = offset.into_iter().zip(shape).fold(Expr::ZERO, |outer, (index, extent)| outer * extent + index) * bytes;
+    let start = Expr::position_in(&shape, &offset) * bytes;
     // PyPTO copies a slice that does not start at a multiple of 32 bytes, and the copy can be narrowed.
     if !start.remainder(32).is(0) {
         return Ok(());

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use tilescope_analysis::tensors::TensorStatistics;
+use tilescope_model::TensorStatistics;
 use tilescope_model::device::{ArgumentRole, DumpStage};
 use tilescope_model::{BuildPlace, Location, SourcePlace, TaskId};
 use tilescope_semantics::Difference;

@@ -1,11 +1,10 @@
 //! Reads the values of single records.
 
-use tilescope_analysis::tensors::{Sums, TensorStatistics};
 use tilescope_formats::arrays::read_dumped_bytes;
 use tilescope_ir::DataType;
 use tilescope_ir::data::{Elements, PagedTensor, SharedBytes, TensorPair};
-use tilescope_model::TaskId;
 use tilescope_model::device::{ArgumentDump, ArgumentRecord, DumpStage, Payload};
+use tilescope_model::{TaskId, TensorStatistics, TensorSums};
 
 use crate::{RequestError, RunEntry};
 
@@ -38,7 +37,7 @@ pub(in crate::requests) fn read_tensor(dump: &ArgumentDump, record: &ArgumentRec
 
 pub(super) fn statistics_of(dump: &ArgumentDump, record: &ArgumentRecord) -> Result<TensorStatistics, String> {
     let (data_type, offset, size) = layout(record)?;
-    let mut sums = Sums::default();
+    let mut sums = TensorSums::default();
     for start in (0..size).step_by(BYTES_AT_ONCE as usize) {
         let bytes = read_dumped_bytes(dump, offset + start, (size - start).min(BYTES_AT_ONCE) as usize);
         for value in Elements::decode(&bytes.map_err(|error| error.to_string())?, data_type).iter() {

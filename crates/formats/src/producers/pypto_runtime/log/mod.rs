@@ -14,6 +14,7 @@ use crate::{Result, Source, json};
 use benchmarks::Benchmarks;
 use failures::Failures;
 use spans::Spans;
+pub(super) use spans::stage_of;
 
 const SPAN_MARK: &str = "[STRACE] v=1 ";
 

@@ -38,11 +38,15 @@ pub(super) fn parse(fields: &str) -> Option<LoggedSpan> {
     })
 }
 
+/// The name of a span below its call's, such as `bind.args`. It is empty for the call itself.
+pub(in crate::producers::pypto_runtime) fn stage_of(name: &str) -> Option<&str> {
+    let rest = ROOTS.iter().find_map(|root| name.strip_prefix(root))?;
+    if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+}
+
 impl LoggedSpan {
-    /// Its name below the call's, such as `bind.args`. It is empty for the call itself.
     fn stage(&self) -> Option<&str> {
-        let rest = ROOTS.iter().find_map(|root| self.name.strip_prefix(root))?;
-        if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
+        stage_of(&self.name)
     }
 
     /// The orchestrator and the schedulers run side by side, so each has a lane.

@@ -15,13 +15,13 @@ pub struct TensorStatistics {
 }
 
 #[derive(Default)]
-pub struct Sums {
+pub struct TensorSums {
     so_far: TensorStatistics,
     sum: f64,
     finite: usize,
 }
 
-impl Sums {
+impl TensorSums {
     pub fn add(&mut self, value: f64) {
         let known = &mut self.so_far;
         if value.is_nan() {
