@@ -9,11 +9,9 @@ use tilescope_syntax::{Call, Callee, DataType, Expression, keyword};
 use super::arguments::{Arguments, Keywords};
 use super::comprehensions::{Until, as_generator, feeds_on_its_own_items};
 use super::modules::{Modules, OpenCall};
-use super::statements::Flow;
+use super::statements::{CACHE_DECORATORS, Flow};
 use super::value::{Namespace, Unknown, Value};
 use super::{builtins, containers};
-
-pub(super) const CACHE_DECORATORS: [&str; 2] = ["cache", "lru_cache"];
 
 /// A call of something in `pl`.
 fn language_call(path: &str, positional: &[Value], keywords: &Keywords) -> Option<Value> {
@@ -188,10 +186,11 @@ impl Modules<'_> {
         }
         let result = run()?;
         let is_unsure = cache.pairs().is_none() || arguments.all().any(|argument| argument.as_unknown().is_some());
-        if is_unsure && result.address().is_some() {
+        if is_unsure && result.reachable(|_| true).iter().any(Value::is_mutable) {
             // An earlier call may have given the same object, or a later one may.
-            cache.spoil(&[result]);
-            return Some(Unknown::item_of(&cache));
+            let is_first = cache.weight() == 0;
+            cache.spoil(std::slice::from_ref(&result));
+            return Some(if is_first { result } else { Unknown::item_of(&cache) });
         }
         if !self.is_uncertain.get() {
             containers::set_item(&cache, key, result.clone());

@@ -2,7 +2,6 @@
 
 use std::rc::Rc;
 
-use tilescope_syntax::script::Statement;
 use tilescope_syntax::{Expression, keyword, script};
 
 use super::arguments::{Arguments, Keywords};
@@ -21,9 +20,10 @@ impl Modules<'_> {
             [] => (None, false),
             [Value::Class(base)] => (Some(base.clone()), false),
             [Value::Builtin(name)] if &**name == "typing.NamedTuple" => (None, true),
-            _ => return self.unknown_class(scope, class),
+            _ => return Value::UNKNOWN,
         };
-        let members = self.class_body(scope);
+        let members = self.namespace(Some(scope), &scope.file);
+        members.is_class_body.set(true);
         self.follow(&members, &class.body);
 
         let dataclass = class.decorators.iter().find(|decorator| decorator.name == "dataclass");
@@ -62,23 +62,6 @@ impl Modules<'_> {
     fn initialised(&self, instance: Value, method: &Value, arguments: &Arguments) -> Value {
         let has_ended = self.apply(method, arguments.after(&instance)).equals(&Value::NONE) == Some(true);
         if has_ended { instance } else { Unknown::one_of([&instance]) }
-    }
-
-    /// A class with a base that is not known may do anything with its members.
-    fn unknown_class(&self, scope: &Rc<Namespace>, class: &script::Class) -> Value {
-        let members = self.class_body(scope);
-        for statement in &class.body {
-            if matches!(statement, Statement::Assign { .. } | Statement::Def(_)) {
-                self.follow(&members, std::slice::from_ref(statement));
-            }
-        }
-        Unknown::sharing(&members.as_module().parts())
-    }
-
-    fn class_body(&self, scope: &Rc<Namespace>) -> Rc<Namespace> {
-        let members = self.namespace(Some(scope), &scope.file);
-        members.is_class_body.set(true);
-        members
     }
 
     /// As `dataclasses.replace` does.

@@ -6,14 +6,7 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 
-use super::value::{Sequence, Unknown, Value};
-
-pub(super) struct Contents<T> {
-    /// `None` once something unknown may have changed it.
-    known: RefCell<Option<Vec<T>>>,
-    /// From then on, the containers, objects and functions that it may still hold.
-    possible: RefCell<Vec<Value>>,
-}
+use super::value::{Contents, Sequence, Unknown, Value};
 
 impl<T> Contents<T> {
     pub fn new(known: Option<Vec<T>>) -> Rc<Self> {

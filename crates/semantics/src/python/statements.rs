@@ -7,7 +7,6 @@ use tilescope_syntax::script::{Decorator, Kernel, Statement};
 use tilescope_syntax::{BinaryOperator, Expression};
 
 use super::arguments::Arguments;
-use super::calls::CACHE_DECORATORS;
 use super::containers;
 use super::expressions::operate;
 use super::modules::{KernelAt, Modules};
@@ -15,6 +14,7 @@ use super::value::{Namespace, Unknown, Value};
 
 /// These are read where a class gives its member.
 const BINDING_DECORATORS: [&str; 4] = ["property", "cached_property", "staticmethod", "classmethod"];
+pub(super) const CACHE_DECORATORS: [&str; 2] = ["cache", "lru_cache"];
 
 /// Such a decorator wraps nothing here. A cache is seen where its function is called, and a dataclass where its class
 /// is made.

@@ -14,12 +14,14 @@ fn is_builtin_method(function: &Value) -> bool {
     matches!(function, Value::Method(parts) if matches!(parts[0], Value::Builtin(_)))
 }
 
-/// It may be any method of this name that the owner's class or its bases have.
-fn methods_named(owner: &Value, name: &str) -> Value {
+/// The method that `def` overrides, for each instance or class that the owner may be.
+fn overridden_method(owner: &Value, def: &Def) -> Value {
+    let is_def = |member: &Value| matches!(member, Value::Function(own, ..) if std::ptr::eq(&**own, def));
     let mut methods = Vec::new();
     for candidate in owner.candidates() {
         let (Value::Instance(class, _) | Value::Class(class)) = candidate else { continue };
-        for function in class.lineage().filter_map(|class| class.members.own(name)) {
+        let namesakes = class.lineage().filter_map(|class| class.members.own(&def.name));
+        if let Some(function) = namesakes.skip_while(|member| !is_def(member)).nth(1) {
             methods.push(Value::Method(Rc::new([function, candidate.clone()])));
         }
     }
@@ -65,7 +67,7 @@ impl Modules<'_> {
     fn pass_over_builtin(&self, name: &str, arguments: &Arguments) -> Value {
         match Manner::of_builtin(name) {
             Manner::Reads => return Value::UNKNOWN,
-            Manner::Shares => {}
+            Manner::Shares | Manner::Wraps => {}
             Manner::MayChange => arguments.all().for_each(|argument| self.hand_over(argument)),
         }
         // A function that it is given, as `map` is, gets the items.
@@ -100,13 +102,12 @@ impl Modules<'_> {
             // It may call a function that it is given at once, or later, as `functools.partial` does.
             let passed_on = Arguments { unplaced: arguments.all().cloned().collect(), ..Arguments::default() };
             let returned = self.pass_over_each(&given, &passed_on);
-            // What `functools` returns is a function, whose call gives those results.
-            if library.manner != Manner::Shares {
+            if library.manner != Manner::Wraps {
                 results.push(Unknown::sharing(&returned));
             }
             results.push(Value::Unknown(given));
         }
-        if library.manner == Manner::Shares {
+        if matches!(library.manner, Manner::Shares | Manner::Wraps) {
             results.push(Unknown::sharing(&contents_of(arguments)));
         }
         Unknown::one_of(&results)
@@ -178,11 +179,11 @@ impl Modules<'_> {
         };
         let locals = self.namespace(Some(closure), &closure.file);
         if code.names_super {
-            // Which method of a base class it calls is not worked out.
+            // It is taken to call the method that it overrides. Any other may change the arguments.
             arguments.all().for_each(|argument| self.forget_within(argument));
             locals.set(
                 "super",
-                arguments.positional.first().map_or(Value::UNKNOWN, |owner| methods_named(owner, &def.name)),
+                arguments.positional.first().map_or(Value::UNKNOWN, |owner| overridden_method(owner, def)),
             );
         }
         for (position, (name, _)) in code.parameters.iter().enumerate() {

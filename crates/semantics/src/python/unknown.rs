@@ -72,6 +72,7 @@ impl Unknown {
             | ("collections", "ChainMap" | "namedtuple")
             | ("itertools", "repeat")
             | ("random", "shuffle") => Manner::MayChange,
+            ("functools", _) if name != "reduce" => Manner::Wraps,
             _ if READING_LIBRARIES.contains(&package) => Manner::Reads,
             _ if SHARING_LIBRARIES.contains(&package) => Manner::Shares,
             _ => Manner::MayChange,
@@ -199,6 +200,14 @@ impl Value {
     pub fn leads(&self) -> impl Iterator<Item = &Value> {
         let functions = self.as_unknown().map_or(&[][..], Unknown::functions);
         self.candidates().iter().chain(functions).filter(|lead| lead.address().is_some())
+    }
+
+    pub fn is_mutable(&self) -> bool {
+        match self {
+            Value::List(_, kind) => *kind != Sequence::Tuple,
+            Value::Instance(class, _) => !class.is_frozen,
+            _ => matches!(self, Value::Dictionary(_)),
+        }
     }
 
     pub fn has_hooks(&self) -> bool {

@@ -9,8 +9,6 @@ use tilescope_ir::lower::DefinitionId;
 use tilescope_syntax::Expression;
 use tilescope_syntax::script::{Def, ModulePath, Script};
 
-use super::contents::Contents;
-
 /// Of the items in a container, and the bytes in a text. A list that holds another twice, and so on, would fill the
 /// memory.
 pub(super) const MAX_SIZE: usize = 1 << 16;
@@ -28,6 +26,14 @@ impl File {
     pub(super) fn has_factory(&self, def: &Def) -> bool {
         self.script.factories.iter().any(|factory| factory.name == def.name)
     }
+}
+
+/// What a container holds.
+pub(super) struct Contents<T> {
+    /// `None` once something unknown may have changed it.
+    pub known: RefCell<Option<Vec<T>>>,
+    /// From then on, the containers, objects and functions that it may still hold.
+    pub possible: RefCell<Vec<Value>>,
 }
 
 #[derive(Clone)]
@@ -146,6 +152,8 @@ pub(super) enum Manner {
     Reads,
     /// It reads them, and its result may hold their items, as that of `sorted` does.
     Shares,
+    /// It shares them, and its result is a function that calls the one among them, as that of `partial` does.
+    Wraps,
     MayChange,
 }
 
