@@ -18,6 +18,7 @@ impl Modules<'_> {
         let (base, is_named_tuple) = match &Vec::from_iter(class.bases.iter().map(|base| self.evaluate(scope, base)))[..]
         {
             [] => (None, false),
+            [Value::Builtin(name)] if &**name == "object" => (None, false),
             [Value::Class(base)] => (Some(base.clone()), false),
             [Value::Builtin(name)] if &**name == "typing.NamedTuple" => (None, true),
             _ => return Value::UNKNOWN,

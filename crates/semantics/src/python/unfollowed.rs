@@ -20,9 +20,14 @@ fn overridden_method(owner: &Value, def: &Def) -> Value {
     let mut methods = Vec::new();
     for candidate in owner.candidates() {
         let (Value::Instance(class, _) | Value::Class(class)) = candidate else { continue };
-        let namesakes = class.lineage().filter_map(|class| class.members.own(&def.name));
-        if let Some(function) = namesakes.skip_while(|member| !is_def(member)).nth(1) {
-            methods.push(Value::Method(Rc::new([function, candidate.clone()])));
+        let members = Vec::from_iter(class.lineage().filter_map(|class| class.members.own(&def.name)));
+        // A decorator can hide `def`, and then it may be any of them.
+        let overridden = match members.iter().position(|member| member.leads().any(is_def)) {
+            Some(position) => members.get(position + 1..=position + 1).unwrap_or_default(),
+            None => &members,
+        };
+        for function in overridden.iter().flat_map(Value::leads) {
+            methods.push(Value::Method(Rc::new([function.clone(), candidate.clone()])));
         }
     }
     Unknown::one_of(&methods)
